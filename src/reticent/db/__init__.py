@@ -1,0 +1,1 @@
+"""PostgreSQL: the pool, the private server, the migrations and every query."""
