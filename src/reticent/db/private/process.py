@@ -1,0 +1,111 @@
+"""Starting and stopping the server. Callers hold the control lock.
+
+A pid file outlives a crash and its number is reused, so life is judged by a lock that the server inherits.
+"""
+
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from reticent.db.private import address, config, locks, log
+from reticent.db.private.account import Account
+from reticent.db.private.layout import Layout
+
+# Recovery may replay, and a shutdown may write, gigabytes.
+_PATIENCE_SECONDS = 300
+_ORPHAN_SECONDS = 30
+
+
+def start(layout: Layout, programs: Path, account: Account) -> None:
+    account.own(layout.data)
+    config.write_defaults(layout, account)
+    # PostgreSQL would take any live process with the number in these files for a running server.
+    layout.pid_file.unlink(missing_ok=True)
+    (layout.sockets / f"{address.SOCKET_NAME}.lock").unlink(missing_ok=True)
+    # The shell exits at once, so the server is no child of the caller's.
+    detached = ["/bin/sh", "-c", '"$@" </dev/null &', "sh"]
+    server = [str(programs / "postgres"), _mark(layout), *config.arguments(layout)]
+    with locks.handed_over(layout.server_lock) as lock, log.begun(layout) as output:
+        account.run([*detached, *server], layout.data, output=output, lock=lock)
+    if not settle(layout):
+        raise log.failure(layout, "did not start")
+
+
+def settle(layout: Layout) -> bool:
+    """Wait until the server accepts connections (True) or none of its processes is left (False)."""
+    last_seen = 0.0
+    for elapsed in _polls():
+        if not locks.is_held(layout.server_lock):
+            return False
+        if address.accepts_connections(layout):
+            return True
+        if _postmaster(layout) is not None:
+            last_seen = elapsed
+            if _says_ready(layout) and not (layout.sockets / address.SOCKET_NAME).exists():
+                # Only a restart brings a deleted socket back.
+                stop(layout)
+        elif elapsed - last_seen > _ORPHAN_SECONDS:
+            raise log.failure(
+                layout,
+                "does not answer, but processes of it are left, here or in another container",
+                f"End the processes that have {layout.server_lock} open",
+            )
+    raise log.failure(layout, f"was not ready in {_PATIENCE_SECONDS} seconds", "Try again when it is")
+
+
+def stop(layout: Layout) -> bool:
+    signalled = False
+    for elapsed in _polls():
+        if not locks.is_held(layout.server_lock):
+            return signalled
+        if signalled:
+            continue
+        if (pid := _postmaster(layout)) is not None:
+            # A fast shutdown: it ends open sessions instead of waiting for them.
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGINT)
+            signalled = True
+        elif elapsed > _ORPHAN_SECONDS:
+            break
+    raise log.failure(layout, "did not stop", f"End the processes that have {layout.server_lock} open")
+
+
+def _postmaster(layout: Layout) -> int | None:
+    """Return the pid of the server's main process, if it lives where we can signal it."""
+    try:
+        pid = int(_pid_file(layout)[0])
+        if pid <= 0:
+            return None
+        if Path("/proc/self/cmdline").exists():
+            arguments = Path(f"/proc/{pid}/cmdline").read_bytes()
+            return pid if _mark(layout).encode() + b"\0" in arguments else None
+        return pid if os.getsid(pid) else None
+    except (OSError, ValueError, IndexError):
+        return None
+
+
+def _mark(layout: Layout) -> str:
+    """Return an argument that tells this home's server from any other process."""
+    return f"--cluster_name=reticent-{layout.folder.stat().st_ino}"
+
+
+def _says_ready(layout: Layout) -> bool:
+    return [line.strip() for line in _pid_file(layout)[7:8]] == [b"ready"]
+
+
+def _pid_file(layout: Layout) -> list[bytes]:
+    try:
+        return layout.pid_file.read_bytes().splitlines()
+    except FileNotFoundError:
+        return []
+
+
+def _polls() -> Iterator[float]:
+    began = time.monotonic()
+    while (elapsed := time.monotonic() - began) < _PATIENCE_SECONDS:
+        yield elapsed
+        # Slower as time passes, since the server logs each early greeting.
+        time.sleep(min(0.02 + elapsed / 10, 1))
