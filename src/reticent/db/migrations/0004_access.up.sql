@@ -1,0 +1,177 @@
+-- The access rule. It is stated here and nowhere else.
+SET LOCAL search_path = reticent, pg_temp;
+
+CREATE TYPE _actor AS (
+    tenant text, user_id text, agent_id text, project_id text, chat_id text,
+    role text, clearances text[]
+);
+
+-- What _enter left for the policies. Outside a scope they are null, which admits nothing.
+CREATE FUNCTION _acting() RETURNS _actor LANGUAGE sql STABLE
+RETURN nullif(current_setting('reticent.actor', true), '')::_actor;
+
+CREATE FUNCTION _readable() RETURNS bigint[] LANGUAGE sql STABLE
+RETURN nullif(current_setting('reticent.readable', true), '')::bigint[];
+
+-- Memories that one call reaches though its scope cannot read them: a user's own, to forget or to write.
+CREATE FUNCTION _held() RETURNS uuid[] LANGUAGE sql STABLE
+RETURN nullif(current_setting('reticent.held', true), '')::uuid[];
+
+-- Turns a scope into the spaces that everyone in its room may read, for the rest of the transaction.
+CREATE FUNCTION _enter(scope jsonb) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := (scope->>'tenant', scope->>'user', scope->>'agent', scope->>'project', scope->>'chat',
+                 'employee', '{}');
+    chat chats;
+    people text[] := '{}';  -- everyone present who is known
+    unknown text;
+    -- What holds for the whole room:
+    alone boolean;
+    staff boolean := true;
+    cleared text[] := '{}';
+    open_projects text[] := '{}';
+    holders text[] := '{project:}';
+    readable bigint[];
+BEGIN
+    IF a.user_id IS NOT NULL THEN
+        people := ARRAY[a.user_id];
+        SELECT role, clearances INTO a.role, a.clearances FROM users WHERE tenant = a.tenant AND id = a.user_id;
+        IF NOT FOUND THEN
+            a.role := 'client';
+            a.clearances := '{}';
+        END IF;
+        staff := a.role <> 'client';
+        cleared := a.clearances;
+    ELSIF a.chat_id IS NULL AND (scope->'require_user')::boolean THEN
+        PERFORM _fail('Forbidden', 'This store requires a user or a chat in every scope (the setting require_user). Name one.');
+    END IF;
+
+    IF a.chat_id IS NOT NULL THEN
+        SELECT * INTO chat FROM chats WHERE tenant = a.tenant AND id = a.chat_id;
+        IF NOT FOUND THEN
+            PERFORM _fail('NotFound', 'There is no chat %L. Make it first, with chats.put.', a.chat_id);
+        END IF;
+        people := ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id);
+        IF a.user_id IS NOT NULL AND a.user_id <> ALL (people) THEN
+            PERFORM _fail('Forbidden', 'The user %L is not in the chat %L. Add them with chats.add.', a.user_id, a.chat_id);
+        ELSIF people = '{}' AND NOT chat.strangers THEN
+            PERFORM _fail('Forbidden', 'The chat %L has no participants. Add them with chats.add.', a.chat_id);
+        ELSIF a.project_id IS NOT NULL AND a.project_id IS DISTINCT FROM chat.project_id THEN
+            PERFORM _fail('InvalidInput', 'The chat %L is not in the project %L. Leave the project out: a chat brings its own.',
+                a.chat_id, a.project_id);
+        END IF;
+        a.project_id := chat.project_id;
+        holders := holders || ('chat:' || a.chat_id);
+        IF chat.strangers THEN
+            staff := false;
+            cleared := '{}';
+        ELSE
+            SELECT bool_and(role <> 'client'), max(clearances) INTO staff, cleared
+            FROM users WHERE tenant = a.tenant AND id = ANY (people);
+            IF cleared <> '{}' THEN
+                cleared := ARRAY(SELECT tag FROM unnest(cleared) tag WHERE NOT EXISTS (
+                    SELECT FROM users WHERE tenant = a.tenant AND id = ANY (people) AND tag <> ALL (clearances)));
+            END IF;
+        END IF;
+    END IF;
+    alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND chat.strangers IS NOT TRUE;
+
+    IF jsonb_typeof(scope->'projects') = 'array' THEN
+        open_projects := ARRAY(SELECT jsonb_array_elements_text(scope->'projects'));
+    END IF;
+    open_projects := array_remove(open_projects || a.project_id, NULL);
+    IF open_projects <> '{}' THEN
+        SELECT named INTO unknown FROM unnest(open_projects) named
+        WHERE NOT EXISTS (SELECT FROM projects WHERE tenant = a.tenant AND id = named) LIMIT 1;
+        IF FOUND THEN
+            PERFORM _fail('NotFound', 'There is no project %L. Make it first, with projects.put.', unknown);
+        END IF;
+    END IF;
+    IF scope->>'projects' = '*' THEN
+        open_projects := ARRAY(SELECT id FROM projects WHERE tenant = a.tenant);
+    END IF;
+    IF chat.strangers THEN
+        open_projects := '{}';
+    ELSIF open_projects <> '{}' THEN
+        open_projects := ARRAY(SELECT named FROM unnest(open_projects) named WHERE NOT EXISTS (
+            SELECT FROM unnest(people) person
+            WHERE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = person)
+              AND NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person AND role = 'admin')));
+        IF a.chat_id IS NULL AND a.project_id IS NOT NULL AND a.project_id <> ALL (open_projects) THEN
+            PERFORM _fail('Forbidden', 'The user %L is not a member of the project %L. Add them with projects.add.',
+                a.user_id, a.project_id);
+        END IF;
+        holders := holders || ARRAY(SELECT 'project:' || unnest(open_projects));
+    END IF;
+    IF alone THEN
+        holders := holders || ('user:' || a.user_id) || ARRAY(
+            SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id);
+    END IF;
+
+    WITH admitted AS (
+        SELECT id, requires FROM spaces
+        WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
+          AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id)
+          AND (visibility = 'private' OR restricted_tags <@ cleared)
+          AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
+    )
+    SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
+    WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
+
+    PERFORM set_config('reticent.actor', a::text, true), set_config('reticent.readable', readable::text, true),
+            set_config('reticent.held', '', true);
+    RETURN readable;
+END $$;
+
+-- Why the scope may not write a memory with this owner into this space; null when it may.
+CREATE FUNCTION _write_refusal(space bigint, owner_id text, kind text) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _acting();
+    s spaces;
+BEGIN
+    SELECT * INTO s FROM spaces WHERE id = space AND tenant = a.tenant;
+    RETURN CASE
+        WHEN NOT FOUND OR (s.agent_id, s.project_id) IS DISTINCT FROM (a.agent_id, a.project_id)
+          OR s.visibility = 'chat' AND s.chat_id IS DISTINCT FROM a.chat_id
+          OR s.visibility = 'private' AND s.user_id IS DISTINCT FROM owner_id
+            THEN 'A memory is written where its scope is. Use the scope in which it belongs.'
+        WHEN owner_id IS DISTINCT FROM a.user_id AND (a.user_id IS NOT NULL OR kind <> 'message')
+            THEN format('Only a service may write a message for %L. Use a scope with that user, or with none.', owner_id)
+        WHEN a.role = 'client' AND s.visibility IN ('team', 'public')
+            THEN format('The user %L is a client, and clients write only private and chat memories. Leave out the visibility, or make them an employee.', a.user_id)
+        WHEN a.user_id IS NOT NULL AND s.visibility <> 'private' AND NOT s.restricted_tags <@ a.clearances
+            THEN format('The user %L needs a clearance for each restricted tag on a shared memory (%s). Grant it with users.put, or keep the memory private.',
+                a.user_id, array_to_string(s.restricted_tags, ', '))
+    END;
+END $$;
+
+CREATE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN m.tenant = a.tenant AND (m.user_id = a.user_id OR m.space = ANY (readable) AND (
+    m.visibility IN ('team', 'public') AND a.role <> 'client'
+    OR m.visibility = 'chat' AND (a.role = 'admin' OR m.user_id IS NULL AND a.user_id IS NULL)));
+
+-- Holds a memory that the scope may forget or restore: owners can, even after leaving.
+CREATE FUNCTION _hold(memory_id uuid) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant FOR UPDATE;
+    PERFORM set_config('reticent.held', ARRAY[memory_id]::text, true) FROM memories m
+    WHERE id = memory_id AND replaced_at IS NULL AND _may_forget(m, _acting(), _readable());
+END $$;
+
+CREATE POLICY reading ON memories FOR SELECT USING (
+    space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > now()
+    OR id = ANY ((SELECT _held())::uuid[]));
+
+CREATE POLICY writing ON memories FOR INSERT WITH CHECK (
+    tenant = (SELECT (_acting()).tenant) AND _write_refusal(space, user_id, kind) IS NULL);
+
+-- A service acts as the user of a message that it writes, and holds that message to revise it.
+CREATE POLICY changing ON memories FOR UPDATE USING (
+    _may_forget(memories, (SELECT _acting()), (SELECT _readable())) OR id = ANY ((SELECT _held())::uuid[]));
+
+CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, replaced_at) ON memories');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _may_forget, _hold');
+CALL _seal();

@@ -1,0 +1,196 @@
+-- What search reads. All of it is computed from the memories, and can be built again from them.
+SELECT set_config('search_path', 'reticent, ' || reticent._pgvector_schema() || ', pg_temp', true);
+
+-- A narrow row for each searchable version, packed so that one scan hands ranking all that it needs.
+CREATE TABLE entries (
+    entry bigint PRIMARY KEY,
+    space bigint NOT NULL,
+    thread bigint,
+    live_from timestamptz NOT NULL,
+    live_until timestamptz NOT NULL,
+    arrived_at timestamptz NOT NULL,
+    length integer NOT NULL,  -- in terms
+    traits bytea NOT NULL,  -- see _traits
+    terms bytea NOT NULL  -- (term int4, frequency int2) for each distinct term
+);
+CREATE INDEX ON entries (space);
+CREATE INDEX ON entries (thread, live_from, arrived_at) WHERE thread IS NOT NULL;
+
+-- GIN goes unused under row-level security, and would count words in memories that the reader may not see.
+CREATE TABLE postings (
+    space bigint NOT NULL,
+    entry bigint NOT NULL,
+    term integer NOT NULL,
+    frequency smallint NOT NULL,
+    length smallint NOT NULL,
+    PRIMARY KEY (space, term, entry) INCLUDE (frequency, length)
+) WITH (autovacuum_vacuum_insert_scale_factor = 0.01);
+
+-- A space's size is the sum of its rows. Writers add rows, so that none waits for another.
+CREATE TABLE tallies (
+    space bigint NOT NULL,
+    entries bigint NOT NULL,
+    length bigint NOT NULL
+);
+CREATE INDEX ON tallies (space);
+
+-- A tenant's embedding model, and the one that it is moving to. The first vector fills in the name.
+CREATE TABLE models (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text NOT NULL,
+    active boolean NOT NULL,
+    name text,
+    dimensions integer,
+    UNIQUE (tenant, active)
+);
+
+-- One vector for each part of a text. They have unit length, so the inner product is the cosine.
+CREATE TABLE vectors (
+    entry bigint NOT NULL,
+    space bigint NOT NULL,
+    model integer NOT NULL,
+    part integer NOT NULL,
+    embedding halfvec NOT NULL,
+    PRIMARY KEY (entry, model, part)
+) WITH (toast_tuple_target = 8160);
+ALTER TABLE vectors ALTER embedding SET STORAGE MAIN;
+CREATE INDEX ON vectors (space, model);
+
+-- Versions that wait for their vectors. Until due_at, someone is already at work on one.
+CREATE TABLE unembedded (
+    entry bigint NOT NULL,
+    model integer NOT NULL,
+    due_at timestamptz NOT NULL,
+    PRIMARY KEY (entry, model)
+);
+CREATE INDEX ON unembedded (model, due_at);
+
+CREATE POLICY reading ON entries FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+CREATE POLICY reading ON postings FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+CREATE POLICY reading ON tallies FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+CREATE POLICY reading ON vectors FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+
+-- Bound to pgvector's operator now, so that no search_path has to name the schema that holds it.
+CREATE FUNCTION _distance(a halfvec, b halfvec) RETURNS double precision LANGUAGE sql IMMUTABLE
+RETURN a <#> b;
+
+SET LOCAL search_path = reticent, pg_temp;
+
+-- The layout is read by TRAITS in db/search.py.
+CREATE FUNCTION _traits(m memories, distinct_terms integer, length integer) RETURNS bytea LANGUAGE sql STABLE
+RETURN int8send(m.entry) || int8send(coalesce(m.thread, 0))
+    || timestamptz_send(m.valid_from) || timestamptz_send(m.arrived_at)
+    || int4send(distinct_terms) || int4send(length);
+
+CREATE FUNCTION _unpacked(terms bytea) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT get_byte(terms, at) << 24 | get_byte(terms, at + 1) << 16 | get_byte(terms, at + 2) << 8 | get_byte(terms, at + 3),
+           (get_byte(terms, at + 4) << 8 | get_byte(terms, at + 5))::smallint
+    FROM generate_series(0, length(terms) - 1, 6) at;
+END;
+
+CREATE FUNCTION _tally(space_id bigint, added_entries bigint, added_length bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    WITH folded AS (
+        DELETE FROM tallies
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM tallies WHERE space = space_id FOR UPDATE SKIP LOCKED))
+        RETURNING entries, length
+    )
+    INSERT INTO tallies
+    SELECT space_id, coalesce(sum(entries), 0) + added_entries, coalesce(sum(length), 0) + added_length FROM folded;
+END $$;
+
+-- Makes the index agree with these memories, whatever has happened to them. A hidden one leaves it whole.
+CREATE FUNCTION _reindex(tenant_id text, ids uuid[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    versions bigint[] := ARRAY(SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
+    shown bigint[] := ARRAY(SELECT entry FROM memories WHERE entry = ANY (versions) AND hidden_from > now());
+    old entries;
+BEGIN
+    PERFORM _tally(space, -count(*), -sum(length)) FROM entries WHERE entry = ANY (versions) GROUP BY space;
+    FOR old IN DELETE FROM entries WHERE entry = ANY (versions) RETURNING * LOOP
+        DELETE FROM postings
+        WHERE space = old.space AND entry = old.entry AND term = ANY (ARRAY(SELECT term FROM _unpacked(old.terms)));
+    END LOOP;
+
+    INSERT INTO entries
+    SELECT m.entry, m.space, m.thread, m.valid_from,
+           least(m.valid_until, m.hidden_from, CASE WHEN m.replaced_at IS NOT NULL THEN '-infinity'::timestamptz END),
+           m.arrived_at, t.length, _traits(m, t.count, t.length), t.terms
+    FROM memories m, LATERAL (
+        SELECT count(*)::integer AS count, coalesce(sum(frequency), 0)::integer AS length,
+               coalesce(string_agg(int4send(term) || int2send(frequency), ''), '') AS terms
+        FROM _terms(m.text)
+    ) t
+    WHERE m.entry = ANY (shown);
+    INSERT INTO postings (space, entry, term, frequency, length)
+    SELECT e.space, e.entry, t.term, t.frequency, least(e.length, 32767)
+    FROM entries e, _unpacked(e.terms) t WHERE e.entry = ANY (shown);
+    PERFORM _tally(space, count(*), sum(length)) FROM entries WHERE entry = ANY (shown) GROUP BY space;
+
+    DELETE FROM vectors WHERE entry = ANY (versions) AND entry <> ALL (shown);
+    DELETE FROM unembedded WHERE entry = ANY (versions) AND entry <> ALL (shown);
+    UPDATE vectors v SET space = (SELECT space FROM entries WHERE entry = v.entry)
+    WHERE entry = ANY (shown) AND space <> (SELECT space FROM entries WHERE entry = v.entry);
+    IF NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id) THEN
+        INSERT INTO models (tenant, active) VALUES (tenant_id, true) ON CONFLICT DO NOTHING;
+    END IF;
+    INSERT INTO unembedded
+    SELECT waiting, models.id, now() + interval '1 minute' FROM unnest(shown) waiting, models
+    WHERE models.tenant = tenant_id AND NOT EXISTS (SELECT FROM vectors WHERE entry = waiting AND model = models.id)
+    ON CONFLICT DO NOTHING;
+END $$;
+
+-- Writers share this lock. What must reach every memory, such as restricting a tag, takes it alone.
+CREATE FUNCTION _lock_tenant(tenant text, alone boolean) RETURNS void LANGUAGE sql
+RETURN CASE WHEN alone THEN pg_advisory_xact_lock(hashtext('reticent.tenant'), hashtext(tenant))
+    ELSE pg_advisory_xact_lock_shared(hashtext('reticent.tenant'), hashtext(tenant)) END;
+
+-- Places these memories again after a change, and then whatever was derived from them, level by level.
+CREATE FUNCTION _resettle(tenant_id text, ids uuid[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    m memories;
+    place record;
+    moved uuid[];
+BEGIN
+    WHILE ids <> '{}' LOOP
+        moved := '{}';
+        -- The latest version goes first, since the earlier ones depend on it.
+        FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id, version DESC FOR UPDATE
+        LOOP
+            place := _placement(m);
+            IF (place.space, place.hidden_from) <> (m.space, m.hidden_from) THEN
+                UPDATE memories SET space = place.space, hidden_from = place.hidden_from WHERE entry = m.entry;
+                moved := moved || m.id;
+            END IF;
+        END LOOP;
+        PERFORM _reindex(tenant_id, moved[at:at + 499]) FROM generate_series(1, cardinality(moved), 500) at;
+        ids := _derived_from(tenant_id, moved);
+    END LOOP;
+END $$;
+
+CREATE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path = reticent, pg_temp
+RETURN ARRAY(
+    SELECT DISTINCT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id);
+
+CREATE FUNCTION _restrict_tag(tenant_id text, tag text, restricting boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM tags WHERE tenant = tenant_id AND id = tag AND restricted = restricting) THEN
+        RETURN;
+    END IF;
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    INSERT INTO tags VALUES (tenant_id, tag, restricting)
+    ON CONFLICT (tenant, id) DO UPDATE SET restricted = restricting;
+    PERFORM _resettle(tenant_id, ARRAY(
+        SELECT DISTINCT id FROM memories
+        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND tag = ANY (tags)));
+END $$;
+
+CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _unpacked, _reindex, _lock_tenant, _resettle, _derived_from');
+CALL _seal();

@@ -1,0 +1,3 @@
+SET LOCAL search_path = reticent, pg_temp;
+
+DROP FUNCTION _parsed_vector, _finish_reembed, _begin_reembed, _drop_model, _store_vectors, _take_unembedded, _model;

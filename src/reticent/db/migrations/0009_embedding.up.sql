@@ -1,0 +1,119 @@
+-- The queue of texts that wait for vectors, and the move from one embedding model to another.
+SET LOCAL search_path = reticent, pg_temp;
+
+-- The tenant's model of this name, or the one that has no name yet.
+CREATE FUNCTION _model(tenant_id text, model_name text) RETURNS models
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model models;
+BEGIN
+    SELECT * INTO model FROM models WHERE tenant = tenant_id AND (name = model_name OR name IS NULL)
+    ORDER BY active LIMIT 1;
+    RETURN model;
+END $$;
+
+-- Hands out waiting texts for a minute: those named, or else those that are due by then.
+CREATE FUNCTION _take_unembedded(tenant_id text, model_name text, named bigint[], due_by timestamptz, most integer)
+RETURNS TABLE (entry bigint, text text, speaker text)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    model_id integer := (_model(tenant_id, model_name)).id;
+BEGIN
+    PERFORM set_config('synchronous_commit', 'off', true);
+    named := coalesce(named, ARRAY(
+        SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= due_by
+        ORDER BY u.due_at LIMIT most FOR UPDATE SKIP LOCKED));
+    RETURN QUERY
+    WITH taken AS (
+        UPDATE unembedded u SET due_at = now() + interval '1 minute'
+        WHERE u.entry = ANY (named) AND u.model = model_id RETURNING u.entry
+    )
+    SELECT m.entry, m.text, m.speaker FROM memories m WHERE m.entry = ANY (ARRAY(SELECT t.entry FROM taken t))
+    ORDER BY m.entry;
+END $$;
+
+-- Parts of one entry come together and in order. Returns how many entries got their vectors.
+CREATE FUNCTION _store_vectors(tenant_id text, model_name text, size integer, part_of bigint[], embeddings text[])
+RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    target models := _model(tenant_id, model_name);
+    stored bigint[];
+BEGIN
+    -- A crash that loses this commit also puts the texts back in the queue.
+    PERFORM set_config('synchronous_commit', 'off', true);
+    IF target.dimensions IS NULL THEN
+        UPDATE models SET name = model_name, dimensions = size
+        WHERE id = target.id AND dimensions IS NULL AND coalesce(name, model_name) = model_name;
+        target := _model(tenant_id, model_name);
+    END IF;
+    IF target.id IS NULL THEN
+        RETURN 0;  -- The store has moved to another model.
+    ELSIF target.dimensions <> size THEN
+        PERFORM _fail('Conflict', 'The embedder %L now gives %s dimensions, and this store''s vectors have %s. Run: reticent reembed',
+            model_name, size::text, target.dimensions::text);
+    END IF;
+    -- A memory that is being moved or forgotten right now is waited for.
+    PERFORM FROM memories WHERE entry = ANY (part_of) FOR SHARE;
+    WITH done AS (DELETE FROM unembedded WHERE entry = ANY (part_of) AND model = target.id RETURNING entry)
+    SELECT array_agg(entry) INTO stored FROM done;
+    INSERT INTO vectors
+    SELECT p.entry, (SELECT space FROM entries WHERE entry = p.entry), target.id,
+           row_number() OVER (PARTITION BY p.entry ORDER BY p.position) - 1, _parsed_vector(p.embedding)
+    FROM unnest(part_of, embeddings) WITH ORDINALITY p (entry, embedding, position) WHERE p.entry = ANY (stored);
+    RETURN coalesce(cardinality(stored), 0);
+END $$;
+
+CREATE FUNCTION _drop_model(model_id integer) RETURNS void LANGUAGE sql
+BEGIN ATOMIC
+    DELETE FROM unembedded WHERE model = model_id;
+    DELETE FROM vectors
+    WHERE model = model_id AND space IN (SELECT s.id FROM spaces s JOIN models m USING (tenant) WHERE m.id = model_id);
+    DELETE FROM models WHERE id = model_id;
+END;
+
+-- Queues every memory for the new model, unless the move has begun. Returns how many wait.
+CREATE FUNCTION _begin_reembed(tenant_id text, model_name text, size integer) RETURNS bigint
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    target integer;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    PERFORM _drop_model(id) FROM models
+    WHERE tenant = tenant_id AND NOT active AND (name, dimensions) <> (model_name, size);
+    UPDATE models SET name = model_name, dimensions = size WHERE tenant = tenant_id AND name IS NULL;
+    SELECT id INTO target FROM models WHERE tenant = tenant_id AND (name, dimensions) = (model_name, size);
+    IF NOT FOUND THEN
+        INSERT INTO models (tenant, active, name, dimensions)
+        VALUES (tenant_id, NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id), model_name, size)
+        RETURNING id INTO target;
+        INSERT INTO unembedded
+        SELECT entry, target, now() FROM entries WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id);
+    END IF;
+    RETURN (SELECT count(*) FROM unembedded WHERE model = target);
+END $$;
+
+-- Switches to the new model if nothing waits for it, and says whether the move is over.
+CREATE FUNCTION _finish_reembed(tenant_id text, model_name text) RETURNS boolean
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    target models;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    target := _model(tenant_id, model_name);
+    IF target.id IS NULL THEN
+        PERFORM _fail('Conflict', 'A later reembed chose another model than %L. Let that one finish.', model_name);
+    ELSIF EXISTS (SELECT FROM unembedded WHERE model = target.id) THEN
+        RETURN false;
+    ELSIF NOT target.active THEN
+        PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id AND active;
+        UPDATE models SET active = true WHERE id = target.id;
+    END IF;
+    RETURN true;
+END $$;
+
+SELECT set_config('search_path', 'reticent, ' || _pgvector_schema() || ', pg_temp', true);
+
+CREATE FUNCTION _parsed_vector(embedding text) RETURNS halfvec LANGUAGE sql IMMUTABLE RETURN embedding::halfvec;
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _model');
+CALL _seal();
