@@ -1,0 +1,68 @@
+"""Long-term memory for AI agents that says only what everyone in the room may hear.
+
+The names here are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from reticent.model.errors import (
+    Conflict,
+    Forbidden,
+    InvalidInput,
+    LimitExceeded,
+    NotFound,
+    ReticentError,
+    Unavailable,
+)
+
+if TYPE_CHECKING:
+    from reticent.client.aio import AsyncReticent, AsyncScope
+    from reticent.client.scope import Scope
+    from reticent.client.store import Reticent
+    from reticent.model.directory import Agent, Chat, Key, NewKey, Project, Tag, User
+    from reticent.model.embedder import Embedder
+    from reticent.model.memory import Hit, Hits, Memory, Page
+
+__all__ = [
+    "Agent",
+    "AsyncReticent",
+    "AsyncScope",
+    "Chat",
+    "Conflict",
+    "Embedder",
+    "Forbidden",
+    "Hit",
+    "Hits",
+    "InvalidInput",
+    "Key",
+    "LimitExceeded",
+    "Memory",
+    "NewKey",
+    "NotFound",
+    "Page",
+    "Project",
+    "Reticent",
+    "ReticentError",
+    "Scope",
+    "Tag",
+    "Unavailable",
+    "User",
+]
+
+# Imported on first use, so that `reticent --help` loads no driver and no model.
+_MODULES = ("model.memory", "model.directory", "model.embedder", "client.store", "client.aio")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for module in _MODULES:
+                if found := getattr(import_module(f"reticent.{module}"), name, None):
+                    globals()[name] = found
+                    return found
+        raise AttributeError(f"module 'reticent' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

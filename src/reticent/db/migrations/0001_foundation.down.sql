@@ -8,7 +8,7 @@ BEGIN
         DROP EXTENSION vector;
     END IF;
     DROP TABLE migrations;
-    DROP ROUTINE _seal, _run_as_scope, _grant_to_scope, _scope_role, _pgvector_schema, _fail;
+    DROP ROUTINE _seal, _run_as_scope, _plan_by_index, _grant_to_scope, _scope_role, _pgvector_schema, _fail;
     DROP SCHEMA reticent;
     BEGIN
         EXECUTE format('DROP ROLE %I', restricted);

@@ -93,6 +93,17 @@ BEGIN
     EXECUTE format('GRANT %s TO %I', privileges, _scope_role());
 END $$;
 
+-- The planner cannot see how large a scope is, and a plan made while the tables were small is kept.
+CREATE PROCEDURE _plan_by_index(VARIADIC functions regproc[]) LANGUAGE plpgsql AS $$
+DECLARE
+    function regproc;
+BEGIN
+    FOREACH function IN ARRAY functions LOOP
+        EXECUTE format('ALTER FUNCTION %s SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off '
+            'SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan', function);
+    END LOOP;
+END $$;
+
 -- A function that the restricted role owns runs under the policies, even when a superuser calls it.
 CREATE PROCEDURE _run_as_scope(VARIADIC functions regproc[]) LANGUAGE plpgsql AS $$
 DECLARE
@@ -104,6 +115,7 @@ BEGIN
         EXECUTE format('ALTER FUNCTION %s OWNER TO %I', function, _scope_role());
     END LOOP;
     EXECUTE format('REVOKE CREATE ON SCHEMA reticent FROM %I', _scope_role());
+    CALL _plan_by_index(VARIADIC functions);
 END $$;
 
 -- Ends each migration, so that no new table or function is open by oversight.

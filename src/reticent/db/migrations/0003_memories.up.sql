@@ -73,6 +73,7 @@ CREATE TABLE memories (
 CREATE INDEX ON memories (space, arrived_at, id);
 CREATE INDEX ON memories (thread, valid_from, arrived_at) WHERE thread IS NOT NULL;
 CREATE INDEX ON memories (fingerprint) WHERE fingerprint IS NOT NULL;
+CREATE INDEX ON memories (session, tenant) WHERE visibility = 'private' AND role = 'user';
 CREATE INDEX ON memories USING gin (derived_from) WHERE derived_from <> '{}';
 
 CREATE FUNCTION _thread(tenant text, chat_id text, user_id text, session text) RETURNS bigint

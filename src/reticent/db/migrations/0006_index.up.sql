@@ -74,6 +74,8 @@ CREATE POLICY reading ON vectors FOR SELECT USING (space = ANY ((SELECT _readabl
 CREATE FUNCTION _distance(a halfvec, b halfvec) RETURNS double precision LANGUAGE sql IMMUTABLE
 RETURN a <#> b;
 
+CREATE FUNCTION _halfvec(numbers real[]) RETURNS halfvec LANGUAGE sql IMMUTABLE RETURN numbers::halfvec;
+
 SET LOCAL search_path = reticent, pg_temp;
 
 -- The layout is read by TRAITS in db/search.py.
@@ -102,8 +104,9 @@ BEGIN
 END $$;
 
 -- Makes the index agree with these memories, whatever has happened to them. A hidden one leaves it whole.
-CREATE FUNCTION _reindex(tenant_id text, ids uuid[]) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp SET enable_seqscan = off SET jit = off AS $$
+-- Those without vectors are queued for due_at.
+CREATE FUNCTION _reindex(tenant_id text, ids uuid[], due_at timestamptz) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     versions bigint[] := ARRAY(SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
     shown bigint[] := ARRAY(SELECT entry FROM memories WHERE entry = ANY (versions) AND hidden_from > now());
@@ -138,7 +141,7 @@ BEGIN
         INSERT INTO models (tenant, active) VALUES (tenant_id, true) ON CONFLICT DO NOTHING;
     END IF;
     INSERT INTO unembedded
-    SELECT waiting, models.id, now() + interval '1 minute' FROM unnest(shown) waiting, models
+    SELECT waiting, models.id, due_at FROM unnest(shown) waiting, models
     WHERE models.tenant = tenant_id AND NOT EXISTS (SELECT FROM vectors WHERE entry = waiting AND model = models.id)
     ON CONFLICT DO NOTHING;
 END $$;
@@ -167,13 +170,13 @@ BEGIN
                 moved := moved || m.id;
             END IF;
         END LOOP;
-        PERFORM _reindex(tenant_id, moved[at:at + 499]) FROM generate_series(1, cardinality(moved), 500) at;
+        PERFORM _reindex(tenant_id, moved[at:at + 499], now()) FROM generate_series(1, cardinality(moved), 500) at;
         ids := _derived_from(tenant_id, moved);
     END LOOP;
 END $$;
 
 CREATE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
-SET search_path = reticent, pg_temp
+SET search_path = reticent, pg_temp SET enable_bitmapscan = on
 RETURN ARRAY(
     SELECT DISTINCT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id);
 
@@ -191,6 +194,7 @@ BEGIN
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND tag = ANY (tags)));
 END $$;
 
+CALL _plan_by_index('_reindex');
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _unpacked, _reindex, _lock_tenant, _resettle, _derived_from');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _unpacked, _reindex, _lock_tenant, _resettle, _derived_from');
 CALL _seal();

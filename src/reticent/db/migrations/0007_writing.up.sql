@@ -22,6 +22,11 @@ BEGIN
     INSERT INTO agents (tenant, id) SELECT tenant_id, agent_id WHERE agent_id IS NOT NULL ON CONFLICT DO NOTHING;
 END $$;
 
+CREATE FUNCTION _is_private_session(name text) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN EXISTS (
+    SELECT FROM memories WHERE session = name AND tenant = (_acting()).tenant AND visibility = 'private' AND role = 'user');
+
 -- Fills in what the draft leaves to its scope.
 CREATE FUNCTION _composed(d _draft, a _actor) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
@@ -44,10 +49,14 @@ BEGIN
 
     IF d.kind = 'message' THEN
         m.thread := _thread(a.tenant, a.chat_id, m.user_id, d.session);
-        IF m.user_id IS NULL AND a.chat_id IS NOT NULL AND d.role IN ('assistant', 'tool') THEN
+        IF m.user_id IS NULL AND d.role IN ('assistant', 'tool') THEN
             SELECT user_id INTO m.user_id FROM memories
             WHERE thread = m.thread AND role = 'user' AND valid_from <= m.valid_from
             ORDER BY valid_from DESC, arrived_at DESC LIMIT 1;
+            -- The team would hear the answer to a private question, and to guess whose could tell the wrong user.
+            IF NOT FOUND AND a.chat_id IS NULL AND _is_private_session(d.session) THEN
+                PERFORM _fail('InvalidInput', 'This reply names no user, and users have sessions called %L. Name the user who was answered, or use another session.', d.session);
+            END IF;
         END IF;
         m.speaker := coalesce(d.speaker, CASE WHEN d.role = 'user' THEN m.user_id END);
         m.fingerprint := _thread(a.tenant, a.chat_id, m.user_id, CASE WHEN a.chat_id IS NULL THEN d.session END)
@@ -202,7 +211,7 @@ BEGIN
         RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = cardinality(results);
     END;
 
-    PERFORM _reindex(a.tenant, added);
+    PERFORM _reindex(a.tenant, added, now() + interval '1 minute');
     IF edited <> '{}' THEN
         PERFORM _resettle(a.tenant, edited || _derived_from(a.tenant, edited));
     END IF;
@@ -234,5 +243,5 @@ BEGIN
 END $$;
 
 CALL _run_as_scope('_write', '_set_forgotten');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _no_such_memory, _introduce, _composed, _repeated, _edited');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _no_such_memory, _introduce, _is_private_session, _composed, _repeated, _edited');
 CALL _seal();

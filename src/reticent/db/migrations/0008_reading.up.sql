@@ -111,7 +111,8 @@ BEGIN
     RETURN QUERY
     SELECT page.* FROM unnest(readable) space_id, LATERAL (
         SELECT * FROM memories m
-        WHERE space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= began AND _matches(m, f)
+        WHERE space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= coalesce(began, now())
+          AND _matches(m, f)
         ORDER BY arrived_at, id LIMIT most
     ) page
     ORDER BY arrived_at, id LIMIT most;

@@ -3,7 +3,7 @@ SET LOCAL search_path = reticent, pg_temp;
 
 -- The tenant's model of this name, or the one that has no name yet.
 CREATE FUNCTION _model(tenant_id text, model_name text) RETURNS models
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     model models;
 BEGIN
@@ -12,29 +12,39 @@ BEGIN
     RETURN model;
 END $$;
 
--- Hands out waiting texts for a minute: those named, or else those that are due by then.
-CREATE FUNCTION _take_unembedded(tenant_id text, model_name text, named bigint[], due_by timestamptz, most integer)
-RETURNS TABLE (entry bigint, text text, speaker text)
-LANGUAGE plpgsql SET search_path = reticent, pg_temp SET enable_seqscan = off SET jit = off AS $$
-DECLARE
-    model_id integer := (_model(tenant_id, model_name)).id;
+-- The model that search may use, if the caller's is the tenant's.
+CREATE FUNCTION _active_model(tenant_id text, model_name text, size integer) RETURNS integer
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
-    PERFORM set_config('synchronous_commit', 'off', true);
-    named := coalesce(named, ARRAY(
-        SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= due_by
-        ORDER BY u.due_at LIMIT most FOR UPDATE SKIP LOCKED));
-    RETURN QUERY
-    WITH taken AS (
-        UPDATE unembedded u SET due_at = now() + interval '1 minute'
-        WHERE u.entry = ANY (named) AND u.model = model_id RETURNING u.entry
-    )
-    SELECT m.entry, m.text, m.speaker FROM memories m WHERE m.entry = ANY (ARRAY(SELECT t.entry FROM taken t))
-    ORDER BY m.entry;
+    RETURN (SELECT coalesce(min(id) FILTER (WHERE name IS NULL OR (name, dimensions) = (model_name, size)),
+                            CASE WHEN count(*) = 0 THEN 0 END)
+            FROM models WHERE tenant = tenant_id AND active);
 END $$;
 
--- Parts of one entry come together and in order. Returns how many entries got their vectors.
-CREATE FUNCTION _store_vectors(tenant_id text, model_name text, size integer, part_of bigint[], embeddings text[])
-RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp SET enable_seqscan = off SET jit = off AS $$
+CREATE FUNCTION _is_waiting(model_id integer) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM unembedded WHERE model = model_id AND due_at <= now());
+END $$;
+
+-- Hands out texts that are due, for a minute.
+CREATE FUNCTION _take_unembedded(tenant_id text, model_name text, most integer)
+RETURNS TABLE (entry bigint, text text, speaker text)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model_id integer := (_model(tenant_id, model_name)).id;
+    taken bigint[] := ARRAY(
+        SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= now()
+        ORDER BY u.due_at LIMIT most FOR UPDATE SKIP LOCKED);
+BEGIN
+    PERFORM set_config('synchronous_commit', 'off', true);
+    UPDATE unembedded u SET due_at = now() + interval '1 minute' WHERE u.entry = ANY (taken) AND u.model = model_id;
+    RETURN QUERY SELECT m.entry, m.text, m.speaker FROM memories m WHERE m.entry = ANY (taken) ORDER BY m.entry;
+END $$;
+
+-- The vectors come end to end, those of one entry together and in order. Returns how many entries got their vectors.
+CREATE FUNCTION _store_vectors(tenant_id text, model_name text, size integer, part_of bigint[], numbers real[])
+RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     target models := _model(tenant_id, model_name);
     stored bigint[];
@@ -46,6 +56,9 @@ BEGIN
         WHERE id = target.id AND dimensions IS NULL AND coalesce(name, model_name) = model_name;
         target := _model(tenant_id, model_name);
     END IF;
+    -- Their writer is done with them, and will make no other model's vectors.
+    UPDATE unembedded SET due_at = now()
+    WHERE entry = ANY (part_of) AND model IS DISTINCT FROM target.id AND due_at > now();
     IF target.id IS NULL THEN
         RETURN 0;  -- The store has moved to another model.
     ELSIF target.dimensions <> size THEN
@@ -58,8 +71,8 @@ BEGIN
     SELECT array_agg(entry) INTO stored FROM done;
     INSERT INTO vectors
     SELECT p.entry, (SELECT space FROM entries WHERE entry = p.entry), target.id,
-           row_number() OVER (PARTITION BY p.entry ORDER BY p.position) - 1, _parsed_vector(p.embedding)
-    FROM unnest(part_of, embeddings) WITH ORDINALITY p (entry, embedding, position) WHERE p.entry = ANY (stored);
+           p.position - array_position(part_of, p.entry), _halfvec(numbers[(p.position - 1) * size + 1:p.position * size])
+    FROM unnest(part_of) WITH ORDINALITY p (entry, position) WHERE p.entry = ANY (stored);
     RETURN coalesce(cardinality(stored), 0);
 END $$;
 
@@ -71,8 +84,8 @@ BEGIN ATOMIC
     DELETE FROM models WHERE id = model_id;
 END;
 
--- Queues every memory for the new model, unless the move has begun. Returns how many wait.
-CREATE FUNCTION _begin_reembed(tenant_id text, model_name text, size integer) RETURNS bigint
+-- Queues every memory for the new model, unless the move has begun.
+CREATE FUNCTION _begin_reembed(tenant_id text, model_name text, size integer) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     target integer;
@@ -89,7 +102,6 @@ BEGIN
         INSERT INTO unembedded
         SELECT entry, target, now() FROM entries WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id);
     END IF;
-    RETURN (SELECT count(*) FROM unembedded WHERE model = target);
 END $$;
 
 -- Switches to the new model if nothing waits for it, and says whether the move is over.
@@ -111,9 +123,6 @@ BEGIN
     RETURN true;
 END $$;
 
-SELECT set_config('search_path', 'reticent, ' || _pgvector_schema() || ', pg_temp', true);
-
-CREATE FUNCTION _parsed_vector(embedding text) RETURNS halfvec LANGUAGE sql IMMUTABLE RETURN embedding::halfvec;
-
-CALL _grant_to_scope('EXECUTE ON FUNCTION _model');
+CALL _plan_by_index('_is_waiting', '_take_unembedded', '_store_vectors');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _active_model, _is_waiting');
 CALL _seal();

@@ -1,0 +1,3 @@
+from reticent.cli import main
+
+main()

@@ -1,0 +1,51 @@
+"""The command line. Its modules import the library inside each command, so that --help stays quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from reticent.cli import database, directory, evaluate, keys, memories, serve, upkeep
+from reticent.cli.output import note
+from reticent.model.errors import ReticentError
+
+app = typer.Typer(
+    name="reticent",
+    help="Long-term memory for AI agents that says only what everyone in the room may hear.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Its tracebacks can show local variables, which hold memories.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _group in (memories.app, serve.app, evaluate.app, upkeep.app, *directory.apps, keys.app, database.app):
+    app.add_typer(_group)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        print(metadata.version("reticent"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="reticent")
+    except ReticentError as error:
+        note(f"{type(error).__name__}: {error}")
+        sys.exit(1)

@@ -1,0 +1,59 @@
+"""The command that measures recall."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from reticent.cli import output
+from reticent.cli.flags import command, text
+
+app = typer.Typer()
+
+
+@command(app, "eval")
+def evaluate(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="JSON Lines, perhaps gzipped: one case a line.")
+    ],
+    as_json: Annotated[bool, text("Print the figures as JSON.", "--json")] = False,
+) -> None:
+    """Measure recall on labelled conversations, in a scratch tenant that is removed afterwards."""
+    from reticent.client import operating
+    from reticent.evaluation import cases, measure
+
+    read = cases.read_cases(file)
+    total = sum(len(case.entries) + len(case.questions) for case in read)
+    done = 0
+    # By default SIGTERM would skip the clean-up.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    with operating.scratch_store({}) as store, output.progress("Loading and asking") as report:
+
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
+            report(done, total)
+
+        figures = measure.evaluate(store, read, advance)
+    if as_json:
+        print(output.as_json(figures))
+    else:
+        _print(figures)
+
+
+def _print(figures: dict[str, Any]) -> None:
+    rows = [["type", "questions", "evidence recall@10", "session recall@5"]]
+    types = list(figures["by_type"].items()) if len(figures["by_type"]) > 1 else []
+    for name, scores in [*types, ("all", figures)]:
+        sessions = scores["session_recall_at_5"]
+        shares = [f"{scores['recall_at_10']:.3f}", "-" if sessions is None else f"{sessions:.3f}"]
+        rows.append([output.plain(name), str(scores["questions"]), *shares])
+    output.table(rows)
+    latency, load = figures["latency_ms"], figures["load"]
+    print(f"\nRecall: median {latency['median']:.1f} ms, p95 {latency['p95']:.1f} ms")
+    print(f"Loading: {load['memories']:,} memories, {load['per_second']:,.0f} a second")
+    for what, count in figures["left_out"].items():
+        if count:
+            print(f"Left out: {count:,} {what.replace('_', ' ')}")

@@ -1,0 +1,121 @@
+"""Flags that many commands share. A parameter typed as one of these classes becomes all of its flags."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from reticent import Reticent, Scope
+
+Command = Callable[..., None]
+
+
+def text(help_: str, *names: str, metavar: str = "TEXT") -> Any:
+    return typer.Option(*names, help=help_, metavar=metavar, show_default=False)
+
+
+@dataclasses.dataclass
+class Common:
+    tenant: Annotated[str | None, text("The tenant, in place of RETICENT_TENANT.", metavar="ID")] = None
+    as_json: Annotated[bool, text("Print JSON, as the HTTP API would.", "--json")] = False
+
+    def open(self) -> "Reticent":
+        from reticent import Reticent
+
+        return Reticent(tenant=self.tenant)
+
+
+@dataclasses.dataclass
+class Who(Common):
+    user: Annotated[
+        str | None, text("Who is asking. Without it, a service that reads as staff.", metavar="ID")
+    ] = None
+    agent: Annotated[str | None, text("The agent that is being spoken to.", metavar="ID")] = None
+    project: Annotated[str | None, text("The project at hand.", metavar="ID")] = None
+    chat: Annotated[str | None, text("The room, whose participants all hear the answer.", metavar="ID")] = (
+        None
+    )
+
+    @contextmanager
+    def scope(self) -> Iterator["Scope"]:
+        with self.open() as store:
+            yield store.scope(**self._named())
+
+    def described(self) -> str:
+        named = ", ".join(f"{name} {value!r}" for name, value in self._named().items() if value is not None)
+        if self.user is None:
+            hint = "Private memories need --user" + ("." if self.chat else ", and a chat's need --chat.")
+            return f"a scope with no user{named and f' ({named})'}. {hint}"
+        return f"the scope of {named}." + (
+            "" if self.project or self.chat else " A project's need --project."
+        )
+
+    def _named(self) -> dict[str, Any]:
+        return {"user": self.user, "agent": self.agent, "project": self.project, "chat": self.chat}
+
+
+@dataclasses.dataclass
+class Reach:
+    projects: Annotated[
+        list[str] | None,
+        text("Also look in this project; '*' is all. Repeatable.", "--projects", metavar="ID"),
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        return {**vars(self), "projects": "*" if self.projects == ["*"] else self.projects}
+
+
+@dataclasses.dataclass
+class Narrowing(Reach):
+    types: Annotated[list[str] | None, text("Keep this type. Repeatable.", "--type")] = None
+    kinds: Annotated[
+        list[str] | None, text("Keep note, message, chunk or summary. Repeatable.", "--kind")
+    ] = None
+    layers: Annotated[list[str] | None, text("Keep session, personal, project or ecosystem.", "--layer")] = (
+        None
+    )
+    sources: Annotated[list[str] | None, text("Keep this source. Repeatable.", "--source")] = None
+    tags: Annotated[list[str] | None, text("Require this tag. Repeatable.", "--tag")] = None
+    session: Annotated[str | None, text("Keep this session.", metavar="ID")] = None
+    where: Annotated[str | None, text('On metadata, such as {"floor": {"$gte": 2}}.', metavar="JSON")] = None
+    since: Annotated[str | None, text("Keep what began at this time or later.", metavar="TIME")] = None
+    until: Annotated[str | None, text("Keep what began before this time.", metavar="TIME")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        return {**super().arguments(), "where": json_flag(self.where, "--where")}
+
+
+def json_flag(value: str | None, flag: str) -> Any:
+    from reticent.model.checking import parsed_json
+
+    return parsed_json(value, flag)
+
+
+def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
+    def register(function: Command) -> Command:
+        parameters = inspect.signature(function).parameters.values()
+        groups = {p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)}
+        flat = [p for p in parameters if p.name not in groups]
+        flat += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]  # type: ignore[arg-type]
+
+        @functools.wraps(function)
+        def run(**given: Any) -> None:
+            for parameter, group in groups.items():
+                given[parameter] = group(**{f.name: given.pop(f.name) for f in dataclasses.fields(group)})  # type: ignore[operator]
+            function(**given)
+
+        run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in flat}
+        app.command(name)(run)
+        return function
+
+    return register
+
+
+def group(name: str, help_: str) -> typer.Typer:
+    return typer.Typer(name=name, help=help_, no_args_is_help=True)

@@ -1,0 +1,165 @@
+"""Commands for notes, messages and recall."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from reticent.cli import output
+from reticent.cli.flags import Narrowing, Reach, Who, command, json_flag, text
+from reticent.model.errors import InvalidInput
+
+app = typer.Typer()
+
+MemoryId = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
+Words = Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read it from standard input.")]
+MetadataFlag = Annotated[str | None, text("A JSON object to keep with it.", metavar="JSON")]
+
+
+@command(app)
+def remember(
+    words: Words,
+    who: Who,
+    visibility: Annotated[
+        str | None, text("chat, private, team or public. The scope gives a default.")
+    ] = None,
+    type: Annotated[str | None, text("A free label, such as decision or preference.")] = None,
+    tags: Annotated[list[str] | None, text("A tag. Repeatable.", "--tag")] = None,
+    metadata: MetadataFlag = None,
+    source: Annotated[str | None, text("Where it came from.")] = None,
+    confidence: Annotated[float | None, text("From 0 to 1; by default 0.95.", metavar="NUMBER")] = None,
+    valid_from: Annotated[str | None, text("When it became true; by default now.", metavar="TIME")] = None,
+    valid_until: Annotated[str | None, text("When it stops being true.", metavar="TIME")] = None,
+    expires_at: Annotated[str | None, text("When to drop it.", metavar="TIME")] = None,
+    derived_from: Annotated[
+        list[str] | None, text("A memory it was made from. Repeatable.", metavar="ID")
+    ] = None,
+) -> None:
+    """Store a note, and print its id."""
+    note: dict[str, Any] = {name: value for name, value in locals().items() if name not in ("words", "who")}
+    note |= {"text": read_words(words), "metadata": json_flag(metadata, "--metadata")}
+    with who.scope() as scope:
+        memory = scope.remember(**note)
+    print(output.as_json(memory) if who.as_json else memory.id)
+
+
+@command(app)
+def recall(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="Any text, or - for standard input.")],
+    who: Who,
+    filters: Narrowing,
+    limit: Annotated[int, typer.Option(help="The most hits to show.")] = 10,
+    min_score: Annotated[
+        float | None, text("Leave out hits that score less, from 0 to 1.", metavar="NUMBER")
+    ] = None,
+    now: Annotated[str | None, text('The moment from which "last week" is counted.', metavar="TIME")] = None,
+) -> None:
+    """Find the memories that best answer a query."""
+    with who.scope() as scope:
+        hits = scope.recall(
+            read_words(query), limit=limit, min_score=min_score, now=now, **filters.arguments()
+        )
+    if who.as_json:
+        print(output.as_json({"hits": hits, "degraded": hits.degraded}))
+    else:
+        for hit in hits:
+            output.show_memory(hit.memory, f"{hit.score:.2f}  ")
+    _explain_if_empty(hits, who)
+
+
+@command(app, "list")
+def list_memories(
+    who: Who,
+    filters: Narrowing,
+    limit: Annotated[int | None, text("Show one page of this many, in place of all.", metavar="N")] = None,
+    cursor: Annotated[str | None, text("Go on after an earlier page.")] = None,
+) -> None:
+    """List memories, oldest first."""
+    following = None
+    with who.scope() as scope:
+        if limit is None and cursor is None:
+            items = list(scope.memories(**filters.arguments()))
+        else:
+            page = scope.page(limit=50 if limit is None else limit, cursor=cursor, **filters.arguments())
+            items, following = page.items, page.next
+    if who.as_json:
+        print(output.as_json({"items": items, "next": following}))
+    else:
+        for memory in items:
+            output.show_memory(memory)
+        if following:
+            output.note(f"There are more. Go on with --cursor {following}")
+    _explain_if_empty(items, who)
+
+
+@command(app)
+def get(id: MemoryId, who: Who, reach: Reach) -> None:
+    """Show one memory."""
+    with who.scope() as scope:
+        output.show(scope.get(id, **reach.arguments()), who.as_json)
+
+
+@command(app)
+def forget(id: MemoryId, who: Who) -> None:
+    """Forget a memory. It can be restored for 30 days."""
+    with who.scope() as scope:
+        scope.forget(id)
+    output.note("Forgotten. For 30 days, `reticent restore` can bring it back.")
+
+
+@command(app)
+def restore(id: MemoryId, who: Who) -> None:
+    """Bring back a forgotten memory."""
+    with who.scope() as scope:
+        scope.restore(id)
+    output.note("Restored.")
+
+
+@command(app)
+def add_messages(
+    file: Annotated[typer.FileBinaryRead, typer.Argument(help="JSON Lines, or - for standard input.")],
+    who: Who,
+    session: Annotated[str | None, text("The session's name.", metavar="ID")] = None,
+) -> None:
+    """Store messages, all or none. Each line is an object such as {"role": "user", "content": "Hello"}."""
+    from reticent.model import json_lines
+    from reticent.model.drafts import Message
+
+    lines = json_lines.read(file, str(file.name))
+    given = [Message.of(line, named=f"{place}: message").given() for place, line in lines]
+    if not given:
+        raise InvalidInput(f"{file.name} has no messages.")
+    with who.scope() as scope:
+        added = scope.add_messages(given, session=session)
+    print(output.as_json({"items": added}) if who.as_json else "\n".join(memory.id for memory in added))
+
+
+@command(app)
+def messages(
+    who: Who,
+    session: Annotated[str | None, typer.Argument(metavar="[SESSION]", help="The session's name.")] = None,
+    limit: Annotated[int, typer.Option(help="The most messages to show.")] = 50,
+) -> None:
+    """Show the latest messages of a session, oldest first."""
+    with who.scope() as scope:
+        found = scope.messages(session, limit=limit)
+    if who.as_json:
+        output.show(found, True)
+    else:
+        for memory in found:
+            output.show_memory(memory)
+    _explain_if_empty(found, who)
+
+
+def read_words(argument: str) -> str:
+    if argument != "-":
+        return argument
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").removesuffix("\n")
+    except UnicodeError:
+        raise InvalidInput("Standard input is not UTF-8 text. Convert it first.") from None
+
+
+def _explain_if_empty(found: list[Any], who: Who) -> None:
+    if not found:
+        output.note(f"Nothing found in {who.described()}")

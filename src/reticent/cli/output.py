@@ -1,0 +1,82 @@
+"""Printing. Results go to stdout, and everything else to stderr."""
+
+import dataclasses
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reticent import Memory
+
+# A terminal would obey these: escapes, and marks that reorder a line.
+_CONTROLS = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def note(message: str) -> None:
+    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+
+
+def as_json(value: object) -> str:
+    from pydantic_core import to_json
+
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value).decode())
+
+
+def show(value: Any, json: bool) -> None:
+    """Print a record, or a list of records as a table."""
+    if json:
+        print(as_json({"items": value} if isinstance(value, list) else value))
+    elif not isinstance(value, list):
+        table([[name, _cell(field)] for name, field in _fields(value).items() if field not in (None, [], {})])
+    elif value:
+        table(
+            [list(_fields(value[0])), *([_cell(field) for field in _fields(one).values()] for one in value)]
+        )
+    else:
+        note("There are none.")
+
+
+def table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def show_memory(memory: "Memory", lead: str = "") -> None:
+    said = f"{plain(memory.speaker)}: " if memory.speaker else f"{memory.role}: " if memory.role else ""
+    indent = " " * len(lead)
+    print(lead + said + f"\n{indent}".join(map(plain, memory.text.splitlines())))
+    facts = (memory.id, f"{memory.valid_from:%Y-%m-%d}", memory.visibility, memory.project, memory.type)
+    print(f"{indent}  [{plain(', '.join(filter(None, facts)))}]")
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function that takes the amount done and the total."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, refresh_per_second=2, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    return "" if value is None else plain(as_json(value) if isinstance(value, dict | bool) else str(value))

@@ -1,0 +1,71 @@
+"""Commands that run the HTTP server."""
+
+import json
+import shlex
+from typing import Annotated
+
+import typer
+
+from reticent.cli import demo
+from reticent.cli.flags import Common, command, text
+from reticent.cli.output import note
+from reticent.model.errors import Unavailable
+
+app = typer.Typer()
+
+_HOST = "127.0.0.1"
+_PORT = 8470
+
+
+@command(app)
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = _HOST,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")] = _PORT,
+) -> None:
+    """Run the HTTP server. Each request needs a key from `reticent keys create`."""
+    from reticent.http import server
+
+    with server.listen(host, port) as listener, Common().open() as store:
+        server.serve(store, listener, lambda: note(f"Reticent is listening on {server.address(listener)}"))
+
+
+@command(app)
+def start(
+    with_demo: Annotated[
+        bool, text("Load a small story into the tenant `demo`, and show it.", "--demo")
+    ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help=f"The port; by default {_PORT}, or a free one.")
+    ] = None,
+) -> None:
+    """Run the server on this machine alone, and print a new key and a request to try."""
+    from reticent.http import server
+
+    try:
+        listener = server.listen(_HOST, _PORT if port is None else port)
+    except Unavailable:
+        if port is not None:
+            raise
+        listener = server.listen(_HOST, 0)
+    with listener, Common(demo.TENANT if with_demo else None).open() as store:
+        if with_demo:
+            demo.load(store)
+            demo.show(store)
+        key = store.keys.create("start").secret
+        server.serve(store, listener, lambda: _welcome(server.address(listener), key, with_demo))
+
+
+def _welcome(address: str, key: str, with_demo: bool) -> None:
+    if with_demo:
+        requests = [("recall", {"query": demo.QUESTION, "user": "marta", "chat": "owners", "limit": 3})]
+    else:
+        requests = [
+            ("memories", {"text": "I take my coffee black", "user": "me"}),
+            ("recall", {"query": "How do I like my coffee?", "user": "me"}),
+        ]
+    print(f"\nReticent is listening on {address} (API docs: {address}/docs)")
+    print(f"Your key, shown this once: {key}\n\nTry, in another terminal:\n")
+    for route, body in requests:
+        headers = ["-H", f"Authorization: Bearer {key}", "-H", "Content-Type: application/json"]
+        print("  " + shlex.join(["curl", "-s", f"{address}/v1/{route}", *headers, "-d", json.dumps(body)]))
+    print("\nCtrl-C stops the server. PostgreSQL stays up until `reticent db stop`.", flush=True)

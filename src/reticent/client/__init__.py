@@ -1,0 +1,1 @@
+"""The library: what every face calls. It checks input, and delegates."""

@@ -1,0 +1,173 @@
+"""The same store for asyncio. Each method is the sync one, run in a thread, so the logic exists once."""
+
+import asyncio
+import contextvars
+import functools
+import itertools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+
+from reticent.client.directory import Agents, Chats, Projects, Tags, Users
+from reticent.client.jobs import Jobs
+from reticent.client.keys import Keys
+from reticent.client.runtime import Runtime
+from reticent.client.scope import Scope
+from reticent.client.store import Reticent
+from reticent.settings import Settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+S = TypeVar("S")
+
+_THREADS = 32
+_ITEMS_AT_ONCE = 200
+
+
+class _Twin(Generic[S]):
+    def __init__(self, sync: S, threads: ThreadPoolExecutor) -> None:
+        self._sync = sync
+        self._threads = threads
+
+    async def _run(self, call: Callable[[], R]) -> R:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, contextvars.copy_context().run, call
+        )
+
+
+def _awaited(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+    @functools.wraps(method)
+    async def twin(self: _Twin[S], /, *arguments: P.args, **named: P.kwargs) -> R:
+        return await self._run(lambda: method(self._sync, *arguments, **named))
+
+    return twin
+
+
+def _streamed(
+    method: Callable[Concatenate[S, P], Iterator[R]],
+) -> Callable[Concatenate[Any, P], AsyncIterator[R]]:
+    @functools.wraps(method)
+    async def twin(self: _Twin[S], /, *arguments: P.args, **named: P.kwargs) -> AsyncIterator[R]:
+        items = await self._run(lambda: method(self._sync, *arguments, **named))
+        while some := await self._run(lambda: list(itertools.islice(items, _ITEMS_AT_ONCE))):
+            for item in some:
+                yield item
+
+    return twin
+
+
+def _with(method: Callable[Concatenate[S, P], Scope]) -> Callable[Concatenate[Any, P], "AsyncScope"]:
+    @functools.wraps(method)
+    def twin(self: _Twin[S], /, *arguments: P.args, **named: P.kwargs) -> AsyncScope:
+        return AsyncScope(method(self._sync, *arguments, **named), self._threads)
+
+    return twin
+
+
+class AsyncScope(_Twin[Scope]):
+    """A `Scope` whose methods are awaited. `memories` is read with `async for`."""
+
+    remember = _awaited(Scope.remember)
+    remember_many = _awaited(Scope.remember_many)
+    add_messages = _awaited(Scope.add_messages)
+    messages = _awaited(Scope.messages)
+    recall = _awaited(Scope.recall)
+    get = _awaited(Scope.get)
+    memories = _streamed(Scope.memories)
+    page = _awaited(Scope.page)
+    forget = _awaited(Scope.forget)
+    restore = _awaited(Scope.restore)
+
+
+class AsyncUsers(_Twin[Users]):
+    put = _awaited(Users.put)
+    get = _awaited(Users.get)
+    list = _awaited(Users.list)
+
+
+class AsyncAgents(_Twin[Agents]):
+    put = _awaited(Agents.put)
+    get = _awaited(Agents.get)
+    list = _awaited(Agents.list)
+
+
+class AsyncProjects(_Twin[Projects]):
+    put = _awaited(Projects.put)
+    get = _awaited(Projects.get)
+    list = _awaited(Projects.list)
+    add = _awaited(Projects.add)
+    remove = _awaited(Projects.remove)
+
+
+class AsyncChats(_Twin[Chats]):
+    put = _awaited(Chats.put)
+    get = _awaited(Chats.get)
+    list = _awaited(Chats.list)
+    add = _awaited(Chats.add)
+    remove = _awaited(Chats.remove)
+
+
+class AsyncTags(_Twin[Tags]):
+    put = _awaited(Tags.put)
+    get = _awaited(Tags.get)
+    list = _awaited(Tags.list)
+    restrict = _awaited(Tags.restrict)
+    unrestrict = _awaited(Tags.unrestrict)
+
+
+class AsyncKeys(_Twin[Keys]):
+    create = _awaited(Keys.create)
+    list = _awaited(Keys.list)
+    revoke = _awaited(Keys.revoke)
+
+
+class AsyncJobs(_Twin[Jobs]):
+    run = _awaited(Jobs.run)
+
+
+class AsyncReticent(_Twin[Reticent]):
+    """A `Reticent` whose methods are awaited. It connects in `async with`, or on first use.
+
+    A write whose task is cancelled may still be stored.
+    """
+
+    def __init__(
+        self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
+    ) -> None:
+        runtime = Runtime(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
+        # Threads of its own, so that a slow call never starves the loop's default ones.
+        self._attach(Reticent._on(runtime, runtime.settings.tenant), ThreadPoolExecutor(_THREADS, "reticent"))
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._run(self._sync._runtime.open)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def tenant(self) -> str:
+        return self._sync.tenant
+
+    @property
+    def database_url(self) -> str:
+        """A URL that `psql` accepts."""
+        return self._sync.database_url
+
+    scope = _with(Reticent.scope)
+    reembed = _awaited(Reticent.reembed)
+    close = _awaited(Reticent.close)
+
+    def _attach(self, store: Reticent, threads: ThreadPoolExecutor) -> None:
+        super().__init__(store, threads)
+        self.users = AsyncUsers(store.users, threads)
+        self.agents = AsyncAgents(store.agents, threads)
+        self.projects = AsyncProjects(store.projects, threads)
+        self.chats = AsyncChats(store.chats, threads)
+        self.tags = AsyncTags(store.tags, threads)
+        self.keys = AsyncKeys(store.keys, threads)
+        self.jobs = AsyncJobs(store.jobs, threads)

@@ -1,0 +1,84 @@
+"""What the faces need to run a store, beyond the public library."""
+
+import logging
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from reticent.client.runtime import Runtime, database_of
+from reticent.client.store import Reticent
+from reticent.db import keys, migrate, private, vectors
+from reticent.model.errors import InvalidInput, Unavailable
+from reticent.settings import Settings
+
+log = logging.getLogger("reticent")
+
+
+def database_url() -> str:
+    with closing(database_of(Settings.of({}))) as database:
+        migrate.migrate(database)
+        return database.url()
+
+
+def migrate_to(target: int | None) -> tuple[int, int]:
+    with closing(database_of(Settings.of({}))) as database:
+        return migrate.migrate(database, target)
+
+
+def stop_private_server() -> bool:
+    settings = Settings.of({})
+    stopped = private.stop(settings.home)
+    if not stopped and settings.database_url is not None:
+        raise InvalidInput("RETICENT_DATABASE_URL is set, and Reticent stops only its own private server.")
+    return stopped
+
+
+def open_with_any_model(arguments: dict[str, Any]) -> Reticent:
+    runtime = Runtime(Settings.of(arguments), any_model=True)
+    return Reticent._on(runtime, runtime.settings.tenant)
+
+
+@contextmanager
+def scratch_store(arguments: dict[str, Any]) -> Iterator[Reticent]:
+    """Open a tenant of its own, and remove all of it afterwards."""
+    with Reticent(**{**arguments, "tenant": f"scratch-{uuid.uuid4()}"}) as store:
+        try:
+            yield store
+        finally:
+            store._runtime.background.close()
+            store._runtime.database.rows("drop_tenant", tenant=store.tenant)
+
+
+def store_for_key(store: Reticent, secret: str) -> Reticent | None:
+    """Return the store as the key's tenant sees it, if the key is good."""
+    tenant = keys.tenant_of(store._runtime.database, secret)
+    return None if tenant is None else Reticent._on(store._runtime, tenant)
+
+
+def warm_up(store: Reticent) -> None:
+    store._runtime.embedding.prepare()
+
+
+def check_ready(store: Reticent) -> None:
+    try:
+        store._runtime.database.rows("ping")
+    except Unavailable as error:
+        # Anyone may ask, and the cause names the database's host and role.
+        log.warning("Not ready. %s", error)
+        raise Unavailable("The database does not answer. The server's log says why.") from None
+
+
+def keep_up(store: Reticent, pause_seconds: float) -> None:
+    """Run every tenant's upkeep in the background, until the store is closed."""
+    runtime = store._runtime
+
+    def catch_up() -> None:
+        for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
+            runtime.catch_up(tenant)
+
+    def repeat() -> None:
+        while not runtime.background.stopping.wait(pause_seconds):
+            runtime.background.start("catch up", catch_up)
+
+    runtime.background.start("upkeep", repeat)

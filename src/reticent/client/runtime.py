@@ -1,0 +1,70 @@
+"""What all the scopes and tenants of one store share."""
+
+import threading
+
+from reticent.db import migrate, vectors
+from reticent.db.database import Database
+from reticent.model.errors import Conflict
+from reticent.providers.embedding import Embedding
+from reticent.settings import Settings
+from reticent.upkeep.background import Background
+from reticent.upkeep.vectors import embed_waiting
+
+_CATCH_UP_SECONDS = 1.0
+
+
+def database_of(settings: Settings) -> Database:
+    url = settings.database_url
+    return Database(None if url is None else url.get_secret_value(), settings.home, settings.pool_size)
+
+
+class Runtime:
+    def __init__(self, settings: Settings, *, any_model: bool = False) -> None:
+        self.settings = settings
+        self.embedding = Embedding(settings)
+        self.background = Background()
+        self._database = database_of(settings)
+        self._any_model = any_model
+        self._lock = threading.Lock()
+        self._is_open = False
+
+    @property
+    def database(self) -> Database:
+        if not self._is_open:
+            self.open()
+        return self._database
+
+    def open(self) -> None:
+        with self._lock:
+            if not self._is_open:
+                migrate.migrate(self._database)
+                self._check_model()
+                self._is_open = True
+
+    def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
+        return vectors.Queue(self.database, tenant, (embedding or self.embedding).name)
+
+    def catch_up(self, tenant: str) -> bool:
+        """Start embedding what waits. A few texts take a moment, so wait that long, and say if we did."""
+        embedding, queue = self.embedding, self.queue(tenant)
+        thread = self.background.start(
+            ("embed", tenant), lambda: embed_waiting(embedding, queue, stopping=self.background.stopping)
+        )
+        if thread is not None:
+            thread.join(_CATCH_UP_SECONDS)
+        return thread is not None
+
+    def close(self) -> None:
+        self._is_open = True
+        self.background.close()
+        self._database.close()
+        self.embedding.close()
+
+    def _check_model(self) -> None:
+        recorded = vectors.active_model(self._database, self.settings.tenant)
+        if recorded not in (None, self.embedding.name) and not self._any_model:
+            raise Conflict(
+                f"This store's vectors were made by {recorded!r}, and cannot be compared with those of "
+                f"{self.embedding.name!r}. Set RETICENT_EMBEDDER back, or move the store to the new model "
+                "with `reticent reembed` (in Python: open it with the old one, and call store.reembed)."
+            )

@@ -1,0 +1,191 @@
+"""The connection pool, and the one way in which statements are run."""
+
+import os
+import random
+import select
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
+
+from reticent.db import adapters, failures, private, queries
+from reticent.model.errors import InvalidInput, Unavailable
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+Connection = psycopg.Connection[Row]
+
+_WAIT_SECONDS = 5
+_ATTEMPTS = 6
+# Without these, a peer that vanishes is waited for for minutes. The URL may set its own.
+_PATIENCE = {
+    "connect_timeout": 3,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 2,
+    "application_name": "reticent",
+}
+
+
+def run(connection: Connection, query: str, /, **arguments: object) -> list[Row]:
+    """Run the query of this name, from queries/*.sql."""
+    cursor = connection.execute(queries.named(query), arguments, binary=True)
+    return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+class Database:
+    """Keeps nothing on a connection between transactions, so a pooler may stand in between."""
+
+    def __init__(self, url: str | None, home: Path, size: int) -> None:
+        self.is_private = url is None
+        self._url = url
+        self._home = home
+        self._size = size
+        self._options = _options(url)
+        self._lock = threading.Lock()
+        self._pools: dict[int, ConnectionPool[Connection]] = {}
+        self._closed = False
+        self._last_failure: str | None = None
+
+    def url(self) -> str:
+        """Return the URL. The private server is started if it is down."""
+        return private.ensure_running(self._home) if self._url is None else self._url
+
+    def rows(self, query: str, /, **arguments: object) -> list[Row]:
+        """Run one statement as a transaction of its own."""
+        return self.attempt(lambda connection: run(connection, query, **arguments))
+
+    def value(self, query: str, /, **arguments: object) -> Any:
+        return self.rows(query, **arguments)[0][0]
+
+    def transact(self, work: Callable[[Connection], T]) -> T:
+        def atomically(connection: Connection) -> T:
+            with connection.transaction():
+                return work(connection)
+
+        return self.attempt(atomically)
+
+    def attempt(self, work: Callable[[Connection], T]) -> T:
+        """Lend `work` a connection, and call it again if it loses a deadlock."""
+        pool = self._pool()
+        attempts = 0
+        while True:
+            connection = self._borrow(pool)
+            try:
+                return work(connection)
+            except psycopg.Error as error:
+                attempts += 1
+                if error.sqlstate not in ("40P01", "40001") or attempts == _ATTEMPTS:
+                    raise failures.translated(error) from None
+            finally:
+                pool.putconn(connection)
+            time.sleep(random.uniform(0, 0.02 * 2**attempts))
+
+    @contextmanager
+    def direct(self) -> Iterator[Connection]:
+        """Connect apart from the pool: for long work, and to hear at once why a connection fails."""
+        try:
+            with psycopg.connect(self.url(), **self._options) as connection:
+                adapters.install(connection.adapters)
+                yield connection
+        except psycopg.Error as error:
+            raise failures.translated(error) from None
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            pool = self._pools.pop(os.getpid(), None)
+        if pool is not None:
+            pool.close()
+
+    def _borrow(self, pool: ConnectionPool[Connection]) -> Connection:
+        try:
+            while _was_cut(connection := pool.getconn()):
+                connection.close()
+                pool.putconn(connection)
+        except PoolClosed:
+            raise _closed() from None
+        except PoolTimeout:
+            if self._last_failure is not None:
+                raise failures.unreachable(self._last_failure) from None
+            raise Unavailable(
+                f"No database connection came free in {_WAIT_SECONDS} seconds. Try again, or raise "
+                "RETICENT_POOL_SIZE."
+            ) from None
+        return connection
+
+    def _pool(self) -> ConnectionPool[Connection]:
+        # A forked child must neither use nor close its parent's connections.
+        if (pool := self._pools.get(os.getpid())) is not None:
+            return pool
+        with self._lock:
+            if self._closed:
+                raise _closed()
+            if os.getpid() not in self._pools:
+                self._pools[os.getpid()] = ConnectionPool(
+                    self.url,
+                    connection_class=self._connection_class(),
+                    kwargs=self._options,
+                    min_size=0,
+                    max_size=self._size,
+                    timeout=_WAIT_SECONDS,
+                    # The pool's own retries back off for minutes, and hold up recovery.
+                    reconnect_timeout=_WAIT_SECONDS - 1,
+                    num_workers=1,
+                    open=True,
+                )
+            return self._pools[os.getpid()]
+
+    def _connection_class(self) -> type[Connection]:
+        database = self
+
+        class Reporting(psycopg.Connection[Row]):
+            """The pool connects in a thread of its own, and would only log why it cannot."""
+
+            @classmethod
+            def connect(cls, *arguments: Any, **options: Any) -> Self:
+                try:
+                    connection = super().connect(*arguments, **options)
+                except psycopg.Error as error:
+                    database._last_failure = " ".join(str(error).split())
+                    raise
+                database._last_failure = None
+                adapters.install(connection.adapters)
+                return connection
+
+        return Reporting
+
+
+def _options(url: str | None) -> dict[str, Any]:
+    try:
+        given: Mapping[str, object] = {} if url is None else conninfo_to_dict(url)
+    except (psycopg.ProgrammingError, UnicodeError):
+        given = {}
+    if url is not None and not given and url not in ("postgresql://", "postgres://"):
+        # The parser's own message may quote the password.
+        raise InvalidInput(
+            "The database URL (RETICENT_DATABASE_URL) is not valid. Write "
+            "postgresql://USER:PASSWORD@HOST/NAME, with special characters percent-encoded."
+        )
+    defaults = {name: value for name, value in _PATIENCE.items() if name not in given}
+    return {**defaults, "autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
+
+
+def _was_cut(connection: Connection) -> bool:
+    """An idle connection has something to read only when the server has said goodbye."""
+    if not hasattr(select, "poll"):
+        return bool(select.select([connection], [], [], 0)[0])
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    return bool(poll.poll(0))
+
+
+def _closed() -> Unavailable:
+    return Unavailable("This store is closed. Open a new one, or keep the call inside its `with` block.")

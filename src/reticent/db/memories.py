@@ -1,0 +1,123 @@
+"""Writing memories, and reading them by id, by session and by page."""
+
+import base64
+import struct
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+import psycopg
+from psycopg.types.json import Jsonb
+
+from reticent.db import failures
+from reticent.db.adapters import EPOCH
+from reticent.db.database import Connection, Database, run
+from reticent.db.vectors import Unembedded
+from reticent.model.drafts import Draft
+from reticent.model.errors import InvalidInput
+from reticent.model.memory import Memory, Page
+from reticent.model.scope import Asker
+from reticent.model.search import Listing
+
+# A batch goes in chunks. The first is small, so that embedding can start while the rest is written.
+_FIRST_CHUNK = 32
+_LARGEST_CHUNK = 1_000
+_CHUNK_CHARACTERS = 1_000_000
+_CURSOR = struct.Struct("!qq16s")
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Written(NamedTuple):
+    memories: list[Memory]
+    unembedded: list[Unembedded]
+
+
+def write(
+    database: Database,
+    asker: Asker,
+    drafts: list[Draft],
+    batch_name: str | None,
+    on_chunk: Callable[[list[Unembedded]], object],
+) -> Written:
+    """Store all of the drafts or none. `on_chunk` hears of new texts early, before they are committed."""
+    scope = Jsonb(asker.described())
+    chunks = list(_chunks(drafts))
+
+    def work(connection: Connection) -> Written:
+        memories: list[Memory] = []
+        unembedded: dict[int, Unembedded] = {}
+        for chunk in chunks:
+            try:
+                rows = run(connection, "write", scope=scope, drafts=Jsonb(chunk))
+            except psycopg.Error as error:
+                index = error.diag.message_detail or ""
+                if batch_name is None or not index.isdigit():
+                    raise
+                cause = failures.translated(error)
+                raise type(cause)(f"{batch_name}[{len(memories) + int(index)}]: {cause}") from None
+            fresh = []
+            for entry, is_new, *columns in rows:
+                memories.append(memory := Memory(*columns))
+                if is_new and entry not in unembedded:
+                    unembedded[entry] = Unembedded(entry, memory.text, memory.speaker)
+                    fresh.append(unembedded[entry])
+            if len(chunks) > 1:
+                on_chunk(fresh)
+        return Written(memories, list(unembedded.values()))
+
+    return database.transact(work) if len(chunks) > 1 else database.attempt(work)
+
+
+def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -> None:
+    database.rows("set_forgotten", scope=Jsonb(asker.described("*")), id=id, forgetting=forgetting)
+
+
+def get(database: Database, asker: Asker, id: str, projects: list[str] | str | None) -> Memory:
+    return Memory(*database.rows("get", scope=Jsonb(asker.described(projects)), id=id)[0])
+
+
+def messages(database: Database, asker: Asker, session: str, limit: int) -> list[Memory]:
+    rows = database.rows("messages", scope=Jsonb(asker.described()), session=session, limit=limit)
+    return [Memory(*row) for row in rows]
+
+
+def page(database: Database, asker: Asker, listing: Listing) -> Page:
+    rows = database.rows(
+        "page",
+        scope=Jsonb(asker.described(listing.projects)),
+        filters=Jsonb(listing.narrowing()),
+        limit=listing.limit + 1,
+        **_position(listing.cursor),
+    )
+    items = [Memory(*row[2:]) for row in rows[: listing.limit]]
+    if len(rows) <= listing.limit:
+        return Page(items, None)
+    times = ((moment - EPOCH) // _MICROSECOND for moment in rows[listing.limit - 1][:2])
+    return Page(items, base64.b16encode(_CURSOR.pack(*times, UUID(items[-1].id).bytes)).decode())
+
+
+def _position(cursor: str | None) -> dict[str, object]:
+    if cursor is None:
+        return {"after_time": "-infinity", "after_id": UUID(int=0), "began": None}
+    try:
+        after, began, id = _CURSOR.unpack(base64.b16decode(cursor))
+        return {
+            "after_time": EPOCH + after * _MICROSECOND,
+            "after_id": UUID(bytes=id),
+            "began": EPOCH + began * _MICROSECOND,
+        }
+    except (ValueError, OverflowError, struct.error):
+        raise InvalidInput("cursor is not valid. Give the `next` of the page before, unchanged.") from None
+
+
+def _chunks(drafts: list[Draft]) -> Iterator[list[Draft]]:
+    chunk: list[Draft] = []
+    most, characters = _FIRST_CHUNK, 0
+    for draft in drafts:
+        if len(chunk) == most or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, most, characters = [], min(2 * most, _LARGEST_CHUNK), 0
+        chunk.append(draft)
+        characters += len(draft["text"])
+    yield chunk

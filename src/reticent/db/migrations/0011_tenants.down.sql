@@ -1,0 +1,1 @@
+DROP FUNCTION reticent._drop_tenant;

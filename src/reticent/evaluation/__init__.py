@@ -1,0 +1,1 @@
+"""Measures recall on labelled conversations, through the public library."""

@@ -1,0 +1,68 @@
+"""The data that `reticent eval` reads: one case a line."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from reticent.model import json_lines
+from reticent.model.checking import Input
+from reticent.model.errors import InvalidInput
+from reticent.model.fields import Id, Label, MessageRole, Prose, QueryText, Time
+
+Name = Annotated[Id, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+
+
+class Entry(Input):
+    """A message or a note."""
+
+    id: Name
+    text: Prose
+    session: Name | None = None
+    at: Time | None = None
+    speaker: Label | None = None
+    role: MessageRole | None = None
+
+
+class Question(Input):
+    text: QueryText
+    evidence: list[Name]
+    at: Time | None = None
+    type: Name | None = None
+    answer: Any = None
+
+
+class Case(Input):
+    case: Name | None = None
+    messages: list[Entry] = []  # noqa: RUF012
+    notes: list[Entry] = []  # noqa: RUF012
+    questions: list[Question]
+
+    @model_validator(mode="after")
+    def _evidence_exists(self) -> Self:
+        ids = {entry.id for entry in self.entries}
+        if len(ids) < len(self.entries):
+            raise ValueError("gives two messages or notes the same id")
+        for index, question in enumerate(self.questions):
+            for missing in set(question.evidence) - ids:
+                raise ValueError(
+                    f"has no message or note {missing!r}, which questions[{index}] names as evidence"
+                )
+        return self
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.messages + self.notes
+
+
+def read_cases(path: Path) -> list[Case]:
+    try:
+        with path.open("rb") as file:
+            cases = [
+                Case.of(line, named=f"{place}: case") for place, line in json_lines.read(file, str(path))
+            ]
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if not any(question.evidence for case in cases for question in case.questions):
+        raise InvalidInput(f"{path} has no question with evidence. docs/evaluation.md gives the format.")
+    return cases

@@ -1,0 +1,123 @@
+"""Loads cases, asks their questions, and scores the hits."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from reticent.client.scope import Scope
+from reticent.client.store import Reticent
+from reticent.evaluation.cases import Case, Entry, Question
+from reticent.model.errors import Unavailable
+from reticent.model.memory import Hits
+
+_SESSIONS = 5
+_HITS = 10
+_HITS_FOR_SESSIONS = 200
+
+Loaded = dict[str, list[Entry]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    type: str
+    recall: float
+    found_session: bool | None
+    seconds: float
+
+
+def evaluate(store: Reticent, cases: list[Case], advance: Callable[[int], object]) -> dict[str, Any]:
+    """`advance` is told of each entry loaded and each question asked."""
+    _recall(
+        store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
+    )
+    outcomes: list[Outcome] = []
+    load_seconds = 0.0
+    for number, case in enumerate(cases):
+        scope = store.scope(user=f"case-{number}")
+        began = time.perf_counter()
+        loaded = load(scope, case)
+        load_seconds += time.perf_counter() - began
+        advance(len(case.entries))
+        for question in case.questions:
+            if question.evidence:
+                outcomes.append(_ask(scope, question, loaded))
+            advance(1)
+    by_type = defaultdict(list)
+    for outcome in outcomes:
+        by_type[outcome.type].append(outcome)
+    entries = [entry for case in cases for entry in case.entries]
+    stored = len(_with_text(entries))
+    milliseconds = sorted(1000 * outcome.seconds for outcome in outcomes)
+    return {
+        **_scores(outcomes),
+        "by_type": {name: _scores(by_type[name]) for name in sorted(by_type)},
+        "latency_ms": {
+            "median": statistics.median(milliseconds),
+            "p95": milliseconds[int(0.95 * len(milliseconds))],
+        },
+        "load": {"memories": stored, "seconds": load_seconds, "per_second": stored / load_seconds},
+        "cases": len(cases),
+        "left_out": {
+            "empty_texts": len(entries) - stored,
+            "questions_without_evidence": sum(len(case.questions) for case in cases) - len(outcomes),
+        },
+    }
+
+
+def load(scope: Scope, case: Case) -> Loaded:
+    """Return the entries behind each memory's id. Their own ids stay here, out of the ranking's sight."""
+    messages, notes = _with_text(case.messages), _with_text(case.notes)
+    memories = scope.add_messages(
+        {"content": m.text, "role": m.role, "speaker": m.speaker, "at": m.at, "session": m.session}
+        for m in messages
+    )
+    memories += scope.remember_many({"text": note.text, "valid_from": note.at} for note in notes)
+    loaded: Loaded = defaultdict(list)
+    for memory, entry in zip(memories, messages + notes, strict=True):
+        loaded[memory.id].append(entry)
+    return loaded
+
+
+def _ask(scope: Scope, question: Question, loaded: Loaded) -> Outcome:
+    began = time.perf_counter()
+    hits = _recall(scope, question, _HITS)
+    seconds = time.perf_counter() - began
+    evidence = set(question.evidence)
+    found = {entry.id for hit in hits for entry in loaded[hit.memory.id]}
+    wanted = {entry.session for entries in loaded.values() for entry in entries if entry.id in evidence} - {
+        None
+    }
+    sessions = _first_sessions(hits, loaded)
+    if wanted and wanted.isdisjoint(sessions) and len(sessions) < _SESSIONS:
+        sessions = _first_sessions(_recall(scope, question, _HITS_FOR_SESSIONS), loaded)
+    found_session = not wanted.isdisjoint(sessions) if wanted else None
+    return Outcome(question.type or "all", len(evidence & found) / len(evidence), found_session, seconds)
+
+
+def _recall(scope: Scope, question: Question, limit: int) -> Hits:
+    hits = scope.recall(question.text, limit=limit, now=question.at)
+    if hits.degraded:
+        raise Unavailable(
+            "The embedder is down, so the figures would be those of keywords alone. Mend it first."
+        )
+    return hits
+
+
+def _first_sessions(hits: Hits, loaded: Loaded) -> list[str | None]:
+    return list(dict.fromkeys(loaded[hit.memory.id][0].session for hit in hits))[:_SESSIONS]
+
+
+def _scores(outcomes: list[Outcome]) -> dict[str, Any]:
+    sessions = [outcome.found_session for outcome in outcomes if outcome.found_session is not None]
+    return {
+        "recall_at_10": statistics.fmean(outcome.recall for outcome in outcomes),
+        "session_recall_at_5": statistics.fmean(sessions) if sessions else None,
+        "questions": len(outcomes),
+    }
+
+
+def _with_text(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.text.strip()]

@@ -1,0 +1,55 @@
+"""Routes for users, agents, projects, chats and tags. PUT creates, or changes only the fields given."""
+
+from typing import Any
+
+from reticent.http.guard import Store, guarded_router
+from reticent.http.shapes import Items, PathId
+from reticent.model import directory as records
+from reticent.model.checking import Input
+
+router = guarded_router("directory")
+
+
+def _add_record_routes(record: type, fields: type[Input]) -> None:
+    noun = record.__name__.lower()
+    plural = f"{noun}s"
+
+    def list_all(store: Store) -> Any:
+        return Items(getattr(store, plural).list())
+
+    def get(store: Store, id: PathId) -> Any:
+        return getattr(store, plural).get(id)
+
+    def put(store: Store, id: PathId, body: fields | None = None) -> Any:  # type: ignore[valid-type]
+        return getattr(store, plural).put(id, **(Input.given(body) if body else {}))
+
+    router.get(f"/{plural}", name=f"list_{plural}", response_model=Items[record])(list_all)  # type: ignore[valid-type]
+    router.get(f"/{plural}/{{id}}", name=f"get_{noun}", response_model=record)(get)
+    router.put(f"/{plural}/{{id}}", name=f"put_{noun}", response_model=record)(put)
+
+
+_add_record_routes(records.User, records.UserFields)
+_add_record_routes(records.Agent, records.AgentFields)
+_add_record_routes(records.Project, records.ProjectFields)
+_add_record_routes(records.Chat, records.ChatFields)
+_add_record_routes(records.Tag, records.TagFields)
+
+
+@router.put("/projects/{id}/members/{user}")
+def add_member(store: Store, id: PathId, user: PathId) -> records.Project:
+    return store.projects.add(id, user)
+
+
+@router.delete("/projects/{id}/members/{user}")
+def remove_member(store: Store, id: PathId, user: PathId) -> records.Project:
+    return store.projects.remove(id, user)
+
+
+@router.put("/chats/{id}/participants/{user}")
+def add_participant(store: Store, id: PathId, user: PathId) -> records.Chat:
+    return store.chats.add(id, user)
+
+
+@router.delete("/chats/{id}/participants/{user}")
+def remove_participant(store: Store, id: PathId, user: PathId) -> records.Chat:
+    return store.chats.remove(id, user)

@@ -1,0 +1,104 @@
+"""Routes for notes, messages and recall."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from reticent.http.guard import Store, guarded_router
+from reticent.http.shapes import Batch, FilterQuery, InQuery, Items, PathId, Scoped, ScopedQuery
+from reticent.model.drafts import Message, Note
+from reticent.model.fields import Count, Id
+from reticent.model.memory import Degraded, Hit, Memory, Page
+from reticent.model.search import Search
+
+router = guarded_router("memories")
+
+
+class NoteRequest(Scoped, Note):
+    pass
+
+
+class NotesRequest(Scoped):
+    notes: Batch[
+        Annotated[Note, BeforeValidator(lambda note: {"text": note} if isinstance(note, str) else note)]
+    ]
+
+
+class MessagesRequest(Scoped):
+    messages: Batch[Message]
+    session: Id | None = None
+
+
+class MessagesQuery(Scoped):
+    session: Id | None = None
+    limit: Count = 50
+
+
+class PageQuery(FilterQuery):
+    limit: Count = 50
+    cursor: Id | None = None
+
+
+class RecallRequest(Scoped, Search):
+    pass
+
+
+@dataclass
+class Recalled:
+    hits: list[Hit]
+    degraded: Degraded
+
+
+@router.post("/memories", status_code=201)
+def remember(store: Store, body: NoteRequest) -> Memory:
+    """Store a note. If an equal one is already in its place, answer with that."""
+    return body.scope(store).remember(**body.arguments())
+
+
+@router.post("/memories/batch", status_code=201)
+def remember_many(store: Store, body: NotesRequest) -> Items[Memory]:
+    """Store all of these notes or none. A note may be just a string."""
+    return Items(body.scope(store).remember_many(note.given() for note in body.notes))
+
+
+@router.get("/memories")
+def list_memories(store: Store, query: InQuery[PageQuery]) -> Page:
+    """List memories, oldest first. Give `next` as `cursor` until it is null."""
+    return query.scope(store).page(**query.arguments())
+
+
+@router.get("/memories/{id}")
+def get_memory(store: Store, id: PathId, query: InQuery[ScopedQuery]) -> Memory:
+    return query.scope(store).get(id, **query.arguments())
+
+
+@router.delete("/memories/{id}", status_code=204)
+def forget(store: Store, id: PathId, query: InQuery[Scoped]) -> None:
+    """Forget a memory. It can be restored for 30 days."""
+    query.scope(store).forget(id)
+
+
+@router.post("/memories/{id}/restore", status_code=204)
+def restore(store: Store, id: PathId, body: Scoped | None = None) -> None:
+    (body or Scoped()).scope(store).restore(id)
+
+
+@router.post("/messages", status_code=201)
+def add_messages(store: Store, body: MessagesRequest) -> Items[Memory]:
+    """Store all of these messages or none, in order."""
+    messages = (message.given() for message in body.messages)
+    return Items(body.scope(store).add_messages(messages, session=body.session))
+
+
+@router.get("/messages")
+def list_messages(store: Store, query: InQuery[MessagesQuery]) -> Items[Memory]:
+    """List the latest messages of a session, oldest first."""
+    return Items(query.scope(store).messages(**query.arguments()))
+
+
+@router.post("/recall")
+def recall(store: Store, body: RecallRequest) -> Recalled:
+    """Find the memories that best answer the query, among those that everyone present may hear."""
+    hits = body.scope(store).recall(**body.arguments())
+    return Recalled(hits, hits.degraded)

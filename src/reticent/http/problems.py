@@ -1,0 +1,111 @@
+"""Errors, as RFC 9457 problems."""
+
+import logging
+import traceback
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from reticent.model.checking import refusal
+from reticent.model.errors import (
+    Conflict,
+    Forbidden,
+    InvalidInput,
+    LimitExceeded,
+    NotFound,
+    ReticentError,
+    Unavailable,
+)
+
+log = logging.getLogger("reticent")
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Unauthenticated(Forbidden):
+    """The request has no credential, or a bad one."""
+
+
+class BodyTooLarge(LimitExceeded):
+    """The request's body is past its limit."""
+
+
+_STATUSES: dict[type[ReticentError], int] = {
+    Unauthenticated: 401,
+    BodyTooLarge: 413,
+    InvalidInput: 400,
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    LimitExceeded: 422,
+    Unavailable: 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the fix.")
+    error: str = Field(description="The error that the library raises for this, such as NotFound.")
+
+
+def install(app: FastAPI) -> None:
+    for kind in (ReticentError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _handle)
+
+
+def response_to(error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return _from_framework(error)
+    if isinstance(error, RequestValidationError):
+        error = _refusal(error)
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            public = next(base for base in kind.__mro__ if ReticentError in base.__bases__)
+            return _problem(status, public, str(error), _HEADERS.get(status))
+    # The exception's own message may quote a memory.
+    log.error(
+        "A request failed with %s:\n%s",
+        type(error).__name__,
+        "".join(traceback.format_tb(error.__traceback__)),
+    )
+    return _problem(500, ReticentError, "Reticent failed, and its log says where. Please report this.")
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    return response_to(error)
+
+
+def _from_framework(error: HTTPException) -> Response:
+    if error.status_code == 404:
+        return _problem(404, NotFound, "There is no such route. /docs lists them.")
+    if error.status_code == 405:
+        return _problem(
+            405, InvalidInput, "This route takes another method. /docs lists them.", error.headers
+        )
+    detail = f"{error.detail}. Send UTF-8 JSON that is not nested too deeply."
+    return _problem(error.status_code, InvalidInput, detail, error.headers)
+
+
+def _refusal(error: RequestValidationError) -> ReticentError:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return InvalidInput(
+            f"The body is not valid JSON: {first['ctx']['error']}, at character {first['loc'][-1]}."
+        )
+    if isinstance(first.get("input"), bytes):
+        return InvalidInput("The body must be JSON, sent with the header Content-Type: application/json.")
+    where, *path = first["loc"]
+    return refusal([{**first, "loc": path}], "" if path else f"The {where}")
+
+
+def _problem(status: int, kind: type, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, error=kind.__name__)
+    return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)

@@ -1,0 +1,83 @@
+"""What routes share: the scope's fields beside a call's own, batches, and ids in a path."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import unquote
+
+from fastapi import Path, Query
+from pydantic import AfterValidator, BeforeValidator, Field
+from starlette.types import ASGIApp, Receive, Send
+from starlette.types import Scope as Connection
+
+from reticent.client.scope import Scope
+from reticent.client.store import Reticent
+from reticent.model import limits
+from reticent.model.checking import parsed_json
+from reticent.model.fields import Id, past_limit
+from reticent.model.scope import ScopeFields
+from reticent.model.search import Filters
+
+T = TypeVar("T")
+
+
+@dataclass
+class Items(Generic[T]):
+    items: list[T]
+
+
+class Scoped(ScopeFields):
+    def scope(self, store: Reticent) -> Scope:
+        return store.scope(**{name: getattr(self, name) for name in ScopeFields.model_fields})
+
+    def arguments(self) -> dict[str, Any]:
+        """Return what is not the scope's, as the library takes it."""
+        return {name: value for name, value in self.given().items() if name not in ScopeFields.model_fields}
+
+
+class ScopedQuery(Scoped):
+    """A query string that may widen the scope to other projects."""
+
+    projects: list[Id] | None = Field(None, description="Other projects to look in, or * for all.")
+
+    def arguments(self) -> dict[str, Any]:
+        return {**super().arguments(), "projects": "*" if self.projects == ["*"] else self.projects}
+
+
+class FilterQuery(ScopedQuery, Filters):
+    """Filters in a query string: a list repeats its name, and `where` is JSON."""
+
+    where: str | None = Field(None, description='JSON, such as {"floor": {"$gte": 2}}')  # type: ignore[assignment]
+
+    def arguments(self) -> dict[str, Any]:
+        return {**super().arguments(), "where": parsed_json(self.where, "where")}
+
+
+def _within_batch_limit(items: object) -> object:
+    if isinstance(items, list) and len(items) > limits.HTTP_BATCH_ITEMS:
+        raise past_limit(
+            f"has {len(items):,} items, and the limit is {limits.HTTP_BATCH_ITEMS:,}. Send fewer"
+        )
+    return items
+
+
+Batch = Annotated[
+    list[T],
+    BeforeValidator(_within_batch_limit),
+    Field(json_schema_extra={"maxItems": limits.HTTP_BATCH_ITEMS}),
+]
+InQuery = Annotated[T, Query()]
+PathId = Annotated[str, AfterValidator(unquote), Path()]
+
+
+class KeepSlashesInIds:
+    """An id may hold a slash. Servers decode %2F before routing, so it is put back for PathId to decode."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
+        raw: bytes = connection.get("raw_path") or b""
+        if b"%" in raw:
+            parts = (unquote(part).replace("%", "%25").replace("/", "%2F") for part in raw.split(b"/"))
+            connection = {**connection, "path": "/".join(parts)}
+        await self._app(connection, receive, send)

@@ -1,0 +1,113 @@
+"""What a writer may say about a note or a message. Whose it is, and where, comes from the scope."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+from uuid import UUID
+
+from pydantic import AfterValidator, model_validator
+
+from reticent.model.checking import Input, items
+from reticent.model.fields import (
+    Fraction,
+    Id,
+    Label,
+    MessageRole,
+    Metadata,
+    Prose,
+    Text,
+    Time,
+    ToolCalls,
+    Visibility,
+)
+
+DEFAULT_SESSION = "default"
+
+Draft = dict[str, Any]
+
+
+def _memory_id(id: str) -> str:
+    try:
+        return str(UUID(id))
+    except ValueError:
+        raise ValueError("must be a memory's id, which is a UUID") from None
+
+
+def _distinct(values: list[str]) -> list[str]:
+    return list(dict.fromkeys(values))
+
+
+Tags = Annotated[list[Label], AfterValidator(_distinct)]
+Sources = Annotated[list[Annotated[Id, AfterValidator(_memory_id)]], AfterValidator(_distinct)]
+
+
+class Note(Input):
+    text: Text
+    type: Label | None = None
+    visibility: Visibility | None = None
+    tags: Tags | None = None
+    metadata: Metadata | None = None
+    source: Label | None = None
+    confidence: Fraction | None = None
+    valid_from: Time | None = None
+    valid_until: Time | None = None
+    expires_at: Time | None = None
+    derived_from: Sources | None = None
+
+    def draft(self) -> Draft:
+        return _without_nulls({"kind": "note", **self.given()})
+
+
+class Message(Input):
+    content: Prose | None = None
+    role: MessageRole | None = None
+    user: Id | None = None
+    speaker: Label | None = None
+    at: Time | None = None
+    session: Id | None = None
+    ref: Id | None = None
+    metadata: Metadata | None = None
+    tool_calls: ToolCalls | None = None
+    tool_call_id: Id | None = None
+    derived_from: Sources | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not ((self.content or "").strip() or self.tool_calls or self.tool_call_id):
+            raise ValueError("needs content. Only a tool call or its result may have none")
+        return self
+
+    def draft(self, session: str) -> Draft:
+        fields = self.given()
+        fields["text"] = fields.pop("content", None) or ""
+        fields["valid_from"] = fields.pop("at", None)
+        fields["session"] = self.session or session
+        return _without_nulls({**fields, "kind": "message", "role": self.role or "user"})
+
+
+def note_drafts(notes: Iterable[object]) -> list[Draft]:
+    return [
+        Note.of({"text": note} if isinstance(note, str) else note, named=f"notes[{index}]").draft()
+        for index, note in enumerate(items(notes, "notes"))
+    ]
+
+
+def message_drafts(messages: Iterable[object], session: str) -> list[Draft]:
+    return [
+        Message.of(message, named=f"messages[{index}]").draft(session)
+        for index, message in enumerate(items(messages, "messages"))
+    ]
+
+
+def attribute_replies(drafts: list[Draft], *, in_chat: bool) -> None:
+    """Give each message that a service leaves unnamed, and no person said, to the user who was answered."""
+    # Outside a chat an ownerless message would go to the team, so an opening greeting is its reader's.
+    answered = {} if in_chat else {d["session"]: d["user"] for d in reversed(drafts) if "user" in d}
+    for draft in drafts:
+        if draft["role"] == "user":
+            answered[draft["session"]] = draft.get("user")
+        elif (user := answered.get(draft["session"])) is not None:
+            draft.setdefault("user", user)
+
+
+def _without_nulls(fields: Draft) -> Draft:
+    return {name: value for name, value in fields.items() if value is not None}

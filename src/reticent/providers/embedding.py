@@ -1,0 +1,126 @@
+"""Whichever embedder is set, behind one face: texts in parts, unit vectors, and one kind of failure."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from semantic_text_splitter import TextSplitter
+
+from reticent.model.embedder import Embedder
+from reticent.model.errors import InvalidInput, Unavailable
+from reticent.providers.breaker import Breaker
+from reticent.providers.onnx import OnnxEmbedder
+from reticent.settings import DEFAULT_EMBEDDER, Settings
+
+# About 130 tokens of English, and no more in other scripts. A longer part blurs what is in it.
+PART_BYTES = 600
+_MOST_DIMENSIONS = 16_000
+# An id such as telegram:123 says nothing, and would drown a short message.
+_NAME = re.compile(r"[^\d:@/]{1,40}")
+
+Vectors = NDArray[np.float32]
+
+
+class Embedding:
+    def __init__(self, settings: Settings) -> None:
+        self._embedder = _chosen(settings)
+        self._is_callers = not isinstance(settings.embedder, str)
+        self._query_prefix = settings.embedder_query_prefix
+        self._text_prefix = settings.embedder_text_prefix
+        self._breaker = Breaker()
+        self._is_loaded = not isinstance(self._embedder, OnnxEmbedder)
+        self.name = self._embedder.name + (f" with {self._text_prefix!r}" if self._text_prefix else "")
+
+    def prepare(self) -> None:
+        """Raise now if the model is wrongly named. One that is only out of reach may come back."""
+        if not self._is_loaded and isinstance(self._embedder, OnnxEmbedder) and self._breaker.admits():
+            with suppress(Unavailable):
+                self._embedder.load()
+                self._is_loaded = True
+
+    def parts(self, text: str, speaker: str | None) -> list[str]:
+        prefix = self._text_prefix + (f"{speaker}: " if speaker and _NAME.fullmatch(speaker) else "")
+        return [prefix + part for part in _split(text)]
+
+    def texts(self, parts: list[str]) -> Vectors:
+        return self._guarded(self._embedder.embed, parts)
+
+    def query(self, query: str) -> Vectors:
+        own = getattr(self._embedder, "embed_query", None)
+        embed = self._embedder.embed if own is None else lambda parts: [own(part) for part in parts]
+        vectors = self._guarded(embed, [self._query_prefix + part for part in _split(query)])
+        vector: Vectors = vectors[0] if len(vectors) == 1 else unit(vectors.sum(axis=0))
+        return vector
+
+    def probe(self) -> int:
+        """Try the embedder, even if it has been failing, and return how many dimensions it gives."""
+        return int(self._checked(self._embedder.embed, ["probe"]).shape[1])
+
+    def close(self) -> None:
+        if not self._is_callers and hasattr(self._embedder, "close"):
+            self._embedder.close()
+
+    def _guarded(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
+        if not self._breaker.admits():
+            raise Unavailable(f"The embedder {self.name!r} keeps failing, and is tried again each minute.")
+        return self._checked(embed, texts)
+
+    def _checked(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
+        try:
+            vectors = np.asarray(embed(texts), np.float32)
+            if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+                raise Unavailable("It must give one vector of finite numbers for each text.")
+            if not 0 < vectors.shape[1] <= _MOST_DIMENSIONS:
+                raise Unavailable(
+                    f"It gives {vectors.shape[1]} dimensions, and the limit is {_MOST_DIMENSIONS:,}."
+                )
+        except Exception as error:
+            self._breaker.failed()
+            # A stranger's exception may quote the text.
+            cause = (
+                error
+                if isinstance(error, Unavailable | InvalidInput)
+                else f"It raised {type(error).__name__}."
+            )
+            raise Unavailable(f"The embedder {self.name!r} failed. {cause}") from error
+        self._breaker.succeeded()
+        return unit(vectors)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    scaled: Vectors = vectors / np.maximum(lengths, np.float32(1e-30))
+    return scaled
+
+
+def _chosen(settings: Settings) -> Embedder:
+    embedder: str | Embedder = settings.embedder
+    if not isinstance(embedder, str):
+        return embedder
+    if settings.embedder_url is None:
+        return OnnxEmbedder(embedder)
+    if embedder == DEFAULT_EMBEDDER and "embedder" not in settings.model_fields_set:
+        raise InvalidInput(
+            "embedder_url is set, so RETICENT_EMBEDDER must name one of that endpoint's models."
+        )
+    from reticent.providers.endpoint import Endpoint
+    from reticent.providers.openai_embedder import OpenAIEmbedder
+
+    key = settings.embedder_api_key and settings.embedder_api_key.get_secret_value()
+    return OpenAIEmbedder(embedder, Endpoint(settings.embedder_url, key or None, settings.embedder_timeout))
+
+
+def _split(text: str) -> list[str]:
+    # Endpoints refuse an empty string, and a tool call has no text.
+    if not text.strip():
+        return ["."]
+    return [text] if len(text.encode()) <= PART_BYTES else _splitter().chunks(text)
+
+
+@cache
+def _splitter() -> TextSplitter:
+    return TextSplitter.from_callback(lambda text: len(text.encode()), PART_BYTES)

@@ -1,0 +1,111 @@
+"""Finds an ONNX model's files, in a folder or on Hugging Face."""
+
+import hashlib
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reticent.model.errors import InvalidInput, Unavailable
+
+# The quantised file is about twice as fast, and recalls as well.
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_SETTINGS = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
+_WHAT_IS_NEEDED = "A model needs tokenizer.json, and onnx/model.onnx or model.onnx."
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    folder: Path
+    weights: Path
+
+    @property
+    def tokenizer(self) -> Path:
+        return self.folder / _TOKENIZER
+
+    def settings(self, name: str) -> dict[str, Any]:
+        path = self.folder / name
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+
+def is_path(model: str) -> bool:
+    try:
+        return model.startswith(("/", ".", "~")) or model.endswith(".onnx") or Path(model).exists()
+    except OSError:
+        return True
+
+
+def name_of(model: str) -> str:
+    """A model on disk is known by its content, since a folder can be moved or filled anew."""
+    if not is_path(model):
+        return model
+    with locate(model).weights.open("rb") as file:
+        return f"onnx:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+
+def locate(model: str) -> ModelFiles:
+    if not is_path(model):
+        return _cached(model) or _downloaded(model)
+    try:
+        path = Path(model).expanduser().absolute()
+        found = _beside(path) if path.is_file() else _within(path)
+    except (OSError, RuntimeError):
+        found = None
+    if found is None:
+        raise InvalidInput(f"There is no ONNX model at {model!r}. {_WHAT_IS_NEEDED}")
+    return found
+
+
+def _beside(weights: Path) -> ModelFiles | None:
+    folders = (folder for folder in weights.parents[:2] if (folder / _TOKENIZER).is_file())
+    return next((ModelFiles(folder, weights) for folder in folders), None)
+
+
+def _within(folder: Path) -> ModelFiles | None:
+    weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+    return ModelFiles(folder, weights) if weights and (folder / _TOKENIZER).is_file() else None
+
+
+def _cached(repository: str) -> ModelFiles | None:
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    try:
+        tokenizer = try_to_load_from_cache(repository, _TOKENIZER)
+    except errors.HFValidationError:
+        raise _unknown(repository) from None
+    return _within(Path(tokenizer).parent) if isinstance(tokenizer, str) else None
+
+
+def _downloaded(repository: str) -> ModelFiles:
+    from huggingface_hub import errors, hf_hub_download, list_repo_files
+
+    try:
+        offered = list_repo_files(repository)
+        weights = next((name for name in _WEIGHTS if name in offered), None)
+        if weights is None or _TOKENIZER not in offered:
+            raise InvalidInput(f"{repository!r} has no ONNX model. {_WHAT_IS_NEEDED} Choose one that has.")
+        print(f"Downloading the model {repository} (first use only) ...", file=sys.stderr)
+        # The weights come last, so a folder that has them is complete.
+        for name in (*_SETTINGS, _TOKENIZER, f"{weights}_data", weights):
+            if name in offered:
+                path = Path(hf_hub_download(repository, name))
+        return ModelFiles(path.parents[weights.count("/")], path)
+    except InvalidInput:
+        raise
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if isinstance(error, errors.HFValidationError) or status in (401, 404):
+            raise _unknown(repository) from None
+        raise Unavailable(
+            f"Cannot download the model {repository!r}: {' '.join(str(error).split())[:300]} "
+            "The first use needs the network. Or set RETICENT_EMBEDDER to a folder that holds the model."
+        ) from error
+
+
+def _unknown(model: str) -> InvalidInput:
+    return InvalidInput(
+        f"There is no model {model!r}, as a folder or on Hugging Face. Check the name. For a model behind an "
+        "OpenAI-compatible endpoint, also set RETICENT_EMBEDDER_URL."
+    )

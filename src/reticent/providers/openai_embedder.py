@@ -1,0 +1,47 @@
+"""Embeddings from any OpenAI-compatible endpoint."""
+
+import base64
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from reticent.providers.endpoint import Endpoint
+
+# OpenAI takes 2,048 inputs and 300,000 tokens a request, and a token is at least a byte.
+_MOST_TEXTS = 256
+_MOST_BYTES = 200_000
+
+
+class OpenAIEmbedder:
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
+        self.name = model
+        self._endpoint = endpoint
+
+    def embed(self, texts: list[str], /) -> list[Any]:
+        vectors: list[Any] = []
+        for request in _requests(texts):
+            reply = self._endpoint.post("/embeddings", {"model": self.name, "input": request})
+            # OpenRouter may leave the index out, and then keeps the order.
+            for item in sorted(reply["data"], key=lambda item: item.get("index") or 0):
+                vector = item["embedding"]
+                vectors.append(
+                    np.frombuffer(base64.b64decode(vector), "<f4") if isinstance(vector, str) else vector
+                )
+        return vectors
+
+    def close(self) -> None:
+        self._endpoint.close()
+
+
+def _requests(texts: list[str]) -> Iterator[list[str]]:
+    request: list[str] = []
+    size = 0
+    for text in texts:
+        length = len(text.encode())
+        if request and (len(request) == _MOST_TEXTS or size + length > _MOST_BYTES):
+            yield request
+            request, size = [], 0
+        request.append(text)
+        size += length
+    yield request

@@ -1,0 +1,86 @@
+"""Settings, from arguments, then RETICENT_* variables, then a .env file in the working folder."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import platformdirs
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from reticent.model.checking import refusal, unknown_name
+from reticent.model.errors import InvalidInput
+from reticent.model.fields import Id
+
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+
+
+def _embedder(value: object) -> object:
+    if isinstance(value, Path):
+        return str(value.absolute())
+    name = value if isinstance(value, str) else getattr(value, "name", None)
+    if not (name and isinstance(name, str) and (name is value or callable(getattr(value, "embed", None)))):
+        raise ValueError("must be a model's name or path, or an object with `name` and `embed(texts)`")
+    return value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="RETICENT_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    database_url: SecretStr | None = Field(
+        None, description="An existing PostgreSQL. Without it, a private one runs in `home`."
+    )
+    home: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("reticent"),
+        description="Where the private server keeps its data.",
+    )
+    tenant: Id = Field("default", description="The tenant that the library and the CLI work in.")
+    require_user: bool = Field(False, description="Refuse a scope that names no user and no chat.")
+    pool_size: int = Field(10, ge=1, description="The most database connections that a process opens.")
+    embedder: Annotated[Any, BeforeValidator(_embedder)] = Field(
+        DEFAULT_EMBEDDER,
+        description="An ONNX model's Hugging Face name or path; with `embedder_url`, that endpoint's model.",
+    )
+    embedder_url: str | None = Field(None, description="The base URL of an OpenAI-compatible endpoint.")
+    embedder_api_key: SecretStr | None = Field(None, description="The key for `embedder_url`.")
+    embedder_timeout: float = Field(10, gt=0, description="Seconds to wait for `embedder_url`.")
+    embedder_query_prefix: str = Field("", description="Put before each query, for models such as E5.")
+    embedder_text_prefix: str = Field("", description="Put before each stored text, for the same models.")
+
+    @classmethod
+    def of(cls, arguments: dict[str, Any]) -> Self:
+        """An argument that is None counts as not given."""
+        _refuse_unknown(arguments, list(cls.model_fields))
+        try:
+            return cls(**{name: value for name, value in arguments.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            named = f"The setting {name} (RETICENT_{name.upper()})"
+            raise refusal([{**problem, "loc": ()}], named) from None
+        except (OSError, UnicodeError) as error:
+            raise InvalidInput(f"Cannot read .env: {error}. Save it as UTF-8, or move it away.") from None
+
+    def with_embedder(self, embedder: object, arguments: dict[str, Any]) -> Self:
+        """Return these settings for another model, without the old one's endpoint and prefixes."""
+        names = [name for name in type(self).model_fields if name.startswith("embedder_")]
+        _refuse_unknown(arguments, names)
+        if embedder is None:
+            embedder, base = self.embedder, {name: getattr(self, name) for name in names}
+        else:
+            base = {name: type(self).model_fields[name].default for name in names}
+        checked = self.of({"embedder": embedder, **arguments})
+        given = {name: getattr(checked, name) for name, value in arguments.items() if value is not None}
+        return self.model_copy(update={**base, **given, "embedder": checked.embedder})
+
+
+def _refuse_unknown(arguments: dict[str, Any], known: list[str]) -> None:
+    for name in arguments.keys() - known:
+        raise InvalidInput(f"The call {unknown_name('setting', name, known)}")

@@ -1,0 +1,1 @@
+"""Work that keeps a store whole, apart from any one call."""

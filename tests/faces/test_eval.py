@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support import postgres, shared
+
+MESSAGES = [
+    {
+        "id": "m1",
+        "session": "s1",
+        "at": "2023-05-08T13:56:00Z",
+        "speaker": "Ana",
+        "text": "I adopted a puppy",
+    },
+    {"id": "m2", "session": "s2", "text": ""},
+    *({"id": f"f{n}", "session": f"filler{n}", "text": f"Invoice {n} is paid"} for n in range(12)),
+]
+CASES = [
+    {
+        "messages": MESSAGES,
+        "questions": [
+            {"text": "Who has a puppy?", "type": 1, "evidence": ["m1"]},
+            {"text": "Which invoice is paid?", "type": "2", "evidence": ["m1"]},
+            {"text": "No evidence", "evidence": []},
+        ],
+    },
+    {
+        "notes": [{"id": 1, "text": "Tea"}, {"id": 2, "text": "Tea"}, {"id": 3, "text": " "}],
+        "questions": [{"text": "tea", "type": "2", "evidence": [1, 2, 3]}],
+    },
+]
+
+
+def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_database, monkeypatch):
+    monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
+    Path("cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))
+
+    figures = cli.json("eval", "cases.jsonl")
+
+    assert figures["recall_at_10"] == pytest.approx((1 + 0 + 2 / 3) / 3)
+    assert figures["session_recall_at_5"] == 0.5
+    assert figures["by_type"]["1"] == {"recall_at_10": 1, "session_recall_at_5": 1, "questions": 1}
+    assert figures["left_out"] == {"empty_texts": 2, "questions_without_evidence": 1}
+    assert "0.556" in cli("eval", "cases.jsonl")
+    tables = postgres.tables(empty_database)
+    assert [t for t in tables if postgres.value(empty_database, f"SELECT count(*) FROM reticent.{t}")] == [
+        "migrations"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"", "no question with evidence"),
+        (b'\n{"questions": [', "line 2"),
+        (b'{"questions": [{"text": "q", "evidence": ["m9"]}]}', "no message or note 'm9'"),
+        (b'{"messages": [{"text": "x"}], "questions": []}', "line 1: case.messages[0].id is required"),
+        (b'{"case": "caf\xe9"}', "not UTF-8"),
+        (b"\x1f\x8b\x08\x00", "cut off"),
+    ],
+)
+def test_bad_file_is_refused_by_its_line(cli, content, complaint):
+    Path("cases.jsonl").write_bytes(content)
+    assert complaint in cli.run("eval", "cases.jsonl").err
+
+
+def test_recall_on_locomo_beats_bm25_alone(cli):
+    assert cli.json("eval", shared("bench/locomo.jsonl.gz"))["recall_at_10"] > 0.58

@@ -1,0 +1,50 @@
+"""Examples marked `python` or `bash` run. Those marked `sh` install things or need an outside service."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import docs
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [p for p in docs.PAGES if docs.blocks(p, language)], ids=lambda p: p.name
+    )
+
+
+@pytest.fixture
+def _configured(url, tenant, monkeypatch):
+    monkeypatch.setenv("RETICENT_DATABASE_URL", url)
+    monkeypatch.setenv("RETICENT_TENANT", tenant)
+
+
+@pages_with("python")
+@pytest.mark.usefixtures("_configured")
+def test_python_examples_print_what_they_say(page, capsys):
+    code = "\n".join(docs.blocks(page, "python"))
+    names = {"__name__": "example"}
+    exec(compile(code, str(page), "exec"), names)
+    if "store" in names and not names["store"].__class__.__name__.startswith("Async"):
+        names["store"].close()
+    assert capsys.readouterr().out.splitlines() == docs.promised_output(code)
+
+
+@pages_with("bash")
+@pytest.mark.usefixtures("_configured")
+def test_shell_examples_print_what_they_say(page, server):
+    code = "\n".join(docs.blocks(page, "bash")).replace("http://127.0.0.1:8470", server.address)
+    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-euo", "pipefail", "-c", code], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert [line for line in docs.promised_output(code) if line not in done.stdout] == []
+
+
+@pytest.mark.parametrize("page", docs.PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []

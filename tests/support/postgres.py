@@ -1,0 +1,57 @@
+"""Databases and roles made for a test."""
+
+import uuid
+from contextlib import contextmanager
+
+import psycopg
+from psycopg.conninfo import make_conninfo
+
+
+def query(url, statement, arguments=None):
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement, arguments)
+        return cursor.fetchall() if cursor.description else None
+
+
+def value(url, statement, arguments=None):
+    return query(url, statement, arguments)[0][0]
+
+
+def tables(url):
+    found = (
+        "SELECT relname FROM pg_class WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p')"
+    )
+    return [name for (name,) in query(url, found)]
+
+
+def as_superuser(url):
+    return make_conninfo(url, user="postgres")
+
+
+@contextmanager
+def database(url, options=""):
+    name = f"test_{uuid.uuid4().hex}"
+    query(url, f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+    try:
+        yield make_conninfo(url, dbname=name)
+    finally:
+        query(url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def owned_database(url, rights="CREATEROLE"):
+    owner = f"owner_{uuid.uuid4().hex}"
+    query(url, f"CREATE ROLE {owner} LOGIN {rights}")
+    with database(url, f"OWNER {owner}") as fresh:
+        yield make_conninfo(fresh, user=owner)
+
+
+@contextmanager
+def hosted_database(url):
+    with owned_database(url) as owned:
+        query(
+            as_superuser(owned),
+            "CREATE SCHEMA extensions; CREATE EXTENSION vector WITH SCHEMA extensions;"
+            f"GRANT USAGE ON SCHEMA extensions TO {value(owned, 'SELECT current_user')}",
+        )
+        yield owned
