@@ -22,7 +22,7 @@ CASES = [
         "questions": [
             {"text": "Who has a puppy?", "type": 1, "evidence": ["m1"]},
             {"text": "Which invoice is paid?", "type": "2", "evidence": ["m1"]},
-            {"text": "No evidence", "evidence": []},
+            {"text": "No evidence", "evidence": [], "remark": ""},
         ],
     },
     {
@@ -42,6 +42,7 @@ def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_dat
     assert figures["session_recall_at_5"] == 0.5
     assert figures["by_type"]["1"] == {"recall_at_10": 1, "session_recall_at_5": 1, "questions": 1}
     assert figures["left_out"] == {"empty_texts": 2, "questions_without_evidence": 1}
+    assert figures["unknown_fields"] == ["remark"]
     assert "0.556" in cli("eval", "cases.jsonl")
     tables = postgres.tables(empty_database)
     assert [t for t in tables if postgres.value(empty_database, f"SELECT count(*) FROM reticent.{t}")] == [

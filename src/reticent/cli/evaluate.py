@@ -54,6 +54,8 @@ def _print(figures: dict[str, Any]) -> None:
     latency, load = figures["latency_ms"], figures["load"]
     print(f"\nRecall: median {latency['median']:.1f} ms, p95 {latency['p95']:.1f} ms")
     print(f"Loading: {load['memories']:,} memories, {load['per_second']:,.0f} a second")
+    if figures["unknown_fields"]:
+        print(f"Fields that were not read: {output.plain(', '.join(figures['unknown_fields']))}")
     for what, count in figures["left_out"].items():
         if count:
             print(f"Left out: {count:,} {what.replace('_', ' ')}")

@@ -3,17 +3,23 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from reticent.model import json_lines
-from reticent.model.checking import Input
+from reticent.model.checking import checked
 from reticent.model.errors import InvalidInput
 from reticent.model.fields import Id, Label, MessageRole, Prose, QueryText, Time
 
 Name = Annotated[Id, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 
 
-class Entry(Input):
+class _Line(BaseModel):
+    """Data sets carry fields of their own. Those are not read, and the report names them."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Entry(_Line):
     """A message or a note."""
 
     id: Name
@@ -24,7 +30,7 @@ class Entry(Input):
     role: MessageRole | None = None
 
 
-class Question(Input):
+class Question(_Line):
     text: QueryText
     evidence: list[Name]
     at: Time | None = None
@@ -32,10 +38,10 @@ class Question(Input):
     answer: Any = None
 
 
-class Case(Input):
+class Case(_Line):
     case: Name | None = None
-    messages: list[Entry] = []  # noqa: RUF012
-    notes: list[Entry] = []  # noqa: RUF012
+    messages: list[Entry] = []
+    notes: list[Entry] = []
     questions: list[Question]
 
     @model_validator(mode="after")
@@ -54,12 +60,16 @@ class Case(Input):
     def entries(self) -> list[Entry]:
         return self.messages + self.notes
 
+    @property
+    def unknown_fields(self) -> set[str]:
+        return {name for line in (self, *self.entries, *self.questions) for name in line.model_extra or ()}
+
 
 def read_cases(path: Path) -> list[Case]:
     try:
         with path.open("rb") as file:
             cases = [
-                Case.of(line, named=f"{place}: case") for place, line in json_lines.read(file, str(path))
+                checked(Case, line, f"{place}: case") for place, line in json_lines.read(file, str(path))
             ]
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None

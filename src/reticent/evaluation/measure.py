@@ -60,6 +60,7 @@ def evaluate(store: Reticent, cases: list[Case], advance: Callable[[int], object
         },
         "load": {"memories": stored, "seconds": load_seconds, "per_second": stored / load_seconds},
         "cases": len(cases),
+        "unknown_fields": sorted({name for case in cases for name in case.unknown_fields}),
         "left_out": {
             "empty_texts": len(entries) - stored,
             "questions_without_evidence": sum(len(case.questions) for case in cases) - len(outcomes),

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from reticent.model.errors import InvalidInput, Unavailable
 
 # The quantised file is about twice as fast, and recalls as well.
-_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
+_SAFETENSORS = "model.safetensors"
 _TOKENIZER = "tokenizer.json"
 _SETTINGS = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
-_WHAT_IS_NEEDED = "A model needs tokenizer.json, and onnx/model.onnx or model.onnx."
+_WHAT_IS_NEEDED = "A model needs tokenizer.json, and onnx/model.onnx, model.onnx or model.safetensors."
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,19 @@ class ModelFiles:
     @property
     def tokenizer(self) -> Path:
         return self.folder / _TOKENIZER
+
+    def onnx(self) -> Path:
+        """Return the file to run, converting the weights on first use if they are not ONNX."""
+        if self.weights.name != _SAFETENSORS:
+            return self.weights
+        source = self.weights.resolve()
+        mark = hashlib.sha256(f"{source} {source.stat().st_mtime_ns}".encode(errors="replace")).hexdigest()
+        converted = platformdirs.user_cache_path("reticent") / "models" / f"{mark[:24]}.onnx"
+        if not converted.exists():
+            from reticent.providers import bert
+
+            bert.convert(self.folder, converted)
+        return converted
 
     def settings(self, name: str) -> dict[str, Any]:
         path = self.folder / name
@@ -85,7 +101,7 @@ def _downloaded(repository: str) -> ModelFiles:
         offered = list_repo_files(repository)
         weights = next((name for name in _WEIGHTS if name in offered), None)
         if weights is None or _TOKENIZER not in offered:
-            raise InvalidInput(f"{repository!r} has no ONNX model. {_WHAT_IS_NEEDED} Choose one that has.")
+            raise InvalidInput(f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has.")
         print(f"Downloading the model {repository} (first use only) ...", file=sys.stderr)
         # The weights come last, so a folder that has them is complete.
         for name in (*_SETTINGS, _TOKENIZER, f"{weights}_data", weights):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.model.errors import InvalidInput
+from reticent.model.errors import InvalidInput, ReticentError
 from reticent.providers import model_files
 
 _MOST_TOKENS = 512
@@ -33,12 +33,14 @@ class OnnxModel:
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(
-                self.files.weights, options, ["CPUExecutionProvider"]
+                files.onnx(), options, ["CPUExecutionProvider"]
             )
             self.tokenizer = Tokenizer.from_file(self.files.tokenizer).compile()
             self.most_tokens = min(
                 _MOST_TOKENS, self.files.settings("config.json").get("max_position_embeddings", 512)
             )
+        except ReticentError:
+            raise
         except Exception as error:
             raise InvalidInput(
                 f"The model in {self.files.folder} does not load: {error} Remove it and get it again."

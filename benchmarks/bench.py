@@ -1,0 +1,56 @@
+"""What the benchmarks share: a scratch server, and the summary of a list of times."""
+
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from reticent.db import private
+
+
+class Server:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._url = private.ensure_running(folder)
+
+    def database(self, name: str) -> str:
+        """Return the URL of this database, which is made on first use."""
+        url = self._url.replace("@/reticent?", f"@/{name}?")
+        if not sql(self._url, "SELECT 1 FROM pg_database WHERE datname = %s", name):
+            sql(self._url, f"CREATE DATABASE {name}")
+            sql(url, "CREATE EXTENSION vector")
+        return url
+
+
+@contextmanager
+def scratch_server() -> Iterator[Server]:
+    with tempfile.TemporaryDirectory(prefix="reticent-benchmark-") as folder:
+        try:
+            yield Server(Path(folder))
+        finally:
+            private.stop(Path(folder))
+
+
+def sql(url: str, statement: str, *arguments: object) -> list[tuple]:
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement, arguments or None)
+        return cursor.fetchall() if cursor.description else []
+
+
+def settle(url: str) -> None:
+    """Do now what autovacuum and the checkpointer would do in the middle of the timing."""
+    sql(url, "VACUUM ANALYZE")
+    sql(url, "CHECKPOINT")
+
+
+def summary(seconds: Iterable[float]) -> dict[str, float]:
+    ordered = sorted(1000 * each for each in seconds)
+    return {"median_ms": statistics.median(ordered), "p95_ms": ordered[int(0.95 * len(ordered))]}
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
