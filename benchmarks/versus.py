@@ -15,8 +15,13 @@ _WRITES = 200
 
 def run(server: Server, cases: list[Case], names: tuple[str, ...] = NAMES) -> dict[str, Any]:
     with ExitStack() as stack:
-        systems = [stack.enter_context(System(name, server.database(name + "_versus"), server.folder)) for name in names]
-        loads = [[f"user{n}", [m.model_dump(mode="json") for m in case.messages]] for n, case in enumerate(cases)]
+        systems = [
+            stack.enter_context(System(name, server.database(name + "_versus"), server.folder))
+            for name in names
+        ]
+        loads = [
+            [f"user{n}", [m.model_dump(mode="json") for m in case.messages]] for n, case in enumerate(cases)
+        ]
         figures: dict[str, Any] = {}
         for system in systems:
             say(f"Loading {system.name}")
@@ -27,14 +32,21 @@ def run(server: Server, cases: list[Case], names: tuple[str, ...] = NAMES) -> di
 
         say("Asking")
         # A question that the data repeats is asked once, so that no cache can answer it.
-        asked = {question.text: (f"user{n}", question) for n, case in enumerate(cases) for question in case.questions}
+        asked = {
+            question.text: (f"user{n}", question)
+            for n, case in enumerate(cases)
+            for question in case.questions
+        }
         calls = [[user, question.text] for user, question in asked.values()]
         for name, results in _in_turns(systems, "recall", calls).items():
             shares = [
                 len(set(found) & set(question.evidence)) / len(set(question.evidence))
                 for (_, found), (_, question) in zip(results, asked.values(), strict=True)
             ]
-            figures[name] |= {"recall": summary(s for s, _ in results), "recall_at_10": statistics.fmean(shares)}
+            figures[name] |= {
+                "recall": summary(s for s, _ in results),
+                "recall_at_10": statistics.fmean(shares),
+            }
 
         say("Writing")
         calls = [["user0", f"Note {n}: {m.text}"] for n, m in enumerate(cases[-1].messages[:_WRITES])]
@@ -43,7 +55,9 @@ def run(server: Server, cases: list[Case], names: tuple[str, ...] = NAMES) -> di
     return figures
 
 
-def _in_turns(systems: list[System], method: str, calls: list[list[Any]]) -> dict[str, list[tuple[float, Any]]]:
+def _in_turns(
+    systems: list[System], method: str, calls: list[list[Any]]
+) -> dict[str, list[tuple[float, Any]]]:
     results: dict[str, list[tuple[float, Any]]] = {system.name: [] for system in systems}
     for turn, start in enumerate(range(0, len(calls), _TURN)):
         first = turn % len(systems)

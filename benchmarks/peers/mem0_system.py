@@ -20,7 +20,10 @@ class System:
     def __init__(self, url: str) -> None:
         # It insists on these two clients. With infer=False and our embedder, it calls neither.
         unused = {"provider": "openai", "config": {"api_key": "unused"}}
-        store = {"provider": "pgvector", "config": {"connection_string": url, "embedding_model_dims": DIMENSIONS}}
+        store = {
+            "provider": "pgvector",
+            "config": {"connection_string": url, "embedding_model_dims": DIMENSIONS},
+        }
         self._memory = Memory.from_config({"vector_store": store, "llm": unused, "embedder": unused})
         self._memory.embedding_model = Embedder()
         self._memory.llm = None

@@ -23,13 +23,19 @@ def convert(folder: Path, target: Path) -> None:
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     config = json.loads((folder / "config.json").read_bytes())
-    kind = (config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
+    kind = (
+        config.get("model_type"),
+        config.get("hidden_act"),
+        config.get("position_embedding_type", "absolute"),
+    )
     if kind != ("bert", "gelu", "absolute"):
         raise InvalidInput(
             f"The model in {folder} has no ONNX file, and only BERT models are converted. Export it to ONNX "
             "(optimum-cli export onnx), and give that folder."
         )
-    weights = {name.removeprefix("bert."): array for name, array in load_file(folder / "model.safetensors").items()}
+    weights = {
+        name.removeprefix("bert."): array for name, array in load_file(folder / "model.safetensors").items()
+    }
     model = _Graph(weights, config).model()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
@@ -66,7 +72,9 @@ class _Graph:
         if "classifier.weight" in self._weights:
             first = self._op("Slice", hidden, *map(self._integers, ([0], [1], [1])))
             hidden = self._dense(self._op("Tanh", self._dense(first, "pooler.dense")), "classifier")
-        inputs = [helper.make_tensor_value_info(name, onnx.TensorProto.INT64, [1, "tokens"]) for name in _INPUTS]
+        inputs = [
+            helper.make_tensor_value_info(name, onnx.TensorProto.INT64, [1, "tokens"]) for name in _INPUTS
+        ]
         output = helper.make_tensor_value_info(hidden, onnx.TensorProto.FLOAT, [1, None, None])
         graph = helper.make_graph(self._nodes, "bert", inputs, [output], self._constants)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
@@ -91,7 +99,9 @@ class _Graph:
 
         scores = self._op("MatMul", by_head("query", [0, 2, 1, 3]), by_head("key", [0, 2, 3, 1]))
         attention = self._op("Softmax", self._op("Mul", scores, self._floats((width // heads) ** -0.5)))
-        mixed = self._op("Transpose", self._op("MatMul", attention, by_head("value", [0, 2, 1, 3])), perm=[0, 2, 1, 3])
+        mixed = self._op(
+            "Transpose", self._op("MatMul", attention, by_head("value", [0, 2, 1, 3])), perm=[0, 2, 1, 3]
+        )
         joined = self._op("Reshape", mixed, self._integers([1, -1, width]))
         output = f"{name}.attention.output"
         hidden = self._normed(self._dense(joined, f"{output}.dense"), hidden, output)
@@ -103,7 +113,9 @@ class _Graph:
         return self._op("Add", product, self._floats(self._weights[f"{name}.bias"]))
 
     def _normed(self, value: str, skipped: str, name: str) -> str:
-        scale, shift = (self._floats(self._weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias"))
+        scale, shift = (
+            self._floats(self._weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")
+        )
         total = self._op("Add", value, skipped)
         return self._op("LayerNormalization", total, scale, shift, epsilon=self._config["layer_norm_eps"])
 

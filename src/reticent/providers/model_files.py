@@ -12,7 +12,13 @@ import platformdirs
 from reticent.model.errors import InvalidInput, Unavailable
 
 # The quantised file is about twice as fast, and recalls as well.
-_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
+_WEIGHTS = (
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+    "onnx/model.onnx",
+    "model.onnx",
+    "model.safetensors",
+)
 _SAFETENSORS = "model.safetensors"
 _TOKENIZER = "tokenizer.json"
 _SETTINGS = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
@@ -101,7 +107,9 @@ def _downloaded(repository: str) -> ModelFiles:
         offered = list_repo_files(repository)
         weights = next((name for name in _WEIGHTS if name in offered), None)
         if weights is None or _TOKENIZER not in offered:
-            raise InvalidInput(f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has.")
+            raise InvalidInput(
+                f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has."
+            )
         print(f"Downloading the model {repository} (first use only) ...", file=sys.stderr)
         # The weights come last, so a folder that has them is complete.
         for name in (*_SETTINGS, _TOKENIZER, f"{weights}_data", weights):

@@ -32,9 +32,7 @@ class OnnxModel:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         try:
-            self._session = onnxruntime.InferenceSession(
-                files.onnx(), options, ["CPUExecutionProvider"]
-            )
+            self._session = onnxruntime.InferenceSession(files.onnx(), options, ["CPUExecutionProvider"])
             self.tokenizer = Tokenizer.from_file(self.files.tokenizer).compile()
             self.most_tokens = min(
                 _MOST_TOKENS, self.files.settings("config.json").get("max_position_embeddings", 512)
