@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from reticent.client.scope import Scope
     from reticent.client.store import Reticent
     from reticent.model.directory import Agent, Chat, Key, NewKey, Project, Tag, User
-    from reticent.model.embedder import Embedder
+    from reticent.model.embedder import Embedder, Reranker
     from reticent.model.memory import Hit, Hits, Memory, Page
+    from reticent.model.policy import Policy, PolicyRequest
 
 __all__ = [
     "Agent",
@@ -41,7 +42,10 @@ __all__ = [
     "NewKey",
     "NotFound",
     "Page",
+    "Policy",
+    "PolicyRequest",
     "Project",
+    "Reranker",
     "Reticent",
     "ReticentError",
     "Scope",
@@ -51,7 +55,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `reticent --help` loads no driver and no model.
-_MODULES = ("model.memory", "model.directory", "model.embedder", "client.store", "client.aio")
+_MODULES = ("model.memory", "model.directory", "model.embedder", "model.policy", "client.store", "client.aio")
 
 if not TYPE_CHECKING:
 

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Self
 
 import platformdirs
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from reticent.model.checking import refusal, unknown_name
 from reticent.model.errors import InvalidInput
-from reticent.model.fields import Id
+from reticent.model.fields import Id, Label
+from reticent.model.policy import TASK_TYPES
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
@@ -20,6 +21,14 @@ def _embedder(value: object) -> object:
     name = value if isinstance(value, str) else getattr(value, "name", None)
     if not (name and isinstance(name, str) and (name is value or callable(getattr(value, "embed", None)))):
         raise ValueError("must be a model's name or path, or an object with `name` and `embed(texts)`")
+    return value
+
+
+def _reranker(value: object) -> object:
+    if isinstance(value, Path):
+        return str(value.absolute())
+    if not (value is None or (value and isinstance(value, str)) or callable(getattr(value, "rerank", None))):
+        raise ValueError("must be a model's name or path, or an object with `rerank(query, texts)`")
     return value
 
 
@@ -53,6 +62,13 @@ class Settings(BaseSettings):
     embedder_timeout: float = Field(10, gt=0, description="Seconds to wait for `embedder_url`.")
     embedder_query_prefix: str = Field("", description="Put before each query, for models such as E5.")
     embedder_text_prefix: str = Field("", description="Put before each stored text, for the same models.")
+    reranker: Annotated[Any, BeforeValidator(_reranker)] = Field(
+        None, description="A cross-encoder's Hugging Face name or path, to reorder the best hits with."
+    )
+    task_types: dict[Id, list[Label]] = Field(
+        TASK_TYPES,
+        description="The memory types that each task keeps, as JSON. It replaces the built-in table.",
+    )
 
     @classmethod
     def of(cls, arguments: dict[str, Any]) -> Self:
@@ -65,6 +81,8 @@ class Settings(BaseSettings):
             name = str(problem["loc"][0])
             named = f"The setting {name} (RETICENT_{name.upper()})"
             raise refusal([{**problem, "loc": ()}], named) from None
+        except SettingsError as error:
+            raise InvalidInput(f"A setting is not valid JSON: {error}.") from None
         except (OSError, UnicodeError) as error:
             raise InvalidInput(f"Cannot read .env: {error}. Save it as UTF-8, or move it away.") from None
 

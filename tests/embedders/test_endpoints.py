@@ -47,7 +47,7 @@ def test_prefixes_reach_the_model(connected):
     with connected(like_openai(Wrapped()), **prefixes) as (ana, requests):
         ana.remember("tea")
         ana.recall("drink")
-    assert [request["input"] for request in requests] == [["passage: tea"], ["query: drink"]]
+    assert [request["input"] for request in requests[:2]] == [["passage: tea"], ["query: drink"]]
 
 
 def test_rate_limit_is_retried(connected):

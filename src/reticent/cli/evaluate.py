@@ -1,4 +1,4 @@
-"""The command that measures recall."""
+"""Commands that measure recall, and fit its scores to an embedder."""
 
 import signal
 import sys
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import command, text
+from reticent.cli.flags import Common, command, text
 
 app = typer.Typer()
 
@@ -41,6 +41,28 @@ def evaluate(
         print(output.as_json(figures))
     else:
         _print(figures)
+
+
+@command(app)
+def calibrate(
+    common: Common,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Cases, as for eval. By default, built-in pairs.")
+    ] = None,
+) -> None:
+    """Fit scores to the store's embedder, so that min_score means what it does with the default one."""
+    from reticent.evaluation import cases
+
+    pairs = None if file is None else cases.answered(cases.read_cases(file))
+    with common.open() as store:
+        scale = store.calibrate(pairs)
+    if common.as_json:
+        print(output.as_json(scale))
+    else:
+        print(f"Calibrated on {'the built-in' if pairs is None else f'{len(pairs):,}'} pairs.")
+        print(
+            f"Usual cosine: {scale['related']:.3f} for an answer, {scale['unrelated']:.3f} for another text."
+        )
 
 
 def _print(figures: dict[str, Any]) -> None:

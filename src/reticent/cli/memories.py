@@ -53,18 +53,36 @@ def recall(
         float | None, text("Leave out hits that score less, from 0 to 1.", metavar="NUMBER")
     ] = None,
     now: Annotated[str | None, text('The moment from which "last week" is counted.', metavar="TIME")] = None,
+    explain: Annotated[bool, text("Show each signal's part in a hit.", "--explain")] = False,
+    neighbours: Annotated[int, text("Show this many messages on each side of a hit.", metavar="N")] = 0,
+    recency: Annotated[float, text("How much to favour newer memories, from 0 to 1.", metavar="NUMBER")] = 0,
+    policy: Annotated[
+        str | None, text("default, budget-constrained, quality-focused, or a task.", metavar="NAME")
+    ] = None,
+    task: Annotated[
+        str | None, text("The task at hand. A known one keeps its types.", metavar="NAME")
+    ] = None,
+    budget: Annotated[float | None, text("What the policy may spend.", metavar="USD")] = None,
+    vector: Annotated[bool, text("QUERY is an embedding, as a JSON list.", "--vector")] = False,
 ) -> None:
     """Find the memories that best answer a query."""
+    options = {
+        name: value for name, value in locals().items() if name not in ("query", "who", "filters", "vector")
+    }
+    from reticent.model.memory import described
+
+    words = read_words(query)
     with who.scope() as scope:
-        hits = scope.recall(
-            read_words(query), limit=limit, min_score=min_score, now=now, **filters.arguments()
-        )
+        hits = scope.recall(json_flag(words, "QUERY") if vector else words, **options, **filters.arguments())
     if who.as_json:
-        print(output.as_json({"hits": hits, "degraded": hits.degraded}))
+        print(output.as_json(described(hits)))
     else:
         for hit in hits:
-            output.show_memory(hit.memory, f"{hit.score:.2f}  ")
-    _explain_if_empty(hits, who)
+            output.show_hit(hit)
+    if hits.skipped:
+        output.note(f"Nothing was searched ({hits.skipped}).")
+    else:
+        _explain_if_empty(hits, who)
 
 
 @command(app, "list")

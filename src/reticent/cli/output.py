@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reticent import Memory
+    from reticent import Hit, Memory
 
 # A terminal would obey these: escapes, and marks that reorder a line.
 _CONTROLS = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -49,10 +49,17 @@ def table(rows: Sequence[Sequence[str]]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
+def show_hit(hit: "Hit") -> None:
+    show_memory(hit.memory, f"{hit.score:.2f}  ")
+    if hit.explanation:
+        print("        " + ", ".join(f"{name} {part:+.2f}" for name, part in hit.explanation.items()))
+    for place, memory in enumerate(hit.neighbours or ()):
+        _show_text(memory, "        before  " if place < (hit.neighbours_before or 0) else "        after   ")
+
+
 def show_memory(memory: "Memory", lead: str = "") -> None:
-    said = f"{plain(memory.speaker)}: " if memory.speaker else f"{memory.role}: " if memory.role else ""
+    _show_text(memory, lead)
     indent = " " * len(lead)
-    print(lead + said + f"\n{indent}".join(map(plain, memory.text.splitlines())))
     facts = (memory.id, f"{memory.valid_from:%Y-%m-%d}", memory.visibility, memory.project, memory.type)
     print(f"{indent}  [{plain(', '.join(filter(None, facts)))}]")
 
@@ -68,6 +75,11 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=console, refresh_per_second=2, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _show_text(memory: "Memory", lead: str) -> None:
+    said = f"{plain(memory.speaker)}: " if memory.speaker else f"{memory.role}: " if memory.role else ""
+    print(lead + said + f"\n{' ' * len(lead)}".join(map(plain, memory.text.splitlines())))
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -160,6 +160,7 @@ class AsyncReticent(_Twin[Reticent]):
 
     scope = _with(Reticent.scope)
     reembed = _awaited(Reticent.reembed)
+    calibrate = _awaited(Reticent.calibrate)
     close = _awaited(Reticent.close)
 
     def _attach(self, store: Reticent, threads: ThreadPoolExecutor) -> None:
@@ -171,3 +172,4 @@ class AsyncReticent(_Twin[Reticent]):
         self.tags = AsyncTags(store.tags, threads)
         self.keys = AsyncKeys(store.keys, threads)
         self.jobs = AsyncJobs(store.jobs, threads)
+        self.policies = store.policies

@@ -58,6 +58,8 @@ def store_for_key(store: Reticent, secret: str) -> Reticent | None:
 
 def warm_up(store: Reticent) -> None:
     store._runtime.embedding.prepare()
+    if store._runtime.reranking is not None:
+        store._runtime.reranking.prepare()
 
 
 def check_ready(store: Reticent) -> None:
@@ -74,6 +76,7 @@ def keep_up(store: Reticent, pause_seconds: float) -> None:
     runtime = store._runtime
 
     def catch_up() -> None:
+        runtime.sketches.drop_old()
         for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
             runtime.catch_up(tenant)
 

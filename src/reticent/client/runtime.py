@@ -4,8 +4,11 @@ import threading
 
 from reticent.db import migrate, vectors
 from reticent.db.database import Database
+from reticent.db.sketches import Sketches
 from reticent.model.errors import Conflict
+from reticent.model.policy import Policies
 from reticent.providers.embedding import Embedding
+from reticent.providers.reranking import Reranking
 from reticent.settings import Settings
 from reticent.upkeep.background import Background
 from reticent.upkeep.vectors import embed_waiting
@@ -24,6 +27,10 @@ class Runtime:
         self.embedding = Embedding(settings)
         self.background = Background()
         self._database = database_of(settings)
+        self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
+        self.policies = Policies(settings.task_types)
+        self.sketches = Sketches(self._database, self.background.start)
+        self.meanwhile = self.background.meanwhile
         self._any_model = any_model
         self._lock = threading.Lock()
         self._is_open = False

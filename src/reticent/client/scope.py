@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 from uuid import UUID
 
+from numpy.typing import NDArray
+
 from reticent.client.runtime import Runtime
 from reticent.db import memories
 from reticent.model import limits
@@ -12,10 +14,13 @@ from reticent.model.drafts import DEFAULT_SESSION, Draft, Note, attribute_replie
 from reticent.model.errors import NotFound
 from reticent.model.fields import Count, Kind, Layer, Moment, Visibility
 from reticent.model.memory import Hits, Memory, Page
+from reticent.model.policy import Policy
 from reticent.model.scope import Asker
 from reticent.model.search import Filters, Listing, Search
 from reticent.recall.search import recall
 from reticent.upkeep.vectors import Pipeline
+
+_NO_POLICY = Policy()
 
 
 class FilterArguments(TypedDict, total=False):
@@ -84,22 +89,29 @@ class Scope:
 
     def recall(
         self,
-        query: str,
+        query: str | Sequence[float] | NDArray[Any],
         *,
         limit: int = 10,
         min_score: float | None = None,
         now: Moment | None = None,
+        explain: bool = False,
+        neighbours: int = 0,
+        recency: float = 0,
+        policy: str | None = None,
+        task: str | None = None,
+        source: str | None = None,
+        budget: float | None = None,
         **filters: Unpack[FilterArguments],
     ) -> Hits:
-        """Return the memories that best answer the query, among those that everyone present may hear."""
-        search = Search.of({"query": query, "limit": limit, "min_score": min_score, "now": now, **filters})
+        """Return the memories that best answer the query, among those that everyone present may hear.
+
+        The query is text, or a vector from the store's model. `task`, `source` and `budget` are for the policy.
+        """
+        search = Search.of(_arguments(locals()))
         runtime = self._runtime
+        chosen = _NO_POLICY if search.policy is None else runtime.policies.get(search.policy)
         return recall(
-            runtime.database,
-            runtime.embedding,
-            self._asker,
-            search,
-            lambda: runtime.catch_up(self._asker.tenant),
+            runtime, self._asker, search, chosen, runtime.settings.task_types.get(search.task or "")
         )
 
     def get(self, id: str, *, projects: Sequence[str] | Literal["*"] | None = None) -> Memory:
@@ -142,7 +154,10 @@ class Scope:
 
 
 def _arguments(names: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in names.items() if name != "self"}
+    """Return a method's arguments from its `locals()`, with its filters among the rest."""
+    return {name: value for name, value in names.items() if name not in ("self", "filters")} | {
+        **names.get("filters", {})
+    }
 
 
 def _session(session: str | None) -> str:

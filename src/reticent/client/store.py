@@ -1,5 +1,7 @@
 """The store: where a program starts."""
 
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,8 +11,10 @@ from reticent.client.keys import Keys
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
 from reticent.model.embedder import Embedder
+from reticent.model.policy import Policies
 from reticent.model.scope import Asker, ScopeFields
 from reticent.providers.embedding import Embedding
+from reticent.recall import calibration
 from reticent.settings import Settings
 from reticent.upkeep.reembed import Progress, reembed
 
@@ -29,6 +33,7 @@ class Reticent:
     tags: Tags
     keys: Keys
     jobs: Jobs
+    policies: Policies
 
     def __init__(
         self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
@@ -89,6 +94,18 @@ class Reticent:
         runtime.embedding = embedding
         return count
 
+    def calibrate(self, pairs: Iterable[tuple[str, str]] | None = None) -> dict[str, float]:
+        """Fit scores to the embedder, and return its usual cosines for `unrelated` and `related` texts.
+
+        Give questions, each with a text that answers it, on different subjects. Without them, built-in pairs
+        serve, as they do by themselves on a new model's first recall.
+        """
+        given = calibration.probes() if pairs is None else calibration.checked_pairs(pairs)
+        self._runtime.embedding.prepare()
+        scale = calibration.measured(self._runtime.embedding, given)
+        self._runtime.queue(self._tenant).set_scale(scale, replace=True)
+        return asdict(scale)
+
     def close(self) -> None:
         """Let go of the connections. The private server stays up until `reticent db stop`."""
         self._runtime.close()
@@ -110,3 +127,4 @@ class Reticent:
         self.tags = Tags(runtime, tenant)
         self.keys = Keys(runtime, tenant)
         self.jobs = Jobs(runtime, tenant)
+        self.policies = runtime.policies

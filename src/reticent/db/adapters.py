@@ -15,6 +15,10 @@ EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 _ELEMENTS = {"f": ("float4", ">f4"), "i": ("int8", ">i8")}
 
 
+def microseconds(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1)
+
+
 class _UtcLoader(adapt.Loader):
     """Times come back in UTC, whatever the server's zone."""
 

@@ -11,7 +11,7 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from reticent.db import failures
-from reticent.db.adapters import EPOCH
+from reticent.db.adapters import EPOCH, microseconds
 from reticent.db.database import Connection, Database, run
 from reticent.db.vectors import Unembedded
 from reticent.model.drafts import Draft
@@ -93,7 +93,7 @@ def page(database: Database, asker: Asker, listing: Listing) -> Page:
     items = [Memory(*row[2:]) for row in rows[: listing.limit]]
     if len(rows) <= listing.limit:
         return Page(items, None)
-    times = ((moment - EPOCH) // _MICROSECOND for moment in rows[listing.limit - 1][:2])
+    times = map(microseconds, rows[listing.limit - 1][:2])
     return Page(items, base64.b16encode(_CURSOR.pack(*times, UUID(items[-1].id).bytes)).decode())
 
 

@@ -1,103 +1,158 @@
-"""The database's part of a recall, and the packed form in which it hands candidates to ranking."""
+"""The database's part of a recall."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from psycopg.types.json import Jsonb
+from psycopg.types.range import TimestamptzRange
 
+from reticent.db.adapters import microseconds
 from reticent.db.database import Database
+from reticent.db.sketches import Key, Sketches
+from reticent.model.candidates import TERMS, TRAITS, Candidates, Totals
 from reticent.model.memory import Memory
-from reticent.model.scope import Asker
-from reticent.model.search import Search
+from reticent.model.scale import Scale
 
-# Written by the SQL function _traits.
-TRAITS = np.dtype(
-    [
-        ("entry", ">i8"),
-        ("thread", ">i8"),
-        ("said", ">i8"),
-        ("arrived", ">i8"),
-        ("distinct_terms", ">i4"),
-        ("length", ">i4"),
-    ]
-)
-TERMS = np.dtype([("term", ">i4"), ("frequency", ">i2")])
-COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
-
+_COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
+# A scope of up to this many memories is ranked whole.
+WHOLE_SCOPE = 1_500
 _SEEDS = 40
+_SUGGESTIONS_FOR_A_SEED = 4
+# Filters are applied to the suggestions, so there must be more of them.
+_MORE_WITH_FILTERS = 5
 
-
-@dataclass(frozen=True)
-class Statistics:
-    """What BM25 needs to know of a scope that is too large to be shipped whole."""
-
-    size: int
-    total_length: int
-    term_counts: list[int]
+Period = tuple[datetime, datetime]
 
 
 class Searching:
-    """One recall. Call `gather`, then `compare` if there is a vector, then `fetch`."""
+    """One recall. Call `gather`, then `compare` if there is a vector, rank `candidates`, and `fetch`."""
 
-    def __init__(self, database: Database, asker: Asker, search: Search) -> None:
+    def __init__(
+        self,
+        database: Database,
+        sketches: Sketches,
+        scope: dict[str, Any],
+        filters: dict[str, Any],
+        limit: int,
+    ) -> None:
         self._database = database
-        self._common = {
-            "scope": Jsonb(asker.described(search.projects)),
-            "filters": Jsonb(search.narrowing()),
-        }
-        self._seeds = max(_SEEDS, 2 * search.limit)
-        self._traits = self._terms = self._links = b""
+        self._sketches = sketches
+        self._scope = Jsonb(scope)
+        self._common = {"scope": self._scope, "filters": Jsonb(filters)}
+        self._most_seeds = max(_SEEDS, limit)
+        self._suggestions = (
+            _SUGGESTIONS_FOR_A_SEED * self._most_seeds * (_MORE_WITH_FILTERS if filters else 1)
+        )
+        self._traits = self._terms = self._seeds = b""
         self._allowed: bytes | None = None
-        self.query_terms: list[int] = []
-        self.statistics: Statistics | None = None
-        self.cosines: NDArray[Any] | None = None
+        self._cosines: bytes | None = None
+        self.scale: Scale | None = None
         self.some_wait_for_vectors = False
 
-    def gather(self, query: str) -> None:
-        row = self._database.rows("gather", query=query, seeds=self._seeds, **self._common)[0]
-        traits, terms, allowed, self.query_terms, links, size, total_length, term_counts = row
-        self._add(traits, terms, allowed, links)
-        if size is not None:
-            self.statistics = Statistics(size, total_length, term_counts)
+    def check(self) -> None:
+        """Refuse a bad scope or filter, though nothing is searched."""
+        self._database.rows("fetch", entries=np.empty(0, np.int64), **self._common)
 
-    def compare(self, model: str, vector: NDArray[np.float32]) -> None:
-        known = None if self.statistics is None else self.traits["entry"]
-        cosines, self.some_wait_for_vectors, *more = self._database.rows(
-            "compare", model=model, vector=vector, known=known, seeds=self._seeds, **self._common
+    def gather(self, query: str, framing: str) -> None:
+        row = self._database.rows(
+            "gather", query=query, framing=framing, whole=WHOLE_SCOPE, seeds=self._most_seeds, **self._common
         )[0]
-        self.cosines = None if cosines is None else np.frombuffer(cosines, COSINES)
-        self._add(*more)
+        self._add(*row[:4])
+        self._query = row[4:7]
+        self._size, self._total_length, self._term_counts, self._large_spaces = row[7:]
 
-    def fetch(self, entries: NDArray[np.int64]) -> dict[int, Memory]:
-        rows = self._database.rows("fetch", entries=entries, **self._common)
+    def compare(self, model: str | None, vector: NDArray[np.float32], period: Period | None) -> None:
+        """`model` is None for a vector that the caller brought."""
+        arguments = {"model": model, "vector": vector, **self._common}
+        if self._size is None:
+            row = self._database.rows("compare", **arguments)[0]
+        else:
+            row = self._database.rows(
+                "compare_seeds",
+                known=np.frombuffer(self._traits, TRAITS)["entry"],
+                period=period and TimestamptzRange(*period),
+                seeds=self._most_seeds,
+                **self._hints(model, vector, period),
+                **arguments,
+            )[0]
+        self._cosines, self.some_wait_for_vectors, unrelated, related, *shipment, outgrown = row
+        self.scale = None if related is None else Scale(unrelated, related)
+        self._add(*shipment)
+        for space in outgrown or ():
+            self._sketches.extend(Key(model, len(vector), space), self._scope)
+
+    def candidates(self) -> Candidates:
+        traits = np.frombuffer(self._traits, TRAITS)
+        entries = traits["entry"].astype(np.int64)
+        allowed = None if self._allowed is None else np.isin(entries, np.frombuffer(self._allowed, ">i8"))
+        totals = None
+        if self._size is not None:
+            seeds = np.isin(entries, np.frombuffer(self._seeds, ">i8"))
+            totals = Totals(self._size, self._total_length / self._size, self._term_counts, seeds)
+        cosines = (
+            None if self._cosines is None else _best_parts(entries, np.frombuffer(self._cosines, _COSINES))
+        )
+        query_terms, framing_terms, digest = self._query
+        terms = np.frombuffer(self._terms, TERMS)
+        return Candidates(traits, terms, cosines, allowed, query_terms, framing_terms, digest, totals)
+
+    def fetch(self, entries: Sequence[int]) -> dict[int, Memory]:
+        if not entries:
+            return {}
+        rows = self._database.rows("fetch", entries=np.array(entries, np.int64), **self._common)
         return {row[0]: Memory(*row[1:]) for row in rows}
 
-    @property
-    def traits(self) -> NDArray[Any]:
-        return np.frombuffer(self._traits, TRAITS)
+    def neighbours(self, entries: Sequence[int], most: int) -> dict[tuple[int, int], list[Memory]]:
+        """Return what stands before (-1) and after (1) each entry."""
+        found = defaultdict(list)
+        wanted = np.array(entries, np.int64)
+        for entry, side, *columns in self._database.rows(
+            "neighbours", scope=self._scope, entries=wanted, most=most
+        ):
+            found[entry, side].append(Memory(*columns))
+        return found
 
-    @property
-    def terms(self) -> NDArray[Any]:
-        """Each entry's distinct terms, in the order of `traits`."""
-        return np.frombuffer(self._terms, TERMS)
-
-    @property
-    def allowed(self) -> NDArray[Any] | None:
-        """The entries that pass the filters, if there are any. The others only lend context."""
-        return None if self._allowed is None else np.frombuffer(self._allowed, ">i8")
-
-    @property
-    def links(self) -> NDArray[Any]:
-        """Pairs of entries that follow each other in a session, when the scope is not shipped whole."""
-        return np.frombuffer(self._links, ">i8").reshape(-1, 2)
+    def _hints(
+        self, model: str | None, vector: NDArray[np.float32], period: Period | None
+    ) -> dict[str, object]:
+        at_hand = {
+            space: self._sketches.get(Key(model, len(vector), space), self._scope)
+            for space in self._large_spaces
+        }
+        sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}
+        total = sum(len(sketch.entries) for sketch in sketches.values())
+        times = period and (microseconds(period[0]), microseconds(period[1]))
+        suggested = [np.empty(0, np.int64)]
+        for sketch in sketches.values():
+            share = max((len(sketch.entries) / total) ** 0.5, 1 / _SUGGESTIONS_FOR_A_SEED)
+            suggested.append(sketch.nearest(vector, int(share * self._suggestions), times))
+        return {
+            "spaces": np.array(list(sketches), np.int64),
+            "snapshots": [sketch.snapshot for sketch in sketches.values()],
+            "suggested": np.unique(np.concatenate(suggested)),
+        }
 
     def _add(
-        self, traits: bytes | None, terms: bytes | None, allowed: bytes | None, links: bytes | None
+        self, traits: bytes | None, terms: bytes | None, allowed: bytes | None, seeds: bytes | None
     ) -> None:
         self._traits += traits or b""
         self._terms += terms or b""
-        self._links += links or b""
+        self._seeds += seeds or b""
         if allowed is not None:
             self._allowed = (self._allowed or b"") + allowed
+
+
+def _best_parts(entries: NDArray[np.int64], parts: NDArray[Any]) -> NDArray[np.float32]:
+    best = np.full(len(entries), -np.inf, np.float32)
+    if len(entries):
+        order = np.argsort(entries, kind="stable")
+        owners = parts["entry"].astype(np.int64)
+        places = order[np.minimum(np.searchsorted(entries[order], owners), len(entries) - 1)]
+        shipped = entries[places] == owners
+        np.maximum.at(best, places[shipped], parts["cosine"].astype(np.float32)[shipped])
+    best[best == -np.inf] = np.nan
+    return best

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from reticent.model import json_lines
+from reticent.model import json_lines, limits
 from reticent.model.checking import checked
 from reticent.model.errors import InvalidInput
 from reticent.model.fields import Id, Label, MessageRole, Prose, QueryText, Time
@@ -76,3 +76,14 @@ def read_cases(path: Path) -> list[Case]:
     if not any(question.evidence for case in cases for question in case.questions):
         raise InvalidInput(f"{path} has no question with evidence. docs/evaluation.md gives the format.")
     return cases
+
+
+def answered(cases: list[Case]) -> list[tuple[str, str]]:
+    """Return questions with their first evidence: all, or an even sample if there are too many to calibrate on."""
+    pairs = []
+    for case in cases:
+        texts = {entry.id: entry.text for entry in case.entries}
+        pairs += [
+            (question.text, texts[question.evidence[0]]) for question in case.questions if question.evidence
+        ]
+    return [pair for pair in pairs[:: len(pairs) // limits.CALIBRATION_PAIRS + 1] if pair[1].strip()]

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from fastapi import Response
 from pydantic import BeforeValidator
 
 from reticent.http.guard import Store, guarded_router
-from reticent.http.shapes import Batch, FilterQuery, InQuery, Items, PathId, Scoped, ScopedQuery
+from reticent.http.shapes import Batch, FilterQuery, InQuery, Items, PathId, Scoped, ScopedQuery, as_json
 from reticent.model.drafts import Message, Note
 from reticent.model.fields import Count, Id
-from reticent.model.memory import Degraded, Hit, Memory, Page
+from reticent.model.memory import Degraded, Hit, Memory, Page, Skipped, described
 from reticent.model.search import Search
 
 router = guarded_router("memories")
@@ -48,6 +49,7 @@ class RecallRequest(Scoped, Search):
 class Recalled:
     hits: list[Hit]
     degraded: Degraded
+    skipped: Skipped | None = None
 
 
 @router.post("/memories", status_code=201)
@@ -97,8 +99,7 @@ def list_messages(store: Store, query: InQuery[MessagesQuery]) -> Items[Memory]:
     return Items(query.scope(store).messages(**query.arguments()))
 
 
-@router.post("/recall")
-def recall(store: Store, body: RecallRequest) -> Recalled:
+@router.post("/recall", response_model=Recalled)
+def recall(store: Store, body: RecallRequest) -> Response:
     """Find the memories that best answer the query, among those that everyone present may hear."""
-    hits = body.scope(store).recall(**body.arguments())
-    return Recalled(hits, hits.degraded)
+    return as_json(described(body.scope(store).recall(**body.arguments())))

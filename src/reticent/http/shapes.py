@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import unquote
 
-from fastapi import Path, Query
+from fastapi import Path, Query, Response
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
@@ -23,6 +24,10 @@ T = TypeVar("T")
 @dataclass
 class Items(Generic[T]):
     items: list[T]
+
+
+def as_json(value: object) -> Response:
+    return Response(to_json(value), media_type="application/json")
 
 
 class Scoped(ScopeFields):

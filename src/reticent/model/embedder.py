@@ -1,4 +1,4 @@
-"""What Reticent asks of an embedding model that the caller brings."""
+"""What Reticent asks of the models that a caller brings."""
 
 from typing import Any, Protocol
 
@@ -15,3 +15,10 @@ class Embedder(Protocol):
 
     def embed(self, texts: list[str], /) -> Any:
         """Return a vector for each text, in order: lists of floats, or an array."""
+
+
+class Reranker(Protocol):
+    """Judges texts against a query. It is called from several threads, and may raise anything when it is down."""
+
+    def rerank(self, query: str, texts: list[str], /) -> Any:
+        """Return a number for each text, in order, on any scale: higher is more relevant."""

@@ -135,11 +135,8 @@ Prose = Annotated[
     _described(maxLength=limits.TEXT_CHARACTERS),
 ]
 Text = Annotated[Prose, AfterValidator(_not_blank)]
-QueryText = Annotated[
-    str,
-    BeforeValidator(partial(_text, most=limits.QUERY_CHARACTERS, fix="Ask a shorter one")),
-    _described(maxLength=limits.QUERY_CHARACTERS),
-]
+query_text = partial(_text, most=limits.QUERY_CHARACTERS, fix="Ask a shorter one")
+QueryText = Annotated[str, BeforeValidator(query_text), _described(maxLength=limits.QUERY_CHARACTERS)]
 Time = Annotated[datetime, BeforeValidator(_moment)]
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda value: _JsonCopy(limits.METADATA_BYTES).of(value))
@@ -149,5 +146,7 @@ ToolCalls = Annotated[
     list[dict[str, Any]], BeforeValidator(lambda value: _JsonCopy(16 * limits.METADATA_BYTES).of(value))
 ]
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
+Dollars = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(ge=1), AfterValidator(_at_most_results), _described(maximum=limits.RESULTS)]

@@ -46,21 +46,43 @@ class Memory:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A recalled memory, with its relevance from 0 to 1."""
+    """A recalled memory, with its relevance from 0 to 1. The rest is there when it was asked for."""
 
     memory: Memory
     score: float
+    explanation: dict[str, float] | None = None
+    # In order. The hit itself belongs after the first `neighbours_before` of them.
+    neighbours: list[Memory] | None = None
+    neighbours_before: int | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.memory)
 
 
-Degraded = Literal[False, "keywords"]
+Degraded = Literal[False, "no_reranker", "keywords"]
+Skipped = Literal["policy"]
 
 
 class Hits(list[Hit]):
-    """Hits, best first. `degraded` is false, or names what recall had to fall back on."""
+    """Hits, best first.
 
-    def __init__(self, hits: Iterable[Hit] = (), degraded: Degraded = False) -> None:
+    `degraded` is false, or names what recall had to fall back on. `skipped` says why it did not search at all.
+    """
+
+    def __init__(
+        self, hits: Iterable[Hit] = (), degraded: Degraded = False, skipped: Skipped | None = None
+    ) -> None:
         super().__init__(hits)
         self.degraded = degraded
+        self.skipped = skipped
+
+
+def described(hits: Hits) -> dict[str, Any]:
+    """Return what HTTP and the command line print as JSON: nothing that was not asked for."""
+    shown = [
+        {name: value for name in Hit.__slots__ if (value := getattr(hit, name)) is not None} for hit in hits
+    ]
+    return {"hits": shown, "degraded": hits.degraded} | ({"skipped": hits.skipped} if hits.skipped else {})
 
 
 @dataclass(frozen=True, slots=True)

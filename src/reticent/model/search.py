@@ -1,11 +1,35 @@
 """What a reader may ask for."""
 
-from typing import Annotated, Any, Literal
+import math
+from numbers import Real
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
+from reticent.model import limits
 from reticent.model.checking import Input
-from reticent.model.fields import Count, Fraction, Id, Kind, Label, Layer, Metadata, QueryText, Time
+from reticent.model.fields import (
+    Count,
+    Dollars,
+    Flag,
+    Fraction,
+    Id,
+    Kind,
+    Label,
+    Layer,
+    Metadata,
+    QueryText,
+    Time,
+    past_limit,
+    query_text,
+)
 
 
 def _projects(value: object, handler: ValidatorFunctionWrapHandler) -> object:
@@ -42,8 +66,54 @@ class Listing(Filters):
     cursor: Id | None = None
 
 
+def _vector(numbers: list[float]) -> list[float]:
+    if len(numbers) > limits.DIMENSIONS:
+        raise past_limit(f"has {len(numbers):,} numbers, and the limit is {limits.DIMENSIONS:,}")
+    if not (length := math.hypot(*numbers)) or math.isinf(length):
+        raise ValueError("is a vector with no direction. Give text, or an embedding from the store's model")
+    return [number / length for number in numbers]
+
+
+Vector = Annotated[list[Annotated[float, Field(strict=True, allow_inf_nan=False)]], AfterValidator(_vector)]
+
+
+def _query(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+    """A union's own error would name both of its sides."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        if not all(isinstance(number, Real) and math.isfinite(number) for number in value):
+            raise ValueError("must be text, or a flat list of finite numbers")
+        return _vector([float(number) for number in value])
+    return query_text(value)
+
+
+def _recency(value: object) -> object:
+    return float(value) if isinstance(value, bool) else value
+
+
+def _few_neighbours(count: int) -> int:
+    if count > limits.NEIGHBOURS:
+        raise past_limit(
+            f"is past the limit of {limits.NEIGHBOURS}. For more, read the session with messages()"
+        )
+    return count
+
+
 class Search(Filters):
-    query: QueryText
+    query: Annotated[QueryText | Vector, WrapValidator(_query)]
     limit: Annotated[Count, Field(strict=True)] = 10
     min_score: Fraction | None = None
     now: Time | None = None
+    explain: Flag = False
+    neighbours: Annotated[int, Field(ge=0, strict=True), AfterValidator(_few_neighbours)] = 0
+    recency: Annotated[Fraction, BeforeValidator(_recency)] = 0
+    policy: Id | None = None
+    task: Label | None = None
+    source: Label | None = None
+    budget: Dollars | None = None
+
+    @model_validator(mode="after")
+    def _source_is_no_filter(self) -> Self:
+        if self.source is not None and self.policy is None:
+            raise ValueError("has a source, which only a policy is told. To filter, use sources")
+        return self

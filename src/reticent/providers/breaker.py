@@ -2,6 +2,12 @@
 
 import threading
 import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from reticent.model.errors import InvalidInput, Unavailable
+
+T = TypeVar("T")
 
 FAILURES = 5
 PAUSE_SECONDS = 60.0
@@ -13,20 +19,36 @@ class Breaker:
         self._failures = 0
         self._next_trial = 0.0
 
-    def admits(self) -> bool:
-        """After five failures in a row, let one call through each minute."""
-        if self._failures < FAILURES:
+    @property
+    def is_closed(self) -> bool:
+        return self._failures < FAILURES
+
+    def guarded(self, what: str, call: Callable[[], T]) -> T:
+        """After five failures in a row, let one call through each minute. Any failure becomes Unavailable."""
+        if not self._admits():
+            raise Unavailable(f"{what} keeps failing, and is tried again each minute.")
+        return self.tried(what, call)
+
+    def tried(self, what: str, call: Callable[[], T]) -> T:
+        """Call it even if it has been failing."""
+        try:
+            result = call()
+        except Exception as error:
+            with self._lock:
+                self._failures += 1
+                self._next_trial = time.monotonic() + PAUSE_SECONDS
+            # A stranger's exception may quote the text.
+            is_ours = isinstance(error, Unavailable | InvalidInput)
+            cause = error if is_ours else f"It raised {type(error).__name__}."
+            raise Unavailable(f"{what} failed. {cause}") from error
+        self._failures = 0
+        return result
+
+    def _admits(self) -> bool:
+        if self.is_closed:
             return True
         with self._lock:
             if time.monotonic() < self._next_trial:
                 return False
             self._next_trial = time.monotonic() + PAUSE_SECONDS
             return True
-
-    def succeeded(self) -> None:
-        self._failures = 0
-
-    def failed(self) -> None:
-        with self._lock:
-            self._failures += 1
-            self._next_trial = time.monotonic() + PAUSE_SECONDS

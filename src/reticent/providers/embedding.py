@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from semantic_text_splitter import TextSplitter
 
+from reticent.model import limits
 from reticent.model.embedder import Embedder
 from reticent.model.errors import InvalidInput, Unavailable
 from reticent.providers.breaker import Breaker
@@ -18,7 +19,6 @@ from reticent.settings import DEFAULT_EMBEDDER, Settings
 
 # About 130 tokens of English, and no more in other scripts. A longer part blurs what is in it.
 PART_BYTES = 600
-_MOST_DIMENSIONS = 16_000
 # An id such as telegram:123 says nothing, and would drown a short message.
 _NAME = re.compile(r"[^\d:@/]{1,40}")
 
@@ -32,63 +32,57 @@ class Embedding:
         self._query_prefix = settings.embedder_query_prefix
         self._text_prefix = settings.embedder_text_prefix
         self._breaker = Breaker()
-        self._is_loaded = not isinstance(self._embedder, OnnxEmbedder)
+        self._is_loaded = False
+        self.is_local = isinstance(self._embedder, OnnxEmbedder)
+        self.is_paid = settings.embedder_url is not None and not self._is_callers
         self.name = self._embedder.name + (f" with {self._text_prefix!r}" if self._text_prefix else "")
+        self._title = f"The embedder {self.name!r}"
 
     def prepare(self) -> None:
         """Raise now if the model is wrongly named. One that is only out of reach may come back."""
-        if not self._is_loaded and isinstance(self._embedder, OnnxEmbedder) and self._breaker.admits():
+        if not self._is_loaded and isinstance(self._embedder, OnnxEmbedder) and self._breaker.is_closed:
             with suppress(Unavailable):
                 self._embedder.load()
                 self._is_loaded = True
 
     def parts(self, text: str, speaker: str | None) -> list[str]:
         prefix = self._text_prefix + (f"{speaker}: " if speaker and _NAME.fullmatch(speaker) else "")
-        return [prefix + part for part in _split(text)]
+        return [prefix + part for part in split(text)]
 
     def texts(self, parts: list[str]) -> Vectors:
         return self._guarded(self._embedder.embed, parts)
 
-    def query(self, query: str) -> Vectors:
+    def queries(self, queries: list[str]) -> Vectors:
+        """Return one vector for each. A long query's is the mean of its parts'."""
         own = getattr(self._embedder, "embed_query", None)
         embed = self._embedder.embed if own is None else lambda parts: [own(part) for part in parts]
-        vectors = self._guarded(embed, [self._query_prefix + part for part in _split(query)])
-        vector: Vectors = vectors[0] if len(vectors) == 1 else unit(vectors.sum(axis=0))
-        return vector
+        parts = [split(query) for query in queries]
+        vectors = self._guarded(embed, [self._query_prefix + part for some in parts for part in some])
+        if len(vectors) == len(queries):
+            return vectors
+        return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, parts[:-1])])))
 
     def probe(self) -> int:
         """Try the embedder, even if it has been failing, and return how many dimensions it gives."""
-        return int(self._checked(self._embedder.embed, ["probe"]).shape[1])
+        return int(
+            self._breaker.tried(self._title, lambda: _checked(self._embedder.embed, ["probe"])).shape[1]
+        )
 
     def close(self) -> None:
         if not self._is_callers and hasattr(self._embedder, "close"):
             self._embedder.close()
 
     def _guarded(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
-        if not self._breaker.admits():
-            raise Unavailable(f"The embedder {self.name!r} keeps failing, and is tried again each minute.")
-        return self._checked(embed, texts)
+        return self._breaker.guarded(self._title, lambda: _checked(embed, texts))
 
-    def _checked(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
-        try:
-            vectors = np.asarray(embed(texts), np.float32)
-            if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
-                raise Unavailable("It must give one vector of finite numbers for each text.")
-            if not 0 < vectors.shape[1] <= _MOST_DIMENSIONS:
-                raise Unavailable(
-                    f"It gives {vectors.shape[1]} dimensions, and the limit is {_MOST_DIMENSIONS:,}."
-                )
-        except Exception as error:
-            self._breaker.failed()
-            # A stranger's exception may quote the text.
-            cause = (
-                error
-                if isinstance(error, Unavailable | InvalidInput)
-                else f"It raised {type(error).__name__}."
-            )
-            raise Unavailable(f"The embedder {self.name!r} failed. {cause}") from error
-        self._breaker.succeeded()
-        return unit(vectors)
+
+def _checked(embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
+    vectors = np.asarray(embed(texts), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+        raise Unavailable("It must give one vector of finite numbers for each text.")
+    if not 0 < vectors.shape[1] <= limits.DIMENSIONS:
+        raise Unavailable(f"It gives {vectors.shape[1]} dimensions, and the limit is {limits.DIMENSIONS:,}.")
+    return unit(vectors)
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -114,7 +108,7 @@ def _chosen(settings: Settings) -> Embedder:
     return OpenAIEmbedder(embedder, Endpoint(settings.embedder_url, key or None, settings.embedder_timeout))
 
 
-def _split(text: str) -> list[str]:
+def split(text: str) -> list[str]:
     # Endpoints refuse an empty string, and a tool call has no text.
     if not text.strip():
         return ["."]

@@ -1,34 +1,46 @@
-"""Scores candidates by cosine and BM25 together."""
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-
-from reticent.db.search import Searching
 
 
-def scores(found: Searching) -> NDArray[np.float64]:
-    traits, terms = found.traits, found.terms
+@dataclass
+class Query:
+    framing: str = ""
+    period: None = None
+
+
+@dataclass
+class Ranked:
+    index: int
+    score: float
+    parts: dict | None
+
+
+def read_query(text, now):
+    return Query()
+
+
+def rank(query, c, limit, explain=False):
+    traits, terms = c.traits, c.terms
     size = len(traits)
+    if not size:
+        return []
     owner = np.repeat(np.arange(size), traits["distinct_terms"])
-    length = traits["length"].astype(float)
-    known = found.statistics
-    mean_length = max(known.total_length / known.size if known else length.mean(), 1e-9)
     words, possible = np.zeros(size), 1e-9
-    for index, term in enumerate(found.query_terms):
+    for index, term in enumerate(c.query_terms):
         at = np.flatnonzero(terms["term"] == term)
-        count = known.term_counts[index] if known else len(at)
-        rarity = np.log1p(((known.size if known else size) - count + 0.5) / (count + 0.5))
-        frequency = terms["frequency"][at]
-        words[owner[at]] += (
-            rarity * 2.2 * frequency / (frequency + 0.3 + 0.9 * length[owner[at]] / mean_length)
-        )
+        count = c.totals.term_counts[index] if c.totals else len(at)
+        rarity = np.log1p(((c.totals.size if c.totals else size) - count + 0.5) / (count + 0.5))
+        words[owner[at]] += rarity
         possible += rarity
-    words = np.minimum(words / possible, 1)
-    if found.cosines is None:
-        return words
-    cosine = np.zeros(size)
-    order = np.argsort(traits["entry"])
-    place = order[np.searchsorted(traits["entry"], found.cosines["entry"], sorter=order).clip(max=size - 1)]
-    shipped = traits["entry"][place] == found.cosines["entry"]
-    np.maximum.at(cosine, place[shipped], found.cosines["cosine"][shipped])
-    return np.clip(0.5 * words + 0.5 * cosine, 0, 1)
+    s = words / possible
+    ok = s > 0 if c.cosines is None else np.ones(size, bool)
+    if c.cosines is not None:
+        s = np.clip(s / 2 + np.nan_to_num(c.cosines) / 2, 0, 1)
+    if c.allowed is not None:
+        ok &= c.allowed
+    best = np.flatnonzero(ok)
+    return [
+        Ranked(int(i), float(s[i]), {"words": 1.0} if explain else None)
+        for i in best[np.argsort(-s[best])[:limit]]
+    ]

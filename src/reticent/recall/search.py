@@ -1,62 +1,127 @@
 """One recall, from the query to its hits."""
 
 import logging
-from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-import numpy as np
-
-from reticent.db.database import Database
 from reticent.db.search import Searching
-from reticent.model.errors import Unavailable
+from reticent.model import limits
+from reticent.model.checking import checked
+from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.fields import QueryText
 from reticent.model.memory import Degraded, Hit, Hits
+from reticent.model.policy import Policy, PolicyRequest, looks_at_hits
 from reticent.model.scope import Asker
 from reticent.model.search import Search
-from reticent.providers.embedding import Embedding
-from reticent.recall import ranking
+from reticent.recall import ordering, ranking
+from reticent.recall.finding import Finding, Means
+from reticent.recall.ordering import Found
 
 log = logging.getLogger("reticent")
 
-
-def recall(
-    database: Database, embedding: Embedding, asker: Asker, search: Search, catch_up: Callable[[], bool]
-) -> Hits:
-    """`catch_up` embeds texts that wait for their vectors, and says whether it is worth looking again."""
-    found = Searching(database, asker, search)
-    found.gather(search.query)
-    if not search.query.strip():
-        return Hits()
-    degraded = _compare(found, embedding, search.query, catch_up)
-    if not len(found.traits):
-        return Hits(degraded=degraded)
-    entries = found.traits["entry"]
-    scores = ranking.scores(found)
-    kept = scores >= (search.min_score or 0)
-    if degraded:
-        kept &= scores > 0
-    if found.allowed is not None:
-        kept &= np.isin(entries, found.allowed)
-    best = np.flatnonzero(kept)
-    best = best[np.lexsort((-entries[best], -scores[best]))[: search.limit]]
-    memories = found.fetch(entries[best])
-    ranked = zip(entries[best].tolist(), scores[best].tolist(), strict=True)
-    return Hits((Hit(memories[entry], score) for entry, score in ranked if entry in memories), degraded)
+_POOL_FOR_RECENCY = 50
 
 
-def _compare(found: Searching, embedding: Embedding, query: str, catch_up: Callable[[], bool]) -> Degraded:
-    embedding.prepare()
-    try:
-        vector = embedding.query(query)
-    except Unavailable as error:
-        log.warning("Recall used keywords alone. %s", error)
-        return "keywords"
-    found.compare(embedding.name, vector)
-    if found.some_wait_for_vectors and catch_up():
-        found.compare(embedding.name, vector)
-    if found.cosines is None:
-        log.warning(
-            "Recall used keywords alone: the store's vectors are not those of %r. Set RETICENT_EMBEDDER to "
-            "the store's model, or run: reticent reembed",
-            embedding.name,
-        )
-        return "keywords"
-    return False
+def recall(means: Means, asker: Asker, search: Search, policy: Policy, task_types: list[str] | None) -> Hits:
+    request = PolicyRequest(
+        query=search.query if isinstance(search.query, str) else "",
+        **{name: getattr(asker.fields, name) for name in ("user", "agent", "project", "chat")},
+        task=search.task,
+        source=search.source,
+        budget=search.budget,
+        is_paid=means.embedding.is_paid and isinstance(search.query, str),
+        now=search.now or datetime.now(UTC),
+    )
+    filters = _filters(search, policy, task_types, request.now)
+    searching = Searching(
+        means.database, means.sketches, asker.described(search.projects), filters, search.limit
+    )
+    is_wanted = policy.should_search(request)
+    text = (
+        request.query and checked(QueryText, policy.rewrite(request), "The policy's query")
+        if is_wanted
+        else ""
+    )
+    if not is_wanted or (isinstance(search.query, str) and not text.strip()):
+        searching.check()
+        return Hits(skipped=None if is_wanted else "policy")
+
+    query = ranking.read_query(text, request.now)
+    finding = Finding(means, asker.tenant, searching)
+    if isinstance(search.query, str):
+        candidates = finding.by_text(text, query.framing, query.period)
+    else:
+        candidates = finding.by_vector(search.query)
+    degraded: Degraded = "keywords" if candidates.cosines is None else False
+
+    reranking = means.reranking if text else None
+    pool = max(
+        search.limit,
+        limits.RESULTS if looks_at_hits(policy) else 0,
+        min(3 * search.limit + _POOL_FOR_RECENCY, limits.RESULTS) if search.recency else 0,
+        ordering.RERANKED if reranking else 0,
+    )
+    ranked = ranking.rank(query, candidates, pool, explain=search.explain)
+    if reranking is None:
+        ranked = [one for one in ranked if _passes(one.score, search, policy)]
+    entries = candidates.traits["entry"][[one.index for one in ranked]].tolist()
+    memories = searching.fetch(entries)
+    found = [
+        Found(entry, memories[entry], one.score, one.parts or {})
+        for entry, one in zip(entries, ranked, strict=True)
+        if entry in memories
+    ]
+    if reranking is not None:
+        reranking.prepare()
+        try:
+            found = ordering.reranked(found, text, reranking)
+        except Unavailable as error:
+            log.warning("Recall went without the reranker. %s", error)
+            degraded = degraded or "no_reranker"
+        found = [one for one in found if _passes(one.score, search, policy)]
+    if search.recency:
+        found = ordering.newer_first(found, search.recency, request.now)
+
+    hits = _chosen([one.hit(search.explain) for one in found], policy, request)[: search.limit]
+    if search.neighbours:
+        hits = _with_neighbours(hits, {one.memory: one.entry for one in found}, searching, search.neighbours)
+    return Hits(hits, degraded)
+
+
+def _filters(search: Search, policy: Policy, task_types: list[str] | None, now: datetime) -> dict[str, Any]:
+    """A policy's thresholds become filters, so that they too are applied before the limit."""
+    filters = search.narrowing()
+    for types in (policy.types, task_types):
+        if types is not None:
+            filters["types"] = [name for name in filters.get("types", types) if name in types]
+    if policy.min_confidence is not None:
+        filters["confidence_above"] = policy.min_confidence
+    if policy.max_age_days is not None and policy.max_age_days < now.toordinal() - 2:
+        filters["known_since"] = now - timedelta(days=policy.max_age_days)
+    return filters
+
+
+def _passes(score: float, search: Search, policy: Policy) -> bool:
+    return score >= (search.min_score or 0) and (policy.min_score is None or score > policy.min_score)
+
+
+def _chosen(hits: list[Hit], policy: Policy, request: PolicyRequest) -> list[Hit]:
+    if not looks_at_hits(policy):
+        return hits
+    ordered = policy.order([hit for hit in hits if policy.keep(hit, request)], request)
+    given = {hit.memory for hit in hits}
+    if not (
+        isinstance(ordered, list) and all(isinstance(hit, Hit) and hit.memory in given for hit in ordered)
+    ):
+        raise InvalidInput("A policy's `order` must return a list of hits from those that it was given.")
+    return ordered
+
+
+def _with_neighbours(hits: list[Hit], entries: dict[Any, int], searching: Searching, most: int) -> list[Hit]:
+    near = searching.neighbours([entries[hit.memory] for hit in hits], most)
+    sides = [(near[entries[hit.memory], -1], near[entries[hit.memory], 1]) for hit in hits]
+    return [
+        replace(hit, neighbours=before + after, neighbours_before=len(before))
+        for hit, (before, after) in zip(hits, sides, strict=True)
+    ]

@@ -1,12 +1,16 @@
-"""Chores that a call sets off and need not wait for."""
+"""The threads of a store: for chores that no call waits for, and for parts of a call that run side by side."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from reticent.model.errors import ReticentError
 
 log = logging.getLogger("reticent")
+
+_HELPERS = 32
 
 
 class Background:
@@ -16,6 +20,7 @@ class Background:
         self.stopping = threading.Event()
         self._lock = threading.Lock()
         self._threads: dict[Hashable, threading.Thread] = {}
+        self._helpers: dict[int, ThreadPoolExecutor] = {}
 
     def start(self, kind: Hashable, chore: Callable[[], object]) -> threading.Thread | None:
         """Return the new thread, or None if that chore is already under way."""
@@ -27,7 +32,21 @@ class Background:
             thread.start()
             return thread
 
+    def meanwhile(self, work: Callable[[], None]) -> Future[None]:
+        """Start part of a call in another thread. A forked child has none of its parent's."""
+        if os.getpid() not in self._helpers:
+            self._helpers.setdefault(os.getpid(), ThreadPoolExecutor(_HELPERS, "reticent"))
+        try:
+            return self._helpers[os.getpid()].submit(work)
+        except RuntimeError:
+            # The store is closed, or Python is shutting down.
+            done: Future[None] = Future()
+            done.set_result(work())  # type: ignore[func-returns-value]
+            return done
+
     def close(self) -> None:
+        if helpers := self._helpers.get(os.getpid()):
+            helpers.shutdown()
         with self._lock:
             self.stopping.set()
         for thread in self._threads.values():

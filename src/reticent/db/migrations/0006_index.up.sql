@@ -41,6 +41,9 @@ CREATE TABLE models (
     active boolean NOT NULL,
     name text,
     dimensions integer,
+    -- Its usual cosines for a question and an unrelated text, and for a question and its answer.
+    unrelated real,
+    related real,
     UNIQUE (tenant, active)
 );
 
@@ -50,11 +53,13 @@ CREATE TABLE vectors (
     space bigint NOT NULL,
     model integer NOT NULL,
     part integer NOT NULL,
+    -- Tells a process which vectors have come into a space since it sketched that space.
+    stamp xid8 NOT NULL DEFAULT pg_current_xact_id(),
     embedding halfvec NOT NULL,
     PRIMARY KEY (entry, model, part)
 ) WITH (toast_tuple_target = 8160);
 ALTER TABLE vectors ALTER embedding SET STORAGE MAIN;
-CREATE INDEX ON vectors (space, model);
+CREATE INDEX ON vectors (space, model, stamp);
 
 -- Versions that wait for their vectors. Until due_at, someone is already at work on one.
 CREATE TABLE unembedded (
@@ -75,6 +80,12 @@ CREATE FUNCTION _distance(a halfvec, b halfvec) RETURNS double precision LANGUAG
 RETURN a <#> b;
 
 CREATE FUNCTION _halfvec(numbers real[]) RETURNS halfvec LANGUAGE sql IMMUTABLE RETURN numbers::halfvec;
+
+CREATE FUNCTION _signs(embedding halfvec, centre halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN substr(bit_send(binary_quantize(embedding - centre)), 5);
+
+CREATE FUNCTION _mean(embeddings halfvec[]) RETURNS real[] LANGUAGE sql IMMUTABLE
+RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
 
 SET LOCAL search_path = reticent, pg_temp;
 
@@ -135,7 +146,7 @@ BEGIN
 
     DELETE FROM vectors WHERE entry = ANY (versions) AND entry <> ALL (shown);
     DELETE FROM unembedded WHERE entry = ANY (versions) AND entry <> ALL (shown);
-    UPDATE vectors v SET space = (SELECT space FROM entries WHERE entry = v.entry)
+    UPDATE vectors v SET stamp = DEFAULT, space = (SELECT space FROM entries WHERE entry = v.entry)
     WHERE entry = ANY (shown) AND space <> (SELECT space FROM entries WHERE entry = v.entry);
     IF NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id) THEN
         INSERT INTO models (tenant, active) VALUES (tenant_id, true) ON CONFLICT DO NOTHING;
@@ -196,5 +207,5 @@ END $$;
 
 CALL _plan_by_index('_reindex');
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _unpacked, _reindex, _lock_tenant, _resettle, _derived_from');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _mean, _unpacked, _reindex, _lock_tenant, _resettle, _derived_from');
 CALL _seal();

@@ -6,6 +6,7 @@ CREATE TYPE _condition AS (key text, operator text, value jsonb);
 CREATE TYPE _filter AS (
     types text[], kinds text[], layers text[], sources text[], session text, tags text[],
     since timestamptz, until timestamptz,
+    confidence_above double precision, known_since timestamptz,  -- these two come from a policy
     conditions _condition[], thread bigint
 );
 
@@ -76,6 +77,8 @@ RETURN m.replaced_at IS NULL AND m.valid_from <= now() AND (m.valid_until IS NUL
     AND (f.tags IS NULL OR m.tags @> f.tags)
     AND (f.since IS NULL OR m.valid_from >= f.since)
     AND (f.until IS NULL OR m.valid_from < f.until)
+    AND (f.confidence_above IS NULL OR m.confidence > f.confidence_above)
+    AND (f.known_since IS NULL OR least(m.valid_from, m.recorded_at) >= f.known_since)
     AND (f.conditions IS NULL OR f.conditions = '{}' OR _meets(m.metadata, f.conditions));
 
 CREATE FUNCTION _get(scope jsonb, memory_id uuid) RETURNS SETOF memories LANGUAGE plpgsql STABLE AS $$

@@ -12,13 +12,19 @@ BEGIN
     RETURN model;
 END $$;
 
--- The model that search may use, if the caller's is the tenant's.
-CREATE FUNCTION _active_model(tenant_id text, model_name text, size integer) RETURNS integer
+-- The model that search may use; null if the caller's is another. A bare vector names none, and is taken on trust.
+CREATE FUNCTION _active_model(tenant_id text, model_name text, size integer) RETURNS models
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model models;
 BEGIN
-    RETURN (SELECT coalesce(min(id) FILTER (WHERE name IS NULL OR (name, dimensions) = (model_name, size)),
-                            CASE WHEN count(*) = 0 THEN 0 END)
-            FROM models WHERE tenant = tenant_id AND active);
+    SELECT * INTO model FROM models WHERE tenant = tenant_id AND active;
+    model.id := coalesce(model.id, 0);
+    IF model_name IS NULL AND model.dimensions <> size THEN
+        PERFORM _fail('InvalidInput', 'The vector has %s numbers, and those of this store''s model, %L, have %s. Embed it with that model.',
+            size::text, model.name, model.dimensions::text);
+    END IF;
+    RETURN CASE WHEN model.dimensions IS NULL OR (model.name, model.dimensions) = (coalesce(model_name, model.name), size) THEN model END;
 END $$;
 
 CREATE FUNCTION _is_waiting(model_id integer) RETURNS boolean
@@ -69,7 +75,7 @@ BEGIN
     PERFORM FROM memories WHERE entry = ANY (part_of) FOR SHARE;
     WITH done AS (DELETE FROM unembedded WHERE entry = ANY (part_of) AND model = target.id RETURNING entry)
     SELECT array_agg(entry) INTO stored FROM done;
-    INSERT INTO vectors
+    INSERT INTO vectors (entry, space, model, part, embedding)
     SELECT p.entry, (SELECT space FROM entries WHERE entry = p.entry), target.id,
            p.position - array_position(part_of, p.entry), _halfvec(numbers[(p.position - 1) * size + 1:p.position * size])
     FROM unnest(part_of) WITH ORDINALITY p (entry, position) WHERE p.entry = ANY (stored);
@@ -93,7 +99,7 @@ BEGIN
     PERFORM _lock_tenant(tenant_id, alone => true);
     PERFORM _drop_model(id) FROM models
     WHERE tenant = tenant_id AND NOT active AND (name, dimensions) <> (model_name, size);
-    UPDATE models SET name = model_name, dimensions = size WHERE tenant = tenant_id AND name IS NULL;
+    UPDATE models SET name = model_name, dimensions = size WHERE tenant = tenant_id AND dimensions IS NULL;
     SELECT id INTO target FROM models WHERE tenant = tenant_id AND (name, dimensions) = (model_name, size);
     IF NOT FOUND THEN
         INSERT INTO models (tenant, active, name, dimensions)

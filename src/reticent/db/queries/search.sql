@@ -1,8 +1,21 @@
 -- gather --
-SELECT * FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(seeds)s)
+SELECT * FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(whole)s, %(seeds)s)
 
 -- compare --
-SELECT * FROM reticent._compare(%(scope)s, %(filters)s, %(model)s, %(vector)b, %(known)b, %(seeds)s)
+SELECT * FROM reticent._compare(%(scope)s, %(filters)s, %(model)s, %(vector)b, NULL, NULL, NULL, NULL)
+
+-- compare_seeds --
+SELECT * FROM reticent._compare(
+    %(scope)s, %(filters)s, %(model)s, %(vector)b, %(known)b,
+    ROW(%(spaces)b::bigint[], %(snapshots)s::text[]::pg_snapshot[], %(suggested)b::bigint[]), %(period)s, %(seeds)s)
 
 -- fetch --
 SELECT entry, {memory} FROM reticent._fetch(%(scope)s, %(filters)s, %(entries)b)
+
+-- neighbours --
+SELECT hit, side, {memory}
+FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(entries)b, %(most)s)) found
+
+-- sketch --
+SELECT centre, taken::text, rows
+FROM reticent._sketch(%(scope)s, %(model)s, %(size)s, %(space)s, %(centre)b, %(taken)s::text::pg_snapshot)

@@ -24,3 +24,9 @@ SELECT reticent._begin_reembed(%(tenant)s, %(model)s, %(size)s)
 
 -- finish_reembed --
 SELECT reticent._finish_reembed(%(tenant)s, %(model)s)
+
+-- set_scale --
+INSERT INTO reticent.models AS m (tenant, active, name, unrelated, related)
+VALUES (%(tenant)s, true, %(model)s, %(unrelated)s, %(related)s)
+ON CONFLICT (tenant, active) DO UPDATE SET name = excluded.name, unrelated = excluded.unrelated, related = excluded.related
+WHERE coalesce(m.name, excluded.name) = excluded.name AND (%(replace)s OR m.related IS NULL)

@@ -1,0 +1,154 @@
+-- A large scope is not ranked whole. These find its seeds: the best entries by words, and by meaning.
+-- They run after _enter, under the policies.
+SET LOCAL search_path = reticent, pg_temp;
+
+-- The first of these entries that are true now and pass the filter.
+CREATE FUNCTION _first_passing(ranked bigint[], f _filter, most integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF f IS NULL THEN
+        RETURN ARRAY(
+            SELECT candidate FROM unnest(ranked) candidate
+            WHERE (SELECT live_from <= now() AND live_until > now() FROM entries WHERE entry = candidate) LIMIT most);
+    END IF;
+    RETURN ARRAY(
+        SELECT candidate FROM unnest(ranked) candidate
+        WHERE (SELECT _matches(m, f) FROM memories m WHERE entry = candidate) LIMIT most);
+END $$;
+
+CREATE FUNCTION _all_passing(f _filter) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF f.thread IS NOT NULL THEN
+        RETURN ARRAY(SELECT entry FROM memories m WHERE thread = f.thread AND _matches(m, f));
+    END IF;
+    RETURN ARRAY(SELECT entry FROM memories m WHERE _matches(m, f));
+END $$;
+
+CREATE FUNCTION _term_counts(terms integer[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE term = wanted) FROM unnest(terms) wanted);
+END $$;
+
+-- Entries by BM25 (k1 is 1.2, b is 0.75), from at most `budget` postings: the rarest terms' first, then the newest.
+CREATE FUNCTION _by_words(terms integer[], counts bigint[], size bigint, mean_length float8, budget bigint, most bigint)
+RETURNS TABLE (entry bigint, score float8) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT p.entry, sum(w.rarity * p.frequency / (p.frequency + 0.3::float8 + w.per_term * p.length)) AS score
+    FROM (
+        SELECT term, 2.2::float8 * ln(1 + (size - count + 0.5::float8) / (count + 0.5::float8)) AS rarity,
+               0.9::float8 / mean_length AS per_term,
+               greatest(budget + count - sum(count) OVER (ORDER BY count, term), 0) AS quota
+        FROM unnest(terms, counts) given (term, count) WHERE count > 0 OFFSET 0
+    ) w, LATERAL (
+        SELECT entry, frequency, length FROM postings WHERE term = w.term ORDER BY space DESC, entry DESC LIMIT w.quota
+    ) p
+    GROUP BY p.entry ORDER BY score DESC, p.entry DESC LIMIT most;
+END;
+
+CREATE FUNCTION _seeds_by_words(terms integer[], counts bigint[], size bigint, mean_length float8, f _filter, most integer)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    budget CONSTANT bigint := 6000;
+    reach bigint := CASE WHEN f IS NULL THEN 2 ELSE 20 END * most;
+    total bigint := (SELECT sum(count) FROM unnest(counts) count);
+    ranked bigint[] := ARRAY(SELECT entry FROM _by_words(terms, counts, size, mean_length, budget, reach));
+    seeds bigint[] := _first_passing(ranked, f, most);
+    passing bigint[];
+BEGIN
+    IF cardinality(seeds) = most OR cardinality(ranked) < reach AND coalesce(total, 0) <= budget THEN
+        RETURN seeds;
+    END IF;
+    -- Few pass, so start from those.
+    passing := _all_passing(f);
+    RETURN ARRAY(
+        SELECT entry FROM _by_words(terms, counts, size, mean_length, total, total)
+        WHERE (entry IN (SELECT unnest(passing))) IS TRUE LIMIT most);
+END $$;
+
+-- What a process knows of the large spaces: see db/sketches.py.
+CREATE TYPE _hints AS (spaces bigint[], snapshots pg_snapshot[], suggested bigint[]);
+
+-- The vectors that came into a space after this snapshot was taken.
+CREATE FUNCTION _vectors_since(space_id bigint, model_id integer, taken pg_snapshot) RETURNS SETOF vectors
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    -- Stamps from the future are those of another server, from whose dump this one was restored.
+    SELECT * FROM vectors WHERE space = space_id AND model = model_id
+      AND stamp >= pg_snapshot_xmax(taken) AND stamp < pg_snapshot_xmax(pg_current_snapshot())
+    UNION ALL
+    SELECT v.* FROM pg_snapshot_xip(taken) unfinished, LATERAL (
+        SELECT * FROM vectors WHERE space = space_id AND model = model_id AND stamp = unfinished OFFSET 0) v;
+END;
+
+-- Hints only spare reading: what they suggest is compared exactly, as is all that they do not cover.
+CREATE FUNCTION _by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, most integer)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT entry FROM (
+            SELECT entry, distance FROM (
+                SELECT v.* FROM unnest(hints.suggested) suggested, LATERAL (
+                    SELECT entry, _distance(embedding, query) AS distance FROM vectors
+                    WHERE entry = suggested AND model = model_id OFFSET 0) v
+                UNION ALL
+                SELECT v.* FROM unnest(hints.spaces, hints.snapshots) sketched (space, taken), LATERAL (
+                    SELECT entry, _distance(embedding, query) FROM _vectors_since(sketched.space, model_id, taken) OFFSET 0) v
+                UNION ALL
+                SELECT v.* FROM unnest(_readable()) plain, LATERAL (
+                    SELECT entry, _distance(embedding, query) FROM vectors WHERE space = plain AND model = model_id OFFSET 0) v
+                WHERE plain <> ALL (coalesce(hints.spaces, '{}'))
+            ) parts ORDER BY distance LIMIT most
+        ) nearest GROUP BY entry ORDER BY min(distance), entry DESC);
+END $$;
+
+-- `period` is the time that the query asks about. Its best entries are seeds too.
+CREATE FUNCTION _seeds_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, f _filter,
+                                  period tstzrange, most integer)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    ranked bigint[] := _by_meaning(model_id, query, hints, CASE WHEN f IS NULL AND period IS NULL THEN 8 ELSE 30 END * most);
+    seeds bigint[] := _first_passing(ranked, f, most);
+BEGIN
+    IF cardinality(seeds) < most THEN
+        -- Few pass, or the parts of a few long texts crowd out the rest.
+        ranked := ARRAY(
+            SELECT passing FROM unnest(_all_passing(f)) passing, LATERAL (
+                SELECT min(_distance(embedding, query)) AS distance FROM vectors WHERE entry = passing AND model = model_id) v
+            WHERE distance IS NOT NULL ORDER BY distance, passing DESC LIMIT 30 * most);
+        seeds := ranked[:most];
+    END IF;
+    IF period IS NULL THEN
+        RETURN seeds;
+    END IF;
+    RETURN seeds || _first_passing(ARRAY(
+        SELECT candidate FROM unnest(ranked) candidate
+        WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * most), f, most / 2);
+END $$;
+
+-- One bit for each number of each vector in a space: whether it is above the space's mean.
+-- Given an earlier sketch's centre and snapshot, only what has come since.
+CREATE FUNCTION _sketch(scope jsonb, model_name text, size integer, space_id bigint,
+                        INOUT centre real[], INOUT taken pg_snapshot, OUT rows bytea)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    model_id integer := (_active_model(scope->>'tenant', model_name, size)).id;
+    middle vectors.embedding%TYPE;
+BEGIN
+    PERFORM _enter(scope);
+    IF centre IS NULL THEN
+        centre := _mean(ARRAY(
+            SELECT embedding FROM vectors WHERE space = space_id AND model = model_id
+            ORDER BY hashint8(entry), part LIMIT 256));
+    END IF;
+    middle := _halfvec(centre);
+    SELECT string_agg(int8send(v.entry) || (SELECT timestamptz_send(live_from) FROM entries WHERE entry = v.entry)
+                      || _signs(embedding, middle), '') INTO rows
+    FROM (SELECT entry, embedding FROM vectors WHERE taken IS NULL AND space = space_id AND model = model_id
+          UNION ALL
+          SELECT entry, embedding FROM _vectors_since(space_id, model_id, taken) WHERE taken IS NOT NULL) v;
+    taken := pg_current_snapshot();
+END $$;
+
+CALL _run_as_scope('_sketch');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _first_passing, _all_passing, _term_counts, _by_words, _seeds_by_words, '
+    '_vectors_since, _by_meaning, _seeds_by_meaning');
+CALL _seal();

@@ -1,0 +1,146 @@
+-- The three steps of a recall: gather by words, compare by meaning, fetch the best. Ranking lies between them.
+-- A small scope is shipped whole. A large one ships its seeds, with their neighbours.
+SET LOCAL search_path = reticent, pg_temp;
+
+CREATE FUNCTION _packed(entries bigint[]) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+BEGIN
+    RETURN (SELECT coalesce(string_agg(int8send(entry), ''), '') FROM unnest(entries) entry);
+END $$;
+
+-- The entries on each side of one, in its session or its document. Those before it have a negative `side`.
+CREATE FUNCTION _beside(middle entries, most integer) RETURNS TABLE (side integer, neighbour entries) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    (SELECT -1, e FROM entries e
+     WHERE thread = middle.thread AND (live_from, arrived_at) < (middle.live_from, middle.arrived_at) AND live_until > now()
+     ORDER BY live_from DESC, arrived_at DESC LIMIT most)
+    UNION ALL
+    (SELECT 1, e FROM entries e
+     WHERE thread = middle.thread AND (live_from, arrived_at) > (middle.live_from, middle.arrived_at)
+       AND live_from <= now() AND live_until > now()
+     ORDER BY live_from, arrived_at LIMIT most);
+END;
+
+-- These seeds and the two entries on each side of them, but for those that the caller has.
+CREATE FUNCTION _shipment(seeds bigint[], known bigint[], f _filter,
+                          OUT shipped bigint[], OUT traits bytea, OUT terms bytea, OUT allowed bytea)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    SELECT coalesce(array_agg(entry), '{}'), string_agg(near.traits, ''), string_agg(near.terms, '')
+    INTO shipped, traits, terms
+    FROM (
+        SELECT DISTINCT ON (run.entry) run.* FROM unnest(seeds) wanted,
+        LATERAL (SELECT e AS middle FROM entries e WHERE entry = wanted OFFSET 0) seed,
+        LATERAL (SELECT (middle).entry, (middle).traits, (middle).terms
+                 UNION ALL
+                 SELECT (neighbour).entry, (neighbour).traits, (neighbour).terms FROM _beside(middle, 2)) run
+        WHERE run.entry NOT IN (SELECT unnest(known))
+    ) near;
+    IF NOT f IS NULL THEN
+        allowed := _packed(_first_passing(shipped, f, NULL));
+    END IF;
+END $$;
+
+CREATE FUNCTION _gather(
+    scope jsonb, filters jsonb, query text, framing text, most_whole bigint, most_seeds integer,
+    OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea,
+    OUT query_terms integer[], OUT framing_terms integer[], OUT query_digest bigint,
+    -- The rest is null when the whole scope is shipped.
+    OUT size bigint, OUT total_length bigint, OUT term_counts bigint[], OUT large_spaces bigint[])
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
+    best bigint[];
+    shipment record;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter(filters);
+    query_terms := ARRAY(SELECT term FROM _terms(query));
+    framing_terms := CASE WHEN framing = '' THEN '{}' ELSE ARRAY(SELECT term FROM _terms(framing)) END;
+    query_digest := hashtextextended(query, 0);
+    SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0) INTO size, total_length FROM tallies;
+    IF size <= most_whole AND total_length <= 100 * most_whole THEN
+        SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms
+        FROM entries e WHERE live_from <= now() AND live_until > now();
+        allowed := CASE WHEN NOT f IS NULL THEN _packed(_all_passing(f)) END;
+        size := NULL;
+        total_length := NULL;
+        RETURN;
+    END IF;
+
+    large_spaces := ARRAY(SELECT space FROM tallies GROUP BY space HAVING sum(entries) > 256 OR sum(length) > 15000);
+    term_counts := _term_counts(query_terms);
+    best := _seeds_by_words(query_terms, term_counts, size, total_length::float8 / size, f, most_seeds);
+    shipment := _shipment(best, '{}', f);
+    seeds := _packed(best);
+    traits := shipment.traits;
+    terms := shipment.terms;
+    allowed := shipment.allowed;
+END $$;
+
+-- `known` is what _gather shipped, or null if that was the whole scope. Cosines are null under another model.
+CREATE FUNCTION _compare(
+    scope jsonb, filters jsonb, model_name text, vector real[], known bigint[], hints _hints, period tstzrange,
+    most_seeds integer,
+    OUT cosines bytea, OUT waiting boolean, OUT unrelated real, OUT related real,
+    OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea, OUT outgrown_spaces bigint[])
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    active models;
+    query vectors.embedding%TYPE := _halfvec(vector);
+    f _filter;
+    best bigint[];
+    shipment record;
+BEGIN
+    PERFORM _enter(scope);
+    active := _active_model(scope->>'tenant', model_name, cardinality(vector));
+    IF active.id IS NULL THEN
+        RETURN;
+    END IF;
+    waiting := _is_waiting(active.id);
+    unrelated := active.unrelated;
+    related := active.related;
+    IF known IS NULL THEN
+        SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
+        FROM vectors WHERE model = active.id;
+        RETURN;
+    END IF;
+
+    f := _parsed_filter(filters);
+    best := _seeds_by_meaning(active.id, query, hints, f, period, most_seeds);
+    shipment := _shipment(best, known, f);
+    SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
+    FROM vectors WHERE entry = ANY (known || shipment.shipped) AND model = active.id;
+    seeds := _packed(best);
+    traits := shipment.traits;
+    terms := shipment.terms;
+    allowed := shipment.allowed;
+    outgrown_spaces := ARRAY(
+        SELECT space FROM unnest(hints.spaces, hints.snapshots) sketched (space, taken)
+        WHERE EXISTS (SELECT FROM _vectors_since(sketched.space, active.id, taken) OFFSET 200));
+END $$;
+
+-- The rule and the filter are applied again here, so only this step decides what is said.
+CREATE FUNCTION _fetch(scope jsonb, filters jsonb, wanted bigint[]) RETURNS SETOF memories
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter(filters);
+    RETURN QUERY SELECT * FROM memories m WHERE entry = ANY (wanted) AND _matches(m, f);
+END $$;
+
+-- What surrounds each hit, in order. The rule applies to it, and the filters do not.
+CREATE FUNCTION _neighbours(scope jsonb, hits bigint[], most integer)
+RETURNS TABLE (hit bigint, side integer, memory memories) LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM _enter(scope);
+    RETURN QUERY
+    SELECT e.entry, near.side, stored.m FROM entries e, _beside(e, most) near,
+    LATERAL (SELECT m FROM memories m WHERE entry = (near.neighbour).entry OFFSET 0) stored
+    WHERE e.entry = ANY (hits) ORDER BY e.entry, (near.neighbour).live_from, (near.neighbour).arrived_at;
+END $$;
+
+CALL _run_as_scope('_gather', '_compare', '_fetch', '_neighbours');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _packed, _beside, _shipment');
+CALL _seal();
