@@ -1,6 +1,7 @@
 """What the database hands to ranking: all of a small scope, or the promising part of a large one."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,33 @@ TRAITS = np.dtype(
         ("arrived", ">i8"),
         ("distinct_terms", ">i4"),
         ("length", ">i4"),
+        ("digest", ">i8"),
+        # The terms of the speaker's name, padded with 0.
+        ("speaker", ">i4", (3,)),
+        # The days since 2000 that the text means by "last week" and the like. If none, first > last.
+        ("first_day", ">i2"),
+        ("last_day", ">i2"),
+        ("flags", ">i2"),
     ]
 )
 TERMS = np.dtype([("term", ">i4"), ("frequency", ">i2")])
+
+
+class Flag(IntEnum):
+    """The place of each bit in `flags`, as the SQL function _text_traits sets them."""
+
+    USER = 0
+    ASSISTANT = 1
+    CHUNK = 2
+    DATED = 3
+    QUESTION = 4
+    PERSONAL = 5
+    NUMBER = 6
+    NAME = 7
+    DURATION = 8
+    ADDRESSING = 9
+    EVENT = 10
+    ENDS_ASKING = 11
 
 
 @dataclass(frozen=True)

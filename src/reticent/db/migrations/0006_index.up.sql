@@ -89,11 +89,12 @@ RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
 
 SET LOCAL search_path = reticent, pg_temp;
 
--- The layout is read by TRAITS in db/search.py.
+-- The layout is read by TRAITS in model/candidates.py.
 CREATE FUNCTION _traits(m memories, distinct_terms integer, length integer) RETURNS bytea LANGUAGE sql STABLE
 RETURN int8send(m.entry) || int8send(coalesce(m.thread, 0))
     || timestamptz_send(m.valid_from) || timestamptz_send(m.arrived_at)
-    || int4send(distinct_terms) || int4send(length);
+    || int4send(distinct_terms) || int4send(length)
+    || _text_traits(m.text, m.speaker, m.role, m.valid_from, m.kind);
 
 CREATE FUNCTION _unpacked(terms bytea) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
