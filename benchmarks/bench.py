@@ -17,12 +17,12 @@ class Server:
         self.folder = folder
         self._url = private.ensure_running(folder)
 
-    def database(self, name: str) -> str:
+    def database(self, name: str, like: str = "template0") -> str:
         """Return the URL of this database, which is made on first use."""
         url = self._url.replace("@/reticent?", f"@/{name}?")
         if not sql(self._url, "SELECT 1 FROM pg_database WHERE datname = %s", name):
-            sql(self._url, f"CREATE DATABASE {name}")
-            sql(url, "CREATE EXTENSION vector")
+            sql(self._url, f"CREATE DATABASE {name} TEMPLATE {like}")
+            sql(url, "CREATE EXTENSION IF NOT EXISTS vector")
         return url
 
 

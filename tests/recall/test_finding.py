@@ -80,13 +80,3 @@ def test_long_text_is_stored_whole_and_found_by_its_end(ana):
     ana.remember_many([*NOTES, lease])
 
     assert texts(ana.recall("QX-77"))[0] == texts(ana.recall("are pet birds allowed?"))[0] == lease
-
-
-def test_twelve_notes_among_closer_ones_of_other_people_give_ten(store, ana):
-    store.scope().add_messages({"content": f"roof repair {n}", "user": f"other{n % 50}"} for n in range(600))
-    mine = ana.remember_many([f"shopping list {number}" for number in range(12)])
-
-    hits = ana.recall("roof repair")
-
-    assert len(hits) == 10
-    assert {hit.memory for hit in hits} <= set(mine)

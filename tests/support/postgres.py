@@ -55,3 +55,23 @@ def hosted_database(url):
             f"GRANT USAGE ON SCHEMA extensions TO {value(owned, 'SELECT current_user')}",
         )
         yield owned
+
+
+def copy_index_rows(url, tenant, copies):
+    """Make a tenant's one memory look like this many to search, faster than they could be written."""
+    entry, last = query(
+        url,
+        "SELECT entry, (SELECT max(entry) FROM reticent.entries) FROM reticent.memories WHERE tenant = %s",
+        [tenant],
+    )[0]
+    for table, rest in {
+        "entries": "space, thread, live_from, live_until, arrived_at, length, traits, terms",
+        "postings": "space, term, frequency, length",
+        "vectors": "space, model, part, embedding",
+    }.items():
+        query(
+            url,
+            f"""INSERT INTO reticent.{table} (entry, {rest}) SELECT copy, {rest} FROM reticent.{table},
+                generate_series({last + 1000}, {last + 999 + copies}) copy WHERE entry = {entry}""",
+        )
+    query(url, "ANALYZE")

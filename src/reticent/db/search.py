@@ -76,14 +76,14 @@ class Searching:
                 known=np.frombuffer(self._traits, TRAITS)["entry"],
                 period=period and TimestamptzRange(*period),
                 seeds=self._most_seeds,
-                **self._hints(model, vector, period),
+                **self._hints(vector, period),
                 **arguments,
             )[0]
         self._cosines, self.some_wait_for_vectors, unrelated, related, *shipment, outgrown = row
         self.scale = None if related is None else Scale(unrelated, related)
         self._add(*shipment)
         for space in outgrown or ():
-            self._sketches.extend(Key(model, len(vector), space), self._scope)
+            self._sketches.extend(Key(len(vector), space), self._scope)
 
     def candidates(self) -> Candidates:
         traits = np.frombuffer(self._traits, TRAITS)
@@ -117,10 +117,10 @@ class Searching:
         return found
 
     def _hints(
-        self, model: str | None, vector: NDArray[np.float32], period: Period | None
+        self, vector: NDArray[np.float32], period: Period | None
     ) -> dict[str, object]:
         at_hand = {
-            space: self._sketches.get(Key(model, len(vector), space), self._scope)
+            space: self._sketches.get(Key(len(vector), space), self._scope)
             for space in self._large_spaces
         }
         sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}

@@ -25,7 +25,6 @@ _MOST_SIGHTINGS = 10_000
 
 
 class Key(NamedTuple):
-    model: str | None
     dimensions: int
     space: int
 
@@ -108,7 +107,6 @@ class Sketches:
             centre, snapshot, packed = self._database.rows(
                 "sketch",
                 scope=scope,
-                model=key.model,
                 size=key.dimensions,
                 space=key.space,
                 centre=old.centre if old else None,

@@ -98,8 +98,8 @@ RETURN int8send(m.entry) || int8send(coalesce(m.thread, 0))
 
 CREATE FUNCTION _unpacked(terms bytea) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT get_byte(terms, at) << 24 | get_byte(terms, at + 1) << 16 | get_byte(terms, at + 2) << 8 | get_byte(terms, at + 3),
-           (get_byte(terms, at + 4) << 8 | get_byte(terms, at + 5))::smallint
+    SELECT (get_byte(terms, at) << 24) | (get_byte(terms, at + 1) << 16) | (get_byte(terms, at + 2) << 8) | get_byte(terms, at + 3),
+           ((get_byte(terms, at + 4) << 8) | get_byte(terms, at + 5))::smallint
     FROM generate_series(0, length(terms) - 1, 6) at;
 END;
 

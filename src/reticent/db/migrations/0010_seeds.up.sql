@@ -126,11 +126,11 @@ END $$;
 
 -- One bit for each number of each vector in a space: whether it is above the space's mean.
 -- Given an earlier sketch's centre and snapshot, only what has come since.
-CREATE FUNCTION _sketch(scope jsonb, model_name text, size integer, space_id bigint,
+CREATE FUNCTION _sketch(scope jsonb, size integer, space_id bigint,
                         INOUT centre real[], INOUT taken pg_snapshot, OUT rows bytea)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    model_id integer := (_active_model(scope->>'tenant', model_name, size)).id;
+    model_id integer := (_active_model(scope->>'tenant', NULL, size)).id;
     middle vectors.embedding%TYPE;
 BEGIN
     PERFORM _enter(scope);

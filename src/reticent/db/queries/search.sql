@@ -18,4 +18,4 @@ FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(entrie
 
 -- sketch --
 SELECT centre, taken::text, rows
-FROM reticent._sketch(%(scope)s, %(model)s, %(size)s, %(space)s, %(centre)b, %(taken)s::text::pg_snapshot)
+FROM reticent._sketch(%(scope)s, %(size)s, %(space)s, %(centre)b, %(taken)s::text::pg_snapshot)
