@@ -116,12 +116,9 @@ class Searching:
             found[entry, side].append(Memory(*columns))
         return found
 
-    def _hints(
-        self, vector: NDArray[np.float32], period: Period | None
-    ) -> dict[str, object]:
+    def _hints(self, vector: NDArray[np.float32], period: Period | None) -> dict[str, object]:
         at_hand = {
-            space: self._sketches.get(Key(len(vector), space), self._scope)
-            for space in self._large_spaces
+            space: self._sketches.get(Key(len(vector), space), self._scope) for space in self._large_spaces
         }
         sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}
         total = sum(len(sketch.entries) for sketch in sketches.values())

@@ -1,0 +1,53 @@
+"""Runs the benchmarks on a scratch PostgreSQL, and prints their figures as JSON."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from benchmarks import chart, footprint, reranking, scale, versus
+from benchmarks.bench import scratch_server
+from reticent import ReticentError
+from reticent.evaluation.cases import read_cases
+
+PARTS = ("versus", "loading", "scale", "install", "reranking")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("cases", type=Path, help="LoCoMo, in the format of `reticent eval`")
+    parser.add_argument(
+        "filler", type=Path, nargs="?", help="LongMemEval, whose sentences fill the large scopes"
+    )
+    parser.add_argument("--only", choices=PARTS, action="append", help="run just this part; repeatable")
+    parser.add_argument("--chart", type=Path, help="draw the comparison into this SVG file")
+    arguments = parser.parse_args()
+    parts = arguments.only or [part for part in PARTS if part != "scale" or arguments.filler]
+    if "scale" in parts and arguments.filler is None:
+        parser.error("the part `scale` needs the filler")
+    cases = read_cases(arguments.cases)
+
+    figures: dict[str, Any] = {}
+    with scratch_server() as server:
+        if "versus" in parts:
+            figures["versus"] = versus.run(server, cases)
+            if arguments.chart:
+                arguments.chart.write_text(chart.svg(figures["versus"]))
+        if "loading" in parts:
+            figures["loading"] = footprint.loading(server, cases)
+        if "scale" in parts:
+            origins, sizes = scale.build(server, cases, read_cases(arguments.filler))
+            figures["scale"] = scale.run(server, cases, origins) | sizes
+            figures["serving_mb"] = footprint.serving_megabytes(server.database("scale"), "100k", cases)
+        if "install" in parts:
+            figures["install_mb"] = footprint.install_megabytes()
+        if "reranking" in parts:
+            figures["reranking"] = reranking.run(server, cases)
+    print(json.dumps(figures, indent=1))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ReticentError as error:
+        raise SystemExit(str(error)) from None
