@@ -1,0 +1,1 @@
+"""Fits the ranking to labelled conversations: python -m benchmarks.fit FILE..."""

@@ -1,0 +1,133 @@
+"""Each labelled case in several shapes: as it is, as notes, as documents, mixed, and inside a large scope."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.fit.indexing import terms_of
+from benchmarks.fit.worlds import Asked, World, asked
+from reticent.evaluation.cases import Entry, read_cases
+from reticent.model.candidates import TERMS
+
+FOLDS = 5
+_RECAST_SHARE = 0.3
+_NOTE_SCOPES, _NOTE_SCOPE_SIZES = 250, (1, 2, 3, 5, 8, 12, 20, 35, 50)
+
+
+@dataclass(frozen=True)
+class Trial:
+    data: str
+    shape: str
+    fold: int
+    world: World
+    questions: list[Asked]
+    # Memories that are surely no answer to each question. Only model-written notes have them.
+    unrelated: list[set[int]] | None = None
+
+
+def read_trials(paths):
+    random = np.random.default_rng(0)
+    trials, speakers = [], {}
+    for path in paths:
+        for number, case in enumerate(read_cases(path)):
+            entries = [entry for entry in case.entries if entry.text.strip()]
+            shapes = list(_shapes(case, entries, random))
+            questions = _questions(case, entries)
+            trials += [Trial(path.name.split(".")[0], s, number % FOLDS, w, questions) for s, w in shapes]
+            speakers[shapes[0][1]] = sorted({entry.speaker for entry in entries} - {None})
+    plain = [trial for trial in trials if trial.shape == "plain"]
+    for fold in range(FOLDS):
+        trials += _large([trial for trial in plain if trial.fold == fold], speakers)
+    silent = [
+        _off_topic(trial, speakers.get(trial.world, []), random)
+        for trial in trials
+        if trial.shape in ("plain", "notes", "chunks", "large")
+    ]
+    return trials + silent + list(_written_notes(plain, random))
+
+
+def _questions(case, entries):
+    place = {entry.id: at for at, entry in enumerate(entries)}
+    labelled = [question for question in case.questions if place.keys() & question.evidence]
+    return [
+        replace(own, evidence=tuple(sorted(place[id] for id in place.keys() & q.evidence)), type=q.type or "all")
+        for q, own in zip(labelled, asked([q.text for q in labelled], [q.at for q in labelled]), strict=True)
+    ]
+
+
+def _shapes(case, entries, random):
+    notes, nobody = {note.id for note in case.notes}, [None] * len(entries)
+    sessions = [None if entry.id in notes else entry.session or "default" for entry in entries]
+    speakers = [entry.speaker for entry in entries]
+    plain = World.of(entries, sessions, speakers)
+    yield "plain", plain
+    bare = World.of(entries, sessions, nobody) if any(speakers) else plain
+    everything = np.ones(len(entries), bool)
+    yield "notes", bare.recast(everything, "note")
+    yield "chunks", bare.recast(everything, "chunk")
+    # A note that was taken from a chat says whom it is about.
+    texts = [f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text for entry in entries]
+    named = [np.frombuffer(terms, TERMS) for terms in terms_of(texts)]
+    threads = plain.traits["thread"]
+    for kind in ("note", "chunk"):
+        chosen = (random.random(threads.max() + 1) < _RECAST_SHARE)[threads]
+        yield f"some {kind}s", plain.recast(chosen, kind, named)
+
+
+def _large(trials, speakers):
+    """All the cases of one fold in one scope."""
+    if len(trials) < 2:
+        return []
+    world = World.joined([trial.world for trial in trials])
+    speakers[world] = sorted({name for trial in trials for name in speakers[trial.world]})
+    questions, start = {}, 0
+    for trial in trials:
+        moved = [replace(q, evidence=tuple(start + at for at in q.evidence)) for q in trial.questions]
+        questions.setdefault(trial.data, []).extend(moved)
+        start += len(trial.world.traits)
+    return [Trial(data, "large", trials[0].fold, world, own) for data, own in questions.items()]
+
+
+def _blocks(name):
+    text = (Path(__file__).parent / name).read_text()
+    blocks = [[line.split(" | ") for line in block.splitlines() if line[0] != "#"] for block in text.split("\n\n")]
+    return [block for block in blocks if block]
+
+
+def _off_topic(trial, speakers, random):
+    subjects, templates = zip(*_blocks("subjects.txt")[0], strict=True)
+    questions = []
+    for name in [None, *speakers[:2]]:
+        worded = asked([t.format(who=name or "I", whose=f"{name}'s" if name else "my") for t in templates])
+        pairs = zip(worded, asked(list(subjects)), strict=True)
+        questions += [q for q, subject in pairs if trial.world.vocabulary.isdisjoint(subject.terms)]
+    kept = random.permutation(len(questions))[: max(10, len(trial.questions))]
+    return replace(trial, shape=f"off topic, {trial.shape}", questions=[questions[at] for at in kept])
+
+
+def _written_notes(plain, random):
+    """Small scopes of notes, and the same notes inside chats. Each block of notes is asked about in one fold."""
+    lines = [(block, line) for block, own in enumerate(_blocks("notes.txt")) for line in own]
+    blocks = np.array([block for block, _ in lines])
+    nothing = [None] * len(lines)
+    notes = World.of([Entry(id="note", text=line[0]) for _, line in lines], nothing, nothing)
+    queries = asked([query for _, line in lines for query in line[1:]])
+    for number in range(_NOTE_SCOPES):
+        fold, size = number % FOLDS, _NOTE_SCOPE_SIZES[number % len(_NOTE_SCOPE_SIZES)]
+        own = random.permutation(np.flatnonzero(blocks % FOLDS == fold))
+        absent = blocks == blocks[own[-1]]
+        first = next(note for note in own if not absent[note])
+        places = [first, *(note for note in random.permutation(len(lines)) if note != first and not absent[note])]
+        places = places[:size]
+        world = notes.only(places)
+        about = [(at, note) for at, note in enumerate(places) if blocks[note] % FOLDS == fold][:2]
+        questions = [replace(q, evidence=(at,)) for at, note in about for q in queries[3 * note : 3 * note + 3]]
+        unrelated = [set(np.flatnonzero(blocks[places] != blocks[places[q.evidence[0]]])) for q in questions]
+        yield Trial("written", "few notes", fold, world, questions, unrelated)
+        off = [queries[3 * note + random.integers(3)] for note in np.flatnonzero(absent)]
+        yield Trial("written", "off topic, few notes", fold, world, off)
+    for trial in plain[: 4 * FOLDS]:
+        own = np.flatnonzero(blocks % FOLDS == trial.fold)
+        questions = [replace(q, evidence=(at,)) for at, n in enumerate(own) for q in queries[3 * n : 3 * n + 3]]
+        yield Trial("written", "notes in a chat", trial.fold, World.joined([notes.only(own), trial.world]), questions)

@@ -1,0 +1,167 @@
+"""Each reason to think that a candidate answers the query, as one row of numbers."""
+
+from datetime import date
+
+import numpy as np
+
+from reticent.model.candidates import Candidates, Flag
+from reticent.recall.ranking.layout import Floats, Layout
+from reticent.recall.ranking.periods import Days
+from reticent.recall.ranking.query import Query
+from reticent.recall.ranking.words import Words
+
+# Signals that are a flag of the text, and count only if the query asks for that sort of thing.
+_FLAGGED = {
+    "assistant": ("speaker", Flag.ASSISTANT, None),
+    "assistant_for_i": ("speaker", Flag.ASSISTANT, "i"),
+    "assistant_for_you": ("speaker", Flag.ASSISTANT, "you"),
+    "date_for_when": ("answer_type", Flag.DATED, "when"),
+    "duration_for_when": ("answer_type", Flag.DURATION, "when"),
+    "duration_for_how_long": ("answer_type", Flag.DURATION, "how_long"),
+    "number_for_amount": ("answer_type", Flag.NUMBER, "amount"),
+    "name_for_name": ("answer_type", Flag.NAME, "name"),
+    "personal": ("form", Flag.PERSONAL, None),
+    "event": ("form", Flag.EVENT, None),
+    "dated": ("form", Flag.DATED, None),
+    "name": ("form", Flag.NAME, None),
+    "question": ("form", Flag.QUESTION, None),
+    "ends_asking": ("form", Flag.ENDS_ASKING, None),
+    "addressing": ("form", Flag.ADDRESSING, None),
+}
+# Each signal, and the part of a hit's explanation that it adds to.
+PARTS = {
+    "bm25": "words",
+    "rare_in_session": "words",
+    "introduces": "words",
+    "window": "neighbours",
+    "session_bm25": "session",
+    "coverage": "words",
+    "cosine": "meaning",
+    "session_cosine": "session",
+    "cosine_before": "neighbours",
+    "cosine_two_before": "neighbours",
+    "cosine_after": "neighbours",
+    "cosine_two_after": "neighbours",
+    "reply": "neighbours",
+    "reply_cosine": "neighbours",
+    "after_question": "neighbours",
+    "opener": "session",
+    "other_speaker": "speaker",
+    "mentions_speaker": "speaker",
+    "said_then": "time",
+    "said_near": "time",
+    "refers_to_then": "time",
+    "short": "form",
+    "long": "form",
+    "kind": "form",
+} | {name: part for name, (part, _, _) in _FLAGGED.items()}
+ROW = {name: row for row, name in enumerate(PARTS)}
+_FLAG_ROWS = np.array([flag for _, flag, _ in _FLAGGED.values()])
+
+# What a word counts for when it is two before, one before, one after and two after.
+_WINDOW = (0.65, 0.75, 0.4, 0.3)
+_WINDOW_SATURATION = 0.7
+# A neighbour counts only when its cosine is within this of the best.
+_NEAR_BEST = 0.4
+_USUAL_LENGTH = 30
+_DAY = 86_400 * 10**6
+_EPOCH = date(2000, 1, 1).toordinal()
+# In days. Things are mostly told after they happen.
+_FADE_BEFORE, _FADE_AFTER = 5, 10
+_OTHER_YEAR = 0.8
+
+
+class Signals:
+    def __init__(self, query: Query, candidates: Candidates) -> None:
+        self.layout = layout = Layout(candidates)
+        self.words = Words(candidates, layout)
+        self.rows: Floats = np.zeros((len(ROW), layout.size), np.float32)
+        # Calibration needs these as they are, where ranking measures them from the best.
+        self.cosines: Floats | None = None
+        self.window = self.coverage = self.rows[ROW["window"]]
+        if len(self.words.weights):
+            self._words()
+        if candidates.cosines is not None:
+            self._meaning(candidates.cosines[layout.order])
+        if query.days:
+            self._time(query.days)
+        self._form(query)
+        # So that kinds of text, which weigh these differently, meet on one scale.
+        matches = self.rows[: ROW["session_cosine"] + 1]
+        matches -= matches.max(axis=1, keepdims=True)
+
+    def __getitem__(self, name: str) -> Floats:
+        row: Floats = self.rows[ROW[name]]
+        return row
+
+    def _words(self) -> None:
+        layout, rows, found, weights = self.layout, self.rows, self.words.found, self.words.weights
+        rows[ROW["bm25"]] = weights @ found
+        window = found.copy()
+        window[:, 2:] += found[:, :-2] * (_WINDOW[0] * layout.second)
+        window[:, 1:] += found[:, :-1] * (_WINDOW[1] * layout.next)
+        rows[ROW["introduces"]] = weights @ np.maximum(2 * found - window, 0)
+        window[:, :-1] += found[:, 1:] * (_WINDOW[2] * layout.next)
+        window[:, :-2] += found[:, 2:] * (_WINDOW[3] * layout.second)
+        rows[ROW["window"]] = self.window = weights @ (window / (window + _WINDOW_SATURATION))
+        in_session = np.add.reduceat(found, layout.starts, axis=1)
+        rows[ROW["session_bm25"]] = (weights @ (in_session / (in_session + 1))).take(layout.session)
+        rows[ROW["rare_in_session"]] = weights @ (found / (in_session + 0.5).take(layout.session, axis=1))
+        rows[ROW["coverage"]] = self.coverage = weights @ np.maximum(found, self.words.exact)
+        scaled = rows[: ROW["session_bm25"] + 1]
+        scaled /= scaled.max(axis=1, keepdims=True) + 0.1
+        rows[ROW["reply"], 1:] = (self["bm25"] * layout.flags[Flag.QUESTION])[:-1] * layout.next
+        if self.words.is_name.any():
+            rows[ROW["other_speaker"]] = self.words.has_speaker & ~self.words.named
+            rows[ROW["mentions_speaker"]] = self.words.is_name @ self.words.strength[0]
+
+    def _meaning(self, cosines: Floats) -> None:
+        layout, rows = self.layout, self.rows
+        waiting = np.isnan(cosines)
+        if waiting.all():
+            return
+        if waiting.any():
+            # Until its vector comes, a text is taken to be as near as its words suggest.
+            cosines = np.where(waiting, 0.1 + 0.6 * self.coverage, cosines)
+        rows[ROW["cosine"]] = self.cosines = cosines
+        rows[ROW["session_cosine"]] = layout.session_best(cosines)
+        near = np.maximum(cosines - (cosines.max() - _NEAR_BEST), 0)
+        rows[ROW["cosine_before"], 1:] = before = near[:-1] * layout.next
+        rows[ROW["reply_cosine"], 1:] = before * layout.flags[Flag.QUESTION, :-1]
+        rows[ROW["cosine_two_before"], 2:] = near[:-2] * layout.second
+        rows[ROW["cosine_after"], :-1] = near[1:] * layout.next
+        rows[ROW["cosine_two_after"], :-2] = near[2:] * layout.second
+
+    def _time(self, days: Days) -> None:
+        first, last = days.first.toordinal() - _EPOCH, days.last.toordinal() - _EPOCH
+        said, traits = self.layout.said // _DAY, self.layout.traits
+        shift = np.zeros(1)
+        if days.yearly:
+            shift = np.rint(np.rint((said - (first + last) / 2) / 365.25) * 365.25)
+        # A query that names nothing but a time leaves nothing else to go by.
+        worth = np.where(shift, _OTHER_YEAR, 1) * (1 if self.words.subjects else 3)
+        start, end = first + shift, last + shift
+        away = np.maximum((start - said) / _FADE_BEFORE, (said - end) / _FADE_AFTER)
+        self["said_then"][:] = worth * (away <= 0)
+        self["said_near"][:] = worth * np.exp(-away.clip(0, 30))
+        meant_first, meant_last = traits["first_day"].astype(np.float64), traits["last_day"].astype(np.float64)
+        shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
+        # "Last year" says little about one day of it.
+        self["refers_to_then"][:] = worth * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25
+
+    def _form(self, query: Query) -> None:
+        layout, rows = self.layout, self.rows
+        length = np.log((layout.length + 1) / _USUAL_LENGTH)
+        rows[ROW["long"]] = np.maximum(length, 0)
+        rows[ROW["short"]] = rows[ROW["long"]] - length
+        rows[ROW["opener"]] = layout.opens
+        rows[ROW["after_question"], 1:] = layout.flags[Flag.ENDS_ASKING, :-1] * layout.next
+        rows[ROW["kind"]] = 1
+        asked = [ask is None or ask in query.asks for _, _, ask in _FLAGGED.values()]
+        rows[-len(asked) :] = layout.flags[_FLAG_ROWS] * np.array(asked, np.float32)[:, None]
+
+    @property
+    def mode(self) -> str:
+        if self.cosines is None:
+            return "words"
+        return "both" if len(self.words.weights) else "vector"
