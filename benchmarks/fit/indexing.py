@@ -36,7 +36,9 @@ def traits_of(texts, speakers, roles, times):
 
 
 def _column(statement, arguments):
-    path = CACHE / f"{hashlib.sha256(repr((_DEFINITIONS, statement, arguments)).encode()).hexdigest()[:32]}.rows"
+    path = (
+        CACHE / f"{hashlib.sha256(repr((_DEFINITIONS, statement, arguments)).encode()).hexdigest()[:32]}.rows"
+    )
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps([row[0] for row in _connection().execute(statement, arguments)]))

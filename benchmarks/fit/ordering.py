@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.fit.newton import minimised, sigmoid
+from benchmarks.fit.worlds import TODAY
 from reticent.recall.ranking import read_query
 from reticent.recall.ranking.layout import KINDS
 from reticent.recall.ranking.signals import PARTS, ROW, Signals
-from benchmarks.fit.worlds import TODAY
 
 # The likeliest rivals of the evidence are all kept. A sample stands for the rest.
 _RIVALS, _SAMPLED = 90, 30
@@ -18,7 +18,15 @@ _SLACK = 3
 _STIFFNESS = 0.3
 
 _OF_ROLES = ("assistant", "assistant_for_i", "assistant_for_you")
-_LOWERING = {"other_speaker", "mentions_speaker", "assistant_for_i", "short", "question", "ends_asking", "addressing"}
+_LOWERING = {
+    "other_speaker",
+    "mentions_speaker",
+    "assistant_for_i",
+    "short",
+    "question",
+    "ends_asking",
+    "addressing",
+}
 _EITHER_WAY = {"kind", "long", "assistant"}
 # Notes and chunks are fitted on recast chats, so they may not use what is true only of chats.
 _OF_ANY_TEXT = {"bm25", "coverage", "cosine", "long", "kind"} | {

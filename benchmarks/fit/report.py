@@ -49,10 +49,14 @@ def report(trials, mode, weights_by_fold):
                 scale.add(f"no unrelated note over 0.5: {trial.shape}", data, max(unrelated, default=0) < 0.5)
             recall.add(trial.shape, data, _recall(question, hits))
             if mode == "both" and trial.shape in ("notes", "chunks"):
-                recall.add(f"{trial.shape}, by plain fusion", data, _recall(question, _fused(trial.world, question)))
+                recall.add(
+                    f"{trial.shape}, by plain fusion", data, _recall(question, _fused(trial.world, question))
+                )
             if mode == "both" and trial.shape == "plain":
                 recall.add(f"plain, type {question.type}", data, _recall(question, hits))
-                recall.add("plain, seeded", data, _recall(question, _hits(trial, question, mode, weights, True)))
+                recall.add(
+                    "plain, seeded", data, _recall(question, _hits(trial, question, mode, weights, True))
+                )
                 if (trial.world.traits["flags"][list(question.evidence)] >> Flag.ASSISTANT & 1).any():
                     nearest = np.argsort(-trial.world.cosines(question))[:10]
                     recall.add("assistant's evidence", data, _recall(question, hits))
@@ -87,5 +91,7 @@ def _recall(question, entries):
 def _fused(world, question):
     """Reciprocal rank fusion of BM25 and cosine."""
     words = world.bm25(question)[0]
-    by_words, by_meaning = (1 / (_FUSION + 1 + (-s).argsort().argsort()) for s in (words, world.cosines(question)))
+    by_words, by_meaning = (
+        1 / (_FUSION + 1 + (-s).argsort().argsort()) for s in (words, world.cosines(question))
+    )
     return np.argsort(-(by_words * (words > 0) + by_meaning))[:10]

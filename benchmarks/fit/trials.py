@@ -51,7 +51,9 @@ def _questions(case, entries):
     place = {entry.id: at for at, entry in enumerate(entries)}
     labelled = [question for question in case.questions if place.keys() & question.evidence]
     return [
-        replace(own, evidence=tuple(sorted(place[id] for id in place.keys() & q.evidence)), type=q.type or "all")
+        replace(
+            own, evidence=tuple(sorted(place[id] for id in place.keys() & q.evidence)), type=q.type or "all"
+        )
         for q, own in zip(labelled, asked([q.text for q in labelled], [q.at for q in labelled]), strict=True)
     ]
 
@@ -91,7 +93,9 @@ def _large(trials, speakers):
 
 def _blocks(name):
     text = (Path(__file__).parent / name).read_text()
-    blocks = [[line.split(" | ") for line in block.splitlines() if line[0] != "#"] for block in text.split("\n\n")]
+    blocks = [
+        [line.split(" | ") for line in block.splitlines() if line[0] != "#"] for block in text.split("\n\n")
+    ]
     return [block for block in blocks if block]
 
 
@@ -118,16 +122,25 @@ def _written_notes(plain, random):
         own = random.permutation(np.flatnonzero(blocks % FOLDS == fold))
         absent = blocks == blocks[own[-1]]
         first = next(note for note in own if not absent[note])
-        places = [first, *(note for note in random.permutation(len(lines)) if note != first and not absent[note])]
+        places = [
+            first,
+            *(note for note in random.permutation(len(lines)) if note != first and not absent[note]),
+        ]
         places = places[:size]
         world = notes.only(places)
         about = [(at, note) for at, note in enumerate(places) if blocks[note] % FOLDS == fold][:2]
-        questions = [replace(q, evidence=(at,)) for at, note in about for q in queries[3 * note : 3 * note + 3]]
+        questions = [
+            replace(q, evidence=(at,)) for at, note in about for q in queries[3 * note : 3 * note + 3]
+        ]
         unrelated = [set(np.flatnonzero(blocks[places] != blocks[places[q.evidence[0]]])) for q in questions]
         yield Trial("written", "few notes", fold, world, questions, unrelated)
         off = [queries[3 * note + random.integers(3)] for note in np.flatnonzero(absent)]
         yield Trial("written", "off topic, few notes", fold, world, off)
     for trial in plain[: 4 * FOLDS]:
         own = np.flatnonzero(blocks % FOLDS == trial.fold)
-        questions = [replace(q, evidence=(at,)) for at, n in enumerate(own) for q in queries[3 * n : 3 * n + 3]]
-        yield Trial("written", "notes in a chat", trial.fold, World.joined([notes.only(own), trial.world]), questions)
+        questions = [
+            replace(q, evidence=(at,)) for at, n in enumerate(own) for q in queries[3 * n : 3 * n + 3]
+        ]
+        yield Trial(
+            "written", "notes in a chat", trial.fold, World.joined([notes.only(own), trial.world]), questions
+        )

@@ -30,7 +30,9 @@ class Asked:
 
 
 def asked(texts, times=None):
-    queries = [read_query(text, at or TODAY) for text, at in zip(texts, times or [None] * len(texts), strict=True)]
+    queries = [
+        read_query(text, at or TODAY) for text, at in zip(texts, times or [None] * len(texts), strict=True)
+    ]
     terms, framing = _term_lists(texts), _term_lists([query.framing for query in queries])
     return list(map(Asked, texts, queries, terms, framing, embedded(texts)))
 
@@ -64,7 +66,9 @@ class World:
         traits["thread"] = [numbers.setdefault(session, len(numbers)) for session in sessions]
         traits["said"] = [(at - _EPOCH).total_seconds() * 10**6 for at in times]
         parts = list(map(EMBEDDING.parts, texts, speakers))
-        vectors = np.split(embedded([part for own in parts for part in own]), np.cumsum([*map(len, parts)])[:-1])
+        vectors = np.split(
+            embedded([part for own in parts for part in own]), np.cumsum([*map(len, parts)])[:-1]
+        )
         return cls(traits, [np.frombuffer(terms, TERMS) for terms in terms_of(texts)], vectors)
 
     @classmethod
@@ -76,7 +80,9 @@ class World:
         return cls(traits, terms, [own for world in worlds for own in world.each_vectors])
 
     def only(self, places):
-        return World(self.traits[places], [self.each_terms[p] for p in places], [self.each_vectors[p] for p in places])
+        return World(
+            self.traits[places], [self.each_terms[p] for p in places], [self.each_vectors[p] for p in places]
+        )
 
     def recast(self, chosen, kind, terms=None):
         """Return this world with the chosen memories as notes or chunks, and with `terms` as their terms."""
@@ -110,7 +116,9 @@ class World:
         cosines = None if mode == "words" else self.cosines(question)
         if mode == "vector":
             question = replace(question, terms=[], framing_terms=[], query=read_query("", TODAY))
-        whole = Candidates(self.traits, self.terms, cosines, None, question.terms, question.framing_terms, 0, None)
+        whole = Candidates(
+            self.traits, self.terms, cosines, None, question.terms, question.framing_terms, 0, None
+        )
         return self._seeded(question, whole) if seeded or len(self.traits) > _WHOLE else whole
 
     def _seeded(self, question, whole):

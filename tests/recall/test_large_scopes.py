@@ -121,10 +121,7 @@ def test_what_is_written_or_forgotten_after_the_sketch_counts_at_once(large, ana
     (sketch,) = large._runtime.sketches._kept.values()
     elsewhere.remember_many(f"filler {n}" for n in range(210))
     faces.wait_for(
-        lambda: (
-            ana.recall("warm")
-            and len(next(iter(large._runtime.sketches._kept.values())).entries) > len(sketch.entries)
-        )
+        lambda: ana.recall("warm") and len(next(iter(large._runtime.sketches._kept.values()))) > len(sketch)
     )
     assert ana.recall("dog afraid of lightning")[0].memory == note
 
@@ -136,7 +133,7 @@ def test_sketch_of_another_persons_space_gives_nothing(large):
     ben = large.scope(user="ben")
     ben.remember("tea")
     (sketch,) = large._runtime.sketches._kept.values()
-    hints = {"spaces": np.empty(0, np.int64), "snapshots": [], "suggested": sketch.entries}
+    hints = {"spaces": np.empty(0, np.int64), "snapshots": [], "suggested": sketch.columns["entry"]}
     with (
         mock.patch.object(search, "WHOLE_SCOPE", 0),
         mock.patch.object(search.Searching, "_hints", return_value=hints),

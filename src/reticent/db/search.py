@@ -21,7 +21,7 @@ _COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 # A scope of up to this many memories is ranked whole.
 WHOLE_SCOPE = 1_500
 _SEEDS = 40
-_SUGGESTIONS_FOR_A_SEED = 4
+_SPARE_SUGGESTIONS = 60
 # Filters are applied to the suggestions, so there must be more of them.
 _MORE_WITH_FILTERS = 5
 
@@ -44,9 +44,7 @@ class Searching:
         self._scope = Jsonb(scope)
         self._common = {"scope": self._scope, "filters": Jsonb(filters)}
         self._most_seeds = max(_SEEDS, limit)
-        self._suggestions = (
-            _SUGGESTIONS_FOR_A_SEED * self._most_seeds * (_MORE_WITH_FILTERS if filters else 1)
-        )
+        self._is_filtered = bool(filters)
         self._traits = self._terms = self._seeds = b""
         self._allowed: bytes | None = None
         self._cosines: bytes | None = None
@@ -63,7 +61,8 @@ class Searching:
         )[0]
         self._add(*row[:4])
         self._query = row[4:7]
-        self._size, self._total_length, self._term_counts, self._large_spaces = row[7:]
+        self._size, self._total_length, self._term_counts = row[7:10]
+        self._large_spaces, self._speakers, self._most_seeds = row[10:]
 
     def compare(self, model: str | None, vector: NDArray[np.float32], period: Period | None) -> None:
         """`model` is None for a vector that the caller brought."""
@@ -75,6 +74,7 @@ class Searching:
                 "compare_seeds",
                 known=np.frombuffer(self._traits, TRAITS)["entry"],
                 period=period and TimestamptzRange(*period),
+                speakers=self._speakers,
                 seeds=self._most_seeds,
                 **self._hints(vector, period),
                 **arguments,
@@ -121,12 +121,13 @@ class Searching:
             space: self._sketches.get(Key(len(vector), space), self._scope) for space in self._large_spaces
         }
         sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}
-        total = sum(len(sketch.entries) for sketch in sketches.values())
+        total = sum(len(sketch) for sketch in sketches.values())
         times = period and (microseconds(period[0]), microseconds(period[1]))
+        most = (2 * self._most_seeds + _SPARE_SUGGESTIONS) * (_MORE_WITH_FILTERS if self._is_filtered else 1)
         suggested = [np.empty(0, np.int64)]
         for sketch in sketches.values():
-            share = max((len(sketch.entries) / total) ** 0.5, 1 / _SUGGESTIONS_FOR_A_SEED)
-            suggested.append(sketch.nearest(vector, int(share * self._suggestions), times))
+            share = max((len(sketch) / total) ** 0.5, 0.25)
+            suggested.append(sketch.nearest(vector, int(share * most), times, self._speakers))
         return {
             "spaces": np.array(list(sketches), np.int64),
             "snapshots": [sketch.snapshot for sketch in sketches.values()],

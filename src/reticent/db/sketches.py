@@ -8,8 +8,8 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,36 +33,48 @@ class Key(NamedTuple):
 class Sketch:
     centre: NDArray[np.float32]
     snapshot: str
-    entries: NDArray[np.int64]
-    said: NDArray[np.int64]
-    # A row for each 64 numbers, so that a scan runs along memory.
-    signs: NDArray[np.uint64]
+    # The last axis of each of these runs over the vectors, so that a scan runs along memory.
+    columns: dict[str, NDArray[Any]]
     made_at: float = field(default_factory=time.monotonic)
+
+    def __len__(self) -> int:
+        return len(self.columns["entry"])
 
     @property
     def size(self) -> int:
-        return self.entries.nbytes + self.said.nbytes + self.signs.nbytes
+        return sum(column.nbytes for column in self.columns.values())
 
     def nearest(
-        self, query: NDArray[np.float32], most: int, period: tuple[int, int] | None
+        self,
+        query: NDArray[np.float32],
+        most: int,
+        period: tuple[int, int] | None = None,
+        speakers: list[int] | None = None,
     ) -> NDArray[np.int64]:
-        """Return the entries whose signs agree best with the query's, and then those within the period."""
+        """Return the entries whose signs agree best with the query's: of all, of the period, and of the speakers."""
+        distances = self._distances(query)
+        best = [_smallest(distances, most // 2 if speakers else most)]
+        if period is not None:
+            within = np.flatnonzero((self.columns["said"] >= period[0]) & (self.columns["said"] < period[1]))
+            best.append(within[_smallest(distances[within], most // 3)])
+        if speakers:
+            theirs = np.concatenate([np.flatnonzero(self.columns["speaker"] == mark) for mark in speakers])
+            best.append(theirs[_smallest(distances[theirs], most // 2)])
+        return self.columns["entry"].take(np.concatenate(best))
+
+    def _distances(self, query: NDArray[np.float32]) -> NDArray[np.uint16]:
         direction = self.centre / max(float(np.linalg.norm(self.centre)), 1e-9)
         aside = query - (query @ direction) * direction
         # The signs of the query's smaller half are mostly noise.
         strength = np.abs(aside)
         telling = strength >= np.partition(strength, len(aside) // 2)[len(aside) // 2]
         wanted, mask = _words(np.packbits(np.stack([aside > 0, telling]), axis=1))
-        distances = np.zeros(len(self.entries), np.uint16)
-        differing = np.empty(len(self.entries), np.uint64)
-        for row, word, bits in zip(self.signs, wanted, mask, strict=True):
+        distances = np.zeros(len(self), np.uint16)
+        differing = np.empty(len(self), np.uint64)
+        for row, word, bits in zip(self.columns["signs"], wanted, mask, strict=True):
             np.bitwise_and(np.bitwise_xor(row, word, out=differing), bits, out=differing)
             distances += np.bitwise_count(differing)
-        best = _smallest(distances, most)
-        if period is not None:
-            within = np.flatnonzero((self.said >= period[0]) & (self.said < period[1]))
-            best = np.concatenate([best, within[_smallest(distances[within], most // 3)]])
-        return self.entries[best]
+        return distances
 
 
 class Sketches:
@@ -114,15 +126,20 @@ class Sketches:
             )[0]
         if packed is None:
             return
-        layout = np.dtype([("entry", ">i8"), ("said", ">i8"), ("signs", "u1", ((key.dimensions + 7) // 8,))])
-        rows = np.frombuffer(packed, layout)
-        entries, said = rows["entry"].astype(np.int64), rows["said"].astype(np.int64)
-        signs = np.ascontiguousarray(_words(rows["signs"]).T)
+        octets = (key.dimensions + 7) // 8
+        rows = np.frombuffer(
+            packed, [("entry", ">i8"), ("signs", "u1", (octets,)), ("said", ">i8"), ("speaker", ">i4")]
+        )
+        columns = {
+            name: rows[name].astype(rows[name].dtype.newbyteorder("="))
+            for name in ("entry", "said", "speaker")
+        }
+        columns["signs"] = np.ascontiguousarray(_words(rows["signs"]).T)
         if old is None:
-            sketch = Sketch(np.array(centre, np.float32), snapshot, entries, said, signs)
+            sketch = Sketch(np.array(centre, np.float32), snapshot, columns)
         else:
-            entries, said = np.hstack([old.entries, entries]), np.hstack([old.said, said])
-            sketch = Sketch(old.centre, snapshot, entries, said, np.hstack([old.signs, signs]), old.made_at)
+            columns = {name: np.hstack([old.columns[name], added]) for name, added in columns.items()}
+            sketch = replace(old, snapshot=snapshot, columns=columns)
         with self._lock:
             self._kept[key] = sketch
         self.drop_old()

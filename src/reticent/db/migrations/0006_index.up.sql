@@ -21,7 +21,7 @@ CREATE TABLE postings (
     space bigint NOT NULL,
     entry bigint NOT NULL,
     term integer NOT NULL,
-    frequency smallint NOT NULL,
+    frequency smallint NOT NULL,  -- 0 for a mark of the speaker
     length smallint NOT NULL,
     PRIMARY KEY (space, term, entry) INCLUDE (frequency, length)
 ) WITH (autovacuum_vacuum_insert_scale_factor = 0.01);
@@ -96,12 +96,20 @@ RETURN int8send(m.entry) || int8send(coalesce(m.thread, 0))
     || int4send(distinct_terms) || int4send(length)
     || _text_traits(m.text, m.speaker, m.role, m.valid_from, m.kind);
 
+CREATE FUNCTION _integer_at(bytes bytea, at integer) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN (get_byte(bytes, at) << 24) | (get_byte(bytes, at + 1) << 16) | (get_byte(bytes, at + 2) << 8) | get_byte(bytes, at + 3);
+
 CREATE FUNCTION _unpacked(terms bytea) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT (get_byte(terms, at) << 24) | (get_byte(terms, at + 1) << 16) | (get_byte(terms, at + 2) << 8) | get_byte(terms, at + 3),
-           ((get_byte(terms, at + 4) << 8) | get_byte(terms, at + 5))::smallint
+    SELECT _integer_at(terms, at), ((get_byte(terms, at + 4) << 8) | get_byte(terms, at + 5))::smallint
     FROM generate_series(0, length(terms) - 1, 6) at;
 END;
+
+-- The terms of an entry's speaker, from its traits. They are inverted, to be told from a word of the text.
+CREATE FUNCTION _speaker_marks(traits bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN array_remove(ARRAY[~_integer_at(traits, 48), ~_integer_at(traits, 52), ~_integer_at(traits, 56)], ~0);
+END $$;
 
 CREATE FUNCTION _tally(space_id bigint, added_entries bigint, added_length bigint) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -127,7 +135,8 @@ BEGIN
     PERFORM _tally(space, -count(*), -sum(length)) FROM entries WHERE entry = ANY (versions) GROUP BY space;
     FOR old IN DELETE FROM entries WHERE entry = ANY (versions) RETURNING * LOOP
         DELETE FROM postings
-        WHERE space = old.space AND entry = old.entry AND term = ANY (ARRAY(SELECT term FROM _unpacked(old.terms)));
+        WHERE space = old.space AND entry = old.entry
+          AND term = ANY (ARRAY(SELECT term FROM _unpacked(old.terms)) || _speaker_marks(old.traits));
     END LOOP;
 
     INSERT INTO entries
@@ -143,6 +152,9 @@ BEGIN
     INSERT INTO postings (space, entry, term, frequency, length)
     SELECT e.space, e.entry, t.term, t.frequency, least(e.length, 32767)
     FROM entries e, _unpacked(e.terms) t WHERE e.entry = ANY (shown);
+    INSERT INTO postings (space, entry, term, frequency, length)
+    SELECT space, entry, unnest(_speaker_marks(traits)), 0, 0 FROM entries WHERE entry = ANY (shown)
+    ON CONFLICT DO NOTHING;
     PERFORM _tally(space, count(*), sum(length)) FROM entries WHERE entry = ANY (shown) GROUP BY space;
 
     DELETE FROM vectors WHERE entry = ANY (versions) AND entry <> ALL (shown);
@@ -208,5 +220,6 @@ END $$;
 
 CALL _plan_by_index('_reindex');
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _mean, _unpacked, _reindex, _lock_tenant, _resettle, _derived_from');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _mean, _integer_at, _unpacked, _speaker_marks,'
+    ' _reindex, _lock_tenant, _resettle, _derived_from');
 CALL _seal();

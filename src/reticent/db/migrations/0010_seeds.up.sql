@@ -28,11 +28,24 @@ BEGIN
     RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE term = wanted) FROM unnest(terms) wanted);
 END $$;
 
+-- The marks of the speakers whom these terms name. One who says much of what is said needs no seeds of their own.
+CREATE FUNCTION _named_speakers(terms integer[], size bigint, OUT marks integer[], OUT counts bigint[])
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    most CONSTANT bigint := least(size / 3, 4000);
+BEGIN
+    SELECT array_agg(~wanted), array_agg(count) INTO marks, counts FROM unnest(terms) wanted,
+    LATERAL (SELECT count(*) FROM (SELECT FROM postings WHERE term = ~wanted LIMIT most + 1) said) spoken
+    WHERE count BETWEEN 1 AND most;
+END $$;
+
 -- Entries by BM25 (k1 is 1.2, b is 0.75), from at most `budget` postings: the rarest terms' first, then the newest.
+-- Among the terms may be a speaker's mark, which doubles the score of what they said.
 CREATE FUNCTION _by_words(terms integer[], counts bigint[], size bigint, mean_length float8, budget bigint, most bigint)
 RETURNS TABLE (entry bigint, score float8) LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT p.entry, sum(w.rarity * p.frequency / (p.frequency + 0.3::float8 + w.per_term * p.length)) AS score
+    SELECT p.entry, sum(w.rarity * p.frequency / (p.frequency + 0.3::float8 + w.per_term * p.length))
+                    * CASE min(p.frequency) WHEN 0 THEN 2::float8 ELSE 1 END AS score
     FROM (
         SELECT term, 2.2::float8 * ln(1 + (size - count + 0.5::float8) / (count + 0.5::float8)) AS rarity,
                0.9::float8 / mean_length AS per_term,
@@ -41,7 +54,7 @@ BEGIN ATOMIC
     ) w, LATERAL (
         SELECT entry, frequency, length FROM postings WHERE term = w.term ORDER BY space DESC, entry DESC LIMIT w.quota
     ) p
-    GROUP BY p.entry ORDER BY score DESC, p.entry DESC LIMIT most;
+    GROUP BY p.entry HAVING max(p.frequency) > 0 ORDER BY score DESC, p.entry DESC LIMIT most;
 END;
 
 CREATE FUNCTION _seeds_by_words(terms integer[], counts bigint[], size bigint, mean_length float8, f _filter, most integer)
@@ -100,12 +113,13 @@ BEGIN
         ) nearest GROUP BY entry ORDER BY min(distance), entry DESC);
 END $$;
 
--- `period` is the time that the query asks about. Its best entries are seeds too.
+-- The best of the time that the query asks about, and of the speakers whom it names, are seeds too.
 CREATE FUNCTION _seeds_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, f _filter,
-                                  period tstzrange, most integer)
+                                  period tstzrange, speakers integer[], most integer)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    ranked bigint[] := _by_meaning(model_id, query, hints, CASE WHEN f IS NULL AND period IS NULL THEN 8 ELSE 30 END * most);
+    ranked bigint[] := _by_meaning(model_id, query, hints,
+        CASE WHEN f IS NULL AND period IS NULL AND speakers IS NULL THEN 8 ELSE 30 END * most);
     seeds bigint[] := _first_passing(ranked, f, most);
 BEGIN
     IF cardinality(seeds) < most THEN
@@ -116,12 +130,17 @@ BEGIN
             WHERE distance IS NOT NULL ORDER BY distance, passing DESC LIMIT 30 * most);
         seeds := ranked[:most];
     END IF;
-    IF period IS NULL THEN
-        RETURN seeds;
+    IF speakers IS NOT NULL THEN
+        seeds := seeds[:most / 2] || _first_passing(ARRAY(
+            SELECT candidate FROM unnest(ranked) candidate
+            WHERE (candidate IN (SELECT entry FROM postings WHERE term = ANY (speakers))) IS TRUE), f, most);
     END IF;
-    RETURN seeds || _first_passing(ARRAY(
-        SELECT candidate FROM unnest(ranked) candidate
-        WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * most), f, most / 2);
+    IF period IS NOT NULL THEN
+        seeds := seeds || _first_passing(ARRAY(
+            SELECT candidate FROM unnest(ranked) candidate
+            WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * most), f, most / 2);
+    END IF;
+    RETURN ARRAY(SELECT DISTINCT unnest(seeds));
 END $$;
 
 -- One bit for each number of each vector in a space: whether it is above the space's mean.
@@ -140,8 +159,9 @@ BEGIN
             ORDER BY hashint8(entry), part LIMIT 256));
     END IF;
     middle := _halfvec(centre);
-    SELECT string_agg(int8send(v.entry) || (SELECT timestamptz_send(live_from) FROM entries WHERE entry = v.entry)
-                      || _signs(embedding, middle), '') INTO rows
+    SELECT string_agg(int8send(v.entry) || _signs(embedding, middle) || (
+        SELECT timestamptz_send(live_from) || int4send(coalesce((_speaker_marks(traits))[1], 0))
+        FROM entries WHERE entry = v.entry), '') INTO rows
     FROM (SELECT entry, embedding FROM vectors WHERE taken IS NULL AND space = space_id AND model = model_id
           UNION ALL
           SELECT entry, embedding FROM _vectors_since(space_id, model_id, taken) WHERE taken IS NOT NULL) v;
@@ -149,6 +169,6 @@ BEGIN
 END $$;
 
 CALL _run_as_scope('_sketch');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _first_passing, _all_passing, _term_counts, _by_words, _seeds_by_words, '
-    '_vectors_since, _by_meaning, _seeds_by_meaning');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _first_passing, _all_passing, _term_counts, _named_speakers, _by_words, '
+    '_seeds_by_words, _vectors_since, _by_meaning, _seeds_by_meaning');
 CALL _seal();

@@ -41,15 +41,17 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _gather(
-    scope jsonb, filters jsonb, query text, framing text, most_whole bigint, most_seeds integer,
+    scope jsonb, filters jsonb, query text, framing text, most_whole bigint, fewest_seeds integer,
     OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea,
     OUT query_terms integer[], OUT framing_terms integer[], OUT query_digest bigint,
     -- The rest is null when the whole scope is shipped.
-    OUT size bigint, OUT total_length bigint, OUT term_counts bigint[], OUT large_spaces bigint[])
+    OUT size bigint, OUT total_length bigint, OUT term_counts bigint[], OUT large_spaces bigint[],
+    OUT speakers integer[], OUT most_seeds integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     f _filter;
     best bigint[];
+    named record;
     shipment record;
 BEGIN
     PERFORM _enter(scope);
@@ -67,9 +69,13 @@ BEGIN
         RETURN;
     END IF;
 
+    -- The more there is, the more of it comes close to the best.
+    most_seeds := greatest(fewest_seeds, least(25 + 0.3 * sqrt(size), 150));
     large_spaces := ARRAY(SELECT space FROM tallies GROUP BY space HAVING sum(entries) > 256 OR sum(length) > 15000);
     term_counts := _term_counts(query_terms);
-    best := _seeds_by_words(query_terms, term_counts, size, total_length::float8 / size, f, most_seeds);
+    named := _named_speakers(query_terms, size);
+    speakers := named.marks;
+    best := _seeds_by_words(query_terms || speakers, term_counts || named.counts, size, total_length::float8 / size, f, most_seeds);
     shipment := _shipment(best, '{}', f);
     seeds := _packed(best);
     traits := shipment.traits;
@@ -80,7 +86,7 @@ END $$;
 -- `known` is what _gather shipped, or null if that was the whole scope. Cosines are null under another model.
 CREATE FUNCTION _compare(
     scope jsonb, filters jsonb, model_name text, vector real[], known bigint[], hints _hints, period tstzrange,
-    most_seeds integer,
+    speakers integer[], most_seeds integer,
     OUT cosines bytea, OUT waiting boolean, OUT unrelated real, OUT related real,
     OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea, OUT outgrown_spaces bigint[])
 LANGUAGE plpgsql STABLE AS $$
@@ -106,7 +112,7 @@ BEGIN
     END IF;
 
     f := _parsed_filter(filters);
-    best := _seeds_by_meaning(active.id, query, hints, f, period, most_seeds);
+    best := _seeds_by_meaning(active.id, query, hints, f, period, speakers, most_seeds);
     shipment := _shipment(best, known, f);
     SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
     FROM vectors WHERE entry = ANY (known || shipment.shipped) AND model = active.id;

@@ -2,12 +2,13 @@
 SELECT * FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(whole)s, %(seeds)s)
 
 -- compare --
-SELECT * FROM reticent._compare(%(scope)s, %(filters)s, %(model)s, %(vector)b, NULL, NULL, NULL, NULL)
+SELECT * FROM reticent._compare(%(scope)s, %(filters)s, %(model)s, %(vector)b, NULL, NULL, NULL, NULL, NULL)
 
 -- compare_seeds --
 SELECT * FROM reticent._compare(
     %(scope)s, %(filters)s, %(model)s, %(vector)b, %(known)b,
-    ROW(%(spaces)b::bigint[], %(snapshots)s::text[]::pg_snapshot[], %(suggested)b::bigint[]), %(period)s, %(seeds)s)
+    ROW(%(spaces)b::bigint[], %(snapshots)s::text[]::pg_snapshot[], %(suggested)b::bigint[]),
+    %(period)s, %(speakers)s::integer[], %(seeds)s)
 
 -- fetch --
 SELECT entry, {memory} FROM reticent._fetch(%(scope)s, %(filters)s, %(entries)b)

@@ -47,7 +47,9 @@ def ranked(
     return list(map(Ranked, signals.layout.order[best].tolist(), scores.tolist(), parts))
 
 
-def leading(signals: Signals, candidates: Candidates, weights: Floats, most: int) -> tuple[Indices, Floats, int]:
+def leading(
+    signals: Signals, candidates: Candidates, weights: Floats, most: int
+) -> tuple[Indices, Floats, int]:
     """Return the best candidates, their weighted sums, and how many of them are the query's exact text."""
     layout = signals.layout
     # Not a matrix product, which rounds equal columns differently and so would break ties by chance.
@@ -56,7 +58,7 @@ def leading(signals: Signals, candidates: Candidates, weights: Floats, most: int
         sums = (signals.rows * weights[kind, :, None]).sum(axis=0)
     else:
         sums = (signals.rows * weights.T.take(layout.kinds, axis=1)).sum(axis=0)
-    exact = (layout.traits["digest"] == candidates.query_digest)
+    exact = layout.traits["digest"] == candidates.query_digest
     keys = np.where(exact, sums + 1000, sums)
     if candidates.cosines is None:
         keys[~(_has_reason(signals) | exact)] = -np.inf

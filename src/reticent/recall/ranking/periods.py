@@ -127,8 +127,14 @@ _PATTERNS: list[tuple[str, Callable[[_Found, date], Days]]] = [
     (rf"{_COUNT} ago\b", _ago),
     (rf"(?:last|past) {_COUNT}\b", _lately),
     (r"(?:the last|past) (?P<unit>week|month|year)\b(?! of)", _lately),
-    (r"(?P<before>day before )?(?P<step>yesterday|today|tonight|tomorrow|last night|this morning)\b", _near_day),
-    (r"(?P<step>last|past|this|next|on) (?P<name>(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend)\b", _weekday),
+    (
+        r"(?P<before>day before )?(?P<step>yesterday|today|tonight|tomorrow|last night|this morning)\b",
+        _near_day,
+    ),
+    (
+        r"(?P<step>last|past|this|next|on) (?P<name>(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend)\b",
+        _weekday,
+    ),
     (r"(?P<step>last|this|next) (?P<unit>week|month|year)\b", _calendar_unit),
     (rf"(?:last|this|during|over|in)(?: the)? {_SEASON}\b", _season),
     (rf"(?:in|during|of) {_YEAR}", _year),

@@ -44,7 +44,9 @@ class Query:
         """The first and the last moment that the query asks about."""
         if self.days is None:
             return None
-        return datetime.combine(self.days.first, time.min, UTC), datetime.combine(self.days.last, time.max, UTC)
+        return datetime.combine(self.days.first, time.min, UTC), datetime.combine(
+            self.days.last, time.max, UTC
+        )
 
 
 def read_query(text: str, now: datetime) -> Query:

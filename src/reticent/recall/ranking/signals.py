@@ -144,7 +144,10 @@ class Signals:
         away = np.maximum((start - said) / _FADE_BEFORE, (said - end) / _FADE_AFTER)
         self["said_then"][:] = worth * (away <= 0)
         self["said_near"][:] = worth * np.exp(-away.clip(0, 30))
-        meant_first, meant_last = traits["first_day"].astype(np.float64), traits["last_day"].astype(np.float64)
+        meant_first, meant_last = (
+            traits["first_day"].astype(np.float64),
+            traits["last_day"].astype(np.float64),
+        )
         shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
         # "Last year" says little about one day of it.
         self["refers_to_then"][:] = worth * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25

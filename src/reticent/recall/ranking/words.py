@@ -94,7 +94,9 @@ def _telling(
     """Keep the rarest terms that the scope has, and absent ones in proportion."""
     order = terms.argsort()
     terms = terms[order]
-    counts = np.bincount(_find(candidates, terms)[1], minlength=len(terms)) if counts is None else counts[order]
+    counts = (
+        np.bincount(_find(candidates, terms)[1], minlength=len(terms)) if counts is None else counts[order]
+    )
     by_count = counts.argsort(kind="stable")
     absent = int(np.count_nonzero(counts == 0))
     first = min(absent - absent * _MOST_TERMS // len(terms), len(terms) - _MOST_TERMS)
