@@ -46,7 +46,7 @@ def serving_megabytes(url: str, user: str, cases: list[Case]) -> float:
     say("Serving")
     with Reticent(url, tenant="default") as store:
         key = store.keys.create("benchmark").secret
-    env = {**os.environ, "RETICENT_DATABASE_URL": url}
+    env = {**os.environ, "RETICENT_DATABASE_URL": url, "RETICENT_LOG_LEVEL": "warning"}
     command = [sys.executable, "-m", "reticent", "serve", "--port", "0"]
     with subprocess.Popen(
         command, env=env, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True

@@ -20,13 +20,18 @@ if TYPE_CHECKING:
     from reticent.client.aio import AsyncReticent, AsyncScope
     from reticent.client.scope import Scope
     from reticent.client.store import Reticent
-    from reticent.model.directory import Agent, Chat, Key, NewKey, Project, Tag, User
+    from reticent.model.access import AccessEntry, Reading
+    from reticent.model.credentials import Key, NewKey
+    from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
     from reticent.model.embedder import Embedder, Reranker
     from reticent.model.memory import Hit, Hits, Memory, Page
     from reticent.model.policy import Policy, PolicyRequest
+    from reticent.model.setup import Applied
 
 __all__ = [
+    "AccessEntry",
     "Agent",
+    "Applied",
     "AsyncReticent",
     "AsyncScope",
     "Chat",
@@ -39,12 +44,14 @@ __all__ = [
     "Key",
     "LimitExceeded",
     "Memory",
+    "Move",
     "NewKey",
     "NotFound",
     "Page",
     "Policy",
     "PolicyRequest",
     "Project",
+    "Reading",
     "Reranker",
     "Reticent",
     "ReticentError",
@@ -55,7 +62,17 @@ __all__ = [
 ]
 
 # Imported on first use, so that `reticent --help` loads no driver and no model.
-_MODULES = ("model.memory", "model.directory", "model.embedder", "model.policy", "client.store", "client.aio")
+_MODULES = (
+    "model.memory",
+    "model.directory",
+    "model.embedder",
+    "model.policy",
+    "model.access",
+    "model.credentials",
+    "model.setup",
+    "client.store",
+    "client.aio",
+)
 
 if not TYPE_CHECKING:
 

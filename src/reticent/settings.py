@@ -1,15 +1,15 @@
 """Settings, from arguments, then RETICENT_* variables, then a .env file in the working folder."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from reticent.model.checking import refusal, unknown_name
 from reticent.model.errors import InvalidInput
-from reticent.model.fields import Id, Label
+from reticent.model.fields import Amount, Id, Label
 from reticent.model.policy import TASK_TYPES
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -30,6 +30,10 @@ def _reranker(value: object) -> object:
     if not (value is None or (value and isinstance(value, str)) or callable(getattr(value, "rerank", None))):
         raise ValueError("must be a model's name or path, or an object with `rerank(query, texts)`")
     return value
+
+
+def _listed(value: object) -> object:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
 class Settings(BaseSettings):
@@ -68,6 +72,32 @@ class Settings(BaseSettings):
     task_types: dict[Id, list[Label]] = Field(
         TASK_TYPES,
         description="The memory types that each task keeps, as JSON. It replaces the built-in table.",
+    )
+    jwt_secret: SecretStr | None = Field(
+        None, min_length=32, description="Accept HS256 tokens signed with this."
+    )
+    jwt_jwks_url: str | None = Field(
+        None, pattern="^https?://", description="Accept tokens signed with a key that this URL lists."
+    )
+    jwt_issuer: str | None = Field(None, description="The `iss` that tokens must have.")
+    jwt_audience: str | None = Field(None, description="The `aud` that tokens must have.")
+    key_rate_limit: Amount | None = Field(
+        None, description="Calls a minute for a key that has no limit of its own."
+    )
+    user_rate_limit: Amount | None = Field(
+        None, description="Calls a minute for each user, over all keys and tokens."
+    )
+    model_rate_limit: int = Field(
+        60,
+        ge=0,
+        lt=2**31,
+        description="Calls that use a language model, each hour for each user. 0 is no limit.",
+    )
+    cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = Field(
+        [], description="Sites whose pages may call the server, separated by commas."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="What the server and the worker log. At `info`, each call leaves a line."
     )
 
     @classmethod

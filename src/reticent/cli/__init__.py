@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli import database, directory, evaluate, keys, memories, serve, upkeep
+from reticent.cli import audit, database, directory, evaluate, keys, memories, serve, upkeep
 from reticent.cli.output import note
-from reticent.model.errors import ReticentError
+from reticent.model.errors import ReticentError, public_name
 
 app = typer.Typer(
     name="reticent",
@@ -20,7 +20,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _group in (memories.app, serve.app, evaluate.app, upkeep.app, *directory.apps, keys.app, database.app):
+for _group in (
+    memories.app,
+    serve.app,
+    evaluate.app,
+    upkeep.app,
+    *directory.apps,
+    keys.app,
+    audit.app,
+    database.app,
+):
     app.add_typer(_group)
 
 
@@ -47,5 +56,5 @@ def main() -> None:
     try:
         app(prog_name="reticent")
     except ReticentError as error:
-        note(f"{type(error).__name__}: {error}")
+        note(f"{public_name(error)}: {error}")
         sys.exit(1)

@@ -39,3 +39,11 @@ def migrate(
         raise InvalidInput("Going back drops what later versions store, so --to needs --yes. Back up first.")
     before, after = operating.migrate_to(to)
     print(f"The schema is at version {after}" + ("." if before == after else f"; it was at {before}."))
+
+
+@command(app)
+def sql(after: Annotated[int, text("Only what follows this schema version.", metavar="N")] = 0) -> None:
+    """Print the migrations, for psql or Supabase's migrations folder."""
+    from reticent.client import operating
+
+    print(operating.schema_as_sql(after))

@@ -24,10 +24,10 @@ class Common:
     tenant: Annotated[str | None, text("The tenant, in place of RETICENT_TENANT.", metavar="ID")] = None
     as_json: Annotated[bool, text("Print JSON, as the HTTP API would.", "--json")] = False
 
-    def open(self) -> "Reticent":
-        from reticent import Reticent
+    def open(self, *, any_model: bool = False, **settings: Any) -> "Reticent":
+        from reticent.client import operating
 
-        return Reticent(tenant=self.tenant)
+        return operating.open_for("cli", {"tenant": self.tenant, **settings}, any_model=any_model)
 
 
 @dataclasses.dataclass
@@ -41,10 +41,13 @@ class Who(Common):
         None
     )
 
+    area: Annotated[str | None, text("The part of the application.", metavar="NAME")] = None
+    workflow: Annotated[str | None, text("A label for the access log.", metavar="NAME")] = None
+
     @contextmanager
     def scope(self) -> Iterator["Scope"]:
         with self.open() as store:
-            yield store.scope(**self._named())
+            yield store.scope(**self._named(), workflow=self.workflow)
 
     def described(self) -> str:
         named = ", ".join(f"{name} {value!r}" for name, value in self._named().items() if value is not None)
@@ -56,7 +59,7 @@ class Who(Common):
         )
 
     def _named(self) -> dict[str, Any]:
-        return {"user": self.user, "agent": self.agent, "project": self.project, "chat": self.chat}
+        return {name: getattr(self, name) for name in ("user", "agent", "project", "chat", "area")}
 
 
 @dataclasses.dataclass
@@ -88,6 +91,16 @@ class Narrowing(Reach):
 
     def arguments(self) -> dict[str, Any]:
         return {**super().arguments(), "where": json_flag(self.where, "--where")}
+
+
+@dataclasses.dataclass
+class During:
+    since: Annotated[str | None, text("From this time on.", metavar="TIME")] = None
+    until: Annotated[str | None, text("Before this time.", metavar="TIME")] = None
+    limit: Annotated[int, typer.Option(help="The most to show.")] = 50
+
+
+DryRun = Annotated[bool, text("Only show what would happen.", "--dry-run")]
 
 
 def json_flag(value: str | None, flag: str) -> Any:

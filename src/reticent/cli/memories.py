@@ -11,6 +11,8 @@ from reticent.model.errors import InvalidInput
 
 app = typer.Typer()
 
+_SKIPPED = {"policy": "the policy declined", "memory_off": "the agent's memory is off"}
+
 MemoryId = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
 Words = Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read it from standard input.")]
 MetadataFlag = Annotated[str | None, text("A JSON object to keep with it.", metavar="JSON")]
@@ -80,7 +82,7 @@ def recall(
         for hit in hits:
             output.show_hit(hit)
     if hits.skipped:
-        output.note(f"Nothing was searched ({hits.skipped}).")
+        output.note(f"Nothing was searched: {_SKIPPED[hits.skipped]}.")
     else:
         _explain_if_empty(hits, who)
 
@@ -105,8 +107,7 @@ def list_memories(
     else:
         for memory in items:
             output.show_memory(memory)
-        if following:
-            output.note(f"There are more. Go on with --cursor {following}")
+        output.show_following(following)
     _explain_if_empty(items, who)
 
 

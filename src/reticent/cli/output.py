@@ -29,18 +29,22 @@ def as_json(value: object) -> str:
     return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value).decode())
 
 
-def show(value: Any, json: bool) -> None:
-    """Print a record, or a list of records as a table."""
+def show(value: Any, json: bool, columns: Sequence[str] = ()) -> None:
+    """Print a record, or a list of records as a table. That leaves out the columns that are empty."""
     if json:
         print(as_json({"items": value} if isinstance(value, list) else value))
     elif not isinstance(value, list):
         table([[name, _cell(field)] for name, field in _fields(value).items() if field not in (None, [], {})])
     elif value:
-        table(
-            [list(_fields(value[0])), *([_cell(field) for field in _fields(one).values()] for one in value)]
-        )
+        cells = {name: [_cell(getattr(one, name)) for one in value] for name in columns or _fields(value[0])}
+        table(list(zip(*([name, *column] for name, column in cells.items() if any(column)), strict=True)))
     else:
         note("There are none.")
+
+
+def show_following(cursor: str | None) -> None:
+    if cursor:
+        note(f"There are more. Go on with --cursor {cursor}")
 
 
 def table(rows: Sequence[Sequence[str]]) -> None:
@@ -89,6 +93,8 @@ def _fields(record: Any) -> dict[str, Any]:
 def _cell(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
+    if isinstance(value, float):
+        return f"{value:.4g}"
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
     return "" if value is None else plain(as_json(value) if isinstance(value, dict | bool) else str(value))

@@ -8,7 +8,6 @@ import typer
 
 from reticent.cli import demo
 from reticent.cli.flags import Common, command, text
-from reticent.cli.output import note
 from reticent.model.errors import Unavailable
 
 app = typer.Typer()
@@ -23,10 +22,15 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")] = _PORT,
 ) -> None:
     """Run the HTTP server. Each request needs a key from `reticent keys create`."""
+    from reticent.client import operating
     from reticent.http import server
+    from reticent.monitoring import logs
 
     with server.listen(host, port) as listener, Common().open() as store:
-        server.serve(store, listener, lambda: note(f"Reticent is listening on {server.address(listener)}"))
+        logs.to_stderr(operating.settings_of(store).log_level)
+        server.serve(
+            store, listener, lambda: logs.announce(f"Reticent is listening on {server.address(listener)}")
+        )
 
 
 @command(app)
@@ -40,7 +44,9 @@ def start(
 ) -> None:
     """Run the server on this machine alone, and print a new key and a request to try."""
     from reticent.http import server
+    from reticent.monitoring import logs
 
+    logs.to_stderr("warning")
     try:
         listener = server.listen(_HOST, _PORT if port is None else port)
     except Unavailable:
@@ -51,7 +57,7 @@ def start(
         if with_demo:
             demo.load(store)
             demo.show(store)
-        key = store.keys.create("start").secret
+        key = store.keys.create("start", rights=["read", "write", "admin"]).secret
         server.serve(store, listener, lambda: _welcome(server.address(listener), key, with_demo))
 
 

@@ -23,10 +23,7 @@ def reembed(
 
     Recall goes on with the old one until all is done. If this is interrupted, run it again to go on.
     """
-    from reticent.client import operating
-
-    arguments = {"tenant": common.tenant, "embedder": embedder}
-    with operating.open_with_any_model(arguments) as store, output.progress("Embedding") as report:
+    with common.open(embedder=embedder, any_model=True) as store, output.progress("Embedding") as report:
         count = store.reembed(progress=report)
     print(output.as_json({"embedded": count}) if common.as_json else f"Embedded {count:,} texts.")
     output.note("Restart each process that has the store open, with RETICENT_EMBEDDER set to the new model.")

@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
+from reticent.client.audit import Audit
+from reticent.client.caller import Caller
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
@@ -77,12 +79,16 @@ class AsyncScope(_Twin[Scope]):
     page = _awaited(Scope.page)
     forget = _awaited(Scope.forget)
     restore = _awaited(Scope.restore)
+    readers = _awaited(Scope.readers)
 
 
 class AsyncUsers(_Twin[Users]):
     put = _awaited(Users.put)
     get = _awaited(Users.get)
     list = _awaited(Users.list)
+    add_alias = _awaited(Users.add_alias)
+    remove_alias = _awaited(Users.remove_alias)
+    merge = _awaited(Users.merge)
 
 
 class AsyncAgents(_Twin[Agents]):
@@ -97,6 +103,7 @@ class AsyncProjects(_Twin[Projects]):
     list = _awaited(Projects.list)
     add = _awaited(Projects.add)
     remove = _awaited(Projects.remove)
+    move = _awaited(Projects.move)
 
 
 class AsyncChats(_Twin[Chats]):
@@ -117,8 +124,15 @@ class AsyncTags(_Twin[Tags]):
 
 class AsyncKeys(_Twin[Keys]):
     create = _awaited(Keys.create)
+    create_login = _awaited(Keys.create_login)
+    trust_postgrest = _awaited(Keys.trust_postgrest)
     list = _awaited(Keys.list)
     revoke = _awaited(Keys.revoke)
+
+
+class AsyncAudit(_Twin[Audit]):
+    log = _awaited(Audit.log)
+    identify = _awaited(Audit.identify)
 
 
 class AsyncJobs(_Twin[Jobs]):
@@ -136,7 +150,7 @@ class AsyncReticent(_Twin[Reticent]):
     ) -> None:
         runtime = Runtime(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
         # Threads of its own, so that a slow call never starves the loop's default ones.
-        self._attach(Reticent._on(runtime, runtime.settings.tenant), ThreadPoolExecutor(_THREADS, "reticent"))
+        self._attach(Reticent._on(Caller.owning(runtime)), ThreadPoolExecutor(_THREADS, "reticent"))
 
     async def __aenter__(self) -> Self:
         try:
@@ -158,7 +172,14 @@ class AsyncReticent(_Twin[Reticent]):
         """A URL that `psql` accepts."""
         return self._sync.database_url
 
+    async def authenticate(self, bearer: str) -> "AsyncReticent":
+        """Return the store as an API key or a token may use it."""
+        view = AsyncReticent.__new__(AsyncReticent)
+        view._attach(await self._run(lambda: self._sync.authenticate(bearer)), self._threads)
+        return view
+
     scope = _with(Reticent.scope)
+    apply = _awaited(Reticent.apply)
     reembed = _awaited(Reticent.reembed)
     calibrate = _awaited(Reticent.calibrate)
     close = _awaited(Reticent.close)
@@ -171,5 +192,6 @@ class AsyncReticent(_Twin[Reticent]):
         self.chats = AsyncChats(store.chats, threads)
         self.tags = AsyncTags(store.tags, threads)
         self.keys = AsyncKeys(store.keys, threads)
+        self.audit = AsyncAudit(store.audit, threads)
         self.jobs = AsyncJobs(store.jobs, threads)
         self.policies = store.policies

@@ -1,51 +1,82 @@
 """Users, agents, projects, chats and tags: `store.users` and its like.
 
-`put` creates, or changes only the fields given. None clears a text, and a list replaces the old one.
+`put` creates, or changes only the fields given. None clears a field that can be empty, and a list replaces the
+old one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import EllipsisType
-from typing import Generic
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
-from reticent.client.runtime import Runtime
-from reticent.db.directory import Directory, Record
-from reticent.model import directory as records
-from reticent.model.checking import Input, checked_id
-from reticent.model.directory import Agent, Chat, Project, Tag, User
-from reticent.model.fields import Role
+from reticent.client.caller import Caller
+from reticent.db.database import Row
+from reticent.db.directory import Directory, R
+from reticent.model.checking import checked, checked_id
+from reticent.model.directory import FIELDS, Agent, Chat, Move, Project, Tag, User, changes
+from reticent.model.drafts import Sources
+from reticent.model.fields import ModelTier, Right, Role
 
-Clearable = str | None | EllipsisType
+T = TypeVar("T")
+Clearable: TypeAlias = T | None | EllipsisType
 
 
-class _Records(Generic[Record]):
-    _kind: type[Record]
+class _Records(Generic[R]):
+    _kind: type[R]
 
-    def __init__(self, runtime: Runtime, tenant: str) -> None:
-        self._runtime = runtime
-        self._tenant = tenant
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[R]:
         return iter(self.list())
 
-    def get(self, id: str) -> Record:
+    def get(self, id: str) -> R:
         """Return it, or raise NotFound."""
-        return self._directory.get(self._kind, checked_id(id, "id"))
+        return self._do("get", id, lambda directory: directory.get(self._kind, id), "read", "admin")
 
-    def list(self) -> list[Record]:
+    def list(self) -> list[R]:
         """Return all, by id."""
-        return self._directory.listed(self._kind)
+        return self._do("list", ..., lambda directory: directory.listed(self._kind), "read", "admin")
 
-    @property
-    def _directory(self) -> Directory:
-        return Directory(self._runtime.database, self._tenant)
+    def _put(self, id: str, arguments: dict[str, Any]) -> R:
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if name not in ("self", "id") and value is not ...
+        }
 
-    def _put(self, id: str, shape: type[Input], clearable: dict[str, Clearable], **others: object) -> Record:
-        given = {name: value for name, value in others.items() if value is not None}
-        given |= {name: value for name, value in clearable.items() if value is not ...}
-        return self._directory.put(self._kind, checked_id(id, "id"), shape.of(given).given())
+        def put(directory: Directory) -> R:
+            return directory.put(self._kind, id, changes(self._kind, FIELDS[self._kind].of(given)))
+
+        return self._do("put", id, put, "write", "admin")
+
+    def _do(
+        self,
+        verb: str,
+        id: str | EllipsisType,
+        work: Callable[[Directory], T],
+        *rights: Right,
+        dry_run: bool = False,
+    ) -> T:
+        caller, noun = self._caller, self._kind.__name__.lower()
+        with caller.doing(f"{noun}s.{verb}{'.preview' if dry_run else ''}", *rights) as access:
+            if id is not ...:
+                access.subject, access.subject_kind = checked_id(id, "id"), noun
+            return caller.runtime.database.transact(
+                lambda connection: work(Directory(connection, caller.credential)), dry_run=dry_run
+            )
+
+    def _move(self, verb: str, id: str, work: Callable[[Directory], Row], dry_run: bool) -> Move:
+        def tenant_wide(directory: Directory) -> Row:
+            directory.credential.require_whole_tenant()
+            return work(directory)
+
+        count, gains = self._do(verb, id, tenant_wide, "admin", dry_run=bool(dry_run))
+        return Move(count, {user: gain for user, gain in gains.items() if gain}, bool(dry_run))
 
 
 class Users(_Records[User]):
+    """Wherever a user is named, any of their aliases will do."""
+
     _kind = User
 
     def put(
@@ -54,10 +85,34 @@ class Users(_Records[User]):
         *,
         role: Role | None = None,
         clearances: Sequence[str] | None = None,
-        goal: Clearable = ...,
+        goal: Clearable[str] = ...,
+        aliases: Sequence[str] | None = None,
+        contexts: Clearable[Sequence[str]] = ...,
     ) -> User:
-        """Create or change a user. A new one is a client with no clearances."""
-        return self._put(id, records.UserFields, {"goal": goal}, role=role, clearances=clearances)
+        """Create or change a user. A new one is a client with no clearances.
+
+        `contexts` limits them to some of "private", "group" and named areas.
+        """
+        return self._put(id, locals())
+
+    def add_alias(self, id: str, alias: str) -> User:
+        """Give the user another name, such as telegram:123."""
+        return self._alias("add_alias", id, alias, "in")
+
+    def remove_alias(self, id: str, alias: str) -> User:
+        """Take a name away. What was written under it stays the user's."""
+        return self._alias("remove_alias", id, alias, "out")
+
+    def merge(self, id: str, into: str, *, dry_run: bool = False) -> Move:
+        """Make two users one, for good. `into` keeps its role, clearances and contexts, and `id` becomes its alias."""
+        return self._move(
+            "merge", id, lambda directory: directory.merge_users(id, checked_id(into, "into")), dry_run
+        )
+
+    def _alias(self, verb: str, id: str, alias: str, way: Literal["in", "out"]) -> User:
+        return self._do(
+            verb, id, lambda directory: directory.change_alias(id, checked_id(alias, "alias"), way), "admin"
+        )
 
 
 class Agents(_Records[Agent]):
@@ -67,32 +122,57 @@ class Agents(_Records[Agent]):
         self,
         id: str,
         *,
-        system_prompt: Clearable = ...,
+        display_name: Clearable[str] = ...,
+        call_name: Clearable[str] = ...,
+        role: Clearable[str] = ...,
         expertise: Sequence[str] | None = None,
-        model: Clearable = ...,
+        system_prompt: Clearable[str] = ...,
+        model: Clearable[str] = ...,
+        model_tier: ModelTier | None = None,
+        memory: bool | None = None,
+        quota: Clearable[int] = ...,
+        retention_days: Clearable[int] = ...,
     ) -> Agent:
-        """Create or change an agent."""
-        texts = {"system_prompt": system_prompt, "model": model}
-        return self._put(id, records.AgentFields, texts, expertise=expertise)
+        """Create or change an agent. `quota` is the most memories that it may have."""
+        return self._put(id, locals())
 
 
-class Projects(_Records[Project]):
+G = TypeVar("G", Project, Chat)
+
+
+class _Groups(_Records[G]):
+    def add(self, id: str, user: str) -> G:
+        """Bring a user in. In a chat, that opens its past to them."""
+        return self._do(
+            "add", id, lambda found: found.move(self._kind, id, checked_id(user, "user"), "in"), "admin"
+        )
+
+    def remove(self, id: str, user: str) -> G:
+        """Take a user out. What they wrote stays."""
+        return self._do(
+            "remove", id, lambda found: found.move(self._kind, id, checked_id(user, "user"), "out"), "admin"
+        )
+
+
+class Projects(_Groups[Project]):
     _kind = Project
 
-    def put(self, id: str, *, members: Sequence[str] | None = None, name: Clearable = ...) -> Project:
+    def put(self, id: str, *, members: Sequence[str] | None = None, name: Clearable[str] = ...) -> Project:
         """Create or change a project."""
-        return self._put(id, records.ProjectFields, {"name": name}, members=members)
+        return self._put(id, locals())
 
-    def add(self, id: str, user: str) -> Project:
-        """Make a user a member."""
-        return self._directory.move(Project, checked_id(id, "id"), checked_id(user, "user"), "in")
+    def move(self, id: str, to: str, *, memories: Sequence[str] | None = None, dry_run: bool = False) -> Move:
+        """Move the project's memories, or just those with these ids, to another. Their visibility stays."""
 
-    def remove(self, id: str, user: str) -> Project:
-        """Take a member out. What they wrote stays."""
-        return self._directory.move(Project, checked_id(id, "id"), checked_id(user, "user"), "out")
+        def move(directory: Directory) -> Row:
+            return directory.move_memories(
+                id, checked_id(to, "to"), checked(Sources | None, memories, "memories")
+            )
+
+        return self._move("move", id, move, dry_run)
 
 
-class Chats(_Records[Chat]):
+class Chats(_Groups[Chat]):
     _kind = Chat
 
     def put(
@@ -100,33 +180,27 @@ class Chats(_Records[Chat]):
         id: str,
         *,
         participants: Sequence[str] | None = None,
-        project: Clearable = ...,
-        purpose: Clearable = ...,
+        project: Clearable[str] = ...,
+        purpose: Clearable[str] = ...,
         strangers: bool | None = None,
     ) -> Chat:
         """Create or change a chat. `strangers` says that someone unknown may be listening."""
-        texts = {"project": project, "purpose": purpose}
-        return self._put(id, records.ChatFields, texts, participants=participants, strangers=strangers)
-
-    def add(self, id: str, user: str) -> Chat:
-        """Bring a user in, which opens the chat's past to them."""
-        return self._directory.move(Chat, checked_id(id, "id"), checked_id(user, "user"), "in")
-
-    def remove(self, id: str, user: str) -> Chat:
-        """Take a participant out. What they said stays."""
-        return self._directory.move(Chat, checked_id(id, "id"), checked_id(user, "user"), "out")
+        return self._put(id, locals())
 
 
 class Tags(_Records[Tag]):
     _kind = Tag
 
-    def put(self, id: str, *, restricted: bool | None = None) -> Tag:
+    def put(self, id: str, *, restricted: bool | None = None, areas: Clearable[Sequence[str]] = ...) -> Tag:
         """Declare a tag. Memories may carry undeclared ones too."""
-        return self._put(id, records.TagFields, {}, restricted=restricted)
+        return self._put(id, locals())
 
-    def restrict(self, id: str) -> Tag:
-        """Keep shared memories with this tag, those that exist too, to people who have its clearance."""
-        return self.put(id, restricted=True)
+    def restrict(self, id: str, *, areas: Clearable[Sequence[str]] = ...) -> Tag:
+        """Keep shared memories with this tag, those that exist too, to people who have its clearance.
+
+        With `areas`, all memories with the tag are returned only in those.
+        """
+        return self.put(id, restricted=True, areas=areas)
 
     def unrestrict(self, id: str) -> Tag:
         """Undo `restrict`."""

@@ -1,14 +1,15 @@
 """Upkeep: `store.jobs`."""
 
-from reticent.client.runtime import Runtime
+from reticent.client.caller import Caller
 from reticent.upkeep.vectors import embed_waiting
 
 
 class Jobs:
-    def __init__(self, runtime: Runtime, tenant: str) -> None:
-        self._runtime = runtime
-        self._tenant = tenant
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
 
     def run(self) -> dict[str, int]:
         """Do what is due, and return how much each job did. The server does this by itself."""
-        return {"embed": embed_waiting(self._runtime.embedding, self._runtime.queue(self._tenant))}
+        runtime = self._caller.runtime
+        with self._caller.doing("jobs.run", "admin"):
+            return {"embed": embed_waiting(runtime.embedding, runtime.queue(self._caller.credential.tenant))}

@@ -2,13 +2,16 @@
 
 import logging
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
+from reticent.client.caller import Caller, is_logged
 from reticent.client.runtime import Runtime, database_of
 from reticent.client.store import Reticent
-from reticent.db import keys, migrate, private, vectors
+from reticent.db import migrate, private, vectors
+from reticent.model.access import Access
 from reticent.model.errors import InvalidInput, Unavailable
 from reticent.settings import Settings
 
@@ -34,9 +37,32 @@ def stop_private_server() -> bool:
     return stopped
 
 
-def open_with_any_model(arguments: dict[str, Any]) -> Reticent:
-    runtime = Runtime(Settings.of(arguments), any_model=True)
-    return Reticent._on(runtime, runtime.settings.tenant)
+def schema_as_sql(after: int) -> str:
+    return migrate.script(after)
+
+
+def open_for(face: str, arguments: dict[str, Any], *, any_model: bool = False) -> Reticent:
+    """Return a store, which connects on first use. The log names this face as the source of its calls."""
+    return Reticent._on(Caller.owning(Runtime(Settings.of(arguments), any_model=any_model), face))
+
+
+def labelled(store: Reticent, face: str, labels: dict[str, str]) -> Reticent:
+    return Reticent._on(replace(store._caller, face=face, labels=labels), is_view=True)
+
+
+def log_refusal(store: Reticent, operation: str, error: Exception) -> None:
+    """Log a call that a face refused before the library saw it."""
+    caller = store._caller
+    if not is_logged(error):
+        caller.record(caller.asker(), Access(operation, caller.face), error)
+
+
+def watch(store: Reticent, watcher: Callable[[Access], object]) -> None:
+    store._runtime.watchers.append(watcher)
+
+
+def settings_of(store: Reticent) -> Settings:
+    return store._runtime.settings
 
 
 @contextmanager
@@ -50,13 +76,8 @@ def scratch_store(arguments: dict[str, Any]) -> Iterator[Reticent]:
             store._runtime.database.rows("drop_tenant", tenant=store.tenant)
 
 
-def store_for_key(store: Reticent, secret: str) -> Reticent | None:
-    """Return the store as the key's tenant sees it, if the key is good."""
-    tenant = keys.tenant_of(store._runtime.database, secret)
-    return None if tenant is None else Reticent._on(store._runtime, tenant)
-
-
 def warm_up(store: Reticent) -> None:
+    store._runtime.open()
     store._runtime.embedding.prepare()
     if store._runtime.reranking is not None:
         store._runtime.reranking.prepare()
@@ -77,6 +98,7 @@ def keep_up(store: Reticent, pause_seconds: float) -> None:
 
     def catch_up() -> None:
         runtime.sketches.drop_old()
+        runtime.access_log.catch_up()
         for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
             runtime.catch_up(tenant)
 

@@ -1,17 +1,26 @@
 """What all the scopes and tenants of one store share."""
 
 import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from reticent.db import migrate, vectors
+from reticent.db import directory, keys, migrate, vectors
+from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
 from reticent.db.sketches import Sketches
-from reticent.model.errors import Conflict
+from reticent.model.access import Access
+from reticent.model.credentials import USUAL_RIGHTS, Credential
+from reticent.model.errors import Conflict, Unauthenticated
 from reticent.model.policy import Policies
 from reticent.providers.embedding import Embedding
 from reticent.providers.reranking import Reranking
 from reticent.settings import Settings
 from reticent.upkeep.background import Background
 from reticent.upkeep.vectors import embed_waiting
+
+if TYPE_CHECKING:
+    from reticent.providers.tokens import Tokens
 
 _CATCH_UP_SECONDS = 1.0
 
@@ -31,6 +40,8 @@ class Runtime:
         self.policies = Policies(settings.task_types)
         self.sketches = Sketches(self._database, self.background.start)
         self.meanwhile = self.background.meanwhile
+        self.access_log = AccessLog(self._database)
+        self.watchers: list[Callable[[Access], object]] = []
         self._any_model = any_model
         self._lock = threading.Lock()
         self._is_open = False
@@ -47,6 +58,18 @@ class Runtime:
                 migrate.migrate(self._database)
                 self._check_model()
                 self._is_open = True
+
+    def credential_of(self, bearer: str) -> Credential:
+        """Return what an API key or a token stands for just now."""
+        if bearer.startswith(keys.PREFIX) or self._tokens is None:
+            if credential := keys.credential_of(self.database, bearer):
+                return credential
+            raise Unauthenticated(
+                "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
+            )
+        user = self._tokens.user_of(bearer)
+        user = directory.user_named(self.database, self.settings.tenant, user)
+        return Credential(self.settings.tenant, "token", USUAL_RIGHTS, {"user": user})
 
     def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
         return vectors.Queue(self.database, tenant, (embedding or self.embedding).name)
@@ -66,6 +89,14 @@ class Runtime:
         self.background.close()
         self._database.close()
         self.embedding.close()
+
+    @cached_property
+    def _tokens(self) -> "Tokens | None":
+        if self.settings.jwt_secret is None and self.settings.jwt_jwks_url is None:
+            return None
+        from reticent.providers.tokens import Tokens
+
+        return Tokens(self.settings)
 
     def _check_model(self) -> None:
         recorded = vectors.active_model(self._database, self.settings.tenant)

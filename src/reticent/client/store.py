@@ -1,18 +1,23 @@
 """The store: where a program starts."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
+from reticent.client.audit import Audit
+from reticent.client.caller import Caller
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
+from reticent.db.setup import apply
+from reticent.model.checking import own_arguments
 from reticent.model.embedder import Embedder
+from reticent.model.errors import Unauthenticated
 from reticent.model.policy import Policies
-from reticent.model.scope import Asker, ScopeFields
+from reticent.model.setup import Applied, Setup
 from reticent.providers.embedding import Embedding
 from reticent.recall import calibration
 from reticent.settings import Settings
@@ -32,6 +37,7 @@ class Reticent:
     chats: Chats
     tags: Tags
     keys: Keys
+    audit: Audit
     jobs: Jobs
     policies: Policies
 
@@ -44,7 +50,7 @@ class Reticent:
         except BaseException:
             runtime.close()
             raise
-        self._attach(runtime, runtime.settings.tenant)
+        self._attach(Caller.owning(runtime))
 
     def __enter__(self) -> Self:
         return self
@@ -54,11 +60,12 @@ class Reticent:
 
     @property
     def tenant(self) -> str:
-        return self._tenant
+        return self._caller.credential.tenant
 
     @property
     def database_url(self) -> str:
         """A URL that `psql` accepts."""
+        self._caller.credential.require_database()
         return self._runtime.database.url()
 
     def scope(
@@ -68,10 +75,39 @@ class Reticent:
         agent: str | None = None,
         project: str | None = None,
         chat: str | None = None,
+        area: str | None = None,
+        workflow: str | None = None,
+        feature: str | None = None,
+        request_id: str | None = None,
+        trace_id: str | None = None,
     ) -> Scope:
-        """Say who is asking, and where. With no user and no chat, it is a service that reads as staff."""
-        fields = ScopeFields.of({"user": user, "agent": agent, "project": project, "chat": chat})
-        return Scope(self._runtime, Asker(self._tenant, fields, self._runtime.settings.require_user))
+        """Say who is asking, and where. With no user and no chat, it is a service that reads as staff.
+
+        `area` is a part of your application. The rest are labels for the log, and hide nothing.
+        """
+        return Scope(self._caller, self._caller.asker(**own_arguments(locals())))
+
+    def authenticate(self, bearer: str) -> "Reticent":
+        """Return the store as an API key or a token may use it: in its tenant, with its rights and its bindings.
+
+        The credential is checked now, so call this for each request. Both stores share their connections.
+        """
+        if not isinstance(bearer, str):
+            raise Unauthenticated("Give an API key or a token, as text.")
+        return Reticent._on(
+            replace(self._caller, credential=self._runtime.credential_of(bearer)), is_view=True
+        )
+
+    def apply(self, setup: Mapping[str, Any], *, dry_run: bool = False) -> list[Applied]:
+        """Create or change the `users`, `agents`, `projects`, `chats`, `tags` and `keys` given, all or none.
+
+        What is left out stays as it is, so this is safe to repeat.
+        """
+        with self._caller.doing("apply.preview" if dry_run else "apply", "admin"):
+            wanted, credential = Setup.of(setup), self._caller.credential
+            return self._runtime.database.transact(
+                lambda connection: apply(connection, credential, wanted, dry_run), dry_run=dry_run
+            )
 
     def reembed(
         self,
@@ -86,11 +122,12 @@ class Reticent:
         The other `embedder_*` settings may be given too. `progress` is called with the number done and the
         total. If this is interrupted, call it again to go on.
         """
+        self._caller.credential.require_database()
         runtime = self._runtime
         embedding = runtime.embedding
         if embedder is not None or settings:
             embedding = Embedding(runtime.settings.with_embedder(embedder, settings))
-        count = reembed(embedding, runtime.queue(self._tenant, embedding), progress)
+        count = reembed(embedding, runtime.queue(self.tenant, embedding), progress)
         runtime.embedding = embedding
         return count
 
@@ -100,31 +137,37 @@ class Reticent:
         Give questions, each with a text that answers it, on different subjects. Without them, built-in pairs
         serve, as they do by themselves on a new model's first recall.
         """
-        given = calibration.probes() if pairs is None else calibration.checked_pairs(pairs)
-        self._runtime.embedding.prepare()
-        scale = calibration.measured(self._runtime.embedding, given)
-        self._runtime.queue(self._tenant).set_scale(scale, replace=True)
+        with self._caller.doing("calibrate", "admin"):
+            self._caller.credential.require_whole_tenant()
+            given = calibration.probes() if pairs is None else calibration.checked_pairs(pairs)
+            self._runtime.embedding.prepare()
+            scale = calibration.measured(self._runtime.embedding, given)
+            self._runtime.queue(self.tenant).set_scale(scale, replace=True)
         return asdict(scale)
 
     def close(self) -> None:
         """Let go of the connections. The private server stays up until `reticent db stop`."""
-        self._runtime.close()
+        if not self._is_view:
+            self._runtime.close()
 
     @classmethod
-    def _on(cls, runtime: Runtime, tenant: str) -> Self:
-        """Return a store that shares this runtime, which opens on first use."""
+    def _on(cls, caller: Caller, *, is_view: bool = False) -> Self:
+        """Return a store that shares the caller's runtime, which opens on first use."""
         store = cls.__new__(cls)
-        store._attach(runtime, tenant)
+        store._attach(caller)
+        store._is_view = is_view
         return store
 
-    def _attach(self, runtime: Runtime, tenant: str) -> None:
-        self._runtime = runtime
-        self._tenant = tenant
-        self.users = Users(runtime, tenant)
-        self.agents = Agents(runtime, tenant)
-        self.projects = Projects(runtime, tenant)
-        self.chats = Chats(runtime, tenant)
-        self.tags = Tags(runtime, tenant)
-        self.keys = Keys(runtime, tenant)
-        self.jobs = Jobs(runtime, tenant)
-        self.policies = runtime.policies
+    def _attach(self, caller: Caller) -> None:
+        self._caller = caller
+        self._runtime = caller.runtime
+        self._is_view = False
+        self.users = Users(caller)
+        self.agents = Agents(caller)
+        self.projects = Projects(caller)
+        self.chats = Chats(caller)
+        self.tags = Tags(caller)
+        self.keys = Keys(caller)
+        self.audit = Audit(caller)
+        self.jobs = Jobs(caller)
+        self.policies = caller.runtime.policies

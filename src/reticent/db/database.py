@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from reticent.db import adapters, failures, private, queries
-from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.errors import DatabaseDown, InvalidInput, Unavailable
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -65,9 +65,9 @@ class Database:
     def value(self, query: str, /, **arguments: object) -> Any:
         return self.rows(query, **arguments)[0][0]
 
-    def transact(self, work: Callable[[Connection], T]) -> T:
+    def transact(self, work: Callable[[Connection], T], *, dry_run: bool = False) -> T:
         def atomically(connection: Connection) -> T:
-            with connection.transaction():
+            with connection.transaction(force_rollback=dry_run):
                 return work(connection)
 
         return self.attempt(atomically)
@@ -115,7 +115,7 @@ class Database:
         except PoolTimeout:
             if self._last_failure is not None:
                 raise failures.unreachable(self._last_failure) from None
-            raise Unavailable(
+            raise DatabaseDown(
                 f"No database connection came free in {_WAIT_SECONDS} seconds. Try again, or raise "
                 "RETICENT_POOL_SIZE."
             ) from None

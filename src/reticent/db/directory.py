@@ -5,71 +5,113 @@ from typing import Any, Literal, TypeVar
 
 from psycopg.types.json import Jsonb
 
-from reticent.db.database import Connection, Database, run
+from reticent.db.database import Connection, Database, Row, run
+from reticent.model.credentials import Credential
 from reticent.model.directory import Agent, Chat, Project, Tag, User
-from reticent.model.errors import NotFound
+from reticent.model.errors import Conflict, InvalidInput, NotFound
 
-Record = TypeVar("Record", User, Agent, Project, Chat, Tag)
+R = TypeVar("R", User, Agent, Project, Chat, Tag)
 Group = TypeVar("Group", Project, Chat)
 
 
 @dataclass(frozen=True)
 class Directory:
-    database: Database
-    tenant: str
+    """What a credential may see and change of them, within one transaction."""
 
-    def get(self, kind: type[Record], id: str) -> Record:
-        return self.database.attempt(lambda connection: self._get(connection, kind, id))
+    connection: Connection
+    credential: Credential
 
-    def listed(self, kind: type[Record]) -> list[Record]:
-        return [kind(*row) for row in self.database.rows(f"{_noun(kind)}s", tenant=self.tenant, id=None)]
+    def user_named(self, name: str) -> str:
+        return str(self._run("user_named", name=name)[0][0])
 
-    def put(self, kind: type[Record], id: str, fields: dict[str, Any]) -> Record:
-        """Create it if need be, and change the fields given, all at once."""
-        which = {"tenant": self.tenant, "id": id}
+    def get(self, kind: type[R], id: str) -> R:
+        if (record := self.find(kind, id)) is None or not self.credential.sees(record):
+            raise NotFound(f"There is no {_noun(kind)} {id!r}. Make it first, with {_noun(kind)}s.put.")
+        return record
+
+    def find(self, kind: type[R], id: str) -> R | None:
+        rows = self._run(f"{_noun(kind)}s", id=self.user_named(id) if kind is User else id)
+        return next((kind(*row) for row in rows), None)
+
+    def listed(self, kind: type[R]) -> list[R]:
+        records = (kind(*row) for row in self._run(f"{_noun(kind)}s", id=None))
+        return [record for record in records if self.credential.sees(record)]
+
+    def put(self, kind: type[R], id: str, fields: dict[str, Any]) -> R:
+        """Create it if need be, and change the fields given."""
+        noun = _noun(kind)
+        # No write may take an alias for a new user while it is being given away.
+        self._run("lock_tenant", alone="aliases" in fields or kind is Tag)
+        id = self.user_named(id) if kind is User else id
+        before = self.find(kind, id)
+        if kind is Chat and before is None and "project" in self.credential.bound:
+            fields = {"project": self.credential.bound["project"], **fields}
+        self.credential.check_change(kind, id, before, fields)
+        if fields.get("project") is not None:
+            self.get(Project, fields["project"])
+        self._run(f"make_{noun}", id=id)
+        if kind is Tag:
+            self._restrict(id, fields.get("restricted"), fields.get("areas"))
+        # This locks the row, so two lists of people replace each other and never mix.
         columns = {f"{name}_id" if name == "project" else name: value for name, value in fields.items()}
-        people = fields.get("members", fields.get("participants"))
-
-        def work(connection: Connection) -> Record:
-            if fields.get("project") is not None:
-                self._get(connection, Project, fields["project"])
-            run(connection, f"make_{_noun(kind)}", **which)
-            if _noun(kind) != "tag":
-                # This locks the row, so two lists of people replace each other and never mix.
-                run(connection, f"put_{_noun(kind)}", fields=Jsonb(columns), **which)
-            elif "restricted" in fields:
-                run(connection, "restrict_tag", restricted=fields["restricted"], **which)
-            if people is not None:
-                self._introduce(connection, people)
-                run(connection, f"remove_from_{_noun(kind)}", user=None, **which)
-                run(connection, f"add_to_{_noun(kind)}", users=people, **which)
-            return self._get(connection, kind, id)
-
-        return self.database.transact(work)
+        self._run(f"put_{noun}", id=id, fields=Jsonb(columns))
+        if (people := fields.get("members", fields.get("participants"))) is not None:
+            self._run("introduce", users=people)
+            self._run(f"remove_from_{noun}", id=id, user=None)
+            self._run(f"add_to_{noun}", id=id, users=people)
+        if "aliases" in fields:
+            self._set_aliases(id, fields["aliases"])
+        return kind(*self._run(f"{noun}s", id=id)[0])
 
     def move(self, kind: type[Group], id: str, user: str, way: Literal["in", "out"]) -> Group:
-        which = {"tenant": self.tenant, "id": id}
+        self.get(kind, id)
+        self.put(kind, id, {})
+        if way == "in":
+            self._run("introduce", users=[user])
+            self._run(f"add_to_{_noun(kind)}", id=id, users=[user])
+        else:
+            self._run(f"remove_from_{_noun(kind)}", id=id, user=self.user_named(user))
+        return self.get(kind, id)
 
-        def work(connection: Connection) -> Group:
-            self._get(connection, kind, id)
-            run(connection, f"put_{_noun(kind)}", fields=Jsonb({}), **which)
-            if way == "in":
-                self._introduce(connection, [user])
-                run(connection, f"add_to_{_noun(kind)}", users=[user], **which)
-            else:
-                run(connection, f"remove_from_{_noun(kind)}", user=user, **which)
-            return self._get(connection, kind, id)
+    def change_alias(self, id: str, alias: str, way: Literal["in", "out"]) -> User:
+        self._run("lock_tenant", alone=True)
+        user = self.find(User, id) if way == "in" else self.get(User, id)
+        others = [other for other in (user.aliases if user else ()) if other != alias]
+        return self.put(User, id, {"aliases": [*others, alias] if way == "in" else others})
 
-        return self.database.transact(work)
+    def merge_users(self, leaving: str, staying: str) -> Row:
+        self._run("lock_tenant", alone=True)
+        leaving, staying = self.get(User, leaving).id, self.get(User, staying).id
+        if leaving == staying:
+            raise InvalidInput(f"Both of those name the user {staying!r}, so there is nothing to merge.")
+        return self._run("merge_users", leaving=leaving, staying=staying)[0]
 
-    def _get(self, connection: Connection, kind: type[Record], id: str) -> Record:
-        noun = _noun(kind)
-        for row in run(connection, f"{noun}s", tenant=self.tenant, id=id):
-            return kind(*row)
-        raise NotFound(f"There is no {noun} {id!r}. Make it first, with {noun}s.put.")
+    def move_memories(self, origin: str, destination: str, ids: list[str] | None) -> Row:
+        self._run("lock_tenant", alone=True)
+        if self.get(Project, origin) == self.get(Project, destination):
+            raise InvalidInput("The two projects are the same. Name another to move to.")
+        return self._run("move_memories", origin=origin, destination=destination, ids=ids)[0]
 
-    def _introduce(self, connection: Connection, users: list[str]) -> None:
-        run(connection, "introduce", tenant=self.tenant, users=users)
+    def _restrict(self, tag: str, restricted: bool | None, areas: list[str] | None) -> None:
+        if areas is not None and restricted is False:
+            raise InvalidInput("Only a restricted tag can be limited to areas. Leave out one of the two.")
+        if restricted is not None or areas is not None:
+            self._run("restrict_tag", id=tag, restricted=restricted is not False)
+
+    def _set_aliases(self, id: str, aliases: list[str]) -> None:
+        aliases = [alias for alias in aliases if alias != id]
+        for (taken,) in self._run("taken_alias", id=id, aliases=aliases):
+            raise Conflict(
+                f"{taken!r} already names another user. If they are one person, join them with users.merge."
+            )
+        self._run("set_aliases", id=id, aliases=aliases)
+
+    def _run(self, query: str, **arguments: object) -> list[Row]:
+        return run(self.connection, query, tenant=self.credential.tenant, **arguments)
+
+
+def user_named(database: Database, tenant: str, name: str) -> str:
+    return str(database.value("user_named", tenant=tenant, name=name))
 
 
 def _noun(kind: type) -> str:

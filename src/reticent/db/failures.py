@@ -4,9 +4,11 @@ import psycopg
 
 from reticent.model.errors import (
     Conflict,
+    DatabaseDown,
     Forbidden,
     InvalidInput,
     LimitExceeded,
+    MemoryOff,
     NotFound,
     ReticentError,
     Unavailable,
@@ -19,6 +21,7 @@ _DELIBERATE: dict[str, type[ReticentError]] = {
     "RT004": Conflict,
     "RT005": LimitExceeded,
     "RT006": Unavailable,
+    "RT007": MemoryOff,
 }
 
 
@@ -43,7 +46,7 @@ def translated(error: psycopg.Error) -> ReticentError:
     return Unavailable(f"The database could not do this: {message} (SQLSTATE {state}).")
 
 
-def unreachable(cause: str) -> Unavailable:
-    return Unavailable(
+def unreachable(cause: str) -> DatabaseDown:
+    return DatabaseDown(
         f"Cannot reach the database: {cause.rstrip('.')}. Check that it is up, and RETICENT_DATABASE_URL."
     )

@@ -1,9 +1,6 @@
 """Writing memories, and reading them by id, by session and by page."""
 
-import base64
-import struct
 from collections.abc import Callable, Iterator
-from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
@@ -11,21 +8,20 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from reticent.db import failures
-from reticent.db.adapters import EPOCH, microseconds
+from reticent.db.cursors import Cursors
 from reticent.db.database import Connection, Database, run
 from reticent.db.vectors import Unembedded
 from reticent.model.drafts import Draft
-from reticent.model.errors import InvalidInput
 from reticent.model.memory import Memory, Page
 from reticent.model.scope import Asker
 from reticent.model.search import Listing
+from reticent.monitoring.stages import stage
 
 # A batch goes in chunks. The first is small, so that embedding can start while the rest is written.
 _FIRST_CHUNK = 32
 _LARGEST_CHUNK = 1_000
 _CHUNK_CHARACTERS = 1_000_000
-_CURSOR = struct.Struct("!qq16s")
-_MICROSECOND = timedelta(microseconds=1)
+_CURSORS = Cursors("T", "T", "16s")
 
 
 class Written(NamedTuple):
@@ -33,6 +29,7 @@ class Written(NamedTuple):
     unembedded: list[Unembedded]
 
 
+@stage("store")
 def write(
     database: Database,
     asker: Asker,
@@ -70,7 +67,7 @@ def write(
 
 
 def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -> None:
-    database.rows("set_forgotten", scope=Jsonb(asker.described("*")), id=id, forgetting=forgetting)
+    database.rows("set_forgotten", scope=Jsonb(asker.described()), id=id, forgetting=forgetting)
 
 
 def get(database: Database, asker: Asker, id: str, projects: list[str] | str | None) -> Memory:
@@ -82,7 +79,7 @@ def messages(database: Database, asker: Asker, session: str, limit: int) -> list
     return [Memory(*row) for row in rows]
 
 
-def page(database: Database, asker: Asker, listing: Listing) -> Page:
+def page(database: Database, asker: Asker, listing: Listing) -> Page[Memory]:
     rows = database.rows(
         "page",
         scope=Jsonb(asker.described(listing.projects)),
@@ -93,22 +90,14 @@ def page(database: Database, asker: Asker, listing: Listing) -> Page:
     items = [Memory(*row[2:]) for row in rows[: listing.limit]]
     if len(rows) <= listing.limit:
         return Page(items, None)
-    times = map(microseconds, rows[listing.limit - 1][:2])
-    return Page(items, base64.b16encode(_CURSOR.pack(*times, UUID(items[-1].id).bytes)).decode())
+    return Page(items, _CURSORS.made(*rows[listing.limit - 1][:2], UUID(items[-1].id).bytes))
 
 
 def _position(cursor: str | None) -> dict[str, object]:
     if cursor is None:
         return {"after_time": "-infinity", "after_id": UUID(int=0), "began": None}
-    try:
-        after, began, id = _CURSOR.unpack(base64.b16decode(cursor))
-        return {
-            "after_time": EPOCH + after * _MICROSECOND,
-            "after_id": UUID(bytes=id),
-            "began": EPOCH + began * _MICROSECOND,
-        }
-    except (ValueError, OverflowError, struct.error):
-        raise InvalidInput("cursor is not valid. Give the `next` of the page before, unchanged.") from None
+    after, began, id = _CURSORS.read(cursor)
+    return {"after_time": after, "after_id": UUID(bytes=id), "began": began}
 
 
 def _chunks(drafts: list[Draft]) -> Iterator[list[Draft]]:

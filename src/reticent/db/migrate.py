@@ -34,6 +34,14 @@ def migrations() -> list[Migration]:
     return [Migration(int(name[:4]), name[5:-7]) for name in names if name.endswith(".up.sql")]
 
 
+def script(after: int) -> str:
+    """Return the migrations that follow this version, as one transaction for `psql`."""
+    known = migrations()
+    if not 0 <= after <= len(known):
+        raise InvalidInput(f"There is no schema version {after}. Choose one from 0 to {len(known)}.")
+    return "\n".join(["BEGIN;\n", *(migration.up() for migration in known[after:]), "COMMIT;"])
+
+
 def migrate(database: Database, target: int | None = None) -> tuple[int, int]:
     """Move to `target`, by default the latest, in one transaction. Return the versions before and after."""
     known = migrations()

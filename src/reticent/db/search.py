@@ -16,6 +16,7 @@ from reticent.db.sketches import Key, Sketches
 from reticent.model.candidates import TERMS, TRAITS, Candidates, Totals
 from reticent.model.memory import Memory
 from reticent.model.scale import Scale
+from reticent.monitoring.stages import stage
 
 _COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 # A scope of up to this many memories is ranked whole.
@@ -55,6 +56,7 @@ class Searching:
         """Refuse a bad scope or filter, though nothing is searched."""
         self._database.rows("fetch", entries=np.empty(0, np.int64), **self._common)
 
+    @stage("words")
     def gather(self, query: str, framing: str) -> None:
         row = self._database.rows(
             "gather", query=query, framing=framing, whole=WHOLE_SCOPE, seeds=self._most_seeds, **self._common
@@ -64,6 +66,7 @@ class Searching:
         self._size, self._total_length, self._term_counts = row[7:10]
         self._large_spaces, self._speakers, self._most_seeds = row[10:]
 
+    @stage("meaning")
     def compare(self, model: str | None, vector: NDArray[np.float32], period: Period | None) -> None:
         """`model` is None for a vector that the caller brought."""
         arguments = {"model": model, "vector": vector, **self._common}
@@ -100,6 +103,7 @@ class Searching:
         terms = np.frombuffer(self._terms, TERMS)
         return Candidates(traits, terms, cosines, allowed, query_terms, framing_terms, digest, totals)
 
+    @stage("fetch")
     def fetch(self, entries: Sequence[int]) -> dict[int, Memory]:
         if not entries:
             return {}

@@ -2,12 +2,15 @@
 
 from importlib import metadata
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import PlainTextResponse
 
 from reticent.client import operating
 from reticent.client.store import Reticent
-from reticent.http import directory, memories, problems
+from reticent.http import administration, directory, memories, problems
 from reticent.http.shapes import KeepSlashesInIds
+from reticent.monitoring import metrics
 
 health = APIRouter(tags=["health"])
 
@@ -25,6 +28,12 @@ def ready(request: Request) -> dict[str, str]:
     return {"status": "ok"}
 
 
+@health.get("/metrics", response_class=PlainTextResponse)
+def read_metrics(request: Request) -> Response:
+    """This process's counts and times, for Prometheus."""
+    return Response(request.app.state.metrics.text(), media_type=metrics.MEDIA_TYPE)
+
+
 def create_app(store: Reticent) -> FastAPI:
     app = FastAPI(
         title="Reticent",
@@ -37,9 +46,18 @@ def create_app(store: Reticent) -> FastAPI:
         # The framework's own spans would carry query strings, which name users.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.store = store
+    app.state.store = operating.labelled(store, "http", {})
+    app.state.metrics = metrics.Metrics()
+    operating.watch(store, app.state.metrics.call_ended)
     app.add_middleware(KeepSlashesInIds)
+    if origins := operating.settings_of(store).cors_origins:
+        everything = {
+            "allow_methods": ["*"],
+            "allow_headers": ["*"],
+            "expose_headers": ["Retry-After", "X-Request-ID"],
+        }
+        app.add_middleware(CORSMiddleware, allow_origins=origins, **everything)  # type: ignore[arg-type]
     problems.install(app)
-    for router in (memories.router, directory.router, health):
+    for router in (memories.router, directory.router, administration.router, health):
         app.include_router(router)
     return app

@@ -3,9 +3,11 @@
 from typing import Any
 
 from reticent.http.guard import Store, guarded_router
-from reticent.http.shapes import Items, PathId
+from reticent.http.shapes import Batch, DryRun, Items, PathId
 from reticent.model import directory as records
 from reticent.model.checking import Input
+from reticent.model.drafts import MemoryId
+from reticent.model.fields import Id
 
 router = guarded_router("directory")
 
@@ -28,11 +30,39 @@ def _add_record_routes(record: type, fields: type[Input]) -> None:
     router.put(f"/{plural}/{{id}}", name=f"put_{noun}", response_model=record)(put)
 
 
-_add_record_routes(records.User, records.UserFields)
-_add_record_routes(records.Agent, records.AgentFields)
-_add_record_routes(records.Project, records.ProjectFields)
-_add_record_routes(records.Chat, records.ChatFields)
-_add_record_routes(records.Tag, records.TagFields)
+for _record, _fields in records.FIELDS.items():
+    _add_record_routes(_record, _fields)
+
+
+class MergeRequest(DryRun):
+    into: Id
+
+
+class MoveRequest(DryRun):
+    to: Id
+    memories: Batch[MemoryId] | None = None
+
+
+@router.put("/users/{id}/aliases/{alias}")
+def add_alias(store: Store, id: PathId, alias: PathId) -> records.User:
+    return store.users.add_alias(id, alias)
+
+
+@router.delete("/users/{id}/aliases/{alias}")
+def remove_alias(store: Store, id: PathId, alias: PathId) -> records.User:
+    return store.users.remove_alias(id, alias)
+
+
+@router.post("/users/{id}/merge")
+def merge_user(store: Store, id: PathId, body: MergeRequest) -> records.Move:
+    """Make two users one. With `dry_run`, only say who would gain access."""
+    return store.users.merge(id, **body.given())
+
+
+@router.post("/projects/{id}/move")
+def move_memories(store: Store, id: PathId, body: MoveRequest) -> records.Move:
+    """Move memories to another project. With `dry_run`, only say who would gain access."""
+    return store.projects.move(id, **body.given())
 
 
 @router.put("/projects/{id}/members/{user}")

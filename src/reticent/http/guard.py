@@ -1,5 +1,6 @@
-"""What every request for memory passes first: its key, then its size and the names in its query string."""
+"""What every request for memory passes first: its credential, then its size and the names in its query string."""
 
+import uuid
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, get_origin
 
@@ -14,8 +15,17 @@ from reticent.client import operating
 from reticent.client.store import Reticent
 from reticent.http import problems
 from reticent.model import limits
-from reticent.model.checking import Input, unknown_name
-from reticent.model.errors import InvalidInput
+from reticent.model.checking import Input, checked, unknown_name
+from reticent.model.errors import InvalidInput, Unauthenticated
+from reticent.model.fields import Label
+from reticent.monitoring import traces
+
+_LABEL_HEADERS = {
+    "request_id": "X-Request-ID",
+    "trace_id": "X-Trace-ID",
+    "workflow": "X-Workflow",
+    "feature": "X-Feature",
+}
 
 
 class GuardedRoute(APIRoute):
@@ -25,9 +35,10 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
         takes_many = _query_names(self)
 
-        async def guarded(request: Request) -> Response:
+        async def admitted(request: Request, labels: dict[str, str]) -> Response:
+            store = await run_in_threadpool(_authenticated, request)
             try:
-                request.state.store = await run_in_threadpool(_authenticated, request)
+                request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
                 request = _limited(request, limits.HTTP_BODY_BYTES)
                 if await request.body() and self.body_field is None:
@@ -35,10 +46,29 @@ class GuardedRoute(APIRoute):
                         "This route takes no body. Put the scope's fields in the query string."
                     )
                 return await handle(request)
-            except ClientDisconnect:
-                return Response(status_code=400)
-            except Exception as error:  # noqa: BLE001 - each becomes a problem, and a fault is logged
-                return problems.response_to(error)
+            except Exception as error:  # noqa: BLE001 - it is logged, and raised again
+                refusal = problems.translated(error)
+                await run_in_threadpool(operating.log_refusal, store, self.name, refusal)
+                raise refusal from None
+
+        async def guarded(request: Request) -> Response:
+            with traces.request(self.name, request.headers) as trace_id:
+                labels = {"request_id": str(uuid.uuid4()), "trace_id": trace_id or ""}
+                labels |= {
+                    name: value
+                    for name, header in _LABEL_HEADERS.items()
+                    if (value := request.headers.get(header))
+                }
+                try:
+                    response = await admitted(request, labels)
+                except ClientDisconnect:
+                    response = Response(status_code=400)
+                except Exception as error:  # noqa: BLE001 - each becomes a problem, and a fault is logged
+                    response = problems.response_to(error)
+            if len(labels["request_id"]) <= limits.ID_CHARACTERS:
+                response.headers["X-Request-ID"] = labels["request_id"]
+            request.app.state.metrics.responded(response.status_code)
+            return response
 
         return guarded
 
@@ -69,15 +99,21 @@ Store = Annotated[Reticent, Depends(_store)]
 def _authenticated(request: Request) -> Reticent:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
-        raise problems.Unauthenticated(
+        raise Unauthenticated(
             "Send the header Authorization: Bearer KEY. Make a key with: reticent keys create NAME"
         )
-    store = operating.store_for_key(request.app.state.store, secret.strip())
-    if store is None:
-        raise problems.Unauthenticated(
-            "The key is unknown or revoked. Make one with: reticent keys create NAME"
-        )
-    return store
+    store: Reticent = request.app.state.store
+    return store.authenticate(secret.strip())
+
+
+def _checked_labels(labels: dict[str, str]) -> dict[str, str]:
+    """The server reads headers as Latin-1, and clients mostly send UTF-8."""
+    given = {
+        name: value.encode("latin-1").decode(errors="replace") for name, value in labels.items() if value
+    }
+    return {
+        name: checked(Label, value, f"The header {_LABEL_HEADERS[name]}") for name, value in given.items()
+    }
 
 
 def _query_names(route: APIRoute) -> dict[str, bool]:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import Batch, FilterQuery, InQuery, Items, PathId, Scoped, ScopedQuery, as_json
+from reticent.model.access import Period, Reading
 from reticent.model.drafts import Message, Note
 from reticent.model.fields import Count, Id
 from reticent.model.memory import Degraded, Hit, Memory, Page, Skipped, described
@@ -41,6 +42,10 @@ class PageQuery(FilterQuery):
     cursor: Id | None = None
 
 
+class ReadersQuery(Scoped, Period):
+    id: Id | None = None
+
+
 class RecallRequest(Scoped, Search):
     pass
 
@@ -65,7 +70,7 @@ def remember_many(store: Store, body: NotesRequest) -> Items[Memory]:
 
 
 @router.get("/memories")
-def list_memories(store: Store, query: InQuery[PageQuery]) -> Page:
+def list_memories(store: Store, query: InQuery[PageQuery]) -> Page[Memory]:
     """List memories, oldest first. Give `next` as `cursor` until it is null."""
     return query.scope(store).page(**query.arguments())
 
@@ -97,6 +102,12 @@ def add_messages(store: Store, body: MessagesRequest) -> Items[Memory]:
 def list_messages(store: Store, query: InQuery[MessagesQuery]) -> Items[Memory]:
     """List the latest messages of a session, oldest first."""
     return Items(query.scope(store).messages(**query.arguments()))
+
+
+@router.get("/readers")
+def list_readers(store: Store, query: InQuery[ReadersQuery]) -> Items[Reading]:
+    """Who read the user's own memories, newest first."""
+    return Items(query.scope(store).readers(**query.arguments()))
 
 
 @router.post("/recall", response_model=Recalled)

@@ -1,7 +1,6 @@
 """Errors, as RFC 9457 problems."""
 
 import logging
-import traceback
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -19,16 +18,14 @@ from reticent.model.errors import (
     LimitExceeded,
     NotFound,
     ReticentError,
+    Unauthenticated,
     Unavailable,
+    public_name,
 )
 
 log = logging.getLogger("reticent")
 
 MEDIA_TYPE = "application/problem+json"
-
-
-class Unauthenticated(Forbidden):
-    """The request has no credential, or a bad one."""
 
 
 class BodyTooLarge(LimitExceeded):
@@ -64,34 +61,32 @@ def install(app: FastAPI) -> None:
 def response_to(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _from_framework(error)
-    if isinstance(error, RequestValidationError):
-        error = _refusal(error)
-    for kind, status in _STATUSES.items():
-        if isinstance(error, kind):
-            public = next(base for base in kind.__mro__ if ReticentError in base.__bases__)
-            return _problem(status, public, str(error), _HEADERS.get(status))
-    # The exception's own message may quote a memory.
-    log.error(
-        "A request failed with %s:\n%s",
-        type(error).__name__,
-        "".join(traceback.format_tb(error.__traceback__)),
-    )
-    return _problem(500, ReticentError, "Reticent failed, and its log says where. Please report this.")
+    if isinstance(error, LimitExceeded) and error.retry_after is not None:
+        return _problem(429, "LimitExceeded", str(error), {"Retry-After": str(error.retry_after)})
+    if status := next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None):
+        return _problem(status, public_name(error), str(error), _HEADERS.get(status))
+    log.error("A request failed.", exc_info=error)
+    return _problem(500, "ReticentError", "Reticent failed, and its log says where. Please report this.")
+
+
+def translated(error: Exception) -> Exception:
+    if isinstance(error, HTTPException) and error.status_code == 400:
+        return InvalidInput(f"{error.detail}. Send UTF-8 JSON that is not nested too deeply.")
+    return _refusal(error) if isinstance(error, RequestValidationError) else error
 
 
 async def _handle(request: Request, error: Exception) -> Response:
-    return response_to(error)
+    return response_to(translated(error))
 
 
 def _from_framework(error: HTTPException) -> Response:
     if error.status_code == 404:
-        return _problem(404, NotFound, "There is no such route. /docs lists them.")
+        return _problem(404, "NotFound", "There is no such route. /docs lists them.")
     if error.status_code == 405:
         return _problem(
-            405, InvalidInput, "This route takes another method. /docs lists them.", error.headers
+            405, "InvalidInput", "This route takes another method. /docs lists them.", error.headers
         )
-    detail = f"{error.detail}. Send UTF-8 JSON that is not nested too deeply."
-    return _problem(error.status_code, InvalidInput, detail, error.headers)
+    return _problem(error.status_code, "InvalidInput", f"{error.detail}.", error.headers)
 
 
 def _refusal(error: RequestValidationError) -> ReticentError:
@@ -106,6 +101,6 @@ def _refusal(error: RequestValidationError) -> ReticentError:
     return refusal([{**first, "loc": path}], "" if path else f"The {where}")
 
 
-def _problem(status: int, kind: type, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, error=kind.__name__)
+def _problem(status: int, kind: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, error=kind)
     return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)

@@ -1,6 +1,8 @@
 """Runs the application on a socket."""
 
+import signal
 import socket
+import sys
 from collections.abc import Callable
 
 import uvicorn
@@ -9,6 +11,7 @@ from reticent.client import operating
 from reticent.client.store import Reticent
 from reticent.http.app import create_app
 from reticent.model.errors import Unavailable
+from reticent.monitoring import traces
 
 _UPKEEP_SECONDS = 5
 
@@ -42,4 +45,8 @@ def serve(store: Reticent, listener: socket.socket, on_ready: Callable[[], objec
     operating.warm_up(store)
     operating.keep_up(store, _UPKEEP_SECONDS)
     # Uvicorn's access log would hold query strings, which name users.
-    Server(uvicorn.Config(create_app(store), access_log=False, log_level="warning")).run([listener])
+    config = uvicorn.Config(create_app(store), access_log=False, log_config=None)
+    # Uvicorn raises the signal again once it has stopped, which by default would skip the clean-up.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
+    with traces.exporting():
+        Server(config).run([listener])

@@ -13,7 +13,7 @@ from starlette.types import Scope as Connection
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
 from reticent.model import limits
-from reticent.model.checking import parsed_json
+from reticent.model.checking import Input, parsed_json
 from reticent.model.fields import Id, past_limit
 from reticent.model.scope import ScopeFields
 from reticent.model.search import Filters
@@ -28,6 +28,10 @@ class Items(Generic[T]):
 
 def as_json(value: object) -> Response:
     return Response(to_json(value), media_type="application/json")
+
+
+class DryRun(Input):
+    dry_run: bool = False
 
 
 class Scoped(ScopeFields):

@@ -1,11 +1,12 @@
-"""Users, agents, projects, chats, tags and keys: what is stored of each, and what `put` may change."""
+"""Users, agents, projects, chats and tags: what is stored of each, and what `put` may change."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, fields
+from types import NoneType
+from typing import Any, get_args
 
 from reticent.model.checking import Input
 from reticent.model.drafts import Tags
-from reticent.model.fields import Flag, Id, Label, Prose, Role
+from reticent.model.fields import Amount, Area, Days, Flag, Id, Label, ModelTier, Prose, Role
 
 
 @dataclass(frozen=True)
@@ -14,26 +15,44 @@ class User:
     role: Role
     clearances: list[str]
     goal: str | None
+    aliases: list[str]
+    contexts: list[str] | None
 
 
 class UserFields(Input):
     role: Role | None = None
     clearances: Tags | None = None
     goal: Prose | None = None
+    aliases: list[Id] | None = None
+    contexts: list[Id] | None = None
 
 
 @dataclass(frozen=True)
 class Agent:
     id: str
-    system_prompt: str | None
+    display_name: str | None
+    call_name: str | None
+    role: str | None
     expertise: list[str]
+    system_prompt: str | None
     model: str | None
+    model_tier: ModelTier
+    memory: bool
+    quota: int | None
+    retention_days: int | None
 
 
 class AgentFields(Input):
-    system_prompt: Prose | None = None
+    display_name: Label | None = None
+    call_name: Label | None = None
+    role: Label | None = None
     expertise: Tags | None = None
+    system_prompt: Prose | None = None
     model: Label | None = None
+    model_tier: ModelTier | None = None
+    memory: Flag | None = None
+    quota: Amount | None = None
+    retention_days: Days | None = None
 
 
 @dataclass(frozen=True)
@@ -68,22 +87,35 @@ class ChatFields(Input):
 class Tag:
     id: str
     restricted: bool
+    areas: list[str] | None
 
 
 class TagFields(Input):
     restricted: Flag | None = None
+    areas: list[Area] | None = None
+
+
+Record = User | Agent | Project | Chat | Tag
+
+FIELDS: dict[type, type[Input]] = {
+    User: UserFields,
+    Agent: AgentFields,
+    Project: ProjectFields,
+    Chat: ChatFields,
+    Tag: TagFields,
+}
+
+
+def changes(kind: type, given: Input) -> dict[str, Any]:
+    """Return what a `put` sets. None clears a field that can be empty, and leaves any other as it is."""
+    can_be_empty = {field.name for field in fields(kind) if NoneType in get_args(field.type)}
+    return {name: value for name, value in given.given().items() if value is not None or name in can_be_empty}
 
 
 @dataclass(frozen=True)
-class Key:
-    id: str
-    name: str
-    created_at: datetime
-    revoked_at: datetime | None
+class Move:
+    """What a merge or a move did, or would do. `gains` says how many memories each user could not read before."""
 
-
-@dataclass(frozen=True)
-class NewKey(Key):
-    """A key as it is made. Only its hash is stored, so `secret` cannot be shown again."""
-
-    secret: str = field(repr=False)
+    memories: int
+    gains: dict[str, int]
+    dry_run: bool

@@ -37,7 +37,8 @@ def _distinct(values: list[str]) -> list[str]:
 
 
 Tags = Annotated[list[Label], AfterValidator(_distinct)]
-Sources = Annotated[list[Annotated[Id, AfterValidator(_memory_id)]], AfterValidator(_distinct)]
+MemoryId = Annotated[Id, AfterValidator(_memory_id)]
+Sources = Annotated[list[MemoryId], AfterValidator(_distinct)]
 
 
 class Note(Input):

@@ -22,8 +22,30 @@ class Conflict(ReticentError):
 
 
 class LimitExceeded(ReticentError):
-    """The input is past one of the stated limits."""
+    """The input is past one of the stated limits. For a rate limit, `retry_after` is the seconds to wait."""
+
+    retry_after: int | None = None
 
 
 class Unavailable(ReticentError):
     """Something that Reticent depends on is down or missing."""
+
+
+# Cases that Reticent itself tells apart. Callers know them by the error above that each is a kind of.
+
+
+class Unauthenticated(Forbidden):
+    """There is no credential, or a bad one."""
+
+
+class MemoryOff(Forbidden):
+    """The scope's agent has its memory off."""
+
+
+class DatabaseDown(Unavailable):
+    """The database did not answer."""
+
+
+def public_name(error: BaseException) -> str:
+    kinds = (kind for kind in type(error).__mro__ if ReticentError in kind.__bases__)
+    return next(kinds, type(error)).__name__

@@ -21,6 +21,8 @@ Layer = Literal["session", "personal", "project", "ecosystem"]
 Visibility = Literal["chat", "private", "team", "public"]
 Role = Literal["client", "employee", "admin"]
 MessageRole = Literal["user", "assistant", "system", "developer", "tool"]
+Right = Literal["read", "write", "admin", "debug", "compliance"]
+ModelTier = Literal["premium", "standard", "budget", "ultra_budget"]
 Moment = datetime | date | str
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -58,6 +60,18 @@ def _id(value: object) -> str:
     if (cleaned := _label(value)) != value:
         raise ValueError("must not hold a NUL character or a lone surrogate")
     return cleaned
+
+
+def _area(name: str) -> str:
+    if name in ("private", "group"):
+        raise ValueError("must not be 'private' or 'group', which name kinds of chat. Choose another name")
+    return name
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
 
 
 def _not_blank(text: str) -> str:
@@ -137,6 +151,7 @@ Prose = Annotated[
 Text = Annotated[Prose, AfterValidator(_not_blank)]
 query_text = partial(_text, most=limits.QUERY_CHARACTERS, fix="Ask a shorter one")
 QueryText = Annotated[str, BeforeValidator(query_text), _described(maxLength=limits.QUERY_CHARACTERS)]
+Area = Annotated[Id, AfterValidator(_area)]
 Time = Annotated[datetime, BeforeValidator(_moment)]
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda value: _JsonCopy(limits.METADATA_BYTES).of(value))
@@ -148,5 +163,7 @@ ToolCalls = Annotated[
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
 Dollars = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
+Amount = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1, le=2**31 - 1)]
+Days = Annotated[Amount, Field(le=365_000)]
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(ge=1), AfterValidator(_at_most_results), _described(maximum=limits.RESULTS)]

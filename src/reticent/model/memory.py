@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from reticent.model.fields import Kind, Layer, MessageRole, Visibility
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,7 @@ class Hit:
 
 
 Degraded = Literal[False, "no_reranker", "keywords"]
-Skipped = Literal["policy"]
+Skipped = Literal["policy", "memory_off"]
 
 
 class Hits(list[Hit]):
@@ -85,9 +87,9 @@ def described(hits: Hits) -> dict[str, Any]:
     return {"hits": shown, "degraded": hits.degraded} | ({"skipped": hits.skipped} if hits.skipped else {})
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
+@dataclass(frozen=True)
+class Page(Generic[T]):
     """Part of a listing. `next` is the cursor for the rest, and None at the end."""
 
-    items: list[Memory]
+    items: list[T]
     next: str | None

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from reticent.model.checking import Input
-from reticent.model.fields import Id
+from reticent.model.credentials import Credential
+from reticent.model.fields import Area, Id, Label
+
+LABELS = ("workflow", "feature", "request_id", "trace_id")
 
 
 class ScopeFields(Input):
@@ -14,20 +17,35 @@ class ScopeFields(Input):
     agent: Id | None = None
     project: Id | None = None
     chat: Id | None = None
+    area: Area | None = None
+    # For the log. They hide nothing.
+    workflow: Label | None = None
+    feature: Label | None = None
+    request_id: Label | None = None
+    trace_id: Label | None = None
 
 
 @dataclass(frozen=True)
 class Asker:
     """A scope together with what the store knows of its caller: all that the access rule is given."""
 
-    tenant: str
+    credential: Credential
     fields: ScopeFields
     require_user: bool
 
+    @property
+    def tenant(self) -> str:
+        return self.credential.tenant
+
+    def named(self, part: str) -> str | None:
+        """Return the scope's user, agent, project or chat, which a bound credential fills in."""
+        return getattr(self.fields, part) or self.credential.bound.get(part)
+
     def described(self, projects: list[str] | str | None = None) -> dict[str, Any]:
         return {
-            **self.fields.given(),
+            **{name: value for name, value in vars(self.fields).items() if value is not None},
             "tenant": self.tenant,
+            "bound": self.credential.bound,
             "require_user": self.require_user,
             "projects": projects,
         }

@@ -13,6 +13,7 @@ from semantic_text_splitter import TextSplitter
 from reticent.model import limits
 from reticent.model.embedder import Embedder
 from reticent.model.errors import InvalidInput, Unavailable
+from reticent.monitoring.stages import stage
 from reticent.providers.breaker import Breaker
 from reticent.providers.onnx import OnnxEmbedder
 from reticent.settings import DEFAULT_EMBEDDER, Settings
@@ -72,6 +73,7 @@ class Embedding:
         if not self._is_callers and hasattr(self._embedder, "close"):
             self._embedder.close()
 
+    @stage("embed")
     def _guarded(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
         return self._breaker.guarded(self._title, lambda: _checked(embed, texts))
 

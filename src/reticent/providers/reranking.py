@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from reticent.model.embedder import Reranker
 from reticent.model.errors import InvalidInput, Unavailable
+from reticent.monitoring.stages import stage
 from reticent.providers import onnx
 from reticent.providers.breaker import Breaker
 
@@ -52,6 +53,7 @@ class Reranking:
             with suppress(Unavailable):
                 self._reranker.load()
 
+    @stage("rerank")
     def scores(self, query: str, texts: list[str]) -> NDArray[np.float64]:
         def call() -> NDArray[np.float64]:
             scores = np.asarray(self._reranker.rerank(query, texts), np.float64)

@@ -15,11 +15,12 @@ from reticent.db.sketches import Sketches
 from reticent.db.vectors import Queue
 from reticent.model.candidates import Candidates
 from reticent.model.errors import Unavailable
+from reticent.model.policy import Policies
 from reticent.model.scale import STANDARD, Scale
 from reticent.providers.embedding import Embedding
 from reticent.providers.reranking import Reranking
 from reticent.recall import calibration
-from reticent.settings import DEFAULT_EMBEDDER
+from reticent.settings import DEFAULT_EMBEDDER, Settings
 
 log = logging.getLogger("reticent")
 
@@ -27,6 +28,8 @@ log = logging.getLogger("reticent")
 class Means(Protocol):
     """What recall needs of the store that it runs in."""
 
+    settings: Settings
+    policies: Policies
     embedding: Embedding
     reranking: Reranking | None
     sketches: Sketches

@@ -8,12 +8,13 @@ from typing import Any
 from reticent.db.search import Searching
 from reticent.model import limits
 from reticent.model.checking import checked
-from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.errors import InvalidInput, MemoryOff, Unavailable
 from reticent.model.fields import QueryText
 from reticent.model.memory import Degraded, Hit, Hits
 from reticent.model.policy import Policy, PolicyRequest, looks_at_hits
 from reticent.model.scope import Asker
 from reticent.model.search import Search
+from reticent.monitoring.stages import stage
 from reticent.recall import ordering, ranking
 from reticent.recall.finding import Finding, Means
 from reticent.recall.ordering import Found
@@ -21,19 +22,28 @@ from reticent.recall.ordering import Found
 log = logging.getLogger("reticent")
 
 _POOL_FOR_RECENCY = 50
+_NO_POLICY = Policy()
 
 
-def recall(means: Means, asker: Asker, search: Search, policy: Policy, task_types: list[str] | None) -> Hits:
+def recall(means: Means, asker: Asker, search: Search) -> Hits:
+    policy = _NO_POLICY if search.policy is None else means.policies.get(search.policy)
+    try:
+        return _recall(means, asker, search, policy)
+    except MemoryOff:
+        return Hits(skipped="memory_off")
+
+
+def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
     request = PolicyRequest(
         query=search.query if isinstance(search.query, str) else "",
-        **{name: getattr(asker.fields, name) for name in ("user", "agent", "project", "chat")},
+        **{name: asker.named(name) for name in ("user", "agent", "project", "chat")},
         task=search.task,
         source=search.source,
         budget=search.budget,
         is_paid=means.embedding.is_paid and isinstance(search.query, str),
         now=search.now or datetime.now(UTC),
     )
-    filters = _filters(search, policy, task_types, request.now)
+    filters = _filters(search, policy, means.settings.task_types.get(search.task or ""), request.now)
     searching = Searching(
         means.database, means.sketches, asker.described(search.projects), filters, search.limit
     )
@@ -62,7 +72,8 @@ def recall(means: Means, asker: Asker, search: Search, policy: Policy, task_type
         min(3 * search.limit + _POOL_FOR_RECENCY, limits.RESULTS) if search.recency else 0,
         ordering.RERANKED if reranking else 0,
     )
-    ranked = ranking.rank(query, candidates, pool, explain=search.explain)
+    with stage("rank"):
+        ranked = ranking.rank(query, candidates, pool, explain=search.explain)
     if reranking is None:
         ranked = [one for one in ranked if _passes(one.score, search, policy)]
     entries = candidates.traits["entry"][[one.index for one in ranked]].tolist()

@@ -1,5 +1,6 @@
 """The threads of a store: for chores that no call waits for, and for parts of a call that run side by side."""
 
+import contextvars
 import logging
 import os
 import threading
@@ -37,7 +38,7 @@ class Background:
         if os.getpid() not in self._helpers:
             self._helpers.setdefault(os.getpid(), ThreadPoolExecutor(_HELPERS, "reticent"))
         try:
-            return self._helpers[os.getpid()].submit(work)
+            return self._helpers[os.getpid()].submit(contextvars.copy_context().run, work)
         except RuntimeError:
             # The store is closed, or Python is shutting down.
             done: Future[None] = Future()

@@ -1,4 +1,4 @@
--- The schema, the restricted role, and what the other migrations share.
+-- The schema, the restricted roles, and what the other migrations share.
 -- Names that start with an underscore are private, and may change in any release.
 
 DO $$
@@ -37,8 +37,12 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RAISE EXCEPTION USING MESSAGE = format(message, VARIADIC arguments), ERRCODE = CASE error
         WHEN 'InvalidInput' THEN 'RT001' WHEN 'NotFound' THEN 'RT002' WHEN 'Forbidden' THEN 'RT003'
-        WHEN 'Conflict' THEN 'RT004' WHEN 'LimitExceeded' THEN 'RT005' WHEN 'Unavailable' THEN 'RT006' END;
+        WHEN 'Conflict' THEN 'RT004' WHEN 'LimitExceeded' THEN 'RT005' WHEN 'Unavailable' THEN 'RT006'
+        WHEN 'MemoryOff' THEN 'RT007' END;
 END $$;
+
+-- The only clock, so that a simulation can put another in its place.
+CREATE FUNCTION _now() RETURNS timestamptz LANGUAGE sql STABLE RETURN statement_timestamp();
 
 DO $$
 DECLARE
@@ -63,29 +67,36 @@ CREATE FUNCTION _pgvector_schema() RETURNS text LANGUAGE sql STABLE
 RETURN (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector');
 
 -- Roles belong to the whole server, so each owner gets its own: a shared one would join their databases.
+-- Reads and writes run as the scope role. Database logins are members of the caller role.
 DO $$
 DECLARE
-    restricted text := 'reticent_scope_' || left(encode(sha256(convert_to(current_user, 'UTF8')), 'hex'), 8);
+    suffix text := left(encode(sha256(convert_to(current_user, 'UTF8')), 'hex'), 8);
+    purpose text;
+    restricted text;
 BEGIN
-    BEGIN
-        IF to_regrole(restricted) IS NULL THEN
-            EXECUTE format('CREATE ROLE %I NOLOGIN', restricted);
+    FOREACH purpose IN ARRAY '{scope,caller}'::text[] LOOP
+        restricted := format('reticent_%s_%s', purpose, suffix);
+        BEGIN
+            IF to_regrole(restricted) IS NULL THEN
+                EXECUTE format('CREATE ROLE %I NOLOGIN', restricted);
+            END IF;
+        EXCEPTION WHEN duplicate_object OR unique_violation THEN
+            NULL;  -- Another database of this owner made it just now.
+        END;
+        IF NOT pg_has_role(restricted, 'USAGE') THEN
+            EXECUTE format('GRANT %I TO %I', restricted, current_user);
         END IF;
-    EXCEPTION WHEN duplicate_object OR unique_violation THEN
-        NULL;  -- Another database of this owner made it just now.
-    END;
-    IF NOT pg_has_role(restricted, 'USAGE') THEN
-        EXECUTE format('GRANT %I TO %I', restricted, current_user);
-    END IF;
-    IF (SELECT rolsuper OR rolbypassrls OR rolcanlogin FROM pg_roles WHERE rolname = restricted) THEN
-        PERFORM _fail('Unavailable', 'The role %1$I must be bound by row-level security. Run as a superuser: ALTER ROLE %1$I NOSUPERUSER NOBYPASSRLS NOLOGIN', restricted);
-    END IF;
-    EXECUTE format('GRANT USAGE ON SCHEMA reticent TO %I', restricted);
-    EXECUTE format('CREATE FUNCTION _scope_role() RETURNS text LANGUAGE sql IMMUTABLE RETURN %L', restricted);
+        IF (SELECT rolsuper OR rolbypassrls OR rolcanlogin FROM pg_roles WHERE rolname = restricted) THEN
+            PERFORM _fail('Unavailable', 'The role %1$I must be bound by row-level security. Run as a superuser: ALTER ROLE %1$I NOSUPERUSER NOBYPASSRLS NOLOGIN', restricted);
+        END IF;
+        EXECUTE format('GRANT USAGE ON SCHEMA reticent TO %I', restricted);
+        EXECUTE format('CREATE FUNCTION %I() RETURNS text LANGUAGE sql IMMUTABLE RETURN %L', '_' || purpose || '_role', restricted);
+    END LOOP;
 EXCEPTION WHEN insufficient_privilege THEN
-    PERFORM _fail('Unavailable', 'The role %2$I may not set up Reticent''s restricted role. Run as a superuser: %3$sGRANT %1$I TO %2$I WITH ADMIN OPTION',
-        restricted, current_user::text,
-        CASE WHEN to_regrole(restricted) IS NULL THEN format('CREATE ROLE %I NOLOGIN; ', restricted) ELSE '' END);
+    PERFORM _fail('Unavailable', 'The role %I may not set up Reticent''s restricted roles. Run as a superuser: %s', current_user::text, (
+        SELECT string_agg(CASE WHEN to_regrole(name) IS NULL THEN format('CREATE ROLE %I NOLOGIN; ', name) ELSE '' END
+                          || format('GRANT %I TO %I WITH ADMIN OPTION', name, current_user), '; ')
+        FROM unnest(ARRAY['reticent_scope_' || suffix, 'reticent_caller_' || suffix]) name));
 END $$;
 
 CREATE PROCEDURE _grant_to_scope(privileges text) LANGUAGE plpgsql AS $$
@@ -118,26 +129,44 @@ BEGIN
     CALL _plan_by_index(VARIADIC functions);
 END $$;
 
+CREATE PROCEDURE _seal_table(name regclass) LANGUAGE plpgsql AS $$
+DECLARE
+    grantee text;
+BEGIN
+    EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', name);
+    EXECUTE format('CREATE POLICY owner ON %s TO CURRENT_USER USING (true)', name);
+    FOR grantee IN SELECT _strangers_in(relacl) FROM pg_class WHERE oid = name LOOP
+        EXECUTE format('REVOKE ALL ON %s FROM %s', name, grantee);
+    END LOOP;
+END $$;
+
+-- Those whom the owner's default privileges let in, as a host may have set them up.
+CREATE FUNCTION _strangers_in(privileges aclitem[]) RETURNS SETOF text LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END FROM aclexplode(privileges)
+    WHERE pg_get_userbyid(grantee) NOT IN (current_user, _scope_role());
+END;
+
 -- Ends each migration, so that no new table or function is open by oversight.
 CREATE PROCEDURE _seal() LANGUAGE plpgsql AS $$
 DECLARE
     name text;
+    grantee text;
 BEGIN
     FOR name IN
         SELECT oid::regclass FROM pg_class
         WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p') AND NOT relforcerowsecurity
     LOOP
-        EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', name);
-        EXECUTE format('CREATE POLICY owner ON %s TO CURRENT_USER USING (true)', name);
+        CALL _seal_table(name::regclass);
     END LOOP;
-    FOR name IN
-        SELECT p.oid::regprocedure FROM pg_proc p
-        WHERE p.pronamespace = 'reticent'::regnamespace
+    FOR name, grantee IN
+        SELECT p.oid::regprocedure, stranger FROM pg_proc p, _strangers_in(coalesce(proacl, acldefault('f', proowner))) stranger
+        WHERE p.pronamespace = 'reticent'::regnamespace AND (stranger = 'PUBLIC' OR starts_with(proname, '_'))
           AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')
     LOOP
-        EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', name);
+        EXECUTE format('REVOKE ALL ON ROUTINE %s FROM %s', name, grantee);
     END LOOP;
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _fail');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _fail, _now');
 CALL _seal();

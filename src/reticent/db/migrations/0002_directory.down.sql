@@ -1,3 +1,4 @@
 SET LOCAL search_path = reticent, pg_temp;
 
-DROP TABLE keys, tags, participants, chats, members, projects, agents, users;
+DROP FUNCTION _user_named;
+DROP TABLE keys, tags, participants, chats, members, projects, agents, aliases, users;

@@ -7,15 +7,38 @@ CREATE TABLE users (
     role text NOT NULL DEFAULT 'client' CHECK (role IN ('client', 'employee', 'admin')),
     clearances text[] NOT NULL DEFAULT '{}',
     goal text,
+    contexts text[],  -- 'private', 'group' and names of areas; null for everywhere
     PRIMARY KEY (tenant, id)
 );
+
+CREATE TABLE aliases (
+    tenant text NOT NULL,
+    alias text NOT NULL,
+    user_id text NOT NULL,
+    PRIMARY KEY (tenant, alias),
+    FOREIGN KEY (tenant, user_id) REFERENCES users ON DELETE CASCADE
+);
+CREATE INDEX ON aliases (tenant, user_id);
+
+CREATE FUNCTION _user_named(tenant_id text, name text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN coalesce((SELECT user_id FROM aliases WHERE tenant = tenant_id AND alias = name), name);
+END $$;
 
 CREATE TABLE agents (
     tenant text NOT NULL,
     id text NOT NULL,
-    system_prompt text,
+    display_name text,
+    call_name text,
+    role text,
     expertise text[] NOT NULL DEFAULT '{}',
+    system_prompt text,
     model text,
+    model_tier text NOT NULL DEFAULT 'standard' CHECK (model_tier IN ('premium', 'standard', 'budget', 'ultra_budget')),
+    memory boolean NOT NULL DEFAULT true,
+    quota bigint,  -- the most memories that it may have
+    retention_days integer,
     PRIMARY KEY (tenant, id)
 );
 
@@ -60,18 +83,32 @@ CREATE TABLE tags (
     tenant text NOT NULL,
     id text NOT NULL,
     restricted boolean NOT NULL DEFAULT false,
+    areas text[] CHECK (areas IS NULL OR restricted),  -- null for everywhere
     PRIMARY KEY (tenant, id)
 );
 
+-- An API key has a digest, and a database login has a login.
 CREATE TABLE keys (
     tenant text NOT NULL,
     id uuid NOT NULL DEFAULT gen_random_uuid(),
     name text NOT NULL,
     -- Unique across tenants, because the key is what names the tenant.
-    digest bytea NOT NULL UNIQUE,
+    digest bytea UNIQUE,
+    login text CHECK ((login IS NULL) <> (digest IS NULL)),
+    -- PostgREST's login, which vouches for the user in each request's claims.
+    is_gateway boolean NOT NULL DEFAULT false,
+    require_user boolean NOT NULL DEFAULT false,
+    rights text[] NOT NULL CHECK (rights <@ '{read,write,admin,debug,compliance}'),
+    user_id text,
+    agent_id text,
+    project_id text,
+    rate_limit integer,
     created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz,
     revoked_at timestamptz,
     PRIMARY KEY (tenant, id)
 );
+CREATE UNIQUE INDEX ON keys (login) WHERE revoked_at IS NULL;
 
+CALL _grant_to_scope('EXECUTE ON FUNCTION _user_named');
 CALL _seal();

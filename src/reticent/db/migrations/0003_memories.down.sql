@@ -1,4 +1,4 @@
 SET LOCAL search_path = reticent, pg_temp;
 
-DROP FUNCTION _placement, _space, _thread;
+DROP FUNCTION _placement, _space, _fingerprint, _thread;
 DROP TABLE memories, spaces;

@@ -23,17 +23,18 @@ CREATE TABLE spaces (
     UNIQUE (tenant, digest)
 );
 CREATE INDEX ON spaces (tenant, holder);
+CREATE INDEX ON spaces (tenant, agent_id) WHERE agent_id IS NOT NULL;
 
 -- One row for each version. The latest has no replaced_at.
 CREATE TABLE memories (
     entry bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     space bigint NOT NULL,
     thread bigint,  -- a hash of the session's name and what it is local to
-    fingerprint bigint,  -- a hash of what makes a later write a repeat of this one
+    fingerprint bigint,
     confidence double precision NOT NULL CHECK (confidence BETWEEN 0 AND 1),
     valid_from timestamptz NOT NULL,
     valid_until timestamptz CHECK (valid_until > valid_from),
-    recorded_at timestamptz NOT NULL DEFAULT now(),
+    recorded_at timestamptz NOT NULL DEFAULT _now(),
     -- When the first version was written. It orders listings, and messages said at the same moment.
     arrived_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     replaced_at timestamptz,
@@ -73,6 +74,7 @@ CREATE TABLE memories (
 CREATE INDEX ON memories (space, arrived_at, id);
 CREATE INDEX ON memories (thread, valid_from, arrived_at) WHERE thread IS NOT NULL;
 CREATE INDEX ON memories (fingerprint) WHERE fingerprint IS NOT NULL;
+CREATE INDEX ON memories (user_id, tenant) WHERE user_id IS NOT NULL;
 CREATE INDEX ON memories (session, tenant) WHERE visibility = 'private' AND role = 'user';
 CREATE INDEX ON memories USING gin (derived_from) WHERE derived_from <> '{}';
 
@@ -80,6 +82,14 @@ CREATE FUNCTION _thread(tenant text, chat_id text, user_id text, session text) R
 LANGUAGE sql STABLE
 RETURN hashtextextended(
     json_build_array(tenant, chat_id, CASE WHEN chat_id IS NULL THEN user_id END, session)::text, 0);
+
+-- A hash of what makes a later write a repeat of this one.
+CREATE FUNCTION _fingerprint(m memories) RETURNS bigint LANGUAGE sql STABLE
+RETURN CASE m.kind
+    WHEN 'message' THEN _thread(m.tenant, m.chat_id, m.user_id, CASE WHEN m.chat_id IS NULL THEN m.session END)
+        # hashtextextended(m.ref, 0)
+    WHEN 'note' THEN hashtextextended(jsonb_build_array(
+        m.tenant, m.user_id, m.agent_id, m.project_id, m.chat_id, m.visibility, m.text)::text, 0) END;
 
 -- Finds the space with these fields, or makes it.
 CREATE FUNCTION _space(wanted spaces) RETURNS bigint LANGUAGE plpgsql AS $$
@@ -142,5 +152,5 @@ BEGIN
     END IF;
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _thread, _placement');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _thread, _fingerprint, _placement');
 CALL _seal();

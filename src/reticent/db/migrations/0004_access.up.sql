@@ -3,7 +3,8 @@ SET LOCAL search_path = reticent, pg_temp;
 
 CREATE TYPE _actor AS (
     tenant text, user_id text, agent_id text, project_id text, chat_id text,
-    role text, clearances text[]
+    role text, clearances text[],
+    only_agent text, only_project text  -- what the credential is bound to
 );
 
 -- What _enter left for the policies. Outside a scope they are null, which admits nothing.
@@ -17,17 +18,41 @@ RETURN nullif(current_setting('reticent.readable', true), '')::bigint[];
 CREATE FUNCTION _held() RETURNS uuid[] LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.held', true), '')::uuid[];
 
+-- Who acts. A bound credential fills in its part of the scope, and refuses another in its place.
+CREATE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    bound jsonb := scope->'bound';
+    a _actor := (scope->>'tenant', _user_named(scope->>'tenant', scope->>'user'), scope->>'agent', scope->>'project',
+                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project');
+    only_user text := _user_named(a.tenant, bound->>'user');
+BEGIN
+    IF a.user_id <> only_user OR a.agent_id <> a.only_agent OR a.project_id <> a.only_project
+       OR a.only_project IS NOT NULL AND jsonb_typeof(scope->'projects') = 'array'
+          AND NOT scope->'projects' <@ jsonb_build_array(a.only_project) THEN
+        PERFORM _fail('Forbidden', 'This credential is bound to the %1$s %2$L, and may name no other. Leave the %1$s out.', part, bound->>part)
+        FROM (SELECT CASE WHEN a.user_id <> only_user THEN 'user' WHEN a.agent_id <> a.only_agent THEN 'agent' ELSE 'project' END) wrong (part);
+    END IF;
+    a.user_id := coalesce(only_user, a.user_id);
+    a.agent_id := coalesce(a.only_agent, a.agent_id);
+    a.project_id := coalesce(a.only_project, a.project_id);
+    RETURN a;
+END $$;
+
 -- Turns a scope into the spaces that everyone in its room may read, for the rest of the transaction.
 CREATE FUNCTION _enter(scope jsonb) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    a _actor := (scope->>'tenant', scope->>'user', scope->>'agent', scope->>'project', scope->>'chat',
-                 'employee', '{}');
+    a _actor := _actor_of(scope);
+    area text := scope->>'area';
+    -- Owners can forget and export their own from anywhere, whatever is switched off.
+    for_owner boolean := scope ? 'for_owner';
+    allowed_contexts text[];
     chat chats;
     people text[] := '{}';  -- everyone present who is known
     unknown text;
     -- What holds for the whole room:
     alone boolean;
+    is_out_of_bounds boolean := false;
     staff boolean := true;
     cleared text[] := '{}';
     open_projects text[] := '{}';
@@ -36,7 +61,8 @@ DECLARE
 BEGIN
     IF a.user_id IS NOT NULL THEN
         people := ARRAY[a.user_id];
-        SELECT role, clearances INTO a.role, a.clearances FROM users WHERE tenant = a.tenant AND id = a.user_id;
+        SELECT role, clearances, contexts INTO a.role, a.clearances, allowed_contexts FROM users
+        WHERE tenant = a.tenant AND id = a.user_id;
         IF NOT FOUND THEN
             a.role := 'client';
             a.clearances := '{}';
@@ -49,7 +75,10 @@ BEGIN
 
     IF a.chat_id IS NOT NULL THEN
         SELECT * INTO chat FROM chats WHERE tenant = a.tenant AND id = a.chat_id;
-        IF NOT FOUND THEN
+        IF a.only_project IS NOT NULL AND chat.project_id IS DISTINCT FROM a.only_project THEN
+            PERFORM _fail('Forbidden', 'This credential is bound to the project %L, which has no chat %L. Name one of its chats.',
+                a.only_project, a.chat_id);
+        ELSIF NOT FOUND THEN
             PERFORM _fail('NotFound', 'There is no chat %L. Make it first, with chats.put.', a.chat_id);
         END IF;
         people := ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id);
@@ -76,6 +105,16 @@ BEGIN
         END IF;
     END IF;
     alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND chat.strangers IS NOT TRUE;
+    IF allowed_contexts IS NOT NULL THEN
+        SELECT context INTO unknown
+        FROM unnest(ARRAY[area, CASE WHEN NOT alone THEN 'group' WHEN a.chat_id IS NOT NULL OR area IS NULL THEN 'private' END]) context
+        WHERE context IS NOT NULL AND context <> ALL (allowed_contexts) LIMIT 1;
+        IF FOUND AND NOT for_owner THEN
+            PERFORM _fail('Forbidden', 'The user %L is limited to some contexts, and %L is not one of them. Add it with users.put.',
+                a.user_id, unknown);
+        END IF;
+        is_out_of_bounds := FOUND;
+    END IF;
 
     IF jsonb_typeof(scope->'projects') = 'array' THEN
         open_projects := ARRAY(SELECT jsonb_array_elements_text(scope->'projects'));
@@ -88,7 +127,7 @@ BEGIN
             PERFORM _fail('NotFound', 'There is no project %L. Make it first, with projects.put.', unknown);
         END IF;
     END IF;
-    IF scope->>'projects' = '*' THEN
+    IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
         open_projects := ARRAY(SELECT id FROM projects WHERE tenant = a.tenant);
     END IF;
     IF chat.strangers THEN
@@ -109,11 +148,18 @@ BEGIN
             SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id);
     END IF;
 
+    IF a.agent_id IS NOT NULL AND NOT for_owner THEN
+        PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch it on with agents.put.', id)
+        FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
+    END IF;
+
     WITH admitted AS (
         SELECT id, requires FROM spaces
-        WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
+        WHERE tenant = a.tenant AND holder = ANY (holders) AND NOT is_out_of_bounds AND (visibility <> 'team' OR staff)
           AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id)
           AND (visibility = 'private' OR restricted_tags <@ cleared)
+          AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
+              SELECT id FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))
           AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
     )
     SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
@@ -147,8 +193,12 @@ BEGIN
     END;
 END $$;
 
+-- A bound credential reaches nothing of another agent or project, not even its user's own.
+CREATE FUNCTION _is_in_reach(m memories, a _actor) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN m.tenant = a.tenant AND (m.agent_id <> a.only_agent OR m.project_id <> a.only_project) IS NOT TRUE;
+
 CREATE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN m.tenant = a.tenant AND (m.user_id = a.user_id OR m.space = ANY (readable) AND (
+RETURN _is_in_reach(m, a) AND (m.user_id = a.user_id OR m.space = ANY (readable) AND (
     m.visibility IN ('team', 'public') AND a.role <> 'client'
     OR m.visibility = 'chat' AND (a.role = 'admin' OR m.user_id IS NULL AND a.user_id IS NULL)));
 
@@ -162,7 +212,7 @@ BEGIN
 END $$;
 
 CREATE POLICY reading ON memories FOR SELECT USING (
-    space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > now()
+    space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > _now()
     OR id = ANY ((SELECT _held())::uuid[]));
 
 CREATE POLICY writing ON memories FOR INSERT WITH CHECK (
@@ -173,5 +223,6 @@ CREATE POLICY changing ON memories FOR UPDATE USING (
     _may_forget(memories, (SELECT _acting()), (SELECT _readable())) OR id = ANY ((SELECT _held())::uuid[]));
 
 CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, replaced_at) ON memories');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _may_forget, _hold');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _is_in_reach, '
+    '_may_forget, _hold');
 CALL _seal();

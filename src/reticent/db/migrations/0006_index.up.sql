@@ -129,7 +129,7 @@ CREATE FUNCTION _reindex(tenant_id text, ids uuid[], due_at timestamptz) RETURNS
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     versions bigint[] := ARRAY(SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
-    shown bigint[] := ARRAY(SELECT entry FROM memories WHERE entry = ANY (versions) AND hidden_from > now());
+    shown bigint[] := ARRAY(SELECT entry FROM memories WHERE entry = ANY (versions) AND hidden_from > _now());
     old entries;
 BEGIN
     PERFORM _tally(space, -count(*), -sum(length)) FROM entries WHERE entry = ANY (versions) GROUP BY space;
@@ -194,7 +194,7 @@ BEGIN
                 moved := moved || m.id;
             END IF;
         END LOOP;
-        PERFORM _reindex(tenant_id, moved[at:at + 499], now()) FROM generate_series(1, cardinality(moved), 500) at;
+        PERFORM _reindex(tenant_id, moved[at:at + 499], _now()) FROM generate_series(1, cardinality(moved), 500) at;
         ids := _derived_from(tenant_id, moved);
     END LOOP;
 END $$;
@@ -212,7 +212,7 @@ BEGIN
     END IF;
     PERFORM _lock_tenant(tenant_id, alone => true);
     INSERT INTO tags VALUES (tenant_id, tag, restricting)
-    ON CONFLICT (tenant, id) DO UPDATE SET restricted = restricting;
+    ON CONFLICT (tenant, id) DO UPDATE SET restricted = restricting, areas = NULL;
     PERFORM _resettle(tenant_id, ARRAY(
         SELECT DISTINCT id FROM memories
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND tag = ANY (tags)));

@@ -17,9 +17,30 @@ CREATE FUNCTION _introduce(tenant_id text, user_ids text[], agent_id text) RETUR
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     INSERT INTO users (tenant, id)
-    SELECT DISTINCT tenant_id, named FROM unnest(user_ids) named WHERE named IS NOT NULL ORDER BY 2
+    SELECT DISTINCT tenant_id, _user_named(tenant_id, named) FROM (SELECT DISTINCT unnest(user_ids)) given (named)
+    WHERE named IS NOT NULL ORDER BY 2
     ON CONFLICT DO NOTHING;
     INSERT INTO agents (tenant, id) SELECT tenant_id, agent_id WHERE agent_id IS NOT NULL ON CONFLICT DO NOTHING;
+END $$;
+
+-- Call it after writing. The lock makes an agent's writers count one after another.
+CREATE FUNCTION _check_quota(tenant_id text, agent text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    most bigint;
+    its_spaces bigint[];
+BEGIN
+    SELECT quota INTO most FROM agents WHERE tenant = tenant_id AND id = agent AND quota IS NOT NULL FOR NO KEY UPDATE;
+    IF most IS NULL THEN
+        RETURN;
+    END IF;
+    its_spaces := ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id AND agent_id = agent);
+    -- The tallies are quick, but count earlier versions too.
+    IF (SELECT sum(entries) FROM tallies WHERE space = ANY (its_spaces)) > most AND (
+        SELECT count(*) FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL AND hidden_from > _now()) > most THEN
+        PERFORM _fail('LimitExceeded', 'The agent %L would pass its quota of %s memories, so nothing was stored. Forget some, or raise the quota with agents.put.',
+            agent, most::text);
+    END IF;
 END $$;
 
 CREATE FUNCTION _is_private_session(name text) RETURNS boolean
@@ -39,8 +60,8 @@ BEGIN
     m.agent_id := a.agent_id;
     m.project_id := a.project_id;
     m.chat_id := a.chat_id;
-    m.user_id := coalesce(d.user, a.user_id);
-    m.valid_from := coalesce(d.valid_from, now());
+    m.user_id := coalesce(_user_named(a.tenant, d.user), a.user_id);
+    m.valid_from := coalesce(d.valid_from, _now());
     m.arrived_at := clock_timestamp();
     m.confidence := coalesce(d.confidence, 0.95);
     m.tags := coalesce(d.tags, '{}');
@@ -59,8 +80,6 @@ BEGIN
             END IF;
         END IF;
         m.speaker := coalesce(d.speaker, CASE WHEN d.role = 'user' THEN m.user_id END);
-        m.fingerprint := _thread(a.tenant, a.chat_id, m.user_id, CASE WHEN a.chat_id IS NULL THEN d.session END)
-            # hashtextextended(d.ref, 0);
     END IF;
 
     m.visibility := coalesce(d.visibility,
@@ -80,10 +99,7 @@ BEGIN
             PERFORM _no_such_memory(missing::text);
         END IF;
     END IF;
-    IF d.kind = 'note' THEN
-        m.fingerprint := hashtextextended(jsonb_build_array(
-            m.tenant, m.user_id, m.agent_id, m.project_id, m.chat_id, m.visibility, m.text)::text, 0);
-    END IF;
+    m.fingerprint := _fingerprint(m);
     RETURN m;
 END $$;
 
@@ -94,22 +110,22 @@ DECLARE
     old memories;
 BEGIN
     SELECT * INTO old FROM memories o
-    WHERE o.fingerprint = m.fingerprint AND o.replaced_at IS NULL
+    WHERE o.fingerprint = m.fingerprint AND o.replaced_at IS NULL AND _is_in_reach(o, _acting())
       AND (o.tenant, o.kind, o.chat_id, o.ref) IS NOT DISTINCT FROM (m.tenant, m.kind, m.chat_id, m.ref)
-      AND (o.space = ANY (_readable()) AND o.hidden_from > now()
+      AND (o.space = ANY (_readable()) AND o.hidden_from > _now()
            OR (o.user_id, o.agent_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id)
               AND (o.user_id IS NOT NULL OR o.space = ANY (_readable())))
       AND CASE WHEN m.kind = 'message' THEN
             -- Forgotten ones count, or a platform that delivers twice would bring them back.
             m.chat_id IS NOT NULL OR (o.user_id, o.session) IS NOT DISTINCT FROM (m.user_id, m.session)
           ELSE
-            o.hidden_from > now()
+            o.hidden_from > _now()
             AND (o.user_id, o.agent_id, o.project_id, o.visibility, o.text, o.type, o.key, o.metadata)
                 IS NOT DISTINCT FROM (m.user_id, m.agent_id, m.project_id, m.visibility, m.text, m.type, m.key, m.metadata)
             AND o.tags @> m.tags AND o.tags <@ m.tags
             AND o.derived_from @> m.derived_from AND o.derived_from <@ m.derived_from
             AND coalesce(o.valid_from = d.valid_from, o.valid_from <= clock_timestamp())
-            AND CASE WHEN d.valid_until IS NULL THEN coalesce(o.valid_until > now(), true)
+            AND CASE WHEN d.valid_until IS NULL THEN coalesce(o.valid_until > _now(), true)
                 ELSE o.valid_until = d.valid_until END
             AND (d.expires_at IS NULL OR o.expires_at = d.expires_at)
           END
@@ -133,7 +149,7 @@ BEGIN
         descendants := _derived_from(old.tenant, descendants);
     END LOOP;
     PERFORM set_config('reticent.held', ARRAY[old.id]::text, true);
-    UPDATE memories SET replaced_at = now() WHERE id = old.id AND replaced_at IS NULL
+    UPDATE memories SET replaced_at = _now() WHERE id = old.id AND replaced_at IS NULL
     RETURNING forgotten_at INTO edited.forgotten_at;
     PERFORM set_config('reticent.held', '', true);
 
@@ -163,8 +179,9 @@ BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     -- Writers who could repeat each other take turns. The buckets bound the locks that a batch holds.
     PERFORM pg_advisory_xact_lock(hashtext('reticent.writer' || (scope->>'tenant')), bucket) FROM (
-        SELECT DISTINCT hashtext(coalesce(scope->>'chat', i.user, scope->>'user', '')) & 1023 AS bucket
-        FROM unnest(items) i WHERE i.kind = 'note' OR i.ref IS NOT NULL ORDER BY 1
+        SELECT DISTINCT hashtext(coalesce(scope->>'chat', _user_named(scope->>'tenant', writer), '')) & 1023 AS bucket
+        FROM (SELECT DISTINCT coalesce(i.user, scope->>'user', scope->'bound'->>'user') FROM unnest(items) i
+              WHERE i.kind = 'note' OR i.ref IS NOT NULL) writers (writer) ORDER BY 1
     ) buckets;
     -- A source may be in any project that the room can read.
     IF jsonb_path_exists(drafts, '$[*].derived_from[*]') THEN
@@ -211,7 +228,10 @@ BEGIN
         RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = cardinality(results);
     END;
 
-    PERFORM _reindex(a.tenant, added, now() + interval '1 minute');
+    PERFORM _reindex(a.tenant, added, _now() + interval '1 minute');
+    IF a.agent_id IS NOT NULL AND cardinality(added) > cardinality(edited) THEN
+        PERFORM _check_quota(a.tenant, a.agent_id);
+    END IF;
     IF edited <> '{}' THEN
         PERFORM _resettle(a.tenant, edited || _derived_from(a.tenant, edited));
     END IF;
@@ -227,21 +247,22 @@ DECLARE
     m memories;
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
-    PERFORM _enter(scope);
+    PERFORM _enter(scope || '{"for_owner": true, "projects": "*"}');
     PERFORM _hold(memory_id);
     SELECT * INTO m FROM memories WHERE id = memory_id AND replaced_at IS NULL;
-    IF NOT FOUND OR m.forgotten_at <= now() - interval '30 days' OR forgetting AND m.forgotten_at IS NOT NULL
+    IF NOT FOUND OR m.forgotten_at <= _now() - interval '30 days' OR forgetting AND m.forgotten_at IS NOT NULL
        -- Others' memories that have expired, or whose source is gone, do not exist.
-       OR m.user_id IS DISTINCT FROM (_acting()).user_id AND m.forgotten_at IS NULL AND m.hidden_from <= now() THEN
+       OR m.user_id IS DISTINCT FROM (_acting()).user_id AND m.forgotten_at IS NULL AND m.hidden_from <= _now() THEN
         PERFORM _no_such_memory(memory_id::text);
     ELSIF _held() IS NULL THEN
         PERFORM _fail('Forbidden', 'Only its user, %s may forget or restore this memory. Use a scope with one of them.',
             CASE m.visibility WHEN 'chat' THEN 'or an admin in its chat,' ELSE 'or staff,' END);
     END IF;
-    UPDATE memories SET forgotten_at = CASE WHEN forgetting THEN now() END WHERE id = memory_id;
+    UPDATE memories SET forgotten_at = CASE WHEN forgetting THEN _now() END WHERE id = memory_id;
     PERFORM _resettle(m.tenant, ARRAY[memory_id]);
 END $$;
 
 CALL _run_as_scope('_write', '_set_forgotten');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _no_such_memory, _introduce, _is_private_session, _composed, _repeated, _edited');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _no_such_memory, _introduce, _check_quota, _is_private_session, '
+    '_composed, _repeated, _edited');
 CALL _seal();

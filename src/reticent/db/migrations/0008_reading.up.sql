@@ -68,7 +68,7 @@ END $$;
 
 -- Whether a version is true now and passes the filter.
 CREATE FUNCTION _matches(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
-RETURN m.replaced_at IS NULL AND m.valid_from <= now() AND (m.valid_until IS NULL OR m.valid_until > now())
+RETURN m.replaced_at IS NULL AND m.valid_from <= _now() AND (m.valid_until IS NULL OR m.valid_until > _now())
     AND (f.types IS NULL OR m.type = ANY (f.types))
     AND (f.kinds IS NULL OR m.kind = ANY (f.kinds))
     AND (f.layers IS NULL OR m.layer = ANY (f.layers))
@@ -114,7 +114,7 @@ BEGIN
     RETURN QUERY
     SELECT page.* FROM unnest(readable) space_id, LATERAL (
         SELECT * FROM memories m
-        WHERE space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= coalesce(began, now())
+        WHERE space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= coalesce(began, _now())
           AND _matches(m, f)
         ORDER BY arrived_at, id LIMIT most
     ) page

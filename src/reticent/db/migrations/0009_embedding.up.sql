@@ -21,16 +21,16 @@ BEGIN
     SELECT * INTO model FROM models WHERE tenant = tenant_id AND active;
     model.id := coalesce(model.id, 0);
     IF model_name IS NULL AND model.dimensions <> size THEN
-        PERFORM _fail('InvalidInput', 'The vector has %s numbers, and those of this store''s model, %L, have %s. Embed it with that model.',
-            size::text, model.name, model.dimensions::text);
+        PERFORM _fail('InvalidInput', 'The vector has %s numbers, and those of this store''s model%s have %s. Embed it with that model.',
+            size::text, coalesce(' (' || model.name || ')', ''), model.dimensions::text);
     END IF;
-    RETURN CASE WHEN model.dimensions IS NULL OR (model.name, model.dimensions) = (coalesce(model_name, model.name), size) THEN model END;
+    RETURN CASE WHEN (model.name <> model_name OR model.dimensions <> size) IS NOT TRUE THEN model END;
 END $$;
 
 CREATE FUNCTION _is_waiting(model_id integer) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM unembedded WHERE model = model_id AND due_at <= now());
+    RETURN EXISTS (SELECT FROM unembedded WHERE model = model_id AND due_at <= _now());
 END $$;
 
 -- Hands out texts that are due, for a minute.
@@ -40,11 +40,11 @@ LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     model_id integer := (_model(tenant_id, model_name)).id;
     taken bigint[] := ARRAY(
-        SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= now()
+        SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= _now()
         ORDER BY u.due_at LIMIT most FOR UPDATE SKIP LOCKED);
 BEGIN
     PERFORM set_config('synchronous_commit', 'off', true);
-    UPDATE unembedded u SET due_at = now() + interval '1 minute' WHERE u.entry = ANY (taken) AND u.model = model_id;
+    UPDATE unembedded u SET due_at = _now() + interval '1 minute' WHERE u.entry = ANY (taken) AND u.model = model_id;
     RETURN QUERY SELECT m.entry, m.text, m.speaker FROM memories m WHERE m.entry = ANY (taken) ORDER BY m.entry;
 END $$;
 
@@ -57,14 +57,14 @@ DECLARE
 BEGIN
     -- A crash that loses this commit also puts the texts back in the queue.
     PERFORM set_config('synchronous_commit', 'off', true);
-    IF target.dimensions IS NULL THEN
+    IF target.name IS NULL OR target.dimensions IS NULL THEN
         UPDATE models SET name = model_name, dimensions = size
-        WHERE id = target.id AND dimensions IS NULL AND coalesce(name, model_name) = model_name;
+        WHERE id = target.id AND coalesce(dimensions, size) = size AND coalesce(name, model_name) IS NOT DISTINCT FROM model_name;
         target := _model(tenant_id, model_name);
     END IF;
     -- Their writer is done with them, and will make no other model's vectors.
-    UPDATE unembedded SET due_at = now()
-    WHERE entry = ANY (part_of) AND model IS DISTINCT FROM target.id AND due_at > now();
+    UPDATE unembedded SET due_at = _now()
+    WHERE entry = ANY (part_of) AND model IS DISTINCT FROM target.id AND due_at > _now();
     IF target.id IS NULL THEN
         RETURN 0;  -- The store has moved to another model.
     ELSIF target.dimensions <> size THEN
@@ -106,7 +106,7 @@ BEGIN
         VALUES (tenant_id, NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id), model_name, size)
         RETURNING id INTO target;
         INSERT INTO unembedded
-        SELECT entry, target, now() FROM entries WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id);
+        SELECT entry, target, _now() FROM entries WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id);
     END IF;
 END $$;
 

@@ -8,7 +8,7 @@ BEGIN
     IF f IS NULL THEN
         RETURN ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
-            WHERE (SELECT live_from <= now() AND live_until > now() FROM entries WHERE entry = candidate) LIMIT most);
+            WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT most);
     END IF;
     RETURN ARRAY(
         SELECT candidate FROM unnest(ranked) candidate

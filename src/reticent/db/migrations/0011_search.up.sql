@@ -11,12 +11,12 @@ END $$;
 CREATE FUNCTION _beside(middle entries, most integer) RETURNS TABLE (side integer, neighbour entries) LANGUAGE sql STABLE
 BEGIN ATOMIC
     (SELECT -1, e FROM entries e
-     WHERE thread = middle.thread AND (live_from, arrived_at) < (middle.live_from, middle.arrived_at) AND live_until > now()
+     WHERE thread = middle.thread AND (live_from, arrived_at) < (middle.live_from, middle.arrived_at) AND live_until > _now()
      ORDER BY live_from DESC, arrived_at DESC LIMIT most)
     UNION ALL
     (SELECT 1, e FROM entries e
      WHERE thread = middle.thread AND (live_from, arrived_at) > (middle.live_from, middle.arrived_at)
-       AND live_from <= now() AND live_until > now()
+       AND live_from <= _now() AND live_until > _now()
      ORDER BY live_from, arrived_at LIMIT most);
 END;
 
@@ -62,7 +62,7 @@ BEGIN
     SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0) INTO size, total_length FROM tallies;
     IF size <= most_whole AND total_length <= 100 * most_whole THEN
         SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms
-        FROM entries e WHERE live_from <= now() AND live_until > now();
+        FROM entries e WHERE live_from <= _now() AND live_until > _now();
         allowed := CASE WHEN NOT f IS NULL THEN _packed(_all_passing(f)) END;
         size := NULL;
         total_length := NULL;

@@ -5,13 +5,13 @@ from dataclasses import fields
 from functools import cache
 from importlib.resources import files
 
+from reticent.model.credentials import Key
+from reticent.model.directory import Agent
 from reticent.model.memory import Memory
 
 _STORED_AS_ID = {"user", "agent", "project", "chat"}
-# What a statement writes as {memory}: the columns of a Memory, in its order.
-_MEMORY = ", ".join(
-    f"{field.name}_id" if field.name in _STORED_AS_ID else field.name for field in fields(Memory)
-)
+# A statement writes {memory} for the columns of a Memory, in its order, and likewise for the others.
+_RECORDS = (Memory, Key, Agent)
 
 
 def named(name: str) -> bytes:
@@ -25,5 +25,13 @@ def _statements() -> dict[str, bytes]:
         if file.name.endswith(".sql"):
             _, *parts = re.split(r"^-- (\w+) --$", file.read_text("utf-8"), flags=re.MULTILINE)
             for name, text in zip(parts[::2], parts[1::2], strict=True):
-                statements[name] = text.replace("{memory}", _MEMORY).strip().encode()
+                statements[name] = _expanded(text).strip().encode()
     return statements
+
+
+def _expanded(statement: str) -> str:
+    for record in _RECORDS:
+        names = (field.name for field in fields(record))
+        columns = ", ".join(f"{name}_id" if name in _STORED_AS_ID else name for name in names)
+        statement = statement.replace(f"{{{record.__name__.lower()}}}", columns)
+    return statement

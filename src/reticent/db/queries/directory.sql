@@ -3,28 +3,51 @@
 -- introduce --
 SELECT reticent._introduce(%(tenant)s, %(users)s, NULL)
 
+-- user_named --
+SELECT reticent._user_named(%(tenant)s, %(name)s)
+
+-- lock_tenant --
+SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
+
 -- make_user --
 INSERT INTO reticent.users (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
 
 -- put_user --
-UPDATE reticent.users u SET (role, clearances, goal) = (
-    SELECT role, clearances, goal FROM jsonb_populate_record(u, %(fields)s))
+UPDATE reticent.users u SET (role, clearances, goal, contexts) = (
+    SELECT role, clearances, goal, contexts FROM jsonb_populate_record(u, %(fields)s))
 WHERE tenant = %(tenant)s AND id = %(id)s
 
 -- users --
-SELECT id, role, clearances, goal FROM reticent.users
+SELECT id, role, clearances, goal, ARRAY(
+    SELECT alias FROM reticent.aliases WHERE tenant = u.tenant AND user_id = u.id ORDER BY alias COLLATE "C"), contexts
+FROM reticent.users u
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- taken_alias --
+SELECT alias FROM reticent.aliases WHERE tenant = %(tenant)s AND alias = ANY (%(aliases)s) AND user_id <> %(id)s
+UNION ALL
+SELECT id FROM reticent.users WHERE tenant = %(tenant)s AND id = ANY (%(aliases)s)
+
+-- set_aliases --
+WITH dropped AS (
+    DELETE FROM reticent.aliases WHERE tenant = %(tenant)s AND user_id = %(id)s AND alias <> ALL (%(aliases)s::text[]))
+INSERT INTO reticent.aliases SELECT %(tenant)s, unnest(%(aliases)s::text[]), %(id)s ON CONFLICT DO NOTHING
+
+-- merge_users --
+SELECT * FROM reticent._merge_users(%(tenant)s, %(leaving)s, %(staying)s)
+
+-- move_memories --
+SELECT * FROM reticent._move_memories(%(tenant)s, %(origin)s, %(destination)s, %(ids)s::uuid[])
 
 -- make_agent --
 INSERT INTO reticent.agents (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
 
 -- put_agent --
-UPDATE reticent.agents a SET (system_prompt, expertise, model) = (
-    SELECT system_prompt, expertise, model FROM jsonb_populate_record(a, %(fields)s))
+UPDATE reticent.agents a SET ({agent}) = (SELECT {agent} FROM jsonb_populate_record(a, %(fields)s))
 WHERE tenant = %(tenant)s AND id = %(id)s
 
 -- agents --
-SELECT id, system_prompt, expertise, model FROM reticent.agents
+SELECT {agent} FROM reticent.agents
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
 -- make_project --
@@ -41,7 +64,8 @@ FROM reticent.projects p
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
 -- add_to_project --
-INSERT INTO reticent.members SELECT %(tenant)s, %(id)s, unnest(%(users)s::text[]) ON CONFLICT DO NOTHING
+INSERT INTO reticent.members SELECT %(tenant)s, %(id)s, reticent._user_named(%(tenant)s, unnest(%(users)s::text[]))
+ON CONFLICT DO NOTHING
 
 -- remove_from_project --
 DELETE FROM reticent.members
@@ -62,7 +86,8 @@ FROM reticent.chats c
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
 -- add_to_chat --
-INSERT INTO reticent.participants SELECT %(tenant)s, %(id)s, unnest(%(users)s::text[]) ON CONFLICT DO NOTHING
+INSERT INTO reticent.participants SELECT %(tenant)s, %(id)s, reticent._user_named(%(tenant)s, unnest(%(users)s::text[]))
+ON CONFLICT DO NOTHING
 
 -- remove_from_chat --
 DELETE FROM reticent.participants
@@ -74,6 +99,9 @@ INSERT INTO reticent.tags (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT D
 -- restrict_tag --
 SELECT reticent._restrict_tag(%(tenant)s, %(id)s, %(restricted)s)
 
+-- put_tag --
+UPDATE reticent.tags t SET areas = (jsonb_populate_record(t, %(fields)s)).areas WHERE tenant = %(tenant)s AND id = %(id)s
+
 -- tags --
-SELECT id, restricted FROM reticent.tags
+SELECT id, restricted, areas FROM reticent.tags
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"

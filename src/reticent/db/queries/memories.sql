@@ -1,5 +1,5 @@
 -- write --
-SELECT entry, recorded_at = now(), {memory} FROM reticent._write(%(scope)s, %(drafts)s)
+SELECT entry, recorded_at = reticent._now(), {memory} FROM reticent._write(%(scope)s, %(drafts)s)
 
 -- set_forgotten --
 SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)
@@ -11,5 +11,5 @@ SELECT {memory} FROM reticent._get(%(scope)s, %(id)s)
 SELECT {memory} FROM reticent._messages(%(scope)s, %(session)s, %(limit)s)
 
 -- page --
-SELECT arrived_at, coalesce(%(began)s, now()), {memory}
+SELECT arrived_at, coalesce(%(began)s, reticent._now()), {memory}
 FROM reticent._page(%(scope)s, %(filters)s, %(after_time)s, %(after_id)s, %(began)s, %(limit)s)

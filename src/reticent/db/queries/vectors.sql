@@ -12,8 +12,8 @@ SELECT count(*) FROM reticent.unembedded WHERE model = (reticent._model(%(tenant
 SELECT * FROM reticent._take_unembedded(%(tenant)s, %(model)s, %(limit)s)
 
 -- release_unembedded --
-UPDATE reticent.unembedded SET due_at = now()
-WHERE model = (reticent._model(%(tenant)s, %(model)s)).id AND due_at > now()
+UPDATE reticent.unembedded SET due_at = reticent._now()
+WHERE model = (reticent._model(%(tenant)s, %(model)s)).id AND due_at > reticent._now()
   AND (%(entries)b::bigint[] IS NULL OR entry = ANY (%(entries)b::bigint[]))
 
 -- store_vectors --

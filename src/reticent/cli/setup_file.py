@@ -1,0 +1,55 @@
+"""Reads the YAML or JSON file of `reticent apply`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from reticent.model.errors import InvalidInput
+
+
+class _Loader(yaml.SafeLoader):
+    """Plain values stay text, but for true, false and null. YAML would make numbers of 007, +44123 and 12:30."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        _unique([(name.value, None) for name, _ in node.value if isinstance(name.value, str)])
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {"bool": "true|True|TRUE|false|False|FALSE", "null": "~|null|", "merge": "<<"}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+def read(path: Path) -> Any:
+    try:
+        data = path.read_bytes()
+        content = data.decode(json.detect_encoding(data))
+        try:
+            setup = json.loads(content, object_pairs_hook=_unique)
+        except json.JSONDecodeError:
+            if path.suffix.lower() == ".json":
+                raise
+            setup = yaml.load(content, _Loader)
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        raise InvalidInput(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+    if not setup:
+        raise InvalidInput(f"{path} is empty. It should list users, agents, projects, chats, tags or keys.")
+    return setup
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Either format would silently keep the last."""
+    mapping: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in mapping:
+            raise ValueError(f"{name!r} is given twice in one mapping")
+        mapping[name] = value
+    return mapping

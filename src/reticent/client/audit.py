@@ -1,0 +1,53 @@
+"""The access log: `store.audit`. It needs the right `compliance`."""
+
+from reticent.client.caller import Caller
+from reticent.db import access_log
+from reticent.model.access import AccessEntry, LogQuery
+from reticent.model.checking import checked_id, own_arguments
+from reticent.model.errors import Forbidden, NotFound
+from reticent.model.fields import Moment
+from reticent.model.memory import Page
+
+
+class Audit:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+
+    def log(
+        self,
+        *,
+        user: str | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+        chat: str | None = None,
+        memory: str | None = None,
+        operation: str | None = None,
+        outcome: str | None = None,
+        request_id: str | None = None,
+        workflow: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> Page[AccessEntry]:
+        """Return a page of the log, newest first. A user or a chat may be given by id or by pseudonym."""
+        given, credential = own_arguments(locals()), self._caller.credential
+        with self._caller.doing("audit.log", "compliance"):
+            for part in credential.bound.keys() - {"user"}:
+                if given[part] not in (None, credential.bound[part]):
+                    raise Forbidden(f"This credential is bound to one {part}, and sees no other's log.")
+                given[part] = credential.bound[part]
+            return access_log.page(self._caller.runtime.database, credential.tenant, LogQuery.of(given))
+
+    def identify(self, pseudonym: str) -> str:
+        """Return the user or the chat behind a pseudonym."""
+        credential = self._caller.credential
+        with self._caller.doing("audit.identify", "compliance") as access:
+            credential.require_whole_tenant()
+            id = access_log.identify(
+                self._caller.runtime.database, credential.tenant, checked_id(pseudonym, "pseudonym")
+            )
+            if id is None:
+                raise NotFound("That pseudonym names no one: it is mistyped, or they were erased.")
+            access.subject = pseudonym
+            return id

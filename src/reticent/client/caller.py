@@ -1,0 +1,95 @@
+"""What every operation passes: its credential's rights, the rate limits, and then the access log."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from reticent.client.runtime import Runtime
+from reticent.db import rates
+from reticent.model.access import Access
+from reticent.model.credentials import Credential
+from reticent.model.errors import DatabaseDown, ReticentError, public_name
+from reticent.model.fields import Right
+from reticent.model.scope import Asker, ScopeFields
+from reticent.monitoring import logs, stages
+
+log = logging.getLogger("reticent")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A credential in a store. `face` is the way by which it came, and `labels` go into each of its scopes."""
+
+    runtime: Runtime
+    credential: Credential
+    face: str = "library"
+    labels: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def owning(cls, runtime: Runtime, face: str = "library") -> "Caller":
+        """Return the holder of the database's own credentials, in the tenant of the settings."""
+        return cls(runtime, Credential(runtime.settings.tenant), face)
+
+    def asker(self, **given: object) -> Asker:
+        fields = ScopeFields.of(
+            self.labels | {name: value for name, value in given.items() if value is not None}
+        )
+        return Asker(self.credential, fields, self.runtime.settings.require_user)
+
+    @contextmanager
+    def doing(self, operation: str, *rights: Right, asker: Asker | None = None) -> Iterator[Access]:
+        """The credential needs one of the rights. Whatever happens in the block is logged."""
+        asker = asker or self.asker()
+        access = Access(operation, self.face)
+        began = time.perf_counter()
+        failure = None
+        with stages.span(operation) as span:
+            token = stages.current.set(access)
+            try:
+                if not self.credential.is_the_databases:
+                    rates.count_call(self.runtime.database, self.runtime.settings, asker)
+                    self.credential.require(*rights)
+                yield access
+            except BaseException as error:
+                failure = error
+                raise
+            finally:
+                stages.current.reset(token)
+                access.duration_ms = 1000 * (time.perf_counter() - began)
+                self.record(asker, access, failure)
+                if span is not None:
+                    span.set_attributes({"outcome": access.outcome, "memories": len(access.memory_ids)})
+
+    def record(self, asker: Asker, access: Access, failure: BaseException | None) -> None:
+        pseudonym = refusal = None
+        is_waiting = isinstance(failure, DatabaseDown)
+        _mark(access, failure)
+        if not is_waiting:
+            try:
+                pseudonym = self.runtime.access_log.write(asker, access)
+            except ReticentError as error:
+                is_waiting = True
+                # What cannot be logged is not told. But a change is made by now, and its caller must hear so.
+                if failure is None and access.is_telling:
+                    _mark(access, refusal := error)
+                else:
+                    log.warning("A row of the access log waits to be written. %s", error)
+        if is_waiting:
+            self.runtime.access_log.postpone(asker, access)
+        logs.call_ended(access, asker.tenant, asker.fields, pseudonym)
+        for watch in self.runtime.watchers:
+            watch(access)
+        if refusal is not None:
+            raise refusal
+
+
+def is_logged(error: BaseException) -> bool:
+    return "is_logged" in vars(error)
+
+
+def _mark(access: Access, failure: BaseException | None) -> None:
+    if failure is not None:
+        access.outcome = public_name(failure)
+        vars(failure)["is_logged"] = True

@@ -1,0 +1,30 @@
+"""A position in a listing, as text that a caller hands back."""
+
+import base64
+import struct
+from datetime import datetime, timedelta
+from typing import Any
+
+from reticent.db.adapters import EPOCH, microseconds
+from reticent.model.errors import InvalidInput
+
+
+class Cursors:
+    """The layout is `struct`'s, with `T` for a time."""
+
+    def __init__(self, *layout: str) -> None:
+        self._layout = layout
+        self._struct = struct.Struct("!" + "".join(layout).replace("T", "q"))
+
+    def made(self, *values: object) -> str:
+        plain = (microseconds(value) if isinstance(value, datetime) else value for value in values)
+        return base64.b16encode(self._struct.pack(*plain)).decode()
+
+    def read(self, cursor: str) -> list[Any]:
+        try:
+            values = zip(self._layout, self._struct.unpack(base64.b16decode(cursor)), strict=True)
+            return [EPOCH + timedelta(microseconds=value) if kind == "T" else value for kind, value in values]
+        except (ValueError, OverflowError, struct.error):
+            raise InvalidInput(
+                "cursor is not valid. Give the `next` of the page before, unchanged."
+            ) from None

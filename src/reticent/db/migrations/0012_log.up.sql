@@ -1,0 +1,190 @@
+-- The access log, the pseudonyms by which it names people, and the counters of rate limits.
+SET LOCAL search_path = reticent, pg_temp;
+
+-- Erasing someone removes their rows here, so the log need never be rewritten. Merged users have several.
+CREATE TABLE pseudonyms (
+    tenant text NOT NULL,
+    pseudonym text NOT NULL,
+    kind text NOT NULL CHECK (kind IN ('user', 'chat')),
+    id text NOT NULL,
+    is_current boolean NOT NULL DEFAULT true,
+    PRIMARY KEY (tenant, pseudonym)
+);
+CREATE UNIQUE INDEX ON pseudonyms (tenant, kind, id) WHERE is_current;
+CREATE INDEX ON pseudonyms (tenant, kind, id) WHERE NOT is_current;
+
+CREATE FUNCTION _pseudonym(tenant_id text, wanted_kind text, name text) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = reticent, pg_temp AS $$
+DECLARE
+    found_pseudonym text;
+BEGIN
+    LOOP
+        SELECT pseudonym INTO found_pseudonym FROM pseudonyms
+        WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND is_current;
+        EXIT WHEN FOUND;
+        INSERT INTO pseudonyms
+        VALUES (tenant_id, left(wanted_kind, 1) || '_' || right(gen_random_uuid()::text, 12), wanted_kind, name)
+        ON CONFLICT DO NOTHING;
+    END LOOP;
+    RETURN found_pseudonym;
+END $$;
+
+CREATE FUNCTION _pseudonyms_of(tenant_id text, wanted_kind text, name text) RETURNS text[] LANGUAGE sql STABLE
+RETURN ARRAY(
+    SELECT pseudonym FROM pseudonyms WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND is_current
+    UNION ALL
+    SELECT pseudonym FROM pseudonyms WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND NOT is_current);
+
+CREATE SEQUENCE access_numbers;
+
+-- It holds no memory or query text.
+CREATE TABLE access_log (
+    at timestamptz NOT NULL,
+    number bigint NOT NULL,
+    duration_ms real NOT NULL,
+    tokens integer NOT NULL,
+    cost double precision,  -- in USD; null when a price is unknown
+    tenant text NOT NULL,
+    operation text NOT NULL,
+    outcome text NOT NULL,  -- 'ok', or the error's name
+    degraded text,
+    credential text NOT NULL,  -- 'database', 'token', or the id of a key or a login
+    user_pseudonym text,
+    agent text,
+    project text,
+    chat_pseudonym text,
+    area text,
+    subject text,  -- what an administrator changed; a user or a chat by its pseudonym
+    memory_ids uuid[] NOT NULL,
+    scores real[] NOT NULL,
+    owners text[] NOT NULL,  -- the pseudonyms of those memories' users
+    request_id text,
+    trace_id text,
+    source text,
+    workflow text,
+    feature text,
+    PRIMARY KEY (tenant, at, number)
+) PARTITION BY RANGE (at);
+CREATE INDEX ON access_log USING gin (owners) WITH (gin_pending_list_limit = 256) WHERE owners <> '{}';
+
+CREATE FUNCTION _is_scratch(tenant text) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN tenant ~ '^scratch-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$';
+
+CREATE FUNCTION _refuse_change() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    -- `reticent eval` leaves nothing behind.
+    IF TG_OP = 'DELETE' AND _is_scratch(OLD.tenant) THEN
+        RETURN OLD;
+    END IF;
+    PERFORM _fail('Forbidden', 'The table %I is append-only.', TG_TABLE_NAME::text);
+END $$;
+
+CREATE TRIGGER no_change BEFORE UPDATE OR DELETE ON access_log FOR EACH ROW EXECUTE FUNCTION _refuse_change();
+CREATE TRIGGER no_truncation BEFORE TRUNCATE ON access_log EXECUTE FUNCTION _refuse_change();
+
+-- Makes the partition for this moment's month, and says whether it was missing.
+CREATE FUNCTION _add_log_partition(moment timestamptz) RETURNS boolean
+LANGUAGE plpgsql SET search_path = reticent, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' AS $$
+DECLARE
+    name text := to_char(moment, '"access_log_"YYYY_MM');
+    first timestamptz := date_trunc('month', moment);
+BEGIN
+    -- This is the lock that attaching takes. It holds up no reader or writer.
+    LOCK TABLE ONLY access_log IN SHARE UPDATE EXCLUSIVE MODE;
+    IF to_regclass(name) IS NOT NULL THEN
+        RETURN false;
+    END IF;
+    EXECUTE format('CREATE TABLE %I (LIKE access_log)', name);
+    EXECUTE format('ALTER TABLE %I OWNER TO %s', name, (SELECT relowner::regrole FROM pg_class WHERE oid = 'access_log'::regclass));
+    EXECUTE format('CREATE TRIGGER no_truncation BEFORE TRUNCATE ON %I EXECUTE FUNCTION _refuse_change()', name);
+    CALL _seal_table(name::regclass);
+    EXECUTE format('ALTER TABLE access_log ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)', name, first, first + interval '1 month');
+    RETURN true;
+END $$;
+
+-- `facts` has the log's columns, but names people by id. Returns the user's pseudonym.
+CREATE FUNCTION _log(scope jsonb, facts jsonb) RETURNS text LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    entry access_log := jsonb_populate_record(NULL::access_log, facts);
+    acting_user text;
+BEGIN
+    entry.at := coalesce(entry.at, _now());
+    entry.number := nextval('access_numbers');
+    entry.tenant := scope->>'tenant';
+    acting_user := _user_named(entry.tenant, coalesce(scope->'bound'->>'user', scope->>'user'));
+    entry.user_pseudonym := _pseudonym(entry.tenant, 'user', acting_user);
+    entry.chat_pseudonym := _pseudonym(entry.tenant, 'chat', scope->>'chat');
+    entry.agent := coalesce(scope->'bound'->>'agent', scope->>'agent');
+    entry.project := coalesce(scope->'bound'->>'project', scope->>'project');
+    IF entry.project IS NULL AND entry.chat_pseudonym IS NOT NULL THEN
+        entry.project := (SELECT project_id FROM chats WHERE tenant = entry.tenant AND id = scope->>'chat');
+    END IF;
+    entry.area := scope->>'area';
+    entry.subject := CASE facts->>'subject_kind'
+        WHEN 'user' THEN _pseudonym(entry.tenant, 'user', _user_named(entry.tenant, entry.subject))
+        WHEN 'chat' THEN _pseudonym(entry.tenant, 'chat', entry.subject) ELSE entry.subject END;
+    IF entry.owners = ARRAY[acting_user] THEN
+        entry.owners := ARRAY[entry.user_pseudonym];
+    ELSIF entry.owners <> '{}' THEN
+        entry.owners := ARRAY(SELECT _pseudonym(entry.tenant, 'user', owner) FROM unnest(entry.owners) owner ORDER BY owner);
+    END IF;
+    IF to_regclass(to_char(entry.at AT TIME ZONE 'UTC', '"access_log_"YYYY_MM')) IS NULL THEN
+        PERFORM _add_log_partition(entry.at);
+    END IF;
+    INSERT INTO access_log VALUES (entry.*);
+    RETURN entry.user_pseudonym;
+END $$;
+
+-- Who read the scope's user's own memories, newest first. It shows nothing else of those calls.
+CREATE FUNCTION _readings(scope jsonb, memory_id uuid, since timestamptz, until timestamptz, most integer)
+RETURNS TABLE (at timestamptz, operation text, reader text, agent text, memory_ids uuid[])
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _enter(scope || '{"for_owner": true}');
+    a := _acting();
+    IF a.user_id IS NULL OR a.chat_id IS NOT NULL THEN
+        PERFORM _fail('InvalidInput', 'Only a user who is alone is told who read their memories. Use a scope with a user and no chat.');
+    ELSIF memory_id IS NOT NULL AND NOT EXISTS (
+        SELECT FROM memories m WHERE id = memory_id AND user_id = a.user_id AND _is_in_reach(m, a)) THEN
+        PERFORM _no_such_memory(memory_id::text);
+    END IF;
+    RETURN QUERY
+    SELECT l.at, l.operation, (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym), l.agent, own.ids
+    FROM (
+        SELECT * FROM access_log l
+        WHERE l.tenant = a.tenant AND l.owners <> '{}' AND l.owners && _pseudonyms_of(a.tenant, 'user', a.user_id)
+          AND l.at >= coalesce(since, '-infinity') AND l.at < coalesce(until, 'infinity')
+          AND (memory_id IS NULL OR memory_id = ANY (l.memory_ids))
+        ORDER BY l.at DESC, l.number DESC
+    ) l, LATERAL (
+        SELECT array_agg(read) AS ids FROM unnest(l.memory_ids) read
+        WHERE read = coalesce(memory_id, read)
+          AND EXISTS (SELECT FROM memories m WHERE id = read AND user_id = a.user_id AND _is_in_reach(m, a))
+    ) own
+    WHERE own.ids IS NOT NULL LIMIT most;
+END $$;
+
+-- Losing it in a crash only resets the counts.
+CREATE UNLOGGED TABLE rate_windows (
+    tenant text NOT NULL,
+    bucket text NOT NULL,
+    ends_at timestamptz NOT NULL,
+    calls integer NOT NULL,
+    PRIMARY KEY (tenant, bucket)
+);
+
+-- Counts a call, and returns the seconds to wait if it is one too many. A window opens with its first call.
+CREATE FUNCTION _count_call(tenant_id text, bucket_name text, most integer, seconds integer) RETURNS integer
+LANGUAGE sql
+BEGIN ATOMIC
+    INSERT INTO rate_windows AS w VALUES (tenant_id, bucket_name, _now() + make_interval(secs => seconds), 1)
+    ON CONFLICT (tenant, bucket) DO UPDATE SET
+        ends_at = CASE WHEN w.ends_at <= _now() THEN excluded.ends_at ELSE w.ends_at END,
+        calls = CASE WHEN w.ends_at <= _now() THEN 1 ELSE least(w.calls, most) + 1 END
+    RETURNING CASE WHEN calls > most THEN ceil(extract(epoch FROM ends_at - _now()))::integer END;
+END;
+
+CALL _seal();
+SELECT _add_log_partition(now());

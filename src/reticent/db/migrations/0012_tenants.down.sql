@@ -1,1 +1,0 @@
-DROP FUNCTION reticent._drop_tenant;

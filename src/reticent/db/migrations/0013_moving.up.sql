@@ -1,0 +1,115 @@
+-- Changes to many memories at once: merging users, moving between projects, and removing a scratch tenant.
+SET LOCAL search_path = reticent, pg_temp;
+
+-- All that a person may read when alone, in any project and any area.
+CREATE FUNCTION _open_to(tenant_id text, person text) RETURNS bigint[] LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT ARRAY(
+        SELECT DISTINCT unnest(_enter(jsonb_build_object(
+            'tenant', tenant_id, 'user', person, 'projects', '*', 'area', area, 'for_owner', true)))
+        FROM (SELECT NULL UNION SELECT unnest(areas) FROM tags WHERE tenant = tenant_id
+              UNION SELECT unnest(array_remove(array_remove(contexts, 'private'), 'group')) FROM users
+              WHERE tenant = tenant_id AND id = person) places (area));
+END;
+
+CREATE FUNCTION _entries_in(wanted bigint[]) RETURNS SETOF bigint LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT entry FROM memories WHERE space = ANY (wanted) AND replaced_at IS NULL AND hidden_from > _now();
+END;
+
+-- After a change of owner or project: brings what is computed from those up to date.
+CREATE FUNCTION _rehome(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE memories m SET fingerprint = _fingerprint(m), thread = _thread(tenant, chat_id, user_id, session)
+    WHERE id = ANY (ids) AND tenant = tenant_id AND kind = 'message';
+    UPDATE memories m SET fingerprint = _fingerprint(m) WHERE id = ANY (ids) AND tenant = tenant_id AND kind <> 'message';
+    PERFORM _resettle(tenant_id, ids);
+END $$;
+
+-- The one that stays keeps its role, clearances and contexts. `gains` counts what each could not read before.
+CREATE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved integer, OUT gains jsonb)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    of_leaving bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, leaving)));
+    of_staying bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, staying)));
+    ids uuid[];
+BEGIN
+    WITH changed AS (UPDATE memories SET user_id = staying WHERE user_id = leaving AND tenant = tenant_id RETURNING id)
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
+    INSERT INTO members SELECT tenant, project_id, staying FROM members WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT DO NOTHING;
+    INSERT INTO participants SELECT tenant, chat_id, staying FROM participants WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT DO NOTHING;
+    UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE keys SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE pseudonyms SET id = staying, is_current = false WHERE tenant = tenant_id AND kind = 'user' AND id = leaving;
+    UPDATE users SET goal = (SELECT goal FROM users WHERE tenant = tenant_id AND id = leaving)
+    WHERE tenant = tenant_id AND id = staying AND goal IS NULL;
+    DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
+    INSERT INTO aliases VALUES (tenant_id, leaving, staying);
+    PERFORM _rehome(tenant_id, ids);
+    DELETE FROM spaces WHERE tenant = tenant_id AND holder = 'user:' || leaving;
+
+    moved := cardinality(ids);
+    SELECT jsonb_build_object(
+        leaving, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_leaving))),
+        staying, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_staying))))
+    INTO gains FROM _entries_in(_open_to(tenant_id, staying)) entry;
+END $$;
+
+-- Moves these memories of a project, or all. Their visibility stays as it is.
+CREATE FUNCTION _move_memories(tenant_id text, origin text, destination text, wanted uuid[], OUT moved integer, OUT gains jsonb)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    before jsonb := (
+        SELECT jsonb_object_agg(user_id, _open_to(tenant_id, user_id)::text) FROM members
+        WHERE tenant = tenant_id AND project_id = destination);
+    ids uuid[] := ARRAY(
+        SELECT DISTINCT id FROM memories
+        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id AND project_id = origin)
+          AND (wanted IS NULL OR id IN (SELECT unnest(wanted))));
+    affected uuid[] := ids;
+    derived uuid[] := ids;
+    old_entries bigint[];
+    old_spaces bigint[];
+BEGIN
+    PERFORM _fail('NotFound', 'The project %L has no memory %L. Check the id.', origin, missing::text)
+    FROM unnest(wanted) missing WHERE missing NOT IN (SELECT unnest(ids));
+    WHILE derived <> '{}' LOOP
+        derived := _derived_from(tenant_id, derived);
+        affected := affected || derived;
+    END LOOP;
+    SELECT array_agg(entry), array_agg(space) INTO old_entries, old_spaces FROM memories
+    WHERE id IN (SELECT unnest(affected)) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now();
+    UPDATE memories SET project_id = destination WHERE id = ANY (ids) AND tenant = tenant_id AND project_id = origin;
+    PERFORM _rehome(tenant_id, ids);
+
+    moved := cardinality(ids);
+    WITH shifts AS MATERIALIZED (
+        SELECT old.space AS old_space, m.space AS new_space, count(*) FROM unnest(old_entries, old_spaces) old (entry, space)
+        JOIN memories m USING (entry) GROUP BY 1, 2
+    ), people AS MATERIALIZED (
+        SELECT key AS person, value::bigint[] AS earlier, _open_to(tenant_id, key) AS later FROM jsonb_each_text(before)
+    )
+    SELECT coalesce(jsonb_object_agg(person, (
+        SELECT coalesce(sum(count), 0) FROM shifts WHERE new_space = ANY (later) AND old_space <> ALL (earlier))), '{}')
+    INTO gains FROM people;
+END $$;
+
+CREATE FUNCTION _drop_tenant(tenant_id text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    its_spaces bigint[];
+    name text;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    its_spaces := ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id);
+    PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id;
+    FOREACH name IN ARRAY '{postings,entries,tallies,memories}'::text[] LOOP
+        EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING its_spaces;
+    END LOOP;
+    FOREACH name IN ARRAY '{spaces,access_log,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
+        EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;
+    END LOOP;
+END $$;
+
+CALL _seal();

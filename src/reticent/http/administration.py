@@ -1,0 +1,53 @@
+"""Routes for keys, setups and the access log."""
+
+from typing import Any
+
+from reticent.http.guard import Store, guarded_router
+from reticent.http.shapes import DryRun, InQuery, Items, PathId
+from reticent.model.access import AccessEntry, LogQuery
+from reticent.model.credentials import Key, KeyFields, NewKey
+from reticent.model.memory import Page
+from reticent.model.setup import Applied, Setup
+
+router = guarded_router("administration")
+
+
+@router.get("/keys")
+def list_keys(store: Store) -> Items[Key]:
+    return Items(store.keys.list())
+
+
+@router.post("/keys", status_code=201)
+def create_key(store: Store, body: KeyFields) -> NewKey:
+    """Make a key that is no wider than the caller's. Its `secret` is shown this once."""
+    return store.keys.create(**body.given())
+
+
+@router.post("/logins", status_code=201)
+def create_login(store: Store, body: KeyFields) -> NewKey:
+    """Make a database login for the SQL functions. Its `secret` is its URL, and it is revoked as a key is."""
+    return store.keys.create_login(**body.given())
+
+
+@router.delete("/keys/{id}")
+def revoke_key(store: Store, id: PathId) -> Key:
+    return store.keys.revoke(id)
+
+
+@router.post("/apply")
+def apply(store: Store, body: Setup, query: InQuery[DryRun]) -> Items[Applied]:
+    """Create or change the users, agents, projects, chats, tags and keys given, all or none."""
+    setup: dict[str, Any] = body.model_dump(exclude_unset=True)
+    return Items(store.apply(setup, dry_run=query.dry_run))
+
+
+@router.get("/audit/log")
+def read_log(store: Store, query: InQuery[LogQuery]) -> Page[AccessEntry]:
+    """The access log, newest first."""
+    return store.audit.log(**query.given())
+
+
+@router.get("/audit/pseudonyms/{pseudonym}")
+def identify(store: Store, pseudonym: PathId) -> dict[str, str]:
+    """The user or the chat behind a pseudonym."""
+    return {"id": store.audit.identify(pseudonym)}

@@ -1,0 +1,109 @@
+"""What the access log knows of a call."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from reticent.model.checking import Input
+from reticent.model.drafts import MemoryId
+from reticent.model.fields import Count, Id, Label, Time
+from reticent.model.memory import Degraded, Hits, Memory
+
+
+@dataclass
+class Access:
+    """A call under way. Whoever does the work notes here what it touched and spent."""
+
+    operation: str
+    source: str
+    outcome: str = "ok"
+    degraded: str | None = None
+    subject: str | None = None
+    subject_kind: str | None = None
+    memory_ids: list[str] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    # Only of memories that were read: their users may see by whom.
+    owners: set[str] = field(default_factory=set)
+    tokens: int = 0
+    cost: float | None = 0
+    duration_ms: float = 0
+    stages: dict[str, float] = field(default_factory=dict)
+    is_telling: bool = False
+
+    def wrote(self, memories: Iterable[Memory]) -> None:
+        self.memory_ids += [memory.id for memory in memories]
+
+    def read(self, memories: list[Memory]) -> list[Memory]:
+        for memory in memories:
+            self.is_telling = True
+            self.memory_ids.append(memory.id)
+            if memory.user is not None:
+                self.owners.add(memory.user)
+        return memories
+
+    def found(self, hits: Hits) -> Hits:
+        """The scores are those of the first ids. Neighbours follow, and have none."""
+        self.read([hit.memory for hit in hits])
+        self.read([neighbour for hit in hits for neighbour in hit.neighbours or ()])
+        self.scores += [hit.score for hit in hits]
+        self.degraded = hits.degraded or None
+        if hits.skipped:
+            self.outcome = "skipped"
+        return hits
+
+
+@dataclass(frozen=True)
+class AccessEntry:
+    """A row of the access log. `user` and `chat` are pseudonyms, and `cost` is None where a price is unknown."""
+
+    at: datetime
+    operation: str
+    outcome: str
+    degraded: Degraded | None
+    credential: str
+    user: str | None
+    agent: str | None
+    project: str | None
+    chat: str | None
+    area: str | None
+    subject: str | None
+    memory_ids: list[str]
+    scores: list[float]
+    request_id: str | None
+    trace_id: str | None
+    source: str | None
+    workflow: str | None
+    feature: str | None
+    tokens: int
+    cost: float | None
+    duration_ms: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Someone read these memories of yours. `user` is None for a service, and for someone since erased."""
+
+    at: datetime
+    operation: str
+    user: str | None
+    agent: str | None
+    memory_ids: list[str]
+
+
+class Period(Input):
+    since: Time | None = None
+    until: Time | None = None
+    limit: Count = 50
+
+
+class LogQuery(Period):
+    user: Id | None = None
+    agent: Id | None = None
+    project: Id | None = None
+    chat: Id | None = None
+    memory: MemoryId | None = None
+    operation: Label | None = None
+    outcome: Label | None = None
+    request_id: Label | None = None
+    workflow: Label | None = None
+    cursor: Id | None = None
