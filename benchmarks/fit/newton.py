@@ -4,7 +4,7 @@ import numpy as np
 
 
 def minimised(loss, prior, stiffness, low, high):
-    """`loss(weights)` gives the value, and a function for the gradient and Hessian. Weights are pulled to `prior`."""
+    """`loss(weights)` gives a value, and a function for its gradient and Hessian. `prior` pulls weights."""
 
     def penalised(weights):
         value, slopes = loss(weights)

@@ -16,20 +16,17 @@ _ROUGH = {"bm25": 2, "window": 3, "cosine": 5, "session_cosine": 3, "said_near":
 # Ten hits are returned, so evidence need not beat every rival.
 _SLACK = 3
 _STIFFNESS = 0.3
+# Limits, where the labelled data would teach what other text does not bear out. In it, long texts are
+# an assistant's and seldom evidence, no fact is stated in three words, and no chunk is from a real document.
+# Its questions also repeat their evidence's words more than people do, and it has few one-word messages.
+_LEAST = {"long": -0.7, "short": -1, "cosine": 4, "cosine_if_reworded": 3}
+_MOST = {"short": -0.6}
 
 _OF_ROLES = ("assistant", "assistant_for_i", "assistant_for_you")
-_LOWERING = {
-    "other_speaker",
-    "mentions_speaker",
-    "assistant_for_i",
-    "short",
-    "question",
-    "ends_asking",
-    "addressing",
-}
+_LOWERING = {"other_speaker", "assistant_for_i", "short", "question", "ends_asking"}
 _EITHER_WAY = {"kind", "long", "assistant"}
 # Notes and chunks are fitted on recast chats, so they may not use what is true only of chats.
-_OF_ANY_TEXT = {"bm25", "coverage", "cosine", "long", "kind"} | {
+_OF_ANY_TEXT = {"bm25", "coverage", "cosine", "cosine_if_reworded", "long", "kind"} | {
     name for name, part in PARTS.items() if part in ("time", "answer_type")
 }
 _USED = {
@@ -39,10 +36,10 @@ _USED = {
     "chunk": _OF_ANY_TEXT | {"window", "session_bm25", "session_cosine", "cosine_before", "cosine_after"},
 }
 _SHAPES = {
-    "chat": {"plain"},
-    "assistant_chat": {"plain", "large"},
+    "chat": {"plain", "few messages"},
+    "assistant_chat": {"plain", "large", "assistant's, uncued"},
     "note": {"plain", "notes", "some notes", "notes in a chat", "few notes"},
-    "chunk": {"chunks", "some chunks"},
+    "chunk": {"chunks", "some chunks", "shuffled chunks"},
 }
 
 
@@ -98,6 +95,8 @@ def fit_signals(examples, without=(), kinds=KINDS):
         used = np.array([signal in _USED[name] and signal not in without for signal in ROW])
         low = np.where(used & [signal in _LOWERING | _EITHER_WAY for signal in ROW], -np.inf, 0)
         high = np.where(used & [signal not in _LOWERING for signal in ROW], np.inf, 0)
+        low = np.where(used, [_LEAST.get(signal, least) for signal, least in zip(ROW, low, strict=True)], 0)
+        high = np.where(used, [_MOST.get(signal, most) for signal, most in zip(ROW, high, strict=True)], 0)
         # Where its data says little, a kind is weighed as chats are.
         weights[kind] = weights[0] * used
         own = [e for e in examples if e.shape in _SHAPES[name] and e.kinds.max() == kind]
@@ -110,7 +109,7 @@ def fit_signals(examples, without=(), kinds=KINDS):
 
 
 def _loss(examples, kind, known):
-    """For each piece of evidence, log(1 + sum(exp(rival - evidence)) / _SLACK). Other kinds keep their weights."""
+    """log(1 + sum(exp(rival - evidence)) / _SLACK), for each piece of evidence. Other kinds stay fixed."""
     signals = np.concatenate([e.signals for e in examples])
     kinds = np.concatenate([e.kinds for e in examples])
     fixed = np.einsum("ij,ij->i", signals, known[kinds]) * (kinds != kind)

@@ -48,7 +48,7 @@ def report(trials, mode, weights_by_fold):
                 unrelated = [hits[entry] for entry in trial.unrelated[number] if entry in hits]
                 scale.add(f"no unrelated note over 0.5: {trial.shape}", data, max(unrelated, default=0) < 0.5)
             recall.add(trial.shape, data, _recall(question, hits))
-            if mode == "both" and trial.shape in ("notes", "chunks"):
+            if mode == "both" and trial.shape in ("notes", "chunks", "shuffled chunks"):
                 recall.add(
                     f"{trial.shape}, by plain fusion", data, _recall(question, _fused(trial.world, question))
                 )

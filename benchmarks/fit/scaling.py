@@ -9,12 +9,12 @@ from benchmarks.fit.ordering import signals_of
 from reticent.recall.ranking.calibration import CLUES, LEADERS, clues
 from reticent.recall.ranking.order import leading
 
-_RAISING = ("cosine", "coverage", "window", "then", "best_cosine", "best_window", "best_coverage")
-_LOWERING = ("behind", "unknown", "unknown_if_named", "usual_cosine")
+_RAISING = ("cosine", "coverage", "window", "then", "best_cosine", "best_window")
+_LOWERING = ("behind", "unknown", "unknown_if_named")
 # The classes part almost cleanly, and untempered scores would all be near 0 or 1.
 _TEMPER = 2
 # What each sort of hit weighs: evidence, the first hits of an off-topic question, and other hits.
-_EVIDENCE, _OFF_TOPIC, _UNRELATED, _UNLABELLED = 1, (0.7, 0.2, 0.1), 0.25, 0.01
+_EVIDENCE, _OFF_TOPIC, _UNRELATED, _UNLABELLED = 1.7, (0.7, 0.2, 0.1), 0.25, 0.01
 _STIFFNESS = 0.02
 
 
@@ -50,6 +50,8 @@ def fit_clues(hits, left_out):
     rows, passes, worth = (column[hits[3] != left_out] for column in hits[:3])
     names = [clue.removesuffix("_in_small") for clue in CLUES]
     low = np.where([name in _RAISING for name in names], 0, -np.inf)
+    # The small scopes here have no questions about a time.
+    low[CLUES.index("then_in_small")] = _TEMPER
     high = np.where([name in _LOWERING for name in names], 0, np.inf)
 
     def loss(weights):

@@ -1,6 +1,8 @@
 """Each labelled case in several shapes: as it is, as notes, as documents, mixed, and inside a large scope."""
 
+import re
 from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,13 @@ import numpy as np
 from benchmarks.fit.indexing import terms_of
 from benchmarks.fit.worlds import Asked, World, asked
 from reticent.evaluation.cases import Entry, read_cases
-from reticent.model.candidates import TERMS
+from reticent.model.candidates import TERMS, Flag
+from reticent.recall.ranking.signals import Signals
 
 FOLDS = 5
 _RECAST_SHARE = 0.3
-_NOTE_SCOPES, _NOTE_SCOPE_SIZES = 250, (1, 2, 3, 5, 8, 12, 20, 35, 50)
+_SESSIONS = 10
+_NOTE_SCOPES, _NOTE_SCOPE_SIZES = 405, (1, 2, 3, 5, 8, 12, 20, 35, 50)
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,14 @@ def read_trials(paths):
     plain = [trial for trial in trials if trial.shape == "plain"]
     for fold in range(FOLDS):
         trials += _large([trial for trial in plain if trial.fold == fold], speakers)
+    for trial in plain:
+        trials += [_uncued(trial), *_sessions(trial, speakers, random)]
     silent = [
         _off_topic(trial, speakers.get(trial.world, []), random)
         for trial in trials
-        if trial.shape in ("plain", "notes", "chunks", "large")
+        if trial.shape in ("plain", "notes", "chunks", "large", "one session")
     ]
+    silent += [_borrowed(trial, plain, speakers, random) for trial in plain]
     return trials + silent + list(_written_notes(plain, random))
 
 
@@ -72,6 +79,11 @@ def _shapes(case, entries, random):
     texts = [f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text for entry in entries]
     named = [np.frombuffer(terms, TERMS) for terms in terms_of(texts)]
     threads = plain.traits["thread"]
+    # In many documents a chunk has little to do with the next.
+    shuffled = bare.recast(everything, "chunk")
+    shuffled.traits["thread"] = random.permutation(threads)
+    shuffled.traits["arrived"] = random.permutation(len(threads))
+    yield "shuffled chunks", shuffled
     for kind in ("note", "chunk"):
         chosen = (random.random(threads.max() + 1) < _RECAST_SHARE)[threads]
         yield f"some {kind}s", plain.recast(chosen, kind, named)
@@ -89,6 +101,52 @@ def _large(trials, speakers):
         questions.setdefault(trial.data, []).extend(moved)
         start += len(trial.world.traits)
     return [Trial(data, "large", trials[0].fold, world, own) for data, own in questions.items()]
+
+
+def _uncued(trial):
+    """The questions that an assistant answered, as if they did not say "you told me"."""
+    by_assistant = trial.world.traits["flags"] >> Flag.ASSISTANT & 1
+    questions = [
+        replace(q, query=replace(q.query, asks=q.query.asks - {"you", "i"} | cue))
+        for q in trial.questions
+        if by_assistant[list(q.evidence)].all()
+        for cue in (set(), {"i"})
+    ]
+    return replace(trial, shape="assistant's, uncued", questions=questions)
+
+
+def _sessions(trial, speakers, random):
+    """Scopes that hold one session, with the questions that it answers."""
+    threads = trial.world.traits["thread"]
+    for thread in random.permutation(np.unique([threads[q.evidence[0]] for q in trial.questions]))[
+        :_SESSIONS
+    ]:
+        places = np.flatnonzero(threads == thread)
+        questions = [
+            replace(q, evidence=tuple(places.searchsorted(q.evidence).tolist()))
+            for q in trial.questions
+            if (threads[list(q.evidence)] == thread).all()
+        ]
+        if questions:
+            world = trial.world.only(places)
+            speakers[world] = speakers[trial.world]
+            yield Trial(trial.data, "one session", trial.fold, world, questions)
+
+
+def _borrowed(trial, plain, speakers, random):
+    """Other cases' questions, put to this case's speakers, where it lacks a third of their subject."""
+    texts = []
+    for other in plain:
+        for question in other.questions if other is not trial else ():
+            text = question.text
+            for theirs, ours in zip(speakers[other.world], cycle(speakers[trial.world])):
+                text = text.replace(theirs, ours)
+            texts.append(text)
+    most, questions = max(10, len(trial.questions)), []
+    for question in asked([texts[at] for at in random.permutation(len(texts))[: 4 * most]]) if texts else ():
+        if Signals(question.query, trial.world.candidates(question, "words")).words.unknown > 0.33:
+            questions.append(question)
+    return replace(trial, shape="off topic, borrowed", questions=questions[:most])
 
 
 def _blocks(name):
@@ -110,13 +168,21 @@ def _off_topic(trial, speakers, random):
     return replace(trial, shape=f"off topic, {trial.shape}", questions=[questions[at] for at in kept])
 
 
+def _about_kim(query):
+    named = re.sub(r"\b(?:I|me|we|the user)\b", "Kim", re.sub(r"\b(?:my|our)\b", "Kim's", query))
+    return named if named != query else f"According to Kim, {query}"
+
+
 def _written_notes(plain, random):
-    """Small scopes of notes, and the same notes inside chats. Each block of notes is asked about in one fold."""
+    """Small scopes of notes, and the same notes inside chats. Each block is asked about in one fold."""
     lines = [(block, line) for block, own in enumerate(_blocks("notes.txt")) for line in own]
     blocks = np.array([block for block, _ in lines])
     nothing = [None] * len(lines)
-    notes = World.of([Entry(id="note", text=line[0]) for _, line in lines], nothing, nothing)
-    queries = asked([query for _, line in lines for query in line[1:]])
+    entries = [Entry(id="note", text=line[0], role="user") for _, line in lines]
+    notes = World.of(entries, nothing, nothing)
+    messages = World.of(entries, ["session"] * len(lines), ["kim"] * len(lines))
+    texts = [query for _, line in lines for query in line[1:]]
+    unnamed, named = asked(texts), asked([_about_kim(text) for text in texts])
     for number in range(_NOTE_SCOPES):
         fold, size = number % FOLDS, _NOTE_SCOPE_SIZES[number % len(_NOTE_SCOPE_SIZES)]
         own = random.permutation(np.flatnonzero(blocks % FOLDS == fold))
@@ -127,15 +193,18 @@ def _written_notes(plain, random):
             *(note for note in random.permutation(len(lines)) if note != first and not absent[note]),
         ]
         places = places[:size]
-        world = notes.only(places)
+        shape, source = ("few notes", notes) if random.random() < 0.6 else ("few messages", messages)
+        world = source.only(places)
+        queries = named if source is messages and random.random() < 0.6 else unnamed
         about = [(at, note) for at, note in enumerate(places) if blocks[note] % FOLDS == fold][:2]
         questions = [
             replace(q, evidence=(at,)) for at, note in about for q in queries[3 * note : 3 * note + 3]
         ]
         unrelated = [set(np.flatnonzero(blocks[places] != blocks[places[q.evidence[0]]])) for q in questions]
-        yield Trial("written", "few notes", fold, world, questions, unrelated)
+        yield Trial("written", shape, fold, world, questions, unrelated)
         off = [queries[3 * note + random.integers(3)] for note in np.flatnonzero(absent)]
-        yield Trial("written", "off topic, few notes", fold, world, off)
+        yield Trial("written", f"off topic, {shape}", fold, world, off)
+    queries = unnamed
     for trial in plain[: 4 * FOLDS]:
         own = np.flatnonzero(blocks % FOLDS == trial.fold)
         questions = [

@@ -1,4 +1,4 @@
-"""Scopes and questions as ranking meets them, built without a search, so that one case can take many shapes."""
+"""Scopes and questions as ranking meets them, built without a search, so that a case can change shape."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime

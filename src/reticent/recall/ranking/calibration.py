@@ -17,9 +17,7 @@ LEADERS = 20
 _OF_HIT = ("cosine", "coverage", "window", "behind", "then", "note")
 _OF_SEARCH = (
     "best_cosine",
-    "usual_cosine",
     "best_window",
-    "best_coverage",
     "unknown",
     "unknown_if_named",
     "names_speaker",
@@ -29,11 +27,12 @@ _OF_SEARCH = (
 )
 # In a small scope each memory stands alone. In a larger one, a hit gains from the best hits beside it.
 CLUES = tuple(f"{clue}{where}" for where in ("", "_in_small") for clue in _OF_HIT + _OF_SEARCH)
-_TIME_ALONE = 0.75
+# The least score of a hit from the time asked about, and of one that has every word of the query.
+_TIME_ALONE, _ALL_WORDS = 0.75, 0.65
 
 
 def clues(signals: Signals, best: Indices, sums: Floats) -> Floats:
-    """Return a row for each of CLUES. `best` has the hits in order, the leaders at least, and `sums` their sums."""
+    """Return a row for each of CLUES. `best` has the hits in order, and `sums` their weighted sums."""
     words, layout = signals.words, signals.layout
     rows = np.zeros((2, len(CLUES) // 2, len(best)), np.float32)
     own = rows[0]
@@ -44,18 +43,16 @@ def clues(signals: Signals, best: Indices, sums: Floats) -> Floats:
     own[3] = np.minimum(sums[0] - sums, 12)
     own[4] = np.minimum(_then(signals, best), 1) * (1 - words.unknown)
     own[5] = layout.kinds[best] == KINDS.index(NOTE)
-    best_cosine, best_coverage, best_window = own[:3, :LEADERS].max(axis=1).tolist()
-    named = bool(words.is_name.any())
+    best_cosine, _, best_window = own[:3, :LEADERS].max(axis=1).tolist()
+    named = words.names_speaker
     size = math.log10(layout.scope_size)
     of_search = (
         best_cosine,
-        _usual(signals.cosines),
         best_window,
-        best_coverage,
         words.unknown,
         words.unknown * named,
         named,
-        1 / max(words.subjects, 1),
+        signals.breadth,
         min(size, 4.5) - 2.5,
         1,
     )
@@ -70,7 +67,10 @@ def scores(signals: Signals, best: Indices, sums: Floats, weights: Floats) -> ND
     # Summed row by row, since a matrix product rounds differently as the limit grows.
     logits = (weights[:, None] * clues(signals, best, sums)).sum(axis=0, dtype=np.float64)
     chances = 1 / (1 + np.exp(-logits.clip(-30, 30)))
-    if not signals.words.subjects:
+    if signals.words.subjects:
+        # An identifier means nothing to the embedder, and is no less found for that.
+        chances = np.maximum(chances, _ALL_WORDS * signals.coverage[best] ** 3)
+    else:
         # "What happened yesterday?" has no subject that could be missing.
         chances = np.maximum(chances, _TIME_ALONE * np.minimum(_then(signals, best), 1))
     # Scores must fall with rank. Where two leaders disagree with their order, they meet half way.
@@ -81,10 +81,3 @@ def scores(signals: Signals, best: Indices, sums: Floats, weights: Floats) -> ND
 
 def _then(signals: Signals, best: Indices) -> Floats:
     return np.maximum(signals["said_then"][best], signals["refers_to_then"][best])
-
-
-def _usual(cosines: Floats | None) -> float:
-    """The 30th best cosine, which a large scope's seeds also hold."""
-    if cosines is None or len(cosines) < 30:
-        return 0
-    return float(np.partition(cosines, -30)[-30])

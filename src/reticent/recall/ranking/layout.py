@@ -14,7 +14,7 @@ KINDS = CHAT, ASSISTANT_CHAT, NOTE, CHUNK = "chat", "assistant_chat", "note", "c
 _SILENCE = 8 * 3600 * 10**6
 # An assistant that answers in fewer terms than this converses as a person does.
 _LONG_ANSWER = 30
-_BITS = ((np.arange(1 << len(Flag)) >> np.arange(len(Flag))[:, None]) & 1).astype(np.float32)
+_BITS = np.arange(len(Flag), dtype=np.int16)[:, None]
 
 
 class Layout:
@@ -27,7 +27,7 @@ class Layout:
         self.traits = traits = traits.take(order)
         self.said = traits["said"].astype(np.int64)
         self.length = traits["length"].astype(np.float32)
-        self.flags: Floats = _BITS.take(traits["flags"], axis=1)
+        self.flags: Floats = (traits["flags"].astype(np.int16) >> _BITS & 1).astype(np.float32)
         self.scope_size = max(totals.size, size) if totals else size
         self.mean_length = max(totals.mean_length if totals else float(self.length.sum()) / size, 1.0)
 

@@ -58,7 +58,7 @@ def leading(
         sums = (signals.rows * weights[kind, :, None]).sum(axis=0)
     else:
         sums = (signals.rows * weights.T.take(layout.kinds, axis=1)).sum(axis=0)
-    exact = layout.traits["digest"] == candidates.query_digest
+    exact = (layout.traits["digest"] == candidates.query_digest) & signals.query.has_text
     keys = np.where(exact, sums + 1000, sums)
     if candidates.cosines is None:
         keys[~(_has_reason(signals) | exact)] = -np.inf
@@ -73,8 +73,8 @@ def leading(
 def _has_reason(signals: Signals) -> NDArray[np.bool_]:
     """Related words only order the hits: a word that the scope lacks finds nothing."""
     layout, words = signals.layout, signals.words
-    own = words.exact.any(axis=0)
-    reason: NDArray[np.bool_] = own.copy()
+    own: NDArray[np.bool_] = words.exact.sum(axis=0) > 0
+    reason = own.copy()
     for step, linked in ((1, layout.next > 0), (2, layout.second > 0)):
         reason[step:] |= own[:-step] & linked
         reason[:-step] |= own[step:] & linked

@@ -9,12 +9,12 @@ from reticent.recall.ranking.periods import Days, read_days
 # Words that shape a request and do not name its subject.
 _FRAMING_WORDS = """
     according advice ago also amount anything ask asked can chat conversation could current currently date
-    describe described detail details discuss discussed discussion earlier ever everything explain find get give
-    happen happened happening help idea ideas info information kind kinds know last latest like likely long many
-    may mention mentioned might much must need number often ones please previous previously recall recent
-    recently recommend recommendation recommendations recommended remember remind said say says shall show
-    something sort specific suggest suggested suggestion suggestions talk talked talking tell thing things think
-    time times tips told total type types use used want wanted way ways wondering would
+    describe described detail details discuss discussed discussion earlier ever everything explain find get
+    give happen happened happening help idea ideas info information kind kinds know last latest like likely
+    long many may mention mentioned might much must need number often ones please previous previously recall
+    recent recently recommend recommendation recommendations recommended remember remind said say says shall
+    show something sort specific suggest suggested suggestion suggestions talk talked talking tell thing
+    things think time times tips told total type types use used want wanted way ways wondering would
 """
 _FRAMING = frozenset(_FRAMING_WORDS.split())
 _WORD = re.compile(r"[a-z]+")
@@ -22,12 +22,14 @@ _WORD = re.compile(r"[a-z]+")
 _END = 1000
 
 _ASKS = {
-    "when": r"when (?:did|was|were|is|are|do|does|will|has|have|had)|^when|(?:what|which) (?:year|month|day|date)",
+    "when": r"when (?:did|was|were|is|are|do|does|will|has|have|had)|^when"
+    r"|(?:what|which) (?:year|month|day|date)",
     "how_long": r"how (?:long|old|many (?:minutes|hours|days|weeks|months|years))",
     "amount": r"how (?:many|much|old|often|far)|number|total|amount|price|cost|percent(?:age)?",
     "name": r"who|where|which|names?|called|title",
     "i": r"i|my",
-    "you": r"(?:did|have|had) you|you(?: had| have|.ve)? (?:[a-z]{2,20}[a-df-z]ed|said|told|gave|wrote|made)|your",
+    "you": r"(?:did|have|had) you|your"
+    r"|you(?: had| have|.ve)? (?:[a-z]{2,20}[a-df-z]ed|said|told|gave|wrote|made)",
 }
 _PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _ASKS.items()}
 
@@ -38,6 +40,8 @@ class Query:
     days: Days | None
     # The sorts of answer that it asks for, and whose words: keys of _ASKS.
     asks: frozenset[str]
+    # False when a vector was given in its place.
+    has_text: bool
 
     @property
     def period(self) -> tuple[datetime, datetime] | None:
@@ -58,7 +62,7 @@ def read_query(text: str, now: datetime) -> Query:
     asks = {name for name, pattern in _PATTERNS.items() if pattern.search(lowered)}
     if "you" in asks:
         asks.discard("i")
-    return Query(framing, days, frozenset(asks))
+    return Query(framing, days, frozenset(asks), bool(text))
 
 
 def _day_of(now: datetime) -> date:

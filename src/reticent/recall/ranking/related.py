@@ -1,4 +1,4 @@
-"""Words of like meaning, so that "puppy" counts a little for "dog". `python -m benchmarks.fit` builds the table."""
+"""Words of like meaning, so that "puppy" counts a little for "dog". The fit builds the table."""
 
 from functools import cache
 from importlib.resources import files
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reticent.recall.ranking.layout import Floats
 
-_SHARE, _MOST = 0.4, 0.35
+_SHARE, _MOST = 0.7, 0.5
 
 
 @cache

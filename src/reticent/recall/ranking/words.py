@@ -1,5 +1,7 @@
 """Which of the query's terms each candidate has, and how much each term matters."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,8 +9,10 @@ from reticent.model.candidates import Candidates
 from reticent.recall.ranking.layout import Floats, Indices, Layout
 from reticent.recall.ranking.related import related
 
-# BM25 with k1 = 0.9 and b = 0.4.
-_SATURATION, _BY_LENGTH = 0.54, 0.36
+# BM25 with k1 = 0.65 and b = 0.38.
+_SATURATION, _BY_LENGTH = 0.4, 0.25
+# A word at the end of a long document must still count. No text is taken as more times the mean than this.
+_LONGEST = 5
 _RARITY_POWER = 1.4
 # In a scope of three notes, counts say little of what is rare. These unseen memories even them out.
 _UNSEEN = 21
@@ -22,35 +26,56 @@ class Words:
 
     def __init__(self, candidates: Candidates, layout: Layout) -> None:
         terms = np.array(candidates.query_terms, np.int32)
-        counts = np.array(candidates.totals.term_counts) if candidates.totals else None
+        counts = candidates.totals.term_counts if candidates.totals else None
         if len(terms) > _MOST_TERMS:
             terms, counts = _telling(candidates, terms, counts)
-        self.strength = _strengths(candidates, layout, terms)
-        self.exact = self.strength[0] > 0
-        # A term's BM25 in a candidate, from 0 to 1, or a part of that of a related word.
-        self.found: Floats = np.maximum(self.strength[0], self.strength[1])
-        if counts is None:
-            counts = self.exact.sum(axis=1)
+        # A term's BM25 in a candidate, from 0 to 1. `found` also has a part of that of a related word.
+        self.own, near = _strengths(candidates, layout, terms)
+        self.found: Floats = np.maximum(self.own, near)
+        self.exact: Floats = np.sign(self.own)
+        self.in_session: Floats = np.add.reduceat(self.found, layout.starts, axis=1)
 
-        speakers = np.ascontiguousarray(layout.traits["speaker"].T, np.int32)
-        spoke = (speakers == terms[:, None, None]).any(axis=1)
+        speakers = layout.traits["speaker"].astype(np.int32)
+        self.speaker = speakers[:, 0]
+        spoke = self.speaker == terms[:, None]
+        if np.count_nonzero(speakers[:, 1]):
+            spoke |= (speakers[:, 1] == terms[:, None]) | (speakers[:, 2] == terms[:, None])
         self.is_name = spoke.any(axis=1)
         self.named = spoke.any(axis=0)
-        self.has_speaker = speakers[0] != 0
 
-        framing = set(candidates.framing_terms)
-        frames = np.array([term in framing for term in terms.tolist()], np.bool_)
-        absent = counts == 0
-        weights = np.log((layout.scope_size + _UNSEEN) / (np.minimum(counts, layout.scope_size) + 0.5))
-        weights **= _RARITY_POWER
-        weights[frames] *= _FRAMING
-        weights[frames & absent] *= _ABSENT_FRAMING / _FRAMING
-        weights[self.is_name] = _NAME * weights.min(initial=np.inf, where=self.is_name)
-        self.weights: Floats = (weights / max(weights.sum(), 1e-9)).astype(np.float32)
-        # The terms that say what the query is about, and the share of them that the scope never has.
-        self.subject = ~(frames | self.is_name)
-        self.subjects = int(np.count_nonzero(self.subject))
-        self.unknown = np.count_nonzero(self.subject & absent) / max(self.subjects, 1)
+        by_session = np.add.reduceat(self.exact, layout.starts, axis=1)
+        here = by_session.sum(axis=1).tolist()
+        spread = np.sign(by_session).sum(axis=1).tolist()
+        names, framing = self.is_name.tolist(), set(candidates.framing_terms)
+        self.names_speaker = any(names)
+        # The terms that say what the query is about, and those of them that the scope never has.
+        self.subjects = absent = 0
+        # A query has few terms, so plain Python is quicker here than arrays.
+        weights = []
+        for row, (term, count) in enumerate(zip(terms.tolist(), counts or here, strict=True)):
+            weight = _rarity(count, layout) * _bunching(here[row], spread[row], layout)
+            if names[row]:
+                weight *= _NAME
+            elif term in framing:
+                weight *= _FRAMING if count else _ABSENT_FRAMING
+            else:
+                self.subjects += 1
+                absent += not count
+            weights.append(weight)
+        self.weights: Floats = np.array(weights, np.float32) / (sum(weights) or 1)
+        self.unknown = absent / max(self.subjects, 1)
+
+
+def _rarity(count: float, layout: Layout) -> float:
+    size = layout.scope_size
+    return math.pow(math.log((size + _UNSEEN) / (min(count, size) + 0.5)), _RARITY_POWER)
+
+
+def _bunching(count: float, in_sessions: float, layout: Layout) -> float:
+    """A topic is in fewer sessions than chance would put it in. Small talk is not."""
+    sessions = len(layout.starts)
+    by_chance = sessions * (1 - math.pow(1 - 1 / sessions, count))
+    return math.sqrt(max((by_chance + 1) / (in_sessions + 1), 1))
 
 
 def _strengths(candidates: Candidates, layout: Layout, terms: NDArray[np.int32]) -> Floats:
@@ -71,7 +96,7 @@ def _strengths(candidates: Candidates, layout: Layout, terms: NDArray[np.int32])
         place[layout.order] = np.arange(size)
         owner = place[candidates.traits["distinct_terms"].cumsum().searchsorted(at, "right")]
         frequency = candidates.terms["frequency"][at].astype(np.float32)
-        damping = _SATURATION + _BY_LENGTH / layout.mean_length * layout.length[owner]
+        damping = _SATURATION + _BY_LENGTH * np.minimum(layout.length[owner] / layout.mean_length, _LONGEST)
         np.maximum.at(strengths, rows[which] * size + owner, worth[which] * frequency / (frequency + damping))
     return strengths.reshape(2, count, size)
 
@@ -81,7 +106,7 @@ def _find(candidates: Candidates, wanted: NDArray[np.int32]) -> tuple[Indices, I
     # Two bytes of each hash, looked up as they lie, rule out nearly all of them in one pass.
     sieve = np.zeros(1 << 16, np.bool_)
     sieve[wanted.astype(">i4").view(np.uint16)[::2]] = True
-    at = sieve.take(np.ascontiguousarray(candidates.terms).view(np.uint16)[::3]).nonzero()[0]
+    at = sieve.take(np.ascontiguousarray(candidates.terms).view(np.uint16)[::3], mode="wrap").nonzero()[0]
     terms = candidates.terms["term"][at].astype(np.int32)
     which = wanted[:-1].searchsorted(terms)
     real = wanted[which] == terms
@@ -89,16 +114,18 @@ def _find(candidates: Candidates, wanted: NDArray[np.int32]) -> tuple[Indices, I
 
 
 def _telling(
-    candidates: Candidates, terms: NDArray[np.int32], counts: Indices | None
-) -> tuple[NDArray[np.int32], Indices]:
+    candidates: Candidates, terms: NDArray[np.int32], known: list[int] | None
+) -> tuple[NDArray[np.int32], list[int]]:
     """Keep the rarest terms that the scope has, and absent ones in proportion."""
     order = terms.argsort()
     terms = terms[order]
     counts = (
-        np.bincount(_find(candidates, terms)[1], minlength=len(terms)) if counts is None else counts[order]
+        np.bincount(_find(candidates, terms)[1], minlength=len(terms))
+        if known is None
+        else np.array(known)[order]
     )
     by_count = counts.argsort(kind="stable")
     absent = int(np.count_nonzero(counts == 0))
     first = min(absent - absent * _MOST_TERMS // len(terms), len(terms) - _MOST_TERMS)
     kept = by_count[first : first + _MOST_TERMS]
-    return terms[kept], counts[kept]
+    return terms[kept], counts[kept].tolist()
