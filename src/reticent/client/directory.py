@@ -14,10 +14,10 @@ from reticent.db.directory import Directory, R
 from reticent.model.checking import checked, checked_id
 from reticent.model.directory import FIELDS, Agent, Chat, Move, Project, Tag, User, changes
 from reticent.model.drafts import Sources
-from reticent.model.fields import ModelTier, Right, Role
+from reticent.model.fields import ModelTier, RetentionTier, Right, Role
 
 T = TypeVar("T")
-Clearable: TypeAlias = T | None | EllipsisType
+Clearable: TypeAlias = T | EllipsisType | None
 
 
 class _Records(Generic[R]):
@@ -132,8 +132,14 @@ class Agents(_Records[Agent]):
         memory: bool | None = None,
         quota: Clearable[int] = ...,
         retention_days: Clearable[int] = ...,
+        confidence_floor: Clearable[float] = ...,
+        retention_tier: Clearable[RetentionTier] = ...,
+        confirm: bool = False,
     ) -> Agent:
-        """Create or change an agent. `quota` is the most memories that it may have."""
+        """Create or change an agent. `quota` is the most memories that it may have.
+
+        Retention that would expire memories at once is a Conflict that counts them, unless you `confirm`.
+        """
         return self._put(id, locals())
 
 
@@ -157,8 +163,16 @@ class _Groups(_Records[G]):
 class Projects(_Groups[Project]):
     _kind = Project
 
-    def put(self, id: str, *, members: Sequence[str] | None = None, name: Clearable[str] = ...) -> Project:
-        """Create or change a project."""
+    def put(
+        self,
+        id: str,
+        *,
+        members: Sequence[str] | None = None,
+        name: Clearable[str] = ...,
+        retention_tier: Clearable[RetentionTier] = ...,
+        confirm: bool = False,
+    ) -> Project:
+        """Create or change a project. `confirm` is as for an agent's retention."""
         return self._put(id, locals())
 
     def move(self, id: str, to: str, *, memories: Sequence[str] | None = None, dry_run: bool = False) -> Move:

@@ -14,7 +14,7 @@ from reticent.model.access import Access, Period, Reading
 from reticent.model.checking import checked, checked_id, own_arguments
 from reticent.model.drafts import DEFAULT_SESSION, Draft, Note, attribute_replies, message_drafts, note_drafts
 from reticent.model.errors import NotFound
-from reticent.model.fields import Count, Kind, Layer, Moment, Right, Visibility
+from reticent.model.fields import Count, Kind, Layer, Moment, Right, Status, Visibility
 from reticent.model.memory import Hits, Memory, Page
 from reticent.model.scope import Asker
 from reticent.model.search import Filters, Listing, Search
@@ -32,6 +32,10 @@ class FilterArguments(TypedDict, total=False):
     where: Mapping[str, Any] | None
     since: Moment | None
     until: Moment | None
+    as_of: Moment | None
+    known_at: Moment | None
+    statuses: Sequence[Status] | None
+    document: str | None
     projects: Sequence[str] | Literal["*"] | None
 
 
@@ -61,8 +65,16 @@ class Scope:
         valid_until: Moment | None = None,
         expires_at: Moment | None = None,
         derived_from: Sequence[str] | None = None,
+        key: str | None = None,
+        supersedes: str | Sequence[str] | None = None,
+        status: Status | None = None,
+        rationale: str | None = None,
+        options: Sequence[str] | None = None,
     ) -> Memory:
-        """Store a note. If an equal one is already in its place, return that."""
+        """Store a note. If an equal one is already in its place, return that.
+
+        Notes with one `key` succeed each other by `valid_from`. The last three arguments make it a decision.
+        """
         note = own_arguments(locals())
         with self._doing("remember", "write") as access:
             return self._write(access, [Note.of(note).draft()], None)[0]
@@ -101,6 +113,7 @@ class Scope:
         limit: int = 10,
         min_score: float | None = None,
         now: Moment | None = None,
+        use: bool = False,
         explain: bool = False,
         neighbours: int = 0,
         recency: float = 0,
@@ -118,12 +131,19 @@ class Scope:
         with self._doing("recall", "read") as access:
             search = Search.of(given)
             access.source = search.source or access.source
-            return access.found(recall(self._runtime, self._asker, search))
+            return access.found(recall(self._runtime, self._asker, search), as_uses=search.use)
 
-    def get(self, id: str, *, projects: Sequence[str] | Literal["*"] | None = None) -> Memory:
+    def get(
+        self,
+        id: str,
+        *,
+        projects: Sequence[str] | Literal["*"] | None = None,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+    ) -> Memory:
         """Return a memory. One that the scope may not read is NotFound, as an unknown id is."""
         with self._doing("get", "read") as access:
-            searched = Filters.of({"projects": projects}).projects
+            searched = Filters.of({"projects": projects, "as_of": as_of, "known_at": known_at})
             return access.read([memories.get(self._runtime.database, self._asker, _memory_id(id), searched)])[
                 0
             ]

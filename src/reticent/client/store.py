@@ -76,6 +76,7 @@ class Reticent:
         project: str | None = None,
         chat: str | None = None,
         area: str | None = None,
+        branch: str | None = None,
         workflow: str | None = None,
         feature: str | None = None,
         request_id: str | None = None,
@@ -83,7 +84,8 @@ class Reticent:
     ) -> Scope:
         """Say who is asking, and where. With no user and no chat, it is a service that reads as staff.
 
-        `area` is a part of your application. The rest are labels for the log, and hide nothing.
+        `area` is a part of your application, and `branch` an alternative plan in the project. The rest
+        are labels for the log, and hide nothing.
         """
         return Scope(self._caller, self._caller.asker(**own_arguments(locals())))
 

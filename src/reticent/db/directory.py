@@ -7,7 +7,7 @@ from psycopg.types.json import Jsonb
 
 from reticent.db.database import Connection, Database, Row, run
 from reticent.model.credentials import Credential
-from reticent.model.directory import Agent, Chat, Project, Tag, User
+from reticent.model.directory import RETENTION, Agent, Chat, Project, Tag, User
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 
 R = TypeVar("R", User, Agent, Project, Chat, Tag)
@@ -40,8 +40,8 @@ class Directory:
     def put(self, kind: type[R], id: str, fields: dict[str, Any]) -> R:
         """Create it if need be, and change the fields given."""
         noun = _noun(kind)
-        # No write may take an alias for a new user while it is being given away.
-        self._run("lock_tenant", alone="aliases" in fields or kind is Tag)
+        # These changes must reach every memory, those being written too.
+        self._run("lock_tenant", alone=kind is Tag or not fields.keys().isdisjoint(("aliases", *RETENTION)))
         id = self.user_named(id) if kind is User else id
         before = self.find(kind, id)
         if kind is Chat and before is None and "project" in self.credential.bound:
@@ -61,7 +61,10 @@ class Directory:
             self._run(f"add_to_{noun}", id=id, users=people)
         if "aliases" in fields:
             self._set_aliases(id, fields["aliases"])
-        return kind(*self._run(f"{noun}s", id=id)[0])
+        after = kind(*self._run(f"{noun}s", id=id)[0])
+        if any(getattr(before, name, None) != getattr(after, name, None) for name in RETENTION):
+            self._apply_retention(noun, id, fields.get("confirm", False))
+        return after
 
     def move(self, kind: type[Group], id: str, user: str, way: Literal["in", "out"]) -> Group:
         self.get(kind, id)
@@ -97,6 +100,17 @@ class Directory:
             raise InvalidInput("Only a restricted tag can be limited to areas. Leave out one of the two.")
         if restricted is not None or areas is not None:
             self._run("restrict_tag", id=tag, restricted=restricted is not False)
+
+    def _apply_retention(self, noun: str, id: str, confirmed: bool) -> None:
+        going = self._run("apply_retention", **{"agent": None, "project": None, noun: id})[0][0]
+        if going and not confirmed:
+            listed = ", ".join(
+                f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(going.items())
+            )
+            raise Conflict(
+                f"This would expire {listed} at once, so nothing was changed. To go ahead, repeat it with "
+                "confirm=True (--confirm)."
+            )
 
     def _set_aliases(self, id: str, aliases: list[str]) -> None:
         aliases = [alias for alias in aliases if alias != id]

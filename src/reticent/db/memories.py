@@ -1,7 +1,7 @@
 """Writing memories, and reading them by id, by session and by page."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 import psycopg
@@ -14,7 +14,7 @@ from reticent.db.vectors import Unembedded
 from reticent.model.drafts import Draft
 from reticent.model.memory import Memory, Page
 from reticent.model.scope import Asker
-from reticent.model.search import Listing
+from reticent.model.search import Filters, Listing
 from reticent.monitoring.stages import stage
 
 # A batch goes in chunks. The first is small, so that embedding can start while the rest is written.
@@ -70,8 +70,38 @@ def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -
     database.rows("set_forgotten", scope=Jsonb(asker.described()), id=id, forgetting=forgetting)
 
 
-def get(database: Database, asker: Asker, id: str, projects: list[str] | str | None) -> Memory:
-    return Memory(*database.rows("get", scope=Jsonb(asker.described(projects)), id=id)[0])
+def change(
+    database: Database, asker: Asker, how: Literal["revise", "revert"], id: str, **details: object
+) -> Written:
+    def work(connection: Connection) -> Written:
+        entry, *columns = run(connection, how, scope=Jsonb(asker.described()), id=id, **details)[0]
+        memory = Memory(*columns)
+        is_waiting = run(connection, "awaiting_vectors", entries=[entry])
+        return Written([memory], [Unembedded(entry, memory.text, memory.speaker)] if is_waiting else [])
+
+    details = {name: Jsonb(value) if isinstance(value, dict) else value for name, value in details.items()}
+    return database.attempt(work)
+
+
+def rate(database: Database, asker: Asker, id: str, stars: float) -> Memory:
+    return Memory(*database.rows("rate", scope=Jsonb(asker.described()), id=id, stars=stars)[0])
+
+
+def set_session_ttl(database: Database, asker: Asker, session: str, seconds: float | None) -> int:
+    return int(
+        database.value("set_session_ttl", scope=Jsonb(asker.described()), session=session, seconds=seconds)
+    )
+
+
+def get(database: Database, asker: Asker, id: str, view: Filters) -> Memory:
+    scope, filters = Jsonb(asker.described(view.projects)), Jsonb(view.narrowing())
+    return Memory(*database.rows("get", scope=scope, filters=filters, id=id)[0])
+
+
+def history(database: Database, asker: Asker, id: str, view: Filters) -> list[Memory]:
+    return [
+        Memory(*row) for row in database.rows("history", scope=Jsonb(asker.described(view.projects)), id=id)
+    ]
 
 
 def messages(database: Database, asker: Asker, session: str, limit: int) -> list[Memory]:
@@ -87,10 +117,11 @@ def page(database: Database, asker: Asker, listing: Listing) -> Page[Memory]:
         limit=listing.limit + 1,
         **_position(listing.cursor),
     )
-    items = [Memory(*row[2:]) for row in rows[: listing.limit]]
+    items = [Memory(*row[3:]) for row in rows[: listing.limit]]
     if len(rows) <= listing.limit:
         return Page(items, None)
-    return Page(items, _CURSORS.made(*rows[listing.limit - 1][:2], UUID(items[-1].id).bytes))
+    arrived, began, id = rows[listing.limit - 1][:3]
+    return Page(items, _CURSORS.made(arrived, began, UUID(id).bytes))
 
 
 def _position(cursor: str | None) -> dict[str, object]:

@@ -115,7 +115,7 @@ class Searching:
         found = defaultdict(list)
         wanted = np.array(entries, np.int64)
         for entry, side, *columns in self._database.rows(
-            "neighbours", scope=self._scope, entries=wanted, most=most
+            "neighbours", entries=wanted, most=most, **self._common
         ):
             found[entry, side].append(Memory(*columns))
         return found

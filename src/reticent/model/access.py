@@ -24,6 +24,8 @@ class Access:
     scores: list[float] = field(default_factory=list)
     # Only of memories that were read: their users may see by whom.
     owners: set[str] = field(default_factory=set)
+    # How many of the first memories count as used.
+    uses: int = 0
     tokens: int = 0
     cost: float | None = 0
     duration_ms: float = 0
@@ -41,11 +43,12 @@ class Access:
                 self.owners.add(memory.user)
         return memories
 
-    def found(self, hits: Hits) -> Hits:
+    def found(self, hits: Hits, *, as_uses: bool) -> Hits:
         """The scores are those of the first ids. Neighbours follow, and have none."""
         self.read([hit.memory for hit in hits])
         self.read([neighbour for hit in hits for neighbour in hit.neighbours or ()])
         self.scores += [hit.score for hit in hits]
+        self.uses = len(hits) if as_uses else 0
         self.degraded = hits.degraded or None
         if hits.skipped:
             self.outcome = "skipped"

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, fields
 from types import NoneType
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
+
+from pydantic import Field
 
 from reticent.model.checking import Input
 from reticent.model.drafts import Tags
-from reticent.model.fields import Amount, Area, Days, Flag, Id, Label, ModelTier, Prose, Role
+from reticent.model.fields import Amount, Area, Days, Flag, Id, Label, ModelTier, Prose, RetentionTier, Role
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Agent:
     memory: bool
     quota: int | None
     retention_days: int | None
+    confidence_floor: float | None
+    retention_tier: RetentionTier | None
 
 
 class AgentFields(Input):
@@ -53,18 +57,24 @@ class AgentFields(Input):
     memory: Flag | None = None
     quota: Amount | None = None
     retention_days: Days | None = None
+    confidence_floor: Annotated[float, Field(gt=0, lt=1)] | None = None
+    retention_tier: RetentionTier | None = None
+    confirm: Flag = False
 
 
 @dataclass(frozen=True)
 class Project:
     id: str
     name: str | None
+    retention_tier: RetentionTier | None
     members: list[str]
 
 
 class ProjectFields(Input):
     name: Label | None = None
     members: list[Id] | None = None
+    retention_tier: RetentionTier | None = None
+    confirm: Flag = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +104,8 @@ class TagFields(Input):
     restricted: Flag | None = None
     areas: list[Area] | None = None
 
+
+RETENTION = ("retention_days", "confidence_floor", "retention_tier")
 
 Record = User | Agent | Project | Chat | Tag
 

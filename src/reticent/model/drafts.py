@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, WrapValidator, model_validator
 
 from reticent.model.checking import Input, items
+from reticent.model.errors import InvalidInput
 from reticent.model.fields import (
+    Amount,
+    Flag,
     Fraction,
     Id,
     Label,
     MessageRole,
     Metadata,
     Prose,
+    Status,
     Text,
     Time,
     ToolCalls,
@@ -41,6 +45,36 @@ MemoryId = Annotated[Id, AfterValidator(_memory_id)]
 Sources = Annotated[list[MemoryId], AfterValidator(_distinct)]
 
 
+Options = Annotated[list[Text], Field(max_length=100)]
+
+
+def _one_or_more(ids: object, handler: object) -> list[str]:
+    return _distinct([_memory_id(str(id)) for id in (ids if isinstance(ids, list | tuple) else [ids])])
+
+
+class Revision(Input):
+    """What is left out stays as it is."""
+
+    text: Text | None = None
+    valid_from: Time | None = None
+    visibility: Visibility | None = None
+    tags: Tags | None = None
+    metadata: Metadata | None = None
+    status: Status | None = None
+    rationale: Text | None = None
+    options: Options | None = None
+    detach: Flag = False
+    expected_version: Amount | None = None
+
+    def changes(self) -> Draft:
+        changes = _without_nulls(self.given())
+        if changes.pop("detach", False):
+            changes["derived_from"] = []
+        if not changes.keys() - {"expected_version"}:
+            raise InvalidInput("The revision changes nothing. Give a text, or another field to change.")
+        return changes
+
+
 class Note(Input):
     text: Text
     type: Label | None = None
@@ -53,6 +87,11 @@ class Note(Input):
     valid_until: Time | None = None
     expires_at: Time | None = None
     derived_from: Sources | None = None
+    key: Label | None = None
+    supersedes: Annotated[Sources | MemoryId, WrapValidator(_one_or_more)] | None = None
+    status: Status | None = None
+    rationale: Text | None = None
+    options: Options | None = None
 
     def draft(self) -> Draft:
         return _without_nulls({"kind": "note", **self.given()})

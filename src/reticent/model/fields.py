@@ -22,6 +22,9 @@ Visibility = Literal["chat", "private", "team", "public"]
 Role = Literal["client", "employee", "admin"]
 MessageRole = Literal["user", "assistant", "system", "developer", "tool"]
 Right = Literal["read", "write", "admin", "debug", "compliance"]
+Status = Literal["proposed", "accepted", "rejected", "deprecated"]
+Tier = Literal["session", "temporary", "standard", "eternal"]
+RetentionTier = Literal["auto", "session", "temporary", "standard", "eternal"]
 ModelTier = Literal["premium", "standard", "budget", "ultra_budget"]
 Moment = datetime | date | str
 

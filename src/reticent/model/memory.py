@@ -1,11 +1,11 @@
 """What reads return."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
-from reticent.model.fields import Kind, Layer, MessageRole, Visibility
+from reticent.model.fields import Kind, Layer, MessageRole, Status, Tier, Visibility
 
 T = TypeVar("T")
 
@@ -41,6 +41,19 @@ class Memory:
     tool_calls: list[dict[str, Any]] | None
     tool_call_id: str | None
     derived_from: list[str]
+    document: str | None
+    branch: str | None
+    # Of a decision.
+    status: Status | Literal["superseded"] | None
+    rationale: str | None
+    options: list[str] | None
+    # How it has aged, as of the moment when it was read.
+    current_confidence: float = field(compare=False)
+    uses: int = field(compare=False)
+    last_used_at: datetime | None = field(compare=False)
+    value: float = field(compare=False)
+    tier: Tier = field(compare=False)
+    archived: bool = field(compare=False)
 
     def __hash__(self) -> int:
         return hash((self.id, self.version))

@@ -100,7 +100,7 @@ class _QualityFocused(Policy):
 
 
 def _worth(hit: Hit) -> float:
-    return hit.score * hit.memory.confidence
+    return hit.score * hit.memory.current_confidence
 
 
 def looks_at_hits(policy: Policy) -> bool:

@@ -18,6 +18,7 @@ class ScopeFields(Input):
     project: Id | None = None
     chat: Id | None = None
     area: Area | None = None
+    branch: Id | None = None
     # For the log. They hide nothing.
     workflow: Label | None = None
     feature: Label | None = None
@@ -41,8 +42,11 @@ class Asker:
         """Return the scope's user, agent, project or chat, which a bound credential fills in."""
         return getattr(self.fields, part) or self.credential.bound.get(part)
 
-    def described(self, projects: list[str] | str | None = None) -> dict[str, Any]:
+    def described(
+        self, projects: list[str] | str | None = None, *, in_the_past: bool = False
+    ) -> dict[str, Any]:
         return {
+            **({"in_the_past": True} if in_the_past else {}),
             **{name: value for name, value in vars(self.fields).items() if value is not None},
             "tenant": self.tenant,
             "bound": self.credential.bound,

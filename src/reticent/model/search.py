@@ -26,6 +26,7 @@ from reticent.model.fields import (
     Layer,
     Metadata,
     QueryText,
+    Status,
     Time,
     past_limit,
     query_text,
@@ -51,6 +52,10 @@ class Filters(Input):
     where: Metadata | None = None
     since: Time | None = None
     until: Time | None = None
+    as_of: Time | None = None
+    known_at: Time | None = None
+    statuses: list[Status] | None = None
+    document: Label | None = None
     projects: Projects | None = None
 
     def narrowing(self) -> dict[str, Any]:
@@ -104,6 +109,7 @@ class Search(Filters):
     limit: Annotated[Count, Field(strict=True)] = 10
     min_score: Fraction | None = None
     now: Time | None = None
+    use: Flag = False
     explain: Flag = False
     neighbours: Annotated[int, Field(ge=0, strict=True), AfterValidator(_few_neighbours)] = 0
     recency: Annotated[Fraction, BeforeValidator(_recency)] = 0

@@ -25,15 +25,16 @@ _POOL_FOR_RECENCY = 50
 _NO_POLICY = Policy()
 
 
-def recall(means: Means, asker: Asker, search: Search) -> Hits:
+def recall(means: Means, asker: Asker, search: Search, versions: list[int] | None = None) -> Hits:
+    """With `versions`, search just those, whenever they were true."""
     policy = _NO_POLICY if search.policy is None else means.policies.get(search.policy)
     try:
-        return _recall(means, asker, search, policy)
+        return _recall(means, asker, search, policy, versions)
     except MemoryOff:
         return Hits(skipped="memory_off")
 
 
-def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
+def _recall(means: Means, asker: Asker, search: Search, policy: Policy, versions: list[int] | None) -> Hits:
     request = PolicyRequest(
         query=search.query if isinstance(search.query, str) else "",
         **{name: asker.named(name) for name in ("user", "agent", "project", "chat")},
@@ -44,8 +45,14 @@ def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
         now=search.now or datetime.now(UTC),
     )
     filters = _filters(search, policy, means.settings.task_types.get(search.task or ""), request.now)
+    filters |= {} if versions is None else {"versions": versions}
+    is_timed = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
     searching = Searching(
-        means.database, means.sketches, asker.described(search.projects), filters, search.limit
+        means.database,
+        means.sketches,
+        asker.described(search.projects, in_the_past=is_timed),
+        filters,
+        search.limit,
     )
     is_wanted = policy.should_search(request)
     text = (

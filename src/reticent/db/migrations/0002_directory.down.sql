@@ -1,4 +1,5 @@
 SET LOCAL search_path = reticent, pg_temp;
 
+DROP TABLE keys, tags, participants, chats, members, branches, projects, agents;
 DROP FUNCTION _user_named;
-DROP TABLE keys, tags, participants, chats, members, projects, agents, aliases, users;
+DROP TABLE aliases, users;

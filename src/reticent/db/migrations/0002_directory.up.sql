@@ -39,6 +39,8 @@ CREATE TABLE agents (
     memory boolean NOT NULL DEFAULT true,
     quota bigint,  -- the most memories that it may have
     retention_days integer,
+    confidence_floor double precision,
+    retention_tier text,  -- 'auto', or one fixed tier
     PRIMARY KEY (tenant, id)
 );
 
@@ -46,7 +48,18 @@ CREATE TABLE projects (
     tenant text NOT NULL,
     id text NOT NULL,
     name text,
+    retention_tier text,
     PRIMARY KEY (tenant, id)
+);
+
+CREATE TABLE branches (
+    tenant text NOT NULL,
+    project_id text NOT NULL,
+    name text NOT NULL,
+    user_id text,  -- who made it
+    forked_at timestamptz NOT NULL,
+    PRIMARY KEY (tenant, project_id, name),
+    FOREIGN KEY (tenant, project_id) REFERENCES projects ON DELETE CASCADE
 );
 
 CREATE TABLE members (

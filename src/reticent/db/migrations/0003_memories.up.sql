@@ -11,6 +11,7 @@ CREATE TABLE spaces (
     chat_id text,  -- of a chat space
     agent_id text,
     project_id text,
+    branch text,
     restricted_tags text[] NOT NULL,
     -- A derived memory's space is a plain one (base) that also asks for its sources' plain spaces.
     base bigint,
@@ -20,57 +21,76 @@ CREATE TABLE spaces (
         WHEN 'private' THEN 'user:' || user_id
         WHEN 'chat' THEN 'chat:' || chat_id
         ELSE 'project:' || coalesce(project_id, '') END) STORED,
+    created_at timestamptz NOT NULL DEFAULT _now(),
     UNIQUE (tenant, digest)
 );
 CREATE INDEX ON spaces (tenant, holder);
 CREATE INDEX ON spaces (tenant, agent_id) WHERE agent_id IS NOT NULL;
 
--- One row for each version. The latest has no replaced_at.
+-- From `known_at` on we believe that a version is true only until `ends_at`, since `successor` takes over.
+-- One that a branch made counts only there.
+CREATE TYPE _ending AS (known_at timestamptz, ends_at timestamptz, successor uuid, branch text);
+
+CREATE SEQUENCE entry_numbers;
+
+-- One row for each version. The latest recorded has no replaced_at, and says who may read them all.
 CREATE TABLE memories (
-    entry bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    entry bigint PRIMARY KEY,
     space bigint NOT NULL,
-    thread bigint,  -- a hash of the session's name and what it is local to
+    thread bigint,  -- a hash of the session's name and what it is local to, or of a document's version
     fingerprint bigint,
+    line bigint,
     confidence double precision NOT NULL CHECK (confidence BETWEEN 0 AND 1),
     valid_from timestamptz NOT NULL,
-    valid_until timestamptz CHECK (valid_until > valid_from),
-    recorded_at timestamptz NOT NULL DEFAULT _now(),
+    -- As its writer gave it, and as we now believe. A corrected version ends where it begins.
+    stated_until timestamptz CHECK (stated_until > valid_from),
+    valid_until timestamptz CHECK (valid_until >= valid_from),
+    recorded_at timestamptz NOT NULL,
     -- When the first version was written. It orders listings, and messages said at the same moment.
-    arrived_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    arrived_at timestamptz NOT NULL,
     replaced_at timestamptz,
+    -- As its writer gave it, and after whatever retention is switched on.
     expires_at timestamptz,
+    lapses_at timestamptz,
+    restored_at timestamptz,
     forgotten_at timestamptz,
-    -- The earliest of its own and its sources' expiry; -infinity once any of them is forgotten.
+    -- The earliest of its own and its sources' lapse; -infinity once any of them is forgotten.
     hidden_from timestamptz NOT NULL,
     id uuid NOT NULL,
-    version integer NOT NULL DEFAULT 1,
+    forked_from uuid,  -- the memory of which this is a branch's copy, and whose id it goes by
+    version integer NOT NULL,
+    is_cold boolean NOT NULL,  -- searched only when a query asks about the past
     tenant text NOT NULL,
     kind text NOT NULL CHECK (kind IN ('note', 'message', 'chunk', 'summary')),
     visibility text NOT NULL CHECK (visibility IN ('chat', 'private', 'team', 'public')),
-    layer text NOT NULL GENERATED ALWAYS AS (CASE
-        WHEN kind IN ('message', 'summary') THEN 'session'
-        WHEN visibility = 'private' THEN 'personal'
-        WHEN project_id IS NOT NULL THEN 'project'
-        ELSE 'ecosystem' END) STORED,
     user_id text,
     agent_id text,
     project_id text,
     chat_id text,
+    branch text,
     session text,
+    document text,
     ref text,
     speaker text,
     role text,
     type text,
     source text,
     key text,
+    status text CHECK (status IN ('proposed', 'accepted', 'rejected', 'deprecated')),
     tags text[] NOT NULL,
     derived_from uuid[] NOT NULL,
+    endings _ending[],
     tool_call_id text,
     tool_calls jsonb,
+    options text[],
+    rationale text,
     metadata jsonb NOT NULL,
     text text NOT NULL,
     UNIQUE (id, tenant, version)
 );
+CREATE INDEX ON memories (line) WHERE line IS NOT NULL;
+CREATE INDEX ON memories (forked_from) WHERE forked_from IS NOT NULL;
+CREATE INDEX ON memories (tenant, hidden_from) WHERE hidden_from < 'infinity';
 CREATE INDEX ON memories (space, arrived_at, id);
 CREATE INDEX ON memories (thread, valid_from, arrived_at) WHERE thread IS NOT NULL;
 CREATE INDEX ON memories (fingerprint) WHERE fingerprint IS NOT NULL;
@@ -87,9 +107,22 @@ RETURN hashtextextended(
 CREATE FUNCTION _fingerprint(m memories) RETURNS bigint LANGUAGE sql STABLE
 RETURN CASE m.kind
     WHEN 'message' THEN _thread(m.tenant, m.chat_id, m.user_id, CASE WHEN m.chat_id IS NULL THEN m.session END)
-        # hashtextextended(m.ref, 0)
+        # hashtextextended(m.ref, coalesce(hashtext(m.branch), 0))
     WHEN 'note' THEN hashtextextended(jsonb_build_array(
-        m.tenant, m.user_id, m.agent_id, m.project_id, m.chat_id, m.visibility, m.text)::text, 0) END;
+        m.tenant, m.user_id, m.agent_id, m.project_id, m.chat_id, m.branch, m.visibility, m.text)::text, 0) END;
+
+-- Notes succeed each other within a line: their key and their place. Its restricted tags, which can change, are
+-- compared apart, and a branch shares its lines with the project. A document's versions are a line too.
+CREATE FUNCTION _line(m memories) RETURNS bigint LANGUAGE sql STABLE
+RETURN CASE WHEN m.key IS NOT NULL THEN hashtextextended(json_build_array(
+        m.tenant, m.agent_id, m.project_id, m.chat_id, m.key, m.visibility,
+        CASE WHEN m.visibility IN ('private', 'chat') THEN m.user_id END)::text, 0)
+    WHEN m.document IS NOT NULL THEN hashtextextended(json_build_array(
+        m.tenant, m.agent_id, m.project_id, m.chat_id, m.document)::text, 0) END;
+
+CREATE FUNCTION _layer(m memories) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN m.kind IN ('message', 'summary') THEN 'session' WHEN m.visibility = 'private' THEN 'personal'
+    WHEN m.project_id IS NOT NULL THEN 'project' ELSE 'ecosystem' END;
 
 -- Finds the space with these fields, or makes it.
 CREATE FUNCTION _space(wanted spaces) RETURNS bigint LANGUAGE plpgsql AS $$
@@ -98,26 +131,26 @@ DECLARE
 BEGIN
     wanted.digest := sha256(convert_to(json_build_array(
         wanted.visibility, wanted.user_id, wanted.chat_id, wanted.agent_id, wanted.project_id,
-        wanted.restricted_tags, wanted.requires)::text, 'UTF8'));
+        wanted.branch, wanted.restricted_tags, wanted.requires)::text, 'UTF8'));
     LOOP
         SELECT id INTO found_id FROM spaces WHERE tenant = wanted.tenant AND digest = wanted.digest;
         EXIT WHEN FOUND;
-        INSERT INTO spaces (tenant, digest, visibility, user_id, chat_id, agent_id, project_id,
+        INSERT INTO spaces (tenant, digest, visibility, user_id, chat_id, agent_id, project_id, branch,
                             restricted_tags, base, requires)
         VALUES (wanted.tenant, wanted.digest, wanted.visibility, wanted.user_id, wanted.chat_id, wanted.agent_id,
-                wanted.project_id, wanted.restricted_tags, wanted.base, wanted.requires)
+                wanted.project_id, wanted.branch, wanted.restricted_tags, wanted.base, wanted.requires)
         ON CONFLICT DO NOTHING;
     END LOOP;
     RETURN found_id;
 END $$;
 
 -- Where a version belongs and until when it shows, from its own fields and its sources' present state.
--- An earlier version counts the latest one as a source, so narrowing a memory hides its past.
-CREATE FUNCTION _placement(m memories, OUT space bigint, OUT hidden_from timestamptz)
+-- An earlier version counts the latest one as a source, so narrowing a memory hides its past. So does a branch's copy.
+CREATE FUNCTION _placement(m memories, OUT space bigint, OUT hidden_from timestamptz, OUT lapses_at timestamptz)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     wanted spaces;
-    sources uuid[] := m.derived_from || CASE WHEN m.replaced_at IS NOT NULL THEN ARRAY[m.id] END;
+    sources uuid[] := array_remove(m.derived_from || ARRAY[m.forked_from, CASE WHEN m.replaced_at IS NOT NULL THEN m.id END], NULL);
 BEGIN
     wanted.tenant := m.tenant;
     wanted.visibility := m.visibility;
@@ -125,6 +158,7 @@ BEGIN
     wanted.chat_id := CASE WHEN m.visibility = 'chat' THEN m.chat_id END;
     wanted.agent_id := m.agent_id;
     wanted.project_id := m.project_id;
+    wanted.branch := m.branch;
     wanted.restricted_tags := '{}';
     wanted.requires := '{}';
     IF m.tags <> '{}' THEN
@@ -132,7 +166,8 @@ BEGIN
             SELECT id FROM tags WHERE tenant = m.tenant AND id = ANY (m.tags) AND restricted ORDER BY id COLLATE "C");
     END IF;
     space := _space(wanted);
-    hidden_from := CASE WHEN m.forgotten_at IS NULL THEN coalesce(m.expires_at, 'infinity') ELSE '-infinity' END;
+    lapses_at := CASE WHEN m.replaced_at IS NULL THEN (_lapse(m)).at END;
+    hidden_from := CASE WHEN m.forgotten_at IS NULL THEN coalesce(lapses_at, 'infinity') ELSE '-infinity' END;
     IF sources = '{}' THEN
         RETURN;
     END IF;
@@ -152,5 +187,6 @@ BEGIN
     END IF;
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _thread, _fingerprint, _placement');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _thread, _fingerprint, _line, _layer, _placement');
+CALL _grant_to_scope('USAGE ON SEQUENCE entry_numbers');
 CALL _seal();

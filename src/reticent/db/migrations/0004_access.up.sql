@@ -4,7 +4,8 @@ SET LOCAL search_path = reticent, pg_temp;
 CREATE TYPE _actor AS (
     tenant text, user_id text, agent_id text, project_id text, chat_id text,
     role text, clearances text[],
-    only_agent text, only_project text  -- what the credential is bound to
+    only_agent text, only_project text,  -- what the credential is bound to
+    branch text, forked_at timestamptz
 );
 
 -- What _enter left for the policies. Outside a scope they are null, which admits nothing.
@@ -23,7 +24,7 @@ CREATE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsql STABLE AS
 DECLARE
     bound jsonb := scope->'bound';
     a _actor := (scope->>'tenant', _user_named(scope->>'tenant', scope->>'user'), scope->>'agent', scope->>'project',
-                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project');
+                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL);
     only_user text := _user_named(a.tenant, bound->>'user');
 BEGIN
     IF a.user_id <> only_user OR a.agent_id <> a.only_agent OR a.project_id <> a.only_project
@@ -148,6 +149,14 @@ BEGIN
             SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id);
     END IF;
 
+    IF a.branch IS NOT NULL THEN
+        SELECT forked_at INTO a.forked_at FROM branches WHERE tenant = a.tenant AND project_id = a.project_id AND name = a.branch;
+        IF a.project_id IS NULL THEN
+            PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
+        ELSIF NOT FOUND THEN
+            PERFORM _fail('NotFound', 'The project %L has no branch %L. Make it first, with create_branch.', a.project_id, a.branch);
+        END IF;
+    END IF;
     IF a.agent_id IS NOT NULL AND NOT for_owner THEN
         PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch it on with agents.put.', id)
         FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
@@ -161,30 +170,39 @@ BEGIN
           AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
               SELECT id FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))
           AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
+          AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id))
     )
     SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
     WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
+    -- A space's cold entries are indexed under its negative.
+    IF scope ? 'in_the_past' OR a.branch IS NOT NULL THEN
+        readable := readable || ARRAY(SELECT -unnest(readable));
+    END IF;
 
     PERFORM set_config('reticent.actor', a::text, true), set_config('reticent.readable', readable::text, true),
             set_config('reticent.held', '', true);
     RETURN readable;
 END $$;
 
--- Why the scope may not write a memory with this owner into this space; null when it may.
-CREATE FUNCTION _write_refusal(space bigint, owner_id text, kind text) RETURNS text
+-- Why the scope may not write this version; null when it may. A held memory keeps its place and its owner.
+CREATE FUNCTION _write_refusal(m memories) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _acting();
+    is_change boolean := coalesce(ARRAY[m.id, m.forked_from] && _held(), false);
     s spaces;
 BEGIN
-    SELECT * INTO s FROM spaces WHERE id = space AND tenant = a.tenant;
+    SELECT * INTO s FROM spaces WHERE id = m.space AND tenant = a.tenant;
     RETURN CASE
-        WHEN NOT FOUND OR (s.agent_id, s.project_id) IS DISTINCT FROM (a.agent_id, a.project_id)
-          OR s.visibility = 'chat' AND s.chat_id IS DISTINCT FROM a.chat_id
-          OR s.visibility = 'private' AND s.user_id IS DISTINCT FROM owner_id
+        WHEN NOT FOUND OR m.tenant <> a.tenant OR s.branch IS DISTINCT FROM a.branch
+          OR s.visibility = 'private' AND s.user_id IS DISTINCT FROM m.user_id
+          OR NOT is_change AND ((s.agent_id, s.project_id) IS DISTINCT FROM (a.agent_id, a.project_id)
+                                OR s.visibility = 'chat' AND s.chat_id IS DISTINCT FROM a.chat_id)
             THEN 'A memory is written where its scope is. Use the scope in which it belongs.'
-        WHEN owner_id IS DISTINCT FROM a.user_id AND (a.user_id IS NOT NULL OR kind <> 'message')
-            THEN format('Only a service may write a message for %L. Use a scope with that user, or with none.', owner_id)
+        WHEN m.user_id IS DISTINCT FROM a.user_id AND (a.user_id IS NOT NULL OR m.kind <> 'message') AND NOT is_change
+            THEN format('Only a service may write a message for %L. Use a scope with that user, or with none.', m.user_id)
+        WHEN m.user_id IS DISTINCT FROM a.user_id AND m.kind <> 'message' AND s.visibility IN ('private', 'chat')
+            THEN 'Only its own user may take a shared memory away from the team. Forget it, or ask them.'
         WHEN a.role = 'client' AND s.visibility IN ('team', 'public')
             THEN format('The user %L is a client, and clients write only private and chat memories. Leave out the visibility, or make them an employee.', a.user_id)
         WHEN a.user_id IS NOT NULL AND s.visibility <> 'private' AND NOT s.restricted_tags <@ a.clearances
@@ -197,32 +215,37 @@ END $$;
 CREATE FUNCTION _is_in_reach(m memories, a _actor) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN m.tenant = a.tenant AND (m.agent_id <> a.only_agent OR m.project_id <> a.only_project) IS NOT TRUE;
 
-CREATE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN _is_in_reach(m, a) AND (m.user_id = a.user_id OR m.space = ANY (readable) AND (
-    m.visibility IN ('team', 'public') AND a.role <> 'client'
-    OR m.visibility = 'chat' AND (a.role = 'admin' OR m.user_id IS NULL AND a.user_id IS NULL)));
+CREATE FUNCTION _may_change(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN m.space = ANY (readable) AND (
+    m.user_id IS NOT DISTINCT FROM a.user_id OR m.visibility IN ('team', 'public') AND a.role <> 'client');
 
--- Holds a memory that the scope may forget or restore: owners can, even after leaving.
-CREATE FUNCTION _hold(memory_id uuid) RETURNS void
+CREATE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN _is_in_reach(m, a) AND (
+    m.user_id = a.user_id OR _may_change(m, a, readable)
+    OR m.space = ANY (readable) AND m.visibility = 'chat' AND a.role = 'admin');
+
+-- Locks a memory, and holds it if the scope may change it, or else forget or restore it. Owners can do the
+-- last two even after leaving.
+CREATE FUNCTION _hold(memory_id uuid, to_change boolean) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
-    PERFORM FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant FOR UPDATE;
+    PERFORM FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant ORDER BY version FOR UPDATE;
+    PERFORM set_config('reticent.held', '', true);
     PERFORM set_config('reticent.held', ARRAY[memory_id]::text, true) FROM memories m
-    WHERE id = memory_id AND replaced_at IS NULL AND _may_forget(m, _acting(), _readable());
+    WHERE id = memory_id AND replaced_at IS NULL AND CASE WHEN to_change
+        THEN _may_change(m, _acting(), _readable()) AND hidden_from > _now() ELSE _may_forget(m, _acting(), _readable()) END;
+    RETURN FOUND;
 END $$;
 
 CREATE POLICY reading ON memories FOR SELECT USING (
     space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > _now()
-    OR id = ANY ((SELECT _held())::uuid[]));
+    OR replaced_at IS NULL AND id = ANY ((SELECT _held())::uuid[]));
 
-CREATE POLICY writing ON memories FOR INSERT WITH CHECK (
-    tenant = (SELECT (_acting()).tenant) AND _write_refusal(space, user_id, kind) IS NULL);
+CREATE POLICY writing ON memories FOR INSERT WITH CHECK (_write_refusal(memories) IS NULL);
 
--- A service acts as the user of a message that it writes, and holds that message to revise it.
-CREATE POLICY changing ON memories FOR UPDATE USING (
-    _may_forget(memories, (SELECT _acting()), (SELECT _readable())) OR id = ANY ((SELECT _held())::uuid[]));
+CREATE POLICY forgetting ON memories FOR UPDATE USING (_may_forget(memories, (SELECT _acting()), (SELECT _readable())));
 
-CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, replaced_at) ON memories');
+CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, restored_at, expires_at) ON memories');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _is_in_reach, '
-    '_may_forget, _hold');
+    '_may_change, _may_forget, _hold');
 CALL _seal();

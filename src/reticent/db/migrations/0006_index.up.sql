@@ -89,9 +89,17 @@ RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
 
 SET LOCAL search_path = reticent, pg_temp;
 
+-- A summary belongs to its session, and is no message's neighbour.
+CREATE FUNCTION _indexed_thread(m memories) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN m.kind <> 'summary' THEN m.thread END;
+
+-- A tenant's spaces, as the index knows them: cold entries lie under their space's negative.
+CREATE FUNCTION _indexed_spaces(tenant_id text) RETURNS bigint[] LANGUAGE sql STABLE
+RETURN ARRAY(SELECT unnest(ARRAY[id, -id]) FROM spaces WHERE tenant = tenant_id);
+
 -- The layout is read by TRAITS in model/candidates.py.
 CREATE FUNCTION _traits(m memories, distinct_terms integer, length integer) RETURNS bytea LANGUAGE sql STABLE
-RETURN int8send(m.entry) || int8send(coalesce(m.thread, 0))
+RETURN int8send(m.entry) || int8send(coalesce(_indexed_thread(m), 0))
     || timestamptz_send(m.valid_from) || timestamptz_send(m.arrived_at)
     || int4send(distinct_terms) || int4send(length)
     || _text_traits(m.text, m.speaker, m.role, m.valid_from, m.kind);
@@ -140,9 +148,8 @@ BEGIN
     END LOOP;
 
     INSERT INTO entries
-    SELECT m.entry, m.space, m.thread, m.valid_from,
-           least(m.valid_until, m.hidden_from, CASE WHEN m.replaced_at IS NOT NULL THEN '-infinity'::timestamptz END),
-           m.arrived_at, t.length, _traits(m, t.count, t.length), t.terms
+    SELECT m.entry, CASE WHEN m.is_cold THEN -m.space ELSE m.space END, _indexed_thread(m), m.valid_from,
+           least(m.valid_until, m.hidden_from), m.arrived_at, t.length, _traits(m, t.count, t.length), t.terms
     FROM memories m, LATERAL (
         SELECT count(*)::integer AS count, coalesce(sum(frequency), 0)::integer AS length,
                coalesce(string_agg(int4send(term) || int2send(frequency), ''), '') AS terms
@@ -181,28 +188,49 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     m memories;
     place record;
+    changed uuid[];
     moved uuid[];
 BEGIN
     WHILE ids <> '{}' LOOP
+        changed := '{}';
         moved := '{}';
         -- The latest version goes first, since the earlier ones depend on it.
         FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id, version DESC FOR UPDATE
         LOOP
             place := _placement(m);
-            IF (place.space, place.hidden_from) <> (m.space, m.hidden_from) THEN
-                UPDATE memories SET space = place.space, hidden_from = place.hidden_from WHERE entry = m.entry;
+            CONTINUE WHEN (place.space, place.hidden_from, place.lapses_at) IS NOT DISTINCT FROM (m.space, m.hidden_from, m.lapses_at);
+            UPDATE memories SET space = place.space, hidden_from = place.hidden_from, lapses_at = place.lapses_at
+            WHERE entry = m.entry;
+            changed := changed || m.id;
+            IF place.space = m.space AND least(place.hidden_from, m.hidden_from) > _now() THEN
+                UPDATE entries SET live_until = least(m.valid_until, place.hidden_from) WHERE entry = m.entry;
+            ELSE
+                UPDATE events SET space = place.space WHERE entry = m.entry AND space <> place.space;
                 moved := moved || m.id;
             END IF;
         END LOOP;
         PERFORM _reindex(tenant_id, moved[at:at + 499], _now()) FROM generate_series(1, cardinality(moved), 500) at;
-        ids := _derived_from(tenant_id, moved);
+        ids := _derived_from(tenant_id, changed);
     END LOOP;
 END $$;
 
 CREATE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path = reticent, pg_temp SET enable_bitmapscan = on
 RETURN ARRAY(
-    SELECT DISTINCT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id);
+    SELECT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id
+    UNION SELECT id FROM memories WHERE forked_from = ANY (ids) AND tenant = tenant_id);
+
+-- These memories, and all that was derived from them at any remove.
+CREATE FUNCTION _with_descendants(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    level uuid[] := ids;
+BEGIN
+    WHILE level <> '{}' LOOP
+        level := ARRAY(SELECT unnest(_derived_from(tenant_id, level)) EXCEPT SELECT unnest(ids));
+        ids := ids || level;
+    END LOOP;
+    RETURN ids;
+END $$;
 
 CREATE FUNCTION _restrict_tag(tenant_id text, tag text, restricting boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
@@ -218,8 +246,8 @@ BEGIN
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND tag = ANY (tags)));
 END $$;
 
-CALL _plan_by_index('_reindex');
+CALL _plan_by_index('_reindex', '_resettle');
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _mean, _integer_at, _unpacked, _speaker_marks,'
-    ' _reindex, _lock_tenant, _resettle, _derived_from');
+    ' _reindex, _lock_tenant, _resettle, _derived_from, _with_descendants');
 CALL _seal();

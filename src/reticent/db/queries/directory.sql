@@ -50,15 +50,18 @@ WHERE tenant = %(tenant)s AND id = %(id)s
 SELECT {agent} FROM reticent.agents
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
+-- apply_retention --
+SELECT reticent._apply_retention(%(tenant)s, %(agent)s, %(project)s)
+
 -- make_project --
 INSERT INTO reticent.projects (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
 
 -- put_project --
-UPDATE reticent.projects p SET name = (jsonb_populate_record(p, %(fields)s)).name
+UPDATE reticent.projects p SET (name, retention_tier) = (SELECT name, retention_tier FROM jsonb_populate_record(p, %(fields)s))
 WHERE tenant = %(tenant)s AND id = %(id)s
 
 -- projects --
-SELECT id, name, ARRAY(
+SELECT id, name, retention_tier, ARRAY(
     SELECT user_id FROM reticent.members WHERE tenant = p.tenant AND project_id = p.id ORDER BY user_id COLLATE "C")
 FROM reticent.projects p
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"

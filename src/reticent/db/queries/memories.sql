@@ -1,15 +1,33 @@
 -- write --
-SELECT entry, recorded_at = reticent._now(), {memory} FROM reticent._write(%(scope)s, %(drafts)s)
+SELECT entry, recorded_at >= reticent._now(), {memory} FROM reticent._write(%(scope)s, %(drafts)s)
+
+-- revise --
+SELECT entry, {memory} FROM reticent._revise(%(scope)s, %(id)s, %(changes)s)
+
+-- revert --
+SELECT entry, {memory} FROM reticent._revert(%(scope)s, %(id)s, %(version)s)
+
+-- awaiting_vectors --
+SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[])
+
+-- rate --
+SELECT {memory} FROM reticent._rate(%(scope)s, %(id)s, %(stars)s)
 
 -- set_forgotten --
 SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)
 
+-- set_session_ttl --
+SELECT reticent._set_session_ttl(%(scope)s, %(session)s, %(seconds)s * interval '1 second')
+
 -- get --
-SELECT {memory} FROM reticent._get(%(scope)s, %(id)s)
+SELECT {memory} FROM reticent._get(%(scope)s, %(filters)s, %(id)s)
+
+-- history --
+SELECT {memory} FROM reticent._history(%(scope)s, %(id)s)
 
 -- messages --
 SELECT {memory} FROM reticent._messages(%(scope)s, %(session)s, %(limit)s)
 
 -- page --
-SELECT arrived_at, coalesce(%(began)s, reticent._now()), {memory}
-FROM reticent._page(%(scope)s, %(filters)s, %(after_time)s, %(after_id)s, %(began)s, %(limit)s)
+SELECT arrived_at, began, own_id, {memory} FROM coalesce(%(began)s, clock_timestamp()) began,
+reticent._page(%(scope)s, %(filters)s, %(after_time)s, %(after_id)s, began, %(limit)s)

@@ -15,7 +15,7 @@ SELECT entry, {memory} FROM reticent._fetch(%(scope)s, %(filters)s, %(entries)b)
 
 -- neighbours --
 SELECT hit, side, {memory}
-FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(entries)b, %(most)s)) found
+FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(filters)s, %(entries)b, %(most)s)) found
 
 -- sketch --
 SELECT centre, taken::text, rows

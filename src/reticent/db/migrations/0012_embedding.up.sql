@@ -82,11 +82,25 @@ BEGIN
     RETURN coalesce(cardinality(stored), 0);
 END $$;
 
+-- Gives each of these entries the vectors of its twin, which has the same text, in place of its wait for them.
+CREATE FUNCTION _reuse_vectors(fresh bigint[], twins bigint[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    WITH served AS (
+        DELETE FROM unembedded u USING unnest(fresh, twins) pair (entry, twin)
+        WHERE u.entry = pair.entry AND EXISTS (SELECT FROM vectors WHERE entry = twin AND model = u.model)
+        RETURNING u.entry, u.model, twin
+    )
+    INSERT INTO vectors (entry, space, model, part, embedding)
+    SELECT served.entry, (SELECT space FROM entries WHERE entry = served.entry), v.model, v.part, v.embedding
+    FROM served, LATERAL (SELECT * FROM vectors WHERE entry = twin AND model = served.model OFFSET 0) v;
+END $$;
+
 CREATE FUNCTION _drop_model(model_id integer) RETURNS void LANGUAGE sql
 BEGIN ATOMIC
     DELETE FROM unembedded WHERE model = model_id;
     DELETE FROM vectors
-    WHERE model = model_id AND space IN (SELECT s.id FROM spaces s JOIN models m USING (tenant) WHERE m.id = model_id);
+    WHERE model = model_id AND space = ANY ((SELECT _indexed_spaces(tenant) FROM models WHERE id = model_id)::bigint[]);
     DELETE FROM models WHERE id = model_id;
 END;
 
@@ -106,7 +120,7 @@ BEGIN
         VALUES (tenant_id, NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id), model_name, size)
         RETURNING id INTO target;
         INSERT INTO unembedded
-        SELECT entry, target, _now() FROM entries WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id);
+        SELECT entry, target, _now() FROM entries WHERE space = ANY (_indexed_spaces(tenant_id));
     END IF;
 END $$;
 
@@ -129,6 +143,6 @@ BEGIN
     RETURN true;
 END $$;
 
-CALL _plan_by_index('_is_waiting', '_take_unembedded', '_store_vectors');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _active_model, _is_waiting');
+CALL _plan_by_index('_is_waiting', '_take_unembedded', '_store_vectors', '_reuse_vectors');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _active_model, _is_waiting, _reuse_vectors');
 CALL _seal();

@@ -8,15 +8,16 @@ BEGIN
 END $$;
 
 -- The entries on each side of one, in its session or its document. Those before it have a negative `side`.
-CREATE FUNCTION _beside(middle entries, most integer) RETURNS TABLE (side integer, neighbour entries) LANGUAGE sql STABLE
+CREATE FUNCTION _beside(middle entries, most integer, moment timestamptz) RETURNS TABLE (side integer, neighbour entries)
+LANGUAGE sql STABLE
 BEGIN ATOMIC
     (SELECT -1, e FROM entries e
-     WHERE thread = middle.thread AND (live_from, arrived_at) < (middle.live_from, middle.arrived_at) AND live_until > _now()
+     WHERE thread = middle.thread AND (live_from, arrived_at) < (middle.live_from, middle.arrived_at) AND live_until > moment
      ORDER BY live_from DESC, arrived_at DESC LIMIT most)
     UNION ALL
     (SELECT 1, e FROM entries e
      WHERE thread = middle.thread AND (live_from, arrived_at) > (middle.live_from, middle.arrived_at)
-       AND live_from <= _now() AND live_until > _now()
+       AND live_from <= moment AND live_until > greatest(moment, live_from)
      ORDER BY live_from, arrived_at LIMIT most);
 END;
 
@@ -32,7 +33,7 @@ BEGIN
         LATERAL (SELECT e AS middle FROM entries e WHERE entry = wanted OFFSET 0) seed,
         LATERAL (SELECT (middle).entry, (middle).traits, (middle).terms
                  UNION ALL
-                 SELECT (neighbour).entry, (neighbour).traits, (neighbour).terms FROM _beside(middle, 2)) run
+                 SELECT (neighbour).entry, (neighbour).traits, (neighbour).terms FROM _beside(middle, 2, coalesce(f.as_of, _now()))) run
         WHERE run.entry NOT IN (SELECT unnest(known))
     ) near;
     IF NOT f IS NULL THEN
@@ -61,9 +62,16 @@ BEGIN
     query_digest := hashtextextended(query, 0);
     SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0) INTO size, total_length FROM tallies;
     IF size <= most_whole AND total_length <= 100 * most_whole THEN
-        SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms
-        FROM entries e WHERE live_from <= _now() AND live_until > _now();
-        allowed := CASE WHEN NOT f IS NULL THEN _packed(_all_passing(f)) END;
+        best := CASE WHEN NOT f IS NULL THEN _all_passing(f) END;
+        allowed := _packed(best);
+        IF f.is_timed THEN
+            SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms FROM entries e
+            WHERE entry IN (SELECT unnest(best))
+               OR live_from <= coalesce(f.as_of, _now()) AND live_until > greatest(f.as_of, _now());
+        ELSE
+            SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms
+            FROM entries e WHERE live_from <= _now() AND live_until > _now();
+        END IF;
         size := NULL;
         total_length := NULL;
         RETURN;
@@ -126,25 +134,38 @@ BEGIN
 END $$;
 
 -- The rule and the filter are applied again here, so only this step decides what is said.
-CREATE FUNCTION _fetch(scope jsonb, filters jsonb, wanted bigint[]) RETURNS SETOF memories
+CREATE FUNCTION _fetch(scope jsonb, filters jsonb, wanted bigint[]) RETURNS SETOF _shown
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     f _filter;
 BEGIN
     PERFORM _enter(scope);
     f := _parsed_filter(filters);
-    RETURN QUERY SELECT * FROM memories m WHERE entry = ANY (wanted) AND _matches(m, f);
+    RETURN QUERY SELECT shown.* FROM (SELECT m FROM memories m WHERE entry = ANY (wanted) AND _matches(m, f) OFFSET 0) passing,
+        _show(passing.m, f) shown;
 END $$;
 
--- What surrounds each hit, in order. The rule applies to it, and the filters do not.
-CREATE FUNCTION _neighbours(scope jsonb, hits bigint[], most integer)
-RETURNS TABLE (hit bigint, side integer, memory memories) LANGUAGE plpgsql STABLE AS $$
+-- What surrounds each hit, in order. The rule and the time asked about apply to it, and other filters do not.
+CREATE FUNCTION _neighbours(scope jsonb, filters jsonb, hits bigint[], most integer)
+RETURNS TABLE (hit bigint, side integer, memory _shown) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
 BEGIN
     PERFORM _enter(scope);
+    f := _parsed_filter(filters);
     RETURN QUERY
-    SELECT e.entry, near.side, stored.m FROM entries e, _beside(e, most) near,
-    LATERAL (SELECT m FROM memories m WHERE entry = (near.neighbour).entry OFFSET 0) stored
-    WHERE e.entry = ANY (hits) ORDER BY e.entry, (near.neighbour).live_from, (near.neighbour).arrived_at;
+    SELECT middle.entry, near.side, _show(near.m, f) FROM memories middle, LATERAL (
+        (SELECT -1 AS side, m FROM memories m
+         WHERE thread = middle.thread AND (valid_from, arrived_at) < (middle.valid_from, middle.arrived_at)
+           AND kind = middle.kind AND _is_in_force(m, f)
+         ORDER BY valid_from DESC, arrived_at DESC LIMIT most)
+        UNION ALL
+        (SELECT 1, m FROM memories m
+         WHERE thread = middle.thread AND (valid_from, arrived_at) > (middle.valid_from, middle.arrived_at)
+           AND kind = middle.kind AND _is_in_force(m, f)
+         ORDER BY valid_from, arrived_at LIMIT most)
+    ) near
+    WHERE middle.entry = ANY (hits) ORDER BY middle.entry, (near.m).valid_from, (near.m).arrived_at;
 END $$;
 
 CALL _run_as_scope('_gather', '_compare', '_fetch', '_neighbours');

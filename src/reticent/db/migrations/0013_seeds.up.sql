@@ -2,7 +2,7 @@
 -- They run after _enter, under the policies.
 SET LOCAL search_path = reticent, pg_temp;
 
--- The first of these entries that are true now and pass the filter.
+-- The first of these entries that are in force and pass the filter.
 CREATE FUNCTION _first_passing(ranked bigint[], f _filter, most integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF f IS NULL THEN
@@ -17,7 +17,9 @@ END $$;
 
 CREATE FUNCTION _all_passing(f _filter) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF f.thread IS NOT NULL THEN
+    IF f.versions IS NOT NULL THEN
+        RETURN ARRAY(SELECT entry FROM memories m WHERE entry = ANY (f.versions) AND _matches(m, f));
+    ELSIF f.thread IS NOT NULL THEN
         RETURN ARRAY(SELECT entry FROM memories m WHERE thread = f.thread AND _matches(m, f));
     END IF;
     RETURN ARRAY(SELECT entry FROM memories m WHERE _matches(m, f));

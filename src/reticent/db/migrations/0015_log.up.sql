@@ -43,6 +43,7 @@ CREATE TABLE access_log (
     number bigint NOT NULL,
     duration_ms real NOT NULL,
     tokens integer NOT NULL,
+    uses integer NOT NULL,  -- how many of the first memory_ids counted as used
     cost double precision,  -- in USD; null when a price is unknown
     tenant text NOT NULL,
     operation text NOT NULL,
@@ -132,6 +133,10 @@ BEGIN
         PERFORM _add_log_partition(entry.at);
     END IF;
     INSERT INTO access_log VALUES (entry.*);
+    -- In one transaction with their row, so that the log accounts for every use.
+    IF entry.uses > 0 THEN
+        PERFORM _boost(entry.tenant, entry.memory_ids[:entry.uses], NULL, entry.at);
+    END IF;
     RETURN entry.user_pseudonym;
 END $$;
 

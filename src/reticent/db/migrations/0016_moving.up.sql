@@ -20,10 +20,19 @@ END;
 -- After a change of owner or project: brings what is computed from those up to date.
 CREATE FUNCTION _rehome(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+    UPDATE session_ttls t SET thread = moved.later FROM (
+        SELECT DISTINCT thread, _thread(tenant, chat_id, user_id, session) FROM memories
+        WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NOT NULL) moved (earlier, later)
+    WHERE t.thread = moved.earlier AND NOT EXISTS (SELECT FROM session_ttls WHERE thread = moved.later);
     UPDATE memories m SET fingerprint = _fingerprint(m), thread = _thread(tenant, chat_id, user_id, session)
-    WHERE id = ANY (ids) AND tenant = tenant_id AND kind = 'message';
-    UPDATE memories m SET fingerprint = _fingerprint(m) WHERE id = ANY (ids) AND tenant = tenant_id AND kind <> 'message';
+    WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NOT NULL;
+    UPDATE memories m SET fingerprint = _fingerprint(m), line = _line(m)
+    WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NULL;
     PERFORM _resettle(tenant_id, ids);
+    -- Their keys may be in use where they have arrived.
+    PERFORM set_config('reticent.actor', '', true);
+    PERFORM _succeed(entry, NULL, _now()) FROM memories
+    WHERE id = ANY (ids) AND tenant = tenant_id AND key IS NOT NULL AND branch IS NULL;
 END $$;
 
 -- The one that stays keeps its role, clearances and contexts. `gains` counts what each could not read before.
@@ -40,6 +49,8 @@ BEGIN
     ON CONFLICT DO NOTHING;
     INSERT INTO participants SELECT tenant, chat_id, staying FROM participants WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT DO NOTHING;
+    UPDATE events SET user_id = staying WHERE user_id = leaving AND space = ANY (_indexed_spaces(tenant_id));
+    UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE keys SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE pseudonyms SET id = staying, is_current = false WHERE tenant = tenant_id AND kind = 'user' AND id = leaving;
@@ -68,17 +79,14 @@ DECLARE
         SELECT DISTINCT id FROM memories
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id AND project_id = origin)
           AND (wanted IS NULL OR id IN (SELECT unnest(wanted))));
-    affected uuid[] := ids;
-    derived uuid[] := ids;
+    affected uuid[] := _with_descendants(tenant_id, ids);
     old_entries bigint[];
     old_spaces bigint[];
 BEGIN
     PERFORM _fail('NotFound', 'The project %L has no memory %L. Check the id.', origin, missing::text)
     FROM unnest(wanted) missing WHERE missing NOT IN (SELECT unnest(ids));
-    WHILE derived <> '{}' LOOP
-        derived := _derived_from(tenant_id, derived);
-        affected := affected || derived;
-    END LOOP;
+    PERFORM _fail('Conflict', 'The project %L has the branch %L, which rests on its memories. Merge or drop that first.', origin, name)
+    FROM branches WHERE tenant = tenant_id AND project_id = origin;
     SELECT array_agg(entry), array_agg(space) INTO old_entries, old_spaces FROM memories
     WHERE id IN (SELECT unnest(affected)) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now();
     UPDATE memories SET project_id = destination WHERE id = ANY (ids) AND tenant = tenant_id AND project_id = origin;
@@ -102,12 +110,12 @@ DECLARE
     name text;
 BEGIN
     PERFORM _lock_tenant(tenant_id, alone => true);
-    its_spaces := ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id);
+    its_spaces := _indexed_spaces(tenant_id);
     PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id;
-    FOREACH name IN ARRAY '{postings,entries,tallies,memories}'::text[] LOOP
+    FOREACH name IN ARRAY '{postings,entries,tallies,events,memories}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING its_spaces;
     END LOOP;
-    FOREACH name IN ARRAY '{spaces,access_log,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
+    FOREACH name IN ARRAY '{spaces,usage,session_ttls,links,reviews,job_runs,access_log,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;
     END LOOP;
 END $$;

@@ -1,0 +1,9 @@
+SET LOCAL search_path = reticent, pg_temp;
+
+DROP FUNCTION _count_call;
+DROP TABLE rate_windows;
+DROP FUNCTION _readings, _log, _add_log_partition, _refuse_change, _is_scratch;
+DROP TABLE access_log;
+DROP SEQUENCE access_numbers;
+DROP FUNCTION _pseudonyms_of, _pseudonym;
+DROP TABLE pseudonyms;

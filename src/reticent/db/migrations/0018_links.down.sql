@@ -1,0 +1,4 @@
+SET LOCAL search_path = reticent, pg_temp;
+
+DROP FUNCTION _dependents, _links, _set_link, _is_readable;
+DROP TABLE links;
