@@ -112,7 +112,7 @@ def server(url):
 
 @pytest.fixture
 def api(server, store):
-    with faces.client(server, store.keys.create("tests").secret) as client:
+    with faces.client(server, store.keys.create("tests", rights=["read", "write", "admin"]).secret) as client:
         yield client
 
 

@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from reticent.model.credentials import Key, NewKey
     from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
     from reticent.model.embedder import Embedder, Reranker
+    from reticent.model.jobs import Job
     from reticent.model.memory import Hit, Hits, Memory, Page
     from reticent.model.policy import Policy, PolicyRequest
     from reticent.model.setup import Applied
+    from reticent.model.timeline import Branch, Difference, Event, Events, Link, Merge, Review
 
 __all__ = [
     "AccessEntry",
@@ -34,16 +36,23 @@ __all__ = [
     "Applied",
     "AsyncReticent",
     "AsyncScope",
+    "Branch",
     "Chat",
     "Conflict",
+    "Difference",
     "Embedder",
+    "Event",
+    "Events",
     "Forbidden",
     "Hit",
     "Hits",
     "InvalidInput",
+    "Job",
     "Key",
     "LimitExceeded",
+    "Link",
     "Memory",
+    "Merge",
     "Move",
     "NewKey",
     "NotFound",
@@ -55,6 +64,7 @@ __all__ = [
     "Reranker",
     "Reticent",
     "ReticentError",
+    "Review",
     "Scope",
     "Tag",
     "Unavailable",
@@ -70,6 +80,8 @@ _MODULES = (
     "model.access",
     "model.credentials",
     "model.setup",
+    "model.timeline",
+    "model.jobs",
     "client.store",
     "client.aio",
 )

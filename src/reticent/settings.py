@@ -96,6 +96,9 @@ class Settings(BaseSettings):
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = Field(
         [], description="Sites whose pages may call the server, separated by commas."
     )
+    serve_jobs: bool = Field(
+        True, description="Run scheduled jobs in the server. Without it, run `reticent worker`."
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="What the server and the worker log. At `info`, each call leaves a line."
     )

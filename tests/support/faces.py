@@ -52,6 +52,8 @@ def running(command, ready, **env):
 
 
 def serving(url, **env):
+    """Scheduled jobs are off, or at 02:00 they would change other tests' tenants."""
+    env = {"RETICENT_SERVE_JOBS": "false", **env}
     return running(
         [*RETICENT, "serve", "--port", "0"], r"listening on .*\n", RETICENT_DATABASE_URL=url, **env
     )

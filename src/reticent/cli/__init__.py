@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli import audit, database, directory, evaluate, keys, memories, serve, upkeep
+from reticent.cli import (
+    audit,
+    database,
+    directory,
+    evaluate,
+    keys,
+    memories,
+    planning,
+    serve,
+    timeline,
+    upkeep,
+)
 from reticent.cli.output import note
 from reticent.model.errors import ReticentError, public_name
 
@@ -22,6 +33,8 @@ app = typer.Typer(
 )
 for _group in (
     memories.app,
+    timeline.app,
+    *planning.apps,
     serve.app,
     evaluate.app,
     upkeep.app,

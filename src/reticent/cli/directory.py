@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Id = Annotated[str, typer.Argument(metavar="ID")]
 UserId = Annotated[str, typer.Argument(metavar="USER")]
 Alias = Annotated[str, typer.Argument(metavar="ALIAS")]
+RetentionTier = Annotated[str | None, text("auto, or one of session, temporary, standard and eternal.")]
+Confirm = Annotated[bool, text("Agree that new retention expires memories at once.", "--confirm")]
 
 _REPLACES = "Repeatable; together they replace the old list, and '' empties it."
 
@@ -171,6 +173,11 @@ def put_agent(
     memory: Annotated[bool | None, text("Whether it stores and recalls.")] = None,
     quota: Annotated[str | None, text("The most memories that it may have.", metavar="N")] = None,
     retention_days: Annotated[str | None, text("How long its memories are kept.", metavar="N")] = None,
+    confidence_floor: Annotated[
+        str | None, text("Expire memories that decay below this.", metavar="NUMBER")
+    ] = None,
+    retention_tier: RetentionTier = None,
+    confirm: Confirm = False,
 ) -> None:
     """Create or change an agent."""
     _put("agents", **locals())
@@ -182,6 +189,8 @@ def put_project(
     common: Common,
     members: Annotated[list[str] | None, text(f"A member. {_REPLACES}", "--member")] = None,
     name: Annotated[str | None, text("A name to show.")] = None,
+    retention_tier: RetentionTier = None,
+    confirm: Confirm = False,
 ) -> None:
     """Create or change a project."""
     _put("projects", **locals())

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from reticent.cli import moments
+
 if TYPE_CHECKING:
     from reticent import Reticent, Scope
 
@@ -17,6 +19,13 @@ Command = Callable[..., None]
 
 def text(help_: str, *names: str, metavar: str = "TEXT") -> Any:
     return typer.Option(*names, help=help_, metavar=metavar, show_default=False)
+
+
+def past(help_: str) -> Any:
+    """A flag for a time that may be given in words."""
+    return typer.Option(
+        help=help_, metavar="TIME", show_default=False, callback=lambda words: words and moments.read(words)
+    )
 
 
 @dataclasses.dataclass
@@ -42,6 +51,7 @@ class Who(Common):
     )
 
     area: Annotated[str | None, text("The part of the application.", metavar="NAME")] = None
+    branch: Annotated[str | None, text("An alternative plan in the project.", metavar="NAME")] = None
     workflow: Annotated[str | None, text("A label for the access log.", metavar="NAME")] = None
 
     @contextmanager
@@ -59,7 +69,7 @@ class Who(Common):
         )
 
     def _named(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("user", "agent", "project", "chat", "area")}
+        return {name: getattr(self, name) for name in ("user", "agent", "project", "chat", "area", "branch")}
 
 
 @dataclasses.dataclass
@@ -74,7 +84,17 @@ class Reach:
 
 
 @dataclasses.dataclass
-class Narrowing(Reach):
+class View(Reach):
+    as_of: Annotated[str | None, past("What was true at this time.")] = None
+    known_at: Annotated[str | None, past("What was believed at this time.")] = None
+
+
+@dataclasses.dataclass
+class Narrowing(View):
+    statuses: Annotated[
+        list[str] | None, text("Keep decisions with this status. Repeatable.", "--status")
+    ] = None
+    document: Annotated[str | None, text("Keep this document's chunks.", metavar="NAME")] = None
     types: Annotated[list[str] | None, text("Keep this type. Repeatable.", "--type")] = None
     kinds: Annotated[
         list[str] | None, text("Keep note, message, chunk or summary. Repeatable.", "--kind")
@@ -86,8 +106,8 @@ class Narrowing(Reach):
     tags: Annotated[list[str] | None, text("Require this tag. Repeatable.", "--tag")] = None
     session: Annotated[str | None, text("Keep this session.", metavar="ID")] = None
     where: Annotated[str | None, text('On metadata, such as {"floor": {"$gte": 2}}.', metavar="JSON")] = None
-    since: Annotated[str | None, text("Keep what began at this time or later.", metavar="TIME")] = None
-    until: Annotated[str | None, text("Keep what began before this time.", metavar="TIME")] = None
+    since: Annotated[str | None, past("Keep what began at this time or later.")] = None
+    until: Annotated[str | None, past("Keep what began before this time.")] = None
 
     def arguments(self) -> dict[str, Any]:
         return {**super().arguments(), "where": json_flag(self.where, "--where")}
@@ -95,9 +115,31 @@ class Narrowing(Reach):
 
 @dataclasses.dataclass
 class During:
-    since: Annotated[str | None, text("From this time on.", metavar="TIME")] = None
-    until: Annotated[str | None, text("Before this time.", metavar="TIME")] = None
+    since: Annotated[str | None, past("From this time on.")] = None
+    until: Annotated[str | None, past("Before this time.")] = None
     limit: Annotated[int, typer.Option(help="The most to show.")] = 50
+
+
+MemoryId = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
+
+
+@dataclasses.dataclass
+class Content:
+    """What both a new note and a revision may have."""
+
+    visibility: Annotated[str | None, text("chat, private, team or public.")] = None
+    tags: Annotated[list[str] | None, text("A tag. Repeatable.", "--tag")] = None
+    metadata: Annotated[str | None, text("A JSON object to keep with it.", metavar="JSON")] = None
+    valid_from: Annotated[str | None, past("When it became true; by default now.")] = None
+    status: Annotated[str | None, text("A decision's: proposed, accepted, rejected or deprecated.")] = None
+    rationale: Annotated[str | None, text("Why it was decided.")] = None
+    options: Annotated[list[str] | None, text("An option that was considered. Repeatable.", "--option")] = (
+        None
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        tags = [] if self.tags == [""] else self.tags
+        return {**vars(self), "tags": tags, "metadata": json_flag(self.metadata, "--metadata")}
 
 
 DryRun = Annotated[bool, text("Only show what would happen.", "--dry-run")]

@@ -6,31 +6,28 @@ from typing import Annotated, Any
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import Narrowing, Reach, Who, command, json_flag, text
+from reticent.cli.flags import Content, MemoryId, Narrowing, View, Who, command, json_flag, text
 from reticent.model.errors import InvalidInput
 
 app = typer.Typer()
 
 _SKIPPED = {"policy": "the policy declined", "memory_off": "the agent's memory is off"}
 
-MemoryId = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
 Words = Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read it from standard input.")]
-MetadataFlag = Annotated[str | None, text("A JSON object to keep with it.", metavar="JSON")]
 
 
 @command(app)
 def remember(
     words: Words,
     who: Who,
-    visibility: Annotated[
-        str | None, text("chat, private, team or public. The scope gives a default.")
-    ] = None,
+    content: Content,
     type: Annotated[str | None, text("A free label, such as decision or preference.")] = None,
-    tags: Annotated[list[str] | None, text("A tag. Repeatable.", "--tag")] = None,
-    metadata: MetadataFlag = None,
     source: Annotated[str | None, text("Where it came from.")] = None,
     confidence: Annotated[float | None, text("From 0 to 1; by default 0.95.", metavar="NUMBER")] = None,
-    valid_from: Annotated[str | None, text("When it became true; by default now.", metavar="TIME")] = None,
+    key: Annotated[str | None, text("Notes with one key succeed each other.")] = None,
+    supersedes: Annotated[
+        list[str] | None, text("A memory that this one ends. Repeatable.", metavar="ID")
+    ] = None,
     valid_until: Annotated[str | None, text("When it stops being true.", metavar="TIME")] = None,
     expires_at: Annotated[str | None, text("When to drop it.", metavar="TIME")] = None,
     derived_from: Annotated[
@@ -38,10 +35,11 @@ def remember(
     ] = None,
 ) -> None:
     """Store a note, and print its id."""
-    note: dict[str, Any] = {name: value for name, value in locals().items() if name not in ("words", "who")}
-    note |= {"text": read_words(words), "metadata": json_flag(metadata, "--metadata")}
+    note: dict[str, Any] = {
+        name: value for name, value in locals().items() if name not in ("words", "who", "content")
+    }
     with who.scope() as scope:
-        memory = scope.remember(**note)
+        memory = scope.remember(read_words(words), **note, **content.arguments())
     print(output.as_json(memory) if who.as_json else memory.id)
 
 
@@ -55,6 +53,7 @@ def recall(
         float | None, text("Leave out hits that score less, from 0 to 1.", metavar="NUMBER")
     ] = None,
     now: Annotated[str | None, text('The moment from which "last week" is counted.', metavar="TIME")] = None,
+    use: Annotated[bool, text("Count the hits as used.", "--use")] = False,
     explain: Annotated[bool, text("Show each signal's part in a hit.", "--explain")] = False,
     neighbours: Annotated[int, text("Show this many messages on each side of a hit.", metavar="N")] = 0,
     recency: Annotated[float, text("How much to favour newer memories, from 0 to 1.", metavar="NUMBER")] = 0,
@@ -112,7 +111,7 @@ def list_memories(
 
 
 @command(app)
-def get(id: MemoryId, who: Who, reach: Reach) -> None:
+def get(id: MemoryId, who: Who, reach: View) -> None:
     """Show one memory."""
     with who.scope() as scope:
         output.show(scope.get(id, **reach.arguments()), who.as_json)
@@ -128,7 +127,7 @@ def forget(id: MemoryId, who: Who) -> None:
 
 @command(app)
 def restore(id: MemoryId, who: Who) -> None:
-    """Bring back a forgotten memory."""
+    """Bring back a forgotten memory, or an expired one within its grace."""
     with who.scope() as scope:
         scope.restore(id)
     output.note("Restored.")
@@ -162,12 +161,26 @@ def messages(
     """Show the latest messages of a session, oldest first."""
     with who.scope() as scope:
         found = scope.messages(session, limit=limit)
-    if who.as_json:
-        output.show(found, True)
-    else:
-        for memory in found:
-            output.show_memory(memory)
+    output.show_memories(found, who.as_json)
     _explain_if_empty(found, who)
+
+
+@command(app)
+def session_ttl(
+    session: Annotated[str, typer.Argument(metavar="SESSION")],
+    who: Who,
+    seconds: Annotated[
+        float | None, typer.Argument(metavar="[SECONDS]", help="Leave it out to lift the limit.")
+    ] = None,
+) -> None:
+    """Let a session expire once it has had no message for this long."""
+    with who.scope() as scope:
+        count = scope.set_session_ttl(session, seconds)
+    print(
+        output.as_json({"memories": count})
+        if who.as_json
+        else f"Set, for {count:,} memories and those to come."
+    )
 
 
 def read_words(argument: str) -> str:

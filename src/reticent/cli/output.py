@@ -61,10 +61,20 @@ def show_hit(hit: "Hit") -> None:
         _show_text(memory, "        before  " if place < (hit.neighbours_before or 0) else "        after   ")
 
 
+def show_memories(memories: list["Memory"], json: bool) -> None:
+    if json:
+        show(memories, True)
+    for memory in () if json else memories:
+        show_memory(memory)
+
+
 def show_memory(memory: "Memory", lead: str = "") -> None:
     _show_text(memory, lead)
     indent = " " * len(lead)
-    facts = (memory.id, f"{memory.valid_from:%Y-%m-%d}", memory.visibility, memory.project, memory.type)
+    period = f"{memory.valid_from:%Y-%m-%d}" + (
+        f" to {memory.valid_until:%Y-%m-%d}" if memory.valid_until else ""
+    )
+    facts = (memory.id, period, memory.visibility, memory.project, memory.type, memory.status)
     print(f"{indent}  [{plain(', '.join(filter(None, facts)))}]")
 
 

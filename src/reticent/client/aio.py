@@ -15,7 +15,9 @@ from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
+from reticent.client.scope.timeline import Stream
 from reticent.client.store import Reticent
+from reticent.model.timeline import Event
 from reticent.settings import Settings
 
 P = ParamSpec("P")
@@ -58,6 +60,17 @@ def _streamed(
     return twin
 
 
+@functools.wraps(Scope.follow)
+async def _followed(self: "AsyncScope", /, **given: Any) -> AsyncIterator[Event]:
+    """It waits in the loop, so that it holds no thread and can be cancelled."""
+    stream = Stream(given)
+    while True:
+        await self._run(lambda: stream.ask(self._sync))
+        for event in stream.fresh():
+            yield event
+        await asyncio.sleep(stream.pause)
+
+
 def _with(method: Callable[Concatenate[S, P], Scope]) -> Callable[Concatenate[Any, P], "AsyncScope"]:
     @functools.wraps(method)
     def twin(self: _Twin[S], /, *arguments: P.args, **named: P.kwargs) -> AsyncScope:
@@ -67,19 +80,38 @@ def _with(method: Callable[Concatenate[S, P], Scope]) -> Callable[Concatenate[An
 
 
 class AsyncScope(_Twin[Scope]):
-    """A `Scope` whose methods are awaited. `memories` is read with `async for`."""
+    """A `Scope` whose methods are awaited. `memories` and `follow` are read with `async for`."""
 
     remember = _awaited(Scope.remember)
     remember_many = _awaited(Scope.remember_many)
     add_messages = _awaited(Scope.add_messages)
+    set_session_ttl = _awaited(Scope.set_session_ttl)
     messages = _awaited(Scope.messages)
     recall = _awaited(Scope.recall)
     get = _awaited(Scope.get)
-    memories = _streamed(Scope.memories)
     page = _awaited(Scope.page)
+    readers = _awaited(Scope.readers)
+    revise = _awaited(Scope.revise)
+    revert = _awaited(Scope.revert)
+    rate = _awaited(Scope.rate)
     forget = _awaited(Scope.forget)
     restore = _awaited(Scope.restore)
-    readers = _awaited(Scope.readers)
+    history = _awaited(Scope.history)
+    changes = _awaited(Scope.changes)
+    link = _awaited(Scope.link)
+    unlink = _awaited(Scope.unlink)
+    links = _awaited(Scope.links)
+    dependents = _awaited(Scope.dependents)
+    create_branch = _awaited(Scope.create_branch)
+    branches = _awaited(Scope.branches)
+    compare_branch = _awaited(Scope.compare_branch)
+    merge_branch = _awaited(Scope.merge_branch)
+    drop_branch = _awaited(Scope.drop_branch)
+    reviews = _awaited(Scope.reviews)
+    approve = _awaited(Scope.approve)
+    reject = _awaited(Scope.reject)
+    memories = _streamed(Scope.memories)
+    follow = _followed
 
 
 class AsyncUsers(_Twin[Users]):
@@ -137,6 +169,7 @@ class AsyncAudit(_Twin[Audit]):
 
 class AsyncJobs(_Twin[Jobs]):
     run = _awaited(Jobs.run)
+    list = _awaited(Jobs.list)
 
 
 class AsyncReticent(_Twin[Reticent]):

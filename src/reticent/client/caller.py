@@ -39,8 +39,13 @@ class Caller:
         return Asker(self.credential, fields, self.runtime.settings.require_user)
 
     @contextmanager
-    def doing(self, operation: str, *rights: Right, asker: Asker | None = None) -> Iterator[Access]:
-        """The credential needs one of the rights. Whatever happens in the block is logged."""
+    def doing(
+        self, operation: str, *rights: Right, asker: Asker | None = None, quietly: bool = False
+    ) -> Iterator[Access]:
+        """The credential needs one of the rights. Whatever happens in the block is logged.
+
+        A stream asks `quietly` whether anything is new. That is no call of its own, unless it tells something.
+        """
         asker = asker or self.asker()
         access = Access(operation, self.face)
         began = time.perf_counter()
@@ -48,9 +53,9 @@ class Caller:
         with stages.span(operation) as span:
             token = stages.current.set(access)
             try:
-                if not self.credential.is_the_databases:
+                if not (self.credential.is_the_databases or quietly):
                     rates.count_call(self.runtime.database, self.runtime.settings, asker)
-                    self.credential.require(*rights)
+                self.credential.require(*rights)
                 yield access
             except BaseException as error:
                 failure = error
@@ -58,7 +63,8 @@ class Caller:
             finally:
                 stages.current.reset(token)
                 access.duration_ms = 1000 * (time.perf_counter() - began)
-                self.record(asker, access, failure)
+                if not quietly or failure or access.is_telling:
+                    self.record(asker, access, failure)
                 if span is not None:
                     span.set_attributes({"outcome": access.outcome, "memories": len(access.memory_ids)})
 

@@ -1,15 +1,34 @@
 """Upkeep: `store.jobs`."""
 
+from collections.abc import Iterator
+
 from reticent.client.caller import Caller
-from reticent.upkeep.vectors import embed_waiting
+from reticent.model.checking import checked_id
+from reticent.model.jobs import Job
+from reticent.upkeep import jobs
 
 
 class Jobs:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
 
-    def run(self) -> dict[str, int]:
-        """Do what is due, and return how much each job did. The server does this by itself."""
-        runtime = self._caller.runtime
-        with self._caller.doing("jobs.run", "admin"):
-            return {"embed": embed_waiting(runtime.embedding, runtime.queue(self._caller.credential.tenant))}
+    def __iter__(self) -> Iterator[Job]:
+        return iter(self.list())
+
+    def run(self, name: str | None = None, *, dry_run: bool = False) -> dict[str, dict[str, int]]:
+        """Run this job now, or all but the monthly ones that are not due, and return what each did.
+
+        The server and the worker do this by themselves. Without either, call it once a day.
+        """
+        caller = self._caller
+        with caller.doing("jobs.preview" if dry_run else "jobs.run", "admin") as access:
+            caller.credential.require_whole_tenant()
+            access.subject = None if name is None else checked_id(name, "name")
+            return jobs.run_now(caller.runtime, caller.credential.tenant, name, bool(dry_run))
+
+    def list(self) -> list[Job]:
+        """Return each job, with its last run."""
+        caller = self._caller
+        with caller.doing("jobs.list", "admin", "debug"):
+            caller.credential.require_whole_tenant()
+            return jobs.listed(caller.runtime.database, caller.credential.tenant)

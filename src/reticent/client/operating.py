@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from reticent.client.caller import Caller, is_logged
@@ -16,6 +17,8 @@ from reticent.model.errors import InvalidInput, Unavailable
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
+
+_UPKEEP_SECONDS = 5
 
 
 def database_url() -> str:
@@ -48,6 +51,10 @@ def open_for(face: str, arguments: dict[str, Any], *, any_model: bool = False) -
 
 def labelled(store: Reticent, face: str, labels: dict[str, str]) -> Reticent:
     return Reticent._on(replace(store._caller, face=face, labels=labels), is_view=True)
+
+
+def with_labels_of(model: Reticent, store: Reticent) -> Reticent:
+    return labelled(store, model._caller.face, model._caller.labels)
 
 
 def log_refusal(store: Reticent, operation: str, error: Exception) -> None:
@@ -92,18 +99,25 @@ def check_ready(store: Reticent) -> None:
         raise Unavailable("The database does not answer. The server's log says why.") from None
 
 
-def keep_up(store: Reticent, pause_seconds: float) -> None:
+def keep_up(store: Reticent, *, with_jobs: bool) -> None:
     """Run every tenant's upkeep in the background, until the store is closed."""
+    from reticent.upkeep import jobs, worker
+
     runtime = store._runtime
 
     def catch_up() -> None:
         runtime.sketches.drop_old()
         runtime.access_log.catch_up()
         for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
-            runtime.catch_up(tenant)
+            runtime.background.start(
+                ("embed job", tenant), partial(jobs.run_if_due, runtime, tenant, "embed")
+            )
 
     def repeat() -> None:
-        while not runtime.background.stopping.wait(pause_seconds):
+        runtime.background.start("catch up", catch_up)
+        while not runtime.stopping.wait(_UPKEEP_SECONDS):
             runtime.background.start("catch up", catch_up)
 
     runtime.background.start("upkeep", repeat)
+    if with_jobs:
+        runtime.background.start("worker", lambda: worker.work(runtime))

@@ -39,6 +39,7 @@ class Runtime:
         self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
         self.policies = Policies(settings.task_types)
         self.sketches = Sketches(self._database, self.background.start)
+        self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
         self.access_log = AccessLog(self._database)
         self.watchers: list[Callable[[Access], object]] = []

@@ -5,8 +5,6 @@ from collections import deque
 from datetime import UTC, datetime
 from typing import Any
 
-from psycopg.types.json import Jsonb
-
 from reticent.db.cursors import Cursors
 from reticent.db.database import Database
 from reticent.model.access import Access, AccessEntry, LogQuery, Period, Reading
@@ -51,7 +49,7 @@ class AccessLog:
                 return
 
     def _insert(self, scope: dict[str, Any], facts: dict[str, Any]) -> str | None:
-        pseudonym: str | None = self._database.value("log", scope=Jsonb(scope), facts=Jsonb(facts))
+        pseudonym: str | None = self._database.value("log", scope=scope, facts=facts)
         return pseudonym
 
 
@@ -74,6 +72,5 @@ def identify(database: Database, tenant: str, pseudonym: str) -> str | None:
 
 def readings(database: Database, asker: Asker, id: str | None, period: Period) -> list[Reading]:
     return [
-        Reading(*row)
-        for row in database.rows("readings", scope=Jsonb(asker.described()), id=id, **dict(period))
+        Reading(*row) for row in database.rows("readings", scope=asker.described(), id=id, **dict(period))
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from psycopg import adapt, postgres, pq
 from psycopg.abc import Buffer
-from psycopg.types.json import set_json_dumps
+from psycopg.types.json import JsonbBinaryDumper, set_json_dumps
 from pydantic_core import to_json
 
 EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
@@ -53,4 +53,5 @@ def install(context: adapt.AdaptersMap) -> None:
     context.register_loader("timestamptz", _UtcLoader)
     context.register_loader("uuid", _UuidLoader)
     context.register_dumper(np.ndarray, _ArrayDumper)
+    context.register_dumper(dict, JsonbBinaryDumper)
     set_json_dumps(to_json, context)

@@ -25,6 +25,8 @@ class Cursors:
             values = zip(self._layout, self._struct.unpack(base64.b16decode(cursor)), strict=True)
             return [EPOCH + timedelta(microseconds=value) if kind == "T" else value for kind, value in values]
         except (ValueError, OverflowError, struct.error):
-            raise InvalidInput(
-                "cursor is not valid. Give the `next` of the page before, unchanged."
-            ) from None
+            raise bad_cursor() from None
+
+
+def bad_cursor() -> InvalidInput:
+    return InvalidInput("cursor is not valid. Give the one that the call before returned, unchanged.")

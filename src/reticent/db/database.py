@@ -48,7 +48,7 @@ class Database:
         self._url = url
         self._home = home
         self._size = size
-        self._options = _options(url)
+        self.options = _options(url)
         self._lock = threading.Lock()
         self._pools: dict[int, ConnectionPool[Connection]] = {}
         self._closed = False
@@ -92,7 +92,7 @@ class Database:
     def direct(self) -> Iterator[Connection]:
         """Connect apart from the pool: for long work, and to hear at once why a connection fails."""
         try:
-            with psycopg.connect(self.url(), **self._options) as connection:
+            with psycopg.connect(self.url(), **self.options) as connection:
                 adapters.install(connection.adapters)
                 yield connection
         except psycopg.Error as error:
@@ -132,7 +132,7 @@ class Database:
                 self._pools[os.getpid()] = ConnectionPool(
                     self.url,
                     connection_class=self._connection_class(),
-                    kwargs=self._options,
+                    kwargs=self.options,
                     min_size=0,
                     max_size=self._size,
                     timeout=_WAIT_SECONDS,

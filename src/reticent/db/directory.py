@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from psycopg.types.json import Jsonb
-
 from reticent.db.database import Connection, Database, Row, run
 from reticent.model.credentials import Credential
 from reticent.model.directory import RETENTION, Agent, Chat, Project, Tag, User
@@ -54,7 +52,7 @@ class Directory:
             self._restrict(id, fields.get("restricted"), fields.get("areas"))
         # This locks the row, so two lists of people replace each other and never mix.
         columns = {f"{name}_id" if name == "project" else name: value for name, value in fields.items()}
-        self._run(f"put_{noun}", id=id, fields=Jsonb(columns))
+        self._run(f"put_{noun}", id=id, fields=columns)
         if (people := fields.get("members", fields.get("participants"))) is not None:
             self._run("introduce", users=people)
             self._run(f"remove_from_{noun}", id=id, user=None)

@@ -38,7 +38,7 @@ def write(
     on_chunk: Callable[[list[Unembedded]], object],
 ) -> Written:
     """Store all of the drafts or none. `on_chunk` hears of new texts early, before they are committed."""
-    scope = Jsonb(asker.described())
+    scope = asker.described()
     chunks = list(_chunks(drafts))
 
     def work(connection: Connection) -> Written:
@@ -67,53 +67,49 @@ def write(
 
 
 def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -> None:
-    database.rows("set_forgotten", scope=Jsonb(asker.described()), id=id, forgetting=forgetting)
+    database.rows("set_forgotten", scope=asker.described(), id=id, forgetting=forgetting)
 
 
 def change(
     database: Database, asker: Asker, how: Literal["revise", "revert"], id: str, **details: object
 ) -> Written:
     def work(connection: Connection) -> Written:
-        entry, *columns = run(connection, how, scope=Jsonb(asker.described()), id=id, **details)[0]
+        entry, *columns = run(connection, how, scope=asker.described(), id=id, **details)[0]
         memory = Memory(*columns)
         is_waiting = run(connection, "awaiting_vectors", entries=[entry])
         return Written([memory], [Unembedded(entry, memory.text, memory.speaker)] if is_waiting else [])
 
-    details = {name: Jsonb(value) if isinstance(value, dict) else value for name, value in details.items()}
+    details = {name: value if isinstance(value, dict) else value for name, value in details.items()}
     return database.attempt(work)
 
 
 def rate(database: Database, asker: Asker, id: str, stars: float) -> Memory:
-    return Memory(*database.rows("rate", scope=Jsonb(asker.described()), id=id, stars=stars)[0])
+    return Memory(*database.rows("rate", scope=asker.described(), id=id, stars=stars)[0])
 
 
 def set_session_ttl(database: Database, asker: Asker, session: str, seconds: float | None) -> int:
-    return int(
-        database.value("set_session_ttl", scope=Jsonb(asker.described()), session=session, seconds=seconds)
-    )
+    return int(database.value("set_session_ttl", scope=asker.described(), session=session, seconds=seconds))
 
 
 def get(database: Database, asker: Asker, id: str, view: Filters) -> Memory:
-    scope, filters = Jsonb(asker.described(view.projects)), Jsonb(view.narrowing())
+    scope, filters = asker.described(view.projects), view.narrowing()
     return Memory(*database.rows("get", scope=scope, filters=filters, id=id)[0])
 
 
 def history(database: Database, asker: Asker, id: str, view: Filters) -> list[Memory]:
-    return [
-        Memory(*row) for row in database.rows("history", scope=Jsonb(asker.described(view.projects)), id=id)
-    ]
+    return [Memory(*row) for row in database.rows("history", scope=asker.described(view.projects), id=id)]
 
 
 def messages(database: Database, asker: Asker, session: str, limit: int) -> list[Memory]:
-    rows = database.rows("messages", scope=Jsonb(asker.described()), session=session, limit=limit)
+    rows = database.rows("messages", scope=asker.described(), session=session, limit=limit)
     return [Memory(*row) for row in rows]
 
 
 def page(database: Database, asker: Asker, listing: Listing) -> Page[Memory]:
     rows = database.rows(
         "page",
-        scope=Jsonb(asker.described(listing.projects)),
-        filters=Jsonb(listing.narrowing()),
+        scope=asker.described(listing.projects),
+        filters=listing.narrowing(),
         limit=listing.limit + 1,
         **_position(listing.cursor),
     )

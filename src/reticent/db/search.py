@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from psycopg.types.json import Jsonb
 from psycopg.types.range import TimestamptzRange
 
 from reticent.db.adapters import microseconds
@@ -42,8 +41,8 @@ class Searching:
     ) -> None:
         self._database = database
         self._sketches = sketches
-        self._scope = Jsonb(scope)
-        self._common = {"scope": self._scope, "filters": Jsonb(filters)}
+        self._scope = scope
+        self._common = {"scope": self._scope, "filters": filters}
         self._most_seeds = max(_SEEDS, limit)
         self._is_filtered = bool(filters)
         self._traits = self._terms = self._seeds = b""

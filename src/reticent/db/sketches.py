@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from psycopg.types.json import Jsonb
 
 from reticent.db.database import Database
+from reticent.model.scope import Described
 
 _MOST_BYTES = 96 * 2**20
 # Bounds how long the bits of a forgotten memory stay in the process, and take up suggestions.
@@ -88,7 +88,7 @@ class Sketches:
         self._kept: OrderedDict[Key, Sketch] = OrderedDict()
         self._seen: set[Key] = set()
 
-    def get(self, key: Key, scope: Jsonb) -> Sketch | None:
+    def get(self, key: Key, scope: Described) -> Sketch | None:
         """Return the space's sketch if it is at hand, and see to it that a fresh one will be."""
         with self._lock:
             if sketch := self._kept.get(key):
@@ -102,7 +102,7 @@ class Sketches:
             self._later(key, lambda: self._build(key, scope, None))
         return sketch if age < _DROPPED_AFTER_SECONDS else None
 
-    def extend(self, key: Key, scope: Jsonb) -> None:
+    def extend(self, key: Key, scope: Described) -> None:
         self._later(key, lambda: self._build(key, scope, self._kept.get(key)))
 
     def drop_old(self) -> None:
@@ -113,7 +113,7 @@ class Sketches:
             while len(self._kept) > 1 and sum(kept.size for kept in self._kept.values()) > _MOST_BYTES:
                 self._seen.discard(self._kept.popitem(last=False)[0])
 
-    def _build(self, key: Key, scope: Jsonb, old: Sketch | None) -> None:
+    def _build(self, key: Key, scope: Described, old: Sketch | None) -> None:
         # One at a time, so that a scope of many spaces does not take all the connections.
         with self._building:
             centre, snapshot, packed = self._database.rows(

@@ -1,4 +1,4 @@
-"""Routes for keys, setups and the access log."""
+"""Routes for keys, setups, the access log and jobs."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import DryRun, InQuery, Items, PathId
 from reticent.model.access import AccessEntry, LogQuery
 from reticent.model.credentials import Key, KeyFields, NewKey
+from reticent.model.fields import Id
+from reticent.model.jobs import Job
 from reticent.model.memory import Page
 from reticent.model.setup import Applied, Setup
 
@@ -51,3 +53,19 @@ def read_log(store: Store, query: InQuery[LogQuery]) -> Page[AccessEntry]:
 def identify(store: Store, pseudonym: PathId) -> dict[str, str]:
     """The user or the chat behind a pseudonym."""
     return {"id": store.audit.identify(pseudonym)}
+
+
+class JobRequest(DryRun):
+    name: Id | None = None
+
+
+@router.get("/jobs")
+def list_jobs(store: Store) -> Items[Job]:
+    """Each job, with its last run."""
+    return Items(store.jobs.list())
+
+
+@router.post("/jobs/run")
+def run_jobs(store: Store, body: JobRequest | None = None) -> dict[str, dict[str, int]]:
+    """Run one job now, or all but the monthly ones that are not due."""
+    return store.jobs.run(**(body.given() if body else {}))

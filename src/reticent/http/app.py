@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 
 from reticent.client import operating
 from reticent.client.store import Reticent
-from reticent.http import administration, directory, memories, problems
+from reticent.http import administration, directory, memories, planning, problems, timeline
 from reticent.http.shapes import KeepSlashesInIds
 from reticent.monitoring import metrics
 
@@ -47,6 +47,7 @@ def create_app(store: Reticent) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.store = operating.labelled(store, "http", {})
+    app.state.is_stopping = lambda: False
     app.state.metrics = metrics.Metrics()
     operating.watch(store, app.state.metrics.call_ended)
     app.add_middleware(KeepSlashesInIds)
@@ -58,6 +59,13 @@ def create_app(store: Reticent) -> FastAPI:
         }
         app.add_middleware(CORSMiddleware, allow_origins=origins, **everything)  # type: ignore[arg-type]
     problems.install(app)
-    for router in (memories.router, directory.router, administration.router, health):
+    for router in (
+        memories.router,
+        timeline.router,
+        planning.router,
+        directory.router,
+        administration.router,
+        health,
+    ):
         app.include_router(router)
     return app

@@ -36,7 +36,7 @@ class GuardedRoute(APIRoute):
         takes_many = _query_names(self)
 
         async def admitted(request: Request, labels: dict[str, str]) -> Response:
-            store = await run_in_threadpool(_authenticated, request)
+            store = await run_in_threadpool(authenticated, request)
             try:
                 request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
@@ -96,7 +96,7 @@ async def _store(request: Request) -> Reticent:
 Store = Annotated[Reticent, Depends(_store)]
 
 
-def _authenticated(request: Request) -> Reticent:
+def authenticated(request: Request) -> Reticent:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthenticated(

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Response
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import Batch, FilterQuery, InQuery, Items, PathId, Scoped, ScopedQuery, as_json
 from reticent.model.access import Period, Reading
 from reticent.model.drafts import Message, Note
-from reticent.model.fields import Count, Id
+from reticent.model.fields import Count, Id, Time, TimeToLive
 from reticent.model.memory import Degraded, Hit, Memory, Page, Skipped, described
 from reticent.model.search import Search
 
@@ -40,6 +40,15 @@ class MessagesQuery(Scoped):
 class PageQuery(FilterQuery):
     limit: Count = 50
     cursor: Id | None = None
+
+
+class ViewQuery(ScopedQuery):
+    as_of: Time | None = None
+    known_at: Time | None = None
+
+
+class TimeToLiveRequest(Scoped):
+    ttl: TimeToLive | None = Field(description="In seconds. Null takes the limit away.")
 
 
 class ReadersQuery(Scoped, Period):
@@ -76,7 +85,7 @@ def list_memories(store: Store, query: InQuery[PageQuery]) -> Page[Memory]:
 
 
 @router.get("/memories/{id}")
-def get_memory(store: Store, id: PathId, query: InQuery[ScopedQuery]) -> Memory:
+def get_memory(store: Store, id: PathId, query: InQuery[ViewQuery]) -> Memory:
     return query.scope(store).get(id, **query.arguments())
 
 
@@ -102,6 +111,12 @@ def add_messages(store: Store, body: MessagesRequest) -> Items[Memory]:
 def list_messages(store: Store, query: InQuery[MessagesQuery]) -> Items[Memory]:
     """List the latest messages of a session, oldest first."""
     return Items(query.scope(store).messages(**query.arguments()))
+
+
+@router.put("/sessions/{session}/ttl")
+def set_session_ttl(store: Store, session: PathId, body: TimeToLiveRequest) -> dict[str, int]:
+    """Let a session expire once it has had no message for this long."""
+    return {"memories": body.scope(store).set_session_ttl(session, body.ttl)}
 
 
 @router.get("/readers")

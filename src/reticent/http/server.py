@@ -13,8 +13,6 @@ from reticent.http.app import create_app
 from reticent.model.errors import Unavailable
 from reticent.monitoring import traces
 
-_UPKEEP_SECONDS = 5
-
 
 def listen(host: str, port: int) -> socket.socket:
     try:
@@ -43,10 +41,12 @@ def serve(store: Reticent, listener: socket.socket, on_ready: Callable[[], objec
             on_ready()
 
     operating.warm_up(store)
-    operating.keep_up(store, _UPKEEP_SECONDS)
+    operating.keep_up(store, with_jobs=operating.settings_of(store).serve_jobs)
     # Uvicorn's access log would hold query strings, which name users.
-    config = uvicorn.Config(create_app(store), access_log=False, log_config=None)
+    app = create_app(store)
+    server = Server(uvicorn.Config(app, access_log=False, log_config=None))
+    app.state.is_stopping = lambda: server.should_exit
     # Uvicorn raises the signal again once it has stopped, which by default would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
     with traces.exporting():
-        Server(config).run([listener])
+        server.run([listener])

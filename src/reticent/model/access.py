@@ -1,6 +1,5 @@
 """What the access log knows of a call."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -32,8 +31,9 @@ class Access:
     stages: dict[str, float] = field(default_factory=dict)
     is_telling: bool = False
 
-    def wrote(self, memories: Iterable[Memory]) -> None:
+    def wrote(self, memories: list[Memory]) -> list[Memory]:
         self.memory_ids += [memory.id for memory in memories]
+        return memories
 
     def read(self, memories: list[Memory]) -> list[Memory]:
         for memory in memories:

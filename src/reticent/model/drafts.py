@@ -33,7 +33,7 @@ def _memory_id(id: str) -> str:
     try:
         return str(UUID(id))
     except ValueError:
-        raise ValueError("must be a memory's id, which is a UUID") from None
+        raise ValueError("must be an id, which is a UUID") from None
 
 
 def _distinct(values: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -75,6 +75,10 @@ def _not_a_flag(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
+
+
+def _seconds(value: object) -> object:
+    return value.total_seconds() if isinstance(value, timedelta) else value
 
 
 def _not_blank(text: str) -> str:
@@ -168,5 +172,7 @@ Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
 Dollars = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 Amount = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1, le=2**31 - 1)]
 Days = Annotated[Amount, Field(le=365_000)]
+Stars = Annotated[float, Field(ge=1, le=5, strict=True)]
+TimeToLive = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=10**10, strict=True)]
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(ge=1), AfterValidator(_at_most_results), _described(maximum=limits.RESULTS)]

@@ -7,6 +7,9 @@ from reticent.model.checking import Input
 from reticent.model.credentials import Credential
 from reticent.model.fields import Area, Id, Label
 
+# A scope as the SQL functions take it.
+Described = dict[str, Any]
+
 LABELS = ("workflow", "feature", "request_id", "trace_id")
 
 
@@ -42,9 +45,7 @@ class Asker:
         """Return the scope's user, agent, project or chat, which a bound credential fills in."""
         return getattr(self.fields, part) or self.credential.bound.get(part)
 
-    def described(
-        self, projects: list[str] | str | None = None, *, in_the_past: bool = False
-    ) -> dict[str, Any]:
+    def described(self, projects: list[str] | str | None = None, *, in_the_past: bool = False) -> Described:
         return {
             **({"in_the_past": True} if in_the_past else {}),
             **{name: value for name, value in vars(self.fields).items() if value is not None},

@@ -25,16 +25,32 @@ _POOL_FOR_RECENCY = 50
 _NO_POLICY = Policy()
 
 
-def recall(means: Means, asker: Asker, search: Search, versions: list[int] | None = None) -> Hits:
-    """With `versions`, search just those, whenever they were true."""
+def recall(means: Means, asker: Asker, search: Search) -> Hits:
     policy = _NO_POLICY if search.policy is None else means.policies.get(search.policy)
     try:
-        return _recall(means, asker, search, policy, versions)
+        return _recall(means, asker, search, policy)
     except MemoryOff:
         return Hits(skipped="memory_off")
 
 
-def _recall(means: Means, asker: Asker, search: Search, policy: Policy, versions: list[int] | None) -> Hits:
+def relevant_versions(means: Means, asker: Asker, search: Search, versions: list[int]) -> set[int]:
+    """Return those of these versions that reach the search's min_score, whenever they were true."""
+    searching = _searching(means, asker, search, {"versions": versions})
+    query = ranking.read_query(str(search.query), datetime.now(UTC))
+    candidates = Finding(means, asker.tenant, searching).by_text(str(search.query), query.framing, None)
+    ranked = ranking.rank(query, candidates, search.limit)
+    return {
+        int(candidates.traits["entry"][one.index]) for one in ranked if _passes(one.score, search, _NO_POLICY)
+    }
+
+
+def _searching(means: Means, asker: Asker, search: Search, filters: dict[str, Any]) -> Searching:
+    is_timed = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
+    scope = asker.described(search.projects, in_the_past=is_timed)
+    return Searching(means.database, means.sketches, scope, filters, search.limit)
+
+
+def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
     request = PolicyRequest(
         query=search.query if isinstance(search.query, str) else "",
         **{name: asker.named(name) for name in ("user", "agent", "project", "chat")},
@@ -45,15 +61,7 @@ def _recall(means: Means, asker: Asker, search: Search, policy: Policy, versions
         now=search.now or datetime.now(UTC),
     )
     filters = _filters(search, policy, means.settings.task_types.get(search.task or ""), request.now)
-    filters |= {} if versions is None else {"versions": versions}
-    is_timed = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
-    searching = Searching(
-        means.database,
-        means.sketches,
-        asker.described(search.projects, in_the_past=is_timed),
-        filters,
-        search.limit,
-    )
+    searching = _searching(means, asker, search, filters)
     is_wanted = policy.should_search(request)
     text = (
         request.query and checked(QueryText, policy.rewrite(request), "The policy's query")

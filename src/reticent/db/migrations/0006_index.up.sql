@@ -84,6 +84,8 @@ CREATE FUNCTION _halfvec(numbers real[]) RETURNS halfvec LANGUAGE sql IMMUTABLE 
 CREATE FUNCTION _signs(embedding halfvec, centre halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
 RETURN substr(bit_send(binary_quantize(embedding - centre)), 5);
 
+CREATE FUNCTION _numbers(embedding halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE RETURN substr(halfvec_send(embedding), 5);
+
 CREATE FUNCTION _mean(embeddings halfvec[]) RETURNS real[] LANGUAGE sql IMMUTABLE
 RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
 

@@ -29,7 +29,7 @@ END $$;
 
 CREATE FUNCTION _open_to_gateway(gateway text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = gateway AND rolcanlogin) OR gateway = current_user THEN
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = gateway) OR gateway = current_user THEN
         PERFORM _fail('NotFound', 'There is no login %L besides Reticent''s own. Give the one with which PostgREST connects.', gateway);
     ELSIF EXISTS (SELECT FROM keys WHERE login = gateway AND revoked_at IS NULL) THEN
         PERFORM _fail('Conflict', 'The login %L serves a tenant already. Revoke that key first.', gateway);

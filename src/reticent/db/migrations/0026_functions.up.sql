@@ -182,7 +182,7 @@ END $$;
 SET LOCAL search_path = reticent, pg_temp;
 CALL _seal();
 
--- Default privileges may have let others in. Only Reticent's logins keep the right, until PostgREST is trusted.
+-- Default privileges may have let others in. Only Reticent's logins and PostgREST's roles keep the right.
 DO $$
 DECLARE
     name text;
@@ -196,4 +196,10 @@ BEGIN
         EXECUTE format('REVOKE ALL ON FUNCTION %s FROM %s', name, grantee);
     END LOOP;
     PERFORM _grant_functions(_caller_role());
+    -- Supabase's layout.
+    IF (SELECT count(*) FROM pg_roles WHERE rolname IN ('authenticator', 'anon', 'authenticated')) = 3
+       AND NOT EXISTS (SELECT FROM keys WHERE login = 'authenticator') THEN
+        PERFORM _open_to_gateway('authenticator');
+        INSERT INTO keys (tenant, name, login, is_gateway, rights) VALUES ('default', 'PostgREST', 'authenticator', true, '{read,write}');
+    END IF;
 END $$;

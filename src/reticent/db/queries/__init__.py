@@ -8,10 +8,11 @@ from importlib.resources import files
 from reticent.model.credentials import Key
 from reticent.model.directory import Agent
 from reticent.model.memory import Memory
+from reticent.model.timeline import Branch, Link
 
 _STORED_AS_ID = {"user", "agent", "project", "chat"}
 # A statement writes {memory} for the columns of a Memory, in its order, and likewise for the others.
-_RECORDS = (Memory, Key, Agent)
+_RECORDS = (Memory, Key, Agent, Link, Branch)
 
 
 def named(name: str) -> bytes:

@@ -1,0 +1,95 @@
+"""One run of a job for one tenant: its claim, its statements, and its record."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from psycopg import sql
+
+from reticent.db.database import Connection, Database, Row, run
+from reticent.model.errors import ReticentError, public_name
+
+Counts = dict[str, int]
+
+_RENEW_SECONDS = 30
+
+
+class Interrupted(Exception):
+    """The process is stopping. The job stays due."""
+
+
+@dataclass
+class JobRun:
+    """In a dry run, all statements go through one transaction, which is rolled back."""
+
+    database: Database
+    tenant: str
+    job: str
+    stopping: threading.Event
+    last_success: datetime | None = None
+    _rehearsal: Connection | None = None
+    _renewed_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_dry(self) -> bool:
+        return self._rehearsal is not None
+
+    def rows(self, query: str, /, **arguments: object) -> list[Row]:
+        self.go_on()
+        if self._rehearsal is not None:
+            return run(self._rehearsal, query, tenant=self.tenant, **arguments)
+        return self.database.rows(query, tenant=self.tenant, **arguments)
+
+    def count(self, query: str, /, **arguments: object) -> int:
+        return int(self.rows(query, **arguments)[0][0])
+
+    def go_on(self) -> None:
+        """Long work calls this often, so that its claim lasts and it can be stopped."""
+        if self.stopping.is_set():
+            raise Interrupted
+        if not self.is_dry and time.monotonic() - self._renewed_at > _RENEW_SECONDS:
+            self._own("renew_job")
+            self._renewed_at = time.monotonic()
+
+    def vacuum(self, table: str) -> None:
+        self.go_on()
+        with self.database.direct() as connection:
+            connection.execute(
+                sql.SQL("VACUUM (ANALYZE, SKIP_LOCKED) {}").format(sql.Identifier("reticent", table))
+            )
+
+    def rehearse(self, work: Callable[["JobRun"], Counts]) -> Counts:
+        self.last_success = self._own("last_success")[0][0]
+        with self.database.direct() as connection, connection.transaction(force_rollback=True):
+            self._rehearsal = connection
+            return work(self)
+
+    def carry_out(
+        self, work: Callable[["JobRun"], Counts], unless_done_since: datetime | None
+    ) -> Counts | None:
+        """Return None if it is under way elsewhere, or has been done."""
+        if not (claimed := self._own("claim_job", due_at=unless_done_since)):
+            return None
+        self.last_success = claimed[0][0]
+        try:
+            counts = work(self)
+        except Exception as error:
+            if isinstance(error, Interrupted):
+                self._own("release_job")
+                return None
+            # Only our own errors are known to quote no text.
+            cause = (
+                f"{public_name(error)}: {error}" if isinstance(error, ReticentError) else public_name(error)
+            )
+            self._own("end_job", counts=None, error=cause)
+            raise
+        except BaseException:
+            self._own("release_job")
+            raise
+        self._own("end_job", counts=counts, error=None)
+        return counts
+
+    def _own(self, query: str, **arguments: object) -> list[Row]:
+        return self.database.rows(query, tenant=self.tenant, job=self.job, **arguments)

@@ -1,0 +1,43 @@
+"""Extractive summaries: the few sentences that cover most of what was said."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+")
+# Short words are mostly grammar. Scripts without spaces count by character.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]{4,}|\d+")
+_LONGEST_SENTENCE = 400
+_SENTENCES = 5
+
+
+def extract(texts: Sequence[str]) -> list[tuple[int, str]]:
+    """Return sentences in their order, each with the index of its text. A very long one ends in an ellipsis."""
+    sentences = [
+        (index, sentence if len(sentence) <= _LONGEST_SENTENCE else f"{sentence[:_LONGEST_SENTENCE]}…")
+        for index, text in enumerate(texts)
+        for part in _SENTENCE_END.split(text)
+        if (sentence := part.strip())
+    ]
+    words = [set(_WORD.findall(sentence.casefold())) for _, sentence in sentences]
+    # A word that comes up again is a subject, but one in every other sentence says nothing.
+    counts = Counter(word for some in words for word in some)
+    worth = {word: math.sqrt(count) * math.log1p(len(sentences) / count) for word, count in counts.items()}
+
+    def value(place: int) -> float:
+        is_question = sentences[place][1].endswith("?")
+        return (
+            sum(worth[word] for word in words[place]) / math.sqrt(len(words[place]) + 8) / (1 + is_question)
+        )
+
+    chosen: list[int] = []
+    left = list(range(len(sentences)))
+    while left and len(chosen) < _SENTENCES:
+        best = max(left, key=value)
+        if chosen and not value(best):
+            break
+        chosen.append(best)
+        left.remove(best)
+        worth.update(dict.fromkeys(words[best], 0.0))
+    return [sentences[place] for place in sorted(chosen)]

@@ -1,0 +1,137 @@
+"""The scheduled jobs: what each does, and when."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from croniter import croniter
+
+from reticent.db.database import Database
+from reticent.db.job_runs import Counts, JobRun
+from reticent.db.vectors import Queue
+from reticent.model.errors import Conflict, InvalidInput, ReticentError
+from reticent.model.jobs import Job
+from reticent.providers.embedding import Embedding
+from reticent.upkeep.consolidation import consolidate
+from reticent.upkeep.vectors import embed_waiting
+
+ALWAYS = "always"
+_MONTHLY = "0 4 1 * *"
+
+
+class Means(Protocol):
+    """What the jobs need of the store that they run in."""
+
+    embedding: Embedding
+
+    @property
+    def database(self) -> Database: ...
+
+    @property
+    def stopping(self) -> threading.Event: ...
+
+    def queue(self, tenant: str) -> Queue: ...
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    schedule: str
+    work: Callable[[Means, JobRun], Counts]
+
+    def last_due(self, now: datetime) -> datetime:
+        due: datetime = croniter(self.schedule, now).get_prev(datetime)
+        return due
+
+
+def _embed(means: Means, run: JobRun) -> Counts:
+    queue = means.queue(run.tenant)
+    return {
+        "embedded": queue.count()
+        if run.is_dry
+        else embed_waiting(means.embedding, queue, lambda _: run.go_on())
+    }
+
+
+def _expire(_: Means, run: JobRun) -> Counts:
+    counts = Counter(expired=0, purged=0)
+    while any(batch := run.rows("expire")[0]):
+        counts.update(expired=batch[0], purged=batch[1])
+    return dict(counts)
+
+
+def _tend_indexes(_: Means, run: JobRun) -> Counts:
+    """Autovacuum waits for a fifth of a table to change, and index-only scans slow down well before that."""
+    tables = [table for (table,) in run.rows("stale_tables")]
+    for table in () if run.is_dry else tables:
+        run.vacuum(table)
+    return {"vacuumed": len(tables)}
+
+
+JOBS = {
+    "embed": Scheduled(ALWAYS, _embed),
+    "expire": Scheduled("0 2 * * *", _expire),
+    "consolidate": Scheduled("0 3 * * *", lambda _, run: consolidate(run)),
+    "archive": Scheduled(_MONTHLY, lambda _, run: {"archived": run.count("archive")}),
+    "indexes": Scheduled(_MONTHLY, _tend_indexes),
+    "partitions": Scheduled(_MONTHLY, lambda _, run: {"added": run.count("add_log_partitions")}),
+}
+
+
+def listed(database: Database, tenant: str) -> list[Job]:
+    runs = {name: rest for name, *rest in database.rows("job_runs", tenant=tenant)}
+    return [Job(name, job.schedule, *runs.get(name, ())) for name, job in JOBS.items()]
+
+
+def due(database: Database) -> list[tuple[str, str]]:
+    """Return each job and tenant whose time has come since its last success, however long ago that was."""
+    now = database.value("now")
+    return [
+        (name, tenant)
+        for name, job in JOBS.items()
+        if job.schedule != ALWAYS
+        for (tenant,) in database.rows("tenants_due", job=name, due_at=job.last_due(now))
+    ]
+
+
+def run_if_due(means: Means, tenant: str, name: str) -> Counts | None:
+    job = JOBS[name]
+    due_at = None if job.schedule == ALWAYS else job.last_due(means.database.value("now"))
+    return JobRun(means.database, tenant, name, means.stopping).carry_out(
+        lambda run: job.work(means, run), due_at
+    )
+
+
+def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[str, Counts]:
+    """Run one job, or else all but the monthly ones that are not due. One that fails does not stop the others."""
+    if name is not None and name not in JOBS:
+        raise InvalidInput(f"There is no job {name!r}. Use one of: {', '.join(JOBS)}.")
+    done, failures = {}, []
+    for each in JOBS if name is None else [name]:
+        try:
+            counts = _run(
+                means, tenant, each, dry_run, only_if_due=name is None and JOBS[each].schedule == _MONTHLY
+            )
+        except ReticentError as error:
+            failures.append(type(error)(f"The job {each} failed. {error}"))
+            continue
+        if counts is not None:
+            done[each] = counts
+        elif name is not None:
+            raise Conflict(f"The job {name} is under way in another process. Wait for that.")
+    if failures:
+        raise failures[0]
+    return done
+
+
+def _run(means: Means, tenant: str, name: str, dry_run: bool, *, only_if_due: bool) -> Counts | None:
+    run = JobRun(means.database, tenant, name, means.stopping)
+    if dry_run:
+        return run.rehearse(lambda run: JOBS[name].work(means, run))
+    return (
+        run_if_due(means, tenant, name)
+        if only_if_due
+        else run.carry_out(lambda run: JOBS[name].work(means, run), None)
+    )
