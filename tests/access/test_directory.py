@@ -9,12 +9,12 @@ def test_put_changes_only_the_fields_given(store):
     store.users.put("ana", role="employee", clearances=["payroll"], goal="Sell the villa")
 
     assert store.users.put("ana", clearances=["legal"]) == User(
-        "ana", "employee", ["legal"], "Sell the villa"
+        "ana", "employee", ["legal"], "Sell the villa", [], None
     )
     assert (
         store.users.put("ana", goal=None)
         == store.users.put("ana")
-        == User("ana", "employee", ["legal"], None)
+        == User("ana", "employee", ["legal"], None, [], None)
     )
 
 
@@ -28,7 +28,7 @@ def test_chat_keeps_its_people_until_a_list_replaces_them(villa):
 def test_users_and_agents_come_into_being_on_first_use(store):
     store.scope(user="new", agent="clerk").remember("hello")
 
-    assert list(store.users) == [User("new", "client", [], None)]
+    assert list(store.users) == [User("new", "client", [], None, [], None)]
     assert [agent.id for agent in store.agents.list()] == ["clerk"]
 
 

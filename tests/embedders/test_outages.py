@@ -32,7 +32,7 @@ def test_write_is_found_by_keyword_and_gets_its_vector_from_the_job(store, ana, 
 
     embedder.down = False
 
-    assert store.jobs.run()["embed"] == 1 + others
+    assert store.jobs.run("embed")["embed"]["embedded"] == 1 + others
     assert texts(ana.recall("dog afraid of storms"))[0] == "My puppy hates thunder"
 
 
@@ -50,7 +50,7 @@ def test_next_recall_makes_the_missing_vectors(ana, embedder):
 def test_one_refused_text_holds_up_no_other(store, ana, embedder):
     embedder.refuses = "poison"
     ana.remember_many(["poison", *(f"note {number}" for number in range(90))])
-    assert store.jobs.run()["embed"] == 90
+    assert store.jobs.run("embed")["embed"]["embedded"] == 90
 
 
 def test_repeated_note_is_not_embedded_again(ana, embedder):

@@ -59,7 +59,7 @@ def test_process_left_on_the_old_model_degrades_and_loses_no_write(ana, open_sto
     ana.remember(PUPPY)
 
     assert ana.recall("invoice").degraded == "keywords"
-    assert mover.jobs.run()["embed"] == 1
+    assert mover.jobs.run("embed")["embed"]["embedded"] == 1
     assert finds_the_puppy(mover)
 
 

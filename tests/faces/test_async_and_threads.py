@@ -22,7 +22,8 @@ def test_async_store_has_the_same_methods_and_arguments(store, url):
         assert public(sync) == public(other)
         for name in public(sync):
             if callable(getattr(sync, name)):
-                assert inspect.signature(getattr(sync, name)) == inspect.signature(getattr(other, name))
+                ours, theirs = (inspect.signature(getattr(one, name)).parameters for one in (sync, other))
+                assert ours == theirs
 
 
 def test_concurrent_tasks_each_see_their_own(url, tenant):

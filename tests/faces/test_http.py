@@ -69,7 +69,11 @@ def test_no_route_under_v1_answers_without_a_good_key(server, store):
     for key in (None, "rtk_wrong", revoked.secret):
         with faces.client(server, key) as client:
             paths = client.get("/openapi.json").json()["paths"]
-            assert {path for path in paths if not path.startswith("/v1/")} == {"/healthz", "/readyz"}
+            assert {path for path in paths if not path.startswith("/v1/")} == {
+                "/healthz",
+                "/readyz",
+                "/metrics",
+            }
             for path, method in [(at, verb) for at in paths for verb in paths[at] if "/v1/" in at]:
                 response = client.request(method, path, content=b"{not json", headers=JSON)
                 problem(response, 401)

@@ -47,7 +47,7 @@ def endless():
         ({"metadata": {"x": "é" * 33_000}}, LimitExceeded, "64 KB"),
         ({"metadata": nested(17)}, LimitExceeded, "16 levels"),
         ({"metadata": endless()}, LimitExceeded, "16 levels"),
-        ({"derived_from": ["7"]}, InvalidInput, r"derived_from\[0\] must be a memory's id"),
+        ({"derived_from": ["7"]}, InvalidInput, r"derived_from\[0\] must be an id"),
     ],
     ids=lambda value: str(value)[:30] if isinstance(value, str) else "",
 )

@@ -28,6 +28,6 @@ def read(words: str) -> str | datetime:
     )
     if not isinstance(found, datetime):
         raise InvalidInput(
-            f"{words!r} is not a time. Write 2026-05-03, 2026-05-03T14:00Z, monday or '3 days ago'."
+            f"{words!r} is not a time. Write it in ISO 8601, or in words such as monday or '3 days ago'."
         )
     return found if _TIME_OF_DAY.search(lowered) else found.replace(hour=0, minute=0, second=0, microsecond=0)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from psycopg import adapt, postgres, pq
 from psycopg.abc import Buffer
-from psycopg.types.json import JsonbBinaryDumper, set_json_dumps
+from psycopg.types.json import set_json_dumps
 from pydantic_core import to_json
 
 EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
@@ -49,9 +49,18 @@ class _ArrayDumper(adapt.Dumper):
         return struct.pack("!5i", 1, 0, postgres.types[name].oid, array.size, 1) + cells.tobytes()
 
 
+class _DictDumper(adapt.Dumper):
+    """Sends a dict as jsonb, with times, sets and UUIDs in it."""
+
+    oid = postgres.types["jsonb"].oid
+
+    def dump(self, value: dict[str, object]) -> bytes:
+        return to_json(value)
+
+
 def install(context: adapt.AdaptersMap) -> None:
     context.register_loader("timestamptz", _UtcLoader)
     context.register_loader("uuid", _UuidLoader)
     context.register_dumper(np.ndarray, _ArrayDumper)
-    context.register_dumper(dict, JsonbBinaryDumper)
+    context.register_dumper(dict, _DictDumper)
     set_json_dumps(to_json, context)

@@ -1,6 +1,5 @@
 """Links between memories."""
 
-
 from reticent.db.database import Database
 from reticent.model.memory import Memory
 from reticent.model.scope import Asker

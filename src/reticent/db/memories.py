@@ -79,7 +79,6 @@ def change(
         is_waiting = run(connection, "awaiting_vectors", entries=[entry])
         return Written([memory], [Unembedded(entry, memory.text, memory.speaker)] if is_waiting else [])
 
-    details = {name: value if isinstance(value, dict) else value for name, value in details.items()}
     return database.attempt(work)
 
 

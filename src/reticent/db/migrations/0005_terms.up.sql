@@ -174,5 +174,5 @@ BEGIN
     )::smallint);
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _days_meant');
 CALL _seal();

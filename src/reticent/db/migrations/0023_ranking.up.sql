@@ -146,5 +146,5 @@ BEGIN
 END $$;
 
 CALL _run_as_scope('_ranked');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _days_meant, _period_of, _weighed');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _period_of, _weighed');
 CALL _seal();
