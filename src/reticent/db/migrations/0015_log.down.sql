@@ -2,8 +2,8 @@ SET LOCAL search_path = reticent, pg_temp;
 
 DROP FUNCTION _count_call;
 DROP TABLE rate_windows;
-DROP FUNCTION _readings, _log, _add_log_partition, _refuse_change, _is_scratch;
+DROP FUNCTION _readings, _log, _add_log_partition;
 DROP TABLE access_log;
 DROP SEQUENCE access_numbers;
-DROP FUNCTION _pseudonyms_of, _pseudonym;
+DROP FUNCTION _refuse_change, _is_scratch, _pseudonyms_of, _pseudonym;
 DROP TABLE pseudonyms;

@@ -35,6 +35,18 @@ RETURN ARRAY(
     UNION ALL
     SELECT pseudonym FROM pseudonyms WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND NOT is_current);
 
+CREATE FUNCTION _is_scratch(tenant text) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN tenant ~ '^scratch-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$';
+
+CREATE FUNCTION _refuse_change() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    -- `reticent eval` leaves nothing behind.
+    IF TG_OP = 'DELETE' AND _is_scratch(OLD.tenant) THEN
+        RETURN OLD;
+    END IF;
+    PERFORM _fail('Forbidden', 'The table %I is append-only.', TG_TABLE_NAME::text);
+END $$;
+
 CREATE SEQUENCE access_numbers;
 
 -- It holds no memory or query text.
@@ -67,18 +79,6 @@ CREATE TABLE access_log (
     PRIMARY KEY (tenant, at, number)
 ) PARTITION BY RANGE (at);
 CREATE INDEX ON access_log USING gin (owners) WITH (gin_pending_list_limit = 256) WHERE owners <> '{}';
-
-CREATE FUNCTION _is_scratch(tenant text) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN tenant ~ '^scratch-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$';
-
-CREATE FUNCTION _refuse_change() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
-BEGIN
-    -- `reticent eval` leaves nothing behind.
-    IF TG_OP = 'DELETE' AND _is_scratch(OLD.tenant) THEN
-        RETURN OLD;
-    END IF;
-    PERFORM _fail('Forbidden', 'The table %I is append-only.', TG_TABLE_NAME::text);
-END $$;
 
 CREATE TRIGGER no_change BEFORE UPDATE OR DELETE ON access_log FOR EACH ROW EXECUTE FUNCTION _refuse_change();
 CREATE TRIGGER no_truncation BEFORE TRUNCATE ON access_log EXECUTE FUNCTION _refuse_change();
