@@ -14,6 +14,7 @@ from psycopg.types.json import Jsonb
 
 from reticent import Reticent
 from reticent.db import search
+from reticent.db.sketches import Key
 from reticent.providers.onnx import OnnxEmbedder
 from reticent.settings import DEFAULT_EMBEDDER
 from tests.support import faces, postgres, texts
@@ -23,6 +24,10 @@ DEEDS = ["repaired", "sold", "painted", "lost", "ordered", "photographed", "clea
 THINGS = "bicycle piano roof passport aquarium telescope sofa boiler kayak laptop tent violin".split()  # noqa: SIM905
 PLACES = ["in Lisbon", "at the market", "after the storm", "for the wedding", "near the lake", "on the ferry"]
 SIZE = 1_800
+
+
+def sketches_of(store):
+    return {key: item.value for key, item in store._runtime.kept._items.items() if isinstance(key, Key)}
 
 
 def sentence(chance):
@@ -45,7 +50,7 @@ def large(url):
             }
             for n in range(SIZE)
         )
-        faces.wait_for(lambda: ana.recall("warm") and store._runtime.sketches._kept)
+        faces.wait_for(lambda: ana.recall("warm") and sketches_of(store))
         yield store
 
 
@@ -73,7 +78,7 @@ def test_indexed_path_finds_what_ranking_the_whole_scope_does(ana):
 
 
 def test_sketch_suggests_the_nearest_vectors(large, url):
-    (key, sketch), *_ = large._runtime.sketches._kept.items()
+    (key, sketch), *_ = sketches_of(large).items()
     rows = postgres.query(
         url, "SELECT entry, embedding::real[] FROM reticent.vectors WHERE space = %s", [key.space]
     )
@@ -118,11 +123,9 @@ def test_what_is_written_or_forgotten_after_the_sketch_counts_at_once(large, ana
     note = elsewhere.remember("My puppy hates thunder")
     assert ana.recall("dog afraid of lightning")[0].memory == note
 
-    (sketch,) = large._runtime.sketches._kept.values()
+    (sketch,) = sketches_of(large).values()
     elsewhere.remember_many(f"filler {n}" for n in range(210))
-    faces.wait_for(
-        lambda: ana.recall("warm") and len(next(iter(large._runtime.sketches._kept.values()))) > len(sketch)
-    )
+    faces.wait_for(lambda: ana.recall("warm") and len(next(iter(sketches_of(large).values()))) > len(sketch))
     assert ana.recall("dog afraid of lightning")[0].memory == note
 
     elsewhere.forget(note.id)
@@ -132,7 +135,7 @@ def test_what_is_written_or_forgotten_after_the_sketch_counts_at_once(large, ana
 def test_sketch_of_another_persons_space_gives_nothing(large):
     ben = large.scope(user="ben")
     ben.remember("tea")
-    (sketch,) = large._runtime.sketches._kept.values()
+    (sketch,) = sketches_of(large).values()
     hints = {"spaces": np.empty(0, np.int64), "snapshots": [], "suggested": sketch.columns["entry"]}
     with (
         mock.patch.object(search, "WHOLE_SCOPE", 0),
@@ -194,7 +197,7 @@ def test_search_reads_no_rows_of_others_however_many_they_have(empty_database):
             with psycopg.connect(empty_database) as connection:
                 scope = Jsonb({"tenant": "ours", "user": "ana"})
                 connection.execute(
-                    "SELECT reticent._gather(%s, '{}', 'roof repair', '', %s, 40)", [scope, whole]
+                    "SELECT reticent._gather(%s, '{}', 'roof repair', '', NULL, %s, 40)", [scope, whole]
                 )
                 read = connection.execute(
                     """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class

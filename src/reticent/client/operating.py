@@ -106,7 +106,7 @@ def keep_up(store: Reticent, *, with_jobs: bool) -> None:
     runtime = store._runtime
 
     def catch_up() -> None:
-        runtime.sketches.drop_old()
+        runtime.kept.drop_old()
         runtime.access_log.catch_up()
         for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
             runtime.background.start(

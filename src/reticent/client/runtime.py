@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from reticent.db import directory, keys, migrate, vectors
 from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
+from reticent.db.kept import Kept
 from reticent.db.sketches import Sketches
 from reticent.model.access import Access
 from reticent.model.credentials import USUAL_RIGHTS, Credential
@@ -38,7 +39,8 @@ class Runtime:
         self._database = database_of(settings)
         self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
         self.policies = Policies(settings.task_types)
-        self.sketches = Sketches(self._database, self.background.start)
+        self.kept = Kept()
+        self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
         self.access_log = AccessLog(self._database)

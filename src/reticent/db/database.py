@@ -41,7 +41,7 @@ def run(connection: Connection, query: str, /, **arguments: object) -> list[Row]
 
 
 class Database:
-    """Keeps nothing on a connection between transactions, so a pooler may stand in between."""
+    """Needs nothing to stay on a connection between transactions, so a pooler may stand in between."""
 
     def __init__(self, url: str | None, home: Path, size: int) -> None:
         self.is_private = url is None
@@ -158,6 +158,9 @@ class Database:
                     raise
                 database._last_failure = None
                 adapters.install(connection.adapters)
+                # A pooler announces a process id of its own making, and may not keep prepared statements.
+                if run(connection, "backend")[0][0] == connection.info.backend_pid:
+                    connection.prepare_threshold = 1
                 return connection
 
         return Reporting

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,96 +12,119 @@ from psycopg.types.range import TimestamptzRange
 
 from reticent.db.adapters import microseconds
 from reticent.db.database import Database
+from reticent.db.kept import Kept
+from reticent.db.shelves import shelf_for
 from reticent.db.sketches import Key, Sketches
 from reticent.model.candidates import TERMS, TRAITS, Candidates, Totals
 from reticent.model.memory import Memory
 from reticent.model.scale import Scale
+from reticent.model.scope import Described
 from reticent.monitoring.stages import stage
 
-_COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 # A scope of up to this many memories is ranked whole.
 WHOLE_SCOPE = 1_500
 _SEEDS = 40
 _SPARE_SUGGESTIONS = 60
 # Filters are applied to the suggestions, so there must be more of them.
 _MORE_WITH_FILTERS = 5
+_WHAT_SETS_A_SCOPE_APART = ("tenant", "bound", "user", "agent", "project", "chat", "projects", "in_the_past")
 
 Period = tuple[datetime, datetime]
 
 
+class _Gathered(NamedTuple):
+    """The result of the SQL function _gather, after its shipment. What follows `is_waiting` is for large scopes."""
+
+    query_terms: list[int]
+    framing_terms: list[int]
+    query_digest: int
+    model_id: int
+    model_name: str | None
+    dimensions: int | None
+    unrelated: float | None
+    related: float | None
+    is_waiting: bool
+    size: int | None
+    total_length: int
+    term_counts: list[int]
+    large_spaces: list[int]
+    speakers: list[int] | None
+    most_seeds: int
+
+
 class Searching:
-    """One recall. Call `gather`, then `compare` if there is a vector, rank `candidates`, and `fetch`."""
+    """One recall. Call `gather`, then `compare` if there is a vector, rank the candidates, and `fetch`."""
 
     def __init__(
         self,
         database: Database,
+        kept: Kept,
         sketches: Sketches,
-        scope: dict[str, Any],
+        scope: Described,
         filters: dict[str, Any],
         limit: int,
     ) -> None:
         self._database = database
+        self._kept = kept
         self._sketches = sketches
         self._scope = scope
-        self._common = {"scope": self._scope, "filters": filters}
-        self._most_seeds = max(_SEEDS, limit)
-        self._is_filtered = bool(filters)
-        self._traits = self._terms = self._seeds = b""
-        self._allowed: bytes | None = None
-        self._cosines: bytes | None = None
-        self.scale: Scale | None = None
-        self.some_wait_for_vectors = False
+        self._common = {"scope": scope, "filters": filters}
+        self._fewest_seeds = max(_SEEDS, limit)
+
+    @property
+    def scale(self) -> Scale | None:
+        unrelated, related = self._gathered.unrelated, self._gathered.related
+        return None if unrelated is None or related is None else Scale(unrelated, related)
+
+    @property
+    def some_wait_for_vectors(self) -> bool:
+        return self._gathered.is_waiting
 
     def check(self) -> None:
         """Refuse a bad scope or filter, though nothing is searched."""
         self._database.rows("fetch", entries=np.empty(0, np.int64), **self._common)
 
     @stage("words")
-    def gather(self, query: str, framing: str) -> None:
+    def gather(self, query: str, framing: str, dimensions: int | None = None) -> Candidates:
+        """`dimensions` is the length of a vector that the caller brought."""
+        limits = {"whole": WHOLE_SCOPE, "seeds": self._fewest_seeds}
         row = self._database.rows(
-            "gather", query=query, framing=framing, whole=WHOLE_SCOPE, seeds=self._most_seeds, **self._common
+            "gather", query=query, framing=framing, dimensions=dimensions, **limits, **self._common
         )[0]
-        self._add(*row[:4])
-        self._query = row[4:7]
-        self._size, self._total_length, self._term_counts = row[7:10]
-        self._large_spaces, self._speakers, self._most_seeds = row[10:]
+        self._gathered = gathered = _Gathered(*row[4:])
+        self._shipments = [row[:4]]
+        self._candidates = self._shipped()
+        self._entries = self._candidates.traits["entry"].astype(np.int64)
+        if gathered.size is None:
+            whose = (gathered.model_id, *(repr(self._scope.get(part)) for part in _WHAT_SETS_A_SCOPE_APART))
+            self._shelf = shelf_for(self._kept, whose, self._entries, gathered.dimensions or 0, self._vectors)
+        return self._candidates
 
     @stage("meaning")
-    def compare(self, model: str | None, vector: NDArray[np.float32], period: Period | None) -> None:
-        """`model` is None for a vector that the caller brought."""
-        arguments = {"model": model, "vector": vector, **self._common}
-        if self._size is None:
-            row = self._database.rows("compare", **arguments)[0]
-        else:
-            row = self._database.rows(
-                "compare_seeds",
-                known=np.frombuffer(self._traits, TRAITS)["entry"],
-                period=period and TimestamptzRange(*period),
-                speakers=self._speakers,
-                seeds=self._most_seeds,
-                **self._hints(vector, period),
-                **arguments,
-            )[0]
-        self._cosines, self.some_wait_for_vectors, unrelated, related, *shipment, outgrown = row
-        self.scale = None if related is None else Scale(unrelated, related)
-        self._add(*shipment)
-        for space in outgrown or ():
+    def compare(self, model: str | None, vector: NDArray[np.float32], period: Period | None) -> Candidates:
+        """Add the cosines, unless the store's vectors are another model's. `model` is None for the caller's own."""
+        gathered = self._gathered
+        if gathered.dimensions not in (None, len(vector)) or (
+            model and gathered.model_name not in (None, model)
+        ):
+            return self._candidates
+        if gathered.size is None:
+            return replace(self._candidates, cosines=self._shelf.cosines(vector))
+        cosines, outgrown, *shipment = self._database.rows(
+            "compare",
+            model=gathered.model_id,
+            vector=vector,
+            known=self._entries,
+            period=period and TimestamptzRange(*period),
+            speakers=gathered.speakers,
+            seeds=gathered.most_seeds,
+            **self._hints(vector, period),
+            **self._common,
+        )[0]
+        for space in outgrown:
             self._sketches.extend(Key(len(vector), space), self._scope)
-
-    def candidates(self) -> Candidates:
-        traits = np.frombuffer(self._traits, TRAITS)
-        entries = traits["entry"].astype(np.int64)
-        allowed = None if self._allowed is None else np.isin(entries, np.frombuffer(self._allowed, ">i8"))
-        totals = None
-        if self._size is not None:
-            seeds = np.isin(entries, np.frombuffer(self._seeds, ">i8"))
-            totals = Totals(self._size, self._total_length / self._size, self._term_counts, seeds)
-        cosines = (
-            None if self._cosines is None else _best_parts(entries, np.frombuffer(self._cosines, _COSINES))
-        )
-        query_terms, framing_terms, digest = self._query
-        terms = np.frombuffer(self._terms, TERMS)
-        return Candidates(traits, terms, cosines, allowed, query_terms, framing_terms, digest, totals)
+        self._shipments.append(tuple(shipment))
+        return self._shipped(np.frombuffer(cosines, ">f4").astype(np.float32))
 
     @stage("fetch")
     def fetch(self, entries: Sequence[int]) -> dict[int, Memory]:
@@ -121,39 +145,47 @@ class Searching:
 
     def _hints(self, vector: NDArray[np.float32], period: Period | None) -> dict[str, object]:
         at_hand = {
-            space: self._sketches.get(Key(len(vector), space), self._scope) for space in self._large_spaces
+            space: self._sketches.get(Key(len(vector), space), self._scope)
+            for space in self._gathered.large_spaces
         }
         sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}
         total = sum(len(sketch) for sketch in sketches.values())
         times = period and (microseconds(period[0]), microseconds(period[1]))
-        most = (2 * self._most_seeds + _SPARE_SUGGESTIONS) * (_MORE_WITH_FILTERS if self._is_filtered else 1)
+        most = (2 * self._gathered.most_seeds + _SPARE_SUGGESTIONS) * (
+            _MORE_WITH_FILTERS if self._common["filters"] else 1
+        )
         suggested = [np.empty(0, np.int64)]
         for sketch in sketches.values():
             share = max((len(sketch) / total) ** 0.5, 0.25)
-            suggested.append(sketch.nearest(vector, int(share * most), times, self._speakers))
+            suggested.append(sketch.nearest(vector, int(share * most), times, self._gathered.speakers))
         return {
             "spaces": np.array(list(sketches), np.int64),
             "snapshots": [sketch.snapshot for sketch in sketches.values()],
-            "suggested": np.unique(np.concatenate(suggested)),
+            "suggested": np.array(sorted(set(np.concatenate(suggested).tolist())), np.int64),
         }
 
-    def _add(
-        self, traits: bytes | None, terms: bytes | None, allowed: bytes | None, seeds: bytes | None
-    ) -> None:
-        self._traits += traits or b""
-        self._terms += terms or b""
-        self._seeds += seeds or b""
-        if allowed is not None:
-            self._allowed = (self._allowed or b"") + allowed
+    def _vectors(self, entries: NDArray[np.int64]) -> bytes:
+        if self._gathered.dimensions is None:
+            return b""
+        return bytes(
+            self._database.value("vectors", scope=self._scope, model=self._gathered.model_id, entries=entries)
+        )
+
+    def _shipped(self, cosines: NDArray[np.float32] | None = None) -> Candidates:
+        gathered = self._gathered
+        traits, terms, allowed, seeds = (
+            b"".join(filter(None, parts)) for parts in zip(*self._shipments, strict=True)
+        )
+        rows = np.frombuffer(traits, TRAITS)
+        passing = None if self._shipments[0][2] is None else _among(rows["entry"], allowed)
+        totals = None
+        if gathered.size is not None:
+            mean_length = gathered.total_length / gathered.size
+            totals = Totals(gathered.size, mean_length, gathered.term_counts, _among(rows["entry"], seeds))
+        return Candidates(rows, np.frombuffer(terms, TERMS), cosines, passing, *gathered[:3], totals)
 
 
-def _best_parts(entries: NDArray[np.int64], parts: NDArray[Any]) -> NDArray[np.float32]:
-    best = np.full(len(entries), -np.inf, np.float32)
-    if len(entries):
-        order = np.argsort(entries, kind="stable")
-        owners = parts["entry"].astype(np.int64)
-        places = order[np.minimum(np.searchsorted(entries[order], owners), len(entries) - 1)]
-        shipped = entries[places] == owners
-        np.maximum.at(best, places[shipped], parts["cosine"].astype(np.float32)[shipped])
-    best[best == -np.inf] = np.nan
-    return best
+def _among(entries: NDArray[Any], packed: bytes) -> NDArray[np.bool_]:
+    wanted = np.sort(np.frombuffer(packed, ">i8").astype(np.int64))
+    own = entries.astype(np.int64)
+    return wanted.searchsorted(own, "right") > wanted.searchsorted(own)

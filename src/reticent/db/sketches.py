@@ -6,7 +6,6 @@ written since the sketch was made. A missing or outdated sketch therefore costs 
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -15,13 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.db.database import Database
+from reticent.db.kept import MOST_SECONDS, Kept
 from reticent.model.scope import Described
 
-_MOST_BYTES = 96 * 2**20
-# Bounds how long the bits of a forgotten memory stay in the process, and take up suggestions.
-_RENEWED_AFTER_SECONDS = 300
-_DROPPED_AFTER_SECONDS = 600
-_MOST_SIGHTINGS = 10_000
+_RENEWED_AFTER_SECONDS = MOST_SECONDS / 2
 
 
 class Key(NamedTuple):
@@ -80,38 +76,26 @@ class Sketch:
 class Sketches:
     """`later` runs a chore in the background, unless one with the same key is under way."""
 
-    def __init__(self, database: Database, later: Callable[[Hashable, Callable[[], object]], object]) -> None:
+    def __init__(
+        self, database: Database, kept: Kept, later: Callable[[Hashable, Callable[[], object]], object]
+    ) -> None:
         self._database = database
+        self._kept = kept
         self._later = later
-        self._lock = threading.Lock()
         self._building = threading.Lock()
-        self._kept: OrderedDict[Key, Sketch] = OrderedDict()
-        self._seen: set[Key] = set()
 
     def get(self, key: Key, scope: Described) -> Sketch | None:
         """Return the space's sketch if it is at hand, and see to it that a fresh one will be."""
-        with self._lock:
-            if sketch := self._kept.get(key):
-                self._kept.move_to_end(key)
-            # A command that asks one question would never use it.
-            is_wanted = key in self._seen or sketch is not None
-            self._seen = self._seen if len(self._seen) < _MOST_SIGHTINGS else set()
-            self._seen.add(key)
-        age = time.monotonic() - sketch.made_at if sketch else _DROPPED_AFTER_SECONDS
-        if is_wanted and age >= _RENEWED_AFTER_SECONDS:
+        sketch: Sketch | None = self._kept.get(key)
+        if sketch is None and not self._kept.get(("asked", key)):
+            # Not yet: a command that asks one question would never use it.
+            self._kept.put(("asked", key), True, 0, time.monotonic())
+        elif sketch is None or time.monotonic() - sketch.made_at > _RENEWED_AFTER_SECONDS:
             self._later(key, lambda: self._build(key, scope, None))
-        return sketch if age < _DROPPED_AFTER_SECONDS else None
+        return sketch
 
     def extend(self, key: Key, scope: Described) -> None:
         self._later(key, lambda: self._build(key, scope, self._kept.get(key)))
-
-    def drop_old(self) -> None:
-        oldest = time.monotonic() - _DROPPED_AFTER_SECONDS
-        with self._lock:
-            self._kept = OrderedDict(item for item in self._kept.items() if item[1].made_at > oldest)
-            # The newest stays whatever its size, or it would be built again for every query.
-            while len(self._kept) > 1 and sum(kept.size for kept in self._kept.values()) > _MOST_BYTES:
-                self._seen.discard(self._kept.popitem(last=False)[0])
 
     def _build(self, key: Key, scope: Described, old: Sketch | None) -> None:
         # One at a time, so that a scope of many spaces does not take all the connections.
@@ -140,9 +124,7 @@ class Sketches:
         else:
             columns = {name: np.hstack([old.columns[name], added]) for name, added in columns.items()}
             sketch = replace(old, snapshot=snapshot, columns=columns)
-        with self._lock:
-            self._kept[key] = sketch
-        self.drop_old()
+        self._kept.put(key, sketch, sketch.size, sketch.made_at)
 
 
 def _words(octets: NDArray[np.uint8]) -> NDArray[np.uint64]:

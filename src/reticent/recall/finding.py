@@ -3,23 +3,25 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from datetime import datetime
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.db.database import Database
-from reticent.db.search import Period, Searching
+from reticent.db.kept import Kept
+from reticent.db.search import Searching
 from reticent.db.sketches import Sketches
 from reticent.db.vectors import Queue
-from reticent.model.candidates import Candidates
 from reticent.model.errors import Unavailable
 from reticent.model.policy import Policies
 from reticent.model.scale import STANDARD, Scale
+from reticent.monitoring.stages import stage
 from reticent.providers.embedding import Embedding
 from reticent.providers.reranking import Reranking
-from reticent.recall import calibration
+from reticent.recall import calibration, ranking
 from reticent.settings import DEFAULT_EMBEDDER, Settings
 
 log = logging.getLogger("reticent")
@@ -32,6 +34,7 @@ class Means(Protocol):
     policies: Policies
     embedding: Embedding
     reranking: Reranking | None
+    kept: Kept
     sketches: Sketches
 
     @property
@@ -44,60 +47,76 @@ class Means(Protocol):
     def meanwhile(self, work: Callable[[], None]) -> Future[None]: ...
 
 
-@dataclass
 class Finding:
-    means: Means
-    tenant: str
-    searching: Searching
+    """The candidates for one query, with what ranking can already tell of them."""
 
-    def by_text(self, text: str, framing: str, period: Period | None) -> Candidates:
-        """Their cosines are None if the embedder is of no use just now."""
-        embedding = self.means.embedding
-        embedding.prepare()
-        if embedding.is_local:
-            gathering = self.means.meanwhile(lambda: self.searching.gather(text, framing))
-            vector = _embedded(embedding, text)
-            gathering.result()
-        else:
+    def __init__(
+        self, means: Means, tenant: str, searching: Searching, asked: str | list[float], now: datetime
+    ) -> None:
+        self._means = means
+        self._tenant = tenant
+        self._searching = searching
+        self._embedding = means.embedding
+        self._text = asked if isinstance(asked, str) else ""
+        self._given = None if isinstance(asked, str) else np.array(asked, np.float32)
+        self._query = ranking.read_query(self._text, now)
+        if (vector := self._gather_and_embed()) is not None:
+            if searching.some_wait_for_vectors and means.catch_up(tenant):
+                self._gather()
+            self._compare(vector)
+
+    @property
+    def is_by_keywords(self) -> bool:
+        return self._candidates.cosines is None
+
+    @stage("rank")
+    def best(self, most: int, explain: bool = False) -> dict[int, ranking.Ranked]:
+        """Return entries in their order. Call it once."""
+        ranked = ranking.rank(self._query, self._candidates, most, explain, self._signals)
+        entries = self._candidates.traits["entry"][[one.index for one in ranked]].tolist()
+        return dict(zip(entries, ranked, strict=True))
+
+    def _gather_and_embed(self) -> NDArray[np.float32] | None:
+        if self._given is not None:
+            self._gather()
+            return self._given
+        self._embedding.prepare()
+        if not self._embedding.is_local:
             # An outside service is not sent the query of a scope that will be refused.
-            self.searching.gather(text, framing)
-            vector = _embedded(embedding, text)
-        if vector is None:
-            return self.searching.candidates()
-        return self._compared(embedding, embedding.name, vector, period)
+            self._gather()
+            return _embedded(self._embedding, self._text)
+        gathering = self._means.meanwhile(self._gather)
+        vector = _embedded(self._embedding, self._text)
+        gathering.result()
+        return vector
 
-    def by_vector(self, vector: list[float]) -> Candidates:
-        self.searching.gather("", "")
-        return self._compared(self.means.embedding, None, np.array(vector, np.float32), None)
+    def _gather(self) -> None:
+        dimensions = None if self._given is None else len(self._given)
+        self._candidates = self._searching.gather(self._text, self._query.framing, dimensions)
+        self._signals = ranking.prepare(self._query, self._candidates)
 
-    def _compared(
-        self, embedding: Embedding, model: str | None, vector: NDArray[np.float32], period: Period | None
-    ) -> Candidates:
-        self.searching.compare(model, vector, period)
-        if self.searching.some_wait_for_vectors and self.means.catch_up(self.tenant):
-            self.searching.compare(model, vector, period)
-        candidates = self.searching.candidates()
-        if candidates.cosines is None:
+    def _compare(self, vector: NDArray[np.float32]) -> None:
+        name, scale = self._embedding.name, self._searching.scale
+        self._candidates = self._searching.compare(
+            name if self._given is None else None, vector, self._query.period
+        )
+        if (cosines := self._candidates.cosines) is None:
             log.warning(
                 "Recall used keywords alone: the store's vectors are not those of %r. Set RETICENT_EMBEDDER "
                 "to the store's model, or run: reticent reembed",
-                embedding.name,
+                name,
             )
-            return candidates
-        if (embedding.name == DEFAULT_EMBEDDER and self.searching.scale is None) or np.isnan(
-            candidates.cosines
-        ).all():
-            return candidates
-        scale = self.searching.scale or self._first_scale(embedding)
-        return replace(candidates, cosines=scale.mapped(candidates.cosines, STANDARD))
+        elif (scale is not None or name != DEFAULT_EMBEDDER) and not np.isnan(cosines).all():
+            mapped = (scale or self._first_scale()).mapped(cosines, STANDARD)
+            self._candidates = replace(self._candidates, cosines=mapped)
 
-    def _first_scale(self, embedding: Embedding) -> Scale:
+    def _first_scale(self) -> Scale:
         try:
-            scale = calibration.measured(embedding, calibration.probes())
+            scale = calibration.measured(self._embedding, calibration.probes())
         except Unavailable as error:
             log.warning("Scores are not calibrated yet. %s", error)
             return STANDARD
-        self.means.queue(self.tenant).set_scale(scale, replace=False)
+        self._means.queue(self._tenant).set_scale(scale, replace=False)
         return scale
 
 

@@ -14,8 +14,7 @@ from reticent.model.memory import Degraded, Hit, Hits
 from reticent.model.policy import Policy, PolicyRequest, looks_at_hits
 from reticent.model.scope import Asker
 from reticent.model.search import Search
-from reticent.monitoring.stages import stage
-from reticent.recall import ordering, ranking
+from reticent.recall import ordering
 from reticent.recall.finding import Finding, Means
 from reticent.recall.ordering import Found
 
@@ -36,18 +35,14 @@ def recall(means: Means, asker: Asker, search: Search) -> Hits:
 def relevant_versions(means: Means, asker: Asker, search: Search, versions: list[int]) -> set[int]:
     """Return those of these versions that reach the search's min_score, whenever they were true."""
     searching = _searching(means, asker, search, {"versions": versions})
-    query = ranking.read_query(str(search.query), datetime.now(UTC))
-    candidates = Finding(means, asker.tenant, searching).by_text(str(search.query), query.framing, None)
-    ranked = ranking.rank(query, candidates, search.limit)
-    return {
-        int(candidates.traits["entry"][one.index]) for one in ranked if _passes(one.score, search, _NO_POLICY)
-    }
+    ranked = Finding(means, asker.tenant, searching, search.query, datetime.now(UTC)).best(search.limit)
+    return {entry for entry, one in ranked.items() if _passes(one.score, search, _NO_POLICY)}
 
 
 def _searching(means: Means, asker: Asker, search: Search, filters: dict[str, Any]) -> Searching:
     is_timed = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
     scope = asker.described(search.projects, in_the_past=is_timed)
-    return Searching(means.database, means.sketches, scope, filters, search.limit)
+    return Searching(means.database, means.kept, means.sketches, scope, filters, search.limit)
 
 
 def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
@@ -72,14 +67,8 @@ def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
         searching.check()
         return Hits(skipped=None if is_wanted else "policy")
 
-    query = ranking.read_query(text, request.now)
-    finding = Finding(means, asker.tenant, searching)
-    if isinstance(search.query, str):
-        candidates = finding.by_text(text, query.framing, query.period)
-    else:
-        candidates = finding.by_vector(search.query)
-    degraded: Degraded = "keywords" if candidates.cosines is None else False
-
+    finding = Finding(means, asker.tenant, searching, text or search.query, request.now)
+    degraded: Degraded = "keywords" if finding.is_by_keywords else False
     reranking = means.reranking if text else None
     pool = max(
         search.limit,
@@ -87,15 +76,13 @@ def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
         min(3 * search.limit + _POOL_FOR_RECENCY, limits.RESULTS) if search.recency else 0,
         ordering.RERANKED if reranking else 0,
     )
-    with stage("rank"):
-        ranked = ranking.rank(query, candidates, pool, explain=search.explain)
-    if reranking is None:
-        ranked = [one for one in ranked if _passes(one.score, search, policy)]
-    entries = candidates.traits["entry"][[one.index for one in ranked]].tolist()
+    ranked = finding.best(pool, search.explain)
+    # The reranker may yet lift one from under the threshold.
+    entries = [entry for entry, one in ranked.items() if reranking or _passes(one.score, search, policy)]
     memories = searching.fetch(entries)
     found = [
         Found(entry, memories[entry], one.score, one.parts or {})
-        for entry, one in zip(entries, ranked, strict=True)
+        for entry, one in ranked.items()
         if entry in memories
     ]
     if reranking is not None:

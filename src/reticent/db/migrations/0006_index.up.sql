@@ -250,6 +250,6 @@ END $$;
 
 CALL _plan_by_index('_reindex', '_resettle');
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _mean, _integer_at, _unpacked, _speaker_marks,'
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _numbers, _mean, _integer_at, _unpacked, _speaker_marks,'
     ' _reindex, _lock_tenant, _resettle, _derived_from, _with_descendants');
 CALL _seal();

@@ -1,5 +1,5 @@
 -- The three steps of a recall: gather by words, compare by meaning, fetch the best. Ranking lies between them.
--- A small scope is shipped whole. A large one ships its seeds, with their neighbours.
+-- A small scope is shipped whole, and compared in the process. A large one ships its seeds, with their neighbours.
 SET LOCAL search_path = reticent, pg_temp;
 
 CREATE FUNCTION _packed(entries bigint[]) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
@@ -7,34 +7,29 @@ BEGIN
     RETURN (SELECT coalesce(string_agg(int8send(entry), ''), '') FROM unnest(entries) entry);
 END $$;
 
--- The entries on each side of one, in its session or its document. Those before it have a negative `side`.
-CREATE FUNCTION _beside(middle entries, most integer, moment timestamptz) RETURNS TABLE (side integer, neighbour entries)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    (SELECT -1, e FROM entries e
-     WHERE thread = middle.thread AND (live_from, arrived_at) < (middle.live_from, middle.arrived_at) AND live_until > moment
-     ORDER BY live_from DESC, arrived_at DESC LIMIT most)
-    UNION ALL
-    (SELECT 1, e FROM entries e
-     WHERE thread = middle.thread AND (live_from, arrived_at) > (middle.live_from, middle.arrived_at)
-       AND live_from <= moment AND live_until > greatest(moment, live_from)
-     ORDER BY live_from, arrived_at LIMIT most);
-END;
-
 -- These seeds and the two entries on each side of them, but for those that the caller has.
 CREATE FUNCTION _shipment(seeds bigint[], known bigint[], f _filter,
                           OUT shipped bigint[], OUT traits bytea, OUT terms bytea, OUT allowed bytea)
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    moment timestamptz := coalesce(f.as_of, _now());
 BEGIN
     SELECT coalesce(array_agg(entry), '{}'), string_agg(near.traits, ''), string_agg(near.terms, '')
     INTO shipped, traits, terms
     FROM (
-        SELECT DISTINCT ON (run.entry) run.* FROM unnest(seeds) wanted,
-        LATERAL (SELECT e AS middle FROM entries e WHERE entry = wanted OFFSET 0) seed,
-        LATERAL (SELECT (middle).entry, (middle).traits, (middle).terms
-                 UNION ALL
-                 SELECT (neighbour).entry, (neighbour).traits, (neighbour).terms FROM _beside(middle, 2, coalesce(f.as_of, _now()))) run
-        WHERE run.entry NOT IN (SELECT unnest(known))
+        SELECT DISTINCT ON (run.entry) run.* FROM entries seed, LATERAL (
+            SELECT seed.entry, seed.traits, seed.terms
+            UNION ALL
+            (SELECT entry, e.traits, e.terms FROM entries e
+             WHERE thread = seed.thread AND (live_from, arrived_at) < (seed.live_from, seed.arrived_at) AND live_until > moment
+             ORDER BY live_from DESC, arrived_at DESC LIMIT 2)
+            UNION ALL
+            (SELECT entry, e.traits, e.terms FROM entries e
+             WHERE thread = seed.thread AND (live_from, arrived_at) > (seed.live_from, seed.arrived_at)
+               AND live_from <= moment AND live_until > moment
+             ORDER BY live_from, arrived_at LIMIT 2)
+        ) run
+        WHERE seed.entry = ANY (seeds) AND run.entry NOT IN (SELECT unnest(known))
     ) near;
     IF NOT f IS NULL THEN
         allowed := _packed(_first_passing(shipped, f, NULL));
@@ -42,9 +37,10 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _gather(
-    scope jsonb, filters jsonb, query text, framing text, most_whole bigint, fewest_seeds integer,
+    scope jsonb, filters jsonb, query text, framing text, given_size integer, most_whole bigint, fewest_seeds integer,
     OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea,
     OUT query_terms integer[], OUT framing_terms integer[], OUT query_digest bigint,
+    OUT model_id integer, OUT model_name text, OUT dimensions integer, OUT unrelated real, OUT related real, OUT is_waiting boolean,
     -- The rest is null when the whole scope is shipped.
     OUT size bigint, OUT total_length bigint, OUT term_counts bigint[], OUT large_spaces bigint[],
     OUT speakers integer[], OUT most_seeds integer)
@@ -52,6 +48,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     f _filter;
     best bigint[];
+    active models;
     named record;
     shipment record;
 BEGIN
@@ -60,6 +57,13 @@ BEGIN
     query_terms := ARRAY(SELECT term FROM _terms(query));
     framing_terms := CASE WHEN framing = '' THEN '{}' ELSE ARRAY(SELECT term FROM _terms(framing)) END;
     query_digest := hashtextextended(query, 0);
+    active := _active_model(scope->>'tenant', NULL, given_size);
+    model_id := active.id;
+    model_name := active.name;
+    dimensions := active.dimensions;
+    unrelated := active.unrelated;
+    related := active.related;
+    is_waiting := _is_waiting(active.id);
     SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0) INTO size, total_length FROM tallies;
     IF size <= most_whole AND total_length <= 100 * most_whole THEN
         best := CASE WHEN NOT f IS NULL THEN _all_passing(f) END;
@@ -91,46 +95,42 @@ BEGIN
     allowed := shipment.allowed;
 END $$;
 
--- `known` is what _gather shipped, or null if that was the whole scope. Cosines are null under another model.
+CREATE FUNCTION _vectors(scope jsonb, model_id integer, wanted bigint[]) RETURNS bytea LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM _enter(scope);
+    RETURN (SELECT coalesce(string_agg(int8send(entry) || _numbers(embedding), ''), '') FROM vectors
+            WHERE entry = ANY (wanted) AND model = model_id);
+END $$;
+
+-- Adds a large scope's seeds by meaning to `known`, which _gather shipped. The cosines are those of both, in order.
 CREATE FUNCTION _compare(
-    scope jsonb, filters jsonb, model_name text, vector real[], known bigint[], hints _hints, period tstzrange,
+    scope jsonb, filters jsonb, model_id integer, vector real[], known bigint[], hints _hints, period tstzrange,
     speakers integer[], most_seeds integer,
-    OUT cosines bytea, OUT waiting boolean, OUT unrelated real, OUT related real,
-    OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea, OUT outgrown_spaces bigint[])
+    OUT cosines bytea, OUT outgrown_spaces bigint[], OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT seeds bytea)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    active models;
     query vectors.embedding%TYPE := _halfvec(vector);
     f _filter;
     best bigint[];
     shipment record;
 BEGIN
     PERFORM _enter(scope);
-    active := _active_model(scope->>'tenant', model_name, cardinality(vector));
-    IF active.id IS NULL THEN
-        RETURN;
-    END IF;
-    waiting := _is_waiting(active.id);
-    unrelated := active.unrelated;
-    related := active.related;
-    IF known IS NULL THEN
-        SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
-        FROM vectors WHERE model = active.id;
-        RETURN;
-    END IF;
-
     f := _parsed_filter(filters);
-    best := _seeds_by_meaning(active.id, query, hints, f, period, speakers, most_seeds);
+    best := _seeds_by_meaning(model_id, query, hints, f, period, speakers, most_seeds);
     shipment := _shipment(best, known, f);
-    SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
-    FROM vectors WHERE entry = ANY (known || shipment.shipped) AND model = active.id;
+    WITH nearest AS MATERIALIZED (
+        SELECT entry, min(_distance(embedding, query)) AS distance FROM vectors
+        WHERE entry = ANY (known || shipment.shipped) AND model = model_id GROUP BY entry
+    )
+    SELECT coalesce(string_agg(float4send(coalesce(-distance, 'NaN')::real), '' ORDER BY position), '') INTO cosines
+    FROM nearest FULL JOIN unnest(known || shipment.shipped) WITH ORDINALITY candidates (entry, position) USING (entry);
     seeds := _packed(best);
     traits := shipment.traits;
     terms := shipment.terms;
     allowed := shipment.allowed;
     outgrown_spaces := ARRAY(
         SELECT space FROM unnest(hints.spaces, hints.snapshots) sketched (space, taken)
-        WHERE EXISTS (SELECT FROM _vectors_since(sketched.space, active.id, taken) OFFSET 200));
+        WHERE EXISTS (SELECT FROM _vectors_since(sketched.space, model_id, taken) OFFSET 200));
 END $$;
 
 -- The rule and the filter are applied again here, so only this step decides what is said.
@@ -168,6 +168,6 @@ BEGIN
     WHERE middle.entry = ANY (hits) ORDER BY middle.entry, (near.m).valid_from, (near.m).arrived_at;
 END $$;
 
-CALL _run_as_scope('_gather', '_compare', '_fetch', '_neighbours');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _packed, _beside, _shipment');
+CALL _run_as_scope('_gather', '_vectors', '_compare', '_fetch', '_neighbours');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _packed, _shipment');
 CALL _seal();

@@ -17,3 +17,6 @@ SELECT true
 
 -- drop_tenant --
 SELECT reticent._drop_tenant(%(tenant)s)
+
+-- backend --
+SELECT pg_backend_pid()

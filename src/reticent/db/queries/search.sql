@@ -1,10 +1,10 @@
 -- gather --
-SELECT * FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(whole)s, %(seeds)s)
+SELECT * FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(dimensions)s, %(whole)s, %(seeds)s)
+
+-- vectors --
+SELECT reticent._vectors(%(scope)s, %(model)s, %(entries)b)
 
 -- compare --
-SELECT * FROM reticent._compare(%(scope)s, %(filters)s, %(model)s, %(vector)b, NULL, NULL, NULL, NULL, NULL)
-
--- compare_seeds --
 SELECT * FROM reticent._compare(
     %(scope)s, %(filters)s, %(model)s, %(vector)b, %(known)b,
     ROW(%(spaces)b::bigint[], %(snapshots)s::text[]::pg_snapshot[], %(suggested)b::bigint[]),

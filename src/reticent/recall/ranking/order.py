@@ -26,11 +26,21 @@ class Ranked:
     parts: dict[str, float] | None
 
 
-def rank(query: Query, candidates: Candidates, limit: int, explain: bool = False) -> list[Ranked]:
-    """Return the best candidates, best first."""
+def prepare(query: Query, candidates: Candidates) -> Signals | None:
+    """Do what needs no cosines yet, if those will bring no more candidates."""
+    return Signals(query, candidates) if len(candidates.traits) and candidates.totals is None else None
+
+
+def rank(
+    query: Query, candidates: Candidates, limit: int, explain: bool = False, signals: Signals | None = None
+) -> list[Ranked]:
+    """Return the best candidates, best first. `signals` is what `prepare` gave for the same candidates."""
     if not len(candidates.traits):
         return []
-    signals = Signals(query, candidates)
+    if signals is None:
+        signals = Signals(query, candidates)
+    else:
+        signals.add_meaning(candidates.cosines)
     return ranked(signals, candidates, fitted()[signals.mode], limit, explain)
 
 

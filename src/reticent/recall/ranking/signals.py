@@ -89,13 +89,17 @@ class Signals:
         self.breadth = 1 / max(self.words.subjects, 1)
         if len(self.words.weights):
             self._words()
-        lift = self._speakers(query) if self.words.names_speaker else np.float32(0)
-        if candidates.cosines is not None:
-            # A query that is only a name has no other meaning.
-            self._meaning(candidates.cosines[layout.order] - lift * (self.words.subjects > 0))
+        self._lift = self._speakers(query) if self.words.names_speaker else np.float32(0)
         if query.days:
             self._time(query.days)
         self._form(query)
+        self.add_meaning(candidates.cosines)
+
+    def add_meaning(self, cosines: Floats | None) -> None:
+        """The cosines may come later than the rest, which is then worked out while the query is being embedded."""
+        if cosines is not None:
+            # A query that is only a name has no other meaning.
+            self._meaning(cosines[self.layout.order] - self._lift * (self.words.subjects > 0))
         # So that kinds of text, which weigh these differently, meet on one scale.
         matches = self.rows[: ROW["session_cosine"] + 1]
         matches -= matches.max(axis=1, keepdims=True)
