@@ -17,38 +17,52 @@ from reticent.model.errors import (
 )
 
 if TYPE_CHECKING:
-    from reticent.client.aio import AsyncReticent, AsyncScope
+    from reticent.client.aio import AsyncAnswerStream, AsyncReticent, AsyncScope
+    from reticent.client.exchange import AnswerStream
     from reticent.client.scope import Scope
     from reticent.client.store import Reticent
     from reticent.model.access import AccessEntry, Reading
+    from reticent.model.answers import Answer, Context, Cut, Fact, LayerRequest, Template
     from reticent.model.credentials import Key, NewKey
     from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
     from reticent.model.embedder import Embedder, Reranker
     from reticent.model.jobs import Job
     from reticent.model.memory import Hit, Hits, Memory, Page
     from reticent.model.policy import Policy, PolicyRequest
+    from reticent.model.prices import Cost, Price
+    from reticent.model.second_source import OutsideMemory, SecondSource
     from reticent.model.setup import Applied
     from reticent.model.timeline import Branch, Difference, Event, Events, Link, Merge, Review
+    from reticent.model.tokens import Tokenizer
+    from reticent.model.window import window
 
 __all__ = [
     "AccessEntry",
     "Agent",
+    "Answer",
+    "AnswerStream",
     "Applied",
+    "AsyncAnswerStream",
     "AsyncReticent",
     "AsyncScope",
     "Branch",
     "Chat",
     "Conflict",
+    "Context",
+    "Cost",
+    "Cut",
     "Difference",
     "Embedder",
     "Event",
     "Events",
+    "Fact",
     "Forbidden",
     "Hit",
     "Hits",
     "InvalidInput",
     "Job",
     "Key",
+    "LayerRequest",
     "LimitExceeded",
     "Link",
     "Memory",
@@ -56,9 +70,11 @@ __all__ = [
     "Move",
     "NewKey",
     "NotFound",
+    "OutsideMemory",
     "Page",
     "Policy",
     "PolicyRequest",
+    "Price",
     "Project",
     "Reading",
     "Reranker",
@@ -66,9 +82,13 @@ __all__ = [
     "ReticentError",
     "Review",
     "Scope",
+    "SecondSource",
     "Tag",
+    "Template",
+    "Tokenizer",
     "Unavailable",
     "User",
+    "window",
 ]
 
 # Imported on first use, so that `reticent --help` loads no driver and no model.
@@ -80,9 +100,15 @@ _MODULES = (
     "model.access",
     "model.credentials",
     "model.setup",
+    "model.answers",
+    "model.prices",
+    "model.second_source",
+    "model.tokens",
+    "model.window",
     "model.timeline",
     "model.jobs",
     "client.store",
+    "client.exchange",
     "client.aio",
 )
 

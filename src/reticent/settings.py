@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 
 from reticent.model.checking import refusal, unknown_name
 from reticent.model.errors import InvalidInput
-from reticent.model.fields import Amount, Id, Label
+from reticent.model.fields import Amount, Id, Label, ModelTier, Text
 from reticent.model.policy import TASK_TYPES
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -29,6 +29,20 @@ def _reranker(value: object) -> object:
         return str(value.absolute())
     if not (value is None or (value and isinstance(value, str)) or callable(getattr(value, "rerank", None))):
         raise ValueError("must be a model's name or path, or an object with `rerank(query, texts)`")
+    return value
+
+
+def _tokenizer(value: object) -> object:
+    if isinstance(value, Path):
+        return str(value.absolute())
+    if not (value is None or (value and isinstance(value, str)) or callable(getattr(value, "count", None))):
+        raise ValueError("must be a model's name, a path, or an object with `count(text)`")
+    return value
+
+
+def _second_source(value: object) -> object:
+    if not (value is None or (isinstance(getattr(value, "name", None), str) and hasattr(value, "search"))):
+        raise ValueError("must be an object with `name` and `search(query, user=, limit=)`")
     return value
 
 
@@ -73,6 +87,37 @@ class Settings(BaseSettings):
         TASK_TYPES,
         description="The memory types that each task keeps, as JSON. It replaces the built-in table.",
     )
+    recall_timeout: float = Field(
+        2, gt=0, description="Seconds that a recall waits for an outside embedder or the second source."
+    )
+    result_cache: bool = Field(
+        False, description="Keep recent results, to answer again and to ride out an outage."
+    )
+    second_source: Annotated[Any, BeforeValidator(_second_source)] = Field(
+        None, description="Another memory system to ask too. It can be given only in Python."
+    )
+    tokenizer: Annotated[Any, BeforeValidator(_tokenizer)] = Field(
+        None,
+        description="The language model's tokenizer, by Hugging Face name or path. By default, a safe estimate.",
+    )
+    llm_url: str | None = Field(None, description="The base URL of an OpenAI-compatible chat endpoint.")
+    llm_api_key: SecretStr | None = Field(None, description="The key for `llm_url`.")
+    llm_model: Label | None = Field(
+        None, description="The model to use when neither the agent nor its tier has one."
+    )
+    llm_tiers: dict[ModelTier, Annotated[list[Label], BeforeValidator(_listed)]] = Field(
+        {}, description="The models of each tier, in the order in which to try them, as JSON."
+    )
+    llm_timeout: float = Field(
+        60, gt=0, description="Seconds to wait for a model's answer, or for its next words."
+    )
+    llm_max_output_tokens: Amount = Field(
+        1024, description="The longest answer, unless a call says otherwise."
+    )
+    extract_facts: bool = Field(
+        False, description="Let the model draw facts from new messages, and write summaries."
+    )
+    extract_instructions: Text | None = Field(None, description="What is worth keeping, in your own words.")
     jwt_secret: SecretStr | None = Field(
         None, min_length=32, description="Accept HS256 tokens signed with this."
     )

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from reticent.cli import (
+    answers,
     audit,
     database,
     directory,
@@ -14,6 +15,7 @@ from reticent.cli import (
     keys,
     memories,
     planning,
+    prompts,
     serve,
     timeline,
     upkeep,
@@ -33,12 +35,14 @@ app = typer.Typer(
 )
 for _group in (
     memories.app,
+    answers.app,
     timeline.app,
     *planning.apps,
     serve.app,
     evaluate.app,
     upkeep.app,
     *directory.apps,
+    *prompts.apps,
     keys.app,
     audit.app,
     database.app,

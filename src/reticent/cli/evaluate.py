@@ -19,6 +19,9 @@ def evaluate(
         Path, typer.Argument(metavar="FILE", help="JSON Lines, perhaps gzipped: one case a line.")
     ],
     as_json: Annotated[bool, text("Print the figures as JSON.", "--json")] = False,
+    answers: Annotated[
+        bool, text("Also have the language model answer, and judge its answers.", "--answers")
+    ] = False,
 ) -> None:
     """Measure recall on labelled conversations, in a scratch tenant that is removed afterwards."""
     from reticent.client import operating
@@ -36,7 +39,7 @@ def evaluate(
             done += count
             report(done, total)
 
-        figures = measure.evaluate(store, read, advance)
+        figures = measure.evaluate(store, read, advance, with_answers=answers)
     if as_json:
         print(output.as_json(figures))
     else:
@@ -76,6 +79,12 @@ def _print(figures: dict[str, Any]) -> None:
     latency, load = figures["latency_ms"], figures["load"]
     print(f"\nRecall: median {latency['median']:.1f} ms, p95 {latency['p95']:.1f} ms")
     print(f"Loading: {load['memories']:,} memories, {load['per_second']:,.0f} a second")
+    if answers := figures.get("answers"):
+        accuracy = "none" if answers["accuracy"] is None else f"{answers['accuracy']:.3f}"
+        unjudged = f" ({answers['without_verdict']:,} got no verdict)" if answers["without_verdict"] else ""
+        print(f"Model-judged answer accuracy: {accuracy}, of {answers['judged']:,}{unjudged}")
+        tokens = answers["mean_prompt_tokens"] or 0
+        print(f"Prompts: {tokens:,.0f} tokens on average; in all {output.dollars(answers['answering_cost'])}")
     if figures["unknown_fields"]:
         print(f"Fields that were not read: {output.plain(', '.join(figures['unknown_fields']))}")
     for what, count in figures["left_out"].items():

@@ -19,8 +19,16 @@ def plain(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def plain_lines(text: str) -> str:
+    return "\n".join(map(plain, text.split("\n")))
+
+
+def dollars(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:.6f}"
+
+
 def note(message: str) -> None:
-    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+    print(plain_lines(message), file=sys.stderr)
 
 
 def as_json(value: object) -> str:

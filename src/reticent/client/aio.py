@@ -11,12 +11,15 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 from reticent.client.audit import Audit
 from reticent.client.caller import Caller
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
+from reticent.client.exchange import AnswerStream
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
+from reticent.client.prompts import Prices, Templates
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
 from reticent.client.scope.timeline import Stream
 from reticent.client.store import Reticent
+from reticent.model.answers import Answer
 from reticent.model.timeline import Event
 from reticent.settings import Settings
 
@@ -90,6 +93,8 @@ class AsyncScope(_Twin[Scope]):
     recall = _awaited(Scope.recall)
     get = _awaited(Scope.get)
     page = _awaited(Scope.page)
+    context = _awaited(Scope.context)
+    extract = _awaited(Scope.extract)
     readers = _awaited(Scope.readers)
     revise = _awaited(Scope.revise)
     revert = _awaited(Scope.revert)
@@ -112,6 +117,29 @@ class AsyncScope(_Twin[Scope]):
     reject = _awaited(Scope.reject)
     memories = _streamed(Scope.memories)
     follow = _followed
+
+    @functools.wraps(Scope.ask)
+    async def ask(self, prompt: str, *, stream: bool = False, **options: Any) -> "Answer | AsyncAnswerStream":
+        if stream:
+            return AsyncAnswerStream(
+                await self._run(lambda: self._sync.ask(prompt, stream=True, **options)), self._threads
+            )
+        return await self._run(lambda: self._sync.ask(prompt, stream=False, **options))
+
+
+class AsyncAnswerStream(_Twin[AnswerStream], AsyncIterator[str]):
+    """An `AnswerStream` that is read with `async for`."""
+
+    close = _awaited(AnswerStream.close)
+
+    async def __anext__(self) -> str:
+        if (words := await self._run(lambda: next(self._sync, None))) is None:
+            raise StopAsyncIteration
+        return words
+
+    @property
+    def answer(self) -> Answer | None:
+        return self._sync.answer
 
 
 class AsyncUsers(_Twin[Users]):
@@ -167,6 +195,21 @@ class AsyncAudit(_Twin[Audit]):
     identify = _awaited(Audit.identify)
 
 
+class AsyncTemplates(_Twin[Templates]):
+    put = _awaited(Templates.put)
+    get = _awaited(Templates.get)
+    list = _awaited(Templates.list)
+    history = _awaited(Templates.history)
+    pin = _awaited(Templates.pin)
+    roll_back = _awaited(Templates.roll_back)
+
+
+class AsyncPrices(_Twin[Prices]):
+    put = _awaited(Prices.put)
+    remove = _awaited(Prices.remove)
+    list = _awaited(Prices.list)
+
+
 class AsyncJobs(_Twin[Jobs]):
     run = _awaited(Jobs.run)
     list = _awaited(Jobs.list)
@@ -214,6 +257,7 @@ class AsyncReticent(_Twin[Reticent]):
     scope = _with(Reticent.scope)
     apply = _awaited(Reticent.apply)
     reembed = _awaited(Reticent.reembed)
+    costs = _awaited(Reticent.costs)
     calibrate = _awaited(Reticent.calibrate)
     close = _awaited(Reticent.close)
 
@@ -227,4 +271,7 @@ class AsyncReticent(_Twin[Reticent]):
         self.keys = AsyncKeys(store.keys, threads)
         self.audit = AsyncAudit(store.audit, threads)
         self.jobs = AsyncJobs(store.jobs, threads)
+        self.templates = AsyncTemplates(store.templates, threads)
+        self.prices = AsyncPrices(store.prices, threads)
+        self.layers = store.layers
         self.policies = store.policies

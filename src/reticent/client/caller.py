@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from reticent.client.runtime import Runtime
@@ -16,6 +16,8 @@ from reticent.model.scope import Asker, ScopeFields
 from reticent.monitoring import logs, stages
 
 log = logging.getLogger("reticent")
+
+_ONLY_ADDING = ("remember", "add_messages", "rate", "link", "audit.log", "costs", "jobs.list")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ class Caller:
             token = stages.current.set(access)
             try:
                 if not (self.credential.is_the_databases or quietly):
-                    rates.count_call(self.runtime.database, self.runtime.settings, asker)
+                    # Without the database, the call fails or steps down by itself.
+                    with suppress(DatabaseDown):
+                        rates.count_call(self.runtime.database, self.runtime.settings, asker)
                 self.credential.require(*rights)
                 yield access
             except BaseException as error:
@@ -62,6 +66,13 @@ class Caller:
                 raise
             finally:
                 stages.current.reset(token)
+                if (
+                    self.runtime.results
+                    and not failure
+                    and "read" not in rights
+                    and operation not in _ONLY_ADDING
+                ):
+                    self.runtime.results.clear(asker.tenant)
                 access.duration_ms = 1000 * (time.perf_counter() - began)
                 if not quietly or failure or access.is_telling:
                     self.record(asker, access, failure)
@@ -70,7 +81,9 @@ class Caller:
 
     def record(self, asker: Asker, access: Access, failure: BaseException | None) -> None:
         pseudonym = refusal = None
-        is_waiting = isinstance(failure, DatabaseDown)
+        is_waiting = access.is_offline or isinstance(failure, DatabaseDown)
+        if access.spending:
+            access.settle(self.runtime.prices(asker.tenant))
         _mark(access, failure)
         if not is_waiting:
             try:

@@ -9,12 +9,16 @@ from functools import partial
 from typing import Any
 
 from reticent.client.caller import Caller, is_logged
+from reticent.client.exchange import Exchange
 from reticent.client.runtime import Runtime, database_of
+from reticent.client.scope import Scope
 from reticent.client.store import Reticent
 from reticent.db import migrate, private, vectors
 from reticent.model.access import Access
+from reticent.model.completions import Completion, ProxyOptions
 from reticent.model.errors import InvalidInput, Unavailable
 from reticent.settings import Settings
+from reticent.upkeep import asking
 
 log = logging.getLogger("reticent")
 
@@ -55,6 +59,24 @@ def labelled(store: Reticent, face: str, labels: dict[str, str]) -> Reticent:
 
 def with_labels_of(model: Reticent, store: Reticent) -> Reticent:
     return labelled(store, model._caller.face, model._caller.labels)
+
+
+def bound_user(store: Reticent) -> str | None:
+    return store._caller.credential.bound.get("user")
+
+
+def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
+    return scope._proxy(request, options)
+
+
+def check_model(store: Reticent) -> None:
+    store._runtime.models.check_configured()
+
+
+def judged(store: Reticent, instructions: str, data: str, shape: type[asking.Shape]) -> asking.Shape:
+    """Ask the configured model for a verdict, with no memory in the prompt."""
+    with store._caller.doing("judge", "admin"):
+        return asking.asked(store._runtime, instructions, data, shape)
 
 
 def log_refusal(store: Reticent, operation: str, error: Exception) -> None:

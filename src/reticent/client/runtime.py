@@ -1,22 +1,35 @@
 """What all the scopes and tenants of one store share."""
 
+import hashlib
+import math
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reticent.db import directory, keys, migrate, vectors
+from reticent.db import directory, keys, migrate, prices, vectors
 from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
 from reticent.db.kept import Kept
 from reticent.db.sketches import Sketches
 from reticent.model.access import Access
 from reticent.model.credentials import USUAL_RIGHTS, Credential
-from reticent.model.errors import Conflict, Unauthenticated
+from reticent.model.errors import Conflict, DatabaseDown, Unauthenticated
 from reticent.model.policy import Policies
+from reticent.model.prices import BUILT_IN, Price
+from reticent.model.scope import Asker, ScopeFields
+from reticent.model.tokens import Tokenizer
+from reticent.prompt.building import OwnLayer
+from reticent.providers import tokenizer
+from reticent.providers.chat import Models
 from reticent.providers.embedding import Embedding
 from reticent.providers.reranking import Reranking
+from reticent.recall.cache import ResultCache
+from reticent.recall.outside import Outside
 from reticent.settings import Settings
+from reticent.upkeep.asking import accounted
 from reticent.upkeep.background import Background
 from reticent.upkeep.vectors import embed_waiting
 
@@ -24,6 +37,8 @@ if TYPE_CHECKING:
     from reticent.providers.tokens import Tokens
 
 _CATCH_UP_SECONDS = 1.0
+_TRUSTED_SECONDS = 300
+_SMALL_BYTES = 16 * 2**20
 
 
 def database_of(settings: Settings) -> Database:
@@ -39,7 +54,14 @@ class Runtime:
         self._database = database_of(settings)
         self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
         self.policies = Policies(settings.task_types)
+        self.models = Models(settings)
+        self.layers: dict[str, OwnLayer] = {}
+        self.outside = settings.second_source and Outside(settings.second_source, settings.recall_timeout)
+        self.results = ResultCache() if settings.result_cache else None
         self.kept = Kept()
+        # Agents' instructions and prices, for when the database is down.
+        self.situations = Kept(_SMALL_BYTES, math.inf)
+        self._verified = Kept(_SMALL_BYTES, _TRUSTED_SECONDS)
         self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
@@ -62,17 +84,39 @@ class Runtime:
                 self._check_model()
                 self._is_open = True
 
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return tokenizer.chosen(self.settings.tokenizer)
+
     def credential_of(self, bearer: str) -> Credential:
-        """Return what an API key or a token stands for just now."""
-        if bearer.startswith(keys.PREFIX) or self._tokens is None:
-            if credential := keys.credential_of(self.database, bearer):
-                return credential
-            raise Unauthenticated(
-                "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
-            )
-        user = self._tokens.user_of(bearer)
-        user = directory.user_named(self.database, self.settings.tenant, user)
-        return Credential(self.settings.tenant, "token", USUAL_RIGHTS, {"user": user})
+        """Return what an API key or a token stands for just now. In an outage, only one that was lately verified."""
+        key = hashlib.sha256(bearer.encode(errors="replace")).digest()
+        try:
+            credential = self._verified_now(bearer)
+        except DatabaseDown:
+            known: tuple[Credential, float] | None = self._verified.get(key)
+            if known is None or time.monotonic() - known[1] > _TRUSTED_SECONDS or known[0].has_expired:
+                raise
+            return known[0]
+        except Unauthenticated:
+            if self._verified.get(key):
+                self._verified.put(key, None, 0, time.monotonic())
+            raise
+        self._verified.put(key, (credential, time.monotonic()), 0, time.monotonic())
+        return credential
+
+    def prices(self, tenant: str) -> Mapping[str, Price]:
+        key = ("prices", tenant)
+        with suppress(DatabaseDown):
+            self.situations.put(key, prices.table(self.database, tenant), 0, time.monotonic())
+        table: Mapping[str, Price] = self.situations.get(key) or BUILT_IN
+        return table
+
+    def start_job(self, tenant: str, name: str) -> None:
+        """Run one of the jobs that always have their turn, in the background."""
+        from reticent.upkeep import jobs
+
+        self.background.start((name, "job", tenant), lambda: jobs.run_if_due(self, tenant, name))
 
     def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
         return vectors.Queue(self.database, tenant, (embedding or self.embedding).name)
@@ -80,9 +124,12 @@ class Runtime:
     def catch_up(self, tenant: str) -> bool:
         """Start embedding what waits. A few texts take a moment, so wait that long, and say if we did."""
         embedding, queue = self.embedding, self.queue(tenant)
-        thread = self.background.start(
-            ("embed", tenant), lambda: embed_waiting(embedding, queue, stopping=self.background.stopping)
-        )
+
+        def embed() -> None:
+            with accounted(self, Asker(Credential(tenant), ScopeFields(), False), "embed"):
+                embed_waiting(embedding, queue, stopping=self.stopping)
+
+        thread = self.background.start(("embed", tenant), embed)
         if thread is not None:
             thread.join(_CATCH_UP_SECONDS)
         return thread is not None
@@ -92,6 +139,17 @@ class Runtime:
         self.background.close()
         self._database.close()
         self.embedding.close()
+        self.models.close()
+
+    def _verified_now(self, bearer: str) -> Credential:
+        if bearer.startswith(keys.PREFIX) or self._tokens is None:
+            if credential := keys.credential_of(self.database, bearer):
+                return credential
+            raise Unauthenticated(
+                "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
+            )
+        user = directory.user_named(self.database, self.settings.tenant, self._tokens.user_of(bearer))
+        return Credential(self.settings.tenant, "token", USUAL_RIGHTS, {"user": user})
 
     @cached_property
     def _tokens(self) -> "Tokens | None":

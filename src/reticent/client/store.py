@@ -10,13 +10,17 @@ from reticent.client.caller import Caller
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
+from reticent.client.prompts import Layers, Prices, Templates
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
+from reticent.db import prices
 from reticent.db.setup import apply
 from reticent.model.checking import own_arguments
 from reticent.model.embedder import Embedder
 from reticent.model.errors import Unauthenticated
+from reticent.model.fields import Moment
 from reticent.model.policy import Policies
+from reticent.model.prices import Breakdown, Cost, CostQuery
 from reticent.model.setup import Applied, Setup
 from reticent.providers.embedding import Embedding
 from reticent.recall import calibration
@@ -40,6 +44,9 @@ class Reticent:
     audit: Audit
     jobs: Jobs
     policies: Policies
+    templates: Templates
+    layers: Layers
+    prices: Prices
 
     def __init__(
         self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
@@ -111,6 +118,21 @@ class Reticent:
                 lambda connection: apply(connection, credential, wanted, dry_run), dry_run=dry_run
             )
 
+    def costs(
+        self,
+        by: Breakdown = "model",
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+    ) -> list[Cost]:
+        """Return what outside models were paid, with embedding and language models apart."""
+        given, credential = own_arguments(locals()), self._caller.credential
+        with self._caller.doing("costs", "admin"):
+            query = CostQuery.of(given | credential.confined(agent=agent, project=project))
+            return prices.costs(self._runtime.database, credential.tenant, query)
+
     def reembed(
         self,
         /,
@@ -129,7 +151,8 @@ class Reticent:
         embedding = runtime.embedding
         if embedder is not None or settings:
             embedding = Embedding(runtime.settings.with_embedder(embedder, settings))
-        count = reembed(embedding, runtime.queue(self.tenant, embedding), progress)
+        with self._caller.doing("reembed", "admin"):
+            count = reembed(embedding, runtime.queue(self.tenant, embedding), progress)
         runtime.embedding = embedding
         return count
 
@@ -172,4 +195,7 @@ class Reticent:
         self.keys = Keys(caller)
         self.audit = Audit(caller)
         self.jobs = Jobs(caller)
+        self.templates = Templates(caller)
+        self.layers = Layers(caller)
+        self.prices = Prices(caller)
         self.policies = caller.runtime.policies

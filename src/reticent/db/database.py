@@ -6,7 +6,7 @@ import select
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -22,6 +22,7 @@ Row = tuple[Any, ...]
 Connection = psycopg.Connection[Row]
 
 _WAIT_SECONDS = 5
+_FIRST_WAIT_SECONDS = 0.5
 _ATTEMPTS = 6
 # Without these, a peer that vanishes is waited for for minutes. The URL may set its own.
 _PATIENCE = {
@@ -107,7 +108,7 @@ class Database:
 
     def _borrow(self, pool: ConnectionPool[Connection]) -> Connection:
         try:
-            while _was_cut(connection := pool.getconn()):
+            while _was_cut(connection := self._next(pool)):
                 connection.close()
                 pool.putconn(connection)
         except PoolClosed:
@@ -120,6 +121,16 @@ class Database:
                 "RETICENT_POOL_SIZE."
             ) from None
         return connection
+
+    def _next(self, pool: ConnectionPool[Connection]) -> Connection:
+        """The pool would wait out its whole time for a server that refuses at once."""
+        if self._last_failure is None:
+            with suppress(PoolTimeout):
+                return pool.getconn(_FIRST_WAIT_SECONDS)
+        if self._last_failure is not None:
+            with self.direct():
+                pass
+        return pool.getconn()
 
     def _pool(self) -> ConnectionPool[Connection]:
         # A forked child must neither use nor close its parent's connections.

@@ -1,4 +1,4 @@
-"""What a process keeps of the index, within one budget of memory and for a short while."""
+"""What a process keeps, within one budget of memory and for a short while."""
 
 import threading
 import time
@@ -18,7 +18,9 @@ class _Item(NamedTuple):
 
 
 class Kept:
-    def __init__(self) -> None:
+    def __init__(self, most_bytes: int = _MOST_BYTES, most_seconds: float = MOST_SECONDS) -> None:
+        self._most_bytes = most_bytes
+        self._most_seconds = most_seconds
         self._lock = threading.Lock()
         self._items: OrderedDict[Hashable, _Item] = OrderedDict()
         self._size = 0
@@ -41,14 +43,16 @@ class Kept:
             self._items[key] = _Item(value, size + 1024, made_at)
             self._size += size + 1024
             # The newest stays whatever its size, or it would be made again for every query.
-            while len(self._items) > 1 and self._size > _MOST_BYTES:
+            while len(self._items) > 1 and self._size > self._most_bytes:
                 self._drop(next(iter(self._items)))
 
-    def drop_old(self, most_seconds: float = MOST_SECONDS) -> None:
+    def drop_old(self) -> None:
         with self._lock:
             self._swept_at = time.monotonic()
             for key in [
-                key for key, item in self._items.items() if self._swept_at - item.made_at >= most_seconds
+                key
+                for key, item in self._items.items()
+                if self._swept_at - item.made_at >= self._most_seconds
             ]:
                 self._drop(key)
 

@@ -35,10 +35,11 @@ def write(
     asker: Asker,
     drafts: list[Draft],
     batch_name: str | None,
-    on_chunk: Callable[[list[Unembedded]], object],
+    on_chunk: Callable[[list[Unembedded]], object] = lambda texts: None,
+    extract: bool = False,
 ) -> Written:
     """Store all of the drafts or none. `on_chunk` hears of new texts early, before they are committed."""
-    scope = asker.described()
+    scope = asker.described() | ({"extract": True} if extract else {})
     chunks = list(_chunks(drafts))
 
     def work(connection: Connection) -> Written:

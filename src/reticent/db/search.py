@@ -80,6 +80,11 @@ class Searching:
     def some_wait_for_vectors(self) -> bool:
         return self._gathered.is_waiting
 
+    def room(self) -> tuple[str, bool]:
+        """Return a digest of the room and of what it may read, and whether the scope's user is alone."""
+        digest, is_alone = self._database.rows("room", scope=self._scope)[0]
+        return digest, is_alone
+
     def check(self) -> None:
         """Refuse a bad scope or filter, though nothing is searched."""
         self._database.rows("fetch", entries=np.empty(0, np.int64), **self._common)
@@ -96,7 +101,11 @@ class Searching:
         self._candidates = self._shipped()
         self._entries = self._candidates.traits["entry"].astype(np.int64)
         if gathered.size is None:
-            whose = (gathered.model_id, *(repr(self._scope.get(part)) for part in _WHAT_SETS_A_SCOPE_APART))
+            whose = (
+                gathered.model_id,
+                gathered.dimensions,
+                *(repr(self._scope.get(part)) for part in _WHAT_SETS_A_SCOPE_APART),
+            )
             self._shelf = shelf_for(self._kept, whose, self._entries, gathered.dimensions or 0, self._vectors)
         return self._candidates
 

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from reticent.client import operating
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
+from reticent.evaluation import answers
 from reticent.evaluation.cases import Case, Entry, Question
 from reticent.model.errors import Unavailable
 from reticent.model.memory import Hits
@@ -28,12 +30,17 @@ class Outcome:
     seconds: float
 
 
-def evaluate(store: Reticent, cases: list[Case], advance: Callable[[int], object]) -> dict[str, Any]:
+def evaluate(
+    store: Reticent, cases: list[Case], advance: Callable[[int], object], *, with_answers: bool = False
+) -> dict[str, Any]:
     """`advance` is told of each entry loaded and each question asked."""
     _recall(
         store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
     )
+    if with_answers:
+        operating.check_model(store)
     outcomes: list[Outcome] = []
+    answered: list[answers.Answered] = []
     load_seconds = 0.0
     for number, case in enumerate(cases):
         scope = store.scope(user=f"case-{number}")
@@ -44,6 +51,8 @@ def evaluate(store: Reticent, cases: list[Case], advance: Callable[[int], object
         for question in case.questions:
             if question.evidence:
                 outcomes.append(_ask(scope, question, loaded))
+            if with_answers and question.answer is not None:
+                answered.append(answers.answered(store, scope, question))
             advance(1)
     by_type = defaultdict(list)
     for outcome in outcomes:
@@ -59,6 +68,7 @@ def evaluate(store: Reticent, cases: list[Case], advance: Callable[[int], object
             "p95": milliseconds[int(0.95 * len(milliseconds))],
         },
         "load": {"memories": stored, "seconds": load_seconds, "per_second": stored / load_seconds},
+        **({"answers": answers.figures(answered)} if with_answers else {}),
         "cases": len(cases),
         "unknown_fields": sorted({name for case in cases for name in case.unknown_fields}),
         "left_out": {

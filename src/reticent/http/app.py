@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 
 from reticent.client import operating
 from reticent.client.store import Reticent
-from reticent.http import administration, directory, memories, planning, problems, timeline
+from reticent.http import administration, answers, directory, memories, planning, problems, proxy, timeline
 from reticent.http.shapes import KeepSlashesInIds
 from reticent.monitoring import metrics
 
@@ -61,6 +61,8 @@ def create_app(store: Reticent) -> FastAPI:
     problems.install(app)
     for router in (
         memories.router,
+        answers.router,
+        proxy.router,
         timeline.router,
         planning.router,
         directory.router,

@@ -1,12 +1,33 @@
 """What the access log knows of a call."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Literal
 
 from reticent.model.checking import Input
 from reticent.model.drafts import MemoryId
 from reticent.model.fields import Count, Id, Label, Time
 from reticent.model.memory import Degraded, Hits, Memory
+from reticent.model.prices import Price, price_of
+
+
+@dataclass(frozen=True)
+class Spent:
+    """One call of an outside model. `cost` is in USD, and None while its price is unknown."""
+
+    kind: Literal["embedding", "model"]
+    model: str
+    input_tokens: int
+    output_tokens: int = 0
+    # How many of the input tokens were memory's.
+    memory_tokens: int = 0
+    cost: float | None = None
+
+    def priced(self, prices: Mapping[str, Price]) -> "Spent":
+        if self.cost is not None or (price := price_of(self.model, prices)) is None:
+            return self
+        return replace(self, cost=price.of(self.input_tokens, self.output_tokens))
 
 
 @dataclass
@@ -29,7 +50,17 @@ class Access:
     cost: float | None = 0
     duration_ms: float = 0
     stages: dict[str, float] = field(default_factory=dict)
+    spending: list[Spent] | None = None
     is_telling: bool = False
+    # The database is down, so the call's row will have to wait.
+    is_offline: bool = False
+
+    def settle(self, prices: Mapping[str, Price]) -> None:
+        """Give what was spent its cost, where the provider stated none, and add it up."""
+        self.spending = [spent.priced(prices) for spent in self.spending or ()] or None
+        self.tokens = sum(spent.input_tokens + spent.output_tokens for spent in self.spending or ())
+        costs = [spent.cost for spent in self.spending or ()]
+        self.cost = None if None in costs else sum(filter(None, costs), 0.0)
 
     def wrote(self, memories: list[Memory]) -> list[Memory]:
         self.memory_ids += [memory.id for memory in memories]
@@ -45,6 +76,7 @@ class Access:
 
     def found(self, hits: Hits, *, as_uses: bool) -> Hits:
         """The scores are those of the first ids. Neighbours follow, and have none."""
+        self.is_offline |= hits.degraded == "stale"
         self.read([hit.memory for hit in hits])
         self.read([neighbour for hit in hits for neighbour in hit.neighbours or ()])
         self.scores += [hit.score for hit in hits]

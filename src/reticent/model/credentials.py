@@ -1,7 +1,7 @@
 """What a credential may do. Who may read which memory is the access rule's business, not this file's."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, Field
@@ -77,6 +77,10 @@ class Credential:
     def is_the_databases(self) -> bool:
         return self.id == "database"
 
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
+
     def require(self, *rights: Right) -> None:
         """Any one of them will do."""
         if not any(right in self.rights for right in rights):
@@ -124,6 +128,13 @@ class Credential:
         stays = fields.get("project", before and _project_of(before)) == project
         if not ((kind is Project and id == project) or (is_its_chat and stays)):
             self.require_whole_tenant()
+
+    def confined(self, **filters: str | None) -> dict[str, str | None]:
+        """Return a report's filters on agent and project, with this credential's own filled in."""
+        for part, name in filters.items():
+            if name is not None and self.bound.get(part, name) != name:
+                raise Forbidden(f"This credential is bound to one {part}, and is told of no other.")
+        return {part: self.bound.get(part, name) for part, name in filters.items()}
 
     def covers(self, key: Key) -> bool:
         return self.bound.items() <= key.bound.items()

@@ -46,6 +46,10 @@ class DatabaseDown(Unavailable):
     """The database did not answer."""
 
 
+class Refused(Unavailable):
+    """An outside service is up, and will not take this request."""
+
+
 def public_name(error: BaseException) -> str:
     kinds = (kind for kind in type(error).__mro__ if ReticentError in kind.__bases__)
     return next(kinds, type(error)).__name__

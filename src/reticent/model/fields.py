@@ -163,6 +163,7 @@ Time = Annotated[datetime, BeforeValidator(_moment)]
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda value: _JsonCopy(limits.METADATA_BYTES).of(value))
 ]
+JsonValue = Annotated[Any, BeforeValidator(lambda value: _JsonCopy(16 * limits.METADATA_BYTES).of(value))]
 # A call's arguments can be a whole file.
 ToolCalls = Annotated[
     list[dict[str, Any]], BeforeValidator(lambda value: _JsonCopy(16 * limits.METADATA_BYTES).of(value))
@@ -171,6 +172,7 @@ Fraction = Annotated[float, Field(ge=0, le=1, strict=True, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
 Dollars = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 Amount = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1, le=2**31 - 1)]
+Version = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0, le=2**31 - 1)]
 Days = Annotated[Amount, Field(le=365_000)]
 Stars = Annotated[float, Field(ge=1, le=5, strict=True)]
 TimeToLive = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=10**10, strict=True)]

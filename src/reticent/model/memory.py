@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 from reticent.model.fields import Kind, Layer, MessageRole, Status, Tier, Visibility
 
@@ -74,14 +74,15 @@ class Hit:
         return hash(self.memory)
 
 
-Degraded = Literal[False, "no_reranker", "keywords"]
+Degraded = Literal[False, "no_reranker", "local", "keywords", "stale", "instructions"]
 Skipped = Literal["policy", "memory_off"]
 
 
 class Hits(list[Hit]):
     """Hits, best first.
 
-    `degraded` is false, or names what recall had to fall back on. `skipped` says why it did not search at all.
+    `degraded` is false, or names what recall had to fall back on. `skipped` says why it did not search at all,
+    and `cached` that the result cache answered.
     """
 
     def __init__(
@@ -90,13 +91,12 @@ class Hits(list[Hit]):
         super().__init__(hits)
         self.degraded = degraded
         self.skipped = skipped
+        self.cached = False
 
 
 def described(hits: Hits) -> dict[str, Any]:
     """Return what HTTP and the command line print as JSON: nothing that was not asked for."""
-    shown = [
-        {name: value for name in Hit.__slots__ if (value := getattr(hit, name)) is not None} for hit in hits
-    ]
+    shown = [_plain(hit) for hit in hits]
     return {"hits": shown, "degraded": hits.degraded} | ({"skipped": hits.skipped} if hits.skipped else {})
 
 
@@ -106,3 +106,17 @@ class Page(Generic[T]):
 
     items: list[T]
     next: str | None
+
+
+def worst(*steps: Degraded) -> Degraded:
+    """Return the lowest of these steps of the ladder."""
+    return max((False, *steps), key=get_args(Degraded).index)
+
+
+def with_plain_hits(record: Any) -> dict[str, Any]:
+    """Return a context or an answer as it is printed as JSON."""
+    return {**vars(record), "hits": [_plain(hit) for hit in record.hits]}
+
+
+def _plain(hit: Hit) -> dict[str, Any]:
+    return {name: value for name in Hit.__slots__ if (value := getattr(hit, name)) is not None}

@@ -104,14 +104,11 @@ def _few_neighbours(count: int) -> int:
     return count
 
 
-class Search(Filters):
-    query: Annotated[QueryText | Vector, WrapValidator(_query)]
-    limit: Annotated[Count, Field(strict=True)] = 10
+class Choosing(Filters):
+    """How hits are chosen, for a recall and for a prompt alike."""
+
     min_score: Fraction | None = None
     now: Time | None = None
-    use: Flag = False
-    explain: Flag = False
-    neighbours: Annotated[int, Field(ge=0, strict=True), AfterValidator(_few_neighbours)] = 0
     recency: Annotated[Fraction, BeforeValidator(_recency)] = 0
     policy: Id | None = None
     task: Label | None = None
@@ -123,3 +120,11 @@ class Search(Filters):
         if self.source is not None and self.policy is None:
             raise ValueError("has a source, which only a policy is told. To filter, use sources")
         return self
+
+
+class Search(Choosing):
+    query: Annotated[QueryText | Vector, WrapValidator(_query)]
+    limit: Annotated[Count, Field(strict=True)] = 10
+    use: Flag = False
+    explain: Flag = False
+    neighbours: Annotated[int, Field(ge=0, strict=True), AfterValidator(_few_neighbours)] = 0

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.errors import InvalidInput, Refused, Unavailable
 
 T = TypeVar("T")
 
@@ -34,15 +34,22 @@ class Breaker:
         try:
             result = call()
         except Exception as error:
-            with self._lock:
-                self._failures += 1
-                self._next_trial = time.monotonic() + PAUSE_SECONDS
+            # One caller's bad requests must not close a service to the others.
+            if not isinstance(error, Refused):
+                self.failed()
             # A stranger's exception may quote the text.
             is_ours = isinstance(error, Unavailable | InvalidInput)
             cause = error if is_ours else f"It raised {type(error).__name__}."
-            raise Unavailable(f"{what} failed. {cause}") from error
+            raise (Refused if isinstance(error, Refused) else Unavailable)(
+                f"{what} failed. {cause}"
+            ) from error
         self._failures = 0
         return result
+
+    def failed(self) -> None:
+        with self._lock:
+            self._failures += 1
+            self._next_trial = time.monotonic() + PAUSE_SECONDS
 
     def _admits(self) -> bool:
         if self.is_closed:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from reticent.model.embedder import Embedder
 from reticent.model.errors import InvalidInput, Unavailable
 from reticent.monitoring.stages import stage
 from reticent.providers.breaker import Breaker
+from reticent.providers.deadline import within
 from reticent.providers.onnx import OnnxEmbedder
 from reticent.settings import DEFAULT_EMBEDDER, Settings
 
@@ -50,15 +51,17 @@ class Embedding:
         prefix = self._text_prefix + (f"{speaker}: " if speaker and _NAME.fullmatch(speaker) else "")
         return [prefix + part for part in split(text)]
 
-    def texts(self, parts: list[str]) -> Vectors:
-        return self._guarded(self._embedder.embed, parts)
+    def texts(self, parts: list[str], seconds: float | None = None) -> Vectors:
+        return self._guarded(self._embedder.embed, parts, seconds)
 
-    def queries(self, queries: list[str]) -> Vectors:
+    def queries(self, queries: list[str], seconds: float | None = None) -> Vectors:
         """Return one vector for each. A long query's is the mean of its parts'."""
         own = getattr(self._embedder, "embed_query", None)
         embed = self._embedder.embed if own is None else lambda parts: [own(part) for part in parts]
         parts = [split(query) for query in queries]
-        vectors = self._guarded(embed, [self._query_prefix + part for some in parts for part in some])
+        vectors = self._guarded(
+            embed, [self._query_prefix + part for some in parts for part in some], seconds
+        )
         if len(vectors) == len(queries):
             return vectors
         return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, parts[:-1])])))
@@ -74,8 +77,11 @@ class Embedding:
             self._embedder.close()
 
     @stage("embed")
-    def _guarded(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
-        return self._breaker.guarded(self._title, lambda: _checked(embed, texts))
+    def _guarded(self, embed: Callable[[list[str]], Any], texts: list[str], seconds: float | None) -> Vectors:
+        call = partial(_checked, embed, texts)
+        return self._breaker.guarded(
+            self._title, call if seconds is None or self.is_local else partial(within, seconds, call)
+        )
 
 
 def _checked(embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
@@ -110,13 +116,13 @@ def _chosen(settings: Settings) -> Embedder:
     return OpenAIEmbedder(embedder, Endpoint(settings.embedder_url, key or None, settings.embedder_timeout))
 
 
-def split(text: str) -> list[str]:
+def split(text: str, most_bytes: int = PART_BYTES) -> list[str]:
     # Endpoints refuse an empty string, and a tool call has no text.
     if not text.strip():
         return ["."]
-    return [text] if len(text.encode()) <= PART_BYTES else _splitter().chunks(text)
+    return [text] if len(text.encode()) <= most_bytes else _splitter(most_bytes).chunks(text)
 
 
 @cache
-def _splitter() -> TextSplitter:
-    return TextSplitter.from_callback(lambda text: len(text.encode()), PART_BYTES)
+def _splitter(most_bytes: int) -> TextSplitter:
+    return TextSplitter.from_callback(lambda text: len(text.encode()), most_bytes)

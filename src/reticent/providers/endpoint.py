@@ -3,11 +3,11 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.errors import InvalidInput, Refused, Unavailable
 from reticent.model.extras import needs_extra
 
 with needs_extra("openai", "An OpenAI-compatible endpoint"):
@@ -48,6 +48,23 @@ class Endpoint:
             raise Unavailable(f"{self.host} answered with an error{_code(reply['error'])}.")
         return reply
 
+    def stream(self, path: str, body: dict[str, Any]) -> Generator[dict[str, Any]]:
+        """Yield each event. Only the request is tried again, never a stream that has begun."""
+        options: dict[str, Any] = {"cast_to": object, "stream": True, "stream_cls": openai.Stream[object]}
+        with self._retried(
+            lambda: self._client.post(path, body={**body, **self._extra}, **options)
+        ) as events:
+            try:
+                yield from (event for event in events if isinstance(event, dict))
+            except openai.APIError as error:
+                if isinstance(error, openai.APIConnectionError):
+                    raise self._failure(error) from None
+                raise Unavailable(f"{self.host} answered with an error{_code(error.body)}.") from None
+            except Exception as error:  # noqa: BLE001 - the transport's own errors pass through the SDK
+                raise Unavailable(
+                    f"The stream from {self.host} broke off ({type(error).__name__})."
+                ) from None
+
     def close(self) -> None:
         self._client.close()
 
@@ -67,6 +84,8 @@ class Endpoint:
     def _failure(self, error: openai.APIError) -> Unavailable:
         if isinstance(error, openai.APITimeoutError):
             return Unavailable(f"{self.host} did not answer in {self._timeout:g} seconds.")
+        if isinstance(error, openai.APIStatusError) and error.status_code in (400, 413, 422):
+            return Refused(f"{self.host} refused the request with {error.status_code}{_code(error.body)}.")
         if isinstance(error, openai.APIStatusError):
             fix = _FIXES.get(error.status_code, "")
             return Unavailable(f"{self.host} answered {error.status_code}{_code(error.body)}. {fix}".strip())

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from reticent.model.access import Spent
+from reticent.model.tokens import Estimate
 from reticent.providers.endpoint import Endpoint
+from reticent.providers.spending import spend, stated_cost
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and a token is at least a byte.
 _MOST_TEXTS = 256
@@ -22,6 +25,9 @@ class OpenAIEmbedder:
         vectors: list[Any] = []
         for request in _requests(texts):
             reply = self._endpoint.post("/embeddings", {"model": self.name, "input": request})
+            usage = reply.get("usage") or {}
+            tokens = usage.get("prompt_tokens") or sum(map(Estimate().count, request))
+            spend(Spent("embedding", self.name, int(tokens), cost=stated_cost(usage)))
             # OpenRouter may leave the index out, and then keeps the order.
             for item in sorted(reply["data"], key=lambda item: item.get("index") or 0):
                 vector = item["embedding"]

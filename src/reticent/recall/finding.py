@@ -1,6 +1,8 @@
 """Brings the candidates for a query together: its words from the database, its meaning from the embedder."""
 
+import hashlib
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
@@ -22,6 +24,8 @@ from reticent.monitoring.stages import stage
 from reticent.providers.embedding import Embedding
 from reticent.providers.reranking import Reranking
 from reticent.recall import calibration, ranking
+from reticent.recall.cache import ResultCache
+from reticent.recall.outside import Outside
 from reticent.settings import DEFAULT_EMBEDDER, Settings
 
 log = logging.getLogger("reticent")
@@ -35,6 +39,8 @@ class Means(Protocol):
     embedding: Embedding
     reranking: Reranking | None
     kept: Kept
+    results: ResultCache | None
+    outside: Outside | None
     sketches: Sketches
 
     @property
@@ -60,10 +66,11 @@ class Finding:
         self._text = asked if isinstance(asked, str) else ""
         self._given = None if isinstance(asked, str) else np.array(asked, np.float32)
         self._query = ranking.read_query(self._text, now)
-        if (vector := self._gather_and_embed()) is not None:
+        self.vector = self._gather_and_embed()
+        if self.vector is not None:
             if searching.some_wait_for_vectors and means.catch_up(tenant):
                 self._gather()
-            self._compare(vector)
+            self._compare(self.vector)
 
     @property
     def is_by_keywords(self) -> bool:
@@ -84,9 +91,9 @@ class Finding:
         if not self._embedding.is_local:
             # An outside service is not sent the query of a scope that will be refused.
             self._gather()
-            return _embedded(self._embedding, self._text)
+            return self._embedded()
         gathering = self._means.meanwhile(self._gather)
-        vector = _embedded(self._embedding, self._text)
+        vector = self._embedded()
         gathering.result()
         return vector
 
@@ -119,11 +126,14 @@ class Finding:
         self._means.queue(self._tenant).set_scale(scale, replace=False)
         return scale
 
-
-def _embedded(embedding: Embedding, text: str) -> NDArray[np.float32] | None:
-    try:
-        vector: NDArray[np.float32] = embedding.queries([text])[0]
-    except Unavailable as error:
-        log.warning("Recall used keywords alone. %s", error)
-        return None
-    return vector
+    def _embedded(self) -> NDArray[np.float32] | None:
+        key = ("query", self._tenant, self._embedding.name, hashlib.blake2b(self._text.encode()).digest())
+        vector: NDArray[np.float32] | None = self._means.kept.get(key)
+        if vector is None:
+            try:
+                vector = self._embedding.queries([self._text], self._means.settings.recall_timeout)[0]
+            except Unavailable as error:
+                log.warning("Recall used keywords alone. %s", error)
+                return None
+            self._means.kept.put(key, vector, vector.nbytes, time.monotonic())
+        return vector

@@ -3,14 +3,16 @@
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import repeat
 from typing import Any
 
+from reticent.db import directory
 from reticent.db.search import Searching
 from reticent.model import limits
 from reticent.model.checking import checked
-from reticent.model.errors import InvalidInput, MemoryOff, Unavailable
+from reticent.model.errors import DatabaseDown, InvalidInput, MemoryOff, Unavailable
 from reticent.model.fields import QueryText
-from reticent.model.memory import Degraded, Hit, Hits
+from reticent.model.memory import Degraded, Hit, Hits, worst
 from reticent.model.policy import Policy, PolicyRequest, looks_at_hits
 from reticent.model.scope import Asker
 from reticent.model.search import Search
@@ -22,14 +24,20 @@ log = logging.getLogger("reticent")
 
 _POOL_FOR_RECENCY = 50
 _NO_POLICY = Policy()
+# In place of an entry, for a hit from the second source.
+_OUTSIDE = 0
 
 
 def recall(means: Means, asker: Asker, search: Search) -> Hits:
     policy = _NO_POLICY if search.policy is None else means.policies.get(search.policy)
     try:
-        return _recall(means, asker, search, policy)
+        return _Recall(means, asker, search, policy).hits()
     except MemoryOff:
         return Hits(skipped="memory_off")
+    except DatabaseDown:
+        if means.results is None or (stale := means.results.stale(means.results.key(asker, search))) is None:
+            raise
+        return stale
 
 
 def relevant_versions(means: Means, asker: Asker, search: Search, versions: list[int]) -> set[int]:
@@ -45,61 +53,122 @@ def _searching(means: Means, asker: Asker, search: Search, filters: dict[str, An
     return Searching(means.database, means.kept, means.sketches, scope, filters, search.limit)
 
 
-def _recall(means: Means, asker: Asker, search: Search, policy: Policy) -> Hits:
-    request = PolicyRequest(
-        query=search.query if isinstance(search.query, str) else "",
-        **{name: asker.named(name) for name in ("user", "agent", "project", "chat")},
-        task=search.task,
-        source=search.source,
-        budget=search.budget,
-        is_paid=means.embedding.is_paid and isinstance(search.query, str),
-        now=search.now or datetime.now(UTC),
-    )
-    filters = _filters(search, policy, means.settings.task_types.get(search.task or ""), request.now)
-    searching = _searching(means, asker, search, filters)
-    is_wanted = policy.should_search(request)
-    text = (
-        request.query and checked(QueryText, policy.rewrite(request), "The policy's query")
-        if is_wanted
-        else ""
-    )
-    if not is_wanted or (isinstance(search.query, str) and not text.strip()):
-        searching.check()
-        return Hits(skipped=None if is_wanted else "policy")
+class _Recall:
+    def __init__(self, means: Means, asker: Asker, search: Search, policy: Policy) -> None:
+        self._means = means
+        self._asker = asker
+        self._search = search
+        self._policy = policy
+        self._request = PolicyRequest(
+            query=search.query if isinstance(search.query, str) else "",
+            **{name: asker.named(name) for name in ("user", "agent", "project", "chat")},
+            task=search.task,
+            source=search.source,
+            budget=search.budget,
+            is_paid=means.embedding.is_paid and isinstance(search.query, str),
+            now=search.now or datetime.now(UTC),
+        )
+        self._filters = _filters(
+            search, policy, means.settings.task_types.get(search.task or ""), self._request.now
+        )
+        self._searching = _searching(means, asker, search, self._filters)
+        self._degraded: Degraded = False
 
-    finding = Finding(means, asker.tenant, searching, text or search.query, request.now)
-    degraded: Degraded = "keywords" if finding.is_by_keywords else False
-    reranking = means.reranking if text else None
-    pool = max(
-        search.limit,
-        limits.RESULTS if looks_at_hits(policy) else 0,
-        min(3 * search.limit + _POOL_FOR_RECENCY, limits.RESULTS) if search.recency else 0,
-        ordering.RERANKED if reranking else 0,
-    )
-    ranked = finding.best(pool, search.explain)
-    # The reranker may yet lift one from under the threshold.
-    entries = [entry for entry, one in ranked.items() if reranking or _passes(one.score, search, policy)]
-    memories = searching.fetch(entries)
-    found = [
-        Found(entry, memories[entry], one.score, one.parts or {})
-        for entry, one in ranked.items()
-        if entry in memories
-    ]
-    if reranking is not None:
+    def hits(self) -> Hits:
+        search, request, cache = self._search, self._request, self._means.results
+        if not self._policy.should_search(request):
+            self._searching.check()
+            return Hits(skipped="policy")
+        text = request.query and checked(QueryText, self._policy.rewrite(request), "The policy's query")
+        if isinstance(search.query, str) and not text.strip():
+            self._searching.check()
+            return Hits()
+        if cache is None or search.neighbours:
+            return self._searched(text)[0]
+
+        key, (room, is_alone) = cache.key(self._asker, search), self._searching.room()
+        if (hits := cache.fresh(key, room, self._searching.fetch)) is None:
+            hits, entries = self._searched(text)
+            if not hits.degraded and _OUTSIDE not in entries:
+                cache.put(
+                    key, search, hits, entries, room, self._asker.fields.chat is not None and not is_alone
+                )
+        return hits
+
+    def _searched(self, text: str) -> tuple[Hits, list[int]]:
+        search, policy = self._search, self._policy
+        finding = Finding(
+            self._means, self._asker.tenant, self._searching, text or search.query, self._request.now
+        )
+        self._degraded = "keywords" if finding.is_by_keywords else False
+        found = self._reranked(self._with_outside(self._best(finding, text), finding, text), text)
+        found = [one for one in found if _passes(one.score, search, policy)]
+        if search.recency:
+            found = ordering.newer_first(found, search.recency, self._request.now)
+        hits = _chosen([one.hit(search.explain) for one in found], policy, self._request)[: search.limit]
+        entries = {one.memory: one.entry for one in found}
+        if search.neighbours:
+            hits = _with_neighbours(hits, entries, self._searching, search.neighbours)
+        return Hits(hits, self._degraded), [entries[hit.memory] for hit in hits]
+
+    def _best(self, finding: Finding, text: str) -> list[Found]:
+        search, is_reranked = self._search, bool(text and self._means.reranking)
+        pool = max(
+            search.limit,
+            limits.RESULTS if looks_at_hits(self._policy) else 0,
+            min(3 * search.limit + _POOL_FOR_RECENCY, limits.RESULTS) if search.recency else 0,
+            ordering.RERANKED if is_reranked else 0,
+        )
+        ranked = finding.best(pool, search.explain)
+        # The reranker may yet lift one from under the threshold.
+        wanted = [
+            entry for entry, one in ranked.items() if is_reranked or _passes(one.score, search, self._policy)
+        ]
+        memories = self._searching.fetch(wanted)
+        return [
+            Found(entry, memories[entry], one.score, one.parts or {})
+            for entry, one in ranked.items()
+            if entry in memories
+        ]
+
+    def _with_outside(self, found: list[Found], finding: Finding, text: str) -> list[Found]:
+        """The second source knows nothing of rooms, tenants, bindings or filters, so any of those keeps it out."""
+        means, outside, user = self._means, self._means.outside, self._request.user
+        if (
+            outside is None
+            or user is None
+            or not text
+            or self._filters
+            or self._asker.tenant != means.settings.tenant
+        ):
+            return found
+        if self._asker.credential.bound.keys() - {"user"} or not self._searching.room()[1]:
+            return found
+        try:
+            memories = outside.search(
+                text, directory.user_named(means.database, self._asker.tenant, user), self._search.limit
+            )
+        except DatabaseDown:
+            raise
+        except Unavailable as error:
+            log.warning("Recall went without the second source. %s", error)
+            self._degraded = worst(self._degraded, "local")
+            return found
+        known = {one.memory.text for one in found}
+        memories = [memory for memory in memories if memory.text not in known]
+        scores = outside.scores(memories, finding.vector, means.embedding, self._searching.scale)
+        return sorted([*found, *map(Found, repeat(_OUTSIDE), memories, scores)], key=lambda one: -one.score)
+
+    def _reranked(self, found: list[Found], text: str) -> list[Found]:
+        if (reranking := self._means.reranking) is None or not text:
+            return found
         reranking.prepare()
         try:
-            found = ordering.reranked(found, text, reranking)
+            return ordering.reranked(found, text, reranking)
         except Unavailable as error:
             log.warning("Recall went without the reranker. %s", error)
-            degraded = degraded or "no_reranker"
-        found = [one for one in found if _passes(one.score, search, policy)]
-    if search.recency:
-        found = ordering.newer_first(found, search.recency, request.now)
-
-    hits = _chosen([one.hit(search.explain) for one in found], policy, request)[: search.limit]
-    if search.neighbours:
-        hits = _with_neighbours(hits, {one.memory: one.entry for one in found}, searching, search.neighbours)
-    return Hits(hits, degraded)
+            self._degraded = worst(self._degraded, "no_reranker")
+            return found
 
 
 def _filters(search: Search, policy: Policy, task_types: list[str] | None, now: datetime) -> dict[str, Any]:

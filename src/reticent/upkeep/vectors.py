@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Self
 
 import numpy as np
@@ -41,7 +42,8 @@ class Pipeline:
         self._worker = self._worker or ThreadPoolExecutor(1)
         self._seen.update(text.entry for text in texts)
         self._started.extend(
-            self._worker.submit(_embedded, self._embedding, batch) for batch in _batches(texts)
+            self._worker.submit(copy_context().run, _embedded, self._embedding, batch)
+            for batch in _batches(texts)
         )
 
     def finish(self, committed: list[Unembedded]) -> None:

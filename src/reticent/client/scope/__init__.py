@@ -1,5 +1,6 @@
 """Remembering and recalling, as someone, somewhere. Each file here is one group of the scope's methods."""
 
+from reticent.client.scope.answering import Answering
 from reticent.client.scope.changing import Changing
 from reticent.client.scope.planning import Planning
 from reticent.client.scope.reading import Recalling
@@ -8,5 +9,5 @@ from reticent.client.scope.timeline import Timeline
 from reticent.client.scope.writing import Writing
 
 
-class Scope(Writing, Recalling, Changing, Timeline, Planning, Reviewing):
+class Scope(Writing, Recalling, Answering, Changing, Timeline, Planning, Reviewing):
     """Who is asking, and where. Get one from `store.scope`. It holds no state, and threads may share it."""

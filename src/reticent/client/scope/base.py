@@ -6,11 +6,13 @@ from typing import Literal
 from uuid import UUID
 
 from reticent.client.caller import Caller
+from reticent.db import memories
 from reticent.db.memories import Written
 from reticent.model.access import Access
 from reticent.model.checking import checked_id
 from reticent.model.drafts import (
     DEFAULT_SESSION,
+    Draft,
 )
 from reticent.model.errors import NotFound
 from reticent.model.fields import (
@@ -37,6 +39,17 @@ class Part:
         self, operation: str, right: Right, *, quietly: bool = False
     ) -> AbstractContextManager[Access]:
         return self._caller.doing(operation, right, asker=self._asker, quietly=quietly)
+
+    def _store_messages(self, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
+        runtime, extract = self._runtime, self._runtime.settings.extract_facts
+        stored = self._embedding_after(
+            lambda pipeline: memories.write(
+                runtime.database, self._asker, drafts, batch_name, pipeline.start, extract
+            )
+        )
+        if extract:
+            runtime.start_job(self._asker.tenant, "extract")
+        return stored
 
     def _embedding_after(self, write: Callable[[Pipeline], Written]) -> list[Memory]:
         """Write, and give the new texts their vectors before returning."""

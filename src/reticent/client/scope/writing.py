@@ -70,7 +70,7 @@ class Writing(Part):
             drafts = message_drafts(messages, checked_session(session))
             if self._asker.named("user") is None:
                 attribute_replies(drafts, in_chat=self._asker.fields.chat is not None)
-            return self._write(access, drafts, "messages")
+            return access.wrote(self._store_messages(drafts, "messages"))
 
     def set_session_ttl(self, session: str | None, ttl: timedelta | float | None) -> int:
         """Let a session expire once it has had no message for this long, or this many seconds.

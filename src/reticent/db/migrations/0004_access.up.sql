@@ -5,7 +5,7 @@ CREATE TYPE _actor AS (
     tenant text, user_id text, agent_id text, project_id text, chat_id text,
     role text, clearances text[],
     only_agent text, only_project text,  -- what the credential is bound to
-    branch text, forked_at timestamptz
+    branch text, forked_at timestamptz, is_alone boolean
 );
 
 -- What _enter left for the policies. Outside a scope they are null, which admits nothing.
@@ -24,7 +24,7 @@ CREATE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsql STABLE AS
 DECLARE
     bound jsonb := scope->'bound';
     a _actor := (scope->>'tenant', _user_named(scope->>'tenant', scope->>'user'), scope->>'agent', scope->>'project',
-                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL);
+                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL, NULL);
     only_user text := _user_named(a.tenant, bound->>'user');
 BEGIN
     IF a.user_id <> only_user OR a.agent_id <> a.only_agent OR a.project_id <> a.only_project
@@ -106,6 +106,7 @@ BEGIN
         END IF;
     END IF;
     alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND chat.strangers IS NOT TRUE;
+    a.is_alone := alone;
     IF allowed_contexts IS NOT NULL THEN
         SELECT context INTO unknown
         FROM unnest(ARRAY[area, CASE WHEN NOT alone THEN 'group' WHEN a.chat_id IS NOT NULL OR area IS NULL THEN 'private' END]) context
@@ -157,7 +158,7 @@ BEGIN
             PERFORM _fail('NotFound', 'The project %L has no branch %L. Make it first, with create_branch.', a.project_id, a.branch);
         END IF;
     END IF;
-    IF a.agent_id IS NOT NULL AND NOT for_owner THEN
+    IF a.agent_id IS NOT NULL AND NOT for_owner AND NOT scope ? 'for_profile' THEN
         PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch it on with agents.put.', id)
         FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
     END IF;

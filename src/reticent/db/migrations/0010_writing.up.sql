@@ -340,6 +340,9 @@ BEGIN
     IF edited <> '{}' THEN
         PERFORM _resettle(a.tenant, edited || _derived_from(a.tenant, edited));
     END IF;
+    IF scope ? 'extract' THEN
+        PERFORM _queue_extraction(a.tenant, added || edited);
+    END IF;
     RETURN QUERY SELECT * FROM _written(results, f);
 END $$;
 

@@ -76,6 +76,7 @@ CREATE TABLE access_log (
     source text,
     workflow text,
     feature text,
+    spending jsonb,  -- for each model that was called: see Spent in model/access.py
     PRIMARY KEY (tenant, at, number)
 ) PARTITION BY RANGE (at);
 CREATE INDEX ON access_log USING gin (owners) WITH (gin_pending_list_limit = 256) WHERE owners <> '{}';

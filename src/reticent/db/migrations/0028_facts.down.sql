@@ -1,0 +1,4 @@
+SET LOCAL search_path = reticent, pg_temp;
+
+DROP FUNCTION _take_unextracted, _queue_extraction;
+DROP TABLE unextracted;

@@ -1,0 +1,60 @@
+"""Answer accuracy: the configured model answers from memory, and then judges that against the labelled answer."""
+
+import statistics
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from reticent.client import operating
+from reticent.client.scope import Scope
+from reticent.client.store import Reticent
+from reticent.evaluation.cases import Question
+from reticent.model.errors import Unavailable
+from reticent.model.escaping import inert, tagged
+
+_JUDGING = (
+    "Judge whether the answer to the question agrees with the reference. Other wording, another form of a date, "
+    "and added detail are fine. A missing or a different fact is not."
+)
+_MEMORIES = 10
+
+
+class _Verdict(BaseModel):
+    correct: bool
+
+
+@dataclass(frozen=True)
+class Answered:
+    """`is_correct` is None if the judge gave no verdict."""
+
+    is_correct: bool | None
+    prompt_tokens: int
+    cost: float | None
+    model: str
+
+
+def answered(store: Reticent, scope: Scope, question: Question) -> Answered:
+    answer = scope.ask(question.text, now=question.at, limit=_MEMORIES, session="questions", store=False)
+    parts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
+    data = "\n".join(tagged(name, inert(text)) for name, text in parts.items())
+    try:
+        verdict: bool | None = operating.judged(store, _JUDGING, data, _Verdict).correct
+    except Unavailable:
+        verdict = None
+    return Answered(verdict, answer.prompt_tokens, answer.cost, answer.model)
+
+
+def figures(answers: list[Answered]) -> dict[str, Any]:
+    verdicts = [answer.is_correct for answer in answers if answer.is_correct is not None]
+    costs = [answer.cost for answer in answers]
+    return {
+        "accuracy": statistics.fmean(verdicts) if verdicts else None,
+        "judged": len(verdicts),
+        "without_verdict": len(answers) - len(verdicts),
+        "mean_prompt_tokens": statistics.fmean(answer.prompt_tokens for answer in answers)
+        if answers
+        else None,
+        "answering_cost": None if None in costs else sum(filter(None, costs)),
+        "models": sorted({answer.model for answer in answers}),
+    }

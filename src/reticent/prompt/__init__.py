@@ -1,0 +1,1 @@
+"""From hits to a prompt that fits, and from a prompt to a stored answer."""

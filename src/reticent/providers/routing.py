@@ -1,0 +1,92 @@
+"""Which models to try, in which order, and what the one that answered was paid."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar, get_args
+
+from reticent.model.access import Spent
+from reticent.model.errors import InvalidInput, LimitExceeded, Refused, Unavailable
+from reticent.model.fields import ModelTier
+from reticent.model.prices import Price, price_of
+from reticent.model.replies import Reply
+from reticent.model.tokens import Tokenizer
+from reticent.providers.spending import stated_cost
+from reticent.settings import Settings
+
+T = TypeVar("T")
+
+_TIERS: tuple[ModelTier, ...] = get_args(ModelTier)
+
+
+def configured(settings: Settings) -> list[str]:
+    models = [*(model for tier in _TIERS for model in settings.llm_tiers.get(tier, ())), settings.llm_model]
+    return [model for model in models if model]
+
+
+def route(settings: Settings, first: str | None, tier: ModelTier) -> list[str]:
+    """Return the agent's own model, those of its tier, and then those of each lower one. Never of a higher one."""
+    own = [*settings.llm_tiers.get(tier, ())] or [None if first else settings.llm_model]
+    lower = [
+        model for below in _TIERS[_TIERS.index(tier) + 1 :] for model in settings.llm_tiers.get(below, ())
+    ]
+    if models := [model for model in dict.fromkeys([first, *own, *lower, settings.llm_model]) if model]:
+        return models
+    raise Unavailable(
+        f"No model is set for the tier {tier!r}. Set RETICENT_LLM_MODEL or RETICENT_LLM_TIERS, or give the agent one."
+    )
+
+
+def cheap(settings: Settings) -> list[str]:
+    """For work in the background: the tier `budget` or lower, or else whatever is set."""
+    if settings.llm_model or settings.llm_tiers.keys() & {"budget", "ultra_budget"} or not settings.llm_tiers:
+        return route(settings, None, "budget")
+    return configured(settings)[::-1]
+
+
+def affordable(
+    models: list[str],
+    prices: Mapping[str, Price],
+    input_tokens: int,
+    output_tokens: int,
+    budget: float | None,
+) -> list[str]:
+    """The estimate takes the longest answer that is allowed. A model with no known price fits no budget."""
+    if budget is None:
+        return models
+    estimates = {
+        model: (price := price_of(model, prices)) and price.of(input_tokens, output_tokens)
+        for model in models
+    }
+    if fitting := [model for model, cost in estimates.items() if isinstance(cost, float) and cost <= budget]:
+        return fitting
+    listed = ", ".join(
+        f"{model}: {'no price' if cost is None else f'${cost:.6f}'}" for model, cost in estimates.items()
+    )
+    raise LimitExceeded(
+        f"No model fits the budget of ${max(budget, 0):.6f}, so none was called ({listed}). Raise the budget, lower "
+        "max_output_tokens, or give a model its price with prices.put."
+    )
+
+
+def first_to_answer(models: list[str], call: Callable[[str], T]) -> T:
+    failures = []
+    for model in models:
+        try:
+            return call(model)
+        except Unavailable as error:
+            failures.append(error)
+    kind = InvalidInput if all(isinstance(error, Refused) for error in failures) else Unavailable
+    raise kind(" ".join(map(str, failures)))
+
+
+def spent_on(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> Spent:
+    """The provider's own counts are taken, if it gave them."""
+
+    def counted(name: str, ours: Callable[[], int]) -> int:
+        theirs = reply.usage.get(name)
+        return theirs if isinstance(theirs, int) and 0 < theirs < 2**30 else ours()
+
+    read = counted("prompt_tokens", lambda: prompt_tokens)
+    written = counted(
+        "completion_tokens", lambda: tokenizer.count(reply.text + "".join(map(str, reply.tool_calls)))
+    )
+    return Spent("model", reply.model, read, written, round(read * memory_share), stated_cost(reply.usage))

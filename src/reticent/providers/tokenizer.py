@@ -1,0 +1,49 @@
+"""A language model's own tokenizer, from a file or from Hugging Face."""
+
+import logging
+from functools import lru_cache
+from pathlib import Path
+
+from reticent.model.errors import InvalidInput
+from reticent.model.tokens import Estimate, Tokenizer
+from reticent.providers.model_files import is_path
+
+log = logging.getLogger("reticent")
+
+_FILE = "tokenizer.json"
+
+
+class FileTokenizer:
+    def __init__(self, name: str, path: Path) -> None:
+        import tokenizers
+
+        self.name = name
+        try:
+            self._tokenizer = tokenizers.Tokenizer.from_file(path).compile()
+        except Exception as error:
+            raise InvalidInput(
+                f"RETICENT_TOKENIZER is {name!r}, where no {_FILE} loads. Check it."
+            ) from error
+
+    def count(self, text: str, /) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids)
+
+
+def chosen(tokenizer: str | Tokenizer | None) -> Tokenizer:
+    return _loaded(tokenizer) if isinstance(tokenizer, str) else tokenizer or Estimate()
+
+
+@lru_cache(maxsize=4)
+def _loaded(name: str) -> Tokenizer:
+    if is_path(name):
+        path = Path(name).expanduser()
+        return FileTokenizer(name, path / _FILE if path.is_dir() else path)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(name, _FILE)
+        path = Path(cached if isinstance(cached, str) else hf_hub_download(name, _FILE))
+    except Exception as error:  # noqa: BLE001 - the hub's errors are many, and the estimate is safe
+        log.warning("Cannot get the tokenizer %r (%s), so tokens are estimated.", name, type(error).__name__)
+        return Estimate()
+    return FileTokenizer(name, path)
