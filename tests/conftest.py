@@ -4,6 +4,8 @@ import os
 import shutil
 import tempfile
 import uuid
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -24,6 +26,7 @@ def pytest_configure(config):
         home = Path(tempfile.mkdtemp(prefix="reticent-tests-"))
         config.add_cleanup(lambda: (private.stop(home), shutil.rmtree(home)))
         os.environ[_HOME] = str(home)
+        postgres.make_supabase_roles(private.ensure_running(home))
         with Reticent(home=home, tenant="first", database_url=private.ensure_running(home)) as store:
             store.scope().recall("Get the model before the workers race for it.")
     os.environ["RETICENT_HOME"] = os.environ[_HOME]
@@ -114,6 +117,19 @@ def server(url):
 def api(server, store):
     with faces.client(server, store.keys.create("tests", rights=["read", "write", "admin"]).secret) as client:
         yield client
+
+
+@pytest.fixture
+def connect():
+    """Opens a connection that lasts for the test."""
+    with ExitStack() as stack:
+        yield lambda url: stack.enter_context(psycopg.connect(url, autocommit=True))
+
+
+@pytest.fixture
+def sql(store, connect):
+    """Calls a public SQL function through a login that is bound to nothing."""
+    return partial(postgres.call, connect(store.keys.create_login("tests").secret))
 
 
 @pytest.fixture

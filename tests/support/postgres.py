@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import psycopg
 from psycopg.conninfo import make_conninfo
+from psycopg.rows import dict_row
+from psycopg.types.json import Jsonb
 
 
 def query(url, statement, arguments=None):
@@ -55,6 +57,23 @@ def hosted_database(url):
             f"GRANT USAGE ON SCHEMA extensions TO {value(owned, 'SELECT current_user')}",
         )
         yield owned
+
+
+def make_supabase_roles(url):
+    """Roles belong to the whole server, and the migrations look for these, so make them before any test."""
+    query(
+        url,
+        "CREATE ROLE anon; CREATE ROLE authenticated; CREATE ROLE service_role BYPASSRLS;"
+        "CREATE ROLE authenticator LOGIN NOINHERIT IN ROLE anon, authenticated, service_role",
+    )
+
+
+def call(connection, function, **arguments):
+    """Call one of the public SQL functions with named arguments, and return its rows as dicts."""
+    named = ", ".join(f"{name} => %({name})s" for name in arguments)
+    values = {name: Jsonb(one) if isinstance(one, dict) else one for name, one in arguments.items()}
+    with psycopg.ClientCursor(connection, row_factory=dict_row) as cursor:
+        return cursor.execute(f"SELECT * FROM reticent.{function}({named})", values).fetchall()
 
 
 def copy_index_rows(url, tenant, copies):

@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from reticent.client.caller import Caller
 from reticent.db.database import Row
 from reticent.db.directory import Directory, R
+from reticent.model.access import Access
 from reticent.model.checking import checked, checked_id
 from reticent.model.directory import FIELDS, Agent, Chat, Move, Project, Tag, User, changes
 from reticent.model.drafts import Sources
@@ -56,22 +57,30 @@ class _Records(Generic[R]):
         work: Callable[[Directory], T],
         *rights: Right,
         dry_run: bool = False,
+        note: Callable[[Access, T], None] = lambda access, result: None,
     ) -> T:
         caller, noun = self._caller, self._kind.__name__.lower()
         with caller.doing(f"{noun}s.{verb}{'.preview' if dry_run else ''}", *rights) as access:
             if id is not ...:
                 access.subject, access.subject_kind = checked_id(id, "id"), noun
-            return caller.runtime.database.transact(
+            result = caller.runtime.database.transact(
                 lambda connection: work(Directory(connection, caller.credential)), dry_run=dry_run
             )
+            note(access, result)
+            return result
 
-    def _move(self, verb: str, id: str, work: Callable[[Directory], Row], dry_run: bool) -> Move:
+    def _move(self, verb: str, id: str, to: str, work: Callable[[Directory], Row], dry_run: bool) -> Move:
         def tenant_wide(directory: Directory) -> Row:
             directory.credential.require_whole_tenant()
             return work(directory)
 
-        count, gains = self._do(verb, id, tenant_wide, "admin", dry_run=bool(dry_run))
-        return Move(count, {user: gain for user, gain in gains.items() if gain}, bool(dry_run))
+        def note(access: Access, result: Row) -> None:
+            access.memory_ids = [] if dry_run else result[0]
+            if self._kind is Project:
+                access.subject = f"{id} to {to}"
+
+        moved, gains = self._do(verb, id, tenant_wide, "admin", dry_run=bool(dry_run), note=note)
+        return Move(len(moved), {user: gain for user, gain in gains.items() if gain}, bool(dry_run))
 
 
 class Users(_Records[User]):
@@ -106,7 +115,7 @@ class Users(_Records[User]):
     def merge(self, id: str, into: str, *, dry_run: bool = False) -> Move:
         """Make two users one, for good. `into` keeps its role, clearances and contexts, and `id` becomes its alias."""
         return self._move(
-            "merge", id, lambda directory: directory.merge_users(id, checked_id(into, "into")), dry_run
+            "merge", id, into, lambda directory: directory.merge_users(id, checked_id(into, "into")), dry_run
         )
 
     def _alias(self, verb: str, id: str, alias: str, way: Literal["in", "out"]) -> User:
@@ -183,7 +192,7 @@ class Projects(_Groups[Project]):
                 id, checked_id(to, "to"), checked(Sources | None, memories, "memories")
             )
 
-        return self._move("move", id, move, dry_run)
+        return self._move("move", id, to, move, dry_run)
 
 
 class Chats(_Groups[Chat]):

@@ -7,7 +7,7 @@ from reticent.client.caller import Caller
 from reticent.db.keys import Keyring
 from reticent.model.checking import checked_id
 from reticent.model.credentials import Key, KeyFields, NewKey
-from reticent.model.errors import Forbidden
+from reticent.model.errors import Forbidden, InvalidInput
 from reticent.model.fields import Moment, Right
 
 T = TypeVar("T")
@@ -42,7 +42,9 @@ class Keys:
 
         def create(keyring: Keyring) -> NewKey:
             wanted = KeyFields.of({"name": name, **fields})
-            if keyring.credential.narrowed(wanted).rate_limit is not None:
+            if wanted.rate_limit is not None:
+                raise InvalidInput("Rate limits do not apply to a login. Leave out rate_limit.")
+            if keyring.credential.rate_limit is not None:
                 raise Forbidden("A login cannot have a rate limit, so a key that has one cannot make it.")
             return keyring.create_login(wanted, runtime.database.url(), runtime.settings.require_user)
 

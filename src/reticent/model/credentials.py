@@ -111,14 +111,15 @@ class Credential:
 
     def check_change(self, kind: type, id: str, before: Record | None, fields: dict[str, Any]) -> None:
         """Refuse a `put`, an `add` or a `remove` that this credential may not make."""
-        if (
-            kind is User
-            and fields.keys() == {"goal"}
-            and self.bound.get("user", id) == id
-            and "write" in self.rights
-        ):
+        # The answer is the whole record, so it must be one that the credential sees.
+        is_in_reach = self.bound["user"] == id if "user" in self.bound else "project" not in self.bound
+        if kind is User and fields.keys() == {"goal"} and is_in_reach and "write" in self.rights:
             return
         self.require("admin")
+        if kind is Agent and self.bound.get("agent", id) != id:
+            raise Forbidden(
+                f"This credential is bound to the agent {self.bound['agent']!r}, and may change no other."
+            )
         project = self.bound.get("project")
         is_its_chat = kind is Chat and (before is None or _project_of(before) == project)
         stays = fields.get("project", before and _project_of(before)) == project

@@ -160,11 +160,29 @@ BEGIN
         CALL _seal_table(name::regclass);
     END LOOP;
     FOR name, grantee IN
+        SELECT oid::regclass, _strangers_in(relacl) FROM pg_class WHERE relnamespace = 'reticent'::regnamespace AND relkind = 'S'
+    LOOP
+        EXECUTE format('REVOKE ALL ON SEQUENCE %s FROM %s', name, grantee);
+    END LOOP;
+    FOR name, grantee IN
         SELECT p.oid::regprocedure, stranger FROM pg_proc p, _strangers_in(coalesce(proacl, acldefault('f', proowner))) stranger
         WHERE p.pronamespace = 'reticent'::regnamespace AND (stranger = 'PUBLIC' OR starts_with(proname, '_'))
           AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')
     LOOP
         EXECUTE format('REVOKE ALL ON ROUTINE %s FROM %s', name, grantee);
+    END LOOP;
+END $$;
+
+-- Whoever could create a function here could have it run with the owner's rights.
+DO $$
+DECLARE
+    grantee text;
+BEGIN
+    FOR grantee IN
+        SELECT stranger FROM pg_namespace, _strangers_in(nspacl) stranger
+        WHERE nspname = 'reticent' AND stranger NOT IN (_caller_role(), nspowner::regrole::text)
+    LOOP
+        EXECUTE format('REVOKE ALL ON SCHEMA reticent FROM %s', grantee);
     END LOOP;
 END $$;
 

@@ -166,6 +166,8 @@ BEGIN
         SELECT id, requires FROM spaces
         WHERE tenant = a.tenant AND holder = ANY (holders) AND NOT is_out_of_bounds AND (visibility <> 'team' OR staff)
           AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id)
+          -- A chat may hold memories of a project that it has left.
+          AND (project_id <> a.only_project) IS NOT TRUE
           AND (visibility = 'private' OR restricted_tags <@ cleared)
           AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
               SELECT id FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))

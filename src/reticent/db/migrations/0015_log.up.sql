@@ -92,7 +92,7 @@ DECLARE
 BEGIN
     -- This is the lock that attaching takes. It holds up no reader or writer.
     LOCK TABLE ONLY access_log IN SHARE UPDATE EXCLUSIVE MODE;
-    IF to_regclass(name) IS NOT NULL THEN
+    IF to_regclass('reticent.' || name) IS NOT NULL THEN
         RETURN false;
     END IF;
     EXECUTE format('CREATE TABLE %I (LIKE access_log)', name);
@@ -129,7 +129,7 @@ BEGIN
     ELSIF entry.owners <> '{}' THEN
         entry.owners := ARRAY(SELECT _pseudonym(entry.tenant, 'user', owner) FROM unnest(entry.owners) owner ORDER BY owner);
     END IF;
-    IF to_regclass(to_char(entry.at AT TIME ZONE 'UTC', '"access_log_"YYYY_MM')) IS NULL THEN
+    IF to_regclass(to_char(entry.at AT TIME ZONE 'UTC', '"reticent.access_log_"YYYY_MM')) IS NULL THEN
         PERFORM _add_log_partition(entry.at);
     END IF;
     INSERT INTO access_log VALUES (entry.*);

@@ -36,7 +36,7 @@ BEGIN
 END $$;
 
 -- The one that stays keeps its role, clearances and contexts. `gains` counts what each could not read before.
-CREATE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved integer, OUT gains jsonb)
+CREATE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved uuid[], OUT gains jsonb)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     of_leaving bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, leaving)));
@@ -61,7 +61,7 @@ BEGIN
     PERFORM _rehome(tenant_id, ids);
     DELETE FROM spaces WHERE tenant = tenant_id AND holder = 'user:' || leaving;
 
-    moved := cardinality(ids);
+    moved := ids;
     SELECT jsonb_build_object(
         leaving, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_leaving))),
         staying, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_staying))))
@@ -69,7 +69,7 @@ BEGIN
 END $$;
 
 -- Moves these memories of a project, or all. Their visibility stays as it is.
-CREATE FUNCTION _move_memories(tenant_id text, origin text, destination text, wanted uuid[], OUT moved integer, OUT gains jsonb)
+CREATE FUNCTION _move_memories(tenant_id text, origin text, destination text, wanted uuid[], OUT moved uuid[], OUT gains jsonb)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     before jsonb := (
@@ -92,7 +92,7 @@ BEGIN
     UPDATE memories SET project_id = destination WHERE id = ANY (ids) AND tenant = tenant_id AND project_id = origin;
     PERFORM _rehome(tenant_id, ids);
 
-    moved := cardinality(ids);
+    moved := ids;
     WITH shifts AS MATERIALIZED (
         SELECT old.space AS old_space, m.space AS new_space, count(*) FROM unnest(old_entries, old_spaces) old (entry, space)
         JOIN memories m USING (entry) GROUP BY 1, 2

@@ -96,7 +96,7 @@ CREATE FUNCTION recall(
     types text[] DEFAULT NULL, kinds text[] DEFAULT NULL, layers text[] DEFAULT NULL, sources text[] DEFAULT NULL,
     session text DEFAULT NULL, tags text[] DEFAULT NULL, where_metadata jsonb DEFAULT NULL, since timestamptz DEFAULT NULL,
     until timestamptz DEFAULT NULL, as_of timestamptz DEFAULT NULL, known_at timestamptz DEFAULT NULL,
-    projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL)
+    statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL)
 RETURNS SETOF hit LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
@@ -105,7 +105,7 @@ DECLARE
         || CASE WHEN coalesce(as_of, known_at) IS NULL THEN '{}' ELSE '{"in_the_past": true}' END::jsonb;
     filters jsonb := jsonb_strip_nulls(jsonb_build_object(
         'types', types, 'kinds', kinds, 'layers', layers, 'sources', sources, 'session', session, 'tags', tags,
-        'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at));
+        'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at, 'statuses', statuses, 'document', document));
     scores float8[];
     told _shown[];
 BEGIN
@@ -113,6 +113,8 @@ BEGIN
         _require(length(query) <= 50000, 'LimitExceeded', 'The query is past the limit of 50,000 characters. Ask a shorter one.'),
         _require(min_score BETWEEN 0 AND 1, 'InvalidInput', 'min_score must be from 0 to 1.'),
         _require(session <> '', 'InvalidInput', 'session must not be empty. Give a value, or null.'),
+        _require(document <> '', 'InvalidInput', 'document must not be empty. Give a value, or null.'),
+        _check_choice('statuses', statuses, '{proposed,accepted,rejected,deprecated}'),
         _check_choice('kinds', kinds, '{note,message,chunk,summary}'),
         _check_choice('layers', layers, '{session,personal,project,ecosystem}');
     IF where_metadata IS NOT NULL THEN
