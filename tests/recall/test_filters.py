@@ -30,7 +30,7 @@ def flags(filters):
             yield from (_FLAGS.get(name, f"--{name}"), json.dumps(one) if name == "where" else one)
 
 
-def test_filters_hold_on_every_face(desks, api, cli):
+def test_filters_hold_on_every_face(desks, api, cli, sql):
     for filters, expected in [
         ({"types": ["task", "error"]}, "ab"),
         ({"kinds": ["message"]}, "d"),
@@ -58,6 +58,10 @@ def test_filters_hold_on_every_face(desks, api, cli):
         }
         posted = api.post("/v1/recall", json={"query": "desk", "user": "ana", "limit": 2, **filters}).json()
         printed = cli.json("recall", "desk", "--user", "ana", "--limit", 2, *flags(filters))
+        named = {"where_metadata" if name == "where" else name: value for name, value in filters.items()}
+        named |= {"projects": ["*"]} if filters.get("projects") == "*" else {}
+        embedding = str([1] * 384)
+        rows = sql("recall", query="desk", embedding=embedding, user_id="ana", max_results=2, **named)
         listings = [
             api.get("/v1/memories", params=query).json(),
             cli.json("list", "--user", "ana", *flags(filters)),
@@ -65,6 +69,7 @@ def test_filters_hold_on_every_face(desks, api, cli):
         for found in (
             texts(desks.recall("desk", limit=2, **filters)),
             texts(desks.memories(**filters)),
+            [row["text"] for row in rows],
             *([hit["memory"]["text"] for hit in answer["hits"]] for answer in (posted, printed)),
             *([item["text"] for item in answer["items"]] for answer in listings),
         ):

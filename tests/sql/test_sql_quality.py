@@ -17,14 +17,16 @@ def test_sql_recall_is_within_five_points_of_the_librarys(store, sql):
         loaded = load(store.scope(user=user), case)
         for question in [question for question in case.questions if question.evidence]:
             hits = store.scope(user=user).recall(question.text, now=question.at)
-            embedding = str(store._runtime.embedding.texts([question.text])[0].tolist())
+            embedding = str(store._runtime.embedding.queries([question.text])[0].tolist())
             rows = sql("recall", query=question.text, user_id=user, embedding=embedding, now=question.at)
             evidence = set(question.evidence)
             for shares, ids in (
                 (library, [hit.memory.id for hit in hits]),
                 (direct, [str(row["id"]) for row in rows]),
             ):
-                shares.append(len(evidence & {entry.id for id in ids for entry in loaded[id]}) / len(evidence))
+                shares.append(
+                    len(evidence & {entry.id for id in ids for entry in loaded[id]}) / len(evidence)
+                )
     print(f"library {fmean(library):.3f}, SQL {fmean(direct):.3f}, {len(direct)} questions")
     assert fmean(library) > 0.75
     assert fmean(direct) > fmean(library) - 0.05

@@ -1,0 +1,190 @@
+"""Every route, with every kind of credential. A new route needs one line in ROUTES."""
+
+import json
+import time
+import uuid
+from contextlib import ExitStack
+
+import jwt
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from reticent import Reticent
+from reticent.client import operating
+from reticent.http.app import create_app
+from reticent.model.credentials import RIGHTS
+from tests.support import faces
+
+SECRET = "s" * 32
+CANARY = "canary"
+ANA = {"user": "ana"}
+VILLA = {"user": "ana", "project": "villa"}
+LINK = {**ANA, "name": "cites", "url": "https://example.com"}
+OPEN = [
+    "GET /healthz",
+    "GET /readyz",
+    "GET /metrics",
+    "GET /openapi.json",
+    "GET /docs",
+    "GET /docs/oauth2-redirect",
+]
+
+# The rights that a route needs ("|" is or, "+" is and), and a valid body or query string for it.
+ROUTES = {
+    "POST /v1/memories": ("write", {**ANA, "text": "x"}),
+    "POST /v1/memories/batch": ("write", {**ANA, "notes": ["x"]}),
+    "GET /v1/memories": ("read", ANA),
+    "GET /v1/memories/{id}": ("read", ANA),
+    "DELETE /v1/memories/{id}": ("write", ANA),
+    "POST /v1/memories/{id}/restore": ("write", ANA),
+    "PATCH /v1/memories/{id}": ("read+write", {**ANA, "tags": ["x"]}),
+    "POST /v1/memories/{id}/revert": ("read+write", ANA),
+    "POST /v1/memories/{id}/rate": ("read+write", {**ANA, "stars": 5}),
+    "GET /v1/memories/{id}/history": ("read", ANA),
+    "POST /v1/memories/{id}/links": ("write", LINK),
+    "DELETE /v1/memories/{id}/links": ("write", LINK),
+    "GET /v1/memories/{id}/links": ("read", ANA),
+    "GET /v1/memories/{id}/dependents": ("read", ANA),
+    "POST /v1/messages": ("write", {**ANA, "messages": [{"content": "x"}]}),
+    "GET /v1/messages": ("read", ANA),
+    "PUT /v1/sessions/{session}/ttl": ("write", {**ANA, "ttl": 3600}),
+    "GET /v1/readers": ("read", ANA),
+    "POST /v1/recall": ("read", {**ANA, "query": CANARY}),
+    "GET /v1/changes": ("read", {**ANA, "since": "2000-01-01"}),
+    "GET /v1/changes/stream": ("read", ANA),
+    "POST /v1/branches": ("write", {**VILLA, "name": "b"}),
+    "GET /v1/branches": ("read", VILLA),
+    "GET /v1/branches/{name}/differences": ("read", VILLA),
+    "POST /v1/branches/{name}/merge": ("read+write", VILLA),
+    "DELETE /v1/branches/{name}": ("write", VILLA),
+    "GET /v1/reviews": ("read", ANA),
+    "POST /v1/reviews/{id}/approve": ("read+write", ANA),
+    "POST /v1/reviews/{id}/reject": ("read+write", ANA),
+    "GET /v1/users": ("read|admin", {}),
+    "GET /v1/users/{id}": ("read|admin", {}),
+    "PUT /v1/users/{id}": ("admin", {"role": "employee"}),
+    "PUT /v1/users/{id}/aliases/{alias}": ("admin", {}),
+    "DELETE /v1/users/{id}/aliases/{alias}": ("admin", {}),
+    "POST /v1/users/{id}/merge": ("admin", {"into": "ben", "dry_run": True}),
+    "GET /v1/agents": ("read|admin", {}),
+    "GET /v1/agents/{id}": ("read|admin", {}),
+    "PUT /v1/agents/{id}": ("admin", {"quota": 9}),
+    "GET /v1/projects": ("read|admin", {}),
+    "GET /v1/projects/{id}": ("read|admin", {}),
+    "PUT /v1/projects/{id}": ("admin", {}),
+    "POST /v1/projects/{id}/move": ("admin", {"to": "farm", "dry_run": True}),
+    "PUT /v1/projects/{id}/members/{user}": ("admin", {}),
+    "DELETE /v1/projects/{id}/members/{user}": ("admin", {}),
+    "GET /v1/chats": ("read|admin", {}),
+    "GET /v1/chats/{id}": ("read|admin", {}),
+    "PUT /v1/chats/{id}": ("admin", {}),
+    "PUT /v1/chats/{id}/participants/{user}": ("admin", {}),
+    "DELETE /v1/chats/{id}/participants/{user}": ("admin", {}),
+    "GET /v1/tags": ("read|admin", {}),
+    "GET /v1/tags/{id}": ("read|admin", {}),
+    "PUT /v1/tags/{id}": ("admin", {"restricted": True}),
+    "GET /v1/keys": ("admin", {}),
+    "POST /v1/keys": ("admin", {"name": "k", "rights": ["admin"]}),
+    "DELETE /v1/keys/{id}": ("admin", {}),
+    "POST /v1/logins": ("admin", {"name": "k", "rights": ["admin"]}),
+    "POST /v1/apply": ("admin", {"users": ["eli"]}),
+    "GET /v1/audit/log": ("compliance", {}),
+    "GET /v1/audit/pseudonyms/{pseudonym}": ("compliance", {}),
+    "GET /v1/jobs": ("admin|debug", {}),
+    "POST /v1/jobs/run": ("admin", {"dry_run": True}),
+}
+
+
+def test_every_route_has_an_entry():
+    with operating.open_for("tests", {}) as store:
+        routes = iter_route_contexts(create_app(store).routes)
+        found = {
+            f"{verb} {route.path}" for route in routes for verb in route.methods or ["ANY"] if verb != "HEAD"
+        }
+    assert found == {*ROUTES, *OPEN}
+
+
+class Site:
+    """A tenant in which all that is Ana's holds the canary, and one credential of each kind."""
+
+    def __init__(self, store, other, client):
+        self.store, self.other, self.client = store, other, client
+        store.users.put("ana", role="employee", goal=CANARY)
+        store.users.put("ben")
+        store.agents.put("x", system_prompt=CANARY)
+        store.projects.put("villa", members=["ana"], name=CANARY)
+        store.projects.put("farm")
+        store.chats.put("x", participants=["ana"], purpose=CANARY)
+        store.scope(user="ana").add_messages([{"content": CANARY}])
+        revoked = store.keys.create(CANARY, rights=RIGHTS)
+        store.keys.revoke(revoked.id)
+        expired = store.keys.create("k", rights=RIGHTS, expires_at="2020-01-01")
+        self.bad = [None, "rtk_unknown", revoked.secret, expired.secret, token("ana", -60)]
+        some = [[right] for right in RIGHTS] + [["read", "write"]]
+        self.keys = [(rights, store.keys.create("k", rights=rights).secret) for rights in some]
+        self.keys.append((["read", "write"], token("ana", 3600)))
+        self.bens = [store.keys.create("k", user="ben").secret, token("ben", 3600)]
+        self.foreign = other.keys.create("k", rights=RIGHTS).secret
+
+    def ask(self, route, bearer, memory="x"):
+        method, path = route.split()
+        ids = {"memories": memory, "reviews": uuid.uuid4(), "users": "ana", "projects": "villa"}
+        path = path.format(
+            id=ids.get(path.split("/")[2], "x"), name="b", session="s", user="eli", alias="t:1", pseudonym="u"
+        )
+        fields = ROUTES[route][1]
+        given = {"params": fields} if method in ("GET", "DELETE") else {"json": fields or None}
+        headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
+        with self.client.stream(method, path, headers=headers, **given) as response:
+            never_ends = response.headers.get("content-type", "").startswith("text/event-stream")
+            return response.status_code, "" if never_ends else response.read().decode()
+
+
+def token(user, seconds):
+    return jwt.encode({"sub": user, "exp": time.time() + seconds}, SECRET)
+
+
+@pytest.fixture(scope="module")
+def site(url):
+    tenant = f"tenant-{uuid.uuid4()}"
+    with ExitStack() as stack:
+        stores = [stack.enter_context(Reticent(url, tenant=name)) for name in (tenant, f"{tenant}-other")]
+        server = stack.enter_context(faces.serving(url, RETICENT_TENANT=tenant, RETICENT_JWT_SECRET=SECRET))
+        yield Site(*stores, stack.enter_context(faces.client(server)))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_route_admits_just_the_credentials_that_it_should(site, route):
+    needed, fields = ROUTES[route]
+    memory = site.store.scope(user="ana").remember(CANARY).id
+    for bearer in site.bad:
+        assert site.ask(route, bearer, memory)[0] == 401
+
+    status, body = site.ask(route, site.foreign, memory)
+    assert status < 300 or status in (403, 404), body
+    assert CANARY not in body
+    for bearer in site.bens:
+        status, body = site.ask(route, bearer, memory)
+        assert status in ((200, 404) if needed == "read|admin" else (403,)), body
+        assert CANARY not in body
+        assert "user" not in fields or "bound to the user" in body
+
+    for rights, bearer in site.keys:
+        request = site.store.audit.log(limit=1).items[0]
+        status, body = site.ask(route, bearer, memory)
+        if any(set(option.split("+")) <= set(rights) for option in needed.split("|")):
+            assert status < 300 or status in (404, 409), (rights, body)
+        else:
+            assert status == 403, (rights, body)
+            assert "needs the right" in body
+        # The newest rows are this call's, and that of the look at the log before it.
+        row, look, before = site.store.audit.log(limit=3).items
+        assert (row.source, look.operation, before) == ("http", "audit.log", request)
+        assert row.outcome == ("ok" if status < 300 else json.loads(body)["error"])
+
+
+@pytest.mark.parametrize("route", OPEN)
+def test_open_route_needs_no_key_and_names_no_one(site, route):
+    response = site.client.request(*route.split())
+    assert response.status_code == 200
+    assert site.store.tenant not in response.text

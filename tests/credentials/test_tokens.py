@@ -1,0 +1,61 @@
+import json
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from jwt.algorithms import ECAlgorithm
+from jwt.utils import base64url_encode
+
+from reticent import Forbidden, Unavailable
+from tests.support.stand_in import answering
+
+SECRET = "s" * 64
+CLAIMS = {"sub": "ana", "exp": 2**33, "iss": "us", "aud": "authenticated"}
+
+
+def signed(key=SECRET, algorithm="HS256", kid="one", **changes):
+    claims = {name: value for name, value in (CLAIMS | changes).items() if value is not None}
+    return jwt.encode(claims, key, algorithm, {"kid": kid})
+
+
+def test_token_names_its_user_and_gives_no_role(open_store):
+    store = open_store(jwt_secret=SECRET)
+    view = store.authenticate(signed(role="admin", user_metadata={"role": "admin"}, tenant="other"))
+    assert (view.tenant, view.scope().remember("x").user) == (store.tenant, "ana")
+    assert view.users.put("ana", goal="rest").role == "client"
+    with pytest.raises(Forbidden, match="is a client"):
+        view.scope().remember("x", visibility="team")
+
+
+def test_bad_tokens_are_refused(open_store):
+    store = open_store(jwt_secret=SECRET, jwt_issuer="us", jwt_audience="authenticated")
+    assert store.authenticate(signed()).scope().page().items == []
+    claims = [{"sub": sub} for sub in (None, "", 7, "a" * 257, "\0")] + [
+        {"exp": exp} for exp in (None, 1, "x", [])
+    ]
+    claims += [{"iss": "them"}, {"iss": None}, {"aud": "x"}, {"aud": None}, {"nbf": 2**33}]
+    forged = [signed("t" * 32), signed(None, "none"), signed(SECRET, "HS512"), "", "a.b.c", "é\ud800"]
+    forged += [base64url_encode(header).decode() + ".e30.AA" for header in (b"[" * 100_000, b'{"alg": []}')]
+    for token in [signed(**changes) for changes in claims] + forged:
+        with pytest.raises(Forbidden, match="token"):
+            store.authenticate(token)
+
+
+def test_jwks_admits_only_its_own_keys_and_is_not_fetched_for_each_token(open_store):
+    ours, theirs = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+    listed = {"keys": [{**ECAlgorithm.to_jwk(ours.public_key(), as_dict=True), "kid": "one"}]}
+    with answering(json.dumps(listed).encode()) as (address, fetches):
+        store = open_store(jwt_jwks_url=address)
+        assert store.authenticate(signed(ours, "ES256")).scope().remember("x").user == "ana"
+        for token in (signed(theirs, "ES256"), signed(), *(signed(ours, "ES256", kid) for kid in "abcd")):
+            with pytest.raises(Forbidden, match="token is refused"):
+                store.authenticate(token)
+    assert len(fetches) <= 2
+
+
+@pytest.mark.parametrize("answer", [b"<html>", b"[]", b'{"keys": []}', b'{"keys": [1]}'])
+def test_broken_jwks_is_an_outage_and_admits_no_one(open_store, answer):
+    with answering(answer) as (address, _), pytest.raises(Unavailable, match="JWKS_URL"):
+        open_store(jwt_jwks_url=address).authenticate(
+            signed(ec.generate_private_key(ec.SECP256R1()), "ES256")
+        )
