@@ -5,7 +5,7 @@ import json
 import psycopg
 import pytest
 
-from reticent import Forbidden, NotFound
+from reticent import Forbidden, NotFound, ReticentError
 from tests.support import faces, postgres
 from tests.support.stand_in import answering
 
@@ -116,3 +116,18 @@ def test_logs_metrics_and_spans_tell_of_calls_without_names_or_text(store, url):
     assert b"reticent.recall" in spans
     assert bytes.fromhex(TRACE) in spans
     assert b"hush" not in spans + (log + metrics).encode()
+
+
+def test_what_cannot_be_logged_is_not_told_and_its_row_waits(open_store, hosted_url, tenant):
+    store = open_store(hosted_url)
+    ana = store.scope(user="ana")
+    ana.remember("tea")
+    postgres.query(
+        hosted_url,
+        f"ALTER TABLE reticent.access_log ADD CONSTRAINT broken CHECK (tenant <> '{tenant}') NOT VALID",
+    )
+    with pytest.raises(ReticentError):
+        ana.recall("tea")
+    postgres.query(hosted_url, "ALTER TABLE reticent.access_log DROP CONSTRAINT broken")
+    store.users.list()
+    assert [row.outcome != "ok" for row in store.audit.log(operation="recall").items] == [True]

@@ -15,7 +15,7 @@ def test_write_is_found_by_keyword_at_once_and_by_meaning_once_a_process_runs(sq
     [note] = sql("remember", text="My puppy hates thunder", user_id="ana", request_id="r")
     assert said(sql("recall", query="thunder", user_id="ana")) == [note["text"]]
     assert sql("recall", query="dog", user_id="ana") == []
-    embedded = "SELECT FROM reticent.vectors JOIN reticent.memories USING (entry) WHERE id = %s"
+    embedded = "SELECT 1 FROM reticent.vectors JOIN reticent.memories USING (entry) WHERE id = %s"
     faces.wait_for(
         lambda: texts(store.scope(user="ana").recall("dog")) and postgres.query(url, embedded, [note["id"]])
     )

@@ -37,7 +37,7 @@ def secrets(connection, **scope):
     return [row["text"] for row in call(connection, "recall", query="secret", **scope)]
 
 
-def request(connection, role, **claims):
+def request(connection, role, /, **claims):
     """What PostgREST does before it runs a request."""
     connection.execute(
         "SELECT set_config('role', %s, false), set_config('request.jwt.claims', %s, false)",
@@ -115,3 +115,20 @@ def test_login_has_its_keys_rights_and_life(supabase, connect):
         secrets(login, user_id="ana")
     with pytest.raises(psycopg.Error, match="expired"):
         secrets(connect(supabase.keys.create_login("k", expires_at="2020-01-01").secret))
+
+
+def test_commands_make_a_bound_login_and_trust_another_gateway(cli, connect, url, tenant):
+    login = connect(cli("db", "login", "n8n", "--user", "ana").strip())
+    assert call(login, "remember", text="secret")[0]["user_id"] == "ana"
+    assert "serves a tenant already" in cli.run("db", "trust-postgrest").err
+
+    postgres.query(url, f'CREATE ROLE "{tenant}" LOGIN NOINHERIT IN ROLE authenticated')
+    gateway = request(connect(make_conninfo(url, user=tenant)), "authenticated", sub="ana")
+    with pytest.raises(psycopg.Error, match="unknown to Reticent"):
+        secrets(gateway)
+    cli("db", "trust-postgrest", "--login", tenant)
+    assert secrets(gateway) == ["secret"]
+
+
+def test_owner_can_run_upkeep(supabase):
+    assert postgres.query(supabase.database_url, "SELECT * FROM reticent.upkeep()") == [("default", 0, 0)]

@@ -39,7 +39,8 @@ def read(path: Path) -> Any:
     except UnicodeError:
         raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError, yaml.YAMLError) as error:
-        raise InvalidInput(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise InvalidInput(f"{path} is not valid YAML or JSON: {cause}") from None
     if not setup:
         raise InvalidInput(f"{path} is empty. It should list users, agents, projects, chats, tags or keys.")
     return setup
