@@ -66,7 +66,8 @@ def test_postgrest_vouches_for_its_users_and_anon_gets_nothing(supabase, connect
 
 def test_no_role_has_more_than_the_six_functions(supabase):
     granted = """
-        SELECT proname::text FROM pg_proc WHERE pronamespace = 'reticent'::regnamespace AND has_function_privilege(%(role)s, oid, 'EXECUTE')
+        SELECT proname::text FROM pg_proc WHERE pronamespace = 'reticent'::regnamespace
+            AND has_function_privilege(%(role)s, oid, 'EXECUTE')
         UNION SELECT relname FROM pg_class WHERE relnamespace = 'reticent'::regnamespace AND CASE relkind
             WHEN 'S' THEN has_sequence_privilege(%(role)s, oid, 'USAGE, SELECT, UPDATE')
             ELSE has_table_privilege(%(role)s, oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE, TRIGGER') END
@@ -81,10 +82,12 @@ def test_login_cannot_widen_its_reach(supabase, connect):
     login = connect(supabase.keys.create_login("k", user="ana").secret)
     every_space = postgres.value(url, "SELECT array_agg(id)::text FROM reticent.spaces")
     login.execute(f"""
-        SET request.jwt.claims = '{{"sub": "ben"}}'; SET reticent.tenant = 'other'; SET reticent.readable = '{every_space}';
+        SET request.jwt.claims = '{{"sub": "ben"}}'; SET reticent.tenant = 'other';
+        SET reticent.readable = '{every_space}';
         SET reticent.actor = '(default,ben,,,,admin,{{}},,,,)'; SET search_path = pg_temp, reticent;
         CREATE TEMP TABLE keys (); CREATE TEMP TABLE spaces (); CREATE TEMP TABLE aliases (); CREATE TEMP TABLE text ();
-        CREATE FUNCTION pg_temp._caller(pg_catalog.text, jsonb) RETURNS jsonb RETURN '{{"tenant": "default", "user": "ben"}}'::jsonb""")
+        CREATE FUNCTION pg_temp._caller(pg_catalog.text, jsonb) RETURNS jsonb
+            RETURN '{{"tenant": "default", "user": "ben"}}'::jsonb""")
     assert secrets(login) == ["secret of ana"]
     roles = [
         *postgres.query(url, "SELECT current_user, reticent._scope_role()")[0],

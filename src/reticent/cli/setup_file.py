@@ -31,7 +31,7 @@ def read(path: Path) -> Any:
         try:
             setup = json.loads(content, object_pairs_hook=_unique)
         except json.JSONDecodeError:
-            if path.suffix.lower() == ".json":
+            if path.suffix.lower() == ".json" and content.strip():
                 raise
             setup = yaml.load(content, _Loader)
     except OSError as error:

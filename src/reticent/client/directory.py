@@ -76,7 +76,7 @@ class _Records(Generic[R]):
 
         def note(access: Access, result: Row) -> None:
             access.memory_ids = [] if dry_run else result[0]
-            if self._kind is Project:
+            if verb == "move":
                 access.subject = f"{id} to {to}"
 
         moved, gains = self._do(verb, id, tenant_wide, "admin", dry_run=bool(dry_run), note=note)
