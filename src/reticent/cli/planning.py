@@ -6,7 +6,7 @@ import typer
 
 from reticent.cli import output
 from reticent.cli.flags import MemoryId, Reach, Who, command, group, past, text
-from reticent.model.errors import Conflict
+from reticent.model.errors import Conflict, InvalidInput
 
 if TYPE_CHECKING:
     from reticent import Difference
@@ -102,6 +102,8 @@ def merge(
     ] = None,
 ) -> None:
     """Bring a branch's changes into the project, and close it."""
+    if both := set(keep_branch or ()) & set(keep_main or ()):
+        raise InvalidInput(f"{min(both)} is given to both --keep-branch and --keep-main. Choose one side.")
     keep: dict[str, Any] = dict.fromkeys(keep_branch or (), "branch") | dict.fromkeys(keep_main or (), "main")
     with who.scope() as scope:
         result = scope.merge_branch(name, keep=keep)

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-# Signs, decimal points and symbols carry meaning: -5 is not 5, and C++ is not C.
-_TOKEN = re.compile(r"(?<!\w)[-\u2212.]?\d+(?:[-.,:/]\d+)*(?!\w)|[^\s\w]|\w+")
+# Signs, decimal points and symbols carry meaning: -5 is not 5, C++ is not C, and != is not =.
+_TOKEN = re.compile(r"(?<!\w)[-\u2212.]?\d+(?:[-.,:/]\d+)*(?!\w)|!=|(?<!\w)!\w+|[^\s\w]|\w+")
 _MEANINGFUL_MARKS = frozenset("#%&@/*?")
 _FILLER = frozenset(
     ("actually", "basically", "erm", "hmm", "honestly", "please", "really", "the", "uh", "um")

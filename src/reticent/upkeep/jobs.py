@@ -97,11 +97,7 @@ def due(database: Database) -> list[tuple[str, str]]:
 
 
 def run_if_due(means: Means, tenant: str, name: str) -> Counts | None:
-    job = JOBS[name]
-    due_at = None if job.schedule == ALWAYS else job.last_due(means.database.value("now"))
-    return JobRun(means.database, tenant, name, means.stopping).carry_out(
-        lambda run: job.work(means, run), due_at
-    )
+    return _run(means, tenant, name, False, only_if_due=JOBS[name].schedule != ALWAYS)
 
 
 def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[str, Counts]:
@@ -127,11 +123,6 @@ def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[
 
 
 def _run(means: Means, tenant: str, name: str, dry_run: bool, *, only_if_due: bool) -> Counts | None:
-    run = JobRun(means.database, tenant, name, means.stopping)
-    if dry_run:
-        return run.rehearse(lambda run: JOBS[name].work(means, run))
-    return (
-        run_if_due(means, tenant, name)
-        if only_if_due
-        else run.carry_out(lambda run: JOBS[name].work(means, run), None)
-    )
+    job, run = JOBS[name], JobRun(means.database, tenant, name, means.stopping)
+    due_at = job.last_due(means.database.value("now")) if only_if_due else None
+    return (run.rehearse if dry_run else run.carry_out)(lambda run: job.work(means, run), due_at)

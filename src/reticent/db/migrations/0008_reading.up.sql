@@ -52,7 +52,8 @@ END $$;
 -- Whether the filter's view knows of something that was recorded then. A branch knows its project up to the fork.
 CREATE FUNCTION _knows(f _filter, recorded_at timestamptz, project_id text, branch text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN (recorded_at > f.known_at) IS NOT TRUE AND CASE WHEN branch IS NULL
-    THEN (project_id = f.project_id AND recorded_at > f.forked_at) IS NOT TRUE ELSE branch IS NOT DISTINCT FROM f.branch END;
+    THEN (project_id = f.project_id AND recorded_at > f.forked_at) IS NOT TRUE
+    ELSE (branch = f.branch AND project_id = f.project_id) IS TRUE END;
 
 -- The earliest of a version's endings that the view knows of.
 CREATE FUNCTION _ending_in(m memories, f _filter) RETURNS _ending LANGUAGE plpgsql IMMUTABLE AS $$
@@ -62,7 +63,7 @@ DECLARE
 BEGIN
     FOREACH e IN ARRAY coalesce(m.endings, '{}') LOOP
         -- Forgetting, in a branch too, applies to every date.
-        IF (_knows(f, e.known_at, m.project_id, e.branch) OR e.ends_at = '-infinity' AND e.branch = f.branch)
+        IF (_knows(f, e.known_at, m.project_id, e.branch) OR e.ends_at = '-infinity' AND (e.branch, m.project_id) = (f.branch, f.project_id))
            AND (e.ends_at >= earliest.ends_at) IS NOT TRUE THEN
             earliest := e;
         END IF;

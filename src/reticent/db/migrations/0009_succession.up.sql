@@ -21,8 +21,12 @@ CREATE TABLE events (
 CREATE INDEX ON events (space, stamp);
 CREATE INDEX ON events (entry);
 
+CREATE FUNCTION _project_of(space_id bigint) RETURNS text LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN (SELECT project_id FROM spaces WHERE id = space_id);
+
 CREATE POLICY reading ON events FOR SELECT USING (
-    space = ANY ((SELECT _readable())::bigint[]) AND (branch IS NULL OR branch = (SELECT (_acting()).branch)));
+    space = ANY ((SELECT _readable())::bigint[])
+    AND (branch IS NULL OR (branch, _project_of(space)) = (SELECT (_acting()).branch, (_acting()).project_id)));
 
 CREATE FUNCTION _tell(change text, m memories, other bigint, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -123,6 +127,10 @@ BEGIN
         WHERE id IN (m.space, target.space)) > 1 THEN
         PERFORM _fail('Forbidden', 'A note can supersede only one with the same audience, or some would lose the old and never hear the new. Give it the same visibility, restricted tags, project and agent as %L.',
             coalesce(target.forked_from, target.id)::text);
+    ELSIF EXISTS (SELECT FROM _peers(m, f) p WHERE p.id IN (target.id, target.forked_from) AND p.id <> m.id AND p.valid_from > m.valid_from) THEN
+        -- Each would end the other, and leave their key with nothing.
+        PERFORM _fail('InvalidInput', 'The note %L has the same key and begins later, so it succeeds this one. Give a later valid_from, or revise it.',
+            coalesce(target.forked_from, target.id)::text);
     END IF;
     FOR old IN
         SELECT * FROM memories WHERE id IN (target.id, target.forked_from) AND id <> m.id AND tenant = m.tenant
@@ -147,5 +155,5 @@ END $$;
 
 CALL _plan_by_index('_succeed', '_moment_for', '_supersede');
 CALL _grant_to_scope('SELECT ON events');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _tell, _moment_for, _succeed, _supersede, _replace, _lock_keys');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _tell, _moment_for, _succeed, _supersede, _replace, _lock_keys');
 CALL _seal();

@@ -37,6 +37,12 @@ BEGIN
     RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
 END $$;
 
+-- Whether some who may read the first version could not read the second.
+CREATE FUNCTION _is_wider(one memories, other memories) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN one.visibility <> 'private' AND (
+    other.visibility NOT IN (one.visibility, 'public') OR NOT _restricted_tags(other.space) <@ _restricted_tags(one.space));
+
 -- `changes` has the fields to change, and perhaps valid_from and expected_version.
 CREATE FUNCTION _revise(scope jsonb, memory_id uuid, changes jsonb) RETURNS _shown LANGUAGE plpgsql AS $$
 DECLARE
@@ -49,13 +55,27 @@ DECLARE
 BEGIN
     -- The version that it takes over from: the one in force then, by the clock of whoever wrote last.
     SELECT * INTO basis FROM _versions(memory_id, f)
-    ORDER BY valid_from <= coalesce(starts, greatest(_now(), latest.recorded_at)) DESC, valid_from DESC, recorded_at DESC LIMIT 1;
+    ORDER BY valid_from <= coalesce(starts, greatest(_now(), latest.recorded_at)) DESC,
+        CASE WHEN valid_from > coalesce(starts, greatest(_now(), latest.recorded_at)) THEN valid_from END,
+        valid_from DESC, recorded_at DESC LIMIT 1;
     IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version) THEN
         PERFORM _fail('Conflict', 'The memory is at version %s, not %s. Read it again, and revise that.', latest.version::text, expected::text);
     ELSIF changes ? 'derived_from' AND (_acting()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'Only a person can detach a memory from its sources. Name the user in the scope.');
     END IF;
+    -- Tagging or narrowing what is not true now must not make it true.
+    IF starts IS NULL AND NOT changes ?| '{text,status}' AND basis.kind = 'note' AND (
+        basis.valid_from > greatest(_now(), latest.recorded_at)
+        OR least(basis.stated_until, (_ending_in(basis, f)).ends_at) <= _now()) THEN
+        starts := basis.valid_from;
+    END IF;
     m := basis;
+    IF _is_wider(latest, basis) THEN
+        IF NOT changes ? 'text' THEN
+            PERFORM _fail('InvalidInput', 'The version of that time had fewer readers than the memory has now, and its words are not passed on to the rest. Give a text.');
+        END IF;
+        m := latest;
+    END IF;
     -- The audience is the latest version's, so that a backdated change never undoes a narrowing.
     m.visibility := latest.visibility;
     m.tags := latest.tags;
@@ -135,6 +155,11 @@ BEGIN
        OR m.user_id IS DISTINCT FROM (_acting()).user_id AND NOT is_gone AND m.hidden_from <= _now()
           AND (forgetting OR m.lapses_at IS DISTINCT FROM m.hidden_from) THEN
         PERFORM _no_such_memory(memory_id::text);
+    ELSIF NOT forgetting AND m.branch <> coalesce(f.branch, '')
+          OR f.branch IS NOT NULL AND NOT EXISTS (
+              SELECT FROM memories WHERE id = memory_id AND _knows(f, recorded_at, project_id, branch)) THEN
+        -- It belongs to another branch, perhaps a closed one, or came after the fork.
+        PERFORM _no_such_memory(memory_id::text);
     ELSIF NOT may THEN
         PERFORM _fail('Forbidden', 'Only its user, %s may forget or restore this memory. Use a scope with one of them.',
             CASE m.visibility WHEN 'chat' THEN 'or an admin in its chat,' ELSE 'or staff,' END);
@@ -182,5 +207,5 @@ BEGIN
 END $$;
 
 CALL _run_as_scope('_revise', '_revert', '_rate', '_set_forgotten');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _enter_to_change, _add_version, _purge_time, _set_forgotten_in_branch');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _enter_to_change, _add_version, _is_wider, _purge_time, _set_forgotten_in_branch');
 CALL _seal();

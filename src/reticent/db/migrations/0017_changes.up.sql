@@ -7,9 +7,6 @@ CREATE TYPE _told AS (
     before text, after text, successor uuid
 );
 
-CREATE FUNCTION _project_of(space_id bigint) RETURNS text LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
-RETURN (SELECT project_id FROM spaces WHERE id = space_id);
-
 CREATE FUNCTION _concerns(e events, f _filter) RETURNS boolean LANGUAGE sql STABLE
 RETURN (f.kinds IS NULL OR e.kind = ANY (f.kinds))
     -- Today's forgetting applies to a branch too, so it hears of that after the fork.
@@ -70,5 +67,5 @@ BEGIN
 END $$;
 
 CALL _run_as_scope('_changes', '_changes_between');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _concerns, _with_texts');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _concerns, _with_texts');
 CALL _seal();

@@ -15,6 +15,13 @@ CREATE TABLE job_runs (
     PRIMARY KEY (tenant, job)
 );
 
+-- Sessions whose summary was forgotten, and then purged. They get no new one.
+CREATE TABLE declined_summaries (
+    space bigint REFERENCES spaces ON DELETE CASCADE,
+    thread bigint,
+    PRIMARY KEY (space, thread)
+);
+
 -- The job library's tables hold nothing that lasts, so they are made anew for each of its releases.
 CREATE FUNCTION _drop_job_queue() RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -43,6 +50,10 @@ BEGIN
     WITH hidden AS (UPDATE memories SET hidden_from = '-infinity' WHERE entry = ANY (versions) RETURNING id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM hidden;
     PERFORM _reindex(tenant_id, ids, _now());
+    INSERT INTO declined_summaries SELECT space, thread FROM memories m
+    WHERE entry = ANY (versions) AND kind = 'summary' AND forgotten_at IS NOT NULL AND thread IS NOT NULL
+      AND EXISTS (SELECT FROM spaces WHERE id = m.space)
+    ON CONFLICT DO NOTHING;
     DELETE FROM events WHERE entry = ANY (versions);
     DELETE FROM memories WHERE entry = ANY (versions);
     gone := ARRAY(SELECT unnest(ids) EXCEPT SELECT id FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
@@ -142,8 +153,9 @@ BEGIN ATOMIC
     SELECT parts.thread, parts.space FROM parts
     WHERE messages > 1 AND said_at < _now() - interval '720 hours' AND (summarised_at >= written_at) IS NOT TRUE
       -- Someone who forgot a summary does not want it back.
-      AND NOT EXISTS (SELECT FROM events WHERE events.space = parts.space AND change = 'forgotten' AND kind = 'summary'
-                      AND (SELECT m.thread FROM memories m WHERE m.entry = events.entry) = parts.thread);
+      AND NOT EXISTS (SELECT FROM memories m WHERE (m.thread, m.space) = (parts.thread, parts.space)
+                      AND kind = 'summary' AND forgotten_at IS NOT NULL)
+      AND NOT EXISTS (SELECT FROM declined_summaries d WHERE (d.thread, d.space) = (parts.thread, parts.space));
 END;
 
 -- Stores a summary of these messages, in place of their session's last one. It is read where they may be.

@@ -63,6 +63,9 @@ END $$;
 CREATE FUNCTION _end_in_favour(loser memories, winner memories) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
+    IF NOT _is_in_force(winner, NULL) OR _is_wider(loser, winner) THEN
+        PERFORM _fail('Conflict', 'Since this review was made, the note to keep has ended or lost readers, so it cannot stand for both. Keep the other, or reject the review.');
+    END IF;
     winner.valid_from := _now();
     PERFORM _end(m, winner, NULL, _now()) FROM memories m WHERE id = loser.id AND tenant = loser.tenant;
 END $$;

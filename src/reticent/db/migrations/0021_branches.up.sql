@@ -49,6 +49,22 @@ BEGIN ATOMIC
     SELECT * FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id));
 END;
 
+-- The memory that stands in this version's place in the branch, which may have superseded its own successors.
+CREATE FUNCTION _heir(m memories, f _filter) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    heir uuid := (SELECT successor FROM unnest(m.endings) e WHERE e.branch = f.branch ORDER BY ends_at LIMIT 1);
+    passed uuid[] := '{}';
+    ending _ending;
+BEGIN
+    WHILE heir <> ALL (passed) AND heir IS NOT NULL LOOP
+        passed := passed || heir;
+        ending := (SELECT _ending_in(own, f) FROM memories own WHERE (id = heir OR forked_from = heir) AND branch = f.branch
+                   ORDER BY valid_from DESC, recorded_at DESC LIMIT 1);
+        heir := CASE WHEN ending.ends_at <= _now() THEN ending.successor ELSE heir END;
+    END LOOP;
+    RETURN heir;
+END $$;
+
 -- For each memory that the scope's branch added, changed or forgot: its version there, the one that it took over
 -- from, and the one that the project has in that place now. Both sides changed it if `conflict`.
 CREATE TYPE _difference AS (memory_id uuid, own bigint, base bigint, main bigint, conflict boolean);
@@ -66,24 +82,25 @@ DECLARE
     main memories;
 BEGIN
     FOR unit IN
-        (SELECT DISTINCT ON (id) coalesce(forked_from, id) AS id, m AS own FROM _project_rows(a) m
+        (SELECT DISTINCT ON (m.id) coalesce(forked_from, id) AS id, m AS own FROM _project_rows(a) m
          WHERE branch = a.branch AND hidden_from > _now() AND _is_known(m, f)
-           AND (least(stated_until, (_ending_in(m, f)).ends_at) <= greatest(valid_from, _now())) IS NOT TRUE
-         ORDER BY m.id, valid_from)
+           AND ((_ending_in(m, f)).ends_at <= greatest(valid_from, _now())) IS NOT TRUE
+         ORDER BY m.id, (stated_until <= _now()) IS TRUE, valid_from)
         UNION ALL
         SELECT DISTINCT ON (id) id, NULL FROM unnest(touched) m WHERE (_ending_in(m, f)).ends_at = '-infinity'
     LOOP
         own := unit.own;
         SELECT * INTO base FROM unnest(touched) m
         WHERE recorded_at <= a.forked_at
-          AND (id = unit.id OR line = own.line AND key = own.key OR (_ending_in(m, f)).successor = unit.id)
+          AND (id = unit.id OR line = own.line AND key = own.key OR _heir(m, f) = unit.id)
         ORDER BY valid_from DESC, recorded_at DESC LIMIT 1;
         SELECT * INTO main FROM memories m
         WHERE entry = ANY (ARRAY(
                 SELECT entry FROM memories WHERE id IN (base.id, (_ending_in(base, NULL)).successor)
                 UNION SELECT entry FROM memories WHERE line = own.line AND key = own.key AND _restricted_tags(space) = _restricted_tags(own.space)))
           AND branch IS NULL AND tenant = a.tenant AND hidden_from > _now()
-        ORDER BY valid_from DESC, recorded_at DESC LIMIT 1;
+        -- A change since the fork counts even if it was backdated: it may have narrowed the memory.
+        ORDER BY recorded_at > a.forked_at DESC, _is_in_force(m, NULL) DESC, recorded_at DESC LIMIT 1;
         RETURN NEXT (unit.id, own.entry, base.entry, main.entry, coalesce(main.recorded_at > a.forked_at, false)
             AND (main.text, main.metadata, main.status, main.visibility, main.tags)
                 IS DISTINCT FROM (own.text, own.metadata, own.status, own.visibility, own.tags))::_difference;
@@ -141,37 +158,56 @@ BEGIN
     PERFORM _close_branch(_enter_to_close(scope));
 END $$;
 
--- Moves a version from the branch into the project, from now. `apart` makes it a note of its own.
+-- Moves a memory from the branch into the project: its present version, and any that are yet to begin.
+-- `apart` makes it a note of its own.
 CREATE FUNCTION _land(d _difference, apart boolean) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+    own memories := (SELECT m FROM memories m WHERE entry = d.own);
+    target uuid := CASE WHEN apart THEN own.id ELSE coalesce(own.forked_from, own.id) END;
+    landing memories[] := ARRAY(
+        SELECT m FROM memories m
+        WHERE id = own.id AND (entry = own.entry OR valid_from > own.valid_from AND valid_until IS DISTINCT FROM valid_from)
+        ORDER BY valid_from);
+    -- The audience is that of the branch's last word on it.
+    last memories := (SELECT m FROM memories m WHERE id = own.id AND replaced_at IS NULL);
     m memories;
     latest memories;
     moment timestamptz;
 BEGIN
-    SELECT * INTO m FROM memories WHERE entry = d.own;
     -- Its drafts in the branch go, as in a squashed merge.
-    PERFORM _purge_versions(m.tenant, ARRAY(SELECT entry FROM memories WHERE id = m.id AND entry <> m.entry AND valid_from <= m.valid_from));
-    SELECT * INTO latest FROM memories WHERE id = m.forked_from AND replaced_at IS NULL AND NOT apart;
-    DELETE FROM events WHERE entry = m.entry;
-    UPDATE memories SET replaced_at = _now() WHERE id = coalesce(latest.id, m.id) AND replaced_at IS NULL;
-    m.version := coalesce(latest.version + 1, (SELECT max(version) FROM memories WHERE id = m.id));
-    m.id := coalesce(latest.id, m.id);
-    m.key := CASE WHEN NOT apart THEN m.key END;
-    m.branch := NULL;
-    m.line := _line(m);
-    moment := _moment_for(m, NULL);
-    -- A date that its writer gave is kept. Otherwise it becomes true for the project now.
-    IF m.kind = 'note' AND (m.valid_from = m.recorded_at OR d.conflict) AND (m.stated_until <= moment) IS NOT TRUE THEN
-        m.valid_from := greatest(m.valid_from, moment);
-    END IF;
-    UPDATE memories SET (id, version, key, line, fingerprint, valid_from, valid_until, recorded_at) =
-            (m.id, m.version, m.key, m.line, _fingerprint(m), m.valid_from, m.stated_until, moment),
-        branch = NULL, forked_from = NULL, endings = NULL, replaced_at = NULL
-    WHERE entry = m.entry;
-    PERFORM _resettle(m.tenant, m.id || _derived_from(m.tenant, ARRAY[m.id]));
-    SELECT * INTO m FROM memories WHERE entry = d.own;
-    PERFORM _tell(CASE WHEN latest.id IS NULL THEN 'created' ELSE 'modified' END, m, latest.entry, moment);
-    PERFORM _succeed(m.entry, NULL, moment);
+    PERFORM _purge_versions(own.tenant, ARRAY(SELECT entry FROM memories WHERE id = own.id EXCEPT SELECT entry FROM unnest(landing)));
+    UPDATE memories SET version = -version, replaced_at = _now() WHERE id = own.id;
+    FOREACH m IN ARRAY landing LOOP
+        SELECT * INTO latest FROM memories WHERE id = target AND replaced_at IS NULL;
+        UPDATE memories SET replaced_at = _now() WHERE entry = latest.entry;
+        DELETE FROM events WHERE entry = m.entry;
+        IF _is_wider(m, last) THEN
+            m.visibility := last.visibility;
+            m.tags := last.tags;
+        END IF;
+        IF apart THEN
+            m.key := NULL;
+            -- The project may have narrowed the original, and this copy must not get round that.
+            m.derived_from := array_remove(m.derived_from || m.forked_from, NULL);
+        END IF;
+        m.id := target;
+        m.forked_from := NULL;
+        m.branch := NULL;
+        m.line := _line(m);
+        moment := _moment_for(m, NULL);
+        -- A date that its writer gave is kept. Otherwise it becomes true for the project now.
+        IF m.kind = 'note' AND (m.valid_from = m.recorded_at OR d.conflict) AND (m.stated_until <= moment) IS NOT TRUE THEN
+            m.valid_from := greatest(m.valid_from, moment);
+        END IF;
+        UPDATE memories SET (id, version, key, line, fingerprint, valid_from, valid_until, recorded_at, visibility, tags, derived_from) =
+                (m.id, coalesce(latest.version, 0) + 1, m.key, m.line, _fingerprint(m), m.valid_from, m.stated_until, moment,
+                 m.visibility, m.tags, m.derived_from),
+            branch = NULL, forked_from = NULL, endings = NULL, replaced_at = NULL
+        WHERE entry = m.entry;
+        PERFORM _tell(CASE WHEN latest.id IS NULL THEN 'created' ELSE 'modified' END, m, latest.entry, moment);
+        PERFORM _succeed(m.entry, NULL, moment);
+    END LOOP;
+    PERFORM _resettle(own.tenant, target || _derived_from(own.tenant, ARRAY[target]));
 END $$;
 
 -- `keep` says for each conflict which side stays: 'branch' or 'main'. Returns false, and changes nothing, while one
@@ -184,6 +220,8 @@ DECLARE
     differences _difference[] := ARRAY(SELECT d FROM _differences(f) d ORDER BY own);
     seen uuid[] := ARRAY(SELECT DISTINCT memory_id FROM _compare_branch(scope) WHERE conflict);
     d _difference;
+    -- Found now, since landing takes away the drafts that lead to each heir.
+    heirs jsonb := (SELECT jsonb_object_agg(entry, _heir(m, f)) FROM _project_rows(a) m WHERE branch IS NULL AND endings IS NOT NULL);
     base memories;
     own memories;
 BEGIN
@@ -211,7 +249,7 @@ BEGIN
             -- What it named in `supersedes`, and whatever the project has put in that one's place.
             PERFORM _end(m, own, NULL, own.recorded_at) FROM _project_rows(a) m
             WHERE base.id IS NOT NULL AND branch IS NULL AND id <> own.id AND (key = own.key) IS NOT TRUE
-              AND (entry = d.main OR EXISTS (SELECT FROM unnest(endings) e WHERE (e.branch, e.successor) = (a.branch, d.memory_id)));
+              AND (entry = d.main OR heirs->>entry::text = d.memory_id::text);
         END IF;
     END LOOP;
     INSERT INTO links SELECT tenant, source, name, target, url, read_at, NULL, NULL, created_at FROM links
