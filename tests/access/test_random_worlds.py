@@ -1,5 +1,7 @@
 """Every read path, against a separate statement of the rule: nothing more, and nothing less."""
 
+import copy
+
 import psycopg
 import pytest
 from psycopg.types.json import Jsonb
@@ -41,7 +43,56 @@ def check_reads(builder, foreign_id):
     assert [message.id for message in reader.messages(session, limit=200)] == [item.id for item in local], (
         scope
     )
+    check_timeline(builder, reader, scope, projects)
     return len(readable)
+
+
+def check_timeline(builder, reader, scope, projects):
+    world, readable = builder.world, builder.world.readable(scope, projects)
+    read = {"projects": projects}
+    assert ids(reader.memories(as_of="2999-01-01", **read)) == ids(readable), scope
+    hits = reader.recall("shared", limit=200, known_at="2999-01-01", neighbours=50, **read)
+    assert ids(hits) == ids(readable), scope
+    by_id = {item.id: item for item in readable}
+    for hit in hits:
+        item = by_id[hit.memory.id]
+        beside = [other for other in readable if item.session and thread(other) == thread(item)]
+        assert ids([hit, *hit.neighbours]) == ids(beside or [item]), scope
+
+    # What was forgotten still has its events, but no text, for those who could read it.
+    events = reader.changes("2000-01-01", **read)
+    assert {event.memory_id for event in events} == set(ids(as_if_remembered(world, scope, projects))), scope
+    told = {(event.memory_id, text) for event in events for text in (event.before, event.after) if text}
+    assert told == {(item.id, item.text) for item in readable}, scope
+
+    links = {pair for pair in builder.links if set(pair) <= by_id.keys()}
+    item = builder.random.choice(readable if readable and builder.random.random() < 0.7 else world.items)
+    if item.id in by_id:
+        assert [version.text for version in reader.history(item.id, **read)] == [item.text]
+        found = {(link.source, link.target) for link in reader.links(item.id, **read)}
+        assert found == {pair for pair in links if item.id in pair}, scope
+        reached = {item.id}
+        while more := {source for source, target in links if target in reached} - reached:
+            reached |= more
+        assert ids(reader.dependents(item.id, **read)) == sorted(reached - {item.id}), scope
+    else:
+        for call in (reader.history, reader.links, reader.dependents):
+            expect(NotFound, lambda call=call: call(item.id, **read))
+
+    anywhere = set(ids(world.readable(scope, "*")))
+    reviews = [ids(review.memories) for review in reader.reviews(limit=200).items]
+    assert sorted(reviews) == sorted(pair for pair in builder.reviews if set(pair) <= anywhere), scope
+
+
+def thread(item):
+    return item.session, item.chat, None if item.chat else item.user
+
+
+def as_if_remembered(world, scope, projects=None):
+    world = copy.deepcopy(world)
+    for item in world.items:
+        item.forgotten = False
+    return world.readable(scope, projects)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -56,6 +107,8 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
         builder, other = twins[step % 2], twins[1 - step % 2]
         builder.write()
         builder.change()
+        builder.link()
+        builder.flag()
         seen += sum(check_reads(builder, other.world.items[0].id) for _ in range(3))
     assert seen > 300
 
@@ -72,6 +125,8 @@ def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url,
             each.write()
             if step > 60 and step % 3 == 0:
                 each.change()
+                each.link()
+                each.flag()
     role = postgres.value(database, "SELECT reticent._scope_role()")
     entries = dict(postgres.query(database, "SELECT id::text, entry FROM reticent.memories"))
     scopes = [scope for scope in (builder.scope() for _ in range(25)) if not builder.world.refusal(scope)]
@@ -84,6 +139,11 @@ def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url,
             allowed = (
                 {entries[item.id] for item in builder.world.readable(scope)} if scope is not None else set()
             )
+            once = as_if_remembered(builder.world, scope) if scope is not None else []
+
+            def open_among(pairs, allowed=allowed):
+                return sorted(sorted(pair) for pair in pairs if {entries[id] for id in pair} <= allowed)
+
             with connection.transaction():
                 if scope is not None:
                     connection.execute("SELECT reticent._enter(%s)", [Jsonb({**scope, "tenant": tenant})])
@@ -96,6 +156,14 @@ def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url,
                     seen |= {table} if rows else set()
                     if table == "tallies":
                         assert sum(row["entries"] for row in rows) == len(allowed)
+                    elif table == "events":
+                        assert {row["entry"] for row in rows} == {entries[item.id] for item in once}, scope
+                    elif table == "links":
+                        ends = sorted(sorted([str(row["source"]), str(row["target"])]) for row in rows)
+                        assert ends == open_among(builder.links), scope
+                    elif table == "reviews":
+                        pairs = sorted(sorted(map(str, row["memory_ids"])) for row in rows)
+                        assert pairs == open_among(builder.reviews), scope
                     else:
                         assert {row["entry"] for row in rows} == allowed, (table, scope)
-    assert seen == {"memories", "entries", "postings", "vectors", "tallies"}
+    assert seen == {"memories", "entries", "postings", "vectors", "tallies", "events", "links", "reviews"}

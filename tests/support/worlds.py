@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from reticent import Forbidden
+from tests.support import postgres
 from tests.support.rule import Item, World
 
 # Ids that a pattern, a quote or a change of case would confuse.
@@ -19,6 +21,8 @@ class Builder:
     def __init__(self, store, seed):
         self.store = store
         self.world = World()
+        self.links = set()  # (source, target), by id
+        self.reviews = []  # pairs of ids
         self.random = random.Random(seed)
         for user in USERS:
             self._put_user(user)
@@ -90,6 +94,23 @@ class Builder:
                 *place,
             )
             world.items.append(Item(memory.id, text, visibility, *place, session, tags, sources))
+
+    def link(self):
+        scope = self.scope()
+        if self.world.refusal(scope) or not (near := self.world.readable(scope, "*")):
+            return
+        source, target = self.random.choice(near), self.random.choice(near)
+        is_staff = "user" not in scope or self.world.person(scope["user"]).role != "client"
+        may = source.user == scope.get("user") or (is_staff and source.visibility in ("team", "public"))
+        writer = self.store.scope(**scope)
+        if expect(() if may else Forbidden, lambda: writer.link(source.id, "depends_on", target.id)):
+            self.links.add((source.id, target.id))
+
+    def flag(self):
+        """Put any two memories up for review, as if their audiences had parted since."""
+        self.reviews.append(pair := sorted(item.id for item in self.random.sample(self.world.items, 2)))
+        flag = "INSERT INTO reticent.reviews (tenant, kind, memory_ids) VALUES (%s, 'lookalike', %s::uuid[])"
+        postgres.query(self.store.database_url, flag, [self.store.tenant, pair])
 
     def _put_user(self, user):
         role, clearances = (

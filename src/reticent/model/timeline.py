@@ -57,6 +57,12 @@ class Changes(Following):
     until: Time | None = None
     limit: Count | None = None
 
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.until is not None and self.until < self.since:
+            raise ValueError("has an `until` before its `since`. Swap them")
+        return self
+
 
 @dataclass(frozen=True)
 class Link:

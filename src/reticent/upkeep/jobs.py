@@ -12,7 +12,7 @@ from croniter import croniter
 from reticent.db.database import Database
 from reticent.db.job_runs import Counts, JobRun
 from reticent.db.vectors import Queue
-from reticent.model.errors import Conflict, InvalidInput, ReticentError
+from reticent.model.errors import Conflict, InvalidInput, ReticentError, Unavailable, public_name
 from reticent.model.jobs import Job
 from reticent.providers.embedding import Embedding
 from reticent.upkeep.consolidation import consolidate
@@ -104,7 +104,8 @@ def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[
     """Run one job, or else all but the monthly ones that are not due. One that fails does not stop the others."""
     if name is not None and name not in JOBS:
         raise InvalidInput(f"There is no job {name!r}. Use one of: {', '.join(JOBS)}.")
-    done, failures = {}, []
+    done: dict[str, Counts] = {}
+    failures: list[ReticentError] = []
     for each in JOBS if name is None else [name]:
         try:
             counts = _run(
@@ -112,6 +113,10 @@ def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[
             )
         except ReticentError as error:
             failures.append(type(error)(f"The job {each} failed. {error}"))
+            continue
+        except Exception as error:  # noqa: BLE001 - it is raised below, once the other jobs have had their turn
+            failures.append(Unavailable(f"The job {each} failed with {public_name(error)}. Try it again."))
+            failures[-1].__cause__ = error
             continue
         if counts is not None:
             done[each] = counts

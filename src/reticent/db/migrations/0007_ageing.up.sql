@@ -17,8 +17,9 @@ CREATE TABLE usage (
 CREATE TABLE session_ttls (
     thread bigint PRIMARY KEY,
     tenant text NOT NULL,
-    ttl interval NOT NULL,
-    active_at timestamptz NOT NULL
+    ttl interval,
+    active_at timestamptz NOT NULL,
+    lapsed_at timestamptz  -- when it last ran out: later messages do not bring back those before
 );
 
 CREATE FUNCTION _tiers() RETURNS TABLE (rank integer, name text, kept interval, grace interval) LANGUAGE sql IMMUTABLE
@@ -140,7 +141,9 @@ BEGIN
         END IF;
     END IF;
     IF m.kind = 'message' THEN
-        retained := least(retained, (SELECT active_at + ttl FROM session_ttls WHERE thread = m.thread));
+        retained := least(retained, (
+            SELECT CASE WHEN m.recorded_at <= lapsed_at THEN lapsed_at ELSE active_at + ttl END
+            FROM session_ttls WHERE thread = m.thread));
     END IF;
     -- What was restored would otherwise lapse again at once.
     at := least(m.expires_at, CASE WHEN retained IS NOT NULL THEN greatest(retained, m.restored_at + interval '720 hours') END);

@@ -250,7 +250,8 @@ END $$;
 CREATE FUNCTION _keep_alive(tenant_id text, threads bigint[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
-    UPDATE session_ttls SET active_at = _now() WHERE thread = ANY (threads);
+    UPDATE session_ttls SET active_at = _now(), lapsed_at = CASE WHEN active_at + ttl <= _now() THEN active_at + ttl ELSE lapsed_at END
+    WHERE thread = ANY (threads);
     IF FOUND THEN
         PERFORM _resettle(tenant_id, ARRAY(
             SELECT id FROM memories WHERE thread = ANY (threads) AND lapses_at > _now() AND replaced_at IS NULL));

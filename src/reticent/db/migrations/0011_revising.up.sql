@@ -199,8 +199,9 @@ BEGIN
     ELSIF a.branch IS NOT NULL OR a.only_agent IS NOT NULL OR a.only_project IS NOT NULL AND a.chat_id IS NULL THEN
         PERFORM _fail('Forbidden', 'A session may hold messages of other agents, projects and branches. Use a scope and a credential that are tied to none.');
     END IF;
-    DELETE FROM session_ttls WHERE thread = its_thread;
-    INSERT INTO session_ttls SELECT its_thread, a.tenant, new_ttl, _now() WHERE new_ttl IS NOT NULL;
+    PERFORM _keep_alive(a.tenant, ARRAY[its_thread]);
+    INSERT INTO session_ttls VALUES (its_thread, a.tenant, new_ttl, _now()) ON CONFLICT (thread) DO UPDATE SET ttl = new_ttl;
+    DELETE FROM session_ttls WHERE thread = its_thread AND ttl IS NULL AND lapsed_at IS NULL;
     ids := ARRAY(SELECT id FROM memories WHERE thread = its_thread AND replaced_at IS NULL AND hidden_from > _now());
     PERFORM _resettle(a.tenant, ids);
     RETURN (SELECT count(*) FROM memories WHERE id = ANY (ids) AND replaced_at IS NULL AND space = ANY (_readable()));

@@ -1,0 +1,149 @@
+import json
+import os
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from reticent import Conflict, Forbidden, InvalidInput, Unavailable
+from reticent.upkeep import jobs
+from tests.support import clock as clocks
+from tests.support import faces, postgres
+
+
+def due(store):
+    return [name for name, tenant in jobs.due(store._runtime.database) if tenant == store.tenant]
+
+
+def job(store, name):
+    return next(one for one in store.jobs if one.name == name)
+
+
+def replace_work(monkeypatch, work):
+    monkeypatch.setitem(jobs.JOBS, "expire", jobs.Scheduled("0 2 * * *", work))
+
+
+def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, ana, clock):
+    clock.set((clock.now() + timedelta(days=40)).replace(day=10, hour=1, minute=58))
+    ana.remember("The first write")
+    assert due(store) == []
+    clock.advance(minutes=3)
+    assert due(store) == ["expire"]
+    clock.advance(hours=1)
+    assert due(store) == ["expire", "consolidate"]
+    clock.advance(days=100)
+    assert due(store) == ["expire", "consolidate", "archive", "indexes", "partitions"]
+    assert list(store.jobs.run()) == list(jobs.JOBS)
+    assert due(store) == []
+    assert list(store.jobs.run(dry_run=True)) == list(store.jobs.run()) == ["embed", "expire", "consolidate"]
+
+
+def test_job_runs_once_however_many_want_it(store, open_store, clock, monkeypatch):
+    runs, may_end = [], threading.Event()
+    replace_work(monkeypatch, lambda *_: runs.append(1) or {"ended": may_end.wait(60)})
+    workers = [open_store(clock.url)._runtime for _ in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        started = [pool.submit(jobs.run_if_due, worker, store.tenant, "expire") for worker in workers]
+        faces.wait_for(lambda: sum(one.done() for one in started) == 2)
+        with pytest.raises(Conflict, match="under way"):
+            store.jobs.run("expire")
+        may_end.set()
+    assert (jobs.run_if_due(workers[0], store.tenant, "expire"), runs) == (None, [1])
+
+
+def test_job_of_a_worker_that_died_is_taken_over(store, ana, clock):
+    ana.remember("The first write")
+    clock.advance(days=1)
+    store._runtime.database.rows("claim_job", tenant=store.tenant, job="expire", due_at=None)
+    assert "expire" not in due(store)
+    clock.advance(minutes=4)
+    assert "expire" in due(store)
+
+
+@pytest.mark.parametrize("error", [Unavailable("The disk is full."), ValueError("a secret text")])
+def test_failure_is_shown_and_tried_again_and_stops_no_other_job(store, ana, clock, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    ana.remember("The first write")
+    clock.advance(days=1)
+    with monkeypatch.context() as patch:
+        replace_work(patch, fail)
+        with pytest.raises(Unavailable, match="The job expire failed"):
+            store.jobs.run()
+    failed = job(store, "expire")
+    assert (failed.failures, due(store), job(store, "consolidate").counts["merges"]) == (1, [], 0)
+    assert ("disk is full" in failed.error, "secret" in failed.error) == (isinstance(error, Unavailable), False)
+    clock.advance(minutes=6)
+    assert "expire" in due(store)
+    store.jobs.run("expire")
+    assert (job(store, "expire").failures, job(store, "expire").error) == (0, None)
+
+
+def test_dry_run_counts_and_changes_nothing(store, ana, clock):
+    ana.forget(ana.remember("Gone").id)
+    clock.advance(days=31)
+    assert store.jobs.run(dry_run=True)["expire"] == {"expired": 0, "purged": 1}
+    assert [one.started_at for one in store.jobs] == [None] * 6
+    assert store.jobs.run()["expire"] == {"expired": 0, "purged": 1}
+
+
+def test_jobs_need_the_admin_right_and_a_known_name(store):
+    with pytest.raises(InvalidInput, match="expire, consolidate"):
+        store.jobs.run("sweep")
+    with pytest.raises(Forbidden):
+        store.authenticate(store.keys.create("plain").secret).jobs.run()
+
+
+def test_jobs_on_the_command_line(cli):
+    assert "dry run" in cli.run("jobs", "run", "--dry-run").err
+    assert cli.json("jobs", "run", "expire") == {"expire": {"expired": 0, "purged": 0}}
+    assert [one["name"] for one in cli.json("jobs")["items"] if one["finished_at"]] == ["expire"]
+    assert "0 2 * * *" in cli("jobs")
+
+
+@pytest.fixture
+def overdue(url, open_store):
+    """A store whose owner is no superuser, and whose jobs have not run for a month."""
+    with postgres.hosted_database(url) as hosted, clocks.injected(hosted) as clock:
+        store = open_store(hosted)
+        store.scope().forget(store.scope().remember("Gone").id)
+        clock.advance(days=32)
+        yield store
+        store.close()
+
+
+def wait_for_all(store):
+    faces.wait_for(lambda: sum(one.finished_at is not None for one in store.jobs) >= 5)
+    assert [one.error for one in store.jobs] == [None] * 6
+    assert job(store, "expire").counts["purged"] == 1
+
+
+def test_server_runs_the_jobs_and_ends_its_streams_when_it_stops(overdue):
+    with faces.serving(overdue.database_url, RETICENT_SERVE_JOBS="true") as server:
+        wait_for_all(overdue)
+        with (
+            faces.client(server, overdue.keys.create("k").secret) as api,
+            api.stream("GET", "/v1/changes/stream") as response,
+        ):
+            server.process.terminate()
+            assert response.read().startswith(b"id: ")
+        assert server.process.wait(60) == 0
+
+
+def test_two_workers_run_each_job_once(overdue):
+    env = {**os.environ, "RETICENT_DATABASE_URL": overdue.database_url, "RETICENT_LOG_LEVEL": "info"}
+    workers = [
+        subprocess.Popen([*faces.RETICENT, "worker"], env=env, stderr=subprocess.PIPE, text=True) for _ in range(2)
+    ]
+    try:
+        said = [next(line for line in worker.stderr if "is running" in line) for worker in workers]
+        wait_for_all(overdue)
+    finally:
+        for worker in workers:
+            worker.terminate()
+    said = [json.loads(line) for worker in workers for line in worker.communicate()[1].splitlines()]
+    assert [worker.returncode for worker in workers] == [0, 0]
+    assert sorted(line.get("stage", str(line)) for line in said) == sorted(jobs.JOBS.keys() - {"embed"})
