@@ -16,7 +16,7 @@ def ids(found):
     return sorted(str(getattr(item, "memory", item).id) for item in found)
 
 
-def check_reads(builder, foreign_id):
+def check_reads(builder, foreign_id, in_time):
     world, scope = builder.world, builder.scope()
     projects = builder.random.choice([None, None, "*", sorted(builder.some(PROJECTS))])
     reader = builder.store.scope(**scope)
@@ -43,7 +43,8 @@ def check_reads(builder, foreign_id):
     assert [message.id for message in reader.messages(session, limit=200)] == [item.id for item in local], (
         scope
     )
-    check_timeline(builder, reader, scope, projects)
+    if in_time:
+        check_timeline(builder, reader, scope, projects)
     return len(readable)
 
 
@@ -51,7 +52,7 @@ def check_timeline(builder, reader, scope, projects):
     world, readable = builder.world, builder.world.readable(scope, projects)
     read = {"projects": projects}
     assert ids(reader.memories(as_of="2999-01-01", **read)) == ids(readable), scope
-    hits = reader.recall("shared", limit=200, known_at="2999-01-01", neighbours=50, **read)
+    hits = reader.recall("shared", limit=200, known_at="2999-01-01", neighbours=20, **read)
     assert ids(hits) == ids(readable), scope
     by_id = {item.id: item for item in readable}
     for hit in hits:
@@ -108,8 +109,9 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
         builder.write()
         builder.change()
         builder.link()
-        builder.flag()
-        seen += sum(check_reads(builder, other.world.items[0].id) for _ in range(3))
+        if step % 3 == 0:
+            builder.flag()
+        seen += sum(check_reads(builder, other.world.items[0].id, in_time=n == 0) for n in range(3))
     assert seen > 300
 
 

@@ -27,7 +27,9 @@ class Clock:
 
     def advance(self, **span):
         seconds = timedelta(**span).total_seconds()
-        self._connection.execute("UPDATE public.clock SET ahead = ahead + %s * interval '1 second'", [seconds])
+        self._connection.execute(
+            "UPDATE public.clock SET ahead = ahead + %s * interval '1 second'", [seconds]
+        )
 
     def set(self, moment):
         self.advance(seconds=(moment - self.now()).total_seconds())

@@ -82,7 +82,11 @@ def test_conflict_stops_the_whole_merge_until_a_side_is_chosen(main, fork, side,
 
     refused = main.merge_branch("cheap")
     (conflict,) = refused.conflicts
-    assert texts([conflict.base, conflict.branch, conflict.main]) == [roof.text, "The roof is tin", "The roof is tile"]
+    assert texts([conflict.base, conflict.branch, conflict.main]) == [
+        roof.text,
+        "The roof is tin",
+        "The roof is tile",
+    ]
     assert (refused.merged, held(main)) == (False, ["The roof is tile"])
     assert main.merge_branch("cheap", keep={conflict.id: side}).merged
     assert held(main) == ["No pool", text]
@@ -104,7 +108,10 @@ def test_merge_keeps_what_is_past_and_what_is_to_come(main, roof, fork):
     branch = fork()
     branch.remember("A hut stood here", visibility="team", valid_from="2010-01-01", valid_until="2011-01-01")
     gate = branch.remember("The gate is wood", visibility="team")
-    for note, now, later in ((roof, "The roof is tin", "The roof is glass"), (gate, "The gate is iron", "No gate")):
+    for note, now, later in (
+        (roof, "The roof is tin", "The roof is glass"),
+        (gate, "The gate is iron", "No gate"),
+    ):
         branch.revise(note.id, now)
         branch.revise(note.id, later, valid_from="2999-01-01")
     main.merge_branch("cheap")
@@ -166,7 +173,10 @@ def test_links_fork_and_merge_with_the_branch(main, roof, fork):
     branch = fork()
     main.link(gutter.id, "cites", roof.id)
     branch.link(gutter.id, "depends_on", roof.id)
-    assert [[link.name for link in scope.links(roof.id)] for scope in (main, branch)] == [["cites"], ["depends_on"]]
+    assert [[link.name for link in scope.links(roof.id)] for scope in (main, branch)] == [
+        ["cites"],
+        ["depends_on"],
+    ]
     main.merge_branch("cheap")
     assert texts(main.dependents(roof.id)) == [gutter.text]
 

@@ -36,7 +36,10 @@ def test_each_change_is_told_with_who_made_it_and_its_texts(villa):
     assert villa.scope(user="ben").changes(EVER) == ana.changes(EVER, kinds=["message"]) == []
 
     eli.forget(note.id)
-    assert told(ana.changes(EVER))[-2:] == [("superseded", "eli", None, None), ("forgotten", "eli", None, None)]
+    assert told(ana.changes(EVER))[-2:] == [
+        ("superseded", "eli", None, None),
+        ("forgotten", "eli", None, None),
+    ]
     assert "slate" not in str(ana.changes(EVER))
     assert note.id not in {event.memory_id for event in ana.changes(EVER, query="slate")}
     ana.restore(note.id)

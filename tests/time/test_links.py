@@ -42,8 +42,15 @@ def test_citation_keeps_its_url_and_when_it_was_read(ana):
     note = ana.remember("Slate lasts a century")
     assert ana.link(note.id, "cites", url=URL).read_at > note.recorded_at
     ana.link(note.id, "cites", url=URL, read_at="2020-05-01")
-    assert [(link.url, link.read_at) for link in ana.links(note.id)] == [(URL, datetime(2020, 5, 1, tzinfo=UTC))]
-    for wrong in ({}, {"url": "file:///x"}, {"url": URL, "to": note.id}, {"to": note.id, "read_at": "2020-05-01"}):
+    assert [(link.url, link.read_at) for link in ana.links(note.id)] == [
+        (URL, datetime(2020, 5, 1, tzinfo=UTC))
+    ]
+    for wrong in (
+        {},
+        {"url": "file:///x"},
+        {"url": URL, "to": note.id},
+        {"to": note.id, "read_at": "2020-05-01"},
+    ):
         with pytest.raises(InvalidInput):
             ana.link(note.id, "cites", **wrong)
     with pytest.raises(NotFound, match="no such link"):

@@ -111,7 +111,11 @@ def test_every_pair_of_times_matches_the_model(ana, monkeypatch, seed, is_large)
                 with pytest.raises(NotFound):
                     ana.get(id, **view)
             seen += len(expected)
-        assert {one.id: one.text for one in ana.memories(known_at=known_at)} == history.true(known_at, known_at)
+        assert {one.id: one.text for one in ana.memories(known_at=known_at)} == history.true(
+            known_at, known_at
+        )
     now = history.true(recorded[-1], recorded[-1])
-    assert sorted(texts(ana.recall("fact", limit=50))) == sorted(texts(ana.memories())) == sorted(now.values())
+    assert (
+        sorted(texts(ana.recall("fact", limit=50))) == sorted(texts(ana.memories())) == sorted(now.values())
+    )
     assert seen > 50

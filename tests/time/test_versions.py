@@ -30,7 +30,10 @@ def test_correction_leaves_the_old_text_to_known_at_and_history(ana):
     ana.revise(first.id, "Rent is 950", valid_from="2020-01-01")
     assert ana.get(first.id, as_of="2020-02-01").text == "Rent is 950"
     assert ana.get(first.id, as_of="2020-02-01", known_at=first.recorded_at).text == "Rent is 900"
-    assert [(one.version, one.text) for one in ana.history(first.id)] == [(1, "Rent is 900"), (2, "Rent is 950")]
+    assert [(one.version, one.text) for one in ana.history(first.id)] == [
+        (1, "Rent is 900"),
+        (2, "Rent is 950"),
+    ]
     ana.revert(first.id)
     assert ana.get(first.id, as_of="2020-02-01").text == "Rent is 900"
 
@@ -78,7 +81,10 @@ def test_note_cannot_supersede_its_own_successor(ana):
 
 def assert_unbroken(versions):
     ordered = sorted(versions, key=lambda one: one.valid_from)
-    assert [one.valid_until for one in ordered] == [*(later.valid_from for _, later in pairwise(ordered)), None]
+    assert [one.valid_until for one in ordered] == [
+        *(later.valid_from for _, later in pairwise(ordered)),
+        None,
+    ]
 
 
 def colleagues(villa):
@@ -99,7 +105,9 @@ def test_concurrent_revisions_leave_one_current_version_and_no_gap(villa):
 def test_concurrent_keyed_writes_by_colleagues_take_turns(villa):
     staff = colleagues(villa)
     with ThreadPoolExecutor(6) as pool:
-        notes = list(pool.map(lambda n: staff[n % 3].remember(f"Plan {n}", key="k", visibility="team"), range(18)))
+        notes = list(
+            pool.map(lambda n: staff[n % 3].remember(f"Plan {n}", key="k", visibility="team"), range(18))
+        )
     assert_unbroken([staff[0].get(note.id) for note in notes])
     assert len(staff[0].recall("plan")) == 1
 
@@ -139,7 +147,9 @@ def test_widening_does_not_open_the_past(villa):
     note = ana.remember("The margin is 30%", metadata={"cost": 70}, valid_from="2020-01-01")
     ana.revise(note.id, "There is a margin", visibility="team", metadata={})
     assert texts(eli.history(note.id)) == ["There is a margin"]
-    assert [(event.before, event.after) for event in eli.changes("2000-01-01")] == [(None, "There is a margin")]
+    assert [(event.before, event.after) for event in eli.changes("2000-01-01")] == [
+        (None, "There is a margin")
+    ]
     with pytest.raises(Conflict):
         eli.revert(note.id)
     with pytest.raises(InvalidInput, match="fewer readers"):

@@ -22,7 +22,9 @@ def use(store, ana, clock):
     """Count uses of one of Ana's notes. All but the last go straight to SQL, which is quicker."""
 
     def count(note, times):
-        boost = "SELECT reticent._boost(%s, ARRAY[%s::uuid], NULL, reticent._now()) FROM generate_series(2, %s)"
+        boost = (
+            "SELECT reticent._boost(%s, ARRAY[%s::uuid], NULL, reticent._now()) FROM generate_series(2, %s)"
+        )
         postgres.query(clock.url, boost, [store.tenant, note.id, times])
         ana.recall(note.text, limit=1, use=True)
         return ana.get(note.id)

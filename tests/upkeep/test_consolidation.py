@@ -28,7 +28,11 @@ def test_quiet_session_gets_one_summary_for_its_audience_and_keeps_its_messages(
     assert (consolidate(store), consolidate(store)) == ({"summaries": 1}, {})
     (summary,) = summaries(ana)
     assert "ana: The gate code is 4411." in summary.text
-    assert (len(ana.messages("s")), summaries(store.scope()), summaries(store.scope(user="ben"))) == (3, [], [])
+    assert (len(ana.messages("s")), summaries(store.scope()), summaries(store.scope(user="ben"))) == (
+        3,
+        [],
+        [],
+    )
 
     ana.forget(said[2].id)
     assert summaries(ana) == []
@@ -102,7 +106,10 @@ def test_decision_superseded_long_ago_leaves_the_hot_index_and_is_found_as_of(st
 
 @pytest.mark.parametrize(
     ("kind", "other"),
-    [("contradiction", "The pool is not heated in winter"), ("lookalike", "In winter the pool is kept heated")],
+    [
+        ("contradiction", "The pool is not heated in winter"),
+        ("lookalike", "In winter the pool is kept heated"),
+    ],
 )
 def test_close_notes_are_flagged_and_both_stay_until_a_person_keeps_one(store, ana, kind, other):
     first, second = ana.remember_many(["The pool is heated in winter", other])

@@ -92,8 +92,15 @@ def test_agents_retention_ends_its_memories_and_grace_follows(store, ana, clerk,
 
 def test_uses_lengthen_a_life_under_automatic_tiers(store, ana, clerk, clock, use):
     store.agents.put("clerk", retention_tier="auto")
-    notes = [use(clerk.remember(text), n) for text, n in (("Roof", 1), ("Door", 11), ("Wall", 31), ("Gate", 71))]
-    assert [note.expires_at and (note.expires_at - note.recorded_at).days for note in notes] == [30, 90, 730, None]
+    notes = [
+        use(clerk.remember(text), n) for text, n in (("Roof", 1), ("Door", 11), ("Wall", 31), ("Gate", 71))
+    ]
+    assert [note.expires_at and (note.expires_at - note.recorded_at).days for note in notes] == [
+        30,
+        90,
+        730,
+        None,
+    ]
 
 
 def test_retention_shows_what_would_go_before_it_is_switched_on(villa, clock):
@@ -127,7 +134,17 @@ def test_nothing_of_a_purged_memory_stays_in_any_table(villa, clock, use):
     ana = villa.scope(user="ana", project="villa")
 
     def sizes():
-        names = ("memories", "entries", "postings", "vectors", "unembedded", "events", "links", "usage", "reviews")
+        names = (
+            "memories",
+            "entries",
+            "postings",
+            "vectors",
+            "unembedded",
+            "events",
+            "links",
+            "usage",
+            "reviews",
+        )
         return {name: postgres.value(clock.url, f"SELECT count(*) FROM reticent.{name}") for name in names}
 
     kept = ana.remember("The roof is slate")

@@ -75,7 +75,10 @@ def test_failure_is_shown_and_tried_again_and_stops_no_other_job(store, ana, clo
             store.jobs.run()
     failed = job(store, "expire")
     assert (failed.failures, due(store), job(store, "consolidate").counts["merges"]) == (1, [], 0)
-    assert ("disk is full" in failed.error, "secret" in failed.error) == (isinstance(error, Unavailable), False)
+    assert ("disk is full" in failed.error, "secret" in failed.error) == (
+        isinstance(error, Unavailable),
+        False,
+    )
     clock.advance(minutes=6)
     assert "expire" in due(store)
     store.jobs.run("expire")
@@ -136,10 +139,12 @@ def test_server_runs_the_jobs_and_ends_its_streams_when_it_stops(overdue):
 def test_two_workers_run_each_job_once(overdue):
     env = {**os.environ, "RETICENT_DATABASE_URL": overdue.database_url, "RETICENT_LOG_LEVEL": "info"}
     workers = [
-        subprocess.Popen([*faces.RETICENT, "worker"], env=env, stderr=subprocess.PIPE, text=True) for _ in range(2)
+        subprocess.Popen([*faces.RETICENT, "worker"], env=env, stderr=subprocess.PIPE, text=True)
+        for _ in range(2)
     ]
     try:
-        said = [next(line for line in worker.stderr if "is running" in line) for worker in workers]
+        for worker in workers:
+            assert "is running" in worker.stderr.readline()
         wait_for_all(overdue)
     finally:
         for worker in workers:

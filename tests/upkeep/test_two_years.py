@@ -11,7 +11,9 @@ NEVER = 10**6
 
 
 @pytest.mark.parametrize("stride", [29, pytest.param(1, marks=pytest.mark.slow)])
-def test_two_years_lose_nothing_that_should_stay_and_keep_nothing_that_should_go(store, ana, clock, use, stride):
+def test_two_years_lose_nothing_that_should_stay_and_keep_nothing_that_should_go(
+    store, ana, clock, use, stride
+):
     """With a stride of more than a day, the jobs have to catch up."""
     dice = random.Random(stride)
     store.agents.put("clerk", retention_days=45)

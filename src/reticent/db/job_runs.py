@@ -60,7 +60,9 @@ class JobRun:
                 sql.SQL("VACUUM (ANALYZE, SKIP_LOCKED) {}").format(sql.Identifier("reticent", table))
             )
 
-    def rehearse(self, work: Callable[["JobRun"], Counts], unless_done_since: datetime | None) -> Counts | None:
+    def rehearse(
+        self, work: Callable[["JobRun"], Counts], unless_done_since: datetime | None
+    ) -> Counts | None:
         self.last_success = self._own("last_success")[0][0]
         if self.last_success and unless_done_since and self.last_success >= unless_done_since:
             return None

@@ -5,7 +5,6 @@ import logging
 from contextlib import suppress
 
 import procrastinate
-from procrastinate.exceptions import AlreadyEnqueued
 from procrastinate.jobs import Status
 
 from reticent.db import job_queue
@@ -44,13 +43,19 @@ async def _work(app: procrastinate.App, means: jobs.Means) -> None:
 
     # One worker gets each minute's turn to look for what is due.
     @app.periodic(cron="* * * * *")
-    @app.task(name="plan", queueing_lock="plan")
+    @app.task(name="plan")
     async def plan(timestamp: int) -> None:
         for stalled in await app.job_manager.get_stalled_jobs():
             await app.job_manager.finish_job(stalled, Status.FAILED, delete_job=True)
+        # A queueing lock would not do: the library reads a collision's detail, which row-level security hides.
+        # A job that is queued twice all the same runs once, since each run claims it first.
+        queued = {
+            (job.task_kwargs["name"], job.task_kwargs["tenant"])
+            for job in await app.job_manager.list_jobs_async(task="run")
+        }
         for name, tenant in await asyncio.to_thread(jobs.due, means.database):
-            with suppress(AlreadyEnqueued):
-                await run.configure(queueing_lock=f"{name} {tenant}").defer_async(name=name, tenant=tenant)
+            if (name, tenant) not in queued:
+                await run.defer_async(name=name, tenant=tenant)
 
     async with app.open_async():
         await plan(0)
