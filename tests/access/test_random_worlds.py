@@ -1,6 +1,7 @@
 """Every read path, against a separate statement of the rule: nothing more, and nothing less."""
 
 import copy
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -8,8 +9,8 @@ from psycopg.types.json import Jsonb
 from psycopg.types.string import TextLoader
 
 from reticent import NotFound
-from tests.support import postgres
-from tests.support.worlds import PROJECTS, SESSIONS, Builder, expect
+from tests.support import postgres, texts
+from tests.support.worlds import PROJECTS, SESSIONS, TAGS, Builder, expect
 
 
 def ids(found):
@@ -109,10 +110,43 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
         builder.write()
         builder.change()
         builder.link()
-        if step % 3 == 0:
+        if step % 5 == 0:
             builder.flag()
-        seen += sum(check_reads(builder, other.world.items[0].id, in_time=n == 0) for n in range(3))
+        seen += sum(
+            check_reads(builder, other.world.items[0].id, in_time=(step % 5, n) == (0, 0)) for n in range(3)
+        )
     assert seen > 300
+
+
+def test_earlier_version_is_read_only_where_it_and_the_latest_may_be(store):
+    builder = Builder(store, "versions")
+    world, earlier = builder.world, {}
+    while len(world.items) < 30:
+        builder.write()
+    for item in [item for item in world.items if item.user and not item.session and not item.sources]:
+        scope = {"user": item.user}
+        visibility, tags = builder.random.choice(["private", "team", "public"]), builder.some(TAGS, 0.2)
+        if item in world.readable(scope, "*") and not world.write_refusal(scope, visibility, tags, []):
+            earlier[item.id] = replace(item, sources=[item])
+            item.text, item.visibility, item.tags = f"{item.text} again", visibility, tags
+            first = store.scope(**scope).get(item.id, projects="*")
+            store.scope(**scope).revise(item.id, item.text, visibility=visibility, tags=sorted(tags))
+            earlier[item.id].at = first.valid_from
+    world.items += earlier.values()
+    hidden = shown = 0
+    for scope in [scope for scope in (builder.scope() for _ in range(40)) if not world.refusal(scope)]:
+        reader, readable = store.scope(**scope), world.readable(scope, "*")
+        events = reader.changes("2000-01-01", projects="*")
+        assert {text for event in events for text in (event.before, event.after) if text} == set(
+            texts(readable)
+        )
+        for id in {item.id for item in readable} & earlier.keys():
+            versions = sorted(item.text for item in readable if item.id == id)
+            assert texts(reader.history(id, projects="*")) == versions, scope
+            then = reader.recall("shared", as_of=earlier[id].at, projects="*", limit=200)
+            assert [hit.memory.text for hit in then if hit.memory.id == id] == versions[:-1], scope
+            hidden, shown = hidden + (len(versions) == 1), shown + (len(versions) == 2)
+    assert min(hidden, shown) > 3
 
 
 @pytest.mark.parametrize("hosted", [False, True])

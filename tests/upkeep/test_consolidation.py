@@ -74,6 +74,13 @@ def test_notes_that_differ_only_in_form_are_merged_reversibly(store, ana):
     assert (consolidate(store), sorted(texts(ana.recall("gate")))) == ({}, both)
 
 
+def test_merge_keeps_the_note_of_the_higher_tier_and_spares_another_source(store, ana, use):
+    ana.remember_many(["Gate at 9", {"text": "gate at 9", "source": "sign"}])
+    use(ana.remember("GATE AT 9!"), 80)
+    consolidate(store)
+    assert texts(ana.memories()) == ["gate at 9", "GATE AT 9!"]
+
+
 @pytest.mark.parametrize(
     "pair",
     [

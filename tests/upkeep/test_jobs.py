@@ -93,6 +93,16 @@ def test_dry_run_counts_and_changes_nothing(store, ana, clock):
     assert store.jobs.run()["expire"] == {"expired": 0, "purged": 1}
 
 
+def test_monthly_jobs_make_the_logs_next_partition_and_vacuum_what_has_changed(store, clock):
+    clock.advance(days=100)
+    assert [store.jobs.run("partitions")["partitions"]["added"] for _ in range(2)] == [2, 0]
+    churn = """INSERT INTO reticent.tallies SELECT 0, 0, 0 FROM generate_series(1, 3000);
+        DELETE FROM reticent.tallies WHERE space = 0"""
+    postgres.query(clock.url, churn)
+    faces.wait_for(lambda: store.jobs.run("indexes")["indexes"]["vacuumed"])
+    assert postgres.value(clock.url, "SELECT vacuum_count FROM pg_stat_user_tables WHERE relname = 'tallies'")
+
+
 def test_jobs_need_the_admin_right_and_a_known_name(store):
     with pytest.raises(InvalidInput, match="expire, consolidate"):
         store.jobs.run("sweep")

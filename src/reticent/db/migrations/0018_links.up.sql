@@ -15,7 +15,7 @@ CREATE TABLE links (
 CREATE UNIQUE INDEX ON links (source, tenant, name, coalesce(target::text, md5(url)), coalesce(branch, ''));
 CREATE INDEX ON links (target) WHERE target IS NOT NULL;
 
-CREATE FUNCTION _is_readable(memory_id uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION _is_readable(memory_id uuid) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM _versions(memory_id, _parsed_filter('{}')));
 END $$;

@@ -73,16 +73,17 @@ WHERE tenant = %(tenant)s AND visibility IN ('team', 'public') AND project_id IS
   AND branch IS NULL AND restricted_tags = '{}' AND requires = '{}'
 
 -- Notes are merged only if they agree in `sameness`: everything but their wording and their dates.
+-- A merge keeps the first, so those that would live longest lead.
 -- current_notes --
 SELECT entry, text, key, project_id, recorded_at >= coalesce(%(since)s::timestamptz, '-infinity'),
-       md5(jsonb_build_array(user_id, chat_id, type, key, ARRAY(SELECT unnest(tags) ORDER BY 1), metadata, derived_from,
+       md5(jsonb_build_array(user_id, chat_id, type, source, key, ARRAY(SELECT unnest(tags) ORDER BY 1), metadata, derived_from,
                              status, rationale, options, stated_until, expires_at)::text),
        (SELECT reticent._numbers(embedding) FROM reticent.vectors v
         WHERE v.entry = m.entry AND part = 0 AND model = (SELECT id FROM reticent.models WHERE tenant = %(tenant)s AND active))
 FROM reticent.memories m
 WHERE space = ANY (%(spaces)s::bigint[]) AND kind = 'note' AND replaced_at IS NULL AND hidden_from > reticent._now()
   AND valid_from <= reticent._now() AND coalesce(valid_until > reticent._now(), true)
-ORDER BY lapses_at DESC, entry
+ORDER BY lapses_at DESC, (reticent._age_of(m)).tier DESC, entry
 
 -- model_scale --
 SELECT unrelated, related FROM reticent.models WHERE tenant = %(tenant)s AND active AND related IS NOT NULL
