@@ -3,7 +3,6 @@
 import argparse
 import re
 import sys
-import unicodedata
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -33,7 +32,7 @@ def read(path: Path) -> Record:
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeError:
         sys.exit(f"{path} is not in UTF-8. Save it as that.")
-    text = "\n".join(line.rstrip() for line in unicodedata.normalize("NFKC", text).strip().splitlines())
+    text = "\n".join(line.rstrip() for line in text.strip().splitlines())
     dated = re.search(r"(?im)^\W*date\W*:\W*(\d{4}-\d\d-\d\d)", text)
     section = re.search(r"(?ims)^(?:#+\s*|\W*?)status\b\W*?(\w.*?)(?=^#|\Z)", text)
     words = section[1].lower() if section else ""

@@ -131,6 +131,17 @@ def test_merge_never_undoes_a_narrowing(villa, main, roof, fork, since):
     assert held(main) == ["The roof is slate", "The roof is slate, and dear"]
 
 
+def test_messages_and_derived_notes_of_a_branch_arrive_with_their_audience(villa, main, roof, fork):
+    branch = fork()
+    (said,) = branch.add_messages([{"content": "Tin is noisy", "ref": "1"}], session="s")
+    branch.remember("Tin may not do", visibility="team", derived_from=[said.id])
+    assert main.messages("s") == []
+    eli = villa.scope(user="eli", project="villa")
+    eli.merge_branch("cheap")
+    assert (held(main), held(eli)) == ([roof.text, "Tin is noisy", "Tin may not do"], [roof.text])
+    assert main.add_messages([{"content": "Tin is noisy", "ref": "1"}], session="s")[0].id == said.id
+
+
 def test_usual_rule_holds_in_a_branch(villa, main, roof, fork):
     branch = fork()
     branch.remember("My own doubt")

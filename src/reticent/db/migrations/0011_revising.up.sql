@@ -152,7 +152,7 @@ BEGIN
     is_gone := m.forgotten_at IS NOT NULL OR (_ending_in(m, f)).ends_at IS NOT DISTINCT FROM '-infinity';
     IF NOT FOUND OR _purge_time(m) <= _now() OR forgetting AND is_gone
        -- Others' memories whose source is gone do not exist, and those that have expired can only be restored.
-       OR m.user_id IS DISTINCT FROM (_acting()).user_id AND NOT is_gone AND m.hidden_from <= _now()
+       OR (m.user_id = (_acting()).user_id) IS NOT TRUE AND NOT is_gone AND m.hidden_from <= _now()
           AND (forgetting OR m.lapses_at IS DISTINCT FROM m.hidden_from) THEN
         PERFORM _no_such_memory(memory_id::text);
     ELSIF NOT forgetting AND m.branch <> coalesce(f.branch, '')
