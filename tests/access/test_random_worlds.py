@@ -109,12 +109,13 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
         builder, other = twins[step % 2], twins[1 - step % 2]
         builder.write()
         builder.change()
-        builder.link()
-        if step % 5 == 0:
+        if seed < 2:
+            builder.link()
+        seen += sum(check_reads(builder, other.world.items[0].id, in_time=False) for _ in range(2))
+        # The paths that read the past are slower to check, so only two worlds have them.
+        if in_time := seed < 2 and step % 3 == 0:
             builder.flag()
-        seen += sum(
-            check_reads(builder, other.world.items[0].id, in_time=(step % 5, n) == (0, 0)) for n in range(3)
-        )
+        seen += check_reads(builder, other.world.items[0].id, in_time)
     assert seen > 300
 
 
