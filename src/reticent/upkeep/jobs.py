@@ -12,7 +12,7 @@ from croniter import croniter
 from reticent.db.database import Database
 from reticent.db.job_runs import Counts, JobRun
 from reticent.db.vectors import Queue
-from reticent.model.errors import Conflict, InvalidInput, ReticentError
+from reticent.model.errors import Conflict, InvalidInput, ReticentError, Unavailable, public_name
 from reticent.model.jobs import Job
 from reticent.providers.embedding import Embedding
 from reticent.upkeep.consolidation import consolidate
@@ -97,18 +97,15 @@ def due(database: Database) -> list[tuple[str, str]]:
 
 
 def run_if_due(means: Means, tenant: str, name: str) -> Counts | None:
-    job = JOBS[name]
-    due_at = None if job.schedule == ALWAYS else job.last_due(means.database.value("now"))
-    return JobRun(means.database, tenant, name, means.stopping).carry_out(
-        lambda run: job.work(means, run), due_at
-    )
+    return _run(means, tenant, name, False, only_if_due=JOBS[name].schedule != ALWAYS)
 
 
 def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[str, Counts]:
     """Run one job, or else all but the monthly ones that are not due. One that fails does not stop the others."""
     if name is not None and name not in JOBS:
         raise InvalidInput(f"There is no job {name!r}. Use one of: {', '.join(JOBS)}.")
-    done, failures = {}, []
+    done: dict[str, Counts] = {}
+    failures: list[ReticentError] = []
     for each in JOBS if name is None else [name]:
         try:
             counts = _run(
@@ -116,6 +113,10 @@ def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[
             )
         except ReticentError as error:
             failures.append(type(error)(f"The job {each} failed. {error}"))
+            continue
+        except Exception as error:  # noqa: BLE001 - it is raised below, once the other jobs have had their turn
+            failures.append(Unavailable(f"The job {each} failed with {public_name(error)}. Try it again."))
+            failures[-1].__cause__ = error
             continue
         if counts is not None:
             done[each] = counts
@@ -127,11 +128,6 @@ def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[
 
 
 def _run(means: Means, tenant: str, name: str, dry_run: bool, *, only_if_due: bool) -> Counts | None:
-    run = JobRun(means.database, tenant, name, means.stopping)
-    if dry_run:
-        return run.rehearse(lambda run: JOBS[name].work(means, run))
-    return (
-        run_if_due(means, tenant, name)
-        if only_if_due
-        else run.carry_out(lambda run: JOBS[name].work(means, run), None)
-    )
+    job, run = JOBS[name], JobRun(means.database, tenant, name, means.stopping)
+    due_at = job.last_due(means.database.value("now")) if only_if_due else None
+    return (run.rehearse if dry_run else run.carry_out)(lambda run: job.work(means, run), due_at)
