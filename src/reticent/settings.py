@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from reticent.model.checking import refusal, unknown_name
@@ -147,6 +147,13 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="What the server and the worker log. At `info`, each call leaves a line."
     )
+
+    @field_validator("extract_facts")
+    @classmethod
+    def _has_a_model(cls, extracting: bool, given: ValidationInfo) -> bool:
+        if extracting and given.data.get("llm_url") is None:
+            raise ValueError("needs a language model. Set RETICENT_LLM_URL too")
+        return extracting
 
     @classmethod
     def of(cls, arguments: dict[str, Any]) -> Self:

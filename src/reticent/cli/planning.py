@@ -139,7 +139,10 @@ def list_reviews(
         print(output.as_json(page))
         return
     for review in page.items:
-        print(f"{review.kind}  [{review.id}]")
+        print(
+            f"{review.kind}  [{review.id}]"
+            + (f"  The model says: {review.opinion}" if review.opinion else "")
+        )
         for memory in review.memories:
             output.show_memory(memory, "    ")
     output.show_following(page.next)

@@ -4,7 +4,7 @@ from reticent.client.caller import Caller
 from reticent.db import access_log
 from reticent.model.access import AccessEntry, LogQuery
 from reticent.model.checking import checked_id, own_arguments
-from reticent.model.errors import Forbidden, NotFound
+from reticent.model.errors import NotFound
 from reticent.model.fields import Moment
 from reticent.model.memory import Page
 
@@ -33,10 +33,7 @@ class Audit:
         """Return a page of the log, newest first. A user or a chat may be given by id or by pseudonym."""
         given, credential = own_arguments(locals()), self._caller.credential
         with self._caller.doing("audit.log", "compliance"):
-            for part in credential.bound.keys() - {"user"}:
-                if given[part] not in (None, credential.bound[part]):
-                    raise Forbidden(f"This credential is bound to one {part}, and sees no other's log.")
-                given[part] = credential.bound[part]
+            given |= credential.confined(agent=agent, project=project)
             return access_log.page(self._caller.runtime.database, credential.tenant, LogQuery.of(given))
 
     def identify(self, pseudonym: str) -> str:

@@ -24,6 +24,7 @@ class Jobs:
         with caller.doing("jobs.preview" if dry_run else "jobs.run", "admin") as access:
             caller.credential.require_whole_tenant()
             access.subject = None if name is None else checked_id(name, "name")
+            caller.runtime.background.wait_for(("extract", "job", caller.credential.tenant))
             return jobs.run_now(caller.runtime, caller.credential.tenant, name, bool(dry_run))
 
     def list(self) -> list[Job]:

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from reticent.client.caller import Caller, is_logged
@@ -123,7 +122,7 @@ def check_ready(store: Reticent) -> None:
 
 def keep_up(store: Reticent, *, with_jobs: bool) -> None:
     """Run every tenant's upkeep in the background, until the store is closed."""
-    from reticent.upkeep import jobs, worker
+    from reticent.upkeep import worker
 
     runtime = store._runtime
 
@@ -131,9 +130,11 @@ def keep_up(store: Reticent, *, with_jobs: bool) -> None:
         runtime.kept.drop_old()
         runtime.access_log.catch_up()
         for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
-            runtime.background.start(
-                ("embed job", tenant), partial(jobs.run_if_due, runtime, tenant, "embed")
-            )
+            runtime.start_job(tenant, "embed")
+        for (tenant,) in (
+            runtime.database.rows("tenants_extracting") if runtime.settings.extract_facts else ()
+        ):
+            runtime.start_job(tenant, "extract")
 
     def repeat() -> None:
         runtime.background.start("catch up", catch_up)

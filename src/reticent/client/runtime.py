@@ -19,7 +19,6 @@ from reticent.model.credentials import USUAL_RIGHTS, Credential
 from reticent.model.errors import Conflict, DatabaseDown, Unauthenticated
 from reticent.model.policy import Policies
 from reticent.model.prices import BUILT_IN, Price
-from reticent.model.scope import Asker, ScopeFields
 from reticent.model.tokens import Tokenizer
 from reticent.prompt.building import OwnLayer
 from reticent.providers import tokenizer
@@ -29,7 +28,8 @@ from reticent.providers.reranking import Reranking
 from reticent.recall.cache import ResultCache
 from reticent.recall.outside import Outside
 from reticent.settings import Settings
-from reticent.upkeep.asking import accounted
+from reticent.upkeep import jobs
+from reticent.upkeep.asking import accounted, for_tenant
 from reticent.upkeep.background import Background
 from reticent.upkeep.vectors import embed_waiting
 
@@ -114,8 +114,6 @@ class Runtime:
 
     def start_job(self, tenant: str, name: str) -> None:
         """Run one of the jobs that always have their turn, in the background."""
-        from reticent.upkeep import jobs
-
         self.background.start((name, "job", tenant), lambda: jobs.run_if_due(self, tenant, name))
 
     def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
@@ -126,7 +124,7 @@ class Runtime:
         embedding, queue = self.embedding, self.queue(tenant)
 
         def embed() -> None:
-            with accounted(self, Asker(Credential(tenant), ScopeFields(), False), "embed"):
+            with accounted(self, for_tenant(tenant), "embed"):
                 embed_waiting(embedding, queue, stopping=self.stopping)
 
         thread = self.background.start(("embed", tenant), embed)

@@ -17,8 +17,8 @@ def page(database: Database, asker: Asker, wanted: Reviews) -> Page[Review]:
     position = {"after_time": after, "after_id": UUID(bytes=id), "limit": wanted.limit + 1}
     rows = database.rows("reviews", scope=asker.described(), status=wanted.status, **position)
     found = [
-        Review(*review, [Memory(*row[4:]) for row in members])  # type: ignore[call-arg]
-        for review, members in groupby(rows, lambda row: row[:4])
+        Review(*review, [Memory(*row[5:]) for row in members])  # type: ignore[call-arg]
+        for review, members in groupby(rows, lambda row: row[:5])
     ]
     kept = found[: wanted.limit]
     return Page(kept, _CURSORS.made(kept[-1].created_at, UUID(kept[-1].id).bytes) if found != kept else None)

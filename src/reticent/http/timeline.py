@@ -13,11 +13,12 @@ from starlette.concurrency import run_in_threadpool
 from reticent.client import operating
 from reticent.client.scope.timeline import Stream
 from reticent.client.store import Reticent
+from reticent.http.events import error_event, event_stream
 from reticent.http.guard import Store, authenticated, guarded_router
 from reticent.http.shapes import InQuery, Items, PathId, Scoped, ScopedQuery
 from reticent.model import limits
 from reticent.model.drafts import Revision
-from reticent.model.errors import ReticentError, public_name
+from reticent.model.errors import ReticentError
 from reticent.model.fields import Amount, Count, Stars
 from reticent.model.memory import Memory, Page
 from reticent.model.timeline import Changes, Event, Following
@@ -91,8 +92,7 @@ def follow(
     """Changes as server-sent events, from now, from `since`, or after `Last-Event-ID`."""
     stream = Stream({**query.arguments(), "cursor": last_event_id or query.cursor})
     stream.ask(query.scope(store))
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_events(request, store, query, stream), 200, headers, "text/event-stream")
+    return event_stream(_events(request, store, query, stream))
 
 
 async def _events(
@@ -114,5 +114,5 @@ async def _events(
         try:
             await run_in_threadpool(ask)
         except ReticentError as error:
-            yield b"event: error\ndata: %s\n\n" % to_json({"error": public_name(error), "detail": str(error)})
+            yield error_event(error)
             return

@@ -143,6 +143,8 @@ class Review:
     kind: Literal["merge", "lookalike", "contradiction", "pattern"]
     status: ReviewStatus
     created_at: datetime
+    # What a language model makes of a contradiction, if extraction is on.
+    opinion: Literal["contradictory", "compatible"] | None
     memories: list[Memory]
 
 

@@ -10,9 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from reticent.db.access_log import AccessLog
 from reticent.model.access import Access
+from reticent.model.credentials import Credential
 from reticent.model.errors import Unavailable, public_name
 from reticent.model.prices import Price
-from reticent.model.scope import Asker
+from reticent.model.scope import Asker, ScopeFields
 from reticent.model.tokens import Tokenizer
 from reticent.monitoring import stages
 from reticent.providers import routing
@@ -78,3 +79,7 @@ def accounted(means: Means, asker: Asker, operation: str) -> Iterator[Access]:
             access.settle(means.prices(asker.tenant))
             means.access_log.postpone(asker, access)
             means.access_log.catch_up()
+
+
+def for_tenant(tenant: str) -> Asker:
+    return Asker(Credential(tenant), ScopeFields(), False)

@@ -33,6 +33,10 @@ class Background:
             thread.start()
             return thread
 
+    def wait_for(self, kind: Hashable) -> None:
+        if (thread := self._threads.get(kind)) is not None:
+            thread.join()
+
     def meanwhile(self, work: Callable[[], None]) -> Future[None]:
         """Start part of a call in another thread. A forked child has none of its parent's."""
         if os.getpid() not in self._helpers:

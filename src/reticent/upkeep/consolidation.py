@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.db.job_runs import Counts, JobRun
-from reticent.model import likeness, summaries
+from reticent.model import likeness
 from reticent.model.scale import STANDARD, Scale
+from reticent.upkeep import asking
+from reticent.upkeep.digests import Digests
 
 # Cosines, on the default model's scale.
 _MAY_DISAGREE, _RECURS, _ALIKE = 0.7, 0.8, 0.88
@@ -31,10 +33,10 @@ class _Note(NamedTuple):
     vector: bytes | None
 
 
-def consolidate(run: JobRun) -> Counts:
+def consolidate(means: asking.Means, run: JobRun) -> Counts:
     counts = Counter(dict.fromkeys(("summaries", "merges", "lookalikes", "contradictions", "patterns"), 0))
-    for thread, space in run.rows("sessions_to_summarise"):
-        counts["summaries"] += _summarise(run, thread, space)
+    digests = Digests(means, run, counts)
+    digests.summarise()
     since = run.last_success and run.last_success - _OVERLAP
     scale = next((Scale(*row) for row in run.rows("model_scale")), STANDARD)
 
@@ -61,19 +63,8 @@ def consolidate(run: JobRun) -> Counts:
     ):
         if len(sources := _pattern(note, near)) >= _FEWEST_PROJECTS:
             flag("pattern", sources)
+    digests.judge()
     return {**counts, "cooled": run.count("cool")}
-
-
-def _summarise(run: JobRun, thread: int, space: int) -> int:
-    messages = run.rows("session_texts", thread=thread, space=space)
-    if not (sentences := summaries.extract([text for _, _, text, _ in messages])):
-        return 0
-    return run.count(
-        "add_summary",
-        sources=list(dict.fromkeys(messages[index][0] for index, _ in sentences)),
-        text="\n".join(f"{messages[index][1]}: {sentence}" for index, sentence in sentences),
-        facts={"messages": len(messages), "read_at": messages[0][3]},
-    )
 
 
 def _verdict(note: _Note, near: list[tuple[_Note, float]]) -> tuple[str, _Note] | None:

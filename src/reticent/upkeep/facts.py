@@ -94,12 +94,10 @@ def drawn(
     return facts
 
 
-def extract(means: Means, run: JobRun, *, retry_now: bool) -> Counts:
+def extract(means: Means, run: JobRun) -> Counts:
     """A failure leaves its messages in the queue, and fails the job once the others have had their turn."""
     if not means.settings.extract_facts or run.is_dry:
         return {"waiting": run.count("count_unextracted")}
-    if retry_now:
-        run.rows("retry_extraction")
     counts, failure = Counter(messages=0, facts=0, refused=0), None
     while messages := [_Said(*row) for row in run.rows("take_unextracted")]:
         entries = [message.entry for message in messages]

@@ -11,10 +11,10 @@ from croniter import croniter
 
 from reticent.db.database import Database
 from reticent.db.job_runs import Counts, JobRun
-from reticent.db.vectors import Queue
 from reticent.model.errors import Conflict, InvalidInput, ReticentError, Unavailable, public_name
 from reticent.model.jobs import Job
 from reticent.providers.embedding import Embedding
+from reticent.upkeep import asking, facts
 from reticent.upkeep.consolidation import consolidate
 from reticent.upkeep.vectors import embed_waiting
 
@@ -22,18 +22,11 @@ ALWAYS = "always"
 _MONTHLY = "0 4 1 * *"
 
 
-class Means(Protocol):
+class Means(facts.Means, Protocol):
     """What the jobs need of the store that they run in."""
 
     embedding: Embedding
-
-    @property
-    def database(self) -> Database: ...
-
-    @property
-    def stopping(self) -> threading.Event: ...
-
-    def queue(self, tenant: str) -> Queue: ...
+    stopping: threading.Event
 
 
 @dataclass(frozen=True)
@@ -48,11 +41,10 @@ class Scheduled:
 
 def _embed(means: Means, run: JobRun) -> Counts:
     queue = means.queue(run.tenant)
-    return {
-        "embedded": queue.count()
-        if run.is_dry
-        else embed_waiting(means.embedding, queue, lambda _: run.go_on())
-    }
+    if run.is_dry:
+        return {"embedded": queue.count()}
+    with asking.accounted(means, asking.for_tenant(run.tenant), "embed"):
+        return {"embedded": embed_waiting(means.embedding, queue, lambda _: run.go_on())}
 
 
 def _expire(_: Means, run: JobRun) -> Counts:
@@ -72,8 +64,9 @@ def _tend_indexes(_: Means, run: JobRun) -> Counts:
 
 JOBS = {
     "embed": Scheduled(ALWAYS, _embed),
+    "extract": Scheduled(ALWAYS, facts.extract),
     "expire": Scheduled("0 2 * * *", _expire),
-    "consolidate": Scheduled("0 3 * * *", lambda _, run: consolidate(run)),
+    "consolidate": Scheduled("0 3 * * *", consolidate),
     "archive": Scheduled(_MONTHLY, lambda _, run: {"archived": run.count("archive")}),
     "indexes": Scheduled(_MONTHLY, _tend_indexes),
     "partitions": Scheduled(_MONTHLY, lambda _, run: {"added": run.count("add_log_partitions")}),
@@ -106,6 +99,9 @@ def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[
         raise InvalidInput(f"There is no job {name!r}. Use one of: {', '.join(JOBS)}.")
     done: dict[str, Counts] = {}
     failures: list[ReticentError] = []
+    if not dry_run and name in (None, "extract"):
+        # Someone who runs it by hand wants failures tried again now.
+        means.database.rows("retry_extraction", tenant=tenant)
     for each in JOBS if name is None else [name]:
         try:
             counts = _run(

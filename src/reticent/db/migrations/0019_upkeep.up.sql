@@ -138,20 +138,24 @@ BEGIN
     RETURN cardinality(ids);
 END $$;
 
--- The sessions that have been quiet for 30 days and have no summary of that, one row for each audience.
-CREATE FUNCTION _sessions_to_summarise(tenant_id text) RETURNS TABLE (thread bigint, space bigint) LANGUAGE sql STABLE
+-- The sessions that have been quiet for 30 days and have no summary of that, one row for each audience. One that
+-- runs for weeks gets a new summary for every 50 messages.
+CREATE FUNCTION _sessions_to_summarise(tenant_id text) RETURNS TABLE (thread bigint, space bigint, is_running boolean)
+LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH parts AS (
         SELECT m.thread, m.space, count(*) FILTER (WHERE kind = 'message' AND text <> '') AS messages,
                max(recorded_at) FILTER (WHERE kind = 'message') AS written_at,
                max(recorded_at) FILTER (WHERE kind = 'summary') AS summarised_at,
+               min(valid_from) AS began_at, max((metadata->'messages')::bigint) FILTER (WHERE kind = 'summary' AND version = 1) AS covered,
                max(max(valid_from) FILTER (WHERE kind = 'message')) OVER (PARTITION BY m.thread) AS said_at
         FROM _latest_in(tenant_id) m
         WHERE session IS NOT NULL AND branch IS NULL AND (kind = 'summary' OR role IN ('user', 'assistant'))
           AND NOT EXISTS (SELECT FROM agents WHERE tenant = tenant_id AND id = m.agent_id AND NOT memory)
         GROUP BY m.thread, m.space)
-    SELECT parts.thread, parts.space FROM parts
-    WHERE messages > 1 AND said_at < _now() - interval '720 hours' AND (summarised_at >= written_at) IS NOT TRUE
+    SELECT parts.thread, parts.space, is_running FROM parts, LATERAL (SELECT said_at >= _now() - interval '720 hours') state (is_running)
+    WHERE messages > 1 AND (summarised_at >= written_at) IS NOT TRUE
+      AND (NOT is_running OR said_at - began_at > interval '168 hours' AND messages >= coalesce(covered, 0) + 50)
       -- Someone who forgot a summary does not want it back.
       AND NOT EXISTS (SELECT FROM memories m WHERE (m.thread, m.space) = (parts.thread, parts.space)
                       AND kind = 'summary' AND forgotten_at IS NOT NULL)

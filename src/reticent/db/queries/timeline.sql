@@ -34,7 +34,7 @@ SELECT reticent._merge_branch(%(scope)s, %(keep)s)
 SELECT reticent._drop_branch(%(scope)s)
 
 -- reviews --
-SELECT (review).id, (review).kind, (review).status, (review).created_at, shown.*
+SELECT (review).id, (review).kind, (review).status, (review).created_at, (review).opinion, shown.*
 FROM reticent._reviews(%(scope)s, %(status)s, %(after_time)s, %(after_id)s, %(limit)s),
 LATERAL (SELECT {memory} FROM (SELECT (memory).*) fields) shown
 

@@ -91,6 +91,16 @@ SELECT unrelated, related FROM reticent.models WHERE tenant = %(tenant)s AND act
 -- flag --
 SELECT reticent._flag(%(tenant)s, %(kind)s, %(entries)s::bigint[])
 
+-- unjudged --
+SELECT r.id, array_agg(m.text ORDER BY m.valid_from) FROM reticent.reviews r
+JOIN reticent.memories m ON m.id = ANY (r.memory_ids) AND m.tenant = r.tenant
+WHERE r.tenant = %(tenant)s AND r.kind = 'contradiction' AND r.status = 'open' AND r.opinion IS NULL
+  AND m.replaced_at IS NULL AND m.hidden_from > reticent._now()
+GROUP BY r.id HAVING count(*) = 2
+
+-- set_opinion --
+UPDATE reticent.reviews SET opinion = %(opinion)s WHERE tenant = %(tenant)s AND id = %(id)s
+
 -- job_queue_release --
 SELECT obj_description(to_regclass('reticent.procrastinate_jobs'), 'pg_class')
 

@@ -1,0 +1,100 @@
+"""Summaries of sessions, and opinions on contradictions: by a language model if extraction is on."""
+
+import logging
+from collections import Counter
+from typing import NamedTuple, TypeVar
+
+from pydantic import BaseModel, Field
+
+from reticent.db.job_runs import JobRun
+from reticent.model import summaries
+from reticent.model.errors import DatabaseDown, InvalidInput, Unavailable
+from reticent.model.escaping import indented, one_line, tagged
+from reticent.model.fields import storable
+from reticent.upkeep import asking
+
+log = logging.getLogger("reticent")
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_VERBATIM = 10
+_MOST_CHARACTERS = 10_000
+_BLOCKS = 8
+_SUMMARISING = (
+    "Summarise the messages in at most five sentences, in their language. Keep names, dates and decisions."
+)
+_JUDGING = "Say whether the two notes contradict each other: whether they cannot both be true at one time."
+
+
+class _Summary(BaseModel):
+    summary: str = Field(pattern=r"\S")
+
+
+class _Opinion(BaseModel):
+    contradictory: bool
+
+
+class Digests(NamedTuple):
+    means: asking.Means
+    run: JobRun
+    counts: Counter[str]
+
+    def summarise(self) -> None:
+        for thread, space, is_running in self.run.rows("sessions_to_summarise"):
+            messages = self.run.rows("session_texts", thread=thread, space=space)
+            texts = [text for _, _, text, _ in (messages[:-_VERBATIM] if is_running else messages)]
+            # A model's summary rests on all that it was shown, and an extractive one on what it quotes.
+            quoted = _to_show(texts) if self._has_model else []
+            shown = "\n".join(
+                f"- {one_line(messages[index][1])} said: {indented(words)}" for index, words in quoted
+            )
+            if quoted and (written := self._asked(_SUMMARISING, tagged("messages", shown), _Summary)):
+                text = storable(written.summary).strip()
+            else:
+                quoted = summaries.extract(texts)
+                text = "\n".join(f"{messages[index][1]}: {sentence}" for index, sentence in quoted)
+            if quoted:
+                self.counts["summaries"] += self.run.count(
+                    "add_summary",
+                    sources=list(dict.fromkeys(messages[index][0] for index, _ in quoted)),
+                    text=text,
+                    facts={"messages": len(messages), "read_at": messages[0][3]},
+                )
+
+    def judge(self) -> None:
+        for id, texts in self.run.rows("unjudged") if self._has_model else ():
+            notes = "\n".join(tagged("note", indented(text)) for text in texts)
+            if judged := self._asked(_JUDGING, notes, _Opinion):
+                self.run.rows(
+                    "set_opinion", id=id, opinion="contradictory" if judged.contradictory else "compatible"
+                )
+                self.counts["opinions"] += 1
+
+    @property
+    def _has_model(self) -> bool:
+        return self.means.settings.extract_facts and not self.run.is_dry
+
+    def _asked(self, instructions: str, data: str, shape: type[Shape]) -> Shape | None:
+        self.run.go_on()
+        try:
+            with asking.accounted(self.means, asking.for_tenant(self.run.tenant), "consolidate"):
+                return asking.asked(self.means, instructions, data, shape)
+        except DatabaseDown:
+            raise
+        except (Unavailable, InvalidInput) as error:
+            log.warning("Consolidation went without the model. %s", error)
+            self.counts["model_failures"] += 1
+            return None
+
+
+def _to_show(texts: list[str]) -> list[tuple[int, str]]:
+    """Return all, or for a long session the most telling sentences of each part of it."""
+    if sum(map(len, texts)) <= _MOST_CHARACTERS:
+        return [(index, text) for index, text in enumerate(texts) if text.strip()]
+    step = -(-len(texts) // _BLOCKS)
+    starts = range(0, len(texts), step)
+    return [
+        (start + index, words)
+        for start in starts
+        for index, words in summaries.extract(texts[start : start + step])
+    ]
