@@ -64,6 +64,6 @@ def _python(name: str) -> Path:
         print(f"Installing {name} in {folder} ...", file=sys.stderr)
         venv.create(folder, clear=True, symlinks=True)
         pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", str(python)]
-        subprocess.run([*pip, "install", "--quiet", *wanted], check=True)
+        subprocess.run([*pip, "install", "--quiet", *wanted], check=True, stdout=sys.stderr)
         mark.write_text(" ".join(wanted))
     return python

@@ -130,9 +130,11 @@ DECLARE
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => true);
     a := _enter_project(scope);
-    IF a.only_agent IS NOT NULL OR a.role = 'client' AND NOT EXISTS (
-        SELECT FROM branches WHERE (tenant, project_id, name, user_id) = (a.tenant, a.project_id, a.branch, a.user_id)) THEN
-        PERFORM _fail('Forbidden', 'Only staff, or whoever made it, may merge or drop a branch, and not with a credential that is bound to an agent.');
+    IF a.only_agent IS NOT NULL OR a.role = 'client' AND (
+        NOT EXISTS (SELECT FROM branches WHERE (tenant, project_id, name, user_id) = (a.tenant, a.project_id, a.branch, a.user_id))
+        OR EXISTS (SELECT FROM events WHERE branch = a.branch AND user_id IS DISTINCT FROM a.user_id
+                   AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id)))) THEN
+        PERFORM _fail('Forbidden', 'Only staff may merge or drop a branch, or a client who made it and alone has worked in it; and not with a credential that is bound to an agent.');
     END IF;
     RETURN a;
 END $$;
