@@ -13,7 +13,7 @@ from reticent import Reticent
 from reticent.client import operating
 from reticent.http.app import create_app
 from reticent.model.credentials import RIGHTS
-from tests.support import faces
+from tests.support import chat_model, faces
 
 SECRET = "s" * 32
 CANARY = "canary"
@@ -90,6 +90,20 @@ ROUTES = {
     "POST /v1/apply": ("admin", {"users": ["eli"]}),
     "GET /v1/audit/log": ("compliance", {}),
     "GET /v1/audit/pseudonyms/{pseudonym}": ("compliance", {}),
+    "POST /v1/context": ("read", {**ANA, "query": "x"}),
+    "POST /v1/ask": ("read+write", {**ANA, "prompt": "x"}),
+    "POST /v1/extract": ("write", {**ANA, "texts": ["x"]}),
+    "POST /v1/chat/completions": ("read+write", {**ANA, "messages": [{"role": "user", "content": "x"}]}),
+    "GET /v1/templates": ("admin", {}),
+    "GET /v1/templates/{name}": ("admin", {}),
+    "PUT /v1/templates/{name}": ("admin", {"text": "x"}),
+    "GET /v1/templates/{name}/history": ("admin", {}),
+    "PUT /v1/templates/{name}/pin": ("admin", {"version": 1}),
+    "POST /v1/templates/{name}/roll-back": ("admin", {}),
+    "GET /v1/prices": ("admin", {}),
+    "PUT /v1/prices/{model}": ("admin", {"input": 1}),
+    "DELETE /v1/prices/{model}": ("admin", {}),
+    "GET /v1/costs": ("admin", {}),
     "GET /v1/jobs": ("admin|debug", {}),
     "POST /v1/jobs/run": ("admin", {"dry_run": True}),
 }
@@ -130,7 +144,13 @@ class Site:
         method, path = route.split()
         ids = {"memories": memory, "reviews": uuid.uuid4(), "users": "ana", "projects": "villa"}
         path = path.format(
-            id=ids.get(path.split("/")[2], "x"), name="b", session="s", user="eli", alias="t:1", pseudonym="u"
+            id=ids.get(path.split("/")[2], "x"),
+            name="b",
+            session="s",
+            user="eli",
+            alias="t:1",
+            pseudonym="u",
+            model="m",
         )
         fields = ROUTES[route][1]
         given = {"params": fields} if method in ("GET", "DELETE") else {"json": fields or None}
@@ -149,7 +169,10 @@ def site(url):
     tenant = f"tenant-{uuid.uuid4()}"
     with ExitStack() as stack:
         stores = [stack.enter_context(Reticent(url, tenant=name)) for name in (tenant, f"{tenant}-other")]
-        server = stack.enter_context(faces.serving(url, RETICENT_TENANT=tenant, RETICENT_JWT_SECRET=SECRET))
+        model = stack.enter_context(chat_model.serving())
+        model.says = '{"facts": []}'
+        env = {"TENANT": tenant, "JWT_SECRET": SECRET, "LLM_URL": model.url, "LLM_MODEL": "plain"}
+        server = stack.enter_context(faces.serving(url, **{f"RETICENT_{name}": env[name] for name in env}))
         yield Site(*stores, stack.enter_context(faces.client(server)))
 
 
@@ -165,9 +188,11 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
     assert CANARY not in body
     for bearer in site.bens:
         status, body = site.ask(route, bearer, memory)
-        assert status in ((200, 404) if needed == "read|admin" else (403,)), body
+        # OpenAI clients put what they like in `user`, so there the credential's own is taken.
+        is_let_in = needed == "read|admin" or route == "POST /v1/chat/completions"
+        assert status in ((200, 404) if is_let_in else (403,)), body
         assert CANARY not in body
-        assert "user" not in fields or "bound to the user" in body
+        assert is_let_in or "user" not in fields or "bound to the user" in body
 
     for rights, bearer in site.keys:
         request = site.store.audit.log(limit=1).items[0]
@@ -178,7 +203,9 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
             assert status == 403, (rights, body)
             assert "needs the right" in body
         # The newest rows are this call's, and that of the look at the log before it.
-        row, look, before = site.store.audit.log(limit=3).items
+        row, look, before, *_ = (
+            one for one in site.store.audit.log(limit=4).items if one.operation != "answer"
+        )
         assert (row.source, look.operation, before) == ("http", "audit.log", request)
         assert row.outcome == ("ok" if status < 300 else json.loads(body)["error"])
 

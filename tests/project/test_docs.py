@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import docs
+from tests.support import chat_model, docs, faces
 
 
 def pages_with(language):
@@ -23,10 +23,21 @@ def _configured(url, tenant, monkeypatch):
     monkeypatch.setenv("RETICENT_TENANT", tenant)
 
 
+@pytest.fixture
+def server_with_model(url, monkeypatch):
+    with chat_model.serving() as model:
+        monkeypatch.setenv("RETICENT_LLM_URL", model.url)
+        monkeypatch.setenv("RETICENT_LLM_MODEL", "my-model")
+        with faces.serving(url) as running:
+            yield running
+
+
 @pages_with("python")
 @pytest.mark.usefixtures("_configured")
-def test_python_examples_print_what_they_say(page, capsys):
+def test_python_examples_print_what_they_say(page, capsys, request):
     code = "\n".join(docs.blocks(page, "python"))
+    if ".ask(" in code:
+        code = code.replace("http://127.0.0.1:8470", request.getfixturevalue("server_with_model").address)
     names = {"__name__": "example"}
     exec(compile(code, str(page), "exec"), names)
     if "store" in names and not names["store"].__class__.__name__.startswith("Async"):

@@ -24,6 +24,7 @@ from reticent.monitoring.stages import stage
 # A scope of up to this many memories is ranked whole.
 WHOLE_SCOPE = 1_500
 _SEEDS = 40
+_COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 _SPARE_SUGGESTIONS = 60
 # Filters are applied to the suggestions, so there must be more of them.
 _MORE_WITH_FILTERS = 5
@@ -133,7 +134,7 @@ class Searching:
         for space in outgrown:
             self._sketches.extend(Key(len(vector), space), self._scope)
         self._shipments.append(tuple(shipment))
-        return self._shipped(np.frombuffer(cosines, ">f4").astype(np.float32))
+        return self._shipped(np.frombuffer(cosines, _COSINES))
 
     @stage("fetch")
     def fetch(self, entries: Sequence[int]) -> dict[int, Memory]:
@@ -180,10 +181,10 @@ class Searching:
             self._database.value("vectors", scope=self._scope, model=self._gathered.model_id, entries=entries)
         )
 
-    def _shipped(self, cosines: NDArray[np.float32] | None = None) -> Candidates:
+    def _shipped(self, parts: NDArray[Any] | None = None) -> Candidates:
         gathered = self._gathered
         traits, terms, allowed, seeds = (
-            b"".join(filter(None, parts)) for parts in zip(*self._shipments, strict=True)
+            b"".join(filter(None, some)) for some in zip(*self._shipments, strict=True)
         )
         rows = np.frombuffer(traits, TRAITS)
         passing = None if self._shipments[0][2] is None else _among(rows["entry"], allowed)
@@ -191,6 +192,7 @@ class Searching:
         if gathered.size is not None:
             mean_length = gathered.total_length / gathered.size
             totals = Totals(gathered.size, mean_length, gathered.term_counts, _among(rows["entry"], seeds))
+        cosines = None if parts is None else _of_best_parts(rows["entry"].astype(np.int64), parts)
         return Candidates(rows, np.frombuffer(terms, TERMS), cosines, passing, *gathered[:3], totals)
 
 
@@ -198,3 +200,10 @@ def _among(entries: NDArray[Any], packed: bytes) -> NDArray[np.bool_]:
     wanted = np.sort(np.frombuffer(packed, ">i8").astype(np.int64))
     own = entries.astype(np.int64)
     return wanted.searchsorted(own, "right") > wanted.searchsorted(own)
+
+
+def _of_best_parts(entries: NDArray[np.int64], parts: NDArray[Any]) -> NDArray[np.float32]:
+    best, order = np.full(len(entries), np.nan, np.float32), np.argsort(entries)
+    places = order[entries[order].searchsorted(parts["entry"].astype(np.int64))]
+    np.fmax.at(best, places, parts["cosine"].astype(np.float32))
+    return best

@@ -6,6 +6,11 @@ SET LOCAL search_path = reticent, pg_temp;
 CREATE FUNCTION _first_passing(ranked bigint[], f _filter, most integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF f IS NULL THEN
+        -- Mostly the first are all in force, and one pass over the index says so.
+        IF NOT EXISTS (SELECT FROM entries WHERE entry = ANY (ranked[:coalesce(most, cardinality(ranked))])
+                       AND (live_from > _now() OR live_until <= _now())) THEN
+            RETURN ranked[:coalesce(most, cardinality(ranked))];
+        END IF;
         RETURN ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
             WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT most);
@@ -101,9 +106,8 @@ BEGIN
     RETURN ARRAY(
         SELECT entry FROM (
             SELECT entry, distance FROM (
-                SELECT v.* FROM unnest(hints.suggested) suggested, LATERAL (
-                    SELECT entry, _distance(embedding, query) AS distance FROM vectors
-                    WHERE entry = suggested AND model = model_id OFFSET 0) v
+                SELECT entry, _distance(embedding, query) AS distance FROM vectors
+                WHERE entry = ANY (hints.suggested) AND model = model_id
                 UNION ALL
                 SELECT v.* FROM unnest(hints.spaces, hints.snapshots) sketched (space, taken), LATERAL (
                     SELECT entry, _distance(embedding, query) FROM _vectors_since(sketched.space, model_id, taken) OFFSET 0) v

@@ -102,7 +102,7 @@ BEGIN
             WHERE entry = ANY (wanted) AND model = model_id);
 END $$;
 
--- Adds a large scope's seeds by meaning to `known`, which _gather shipped. The cosines are those of both, in order.
+-- Adds a large scope's seeds by meaning to `known`, which _gather shipped. The cosines are those of both's parts.
 CREATE FUNCTION _compare(
     scope jsonb, filters jsonb, model_id integer, vector real[], known bigint[], hints _hints, period tstzrange,
     speakers integer[], most_seeds integer,
@@ -118,12 +118,8 @@ BEGIN
     f := _parsed_filter(filters);
     best := _seeds_by_meaning(model_id, query, hints, f, period, speakers, most_seeds);
     shipment := _shipment(best, known, f);
-    WITH nearest AS MATERIALIZED (
-        SELECT entry, min(_distance(embedding, query)) AS distance FROM vectors
-        WHERE entry = ANY (known || shipment.shipped) AND model = model_id GROUP BY entry
-    )
-    SELECT coalesce(string_agg(float4send(coalesce(-distance, 'NaN')::real), '' ORDER BY position), '') INTO cosines
-    FROM nearest FULL JOIN unnest(known || shipment.shipped) WITH ORDINALITY candidates (entry, position) USING (entry);
+    SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
+    FROM vectors WHERE entry = ANY (known || shipment.shipped) AND model = model_id;
     seeds := _packed(best);
     traits := shipment.traits;
     terms := shipment.terms;

@@ -1,0 +1,123 @@
+"""Through the official client."""
+
+import openai
+import pytest
+
+from tests.support import chat_model, texts
+
+SYSTEM = {"role": "system", "content": "You are a pirate."}
+TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}]
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def test_ten_turns_that_repeat_the_prompt_and_a_recalled_note_store_only_the_turns(client_for, ana, model):
+    note = ana.remember("My parrot is called Rio")
+    chat, history = client_for().chat.completions, [SYSTEM]
+    for turn in range(10):
+        history.append(user(f"Question {turn} about my parrot"))
+        reply = chat.create(model="gpt-any", messages=history, user="ana", temperature=0.3)
+        history.append(reply.choices[0].message.model_dump(exclude_none=True))
+        assert model.requests[-1]["messages"][0]["content"].startswith("You are a pirate.")
+        assert (model.prompt.count(note.text), model.requests[-1]["messages"][1:]) == (1, history[1:-1])
+    chat.create(model="gpt-any", messages=history[:-1], user="ana")
+    chat.create(model="gpt-any", messages=[SYSTEM, *history[-4:], user("With a trimmed history")], user="ana")
+
+    assert texts(ana.memories()) == [
+        note.text,
+        *(m["content"] for m in history[1:]),
+        "With a trimmed history",
+        model.says,
+    ]
+    assert {name: model.requests[0].get(name) for name in ("model", "temperature", "user")} == {
+        "model": "plain",
+        "temperature": 0.3,
+        "user": None,
+    }
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_tool_calls_pass_through_and_are_stored_with_their_results(client_for, ana, model, stream):
+    chat = client_for(user="ana").chat.completions
+    model.script = ["tool"]
+    history = [
+        user(
+            [
+                {"type": "text", "text": "Weather in Oslo?"},
+                {"type": "image_url", "image_url": {"url": "data:,"}},
+            ]
+        )
+    ]
+
+    reply = chat.create(model="m", messages=history, tools=TOOLS, stream=stream, user="someone-else")
+
+    calls = (
+        [call for chunk in reply for call in chunk.choices[0].delta.tool_calls or ()]
+        if stream
+        else reply.choices[0].message.tool_calls
+    )
+    assert "".join(call.function.arguments for call in calls) == '{"city": "Oslo"}'
+    assert (model.requests[0]["tools"], model.requests[0]["messages"][1:]) == (TOOLS, history)
+    history += [
+        {"role": "assistant", "tool_calls": [chat_model.CALL]},
+        {"role": "tool", "tool_call_id": "call-1", "content": "Rain"},
+    ]
+    chat.create(model="m", messages=history, tools=TOOLS)
+    stored = ana.messages()
+    assert (texts(stored), stored[1].tool_calls) == (
+        ["Weather in Oslo?", "", "Rain", "All is well."],
+        [chat_model.CALL],
+    )
+
+
+def test_headers_name_the_room_and_it_is_obeyed(villa, client_for, model):
+    ana = villa.scope(user="ana", project="villa")
+    ana.remember_many(
+        [
+            {"text": "The roof margin is 30%", "visibility": "team"},
+            {"text": "The roofers come in May", "visibility": "public"},
+        ]
+    )
+    chat = client_for().chat.completions
+
+    chat.create(
+        model="m",
+        messages=[user("The roof?")],
+        user="ana",
+        extra_headers={"X-Reticent-Chat": "owners", "X-Reticent-Session": "s"},
+    )
+
+    assert ("in May" in model.prompt, "margin" in model.prompt) == (True, False)
+    assert len(villa.scope(chat="owners").messages("s")) == 2
+    with pytest.raises(openai.BadRequestError, match="x-reticent-chat"):
+        chat.create(
+            model="m", messages=[user("The roof?")], user="ana", extra_headers={"X-Reticent-Chats": "owners"}
+        )
+
+
+def test_conversation_of_no_one_is_stored_only_if_team_is_asked_for(client_for, store, model):
+    chat = client_for().chat.completions
+    with pytest.raises(openai.BadRequestError, match="X-Reticent-Visibility"):
+        chat.create(model="m", messages=[user("Hi")])
+    chat.create(model="m", messages=[user("Hi")], extra_headers={"X-Reticent-Store": "false"})
+    assert (len(model.requests), list(store.scope().memories())) == (1, [])
+    chat.create(model="m", messages=[user("Hi")], extra_headers={"X-Reticent-Visibility": "team"})
+    assert [memory.visibility for memory in store.scope().memories()] == ["team"] * 2
+
+
+def test_failures_reach_the_client_as_its_own_errors(client_for, ana, model):
+    chat = client_for(user="ana").chat.completions
+    model.script = ["cut", "error", 400]
+    with pytest.raises(openai.APIError, match="cut short"):
+        list(chat.create(model="m", messages=[user("Hi")], stream=True))
+    with pytest.raises(openai.InternalServerError, match="with an error"):
+        chat.create(model="m", messages=[user("Hi")])
+    with pytest.raises(openai.BadRequestError, match="refused"):
+        chat.create(model="m", messages=[user("Hi")])
+    assert ana.messages() == []
+    chunks = list(
+        chat.create(model="m", messages=[user("Hi \0")], stream=True, stream_options={"include_usage": True})
+    )
+    assert chunks[-1].usage.prompt_tokens == 1000
