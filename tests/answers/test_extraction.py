@@ -52,7 +52,7 @@ def test_half_a_json_object_loses_nothing_shows_and_is_retried(extracting, model
     ana = extracting.scope(user="ana")
     ana.add_messages([{"content": "I live in Oslo"}])
 
-    with pytest.raises(Unavailable, match="1 messages wait.*not the JSON"):
+    with pytest.raises(Unavailable, match=r"1 messages wait.*not the JSON"):
         extracting.jobs.run("extract")
 
     assert texts(ana.recall("Oslo")) == ["I live in Oslo"]

@@ -63,7 +63,8 @@ def test_estimate_is_never_under_a_real_count(name):
         "aeiou " * 30,
     ]
     assert [sample for sample in samples if Estimate().count(sample) < real.count(sample)] == []
-    assert Estimate().count(ENGLISH) < 3 * real.count(ENGLISH)
+    plain = "We moved the meeting to Friday, because the roofers could not come before that."
+    assert Estimate().count(plain) < 3 * real.count(plain)
 
 
 @pytest.mark.parametrize(("seed", "setting"), [(0, None), (1, TOKENIZERS[0])])

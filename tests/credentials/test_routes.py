@@ -207,7 +207,8 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
             one for one in site.store.audit.log(limit=4).items if one.operation != "answer"
         )
         assert (row.source, look.operation, before) == ("http", "audit.log", request)
-        assert row.outcome == ("ok" if status < 300 else json.loads(body)["error"])
+        error = "ok" if status < 300 else json.loads(body)["error"]
+        assert row.outcome == (error if isinstance(error, str) else error["type"])
 
 
 @pytest.mark.parametrize("route", OPEN)

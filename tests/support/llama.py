@@ -38,7 +38,7 @@ async def _install():
     import rattler
 
     records = await rattler.solve(
-        ["conda-forge"], ["llama.cpp=*=cpu*"], virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"], ["llama.cpp * cpu*"], virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, _FOLDER / "llama", show_progress=False)
 

@@ -73,7 +73,7 @@ class GuardedRoute(APIRoute):
         return guarded
 
 
-def guarded_router(tag: str) -> APIRouter:
+def guarded_router(tag: str, route_class: type[GuardedRoute] = GuardedRoute) -> APIRouter:
     refusal = {
         "description": "A problem",
         "content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}},
@@ -81,7 +81,7 @@ def guarded_router(tag: str) -> APIRouter:
     return APIRouter(
         prefix="/v1",
         tags=[tag],
-        route_class=GuardedRoute,
+        route_class=route_class,
         # Only for the OpenAPI document.
         dependencies=[Security(HTTPBearer(auto_error=False))],
         responses={"4XX": refusal, "503": refusal},

@@ -1,7 +1,7 @@
 """Memory for any OpenAI client, by a change of its base URL."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Callable, Coroutine, Generator
 from contextlib import closing
 from typing import Any
 
@@ -9,13 +9,33 @@ from fastapi import Request, Response
 
 from reticent.client import operating
 from reticent.client.exchange import Chunks
+from reticent.http import problems
 from reticent.http.events import event, event_stream
-from reticent.http.guard import Store, guarded_router
+from reticent.http.guard import GuardedRoute, Store, guarded_router
 from reticent.model.checking import unknown_name
 from reticent.model.completions import Completion, ProxyOptions
 from reticent.model.errors import InvalidInput, ReticentError, public_name
 
-router = guarded_router("proxy")
+
+class _OpenAIRoute(GuardedRoute):
+    """OpenAI's clients look for an error's words in `error.message`, and would show none of a plain problem's."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def reworded(request: Request) -> Response:
+            response = await handle(request)
+            if response.media_type == problems.MEDIA_TYPE:
+                problem = json.loads(bytes(response.body))
+                problem["error"] = {"message": problem["detail"], "type": problem["error"]}
+                response.body = json.dumps(problem).encode()
+                response.headers["Content-Length"] = str(len(response.body))
+            return response
+
+        return reworded
+
+
+router = guarded_router("proxy", _OpenAIRoute)
 
 _PREFIX = "x-reticent-"
 _SCOPE = ("agent", "project", "chat", "area", "branch")
