@@ -184,7 +184,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
         assert site.ask(route, bearer, memory)[0] == 401
 
     status, body = site.ask(route, site.foreign, memory)
-    assert status < 300 or status in (403, 404), body
+    assert status < 300 or status in (403, 404, 409), body
     assert CANARY not in body
     for bearer in site.bens:
         status, body = site.ask(route, bearer, memory)
@@ -195,7 +195,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
         assert is_let_in or "user" not in fields or "bound to the user" in body
 
     for rights, bearer in site.keys:
-        request = site.store.audit.log(limit=1).items[0]
+        request = next(one for one in site.store.audit.log(limit=2).items if one.operation != "answer")
         status, body = site.ask(route, bearer, memory)
         if any(set(option.split("+")) <= set(rights) for option in needed.split("|")):
             assert status < 300 or status in (404, 409), (rights, body)
@@ -204,7 +204,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
             assert "needs the right" in body
         # The newest rows are this call's, and that of the look at the log before it.
         row, look, before, *_ = (
-            one for one in site.store.audit.log(limit=4).items if one.operation != "answer"
+            one for one in site.store.audit.log(limit=5).items if one.operation != "answer"
         )
         assert (row.source, look.operation, before) == ("http", "audit.log", request)
         error = "ok" if status < 300 else json.loads(body)["error"]

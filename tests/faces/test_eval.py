@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from reticent.db.migrate import migrations
 from tests.support import postgres, shared
 
 MESSAGES = [
@@ -45,9 +46,12 @@ def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_dat
     assert figures["unknown_fields"] == ["remark"]
     assert "0.556" in cli("eval", "cases.jsonl")
     tables = postgres.tables(empty_database)
-    assert [t for t in tables if postgres.value(empty_database, f"SELECT count(*) FROM reticent.{t}")] == [
-        "migrations"
-    ]
+    left = [postgres.query(empty_database, f"SELECT t::text FROM reticent.{table} t") for table in tables]
+    assert sorted(len(rows) for rows in left if rows) == [
+        1,
+        len(migrations()),
+    ]  # PostgREST's login, and these
+    assert "scratch" not in str(left)
 
 
 @pytest.mark.parametrize(
@@ -66,5 +70,6 @@ def test_bad_file_is_refused_by_its_line(cli, content, complaint):
     assert complaint in cli.run("eval", "cases.jsonl").err
 
 
-def test_recall_on_locomo_beats_bm25_alone(cli):
-    assert cli.json("eval", shared("bench/locomo.jsonl.gz"))["recall_at_10"] > 0.58
+@pytest.mark.slow
+def test_recall_on_locomo_reaches_its_floor(cli):
+    assert cli.json("eval", shared("bench/locomo.jsonl.gz"))["recall_at_10"] > 0.78

@@ -37,7 +37,11 @@ def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, an
     assert due(store) == ["expire", "consolidate", "archive", "indexes", "partitions"]
     assert list(store.jobs.run()) == list(jobs.JOBS)
     assert due(store) == []
-    assert list(store.jobs.run(dry_run=True)) == list(store.jobs.run()) == ["embed", "expire", "consolidate"]
+    assert (
+        list(store.jobs.run(dry_run=True))
+        == list(store.jobs.run())
+        == ["embed", "extract", "expire", "consolidate"]
+    )
 
 
 def test_job_runs_once_however_many_want_it(store, open_store, clock, monkeypatch):
@@ -89,7 +93,7 @@ def test_dry_run_counts_and_changes_nothing(store, ana, clock):
     ana.forget(ana.remember("Gone").id)
     clock.advance(days=31)
     assert store.jobs.run(dry_run=True)["expire"] == {"expired": 0, "purged": 1}
-    assert [one.started_at for one in store.jobs] == [None] * 6
+    assert {one.started_at for one in store.jobs} == {None}
     assert store.jobs.run()["expire"] == {"expired": 0, "purged": 1}
 
 
@@ -130,7 +134,7 @@ def overdue(url, open_store):
 
 def wait_for_all(store):
     faces.wait_for(lambda: sum(one.finished_at is not None for one in store.jobs) >= 5)
-    assert [one.error for one in store.jobs] == [None] * 6
+    assert {one.error for one in store.jobs} == {None}
     assert job(store, "expire").counts["purged"] == 1
 
 

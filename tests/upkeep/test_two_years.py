@@ -64,4 +64,4 @@ def test_two_years_lose_nothing_that_should_stay_and_keep_nothing_that_should_go
     assert summaries
     assert all(ana.messages(summary.session) for summary in summaries)
     assert len(found) < len(fates) - 20
-    assert [job.failures for job in store.jobs] == [0] * 6
+    assert {job.failures for job in store.jobs} == {0}

@@ -8,7 +8,8 @@ from typing import Any, Literal, Unpack, overload
 from reticent.client.exchange import AnswerStream, Exchange, build
 from reticent.client.scope.base import Part
 from reticent.client.scope.reading import FilterArguments
-from reticent.db import memories, rates
+from reticent.db import memories, prompts, rates
+from reticent.db.templates import DEFAULT
 from reticent.model import limits
 from reticent.model.answers import (
     Answer,
@@ -98,10 +99,9 @@ class Answering(Part):
         with self._doing("extract", "write"):
             wanted = ExtractRequest.of({"texts": texts, "instructions": instructions})
             self._runtime.models.check_configured()
+            user = prompts.situation(self._runtime.database, self._asker, DEFAULT).user
             rates.count_model_call(self._runtime.database, self._runtime.settings, self._asker)
-            return facts.drawn(
-                self._runtime, self._asker.named("user"), wanted.texts, [], wanted.instructions
-            )
+            return facts.drawn(self._runtime, user, wanted.texts, [], wanted.instructions)
 
     def _proxy(self, request: Completion, options: ProxyOptions) -> Exchange:
         """Return the exchange for a client that keeps its own history."""
