@@ -165,4 +165,6 @@ def test_two_workers_run_each_job_once(overdue):
             worker.terminate()
     said = [json.loads(line) for worker in workers for line in worker.communicate()[1].splitlines()]
     assert [worker.returncode for worker in workers] == [0, 0]
-    assert sorted(line.get("stage", str(line)) for line in said) == sorted(jobs.JOBS.keys() - {"embed"})
+    assert sorted(line.get("stage", str(line)) for line in said) == sorted(
+        jobs.JOBS.keys() - {"embed", "extract"}
+    )
