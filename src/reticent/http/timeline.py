@@ -103,13 +103,15 @@ async def _events(
         stream.ask(query.scope(operating.with_labels_of(store, authenticated(request))))
 
     beat_at = 0.0
-    while not request.app.state.is_stopping():
+    while True:
         for event in stream.fresh():
             yield b"id: %s\ndata: %s\n\n" % (str(event.cursor).encode(), to_json(event))
         # An id with no data moves the client's place, so it misses nothing even before its first event.
         if time.monotonic() > beat_at and stream.cursor is not None:
             beat_at = time.monotonic() + _HEARTBEAT_SECONDS
             yield b"id: %s\n\n" % stream.cursor.encode()
+        if request.app.state.is_stopping():
+            return
         await asyncio.sleep(stream.pause)
         try:
             await run_in_threadpool(ask)

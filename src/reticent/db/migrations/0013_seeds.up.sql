@@ -6,11 +6,7 @@ SET LOCAL search_path = reticent, pg_temp;
 CREATE FUNCTION _first_passing(ranked bigint[], f _filter, most integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF f IS NULL THEN
-        -- Mostly the first are all in force, and one pass over the index says so.
-        IF NOT EXISTS (SELECT FROM entries WHERE entry = ANY (ranked[:coalesce(most, cardinality(ranked))])
-                       AND (live_from > _now() OR live_until <= _now())) THEN
-            RETURN ranked[:coalesce(most, cardinality(ranked))];
-        END IF;
+        -- One lookup each. Given `= ANY`, the planner may read all of the scope's entries instead.
         RETURN ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
             WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT most);
