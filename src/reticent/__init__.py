@@ -17,7 +17,8 @@ from reticent.model.errors import (
 )
 
 if TYPE_CHECKING:
-    from reticent.client.aio import AsyncAnswerStream, AsyncReticent, AsyncScope
+    from reticent.client.aio.scope import AsyncAnswerStream, AsyncScope
+    from reticent.client.aio.store import AsyncReticent
     from reticent.client.exchange import AnswerStream
     from reticent.client.scope import Scope
     from reticent.client.store import Reticent
@@ -109,7 +110,8 @@ _MODULES = (
     "model.jobs",
     "client.store",
     "client.exchange",
-    "client.aio",
+    "client.aio.scope",
+    "client.aio.store",
 )
 
 if not TYPE_CHECKING:

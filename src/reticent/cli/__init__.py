@@ -10,6 +10,7 @@ from reticent.cli import (
     answers,
     audit,
     database,
+    debug,
     directory,
     evaluate,
     keys,
@@ -45,6 +46,7 @@ for _group in (
     *prompts.apps,
     keys.app,
     audit.app,
+    *debug.apps,
     database.app,
 ):
     app.add_typer(_group)

@@ -19,6 +19,7 @@ from reticent.model.credentials import USUAL_RIGHTS, Credential
 from reticent.model.errors import Conflict, DatabaseDown, Unauthenticated
 from reticent.model.policy import Policies
 from reticent.model.prices import BUILT_IN, Price
+from reticent.model.redaction import Redactor
 from reticent.model.tokens import Tokenizer
 from reticent.prompt.building import OwnLayer
 from reticent.providers import tokenizer
@@ -65,7 +66,7 @@ class Runtime:
         self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
-        self.access_log = AccessLog(self._database)
+        self.access_log = AccessLog(self._database, self.drop_caches)
         self.watchers: list[Callable[[Access], object]] = []
         self._any_model = any_model
         self._lock = threading.Lock()
@@ -131,6 +132,16 @@ class Runtime:
         if thread is not None:
             thread.join(_CATCH_UP_SECONDS)
         return thread is not None
+
+    def redactor(self, tenant: str) -> Redactor:
+        return Redactor()
+
+    def drop_caches(self) -> None:
+        """After an erasure, in any process."""
+        for kept in (self.kept, self.situations, self._verified):
+            kept.clear()
+        if self.results is not None:
+            self.results.kept.clear()
 
     def close(self) -> None:
         self._is_open = True

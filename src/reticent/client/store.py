@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from reticent.client.audit import Audit
 from reticent.client.caller import Caller
+from reticent.client.debug import Debug
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
@@ -42,6 +43,7 @@ class Reticent:
     tags: Tags
     keys: Keys
     audit: Audit
+    debug: Debug
     jobs: Jobs
     policies: Policies
     templates: Templates
@@ -194,6 +196,7 @@ class Reticent:
         self.tags = Tags(caller)
         self.keys = Keys(caller)
         self.audit = Audit(caller)
+        self.debug = Debug(caller)
         self.jobs = Jobs(caller)
         self.templates = Templates(caller)
         self.layers = Layers(caller)

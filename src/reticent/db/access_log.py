@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,7 +21,8 @@ _CURSORS = Cursors("q", "T")
 
 
 class AccessLog:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, on_erasure: Callable[[], object]) -> None:
+        self._on_erasure = on_erasure
         self._database = database
         self._waiting: deque[tuple[dict[str, Any], dict[str, Any]]] = deque()
 

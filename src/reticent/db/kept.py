@@ -56,6 +56,11 @@ class Kept:
             ]:
                 self._drop(key)
 
+    def clear(self) -> None:
+        with self._lock:
+            self._items.clear()
+            self._size = 0
+
     def _drop(self, key: Hashable) -> None:
         if (item := self._items.pop(key, None)) is not None:
             self._size -= item.size

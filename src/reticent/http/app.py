@@ -8,7 +8,17 @@ from fastapi.responses import PlainTextResponse
 
 from reticent.client import operating
 from reticent.client.store import Reticent
-from reticent.http import administration, answers, directory, memories, planning, problems, proxy, timeline
+from reticent.http import (
+    administration,
+    answers,
+    debug,
+    directory,
+    memories,
+    planning,
+    problems,
+    proxy,
+    timeline,
+)
 from reticent.http.shapes import KeepSlashesInIds
 from reticent.monitoring import metrics
 
@@ -67,6 +77,7 @@ def create_app(store: Reticent) -> FastAPI:
         planning.router,
         directory.router,
         administration.router,
+        debug.router,
         health,
     ):
         app.include_router(router)

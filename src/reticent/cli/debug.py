@@ -1,0 +1,5 @@
+"""Commands for debugging."""
+
+import typer
+
+apps: tuple[typer.Typer, ...] = ()

@@ -1,0 +1,1 @@
+"""Exports, and the proof of the compliance log."""
