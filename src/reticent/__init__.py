@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from reticent.client.store import Reticent
     from reticent.model.access import AccessEntry, Reading
     from reticent.model.answers import Answer, Context, Cut, Fact, LayerRequest, Template
+    from reticent.model.compliance import AgentStatus, AuditReport, ComplianceEntry, Verification
     from reticent.model.credentials import Key, NewKey
     from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
     from reticent.model.embedder import Embedder, Reranker
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from reticent.model.memory import Hit, Hits, Memory, Page
     from reticent.model.policy import Policy, PolicyRequest
     from reticent.model.prices import Cost, Price
+    from reticent.model.privacy import Erasure, ErasurePreview, ExportLink, Hold, Receipt
     from reticent.model.second_source import OutsideMemory, SecondSource
     from reticent.model.setup import Applied
     from reticent.model.timeline import Branch, Difference, Event, Events, Link, Merge, Review
@@ -40,26 +42,33 @@ if TYPE_CHECKING:
 __all__ = [
     "AccessEntry",
     "Agent",
+    "AgentStatus",
     "Answer",
     "AnswerStream",
     "Applied",
     "AsyncAnswerStream",
     "AsyncReticent",
     "AsyncScope",
+    "AuditReport",
     "Branch",
     "Chat",
+    "ComplianceEntry",
     "Conflict",
     "Context",
     "Cost",
     "Cut",
     "Difference",
     "Embedder",
+    "Erasure",
+    "ErasurePreview",
     "Event",
     "Events",
+    "ExportLink",
     "Fact",
     "Forbidden",
     "Hit",
     "Hits",
+    "Hold",
     "InvalidInput",
     "Job",
     "Key",
@@ -78,6 +87,7 @@ __all__ = [
     "Price",
     "Project",
     "Reading",
+    "Receipt",
     "Reranker",
     "Reticent",
     "ReticentError",
@@ -89,6 +99,7 @@ __all__ = [
     "Tokenizer",
     "Unavailable",
     "User",
+    "Verification",
     "window",
 ]
 
@@ -108,6 +119,8 @@ _MODULES = (
     "model.window",
     "model.timeline",
     "model.jobs",
+    "model.privacy",
+    "model.compliance",
     "client.store",
     "client.exchange",
     "client.aio.scope",

@@ -177,6 +177,8 @@ def put_agent(
         str | None, text("Expire memories that decay below this.", metavar="NUMBER")
     ] = None,
     retention_tier: RetentionTier = None,
+    framework: Annotated[str | None, text("GDPR, CCPA or HIPAA, for the audit report.")] = None,
+    data_region: Annotated[str | None, text("Where its data is kept, for the audit report.")] = None,
     confirm: Confirm = False,
 ) -> None:
     """Create or change an agent."""

@@ -1,12 +1,21 @@
-"""The access log: `store.audit`. It needs the right `compliance`."""
+"""The access log and the compliance log: `store.audit`. It needs the right `compliance`."""
 
 from reticent.client.caller import Caller
-from reticent.db import access_log
+from reticent.db import access_log, compliance
 from reticent.model.access import AccessEntry, LogQuery
-from reticent.model.checking import checked_id, own_arguments
+from reticent.model.checking import checked, checked_id, own_arguments
+from reticent.model.compliance import (
+    AuditReport,
+    ComplianceEntry,
+    ComplianceQuery,
+    Head,
+    ReportQuery,
+    Verification,
+)
 from reticent.model.errors import NotFound
-from reticent.model.fields import Moment
+from reticent.model.fields import Framework, Moment
 from reticent.model.memory import Page
+from reticent.privacy import chain
 
 
 class Audit:
@@ -37,7 +46,7 @@ class Audit:
             return access_log.page(self._caller.runtime.database, credential.tenant, LogQuery.of(given))
 
     def identify(self, pseudonym: str) -> str:
-        """Return the user or the chat behind a pseudonym."""
+        """Return the user, or the chat or the like, behind a pseudonym."""
         credential = self._caller.credential
         with self._caller.doing("audit.identify", "compliance") as access:
             credential.require_whole_tenant()
@@ -48,3 +57,39 @@ class Audit:
                 raise NotFound("That pseudonym names no one: it is mistyped, or they were erased.")
             access.subject = pseudonym
             return id
+
+    def compliance_log(
+        self,
+        *,
+        action: str | None = None,
+        user: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> Page[ComplianceEntry]:
+        """Return a page of the compliance log, newest first. `action` may be a group, such as "erasure"."""
+        given, credential = own_arguments(locals()), self._caller.credential
+        with self._caller.doing("audit.compliance_log", "compliance"):
+            credential.require_unbound("agent", "project")
+            return compliance.page(
+                self._caller.runtime.database, credential.tenant, ComplianceQuery.of(given)
+            )
+
+    def verify(self, head: str | None = None) -> Verification:
+        """Check the compliance log's chain. Given a `head` from an earlier check, it must still pass through that."""
+        credential = self._caller.credential
+        with self._caller.doing("audit.verify", "compliance"):
+            credential.require_unbound("agent", "project")
+            return chain.verify(
+                self._caller.runtime.database, credential.tenant, checked(Head | None, head, "head")
+            )
+
+    def report(
+        self, *, since: Moment | None = None, until: Moment | None = None, framework: Framework | None = None
+    ) -> AuditReport:
+        """Return what was done in a period, and what is open or late now."""
+        given, credential = own_arguments(locals()), self._caller.credential
+        with self._caller.doing("audit.report", "compliance"):
+            credential.require_unbound("agent", "project")
+            return compliance.report(self._caller.runtime.database, credential.tenant, ReportQuery.of(given))

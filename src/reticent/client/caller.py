@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from reticent.client.runtime import Runtime
 from reticent.db import rates
+from reticent.db.compliance import attest
 from reticent.model.access import Access
 from reticent.model.credentials import Credential
 from reticent.model.errors import DatabaseDown, ReticentError, public_name
@@ -17,6 +18,7 @@ from reticent.monitoring import logs, stages
 
 log = logging.getLogger("reticent")
 
+_ATTESTED = ("debug.", "repair")
 _ONLY_ADDING = ("remember", "add_messages", "rate", "link", "audit.log", "costs", "jobs.list")
 
 
@@ -60,6 +62,8 @@ class Caller:
                     with suppress(DatabaseDown):
                         rates.count_call(self.runtime.database, self.runtime.settings, asker)
                 self.credential.require(*rights)
+                if operation.startswith(_ATTESTED):
+                    self._attest(operation, asker)
                 yield access
             except BaseException as error:
                 failure = error
@@ -78,6 +82,13 @@ class Caller:
                     self.record(asker, access, failure)
                 if span is not None:
                     span.set_attributes({"outcome": access.outcome, "memories": len(access.memory_ids)})
+
+    def _attest(self, operation: str, asker: Asker) -> None:
+        """Before the work, so that nothing is shown that the compliance log does not know of."""
+        subject = ("user", asker.named("user"))
+        self.runtime.database.attempt(
+            lambda connection: attest(connection, self.credential, operation, subject=subject)
+        )
 
     def record(self, asker: Asker, access: Access, failure: BaseException | None) -> None:
         pseudonym = refusal = None

@@ -15,7 +15,7 @@ from reticent.model.access import Access
 from reticent.model.checking import checked, checked_id
 from reticent.model.directory import FIELDS, Agent, Chat, Move, Project, Tag, User, changes
 from reticent.model.drafts import Sources
-from reticent.model.fields import ModelTier, RetentionTier, Right, Role
+from reticent.model.fields import Framework, ModelTier, RetentionTier, Right, Role
 
 T = TypeVar("T")
 Clearable: TypeAlias = T | EllipsisType | None
@@ -143,6 +143,8 @@ class Agents(_Records[Agent]):
         retention_days: Clearable[int] = ...,
         confidence_floor: Clearable[float] = ...,
         retention_tier: Clearable[RetentionTier] = ...,
+        framework: Clearable[Framework] = ...,
+        data_region: Clearable[str] = ...,
         confirm: bool = False,
     ) -> Agent:
         """Create or change an agent. `quota` is the most memories that it may have.

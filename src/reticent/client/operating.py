@@ -129,6 +129,7 @@ def keep_up(store: Reticent, *, with_jobs: bool) -> None:
     def catch_up() -> None:
         runtime.kept.drop_old()
         runtime.access_log.catch_up()
+        runtime.access_log.look_for_erasures()
         for tenant in vectors.tenants_waiting(runtime.database, runtime.embedding.name):
             runtime.start_job(tenant, "embed")
         for (tenant,) in (

@@ -11,6 +11,7 @@ from reticent.client.debug import Debug
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
+from reticent.client.privacy import Privacy
 from reticent.client.prompts import Layers, Prices, Templates
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
@@ -43,6 +44,7 @@ class Reticent:
     tags: Tags
     keys: Keys
     audit: Audit
+    privacy: Privacy
     debug: Debug
     jobs: Jobs
     policies: Policies
@@ -196,6 +198,7 @@ class Reticent:
         self.tags = Tags(caller)
         self.keys = Keys(caller)
         self.audit = Audit(caller)
+        self.privacy = Privacy(caller)
         self.debug = Debug(caller)
         self.jobs = Jobs(caller)
         self.templates = Templates(caller)

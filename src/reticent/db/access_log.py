@@ -23,6 +23,7 @@ _CURSORS = Cursors("q", "T")
 class AccessLog:
     def __init__(self, database: Database, on_erasure: Callable[[], object]) -> None:
         self._on_erasure = on_erasure
+        self._erasures: dict[str, int] = {}
         self._database = database
         self._waiting: deque[tuple[dict[str, Any], dict[str, Any]]] = deque()
 
@@ -50,9 +51,23 @@ class AccessLog:
                 self._waiting.append(row)
                 return
 
+    def look_for_erasures(self) -> None:
+        """Each call hears of other processes' erasures as it is logged. An idle process must ask."""
+        for tenant, erasures in self._database.rows("erasure_counts", tenants=list(self._erasures)):
+            self._notice(tenant, erasures)
+
     def _insert(self, scope: dict[str, Any], facts: dict[str, Any]) -> str | None:
-        pseudonym: str | None = self._database.value("log", scope=scope, facts=facts)
+        pseudonym: str | None
+        pseudonym, erasures, _ = self._database.rows("log", scope=scope, facts=facts, tenant=scope["tenant"])[
+            0
+        ]
+        self._notice(scope["tenant"], erasures or 0)
         return pseudonym
+
+    def _notice(self, tenant: str, erasures: int) -> None:
+        if self._erasures.setdefault(tenant, erasures) < erasures:
+            self._erasures[tenant] = erasures
+            self._on_erasure()
 
 
 def _facts(asker: Asker, access: Access) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+from reticent.db.compliance import attest
 from reticent.db.database import Connection, Database, Row, run
+from reticent.model import rights
 from reticent.model.credentials import Credential
 from reticent.model.directory import RETENTION, Agent, Chat, Project, Tag, User
 from reticent.model.errors import Conflict, InvalidInput, NotFound
@@ -60,19 +62,21 @@ class Directory:
         if "aliases" in fields:
             self._set_aliases(id, fields["aliases"])
         after = kind(*self._run(f"{noun}s", id=id)[0])
+        self._attest_changes(before, after)
         if any(getattr(before, name, None) != getattr(after, name, None) for name in RETENTION):
             self._apply_retention(noun, id, fields.get("confirm", False))
         return after
 
     def move(self, kind: type[Group], id: str, user: str, way: Literal["in", "out"]) -> Group:
         self.get(kind, id)
-        self.put(kind, id, {})
+        before = self.put(kind, id, {})
         if way == "in":
             self._run("introduce", users=[user])
             self._run(f"add_to_{_noun(kind)}", id=id, users=[user])
         else:
             self._run(f"remove_from_{_noun(kind)}", id=id, user=self.user_named(user))
-        return self.get(kind, id)
+        self._attest_changes(before, after := self.get(kind, id))
+        return after
 
     def change_alias(self, id: str, alias: str, way: Literal["in", "out"]) -> User:
         self._run("lock_tenant", alone=True)
@@ -85,13 +89,29 @@ class Directory:
         leaving, staying = self.get(User, leaving).id, self.get(User, staying).id
         if leaving == staying:
             raise InvalidInput(f"Both of those name the user {staying!r}, so there is nothing to merge.")
+        attest(
+            self.connection,
+            self.credential,
+            "user.merge",
+            subject=("user", leaving),
+            object=("user", staying),
+        )
         return self._run("merge_users", leaving=leaving, staying=staying)[0]
 
     def move_memories(self, origin: str, destination: str, ids: list[str] | None) -> Row:
         self._run("lock_tenant", alone=True)
         if self.get(Project, origin) == self.get(Project, destination):
             raise InvalidInput("The two projects are the same. Name another to move to.")
-        return self._run("move_memories", origin=origin, destination=destination, ids=ids)[0]
+        moved = self._run("move_memories", origin=origin, destination=destination, ids=ids)[0]
+        places = {"subject": ("project", origin), "object": ("project", destination)}
+        attest(
+            self.connection, self.credential, "project.move", **places, details={"memories": len(moved[0])}
+        )
+        return moved
+
+    def _attest_changes(self, before: R | None, after: R) -> None:
+        for action, facts in rights.changes(before, after):
+            attest(self.connection, self.credential, action, **facts)
 
     def _restrict(self, tag: str, restricted: bool | None, areas: list[str] | None) -> None:
         if areas is not None and restricted is False:

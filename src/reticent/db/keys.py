@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 
 from psycopg.conninfo import conninfo_to_dict
 
+from reticent.db.compliance import attest
 from reticent.db.database import Connection, Database, run
 from reticent.db.directory import Directory
 from reticent.model.credentials import Credential, Key, KeyFields, NewKey
@@ -34,7 +35,9 @@ class Keyring:
         return NewKey(**vars(self._insert(wanted, digest=_digest(secret))), secret=secret)
 
     def change(self, id: str, wanted: KeyFields) -> Key:
-        return Key(*run(self.connection, "change_key", id=id, **self._columns(wanted))[0])
+        before = self.listed()
+        key = Key(*run(self.connection, "change_key", id=id, **self._columns(wanted))[0])
+        return key if key in before else self._attested("change", key)
 
     def create_login(self, wanted: KeyFields, owners_url: str, require_user: bool) -> NewKey:
         login, password = f"reticent_login_{secrets.token_hex(6)}", secrets.token_hex(24)
@@ -67,11 +70,25 @@ class Keyring:
         key = Key(*run(self.connection, "revoke_key", tenant=self.credential.tenant, id=id)[0])
         if key.login is not None:
             run(self.connection, "drop_login", login=key.login)
+        return self._attested("revoke", key)
+
+    def _attested(self, verb: str, key: Key) -> Key:
+        details = {"rights": key.rights, "bound": list(key.bound)}
+        attest(
+            self.connection,
+            self.credential,
+            f"key.{verb}",
+            subject=("user", key.user),
+            reference=key.id,
+            details=details,
+        )
         return key
 
     def _insert(self, wanted: KeyFields, **how: object) -> Key:
         how = {"digest": None, "login": None, "is_gateway": False, "require_user": False, **how}
-        return Key(*run(self.connection, "create_key", **how, **self._columns(wanted))[0])
+        return self._attested(
+            "create", Key(*run(self.connection, "create_key", **how, **self._columns(wanted))[0])
+        )
 
     def _columns(self, wanted: KeyFields) -> dict[str, object]:
         directory = Directory(self.connection, self.credential)

@@ -81,6 +81,15 @@ class Credential:
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
+    def described(self) -> dict[str, Any]:
+        """Return who acts, as the SQL functions for privacy take it."""
+        return {
+            "tenant": self.tenant,
+            "credential": self.id,
+            "user": self.bound.get("user"),
+            "bound": self.bound,
+        }
+
     def require(self, *rights: Right) -> None:
         """Any one of them will do."""
         if not any(right in self.rights for right in rights):
@@ -98,6 +107,12 @@ class Credential:
             raise Forbidden(
                 f"This credential is bound to the project {self.bound['project']!r}, and this reaches beyond it. "
                 "Use one that is not."
+            )
+
+    def require_unbound(self, *parts: str) -> None:
+        for part in self.bound.keys() & parts:
+            raise Forbidden(
+                f"This credential is bound to one {part}, and this reaches beyond it. Use one that is not."
             )
 
     def sees(self, record: Record) -> bool:

@@ -8,7 +8,19 @@ from pydantic import Field
 
 from reticent.model.checking import Input
 from reticent.model.drafts import Tags
-from reticent.model.fields import Amount, Area, Days, Flag, Id, Label, ModelTier, Prose, RetentionTier, Role
+from reticent.model.fields import (
+    Amount,
+    Area,
+    Days,
+    Flag,
+    Framework,
+    Id,
+    Label,
+    ModelTier,
+    Prose,
+    RetentionTier,
+    Role,
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,8 @@ class Agent:
     retention_days: int | None
     confidence_floor: float | None
     retention_tier: RetentionTier | None
+    framework: Framework | None
+    data_region: str | None
 
 
 class AgentFields(Input):
@@ -59,6 +73,8 @@ class AgentFields(Input):
     retention_days: Days | None = None
     confidence_floor: Annotated[float, Field(gt=0, lt=1)] | None = None
     retention_tier: RetentionTier | None = None
+    framework: Framework | None = None
+    data_region: Label | None = None
     confirm: Flag = False
 
 

@@ -26,6 +26,7 @@ Status = Literal["proposed", "accepted", "rejected", "deprecated"]
 Tier = Literal["session", "temporary", "standard", "eternal"]
 RetentionTier = Literal["auto", "session", "temporary", "standard", "eternal"]
 ModelTier = Literal["premium", "standard", "budget", "ultra_budget"]
+Framework = Literal["GDPR", "CCPA", "HIPAA"]
 Moment = datetime | date | str
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -36,7 +36,7 @@ class _Note(NamedTuple):
 def consolidate(means: asking.Means, run: JobRun) -> Counts:
     counts = Counter(dict.fromkeys(("summaries", "merges", "lookalikes", "contradictions", "patterns"), 0))
     digests = Digests(means, run, counts)
-    digests.summarise()
+    digests.summarise(run.rows("sessions_to_summarise"))
     since = run.last_success and run.last_success - _OVERLAP
     scale = next((Scale(*row) for row in run.rows("model_scale")), STANDARD)
 

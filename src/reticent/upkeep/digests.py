@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 
+from reticent.db.database import Row
 from reticent.db.job_runs import JobRun
 from reticent.model import summaries
 from reticent.model.errors import DatabaseDown, InvalidInput, Unavailable
@@ -39,10 +40,10 @@ class Digests(NamedTuple):
     run: JobRun
     counts: Counter[str]
 
-    def summarise(self) -> None:
-        for thread, space, is_running in self.run.rows("sessions_to_summarise"):
+    def summarise(self, sessions: list[Row]) -> None:
+        for thread, space, is_running in sessions:
             messages = self.run.rows("session_texts", thread=thread, space=space)
-            texts = [text for _, _, text, _ in (messages[:-_VERBATIM] if is_running else messages)]
+            texts = [text for _, _, text, _ in ((is_running and messages[:-_VERBATIM]) or messages)]
             # A model's summary rests on all that it was shown, and an extractive one on what it quotes.
             quoted = _to_show(texts) if self._has_model else []
             shown = "\n".join(

@@ -14,7 +14,7 @@ from reticent.db.job_runs import Counts, JobRun
 from reticent.model.errors import Conflict, InvalidInput, ReticentError, Unavailable, public_name
 from reticent.model.jobs import Job
 from reticent.providers.embedding import Embedding
-from reticent.upkeep import asking, facts
+from reticent.upkeep import asking, erasing, facts
 from reticent.upkeep.consolidation import consolidate
 from reticent.upkeep.vectors import embed_waiting
 
@@ -65,6 +65,7 @@ def _tend_indexes(_: Means, run: JobRun) -> Counts:
 JOBS = {
     "embed": Scheduled(ALWAYS, _embed),
     "extract": Scheduled(ALWAYS, facts.extract),
+    "erase": Scheduled("30 * * * *", erasing.carry_on_all),
     "expire": Scheduled("0 2 * * *", _expire),
     "consolidate": Scheduled("0 3 * * *", consolidate),
     "archive": Scheduled(_MONTHLY, lambda _, run: {"archived": run.count("archive")}),

@@ -5,12 +5,13 @@ from typing import Any, Self
 
 from reticent.client.aio.debug import AsyncDebug
 from reticent.client.aio.scope import scoped
-from reticent.client.aio.twins import Twin, awaited
+from reticent.client.aio.twins import Twin, awaited, streamed
 from reticent.client.audit import Audit
 from reticent.client.caller import Caller
 from reticent.client.directory import Agents, Chats, Projects, Tags, Users
 from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
+from reticent.client.privacy import Privacy
 from reticent.client.prompts import Prices, Templates
 from reticent.client.runtime import Runtime
 from reticent.client.store import Reticent
@@ -70,6 +71,27 @@ class AsyncKeys(Twin[Keys]):
 class AsyncAudit(Twin[Audit]):
     log = awaited(Audit.log)
     identify = awaited(Audit.identify)
+    compliance_log = awaited(Audit.compliance_log)
+    verify = awaited(Audit.verify)
+    report = awaited(Audit.report)
+
+
+class AsyncPrivacy(Twin[Privacy]):
+    preview = awaited(Privacy.preview)
+    request = awaited(Privacy.request)
+    approve = awaited(Privacy.approve)
+    reject = awaited(Privacy.reject)
+    execute = awaited(Privacy.execute)
+    restore = awaited(Privacy.restore)
+    erase = awaited(Privacy.erase)
+    get = awaited(Privacy.get)
+    list = awaited(Privacy.list)
+    receipt = awaited(Privacy.receipt)
+    hold = awaited(Privacy.hold)
+    release = awaited(Privacy.release)
+    holds = awaited(Privacy.holds)
+    export_link = awaited(Privacy.export_link)
+    export = streamed(Privacy.export)
 
 
 class AsyncTemplates(Twin[Templates]):
@@ -147,6 +169,7 @@ class AsyncReticent(Twin[Reticent]):
         self.tags = AsyncTags(store.tags, threads)
         self.keys = AsyncKeys(store.keys, threads)
         self.audit = AsyncAudit(store.audit, threads)
+        self.privacy = AsyncPrivacy(store.privacy, threads)
         self.debug = AsyncDebug(store.debug, threads)
         self.jobs = AsyncJobs(store.jobs, threads)
         self.templates = AsyncTemplates(store.templates, threads)

@@ -41,6 +41,8 @@ CREATE TABLE agents (
     retention_days integer,
     confidence_floor double precision,
     retention_tier text,  -- 'auto', or one fixed tier
+    framework text,
+    data_region text,
     PRIMARY KEY (tenant, id)
 );
 
@@ -122,6 +124,17 @@ CREATE TABLE keys (
     PRIMARY KEY (tenant, id)
 );
 CREATE UNIQUE INDEX ON keys (login) WHERE revoked_at IS NULL;
+
+-- Legal holds. Nothing of a subject that has one expires or is purged.
+CREATE TABLE holds (
+    tenant text NOT NULL,
+    id uuid NOT NULL DEFAULT gen_random_uuid(),
+    subject_kind text NOT NULL CHECK (subject_kind IN ('user', 'agent', 'project', 'chat')),
+    subject text NOT NULL,
+    reason text NOT NULL,
+    placed_at timestamptz NOT NULL DEFAULT _now(),
+    PRIMARY KEY (tenant, id)
+);
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _user_named');
 CALL _seal();

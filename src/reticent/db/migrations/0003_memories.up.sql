@@ -54,7 +54,8 @@ CREATE TABLE memories (
     lapses_at timestamptz,
     restored_at timestamptz,
     forgotten_at timestamptz,
-    -- The earliest of its own and its sources' lapse; -infinity once any of them is forgotten.
+    erased_at timestamptz,  -- by an erasure whose purge is yet to come
+    -- The earliest of its own and its sources' lapse; -infinity once any of them is forgotten or erased.
     hidden_from timestamptz NOT NULL,
     id uuid NOT NULL,
     forked_from uuid,  -- the memory of which this is a branch's copy, and whose id it goes by
@@ -167,7 +168,7 @@ BEGIN
     END IF;
     space := _space(wanted);
     lapses_at := CASE WHEN m.replaced_at IS NULL THEN (_lapse(m)).at END;
-    hidden_from := CASE WHEN m.forgotten_at IS NULL THEN coalesce(lapses_at, 'infinity') ELSE '-infinity' END;
+    hidden_from := CASE WHEN m.forgotten_at IS NULL AND m.erased_at IS NULL THEN coalesce(lapses_at, 'infinity') ELSE '-infinity' END;
     IF sources = '{}' THEN
         RETURN;
     END IF;

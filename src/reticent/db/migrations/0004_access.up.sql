@@ -235,7 +235,7 @@ BEGIN
     PERFORM FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant ORDER BY version FOR UPDATE;
     PERFORM set_config('reticent.held', '', true);
     PERFORM set_config('reticent.held', ARRAY[memory_id]::text, true) FROM memories m
-    WHERE id = memory_id AND replaced_at IS NULL AND CASE WHEN to_change
+    WHERE id = memory_id AND replaced_at IS NULL AND erased_at IS NULL AND CASE WHEN to_change
         THEN _may_change(m, _acting(), _readable()) AND hidden_from > _now() ELSE _may_forget(m, _acting(), _readable()) END;
     RETURN FOUND;
 END $$;

@@ -112,6 +112,24 @@ RETURN (
     FROM (VALUES (0::float8, NULL::interval), (0.01, '168 hours'), (0.02, '24 hours')) boost (lately, lasting)
     WHERE lately = 0 OR age.last_used_at IS NOT NULL);
 
+CREATE FUNCTION _hold_on(m memories) RETURNS uuid LANGUAGE sql STABLE
+RETURN (SELECT id FROM holds WHERE tenant = m.tenant AND (subject_kind, subject) IN (
+    ('user', m.user_id), ('agent', m.agent_id), ('project', m.project_id), ('chat', m.chat_id)) LIMIT 1);
+
+-- Whether a legal hold covers it, or anything that would be purged with it.
+CREATE FUNCTION _is_under_hold(m memories) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM holds WHERE tenant = m.tenant) THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (
+        SELECT FROM unnest(_with_descendants(m.tenant, ARRAY[m.id])) going, LATERAL (
+            SELECT FROM memories d WHERE d.id = going AND d.tenant = m.tenant AND _hold_on(d) IS NOT NULL OFFSET 0) kept);
+END $$;
+
+CREATE FUNCTION _refuse_for_hold(hold uuid) RETURNS void LANGUAGE sql STABLE STRICT
+RETURN _fail('Conflict', 'The legal hold %s covers memories that this would purge, so they are kept. Release the hold first.', hold::text);
+
 -- When a memory expires, and how long it can be restored after that. Null unless someone asked.
 CREATE FUNCTION _lapse(m memories, OUT at timestamptz, OUT grace interval) LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -150,6 +168,10 @@ BEGIN
     -- A rule that reaches old memories ends them when it is made, so that their grace is not over already.
     IF at <= _now() AND at IS DISTINCT FROM m.expires_at THEN
         at := least(m.expires_at, CASE WHEN m.lapses_at <= _now() THEN m.lapses_at ELSE _now() END);
+    END IF;
+    -- A legal hold stops expiry, and revives nothing.
+    IF at IS NOT NULL AND _hold_on(m) IS NOT NULL THEN
+        at := CASE WHEN m.lapses_at <= _now() AND (m.restored_at >= m.lapses_at) IS NOT TRUE THEN m.lapses_at END;
     END IF;
 END $$;
 

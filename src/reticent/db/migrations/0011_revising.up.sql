@@ -124,11 +124,13 @@ BEGIN
     RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
 END $$;
 
--- When a hidden memory stops being restorable, and is purged.
+-- When a hidden memory stops being restorable, and is purged. Null while a legal hold puts that off.
 CREATE FUNCTION _purge_time(latest memories) RETURNS timestamptz
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
-RETURN least(latest.forgotten_at + interval '720 hours',
-             CASE WHEN latest.lapses_at <= _now() THEN latest.lapses_at + (_lapse(latest)).grace END);
+RETURN (
+    SELECT due FROM least(latest.forgotten_at + interval '720 hours',
+                          CASE WHEN latest.lapses_at <= _now() THEN latest.lapses_at + (_lapse(latest)).grace END) due
+    WHERE CASE WHEN due <= _now() THEN NOT _is_under_hold(latest) ELSE true END);
 
 -- Forgets or restores a memory of the project, which the caller holds, for one branch alone.
 CREATE FUNCTION _set_forgotten_in_branch(memory_id uuid, f _filter, forgetting boolean) RETURNS void

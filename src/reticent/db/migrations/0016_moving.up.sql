@@ -43,6 +43,9 @@ DECLARE
     of_staying bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, staying)));
     ids uuid[];
 BEGIN
+    PERFORM _fail('Conflict', 'The erasure %s of one of these users is still open, and would take the other along. Finish, reject or restore it first.', id::text)
+    FROM erasures WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying)
+      AND status NOT IN ('rejected', 'restored', 'purged');
     WITH changed AS (UPDATE memories SET user_id = staying WHERE user_id = leaving AND tenant = tenant_id RETURNING id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
     INSERT INTO members SELECT tenant, project_id, staying FROM members WHERE tenant = tenant_id AND user_id = leaving
@@ -52,6 +55,9 @@ BEGIN
     UPDATE events SET user_id = staying WHERE user_id = leaving AND space = ANY (_indexed_spaces(tenant_id));
     UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE holds SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
+    UPDATE erasures SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
+    DELETE FROM exports WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying);
     UPDATE keys SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE pseudonyms SET id = staying, is_current = false WHERE tenant = tenant_id AND kind = 'user' AND id = leaving;
     UPDATE users SET goal = (SELECT goal FROM users WHERE tenant = tenant_id AND id = leaving)
@@ -87,6 +93,8 @@ BEGIN
     FROM unnest(wanted) missing WHERE missing NOT IN (SELECT unnest(ids));
     PERFORM _fail('Conflict', 'The project %L has the branch %L, which rests on its memories. Merge or drop that first.', origin, name)
     FROM branches WHERE tenant = tenant_id AND project_id = origin;
+    PERFORM _fail('Conflict', 'The legal hold %s is on the project %L, and its memories would leave it. Release the hold first.', id::text, origin)
+    FROM holds WHERE (tenant, subject_kind, subject) = (tenant_id, 'project', origin);
     SELECT array_agg(entry), array_agg(space) INTO old_entries, old_spaces FROM memories
     WHERE id IN (SELECT unnest(affected)) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now();
     UPDATE memories SET project_id = destination WHERE id = ANY (ids) AND tenant = tenant_id AND project_id = origin;
@@ -115,7 +123,7 @@ BEGIN
     FOREACH name IN ARRAY '{postings,entries,tallies,events,memories}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING its_spaces;
     END LOOP;
-    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,access_log,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
+    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,rate_windows,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;
     END LOOP;
 END $$;

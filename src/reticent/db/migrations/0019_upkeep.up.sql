@@ -47,6 +47,7 @@ DECLARE
     ids uuid[];
     gone uuid[];
 BEGIN
+    PERFORM _refuse_for_hold(_hold_on(m)) FROM memories m WHERE entry = ANY (versions);
     WITH hidden AS (UPDATE memories SET hidden_from = '-infinity' WHERE entry = ANY (versions) RETURNING id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM hidden;
     PERFORM _reindex(tenant_id, ids, _now());
@@ -98,6 +99,8 @@ BEGIN
         SELECT id FROM memories m WHERE tenant = tenant_id AND hidden_from < 'infinity' AND hidden_from <= _now()
           AND replaced_at IS NULL AND _purge_time(m) <= _now() LIMIT most FOR UPDATE));
     DELETE FROM rate_windows WHERE tenant = tenant_id AND ends_at <= _now();
+    DELETE FROM tombstones WHERE tenant = tenant_id AND until <= _now();
+    DELETE FROM exports WHERE tenant = tenant_id AND expires_at <= _now();
 END $$;
 
 CREATE FUNCTION _latest_in(tenant_id text) RETURNS SETOF memories LANGUAGE sql STABLE
@@ -179,8 +182,8 @@ BEGIN
     END IF;
     SELECT * INTO last FROM memories WHERE id = ANY (sources) AND replaced_at IS NULL ORDER BY valid_from DESC LIMIT 1;
     PERFORM _purge(tenant_id, ARRAY(
-        SELECT id FROM memories WHERE thread = last.thread AND space = last.space AND kind = 'summary' AND version = 1
-          AND replaced_at IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));
+        SELECT id FROM memories old WHERE thread = last.thread AND space = last.space AND kind = 'summary' AND version = 1
+          AND replaced_at IS NULL AND erased_at IS NULL AND _hold_on(old) IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));
     m := jsonb_populate_record(m, jsonb_build_object(
         'entry', nextval('entry_numbers'), 'id', gen_random_uuid(), 'version', 1, 'is_cold', false, 'kind', 'summary',
         'tenant', tenant_id, 'thread', last.thread, 'session', last.session, 'visibility', last.visibility,

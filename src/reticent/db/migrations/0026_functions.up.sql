@@ -161,14 +161,16 @@ BEGIN
     RETURN id;
 END $$;
 
--- For the database's owner to schedule, where no Reticent process runs: expiry and purging, in every tenant.
+-- For the database's owner to schedule, where no Reticent process runs: expiry, purging and due erasures, in every tenant.
 CREATE FUNCTION upkeep() RETURNS TABLE (tenant text, expired integer, purged integer)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     batch record;
+    by jsonb;
+    erasure uuid;
 BEGIN
     PERFORM _add_log_partition(_now()), _add_log_partition(_now() + interval '1 month');
-    FOR tenant IN SELECT DISTINCT s.tenant FROM spaces s ORDER BY 1 LOOP
+    FOR tenant IN SELECT s.tenant FROM spaces s UNION SELECT e.tenant FROM erasures e ORDER BY 1 LOOP
         expired := 0;
         purged := 0;
         LOOP
@@ -176,6 +178,11 @@ BEGIN
             EXIT WHEN batch.expired + batch.purged = 0;
             expired := expired + batch.expired;
             purged := purged + batch.purged;
+        END LOOP;
+        by := jsonb_build_object('tenant', tenant, 'credential', 'database');
+        FOR erasure IN SELECT _purges_due(tenant) LOOP
+            PERFORM _begin_purge(by, erasure);
+            purged := purged + (SELECT memories + derived FROM _finish_purge(by, erasure));
         END LOOP;
         RETURN NEXT;
     END LOOP;

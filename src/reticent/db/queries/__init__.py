@@ -8,11 +8,12 @@ from importlib.resources import files
 from reticent.model.credentials import Key
 from reticent.model.directory import Agent
 from reticent.model.memory import Memory
+from reticent.model.privacy import Erasure, Hold
 from reticent.model.timeline import Branch, Link
 
 _STORED_AS_ID = {"user", "agent", "project", "chat"}
 # A statement writes {memory} for the columns of a Memory, in its order, and likewise for the others.
-_RECORDS = (Memory, Key, Agent, Link, Branch)
+_RECORDS = (Memory, Key, Agent, Link, Branch, Erasure, Hold)
 
 
 def named(name: str) -> bytes:

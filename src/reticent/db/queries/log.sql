@@ -1,7 +1,11 @@
 -- A crash of PostgreSQL may lose the last moment's rows. Waiting for the disk would double a recall's time.
 
 -- log --
-SELECT reticent._log(%(scope)s, %(facts)s), set_config('synchronous_commit', 'off', true)
+SELECT reticent._log(%(scope)s, %(facts)s), (SELECT erasures FROM reticent.compliance_heads WHERE tenant = %(tenant)s),
+       set_config('synchronous_commit', 'off', true)
+
+-- erasure_counts --
+SELECT tenant, erasures FROM reticent.compliance_heads WHERE tenant = ANY (%(tenants)s::text[])
 
 -- log_page --
 SELECT number, at, operation, outcome, degraded, credential, user_pseudonym, agent, project, chat_pseudonym, area,

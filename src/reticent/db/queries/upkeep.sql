@@ -6,7 +6,9 @@ SELECT job, started_at, finished_at, counts, failures, error FROM reticent.job_r
 
 -- A job that has never run waits for its first time after the tenant's first write. One that fails waits longer each time.
 -- tenants_due --
-SELECT t.tenant FROM (SELECT tenant, min(created_at) AS began FROM reticent.spaces GROUP BY tenant) t
+SELECT t.tenant FROM (
+    SELECT tenant, min(created_at) AS began
+    FROM (SELECT tenant, created_at FROM reticent.spaces UNION ALL SELECT tenant, requested_at FROM reticent.erasures) used GROUP BY tenant) t
 LEFT JOIN reticent.job_runs r ON r.tenant = t.tenant AND r.job = %(job)s
 WHERE coalesce(r.succeeded_at, t.began) < %(due_at)s AND NOT reticent._is_scratch(t.tenant)
   AND (r.leased_until > reticent._now()) IS NOT TRUE

@@ -1,0 +1,92 @@
+-- The compliance log: append-only, and chained by hashes. It holds pseudonyms, fixed words and numbers, and no text.
+SET LOCAL search_path = reticent, pg_temp;
+
+-- TEMP
+ALTER TABLE pseudonyms DROP CONSTRAINT pseudonyms_kind_check;
+-- For 30 days after a purge, a call that was under way, or one that checks the result, must not link the name to a new
+-- pseudonym. A mark has 16 bits, so it fits one name in 65,536 and identifies no one.
+CREATE TABLE tombstones (
+    tenant text NOT NULL,
+    mark integer NOT NULL,
+    until timestamptz NOT NULL
+);
+CREATE INDEX ON tombstones (tenant, mark);
+
+CREATE FUNCTION _tombstone(kind text, name text) RETURNS integer LANGUAGE sql IMMUTABLE RETURN hashtext(kind || ':' || name) & 65535;
+
+CREATE OR REPLACE FUNCTION _pseudonym(tenant_id text, wanted_kind text, name text) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = reticent, pg_temp AS $$
+DECLARE
+    found_pseudonym text;
+    is_back boolean;
+BEGIN
+    LOOP
+        SELECT pseudonym INTO found_pseudonym FROM pseudonyms
+        WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND is_current;
+        EXIT WHEN FOUND;
+        IF EXISTS (SELECT FROM tombstones WHERE tenant = tenant_id AND mark = _tombstone(wanted_kind, name) AND until > _now()) THEN
+            EXECUTE format('SELECT EXISTS (SELECT FROM %I WHERE tenant = $1 AND id = $2)', wanted_kind || 's') INTO is_back USING tenant_id, name;
+            IF NOT is_back THEN
+                RETURN left(wanted_kind, 1) || '_erased';
+            END IF;
+        END IF;
+        INSERT INTO pseudonyms
+        VALUES (tenant_id, left(wanted_kind, 1) || '_' || right(gen_random_uuid()::text, 12), wanted_kind, name)
+        ON CONFLICT DO NOTHING;
+    END LOOP;
+    RETURN found_pseudonym;
+END $$;
+-- END TEMP
+
+CREATE TABLE compliance_log (
+    tenant text NOT NULL,
+    number bigint NOT NULL,  -- from 1 in each tenant, without a gap
+    at timestamptz NOT NULL,
+    action text NOT NULL,
+    credential text NOT NULL,
+    actor text,  -- the pseudonym of the credential's user
+    subject text,  -- a pseudonym, as is `object`
+    object text,
+    reference uuid,  -- of an erasure, a hold, an export or a key
+    framework text,
+    details json NOT NULL,  -- not jsonb, since the hash is of its text
+    hash bytea NOT NULL,
+    PRIMARY KEY (tenant, number)
+);
+CREATE TRIGGER no_change BEFORE UPDATE OR DELETE ON compliance_log FOR EACH ROW EXECUTE FUNCTION _refuse_change();
+CREATE TRIGGER no_truncation BEFORE TRUNCATE ON compliance_log EXECUTE FUNCTION _refuse_change();
+
+-- Where each chain ends. Writers take turns on its row.
+CREATE TABLE compliance_heads (
+    tenant text PRIMARY KEY,
+    number bigint NOT NULL DEFAULT 0,
+    hash bytea NOT NULL DEFAULT '',
+    erasures bigint NOT NULL DEFAULT 0  -- a process that sees this change drops its caches
+);
+
+-- `by` has the tenant, the credential and its user. `facts` has the other columns, but names the subject and the
+-- object as [kind, id]. privacy/chain.py checks the hash with code of its own.
+CREATE FUNCTION _attest(by jsonb, action text, facts jsonb) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    tenant_id text := by->>'tenant';
+    head compliance_heads;
+    entry compliance_log;
+BEGIN
+    entry.actor := _pseudonym(tenant_id, 'user', by->>'user');
+    entry.subject := coalesce(facts->>'pseudonym', _pseudonym(tenant_id, facts->'subject'->>0, facts->'subject'->>1));
+    entry.object := _pseudonym(tenant_id, facts->'object'->>0, facts->'object'->>1);
+    INSERT INTO compliance_heads AS h (tenant) VALUES (tenant_id)
+    ON CONFLICT (tenant) DO UPDATE SET number = h.number RETURNING * INTO head;
+    entry := (tenant_id, head.number + 1, _now(), action, by->>'credential', entry.actor, entry.subject, entry.object,
+              (facts->>'reference')::uuid, facts->>'framework', coalesce(facts->'details', '{}')::json, NULL::bytea);
+    SELECT sha256(head.hash || convert_to(string_agg(coalesce(octet_length(field) || ':' || field, '-'), '' ORDER BY place), 'UTF8'))
+    INTO entry.hash FROM unnest(ARRAY[
+        tenant_id, entry.number::text, (extract(epoch FROM entry.at) * 1000000)::bigint::text, action, entry.credential, entry.actor,
+        entry.subject, entry.object, entry.reference::text, entry.framework, entry.details::text]) WITH ORDINALITY fields (field, place);
+    INSERT INTO compliance_log VALUES (entry.*);
+    UPDATE compliance_heads SET number = entry.number, hash = entry.hash,
+        erasures = erasures + (action IN ('erasure.execute', 'erasure.purge'))::integer
+    WHERE tenant = tenant_id;
+END $$;
+
+CALL _seal();

@@ -1,0 +1,128 @@
+"""Routes for erasure, legal holds and exports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from reticent.client import operating
+from reticent.http.guard import Store, guarded_router
+from reticent.http.shapes import InQuery, Items, PathId
+from reticent.model.checking import Input
+from reticent.model.export_files import MEDIA_TYPES
+from reticent.model.fields import Flag
+from reticent.model.memory import Page
+from reticent.model.privacy import (
+    Erasure,
+    ErasurePreview,
+    ErasureQuery,
+    ErasureRequest,
+    ExportFormat,
+    ExportRequest,
+    Hold,
+    HoldRequest,
+    Receipt,
+    Selection,
+)
+
+router = guarded_router("privacy")
+downloads = APIRouter(prefix="/v1", tags=["privacy"])
+
+
+class Execution(Input):
+    immediately: Flag = False
+
+
+@dataclass
+class SignedLink:
+    url: str
+    path: str
+    expires_at: datetime
+
+
+@router.post("/erasures/preview")
+def preview_erasure(store: Store, body: Selection) -> ErasurePreview:
+    """Count what an erasure would take."""
+    return store.privacy.preview(**body.given())
+
+
+@router.post("/erasures", status_code=201)
+def request_erasure(store: Store, body: ErasureRequest) -> Erasure:
+    """Ask for an erasure. Nothing goes until another credential approves it, and it is executed."""
+    return store.privacy.request(**body.given())
+
+
+@router.get("/erasures")
+def list_erasures(store: Store, query: InQuery[ErasureQuery]) -> Page[Erasure]:
+    return store.privacy.list(**query.given())
+
+
+@router.get("/erasures/{id}")
+def get_erasure(store: Store, id: PathId) -> Erasure:
+    return store.privacy.get(id)
+
+
+@router.post("/erasures/{id}/approve")
+def approve_erasure(store: Store, id: PathId) -> Erasure:
+    return store.privacy.approve(id)
+
+
+@router.post("/erasures/{id}/reject")
+def reject_erasure(store: Store, id: PathId) -> Erasure:
+    return store.privacy.reject(id)
+
+
+@router.post("/erasures/{id}/execute")
+def execute_erasure(store: Store, id: PathId, body: Execution | None = None) -> Erasure:
+    """Hide all that it takes. That is purged after 30 days, or `immediately`."""
+    return store.privacy.execute(id, immediately=bool(body and body.immediately))
+
+
+@router.post("/erasures/{id}/restore")
+def restore_erasure(store: Store, id: PathId) -> Erasure:
+    return store.privacy.restore(id)
+
+
+@router.get("/erasures/{id}/receipt")
+def erasure_receipt(store: Store, id: PathId) -> Receipt:
+    return store.privacy.receipt(id)
+
+
+@router.post("/holds", status_code=201)
+def place_hold(store: Store, body: HoldRequest) -> Hold:
+    """Until it is released, nothing of the subject expires or is purged."""
+    return store.privacy.hold(**body.given())
+
+
+@router.get("/holds")
+def list_holds(store: Store) -> Items[Hold]:
+    return Items(store.privacy.holds())
+
+
+@router.delete("/holds/{id}")
+def release_hold(store: Store, id: PathId) -> Hold:
+    return store.privacy.release(id)
+
+
+@router.post("/exports", status_code=201)
+def make_export_link(request: Request, store: Store, body: ExportRequest) -> SignedLink:
+    """Make a link that needs no key. It lasts 7 days, and ends with an erasure of its subject."""
+    link = store.privacy.export_link(**body.given())
+    return SignedLink(str(request.base_url).rstrip("/") + link.path, link.path, link.expires_at)
+
+
+@downloads.get("/exports/{id}", response_class=StreamingResponse)
+def download_export(request: Request, id: str, expires: str = "", signature: str = "") -> StreamingResponse:
+    """Stream the export, as things stand now."""
+    return attachment(*operating.download(request.app.state.store, id, expires, signature))
+
+
+def attachment(form: ExportFormat, pieces: Iterator[bytes]) -> StreamingResponse:
+    headers = {
+        "Content-Disposition": f'attachment; filename="reticent-export.{form}"',
+        "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPES[form])
