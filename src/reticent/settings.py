@@ -11,6 +11,7 @@ from reticent.model.checking import refusal, unknown_name
 from reticent.model.errors import InvalidInput
 from reticent.model.fields import Amount, Id, Label, ModelTier, Text
 from reticent.model.policy import TASK_TYPES
+from reticent.model.redaction import KINDS, Hideable
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
@@ -48,6 +49,10 @@ def _second_source(value: object) -> object:
 
 def _listed(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _hideable(value: object) -> object:
+    return list(KINDS) if value in ("all", ["all"]) else _listed(value)
 
 
 class Settings(BaseSettings):
@@ -118,6 +123,10 @@ class Settings(BaseSettings):
         False, description="Let the model draw facts from new messages, and write summaries."
     )
     extract_instructions: Text | None = Field(None, description="What is worth keeping, in your own words.")
+    redact_stored: Annotated[list[Hideable], NoDecode, BeforeValidator(_hideable)] = Field(
+        [],
+        description="The kinds of thing to hide in text before it is stored, separated by commas, or `all`.",
+    )
     jwt_secret: SecretStr | None = Field(
         None, min_length=32, description="Accept HS256 tokens signed with this."
     )

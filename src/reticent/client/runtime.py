@@ -14,13 +14,16 @@ from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
 from reticent.db.kept import Kept
 from reticent.db.sketches import Sketches
+from reticent.db.user_names import UserNames
 from reticent.model.access import Access
 from reticent.model.credentials import USUAL_RIGHTS, Credential
+from reticent.model.drafts import Draft
 from reticent.model.errors import Conflict, DatabaseDown, Unauthenticated
 from reticent.model.policy import Policies
 from reticent.model.prices import BUILT_IN, Price
-from reticent.model.redaction import Redactor
+from reticent.model.redaction import Names, Redactor, storing
 from reticent.model.tokens import Tokenizer
+from reticent.monitoring import redacting
 from reticent.prompt.building import OwnLayer
 from reticent.providers import tokenizer
 from reticent.providers.chat import Models
@@ -67,7 +70,9 @@ class Runtime:
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
         self.access_log = AccessLog(self._database, self.drop_caches)
-        self.watchers: list[Callable[[Access], object]] = []
+        self.names = UserNames(self._database, self.background.start)
+        redacting.draw_on(self.names)
+        self.watchers: list[Callable[[Access], object]] = [self._meet_subject]
         self._any_model = any_model
         self._lock = threading.Lock()
         self._is_open = False
@@ -83,6 +88,7 @@ class Runtime:
             if not self._is_open:
                 migrate.migrate(self._database)
                 self._check_model()
+                self.names.keep_fresh(self.settings.tenant)
                 self._is_open = True
 
     @property
@@ -104,6 +110,7 @@ class Runtime:
                 self._verified.put(key, None, 0, time.monotonic())
             raise
         self._verified.put(key, (credential, time.monotonic()), 0, time.monotonic())
+        self.keep_names_fresh(credential.tenant)
         return credential
 
     def prices(self, tenant: str) -> Mapping[str, Price]:
@@ -134,7 +141,27 @@ class Runtime:
         return thread is not None
 
     def redactor(self, tenant: str) -> Redactor:
-        return Redactor()
+        """Return one for every kind, with the tenant's users as they are now. It costs one query."""
+        return self.names.redactor(tenant)
+
+    def redacted(self, tenant: str, drafts: list[Draft], user: str | None = None) -> list[Draft]:
+        """Return these as `redact_stored` wants them stored. Every write of content goes through this.
+
+        `user` is the writer, who like the drafts' own users may not be in the database yet.
+        """
+        if not (kinds := self.settings.redact_stored):
+            return drafts
+        known = []
+        if "name" in kinds:
+            self.open()
+            writers = {user, *(draft.get("user") for draft in drafts)}
+            known = [self.names.current(tenant), Names(name for name in writers if name)]
+        redactor = Redactor._knowing(known, kinds)
+        return [storing.redacted(draft, redactor) for draft in drafts]
+
+    def keep_names_fresh(self, tenant: str) -> None:
+        if self._is_open:
+            self.names.keep_fresh(tenant)
 
     def drop_caches(self) -> None:
         """After an erasure, in any process."""
@@ -142,6 +169,7 @@ class Runtime:
             kept.clear()
         if self.results is not None:
             self.results.kept.clear()
+        self.names.drop()
 
     def close(self) -> None:
         self._is_open = True
@@ -149,6 +177,11 @@ class Runtime:
         self._database.close()
         self.embedding.close()
         self.models.close()
+        redacting.stop_drawing_on(self.names)
+
+    def _meet_subject(self, access: Access) -> None:
+        if access.subject_kind == "user":
+            self.names.meet(access.subject)
 
     def _verified_now(self, bearer: str) -> Credential:
         if bearer.startswith(keys.PREFIX) or self._tokens is None:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from psycopg import sql
 
+from reticent.db import user_names
 from reticent.db.database import Connection, Database, Row, run
 from reticent.model.errors import ReticentError, public_name
 
@@ -77,16 +78,18 @@ class JobRun:
         if not (claimed := self._own("claim_job", due_at=unless_done_since)):
             return None
         self.last_success = claimed[0][0]
+        names = user_names.of(self.database)
+        names.keep_fresh(self.tenant)
         try:
             counts = work(self)
         except Exception as error:
             if isinstance(error, Interrupted):
                 self._own("release_job")
                 return None
+            cause = public_name(error)
             # Only our own errors are known to quote no text.
-            cause = (
-                f"{public_name(error)}: {error}" if isinstance(error, ReticentError) else public_name(error)
-            )
+            if isinstance(error, ReticentError):
+                cause += f": {names.redactor(self.tenant).text(str(error))}"
             self._own("end_job", counts=None, error=cause)
             raise
         except BaseException:

@@ -23,7 +23,7 @@ from reticent.model.answers import (
 )
 from reticent.model.completions import Completion, ProxyOptions
 from reticent.model.drafts import DEFAULT_SESSION, Message
-from reticent.model.errors import DatabaseDown, InvalidInput, MemoryOff
+from reticent.model.errors import DatabaseDown, InvalidInput, LimitExceeded, MemoryOff
 from reticent.model.fields import Moment, storable
 from reticent.model.memory import Memory
 from reticent.model.replies import Reply
@@ -116,7 +116,7 @@ class Answering(Part):
                     else "X-Reticent-Visibility is only for a request with no user and no chat. Leave it out."
                 )
             wanted = Prompting.of(options.model_dump(exclude={"visibility", "store"}))
-            history = frozenset(storable(message.text) for message in request.messages)
+            history = self._as_stored([storable(message.text) for message in request.messages])
             # A question stands at the end of a long text.
             query = storable(request.query[-limits.QUERY_CHARACTERS :])
             built = exchange.begin(access, query, wanted, options.store, history)
@@ -124,6 +124,9 @@ class Answering(Part):
             said, digest = request.drafts(options.session, with_history=not stored)
             # An earlier answer that the client sends again may be repeated, so this one rests on it too.
             earlier = [one.id for one in stored if one.derived_from and one.text in history][-1:]
+            if settings.redact_stored and any(message.role == "assistant" for message in request.messages):
+                # Redaction may have changed it in a way that it would not today.
+                earlier = list({*earlier, *[one.id for one in stored if one.derived_from][-1:]})
             body = request.passed_on(built.prompt.system)
             longest = request.max_completion_tokens or request.max_tokens
             if longest is None and options.budget is not None:
@@ -144,6 +147,13 @@ class Answering(Part):
                 ref_of=ref_of,
             )
         return exchange
+
+    def _as_stored(self, texts: list[str]) -> frozenset[str]:
+        """Return the texts, and what redaction would have stored for them."""
+        forms = set(texts)
+        with suppress(DatabaseDown, LimitExceeded):
+            forms.update(draft["text"] for draft in self._redacted([{"text": text} for text in texts]))
+        return frozenset(forms)
 
     def _stored_in(self, session: str) -> list[Memory]:
         with suppress(MemoryOff, DatabaseDown):

@@ -30,6 +30,7 @@ class Part:
         self._caller = caller
         self._runtime = caller.runtime
         self._asker = asker
+        self._meeting = self._runtime.names.meet(asker.named("user"))
 
     def __repr__(self) -> str:
         named = (f"{name}={value!r}" for name, value in self._asker.fields if value is not None)
@@ -38,10 +39,17 @@ class Part:
     def _doing(
         self, operation: str, right: Right, *, quietly: bool = False
     ) -> AbstractContextManager[Access]:
+        self._runtime.keep_names_fresh(self._asker.tenant)
         return self._caller.doing(operation, right, asker=self._asker, quietly=quietly)
+
+    def _redacted(self, drafts: list[Draft]) -> list[Draft]:
+        return self._runtime.redacted(self._asker.tenant, drafts, self._asker.named("user"))
 
     def _store_messages(self, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
         runtime, extract = self._runtime, self._runtime.settings.extract_facts
+        # Held until the write has ended.
+        _meeting = runtime.names.meet(*{draft.get("user") for draft in drafts})
+        drafts = self._redacted(drafts)
         stored = self._embedding_after(
             lambda pipeline: memories.write(
                 runtime.database, self._asker, drafts, batch_name, pipeline.start, extract

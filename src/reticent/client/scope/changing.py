@@ -43,7 +43,8 @@ class Changing(Part):
         """
         given = {name: value for name, value in own_arguments(locals()).items() if name != "id"}
         with self._doing("detach" if detach else "revise", "write") as access:
-            return self._change(access, "revise", id, changes=Revision.of(given).changes())
+            [changes] = self._redacted([Revision.of(given).changes()])
+            return self._change(access, "revise", id, changes=changes)
 
     def revert(self, id: str, *, version: int | None = None) -> Memory:
         """Undo the last revision, or go back to this version. It comes back whole, as a new one."""

@@ -97,6 +97,7 @@ class Planning(Part):
         with self._doing(operation, "write") as access:
             access.memory_ids = [id := checked_memory_id(id)]
             link = LinkFields.of(fields, named="The link")
+            link = link.model_copy(update=self._redacted([{"url": link.url}])[0])
             return links.set_link(self._runtime.database, self._asker, id, link, operation == "link")
 
 

@@ -42,9 +42,9 @@ class Reviewing(Part):
         with self._doing(verdict, "write") as access:
             self._asker.credential.require("read")
             access.subject = id = checked(MemoryId, id, "id")
-            written = reviews.judge(
-                self._runtime.database, self._asker, id, verdict == "approve", Approval.of(how)
-            )
+            approval = Approval.of(how)
+            approval = approval.model_copy(update=self._redacted([{"text": approval.text}])[0])
+            written = reviews.judge(self._runtime.database, self._asker, id, verdict == "approve", approval)
             if written:
                 self._runtime.queue(self._asker.tenant).release()
                 self._runtime.catch_up(self._asker.tenant)

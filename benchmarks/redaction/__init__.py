@@ -1,0 +1,1 @@
+"""What redaction misses, what it wrongly hides, and how its time grows."""

@@ -1,0 +1,54 @@
+"""What redaction adds to calls, in a tenant of 100,000 users. The variants take turns."""
+
+import logging
+import statistics
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from typing import Any
+
+from benchmarks.bench import say, scratch_server, settle, sql
+from reticent import Reticent
+from reticent.model.redaction import KINDS
+
+_VARIANTS = {
+    "without": [],
+    "default": [],
+    "stored_but_names": [kind for kind in KINDS if kind != "name"],
+    "stored_all": "all",
+}
+
+
+def run() -> dict[str, Any]:
+    say("Timing calls")
+    times = defaultdict(list)
+    with scratch_server() as server, ExitStack() as stack:
+        url = server.database("redaction")
+        Reticent(url).close()
+        sql(
+            url,
+            "INSERT INTO reticent.users SELECT 'default', 'person' || n FROM generate_series(1, 100000) n",
+        )
+        settle(url)
+        stores = {}
+        for name, kinds in _VARIANTS.items():
+            began = time.perf_counter()
+            stores[name] = stack.enter_context(Reticent(url, redact_stored=kinds))
+            times["open", "default"].append(time.perf_counter() - began)
+        # No setting turns the logs' names off, so the baseline has their upkeep taken out.
+        names = stores["without"]._runtime.names
+        names.meet = names.keep_fresh = lambda *_: None
+        logging.getLogger("reticent").setLevel(logging.WARNING)
+        for turn in range(300):
+            order = list(stores)[turn % 4 :] + list(stores)[: turn % 4]
+            for name in order:
+                for call in ("remember", "recall"):
+                    began = time.perf_counter()
+                    getattr(stores[name].scope(user=name), call)(f"The roofers come on day {turn} with tiles")
+                    times[call, name].append(time.perf_counter() - began)
+    medians = {key: 1000 * statistics.median(spent) for key, spent in times.items()}
+    return {"open_ms": medians["open", "default"]} | {
+        call: {"without_ms": medians[call, "without"]}
+        | {name: medians[call, name] / medians[call, "without"] for name in list(_VARIANTS)[1:]}
+        for call in ("remember", "recall")
+    }
