@@ -22,7 +22,7 @@ _NEAR_MISSES = ["a " * count + "b" for count in range(1, 128)]
 
 def _seconds(redactor: Redactor, unit: str, length: int) -> float:
     text = (unit * (length // len(unit) + 1))[:length]
-    return min(timeit.repeat(lambda: redactor.text(text), timer=time.process_time, number=1, repeat=3))
+    return min(timeit.repeat(lambda: redactor.text(text), timer=time.process_time, number=1, repeat=5))
 
 
 def run() -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """What redaction adds to calls, in a tenant of 100,000 users. The variants take turns."""
 
 import logging
+import random
 import statistics
 import time
+import uuid
 from collections import defaultdict
 from contextlib import ExitStack
 from typing import Any
@@ -14,6 +16,7 @@ from reticent.model.redaction import KINDS
 _VARIANTS = {
     "without": [],
     "default": [],
+    "logging_each_call": [],
     "stored_but_names": [kind for kind in KINDS if kind != "name"],
     "stored_all": "all",
 }
@@ -38,13 +41,13 @@ def run() -> dict[str, Any]:
         # No setting turns the logs' names off, so the baseline has their upkeep taken out.
         names = stores["without"]._runtime.names
         names.meet = names.keep_fresh = lambda *_: None
-        logging.getLogger("reticent").setLevel(logging.WARNING)
         for turn in range(300):
-            order = list(stores)[turn % 4 :] + list(stores)[: turn % 4]
-            for name in order:
+            for name in random.Random(turn).sample(list(stores), len(stores)):
+                logging.getLogger("reticent").setLevel("INFO" if name == "logging_each_call" else "WARNING")
                 for call in ("remember", "recall"):
                     began = time.perf_counter()
-                    getattr(stores[name].scope(user=name), call)(f"The roofers come on day {turn} with tiles")
+                    scope = stores[name].scope(user=name, request_id=str(uuid.uuid4()))
+                    getattr(scope, call)(f"The roofers come on day {turn} with tiles")
                     times[call, name].append(time.perf_counter() - began)
     medians = {key: 1000 * statistics.median(spent) for key, spent in times.items()}
     return {"open_ms": medians["open", "default"]} | {

@@ -64,8 +64,8 @@ def names_in(text: str, known: Sequence[Names]) -> Iterator[Span]:
 
 
 def _by_words(text: str, known: Sequence[Names]) -> Iterator[Span]:
-    matches = list(_WORD.finditer(text))
-    words = tuple(_folded(match[0]) for match in matches)
+    words = tuple(map(_folded, _WORD.findall(text)))
+    spans: list[Span] = []
     hashes = list(map(hash, words))
     distinct = set(hashes)
     for names in known:
@@ -74,7 +74,8 @@ def _by_words(text: str, known: Sequence[Names]) -> Iterator[Span]:
         for at in (at for at, word in enumerate(hashes) if word in first_words):
             for count in range(min(_MOST_WORDS, len(words) - at), 0, -1):
                 if length := names._lengths.get(hash(words[at : at + count])):
-                    yield matches[at].start(), matches[min(at + length, len(words)) - 1].end()
+                    spans = spans or [match.span() for match in _WORD.finditer(text)]
+                    yield spans[at][0], spans[min(at + length, len(words)) - 1][1]
                     break
 
 
