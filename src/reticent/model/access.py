@@ -38,6 +38,7 @@ class Access:
     source: str
     outcome: str = "ok"
     degraded: str | None = None
+    cached: bool = False
     subject: str | None = None
     subject_kind: str | None = None
     memory_ids: list[str] = field(default_factory=list)
@@ -82,6 +83,7 @@ class Access:
         self.scores += [hit.score for hit in hits]
         self.uses = len(hits) if as_uses else 0
         self.degraded = hits.degraded or None
+        self.cached |= hits.cached
         if hits.skipped:
             self.outcome = "skipped"
         return hits

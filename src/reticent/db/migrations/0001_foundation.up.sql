@@ -67,14 +67,14 @@ CREATE FUNCTION _pgvector_schema() RETURNS text LANGUAGE sql STABLE
 RETURN (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector');
 
 -- Roles belong to the whole server, so each owner gets its own: a shared one would join their databases.
--- Reads and writes run as the scope role. Database logins are members of the caller role.
+-- Reads and writes run as the scope role, and debugging as the debug role. Database logins are members of the caller role.
 DO $$
 DECLARE
     suffix text := left(encode(sha256(convert_to(current_user, 'UTF8')), 'hex'), 8);
     purpose text;
     restricted text;
 BEGIN
-    FOREACH purpose IN ARRAY '{scope,caller}'::text[] LOOP
+    FOREACH purpose IN ARRAY '{scope,caller,debug}'::text[] LOOP
         restricted := format('reticent_%s_%s', purpose, suffix);
         BEGIN
             IF to_regrole(restricted) IS NULL THEN
@@ -96,7 +96,7 @@ EXCEPTION WHEN insufficient_privilege THEN
     PERFORM _fail('Unavailable', 'The role %I may not set up Reticent''s restricted roles. Run as a superuser: %s', current_user::text, (
         SELECT string_agg(CASE WHEN to_regrole(name) IS NULL THEN format('CREATE ROLE %I NOLOGIN; ', name) ELSE '' END
                           || format('GRANT %I TO %I WITH ADMIN OPTION', name, current_user), '; ')
-        FROM unnest(ARRAY['reticent_scope_' || suffix, 'reticent_caller_' || suffix]) name));
+        FROM unnest(ARRAY['reticent_scope_' || suffix, 'reticent_caller_' || suffix, 'reticent_debug_' || suffix]) name));
 END $$;
 
 CREATE PROCEDURE _grant_to_scope(privileges text) LANGUAGE plpgsql AS $$
@@ -124,6 +124,8 @@ BEGIN
     FOREACH function IN ARRAY functions LOOP
         EXECUTE format('ALTER FUNCTION %s SECURITY DEFINER SET search_path = reticent, pg_temp', function);
         EXECUTE format('ALTER FUNCTION %s OWNER TO %I', function, _scope_role());
+        -- A restore can lose the owner. The comment stays, and lets `doctor` notice.
+        EXECUTE format('COMMENT ON FUNCTION %s IS %L', function, 'Runs as scope');
     END LOOP;
     EXECUTE format('REVOKE CREATE ON SCHEMA reticent FROM %I', _scope_role());
     CALL _plan_by_index(VARIADIC functions);
@@ -144,7 +146,7 @@ END $$;
 CREATE FUNCTION _strangers_in(privileges aclitem[]) RETURNS SETOF text LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END FROM aclexplode(privileges)
-    WHERE pg_get_userbyid(grantee) NOT IN (current_user, _scope_role());
+    WHERE pg_get_userbyid(grantee) NOT IN (current_user, _scope_role(), _debug_role());
 END;
 
 -- Ends each migration, so that no new table or function is open by oversight.

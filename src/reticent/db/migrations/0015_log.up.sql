@@ -57,6 +57,7 @@ CREATE TABLE access_log (
     tokens integer NOT NULL,
     uses integer NOT NULL,  -- how many of the first memory_ids counted as used
     cost double precision,  -- in USD; null when a price is unknown
+    cached boolean NOT NULL DEFAULT false,  -- the result cache answered
     tenant text NOT NULL,
     operation text NOT NULL,
     outcome text NOT NULL,  -- 'ok', or the error's name
@@ -122,6 +123,7 @@ BEGIN
         entry.project := (SELECT project_id FROM chats WHERE tenant = entry.tenant AND id = scope->>'chat');
     END IF;
     entry.area := scope->>'area';
+    entry.cached := coalesce(entry.cached, false);
     entry.subject := CASE facts->>'subject_kind'
         WHEN 'user' THEN _pseudonym(entry.tenant, 'user', _user_named(entry.tenant, entry.subject))
         WHEN 'chat' THEN _pseudonym(entry.tenant, 'chat', entry.subject) ELSE entry.subject END;
