@@ -20,7 +20,7 @@ T = TypeVar("T")
 _EXAMPLES = 20
 _TEXTS_AT_ONCE = 100
 _REPAIRS_AT_ONCE = 2_000
-# A quantised model gives one text slightly different vectors in different batches. This is a cosine of 0.95.
+# An endpoint, or another processor, may give one text slightly different vectors. This is a cosine of 0.95.
 _FARTHEST = 0.1**0.5
 
 _SENTENCES: dict[DriftKind, str] = {
