@@ -28,19 +28,34 @@ if TYPE_CHECKING:
     from reticent.model.credentials import Key, NewKey
     from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
     from reticent.model.embedder import Embedder, Reranker
+    from reticent.model.health import Check, Drift, Finding
+    from reticent.model.inspection import Explanation, Hidden, Inspected, InspectedVersion, Inspection, Reason
     from reticent.model.jobs import Job
     from reticent.model.memory import Hit, Hits, Memory, Page
     from reticent.model.policy import Policy, PolicyRequest
     from reticent.model.prices import Cost, Price
     from reticent.model.privacy import Erasure, ErasurePreview, ExportLink, Hold, Receipt
+    from reticent.model.redaction import Redactor
     from reticent.model.second_source import OutsideMemory, SecondSource
     from reticent.model.setup import Applied
+    from reticent.model.statistics import (
+        AccessReport,
+        Activity,
+        Cohort,
+        MostRead,
+        Stats,
+        Storage,
+        TableHealth,
+    )
     from reticent.model.timeline import Branch, Difference, Event, Events, Link, Merge, Review
     from reticent.model.tokens import Tokenizer
     from reticent.model.window import window
+    from reticent.monitoring.redacting import RedactingFilter
 
 __all__ = [
     "AccessEntry",
+    "AccessReport",
+    "Activity",
     "Agent",
     "AgentStatus",
     "Answer",
@@ -52,23 +67,32 @@ __all__ = [
     "AuditReport",
     "Branch",
     "Chat",
+    "Check",
+    "Cohort",
     "ComplianceEntry",
     "Conflict",
     "Context",
     "Cost",
     "Cut",
     "Difference",
+    "Drift",
     "Embedder",
     "Erasure",
     "ErasurePreview",
     "Event",
     "Events",
+    "Explanation",
     "ExportLink",
     "Fact",
+    "Finding",
     "Forbidden",
+    "Hidden",
     "Hit",
     "Hits",
     "Hold",
+    "Inspected",
+    "InspectedVersion",
+    "Inspection",
     "InvalidInput",
     "Job",
     "Key",
@@ -77,6 +101,7 @@ __all__ = [
     "Link",
     "Memory",
     "Merge",
+    "MostRead",
     "Move",
     "NewKey",
     "NotFound",
@@ -87,13 +112,19 @@ __all__ = [
     "Price",
     "Project",
     "Reading",
+    "Reason",
     "Receipt",
+    "RedactingFilter",
+    "Redactor",
     "Reranker",
     "Reticent",
     "ReticentError",
     "Review",
     "Scope",
     "SecondSource",
+    "Stats",
+    "Storage",
+    "TableHealth",
     "Tag",
     "Template",
     "Tokenizer",
@@ -121,6 +152,11 @@ _MODULES = (
     "model.jobs",
     "model.privacy",
     "model.compliance",
+    "model.health",
+    "model.inspection",
+    "model.statistics",
+    "model.redaction",
+    "monitoring.redacting",
     "client.store",
     "client.exchange",
     "client.aio.scope",

@@ -28,6 +28,8 @@ OPEN = [
     "GET /docs",
     "GET /docs/oauth2-redirect",
 ]
+# These check a signature in place of a key, and have their own tests.
+SIGNED = ["GET /v1/exports/{id}"]
 
 # The rights that a route needs ("|" is or, "+" is and), and a valid body or query string for it.
 ROUTES = {
@@ -90,6 +92,31 @@ ROUTES = {
     "POST /v1/apply": ("admin", {"users": ["eli"]}),
     "GET /v1/audit/log": ("compliance", {}),
     "GET /v1/audit/pseudonyms/{pseudonym}": ("compliance", {}),
+    "GET /v1/audit/compliance": ("compliance", {}),
+    "GET /v1/audit/verify": ("compliance", {}),
+    "GET /v1/audit/report": ("compliance", {}),
+    "POST /v1/erasures/preview": ("write|compliance", ANA),
+    "POST /v1/erasures": ("write|compliance", {**ANA, "reason": "x", "legal_basis": "x"}),
+    "GET /v1/erasures": ("read|compliance", ANA),
+    "GET /v1/erasures/{id}": ("read|compliance", {}),
+    "POST /v1/erasures/{id}/approve": ("compliance", {}),
+    "POST /v1/erasures/{id}/reject": ("compliance", {}),
+    "POST /v1/erasures/{id}/execute": ("compliance", {}),
+    "POST /v1/erasures/{id}/restore": ("compliance", {}),
+    "GET /v1/erasures/{id}/receipt": ("compliance", {}),
+    "POST /v1/holds": ("compliance", {"agent": "x", "reason": "x"}),
+    "GET /v1/holds": ("compliance", {}),
+    "DELETE /v1/holds/{id}": ("compliance", {}),
+    "POST /v1/exports": ("read|compliance", ANA),
+    "GET /v1/debug/memories": ("debug", {}),
+    "GET /v1/debug/memories/{id}": ("debug", {}),
+    "POST /v1/debug/memories/{id}/why": ("debug", {"query": "x"}),
+    "GET /v1/debug/stats": ("debug", {}),
+    "GET /v1/debug/decay": ("debug", {}),
+    "GET /v1/debug/access-log": ("debug", {}),
+    "GET /v1/debug/drift": ("debug", {}),
+    "GET /v1/debug/doctor": ("debug", {}),
+    "POST /v1/repair": ("admin", {"dry_run": True}),
     "POST /v1/context": ("read", {**ANA, "query": "x"}),
     "POST /v1/ask": ("read+write", {**ANA, "prompt": "x"}),
     "POST /v1/extract": ("write", {**ANA, "texts": ["x"]}),
@@ -115,7 +142,7 @@ def test_every_route_has_an_entry():
         found = {
             f"{verb} {route.path}" for route in routes for verb in route.methods or ["ANY"] if verb != "HEAD"
         }
-    assert found == {*ROUTES, *OPEN}
+    assert found == {*ROUTES, *OPEN, *SIGNED}
 
 
 class Site:
@@ -142,7 +169,8 @@ class Site:
 
     def ask(self, route, bearer, memory="x"):
         method, path = route.split()
-        ids = {"memories": memory, "reviews": uuid.uuid4(), "users": "ana", "projects": "villa"}
+        ids = {"memories": memory, "debug": memory, "users": "ana", "projects": "villa"}
+        ids |= dict.fromkeys(["reviews", "erasures", "holds"], uuid.uuid4())
         path = path.format(
             id=ids.get(path.split("/")[2], "x"),
             name="b",
@@ -189,7 +217,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
     for bearer in site.bens:
         status, body = site.ask(route, bearer, memory)
         # OpenAI clients put what they like in `user`, so there the credential's own is taken.
-        is_let_in = needed == "read|admin" or route == "POST /v1/chat/completions"
+        is_let_in = needed == "read|admin" or route in ("POST /v1/chat/completions", "GET /v1/erasures/{id}")
         assert status in ((200, 404) if is_let_in else (403,)), body
         assert CANARY not in body
         assert is_let_in or "user" not in fields or "bound to the user" in body
@@ -197,7 +225,9 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
     for rights, bearer in site.keys:
         request = next(one for one in site.store.audit.log(limit=2).items if one.operation != "answer")
         status, body = site.ask(route, bearer, memory)
-        if any(set(option.split("+")) <= set(rights) for option in needed.split("|")):
+        if route == "GET /v1/erasures/{id}" and "compliance" not in rights:
+            assert status in (403, 404), body  # A user may follow their own.
+        elif any(set(option.split("+")) <= set(rights) for option in needed.split("|")):
             assert status < 300 or status in (404, 409), (rights, body)
         else:
             assert status == 403, (rights, body)

@@ -77,7 +77,7 @@ def test_model_and_job_faults_are_found(empty_database, open_store):
         store = open_store(empty_database)
         store.scope().remember("x")
         time.advance(days=2)
-        assert "overdue: expire" in checks(store)["jobs"].finding
+        assert "overdue: erase, expire" in checks(store)["jobs"].finding
         store.jobs.run()
         assert checks(store)["jobs"].status == "ok"
         postgres.query(

@@ -74,6 +74,7 @@ def test_no_route_under_v1_answers_without_a_good_key(server, store):
                 "/readyz",
                 "/metrics",
             }
+            del paths["/v1/exports/{id}"]  # It checks a signature.
             for path, method in [(at, verb) for at in paths for verb in paths[at] if "/v1/" in at]:
                 response = client.request(method, path, content=b"{not json", headers=JSON)
                 problem(response, 401)

@@ -32,15 +32,15 @@ def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, an
     clock.advance(minutes=3)
     assert due(store) == ["expire"]
     clock.advance(hours=1)
-    assert due(store) == ["expire", "consolidate"]
+    assert due(store) == ["erase", "expire", "consolidate"]
     clock.advance(days=100)
-    assert due(store) == ["expire", "consolidate", "archive", "indexes", "partitions"]
+    assert due(store) == ["erase", "expire", "consolidate", "archive", "indexes", "partitions"]
     assert list(store.jobs.run()) == list(jobs.JOBS)
     assert due(store) == []
     assert (
         list(store.jobs.run(dry_run=True))
         == list(store.jobs.run())
-        == ["embed", "extract", "expire", "consolidate"]
+        == ["embed", "extract", "erase", "expire", "consolidate"]
     )
 
 

@@ -1,6 +1,7 @@
 """The command line. Its modules import the library inside each command, so that --help stays quick."""
 
 import io
+import logging
 import sys
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from reticent.cli import (
     keys,
     memories,
     planning,
+    privacy,
     prompts,
     serve,
     timeline,
@@ -45,6 +47,7 @@ for _group in (
     *directory.apps,
     *prompts.apps,
     keys.app,
+    privacy.app,
     audit.app,
     *debug.apps,
     database.app,
@@ -69,9 +72,18 @@ def _options(
     pass
 
 
+def _redacted(record: logging.LogRecord) -> bool:
+    """For other libraries' warnings. The import waits for the first of them."""
+    from reticent.monitoring.redacting import RedactingFilter
+
+    return bool(RedactingFilter().filter(record))
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if logging.lastResort is not None:
+        logging.lastResort.addFilter(_redacted)
     try:
         app(prog_name="reticent")
     except ReticentError as error:

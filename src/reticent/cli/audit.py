@@ -1,11 +1,12 @@
-"""Commands that read the access log."""
+"""Commands that read the access log and the compliance log."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import Common, During, Who, command, group, text
+from reticent.cli.flags import Common, During, Who, command, group, past, text
+from reticent.cli.privacy import ERASURE_COLUMNS
 
 app = typer.Typer()
 audit = group("audit", "The logs.")
@@ -57,6 +58,68 @@ def identify(pseudonym: Annotated[str, typer.Argument(metavar="PSEUDONYM")], com
     with common.open() as store:
         id = store.audit.identify(pseudonym)
     print(output.as_json({"id": id}) if common.as_json else output.plain(id))
+
+
+@command(audit)
+def compliance(
+    during: During,
+    common: Common,
+    action: Annotated[str | None, text("Such as erasure.approve, or a group such as erasure.")] = None,
+    user: Annotated[str | None, text("Rows about or by this user, by id or pseudonym.", metavar="ID")] = None,
+    cursor: Annotated[str | None, text("Go on after an earlier page.")] = None,
+) -> None:
+    """Show the compliance log, newest first."""
+    with common.open() as store:
+        page = store.audit.compliance_log(action=action, user=user, cursor=cursor, **vars(during))
+    columns = ("number", "at", "action", "credential", "actor", "subject", "object", "reference", "details")
+    output.show(page if common.as_json else page.items, common.as_json, columns)
+    output.show_following(page.next)
+
+
+@command(audit)
+def verify(
+    common: Common,
+    head: Annotated[str | None, text("A head that was printed earlier, which must still be there.")] = None,
+) -> None:
+    """Check the compliance log's chain, and print its head. Keep that somewhere else."""
+    with common.open() as store:
+        found = store.audit.verify(head)
+    print(output.as_json(found) if common.as_json else found.head)
+    output.note("\n".join(found.problems) or f"All {found.rows:,} rows are as they were written.")
+    if not found.ok:
+        raise typer.Exit(1)
+
+
+@command(audit)
+def report(
+    common: Common,
+    since: Annotated[str | None, past("From this time on; by default 30 days before its end.")] = None,
+    until: Annotated[str | None, past("Before this time.")] = None,
+    framework: Annotated[str | None, text("Only what is labelled GDPR, CCPA or HIPAA.")] = None,
+) -> None:
+    """Report what was done in a period, and what is open or late now."""
+    given: dict[str, Any] = {"since": since, "until": until, "framework": framework}
+    with common.open() as store:
+        found = store.audit.report(**given)
+    if common.as_json:
+        output.show(found, True)
+        return
+    print(
+        f"{found.framework or 'All frameworks'}, {found.since:%Y-%m-%d %H:%M} to {found.until:%Y-%m-%d %H:%M} UTC"
+    )
+    for title, counts in (("Operations", found.operations), ("In the compliance log", found.actions)):
+        print(f"\n{title}: {sum(counts.values()):,}")
+        output.table([[f"  {name}", f"{count:,}"] for name, count in sorted(counts.items())])
+    for title, records, columns in (
+        ("Pending requests", found.pending, ERASURE_COLUMNS),
+        ("Overdue requests", found.overdue, ERASURE_COLUMNS),
+        ("Late purges", found.late_purges, ERASURE_COLUMNS),
+        ("Legal holds", found.holds, ()),
+        ("Agents", found.agents, ()),
+    ):
+        print(f"\n{title}: {len(records):,}")
+        if records:
+            output.show(records, False, columns)
 
 
 @command(app)

@@ -230,7 +230,7 @@ def _show_outcome(privacy: "Privacy", erasure: "Erasure", acting: Acting) -> Non
 def _show_receipt(found: "Receipt") -> None:
     print(f"Erasure {found.erasure}, of the {found.subject_kind} {found.pseudonym}")
     print(
-        f"Purged {found.memories:,} memories and {found.derived:,} derived ones at {found.purged_at:%Y-%m-%d %H:%M} UTC."
+        f"Purged {found.memories:,} memories and {found.derived:,} derived ones at {found.purged_at:%F %H:%M} UTC."
     )
     rows = [
         [table, f"{found.found.get(table, 0):,}", f"{left:,}"]

@@ -19,6 +19,8 @@ from reticent.monitoring import logs, stages
 log = logging.getLogger("reticent")
 
 _ATTESTED = ("debug.", "repair")
+# It must also run when the database is down or behind, and attests itself when it can.
+_DOCTOR = "debug.doctor"
 _ONLY_ADDING = ("remember", "add_messages", "rate", "link", "audit.log", "costs", "jobs.list")
 
 
@@ -51,6 +53,7 @@ class Caller:
         A stream asks `quietly` whether anything is new. That is no call of its own, unless it tells something.
         """
         asker = asker or self.asker()
+        self.runtime.keep_names_fresh(asker.tenant)
         access = Access(operation, self.face)
         began = time.perf_counter()
         failure = None
@@ -62,8 +65,8 @@ class Caller:
                     with suppress(DatabaseDown):
                         rates.count_call(self.runtime.database, self.runtime.settings, asker)
                 self.credential.require(*rights)
-                if operation.startswith(_ATTESTED):
-                    self._attest(operation, asker)
+                if operation.startswith(_ATTESTED) and operation != _DOCTOR:
+                    self.attest(operation, asker)
                 yield access
             except BaseException as error:
                 failure = error
@@ -83,7 +86,7 @@ class Caller:
                 if span is not None:
                     span.set_attributes({"outcome": access.outcome, "memories": len(access.memory_ids)})
 
-    def _attest(self, operation: str, asker: Asker) -> None:
+    def attest(self, operation: str, asker: Asker) -> None:
         """Before the work, so that nothing is shown that the compliance log does not know of."""
         subject = ("user", asker.named("user"))
         self.runtime.database.attempt(

@@ -180,6 +180,7 @@ class Debug:
             access.is_offline = not doctor.is_migrated
             if doctor.is_migrated:
                 with suppress(ReticentError):
+                    self._caller.attest("debug.doctor", self._caller.asker())
                     redactor = runtime.redactor(credential.tenant)
             return [replace(check, finding=redactor.text(check.finding)) for check in checks]
 

@@ -46,7 +46,10 @@ class _Records(Generic[R]):
         }
 
         def put(directory: Directory) -> R:
-            return directory.put(self._kind, id, changes(self._kind, FIELDS[self._kind].of(given)))
+            record = directory.put(self._kind, id, changes(self._kind, FIELDS[self._kind].of(given)))
+            for people in ("aliases", "members", "participants"):
+                self._caller.runtime.names.meet(*getattr(record, people, ()))
+            return record
 
         return self._do("put", id, put, "write", "admin")
 
@@ -119,6 +122,7 @@ class Users(_Records[User]):
         )
 
     def _alias(self, verb: str, id: str, alias: str, way: Literal["in", "out"]) -> User:
+        self._caller.runtime.names.meet(id, alias)
         return self._do(
             verb, id, lambda directory: directory.change_alias(id, checked_id(alias, "alias"), way), "admin"
         )

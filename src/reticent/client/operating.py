@@ -9,6 +9,7 @@ from typing import Any
 
 from reticent.client.caller import Caller, is_logged
 from reticent.client.exchange import Exchange
+from reticent.client.privacy import Privacy
 from reticent.client.runtime import Runtime, database_of
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
@@ -16,6 +17,8 @@ from reticent.db import migrate, private, vectors
 from reticent.model.access import Access
 from reticent.model.completions import Completion, ProxyOptions
 from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.privacy import ExportFormat
+from reticent.privacy import links
 from reticent.settings import Settings
 from reticent.upkeep import asking
 
@@ -76,6 +79,12 @@ def judged(store: Reticent, instructions: str, data: str, shape: type[asking.Sha
     """Ask the configured model for a verdict, with no memory in the prompt."""
     with store._caller.doing("judge", "admin"):
         return asking.asked(store._runtime, instructions, data, shape)
+
+
+def download(store: Reticent, id: str, expires: str, signature: str) -> tuple[ExportFormat, Iterator[bytes]]:
+    """Return the export behind a signed link."""
+    credential, wanted = links.opened(store._runtime.database, id, expires, signature)
+    return wanted.format, Privacy(replace(store._caller, credential=credential)).export(**wanted.given())
 
 
 def log_refusal(store: Reticent, operation: str, error: Exception) -> None:

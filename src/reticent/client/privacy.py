@@ -229,10 +229,12 @@ class Privacy:
     def _check_is_own(self, wanted: Subject, *rights: Right) -> None:
         self._credential.require(*rights)
         own = self._credential.bound.get("user")
-        if wanted.user is None or (own is not None and self._named(own) != self._named(wanted.user)):
+        fix = "Use one with the right compliance that is bound to nothing."
+        if wanted.user is None:
+            raise Forbidden(f"This credential may do this only for a user. {fix}")
+        if own is not None and self._named(own) != self._named(wanted.user):
             raise Forbidden(
-                "This credential may do this only for a user, and if it is bound to one, only for them. Use one "
-                "with the right compliance that is bound to nothing."
+                f"This credential is bound to the user {own!r}, and may do this for no other. {fix}"
             )
 
     def _whose(self, user: str | None) -> str | None:

@@ -57,11 +57,10 @@ class AccessLog:
             self._notice(tenant, erasures)
 
     def _insert(self, scope: dict[str, Any], facts: dict[str, Any]) -> str | None:
-        pseudonym: str | None
-        pseudonym, erasures, _ = self._database.rows("log", scope=scope, facts=facts, tenant=scope["tenant"])[
-            0
-        ]
-        self._notice(scope["tenant"], erasures or 0)
+        tenant = scope["tenant"]
+        row = self._database.rows("log", scope=scope, facts=facts, tenant=tenant)[0]
+        pseudonym: str | None = row[0]
+        self._notice(tenant, row[1] or 0)
         return pseudonym
 
     def _notice(self, tenant: str, erasures: int) -> None:

@@ -11,7 +11,7 @@ from reticent.model.policy import Policy
 from reticent.model.scope import Asker
 from reticent.model.search import Search
 from reticent.recall.finding import Means
-from reticent.recall.search import _filters, recall
+from reticent.recall.search import filters_of, recall
 
 # Testing these would let a caller guess at what it is shown as a hash.
 _ON_HIDDEN_FIELDS = ("where", "tags", "sources", "session", "document")
@@ -19,6 +19,7 @@ _ON_HIDDEN_FIELDS = ("where", "tags", "sources", "session", "document")
 _SENTENCES = {
     "scope.refused": "The scope is refused. {detail}",
     "scope.memory_off": "{detail}",
+    "status.erased": "An erasure has taken it. Only a restore of that erasure brings it back.",
     "status.forgotten": "It was forgotten at {at}. Restore it before it is purged.",
     "status.expired": "It expired at {at}. Restore it before it is purged.",
     "status.source_gone": "A memory that it was derived from is forgotten or has expired.",
@@ -94,7 +95,7 @@ def why(means: Means, inspector: Inspector, asker: Asker, id: str, search: Searc
 def _thresholds(means: Means, search: Search, policy: Policy) -> dict[str, Any]:
     """Return the filters that the policy and the task add."""
     task_types = means.settings.task_types.get(search.task or "")
-    return _filters(Search(query=""), policy, task_types, search.now or datetime.now(UTC))
+    return filters_of(Search(query=""), policy, task_types, search.now or datetime.now(UTC))
 
 
 def _left_out(

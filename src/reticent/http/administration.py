@@ -1,10 +1,19 @@
-"""Routes for keys, setups, the access log and jobs."""
+"""Routes for keys, setups, the logs and jobs."""
 
 from typing import Any
 
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import DryRun, InQuery, Items, PathId
 from reticent.model.access import AccessEntry, LogQuery
+from reticent.model.checking import Input
+from reticent.model.compliance import (
+    AuditReport,
+    ComplianceEntry,
+    ComplianceQuery,
+    Head,
+    ReportQuery,
+    Verification,
+)
 from reticent.model.credentials import Key, KeyFields, NewKey
 from reticent.model.fields import Id
 from reticent.model.jobs import Job
@@ -53,6 +62,28 @@ def read_log(store: Store, query: InQuery[LogQuery]) -> Page[AccessEntry]:
 def identify(store: Store, pseudonym: PathId) -> dict[str, str]:
     """The user or the chat behind a pseudonym."""
     return {"id": store.audit.identify(pseudonym)}
+
+
+@router.get("/audit/compliance")
+def read_compliance_log(store: Store, query: InQuery[ComplianceQuery]) -> Page[ComplianceEntry]:
+    """The compliance log, newest first."""
+    return store.audit.compliance_log(**query.given())
+
+
+class EarlierHead(Input):
+    head: Head | None = None
+
+
+@router.get("/audit/verify")
+def verify_log(store: Store, query: InQuery[EarlierHead]) -> Verification:
+    """Check the compliance log's chain, and that it still passes through an earlier `head`."""
+    return store.audit.verify(query.head)
+
+
+@router.get("/audit/report")
+def audit_report(store: Store, query: InQuery[ReportQuery]) -> AuditReport:
+    """What was done in a period, and what is open or late now."""
+    return store.audit.report(**query.given())
 
 
 class JobRequest(DryRun):

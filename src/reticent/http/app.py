@@ -15,6 +15,7 @@ from reticent.http import (
     directory,
     memories,
     planning,
+    privacy,
     problems,
     proxy,
     timeline,
@@ -77,6 +78,8 @@ def create_app(store: Reticent) -> FastAPI:
         planning.router,
         directory.router,
         administration.router,
+        privacy.router,
+        privacy.downloads,
         debug.router,
         health,
     ):

@@ -8,7 +8,9 @@ from reticent.model.checking import Input
 from reticent.model.fields import Count, Id, Kind, Label, Tier, Visibility
 from reticent.model.memory import Degraded, Page
 
-MemoryStatus = Literal["active", "future", "ended", "superseded", "expired", "forgotten", "source_gone"]
+MemoryStatus = Literal[
+    "active", "future", "ended", "superseded", "expired", "forgotten", "erased", "source_gone"
+]
 ReasonKind = Literal["scope", "status", "rule", "date", "filter", "policy", "index", "rank"]
 
 

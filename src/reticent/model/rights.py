@@ -22,7 +22,7 @@ def changes(before: Record | None, after: Record) -> Iterator[tuple[str, dict[st
     noun = type(after).__name__.lower()
     subject = {"subject": (noun, after.id)}
     for name, new in vars(after).items():
-        old = getattr(before, name, _PLAIN.get(name, [] if name in (*_LISTS, "aliases") else None))
+        old: Any = getattr(before, name, _PLAIN.get(name, [] if name in (*_LISTS, "aliases") else None))
         if old == new:
             continue
         if name in _LISTS:

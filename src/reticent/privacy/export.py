@@ -42,9 +42,8 @@ class Export:
 
     def _begin(self, connection: Connection) -> None:
         wanted, credential = self._wanted, self._credential
-        self.subject: str = run(connection, "subject_named", tenant=credential.tenant, **wanted.described())[
-            0
-        ][0]
+        named = run(connection, "subject_named", tenant=credential.tenant, **wanted.described())
+        self.subject: str = named[0][0]
         self._which = {
             "by": credential.described(),
             "subject_kind": wanted.subject_kind,

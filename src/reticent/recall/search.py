@@ -68,7 +68,7 @@ class _Recall:
             is_paid=means.embedding.is_paid and isinstance(search.query, str),
             now=search.now or datetime.now(UTC),
         )
-        self._filters = _filters(
+        self._filters = filters_of(
             search, policy, means.settings.task_types.get(search.task or ""), self._request.now
         )
         self._searching = _searching(means, asker, search, self._filters)
@@ -171,7 +171,7 @@ class _Recall:
             return found
 
 
-def _filters(search: Search, policy: Policy, task_types: list[str] | None, now: datetime) -> dict[str, Any]:
+def filters_of(search: Search, policy: Policy, task_types: list[str] | None, now: datetime) -> dict[str, Any]:
     """A policy's thresholds become filters, so that they too are applied before the limit."""
     filters = search.narrowing()
     for types in (policy.types, task_types):

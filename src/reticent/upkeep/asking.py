@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from reticent.db.access_log import AccessLog
 from reticent.model.access import Access
 from reticent.model.credentials import Credential
+from reticent.model.drafts import Draft
 from reticent.model.errors import Unavailable, public_name
 from reticent.model.prices import Price
 from reticent.model.scope import Asker, ScopeFields
@@ -36,6 +37,8 @@ class Means(Protocol):
     def tokenizer(self) -> Tokenizer: ...
 
     def prices(self, tenant: str) -> Mapping[str, Price]: ...
+
+    def redacted(self, tenant: str, drafts: list[Draft]) -> list[Draft]: ...
 
 
 def asked(means: Means, instructions: str, data: str, shape: type[Shape]) -> Shape:

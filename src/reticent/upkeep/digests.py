@@ -58,7 +58,7 @@ class Digests(NamedTuple):
                 self.counts["summaries"] += self.run.count(
                     "add_summary",
                     sources=list(dict.fromkeys(messages[index][0] for index, _ in quoted)),
-                    text=text,
+                    text=self.means.redacted(self.run.tenant, [{"text": text}])[0]["text"],
                     facts={"messages": len(messages), "read_at": messages[0][3]},
                 )
 

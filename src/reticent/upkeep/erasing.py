@@ -1,4 +1,4 @@
-"""What follows the execution of an erasure. It goes in small steps, and the next run takes up one that was cut short."""
+"""What follows an erasure's execution. It goes in small steps, and the next run takes up one that was cut short."""
 
 from collections import Counter
 

@@ -16,7 +16,7 @@ from reticent.db.vectors import Queue
 from reticent.model import limits
 from reticent.model.answers import Fact
 from reticent.model.credentials import Credential
-from reticent.model.drafts import Draft, Note
+from reticent.model.drafts import Note
 from reticent.model.errors import DatabaseDown, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
 from reticent.model.escaping import indented, one_line, tagged
 from reticent.model.fields import storable
@@ -66,8 +66,6 @@ class Means(asking.Means, Protocol):
     def queue(self, tenant: str) -> Queue: ...
 
     def catch_up(self, tenant: str) -> bool: ...
-
-    def redacted(self, tenant: str, drafts: list[Draft]) -> list[Draft]: ...
 
 
 def drawn(

@@ -39,7 +39,6 @@ class Part:
     def _doing(
         self, operation: str, right: Right, *, quietly: bool = False
     ) -> AbstractContextManager[Access]:
-        self._runtime.keep_names_fresh(self._asker.tenant)
         return self._caller.doing(operation, right, asker=self._asker, quietly=quietly)
 
     def _redacted(self, drafts: list[Draft]) -> list[Draft]:

@@ -5,5 +5,5 @@ DROP TABLE rate_windows;
 DROP FUNCTION _readings, _log, _add_log_partition;
 DROP TABLE access_log;
 DROP SEQUENCE access_numbers;
-DROP FUNCTION _refuse_change, _is_scratch, _pseudonyms_of, _pseudonym;
-DROP TABLE pseudonyms;
+DROP FUNCTION _refuse_change, _is_scratch, _pseudonyms_of, _pseudonym, _tombstone;
+DROP TABLE tombstones, pseudonyms;

@@ -5,7 +5,7 @@ SET LOCAL search_path = reticent, pg_temp;
 CREATE TABLE pseudonyms (
     tenant text NOT NULL,
     pseudonym text NOT NULL,
-    kind text NOT NULL CHECK (kind IN ('user', 'chat')),
+    kind text NOT NULL,
     id text NOT NULL,
     is_current boolean NOT NULL DEFAULT true,
     PRIMARY KEY (tenant, pseudonym)
@@ -13,15 +13,33 @@ CREATE TABLE pseudonyms (
 CREATE UNIQUE INDEX ON pseudonyms (tenant, kind, id) WHERE is_current;
 CREATE INDEX ON pseudonyms (tenant, kind, id) WHERE NOT is_current;
 
+-- For 30 days after a purge, a call that was under way, or one that checks the result, must not link the name to a new
+-- pseudonym. A mark has 16 bits, so it fits one name in 65,536 and identifies no one.
+CREATE TABLE tombstones (
+    tenant text NOT NULL,
+    mark integer NOT NULL,
+    until timestamptz NOT NULL
+);
+CREATE INDEX ON tombstones (tenant, mark);
+
+CREATE FUNCTION _tombstone(kind text, name text) RETURNS integer LANGUAGE sql IMMUTABLE RETURN hashtext(kind || ':' || name) & 65535;
+
 CREATE FUNCTION _pseudonym(tenant_id text, wanted_kind text, name text) RETURNS text
 LANGUAGE plpgsql STRICT SET search_path = reticent, pg_temp AS $$
 DECLARE
     found_pseudonym text;
+    is_back boolean;
 BEGIN
     LOOP
         SELECT pseudonym INTO found_pseudonym FROM pseudonyms
         WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND is_current;
         EXIT WHEN FOUND;
+        IF EXISTS (SELECT FROM tombstones WHERE tenant = tenant_id AND mark = _tombstone(wanted_kind, name) AND until > _now()) THEN
+            EXECUTE format('SELECT EXISTS (SELECT FROM %I WHERE tenant = $1 AND id = $2)', wanted_kind || 's') INTO is_back USING tenant_id, name;
+            IF NOT is_back THEN
+                RETURN left(wanted_kind, 1) || '_erased';
+            END IF;
+        END IF;
         INSERT INTO pseudonyms
         VALUES (tenant_id, left(wanted_kind, 1) || '_' || right(gen_random_uuid()::text, 12), wanted_kind, name)
         ON CONFLICT DO NOTHING;

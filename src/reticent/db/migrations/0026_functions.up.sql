@@ -166,7 +166,7 @@ CREATE FUNCTION upkeep() RETURNS TABLE (tenant text, expired integer, purged int
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     batch record;
-    by jsonb;
+    caller jsonb;
     erasure uuid;
 BEGIN
     PERFORM _add_log_partition(_now()), _add_log_partition(_now() + interval '1 month');
@@ -179,10 +179,10 @@ BEGIN
             expired := expired + batch.expired;
             purged := purged + batch.purged;
         END LOOP;
-        by := jsonb_build_object('tenant', tenant, 'credential', 'database');
+        caller := jsonb_build_object('tenant', tenant, 'credential', 'database');
         FOR erasure IN SELECT _purges_due(tenant) LOOP
-            PERFORM _begin_purge(by, erasure);
-            purged := purged + (SELECT memories + derived FROM _finish_purge(by, erasure));
+            PERFORM _begin_purge(caller, erasure);
+            purged := purged + (SELECT memories + derived FROM _finish_purge(caller, erasure));
         END LOOP;
         RETURN NEXT;
     END LOOP;

@@ -129,6 +129,7 @@ END $$;
 -- A memory's status, from its latest version. The names are MemoryStatus in model/inspection.py.
 CREATE FUNCTION _status(m memories) RETURNS text LANGUAGE sql STABLE
 RETURN CASE
+    WHEN m.erased_at IS NOT NULL THEN 'erased'
     WHEN m.forgotten_at IS NOT NULL THEN 'forgotten'
     WHEN m.lapses_at <= _now() THEN 'expired'
     WHEN m.hidden_from <= _now() THEN 'source_gone'

@@ -60,7 +60,8 @@ BEGIN
 
     RETURN QUERY
     WITH stored AS MATERIALIZED (
-        SELECT entry, id, CASE WHEN is_cold THEN -space ELSE space END AS space, hidden_from, valid_from,
+        -- What an erasure hides leaves the index in batches, so it counts as expired only a day later.
+        SELECT entry, id, CASE WHEN is_cold THEN -space ELSE space END AS space, coalesce(erased_at, hidden_from) AS hidden_from, valid_from,
                least(valid_until, hidden_from) AS live_until, int8send(hashtextextended(text, 0)) AS digest
         FROM memories WHERE space = ANY (own)
     ), indexed AS MATERIALIZED (

@@ -1,43 +1,6 @@
 -- The compliance log: append-only, and chained by hashes. It holds pseudonyms, fixed words and numbers, and no text.
 SET LOCAL search_path = reticent, pg_temp;
 
--- TEMP
-ALTER TABLE pseudonyms DROP CONSTRAINT pseudonyms_kind_check;
--- For 30 days after a purge, a call that was under way, or one that checks the result, must not link the name to a new
--- pseudonym. A mark has 16 bits, so it fits one name in 65,536 and identifies no one.
-CREATE TABLE tombstones (
-    tenant text NOT NULL,
-    mark integer NOT NULL,
-    until timestamptz NOT NULL
-);
-CREATE INDEX ON tombstones (tenant, mark);
-
-CREATE FUNCTION _tombstone(kind text, name text) RETURNS integer LANGUAGE sql IMMUTABLE RETURN hashtext(kind || ':' || name) & 65535;
-
-CREATE OR REPLACE FUNCTION _pseudonym(tenant_id text, wanted_kind text, name text) RETURNS text
-LANGUAGE plpgsql STRICT SET search_path = reticent, pg_temp AS $$
-DECLARE
-    found_pseudonym text;
-    is_back boolean;
-BEGIN
-    LOOP
-        SELECT pseudonym INTO found_pseudonym FROM pseudonyms
-        WHERE tenant = tenant_id AND kind = wanted_kind AND id = name AND is_current;
-        EXIT WHEN FOUND;
-        IF EXISTS (SELECT FROM tombstones WHERE tenant = tenant_id AND mark = _tombstone(wanted_kind, name) AND until > _now()) THEN
-            EXECUTE format('SELECT EXISTS (SELECT FROM %I WHERE tenant = $1 AND id = $2)', wanted_kind || 's') INTO is_back USING tenant_id, name;
-            IF NOT is_back THEN
-                RETURN left(wanted_kind, 1) || '_erased';
-            END IF;
-        END IF;
-        INSERT INTO pseudonyms
-        VALUES (tenant_id, left(wanted_kind, 1) || '_' || right(gen_random_uuid()::text, 12), wanted_kind, name)
-        ON CONFLICT DO NOTHING;
-    END LOOP;
-    RETURN found_pseudonym;
-END $$;
--- END TEMP
-
 CREATE TABLE compliance_log (
     tenant text NOT NULL,
     number bigint NOT NULL,  -- from 1 in each tenant, without a gap
@@ -64,20 +27,20 @@ CREATE TABLE compliance_heads (
     erasures bigint NOT NULL DEFAULT 0  -- a process that sees this change drops its caches
 );
 
--- `by` has the tenant, the credential and its user. `facts` has the other columns, but names the subject and the
+-- `caller` has the tenant, the credential and its user. `facts` has the other columns, but names the subject and the
 -- object as [kind, id]. privacy/chain.py checks the hash with code of its own.
-CREATE FUNCTION _attest(by jsonb, action text, facts jsonb) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE FUNCTION _attest(caller jsonb, action text, facts jsonb) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    tenant_id text := by->>'tenant';
+    tenant_id text := caller->>'tenant';
     head compliance_heads;
     entry compliance_log;
 BEGIN
-    entry.actor := _pseudonym(tenant_id, 'user', by->>'user');
+    entry.actor := _pseudonym(tenant_id, 'user', caller->>'user');
     entry.subject := coalesce(facts->>'pseudonym', _pseudonym(tenant_id, facts->'subject'->>0, facts->'subject'->>1));
     entry.object := _pseudonym(tenant_id, facts->'object'->>0, facts->'object'->>1);
     INSERT INTO compliance_heads AS h (tenant) VALUES (tenant_id)
     ON CONFLICT (tenant) DO UPDATE SET number = h.number RETURNING * INTO head;
-    entry := (tenant_id, head.number + 1, _now(), action, by->>'credential', entry.actor, entry.subject, entry.object,
+    entry := (tenant_id, head.number + 1, _now(), action, caller->>'credential', entry.actor, entry.subject, entry.object,
               (facts->>'reference')::uuid, facts->>'framework', coalesce(facts->'details', '{}')::json, NULL::bytea);
     SELECT sha256(head.hash || convert_to(string_agg(coalesce(octet_length(field) || ':' || field, '-'), '' ORDER BY place), 'UTF8'))
     INTO entry.hash FROM unnest(ARRAY[

@@ -2,13 +2,14 @@
 SET LOCAL search_path = reticent, pg_temp;
 
 -- Returns the subject's own id. Users and agents need not have been used yet.
-CREATE FUNCTION _subject_named(tenant_id text, subject_kind text, name text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION _subject_named(tenant_id text, subject_kind text, named text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 BEGIN
-    IF subject_kind = 'project' AND NOT EXISTS (SELECT FROM projects WHERE tenant = tenant_id AND id = name)
-       OR subject_kind = 'chat' AND NOT EXISTS (SELECT FROM chats WHERE tenant = tenant_id AND id = name) THEN
-        PERFORM _fail('NotFound', 'There is no %1$s %2$L. It may have been erased; %1$ss.list shows those that there are.', subject_kind, name);
+    IF subject_kind = 'project' AND NOT EXISTS (SELECT FROM projects WHERE tenant = tenant_id AND id = named)
+       OR subject_kind = 'chat' AND NOT EXISTS (SELECT FROM chats WHERE tenant = tenant_id AND id = named) THEN
+        PERFORM _fail('NotFound', 'There is no %1$s %2$L. It may have been erased; %1$ss.list shows those that there are.', subject_kind, named);
     END IF;
-    RETURN CASE WHEN subject_kind = 'user' THEN _user_named(tenant_id, name) ELSE name END;
+    RETURN CASE WHEN subject_kind = 'user' THEN _user_named(tenant_id, named) ELSE named END;
 END $$;
 
 CREATE FUNCTION _is_of(m memories, subject_kind text, subject text) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -24,37 +25,37 @@ BEGIN ATOMIC
 END;
 
 -- After a hold was placed or released.
-CREATE FUNCTION _apply_hold(h holds, by jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
+CREATE FUNCTION _apply_hold(h holds, caller jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _resettle(h.tenant, ARRAY(
         SELECT id FROM _versions_of(h.tenant, h.subject_kind, h.subject) m
         WHERE replaced_at IS NULL AND (_lapse(m)).at IS DISTINCT FROM lapses_at));
-    PERFORM _attest(by, action, jsonb_build_object('subject', ARRAY[h.subject_kind, h.subject], 'reference', h.id));
+    PERFORM _attest(caller, action, jsonb_build_object('subject', ARRAY[h.subject_kind, h.subject], 'reference', h.id));
     RETURN h;
 END $$;
 
-CREATE FUNCTION _place_hold(by jsonb, kind text, name text, why text) RETURNS holds
+CREATE FUNCTION _place_hold(caller jsonb, kind text, name text, why text) RETURNS holds
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     h holds;
 BEGIN
     -- A purge that is under way finishes its batch first, and the next one sees the hold.
-    PERFORM _lock_tenant(by->>'tenant', alone => true);
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
     INSERT INTO holds (tenant, subject_kind, subject, reason)
-    VALUES (by->>'tenant', kind, _subject_named(by->>'tenant', kind, name), why) RETURNING * INTO h;
-    RETURN _apply_hold(h, by, 'hold.place');
+    VALUES (caller->>'tenant', kind, _subject_named(caller->>'tenant', kind, name), why) RETURNING * INTO h;
+    RETURN _apply_hold(h, caller, 'hold.place');
 END $$;
 
-CREATE FUNCTION _release_hold(by jsonb, hold_id uuid) RETURNS holds LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE FUNCTION _release_hold(caller jsonb, hold_id uuid) RETURNS holds LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     h holds;
 BEGIN
-    PERFORM _lock_tenant(by->>'tenant', alone => true);
-    DELETE FROM holds WHERE tenant = by->>'tenant' AND id = hold_id RETURNING * INTO h;
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    DELETE FROM holds WHERE tenant = caller->>'tenant' AND id = hold_id RETURNING * INTO h;
     IF NOT FOUND THEN
         PERFORM _fail('NotFound', 'There is no legal hold %L. privacy.holds lists them.', hold_id::text);
     END IF;
-    RETURN _apply_hold(h, by, 'hold.release');
+    RETURN _apply_hold(h, caller, 'hold.release');
 END $$;
 
 -- Signed links. An export is made as it is downloaded, so no file waits anywhere.
@@ -70,12 +71,12 @@ CREATE TABLE exports (
     expires_at timestamptz NOT NULL
 );
 
--- The versions to export, sources before what rests on them. `by` may be bound to an agent or a project.
-CREATE FUNCTION _exportable(by jsonb, subject_kind text, subject text) RETURNS bigint[]
+-- The versions to export, sources before what rests on them. `caller` may be bound to an agent or a project.
+CREATE FUNCTION _exportable(caller jsonb, subject_kind text, subject text) RETURNS bigint[]
 LANGUAGE sql STABLE SET search_path = reticent, pg_temp
 RETURN ARRAY(
-    SELECT entry FROM _versions_of(by->>'tenant', subject_kind, subject) m
-    WHERE erased_at IS NULL AND _is_in_reach(m, _actor_of(by - 'user')) ORDER BY entry);
+    SELECT entry FROM _versions_of(caller->>'tenant', subject_kind, subject) m
+    WHERE erased_at IS NULL AND _is_in_reach(m, _actor_of(caller - 'user')) ORDER BY entry);
 
 -- A user's own words are always theirs. What others put into their memory follows the rule: a colleague's revision,
 -- and what was made from another's memory.
@@ -114,11 +115,11 @@ END $$;
 
 -- A page of the subject's own calls, and for a user also others' readings of their memories, oldest first.
 -- Of those it shows what `readers` does.
-CREATE FUNCTION _exported_access(by jsonb, subject_kind text, name text, after_time timestamptz, after_number bigint, most integer)
+CREATE FUNCTION _exported_access(caller jsonb, subject_kind text, name text, after_time timestamptz, after_number bigint, most integer)
 RETURNS TABLE (at timestamptz, number bigint, record jsonb)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
-    a _actor := _actor_of(by - 'user');
+    a _actor := _actor_of(caller - 'user');
     known text[] := _pseudonyms_of(a.tenant, subject_kind, name);
 BEGIN
     RETURN QUERY

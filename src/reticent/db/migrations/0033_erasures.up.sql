@@ -118,11 +118,11 @@ RETURN coalesce(
     (SELECT _hold_on(m) FROM erased x JOIN memories m USING (entry)
      WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1));
 
-CREATE FUNCTION _new_erasure(by jsonb, wanted jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
+CREATE FUNCTION _new_erasure(caller jsonb, wanted jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE
     e erasures := jsonb_populate_record(NULL::erasures, wanted);
 BEGIN
-    e.tenant := by->>'tenant';
+    e.tenant := caller->>'tenant';
     e.id := gen_random_uuid();
     e.subject := _subject_named(e.tenant, e.subject_kind, e.subject);
     e.before := _now() - (wanted->'older_than_days')::float8 * interval '24 hours';
@@ -130,11 +130,11 @@ BEGIN
 END $$;
 
 -- Call it in a transaction that is rolled back.
-CREATE FUNCTION _preview_erasure(by jsonb, wanted jsonb, with_mentions boolean,
+CREATE FUNCTION _preview_erasure(caller jsonb, wanted jsonb, with_mentions boolean,
                                  OUT memories integer, OUT derived integer, OUT tables jsonb, OUT mentions uuid[], OUT hold uuid)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    e erasures := _new_erasure(by, wanted);
+    e erasures := _new_erasure(caller, wanted);
 BEGIN
     PERFORM _find_erased(e);
     e := _counted(e);
@@ -145,37 +145,37 @@ BEGIN
     hold := _hold_over(e);
 END $$;
 
-CREATE FUNCTION _attest_erasure(by jsonb, verb text, e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
+CREATE FUNCTION _attest_erasure(caller jsonb, verb text, e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM _attest(by, 'erasure.' || verb, jsonb_build_object(
+    PERFORM _attest(caller, 'erasure.' || verb, jsonb_build_object(
         'pseudonym', e.pseudonym, 'reference', e.id, 'framework', e.framework,
         'details', jsonb_strip_nulls(jsonb_build_object('whole', _takes_all(e), 'memories', e.memories, 'derived', e.derived))));
     RETURN e;
 END $$;
 
-CREATE FUNCTION _request_erasure(by jsonb, wanted jsonb, days integer) RETURNS erasures
+CREATE FUNCTION _request_erasure(caller jsonb, wanted jsonb, days integer) RETURNS erasures
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
 BEGIN
     -- So that a merge or a purge of its subject is either over, or sees it.
-    PERFORM _lock_tenant(by->>'tenant', alone => false);
-    e := _new_erasure(by, wanted);
+    PERFORM _lock_tenant(caller->>'tenant', alone => false);
+    e := _new_erasure(caller, wanted);
     INSERT INTO erasures (tenant, id, subject_kind, subject, pseudonym, reason, legal_basis, framework, types, before,
                           confidence_below, requested_by, requester, due_at)
     VALUES (e.tenant, e.id, e.subject_kind, e.subject, _pseudonym(e.tenant, e.subject_kind, e.subject), e.reason, e.legal_basis,
-            e.framework, e.types, e.before, e.confidence_below, by->>'credential', _pseudonym(e.tenant, 'user', by->>'user'),
+            e.framework, e.types, e.before, e.confidence_below, caller->>'credential', _pseudonym(e.tenant, 'user', caller->>'user'),
             _now() + days * interval '24 hours')
     RETURNING * INTO e;
-    RETURN _attest_erasure(by, 'request', e);
+    RETURN _attest_erasure(caller, 'request', e);
 END $$;
 
 -- Locks a request, which must have one of these statuses.
-CREATE FUNCTION _erasure_to(verb text, by jsonb, erasure_id uuid, VARIADIC statuses text[]) RETURNS erasures LANGUAGE plpgsql AS $$
+CREATE FUNCTION _erasure_to(verb text, caller jsonb, erasure_id uuid, VARIADIC statuses text[]) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE
     e erasures;
 BEGIN
-    SELECT * INTO e FROM erasures WHERE tenant = by->>'tenant' AND id = erasure_id FOR UPDATE;
+    SELECT * INTO e FROM erasures WHERE tenant = caller->>'tenant' AND id = erasure_id FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM _fail('NotFound', 'There is no erasure %L. privacy.list shows them.', erasure_id::text);
     ELSIF e.status <> ALL (statuses) THEN
@@ -185,18 +185,18 @@ BEGIN
 END $$;
 
 -- `alone` is for the database's own credentials, which could do anything anyway.
-CREATE FUNCTION _decide_erasure(by jsonb, erasure_id uuid, approving boolean, alone boolean) RETURNS erasures
+CREATE FUNCTION _decide_erasure(caller jsonb, erasure_id uuid, approving boolean, alone boolean) RETURNS erasures
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    e erasures := CASE WHEN approving THEN _erasure_to('approved', by, erasure_id, 'requested')
-                       ELSE _erasure_to('rejected', by, erasure_id, 'requested', 'approved') END;
+    e erasures := CASE WHEN approving THEN _erasure_to('approved', caller, erasure_id, 'requested')
+                       ELSE _erasure_to('rejected', caller, erasure_id, 'requested', 'approved') END;
 BEGIN
-    IF approving AND NOT alone AND (e.requested_by = by->>'credential' OR e.requester = ANY (_pseudonyms_of(e.tenant, 'user', by->>'user'))) THEN
+    IF approving AND NOT alone AND (e.requested_by = caller->>'credential' OR e.requester = ANY (_pseudonyms_of(e.tenant, 'user', caller->>'user'))) THEN
         PERFORM _fail('Forbidden', 'Whoever requested an erasure cannot approve it. Use a second credential with the right compliance.');
     END IF;
-    UPDATE erasures SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END, decided_at = _now(), decided_by = by->>'credential'
+    UPDATE erasures SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END, decided_at = _now(), decided_by = caller->>'credential'
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
-    RETURN _attest_erasure(by, CASE WHEN approving THEN 'approve' ELSE 'reject' END, e);
+    RETURN _attest_erasure(caller, CASE WHEN approving THEN 'approve' ELSE 'reject' END, e);
 END $$;
 
 -- Hides what was found, in one step whatever its size. The index is cleared afterwards, in batches.
@@ -213,13 +213,13 @@ BEGIN
     DELETE FROM exports WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject);
 END $$;
 
-CREATE FUNCTION _execute_erasure(by jsonb, erasure_id uuid, immediately boolean) RETURNS erasures
+CREATE FUNCTION _execute_erasure(caller jsonb, erasure_id uuid, immediately boolean) RETURNS erasures
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
 BEGIN
-    PERFORM _lock_tenant(by->>'tenant', alone => true);
-    e := _erasure_to('executed', by, erasure_id, VARIADIC CASE WHEN immediately THEN '{approved,executed,purging}' ELSE '{approved}' END::text[]);
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('executed', caller, erasure_id, VARIADIC CASE WHEN immediately THEN '{approved,executed,purging}' ELSE '{approved}' END::text[]);
     IF e.status = 'approved' THEN
         PERFORM _find_erased(e);
         e := _counted(e);
@@ -231,7 +231,7 @@ BEGIN
             ('executed', _now(), _now() + interval '720 hours', e.memories, e.derived, e.goal, _mentions(e), _traces(e))
         WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
         PERFORM _hide_erased(e);
-        PERFORM _attest_erasure(by, 'execute', e);
+        PERFORM _attest_erasure(caller, 'execute', e);
     END IF;
     IF immediately THEN
         PERFORM _refuse_for_hold(_hold_over(e));
@@ -267,13 +267,13 @@ BEGIN ATOMIC
     GROUP BY m.thread, m.space HAVING bool_and(m.kind = 'message');
 END;
 
-CREATE FUNCTION _restore_erasure(by jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE FUNCTION _restore_erasure(caller jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
     ids uuid[];
 BEGIN
-    PERFORM _lock_tenant(by->>'tenant', alone => true);
-    e := _erasure_to('restored', by, erasure_id, 'executed');
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('restored', caller, erasure_id, 'executed');
     IF e.purge_at <= _now() AND _hold_over(e) IS NULL THEN
         PERFORM _fail('Conflict', 'This erasure can no longer be restored: its purge is due.');
     END IF;
@@ -292,7 +292,7 @@ BEGIN
     UPDATE users SET goal = e.goal WHERE tenant = e.tenant AND id = e.subject AND goal IS NULL AND e.goal IS NOT NULL;
     UPDATE erasures SET status = 'restored', goal = NULL, purge_at = NULL, mentions = NULL, found = NULL
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
-    RETURN _attest_erasure(by, 'restore', e);
+    RETURN _attest_erasure(caller, 'restore', e);
 END $$;
 
 CALL _plan_by_index('_unindex_erased');

@@ -120,12 +120,12 @@ BEGIN
 END $$;
 
 -- The first step: from here on there is no restoring. It also takes what was written since the execution.
-CREATE FUNCTION _begin_purge(by jsonb, erasure_id uuid) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE FUNCTION _begin_purge(caller jsonb, erasure_id uuid) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
 BEGIN
-    PERFORM _lock_tenant(by->>'tenant', alone => true);
-    e := _erasure_to('purged', by, erasure_id, 'executed', 'purging', 'purged');
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('purged', caller, erasure_id, 'executed', 'purging', 'purged');
     IF e.status = 'executed' THEN
         PERFORM _find_erased(e);
         PERFORM _refuse_for_hold(_hold_over(e));
@@ -137,20 +137,20 @@ BEGIN
 END $$;
 
 -- Purges a batch, and says whether there was any.
-CREATE FUNCTION _continue_purge(by jsonb, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE FUNCTION _continue_purge(caller jsonb, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
-    PERFORM _lock_tenant(by->>'tenant', alone => false);
-    RETURN _purge_erased(_erasure_to('purged', by, erasure_id, 'purging', 'purged'), 500);
+    PERFORM _lock_tenant(caller->>'tenant', alone => false);
+    RETURN _purge_erased(_erasure_to('purged', caller, erasure_id, 'purging', 'purged'), 500);
 END $$;
 
 -- The last step keeps every writer out, so that nothing slips in between the purge and the check.
-CREATE FUNCTION _finish_purge(by jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE FUNCTION _finish_purge(caller jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
     former_spaces bigint[];
 BEGIN
-    PERFORM _lock_tenant(by->>'tenant', alone => true);
-    e := _erasure_to('purged', by, erasure_id, 'purging', 'purged');
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('purged', caller, erasure_id, 'purging', 'purged');
     IF e.status = 'purged' THEN
         RETURN e;
     END IF;
@@ -168,8 +168,8 @@ BEGIN
     UPDATE erasures SET (status, purged_at, reason, memories, derived, remaining) = ('purged', _now(), NULL, e.memories, e.derived, _traces(e))
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
     DELETE FROM erased WHERE erasure = e.id;
-    PERFORM _attest_erasure(by, 'purge', e);
-    PERFORM _finish_purge(by, id) FROM erasures WHERE tenant = e.tenant AND status = 'purging' AND subject IS NULL AND id <> e.id;
+    PERFORM _attest_erasure(caller, 'purge', e);
+    PERFORM _finish_purge(caller, id) FROM erasures WHERE tenant = e.tenant AND status = 'purging' AND subject IS NULL AND id <> e.id;
     RETURN e;
 END $$;
 

@@ -1,0 +1,11 @@
+"""These tests move the clock, so they share a database that no others use."""
+
+import pytest
+
+from tests.upkeep.conftest import clock, store  # noqa: F401
+
+
+@pytest.fixture
+def holder(store):  # noqa: F811
+    """The store as a new key may use it."""
+    return lambda *rights, **bound: store.authenticate(store.keys.create("k", rights=rights, **bound).secret)
