@@ -1,0 +1,47 @@
+"""Zip files, which Office documents are too."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reticent.ingest.source import Source
+from reticent.model import limits
+from reticent.model.errors import InvalidInput, LimitExceeded
+
+
+def is_zip(source: Source) -> bool:
+    return source.head(4) == b"PK\x03\x04"
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[zipfile.ZipFile]:
+    """Open members with `member`. `zipfile` yields no more than each one declares."""
+    try:
+        with zipfile.ZipFile(source.rewound()) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InvalidInput(f"It is damaged or cut off ({error}). Save or download it again.") from None
+
+
+@contextmanager
+def member(source: Source, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[Source]:
+    _check([entry])
+    with archive.open(entry) as file:
+        yield Source(entry.filename, file, source.encoding)
+
+
+def check_whole(source: Source) -> None:
+    """Call this before a library reads an Office document."""
+    with opened(source) as archive:
+        _check(archive.infolist())
+
+
+def _check(entries: list[zipfile.ZipInfo]) -> None:
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise InvalidInput("It is encrypted. Save a copy without the password.")
+    if (size := sum(entry.file_size for entry in entries)) > limits.EXPANDED_BYTES:
+        raise LimitExceeded(
+            f"It expands to {size // 2**20:,} MB, and the limit is {limits.EXPANDED_BYTES // 2**20:,} MB. "
+            "Unpack or split it."
+        )

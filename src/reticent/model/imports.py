@@ -1,0 +1,56 @@
+"""What is asked of `import_file`, and what it reports."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field
+
+from reticent.model.checking import Input
+from reticent.model.documents import Encoding
+from reticent.model.drafts import Tags
+from reticent.model.fields import Flag, Id, Label, Visibility
+
+ImportFormat = Literal["whatsapp", "telegram", "chatgpt", "mem0", "n8n", "csv", "excel", "jsonl", "reticent"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be a time zone's name, such as Europe/Lisbon or UTC") from None
+
+
+class ImportOptions(Input):
+    format: ImportFormat | None = None
+    visibility: Visibility | None = None
+    tags: Tags | None = None
+    users: dict[Label, Id] = Field({}, description="The user for each speaker, owner or n8n session.")
+    columns: dict[Label, Label] = Field({}, description="The column for each field, such as text or at.")
+    timezone: Annotated[Label, AfterValidator(_zone)] = "UTC"
+    date_order: DateOrder | None = None
+    encoding: Encoding | None = None
+    dry_run: Flag = False
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """Of what was `found`, each was `added`, `updated` (an edited message), or `unchanged` since it was there.
+
+    `skipped` counts what was no speech, by reason. `timezone` is the zone in which times without one were read.
+    """
+
+    format: ImportFormat
+    found: int
+    added: int
+    updated: int
+    unchanged: int
+    skipped: dict[str, int]
+    speakers: dict[str, int]
+    sessions: int
+    first_at: datetime | None
+    last_at: datetime | None
+    timezone: str
+    dry_run: bool
