@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from reticent.model.compliance import AgentStatus, AuditReport, ComplianceEntry, Verification
     from reticent.model.credentials import Key, NewKey
     from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
+    from reticent.model.documents import Document, IngestReport
+    from reticent.model.imports import ImportReport
     from reticent.model.embedder import Embedder, Reranker
     from reticent.model.health import Check, Drift, Finding
     from reticent.model.inspection import Explanation, Hidden, Inspected, InspectedVersion, Inspection, Reason
@@ -75,6 +77,9 @@ __all__ = [
     "Cost",
     "Cut",
     "Difference",
+    "Document",
+    "ImportReport",
+    "IngestReport",
     "Drift",
     "Embedder",
     "Erasure",
@@ -150,6 +155,8 @@ _MODULES = (
     "model.window",
     "model.timeline",
     "model.jobs",
+    "model.documents",
+    "model.imports",
     "model.privacy",
     "model.compliance",
     "model.health",

@@ -14,6 +14,7 @@ from reticent.cli import (
     debug,
     directory,
     evaluate,
+    files,
     keys,
     memories,
     planning,
@@ -38,6 +39,7 @@ app = typer.Typer(
 )
 for _group in (
     memories.app,
+    files.app,
     answers.app,
     timeline.app,
     *planning.apps,

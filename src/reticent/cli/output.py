@@ -77,12 +77,14 @@ def show_memories(memories: list["Memory"], json: bool) -> None:
 
 
 def show_memory(memory: "Memory", lead: str = "") -> None:
+    from reticent.model.documents import citation
+
     _show_text(memory, lead)
     indent = " " * len(lead)
     period = f"{memory.valid_from:%Y-%m-%d}" + (
         f" to {memory.valid_until:%Y-%m-%d}" if memory.valid_until else ""
     )
-    facts = (memory.id, period, memory.visibility, memory.project, memory.type, memory.status)
+    facts = (memory.id, period, memory.visibility, memory.project, memory.type, memory.status, citation(memory))
     print(f"{indent}  [{plain(', '.join(filter(None, facts)))}]")
 
 

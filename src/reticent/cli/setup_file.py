@@ -1,4 +1,4 @@
-"""Reads the YAML or JSON file of `reticent apply`."""
+"""Reads the YAML or JSON file of `reticent apply`, or of `ingest --rules`."""
 
 import json
 import re
@@ -24,7 +24,7 @@ for _tag, _pattern in {"bool": "true|True|TRUE|false|False|FALSE", "null": "~|nu
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
-def read(path: Path) -> Any:
+def read(path: Path, wanted: str = "users, agents, projects, chats, tags or keys") -> Any:
     try:
         data = path.read_bytes()
         content = data.decode(json.detect_encoding(data))
@@ -42,7 +42,7 @@ def read(path: Path) -> Any:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InvalidInput(f"{path} is not valid YAML or JSON: {cause}") from None
     if not setup:
-        raise InvalidInput(f"{path} is empty. It should list users, agents, projects, chats, tags or keys.")
+        raise InvalidInput(f"{path} is empty. It should list {wanted}.")
     return setup
 
 

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from reticent.client.caller import Caller, is_logged
@@ -16,6 +17,7 @@ from reticent.client.store import Reticent
 from reticent.db import migrate, private, vectors
 from reticent.model.access import Access
 from reticent.model.completions import Completion, ProxyOptions
+from reticent.model.documents import IngestReport
 from reticent.model.errors import InvalidInput, Unavailable
 from reticent.model.privacy import ExportFormat
 from reticent.privacy import links
@@ -69,6 +71,10 @@ def bound_user(store: Reticent) -> str | None:
 
 def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
     return scope._proxy(request, options)
+
+
+def watched(scope: Scope, folder: Path, options: dict[str, Any]) -> Iterator[IngestReport]:
+    return scope._watch(folder, options)
 
 
 def check_model(store: Reticent) -> None:

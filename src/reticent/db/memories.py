@@ -37,6 +37,8 @@ def write(
     batch_name: str | None,
     on_chunk: Callable[[list[Unembedded]], object] = lambda texts: None,
     extract: bool = False,
+    *,
+    dry_run: bool = False,
 ) -> Written:
     """Store all of the drafts or none. `on_chunk` hears of new texts early, before they are committed."""
     scope = asker.described() | ({"extract": True} if extract else {})
@@ -64,7 +66,7 @@ def write(
                 on_chunk(fresh)
         return Written(memories, list(unembedded.values()))
 
-    return database.transact(work) if len(chunks) > 1 else database.attempt(work)
+    return database.transact(work, dry_run=dry_run) if len(chunks) > 1 or dry_run else database.attempt(work)
 
 
 def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -> None:

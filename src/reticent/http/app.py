@@ -13,6 +13,7 @@ from reticent.http import (
     answers,
     debug,
     directory,
+    files,
     memories,
     planning,
     privacy,
@@ -72,6 +73,8 @@ def create_app(store: Reticent) -> FastAPI:
     problems.install(app)
     for router in (
         memories.router,
+        files.uploads,
+        files.router,
         answers.router,
         proxy.router,
         timeline.router,

@@ -31,6 +31,12 @@ _LABEL_HEADERS = {
 class GuardedRoute(APIRoute):
     """A dependency would run only after the body had been read and parsed, for anyone."""
 
+    async def with_body(self, request: Request) -> Request:
+        request = limited(request, limits.HTTP_BODY_BYTES)
+        if await request.body() and self.body_field is None:
+            raise InvalidInput("This route takes no body. Put the scope's fields in the query string.")
+        return request
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         takes_many = _query_names(self)
@@ -40,12 +46,7 @@ class GuardedRoute(APIRoute):
             try:
                 request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
-                request = _limited(request, limits.HTTP_BODY_BYTES)
-                if await request.body() and self.body_field is None:
-                    raise InvalidInput(
-                        "This route takes no body. Put the scope's fields in the query string."
-                    )
-                return await handle(request)
+                return await handle(await self.with_body(request))
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
                 refusal = problems.translated(error)
                 await run_in_threadpool(operating.log_refusal, store, self.name, refusal)
@@ -136,7 +137,7 @@ def _check_query(request: Request, takes_many: dict[str, bool]) -> None:
             raise InvalidInput(f"The query string has {name} more than once. Give it once.")
 
 
-def _limited(request: Request, most: int) -> Request:
+def limited(request: Request, most: int) -> Request:
     too_large = problems.BodyTooLarge(f"The body is past the limit of {most // 2**20} MB. Send it in parts.")
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > most:

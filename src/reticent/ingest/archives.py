@@ -16,7 +16,7 @@ def is_zip(source: Source) -> bool:
 
 @contextmanager
 def opened(source: Source) -> Iterator[zipfile.ZipFile]:
-    """Open members with `member`. `zipfile` yields no more than each one declares."""
+    """`check` a member before reading it. `zipfile` yields no more than each one declares."""
     try:
         with zipfile.ZipFile(source.rewound()) as archive:
             yield archive
@@ -24,20 +24,13 @@ def opened(source: Source) -> Iterator[zipfile.ZipFile]:
         raise InvalidInput(f"It is damaged or cut off ({error}). Save or download it again.") from None
 
 
-@contextmanager
-def member(source: Source, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[Source]:
-    _check([entry])
-    with archive.open(entry) as file:
-        yield Source(entry.filename, file, source.encoding)
-
-
 def check_whole(source: Source) -> None:
     """Call this before a library reads an Office document."""
     with opened(source) as archive:
-        _check(archive.infolist())
+        check(archive.infolist())
 
 
-def _check(entries: list[zipfile.ZipInfo]) -> None:
+def check(entries: list[zipfile.ZipInfo]) -> None:
     if any(entry.flag_bits & 1 for entry in entries):
         raise InvalidInput("It is encrypted. Save a copy without the password.")
     if (size := sum(entry.file_size for entry in entries)) > limits.EXPANDED_BYTES:

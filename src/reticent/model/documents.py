@@ -1,11 +1,19 @@
 """Documents: what is asked of `ingest`, and what is told of them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import AfterValidator
 
-from reticent.model.fields import Label
+from reticent.model.checking import Input
+from reticent.model.drafts import Tags
+from reticent.model.fields import Flag, Id, Label, Metadata, Visibility
+from reticent.model.memory import Memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +26,100 @@ class Chunk:
 
 def _encoding(name: str) -> str:
     try:
-        b"".decode(name) or "a".encode(name)
+        "a".encode(name)
     except (LookupError, ValueError):
         raise ValueError("must be a text encoding, such as utf-8 or cp1252") from None
     return name
 
 
 Encoding = Annotated[Label, AfterValidator(_encoding)]
+
+
+class Rule(Input):
+    path: Label
+    project: Id | None = None
+    visibility: Visibility | None = None
+    tags: Tags = []  # noqa: RUF012 - pydantic copies it
+    skip: Flag = False
+
+    def covers(self, path: str) -> bool:
+        """A rule that missed by a letter's case would leave its files open to more people."""
+        pattern, name = (normalize("NFC", one).casefold() for one in (self.path.replace("\\", "/"), path))
+        pattern = pattern.removeprefix("./").strip("/")
+        forms = {pattern, pattern.replace("**/", "")}
+        return f"{name}/".startswith(f"{pattern}/") or any(
+            fnmatchcase(name, form) or fnmatchcase(name, f"{form}/*") for form in forms
+        )
+
+
+class FileOptions(Input):
+    name: Id | None = None
+    visibility: Visibility | None = None
+    tags: Tags | None = None
+    type: Label | None = None
+    source: Label | None = None
+    metadata: Metadata | None = None
+    encoding: Encoding | None = None
+
+
+class IngestOptions(FileOptions):
+    rules: list[Rule] = []  # noqa: RUF012 - pydantic copies it
+    prune: Flag = False
+
+
+@dataclass(frozen=True)
+class IngestReport:
+    """`added` counts the chunks of the documents that are `new` or `changed`, and `embedded` those that needed it.
+
+    `failed` has the cause for each file that could not be read. `warnings` tell of what else was left out.
+    """
+
+    added: int = 0
+    embedded: int = 0
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    forgotten: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Document:
+    """One version of a document. `valid_from` is when it was ingested."""
+
+    name: str
+    title: str | None
+    chunks: int
+    visibility: Visibility
+    tags: list[str]
+    user: str | None
+    agent: str | None
+    project: str | None
+    chat: str | None
+    valid_from: datetime
+
+    def has(self, chunk: Memory) -> bool:
+        shared = ("user", "agent", "project", "chat", "valid_from")
+        return all(getattr(self, name) == getattr(chunk, name) for name in shared)
+
+
+def as_text(chunks: Iterable[Memory]) -> str:
+    """Put a document's chunks together again, under Markdown headings."""
+    parts: list[str] = []
+    above: list[str] = []
+    for chunk in chunks:
+        if not isinstance(headings := chunk.metadata.get("headings"), list):
+            parts.append(chunk.text)  # It came through SQL, already cut.
+            continue
+        kept = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(above, headings, strict=False))))
+        parts += [f"{'#' * level} {words}" for level, words in enumerate(headings[kept:], kept + 1)]
+        parts.append(chunk.text.partition("\n")[2])
+        above = headings
+    return "\n\n".join(filter(None, parts))
+
+
+def citation(chunk: Memory) -> str | None:
+    """Say where in which document a memory stands."""
+    places = (f"{name} {chunk.metadata[name]}" for name in ("page", "sheet", "row") if name in chunk.metadata)
+    return chunk.document and ", ".join([chunk.document, *places])

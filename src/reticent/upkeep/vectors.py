@@ -46,8 +46,8 @@ class Pipeline:
             for batch in _batches(texts)
         )
 
-    def finish(self, committed: list[Unembedded]) -> None:
-        """Store the vectors. The texts are safe by now, so a failure only leaves them waiting."""
+    def finish(self, committed: list[Unembedded]) -> bool:
+        """Store the vectors, and say if that worked. The texts are safe by now, so a failure only leaves them waiting."""
         try:
             while self._started:
                 self._queue.store(self._started.popleft().result())
@@ -57,6 +57,17 @@ class Pipeline:
             log.warning("Stored, and found by keyword until its vector can be made. %s", error)
             with suppress(Unavailable):
                 self._queue.release(committed)
+            return False
+        return True
+
+
+def embed_all(embedding: Embedding, queue: Queue) -> None:
+    """Embed all that waits, whether or not it is due. A failure only leaves it waiting."""
+    try:
+        queue.release()
+        embed_waiting(embedding, queue)
+    except Unavailable as error:
+        log.warning("Stored, and found by keyword until the vectors can be made. %s", error)
 
 
 def embed_waiting(

@@ -65,6 +65,12 @@ class AsyncScope(Twin[Scope]):
     reviews = awaited(Scope.reviews)
     approve = awaited(Scope.approve)
     reject = awaited(Scope.reject)
+    ingest = awaited(Scope.ingest)
+    import_file = awaited(Scope.import_file)
+    documents = awaited(Scope.documents)
+    read_document = awaited(Scope.read_document)
+    forget_document = awaited(Scope.forget_document)
+    restore_document = awaited(Scope.restore_document)
     memories = streamed(Scope.memories)
     follow = _followed
 

@@ -2,6 +2,7 @@
 SET LOCAL search_path = reticent, pg_temp;
 
 -- The chunks that this one's document has now: its writer's own, and for a shared one their colleagues' too.
+-- A service's own are those of no user, even with a restricted tag: it can act as anyone who has the clearance.
 CREATE FUNCTION _current_chunks(m memories, f _filter) RETURNS SETOF memories
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -9,8 +10,7 @@ BEGIN
     SELECT * FROM memories c
     WHERE line = m.line AND document = m.document AND tenant = m.tenant AND hidden_from > _now()
       AND _knows(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(c, f)).ends_at IS NULL)
-      AND (user_id = m.user_id OR _may_change(c, _acting(), _readable())
-           AND (user_id IS NULL AND m.user_id IS NULL OR m.visibility IN ('team', 'public')))
+      AND (user_id IS NOT DISTINCT FROM m.user_id OR _may_change(c, _acting(), _readable()) AND m.visibility IN ('team', 'public'))
     ORDER BY arrived_at;
 END $$;
 
@@ -25,7 +25,7 @@ BEGIN
         WITH resting AS (
             UPDATE memories SET derived_from = derived_from || first.id
             WHERE line = first.line AND space <> first.space AND branch IS NULL AND valid_until IS NOT NULL
-              AND (user_id, visibility) IN (SELECT user_id, visibility FROM memories WHERE entry = ANY (old_entries))
+              AND (coalesce(user_id, ''), visibility) IN (SELECT coalesce(user_id, ''), visibility FROM memories WHERE entry = ANY (old_entries))
             RETURNING id)
         SELECT coalesce(array_agg(id), '{}') INTO earlier FROM resting;
         PERFORM _resettle(first.tenant, earlier);

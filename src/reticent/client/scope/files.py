@@ -1,0 +1,142 @@
+"""Documents, and imports."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reticent.client.scope.base import Reach
+from reticent.client.scope.reading import Recalling
+from reticent.db import documents
+from reticent.ingest import files
+from reticent.ingest.files import File
+from reticent.ingest.means import Progress
+from reticent.model.checking import checked_id, own_arguments
+from reticent.model.documents import Document, IngestOptions, IngestReport, as_text
+from reticent.model.errors import Conflict, InvalidInput, NotFound
+from reticent.model.fields import Moment, Visibility
+from reticent.model.imports import DateOrder, ImportFormat, ImportOptions, ImportReport
+from reticent.model.search import Filters
+
+
+class Files(Recalling):
+    def ingest(
+        self,
+        path: File,
+        *,
+        name: str | None = None,
+        visibility: Visibility | None = None,
+        tags: Sequence[str] | None = None,
+        type: str | None = None,
+        source: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        rules: Sequence[Mapping[str, Any]] | None = None,
+        prune: bool = False,
+        encoding: str | None = None,
+        progress: Progress | None = None,
+    ) -> IngestReport:
+        """Store a document, or each one in a folder. `path` may also be a file that is open for reading bytes.
+
+        One file that cannot be read is an error. In a folder it is reported as `failed`, and the rest goes on.
+        """
+        given = _options(locals())
+        from reticent.ingest.ingesting import Ingestion
+
+        with self._doing("ingest", "write") as access:
+            ingestion = Ingestion(self._runtime, self._asker, IngestOptions.of(given), access, progress)
+            if (folder := files.path_of(path)) is not None and folder.is_dir():
+                return ingestion.folder(folder, files.walk(folder))
+            return ingestion.file(path)
+
+    def import_file(
+        self,
+        path: File,
+        *,
+        name: str | None = None,
+        format: ImportFormat | None = None,  # noqa: A002 - as the flag is called
+        visibility: Visibility | None = None,
+        tags: Sequence[str] | None = None,
+        users: Mapping[str, str] | None = None,
+        columns: Mapping[str, str] | None = None,
+        timezone: str | None = None,
+        date_order: DateOrder | None = None,
+        encoding: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ImportReport:
+        """Store what is new in an export of chats or memories. `name` stands in for the file's own.
+
+        `users` maps speakers, owners or n8n's sessions to users, and `columns` a field to a table's column.
+        """
+        given = _options(locals())
+        from reticent.ingest.importing import import_file
+
+        with self._doing("import.preview" if dry_run else "import", "write"):
+            name = checked_id(given.pop("name"), "name") if "name" in given else files.name_of(path)
+            options, told = ImportOptions.of(given), progress or (lambda done, total: None)
+            return import_file(self._runtime, self._asker, path, name, options, told)
+
+    def documents(
+        self,
+        *,
+        tags: Sequence[str] | None = None,
+        projects: Reach = None,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
+    ) -> list[Document]:
+        """Return the documents that the room may read, by name."""
+        return self._documents(own_arguments(locals()))
+
+    def read_document(
+        self, name: str, *, projects: Reach = None, as_of: Moment | None = None, known_at: Moment | None = None
+    ) -> str:
+        """Return a document's text, under Markdown headings. `memories(document=name)` has its chunks."""
+        view: Any = {"document": checked_id(name, "name"), "projects": projects, "as_of": as_of, "known_at": known_at}
+        found = self._documents(view)
+        for part in ("chat", "project", "agent", "user"):
+            found = [one for one in found if getattr(one, part) == self._asker.named(part)] or found
+        if not found:
+            raise NotFound(f"There is no document {name!r} in this scope. documents lists those that there are.")
+        if len(found) > 1:
+            raise Conflict(f"{len(found)} documents are called {name!r}. Use a scope with the project or agent of one.")
+        # As of its own moment, so that a new version cannot come between two pages.
+        view["as_of"] = as_of or found[0].valid_from
+        return as_text(filter(found[0].has, self.memories(**view)))
+
+    def forget_document(self, name: str) -> None:
+        """Forget every version of a document, in the scope's own project. It can be restored for 30 days."""
+        self._set_document_forgotten("forget", name)
+
+    def restore_document(self, name: str) -> None:
+        """Undo `forget_document`."""
+        self._set_document_forgotten("restore", name)
+        self._runtime.catch_up(self._asker.tenant)
+
+    def _documents(self, view: dict[str, Any]) -> list[Document]:
+        with self._doing("documents", "read") as access:
+            access.is_telling = True
+            return documents.listed(self._runtime.database, self._asker, Filters.of(view))
+
+    def _set_document_forgotten(self, verb: str, name: str) -> None:
+        with self._doing(f"{verb}_document", "write") as access:
+            name, database = checked_id(name, "name"), self._runtime.database
+            access.memory_ids = [documents.set_forgotten(database, self._asker, name, verb == "forget")]
+
+    def _watch(self, folder: Path, given: dict[str, Any]) -> Iterator[IngestReport]:
+        """Ingest a folder, and again whenever it has changed, without end."""
+        from reticent.ingest.ingesting import Ingestion, settled
+
+        options = IngestOptions.of(_options(given))
+        stamps: dict[str, tuple[int, ...]] = {}
+        if not folder.is_dir():
+            raise InvalidInput(f"{folder} is no folder, and only a folder can be watched.")
+        for walk in settled(folder):
+            same = frozenset(path for path, stamp in walk.stamps.items() if stamps.get(path) == stamp)
+            with self._doing("ingest", "write") as access:
+                report = Ingestion(self._runtime, self._asker, options, access, None).folder(folder, walk, same)
+            stamps = walk.stamps
+            yield report
+
+
+def _options(arguments: dict[str, Any]) -> dict[str, Any]:
+    given = own_arguments(arguments).items()
+    return {name: value for name, value in given if value is not None and name not in ("path", "progress")}

@@ -1,0 +1,19 @@
+-- write_document --
+SELECT array_agg(entry), (array_agg(id))[1], bool_or(recorded_at >= reticent._now())
+FROM reticent._write_document(%(scope)s, %(chunks)s::text::jsonb)
+
+-- documents --
+SELECT * FROM reticent._documents(%(scope)s, %(filters)s)
+
+-- own_documents --
+SELECT * FROM reticent._own_documents(%(scope)s, %(prefix)s)
+
+-- set_document_forgotten --
+SELECT reticent._set_document_forgotten(%(scope)s, %(name)s, %(forgetting)s)
+
+-- texts_awaiting_vectors --
+SELECT entry, text, speaker FROM reticent.memories
+WHERE entry = ANY (ARRAY(SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[]))) ORDER BY entry
+
+-- imported --
+SELECT * FROM reticent._imported(%(scope)s, %(refs)s, %(owners)s)

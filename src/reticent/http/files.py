@@ -1,0 +1,104 @@
+"""Routes for documents and imports. They read uploads only, and never a path or a URL that a request names."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import IO, Any, TypeVar
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from reticent.http.guard import GuardedRoute, Store, guarded_router, limited
+from reticent.http.memories import ViewQuery
+from reticent.http.shapes import InQuery, Items, PathId, Scoped
+from reticent.model import limits
+from reticent.model.checking import parsed_json
+from reticent.model.documents import Document, FileOptions, IngestReport
+from reticent.model.drafts import Tags
+from reticent.model.errors import InvalidInput
+from reticent.model.fields import Id
+from reticent.model.imports import ImportOptions, ImportReport
+
+
+class UploadRoute(GuardedRoute):
+    async def with_body(self, request: Request) -> Request:
+        """It is left unread, so that the form's parser can spool it to disk."""
+        return limited(request, limits.UPLOAD_BYTES)
+
+
+router = guarded_router("documents")
+uploads = guarded_router("documents", UploadRoute)
+
+
+class DocumentForm(Scoped, FileOptions):
+    pass
+
+
+class ImportForm(Scoped, ImportOptions):
+    name: Id | None = None
+
+
+class DocumentsQuery(ViewQuery):
+    tags: Tags | None = None
+
+
+Form = TypeVar("Form", DocumentForm, ImportForm)
+_AS_JSON = ("metadata", "users", "columns", "dry_run")
+
+
+def _described(form: type[Form]) -> dict[str, Any]:
+    schema = form.model_json_schema()
+    schema["properties"]["file"] = {"type": "string", "format": "binary"}
+    content = {"multipart/form-data": {"schema": {**schema, "required": ["file"]}}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+@uploads.post("/documents", status_code=201, openapi_extra=_described(DocumentForm))
+async def ingest(request: Request, store: Store) -> IngestReport:
+    """Store the uploaded `file` as a document, under its own name or under `name`."""
+    async with _uploaded(request, DocumentForm) as (file, form):
+        return await run_in_threadpool(form.scope(store).ingest, file, **form.arguments())
+
+
+@uploads.post("/imports", openapi_extra=_described(ImportForm))
+async def import_file(request: Request, store: Store) -> ImportReport:
+    """Store what is new in the uploaded `file`. `users` and `columns` are JSON."""
+    async with _uploaded(request, ImportForm) as (file, form):
+        return await run_in_threadpool(form.scope(store).import_file, file, **form.arguments())
+
+
+@router.get("/documents")
+def list_documents(store: Store, query: InQuery[DocumentsQuery]) -> Items[Document]:
+    return Items(query.scope(store).documents(**query.arguments()))
+
+
+@router.get("/documents/{name}")
+def read_document(store: Store, name: PathId, query: InQuery[ViewQuery]) -> dict[str, str]:
+    """A document's `text`. Write a slash in its name as %2F."""
+    return {"name": name, "text": query.scope(store).read_document(name, **query.arguments())}
+
+
+@router.delete("/documents/{name}", status_code=204)
+def forget_document(store: Store, name: PathId, query: InQuery[Scoped]) -> None:
+    query.scope(store).forget_document(name)
+
+
+@router.post("/documents/{name}/restore", status_code=204)
+def restore_document(store: Store, name: PathId, body: Scoped) -> None:
+    body.scope(store).restore_document(name)
+
+
+@asynccontextmanager
+async def _uploaded(request: Request, shape: type[Form]) -> AsyncIterator[tuple[IO[bytes], Form]]:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise InvalidInput("Upload the file as multipart/form-data, in the field file: curl -F file=@manual.pdf")
+    async with request.form(max_files=1) as form:
+        if not isinstance(file := form.get("file"), UploadFile):
+            raise InvalidInput("The field file must be an upload. The server reads no path and no URL.")
+        fields: dict[str, Any] = {"name": file.filename} if file.filename else {}
+        for name in form.keys() - {"file"}:
+            values = [str(value) for value in form.getlist(name)]
+            if len(values) > 1 and name != "tags":
+                raise InvalidInput(f"The form has {name} more than once. Give it once.")
+            fields[name] = values if name == "tags" else parsed_json(values[0], name) if name in _AS_JSON else values[0]
+        yield file.file, shape.of(fields)

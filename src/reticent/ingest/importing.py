@@ -1,0 +1,180 @@
+"""Brings an export into a scope. The whole file is read once before any of it is stored."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+
+from reticent.db import directory, documents, memories
+from reticent.ingest import files
+from reticent.ingest.imports import formats, own_export
+from reticent.ingest.imports.drafting import Drafter
+from reticent.ingest.imports.records import Said, Skipped
+from reticent.ingest.means import Means, Progress, moved
+from reticent.ingest.source import Source
+from reticent.model.drafts import Draft
+from reticent.model.errors import Forbidden, InvalidInput
+from reticent.model.imports import ImportFormat, ImportOptions, ImportReport
+from reticent.model.scope import Asker
+from reticent.upkeep.vectors import Pipeline, embed_all
+
+_AT_ONCE = 1_000
+
+# A note's owner and agent, where the file names them.
+_Place = tuple[str | None, str | None]
+_OWN: _Place = (None, None)
+
+
+def import_file(
+    means: Means, asker: Asker, file: files.File, name: str, options: ImportOptions, progress: Progress
+) -> ImportReport:
+    means.embedding.prepare()
+    with files.naming(name), files.opened(file, name, options.encoding) as whole, formats.unpacked(whole) as parts:
+        if (form := formats.format_of(parts[0], options)) != "reticent":
+            return _Import(means, asker, parts, form, options).run(progress)
+
+        def redacted(drafts: list[Draft]) -> list[Draft]:
+            return means.redacted(asker.tenant, drafts, asker.named("user"))
+
+        report = own_export.restore(means.database, asker, parts[0], options, redacted, progress)
+    if not options.dry_run:
+        embed_all(means.embedding, means.queue(asker.tenant))
+    return report
+
+
+@dataclass
+class _Survey:
+    found: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    speakers: Counter[str] = field(default_factory=Counter)
+    sessions: set[str] = field(default_factory=set)
+    span: tuple[datetime, datetime] | None = None
+    # One draft for each way of writing that the file needs.
+    trials: dict[tuple[_Place, str | None], Draft] = field(default_factory=dict)
+
+    def see(self, place: _Place, draft: Draft) -> None:
+        self.found += 1
+        self.trials.setdefault((place, draft.get("user")), draft)
+        if speaker := draft.get("speaker") or draft.get("role") or place[0]:
+            self.speakers[speaker] += 1
+        if "session" in draft:
+            self.sessions.add(draft["session"])
+        if at := draft.get("valid_from"):
+            first, last = self.span or (at, at)
+            self.span = (min(first, at), max(last, at))
+
+
+@dataclass
+class _Import:
+    means: Means
+    asker: Asker
+    parts: list[Source]
+    format: ImportFormat
+    options: ImportOptions
+    counts: Counter[str] = field(default_factory=Counter)
+    # A later export may begin in the middle of a session, which then has another name in the store.
+    stored_as: dict[str, str] = field(default_factory=dict)
+
+    def run(self, progress: Progress) -> ImportReport:
+        survey = self._surveyed()
+        drafts, done = self._drafts(self._drafter(), Counter()), 0
+        while batch := list(islice(drafts, _AT_ONCE)):
+            by_place = defaultdict(list)
+            for place, draft in batch:
+                by_place[place].append(draft)
+            for place, some in by_place.items():
+                self._write(self._asker_in(place), some)
+            progress(done := done + len(batch), survey.found)
+        added, updated = self.counts["added"], self.counts["updated"]
+        return ImportReport(
+            self.format,
+            survey.found,
+            added,
+            updated,
+            survey.found - added - updated,
+            dict(survey.skipped),
+            dict(survey.speakers.most_common()),
+            len(survey.sessions),
+            *(survey.span or (None, None)),
+            self.options.timezone,
+            self.options.dry_run,
+        )
+
+    def _surveyed(self) -> _Survey:
+        survey, drafter = _Survey(), self._drafter()
+        for place, draft in self._drafts(drafter, survey.skipped):
+            survey.see(place, draft)
+        if not survey.found and not survey.skipped:
+            raise InvalidInput(f"Read as {self.format}, it has no message and no note. Check its format.")
+        if unknown := self.options.users.keys() - drafter.matched:
+            raise InvalidInput(f"{min(unknown)!r} is mapped to a user, and is not in it. --dry-run shows who is.")
+        for (place, _), draft in survey.trials.items():
+            memories.write(self.means.database, self._asker_in(place), [draft], None, dry_run=True)
+        return survey
+
+    def _drafter(self) -> Drafter:
+        return Drafter(self.format, self.options, not (self.asker.named("user") or self.asker.named("chat")))
+
+    def _drafts(self, drafter: Drafter, skipped: Counter[str]) -> Iterator[tuple[_Place, Draft]]:
+        for part in self.parts:
+            for record in formats.READERS[self.format](part, self.options):
+                if isinstance(record, Skipped):
+                    skipped[record.reason] += 1
+                elif isinstance(record, Said):
+                    yield _OWN, drafter.message(record)
+                else:
+                    yield (drafter.owner_of(record), record.agent), drafter.note(record)
+
+    def _asker_in(self, place: _Place) -> Asker:
+        owner, agent = place
+        if owner is not None and (user := self.asker.named("user")) not in (None, owner):
+            ids = {directory.user_named(self.means.database, self.asker.tenant, one) for one in (owner, user or "")}
+            if len(ids) > 1:
+                raise Forbidden(
+                    f"This export has memories of {owner!r}, and the scope's user may not act as them. Import it with "
+                    "no user, or say whose they are with --map OWNER=USER (users)."
+                )
+        return moved(self.asker, user=owner, agent=None if self.asker.named("agent") else agent)
+
+    def _write(self, asker: Asker, drafts: list[Draft]) -> None:
+        means, edits = self.means, 0
+        messages = [draft for draft in drafts if draft["kind"] == "message"]
+        if messages:
+            drafts, edits = self._unknown(asker, drafts, documents.imported(means.database, asker, messages))
+        if not drafts or (messages and self.options.dry_run):
+            self.counts.update(added=len(drafts) - edits, updated=edits)
+            return
+        drafts = means.redacted(asker.tenant, drafts, asker.named("user"))
+        if self.options.dry_run:
+            written = memories.write(means.database, asker, drafts, None, dry_run=True)
+        else:
+            with Pipeline(means.embedding, means.queue(asker.tenant)) as pipeline:
+                written = memories.write(means.database, asker, drafts, None, pipeline.start)
+                pipeline.finish(written.unembedded)
+        new = {text.entry for text in written.unembedded}
+        updated = min(edits, len(new))
+        self.counts.update(added=len(new) - updated, updated=updated)
+
+    def _unknown(
+        self, asker: Asker, drafts: list[Draft], known: dict[str, documents.Imported]
+    ) -> tuple[list[Draft], int]:
+        """Return those to write, and how many of them are edits. An older export undoes no edit."""
+        for draft in drafts:
+            if old := known.get(draft.get("ref", "")):
+                self.stored_as[draft["session"]] = old.session
+        wanted, edits = [], 0
+        for draft in drafts:
+            if (old := known.get(draft.get("ref", ""))) is None:
+                wanted.append(draft | ({"session": s} if (s := self.stored_as.get(draft.get("session", ""))) else {}))
+            elif _moment(draft["metadata"].get("edited_at")) > _moment(old.edited_at):
+                wanted.append(draft | {"session": old.session})
+                edits += 1
+        return wanted, edits
+
+
+def _moment(text: str | None) -> float:
+    try:
+        return datetime.fromisoformat(text or "").timestamp()
+    except ValueError:
+        return 0

@@ -1,0 +1,90 @@
+"""Makes drafts of an export's records: whose each is, and in which session it stands."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from reticent.ingest.imports.records import Noted, Said
+from reticent.model import limits
+from reticent.model.drafts import Draft, Message, Note
+from reticent.model.errors import InvalidInput
+from reticent.model.fields import storable
+from reticent.model.imports import ImportFormat, ImportOptions
+
+PAUSE = timedelta(hours=4)
+
+
+@dataclass
+class Drafter:
+    """`is_anyones` says that the scope has no user and no chat, so that what has no owner would go to the team."""
+
+    format: ImportFormat
+    options: ImportOptions
+    is_anyones: bool
+    matched: set[str] = field(default_factory=set)
+    _sessions: dict[str, tuple[str, datetime | None]] = field(default_factory=dict)
+    _answered: dict[str, str | None] = field(default_factory=dict)
+
+    def message(self, said: Said) -> Draft:
+        edited = {"edited_at": said.edited_at.isoformat()} if said.edited_at else {}
+        fields = {
+            "content": said.text,
+            "role": said.role,
+            "user": self._user_of(said),
+            "speaker": said.speaker,
+            "at": said.at,
+            "ref": f"import:{_digest(said.identity)}",
+            "metadata": said.metadata | edited,
+            "tool_calls": said.tool_calls,
+            "tool_call_id": said.tool_call_id,
+        }
+        draft = Message.of(fields, named=said.place).draft(self._session_of(said))
+        given = {"source": self.format, "visibility": self.options.visibility, "tags": self.options.tags}
+        return draft | {name: value for name, value in given.items() if value is not None}
+
+    def note(self, noted: Noted) -> Draft:
+        fields = {"source": self.format, "visibility": self.options.visibility, **noted.fields}
+        fields |= {"text": noted.text, "valid_from": noted.at, "tags": [*fields.get("tags", ()), *(self.options.tags or ())]}
+        if noted.owner is not None:
+            fields["visibility"] = "private"
+        return Note.of(fields, named=noted.place).draft()
+
+    def owner_of(self, noted: Noted) -> str | None:
+        return self._mapped(noted.owner) or noted.owner
+
+    def _user_of(self, said: Said) -> str | None:
+        user = self._mapped(said.speaker_id, said.speaker) if said.role == "user" else None
+        user = user or self._mapped(said.conversation)
+        if said.role == "user":
+            self._answered[said.conversation] = user
+        else:
+            user = user or self._answered.get(said.conversation)
+        if user is None and self.format == "n8n" and self.is_anyones and self.options.visibility is None:
+            raise InvalidInput(
+                f"n8n does not say whose the session {said.conversation!r} is. Map each session to its user with "
+                "--map SESSION=USER (users), or import into a scope with a user."
+            )
+        return user
+
+    def _mapped(self, *names: str | None) -> str | None:
+        for name in names:
+            if name in self.options.users:
+                self.matched.add(name)
+                return self.options.users[name]
+        return None
+
+    def _session_of(self, said: Said) -> str:
+        name = storable(said.conversation)
+        if len(name) > limits.ID_CHARACTERS - 30:
+            name = f"{name[:200]}… {_digest(name)[:8]}"
+        if said.is_session or said.at is None:
+            return self._sessions.get(name, (name, None))[0]
+        session, last = self._sessions.get(name, (name, None))
+        if last is None or abs(said.at - last) > PAUSE:
+            session = f"{name} {said.at:%Y-%m-%d %H:%M}"
+        self._sessions[name] = (session, said.at)
+        return session
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
