@@ -23,9 +23,10 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_CODE_PAGES = [f"cp{page}" for page in (1252, 1251, 1250, *range(1253, 1258), 874, 932, 949, 950)] + [
-    "gb18030"
-]
+_LATIN_PAGES = ["cp1252", "cp1250", "cp1254", "cp1257"]
+_OTHER_PAGES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "cp950", "gb18030", "cp1252"]
+# Accents come singly or in pairs inside a word, while other scripts fill whole words.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}|(?<![A-Za-z])[\xc0-\xff]{2,}(?![A-Za-z])|(?:[\x81-\x83].){3,}")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _FIX = "Name its encoding with --encoding, or save it again as UTF-8."
 
@@ -107,9 +108,17 @@ def _wide_encoding(head: bytes) -> str:
 
 
 def _code_page(sample: bytes) -> str:
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=_CODE_PAGES, preemptive_behaviour=False)
+    """A short text fits many code pages, so the commonest of its kind stands unless another is clearly better."""
+    high = len(sample) - len(sample.decode("ascii", "ignore"))
+    latin = sum(map(len, _OTHER_SCRIPT.findall(sample))) * 2 <= high
+    pages = _LATIN_PAGES if latin else _OTHER_PAGES
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=pages, threshold=10 if latin else 0.2, preemptive_behaviour=False
+    )
     if (best := matches.best()) is None:
         raise InvalidInput(f"Its encoding cannot be told. {_FIX}")
-    # A few accents fit many code pages equally well, and the Western one is by far the commonest.
-    western = any("cp1252" in m.could_be_from_charset and m.chaos <= best.chaos for m in matches)
-    return "cp1252" if western else best.encoding
+    usual = next((match for match in matches if pages[0] in match.could_be_from_charset), None)
+    if usual is None:
+        return best.encoding
+    better = best.coherence > usual.coherence + 0.1 or (best.chaos < 0.1 and best.chaos < usual.chaos - 0.02)
+    return best.encoding if better and high > 4 else pages[0]
