@@ -24,7 +24,18 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 _LATIN_PAGES = ["cp1252", "cp1250", "cp1254", "cp1257"]
-_OTHER_PAGES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "cp950", "gb18030", "cp1252"]
+_OTHER_PAGES = [
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp874",
+    "cp932",
+    "cp949",
+    "cp950",
+    "gb18030",
+    "cp1252",
+]
 # Accents come singly or in pairs inside a word, while other scripts fill whole words.
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}|(?<![A-Za-z])[\xc0-\xff]{2,}(?![A-Za-z])|(?:[\x81-\x83].){3,}")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
