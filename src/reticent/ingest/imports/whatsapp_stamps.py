@@ -1,0 +1,90 @@
+"""The date and time that start each WhatsApp message, as each locale writes them."""
+
+import re
+from dataclasses import dataclass
+from datetime import time
+
+# Marks of writing direction, and the like. Joiners are not here: emoji and Persian need them.
+MARKS = "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
+_WITHOUT_MARKS = dict.fromkeys(map(ord, MARKS))
+
+# Each word, without dots or spaces, with the first of the twelve hours that it may stand for.
+_PERIODS = {
+    word: start
+    for start, words in {
+        0: "am vm fm de dop ap pg sa öö öncesi πμ дп ص قظ صبح לפנה״צ 上午 早上 清晨 凌晨 午前 오전 새벽 vorm morgens "
+        "vormittags delamañana delamadrugada damanhã damadrugada matin sáng pagi утра सुबह पूर्वाह्न ก่อนเที่ยง "
+        "inthemorning priešpiet",
+        10: "中午 mittags delmediodía meiodia noon दोपहर trưa siang",
+        12: "pm nm em du odp ip ptg ch ös μμ пп م بظ بعدازظهر אחה״צ 下午 傍晚 午後 오후 nachm nachmittags abends "
+        "delatarde datarde soir chiều tối sore дня вечера शाम अपराह्न หลังเที่ยง intheafternoon intheevening popiet",
+        18: "晚上 午夜 半夜 밤 nachts delanoche danoite meianoite đêm malam ночи रात atnight",
+    }.items()
+    for word in words.split()
+}
+
+_DATE = r"(?P<date>(?:\d{4}|\d\d?)(?P<separator>[./-]) ?\d\d?[./-] ?(?:\d{4}|\d\d?))(?:\.|\s?[гр]\.)?"  # noqa: RUF001
+_WORD = r"[^\d\s\[\]:,;_-][^\d\[\]:,;_\u2013-]{0,18}?"
+_TIME = (
+    rf"(?:(?P<before>{_WORD})\s?)?(?P<hour>\d\d?)(?:[:.]|\sh\s)(?P<minute>\d\d)"
+    rf"(?:(?:[:.]|\smin\s)(?P<second>\d\d)(?:\ss)?)?(?:[\s_]?(?P<after>{_WORD}))??"
+)
+_BETWEEN = r"(?P<between>[,\u060c\uff0c]\s*|\s+)(?:(?:à|às|um|om|at|klo|kl\.?|a las?)\s)?"
+_END = r"(?(bracket)\]\s?|(?:\s[-\u2013](?:\s|$)|(?(second):\s|(?!))))"
+_STAMPS = [
+    re.compile(rf"(?P<bracket>\[)?{first}{_BETWEEN}{second}{_END}")
+    for first, second in ((_DATE, _TIME), (_TIME, _DATE))
+]
+# Thai phones write the Buddhist year 2566 as 66.
+_SHORT_BUDDHIST_YEAR = re.compile(r"^(\d\d?/\d\d?/)([5-7]\d)$")
+
+
+def unmarked(text: str) -> str:
+    return text if text.isascii() else text.translate(_WITHOUT_MARKS)
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """`rest` is the line after it, without marks. One phone writes all its stamps in one `style`."""
+
+    date: str
+    clock: tuple[int, int, int]
+    is_ios: bool
+    period: str
+    style: tuple[object, ...]
+    rest: str
+
+    @property
+    def is_readable(self) -> bool:
+        return not self.period or self.period in _PERIODS
+
+    def time(self) -> time:
+        """Raises ValueError for a time that no clock shows."""
+        hour, minute, second = self.clock
+        if self.period and hour <= 12:
+            start = _PERIODS[self.period]
+            hour = (start + (hour - start) % 12) % 24
+        return time(hour, minute, second)
+
+
+def stamp_of(line: str) -> Stamp | None:
+    line = unmarked(line)
+    found = _STAMPS[0].match(line) or _STAMPS[1].match(line)
+    if not found:
+        return None
+    period = re.sub(r"[\s.]", "", found["before"] or found["after"] or "").lower()
+    return Stamp(
+        date=_SHORT_BUDDHIST_YEAR.sub(r"\g<1>25\2", found["date"]),
+        clock=(int(found["hour"]), int(found["minute"]), int(found["second"] or 0)),
+        is_ios=bool(found["bracket"] or found["second"]),
+        period=period,
+        style=(
+            found["bracket"],
+            found["separator"],
+            found["between"].strip(),
+            found.re is _STAMPS[0],
+            bool(found["second"]),
+            bool(period),
+        ),
+        rest=line[found.end() :],
+    )
