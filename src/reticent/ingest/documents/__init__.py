@@ -1,11 +1,21 @@
 """Turns a document into chunks that can be cited."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from reticent.ingest.documents.blocks import Omission
+from reticent.ingest.documents.chunking import chunked
+from reticent.ingest.documents.formats import read
 from reticent.ingest.source import Source
 from reticent.model.documents import Chunk
+from reticent.model.errors import InvalidInput
 
 
 def chunks(source: Source, most_bytes: int) -> Iterator[Chunk | Omission]:
-    raise NotImplementedError
+    """Stream its chunks in reading order. A fault late in the file raises after some were yielded."""
+    found = False
+    for item in chunked(read(source), PurePosixPath(source.name).stem, most_bytes):
+        found = found or isinstance(item, Chunk)
+        yield item
+    if not found:
+        raise InvalidInput("The file has no text in it. Check that it was saved with its content.")
