@@ -1,0 +1,178 @@
+import io
+from datetime import datetime
+
+import openpyxl
+import pytest
+
+from reticent.ingest.documents import chunks
+from reticent.ingest.documents.blocks import Omission
+from reticent.ingest.source import Source
+from reticent.model.errors import InvalidInput
+
+
+def read(name, content):
+    return list(
+        chunks(Source(name, io.BytesIO(content.encode() if isinstance(content, str) else content)), 600)
+    )
+
+
+def texts(name, content):
+    return [item.text for item in read(name, content)]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("---\ntitle: Setup: one\nby: Ada\n---\nUse\n===\nRun *it*.", "Setup: one > Use\nby: Ada\n\nRun it."),
+        ("```sh\n# no heading\n  a < b\n```", "f\n# no heading\n  a < b"),
+        ("|Plan|Cost|\n|-|-|\n|Pro|9|\n|Max|a|b|", "f\nPlan: Pro; Cost: 9\nPlan: Max; Cost: a |b"),
+        ("<div>Hi<script>x()</script><!-- no --></div>\n\n3. a\n4. b", "f\nHi\n\n3. a\n\n4. b"),
+        ("A <script> tag and List<String>.\n\nMore", "f\nA <script> tag and List<String>.\n\nMore"),
+        ("> " * 40 + "deep\n\n[^1]: Ibid.", "f\ndeep\n\n[^1]: Ibid."),
+    ],
+)
+def test_markdown_keeps_its_words_and_structure(written, expected):
+    assert texts("f.MD", written) == [expected]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("f.md", "# Café\n\nUn été à Orléans.\n"),
+        ("f.txt", "Café\n\nUn été à Orléans.\n"),
+        ("f.rst", "Café\n====\n\nUn été à Orléans.\n"),
+        ("f.html", '<meta charset="utf-8"><h1>Café</h1>\n<p>Un été à Orléans.'),
+        ("f.json", '{"Café":\n"Un été à Orléans."}'),
+    ],
+)
+def test_encoding_and_line_endings_change_nothing(name, text, encoding):
+    assert read(name, text.replace("\n", "\r\n").encode(encoding)) == read(name, text)
+
+
+def test_html_leaves_out_furniture_and_hidden_elements():
+    page = """<html><head><title>Help</title><style>p{}</style></head><body><header>Logo</header><nav>Home</nav>
+    <article><header><h1>Refunds</h1></header><p>With<b>in</b> 30&nbsp;days.<p hidden>no<p style="display: none">no
+    </article><script>no()</script><footer>Legal</footer></body></html><p>Late"""
+    assert texts("f.html", page) == ["Help > Refunds\nWithin 30 days.\n\nLate"]
+
+
+def test_html_honours_its_declared_encoding():
+    assert texts("f.htm", '<meta charset="koi8-r"><p>Привет'.encode("koi8-r")) == ["f\nПривет"]
+
+
+def test_html_nested_deeply_is_read_to_the_end():
+    assert texts("f.html", "<div>" * 5000 + "deep" + "</div>" * 5000 + "<p>after") == ["f\ndeep\n\nafter"]
+
+
+def test_html_that_stops_short_is_reported():
+    assert any(isinstance(item, Omission) for item in read("f.html", "<html><body><p>Half a sen"))
+
+
+def test_merged_cells_stay_under_their_columns():
+    table = """<table><tr><th rowspan=2>Team<th colspan=2>Sales<tr><th>Q1<th>Q2
+    <tr><td rowspan=2>North<td>1<td>2<tr><td><td>4</table>"""
+    assert texts("f.html", table) == ["f\nTeam: North; Sales Q1: 1; Sales Q2: 2\nTeam: North; Sales Q2: 4"]
+
+
+def test_table_that_lays_out_a_page_keeps_its_headings():
+    assert texts("f.html", "<table><tr><td><h1>News</h1><p>One<td>Two</table>") == ["News\nOne\n\nTwo"]
+
+
+def test_rst_keeps_the_text_of_sphinx_directives_and_roles():
+    text = """Guide
+=====
+
+Use
+---
+
+Call :func:`~app.run`, see :ref:`the rules <rules>`.
+
+.. a comment
+
+.. versionadded:: 2.0
+   Now *faster*.
+
+.. code-block:: python
+   :caption: Demo
+
+   run(*args)
+
+==== ====
+Plan Cost
+==== ====
+Pro  9
+==== ====
+"""
+    assert texts("f.rst", text) == [
+        "Guide > Use\nCall app.run, see the rules.\n\nversionadded: 2.0\n\nNow faster.\n\n"
+        ":caption: Demo\n\nrun(*args)\nPlan: Pro; Cost: 9"
+    ]
+
+
+def test_rst_reads_no_other_file(tmp_path):
+    other = tmp_path / "other.txt"
+    other.write_text("elsewhere")
+    (tmp_path / "docutils.conf").write_text("[general]\nfile_insertion_enabled: yes\n")
+    text = f"Hi\n\n.. include:: {other}\n\n.. raw:: html\n   :file: {other}\n\n.. csv-table::\n   :file: {other}\n"
+    *omissions, chunk = read("f.rst", text)
+    assert (len(omissions), chunk.text) == (3, "f\nHi")
+
+
+def test_json_gives_key_paths_and_a_row_for_each_object_of_an_array():
+    found = read(
+        "f.json", '{"a": {"b": 1.50, "c": ["x", "y"]}, "staff": [{"n": "Ada", "on": true}, {"n": "Bo"}]}'
+    )
+    assert [(chunk.text, chunk.metadata.get("row")) for chunk in found] == [
+        ("f\na.b: 1.50\n\na.c: x, y", None),
+        ("f\nstaff.n: Ada; staff.on: true", 1),
+        ("f\nstaff.n: Bo", 2),
+    ]
+
+
+def test_json_lines_are_cited_by_line():
+    found = read("f.jsonl", '{"n": "Ada"}\n\n{"n": [{"k": 2}]}\n')
+    assert [(c.text, c.metadata["row"]) for c in found] == [("f\nn: Ada", 1), ("f\nn[1].k: 2", 3)]
+
+
+def test_each_csv_row_is_a_chunk():
+    found = read("f.csv", "name;city\nAda;Rome\nBo;Oslo\n")
+    assert [(c.text, c.metadata["row"]) for c in found] == [
+        ("f\nname: Ada; city: Rome", 2),
+        ("f\nname: Bo; city: Oslo", 3),
+    ]
+
+
+@pytest.mark.parametrize("name", ["f.xlsx", "f", "f.csv", "f.xls"])
+def test_workbook_is_known_by_its_content(name):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.title = "Q1"
+    book.active.append(["due", "sum"])
+    book.active.append([datetime(2024, 3, 1), 0.1 + 0.2])
+    book.save(file)
+    [chunk] = read(name, file.getvalue())
+    assert chunk.text == "f > Q1\ndue: 2024-03-01; sum: 0.3"
+    assert chunk.metadata == {"title": "f", "headings": ["Q1"], "sheet": "Q1", "row": 2}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "cause"),
+    [
+        (".md", "", "empty"),
+        (".txt", " \n\n", "no text"),
+        (".html", "<script>x()</script>", "no text"),
+        (".txt", bytes(range(256)), "not text"),
+        (".doc", "x", "save it as .docx"),
+        (".gsheet", "{}", "download it as .xlsx"),
+        (".png", "x", "not supported"),
+        (".json", '{"a": [1, ', "cut off"),
+        (".json", "[" * 5000, "nests"),
+        (".md", ">" * 5000 + " x", "nests"),
+        (".jsonl", '{"a": 1}\n{"a', "Line 2"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_unreadable_file_is_refused_with_the_cause(suffix, content, cause):
+    with pytest.raises(InvalidInput, match=cause) as caught:
+        read(f"quarterly{suffix}", content)
+    assert "quarterly" not in str(caught.value)
