@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks import chart, footprint, reranking, scale, versus
+from benchmarks import chart, files, footprint, reranking, scale, versus
 from benchmarks.bench import scratch_server
 from reticent import ReticentError
 from reticent.evaluation.cases import read_cases
 
-PARTS = ("versus", "loading", "scale", "install", "reranking")
+PARTS = ("versus", "loading", "scale", "install", "reranking", "files")
 
 
 def main() -> None:
@@ -41,6 +41,8 @@ def main() -> None:
             figures["serving_mb"] = footprint.serving_megabytes(server.database("scale"), "100k", cases)
         if "install" in parts:
             figures["install_mb"] = footprint.install_megabytes()
+        if "files" in parts:
+            figures["files"] = files.run(server, cases)
         if "reranking" in parts:
             figures["reranking"] = reranking.run(server, cases)
     print(json.dumps(figures, indent=1))

@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from reticent.model.credentials import Key, NewKey
     from reticent.model.directory import Agent, Chat, Move, Project, Tag, User
     from reticent.model.documents import Document, IngestReport
-    from reticent.model.imports import ImportReport
     from reticent.model.embedder import Embedder, Reranker
     from reticent.model.health import Check, Drift, Finding
+    from reticent.model.imports import ImportReport
     from reticent.model.inspection import Explanation, Hidden, Inspected, InspectedVersion, Inspection, Reason
     from reticent.model.jobs import Job
     from reticent.model.memory import Hit, Hits, Memory, Page
@@ -78,8 +78,6 @@ __all__ = [
     "Cut",
     "Difference",
     "Document",
-    "ImportReport",
-    "IngestReport",
     "Drift",
     "Embedder",
     "Erasure",
@@ -95,6 +93,8 @@ __all__ = [
     "Hit",
     "Hits",
     "Hold",
+    "ImportReport",
+    "IngestReport",
     "Inspected",
     "InspectedVersion",
     "Inspection",

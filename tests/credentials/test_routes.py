@@ -50,6 +50,12 @@ ROUTES = {
     "POST /v1/messages": ("write", {**ANA, "messages": [{"content": "x"}]}),
     "GET /v1/messages": ("read", ANA),
     "PUT /v1/sessions/{session}/ttl": ("write", {**ANA, "ttl": 3600}),
+    "POST /v1/documents": ("write", {**ANA, "file": ("x.md", b"# Rules\n\nNo dogs")}),
+    "GET /v1/documents": ("read", ANA),
+    "GET /v1/documents/{name}": ("read", ANA),
+    "DELETE /v1/documents/{name}": ("write", ANA),
+    "POST /v1/documents/{name}/restore": ("write", ANA),
+    "POST /v1/imports": ("write", {**ANA, "file": ("x.csv", b"text,type\nNo dogs,rule")}),
     "GET /v1/readers": ("read", ANA),
     "POST /v1/recall": ("read", {**ANA, "query": CANARY}),
     "GET /v1/changes": ("read", {**ANA, "since": "2000-01-01"}),
@@ -182,6 +188,8 @@ class Site:
         )
         fields = ROUTES[route][1]
         given = {"params": fields} if method in ("GET", "DELETE") else {"json": fields or None}
+        if "file" in fields:
+            given = {"files": {"file": fields["file"]}, "data": {k: v for k, v in fields.items() if k != "file"}}
         headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
         with self.client.stream(method, path, headers=headers, **given) as response:
             never_ends = response.headers.get("content-type", "").startswith("text/event-stream")

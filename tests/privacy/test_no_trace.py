@@ -1,5 +1,6 @@
 """One user's unique word goes through every feature. After their erasure, it is nowhere."""
 
+import io
 import json
 import re
 import shutil
@@ -86,6 +87,9 @@ def use_every_feature(store, clock, api):
     room.add_messages([{"user": USER, "content": f"I saw a {WORD} by the shed."}])
     store.jobs.run("extract")
     room.add_messages([{"user": "eli", "content": "The plumber comes on Tuesday."}])
+    for words in ("dig", "burrow"):
+        own.ingest(io.BytesIO(f"# {WORD}\n\nThey {words}.".encode()), name=f"{WORD}.md")
+    own.import_file(io.BytesIO(f"speaker,text,at\n{WORD},A {WORD},2024-01-13".encode()), name=f"{WORD}.csv")
     own.recall(WORD, use=True)
     own.ask(f"Where is my {WORD}?")
     assert api.post("/v1/recall", json={"user": USER, "query": WORD}).json()["hits"]

@@ -25,7 +25,9 @@ class Placing:
     visibility: Annotated[str | None, text("chat, private, team or public.")] = None
     tags: Annotated[list[str] | None, text("A tag. Repeatable.", "--tag")] = None
     encoding: Annotated[str | None, text("Such as cp1250, where it cannot be told.", metavar="NAME")] = None
-    name: Annotated[str | None, text("In place of the file's or the folder's own name.", metavar="NAME")] = None
+    name: Annotated[str | None, text("In place of the file's or the folder's own name.", metavar="NAME")] = (
+        None
+    )
 
 
 @command(app)
@@ -45,7 +47,10 @@ def ingest(
     from reticent.client import operating
 
     given: dict[str, Any] = {**vars(placing), "type": type, "source": source, "prune": prune}
-    given |= {"metadata": json_flag(metadata, "--metadata"), "rules": rules and setup_file.read(rules, "rules")}
+    given |= {
+        "metadata": json_flag(metadata, "--metadata"),
+        "rules": rules and setup_file.read(rules, "rules"),
+    }
     with who.scope() as scope:
         for report in operating.watched(scope, path, given) if watch else ():
             _show_ingested(report, who.as_json)
@@ -65,7 +70,8 @@ def import_file(
         str | None, text("whatsapp, telegram, chatgpt, mem0, n8n, csv, excel, jsonl or reticent.", "--format")
     ] = None,
     users: Annotated[
-        list[str] | None, text("Whose a speaker, owner or n8n session is. Repeatable.", "--map", metavar="NAME=USER")
+        list[str] | None,
+        text("Whose a speaker, owner or n8n session is. Repeatable.", "--map", metavar="NAME=USER"),
     ] = None,
     columns: Annotated[
         list[str] | None, text("Such as text=Comment. Repeatable.", "--column", metavar="FIELD=COLUMN")

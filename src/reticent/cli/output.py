@@ -84,7 +84,15 @@ def show_memory(memory: "Memory", lead: str = "") -> None:
     period = f"{memory.valid_from:%Y-%m-%d}" + (
         f" to {memory.valid_until:%Y-%m-%d}" if memory.valid_until else ""
     )
-    facts = (memory.id, period, memory.visibility, memory.project, memory.type, memory.status, citation(memory))
+    facts = (
+        memory.id,
+        period,
+        memory.visibility,
+        memory.project,
+        memory.type,
+        memory.status,
+        citation(memory),
+    )
     print(f"{indent}  [{plain(', '.join(filter(None, facts)))}]")
 
 

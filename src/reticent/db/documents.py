@@ -51,7 +51,9 @@ def own(database: Database, asker: Asker, prefix: str) -> set[str]:
 
 def set_forgotten(database: Database, asker: Asker, name: str, forgetting: bool) -> str:
     """Return the id of its first chunk."""
-    return str(database.value("set_document_forgotten", scope=asker.described(), name=name, forgetting=forgetting))
+    return str(
+        database.value("set_document_forgotten", scope=asker.described(), name=name, forgetting=forgetting)
+    )
 
 
 def imported(database: Database, asker: Asker, drafts: list[Draft]) -> dict[str, Imported]:

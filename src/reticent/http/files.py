@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
@@ -88,17 +88,32 @@ def restore_document(store: Store, name: PathId, body: Scoped) -> None:
     body.scope(store).restore_document(name)
 
 
+class _Named:
+    """The spooled file, under the name that it had for the client."""
+
+    def __init__(self, upload: UploadFile) -> None:
+        self.name = upload.filename
+        self._file = upload.file
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
 @asynccontextmanager
 async def _uploaded(request: Request, shape: type[Form]) -> AsyncIterator[tuple[IO[bytes], Form]]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        raise InvalidInput("Upload the file as multipart/form-data, in the field file: curl -F file=@manual.pdf")
+        raise InvalidInput(
+            "Upload the file as multipart/form-data, in the field file: curl -F file=@manual.pdf"
+        )
     async with request.form(max_files=1) as form:
         if not isinstance(file := form.get("file"), UploadFile):
             raise InvalidInput("The field file must be an upload. The server reads no path and no URL.")
-        fields: dict[str, Any] = {"name": file.filename} if file.filename else {}
+        fields: dict[str, Any] = {}
         for name in form.keys() - {"file"}:
             values = [str(value) for value in form.getlist(name)]
             if len(values) > 1 and name != "tags":
                 raise InvalidInput(f"The form has {name} more than once. Give it once.")
-            fields[name] = values if name == "tags" else parsed_json(values[0], name) if name in _AS_JSON else values[0]
-        yield file.file, shape.of(fields)
+            fields[name] = (
+                values if name == "tags" else parsed_json(values[0], name) if name in _AS_JSON else values[0]
+            )
+        yield cast(IO[bytes], _Named(file)), shape.of(fields)

@@ -30,7 +30,11 @@ def import_file(
     means: Means, asker: Asker, file: files.File, name: str, options: ImportOptions, progress: Progress
 ) -> ImportReport:
     means.embedding.prepare()
-    with files.naming(name), files.opened(file, name, options.encoding) as whole, formats.unpacked(whole) as parts:
+    with (
+        files.naming(name),
+        files.opened(file, name, options.encoding) as whole,
+        formats.unpacked(whole) as parts,
+    ):
         if (form := formats.format_of(parts[0], options)) != "reticent":
             return _Import(means, asker, parts, form, options).run(progress)
 
@@ -108,7 +112,9 @@ class _Import:
         if not survey.found and not survey.skipped:
             raise InvalidInput(f"Read as {self.format}, it has no message and no note. Check its format.")
         if unknown := self.options.users.keys() - drafter.matched:
-            raise InvalidInput(f"{min(unknown)!r} is mapped to a user, and is not in it. --dry-run shows who is.")
+            raise InvalidInput(
+                f"{min(unknown)!r} is mapped to a user, and is not in it. --dry-run shows who is."
+            )
         for (place, _), draft in survey.trials.items():
             memories.write(self.means.database, self._asker_in(place), [draft], None, dry_run=True)
         return survey
@@ -129,7 +135,10 @@ class _Import:
     def _asker_in(self, place: _Place) -> Asker:
         owner, agent = place
         if owner is not None and (user := self.asker.named("user")) not in (None, owner):
-            ids = {directory.user_named(self.means.database, self.asker.tenant, one) for one in (owner, user or "")}
+            ids = {
+                directory.user_named(self.means.database, self.asker.tenant, one)
+                for one in (owner, user or "")
+            }
             if len(ids) > 1:
                 raise Forbidden(
                     f"This export has memories of {owner!r}, and the scope's user may not act as them. Import it with "
@@ -166,7 +175,9 @@ class _Import:
         wanted, edits = [], 0
         for draft in drafts:
             if (old := known.get(draft.get("ref", ""))) is None:
-                wanted.append(draft | ({"session": s} if (s := self.stored_as.get(draft.get("session", ""))) else {}))
+                wanted.append(
+                    draft | ({"session": s} if (s := self.stored_as.get(draft.get("session", ""))) else {})
+                )
             elif _moment(draft["metadata"].get("edited_at")) > _moment(old.edited_at):
                 wanted.append(draft | {"session": old.session})
                 edits += 1

@@ -157,7 +157,8 @@ class Ingestion:
 
 def settled(folder: Path) -> Iterator[files.Walk]:
     """Yield the folder now, and after each change once it has stood still for a moment."""
-    yield (told := before := files.walk(folder))
+    told = before = files.walk(folder)
+    yield told
     while True:
         time.sleep(_WATCH_SECONDS)
         now = files.walk(folder)

@@ -47,7 +47,7 @@ class Pipeline:
         )
 
     def finish(self, committed: list[Unembedded]) -> bool:
-        """Store the vectors, and say if that worked. The texts are safe by now, so a failure only leaves them waiting."""
+        """Store the vectors, and say if it worked. The texts are safe, so a failure only leaves them waiting."""
         try:
             while self._started:
                 self._queue.store(self._started.popleft().result())

@@ -2,8 +2,8 @@
 
 from reticent.client.scope.answering import Answering
 from reticent.client.scope.changing import Changing
-from reticent.client.scope.planning import Planning
 from reticent.client.scope.files import Files
+from reticent.client.scope.planning import Planning
 from reticent.client.scope.reviewing import Reviewing
 from reticent.client.scope.timeline import Timeline
 from reticent.client.scope.writing import Writing

@@ -87,17 +87,31 @@ class Files(Recalling):
         return self._documents(own_arguments(locals()))
 
     def read_document(
-        self, name: str, *, projects: Reach = None, as_of: Moment | None = None, known_at: Moment | None = None
+        self,
+        name: str,
+        *,
+        projects: Reach = None,
+        as_of: Moment | None = None,
+        known_at: Moment | None = None,
     ) -> str:
         """Return a document's text, under Markdown headings. `memories(document=name)` has its chunks."""
-        view: Any = {"document": checked_id(name, "name"), "projects": projects, "as_of": as_of, "known_at": known_at}
+        view: Any = {
+            "document": checked_id(name, "name"),
+            "projects": projects,
+            "as_of": as_of,
+            "known_at": known_at,
+        }
         found = self._documents(view)
         for part in ("chat", "project", "agent", "user"):
             found = [one for one in found if getattr(one, part) == self._asker.named(part)] or found
         if not found:
-            raise NotFound(f"There is no document {name!r} in this scope. documents lists those that there are.")
+            raise NotFound(
+                f"There is no document {name!r} in this scope. documents lists those that there are."
+            )
         if len(found) > 1:
-            raise Conflict(f"{len(found)} documents are called {name!r}. Use a scope with the project or agent of one.")
+            raise Conflict(
+                f"{len(found)} documents are called {name!r}. Use a scope with the project or agent of one."
+            )
         # As of its own moment, so that a new version cannot come between two pages.
         view["as_of"] = as_of or found[0].valid_from
         return as_text(filter(found[0].has, self.memories(**view)))
@@ -132,7 +146,9 @@ class Files(Recalling):
         for walk in settled(folder):
             same = frozenset(path for path, stamp in walk.stamps.items() if stamps.get(path) == stamp)
             with self._doing("ingest", "write") as access:
-                report = Ingestion(self._runtime, self._asker, options, access, None).folder(folder, walk, same)
+                report = Ingestion(self._runtime, self._asker, options, access, None).folder(
+                    folder, walk, same
+                )
             stamps = walk.stamps
             yield report
 

@@ -44,7 +44,11 @@ class Drafter:
 
     def note(self, noted: Noted) -> Draft:
         fields = {"source": self.format, "visibility": self.options.visibility, **noted.fields}
-        fields |= {"text": noted.text, "valid_from": noted.at, "tags": [*fields.get("tags", ()), *(self.options.tags or ())]}
+        fields |= {
+            "text": noted.text,
+            "valid_from": noted.at,
+            "tags": [*fields.get("tags", ()), *(self.options.tags or ())],
+        }
         if noted.owner is not None:
             fields["visibility"] = "private"
         return Note.of(fields, named=noted.place).draft()

@@ -35,7 +35,16 @@ _RECOGNISERS: dict[ImportFormat, Callable[[Source], bool]] = {
     "whatsapp": whatsapp.recognises,
 }
 # The likeliest first. A zip file's other members are media, or files that were sent in the chat.
-_MEMBERS = ("conversations*.json", "result.json", "_chat.txt", "*whatsapp*.txt", "*.txt", "*.json", "*.jsonl", "*.csv")
+_MEMBERS = (
+    "conversations*.json",
+    "result.json",
+    "_chat.txt",
+    "*whatsapp*.txt",
+    "*.txt",
+    "*.json",
+    "*.jsonl",
+    "*.csv",
+)
 
 
 def format_of(source: Source, options: ImportOptions) -> ImportFormat:
@@ -80,9 +89,15 @@ def unpacked(source: Source) -> Iterator[list[Source]]:
 def _export_among(entries: list[ZipInfo]) -> list[ZipInfo]:
     paths = {entry: PurePosixPath(entry.filename.lower()) for entry in entries if not entry.is_dir()}
     for pattern in _MEMBERS:
-        found = [one for one, path in paths.items() if path.match(pattern) and not any(map(files.is_hidden, path.parts))]
+        found = [
+            one
+            for one, path in paths.items()
+            if path.match(pattern) and not any(map(files.is_hidden, path.parts))
+        ]
         if len(found) > 1 and pattern != _MEMBERS[0]:
-            raise InvalidInput(f"It holds {len(found)} files like {pattern}. Unpack it, and import them one by one.")
+            raise InvalidInput(
+                f"It holds {len(found)} files like {pattern}. Unpack it, and import them one by one."
+            )
         if found:
             return sorted(found, key=paths.__getitem__)
     raise InvalidInput("It holds no export of a chat. For documents, unpack it and ingest the folder.")
