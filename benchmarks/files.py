@@ -19,12 +19,18 @@ _PAGE_CHARACTERS = 2_000
 
 
 def run(server: Server, cases: list[Case]) -> dict[str, dict[str, float]]:
-    said = [" ".join(message.text.encode("ascii", "ignore").decode().split()) for case in cases for message in case.messages]
+    said = [
+        " ".join(message.text.encode("ascii", "ignore").decode().split())
+        for case in cases
+        for message in case.messages
+    ]
     said, chance, figures = [words for words in said if words], random.Random(0), {}
     for count in (10_000, 100_000):
         began = datetime(2020, 1, 13)  # noqa: DTZ001 - WhatsApp gives no zone
         times = (began + timedelta(minutes=number + 600 * (number // 40)) for number in range(count))
-        lines = (f"{at:%d/%m/%Y, %H:%M} - {chance.choice(['Ana', 'Ben'])}: {chance.choice(said)}\n" for at in times)
+        lines = (
+            f"{at:%d/%m/%Y, %H:%M} - {chance.choice(['Ana', 'Ben'])}: {chance.choice(said)}\n" for at in times
+        )
         (path := server.folder / f"chat_{count}.txt").write_text("".join(lines))
         figures[f"{count} messages"] = _measured(server, "import_file", path)
     for count in (100, 1_000):
@@ -53,4 +59,8 @@ if __name__ == "__main__":
         store.scope(user="warm").remember("Load the model before the clock starts.")
         start = time.perf_counter()
         report = getattr(store.scope(user="ana"), method)(path)
-        print(json.dumps({"added": report.added, "seconds": time.perf_counter() - start, "peak_mb": _peak_megabytes()}))
+        print(
+            json.dumps(
+                {"added": report.added, "seconds": time.perf_counter() - start, "peak_mb": _peak_megabytes()}
+            )
+        )

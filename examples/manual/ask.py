@@ -11,7 +11,12 @@ MANUAL = Path(__file__).parents[2] / "docs"
 def load(store: Reticent) -> Scope:
     store.projects.put("manual")
     manual = store.scope(project="manual")
-    manual.ingest(MANUAL, visibility="public", rules=[{"path": "*.svg", "skip": True}, {"path": "*.png", "skip": True}], prune=True)
+    manual.ingest(
+        MANUAL,
+        visibility="public",
+        rules=[{"path": "*.svg", "skip": True}, {"path": "*.png", "skip": True}],
+        prune=True,
+    )
     return manual
 
 
@@ -27,5 +32,7 @@ def sections(manual: Scope, question: str) -> dict[str, str]:
 
 if __name__ == "__main__":
     with Reticent() as store:
-        for place, passage in sections(load(store), " ".join(sys.argv[1:]) or "How do I erase a user?").items():
+        for place, passage in sections(
+            load(store), " ".join(sys.argv[1:]) or "How do I erase a user?"
+        ).items():
             print(f"{place}\n{passage}\n")

@@ -189,7 +189,10 @@ class Site:
         fields = ROUTES[route][1]
         given = {"params": fields} if method in ("GET", "DELETE") else {"json": fields or None}
         if "file" in fields:
-            given = {"files": {"file": fields["file"]}, "data": {k: v for k, v in fields.items() if k != "file"}}
+            given = {
+                "files": {"file": fields["file"]},
+                "data": {k: v for k, v in fields.items() if k != "file"},
+            }
         headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
         with self.client.stream(method, path, headers=headers, **given) as response:
             never_ends = response.headers.get("content-type", "").startswith("text/event-stream")

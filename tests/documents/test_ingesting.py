@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from reticent import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
+from reticent import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.ingest import ingesting
 from reticent.model import limits
 from reticent.upkeep.vectors import Pipeline
-from tests.support import faces, texts
+from tests.support import texts
 
 RULES = "# House rules\n\n## Pool\n\nThe pool opens at 8.\n\n## Pets\n\nNo dogs on the sofa.\n"
 
@@ -30,7 +30,12 @@ def test_hit_can_be_cited_and_the_document_is_read_back(ana):
     report = ana.ingest(folder(rules=RULES) / "rules.md", tags=["house"], metadata={"year": 2026})
     assert (report.added, report.embedded, report.new) == (2, 2, ["rules.md"])
     chunk = ana.recall("when can I swim?")[0].memory
-    assert (chunk.kind, chunk.document, chunk.visibility, chunk.tags) == ("chunk", "rules.md", "private", ["house"])
+    assert (chunk.kind, chunk.document, chunk.visibility, chunk.tags) == (
+        "chunk",
+        "rules.md",
+        "private",
+        ["house"],
+    )
     assert chunk.metadata == {"title": "House rules", "headings": ["House rules", "Pool"], "year": 2026}
     assert "rules.md" in ana.context("when can I swim?").text
     assert ana.read_document("rules.md") == RULES.strip()
@@ -129,7 +134,9 @@ def test_walk_skips_hidden_files_and_links_and_goes_on_after_a_bad_file(cli):
     ran = cli.run("ingest", papers, "--user", "ana")
     assert (ran.status, ran.out) == (1, "Documents: 1 new, 2 failed. Chunks: 1 stored, 1 embedded.\n")
     assert all(words in ran.err for words in ("papers/photo.JPG: ", "papers/cut.pdf: ", "link.md is a link"))
-    assert [one["name"] for one in cli.json("documents", "list", "--user", "ana")["items"]] == ["papers/good.md"]
+    assert [one["name"] for one in cli.json("documents", "list", "--user", "ana")["items"]] == [
+        "papers/good.md"
+    ]
     assert "papers/good.md]" in cli("recall", "fine", "--user", "ana")
 
 
@@ -170,11 +177,18 @@ def test_server_reads_uploads_and_no_path(api, ana):
         assert api.post("/v1/documents", **given).status_code == 400
     form = {"user": "ana", "tags": ["a", "b"], "name": "house/rules", "metadata": json.dumps({"year": 1})}
     made = api.post("/v1/documents", data=form, files={"file": ("../../RULES.MD", RULES.encode("utf-16"))})
-    assert (made.status_code, made.json()["new"], ana.documents()[0].tags) == (201, ["house/rules"], ["a", "b"])
+    assert (made.status_code, made.json()["new"], ana.documents()[0].tags) == (
+        201,
+        ["house/rules"],
+        ["a", "b"],
+    )
     assert api.get("/v1/documents/house%2Frules", params={"user": "ana"}).json()["text"] == RULES.strip()
     for wrong in ({"usr": "ana"}, {"user": ["ana", "ben"]}, {"prune": "true"}):
         assert api.post("/v1/documents", data=wrong, files={"file": ("a.md", b"x")}).status_code == 400
-    assert (api.delete("/v1/documents/house%2Frules", params={"user": "ana"}).status_code, names(ana)) == (204, [])
+    assert (api.delete("/v1/documents/house%2Frules", params={"user": "ana"}).status_code, names(ana)) == (
+        204,
+        [],
+    )
 
 
 def test_upload_may_pass_the_limit_of_other_bodies_but_not_its_own(api):

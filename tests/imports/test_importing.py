@@ -20,7 +20,14 @@ LINES = [
     "14/01/2024, 18:00 - Ben: I drive to work",
 ]
 MEM0 = [
-    {"id": f"m{n}", "memory": text, "hash": "h", "user_id": user, "metadata": {"n": n}, "created_at": "2024-03-01T10:00:00Z"}
+    {
+        "id": f"m{n}",
+        "memory": text,
+        "hash": "h",
+        "user_id": user,
+        "metadata": {"n": n},
+        "created_at": "2024-03-01T10:00:00Z",
+    }
     for n, (user, text) in enumerate([("ana", "Likes tea"), ("ben", "Likes coffee")])
 ]
 N8N = [
@@ -46,7 +53,12 @@ def zipped(members):
 
 def test_chat_keeps_speakers_and_times_and_is_split_at_the_pauses(store, ana):
     report = ana.import_file(chat(), timezone="Europe/Berlin", tags=["old"])
-    assert (report.format, report.added, report.speakers, report.sessions) == ("whatsapp", 5, {"Ben": 3, "Ana": 2}, 2)
+    assert (report.format, report.added, report.speakers, report.sessions) == (
+        "whatsapp",
+        5,
+        {"Ben": 3, "Ana": 2},
+        2,
+    )
     assert (report.first_at, report.timezone) == (datetime(2024, 1, 13, 8, tzinfo=UTC), "Europe/Berlin")
     hit = ana.recall("what came on 12 January 2024?")[0].memory
     assert (hit.speaker, hit.user, hit.valid_from, hit.tags) == ("Ana", "ana", report.first_at, ["old"])
@@ -69,8 +81,16 @@ def test_another_user_imports_the_same_chat_for_themselves(store, ana):
 
 def test_edit_comes_with_a_later_export_and_an_earlier_one_does_not_undo_it(ana):
     def export(text, **edit):
-        message = {"id": 1, "type": "message", "date": "2024-01-13T09:00:00", "from": "Ben", "from_id": "user1"}
-        return as_json({"name": "Ben", "type": "personal_chat", "id": 7, "messages": [{**message, "text": text, **edit}]})
+        message = {
+            "id": 1,
+            "type": "message",
+            "date": "2024-01-13T09:00:00",
+            "from": "Ben",
+            "from_id": "user1",
+        }
+        return as_json(
+            {"name": "Ben", "type": "personal_chat", "id": 7, "messages": [{**message, "text": text, **edit}]}
+        )
 
     ana.import_file(export("At 8"))
     assert ana.import_file(export("At 9", edited="2024-01-13T09:05:00")).updated == 1
@@ -94,9 +114,17 @@ def test_mem0_owners_carry_over_only_for_a_caller_who_may_act_as_them(store, ana
         with pytest.raises(Forbidden, match="'ben'"):
             scope.import_file(as_json({"results": MEM0}))
     assert list(ana.memories()) == []
-    assert [store.scope().import_file(as_json({"results": MEM0}), dry_run=dry).added for dry in (True, False, False)] == [2, 2, 0]
+    assert [
+        store.scope().import_file(as_json({"results": MEM0}), dry_run=dry).added
+        for dry in (True, False, False)
+    ] == [2, 2, 0]
     (note,) = store.scope(user="ben").memories()
-    assert (note.text, note.visibility, note.metadata["n"], note.valid_from.month) == ("Likes coffee", "private", 1, 3)
+    assert (note.text, note.visibility, note.metadata["n"], note.valid_from.month) == (
+        "Likes coffee",
+        "private",
+        1,
+        3,
+    )
 
 
 def test_n8n_sessions_need_their_users(store):
@@ -108,7 +136,12 @@ def test_n8n_sessions_need_their_users(store):
 
 
 def test_zip_is_searched_for_its_export_and_refused_past_the_limit(ana, monkeypatch):
-    members = {"IMG-1.jpg": b"\0", "notes.txt": "Sent in the chat", "__MACOSX/._chat.txt": b"\0", "_chat.TXT": chat().read()}
+    members = {
+        "IMG-1.jpg": b"\0",
+        "notes.txt": "Sent in the chat",
+        "__MACOSX/._chat.txt": b"\0",
+        "_chat.TXT": chat().read(),
+    }
     assert ana.import_file(zipped(members), name="WhatsApp Chat - Ben.zip").added == 5
     with pytest.raises(InvalidInput, match=r"a\.zip: It is damaged or cut off"):
         ana.import_file(io.BytesIO(zipped(members).getvalue()[:-30]), name="a.zip")
@@ -127,7 +160,13 @@ def test_file_with_a_fault_near_its_end_stores_nothing(ana):
 def test_dry_run_shows_what_it_found_and_stores_nothing(cli):
     Path("chat.txt").write_bytes(chat().read())
     shown = " ".join(cli("import", "chat.txt", "--user", "ana", "--dry-run").split())
-    for words in ("format whatsapp", "would add 5", "Ben (3), Ana (2)", "2024-01-13 09:00 to 2024-01-14 18:00", "zone UTC"):
+    for words in (
+        "format whatsapp",
+        "would add 5",
+        "Ben (3), Ana (2)",
+        "2024-01-13 09:00 to 2024-01-14 18:00",
+        "zone UTC",
+    ):
         assert words in shown
     assert cli.json("list", "--user", "ana")["items"] == []
     assert "no format" in cli.run("import", __file__).err

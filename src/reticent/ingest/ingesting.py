@@ -45,7 +45,9 @@ class Ingestion:
             raise InvalidInput("rules and prune are for a folder, and this is none. Check the path.")
         own_name = files.name_of(file)
         if not (name := self._options.name or own_name):
-            raise InvalidInput("This file has no name. Give one with its extension, such as name='manual.pdf'.")
+            raise InvalidInput(
+                "This file has no name. Give one with its extension, such as name='manual.pdf'."
+            )
         is_known = name in documents.own(self._means.database, self._asker, name)
         with files.naming(name):
             read_as = own_name if "." in own_name else name
@@ -56,7 +58,9 @@ class Ingestion:
         options, report, database = self._options, self._report, self._means.database
         prefix = f"{(options.name or files.name_of(folder)).rstrip('/')}/"
         # Asking in each place also refuses an unknown project, before anything is stored.
-        projects = dict.fromkeys([self._asker.named("project"), *(r.project for r in options.rules if r.project)])
+        projects = dict.fromkeys(
+            [self._asker.named("project"), *(r.project for r in options.rules if r.project)]
+        )
         places = {project: moved(self._asker, project=project) for project in projects}
         held = {project: documents.own(database, asker, prefix) for project, asker in places.items()}
         report.failed.update({prefix + path: cause for path, cause in walk.failed.items()})
@@ -96,7 +100,11 @@ class Ingestion:
 
     def _ruled(self, path: str) -> tuple[str | None, IngestOptions] | None:
         """Return a file's project and options, or None to skip it. Later rules win, and tags add up."""
-        project, visibility, tags = self._asker.named("project"), self._options.visibility, self._options.tags or []
+        project, visibility, tags = (
+            self._asker.named("project"),
+            self._options.visibility,
+            self._options.tags or [],
+        )
         for rule in self._options.rules:
             if rule.covers(path):
                 if rule.skip:
@@ -137,9 +145,16 @@ class Ingestion:
                     self._report.warnings.append(f"{name}: {chunk.text}")
                     continue
                 if (count := count + 1) > limits.DOCUMENT_CHUNKS:
-                    raise LimitExceeded(f"It has more than {limits.DOCUMENT_CHUNKS:,} chunks, the limit. Split it.")
+                    raise LimitExceeded(
+                        f"It has more than {limits.DOCUMENT_CHUNKS:,} chunks, the limit. Split it."
+                    )
                 metadata = checked(Metadata, (options.metadata or {}) | chunk.metadata, "A chunk's metadata")
-                draft = {"kind": "chunk", "document": name, "text": storable(chunk.text), "metadata": metadata}
+                draft = {
+                    "kind": "chunk",
+                    "document": name,
+                    "text": storable(chunk.text),
+                    "metadata": metadata,
+                }
                 yield draft | {key: value for key, value in shared.items() if value is not None}
         if not count:
             raise InvalidInput("It has no text.")

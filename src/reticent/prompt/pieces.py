@@ -7,6 +7,7 @@ from typing import Any
 from reticent.model import summaries
 from reticent.model.ages import age_in_words
 from reticent.model.answers import Cut
+from reticent.model.documents import citation
 from reticent.model.escaping import indented, one_line
 from reticent.model.memory import Hit, Memory
 from reticent.model.tokens import Tokenizer
@@ -115,7 +116,7 @@ class Writer:
         facts = (
             memory.type or memory.kind,
             memory.status if memory.status != "accepted" else None,
-            memory.source or memory.document or (said_by and f"from {said_by}"),
+            citation(memory) or memory.source or (said_by and f"from {said_by}"),
             age_in_words(memory.valid_from, self.now),
             "excerpt" if is_excerpt else None,
         )

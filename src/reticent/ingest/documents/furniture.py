@@ -17,7 +17,7 @@ _MOST_LINES = 3
 # Covers and front matter put the printed number out of step by up to this much.
 _MOST_OFFSET = 40
 
-_PAGE = r"(?:page|pg\.?|p\.|seite|p[aá]gina|p[aá]g\.|strona|sida|side|стр\.|страница)"  # noqa: RUF001
+_PAGE = r"(?:page|pg\.?|p\.|seite|p[aá]gina|p[aá]g\.|strona|sida|side|стр\.|страница)"
 _OF = r"(?:/|of|von|de|sur|di|van|av|z|из)"
 _DASH = r"[-\u2013\u2014|·•]"
 _NUMBER = re.compile(r"(\d{1,9})")
