@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from itertools import chain, count, islice
+from itertools import chain, count, islice, takewhile
 
 from reticent.ingest import workbooks
 from reticent.ingest.source import Source
@@ -19,6 +19,7 @@ _Known = Callable[[str], bool]
 
 _SAMPLE_ROWS = 50
 _DELIMITERS = "\t;,|"
+_ONE_COLUMN = "\x1f"
 _FIGURE = re.compile(r"[\d\s.,:/+TZ-]+")
 
 
@@ -47,7 +48,7 @@ def tables(source: Source, *, known: _Known | None = None, ragged: bool = True) 
     with source.text() as text:
         sample = text.read(65_536)
     declared = re.match(r'"?sep=(.)"?[,;\t]*\n', sample, re.IGNORECASE)
-    delimiter = declared[1] if declared else _delimiter(sample)
+    delimiter = declared[1] if declared else _delimiter(sample, known)
     with source.text() as text:
         lines = islice(text, 1 if declared else 0, None)
         yield from _table(None, _csv_rows(lines, delimiter), known, delimiter, ragged)
@@ -58,7 +59,7 @@ def as_text(cell: Cell) -> str:
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
-def _delimiter(sample: str) -> str:
+def _delimiter(sample: str, known: _Known | None) -> str:
     def fit(delimiter: str) -> tuple[int, bool, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
         rows = [row for row in islice(reader, 4 * _SAMPLE_ROWS) if len(row) > 1]
@@ -66,7 +67,17 @@ def _delimiter(sample: str) -> str:
         # Punctuation in prose is followed by a space, which a delimiter seldom is.
         return agreeing, sample.count(f"{delimiter} ") * 2 < sample.count(delimiter), width
 
-    return max(",", *_DELIMITERS, key=fit)
+    best = max(",", *_DELIMITERS, key=fit)
+    agreeing, tight, _ = fit(best)
+    lines = [line for line in sample.split("\n") if line.strip()][: 4 * _SAMPLE_ROWS]
+    above = list(takewhile(lambda line: best not in line, lines))
+    if tight or len(above) in (0, len(lines)):
+        return best
+    if known:
+        alone = any(map(known, above)) and not any(map(known, lines[len(above)].split(best)))
+    else:
+        alone = agreeing * 2 <= len(lines)
+    return _ONE_COLUMN if alone else best
 
 
 def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[Cell]]:

@@ -62,7 +62,7 @@ def _reading() -> Iterator[None]:
         yield
     except (ReticentError, MemoryError):
         raise
-    except Exception as error:  # openpyxl has no error of its own for a damaged part.
+    except Exception as error:  # noqa: BLE001 (openpyxl has no error of its own for a damaged part)
         raise InvalidInput(
             f"It is damaged, or is not an Excel workbook ({error}). Save it again as .xlsx."
         ) from None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, time
+from itertools import islice
 from typing import Any, Literal
 
 from reticent.ingest import json_stream, workbooks
@@ -17,7 +18,10 @@ from reticent.model.errors import InvalidInput, ReticentError
 Entry = dict[str, Any]
 Known = Callable[[str], bool]
 
-_JSON_START = re.compile(r'\s*(\[\s*(\{|\]\s*$|"|$)|\{\s*["}])')
+# A format is told from several rows, since the first may be the odd one.
+FIRST_ROWS = 20
+# JSON under a comment or a code fence is to be refused as JSON, not as CSV.
+_JSON_START = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)*(\[\s*(\{|\]\s*$|"|$)|\{\s*["}])')
 
 
 @dataclass(frozen=True)
@@ -54,11 +58,13 @@ def entries(source: Source, known: Known) -> Generator[tuple[str, Entry]]:
 
 
 def first_names(source: Source, known: Known) -> set[str]:
-    """The folded names in each header, or in the first object. None where the file cannot be read."""
+    """The folded names in each header, or in the first objects. Empty where the file cannot be read."""
     names: set[str] = set()
     with suppress(ReticentError), closing(sheets(source, known)) as found:
         for sheet in found:
-            names.update(map(folded, sheet.columns or next(sheet.entries, ("", {}))[1]))
+            names.update(map(folded, sheet.columns or ()))
+            for _, entry in islice(sheet.entries, 0 if sheet.columns else FIRST_ROWS):
+                names.update(map(folded, entry))
     return names
 
 

@@ -18,7 +18,7 @@ _CLOCK = re.compile(
     r"\s*(?:(UTC|GMT|Z)?\s*([+-]\d\d(?::?\d\d)?)?)",
     re.IGNORECASE,
 )
-_EXCEL_EPOCH = datetime(1899, 12, 30)
+_EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -82,7 +82,7 @@ def _numbered(text: str) -> datetime:
     if number < 100_000:
         return _EXCEL_EPOCH + _days(text)
     if re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", text):
-        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
     # From 1973 on, the size of a Unix time tells seconds from milli-, micro- and nanoseconds.
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 <= number / per_second < 10**10:

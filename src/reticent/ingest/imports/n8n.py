@@ -4,9 +4,11 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
-from reticent.ingest.imports.entries import Entry, entries, folded, text_of, unpacked
+from reticent.ingest.imports.entries import FIRST_ROWS, Entry, entries, folded, text_of, unpacked
 from reticent.ingest.imports.ordering import in_order
 from reticent.ingest.imports.records import Record, Said, Skipped
 from reticent.ingest.source import Source
@@ -26,8 +28,7 @@ _ROLES: dict[str, MessageRole] = {
 
 def recognises(source: Source) -> bool:
     with suppress(ReticentError), closing(entries(source, _is_message)) as rows:
-        for _, entry in rows:
-            return "session_id" in entry and _message(entry) is not None
+        return any("session_id" in entry and _message(entry) for _, entry in islice(rows, FIRST_ROWS))
     return False
 
 
@@ -42,7 +43,7 @@ def _is_message(name: str) -> bool:
 
 def _id(place: str, entry: Entry) -> int:
     try:
-        return int(text_of(entry.get("id", 0)))
+        return int(text_of(entry.get("id", 0)).removesuffix(".0"))
     except ValueError:
         raise InvalidInput(
             f"The id {text_of(entry['id'])[:60]!r} at {place} is not a whole number. Export the table again."
@@ -77,7 +78,7 @@ def _record(place: str, entry: Entry) -> Record:
             "media" if isinstance(message.get("content"), list) and message["content"] else "no text"
         )
     # The ids start again when the table is emptied. A dump without them has only its places.
-    marks = [session, text_of(entry.get("id")) or place, role, text]
+    marks = [session, _id(place, entry) or place, role, normalize("NFC", text)]
     return Said(
         place,
         session,

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
+from unicodedata import normalize
 
 from reticent.ingest.dates import DateOrderFinder
 from reticent.ingest.imports import entries
@@ -147,7 +148,7 @@ def _record(row: _Row, zone: str, order: DateOrder) -> Record:
     at = moment("at", row.fields.get("time")) or moment("time")
     if row.conversation:
         return _said(row, row.conversation, text, at)
-    fields = {
+    fields: dict[str, Any] = {
         **{field: text_of(row.fields.get(field)) for field in ("type", "key", "source")},
         **{field: moment(field) for field in ("valid_until", "expires_at")},
         "tags": labels(row.fields.get("tags")),
@@ -170,11 +171,13 @@ def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> Said | Ski
     kept = {"id": id, "role": "" if role else written_role, "conversation": conversation if session else ""}
     name = "/".join(filter(None, (conversation, session))) or unnamed
     # Every file numbers its rows from 1, so only an id with a time tells an edit from another message.
-    marks = [name, id, at and at.isoformat(), speaker, role, None if id and at else text]
+    marks = [name, id, at.isoformat() if at else None, speaker, role, None if id and at else text]
     return Said(
         row.place,
         name,
-        hashlib.sha256(json.dumps(marks).encode()).hexdigest()[:32],
+        hashlib.sha256(json.dumps([mark and normalize("NFC", mark) for mark in marks]).encode()).hexdigest()[
+            :32
+        ],
         text,
         at,
         speaker=speaker or None,
