@@ -89,3 +89,7 @@ def test_a_damaged_export_is_refused_with_its_cause(content, cause):
 )
 def test_other_files_are_not_recognised(content):
     assert not telegram.recognises(source_of(content))
+
+
+def test_text_in_a_message_of_an_unknown_type_is_kept():
+    assert read_with(telegram, chat(message(1, type="novel")))[0][0].text == "hi"

@@ -222,3 +222,9 @@ def test_memory_does_not_grow_with_the_chat():
 
     small = peak(2_000)
     assert peak(20_000) < small * 1.5
+
+
+def test_spacing_that_an_editor_changed_makes_no_new_message():
+    (clean,), _ = read(f"{ANDROID}Ana: at six", "or seven")
+    (saved,), _ = read(f"{ANDROID}Ana: at\xa0six  ", "or seven ")
+    assert (saved.identity, saved.text) == (clean.identity, "at\xa0six\nor seven")

@@ -96,7 +96,7 @@ def _record(
     after: datetime | None,
     identities: Identities,
 ) -> Record:
-    if message.get("type", "message") != "message":
+    if message.get("type") == "service" or "action" in message:
         return Skipped("system")
     text = (_text(message.get("text"), place) or _poll(message.get("poll"))).strip()
     if not text:

@@ -62,8 +62,8 @@ def read(source: Source, options: ImportOptions) -> Iterator[Record]:
             if isinstance(text, Skipped):
                 yield text
                 continue
-            # To the minute, since Android writes no seconds.
-            identity = identities.next(wall.isoformat(timespec="minutes"), speaker, text)
+            # To the minute, since Android writes no seconds, and blind to the spacing that editors change.
+            identity = identities.next(wall.isoformat(timespec="minutes"), speaker, " ".join(text.split()))
             yield Said(entry.place, conversation, f"whatsapp:{identity}", text, at, speaker)
 
 
@@ -89,7 +89,7 @@ def _entries(source: Source) -> Generator[_Entry | Skipped]:
     entry = None
     with source.text() as text:
         for number, line in enumerate(text, 1):
-            line = line.rstrip("\n")
+            line = line.rstrip()
             stamp = stamp_of(line)
             if stamp and not (entry and _continues(entry, stamp)):
                 if not stamp.is_readable:
