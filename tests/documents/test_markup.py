@@ -28,6 +28,7 @@ def texts(name, content):
         ("|Plan|Cost|\n|-|-|\n|Pro|9|\n|Max|a|b|", "f\nPlan: Pro; Cost: 9\nPlan: Max; Cost: a |b"),
         ("<div>Hi<script>x()</script><!-- no --></div>\n\n3. a\n4. b", "f\nHi\n\n3. a\n\n4. b"),
         ("A <script> tag and List<String>.\n\nMore", "f\nA <script> tag and List<String>.\n\nMore"),
+        ("<div>\n<![odd[ x", "f\n<![odd[ x"),
         ("> " * 40 + "deep\n\n[^1]: Ibid.", "f\ndeep\n\n[^1]: Ibid."),
     ],
 )
@@ -73,6 +74,17 @@ def test_merged_cells_stay_under_their_columns():
     table = """<table><tr><th rowspan=2>Team<th colspan=2>Sales<tr><th>Q1<th>Q2
     <tr><td rowspan=2>North<td>1<td>2<tr><td><td>4</table>"""
     assert texts("f.html", table) == ["f\nTeam: North; Sales Q1: 1; Sales Q2: 2\nTeam: North; Sales Q2: 4"]
+
+
+def test_second_header_row_renames_the_columns():
+    table = "<table><tr><th>A<th>B<tr><td>1<td>2<tr><th>C<th>D<tr><td>3<td>4</table>"
+    assert texts("f.html", table) == ["f\nA: 1; B: 2\nC: 3; D: 4"]
+
+
+def test_unclosed_script_in_markdown_is_reported():
+    omission, chunk = read("f.md", "Before\n\n<script>\n\nAfter")
+    assert "<script> is never closed" in omission.text
+    assert chunk.text == "f\nBefore"
 
 
 def test_table_that_lays_out_a_page_keeps_its_headings():

@@ -13,9 +13,12 @@ from reticent.model.errors import InvalidInput
 
 def chunks(source: Source, most_bytes: int) -> Iterator[Chunk | Omission]:
     """Stream its chunks in reading order. A fault late in the file raises after some were yielded."""
-    found = False
+    found, cause = False, "Check that it was saved with its content."
     for item in chunked(read(source), PurePosixPath(source.name).stem, most_bytes):
-        found = found or isinstance(item, Chunk)
+        if isinstance(item, Chunk):
+            found = True
+        else:
+            cause = item.text
         yield item
     if not found:
-        raise InvalidInput("The file has no text in it. Check that it was saved with its content.")
+        raise InvalidInput(f"The file has no text that can be read. {cause}")

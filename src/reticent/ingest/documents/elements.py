@@ -53,6 +53,11 @@ class Elements:
         self._marker = ""
         self._level = 0
 
+    @property
+    def leaving_out(self) -> str | None:
+        """The open element whose content is being left out."""
+        return None if self._hidden_at is None else self._open[self._hidden_at]
+
     def take(self) -> list[Block]:
         taken, self._blocks = self._blocks, []
         return taken

@@ -36,7 +36,11 @@ class Grid:
             # A banner across the table names no column.
             yield Passage(texts[0])
             return
-        if all(cell.header for cell in cells if cell.text) and not (self.started and not self._unsaid):
+        if all(cell.header for cell in cells if cell.text) and (
+            len(texts) > 1 or self._unsaid or not self.started
+        ):
+            if not self._unsaid:
+                self.names = {}
             self._unsaid += texts
             for column, cell in placed.items():
                 if column not in carried:

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
-from reticent.ingest.documents.blocks import Block, Heading, Passage, Title
+from reticent.ingest.documents.blocks import Block, Heading, Omission, Passage, Title
 from reticent.ingest.documents.elements import BREAKING, INLINE, LEFT_OUT, VOID, Elements
 from reticent.ingest.source import Source
 
@@ -34,8 +34,11 @@ def blocks(source: Source) -> Iterator[Block]:
     for token in tokens:
         _keep_placeholders(token)
     tags = _Tags()
-    tags.feed(markdown.renderer.render(tokens, markdown.options, {}))
+    # The standard library's parser fails on a marked section that it does not know.
+    tags.feed(markdown.renderer.render(tokens, markdown.options, {}).replace("<![", "&lt;!["))
     tags.close()
+    if tag := tags.elements.leaving_out:
+        yield Omission(f"A <{tag}> is never closed, so all that follows it was left out. Add its </{tag}>.")
     tags.elements.close()
     body = tags.elements.take()
     # The other fields go after a leading heading, which may be the document's title.
@@ -71,7 +74,7 @@ def _keep_placeholders(token: Token) -> None:
     for child in children:
         if child.type == "html_inline" and (match := _TAG.match(child.content)):
             tag = match[1].lower()
-            if tag not in INLINE and not (tag in _KNOWN and f"</{tag}>" in closed):
+            if tag not in INLINE and not (tag in _KNOWN and tag != "title" and f"</{tag}>" in closed):
                 child.content = escape(child.content)
 
 
