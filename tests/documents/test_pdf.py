@@ -149,6 +149,13 @@ def test_a_damaged_page_is_named():
         read(pdf, bytes(data))
 
 
+@pytest.mark.parametrize("key", [b"/Resources", b"/Filter"])
+def test_a_page_that_lost_its_fonts_or_its_filter_is_not_taken_for_blank(key):
+    data = bytes(drawn(BODIES).output()).replace(key, key.upper(), 1)
+    with pytest.raises(InvalidInput, match="page 1 is damaged"):
+        read(pdf, data)
+
+
 def test_flipped_bytes_raise_no_other_error_and_print_nothing(capfd):
     data, refused = bytes(drawn(BODIES[:2]).output()), 0
     for at in range(0, len(data), 7):

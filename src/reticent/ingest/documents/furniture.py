@@ -17,7 +17,7 @@ _MOST_LINES = 3
 # Covers and front matter put the printed number out of step by up to this much.
 _MOST_OFFSET = 40
 
-_PAGE = r"(?:page|pg\.?|p\.|seite|p[aá]gina|p[aá]g\.|strona|sida|side|стр\.|страница)"  # noqa: RUF001
+_PAGE = r"(?:page|pg\.?|p\.|seite|p[aá]gina|p[aá]g\.|strona|sida|side|стр\.|страница)"
 _OF = r"(?:/|of|von|de|sur|di|van|av|z|из)"
 _DASH = r"[-\u2013\u2014|·•]"
 _NUMBER = re.compile(r"(\d{1,9})")
@@ -25,6 +25,7 @@ _ALONE = re.compile(
     rf"(?:{_DASH}|[ (\[])*(?:{_PAGE}\W*)?(\d{{1,5}})(?: ?{_OF} ?\d+)?(?:\W*{_PAGE})?(?:{_DASH}|[ )\]])*",
     re.IGNORECASE,
 )
+_LAST_NUMBER = re.compile(r" (\d{1,5})$")
 _ROMAN = re.compile(r"[- ]*(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})[- ]*")
 _BEFORE_COUNTER = re.compile(rf"(?:\b{_PAGE}|(?:^| ){_DASH}|第) ?$", re.IGNORECASE)
 
@@ -82,8 +83,9 @@ def _is_page_number(line: Line, page: Page, others: list[tuple[Page, list[Line]]
     # An offprint may start at page 311, but years and order numbers count up too.
     if int(own[1]) - page.number >= 1000 and not re.search(_PAGE, line.text, re.IGNORECASE):
         return False
+    # A chapter's first page has the number alone, and those around have it at the end of their header.
     return any(
-        (peer := _ALONE.fullmatch(text)) and int(peer[1]) - int(own[1]) == away
+        (peer := _ALONE.fullmatch(text) or _LAST_NUMBER.search(text)) and int(peer[1]) - int(own[1]) == away
         for text, away in _level_with(line, page, others)
     )
 

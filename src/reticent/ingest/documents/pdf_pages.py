@@ -16,6 +16,7 @@ from reticent.model.errors import InvalidInput
 # Only ligatures are folded: NFKC on everything would turn 10² into 102.
 _FOLDED = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+_SHOWS_TEXT = re.compile(rb"[)>\]]\s*T[jJ]")
 # Letters turned into outlines take thousands of strokes, and a border takes few.
 _STROKES_OF_A_PICTURE = 500
 
@@ -38,11 +39,19 @@ class Page:
 
 
 def read(page: PageObject, number: int) -> Page:
+    damaged = InvalidInput(f"Its page {number} is damaged. Save or download it again.")
     if not _intact(page):
-        raise InvalidInput(f"Its page {number} is damaged. Save or download it again.")
+        raise damaged
     reading = _Reading(page)
     page.extract_text(visitor_text=reading.text, visitor_operand_before=reading.operation)
     reading.end_line()
+    # Text whose fonts are gone comes out as nothing.
+    if (
+        not reading.operated
+        and (contents := page.get_contents()) is not None
+        and _SHOWS_TEXT.search(contents.get_data())
+    ):
+        raise damaged
     return Page(number, reading.height, reading.lines, reading.pictured)
 
 
@@ -50,6 +59,7 @@ class _Reading:
     def __init__(self, page: PageObject) -> None:
         self.lines: list[Line] = []
         self.pictured = False
+        self.operated = False
         self._box = page.mediabox
         self._turn = page.rotation % 360
         self.height = abs(float(self._box.width if self._turn % 180 else self._box.height))
@@ -58,6 +68,7 @@ class _Reading:
         self._letters: Counter[tuple[float, float]] = Counter()
 
     def operation(self, operator: bytes, *_: Any) -> None:
+        self.operated = True
         self._strokes += operator in (b"c", b"l")
         self.pictured |= operator in (b"Do", b"INLINE IMAGE") or self._strokes > _STROKES_OF_A_PICTURE
 
@@ -87,6 +98,8 @@ def _intact(page: PageObject) -> bool:
     for part in contents if isinstance(contents, ArrayObject) else [contents]:
         stream = part.get_object()
         if not isinstance(stream, StreamObject):
+            return False
+        if "/Filter" not in stream and stream.get_data().startswith(b"x\x9c"):
             return False
         if stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"]):
             packed, unpacker = StreamObject.get_data(stream), zlib.decompressobj(zlib.MAX_WBITS | 32)

@@ -43,8 +43,8 @@ def _blocks(package: Any) -> Iterator[Block]:
         for link in part.rels.values()
         if (kind := link.reltype.rpartition("/")[2]) in ("styles", "numbering", "footnotes", "endnotes")
     }
-    notes = {
-        (f"{note.tag}Reference", note.get(W + "id")): note
+    notes: dict[tuple[str, str | None], Element] = {
+        (f"{note.tag!s}Reference", note.get(W + "id")): note
         for kind in ("footnotes", "endnotes")
         for note in related.get(kind, ())
     }
