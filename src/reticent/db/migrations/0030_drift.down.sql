@@ -7,3 +7,4 @@ DO $$ BEGIN
 END $$;
 DROP FUNCTION _leaking_tables, _repair_orphans, _repair_index, _repair_usage, _drift_texts, _drift_sample, _drift,
     _posting_hash, _replayed;
+DROP TABLE imported_usage;

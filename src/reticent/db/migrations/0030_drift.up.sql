@@ -1,31 +1,46 @@
 -- Finding what disagrees with the memories or the log, as the debug role, and repairing it, as the owner.
 SET LOCAL search_path = reticent, pg_temp;
 
+-- The usage with which an imported memory arrived, which no log here accounts for. It is null for an unused one.
+CREATE TABLE imported_usage (
+    entry bigint PRIMARY KEY REFERENCES memories ON DELETE CASCADE,  -- the latest version at that time
+    tenant text NOT NULL,
+    at timestamptz NOT NULL,
+    usage usage
+);
+
+CALL _show_to_debug('imported_usage', 'tenant = (SELECT (_inspector()).tenant)');
 CALL _show_to_debug('postings', '(SELECT (_inspector()).tenant IS NOT NULL)');
 CALL _show_to_debug('tallies', '(SELECT (_inspector()).tenant IS NOT NULL)');
 CALL _show_to_debug('events', '(SELECT (_inspector()).tenant IS NOT NULL)', 'space, entry, memory_id');
 CALL _show_to_debug('links', 'tenant = (SELECT (_inspector()).tenant)', 'tenant, source, target');
 CALL _show_to_debug('reviews', 'tenant = (SELECT (_inspector()).tenant)', 'tenant, memory_ids');
 
--- The usage that the log accounts for: its uses and ratings, in order. `ids` is null for all.
+-- The usage that the log accounts for: its uses and ratings, in order, since any import. `ids` is null for all.
 CREATE FUNCTION _replayed(tenant_id text, ids uuid[]) RETURNS SETOF usage LANGUAGE plpgsql STABLE AS $$
 DECLARE
     step record;
     u usage;
 BEGIN
     FOR step IN
-        SELECT m.id, m.confidence, m.recorded_at, l.stars, l.at FROM (
+        WITH imported AS (
+            SELECT m.id, i.at, i.usage FROM imported_usage i JOIN memories m USING (entry) WHERE i.tenant = tenant_id
+        )
+        SELECT m.id, m.confidence, m.recorded_at, l.stars, l.at, i.usage AS start FROM (
             SELECT DISTINCT unnest(memory_ids[:greatest(uses, 1)]) AS id, number, at, CASE WHEN uses = 0 THEN scores[1] END AS stars
             FROM access_log WHERE tenant = tenant_id AND (uses > 0 OR operation = 'rate' AND outcome = 'ok')
-        ) l JOIN memories m ON m.id = l.id
-        WHERE m.tenant = tenant_id AND m.replaced_at IS NULL AND (ids IS NULL OR m.id = ANY (ids)) ORDER BY m.id, l.number
+            UNION ALL SELECT id, NULL, NULL, NULL FROM imported WHERE (usage).id IS NOT NULL
+        ) l JOIN memories m ON m.id = l.id LEFT JOIN imported i ON i.id = m.id
+        WHERE m.tenant = tenant_id AND m.replaced_at IS NULL AND (ids IS NULL OR m.id = ANY (ids)) AND (l.at < i.at) IS NOT TRUE
+        ORDER BY m.id, l.number
     LOOP
         IF step.id IS DISTINCT FROM u.id THEN
             IF u.id IS NOT NULL THEN
                 RETURN NEXT u;
             END IF;
-            u := (step.id, NULL, NULL, step.confidence, 0, 0, false, tenant_id);
+            u := coalesce(step.start, (step.id, NULL, NULL, step.confidence, 0, 0, false, tenant_id)::usage);
         END IF;
+        CONTINUE WHEN step.at IS NULL;
         u := _boosted(u, step.stars, step.recorded_at, step.at);
     END LOOP;
     IF u.id IS NOT NULL THEN

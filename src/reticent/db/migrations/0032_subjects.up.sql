@@ -94,7 +94,7 @@ DECLARE
     open bigint[] := CASE WHEN reader IS NOT NULL THEN _open_to(tenant_id, reader) END;
 BEGIN
     RETURN QUERY
-    SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,restored_at,erased_at,hidden_from,is_cold,tenant,user_id,agent_id,project_id,chat_id}'::text[]
+    SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,tenant,user_id,agent_id,project_id,chat_id}'::text[]
         || jsonb_build_object(
             'user', m.user_id, 'agent', m.agent_id, 'project', m.project_id, 'chat', m.chat_id,
             'usage', (SELECT to_jsonb(u) - '{id,tenant}'::text[] FROM usage u WHERE u.id = m.id AND u.tenant = m.tenant AND m.replaced_at IS NULL),
@@ -106,9 +106,16 @@ BEGIN
                       SELECT FROM memories t WHERE t.id = target AND t.replaced_at IS NULL AND t.erased_at IS NULL
                         AND (reader IS NULL OR t.user_id = reader OR t.space = ANY (open) AND t.hidden_from > _now())))
                 ORDER BY created_at),
+            'restricted_tags', _restricted_tags(m.space),
+            'events', ARRAY(
+                SELECT jsonb_build_object('at', e.at, 'change', e.change, 'other', o.id, 'other_version', o.version,
+                    -- Someone who may no longer read a memory is not told who else has worked on it.
+                    'user', CASE WHEN reader IS NULL OR e.user_id = reader OR m.space = ANY (open) THEN e.user_id END, 'agent', e.agent_id)
+                FROM events e LEFT JOIN memories o ON o.entry = e.other AND o.erased_at IS NULL
+                WHERE e.entry = m.entry AND e.branch IS NOT DISTINCT FROM m.branch ORDER BY e.at, e.number),
             'withheld', false)
         || CASE WHEN reader IS NOT NULL AND _is_withheld(m, open) THEN
-            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": []}'
+            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "events": []}'
             ELSE '{}' END::jsonb
     FROM memories m WHERE m.entry = ANY (versions) AND m.tenant = tenant_id AND m.erased_at IS NULL ORDER BY m.entry;
 END $$;
