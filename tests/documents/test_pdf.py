@@ -109,6 +109,12 @@ def test_a_scanned_page_is_reported_and_a_blank_one_is_not():
     assert "Page 2" in omission.text
 
 
+def test_a_page_whose_letters_cannot_be_told_is_reported():
+    omission, second = read(pdf, bytes(drawn(BODIES[:2]).output()).replace(b"/Font <<", b"/Gone <<", 1))
+    assert isinstance(omission, Omission)
+    assert second == Passage(BODIES[1], 2)
+
+
 def locked(password):
     writer = PdfWriter(clone_from=io.BytesIO(drawn(["Hello."]).output()))
     writer.encrypt(password, "owner", algorithm="AES-128")

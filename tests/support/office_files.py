@@ -1,6 +1,7 @@
 """Makers of small PDF, Word and PowerPoint files."""
 
 import io
+import textwrap
 
 import docx as python_docx
 from fpdf import FPDF
@@ -41,7 +42,11 @@ def drawn(pages, header=None, footer=None, title=None, margin_size=9):
             for paragraph in filter(None, page.split("\n\n")):
                 size = {"#": 20, "##": 15}.get(paragraph.split(" ")[0], 11)
                 document.set_font(size=size)
-                document.multi_cell(0, size * 0.45, paragraph.lstrip("# "), align="L")
+                # fpdf2's own wrapping is too slow for a thousand pages.
+                for given in paragraph.lstrip("# ").splitlines():
+                    for line in textwrap.wrap(given, 1000 // size, break_on_hyphens=False):
+                        document.ln(size * 0.45)
+                        document.text(20, document.y, line)
                 document.ln(4)
     return document
 

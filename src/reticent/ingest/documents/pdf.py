@@ -94,7 +94,7 @@ def _blocks(reader: PdfReader) -> Iterator[Block]:
                 continue
             if page.pictured:
                 yield Omission(
-                    f"Page {page.number} is a picture with no text, such as a scan. "
+                    f"Page {page.number} has no text that can be read, and may be a scan. "
                     "Run text recognition (OCR) on the file to include it."
                 )
             elif sizes:

@@ -52,6 +52,10 @@ def read(page: PageObject, number: int) -> Page:
         and _SHOWS_TEXT.search(contents.get_data())
     ):
         raise damaged
+    text = "".join(line.text for line in reading.lines)
+    if text.count("\ufffd") * 2 > len(text):
+        # Its fonts do not say which letters they draw, so it is no better than a scan.
+        return Page(number, reading.height, [], pictured=True)
     return Page(number, reading.height, reading.lines, reading.pictured)
 
 
@@ -106,6 +110,13 @@ def _intact(page: PageObject) -> bool:
             try:
                 for start in range(0, len(packed), 4096):
                     unpacker.decompress(packed[start : start + 4096])
+                # Some programs leave off the checksum, or only flush.
+                if packed.strip() and not unpacker.eof and b"\0\0\xff\xff" not in packed[-8:]:
+                    unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
+                    for start in range(2, len(packed), 4096):
+                        unpacker.decompress(packed[start : start + 4096])
+                    if not unpacker.eof:
+                        return False
             except zlib.error:
                 return False
     return True
