@@ -192,7 +192,12 @@ def test_bad_input_names_its_cause(store, ana, other):
 def test_scope_imports_only_its_own_unless_the_owner_is_mapped(store, ana, other):
     ana.remember("One")
     bound = other.authenticate(other.keys.create("k", user="ben").secret)
-    for scope in (other.scope(user="ben"), bound.scope(), other.scope(agent="bot"), other.scope(project="farm")):
+    for scope in (
+        other.scope(user="ben"),
+        bound.scope(),
+        other.scope(agent="bot"),
+        other.scope(project="farm"),
+    ):
         with pytest.raises(Forbidden):
             restore(scope, exported(store))
     restore(bound.scope(), exported(store), users={"ana": "ben"}, tags=["old"])
@@ -228,7 +233,9 @@ def test_id_in_a_file_does_not_reach_anothers_memory(villa):
     )
     assert restore(ben, file).skipped == {"link": 1}
     assert contents(villa) == before
-    assert secret not in str(contents(villa, user="ben")) and '"ana"' not in exported(villa, user="ben").decode()
+    assert (
+        secret not in str(contents(villa, user="ben")) and '"ana"' not in exported(villa, user="ben").decode()
+    )
 
 
 def test_profile_gives_rights_only_to_a_new_subject_and_only_through_an_admin(store, other):

@@ -11,6 +11,7 @@ from reticent.client.store import Reticent
 from reticent.http import (
     administration,
     answers,
+    crew,
     debug,
     directory,
     files,
@@ -20,6 +21,7 @@ from reticent.http import (
     problems,
     proxy,
     timeline,
+    webhooks,
 )
 from reticent.http.shapes import KeepSlashesInIds
 from reticent.monitoring import metrics
@@ -84,6 +86,8 @@ def create_app(store: Reticent) -> FastAPI:
         privacy.router,
         privacy.downloads,
         debug.router,
+        crew.router,
+        webhooks.router,
         health,
     ):
         app.include_router(router)

@@ -91,6 +91,7 @@ class _Import:
                 self._write(self._asker_in(place), some)
             progress(done := done + len(batch), survey.found)
         added, updated = self.counts["added"], self.counts["updated"]
+        first_at, last_at = survey.span or (None, None)
         return ImportReport(
             self.format,
             survey.found,
@@ -100,7 +101,8 @@ class _Import:
             dict(survey.skipped),
             dict(survey.speakers.most_common()),
             len(survey.sessions),
-            *(survey.span or (None, None)),
+            first_at,
+            last_at,
             self.options.timezone,
             self.options.dry_run,
         )

@@ -1,0 +1,1 @@
+"""A scope over HTTP."""
