@@ -192,7 +192,12 @@ def test_bad_input_names_its_cause(store, ana, other):
 def test_scope_imports_only_its_own_unless_the_owner_is_mapped(store, ana, other):
     ana.remember("One")
     bound = other.authenticate(other.keys.create("k", user="ben").secret)
-    for scope in (other.scope(user="ben"), bound.scope(), other.scope(agent="bot"), other.scope(project="farm")):
+    for scope in (
+        other.scope(user="ben"),
+        bound.scope(),
+        other.scope(agent="bot"),
+        other.scope(project="farm"),
+    ):
         with pytest.raises(Forbidden):
             restore(scope, exported(store))
     restore(bound.scope(), exported(store), users={"ana": "ben"}, tags=["old"])
@@ -228,7 +233,9 @@ def test_id_in_a_file_does_not_reach_anothers_memory(villa):
     )
     assert restore(ben, file).skipped == {"link": 1}
     assert contents(villa) == before
-    assert secret not in str(contents(villa, user="ben")) and '"ana"' not in exported(villa, user="ben").decode()
+    assert (
+        secret not in str(contents(villa, user="ben")) and '"ana"' not in exported(villa, user="ben").decode()
+    )
 
 
 def test_profile_gives_rights_only_to_a_new_subject_and_only_through_an_admin(store, other):
@@ -281,3 +288,25 @@ def test_imported_text_is_redacted_as_any_other(store, ana, open_store, tenant):
     other = open_store(tenant=f"{tenant}-other", redact_stored=["email"])
     restore(other.scope(), exported(store))
     assert b"Write to" in exported(other) and b"example.com" not in exported(other)
+
+
+def test_tenants_that_share_ids_do_not_reach_each_other(villa, lived, other):
+    restore(other.scope(), exported(villa))
+    there, here = (store.scope(user="ana", project="villa") for store in (villa, other))
+    there.revise(lived, "Said in one tenant only")
+    there.link(lived, "plan", url="https://example.com/private")
+    before = contents(villa)
+    assert [link.name for link in here.links(lived)] == ["depends_on", "source"]
+    assert here.revise(lived, "The roof is green").version == 4
+    here.unlink(lived, "source", url="https://example.com/roof")
+    here.create_branch("plan")
+    branch = other.scope(user="ana", project="villa", branch="plan")
+    branch.revise(lived, "The roof is white")
+    here.merge_branch("plan")
+    here.create_branch("plan")
+    branch.forget(lived)
+    here.merge_branch("plan")
+    assert b"one tenant only" not in exported(other)
+    assert other.privacy.receipt(other.privacy.erase(user="ana", immediately=True).id).complete
+    assert contents(villa) == before
+    assert not villa.debug.drift().findings

@@ -103,7 +103,7 @@ BEGIN
                 FROM links l WHERE source = m.id AND l.tenant = m.tenant AND l.branch IS NULL AND m.replaced_at IS NULL
                   AND (reader IS NULL OR m.space = ANY (open) OR m.visibility IN ('private', 'chat'))
                   AND (target IS NULL OR EXISTS (
-                      SELECT FROM memories t WHERE t.id = target AND t.replaced_at IS NULL AND t.erased_at IS NULL
+                      SELECT FROM memories t WHERE t.id = target AND t.tenant = m.tenant AND t.replaced_at IS NULL AND t.erased_at IS NULL
                         AND (reader IS NULL OR t.user_id = reader OR t.space = ANY (open) AND t.hidden_from > _now())))
                 ORDER BY created_at),
             'restricted_tags', _restricted_tags(m.space),

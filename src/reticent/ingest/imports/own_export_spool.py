@@ -73,7 +73,9 @@ class Spool:
 
     def drop_headless(self) -> int:
         """The latest version says who may read the rest, so none is kept without it. Return how many go."""
-        headless = [id for id, one in self._memories.items() if one.last_withheld > max(one.positions, default=0)]
+        headless = [
+            id for id, one in self._memories.items() if one.last_withheld > max(one.positions, default=0)
+        ]
         return sum(len(self._memories.pop(id).positions) for id in headless)
 
     def batches(self, entries: list[int] | None = None) -> Iterator[list[Item]]:
@@ -116,7 +118,9 @@ class Spool:
         path = [("", iter(self._memories))]
         while path:
             id, sources = path[-1]
-            if (source := next((one for one in sources if one in self._memories and one not in met), None)) is None:
+            if (
+                source := next((one for one in sources if one in self._memories and one not in met), None)
+            ) is None:
                 path.pop()
                 if path:
                     yield id
