@@ -11,7 +11,7 @@ from reticent.ingest.source import Source
 from reticent.model.imports import ImportOptions
 
 LONG_AGO = "2000-01-01"
-AWKWARD = ["=1+1", "'quoted", 'Zoë said "hi"\r\nand\rleft\u2028', "-" * 16_001]
+AWKWARD = ["=1+1", "'quoted", 'Zoë said "hi"\r\nand\rleft\u2028', "a" + " " * 15_999 + "=b"]
 
 
 def exported(store, form="json", **subject):
@@ -233,9 +233,8 @@ def test_id_in_a_file_does_not_reach_anothers_memory(villa):
     )
     assert restore(ben, file).skipped == {"link": 1}
     assert contents(villa) == before
-    assert (
-        secret not in str(contents(villa, user="ben")) and '"ana"' not in exported(villa, user="ben").decode()
-    )
+    assert secret not in str(contents(villa, user="ben"))
+    assert '"ana"' not in exported(villa, user="ben").decode()
 
 
 def test_profile_gives_rights_only_to_a_new_subject_and_only_through_an_admin(store, other):
@@ -287,7 +286,8 @@ def test_imported_text_is_redacted_as_any_other(store, ana, open_store, tenant):
     ana.remember("Write to ana@example.com")
     other = open_store(tenant=f"{tenant}-other", redact_stored=["email"])
     restore(other.scope(), exported(store))
-    assert b"Write to" in exported(other) and b"example.com" not in exported(other)
+    assert b"Write to" in exported(other)
+    assert b"example.com" not in exported(other)
 
 
 def test_tenants_that_share_ids_do_not_reach_each_other(villa, lived, other):
