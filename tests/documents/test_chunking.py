@@ -35,6 +35,15 @@ def test_any_script_fits_and_loses_nothing(unit):
     assert "".join("".join(words(chunk).split()) for chunk in found) == "".join((unit * 900).split())
 
 
+def test_very_long_passage_is_split_between_words():
+    written = [f"wörd{n}" for n in range(20_000)]
+    assert " ".join(map(words, cut(Passage(" ".join(written))))).split() == written
+
+
+def test_colour_codes_and_hard_spaces_are_not_words():
+    assert texts(Passage("\x1b[32mall\xa0well\x1b[0m")) == ["stem\nall well"]
+
+
 def test_long_path_keeps_its_innermost_headings_and_metadata_keeps_all():
     names = [f"Heading number {level} of a rather deep manual" for level in range(1, 7)]
     [chunk] = cut(Title("Manual"), *(Heading(n, name) for n, name in enumerate(names, 1)), Passage("x"))

@@ -12,6 +12,7 @@ from reticent.model.documents import Chunk
 
 # PostgreSQL stores no NUL, and UTF-8 has no half of a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 def chunked(blocks: Iterable[Block], stem: str, most_bytes: int) -> Iterator[Chunk | Omission]:
@@ -60,7 +61,7 @@ class _Section:
             place |= {"sheet": block.sheet, "row": block.number}
             parts, gap = list(_row_parts(block.cells, self._room)), "\n"
         else:
-            parts, gap = _split(_storable(block.text).strip("\n").rstrip(), self._room), "\n\n"
+            parts, gap = _split(_cleaned(block.text).strip("\n").rstrip(), self._room), "\n\n"
         if not parts:
             return
         place = {key: value for key, value in place.items() if value is not None}
@@ -131,7 +132,15 @@ def _cut(text: str, most: int) -> str:
 def _split(text: str, room: int) -> list[str]:
     if _size(text) <= room:
         return [text] if text.strip() else []
-    return _splitter(room).chunks(text)
+    # The splitter's time grows with the square of a text that has no sentences, so it is given a window at a time.
+    parts, start, window = [], 0, 4 * room
+    while len(text) - start > window:
+        found = _splitter(room).chunk_indices(text[start : start + window])
+        # The window's edge may have cut the last part short.
+        resume = found.pop()[0] if found and found[-1][0] else window
+        parts += [part for _, part in found]
+        start += resume
+    return parts + _splitter(room).chunks(text[start:])
 
 
 @lru_cache(maxsize=256)
@@ -143,9 +152,9 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text)
+def _cleaned(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", _COLOUR_CODE.sub("", text)).replace("\xa0", " ")
 
 
 def _line(text: str) -> str:
-    return " ".join(_storable(text).split())
+    return " ".join(_cleaned(text).split())

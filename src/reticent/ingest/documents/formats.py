@@ -37,7 +37,7 @@ _OLD_OFFICE = {".doc": ".docx", ".xls": ".xlsx", ".ppt": ".pptx"}
 _DRIVE_POINTERS = {".gdoc": ".docx", ".gsheet": ".xlsx", ".gslides": ".pptx"}
 _KINDS = "Markdown, text, reStructuredText, HTML, PDF, Word, PowerPoint, CSV, Excel or JSON"
 # Not tabs, line and page breaks, backspace, or the escape that colours a log.
-_CONTROLS = re.compile(r"[\x01-\x07\x0e-\x19\x1c-\x1f]")
+_CONTROLS = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 
 
 def read(source: Source) -> Iterator[Block]:
@@ -102,7 +102,7 @@ def _refuse_binary(source: Source) -> None:
     except (UnicodeError, InvalidInput):
         # The reader may know the encoding better, from an HTML page's own word on it.
         start = source.head(4096).decode("latin-1")
-    if "\0" in start or len(_CONTROLS.findall(start)) > max(2, len(start) // 50):
+    if len(_CONTROLS.findall(start)) > max(2, len(start) // 50):
         raise InvalidInput(
             f"The file holds binary data, not text. Save it as {_KINDS}; if it is text, name its encoding."
         )
