@@ -242,7 +242,7 @@ END $$;
 
 CREATE POLICY reading ON memories FOR SELECT USING (
     space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > _now()
-    OR replaced_at IS NULL AND id = ANY ((SELECT _held())::uuid[]));
+    OR replaced_at IS NULL AND id = ANY ((SELECT _held())::uuid[]) AND tenant = (SELECT (_acting()).tenant));
 
 CREATE POLICY writing ON memories FOR INSERT WITH CHECK (_write_refusal(memories) IS NULL);
 

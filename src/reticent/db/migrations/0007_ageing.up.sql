@@ -183,10 +183,10 @@ DECLARE
     shown uuid[] := _with_descendants(tenant_id, ARRAY(
         SELECT id FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL AND hidden_from > _now()));
 BEGIN
-    shown := ARRAY(SELECT id FROM memories WHERE id = ANY (shown) AND replaced_at IS NULL AND hidden_from > _now());
+    shown := ARRAY(SELECT id FROM memories WHERE id = ANY (shown) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now());
     PERFORM _resettle(tenant_id, ARRAY(SELECT id FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL));
     RETURN (SELECT coalesce(jsonb_object_agg(kind, count), '{}') FROM (
-        SELECT kind, count(*) FROM memories WHERE id = ANY (shown) AND replaced_at IS NULL AND hidden_from <= _now() GROUP BY kind) gone);
+        SELECT kind, count(*) FROM memories WHERE id = ANY (shown) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from <= _now() GROUP BY kind) gone);
 END $$;
 
 CALL _plan_by_index('_boost');

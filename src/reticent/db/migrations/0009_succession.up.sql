@@ -143,7 +143,7 @@ END $$;
 -- Marks the latest version of a memory, which the caller holds, as no longer the latest.
 CREATE FUNCTION _replace(memory_id uuid) RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
 BEGIN ATOMIC
-    UPDATE memories SET replaced_at = _now() WHERE id = memory_id AND id = ANY (_held()) AND replaced_at IS NULL;
+    UPDATE memories SET replaced_at = _now() WHERE id = memory_id AND id = ANY (_held()) AND tenant = (_acting()).tenant AND replaced_at IS NULL;
 END;
 
 -- Writers of one key take turns. The buckets bound the locks that a batch holds.

@@ -140,7 +140,8 @@ BEGIN
         || CASE WHEN forgetting THEN ARRAY[(_now(), '-infinity', NULL, f.branch)::_ending] END)
     FROM memories m
     WHERE entry = ANY (ARRAY(SELECT entry FROM memories WHERE id = memory_id
-                             UNION SELECT entry FROM memories WHERE forked_from = memory_id AND branch = f.branch));
+                             UNION SELECT entry FROM memories WHERE forked_from = memory_id AND branch = f.branch))
+      AND tenant = (_acting()).tenant;
 END $$;
 
 CREATE FUNCTION _set_forgotten(scope jsonb, memory_id uuid, forgetting boolean) RETURNS void LANGUAGE plpgsql AS $$

@@ -21,13 +21,15 @@ BEGIN
 END $$;
 
 CREATE POLICY reading ON links FOR SELECT USING (
-    (branch IS NULL OR (branch, project_id) = (SELECT (_acting()).branch, (_acting()).project_id))
+    tenant = (SELECT (_acting()).tenant)
+    AND (branch IS NULL OR (branch, project_id) = (SELECT (_acting()).branch, (_acting()).project_id))
     -- A branch knows its project's links up to the fork.
     AND (branch IS NOT NULL OR (created_at > (SELECT (_acting()).forked_at)) IS NOT TRUE
          OR NOT EXISTS (SELECT FROM memories WHERE id = links.source AND project_id = (_acting()).project_id))
     AND _is_readable(source) AND (target IS NULL OR _is_readable(target)));
 CREATE POLICY writing ON links FOR INSERT WITH CHECK (tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL);
-CREATE POLICY removing ON links FOR DELETE USING (_held() IS NOT NULL AND branch IS NOT DISTINCT FROM (SELECT (_acting()).branch));
+CREATE POLICY removing ON links FOR DELETE USING (
+    tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL AND branch IS NOT DISTINCT FROM (SELECT (_acting()).branch));
 
 -- A link is part of its source, so it takes the right to change that.
 CREATE FUNCTION _set_link(scope jsonb, source_id uuid, link_name text, target_id uuid, link_url text,

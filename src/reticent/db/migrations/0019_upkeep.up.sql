@@ -75,8 +75,8 @@ BEGIN
         resting := ARRAY(SELECT unnest(_derived_from(tenant_id, ids)) EXCEPT SELECT unnest(ids));
         PERFORM _purge_versions(tenant_id, ARRAY(
             SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id
-            UNION SELECT entry FROM memories WHERE id = ANY (resting) AND replaced_at IS NOT NULL AND derived_from && ids));
-        ids := ARRAY(SELECT id FROM memories WHERE id = ANY (resting) AND replaced_at IS NULL
+            UNION SELECT entry FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NOT NULL AND derived_from && ids));
+        ids := ARRAY(SELECT id FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NULL
                      AND (derived_from && ids OR forked_from = ANY (ids)));
     END LOOP;
     RETURN purged;
@@ -180,7 +180,7 @@ BEGIN
           AND recorded_at <= (facts->>'read_at')::timestamptz) THEN
         RETURN false;  -- One was forgotten or edited while the summary was being made.
     END IF;
-    SELECT * INTO last FROM memories WHERE id = ANY (sources) AND replaced_at IS NULL ORDER BY valid_from DESC LIMIT 1;
+    SELECT * INTO last FROM memories WHERE id = ANY (sources) AND tenant = tenant_id AND replaced_at IS NULL ORDER BY valid_from DESC LIMIT 1;
     PERFORM _purge(tenant_id, ARRAY(
         SELECT id FROM memories old WHERE thread = last.thread AND space = last.space AND kind = 'summary' AND version = 1
           AND replaced_at IS NULL AND erased_at IS NULL AND _hold_on(old) IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));

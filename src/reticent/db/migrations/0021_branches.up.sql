@@ -58,7 +58,7 @@ DECLARE
 BEGIN
     WHILE heir <> ALL (passed) AND heir IS NOT NULL LOOP
         passed := passed || heir;
-        ending := (SELECT _ending_in(own, f) FROM memories own WHERE (id = heir OR forked_from = heir) AND branch = f.branch
+        ending := (SELECT _ending_in(own, f) FROM memories own WHERE (id = heir OR forked_from = heir) AND tenant = m.tenant AND branch = f.branch
                    ORDER BY valid_from DESC, recorded_at DESC LIMIT 1);
         heir := CASE WHEN ending.ends_at <= _now() THEN ending.successor ELSE heir END;
     END LOOP;
@@ -145,7 +145,7 @@ DECLARE
     own uuid[] := ARRAY(SELECT DISTINCT id FROM _project_rows(a) WHERE branch = a.branch);
 BEGIN
     -- Under another name, so that a new branch with this one starts empty.
-    UPDATE memories SET forgotten_at = coalesce(forgotten_at, _now()), branch = gen_random_uuid() WHERE id = ANY (own);
+    UPDATE memories SET forgotten_at = coalesce(forgotten_at, _now()), branch = gen_random_uuid() WHERE id = ANY (own) AND tenant = a.tenant;
     PERFORM _resettle(a.tenant, own);
     PERFORM _set_endings(m, ARRAY(SELECT e FROM unnest(endings) e WHERE e.branch IS DISTINCT FROM a.branch))
     FROM _project_rows(a) m WHERE branch IS NULL AND EXISTS (SELECT FROM unnest(endings) e WHERE e.branch = a.branch);
@@ -168,19 +168,19 @@ DECLARE
     target uuid := CASE WHEN apart THEN own.id ELSE coalesce(own.forked_from, own.id) END;
     landing memories[] := ARRAY(
         SELECT m FROM memories m
-        WHERE id = own.id AND (entry = own.entry OR valid_from > own.valid_from AND valid_until IS DISTINCT FROM valid_from)
+        WHERE id = own.id AND tenant = own.tenant AND (entry = own.entry OR valid_from > own.valid_from AND valid_until IS DISTINCT FROM valid_from)
         ORDER BY valid_from);
     -- The audience is that of the branch's last word on it.
-    last memories := (SELECT m FROM memories m WHERE id = own.id AND replaced_at IS NULL);
+    last memories := (SELECT m FROM memories m WHERE id = own.id AND tenant = own.tenant AND replaced_at IS NULL);
     m memories;
     latest memories;
     moment timestamptz;
 BEGIN
     -- Its drafts in the branch go, as in a squashed merge.
-    PERFORM _purge_versions(own.tenant, ARRAY(SELECT entry FROM memories WHERE id = own.id EXCEPT SELECT entry FROM unnest(landing)));
-    UPDATE memories SET version = -version, replaced_at = _now() WHERE id = own.id;
+    PERFORM _purge_versions(own.tenant, ARRAY(SELECT entry FROM memories WHERE id = own.id AND tenant = own.tenant EXCEPT SELECT entry FROM unnest(landing)));
+    UPDATE memories SET version = -version, replaced_at = _now() WHERE id = own.id AND tenant = own.tenant;
     FOREACH m IN ARRAY landing LOOP
-        SELECT * INTO latest FROM memories WHERE id = target AND replaced_at IS NULL;
+        SELECT * INTO latest FROM memories WHERE id = target AND tenant = own.tenant AND replaced_at IS NULL;
         UPDATE memories SET replaced_at = _now() WHERE entry = latest.entry;
         DELETE FROM events WHERE entry = m.entry;
         IF _is_wider(m, last) THEN
@@ -238,9 +238,9 @@ BEGIN
         IF keep->>d.memory_id::text = 'main' OR d.conflict AND d.own IS NULL AND d.memory_id <> ALL (seen) THEN
             CONTINUE;
         ELSIF d.own IS NULL THEN
-            UPDATE memories SET forgotten_at = _now() WHERE id = d.memory_id AND replaced_at IS NULL;
+            UPDATE memories SET forgotten_at = _now() WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
             PERFORM _resettle(a.tenant, ARRAY[d.memory_id]);
-            PERFORM _tell('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND replaced_at IS NULL;
+            PERFORM _tell('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
         ELSIF d.conflict AND d.memory_id <> ALL (seen) THEN
             PERFORM _land(d, apart => true);
             PERFORM _flag(a.tenant, 'contradiction', ARRAY[d.main, d.own]);

@@ -135,7 +135,7 @@ BEGIN
         'user', CASE WHEN subject_kind <> 'user' THEN l.user_pseudonym
                      ELSE (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym) END,
         'memory_ids', CASE WHEN is_own THEN l.memory_ids ELSE ARRAY(
-            SELECT read FROM unnest(l.memory_ids) read WHERE EXISTS (SELECT FROM memories WHERE id = read AND user_id = name)) END)
+            SELECT read FROM unnest(l.memory_ids) read WHERE EXISTS (SELECT FROM memories WHERE id = read AND tenant = a.tenant AND user_id = name)) END)
     FROM access_log l, LATERAL (SELECT CASE subject_kind WHEN 'user' THEN l.user_pseudonym = ANY (known)
         WHEN 'chat' THEN l.chat_pseudonym = ANY (known) WHEN 'agent' THEN l.agent = name ELSE l.project = name END) own (is_own)
     WHERE l.tenant = a.tenant AND (l.at, l.number) > (after_time, after_number) AND (is_own OR subject_kind = 'user' AND l.owners && known)
