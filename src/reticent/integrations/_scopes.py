@@ -1,0 +1,35 @@
+"""What the frameworks' adapters ask of a scope, local or remote."""
+
+import inspect
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from reticent.model.errors import Forbidden, InvalidInput, NotFound
+from reticent.model.memory import Memory
+
+if TYPE_CHECKING:
+    from reticent.client.scope import Scope
+
+
+def checked_scope(scope: "Scope") -> "Scope":
+    remember = getattr(scope, "remember", None)
+    if remember is None or inspect.iscoroutinefunction(remember):
+        raise InvalidInput(
+            f"scope must be a scope of Reticent or of reticent.connect, not {type(scope).__name__}. "
+            "Async code gives one of those too: its calls run in a thread."
+        )
+    return scope
+
+
+def forget_all(scope: "Scope", memories: Iterable[Memory]) -> None:
+    """Forget each that the scope may. If it may not forget them all, that is Forbidden afterwards."""
+    refusal = None
+    for memory in memories:
+        try:
+            scope.forget(memory.id)
+        except NotFound:
+            continue  # Another caller was first.
+        except Forbidden as error:
+            refusal = error
+    if refusal is not None:
+        raise refusal
