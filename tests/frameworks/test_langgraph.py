@@ -177,6 +177,19 @@ def test_consolidation_keeps_items_with_equal_words(store, items):
 
 
 def test_stored_redaction_reaches_values(open_store):
-    items = ReticentStore(open_store(redact_stored=["email"]).scope(user="ana"))
+    items = ReticentStore(open_store(redact_stored="all").scope(user="ana"))
     items.put(NS, "k", {"to": "Hi\nana@example.com"})
     assert items.get(NS, "k").value == {"to": "Hi\n[email]"}
+    assert keys(items.search(NS, query="hi")) == ["k"]
+    items.put(NS, "k", {"n": 1})
+    assert items.get(NS, "k").value == {"n": 1}
+
+
+def test_fifteen_levels_are_kept_and_more_are_refused(items):
+    value = {"n": 1}
+    for _ in range(14):
+        value = {"in": value}
+    items.put(NS, "k", value)
+    with pytest.raises(LimitExceeded, match="levels"):
+        items.put(NS, "k", {"in": value})
+    assert items.get(NS, "k").value == value

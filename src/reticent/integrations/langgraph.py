@@ -143,7 +143,7 @@ def _notes(scope: "Scope", name: str, **filters: Any) -> Iterator[Memory]:
 def _newest(notes: Iterable[Memory]) -> list[Memory]:
     """One note for each item, the latest first. A scope may read several, written in different places."""
     by_item: dict[str | None, Memory] = {}
-    for note in sorted(reversed(list(notes)), key=lambda note: note.valid_from, reverse=True):
+    for note in sorted(notes, key=lambda note: note.valid_from)[::-1]:
         by_item.setdefault(note.key, note)
     return list(by_item.values())
 
@@ -173,11 +173,10 @@ def _note(scope: "Scope", name: str, op: PutOp) -> dict[str, Any]:
     if not fits(metadata):
         moved: list[str] = []
         metadata["value"] = packed(op.value, moved)
-        whole = SEPARATOR.join(moved)
-        text = SEPARATOR.join(moved + [one for one in words if one not in whole])
+        text = SEPARATOR.join(moved + [one for one in words if not any(part in one for part in moved)])
         if len(text) > limits.TEXT_CHARACTERS or not fits(metadata):
             raise LimitExceeded(
-                f"The item {op.key!r} is past the limit: {limits.TEXT_CHARACTERS:,} characters of text, "
+                f"The item {op.key[:40]!r} is past the limit: {limits.TEXT_CHARACTERS:,} characters of text, "
                 f"and {limits.METADATA_BYTES // 1024} KB for the rest. Store it as several items."
             )
     tags = [name, *(_name(op.namespace[:depth]) for depth in range(len(op.namespace) + 1))]
