@@ -81,7 +81,10 @@ def _run(scope: "Scope", ops: list[Op]) -> list[Result]:
 def _read(scope: "Scope", op: Op) -> Result:
     if isinstance(op, GetOp):
         for note in _newest(_notes(scope, _name(op.namespace, op.key))):
-            return Item(**_fields(note, op.refresh_ttl) | {"namespace": op.namespace, "key": op.key})
+            fields = _fields(note, op.refresh_ttl)
+            # The stored ones may have been redacted.
+            fields.update(namespace=op.namespace, key=op.key)
+            return Item(**fields)
         return None
     if not isinstance(op, SearchOp | ListNamespacesOp):
         raise InvalidInput(f"A batch holds LangGraph's store operations, not a {type(op).__name__}.")
@@ -180,7 +183,7 @@ def _note(scope: "Scope", name: str, op: PutOp) -> dict[str, Any]:
                 f"and {limits.METADATA_BYTES // 1024} KB for the rest. Store it as several items."
             )
     tags = [name, *(_name(op.namespace[:depth]) for depth in range(len(op.namespace) + 1))]
-    note = {"text": text, "type": _TYPE, "key": name, "metadata": metadata, "tags": tags}
+    note: dict[str, Any] = {"text": text, "type": _TYPE, "key": name, "metadata": metadata, "tags": tags}
     if words:
         tags.append(_INDEXED)
     if op.ttl is not None:
