@@ -37,6 +37,12 @@ class GuardedRoute(APIRoute):
             raise InvalidInput("This route takes no body. Put the scope's fields in the query string.")
         return request
 
+    def refusal_for(self, error: Exception) -> Exception:
+        return problems.translated(error)
+
+    def response_to(self, error: Exception) -> Response:
+        return problems.response_to(error)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         takes_many = _query_names(self)
@@ -48,7 +54,7 @@ class GuardedRoute(APIRoute):
                 _check_query(request, takes_many)
                 return await handle(await self.with_body(request))
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
-                refusal = problems.translated(error)
+                refusal = self.refusal_for(error)
                 await run_in_threadpool(operating.log_refusal, store, self.name, refusal)
                 raise refusal from None
 
@@ -65,7 +71,7 @@ class GuardedRoute(APIRoute):
                 except ClientDisconnect:
                     response = Response(status_code=400)
                 except Exception as error:  # noqa: BLE001 - each becomes a problem, and a fault is logged
-                    response = problems.response_to(error)
+                    response = self.response_to(error)
             if len(labels["request_id"]) <= limits.ID_CHARACTERS:
                 response.headers["X-Request-ID"] = labels["request_id"]
             request.app.state.metrics.responded(response.status_code)

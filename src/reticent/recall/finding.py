@@ -66,6 +66,8 @@ class Finding:
         self._text = asked if isinstance(asked, str) else ""
         self._given = None if isinstance(asked, str) else np.array(asked, np.float32)
         self._query = ranking.read_query(self._text, now)
+        self.scale = STANDARD
+        self._plain_cosines: NDArray[np.float32] | None = None
         self.vector = self._gather_and_embed()
         if self.vector is not None:
             if searching.some_wait_for_vectors and means.catch_up(tenant):
@@ -82,6 +84,17 @@ class Finding:
         ranked = ranking.rank(self._query, self._candidates, most, explain, self._signals)
         entries = self._candidates.traits["entry"][[one.index for one in ranked]].tolist()
         return dict(zip(entries, ranked, strict=True))
+
+    def nearest(self, most: int, least: float) -> dict[int, float]:
+        """Return entries with the model's own cosines, best first. Those that wait for a vector have none."""
+        if self._plain_cosines is None:
+            return {}
+        # Vectors are stored at half precision, so further digits would be noise.
+        cosines, allowed = self._plain_cosines.astype(float).round(4).clip(-1, 1), self._candidates.allowed
+        passing = np.flatnonzero((cosines >= least) & (True if allowed is None else allowed))
+        entries = self._candidates.traits["entry"].astype(np.int64)
+        best = passing[np.lexsort((-entries[passing], -cosines[passing]))][:most]
+        return dict(zip(entries[best].tolist(), cosines[best].tolist(), strict=True))
 
     def _gather_and_embed(self) -> NDArray[np.float32] | None:
         if self._given is not None:
@@ -107,15 +120,16 @@ class Finding:
         self._candidates = self._searching.compare(
             name if self._given is None else None, vector, self._query.period
         )
-        if (cosines := self._candidates.cosines) is None:
+        self._plain_cosines = cosines = self._candidates.cosines
+        if cosines is None:
             log.warning(
                 "Recall used keywords alone: the store's vectors are not those of %r. Set RETICENT_EMBEDDER "
                 "to the store's model, or run: reticent reembed",
                 name,
             )
         elif (scale is not None or name != DEFAULT_EMBEDDER) and not np.isnan(cosines).all():
-            mapped = (scale or self._first_scale()).mapped(cosines, STANDARD)
-            self._candidates = replace(self._candidates, cosines=mapped)
+            self.scale = scale or self._first_scale()
+            self._candidates = replace(self._candidates, cosines=self.scale.mapped(cosines, STANDARD))
 
     def _first_scale(self) -> Scale:
         try:
