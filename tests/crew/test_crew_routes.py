@@ -293,7 +293,7 @@ def test_headers_are_logged_and_are_no_idempotency_key(crew, store):
     assert [(row.operation, row.source, row.outcome) for row in rows[1:]] == [
         ("remember", "http", "ok"),
         ("recall", "editor", "ok"),
-        ("search", "http", "ok"),
+        ("recall", "http", "ok"),
         ("clear_expired", "http", "ok"),
         ("crew_write", "http", "InvalidInput"),
     ]

@@ -94,7 +94,7 @@ class Crew(Part):
         }
         filters = {name: value for name, value in given.items() if value}
         asked = wanted.embedding or wanted.query or ""
-        with self._doing("search", "read") as access:
+        with self._doing("recall", "read") as access:
             hits = nearest(self._runtime, self._asker, asked, filters, wanted.limit, wanted.minSimilarity)
             if wanted.embedding and not hits:
                 self._check_length(len(wanted.embedding))
