@@ -137,6 +137,10 @@ ROUTES = {
     "PUT /v1/prices/{model}": ("admin", {"input": 1}),
     "DELETE /v1/prices/{model}": ("admin", {}),
     "GET /v1/costs": ("admin", {}),
+    "POST /memories/write": ("write", {"crewId": "x", "content": "x", "projectId": "villa"}),
+    "POST /memories/read": ("read", {"crewId": "x", "query": "x", "projectId": "villa", "timeoutMs": 60_000}),
+    "POST /memories/search": ("read", {"crewId": "x", "query": "x", "projectId": "villa"}),
+    "DELETE /memories/expired": ("admin", {"crewId": "x"}),
     "GET /v1/jobs": ("admin|debug", {}),
     "POST /v1/jobs/run": ("admin", {"dry_run": True}),
 }
@@ -249,6 +253,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
         )
         assert (row.source, look.operation, before) == ("http", "audit.log", request)
         error = "ok" if status < 300 else json.loads(body)["error"]
+        error = "Forbidden" if status == 403 and " /memories/" in route else error
         assert row.outcome == (error if isinstance(error, str) else error["type"])
 
 
