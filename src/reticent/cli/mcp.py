@@ -1,3 +1,37 @@
+"""The command that an MCP client starts."""
+
+import dataclasses
+from typing import Annotated, ClassVar
+
 import typer
 
+from reticent.cli.flags import Who, command, text
+
 app = typer.Typer()
+
+
+@dataclasses.dataclass
+class _Asking(Who):
+    # No flag: the protocol is all that is printed.
+    as_json: ClassVar[bool] = False  # type: ignore[misc]
+
+    def fields(self) -> dict[str, str | None]:
+        return {**self._named(), "workflow": self.workflow}
+
+
+@command(app)
+def mcp(
+    who: _Asking,
+    key: Annotated[
+        str | None, text("Act with this key's rights and bindings, in place of RETICENT_KEY.", metavar="KEY")
+    ] = None,
+    read_only: Annotated[bool, text("Offer only the tools that read.", "--read-only")] = False,
+) -> None:
+    """Serve memory as MCP tools on stdin and stdout, in the scope of these flags."""
+    from reticent.client import operating
+    from reticent.mcp import stdio
+    from reticent.monitoring import logs, traces
+
+    with operating.open_for("mcp", {"tenant": who.tenant}) as store, traces.exporting():
+        logs.to_stderr(operating.settings_of(store).log_level)
+        stdio.serve(store, who.fields(), key=key, tenant=who.tenant, read_only=read_only)

@@ -15,6 +15,7 @@ from reticent.http import (
     debug,
     directory,
     files,
+    mcp,
     memories,
     planning,
     privacy,
@@ -88,6 +89,7 @@ def create_app(store: Reticent) -> FastAPI:
         debug.router,
         crew.router,
         webhooks.router,
+        mcp.router,
         health,
     ):
         app.include_router(router)

@@ -1,0 +1,29 @@
+"""The MCP server's address, behind the same guard as the other routes."""
+
+from fastapi import APIRouter, Request, Response
+
+from reticent.client import operating
+from reticent.http.guard import GuardedRoute, Store, limited
+from reticent.http.shapes import InQuery
+from reticent.mcp import streamable
+from reticent.model import limits
+from reticent.model.errors import Forbidden
+from reticent.model.scope import ScopeFields
+
+
+class _Route(GuardedRoute):
+    async def with_body(self, request: Request) -> Request:
+        # A page that rebinds its name to this server has the same Origin as Host, so that is no excuse.
+        allowed = operating.settings_of(request.app.state.store).cors_origins
+        if "*" not in allowed and not set(request.headers.getlist("origin")) <= set(allowed):
+            raise Forbidden("Pages of this Origin may not call /mcp. Add it to RETICENT_CORS_ORIGINS.")
+        return limited(request, limits.HTTP_BODY_BYTES)
+
+
+router = APIRouter(route_class=_Route, include_in_schema=False)
+
+
+# Clients try GET for a stream and DELETE to end a session. There is neither, which the SDK tells them.
+@router.api_route("/mcp", methods=["POST", "GET", "DELETE"])
+async def mcp(request: Request, store: Store, scope: InQuery[ScopeFields]) -> Response:
+    return await streamable.answer(request, operating.through(store, "mcp"), scope.given())

@@ -1,0 +1,44 @@
+"""Answers one request of the streamable HTTP transport. Nothing is kept for the next."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Message
+
+from reticent.client.store import Reticent
+from reticent.mcp.server import create_server
+from reticent.model import limits
+from reticent.model.extras import needs_extra
+
+with needs_extra("mcp", "The MCP server"):
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+
+async def answer(request: Request, store: Reticent, scope: Mapping[str, Any]) -> Response:
+    """The caller has checked the credential and the Origin."""
+    unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
+    sent: list[Message] = []
+
+    async def receive() -> Message:
+        return unread.pop() if unread else await request.receive()
+
+    async def send(message: Message) -> None:
+        sent.append(message)
+
+    # A server for each request cannot mix up two callers, and needs no lifespan in the application.
+    transport = StreamableHTTPSessionManager(
+        create_server(lambda: store, scope),
+        stateless=True,
+        json_response=True,
+        max_request_body_size=limits.HTTP_BODY_BYTES,
+    )
+    async with transport.run():
+        await transport.handle_request(request.scope, receive, send)
+    if not sent:
+        # The client has gone.
+        return Response(status_code=400)
+    start, *parts = sent
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in start["headers"]}
+    return Response(b"".join(part.get("body", b"") for part in parts), start["status"], headers)

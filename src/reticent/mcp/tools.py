@@ -1,0 +1,96 @@
+"""The tools: what a model is told of each, the rights that it needs, and the library's call behind it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from reticent.client import operating
+from reticent.client.scope import Scope
+from reticent.mcp import arguments, results
+from reticent.model.fields import Right
+
+_EVENTS = 50
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    takes: type[arguments.Arguments]
+    run: Callable[[Scope, dict[str, Any]], results.Result]
+    rights: tuple[Right, ...] = ("read",)
+    is_destructive: bool = False
+
+
+def _forget(scope: Scope, given: dict[str, Any]) -> results.Result:
+    operating.forget_in_scope(scope, given["id"])
+    return {"id": given["id"], "forgotten": True}
+
+
+_ALL = (
+    Tool(
+        "remember",
+        "Remember",
+        "Store a fact, a preference or a decision for later conversations, one for each call. Storing the "
+        "same again returns the first. If a stored memory is wrong or out of date, use `revise`.",
+        arguments.Remember,
+        lambda scope, given: results.memory(scope.remember(**given)),
+        rights=("write",),
+    ),
+    Tool(
+        "recall",
+        "Search memory",
+        "Search long-term memory by meaning and by keywords. Use it before answering anything that may rest "
+        "on earlier conversations or documents. Returns the best `limit` matches that are true now, each "
+        "with its id, its dates and a score from 0 to 1. A low score is probably unrelated.",
+        arguments.Recall,
+        lambda scope, given: results.hits(scope.recall(**given)),
+    ),
+    Tool(
+        "context",
+        "Gather context",
+        "Get one text to work from when starting on a task: standing instructions and the most relevant "
+        "memories, within a token budget. `cut` lists what was dropped or shortened to fit. To look up "
+        "particular facts in full, use `recall`.",
+        arguments.Context,
+        lambda scope, given: results.context(scope.context(**given)),
+    ),
+    Tool(
+        "revise",
+        "Revise a memory",
+        "Correct or update a memory. It keeps its id, what you leave out stays as it is, and the earlier "
+        "version remains in `history`.",
+        arguments.Revise,
+        lambda scope, given: results.memory(operating.revise_in_scope(scope, **given)),
+        rights=("write", "read"),
+        is_destructive=True,
+    ),
+    Tool(
+        "forget",
+        "Forget a memory",
+        "Forget a memory, and all that was derived from it. Use it when the user asks you to, and `revise` "
+        "when a fact has only changed. A person can restore it for 30 days.",
+        arguments.One,
+        _forget,
+        rights=("write",),
+        is_destructive=True,
+    ),
+    Tool(
+        "history",
+        "Show a memory's versions",
+        "List the versions of one memory, oldest first, with when each became true (`valid_from`) and when "
+        "it was learnt (`recorded_at`).",
+        arguments.One,
+        lambda scope, given: results.versions(scope.history(**given)),
+    ),
+    Tool(
+        "changes",
+        "List what changed",
+        "List what was stored, revised, superseded or forgotten in a period, oldest first, for questions "
+        "such as 'what changed since Monday?'. If the result has `next`, there is more: give it as `cursor`.",
+        arguments.Changes,
+        lambda scope, given: results.events(scope.changes(**{"limit": _EVENTS, **given})),
+    ),
+)
+TOOLS = {tool.name: tool for tool in _ALL}
