@@ -122,7 +122,8 @@ def test_the_room_narrows_every_reading_tool(open_mcp, villa):
 
 
 def test_revise_widens_nothing_and_stays_in_the_project(open_mcp, villa):
-    villa.tags.put("health", areas=["clinic"])
+    villa.tags.restrict("health", areas=["clinic"])
+    villa.users.put("ana", clearances=["payroll", "health"])
     ana = villa.scope(user="ana", project="villa", area="clinic")
     pay = ana.remember("Eli earns 50k", visibility="team", tags=["payroll", "health", "draft"])
     hens = villa.scope(user="ana", project="farm").remember("The hens are ill")

@@ -42,12 +42,12 @@ def serve(
 
     async def run() -> None:
         server = create_server(admitted, scope)
-        async with stdio_server() as streams:
+        async with stdio_server() as (incoming, outgoing):
             # The SDK diverts the descriptor, but what Python had buffered would reach the client at the end.
             with redirect_stdout(sys.stderr):
                 # Clients wait only briefly for the handshake, and a first use has downloads to make.
                 operating.warm_up_meanwhile(store)
-                await server.run(*streams, server.create_initialization_options())
+                await server.run(incoming, outgoing, server.create_initialization_options())
 
     # A bad flag or key stops the command now. An outage is told by each call, for as long as it lasts.
     with suppress(Unavailable):
