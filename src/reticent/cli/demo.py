@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from reticent import Reticent
 
 TENANT = "demo"
+VIEWER = "marta"
 QUESTION = "What is going on with the irrigation pump?"
 ROOMS = {
     "In the crew's chat (Marta and Jonas, both staff)": {"user": "marta", "chat": "crew"},

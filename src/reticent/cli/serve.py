@@ -2,12 +2,14 @@
 
 import json
 import shlex
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
 
 from reticent.cli import demo
 from reticent.cli.flags import Common, command, text
+from reticent.cli.keys import Limits
 from reticent.model.errors import Unavailable
 
 app = typer.Typer()
@@ -42,8 +44,10 @@ def start(
         int | None, typer.Option(min=0, max=65535, help=f"The port; by default {_PORT}, or a free one.")
     ] = None,
 ) -> None:
-    """Run the server on this machine alone, and print a new key and a request to try."""
+    """Run the server on this machine alone, and print a link to the dashboard, a new key and a request to try."""
+    from reticent.client import signing_in
     from reticent.http import server
+    from reticent.model.credentials import RIGHTS
     from reticent.monitoring import logs
 
     logs.to_stderr("warning")
@@ -58,10 +62,34 @@ def start(
             demo.load(store)
             demo.show(store)
         key = store.keys.create("start", rights=["read", "write", "admin"]).secret
-        server.serve(store, listener, lambda: _welcome(server.address(listener), key, with_demo))
+        viewer = store.keys.create("dashboard", rights=RIGHTS, user=demo.VIEWER if with_demo else None, expires_at=_tomorrow())
+        link = signing_in.link_for(store, viewer.id)
+        server.serve(store, listener, lambda: _welcome(server.address(listener), key, link, with_demo))
 
 
-def _welcome(address: str, key: str, with_demo: bool) -> None:
+@command(app)
+def dashboard(
+    limits: Limits,
+    common: Common,
+    url: Annotated[str, typer.Option(help="Where the server is.")] = f"http://{_HOST}:{_PORT}",
+) -> None:
+    """Print a link that signs in to the dashboard once. Without --user or --rights, it has every right."""
+    from reticent.client import signing_in
+    from reticent.model.credentials import RIGHTS
+
+    given = limits.arguments()
+    given["rights"] = given["rights"] or (None if limits.user else RIGHTS)
+    with common.open() as store:
+        key = store.keys.create("dashboard", **given | {"expires_at": limits.expires_at or _tomorrow()})
+        link = url.rstrip("/") + signing_in.link_for(store, key.id)
+    print(json.dumps({"url": link}) if common.as_json else link)
+
+
+def _tomorrow() -> datetime:
+    return datetime.now(UTC) + timedelta(days=1)
+
+
+def _welcome(address: str, key: str, link: str, with_demo: bool) -> None:
     if with_demo:
         requests = [("recall", {"query": demo.QUESTION, "user": "marta", "chat": "owners", "limit": 3})]
     else:
@@ -70,6 +98,7 @@ def _welcome(address: str, key: str, with_demo: bool) -> None:
             ("recall", {"query": "How do I like my coffee?", "user": "me"}),
         ]
     print(f"\nReticent is listening on {address} (API docs: {address}/docs)")
+    print(f"The dashboard, by a link that signs in once: {address}{link}")
     print(f"Your key, shown this once: {key}\n\nTry, in another terminal:\n")
     for route, body in requests:
         headers = ["-H", f"Authorization: Bearer {key}", "-H", "Content-Type: application/json"]

@@ -32,7 +32,7 @@ class Keyring:
 
     def create(self, wanted: KeyFields) -> NewKey:
         secret = f"{PREFIX}{secrets.token_hex(24)}"
-        return NewKey(**vars(self._insert(wanted, digest=_digest(secret))), secret=secret)
+        return NewKey(**vars(self._insert(wanted, digest=digest_of(secret))), secret=secret)
 
     def change(self, id: str, wanted: KeyFields) -> Key:
         before = self.listed()
@@ -101,10 +101,10 @@ class Keyring:
 
 
 def credential_of(database: Database, secret: str) -> Credential | None:
-    rows = database.rows("key_by_digest", digest=_digest(secret))
+    rows = database.rows("key_by_digest", digest=digest_of(secret))
     return next((Credential.of_key(tenant, Key(*columns)) for tenant, *columns in rows), None)
 
 
-def _digest(secret: str) -> bytes:
+def digest_of(secret: str) -> bytes:
     # 192 random bits cannot be guessed, so a slow hash would only cost time.
     return hashlib.sha256(secret.encode(errors="replace")).digest()

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import NamedTuple
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -53,20 +54,33 @@ class Problem(BaseModel):
     error: str = Field(description="The error that the library raises for this, such as NotFound.")
 
 
+class Refusal(NamedTuple):
+    status: int
+    kind: str
+    detail: str
+    headers: Mapping[str, str] | None = None
+
+
 def install(app: FastAPI) -> None:
     for kind in (ReticentError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _handle)
 
 
 def response_to(error: Exception) -> Response:
+    status, kind, detail, headers = described(error)
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, error=kind)
+    return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
+
+
+def described(error: Exception) -> Refusal:
     if isinstance(error, HTTPException):
         return _from_framework(error)
     if isinstance(error, LimitExceeded) and error.retry_after is not None:
-        return _problem(429, "LimitExceeded", str(error), {"Retry-After": str(error.retry_after)})
+        return Refusal(429, "LimitExceeded", str(error), {"Retry-After": str(error.retry_after)})
     if status := next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None):
-        return _problem(status, public_name(error), str(error), _HEADERS.get(status))
+        return Refusal(status, public_name(error), str(error), _HEADERS.get(status))
     log.error("A request failed.", exc_info=error)
-    return _problem(500, "ReticentError", "Reticent failed, and its log says where. Please report this.")
+    return Refusal(500, "ReticentError", "Reticent failed, and its log says where. Please report this.")
 
 
 def translated(error: Exception) -> Exception:
@@ -79,14 +93,14 @@ async def _handle(request: Request, error: Exception) -> Response:
     return response_to(translated(error))
 
 
-def _from_framework(error: HTTPException) -> Response:
+def _from_framework(error: HTTPException) -> Refusal:
     if error.status_code == 404:
-        return _problem(404, "NotFound", "There is no such route. /docs lists them.")
+        return Refusal(404, "NotFound", "There is no such route. /docs lists them.")
     if error.status_code == 405:
-        return _problem(
+        return Refusal(
             405, "InvalidInput", "This route takes another method. /docs lists them.", error.headers
         )
-    return _problem(error.status_code, "InvalidInput", f"{error.detail}.", error.headers)
+    return Refusal(error.status_code, "InvalidInput", f"{error.detail}.", error.headers)
 
 
 def _refusal(error: RequestValidationError) -> ReticentError:
@@ -99,8 +113,3 @@ def _refusal(error: RequestValidationError) -> ReticentError:
         return InvalidInput("The body must be JSON, sent with the header Content-Type: application/json.")
     where, *path = first["loc"]
     return refusal([{**first, "loc": path}], "" if path else f"The {where}")
-
-
-def _problem(status: int, kind: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, error=kind)
-    return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)

@@ -1,0 +1,96 @@
+"""What every request for a page passes: its session, the page's rights, and for a form its size and its token."""
+
+import hmac
+from collections.abc import Awaitable, Callable, Coroutine
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from reticent.client import operating, signing_in
+from reticent.http import problems
+from reticent.http.dashboard import visit as visits
+from reticent.http.dashboard.rendering import HEADERS, rendered
+from reticent.http.dashboard.sections import SECTIONS
+from reticent.http.guard import limited
+from reticent.model import limits
+from reticent.model.errors import Forbidden
+
+COOKIE = "reticent_session"
+SIGN_IN = "/ui/sign-in"
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+class OpenRoute(APIRoute):
+    """A page that needs no session. Whatever fails is shown as a page too."""
+
+    async def admitted(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
+        return await handle(limited(request, limits.HTTP_BODY_BYTES))
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            try:
+                if request.method == "POST" and _is_from_elsewhere(request):
+                    raise Forbidden("This form was sent from another site.")
+                response = await self.admitted(request, handle)
+            except ClientDisconnect:
+                response = Response(status_code=400)
+            except Exception as error:  # noqa: BLE001 - each becomes a page, and a fault is logged
+                status, _, detail, _ = problems.described(problems.translated(error))
+                visit = getattr(request.state, "visit", None)
+                title = HTTPStatus(status).phrase
+                response = rendered("error.html", status, visit=visit, notice=None, title=title, detail=detail)
+            response.headers.update(HEADERS)
+            return response
+
+        return guarded
+
+
+class PageRoute(OpenRoute):
+    async def admitted(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
+        session = request.cookies.get(COOKIE, "")
+        store = session and await run_in_threadpool(signing_in.resumed, request.app.state.store, session)
+        if not store:
+            return RedirectResponse(SIGN_IN, 303)
+        section = next((one for one in SECTIONS.values() if self.path.startswith(one.path)), None)
+        request.state.visit = visit = visits.Visit(request, store, session, section)
+        try:
+            if section is not None:
+                visit.credential.require(*section.rights)
+            if request.method != "POST":
+                return await handle(request)
+            async with limited(request, limits.UPLOAD_BYTES).form(max_part_size=limits.HTTP_BODY_BYTES) as visit.form:
+                if not hmac.compare_digest((visit.sent("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
+                    raise Forbidden("This form is from an earlier session. Load its page again.")
+                return await handle(request)
+        except Forbidden as error:
+            await run_in_threadpool(operating.log_refusal, store, self.name, error)
+            raise
+
+
+def page_router(section: str | None) -> APIRouter:
+    prefix = "" if section is None else SECTIONS[section].path
+    return APIRouter(prefix=prefix, route_class=PageRoute, include_in_schema=False)
+
+
+async def _visit(request: Request) -> visits.Visit:
+    visit: visits.Visit = request.state.visit
+    return visit
+
+
+Visit = Annotated[visits.Visit, Depends(_visit)]
+
+
+def _is_from_elsewhere(request: Request) -> bool:
+    """Browsers send the first header only to localhost and over HTTPS."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")

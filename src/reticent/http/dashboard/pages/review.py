@@ -1,0 +1,3 @@
+from reticent.http.dashboard.guard import page_router
+
+router = page_router("review")

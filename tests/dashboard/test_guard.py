@@ -1,0 +1,74 @@
+"""What holds for every route of the dashboard, whichever there are."""
+
+import re
+
+from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
+
+from reticent.http import dashboard
+from reticent.http.dashboard.sections import SECTIONS
+from reticent.model.credentials import RIGHTS
+from tests.support import faces
+
+
+def routes():
+    dashboard.install(app := FastAPI(openapi_url=None))
+    found = [(verb, route.path) for route in iter_route_contexts(app.routes) for verb in route.methods or ()]
+    return [(verb, path) for verb, path in found if path != "/ui/sign-in"]
+
+
+def test_without_signing_in_there_is_only_the_sign_in_page(server):
+    with faces.client(server) as anyone:
+        for cookie in ("", "reticent_session=wrong"):
+            for verb, path in routes():
+                response = anyone.request(verb, path, headers={"Cookie": cookie})
+                assert (response.status_code, response.headers["location"], response.text) == (303, "/ui/sign-in", "")
+        page = anyone.get("/ui/sign-in")
+        assert "default-src 'none'" in page.headers["content-security-policy"]
+        assert "unsafe" not in page.headers["content-security-policy"]
+        assert anyone.post("/ui/sign-in", data={"key": "rtk_wrong"}).status_code == 401
+
+
+def test_every_form_needs_its_own_sessions_token_and_site(visit):
+    client, other = visit(), visit()
+    for path in [path for verb, path in routes() if verb == "POST"]:
+        for token in ("", other.csrf):
+            assert client.post(path, data={"csrf": token}).status_code == 403
+        for header in ({"Sec-Fetch-Site": "same-site"}, {"Origin": "https://example.com"}):
+            assert client.post(path, data={"csrf": client.csrf}, headers=header).status_code == 403
+
+
+def test_rights_decide_which_pages_there_are(visit):
+    for right in RIGHTS:
+        client = visit("ana", [right])
+        menu = re.search(r'aria-label="Pages">(.*?)</nav>', client.get("/").text, re.DOTALL)[1]
+        for section in SECTIONS.values():
+            is_open = right in section.rights
+            assert (section.path in menu, client.get(section.path).status_code) == (is_open, 200 if is_open else 403)
+
+
+def test_empty_or_odd_input_is_never_a_fault(visit):
+    client = visit()
+    odd = dict.fromkeys(["id", "cursor", "q", "name", "project", "chat", "user", "since", "days", "as_of"], "\0<x>")
+    for verb, path in routes():
+        for fields in ({}, odd) if path != "/ui/sign-out" else ():
+            response = client.send(path, **fields) if verb == "POST" else client.get(path, params=fields)
+            assert (path, response.status_code < 500, "<x>" in response.text) == (path, True, False)
+
+
+def test_session_ends_with_its_key_or_by_signing_out(store, visit):
+    revoked, leaving = visit(), visit()
+    store.keys.revoke(revoked.key.id)
+    kept = dict(leaving.cookies)
+    leaving.send("/ui/sign-out")
+    leaving.cookies.update(kept)
+    assert [client.get("/ui/memories").url.path for client in (revoked, leaving)] == ["/ui/sign-in"] * 2
+
+
+def test_link_signs_in_once_and_its_cookie_is_no_key(cli, server):
+    link = cli("dashboard", "--user", "ana", "--url", server.address).strip()
+    with faces.client(server) as client:
+        cookie = client.get(link).headers["set-cookie"]
+        assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
+        assert (client.get("/ui/mine").status_code, client.get("/ui/people").status_code) == (200, 403)
+        assert (client.get("/v1/memories").status_code, client.get(link).status_code) == (401, 401)
