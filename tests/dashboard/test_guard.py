@@ -22,7 +22,11 @@ def test_without_signing_in_there_is_only_the_sign_in_page(server):
         for cookie in ("", "reticent_session=wrong"):
             for verb, path in routes():
                 response = anyone.request(verb, path, headers={"Cookie": cookie})
-                assert (response.status_code, response.headers["location"], response.text) == (303, "/ui/sign-in", "")
+                assert (response.status_code, response.headers["location"], response.text) == (
+                    303,
+                    "/ui/sign-in",
+                    "",
+                )
         page = anyone.get("/ui/sign-in")
         assert "default-src 'none'" in page.headers["content-security-policy"]
         assert "unsafe" not in page.headers["content-security-policy"]
@@ -44,12 +48,17 @@ def test_rights_decide_which_pages_there_are(visit):
         menu = re.search(r'aria-label="Pages">(.*?)</nav>', client.get("/").text, re.DOTALL)[1]
         for section in SECTIONS.values():
             is_open = right in section.rights
-            assert (section.path in menu, client.get(section.path).status_code) == (is_open, 200 if is_open else 403)
+            assert (section.path in menu, client.get(section.path).status_code) == (
+                is_open,
+                200 if is_open else 403,
+            )
 
 
 def test_empty_or_odd_input_is_never_a_fault(visit):
     client = visit()
-    odd = dict.fromkeys(["id", "cursor", "q", "name", "project", "chat", "user", "since", "days", "as_of"], "\0<x>")
+    odd = dict.fromkeys(
+        ["id", "cursor", "q", "name", "project", "chat", "user", "since", "days", "as_of"], "\0<x>"
+    )
     for verb, path in routes():
         for fields in ({}, odd) if path != "/ui/sign-out" else ():
             response = client.send(path, **fields) if verb == "POST" else client.get(path, params=fields)

@@ -1,5 +1,7 @@
 """A small story: an orchard, the people who run it, and its owners."""
 
+import io
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,6 +38,35 @@ _CHATS = {
         ("ines", "Lovely. We are coming for the harvest weekend."),
     ],
 }
+# How many days ago each became true, with its type and visibility.
+_DIARY = [
+    (84, "convention", "public", "The orchard gate is locked at sunset."),
+    (77, "task", "team", "Order 40 bales of straw for the young trees."),
+    (70, "insight", "team", "The north rows bloom nine days after the south ones."),
+    (68, "constraint", "public", "No spraying while the beekeeper's hives are here."),
+    (55, "task", "team", "Have the tractor serviced before the mowing."),
+    (47, "error", "team", "The frost alarm did not ring, since its battery was flat."),
+    (45, "insight", "public", "Soil samples show that the lower terrace is short of potassium."),
+    (41, "task", "public", "Mend the dry-stone wall along the road."),
+    (26, "preference", "team", "The cooperative wants deliveries before ten in the morning."),
+    (19, "insight", "team", "Wild boar come in through the ditch by the old well."),
+    (17, "task", "team", "Book eight pickers for the harvest."),
+    (12, "constraint", "team", "The barn roof will not bear solar panels."),
+    (9, "task", "team", "The organic inspection is on Monday."),
+    (8, "task", "team", "The organic inspection is not on Monday."),
+    (4, "insight", "public", "This year's crop looks a fifth larger than the last."),
+]
+_HANDBOOK = """# Orchard handbook
+
+## Pruning
+
+Prune in late winter, on a dry day. Keep the middle of each tree open.
+
+## Visitors
+
+Owners may visit at any time. Dogs stay on a lead near the hives.
+"""
+_ASKED = ("When is the harvest?", "Where is the shed key?", "Who buys the almonds?", "When do we prune?")
 
 
 def load(store: "Reticent") -> None:
@@ -57,6 +88,45 @@ def load(store: "Reticent") -> None:
             {"content": text, "user": user, "speaker": user.title(), "ref": f"line-{number}"}
             for number, (user, text) in enumerate(lines)
         )
+    if "handbook.md" not in [document.name for document in store.scope(project="orchard").documents()]:
+        _load_history(store)
+
+
+def _load_history(store: "Reticent") -> None:
+    """Gives each page of the dashboard something to show."""
+    marta, jonas = (store.scope(user=user, project="orchard") for user in ("marta", "jonas"))
+
+    def ago(days: int) -> datetime:
+        return datetime.now(UTC) - timedelta(days)
+
+    for days, type, visibility, text in _DIARY:
+        note = {"text": text, "type": type, "visibility": visibility, "valid_from": ago(days)}
+        (marta if days % 2 else jonas).remember_many([note])
+    buyer = marta.remember(
+        "We sell the almonds to the cooperative at 4.10 a kilo.",
+        visibility="team",
+        valid_from=ago(60),
+        rationale="They collect, and pay within a month.",
+    )
+    marta.revise(buyer.id, "We sell the almonds to the cooperative at 4.45 a kilo, shelled.")
+    jonas.link(
+        jonas.remember("Hire a shelling machine.", type="task", visibility="team").id, "depends_on", buyer.id
+    )
+    marta.create_branch("farm-shop")
+    store.scope(user="marta", project="orchard", branch="farm-shop").revise(
+        buyer.id, "We sell the almonds in our own shop."
+    )
+    marta.ingest(io.BytesIO(_HANDBOOK.encode()), name="handbook.md", visibility="public")
+    for workflow, user, questions in (
+        ("morning-brief", "jonas", _ASKED),
+        ("owner-questions", "ines", _ASKED[:1] * 2),
+    ):
+        for question in questions:
+            store.scope(user=user, project="orchard", agent="steward", workflow=workflow).recall(
+                question, limit=1, use=True
+            )
+    store.privacy.request(user="omar", types=["preference"], reason="Omar asked", legal_basis="GDPR Art. 17")
+    store.jobs.run()
 
 
 def show(store: "Reticent") -> None:

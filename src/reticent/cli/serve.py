@@ -62,7 +62,9 @@ def start(
             demo.load(store)
             demo.show(store)
         key = store.keys.create("start", rights=["read", "write", "admin"]).secret
-        viewer = store.keys.create("dashboard", rights=RIGHTS, user=demo.VIEWER if with_demo else None, expires_at=_tomorrow())
+        viewer = store.keys.create(
+            "dashboard", rights=RIGHTS, user=demo.VIEWER if with_demo else None, expires_at=_tomorrow()
+        )
         link = signing_in.link_for(store, viewer.id)
         server.serve(store, listener, lambda: _welcome(server.address(listener), key, link, with_demo))
 

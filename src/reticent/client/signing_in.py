@@ -18,7 +18,9 @@ def link_for(store: Reticent, key_id: str) -> str:
 
 def with_link(store: Reticent, code: str) -> str:
     if (session := sign_ins.follow_link(store._runtime.database, code)) is None:
-        raise Unauthenticated("This link was used, or is over an hour old. Get another with: reticent dashboard")
+        raise Unauthenticated(
+            "This link was used, or is over an hour old. Get another with: reticent dashboard"
+        )
     return session
 
 

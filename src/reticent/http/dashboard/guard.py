@@ -46,7 +46,9 @@ class OpenRoute(APIRoute):
                 status, _, detail, _ = problems.described(problems.translated(error))
                 visit = getattr(request.state, "visit", None)
                 title = HTTPStatus(status).phrase
-                response = rendered("error.html", status, visit=visit, notice=None, title=title, detail=detail)
+                response = rendered(
+                    "error.html", status, visit=visit, notice=None, title=title, detail=detail
+                )
             response.headers.update(HEADERS)
             return response
 
@@ -66,8 +68,12 @@ class PageRoute(OpenRoute):
                 visit.credential.require(*section.rights)
             if request.method != "POST":
                 return await handle(request)
-            async with limited(request, limits.UPLOAD_BYTES).form(max_part_size=limits.HTTP_BODY_BYTES) as visit.form:
-                if not hmac.compare_digest((visit.sent("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
+            async with limited(request, limits.UPLOAD_BYTES).form(
+                max_part_size=limits.HTTP_BODY_BYTES
+            ) as visit.form:
+                if not hmac.compare_digest(
+                    (visit.sent("csrf") or "").encode(errors="replace"), visit.csrf.encode()
+                ):
                     raise Forbidden("This form is from an earlier session. Load its page again.")
                 return await handle(request)
         except Forbidden as error:

@@ -24,7 +24,9 @@ def sign_in_page(request: Request, code: str = "") -> Response:
 @door.post(SIGN_IN)
 async def sign_in(request: Request) -> Response:
     async with request.form(max_files=0) as form:
-        return await run_in_threadpool(_entered, request, signing_in.with_key, str(form.get("key", "")).strip())
+        return await run_in_threadpool(
+            _entered, request, signing_in.with_key, str(form.get("key", "")).strip()
+        )
 
 
 @router.get("/")
@@ -48,7 +50,9 @@ def _entered(request: Request, begin: Callable[[Reticent, str], str], secret: st
     response = RedirectResponse("/", 303)
     # Lax, since a link from another application must arrive signed in. Forms have their own token.
     is_secure = request.url.scheme == "https"
-    response.set_cookie(COOKIE, session, signing_in.SESSION_SECONDS, httponly=True, secure=is_secure, samesite="lax")
+    response.set_cookie(
+        COOKIE, session, signing_in.SESSION_SECONDS, httponly=True, secure=is_secure, samesite="lax"
+    )
     return response
 
 

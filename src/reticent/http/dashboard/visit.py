@@ -74,7 +74,9 @@ class Visit:
     def url(self, path: str, /, **query: Any) -> str:
         """Ids that users choose go into the query, where any text is safe."""
         given = {"as": self.asked("as"), **query}
-        pairs = urlencode({name: value for name, value in given.items() if value not in (None, "")}, doseq=True)
+        pairs = urlencode(
+            {name: value for name, value in given.items() if value not in (None, "")}, doseq=True
+        )
         return f"{path}?{pairs}" if pairs else path
 
     def here(self, **changes: Any) -> str:
