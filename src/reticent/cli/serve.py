@@ -81,8 +81,9 @@ def dashboard(
 
     given = limits.arguments()
     given["rights"] = given["rights"] or (None if limits.user else RIGHTS)
+    given["expires_at"] = limits.expires_at or _tomorrow()
     with common.open() as store:
-        key = store.keys.create("dashboard", **given | {"expires_at": limits.expires_at or _tomorrow()})
+        key = store.keys.create("dashboard", **given)
         link = url.rstrip("/") + signing_in.link_for(store, key.id)
     print(json.dumps({"url": link}) if common.as_json else link)
 

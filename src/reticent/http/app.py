@@ -12,6 +12,7 @@ from reticent.http import (
     administration,
     answers,
     crew,
+    dashboard,
     debug,
     directory,
     files,
@@ -93,4 +94,5 @@ def create_app(store: Reticent) -> FastAPI:
         health,
     ):
         app.include_router(router)
+    dashboard.install(app)
     return app

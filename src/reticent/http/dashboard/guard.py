@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -58,8 +59,8 @@ class OpenRoute(APIRoute):
 class PageRoute(OpenRoute):
     async def admitted(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
         session = request.cookies.get(COOKIE, "")
-        store = session and await run_in_threadpool(signing_in.resumed, request.app.state.store, session)
-        if not store:
+        resuming = partial(signing_in.resumed, request.app.state.store, session)
+        if not session or (store := await run_in_threadpool(resuming)) is None:
             return RedirectResponse(SIGN_IN, 303)
         section = next((one for one in SECTIONS.values() if self.path.startswith(one.path)), None)
         request.state.visit = visit = visits.Visit(request, store, session, section)
