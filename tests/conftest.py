@@ -11,8 +11,10 @@ from pathlib import Path
 import psycopg
 import pytest
 
+import reticent
 from reticent import Reticent
 from reticent.db import private
+from tests.remote import both_ways
 from tests.support import faces, postgres
 
 _HOME = "TESTS_RETICENT_HOME"
@@ -69,9 +71,33 @@ def open_store(url, tenant):
         store.close()
 
 
+def pytest_generate_tests(metafunc):
+    if "way" in metafunc.fixturenames and both_ways.includes(metafunc.definition.nodeid):
+        metafunc.parametrize("way", ["local", pytest.param("remote", marks=pytest.mark.slow)])
+
+
 @pytest.fixture
-def store(open_store):
-    return open_store()
+def way():
+    return "local"
+
+
+@pytest.fixture
+def store(open_store, way, request):
+    """The remote way, its scopes go over HTTP. Its users, projects and so on stay local, for setting up."""
+    store = open_store()
+    if way == "remote":
+        store.scope = request.getfixturevalue("open_remote")(store).scope
+    return store
+
+
+@pytest.fixture
+def open_remote(server, monkeypatch):
+    """Connects to a store's tenant with a new key."""
+    monkeypatch.setenv("no_proxy", "*")
+    with ExitStack() as stack:
+        yield lambda store, at=server, **key: stack.enter_context(
+            reticent.connect(at.address, store.keys.create("remote", **key).secret)
+        )
 
 
 @pytest.fixture

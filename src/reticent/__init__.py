@@ -53,6 +53,8 @@ if TYPE_CHECKING:
     from reticent.model.tokens import Tokenizer
     from reticent.model.window import window
     from reticent.monitoring.redacting import RedactingFilter
+    from reticent.remote.scope import RemoteScope
+    from reticent.remote.store import RemoteReticent, connect
 
 __all__ = [
     "AccessEntry",
@@ -121,6 +123,8 @@ __all__ = [
     "Receipt",
     "RedactingFilter",
     "Redactor",
+    "RemoteReticent",
+    "RemoteScope",
     "Reranker",
     "Reticent",
     "ReticentError",
@@ -136,6 +140,7 @@ __all__ = [
     "Unavailable",
     "User",
     "Verification",
+    "connect",
     "window",
 ]
 
@@ -164,6 +169,7 @@ _MODULES = (
     "model.statistics",
     "model.redaction",
     "monitoring.redacting",
+    "remote.store",
     "client.store",
     "client.exchange",
     "client.aio.scope",

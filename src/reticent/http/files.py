@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import PurePath
 from typing import IO, Any, TypeVar, cast
 
 from fastapi import Request
@@ -10,7 +11,7 @@ from starlette.datastructures import UploadFile
 
 from reticent.http.guard import GuardedRoute, Store, guarded_router, limited
 from reticent.http.memories import ViewQuery
-from reticent.http.shapes import InQuery, Items, PathId, Scoped
+from reticent.http.shapes import InQuery, Items, PathId, Scoped, listed
 from reticent.model import limits
 from reticent.model.checking import parsed_json
 from reticent.model.documents import Document, FileOptions, IngestReport
@@ -92,7 +93,9 @@ class _Named:
     """The spooled file, under the name that it had for the client."""
 
     def __init__(self, upload: UploadFile) -> None:
-        self.name = upload.filename
+        # Read as a path, an empty name or a dot would name the server's own folder.
+        name = PurePath(upload.filename or "").name
+        self.name = None if name in ("", "..") else name
         self._file = upload.file
 
     def __getattr__(self, name: str) -> Any:
@@ -114,6 +117,10 @@ async def _uploaded(request: Request, shape: type[Form]) -> AsyncIterator[tuple[
             if len(values) > 1 and name != "tags":
                 raise InvalidInput(f"The form has {name} more than once. Give it once.")
             fields[name] = (
-                values if name == "tags" else parsed_json(values[0], name) if name in _AS_JSON else values[0]
+                listed(values)
+                if name == "tags"
+                else parsed_json(values[0], name)
+                if name in _AS_JSON
+                else values[0]
             )
         yield cast(IO[bytes], _Named(file)), shape.of(fields)

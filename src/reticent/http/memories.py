@@ -64,6 +64,7 @@ class Recalled:
     hits: list[Hit]
     degraded: Degraded
     skipped: Skipped | None = None
+    cached: bool = False
 
 
 @router.post("/memories", status_code=201)
@@ -128,4 +129,5 @@ def list_readers(store: Store, query: InQuery[ReadersQuery]) -> Items[Reading]:
 @router.post("/recall", response_model=Recalled)
 def recall(store: Store, body: RecallRequest) -> Response:
     """Find the memories that best answer the query, among those that everyone present may hear."""
-    return as_json(described(body.scope(store).recall(**body.arguments())))
+    hits = body.scope(store).recall(**body.arguments())
+    return as_json(described(hits) | ({"cached": True} if hits.cached else {}))

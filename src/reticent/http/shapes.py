@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import unquote
 
 from fastapi import Path, Query, Response
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
@@ -30,6 +30,11 @@ def as_json(value: object) -> Response:
     return Response(to_json(value), media_type="application/json")
 
 
+def listed(values: list[str]) -> list[str]:
+    """In a query string or a form, a list's name with no value is the empty list. No item can be empty."""
+    return [] if values == [""] else values
+
+
 class DryRun(Input):
     dry_run: bool = False
 
@@ -47,6 +52,13 @@ class ScopedQuery(Scoped):
     """A query string that may widen the scope to other projects."""
 
     projects: list[Id] | None = Field(None, description="Other projects to look in, or * for all.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_lists(cls, fields: object) -> object:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: listed(value) if isinstance(value, list) else value for name, value in fields.items()}
 
     def arguments(self) -> dict[str, Any]:
         return {**super().arguments(), "projects": "*" if self.projects == ["*"] else self.projects}

@@ -1,0 +1,94 @@
+"""Finding the files that a caller names."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+from unicodedata import normalize
+
+from reticent.model.errors import InvalidInput, LimitExceeded
+from reticent.model.fields import storable
+
+File = str | os.PathLike[str] | IO[bytes]
+
+# What Windows, macOS and Office keep out of sight by other means than a dot.
+_HIDDEN = ("desktop.ini", "thumbs.db", "icon\r", "__macosx")
+
+
+@dataclass
+class Walk:
+    """All by their paths within the folder. A file's stamp changes when it does."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    stamps: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    links: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _HIDDEN
+
+
+def path_of(file: File) -> Path | None:
+    if isinstance(file, str | os.PathLike) and os.fspath(file):
+        return Path(file).expanduser()
+    if not hasattr(file, "read") or not isinstance(file.read(0), bytes):
+        raise InvalidInput("Give a path, or a file that is open for reading bytes.")
+    return None
+
+
+def name_of(file: File) -> str:
+    path = path_of(file) or getattr(file, "name", None)
+    # Not `resolve`: a link goes by its own name.
+    return _name(Path(os.path.abspath(path)).name) if isinstance(path, str | Path) else ""  # noqa: PTH100
+
+
+def walk(folder: Path) -> Walk:
+    """No link is followed. One that stays inside leads to what is read anyway, and could get round a rule."""
+    found = Walk()
+    pending = [(folder, "")]
+    while pending:
+        at, prefix = pending.pop()
+        try:
+            paths = sorted(path for path in at.iterdir() if not is_hidden(path.name))
+        except OSError as error:
+            found.failed[prefix] = unreadable(error)
+            continue
+        for path in paths:
+            name = prefix + _name(path.name)
+            try:
+                facts = path.lstat()
+            except OSError as error:
+                found.failed[name] = unreadable(error)
+                continue
+            if stat.S_ISLNK(facts.st_mode):
+                found.links.append(name)
+            elif stat.S_ISDIR(facts.st_mode):
+                pending.append((path, f"{name}/"))
+            elif not stat.S_ISREG(facts.st_mode) or name in found.files:
+                found.failed[name] = "It is no plain file, or its name reads the same as another's."
+            else:
+                found.files[name] = path
+                found.stamps[name] = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    return found
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Readers give the cause, and this says of which file."""
+    try:
+        yield
+    except (InvalidInput, LimitExceeded) as error:
+        raise type(error)(f"{name or 'The file'}: {error}") from None
+
+
+def _name(part: str) -> str:
+    # macOS and Linux spell one accent in two ways.
+    return normalize("NFC", storable(part))
+
+
+def unreadable(error: OSError) -> str:
+    return f"It cannot be read: {error.strerror or error}."

@@ -1,0 +1,53 @@
+"""A store that is reached over HTTP."""
+
+from typing import Self
+
+from reticent.model.checking import checked, own_arguments
+from reticent.model.fields import Positive
+from reticent.model.scope import ScopeFields
+from reticent.remote.scope import RemoteScope
+from reticent.remote.wire import Wire
+
+
+class RemoteReticent:
+    """Get one from `reticent.connect`. Threads may share it; close it, or use it in a `with` block."""
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+
+    def __repr__(self) -> str:
+        return f"RemoteReticent({self._wire.url!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def scope(
+        self,
+        *,
+        user: str | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+        chat: str | None = None,
+        area: str | None = None,
+        branch: str | None = None,
+        workflow: str | None = None,
+        feature: str | None = None,
+        request_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> RemoteScope:
+        """Say who is asking, and where, as with `Reticent.scope`."""
+        return RemoteScope(self._wire, ScopeFields.of(own_arguments(locals())))
+
+    def close(self) -> None:
+        self._wire.close()
+
+
+def connect(url: str, key: str, *, timeout: float | None = 600) -> RemoteReticent:
+    """Use the store behind `reticent serve`, with an API key or a token. Nothing is sent until the first call.
+
+    `timeout` is the seconds for which the server may be silent, and None waits without end.
+    """
+    return RemoteReticent(Wire(url, key, checked(Positive | None, timeout, "timeout")))

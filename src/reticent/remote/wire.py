@@ -1,0 +1,201 @@
+"""Requests to a server, and its answers as the library's values and errors."""
+
+import json
+import uuid
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import datetime
+from functools import cache
+from typing import IO, Any, TypeVar, cast
+
+import httpx2
+from pydantic import TypeAdapter, ValidationError
+
+from reticent.model import errors, limits
+from reticent.model.checking import Input
+from reticent.model.errors import InvalidInput, LimitExceeded, ReticentError, Unauthenticated, Unavailable
+
+T = TypeVar("T")
+
+_ERRORS = {
+    kind.__name__: kind for kind in ReticentError.__subclasses__() if kind.__module__ == errors.__name__
+}
+_ONLY_READING = ("POST /recall", "POST /context", "POST /extract")
+_CONNECT_SECONDS = 10
+# Servers take 64 KB for a request's line and headers together.
+_QUERY_BYTES = 60_000
+
+
+class Unreachable(Unavailable):
+    """No answer came from Reticent."""
+
+
+class Wire:
+    def __init__(self, url: str, key: str, timeout: float | None) -> None:
+        self.url = _checked_url(url)
+        key = key.strip() if isinstance(key, str) else ""
+        if not (key and key.isascii() and key.isprintable()):
+            raise Unauthenticated(
+                "Give an API key or a token, as text. Make a key with: reticent keys create NAME"
+            )
+        self._client = httpx2.Client(
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=httpx2.Timeout(timeout, connect=min(timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
+            # The server drops an idle connection after 5 seconds, and a request must not race with that.
+            limits=httpx2.Limits(max_connections=None, keepalive_expiry=3),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def send(self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None = None) -> Any:
+        """Return the answer's JSON. A route is a method and a path, such as "POST /recall"."""
+        with self._reaching(), closing(self.open(route, fields, file)) as response:
+            return None if response.status_code == 204 else _parsed(response.read())
+
+    def open(
+        self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None = None
+    ) -> httpx2.Response:
+        """Return a successful response, whose body is still to be read."""
+        if self._client.is_closed:
+            raise Unavailable("This store is closed. Open another with reticent.connect.")
+        method, path = route.split(" ")
+        is_write = method != "GET" and route not in _ONLY_READING
+        headers = {"Idempotency-Key": str(uuid.uuid4())} if is_write else {}
+        parts: dict[str, Any]
+        if file is not None:
+            parts = {"data": _flat(fields), "files": {"file": file}}
+        elif method in ("GET", "DELETE"):
+            parts = {"params": _query(fields)}
+        else:
+            parts, headers["Content-Type"] = {"content": _body(fields)}, "application/json"
+        request = self._client.build_request(method, f"{self.url}/v1{path}", headers=headers, **parts)
+        with self._reaching():
+            response = self._client.send(request, stream=True)
+            if not response.is_success:
+                with closing(response):
+                    response.read()
+                raise self._refusal(response)
+        return response
+
+    def events(self, response: httpx2.Response) -> Generator[dict[str, Any]]:
+        """Yield each server-sent event's fields, with its `data` parsed."""
+        rest = b""
+        with self._reaching(), closing(response):
+            # Not `iter_lines`, which also breaks at separators that a text may hold.
+            for received in response.iter_bytes():
+                *blocks, rest = (rest + received).split(b"\n\n")
+                for block in blocks:
+                    lines = (line.partition(": ") for line in block.decode(errors="replace").split("\n"))
+                    event = {name: _parsed(value) if name == "data" else value for name, _, value in lines}
+                    if event.get("event") == "error":
+                        raise _error(event["data"])
+                    yield event
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx2.RequestError as error:
+            # Only its kind is told, and it is not chained: it holds the request, and so the key.
+            is_unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
+            raise Unreachable(
+                f"Reticent at {self.url} did not answer ({type(error).__name__}). "
+                + (
+                    "Check the URL, and that `reticent serve` runs."
+                    if is_unsent
+                    else "The call may have taken effect."
+                )
+            ) from None
+
+    def _refusal(self, response: httpx2.Response) -> ReticentError:
+        try:
+            error = _error(response.json())
+        except (ValueError, KeyError, TypeError):
+            return Unreachable(
+                f"{self.url} answered with status {response.status_code}, and not as Reticent does. "
+                "Check the URL, and any proxy before the server."
+            )
+        if isinstance(error, LimitExceeded) and (wait := response.headers.get("Retry-After", "")).isdecimal():
+            error.retry_after = int(wait)
+        return Unauthenticated(str(error)) if response.status_code == 401 else error
+
+
+def decoded(kind: type[T], answer: object) -> T:
+    try:
+        return cast(T, _adapter(cast(Any, kind)).validate_python(answer))
+    except ValidationError:
+        raise _foreign() from None
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _foreign() -> Unreachable:
+    return Unreachable("The answer is not Reticent's. Check the URL, and that both sides have one version.")
+
+
+def _parsed(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise _foreign() from None
+
+
+def _error(problem: Any) -> ReticentError:
+    return _ERRORS.get(problem["error"], ReticentError)(problem["detail"])
+
+
+def _checked_url(url: str) -> str:
+    try:
+        parts = httpx2.URL(url)
+        if parts.scheme in ("http", "https") and parts.host and not set("@?#") & set(str(parts)):
+            return str(parts).rstrip("/").removesuffix("/v1")
+    except (httpx2.InvalidURL, TypeError, ValueError):
+        pass
+    # It is not shown, since it may be the key, or hold a password.
+    raise InvalidInput(
+        "url must be a server's address, such as http://127.0.0.1:8470, with no password or query."
+    )
+
+
+def _json(value: object) -> str:
+    def plain(one: Input | datetime) -> object:
+        return one.given() if isinstance(one, Input) else one.isoformat()
+
+    return json.dumps(value, default=plain, ensure_ascii=False, separators=(",", ":"))
+
+
+def _body(fields: Mapping[str, Any]) -> bytes:
+    if len(body := _json(fields).encode()) > limits.HTTP_BODY_BYTES:
+        raise LimitExceeded(
+            f"The body is past the limit of {limits.HTTP_BODY_BYTES // 2**20} MB. Send it in parts."
+        )
+    return body
+
+
+def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For a query string or a form. There an empty list is its name with no value."""
+
+    def flat(value: object) -> object:
+        if isinstance(value, list | str):
+            return value or ""
+        return value.isoformat() if isinstance(value, datetime) else _json(value)
+
+    return {name: flat(value) for name, value in fields.items()}
+
+
+def _query(fields: Mapping[str, Any]) -> httpx2.QueryParams:
+    if fields.get("projects") == ["*"]:
+        raise InvalidInput(
+            'projects cannot be ["*"] over HTTP, which would read it as all. For all, give "*".'
+        )
+    flat = _flat(fields)
+    if len(str(query := httpx2.QueryParams(flat))) > _QUERY_BYTES:
+        longest = max(flat, key=lambda name: len(str(flat[name])))
+        raise LimitExceeded(
+            f"{longest} takes the query string past the limit of {_QUERY_BYTES:,} bytes. Make it smaller."
+        )
+    return query

@@ -1,0 +1,31 @@
+"""Which of the library's tests also run through `reticent.connect`: those here that use the fixture `store`."""
+
+_SUITES = (
+    "tests/memories/",
+    "tests/time/",
+    "tests/recall/test_filters.py",
+    "tests/recall/test_finding.py",
+    "tests/recall/test_controls.py",
+    "tests/access/test_rooms.py",
+    "tests/access/test_directory.py",
+    "tests/documents/test_ingesting.py",
+    "tests/imports/test_importing.py",
+)
+
+LOCAL_ONLY = {
+    # HTTP limits a batch, and takes no rules and no prune.
+    "test_batch_has_no_limit_and_keeps_its_order",
+    "test_vanished_file_is_forgotten_only_with_prune_and_a_broken_one_never",
+    "test_rules_give_parts_of_a_folder_their_own_audience",
+    "test_scope_that_may_not_write_there_stores_nothing",
+    # They change or use the insides of this process.
+    "test_closed_store_says_so",
+    "test_one_bad_file_is_an_error_that_names_it",
+    "test_interrupted_run_leaves_whole_documents_and_is_finished_by_the_next",
+    "test_watch_follows_a_folder",
+    "test_zip_is_searched_for_its_export_and_refused_past_the_limit",
+}
+
+
+def includes(test_id):
+    return test_id.startswith(_SUITES) and test_id.rpartition("::")[2] not in LOCAL_ONLY
