@@ -18,6 +18,8 @@ LOCAL_ONLY = {
     "test_vanished_file_is_forgotten_only_with_prune_and_a_broken_one_never",
     "test_rules_give_parts_of_a_folder_their_own_audience",
     "test_scope_that_may_not_write_there_stores_nothing",
+    # Its many reads would take minutes.
+    "test_every_pair_of_times_matches_the_model",
     # They change or use the insides of this process.
     "test_closed_store_says_so",
     "test_one_bad_file_is_an_error_that_names_it",
