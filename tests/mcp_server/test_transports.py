@@ -11,6 +11,7 @@ import httpx2
 import pytest
 
 from reticent.db import private
+from reticent.mcp.server import create_server
 from reticent.model import limits
 from tests.support import faces
 
@@ -147,3 +148,13 @@ def new_home():
 def test_help_does_not_load_the_sdk():
     code = "import sys, reticent.cli; print({'mcp', 'reticent.mcp', 'psycopg'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_key_of_another_tenant_stops_the_command(start, store):
+    ran = start("--key", store.keys.create("ours").secret, "--tenant", "other")
+    assert (ran.returncode, ran.stdout) == (1, "")
+    assert "another tenant" in ran.stderr
+
+
+def test_the_sdk_makes_no_spans_of_its_own(store):
+    assert create_server(lambda: store, {}).middleware == []
