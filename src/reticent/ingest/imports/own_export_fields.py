@@ -152,6 +152,8 @@ def profile_of(subject: object, given: dict[str, Any], users: Mapping[str, str])
     named = _Subject.of(subject, named="subject")
     kind = _KINDS[named.kind]
     given = {name: value for name, value in given.items() if name != "id"}
+    projects: list[str]
+    chats: list[str]
     projects, chats = (
         checked(list[Id], given.pop(name, []), f"profile.{name}") if kind is User else []
         for name in ("projects", "chats")
