@@ -28,8 +28,8 @@ OPEN = [
     "GET /docs",
     "GET /docs/oauth2-redirect",
 ]
-# These check a signature in place of a key, and have their own tests.
-SIGNED = ["GET /v1/exports/{id}"]
+# These have their own tests: a signature or a secret stands for the key, or the rights differ by tool.
+APART = ["GET /v1/exports/{id}", "POST /mcp", "GET /mcp", "DELETE /mcp"]
 
 # The rights that a route needs ("|" is or, "+" is and), and a valid body or query string for it.
 ROUTES = {
@@ -152,7 +152,10 @@ def test_every_route_has_an_entry():
         found = {
             f"{verb} {route.path}" for route in routes for verb in route.methods or ["ANY"] if verb != "HEAD"
         }
-    assert found == {*ROUTES, *OPEN, *SIGNED}
+    pages = {
+        route for route in found if route == "GET /" or " /ui/" in route
+    }  # See tests/dashboard/test_guard.py.
+    assert found - pages == {*ROUTES, *OPEN, *APART}
 
 
 class Site:

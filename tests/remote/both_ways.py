@@ -3,6 +3,7 @@
 _SUITES = (
     "tests/memories/",
     "tests/time/",
+    "tests/frameworks/",
     "tests/recall/test_filters.py",
     "tests/recall/test_finding.py",
     "tests/recall/test_controls.py",
