@@ -150,6 +150,27 @@ class Settings(BaseSettings):
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = Field(
         [], description="Sites whose pages may call the server, separated by commas."
     )
+    bot_agent: Id | None = Field(None, description="The agent that the chat bots speak and remember as.")
+    telegram_token: SecretStr | None = Field(None, description="The Telegram bot's token.")
+    telegram_secret: SecretStr | None = Field(
+        None, min_length=16, description="The `secret_token` of Telegram's webhook, which is off without it."
+    )
+    telegram_url: str = Field(
+        "https://api.telegram.org", pattern="^https?://", description="The base URL of Telegram's Bot API."
+    )
+    whatsapp_token: SecretStr | None = Field(None, description="The access token for WhatsApp's Cloud API.")
+    whatsapp_number_id: Id | None = Field(None, description="The id of the bot's WhatsApp phone number.")
+    whatsapp_secret: SecretStr | None = Field(
+        None,
+        min_length=16,
+        description="The app secret that signs WhatsApp's webhook, which is off without it.",
+    )
+    whatsapp_verify_token: SecretStr | None = Field(
+        None, description="What WhatsApp must send in its handshake."
+    )
+    whatsapp_url: str = Field(
+        "https://graph.facebook.com/v23.0", pattern="^https?://", description="The base URL of the Cloud API."
+    )
     serve_jobs: bool = Field(
         True, description="Run scheduled jobs in the server. Without it, run `reticent worker`."
     )

@@ -1,3 +1,28 @@
+"""Commands that run a chat bot."""
+
+from typing import Annotated
+
 import typer
 
+from reticent.cli.flags import Common, command, text
+
 app = typer.Typer()
+
+
+@command(app)
+def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", "--once")] = False) -> None:
+    """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
+    from reticent.bots.core import Bot
+    from reticent.bots.telegram import Telegram
+    from reticent.client import operating
+    from reticent.monitoring import logs
+
+    with Common().open() as store:
+        settings = operating.settings_of(store)
+        platform = Telegram(settings)
+        if not once:
+            logs.to_stderr(settings.log_level)
+            operating.warm_up(store)
+            operating.keep_up(store, with_jobs=settings.serve_jobs)
+            logs.announce("Reticent is polling Telegram. Ctrl-C stops it.")
+        platform.poll(Bot(operating.labelled(store, platform.name, {}), platform).receive, once=once)

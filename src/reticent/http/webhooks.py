@@ -1,3 +1,95 @@
-from fastapi import APIRouter
+"""Deliveries from Telegram and WhatsApp. These prove themselves with a secret or a signature, and have no key."""
 
-router = APIRouter()
+import hmac
+import json
+import logging
+from collections.abc import Callable
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import SecretStr
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from reticent.bots.core import Bot
+from reticent.bots.events import Platform
+from reticent.bots.telegram import Telegram
+from reticent.bots.whatsapp import WhatsApp
+from reticent.client import operating
+from reticent.http import problems
+from reticent.http.guard import limited
+from reticent.model.errors import Forbidden, InvalidInput, Unavailable
+from reticent.settings import Settings
+
+log = logging.getLogger("reticent")
+
+router = APIRouter(prefix="/webhooks", include_in_schema=False)
+
+# WhatsApp's deliveries reach 3 MB.
+_BODY_BYTES = 4 * 2**20
+
+
+@router.post("/telegram")
+async def telegram_delivery(request: Request) -> Response:
+    secret = _secret(_settings(request).telegram_secret)
+    _require(request.headers.get("X-Telegram-Bot-Api-Secret-Token"), secret, "RETICENT_TELEGRAM_SECRET")
+    return await _deliver(request, Telegram, await _body(request))
+
+
+@router.post("/whatsapp")
+async def whatsapp_delivery(request: Request) -> Response:
+    secret = _secret(_settings(request).whatsapp_secret)
+    body = await _body(request)
+    signature = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
+    _require(request.headers.get("X-Hub-Signature-256"), signature, "RETICENT_WHATSAPP_SECRET")
+    return await _deliver(request, WhatsApp, body)
+
+
+@router.get("/whatsapp")
+async def whatsapp_handshake(request: Request) -> Response:
+    settings, asked = _settings(request), request.query_params
+    _secret(settings.whatsapp_secret)
+    token = asked.get("hub.verify_token") if asked.get("hub.mode") == "subscribe" else None
+    _require(token, _secret(settings.whatsapp_verify_token), "RETICENT_WHATSAPP_VERIFY_TOKEN")
+    return PlainTextResponse(asked.get("hub.challenge", ""), headers={"X-Content-Type-Options": "nosniff"})
+
+
+def _settings(request: Request) -> Settings:
+    return operating.settings_of(request.app.state.store)
+
+
+def _secret(setting: SecretStr | None) -> str:
+    if setting is None or not setting.get_secret_value():
+        raise HTTPException(404)
+    return setting.get_secret_value()
+
+
+def _require(given: str | None, expected: str, setting: str) -> None:
+    if not hmac.compare_digest((given or "").encode(errors="replace"), expected.encode()):
+        raise Forbidden(f"The request does not match {setting}. Give the platform and the server the same.")
+
+
+async def _body(request: Request) -> bytes:
+    try:
+        return await limited(request, _BODY_BYTES).body()
+    except ClientDisconnect:
+        raise InvalidInput("The body broke off. Send it again.") from None
+
+
+async def _deliver(request: Request, platform: Callable[[Settings], Platform], body: bytes) -> Response:
+    try:
+        delivery = json.loads(body)
+    except (ValueError, RecursionError):
+        raise InvalidInput("The body is not JSON. Send the delivery as the platform does.") from None
+    state, name = request.app.state, f"bot_{platform.__name__}"
+    try:
+        if not hasattr(state, name):
+            made = platform(_settings(request))
+            setattr(state, name, Bot(operating.labelled(state.store, made.name, {}), made))
+        await run_in_threadpool(getattr(state, name).receive, delivery)
+    except Unavailable as error:
+        log.warning("A delivery is not acknowledged. %s", error)
+        return problems.response_to(Unavailable("Deliver this again later. The server's log says why."))
+    except Exception as error:  # noqa: BLE001 - a fault is logged without its message, and is not acknowledged
+        return problems.response_to(error)
+    return Response()

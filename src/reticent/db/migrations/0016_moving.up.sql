@@ -52,6 +52,8 @@ BEGIN
     ON CONFLICT DO NOTHING;
     INSERT INTO participants SELECT tenant, chat_id, staying FROM participants WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT DO NOTHING;
+    INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn FROM bot_sightings WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
     UPDATE events SET user_id = staying WHERE user_id = leaving AND space = ANY (_indexed_spaces(tenant_id));
     UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;

@@ -1,0 +1,67 @@
+"""What happens in a chat, in no platform's terms, and what the bot needs of a platform."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from reticent.client.bots import Turn
+
+
+@dataclass(frozen=True, repr=False)
+class Said:
+    """A message, or a later version of one. Addresses and names start with their platform's name."""
+
+    address: str
+    is_group: bool
+    # The platform's id for it, and one that is unique in the tenant.
+    id: str
+    ref: str
+    # All the names of the sender's account, or none if no person is behind it.
+    sender: tuple[str, ...]
+    speaker: str
+    text: str
+    sent: Turn
+    edited: Turn | None = None
+    # Without the bot's name.
+    words: str = ""
+    is_addressed: bool = False
+    is_forwarded: bool = False
+    reply_to: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Moved:
+    """Someone joined or left. With no names, it was no person."""
+
+    address: str
+    names: tuple[str, ...]
+    turn: Turn
+    is_in: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Renamed:
+    old: str
+    new: str
+
+
+Event = Said | Moved | Renamed
+
+
+@dataclass(frozen=True)
+class Census:
+    """How many are in a group besides the bot, and a way to ask whether an account is one of them."""
+
+    count: int
+    has: Callable[[str], bool]
+
+
+class Platform(Protocol):
+    name: str
+
+    def events(self, delivery: object) -> list[Event]: ...
+
+    def census(self, address: str) -> Census | None:
+        """Return None if there is no count, or if people outside the group can read it."""
+
+    def send(self, answered: Said, text: str) -> None: ...

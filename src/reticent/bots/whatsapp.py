@@ -1,0 +1,198 @@
+"""WhatsApp's Cloud API."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Annotated
+from urllib.parse import quote
+
+from pydantic import BaseModel, Field
+
+from reticent.bots.events import Census, Event, Moved, Said
+from reticent.bots.wire import Seconds, Wire, read
+from reticent.model.errors import Unavailable
+from reticent.settings import Settings
+
+Key = Annotated[str, Field(max_length=240, pattern=r"^[ -~]*$")]
+
+
+class _Profile(BaseModel):
+    name: str = ""
+
+
+class _Account(BaseModel):
+    wa_id: Key | None = None
+    user_id: Key | None = None
+    input: Key | None = None
+    profile: _Profile = _Profile()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return _names(self.user_id, self.wa_id or self.input)
+
+
+class _Words(BaseModel):
+    body: str = ""
+    caption: str = ""
+
+
+class _Context(BaseModel):
+    id: str | None = None
+    sender: str | None = Field(None, alias="from")
+    forwarded: bool = False
+    frequently_forwarded: bool = False
+
+
+class _Content(BaseModel):
+    text: _Words | None = None
+    image: _Words | None = None
+    video: _Words | None = None
+    document: _Words | None = None
+    context: _Context = _Context()
+
+
+class _Edit(BaseModel):
+    original_message_id: str
+    message: _Content
+
+
+class _Message(_Content):
+    id: str
+    timestamp: Seconds
+    phone: Key | None = Field(None, alias="from")
+    from_user_id: Key | None = None
+    group_id: Key | None = None
+    edit: _Edit | None = None
+
+
+class _GroupChange(BaseModel):
+    group_id: Key
+    timestamp: Seconds
+    added_participants: list[_Account] = []
+    removed_participants: list[_Account] = []
+
+
+class _Number(BaseModel):
+    phone_number_id: str = ""
+    display_phone_number: str = ""
+
+
+class _Value(BaseModel):
+    metadata: _Number = _Number()
+    # Each is read apart, so that an odd one does not take the batch along.
+    contacts: list[object] = []
+    messages: list[object] = []
+    groups: list[object] = []
+
+
+class _Change(BaseModel):
+    value: object = None
+
+
+class _Entry(BaseModel):
+    changes: list[_Change] = []
+
+
+class _Delivery(BaseModel):
+    entry: list[_Entry] = []
+
+
+class _Group(BaseModel):
+    # It leaves the business itself out.
+    total_participant_count: int
+    participants: list[_Account] | None = None
+
+
+class WhatsApp:
+    name = "whatsapp"
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.whatsapp_token is None or settings.whatsapp_number_id is None:
+            raise Unavailable(
+                "WhatsApp needs RETICENT_WHATSAPP_TOKEN and RETICENT_WHATSAPP_NUMBER_ID. Set both."
+            )
+        self._number_id = settings.whatsapp_number_id
+        headers = {"Authorization": f"Bearer {settings.whatsapp_token.get_secret_value().strip()}"}
+        self._wire = Wire("WhatsApp", settings.whatsapp_url.rstrip("/"), headers)
+
+    def events(self, delivery: object) -> list[Event]:
+        entries = (read(_Delivery, delivery) or _Delivery()).entry
+        values = (read(_Value, change.value) for entry in entries for change in entry.changes)
+        ours = (value for value in values if value and value.metadata.phone_number_id == self._number_id)
+        return [event for value in ours for event in _events(value)]
+
+    def census(self, address: str) -> Census | None:
+        path, fields = quote(_bare(address), safe=""), {"fields": "total_participant_count,participants"}
+        if (group := read(_Group, self._wire.call("GET", path, params=fields))) is None:
+            return None
+        there = {name for account in group.participants or () for name in account.names}
+        return Census(group.total_participant_count, lambda name: group.participants is None or name in there)
+
+    def send(self, answered: Said, text: str) -> None:
+        if answered.is_group:
+            recipient = {"recipient_type": "group", "to": _bare(answered.address)}
+        else:
+            name = _bare(answered.sender[-1])
+            recipient = {"recipient_type": "individual", "to" if name.startswith("+") else "recipient": name}
+        message = {
+            "messaging_product": "whatsapp",
+            "type": "text",
+            "text": {"body": text, "preview_url": False},
+        }
+        self._wire.call("POST", f"{self._number_id}/messages", json={**message, **recipient})
+
+
+def _events(value: _Value) -> Iterator[Event]:
+    for change in filter(None, (read(_GroupChange, one) for one in value.groups)):
+        address = f"whatsapp:{change.group_id}"
+        # Within one second, nothing tells the order. A leave counts as the later, which errs towards strangers.
+        for account in change.added_participants:
+            yield Moved(address, account.names, (change.timestamp, 0), True)
+        for account in change.removed_participants:
+            yield Moved(address, account.names, (change.timestamp, 1), False)
+    contacts = filter(None, (read(_Account, one) for one in value.contacts))
+    speakers = {name: contact.profile.name for contact in contacts for name in contact.names}
+    for message in filter(None, (read(_Message, one) for one in value.messages)):
+        if message.group_id or message.phone or message.from_user_id:
+            yield _said(message, speakers, re.sub(r"\D", "", value.metadata.display_phone_number))
+
+
+def _said(message: _Message, speakers: dict[str, str], own_number: str) -> Said:
+    sender, content = (
+        _names(message.from_user_id, message.phone),
+        message.edit.message if message.edit else message,
+    )
+    found = content.text or content.image or content.video or content.document or _Words()
+    text, context = found.body or found.caption, content.context
+    words, mentions = re.subn(rf"@\+?{own_number}\b", "", text) if own_number else (text, 0)
+    return Said(
+        address=f"whatsapp:{message.group_id}" if message.group_id else sender[0],
+        is_group=bool(message.group_id),
+        id=message.id,
+        ref=_ref(message.edit.original_message_id if message.edit else message.id),
+        sender=sender,
+        speaker=next((speakers[name] for name in sender if name in speakers), ""),
+        text=text,
+        sent=(message.timestamp, 0),
+        edited=(message.timestamp, 0) if message.edit else None,
+        words=words.strip(),
+        is_addressed=bool(mentions) or context.sender == own_number,
+        is_forwarded=context.forwarded or context.frequently_forwarded,
+        reply_to=context.id and _ref(context.id),
+    )
+
+
+def _names(user_id: str | None, phone: str | None) -> tuple[str, ...]:
+    """The phone number may be absent. Where a request's `input` is echoed, it may be either kind of id."""
+    if phone and re.fullmatch(r"[+\d ()-]+", phone):
+        phone = "+" + re.sub(r"\D", "", phone)
+    return tuple(dict.fromkeys(f"whatsapp:{id}" for id in (user_id, phone) if id))
+
+
+def _ref(id: str) -> str:
+    """A message's id has the sender's phone number inside."""
+    return "whatsapp:" + hashlib.sha256(id.encode(errors="replace")).hexdigest()[:32]
+
+
+def _bare(name: str) -> str:
+    return name.removeprefix("whatsapp:")

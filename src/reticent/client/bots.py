@@ -1,0 +1,122 @@
+"""What the chat bots need beyond the public library."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Literal, TypeVar
+
+from reticent.client.exchange import Exchange
+from reticent.client.scope import Scope
+from reticent.client.store import Reticent
+from reticent.db.bots import Claim, Ledger, Linking, Turn
+from reticent.db.directory import Directory
+from reticent.model.answers import AskRequest
+from reticent.model.drafts import DEFAULT_SESSION
+from reticent.model.errors import Conflict, ReticentError
+
+__all__ = ["BotState", "Claim", "Linking", "Turn", "answer"]
+
+T = TypeVar("T")
+
+
+class BotState:
+    """It is all in the database, so any server may take any delivery."""
+
+    def __init__(self, store: Reticent) -> None:
+        store._caller.credential.require_database()
+        self._caller = store._caller
+
+    def room(self, address: str, is_group: bool) -> str:
+        """Return the chat at a platform's address. A new group starts with strangers."""
+        return self._in(lambda ledger: ledger.room(address, is_group))
+
+    def rename(self, old: str, new: str) -> None:
+        with self._caller.doing("chats.merge", "admin"):
+            self._in(lambda ledger: ledger.rename(old, new))
+
+    def user(self, names: Sequence[str]) -> str:
+        self._caller.runtime.names.meet(*names)
+        # While an erasure of one is open, two users stay two.
+        with suppress(Conflict):
+            return self._in(lambda ledger: ledger.user(names, may_merge=True))
+        return self._in(lambda ledger: ledger.user(names, may_merge=False))
+
+    def seat_alone(self, chat: str, user: str) -> None:
+        self._in(lambda ledger: ledger.seat_alone(chat, user))
+
+    def sight(self, chat: str, user: str, turn: Turn, *, is_in: bool) -> None:
+        """Put a user into a chat or take them out, unless there is later news of them."""
+        self._in(lambda ledger: ledger.sight(chat, user, turn, is_in))
+
+    def participants(self, chat: str) -> tuple[datetime, dict[str, list[str]]]:
+        """Return the database's time, and all the names of each participant."""
+        return self._in(lambda ledger: ledger.participants(chat))
+
+    def settle(self, chat: str, gone: Sequence[str], confirmed: set[str] | None, began: datetime) -> None:
+        self._in(lambda ledger: ledger.settle(chat, gone, confirmed, began))
+        if results := self._caller.runtime.results:
+            results.clear(self._caller.credential.tenant)
+
+    @contextmanager
+    def claimed(self, chat: str, ref: str, turn: Turn) -> Iterator[Claim | None]:
+        """Yield None if this version or a later one was dealt with. It counts as such once the block ends well."""
+        if (claim := self._in(lambda ledger: ledger.claim(chat, ref, turn))) is None:
+            yield None
+            return
+        try:
+            yield claim
+        except BaseException:
+            # If this fails too, the claim runs out.
+            with suppress(ReticentError):
+                self._in(lambda ledger: ledger.progress(claim, None, is_kept=False))
+            raise
+        self._in(lambda ledger: ledger.progress(claim, turn, is_kept=False))
+
+    def keep(self, claim: Claim) -> None:
+        """Note what has been done so far, and renew the claim."""
+        self._in(lambda ledger: ledger.progress(claim, None, is_kept=True))
+
+    def memory_of(self, ref: str) -> str | None:
+        return self._in(lambda ledger: ledger.memory_of(ref))
+
+    def offer_code(self, user: str, platform: str, code: str) -> None:
+        self._in(lambda ledger: ledger.offer_code(user, platform, _digest(code)))
+
+    def spoil_code(self, code: str) -> None:
+        self._in(lambda ledger: ledger.spoil_code(_digest(code)))
+
+    def redeem_code(self, user: str, platform: str, code: str) -> Linking:
+        with self._caller.doing("users.link", "admin") as access:
+            access.subject, access.subject_kind = user, "user"
+            return self._in(lambda ledger: ledger.redeem_code(user, platform, _digest(code)))
+
+    def _in(self, work: Callable[[Ledger], T]) -> T:
+        return self._caller.runtime.database.transact(
+            lambda connection: work(Ledger(Directory(connection, self._caller.credential)))
+        )
+
+
+def answer(scope: Scope, prompt: str, ref: str, projects: Literal["*"] | None) -> str:
+    """As `ask`, for a question that is stored already. Only the answer is added, with its sources."""
+    runtime = scope._runtime
+    exchange = Exchange(scope._caller, scope._asker, scope._store_messages)
+    with scope._doing("ask", "read") as access:
+        wanted = AskRequest.of({"prompt": prompt, "session": DEFAULT_SESSION, "projects": projects})
+        context = exchange.begin(access, wanted.prompt, wanted, True).context
+        longest = runtime.settings.llm_max_output_tokens
+        exchange.plan(
+            {"messages": context.messages, runtime.models.length_field: longest},
+            None,
+            context.tokens,
+            longest,
+            session=DEFAULT_SESSION,
+            said=[],
+            sources=context.sources,
+            ref_of=lambda reply: ref,
+        )
+    return exchange.complete()[1].text
+
+
+def _digest(code: str) -> bytes:
+    return hashlib.sha256(code.upper().encode(errors="replace")).digest()
