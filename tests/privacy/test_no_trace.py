@@ -13,7 +13,7 @@ import pytest
 
 from reticent import Reticent
 from reticent.db import private
-from tests.support import chat_model, faces, postgres
+from tests.support import chat_model, faces, platforms, postgres
 from tests.support import clock as clocks
 
 WORD, USER = "zqxwombat", "vqkperson"
@@ -56,8 +56,15 @@ def as_the_model(request):
     )
 
 
+def use_the_bot(store, whatsapp):
+    platforms.connect(store, whatsapp)
+    for text, group in ((f"My {WORD} purrs", "g1"), (f"/remember {WORD}", None), ("/link", None)):
+        whatsapp.say(None, text, group, from_user_id=WORD)
+
+
 def use_every_feature(store, clock, api):
-    store.users.put(USER, role="employee", goal=f"Find a {WORD}", aliases=[f"telegram:{WORD}"])
+    aliases = [f"telegram:{WORD}", f"whatsapp:{WORD}"]
+    store.users.put(USER, role="employee", goal=f"Find a {WORD}", aliases=aliases)
     store.users.put("eli", role="employee")
     store.projects.put("villa", members=[USER, "eli"])
     store.chats.put("staff", participants=[USER, "eli"], project="villa")
@@ -129,12 +136,16 @@ def test_after_erasure_the_word_and_the_id_are_nowhere(home, caplog):
     with (
         clocks.injected(url) as clock,
         chat_model.serving() as model,
-        Reticent(home=home, llm_url=model.url, llm_model="plain", extract_facts=True) as store,
+        platforms.serving(platforms.WhatsApp()) as whatsapp,
+        Reticent(
+            home=home, llm_url=model.url, llm_model="plain", extract_facts=True, **whatsapp.settings
+        ) as store,
         faces.serving(url, RETICENT_HOME=str(home)) as server,
         faces.client(server, store.keys.create("tests").secret) as api,
     ):
         model.says = as_the_model
         use_every_feature(store, clock, api)
+        use_the_bot(store, whatsapp)
         before = own_memories(store, "eli")
         assert WORD in dumped(url)
 

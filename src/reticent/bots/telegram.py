@@ -194,7 +194,7 @@ class Telegram:
             words=words.strip(),
             is_addressed=bool(mentions) or is_reply,
             is_forwarded=message.forward_origin is not None,
-            reply_to=quoted and f"{address}:{quoted.message_id}",
+            reply_to=f"{address}:{quoted.message_id}" if quoted else None,
         )
 
     @cached_property
