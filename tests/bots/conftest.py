@@ -29,6 +29,7 @@ def store(restart):
 
 @pytest.fixture
 def telegram(stand_ins, store):
+    stand_ins[0].members = {platforms.ANA}
     return stand_ins[0]
 
 

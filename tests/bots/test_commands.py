@@ -16,10 +16,10 @@ def code_in(text):
 
 
 def everything(url, tenant):
-    tables = "SELECT table_name FROM information_schema.columns WHERE (table_schema, column_name) = ('reticent', 'tenant')"
+    tables = "SELECT table_name FROM information_schema.columns WHERE table_schema = 'reticent'"
     return "".join(
         str(postgres.query(url, f"SELECT t::text FROM reticent.{name} t WHERE tenant = '{tenant}'"))
-        for (name,) in postgres.query(url, tables)
+        for (name,) in postgres.query(url, f"{tables} AND column_name = 'tenant'")
     )
 
 

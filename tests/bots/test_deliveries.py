@@ -4,8 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi.testclient import TestClient
 
 from reticent.bots.wire import parts
+from reticent.http.app import create_app
 from tests.support import chat_model, platforms
 from tests.support.platforms import ANA, ELI, GROUP, SECRET, TOKEN
 
@@ -14,6 +16,11 @@ CHAT = f"telegram:{GROUP}"
 
 def stored(store):
     return [memory.text for memory in store.scope(chat=CHAT).memories(layers=["session"])]
+
+
+def test_whole_server_takes_a_delivery_without_a_key(store, telegram):
+    telegram.server = TestClient(create_app(store))
+    assert "/recall" in telegram.say(ANA, "/help")
 
 
 def test_webhooks_do_not_exist_without_their_secrets(telegram, whatsapp, restart):

@@ -83,6 +83,7 @@ def test_group_is_counted_and_follows_joins_and_leaves(store, whatsapp, shows_me
 
 
 def test_reply_to_the_bot_is_answered_without_anyones_number(whatsapp):
+    whatsapp.members = {"4411", "4422"}
     whatsapp.exchange(
         whatsapp.delivery({"messages": [whatsapp.item("4422", "The gate is green", WHATSAPP_GROUP)]})
     )

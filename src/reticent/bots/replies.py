@@ -126,7 +126,7 @@ class Replying:
                     return text
             except DatabaseDown:
                 raise
-            except (Unavailable, LimitExceeded) as error:
+            except (Unavailable, LimitExceeded, InvalidInput) as error:
                 log.warning("The model did not answer (%s), so the memories do.", public_name(error))
         return self._listed(said.words)
 
