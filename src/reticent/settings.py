@@ -69,6 +69,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = Field(
         None, description="An existing PostgreSQL. Without it, a private one runs in `home`."
     )
+    replica_url: SecretStr | None = Field(None, description="A streaming replica of it, to recall from.")
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("reticent"),
         description="Where the private server keeps its data.",

@@ -26,6 +26,8 @@ WITHOUT_PERSONAL_TEXT = {
     "tombstones": "a 16-bit mark",
     "erased": "ids, and it is emptied by the purge",
     "holds": "no purge runs while there is one on its subject",
+    "imported_usage": "numbers, which go with their memory",
+    "sign_ins": "hashes of random secrets, which go with their key",
     "hash_secret": "a random key",
     "migrations": "the schema's versions",
     "models": "embedders' names",

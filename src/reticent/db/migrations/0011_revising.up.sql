@@ -58,7 +58,8 @@ BEGIN
     ORDER BY valid_from <= coalesce(starts, greatest(_now(), latest.recorded_at)) DESC,
         CASE WHEN valid_from > coalesce(starts, greatest(_now(), latest.recorded_at)) THEN valid_from END,
         valid_from DESC, recorded_at DESC LIMIT 1;
-    IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version) THEN
+    IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version
+        OR changes ?| '{tags,visibility}' AND (latest.tags, latest.visibility) <> (basis.tags, basis.visibility)) THEN
         PERFORM _fail('Conflict', 'The memory is at version %s, not %s. Read it again, and revise that.', latest.version::text, expected::text);
     ELSIF changes ? 'derived_from' AND (_acting()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'Only a person can detach a memory from its sources. Name the user in the scope.');

@@ -1,0 +1,1 @@
+SET LOCAL search_path = reticent, pg_temp;
