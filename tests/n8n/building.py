@@ -29,5 +29,15 @@ def workflow(items, *nodes, name="Test", **attached):
     }
 
 
+def looping(items, last, **attached):
+    """The same, with the items going one at a time through Turn and the last node."""
+    loop, turn = node("Loop", "n8n-nodes-base.splitInBatches", 3), node("Turn", "n8n-nodes-base.noOp")
+    made = workflow(items, loop, turn, last, **attached)
+    # Its first output is for when it is done.
+    made["connections"]["Loop"]["main"].insert(0, [])
+    made["connections"][last["name"]] = made["connections"]["Start"]
+    return made
+
+
 def run_step(n8n, credential, operation, items=({},), **parameters):
     return n8n.run(workflow(items, step(credential, operation, **parameters)), "Start").output("Step")

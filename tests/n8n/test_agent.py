@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.n8n.building import node, workflow
+from tests.n8n.building import looping, node, workflow
 from tests.support import chat_model
 
 pytestmark = pytest.mark.slow
@@ -14,10 +14,12 @@ LANGCHAIN = "@n8n/n8n-nodes-langchain"
 
 @pytest.fixture
 def chat(n8n, openai):
-    def run(items, **attached):
+    def run(items, in_a_loop=False, **attached):
         model = node("Model", f"{LANGCHAIN}.lmChatOpenAi", 1.2, openai)
         agent = node("Agent", f"{LANGCHAIN}.agent", 3.1, promptType="define", text="={{ $json.chatInput }}")
-        return n8n.run(workflow(items, agent, ai_languageModel=model, **attached), "Start")
+        return n8n.run(
+            (looping if in_a_loop else workflow)(items, agent, ai_languageModel=model, **attached), "Start"
+        )
 
     return run
 
@@ -111,30 +113,40 @@ def test_the_memory_manager_clears_one_session(n8n, reticent, ana):
     assert (said(ana), said(ana, "s2")) == ([], ["One", "Two"])
 
 
-def test_a_model_searches_as_each_items_user_whatever_it_adds(chat, reticent, model, model_calls, store, ana):
-    for user, colour in [("ana", "green"), ("ben", "purple"), ("cat", "orange")]:
-        store.scope(user=user).remember(f"My bicycle is {colour}")
+def bicycle_search(store, credential, user):
+    for owner, colour in [("ana", "green"), ("ben", "purple"), ("cat", "orange")]:
+        store.scope(user=owner).remember(f"My bicycle is {colour}")
+    return tool(credential, "search", query="={{ $fromAI('query') }}", scope={"user": f"={{{{ {user} }}}}"})
+
+
+def test_in_a_loop_each_user_has_their_own_tool_and_history_whatever_the_model_adds(
+    chat, reticent, model, model_calls, store, ana
+):
+    search = bicycle_search(store, reticent, "$('Turn').first().json.user")
+    store.scope(user="ben").add_messages([{"content": "earlier"}], session="s1")
     for _ in range(2):
         model_calls(query="bicycle", user="cat")
-    search = tool(
-        reticent,
-        "search",
-        query="={{ $fromAI('query') }}",
-        scope={"user": "={{ $('Start').item.json.user }}"},
-    )
-    chat([turn("first"), turn("second", user="ben")], ai_tool=search, ai_memory=memory(reticent)).output(
-        "Agent"
-    )
+        model.script.append(None)
+    items = [turn("first"), turn("second", user="ben")]
+    chat(items, in_a_loop=True, ai_tool=search, ai_memory=memory(reticent, recall=0)).output("Agent")
     assert list(model.requests[0]["tools"][0]["function"]["parameters"]["properties"]) == ["query"]
-    heard = {
-        (asker, colour)
-        for request in model.requests
-        for asker in ("first", "second")
-        for colour in ("green", "purple", "orange")
-        if asker in str(request["messages"]) and colour in str(request["messages"])
-    }
-    assert heard == {("first", "green"), ("second", "purple")}
+    words = ("first", "second", "earlier", "green", "purple", "orange")
+    heard = [[word for word in words if word in str(request["messages"])] for request in model.requests]
+    assert heard == [["first"], ["first", "green"], ["second", "earlier"], ["second", "earlier", "purple"]]
     assert said(ana) == ["first", model.says]
+    assert said(store.scope(user="ben")) == ["earlier", "second", model.says]
+
+
+@pytest.mark.parametrize(
+    ("user", "cause"),
+    [("$('Start').item.json.user", "from another item"), ("$('Start').first().json.user", "has 2 items")],
+)
+def test_a_tool_never_searches_as_another_items_user(chat, reticent, model, model_calls, store, user, cause):
+    for _ in range(2):
+        model_calls(query="bicycle")
+    chat([turn("first"), turn("second", user="ben")], ai_tool=bicycle_search(store, reticent, user))
+    assert cause in model.prompt
+    assert "green" not in str(model.requests)
 
 
 def test_a_model_adds_tags_and_removes_none(chat, reticent, model_calls, villa):

@@ -95,7 +95,7 @@ def test_code_review_uses_the_teams_preferences_and_remembers_its_review(n8n, sh
     (review,) = reviewer.memories(types=["task"])
     assert (review.text, review.derived_from) == (f"Review of Add SQL queries: {model.says}", [preference.id])
     assert logged(store, workflow, execution) == {"recall", "remember"}
-    assert workflow["name"] in [cost.name for cost in store.costs(by="workflow")]
+    assert workflow["name"] in [activity.name for activity in store.debug.stats().workflows]
 
 
 def test_a_story_reaches_the_prompt_of_the_next(n8n, shipped, model, store):

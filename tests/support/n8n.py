@@ -154,7 +154,7 @@ class N8n:
 
         try:
             response = faces.wait_for(once_listening, 30)
-            assert response.is_success, response.text
+            assert response.is_success, self.log.read_text()[-2000:]
             wanted = json.dumps({"workflowId": added["id"]})
             (found,) = faces.wait_for(lambda: self.rest("GET", "executions", filter=wanted)["results"])
             return response, self.finished(found["id"])
@@ -172,8 +172,7 @@ class N8n:
 class Execution:
     def __init__(self, found):
         self.id, self.status = found["id"], found["status"]
-        table = json.loads(found["data"])
-        result = _unflattened(table[0], table)["resultData"]
+        result = _unflattened(found["data"])["resultData"]
         self.runs, self.error = result["runData"], result.get("error", {}).get("message")
 
     def output(self, node):
@@ -182,15 +181,15 @@ class Execution:
         return [item["json"] for items in outputs for item in items]
 
 
-def _unflattened(value, table):
+def _unflattened(stored):
     """n8n stores a run as a table, in which each string inside a list or an object is an index."""
-
-    def entry(inner):
-        return _unflattened(table[int(inner)], table) if isinstance(inner, str) else inner
-
-    if isinstance(value, dict):
-        return {name: entry(inner) for name, inner in value.items()}
-    return [entry(inner) for inner in value] if isinstance(value, list) else value
+    table = json.loads(stored)
+    for entry in table:
+        if isinstance(entry, dict | list):
+            for key, value in list(entry.items() if isinstance(entry, dict) else enumerate(entry)):
+                if isinstance(value, str):
+                    entry[key] = table[int(value)]
+    return table[0]
 
 
 async def _install_node():

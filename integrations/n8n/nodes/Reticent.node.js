@@ -71,7 +71,7 @@ class Reticent {
 }
 
 async function run(context, operation, item) {
-  checkTool(context.getNode());
+  checkTool(context, item);
   const options = collection(context, 'options', item, OPTIONS);
   const required = (name) => text(context.getNodeParameter(name, item, ''), REQUIRED[name].displayName);
   return await operation.run({
