@@ -28,6 +28,7 @@ WITHOUT_PERSONAL_TEXT = {
     "holds": "no purge runs while there is one on its subject",
     "imported_usage": "numbers, which go with their memory",
     "sign_ins": "hashes of random secrets, which go with their key",
+    "idempotency_keys": "keyed hashes, ids and numbers, which keep a retry from undoing the erasure",
     "hash_secret": "a random key",
     "migrations": "the schema's versions",
     "models": "embedders' names",
@@ -101,6 +102,8 @@ def use_every_feature(store, clock, api):
     own.import_file(io.BytesIO(f"speaker,text,at\n{WORD},A {WORD},2024-01-13".encode()), name=f"{WORD}.csv")
     own.recall(WORD, use=True)
     own.ask(f"Where is my {WORD}?")
+    keyed = {"json": {"user": USER, "text": f"One {WORD}"}, "headers": {"Idempotency-Key": WORD + USER}}
+    assert api.post("/v1/memories", **keyed).status_code == 201
     assert api.post("/v1/recall", json={"user": USER, "query": WORD}).json()["hits"]
     assert api.get("/v1/memories/x", params={"user": USER}).status_code == 404
     assert api.get(api.post("/v1/exports", json={"user": USER}).json()["path"]).status_code == 200

@@ -16,6 +16,7 @@ from reticent.http import (
     debug,
     directory,
     files,
+    idempotency,
     mcp,
     memories,
     planning,
@@ -71,7 +72,7 @@ def create_app(store: Reticent) -> FastAPI:
         everything = {
             "allow_methods": ["*"],
             "allow_headers": ["*"],
-            "expose_headers": ["Retry-After", "X-Request-ID"],
+            "expose_headers": ["Retry-After", "X-Request-ID", idempotency.REPLAYED],
         }
         app.add_middleware(CORSMiddleware, allow_origins=origins, **everything)  # type: ignore[arg-type]
     problems.install(app)

@@ -1,7 +1,10 @@
 """Routes for documents and imports. They read uploads only, and never a path or a URL that a request names."""
 
+import hashlib
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO, Any, TypeVar, cast
 
@@ -9,6 +12,7 @@ from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
+from reticent.client.idempotency import Once
 from reticent.http.guard import GuardedRoute, Store, guarded_router, limited
 from reticent.http.memories import ViewQuery
 from reticent.http.shapes import InQuery, Items, PathId, Scoped, listed
@@ -25,6 +29,19 @@ class UploadRoute(GuardedRoute):
     async def with_body(self, request: Request) -> Request:
         """It is left unread, so that the form's parser can spool it to disk."""
         return limited(request, limits.UPLOAD_BYTES)
+
+    async def hash_of_body(self, request: Request) -> bytes:
+        """Of the form's parts, since a client draws a new boundary between them each time."""
+        parts = []
+        _check_is_form(request)
+        for name, value in (await request.form(max_files=1)).multi_items():
+            if isinstance(value, UploadFile):
+                content = await run_in_threadpool(hashlib.file_digest, cast(Any, value.file), "sha256")
+                await value.seek(0)
+                parts.append([name, value.filename or "", content.hexdigest()])
+            else:
+                parts.append([name, value])
+        return hashlib.sha256(json.dumps(sorted(parts, key=lambda part: part[0])).encode()).digest()
 
 
 router = guarded_router("documents")
@@ -65,7 +82,16 @@ async def ingest(request: Request, store: Store) -> IngestReport:
 async def import_file(request: Request, store: Store) -> ImportReport:
     """Store what is new in the uploaded `file`. `users` and `columns` are JSON."""
     async with _uploaded(request, ImportForm) as (file, form):
-        return await run_in_threadpool(form.scope(store).import_file, file, **form.arguments())
+        scope, options = form.scope(store), form.arguments()
+        once: Once | None = getattr(request.state, "once", None)
+        if once is None or form.dry_run:
+            return await run_in_threadpool(scope.import_file, file, **options)
+        # A repeat only reads the file, for the rest of its report.
+        options["dry_run"] = once.is_repeat
+        report = await run_in_threadpool(scope.import_file, file, **options)
+        counts = [report.added, report.updated, report.unchanged]
+        added, updated, unchanged = await run_in_threadpool(once.finish, counts)
+        return replace(report, added=added, updated=updated, unchanged=unchanged, dry_run=False)
 
 
 @router.get("/documents")
@@ -102,12 +128,16 @@ class _Named:
         return getattr(self._file, name)
 
 
-@asynccontextmanager
-async def _uploaded(request: Request, shape: type[Form]) -> AsyncIterator[tuple[IO[bytes], Form]]:
+def _check_is_form(request: Request) -> None:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInput(
             "Upload the file as multipart/form-data, in the field file: curl -F file=@manual.pdf"
         )
+
+
+@asynccontextmanager
+async def _uploaded(request: Request, shape: type[Form]) -> AsyncIterator[tuple[IO[bytes], Form]]:
+    _check_is_form(request)
     async with request.form(max_files=1) as form:
         if not isinstance(file := form.get("file"), UploadFile):
             raise InvalidInput("The field file must be an upload. The server reads no path and no URL.")

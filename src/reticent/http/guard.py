@@ -1,5 +1,6 @@
 """What every request for memory passes first: its credential, then its size and the names in its query string."""
 
+import hashlib
 import uuid
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, get_origin
@@ -13,7 +14,7 @@ from starlette.types import Message
 
 from reticent.client import operating
 from reticent.client.store import Reticent
-from reticent.http import problems
+from reticent.http import idempotency, problems
 from reticent.model import limits
 from reticent.model.checking import Input, checked, unknown_name
 from reticent.model.errors import InvalidInput, Unauthenticated
@@ -37,6 +38,9 @@ class GuardedRoute(APIRoute):
             raise InvalidInput("This route takes no body. Put the scope's fields in the query string.")
         return request
 
+    async def hash_of_body(self, request: Request) -> bytes:
+        return hashlib.sha256(await request.body()).digest()
+
     def refusal_for(self, error: Exception) -> Exception:
         return problems.translated(error)
 
@@ -52,7 +56,15 @@ class GuardedRoute(APIRoute):
             try:
                 request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
-                return await handle(await self.with_body(request))
+                key = idempotency.key_of(request)
+                request = await self.with_body(request)
+                if key is None:
+                    return await handle(request)
+                try:
+                    content = await self.hash_of_body(request)
+                    return await idempotency.handled_once(self, request, key, content, handle)
+                finally:
+                    await request.close()
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
                 refusal = self.refusal_for(error)
                 await run_in_threadpool(operating.log_refusal, store, self.name, refusal)
@@ -74,6 +86,8 @@ class GuardedRoute(APIRoute):
                     response = self.response_to(error)
             if len(labels["request_id"]) <= limits.ID_CHARACTERS:
                 response.headers["X-Request-ID"] = labels["request_id"]
+            if idempotency.is_repeat(request):
+                response.headers[idempotency.REPLAYED] = "true"
             request.app.state.metrics.responded(response.status_code)
             return response
 

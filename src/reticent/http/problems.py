@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from reticent.client.idempotency import KeyReused
 from reticent.model.checking import refusal
 from reticent.model.errors import (
     Conflict,
@@ -36,6 +37,7 @@ class BodyTooLarge(LimitExceeded):
 _STATUSES: dict[type[ReticentError], int] = {
     Unauthenticated: 401,
     BodyTooLarge: 413,
+    KeyReused: 422,
     InvalidInput: 400,
     Forbidden: 403,
     NotFound: 404,

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import uvicorn
 
 from reticent.client import operating
+from reticent.client.idempotency import keep_marks_tidy
 from reticent.client.store import Reticent
 from reticent.http.app import create_app
 from reticent.model.errors import Unavailable
@@ -42,6 +43,7 @@ def serve(store: Reticent, listener: socket.socket, on_ready: Callable[[], objec
 
     operating.warm_up(store)
     operating.keep_up(store, with_jobs=operating.settings_of(store).serve_jobs)
+    keep_marks_tidy(store)
     # Uvicorn's access log would hold query strings, which name users.
     app = create_app(store)
     server = Server(uvicorn.Config(app, access_log=False, log_config=None))

@@ -50,13 +50,16 @@ class Wire:
 
     def send(self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None = None) -> Any:
         """Return the answer's JSON. A route is a method and a path, such as "POST /recall"."""
-        with self._reaching(), closing(self.open(route, fields, file)) as response:
-            return None if response.status_code == 204 else _parsed(response.read())
+        response = self._answered(self._request(route, fields, file), stream=False)
+        return None if response.status_code == 204 else _parsed(response.content)
 
-    def open(
-        self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None = None
-    ) -> httpx2.Response:
+    def open(self, route: str, fields: Mapping[str, Any]) -> httpx2.Response:
         """Return a successful response, whose body is still to be read."""
+        return self._answered(self._request(route, fields, None), stream=True)
+
+    def _request(
+        self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None
+    ) -> httpx2.Request:
         if self._client.is_closed:
             raise Unavailable("This store is closed. Open another with reticent.connect.")
         method, path = route.split(" ")
@@ -69,9 +72,19 @@ class Wire:
             parts = {"params": _query(fields)}
         else:
             parts, headers["Content-Type"] = {"content": _body(fields)}, "application/json"
-        request = self._client.build_request(method, f"{self.url}/v1{path}", headers=headers, **parts)
+        return self._client.build_request(method, f"{self.url}/v1{path}", headers=headers, **parts)
+
+    def _answered(self, request: httpx2.Request, *, stream: bool) -> httpx2.Response:
+        """A request whose connection breaks is sent once more. A write has the same key then."""
         with self._reaching():
-            response = self._client.send(request, stream=True)
+            try:
+                response = self._client.send(request, stream=stream)
+            except (httpx2.NetworkError, httpx2.RemoteProtocolError) as first:
+                try:
+                    response = self._client.send(request, stream=stream)
+                except (httpx2.ConnectError, httpx2.ConnectTimeout):
+                    # Only the first error knows whether the call may have taken effect.
+                    raise first from None
             if not response.is_success:
                 with closing(response):
                     response.read()
