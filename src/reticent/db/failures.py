@@ -23,6 +23,10 @@ _DELIBERATE: dict[str, type[ReticentError]] = {
     "RT006": Unavailable,
     "RT007": MemoryOff,
 }
+# A shutdown, or another session's crash.
+_ENDED_BY_SERVER = ("57P01", "57P02")
+# The driver gives a failure to connect no code, and no class of its own.
+_NEVER_CONNECTED = ("connection failed", "connection is bad", "connection timeout", "failed to resolve")
 
 
 def translated(error: psycopg.Error) -> ReticentError:
@@ -39,11 +43,26 @@ def translated(error: psycopg.Error) -> ReticentError:
         return Conflict(f"The call collided with another one: {message}. Try it again.")
     if state == "42501":
         return Unavailable(f"The database refused: {message}. Connect as the role that set Reticent up.")
+    if state == "53100":
+        return Unavailable(f"The database's disk is full: {message}. Free some space there, and try again.")
     if state.startswith("53"):
         return Unavailable(f"The database is out of room: {message}. Free some, and try again.")
+    if state in _ENDED_BY_SERVER or (not state and _was_connected(error)):
+        return DatabaseDown(
+            f"The connection to the database was lost: {message.rstrip('.')}. If this call was a change, it may "
+            "or may not have been made. Look, or repeat it with the same `ref` or Idempotency-Key."
+        )
     if not state or state.startswith(("08", "28", "3D", "57P")):
         return unreachable(message)
     return Unavailable(f"The database could not do this: {message} (SQLSTATE {state}).")
+
+
+def _was_connected(error: psycopg.Error) -> bool:
+    return (
+        isinstance(error, psycopg.OperationalError)
+        and error.pgconn is None
+        and not str(error).startswith(_NEVER_CONNECTED)
+    )
 
 
 def unreachable(cause: str) -> DatabaseDown:

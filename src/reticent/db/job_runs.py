@@ -5,16 +5,19 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 from psycopg import sql
 
 from reticent.db import user_names
 from reticent.db.database import Connection, Database, Row, run
-from reticent.model.errors import ReticentError, public_name
+from reticent.model.errors import ReticentError, Unavailable, public_name
 
 Counts = dict[str, int]
 
 _RENEW_SECONDS = 30
+# The claims, by tenant and job, that could not be given back because the database was away, and their starts.
+_left_behind: WeakKeyDictionary[Database, dict[tuple[str, str], datetime | None]] = WeakKeyDictionary()
 
 
 class Interrupted(Exception):
@@ -75,9 +78,21 @@ class JobRun:
         self, work: Callable[["JobRun"], Counts], unless_done_since: datetime | None
     ) -> Counts | None:
         """Return None if it is under way elsewhere, or has been done."""
+        left_behind, key = _left_behind.setdefault(self.database, {}), (self.tenant, self.job)
+        # If the start differs, another process has claimed it since.
+        if key in left_behind and self._started_at() == left_behind.pop(key, False):
+            self._own("release_job")
         if not (claimed := self._own("claim_job", due_at=unless_done_since)):
             return None
         self.last_success = claimed[0][0]
+        started_at = self._started_at()
+        try:
+            return self._claimed(work)
+        except Unavailable:
+            left_behind[key] = started_at
+            raise
+
+    def _claimed(self, work: Callable[["JobRun"], Counts]) -> Counts | None:
         names = user_names.of(self.database)
         names.keep_fresh(self.tenant)
         try:
@@ -97,6 +112,9 @@ class JobRun:
             raise
         self._own("end_job", counts=counts, error=None)
         return counts
+
+    def _started_at(self) -> datetime | None:
+        return next((row[1] for row in self._own("job_runs") if row[0] == self.job), None)
 
     def _own(self, query: str, **arguments: object) -> list[Row]:
         return self.database.rows(query, tenant=self.tenant, job=self.job, **arguments)

@@ -1,5 +1,6 @@
 """Finds an ONNX model's files, in a folder or on Hugging Face."""
 
+import errno
 import hashlib
 import json
 import sys
@@ -101,31 +102,53 @@ def _cached(repository: str) -> ModelFiles | None:
 
 
 def _downloaded(repository: str) -> ModelFiles:
-    from huggingface_hub import errors, hf_hub_download, list_repo_files
+    from huggingface_hub import hf_hub_download
 
+    offered = _offered(repository)
+    weights = next((name for name in _WEIGHTS if name in offered), None)
+    if weights is None or _TOKENIZER not in offered:
+        raise InvalidInput(
+            f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has."
+        )
+    print(f"Downloading the model {repository} (first use only) ...", file=sys.stderr)
     try:
-        offered = list_repo_files(repository)
-        weights = next((name for name in _WEIGHTS if name in offered), None)
-        if weights is None or _TOKENIZER not in offered:
-            raise InvalidInput(
-                f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has."
-            )
-        print(f"Downloading the model {repository} (first use only) ...", file=sys.stderr)
         # The weights come last, so a folder that has them is complete.
         for name in (*_SETTINGS, _TOKENIZER, f"{weights}_data", weights):
             if name in offered:
                 path = Path(hf_hub_download(repository, name))
-        return ModelFiles(path.parents[weights.count("/")], path)
-    except InvalidInput:
-        raise
     except Exception as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if isinstance(error, errors.HFValidationError) or status in (401, 404):
+        # The model exists, so whatever the status, its name is not at fault.
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            fix = "Free some space, or set HF_HOME to a folder that has it."
+        elif _status(error) in (401, 403):
+            fix = "If the model is gated, accept its terms and set HF_TOKEN."
+        else:
+            fix = "The download broke off, and the next use tries it again."
+        raise _failed(repository, error, fix) from error
+    return ModelFiles(path.parents[weights.count("/")], path)
+
+
+def _offered(repository: str) -> list[str]:
+    from huggingface_hub import errors, list_repo_files
+
+    try:
+        return list_repo_files(repository)
+    except Exception as error:
+        if isinstance(error, errors.HFValidationError) or _status(error) in (401, 404):
             raise _unknown(repository) from None
-        raise Unavailable(
-            f"Cannot download the model {repository!r}: {' '.join(str(error).split())[:300]} "
-            "The first use needs the network. Or set RETICENT_EMBEDDER to a folder that holds the model."
-        ) from error
+        raise _failed(repository, error, "The first use needs the network.") from error
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _failed(repository: str, error: Exception, fix: str) -> Unavailable:
+    cause = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+    return Unavailable(
+        f"Cannot download the model {repository!r}: {cause}. {fix} Or set RETICENT_EMBEDDER to a folder that "
+        "holds the model."
+    )
 
 
 def _unknown(model: str) -> InvalidInput:

@@ -1,5 +1,6 @@
 """The private PostgreSQL server: one for each home, installed and started on first use."""
 
+import errno
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from reticent.db.private import address, cluster, install, process
 from reticent.db.private.account import Account
 from reticent.db.private.layout import Layout
 from reticent.db.private.locks import exclusive
-from reticent.model.errors import Unavailable
+from reticent.model.errors import DatabaseDown, Unavailable
 
 __all__ = ["binaries", "ensure_running", "stop"]
 
@@ -67,6 +68,12 @@ def _explained(home: Path | None) -> Iterator[None]:
         yield
     except OSError as error:
         where = "" if home is None else f" in {home}"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            # The advice below would leave the data behind.
+            raise DatabaseDown(
+                f"Cannot use the private PostgreSQL server{where}, since a disk is full: {error}. Free some "
+                "space, and try again."
+            ) from error
         raise Unavailable(
             f"Cannot use the private PostgreSQL server{where}: {error}. Set RETICENT_HOME to a folder that "
             "you can write, on a local disk with free space, or set RETICENT_DATABASE_URL."

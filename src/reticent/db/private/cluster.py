@@ -70,7 +70,7 @@ def _initialise(layout: Layout, programs: Path, creator: Account, lock: int) -> 
             if made or "invalid locale" not in log.tail(layout):
                 break
         if not (made and creator.run(single_user, layout.staging, output=output, lock=lock, stdin=create)):
-            raise log.failure(layout, "could not create its data")
+            raise log.failed_start(layout, "could not create its data")
     config.include_defaults(layout.staging)
 
 

@@ -1,13 +1,16 @@
 """The server's log, and the errors that quote it."""
 
 import os
+import shutil
 from typing import IO
 
 from reticent.db.private.layout import Layout
-from reticent.model.errors import Unavailable
+from reticent.model.errors import DatabaseDown
 
 _TAIL_BYTES = 4096
 _TAIL_LINES = 12
+# Two files of write-ahead log.
+_LEAST_FREE_BYTES = 32 * 2**20
 
 
 def begun(layout: Layout) -> IO[bytes]:
@@ -26,8 +29,15 @@ def tail(layout: Layout) -> str:
         return "\n".join(file.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])
 
 
-def failure(layout: Layout, what: str, fix: str = "Fix what its log reports and try again") -> Unavailable:
-    return Unavailable(
+def failed_start(layout: Layout, what: str) -> DatabaseDown:
+    # On a full disk, the log that would say so may be empty.
+    if shutil.disk_usage(layout.folder).free < _LEAST_FREE_BYTES or "No space left" in tail(layout):
+        return failure(layout, f"{what}, and its disk is full", "Free some space there and try again")
+    return failure(layout, what, "Fix what its log reports and try again")
+
+
+def failure(layout: Layout, what: str, fix: str) -> DatabaseDown:
+    return DatabaseDown(
         f"The private PostgreSQL server {what}. {fix}, or set RETICENT_DATABASE_URL to use another server.\n"
         f"The end of {layout.log}:\n{tail(layout)}"
     )

@@ -31,7 +31,7 @@ def start(layout: Layout, programs: Path, account: Account) -> None:
     with locks.handed_over(layout.server_lock) as lock, log.begun(layout) as output:
         account.run([*detached, *server], layout.data, output=output, lock=lock)
     if not settle(layout):
-        raise log.failure(layout, "did not start")
+        raise log.failed_start(layout, "did not start")
 
 
 def settle(layout: Layout) -> bool:
