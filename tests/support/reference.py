@@ -26,7 +26,7 @@ def _commands(command, path="reticent"):
 def _flags(command):
     for flag in command.params:
         if flag.param_type_name == "option" and not flag.hidden:
-            value = "" if flag.is_flag else f" {flag.metavar or flag.type.name.upper()}"
+            value = "" if flag.is_flag else " " + (flag.metavar or "VALUE")
             default = f" Default: {flag.default}." if flag.default and not flag.is_flag else ""
             yield "/".join(flag.opts + flag.secondary_opts), value, f"{flag.help or ''}{default}"
 
