@@ -1,6 +1,6 @@
 """Who is asking, and where."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from reticent.model.checking import Input
@@ -30,12 +30,21 @@ class ScopeFields(Input):
 
 
 @dataclass(frozen=True)
+class Listeners:
+    """Who a preview imagines in the room besides, by id. They can only narrow what a scope reads."""
+
+    users: tuple[str, ...]
+    strangers: bool
+
+
+@dataclass(frozen=True)
 class Asker:
     """A scope together with what the store knows of its caller: all that the access rule is given."""
 
     credential: Credential
     fields: ScopeFields
     require_user: bool
+    listeners: Listeners | None = None
 
     @property
     def tenant(self) -> str:
@@ -48,6 +57,7 @@ class Asker:
     def described(self, projects: list[str] | str | None = None, *, in_the_past: bool = False) -> Described:
         return {
             **({"in_the_past": True} if in_the_past else {}),
+            **({"listeners": asdict(self.listeners)} if self.listeners else {}),
             **{name: value for name, value in vars(self.fields).items() if value is not None},
             "tenant": self.tenant,
             "bound": self.credential.bound,

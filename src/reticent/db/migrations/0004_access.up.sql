@@ -40,6 +40,7 @@ BEGIN
 END $$;
 
 -- Turns a scope into the spaces that everyone in its room may read, for the rest of the transaction.
+-- A preview adds `listeners`, who count as if they had joined, but can only take spaces away.
 CREATE FUNCTION _enter(scope jsonb) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -50,6 +51,9 @@ DECLARE
     allowed_contexts text[];
     chat chats;
     people text[] := '{}';  -- everyone present who is known
+    strangers boolean;
+    listeners jsonb := scope->'listeners';
+    without_listeners bigint[];
     unknown text;
     -- What holds for the whole room:
     alone boolean;
@@ -93,19 +97,27 @@ BEGIN
         END IF;
         a.project_id := chat.project_id;
         holders := holders || ('chat:' || a.chat_id);
-        IF chat.strangers THEN
-            staff := false;
-            cleared := '{}';
-        ELSE
-            SELECT bool_and(role <> 'client'), max(clearances) INTO staff, cleared
-            FROM users WHERE tenant = a.tenant AND id = ANY (people);
-            IF cleared <> '{}' THEN
-                cleared := ARRAY(SELECT tag FROM unnest(cleared) tag WHERE NOT EXISTS (
-                    SELECT FROM users WHERE tenant = a.tenant AND id = ANY (people) AND tag <> ALL (clearances)));
-            END IF;
+        strangers := chat.strangers;
+    END IF;
+    IF listeners IS NOT NULL THEN
+        without_listeners := _enter(scope - 'listeners');
+        people := ARRAY(SELECT unnest(people) UNION SELECT jsonb_array_elements_text(listeners->'users'));
+        -- Anyone whom the tenant does not know is a stranger too.
+        strangers := strangers OR (listeners->'strangers')::boolean OR EXISTS (
+            SELECT FROM unnest(people) person WHERE NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person));
+    END IF;
+    IF strangers THEN
+        staff := false;
+        cleared := '{}';
+    ELSIF a.chat_id IS NOT NULL OR listeners IS NOT NULL THEN
+        SELECT bool_and(role <> 'client'), max(clearances) INTO staff, cleared
+        FROM users WHERE tenant = a.tenant AND id = ANY (people);
+        IF cleared <> '{}' THEN
+            cleared := ARRAY(SELECT tag FROM unnest(cleared) tag WHERE NOT EXISTS (
+                SELECT FROM users WHERE tenant = a.tenant AND id = ANY (people) AND tag <> ALL (clearances)));
         END IF;
     END IF;
-    alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND chat.strangers IS NOT TRUE;
+    alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND strangers IS NOT TRUE;
     a.is_alone := alone;
     IF allowed_contexts IS NOT NULL THEN
         SELECT context INTO unknown
@@ -132,14 +144,14 @@ BEGIN
     IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
         open_projects := ARRAY(SELECT id FROM projects WHERE tenant = a.tenant);
     END IF;
-    IF chat.strangers THEN
+    IF strangers THEN
         open_projects := '{}';
     ELSIF open_projects <> '{}' THEN
         open_projects := ARRAY(SELECT named FROM unnest(open_projects) named WHERE NOT EXISTS (
             SELECT FROM unnest(people) person
             WHERE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = person)
               AND NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person AND role = 'admin')));
-        IF a.chat_id IS NULL AND a.project_id IS NOT NULL AND a.project_id <> ALL (open_projects) THEN
+        IF a.chat_id IS NULL AND listeners IS NULL AND a.project_id IS NOT NULL AND a.project_id <> ALL (open_projects) THEN
             PERFORM _fail('Forbidden', 'The user %L is not a member of the project %L. Add them with projects.add.',
                 a.user_id, a.project_id);
         END IF;
@@ -177,6 +189,9 @@ BEGIN
     )
     SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
     WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
+    IF listeners IS NOT NULL THEN
+        readable := ARRAY(SELECT unnest(readable) INTERSECT SELECT unnest(without_listeners) ORDER BY 1);
+    END IF;
     -- A space's cold entries are indexed under its negative.
     IF scope ? 'in_the_past' OR a.branch IS NOT NULL THEN
         readable := readable || ARRAY(SELECT -unnest(readable));

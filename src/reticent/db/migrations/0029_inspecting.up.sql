@@ -304,7 +304,7 @@ RETURN operation IN ('recall', 'context', 'ask', 'chat_completion');
 
 CREATE FUNCTION _is_reading(operation text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN _is_search(operation) OR operation IN ('get', 'list', 'messages', 'history', 'changes', 'follow', 'dependents',
-    'compare_branch', 'reviews');
+    'compare_branch', 'reviews', 'room.preview');
 
 CREATE FUNCTION _is_failure(outcome text) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN outcome NOT IN ('ok', 'skipped');
 
@@ -394,25 +394,28 @@ BEGIN
     RETURN QUERY SELECT name, NULL FROM (VALUES
         ('agent', s.agent_id <> a.agent_id),
         ('branch', s.branch IS NOT NULL AND (s.branch, s.project_id) IS DISTINCT FROM (a.branch, a.project_id)),
-        ('area', EXISTS (SELECT FROM tags WHERE id = ANY (s.restricted_tags) AND NOT areas @> ARRAY[scope->>'area'])),
+        ('area', EXISTS (SELECT FROM tags WHERE tenant = a.tenant AND id = ANY (s.restricted_tags) AND NOT areas @> ARRAY[scope->>'area'])),
         ('project', s.project_id <> a.only_project OR needs_project AND s.project_id IS DISTINCT FROM a.project_id
             AND NOT coalesce(scope->>'projects' = '*' OR scope->'projects' ? s.project_id, false)),
         (CASE WHEN a.user_id IS NULL THEN 'no_user' ELSE 'not_alone' END,
             s.visibility IN ('private', 'chat') AND NOT is_own_chat AND NOT a.is_alone),
-        ('strangers', (SELECT strangers FROM chats WHERE id = a.chat_id) AND (s.visibility = 'team' OR needs_project OR needs_clearance)),
+        ('strangers', ((SELECT strangers FROM chats WHERE tenant = a.tenant AND id = a.chat_id) OR (scope#>'{listeners,strangers}')::boolean)
+            AND (s.visibility = 'team' OR needs_project OR needs_clearance)),
         ('clearance', needs_clearance AND a.user_id IS NULL AND a.chat_id IS NULL)
     ) tests (name, fails) WHERE fails;
 
     RETURN QUERY
     SELECT name, present.id FROM (
-        SELECT id FROM (SELECT user_id FROM participants WHERE chat_id = a.chat_id UNION SELECT a.user_id) people (id)
+        SELECT id FROM (SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id UNION SELECT a.user_id
+                        UNION SELECT jsonb_array_elements_text(scope#>'{listeners,users}')) people (id)
         WHERE id IS NOT NULL AND s.id <> ALL (_enter(jsonb_build_object(
             'tenant', a.tenant, 'user', id, 'projects', '*', 'area', scope->>'area', 'for_owner', true))) OFFSET 0
-    ) present LEFT JOIN users u ON u.id = present.id, LATERAL (VALUES
+    ) present LEFT JOIN users u ON u.tenant = a.tenant AND u.id = present.id, LATERAL (VALUES
         ('visibility', CASE s.visibility WHEN 'private' THEN s.user_id <> present.id WHEN 'team' THEN coalesce(u.role, 'client') = 'client'
-            WHEN 'chat' THEN NOT EXISTS (SELECT FROM participants WHERE chat_id = s.chat_id AND user_id = present.id) END),
+            WHEN 'chat' THEN NOT is_own_chat
+                AND NOT EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND chat_id = s.chat_id AND user_id = present.id) END),
         ('membership', needs_project AND u.role IS DISTINCT FROM 'admin'
-            AND NOT EXISTS (SELECT FROM members WHERE project_id = s.project_id AND user_id = present.id)),
+            AND NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = s.project_id AND user_id = present.id)),
         ('clearance', needs_clearance AND NOT s.restricted_tags <@ coalesce(u.clearances, '{}'))
     ) tests (name, fails) WHERE fails ORDER BY present.id COLLATE "C";
 END $$;

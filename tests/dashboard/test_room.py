@@ -1,0 +1,182 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from reticent import Forbidden
+from reticent.client import rooms
+from reticent.model.rooms import Cause, RoomRequest
+from reticent.model.scope import Listeners
+from tests.support.worlds import AGENTS, CHATS, PROJECTS, USERS, Builder
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def roof(villa):
+    ana = villa.scope(user="ana", project="villa")
+    ana.remember("The roofers come in May", visibility="public")
+    margin = ana.remember("The roof leaves us a margin", visibility="team")
+    ana.remember("The roof bonus is 300", visibility="team", tags=["payroll"])
+    ana.remember("The roof worries me")
+    ana.remember("The roof pays well", visibility="public", derived_from=[margin.id])
+    villa.scope(user="ana", chat="staff").add_messages([{"content": "The roof was our mistake"}])
+    villa.users.put("ana", goal="Retire early")
+    return villa
+
+
+def preview(store, question="roof", **wanted):
+    return rooms.preview(store, rooms.gathered(store, RoomRequest.of(wanted)), question, 200)
+
+
+def causes(found):
+    return {one.hit.memory.text: one.causes for one in found.withheld}
+
+
+def ids(hits):
+    return {hit.memory.id for hit in hits}
+
+
+def test_each_withheld_memory_says_who_or_what_withheld_it(roof):
+    assert causes(preview(roof, user="ana", chat="owners")) == {
+        "The roof leaves us a margin": [Cause("client", ("ben",))],
+        "The roof bonus is 300": [Cause("clearance", ("ben",)), Cause("client", ("ben",))],
+        "The roof worries me": [Cause("private")],
+        "The roof pays well": [Cause("client", ("ben",), inherited=True)],
+        "The roof was our mistake": [Cause("other_chat")],
+    }
+    for more, cause in (
+        ({"guests": ["cat"]}, Cause("membership", ("cat",))),
+        ({"stranger": True}, Cause("strangers")),
+    ):
+        assert causes(preview(roof, user="ana", chat="staff", **more))["The roofers come in May"] == [cause]
+
+
+def test_private_memories_and_the_goal_are_for_the_viewer_alone(roof):
+    alone = preview(roof, user="ana", project="villa", guests=["ana"])
+    assert (len(alone.said), alone.withheld, "Retire early" in alone.context.text) == (6, [], True)
+    joined = preview(roof, user="ana", project="villa", guests=["eli"]).context.text
+    assert [word in joined for word in ("margin", "Retire", "worries")] == [True, False, False]
+
+
+def test_preview_is_logged_but_changes_nothing(roof):
+    found = preview(roof, user="ana", chat="staff", guests=["ben"])
+    (row,) = roof.audit.log(operation="room.preview").items
+    assert sorted(row.memory_ids) == sorted(ids(found.said) | ids(one.hit for one in found.withheld))
+    roof.jobs.run()
+    assert [one.uses for one in roof.scope(user="ana", project="villa").memories()] == [0] * 6
+    assert roof.chats.get("staff").participants == ["ana", "eli"]
+
+
+def test_result_cache_tells_listeners_apart(roof, open_store):
+    store = open_store(result_cache=True)
+    rounds = [preview(store, user="ana", project="villa", guests=who) for who in ([], ["eli"], ["ben"]) * 2]
+    assert [(len(one.said), one.said.cached) for one in rounds] == [
+        (count, cached) for cached in (False, True) for count in (6, 3, 1)
+    ]
+
+
+def test_listener_whom_the_tenant_does_not_know_is_a_stranger(roof):
+    scope = roof.scope(user="ana", project="villa")
+    scope._asker = replace(scope._asker, listeners=Listeners(("nobody",), strangers=False))
+    assert list(scope.memories()) == []
+
+
+def test_viewer_who_may_not_ask_alone_gets_only_real_chats(roof):
+    roof.users.put("ana", contexts=["group"])
+    found = preview(roof, user="ana", chat="owners")
+    assert (len(found.said), found.withheld) == (1, None)
+    with pytest.raises(Forbidden):
+        preview(roof, user="ana", guests=["eli"])
+
+
+def test_chat_that_the_viewer_is_not_in_keeps_its_messages(roof, visit):
+    roof.chats.put("staff", purpose="Plotting")
+    for client in (visit("max"), visit()):
+        page = client.get("/ui/room", params={"chat": "staff", "q": "roof"}).text
+        found = [word in page for word in ("messages are left out", "margin", "mistake", "Plotting", "bonus")]
+        assert found == [True, True, False, False, False]
+
+
+def test_bound_key_learns_of_no_other_people_chats_or_clearances(roof, visit):
+    ana = visit("ana", ["read"])
+    page = ana.get("/ui/room", params={"chat": "staff", "q": "roof"}).text
+    assert ("bonus" in page, "Someone here may not read it" in page) == (True, True)
+    assert not re.search(r"\b(max|cat|clearance)\b", page)
+    ben = visit("ben", ["read"])
+    for name, hidden in (("with", "eli"), ("chat", "staff"), ("project", "farm")):
+        real, unknown = (ben.get("/ui/room", params={name: id, "q": "roof"}) for id in (hidden, "zzz"))
+        assert (real.status_code, real.text) == (404, unknown.text.replace("zzz", hidden))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_previews_agree_with_real_chats_of_the_same_people(store, seed):
+    builder = Builder(store, seed)
+    for _ in range(120):
+        builder.write()
+    pick, kept_back = builder.random.choice, 0
+    for number in range(30):
+        builder.change()
+        viewer, agent, chat = pick(USERS), pick([None, None, *AGENTS]), pick([None, *CHATS])
+        guests, stranger = sorted(builder.some(USERS, 0.15)), builder.random.random() < 0.15
+        was = store.chats.get(chat) if chat else None
+        project = was.project if was else pick([None, *PROJECTS])
+        room = {"chat": chat, "project": project, "guests": guests, "stranger": stranger}
+        if not chat and builder.world.refusal({"user": viewer, **({"project": project} if project else {})}):
+            with pytest.raises(Forbidden):
+                preview(store, "shared", user=viewer, agent=agent, **room)
+            continue
+        found = preview(store, "shared", user=viewer, agent=agent, **room)
+
+        real = chat if was and viewer in was.participants else f"real-{number}"
+        people = sorted({viewer, *guests, *(was.participants if was else ())})
+        strangers = stranger or bool(was and was.strangers)
+        store.chats.put(real, participants=people, project=project, strangers=strangers)
+        heard = ids(store.scope(user=viewer, agent=agent, chat=real).recall("shared", limit=200))
+        if real == chat:
+            store.chats.put(chat, participants=was.participants, strangers=was.strangers)
+        alone = store.scope(user=viewer, agent=agent).recall(
+            "shared", limit=200, projects=project and [project]
+        )
+        assert ids(found.said) == heard, room
+        assert ids(found.context.hits) <= heard, room
+        assert ids(one.hit for one in found.withheld) == ids(alone) - heard, room
+        for cause in (cause for one in found.withheld for cause in one.causes):
+            kept_back += 1
+            assert (cause.why != "other", set(cause.people) <= set(people)) == (True, True), room
+            if cause.why == "client":
+                assert {builder.world.users[id][0] for id in cause.people} == {"client"}
+    assert kept_back > 20
+
+
+@pytest.mark.slow
+def test_adding_a_client_narrows_the_answer(roof, browse):
+    roof.users.put(MARKUP)
+    roof.scope(user="ana").remember(f"The roof {MARKUP}", visibility="team")
+    page = browse("ana")
+    page.goto("/ui/room")
+    page.get_by_role("combobox", name="Chat").select_option("staff")
+    page.get_by_role("textbox", name="Question").fill("roof")
+    page.get_by_role("button", name="Ask").click()
+    page.wait_for_selector("#said")
+    assert "margin" in page.text_content("#said")
+    page.get_by_role("link", name="Add ben").click()
+    page.wait_for_url("**with=ben*")
+    assert ["margin" in page.text_content(part) for part in ("#said", "#withheld", "#prompt")] == [0, 1, 0]
+    assert "ben is a client" in page.text_content("#withheld")
+    page.get_by_role("link", name=f"Add {MARKUP}").click()
+    page.get_by_role("link", name=f"Take out {MARKUP}").wait_for()
+    assert f"The roof {MARKUP}" in page.text_content("#withheld")
+    assert page.locator("main img").count() == 0
+    assert roof.chats.get("staff").participants == ["ana", "eli"]
+
+
+@pytest.mark.slow
+def test_client_sees_no_staff_notes_even_as_withheld(roof, browse):
+    page = browse("ben", ["read"])
+    page.goto("/ui/room?chat=owners&q=roof")
+    page.get_by_role("link", name="Add an unknown client").click()
+    page.wait_for_url("**stranger=1*")
+    assert "roofers come" in page.text_content("#withheld")
+    assert not re.search("leaves us|bonus|worries|pays well|mistake|Retire", page.content())
