@@ -40,7 +40,7 @@ def ids(hits):
 def test_each_withheld_memory_says_who_or_what_withheld_it(roof):
     assert causes(preview(roof, user="ana", chat="owners")) == {
         "The roof leaves us a margin": [Cause("client", ("ben",))],
-        "The roof bonus is 300": [Cause("clearance", ("ben",)), Cause("client", ("ben",))],
+        "The roof bonus is 300": [Cause("client", ("ben",)), Cause("clearance", ("ben",))],
         "The roof worries me": [Cause("private")],
         "The roof pays well": [Cause("client", ("ben",), inherited=True)],
         "The roof was our mistake": [Cause("other_chat")],
@@ -164,7 +164,7 @@ def test_adding_a_client_narrows_the_answer(roof, browse):
     page.get_by_role("link", name="Add ben").click()
     page.wait_for_url("**with=ben*")
     assert ["margin" in page.text_content(part) for part in ("#said", "#withheld", "#prompt")] == [0, 1, 0]
-    assert "ben is a client" in page.text_content("#withheld")
+    assert "ben is a client and lacks clearance" in " ".join(page.text_content("#withheld").split())
     page.get_by_role("link", name=f"Add {MARKUP}").click()
     page.get_by_role("link", name=f"Take out {MARKUP}").wait_for()
     assert f"The roof {MARKUP}" in page.text_content("#withheld")

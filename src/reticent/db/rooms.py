@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import get_args
 
 from reticent.db.database import Database, Row
 from reticent.model.memory import Memory
@@ -41,4 +42,4 @@ def _causes(rows: list[Row], seen: Collection[str]) -> list[Cause]:
             people[_WHY[clause]].add(person)
         else:
             people.setdefault("strangers" if clause == "strangers" else "other", set())
-    return [Cause(why, tuple(sorted(people[why])), inherited) for why in sorted(people)]
+    return [Cause(why, tuple(sorted(people[why])), inherited) for why in get_args(Why) if why in people]
