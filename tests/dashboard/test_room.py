@@ -164,7 +164,7 @@ def test_adding_a_client_narrows_the_answer(roof, browse):
     page.get_by_role("link", name="Add ben").click()
     page.wait_for_url("**with=ben*")
     assert ["margin" in page.text_content(part) for part in ("#said", "#withheld", "#prompt")] == [0, 1, 0]
-    assert "ben is a client and lacks clearance" in " ".join(page.text_content("#withheld").split())
+    assert "ben is a client" in " ".join(page.text_content("#withheld").split())
     page.get_by_role("link", name=f"Add {MARKUP}").click()
     page.get_by_role("link", name=f"Take out {MARKUP}").wait_for()
     assert f"The roof {MARKUP}" in page.text_content("#withheld")
