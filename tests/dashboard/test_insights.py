@@ -1,0 +1,147 @@
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from reticent import Forbidden
+from reticent.client import insights
+from reticent.model.credentials import RIGHTS
+from tests.support import faces
+
+MARKUP = '<img src=x onerror="alert(1)">'
+
+
+def figure(response, title):
+    return re.search(rf"<dt>{title}</dt><dd><b>(.*?)</b>", response.text)[1]
+
+
+def used(scope, text, **fields):
+    note = scope.remember(text, **fields)
+    scope.recall(text, limit=1, use=True)
+    return note
+
+
+def test_figures_count_what_was_stored_and_asked(store):
+    clerk = store.scope(user="ana", agent="clerk", workflow="intake")
+    clerk.recall("anything")
+    for days, type in ((40, "task"), (3, "task"), (-5, None)):
+        clerk.remember(f"Note {days}", type=type, valid_from=datetime.now(UTC) - timedelta(days))
+    gate = used(clerk, "The gate opens at nine")
+    clerk.forget(clerk.remember("A mistake", type="error").id)
+    store.scope(user="ana", agent="other").remember("Elsewhere")
+
+    figures, most_used = insights.seen_by(store, 7, "clerk")
+
+    assert [day.memories for day in figures.days] == [1, 1, 1, 2, 2, 2, 4]
+    assert figures.types == {"note": 2, "task": 2}
+    assert figures.tiers == {"session": 4, "temporary": 0, "standard": 0, "eternal": 0}
+    assert (figures.recalls.attempts, figures.recalls.empty, figures.recalls.failed) == (2, 1, 0)
+    assert figures.days[-1].recalls == figures.recalls
+    assert [(one.id, one.uses) for one in most_used] == [(gate.id, 1)]
+
+
+def test_figures_are_kept_until_refreshed_and_each_view_is_logged(store, ana, visit):
+    client = visit()
+    assert "Nothing is remembered yet" in client.get("/ui/insights").text
+    ana.remember("The gate opens at nine")
+    before = len(store.audit.log(operation="debug.insights").items)
+    assert figure(client.get("/ui/insights"), "Memories") == "0"
+    assert len(store.audit.log(operation="debug.insights").items) == before + 1
+    assert figure(client.send("/ui/insights/refresh"), "Memories") == "1"
+
+
+def test_stale_figures_are_counted_again_in_the_background(store, ana, monkeypatch):
+    insights.seen_by(store, 7)
+    ana.remember("The gate opens at nine")
+    monkeypatch.setattr(insights, "FRESH_SECONDS", 0)
+    assert insights.seen_by(store, 7)[0].memories == 0
+    faces.wait_for(lambda: insights.seen_by(store, 7)[0].memories == 1, 20)
+
+
+def test_erasure_drops_the_figures_even_while_they_are_counted(store, ana, monkeypatch):
+    ana.remember("I am allergic to walnuts", type="allergy")
+    count = insights.insights.figures
+
+    def count_then_erase(*arguments):
+        figures = count(*arguments)
+        store.privacy.erase(user="ana", immediately=True)
+        return figures
+
+    assert insights.seen_by(store, 7)[0].types == {"allergy": 1}
+    with monkeypatch.context() as patch:
+        patch.setattr(insights.insights, "figures", count_then_erase)
+        insights.seen_by(store, 30)
+    assert [insights.seen_by(store, days)[0].types for days in (7, 30)] == [{}, {}]
+
+
+def test_text_is_checked_at_each_view(store, ana, visit):
+    store.users.put("ana", role="employee")
+    store.users.put("eli", role="employee")
+    used(ana, "I am allergic to walnuts")
+    used(ana, "Our margin is a third", visibility="team")
+    gate = used(ana, "The gate opens at nine", visibility="public")
+    service, blind, eli = visit(), visit(rights=["debug"]), visit("eli")
+
+    def shown(client):
+        page = client.get("/ui/insights").text
+        return [word for word in ("walnuts", "margin", "gate opens") if word in page]
+
+    assert [shown(service), shown(blind), shown(eli)] == [
+        ["margin", "gate opens"],
+        [],
+        ["margin", "gate opens"],
+    ]
+    assert [figure(client.get("/ui/insights"), "Memories") for client in (service, eli)] == ["3", "2"]
+    store.users.put("eli", role="client")
+    ana.forget(gate.id)
+    assert [shown(service), shown(eli)] == [["margin"], []]
+
+
+def test_bound_keys_see_only_their_reach(store, visit):
+    store.projects.put("villa", members=["ana"])
+    store.scope(user="ana", agent="clerk", project="villa").remember("One")
+    store.scope(user="ana", agent="other").remember("Two")
+    clerk, villa = visit(agent="clerk"), visit(project="villa")
+    assert [figure(client.get("/ui/insights"), "Memories") for client in (clerk, villa)] == ["1", "1"]
+    assert clerk.get("/ui/insights?agent=other").status_code == 403
+    assert "Job health" not in villa.get("/ui/insights").text
+    assert clerk.get("/ui/insights?days=8").status_code in (400, 422)
+    with pytest.raises(Forbidden):
+        insights.seen_by(store.authenticate(store.keys.create("reader").secret), 7)
+
+
+def test_costs_are_shown_dearest_first(store, visit):
+    for agent, cost in (("cheap", 0.002), ("dear", 1.5), ("unknown", None)):
+        with store._caller.doing("ask", "read", asker=store._caller.asker(agent=agent)) as access:
+            access.cost, access.degraded = cost, "keyword"
+    page = visit().get("/ui/insights")
+    assert re.findall(r"\$[\d.]+", page.text)[:4] == ["$1.50", "$1.50", "$0.0020", "$0.00"]
+    assert (figure(page, "Degraded recalls"), "1 without a price" in page.text) == ("3", True)
+
+
+@pytest.mark.slow
+def test_filter_and_refresh_in_a_browser_where_markup_stays_text(store, browse):
+    marked = store.scope(agent=MARKUP, workflow=MARKUP)
+    used(marked, MARKUP, type=MARKUP)
+    store.scope(agent="other").remember("The gate opens at nine")
+    page = browse()
+    page.get_by_label("Agent").fill(MARKUP)
+    page.get_by_label("Period").select_option("7")
+    page.get_by_role("button", name="Show").click()
+    page.get_by_role("img", name="From 0 to 1 memories in 7 days").wait_for()
+    assert page.locator("#most-used a").inner_text() == MARKUP
+
+    marked.remember("Another")
+    page.get_by_role("button", name="Refresh").click()
+    page.get_by_role("img", name="From 0 to 2 memories in 7 days").wait_for()
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert (page.locator("main img").count(), page.evaluate("document.body.scrollWidth")) == (0, 390)
+
+
+@pytest.mark.slow
+def test_client_in_a_browser_sees_no_staff_note(store, browse):
+    used(store.scope(), "Our margin is a third", type="pricing")
+    used(store.scope(), "The gate opens at nine", visibility="public")
+    page = browse("ben", RIGHTS)
+    assert page.locator("#most-used a").all_inner_texts() == ["The gate opens at nine"]
+    assert ("a third" in page.content(), "pricing" in page.content()) == (False, False)
