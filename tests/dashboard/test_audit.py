@@ -3,8 +3,26 @@ import re
 
 import pytest
 
+from tests.support import faces
+
 MARKUP = '<img src=x onerror="alert(1)">'
 TABS = ("compliance", "report", "receipts", "drift")
+
+
+@pytest.fixture
+def visit(visit):
+    """The HTTP client needs its own `send`."""
+
+    def open_client(*arguments, **key):
+        client = visit(*arguments, **key)
+        vars(client).pop("send", None)
+        return client
+
+    return open_client
+
+
+def submit(client, path, **fields):
+    return client.post(path, data={"csrf": client.csrf, **fields})
 
 
 @pytest.fixture
@@ -18,20 +36,21 @@ def drifted(store, ana, url, connect):
 @pytest.mark.parametrize(
     ("key", "opened"),
     [
-        ({}, TABS),
+        ({"rights": ["compliance", "debug"]}, TABS),
         ({"rights": ["compliance"]}, TABS[:3]),
         ({"rights": ["compliance"], "agent": "clerk"}, ()),
         ({"rights": ["debug"]}, ("drift",)),
         ({"rights": ["debug"], "user": "ana"}, ("drift",)),
     ],
 )
-def test_only_the_tabs_that_open_are_offered(visit, key, opened):
-    client = visit(**key)
-    first = client.get("/ui/audit")
+def test_only_the_tabs_that_open_are_offered(store, server, key, opened):
+    with faces.client(server) as client:
+        client.post("/ui/sign-in", data={"key": store.keys.create("tests", **key).secret})
+        first = client.get("/ui/audit")
+        statuses = [client.get(f"/ui/audit/{tab}").status_code for tab in TABS]
     assert first.status_code == 200
-    for tab in TABS:
-        offered, status = f'href="/ui/audit/{tab}"' in first.text, client.get(f"/ui/audit/{tab}").status_code
-        assert (tab, offered, status) == (tab, tab in opened, 200 if tab in opened else 403)
+    assert tuple(re.findall(r'href="/ui/audit/(\w+)"', first.text)) == opened
+    assert statuses == [200 if tab in opened else 403 for tab in TABS]
 
 
 def test_access_log_is_filtered_and_paged(store, visit):
@@ -48,8 +67,8 @@ def test_access_log_is_filtered_and_paged(store, visit):
 
 def test_verify_fails_for_a_head_that_the_chain_does_not_pass(store, visit):
     client = visit()
-    assert "The log is whole" in client.send("/ui/audit/verify", head=store.audit.verify().head).text
-    assert "does not verify" in client.send("/ui/audit/verify", head="1:" + "0" * 64).text
+    assert "The log is whole" in submit(client, "/ui/audit/verify", head=store.audit.verify().head).text
+    assert "does not verify" in submit(client, "/ui/audit/verify", head="1:" + "0" * 64).text
 
 
 def test_report_is_made_only_on_request(store, visit):
@@ -72,9 +91,9 @@ def test_erasure_that_is_not_purged_has_no_receipt(store, visit):
 
 def test_only_an_admin_repairs(ana, drifted, visit):
     client = visit(rights=["debug"])
-    page = client.send("/ui/audit/drift").text
+    page = submit(client, "/ui/audit/drift").text
     assert (drifted.id in page, "/ui/audit/repair" in page) == (True, False)
-    assert (client.send("/ui/audit/repair").status_code, ana.get(drifted.id).uses) == (403, 40)
+    assert (submit(client, "/ui/audit/repair").status_code, ana.get(drifted.id).uses) == (403, 40)
 
 
 @pytest.mark.slow

@@ -11,6 +11,22 @@ from tests.support import faces
 MARKUP = '<img src=x onerror="alert(1)">'
 
 
+@pytest.fixture
+def visit(visit):
+    """The HTTP client needs its own `send`."""
+
+    def open_client(*arguments, **key):
+        client = visit(*arguments, **key)
+        vars(client).pop("send", None)
+        return client
+
+    return open_client
+
+
+def submit(client, path, **fields):
+    return client.post(path, data={"csrf": client.csrf, **fields})
+
+
 def figure(response, title):
     return re.search(rf"<dt>{title}</dt><dd><b>(.*?)</b>", response.text)[1]
 
@@ -47,7 +63,7 @@ def test_figures_are_kept_until_refreshed_and_each_view_is_logged(store, ana, vi
     before = len(store.audit.log(operation="debug.insights").items)
     assert figure(client.get("/ui/insights"), "Memories") == "0"
     assert len(store.audit.log(operation="debug.insights").items) == before + 1
-    assert figure(client.send("/ui/insights/refresh"), "Memories") == "1"
+    assert figure(submit(client, "/ui/insights/refresh"), "Memories") == "1"
 
 
 def test_stale_figures_are_counted_again_in_the_background(store, ana, monkeypatch):
@@ -126,7 +142,7 @@ def test_filter_and_refresh_in_a_browser_where_markup_stays_text(store, browse):
     store.scope(agent="other").remember("The gate opens at nine")
     page = browse()
     page.get_by_label("Agent").fill(MARKUP)
-    page.get_by_label("Period").select_option("7")
+    page.get_by_role("combobox", name="Period").select_option("7")
     page.get_by_role("button", name="Show").click()
     page.get_by_role("img", name="From 0 to 1 memories in 7 days").wait_for()
     assert page.locator("#most-used a").inner_text() == MARKUP

@@ -12,7 +12,7 @@ from reticent.model.statistics import Activity
 
 router = page_router("insights")
 
-_PERIODS = {"7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
+_PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days"}
 _DEAREST = 8
 
 
