@@ -38,7 +38,7 @@ def browse(browser, server, store):
 
 @pytest.fixture
 def visit(server, store):
-    """Signs in with a new key and no browser. The client's `send(path, **fields)` posts a form."""
+    """Signs in with a new key and no browser. The client's `submit(path, **fields)` posts a form."""
     with ExitStack() as stack:
 
         def open_client(user=None, rights=RIGHTS, **bound):
@@ -47,7 +47,7 @@ def visit(server, store):
             client.key = store.keys.create("tests", user=user, rights=rights, **bound)
             first = client.post("/ui/sign-in", data={"key": client.key.secret})
             client.csrf = re.search(r'name="csrf" value="(\w+)"', first.text)[1]
-            client.send = lambda path, **fields: client.post(path, data={"csrf": client.csrf, **fields})
+            client.submit = lambda path, **fields: client.post(path, data={"csrf": client.csrf, **fields})
             return client
 
         yield open_client

@@ -61,7 +61,7 @@ def test_empty_or_odd_input_is_never_a_fault(visit):
     )
     for verb, path in routes():
         for fields in ({}, odd) if path != "/ui/sign-out" else ():
-            response = client.send(path, **fields) if verb == "POST" else client.get(path, params=fields)
+            response = client.submit(path, **fields) if verb == "POST" else client.get(path, params=fields)
             assert (path, response.status_code < 500, "<x>" in response.text) == (path, True, False)
 
 
@@ -69,7 +69,7 @@ def test_session_ends_with_its_key_or_by_signing_out(store, visit):
     revoked, leaving = visit(), visit()
     store.keys.revoke(revoked.key.id)
     kept = dict(leaving.cookies)
-    leaving.send("/ui/sign-out")
+    leaving.submit("/ui/sign-out")
     leaving.cookies.update(kept)
     assert [client.get("/ui/memories").url.path for client in (revoked, leaving)] == ["/ui/sign-in"] * 2
 

@@ -118,7 +118,7 @@ def _load_history(store: "Reticent") -> None:
     )
     marta.ingest(io.BytesIO(_HANDBOOK.encode()), name="handbook.md", visibility="public")
     for workflow, user, questions in (
-        ("morning-brief", "jonas", _ASKED),
+        ("morning-brief", "marta", _ASKED),
         ("owner-questions", "ines", _ASKED[:1] * 2),
     ):
         for question in questions:
