@@ -10,22 +10,6 @@ TABS = ("compliance", "report", "receipts", "drift")
 
 
 @pytest.fixture
-def visit(visit):
-    """The HTTP client needs its own `send`."""
-
-    def open_client(*arguments, **key):
-        client = visit(*arguments, **key)
-        vars(client).pop("send", None)
-        return client
-
-    return open_client
-
-
-def submit(client, path, **fields):
-    return client.post(path, data={"csrf": client.csrf, **fields})
-
-
-@pytest.fixture
 def drifted(store, ana, url, connect):
     note = ana.remember("The gate opens at nine")
     ana.recall("gate", use=True)
@@ -67,8 +51,8 @@ def test_access_log_is_filtered_and_paged(store, visit):
 
 def test_verify_fails_for_a_head_that_the_chain_does_not_pass(store, visit):
     client = visit()
-    assert "The log is whole" in submit(client, "/ui/audit/verify", head=store.audit.verify().head).text
-    assert "does not verify" in submit(client, "/ui/audit/verify", head="1:" + "0" * 64).text
+    assert "The log is whole" in client.submit("/ui/audit/verify", head=store.audit.verify().head).text
+    assert "does not verify" in client.submit("/ui/audit/verify", head="1:" + "0" * 64).text
 
 
 def test_report_is_made_only_on_request(store, visit):
@@ -91,9 +75,9 @@ def test_erasure_that_is_not_purged_has_no_receipt(store, visit):
 
 def test_only_an_admin_repairs(ana, drifted, visit):
     client = visit(rights=["debug"])
-    page = submit(client, "/ui/audit/drift").text
+    page = client.submit("/ui/audit/drift").text
     assert (drifted.id in page, "/ui/audit/repair" in page) == (True, False)
-    assert (submit(client, "/ui/audit/repair").status_code, ana.get(drifted.id).uses) == (403, 40)
+    assert (client.submit("/ui/audit/repair").status_code, ana.get(drifted.id).uses) == (403, 40)
 
 
 @pytest.mark.slow

@@ -11,22 +11,6 @@ from tests.support import faces
 MARKUP = '<img src=x onerror="alert(1)">'
 
 
-@pytest.fixture
-def visit(visit):
-    """The HTTP client needs its own `send`."""
-
-    def open_client(*arguments, **key):
-        client = visit(*arguments, **key)
-        vars(client).pop("send", None)
-        return client
-
-    return open_client
-
-
-def submit(client, path, **fields):
-    return client.post(path, data={"csrf": client.csrf, **fields})
-
-
 def figure(response, title):
     return re.search(rf"<dt>{title}</dt><dd><b>(.*?)</b>", response.text)[1]
 
@@ -63,7 +47,7 @@ def test_figures_are_kept_until_refreshed_and_each_view_is_logged(store, ana, vi
     before = len(store.audit.log(operation="debug.insights").items)
     assert figure(client.get("/ui/insights"), "Memories") == "0"
     assert len(store.audit.log(operation="debug.insights").items) == before + 1
-    assert figure(submit(client, "/ui/insights/refresh"), "Memories") == "1"
+    assert figure(client.submit("/ui/insights/refresh"), "Memories") == "1"
 
 
 def test_stale_figures_are_counted_again_in_the_background(store, ana, monkeypatch):

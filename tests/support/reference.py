@@ -46,7 +46,9 @@ def commands():
     shared = [flag for flag, count in counts.items() if count >= _SHARED_BY]
     parts = ["# Commands", f"{_MADE} Many commands share these flags:", _flag_table(shared)]
     for path, command in found.items():
-        arguments = [one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"]
+        arguments = [
+            one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"
+        ]
         flags = list(_flags(command))
         parts += [f"## {' '.join([path, *arguments])}", inspect.cleandoc(command.help or "")]
         if own := [flag for flag in flags if flag not in shared]:
@@ -58,7 +60,11 @@ def commands():
 
 def settings():
     def default(field):
-        return "" if field.default_factory or field.default in (None, "", [], {}) else f"`{json.dumps(field.default)}`"
+        return (
+            ""
+            if field.default_factory or field.default in (None, "", [], {})
+            else f"`{json.dumps(field.default)}`"
+        )
 
     rows = [[f"`{name}`", default(field), field.description] for name, field in Settings.model_fields.items()]
     return [

@@ -21,7 +21,16 @@ log = logging.getLogger("reticent")
 _ATTESTED = ("debug.", "repair")
 # It must also run when the database is down or behind, and attests itself when it can.
 _DOCTOR = "debug.doctor"
-_ONLY_ADDING = ("remember", "add_messages", "rate", "link", "audit.log", "costs", "jobs.list", "debug.insights")
+_ONLY_ADDING = (
+    "remember",
+    "add_messages",
+    "rate",
+    "link",
+    "audit.log",
+    "costs",
+    "jobs.list",
+    "debug.insights",
+)
 
 
 @dataclass(frozen=True)

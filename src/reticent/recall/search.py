@@ -90,9 +90,8 @@ class _Recall:
         if (hits := cache.fresh(key, room, self._searching.fetch)) is None:
             hits, entries = self._searched(text)
             if not hits.degraded and _OUTSIDE not in entries:
-                cache.put(
-                    key, search, hits, entries, room, self._asker.fields.chat is not None and not is_alone
-                )
+                has_room = self._asker.fields.chat is not None or self._asker.listeners is not None
+                cache.put(key, search, hits, entries, room, has_room and not is_alone)
         return hits
 
     def _searched(self, text: str) -> tuple[Hits, list[int]]:
