@@ -1,8 +1,10 @@
--- Listing and forgetting whole documents, and finding the messages that an import has already brought.
+-- Listing and forgetting whole documents, finding the messages that an import has already brought, and browsing.
 SET LOCAL search_path = reticent, pg_temp;
 
 CREATE INDEX memories_documents ON memories (space, document) WHERE document IS NOT NULL;
 CREATE INDEX memories_imported ON memories (ref) WHERE starts_with(ref, 'import:');
+CREATE INDEX memories_owned ON memories (user_id, tenant, arrived_at) WHERE user_id IS NOT NULL;
+CREATE INDEX memories_forgotten ON memories (tenant, forgotten_at, id) WHERE forgotten_at IS NOT NULL;
 
 -- The columns are the fields of Document in model/documents.py.
 CREATE FUNCTION _documents(scope jsonb, filters jsonb)
@@ -103,6 +105,142 @@ BEGIN
         LIMIT 1) m;
 END $$;
 
-CALL _run_as_scope('_documents');
-CALL _plan_by_index('_imported');
+-- The documents with the next few names. The index is stepped through by name, so no other document's chunks are read.
+CREATE FUNCTION _document_page(scope jsonb, after_name text, most integer)
+RETURNS TABLE (first_chunk uuid, is_own boolean, may_forget boolean, name text, title text, chunks bigint, visibility text,
+               tags text[], user_id text, agent_id text, project_id text, chat_id text, valid_from timestamptz)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    f _filter := _parsed_filter('{}');
+    a _actor := _acting();
+BEGIN
+    FOR step IN 1..most LOOP
+        SELECT min(next.document) INTO after_name FROM unnest(readable) space_id, LATERAL (
+            SELECT m.document FROM memories m WHERE m.space = space_id AND m.document > after_name AND _matches(m, f)
+            ORDER BY m.document LIMIT 1) next;
+        EXIT WHEN after_name IS NULL;
+        RETURN QUERY
+        SELECT (array_agg(m.id ORDER BY m.arrived_at))[1], m.user_id IS NOT DISTINCT FROM a.user_id, bool_and(_may_forget(m, a, readable)) IS TRUE,
+               m.document, min(m.metadata->>'title'), count(*), min(m.visibility), min(m.tags), m.user_id, m.agent_id, m.project_id,
+               m.chat_id, m.valid_from
+        FROM memories m WHERE m.space = ANY (readable) AND m.document = after_name AND _matches(m, f)
+        GROUP BY m.document, m.user_id, m.agent_id, m.project_id, m.chat_id, m.valid_from ORDER BY m.valid_from;
+    END LOOP;
+END $$;
+
+-- One page, newest first.
+CREATE FUNCTION _newest(scope jsonb, filters jsonb, before_time timestamptz, before_id uuid, most integer)
+RETURNS SETOF _shown LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    f _filter := _parsed_filter(filters);
+BEGIN
+    RETURN QUERY
+    SELECT shown.* FROM (
+        SELECT page.m FROM unnest(readable) space_id, LATERAL (
+            SELECT m FROM memories m WHERE space = space_id AND (arrived_at, id) < (before_time, before_id) AND _matches(m, f)
+            ORDER BY arrived_at DESC, id DESC LIMIT most
+        ) page
+        ORDER BY (page.m).arrived_at DESC, (page.m).id DESC LIMIT most
+    ) first, _show(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
+END $$;
+
+-- Likewise, of the scope's user's own.
+CREATE FUNCTION _own_newest(scope jsonb, before_time timestamptz, before_id uuid, most integer)
+RETURNS SETOF _shown LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
+    a _actor;
+BEGIN
+    PERFORM _enter(scope || '{"for_owner": true}');
+    f := _parsed_filter('{}');
+    a := _acting();
+    RETURN QUERY
+    SELECT shown.* FROM (
+        SELECT m FROM memories m
+        WHERE user_id = a.user_id AND tenant = a.tenant AND arrived_at <= before_time AND (arrived_at < before_time OR id < before_id)
+          AND _matches(m, f)
+        ORDER BY arrived_at DESC, id DESC LIMIT most
+    ) first, _show(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
+END $$;
+
+-- The session or the document in which a memory stands, in order, after the given place.
+CREATE FUNCTION _thread_page(scope jsonb, memory_id uuid, after_said timestamptz, after_time timestamptz, after_id uuid, most integer)
+RETURNS SETOF _shown LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
+    anchor memories;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter('{}');
+    anchor := _version_of(memory_id, f);
+    RETURN QUERY
+    SELECT shown.* FROM (
+        SELECT m FROM memories m
+        WHERE thread = anchor.thread AND valid_from >= after_said AND (valid_from, arrived_at, id) > (after_said, after_time, after_id)
+          AND (session, document) IS NOT DISTINCT FROM (anchor.session, anchor.document) AND kind IN ('message', 'chunk')
+          AND CASE kind WHEN 'chunk' THEN _is_in_force(m, f) ELSE endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL END
+        ORDER BY valid_from, arrived_at, id LIMIT most
+    ) first, _show(first.m, f) shown ORDER BY shown.valid_from, shown.arrived_at, shown.own_id;
+END $$;
+
+-- Those of these memories that the scope may read.
+CREATE FUNCTION _several(scope jsonb, ids uuid[]) RETURNS SETOF _shown LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
+    m memories;
+    wanted uuid;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter('{}');
+    FOREACH wanted IN ARRAY ids LOOP
+        m := _version_of(wanted, f);
+        IF m.id IS NOT NULL THEN
+            RETURN NEXT _show(m, f);
+        END IF;
+    END LOOP;
+END $$;
+
+-- Who the scope acts as, and for a memory that it may read, what the access rule lets it do.
+CREATE FUNCTION _standing(scope jsonb, memory_id uuid)
+RETURNS TABLE (user_id text, role text, may_change boolean, may_forget boolean, restricted_tags text[])
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope || '{"for_owner": true}');
+    a _actor := _acting();
+    m memories;
+BEGIN
+    SELECT * INTO m FROM memories
+    WHERE id = memory_id AND tenant = a.tenant AND replaced_at IS NULL AND space = ANY (readable) AND hidden_from > _now();
+    RETURN QUERY SELECT a.user_id, a.role, _may_change(m, a, readable) IS TRUE, _may_forget(m, a, readable) IS TRUE,
+        coalesce((SELECT s.restricted_tags FROM spaces s WHERE s.id = m.space), '{}');
+END $$;
+
+-- The scope's user's own forgotten memories that it could read again by restoring them, the last forgotten first.
+-- The policy hides what is forgotten, so this runs outside it. A document is listed once, by its first chunk.
+CREATE FUNCTION _own_forgotten(scope jsonb, before_time timestamptz, before_id uuid, most integer)
+RETURNS TABLE (gone_at timestamptz, purge_at timestamptz, shown _shown)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    f _filter := _parsed_filter('{}');
+    a _actor := _acting();
+BEGIN
+    RETURN QUERY
+    SELECT m.forgotten_at, _purge_time(m), _show(m, f) FROM memories m
+    WHERE m.tenant = a.tenant AND m.forgotten_at IS NOT NULL AND (m.forgotten_at, m.id) < (before_time, before_id)
+      AND m.user_id IS NOT DISTINCT FROM a.user_id AND m.space = ANY (readable)
+      AND m.replaced_at IS NULL AND m.erased_at IS NULL AND (_purge_time(m) <= _now()) IS NOT TRUE
+      AND cardinality(m.derived_from) = (
+          SELECT count(*) FROM unnest(m.derived_from) source_id JOIN memories s ON s.id = source_id
+          WHERE s.tenant = m.tenant AND s.replaced_at IS NULL AND s.hidden_from > _now())
+      AND (m.document IS NULL OR m.valid_until IS NULL AND NOT EXISTS (
+          SELECT FROM memories c
+          WHERE c.thread = m.thread AND c.valid_from = m.valid_from AND c.arrived_at < m.arrived_at AND c.forgotten_at = m.forgotten_at))
+    ORDER BY m.forgotten_at DESC, m.id DESC LIMIT most;
+END $$;
+
+CALL _run_as_scope('_documents', '_document_page', '_newest', '_own_newest', '_thread_page', '_several');
+CALL _plan_by_index('_imported', '_standing', '_own_forgotten');
 CALL _seal();

@@ -1,0 +1,94 @@
+"""What the dashboard reads through a scope, beyond its public methods. Rights, limits and the log apply as to those."""
+
+from itertools import islice
+from typing import IO, Any
+
+from reticent.client.scope import Scope
+from reticent.client.scope.base import checked_memory_id
+from reticent.db import browsing
+from reticent.db import documents as stored_documents
+from reticent.ingest import files
+from reticent.model.browsing import DocumentPreview, Forgotten, ListedDocument, Standing
+from reticent.model.checking import checked_id
+from reticent.model.documents import IngestOptions
+from reticent.model.memory import Memory, Page
+from reticent.model.search import Listing
+
+PAGE = 25
+_THREAD_PAGE = 100
+_PREVIEWED = 3
+
+
+def newest(scope: Scope, cursor: str | None, **filters: Any) -> Page[Memory]:
+    with scope._doing("list", "read") as access:
+        page = browsing.newest(scope._runtime.database, scope._asker, _listing(cursor, **filters))
+        access.read(page.items)
+        return page
+
+
+def own(scope: Scope, cursor: str | None) -> Page[Memory]:
+    """Return those of the user's own memories that they may read, newest first."""
+    with scope._doing("list", "read") as access:
+        page = browsing.own(scope._runtime.database, scope._asker, _listing(cursor))
+        access.read(page.items)
+        return page
+
+
+def forgotten(scope: Scope, cursor: str | None) -> Page[Forgotten]:
+    """Return the user's own that can be restored."""
+    with scope._doing("list", "read") as access:
+        page = browsing.forgotten(scope._runtime.database, scope._asker, _listing(cursor))
+        access.read([one.memory for one in page.items])
+        return page
+
+
+def thread(scope: Scope, id: str, cursor: str | None) -> Page[Memory]:
+    """Return the session or the document in which this memory stands, from its start."""
+    with scope._doing("messages", "read") as access:
+        listing = _listing(cursor, limit=_THREAD_PAGE)
+        page = browsing.thread(scope._runtime.database, scope._asker, checked_memory_id(id), listing)
+        access.read(page.items)
+        return page
+
+
+def several(scope: Scope, ids: list[str]) -> dict[str, Memory]:
+    if not ids:
+        return {}
+    with scope._doing("get", "read") as access:
+        wanted = [checked_memory_id(id) for id in dict.fromkeys(ids)]
+        found = access.read(browsing.several(scope._runtime.database, scope._asker, wanted))
+        return {memory.id: memory for memory in found}
+
+
+def standing(scope: Scope, id: str | None = None) -> Standing:
+    """It only decides which buttons are shown, so it is no call of its own."""
+    with scope._doing("get", "read", quietly=True):
+        wanted = None if id is None else checked_memory_id(id)
+        return browsing.standing(scope._runtime.database, scope._asker, wanted)
+
+
+def documents(scope: Scope, cursor: str | None) -> Page[ListedDocument]:
+    with scope._doing("documents", "read") as access:
+        access.is_telling = True
+        return browsing.documents(scope._runtime.database, scope._asker, _listing(cursor))
+
+
+def preview_document(scope: Scope, file: IO[bytes], **options: Any) -> DocumentPreview:
+    """Cut a file up as `ingest` would, and store nothing."""
+    from reticent.ingest.ingesting import Ingestion
+
+    with scope._doing("ingest.preview", "write") as access:
+        wanted = IngestOptions.of({name: value for name, value in options.items() if value is not None})
+        own_name = files.name_of(file)
+        name = checked_id(wanted.name or own_name, "name")
+        is_known = name in stored_documents.own(scope._runtime.database, scope._asker, name)
+        ingestion = Ingestion(scope._runtime, scope._asker, wanted, access, None)
+        with files.naming(name):
+            drafts = ingestion._drafts(file, name, own_name if "." in own_name else name, wanted)
+            first = [draft["text"] for draft in scope._redacted(list(islice(drafts, _PREVIEWED)))]
+            count = len(first) + sum(1 for _ in drafts)
+        return DocumentPreview(name, count, first, is_known, ingestion._ended().warnings)
+
+
+def _listing(cursor: str | None, **rest: Any) -> Listing:
+    return Listing.of({"limit": PAGE, "cursor": cursor, **rest})

@@ -1,0 +1,62 @@
+// Sends the upload form without leaving the page, so that the chosen file is still there after a preview.
+const form = document.querySelector("form.upload");
+const outcome = document.getElementById("outcome");
+const progress = document.getElementById("progress");
+
+function show(words, done, total) {
+  const bar = progress.querySelector("progress");
+  progress.querySelector("span").textContent = words;
+  if (total) Object.assign(bar, { max: total, value: done });
+  else bar.removeAttribute("value");
+}
+
+function refusal(words) {
+  return Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: words });
+}
+
+function answer(page) {
+  const shown = page?.getElementById("outcome");
+  if (shown) return shown.children;
+  const cause = page?.querySelector("[role=alert] p")?.textContent;
+  return [refusal(cause ?? "The upload did not finish. Load this page again, and send the file once more.")];
+}
+
+function setBusy(isBusy) {
+  progress.hidden = !isBusy;
+  for (const button of form.querySelectorAll("button")) button.disabled = isBusy;
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const fields = new FormData(form, event.submitter);
+  const ticket = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const work = fields.get("step") === "store" ? "Storing…" : "Reading…";
+  const request = new XMLHttpRequest();
+  fields.set("ticket", ticket);
+
+  async function watch() {
+    const isOver = () => request.readyState === XMLHttpRequest.DONE;
+    if (isOver()) return;
+    // A failed look only costs the figure. The upload itself reports what went wrong.
+    const state = await fetch(`/ui/memories/upload/progress?ticket=${ticket}`).then((reply) => reply.json()).catch(() => ({}));
+    if (isOver()) return;
+    show(work, state.done, state.total);
+    setTimeout(watch, 700);
+  }
+
+  request.upload.onprogress = (sent) => show("Sending…", sent.loaded, sent.total);
+  request.upload.onload = () => {
+    show(work);
+    setTimeout(watch, 300);
+  };
+  request.onloadend = () => {
+    setBusy(false);
+    outcome.replaceChildren(...answer(request.response));
+    outcome.focus();
+  };
+  request.open("POST", form.action);
+  request.responseType = "document";
+  show("Sending…");
+  setBusy(true);
+  request.send(fields);
+});
