@@ -23,6 +23,10 @@ def listed(client, url, pattern):
     return [found for text in pages(client, url) for found in re.findall(pattern, text)]
 
 
+def submit(client, path, **fields):
+    return client.post(path, data={"csrf": client.csrf, **fields})
+
+
 def upload(client, name, content, **fields):
     return client.post(
         "/ui/memories/upload", data={"csrf": client.csrf, **fields}, files={"file": (name, content)}
@@ -90,7 +94,7 @@ def test_page_tells_audience_sources_links_and_readers(villa, visit):
 def test_revision_after_someone_elses_is_refused_and_keeps_the_draft(ana, visit):
     memory = ana.remember("The gate code is 1")
     ana.revise(memory.id, "The gate code is 2")
-    response = visit("ana").send("/ui/memories/revise", id=memory.id, version=1, text="The gate code is 3")
+    response = submit(visit("ana"), "/ui/memories/revise", id=memory.id, version=1, text="The gate code is 3")
     assert (response.status_code, ana.get(memory.id).text) == (409, "The gate code is 2")
     for shown in (
         "was not saved",
@@ -122,9 +126,9 @@ def test_documents_are_paged_forgotten_and_restored(ana, visit):
     assert listed(client, "/ui/memories/documents", r">(d\d+\.md)</a>") == names
     first = next(ana.memories(document="d00.md"))
     assert re.search("One.*Two", client.get(f"/ui/memories/document?id={first.id}").text, re.DOTALL)
-    gone = client.send("/ui/memories/forget", document="d00.md").text
+    gone = submit(client, "/ui/memories/forget", document="d00.md").text
     assert (gone.count("d00.md</p>"), "Undo" in gone, len(ana.documents())) == (1, True, 26)
-    client.send("/ui/memories/restore", document="d00.md")
+    submit(client, "/ui/memories/restore", document="d00.md")
     assert len(ana.documents()) == 27
 
 
@@ -154,7 +158,7 @@ def test_reader_is_offered_no_change(ana, visit):
     memory, client = ana.remember("Tea"), visit("ana", ["read"])
     assert not re.search("Revise…|Rate…|Forget…", client.get(f"/ui/memories/one?id={memory.id}").text)
     assert "Add a memory" not in client.get("/ui/memories").text
-    assert client.send("/ui/memories/forget", id=memory.id).status_code == 403
+    assert submit(client, "/ui/memories/forget", id=memory.id).status_code == 403
 
 
 @pytest.mark.parametrize(

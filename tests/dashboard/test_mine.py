@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.dashboard.test_memories import MARKUP, listed
+from tests.dashboard.test_memories import MARKUP, listed, submit
 
 USUAL = ["read", "write"]
 
@@ -32,7 +32,7 @@ def test_readers_are_paged(villa, visit):
 def test_export_is_a_download_of_ones_own(villa, visit, form):
     villa.scope(user="ben").remember("I like walnuts")
     villa.scope(user="ana").remember("Staff secret", visibility="team")
-    response = visit("ben", USUAL).send("/ui/mine/export", format=form, with_access="yes")
+    response = submit(visit("ben", USUAL), "/ui/mine/export", format=form, with_access="yes")
     assert response.headers["content-disposition"] == f'attachment; filename="reticent-export.{form}"'
     assert ("I like walnuts" in response.text, "Staff secret" in response.text) == (True, False)
 
@@ -57,7 +57,9 @@ def test_request_keeps_the_age_that_was_previewed(ana, store, visit):
         True,
         True,
     )
-    assert "Some memories" in client.send("/ui/mine/erasure", days=30, reason="Old", legal_basis="Wish").text
+    assert (
+        "Some memories" in submit(client, "/ui/mine/erasure", days=30, reason="Old", legal_basis="Wish").text
+    )
     assert store.privacy.list().items[0].before is not None
 
 

@@ -14,6 +14,7 @@ _SIGNALS = {
     "answer_type": "the kind of answer that it gives",
     "form": "its length and style",
 }
+_LACKS = {"words": "few words in common", "meaning": "a distant meaning"}
 _SLIGHT = 0.05
 # Comparing takes time in proportion to the product of the two lengths.
 _MOST_PAIRS = 4_000_000
@@ -25,7 +26,10 @@ class Reasons(NamedTuple):
 
 
 def reasons(explanation: dict[str, float] | None) -> Reasons:
-    named = ((_SIGNALS.get(name, name), part) for name, part in (explanation or {}).items())
+    named = (
+        ((_SIGNALS | _LACKS if part < 0 else _SIGNALS).get(name, name), part)
+        for name, part in (explanation or {}).items()
+    )
     parts = sorted((pair for pair in named if abs(pair[1]) >= _SLIGHT), key=lambda pair: -pair[1])
     lifting = " and ".join(name for name, part in parts[:2] if part > 0)
     sentence = f"Lifted by {lifting}." if lifting else "Nothing lifts it above the other memories."
