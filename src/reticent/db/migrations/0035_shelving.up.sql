@@ -146,9 +146,9 @@ BEGIN
     ) first, _show(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
 END $$;
 
--- Likewise, of the scope's user's own.
+-- Likewise, of the scope's user's own. Without statistics, the planner would sort all of them.
 CREATE FUNCTION _own_newest(scope jsonb, before_time timestamptz, before_id uuid, most integer)
-RETURNS SETOF _shown LANGUAGE plpgsql STABLE AS $$
+RETURNS SETOF _shown LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
     f _filter;
     a _actor;
