@@ -27,6 +27,7 @@ PAGES = (
     "/ui/people",
     "/ui/audit",
     "/ui/mine",
+    "/ui/mine/readers",
 )
 _WARM_UP, _ROUNDS = 4, 21
 
