@@ -62,6 +62,16 @@ def during(database: Database, asker: Asker, wanted: Changes, cursor: str | None
     return [_told(row, _CURSORS.made(row[4], row[0])) for row in rows]
 
 
+def newest(
+    database: Database, asker: Asker, wanted: Following, until: datetime | None, limit: int
+) -> list[Told]:
+    """Return the last events before the cursor, or else before `until`, newest first."""
+    time, number = (until or "infinity", 0) if wanted.cursor is None else _CURSORS.read(wanted.cursor)
+    position = {"before_time": time, "before_number": number, "limit": limit}
+    rows = database.rows("changes_before", scope=asker.described(wanted.projects), **position)
+    return [_told(row, _CURSORS.made(row[4], row[0])) for row in rows]
+
+
 def latest(database: Database, asker: Asker, wanted: Following, cursor: str | None) -> tuple[list[Told], str]:
     """Return a batch of what is new since the cursor, and the cursor to ask with next."""
     if cursor is not None:

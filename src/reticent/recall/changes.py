@@ -1,5 +1,7 @@
 """What changed, perhaps narrowed to a subject."""
 
+from datetime import datetime
+
 from reticent.db import events
 from reticent.db.events import Told
 from reticent.model import limits
@@ -24,6 +26,14 @@ def during(means: Means, asker: Asker, wanted: Changes) -> tuple[list[Told], str
         cursor = batch[-1].cursor
     kept = found[: wanted.limit]
     return kept, kept[-1].cursor if len(kept) < len(found) else None
+
+
+def newest(
+    means: Means, asker: Asker, wanted: Following, until: datetime | None, limit: int
+) -> tuple[list[Told], str | None]:
+    """Return the last events, newest first, and the cursor for the earlier ones."""
+    found = events.newest(means.database, asker, wanted, until, limit + 1)
+    return found[:limit], found[limit - 1].cursor if len(found) > limit else None
 
 
 def latest(means: Means, asker: Asker, wanted: Following) -> tuple[list[Told], str, bool]:

@@ -1,7 +1,9 @@
 """The past of one memory, and what has changed among all."""
 
+import hashlib
 import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from reticent.client.scope.base import Part, Reach, checked_memory_id
@@ -13,7 +15,7 @@ from reticent.model.fields import (
     Kind,
     Moment,
 )
-from reticent.model.memory import Memory
+from reticent.model.memory import Memory, Page
 from reticent.model.search import Filters
 from reticent.model.timeline import (
     Changes,
@@ -66,6 +68,17 @@ class Timeline(Part):
         # Asked here, so that "from now" is the moment of this call and not of the first `next`.
         stream.ask(self)
         return self._flowing(stream)
+
+    def _newest(
+        self, projects: Reach, until: datetime | None, cursor: str | None, limit: int, shown: str | None
+    ) -> tuple[Page[Event] | None, str]:
+        """Return a page, newest first, and its mark. There is no page if that is the mark already `shown`."""
+        with self._doing("changes", "read", quietly=shown is not None) as access:
+            wanted = Following.of({"projects": projects, "cursor": cursor})
+            told, following = changes.newest(self._runtime, self._asker, wanted, until, limit)
+            # Of the texts too: a late commit, a forgetting or a lost right need not change the newest event.
+            mark = hashlib.sha256(ascii(([one.event for one in told], following)).encode()).hexdigest()
+            return None if mark == shown else Page(_noted(access, told), following), mark
 
     def _flowing(self, stream: "Stream") -> Iterator[Event]:
         while True:

@@ -48,6 +48,24 @@ BEGIN
     ) first, _with_texts(first.e, f) told ORDER BY told.at, told.number;
 END $$;
 
+-- The same, newest first. Each space gives only its last few, however long its past is.
+CREATE FUNCTION _changes_before(scope jsonb, before_time timestamptz, before_number bigint, most integer)
+RETURNS SETOF _told LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    f _filter := _parsed_filter('{}');
+BEGIN
+    RETURN QUERY
+    SELECT told.* FROM (
+        SELECT page.e FROM unnest(readable) space_id, LATERAL (
+            SELECT e FROM events e
+            WHERE space = space_id AND (at, number) < (before_time, before_number) AND _concerns(e, f)
+            ORDER BY at DESC, number DESC LIMIT most
+        ) page
+        ORDER BY (page.e).at DESC, (page.e).number DESC LIMIT most
+    ) last, _with_texts(last.e, f) told ORDER BY told.at DESC, told.number DESC;
+END $$;
+
 -- What was committed between two snapshots. Times and numbers cannot say that: a slow writer commits old ones.
 CREATE FUNCTION _changes_between(scope jsonb, filters jsonb, since timestamptz, seen pg_snapshot, reached pg_snapshot,
                                  after_number bigint, most integer)
@@ -66,6 +84,6 @@ BEGIN
     ) first, _with_texts(first.e, f) told ORDER BY told.number;
 END $$;
 
-CALL _run_as_scope('_changes', '_changes_between');
+CALL _run_as_scope('_changes', '_changes_before', '_changes_between');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _concerns, _with_texts');
 CALL _seal();

@@ -1,6 +1,9 @@
 -- changes --
 SELECT * FROM reticent._changes(%(scope)s, %(filters)s, %(after_time)s, %(after_number)s, %(until)s, %(limit)s)
 
+-- changes_before --
+SELECT * FROM reticent._changes_before(%(scope)s, %(before_time)s, %(before_number)s, %(limit)s)
+
 -- snapshot --
 SELECT pg_current_snapshot()::text
 

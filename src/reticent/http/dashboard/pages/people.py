@@ -1,3 +1,0 @@
-from reticent.http.dashboard.guard import page_router
-
-router = page_router("people")
