@@ -115,7 +115,7 @@ def _end_of_day(day: str | None) -> datetime | None:
 
 def _compared(before: str, after: str) -> tuple[Marked, Marked]:
     """Return both texts in runs, each with whether the other text lacks it."""
-    old, new = (re.findall(r"\w+|\W", text) for text in (before, after))
+    old, new = (re.findall(r"\w+(?:[.,:]\d+)*|\W", text) for text in (before, after))
     if max(len(old), len(new)) > _MOST_PIECES:
         return [(before, False)], [(after, False)]
     steps = difflib.SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes()

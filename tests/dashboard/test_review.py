@@ -1,0 +1,104 @@
+import pytest
+
+from tests.support import texts
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PAIR = ["The inspection is on Monday.", "The inspection is not on Monday."]
+
+
+def flag(store, notes, visibility="team"):
+    scope = store.scope(user="ana", project="villa")
+    scope.remember_many([{"text": text, "visibility": visibility} for text in notes])
+    store.jobs.run("consolidate")
+    return scope
+
+
+def test_client_sees_no_staff_review_and_gets_no_buttons_for_a_public_one(villa, visit):
+    flag(villa, ["Our margin is 30.", "our margin is 30"])
+    ana = flag(villa, PAIR, "public")
+    (pair,) = villa.scope(user="ben").reviews().items
+    for client in (visit("ben"), visit("ana", ["read"])):
+        page = client.get("/ui/review").text
+        assert (PAIR[1] in page, "Keep" in page) == (True, False)
+        assert client.send("/ui/review/reject", id=pair.id).status_code == 403
+    assert "margin" not in visit("ben").get("/ui/review").text
+    visit("eli").send("/ui/review/reject", id=pair.id)
+    assert set(PAIR) <= set(texts(ana.memories()))
+    assert [one.id for one in ana.reviews(status="rejected").items] == [pair.id]
+
+
+def test_pattern_is_shared_only_in_the_words_given(villa, visit):
+    villa.projects.put("mill", members=["ana"])
+    for project in ("villa", "farm", "mill"):
+        words = f"Always drain the outdoor pipes before the first frost ({project})"
+        villa.scope(user="ana", project=project).remember(words, visibility="team")
+    villa.jobs.run("consolidate")
+    (review,) = villa.scope(user="ana").reviews().items
+    client = visit("ana")
+    assert "Wording for all staff" in client.get("/ui/review").text
+    assert client.send("/ui/review/share", id=review.id, text=" ").status_code == 400
+    client.send("/ui/review/share", id=review.id, text="Drain pipes")
+    assert texts(villa.scope(user="eli").memories()) == ["Drain pipes"]
+
+
+def test_erasures_need_an_unbound_officer_who_did_not_ask(villa, visit):
+    officer = visit(rights=["compliance"])
+    asking = villa.authenticate(officer.key.secret).privacy
+    id = asking.request(user="ben", older_than_days=3, reason="Asked", legal_basis="GDPR").id
+    assert id in officer.get("/ui/review").text
+    page = officer.get("/ui/review/erasures", params={"id": id}).text
+    assert ("erasures/approve" in page, "a second person" in page) == (False, True)
+    for client in (visit("ben", ["read", "write"]), visit(rights=["compliance"], project="villa")):
+        assert client.get("/ui/review").status_code == 200
+        assert id not in client.get("/ui/review/erasures").text
+        assert client.send("/ui/review/erasures/approve", id=id).status_code == 403
+    officer.send("/ui/review/erasures/reject", id=id)
+    assert villa.privacy.get(id).status == "rejected"
+
+
+def test_purged_erasure_links_to_its_receipt(store, ana, visit):
+    ana.remember("I keep bees")
+    id = store.privacy.request(user="ana", reason="Asked", legal_basis="GDPR").id
+    client = visit()
+    client.send("/ui/review/erasures/approve", id=id)
+    assert (
+        f"/ui/audit/receipt?id={id}"
+        in client.send("/ui/review/erasures/execute", id=id, immediately="yes").text
+    )
+    assert store.privacy.receipt(id).complete
+
+
+@pytest.mark.slow
+def test_one_note_is_kept_and_an_approved_merge_is_undone(villa, browse):
+    twins = [f"Gate {MARKUP}", f"GATE {MARKUP}"]
+    ana, page = flag(villa, PAIR + twins), browse("eli")
+    page.goto("/ui/review")
+    kept = page.locator(".memory").filter(has=page.get_by_role("link", name=PAIR[1]))
+    kept.locator("summary").click()
+    kept.get_by_role("button", name="Keep only this").click()
+    page.get_by_text("One note was kept").wait_for()
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_text("Nothing to review").wait_for()
+    assert texts(ana.memories()) == [PAIR[1], twins[0]]
+    page.get_by_label("Status").select_option("approved")
+    page.get_by_role("button", name="Show").click()
+    page.get_by_role("button", name="Undo the merge").click()
+    page.get_by_text("Each note stands").wait_for()
+    assert texts(ana.memories()) == [PAIR[1], *twins]
+
+
+@pytest.mark.slow
+def test_erasure_is_previewed_approved_executed_and_restored(store, ana, browse):
+    ana.remember_many(["I keep bees", "I like figs"])
+    store.privacy.request(user="ana", reason=MARKUP, legal_basis="GDPR")
+    page = browse(rights=["compliance"])
+    page.get_by_role("link", name="Erase the user ana").click()
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_text("Erase…").click()
+    page.get_by_text("This hides 2 memories of ana").wait_for()
+    page.get_by_role("button", name="Erase", exact=True).click()
+    page.get_by_text("What it took").wait_for()
+    assert texts(ana.memories()) == []
+    page.get_by_role("button", name="Restore").click()
+    page.get_by_text("The memories are back").wait_for()
+    assert texts(ana.memories()) == ["I keep bees", "I like figs"]
