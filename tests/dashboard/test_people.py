@@ -28,8 +28,8 @@ def test_bound_keys_get_only_what_they_may_change(villa, visit):
     page = client.get("/ui/people").text
     assert ("villa" in page, re.search("farm|Templates|New project", page)) == (True, None)
     assert client.get("/ui/people/chats?id=owners").status_code == 200
-    assert client.send("/ui/people/create", kind="users", id="zed").status_code == 403
-    assert client.send("/ui/people/keys", name="wider", rights="read").status_code == 403
+    assert client.submit("/ui/people/create", kind="users", id="zed").status_code == 403
+    assert client.submit("/ui/people/keys", name="wider", rights="read").status_code == 403
     villa.agents.put("clerk")
     assert ">Save<" not in visit(agent="other").get("/ui/people/agents?id=clerk").text
 
@@ -37,27 +37,27 @@ def test_bound_keys_get_only_what_they_may_change(villa, visit):
 def test_tag_is_restricted_and_lifted(villa, visit):
     villa.scope(user="ana").remember("The case", visibility="team", tags=["legal"])
     client, eli = visit(), villa.scope(user="eli")
-    assert "Lift the restriction" in client.send("/ui/people/create", kind="tags", id="legal").text
+    assert "Lift the restriction" in client.submit("/ui/people/create", kind="tags", id="legal").text
     assert texts(eli.memories()) == []
-    assert "is not restricted" in client.send("/ui/people/unrestrict", id="legal").text
+    assert "is not restricted" in client.submit("/ui/people/unrestrict", id="legal").text
     assert texts(eli.memories()) == ["The case"]
 
 
 def test_template_is_versioned_and_a_bad_one_keeps_its_draft(store, visit):
     client = visit()
     for text in ("Be brief.", "Be thorough."):
-        page = client.send("/ui/people/templates", name="coach", text=text)
+        page = client.submit("/ui/people/templates", name="coach", text=text)
     assert "Roll back" in page.text
-    refused = client.send("/ui/people/templates", name="coach", text="My draft {{ nothing }}")
+    refused = client.submit("/ui/people/templates", name="coach", text="My draft {{ nothing }}")
     assert (refused.status_code, "My draft" in refused.text) == (400, True)
     for version, text in (("1", "Be brief."), ("", "Be thorough.")):
-        client.send("/ui/people/templates/pin", name="coach", version=version)
+        client.submit("/ui/people/templates/pin", name="coach", version=version)
         assert store.templates.get("coach").text == text
 
 
 def test_secret_is_shown_once_and_in_no_header(store, visit):
     client = visit()
-    made = client.send("/ui/people/keys", name="phone", rights=["read"], user="ana", rate_limit="50")
+    made = client.submit("/ui/people/keys", name="phone", rights=["read"], user="ana", rate_limit="50")
     secret, key = re.search(r"rtk_\w+", made.text)[0], store.keys.list()[-1]
     assert (made.history, secret in str(made.headers), secret in client.get(made.url).text) == (
         [],
@@ -71,8 +71,8 @@ def test_secret_is_shown_once_and_in_no_header(store, visit):
         store.tenant,
     )
     for fields in ({}, {"rights": "read", "expires_at": "2020-01-01"}, {"rights": "read", "rate_limit": "x"}):
-        assert client.send("/ui/people/keys", name="bad", **fields).status_code == 400
-    client.send("/ui/people/keys/revoke", id=key.id)
+        assert client.submit("/ui/people/keys", name="bad", **fields).status_code == 400
+    client.submit("/ui/people/keys/revoke", id=key.id)
     with pytest.raises(Forbidden):
         store.authenticate(secret)
 

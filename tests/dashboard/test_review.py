@@ -20,9 +20,9 @@ def test_client_sees_no_staff_review_and_gets_no_buttons_for_a_public_one(villa,
     for client in (visit("ben"), visit("ana", ["read"])):
         page = client.get("/ui/review").text
         assert (PAIR[1] in page, "Keep" in page) == (True, False)
-        assert client.send("/ui/review/reject", id=pair.id).status_code == 403
+        assert client.submit("/ui/review/reject", id=pair.id).status_code == 403
     assert "margin" not in visit("ben").get("/ui/review").text
-    visit("eli").send("/ui/review/reject", id=pair.id)
+    visit("eli").submit("/ui/review/reject", id=pair.id)
     assert set(PAIR) <= set(texts(ana.memories()))
     assert [one.id for one in ana.reviews(status="rejected").items] == [pair.id]
 
@@ -36,8 +36,8 @@ def test_pattern_is_shared_only_in_the_words_given(villa, visit):
     (review,) = villa.scope(user="ana").reviews().items
     client = visit("ana")
     assert "Wording for all staff" in client.get("/ui/review").text
-    assert client.send("/ui/review/share", id=review.id, text=" ").status_code == 400
-    client.send("/ui/review/share", id=review.id, text="Drain pipes")
+    assert client.submit("/ui/review/share", id=review.id, text=" ").status_code == 400
+    client.submit("/ui/review/share", id=review.id, text="Drain pipes")
     assert texts(villa.scope(user="eli").memories()) == ["Drain pipes"]
 
 
@@ -51,8 +51,8 @@ def test_erasures_need_an_unbound_officer_who_did_not_ask(villa, visit):
     for client in (visit("ben", ["read", "write"]), visit(rights=["compliance"], project="villa")):
         assert client.get("/ui/review").status_code == 200
         assert id not in client.get("/ui/review/erasures").text
-        assert client.send("/ui/review/erasures/approve", id=id).status_code == 403
-    officer.send("/ui/review/erasures/reject", id=id)
+        assert client.submit("/ui/review/erasures/approve", id=id).status_code == 403
+    officer.submit("/ui/review/erasures/reject", id=id)
     assert villa.privacy.get(id).status == "rejected"
 
 
@@ -60,10 +60,10 @@ def test_purged_erasure_links_to_its_receipt(store, ana, visit):
     ana.remember("I keep bees")
     id = store.privacy.request(user="ana", reason="Asked", legal_basis="GDPR").id
     client = visit()
-    client.send("/ui/review/erasures/approve", id=id)
+    client.submit("/ui/review/erasures/approve", id=id)
     assert (
         f"/ui/audit/receipt?id={id}"
-        in client.send("/ui/review/erasures/execute", id=id, immediately="yes").text
+        in client.submit("/ui/review/erasures/execute", id=id, immediately="yes").text
     )
     assert store.privacy.receipt(id).complete
 
