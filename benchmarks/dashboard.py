@@ -23,6 +23,7 @@ PAGES = (
     "/ui/memories/one?id={id}",
     "/ui/room?chat=owners&q={query}",
     "/ui/changes",
+    "/ui/changes/past?project=villa",
     "/ui/review",
     "/ui/people",
     "/ui/audit",

@@ -95,7 +95,7 @@ CREATE INDEX ON memories (tenant, hidden_from) WHERE hidden_from < 'infinity';
 CREATE INDEX ON memories (space, arrived_at, id);
 CREATE INDEX ON memories (thread, valid_from, arrived_at) WHERE thread IS NOT NULL;
 CREATE INDEX ON memories (fingerprint) WHERE fingerprint IS NOT NULL;
-CREATE INDEX ON memories (user_id, tenant) WHERE user_id IS NOT NULL;
+CREATE INDEX ON memories (user_id, tenant, arrived_at) WHERE user_id IS NOT NULL;
 CREATE INDEX ON memories (session, tenant) WHERE visibility = 'private' AND role = 'user';
 CREATE INDEX ON memories USING gin (derived_from) WHERE derived_from <> '{}';
 

@@ -3,7 +3,6 @@ SET LOCAL search_path = reticent, pg_temp;
 
 CREATE INDEX memories_documents ON memories (space, document) WHERE document IS NOT NULL;
 CREATE INDEX memories_imported ON memories (ref) WHERE starts_with(ref, 'import:');
-CREATE INDEX memories_owned ON memories (user_id, tenant, arrived_at) WHERE user_id IS NOT NULL;
 CREATE INDEX memories_forgotten ON memories (tenant, forgotten_at, id) WHERE forgotten_at IS NOT NULL;
 
 -- The columns are the fields of Document in model/documents.py.
