@@ -12,6 +12,7 @@ CREATE TABLE reviews (
     PRIMARY KEY (tenant, id)
 );
 CREATE INDEX ON reviews USING gin (memory_ids);
+CREATE INDEX ON reviews (tenant, status, created_at, id);
 
 CREATE POLICY reading ON reviews FOR SELECT USING (
     tenant = (SELECT (_acting()).tenant) AND (SELECT (_acting()).branch IS NULL)
