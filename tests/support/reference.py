@@ -26,7 +26,7 @@ def _commands(command, path="reticent"):
 def _flags(command):
     for flag in command.params:
         if flag.param_type_name == "option" and not flag.hidden:
-            value = "" if flag.is_flag else f" {flag.metavar or flag.type.name.upper()}"
+            value = "" if flag.is_flag else " " + (flag.metavar or "VALUE")
             default = f" Default: {flag.default}." if flag.default and not flag.is_flag else ""
             yield "/".join(flag.opts + flag.secondary_opts), value, f"{flag.help or ''}{default}"
 
@@ -46,7 +46,9 @@ def commands():
     shared = [flag for flag, count in counts.items() if count >= _SHARED_BY]
     parts = ["# Commands", f"{_MADE} Many commands share these flags:", _flag_table(shared)]
     for path, command in found.items():
-        arguments = [one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"]
+        arguments = [
+            one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"
+        ]
         flags = list(_flags(command))
         parts += [f"## {' '.join([path, *arguments])}", inspect.cleandoc(command.help or "")]
         if own := [flag for flag in flags if flag not in shared]:
@@ -58,7 +60,11 @@ def commands():
 
 def settings():
     def default(field):
-        return "" if field.default_factory or field.default in (None, "", [], {}) else f"`{json.dumps(field.default)}`"
+        return (
+            ""
+            if field.default_factory or field.default in (None, "", [], {})
+            else f"`{json.dumps(field.default)}`"
+        )
 
     rows = [[f"`{name}`", default(field), field.description] for name, field in Settings.model_fields.items()]
     return [
