@@ -1,10 +1,19 @@
 """Settings, from arguments, then RETICENT_* variables, then a .env file in the working folder."""
 
+import ipaddress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from reticent.model.checking import refusal, unknown_name
@@ -53,6 +62,13 @@ def _listed(value: object) -> object:
 
 def _hideable(value: object) -> object:
     return list(KINDS) if value in ("all", ["all"]) else _listed(value)
+
+
+def _network(value: str) -> str:
+    try:
+        return value if value == "*" else str(ipaddress.ip_network(value, strict=False))
+    except ValueError:
+        raise ValueError("must list IP addresses or networks, such as 10.0.0.0/8, or be *") from None
 
 
 class Settings(BaseSettings):
@@ -150,6 +166,17 @@ class Settings(BaseSettings):
     )
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = Field(
         [], description="Sites whose pages may call the server, separated by commas."
+    )
+    trusted_proxies: Annotated[
+        list[Annotated[str, AfterValidator(_network)]], NoDecode, BeforeValidator(_listed)
+    ] = Field(
+        ["127.0.0.1", "::1"],
+        description="The addresses or networks whose X-Forwarded-* headers are believed, separated by commas, or `*`.",
+    )
+    max_requests: int = Field(
+        256,
+        ge=1,
+        description="The most requests that a server holds at once. One tenant may have three quarters.",
     )
     bot_agent: Id | None = Field(None, description="The agent that the chat bots speak and remember as.")
     telegram_token: SecretStr | None = Field(None, description="The Telegram bot's token.")

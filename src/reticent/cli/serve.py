@@ -3,6 +3,7 @@
 import json
 import shlex
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,17 +23,23 @@ _PORT = 8470
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = _HOST,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")] = _PORT,
+    tls_cert: Annotated[
+        Path | None, typer.Option(help="Serve HTTPS with this PEM certificate, followed by its chain.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(help="Its PEM private key, unless that is in the same file.")
+    ] = None,
 ) -> None:
     """Run the HTTP server. Each request needs a key from `reticent keys create`."""
     from reticent.client import operating
     from reticent.http import server
     from reticent.monitoring import logs
 
+    tls = server.tls_context(tls_cert, tls_key)
     with server.listen(host, port) as listener, Common().open() as store:
         logs.to_stderr(operating.settings_of(store).log_level)
-        server.serve(
-            store, listener, lambda: logs.announce(f"Reticent is listening on {server.address(listener)}")
-        )
+        address = server.address(listener, tls)
+        server.serve(store, listener, lambda: logs.announce(f"Reticent is listening on {address}"), tls)
 
 
 @command(app)

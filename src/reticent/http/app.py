@@ -26,6 +26,8 @@ from reticent.http import (
     timeline,
     webhooks,
 )
+from reticent.http.admission import Admission
+from reticent.http.forwarding import BelieveProxies
 from reticent.http.shapes import KeepSlashesInIds
 from reticent.monitoring import metrics
 
@@ -64,17 +66,20 @@ def create_app(store: Reticent) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.store = operating.labelled(store, "http", {})
+    settings = operating.settings_of(store)
+    app.state.admission = Admission(settings)
     app.state.is_stopping = lambda: False
     app.state.metrics = metrics.Metrics()
     operating.watch(store, app.state.metrics.call_ended)
     app.add_middleware(KeepSlashesInIds)
-    if origins := operating.settings_of(store).cors_origins:
+    if origins := settings.cors_origins:
         everything = {
             "allow_methods": ["*"],
             "allow_headers": ["*"],
             "expose_headers": ["Retry-After", "X-Request-ID", idempotency.REPLAYED],
         }
         app.add_middleware(CORSMiddleware, allow_origins=origins, **everything)  # type: ignore[arg-type]
+    app.add_middleware(BelieveProxies, trusted=settings.trusted_proxies)
     problems.install(app)
     for router in (
         memories.router,

@@ -1,4 +1,4 @@
-"""What every request for memory passes first: its credential, then its size and the names in its query string."""
+"""What every request passes first: room in the server, its credential, its query string, its size and its turn."""
 
 import hashlib
 import uuid
@@ -15,6 +15,7 @@ from starlette.types import Message
 from reticent.client import operating
 from reticent.client.store import Reticent
 from reticent.http import idempotency, problems
+from reticent.http.admission import Admission, Overloaded, OverShare, lane_of
 from reticent.model import limits
 from reticent.model.checking import Input, checked, unknown_name
 from reticent.model.errors import InvalidInput, Unauthenticated
@@ -51,20 +52,29 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
         takes_many = _query_names(self)
 
+        async def in_turn(request: Request, tenant: str) -> Response:
+            admission: Admission = request.app.state.admission
+            key, lane = idempotency.key_of(request), lane_of(self.name, request)
+            async with admission.sharing(tenant, lane):
+                request = await self.with_body(request)
+                try:
+                    content = b"" if key is None else await self.hash_of_body(request)
+                    async with admission.turn(tenant, lane):
+                        if key is None:
+                            return await handle(request)
+                        return await idempotency.handled_once(self, request, key, content, handle)
+                finally:
+                    await request.close()
+
         async def admitted(request: Request, labels: dict[str, str]) -> Response:
             store = await run_in_threadpool(authenticated, request)
             try:
                 request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
-                key = idempotency.key_of(request)
-                request = await self.with_body(request)
-                if key is None:
-                    return await handle(request)
-                try:
-                    content = await self.hash_of_body(request)
-                    return await idempotency.handled_once(self, request, key, content, handle)
-                finally:
-                    await request.close()
+                return await in_turn(request, store.tenant)
+            except (Overloaded, OverShare):
+                # To log each would add to the load.
+                raise
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
                 refusal = self.refusal_for(error)
                 await run_in_threadpool(operating.log_refusal, store, self.name, refusal)
@@ -79,7 +89,8 @@ class GuardedRoute(APIRoute):
                     if (value := request.headers.get(header))
                 }
                 try:
-                    response = await admitted(request, labels)
+                    with request.app.state.admission.holding():
+                        response = await admitted(request, labels)
                 except ClientDisconnect:
                     response = Response(status_code=400)
                 except Exception as error:  # noqa: BLE001 - each becomes a problem, and a fault is logged

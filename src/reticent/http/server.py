@@ -2,8 +2,10 @@
 
 import signal
 import socket
+import ssl
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import uvicorn
 
@@ -11,8 +13,11 @@ from reticent.client import operating
 from reticent.client.idempotency import keep_marks_tidy
 from reticent.client.store import Reticent
 from reticent.http.app import create_app
-from reticent.model.errors import Unavailable
+from reticent.model.errors import InvalidInput, Unavailable
 from reticent.monitoring import traces
+
+# Longer than a load balancer's usual minute, or it would send requests into connections that are closing.
+_IDLE_SECONDS = 75
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -28,12 +33,39 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def address(listener: socket.socket) -> str:
+def tls_context(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:
+    """Without `key`, the certificate's file must hold it too."""
+    if certificate is None:
+        if key is not None:
+            raise InvalidInput("--tls-key needs its certificate. Give --tls-cert too.")
+        return None
+
+    def no_password() -> str:
+        raise InvalidInput("The TLS key has a password. Remove it with: openssl pkey -in KEY -out PLAIN")
+
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key, no_password)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot serve TLS with {certificate} and {key or 'no --tls-key'}: {error}. Give a certificate and its "
+            "own private key, as PEM files."
+        ) from None
+    return context
+
+
+def address(listener: socket.socket, tls: ssl.SSLContext | None = None) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    scheme = "http" if tls is None else "https"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
-def serve(store: Reticent, listener: socket.socket, on_ready: Callable[[], object]) -> None:
+def serve(
+    store: Reticent,
+    listener: socket.socket,
+    on_ready: Callable[[], object],
+    tls: ssl.SSLContext | None = None,
+) -> None:
     """Serve until SIGINT or SIGTERM, then finish the requests in flight."""
 
     class Server(uvicorn.Server):
@@ -44,9 +76,18 @@ def serve(store: Reticent, listener: socket.socket, on_ready: Callable[[], objec
     operating.warm_up(store)
     operating.keep_up(store, with_jobs=operating.settings_of(store).serve_jobs)
     keep_marks_tidy(store)
-    # Uvicorn's access log would hold query strings, which name users.
     app = create_app(store)
-    server = Server(uvicorn.Config(app, access_log=False, log_config=None))
+    config = uvicorn.Config(
+        app,
+        # Uvicorn's access log would hold query strings, which name users.
+        access_log=False,
+        log_config=None,
+        # The application reads them, from the proxies that its settings trust.
+        proxy_headers=False,
+        timeout_keep_alive=_IDLE_SECONDS,
+        ssl_context_factory=None if tls is None else lambda config, default: tls,
+    )
+    server = Server(config)
     app.state.is_stopping = lambda: server.should_exit
     # Uvicorn raises the signal again once it has stopped, which by default would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))

@@ -41,7 +41,7 @@ class Wire:
         self._client = httpx2.Client(
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx2.Timeout(timeout, connect=min(timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
-            # The server drops an idle connection after 5 seconds, and a request must not race with that.
+            # A proxy may drop an idle connection after 5 seconds, and a request must not race with that.
             limits=httpx2.Limits(max_connections=None, keepalive_expiry=3),
         )
 
