@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks import chart, files, footprint, reranking, scale, versus
+from benchmarks import chart, files, footprint, load, reranking, scale, versus
 from benchmarks.bench import scratch_server
 from reticent import ReticentError
 from reticent.evaluation.cases import read_cases
 
-PARTS = ("versus", "loading", "scale", "install", "reranking", "files")
+PARTS = ("versus", "loading", "scale", "install", "reranking", "files", "load")
 
 
 def main() -> None:
@@ -21,10 +21,15 @@ def main() -> None:
     )
     parser.add_argument("--only", choices=PARTS, action="append", help="run just this part; repeatable")
     parser.add_argument("--chart", type=Path, help="draw the comparison into this SVG file")
+    parser.add_argument(
+        "--load-seconds", type=float, default=600, help="how long the part `load` runs its 64 clients"
+    )
     arguments = parser.parse_args()
     parts = arguments.only or [part for part in PARTS if part != "scale" or arguments.filler]
     if "scale" in parts and arguments.filler is None:
         parser.error("the part `scale` needs the filler")
+    if not arguments.load_seconds > 0:
+        parser.error("--load-seconds must be more than 0")
     cases = read_cases(arguments.cases)
 
     figures: dict[str, Any] = {}
@@ -45,6 +50,8 @@ def main() -> None:
             figures["files"] = files.run(server, cases)
         if "reranking" in parts:
             figures["reranking"] = reranking.run(server, cases)
+        if "load" in parts:
+            figures["load"] = load.run(server, cases, arguments.load_seconds)
     print(json.dumps(figures, indent=1))
 
 
