@@ -15,7 +15,22 @@ from tests.support import faces, postgres
 
 STEPS = ("batch", "messages", "revise", "rate", "import", "ingest", "use", "erase")
 MARK = r"p\d+x\d+[a-z]+\d+"
-_WORDS = "roof gate pool oven piano ferry tulip ledger violin cellar orchard anchor saddle lantern".split()
+_WORDS = [
+    "roof",
+    "gate",
+    "pool",
+    "oven",
+    "piano",
+    "ferry",
+    "tulip",
+    "ledger",
+    "violin",
+    "cellar",
+    "orchard",
+    "anchor",
+    "saddle",
+    "lantern",
+]
 _STORED = """
     SELECT count(DISTINCT mark) FROM reticent.memories, regexp_matches(text, %s, 'g') mark
     WHERE user_id = %s AND kind <> 'summary'

@@ -12,8 +12,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, chdir
 
-import psycopg
-
 from reticent import Reticent
 from tests.faults import checks
 from tests.faults.clients import STEPS, Client, Traffic
@@ -27,6 +25,15 @@ _JOBS_ARE_DUE = """
     INSERT INTO reticent.job_runs (tenant, job, started_at, succeeded_at)
     SELECT 'default', job, now(), now() - interval '2 days' FROM unnest('{erase,expire,consolidate}'::text[]) job
     ON CONFLICT (tenant, job) DO UPDATE SET succeeded_at = excluded.succeeded_at, leased_until = NULL, failures = 0
+"""
+# And in place of waiting for the planner's next minute.
+_QUEUE_JOBS = """
+    SET search_path = reticent;
+    INSERT INTO procrastinate_jobs (queue_name, task_name, args)
+    SELECT 'default', 'run', jsonb_build_object('name', job, 'tenant', 'default') FROM unnest('{erase,consolidate}'::text[]) job
+"""
+_HAS_BEGUN = """
+    SELECT leased_until IS NOT NULL OR succeeded_at > now() - interval '1 day' FROM reticent.job_runs WHERE job = 'consolidate'
 """
 _CLAIMS_RUN_OUT = (
     "UPDATE reticent.job_runs SET leased_until = NULL; UPDATE reticent.unembedded SET due_at = now()"
@@ -69,11 +76,11 @@ class _Killer:
         with ThreadPoolExecutor(_CLIENTS) as pool, ExitStack() as stack:
             for ending in (self._server.kill, self._worker.kill, self._traffic.stopping.set):
                 stack.callback(ending)
-            self._start_worker()
+            self._worker.start()
             self._start_server()
             self._clients = [pool.submit(Client(self._traffic, at, self._seed).run) for at in range(_CLIENTS)]
             for number, victim in enumerate(victims, 1):
-                step = self._random.choice(STEPS)
+                step = "a job" if victim == "worker" else self._random.choice(STEPS)
                 self._kill(victim, step, self._random.random())
                 self._traffic.events.append(f"kills of {victim}")
                 say(f"{number}. {victim}, during {step}")
@@ -84,13 +91,17 @@ class _Killer:
 
     def _kill(self, victim, step, share):
         traffic = self._traffic
-        if victim == "worker":
-            self._worker.wait_until_ready()
         # Reticent has to bring PostgreSQL back by itself, and requests have to succeed again.
         acknowledged = traffic.events.count("requests acknowledged")
         self._wait_for(lambda: traffic.events.count("requests acknowledged") > acknowledged + _CLIENTS)
-        since = time.monotonic()
-        self._wait_for(lambda: traffic.begun.get(step, 0) > since)
+        if victim == "worker":
+            postgres.query(traffic.url, f"{_JOBS_ARE_DUE}; {_QUEUE_JOBS}")
+            self._wait_for(
+                lambda: self._worker.wait_until_ready() and postgres.value(traffic.url, _HAS_BEGUN)
+            )
+        else:
+            since = time.monotonic()
+            self._wait_for(lambda: traffic.begun.get(step, 0) > since)
         time.sleep(share * traffic.took.get(step, 0.05))
         if victim == "server":
             traffic.address = None
@@ -98,7 +109,7 @@ class _Killer:
             self._start_server()
         elif victim == "worker":
             self._worker.kill()
-            self._start_worker()
+            self._worker.start()
         else:
             kill_postgres(self._home, whole=victim != "postmaster")
 
@@ -114,11 +125,6 @@ class _Killer:
     def _start_server(self):
         self._server.start()
         self._traffic.address = self._server.wait_until_ready()
-
-    def _start_worker(self):
-        with psycopg.connect(self._traffic.url, autocommit=True) as connection:
-            connection.execute(_JOBS_ARE_DUE)
-        self._worker.start()
 
 
 def main():

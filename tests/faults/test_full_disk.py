@@ -35,7 +35,8 @@ def small_disk(megabytes):
 
 
 def fill(disk):
-    assert disk.is_mount() and shutil.disk_usage(disk).total < 2**28
+    assert disk.is_mount()
+    assert shutil.disk_usage(disk).total < 2**28
     with (disk / "ballast").open("ab", buffering=0) as ballast, suppress(OSError):
         while True:
             ballast.write(bytes(2**20))

@@ -12,7 +12,9 @@ def test_sigkill_loses_doubles_and_revives_nothing():
     counts, problems = killing.run(kills=6, seed=1)
     assert problems == []
     assert all(counts[f"kills of {victim}"] for victim in killing.VICTIMS)
-    assert counts["requests failed"] and counts["texts checked"] and counts["people erased"]
+    assert counts["requests failed"]
+    assert counts["texts checked"]
+    assert counts["people erased"]
 
 
 def test_checks_notice_what_is_lost_doubled_or_back(open_store, empty_database):
