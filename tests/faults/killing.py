@@ -30,10 +30,12 @@ _JOBS_ARE_DUE = """
 _QUEUE_JOBS = """
     SET search_path = reticent;
     INSERT INTO procrastinate_jobs (queue_name, task_name, args)
-    SELECT 'default', 'run', jsonb_build_object('name', job, 'tenant', 'default') FROM unnest('{erase,consolidate}'::text[]) job
+    SELECT 'default', 'run', jsonb_build_object('name', job, 'tenant', 'default')
+    FROM unnest('{erase,consolidate}'::text[]) job
 """
 _HAS_BEGUN = """
-    SELECT leased_until IS NOT NULL OR succeeded_at > now() - interval '1 day' FROM reticent.job_runs WHERE job = 'consolidate'
+    SELECT leased_until IS NOT NULL OR succeeded_at > now() - interval '1 day'
+    FROM reticent.job_runs WHERE job = 'consolidate'
 """
 _CLAIMS_RUN_OUT = (
     "UPDATE reticent.job_runs SET leased_until = NULL; UPDATE reticent.unembedded SET due_at = now()"

@@ -1,7 +1,9 @@
 """Connections that are cut in mid-request, and a database that restarts. The store is never opened anew."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import psycopg
 import pytest
 
 from reticent import Conflict, Reticent, Unavailable
@@ -96,14 +98,14 @@ def test_job_that_lost_the_database_leaves_a_later_claim_alone(store, url, cut_j
 
 
 @pytest.mark.slow
-def test_restart_fails_the_call_in_flight_and_the_next_call_works(connect):
+def test_restart_fails_the_call_in_flight_and_the_next_call_works():
     waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
     with own_home() as home, ThreadPoolExecutor(1) as pool:
         url = private.ensure_running(home)
-        with Reticent(url) as outside, Reticent(home=home) as own:
+        with Reticent(url) as outside, Reticent(home=home) as own, closing(psycopg.connect(url)) as other:
             ana = outside.scope(user="ana")
             ana.remember("I like tea")
-            connect(url).execute("BEGIN; LOCK reticent.memories IN EXCLUSIVE MODE")
+            other.execute("LOCK reticent.memories IN EXCLUSIVE MODE")
             # More than one chunk, so it cannot commit without its client.
             in_flight = pool.submit(ana.remember_many, [f"note {number}" for number in range(40)])
             faces.wait_for(lambda: postgres.value(url, waiting))

@@ -95,18 +95,19 @@ def test_full_home_stops_postgres_which_is_started_again_once_there_is_room(disk
         stored, error = write_until_refused(ana)
         assert "disk is full" in error
 
-        def is_down():
-            """PostgreSQL cannot go on without its next file of write-ahead log."""
+        def cannot_start():
+            """PostgreSQL crashes for want of its next file of write-ahead log, and then cannot recover."""
             fill(disk)
             with suppress(psycopg.Error):
                 postgres.query(url, "SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()")
-                return False
-            return True
+            try:
+                ana.recall("tea")
+            except Unavailable as error:
+                return "private PostgreSQL server" in str(error) and error
 
-        faces.wait_for(is_down)
-        for _ in range(2):
-            with pytest.raises(DatabaseDown, match="is full"):
-                ana.remember("I like rum")
+        error = faces.wait_for(cannot_start, 60)
+        assert isinstance(error, DatabaseDown)
+        assert "disk is full" in str(error)
         (disk / "ballast").unlink()
         assert_whole_and_working(store, ["I like tea", *stored])
 

@@ -1,9 +1,15 @@
+import os
+import signal
 import sys
 
+import psycopg
 import pytest
 
+from reticent.db import private
 from tests.faults import checks, killing
 from tests.faults.clients import Person
+from tests.faults.processes import own_home
+from tests.support import faces
 
 
 @pytest.mark.slow
@@ -28,3 +34,15 @@ def test_checks_notice_what_is_lost_doubled_or_back(open_store, empty_database):
         "doubled, or never acknowledged: ['p0x0m0']",
         "p1x0 was erased, and has 2 rows",
     ]
+
+
+@pytest.mark.slow
+def test_server_that_is_recovering_from_a_crash_can_be_stopped():
+    with own_home() as home:
+        with psycopg.connect(private.ensure_running(home), autocommit=True) as connection:
+            connection.execute("CREATE TABLE to_replay AS SELECT generate_series(1, 200000)")
+            os.kill(connection.info.backend_pid, signal.SIGKILL)
+        log = home / "postgres/server.log"
+        faces.wait_for(lambda: "reinitializing" in log.read_text())
+        assert private.stop(home)
+        assert "immediate shutdown" not in log.read_text()

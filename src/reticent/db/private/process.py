@@ -17,6 +17,7 @@ from reticent.db.private.layout import Layout
 # Recovery may replay, and a shutdown may write, gigabytes.
 _PATIENCE_SECONDS = 300
 _ORPHAN_SECONDS = 30
+_CLEAN_STOP_SECONDS = 120
 
 
 def start(layout: Layout, programs: Path, account: Account) -> None:
@@ -44,7 +45,7 @@ def settle(layout: Layout) -> bool:
             return True
         if _postmaster(layout) is not None:
             last_seen = elapsed
-            if _says_ready(layout) and not (layout.sockets / address.SOCKET_NAME).exists():
+            if _says_ready(layout) and not _has_socket(layout):
                 # Only a restart brings a deleted socket back.
                 stop(layout)
         elif elapsed - last_seen > _ORPHAN_SECONDS:
@@ -57,19 +58,25 @@ def settle(layout: Layout) -> bool:
 
 
 def stop(layout: Layout) -> bool:
-    signalled = False
+    was_running, sent = False, None
     for elapsed in _polls():
         if not locks.is_held(layout.server_lock):
-            return signalled
-        if signalled:
+            return was_running
+        if (pid := _postmaster(layout)) is None:
+            if not was_running and elapsed > _ORPHAN_SECONDS:
+                break
             continue
-        if (pid := _postmaster(layout)) is not None:
-            # A fast shutdown: it ends open sessions instead of waiting for them.
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGINT)
-            signalled = True
-        elif elapsed > _ORPHAN_SECONDS:
-            break
+        was_running = True
+        if elapsed > _CLEAN_STOP_SECONDS:
+            # An immediate shutdown. The next start replays the write-ahead log.
+            sent = signal.SIGQUIT
+        elif sent is None and (address.accepts_connections(layout) or not _has_socket(layout)):
+            # A fast shutdown, which ends open sessions. During recovery from a crash it can hang for good.
+            sent = signal.SIGINT
+        else:
+            continue
+        with suppress(ProcessLookupError):
+            os.kill(pid, sent)
     raise log.failure(layout, "did not stop", f"End the processes that have {layout.server_lock} open")
 
 
@@ -90,6 +97,10 @@ def _postmaster(layout: Layout) -> int | None:
 def _mark(layout: Layout) -> str:
     """Return an argument that tells this home's server from any other process."""
     return f"--cluster_name=reticent-{layout.folder.stat().st_ino}"
+
+
+def _has_socket(layout: Layout) -> bool:
+    return (layout.sockets / address.SOCKET_NAME).exists()
 
 
 def _says_ready(layout: Layout) -> bool:
