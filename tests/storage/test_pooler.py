@@ -1,57 +1,80 @@
 """Behind PgBouncer in transaction mode."""
 
+import json
 import os
-import shutil
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
-from psycopg.conninfo import conninfo_to_dict
 
-from tests.support import faces, postgres, texts
+from reticent.upkeep import jobs
+from tests.support import clock as clocks
+from tests.support import clusters, faces, postgres, texts
 
 pytestmark = pytest.mark.slow
 
+USERS = ("ana", "ben")
+OTHER_CONNECTIONS = """SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
+
 
 def test_calls_that_alternate_between_users_carry_nothing_over(open_store, empty_database):
-    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-    if program is None:
-        pytest.skip("PgBouncer is not installed; .ci/run installs it")
-    server = conninfo_to_dict(empty_database)
-    with tempfile.TemporaryDirectory() as folder:
-        # The server's home is closed to PgBouncer's user, so its socket gets a second name here.
-        socket = f".s.PGSQL.{server['port']}"
-        Path(folder, socket).hardlink_to(Path(server["host"], socket))
-        upstream = " ".join(f"{name}={server[name]}" for name in ("port", "dbname", "user"))
-        settings = Path(folder, "pgbouncer.ini")
-        settings.write_text(
-            f"[databases]\npooled = host={folder} {upstream}\n"
-            f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\nauth_type = any\n"
-            "pool_mode = transaction\ndefault_pool_size = 2\n"
-        )
-        # It will not run as root, and only the server's own user may use that socket.
-        owner = Path(folder, socket).stat().st_uid
-        os.chown(folder, owner, -1)
-        with subprocess.Popen(
-            [program, "--quiet", settings], user=owner if os.geteuid() == 0 else None
-        ) as pooler:
-            try:
-                faces.wait_for(lambda: Path(folder, ".s.PGSQL.6432").exists() or pooler.poll() is not None)
-                store = open_store(f"host={folder} port=6432 dbname=pooled user=any")
-                for user in ("ana", "ben"):
-                    store.scope(user=user).remember(f"The secret of {user}")
+    with clusters.pooler(empty_database, size=2) as pooled, open_store(pooled) as store:
+        for user in USERS:
+            store.scope(user=user).remember(f"The secret of {user}")
 
-                def call(number):
-                    user = ("ana", "ben")[number % 2]
-                    return texts(store.scope(user=user).recall("secret")) == [f"The secret of {user}"]
+        def call(number):
+            user = USERS[number % 2]
+            return texts(store.scope(user=user).recall("secret")) == [f"The secret of {user}"]
 
-                with ThreadPoolExecutor(8) as threads:
-                    assert all(threads.map(call, range(1000)))
-                connections = """SELECT count(*) FROM pg_stat_activity
-                                 WHERE datname = current_database() AND backend_type = 'client backend'"""
-                assert postgres.value(empty_database, connections) <= 3
-                store.close()
-            finally:
-                pooler.kill()
+        with ThreadPoolExecutor(8) as threads:
+            assert all(threads.map(call, range(400)))
+        assert postgres.value(empty_database, OTHER_CONNECTIONS) <= 2
+
+
+def worker(stack, url):
+    env = {**os.environ, "RETICENT_DATABASE_URL": url, "RETICENT_LOG_LEVEL": "info"}
+    process = subprocess.Popen([*faces.RETICENT, "worker"], env=env, stderr=subprocess.PIPE, text=True)
+    stack.enter_context(process)
+    stack.callback(process.terminate)
+    return process
+
+
+def test_two_servers_and_two_workers_share_one_database(open_store, empty_database):
+    with ExitStack() as stack:
+        pooled = stack.enter_context(clusters.pooler(empty_database, size=4))
+        store = stack.enter_context(open_store(pooled))
+        store.scope().forget(store.scope().remember("Gone").id)
+        with clocks.injected(empty_database) as clock:
+            # Far from the hour at which any job falls due again.
+            clock.set(clock.now().replace(year=clock.now().year + 1, day=10, hour=12, minute=35))
+        workers = [worker(stack, pooled) for _ in range(2)]
+        servers = [stack.enter_context(faces.serving(pooled)) for _ in range(2)]
+        keys = {user: store.keys.create(user, user=user).secret for user in USERS}
+        clients = {
+            user: [stack.enter_context(faces.client(server, keys[user])) for server in servers]
+            for user in USERS
+        }
+
+        def write_here_and_recall_there(number):
+            user, text = USERS[number % 2], f"Secret {number} of {USERS[number % 2]}"
+            here, there = clients[user][:: 1 if number % 4 < 2 else -1]
+            here.post("/v1/memories", json={"text": text}).raise_for_status()
+            hits = there.post("/v1/recall", json={"query": "secret", "limit": 100}).json()["hits"]
+            found = [hit["memory"]["text"] for hit in hits]
+            assert text in found
+            assert all(one.endswith(user) for one in found)
+            return postgres.value(empty_database, OTHER_CONNECTIONS + " AND application_name = 'reticent'")
+
+        with ThreadPoolExecutor(8) as threads:
+            assert 0 < max(threads.map(write_here_and_recall_there, range(80))) <= 4
+
+        scheduled = sorted(name for name, job in jobs.JOBS.items() if job.schedule != jobs.ALWAYS)
+        faces.wait_for(lambda: all(one.finished_at for one in store.jobs if one.name in scheduled))
+        assert {one.error for one in store.jobs} == {None}
+        for process in workers:
+            process.terminate()
+        lines = [line for process in workers for line in process.communicate()[1].splitlines()]
+        said = [json.loads(line) for line in lines if line.startswith("{")]
+        assert sorted(one["stage"] for one in said if one.get("tenant") == store.tenant) == scheduled

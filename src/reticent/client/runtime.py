@@ -13,6 +13,7 @@ from reticent.db import directory, keys, migrate, prices, vectors
 from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
 from reticent.db.kept import Kept
+from reticent.db.replica import Replica
 from reticent.db.sketches import Sketches
 from reticent.db.user_names import UserNames
 from reticent.model.access import Access
@@ -56,6 +57,10 @@ class Runtime:
         self.embedding = Embedding(settings)
         self.background = Background()
         self._database = database_of(settings)
+        self.replica: Replica | None = None
+        if (url := settings.replica_url) is not None:
+            standby = Database(url.get_secret_value(), settings.home, settings.pool_size, is_replica=True)
+            self.replica = Replica(self._database, standby, self.background.start)
         self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
         self.policies = Policies(settings.task_types)
         self.models = Models(settings)
@@ -175,6 +180,8 @@ class Runtime:
         self._is_open = True
         self.background.close()
         self._database.close()
+        if self.replica is not None:
+            self.replica.close()
         self.embedding.close()
         self.models.close()
         redacting.stop_drawing_on(self.names)

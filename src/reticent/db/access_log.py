@@ -64,7 +64,8 @@ class AccessLog:
         return pseudonym
 
     def _notice(self, tenant: str, erasures: int) -> None:
-        if self._erasures.setdefault(tenant, erasures) < erasures:
+        # The count falls if a failover loses an erasure.
+        if self._erasures.setdefault(tenant, erasures) != erasures:
             self._erasures[tenant] = erasures
             self._on_erasure()
 

@@ -24,6 +24,7 @@ Connection = psycopg.Connection[Row]
 _WAIT_SECONDS = 5
 _FIRST_WAIT_SECONDS = 0.5
 _ATTEMPTS = 6
+_READ_ONLY = "25006"
 # Without these, a peer that vanishes is waited for for minutes. The URL may set its own.
 _PATIENCE = {
     "connect_timeout": 3,
@@ -44,12 +45,13 @@ def run(connection: Connection, query: str, /, **arguments: object) -> list[Row]
 class Database:
     """Needs nothing to stay on a connection between transactions, so a pooler may stand in between."""
 
-    def __init__(self, url: str | None, home: Path, size: int) -> None:
+    def __init__(self, url: str | None, home: Path, size: int, *, is_replica: bool = False) -> None:
         self.is_private = url is None
         self._url = url
         self._home = home
         self._size = size
-        self.options = _options(url)
+        self.options = _options(url, is_replica)
+        self._must_be_writable = self.options.get("target_session_attrs") == "read-write"
         self._lock = threading.Lock()
         self._pools: dict[int, ConnectionPool[Connection]] = {}
         self._closed = False
@@ -74,18 +76,26 @@ class Database:
         return self.attempt(atomically)
 
     def attempt(self, work: Callable[[Connection], T]) -> T:
-        """Lend `work` a connection, and call it again if it loses a deadlock."""
+        """Lend `work` a connection, and call it again if it loses a deadlock or writes to a demoted server."""
         pool = self._pool()
         attempts = 0
         while True:
             connection = self._borrow(pool)
             try:
-                return work(connection)
+                result = work(connection)
+                if self._is_demoted(connection):
+                    # What it read may be out of date, and to repeat it might write twice.
+                    raise failures.unreachable("the server has just become read-only. Try again")
+                return result
             except psycopg.Error as error:
                 attempts += 1
-                if error.sqlstate not in ("40P01", "40001") or attempts == _ATTEMPTS:
+                if error.sqlstate == _READ_ONLY:
+                    pool.drain()
+                if error.sqlstate not in ("40P01", "40001", _READ_ONLY) or attempts == _ATTEMPTS:
                     raise failures.translated(error) from None
             finally:
+                if self._is_demoted(connection):
+                    pool.drain()
                 pool.putconn(connection)
             time.sleep(random.uniform(0, 0.02 * 2**attempts))
 
@@ -105,6 +115,14 @@ class Database:
             pool = self._pools.pop(os.getpid(), None)
         if pool is not None:
             pool.close()
+
+    def _is_demoted(self, connection: Connection) -> bool:
+        """The server announces this with its answer, so it costs no round trip."""
+        return (
+            self._must_be_writable
+            and not connection.closed
+            and connection.pgconn.parameter_status(b"default_transaction_read_only") == b"on"
+        )
 
     def _borrow(self, pool: ConnectionPool[Connection]) -> Connection:
         try:
@@ -177,18 +195,23 @@ class Database:
         return Reporting
 
 
-def _options(url: str | None) -> dict[str, Any]:
+def _options(url: str | None, is_replica: bool) -> dict[str, Any]:
     try:
         given: Mapping[str, object] = {} if url is None else conninfo_to_dict(url)
     except (psycopg.ProgrammingError, UnicodeError):
         given = {}
     if url is not None and not given and url not in ("postgresql://", "postgres://"):
         # The parser's own message may quote the password.
+        setting = "RETICENT_REPLICA_URL" if is_replica else "RETICENT_DATABASE_URL"
         raise InvalidInput(
-            "The database URL (RETICENT_DATABASE_URL) is not valid. Write "
+            f"The database URL ({setting}) is not valid. Write "
             "postgresql://USER:PASSWORD@HOST/NAME, with special characters percent-encoded."
         )
     defaults = {name: value for name, value in _PATIENCE.items() if name not in given}
+    if "target_session_attrs" in given:
+        defaults["target_session_attrs"] = given["target_session_attrs"]
+    elif any("," in str(given.get(name)) for name in ("host", "hostaddr")):
+        defaults["target_session_attrs"] = "standby" if is_replica else "read-write"
     return {**defaults, "autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
 
 

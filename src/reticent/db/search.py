@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from psycopg.types.range import TimestamptzRange
 
 from reticent.db.adapters import microseconds
-from reticent.db.database import Database
+from reticent.db.database import Database, Row
 from reticent.db.kept import Kept
+from reticent.db.replica import Position, Replica
 from reticent.db.shelves import shelf_for
 from reticent.db.sketches import Key, Sketches
 from reticent.model.candidates import TERMS, TRAITS, Candidates, Totals
@@ -51,14 +52,20 @@ class _Gathered(NamedTuple):
     large_spaces: list[int]
     speakers: list[int] | None
     most_seeds: int
+    # Not the function's. It is in the key of what is kept, since a failover may give out entries' numbers again.
+    primary_started_at: datetime
 
 
 class Searching:
-    """One recall. Call `gather`, then `compare` if there is a vector, rank the candidates, and `fetch`."""
+    """One recall. Call `gather`, then `compare` if there is a vector, rank the candidates, and `fetch`.
+
+    A replica may gather and compare. Memories come from the primary alone.
+    """
 
     def __init__(
         self,
         database: Database,
+        replica: Replica | None,
         kept: Kept,
         sketches: Sketches,
         scope: Described,
@@ -66,6 +73,8 @@ class Searching:
         limit: int,
     ) -> None:
         self._database = database
+        self._replica = replica
+        self._position: Position | None = None
         self._kept = kept
         self._sketches = sketches
         self._scope = scope
@@ -83,7 +92,7 @@ class Searching:
 
     def room(self) -> tuple[str, bool]:
         """Return a digest of the room and of what it may read, and whether the scope's user is alone."""
-        digest, is_alone = self._database.rows("room", scope=self._scope)[0]
+        digest, is_alone = self._database.rows("room_on_server", scope=self._scope)[0]
         return digest, is_alone
 
     def check(self) -> None:
@@ -94,15 +103,20 @@ class Searching:
     def gather(self, query: str, framing: str, dimensions: int | None = None) -> Candidates:
         """`dimensions` is the length of a vector that the caller brought."""
         limits = {"whole": WHOLE_SCOPE, "seeds": self._fewest_seeds}
-        row = self._database.rows(
+        self._position = self._replica.position() if self._replica else None
+        row = self._suggested(
             "gather", query=query, framing=framing, dimensions=dimensions, **limits, **self._common
-        )[0]
-        self._gathered = gathered = _Gathered(*row[4:])
+        )
+        gathered = _Gathered(*row[4:])
+        if self._position is not None:
+            gathered = gathered._replace(primary_started_at=self._position.started_at)
+        self._gathered = gathered
         self._shipments = [row[:4]]
         self._candidates = self._shipped()
         self._entries = self._candidates.traits["entry"].astype(np.int64)
         if gathered.size is None:
             whose = (
+                gathered.primary_started_at,
                 gathered.model_id,
                 gathered.dimensions,
                 *(repr(self._scope.get(part)) for part in _WHAT_SETS_A_SCOPE_APART),
@@ -120,7 +134,7 @@ class Searching:
             return self._candidates
         if gathered.size is None:
             return replace(self._candidates, cosines=self._shelf.cosines(vector))
-        cosines, outgrown, *shipment = self._database.rows(
+        cosines, outgrown, *shipment = self._suggested(
             "compare",
             model=gathered.model_id,
             vector=vector,
@@ -130,9 +144,9 @@ class Searching:
             seeds=gathered.most_seeds,
             **self._hints(vector, period),
             **self._common,
-        )[0]
+        )
         for space in outgrown:
-            self._sketches.extend(Key(len(vector), space), self._scope)
+            self._sketches.extend(Key(len(vector), space, gathered.primary_started_at), self._scope)
         self._shipments.append(tuple(shipment))
         return self._shipped(np.frombuffer(cosines, _COSINES))
 
@@ -153,9 +167,16 @@ class Searching:
             found[entry, side].append(Memory(*columns))
         return found
 
+    def _suggested(self, query: str, /, **arguments: Any) -> Row:
+        if self._replica is not None and self._position is not None:
+            if (rows := self._replica.rows(self._position, query, **arguments)) is not None:
+                return rows[0]
+            self._position = None
+        return self._database.rows(query, **arguments)[0]
+
     def _hints(self, vector: NDArray[np.float32], period: Period | None) -> dict[str, object]:
         at_hand = {
-            space: self._sketches.get(Key(len(vector), space), self._scope)
+            space: self._sketches.get(Key(len(vector), space, self._gathered.primary_started_at), self._scope)
             for space in self._gathered.large_spaces
         }
         sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}
@@ -178,7 +199,7 @@ class Searching:
         if self._gathered.dimensions is None:
             return b""
         return bytes(
-            self._database.value("vectors", scope=self._scope, model=self._gathered.model_id, entries=entries)
+            self._suggested("vectors", scope=self._scope, model=self._gathered.model_id, entries=entries)[0]
         )
 
     def _shipped(self, parts: NDArray[Any] | None = None) -> Candidates:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ _RENEWED_AFTER_SECONDS = MOST_SECONDS / 2
 class Key(NamedTuple):
     dimensions: int
     space: int
+    # A failover may lose writes, and then their numbers are given out again.
+    primary_started_at: datetime
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ class Sketches:
         self._later(key, lambda: self._build(key, scope, self._kept.get(key)))
 
     def _build(self, key: Key, scope: Described, old: Sketch | None) -> None:
+        # On the primary, because a replica's snapshots do not list the transactions under way.
         # One at a time, so that a scope of many spaces does not take all the connections.
         with self._building:
             centre, snapshot, packed = self._database.rows(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from reticent.db.database import Database
 from reticent.db.kept import Kept
+from reticent.db.replica import Replica
 from reticent.db.search import Searching
 from reticent.db.sketches import Sketches
 from reticent.db.vectors import Queue
@@ -42,6 +43,7 @@ class Means(Protocol):
     results: ResultCache | None
     outside: Outside | None
     sketches: Sketches
+    replica: Replica | None
 
     @property
     def database(self) -> Database: ...

@@ -26,7 +26,9 @@ def nearest(
     least: float | None,
 ) -> Hits:
     """Each hit's score is its cosine. Without `least`, the model's usual threshold holds."""
-    searching = Searching(means.database, means.kept, means.sketches, asker.described(), filters, limit)
+    searching = Searching(
+        means.database, means.replica, means.kept, means.sketches, asker.described(), filters, limit
+    )
     try:
         finding = Finding(means, asker.tenant, searching, asked, datetime.now(UTC))
     except MemoryOff:

@@ -50,7 +50,7 @@ def relevant_versions(means: Means, asker: Asker, search: Search, versions: list
 def _searching(means: Means, asker: Asker, search: Search, filters: dict[str, Any]) -> Searching:
     is_timed = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
     scope = asker.described(search.projects, in_the_past=is_timed)
-    return Searching(means.database, means.kept, means.sketches, scope, filters, search.limit)
+    return Searching(means.database, means.replica, means.kept, means.sketches, scope, filters, search.limit)
 
 
 class _Recall:

@@ -1,5 +1,9 @@
 -- gather --
-SELECT * FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(dimensions)s, %(whole)s, %(seeds)s)
+SELECT *, pg_postmaster_start_time()
+FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(dimensions)s, %(whole)s, %(seeds)s)
+
+-- room_on_server --
+SELECT digest || pg_postmaster_start_time(), is_alone FROM reticent._room(%(scope)s)
 
 -- vectors --
 SELECT reticent._vectors(%(scope)s, %(model)s, %(entries)b)
