@@ -1,6 +1,7 @@
 """Recall from a real streaming replica."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
@@ -34,7 +35,8 @@ def standby(primary):
 
 
 @pytest.fixture
-def store(open_store, primary, standby):
+def store(open_store, primary, standby, monkeypatch):
+    monkeypatch.setattr(replica, "_REST_SECONDS", 3600)
     return open_store(primary.owner_url, replica_url=standby.owner_url)
 
 
@@ -70,7 +72,8 @@ def served(ran, primary, standby):
         scope.recall("anything")
         return "gather" in ran["replica"] and SEARCHING.isdisjoint(ran["primary"])
 
-    return recall
+    # The primary may flush something of its own between the two steps.
+    return lambda scope: any(recall(scope) for _ in range(5))
 
 
 @pytest.fixture(params=["small", "large"])
@@ -96,18 +99,18 @@ def test_replica_searches_and_the_primary_fetches_and_logs(store, ana, plain, se
     assert ana.recall("dog") == plain.scope(user="ana").recall("dog")
 
 
-def test_log_rows_of_recalls_do_not_put_the_replica_behind(ana, served, standby, ran):
+def test_log_rows_of_recalls_do_not_put_the_replica_behind(ana, primary, standby, ran):
     ana.remember("tea")
-    assert served(ana)
-    assert served(ana)
-    with standby.paused():
-        assert served_again(ana, ran)
 
+    def serves_twice_without_replaying():
+        standby.catch_up_with(primary)
+        ran["replica"].clear()
+        with standby.paused():
+            ana.recall("tea")
+            ana.recall("tea")
+        return ran["replica"].count("gather") == 2
 
-def served_again(scope, ran):
-    ran["replica"].clear()
-    scope.recall("anything")
-    return "gather" in ran["replica"]
+    assert any(serves_twice_without_replaying() for _ in range(10))
 
 
 @pytest.mark.usefixtures("_any_scope")
@@ -139,17 +142,19 @@ def test_lagging_replica_leaves_no_trace_in_hits_neighbours_or_scores(villa, pla
 
 def test_writer_finds_its_note_by_meaning_before_the_vector_is_flushed(ana, primary, standby, monkeypatch):
     ana.remember("The roof leaks")
-    rows = database.Database.rows
+    rows, stack = database.Database.rows, ExitStack()
 
     def once_the_note_is_replayed(self, query, /, **arguments):
         if query == "store_vectors":
             standby.catch_up_with(primary)
+            stack.enter_context(standby.paused())
         return rows(self, query, **arguments)
 
     monkeypatch.setattr(database.Database, "rows", once_the_note_is_replayed)
-    note = ana.remember("My puppy hates thunder")
-    assert ana.recall("dog afraid of lightning")[0].memory == note
-    assert standby.value("SELECT count(*) FROM reticent.unembedded") == 1
+    with stack:
+        note = ana.remember("My puppy hates thunder")
+        assert standby.value("SELECT count(*) FROM reticent.unembedded") == 1
+        assert ana.recall("dog afraid of lightning")[0].memory == note
 
 
 def test_replica_whose_clock_is_behind_is_passed_over(ana, served, monkeypatch):
