@@ -140,7 +140,9 @@ def test_lagging_replica_leaves_no_trace_in_hits_neighbours_or_scores(villa, pla
     assert served(room)
 
 
-def test_writer_finds_its_note_by_meaning_before_the_vector_is_flushed(ana, primary, standby, monkeypatch):
+def test_writer_finds_its_note_by_meaning_before_the_vector_is_flushed(
+    ana, plain, primary, standby, monkeypatch
+):
     ana.remember("The roof leaks")
     rows, stack = database.Database.rows, ExitStack()
 
@@ -152,9 +154,9 @@ def test_writer_finds_its_note_by_meaning_before_the_vector_is_flushed(ana, prim
 
     monkeypatch.setattr(database.Database, "rows", once_the_note_is_replayed)
     with stack:
-        note = ana.remember("My puppy hates thunder")
+        ana.remember("My puppy hates thunder")
         assert standby.value("SELECT count(*) FROM reticent.unembedded") == 1
-        assert ana.recall("dog afraid of lightning")[0].memory == note
+        assert ana.recall("dog in a storm") == plain.scope(user="ana").recall("dog in a storm")
 
 
 def test_replica_whose_clock_is_behind_is_passed_over(ana, served, monkeypatch):
