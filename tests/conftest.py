@@ -15,7 +15,7 @@ import reticent
 from reticent import Reticent
 from reticent.db import private
 from tests.remote import both_ways
-from tests.support import faces, postgres
+from tests.support import clusters, faces, postgres
 
 _HOME = "TESTS_RETICENT_HOME"
 
@@ -28,6 +28,7 @@ def pytest_configure(config):
         home = Path(tempfile.mkdtemp(prefix="reticent-tests-"))
         config.add_cleanup(lambda: (private.stop(home), shutil.rmtree(home)))
         os.environ[_HOME] = str(home)
+        clusters.start_chosen(home)
         postgres.make_supabase_roles(private.ensure_running(home))
         with Reticent(home=home, tenant="first", database_url=private.ensure_running(home)) as store:
             store.scope().recall("Get the model before the workers race for it.")

@@ -4,9 +4,6 @@ SELECT * FROM reticent._situation(%(scope)s, %(template)s)
 -- recent --
 SELECT place, {memory} FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(most)s)) found
 
--- room --
-SELECT * FROM reticent._room(%(scope)s)
-
 -- lock_templates --
 SELECT pg_advisory_xact_lock(hashtext('reticent.templates'), hashtext(%(tenant)s))
 
