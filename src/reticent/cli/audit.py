@@ -1,5 +1,6 @@
 """Commands that read the access log and the compliance log."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -88,6 +89,16 @@ def verify(
     output.note("\n".join(found.problems) or f"All {found.rows:,} rows are as they were written.")
     if not found.ok:
         raise typer.Exit(1)
+
+
+@command(audit)
+def export(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, or - for standard output.")],
+) -> None:
+    """Write the compliance log of all tenants, for `db restore --log`. Keep it apart from the database."""
+    from reticent.client import backups
+
+    output.note(f"Exported {backups.export_log(file):,} rows.")
 
 
 @command(audit)

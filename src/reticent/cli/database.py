@@ -1,9 +1,12 @@
 """Commands for the database."""
 
+from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from reticent.cli.flags import command, group, text
-from reticent.cli.output import note
+from reticent.cli.output import note, plain
 from reticent.model.errors import InvalidInput
 
 app = group("db", "The database.")
@@ -39,6 +42,41 @@ def migrate(
         raise InvalidInput("Going back drops what later versions store, so --to needs --yes. Back up first.")
     before, after = operating.migrate_to(to)
     print(f"The schema is at version {after}" + ("." if before == after else f"; it was at {before}."))
+
+
+@command(app)
+def backup(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, or - for standard output.")],
+) -> None:
+    """Write all tenants to one file, as of one moment. The store stays in use meanwhile."""
+    from reticent.client import backups
+
+    note(f"Backed up {backups.back_up(file):,} rows.")
+
+
+@command(app)
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `db backup` wrote.")],
+    log: Annotated[
+        Path | None,
+        text("A newer log from `audit export`. The erasures in it are repeated.", metavar="FILE"),
+    ] = None,
+) -> None:
+    """Load a backup into an empty database, all or nothing."""
+    from reticent.client import backups
+
+    done = backups.restore(file, log)
+    print(f"Restored {done.rows:,} rows, as of {done.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
+    if done.log_until is None:
+        note("Whatever was erased after that is back. To repeat the erasures, restore with --log.")
+    else:
+        print(f"The compliance log goes on to {done.log_until:%Y-%m-%d %H:%M:%S} UTC.")
+    for tenant, outcome, count in done.outcomes:
+        print(f"  {plain(tenant)}: {plain(outcome)}: {count:,}")
+    for tenant, name in done.logins:
+        note(f"The login {name!r} of the tenant {tenant!r} is revoked, since a backup holds no roles.")
+    if done.logins:
+        note("Make logins again with `reticent db login` or `reticent db trust-postgrest`.")
 
 
 @command(app)

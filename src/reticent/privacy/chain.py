@@ -1,9 +1,12 @@
 """Checks the compliance log's chain. It trusts no function in the database, which could have been changed too."""
 
 import hashlib
+from collections.abc import Iterable, Iterator, Mapping
 
+from reticent.db.backups_log import LogRow
 from reticent.db.database import Database
 from reticent.model.compliance import Verification
+from reticent.model.errors import Conflict
 
 _MOST_PROBLEMS = 100
 
@@ -18,7 +21,7 @@ def verify(database: Database, tenant: str, earlier_head: str | None) -> Verific
     unmet = {head for head, _ in heads} - {"0:"}
     problems: list[str] = []
     count, last, previous = 0, 0, b""
-    while rows := database.rows("compliance_rows", tenant=tenant, after=last):
+    while rows := database.rows("chain_rows", tenant=tenant, after=last):
         for stored, number, *fields in rows:
             if number != last + 1:
                 problems.append(_missing(last + 1, number - 1))
@@ -40,7 +43,37 @@ def verify(database: Database, tenant: str, earlier_head: str | None) -> Verific
     return Verification(not problems, count, f"{last}:{previous.hex()}", problems)
 
 
-def _hash(previous: bytes, fields: list[object]) -> bytes:
+def continuation(rows: Iterable[LogRow], heads: Mapping[str, tuple[int, bytes]]) -> Iterator[LogRow]:
+    """Yield the rows that follow each tenant's head. The log must pass through every head, and be whole from there."""
+    ends, unmet = dict(heads), set(heads)
+    for row in rows:
+        last, previous = ends.get(row.tenant, (0, b""))
+        if row.tenant in unmet:
+            if (row.number, row.hash) == (last, previous.hex()):
+                unmet.remove(row.tenant)
+            elif row.number >= last:
+                raise _broken(row.tenant, f"Its row {last} is not the backup's, so it has another history.")
+        elif row.number != last + 1:
+            raise _broken(row.tenant, f"Row {row.number} stands where row {last + 1} should.")
+        elif _hash(previous, row.hashed()).hex() != row.hash:
+            raise _broken(
+                row.tenant, f"Row {row.number} was changed, or does not follow from the one before."
+            )
+        else:
+            ends[row.tenant] = row.number, bytes.fromhex(row.hash)
+            yield row
+    if unmet:
+        raise _broken(min(unmet), "It is older than the backup, or from another database.")
+
+
+def _broken(tenant: str, cause: str) -> Conflict:
+    return Conflict(
+        f"The compliance log does not continue the backup's for the tenant {tenant!r}. {cause} Give a log that "
+        "`reticent audit export` wrote from the same database, after the backup."
+    )
+
+
+def _hash(previous: bytes, fields: Iterable[object]) -> bytes:
     texts = (None if field is None else str(field).encode() for field in fields)
     return hashlib.sha256(
         previous + b"".join(b"-" if text is None else b"%d:%s" % (len(text), text) for text in texts)

@@ -1,4 +1,4 @@
--- The compliance log: append-only, and chained by hashes. It holds pseudonyms, fixed words and numbers, and no text.
+-- The compliance log: append-only, and chained by hashes. It holds pseudonyms, ids, fixed words and numbers, and no text.
 SET LOCAL search_path = reticent, pg_temp;
 
 CREATE TABLE compliance_log (
@@ -13,6 +13,7 @@ CREATE TABLE compliance_log (
     reference uuid,  -- of an erasure, a hold, an export or a key
     framework text,
     details json NOT NULL,  -- not jsonb, since the hash is of its text
+    memory_ids uuid[],  -- what an erasure took, so that a restore can take it again
     hash bytea NOT NULL,
     PRIMARY KEY (tenant, number)
 );
@@ -41,11 +42,13 @@ BEGIN
     INSERT INTO compliance_heads AS h (tenant) VALUES (tenant_id)
     ON CONFLICT (tenant) DO UPDATE SET number = h.number RETURNING * INTO head;
     entry := (tenant_id, head.number + 1, _now(), action, caller->>'credential', entry.actor, entry.subject, entry.object,
-              (facts->>'reference')::uuid, facts->>'framework', coalesce(facts->'details', '{}')::json, NULL::bytea);
+              (facts->>'reference')::uuid, facts->>'framework', coalesce(facts->'details', '{}')::json,
+              string_to_array(facts->>'memory_ids', ',')::uuid[], NULL::bytea);
     SELECT sha256(head.hash || convert_to(string_agg(coalesce(octet_length(field) || ':' || field, '-'), '' ORDER BY place), 'UTF8'))
     INTO entry.hash FROM unnest(ARRAY[
         tenant_id, entry.number::text, (extract(epoch FROM entry.at) * 1000000)::bigint::text, action, entry.credential, entry.actor,
-        entry.subject, entry.object, entry.reference::text, entry.framework, entry.details::text]) WITH ORDINALITY fields (field, place);
+        entry.subject, entry.object, entry.reference::text, entry.framework, entry.details::text,
+        array_to_string(entry.memory_ids, ',')]) WITH ORDINALITY fields (field, place);
     INSERT INTO compliance_log VALUES (entry.*);
     UPDATE compliance_heads SET number = entry.number, hash = entry.hash,
         erasures = erasures + (action IN ('erasure.execute', 'erasure.purge'))::integer

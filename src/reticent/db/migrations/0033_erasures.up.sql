@@ -145,11 +145,16 @@ BEGIN
     hold := _hold_over(e);
 END $$;
 
+-- An execution records what a restore needs to repeat it: the memories, and each pseudonym of a subject that was merged.
 CREATE FUNCTION _attest_erasure(caller jsonb, verb text, e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _attest(caller, 'erasure.' || verb, jsonb_build_object(
         'pseudonym', e.pseudonym, 'reference', e.id, 'framework', e.framework,
-        'details', jsonb_strip_nulls(jsonb_build_object('whole', _takes_all(e), 'memories', e.memories, 'derived', e.derived))));
+        'memory_ids', (SELECT string_agg(DISTINCT id::text, ',') FROM erased WHERE verb = 'execute' AND erasure = e.id AND is_whole),
+        'details', jsonb_strip_nulls(jsonb_build_object(
+            'whole', _takes_all(e), 'memories', e.memories, 'derived', e.derived,
+            'also', (SELECT jsonb_agg(known ORDER BY known) FROM unnest(_names_of(e)) name, unnest(_pseudonyms_of(e.tenant, e.subject_kind, name)) known
+                     WHERE verb = 'execute' AND known <> e.pseudonym)))));
     RETURN e;
 END $$;
 

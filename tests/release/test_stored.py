@@ -1,0 +1,57 @@
+"""Each release leaves a backup in stored/, which every later one must restore, migrate and read whole."""
+
+import gzip
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from reticent import Reticent
+from reticent.client import backups
+from tests.release import everything
+from tests.support import postgres, texts
+
+STORED = sorted(Path(__file__).with_name("stored").glob("*.backup"))
+each_release = pytest.mark.parametrize("file", STORED, ids=lambda file: file.stem)
+
+
+def as_known(found, known):
+    """Leave out the fields that later releases have added."""
+    if isinstance(found, dict) and isinstance(known, dict):
+        return {name: as_known(value, known[name]) for name, value in found.items() if name in known}
+    if isinstance(found, list) and isinstance(known, list) and len(found) == len(known):
+        return [as_known(*pair) for pair in zip(found, known, strict=True)]
+    return found
+
+
+def test_a_release_is_stored():
+    assert STORED
+
+
+@each_release
+def test_stored_database_reads_as_it_did(file, url):
+    recorded = json.loads(gzip.decompress(file.with_suffix(".json.gz").read_bytes()))
+    with postgres.hosted_database(url) as restored:
+        backups.restore(file, file.with_suffix(".jsonl"), database_url=restored)
+        assert as_known(everything.read(restored), recorded["seen"]) == recorded["seen"]
+        for tenant, head in recorded["heads"].items():
+            with Reticent(restored, tenant=tenant) as store:
+                assert (store.audit.verify(head).problems, store.debug.drift(full=True).findings) == ([], [])
+        with Reticent(restored) as store:
+            ana = store.authenticate(recorded["key"]).scope(project="villa")
+            assert "The roofers come on 3 May" in texts(ana.recall("When do the builders arrive?"))
+            assert "The roofers come on 2 May" in texts(ana.recall("roofers", as_of="2025-01-15"))
+            assert "margin" not in str(texts(store.scope(user="ana", chat="owners").recall("margin")))
+            assert ana.remember("The roofers were early").id in {memory.id for memory in ana.memories()}
+            assert store.privacy.receipt(store.privacy.erase(user="dana", immediately=True).id).complete
+
+
+@each_release
+def test_stored_database_is_small_and_uses_the_features(file):
+    with zipfile.ZipFile(file) as zipped:
+        tables = json.loads(zipped.read("manifest.json"))["tables"]
+    assert {"memories", "vectors", "events", "links", "branches", "reviews", "erased", "bot_rooms"} <= {
+        name for name, contents in tables.items() if contents["rows"]
+    }
+    assert file.stat().st_size < 300_000
