@@ -44,7 +44,8 @@ def fill(url):
         export = b"".join(store.privacy.export(user="ben", format="jsonl"))
     with Reticent(url, tenant="other") as other:
         other.scope(user="ana").remember("In this tenant, the roofers never come")
-        other.chats.put("owners", participants=["ben"])
+        other.projects.put("villa", members=["ben"])
+        other.chats.put("owners", participants=["ben"], project="villa")
         other.scope(user="ben").import_file(io.BytesIO(export), name="ben.jsonl")
         other.jobs.run("embed")
     # These would otherwise run out within a month, and the stored copy must read the same in any year.

@@ -107,7 +107,7 @@ def test_restored_store_is_the_same_and_goes_on(full, target):
     url = find_url()
     assert contents(url) == full.rows
     assert recalled(url) == full.hits
-    assert done.logins == [("default", "reports")]
+    assert done.logins == [("default", "PostgREST"), ("default", "reports")]
     unguarded = """
         SELECT relname FROM pg_class c WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p')
           AND (NOT relforcerowsecurity OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled = 'D'))"""
@@ -252,6 +252,7 @@ def stored(store):
     return {text for (text,) in postgres.query(store.database_url, "SELECT text FROM reticent.memories")}
 
 
+@pytest.mark.slow
 def test_erasures_since_the_backup_are_repeated_for_every_kind_of_subject(lives):
     store = lives.store
     for project in ("zqproject", "villa"):

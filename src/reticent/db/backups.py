@@ -139,7 +139,9 @@ def _require_empty(connection: Connection) -> None:
     # First without a lock, so that a restore into the wrong database holds up none of its users.
     for locking in ("", "LOCK TABLE {table}; "):
         for table in tables:
-            cursor = connection.execute(table.statement(locking + "SELECT FROM {table} LIMIT 1"))
+            # On Supabase, the migrations themselves make a key for PostgREST.
+            which = "WHERE NOT is_gateway" if table.name == "keys" else ""
+            cursor = connection.execute(table.statement(f"{locking}SELECT FROM {{table}} {which} LIMIT 1"))
             if cursor.set_result(-1).rowcount:
                 raise Conflict(
                     f"This database holds data, in the table {table.name}, and a restore replaces none. Point "
