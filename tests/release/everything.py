@@ -144,6 +144,8 @@ def _memories(store):
     store.scope(user="ben", chat="owners").add_messages(
         [{"content": "The shed needs paint", "at": "2025-01-05"}]
     )
+    chores = ("I cleared the garden.", "I took the branches away.")
+    ben.add_messages([{"content": chore, "at": "2024-06-01"} for chore in chores], session="june")
     for minutes in ("five", "ten"):
         manual = f"# Boiler\n\nTo reset the boiler, hold its button for {minutes} seconds."
         ana.ingest(io.BytesIO(manual.encode()), name="boiler.md", visibility="public")

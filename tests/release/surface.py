@@ -19,8 +19,10 @@ from tests.support import postgres
 
 PROMISED = Path(__file__).with_name("surface.txt")
 
-# Callers construct these. The other dataclasses are results, which may gain fields.
-_BUILT_BY_CALLERS = ("Policy", "OutsideMemory")
+# The other dataclasses are results, which may gain fields.
+_BUILT_BY_CALLERS = ("OutsideMemory",)
+# Only the library constructs these.
+_HANDED_OUT = ("Scope", "Stream", "RemoteReticent", "Hits", "Events")
 _SPECIAL = ("__enter__", "__aenter__", "__iter__", "__aiter__", "__len__", "__getitem__", "__call__")
 _SQL_FUNCTIONS = """
     SELECT proname, coalesce(proargnames, '{}'), proargmodes::text[], pronargs - pronargdefaults,
@@ -141,11 +143,7 @@ def _python(*stores):
 def _is_built_by_callers(kind):
     if dataclasses.is_dataclass(kind):
         return kind.__name__ in _BUILT_BY_CALLERS
-    return kind.__name__.endswith(("Store", "Session", "Source", "Filter")) or kind.__name__ in (
-        "Reticent",
-        "AsyncReticent",
-        "Redactor",
-    )
+    return kind.__init__.__module__.startswith("reticent") and not kind.__name__.endswith(_HANDED_OUT)
 
 
 def _class(thing, kind):

@@ -50,8 +50,10 @@ def test_stored_database_reads_as_it_did(file, url):
 @each_release
 def test_stored_database_is_small_and_uses_the_features(file):
     with zipfile.ZipFile(file) as zipped:
+        memories = zipped.read("tables/memories.tsv").decode()
         tables = json.loads(zipped.read("manifest.json"))["tables"]
     assert {"memories", "vectors", "events", "links", "branches", "reviews", "erased", "bot_rooms"} <= {
         name for name, contents in tables.items() if contents["rows"]
     }
+    assert all(f"\t{kind}\t" in memories for kind in ("note", "message", "chunk", "summary"))
     assert file.stat().st_size < 300_000
