@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks import chart, files, footprint, load, reranking, scale, versus
+from benchmarks import chart, dashboard, files, footprint, load, reranking, scale, versus
 from benchmarks.bench import scratch_server
 from reticent import ReticentError
 from reticent.evaluation.cases import read_cases
 
-PARTS = ("versus", "loading", "scale", "install", "reranking", "files", "load")
+PARTS = ("versus", "loading", "scale", "install", "reranking", "files", "dashboard", "load")
 
 
 def main() -> None:
@@ -46,6 +46,8 @@ def main() -> None:
             figures["serving_mb"] = footprint.serving_megabytes(server.database("scale"), "100k", cases)
         if "install" in parts:
             figures["install_mb"] = footprint.install_megabytes()
+        if "dashboard" in parts:
+            figures["dashboard"] = dashboard.run(server, cases)
         if "files" in parts:
             figures["files"] = files.run(server, cases)
         if "reranking" in parts:

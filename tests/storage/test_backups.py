@@ -123,6 +123,15 @@ def test_restored_store_is_the_same_and_goes_on(full, target):
         assert (sorted(streamed), streamed[-1]) == (sorted(expected), ("created", note.id))
 
 
+def test_cursor_from_before_a_restore_is_refused(lives):
+    ana = lives.store.scope(user="ana")
+    ana.remember("Walnuts")
+    cursor = next(ana.follow(since="2000-01-01")).cursor
+    lives.back_up()
+    with pytest.raises(Conflict, match="before a restore"):
+        lives.restore().scope(user="ana").follow(cursor=cursor)
+
+
 def test_backup_of_an_older_schema_is_migrated_on(url, empty_database, tmp_path):
     with postgres.database(url) as old:
         migrate.migrate(Database(old, tmp_path, 1), 30)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from reticent.db.cursors import Cursors, bad_cursor
 from reticent.db.database import Database, Row
+from reticent.model.errors import Conflict
 from reticent.model.scope import Asker
 from reticent.model.timeline import Changes, Event, Following
 
@@ -36,6 +37,7 @@ class _Place(NamedTuple):
     seen: str
     reached: str | None
     number: int
+    origin: int
 
     @classmethod
     def of(cls, cursor: str) -> "_Place":
@@ -74,19 +76,26 @@ def newest(
 
 def latest(database: Database, asker: Asker, wanted: Following, cursor: str | None) -> tuple[list[Told], str]:
     """Return a batch of what is new since the cursor, and the cursor to ask with next."""
+    now, origin = database.rows("snapshot")[0]
     if cursor is not None:
         place = _Place.of(cursor)
+        if place.origin != origin:
+            raise Conflict(
+                "This cursor is from before a restore, or another database. Follow again with `since`."
+            )
     elif wanted.since is not None:
-        place = _Place(wanted.since.isoformat(), _BEFORE_ALL, None, 0)
+        place = _Place(wanted.since.isoformat(), _BEFORE_ALL, None, 0, origin)
     else:
-        place = _Place(None, database.value("snapshot"), None, 0)
-    reached = place.reached or database.value("snapshot")
+        place = _Place(None, now, None, 0, origin)
+    reached = place.reached or now
     position = {"since": place.since, "seen": place.seen, "reached": reached, "after_number": place.number}
     told = []
     for row in database.rows("changes_between", **position, **_arguments(asker, wanted)):
         one = _told(row, place._replace(reached=reached, number=row[0]).cursor())
         told.append(one._replace(event=replace(one.event, cursor=one.cursor)))
-    return told, told[-1].cursor if len(told) == BATCH else _Place(place.since, reached, None, 0).cursor()
+    return told, told[-1].cursor if len(told) == BATCH else place._replace(
+        seen=reached, reached=None, number=0
+    ).cursor()
 
 
 def _arguments(asker: Asker, wanted: Following) -> dict[str, object]:

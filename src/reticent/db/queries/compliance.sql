@@ -14,10 +14,6 @@ ORDER BY number DESC LIMIT %(limit)s + 1
 -- compliance_head --
 SELECT number, hash FROM reticent.compliance_heads WHERE tenant = %(tenant)s
 
--- compliance_rows --
-SELECT hash, number, (extract(epoch FROM at) * 1000000)::bigint, action, credential, actor, subject, object, reference, framework, details::text
-FROM reticent.compliance_log WHERE tenant = %(tenant)s AND number > %(after)s ORDER BY number LIMIT 5000
-
 -- What has no framework of its own may fall under any, so a report never leaves it out.
 -- report_operations --
 SELECT operation, agent, count(*) FROM reticent.access_log l
