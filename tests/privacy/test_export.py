@@ -51,6 +51,30 @@ def test_what_was_derived_from_a_memory_that_they_may_no_longer_read_is_withheld
     assert (version["text"], version["withheld"]) == (None, True)
 
 
+def test_what_was_derived_from_a_colleagues_revision_of_their_own_note_is_withheld(villa):
+    eli = villa.scope(user="eli", project="villa")
+    note = eli.remember("The margin is open", visibility="team")
+    villa.scope(user="ana", project="villa").revise(note.id, "The margin is 30%")
+    eli.remember("We keep 30%", derived_from=[note.id])
+    villa.projects.remove("villa", "eli")
+    texts = [version["text"] for version in json.loads(exported(villa, user="eli"))["memories"]]
+    assert texts == ["The margin is open", None, None]
+
+
+@pytest.mark.parametrize(
+    ("place", "bound"),
+    [({"project": "farm"}, {"project": "villa"}), ({"agent": "clerk"}, {"agent": "guide"})],
+)
+def test_bound_key_exports_nothing_that_rests_on_what_is_beyond_its_binding(villa, holder, place, bound):
+    villa.agents.put("guide")
+    source = villa.scope(user="ana", **place).remember("The farm sells for 2m", visibility="team")
+    ana = villa.scope(user="ana")
+    ana.remember("I like tea")
+    ana.remember("We get 2m", derived_from=[source.id])
+    versions = json.loads(exported(holder("read", **bound), user="ana"))["memories"]
+    assert [version["text"] for version in versions] == ["I like tea"]
+
+
 def test_subject_with_nothing_gets_a_whole_file(store):
     assert json.loads(exported(store, user="nobody")).items() >= {"profile": None}.items()
 

@@ -71,21 +71,29 @@ CREATE TABLE exports (
     expires_at timestamptz NOT NULL
 );
 
--- The versions to export, sources before what rests on them. `caller` may be bound to an agent or a project.
+-- The versions to export, sources before what rests on them. `caller` may be bound to an agent or a project, and
+-- then reaches nothing that rests on another's either.
 CREATE FUNCTION _exportable(caller jsonb, subject_kind text, subject text) RETURNS bigint[]
 LANGUAGE sql STABLE SET search_path = reticent, pg_temp
 RETURN ARRAY(
-    SELECT entry FROM _versions_of(caller->>'tenant', subject_kind, subject) m
-    WHERE erased_at IS NULL AND _is_in_reach(m, _actor_of(caller - 'user')) ORDER BY entry);
+    SELECT entry FROM _versions_of(caller->>'tenant', subject_kind, subject) m, _actor_of(caller - 'user') a
+    WHERE erased_at IS NULL AND _is_in_reach(m, a) AND NOT EXISTS (
+        SELECT FROM spaces own JOIN spaces needed ON needed.id = ANY (own.requires)
+        WHERE own.id = m.space AND (needed.agent_id <> a.only_agent OR needed.project_id <> a.only_project))
+    ORDER BY entry);
 
 -- A user's own words are always theirs. What others put into their memory follows the rule: a colleague's revision,
--- and what was made from another's memory.
+-- and what was made from one or from another's memory.
 CREATE FUNCTION _is_withheld(m memories, open bigint[]) RETURNS boolean LANGUAGE sql STABLE
 RETURN m.space <> ALL (open) AND EXISTS (
         SELECT FROM events WHERE entry = m.entry AND change IN ('modified', 'reverted') AND user_id IS DISTINCT FROM m.user_id)
     OR m.derived_from <> '{}' AND EXISTS (
         SELECT FROM memories s WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant AND s.replaced_at IS NULL
-          AND (s.user_id IS DISTINCT FROM m.user_id OR s.derived_from <> '{}') AND (s.space <> ALL (open) OR s.hidden_from <= _now()));
+          AND (s.space <> ALL (open) OR s.hidden_from <= _now())
+          AND (s.user_id IS DISTINCT FROM m.user_id OR s.derived_from <> '{}' OR EXISTS (
+              SELECT FROM memories v JOIN events e USING (entry)
+              WHERE (v.id, v.tenant) = (s.id, s.tenant) AND v.recorded_at <= m.recorded_at
+                AND e.change IN ('modified', 'reverted') AND e.user_id IS DISTINCT FROM m.user_id)));
 
 -- These versions, as JSON. docs/privacy.md describes the fields.
 CREATE FUNCTION _exported(tenant_id text, versions bigint[], reader text) RETURNS SETOF jsonb
