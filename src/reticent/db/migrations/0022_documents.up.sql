@@ -21,11 +21,14 @@ DECLARE
 BEGIN
     PERFORM _end(c, first, f, first.recorded_at) FROM memories c WHERE entry = ANY (old_entries);
     IF f.branch IS NULL AND EXISTS (SELECT FROM memories WHERE entry = ANY (old_entries) AND space <> first.space) THEN
-        -- As with a note, its past is read only where its present may be.
+        -- As with a note, its past is read only where its present may be. A shared one's past is also what colleagues wrote.
         WITH resting AS (
             UPDATE memories SET derived_from = derived_from || first.id
-            WHERE line = first.line AND space <> first.space AND branch IS NULL AND valid_until IS NOT NULL
-              AND (coalesce(user_id, ''), visibility) IN (SELECT coalesce(user_id, ''), visibility FROM memories WHERE entry = ANY (old_entries))
+            WHERE line = first.line AND document = first.document AND tenant = first.tenant
+              AND space <> first.space AND branch IS NULL AND valid_until IS NOT NULL
+              AND ((coalesce(user_id, ''), visibility) IN (SELECT coalesce(user_id, ''), visibility FROM memories WHERE entry = ANY (old_entries))
+                   OR first.visibility IN ('team', 'public') AND visibility IN ('team', 'public')
+                      AND space IN (SELECT space FROM memories WHERE entry = ANY (old_entries)))
             RETURNING id)
         SELECT coalesce(array_agg(id), '{}') INTO earlier FROM resting;
         PERFORM _resettle(first.tenant, earlier);
