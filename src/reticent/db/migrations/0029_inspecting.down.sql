@@ -7,10 +7,10 @@ DO $$ BEGIN
         '_indexed_spaces, _tiers, _aged, _age_of, _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _meets, _matches, '
         '_purge_time, _pseudonyms_of FROM %I', _debug_role());
 END $$;
-DROP FUNCTION _debug_list, _debug_memory, _debug_versions, _debug_counts, _debug_storage, _debug_decay, _debug_activity,
-    _debug_log, _debug_log_totals, _debug_why, _inspector, _begin_debug, _keyed_hash, _known_as, _meant, _is_open, _words_of,
+DROP FUNCTION _debug_list, _debug_memory, _debug_versions, _debug_counts, _debug_storage, _debug_decay,
+    _inspector, _begin_debug, _keyed_hash, _known_as, _meant, _is_open, _words_of,
     _has_version_in_force, _status, _parsed_choice, _chosen, _joined_age, _is_faded, _is_expiring, _as_inspected,
-    _latest_in_reach, _is_search, _is_reading, _is_failure, _logged, _clauses;
+    _latest_in_reach;
 DROP TYPE _inspected, _choice;
 DROP TABLE hash_secret;
 DROP PROCEDURE _run_as_debug, _hide_from_debug, _show_to_debug, _grant_to_debug;
