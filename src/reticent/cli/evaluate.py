@@ -24,7 +24,7 @@ def evaluate(
     ] = False,
 ) -> None:
     """Measure recall on labelled conversations, in a scratch tenant that is removed afterwards."""
-    from reticent.client import operating
+    from reticent.client import evaluating
     from reticent.evaluation import cases, measure
 
     read = cases.read_cases(file)
@@ -32,7 +32,7 @@ def evaluate(
     done = 0
     # By default SIGTERM would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    with operating.scratch_store({}) as store, output.progress("Loading and asking") as report:
+    with evaluating.scratch_store({}) as store, output.progress("Loading and asking") as report:
 
         def advance(count: int) -> None:
             nonlocal done

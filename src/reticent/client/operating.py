@@ -1,9 +1,8 @@
 """What the faces need to run a store, beyond the public library."""
 
 import logging
-import uuid
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,23 +12,15 @@ from reticent.client.exchange import Exchange
 from reticent.client.privacy import Privacy
 from reticent.client.runtime import Runtime, database_of
 from reticent.client.scope import Scope
-from reticent.client.scope.base import checked_memory_id
 from reticent.client.store import Reticent
-from reticent.db import memories, migrate, private, vectors
-from reticent.db.directory import Directory
+from reticent.db import migrate, private, vectors
 from reticent.model.access import Access
 from reticent.model.completions import Completion, ProxyOptions
-from reticent.model.credentials import Credential
-from reticent.model.directory import Tag
 from reticent.model.documents import IngestReport
-from reticent.model.errors import Forbidden, InvalidInput, Unavailable
-from reticent.model.fields import Right
-from reticent.model.memory import Memory
+from reticent.model.errors import InvalidInput, Unavailable
 from reticent.model.privacy import ExportFormat
-from reticent.model.search import Filters
 from reticent.privacy import links
 from reticent.settings import Settings
-from reticent.upkeep import asking
 
 log = logging.getLogger("reticent")
 
@@ -76,65 +67,6 @@ def through(store: Reticent, face: str) -> Reticent:
     return labelled(store, face, store._caller.labels)
 
 
-def rights_of(store: Reticent) -> frozenset[Right]:
-    return frozenset(store._caller.credential.rights)
-
-
-def reading_only(store: Reticent) -> Reticent:
-    credential = store._caller.credential
-    credential.require("read")
-    return Reticent._on(
-        replace(store._caller, credential=replace(credential, rights=("read",))), is_view=True
-    )
-
-
-@contextmanager
-def checking(scope: Scope, operation: str, *rights: Right) -> Iterator[None]:
-    """For a face's own checks before a call, which needs all of the rights. Only a refusal is logged."""
-    with scope._doing(operation, rights[0], quietly=True):
-        for right in rights:
-            scope._asker.credential.require(right)
-        yield
-
-
-def forget_in_scope(scope: Scope, id: str) -> None:
-    """Forget as a model may: nothing in another project."""
-    with checking(scope, "forget", "write"):
-        _latest(scope, id)
-    scope.forget(id)
-
-
-def revise_in_scope(scope: Scope, id: str, **changes: Any) -> Memory:
-    """Revise as a model may: nothing in another project, and no tag off that keeps readers out."""
-    with checking(scope, "revise", "write", "read"):
-        latest = _latest(scope, id)
-        if changes.get("tags") is not None:
-            if lost := _narrowing_tags(scope, set(latest.tags) - set(changes["tags"])):
-                raise Forbidden(
-                    f"The tag {lost[0]!r} is restricted, and a tool cannot remove it. Keep it in `tags`."
-                )
-            # Someone may add such a tag meanwhile.
-            changes.setdefault("expected_version", latest.version)
-    # A change for another time, sent twice, would otherwise be stored as its own correction.
-    if {"valid_from"} < changes.keys() - {"expected_version"} and all(
-        getattr(latest, name.removeprefix("expected_"), None) == value for name, value in changes.items()
-    ):
-        with scope._doing("revise", "write") as access:
-            return access.read([latest])[0]
-    return scope.revise(id, **changes)
-
-
-def _latest(scope: Scope, id: str) -> Memory:
-    return memories.history(scope._runtime.database, scope._asker, checked_memory_id(id), Filters())[-1]
-
-
-def _narrowing_tags(scope: Scope, among: set[str]) -> list[str]:
-    # A bound credential sees no declared tags, so they are read as the tenant.
-    whole = Credential(scope._asker.tenant)
-    tags = scope._runtime.database.transact(lambda connection: Directory(connection, whole).listed(Tag))
-    return [tag.id for tag in tags if tag.id in among and (tag.restricted or tag.areas is not None)]
-
-
 def bound_user(store: Reticent) -> str | None:
     return store._caller.credential.bound.get("user")
 
@@ -145,16 +77,6 @@ def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
 
 def watched(scope: Scope, folder: Path, options: dict[str, Any]) -> Iterator[IngestReport]:
     return scope._watch(folder, options)
-
-
-def check_model(store: Reticent) -> None:
-    store._runtime.models.check_configured()
-
-
-def judged(store: Reticent, instructions: str, data: str, shape: type[asking.Shape]) -> asking.Shape:
-    """Ask the configured model for a verdict, with no memory in the prompt."""
-    with store._caller.doing("judge", "admin"):
-        return asking.asked(store._runtime, instructions, data, shape)
 
 
 def download(store: Reticent, id: str, expires: str, signature: str) -> tuple[ExportFormat, Iterator[bytes]]:
@@ -176,17 +98,6 @@ def watch(store: Reticent, watcher: Callable[[Access], object]) -> None:
 
 def settings_of(store: Reticent) -> Settings:
     return store._runtime.settings
-
-
-@contextmanager
-def scratch_store(arguments: dict[str, Any]) -> Iterator[Reticent]:
-    """Open a tenant of its own, and remove all of it afterwards."""
-    with Reticent(**{**arguments, "tenant": f"scratch-{uuid.uuid4()}"}) as store:
-        try:
-            yield store
-        finally:
-            store._runtime.background.close()
-            store._runtime.database.rows("drop_tenant", tenant=store.tenant)
 
 
 def warm_up(store: Reticent) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from reticent.client import operating
+from reticent.client import evaluating
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
 from reticent.evaluation.cases import Question
@@ -39,7 +39,7 @@ def answered(store: Reticent, scope: Scope, question: Question) -> Answered:
     parts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
     data = "\n".join(tagged(name, inert(text)) for name, text in parts.items())
     try:
-        verdict: bool | None = operating.judged(store, _JUDGING, data, _Verdict).correct
+        verdict: bool | None = evaluating.judged(store, _JUDGING, data, _Verdict).correct
     except Unavailable:
         verdict = None
     return Answered(verdict, answer.prompt_tokens, answer.cost, answer.model)

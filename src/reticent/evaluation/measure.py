@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from reticent.client import operating
+from reticent.client import evaluating
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
 from reticent.evaluation import answers
@@ -38,7 +38,7 @@ def evaluate(
         store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
     )
     if with_answers:
-        operating.check_model(store)
+        evaluating.check_model(store)
     outcomes: list[Outcome] = []
     answered: list[answers.Answered] = []
     load_seconds = 0.0

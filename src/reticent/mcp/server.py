@@ -7,7 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from reticent.client import operating
+from reticent.client import tool_calls
 from reticent.client.store import Reticent
 from reticent.mcp.tools import TOOLS
 from reticent.model.checking import unknown_name
@@ -35,7 +35,7 @@ def create_server(admitted: Callable[[], Reticent], scope: Mapping[str, Any]) ->
     # The SDK's MCPServer would ignore unknown arguments, and list the same tools for every key.
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         try:
-            rights = operating.rights_of(await to_thread.run_sync(admitted))
+            rights = tool_calls.rights_of(await to_thread.run_sync(admitted))
         except ReticentError as error:
             raise MCPError(types.INVALID_REQUEST, _told(error)) from None
         return types.ListToolsResult(
@@ -74,7 +74,7 @@ def _call(
     if (tool := TOOLS.get(name)) is None:
         raise InvalidInput(f"The call {unknown_name('tool', name, TOOLS)}")
     scope = store.scope(**fields)
-    with operating.checking(scope, name, *tool.rights):
+    with tool_calls.checking(scope, name, *tool.rights):
         given = tool.takes.of(arguments or {}).stated()
     return tool.run(scope, given)
 

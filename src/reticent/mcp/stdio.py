@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import SecretStr
 from pydantic_settings import BaseSettings
 
-from reticent.client import operating
+from reticent.client import operating, tool_calls
 from reticent.client.store import Reticent
 from reticent.mcp.server import create_server
 from reticent.model.errors import InvalidInput, Unavailable
@@ -38,7 +38,7 @@ def serve(
         allowed = store if key is None else store.authenticate(key)
         if tenant not in (None, allowed.tenant):
             raise InvalidInput("The key belongs to another tenant than --tenant names. Leave --tenant out.")
-        return operating.reading_only(allowed) if read_only else allowed
+        return tool_calls.reading_only(allowed) if read_only else allowed
 
     async def run() -> None:
         server = create_server(admitted, scope)

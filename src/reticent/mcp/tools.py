@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from reticent.client import operating
+from reticent.client import tool_calls
 from reticent.client.scope import Scope
 from reticent.mcp import arguments, results
 from reticent.model.fields import Right
@@ -24,7 +24,7 @@ class Tool:
 
 
 def _forget(scope: Scope, given: dict[str, Any]) -> results.Result:
-    operating.forget_in_scope(scope, given["id"])
+    tool_calls.forget_in_scope(scope, given["id"])
     return {"id": given["id"], "forgotten": True}
 
 
@@ -62,7 +62,7 @@ _ALL = (
         "Correct or update a memory. It keeps its id, what you leave out stays as it is, and the earlier "
         "version remains in `history`.",
         arguments.Revise,
-        lambda scope, given: results.memory(operating.revise_in_scope(scope, **given)),
+        lambda scope, given: results.memory(tool_calls.revise_in_scope(scope, **given)),
         rights=("write", "read"),
         is_destructive=True,
     ),
