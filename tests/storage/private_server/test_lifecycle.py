@@ -1,119 +1,28 @@
-"""The private server, run for real. These tests use no shared fixture."""
+"""Installing, starting and stopping the private server."""
 
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
 import pytest
-from psycopg.conninfo import conninfo_to_dict
 
 from reticent.db.private import binaries, ensure_running, stop
 from reticent.model.errors import InvalidInput, Unavailable
-
-NOBODY = 65534
-AWKWARD = 'my "home", it\'s $é 記憶 ' + "long" * 30
-PRELUDE = """
-import os, pathlib, sys, time
-from reticent.db.private import binaries, ensure_running, stop
-home = pathlib.Path(sys.argv[1])
-"""
-# After the imports, since this Python may lie where that user cannot read.
-AS_NOBODY = f"""
-import psycopg, platformdirs.unix
-os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
-"""
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
-
-
-def command(code, home):
-    return [sys.executable, "-c", PRELUDE + code, str(home)]
-
-
-def python(code, home, *, through=(), **env):
-    """Run to the end of the output, which never comes if the server has kept a pipe."""
-    return subprocess.run(
-        [*through, *command(code, home)],
-        env={**os.environ, **env},
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-
-
-def value(url, query):
-    with psycopg.connect(url) as connection:
-        return connection.execute(query).fetchone()[0]
-
-
-def execute(url, query):
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(query)
-
-
-def server_pid(home):
-    return int((home / "postgres/data/postmaster.pid").read_text().split()[0])
-
-
-def socket_folder(url):
-    return Path(conninfo_to_dict(url)["host"])
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-@contextmanager
-def open_folder():
-    """A short path that every user can enter, unlike pytest's."""
-    folder = Path(tempfile.mkdtemp(dir="/tmp")).resolve()
-    folder.chmod(0o755)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder)
-
-
-@pytest.fixture(scope="module")
-def shared_home(tmp_path_factory):
-    """One home for most tests, with an awkward name, below folders that only its owner can enter."""
-    home = tmp_path_factory.mktemp("private") / AWKWARD
-    yield home
-    stop(home)
-
-
-@pytest.fixture
-def url(shared_home):
-    return ensure_running(shared_home)
-
-
-@pytest.fixture
-def home():
-    with open_folder() as folder:
-        yield folder / "home"
-        stop(folder / "home")
-
-
-@pytest.fixture
-def offline():
-    """Variables that send every download to a port of ours that refuses it."""
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        names = {"https_proxy": proxy, "http_proxy": proxy, "all_proxy": proxy, "no_proxy": ""}
-        yield names | {name.upper(): setting for name, setting in names.items()}
+from tests.storage.private_server.running import (
+    command,
+    execute,
+    python,
+    server_pid,
+    socket_folder,
+    value,
+    wait_for,
+)
 
 
 def test_url_opens_a_utf8_database_with_pgvector_as_superuser(url):
@@ -321,76 +230,6 @@ def test_windows_is_told_to_bring_a_database(tmp_path, monkeypatch):
         patch.setattr(sys, "platform", "win32")
         with pytest.raises(Unavailable, match="RETICENT_DATABASE_URL"):
             ensure_running(tmp_path)
-
-
-@needs_root
-def test_root_leaves_the_folders_above_closed(url, shared_home):
-    assert shared_home.parent.stat().st_mode & 0o777 == 0o700
-    assert shared_home.parent.stat().st_uid == 0
-
-
-@needs_root
-def test_nobody_can_neither_connect_nor_read_in_a_home_open_to_all(home):
-    home.mkdir(mode=0o755)
-    ensure_running(home)
-    code = f"""
-def refused(action):
-    try:
-        action()
-    except (PermissionError, psycopg.OperationalError) as error:
-        return "denied" in str(error) or "not permitted" in str(error)
-print(
-    refused(lambda: psycopg.connect({ensure_running(home)!r})),
-    refused((home / "postgres/data/PG_VERSION").read_bytes),
-    refused((home / "postgres/server.log").read_bytes),
-    refused(lambda: os.kill({server_pid(home)}, 0)),
-)
-"""
-    assert python(AS_NOBODY + code, home).stdout == "True True True True\n"
-
-
-@needs_root
-def test_ordinary_user_runs_a_server_that_root_does_not_take_over():
-    with open_folder() as folder:
-        # That user's cache borrows root's programs, to spare a download.
-        prefix = binaries().parent
-        (folder / "reticent").mkdir()
-        (folder / "reticent" / prefix.name).symlink_to(prefix)
-        os.chown(folder, NOBODY, NOBODY)
-        home = folder / AWKWARD
-        code = """
-try:
-    psycopg.connect(ensure_running(home)).close()
-finally:
-    print(stop(home))
-"""
-        done = python(AS_NOBODY + code, home, XDG_CACHE_HOME=str(folder))
-        assert (done.stdout, done.stderr) == ("True\n", "")
-        assert (home / "postgres").stat().st_mode & 0o777 == 0o700
-        with pytest.raises(InvalidInput, match="belongs to another user"):
-            ensure_running(home)
-
-
-def with_capabilities(*names):
-    if not shutil.which("setpriv"):
-        pytest.skip("dropping capabilities needs setpriv, from util-linux")
-    return ["setpriv", "--no-new-privs", "--inh-caps=-all", "--bounding-set=-all,+" + ",+".join(names)]
-
-
-@needs_root
-def test_root_needs_only_capabilities_that_a_container_has_by_default(home):
-    binaries()
-    home.mkdir(mode=0o700)
-    through = with_capabilities("chown", "dac_override", "fowner", "kill", "setgid", "setuid")
-    code = "import psycopg; psycopg.connect(ensure_running(home)).close(); print(stop(home))"
-    assert python(code, home, through=through).stdout == "True\n"
-
-
-@needs_root
-def test_root_that_cannot_become_another_user_is_told_what_to_do(home):
-    done = python("ensure_running(home)", home, through=with_capabilities("dac_override"))
-    assert "Unavailable: PostgreSQL will not run as root" in done.stderr
-    assert "Run as an ordinary user" in done.stderr
 
 
 @pytest.mark.slow
