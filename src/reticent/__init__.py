@@ -145,45 +145,46 @@ __all__ = [
 ]
 
 # Imported on first use, so that `reticent --help` loads no driver and no model.
-_MODULES = (
-    "model.memory",
-    "model.directory",
-    "model.embedder",
-    "model.policy",
-    "model.access",
-    "model.credentials",
-    "model.setup",
-    "model.answers",
-    "model.prices",
-    "model.second_source",
-    "model.tokens",
-    "model.window",
-    "model.timeline",
-    "model.jobs",
-    "model.documents",
-    "model.imports",
-    "model.privacy",
-    "model.compliance",
-    "model.health",
-    "model.inspection",
-    "model.statistics",
-    "model.redaction",
-    "monitoring.redacting",
-    "remote.store",
-    "client.store",
-    "client.exchange",
-    "client.aio.scope",
-    "client.aio.store",
-)
+_MODULES = {
+    "client.aio.scope": "AsyncAnswerStream AsyncScope",
+    "client.aio.store": "AsyncReticent",
+    "client.exchange": "AnswerStream",
+    "client.scope": "Scope",
+    "client.store": "Reticent",
+    "model.access": "AccessEntry Reading",
+    "model.answers": "Answer Context Cut Fact LayerRequest Template",
+    "model.compliance": "AgentStatus AuditReport ComplianceEntry Verification",
+    "model.credentials": "Key NewKey",
+    "model.directory": "Agent Chat Move Project Tag User",
+    "model.documents": "Document IngestReport",
+    "model.embedder": "Embedder Reranker",
+    "model.health": "Check Drift Finding",
+    "model.imports": "ImportReport",
+    "model.inspection": "Explanation Hidden Inspected InspectedVersion Inspection Reason",
+    "model.jobs": "Job",
+    "model.memory": "Hit Hits Memory Page",
+    "model.policy": "Policy PolicyRequest",
+    "model.prices": "Cost Price",
+    "model.privacy": "Erasure ErasurePreview ExportLink Hold Receipt",
+    "model.redaction": "Redactor",
+    "model.second_source": "OutsideMemory SecondSource",
+    "model.setup": "Applied",
+    "model.statistics": "AccessReport Activity Cohort MostRead Stats Storage TableHealth",
+    "model.timeline": "Branch Difference Event Events Link Merge Review",
+    "model.tokens": "Tokenizer",
+    "model.window": "window",
+    "monitoring.redacting": "RedactingFilter",
+    "remote.scope": "RemoteScope",
+    "remote.store": "RemoteReticent connect",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in __all__:
-            for module in _MODULES:
-                if found := getattr(import_module(f"reticent.{module}"), name, None):
-                    globals()[name] = found
-                    return found
+        for module, names in _MODULES.items():
+            if name in names.split():
+                found = globals()[name] = getattr(import_module(f"reticent.{module}"), name)
+                return found
         raise AttributeError(f"module 'reticent' has no attribute {name!r}")
 
 
