@@ -7,7 +7,7 @@ from reticent.client.scope import Scope
 from reticent.client.scope.base import checked_memory_id
 from reticent.db import browsing
 from reticent.db import documents as stored_documents
-from reticent.ingest import files
+from reticent.model import files
 from reticent.model.browsing import DocumentPreview, Forgotten, ListedDocument, Standing
 from reticent.model.checking import checked_id
 from reticent.model.documents import IngestOptions

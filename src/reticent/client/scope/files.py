@@ -7,13 +7,13 @@ from typing import Any
 from reticent.client.scope.base import Reach
 from reticent.client.scope.reading import Recalling
 from reticent.db import documents
-from reticent.ingest import files
-from reticent.ingest.files import File
 from reticent.ingest.means import Progress
+from reticent.model import files
 from reticent.model.checking import checked_id, own_arguments
 from reticent.model.documents import Document, IngestOptions, IngestReport, as_text
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 from reticent.model.fields import Moment, Visibility
+from reticent.model.files import File
 from reticent.model.imports import DateOrder, ImportFormat, ImportOptions, ImportReport
 from reticent.model.search import Filters
 
