@@ -103,12 +103,12 @@ class Caller:
         )
 
     def record(self, asker: Asker, access: Access, failure: BaseException | None) -> None:
-        pseudonym = refusal = None
+        pseudonym, refusal = access.pseudonym, None
         is_waiting = access.is_offline or isinstance(failure, DatabaseDown)
         if access.spending:
             access.settle(self.runtime.prices(asker.tenant))
         _mark(access, failure)
-        if not is_waiting:
+        if not (is_waiting or access.is_written):
             try:
                 pseudonym = self.runtime.access_log.write(asker, access)
             except ReticentError as error:

@@ -29,14 +29,14 @@ class AccessLog:
 
     def write(self, asker: Asker, access: Access) -> str | None:
         """Return the user's pseudonym."""
-        pseudonym = self._insert(asker.described(), _facts(asker, access))
+        pseudonym = self._insert(asker.described(), facts_of(asker, access))
         self.catch_up(_AT_ONCE)
         return pseudonym
 
     def postpone(self, asker: Asker, access: Access) -> None:
         """Keep a row that cannot be written now, for when the database is back."""
         if len(self._waiting) < _MOST_WAITING:
-            self._waiting.append((asker.described(), {**_facts(asker, access), "at": datetime.now(UTC)}))
+            self._waiting.append((asker.described(), {**facts_of(asker, access), "at": datetime.now(UTC)}))
         else:
             log.error("A row of the access log is lost: %s already wait for the database.", _MOST_WAITING)
 
@@ -70,7 +70,7 @@ class AccessLog:
             self._on_erasure()
 
 
-def _facts(asker: Asker, access: Access) -> dict[str, Any]:
+def facts_of(asker: Asker, access: Access) -> dict[str, Any]:
     labels = {name: getattr(asker.fields, name) for name in LABELS}
     facts = {**vars(access), **labels, "credential": asker.credential.id, "stages": None}
     return {name: value for name, value in facts.items() if value is not None}

@@ -159,7 +159,7 @@ class Database:
                 raise _closed()
             if os.getpid() not in self._pools:
                 self._pools[os.getpid()] = ConnectionPool(
-                    self.url,
+                    self._url_for_pool,
                     connection_class=self._connection_class(),
                     kwargs=self.options,
                     min_size=0,
@@ -171,6 +171,14 @@ class Database:
                     open=True,
                 )
             return self._pools[os.getpid()]
+
+    def _url_for_pool(self) -> str:
+        """The pool would only log why the private server does not start."""
+        try:
+            return self.url()
+        except Unavailable as error:
+            self._last_failure = str(error)
+            raise
 
     def _connection_class(self) -> type[Connection]:
         database = self

@@ -1,16 +1,18 @@
 """Writing memories, and reading them by id, by session and by page."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 from uuid import UUID
 
 import psycopg
 from psycopg.types.json import Jsonb
 
-from reticent.db import failures
+from reticent.db import access_log, failures
 from reticent.db.cursors import Cursors
 from reticent.db.database import Connection, Database, run
 from reticent.db.vectors import Unembedded
+from reticent.model.access import Access
 from reticent.model.drafts import Draft
 from reticent.model.memory import Memory, Page
 from reticent.model.scope import Asker
@@ -85,8 +87,16 @@ def change(
     return database.attempt(work)
 
 
-def rate(database: Database, asker: Asker, id: str, stars: float) -> Memory:
-    return Memory(*database.rows("rate", scope=asker.described(), id=id, stars=stars)[0])
+def rate(database: Database, asker: Asker, access: Access, id: str, stars: float) -> Memory:
+    """Drift replays ratings from the log, so the row commits with the rating. A repeat's row names no memory."""
+    facts = access_log.facts_of(asker, replace(access, memory_ids=[id], scores=[stars]))
+    row = database.rows("rate", scope=asker.described(), facts=facts, id=id, stars=stars)[0]
+    access.is_written, access.pseudonym, *columns = row
+    if access.is_written:
+        access.memory_ids, access.scores = [id], [stars]
+    else:
+        access.subject = id
+    return Memory(*columns)
 
 
 def set_session_ttl(database: Database, asker: Asker, session: str, seconds: float | None) -> int:

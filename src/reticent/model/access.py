@@ -55,6 +55,9 @@ class Access:
     is_telling: bool = False
     # The database is down, so the call's row will have to wait.
     is_offline: bool = False
+    # The call's row was committed with its change, under this pseudonym.
+    is_written: bool = False
+    pseudonym: str | None = None
 
     def settle(self, prices: Mapping[str, Price]) -> None:
         """Give what was spent its cost, where the provider stated none, and add it up."""

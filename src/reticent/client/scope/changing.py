@@ -56,9 +56,7 @@ class Changing(Part):
         with self._doing("rate", "write") as access:
             self._asker.credential.require("read")
             stars = checked(Stars, stars, "stars")
-            rated = memories.rate(self._runtime.database, self._asker, checked_memory_id(id), stars)
-            access.scores = [stars]
-            return access.wrote([rated])[0]
+            return memories.rate(self._runtime.database, self._asker, access, checked_memory_id(id), stars)
 
     def forget(self, id: str) -> None:
         """Hide a memory, and all that was derived from it. It can be restored for 30 days."""

@@ -30,7 +30,7 @@ SELECT entry, {memory} FROM reticent._written_before(%(scope)s, %(kept)s)
 SELECT (%(kept)s->0->1)::boolean, false, entry, {memory} FROM reticent._written_before(%(scope)s, %(kept)s)
 
 -- rated_again --
-SELECT {memory} FROM reticent._get(%(scope)s || '{"projects": "*"}', '{}', %(id)s)
+SELECT false, NULL::text, {memory} FROM reticent._get(%(scope)s || '{"projects": "*"}', '{}', %(id)s)
 
 -- document_again --
 SELECT ARRAY(SELECT jsonb_array_elements_text(%(kept)s->0->0)::bigint), %(kept)s->0->>1, (%(kept)s->0->2)::boolean

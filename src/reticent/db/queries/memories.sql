@@ -11,7 +11,9 @@ SELECT entry, {memory} FROM reticent._revert(%(scope)s, %(id)s, %(version)s)
 SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[])
 
 -- rate --
-SELECT {memory} FROM reticent._rate(%(scope)s, %(id)s, %(stars)s)
+WITH logged AS MATERIALIZED (SELECT reticent._log(%(scope)s, %(facts)s) AS pseudonym)
+SELECT true, (SELECT pseudonym FROM logged), {memory}
+FROM reticent._rate((SELECT %(scope)s::jsonb FROM logged), %(id)s, %(stars)s)
 
 -- set_forgotten --
 SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)
