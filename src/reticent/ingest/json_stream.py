@@ -7,38 +7,26 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from decimal import Decimal
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any
 
 import ijson
 
+from reticent.ingest.json_events import JsonEvents
 from reticent.ingest.source import Source
 from reticent.model.errors import InvalidInput
 
 _OPENS = ("start_map", "start_array")
 _CLOSES = ("end_map", "end_array")
-
-
-class _Utf8:
-    """The parser reads only UTF-8 bytes."""
-
-    def __init__(self, text: TextIO) -> None:
-        self._text = text
-        self.lines = 1
-
-    def read(self, size: int) -> bytes:
-        chunk = self._text.read(size)
-        self.lines += chunk.count("\n")
-        return chunk.encode()
+DEEPEST = 200
+_LONGEST_PATH = 10_000
 
 
 def events(source: Source) -> Generator[tuple[str, str, Any]]:
     """Yield ijson's (path, event, value)."""
     with source.text() as text:
-        stream = _Utf8(text)
+        stream = JsonEvents(text)
         try:
-            # ijson's own use_float refuses integers past 64 bits.
-            for path, event, value in ijson.parse(stream):
-                yield path, event, float(value) if type(value) is Decimal else value
+            yield from _with_paths(iter(stream))
         except (ijson.JSONError, UnicodeError) as error:
             cause = error.args[0] if error.args else ""
             cause = cause.decode(errors="replace") if isinstance(cause, bytes) else str(error)
@@ -50,6 +38,29 @@ def events(source: Source) -> Generator[tuple[str, str, Any]]:
             raise InvalidInput(
                 f"The JSON is not valid at or before line {stream.lines} ({cause}). Mend it, or export it again."
             ) from None
+
+
+def _with_paths(plain: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, str, Any]]:
+    """`ijson.parse` makes a whole buffer's paths at once, which takes gigabytes for 64 KB of brackets."""
+    path = ""
+    outer: list[str] = []
+    for event, value in plain:
+        if event == "map_key":
+            yield outer[-1], event, value
+            path = f"{outer[-1]}.{value}" if len(outer) > 1 else value
+            if len(path) > _LONGEST_PATH:
+                raise InvalidInput(f"The JSON has keys past {_LONGEST_PATH:,} characters. Shorten them.")
+        elif event in _OPENS:
+            yield path, event, value
+            outer.append(path)
+            path = f"{path}.item" if len(outer) > 1 else "item"
+            if len(outer) > DEEPEST:
+                raise InvalidInput(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
+        elif event in _CLOSES:
+            yield (path := outer.pop()), event, value
+        else:
+            # ijson's own use_float refuses integers past 64 bits.
+            yield path, event, float(value) if type(value) is Decimal else value
 
 
 def values(source: Source, *paths: str) -> Generator[tuple[str, Any]]:

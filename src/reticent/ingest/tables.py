@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from itertools import chain, count, islice, takewhile
+from itertools import chain, islice, takewhile
 
 from reticent.ingest import workbooks
 from reticent.ingest.source import Source
@@ -47,7 +47,7 @@ def tables(source: Source, *, known: _Known | None = None, ragged: bool = True) 
         return
     with source.text() as text:
         sample = text.read(65_536)
-    declared = re.match(r'"?sep=(.)"?[,;\t]*\n', sample, re.IGNORECASE)
+    declared = re.match(r'"?sep=([^"\n])"?[,;\t]*\n', sample, re.IGNORECASE)
     delimiter = declared[1] if declared else _delimiter(sample, known)
     with source.text() as text:
         lines = islice(text, 1 if declared else 0, None)
@@ -117,8 +117,9 @@ def _table(
     title = "\n".join(" ".join(_filled(cells)) for _, cells in sample[:start])
     header = sample[start][1]
     names: list[str] = []
+    copies: Counter[str] = Counter()
     for position, cell in enumerate(header, 1):
-        names.append(_unused(" ".join(as_text(cell).split()) or f"Column {position}", names))
+        names.append(_unused(" ".join(as_text(cell).split()) or f"Column {position}", copies))
     columns = [name for name, cell in zip(names, header, strict=True) if _filled([cell])]
 
     def named() -> Iterator[tuple[int, dict[str, Cell]]]:
@@ -130,7 +131,7 @@ def _table(
                     f"Put quotes around a cell that holds {delimiter!r}, or name the column."
                 )
             while len(names) < len(cells):
-                names.append(_unused(f"Column {len(names) + 1}", names))
+                names.append(_unused(f"Column {len(names) + 1}", copies))
             trimmed = (cell.strip() if isinstance(cell, str) else cell for cell in cells)
             row = {name: cell for name, cell in zip(names, trimmed, strict=False) if cell != ""}
             columns.extend(name for name in row if name not in listed)
@@ -176,5 +177,11 @@ def _filled(cells: list[Cell]) -> list[str]:
     return [text for cell in cells if (text := as_text(cell).strip())]
 
 
-def _unused(name: str, names: list[str]) -> str:
-    return next(n for n in chain([name], (f"{name} ({copy})" for copy in count(2))) if n not in names)
+def _unused(name: str, copies: Counter[str]) -> str:
+    """Take the name, or its next free copy. Counting on from the last keeps a wide header quick."""
+    free = name
+    while copies[free]:
+        copies[name] += 1
+        free = f"{name} ({copies[name]})"
+    copies[free] = 1
+    return free

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, TypeAdapter, ValidationError, model_validator
+from pydantic_core import CoreSchema
 
 from reticent.model.errors import InvalidInput, LimitExceeded, ReticentError
 from reticent.model.fields import LIMIT_ERROR, Id, storable
@@ -26,6 +27,12 @@ class Input(BaseModel):
         except ValidationError as error:
             raise refusal(error.errors(), named) from None
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler, /) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_first_mistake(handler.resolve_ref_schema(schema))
+        return schema
+
     @model_validator(mode="before")
     @classmethod
     def _only_known_fields(cls, fields: object) -> object:
@@ -37,6 +44,19 @@ class Input(BaseModel):
     def given(self) -> dict[str, Any]:
         """Return the fields that the caller set."""
         return {name: getattr(self, name) for name in self.model_fields_set}
+
+
+def _stop_at_first_mistake(schema: Any) -> None:
+    """Only the first is reported, and describing one for each item of a 16 MB list would take gigabytes."""
+    if isinstance(schema, list | tuple):
+        for choice in schema:
+            _stop_at_first_mistake(choice)
+    elif isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "dict"):
+            schema["fail_fast"] = True
+        for part in ("schema", "items_schema", "values_schema", "choices"):
+            _stop_at_first_mistake(schema.get(part))
+        _stop_at_first_mistake(list(schema.get("fields", {}).values()))
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:

@@ -8,6 +8,8 @@ from typing import Any, TextIO
 import ijson
 
 from reticent.ingest.documents.blocks import Block, Passage, Row
+from reticent.ingest.json_events import JsonEvents
+from reticent.ingest.json_stream import DEEPEST
 from reticent.ingest.source import Source
 from reticent.model.errors import InvalidInput
 
@@ -15,7 +17,6 @@ _Path = tuple[str | int, ...]
 _Leaf = tuple[_Path, str]
 # One object may be most of the file, so its values go on in batches.
 _MOST_HELD = 500
-_DEEPEST = 200
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -55,10 +56,8 @@ def _cells(leaves: Iterable[_Leaf], record: _Path) -> Iterator[tuple[str, str]]:
 
 def _document(stream: TextIO) -> Iterator[_Leaf]:
     try:
-        yield from _leaves(ijson.basic_parse(_Utf8(stream), multiple_values=True))
-    except (ijson.JSONError, ArithmeticError, ValueError) as error:
-        if isinstance(error, UnicodeError):
-            raise
+        yield from _leaves(JsonEvents(stream, multiple_values=True))
+    except ijson.JSONError:
         raise InvalidInput("The JSON is cut off or malformed. Export it again, or mend it.") from None
 
 
@@ -74,8 +73,8 @@ def _leaves(events: Iterable[tuple[str, Any]]) -> Iterator[_Leaf]:
                 path[-1] += 1
             if event in ("start_map", "start_array"):
                 path.append("" if event == "start_map" else 0)
-                if len(path) > _DEEPEST:
-                    raise InvalidInput(f"The JSON nests more than {_DEEPEST} levels deep. Flatten it.")
+                if len(path) > DEEPEST:
+                    raise InvalidInput(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
             else:
                 yield from _flattened(value, tuple(path))
 
@@ -100,13 +99,3 @@ def _flattened(value: object, path: _Path) -> Iterator[_Leaf]:
         yield path, json.dumps(value)
     elif value != "":
         yield path, str(value)
-
-
-class _Utf8:
-    """ijson reads only UTF-8 bytes."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def read(self, size: int) -> bytes:
-        return self._stream.read(size).encode()

@@ -129,7 +129,7 @@ def _widget_words(found: re.Match[str]) -> str:
         return ""
     try:
         words = json.loads(arguments[0])[1] if kind.endswith("entity") else arguments[0]
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         words = arguments[0]
     return f"{found[1]}{words}"
 

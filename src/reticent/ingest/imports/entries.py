@@ -91,7 +91,7 @@ def unpacked(value: Any) -> Any:
     """The list or object that a cell spells, as JSON or as pandas writes it. Any other value is unchanged."""
     if isinstance(value, str) and value.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
-            return json.loads(value, strict=False)
+            return _shallow(json.loads(value, strict=False))
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return json.loads(json.dumps(ast.literal_eval(value)))
     return value
@@ -103,6 +103,16 @@ def labels(value: Any) -> list[str]:
         map(text_of, value) if isinstance(value, list) else re.split(r"[,;|\n]", text_of(value).strip("{}"))
     )
     return list(dict.fromkeys(label for part in parts if (label := part.strip().strip('"'))))
+
+
+def _shallow(value: Any) -> Any:
+    """The parser nests deeper than what walks its result can."""
+    level = [value]
+    for _ in range(json_stream.DEEPEST):
+        holders = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [inner for holder in holders for inner in holder]):
+            return value
+    raise RecursionError
 
 
 def _placed(rows: Iterable[tuple[int, Entry]], of_sheet: str) -> Iterator[tuple[str, Entry]]:
@@ -126,7 +136,7 @@ def _json_values(source: Source, known: Known) -> Iterator[tuple[str, Any]]:
         for number, line in enumerate(text, 1):
             try:
                 if line.strip():
-                    yield f"line {number}", json.loads(line, strict=False)
+                    yield f"line {number}", _shallow(json.loads(line, strict=False))
             except (ValueError, RecursionError) as error:
                 raise InvalidInput(
                     f"Line {number} ({line.strip()[:60]!r}) is cut off or is not JSON "

@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from types import SimpleNamespace
 from typing import Any, TextIO
 
 import ijson
 
+from reticent.ingest.json_events import JsonEvents
 from reticent.ingest.source import Source
 from reticent.model.checking import parsed_json
 from reticent.model.errors import InvalidInput
@@ -127,7 +127,7 @@ def _joined(parts: list[list[str]]) -> tuple[str, Any]:
 
 def _json(source: Source) -> Iterator[tuple[Any, Any]]:
     with _text(source) as text:
-        yield from _members(ijson.basic_parse(SimpleNamespace(read=lambda size: text.read(size).encode())))
+        yield from _members(iter(JsonEvents(text)))
 
 
 def _members(events: Iterator[tuple[str, Any]]) -> Iterator[tuple[Any, Any]]:

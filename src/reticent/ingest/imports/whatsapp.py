@@ -18,7 +18,8 @@ from reticent.ingest.source import Source
 from reticent.model.errors import InvalidInput
 from reticent.model.imports import DateOrder, ImportOptions
 
-_FIRST_YEAR = 2009
+# In the calendar's last year, a time may have no UTC.
+_YEARS = range(2009, 9999)
 _TITLE_LINES = 5
 # The colon of an address or of a time ends no name.
 _NAME = re.compile(r"(.*?):(?:\s|$)|([^:]*):(?!//|\d)")
@@ -124,9 +125,10 @@ def _continues(entry: _Entry, stamp: Stamp) -> bool:
 
 def _wall_clock(entry: _Entry, order: DateOrder) -> datetime:
     day = read_date(entry.stamp.date, order, entry.place)
-    if day.year < _FIRST_YEAR:
+    if day.year not in _YEARS:
+        when = "before WhatsApp" if day.year < _YEARS.start else "far ahead"
         raise InvalidInput(
-            f'"{entry.stamp.date}" at {entry.place} reads as the year {day.year}, before WhatsApp. Check --date-order '
+            f'"{entry.stamp.date}" at {entry.place} reads as the year {day.year}, {when}. Check --date-order '
             "(date_order), or set the phone to the Gregorian calendar and export the chat again."
         )
     try:

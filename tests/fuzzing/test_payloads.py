@@ -1,0 +1,50 @@
+"""A delivery that fails is sent again without end, so no payload may fail."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reticent.bots import wire
+from tests.fuzzing.strategies import altered
+from tests.support import platforms
+from tests.support.platforms import ANA, BEN, WHATSAPP_GROUP
+
+
+@pytest.fixture
+def stand_ins(open_store, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with platforms.both() as (telegram, whatsapp):
+        platforms.connect(open_store(**telegram.settings, **whatsapp.settings), telegram, whatsapp)
+        yield telegram, whatsapp
+
+
+def acknowledges_all(platform, samples):
+    @given(st.sampled_from(samples).flatmap(altered))
+    def check(delivery):
+        assert platform.post(delivery).status_code == 200
+
+    check()
+
+
+def test_any_telegram_update_is_acknowledged(stand_ins):
+    telegram = stand_ins[0]
+    telegram._start = 1_700_000_000
+    said = telegram.message(ANA, "The roof is slate", reply_to_message={"message_id": 1})
+    joined = telegram.message(ANA, new_chat_members=[telegram.user(BEN)])
+    moved = telegram.message(ANA, migrate_to_chat_id=-(10**13))
+    acknowledges_all(telegram, [said, telegram.edit(said, "Tiles"), joined, moved, telegram.status(BEN, "left")])
+
+
+def test_any_whatsapp_delivery_is_acknowledged(stand_ins):
+    whatsapp = stand_ins[1]
+    whatsapp._start = 1_700_000_000
+    said = whatsapp.message("351900", "The roof is slate", WHATSAPP_GROUP, context={"id": "a", "from": "1"})
+    acknowledges_all(whatsapp, [said, whatsapp.change("added", "351900"), whatsapp.change("removed", "351900")])
+
+
+@given(st.lists(st.tuples(st.sampled_from(["a", "😀", " ", "\n", "word "]), st.integers(1, 5_000)), max_size=6))
+def test_long_answer_is_sent_whole_in_parts_that_fit(runs):
+    text = "".join(piece * count for piece, count in runs)
+    parts = wire.parts(text)
+    assert all(0 < len(part.encode("utf-16-le")) // 2 <= 4096 for part in parts)
+    assert "".join("".join(parts).split()) == "".join(text.split())
