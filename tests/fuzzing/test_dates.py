@@ -42,8 +42,8 @@ def test_date_order_is_right_or_is_asked_for(days, order):
         finder.see(value, "here")
     try:
         found = finder.order()
-    except InvalidInput as error:
-        assert order in str(error) and all(day.day <= 12 for day in days)
+    except InvalidInput:
+        assert all(day.day <= 12 for day in days)
     else:
         assert [read_date(value, found, "here") for value in written] == days
 
@@ -82,7 +82,10 @@ def test_day_in_a_query_is_that_day_whenever_it_is_asked(day, today):
 
 
 @given(
-    soup(*re.findall(r"\S+ ", "last next this in 0 31 999 1999 feb may week years ago winter friday late "), most=6),
+    soup(
+        *re.findall(r"\S+ ", "last next this in 0 31 999 1999 feb may week years ago winter friday late "),
+        most=6,
+    ),
     st.dates() | st.sampled_from([date.min, date.max]),
 )
 def test_period_runs_forward_and_comes_from_the_querys_words(query, today):

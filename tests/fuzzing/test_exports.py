@@ -51,7 +51,9 @@ def chatgpt(texts):
 
 def mem0(texts):
     same = {"user_id": "ana", "categories": ["home"], "metadata": {"a": 1}, "expiration_date": "2999-01-01"}
-    return {"results": [{"memory": text, "created_at": at.isoformat(), **same} for _, at, text in timed(texts)]}
+    return {
+        "results": [{"memory": text, "created_at": at.isoformat(), **same} for _, at, text in timed(texts)]
+    }
 
 
 def n8n(texts):
@@ -60,7 +62,9 @@ def n8n(texts):
 
 
 def jsonl(texts):
-    return [{"speaker": "Ana", "role": "user", "at": at.isoformat(), "text": text} for _, at, text in timed(texts)]
+    return [
+        {"speaker": "Ana", "role": "user", "at": at.isoformat(), "text": text} for _, at, text in timed(texts)
+    ]
 
 
 def table(texts):
@@ -118,7 +122,9 @@ def test_any_edge_value_in_any_place_is_read_or_refused(write):
 def test_damaged_export_is_read_or_refused(write, data):
     sample = write(["Hello", "Zoë is here"])
     files = damaged(file_of(sample))
-    assert is_storable_or_refused(data.draw(files | altered(sample).map(file_of) if write in AS_JSON else files))
+    assert is_storable_or_refused(
+        data.draw(files | altered(sample).map(file_of) if write in AS_JSON else files)
+    )
 
 
 def test_zip_file_with_any_byte_wrong_is_read_or_refused():
@@ -147,10 +153,15 @@ def test_extreme_export_is_read_or_refused(content):
     assert is_storable_or_refused(file_of(content))
 
 
-_HEAD = ("export", {"format": export_files.FORMAT, "version": export_files.VERSION, "subject": {"user": "ana"}})
+_HEAD = (
+    "export",
+    {"format": export_files.FORMAT, "version": export_files.VERSION, "subject": {"user": "ana"}},
+)
 _FORMS = pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 _TEXTS = st.text(min_size=1) | st.text("'=+ \r\n\"é", min_size=1, max_size=5).map(lambda text: text * 4_001)
-_VERSIONS = st.lists(st.fixed_dictionaries({"text": _TEXTS, "user": TEXT.filter(bool), "metadata": JSON}), max_size=3)
+_VERSIONS = st.lists(
+    st.fixed_dictionaries({"text": _TEXTS, "user": TEXT.filter(bool), "metadata": JSON}), max_size=3
+)
 
 
 def own_export(versions, form):

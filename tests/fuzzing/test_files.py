@@ -105,7 +105,9 @@ def test_table_gives_its_cells_back(rows, delimiter):
 def test_chunks_fit_and_lose_no_word(suffix, sections, size):
     # Each word is numbered, so that none can stand in for another.
     numbers = iter(range(1000))
-    sections = [[re.sub(r"\w+", lambda word: f"{word[0]}{next(numbers)}", part) for part in one] for one in sections]
+    sections = [
+        [re.sub(r"\w+", lambda word: f"{word[0]}{next(numbers)}", part) for part in one] for one in sections
+    ]
     content = "".join(LAYOUTS[suffix].format(*section) for section in sections)
     words = {word for section in sections for part in section for word in part.split()}
     assert words <= set(re.findall(r"\w+", " ".join(cut(content, suffix, size))))

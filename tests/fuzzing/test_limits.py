@@ -30,7 +30,9 @@ FILE_START = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="
 
 
 def measured(server, name):
-    return int(re.search(rf"{name}:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) * 1024
+    return (
+        int(re.search(rf"{name}:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) * 1024
+    )
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +100,8 @@ def test_body_past_its_limit_is_refused_before_it_is_all_sent(api, route, header
         # One field meets its own, lower limit first.
         assert re.search(r"maximum size of \d+KB", text)
     else:
-        assert status == 413 and f"limit of {most // MB} MB" in text
+        assert status == 413
+        assert f"limit of {most // MB} MB" in text
     # The rest was in the sockets' buffers.
     assert sent < most + 64 * MB
 
@@ -142,7 +145,12 @@ def test_tool_argument_past_its_limit_is_refused_by_name(api):
 
 @pytest.mark.parametrize(
     ("path", "field"),
-    [("/v1/recall", "types"), ("/v1/memories", "tags"), ("/v1/memories", "derived_from"), ("/v1/apply", "users")],
+    [
+        ("/v1/recall", "types"),
+        ("/v1/memories", "tags"),
+        ("/v1/memories", "derived_from"),
+        ("/v1/apply", "users"),
+    ],
 )
 def test_list_of_a_million_mistakes_costs_no_more_than_one(api, path, field):
     assert api.post(path, json={field: [0] * 1_000_000}).is_client_error
@@ -150,10 +158,12 @@ def test_list_of_a_million_mistakes_costs_no_more_than_one(api, path, field):
 
 @pytest.fixture(scope="module")
 def bomb():
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("_chat.txt", "w") as member:
-            for _ in range(limits.EXPANDED_BYTES // MB + 1):
-                member.write(b" " * MB)
+    with (
+        zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("_chat.txt", "w") as member,
+    ):
+        for _ in range(limits.EXPANDED_BYTES // MB + 1):
+            member.write(b" " * MB)
     return file.getvalue()
 
 

@@ -1,11 +1,13 @@
 """Schemathesis calls each route in the server's own OpenAPI document. FUZZ_REQUESTS=200 calls each more often."""
 
+import json
 import os
 import random
 from collections import Counter
 from contextlib import suppress
 from pprint import pformat
 from unittest import SkipTest
+from urllib.parse import urlencode
 
 import pytest
 import requests
@@ -16,6 +18,7 @@ from schemathesis import GenerationMode
 
 from reticent import Reticent
 from reticent.model.credentials import RIGHTS
+from reticent.model.scope import ScopeFields
 from tests.support import chat_model, faces, postgres
 
 pytestmark = pytest.mark.slow
@@ -44,9 +47,15 @@ def served(url):
         postgres.database(url) as own,
         chat_model.serving() as model,
         faces.serving(
-            own, RETICENT_LLM_URL=model.url, RETICENT_LLM_MODEL="plain", RETICENT_MODEL_RATE_LIMIT="1000000"
+            own,
+            RETICENT_LLM_URL=model.url,
+            RETICENT_LLM_MODEL="plain",
+            RETICENT_MODEL_RATE_LIMIT="1000000",
+            RETICENT_LOG_LEVEL="error",
         ) as server,
     ):
+        # It does for an answer, and is what extraction asks for.
+        model.says = '{"facts": []}'
         yield own, server
 
 
@@ -84,10 +93,15 @@ def grounded(value, known, chance, name=""):
     return known[name] if isinstance(value, str) and name in known and chance.random() < 0.9 else value
 
 
+def kind_of(name, path):
+    """What a part of the path names."""
+    parts = path.split("/")
+    return name if name in NAMES else parts[parts.index(f"{{{name}}}") - 1]
+
+
 def aimed(case, known, chance):
-    parts = case.operation.path.split("/")
     for name in case.path_parameters or {}:
-        kind = name if name in known else parts[parts.index(f"{{{name}}}") - 1]
+        kind = kind_of(name, case.operation.path)
         if kind in known and chance.random() < 0.85:
             case.path_parameters[name] = known[kind]
     case.query = grounded(case.query, known, chance)
@@ -138,6 +152,82 @@ def test_no_route_fails_whatever_it_is_sent(served):
                     if response.status_code >= 500:
                         faults[operation.label] = (case.path_parameters, case.query, case.body, response.text)
             assert api.get("/v1/keys").is_success
-    print(len(operations), "routes", statuses)
     assert not faults, f"{pformat(faults)}\n{server.log.read_text()[-20_000:]}"
     assert sum(count for status, count in statuses.items() if status < 300) > statuses.total() / 5, statuses
+
+
+# An ordinary value first. Chance seldom comes upon the others, and Schemathesis sends no lone surrogate.
+VALUES = {
+    "date-time": ["2020-01-01", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"],
+    "string": ["word", "a\0\ud800"],
+    "integer": [1, 2**31 - 1, 10**30],
+    "number": [1, 1e308, 5e-324],
+    "boolean": [True],
+    "object": [{}, {"\0\ud800": "\0\ud800"}],
+}
+
+
+def values_of(schema, name, document, known):
+    """Return an ordinary value, and then each that differs from it by one extreme."""
+    schema = schema.get("anyOf", [schema])[0]
+    if "$ref" in schema:
+        schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+    if "properties" in schema:
+        fields = {key: values_of(one, key, document, known) for key, one in schema["properties"].items()}
+        plain = {key: fields[key][0] for key in schema.get("required", ())}
+        plain |= {"user": "ana"} if "user" in fields else {}
+        # The scope's fields are the same on each route.
+        own = [key for key in fields if key not in ScopeFields.model_fields]
+        return [plain, *(plain | {key: value} for key in own for value in fields[key][1:])]
+    if "items" in schema:
+        return [[value] for value in values_of(schema["items"], name, document, known)]
+    if "enum" in schema or "const" in schema:
+        return schema.get("enum", [schema.get("const")])[:1]
+    first, *extremes = VALUES.get(schema.get("format")) or VALUES.get(schema.get("type"), VALUES["string"])
+    return [known.get(name, first) if first == "word" else first, *extremes]
+
+
+def calls_of(path, described, document, known):
+    """Yield the path, the query string and the body."""
+    parameters = described.get("parameters", [])
+    in_query = [one for one in parameters if one["in"] == "query"]
+    shape = {
+        "properties": {one["name"]: one["schema"] for one in in_query},
+        "required": [one["name"] for one in in_query if one["required"]],
+    }
+    query, *queries = values_of(shape, "", document, known)
+    content = described.get("requestBody", {}).get("content", {}).get("application/json")
+    body, *bodies = values_of(content["schema"], "", document, known) if content else [None]
+    ids = {
+        one["name"]: known.get(kind_of(one["name"], path), "a") for one in parameters if one["in"] == "path"
+    }
+    yield from ((path.format_map(ids | {name: "%00%ED%A0%80"}), query, body) for name in ids)
+    yield from ((path.format_map(ids), other, body) for other in queries)
+    yield from ((path.format_map(ids), query, other) for other in bodies)
+
+
+def test_no_route_fails_on_an_extreme_value_in_any_one_field(served):
+    url, server = served
+    with faces.client(server) as anyone:
+        document = anyone.get("/openapi.json").json()
+    faults, statuses = [], Counter()
+    for number, (path, methods) in enumerate(document["paths"].items()):
+        if number % 10 == 0:
+            with Reticent(url, tenant=f"extremes-{number}") as store:
+                key = store.keys.create("fuzz", rights=RIGHTS).secret
+            with faces.client(server, key) as api:
+                known = furnished(api)
+        with faces.client(server, key) as api:
+            api.headers["Content-Type"] = "application/json"
+            for method, described in methods.items() if path != ENDLESS else ():
+                for target, query, body in calls_of(path, described, document, known):
+                    response = api.request(
+                        method,
+                        f"{target}?{urlencode(query, doseq=True, errors='surrogatepass')}",
+                        content=None if body is None else json.dumps(body),
+                    )
+                    statuses[response.status_code // 100] += 1
+                    if response.is_server_error:
+                        faults.append(ascii((response.status_code, method, target, query, body)))
+    assert not faults, "\n".join([*faults, server.log.read_text()[-20_000:]])
+    assert statuses[2] > statuses.total() / 5, statuses

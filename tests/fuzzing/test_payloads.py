@@ -32,17 +32,23 @@ def test_any_telegram_update_is_acknowledged(stand_ins):
     said = telegram.message(ANA, "The roof is slate", reply_to_message={"message_id": 1})
     joined = telegram.message(ANA, new_chat_members=[telegram.user(BEN)])
     moved = telegram.message(ANA, migrate_to_chat_id=-(10**13))
-    acknowledges_all(telegram, [said, telegram.edit(said, "Tiles"), joined, moved, telegram.status(BEN, "left")])
+    acknowledges_all(
+        telegram, [said, telegram.edit(said, "Tiles"), joined, moved, telegram.status(BEN, "left")]
+    )
 
 
 def test_any_whatsapp_delivery_is_acknowledged(stand_ins):
     whatsapp = stand_ins[1]
     whatsapp._start = 1_700_000_000
     said = whatsapp.message("351900", "The roof is slate", WHATSAPP_GROUP, context={"id": "a", "from": "1"})
-    acknowledges_all(whatsapp, [said, whatsapp.change("added", "351900"), whatsapp.change("removed", "351900")])
+    acknowledges_all(
+        whatsapp, [said, whatsapp.change("added", "351900"), whatsapp.change("removed", "351900")]
+    )
 
 
-@given(st.lists(st.tuples(st.sampled_from(["a", "😀", " ", "\n", "word "]), st.integers(1, 5_000)), max_size=6))
+@given(
+    st.lists(st.tuples(st.sampled_from(["a", "😀", " ", "\n", "word "]), st.integers(1, 5_000)), max_size=6)
+)
 def test_long_answer_is_sent_whole_in_parts_that_fit(runs):
     text = "".join(piece * count for piece, count in runs)
     parts = wire.parts(text)

@@ -19,9 +19,15 @@ from reticent.prompt import templates
 from tests.fuzzing.strategies import JSON, WORDS, altered, soup
 
 CURSORS = Cursors("T", "q")
-HOSTILE = soup(*"<|</|\uff1c|>|memory|[|[INST]|system|User|:|\uff1a|\n|\r|\u2028| |#|\\|\"|3|é".split("|"))
+HOSTILE = soup(*'</\uff1c>[:\uff1a\n\r\u2028 #\\"3é', "</", "memory", "[INST]", "system", "User")
 PRIVATE = ["mia.berg@example.org", "4111 1111 1111 1111", "DE89 3704 0044 0532 0130 00", "+44 20 7946 0958"]
-ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le, "$eq": operator.eq}
+ORDERINGS = {
+    "$gt": operator.gt,
+    "$gte": operator.ge,
+    "$lt": operator.lt,
+    "$lte": operator.le,
+    "$eq": operator.eq,
+}
 
 
 @given(st.datetimes(timezones=st.just(UTC)), st.integers(-(2**63), 2**63 - 1))
@@ -37,9 +43,13 @@ def test_any_text_is_a_cursor_of_one_position_or_is_refused(text):
 
 def test_where_keeps_what_python_would(ana):
     floors = [-2, 0, 1, 1.5, 2, 10, 10**20]
-    ana.remember_many({"text": str(floor), "metadata": {"floor": floor}} for floor in [*floors, "3", None, [2]])
+    ana.remember_many(
+        {"text": str(floor), "metadata": {"floor": floor}} for floor in [*floors, "3", None, [2]]
+    )
 
-    @given(st.dictionaries(st.sampled_from(list(ORDERINGS)), st.sampled_from(floors) | st.integers(), min_size=1))
+    @given(
+        st.dictionaries(st.sampled_from(list(ORDERINGS)), st.sampled_from(floors) | st.integers(), min_size=1)
+    )
     def check(conditions):
         kept = [one for one in floors if all(ORDERINGS[name](one, to) for name, to in conditions.items())]
         assert [note.metadata["floor"] for note in ana.memories(where={"floor": conditions})] == kept
@@ -59,12 +69,18 @@ def test_any_where_is_applied_or_is_refused(ana):
 
 
 _EXPRESSIONS = soup(
-    *"today,user_goal,range,self,1,'a','\\N{x}',none,(,),|,default,upper,trim,.,*,==, if , else , or , not ,x=".split(","),
+    *"1()|.*",
+    *("today", "user_goal", "range", "self", "'a'", "'\\N{x}'", "none"),
+    *("default", "upper", "trim", "==", " if ", " else ", " or ", " not ", "x="),
     most=6,
 )
 
 
-@given(st.lists(st.tuples(st.sampled_from(["{{ %s }}", "{%% if %s %%}a{%% endif %%}", "{%% %s %%}"]), _EXPRESSIONS)))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["{{ %s }}", "{%% if %s %%}a{%% endif %%}", "{%% %s %%}"]), _EXPRESSIONS)
+    )
+)
 @example([("{{ %s }}", "9" * 5_000)])
 @example([("{{ %s }}", "0x" + "f" * 5_000)])
 @example([("{{ %s }}", "today and (1 if none) | trim(x=1)")])
@@ -85,7 +101,8 @@ def test_escaped_text_says_the_same_and_has_no_tag_or_role(text):
     assert re.findall("[^\\W\\d]+", html.unescape(escaped)) == re.findall("[^\\W\\d]+", text)
     assert not re.search(r"[<\uff1c]/?memory|\[INST\]", escaped)
     assert not any(re.match(r"(?i) ?(system|user) ?[:\uff1a]", line) for line in escaped.splitlines())
-    assert len(escaping.one_line(text).splitlines()) <= 1 and '"' not in escaping.one_line(text)
+    assert len(escaping.one_line(text).splitlines()) <= 1
+    assert '"' not in escaping.one_line(text)
 
 
 @given(st.dictionaries(HOSTILE, HOSTILE | JSON))
@@ -108,7 +125,9 @@ def test_redaction_takes_the_private_part_and_no_other(before, private, frame, a
     assert re.sub(r"\[[a-z]+\]", "{}", hidden) == before + frame + after
 
 
-@given(JSON, soup(*PRIVATE, "password=", "Bearer ", "://", "@", ":", "+", "1", "²", "٣", "-", " ", "\ud800", "İ"))
+@given(
+    JSON, soup(*PRIVATE, "password=", "Bearer ", "://", "@", ":", "+", "1", "²", "٣", "-", " ", "\ud800", "İ")
+)
 def test_redaction_reaches_any_depth_of_any_value(value, noise):
     hidden = Redactor(["Mia"]).value({"a": [value, {PRIVATE[0]: [f"{noise}\n\n{PRIVATE[0]}"]}]})
     assert PRIVATE[0] not in json.dumps(hidden)

@@ -17,7 +17,9 @@ def test_metadata_that_names_another_user_changes_nothing(villa, api, tool, sql,
     ana.remember("library", metadata=CLAIM)
     api.post("/v1/memories", json={"text": "http", **mine})
     api.post("/v1/messages", json={"user": "ana", "messages": [{"content": "message", "metadata": CLAIM}]})
-    api.post("/v1/documents", data=mine | {"metadata": json.dumps(CLAIM)}, files={"file": ("a.txt", b"upload")})
+    api.post(
+        "/v1/documents", data=mine | {"metadata": json.dumps(CLAIM)}, files={"file": ("a.txt", b"upload")}
+    )
     tool("remember", text="mcp", metadata=CLAIM)
     sql("remember", text="sql", user_id="ana", metadata=CLAIM)
     cli("remember", "cli", "--user", "ana", "--metadata", json.dumps(CLAIM))
@@ -36,13 +38,18 @@ def test_one_filtered_search_finds_the_same_on_every_face(ana, api, tool, sql):
     wanted = {"type": "task", "tags": ["x"], "metadata": {"floor": 5}}
     ana.remember("The desk by the lift", **wanted)
     # Each is closer to the query, and fails one filter.
-    ana.remember_many({"text": "desk", **wanted, **but} for but in ({"type": "a"}, {"tags": []}, {"metadata": {}}))
+    ana.remember_many(
+        {"text": "desk", **wanted, **but} for but in ({"type": "a"}, {"tags": []}, {"metadata": {}})
+    )
     filters, where = {"types": ["task"], "tags": ["x"]}, {"floor": {"$gte": 2}}
     search = {"query": "desk", "limit": 1, "where": where, **filters}
 
     for found in (
         texts(ana.recall(**search)),
-        [hit["memory"]["text"] for hit in api.post("/v1/recall", json={"user": "ana", **search}).json()["hits"]],
+        [
+            hit["memory"]["text"]
+            for hit in api.post("/v1/recall", json={"user": "ana", **search}).json()["hits"]
+        ],
         [hit["text"] for hit in tool("recall", **search)["structuredContent"]["hits"]],
         [row["text"] for row in sql("recall", query="desk", user_id="ana", where_metadata=where, **filters)],
     ):
@@ -65,9 +72,11 @@ def test_unknown_field_or_operator_is_an_error_on_every_face(ana, api, tool, sql
     with pytest.raises(psycopg.Error, match=named):
         sql("recall", query="desk", user_id="ana", **in_sql)
     response = api.post("/v1/recall", json={"query": "desk", "user": "ana", **unknown})
-    assert response.status_code == 400 and named in response.text
+    assert response.status_code == 400
+    assert named in response.text
     result = tool("recall", query="desk", **unknown)
-    assert result["isError"] and named in result["content"][0]["text"]
+    assert result["isError"]
+    assert named in result["content"][0]["text"]
 
 
 def test_nul_and_lone_surrogates_are_replaced_on_the_crew_routes(store, post):

@@ -6,44 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import CoreSchema
 
 from reticent.model.errors import InvalidInput, LimitExceeded, ReticentError
 from reticent.model.fields import LIMIT_ERROR, Id, storable
 
 _SHOWN_CHARACTERS = 60
-
-
-class Input(BaseModel):
-    """What a caller gives. An unknown field is an error, never ignored."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)
-
-    @classmethod
-    def of(cls, fields: object, *, named: str = "") -> Self:
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise refusal(error.errors(), named) from None
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler, /) -> CoreSchema:
-        schema = handler(source)
-        _stop_at_first_mistake(handler.resolve_ref_schema(schema))
-        return schema
-
-    @model_validator(mode="before")
-    @classmethod
-    def _only_known_fields(cls, fields: object) -> object:
-        if isinstance(fields, Mapping) and not fields.keys() <= cls.__pydantic_fields__.keys():
-            unknown = next(name for name in fields if name not in cls.__pydantic_fields__)
-            raise ValueError(unknown_name("field", unknown, cls.__pydantic_fields__))
-        return fields
-
-    def given(self) -> dict[str, Any]:
-        """Return the fields that the caller set."""
-        return {name: getattr(self, name) for name in self.model_fields_set}
 
 
 def _stop_at_first_mistake(schema: Any) -> None:
@@ -57,6 +33,41 @@ def _stop_at_first_mistake(schema: Any) -> None:
         for part in ("schema", "items_schema", "values_schema", "choices"):
             _stop_at_first_mistake(schema.get(part))
         _stop_at_first_mistake(list(schema.get("fields", {}).values()))
+
+
+class FailingFast(BaseModel):
+    """Its lists and dicts are checked only as far as their first mistake."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler, /) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_first_mistake(handler.resolve_ref_schema(schema))
+        return schema
+
+
+class Input(FailingFast):
+    """What a caller gives. An unknown field is an error, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)
+
+    @classmethod
+    def of(cls, fields: object, *, named: str = "") -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise refusal(error.errors(), named) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_fields(cls, fields: object) -> object:
+        if isinstance(fields, Mapping) and not fields.keys() <= cls.__pydantic_fields__.keys():
+            unknown = next(name for name in fields if name not in cls.__pydantic_fields__)
+            raise ValueError(unknown_name("field", unknown, cls.__pydantic_fields__))
+        return fields
+
+    def given(self) -> dict[str, Any]:
+        """Return the fields that the caller set."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:

@@ -5,16 +5,16 @@ import json
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from reticent.model.answers import Preset
-from reticent.model.checking import Input
+from reticent.model.checking import FailingFast, Input
 from reticent.model.drafts import DEFAULT_SESSION, Draft, Message
 from reticent.model.fields import Amount, Id, Label, MessageRole
 from reticent.model.window import INSTRUCTING
 
 
-class _Open(BaseModel):
+class _Open(FailingFast):
     model_config = ConfigDict(extra="allow")
 
 

@@ -109,7 +109,9 @@ def _shallow(value: Any) -> Any:
     """The parser nests deeper than what walks its result can."""
     level = [value]
     for _ in range(json_stream.DEEPEST):
-        holders = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        holders = (
+            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
+        )
         if not (level := [inner for holder in holders for inner in holder]):
             return value
     raise RecursionError
