@@ -109,6 +109,7 @@ def test_each_text_comes_back_in_its_order(write, texts):
     assert read(file_of(write(texts))) == texts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", AS_JSON)
 def test_any_edge_value_in_any_place_is_read_or_refused(write):
     sample = write(["Hello"])

@@ -7,13 +7,12 @@ from typing import Any, TextIO
 import ijson
 
 from reticent.model.errors import InvalidInput
+from reticent.model.json_escapes import HIGH, unambiguous, without_lone_surrogates
 
 # Python makes no integer of more, and the parser carries on as if it had.
 _MOST_DIGITS = 4_300
 _LONG_NUMBER = re.compile(rf"(?<![0-9])[0-9]{{{_MOST_DIGITS + 1}}}")
-_HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_LONE_SURROGATE = re.compile(rf"{_HIGH}(?!{_LOW})|{_LOW}(?<!{_HIGH}{_LOW})")
-_OPEN_ESCAPE = re.compile(rf"({_HIGH})?(\\(u\w{{0,3}})?)?\Z")
+_OPEN_ESCAPE = re.compile(rf"({HIGH})?(\\(u\w{{0,3}})?)?\Z")
 _TOO_LARGE = "The JSON has a number that is too large to read. Put it in quotes."
 
 
@@ -36,13 +35,12 @@ class JsonEvents:
         """For the parser, which takes only UTF-8."""
         fresh = self._text.read(size)
         self.lines += fresh.count("\n")
-        # Spelt so, each backslash starts an escape, and each quote starts or ends a string.
-        chunk = (self._held + fresh).replace("\\\\", "\\u005c").replace('\\"', "\\u0022")
+        chunk = unambiguous(self._held + fresh)
         unfinished = _OPEN_ESCAPE.search(chunk[-11:]) if len(fresh) == size else None
         self._held = unfinished[0] if unfinished else ""
         chunk = chunk.removesuffix(self._held)
         self._check_numbers(chunk)
-        return _LONE_SURROGATE.sub(r"\\ufffd", chunk).encode()
+        return without_lone_surrogates(chunk).encode()
 
     def _check_numbers(self, chunk: str) -> None:
         pieces = chunk.split('"')

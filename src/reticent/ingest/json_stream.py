@@ -13,7 +13,7 @@ import ijson
 
 from reticent.ingest.json_events import JsonEvents
 from reticent.ingest.source import Source
-from reticent.model.errors import InvalidInput
+from reticent.model.errors import InvalidInput, LimitExceeded
 
 _OPENS = ("start_map", "start_array")
 _CLOSES = ("end_map", "end_array")
@@ -49,13 +49,13 @@ def _with_paths(plain: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, str, An
             yield outer[-1], event, value
             path = f"{outer[-1]}.{value}" if len(outer) > 1 else value
             if len(path) > _LONGEST_PATH:
-                raise InvalidInput(f"The JSON has keys past {_LONGEST_PATH:,} characters. Shorten them.")
+                raise LimitExceeded(f"The JSON has keys past {_LONGEST_PATH:,} characters. Shorten them.")
         elif event in _OPENS:
             yield path, event, value
             outer.append(path)
             path = f"{path}.item" if len(outer) > 1 else "item"
             if len(outer) > DEEPEST:
-                raise InvalidInput(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
+                raise LimitExceeded(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
         elif event in _CLOSES:
             yield (path := outer.pop()), event, value
         else:

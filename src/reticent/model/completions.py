@@ -10,7 +10,8 @@ from pydantic import ConfigDict, Field
 from reticent.model.answers import Preset
 from reticent.model.checking import FailingFast, Input
 from reticent.model.drafts import DEFAULT_SESSION, Draft, Message
-from reticent.model.fields import Amount, Id, Label, MessageRole
+from reticent.model.errors import InvalidInput
+from reticent.model.fields import Amount, Id, Label, MessageRole, storable
 from reticent.model.window import INSTRUCTING
 
 
@@ -49,10 +50,11 @@ class Completion(_Open):
 
     def passed_on(self, system: str) -> dict[str, Any]:
         """Return the body for the model, with memory after the client's own instructions. The user's id stays here."""
-        body = self.model_dump(exclude_unset=True, exclude={"model", "user", "stream", "stream_options"})
+        own = {"model", "user", "stream", "stream_options"}
+        body = _sendable(self.model_dump(exclude_unset=True, exclude=own))
         first, *rest = body["messages"]
         if first["role"] in INSTRUCTING:
-            return {**body, "messages": [{**first, "content": f"{self.messages[0].text}\n\n{system}"}, *rest]}
+            return {**body, "messages": [{**first, "content": f"{storable(self.messages[0].text)}\n\n{system}"}, *rest]}
         return {**body, "messages": [{"role": "system", "content": system}, first, *rest]}
 
     def drafts(self, session: str, *, with_history: bool) -> tuple[list[Draft], str]:
@@ -74,6 +76,14 @@ class Completion(_Open):
                 fields |= message.model_dump(include={"role", "tool_calls", "tool_call_id"})
                 drafts.append(Message.of(fields, named=f"messages[{index}]").draft(session))
         return drafts, digest.hexdigest()
+
+
+def _sendable(body: dict[str, Any]) -> Any:
+    """What cannot be sent as JSON in UTF-8 would count as the model's failure, and open its breaker for everyone."""
+    try:
+        return json.loads(storable(json.dumps(body, ensure_ascii=False, allow_nan=False)))
+    except (ValueError, RecursionError):
+        raise InvalidInput("The body holds NaN or infinity, or nests too deeply. Send plain JSON.") from None
 
 
 class ProxyOptions(Input):
