@@ -150,6 +150,7 @@ def test_tool_argument_past_its_limit_is_refused_by_name(api):
         ("/v1/memories", "tags"),
         ("/v1/memories", "derived_from"),
         ("/v1/apply", "users"),
+        ("/v1/chat/completions", "messages"),
     ],
 )
 def test_list_of_a_million_mistakes_costs_no_more_than_one(api, path, field):

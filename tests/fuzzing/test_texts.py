@@ -84,7 +84,7 @@ _EXPRESSIONS = soup(
 @example([("{{ %s }}", "9" * 5_000)])
 @example([("{{ %s }}", "0x" + "f" * 5_000)])
 @example([("{{ %s }}", "today and (1 if none) | trim(x=1)")])
-@example([("{{ %s }}", "today and today | default(x=1)")])
+@example([("{{ %s }}", "today and today | default(*1)")])
 def test_template_that_is_taken_can_be_filled_in_and_stays_small(parts):
     text = "".join(frame % expression for frame, expression in parts)
     try:

@@ -54,7 +54,10 @@ class Completion(_Open):
         body = _sendable(self.model_dump(exclude_unset=True, exclude=own))
         first, *rest = body["messages"]
         if first["role"] in INSTRUCTING:
-            return {**body, "messages": [{**first, "content": f"{storable(self.messages[0].text)}\n\n{system}"}, *rest]}
+            return {
+                **body,
+                "messages": [{**first, "content": f"{storable(self.messages[0].text)}\n\n{system}"}, *rest],
+            }
         return {**body, "messages": [{"role": "system", "content": system}, first, *rest]}
 
     def drafts(self, session: str, *, with_history: bool) -> tuple[list[Draft], str]:
