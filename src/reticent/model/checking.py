@@ -6,7 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema
 
 from reticent.model.errors import InvalidInput, LimitExceeded, ReticentError
 from reticent.model.fields import LIMIT_ERROR, Id, storable
@@ -14,7 +22,30 @@ from reticent.model.fields import LIMIT_ERROR, Id, storable
 _SHOWN_CHARACTERS = 60
 
 
-class Input(BaseModel):
+def _stop_at_first_mistake(schema: Any) -> None:
+    """Only the first is reported, and describing one for each item of a 16 MB list would take gigabytes."""
+    if isinstance(schema, list | tuple):
+        for choice in schema:
+            _stop_at_first_mistake(choice)
+    elif isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "dict"):
+            schema["fail_fast"] = True
+        for part in ("schema", "items_schema", "values_schema", "choices"):
+            _stop_at_first_mistake(schema.get(part))
+        _stop_at_first_mistake(list(schema.get("fields", {}).values()))
+
+
+class FailingFast(BaseModel):
+    """Its lists and dicts are checked only as far as their first mistake."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler, /) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_first_mistake(handler.resolve_ref_schema(schema))
+        return schema
+
+
+class Input(FailingFast):
     """What a caller gives. An unknown field is an error, never ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)
