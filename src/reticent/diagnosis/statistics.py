@@ -14,7 +14,9 @@ _COHORTS = ((0, 7), (8, 30), (31, 90), (91, 180), (181, None))
 
 
 def stats(inspector: Inspector, query: StatsQuery) -> Stats:
-    since = query.since or (query.until or inspector.database.value("now")) - _PERIOD
+    if (since := query.since) is None:
+        until = query.until or inspector.database.value("now")
+        since = until - min(_PERIOD, timedelta(days=until.toordinal() - 1))
     query = query.model_copy(update={"since": since})
     kinds, statuses, owned = Counter[str](), Counter[str](), Counter[str | None]()
     for agent, kind, status, count in inspector.rows("debug_counts", query):

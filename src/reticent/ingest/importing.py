@@ -7,12 +7,12 @@ from datetime import datetime
 from itertools import islice
 
 from reticent.db import directory, documents, memories
-from reticent.ingest import files
 from reticent.ingest.imports import formats, own_export
 from reticent.ingest.imports.drafting import Drafter
 from reticent.ingest.imports.records import Said, Skipped
 from reticent.ingest.means import Means, Progress, moved
-from reticent.ingest.source import Source
+from reticent.ingest.source import Source, opened
+from reticent.model import files
 from reticent.model.drafts import Draft
 from reticent.model.errors import Forbidden, InvalidInput
 from reticent.model.imports import ImportFormat, ImportOptions, ImportReport
@@ -32,7 +32,7 @@ def import_file(
     means.embedding.prepare()
     with (
         files.naming(name),
-        files.opened(file, name, options.encoding) as whole,
+        opened(file, name, options.encoding) as whole,
         formats.unpacked(whole) as parts,
     ):
         if (form := formats.format_of(parts[0], options)) != "reticent":

@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from reticent.db import documents
-from reticent.ingest import files
 from reticent.ingest.documents import chunks
 from reticent.ingest.documents.blocks import Omission
 from reticent.ingest.means import Means, Progress, moved
-from reticent.model import limits
+from reticent.ingest.source import opened
+from reticent.model import files, limits
 from reticent.model.access import Access
 from reticent.model.checking import checked, checked_id
 from reticent.model.documents import IngestOptions, IngestReport
@@ -139,7 +139,7 @@ class Ingestion:
     def _drafts(self, file: files.File, name: str, read_as: str, options: IngestOptions) -> Iterator[Draft]:
         shared = {key: getattr(options, key) for key in ("visibility", "tags", "type", "source")}
         count = 0
-        with files.opened(file, read_as, options.encoding) as source:
+        with opened(file, read_as, options.encoding) as source:
             for chunk in chunks(source, PART_BYTES):
                 if isinstance(chunk, Omission):
                     self._report.warnings.append(f"{name}: {chunk.text}")

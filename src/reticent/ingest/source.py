@@ -2,9 +2,12 @@
 
 import codecs
 import io
+import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -13,16 +16,9 @@ from typing import IO, TextIO
 import charset_normalizer
 
 from reticent.model.errors import InvalidInput
+from reticent.model.files import File, marked_encoding, path_of, unreadable
 
 _BLOCK = 65_536
-# UTF-32's little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 _LATIN_PAGES = ["cp1252", "cp1250", "cp1254", "cp1257"]
 _OTHER_PAGES = [
     "cp1251",
@@ -82,7 +78,7 @@ class Source:
     @cached_property
     def _codec(self) -> str:
         head = self.head()
-        if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
+        if marked := marked_encoding(head):
             return marked
         if self.encoding:
             return self.encoding
@@ -105,6 +101,23 @@ class Source:
         while len(sample) < _BLOCK and (block := file.read(_BLOCK) + file.readline(16 * _BLOCK)):
             sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
         return bytes(sample)
+
+
+@contextmanager
+def opened(file: File, name: str, encoding: str | None) -> Iterator[Source]:
+    with ExitStack() as stack:
+        try:
+            path = path_of(file)
+            stream: IO[bytes] = file if path is None else stack.enter_context(path.open("rb"))  # type: ignore[assignment]
+            if not stream.seekable():
+                copy = stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(stream, copy)
+                stream = copy
+            if not stream.seek(0, os.SEEK_END):
+                raise InvalidInput("It is empty.")
+            yield Source(name, stream, encoding)
+        except OSError as error:
+            raise InvalidInput(unreadable(error)) from None
 
 
 def _wide_encoding(head: bytes) -> str:

@@ -11,6 +11,7 @@ from reticent.client.store import Reticent
 from reticent.mcp.server import create_server
 from reticent.model import limits
 from reticent.model.extras import needs_extra
+from reticent.model.json_escapes import without_lone_surrogates
 
 with needs_extra("mcp", "The MCP server"):
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -18,7 +19,9 @@ with needs_extra("mcp", "The MCP server"):
 
 async def answer(request: Request, store: Reticent, scope: Mapping[str, Any]) -> Response:
     """The caller has checked the credential and the Origin."""
-    unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
+    # The SDK's parser refuses a lone surrogate. Latin-1 leaves all other bytes as they are.
+    body = without_lone_surrogates((await request.body()).decode("latin-1")).encode("latin-1")
+    unread: list[Message] = [{"type": "http.request", "body": body}]
     sent: list[Message] = []
 
     async def receive() -> Message:

@@ -99,9 +99,10 @@ class Document:
     chat: str | None
     valid_from: datetime
 
-    def has(self, chunk: Memory) -> bool:
-        shared = ("user", "agent", "project", "chat", "valid_from")
-        return all(getattr(self, name) == getattr(chunk, name) for name in shared)
+
+def is_part_of(chunk: Memory, document: Document) -> bool:
+    shared = ("user", "agent", "project", "chat", "valid_from")
+    return all(getattr(document, name) == getattr(chunk, name) for name in shared)
 
 
 def as_text(chunks: Iterable[Memory]) -> str:

@@ -1,5 +1,6 @@
-"""Finding the files that a caller names."""
+"""Finding the files that a caller names, and what their names and first bytes say."""
 
+import codecs
 import os
 import stat
 from collections.abc import Iterator
@@ -16,6 +17,14 @@ File = str | os.PathLike[str] | IO[bytes]
 
 # What Windows, macOS and Office keep out of sight by other means than a dot.
 _HIDDEN = ("desktop.ini", "thumbs.db", "icon\r", "__macosx")
+# UTF-32's little-endian mark begins with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
 @dataclass
@@ -30,6 +39,11 @@ class Walk:
 
 def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _HIDDEN
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """Return the encoding that a byte-order mark names. It leaves the mark in the text."""
+    return next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
 
 
 def path_of(file: File) -> Path | None:

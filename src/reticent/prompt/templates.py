@@ -69,7 +69,7 @@ def compiled(text: str) -> jinja2.Template:
         template.render(dict.fromkeys(_VALUES, ""))
     except jinja2.TemplateSyntaxError as error:
         raise InvalidInput(f"The template is not valid, at line {error.lineno}: {error.message}") from None
-    except (jinja2.TemplateError, TypeError, RecursionError, SyntaxError) as error:
+    except (jinja2.TemplateError, TypeError, ValueError, RecursionError, SyntaxError) as error:
         raise InvalidInput(
             f"The template cannot be filled in ({type(error).__name__}). Simplify it."
         ) from None
@@ -80,6 +80,8 @@ def _check(node: nodes.Node) -> None:
     is_allowed = isinstance(node, _ALLOWED)
     if isinstance(node, nodes.Filter):
         is_allowed = node.name in _FILTERS and len(node.args) <= (2 if node.name == "default" else 0)
+        # The trial below takes only one way through, and would miss a wrong call on another.
+        is_allowed &= node.dyn_args is None and node.dyn_kwargs is None
     elif isinstance(node, nodes.Operand):
         is_allowed = node.op in ("eq", "ne")
     elif isinstance(node, nodes.Name):

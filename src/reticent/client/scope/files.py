@@ -10,7 +10,7 @@ from reticent.db import documents
 from reticent.ingest.means import Progress
 from reticent.model import files
 from reticent.model.checking import checked_id, own_arguments
-from reticent.model.documents import Document, IngestOptions, IngestReport, as_text
+from reticent.model.documents import Document, IngestOptions, IngestReport, as_text, is_part_of
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 from reticent.model.fields import Moment, Visibility
 from reticent.model.files import File
@@ -114,7 +114,7 @@ class Files(Recalling):
             )
         # As of its own moment, so that a new version cannot come between two pages.
         view["as_of"] = as_of or found[0].valid_from
-        return as_text(filter(found[0].has, self.memories(**view)))
+        return as_text(chunk for chunk in self.memories(**view) if is_part_of(chunk, found[0]))
 
     def forget_document(self, name: str) -> None:
         """Forget every version of a document, in the scope's own project. It can be restored for 30 days."""

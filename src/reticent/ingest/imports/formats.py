@@ -7,10 +7,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import PurePosixPath
 from zipfile import ZipInfo
 
-from reticent.ingest import archives, files
+from reticent.ingest import archives
 from reticent.ingest.imports import chatgpt, mem0, n8n, own_export, rows, telegram, whatsapp
 from reticent.ingest.imports.records import Record
 from reticent.ingest.source import Source
+from reticent.model import files
 from reticent.model.errors import InvalidInput
 from reticent.model.imports import ImportFormat, ImportOptions
 
