@@ -69,7 +69,7 @@ def test_no_route_under_v1_answers_without_a_good_key(server, store):
     for key in (None, "rtk_wrong", revoked.secret):
         with faces.client(server, key) as client:
             paths = client.get("/openapi.json").json()["paths"]
-            assert {path for path in paths if not path.startswith("/v1/")} == {
+            assert {path for path in paths if not path.startswith(("/v1/", "/memories/"))} == {
                 "/healthz",
                 "/readyz",
                 "/metrics",

@@ -160,4 +160,5 @@ def test_server_hides_the_users_of_a_keys_tenant_in_labels(store, url):
 
 def test_every_logger_of_the_source_has_the_filter():
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
-    assert set(re.findall(r"getLogger\(([^)]+)\)", sources)) == {'"reticent"', '"reticent.calls"'}
+    silenced = {'"httpx2"', '"pypdf"'}  # Other libraries' loggers, which would quote a token or a document.
+    assert set(re.findall(r"getLogger\(([^)]+)\)", sources)) - silenced == {'"reticent"', '"reticent.calls"'}

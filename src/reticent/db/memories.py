@@ -132,6 +132,15 @@ def page(database: Database, asker: Asker, listing: Listing) -> Page[Memory]:
     return Page(items, _CURSORS.made(arrived, began, UUID(id).bytes))
 
 
+def every(database: Database, asker: Asker, listing: Listing) -> Iterator[Memory]:
+    while True:
+        found = page(database, asker, listing)
+        yield from found.items
+        if found.next is None:
+            return
+        listing = listing.model_copy(update={"cursor": found.next})
+
+
 def _position(cursor: str | None) -> dict[str, object]:
     if cursor is None:
         return {"after_time": "-infinity", "after_id": UUID(int=0), "began": None}

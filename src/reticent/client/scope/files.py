@@ -4,21 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from reticent.client.scope.base import Reach
-from reticent.client.scope.reading import Recalling
-from reticent.db import documents
+from reticent.client.scope.base import Part, Reach
+from reticent.db import documents, memories
 from reticent.ingest.means import Progress
-from reticent.model import files
+from reticent.model import files, limits
 from reticent.model.checking import checked_id, own_arguments
 from reticent.model.documents import Document, IngestOptions, IngestReport, as_text, is_part_of
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 from reticent.model.fields import Moment, Visibility
 from reticent.model.files import File
 from reticent.model.imports import DateOrder, ImportFormat, ImportOptions, ImportReport
-from reticent.model.search import Filters
+from reticent.model.search import Filters, Listing
 
 
-class Files(Recalling):
+class Files(Part):
     def ingest(
         self,
         path: File,
@@ -84,7 +83,10 @@ class Files(Recalling):
         known_at: Moment | None = None,
     ) -> list[Document]:
         """Return the documents that the room may read, by name."""
-        return self._documents(own_arguments(locals()))
+        view = own_arguments(locals())
+        with self._doing("documents", "read") as access:
+            access.is_telling = True
+            return documents.listed(self._runtime.database, self._asker, Filters.of(view))
 
     def read_document(
         self,
@@ -95,26 +97,14 @@ class Files(Recalling):
         known_at: Moment | None = None,
     ) -> str:
         """Return a document's text, under Markdown headings. `memories(document=name)` has its chunks."""
-        view: Any = {
-            "document": checked_id(name, "name"),
-            "projects": projects,
-            "as_of": as_of,
-            "known_at": known_at,
-        }
-        found = self._documents(view)
-        for part in ("chat", "project", "agent", "user"):
-            found = [one for one in found if getattr(one, part) == self._asker.named(part)] or found
-        if not found:
-            raise NotFound(
-                f"There is no document {name!r} in this scope. documents lists those that there are."
-            )
-        if len(found) > 1:
-            raise Conflict(
-                f"{len(found)} documents are called {name!r}. Use a scope with the project or agent of one."
-            )
-        # As of its own moment, so that a new version cannot come between two pages.
-        view["as_of"] = as_of or found[0].valid_from
-        return as_text(chunk for chunk in self.memories(**view) if is_part_of(chunk, found[0]))
+        view = {"document": name, "projects": projects, "as_of": as_of, "known_at": known_at}
+        with self._doing("read_document", "read") as access:
+            database, name = self._runtime.database, checked_id(name, "name")
+            found = self._nearest(documents.listed(database, self._asker, Filters.of(view)), name)
+            # As of its own moment, so that a new version cannot come between two pages.
+            listing = Listing.of({**view, "as_of": as_of or found.valid_from, "limit": limits.RESULTS})
+            chunks = (one for one in memories.every(database, self._asker, listing) if is_part_of(one, found))
+            return as_text(access.read(list(chunks)))
 
     def forget_document(self, name: str) -> None:
         """Forget every version of a document, in the scope's own project. It can be restored for 30 days."""
@@ -125,10 +115,19 @@ class Files(Recalling):
         self._set_document_forgotten("restore", name)
         self._runtime.catch_up(self._asker.tenant)
 
-    def _documents(self, view: dict[str, Any]) -> list[Document]:
-        with self._doing("documents", "read") as access:
-            access.is_telling = True
-            return documents.listed(self._runtime.database, self._asker, Filters.of(view))
+    def _nearest(self, found: list[Document], name: str) -> Document:
+        """Of documents with one name, return that whose place is most like the scope."""
+        for part in ("chat", "project", "agent", "user"):
+            found = [one for one in found if getattr(one, part) == self._asker.named(part)] or found
+        if not found:
+            raise NotFound(
+                f"There is no document {name!r} in this scope. documents lists those that there are."
+            )
+        if len(found) > 1:
+            raise Conflict(
+                f"{len(found)} documents are called {name!r}. Use a scope with the project or agent of one."
+            )
+        return found[0]
 
     def _set_document_forgotten(self, verb: str, name: str) -> None:
         with self._doing(f"{verb}_document", "write") as access:
