@@ -11,12 +11,9 @@ MANUAL = Path(__file__).parents[2] / "docs"
 def load(store: Reticent) -> Scope:
     store.projects.put("manual")
     manual = store.scope(project="manual")
-    manual.ingest(
-        MANUAL,
-        visibility="public",
-        rules=[{"path": "*.svg", "skip": True}, {"path": "*.png", "skip": True}],
-        prune=True,
-    )
+    # The guides say how; the generated references only list.
+    rules = [{"path": path, "skip": True} for path in ("reference", "*.svg", "*.png")]
+    manual.ingest(MANUAL, visibility="public", rules=rules, prune=True)
     return manual
 
 

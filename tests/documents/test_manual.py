@@ -31,7 +31,7 @@ QUESTIONS = {
 
 
 @pytest.mark.slow
-def test_each_question_finds_its_section(store, record_property):
+def test_each_question_finds_its_section(store):
     example = runpy.run_path(str(ROOT / "examples/manual/ask.py"))
     manual = example["load"](store)
     right = {
@@ -39,5 +39,4 @@ def test_each_question_finds_its_section(store, record_property):
         for question, section in QUESTIONS.items()
     }
     assert [question for question, found in right.items() if not any(found)] == []
-    print("FIRST", sum(found[0] for found in right.values()))
     assert sum(found[0] for found in right.values()) >= 15

@@ -73,7 +73,14 @@ def read(url):
             if tenant == "default":
                 ana = store.scope(**SCOPES["ana"])
                 seen[tenant] |= {"branches": ana.branches(), "messages": ana.messages("monday")}
-    return to_jsonable_python(seen)
+    return _ageless(to_jsonable_python(seen))
+
+
+def _ageless(value):
+    if isinstance(value, dict):
+        ageing = ("current_confidence", "value", "archived") if "current_confidence" in value else ()
+        return {name: _ageless(inner) for name, inner in value.items() if name not in ageing}
+    return [_ageless(inner) for inner in value] if isinstance(value, list) else value
 
 
 def _read_scope(scope):

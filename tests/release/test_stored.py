@@ -10,7 +10,7 @@ import pytest
 from reticent import Reticent
 from reticent.client import backups
 from tests.release import everything
-from tests.support import postgres, texts
+from tests.support import clock, postgres, texts
 
 STORED = sorted(Path(__file__).with_name("stored").glob("*.backup"))
 each_release = pytest.mark.parametrize("file", STORED, ids=lambda file: file.stem)
@@ -30,13 +30,17 @@ def test_a_release_is_stored():
 
 
 @each_release
-def test_stored_database_reads_as_it_did(file, url):
+@pytest.mark.parametrize("years", [0, 10])
+def test_stored_database_reads_as_it_did(file, url, years):
     recorded = json.loads(gzip.decompress(file.with_suffix(".json.gz").read_bytes()))
     with postgres.hosted_database(url) as restored:
         backups.restore(file, file.with_suffix(".jsonl"), database_url=restored)
+        with clock.injected(restored) as injected:
+            injected.advance(days=365 * years)
         assert as_known(everything.read(restored), recorded["seen"]) == recorded["seen"]
         for tenant, head in recorded["heads"].items():
             with Reticent(restored, tenant=tenant) as store:
+                store.jobs.run("expire")  # Or what was forgotten long ago would count as drift.
                 assert (store.audit.verify(head).problems, store.debug.drift(full=True).findings) == ([], [])
         with Reticent(restored) as store:
             ana = store.authenticate(recorded["key"]).scope(project="villa")
