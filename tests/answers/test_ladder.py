@@ -217,6 +217,7 @@ def test_without_the_database_a_result_is_stale_or_unavailable_but_never_empty(
     }
 
 
+@pytest.mark.slow
 def test_server_without_the_database_accepts_only_what_it_lately_verified(
     open_store, own_url, outage, monkeypatch
 ):

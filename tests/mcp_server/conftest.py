@@ -89,6 +89,6 @@ def over_http(enter, server, store):
     return connect
 
 
-@pytest.fixture(params=["over_stdio", "over_http"])
+@pytest.fixture(params=[pytest.param("over_stdio", marks=pytest.mark.slow), "over_http"])
 def open_mcp(request):
     return request.getfixturevalue(request.param)

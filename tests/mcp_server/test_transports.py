@@ -33,6 +33,7 @@ class Alternating(httpx2.AsyncHTTPTransport):
         return response
 
 
+@pytest.mark.slow
 def test_two_servers_share_one_client_and_each_has_its_own_origins(over_http, server, url, store):
     with faces.serving(url, RETICENT_CORS_ORIGINS="https://app.example") as other:
         for mode in ("auto", "legacy"):
@@ -104,6 +105,7 @@ def start(url, tenant, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "told"), [("RETICENT_KEY=", "is empty"), ("RETICENT_KEY=rtk_no", "unknown")]
 )
+@pytest.mark.slow
 def test_a_bad_key_never_falls_back_on_the_database(start, tmp_path, line, told):
     (tmp_path / ".env").write_text(line)
     ran = start()

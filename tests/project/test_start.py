@@ -2,6 +2,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from tests.support import faces
 
 
@@ -16,6 +18,7 @@ def started(url, *flags, **env):
     )
 
 
+@pytest.mark.slow
 def test_start_prints_requests_that_work(url, tenant):
     with started(url, RETICENT_TENANT=tenant) as server:
         note, answer = curl_lines(server)

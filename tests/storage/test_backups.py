@@ -262,6 +262,7 @@ def stored(store):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_erasures_since_the_backup_are_repeated_for_every_kind_of_subject(lives):
     store = lives.store
     for project in ("zqproject", "villa"):
@@ -361,6 +362,7 @@ def test_each_erasure_ends_as_the_log_leaves_it(lives):
     assert texts(restored.scope(user="hidden").recall("hidden")) == ["hidden"]
 
 
+@pytest.mark.slow
 def test_log_that_does_not_continue_the_backup_is_refused(lives, full):
     lives.store.keys.create("first")
     older = lives.export()

@@ -138,6 +138,7 @@ def wait_for_all(store):
     assert job(store, "expire").counts["purged"] == 1
 
 
+@pytest.mark.slow
 def test_server_runs_the_jobs_and_ends_its_streams_when_it_stops(overdue):
     with faces.serving(overdue.database_url, RETICENT_SERVE_JOBS="true") as server:
         wait_for_all(overdue)
@@ -150,6 +151,7 @@ def test_server_runs_the_jobs_and_ends_its_streams_when_it_stops(overdue):
         assert server.process.wait(60) == 0
 
 
+@pytest.mark.slow
 def test_two_workers_run_each_job_once(overdue):
     env = {**os.environ, "RETICENT_DATABASE_URL": overdue.database_url, "RETICENT_LOG_LEVEL": "info"}
     workers = [

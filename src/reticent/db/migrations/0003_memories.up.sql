@@ -93,6 +93,8 @@ CREATE INDEX ON memories (line) WHERE line IS NOT NULL;
 CREATE INDEX ON memories (forked_from) WHERE forked_from IS NOT NULL;
 CREATE INDEX ON memories (tenant, hidden_from) WHERE hidden_from < 'infinity';
 CREATE INDEX ON memories (space, arrived_at, id);
+-- Or a list of notes would read through every message of their spaces.
+CREATE INDEX memories_but_messages ON memories (space, arrived_at, id) WHERE kind <> 'message';
 CREATE INDEX ON memories (thread, valid_from, arrived_at) WHERE thread IS NOT NULL;
 CREATE INDEX ON memories (fingerprint) WHERE fingerprint IS NOT NULL;
 CREATE INDEX ON memories (user_id, tenant, arrived_at) WHERE user_id IS NOT NULL;

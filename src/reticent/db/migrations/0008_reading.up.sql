@@ -122,6 +122,9 @@ RETURN _is_in_force(m, f)
     AND (f.known_since IS NULL OR least(m.valid_from, m.recorded_at) >= f.known_since)
     AND (f.conditions IS NULL OR f.conditions = '{}' OR _meets(m.metadata, f.conditions));
 
+CREATE FUNCTION _admits_messages(f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN ('message' = ANY (f.kinds) AND 'session' = ANY (f.layers) AND f.document IS NULL) IS NOT FALSE;
+
 -- A version as callers see it. After the first three, these are the fields of Memory in model/memory.py.
 CREATE TYPE _shown AS (
     entry bigint, arrived_at timestamptz, own_id uuid,
@@ -227,9 +230,13 @@ BEGIN
     RETURN QUERY
     SELECT shown.* FROM (
         SELECT page.m FROM unnest(readable) space_id, LATERAL (
-            SELECT m FROM memories m
-            WHERE space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= began AND _matches(m, f)
-            ORDER BY arrived_at, id LIMIT most
+            (SELECT m FROM memories m WHERE _admits_messages(f)
+               AND space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= began AND _matches(m, f)
+             ORDER BY arrived_at, id LIMIT most)
+            UNION ALL
+            (SELECT m FROM memories m WHERE NOT _admits_messages(f) AND kind <> 'message'
+               AND space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= began AND _matches(m, f)
+             ORDER BY arrived_at, id LIMIT most)
         ) page
         ORDER BY (page.m).arrived_at, (page.m).id LIMIT most
     ) first, _show(first.m, f) shown ORDER BY shown.arrived_at, shown.own_id;
@@ -237,5 +244,5 @@ END $$;
 
 CALL _run_as_scope('_get', '_history', '_messages', '_page');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _meets, _matches, '
-    '_show, _no_such_memory, _versions, _version_of');
+    '_admits_messages, _show, _no_such_memory, _versions, _version_of');
 CALL _seal();

@@ -138,8 +138,13 @@ BEGIN
     RETURN QUERY
     SELECT shown.* FROM (
         SELECT page.m FROM unnest(readable) space_id, LATERAL (
-            SELECT m FROM memories m WHERE space = space_id AND (arrived_at, id) < (before_time, before_id) AND _matches(m, f)
-            ORDER BY arrived_at DESC, id DESC LIMIT most
+            (SELECT m FROM memories m WHERE _admits_messages(f)
+               AND space = space_id AND (arrived_at, id) < (before_time, before_id) AND _matches(m, f)
+             ORDER BY arrived_at DESC, id DESC LIMIT most)
+            UNION ALL
+            (SELECT m FROM memories m WHERE NOT _admits_messages(f) AND kind <> 'message'
+               AND space = space_id AND (arrived_at, id) < (before_time, before_id) AND _matches(m, f)
+             ORDER BY arrived_at DESC, id DESC LIMIT most)
         ) page
         ORDER BY (page.m).arrived_at DESC, (page.m).id DESC LIMIT most
     ) first, _show(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
