@@ -97,7 +97,9 @@ def as_if_remembered(world, scope, projects=None):
     return world.readable(scope, projects)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))])
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))]
+)
 def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_url, tenant, seed):
     database = hosted_url if seed % 2 else url
     twins = [Builder(open_store(database, tenant=f"{tenant}-{side}"), f"{seed}{side}") for side in "ab"]
