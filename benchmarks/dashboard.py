@@ -30,7 +30,8 @@ PAGES = (
     "/ui/mine",
     "/ui/mine/readers",
 )
-_WARM_UP, _ROUNDS = 4, 21
+# A process builds its sketches of large spaces in the background, during its first searches.
+_WARM_UP, _ROUNDS = 40, 41
 
 
 class _Random:
