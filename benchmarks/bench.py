@@ -1,5 +1,6 @@
 """What the benchmarks share: a scratch server, and the summary of a list of times."""
 
+import signal
 import statistics
 import sys
 import tempfile
@@ -28,6 +29,8 @@ class Server:
 
 @contextmanager
 def scratch_server() -> Iterator[Server]:
+    # By default SIGTERM skips the clean-up, and PostgreSQL would stay.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with tempfile.TemporaryDirectory(prefix="reticent-benchmark-") as folder:
         try:
             yield Server(Path(folder))

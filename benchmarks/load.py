@@ -29,8 +29,7 @@ _FIRST_MESSAGES = 100
 _IMPORTS = 4
 _IMPORT_LINES = 1_000
 _SAMPLES = 30
-# The memory has levelled off once it stays within this much of its peak.
-_LEVEL_MB = 5
+_SIZES = {"resident": b"process_resident_memory_bytes", "cache": b"reticent_cache_bytes"}
 _OWNER = re.compile(rb"owner(\d+)x")
 
 
@@ -129,22 +128,18 @@ class Bench:
         await asyncio.gather(*(self.client(n, tally, until, only_recall=only_recall) for n in range(count)))
         return tally.figures(time.monotonic() - began)
 
-    async def memory(self, seconds: float) -> dict[str, Any]:
+    async def memory(self, seconds: float) -> dict[int, dict[str, float]]:
+        """The users' vectors grow with their writes, so the cache that keeps them is shown too."""
         connection, began, samples = self.connect(), time.monotonic(), {}
         for number in range(1, _SAMPLES + 1):
             await asyncio.sleep(began + seconds * number / _SAMPLES - time.monotonic())
             _, metrics = await connection.send("GET /metrics")
-            if found := re.search(rb"^process_resident_memory_bytes (\S+)", metrics, re.MULTILINE):
-                samples[round(time.monotonic() - began, 1)] = round(float(found[1]) / 2**20, 1)
+            sizes = dict(re.findall(rb"^(\w+_bytes) (\S+)", metrics, re.MULTILINE))
+            samples[round(time.monotonic() - began)] = {
+                name: round(float(sizes.get(metric, "nan")) / 2**20, 1) for name, metric in _SIZES.items()
+            }
         connection.close()
-        peak = max(samples.values(), default=0)
-        level = next((at for at, size in samples.items() if size >= peak - _LEVEL_MB), seconds)
-        # One that gets there only in the last quarter may still be growing.
-        return {
-            "peak_mb": peak,
-            "level_after_s": level if level < 0.75 * seconds else None,
-            "mb_at_s": samples,
-        }
+        return samples
 
     async def beside_imports(self, seconds: float) -> dict[str, Any]:
         alone = await self.clients(1, seconds, only_recall=True)
@@ -249,7 +244,7 @@ def run(server: Server, cases: list[Case], seconds: float) -> dict[str, Any]:
         return {
             "single": single,
             "concurrent": many,
-            "memory": memory,
+            "memory_mb_at_s": memory,
             "recall_and_imports": await bench.beside_imports(brief),
             "overload": await bench.refusals(),
         }

@@ -93,6 +93,9 @@ class Settings(BaseSettings):
     tenant: Id = Field("default", description="The tenant that the library and the CLI work in.")
     require_user: bool = Field(False, description="Refuse a scope that names no user and no chat.")
     pool_size: int = Field(10, ge=1, description="The most database connections that a process opens.")
+    cache_mb: int = Field(
+        128, ge=1, description="The most megabytes of vectors that a process keeps, to recall faster."
+    )
     embedder: Annotated[Any, BeforeValidator(_embedder)] = Field(
         DEFAULT_EMBEDDER,
         description="An ONNX model's Hugging Face name or path; with `embedder_url`, that endpoint's model.",

@@ -100,6 +100,10 @@ def settings_of(store: Reticent) -> Settings:
     return store._runtime.settings
 
 
+def cache_bytes(store: Reticent) -> int:
+    return store._runtime.kept.size
+
+
 def warm_up(store: Reticent) -> None:
     store._runtime.open()
     store._runtime.embedding.prepare()

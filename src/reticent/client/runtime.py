@@ -67,7 +67,7 @@ class Runtime:
         self.layers: dict[str, OwnLayer] = {}
         self.outside = settings.second_source and Outside(settings.second_source, settings.recall_timeout)
         self.results = ResultCache() if settings.result_cache else None
-        self.kept = Kept()
+        self.kept = Kept(settings.cache_mb * 2**20)
         # Agents' instructions and prices, for when the database is down.
         self.situations = Kept(_SMALL_BYTES, math.inf)
         self._verified = Kept(_SMALL_BYTES, _TRUSTED_SECONDS)

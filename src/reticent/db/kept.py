@@ -6,7 +6,6 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-_MOST_BYTES = 128 * 2**20
 # Bounds how long what was made from a forgotten memory stays in the process.
 MOST_SECONDS = 600
 
@@ -18,13 +17,17 @@ class _Item(NamedTuple):
 
 
 class Kept:
-    def __init__(self, most_bytes: int = _MOST_BYTES, most_seconds: float = MOST_SECONDS) -> None:
+    def __init__(self, most_bytes: int, most_seconds: float = MOST_SECONDS) -> None:
         self._most_bytes = most_bytes
         self._most_seconds = most_seconds
         self._lock = threading.Lock()
         self._items: OrderedDict[Hashable, _Item] = OrderedDict()
         self._size = 0
         self._swept_at = time.monotonic()
+
+    @property
+    def size(self) -> int:
+        return self._size
 
     def get(self, key: Hashable) -> Any:
         if time.monotonic() - self._swept_at > 1:

@@ -4,6 +4,7 @@ A version's vectors never change. Each recall is told by PostgreSQL which versio
 just those, so a shelf has no say in access and is never out of date.
 """
 
+import mmap
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from reticent.db.kept import Kept
 
-# Whole numbers up to this length multiply and add exactly in float32, so equal texts get equal cosines.
+# Vectors of this length are kept as whole numbers, which add exactly, so equal texts get equal cosines.
 _LENGTH = 4000
 
 Entries = NDArray[np.int64]
@@ -26,7 +27,7 @@ class Shelf:
     # The entries that it was made for, and for each row the place of its entry among them.
     entries: Entries
     places: NDArray[np.intp]
-    rows: NDArray[np.float32]
+    rows: NDArray[np.int16]
     is_complete: bool
     made_at: float
 
@@ -35,8 +36,8 @@ class Shelf:
         best = np.full(len(self.entries), np.nan, np.float32)
         if len(self.rows):
             # Not a matrix product, whose threads would go on spinning on the cores that PostgreSQL needs.
-            products = np.einsum("ij,j->i", self.rows, np.rint(query * _LENGTH))
-            np.fmax.at(best, self.places, products / np.float32(_LENGTH**2))
+            products = np.einsum("ij,j->i", self.rows, np.rint(query * _LENGTH).astype(np.int32))
+            np.fmax.at(best, self.places, products.astype(np.float32) / np.float32(_LENGTH**2))
         return best
 
 
@@ -47,14 +48,20 @@ def shelf_for(
     old: Shelf | None = kept.get(key)
     if old is not None and old.is_complete and np.array_equal(old.entries, entries):
         return old
-    owners, rows = np.empty(0, np.int64), np.empty((0, dimensions), np.float32)
+    owners, staying = np.empty(0, np.int64), np.empty(0, np.intp)
     if old is not None:
-        staying = np.isin(old.entries, entries)[old.places]
-        owners, rows = old.entries[old.places][staying], old.rows[staying]
-    if len(missing := np.setdiff1d(entries, owners)):
-        parts = np.frombuffer(load(missing), [("entry", ">i8"), ("numbers", ">f2", (dimensions,))])
-        owners = np.concatenate([owners, parts["entry"]])
-        rows = np.concatenate([rows, np.rint(parts["numbers"].astype(np.float32) * _LENGTH)])
+        staying = np.flatnonzero(np.isin(old.entries, entries)[old.places])
+        owners = old.entries[old.places[staying]]
+    missing = np.setdiff1d(entries, owners)
+    parts = np.frombuffer(
+        load(missing) if len(missing) else b"", [("entry", ">i8"), ("numbers", ">f2", (dimensions,))]
+    )
+    owners = np.concatenate([owners, parts["entry"]])
+    rows = _rows_apart(len(owners), dimensions)
+    if old is not None:
+        # In its default mode, `take` would fill a buffer first.
+        old.rows.take(staying, axis=0, out=rows[: len(staying)], mode="clip")
+    rows[len(staying) :] = np.rint(parts["numbers"].astype(np.float32) * _LENGTH)
     order = np.argsort(entries)
     places = order[np.searchsorted(entries, owners, sorter=order)]
     shelf = Shelf(
@@ -64,5 +71,11 @@ def shelf_for(
         len(np.unique(owners)) == len(entries),
         old.made_at if old else time.monotonic(),
     )
-    kept.put(key, shelf, rows.nbytes + 2 * entries.nbytes, shelf.made_at)
+    kept.put(key, shelf, max(rows.nbytes, mmap.PAGESIZE) + entries.nbytes + places.nbytes, shelf.made_at)
     return shelf
+
+
+def _rows_apart(count: int, dimensions: int) -> NDArray[np.int16]:
+    """Each shelf is a little larger than the last, so on the heap it would leave a hole that no later one fits."""
+    pages = mmap.mmap(-1, max(2 * count * dimensions, 1), access=mmap.ACCESS_COPY)
+    return np.ndarray((count, dimensions), np.int16, pages)

@@ -69,7 +69,7 @@ def create_app(store: Reticent) -> FastAPI:
     settings = operating.settings_of(store)
     app.state.admission = Admission(settings)
     app.state.is_stopping = lambda: False
-    app.state.metrics = metrics.Metrics()
+    app.state.metrics = metrics.Metrics(lambda: operating.cache_bytes(store))
     operating.watch(store, app.state.metrics.call_ended)
     app.add_middleware(KeepSlashesInIds)
     if origins := settings.cors_origins:

@@ -1,5 +1,7 @@
 """Prometheus metrics of one process. No label names a tenant, a person or a project."""
 
+from collections.abc import Callable
+
 from reticent.model.access import Access
 from reticent.model.extras import needs_extra
 
@@ -11,9 +13,12 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10,
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, cache_bytes: Callable[[], int]) -> None:
         self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
+        prometheus.Gauge(
+            "reticent_cache_bytes", "The size of the kept vectors.", registry=registry
+        ).set_function(cache_bytes)
 
         def counter(name: str, help_: str, *labels: str) -> prometheus.Counter:
             return prometheus.Counter(f"reticent_{name}", help_, labels, registry=registry)

@@ -41,7 +41,8 @@ def convert(folder: Path, target: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         onnx.save(model, Path(scratch, "full.onnx"))
         # It warns of an optimising step that this graph does not need.
-        logging.disable(logging.WARNING)
+        disabled = logging.root.manager.disable
+        logging.disable(max(disabled, logging.WARNING))
         try:
             quantize_dynamic(
                 Path(scratch, "full.onnx"),
@@ -52,7 +53,7 @@ def convert(folder: Path, target: Path) -> None:
                 weight_type=QuantType.QInt8,
             )
         finally:
-            logging.disable(logging.NOTSET)
+            logging.disable(disabled)
         Path(scratch, "small.onnx").replace(target)
 
 

@@ -50,7 +50,7 @@ def write_defaults(layout: Layout, account: Account) -> None:
     defaults = {
         "shared_buffers": f"{min(memory // 4, 2048)}MB",
         "effective_cache_size": f"{memory // 2}MB",
-        # An HNSW index builds far faster while its graph fits.
+        # For the indexes that a restore builds.
         "maintenance_work_mem": f"{min(memory // 8, 2048)}MB",
         "autovacuum_work_mem": f"{min(memory // 32, 256)}MB",
         "work_mem": "16MB",
@@ -85,5 +85,5 @@ def _shared_memory_is_dependable(account: Account) -> bool:
     # systemd empties a user's share of /dev/shm at logout, under a running server.
     if Path("/run/systemd/system").exists() and not account.stands_in_for_root:
         return False
-    # A container gets 64 MB, too little for a parallel index build.
+    # A container gets 64 MB, too little for parallel work.
     return not Path("/dev/shm").exists() or shutil.disk_usage("/dev/shm").total > 2048 * _MB

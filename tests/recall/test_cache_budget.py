@@ -1,0 +1,36 @@
+"""What a process keeps of small scopes stays within its budget, and changes no result."""
+
+import pytest
+
+from reticent.client import operating
+
+SUBJECTS = ("boiler", "roof", "pool", "garden", "garage")
+
+
+@pytest.fixture
+def notes():
+    return [f"The {subject} was checked in week {week}" for subject in SUBJECTS for week in range(50)]
+
+
+def test_scopes_past_the_budget_are_dropped_and_recall_the_same(open_store, notes):
+    small, roomy = open_store(cache_mb=1), open_store()
+    small.scope().remember_many({"text": note, "visibility": "public"} for note in notes)
+    for user in [f"user{number}" for number in range(8)] * 2:
+        hits = [store.scope(user=user).recall("who saw to the heating?") for store in (small, roomy)]
+        assert hits[0] == hits[1]
+        assert "boiler" in hits[0][0].memory.text
+    assert operating.cache_bytes(small) <= 2**20 < operating.cache_bytes(roomy)
+
+
+def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
+    store = open_store()
+    ana = store.scope(user="ana")
+    stored = ana.remember_many(notes[:50])
+    ana.recall("heating")
+    before = operating.cache_bytes(store)
+    for old, note in zip(stored[:10], notes[50:], strict=False):
+        ana.forget(old.id)
+        ana.remember(note)
+        kept = ana.recall("heating", now="2030-01-01")
+    assert operating.cache_bytes(store) == before
+    assert kept == open_store().scope(user="ana").recall("heating", now="2030-01-01")
