@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
-from reticent.ingest import ingesting
+from reticent.ingest import folders
 from reticent.model import limits
 from reticent.upkeep.vectors import Pipeline
 from tests.support import texts
@@ -162,7 +162,7 @@ def test_interrupted_run_leaves_whole_documents_and_is_finished_by_the_next(stor
 
 
 def test_watch_follows_a_folder(ana, monkeypatch):
-    monkeypatch.setattr(ingesting, "_WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(folders, "_WATCH_SECONDS", 0.01)
     reports = ana._watch(folder(a="Alpha", b="Beta", c="Gamma"), {"prune": True})
     assert len(next(reports).new) == 3
     folder(a="Alpha again", d="Delta").joinpath("b.md").unlink()

@@ -176,3 +176,43 @@ def test_upload_is_imported(api, ana):
     form = {"user": "ana", "timezone": "Asia/Tokyo", "dry_run": "false"}
     report = api.post("/v1/imports", data=form, files={"file": ("chat.txt", chat())}).json()
     assert (report["added"], report["first_at"], len(list(ana.memories()))) == (5, "2024-01-13T00:00:00Z", 5)
+
+
+def greeted(name):
+    return [
+        f"13/01/2024, 09:00 - {name}: Are you up?",
+        "13/01/2024, 09:05 - Ana: Happy new year",
+        "13/01/2024, 09:05 - Ana: And good health",
+        f"13/01/2024, 09:06 - {name}: Thanks",
+    ]
+
+
+@pytest.mark.parametrize("file_name", ["WhatsApp Chat with {}.txt", "_chat.txt"])
+def test_message_sent_to_several_chats_comes_in_for_each_and_only_once(ana, file_name):
+    def added():
+        people = ("Ben", "Cat", "Dan")
+        return [ana.import_file(chat(greeted(one)), name=file_name.format(one)).added for one in people]
+
+    assert added() == [4, 4, 4]
+    for memory in list(ana.memories()):
+        ana.forget(memory.id)
+    assert added() == [0, 0, 0]
+
+
+def test_chats_that_share_a_message_keep_their_own_sessions(ana):
+    for name in ("Ben", "Cat"):
+        ana.import_file(chat(greeted(name)[1:]), name=f"WhatsApp Chat with {name}.txt")
+    assert [one.speaker for one in ana.messages("Cat 2024-01-13 09:05")] == ["Ana", "Ana", "Cat"]
+
+
+def test_renamed_group_is_known_by_an_exchange(ana):
+    ana.import_file(chat(greeted("Cat")), name="WhatsApp Chat with Cat.txt")
+    lines = [*greeted("Ben"), "13/01/2024, 09:07 - Ana: See you"]
+    for name, added in (("Trip", 5), ("Rome", 0)):
+        assert ana.import_file(chat(lines), name=f"WhatsApp Chat with {name}.txt").added == added
+
+
+def test_import_tells_of_a_guessed_encoding(ana):
+    content = "speaker,text\nJosé,Olá".encode("cp1252")
+    assert "read as cp1252" in ana.import_file(zipped({"a.csv": content}), dry_run=True).warnings[0]
+    assert ana.import_file(io.BytesIO(content), encoding="cp1252").warnings == []

@@ -310,3 +310,12 @@ def test_tenants_that_share_ids_do_not_reach_each_other(villa, lived, other):
     assert other.privacy.receipt(other.privacy.erase(user="ana", immediately=True).id).complete
     assert contents(villa) == before
     assert not villa.debug.drift().findings
+
+
+def test_owner_who_has_left_must_be_put_back_for_the_import(villa, other):
+    villa.scope(user="ana", chat="staff").remember("Good morning")
+    villa.chats.remove("staff", "ana")
+    with pytest.raises(Forbidden, match=r"not in the chat 'staff'.*chats\.add"):
+        restore(other.scope(), exported(villa))
+    other.chats.add("staff", "ana")
+    assert restore(other.scope(), exported(villa)).added == 1

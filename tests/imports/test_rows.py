@@ -136,11 +136,12 @@ def test_long_table_sorted_newest_first_comes_oldest_first():
     assert [said.text for said in read("user,ts,text\n" + lines)] == [str(n) for n in range(11_000)]
 
 
-def test_identity_survives_a_later_export_and_an_edit_but_not_a_reused_id():
+def test_identity_survives_a_later_export_but_not_a_reused_id():
     def last(lines):
         return read("id,user,at,text\n" + lines)[-1].identity
 
-    assert last("2,Ana,2026-05-23,x") == last("1,Ben,2026-05-22,w\n2,Ana,2026-05-23,edited")
+    assert last("2,Ana,2026-05-23,x") == last("1,Ben,2026-05-22,w\n2,Ana,2026-05-23,x")
+    assert last("2,Ana,2026-05-23,x") != last("2,Ana,2026-05-23,y")
     assert last("2,Ana,,x") != last("2,Ana,,y")
 
 

@@ -25,6 +25,8 @@ def test_marks_and_line_endings_make_no_difference(encoding, mark, ending):
     [
         *[("cp1252", t) for t in ("Café", "£5", "¿Qué? ¡Sí!", "Grüße", "Ação não", "Ça a été créé", "“5 €”")],
         *[("cp1251", t) for t in ("да", "Привет", "name,text\nИван,Крыша течёт", "Дякую, їжак")],
+        *[("cp1255", t) for t in ("שלום, מה שלומך?", "הגג דולף ומחר יגיעו הפועלים")],
+        *[("cp1251", t) for t in ("крыша течет", "вот мой дом и сад", "он так устал")],
         ("cp1250", "Zażółć gęślą jaźń, proszę pana"),
         ("cp1253", "Καλημέρα, τι κάνεις σήμερα;"),
         ("cp1254", "Çatı akıyor, yarın işçiler gelecek değil mi"),

@@ -100,3 +100,27 @@ def test_unreadable_workbooks_say_why():
             read(content)
     with pytest.raises(InvalidInput, match="encrypted"):
         read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(512))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Site,Sales,,Costs,\n,Q1,Q2,Q1,Q2",
+        ",Sales,,Costs,\nSite,Q1,Q2,Q1,Q2",
+        "Site,Sales,Sales,Costs,Costs\nSite,Q1,Q2,Q1,Q2",
+        "Report\n\nSite,Sales,,Costs,\n,Q1,Q2,Q1,Q2",
+    ],
+)
+def test_header_of_two_rows_names_each_column_by_both(header):
+    names = ["Site", "Sales / Q1", "Sales / Q2", "Costs / Q1", "Costs / Q2"]
+    assert cells(f"{header}\nFarm,1,2,3,4\nVilla,5,6,7,8\n") == [
+        dict(zip(names, row, strict=True)) for row in (["Farm", *"1234"], ["Villa", *"5678"])
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id,name,\n,Ana,Li\n2,Bo,Wu", "name,,note\nAna,Li,x\nBo,Wu,y", "low,,high,\n1,2,3,4\n5,6,7,8"],
+)
+def test_row_under_unnamed_columns_is_no_second_header(content):
+    assert len(cells(content)) == 2

@@ -1,6 +1,8 @@
 """Commands for documents and imports."""
 
 import dataclasses
+import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,11 +53,14 @@ def ingest(
         "metadata": json_flag(metadata, "--metadata"),
         "rules": rules and setup_file.read(rules, "rules"),
     }
-    with who.scope() as scope:
-        for report in operating.watched(scope, path, given) if watch else ():
-            _show_ingested(report, who.as_json)
-        with output.progress("Ingesting") as progress:
-            report = scope.ingest(path, progress=progress, **given)
+    if watch:
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
+        with who.scope() as scope:
+            for report in operating.watched(scope, path, given):
+                _show_ingested(report, who.as_json)
+        return
+    with who.scope() as scope, output.progress("Ingesting") as progress:
+        report = scope.ingest(path, progress=progress, **given)
     _show_ingested(report, who.as_json)
     if report.failed:
         raise typer.Exit(1)
@@ -142,6 +147,8 @@ def _show_imported(report: "ImportReport") -> None:
     def counted(counts: dict[str, int]) -> str:
         return output.plain(", ".join(f"{name} ({count:,})" for name, count in counts.items()))
 
+    for warning in report.warnings:
+        output.note(output.plain(warning))
     period = report.first_at and f"{report.first_at:%F %H:%M} to {report.last_at:%F %H:%M} UTC"
     rows = {
         "format": report.format,

@@ -1,6 +1,6 @@
 """Whole documents, and what imports have brought."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -13,13 +13,21 @@ from reticent.model.scope import Asker
 from reticent.model.search import Filters
 from reticent.monitoring.stages import stage
 
-_AT_ONCE = 256
-
 
 class Stored(NamedTuple):
     entries: list[int]
     first_id: str
     is_new: bool
+
+
+class Copy(NamedTuple):
+    """A document's present version. `lacking` are the tenant's restricted tags that it does not have."""
+
+    name: str
+    is_own: bool
+    visibility: str
+    lacking: frozenset[str]
+    mark: str | None
 
 
 class Imported(NamedTuple):
@@ -34,10 +42,8 @@ def write(database: Database, asker: Asker, chunks: Iterable[Draft]) -> Stored:
         return Stored(*database.rows("write_document", scope=asker.described(), chunks=packed)[0])
 
 
-def awaiting_vectors(database: Database, entries: list[int]) -> Iterator[list[Unembedded]]:
-    for start in range(0, len(entries), _AT_ONCE):
-        rows = database.rows("texts_awaiting_vectors", entries=entries[start : start + _AT_ONCE])
-        yield [Unembedded(*row) for row in rows]
+def awaiting_vectors(database: Database, entries: list[int]) -> list[Unembedded]:
+    return [Unembedded(*row) for row in database.rows("texts_awaiting_vectors", entries=entries)]
 
 
 def listed(database: Database, asker: Asker, view: Filters) -> list[Document]:
@@ -45,8 +51,17 @@ def listed(database: Database, asker: Asker, view: Filters) -> list[Document]:
     return [Document(*row) for row in rows]
 
 
+def copies(database: Database, asker: Asker, prefix: str) -> list[Copy]:
+    rows = database.rows("document_copies", scope=asker.described(), prefix=prefix)
+    return [Copy(name, own, visibility, frozenset(tags), mark) for name, own, visibility, tags, mark in rows]
+
+
 def own(database: Database, asker: Asker, prefix: str) -> set[str]:
-    return {name for (name,) in database.rows("own_documents", scope=asker.described(), prefix=prefix)}
+    return {copy.name for copy in copies(database, asker, prefix) if copy.is_own}
+
+
+def marked_projects(database: Database, asker: Asker, mark: str) -> list[str]:
+    return [project for (project,) in database.rows("marked_projects", scope=asker.described(), mark=mark)]
 
 
 def set_forgotten(database: Database, asker: Asker, name: str, forgetting: bool) -> str:

@@ -9,12 +9,14 @@ from itertools import islice
 from reticent.db import directory, documents, memories
 from reticent.ingest.imports import formats, own_export
 from reticent.ingest.imports.drafting import Drafter
+from reticent.ingest.imports.overlap import Overlap
 from reticent.ingest.imports.records import Said, Skipped
-from reticent.ingest.means import Means, Progress, moved
+from reticent.ingest.means import Means, moved
 from reticent.ingest.source import Source, opened
 from reticent.model import files
 from reticent.model.drafts import Draft
 from reticent.model.errors import Forbidden, InvalidInput
+from reticent.model.files import Progress
 from reticent.model.imports import ImportFormat, ImportOptions, ImportReport
 from reticent.model.scope import Asker
 from reticent.upkeep.vectors import Pipeline, embed_all
@@ -82,13 +84,14 @@ class _Import:
 
     def run(self, progress: Progress) -> ImportReport:
         survey = self._surveyed()
+        overlap = self._overlap() if self.format == "whatsapp" else None
         drafts, done = self._drafts(self._drafter(), Counter()), 0
         while batch := list(islice(drafts, _AT_ONCE)):
             by_place = defaultdict(list)
             for place, draft in batch:
                 by_place[place].append(draft)
             for place, some in by_place.items():
-                self._write(self._asker_in(place), some)
+                self._write(self._asker_in(place), overlap.told_apart(some) if overlap else some)
             progress(done := done + len(batch), survey.found)
         added, updated = self.counts["added"], self.counts["updated"]
         first_at, last_at = survey.span or (None, None)
@@ -105,6 +108,7 @@ class _Import:
             last_at,
             self.options.timezone,
             self.options.dry_run,
+            sorted(self.parts[0].doubts),
         )
 
     def _surveyed(self) -> _Survey:
@@ -120,6 +124,13 @@ class _Import:
         for (place, _), draft in survey.trials.items():
             memories.write(self.means.database, self._asker_in(place), [draft], None, dry_run=True)
         return survey
+
+    def _overlap(self) -> Overlap:
+        overlap = Overlap(lambda some: documents.imported(self.means.database, self.asker, some))
+        drafts = (draft for _, draft in self._drafts(self._drafter(), Counter()))
+        while batch := list(islice(drafts, _AT_ONCE)):
+            overlap.see(batch)
+        return overlap
 
     def _drafter(self) -> Drafter:
         return Drafter(self.format, self.options, not (self.asker.named("user") or self.asker.named("chat")))

@@ -1,6 +1,5 @@
 """What taking files in needs of the store."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
@@ -9,9 +8,6 @@ from reticent.db.vectors import Queue
 from reticent.model.drafts import Draft
 from reticent.model.scope import Asker
 from reticent.providers.embedding import Embedding
-
-# It is told the amount done, and the total.
-Progress = Callable[[int, int], object]
 
 
 class Means(Protocol):

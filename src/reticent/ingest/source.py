@@ -7,8 +7,8 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO, TextIO
@@ -34,17 +34,26 @@ _OTHER_PAGES = [
 ]
 # Accents come singly or in pairs inside a word, while other scripts fill whole words.
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}|(?<![A-Za-z])[\xc0-\xff]{2,}(?![A-Za-z])|(?:[\x81-\x83].){3,}")
+# Five Hebrew letters have one form for a word's end, and another for the rest.
+_HEBREW_END = re.compile(rb"[\xe0-\xfa][\xea\xed\xef\xf3\xf5](?![\xe0-\xfa])")
+_NOT_HEBREW = re.compile(
+    rb"[\xc0-\xdf\xfb\xfc\xff]|[\xea\xed\xef\xf3\xf5][\xe0-\xfa]|[\xeb\xee\xf0\xf6](?![\xe0-\xfa])"
+)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _FIX = "Name its encoding with --encoding, or save it again as UTF-8."
 
 
 @dataclass(frozen=True)
 class Source:
-    """`file` is seekable, and stays its opener's to close. `encoding` is the caller's word on it."""
+    """`file` is seekable, and stays its opener's to close. `encoding` is the caller's word on it.
+
+    `doubts` gains a sentence for the report when the encoding had to be guessed.
+    """
 
     name: str
     file: IO[bytes]
     encoding: str | None = None
+    doubts: set[str] = field(default_factory=set, compare=False)
 
     @property
     def suffix(self) -> str:
@@ -84,7 +93,14 @@ class Source:
             return self.encoding
         if len(_CONTROL.findall(head)) > 1 + len(head) // 100:
             return _wide_encoding(head)
-        return "utf-8" if self._is_utf8() else _code_page(self._lines_past_ascii())
+        if self._is_utf8():
+            return "utf-8"
+        page = _code_page(self._lines_past_ascii())
+        self.doubts.add(
+            f"It is not UTF-8, and was read as {page}, which is a guess. If its letters came out wrong, "
+            "name its encoding with --encoding (encoding)."
+        )
+        return page
 
     def _is_utf8(self) -> bool:
         """Damaged UTF-8 counts, so that it is refused, and not misread as a code page."""
@@ -135,6 +151,11 @@ def _code_page(sample: bytes) -> str:
     """A short text fits many code pages, so the commonest of its kind stands unless another is clearly better."""
     high = len(sample) - len(sample.decode("ascii", "ignore"))
     latin = sum(map(len, _OTHER_SCRIPT.findall(sample))) * 2 <= high
+    # Hebrew's letters are all small Cyrillic ones too.
+    if not latin and high > 7 and _HEBREW_END.search(sample) and not _NOT_HEBREW.search(sample):
+        with suppress(UnicodeError):
+            sample.decode("cp1255")
+            return "cp1255"
     pages = _LATIN_PAGES if latin else _OTHER_PAGES
     matches = charset_normalizer.from_bytes(
         sample, cp_isolation=pages, threshold=10 if latin else 0.2, preemptive_behaviour=False

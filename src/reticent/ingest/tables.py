@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from itertools import chain, islice, takewhile
+from itertools import chain, groupby, islice, takewhile, zip_longest
 
 from reticent.ingest import workbooks
 from reticent.ingest.source import Source
@@ -114,8 +114,12 @@ def _table(
     if not (sample := list(islice(rows, _SAMPLE_ROWS))):
         return
     start = _header_index(sample, known)
-    title = "\n".join(" ".join(_filled(cells)) for _, cells in sample[:start])
-    header = sample[start][1]
+    top, header = start, sample[start][1]
+    for upper in range(max(start - 1, 0), start + 1):
+        if both := _two_rows_as_one(sample[upper:], known):
+            top, start, header = upper, upper + 1, [*both]
+            break
+    title = "\n".join(" ".join(_filled(cells)) for _, cells in sample[:top])
     names: list[str] = []
     copies: Counter[str] = Counter()
     for position, cell in enumerate(header, 1):
@@ -153,6 +157,10 @@ def _header_index(sample: list[_Row], known: _Known | None) -> int:
         widest = next(index for index, cells in enumerate(filled) if len(cells) == widths[-1])
         if 0 < widest < min(5, len(sample) - 1):
             start = widest
+    above = filled[start - 1] if start and sample[start - 1][0] + 1 == sample[start][0] else []
+    if len(above) > 1 and not _has_figure(above) and all(map(_FIGURE.fullmatch, filled[start])):
+        # A header that leaves many columns unnamed is as narrow as a title.
+        start -= 1
     if start + 2 < len(sample):
         (first, _), (second, _), (third, _) = sample[start : start + 3]
         this, following = filled[start : start + 2]
@@ -167,6 +175,39 @@ def _header_index(sample: list[_Row], known: _Known | None) -> int:
         fitting = [i for i in hinted if (len(filled[i]) > len(filled[start]) or (i < start and usual == 1))]
         start = fitting[0] if fitting else start
     return start
+
+
+def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None:
+    """Return the columns' names if the first row groups those of the second, as merged cells do."""
+    if len(rows) < 3 or rows[1][0] != rows[0][0] + 1:
+        return None
+    written = ([as_text(cell).strip() for cell in cells] for _, cells in rows[:2])
+    # Each column's group and own name. A merged cell is saved once with blanks after it, or in each place.
+    pairs: list[tuple[str, str]] = []
+    for upper, lower in zip_longest(*written, fillvalue=""):
+        pairs.append((upper or (pairs[-1][0] if pairs and pairs[-1][1] and lower else ""), lower))
+    runs = [(upper, [lower for _, lower in run]) for upper, run in groupby(pairs, lambda pair: pair[0])]
+    groups = {upper: lowers for upper, lowers in runs if upper and len(lowers) > 1 and all(lowers)}
+    others = (pair for pair in pairs if pair[0] not in groups)
+    if not groups or any(upper and lower not in ("", upper) for upper, lower in others):
+        return None
+    lowers = [lower for _, lower in pairs]
+    if len({upper for upper, _ in pairs if upper}) < 2 or (known and any(map(known, groups))):
+        return None
+    # A header with unnamed columns looks the same, so the second row must also be unlike those below.
+    is_repeated = len(set(map(tuple, groups.values()))) < len(groups)
+    is_over_figures = any(
+        _has_figure(_filled(rows[2][1][at : at + 1]))
+        for at, (upper, _) in enumerate(pairs)
+        if upper in groups
+    )
+    if not is_repeated and (_has_figure(lowers) or not (is_over_figures or len(groups) > 1)):
+        return None
+    # An import matches its columns by their own names.
+    return [
+        f"{upper} / {lower}" if upper in groups and (not known or lowers.count(lower) > 1) else lower or upper
+        for upper, lower in pairs
+    ]
 
 
 def _has_figure(cells: list[str]) -> bool:

@@ -13,6 +13,7 @@ from pydantic import AfterValidator
 from reticent.model.checking import Input
 from reticent.model.drafts import Tags
 from reticent.model.fields import Flag, Id, Label, Metadata, Visibility
+from reticent.model.files import Walk
 from reticent.model.memory import Memory
 
 
@@ -52,6 +53,16 @@ class Rule(Input):
         )
 
 
+@dataclass(frozen=True)
+class Ruling:
+    """What the rules say of one file."""
+
+    project: str | None
+    visibility: Visibility | None
+    tags: list[str]
+    skip: bool
+
+
 class FileOptions(Input):
     name: Id | None = None
     visibility: Visibility | None = None
@@ -66,12 +77,22 @@ class IngestOptions(FileOptions):
     rules: list[Rule] = []  # noqa: RUF012 - pydantic copies it
     prune: Flag = False
 
+    def ruling(self, path: str, project: str | None) -> Ruling:
+        """`project` is the scope's. Later rules win, and tags add up."""
+        visibility, tags, skip = self.visibility, self.tags or [], False
+        for rule in self.rules:
+            if rule.covers(path):
+                project, visibility = rule.project or project, rule.visibility or visibility
+                tags, skip = list(dict.fromkeys(tags + rule.tags)), skip or rule.skip
+        return Ruling(project, visibility, tags, skip)
+
 
 @dataclass(frozen=True)
 class IngestReport:
     """`added` counts the chunks of the documents that are `new` or `changed`, and `embedded` those that needed it.
 
-    `failed` has the cause for each file that could not be read. `warnings` tell of what else was left out.
+    `failed` has the cause for each file that could not be read. `warnings` tell what else was left out,
+    guessed or forgotten.
     """
 
     added: int = 0
@@ -82,6 +103,19 @@ class IngestReport:
     forgotten: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+
+def report_of(walk: Walk, prefix: str) -> IngestReport:
+    """Return what there is to tell of a folder before any file is read."""
+    return IngestReport(
+        failed={prefix + path: cause for path, cause in walk.failed.items()},
+        warnings=[f"{prefix}{path} is a link, and was not followed." for path in walk.links],
+    )
+
+
+def joined(report: IngestReport, more: IngestReport) -> IngestReport:
+    sums = {name: getattr(report, name) + value for name, value in vars(more).items() if name != "failed"}
+    return IngestReport(**sums, failed=report.failed | more.failed)
 
 
 @dataclass(frozen=True)

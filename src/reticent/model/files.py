@@ -3,17 +3,20 @@
 import codecs
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from unicodedata import normalize
 
+from reticent.model.checking import own_arguments
 from reticent.model.errors import InvalidInput, LimitExceeded
 from reticent.model.fields import storable
 
 File = str | os.PathLike[str] | IO[bytes]
+# It is told the amount done, and the total.
+Progress = Callable[[int, int], object]
 
 # What Windows, macOS and Office keep out of sight by other means than a dot.
 _HIDDEN = ("desktop.ini", "thumbs.db", "icon\r", "__macosx")
@@ -46,12 +49,33 @@ def marked_encoding(head: bytes) -> str | None:
     return next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
 
 
+def options_among(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that were given to `ingest` or `import_file`, from its `locals()`."""
+    given = own_arguments(arguments).items()
+    return {name: value for name, value in given if value is not None and name not in ("path", "progress")}
+
+
 def path_of(file: File) -> Path | None:
-    if isinstance(file, str | os.PathLike) and os.fspath(file):
-        return Path(file).expanduser()
-    if not hasattr(file, "read") or not isinstance(file.read(0), bytes):
-        raise InvalidInput("Give a path, or a file that is open for reading bytes.")
-    return None
+    """Return None for an open file."""
+    if isinstance(file, str | os.PathLike) and (path := os.fsdecode(file)) and "\0" not in path:
+        # `Path.expanduser` raises for a name such as ~$plan.docx.
+        return Path(os.path.expanduser(path))  # noqa: PTH111
+    # A file that is closed, or open for writing, raises this.
+    with suppress(ValueError):
+        if hasattr(file, "read") and isinstance(file.read(0), bytes):
+            return None
+    raise InvalidInput("Give a path, or a file that is open for reading bytes.")
+
+
+def folder_of(file: File) -> Path | None:
+    """Return None for anything else, also for a path that cannot be looked at: opening that gives the cause."""
+    path = path_of(file)
+    return path if path is not None and os.path.isdir(path) else None  # noqa: PTH112
+
+
+def prefix_of(folder: Path, name: str | None) -> str:
+    """Return what the names of a folder's documents begin with."""
+    return f"{(name or name_of(folder)).rstrip('/')}/"
 
 
 def name_of(file: File) -> str:
@@ -63,7 +87,8 @@ def name_of(file: File) -> str:
 def walk(folder: Path) -> Walk:
     """No link is followed. One that stays inside leads to what is read anyway, and could get round a rule."""
     found = Walk()
-    pending = [(folder, "")]
+    # From the root, or a subfolder called ~ would be opened as the home folder.
+    pending = [(folder.absolute(), "")]
     while pending:
         at, prefix = pending.pop()
         try:

@@ -1,6 +1,6 @@
 """What is asked of `import_file`, and what it reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -40,6 +40,7 @@ class ImportReport:
     """Of what was `found`, each was `added`, `updated` (an edited message), or `unchanged` since it was there.
 
     `skipped` counts what was no speech, by reason. `timezone` is the zone in which times without one were read.
+    `warnings` tell what had to be guessed.
     """
 
     format: ImportFormat
@@ -54,3 +55,4 @@ class ImportReport:
     last_at: datetime | None
     timezone: str
     dry_run: bool
+    warnings: list[str] = field(default_factory=list)

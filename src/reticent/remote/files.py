@@ -1,25 +1,23 @@
 """Documents and imports, which are uploaded."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
 from reticent.model import files, limits
-from reticent.model.checking import checked_id, own_arguments
-from reticent.model.documents import Document, IngestOptions, IngestReport
+from reticent.model.checking import checked_id
+from reticent.model.documents import Document, IngestOptions, IngestReport, joined, report_of
 from reticent.model.errors import Forbidden, InvalidInput, LimitExceeded, NotFound, ReticentError
 from reticent.model.fields import Moment, Visibility
-from reticent.model.files import File
+from reticent.model.files import File, Progress
 from reticent.model.imports import DateOrder, ImportFormat, ImportOptions, ImportReport
 from reticent.model.search import Filters
 from reticent.remote.calls import Calls, part, present
 from reticent.remote.wire import Unreachable, decoded
 
 Reach = Sequence[str] | Literal["*"] | None
-Progress = Callable[[int, int], object]
 
 
 class Files(Calls):
@@ -39,14 +37,14 @@ class Files(Calls):
         progress: Progress | None = None,
     ) -> IngestReport:
         """Upload a document, or each one in a folder. `rules` and `prune` are refused."""
-        fields = IngestOptions.of(_options(locals())).given()
+        fields = IngestOptions.of(files.options_among(locals())).given()
         if any([fields.pop("rules", None), fields.pop("prune", None)]):
             raise InvalidInput(
                 "rules and prune are for a folder that the library reads itself, and HTTP takes one file at a "
                 "time. Use reticent.Reticent, or leave them out."
             )
         told = progress or (lambda done, total: None)
-        if (folder := files.path_of(path)) is not None and folder.is_dir():
+        if (folder := files.folder_of(path)) is not None:
             return self._folder(folder, fields, told)
         report = decoded(IngestReport, self._upload("POST /documents", path, fields))
         told(1, 1)
@@ -69,7 +67,7 @@ class Files(Calls):
         progress: Progress | None = None,
     ) -> ImportReport:
         """Upload an export of chats or memories, and store what is new in it."""
-        given = _options(locals())
+        given = files.options_among(locals())
         named = {"name": checked_id(given.pop("name"), "name")} if "name" in given else {}
         report = decoded(
             ImportReport, self._upload("POST /imports", path, ImportOptions.of(given).given() | named)
@@ -114,11 +112,8 @@ class Files(Calls):
             return self._wire.send(route, fields | self._fields, (own_name or ".", copy))
 
     def _folder(self, folder: Path, fields: dict[str, Any], progress: Progress) -> IngestReport:
-        prefix, walk = f"{(fields.get('name') or files.name_of(folder)).rstrip('/')}/", files.walk(folder)
-        report = IngestReport(
-            failed={prefix + path: cause for path, cause in walk.failed.items()},
-            warnings=[f"{prefix}{path} is a link, and was not followed." for path in walk.links],
-        )
+        prefix, walk = files.prefix_of(folder, fields.get("name")), files.walk(folder)
+        report = report_of(walk, prefix)
         for done, (path, file) in enumerate(sorted(walk.files.items())):
             progress(done, len(walk.files))
             name = prefix + path
@@ -132,16 +127,9 @@ class Files(Calls):
                     raise
                 report.failed[name] = str(error).removeprefix(f"{name}: ")
             else:
-                sums = {
-                    key: getattr(report, key) + more for key, more in vars(one).items() if key != "failed"
-                }
-                report = replace(report, **sums)
+                report = joined(report, one)
         progress(len(walk.files), len(walk.files))
         return report
-
-
-def _options(arguments: dict[str, Any]) -> dict[str, Any]:
-    return present(own_arguments(arguments) | {"path": None, "progress": None})
 
 
 @contextmanager

@@ -1,19 +1,21 @@
 """Documents, and imports."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from reticent.client.scope.base import Part, Reach
 from reticent.db import documents, memories
-from reticent.ingest.means import Progress
 from reticent.model import files, limits
+from reticent.model.access import Access
 from reticent.model.checking import checked_id, own_arguments
 from reticent.model.documents import Document, IngestOptions, IngestReport, as_text, is_part_of
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 from reticent.model.fields import Moment, Visibility
-from reticent.model.files import File
+from reticent.model.files import File, Progress
 from reticent.model.imports import DateOrder, ImportFormat, ImportOptions, ImportReport
+from reticent.model.scope import Asker
 from reticent.model.search import Filters, Listing
 
 
@@ -37,14 +39,16 @@ class Files(Part):
 
         One file that cannot be read is an error. In a folder it is reported as `failed`, and the rest goes on.
         """
-        given = _options(locals())
+        given = files.options_among(locals())
+        from reticent.ingest.folders import Sync
         from reticent.ingest.ingesting import Ingestion
 
-        with self._doing("ingest", "write") as access:
-            ingestion = Ingestion(self._runtime, self._asker, IngestOptions.of(given), access, progress)
-            if (folder := files.path_of(path)) is not None and folder.is_dir():
-                return ingestion.folder(folder, files.walk(folder))
-            return ingestion.file(path)
+        with self._ingesting(self._asker) as access:
+            options = IngestOptions.of(given)
+            if (folder := files.folder_of(path)) is None:
+                return Ingestion(self._runtime, self._asker, options, access, progress).file(path)
+            sync = Sync(self._runtime, self._asker, options, folder, files.walk(folder))
+            return sync.run(access, self._ingesting, progress or (lambda done, total: None))
 
     def import_file(
         self,
@@ -66,7 +70,7 @@ class Files(Part):
 
         `users` maps speakers, owners or n8n's sessions to users, and `columns` a field to a table's column.
         """
-        given = _options(locals())
+        given = files.options_among(locals())
         from reticent.ingest.importing import import_file
 
         with self._doing("import.preview" if dry_run else "import", "write"):
@@ -134,24 +138,21 @@ class Files(Part):
             name, database = checked_id(name, "name"), self._runtime.database
             access.memory_ids = [documents.set_forgotten(database, self._asker, name, verb == "forget")]
 
-    def _watch(self, folder: Path, given: dict[str, Any]) -> Iterator[IngestReport]:
-        """Ingest a folder, and again whenever it has changed, without end."""
-        from reticent.ingest.ingesting import Ingestion, settled
+    def _ingesting(self, asker: Asker) -> AbstractContextManager[Access]:
+        return self._caller.doing("ingest", "write", asker=asker)
 
-        options = IngestOptions.of(_options(given))
+    def _watch(self, path: Path, given: dict[str, Any]) -> Iterator[IngestReport]:
+        """Ingest a folder, and again whenever it has changed, without end."""
+        from reticent.ingest.folders import Sync, settled
+
+        options = IngestOptions.of(files.options_among(given))
         stamps: dict[str, tuple[int, ...]] = {}
-        if not folder.is_dir():
-            raise InvalidInput(f"{folder} is no folder, and only a folder can be watched.")
+        if (folder := files.folder_of(path)) is None:
+            raise InvalidInput(f"{path} is no folder, and only a folder can be watched.")
         for walk in settled(folder):
-            same = frozenset(path for path, stamp in walk.stamps.items() if stamps.get(path) == stamp)
-            with self._doing("ingest", "write") as access:
-                report = Ingestion(self._runtime, self._asker, options, access, None).folder(
-                    folder, walk, same
-                )
+            same = frozenset(name for name, stamp in walk.stamps.items() if stamps.get(name) == stamp)
+            with self._ingesting(self._asker) as access:
+                sync = Sync(self._runtime, self._asker, options, folder, walk, same)
+                report = sync.run(access, self._ingesting)
             stamps = walk.stamps
             yield report
-
-
-def _options(arguments: dict[str, Any]) -> dict[str, Any]:
-    given = own_arguments(arguments).items()
-    return {name: value for name, value in given if value is not None and name not in ("path", "progress")}

@@ -92,6 +92,47 @@ BEGIN
     RETURN QUERY SELECT * FROM _written(results, f);
 END $$;
 
+-- The present versions under this prefix in the scope's own place: its user's, and the shared ones that it may replace.
+CREATE FUNCTION _document_copies(scope jsonb, prefix text)
+RETURNS TABLE (name text, is_own boolean, visibility text, lacking text[], mark text)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    a _actor := _acting();
+    restricted_here text[] := ARRAY(SELECT id FROM tags WHERE tenant = a.tenant AND restricted);
+BEGIN
+    RETURN QUERY
+    SELECT c.document, c.own, c.visibility, ARRAY(SELECT tag FROM unnest(restricted_here) tag WHERE tag <> ALL (c.tags)), c.placed_by
+    FROM (
+        SELECT DISTINCT m.document, m.user_id IS NOT DISTINCT FROM a.user_id AS own, m.visibility, m.tags, m.metadata->>'placed_by' AS placed_by
+        FROM memories m
+        WHERE m.space = ANY (ARRAY(
+                SELECT id FROM spaces WHERE tenant = a.tenant AND holder IN ('user:' || a.user_id, 'chat:' || a.chat_id, 'project:' || coalesce(a.project_id, ''))))
+          AND m.document IS NOT NULL AND starts_with(m.document, prefix) AND m.valid_until IS NULL AND m.hidden_from > _now()
+          AND (m.agent_id, m.project_id, m.chat_id, m.branch) IS NOT DISTINCT FROM (a.agent_id, a.project_id, a.chat_id, a.branch)
+          AND (m.user_id IS NOT DISTINCT FROM a.user_id OR m.visibility IN ('team', 'public') AND _may_change(m, a, readable))) c
+    ORDER BY c.document, c.own DESC;
+END $$;
+
+-- A hash, since a caller's own metadata may be longer than a B-tree's key.
+CREATE INDEX memories_placed ON memories USING hash ((metadata->>'placed_by')) WHERE document IS NOT NULL AND metadata ? 'placed_by';
+
+-- The projects in which a folder's rules have put documents of the scope's own user.
+CREATE FUNCTION _marked_projects(scope jsonb, mark text) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _enter(scope);
+    a := _acting();
+    RETURN QUERY
+    SELECT DISTINCT project_id FROM memories m
+    WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = mark AND _is_in_reach(m, a)
+      AND project_id IS NOT NULL AND valid_until IS NULL AND hidden_from > _now() AND a.chat_id IS NULL
+      AND (user_id, agent_id, chat_id, branch) IS NOT DISTINCT FROM (a.user_id, a.agent_id, a.chat_id, a.branch)
+    ORDER BY 1;
+END $$;
+
 CALL _run_as_scope('_write_document');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _current_chunks, _end_chunks');
 CALL _seal();

@@ -5,8 +5,11 @@ FROM reticent._write_document(%(scope)s, %(chunks)s::text::jsonb)
 -- documents --
 SELECT * FROM reticent._documents(%(scope)s, %(filters)s)
 
--- own_documents --
-SELECT * FROM reticent._own_documents(%(scope)s, %(prefix)s)
+-- document_copies --
+SELECT * FROM reticent._document_copies(%(scope)s, %(prefix)s)
+
+-- marked_projects --
+SELECT * FROM reticent._marked_projects(%(scope)s, %(mark)s)
 
 -- set_document_forgotten --
 SELECT reticent._set_document_forgotten(%(scope)s, %(name)s, %(forgetting)s)

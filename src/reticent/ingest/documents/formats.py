@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 
 from reticent.ingest.documents.blocks import Block
@@ -44,7 +45,7 @@ def read(source: Source) -> Iterator[Block]:
     suffix = _true_suffix(source)
     if suffix != source.suffix:
         # Readers of several formats go by the suffix.
-        source = Source(source.name + suffix, source.file, source.encoding)
+        source = replace(source, name=source.name + suffix)
     with needs_extra("documents", f"Reading {suffix} files"):
         reader = import_module(f"{__package__}.{_TEXT.get(suffix) or _BINARY[suffix]}")
     try:
@@ -97,7 +98,8 @@ def _office_suffix(source: Source) -> str | None:
 
 def _refuse_binary(source: Source) -> None:
     try:
-        with source.text() as stream:
+        # A guess made here is not yet the reader's.
+        with replace(source, doubts=set()).text() as stream:
             start = stream.read(4096)
     except (UnicodeError, InvalidInput):
         # The reader may know the encoding better, from an HTML page's own word on it.

@@ -33,7 +33,7 @@ class Drafter:
             "user": self._user_of(said),
             "speaker": said.speaker,
             "at": said.at,
-            "ref": f"import:{_digest(said.identity)}",
+            "ref": f"import:{digest(said.identity)}",
             "metadata": said.metadata | edited,
             "tool_calls": said.tool_calls,
             "tool_call_id": said.tool_call_id,
@@ -80,15 +80,22 @@ class Drafter:
     def _session_of(self, said: Said) -> str:
         name = storable(said.conversation)
         if len(name) > limits.ID_CHARACTERS - 30:
-            name = f"{name[:200]}… {_digest(name)[:8]}"
-        if said.is_session or said.at is None:
-            return self._sessions.get(name, (name, None))[0]
+            name = f"{name[:200]}… {digest(name)[:8]}"
+        if said.is_session:
+            return name
         session, last = self._sessions.get(name, (name, None))
+        if said.at is None:
+            return session
         if last is None or abs(said.at - last) > PAUSE:
             session = f"{name} {said.at:%Y-%m-%d %H:%M}"
         self._sessions[name] = (session, said.at)
         return session
 
 
-def _digest(text: str) -> str:
+def conversation_of(session: str) -> str:
+    """Return the name of the conversation that a pause split this session from."""
+    return session.rsplit(" ", 2)[0]
+
+
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

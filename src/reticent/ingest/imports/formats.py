@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import PurePosixPath
 from zipfile import ZipInfo
 
@@ -83,7 +84,7 @@ def unpacked(source: Source) -> Iterator[list[Source]]:
             with archive.open(entry) as member:
                 shutil.copyfileobj(member, copy)
             name = source.name if entry.filename.lower().endswith("_chat.txt") else entry.filename
-            parts.append(Source(name, copy, source.encoding))
+            parts.append(replace(source, name=name, file=copy))
         yield parts
 
 

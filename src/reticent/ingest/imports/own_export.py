@@ -15,6 +15,7 @@ from reticent.ingest.imports.own_export_spool import Spool
 from reticent.ingest.source import Source
 from reticent.model.drafts import Draft
 from reticent.model.errors import InvalidInput
+from reticent.model.files import Progress
 from reticent.model.imports import ImportOptions, ImportReport
 from reticent.model.scope import Asker
 
@@ -71,7 +72,7 @@ def restore(
     source: Source,
     options: ImportOptions,
     redacted: Redacted,
-    progress: Callable[[int, int], object],
+    progress: Progress,
 ) -> ImportReport:
     """Check all of the file, then store it in batches. The report and `progress` count versions."""
     if options.visibility is not None:
@@ -152,7 +153,7 @@ def _draft(version: Version, options: ImportOptions) -> Draft:
     return draft
 
 
-def _store(restoring: Restoring, spool: Spool, total: int, progress: Callable[[int, int], object]) -> _Tally:
+def _store(restoring: Restoring, spool: Spool, total: int, progress: Progress) -> _Tally:
     tally = _Tally()
     for batch in spool.batches(restoring.reserve_entries(len(spool))):
         tally.take(batch, restoring.store)

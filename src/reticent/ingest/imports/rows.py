@@ -170,8 +170,8 @@ def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> Said | Ski
         return Skipped("system")
     kept = {"id": id, "role": "" if role else written_role, "conversation": conversation if session else ""}
     name = "/".join(filter(None, (conversation, session))) or unnamed
-    # Every file numbers its rows from 1, so only an id with a time tells an edit from another message.
-    marks = [name, id, at.isoformat() if at else None, speaker, role, None if id and at else text]
+    # The text counts: every file numbers its rows from 1, so an id and a day may be another message's too.
+    marks = [name, id, at.isoformat() if at else None, speaker, role, text]
     return Said(
         row.place,
         name,

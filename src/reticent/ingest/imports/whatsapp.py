@@ -18,6 +18,8 @@ from reticent.ingest.source import Source
 from reticent.model.errors import InvalidInput
 from reticent.model.imports import DateOrder, ImportOptions
 
+# The name of a chat whose file gives it none.
+UNNAMED = "WhatsApp"
 # In the calendar's last year, a time may have no UTC.
 _YEARS = range(2009, 9999)
 _TITLE_LINES = 5
@@ -74,7 +76,7 @@ def _chat_name(file_name: str) -> str:
     for part in reversed(path.parts):
         if found := _FILE_NAME.fullmatch(re.sub(r"(?i)\.(txt|zip)$", "", part)):
             return found[1]
-    return "WhatsApp"
+    return UNNAMED
 
 
 def _date_order(source: Source) -> DateOrder:
