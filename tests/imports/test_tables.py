@@ -118,6 +118,11 @@ def test_header_of_two_rows_names_each_column_by_both(header):
     ]
 
 
+def test_column_may_have_a_word_in_each_row_of_the_header():
+    content = "Sales,,Costs,,Weight\nQ1,Q2,Q1,Q2,kg\n1,2,3,4,5\n"
+    assert read(content)[0][1][-2:] == ["Costs / Q2", "Weight / kg"]
+
+
 @pytest.mark.parametrize(
     "content",
     ["id,name,\n,Ana,Li\n2,Bo,Wu", "name,,note\nAna,Li,x\nBo,Wu,y", "low,,high,\n1,2,3,4\n5,6,7,8"],

@@ -188,14 +188,14 @@ def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None
         pairs.append((upper or (pairs[-1][0] if pairs and pairs[-1][1] and lower else ""), lower))
     runs = [(upper, [lower for _, lower in run]) for upper, run in groupby(pairs, lambda pair: pair[0])]
     groups = {upper: lowers for upper, lowers in runs if upper and len(lowers) > 1 and all(lowers)}
-    others = (pair for pair in pairs if pair[0] not in groups)
-    if not groups or any(upper and lower not in ("", upper) for upper, lower in others):
+    is_repeated = len(set(map(tuple, groups.values()))) < len(groups)
+    stacked = {upper for upper, lower in pairs if upper and upper not in groups and lower not in ("", upper)}
+    if not groups or (stacked and (known or not is_repeated)):
         return None
     lowers = [lower for _, lower in pairs]
     if len({upper for upper, _ in pairs if upper}) < 2 or (known and any(map(known, groups))):
         return None
     # A header with unnamed columns looks the same, so the second row must also be unlike those below.
-    is_repeated = len(set(map(tuple, groups.values()))) < len(groups)
     is_over_figures = any(
         _has_figure(_filled(rows[2][1][at : at + 1]))
         for at, (upper, _) in enumerate(pairs)
@@ -204,8 +204,9 @@ def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None
     if not is_repeated and (_has_figure(lowers) or not (is_over_figures or len(groups) > 1)):
         return None
     # An import matches its columns by their own names.
+    both = {*groups, *stacked}
     return [
-        f"{upper} / {lower}" if upper in groups and (not known or lowers.count(lower) > 1) else lower or upper
+        f"{upper} / {lower}" if upper in both and (not known or lowers.count(lower) > 1) else lower or upper
         for upper, lower in pairs
     ]
 
