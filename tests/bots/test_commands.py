@@ -1,11 +1,11 @@
-"""Commands, link codes, and erasure."""
+"""Commands and link codes."""
 
 import re
 
 import pytest
 
 from tests.support import postgres
-from tests.support.platforms import ANA, BEN, ELI, GROUP, MAX
+from tests.support.platforms import ANA, BEN, ELI, GROUP, MAX, everything
 
 CHAT, PHONE = f"telegram:{GROUP}", "447700900123"
 WANDA = f"whatsapp:+{PHONE}"
@@ -13,14 +13,6 @@ WANDA = f"whatsapp:+{PHONE}"
 
 def code_in(text):
     return re.search(r"LINK[-\w]+", text)[0]
-
-
-def everything(url, tenant):
-    tables = "SELECT table_name FROM information_schema.columns WHERE table_schema = 'reticent'"
-    return "".join(
-        str(postgres.query(url, f"SELECT t::text FROM reticent.{name} t WHERE tenant = '{tenant}'"))
-        for (name,) in postgres.query(url, f"{tables} AND column_name = 'tenant'")
-    )
 
 
 def test_remember_keeps_a_note_for_where_it_was_said(store, telegram, staff):
@@ -114,24 +106,3 @@ def test_code_expires_and_guesses_are_limited(telegram, whatsapp, url, tenant):
     an_hour_passes()
     assert "expired" in whatsapp.say(PHONE, code)
     assert whatsapp.say(PHONE, code_in(telegram.whisper(ANA, "/link"))).startswith("Done")
-
-
-def test_erased_user_leaves_no_id_and_a_repeat_does_not_bring_them_back(
-    store, telegram, whatsapp, staff, url, tenant
-):
-    said = telegram.message(ANA, "My zqxwombat is ill")
-    telegram.exchange(said)
-    whatsapp.say(PHONE, code_in(telegram.whisper(ANA, "/link")))
-    whatsapp.say(PHONE, "Hello", group="g1")
-    telegram.whisper(ANA, "/link")
-    assert store.privacy.receipt(store.privacy.erase(user="ana", immediately=True).id).complete
-    telegram.exchange(said)
-    assert re.findall(rf"telegram:{ANA}|{PHONE}|\bana\b|zqxwombat", everything(url, tenant)) == []
-
-
-def test_erased_chat_leaves_no_id(store, telegram, staff, url, tenant):
-    telegram.say(ANA, "Hello", chat=-1001234567890)
-    telegram.say(ANA, migrate_to_chat_id=-1001234567890)
-    telegram.say(ANA, "/recall roof", chat=-1001234567890)
-    assert store.privacy.receipt(store.privacy.erase(chat=CHAT, immediately=True).id).complete
-    assert re.findall("telegram:-", everything(url, tenant)) == []

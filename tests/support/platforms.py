@@ -13,12 +13,23 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from reticent.http import problems, webhooks
+from tests.support import postgres
 
 TOKEN, SECRET = "4242:zqxtoken-AAH", "a-long-enough-secret"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Reticent", "username": "reticent_bot"}
 GROUP, NUMBER_ID, NUMBER, WHATSAPP_GROUP = -500, "106540", "15550783881", "Y2FwaV9ncm91cDox=="
 NAMES = {7001: "Ana", 7002: "Eli", 7003: "Max", 7004: "Ben", 7005: "Zoe"}
 ANA, ELI, MAX, BEN, ZOE = NAMES
+
+
+def everything(url, tenant):
+    """All of a tenant's rows, as one text."""
+    tables = "SELECT table_name FROM information_schema.columns WHERE table_schema = 'reticent'"
+    each = (
+        f"SELECT t::text FROM reticent.{name} t WHERE tenant = '{tenant}'"
+        for (name,) in postgres.query(url, f"{tables} AND column_name = 'tenant'")
+    )
+    return str(postgres.query(url, " UNION ALL ".join(each)))
 
 
 def _is_too_long(text):
@@ -35,6 +46,10 @@ class _Platform:
     def _scripted(self, method):
         self.calls.append(method)
         return self.script[method].pop(0) if self.script.get(method) else None
+
+    def set_clock(self, seconds):
+        """What is made from here on is dated this long after now. At first that is an hour ago."""
+        self._start = int(time.time()) + seconds
 
     def exchange(self, delivery):
         """Deliver it, and return what the bot said to it."""

@@ -3,6 +3,7 @@
 import logging
 import zlib
 from dataclasses import replace
+from typing import Literal
 
 from reticent.bots import linking, wire
 from reticent.bots.events import Event, Moved, Platform, Renamed, Said
@@ -25,6 +26,8 @@ log = logging.getLogger("reticent")
 
 # On Telegram, each participant costs a call.
 _MOST_CONFIRMED = 100
+# After this long, nothing shows that a message once had a memory. Only an edit comes so late.
+_KNOWN_SECONDS = 30 * 24 * 3600
 
 
 class Bot:
@@ -54,18 +57,43 @@ class Bot:
     def _handle(self, event: Event) -> None:
         state = self._state
         if isinstance(event, Renamed):
-            state.rename(event.old, event.new)
+            if not state.erasures("chat", event.old).is_gone:
+                state.rename(event.old, event.new)
         elif isinstance(event, Moved):
-            chat = state.room(event.address, True)
-            if event.names:
-                state.sight(chat, state.user(event.names), event.turn, is_in=event.is_in)
-            else:
-                state.settle(chat, [], None, state.participants(chat)[0])
+            self._move(event)
+        elif self._may_have_been_erased(event):
+            log.warning("A message is left out, since it is from before an erasure, or its memory is gone.")
         elif event.sender or event.is_group:
             chat = state.room(event.address, event.is_group)
             with state.claimed(chat, event.ref, event.edited or (0, 0)) as claim:
                 if claim is not None:
                     self._hear(event, chat, claim)
+
+    def _move(self, moved: Moved) -> None:
+        state = self._state
+
+        def brings_back(kind: Literal["user", "chat"], *names: str) -> bool:
+            """A leave always counts for one who is known, and is never a reason to know them again."""
+            erasures = state.erasures(kind, *names)
+            return erasures.purged_since(moved.turn[0]) if moved.is_in else erasures.is_gone
+
+        if brings_back("chat", moved.address):
+            return
+        chat = state.room(moved.address, True)
+        if moved.names and not brings_back("user", *moved.names):
+            state.sight(chat, state.user(moved.names), moved.turn, is_in=moved.is_in)
+        else:
+            state.settle(chat, [], None, state.participants(chat)[0])
+
+    def _may_have_been_erased(self, said: Said) -> bool:
+        """This comes before all else, since even its chat's and its sender's names must not be stored again."""
+        state, written = self._state, said.sent[0] - said.leeway
+        if (is_remembered := state.is_remembered(said.ref)) is not None:
+            return not is_remembered
+        if said.edited and said.edited[0] - written > _KNOWN_SECONDS:
+            return True
+        subjects = (state.erasures("chat", said.address), state.erasures("user", *said.sender))
+        return any(erasures.erased_since(written) for erasures in subjects)
 
     def _hear(self, said: Said, chat: str, claim: Claim) -> None:
         state = self._state

@@ -22,6 +22,8 @@ class Said:
     text: str
     sent: Turn
     edited: Turn | None = None
+    # How many seconds before `sent` it may have been written, where an edit has no date but its own.
+    leeway: int = 0
     # Without the bot's name.
     words: str = ""
     is_addressed: bool = False

@@ -35,7 +35,7 @@ def offer(state: BotState, user: str, platform: str) -> str:
 def redeem(state: BotState, user: str, platform: str, words: str) -> str:
     found = CODE.search(words)
     try:
-        return _OUTCOMES[state.redeem_code(user, platform, found[0] if found else words)]
+        return _OUTCOMES[state.redeem_code(user, platform, found[0].upper() if found else words)]
     except Conflict:
         return "Sorry, I cannot link these accounts now. Please ask an admin."
 
@@ -43,5 +43,5 @@ def redeem(state: BotState, user: str, platform: str, words: str) -> str:
 def without_codes(said: Said, state: BotState) -> Said:
     """Others have seen these codes, so they must stop working."""
     for code in set(CODE.findall(said.text)):
-        state.spoil_code(code)
+        state.spoil_code(code.upper())
     return replace(said, text=CODE.sub("[link code]", said.text), words=CODE.sub("[link code]", said.words))

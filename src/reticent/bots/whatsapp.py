@@ -15,6 +15,9 @@ from reticent.settings import Settings
 
 Key = Annotated[str, Field(max_length=240, pattern=r"^[ -~]*$")]
 
+# WhatsApp allows edits for 15 minutes. The rest is a margin.
+_EDITING_SECONDS = 3600
+
 
 class _Profile(BaseModel):
     name: str = ""
@@ -175,6 +178,7 @@ def _said(message: _Message, speakers: dict[str, str], own_number: str) -> Said:
         text=text,
         sent=(message.timestamp, 0),
         edited=(message.timestamp, 0) if message.edit else None,
+        leeway=_EDITING_SECONDS if message.edit else 0,
         words=words.strip(),
         is_addressed=bool(mentions) or context.sender == own_number,
         is_forwarded=context.forwarded or context.frequently_forwarded,

@@ -1,6 +1,5 @@
 """What the chat bots need beyond the public library."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -9,8 +8,9 @@ from typing import Literal, TypeVar
 from reticent.client.exchange import Exchange
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
-from reticent.db.bots import Claim, Ledger, Linking, Turn
+from reticent.db.bots import Claim, Erasures, Ledger, Linking, Turn
 from reticent.db.directory import Directory
+from reticent.db.keys import digest_of
 from reticent.model.answers import AskRequest
 from reticent.model.drafts import DEFAULT_SESSION
 from reticent.model.errors import Conflict, ReticentError
@@ -26,6 +26,12 @@ class BotState:
     def __init__(self, store: Reticent) -> None:
         store._caller.credential.require_database()
         self._caller = store._caller
+
+    def erasures(self, kind: Literal["user", "chat"], *names: str) -> Erasures:
+        return self._in(lambda ledger: ledger.erasures(kind, names))
+
+    def is_remembered(self, ref: str) -> bool | None:
+        return self._in(lambda ledger: ledger.is_remembered(ref))
 
     def room(self, address: str, is_group: bool) -> str:
         """Return the chat at a platform's address. A new group starts with strangers."""
@@ -81,15 +87,15 @@ class BotState:
         return self._in(lambda ledger: ledger.memory_of(ref))
 
     def offer_code(self, user: str, platform: str, code: str) -> None:
-        self._in(lambda ledger: ledger.offer_code(user, platform, _digest(code)))
+        self._in(lambda ledger: ledger.offer_code(user, platform, digest_of(code)))
 
     def spoil_code(self, code: str) -> None:
-        self._in(lambda ledger: ledger.spoil_code(_digest(code)))
+        self._in(lambda ledger: ledger.spoil_code(digest_of(code)))
 
     def redeem_code(self, user: str, platform: str, code: str) -> Linking:
         with self._caller.doing("users.link", "admin") as access:
             access.subject, access.subject_kind = user, "user"
-            return self._in(lambda ledger: ledger.redeem_code(user, platform, _digest(code)))
+            return self._in(lambda ledger: ledger.redeem_code(user, platform, digest_of(code)))
 
     def _in(self, work: Callable[[Ledger], T]) -> T:
         return self._caller.runtime.database.transact(
@@ -116,7 +122,3 @@ def answer(scope: Scope, prompt: str, ref: str, projects: Literal["*"] | None) -
             ref_of=lambda reply: ref,
         )
     return exchange.complete()[1].text
-
-
-def _digest(code: str) -> bytes:
-    return hashlib.sha256(code.upper().encode(errors="replace")).digest()

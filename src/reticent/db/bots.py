@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reticent.db.compliance import attest
 from reticent.db.database import Row, run
@@ -29,11 +29,39 @@ class Claim:
     parts_sent: list[int]
 
 
+class Erasures(NamedTuple):
+    """When a user or a chat was last erased. See `_erasures_of`."""
+
+    is_known: bool
+    hidden_at: datetime | None
+    marked_at: datetime | None
+    unmarked_at: datetime | None
+
+    @property
+    def is_gone(self) -> bool:
+        return self.marked_at is not None and not self.is_known
+
+    def purged_since(self, seconds: int) -> bool:
+        return any(at and at.timestamp() >= seconds for at in (self.marked_at, self.unmarked_at))
+
+    def erased_since(self, seconds: int) -> bool:
+        return self.purged_since(seconds) or bool(self.hidden_at and self.hidden_at.timestamp() >= seconds)
+
+
 @dataclass(frozen=True)
 class Ledger:
     """Within one transaction."""
 
     directory: Directory
+
+    def erasures(self, kind: Literal["user", "chat"], names: Sequence[str]) -> Erasures:
+        # A step of an erasure that is under way ends first.
+        self._run("lock_tenant", alone=False)
+        return Erasures(*self._run("bot_erasures", kind=kind, names=list(names))[0])
+
+    def is_remembered(self, ref: str) -> bool | None:
+        """Return None if the message never had a memory, or is not known."""
+        return next((is_there for (is_there,) in self._run("bot_is_remembered", ref=ref)), None)
 
     def room(self, address: str, is_group: bool) -> str:
         for (chat,) in self._run("bot_room", address=address):

@@ -51,6 +51,7 @@ def _expire(_: Means, run: JobRun) -> Counts:
     counts = Counter(expired=0, purged=0)
     while any(batch := run.rows("expire")[0]):
         counts.update(expired=batch[0], purged=batch[1])
+    run.rows("bot_prune")
     return dict(counts)
 
 

@@ -1,4 +1,4 @@
 SET LOCAL search_path = reticent, pg_temp;
 
-DROP FUNCTION _merge_chats;
 DROP TABLE bot_links, bot_messages, bot_sightings, bot_rooms;
+DROP FUNCTION _merge_chats, _erasures_of, _mark_address;

@@ -24,7 +24,7 @@ CREATE TABLE bot_sightings (
 );
 CREATE INDEX ON bot_sightings (tenant, user_id);
 
--- It names no sender, so that it can outlive an erased one and keep a repeat from bringing their words back.
+-- It names no sender. It is kept for 30 days, well past the platforms' last repeat, and then as long as its memory.
 CREATE TABLE bot_messages (
     tenant text NOT NULL,
     chat_id text NOT NULL,
@@ -34,6 +34,7 @@ CREATE TABLE bot_messages (
     is_answered boolean NOT NULL DEFAULT false,
     parts_sent bigint[] NOT NULL DEFAULT '{}',  -- marks, while an answer is half sent
     memory_id uuid,
+    heard_at timestamptz NOT NULL DEFAULT _now(),
     PRIMARY KEY (tenant, ref),
     FOREIGN KEY (tenant, chat_id) REFERENCES chats ON DELETE CASCADE
 );
@@ -52,6 +53,33 @@ CREATE TABLE bot_links (
     UNIQUE (tenant, digest),
     FOREIGN KEY (tenant, user_id) REFERENCES users ON DELETE CASCADE
 );
+
+-- A purge marks a chat's id. Deliveries name it by its addresses, so those need marks too.
+CREATE FUNCTION _mark_address() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    INSERT INTO tombstones VALUES (OLD.tenant, _tombstone('chat', OLD.address), _now() + interval '720 hours');
+    RETURN NULL;
+END $$;
+CREATE TRIGGER mark_address AFTER DELETE ON bot_rooms FOR EACH ROW WHEN (OLD.address <> OLD.chat_id) EXECUTE FUNCTION _mark_address();
+
+-- What is known of the erasures of a user or a chat that has these names on a platform. Only a mark is left of a purged
+-- one, which ends 30 days after its purge. From then on, `unmarked_at` has to stand for everyone.
+CREATE FUNCTION _erasures_of(tenant_id text, kind text, names text[],
+                             OUT is_known boolean, OUT hidden_at timestamptz, OUT marked_at timestamptz, OUT unmarked_at timestamptz)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    ids text[] := CASE kind
+        WHEN 'user' THEN ARRAY(SELECT id FROM users WHERE tenant = tenant_id AND id = ANY (ARRAY(SELECT _user_named(tenant_id, unnest(names)))))
+        ELSE ARRAY(SELECT id FROM chats WHERE tenant = tenant_id AND id = ANY (names || ARRAY(
+            SELECT chat_id FROM bot_rooms WHERE tenant = tenant_id AND address = ANY (names)))) END;
+BEGIN
+    is_known := ids <> '{}';
+    SELECT max(executed_at) FILTER (WHERE status IN ('executed', 'purging') AND subject = ANY (ids || names)),
+           max(purged_at) FILTER (WHERE purged_at <= _now() - interval '720 hours')
+    INTO hidden_at, unmarked_at FROM erasures e WHERE tenant = tenant_id AND subject_kind = kind AND _takes_all(e);
+    SELECT max(until) - interval '720 hours' INTO marked_at FROM tombstones
+    WHERE tenant = tenant_id AND mark = ANY (ARRAY(SELECT _tombstone(kind, unnest(names))));
+END $$;
 
 -- For a supergroup that was heard from before the news of which group it had been.
 CREATE FUNCTION _merge_chats(tenant_id text, leaving text, staying text) RETURNS void

@@ -26,6 +26,17 @@ INSERT INTO reticent.bot_sightings AS s VALUES (%(tenant)s, %(chat)s, %(user)s, 
 ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = excluded.turn WHERE s.turn <= excluded.turn
 RETURNING true
 
+-- bot_erasures --
+SELECT * FROM reticent._erasures_of(%(tenant)s, %(kind)s, %(names)s::text[])
+
+-- bot_is_remembered --
+SELECT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant AND erased_at IS NULL)
+FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND ref = %(ref)s AND memory_id IS NOT NULL
+
+-- bot_prune --
+DELETE FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND heard_at < reticent._now() - interval '720 hours'
+  AND NOT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant)
+
 -- bot_claim --
 INSERT INTO reticent.bot_messages AS m (tenant, chat_id, ref, claimed_until)
 VALUES (%(tenant)s, %(chat)s, %(ref)s, reticent._now() + interval '5 minutes')
