@@ -64,6 +64,33 @@ def test_answer_that_was_told_a_goal_stays_private_when_someone_joins(asking):
     assert texts(room.messages()) == ["Any advice?"]
 
 
+def test_answer_that_could_repeat_a_private_one_stays_private_too(asking):
+    asking.users.put("ana", goal="Leave my job")
+    asking.chats.put("direct", participants=["ana"])
+    room = asking.scope(user="ana", chat="direct")
+    room.ask("Any advice?")
+    asking.users.put("ana", goal=None)
+    room.ask("Say that again", types=[])
+    asking.chats.add("direct", "ben")
+    assert texts(room.messages()) == ["Any advice?", "Say that again"]
+
+
+def test_answer_rests_on_the_askers_own_message_that_has_a_restricted_tag(villa, asking):
+    villa.chats.put("direct", participants=["ana"])
+    room = asking.scope(user="ana", chat="direct")
+    room.revise(room.add_messages([{"content": "Eli earns 900"}])[0].id, tags=["payroll"])
+    room.ask("Say that again", types=[])
+    villa.chats.add("direct", "eli")
+    assert texts(room.messages()) == ["Say that again"]
+
+
+def test_authorization_that_was_meant_for_openai_is_not_sent_elsewhere(open_asking, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer sk-private")
+    with embedders.endpoint(lambda body: (400, {}, {})) as (url, requests), pytest.raises(InvalidInput):
+        open_asking(llm_url=url, llm_api_key="own").scope(user="ana").ask("Hi")
+    assert [request["authorization"] for request in requests] == ["Bearer own"]
+
+
 def test_with_memory_off_it_answers_and_says_that_nothing_was_kept(asking, model):
     asking.scope(user="ana").remember("I cycle")
     asking.agents.put("guest", system_prompt="Be kind.", memory=False)

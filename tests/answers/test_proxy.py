@@ -72,6 +72,18 @@ def test_tool_calls_pass_through_and_are_stored_with_their_results(client_for, a
     )
 
 
+def test_answer_that_could_repeat_a_private_one_stays_private_too(store, client_for, model):
+    store.users.put("ana", goal="Leave my job")
+    store.chats.put("direct", participants=["ana"])
+    chat, history = client_for(user="ana").chat.completions, [user("Any advice?")]
+    chat.create(model="m", messages=history, extra_headers={"X-Reticent-Chat": "direct"})
+    store.users.put("ana", goal=None)
+    history += [{"role": "assistant", "content": model.says}, user("Say that again")]
+    chat.create(model="m", messages=history, extra_headers={"X-Reticent-Chat": "direct"})
+    store.chats.add("direct", "ben")
+    assert texts(store.scope(user="ben", chat="direct").messages()) == ["Any advice?", "Say that again"]
+
+
 def test_headers_name_the_room_and_it_is_obeyed(villa, client_for, model):
     ana = villa.scope(user="ana", project="villa")
     ana.remember_many(

@@ -49,6 +49,7 @@ class Conversation {
   }
 
   async clear() {
+    this.sources.clear();
     await this.orNothing(async () => {
       for (let page; (page = await this.latest(PAGE)).length; ) {
         const { session, ...qs } = this.place();
@@ -90,12 +91,16 @@ class Conversation {
     return (await request(this.context, { path: '/v1/recall', body, timeout: TIMEOUT_MS.read })).hits;
   }
 
+  /** The answer may repeat these, so it rests on all but the asker's own words that have its audience. */
   shown(history) {
-    return history
-      .filter(({ role, text }) => isSpeech(role) && text)
-      .map(({ role, text, chat, speaker }) =>
-        said(role, chat && speaker && role === 'user' ? `${quoted(speaker)}: ${quoted(text)}` : text),
-      );
+    const spoken = history.filter(({ role, text }) => isSpeech(role) && text);
+    for (const { id, derived_from: sources, tags, chat, visibility, user } of spoken) {
+      const isOthers = chat && (visibility !== 'chat' || user !== (this.place().user ?? null));
+      if (sources.length || tags.length || isOthers) this.sources.add(id);
+    }
+    return spoken.map(({ role, text, chat, speaker }) =>
+      said(role, chat && speaker && role === 'user' ? `${quoted(speaker)}: ${quoted(text)}` : text),
+    );
   }
 
   /** Tool calls and results are left out: a copy of a recalled memory would outlive its forgetting. */

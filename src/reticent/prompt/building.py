@@ -239,14 +239,24 @@ def _own_layers(layers: Mapping[str, OwnLayer], request: LayerRequest) -> dict[s
     return texts
 
 
+def is_narrowed(message: Memory) -> bool:
+    """Whether fewer may read it than an answer that is stored beside it."""
+    return bool(message.tags) or (message.chat is not None and message.visibility != "chat")
+
+
 def _sources(prompt: Prompt, situation: Situation) -> list[str]:
-    """The asker's own words in the session are no source: the answer is theirs already."""
+    """The asker's own words in the session are no source if the answer has their audience: it is theirs already."""
     return list(
         dict.fromkeys(
             memory.id
             for piece in prompt.pieces[::-1]
             for memory in piece.sources
             if memory.version > 0
-            and (piece.layer != WINDOW or memory.derived_from or memory.user != situation.user)
+            and (
+                piece.layer != WINDOW
+                or memory.derived_from
+                or memory.user != situation.user
+                or is_narrowed(memory)
+            )
         )
     )

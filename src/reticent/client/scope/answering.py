@@ -28,7 +28,7 @@ from reticent.model.fields import Moment, storable
 from reticent.model.memory import Memory
 from reticent.model.replies import Reply
 from reticent.model.window import size_of
-from reticent.prompt.building import Building
+from reticent.prompt.building import Building, is_narrowed
 from reticent.providers import routing
 from reticent.upkeep import facts
 
@@ -127,6 +127,7 @@ class Answering(Part):
             if settings.redact_stored and any(message.role == "assistant" for message in request.messages):
                 # Redaction may have changed it in a way that it would not today.
                 earlier = list({*earlier, *[one.id for one in stored if one.derived_from][-1:]})
+            earlier += [one.id for one in stored if is_narrowed(one)]
             body = request.passed_on(built.prompt.system)
             longest = request.max_completion_tokens or request.max_tokens
             if longest is None and options.budget is not None:
