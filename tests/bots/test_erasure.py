@@ -129,7 +129,8 @@ def test_old_messages_row_is_kept_only_as_long_as_its_memory(
     erase(store, user="ana", confidence_below=1)
     a_month_passes()
     telegram.set_clock(0)
-    assert telegram.exchange(recent := telegram.message(ELI, "/help"))
+    recent = telegram.message(ELI, "/help")
+    assert telegram.exchange(recent)
     store.jobs.run("expire")
 
     assert postgres.value(url, "SELECT count(*) FROM reticent.bot_messages WHERE tenant = %s", [tenant]) == 2

@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -85,6 +86,13 @@ def test_memory_cannot_drive_the_terminal(cli, ana):
         (["recall", "x", "--chat", "nowhere"], "no chat 'nowhere'"),
         (["recall", "x", "--since", "soon"], "ISO 8601"),
         (["recall", "x", "--limit", "many"], "valid integer"),
+        (["recall", "x", "--kind", "notes"], "--kind must be 'note'"),
+        (["privacy", "request", "--user", "ana"], "--reason is required"),
+        (
+            ["recall", "x", "--project", "a users.put b"],
+            "'a users.put b'. Make it first, with `reticent projects put`.",
+        ),
+        (["remember", "x", "--expires-at", "soon"], "'in 3 days'"),
         (["get", "7"], "no memory"),
         (["add-messages", "missing.jsonl"], "missing.jsonl"),
         (["add-messages", "-"], "has no messages"),
@@ -98,6 +106,22 @@ def test_mistake_gets_a_message_and_a_failing_status(cli, arguments, complaint):
     assert ran.status != 0
     assert complaint in ran.err
     assert ran.out == ""
+
+
+def test_times_ahead_may_be_given_in_words(cli):
+    def days_to(moment):
+        return (datetime.fromisoformat(moment) - datetime.now(UTC)) / timedelta(days=1)
+
+    note = cli.json("remember", "x", "--valid-until", "friday", "--expires-at", "in 3 days")
+    assert 0 < days_to(note["valid_until"]) <= 7.1
+    assert days_to(note["expires_at"]) == pytest.approx(3, abs=0.1)
+    assert 0 < days_to(cli.json("remember", "y", "--valid-from", "next monday")["valid_from"]) <= 7.1
+    assert days_to(cli.json("keys", "create", "k", "--expires-at", "in 90 days")["expires_at"]) > 89
+
+
+def test_help_cuts_no_sentence_short(cli):
+    assert "...\n" not in cli("--help").partition("Commands:")[2]
+    assert "[[" not in cli("revise", "--help")
 
 
 def test_keys_create_prints_just_the_key(cli, store):

@@ -47,7 +47,9 @@ def commands():
     parts = ["# Commands", f"{_MADE} Many commands share these flags:", _flag_table(shared)]
     for path, command in found.items():
         arguments = [
-            one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"
+            ("{}" if one.required else "[{}]").format(one.metavar or one.name.upper())
+            for one in command.params
+            if one.param_type_name == "argument"
         ]
         flags = list(_flags(command))
         parts += [f"## {' '.join([path, *arguments])}", inspect.cleandoc(command.help or "")]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Query = Annotated[str, typer.Argument(metavar="TEXT", help="Any text, or - for standard input.")]
+Query = Annotated[str, typer.Argument(metavar="TEXT", help="Any text, in quotes; or - for standard input.")]
 
 
 @dataclasses.dataclass

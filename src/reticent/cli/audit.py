@@ -10,7 +10,7 @@ from reticent.cli.flags import Common, During, Who, command, group, past, text
 from reticent.cli.privacy import ERASURE_COLUMNS
 
 app = typer.Typer()
-audit = group("audit", "The logs.")
+audit = group("audit", "The access log and the compliance log.")
 app.add_typer(audit)
 
 _COLUMNS = (
@@ -137,7 +137,7 @@ def report(
 def readers(
     who: Who,
     during: During,
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Just this memory.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="Just this memory.")] = None,
 ) -> None:
     """Show who read a user's own memories, newest first."""
     with who.scope() as scope:

@@ -9,7 +9,7 @@ from reticent.cli.flags import command, group, text
 from reticent.cli.output import note, plain
 from reticent.model.errors import InvalidInput
 
-app = group("db", "The database.")
+app = group("db", "The database: its URL, logins, migrations and backups.")
 
 
 @command(app)

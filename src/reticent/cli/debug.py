@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reticent.cli import output, reports
-from reticent.cli.flags import Common, DryRun, During, MemoryId, Narrowing, Who, command, group, text
+from reticent.cli.flags import Common, DryRun, During, MemoryId, Narrowing, Who, command, group, past, text
 from reticent.cli.memories import read_words
 
 if TYPE_CHECKING:
@@ -103,12 +103,14 @@ def access_log(
 @command(debug)
 def why(
     id: MemoryId,
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="Any text, or - for standard input.")],
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="Any text, in quotes; or - for standard input.")
+    ],
     who: Who,
     filters: Narrowing,
     limit: Annotated[int, typer.Option(help="The recall's limit.")] = 10,
     min_score: Annotated[float | None, text("The recall's least score.", metavar="NUMBER")] = None,
-    now: Annotated[str | None, text('The moment from which "last week" is counted.', metavar="TIME")] = None,
+    now: Annotated[str | None, past('The moment from which "last week" is counted.')] = None,
     recency: Annotated[float, text("How much it favours newer memories.", metavar="NUMBER")] = 0,
     policy: Annotated[str | None, text("The recall's policy.", metavar="NAME")] = None,
     task: Annotated[str | None, text("The task at hand.", metavar="NAME")] = None,

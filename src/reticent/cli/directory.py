@@ -76,7 +76,7 @@ def _show_move(move: "Move", common: Common) -> None:
 
 
 setup = typer.Typer()
-users = _records("users", "People, their roles and their clearances.")
+users = _records("users", "People, their roles and their clearances. `reticent privacy erase` removes one.")
 agents = _records("agents", "Assistants.")
 projects = _records("projects", "Pieces of work, and their members.")
 chats = _records("chats", "Rooms, and who is in them.")

@@ -50,7 +50,7 @@ def evaluate(
 def calibrate(
     common: Common,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Cases, as for eval. By default, built-in pairs.")
+        Path | None, typer.Argument(metavar="FILE", help="Cases, as for eval. By default, built-in pairs.")
     ] = None,
 ) -> None:
     """Fit scores to the store's embedder, so that min_score means what it does with the default one."""

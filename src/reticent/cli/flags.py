@@ -3,13 +3,15 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from reticent.cli import moments
+from reticent.cli import moments, wording
+from reticent.model.errors import ReticentError
 
 if TYPE_CHECKING:
     from reticent import Reticent, Scope
@@ -22,9 +24,20 @@ def text(help_: str, *names: str, metavar: str = "TEXT") -> Any:
 
 
 def past(help_: str) -> Any:
-    """A flag for a time that may be given in words."""
+    """A flag for a time that may be given in words, where "monday" is the last one."""
+    return _moment(help_, is_ahead=False)
+
+
+def future(help_: str) -> Any:
+    return _moment(help_, is_ahead=True)
+
+
+def _moment(help_: str, is_ahead: bool) -> Any:
     return typer.Option(
-        help=help_, metavar="TIME", show_default=False, callback=lambda words: words and moments.read(words)
+        help=help_,
+        metavar="TIME",
+        show_default=False,
+        callback=lambda words: words and moments.read(words, is_ahead),
     )
 
 
@@ -65,7 +78,7 @@ class Who(Common):
             hint = "Private memories need --user" + ("." if self.chat else ", and a chat's need --chat.")
             return f"a scope with no user{named and f' ({named})'}. {hint}"
         return f"the scope of {named}." + (
-            "" if self.project or self.chat else " A project's need --project."
+            "" if self.project or self.chat else " Give --project to look in a project."
         )
 
     def _named(self) -> dict[str, Any]:
@@ -127,7 +140,12 @@ MemoryId = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
 class Content:
     """What both a new note and a revision may have."""
 
-    visibility: Annotated[str | None, text("chat, private, team or public.")] = None
+    visibility: Annotated[
+        str | None,
+        text(
+            "chat, private, team or public. A new note's is chat with --chat, else private with --user, else team."
+        ),
+    ] = None
     tags: Annotated[list[str] | None, text("A tag. Repeatable.", "--tag")] = None
     metadata: Annotated[str | None, text("A JSON object to keep with it.", metavar="JSON")] = None
     valid_from: Annotated[str | None, past("When it became true; by default now.")] = None
@@ -159,14 +177,23 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
         flat += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]  # type: ignore[arg-type]
 
         @functools.wraps(function)
-        def run(**given: Any) -> None:
+        def run(context: typer.Context, **given: Any) -> None:
             for parameter, group in groups.items():
                 given[parameter] = group(**{f.name: given.pop(f.name) for f in dataclasses.fields(group)})  # type: ignore[operator]
-            function(**given)
+            try:
+                function(**given)
+            except ReticentError as error:
+                flags = {
+                    p.name: p.opts[0] for p in context.command.params if p.name and p.opts[0].startswith("--")
+                }
+                error.args = (wording.reworded(str(error), flags),)
+                raise
 
+        flat.append(inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context))
         run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in flat}
-        app.command(name)(run)
+        # The list of commands would cut this sentence short.
+        app.command(name, short_help=re.split(r"(?<=\.)\s", function.__doc__ or "")[0])(run)
         return function
 
     return register

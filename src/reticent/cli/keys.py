@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reticent.cli import database
-from reticent.cli.flags import Common, command, group, text
+from reticent.cli.flags import Common, command, future, group, text
 from reticent.cli.output import as_json, show
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ class Limits:
         list[str] | None,
         text("Some of read,write,admin,debug,compliance; by default read,write.", metavar="LIST"),
     ] = None
-    expires_at: Annotated[str | None, text("When it stops working.", metavar="TIME")] = None
+    expires_at: Annotated[
+        str | None, future("When it stops working, such as 2026-05-03 or 'in 90 days'.")
+    ] = None
 
     def arguments(self) -> dict[str, Any]:
         rights = self.rights and [right.strip() for some in self.rights for right in some.split(",")]

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import Content, MemoryId, Narrowing, View, Who, command, json_flag, text
+from reticent.cli.flags import Content, MemoryId, Narrowing, View, Who, command, future, json_flag, past, text
 from reticent.model.errors import InvalidInput
 
 app = typer.Typer()
 
 _SKIPPED = {"policy": "the policy declined", "memory_off": "the agent's memory is off"}
 
-Words = Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read it from standard input.")]
+Words = Annotated[str, typer.Argument(metavar="TEXT", help="The text, in quotes; or - for standard input.")]
 
 
 @command(app)
@@ -28,8 +28,8 @@ def remember(
     supersedes: Annotated[
         list[str] | None, text("A memory that this one ends. Repeatable.", metavar="ID")
     ] = None,
-    valid_until: Annotated[str | None, text("When it stops being true.", metavar="TIME")] = None,
-    expires_at: Annotated[str | None, text("When to drop it.", metavar="TIME")] = None,
+    valid_until: Annotated[str | None, future("When it stops being true.")] = None,
+    expires_at: Annotated[str | None, future("When to drop it, such as 2026-05-03 or 'in 3 days'.")] = None,
     derived_from: Annotated[
         list[str] | None, text("A memory it was made from. Repeatable.", metavar="ID")
     ] = None,
@@ -45,14 +45,16 @@ def remember(
 
 @command(app)
 def recall(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="Any text, or - for standard input.")],
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="Any text, in quotes; or - for standard input.")
+    ],
     who: Who,
     filters: Narrowing,
     limit: Annotated[int, typer.Option(help="The most hits to show.")] = 10,
     min_score: Annotated[
         float | None, text("Leave out hits that score less, from 0 to 1.", metavar="NUMBER")
     ] = None,
-    now: Annotated[str | None, text('The moment from which "last week" is counted.', metavar="TIME")] = None,
+    now: Annotated[str | None, past('The moment from which "last week" is counted.')] = None,
     use: Annotated[bool, text("Count the hits as used.", "--use")] = False,
     explain: Annotated[bool, text("Show each signal's part in a hit.", "--explain")] = False,
     neighbours: Annotated[int, text("Show this many messages on each side of a hit.", metavar="N")] = 0,
@@ -155,7 +157,7 @@ def add_messages(
 @command(app)
 def messages(
     who: Who,
-    session: Annotated[str | None, typer.Argument(metavar="[SESSION]", help="The session's name.")] = None,
+    session: Annotated[str | None, typer.Argument(metavar="SESSION", help="The session's name.")] = None,
     limit: Annotated[int, typer.Option(help="The most messages to show.")] = 50,
 ) -> None:
     """Show the latest messages of a session, oldest first."""
@@ -170,7 +172,7 @@ def session_ttl(
     session: Annotated[str, typer.Argument(metavar="SESSION")],
     who: Who,
     seconds: Annotated[
-        float | None, typer.Argument(metavar="[SECONDS]", help="Leave it out to lift the limit.")
+        float | None, typer.Argument(metavar="SECONDS", help="Leave it out to lift the limit.")
     ] = None,
 ) -> None:
     """Let a session expire once it has had no message for this long."""

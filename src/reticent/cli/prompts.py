@@ -15,7 +15,7 @@ apps = (app, templates, prices)
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Model = Annotated[str, typer.Argument(metavar="MODEL")]
-Version = Annotated[int | None, typer.Argument(metavar="[VERSION]")]
+Version = Annotated[int | None, typer.Argument(metavar="VERSION")]
 
 _COLUMNS = ("name", "version", "created_at", "in_use", "pinned")
 

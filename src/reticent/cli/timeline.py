@@ -21,7 +21,7 @@ def revise(
     who: Who,
     content: Content,
     words: Annotated[
-        str | None, typer.Argument(metavar="[TEXT]", help="The new text, or - for standard input.")
+        str | None, typer.Argument(metavar="TEXT", help="The new text, or - for standard input.")
     ] = None,
     expected_version: Annotated[int | None, text("Refuse unless it is at this version.", metavar="N")] = None,
     detach: Annotated[bool, text("Free it from the memories that it was derived from.", "--detach")] = False,
@@ -68,7 +68,7 @@ def changes(
     who: Who,
     reach: Reach,
     query: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="Only changes on this subject.")
+        str | None, typer.Argument(metavar="QUERY", help="Only changes on this subject.")
     ] = None,
     since: Annotated[str | None, past("Such as monday, '3 days ago' or 2026-05-03.")] = None,
     until: Annotated[str | None, past("Before this time.")] = None,

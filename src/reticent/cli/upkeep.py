@@ -70,7 +70,7 @@ def list_jobs(common: Common) -> None:
 @command(jobs)
 def run(
     common: Common,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="As `jobs list` shows it.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="As `jobs list` shows it.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Run a job now; or all, but for the monthly ones that are not due."""

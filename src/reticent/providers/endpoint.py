@@ -33,8 +33,15 @@ class Endpoint:
         if key is None and self.host == "api.openai.com":
             key = os.environ.get("OPENAI_API_KEY")
         self._timeout = timeout
-        # Given no key, the SDK would send OpenAI's to whichever host this is.
-        self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=0)
+        # The SDK would send whichever host this is OpenAI's key, or the one in OPENAI_CUSTOM_HEADERS.
+        key = key or "none"
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key=key,
+            default_headers={"Authorization": f"Bearer {key}"},
+            timeout=timeout,
+            max_retries=0,
+        )
         # OpenRouter otherwise routes to providers that keep what they are sent.
         self._extra = {"provider": {"data_collection": "deny"}} if self.host == "openrouter.ai" else {}
 
