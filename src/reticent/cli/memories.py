@@ -137,7 +137,9 @@ def restore(id: MemoryId, who: Who) -> None:
 
 @command(app)
 def add_messages(
-    file: Annotated[typer.FileBinaryRead, typer.Argument(help="JSON Lines, or - for standard input.")],
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(metavar="FILE", help="JSON Lines, or - for standard input.")
+    ],
     who: Who,
     session: Annotated[str | None, text("The session's name.", metavar="ID")] = None,
 ) -> None:
