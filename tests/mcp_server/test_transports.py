@@ -121,11 +121,13 @@ def test_stdout_holds_only_the_protocol(start, monkeypatch, request, is_first_us
         for name in ("RETICENT_HOME", "XDG_CACHE_HOME", "HF_HOME"):
             monkeypatch.setenv(name, str(home if name == "RETICENT_HOME" else home / "cache"))
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    # A lone surrogate, a whole pair, and a backslash before what only looks like one.
+    text = "I cycle \ud83d \U0001f6b2 \\ud83d"
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": "wombat"},
-        {"id": 3, "method": "tools/call", "params": {"name": "remember", "arguments": {"text": "I cycle"}}},
+        {"id": 3, "method": "tools/call", "params": {"name": "remember", "arguments": {"text": text}}},
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*faces.RETICENT, "mcp"], text=True, **pipes) as process:
@@ -134,7 +136,7 @@ def test_stdout_holds_only_the_protocol(start, monkeypatch, request, is_first_us
         replies = {reply["id"]: reply for reply in (json.loads(process.stdout.readline()) for _ in range(3))}
         rest, log = process.communicate()
     assert "error" in replies[2]
-    assert replies[3]["result"]["structuredContent"]["text"] == "I cycle"
+    assert replies[3]["result"]["structuredContent"]["text"] == "I cycle \ufffd \U0001f6b2 \\ud83d"
     assert (process.returncode, rest) == (0, "")
     assert "wombat" not in log
 

@@ -1,6 +1,8 @@
 """Serves one client, which started this process, on stdin and stdout."""
 
 import asyncio
+import io
+import os
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
@@ -13,6 +15,7 @@ from reticent.client import operating, tool_calls
 from reticent.client.store import Reticent
 from reticent.mcp.server import create_server
 from reticent.model.errors import InvalidInput, Unavailable
+from reticent.model.json_escapes import without_lone_surrogates
 from reticent.settings import Settings
 
 
@@ -23,10 +26,26 @@ class _Environment(BaseSettings):
     key: SecretStr | None = None
 
 
+class _Lines(io.TextIOWrapper):
+    """The SDK's parser refuses a lone surrogate."""
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return without_lone_surrogates(super().readline(size))
+
+
+def _taken_stdin() -> _Lines:
+    """A child process, such as PostgreSQL's, must not read the client's messages."""
+    own = os.fdopen(os.dup(0), "rb")
+    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
+    os.close(nothing)
+    return _Lines(own, encoding="utf-8", errors="replace")
+
+
 def serve(
     store: Reticent, scope: Mapping[str, Any], *, key: str | None, tenant: str | None, read_only: bool
 ) -> None:
     """Serve until stdin ends."""
+    from anyio import wrap_file
     from mcp.server.stdio import stdio_server
 
     if key is None and (found := _Environment().key) is not None:
@@ -42,7 +61,7 @@ def serve(
 
     async def run() -> None:
         server = create_server(admitted, scope)
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(wrap_file(_taken_stdin())) as (incoming, outgoing):
             # The SDK diverts the descriptor, but what Python had buffered would reach the client at the end.
             with redirect_stdout(sys.stderr):
                 # Clients wait only briefly for the handshake, and a first use has downloads to make.
