@@ -2,7 +2,9 @@ import json
 from urllib.parse import quote
 
 import pytest
+from fastapi.testclient import TestClient
 
+from reticent.http.app import create_app
 from tests.support import faces, postgres
 
 JSON = {"Content-Type": "application/json"}
@@ -166,3 +168,11 @@ def test_without_its_database_the_server_is_alive_but_not_ready(empty_database, 
         )
         assert name not in problem(client.get("/readyz"), 503)
         assert client.get("/healthz").status_code == 200
+
+
+def test_first_requests_print_no_warning(store, recwarn):
+    headers = {"Authorization": f"Bearer {store.keys.create('tests').secret}"}
+    api = TestClient(create_app(store), headers=headers)
+    assert api.post("/v1/recall", json={"query": "tea"}).is_success
+    assert api.get("/v1/memories").is_success
+    assert [str(one.message) for one in recwarn if "pydantic" in one.filename] == []

@@ -51,7 +51,7 @@ def test_repeat_gets_the_first_answer(api, villa):
     many = [{"content": f"Line {n}", "user": "ben" if n % 2 else "cat"} for n in range(70)]
     file = {"data": {"user": "ana"}, "files": {"file": ("a.csv", CSV)}}
     upload = keyed(api, "POST /v1/documents", data={"user": "ana"}, files={"file": ("a.md", b"It is green.")})
-    assert [(one.json()["added"], is_replay(one)) for one in (upload(), upload())] == [(1, False), (1, True)]
+    assert upload().is_success
     for route, body, options in [
         ("POST /v1/memories", {**ana, "text": "Coffee"}, {}),
         (
@@ -92,6 +92,48 @@ def test_repeat_gets_the_first_answer(api, villa):
     assert len(villa.scope(user="ben").messages("default")) == 35
     assert len(villa.scope(**ana).history(note.rpartition("/")[2])) == 3
     assert (len(villa.privacy.holds()), len(villa.privacy.list().items)) == (1, 1)
+
+
+def test_repeated_upload_lists_the_document_as_the_first_did(api, villa):
+    for user, content, listed in [
+        ("ana", b"It is green.", "new"),
+        ("ana", b"It is green.", "unchanged"),
+        ("ana", b"It is red.", "changed"),
+        ("eli", b"It is blue.", "new"),
+    ]:
+        fields = {"user": user, "visibility": "team"}
+        send = keyed(api, "POST /v1/documents", data=fields, files={"file": ("a.md", content)})
+        first, second = send().json(), send()
+        assert (first[listed], is_replay(second)) == (["a.md"], True)
+        assert second.json() == first | {"embedded": 0}
+
+
+@pytest.mark.parametrize("is_erased", [False, True])
+def test_unfinished_import_goes_on_unless_there_was_an_erasure(api, store, is_erased):
+    # Each owner's notes are one transaction, and the quota has room for only the first.
+    store.agents.put("bot", quota=1)
+    notes = [{"memory": "A wombat", "user_id": "ana"}, {"memory": "A gate", "user_id": "ben"}]
+    form = {"data": {"agent": "bot", "format": "mem0"}, "files": {"file": ("a.json", json.dumps(notes))}}
+    send, ana = keyed(api, "POST /v1/imports", **form), store.scope(user="ana")
+    assert (send().status_code, texts(ana)) == (422, ["A wombat"])
+    store.agents.put("bot", quota=9)
+    if is_erased:
+        store.privacy.erase(user="ana", immediately=True)
+        refusal = send()
+        assert (refusal.status_code, is_replay(refusal), texts(ana)) == (409, False, [])
+        assert "new key" in refusal.json()["detail"]
+    else:
+        first, second = send(), send()
+        assert (first.json()["added"], is_replay(first), is_replay(second)) == (1, False, True)
+        assert (second.json(), texts(store.scope(user="ben"))) == (first.json(), ["A gate"])
+
+
+def test_import_that_stored_nothing_leaves_its_key_free(api):
+    for content, status in ((b"", 400), (CSV, 200)):
+        send = keyed(
+            api, "POST /v1/imports", key="k", data={"user": "ana"}, files={"file": ("a.csv", content)}
+        )
+        assert send().status_code == status
 
 
 def test_crew_routes_are_applied_once(api, store):

@@ -5,16 +5,14 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
 
 import pytest
-import uvicorn
 
+from reticent.client.privacy import Privacy
+from reticent.db import shares
 from reticent.http import admission
-from reticent.http import server as servers
-from reticent.http.app import create_app
 from reticent.providers.onnx import OnnxModel
-from tests.support import chat_model, faces, postgres
+from tests.support import chat_model, faces, in_process, platforms, postgres
 
 NOTE = {"user": "ana", "text": "Tea"}
 QUERY = {"user": "ana", "query": "tea"}
@@ -31,13 +29,8 @@ def serve(open_store):
     """Runs a server in this process, with a client for the test's tenant (`own`) and one for another."""
 
     def start(**settings):
-        store, listener = open_store(**settings), servers.listen("127.0.0.1", 0)
-        app = create_app(store)
-        server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None))
-        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
-        stack.callback(thread.join)
-        stack.callback(setattr, server, "should_exit", True)
-        at = SimpleNamespace(address=servers.address(listener), held=lambda: app.state.admission._held)
+        store = open_store(**settings)
+        at = stack.enter_context(in_process.serving(store))
         at.stranger = open_store(tenant=f"other-{uuid.uuid4()}")
         at.own, at.other = (
             stack.enter_context(faces.client(at, one.keys.create("tests").secret))
@@ -115,6 +108,83 @@ def test_64_stuck_clients_get_no_error_and_hold_up_no_other_tenant(serve, store,
         assert at.other.post("/v1/recall", json=QUERY).json()["hits"]
         assert (at.own.get("/readyz").status_code, waiting()) == (200, 7)
     assert statuses(held) == {201}
+
+
+@pytest.mark.slow
+def test_two_stuck_tenants_leave_connections_to_a_third(
+    serve, store, open_store, locked, threads, monkeypatch
+):
+    monkeypatch.setattr(shares, "_WAIT_SECONDS", 120)
+    at, third = serve(), open_store(tenant=f"third-{uuid.uuid4()}")
+    with locked(store, at.stranger) as waiting, faces.client(at, third.keys.create("tests").secret) as free:
+        held = [threads.submit(at.own.post, "/v1/memories", json=NOTE) for _ in range(7)]
+        faces.wait_for(lambda: waiting() == 7)
+        held += [threads.submit(at.other.post, "/v1/memories", json=NOTE) for _ in range(7)]
+        faces.wait_for(lambda: at.held() == 14 and waiting() > 7)
+        assert free.post("/v1/memories", json=NOTE).status_code == 201
+        assert free.post("/v1/recall", json=QUERY).json()["hits"]
+        assert waiting() == 8
+    assert statuses(held) == {201}
+
+
+@pytest.mark.slow
+def test_stuck_calls_to_a_model_take_no_more_than_the_tenants_connections(serve, store, locked, threads):
+    with chat_model.serving() as model:
+        at, asked = (
+            serve(llm_url=model.url, llm_model="plain", pool_size=3),
+            {"user": "ana", "prompt": "Tea?"},
+        )
+        with locked(store) as waiting:
+            held = [threads.submit(at.own.post, "/v1/ask", json=asked) for _ in range(4)]
+            faces.wait_for(lambda: at.held() == 4 and waiting() >= 2)
+            assert at.other.post("/v1/memories", json=NOTE).status_code == 201
+            assert waiting() == 2
+        assert 200 in statuses(held)
+
+
+def test_dashboard_webhooks_and_downloads_are_refused_like_the_rest(serve, store, ana, locked, threads):
+    at = serve(max_requests=4, telegram_secret=platforms.SECRET, telegram_token=platforms.TOKEN)
+    ana.remember("Tea")
+    link, key = store.privacy.export_link(user="ana").path, {"key": store.keys.create("page").secret}
+    at.own.post("/ui/sign-in", data=key)
+
+    def answers():
+        secret = {"X-Telegram-Bot-Api-Secret-Token": platforms.SECRET}
+        sent = (
+            at.own.get("/ui/memories"),
+            at.own.get(link),
+            at.own.post("/webhooks/telegram", json={}, headers=secret),
+        )
+        return [(one.status_code, one.headers.get("Retry-After")) for one in sent]
+
+    with locked(store, at.stranger) as waiting:
+        held = [threads.submit(at.own.post, "/v1/memories", json=NOTE) for _ in range(3)]
+        faces.wait_for(lambda: waiting() == 3)
+        assert answers() == [(429, "1")] * 3
+        held.append(threads.submit(at.other.post, "/v1/memories", json=NOTE))
+        faces.wait_for(lambda: waiting() == 4)
+        assert answers() == [(503, "5")] * 3
+        assert at.own.post("/ui/sign-in", data=key).status_code == 503
+    assert (statuses(held), answers()) == ({201}, [(200, None)] * 3)
+
+
+def test_download_counts_until_its_last_piece(serve, store, ana, threads, monkeypatch):
+    at, begun, release, export = serve(max_requests=1), threading.Event(), threading.Event(), Privacy.export
+
+    def slowly(pieces):
+        begun.set()
+        release.wait()
+        yield from pieces
+
+    ana.remember("Tea")
+    monkeypatch.setattr(Privacy, "export", lambda *given, **wanted: slowly(export(*given, **wanted)))
+    download = threads.submit(at.own.get, store.privacy.export_link(user="ana").path)
+    try:
+        faces.wait_for(begun.is_set)
+        assert at.own.post("/v1/recall", json=QUERY).status_code == 503
+    finally:
+        release.set()
+    assert "Tea" in download.result().text
 
 
 def test_request_that_waits_too_long_for_its_turn_is_not_begun(

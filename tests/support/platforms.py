@@ -12,7 +12,9 @@ from urllib.parse import urlsplit
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from reticent.client import operating
 from reticent.http import problems, webhooks
+from reticent.http.admission import Admission
 
 TOKEN, SECRET = "4242:zqxtoken-AAH", "a-long-enough-secret"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Reticent", "username": "reticent_bot"}
@@ -216,7 +218,7 @@ def connect(store, *platforms):
     """Send their deliveries to a new server on this store."""
     # Only the webhooks, since the whole application is slow to build.
     app = FastAPI()
-    app.state.store = store
+    app.state.store, app.state.admission = store, Admission(operating.settings_of(store))
     problems.install(app)
     app.include_router(webhooks.router)
     server = TestClient(app)

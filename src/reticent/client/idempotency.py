@@ -2,9 +2,8 @@
 
 import hmac
 import json
-from dataclasses import replace
 
-from reticent.client.runtime import Runtime
+from reticent.client import views
 from reticent.client.store import Reticent
 from reticent.db import idempotency
 from reticent.db.database import Connection
@@ -15,24 +14,24 @@ __all__ = ["AlreadyApplied", "KeyReused", "Once", "keep_marks_tidy"]
 _TIDY_SECONDS = 600
 
 
-class _Marked(Runtime):
-    def __init__(self, runtime: Runtime, claim: idempotency.Claim) -> None:
-        marking = idempotency.Marking(runtime.database, claim)
-        # A job that the request starts is no part of its write.
-        vars(self).update(vars(runtime), _database=marking, start_job=runtime.start_job)
-
-
 class Once:
-    """`request` is a hash of all that was asked. Without `can_replay`, a repeat is refused as AlreadyApplied."""
+    """`request` is a hash of all that was asked. Without `can_replay`, a repeat is refused as AlreadyApplied.
 
-    def __init__(self, store: Reticent, bearer: str, key: str, request: bytes, *, can_replay: bool) -> None:
-        self._caller = caller = store._caller
-        credential = caller.credential
+    Work `in_steps` takes many transactions, and is run again until one attempt calls `finish`.
+    """
+
+    def __init__(
+        self, store: Reticent, bearer: str, key: str, request: bytes, *, can_replay: bool, in_steps: bool
+    ) -> None:
+        self._store, self._database = store, store._runtime.database
+        credential = store._caller.credential
         # A token is renewed, and stays its user's. With a key's secret in the hashes, no one can test a guess at them.
         holder = credential.bound["user"] if credential.id == "token" else bearer
         secret = json.dumps([credential.id, holder, key]).encode()
         digest, request = (hmac.digest(secret, part, "sha256") for part in (b"key", request))
-        self._claim = idempotency.Claim(credential.tenant, digest, request, can_replay=can_replay)
+        self._claim = idempotency.Claim(
+            credential.tenant, digest, request, can_replay=can_replay, in_steps=in_steps
+        )
 
     @property
     def is_repeat(self) -> bool:
@@ -40,14 +39,17 @@ class Once:
 
     def look(self) -> None:
         """Learn early of a repeat, so that no work is spent on it."""
-        self._claim.look(self._caller.runtime.database)
+        self._claim.look(self._database)
 
     def store(self) -> Reticent:
-        runtime = _Marked(self._caller.runtime, self._claim)
-        return Reticent._on(replace(self._caller, runtime=runtime), is_view=True)
+        return views.seeing(self._store, idempotency.Marking(self._database, self._claim))
+
+    def wrote_new_document(self) -> bool:
+        """Say whether the earlier attempt's document replaced none of its writer's."""
+        return bool(self._database.value("wrote_new_document", **self._claim.key))
 
     def finish(self, counts: list[int]) -> list[int]:
-        """Mark work of many transactions, which is safe to run again until it ends. Return the first end's counts."""
+        """End work in steps, and return the counts of the attempt that ended first."""
 
         def work(connection: Connection) -> list[int]:
             self._claim.mark(connection)
@@ -56,7 +58,7 @@ class Once:
             self._claim.keep(connection, counts)
             return counts
 
-        return self._caller.runtime.database.transact(work)
+        return self._database.transact(work)
 
 
 def keep_marks_tidy(store: Reticent) -> None:

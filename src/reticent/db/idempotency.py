@@ -1,6 +1,7 @@
 """Applying a write once: a key's mark commits in the transaction of the write, or neither does.
 
 A repeat runs the same code as the first attempt. Each statement that would write is answered from the mark instead.
+So each query that writes for a request must be in one of three lists here, and a test checks that it is.
 """
 
 import uuid
@@ -13,6 +14,7 @@ from psycopg.types.json import Jsonb
 
 from reticent.db import queries
 from reticent.db.database import Connection, Database, Row, run
+from reticent.db.views import View
 from reticent.model.errors import Conflict, InvalidInput
 
 T = TypeVar("T")
@@ -56,7 +58,8 @@ _REHEARSED = {
 }
 # Their answers hold a secret, or tell of what is no longer there.
 _TOLD_ONCE = {
-    *("create_key", "create_login", "add_export", "release_hold", "merge_users", "move_memories", "judge")
+    *("create_key", "create_login", "add_export", "release_hold", "merge_users", "move_memories", "judge"),
+    *("import_memories", "import_ties"),
 }
 
 
@@ -75,7 +78,11 @@ class AlreadyApplied(Conflict):
 class Claim:
     """One attempt at a request. Once the mark turns out to be another attempt's, `earlier` has that one's results."""
 
-    def __init__(self, tenant: str, digest: bytes, request: bytes, *, can_replay: bool) -> None:
+    def __init__(
+        self, tenant: str, digest: bytes, request: bytes, *, can_replay: bool, in_steps: bool
+    ) -> None:
+        self.in_steps = in_steps
+        self._is_retry = False
         self.key = {"tenant": tenant, "digest": digest}
         self.earlier: list[Any] | None = None
         self._request = request
@@ -92,31 +99,39 @@ class Claim:
                 *run(connection, "mark_key", request=self._request, attempt=self._attempt, **self.key)[0]
             )
 
+    def step(self, connection: Connection) -> None:
+        """Mark one of many transactions. A retry cannot tell what was never stored from what was erased."""
+        self.mark(connection)
+        if self._is_retry:
+            # So that an erasure is either over, or sees this step.
+            run(connection, "lock_tenant", tenant=self.key["tenant"], alone=False)
+            if run(connection, "erased_since_mark", **self.key):
+                raise Conflict(
+                    "There has been an erasure since the import with this Idempotency-Key began, and to go on might "
+                    "store what was erased. If the file may still be stored, send it with a new key."
+                )
+
     def keep(self, connection: Connection, numbers: object) -> None:
         run(connection, "keep_result", kept=Jsonb(numbers), **self.key)
 
     def _meet(self, attempt: str, request: bytes, results: list[Any]) -> None:
-        if attempt == self._attempt:
-            return
+        self._is_retry = attempt != self._attempt
         if request != self._request:
             raise KeyReused(
                 "This Idempotency-Key was used for another request. Use a new key for each write."
             )
-        self.earlier = results
-        if not self._can_replay:
-            raise AlreadyApplied
+        # Work in steps keeps a result only at its end, which any attempt may reach first.
+        if results if self.in_steps else self._is_retry:
+            self.earlier = results
+            if not self._can_replay:
+                raise AlreadyApplied
 
 
-class Marking(Database):
-    """The database as one claim's request sees it."""
-
+class Marking(View):
     def __init__(self, database: Database, claim: Claim) -> None:
-        self._database = database
+        super().__init__(database)
         self._claim = claim
         self._replayed = 0
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._database, name)
 
     def attempt(self, work: Callable[[Connection], T]) -> T:
         def marked(connection: Connection) -> T:
@@ -144,6 +159,9 @@ class _MarkingConnection:
     def execute(self, statement: bytes, arguments: Any = None, **options: Any) -> psycopg.Cursor[Row]:
         connection, claim = self._connection, self._claim
         if (name := _writes().get(statement)) is None:
+            return connection.execute(statement, arguments, **options)
+        if claim.in_steps:
+            claim.step(connection)
             return connection.execute(statement, arguments, **options)
         claim.mark(connection)
         if claim.earlier is not None:

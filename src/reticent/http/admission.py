@@ -12,20 +12,24 @@ from typing import Literal
 from anyio import to_thread
 from fastapi import Request
 
+from reticent.client import views
+from reticent.client.store import Reticent
 from reticent.model.errors import LimitExceeded, Unavailable
 from reticent.settings import Settings
 
 Lane = Literal["quick", "bulk", "model"]
 
 _BULK_ROUTES = {
-    *("ingest", "import_file", "run_jobs", "repair", "execute_erasure", "merge_user", "move_memories")
+    *("ingest", "import_file", "run_jobs", "repair", "execute_erasure", "merge_user", "move_memories"),
+    # The dashboard's.
+    *("upload", "repair_drift"),
 }
 _BATCH_ROUTES = {"remember_many", "add_messages"}
 _MODEL_ROUTES = {"ask", "chat_completions", "extract"}
 _LARGE_BATCH_BYTES = 16 * 2**10
 _LARGE_BODY_BYTES = 2**20
 _WAIT_SECONDS = 30
-# For the health routes, the dashboard, webhooks and streams.
+# For the health routes, the dashboard's files and streams.
 _SPARE_THREADS = 40
 
 
@@ -58,16 +62,22 @@ class Admission:
     def __init__(self, settings: Settings) -> None:
         self._most = settings.max_requests
         self._most_each = max(1, settings.max_requests * 3 // 4)
-        # Even when all of a tenant's requests wait for a lock, they leave connections to the others.
         self._working_each = max(1, settings.pool_size * 7 // 10)
+        # Turns alone would not do: several tenants may wait for locks, and a call to a model takes no turn.
+        self._connections = views.Shares(self._working_each)
         if settings.embedder_url is not None:
             # Then a request mostly waits for the embedder, and holds no connection.
             self._working_each *= 3
         self._bulk_each = max(1, settings.pool_size // 5)
+        # Two tenants that are stuck leave room for a third.
         self._working = asyncio.Semaphore(3 * self._working_each)
-        self._bulk = asyncio.Semaphore(2 * self._bulk_each)
+        self._bulk = asyncio.Semaphore(2 * self._bulk_each + 1)
         self._held = 0
         self._shares: dict[str, _Share] = {}
+
+    def limited(self, store: Reticent) -> Reticent:
+        """Return the store, kept to its tenant's share of the database's connections."""
+        return views.within_share(store, self._connections)
 
     @contextmanager
     def holding(self) -> Iterator[None]:

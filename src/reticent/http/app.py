@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import warnings
 from importlib import metadata
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -15,6 +16,7 @@ from reticent.http import (
     dashboard,
     debug,
     directory,
+    downloads,
     files,
     idempotency,
     mcp,
@@ -54,6 +56,9 @@ def read_metrics(request: Request) -> Response:
 
 
 def create_app(store: Reticent) -> FastAPI:
+    # FastAPI gives each parameter an alias, and hides this warning only while it declares a route. Our inputs defer
+    # their build to the first request.
+    warnings.filterwarnings("ignore", "The 'alias' attribute with value", module="pydantic")
     app = FastAPI(
         title="Reticent",
         summary="Long-term memory that says only what everyone in the room may hear.",
@@ -92,7 +97,7 @@ def create_app(store: Reticent) -> FastAPI:
         directory.router,
         administration.router,
         privacy.router,
-        privacy.downloads,
+        downloads.router,
         debug.router,
         crew.router,
         webhooks.router,

@@ -5,17 +5,17 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from pathlib import PurePath
 from typing import IO, Any, TypeVar, cast
 
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from reticent.client.idempotency import Once
 from reticent.http.guard import GuardedRoute, Store, guarded_router, limited
+from reticent.http.idempotency import once_of
 from reticent.http.memories import ViewQuery
 from reticent.http.shapes import InQuery, Items, PathId, Scoped, listed
+from reticent.http.uploads import as_file
 from reticent.model import limits
 from reticent.model.checking import parsed_json
 from reticent.model.documents import Document, FileOptions, IngestReport
@@ -75,19 +75,24 @@ def _described(form: type[Form]) -> dict[str, Any]:
 async def ingest(request: Request, store: Store) -> IngestReport:
     """Store the uploaded `file` as a document, under its own name or under `name`."""
     async with _uploaded(request, DocumentForm) as (file, form):
-        return await run_in_threadpool(form.scope(store).ingest, file, **form.arguments())
+        report = await run_in_threadpool(form.scope(store).ingest, file, **form.arguments())
+        once = once_of(request)
+        # A repeat finds the document there, since the first attempt stored it.
+        if once and once.is_repeat and report.changed and await run_in_threadpool(once.wrote_new_document):
+            return replace(report, new=report.changed, changed=[])
+        return report
 
 
 @uploads.post("/imports", openapi_extra=_described(ImportForm))
 async def import_file(request: Request, store: Store) -> ImportReport:
     """Store what is new in the uploaded `file`. `users` and `columns` are JSON."""
     async with _uploaded(request, ImportForm) as (file, form):
-        scope, options = form.scope(store), form.arguments()
-        once: Once | None = getattr(request.state, "once", None)
+        once, options = once_of(request), form.arguments()
         if once is None or form.dry_run:
-            return await run_in_threadpool(scope.import_file, file, **options)
+            return await run_in_threadpool(form.scope(store).import_file, file, **options)
         # A repeat only reads the file, for the rest of its report.
         options["dry_run"] = once.is_repeat
+        scope = form.scope(store if once.is_repeat else once.store())
         report = await run_in_threadpool(scope.import_file, file, **options)
         counts = [report.added, report.updated, report.unchanged]
         added, updated, unchanged = await run_in_threadpool(once.finish, counts)
@@ -115,19 +120,6 @@ def restore_document(store: Store, name: PathId, body: Scoped) -> None:
     body.scope(store).restore_document(name)
 
 
-class _Named:
-    """The spooled file, under the name that it had for the client."""
-
-    def __init__(self, upload: UploadFile) -> None:
-        # Read as a path, an empty name or a dot would name the server's own folder.
-        name = PurePath(upload.filename or "").name
-        self.name = None if name in ("", "..") else name
-        self._file = upload.file
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._file, name)
-
-
 def _check_is_form(request: Request) -> None:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInput(
@@ -153,4 +145,4 @@ async def _uploaded(request: Request, shape: type[Form]) -> AsyncIterator[tuple[
                 if name in _AS_JSON
                 else values[0]
             )
-        yield cast(IO[bytes], _Named(file)), shape.of(fields)
+        yield as_file(file), shape.of(fields)

@@ -135,7 +135,8 @@ def authenticated(request: Request) -> Reticent:
             "Send the header Authorization: Bearer KEY. Make a key with: reticent keys create NAME"
         )
     store: Reticent = request.app.state.store
-    return store.authenticate(secret.strip())
+    admission: Admission = request.app.state.admission
+    return admission.limited(store.authenticate(secret.strip()))
 
 
 def _checked_labels(labels: dict[str, str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from reticent.model.errors import Conflict, Forbidden, InvalidInput, NotFound
 HEADER = "Idempotency-Key"
 REPLAYED = "Idempotent-Replayed"
 
-# Routes of many transactions. Each is safe to run again after a crash, and is marked when it ends.
+# Routes of many transactions. Each is safe to run again after a crash, and counts as done when it ends.
 _IN_STEPS = ("import_file", "run_jobs", "repair")
 # To answer a repeat of these, a model would be paid again, or the answer would be of a second change.
 _TOLD_ONCE = ("ask", "chat_completions", "roll_back_template", "run_jobs", "repair")
@@ -32,8 +32,13 @@ def key_of(request: Request) -> str | None:
     return keys[0]
 
 
-def is_repeat(request: Request) -> bool:
+def once_of(request: Request) -> Once | None:
     once: Once | None = getattr(request.state, "once", None)
+    return once
+
+
+def is_repeat(request: Request) -> bool:
+    once = once_of(request)
     return once is not None and once.is_repeat
 
 
@@ -47,14 +52,15 @@ async def handled_once(
     """`content` is a hash of the body."""
     bearer = request.headers["authorization"].partition(" ")[2].strip()
     asked = _fingerprint(request, content)
-    once = Once(request.state.store, bearer, key, asked, can_replay=route.name not in _TOLD_ONCE)
+    can_replay, in_steps = route.name not in _TOLD_ONCE, route.name in _IN_STEPS
+    once = Once(request.state.store, bearer, key, asked, can_replay=can_replay, in_steps=in_steps)
     request.state.once = once
     try:
         await run_in_threadpool(once.look)
-        if route.name not in _IN_STEPS:
+        if not in_steps:
             request.state.store = once.store()
         response = await handle(request)
-        if route.name in _IN_STEPS and route.name in _TOLD_ONCE:
+        if in_steps and not can_replay:
             await run_in_threadpool(once.finish, [])
     except (Conflict, Forbidden, InvalidInput, NotFound):
         # Whatever is in the way now, the request did succeed.

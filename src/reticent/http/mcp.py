@@ -17,7 +17,10 @@ class _Route(GuardedRoute):
         allowed = operating.settings_of(request.app.state.store).cors_origins
         if "*" not in allowed and not set(request.headers.getlist("origin")) <= set(allowed):
             raise Forbidden("Pages of this Origin may not call /mcp. Add it to RETICENT_CORS_ORIGINS.")
-        return limited(request, limits.HTTP_BODY_BYTES)
+        request = limited(request, limits.HTTP_BODY_BYTES)
+        # Before its turn, which a slow client would hold.
+        await request.body()
+        return request
 
 
 router = APIRouter(route_class=_Route, include_in_schema=False)

@@ -1,17 +1,13 @@
 """Routes for erasure, legal holds and exports."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from fastapi import APIRouter, Request
-from fastapi.responses import StreamingResponse
+from fastapi import Request
 
-from reticent.client import operating
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import InQuery, Items, PathId
 from reticent.model.checking import Input
-from reticent.model.export_files import MEDIA_TYPES
 from reticent.model.fields import Flag
 from reticent.model.memory import Page
 from reticent.model.privacy import (
@@ -19,7 +15,6 @@ from reticent.model.privacy import (
     ErasurePreview,
     ErasureQuery,
     ErasureRequest,
-    ExportFormat,
     ExportRequest,
     Hold,
     HoldRequest,
@@ -28,7 +23,6 @@ from reticent.model.privacy import (
 )
 
 router = guarded_router("privacy")
-downloads = APIRouter(prefix="/v1", tags=["privacy"])
 
 
 class Execution(Input):
@@ -111,18 +105,3 @@ def make_export_link(request: Request, store: Store, body: ExportRequest) -> Sig
     """Make a link that needs no key. It lasts 7 days, and ends with an erasure of its subject."""
     link = store.privacy.export_link(**body.given())
     return SignedLink(str(request.base_url).rstrip("/") + link.path, link.path, link.expires_at)
-
-
-@downloads.get("/exports/{id}", response_class=StreamingResponse)
-def download_export(request: Request, id: str, expires: str = "", signature: str = "") -> StreamingResponse:
-    """Stream the export, as things stand now."""
-    return attachment(*operating.download(request.app.state.store, id, expires, signature))
-
-
-def attachment(form: ExportFormat, pieces: Iterator[bytes]) -> StreamingResponse:
-    headers = {
-        "Content-Disposition": f'attachment; filename="reticent-export.{form}"',
-        "Cache-Control": "no-store",
-        "X-Content-Type-Options": "nosniff",
-    }
-    return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPES[form])

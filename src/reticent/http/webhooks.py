@@ -17,6 +17,7 @@ from reticent.bots.telegram import Telegram
 from reticent.bots.whatsapp import WhatsApp
 from reticent.client import operating
 from reticent.http import problems
+from reticent.http.admission import Admission, Lane, Overloaded
 from reticent.http.guard import limited
 from reticent.model.errors import Forbidden, InvalidInput, Unavailable
 from reticent.settings import Settings
@@ -81,15 +82,34 @@ async def _deliver(request: Request, platform: Callable[[Settings], Platform], b
         delivery = json.loads(body)
     except (ValueError, RecursionError):
         raise InvalidInput("The body is not JSON. Send the delivery as the platform does.") from None
-    state, name = request.app.state, f"bot_{platform.__name__}"
+    admission: Admission = request.app.state.admission
+    tenant = request.app.state.store.tenant
+    lane: Lane = "quick" if _settings(request).llm_url is None else "model"
     try:
-        if not hasattr(state, name):
-            made = platform(_settings(request))
-            setattr(state, name, Bot(operating.labelled(state.store, made.name, {}), made))
-        await run_in_threadpool(getattr(state, name).receive, delivery)
+        # Only now, or anyone could fill the server with bodies that never end.
+        with admission.holding():
+            async with admission.sharing(tenant, lane), admission.turn(tenant, lane):
+                await run_in_threadpool(_receive, request, _made(request, platform), delivery)
+    except Overloaded as error:
+        return problems.response_to(error)
     except Unavailable as error:
         log.warning("A delivery is not acknowledged. %s", error)
         return problems.response_to(Unavailable("Deliver this again later. The server's log says why."))
     except Exception as error:  # noqa: BLE001 - a fault is logged without its message, and is not acknowledged
         return problems.response_to(error)
     return Response()
+
+
+def _made(request: Request, platform: Callable[[Settings], Platform]) -> Platform:
+    state, name = request.app.state, f"platform_{platform.__name__}"
+    if not hasattr(state, name):
+        setattr(state, name, platform(_settings(request)))
+    made: Platform = getattr(state, name)
+    return made
+
+
+def _receive(request: Request, platform: Platform, delivery: object) -> None:
+    state = request.app.state
+    Bot(state.admission.limited(operating.labelled(state.store, platform.name, {})), platform).receive(
+        delivery
+    )

@@ -7,7 +7,7 @@ CREATE TABLE idempotency_keys (
     request bytea NOT NULL,  -- a hash that only the holder of both can make
     attempt uuid NOT NULL,
     marked_at timestamptz NOT NULL,
-    results jsonb NOT NULL DEFAULT '[]',  -- ids and numbers, for each statement that wrote
+    results jsonb NOT NULL DEFAULT '[]',  -- ids and numbers, for each statement that wrote; empty while an import is unfinished
     PRIMARY KEY (tenant, digest)
 );
 CREATE INDEX ON idempotency_keys (marked_at);

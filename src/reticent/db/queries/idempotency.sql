@@ -13,6 +13,13 @@ WHERE tenant = %(tenant)s AND digest = %(digest)s
 SELECT true FROM reticent.idempotency_keys k JOIN reticent.erasures e USING (tenant)
 WHERE tenant = %(tenant)s AND digest = %(digest)s AND greatest(executed_at, purged_at) >= marked_at LIMIT 1
 
+-- wrote_new_document --
+SELECT NOT EXISTS (
+    SELECT FROM reticent.idempotency_keys k
+    JOIN reticent.events e ON e.entry = (k.results->0->0->0->>0)::bigint AND e.change = 'modified'
+    JOIN reticent.memories replaced ON replaced.entry = e.other AND replaced.user_id IS NOT DISTINCT FROM e.user_id
+    WHERE k.tenant = %(tenant)s AND digest = %(digest)s)
+
 -- drop_old_marks --
 WITH dropped AS (
     DELETE FROM reticent.idempotency_keys WHERE ctid = ANY (ARRAY(

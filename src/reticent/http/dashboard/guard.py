@@ -1,7 +1,8 @@
-"""What every request for a page passes: its session, the page's rights, and for a form its size and its token."""
+"""What every request for a page passes: room in the server, its session, its rights, a form's token and its turn."""
 
 import hmac
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
 from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any
@@ -14,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from reticent.client import operating, signing_in
 from reticent.http import problems
+from reticent.http.admission import Admission, lane_of
 from reticent.http.dashboard import visit as visits
 from reticent.http.dashboard.rendering import HEADERS, rendered
 from reticent.http.dashboard.sections import SECTIONS
@@ -44,12 +46,13 @@ class OpenRoute(APIRoute):
             except ClientDisconnect:
                 response = Response(status_code=400)
             except Exception as error:  # noqa: BLE001 - each becomes a page, and a fault is logged
-                status, _, detail, _ = problems.described(problems.translated(error))
+                status, _, detail, headers = problems.described(problems.translated(error))
                 visit = getattr(request.state, "visit", None)
                 title = HTTPStatus(status).phrase
                 response = rendered(
                     "error.html", status, visit=visit, notice=None, title=title, detail=detail
                 )
+                response.headers.update(headers or {})
             response.headers.update(HEADERS)
             return response
 
@@ -58,28 +61,39 @@ class OpenRoute(APIRoute):
 
 class PageRoute(OpenRoute):
     async def admitted(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
+        admission: Admission = request.app.state.admission
         session = request.cookies.get(COOKIE, "")
         resuming = partial(signing_in.resumed, request.app.state.store, session)
-        if not session or (store := await run_in_threadpool(resuming)) is None:
-            return RedirectResponse(SIGN_IN, 303)
-        section = next((one for one in SECTIONS.values() if self.path.startswith(one.path)), None)
-        request.state.visit = visit = visits.Visit(request, store, session, section)
-        try:
-            if section is not None:
-                visit.credential.require(*section.rights)
-            if request.method != "POST":
-                return await handle(request)
-            async with limited(request, limits.UPLOAD_BYTES).form(
-                max_part_size=limits.HTTP_BODY_BYTES
-            ) as visit.form:
-                if not hmac.compare_digest(
-                    (visit.sent("csrf") or "").encode(errors="replace"), visit.csrf.encode()
+        with admission.holding():
+            if not session or (store := await run_in_threadpool(resuming)) is None:
+                return RedirectResponse(SIGN_IN, 303)
+            section = next((one for one in SECTIONS.values() if self.path.startswith(one.path)), None)
+            request.state.visit = visit = visits.Visit(request, admission.limited(store), session, section)
+            lane = lane_of(self.name, request)
+            try:
+                if section is not None:
+                    visit.credential.require(*section.rights)
+                async with (
+                    admission.sharing(store.tenant, lane),
+                    _with_form(visit),
+                    admission.turn(store.tenant, lane),
                 ):
-                    raise Forbidden("This form is from an earlier session. Load its page again.")
-                return await handle(request)
-        except Forbidden as error:
-            await run_in_threadpool(operating.log_refusal, store, self.name, error)
-            raise
+                    return await handle(request)
+            except Forbidden as error:
+                await run_in_threadpool(operating.log_refusal, store, self.name, error)
+                raise
+
+
+@asynccontextmanager
+async def _with_form(visit: visits.Visit) -> AsyncIterator[None]:
+    if visit.request.method != "POST":
+        yield
+        return
+    request = limited(visit.request, limits.UPLOAD_BYTES)
+    async with request.form(max_part_size=limits.HTTP_BODY_BYTES) as visit.form:
+        if not hmac.compare_digest((visit.sent("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
+            raise Forbidden("This form is from an earlier session. Load its page again.")
+        yield
 
 
 def page_router(section: str | None) -> APIRouter:

@@ -17,16 +17,14 @@ router = page_router(None)
 
 
 @door.get(SIGN_IN)
-def sign_in_page(request: Request, code: str = "") -> Response:
-    return _entered(request, signing_in.with_link, code) if code else _form(200, None)
+async def sign_in_page(request: Request, code: str = "") -> Response:
+    return await _entered(request, signing_in.with_link, code) if code else _form(200, None)
 
 
 @door.post(SIGN_IN)
 async def sign_in(request: Request) -> Response:
     async with request.form(max_files=0) as form:
-        return await run_in_threadpool(
-            _entered, request, signing_in.with_key, str(form.get("key", "")).strip()
-        )
+        return await _entered(request, signing_in.with_key, str(form.get("key", "")).strip())
 
 
 @router.get("/")
@@ -42,9 +40,11 @@ def sign_out(visit: Visit) -> Response:
     return response
 
 
-def _entered(request: Request, begin: Callable[[Reticent, str], str], secret: str) -> Response:
+async def _entered(request: Request, begin: Callable[[Reticent, str], str], secret: str) -> Response:
     try:
-        session = begin(request.app.state.store, secret)
+        # Only now, or anyone could fill the server with forms that never end.
+        with request.app.state.admission.holding():
+            session = await run_in_threadpool(begin, request.app.state.store, secret)
     except Unauthenticated as error:
         return _form(401, str(error))
     response = RedirectResponse("/", 303)

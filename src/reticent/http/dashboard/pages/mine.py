@@ -7,7 +7,7 @@ from fastapi import Response
 
 from reticent.client import browsing
 from reticent.http.dashboard.guard import Visit, page_router
-from reticent.http.privacy import attachment
+from reticent.http.downloads import Attachment
 from reticent.model.directory import User
 from reticent.model.errors import Forbidden, InvalidInput, NotFound
 
@@ -54,9 +54,8 @@ def export_form(visit: Visit) -> Response:
 def export(visit: Visit) -> Response:
     form: Any = visit.needed("format")
     with_access = visit.sent("with_access") is not None
-    return attachment(
-        form, visit.store.privacy.export(user=_user(visit), format=form, with_access=with_access)
-    )
+    pieces = visit.store.privacy.export(user=_user(visit), format=form, with_access=with_access)
+    return Attachment(visit.store.tenant, form, pieces)
 
 
 @router.get("/erasure")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, cast
+from typing import Any
 
 from fastapi import Response
 from fastapi.responses import JSONResponse
@@ -11,7 +11,7 @@ from starlette.datastructures import UploadFile
 from reticent.client import browsing
 from reticent.http.dashboard.guard import Visit, page_router
 from reticent.http.dashboard.pages.memories import places
-from reticent.http.files import _Named
+from reticent.http.uploads import as_file
 from reticent.model.errors import Conflict, InvalidInput, LimitExceeded
 
 router = page_router("memories")
@@ -62,7 +62,7 @@ def _form(visit: Visit, template: str, status: int = 200, **values: Any) -> Resp
 def _uploaded(visit: Visit) -> tuple[str, object]:
     if not isinstance(sent := visit.form.get("file"), UploadFile) or not sent.filename:
         raise InvalidInput("No file came with the form. Choose one.")
-    file, scope = cast(IO[bytes], _Named(sent)), places.chosen(visit)
+    file, scope = as_file(sent), places.chosen(visit)
     options: dict[str, Any] = {name: visit.sent(name) for name in ("name", "visibility", "encoding")}
     options["tags"] = visit.sent_list("tags") or None
     is_preview = visit.sent("step") != "store"
