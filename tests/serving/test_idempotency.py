@@ -128,6 +128,18 @@ def test_unfinished_import_goes_on_unless_there_was_an_erasure(api, store, is_er
         assert (second.json(), texts(store.scope(user="ben"))) == (first.json(), ["A gate"])
 
 
+def test_own_export_is_imported_once(api, store, open_store):
+    origin = open_store(tenant=f"origin-{uuid.uuid4()}")
+    origin.users.put("ana", aliases=["telegram:1"])
+    origin.scope(user="ana").remember("A wombat")
+    send = keyed(
+        api, "POST /v1/imports", files={"file": ("a.json", b"".join(origin.privacy.export(user="ana")))}
+    )
+    first, second = send(), send()
+    assert (first.json()["added"], second.json(), is_replay(second)) == (1, first.json(), True)
+    assert texts(store.scope(user="ana")) == ["A wombat"]
+
+
 def test_import_that_stored_nothing_leaves_its_key_free(api):
     for content, status in ((b"", 400), (CSV, 200)):
         send = keyed(
