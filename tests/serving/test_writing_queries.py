@@ -20,7 +20,8 @@ UNMARKED = {
     "they carry an executed erasure on": "unindex_erased begin_purge continue_purge finish_purge",
     "they are steps of jobs and repairs, which are marked at their end": """
         claim_job renew_job release_job end_job expire archive cool add_log_partitions add_summary flag set_opinion
-        take_unextracted extracted extraction_failed retry_extraction repair_index repair_orphans repair_usage""",
+        take_unextracted extracted extraction_failed retry_extraction repair_index repair_orphans repair_usage
+        bot_prune""",
     "a webhook's delivery has an id of its own": """
         bot_claim bot_count_try bot_doubt bot_merge_chats bot_name_room bot_offer_code bot_progress bot_sight
         bot_use_code""",

@@ -9,7 +9,6 @@ from typing import Any
 
 from reticent.client.caller import Caller, is_logged
 from reticent.client.exchange import Exchange
-from reticent.client.privacy import Privacy
 from reticent.client.runtime import Runtime, database_of
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
@@ -18,8 +17,6 @@ from reticent.model.access import Access
 from reticent.model.completions import Completion, ProxyOptions
 from reticent.model.documents import IngestReport
 from reticent.model.errors import InvalidInput, Unavailable
-from reticent.model.privacy import ExportFormat
-from reticent.privacy import links
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
@@ -77,12 +74,6 @@ def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
 
 def watched(scope: Scope, folder: Path, options: dict[str, Any]) -> Iterator[IngestReport]:
     return scope._watch(folder, options)
-
-
-def download(store: Reticent, id: str, expires: str, signature: str) -> tuple[ExportFormat, Iterator[bytes]]:
-    """Return the export behind a signed link."""
-    credential, wanted = links.opened(store._runtime.database, id, expires, signature)
-    return wanted.format, Privacy(replace(store._caller, credential=credential)).export(**wanted.given())
 
 
 def log_refusal(store: Reticent, operation: str, error: Exception) -> None:

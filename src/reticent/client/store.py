@@ -21,13 +21,14 @@ from reticent.model.checking import own_arguments
 from reticent.model.embedder import Embedder
 from reticent.model.errors import Unauthenticated
 from reticent.model.fields import Moment
+from reticent.model.files import Progress
 from reticent.model.policy import Policies
 from reticent.model.prices import Breakdown, Cost, CostQuery
 from reticent.model.setup import Applied, Setup
 from reticent.providers.embedding import Embedding
 from reticent.recall import calibration
 from reticent.settings import Settings
-from reticent.upkeep.reembed import Progress, reembed
+from reticent.upkeep.reembed import reembed
 
 
 class Reticent:

@@ -57,6 +57,11 @@ class Database:
         self._closed = False
         self._last_failure: str | None = None
 
+    @property
+    def whole(self) -> "Database":
+        """What all the views of one pool have in common."""
+        return self
+
     def url(self) -> str:
         """Return the URL. The private server is started if it is down."""
         return private.ensure_running(self._home) if self._url is None else self._url

@@ -9,14 +9,7 @@ from reticent.db.cursors import Cursors
 from reticent.db.database import Database, Row
 from reticent.model.access import Access, AccessEntry
 from reticent.model.checking import Input
-from reticent.model.inspection import (
-    Hidden,
-    Inspected,
-    InspectedVersion,
-    Inspection,
-    InspectionQuery,
-    Paging,
-)
+from reticent.model.inspection import Hidden, Inspected, InspectedVersion, Inspection, InspectionQuery, Paging
 from reticent.model.memory import Page
 from reticent.model.redaction import Redactor
 from reticent.model.scope import Asker, Described

@@ -78,7 +78,7 @@ class JobRun:
         self, work: Callable[["JobRun"], Counts], unless_done_since: datetime | None
     ) -> Counts | None:
         """Return None if it is under way elsewhere, or has been done."""
-        left_behind, key = _left_behind.setdefault(self.database, {}), (self.tenant, self.job)
+        left_behind, key = _left_behind.setdefault(self.database.whole, {}), (self.tenant, self.job)
         # If the start differs, another process has claimed it since.
         if key in left_behind and self._started_at() == left_behind.pop(key, False):
             self._own("release_job")

@@ -115,4 +115,4 @@ _by_database: WeakValueDictionary[Database, UserNames] = WeakValueDictionary()
 
 def of(database: Database) -> UserNames:
     """Return those of the store that has this database."""
-    return _by_database.get(database) or UserNames(database, lambda kind, chore: chore())
+    return _by_database.get(database.whole) or UserNames(database, lambda kind, chore: chore())

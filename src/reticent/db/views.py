@@ -11,5 +11,9 @@ class View(Database):
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    @property
+    def whole(self) -> Database:
+        return self._database.whole
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._database, name)

@@ -141,7 +141,9 @@ class _JsonCopy:
 
 def _at_most_results(count: int) -> int:
     if count > limits.RESULTS:
-        raise past_limit(f"is past the limit of {limits.RESULTS}. Ask for fewer, or list with memories()")
+        raise past_limit(
+            f"is past the limit of {limits.RESULTS}. Ask for fewer. A listing gives the rest by its cursor"
+        )
     return count
 
 

@@ -1,13 +1,11 @@
 """Moves a tenant to another embedding model. The old vectors serve until the new ones are all there."""
 
-from collections.abc import Callable
 
 from reticent.db.vectors import Queue
 from reticent.model.errors import Unavailable
+from reticent.model.files import Progress
 from reticent.providers.embedding import Embedding
 from reticent.upkeep.vectors import embed_waiting
-
-Progress = Callable[[int, int], object]
 
 _IDLE_ROUNDS = 3
 

@@ -10,14 +10,9 @@ from reticent.db import memories
 from reticent.db.memories import Written
 from reticent.model.access import Access
 from reticent.model.checking import checked_id
-from reticent.model.drafts import (
-    DEFAULT_SESSION,
-    Draft,
-)
+from reticent.model.drafts import DEFAULT_SESSION, Draft
 from reticent.model.errors import NotFound
-from reticent.model.fields import (
-    Right,
-)
+from reticent.model.fields import Right
 from reticent.model.memory import Memory
 from reticent.model.scope import Asker
 from reticent.upkeep.vectors import Pipeline

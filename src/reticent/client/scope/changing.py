@@ -7,16 +7,8 @@ from reticent.client.scope.base import Part, checked_memory_id
 from reticent.db import memories
 from reticent.model.access import Access
 from reticent.model.checking import checked, own_arguments
-from reticent.model.drafts import (
-    Revision,
-)
-from reticent.model.fields import (
-    Amount,
-    Moment,
-    Stars,
-    Status,
-    Visibility,
-)
+from reticent.model.drafts import Revision
+from reticent.model.fields import Amount, Moment, Stars, Status, Visibility
 from reticent.model.memory import Memory
 
 

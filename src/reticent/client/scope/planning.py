@@ -7,20 +7,10 @@ from reticent.client.scope.base import Part, Reach, checked_memory_id
 from reticent.db import branches, links
 from reticent.model.access import Access
 from reticent.model.checking import checked, checked_id
-from reticent.model.fields import (
-    Label,
-    Moment,
-)
+from reticent.model.fields import Label, Moment
 from reticent.model.memory import Memory
 from reticent.model.search import Filters
-from reticent.model.timeline import (
-    Branch,
-    Choices,
-    Difference,
-    Link,
-    LinkFields,
-    Merge,
-)
+from reticent.model.timeline import Branch, Choices, Difference, Link, LinkFields, Merge
 
 
 class Planning(Part):

@@ -10,13 +10,7 @@ from reticent.db import access_log, memories
 from reticent.model import limits
 from reticent.model.access import Period, Reading
 from reticent.model.checking import checked, own_arguments
-from reticent.model.fields import (
-    Count,
-    Kind,
-    Layer,
-    Moment,
-    Status,
-)
+from reticent.model.fields import Count, Kind, Layer, Moment, Status
 from reticent.model.memory import Hits, Memory, Page
 from reticent.model.search import Filters, Listing, Search
 from reticent.recall.search import recall

@@ -3,16 +3,9 @@
 from reticent.client.scope.base import Part
 from reticent.db import reviews
 from reticent.model.checking import checked, own_arguments
-from reticent.model.drafts import (
-    MemoryId,
-)
+from reticent.model.drafts import MemoryId
 from reticent.model.memory import Memory, Page
-from reticent.model.timeline import (
-    Approval,
-    Review,
-    Reviews,
-    ReviewStatus,
-)
+from reticent.model.timeline import Approval, Review, Reviews, ReviewStatus
 
 
 class Reviewing(Part):

@@ -11,18 +11,10 @@ from reticent.db import memories
 from reticent.db.events import Told
 from reticent.model.access import Access
 from reticent.model.checking import own_arguments
-from reticent.model.fields import (
-    Kind,
-    Moment,
-)
+from reticent.model.fields import Kind, Moment
 from reticent.model.memory import Memory, Page
 from reticent.model.search import Filters
-from reticent.model.timeline import (
-    Changes,
-    Event,
-    Events,
-    Following,
-)
+from reticent.model.timeline import Changes, Event, Events, Following
 from reticent.recall import changes
 
 _POLL_SECONDS = 0.5

@@ -8,19 +8,8 @@ from reticent.client.scope.base import Part, checked_session
 from reticent.db import memories
 from reticent.model.access import Access
 from reticent.model.checking import checked, own_arguments
-from reticent.model.drafts import (
-    Draft,
-    Note,
-    attribute_replies,
-    message_drafts,
-    note_drafts,
-)
-from reticent.model.fields import (
-    Moment,
-    Status,
-    TimeToLive,
-    Visibility,
-)
+from reticent.model.drafts import Draft, Note, attribute_replies, message_drafts, note_drafts
+from reticent.model.fields import Moment, Status, TimeToLive, Visibility
 from reticent.model.memory import Memory
 
 

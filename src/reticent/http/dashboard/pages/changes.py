@@ -1,7 +1,5 @@
 """Changes: a live timeline, a project as it was, and a branch beside its project."""
 
-import difflib
-import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 from fastapi import Response
 
 from reticent.client import latest
+from reticent.http.dashboard.differences import side_by_side
 from reticent.http.dashboard.guard import Visit, page_router
 from reticent.http.dashboard.rendering import rendered
 from reticent.model.checking import checked
@@ -18,10 +17,6 @@ from reticent.model.fields import Version
 router = page_router("changes")
 
 _PAGE = 40
-# Comparing takes time by the square of this, so longer texts are shown unmarked.
-_MOST_PIECES = 600
-
-Marked = list[tuple[str, bool]]
 
 
 @router.get("")
@@ -76,7 +71,7 @@ def branch(visit: Visit) -> Response:
         name=name,
         differences=differences[start : start + _PAGE],
         next=start + _PAGE if len(differences) > start + _PAGE else None,
-        compared=_compared,
+        compared=side_by_side,
     )
 
 
@@ -89,7 +84,7 @@ def _events(visit: Visit, shown: str | None) -> dict[str, Any]:
         cursor=visit.asked("cursor"),
         shown=shown,
     )
-    return {"events": events, "mark": mark, "compared": _compared}
+    return {"events": events, "mark": mark, "compared": side_by_side}
 
 
 def _projects(visit: Visit) -> dict[str, str]:
@@ -111,15 +106,3 @@ def _end_of_day(day: str | None) -> datetime | None:
         return None if day is None else datetime.combine(date.fromisoformat(day), time.max, UTC)
     except ValueError:
         raise InvalidInput("day must be a date, such as 2026-05-03.") from None
-
-
-def _compared(before: str, after: str) -> tuple[Marked, Marked]:
-    """Return both texts in runs, each with whether the other text lacks it."""
-    old, new = (re.findall(r"\w+(?:[.,:]\d+)*|\W", text) for text in (before, after))
-    if max(len(old), len(new)) > _MOST_PIECES:
-        return [(before, False)], [(after, False)]
-    steps = difflib.SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes()
-    return (
-        [("".join(old[start:end]), step != "equal") for step, start, end, _, _ in steps if end > start],
-        [("".join(new[start:end]), step != "equal") for step, _, _, start, end in steps if end > start],
-    )

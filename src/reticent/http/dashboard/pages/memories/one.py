@@ -8,8 +8,8 @@ from fastapi import Response
 
 from reticent.client import browsing
 from reticent.client.scope import Scope
+from reticent.http.dashboard.differences import word_diff
 from reticent.http.dashboard.guard import Visit, page_router
-from reticent.http.dashboard.pages.memories.wording import word_diff
 from reticent.model import limits
 from reticent.model.browsing import Standing
 from reticent.model.errors import Conflict, InvalidInput
