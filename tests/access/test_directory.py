@@ -1,8 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
-from reticent import Chat, InvalidInput, NotFound, User
+from reticent import Chat, Forbidden, InvalidInput, NotFound, User
+from tests.support import faces, postgres
 
 
 def test_put_changes_only_the_fields_given(store):
@@ -58,6 +60,37 @@ def test_concurrent_adds_lose_no_one(store):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda user: store.chats.add("room", user), people))
     assert store.chats.get("room").participants == people
+
+
+def test_concurrent_changes_of_clearances_lose_none(store):
+    old, new = ([f"{age}{number}" for number in range(8)] for age in ("old", "new"))
+    store.users.put("ana", clearances=old, aliases=["telegram:7"])
+    with ThreadPoolExecutor(8) as threads:
+        for going, coming in zip(old, new, strict=True):
+            threads.submit(store.users.remove_clearance, "ana", going)
+            threads.submit(store.users.add_clearance, "telegram:7", coming)
+    assert sorted(store.users.add_clearance("ana", new[0]).clearances) == new
+    assert len(store.audit.compliance_log(action="clearance.remove").items) == 8
+
+
+def test_clearance_is_changed_only_by_an_admin_and_for_a_known_user(villa):
+    own = villa.authenticate(villa.keys.create("hers", user="eli").secret)
+    with pytest.raises(Forbidden, match="admin"):
+        own.users.add_clearance("eli", "payroll")
+    with pytest.raises(NotFound, match="no user 'anna'"):
+        villa.users.remove_clearance("anna", "payroll")
+    with pytest.raises(InvalidInput, match="tag must not be empty"):
+        villa.users.add_clearance("eli", "")
+
+
+def test_put_that_undoes_a_concurrent_change_is_in_the_compliance_log(store, url):
+    store.users.put("ana")
+    with ThreadPoolExecutor(1) as threads, psycopg.connect(url) as other:
+        other.execute("UPDATE reticent.users SET role = 'admin' WHERE tenant = %s", [store.tenant])
+        threads.submit(store.users.put, "ana", role="client")
+        waiting = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        faces.wait_for(lambda: postgres.query(url, waiting, [other.info.backend_pid]))
+    assert [entry.action for entry in store.audit.compliance_log().items] == ["user.role"]
 
 
 def test_concurrent_lists_replace_each_other_whole(store):

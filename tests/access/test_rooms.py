@@ -141,3 +141,12 @@ def test_require_user_refuses_a_service(villa, open_store):
 def test_refused_scope_names_the_fix(villa, scope, error, fix):
     with pytest.raises(error, match=fix):
         villa.scope(**scope).recall("anything")
+
+
+@pytest.mark.parametrize("others", ["have left", "are strangers"])
+def test_last_participant_cannot_make_others_messages_expire(villa, others):
+    if others == "have left":
+        villa.scope(user="ana", chat="owners").add_messages([{"content": "We agreed on 900"}], session="s")
+    villa.chats.put("owners", participants=["ben"], strangers=others == "are strangers")
+    with pytest.raises(Forbidden, match="others' messages"):
+        villa.scope(user="ben", chat="owners").set_session_ttl("s", 1)

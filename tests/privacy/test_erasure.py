@@ -118,6 +118,38 @@ def test_executed_erasure_is_hidden_everywhere_and_comes_back_whole(villa, clock
     assert villa.debug.drift().findings == []
 
 
+@pytest.mark.parametrize("change", ["restrict", "move", "edit"])
+def test_events_of_an_executed_erasure_stay_hidden_when_their_memory_changes(villa, change):
+    ana, eli = (villa.scope(user=name, chat="staff") for name in ("ana", "eli"))
+    for name in ("ana", "eli"):
+        villa.users.put(name, clearances=["legal"])
+    ana.remember("The case is settled", tags=["legal"])
+    ana.add_messages([{"content": "Hello", "ref": "1"}])
+    erasure = villa.privacy.erase(user="ana")
+    if change == "restrict":
+        villa.tags.restrict("legal")
+    elif change == "move":
+        villa.projects.move("villa", "farm")
+    else:
+        ana.add_messages([{"content": "Hello again", "ref": "1"}])
+    assert list(eli.changes("2000-01-01")) == []
+    villa.privacy.restore(erasure.id)
+    assert "Hello" in [event.after for event in eli.changes("2000-01-01")]
+
+
+@pytest.mark.parametrize("subject", [{"user": "eli"}, {"agent": "clerk"}])
+def test_purge_reaches_events_that_another_erasure_hides(villa, subject):
+    note = villa.scope(user="ana").remember("The roof is red", visibility="team")
+    villa.users.put("telegram:7", role="employee")
+    villa.scope(user="telegram:7", agent="clerk").revise(note.id, "The roof is blue")
+    hiding = villa.privacy.erase(user="ana")
+    villa.users.merge("telegram:7", "eli")
+    assert purged(villa, **subject).found["events"] == 1
+    villa.privacy.restore(hiding.id)
+    [(part, _)] = subject.items()
+    assert getattr(villa.scope().changes("2000-01-01")[-1], part) is None
+
+
 def test_purge_follows_after_30_days_and_takes_what_was_written_meanwhile(store, ana, clock):
     ana.remember("I like tea")
     erasure = store.privacy.erase(user="ana")
@@ -230,6 +262,27 @@ def test_hold_on_a_project_stops_the_purge_of_its_members(villa):
     villa.privacy.hold(project="villa", reason="Case 7")
     with pytest.raises(Conflict, match="legal hold"):
         villa.privacy.erase(user="ana", immediately=True)
+
+
+def test_hold_on_what_was_written_after_the_execution_holds_up_no_other_purge(villa, clock):
+    held, other = (villa.privacy.erase(user=user) for user in ("ana", "eli"))
+    villa.scope(user="ana", project="farm").remember("The barn is red")
+    hold = villa.privacy.hold(project="farm", reason="Case 7")
+    clock.advance(days=31)
+    villa.jobs.run("erase")
+    assert [villa.privacy.get(one.id).status for one in (held, other)] == ["executed", "purged"]
+    villa.privacy.release(hold.id)
+    villa.jobs.run("erase")
+    assert villa.privacy.receipt(held.id).complete
+
+
+def test_hold_covers_both_users_once_they_are_merged(store, ana, clock):
+    ana.remember("For today", expires_at=clock.now() + timedelta(days=1))
+    store.users.put("telegram:7")
+    store.privacy.hold(user="telegram:7", reason="Case 7")
+    store.users.merge("telegram:7", "ana")
+    clock.advance(days=2)
+    assert texts(ana.memories()) == ["For today"]
 
 
 def test_purge_that_is_cut_off_half_way_stays_hidden_and_is_finished_by_the_job(

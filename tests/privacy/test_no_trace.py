@@ -1,5 +1,6 @@
 """One user's unique word goes through every feature. After their erasure, it is nowhere."""
 
+import asyncio
 import io
 import json
 import re
@@ -9,10 +10,13 @@ import tempfile
 import threading
 from pathlib import Path
 
+import httpx2
+import psycopg
 import pytest
 
 from reticent import Reticent
 from reticent.db import private
+from reticent.model.credentials import RIGHTS
 from tests.support import chat_model, faces, platforms, postgres
 from tests.support import clock as clocks
 
@@ -20,7 +24,6 @@ WORD, USER = "zqxwombat", "vqkperson"
 
 # Why erasure need not look at these tables, though they have columns of text.
 WITHOUT_PERSONAL_TEXT = {
-    "access_log": "pseudonyms, ids and the operator's own labels",
     "compliance_log": "pseudonyms and fixed words",
     "compliance_heads": "a hash",
     "tombstones": "a 16-bit mark",
@@ -116,9 +119,89 @@ def use_every_feature(store, clock, api):
     assert any(WORD in summary.text for summary in room.memories(kinds=["summary"]))
 
 
+def use_mcp(store, api, word):
+    def call(tool, **arguments):
+        message = {"jsonrpc": "2.0", "id": word, "method": "tools/call"}
+        message["params"] = {"name": tool, "arguments": arguments}
+        accept = {"Accept": "application/json, text/event-stream"}
+        return api.post("/mcp", params={"user": USER}, json=message, headers=accept).json()["result"]
+
+    id = call("remember", text=f"A {word}", tags=[word], source=word, key=word)["structuredContent"]["id"]
+    assert not call("revise", id=id, text=f"Two {word}", metadata={word: word})["isError"]
+    assert not any(call(tool, query=word)["isError"] for tool in ("recall", "context"))
+    assert all(call(tool, **{word: word})["isError"] for tool in ("recall", word))
+
+
+def use_crew(store, api, word):
+    def post(route, **fields):
+        return api.post(f"/memories/{route}", json={"crewId": "data", "sourceDomain": word, **fields})
+
+    assert post("write", content=f"A {word}", tags=[word]).status_code == 201
+    assert post("read", query=f"A {word}", taskType=word).json()["memories"]
+    assert post("search", query=f"A {word}").json()["results"]
+    assert post("read", query=word, projectId="nowhere").status_code == 404
+
+
+def use_frameworks(store, api, word):
+    from reticent.integrations.langgraph import ReticentStore
+    from reticent.integrations.openai_agents import ReticentSession
+
+    items, session = ReticentStore(store.scope(user=USER)), ReticentSession(word, store.scope(user=USER))
+    for value in ("old", "new"):
+        items.put((USER, word), word, {word: f"{value} {word}"}, ttl=60)
+    assert items.search((USER,), query=word)
+    call = {"type": "function_call", "call_id": word, "name": word, "arguments": "{}"}
+    output = {"type": "function_call_output", "call_id": word, "output": word * 5000}
+    asyncio.run(session.add_items([{"role": "user", "content": word}, call, output]))
+    assert asyncio.run(session.pop_item()) == output
+
+
+def use_dashboard(store, api, word):
+    with httpx2.Client(base_url=api.base_url, follow_redirects=True, timeout=60, trust_env=False) as browser:
+        page = browser.post("/ui/sign-in", data={"key": api.headers["Authorization"].split()[1]})
+        csrf = re.search(r'name="csrf" value="(\w+)"', page.text)[1]
+        for path, fields in {
+            "memories/add": {"text": f"A {word}", "type": word, "tags": word},
+            "memories/upload": {"step": "store", "ticket": word},
+            "mine/goal": {"goal": word},
+            "mine/export": {"format": "csv", "with_access": "yes"},
+            "mine/erasure": {"reason": word, "legal_basis": f"{USER} asks"},
+        }.items():
+            files = {"file": (f"{word}.md", f"# {word}\n\nIt digs.")} if "step" in fields else None
+            browser.post(f"/ui/{path}", data={"csrf": csrf, **fields}, files=files).raise_for_status()
+        for path, fields in {
+            "memories": {"q": word, "tag": word},
+            "room": {"q": word, "chat": "staff"},
+            "audit": {"user": USER, "workflow": word},
+            "insights": {},
+        }.items():
+            browser.get(f"/ui/{path}", params=fields).raise_for_status()
+
+
+def use_proxy(store, api, word):
+    body = {"model": "plain", "user": USER, "messages": [{"role": "user", "content": f"My {word} is ill"}]}
+    api.post("/v1/chat/completions", json=body).raise_for_status()
+
+
+def use_sql(store, api, word):
+    with psycopg.connect(store.keys.create_login(word, user=USER).secret, autocommit=True) as login:
+        postgres.call(login, "remember", text=f"A {word}", workflow=word, request_id=word)
+        postgres.call(login, "add_document", name=word, chunks=[word])
+        assert postgres.call(login, "recall", query=word, workflow=word)
+
+
 def dumped(url):
     program = Path(postgres.value(url, "SELECT setting FROM pg_config WHERE name = 'BINDIR'"), "pg_dump")
     return subprocess.run([program, url], capture_output=True, text=True, check=True).stdout
+
+
+def traces_in(home, places):
+    for file in home.rglob("*"):
+        if file.is_file() and home / "postgres" / "data" not in file.parents:
+            places[str(file)] = file.read_text(errors="replace")
+    traces = "|".join(form for word in (WORD, USER) for form in (word, word.encode().hex()))
+    lines = ((name, line) for name, text in places.items() for line in text.splitlines())
+    return [(name, line[:200]) for name, line in lines if re.search(traces, line)]
 
 
 def own_memories(store, user):
@@ -168,12 +251,38 @@ def test_after_erasure_the_word_and_the_id_are_nowhere(home, caplog):
             "log": caplog.text,
             "receipt": repr(receipt),
         }
-    for file in home.rglob("*"):
-        if file.is_file() and home / "postgres" / "data" not in file.parents:
-            places[str(file)] = file.read_text(errors="replace")
-    traces = "|".join(form for word in (WORD, USER) for form in (word, word.encode().hex()))
-    lines = ((name, line) for name, text in places.items() for line in text.splitlines())
-    assert [(name, line[:200]) for name, line in lines if re.search(traces, line)] == []
+    assert traces_in(home, places) == []
+
+
+@pytest.mark.slow
+def test_what_came_through_any_face_is_nowhere_either(home, monkeypatch):
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+    url, ways = (
+        private.ensure_running(home),
+        [use_mcp, use_crew, use_frameworks, use_dashboard, use_proxy, use_sql],
+    )
+    with (
+        chat_model.serving() as model,
+        Reticent(home=home) as store,
+        faces.serving(
+            url, RETICENT_HOME=str(home), RETICENT_LLM_URL=model.url, RETICENT_LLM_MODEL="plain"
+        ) as server,
+    ):
+        model.says = as_the_model
+        store.users.put(USER, role="employee")
+        store.chats.put("staff", participants=[USER, "eli"])
+        with faces.client(server, store.keys.create("hers", user=USER, rights=RIGHTS).secret) as api:
+            for use in ways:
+                use(store, api, f"{WORD}{use.__name__}")
+        before = dumped(url)
+        assert [use for use in ways if f"{WORD}{use.__name__}" not in before] == []
+
+        receipt = store.privacy.receipt(store.privacy.erase(user=USER, immediately=True).id)
+
+        assert receipt.complete
+        places = {"dump": dumped(url), "server": server.log.read_text()}
+    assert traces_in(home, places) == []
 
 
 @pytest.mark.parametrize("job", ["extract", "consolidate"])

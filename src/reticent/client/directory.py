@@ -115,6 +115,14 @@ class Users(_Records[User]):
         """Take a name away. What was written under it stays the user's."""
         return self._alias("remove_alias", id, alias, "out")
 
+    def add_clearance(self, id: str, tag: str) -> User:
+        """Clear the user for one more tag, whatever others change meanwhile."""
+        return self._clearance("add_clearance", id, tag, "in")
+
+    def remove_clearance(self, id: str, tag: str) -> User:
+        """Take one clearance away, and leave the rest."""
+        return self._clearance("remove_clearance", id, tag, "out")
+
     def merge(self, id: str, into: str, *, dry_run: bool = False) -> Move:
         """Make two users one, for good. `into` keeps its role, clearances and contexts, and `id` becomes its alias."""
         return self._move(
@@ -125,6 +133,12 @@ class Users(_Records[User]):
         self._caller.runtime.names.meet(id, alias)
         return self._do(
             verb, id, lambda directory: directory.change_alias(id, checked_id(alias, "alias"), way), "admin"
+        )
+
+    def _clearance(self, verb: str, id: str, tag: str, way: Literal["in", "out"]) -> User:
+        self._caller.runtime.names.meet(id)
+        return self._do(
+            verb, id, lambda directory: directory.change_clearance(id, checked_id(tag, "tag"), way), "admin"
         )
 
 

@@ -6,8 +6,10 @@ from typing import Any, Literal, TypeVar
 from reticent.db.compliance import attest
 from reticent.db.database import Connection, Database, Row, run
 from reticent.model import rights
+from reticent.model.checking import checked
 from reticent.model.credentials import Credential
 from reticent.model.directory import RETENTION, Agent, Chat, Project, Tag, User
+from reticent.model.drafts import Tags
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 
 R = TypeVar("R", User, Agent, Project, Chat, Tag)
@@ -49,10 +51,12 @@ class Directory:
         self.credential.check_change(kind, id, before, fields)
         if fields.get("project") is not None:
             self.get(Project, fields["project"])
-        self._run(f"make_{noun}", id=id)
+        if not self._run(f"make_{noun}", id=id):
+            # Lock the row and read it again, so that two changes take turns, and each is logged as what it did.
+            self._run(f"put_{noun}", id=id, fields={})
+            before = self.find(kind, id)
         if kind is Tag:
             self._restrict(id, fields.get("restricted"), fields.get("areas"))
-        # This locks the row, so two lists of people replace each other and never mix.
         columns = {f"{name}_id" if name == "project" else name: value for name, value in fields.items()}
         self._run(f"put_{noun}", id=id, fields=columns)
         if (people := fields.get("members", fields.get("participants"))) is not None:
@@ -83,6 +87,14 @@ class Directory:
         user = self.find(User, id) if way == "in" else self.get(User, id)
         others = [other for other in (user.aliases if user else ()) if other != alias]
         return self.put(User, id, {"aliases": [*others, alias] if way == "in" else others})
+
+    def change_clearance(self, id: str, tag: str, way: Literal["in", "out"]) -> User:
+        if way == "out":
+            self.get(User, id)
+        held = self.put(User, id, {}).clearances  # locked from here on
+        if (tag in held) != (way == "in"):
+            held = [*held, tag] if way == "in" else [other for other in held if other != tag]
+        return self.put(User, id, {"clearances": checked(Tags, held, "clearances")})
 
     def merge_users(self, leaving: str, staying: str) -> Row:
         self._run("lock_tenant", alone=True)

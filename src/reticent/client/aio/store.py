@@ -26,6 +26,8 @@ class AsyncUsers(Twin[Users]):
     list = awaited(Users.list)
     add_alias = awaited(Users.add_alias)
     remove_alias = awaited(Users.remove_alias)
+    add_clearance = awaited(Users.add_clearance)
+    remove_clearance = awaited(Users.remove_clearance)
     merge = awaited(Users.merge)
 
 

@@ -207,7 +207,8 @@ BEGIN
             IF place.space = m.space AND least(place.hidden_from, m.hidden_from) > _now() THEN
                 UPDATE entries SET live_until = least(m.valid_until, place.hidden_from) WHERE entry = m.entry;
             ELSE
-                UPDATE events SET space = place.space WHERE entry = m.entry AND space <> place.space;
+                -- An erasure keeps its versions' events out of every space.
+                UPDATE events SET space = place.space WHERE entry = m.entry AND space <> place.space AND m.erased_at IS NULL;
                 moved := moved || m.id;
             END IF;
         END LOOP;

@@ -7,7 +7,7 @@ CREATE TABLE events (
     number bigint GENERATED ALWAYS AS IDENTITY,
     at timestamptz NOT NULL,
     stamp xid8 NOT NULL DEFAULT pg_current_xact_id(),  -- lets a stream tell what it has not seen
-    space bigint NOT NULL,  -- that of `entry`
+    space bigint NOT NULL,  -- that of `entry`; 0, which no scope reads, while an erasure hides it
     entry bigint NOT NULL,
     other bigint,  -- the version before it; or the one after, when it was superseded
     memory_id uuid NOT NULL,
@@ -28,13 +28,21 @@ CREATE POLICY reading ON events FOR SELECT USING (
     space = ANY ((SELECT _readable())::bigint[])
     AND (branch IS NULL OR (branch, _project_of(space)) = (SELECT (_acting()).branch, (_acting()).project_id)));
 
+-- All of a tenant's, hidden ones too.
+CREATE FUNCTION _events_of(tenant_id text) RETURNS SETOF events LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM events WHERE space = ANY (_indexed_spaces(tenant_id))
+    UNION ALL
+    SELECT * FROM events e WHERE space = 0 AND EXISTS (SELECT FROM memories WHERE entry = e.entry AND tenant = tenant_id);
+END;
+
 CREATE FUNCTION _tell(change text, m memories, other bigint, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _acting();
 BEGIN
     INSERT INTO events (at, space, entry, other, memory_id, change, kind, user_id, agent_id, branch)
-    VALUES (moment, m.space, m.entry, other, coalesce(m.forked_from, m.id), change, m.kind,
+    VALUES (moment, CASE WHEN m.erased_at IS NULL THEN m.space ELSE 0 END, m.entry, other, coalesce(m.forked_from, m.id), change, m.kind,
             coalesce(a.user_id, CASE WHEN m.kind = 'message' AND change IN ('created', 'modified') THEN m.user_id END),
             a.agent_id, coalesce(m.branch, a.branch));
 END $$;

@@ -197,8 +197,9 @@ DECLARE
     its_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
     ids uuid[];
 BEGIN
-    IF a.chat_id IS NOT NULL AND a.role <> 'admin' AND a.user_id IS NOT NULL AND EXISTS (
-        SELECT FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id AND user_id <> a.user_id) THEN
+    IF a.chat_id IS NOT NULL AND a.role <> 'admin' AND a.user_id IS NOT NULL AND (NOT a.is_alone OR EXISTS (
+        -- Those who have left still own what they said.
+        SELECT FROM memories WHERE thread = its_thread AND user_id <> a.user_id AND hidden_from > _now())) THEN
         PERFORM _fail('Forbidden', 'A group''s session holds others'' messages, so only an admin in it, or a service, may set its time to live.');
     ELSIF a.branch IS NOT NULL OR a.only_agent IS NOT NULL OR a.only_project IS NOT NULL AND a.chat_id IS NULL THEN
         PERFORM _fail('Forbidden', 'A session may hold messages of other agents, projects and branches. Use a scope and a credential that are tied to none.');

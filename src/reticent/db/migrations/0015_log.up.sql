@@ -1,7 +1,7 @@
 -- The access log, the pseudonyms by which it names people, and the counters of rate limits.
 SET LOCAL search_path = reticent, pg_temp;
 
--- Erasing someone removes their rows here, so the log need never be rewritten. Merged users have several.
+-- Erasing someone removes their rows here, so the log keeps all of its own. Merged users have several.
 CREATE TABLE pseudonyms (
     tenant text NOT NULL,
     pseudonym text NOT NULL,
@@ -99,8 +99,31 @@ CREATE TABLE access_log (
     PRIMARY KEY (tenant, at, number)
 ) PARTITION BY RANGE (at);
 CREATE INDEX ON access_log USING gin (owners) WITH (gin_pending_list_limit = 256) WHERE owners <> '{}';
+-- These labels are a caller's own words, so a purge must find its user's.
+CREATE INDEX ON access_log (tenant, user_pseudonym)
+WHERE user_pseudonym IS NOT NULL AND num_nonnulls(request_id, trace_id, source, workflow, feature) > 0;
 
-CREATE TRIGGER no_change BEFORE UPDATE OR DELETE ON access_log FOR EACH ROW EXECUTE FUNCTION _refuse_change();
+CREATE FUNCTION _is_being_purged(tenant_id text, person text) RETURNS boolean LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM erasures e WHERE tenant = tenant_id AND status = 'purging' AND subject_kind = 'user' AND subject = person AND _takes_all(e));
+END $$;
+
+CREATE FUNCTION _unlabelled(entry access_log) RETURNS access_log LANGUAGE sql STABLE
+RETURN jsonb_populate_record(entry, '{"request_id": null, "trace_id": null, "source": null, "workflow": null, "feature": null}');
+
+-- The log's one change: a purge takes the labels off its user's calls.
+CREATE FUNCTION _refuse_but_unlabelling() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF to_jsonb(NEW) = to_jsonb(_unlabelled(jsonb_populate_record(NULL::access_log, to_jsonb(OLD)))) AND _is_being_purged(OLD.tenant, (
+        SELECT _user_named(tenant, id) FROM pseudonyms WHERE tenant = OLD.tenant AND pseudonym = OLD.user_pseudonym)) THEN
+        RETURN NEW;
+    END IF;
+    PERFORM _fail('Forbidden', 'The table %I is append-only.', TG_TABLE_NAME::text);
+END $$;
+
+CREATE TRIGGER no_change BEFORE UPDATE ON access_log FOR EACH ROW EXECUTE FUNCTION _refuse_but_unlabelling();
+CREATE TRIGGER no_deletion BEFORE DELETE ON access_log FOR EACH ROW EXECUTE FUNCTION _refuse_change();
 CREATE TRIGGER no_truncation BEFORE TRUNCATE ON access_log EXECUTE FUNCTION _refuse_change();
 
 -- Makes the partition for this moment's month, and says whether it was missing.
@@ -134,6 +157,10 @@ BEGIN
     entry.tenant := scope->>'tenant';
     acting_user := _user_named(entry.tenant, coalesce(scope->'bound'->>'user', scope->>'user'));
     entry.user_pseudonym := _pseudonym(entry.tenant, 'user', acting_user);
+    -- A late call must not bring back what the purge has passed.
+    IF entry.user_pseudonym = 'u_erased' OR _is_being_purged(entry.tenant, acting_user) THEN
+        entry := _unlabelled(entry);
+    END IF;
     entry.chat_pseudonym := _pseudonym(entry.tenant, 'chat', scope->>'chat');
     entry.agent := coalesce(scope->'bound'->>'agent', scope->>'agent');
     entry.project := coalesce(scope->'bound'->>'project', scope->>'project');
@@ -164,32 +191,49 @@ END $$;
 -- Who read the scope's user's own memories, newest first. It shows nothing else of those calls.
 CREATE FUNCTION _readings(scope jsonb, memory_id uuid, since timestamptz, until timestamptz, most integer)
 RETURNS TABLE (at timestamptz, operation text, reader text, agent text, memory_ids uuid[])
-LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     a _actor;
+    known text[];
+    written timestamptz;
+    span interval := '1 hour';
+    start timestamptz;
+    told integer;
 BEGIN
     PERFORM _enter(scope || '{"for_owner": true}');
     a := _acting();
     IF a.user_id IS NULL OR a.chat_id IS NOT NULL THEN
         PERFORM _fail('InvalidInput', 'Only a user who is alone is told who read their memories. Use a scope with a user and no chat.');
-    ELSIF memory_id IS NOT NULL AND NOT EXISTS (
-        SELECT FROM memories m WHERE id = memory_id AND user_id = a.user_id AND _is_in_reach(m, a)) THEN
-        PERFORM _no_such_memory(memory_id::text);
+    ELSIF memory_id IS NOT NULL THEN
+        SELECT min(least(arrived_at, recorded_at)) INTO written FROM memories m
+        WHERE id = memory_id AND user_id = a.user_id AND _is_in_reach(m, a);
+        PERFORM _no_such_memory(memory_id::text) WHERE written IS NULL;
     END IF;
-    RETURN QUERY
-    SELECT l.at, l.operation, (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym), l.agent, own.ids
-    FROM (
-        SELECT * FROM access_log l
-        WHERE l.tenant = a.tenant AND l.owners <> '{}' AND l.owners && _pseudonyms_of(a.tenant, 'user', a.user_id)
-          AND l.at >= coalesce(since, '-infinity') AND l.at < coalesce(until, 'infinity')
-          AND (memory_id IS NULL OR memory_id = ANY (l.memory_ids))
-        ORDER BY l.at DESC, l.number DESC
-    ) l, LATERAL (
-        SELECT array_agg(read) AS ids FROM unnest(l.memory_ids) read
-        WHERE read = coalesce(memory_id, read)
-          AND EXISTS (SELECT FROM memories m WHERE id = read AND user_id = a.user_id AND _is_in_reach(m, a))
-    ) own
-    WHERE own.ids IS NOT NULL LIMIT most;
+    known := _pseudonyms_of(a.tenant, 'user', a.user_id);
+    -- No one read it before it was written. A row that had to wait has its process's clock, hence the margin.
+    SELECT greatest(since, min(l.at), written - interval '24 hours'), least(until, max(l.at) + interval '1 microsecond')
+    INTO since, until FROM access_log l WHERE l.tenant = a.tenant;
+    -- The index on owners has no order, so this steps back through ever longer periods until it has enough.
+    WHILE most > 0 AND since < until LOOP
+        start := CASE WHEN until - since > span THEN until - span ELSE since END;
+        RETURN QUERY
+        SELECT l.at, l.operation, (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym), l.agent, own.ids
+        FROM (
+            SELECT * FROM access_log l
+            WHERE l.tenant = a.tenant AND l.owners <> '{}' AND l.owners && known AND l.at >= start AND l.at < until
+              AND (memory_id IS NULL OR memory_id = ANY (l.memory_ids))
+            ORDER BY l.at DESC, l.number DESC
+        ) l, LATERAL (
+            SELECT array_agg(read) AS ids FROM unnest(l.memory_ids) read
+            WHERE read = coalesce(memory_id, read)
+              AND EXISTS (SELECT FROM memories m WHERE id = read AND user_id = a.user_id AND _is_in_reach(m, a))
+        ) own
+        WHERE own.ids IS NOT NULL LIMIT most;
+        GET DIAGNOSTICS told = ROW_COUNT;
+        most := most - told;
+        until := start;
+        span := 4 * span;
+    END LOOP;
 END $$;
 
 -- Losing it in a crash only resets the counts.

@@ -54,7 +54,7 @@ BEGIN
     ON CONFLICT DO NOTHING;
     INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn FROM bot_sightings WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
-    UPDATE events SET user_id = staying WHERE user_id = leaving AND space = ANY (_indexed_spaces(tenant_id));
+    UPDATE events SET user_id = staying WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(tenant_id) WHERE user_id = leaving);
     UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE holds SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
@@ -67,6 +67,7 @@ BEGIN
     DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
     INSERT INTO aliases VALUES (tenant_id, leaving, staying);
     PERFORM _rehome(tenant_id, ids);
+    PERFORM _settle_hold(h) FROM holds h WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', staying);
     DELETE FROM spaces WHERE tenant = tenant_id AND holder = 'user:' || leaving;
 
     moved := ids;

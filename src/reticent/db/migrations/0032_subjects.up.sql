@@ -24,12 +24,18 @@ BEGIN ATOMIC
         SELECT id FROM spaces WHERE tenant = tenant_id AND (subject_kind = 'chat' OR subject IN (agent_id, project_id))));
 END;
 
--- After a hold was placed or released.
-CREATE FUNCTION _apply_hold(h holds, caller jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
+-- Stops the expiry of its subject's memories, or lets it go on if the hold is gone.
+CREATE FUNCTION _settle_hold(h holds) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _resettle(h.tenant, ARRAY(
         SELECT id FROM _versions_of(h.tenant, h.subject_kind, h.subject) m
         WHERE replaced_at IS NULL AND (_lapse(m)).at IS DISTINCT FROM lapses_at));
+END $$;
+
+-- After a hold was placed or released.
+CREATE FUNCTION _apply_hold(h holds, caller jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _settle_hold(h);
     PERFORM _attest(caller, action, jsonb_build_object('subject', ARRAY[h.subject_kind, h.subject], 'reference', h.id));
     RETURN h;
 END $$;

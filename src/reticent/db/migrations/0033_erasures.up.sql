@@ -33,6 +33,8 @@ CREATE TABLE erasures (
     remaining jsonb,
     PRIMARY KEY (tenant, id)
 );
+-- Each call that is logged asks whether its user is being purged.
+CREATE INDEX ON erasures (tenant, subject) WHERE status = 'purging';
 
 -- The versions that an erasure takes, and how far each has come. It makes a purge resumable, and checkable.
 CREATE TABLE erased (
@@ -111,12 +113,17 @@ BEGIN
     RETURN e;
 END $$;
 
--- A hold on the subject, or on any memory that the erasure takes.
+-- A hold on the subject, or on any memory that the erasure takes: also one written since the execution, or derived from that.
 CREATE FUNCTION _hold_over(e erasures) RETURNS uuid LANGUAGE sql STABLE
 RETURN coalesce(
     (SELECT id FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject) LIMIT 1),
     (SELECT _hold_on(m) FROM erased x JOIN memories m USING (entry)
-     WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1));
+     WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1),
+    CASE WHEN _takes_all(e) AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) THEN (
+        SELECT _hold_on(m) FROM unnest(_with_descendants(e.tenant, ARRAY(
+            SELECT id FROM _versions_of(e.tenant, e.subject_kind, e.subject) own
+            WHERE NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = own.entry)))) going
+        JOIN memories m ON m.id = going AND m.tenant = e.tenant WHERE _hold_on(m) IS NOT NULL LIMIT 1) END);
 
 CREATE FUNCTION _new_erasure(caller jsonb, wanted jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE

@@ -2,6 +2,18 @@
 -- process can take the next.
 SET LOCAL search_path = reticent, pg_temp;
 
+-- The pseudonyms of a user who goes whole.
+CREATE FUNCTION _pseudonyms_going(e erasures) RETURNS text[] LANGUAGE sql STABLE
+RETURN CASE WHEN e.subject_kind = 'user' AND _takes_all(e) THEN
+    e.pseudonym || ARRAY(SELECT unnest(_pseudonyms_of(e.tenant, 'user', name)) FROM unnest(_names_of(e)) name) END;
+
+CREATE FUNCTION _labelled_calls(tenant_id text, known text[]) RETURNS SETOF access_log LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM access_log
+    WHERE tenant = tenant_id AND user_pseudonym = ANY (known) AND user_pseudonym IS NOT NULL
+      AND num_nonnulls(request_id, trace_id, source, workflow, feature) > 0;
+END;
+
 -- How many rows each table has of the erasure's memories, or of its subject. A table that can hold either must be here.
 CREATE FUNCTION _traces(e erasures) RETURNS jsonb LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
@@ -14,6 +26,7 @@ DECLARE
     agent text := CASE WHEN e.subject_kind = 'agent' THEN whole END;
     project text := CASE WHEN e.subject_kind = 'project' THEN whole END;
     chat text := CASE WHEN e.subject_kind = 'chat' THEN whole END;
+    known text[] := _pseudonyms_going(e);
 BEGIN
     RETURN jsonb_build_object(
         'memories', (SELECT count(*) FROM (
@@ -28,7 +41,7 @@ BEGIN
         'reviews', (SELECT count(*) FROM reviews WHERE tenant = e.tenant AND EXISTS (SELECT FROM unnest(memory_ids) named WHERE named = ANY (ids))),
         'events', (SELECT count(*) FROM (
             SELECT number FROM events WHERE entry = ANY (versions)
-            UNION SELECT number FROM events WHERE space = ANY (_indexed_spaces(e.tenant)) AND (user_id = person OR agent_id = agent)) rows),
+            UNION SELECT number FROM _events_of(e.tenant) WHERE user_id = person OR agent_id = agent) rows),
         'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
         'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant
                    AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat)),
@@ -48,6 +61,7 @@ BEGIN
         'exports', (SELECT count(*) FROM exports WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, whole)),
         'erasures', (SELECT count(*) FROM erasures WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, whole)),
         'pseudonyms', (SELECT count(*) FROM pseudonyms WHERE (tenant, kind, id) = (e.tenant, e.subject_kind, whole)),
+        'access_log', (SELECT count(*) FROM _labelled_calls(e.tenant, known)),
         'rate_windows', (SELECT count(*) FROM rate_windows WHERE tenant = e.tenant AND person IS NOT NULL AND split_part(bucket, ':', 2) = e.pseudonym),
         'job_runs', (SELECT count(*) FROM job_runs WHERE tenant = e.tenant AND strpos(error, quote_literal(whole)) > 0));
 END $$;
@@ -88,11 +102,10 @@ BEGIN
         UPDATE chats SET strangers = true
         WHERE tenant = e.tenant AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject);
         UPDATE branches SET user_id = NULL WHERE tenant = e.tenant AND user_id = e.subject;
-        UPDATE events SET user_id = NULL WHERE user_id = e.subject AND space = ANY (_indexed_spaces(e.tenant));
-        UPDATE events v SET user_id = NULL FROM memories m WHERE v.space = 0 AND v.user_id = e.subject AND m.entry = v.entry AND m.tenant = e.tenant;
+        UPDATE events SET user_id = NULL WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE user_id = e.subject);
         DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'agent' THEN
-        UPDATE events SET agent_id = NULL WHERE agent_id = e.subject AND space = ANY (_indexed_spaces(e.tenant));
+        UPDATE events SET agent_id = NULL WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE agent_id = e.subject);
         DELETE FROM agents WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'project' THEN
         UPDATE chats SET project_id = NULL WHERE tenant = e.tenant AND project_id = e.subject;
@@ -117,10 +130,16 @@ END $$;
 CREATE FUNCTION _purge_erased(e erasures, most integer) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id AND stage IN ('hidden', 'unindexed') LIMIT most);
+    known text[] := _pseudonyms_going(e);
+    call record;
 BEGIN
     PERFORM _purge_versions(e.tenant, versions);
     UPDATE erased SET stage = 'purged' WHERE erasure = e.id AND entry = ANY (versions);
-    RETURN versions <> '{}';
+    FOR call IN SELECT at, number FROM _labelled_calls(e.tenant, known) WHERE e.subject IS NOT NULL LIMIT most LOOP
+        UPDATE access_log SET (request_id, trace_id, source, workflow, feature) = (NULL, NULL, NULL, NULL, NULL)
+        WHERE tenant = e.tenant AND at = call.at AND number = call.number;
+    END LOOP;
+    RETURN FOUND OR versions <> '{}';
 END $$;
 
 -- The first step: from here on there is no restoring. It also takes what was written since the execution.

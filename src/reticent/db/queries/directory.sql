@@ -10,7 +10,7 @@ SELECT reticent._user_named(%(tenant)s, %(name)s)
 SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
 
 -- make_user --
-INSERT INTO reticent.users (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
+INSERT INTO reticent.users (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_user --
 UPDATE reticent.users u SET (role, clearances, goal, contexts) = (
@@ -40,7 +40,7 @@ SELECT * FROM reticent._merge_users(%(tenant)s, %(leaving)s, %(staying)s)
 SELECT * FROM reticent._move_memories(%(tenant)s, %(origin)s, %(destination)s, %(ids)s::uuid[])
 
 -- make_agent --
-INSERT INTO reticent.agents (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
+INSERT INTO reticent.agents (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_agent --
 UPDATE reticent.agents a SET ({agent}) = (SELECT {agent} FROM jsonb_populate_record(a, %(fields)s))
@@ -54,7 +54,7 @@ WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id 
 SELECT reticent._apply_retention(%(tenant)s, %(agent)s, %(project)s)
 
 -- make_project --
-INSERT INTO reticent.projects (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
+INSERT INTO reticent.projects (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_project --
 UPDATE reticent.projects p SET (name, retention_tier) = (SELECT name, retention_tier FROM jsonb_populate_record(p, %(fields)s))
@@ -75,7 +75,7 @@ DELETE FROM reticent.members
 WHERE tenant = %(tenant)s AND project_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
 
 -- make_chat --
-INSERT INTO reticent.chats (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
+INSERT INTO reticent.chats (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_chat --
 UPDATE reticent.chats c SET (project_id, purpose, strangers) = (
@@ -97,7 +97,7 @@ DELETE FROM reticent.participants
 WHERE tenant = %(tenant)s AND chat_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
 
 -- make_tag --
-INSERT INTO reticent.tags (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING
+INSERT INTO reticent.tags (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- restrict_tag --
 SELECT reticent._restrict_tag(%(tenant)s, %(id)s, %(restricted)s)
