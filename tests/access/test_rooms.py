@@ -70,6 +70,24 @@ def test_derived_memory_goes_and_comes_back_with_its_source(ana):
     assert len(ana.recall("nuts")) == 3
 
 
+def test_widening_a_source_under_new_words_does_not_open_what_was_made_from_the_old(villa):
+    ana, ben = villa.scope(user="ana"), villa.scope(user="ben")
+    reworded, same = (
+        ana.remember(text, visibility="team") for text in ("Our margin is 30%", "We start in May")
+    )
+    for source in (reworded, same):
+        ana.remember(f"So: {source.text}", visibility="public", derived_from=[source.id])
+
+    ana.revise(reworded.id, "The price is agreed", visibility="public")
+    ana.revise(same.id, visibility="public")
+    ana.revise(same.id, "We start in June")
+    ana.remember("So: it is agreed", visibility="public", derived_from=[reworded.id])
+
+    derived = [memory for memory in ben.memories() if memory.derived_from]
+    assert texts(derived) == ["So: We start in May", "So: it is agreed"]
+    assert "So: Our margin is 30%" in texts(villa.scope(user="eli").memories())
+
+
 def test_metadata_cannot_change_owner_or_visibility(villa):
     note = villa.scope(user="ana").remember("mine", metadata={"user": "ben", "visibility": "public"})
 

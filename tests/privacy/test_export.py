@@ -51,6 +51,15 @@ def test_what_was_derived_from_a_memory_that_they_may_no_longer_read_is_withheld
     assert (version["text"], version["withheld"]) == (None, True)
 
 
+def test_what_was_derived_from_a_sources_older_words_is_withheld_though_the_new_are_open(villa):
+    ana = villa.scope(user="ana")
+    source = ana.remember("The margin is 30%", visibility="team")
+    villa.scope(user="eli").remember("We keep 30%", derived_from=[source.id])
+    villa.users.put("eli", role="client")
+    ana.revise(source.id, "The price is agreed", visibility="public")
+    assert [version["text"] for version in json.loads(exported(villa, user="eli"))["memories"]] == [None]
+
+
 def test_what_was_derived_from_a_colleagues_revision_of_their_own_note_is_withheld(villa):
     eli = villa.scope(user="eli", project="villa")
     note = eli.remember("The margin is open", visibility="team")

@@ -262,7 +262,6 @@ def stored(store):
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 def test_erasures_since_the_backup_are_repeated_for_every_kind_of_subject(lives):
     store = lives.store
     for project in ("zqproject", "villa"):

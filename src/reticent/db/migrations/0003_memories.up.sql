@@ -179,10 +179,18 @@ BEGIN
     PERFORM FROM memories s WHERE s.id = ANY (sources) AND s.tenant = m.tenant FOR SHARE;
     wanted.base := space;
     SELECT coalesce(array_agg(DISTINCT needed ORDER BY needed) FILTER (WHERE needed <> wanted.base), '{}'),
-           least(_placement.hidden_from, min(coalesce(s.hidden_from, '-infinity')))
+           least(_placement.hidden_from, min(s.hidden_from))
     INTO wanted.requires, hidden_from
-    FROM unnest(sources) source_id
-    LEFT JOIN memories s ON s.id = source_id AND s.tenant = m.tenant AND s.replaced_at IS NULL
+    FROM (
+        SELECT latest.space, coalesce(latest.hidden_from, '-infinity') FROM unnest(sources) source_id
+        LEFT JOIN memories latest ON latest.id = source_id AND latest.tenant = m.tenant AND latest.replaced_at IS NULL
+        UNION ALL
+        -- It may quote the words that a source had then, so it is read only where the last version with those may be.
+        SELECT (SELECT same.space FROM memories same WHERE (same.id, same.tenant, same.text) = (used.id, used.tenant, used.text)
+                ORDER BY same.version DESC LIMIT 1), 'infinity'
+        FROM memories used
+        WHERE used.id = ANY (m.derived_from) AND used.tenant = m.tenant AND used.recorded_at <= m.recorded_at AND used.replaced_at > m.arrived_at
+    ) s (space, hidden_from)
     LEFT JOIN spaces p ON p.id = s.space
     LEFT JOIN unnest(p.requires || coalesce(p.base, p.id)) needed ON p.id IS NOT NULL;
     IF wanted.requires <> '{}' THEN

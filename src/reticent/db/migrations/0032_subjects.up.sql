@@ -95,7 +95,8 @@ RETURN m.space <> ALL (open) AND EXISTS (
         SELECT FROM events WHERE entry = m.entry AND change IN ('modified', 'reverted') AND user_id IS DISTINCT FROM m.user_id)
     OR m.derived_from <> '{}' AND EXISTS (
         SELECT FROM memories s WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant AND s.replaced_at IS NULL
-          AND (s.space <> ALL (open) OR s.hidden_from <= _now())
+          -- A source that was revised may have had fewer readers when it was used.
+          AND (s.space <> ALL (open) OR s.hidden_from <= _now() OR s.version > 1 AND m.space <> ALL (open))
           AND (s.user_id IS DISTINCT FROM m.user_id OR s.derived_from <> '{}' OR EXISTS (
               SELECT FROM memories v JOIN events e USING (entry)
               WHERE (v.id, v.tenant) = (s.id, s.tenant) AND v.recorded_at <= m.recorded_at
