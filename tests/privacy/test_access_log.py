@@ -34,6 +34,14 @@ def test_purge_blanks_the_labels_of_their_own_calls_and_keeps_the_rows(store):
     assert len(store.audit.log(operation="recall").items) == 4
 
 
+def test_purge_ends_though_its_subject_has_become_anothers_alias(store):
+    labelled(store, "telegram:7", "wombat")
+    erasure = store.privacy.erase(user="telegram:7")
+    store.users.add_alias("ana", "telegram:7")
+    assert store.privacy.execute(erasure.id, immediately=True).status == "purged"
+    assert rows_with("wombat", store) == 0
+
+
 def test_labels_stay_through_a_narrowed_erasure_and_one_that_is_restored(store):
     labelled(store, "ana", "wombat")
     store.privacy.erase(user="ana", types=["error"], immediately=True)
@@ -67,12 +75,11 @@ def test_log_allows_no_other_change_than_a_purges(store, user, change):
     labelled(store, user, "wombat")
     blanks = ", ".join(f"{name} = NULL" for name in (*LABELS, "source") if name not in change)
     store.privacy.erase(user="ana")
-    with psycopg.connect(store.database_url) as owner, pytest.raises(psycopg.Error, match="append-only"):
-        owner.execute("UPDATE reticent.erasures SET status = 'purging' WHERE tenant = %s", [store.tenant])
-        owner.execute(
-            f"UPDATE reticent.access_log SET {blanks}, {change} WHERE tenant = %s AND operation = 'recall'",
-            [store.tenant],
-        )
+    purging = "UPDATE reticent.erasures SET status = 'purging' WHERE tenant = %s"
+    postgres.query(store.database_url, purging, [store.tenant])
+    update = f"UPDATE reticent.access_log SET {blanks}, {change} WHERE tenant = %s AND operation = 'recall'"
+    with pytest.raises(psycopg.Error, match="append-only"):
+        postgres.query(store.database_url, update, [store.tenant])
 
 
 def test_readers_reads_only_as_far_back_as_it_must(store, ana, clock):
@@ -80,7 +87,8 @@ def test_readers_reads_only_as_far_back_as_it_must(store, ana, clock):
     ana.get(old.id)
     copies = """
         INSERT INTO reticent.access_log SELECT copy.* FROM reticent.access_log l, generate_series(1, 3000) n,
-            jsonb_populate_record(l, jsonb_build_object('number', -n)) copy WHERE l.tenant = %s AND l.operation = 'get'"""
+            jsonb_populate_record(l, jsonb_build_object('number', -n)) copy
+        WHERE l.tenant = %s AND l.operation = 'get'"""
     postgres.query(clock.url, copies, [store.tenant])
     clock.advance(days=40)
     new = ana.remember("I like coffee")

@@ -115,8 +115,9 @@ RETURN jsonb_populate_record(entry, '{"request_id": null, "trace_id": null, "sou
 -- The log's one change: a purge takes the labels off its user's calls.
 CREATE FUNCTION _refuse_but_unlabelling() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
-    IF to_jsonb(NEW) = to_jsonb(_unlabelled(jsonb_populate_record(NULL::access_log, to_jsonb(OLD)))) AND _is_being_purged(OLD.tenant, (
-        SELECT _user_named(tenant, id) FROM pseudonyms WHERE tenant = OLD.tenant AND pseudonym = OLD.user_pseudonym)) THEN
+    IF to_jsonb(NEW) = to_jsonb(_unlabelled(jsonb_populate_record(NULL::access_log, to_jsonb(OLD)))) AND EXISTS (
+        SELECT FROM pseudonyms WHERE tenant = OLD.tenant AND pseudonym = OLD.user_pseudonym
+          AND (_is_being_purged(tenant, id) OR _is_being_purged(tenant, _user_named(tenant, id)))) THEN
         RETURN NEW;
     END IF;
     PERFORM _fail('Forbidden', 'The table %I is append-only.', TG_TABLE_NAME::text);
