@@ -24,12 +24,18 @@ BEGIN ATOMIC
         SELECT id FROM spaces WHERE tenant = tenant_id AND (subject_kind = 'chat' OR subject IN (agent_id, project_id))));
 END;
 
--- After a hold was placed or released.
-CREATE FUNCTION _apply_hold(h holds, caller jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
+-- Stops the expiry of its subject's memories, or lets it go on if the hold is gone.
+CREATE FUNCTION _settle_hold(h holds) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _resettle(h.tenant, ARRAY(
         SELECT id FROM _versions_of(h.tenant, h.subject_kind, h.subject) m
         WHERE replaced_at IS NULL AND (_lapse(m)).at IS DISTINCT FROM lapses_at));
+END $$;
+
+-- After a hold was placed or released.
+CREATE FUNCTION _apply_hold(h holds, caller jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _settle_hold(h);
     PERFORM _attest(caller, action, jsonb_build_object('subject', ARRAY[h.subject_kind, h.subject], 'reference', h.id));
     RETURN h;
 END $$;
@@ -89,7 +95,8 @@ RETURN m.space <> ALL (open) AND EXISTS (
         SELECT FROM events WHERE entry = m.entry AND change IN ('modified', 'reverted') AND user_id IS DISTINCT FROM m.user_id)
     OR m.derived_from <> '{}' AND EXISTS (
         SELECT FROM memories s WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant AND s.replaced_at IS NULL
-          AND (s.space <> ALL (open) OR s.hidden_from <= _now())
+          -- A source that was revised may have had fewer readers when it was used.
+          AND (s.space <> ALL (open) OR s.hidden_from <= _now() OR s.version > 1 AND m.space <> ALL (open))
           AND (s.user_id IS DISTINCT FROM m.user_id OR s.derived_from <> '{}' OR EXISTS (
               SELECT FROM memories v JOIN events e USING (entry)
               WHERE (v.id, v.tenant) = (s.id, s.tenant) AND v.recorded_at <= m.recorded_at
