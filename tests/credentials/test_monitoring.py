@@ -1,6 +1,7 @@
 """The access log, JSON logs, metrics and traces."""
 
 import json
+import re
 
 import psycopg
 import pytest
@@ -113,6 +114,7 @@ def test_logs_metrics_and_spans_tell_of_calls_without_names_or_text(store, url):
         True,
     )
     assert 'reticent_calls_total{operation="list",outcome="NotFound"} 1.0' in metrics
+    assert re.search(r"^reticent_cache_bytes [1-9]", metrics, re.MULTILINE)
     assert b"reticent.recall" in spans
     assert bytes.fromhex(TRACE) in spans
     assert b"hush" not in spans + (log + metrics).encode()
@@ -131,3 +133,19 @@ def test_what_cannot_be_logged_is_not_told_and_its_row_waits(open_store, hosted_
     postgres.query(hosted_url, "ALTER TABLE reticent.access_log DROP CONSTRAINT broken")
     store.users.list()
     assert [row.outcome != "ok" for row in store.audit.log(operation="recall").items] == [True]
+
+
+@pytest.mark.parametrize("is_mended", [True, False])
+def test_closing_writes_the_rows_that_wait_or_says_that_they_are_lost(
+    open_store, hosted_url, tenant, caplog, is_mended
+):
+    store, table = open_store(hosted_url), "ALTER TABLE reticent.access_log"
+    postgres.query(hosted_url, f"{table} ADD CONSTRAINT broken CHECK (tenant <> '{tenant}') NOT VALID")
+    store.scope(user="ana").remember("tea")
+    if not is_mended:
+        store.close()
+    postgres.query(hosted_url, f"{table} DROP CONSTRAINT broken")
+    store.close()
+
+    assert len(open_store(hosted_url).audit.log(operation="remember").items) == is_mended
+    assert ("loses the rows that still waited: 1" in caplog.text) != is_mended

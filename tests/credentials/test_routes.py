@@ -74,6 +74,8 @@ ROUTES = {
     "PUT /v1/users/{id}": ("admin", {"role": "employee"}),
     "PUT /v1/users/{id}/aliases/{alias}": ("admin", {}),
     "DELETE /v1/users/{id}/aliases/{alias}": ("admin", {}),
+    "PUT /v1/users/{id}/clearances/{tag}": ("admin", {}),
+    "DELETE /v1/users/{id}/clearances/{tag}": ("admin", {}),
     "POST /v1/users/{id}/merge": ("admin", {"into": "ben", "dry_run": True}),
     "GET /v1/agents": ("read|admin", {}),
     "GET /v1/agents/{id}": ("read|admin", {}),
@@ -191,6 +193,7 @@ class Site:
             session="s",
             user="eli",
             alias="t:1",
+            tag="t",
             pseudonym="u",
             model="m",
         )

@@ -55,6 +55,13 @@ def test_empty_result_names_the_scope(cli, ana, command):
     assert "user 'ben'" in cli.run(*command, "--user", "ben").err
 
 
+def test_one_clearance_changes_and_the_rest_stay(cli, api, villa):
+    assert cli.json("users", "add-clearance", "ana", "legal")["clearances"] == ["payroll", "legal"]
+    assert api.put("/v1/users/ana/clearances/a%2Fb").json()["clearances"] == ["payroll", "legal", "a/b"]
+    assert api.delete("/v1/users/ana/clearances/legal").json()["clearances"] == ["payroll", "a/b"]
+    assert cli.json("users", "remove-clearance", "ana", "payroll")["clearances"] == ["a/b"]
+
+
 def test_empty_flag_clears_a_field(cli, villa):
     assert cli.json("users", "put", "ana", "--clearance", "")["clearances"] == []
     assert cli.json("chats", "put", "owners", "--project", "", "--strangers")["project"] is None

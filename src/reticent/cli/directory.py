@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Id = Annotated[str, typer.Argument(metavar="ID")]
 UserId = Annotated[str, typer.Argument(metavar="USER")]
 Alias = Annotated[str, typer.Argument(metavar="ALIAS")]
+TagId = Annotated[str, typer.Argument(metavar="TAG")]
 RetentionTier = Annotated[str | None, text("auto, or one of session, temporary, standard and eternal.")]
 Confirm = Annotated[bool, text("Agree that new retention expires memories at once.", "--confirm")]
 
@@ -115,6 +116,20 @@ def remove_alias(id: Id, alias: Alias, common: Common) -> None:
     """Take such a name away."""
     with common.open() as store:
         show(store.users.remove_alias(id, alias), common.as_json)
+
+
+@command(users)
+def add_clearance(id: Id, tag: TagId, common: Common) -> None:
+    """Clear a user for one more tag."""
+    with common.open() as store:
+        show(store.users.add_clearance(id, tag), common.as_json)
+
+
+@command(users)
+def remove_clearance(id: Id, tag: TagId, common: Common) -> None:
+    """Take one clearance away."""
+    with common.open() as store:
+        show(store.users.remove_clearance(id, tag), common.as_json)
 
 
 @command(users)

@@ -179,6 +179,7 @@ class Runtime:
     def close(self) -> None:
         self._is_open = True
         self.background.close()
+        self.access_log.close()
         self._database.close()
         if self.replica is not None:
             self.replica.close()

@@ -51,6 +51,12 @@ class AccessLog:
                 self._waiting.append(row)
                 return
 
+    def close(self) -> None:
+        self.catch_up()
+        if lost := len(self._waiting):
+            self._waiting.clear()
+            log.error("The store is closed, and the access log loses the rows that still waited: %s.", lost)
+
     def look_for_erasures(self) -> None:
         """Each call hears of other processes' erasures as it is logged. An idle process must ask."""
         for tenant, erasures in self._database.rows("erasure_counts", tenants=list(self._erasures)):

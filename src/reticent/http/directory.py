@@ -53,6 +53,16 @@ def remove_alias(store: Store, id: PathId, alias: PathId) -> records.User:
     return store.users.remove_alias(id, alias)
 
 
+@router.put("/users/{id}/clearances/{tag}")
+def add_clearance(store: Store, id: PathId, tag: PathId) -> records.User:
+    return store.users.add_clearance(id, tag)
+
+
+@router.delete("/users/{id}/clearances/{tag}")
+def remove_clearance(store: Store, id: PathId, tag: PathId) -> records.User:
+    return store.users.remove_clearance(id, tag)
+
+
 @router.post("/users/{id}/merge")
 def merge_user(store: Store, id: PathId, body: MergeRequest) -> records.Move:
     """Make two users one. With `dry_run`, only say who would gain access."""

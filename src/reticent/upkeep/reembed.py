@@ -1,6 +1,5 @@
 """Moves a tenant to another embedding model. The old vectors serve until the new ones are all there."""
 
-
 from reticent.db.vectors import Queue
 from reticent.model.errors import Unavailable
 from reticent.model.files import Progress

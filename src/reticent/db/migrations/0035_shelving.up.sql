@@ -21,22 +21,6 @@ BEGIN
     GROUP BY m.document, m.user_id, m.agent_id, m.project_id, m.chat_id, m.valid_from ORDER BY m.document COLLATE "C", m.valid_from;
 END $$;
 
--- The names under this prefix whose present version the scope's own user wrote, in the scope's own place.
-CREATE FUNCTION _own_documents(scope jsonb, prefix text) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
-DECLARE
-    a _actor;
-BEGIN
-    PERFORM _enter(scope);
-    a := _acting();
-    RETURN QUERY
-    SELECT DISTINCT document FROM memories
-    WHERE space = ANY (ARRAY(
-            SELECT id FROM spaces WHERE tenant = a.tenant AND holder IN ('user:' || a.user_id, 'chat:' || a.chat_id, 'project:' || coalesce(a.project_id, ''))))
-      AND document IS NOT NULL AND starts_with(document, prefix) AND valid_until IS NULL AND hidden_from > _now()
-      AND (user_id, agent_id, project_id, chat_id, branch) IS NOT DISTINCT FROM (a.user_id, a.agent_id, a.project_id, a.chat_id, a.branch);
-END $$;
-
 -- Forgets every version of a document in the scope's own place, or restores what was last forgotten.
 CREATE FUNCTION _set_document_forgotten(scope jsonb, name text, forgetting boolean) RETURNS uuid
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$

@@ -130,8 +130,7 @@ def _change_list(visit: Visit, item: str, *, is_adding: bool) -> Response:
         raise InvalidInput(f"A {kind.noun} has no such list. Load its page again.")
     one = records.get(visit.needed("id"))
     if name == "clearances":
-        others = [tag for tag in one.clearances if tag != item]
-        records.put(one.id, clearances=[*others, item] if is_adding else others)
+        (records.add_clearance if is_adding else records.remove_clearance)(one.id, item)
     elif name == "aliases":
         (records.add_alias if is_adding else records.remove_alias)(one.id, item)
     else:
