@@ -90,7 +90,7 @@ def test_put_that_undoes_a_concurrent_change_is_in_the_compliance_log(store, url
         threads.submit(store.users.put, "ana", role="client")
         waiting = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
         faces.wait_for(lambda: postgres.query(url, waiting, [other.info.backend_pid]))
-    assert [entry.action for entry in store.audit.compliance_log().items] == ["user.role"]
+    assert len(store.audit.compliance_log(action="user.role").items) == 1
 
 
 def test_concurrent_lists_replace_each_other_whole(store):

@@ -1,8 +1,10 @@
 """Who is taken to be listening, and what they are told."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
-from tests.support import chat_model
+from tests.support import chat_model, postgres
 from tests.support.platforms import ANA, BEN, BOT, ELI, GROUP, ZOE
 
 CHAT, SUPERGROUP = f"telegram:{GROUP}", -1001234567890
@@ -136,6 +138,15 @@ def test_supergroup_keeps_the_memory(store, telegram, staff, is_late):
     assert [(chat.id, chat.project) for chat in store.chats] == [(CHAT, "villa")]
     assert len(store.scope(chat=CHAT).messages()) == 2
     assert store.debug.drift(full=True).findings == []
+
+
+def test_hold_on_a_supergroup_covers_what_its_group_had_said(store, telegram, staff):
+    note = store.scope(chat=CHAT).remember("For today", expires_at=datetime.now(UTC) + timedelta(days=1))
+    telegram.say(ELI, "Hello", chat=SUPERGROUP)
+    store.privacy.hold(chat=f"telegram:{SUPERGROUP}", reason="Case 7")
+    telegram.exchange(telegram.message(ANA, migrate_to_chat_id=SUPERGROUP))
+    lapse = "SELECT lapses_at FROM reticent.memories WHERE id = %s"
+    assert postgres.value(store.database_url, lapse, [note.id]) is None
 
 
 def test_private_words_stay_out_of_the_group(telegram, staff):
