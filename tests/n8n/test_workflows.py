@@ -192,6 +192,10 @@ def test_the_sql_assistant_remembers_each_user_apart(n8n, shipped, postgres, mod
     assert ana.messages("s1")[-1].derived_from == [note.id]
     assert "recall" in logged(store, workflow, execution)
 
+    call(n8n, workflow, "chat-assistant", user="ana", session="s1", message="Repeat that")
+    ana.forget(note.id)
+    assert [message.text for message in ana.messages("s1")] == [first, model.says, second, "Repeat that"]
+
 
 def test_the_sql_assistant_gives_a_caller_without_a_user_no_memory(n8n, shipped, postgres, model, store):
     store.scope().remember("The bicycle margin is 30%")

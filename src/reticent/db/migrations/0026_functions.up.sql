@@ -5,7 +5,7 @@ CREATE TYPE memory AS (
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
-    version integer, ref text, tool_calls jsonb, tool_call_id text
+    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[]
 );
 
 CREATE TYPE hit AS (
@@ -13,7 +13,7 @@ CREATE TYPE hit AS (
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
-    version integer, ref text, tool_calls jsonb, tool_call_id text
+    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[]
 );
 
 -- Finishes a write: its vectors, its row in the log, and its result.
