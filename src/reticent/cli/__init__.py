@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from reticent.cli import (
+    allocator,
     answers,
     audit,
     bots,
@@ -86,6 +87,7 @@ def _redacted(record: logging.LogRecord) -> bool:
 
 
 def main() -> None:
+    allocator.limit_arenas()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if logging.lastResort is not None:
