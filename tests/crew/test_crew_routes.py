@@ -83,7 +83,9 @@ def test_only_a_write_that_is_allowed_makes_a_project(crew, routes_of, store):
 
 def test_a_write_is_stored_while_the_embedder_is_down(routes_of, open_store):
     model = embedders.Wrapped()
-    crew = routes_of(open_store(embedder=model))
+    store = open_store(embedder=model)
+    store.scope(user="other").remember("This fixes the model, so that no other test's server embeds here")
+    crew = routes_of(store)
     model.down = True
     first = crew.write(NOTE)
     assert (first["stored"], first["embeddingGenerated"]) == (True, False)

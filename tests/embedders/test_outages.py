@@ -15,8 +15,9 @@ def embedder():
 
 
 @pytest.fixture
-def store(open_store, embedder):
-    return open_store(embedder=embedder)
+def store(open_store, empty_database, embedder):
+    """Until a tenant has a vector, any server on the shared database would embed what waits there."""
+    return open_store(empty_database, embedder=embedder)
 
 
 @pytest.mark.parametrize("others", [0, 100])

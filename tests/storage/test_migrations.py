@@ -8,7 +8,7 @@ from reticent import Conflict, Reticent
 from reticent.db import private
 from reticent.db.database import Database
 from reticent.db.migrate import migrate, migrations
-from tests.support import faces, postgres, texts
+from tests.support import clusters, faces, postgres, texts
 
 LATEST = len(migrations())
 
@@ -57,9 +57,9 @@ def test_database_of_a_newer_release_is_refused_by_name(empty_database):
 def test_dump_restores_into_a_working_store(empty_database, url):
     with Reticent(empty_database) as store:
         store.scope(user="ana").remember("My puppy hates thunder")
-    dump = subprocess.check_output([private.binaries() / "pg_dump", empty_database])
+    dump = subprocess.check_output([clusters.chosen_programs() / "pg_dump", empty_database])
     with postgres.database(url) as copy:
-        psql = [private.binaries() / "psql", "-qX", "-v", "ON_ERROR_STOP=1", copy]
+        psql = [clusters.chosen_programs() / "psql", "-qX", "-v", "ON_ERROR_STOP=1", copy]
         subprocess.run(psql, input=dump, check=True, stdout=subprocess.DEVNULL)
         with Reticent(copy) as store:
             assert texts(store.scope(user="ana").recall("dog")) == ["My puppy hates thunder"]

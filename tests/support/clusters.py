@@ -200,6 +200,11 @@ def start_with(programs, home):
     postgres.query(make_conninfo(url, dbname="postgres"), f"CREATE DATABASE {address.DATABASE}")
 
 
+def chosen_programs():
+    """The `bin` folder of the server that the suite runs on."""
+    return older_programs() if OTHER_POSTGRES in os.environ else private.binaries()
+
+
 def start_chosen(home):
     """Lets TESTS_POSTGRES choose the server of the whole suite."""
     if OTHER_POSTGRES in os.environ:
