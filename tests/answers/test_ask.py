@@ -229,6 +229,7 @@ def test_costs_are_broken_down_and_an_unknown_price_is_not_zero(open_asking, mod
     assert store.audit.log(operation="answer").items[0].tokens >= 1100
 
 
+@pytest.mark.slow
 def test_http_and_the_command_line_ask_and_chat(asking_server, store, model, cli, monkeypatch, tmp_path):
     with faces.client(asking_server, store.keys.create("k", user="ana").secret) as client:
         assert client.post("/v1/ask", json={"prompt": "Hi"}).json()["text"] == "All is well."

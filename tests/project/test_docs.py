@@ -47,6 +47,7 @@ def test_python_examples_print_what_they_say(page, capsys, request):
 
 @pages_with("bash")
 @pytest.mark.usefixtures("_configured")
+@pytest.mark.slow
 def test_shell_examples_print_what_they_say(page, server):
     code = "\n".join(docs.blocks(page, "bash")).replace("http://127.0.0.1:8470", server.address)
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -30,6 +30,7 @@ def flags(filters):
             yield from (_FLAGS.get(name, f"--{name}"), json.dumps(one) if name == "where" else one)
 
 
+@pytest.mark.slow
 def test_filters_hold_on_every_face(desks, api, cli, sql):
     for filters, expected in [
         ({"types": ["task", "error"]}, "ab"),

@@ -63,6 +63,7 @@ def exactly():
     return mock.patch.object(search, "WHOLE_SCOPE", 10**6)
 
 
+@pytest.mark.slow
 def test_indexed_path_finds_what_ranking_the_whole_scope_does(ana):
     chance = random.Random(4)
     queries = [

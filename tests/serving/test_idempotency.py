@@ -280,6 +280,7 @@ def test_mark_lasts_a_day_and_is_then_dropped(api, store, ana, url):
     assert (age(0), len(texts(ana))) == (0, 2)
 
 
+@pytest.mark.slow
 def test_another_server_knows_the_key_and_pays_no_model_twice(url, server, store, ana):
     key = store.keys.create("tests").secret
     with (

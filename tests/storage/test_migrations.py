@@ -22,6 +22,7 @@ def test_migrations_are_numbered_without_a_gap():
     assert [migration.version for migration in migrations()] == list(range(1, LATEST + 1))
 
 
+@pytest.mark.slow
 def test_each_reverse_restores_the_schema_before(empty_database):
     database = Database(empty_database, Path(), 1)
     before = []
