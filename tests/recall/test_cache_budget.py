@@ -3,6 +3,7 @@
 import pytest
 
 from reticent.client import operating
+from reticent.db import search, shelves
 
 SUBJECTS = ("boiler", "roof", "pool", "garden", "garage")
 
@@ -34,3 +35,22 @@ def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
         kept = ana.recall("heating", now="2030-01-01")
     assert operating.cache_bytes(store) == before
     assert kept == open_store().scope(user="ana").recall("heating", now="2030-01-01")
+
+
+def test_vectors_are_read_in_small_batches_which_change_no_result(open_store, notes, monkeypatch):
+    open_store().scope(user="ana").remember_many([*notes, "The heating failed again. " * 200])
+    sizes, read = [], search.Searching._vectors
+
+    def counted(searching, entries):
+        sizes.append(len(entries))
+        return read(searching, entries)
+
+    def recalled():
+        return open_store().scope(user="ana").recall("heating", limit=100, now="2030-01-01")
+
+    monkeypatch.setattr(search.Searching, "_vectors", counted)
+    in_batches = recalled()
+    monkeypatch.setattr(shelves, "_BATCH", 1000)
+
+    assert in_batches == recalled()
+    assert sizes == [128, 123, 251]

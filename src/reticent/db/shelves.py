@@ -16,6 +16,8 @@ from reticent.db.kept import Kept
 
 # Vectors of this length are kept as whole numbers, which add exactly, so equal texts get equal cosines.
 _LENGTH = 4000
+# Entries read at once. A connection's buffer and the heap both stay as large as the largest answer made them.
+_BATCH = 128
 
 Entries = NDArray[np.int64]
 
@@ -53,15 +55,17 @@ def shelf_for(
         staying = np.flatnonzero(np.isin(old.entries, entries)[old.places])
         owners = old.entries[old.places[staying]]
     missing = np.setdiff1d(entries, owners)
-    parts = np.frombuffer(
-        load(missing) if len(missing) else b"", [("entry", ">i8"), ("numbers", ">f2", (dimensions,))]
-    )
-    owners = np.concatenate([owners, parts["entry"]])
+    batches = [
+        _unpacked(load(missing[start : start + _BATCH]), dimensions)
+        for start in range(0, len(missing), _BATCH)
+    ]
+    owners = np.concatenate([owners, *(theirs for theirs, _ in batches)])
     rows = _rows_apart(len(owners), dimensions)
     if old is not None:
         # In its default mode, `take` would fill a buffer first.
         old.rows.take(staying, axis=0, out=rows[: len(staying)], mode="clip")
-    rows[len(staying) :] = np.rint(parts["numbers"].astype(np.float32) * _LENGTH)
+    if batches:
+        np.concatenate([numbers for _, numbers in batches], out=rows[len(staying) :])
     order = np.argsort(entries)
     places = order[np.searchsorted(entries, owners, sorter=order)]
     shelf = Shelf(
@@ -73,6 +77,12 @@ def shelf_for(
     )
     kept.put(key, shelf, max(rows.nbytes, mmap.PAGESIZE) + entries.nbytes + places.nbytes, shelf.made_at)
     return shelf
+
+
+def _unpacked(packed: bytes, dimensions: int) -> tuple[Entries, NDArray[np.int16]]:
+    parts = np.frombuffer(packed, [("entry", ">i8"), ("numbers", ">f2", (dimensions,))])
+    numbers = np.multiply(parts["numbers"], _LENGTH, dtype=np.float32)
+    return parts["entry"].astype(np.int64), np.rint(numbers, out=numbers).astype(np.int16)
 
 
 def _rows_apart(count: int, dimensions: int) -> NDArray[np.int16]:
