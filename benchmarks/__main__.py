@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument(
         "--load-seconds", type=float, default=600, help="how long the part `load` runs its 64 clients"
     )
+    parser.add_argument("--load-level", action="store_true", help="its clients forget each thing they write")
     arguments = parser.parse_args()
     parts = arguments.only or [part for part in PARTS if part != "scale" or arguments.filler]
     if "scale" in parts and arguments.filler is None:
@@ -53,7 +54,7 @@ def main() -> None:
         if "reranking" in parts:
             figures["reranking"] = reranking.run(server, cases)
         if "load" in parts:
-            figures["load"] = load.run(server, cases, arguments.load_seconds)
+            figures["load"] = load.run(server, cases, arguments.load_seconds, is_level=arguments.load_level)
     print(json.dumps(figures, indent=1))
 
 

@@ -52,7 +52,7 @@ class Connection:
             reader, writer = self._streams
             writer.write(head.encode() + content)
             answer = await reader.readuntil(b"\r\n\r\n")
-            length = int(answer.lower().partition(b"content-length: ")[2].partition(b"\r")[0])
+            length = int(answer.lower().partition(b"content-length: ")[2].partition(b"\r")[0] or 0)
             return int(answer[9:12]), await reader.readexactly(length)
         except (OSError, asyncio.IncompleteReadError):
             self.close()
@@ -70,7 +70,7 @@ class Tally:
     errors: Counter[str] = field(default_factory=Counter)
     leaks: int = 0
 
-    async def ask(self, connection: Connection, user: int, kind: str, route: str, body: Any = None) -> None:
+    async def ask(self, connection: Connection, user: int, kind: str, route: str, body: Any = None) -> bytes:
         began = time.perf_counter()
         status, answer = await connection.send(route, body)
         self.seconds[kind].append(time.perf_counter() - began)
@@ -79,6 +79,15 @@ class Tally:
         # Every answer holds some of the user's own text, so an empty one cannot pass for a clean one.
         if status not in (200, 201) or user not in owners:
             self.errors[f"{route.partition('?')[0]}: {status}"] += 1
+        return answer
+
+    async def forget(self, connection: Connection, user: int, written: Any) -> None:
+        for memory in written.get("items", [written]):
+            began = time.perf_counter()
+            status, _ = await connection.send(f"DELETE /v1/memories/{memory.get('id')}?user=user{user}")
+            self.seconds["forgets"].append(time.perf_counter() - began)
+            if status != 204:
+                self.errors[f"DELETE /v1/memories: {status}"] += 1
 
     def figures(self, elapsed: float) -> dict[str, Any]:
         return {
@@ -96,6 +105,7 @@ class Bench:
     keys: dict[str, str]
     texts: list[str]
     questions: list[str]
+    is_level: bool = False
     rounds: Iterator[int] = field(default_factory=itertools.count)
 
     def connect(self, tenant: str = "default") -> Connection:
@@ -119,7 +129,9 @@ class Bench:
                 call = ("writes", "POST /v1/messages", {**who, "messages": [{"content": text}]})
             else:
                 call = ("writes", "POST /v1/memories", {**who, "text": text})
-            await tally.ask(connection, user, *call)
+            answer = await tally.ask(connection, user, *call)
+            if self.is_level and call[0] == "writes":
+                await tally.forget(connection, user, json.loads(answer or "{}"))
         connection.close()
 
     async def clients(self, count: int, seconds: float, *, only_recall: bool = False) -> dict[str, Any]:
@@ -219,7 +231,8 @@ def serving(url: str) -> Iterator[int]:
             process.terminate()
 
 
-def run(server: Server, cases: list[Case], seconds: float) -> dict[str, Any]:
+def run(server: Server, cases: list[Case], seconds: float, *, is_level: bool = False) -> dict[str, Any]:
+    """With `is_level`, clients forget what they write, so memory can only grow with the number of calls."""
     say(f"Load: storing {_FIRST_MESSAGES} messages for each of {CLIENTS} users")
     url, keys = server.database("load"), {}
     texts = [message.text for case in cases for message in case.messages]
@@ -250,4 +263,4 @@ def run(server: Server, cases: list[Case], seconds: float) -> dict[str, Any]:
         }
 
     with serving(url) as port:
-        return asyncio.run(measured(Bench(url, port, keys, texts, questions)))
+        return asyncio.run(measured(Bench(url, port, keys, texts, questions, is_level)))
