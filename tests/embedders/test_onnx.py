@@ -52,6 +52,26 @@ def test_vector_does_not_depend_on_its_batch_and_reads_past_the_models_window():
     assert not np.array_equal(batch[2], batch[3])
 
 
+def test_texts_tokenised_ahead_get_the_same_vectors():
+    embedder, some = OnnxEmbedder(DEFAULT_EMBEDDER), ["tea", "! " * 600 + "dog"]
+    assert np.array_equal(embedder.readied(some)(), embedder.embed(some))
+
+
+def test_query_that_the_tokenizer_fails_on_is_recalled_by_keywords(open_store, monkeypatch, caplog):
+    scope = open_store().scope()
+    scope.remember("Ana drinks oolong")
+
+    def fail(self, text):
+        raise ValueError(text)
+
+    monkeypatch.setattr(OnnxEmbedder, "_tokens", fail)
+    hits = scope.recall("oolong")
+
+    assert (texts(hits), hits.degraded) == (["Ana drinks oolong"], "keywords")
+    assert "It raised ValueError" in caplog.text
+    assert "oolong" not in caplog.text
+
+
 def test_damaged_model_is_refused_before_anything_is_stored(open_store, folder):
     (folder / "model.onnx").write_bytes(b"cut off")
     scope = open_store(embedder=folder).scope()

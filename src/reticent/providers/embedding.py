@@ -52,41 +52,54 @@ class Embedding:
         return [prefix + part for part in split(text)]
 
     def texts(self, parts: list[str], seconds: float | None = None) -> Vectors:
-        return self._guarded(self._embedder.embed, parts, seconds)
+        return self._guarded(partial(self._embedder.embed, parts), len(parts), seconds)
 
     def queries(self, queries: list[str], seconds: float | None = None) -> Vectors:
         """Return one vector for each. A long query's is the mean of its parts'."""
-        own = getattr(self._embedder, "embed_query", None)
-        embed = self._embedder.embed if own is None else lambda parts: [own(part) for part in parts]
+        return self.readied(queries, seconds)()
+
+    def readied(self, queries: list[str], seconds: float | None = None) -> Callable[[], Vectors]:
+        """Do what comes before the model, and return the rest of `queries`. Nothing is sent anywhere yet."""
         parts = [split(query) for query in queries]
-        vectors = self._guarded(
-            embed, [self._query_prefix + part for some in parts for part in some], seconds
-        )
-        if len(vectors) == len(queries):
-            return vectors
-        return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, parts[:-1])])))
+        texts = [self._query_prefix + part for some in parts for part in some]
+        embed = self._query_call(texts)
+
+        def rest() -> Vectors:
+            vectors = self._guarded(embed, len(texts), seconds)
+            if len(vectors) == len(queries):
+                return vectors
+            return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, parts[:-1])])))
+
+        return rest
 
     def probe(self) -> int:
         """Try the embedder, even if it has been failing, and return how many dimensions it gives."""
-        return int(
-            self._breaker.tried(self._title, lambda: _checked(self._embedder.embed, ["probe"])).shape[1]
-        )
+        embed = partial(self._embedder.embed, ["probe"])
+        return int(self._breaker.tried(self._title, partial(_checked, embed, 1)).shape[1])
 
     def close(self) -> None:
         if not self._is_callers and hasattr(self._embedder, "close"):
             self._embedder.close()
 
+    def _query_call(self, texts: list[str]) -> Callable[[], Any]:
+        if self._is_loaded and isinstance(self._embedder, OnnxEmbedder):
+            # What fails here fails again in `embed`, where the breaker reports it.
+            with suppress(Exception):
+                return self._embedder.readied(texts)
+        own = getattr(self._embedder, "embed_query", None)
+        return partial(self._embedder.embed, texts) if own is None else lambda: [own(text) for text in texts]
+
     @stage("embed")
-    def _guarded(self, embed: Callable[[list[str]], Any], texts: list[str], seconds: float | None) -> Vectors:
-        call = partial(_checked, embed, texts)
+    def _guarded(self, embed: Callable[[], Any], count: int, seconds: float | None) -> Vectors:
+        call = partial(_checked, embed, count)
         return self._breaker.guarded(
             self._title, call if seconds is None or self.is_local else partial(within, seconds, call)
         )
 
 
-def _checked(embed: Callable[[list[str]], Any], texts: list[str]) -> Vectors:
-    vectors = np.asarray(embed(texts), np.float32)
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+def _checked(embed: Callable[[], Any], count: int) -> Vectors:
+    vectors = np.asarray(embed(), np.float32)
+    if vectors.ndim != 2 or len(vectors) != count or not np.isfinite(vectors).all():
         raise Unavailable("It must give one vector of finite numbers for each text.")
     if not 0 < vectors.shape[1] <= limits.DIMENSIONS:
         raise Unavailable(f"It gives {vectors.shape[1]} dimensions, and the limit is {limits.DIMENSIONS:,}.")

@@ -2,8 +2,9 @@
 
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -90,11 +91,18 @@ class OnnxEmbedder:
             return self._model
 
     def embed(self, texts: list[str], /) -> list[NDArray[np.float32]]:
-        return side_by_side(self._embed, texts)
+        return side_by_side(lambda text: self._embed(self._tokens(text)), texts)
 
-    def _embed(self, text: str) -> NDArray[np.float32]:
+    def readied(self, texts: list[str]) -> Callable[[], list[NDArray[np.float32]]]:
+        """Tokenise now, and return the rest of `embed`."""
+        return partial(side_by_side, self._embed, [self._tokens(text) for text in texts])
+
+    def _tokens(self, text: str) -> list[int]:
         model = self._model or self.load()
-        tokens = model.tokenizer.encode(text, padding=None, truncation=None).ids
+        return model.tokenizer.encode(text, padding=None, truncation=None).ids
+
+    def _embed(self, tokens: list[int]) -> NDArray[np.float32]:
+        model = self._model or self.load()
         if len(tokens) <= model.most_tokens:
             return self._pooled(model.run(tokens))
         # A text that is too long is read in windows, each between the model's opening and closing marks.

@@ -22,7 +22,7 @@ from reticent.model.errors import Unavailable
 from reticent.model.policy import Policies
 from reticent.model.scale import STANDARD, Scale
 from reticent.monitoring.stages import stage
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import Embedding, Vectors
 from reticent.providers.reranking import Reranking
 from reticent.recall import calibration, ranking
 from reticent.recall.cache import ResultCache
@@ -103,12 +103,14 @@ class Finding:
             self._gather()
             return self._given
         self._embedding.prepare()
+        # The tokenizer lets go of the GIL. Beside the other thread, the model would wait to get it back.
+        embed = self._embedding.readied([self._text], self._means.settings.recall_timeout)
         if not self._embedding.is_local:
             # An outside service is not sent the query of a scope that will be refused.
             self._gather()
-            return self._embedded()
+            return self._embedded(embed)
         gathering = self._means.meanwhile(self._gather)
-        vector = self._embedded()
+        vector = self._embedded(embed)
         gathering.result()
         return vector
 
@@ -142,12 +144,12 @@ class Finding:
         self._means.queue(self._tenant).set_scale(scale, replace=False)
         return scale
 
-    def _embedded(self) -> NDArray[np.float32] | None:
+    def _embedded(self, embed: Callable[[], Vectors]) -> NDArray[np.float32] | None:
         key = ("query", self._tenant, self._embedding.name, hashlib.blake2b(self._text.encode()).digest())
         vector: NDArray[np.float32] | None = self._means.kept.get(key)
         if vector is None:
             try:
-                vector = self._embedding.queries([self._text], self._means.settings.recall_timeout)[0]
+                vector = embed()[0]
             except Unavailable as error:
                 log.warning("Recall used keywords alone. %s", error)
                 return None
