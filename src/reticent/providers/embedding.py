@@ -54,9 +54,9 @@ class Embedding:
     def texts(self, parts: list[str], seconds: float | None = None) -> Vectors:
         return self._guarded(partial(self._embedder.embed, parts), len(parts), seconds)
 
-    def queries(self, queries: list[str], seconds: float | None = None) -> Vectors:
+    def queries(self, queries: list[str]) -> Vectors:
         """Return one vector for each. A long query's is the mean of its parts'."""
-        return self.readied(queries, seconds)()
+        return self.readied(queries)()
 
     def readied(self, queries: list[str], seconds: float | None = None) -> Callable[[], Vectors]:
         """Do what comes before the model, and return the rest of `queries`. Nothing is sent anywhere yet."""

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
@@ -103,14 +103,19 @@ class Finding:
             self._gather()
             return self._given
         self._embedding.prepare()
+        key = ("query", self._tenant, self._embedding.name, hashlib.blake2b(self._text.encode()).digest())
+        vector: NDArray[np.float32] | None = self._means.kept.get(key)
+        if vector is not None:
+            self._gather()
+            return vector
         # The tokenizer lets go of the GIL. Beside the other thread, the model would wait to get it back.
         embed = self._embedding.readied([self._text], self._means.settings.recall_timeout)
         if not self._embedding.is_local:
             # An outside service is not sent the query of a scope that will be refused.
             self._gather()
-            return self._embedded(embed)
+            return self._embedded(embed, key)
         gathering = self._means.meanwhile(self._gather)
-        vector = self._embedded(embed)
+        vector = self._embedded(embed, key)
         gathering.result()
         return vector
 
@@ -144,14 +149,11 @@ class Finding:
         self._means.queue(self._tenant).set_scale(scale, replace=False)
         return scale
 
-    def _embedded(self, embed: Callable[[], Vectors]) -> NDArray[np.float32] | None:
-        key = ("query", self._tenant, self._embedding.name, hashlib.blake2b(self._text.encode()).digest())
-        vector: NDArray[np.float32] | None = self._means.kept.get(key)
-        if vector is None:
-            try:
-                vector = embed()[0]
-            except Unavailable as error:
-                log.warning("Recall used keywords alone. %s", error)
-                return None
-            self._means.kept.put(key, vector, vector.nbytes, time.monotonic())
+    def _embedded(self, embed: Callable[[], Vectors], key: Hashable) -> NDArray[np.float32] | None:
+        try:
+            vector: NDArray[np.float32] = embed()[0]
+        except Unavailable as error:
+            log.warning("Recall used keywords alone. %s", error)
+            return None
+        self._means.kept.put(key, vector, vector.nbytes, time.monotonic())
         return vector
