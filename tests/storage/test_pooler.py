@@ -1,16 +1,12 @@
 """Behind PgBouncer in transaction mode."""
 
-import json
-import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
-from reticent.upkeep import jobs
 from tests.support import clock as clocks
-from tests.support import clusters, faces, postgres, texts
+from tests.support import clusters, faces, postgres, texts, workers
 
 pytestmark = pytest.mark.slow
 
@@ -33,23 +29,14 @@ def test_calls_that_alternate_between_users_carry_nothing_over(open_store, empty
         assert postgres.value(empty_database, OTHER_CONNECTIONS) <= 2
 
 
-def worker(stack, url):
-    env = {**os.environ, "RETICENT_DATABASE_URL": url, "RETICENT_LOG_LEVEL": "info"}
-    process = subprocess.Popen([*faces.RETICENT, "worker"], env=env, stderr=subprocess.PIPE, text=True)
-    stack.enter_context(process)
-    stack.callback(process.terminate)
-    return process
-
-
 def test_two_servers_and_two_workers_share_one_database(open_store, empty_database):
     with ExitStack() as stack:
         pooled = stack.enter_context(clusters.pooler(empty_database, size=4))
         store = stack.enter_context(open_store(pooled))
         store.scope().forget(store.scope().remember("Gone").id)
         with clocks.injected(empty_database) as clock:
-            # Far from the hour at which any job falls due again.
-            clock.set(clock.now().replace(year=clock.now().year + 1, day=10, hour=12, minute=35))
-        workers = [worker(stack, pooled) for _ in range(2)]
+            workers.make_all_due(clock)
+        said = stack.enter_context(workers.running(pooled, 2))
         servers = [stack.enter_context(faces.serving(pooled)) for _ in range(2)]
         keys = {user: store.keys.create(user, user=user).secret for user in USERS}
         clients = {
@@ -70,11 +57,5 @@ def test_two_servers_and_two_workers_share_one_database(open_store, empty_databa
         with ThreadPoolExecutor(8) as threads:
             assert 0 < max(threads.map(write_here_and_recall_there, range(80))) <= 4
 
-        scheduled = sorted(name for name, job in jobs.JOBS.items() if job.schedule != jobs.ALWAYS)
-        faces.wait_for(lambda: all(one.finished_at for one in store.jobs if one.name in scheduled))
-        assert {one.error for one in store.jobs} == {None}
-        for process in workers:
-            process.terminate()
-        lines = [line for process in workers for line in process.communicate()[1].splitlines()]
-        said = [json.loads(line) for line in lines if line.startswith("{")]
-        assert sorted(one["stage"] for one in said if one.get("tenant") == store.tenant) == scheduled
+        workers.wait_for_all(store)
+    assert sorted(one["stage"] for one in said if one.get("tenant") == store.tenant) == workers.SCHEDULED

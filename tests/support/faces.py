@@ -36,19 +36,30 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def running(command, ready, **env):
-    """Run a server until the block ends. `ready` is a pattern for what it prints once it answers."""
+def started(command, **env):
+    """Yield a process, and the file of its output, until the block ends."""
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as output:
         process = subprocess.Popen(
             command, stdout=output, stderr=output, cwd=folder, env={**os.environ, **env}
         )
         try:
-            wait_for(lambda: re.search(ready, log.read_text()) or process.poll() is not None, 900)
-            assert process.poll() is None, log.read_text()
-            yield Server(re.search(r"http://[\d.:]+", log.read_text())[0], process, log)
+            yield process, log
         finally:
             process.terminate()
             process.wait()
+
+
+def wait_until_ready(process, log, ready):
+    wait_for(lambda: re.search(ready, log.read_text()) or process.poll() is not None, 900)
+    assert process.poll() is None, log.read_text()
+
+
+@contextmanager
+def running(command, ready, **env):
+    """Run a server until the block ends. `ready` is a pattern for what it prints once it answers."""
+    with started(command, **env) as (process, log):
+        wait_until_ready(process, log, ready)
+        yield Server(re.search(r"http://[\d.:]+", log.read_text())[0], process, log)
 
 
 def serving(url, **env):

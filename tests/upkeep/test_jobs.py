@@ -1,6 +1,3 @@
-import json
-import os
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -10,7 +7,7 @@ import pytest
 from reticent import Conflict, Forbidden, InvalidInput, Unavailable
 from reticent.upkeep import jobs
 from tests.support import clock as clocks
-from tests.support import faces, postgres
+from tests.support import faces, postgres, workers
 
 
 def due(store):
@@ -47,14 +44,14 @@ def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, an
 def test_job_runs_once_however_many_want_it(store, open_store, clock, monkeypatch):
     runs, may_end = [], threading.Event()
     replace_work(monkeypatch, lambda *_: runs.append(1) or {"ended": may_end.wait(60)})
-    workers = [open_store(clock.url)._runtime for _ in range(3)]
+    runtimes = [open_store(clock.url)._runtime for _ in range(3)]
     with ThreadPoolExecutor(3) as pool:
-        started = [pool.submit(jobs.run_if_due, worker, store.tenant, "expire") for worker in workers]
+        started = [pool.submit(jobs.run_if_due, one, store.tenant, "expire") for one in runtimes]
         faces.wait_for(lambda: sum(one.done() for one in started) == 2)
         with pytest.raises(Conflict, match="under way"):
             store.jobs.run("expire")
         may_end.set()
-    assert (jobs.run_if_due(workers[0], store.tenant, "expire"), runs) == (None, [1])
+    assert (jobs.run_if_due(runtimes[0], store.tenant, "expire"), runs) == (None, [1])
 
 
 def test_job_of_a_worker_that_died_is_taken_over(store, ana, clock):
@@ -72,7 +69,7 @@ def test_failure_is_shown_and_tried_again_and_stops_no_other_job(store, ana, clo
         raise error
 
     ana.remember("The first write")
-    clock.advance(days=1)
+    workers.make_all_due(clock)
     with monkeypatch.context() as patch:
         replace_work(patch, fail)
         with pytest.raises(Unavailable, match="The job expire failed"):
@@ -123,18 +120,17 @@ def test_jobs_on_the_command_line(cli):
 
 @pytest.fixture
 def overdue(url, open_store):
-    """A store whose owner is no superuser, and whose jobs have not run for a month."""
+    """A store whose owner is no superuser, and whose jobs have not run for over a month."""
     with postgres.hosted_database(url) as hosted, clocks.injected(hosted) as clock:
         store = open_store(hosted)
         store.scope().forget(store.scope().remember("Gone").id)
-        clock.advance(days=32)
+        workers.make_all_due(clock)
         yield store
         store.close()
 
 
 def wait_for_all(store):
-    faces.wait_for(lambda: sum(one.finished_at is not None for one in store.jobs) >= 5)
-    assert {one.error for one in store.jobs} == {None}
+    workers.wait_for_all(store)
     assert job(store, "expire").counts["purged"] == 1
 
 
@@ -153,20 +149,6 @@ def test_server_runs_the_jobs_and_ends_its_streams_when_it_stops(overdue):
 
 @pytest.mark.slow
 def test_two_workers_run_each_job_once(overdue):
-    env = {**os.environ, "RETICENT_DATABASE_URL": overdue.database_url, "RETICENT_LOG_LEVEL": "info"}
-    workers = [
-        subprocess.Popen([*faces.RETICENT, "worker"], env=env, stderr=subprocess.PIPE, text=True)
-        for _ in range(2)
-    ]
-    try:
-        for worker in workers:
-            assert "is running" in worker.stderr.readline()
+    with workers.running(overdue.database_url, 2) as said:
         wait_for_all(overdue)
-    finally:
-        for worker in workers:
-            worker.terminate()
-    said = [json.loads(line) for worker in workers for line in worker.communicate()[1].splitlines()]
-    assert [worker.returncode for worker in workers] == [0, 0]
-    assert sorted(line.get("stage", str(line)) for line in said) == sorted(
-        jobs.JOBS.keys() - {"embed", "extract"}
-    )
+    assert sorted(line.get("stage", str(line)) for line in said) == workers.SCHEDULED

@@ -1,0 +1,37 @@
+"""Real `reticent worker` processes, and the scheduled jobs that they run."""
+
+import json
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+
+from reticent.upkeep import jobs
+from tests.support import faces
+
+SCHEDULED = sorted(name for name, job in jobs.JOBS.items() if job.schedule != jobs.ALWAYS)
+
+
+def make_all_due(clock):
+    """Stop far from the minute at which any job falls due again, or it would rightly run twice."""
+    clock.set((clock.now() + timedelta(days=70)).replace(day=10, hour=12, minute=35))
+
+
+def wait_for_all(store):
+    faces.wait_for(lambda: all(one.finished_at for one in store.jobs if one.name in SCHEDULED))
+    assert {one.error for one in store.jobs} == {None}
+
+
+@contextmanager
+def running(url, count):
+    """Yield a list that holds what the workers logged, once the block has ended and stopped them."""
+    env, said = {"RETICENT_DATABASE_URL": url, "RETICENT_LOG_LEVEL": "info"}, []
+    with ExitStack() as stack:
+        started = [
+            stack.enter_context(faces.started([*faces.RETICENT, "worker"], **env)) for _ in range(count)
+        ]
+        for process, log in started:
+            faces.wait_until_ready(process, log, "is running")
+        yield said
+        for process, log in started:
+            process.terminate()
+            assert process.wait(60) == 0, log.read_text()
+            said += [json.loads(line) for line in log.read_text().splitlines() if "is running" not in line]
