@@ -108,7 +108,7 @@ class _Import:
             last_at,
             self.options.timezone,
             self.options.dry_run,
-            sorted(self.parts[0].doubts),
+            [*sorted(self.parts[0].doubts), *(overlap.doubts() if overlap else ())],
         )
 
     def _surveyed(self) -> _Survey:

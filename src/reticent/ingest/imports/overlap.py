@@ -4,6 +4,7 @@ An export names neither its messages nor, reliably, its chat. So a message is kn
 another chat already has that, by its content and its chat.
 """
 
+from collections import Counter
 from collections.abc import Callable
 
 from reticent.db.documents import Imported
@@ -17,8 +18,9 @@ class Overlap:
 
     def __init__(self, imported: Callable[[list[Draft]], dict[str, Imported]]) -> None:
         self._imported = imported
-        # The names under which this chat is stored.
-        self._same: set[str] = set()
+        # The names under which this chat is stored. A guessed one counts the messages that rest on the guess.
+        self._sure: set[str] = set()
+        self._guessed: Counter[str] = Counter()
         self._mark = ""
         self._previous: tuple[str | None, str | None] | None = None
 
@@ -28,19 +30,32 @@ class Overlap:
             own, old = conversation_of(draft["session"]), known.get(draft["ref"])
             chat, speaker = old and conversation_of(old.session), draft.get("speaker")
             self._mark = self._mark or (draft["ref"] if own == UNNAMED else own)
-            if chat is not None and self._is_same(own, chat, speaker):
-                self._same.add(chat)
+            if chat is not None:
+                self._weigh(own, chat, speaker)
             self._previous = (chat, speaker)
 
-    def _is_same(self, own: str, chat: str, speaker: str | None) -> bool:
-        """Whether this file, called `own`, is of the stored chat that has its next message too."""
+    def doubts(self) -> list[str]:
+        if not (guessed := sum(count for chat, count in self._guessed.items() if chat not in self._sure)):
+            return []
+        return [
+            f"It begins with messages that a chat here has too ({guessed:,} in all). One of the two has no name, "
+            "so they were taken for one chat, and those messages are not added again. To keep chats apart, import "
+            'each from its zip, or give each its --name (name), such as "WhatsApp Chat with Ben.txt".'
+        ]
+
+    @property
+    def _same(self) -> set[str]:
+        return self._sure | self._guessed.keys()
+
+    def _weigh(self, own: str, chat: str, speaker: str | None) -> None:
+        """Note whether this file, called `own`, is of the stored chat that has its next message too."""
         # One person may send the same words to many chats, but the answer is each chat's own.
-        if self._previous and self._previous[0] == chat and self._previous[1] != speaker:
-            return True
-        if UNNAMED not in (own, chat):
-            return own == chat
+        is_answered = self._previous and self._previous[0] == chat and self._previous[1] != speaker
+        if is_answered or own == chat != UNNAMED:
+            self._sure.add(chat)
         # With no name to go by, a later export is told by beginning within the earlier one.
-        return self._previous is None or self._previous[0] in self._same
+        elif UNNAMED in (own, chat) and (self._previous is None or self._previous[0] in self._same):
+            self._guessed[chat] += 1
 
     def told_apart(self, drafts: list[Draft]) -> list[Draft]:
         """Give a ref of this chat's own to each message that another chat has too."""
