@@ -1,7 +1,6 @@
 """A home made for one run, and the processes on it. Each is signalled by its id alone."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -42,11 +41,7 @@ class Program:
             )
 
     def wait_until_ready(self):
-        def said():
-            assert self._process.poll() is None, f"It ended by itself:\n{self.log.read_text()[-3000:]}"
-            return re.search(self._ready, self.log.read_text())
-
-        return faces.wait_for(said, 300)[0]
+        return faces.wait_until_ready(self._process, self.log, self._ready, 300)
 
     def kill(self):
         if self._process is not None:

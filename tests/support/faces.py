@@ -49,9 +49,14 @@ def started(command, **env):
             process.wait()
 
 
-def wait_until_ready(process, log, ready):
-    wait_for(lambda: re.search(ready, log.read_text()) or process.poll() is not None, 900)
-    assert process.poll() is None, log.read_text()
+def wait_until_ready(process, log, ready, seconds=900):
+    """Return the part of its log that matches `ready`."""
+
+    def said():
+        assert process.poll() is None, f"It ended by itself:\n{log.read_text()[-3000:]}"
+        return re.search(ready, log.read_text())
+
+    return wait_for(said, seconds)[0]
 
 
 @contextmanager
