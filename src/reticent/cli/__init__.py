@@ -24,6 +24,7 @@ from reticent.cli import (
     privacy,
     prompts,
     serve,
+    terminal,
     timeline,
     upkeep,
 )
@@ -88,10 +89,10 @@ def _redacted(record: logging.LogRecord) -> bool:
 
 def main() -> None:
     allocator.limit_arenas()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal.protect_stdout()
     if logging.lastResort is not None:
         logging.lastResort.addFilter(_redacted)
+        logging.lastResort.setFormatter(terminal.EscapingFormatter())
     try:
         app(prog_name="reticent")
     except ReticentError as error:

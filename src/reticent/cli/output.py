@@ -23,6 +23,10 @@ def plain_lines(text: str) -> str:
     return "\n".join(map(plain, text.split("\n")))
 
 
+def plain_json(line: str) -> str:
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+
 def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:.6f}"
 
@@ -34,7 +38,7 @@ def note(message: str) -> None:
 def as_json(value: object) -> str:
     from pydantic_core import to_json
 
-    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value).decode())
+    return plain_json(to_json(value).decode())
 
 
 def show(value: Any, json: bool, columns: Sequence[str] = ()) -> None:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from reticent.cli import output
+from reticent.cli import output, terminal
 from reticent.cli.flags import Common, command, group, text
 from reticent.model.errors import InvalidInput
 
@@ -194,7 +193,7 @@ def export(
     with acting.privacy() as privacy:
         pieces = privacy.export(with_access=with_access, **given, **subject.arguments())
         if file is None:
-            sys.stdout.buffer.writelines(pieces)
+            terminal.print_file(pieces, is_json=given["format"] != "csv")
         else:
             _save(pieces, file)
 

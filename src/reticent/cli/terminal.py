@@ -1,0 +1,42 @@
+"""Keeps control characters in users' text from reaching a terminal, whichever command prints them."""
+
+import codecs
+import io
+import logging
+import sys
+from collections.abc import Iterable
+
+from reticent.cli import output
+
+
+class _EscapingOutput(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        super().write(output.plain_lines(text))
+        return len(text)
+
+
+class EscapingFormatter(logging.Formatter):
+    """For warnings, which may quote a file's name or content."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return output.plain_lines(super().format(record))
+
+
+def protect_stdout() -> None:
+    if not isinstance(stdout := sys.stdout, io.TextIOWrapper):
+        return
+    stdout.reconfigure(errors="backslashreplace")
+    if stdout.isatty() and stdout is sys.__stdout__:
+        stdout.flush()
+        buffer = open(stdout.fileno(), "wb", closefd=False)  # noqa: SIM115 - it lasts as long as the process
+        sys.stdout = _EscapingOutput(buffer, stdout.encoding, stdout.errors, line_buffering=True)
+
+
+def print_file(pieces: Iterable[bytes], *, is_json: bool) -> None:
+    """A pipe or a file gets the exact bytes. A terminal gets them with control characters escaped."""
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(pieces)
+        return
+    escape = output.plain_json if is_json else output.plain
+    for text in codecs.iterdecode(pieces, "utf-8-sig"):
+        sys.stdout.write("\n".join(map(escape, text.replace("\r\n", "\n").split("\n"))))
