@@ -21,7 +21,7 @@ def test_workflows_header_gives_its_costs_a_figure(open_asking):
             for workflow, route, body in (
                 ("Review", "/memories/write", {"crewId": "data", "content": "Use bound parameters"}),
                 ("Review", "/memories/read", {"crewId": "data", "query": "How to write SQL?"}),
-                ("Stories", "/v1/ask", {"prompt": "Write a story", "store": False}),
+                ("Stories", "/v1/ask", {"prompt": "Write a story", "store": False, "service": True}),
             ):
                 assert client.post(route, json=body, headers={"X-Workflow": workflow}).is_success
             costs = client.get("/v1/costs", params={"by": "workflow"}).json()["items"]

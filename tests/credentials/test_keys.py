@@ -94,13 +94,13 @@ def test_keys_limit_is_shared_by_processes_until_its_window_ends(store, server, 
     secret = store.keys.create("k", rate_limit=2).secret
     store.authenticate(secret).scope().page()
     with faces.client(server, secret) as client:
-        first, second = client.get("/v1/memories"), client.get("/v1/memories")
+        first, second = client.get("/v1/memories?user=ana"), client.get("/v1/memories?user=ana")
         assert (first.status_code, second.status_code) == (200, 429)
         assert 1 <= int(second.headers["Retry-After"]) <= 60
         postgres.query(
             url, "UPDATE reticent.rate_windows SET ends_at = now() WHERE tenant = %s", [store.tenant]
         )
-        assert client.get("/v1/memories").status_code == 200
+        assert client.get("/v1/memories?user=ana").status_code == 200
 
 
 def test_users_limit_spans_keys_and_aliases_and_spares_the_databases_credentials(open_store):

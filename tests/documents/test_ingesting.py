@@ -193,6 +193,9 @@ def test_server_reads_uploads_and_no_path(api, ana):
 
 def test_upload_may_pass_the_limit_of_other_bodies_but_not_its_own(api):
     padded = b"Words" + b"\n" * (limits.HTTP_BODY_BYTES + 1)
-    assert api.post("/v1/documents", files={"file": ("a.jpg", b"\0" + padded)}).status_code == 400
+    assert (
+        api.post("/v1/documents", data={"user": "ana"}, files={"file": ("a.jpg", b"\0" + padded)}).status_code
+        == 400
+    )
     too_large = api.post("/v1/imports", files={"file": ("a.txt", b"x" * (limits.UPLOAD_BYTES + 1))})
     assert (too_large.status_code, "100 MB" in too_large.text) == (413, True)

@@ -38,9 +38,12 @@ def test_note_from_writing_to_restoring(api, ana):
 
 
 def test_batches_and_pages(api):
-    assert api.post("/v1/memories/batch", json={"notes": ["a", {"text": "b"}, "c"]}).status_code == 201
-    first = api.get("/v1/memories", params={"limit": 2}).json()
-    second = api.get("/v1/memories", params={"limit": 2, "cursor": first["next"]}).json()
+    assert (
+        api.post("/v1/memories/batch", json={"user": "ana", "notes": ["a", {"text": "b"}, "c"]}).status_code
+        == 201
+    )
+    first = api.get("/v1/memories", params={"user": "ana", "limit": 2}).json()
+    second = api.get("/v1/memories", params={"user": "ana", "limit": 2, "cursor": first["next"]}).json()
     assert ([item["text"] for item in first["items"] + second["items"]], second["next"]) == (
         ["a", "b", "c"],
         None,
@@ -97,7 +100,7 @@ def test_key_is_stored_only_as_a_hash(store, url):
 
 def test_tenant_comes_from_the_key_alone(api, open_store, tenant):
     open_store(tenant=f"{tenant}-other").scope().remember("theirs")
-    assert api.post("/v1/recall", json={"query": "theirs"}).json()["hits"] == []
+    assert api.post("/v1/recall", json={"query": "theirs", "service": True}).json()["hits"] == []
     assert "'tenant'" in problem(
         api.post("/v1/recall", json={"query": "x", "tenant": f"{tenant}-other"}), 400
     )
@@ -125,10 +128,10 @@ def test_tenant_comes_from_the_key_alone(api, open_store, tenant):
         ("GET", "/v1/memories?user=", None, 400, "user must not be empty"),
         ("GET", "/v1/memories?usr=ana", None, 400, "Did you mean 'user'"),
         ("GET", "/v1/memories?chat=a&chat=b", None, 400, "more than once"),
-        ("GET", "/v1/memories?where={", None, 400, "where is not valid JSON"),
+        ("GET", "/v1/memories?user=ana&where={", None, 400, "where is not valid JSON"),
         ("GET", "/v1/memories", {"user": "ana"}, 400, "takes no body"),
-        ("GET", "/v1/memories/%00", None, 400, "NUL"),
-        ("GET", "/v1/memories/7", None, 404, "no memory"),
+        ("GET", "/v1/memories/%00?user=ana", None, 400, "NUL"),
+        ("GET", "/v1/memories/7?user=ana", None, 404, "no memory"),
         ("PUT", "/v1/users/ana", {"role": "boss"}, 400, "role must be"),
         ("GET", "/v1/nothing", None, 404, "no such route"),
         ("PUT", "/v1/recall", None, 405, "another method"),
@@ -153,10 +156,15 @@ def test_body_past_the_limit_is_refused(api, declared):
 
 
 def test_nul_and_lone_surrogates_are_replaced(api):
-    body = json.dumps({"text": "a\0\ud800", "metadata": {"k": ["\udc00"]}})
+    body = json.dumps({"user": "ana", "text": "a\0\ud800", "metadata": {"k": ["\udc00"]}})
     note = api.post("/v1/memories", content=body, headers=JSON).json()
     assert (note["text"], note["metadata"]) == ("a��", {"k": ["�"]})
-    assert api.post("/v1/recall", content=json.dumps({"query": "\0\ud800"}), headers=JSON).status_code == 200
+    assert (
+        api.post(
+            "/v1/recall", content=json.dumps({"user": "ana", "query": "\0\ud800"}), headers=JSON
+        ).status_code
+        == 200
+    )
 
 
 def test_without_its_database_the_server_is_alive_but_not_ready(empty_database, url):
@@ -173,6 +181,6 @@ def test_without_its_database_the_server_is_alive_but_not_ready(empty_database, 
 def test_first_requests_print_no_warning(store, recwarn):
     headers = {"Authorization": f"Bearer {store.keys.create('tests').secret}"}
     api = TestClient(create_app(store), headers=headers)
-    assert api.post("/v1/recall", json={"query": "tea"}).is_success
-    assert api.get("/v1/memories").is_success
+    assert api.post("/v1/recall", json={"query": "tea", "user": "ana"}).is_success
+    assert api.get("/v1/memories?user=ana").is_success
     assert [str(one.message) for one in recwarn if "pydantic" in one.filename] == []

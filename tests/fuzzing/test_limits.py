@@ -23,6 +23,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 MB = 2**20
 # The cap counts threads' stacks and reserved address space too, so use is held to a tighter bound.
 CAP_HEADROOM, USE_HEADROOM = 2048 * MB, 200 * MB
+ANA = {"user": "ana"}
 JSON = {"Content-Type": "application/json"}
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 UPLOAD = {"Content-Type": "multipart/form-data; boundary=edge"}
@@ -41,7 +42,9 @@ def capped(url):
     with faces.serving(url, **secrets) as server, Reticent(url, tenant="limits") as store:
         key = store.keys.create("tests", rights=RIGHTS).secret
         with faces.client(server, key) as api:
-            api.post("/v1/documents", files={"file": ("a.md", b"Load the model.")}).raise_for_status()
+            api.post(
+                "/v1/documents", data=ANA, files={"file": ("a.md", b"Load the model.")}
+            ).raise_for_status()
             api.post("/ui/sign-in", data={"key": key})
             cap = measured(server, "VmSize") + CAP_HEADROOM
             resource.prlimit(server.process.pid, resource.RLIMIT_AS, (cap, cap))
@@ -140,7 +143,10 @@ def test_field_past_its_limit_is_refused_by_name(api, path, body, named):
 def test_tool_argument_past_its_limit_is_refused_by_name(api):
     call = {"name": "remember", "arguments": {"text": LONG_TEXT}}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    assert "limit is 200,000" in api.post("/mcp", json=message, headers={"Accept": "application/json"}).text
+    assert (
+        "limit is 200,000"
+        in api.post("/mcp?user=ana", json=message, headers={"Accept": "application/json"}).text
+    )
 
 
 @pytest.mark.parametrize(
@@ -181,7 +187,7 @@ def bomb():
 def test_archive_that_expands_past_the_limit_is_refused_unopened(api, bomb, path, name, part):
     with zipfile.ZipFile(file := io.BytesIO(bomb), "a") as archive:
         archive.writestr(part, "<a/>")
-    response = api.post(path, files={"file": (name, file.getvalue())})
+    response = api.post(path, data=ANA, files={"file": (name, file.getvalue())})
     assert response.status_code == 422
     assert "limit is 500 MB" in response.text
 
@@ -190,15 +196,18 @@ def test_archive_that_expands_past_the_limit_is_refused_unopened(api, bomb, path
 def test_archive_whose_expansion_cannot_be_bounded_is_refused(api, method):
     with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
         archive.writestr("_chat.txt", "13/05/2023, 09:00 - Ana: Hello")
-    assert "other than Deflate" in api.post("/v1/imports", files={"file": ("a.zip", file.getvalue())}).text
+    assert (
+        "other than Deflate"
+        in api.post("/v1/imports", data=ANA, files={"file": ("a.zip", file.getvalue())}).text
+    )
 
 
 @pytest.mark.parametrize("path", ["/v1/imports", "/v1/documents"])
 def test_deep_json_file_is_refused_by_name(api, path):
-    response = api.post(path, files={"file": ("a.json", b'[{"text": "a", "b": ' + b"[" * 100_000)})
+    response = api.post(path, data=ANA, files={"file": ("a.json", b'[{"text": "a", "b": ' + b"[" * 100_000)})
     assert "200 levels" in response.text
 
 
 def test_json_file_with_a_long_key_is_refused_by_name(api):
     content = json.dumps([{"text": "a", "k" * MB: dict.fromkeys(range(2_000))}])
-    assert "10,000 characters" in api.post("/v1/imports", files={"file": ("a.json", content)}).text
+    assert "10,000 characters" in api.post("/v1/imports", data=ANA, files={"file": ("a.json", content)}).text

@@ -75,8 +75,12 @@ def furnished(api):
     made("PUT", "templates/short", text="Today is {{ today }}.")
     made("POST", "branches", name="plan", user="ana", project="villa")
     made("POST", "messages", user="ana", session="s1", messages=[{"content": "Is the roof done?"}])
-    api.post("/v1/documents", files={"file": ("manual.md", b"# Roof\nIt is slate.")}).raise_for_status()
-    note = made("POST", "memories", text="The roofers come in May", agent="bot", visibility="public")
+    api.post(
+        "/v1/documents", data={"service": "true"}, files={"file": ("manual.md", b"# Roof\nIt is slate.")}
+    ).raise_for_status()
+    note = made(
+        "POST", "memories", text="The roofers come in May", agent="bot", visibility="public", service=True
+    )
     return NAMES | {
         **dict.fromkeys(("memories", "supersedes", "derived_from"), note["id"]),
         "keys": made("POST", "keys", name="spare")["id"],
@@ -99,6 +103,13 @@ def kind_of(name, path):
     return name if name in NAMES else parts[parts.index(f"{{{name}}}") - 1]
 
 
+def service_field_of(operation):
+    """Return whether `service` goes in the query or the body, or None if the route has no scope."""
+    if any(parameter.name == "service" for parameter in operation.query):
+        return "query"
+    return "body" if any("'service'" in str(body.definition) for body in operation.body) else None
+
+
 def aimed(case, known, chance):
     for name in case.path_parameters or {}:
         kind = kind_of(name, case.operation.path)
@@ -108,6 +119,11 @@ def aimed(case, known, chance):
     if case.media_type == "multipart/form-data" and isinstance(case.body, dict) and chance.random() < 0.8:
         case.body["file"] = b"user,text\nAna,The roof is slate\n"
     case.body = grounded(case.body, known, chance)
+    # A call that names no one is refused at once, and would test nothing further.
+    if (place := service_field_of(case.operation)) and chance.random() < 0.9:
+        fields = getattr(case, place) or {}
+        if isinstance(fields, dict):
+            setattr(case, place, fields | {"service": "false" if fields.get("user") else "true"})
     return case
 
 

@@ -48,34 +48,37 @@ def test_two_servers_share_one_client_and_each_has_its_own_origins(over_http, se
         ):
             with faces.client(asked, store.keys.create("page").secret) as client:
                 assert (
-                    client.post("/mcp", json=LIST, headers={**ACCEPT, "Origin": origin}).status_code == status
+                    client.post("/mcp?user=ana", json=LIST, headers={**ACCEPT, "Origin": origin}).status_code
+                    == status
                 )
 
 
 def test_every_request_needs_a_good_key(server, store):
     key = store.keys.create("soon revoked")
     with faces.client(server, key.secret) as client:
-        assert client.post("/mcp", json=LIST, headers=ACCEPT).status_code == 200
+        assert client.post("/mcp?user=ana", json=LIST, headers=ACCEPT).status_code == 200
     store.keys.revoke(key.id)
     for secret, method in itertools.product((None, "rtk_wrong", key.secret), ("POST", "GET", "DELETE")):
         with faces.client(server, secret) as client:
-            response = client.request(method, "/mcp", json=LIST, headers=ACCEPT)
+            response = client.request(method, "/mcp?user=ana", json=LIST, headers=ACCEPT)
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
 
 
 def test_the_address_the_query_string_and_the_body_are_checked(api, server):
     assert api.post("/mcp/", json=LIST, headers=ACCEPT).status_code == 404
     for version in ("2025-06-18", "2026-07-28"):
-        assert api.get("/mcp", headers={**ACCEPT, "MCP-Protocol-Version": version}).status_code == 405
+        assert (
+            api.get("/mcp?user=ana", headers={**ACCEPT, "MCP-Protocol-Version": version}).status_code == 405
+        )
     for query in ("caht=owners", "chat=a&chat=b", "chat=", "projects=*", "tenant=other"):
         response = api.post(f"/mcp?{query}", json=LIST, headers=ACCEPT)
         assert (response.status_code, response.json()["error"]) == (400, "InvalidInput")
     headers = {**ACCEPT, "Content-Type": "application/json"}
     large = b" " * (limits.HTTP_BODY_BYTES + 1)
     for content in (large, iter([large])):
-        assert api.post("/mcp", content=content, headers=headers).status_code == 413
+        assert api.post("/mcp?user=ana", content=content, headers=headers).status_code == 413
     for content in (b"", b"{wombat", b'["wombat"]', b"\xff", b"[" * 100_000):
-        assert api.post("/mcp", content=content, headers=headers).status_code == 400
+        assert api.post("/mcp?user=ana", content=content, headers=headers).status_code == 400
     assert "wombat" not in server.log.read_text()
 
 

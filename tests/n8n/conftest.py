@@ -34,7 +34,7 @@ def key(stage, store):
     secret = store.keys.create("n8n", rights=["read", "write", "admin"]).secret
     # A tenant's first call loads the model, which on a busy machine outlasts the node's time-out.
     with faces.client(stage.server, secret) as api:
-        api.post("/v1/recall", json={"query": "anything"}).raise_for_status()
+        api.post("/v1/recall", json={"query": "anything", "service": True}).raise_for_status()
     return secret
 
 

@@ -59,8 +59,8 @@ def test_repeat_gets_the_first_answer(api, villa):
             {**ana, "text": "Then", "valid_from": "2020-01-01", "valid_until": "2021-01-01"},
             {},
         ),
-        ("POST /v1/memories/batch", {"notes": ["One", "Two", "One"]}, {}),
-        ("POST /v1/messages", {"messages": many}, {}),
+        ("POST /v1/memories/batch", {"service": True, "notes": ["One", "Two", "One"]}, {}),
+        ("POST /v1/messages", {"service": True, "messages": many}, {}),
         ("POST /v1/messages", {"chat": "owners", "messages": [{"content": "Hi", "user": "ben"}]}, {}),
         ("POST /v1/messages", SAID, {}),
         ("PUT /v1/sessions/default/ttl", {"user": "ana", "ttl": 10**6}, {}),
@@ -237,7 +237,7 @@ def test_key_is_one_requests_and_one_credentials(api, server, store, ana):
 
 
 def test_errors_and_dry_runs_are_not_remembered(api, villa):
-    send = keyed(api, "POST /v1/memories", {"text": "Tea", "project": "barn"})
+    send = keyed(api, "POST /v1/memories", {"text": "Tea", "project": "barn", "service": True})
     assert send().status_code == 404
     villa.projects.put("barn")
     assert ((answer := send()).status_code, is_replay(answer)) == (201, False)

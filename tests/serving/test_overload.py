@@ -230,7 +230,12 @@ def test_bulk_work_is_bounded_and_its_embedding_holds_up_no_query(serve, store, 
         for api in (at.own, at.other):
             found = api.post("/v1/recall", json=QUERY).json()
             assert (len(found["hits"]), bool(found["degraded"])) == (1, False)
-        assert at.other.post("/v1/documents", files={"file": ("a.md", b"The gate")}).status_code == 201
+        assert (
+            at.other.post(
+                "/v1/documents", data={"user": "ana"}, files={"file": ("a.md", b"The gate")}
+            ).status_code
+            == 201
+        )
         assert stored() == 2
     finally:
         release.set()

@@ -79,7 +79,7 @@ def test_changes_over_http_and_on_the_command_line(api, cli, ana):
     assert "    - Use slate\n    + Use tin" in cli("changes", "--since", "monday", "--user", "ana")
     assert "is not a time" in cli.run("changes", "--since", "03/04").err
     assert "--since" in cli.run("changes").err
-    assert api.get("/v1/changes").status_code == 400
+    assert api.get("/v1/changes?user=ana").status_code == 400
 
 
 @pytest.mark.parametrize("weekday", range(7))
@@ -152,4 +152,4 @@ def test_stream_ends_when_its_key_is_revoked(server, store, ana):
 
 def test_stream_refuses_a_bad_scope_or_place_before_it_begins(api):
     assert api.get("/v1/changes/stream", params={"chat": "nowhere"}).status_code == 404
-    assert api.get("/v1/changes/stream", headers={"Last-Event-ID": "nonsense"}).status_code == 400
+    assert api.get("/v1/changes/stream?user=ana", headers={"Last-Event-ID": "nonsense"}).status_code == 400

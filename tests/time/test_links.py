@@ -59,13 +59,13 @@ def test_citation_keeps_its_url_and_when_it_was_read(ana):
 
 def test_links_over_http_and_on_the_command_line(api, cli, store):
     roof, gutter = store.scope().remember_many(["The roof", "The gutter"])
-    path, link = f"/v1/memories/{gutter.id}/links", {"name": "depends_on", "to": roof.id}
+    path, link = f"/v1/memories/{gutter.id}/links", {"name": "depends_on", "to": roof.id, "service": True}
     assert api.post(path, json=link).status_code == 201
-    assert api.get(f"/v1/memories/{roof.id}/dependents").json()["items"][0]["id"] == gutter.id
+    assert api.get(f"/v1/memories/{roof.id}/dependents?service=true").json()["items"][0]["id"] == gutter.id
     assert "The gutter" in cli("dependents", roof.id)
     cli("link", gutter.id, "cites", URL, "--read-at", "yesterday")
     assert api.delete(path, params=link).status_code == 204
-    assert [one["url"] for one in api.get(path).json()["items"]] == [URL]
+    assert [one["url"] for one in api.get(f"{path}?service=true").json()["items"]] == [URL]
     assert "cites" in cli("links", gutter.id)
     cli("unlink", gutter.id, "cites", URL)
-    assert api.get(path).json()["items"] == []
+    assert api.get(f"{path}?service=true").json()["items"] == []

@@ -175,9 +175,12 @@ def test_reviews_over_http_and_on_the_command_line(open_store, server, cli):
     store.scope().remember_many(["Gate at 9", "gate at 9!", "The pool is open", "The pool is closed"])
     with faces.client(server, store.keys.create("k", rights=["read", "write", "admin"]).secret) as api:
         assert api.post("/v1/jobs/run", json={"name": "consolidate"}).json()["consolidate"]["merges"] == 1
-        page = api.get("/v1/reviews", params={"limit": 1}).json()
-        (pair,) = api.get("/v1/reviews", params={"cursor": page["next"]}).json()["items"]
-        assert api.post(f"/v1/reviews/{page['items'][0]['id']}/reject", json={}).status_code == 204
+        page = api.get("/v1/reviews", params={"limit": 1, "service": True}).json()
+        (pair,) = api.get("/v1/reviews", params={"cursor": page["next"], "service": True}).json()["items"]
+        assert (
+            api.post(f"/v1/reviews/{page['items'][0]['id']}/reject", json={"service": True}).status_code
+            == 204
+        )
     assert "contradiction" in cli("reviews", "list")
     cli("reviews", "approve", pair["id"], "--keep", pair["memories"][1]["id"])
     assert texts(store.scope().memories()) == ["Gate at 9", "gate at 9!", "The pool is closed"]

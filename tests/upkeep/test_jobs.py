@@ -140,7 +140,7 @@ def test_server_runs_the_jobs_and_ends_its_streams_when_it_stops(overdue):
         wait_for_all(overdue)
         with (
             faces.client(server, overdue.keys.create("k").secret) as api,
-            api.stream("GET", "/v1/changes/stream") as response,
+            api.stream("GET", "/v1/changes/stream?service=true") as response,
         ):
             server.process.terminate()
             assert response.read().startswith(b"id: ")

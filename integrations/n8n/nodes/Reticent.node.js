@@ -77,10 +77,16 @@ async function run(context, operation, item) {
   return await operation.run({
     options,
     required,
-    scope: operation.isUnscoped ? {} : collection(context, 'scope', item, SCOPE),
+    scope: operation.isUnscoped ? {} : scopeOf(context, item),
     call: (wanted) => request(context, { ...wanted, timeout: options.timeout ?? operation.timeout }),
     file: () => file(context, item, required('binaryField'), options.name),
   });
+}
+
+// A User or Chat that came out empty has thrown already, so here the author added neither.
+function scopeOf(context, item) {
+  const scope = collection(context, 'scope', item, SCOPE);
+  return 'user' in scope || 'chat' in scope ? scope : { ...scope, service: true };
 }
 
 async function file(context, item, field, documentName) {

@@ -70,7 +70,10 @@ class Who(Common):
     @contextmanager
     def scope(self) -> Iterator["Scope"]:
         with self.open() as store:
-            yield store.scope(**self._named(), workflow=self.workflow)
+            yield store.scope(**self.fields())
+
+    def fields(self) -> dict[str, Any]:
+        return {**self._named(), "workflow": self.workflow, "service": self.user is None}
 
     def described(self) -> str:
         named = ", ".join(f"{name} {value!r}" for name, value in self._named().items() if value is not None)

@@ -15,9 +15,6 @@ class _Asking(Who):
     # No flag: the protocol is all that is printed.
     as_json: ClassVar[bool] = False  # type: ignore[misc]
 
-    def fields(self) -> dict[str, str | None]:
-        return {**self._named(), "workflow": self.workflow}
-
 
 @command(app)
 def mcp(

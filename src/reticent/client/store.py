@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+from types import EllipsisType
 from typing import Any, Self
 
 from reticent.client.audit import Audit
@@ -24,6 +25,7 @@ from reticent.model.fields import Moment
 from reticent.model.files import Progress
 from reticent.model.policy import Policies
 from reticent.model.prices import Breakdown, Cost, CostQuery
+from reticent.model.scope import missing_user, scope_arguments
 from reticent.model.setup import Applied, Setup
 from reticent.providers.embedding import Embedding
 from reticent.recall import calibration
@@ -83,23 +85,28 @@ class Reticent:
     def scope(
         self,
         *,
-        user: str | None = None,
+        user: str | EllipsisType | None = ...,
         agent: str | None = None,
         project: str | None = None,
-        chat: str | None = None,
+        chat: str | EllipsisType | None = ...,
         area: str | None = None,
         branch: str | None = None,
+        service: bool | None = None,
         workflow: str | None = None,
         feature: str | None = None,
         request_id: str | None = None,
         trace_id: str | None = None,
     ) -> Scope:
-        """Say who is asking, and where. With no user and no chat, it is a service that reads as staff.
+        """Say who is asking, and where. Without `user` and `chat`, it is a service that reads as staff.
 
-        `area` is a part of your application, and `branch` an alternative plan in the project. The rest
-        are labels for the log, and hide nothing.
+        Passing None for them is refused, unless `service` is true. `area` is a part of your application,
+        and `branch` an alternative plan in the project. The rest are labels for the log, and hide nothing.
         """
-        return Scope(self._caller, self._caller.asker(**own_arguments(locals())))
+        given, is_service = scope_arguments(own_arguments(locals()))
+        asker = self._caller.asker(**given)
+        if not (is_service or asker.named("user") or asker.named("chat")):
+            raise missing_user("The scope has no user and no chat")
+        return Scope(self._caller, asker)
 
     def authenticate(self, bearer: str) -> "Reticent":
         """Return the store as an API key or a token may use it: in its tenant, with its rights and its bindings.

@@ -4,11 +4,10 @@ from fastapi import APIRouter, Request, Response
 
 from reticent.client import operating
 from reticent.http.guard import GuardedRoute, Store, limited
-from reticent.http.shapes import InQuery
+from reticent.http.shapes import InQuery, Scoped
 from reticent.mcp import streamable
 from reticent.model import limits
 from reticent.model.errors import Forbidden
-from reticent.model.scope import ScopeFields
 
 
 class _Route(GuardedRoute):
@@ -28,5 +27,8 @@ router = APIRouter(route_class=_Route, include_in_schema=False)
 
 # Clients try GET for a stream and DELETE to end a session. There is neither, which the SDK tells them.
 @router.api_route("/mcp", methods=["POST", "GET", "DELETE"])
-async def mcp(request: Request, store: Store, scope: InQuery[ScopeFields]) -> Response:
-    return await streamable.answer(request, operating.through(store, "mcp"), scope.given())
+async def mcp(request: Request, store: Store, scope: InQuery[Scoped]) -> Response:
+    fields = scope.scope_arguments(store)
+    # A bad scope fails the handshake, where whoever set up the client will see it.
+    store.scope(**fields)
+    return await streamable.answer(request, operating.through(store, "mcp"), fields)

@@ -49,8 +49,10 @@ def chat_completions(request: Request, store: Store, body: Completion) -> Respon
     -Session, -Visibility, -Store, -Preset, -Template and -Budget say the rest.
     """
     given = _headers(request)
-    named = {part: given.pop(part, None) for part in _SCOPE}
-    scope = store.scope(user=operating.bound_user(store) or body.user, **named)
+    named: dict[str, Any] = {part: given.pop(part, None) for part in _SCOPE}
+    user = operating.bound_user(store) or body.user
+    # The exchange has its own rule for a request with no user and no chat.
+    scope = store.scope(user=user, service=user is None, **named)
     exchange = operating.proxy(scope, body, ProxyOptions.of(given, named="The header X-Reticent"))
     if body.stream:
         response: Response = event_stream(

@@ -10,10 +10,12 @@ from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
+from reticent.client import operating
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
 from reticent.model import limits
 from reticent.model.checking import Input, parsed_json
+from reticent.model.errors import InvalidInput
 from reticent.model.fields import Id, past_limit
 from reticent.model.scope import ScopeFields
 from reticent.model.search import Filters
@@ -40,12 +42,27 @@ class DryRun(Input):
 
 
 class Scoped(ScopeFields):
+    service: bool | None = Field(
+        None, description="Read and write as staff. A call with no user and no chat must set it."
+    )
+
     def scope(self, store: Reticent) -> Scope:
-        return store.scope(**{name: getattr(self, name) for name in ScopeFields.model_fields})
+        return store.scope(**self.scope_arguments(store))
+
+    def scope_arguments(self, store: Reticent) -> dict[str, Any]:
+        """A null field counts as left out, so only `service` tells a service from a missing user."""
+        is_named = self.user or self.chat or operating.bound_user(store)
+        # With require_user, the access rule gives its own refusal, which `service` would not fix.
+        if not (is_named or self.service or operating.settings_of(store).require_user):
+            raise InvalidInput(
+                "The call names no user and no chat. Give the user who is asking, or say service: true "
+                "(in a query string, service=true) to read and write as staff."
+            )
+        return {name: value for name in Scoped.model_fields if (value := getattr(self, name)) is not None}
 
     def arguments(self) -> dict[str, Any]:
         """Return what is not the scope's, as the library takes it."""
-        return {name: value for name, value in self.given().items() if name not in ScopeFields.model_fields}
+        return {name: value for name, value in self.given().items() if name not in Scoped.model_fields}
 
 
 class ScopedQuery(Scoped):

@@ -3,9 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from reticent.model.checking import Input
+from reticent.model.checking import Input, checked
 from reticent.model.credentials import Credential
-from reticent.model.fields import Area, Id, Label
+from reticent.model.errors import InvalidInput
+from reticent.model.fields import Area, Flag, Id, Label
 
 # A scope as the SQL functions take it.
 Described = dict[str, Any]
@@ -27,6 +28,28 @@ class ScopeFields(Input):
     feature: Label | None = None
     request_id: Label | None = None
     trace_id: Label | None = None
+
+
+def scope_arguments(arguments: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    """Check the arguments of `scope()`. Return the fields given, and whether a service was asked for.
+
+    Leaving out both `user` and `chat` asks for one. Passing None for either does not: that is a missing value.
+    """
+    given = {name: value for name, value in arguments.items() if value is not None and value is not ...}
+    is_service = checked(Flag | None, given.pop("service", None), "service")
+    if is_service is None:
+        is_service = arguments["user"] is ... and arguments["chat"] is ...
+    if is_service and "user" in given:
+        raise InvalidInput("A service has no user, and this call has both. Leave out user or service.")
+    if arguments["user"] is None and "chat" not in given and not is_service:
+        raise missing_user("user is None, and there is no chat")
+    return given, is_service
+
+
+def missing_user(cause: str) -> InvalidInput:
+    return InvalidInput(
+        f"{cause}. Give the user who is asking, or pass service=True to read and write as staff."
+    )
 
 
 @dataclass(frozen=True)

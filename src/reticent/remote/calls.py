@@ -21,9 +21,9 @@ Shape = type[Input] | Mapping[str, Any]
 
 
 class Calls:
-    def __init__(self, wire: Wire, fields: ScopeFields) -> None:
+    def __init__(self, wire: Wire, fields: ScopeFields, is_service: bool) -> None:
         self._wire = wire
-        self._fields = present(fields.given())
+        self._fields = present(fields.given()) | ({"service": True} if is_service else {})
 
     def __repr__(self) -> str:
         named = (f"{name}={value!r}" for name, value in sorted(self._fields.items()))

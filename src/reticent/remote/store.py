@@ -1,10 +1,11 @@
 """A store that is reached over HTTP."""
 
+from types import EllipsisType
 from typing import Self
 
 from reticent.model.checking import checked, own_arguments
 from reticent.model.fields import Positive
-from reticent.model.scope import ScopeFields
+from reticent.model.scope import ScopeFields, scope_arguments
 from reticent.remote.scope import RemoteScope
 from reticent.remote.wire import Wire
 
@@ -27,19 +28,21 @@ class RemoteReticent:
     def scope(
         self,
         *,
-        user: str | None = None,
+        user: str | EllipsisType | None = ...,
         agent: str | None = None,
         project: str | None = None,
-        chat: str | None = None,
+        chat: str | EllipsisType | None = ...,
         area: str | None = None,
         branch: str | None = None,
+        service: bool | None = None,
         workflow: str | None = None,
         feature: str | None = None,
         request_id: str | None = None,
         trace_id: str | None = None,
     ) -> RemoteScope:
         """Say who is asking, and where, as with `Reticent.scope`."""
-        return RemoteScope(self._wire, ScopeFields.of(own_arguments(locals())))
+        given, is_service = scope_arguments(own_arguments(locals()))
+        return RemoteScope(self._wire, ScopeFields.of(given), is_service)
 
     def close(self) -> None:
         self._wire.close()

@@ -49,8 +49,8 @@ class Visit:
     def may(self, right: str) -> bool:
         return right in self.credential.rights
 
-    def scope(self, **parts: str | None) -> Scope:
-        return self.store.scope(user=self.user, **parts)
+    def scope(self, **parts: Any) -> Scope:
+        return self.store.scope(user=self.user, service=self.user is None, **parts)
 
     def asked(self, name: str) -> str | None:
         """Return a field of the query string. An empty one was left blank."""
