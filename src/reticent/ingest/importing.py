@@ -8,7 +8,7 @@ from itertools import islice
 
 from reticent.db import directory, documents, memories
 from reticent.ingest.imports import formats, own_export
-from reticent.ingest.imports.drafting import Drafter
+from reticent.ingest.imports.drafting import NO_OWNER, Drafter
 from reticent.ingest.imports.overlap import Overlap
 from reticent.ingest.imports.records import Said, Skipped
 from reticent.ingest.means import Means, moved
@@ -56,6 +56,7 @@ class _Survey:
     speakers: Counter[str] = field(default_factory=Counter)
     sessions: set[str] = field(default_factory=set)
     span: tuple[datetime, datetime] | None = None
+    warnings: list[str] = field(default_factory=list)
     # One draft for each way of writing that the file needs.
     trials: dict[tuple[_Place, str | None], Draft] = field(default_factory=dict)
 
@@ -108,7 +109,7 @@ class _Import:
             last_at,
             self.options.timezone,
             self.options.dry_run,
-            [*sorted(self.parts[0].doubts), *(overlap.doubts() if overlap else ())],
+            [*sorted(self.parts[0].doubts), *survey.warnings, *(overlap.doubts() if overlap else ())],
         )
 
     def _surveyed(self) -> _Survey:
@@ -121,6 +122,10 @@ class _Import:
             raise InvalidInput(
                 f"{min(unknown)!r} is mapped to a user, and is not in it. --dry-run shows who is."
             )
+        if ownerless := survey.skipped[NO_OWNER]:
+            survey.warnings.append(drafter.how_to_name_owners(ownerless))
+            if not survey.found and not self.options.dry_run:
+                raise InvalidInput(survey.warnings[-1])
         for (place, _), draft in survey.trials.items():
             memories.write(self.means.database, self._asker_in(place), [draft], None, dry_run=True)
         return survey
@@ -140,10 +145,15 @@ class _Import:
             for record in formats.READERS[self.format](part, self.options):
                 if isinstance(record, Skipped):
                     skipped[record.reason] += 1
-                elif isinstance(record, Said):
-                    yield _OWN, drafter.message(record)
+                    continue
+                if isinstance(record, Said):
+                    place, draft = _OWN, drafter.message(record)
                 else:
-                    yield (drafter.owner_of(record), record.agent), drafter.note(record)
+                    place, draft = (drafter.owner_of(record), record.agent), drafter.note(record)
+                if drafter.lacks_owner(record, place[0] or draft.get("user")):
+                    skipped[NO_OWNER] += 1
+                else:
+                    yield place, draft
 
     def _asker_in(self, place: _Place) -> Asker:
         owner, agent = place

@@ -12,6 +12,9 @@ from reticent.model.fields import storable
 from reticent.model.imports import ImportFormat, ImportOptions
 
 PAUSE = timedelta(hours=4)
+NO_OWNER = "no owner"
+# Each record of these formats belongs to one person, even where the file does not say who.
+_PERSONAL = ("mem0", "chatgpt")
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Drafter:
     options: ImportOptions
     is_anyones: bool
     matched: set[str] = field(default_factory=set)
+    ownerless: set[str] = field(default_factory=set)
     _sessions: dict[str, tuple[str, datetime | None]] = field(default_factory=dict)
     _answered: dict[str, str | None] = field(default_factory=dict)
 
@@ -49,12 +53,31 @@ class Drafter:
             "valid_from": noted.at,
             "tags": [*fields.get("tags", ()), *(self.options.tags or ())],
         }
-        if noted.owner is not None:
+        if self.owner_of(noted) is not None:
             fields["visibility"] = "private"
         return Note.of(fields, named=noted.place).draft()
 
     def owner_of(self, noted: Noted) -> str | None:
-        return self._mapped(noted.owner) or noted.owner
+        return self._mapped(noted.owner, *noted.origins) or noted.owner
+
+    def lacks_owner(self, record: Said | Noted, owner: str | None) -> bool:
+        """Whether a record would reach the team only because nobody was named as its owner."""
+        expects_owners = self.format in _PERSONAL or bool(self.options.users)
+        if owner or not (expects_owners and self.is_anyones) or self.options.visibility in ("team", "public"):
+            return False
+        if isinstance(record, Noted):
+            self.ownerless.update(record.origins[:1])
+        else:
+            self.ownerless.add(record.speaker or record.conversation)
+        return True
+
+    def how_to_name_owners(self, count: int) -> str:
+        names = ", ".join(repr(name) for name in sorted(self.ownerless)[:5])
+        return (
+            f"{count:,} of its records name no owner{f' (see {names})' if names else ''}, and were not imported. "
+            "Name their users with --map NAME=USER (users), import into a scope with a user, or share them with "
+            "--visibility team."
+        )
 
     def _user_of(self, said: Said) -> str | None:
         user = self._mapped(said.speaker_id, said.speaker) if said.role == "user" else None

@@ -61,10 +61,12 @@ def _record(place: str, entry: Entry, zone: str, order: DateOrder) -> Record:
     if not (text := text_of(entry.pop("memory", None))).strip():
         return Skipped("no text")
     owner, agent = (text_of(entry.pop(name, None)) or None for name in ("user_id", "agent_id"))
+    origins = () if owner else (text_of(entry.get("run_id")), agent, text_of(entry.get("app_id")))
     at, expires_at = moment("created_at"), moment(_EXPIRY[0]) or moment(_EXPIRY[1])
     tags = labels(entry.pop("categories", None))
     fields = {"source": "mem0", "tags": tags, "expires_at": expires_at, "metadata": _metadata(entry)}
-    return Noted(place, text, at, {name: value for name, value in fields.items() if value}, owner, agent)
+    given = {name: value for name, value in fields.items() if value}
+    return Noted(place, text, at, given, owner, agent, tuple(filter(None, origins)))
 
 
 def _metadata(entry: Entry) -> dict[str, Any]:

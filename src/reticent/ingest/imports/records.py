@@ -32,7 +32,10 @@ class Said:
 
 @dataclass(frozen=True, slots=True)
 class Noted:
-    """A note. `fields` are other arguments of `remember`. Only another memory system's has an `owner` or an `agent`."""
+    """A note. `fields` are other arguments of `remember`. Only another memory system's has an `owner` or an `agent`.
+
+    `origins` are the run, agent and app of a note with no owner. The caller may map any of them to a user.
+    """
 
     place: str
     text: str
@@ -40,6 +43,7 @@ class Noted:
     fields: dict[str, Any] = field(default_factory=dict)
     owner: str | None = None
     agent: str | None = None
+    origins: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
