@@ -1,6 +1,5 @@
 """The command line. Its modules import the library inside each command, so that --help stays quick."""
 
-import io
 import logging
 import sys
 from typing import Annotated

@@ -111,6 +111,8 @@ class Caller:
         if not (is_waiting or access.is_written):
             try:
                 pseudonym = self.runtime.access_log.write(asker, access)
+                called_at = self.runtime.access_log.written_at[asker.tenant]
+                self.runtime.purger.after_call(asker.tenant, access.operation, called_at)
             except ReticentError as error:
                 is_waiting = True
                 # What cannot be logged is not told. But a change is made by now, and its caller must hear so.

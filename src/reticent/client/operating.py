@@ -121,6 +121,9 @@ def keep_up(store: Reticent, *, with_jobs: bool) -> None:
 
     runtime = store._runtime
 
+    # A worker purges, here or in another process.
+    runtime.purger.is_enabled = False
+
     def catch_up() -> None:
         runtime.kept.drop_old()
         runtime.access_log.catch_up()

@@ -36,6 +36,7 @@ from reticent.settings import Settings
 from reticent.upkeep import jobs
 from reticent.upkeep.asking import accounted, for_tenant
 from reticent.upkeep.background import Background
+from reticent.upkeep.purging import Purger
 from reticent.upkeep.vectors import embed_waiting
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class Runtime:
         self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
+        self.purger = Purger(self, self.background)
         self.access_log = AccessLog(self._database, self.drop_caches)
         self.names = UserNames(self._database, self.background.start)
         redacting.draw_on(self.names)
@@ -178,6 +180,7 @@ class Runtime:
 
     def close(self) -> None:
         self._is_open = True
+        self.purger.finish()
         self.background.close()
         self.access_log.close()
         self._database.close()

@@ -24,6 +24,8 @@ class AccessLog:
     def __init__(self, database: Database, on_erasure: Callable[[], object]) -> None:
         self._on_erasure = on_erasure
         self._erasures: dict[str, int] = {}
+        # The database's time at each tenant's latest row.
+        self.written_at: dict[str, datetime] = {}
         self._database = database
         self._waiting: deque[tuple[dict[str, Any], dict[str, Any]]] = deque()
 
@@ -66,6 +68,7 @@ class AccessLog:
         tenant = scope["tenant"]
         row = self._database.rows("log", scope=scope, facts=facts, tenant=tenant)[0]
         pseudonym: str | None = row[0]
+        self.written_at[tenant] = row[2]
         self._notice(tenant, row[1] or 0)
         return pseudonym
 

@@ -29,8 +29,9 @@ class Background:
             self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
             if kind in self._threads or self.stopping.is_set():
                 return None
-            thread = self._threads[kind] = threading.Thread(target=self._run, args=[chore], daemon=True)
+            thread = threading.Thread(target=self._run, args=[chore], daemon=True)
             thread.start()
+            self._threads[kind] = thread
             return thread
 
     def wait_for(self, kind: Hashable) -> None:

@@ -95,6 +95,11 @@ def run_if_due(means: Means, tenant: str, name: str) -> Counts | None:
     return _run(means, tenant, name, False, only_if_due=JOBS[name].schedule != ALWAYS)
 
 
+def run_unless_claimed(means: Means, tenant: str, name: str) -> Counts | None:
+    """Run a job whatever its schedule says. Return None if another process is running it."""
+    return _run(means, tenant, name, False, only_if_due=False)
+
+
 def run_now(means: Means, tenant: str, name: str | None, dry_run: bool) -> dict[str, Counts]:
     """Run one job, or else all but the monthly ones that are not due. One that fails does not stop the others."""
     if name is not None and name not in JOBS:

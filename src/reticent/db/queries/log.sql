@@ -2,7 +2,7 @@
 
 -- log --
 SELECT reticent._log(%(scope)s, %(facts)s), (SELECT erasures FROM reticent.compliance_heads WHERE tenant = %(tenant)s),
-       set_config('synchronous_commit', 'off', true)
+       reticent._now(), set_config('synchronous_commit', 'off', true)
 
 -- erasure_counts --
 SELECT tenant, erasures FROM reticent.compliance_heads WHERE tenant = ANY (%(tenants)s::text[])
