@@ -15,6 +15,7 @@ from reticent.ingest.imports.records import Record, Said, Skipped
 from reticent.ingest.source import Source
 from reticent.model.errors import InvalidInput
 from reticent.model.imports import ImportOptions
+from reticent.model.telegram_content import list_text, rich_text
 
 _CHATS = ("", "chats.list.item", "left_chats.list.item")
 _MESSAGES = {f"{chat}.messages.item".lstrip(".") for chat in _CHATS}
@@ -98,7 +99,11 @@ def _record(
 ) -> Record:
     if message.get("type") == "service" or "action" in message:
         return Skipped("system")
-    text = (_text(message.get("text"), place) or _poll(message.get("poll"))).strip()
+    text = (
+        rich_text(message.get("rich_message"))
+        or _text(message.get("text"), place)
+        or list_text(message.get("poll") or message.get("todo_list"))
+    ).strip()
     if not text:
         return Skipped("media")
     at = _time(message, "date", place, zone, after)
@@ -136,16 +141,6 @@ def _text(value: Any, place: str) -> str:
             )
         pieces.append(f"{words} ({address})" if address and address != words else words)
     return "".join(pieces)
-
-
-def _poll(poll: Any) -> str:
-    if not isinstance(poll, dict):
-        return ""
-    answers = poll.get("answers")
-    options = (
-        [each.get("text") for each in answers if isinstance(each, dict)] if isinstance(answers, list) else []
-    )
-    return "\n- ".join(str(line) for line in [poll.get("question"), *options] if line)
 
 
 def _time(
