@@ -133,6 +133,9 @@ class Settings(BaseSettings):
     llm_tiers: dict[ModelTier, Annotated[list[Label], BeforeValidator(_listed)]] = Field(
         {}, description="The models of each tier, in the order in which to try them, as JSON."
     )
+    openrouter_zdr: bool = Field(
+        True, description="Have OpenRouter use only providers with zero data retention."
+    )
     llm_timeout: float = Field(
         60, gt=0, description="Seconds to wait for a model's answer, or for its next words."
     )

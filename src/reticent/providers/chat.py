@@ -83,7 +83,12 @@ class Models:
         from reticent.providers.endpoint import Endpoint
 
         key = self._settings.llm_api_key and self._settings.llm_api_key.get_secret_value()
-        return Endpoint(str(self._settings.llm_url), key or None, self._settings.llm_timeout)
+        return Endpoint(
+            str(self._settings.llm_url),
+            key or None,
+            self._settings.llm_timeout,
+            zdr=self._settings.openrouter_zdr,
+        )
 
     def _breaker(self, model: str) -> Breaker:
         if len(self._breakers) > _MOST_BREAKERS:

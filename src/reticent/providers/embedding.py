@@ -126,7 +126,10 @@ def _chosen(settings: Settings) -> Embedder:
     from reticent.providers.openai_embedder import OpenAIEmbedder
 
     key = settings.embedder_api_key and settings.embedder_api_key.get_secret_value()
-    return OpenAIEmbedder(embedder, Endpoint(settings.embedder_url, key or None, settings.embedder_timeout))
+    endpoint = Endpoint(
+        settings.embedder_url, key or None, settings.embedder_timeout, zdr=settings.openrouter_zdr
+    )
+    return OpenAIEmbedder(embedder, endpoint)
 
 
 def split(text: str, most_bytes: int = PART_BYTES) -> list[str]:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from reticent.model.errors import InvalidInput, Refused, Unavailable
 from reticent.model.extras import needs_extra
+from reticent.providers import openrouter
 
 with needs_extra("openai", "An OpenAI-compatible endpoint"):
     import openai
@@ -20,7 +21,7 @@ _FIXES = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the 
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str | None, timeout: float) -> None:
+    def __init__(self, url: str, key: str | None, timeout: float, *, zdr: bool = True) -> None:
         try:
             parts = urlsplit(url)
             self.host = parts.hostname or ""
@@ -42,11 +43,10 @@ class Endpoint:
             timeout=timeout,
             max_retries=0,
         )
-        # OpenRouter otherwise routes to providers that keep what they are sent.
-        self._extra = {"provider": {"data_collection": "deny"}} if self.host == "openrouter.ai" else {}
+        self._is_openrouter, self._zdr = openrouter.is_host(self.host), zdr
 
     def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        reply = self._retried(lambda: self._client.post(path, cast_to=object, body={**body, **self._extra}))
+        reply = self._retried(lambda: self._client.post(path, cast_to=object, body=self._routed(body)))
         if not isinstance(reply, dict):
             raise Unavailable(
                 f"{self.host} did not answer with JSON. Check the URL, which usually ends in /v1."
@@ -58,9 +58,7 @@ class Endpoint:
     def stream(self, path: str, body: dict[str, Any]) -> Generator[dict[str, Any]]:
         """Yield each event. Only the request is tried again, never a stream that has begun."""
         options: dict[str, Any] = {"cast_to": object, "stream": True, "stream_cls": openai.Stream[object]}
-        with self._retried(
-            lambda: self._client.post(path, body={**body, **self._extra}, **options)
-        ) as events:
+        with self._retried(lambda: self._client.post(path, body=self._routed(body), **options)) as events:
             try:
                 yield from (event for event in events if isinstance(event, dict))
             except openai.APIError as error:
@@ -74,6 +72,9 @@ class Endpoint:
 
     def close(self) -> None:
         self._client.close()
+
+    def _routed(self, body: dict[str, Any]) -> dict[str, Any]:
+        return openrouter.with_privacy(body, zdr=self._zdr) if self._is_openrouter else body
 
     def _retried(self, call: Callable[[], T]) -> T:
         deadline = time.monotonic() + self._timeout
@@ -95,6 +96,8 @@ class Endpoint:
             return Refused(f"{self.host} refused the request with {error.status_code}{_code(error.body)}.")
         if isinstance(error, openai.APIStatusError):
             fix = _FIXES.get(error.status_code, "")
+            if error.status_code == 404 and self._is_openrouter and self._zdr:
+                fix = f"{fix} {openrouter.NO_PROVIDER}"
             return Unavailable(f"{self.host} answered {error.status_code}{_code(error.body)}. {fix}".strip())
         return Unavailable(f"Cannot reach {self.host}. Check the URL, and that it is up.")
 
