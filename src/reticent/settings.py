@@ -86,6 +86,9 @@ class Settings(BaseSettings):
         None, description="An existing PostgreSQL. Without it, a private one runs in `home`."
     )
     replica_url: SecretStr | None = Field(None, description="A streaming replica of it, to recall from.")
+    auto_migrate: bool = Field(
+        True, description="Upgrade the schema when a store is opened. Without it, run `reticent db migrate`."
+    )
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("reticent"),
         description="Where the private server keeps its data.",

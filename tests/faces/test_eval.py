@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from reticent.db.migrate import migrations
+from reticent.db.schema.migrations import migrations
 from tests.support import postgres, shared
 
 MESSAGES = [
@@ -47,8 +47,8 @@ def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_dat
     assert "0.556" in cli("eval", "cases.jsonl")
     tables = postgres.tables(empty_database)
     left = [postgres.query(empty_database, f"SELECT t::text FROM reticent.{table} t") for table in tables]
-    # PostgREST's login, the key of debugging's hashes, and these.
-    assert sorted(len(rows) for rows in left if rows) == [1, 1, len(migrations())]
+    # PostgREST's login, the key of debugging's hashes, the code's version, and the migrations.
+    assert sorted(len(rows) for rows in left if rows) == [1, 1, 1, len(migrations())]
     assert "scratch" not in str(left)
 
 

@@ -5,7 +5,8 @@ import pytest
 from reticent import Reticent
 from reticent.db import search
 from reticent.db.database import Database
-from reticent.db.migrate import migrate, migrations
+from reticent.db.schema.migrations import migrations
+from reticent.db.schema.runner import migrate
 from tests.support import clusters, postgres, texts
 
 pytestmark = pytest.mark.slow

@@ -16,6 +16,7 @@ KEYED_BY_A_TENANTS_ROW = {
 }
 OF_THE_DATABASE = {
     "migrations": "The schema's version.",
+    "code_versions": "The versions of the schema's code.",
     "hash_secret": "One secret for the database.",
 }
 COLUMNS = """

@@ -34,6 +34,7 @@ WITHOUT_PERSONAL_TEXT = {
     "idempotency_keys": "keyed hashes, ids and numbers, which keep a retry from undoing the erasure",
     "hash_secret": "a random key",
     "migrations": "the schema's versions",
+    "code_versions": "checksums of the schema's code",
     "models": "embedders' names",
     "tags": "the operator's",
     "templates": "the operator's",

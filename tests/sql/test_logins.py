@@ -9,7 +9,8 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from reticent import Reticent
-from reticent.db import migrate, private
+from reticent.db import private
+from reticent.db.schema import script
 from tests.support import postgres
 from tests.support.postgres import call
 
@@ -25,7 +26,7 @@ def supabase(url):
                 hosted, f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO anon, authenticated, service_role"
             )
         psql = [private.binaries() / "psql", "-qX", "-v", "ON_ERROR_STOP=1", hosted]
-        subprocess.run(psql, input=migrate.script(0), text=True, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(psql, input=script.for_psql(0), text=True, check=True, stdout=subprocess.DEVNULL)
         with psycopg.connect(hosted) as owner:
             for user in ("ana", "ben"):
                 call(owner, "remember", text=f"secret of {user}", user_id=user)
@@ -47,7 +48,7 @@ def request(connection, role, /, **claims):
 
 
 def test_db_sql_prints_the_migrations(cli):
-    assert cli("db", "sql").strip() == migrate.script(0)
+    assert cli("db", "sql").strip() == script.for_psql(0)
 
 
 def test_postgrest_vouches_for_its_users_and_anon_gets_nothing(supabase, connect):

@@ -15,12 +15,14 @@ import pytest
 from reticent import Conflict, InvalidInput, NotFound, Reticent, Unavailable
 from reticent.client import backups
 from reticent.db import backups as copying
-from reticent.db import migrate, private
+from reticent.db import private
 from reticent.db.database import Database
+from reticent.db.schema import runner
+from reticent.db.schema.migrations import latest_version
 from tests.release import everything
 from tests.support import faces, postgres, texts
 
-AFRESH = ("migrations", "rate_windows", "sign_ins", "procrastinate")
+AFRESH = ("migrations", "code_versions", "rate_windows", "sign_ins", "procrastinate")
 OLD_CALL = {"at": "2020-02-29", "operation": "get", "outcome": "ok", "credential": "database"} | {
     **dict.fromkeys(("duration_ms", "tokens", "uses"), 0),
     **{name: [] for name in ("memory_ids", "scores", "owners")},
@@ -134,14 +136,12 @@ def test_cursor_from_before_a_restore_is_refused(lives):
 
 def test_backup_of_an_older_schema_is_migrated_on(url, empty_database, tmp_path):
     with postgres.database(url) as old:
-        migrate.migrate(Database(old, tmp_path, 1), 30)
+        runner.migrate(Database(old, tmp_path, 1), 30)
         postgres.query(old, "INSERT INTO reticent.users (tenant, id) VALUES ('default', 'ana')")
         backups.back_up(tmp_path / "old", database_url=old)
     Reticent(empty_database).close()
     backups.restore(tmp_path / "old", database_url=empty_database)
-    assert postgres.value(empty_database, "SELECT max(version) FROM reticent.migrations") == len(
-        migrate.migrations()
-    )
+    assert postgres.value(empty_database, "SELECT max(version) FROM reticent.migrations") == latest_version()
     assert postgres.query(empty_database, "SELECT kind, id FROM reticent.pseudonyms") == [("user", "ana")]
 
 

@@ -7,7 +7,8 @@ import pytest
 from reticent import Conflict, Reticent
 from reticent.db import private
 from reticent.db.database import Database
-from reticent.db.migrate import migrate, migrations
+from reticent.db.schema.migrations import migrations
+from reticent.db.schema.runner import migrate
 from tests.support import clusters, faces, postgres, texts
 
 LATEST = len(migrations())

@@ -42,6 +42,8 @@ def migrate(
         raise InvalidInput("Going back drops what later versions store, so --to needs --yes. Back up first.")
     before, after = operating.migrate_to(to)
     print(f"The schema is at version {after}" + ("." if before == after else f"; it was at {before}."))
+    if 0 < after < before:
+        note("Its functions are removed. Opening it with this release upgrades it again.")
 
 
 @command(app)
@@ -80,8 +82,8 @@ def restore(
 
 
 @command(app)
-def sql(after: Annotated[int, text("Only what follows this schema version.", metavar="N")] = 0) -> None:
-    """Print the migrations, for psql or Supabase's migrations folder."""
+def sql(after: Annotated[int, text("The schema version that the database is at.", metavar="N")] = 0) -> None:
+    """Print the SQL that installs or upgrades the schema, for psql or Supabase's migrations folder."""
     from reticent.client import operating
 
     print(operating.schema_as_sql(after))

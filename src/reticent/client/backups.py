@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import IO
 
 from reticent.client.runtime import database_of
-from reticent.db import backups, backups_archive, backups_log, migrate
+from reticent.db import backups, backups_archive, backups_log
 from reticent.db.database import run
+from reticent.db.schema import runner
 from reticent.model.errors import Conflict, InvalidInput, Unavailable
 from reticent.privacy import chain
 from reticent.settings import Settings
@@ -36,8 +37,9 @@ def back_up(path: Path, **settings: object) -> int:
 
 
 def export_log(path: Path, **settings: object) -> int:
-    with _new_file(path) as file, closing(database_of(Settings.of(settings))) as database:
-        migrate.migrate(database)
+    chosen = Settings.of(settings)
+    with _new_file(path) as file, closing(database_of(chosen)) as database:
+        runner.ensure_current(database, auto_migrate=chosen.auto_migrate)
         return backups_log.write(database, file)
 
 

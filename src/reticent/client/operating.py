@@ -12,7 +12,8 @@ from reticent.client.exchange import Exchange
 from reticent.client.runtime import Runtime, database_of
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
-from reticent.db import migrate, private, vectors
+from reticent.db import private, vectors
+from reticent.db.schema import runner, script
 from reticent.model.access import Access
 from reticent.model.completions import Completion, ProxyOptions
 from reticent.model.documents import IngestReport
@@ -25,14 +26,16 @@ _UPKEEP_SECONDS = 5
 
 
 def database_url() -> str:
-    with closing(database_of(Settings.of({}))) as database:
-        migrate.migrate(database)
+    settings = Settings.of({})
+    with closing(database_of(settings)) as database:
+        if settings.auto_migrate:
+            runner.ensure_current(database, auto_migrate=True)
         return database.url()
 
 
 def migrate_to(target: int | None) -> tuple[int, int]:
     with closing(database_of(Settings.of({}))) as database:
-        return migrate.migrate(database, target)
+        return runner.migrate(database, target)
 
 
 def stop_private_server() -> bool:
@@ -44,7 +47,7 @@ def stop_private_server() -> bool:
 
 
 def schema_as_sql(after: int) -> str:
-    return migrate.script(after)
+    return script.for_psql(after)
 
 
 def open_for(face: str, arguments: dict[str, Any], *, any_model: bool = False) -> Reticent:

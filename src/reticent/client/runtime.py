@@ -9,11 +9,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reticent.db import directory, keys, migrate, prices, vectors
+from reticent.db import directory, keys, prices, vectors
 from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
 from reticent.db.kept import Kept
 from reticent.db.replica import Replica
+from reticent.db.schema import runner
 from reticent.db.sketches import Sketches
 from reticent.db.user_names import UserNames
 from reticent.model.access import Access
@@ -93,7 +94,7 @@ class Runtime:
     def open(self) -> None:
         with self._lock:
             if not self._is_open:
-                migrate.migrate(self._database)
+                runner.ensure_current(self._database, auto_migrate=self.settings.auto_migrate)
                 self._check_model()
                 self.names.keep_fresh(self.settings.tenant)
                 self._is_open = True

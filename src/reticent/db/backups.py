@@ -14,7 +14,7 @@ from psycopg import sql
 
 from reticent.db.backups_archive import MANIFEST, PIECE_BYTES, Archive, Contents, Manifest, member_of
 from reticent.db.database import Connection, Database, run
-from reticent.db.migrate import migrations
+from reticent.db.schema import runner, script
 from reticent.model.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 # What an idle server writes by itself.
@@ -68,11 +68,13 @@ def restoring(database: Database, archive: Archive) -> Iterator[Connection]:
     manifest = archive.manifest
     with database.direct() as connection, connection.transaction():
         run(connection, "backup_settings")
-        run(connection, "lock_schema")
+        found = runner.lock(connection)
         _require_empty(connection)
         if database.is_private:
             run(connection, "enable_pgvector")
-        _migrate(connection, manifest.schema_version)
+        connection.execute(
+            script.tables_only(found.version, manifest.schema_version, keep_base=True).encode()
+        )
         tables = _tables(connection)
         _require_same(tables, manifest)
         for month in manifest.log_months:
@@ -84,7 +86,7 @@ def restoring(database: Database, archive: Archive) -> Iterator[Connection]:
                 _copy_in(connection, table._replace(columns=manifest.tables[table.name].columns), archive)
         for name, value in manifest.sequences.items():
             run(connection, "restore_sequence", name=name, value=value)
-        _migrate(connection, len(migrations()))
+        runner.upgrade(connection, runner.SchemaState(manifest.schema_version))
         yield connection
 
 
@@ -157,16 +159,3 @@ def _require_same(tables: list[_Table], manifest: Manifest) -> None:
             f"The backup and schema version {manifest.schema_version} differ in: {', '.join(odd)}. The database "
             "was changed by hand, or made by a build that was not released. Restore into one that is like it."
         )
-
-
-def _migrate(connection: Connection, target: int) -> None:
-    known = migrations()
-    found = run(connection, "last_migration")[0][0] if run(connection, "has_schema")[0][0] else 0
-    if found > len(known):
-        raise Conflict(
-            "This database was set up by a newer release. Upgrade Reticent, or use an empty database."
-        )
-    for migration in known[found:target]:
-        connection.execute(migration.up().encode())
-    for migration in reversed(known[target:found]):
-        connection.execute(migration.down().encode())

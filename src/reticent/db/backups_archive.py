@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 from pydantic import AwareDatetime, BaseModel, PositiveInt
 
-from reticent.db.migrate import migrations
+from reticent.db.schema.migrations import latest_version
 from reticent.model.errors import Conflict, InvalidInput
 
 MANIFEST = "manifest.json"
@@ -90,9 +90,9 @@ def _pieces(zipped: ZipFile, name: str) -> Iterator[bytes]:
 
 
 def _refuse_newer(found: Versions) -> None:
-    if found.version > 1 or found.schema_version > len(migrations()):
+    if found.version > 1 or found.schema_version > latest_version():
         raise Conflict(
             f"This backup is from a newer release, Reticent {found.release}, at schema version "
             f"{found.schema_version}. This is {metadata.version('reticent')}, which knows up to "
-            f"{len(migrations())}. Upgrade Reticent."
+            f"{latest_version()}. Upgrade Reticent."
         )

@@ -43,6 +43,10 @@ def translated(error: psycopg.Error) -> ReticentError:
         return Conflict(f"The call collided with another one: {message}. Try it again.")
     if state == "42501":
         return Unavailable(f"The database refused: {message}. Connect as the role that set Reticent up.")
+    if state == "55P03":
+        return Unavailable(
+            f"Another session held a lock for too long: {message}. Try again when it has ended."
+        )
     if state == "53100":
         return Unavailable(f"The database's disk is full: {message}. Free some space there, and try again.")
     if state.startswith("53"):

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reticent.db.database import Database
-from reticent.db.migrate import migrations
+from reticent.db.schema import runner
 from reticent.model.credentials import Credential
-from reticent.model.errors import ReticentError, public_name
+from reticent.model.errors import Conflict, ReticentError, public_name
 from reticent.model.health import Check
 from reticent.providers.embedding import Embedding
 from reticent.settings import Settings
@@ -105,17 +105,13 @@ class Doctor:
         return "ok", f"pgvector {installed} is enabled.", None
 
     def _migrations(self) -> Verdict:
-        last = self.database.rows("last_migration") if self.database.value("has_schema") else []
-        version, latest = last[0][0] if last else 0, len(migrations())
-        if version > latest:
-            finding = (
-                f"Reticent {last[0][2]} moved the schema to version {version}, and this one knows {latest}."
-            )
-            return "failed", finding, "Upgrade Reticent."
-        if version < latest:
-            return "failed", f"The schema is at version {version} of {latest}.", _MIGRATE
-        self.is_migrated = True
-        return "ok", f"The schema is at version {latest}, the latest.", None
+        try:
+            state = self.database.attempt(runner.read_state)
+        except Conflict as error:
+            finding, _, fix = str(error).rpartition(". ")
+            return "failed", f"{finding}.", fix
+        self.is_migrated = state.is_current
+        return ("ok", str(state), None) if state.is_current else ("failed", str(state), _MIGRATE)
 
     def _row_security(self) -> Verdict:
         if faults := self.database.rows("security_faults"):

@@ -1,5 +1,4 @@
 -- Who and what there is: the facts from which the access rule is computed.
-SET LOCAL search_path = reticent, pg_temp;
 
 CREATE TABLE users (
     tenant text NOT NULL,
@@ -19,12 +18,6 @@ CREATE TABLE aliases (
     FOREIGN KEY (tenant, user_id) REFERENCES users ON DELETE CASCADE
 );
 CREATE INDEX ON aliases (tenant, user_id);
-
-CREATE FUNCTION _user_named(tenant_id text, name text) RETURNS text
-LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
-BEGIN
-    RETURN coalesce((SELECT user_id FROM aliases WHERE tenant = tenant_id AND alias = name), name);
-END $$;
 
 CREATE TABLE agents (
     tenant text NOT NULL,
@@ -135,6 +128,3 @@ CREATE TABLE holds (
     placed_at timestamptz NOT NULL DEFAULT _now(),
     PRIMARY KEY (tenant, id)
 );
-
-CALL _grant_to_scope('EXECUTE ON FUNCTION _user_named');
-CALL _seal();

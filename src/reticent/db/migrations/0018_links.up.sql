@@ -1,5 +1,4 @@
--- Named links from a memory to another, or to a URL. One is seen only where both of its ends may be read.
-SET LOCAL search_path = reticent, pg_temp;
+-- Named links from a memory to another, or to a URL.
 
 CREATE TABLE links (
     tenant text NOT NULL,
@@ -14,76 +13,3 @@ CREATE TABLE links (
 );
 CREATE UNIQUE INDEX ON links (source, tenant, name, coalesce(target::text, md5(url)), coalesce(branch, ''));
 CREATE INDEX ON links (target) WHERE target IS NOT NULL;
-
-CREATE FUNCTION _is_readable(memory_id uuid) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
-BEGIN
-    RETURN EXISTS (SELECT FROM _versions(memory_id, _parsed_filter('{}')));
-END $$;
-
-CREATE POLICY reading ON links FOR SELECT USING (
-    tenant = (SELECT (_acting()).tenant)
-    AND (branch IS NULL OR (branch, project_id) = (SELECT (_acting()).branch, (_acting()).project_id))
-    -- A branch knows its project's links up to the fork.
-    AND (branch IS NOT NULL OR (created_at > (SELECT (_acting()).forked_at)) IS NOT TRUE
-         OR NOT EXISTS (SELECT FROM memories WHERE id = links.source AND project_id = (_acting()).project_id))
-    AND _is_readable(source) AND (target IS NULL OR _is_readable(target)));
-CREATE POLICY writing ON links FOR INSERT WITH CHECK (tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL);
-CREATE POLICY removing ON links FOR DELETE USING (
-    tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL AND branch IS NOT DISTINCT FROM (SELECT (_acting()).branch));
-
--- A link is part of its source, so it takes the right to change that.
-CREATE FUNCTION _set_link(scope jsonb, source_id uuid, link_name text, target_id uuid, link_url text,
-                          moment_read timestamptz, linking boolean)
-RETURNS SETOF links LANGUAGE plpgsql AS $$
-DECLARE
-    f _filter := _enter_to_change(scope);
-    latest memories := _held_for_change(source_id, f);
-BEGIN
-    IF target_id IS NOT NULL AND NOT _is_readable(target_id) THEN
-        PERFORM _no_such_memory(target_id::text);
-    END IF;
-    DELETE FROM links WHERE source = source_id AND name = link_name AND (target = target_id OR url = link_url);
-    IF linking THEN
-        RETURN QUERY INSERT INTO links
-        VALUES (latest.tenant, source_id, link_name, target_id, link_url,
-                coalesce(moment_read, CASE WHEN link_url IS NOT NULL THEN _now() END),
-                CASE WHEN f.branch IS NOT NULL THEN f.project_id END, f.branch, _now())
-        RETURNING *;
-    ELSIF NOT FOUND THEN
-        PERFORM _fail('NotFound', 'The memory has no such link%s. `links` lists them.', CASE WHEN f.branch IS NULL THEN '' ELSE ' of this branch' END);
-    END IF;
-END $$;
-
-CREATE FUNCTION _links(scope jsonb, memory_id uuid) RETURNS SETOF links LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    PERFORM _enter(scope);
-    IF NOT _is_readable(memory_id) THEN
-        PERFORM _no_such_memory(memory_id::text);
-    END IF;
-    RETURN QUERY
-    SELECT * FROM links WHERE source = memory_id UNION SELECT * FROM links WHERE target = memory_id ORDER BY created_at;
-END $$;
-
--- What leads to a memory by links of this name, nearest first. The policy hides each step through an unreadable one.
-CREATE FUNCTION _dependents(scope jsonb, memory_id uuid, link_name text) RETURNS SETOF _shown LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    f _filter;
-    level uuid[] := ARRAY[memory_id];
-    reached uuid[] := level;
-BEGIN
-    PERFORM _enter(scope);
-    f := _parsed_filter('{}');
-    IF NOT _is_readable(memory_id) THEN
-        PERFORM _no_such_memory(memory_id::text);
-    END IF;
-    WHILE level <> '{}' LOOP
-        level := ARRAY(SELECT source FROM links WHERE target = ANY (level) AND name = link_name EXCEPT SELECT unnest(reached));
-        reached := reached || level;
-        RETURN QUERY SELECT shown.* FROM unnest(level) dependent, _show(_version_of(dependent, f), f) shown ORDER BY shown.arrived_at;
-    END LOOP;
-END $$;
-
-CALL _run_as_scope('_set_link', '_links', '_dependents');
-CALL _grant_to_scope('SELECT, INSERT, DELETE ON links');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _is_readable');
-CALL _seal();

@@ -1,5 +1,4 @@
 -- The dashboard's sessions, and the one-time links that open one. Each stands for a key, and ends with it.
-SET LOCAL search_path = reticent, pg_temp;
 
 CREATE TABLE sign_ins (
     digest bytea PRIMARY KEY,  -- unique across tenants, because the secret is what names the tenant
@@ -10,5 +9,3 @@ CREATE TABLE sign_ins (
     FOREIGN KEY (tenant, key_id) REFERENCES keys ON DELETE CASCADE
 );
 CREATE INDEX ON sign_ins (tenant, key_id);
-
-CALL _seal();

@@ -14,7 +14,7 @@ SELECT relname::text,
        pg_has_role(relowner, 'USAGE')
 FROM pg_class c
 WHERE relnamespace = to_regnamespace('reticent') AND relkind IN ('r', 'p') AND NOT relispartition AND relpersistence = 'p'
-  AND relname NOT IN ('migrations', 'sign_ins') AND NOT starts_with(relname, 'procrastinate_')
+  AND relname NOT IN ('migrations', 'code_versions', 'sign_ins') AND NOT starts_with(relname, 'procrastinate_')
 ORDER BY 1
 
 -- backup_sequences --

@@ -1,0 +1,2 @@
+DROP TABLE code_versions;
+ALTER TABLE migrations DROP checksum;

@@ -1,0 +1,1 @@
+"""Installs and upgrades the database schema: numbered migrations for tables, and editable files for code."""

@@ -1,0 +1,267 @@
+-- The access rule. It is stated here and nowhere else.
+
+CREATE TYPE _actor AS (
+    tenant text, user_id text, agent_id text, project_id text, chat_id text,
+    role text, clearances text[],
+    only_agent text, only_project text,  -- what the credential is bound to
+    branch text, forked_at timestamptz, is_alone boolean
+);
+
+-- What _enter left for the policies. Outside a scope they are null, which admits nothing.
+CREATE OR REPLACE FUNCTION _acting() RETURNS _actor LANGUAGE sql STABLE
+RETURN nullif(current_setting('reticent.actor', true), '')::_actor;
+
+CREATE OR REPLACE FUNCTION _readable() RETURNS bigint[] LANGUAGE sql STABLE
+RETURN nullif(current_setting('reticent.readable', true), '')::bigint[];
+
+-- Memories that one call reaches though its scope cannot read them: a user's own, to forget or to write.
+CREATE OR REPLACE FUNCTION _held() RETURNS uuid[] LANGUAGE sql STABLE
+RETURN nullif(current_setting('reticent.held', true), '')::uuid[];
+
+-- Who acts. A bound credential fills in its part of the scope, and refuses another in its place.
+CREATE OR REPLACE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    bound jsonb := scope->'bound';
+    a _actor := (scope->>'tenant', _user_named(scope->>'tenant', scope->>'user'), scope->>'agent', scope->>'project',
+                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL, NULL);
+    only_user text := _user_named(a.tenant, bound->>'user');
+BEGIN
+    IF a.user_id <> only_user OR a.agent_id <> a.only_agent OR a.project_id <> a.only_project
+       OR a.only_project IS NOT NULL AND jsonb_typeof(scope->'projects') = 'array'
+          AND NOT scope->'projects' <@ jsonb_build_array(a.only_project) THEN
+        PERFORM _fail('Forbidden', 'This credential is bound to the %1$s %2$L, and may name no other. Leave the %1$s out.', part, bound->>part)
+        FROM (SELECT CASE WHEN a.user_id <> only_user THEN 'user' WHEN a.agent_id <> a.only_agent THEN 'agent' ELSE 'project' END) wrong (part);
+    END IF;
+    a.user_id := coalesce(only_user, a.user_id);
+    a.agent_id := coalesce(a.only_agent, a.agent_id);
+    a.project_id := coalesce(a.only_project, a.project_id);
+    RETURN a;
+END $$;
+
+-- Turns a scope into the spaces that everyone in its room may read, for the rest of the transaction.
+-- A preview adds `listeners`, who count as if they had joined, but can only take spaces away.
+CREATE OR REPLACE FUNCTION _enter(scope jsonb) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _actor_of(scope);
+    area text := scope->>'area';
+    -- Owners can forget and export their own from anywhere, whatever is switched off.
+    for_owner boolean := scope ? 'for_owner';
+    allowed_contexts text[];
+    chat chats;
+    people text[] := '{}';  -- everyone present who is known
+    strangers boolean;
+    listeners jsonb := scope->'listeners';
+    without_listeners bigint[];
+    unknown text;
+    -- What holds for the whole room:
+    alone boolean;
+    is_out_of_bounds boolean := false;
+    staff boolean := true;
+    cleared text[] := '{}';
+    open_projects text[] := '{}';
+    holders text[] := '{project:}';
+    readable bigint[];
+BEGIN
+    IF a.user_id IS NOT NULL THEN
+        people := ARRAY[a.user_id];
+        SELECT role, clearances, contexts INTO a.role, a.clearances, allowed_contexts FROM users
+        WHERE tenant = a.tenant AND id = a.user_id;
+        IF NOT FOUND THEN
+            a.role := 'client';
+            a.clearances := '{}';
+        END IF;
+        staff := a.role <> 'client';
+        cleared := a.clearances;
+    ELSIF a.chat_id IS NULL AND (scope->'require_user')::boolean THEN
+        PERFORM _fail('Forbidden', 'This store requires a user or a chat in every scope (the setting require_user). Name one.');
+    END IF;
+
+    IF a.chat_id IS NOT NULL THEN
+        SELECT * INTO chat FROM chats WHERE tenant = a.tenant AND id = a.chat_id;
+        IF a.only_project IS NOT NULL AND chat.project_id IS DISTINCT FROM a.only_project THEN
+            PERFORM _fail('Forbidden', 'This credential is bound to the project %L, which has no chat %L. Name one of its chats.',
+                a.only_project, a.chat_id);
+        ELSIF NOT FOUND THEN
+            PERFORM _fail('NotFound', 'There is no chat %L. Make it first, with chats.put.', a.chat_id);
+        END IF;
+        people := ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id);
+        IF a.user_id IS NOT NULL AND a.user_id <> ALL (people) THEN
+            PERFORM _fail('Forbidden', 'The user %L is not in the chat %L. Add them with chats.add.', a.user_id, a.chat_id);
+        ELSIF people = '{}' AND NOT chat.strangers THEN
+            PERFORM _fail('Forbidden', 'The chat %L has no participants. Add them with chats.add.', a.chat_id);
+        ELSIF a.project_id IS NOT NULL AND a.project_id IS DISTINCT FROM chat.project_id THEN
+            PERFORM _fail('InvalidInput', 'The chat %L is not in the project %L. Leave the project out: a chat brings its own.',
+                a.chat_id, a.project_id);
+        END IF;
+        a.project_id := chat.project_id;
+        holders := holders || ('chat:' || a.chat_id);
+        strangers := chat.strangers;
+    END IF;
+    IF listeners IS NOT NULL THEN
+        without_listeners := _enter(scope - 'listeners');
+        people := ARRAY(SELECT unnest(people) UNION SELECT jsonb_array_elements_text(listeners->'users'));
+        -- Anyone whom the tenant does not know is a stranger too.
+        strangers := strangers OR (listeners->'strangers')::boolean OR EXISTS (
+            SELECT FROM unnest(people) person WHERE NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person));
+    END IF;
+    IF strangers THEN
+        staff := false;
+        cleared := '{}';
+    ELSIF a.chat_id IS NOT NULL OR listeners IS NOT NULL THEN
+        SELECT bool_and(role <> 'client'), max(clearances) INTO staff, cleared
+        FROM users WHERE tenant = a.tenant AND id = ANY (people);
+        IF cleared <> '{}' THEN
+            cleared := ARRAY(SELECT tag FROM unnest(cleared) tag WHERE NOT EXISTS (
+                SELECT FROM users WHERE tenant = a.tenant AND id = ANY (people) AND tag <> ALL (clearances)));
+        END IF;
+    END IF;
+    alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND strangers IS NOT TRUE;
+    a.is_alone := alone;
+    IF allowed_contexts IS NOT NULL THEN
+        SELECT context INTO unknown
+        FROM unnest(ARRAY[area, CASE WHEN NOT alone THEN 'group' WHEN a.chat_id IS NOT NULL OR area IS NULL THEN 'private' END]) context
+        WHERE context IS NOT NULL AND context <> ALL (allowed_contexts) LIMIT 1;
+        IF FOUND AND NOT for_owner THEN
+            PERFORM _fail('Forbidden', 'The user %L is limited to some contexts, and %L is not one of them. Add it with users.put.',
+                a.user_id, unknown);
+        END IF;
+        is_out_of_bounds := FOUND;
+    END IF;
+
+    IF jsonb_typeof(scope->'projects') = 'array' THEN
+        open_projects := ARRAY(SELECT jsonb_array_elements_text(scope->'projects'));
+    END IF;
+    open_projects := array_remove(open_projects || a.project_id, NULL);
+    IF open_projects <> '{}' THEN
+        SELECT named INTO unknown FROM unnest(open_projects) named
+        WHERE NOT EXISTS (SELECT FROM projects WHERE tenant = a.tenant AND id = named) LIMIT 1;
+        IF FOUND THEN
+            PERFORM _fail('NotFound', 'There is no project %L. Make it first, with projects.put.', unknown);
+        END IF;
+    END IF;
+    IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
+        open_projects := ARRAY(SELECT id FROM projects WHERE tenant = a.tenant);
+    END IF;
+    IF strangers THEN
+        open_projects := '{}';
+    ELSIF open_projects <> '{}' THEN
+        open_projects := ARRAY(SELECT named FROM unnest(open_projects) named WHERE NOT EXISTS (
+            SELECT FROM unnest(people) person
+            WHERE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = person)
+              AND NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person AND role = 'admin')));
+        IF a.chat_id IS NULL AND listeners IS NULL AND a.project_id IS NOT NULL AND a.project_id <> ALL (open_projects) THEN
+            PERFORM _fail('Forbidden', 'The user %L is not a member of the project %L. Add them with projects.add.',
+                a.user_id, a.project_id);
+        END IF;
+        holders := holders || ARRAY(SELECT 'project:' || unnest(open_projects));
+    END IF;
+    IF alone THEN
+        holders := holders || ('user:' || a.user_id) || ARRAY(
+            SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id);
+    END IF;
+
+    IF a.branch IS NOT NULL THEN
+        SELECT forked_at INTO a.forked_at FROM branches WHERE tenant = a.tenant AND project_id = a.project_id AND name = a.branch;
+        IF a.project_id IS NULL THEN
+            PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
+        ELSIF NOT FOUND THEN
+            PERFORM _fail('NotFound', 'The project %L has no branch %L. Make it first, with create_branch.', a.project_id, a.branch);
+        END IF;
+    END IF;
+    IF a.agent_id IS NOT NULL AND NOT for_owner AND NOT scope ? 'for_profile' THEN
+        PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch it on with agents.put.', id)
+        FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
+    END IF;
+
+    WITH admitted AS (
+        SELECT id, requires FROM spaces
+        WHERE tenant = a.tenant AND holder = ANY (holders) AND NOT is_out_of_bounds AND (visibility <> 'team' OR staff)
+          AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id)
+          -- A chat may hold memories of a project that it has left.
+          AND (project_id <> a.only_project) IS NOT TRUE
+          AND (visibility = 'private' OR restricted_tags <@ cleared)
+          AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
+              SELECT id FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))
+          AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
+          AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id))
+    )
+    SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
+    WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
+    IF listeners IS NOT NULL THEN
+        readable := ARRAY(SELECT unnest(readable) INTERSECT SELECT unnest(without_listeners) ORDER BY 1);
+    END IF;
+    -- A space's cold entries are indexed under its negative.
+    IF scope ? 'in_the_past' OR a.branch IS NOT NULL THEN
+        readable := readable || ARRAY(SELECT -unnest(readable));
+    END IF;
+
+    PERFORM set_config('reticent.actor', a::text, true), set_config('reticent.readable', readable::text, true),
+            set_config('reticent.held', '', true);
+    RETURN readable;
+END $$;
+
+-- Why the scope may not write this version; null when it may. A held memory keeps its place and its owner.
+CREATE OR REPLACE FUNCTION _write_refusal(m memories) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _acting();
+    is_change boolean := coalesce(ARRAY[m.id, m.forked_from] && _held(), false);
+    s spaces;
+BEGIN
+    SELECT * INTO s FROM spaces WHERE id = m.space AND tenant = a.tenant;
+    RETURN CASE
+        WHEN NOT FOUND OR m.tenant <> a.tenant OR s.branch IS DISTINCT FROM a.branch
+          OR s.visibility = 'private' AND s.user_id IS DISTINCT FROM m.user_id
+          OR NOT is_change AND ((s.agent_id, s.project_id) IS DISTINCT FROM (a.agent_id, a.project_id)
+                                OR s.visibility = 'chat' AND s.chat_id IS DISTINCT FROM a.chat_id)
+            THEN 'A memory is written where its scope is. Use the scope in which it belongs.'
+        WHEN m.user_id IS DISTINCT FROM a.user_id AND (a.user_id IS NOT NULL OR m.kind <> 'message') AND NOT is_change
+            THEN format('Only a service may write a message for %L. Use a scope with that user, or with none.', m.user_id)
+        WHEN m.user_id IS DISTINCT FROM a.user_id AND m.kind <> 'message' AND s.visibility IN ('private', 'chat')
+            THEN 'Only its own user may take a shared memory away from the team. Forget it, or ask them.'
+        WHEN a.role = 'client' AND s.visibility IN ('team', 'public')
+            THEN format('The user %L is a client, and clients write only private and chat memories. Leave out the visibility, or make them an employee.', a.user_id)
+        WHEN a.user_id IS NOT NULL AND s.visibility <> 'private' AND NOT s.restricted_tags <@ a.clearances
+            THEN format('The user %L needs a clearance for each restricted tag on a shared memory (%s). Grant it with users.put, or keep the memory private.',
+                a.user_id, array_to_string(s.restricted_tags, ', '))
+    END;
+END $$;
+
+-- A bound credential reaches nothing of another agent or project, not even its user's own.
+CREATE OR REPLACE FUNCTION _is_in_reach(m memories, a _actor) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN m.tenant = a.tenant AND (m.agent_id <> a.only_agent OR m.project_id <> a.only_project) IS NOT TRUE;
+
+CREATE OR REPLACE FUNCTION _may_change(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN m.space = ANY (readable) AND (
+    m.user_id IS NOT DISTINCT FROM a.user_id OR m.visibility IN ('team', 'public') AND a.role <> 'client');
+
+CREATE OR REPLACE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN _is_in_reach(m, a) AND (
+    m.user_id = a.user_id OR _may_change(m, a, readable)
+    OR m.space = ANY (readable) AND m.visibility = 'chat' AND a.role = 'admin');
+
+-- Locks a memory, and holds it if the scope may change it, or else forget or restore it. Owners can do the
+-- last two even after leaving.
+CREATE OR REPLACE FUNCTION _hold(memory_id uuid, to_change boolean) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant ORDER BY version FOR UPDATE;
+    PERFORM set_config('reticent.held', '', true);
+    PERFORM set_config('reticent.held', ARRAY[memory_id]::text, true) FROM memories m
+    WHERE id = memory_id AND replaced_at IS NULL AND erased_at IS NULL AND CASE WHEN to_change
+        THEN _may_change(m, _acting(), _readable()) AND hidden_from > _now() ELSE _may_forget(m, _acting(), _readable()) END;
+    RETURN FOUND;
+END $$;
+
+CREATE POLICY reading ON memories FOR SELECT USING (
+    space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > _now()
+    OR replaced_at IS NULL AND id = ANY ((SELECT _held())::uuid[]) AND tenant = (SELECT (_acting()).tenant));
+
+CREATE POLICY writing ON memories FOR INSERT WITH CHECK (_write_refusal(memories) IS NULL);
+
+CREATE POLICY forgetting ON memories FOR UPDATE USING (_may_forget(memories, (SELECT _acting()), (SELECT _readable())));
+
+CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, restored_at, expires_at) ON memories');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _is_in_reach, '
+    '_may_change, _may_forget, _hold');

@@ -1,0 +1,206 @@
+-- The public SQL functions. docs/sql.md describes them. Call them with named arguments.
+
+CREATE TYPE memory AS (
+    id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
+    document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
+    key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
+    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[]
+);
+
+CREATE TYPE hit AS (
+    score float8,
+    id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
+    document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
+    key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
+    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[]
+);
+
+-- Finishes a write: its vectors, its row in the log, and its result.
+CREATE OR REPLACE FUNCTION _stored(scope jsonb, operation text, began timestamptz, written _shown[], embeddings vector[])
+RETURNS SETOF memory LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _take_embedding(scope->>'tenant', (written[place]).entry, embeddings[array_lower(embeddings, 1) + place - 1]::real[])
+    FROM generate_subscripts(written, 1) place;
+    PERFORM _log_call(scope, operation, began, written, '{}');
+    RETURN QUERY SELECT * FROM jsonb_populate_recordset(NULL::memory, to_jsonb(written));
+END $$;
+
+CREATE OR REPLACE FUNCTION remember(
+    text text,
+    user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
+    type text DEFAULT NULL, visibility text DEFAULT NULL, tags text[] DEFAULT NULL, metadata jsonb DEFAULT NULL,
+    source text DEFAULT NULL, confidence float8 DEFAULT NULL, key text DEFAULT NULL, valid_from timestamptz DEFAULT NULL,
+    valid_until timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL, supersedes uuid DEFAULT NULL,
+    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL)
+RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    began timestamptz := clock_timestamp();
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    draft jsonb := _checked_draft(jsonb_build_object(
+        'kind', 'note', 'text', text, 'type', type, 'visibility', visibility, 'tags', tags, 'metadata', metadata,
+        'source', source, 'confidence', confidence, 'key', key, 'valid_from', valid_from, 'valid_until', valid_until,
+        'expires_at', expires_at, 'supersedes', array_remove(ARRAY[supersedes], NULL), 'derived_from', derived_from));
+BEGIN
+    RETURN QUERY SELECT * FROM _stored(
+        scope, 'remember', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
+END $$;
+
+CREATE OR REPLACE FUNCTION add_message(
+    content text,
+    user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
+    session text DEFAULT NULL, role text DEFAULT NULL, speaker text DEFAULT NULL, at timestamptz DEFAULT NULL,
+    ref text DEFAULT NULL, metadata jsonb DEFAULT NULL, tool_calls jsonb DEFAULT NULL, tool_call_id text DEFAULT NULL,
+    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL)
+RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    began timestamptz := clock_timestamp();
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    draft jsonb := _checked_draft(jsonb_build_object(
+        'kind', 'message', 'text', coalesce(content, ''), 'session', coalesce(session, 'default'), 'role', coalesce(role, 'user'),
+        'speaker', speaker, 'valid_from', at, 'ref', ref, 'metadata', metadata, 'tool_calls', tool_calls,
+        'tool_call_id', tool_call_id, 'derived_from', derived_from));
+BEGIN
+    RETURN QUERY SELECT * FROM _stored(
+        scope, 'add_messages', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
+END $$;
+
+CREATE OR REPLACE FUNCTION add_document(
+    name text, chunks text[],
+    user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
+    type text DEFAULT NULL, visibility text DEFAULT NULL, tags text[] DEFAULT NULL, metadata jsonb DEFAULT NULL,
+    source text DEFAULT NULL, embeddings vector[] DEFAULT NULL)
+RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    began timestamptz := clock_timestamp();
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    drafts jsonb;
+BEGIN
+    PERFORM _require(name IS NOT NULL AND coalesce(cardinality(chunks), 0) > 0, 'InvalidInput', 'A document needs a name, and one chunk or more.'),
+        _require(cardinality(embeddings) = cardinality(chunks), 'InvalidInput', 'There are %s chunks and %s embeddings. Give one for each, or none.',
+            cardinality(chunks)::text, cardinality(embeddings)::text);
+    SELECT jsonb_agg(_checked_draft(jsonb_build_object(
+        'kind', 'chunk', 'document', name, 'text', chunk, 'type', type, 'visibility', visibility, 'tags', tags,
+        'metadata', metadata, 'source', source))) INTO drafts FROM unnest(chunks) chunk;
+    RETURN QUERY SELECT * FROM _stored(scope, 'ingest', began, ARRAY(SELECT w FROM _write_document(scope, drafts) w), embeddings);
+END $$;
+
+CREATE OR REPLACE FUNCTION recall(
+    query text DEFAULT '',
+    user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
+    embedding vector DEFAULT NULL, max_results integer DEFAULT 10, min_score float8 DEFAULT NULL,
+    types text[] DEFAULT NULL, kinds text[] DEFAULT NULL, layers text[] DEFAULT NULL, sources text[] DEFAULT NULL,
+    session text DEFAULT NULL, tags text[] DEFAULT NULL, where_metadata jsonb DEFAULT NULL, since timestamptz DEFAULT NULL,
+    until timestamptz DEFAULT NULL, as_of timestamptz DEFAULT NULL, known_at timestamptz DEFAULT NULL,
+    statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL)
+RETURNS SETOF hit LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    began timestamptz := clock_timestamp();
+    scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id))
+        || jsonb_build_object('projects', CASE WHEN projects = '{*}' THEN '"*"' ELSE to_jsonb(array_remove(projects, NULL)) END)
+        || CASE WHEN coalesce(as_of, known_at) IS NULL THEN '{}' ELSE '{"in_the_past": true}' END::jsonb;
+    filters jsonb := jsonb_strip_nulls(jsonb_build_object(
+        'types', types, 'kinds', kinds, 'layers', layers, 'sources', sources, 'session', session, 'tags', tags,
+        'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at, 'statuses', statuses, 'document', document));
+    scores float8[];
+    told _shown[];
+BEGIN
+    PERFORM _check_limit(max_results), _check_metadata('where_metadata', where_metadata), _check_time('now', now),
+        _require(length(query) <= 50000, 'LimitExceeded', 'The query is past the limit of 50,000 characters. Ask a shorter one.'),
+        _require(min_score BETWEEN 0 AND 1, 'InvalidInput', 'min_score must be from 0 to 1.'),
+        _require(session <> '', 'InvalidInput', 'session must not be empty. Give a value, or null.'),
+        _require(document <> '', 'InvalidInput', 'document must not be empty. Give a value, or null.'),
+        _check_choice('statuses', statuses, '{proposed,accepted,rejected,deprecated}'),
+        _check_choice('kinds', kinds, '{note,message,chunk,summary}'),
+        _check_choice('layers', layers, '{session,personal,project,ecosystem}');
+    IF where_metadata IS NOT NULL THEN
+        filters := filters || jsonb_build_object('where', where_metadata);
+    END IF;
+    SELECT coalesce(array_agg(r.score), '{}'), coalesce(array_agg(r.memory), '{}') INTO scores, told
+    FROM _ranked(scope, filters, coalesce(query, ''), _unit(embedding::real[]), max_results, min_score, coalesce(now, _now())) r;
+    PERFORM _log_call(scope, 'recall', began, told, scores);
+    RETURN QUERY SELECT found_hit.* FROM generate_subscripts(told, 1) place,
+        jsonb_populate_record(NULL::hit, to_jsonb(told[place]) || jsonb_build_object('score', scores[place])) found_hit ORDER BY place;
+END $$;
+
+CREATE OR REPLACE FUNCTION messages(
+    session text DEFAULT NULL,
+    user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
+    max_results integer DEFAULT 50)
+RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    began timestamptz := clock_timestamp();
+    scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    told _shown[];
+BEGIN
+    PERFORM _check_limit(max_results), _require(session <> '', 'InvalidInput', 'session must not be empty. Give a value, or null.');
+    told := ARRAY(SELECT m FROM _messages(scope, coalesce(session, 'default'), max_results) m);
+    PERFORM _log_call(scope, 'messages', began, told, '{}');
+    RETURN QUERY SELECT * FROM jsonb_populate_recordset(NULL::memory, to_jsonb(told));
+END $$;
+
+CREATE OR REPLACE FUNCTION forget(
+    id uuid,
+    user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL)
+RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    began timestamptz := clock_timestamp();
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    forgotten _shown;
+BEGIN
+    PERFORM _require(id IS NOT NULL, 'InvalidInput', 'id is required.');
+    PERFORM _set_forgotten(scope, id, true);
+    forgotten.id := id;
+    PERFORM _log_call(scope, 'forget', began, ARRAY[forgotten], '{}');
+    RETURN id;
+END $$;
+
+-- For the database's owner to schedule, where no Reticent process runs: expiry, purging and due erasures, in every tenant.
+CREATE OR REPLACE FUNCTION upkeep() RETURNS TABLE (tenant text, expired integer, purged integer)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    batch record;
+    caller jsonb;
+    erasure uuid;
+BEGIN
+    PERFORM _add_log_partition(_now()), _add_log_partition(_now() + interval '1 month');
+    FOR tenant IN SELECT s.tenant FROM spaces s UNION SELECT e.tenant FROM erasures e ORDER BY 1 LOOP
+        expired := 0;
+        purged := 0;
+        LOOP
+            batch := _expire(tenant, 500);
+            EXIT WHEN batch.expired + batch.purged = 0;
+            expired := expired + batch.expired;
+            purged := purged + batch.purged;
+        END LOOP;
+        caller := jsonb_build_object('tenant', tenant, 'credential', 'database');
+        FOR erasure IN SELECT _purges_due(tenant) LOOP
+            PERFORM _begin_purge(caller, erasure);
+            purged := purged + (SELECT memories + derived FROM _finish_purge(caller, erasure));
+        END LOOP;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+-- Default privileges may have let others in. Only Reticent's logins and PostgREST's roles keep the right.
+DO $$
+DECLARE
+    name text;
+    grantee text;
+BEGIN
+    FOR name, grantee IN
+        SELECT oid::regprocedure, _strangers_in(proacl) FROM pg_proc
+        WHERE pronamespace = 'reticent'::regnamespace AND proname !~ '^(_|procrastinate_)'
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_proc.oid AND deptype = 'e')
+    LOOP
+        EXECUTE format('REVOKE ALL ON FUNCTION %s FROM %s', name, grantee);
+    END LOOP;
+    PERFORM _grant_functions(_caller_role());
+    PERFORM _grant_functions(rolname) FROM pg_roles
+    WHERE rolname IN ('authenticated', 'service_role') AND EXISTS (SELECT FROM keys WHERE is_gateway AND revoked_at IS NULL);
+END $$;

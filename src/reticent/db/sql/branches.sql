@@ -1,0 +1,263 @@
+-- Branches: alternative plans in a project. One's own memories lie in spaces of their own, and what it ends or
+-- forgets of the project's is an ending that only it sees. These functions run as the owner, after _enter.
+
+CREATE OR REPLACE FUNCTION _enter_project(scope jsonb) RETURNS _actor LANGUAGE plpgsql AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _enter(scope);
+    a := _acting();
+    IF a.project_id IS NULL THEN
+        PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
+    ELSIF a.chat_id IS NOT NULL THEN
+        -- A chat's scope lets in those who are no members.
+        PERFORM _enter(scope - 'chat' || jsonb_build_object('project', a.project_id));
+        PERFORM _enter(scope);
+    END IF;
+    RETURN a;
+END $$;
+
+CREATE OR REPLACE FUNCTION _create_branch(scope jsonb, branch_name text) RETURNS branches
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _enter_project(scope);
+    made branches;
+BEGIN
+    IF a.branch IS NOT NULL THEN
+        PERFORM _fail('InvalidInput', 'A branch forks from its project, not from another branch. Use a scope with none.');
+    END IF;
+    -- A write that is under way would otherwise turn up in the branch later.
+    PERFORM _lock_tenant(a.tenant, alone => true);
+    INSERT INTO branches VALUES (a.tenant, a.project_id, branch_name, a.user_id, _now())
+    ON CONFLICT DO NOTHING RETURNING * INTO made;
+    IF NOT FOUND THEN
+        PERFORM _fail('Conflict', 'The project %L has a branch %L already. Choose another name.', a.project_id, branch_name);
+    END IF;
+    RETURN made;
+END $$;
+
+CREATE OR REPLACE FUNCTION _branches(scope jsonb) RETURNS SETOF branches LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _enter_project(scope);
+BEGIN
+    RETURN QUERY SELECT * FROM branches WHERE tenant = a.tenant AND project_id = a.project_id ORDER BY forked_at;
+END $$;
+
+CREATE OR REPLACE FUNCTION _project_rows(a _actor) RETURNS SETOF memories LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id));
+END;
+
+-- The memory that stands in this version's place in the branch, which may have superseded its own successors.
+CREATE OR REPLACE FUNCTION _heir(m memories, f _filter) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    heir uuid := (SELECT successor FROM unnest(m.endings) e WHERE e.branch = f.branch ORDER BY ends_at LIMIT 1);
+    passed uuid[] := '{}';
+    ending _ending;
+BEGIN
+    WHILE heir <> ALL (passed) AND heir IS NOT NULL LOOP
+        passed := passed || heir;
+        ending := (SELECT _ending_in(own, f) FROM memories own WHERE (id = heir OR forked_from = heir) AND tenant = m.tenant AND branch = f.branch
+                   ORDER BY valid_from DESC, recorded_at DESC LIMIT 1);
+        heir := CASE WHEN ending.ends_at <= _now() THEN ending.successor ELSE heir END;
+    END LOOP;
+    RETURN heir;
+END $$;
+
+-- For each memory that the scope's branch added, changed or forgot: its version there, the one that it took over
+-- from, and the one that the project has in that place now. Both sides changed it if `conflict`.
+CREATE TYPE _difference AS (memory_id uuid, own bigint, base bigint, main bigint, conflict boolean);
+
+CREATE OR REPLACE FUNCTION _differences(f _filter) RETURNS SETOF _difference
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _acting();
+    touched memories[] := ARRAY(
+        SELECT m FROM _project_rows(a) m
+        WHERE branch IS NULL AND hidden_from > _now() AND EXISTS (SELECT FROM unnest(endings) e WHERE e.branch = a.branch));
+    unit record;
+    own memories;
+    base memories;
+    main memories;
+BEGIN
+    FOR unit IN
+        (SELECT DISTINCT ON (m.id) coalesce(forked_from, id) AS id, m AS own FROM _project_rows(a) m
+         WHERE branch = a.branch AND hidden_from > _now() AND _is_known(m, f)
+           AND ((_ending_in(m, f)).ends_at <= greatest(valid_from, _now())) IS NOT TRUE
+         ORDER BY m.id, (stated_until <= _now()) IS TRUE, valid_from)
+        UNION ALL
+        SELECT DISTINCT ON (id) id, NULL FROM unnest(touched) m WHERE (_ending_in(m, f)).ends_at = '-infinity'
+    LOOP
+        own := unit.own;
+        SELECT * INTO base FROM unnest(touched) m
+        WHERE recorded_at <= a.forked_at
+          AND (id = unit.id OR line = own.line AND key = own.key OR _heir(m, f) = unit.id)
+        ORDER BY valid_from DESC, recorded_at DESC LIMIT 1;
+        SELECT * INTO main FROM memories m
+        WHERE entry = ANY (ARRAY(
+                SELECT entry FROM memories WHERE id IN (base.id, (_ending_in(base, NULL)).successor)
+                UNION SELECT entry FROM memories WHERE line = own.line AND key = own.key AND _restricted_tags(space) = _restricted_tags(own.space)))
+          AND branch IS NULL AND tenant = a.tenant AND hidden_from > _now()
+        -- A change since the fork counts even if it was backdated: it may have narrowed the memory.
+        ORDER BY recorded_at > a.forked_at DESC, _is_in_force(m, NULL) DESC, recorded_at DESC LIMIT 1;
+        RETURN NEXT (unit.id, own.entry, base.entry, main.entry, coalesce(main.recorded_at > a.forked_at, false)
+            AND (main.text, main.metadata, main.status, main.visibility, main.tags)
+                IS DISTINCT FROM (own.text, own.metadata, own.status, own.visibility, own.tags))::_difference;
+    END LOOP;
+END $$;
+
+-- The differences that the room may read. A side that it may not read is left out.
+CREATE OR REPLACE FUNCTION _compare_branch(scope jsonb) RETURNS TABLE (memory_id uuid, conflict boolean, side text, memory _shown)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter('{}');
+    RETURN QUERY
+    SELECT d.memory_id, d.conflict AND EXISTS (SELECT FROM memories WHERE entry = d.main), sides.name,
+           _show(stored.m, CASE WHEN sides.name = 'branch' THEN f END)
+    FROM _differences(f) d, LATERAL (VALUES ('branch', d.own), ('base', d.base), ('main', d.main)) sides (name, entry),
+    LATERAL (SELECT m FROM memories m WHERE m.entry = sides.entry OFFSET 0) stored
+    WHERE EXISTS (SELECT FROM memories WHERE entry = coalesce(d.own, d.base))
+    ORDER BY coalesce(d.own, d.base);
+END $$;
+CALL _run_as_scope('_compare_branch');
+
+CREATE OR REPLACE FUNCTION _enter_to_close(scope jsonb) RETURNS _actor LANGUAGE plpgsql AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => true);
+    a := _enter_project(scope);
+    IF a.only_agent IS NOT NULL OR a.role = 'client' AND (
+        NOT EXISTS (SELECT FROM branches WHERE (tenant, project_id, name, user_id) = (a.tenant, a.project_id, a.branch, a.user_id))
+        OR EXISTS (SELECT FROM events WHERE branch = a.branch AND user_id IS DISTINCT FROM a.user_id
+                   AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id)))) THEN
+        PERFORM _fail('Forbidden', 'Only staff may merge or drop a branch, or a client who made it and alone has worked in it; and not with a credential that is bound to an agent.');
+    END IF;
+    RETURN a;
+END $$;
+
+-- Forgets what is still the branch's own, and takes its marks off the project.
+CREATE OR REPLACE FUNCTION _close_branch(a _actor) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    own uuid[] := ARRAY(SELECT DISTINCT id FROM _project_rows(a) WHERE branch = a.branch);
+BEGIN
+    -- Under another name, so that a new branch with this one starts empty.
+    UPDATE memories SET forgotten_at = coalesce(forgotten_at, _now()), branch = gen_random_uuid() WHERE id = ANY (own) AND tenant = a.tenant;
+    PERFORM _resettle(a.tenant, own);
+    PERFORM _set_endings(m, ARRAY(SELECT e FROM unnest(endings) e WHERE e.branch IS DISTINCT FROM a.branch))
+    FROM _project_rows(a) m WHERE branch IS NULL AND EXISTS (SELECT FROM unnest(endings) e WHERE e.branch = a.branch);
+    DELETE FROM events WHERE branch = a.branch
+      AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id));
+    DELETE FROM links WHERE (tenant, project_id, branch) = (a.tenant, a.project_id, a.branch);
+    DELETE FROM branches WHERE (tenant, project_id, name) = (a.tenant, a.project_id, a.branch);
+END $$;
+
+CREATE OR REPLACE FUNCTION _drop_branch(scope jsonb) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _close_branch(_enter_to_close(scope));
+END $$;
+
+-- Moves a memory from the branch into the project: its present version, and any that are yet to begin.
+-- `apart` makes it a note of its own.
+CREATE OR REPLACE FUNCTION _land(d _difference, apart boolean) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    own memories := (SELECT m FROM memories m WHERE entry = d.own);
+    target uuid := CASE WHEN apart THEN own.id ELSE coalesce(own.forked_from, own.id) END;
+    landing memories[] := ARRAY(
+        SELECT m FROM memories m
+        WHERE id = own.id AND tenant = own.tenant AND (entry = own.entry OR valid_from > own.valid_from AND valid_until IS DISTINCT FROM valid_from)
+        ORDER BY valid_from);
+    -- The audience is that of the branch's last word on it.
+    last memories := (SELECT m FROM memories m WHERE id = own.id AND tenant = own.tenant AND replaced_at IS NULL);
+    m memories;
+    latest memories;
+    moment timestamptz;
+BEGIN
+    -- Its drafts in the branch go, as in a squashed merge.
+    PERFORM _purge_versions(own.tenant, ARRAY(SELECT entry FROM memories WHERE id = own.id AND tenant = own.tenant EXCEPT SELECT entry FROM unnest(landing)));
+    UPDATE memories SET version = -version, replaced_at = _now() WHERE id = own.id AND tenant = own.tenant;
+    FOREACH m IN ARRAY landing LOOP
+        SELECT * INTO latest FROM memories WHERE id = target AND tenant = own.tenant AND replaced_at IS NULL;
+        UPDATE memories SET replaced_at = _now() WHERE entry = latest.entry;
+        DELETE FROM events WHERE entry = m.entry;
+        IF _is_wider(m, last) THEN
+            m.visibility := last.visibility;
+            m.tags := last.tags;
+        END IF;
+        IF apart THEN
+            m.key := NULL;
+            -- The project may have narrowed the original, and this copy must not get round that.
+            m.derived_from := array_remove(m.derived_from || m.forked_from, NULL);
+        END IF;
+        m.id := target;
+        m.forked_from := NULL;
+        m.branch := NULL;
+        m.line := _line(m);
+        moment := _moment_for(m, NULL);
+        -- A date that its writer gave is kept. Otherwise it becomes true for the project now.
+        IF m.kind = 'note' AND (m.valid_from = m.recorded_at OR d.conflict) AND (m.stated_until <= moment) IS NOT TRUE THEN
+            m.valid_from := greatest(m.valid_from, moment);
+        END IF;
+        UPDATE memories SET (id, version, key, line, fingerprint, valid_from, valid_until, recorded_at, visibility, tags, derived_from) =
+                (m.id, coalesce(latest.version, 0) + 1, m.key, m.line, _fingerprint(m), m.valid_from, m.stated_until, moment,
+                 m.visibility, m.tags, m.derived_from),
+            branch = NULL, forked_from = NULL, endings = NULL, replaced_at = NULL
+        WHERE entry = m.entry;
+        PERFORM _tell(CASE WHEN latest.id IS NULL THEN 'created' ELSE 'modified' END, m, latest.entry, moment);
+        PERFORM _succeed(m.entry, NULL, moment);
+    END LOOP;
+    PERFORM _resettle(own.tenant, target || _derived_from(own.tenant, ARRAY[target]));
+END $$;
+
+-- `keep` says for each conflict which side stays: 'branch' or 'main'. Returns false, and changes nothing, while one
+-- that the scope can see is open. One that it cannot see keeps both sides, for their owner to judge.
+CREATE OR REPLACE FUNCTION _merge_branch(scope jsonb, keep jsonb) RETURNS boolean
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _enter_to_close(scope);
+    f _filter := _parsed_filter('{}');
+    differences _difference[] := ARRAY(SELECT d FROM _differences(f) d ORDER BY own);
+    seen uuid[] := ARRAY(SELECT DISTINCT memory_id FROM _compare_branch(scope) WHERE conflict);
+    d _difference;
+    -- Found now, since landing takes away the drafts that lead to each heir.
+    heirs jsonb := (SELECT jsonb_object_agg(entry, _heir(m, f)) FROM _project_rows(a) m WHERE branch IS NULL AND endings IS NOT NULL);
+    base memories;
+    own memories;
+BEGIN
+    PERFORM _fail('InvalidInput', 'keep names %L, which is in no conflict. Compare the branch again.', named)
+    FROM jsonb_object_keys(keep) named WHERE named::uuid <> ALL (seen);
+    IF EXISTS (SELECT FROM unnest(seen) id WHERE NOT keep ? id::text) THEN
+        RETURN false;
+    END IF;
+    PERFORM _enter(scope - 'branch');
+    FOREACH d IN ARRAY differences LOOP
+        SELECT * INTO base FROM memories WHERE entry = d.base;
+        IF keep->>d.memory_id::text = 'main' OR d.conflict AND d.own IS NULL AND d.memory_id <> ALL (seen) THEN
+            CONTINUE;
+        ELSIF d.own IS NULL THEN
+            UPDATE memories SET forgotten_at = _now() WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
+            PERFORM _resettle(a.tenant, ARRAY[d.memory_id]);
+            PERFORM _tell('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
+        ELSIF d.conflict AND d.memory_id <> ALL (seen) THEN
+            PERFORM _land(d, apart => true);
+            PERFORM _flag(a.tenant, 'contradiction', ARRAY[d.main, d.own]);
+            PERFORM _enter(scope - 'branch');
+        ELSE
+            PERFORM _land(d, apart => false);
+            SELECT * INTO own FROM memories WHERE entry = d.own;
+            -- What it named in `supersedes`, and whatever the project has put in that one's place.
+            PERFORM _end(m, own, NULL, own.recorded_at) FROM _project_rows(a) m
+            WHERE base.id IS NOT NULL AND branch IS NULL AND id <> own.id AND (key = own.key) IS NOT TRUE
+              AND (entry = d.main OR heirs->>entry::text = d.memory_id::text);
+        END IF;
+    END LOOP;
+    INSERT INTO links SELECT tenant, source, name, target, url, read_at, NULL, NULL, created_at FROM links
+    WHERE (tenant, project_id, branch) = (a.tenant, a.project_id, a.branch) ON CONFLICT DO NOTHING;
+    PERFORM _close_branch(a);
+    RETURN true;
+END $$;
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _differences');

@@ -1,0 +1,134 @@
+-- A document is the chunks that share a name and a place. A new version ends all of the old one's at once.
+
+-- The chunks that this one's document has now: its writer's own, and for a shared one their colleagues' too.
+-- A service's own are those of no user, even with a restricted tag: it can act as anyone who has the clearance.
+CREATE OR REPLACE FUNCTION _current_chunks(m memories, f _filter) RETURNS SETOF memories
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT * FROM memories c
+    WHERE line = m.line AND document = m.document AND tenant = m.tenant AND hidden_from > _now()
+      AND _knows(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(c, f)).ends_at IS NULL)
+      AND (user_id IS NOT DISTINCT FROM m.user_id OR _may_change(c, _acting(), _readable()) AND m.visibility IN ('team', 'public'))
+    ORDER BY arrived_at;
+END $$;
+
+CREATE OR REPLACE FUNCTION _end_chunks(old_entries bigint[], first memories, f _filter) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    earlier uuid[];
+BEGIN
+    PERFORM _end(c, first, f, first.recorded_at) FROM memories c WHERE entry = ANY (old_entries);
+    IF f.branch IS NULL AND EXISTS (SELECT FROM memories WHERE entry = ANY (old_entries) AND space <> first.space) THEN
+        -- As with a note, its past is read only where its present may be. A shared one's past is also what colleagues wrote.
+        WITH resting AS (
+            UPDATE memories SET derived_from = derived_from || first.id
+            WHERE line = first.line AND document = first.document AND tenant = first.tenant
+              AND space <> first.space AND branch IS NULL AND valid_until IS NOT NULL
+              AND ((coalesce(user_id, ''), visibility) IN (SELECT coalesce(user_id, ''), visibility FROM memories WHERE entry = ANY (old_entries))
+                   OR first.visibility IN ('team', 'public') AND visibility IN ('team', 'public')
+                      AND space IN (SELECT space FROM memories WHERE entry = ANY (old_entries)))
+            RETURNING id)
+        SELECT coalesce(array_agg(id), '{}') INTO earlier FROM resting;
+        PERFORM _resettle(first.tenant, earlier);
+    END IF;
+END $$;
+
+-- `chunks` are drafts of kind 'chunk' with one `document`. If nothing has changed, this returns the old ones.
+CREATE OR REPLACE FUNCTION _write_document(scope jsonb, chunks jsonb) RETURNS SETOF _shown
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    items _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, chunks) d);
+    a _actor;
+    f _filter;
+    first memories;
+    m memories;
+    old memories[];
+    d _draft;
+    results bigint[] := '{}';
+    added uuid[] := '{}';
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    PERFORM _lock_keys(scope->>'tenant', ARRAY[(items[1]).document]);
+    PERFORM _enter(scope);
+    a := _acting();
+    f := _parsed_filter('{}');
+    PERFORM _introduce(a.tenant, ARRAY[a.user_id], a.agent_id);
+    first := _placed(_composed(items[1], a));
+    old := ARRAY(SELECT c FROM _current_chunks(first, f) c);
+    IF ARRAY(SELECT jsonb_build_array(text, metadata, visibility, tags, type, source) FROM unnest(old)) = ARRAY(
+        SELECT jsonb_build_array(text, coalesce(metadata, '{}'), first.visibility, first.tags, type, source) FROM unnest(items)) THEN
+        RETURN QUERY SELECT * FROM _written(ARRAY(SELECT entry FROM unnest(old)), f);
+        RETURN;
+    END IF;
+
+    first.recorded_at := greatest(_now(), (SELECT max(recorded_at) FROM unnest(old)) + interval '1 microsecond');
+    first.valid_from := coalesce((items[1]).valid_from, first.recorded_at);
+    first.thread := hashtextextended(first.id::text, 0);
+    FOREACH d IN ARRAY items LOOP
+        m := first;
+        IF results <> '{}' THEN
+            m.entry := nextval('entry_numbers');
+            m.id := gen_random_uuid();
+            m.arrived_at := first.arrived_at + cardinality(results) * interval '1 microsecond';
+            m.text := d.text;
+            m.metadata := coalesce(d.metadata, '{}');
+        END IF;
+        -- The first chunk's event stands for the document.
+        PERFORM _store(m, false, CASE WHEN results <> '{}' THEN NULL WHEN old = '{}' THEN 'created' ELSE 'modified' END, (old[1]).entry, f);
+        results := results || m.entry;
+        added := added || m.id;
+    END LOOP;
+    PERFORM _reindex(a.tenant, added, _now() + interval '1 minute');
+    PERFORM _end_chunks(ARRAY(SELECT entry FROM unnest(old)), first, f);
+    PERFORM _reuse_vectors(array_agg(fresh), array_agg(twin)) FROM (
+        SELECT unnest(array_agg(entry) FILTER (WHERE is_new)) AS fresh, min(entry) FILTER (WHERE NOT is_new) AS twin
+        FROM (SELECT results[ordinality::integer], text, true FROM unnest(items) WITH ORDINALITY
+              UNION ALL SELECT entry, text, false FROM unnest(old)) versions (entry, text, is_new)
+        GROUP BY text) pairs;
+    IF a.agent_id IS NOT NULL THEN
+        PERFORM _check_quota(a.tenant, a.agent_id);
+    END IF;
+    RETURN QUERY SELECT * FROM _written(results, f);
+END $$;
+CALL _run_as_scope('_write_document');
+
+-- The present versions under this prefix in the scope's own place: its user's, and the shared ones that it may replace.
+CREATE OR REPLACE FUNCTION _document_copies(scope jsonb, prefix text)
+RETURNS TABLE (name text, is_own boolean, visibility text, lacking text[], mark text)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    a _actor := _acting();
+    restricted_here text[] := ARRAY(SELECT id FROM tags WHERE tenant = a.tenant AND restricted);
+BEGIN
+    RETURN QUERY
+    SELECT c.document, c.own, c.visibility, ARRAY(SELECT tag FROM unnest(restricted_here) tag WHERE tag <> ALL (c.tags)), c.placed_by
+    FROM (
+        SELECT DISTINCT m.document, m.user_id IS NOT DISTINCT FROM a.user_id AS own, m.visibility, m.tags, m.metadata->>'placed_by' AS placed_by
+        FROM memories m
+        WHERE m.space = ANY (ARRAY(
+                SELECT id FROM spaces WHERE tenant = a.tenant AND holder IN ('user:' || a.user_id, 'chat:' || a.chat_id, 'project:' || coalesce(a.project_id, ''))))
+          AND m.document IS NOT NULL AND starts_with(m.document, prefix) AND m.valid_until IS NULL AND m.hidden_from > _now()
+          AND (m.agent_id, m.project_id, m.chat_id, m.branch) IS NOT DISTINCT FROM (a.agent_id, a.project_id, a.chat_id, a.branch)
+          AND (m.user_id IS NOT DISTINCT FROM a.user_id OR m.visibility IN ('team', 'public') AND _may_change(m, a, readable))) c
+    ORDER BY c.document, c.own DESC;
+END $$;
+
+-- The projects in which a folder's rules have put documents of the scope's own user.
+CREATE OR REPLACE FUNCTION _marked_projects(scope jsonb, mark text) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _enter(scope);
+    a := _acting();
+    RETURN QUERY
+    SELECT DISTINCT project_id FROM memories m
+    WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = mark AND _is_in_reach(m, a)
+      AND project_id IS NOT NULL AND valid_until IS NULL AND hidden_from > _now() AND a.chat_id IS NULL
+      AND (user_id, agent_id, chat_id, branch) IS NOT DISTINCT FROM (a.user_id, a.agent_id, a.chat_id, a.branch)
+    ORDER BY 1;
+END $$;
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _current_chunks, _end_chunks');

@@ -1,0 +1,149 @@
+-- The queue of texts that wait for vectors, and the move from one embedding model to another.
+
+-- The tenant's model of this name, or the one that has no name yet.
+CREATE OR REPLACE FUNCTION _model(tenant_id text, model_name text) RETURNS models
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model models;
+BEGIN
+    SELECT * INTO model FROM models WHERE tenant = tenant_id AND (name = model_name OR name IS NULL)
+    ORDER BY active LIMIT 1;
+    RETURN model;
+END $$;
+
+-- The model that search may use; null if the caller's is another. A bare vector names none, and is taken on trust.
+CREATE OR REPLACE FUNCTION _active_model(tenant_id text, model_name text, size integer) RETURNS models
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model models;
+BEGIN
+    SELECT * INTO model FROM models WHERE tenant = tenant_id AND active;
+    model.id := coalesce(model.id, 0);
+    IF model_name IS NULL AND model.dimensions <> size THEN
+        PERFORM _fail('InvalidInput', 'The vector has %s numbers, and those of this store''s model%s have %s. Embed it with that model.',
+            size::text, coalesce(' (' || model.name || ')', ''), model.dimensions::text);
+    END IF;
+    RETURN CASE WHEN (model.name <> model_name OR model.dimensions <> size) IS NOT TRUE THEN model END;
+END $$;
+
+CREATE OR REPLACE FUNCTION _is_waiting(model_id integer) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM unembedded WHERE model = model_id AND due_at <= _now());
+END $$;
+CALL _plan_by_index('_is_waiting');
+
+-- Hands out texts that are due, for a minute.
+CREATE OR REPLACE FUNCTION _take_unembedded(tenant_id text, model_name text, most integer)
+RETURNS TABLE (entry bigint, text text, speaker text)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model_id integer := (_model(tenant_id, model_name)).id;
+    taken bigint[] := ARRAY(
+        SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= _now()
+        ORDER BY u.due_at LIMIT most FOR UPDATE SKIP LOCKED);
+BEGIN
+    PERFORM set_config('synchronous_commit', 'off', true);
+    UPDATE unembedded u SET due_at = _now() + interval '1 minute' WHERE u.entry = ANY (taken) AND u.model = model_id;
+    RETURN QUERY SELECT m.entry, m.text, m.speaker FROM memories m WHERE m.entry = ANY (taken) ORDER BY m.entry;
+END $$;
+CALL _plan_by_index('_take_unembedded');
+
+-- The vectors come end to end, those of one entry together and in order. Returns how many entries got their vectors.
+CREATE OR REPLACE FUNCTION _store_vectors(tenant_id text, model_name text, size integer, part_of bigint[], numbers real[])
+RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    target models := _model(tenant_id, model_name);
+    stored bigint[];
+BEGIN
+    -- A crash that loses this commit also puts the texts back in the queue.
+    PERFORM set_config('synchronous_commit', 'off', true);
+    IF target.name IS NULL OR target.dimensions IS NULL THEN
+        UPDATE models SET name = model_name, dimensions = size
+        WHERE id = target.id AND coalesce(dimensions, size) = size AND coalesce(name, model_name) IS NOT DISTINCT FROM model_name;
+        target := _model(tenant_id, model_name);
+    END IF;
+    -- Their writer is done with them, and will make no other model's vectors.
+    UPDATE unembedded SET due_at = _now()
+    WHERE entry = ANY (part_of) AND model IS DISTINCT FROM target.id AND due_at > _now();
+    IF target.id IS NULL THEN
+        RETURN 0;  -- The store has moved to another model.
+    ELSIF target.dimensions <> size THEN
+        PERFORM _fail('Conflict', 'The embedder %L now gives %s dimensions, and this store''s vectors have %s. Run: reticent reembed',
+            model_name, size::text, target.dimensions::text);
+    END IF;
+    -- A memory that is being moved or forgotten right now is waited for.
+    PERFORM FROM memories WHERE entry = ANY (part_of) FOR SHARE;
+    WITH done AS (DELETE FROM unembedded WHERE entry = ANY (part_of) AND model = target.id RETURNING entry)
+    SELECT array_agg(entry) INTO stored FROM done;
+    INSERT INTO vectors (entry, space, model, part, embedding)
+    SELECT p.entry, (SELECT space FROM entries WHERE entry = p.entry), target.id,
+           p.position - array_position(part_of, p.entry), _halfvec(numbers[(p.position - 1) * size + 1:p.position * size])
+    FROM unnest(part_of) WITH ORDINALITY p (entry, position) WHERE p.entry = ANY (stored);
+    RETURN coalesce(cardinality(stored), 0);
+END $$;
+CALL _plan_by_index('_store_vectors');
+
+-- Gives each of these entries the vectors of its twin, which has the same text, in place of its wait for them.
+CREATE OR REPLACE FUNCTION _reuse_vectors(fresh bigint[], twins bigint[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    WITH served AS (
+        DELETE FROM unembedded u USING unnest(fresh, twins) pair (entry, twin)
+        WHERE u.entry = pair.entry AND EXISTS (SELECT FROM vectors WHERE entry = twin AND model = u.model)
+        RETURNING u.entry, u.model, twin
+    )
+    INSERT INTO vectors (entry, space, model, part, embedding)
+    SELECT served.entry, (SELECT space FROM entries WHERE entry = served.entry), v.model, v.part, v.embedding
+    FROM served, LATERAL (SELECT * FROM vectors WHERE entry = twin AND model = served.model OFFSET 0) v;
+END $$;
+CALL _plan_by_index('_reuse_vectors');
+
+CREATE OR REPLACE FUNCTION _drop_model(model_id integer) RETURNS void LANGUAGE sql
+BEGIN ATOMIC
+    DELETE FROM unembedded WHERE model = model_id;
+    DELETE FROM vectors
+    WHERE model = model_id AND space = ANY ((SELECT _indexed_spaces(tenant) FROM models WHERE id = model_id)::bigint[]);
+    DELETE FROM models WHERE id = model_id;
+END;
+
+-- Queues every memory for the new model, unless the move has begun.
+CREATE OR REPLACE FUNCTION _begin_reembed(tenant_id text, model_name text, size integer) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    target integer;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    PERFORM _drop_model(id) FROM models
+    WHERE tenant = tenant_id AND NOT active AND (name, dimensions) <> (model_name, size);
+    UPDATE models SET name = model_name, dimensions = size WHERE tenant = tenant_id AND dimensions IS NULL;
+    SELECT id INTO target FROM models WHERE tenant = tenant_id AND (name, dimensions) = (model_name, size);
+    IF NOT FOUND THEN
+        INSERT INTO models (tenant, active, name, dimensions)
+        VALUES (tenant_id, NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id), model_name, size)
+        RETURNING id INTO target;
+        INSERT INTO unembedded
+        SELECT entry, target, _now() FROM entries WHERE space = ANY (_indexed_spaces(tenant_id));
+    END IF;
+END $$;
+
+-- Switches to the new model if nothing waits for it, and says whether the move is over.
+CREATE OR REPLACE FUNCTION _finish_reembed(tenant_id text, model_name text) RETURNS boolean
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    target models;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    target := _model(tenant_id, model_name);
+    IF target.id IS NULL THEN
+        PERFORM _fail('Conflict', 'A later reembed chose another model than %L. Let that one finish.', model_name);
+    ELSIF EXISTS (SELECT FROM unembedded WHERE model = target.id) THEN
+        RETURN false;
+    ELSIF NOT target.active THEN
+        PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id AND active;
+        UPDATE models SET active = true WHERE id = target.id;
+    END IF;
+    RETURN true;
+END $$;
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _active_model, _is_waiting, _reuse_vectors');

@@ -1,0 +1,258 @@
+-- A request for erasure, from its preview to its execution, which hides all that it takes and can be undone.
+
+CREATE OR REPLACE FUNCTION _takes_all(e erasures) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN num_nonnulls(e.types, e.before, e.confidence_below) = 0;
+
+CREATE OR REPLACE FUNCTION _names_of(e erasures) RETURNS text[] LANGUAGE sql STABLE
+RETURN ARRAY(SELECT alias FROM aliases WHERE tenant = e.tenant AND user_id = e.subject AND e.subject_kind = 'user') || e.subject;
+
+-- Notes the subject's memories that match, and all that rests on them. A narrowed erasure chooses only once.
+CREATE OR REPLACE FUNCTION _find_erased(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    level uuid[] := ARRAY(
+        SELECT DISTINCT id FROM _versions_of(e.tenant, e.subject_kind, e.subject) m
+        WHERE _takes_all(e) OR e.executed_at IS NULL AND replaced_at IS NULL AND (e.types IS NULL OR type = ANY (e.types))
+          AND (e.before IS NULL OR least(valid_from, recorded_at) < e.before)
+          AND (e.confidence_below IS NULL OR (_age_of(m)).confidence < e.confidence_below)
+        UNION SELECT id FROM erased WHERE erasure = e.id AND is_whole AND stage <> 'purged');
+    some_ids uuid[];
+    following uuid[];
+BEGIN
+    WHILE level <> '{}' LOOP
+        INSERT INTO erased AS x SELECT e.id, entry, id, space, thread, _is_of(m, e.subject_kind, e.subject), true
+        FROM memories m WHERE id IN (SELECT unnest(level)) AND tenant = e.tenant
+        ON CONFLICT (erasure, entry) DO UPDATE SET is_whole = true WHERE NOT x.is_whole;
+        following := '{}';
+        FOR at IN 1..cardinality(level) BY 200 LOOP
+            some_ids := level[at:at + 199];
+            WITH resting AS (
+                INSERT INTO erased SELECT e.id, entry, id, space, thread, _is_of(m, e.subject_kind, e.subject), false
+                FROM memories m WHERE id = ANY (_derived_from(e.tenant, some_ids)) AND tenant = e.tenant
+                  AND (derived_from && some_ids OR forked_from = ANY (some_ids))
+                ON CONFLICT DO NOTHING RETURNING entry)
+            SELECT following || array_agg(id) INTO following FROM resting JOIN memories USING (entry) WHERE replaced_at IS NULL;
+        END LOOP;
+        level := following;
+    END LOOP;
+END $$;
+
+-- The memories that stay, and have the subject's id, an alias or the name that they spoke under, as a whole word.
+CREATE OR REPLACE FUNCTION _mentions(e erasures) RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    pattern text;
+BEGIN
+    SELECT '(^|[^0-9a-z])(' || string_agg(regexp_replace(lower(name COLLATE _folding) COLLATE "C", '[!-/:-@[-`{-~]', '\\\&', 'g'), '|')
+        || ')($|[^0-9a-z])' INTO pattern
+    FROM (SELECT unnest(_names_of(e))
+          UNION SELECT speaker FROM memories WHERE e.subject_kind = 'user' AND user_id = e.subject AND tenant = e.tenant AND role = 'user'
+            AND document IS NULL AND source IS NULL) names (name);
+    RETURN ARRAY(
+        SELECT DISTINCT id FROM memories m
+        WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = e.tenant)) AND NOT _is_of(m, e.subject_kind, e.subject)
+          AND erased_at IS NULL AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry)
+          AND lower(concat_ws(' ', text, speaker, key, rationale, options, tags, metadata, tool_calls, session, document) COLLATE _folding)
+              COLLATE "C" ~ pattern
+        ORDER BY id);
+END $$;
+
+CREATE OR REPLACE FUNCTION _counted(e erasures) RETURNS erasures LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    SELECT count(*) FILTER (WHERE is_own), count(*) FILTER (WHERE NOT is_own) INTO e.memories, e.derived
+    FROM (SELECT bool_or(is_own) FROM erased WHERE erasure = e.id GROUP BY id) each (is_own);
+    RETURN e;
+END $$;
+
+-- A hold on the subject, or on any memory that the erasure takes: also one written since the execution, or derived from that.
+CREATE OR REPLACE FUNCTION _hold_over(e erasures) RETURNS uuid LANGUAGE sql STABLE
+RETURN coalesce(
+    (SELECT id FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject) LIMIT 1),
+    (SELECT _hold_on(m) FROM erased x JOIN memories m USING (entry)
+     WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1),
+    CASE WHEN _takes_all(e) AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) THEN (
+        SELECT _hold_on(m) FROM unnest(_with_descendants(e.tenant, ARRAY(
+            SELECT id FROM _versions_of(e.tenant, e.subject_kind, e.subject) own
+            WHERE NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = own.entry)))) going
+        JOIN memories m ON m.id = going AND m.tenant = e.tenant WHERE _hold_on(m) IS NOT NULL LIMIT 1) END);
+
+CREATE OR REPLACE FUNCTION _new_erasure(caller jsonb, wanted jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
+DECLARE
+    e erasures := jsonb_populate_record(NULL::erasures, wanted);
+BEGIN
+    e.tenant := caller->>'tenant';
+    e.id := gen_random_uuid();
+    e.subject := _subject_named(e.tenant, e.subject_kind, e.subject);
+    e.before := _now() - (wanted->'older_than_days')::float8 * interval '24 hours';
+    RETURN e;
+END $$;
+
+-- Call it in a transaction that is rolled back.
+CREATE OR REPLACE FUNCTION _preview_erasure(caller jsonb, wanted jsonb, with_mentions boolean,
+                                 OUT memories integer, OUT derived integer, OUT tables jsonb, OUT mentions uuid[], OUT hold uuid)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures := _new_erasure(caller, wanted);
+BEGIN
+    PERFORM _find_erased(e);
+    e := _counted(e);
+    memories := e.memories;
+    derived := e.derived;
+    tables := _traces(e);
+    mentions := CASE WHEN with_mentions THEN _mentions(e) END;
+    hold := _hold_over(e);
+END $$;
+
+-- An execution records what a restore needs to repeat it: the memories, and each pseudonym of a subject that was merged.
+CREATE OR REPLACE FUNCTION _attest_erasure(caller jsonb, verb text, e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _attest(caller, 'erasure.' || verb, jsonb_build_object(
+        'pseudonym', e.pseudonym, 'reference', e.id, 'framework', e.framework,
+        'memory_ids', (SELECT string_agg(DISTINCT id::text, ',') FROM erased WHERE verb = 'execute' AND erasure = e.id AND is_whole),
+        'details', jsonb_strip_nulls(jsonb_build_object(
+            'whole', _takes_all(e), 'memories', e.memories, 'derived', e.derived,
+            'also', (SELECT jsonb_agg(known ORDER BY known) FROM unnest(_names_of(e)) name, unnest(_pseudonyms_of(e.tenant, e.subject_kind, name)) known
+                     WHERE verb = 'execute' AND known <> e.pseudonym)))));
+    RETURN e;
+END $$;
+
+CREATE OR REPLACE FUNCTION _request_erasure(caller jsonb, wanted jsonb, days integer) RETURNS erasures
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures;
+BEGIN
+    -- So that a merge or a purge of its subject is either over, or sees it.
+    PERFORM _lock_tenant(caller->>'tenant', alone => false);
+    e := _new_erasure(caller, wanted);
+    INSERT INTO erasures (tenant, id, subject_kind, subject, pseudonym, reason, legal_basis, framework, types, before,
+                          confidence_below, requested_by, requester, due_at)
+    VALUES (e.tenant, e.id, e.subject_kind, e.subject, _pseudonym(e.tenant, e.subject_kind, e.subject), e.reason, e.legal_basis,
+            e.framework, e.types, e.before, e.confidence_below, caller->>'credential', _pseudonym(e.tenant, 'user', caller->>'user'),
+            _now() + days * interval '24 hours')
+    RETURNING * INTO e;
+    RETURN _attest_erasure(caller, 'request', e);
+END $$;
+
+-- Locks a request, which must have one of these statuses.
+CREATE OR REPLACE FUNCTION _erasure_to(verb text, caller jsonb, erasure_id uuid, VARIADIC statuses text[]) RETURNS erasures LANGUAGE plpgsql AS $$
+DECLARE
+    e erasures;
+BEGIN
+    SELECT * INTO e FROM erasures WHERE tenant = caller->>'tenant' AND id = erasure_id FOR UPDATE;
+    IF NOT FOUND THEN
+        PERFORM _fail('NotFound', 'There is no erasure %L. privacy.list shows them.', erasure_id::text);
+    ELSIF e.status <> ALL (statuses) THEN
+        PERFORM _fail('Conflict', 'This erasure is %s, and only one that is %s can be %s.', e.status, statuses[1], verb);
+    END IF;
+    RETURN e;
+END $$;
+
+-- `alone` is for the database's own credentials, which could do anything anyway.
+CREATE OR REPLACE FUNCTION _decide_erasure(caller jsonb, erasure_id uuid, approving boolean, alone boolean) RETURNS erasures
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures := CASE WHEN approving THEN _erasure_to('approved', caller, erasure_id, 'requested')
+                       ELSE _erasure_to('rejected', caller, erasure_id, 'requested', 'approved') END;
+BEGIN
+    IF approving AND NOT alone AND (e.requested_by = caller->>'credential' OR e.requester = ANY (_pseudonyms_of(e.tenant, 'user', caller->>'user'))) THEN
+        PERFORM _fail('Forbidden', 'Whoever requested an erasure cannot approve it. Use a second credential with the right compliance.');
+    END IF;
+    UPDATE erasures SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END, decided_at = _now(), decided_by = caller->>'credential'
+    WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
+    RETURN _attest_erasure(caller, CASE WHEN approving THEN 'approve' ELSE 'reject' END, e);
+END $$;
+
+-- Hides what was found, in one step whatever its size. The index is cleared afterwards, in batches.
+CREATE OR REPLACE FUNCTION _hide_erased(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id AND stage = 'found');
+BEGIN
+    UPDATE memories SET erased_at = coalesce(erased_at, _now()), hidden_from = '-infinity' WHERE entry = ANY (versions);
+    UPDATE entries SET live_until = '-infinity' WHERE entry = ANY (versions);
+    -- No scope reads space 0. A restore puts them back.
+    UPDATE events SET space = 0 WHERE entry = ANY (versions);
+    DELETE FROM unembedded WHERE entry = ANY (versions);
+    UPDATE erased SET stage = 'hidden' WHERE erasure = e.id AND stage = 'found';
+    DELETE FROM exports WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject);
+END $$;
+
+CREATE OR REPLACE FUNCTION _execute_erasure(caller jsonb, erasure_id uuid, immediately boolean) RETURNS erasures
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures;
+BEGIN
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('executed', caller, erasure_id, VARIADIC CASE WHEN immediately THEN '{approved,executed,purging}' ELSE '{approved}' END::text[]);
+    IF e.status = 'approved' THEN
+        PERFORM _find_erased(e);
+        e := _counted(e);
+        IF e.subject_kind = 'user' AND _takes_all(e) THEN
+            e.goal := (SELECT goal FROM users WHERE tenant = e.tenant AND id = e.subject);
+            UPDATE users SET goal = NULL WHERE tenant = e.tenant AND id = e.subject;
+        END IF;
+        UPDATE erasures SET (status, executed_at, purge_at, memories, derived, goal, mentions, found) =
+            ('executed', _now(), _now() + interval '720 hours', e.memories, e.derived, e.goal, _mentions(e), _traces(e))
+        WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
+        PERFORM _hide_erased(e);
+        PERFORM _attest_erasure(caller, 'execute', e);
+    END IF;
+    IF immediately THEN
+        PERFORM _refuse_for_hold(_hold_over(e));
+        UPDATE erasures SET purge_at = least(purge_at, _now()) WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
+    END IF;
+    RETURN e;
+END $$;
+
+-- Takes a batch out of the index, and says whether there was any.
+CREATE OR REPLACE FUNCTION _unindex_erased(tenant_id text, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    ids uuid[];
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => false);
+    PERFORM FROM erasures WHERE tenant = tenant_id AND id = erasure_id FOR UPDATE;
+    WITH taken AS (
+        UPDATE erased SET stage = 'unindexed' WHERE erasure = erasure_id AND entry = ANY (ARRAY(
+            SELECT entry FROM erased WHERE erasure = erasure_id AND stage = 'hidden' LIMIT 500))
+        RETURNING id)
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM taken;
+    PERFORM _reindex(tenant_id, ids, _now());
+    RETURN ids <> '{}';
+END $$;
+CALL _plan_by_index('_unindex_erased');
+
+-- The sessions whose summary the erasure took from others, as _sessions_to_summarise gives them.
+CREATE OR REPLACE FUNCTION _summaries_to_rebuild(erasure_id uuid) RETURNS TABLE (thread bigint, space bigint, is_running boolean) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT m.thread, m.space, max(m.valid_from) >= _now() - interval '720 hours' FROM memories m
+    WHERE (m.thread, m.space) IN (
+        SELECT s.thread, s.space FROM erased x JOIN memories s USING (entry)
+        WHERE x.erasure = erasure_id AND s.kind = 'summary' AND s.forgotten_at IS NULL)
+      AND m.replaced_at IS NULL AND m.hidden_from > _now()
+    GROUP BY m.thread, m.space HAVING bool_and(m.kind = 'message');
+END;
+
+CREATE OR REPLACE FUNCTION _restore_erasure(caller jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures;
+    ids uuid[];
+BEGIN
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('restored', caller, erasure_id, 'executed');
+    IF e.purge_at <= _now() AND _hold_over(e) IS NULL THEN
+        PERFORM _fail('Conflict', 'This erasure can no longer be restored: its purge is due.');
+    END IF;
+    -- The summaries that were rebuilt without the subject give way to those that come back.
+    PERFORM _purge(e.tenant, ARRAY(
+        SELECT m.id FROM erased x JOIN memories s USING (entry) JOIN memories m ON (m.thread, m.space) = (s.thread, s.space)
+        WHERE x.erasure = e.id AND s.kind = 'summary' AND m.kind = 'summary' AND m.recorded_at >= e.executed_at AND m.version = 1
+          AND m.replaced_at IS NULL AND m.forgotten_at IS NULL AND _derived_from(e.tenant, ARRAY[m.id]) = '{}' AND _hold_on(m) IS NULL));
+    WITH released AS (DELETE FROM erased WHERE erasure = e.id RETURNING id)
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM released;
+    UPDATE memories m SET erased_at = NULL
+    WHERE id IN (SELECT unnest(ids)) AND tenant = e.tenant AND NOT EXISTS (SELECT FROM erased WHERE entry = m.entry);
+    PERFORM _resettle(e.tenant, ids[at:at + 499]) FROM generate_series(1, cardinality(ids), 500) at;
+    -- Those of a memory that was forgotten before, and so has not moved.
+    UPDATE events v SET space = m.space FROM memories m WHERE v.space = 0 AND m.entry = v.entry AND m.tenant = e.tenant AND m.erased_at IS NULL;
+    UPDATE users SET goal = e.goal WHERE tenant = e.tenant AND id = e.subject AND goal IS NULL AND e.goal IS NOT NULL;
+    UPDATE erasures SET status = 'restored', goal = NULL, purge_at = NULL, mentions = NULL, found = NULL
+    WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
+    RETURN _attest_erasure(caller, 'restore', e);
+END $$;

@@ -1,0 +1,203 @@
+-- What the debug role is told of calls: those in the access log, and why one did not return a memory.
+
+CREATE OR REPLACE FUNCTION _is_search(operation text) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN operation IN ('recall', 'context', 'ask', 'chat_completion');
+
+CREATE OR REPLACE FUNCTION _is_reading(operation text) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN _is_search(operation) OR operation IN ('get', 'list', 'messages', 'history', 'changes', 'follow', 'dependents',
+    'compare_branch', 'reviews', 'room.preview');
+
+CREATE OR REPLACE FUNCTION _is_failure(outcome text) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN outcome NOT IN ('ok', 'skipped');
+
+-- Debug calls are left out unless they are asked for, or looking would change what is seen.
+CREATE OR REPLACE FUNCTION _logged(c _choice, pseudonyms text[]) RETURNS SETOF access_log LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM access_log
+    WHERE at >= coalesce(c.since, '-infinity') AND at < coalesce(c.until, 'infinity')
+      AND (c.user IS NULL OR user_pseudonym = ANY (pseudonyms)) AND (c.agent IS NULL OR agent = c.agent)
+      AND (c.project IS NULL OR project = c.project) AND (c.workflow IS NULL OR workflow = c.workflow)
+      AND (c.memory IS NULL OR c.memory = ANY (memory_ids))
+      AND CASE WHEN c.operation IS NULL THEN NOT starts_with(operation, 'debug.') ELSE operation = c.operation END;
+END;
+
+-- After the first two, the columns are the fields of Activity in model/statistics.py.
+CREATE OR REPLACE FUNCTION _debug_activity(caller jsonb, choice jsonb)
+RETURNS TABLE (part text, name text, calls bigint, failed_calls bigint, attempts bigint, failures bigint, degraded bigint,
+               cache_hits bigint, runs bigint, runs_with_memory bigint, mean_score float8, median_ms float8, p95_ms float8,
+               tokens bigint, cost float8, unpriced_calls bigint)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    c _choice;
+BEGIN
+    PERFORM _begin_debug(caller);
+    c := _parsed_choice(choice);
+    RETURN QUERY
+    SELECT CASE WHEN grouping(agent) = 0 THEN 'agent' WHEN grouping(workflow) = 0 THEN 'workflow' ELSE 'all' END,
+           coalesce(agent, workflow), count(*), count(*) FILTER (WHERE has_failed), count(*) FILTER (WHERE is_search),
+           count(*) FILTER (WHERE is_search AND has_failed), count(l.degraded), count(*) FILTER (WHERE cached),
+           count(DISTINCT run) FILTER (WHERE is_search), count(DISTINCT run) FILTER (WHERE hits > 0),
+           sum(score) / nullif(sum(hits), 0),
+           percentile_cont(0.5) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE is_search AND NOT has_failed),
+           percentile_cont(0.95) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE is_search AND NOT has_failed),
+           coalesce(sum(l.tokens), 0), coalesce(sum(l.cost), 0), count(*) FILTER (WHERE l.cost IS NULL)
+    FROM (
+        SELECT agent, workflow, e.degraded, cached, duration_ms, e.tokens, e.cost, _is_failure(outcome) AS has_failed,
+               _is_search(operation) AS is_search, coalesce(hashtextextended(coalesce(trace_id, request_id), 0), number) AS run,
+               CASE WHEN _is_search(operation) AND outcome = 'ok' THEN cardinality(scores) END AS hits,
+               CASE WHEN _is_search(operation) AND outcome = 'ok' THEN (SELECT sum(one::float8) FROM unnest(scores) one) END AS score
+        FROM _logged(c, NULL) e OFFSET 0) l
+    GROUP BY GROUPING SETS ((), (agent), (workflow));
+END $$;
+CALL _run_as_debug('_debug_activity');
+
+CREATE OR REPLACE FUNCTION _debug_log(caller jsonb, choice jsonb, before_time timestamptz, before_number bigint) RETURNS SETOF access_log
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    c _choice;
+    names text[];
+BEGIN
+    PERFORM _begin_debug(caller);
+    c := _parsed_choice(choice);
+    -- Someone who was erased has only their pseudonym.
+    names := _pseudonyms_of(caller->>'tenant', 'user', c.user) || c.user;
+    RETURN QUERY SELECT * FROM _logged(c, names) WHERE tenant = caller->>'tenant' AND (before_time IS NULL OR (at, number) < (before_time, before_number))
+    ORDER BY at DESC, number DESC LIMIT c.limit + 1;
+END $$;
+CALL _run_as_debug('_debug_log');
+
+CREATE OR REPLACE FUNCTION _debug_log_totals(caller jsonb, choice jsonb, OUT operations jsonb, OUT failures bigint, OUT reads bigint,
+                                  OUT uses bigint, OUT most_read jsonb)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    c _choice;
+    names text[];
+BEGIN
+    PERFORM _begin_debug(caller);
+    c := _parsed_choice(choice);
+    names := _pseudonyms_of(caller->>'tenant', 'user', c.user) || c.user;
+    SELECT coalesce(jsonb_object_agg(operation, calls), '{}'), coalesce(sum(failed), 0) INTO operations, failures FROM (
+        SELECT operation, count(*) AS calls, count(*) FILTER (WHERE _is_failure(outcome)) AS failed FROM _logged(c, names) GROUP BY 1) kinds;
+    WITH read AS (
+        SELECT told.id, count(*) AS reads, count(*) FILTER (WHERE told.place <= l.uses) AS uses
+        FROM _logged(c, names) l, unnest(l.memory_ids) WITH ORDINALITY told (id, place)
+        WHERE _is_reading(operation) AND outcome = 'ok' AND (c.memory IS NULL OR told.id = c.memory) GROUP BY 1)
+    SELECT coalesce(sum(read.reads), 0), coalesce(sum(read.uses), 0),
+           to_jsonb(ARRAY(SELECT best FROM read best ORDER BY best.reads DESC, id LIMIT 10))
+    INTO reads, uses, most_read FROM read;
+END $$;
+CALL _run_as_debug('_debug_log_totals');
+
+-- Names what keeps the scope from a plain space that _enter has not admitted. It decides nothing: a person is
+-- named only if _enter refuses them the space when they are alone.
+CREATE OR REPLACE FUNCTION _clauses(s spaces, a _actor, scope jsonb) RETURNS TABLE (clause text, person text) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    is_own_chat boolean := coalesce(s.chat_id = a.chat_id, false);
+    needs_project boolean := s.project_id IS NOT NULL AND NOT is_own_chat;
+    needs_clearance boolean := s.visibility <> 'private' AND s.restricted_tags <> '{}';
+BEGIN
+    RETURN QUERY SELECT name, NULL FROM (VALUES
+        ('agent', s.agent_id <> a.agent_id),
+        ('branch', s.branch IS NOT NULL AND (s.branch, s.project_id) IS DISTINCT FROM (a.branch, a.project_id)),
+        ('area', EXISTS (SELECT FROM tags WHERE tenant = a.tenant AND id = ANY (s.restricted_tags) AND NOT areas @> ARRAY[scope->>'area'])),
+        ('project', s.project_id <> a.only_project OR needs_project AND s.project_id IS DISTINCT FROM a.project_id
+            AND NOT coalesce(scope->>'projects' = '*' OR scope->'projects' ? s.project_id, false)),
+        (CASE WHEN a.user_id IS NULL THEN 'no_user' ELSE 'not_alone' END,
+            s.visibility IN ('private', 'chat') AND NOT is_own_chat AND NOT a.is_alone),
+        ('strangers', ((SELECT strangers FROM chats WHERE tenant = a.tenant AND id = a.chat_id) OR (scope#>'{listeners,strangers}')::boolean)
+            AND (s.visibility = 'team' OR needs_project OR needs_clearance)),
+        ('clearance', needs_clearance AND a.user_id IS NULL AND a.chat_id IS NULL)
+    ) tests (name, fails) WHERE fails;
+
+    RETURN QUERY
+    SELECT name, present.id FROM (
+        SELECT id FROM (SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id UNION SELECT a.user_id
+                        UNION SELECT jsonb_array_elements_text(scope#>'{listeners,users}')) people (id)
+        WHERE id IS NOT NULL AND s.id <> ALL (_enter(jsonb_build_object(
+            'tenant', a.tenant, 'user', id, 'projects', '*', 'area', scope->>'area', 'for_owner', true))) OFFSET 0
+    ) present LEFT JOIN users u ON u.tenant = a.tenant AND u.id = present.id, LATERAL (VALUES
+        ('visibility', CASE s.visibility WHEN 'private' THEN s.user_id <> present.id WHEN 'team' THEN coalesce(u.role, 'client') = 'client'
+            WHEN 'chat' THEN NOT is_own_chat
+                AND NOT EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND chat_id = s.chat_id AND user_id = present.id) END),
+        ('membership', needs_project AND u.role IS DISTINCT FROM 'admin'
+            AND NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = s.project_id AND user_id = present.id)),
+        ('clearance', needs_clearance AND NOT s.restricted_tags <@ coalesce(u.clearances, '{}'))
+    ) tests (name, fails) WHERE fails ORDER BY present.id COLLATE "C";
+END $$;
+
+-- What stands between a memory and a recall in `scope`, short of ranking. The first row says whether the caller
+-- may read it. `view` has the times asked about, and `tests` the other filters, by who set them.
+CREATE OR REPLACE FUNCTION _debug_why(caller jsonb, scope jsonb, memory_id uuid, view jsonb, tests jsonb)
+RETURNS TABLE (kind text, clause text, detail text, person text, pseudonym text, inherited boolean, at timestamptz)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    open bigint[] := _begin_debug(caller);
+    latest memories := _latest_in_reach(memory_id);
+    -- Before entering, since the policy `reading` then adds what that scope may read.
+    versions memories[] := ARRAY(
+        SELECT v FROM memories v WHERE id = memory_id OR forked_from = memory_id AND branch = scope->>'branch');
+    readable bigint[];
+    a _actor;
+    f _filter;
+    m memories;
+    own spaces;
+    ending _ending;
+    refusal text;
+    is_off boolean;
+BEGIN
+    PERFORM _actor_of(scope);  -- To name what a binding forbids is the caller's error, and no reason.
+    BEGIN
+        readable := _enter(scope);
+    EXCEPTION WHEN SQLSTATE 'RT000' THEN
+        refusal := SQLERRM;
+        is_off := SQLSTATE = 'RT007';
+    END;
+    IF refusal IS NOT NULL THEN
+        RETURN QUERY VALUES ('caller', _is_open(latest, open)::text, NULL, NULL, NULL, false, NULL::timestamptz),
+            ('scope', CASE WHEN is_off THEN 'memory_off' ELSE 'refused' END, refusal, NULL, NULL, false, NULL);
+        RETURN;
+    END IF;
+    a := _acting();
+    f := _parsed_filter(view);
+    SELECT * INTO m FROM unnest(versions) v
+    ORDER BY _is_in_force(v, f) DESC, _is_known(v, f) DESC, valid_from <= coalesce(f.as_of, _now()) DESC,
+        CASE WHEN valid_from > coalesce(f.as_of, _now()) THEN valid_from END, valid_from DESC, version DESC LIMIT 1;
+    RETURN QUERY VALUES ('caller', _is_open(m, open)::text, NULL, NULL, NULL, false, NULL::timestamptz);
+
+    IF m.hidden_from <= _now() THEN
+        RETURN QUERY VALUES ('status', CASE WHEN latest.hidden_from <= _now() THEN _status(latest) ELSE 'source_gone' END, NULL, NULL, NULL,
+            false, coalesce(latest.forgotten_at, nullif(m.hidden_from, '-infinity')));
+    ELSIF NOT EXISTS (SELECT FROM entries WHERE entry = m.entry) THEN
+        RETURN QUERY VALUES ('index', 'unindexed', NULL, NULL, NULL, false, NULL::timestamptz);
+    ELSIF NOT EXISTS (SELECT FROM vectors WHERE entry = m.entry AND model = (SELECT id FROM models WHERE active)) THEN
+        RETURN QUERY VALUES ('rank', 'no_vector', NULL, NULL, NULL, false, NULL::timestamptz);
+    END IF;
+
+    IF NOT _is_in_force(m, f) THEN
+        ending := _ending_in(m, f);
+        RETURN QUERY SELECT 'date', name, NULL, NULL, NULL, false, moment FROM (VALUES
+            (1, 'not_yet_known', m.recorded_at, m.recorded_at > f.known_at),
+            (2, 'after_fork', m.recorded_at, m.branch IS NULL AND m.project_id = f.project_id AND m.recorded_at > f.forked_at),
+            (3, 'forgotten_in_branch', ending.known_at, ending.ends_at = '-infinity'),
+            (4, 'not_yet_true', m.valid_from, m.valid_from > coalesce(f.as_of, _now())),
+            (5, 'superseded', ending.ends_at, ending.ends_at <= least(m.stated_until, coalesce(f.as_of, _now()))),
+            (6, 'ended', m.stated_until, m.stated_until <= coalesce(f.as_of, _now()))
+        ) dates (place, name, moment, holds) WHERE holds ORDER BY place LIMIT 1;
+    END IF;
+    RETURN QUERY SELECT setter.key, test.key, NULL, NULL, NULL, false, NULL::timestamptz
+    FROM jsonb_each(tests) setter, jsonb_each(setter.value) test
+    WHERE _matches(m, _parsed_filter(jsonb_build_object(test.key, test.value, 'versions', ARRAY[m.entry]))) IS NOT TRUE;
+
+    IF m.space <> ALL (readable) THEN
+        SELECT * INTO own FROM spaces WHERE id = m.space;
+        RETURN QUERY SELECT 'rule', c.clause, CASE WHEN c.clause IN ('visibility', 'no_user', 'not_alone') THEN s.visibility END,
+            c.person, _known_as('user', c.person), s.id = ANY (own.requires), NULL::timestamptz
+        FROM (SELECT s FROM spaces s WHERE id = ANY (own.requires || coalesce(own.base, own.id)) AND id <> ALL (readable) OFFSET 0) closed,
+            LATERAL (SELECT (closed.s).*) s, _clauses(closed.s, a, scope) c;
+        IF NOT FOUND THEN
+            RETURN QUERY VALUES ('rule', 'other', NULL, NULL, NULL, false, NULL::timestamptz);
+        END IF;
+    END IF;
+END $$;
+CALL _run_as_debug('_debug_why');
+
+CALL _grant_to_debug('EXECUTE ON FUNCTION _is_search, _is_reading, _is_failure, _logged, _clauses');

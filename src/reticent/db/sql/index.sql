@@ -1,0 +1,184 @@
+-- What search reads. All of it is computed from the memories, and can be built again from them.
+
+CREATE POLICY reading ON entries FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+CREATE POLICY reading ON postings FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+CREATE POLICY reading ON tallies FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+CREATE POLICY reading ON vectors FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+
+-- Bound to pgvector's operator now, so that no search_path has to name the schema that holds it.
+CREATE OR REPLACE FUNCTION _distance(a halfvec, b halfvec) RETURNS double precision LANGUAGE sql IMMUTABLE
+RETURN a <#> b;
+
+CREATE OR REPLACE FUNCTION _halfvec(numbers real[]) RETURNS halfvec LANGUAGE sql IMMUTABLE RETURN numbers::halfvec;
+
+CREATE OR REPLACE FUNCTION _signs(embedding halfvec, centre halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN substr(bit_send(binary_quantize(embedding - centre)), 5);
+
+CREATE OR REPLACE FUNCTION _numbers(embedding halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE RETURN substr(halfvec_send(embedding), 5);
+
+CREATE OR REPLACE FUNCTION _mean(embeddings halfvec[]) RETURNS real[] LANGUAGE sql IMMUTABLE
+RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
+
+-- A summary belongs to its session, and is no message's neighbour.
+CREATE OR REPLACE FUNCTION _indexed_thread(m memories) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN m.kind <> 'summary' THEN m.thread END;
+
+-- A tenant's spaces, as the index knows them: cold entries lie under their space's negative.
+CREATE OR REPLACE FUNCTION _indexed_spaces(tenant_id text) RETURNS bigint[] LANGUAGE sql STABLE
+RETURN ARRAY(SELECT unnest(ARRAY[id, -id]) FROM spaces WHERE tenant = tenant_id);
+
+-- The layout is read by TRAITS in model/candidates.py.
+CREATE OR REPLACE FUNCTION _traits(m memories, distinct_terms integer, length integer) RETURNS bytea LANGUAGE sql STABLE
+RETURN int8send(m.entry) || int8send(coalesce(_indexed_thread(m), 0))
+    || timestamptz_send(m.valid_from) || timestamptz_send(m.arrived_at)
+    || int4send(distinct_terms) || int4send(length)
+    || _text_traits(m.text, m.speaker, m.role, m.valid_from, m.kind);
+
+CREATE OR REPLACE FUNCTION _integer_at(bytes bytea, at integer) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN (get_byte(bytes, at) << 24) | (get_byte(bytes, at + 1) << 16) | (get_byte(bytes, at + 2) << 8) | get_byte(bytes, at + 3);
+
+CREATE OR REPLACE FUNCTION _unpacked(terms bytea) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT _integer_at(terms, at), ((get_byte(terms, at + 4) << 8) | get_byte(terms, at + 5))::smallint
+    FROM generate_series(0, length(terms) - 1, 6) at;
+END;
+
+-- The terms of an entry's speaker, from its traits. They are inverted, to be told from a word of the text.
+CREATE OR REPLACE FUNCTION _speaker_marks(traits bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN array_remove(ARRAY[~_integer_at(traits, 48), ~_integer_at(traits, 52), ~_integer_at(traits, 56)], ~0);
+END $$;
+
+CREATE OR REPLACE FUNCTION _tally(space_id bigint, added_entries bigint, added_length bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    WITH folded AS (
+        DELETE FROM tallies
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM tallies WHERE space = space_id FOR UPDATE SKIP LOCKED))
+        RETURNING entries, length
+    )
+    INSERT INTO tallies
+    SELECT space_id, coalesce(sum(entries), 0) + added_entries, coalesce(sum(length), 0) + added_length FROM folded;
+END $$;
+
+-- Makes the index agree with these memories, whatever has happened to them. A hidden one leaves it whole.
+-- Those without vectors are queued for due_at.
+CREATE OR REPLACE FUNCTION _reindex(tenant_id text, ids uuid[], due_at timestamptz) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    versions bigint[] := ARRAY(SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
+    shown bigint[] := ARRAY(SELECT entry FROM memories WHERE entry = ANY (versions) AND hidden_from > _now());
+    old entries;
+BEGIN
+    PERFORM _tally(space, -count(*), -sum(length)) FROM entries WHERE entry = ANY (versions) GROUP BY space;
+    FOR old IN DELETE FROM entries WHERE entry = ANY (versions) RETURNING * LOOP
+        DELETE FROM postings
+        WHERE space = old.space AND entry = old.entry
+          AND term = ANY (ARRAY(SELECT term FROM _unpacked(old.terms)) || _speaker_marks(old.traits));
+    END LOOP;
+
+    INSERT INTO entries
+    SELECT m.entry, CASE WHEN m.is_cold THEN -m.space ELSE m.space END, _indexed_thread(m), m.valid_from,
+           least(m.valid_until, m.hidden_from), m.arrived_at, t.length, _traits(m, t.count, t.length), t.terms
+    FROM memories m, LATERAL (
+        SELECT count(*)::integer AS count, coalesce(sum(frequency), 0)::integer AS length,
+               coalesce(string_agg(int4send(term) || int2send(frequency), ''), '') AS terms
+        FROM _terms(m.text)
+    ) t
+    WHERE m.entry = ANY (shown);
+    INSERT INTO postings (space, entry, term, frequency, length)
+    SELECT e.space, e.entry, t.term, t.frequency, least(e.length, 32767)
+    FROM entries e, _unpacked(e.terms) t WHERE e.entry = ANY (shown);
+    INSERT INTO postings (space, entry, term, frequency, length)
+    SELECT space, entry, unnest(_speaker_marks(traits)), 0, 0 FROM entries WHERE entry = ANY (shown)
+    ON CONFLICT DO NOTHING;
+    PERFORM _tally(space, count(*), sum(length)) FROM entries WHERE entry = ANY (shown) GROUP BY space;
+
+    DELETE FROM vectors WHERE entry = ANY (versions) AND entry <> ALL (shown);
+    DELETE FROM unembedded WHERE entry = ANY (versions) AND entry <> ALL (shown);
+    UPDATE vectors v SET stamp = DEFAULT, space = (SELECT space FROM entries WHERE entry = v.entry)
+    WHERE entry = ANY (shown) AND space <> (SELECT space FROM entries WHERE entry = v.entry);
+    IF NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id) THEN
+        INSERT INTO models (tenant, active) VALUES (tenant_id, true) ON CONFLICT DO NOTHING;
+    END IF;
+    INSERT INTO unembedded
+    SELECT waiting, models.id, due_at FROM unnest(shown) waiting, models
+    WHERE models.tenant = tenant_id AND NOT EXISTS (SELECT FROM vectors WHERE entry = waiting AND model = models.id)
+    ON CONFLICT DO NOTHING;
+END $$;
+CALL _plan_by_index('_reindex');
+
+-- Writers share this lock. What must reach every memory, such as restricting a tag, takes it alone.
+CREATE OR REPLACE FUNCTION _lock_tenant(tenant text, alone boolean) RETURNS void LANGUAGE sql
+RETURN CASE WHEN alone THEN pg_advisory_xact_lock(hashtext('reticent.tenant'), hashtext(tenant))
+    ELSE pg_advisory_xact_lock_shared(hashtext('reticent.tenant'), hashtext(tenant)) END;
+
+-- Places these memories again after a change, and then whatever was derived from them, level by level.
+CREATE OR REPLACE FUNCTION _resettle(tenant_id text, ids uuid[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    m memories;
+    place record;
+    changed uuid[];
+    moved uuid[];
+BEGIN
+    WHILE ids <> '{}' LOOP
+        changed := '{}';
+        moved := '{}';
+        -- The latest version goes first, since the earlier ones depend on it.
+        FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id, version DESC FOR UPDATE
+        LOOP
+            place := _placement(m);
+            CONTINUE WHEN (place.space, place.hidden_from, place.lapses_at) IS NOT DISTINCT FROM (m.space, m.hidden_from, m.lapses_at);
+            UPDATE memories SET space = place.space, hidden_from = place.hidden_from, lapses_at = place.lapses_at
+            WHERE entry = m.entry;
+            changed := changed || m.id;
+            IF place.space = m.space AND least(place.hidden_from, m.hidden_from) > _now() THEN
+                UPDATE entries SET live_until = least(m.valid_until, place.hidden_from) WHERE entry = m.entry;
+            ELSE
+                -- An erasure keeps its versions' events out of every space.
+                UPDATE events SET space = place.space WHERE entry = m.entry AND space <> place.space AND m.erased_at IS NULL;
+                moved := moved || m.id;
+            END IF;
+        END LOOP;
+        PERFORM _reindex(tenant_id, moved[at:at + 499], _now()) FROM generate_series(1, cardinality(moved), 500) at;
+        ids := _derived_from(tenant_id, changed);
+    END LOOP;
+END $$;
+CALL _plan_by_index('_resettle');
+
+CREATE OR REPLACE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path = reticent, pg_temp SET enable_bitmapscan = on
+RETURN ARRAY(
+    SELECT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id
+    UNION SELECT id FROM memories WHERE forked_from = ANY (ids) AND tenant = tenant_id);
+
+-- These memories, and all that was derived from them at any remove.
+CREATE OR REPLACE FUNCTION _with_descendants(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    level uuid[] := ids;
+BEGIN
+    WHILE level <> '{}' LOOP
+        level := ARRAY(SELECT unnest(_derived_from(tenant_id, level)) EXCEPT SELECT unnest(ids));
+        ids := ids || level;
+    END LOOP;
+    RETURN ids;
+END $$;
+
+CREATE OR REPLACE FUNCTION _restrict_tag(tenant_id text, tag text, restricting boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM tags WHERE tenant = tenant_id AND id = tag AND restricted = restricting) THEN
+        RETURN;
+    END IF;
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    INSERT INTO tags VALUES (tenant_id, tag, restricting)
+    ON CONFLICT (tenant, id) DO UPDATE SET restricted = restricting, areas = NULL;
+    PERFORM _resettle(tenant_id, ARRAY(
+        SELECT DISTINCT id FROM memories
+        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND tag = ANY (tags)));
+END $$;
+
+CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _numbers, _mean, _integer_at, _unpacked, _speaker_marks,'
+    ' _reindex, _lock_tenant, _resettle, _derived_from, _with_descendants');

@@ -1,0 +1,60 @@
+-- What the dashboard's charts need beyond the debug statistics. Days are those of UTC.
+
+-- Counts the memories that are not hidden, in three ways. Those from before the period are in the day before it.
+CREATE OR REPLACE FUNCTION _debug_makeup(caller jsonb, choice jsonb) RETURNS TABLE (day date, type text, tier text, memories bigint)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    c _choice;
+BEGIN
+    PERFORM _begin_debug(caller);
+    c := _parsed_choice(choice);
+    RETURN QUERY
+    SELECT one.day, one.type, (SELECT name FROM _tiers() WHERE rank = one.rank_reached), count(*) FROM (
+        SELECT (least(greatest(m.valid_from, c.since - interval '24 hours'), _now()) AT TIME ZONE 'UTC')::date AS day,
+               coalesce(m.type, m.kind) AS type, coalesce(u.tier, 0) AS rank_reached
+        FROM _chosen(c) m LEFT JOIN usage u USING (id, tenant) WHERE hidden_from > _now()) one
+    GROUP BY GROUPING SETS (one.day, one.type, one.rank_reached);
+END $$;
+CALL _run_as_debug('_debug_makeup');
+
+CREATE OR REPLACE FUNCTION _debug_most_used(caller jsonb, choice jsonb) RETURNS SETOF uuid
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    c _choice;
+BEGIN
+    PERFORM _begin_debug(caller);
+    c := _parsed_choice(choice);
+    RETURN QUERY SELECT id FROM _chosen(c) m JOIN usage u USING (id, tenant) WHERE hidden_from > _now() AND uses > 0
+    ORDER BY uses DESC, id LIMIT c.limit;
+END $$;
+CALL _run_as_debug('_debug_most_used');
+
+-- Those of these memories that are still in reach and not hidden.
+CREATE OR REPLACE FUNCTION _debug_memories(caller jsonb, ids uuid[]) RETURNS SETOF _inspected
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    open bigint[] := _begin_debug(caller);
+BEGIN
+    RETURN QUERY SELECT shown.* FROM memories m, _as_inspected(m, open) shown
+    WHERE m.id = ANY (ids) AND m.replaced_at IS NULL AND m.forked_from IS NULL AND m.hidden_from > _now()
+    ORDER BY shown.uses DESC, m.id;
+END $$;
+CALL _run_as_debug('_debug_memories');
+
+-- After the first, the columns are the fields of Recalls in model/insights.py. The row without a day is the total.
+CREATE OR REPLACE FUNCTION _debug_recalls(caller jsonb, choice jsonb)
+RETURNS TABLE (day date, attempts bigint, empty bigint, degraded bigint, failed bigint, median_ms float8, p95_ms float8)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    c _choice;
+BEGIN
+    PERFORM _begin_debug(caller);
+    c := _parsed_choice(choice);
+    RETURN QUERY
+    SELECT (at AT TIME ZONE 'UTC')::date, count(*), count(*) FILTER (WHERE outcome = 'ok' AND coalesce(cardinality(scores), 0) = 0),
+           count(l.degraded), count(*) FILTER (WHERE _is_failure(outcome)),
+           percentile_cont(0.5) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE NOT _is_failure(outcome)),
+           percentile_cont(0.95) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE NOT _is_failure(outcome))
+    FROM _logged(c, NULL) l WHERE _is_search(operation) GROUP BY ROLLUP (1);
+END $$;
+CALL _run_as_debug('_debug_recalls');

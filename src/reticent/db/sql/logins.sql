@@ -1,0 +1,86 @@
+-- Who is calling the SQL functions. It comes from the login, since any role can set any custom setting.
+
+CREATE OR REPLACE FUNCTION _create_login(login text, verifier text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE ROLE %I LOGIN PASSWORD %L IN ROLE %I', login, verifier, _caller_role());
+EXCEPTION WHEN insufficient_privilege THEN
+    PERFORM _fail('Unavailable', 'The role %1$I may not make logins. Run as a superuser: ALTER ROLE %1$I CREATEROLE', current_user::text);
+END $$;
+
+-- Revoking its key has already closed the functions to it. PostgREST's login is not ours to drop.
+CREATE OR REPLACE FUNCTION _drop_login(login text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF starts_with(login, 'reticent_login_') AND to_regrole(login) IS NOT NULL THEN
+        EXECUTE format('ALTER ROLE %I NOLOGIN', login);
+        BEGIN
+            EXECUTE format('DROP ROLE %I', login);
+        EXCEPTION WHEN dependent_objects_still_exist THEN
+            NULL;  -- It has made temporary tables, say.
+        END;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION _grant_functions(role_name text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    EXECUTE format('GRANT USAGE ON SCHEMA reticent TO %I', role_name);
+    EXECUTE format('GRANT EXECUTE ON FUNCTION remember, recall, add_message, add_document, messages, forget TO %I', role_name);
+END $$;
+
+CREATE OR REPLACE FUNCTION _open_to_gateway(gateway text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = gateway) OR gateway = current_user THEN
+        PERFORM _fail('NotFound', 'There is no login %L besides Reticent''s own. Give the one with which PostgREST connects.', gateway);
+    ELSIF EXISTS (SELECT FROM keys WHERE login = gateway AND revoked_at IS NULL) THEN
+        PERFORM _fail('Conflict', 'The login %L serves a tenant already. Revoke that key first.', gateway);
+    END IF;
+    PERFORM _grant_functions(rolname) FROM pg_roles WHERE rolname IN ('authenticated', 'service_role');
+END $$;
+
+-- The scope that _enter takes, from what the caller named and what its login is bound to.
+CREATE OR REPLACE FUNCTION _caller(needed text, named jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    k keys;
+    claims jsonb;
+    part record;
+BEGIN
+    FOR part IN SELECT * FROM jsonb_each_text(named) WHERE value = '' OR length(value) > 256 LOOP
+        PERFORM _fail(CASE WHEN part.value = '' THEN 'InvalidInput' ELSE 'LimitExceeded' END,
+            'The %s must have 1 to 256 characters. Give a value, or null.', part.key);
+    END LOOP;
+    IF named->>'area' IN ('private', 'group') THEN
+        PERFORM _fail('InvalidInput', 'An area cannot be called ''private'' or ''group'', which name kinds of chat.');
+    END IF;
+    SELECT * INTO k FROM keys WHERE login = session_user AND revoked_at IS NULL;
+    IF NOT FOUND AND pg_has_role(session_user, current_user, 'USAGE') THEN
+        -- The database's own credentials, which can act as anyone anyway.
+        RETURN jsonb_strip_nulls(named) || jsonb_build_object(
+            'tenant', coalesce(nullif(current_setting('reticent.tenant', true), ''), 'default'), 'credential', 'database');
+    ELSIF NOT FOUND OR k.expires_at <= clock_timestamp() THEN
+        PERFORM _fail('Forbidden', 'This login is unknown to Reticent, expired or revoked. Make one with: reticent db login NAME');
+    ELSIF needed <> ALL (k.rights) THEN
+        PERFORM _fail('Forbidden', 'This needs the right %s, and the login has %s.', needed, array_to_string(k.rights, ', '));
+    ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM _fail('Forbidden', 'An old snapshot would outlast a change of rights. Use the isolation level READ COMMITTED.');
+    END IF;
+    -- PostgREST has checked the token, and has taken the role that it names.
+    IF k.is_gateway AND current_setting('role') <> 'service_role' THEN
+        claims := nullif(current_setting('request.jwt.claims', true), '');
+        k.user_id := nullif(claims->>'sub', '');
+        IF current_setting('role') <> 'authenticated' OR k.user_id IS NULL OR length(k.user_id) > 256 THEN
+            PERFORM _fail('Forbidden', 'The request''s token names no user. Sign in first.');
+        END IF;
+    END IF;
+    RETURN jsonb_strip_nulls(named || jsonb_build_object(
+        'tenant', k.tenant, 'credential', CASE WHEN claims IS NULL THEN k.id::text ELSE 'token' END, 'require_user', k.require_user,
+        'bound', jsonb_build_object('user', k.user_id, 'agent', k.agent_id, 'project', k.project_id)));
+END $$;
+
+CREATE OR REPLACE FUNCTION _log_call(scope jsonb, operation text, began timestamptz, told _shown[], scores float8[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _log(scope, scope || jsonb_build_object(
+        'operation', operation, 'outcome', 'ok', 'source', 'sql', 'tokens', 0, 'cost', 0,
+        'duration_ms', 1000 * date_part('epoch', clock_timestamp() - began),
+        'memory_ids', ARRAY(SELECT id FROM unnest(told)), 'scores', scores, 'uses', cardinality(scores),
+        'owners', ARRAY(SELECT DISTINCT user_id FROM unnest(told) WHERE user_id IS NOT NULL AND operation IN ('recall', 'messages'))));
+END $$;

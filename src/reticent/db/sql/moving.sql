@@ -1,0 +1,131 @@
+-- Changes to many memories at once: merging users, moving between projects, and removing a scratch tenant.
+
+-- All that a person may read when alone, in any project and any area.
+CREATE OR REPLACE FUNCTION _open_to(tenant_id text, person text) RETURNS bigint[] LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT ARRAY(
+        SELECT DISTINCT unnest(_enter(jsonb_build_object(
+            'tenant', tenant_id, 'user', person, 'projects', '*', 'area', area, 'for_owner', true)))
+        FROM (SELECT NULL UNION SELECT unnest(areas) FROM tags WHERE tenant = tenant_id
+              UNION SELECT unnest(array_remove(array_remove(contexts, 'private'), 'group')) FROM users
+              WHERE tenant = tenant_id AND id = person) places (area));
+END;
+
+CREATE OR REPLACE FUNCTION _entries_in(wanted bigint[]) RETURNS SETOF bigint LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT entry FROM memories WHERE space = ANY (wanted) AND replaced_at IS NULL AND hidden_from > _now();
+END;
+
+-- After a change of owner or project: brings what is computed from those up to date.
+CREATE OR REPLACE FUNCTION _rehome(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE session_ttls t SET thread = moved.later FROM (
+        SELECT DISTINCT thread, _thread(tenant, chat_id, user_id, session) FROM memories
+        WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NOT NULL) moved (earlier, later)
+    WHERE t.thread = moved.earlier AND NOT EXISTS (SELECT FROM session_ttls WHERE thread = moved.later);
+    UPDATE memories m SET fingerprint = _fingerprint(m), thread = _thread(tenant, chat_id, user_id, session)
+    WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NOT NULL;
+    UPDATE memories m SET fingerprint = _fingerprint(m), line = _line(m)
+    WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NULL;
+    PERFORM _resettle(tenant_id, ids);
+    -- Their keys may be in use where they have arrived.
+    PERFORM set_config('reticent.actor', '', true);
+    PERFORM _succeed(entry, NULL, _now()) FROM memories
+    WHERE id = ANY (ids) AND tenant = tenant_id AND key IS NOT NULL AND branch IS NULL;
+END $$;
+
+-- The one that stays keeps its role, clearances and contexts. `gains` counts what each could not read before.
+CREATE OR REPLACE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved uuid[], OUT gains jsonb)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    of_leaving bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, leaving)));
+    of_staying bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, staying)));
+    ids uuid[];
+BEGIN
+    PERFORM _fail('Conflict', 'The erasure %s of one of these users is still open, and would take the other along. Finish, reject or restore it first.', id::text)
+    FROM erasures WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying)
+      AND status NOT IN ('rejected', 'restored', 'purged');
+    WITH changed AS (UPDATE memories SET user_id = staying WHERE user_id = leaving AND tenant = tenant_id RETURNING id)
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
+    INSERT INTO members SELECT tenant, project_id, staying FROM members WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT DO NOTHING;
+    INSERT INTO participants SELECT tenant, chat_id, staying FROM participants WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT DO NOTHING;
+    INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn FROM bot_sightings WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
+    UPDATE events SET user_id = staying WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(tenant_id) WHERE user_id = leaving);
+    UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE holds SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
+    UPDATE erasures SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
+    DELETE FROM exports WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying);
+    UPDATE keys SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE pseudonyms SET id = staying, is_current = false WHERE tenant = tenant_id AND kind = 'user' AND id = leaving;
+    UPDATE users SET goal = (SELECT goal FROM users WHERE tenant = tenant_id AND id = leaving)
+    WHERE tenant = tenant_id AND id = staying AND goal IS NULL;
+    DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
+    INSERT INTO aliases VALUES (tenant_id, leaving, staying);
+    PERFORM _rehome(tenant_id, ids);
+    PERFORM _settle_hold(h) FROM holds h WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', staying);
+    DELETE FROM spaces WHERE tenant = tenant_id AND holder = 'user:' || leaving;
+
+    moved := ids;
+    SELECT jsonb_build_object(
+        leaving, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_leaving))),
+        staying, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_staying))))
+    INTO gains FROM _entries_in(_open_to(tenant_id, staying)) entry;
+END $$;
+
+-- Moves these memories of a project, or all. Their visibility stays as it is.
+CREATE OR REPLACE FUNCTION _move_memories(tenant_id text, origin text, destination text, wanted uuid[], OUT moved uuid[], OUT gains jsonb)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    before jsonb := (
+        SELECT jsonb_object_agg(user_id, _open_to(tenant_id, user_id)::text) FROM members
+        WHERE tenant = tenant_id AND project_id = destination);
+    ids uuid[] := ARRAY(
+        SELECT DISTINCT id FROM memories
+        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id AND project_id = origin)
+          AND (wanted IS NULL OR id IN (SELECT unnest(wanted))));
+    affected uuid[] := _with_descendants(tenant_id, ids);
+    old_entries bigint[];
+    old_spaces bigint[];
+BEGIN
+    PERFORM _fail('NotFound', 'The project %L has no memory %L. Check the id.', origin, missing::text)
+    FROM unnest(wanted) missing WHERE missing NOT IN (SELECT unnest(ids));
+    PERFORM _fail('Conflict', 'The project %L has the branch %L, which rests on its memories. Merge or drop that first.', origin, name)
+    FROM branches WHERE tenant = tenant_id AND project_id = origin;
+    PERFORM _fail('Conflict', 'The legal hold %s is on the project %L, and its memories would leave it. Release the hold first.', id::text, origin)
+    FROM holds WHERE (tenant, subject_kind, subject) = (tenant_id, 'project', origin);
+    SELECT array_agg(entry), array_agg(space) INTO old_entries, old_spaces FROM memories
+    WHERE id IN (SELECT unnest(affected)) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now();
+    UPDATE memories SET project_id = destination WHERE id = ANY (ids) AND tenant = tenant_id AND project_id = origin;
+    PERFORM _rehome(tenant_id, ids);
+
+    moved := ids;
+    WITH shifts AS MATERIALIZED (
+        SELECT old.space AS old_space, m.space AS new_space, count(*) FROM unnest(old_entries, old_spaces) old (entry, space)
+        JOIN memories m USING (entry) GROUP BY 1, 2
+    ), people AS MATERIALIZED (
+        SELECT key AS person, value::bigint[] AS earlier, _open_to(tenant_id, key) AS later FROM jsonb_each_text(before)
+    )
+    SELECT coalesce(jsonb_object_agg(person, (
+        SELECT coalesce(sum(count), 0) FROM shifts WHERE new_space = ANY (later) AND old_space <> ALL (earlier))), '{}')
+    INTO gains FROM people;
+END $$;
+
+CREATE OR REPLACE FUNCTION _drop_tenant(tenant_id text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    its_spaces bigint[];
+    name text;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    its_spaces := _indexed_spaces(tenant_id);
+    PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id;
+    FOREACH name IN ARRAY '{postings,entries,tallies,events,memories}'::text[] LOOP
+        EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING its_spaces;
+    END LOOP;
+    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,rate_windows,idempotency_keys,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
+        EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;
+    END LOOP;
+END $$;

@@ -1,0 +1,98 @@
+-- What a prompt is made of beside its memories, and what models cost.
+
+CREATE OR REPLACE FUNCTION _version_in_use(tenant_id text, template text) RETURNS integer LANGUAGE sql STABLE
+RETURN coalesce((SELECT version FROM pins WHERE tenant = tenant_id AND name = template),
+                (SELECT max(version) FROM templates WHERE tenant = tenant_id AND name = template), 0);
+
+-- A user's goal is private, so it is given only when they are alone.
+CREATE OR REPLACE FUNCTION _situation(
+    scope jsonb, template text,
+    OUT user_id text, OUT is_alone boolean, OUT has_memory boolean, OUT agent_name text, OUT agent_prompt text,
+    OUT model text, OUT model_tier text, OUT chat_purpose text, OUT user_goal text, OUT template_version integer,
+    OUT template_text text)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _enter(scope || '{"for_profile": true}');
+    a := _acting();
+    user_id := a.user_id;
+    is_alone := a.is_alone;
+    SELECT g.memory, coalesce(g.call_name, g.display_name), g.system_prompt, g.model, g.model_tier
+    INTO has_memory, agent_name, agent_prompt, model, model_tier FROM agents g WHERE tenant = a.tenant AND id = a.agent_id;
+    has_memory := coalesce(has_memory, true);
+    model_tier := coalesce(model_tier, 'standard');
+    chat_purpose := (SELECT purpose FROM chats WHERE tenant = a.tenant AND id = a.chat_id);
+    user_goal := (SELECT goal FROM users WHERE tenant = a.tenant AND id = a.user_id AND a.is_alone);
+    template_version := _version_in_use(a.tenant, template);
+    template_text := (SELECT text FROM templates WHERE tenant = a.tenant AND name = template AND version = template_version);
+END $$;
+
+CREATE OR REPLACE FUNCTION _last_summary(its_thread bigint, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM memories m WHERE thread = its_thread AND kind = 'summary' AND _is_in_force(m, f)
+    ORDER BY valid_from DESC, arrived_at DESC LIMIT 1;
+END;
+
+-- The scope's own session's summary (place 0), and then its last entries and other sessions (1 is the latest).
+-- A session comes as its summary, and the last messages that follow that. Only the latest memories are looked through.
+CREATE OR REPLACE FUNCTION _recent(scope jsonb, session_name text, most integer) RETURNS TABLE (place bigint, memory _shown)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    a _actor := _acting();
+    f _filter := _parsed_filter('{}');
+    own_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
+    unit record;
+    summary memories;
+BEGIN
+    IF session_name IS NOT NULL THEN
+        RETURN QUERY SELECT 0::bigint, _show(m, f) FROM _last_summary(own_thread, f) m;
+    END IF;
+    FOR unit IN
+        SELECT row_number() OVER (ORDER BY max(valid_from) DESC, max(arrived_at) DESC) AS place, thread, max(entry) AS entry
+        FROM unnest(readable) space_id, LATERAL (
+            SELECT entry, thread, valid_from, arrived_at FROM (
+                SELECT m, m.* FROM memories m WHERE space = space_id ORDER BY arrived_at DESC LIMIT 1000) latest
+            WHERE chat_id IS NOT DISTINCT FROM a.chat_id AND (chat_id IS NOT NULL OR user_id IS NOT DISTINCT FROM a.user_id)
+              AND (kind = 'message' AND (session_name IS NULL OR thread <> own_thread) OR kind = 'note' AND type = 'entry')
+              AND _is_in_force(m, f)
+        ) own
+        GROUP BY thread, CASE WHEN thread IS NULL THEN entry END ORDER BY 1 LIMIT most
+    LOOP
+        IF unit.thread IS NULL THEN
+            RETURN QUERY SELECT unit.place, _show(m, f) FROM memories m WHERE entry = unit.entry;
+            CONTINUE;
+        END IF;
+        SELECT * INTO summary FROM _last_summary(unit.thread, f);
+        RETURN QUERY SELECT unit.place, _show(summary, f) WHERE summary.id IS NOT NULL;
+        RETURN QUERY SELECT unit.place, _show(last.m, f) FROM (
+            SELECT m FROM memories m
+            WHERE thread = unit.thread AND kind = 'message' AND role IN ('user', 'assistant') AND _is_in_force(m, f)
+              AND valid_from > coalesce(summary.valid_from, '-infinity')
+            ORDER BY valid_from DESC, arrived_at DESC LIMIT 30) last
+        ORDER BY (last.m).valid_from, (last.m).arrived_at;
+    END LOOP;
+END $$;
+CALL _run_as_scope('_recent');
+
+CREATE OR REPLACE FUNCTION _participants() RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _acting();
+BEGIN
+    RETURN (SELECT ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id ORDER BY 1)::text || strangers
+            FROM chats WHERE tenant = a.tenant AND id = a.chat_id);
+END $$;
+
+-- A digest that changes when the room does, or what it may read, or how much there is of that.
+CREATE OR REPLACE FUNCTION _room(scope jsonb, OUT digest text, OUT is_alone boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+BEGIN
+    is_alone := (_acting()).is_alone;
+    SELECT md5(jsonb_build_array(_acting(), _participants(), readable, sum(entries), sum(length))::text) INTO digest FROM tallies;
+END $$;
+CALL _run_as_scope('_room');
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summary, _participants');

@@ -1,0 +1,204 @@
+-- The purge that ends an erasure, and the check from which its receipt is made. Each step is a transaction, and any
+-- process can take the next.
+
+-- The pseudonyms of a user who goes whole.
+CREATE OR REPLACE FUNCTION _pseudonyms_going(e erasures) RETURNS text[] LANGUAGE sql STABLE
+RETURN CASE WHEN e.subject_kind = 'user' AND _takes_all(e) THEN
+    e.pseudonym || ARRAY(SELECT unnest(_pseudonyms_of(e.tenant, 'user', name)) FROM unnest(_names_of(e)) name) END;
+
+CREATE OR REPLACE FUNCTION _labelled_calls(tenant_id text, known text[]) RETURNS SETOF access_log LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM access_log
+    WHERE tenant = tenant_id AND user_pseudonym = ANY (known) AND user_pseudonym IS NOT NULL
+      AND num_nonnulls(request_id, trace_id, source, workflow, feature) > 0;
+END;
+
+-- How many rows each table has of the erasure's memories, or of its subject. A table that can hold either must be here.
+CREATE OR REPLACE FUNCTION _traces(e erasures) RETURNS jsonb LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id);
+    ids uuid[] := ARRAY(SELECT DISTINCT id FROM erased WHERE erasure = e.id AND is_whole);
+    its_spaces bigint[] := ARRAY(SELECT DISTINCT unnest(ARRAY[space, -space]) FROM erased WHERE erasure = e.id);
+    -- The subject, under the name of its kind. All are null if it stays.
+    whole text := CASE WHEN _takes_all(e) THEN e.subject END;
+    person text := CASE WHEN e.subject_kind = 'user' THEN whole END;
+    agent text := CASE WHEN e.subject_kind = 'agent' THEN whole END;
+    project text := CASE WHEN e.subject_kind = 'project' THEN whole END;
+    chat text := CASE WHEN e.subject_kind = 'chat' THEN whole END;
+    known text[] := _pseudonyms_going(e);
+BEGIN
+    RETURN jsonb_build_object(
+        'memories', (SELECT count(*) FROM (
+            SELECT entry FROM memories WHERE entry = ANY (versions) UNION SELECT entry FROM _versions_of(e.tenant, e.subject_kind, whole)) rows),
+        'entries', (SELECT count(*) FROM entries WHERE entry = ANY (versions)),
+        'postings', (SELECT count(*) FROM postings WHERE space = ANY (its_spaces) AND (entry IN (SELECT unnest(versions))) IS TRUE),
+        'vectors', (SELECT count(*) FROM vectors WHERE entry = ANY (versions)),
+        'unembedded', (SELECT count(*) FROM unembedded WHERE entry = ANY (versions)),
+        'unextracted', (SELECT count(*) FROM unextracted WHERE entry = ANY (versions)),
+        'usage', (SELECT count(*) FROM usage WHERE id = ANY (ids) AND tenant = e.tenant),
+        'links', (SELECT count(*) FROM links WHERE tenant = e.tenant AND (source = ANY (ids) OR target = ANY (ids) OR project_id = project)),
+        'reviews', (SELECT count(*) FROM reviews WHERE tenant = e.tenant AND EXISTS (SELECT FROM unnest(memory_ids) named WHERE named = ANY (ids))),
+        'events', (SELECT count(*) FROM (
+            SELECT number FROM events WHERE entry = ANY (versions)
+            UNION SELECT number FROM _events_of(e.tenant) WHERE user_id = person OR agent_id = agent) rows),
+        'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
+        'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant
+                   AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat)),
+        'users', (SELECT count(*) FROM users WHERE tenant = e.tenant AND id = person),
+        'aliases', (SELECT count(*) FROM aliases WHERE tenant = e.tenant AND user_id = person),
+        'agents', (SELECT count(*) FROM agents WHERE tenant = e.tenant AND id = agent),
+        'projects', (SELECT count(*) FROM projects WHERE tenant = e.tenant AND id = project),
+        'chats', (SELECT count(*) FROM chats WHERE tenant = e.tenant AND (id = chat OR project_id = project)),
+        'members', (SELECT count(*) FROM members WHERE tenant = e.tenant AND (user_id = person OR project_id = project)),
+        'participants', (SELECT count(*) FROM participants WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
+        'bot_rooms', (SELECT count(*) FROM bot_rooms WHERE tenant = e.tenant AND chat_id = chat),
+        'bot_messages', (SELECT count(*) FROM bot_messages WHERE tenant = e.tenant AND chat_id = chat),
+        'bot_sightings', (SELECT count(*) FROM bot_sightings WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
+        'bot_links', (SELECT count(*) FROM bot_links WHERE tenant = e.tenant AND user_id = person),
+        'branches', (SELECT count(*) FROM branches WHERE tenant = e.tenant AND (user_id = person OR project_id = project)),
+        'keys', (SELECT count(*) FROM keys WHERE tenant = e.tenant AND (user_id = person OR agent_id = agent OR project_id = project)),
+        'exports', (SELECT count(*) FROM exports WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, whole)),
+        'erasures', (SELECT count(*) FROM erasures WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, whole)),
+        'pseudonyms', (SELECT count(*) FROM pseudonyms WHERE (tenant, kind, id) = (e.tenant, e.subject_kind, whole)),
+        'access_log', (SELECT count(*) FROM _labelled_calls(e.tenant, known)),
+        'rate_windows', (SELECT count(*) FROM rate_windows WHERE tenant = e.tenant AND person IS NOT NULL AND split_part(bucket, ':', 2) = e.pseudonym),
+        'job_runs', (SELECT count(*) FROM job_runs WHERE tenant = e.tenant AND strpos(error, quote_literal(whole)) > 0));
+END $$;
+
+CREATE OR REPLACE FUNCTION _emptied_threads(e erasures) RETURNS SETOF bigint LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT thread FROM session_ttls t WHERE tenant = e.tenant AND thread IN (SELECT thread FROM erased WHERE erasure = e.id)
+      AND NOT EXISTS (SELECT FROM memories m WHERE m.thread = t.thread AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry));
+END;
+
+-- Takes a subject whose memories are gone out of the directory, with its spaces, its keys and the link to its pseudonym.
+CREATE OR REPLACE FUNCTION _remove_subject(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    names text[] := _names_of(e);
+    login text;
+    a _actor;
+BEGIN
+    FOR login IN DELETE FROM keys k WHERE tenant = e.tenant AND to_jsonb(k)->>(e.subject_kind || '_id') = ANY (names) RETURNING k.login LOOP
+        PERFORM _drop_login(login);
+    END LOOP;
+    IF e.subject_kind = 'user' THEN
+        -- What was theirs alone goes with them, since its name may be theirs: a private chat, and a branch.
+        PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', id))) FROM chats c
+        WHERE tenant = e.tenant AND NOT strangers AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject)
+          AND NOT EXISTS (SELECT FROM participants WHERE tenant = e.tenant AND chat_id = c.id AND user_id <> e.subject)
+          AND NOT EXISTS (SELECT FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, 'chat', c.id))
+          AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'chat', c.id));
+        FOR a.tenant, a.project_id, a.branch IN
+            SELECT tenant, project_id, name FROM branches b WHERE tenant = e.tenant AND user_id = e.subject AND NOT EXISTS (
+                SELECT FROM events WHERE branch = b.name AND user_id IS DISTINCT FROM e.subject
+                  AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = e.tenant AND project_id = b.project_id)))
+              AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'project', b.project_id) WHERE branch = b.name)
+        LOOP
+            PERFORM _close_branch(a);
+        END LOOP;
+        DELETE FROM spaces s WHERE tenant = e.tenant AND branch IS NOT NULL AND NOT EXISTS (SELECT FROM memories WHERE space = s.id)
+          AND NOT EXISTS (SELECT FROM branches WHERE (tenant, project_id, name) = (s.tenant, s.project_id, s.branch));
+        UPDATE chats SET strangers = true
+        WHERE tenant = e.tenant AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject);
+        UPDATE branches SET user_id = NULL WHERE tenant = e.tenant AND user_id = e.subject;
+        UPDATE events SET user_id = NULL WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE user_id = e.subject);
+        DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
+    ELSIF e.subject_kind = 'agent' THEN
+        UPDATE events SET agent_id = NULL WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE agent_id = e.subject);
+        DELETE FROM agents WHERE tenant = e.tenant AND id = e.subject;
+    ELSIF e.subject_kind = 'project' THEN
+        UPDATE chats SET project_id = NULL WHERE tenant = e.tenant AND project_id = e.subject;
+        DELETE FROM links WHERE tenant = e.tenant AND project_id = e.subject;
+        DELETE FROM projects WHERE tenant = e.tenant AND id = e.subject;
+    ELSE
+        DELETE FROM chats WHERE tenant = e.tenant AND id = e.subject;
+    END IF;
+    DELETE FROM spaces s WHERE tenant = e.tenant AND to_jsonb(s)->>(e.subject_kind || '_id') = e.subject;
+    DELETE FROM exports WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (names);
+    UPDATE job_runs SET error = split_part(error, ':', 1) WHERE tenant = e.tenant AND strpos(error, quote_literal(e.subject)) > 0;
+    WITH unlinked AS (DELETE FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names) RETURNING pseudonym)
+    DELETE FROM rate_windows WHERE tenant = e.tenant AND split_part(bucket, ':', 2) IN (SELECT pseudonym FROM unlinked);
+    INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), _now() + interval '720 hours' FROM unnest(names) name;
+    -- Their other requests are met by this one, and must not name them either.
+    UPDATE erasures SET subject = NULL, reason = NULL, goal = NULL, types = CASE WHEN types IS NOT NULL THEN '{}'::text[] END,
+        legal_basis = CASE WHEN NOT EXISTS (SELECT FROM unnest(names) name WHERE strpos(lower(legal_basis), lower(name)) > 0) THEN legal_basis END,
+        status = CASE WHEN status IN ('rejected', 'restored', 'purged') THEN status ELSE 'purging' END
+    WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (names);
+END $$;
+
+CREATE OR REPLACE FUNCTION _purge_erased(e erasures, most integer) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id AND stage IN ('hidden', 'unindexed') LIMIT most);
+    known text[] := _pseudonyms_going(e);
+    call record;
+BEGIN
+    PERFORM _purge_versions(e.tenant, versions);
+    UPDATE erased SET stage = 'purged' WHERE erasure = e.id AND entry = ANY (versions);
+    FOR call IN SELECT at, number FROM _labelled_calls(e.tenant, known) WHERE e.subject IS NOT NULL LIMIT most LOOP
+        UPDATE access_log SET (request_id, trace_id, source, workflow, feature) = (NULL, NULL, NULL, NULL, NULL)
+        WHERE tenant = e.tenant AND at = call.at AND number = call.number;
+    END LOOP;
+    RETURN FOUND OR versions <> '{}';
+END $$;
+CALL _plan_by_index('_purge_erased');
+
+-- The first step: from here on there is no restoring. It also takes what was written since the execution.
+CREATE OR REPLACE FUNCTION _begin_purge(caller jsonb, erasure_id uuid) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures;
+BEGIN
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('purged', caller, erasure_id, 'executed', 'purging', 'purged');
+    IF e.status = 'executed' THEN
+        PERFORM _find_erased(e);
+        PERFORM _refuse_for_hold(_hold_over(e));
+        UPDATE erasures SET status = 'purging', found = (
+            SELECT jsonb_object_agg(key, greatest(value, e.found->key)) FROM jsonb_each(_traces(e)))
+        WHERE tenant = e.tenant AND id = e.id;
+        PERFORM _hide_erased(e);
+    END IF;
+END $$;
+
+-- Purges a batch, and says whether there was any.
+CREATE OR REPLACE FUNCTION _continue_purge(caller jsonb, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _lock_tenant(caller->>'tenant', alone => false);
+    RETURN _purge_erased(_erasure_to('purged', caller, erasure_id, 'purging', 'purged'), 500);
+END $$;
+
+-- The last step keeps every writer out, so that nothing slips in between the purge and the check.
+CREATE OR REPLACE FUNCTION _finish_purge(caller jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures;
+    former_spaces bigint[];
+BEGIN
+    PERFORM _lock_tenant(caller->>'tenant', alone => true);
+    e := _erasure_to('purged', caller, erasure_id, 'purging', 'purged');
+    IF e.status = 'purged' THEN
+        RETURN e;
+    END IF;
+    former_spaces := _indexed_spaces(e.tenant);
+    PERFORM _find_erased(e);
+    PERFORM _refuse_for_hold(_hold_over(e));
+    PERFORM _hide_erased(e);
+    WHILE _purge_erased(e, 500) LOOP END LOOP;
+    DELETE FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e));
+    IF _takes_all(e) AND e.subject IS NOT NULL THEN
+        PERFORM _remove_subject(e);
+        DELETE FROM tallies WHERE space IN (SELECT unnest(former_spaces) EXCEPT SELECT unnest(_indexed_spaces(e.tenant)));
+    END IF;
+    e := _counted(e);
+    UPDATE erasures SET (status, purged_at, reason, memories, derived, remaining) = ('purged', _now(), NULL, e.memories, e.derived, _traces(e))
+    WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
+    DELETE FROM erased WHERE erasure = e.id;
+    PERFORM _attest_erasure(caller, 'purge', e);
+    PERFORM _finish_purge(caller, id) FROM erasures WHERE tenant = e.tenant AND status = 'purging' AND subject IS NULL AND id <> e.id;
+    RETURN e;
+END $$;
+
+-- Those whose time has come, or whose purge was cut short. One under a legal hold waits.
+CREATE OR REPLACE FUNCTION _purges_due(tenant_id text) RETURNS SETOF uuid LANGUAGE sql STABLE SET search_path = reticent, pg_temp
+BEGIN ATOMIC
+    SELECT id FROM erasures e WHERE tenant = tenant_id AND (status = 'purging' OR status = 'executed' AND purge_at <= _now())
+      AND _hold_over(e) IS NULL ORDER BY purge_at;
+END;

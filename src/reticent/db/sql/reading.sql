@@ -1,0 +1,251 @@
+-- Filters and views in time, and reading by id, by session and by page. All of it runs as the restricted role.
+
+CREATE TYPE _condition AS (key text, operator text, value jsonb);
+
+CREATE TYPE _filter AS (
+    types text[], kinds text[], layers text[], sources text[], session text, tags text[], statuses text[], document text,
+    since timestamptz, until timestamptz, as_of timestamptz, known_at timestamptz,
+    versions bigint[],  -- just these, whenever they were true
+    confidence_above double precision, known_since timestamptz,  -- these two come from a policy
+    conditions _condition[], thread bigint, branch text, project_id text, forked_at timestamptz,
+    is_timed boolean  -- it asks about another time than now, or about a branch
+);
+
+-- Call it after _enter. Null stands for no filter at all.
+CREATE OR REPLACE FUNCTION _parsed_filter(filters jsonb) RETURNS _filter LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    f _filter;
+    c _condition;
+    a _actor := _acting();
+BEGIN
+    IF filters = '{}' AND a.branch IS NULL THEN
+        RETURN NULL;
+    END IF;
+    f := jsonb_populate_record(NULL::_filter, filters);
+    f.conditions := ARRAY(
+        SELECT (field.key, test.key, test.value)::_condition
+        FROM jsonb_each(filters->'where') field, jsonb_each(CASE
+            WHEN jsonb_typeof(field.value) = 'object' AND field.value @? '$.keyvalue() ? (@.key starts with "$")'
+            THEN field.value ELSE jsonb_build_object('$eq', field.value) END) test);
+    FOREACH c IN ARRAY f.conditions LOOP
+        IF starts_with(c.key, '$') OR c.operator NOT IN ('$eq', '$ne', '$gt', '$gte', '$lt', '$lte', '$in') THEN
+            PERFORM _fail('InvalidInput', 'where has the unknown operator %L. Write {"field": {"$gte": 2}}, with $eq, $ne, $gt, $gte, $lt, $lte or $in.',
+                CASE WHEN starts_with(c.key, '$') THEN c.key ELSE c.operator END);
+        ELSIF c.operator = '$in' AND jsonb_typeof(c.value) <> 'array' THEN
+            PERFORM _fail('InvalidInput', 'where: $in on %L takes a list.', c.key);
+        ELSIF c.operator IN ('$gt', '$gte', '$lt', '$lte') AND jsonb_typeof(c.value) NOT IN ('number', 'string') THEN
+            PERFORM _fail('InvalidInput', 'where: %s on %L takes a number or a string.', c.operator, c.key);
+        END IF;
+    END LOOP;
+    IF f.session IS NOT NULL THEN
+        f.thread := _thread(a.tenant, a.chat_id, a.user_id, f.session);
+    END IF;
+    f.as_of := coalesce(f.as_of, f.known_at);
+    f.branch := a.branch;
+    f.project_id := a.project_id;
+    f.forked_at := a.forked_at;
+    f.is_timed := f.as_of IS NOT NULL OR f.branch IS NOT NULL OR f.versions IS NOT NULL;
+    RETURN f;
+END $$;
+
+-- Whether the filter's view knows of something that was recorded then. A branch knows its project up to the fork.
+CREATE OR REPLACE FUNCTION _knows(f _filter, recorded_at timestamptz, project_id text, branch text) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN (recorded_at > f.known_at) IS NOT TRUE AND CASE WHEN branch IS NULL
+    THEN (project_id = f.project_id AND recorded_at > f.forked_at) IS NOT TRUE
+    ELSE (branch = f.branch AND project_id = f.project_id) IS TRUE END;
+
+-- The earliest of a version's endings that the view knows of.
+CREATE OR REPLACE FUNCTION _ending_in(m memories, f _filter) RETURNS _ending LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    e _ending;
+    earliest _ending;
+BEGIN
+    FOREACH e IN ARRAY coalesce(m.endings, '{}') LOOP
+        -- Forgetting, in a branch too, applies to every date.
+        IF (_knows(f, e.known_at, m.project_id, e.branch) OR e.ends_at = '-infinity' AND (e.branch, m.project_id) = (f.branch, f.project_id))
+           AND (e.ends_at >= earliest.ends_at) IS NOT TRUE THEN
+            earliest := e;
+        END IF;
+    END LOOP;
+    RETURN earliest;
+END $$;
+
+CREATE OR REPLACE FUNCTION _is_known(m memories, f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN _knows(f, m.recorded_at, m.project_id, m.branch)
+    AND (m.endings IS NULL OR (_ending_in(m, f)).ends_at IS DISTINCT FROM '-infinity');
+
+CREATE OR REPLACE FUNCTION _is_in_force(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
+RETURN CASE WHEN f.is_timed IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid_until IS NULL OR m.valid_until > _now())
+    WHEN f.versions IS NOT NULL THEN m.entry = ANY (f.versions)
+    ELSE _knows(f, m.recorded_at, m.project_id, m.branch) AND m.valid_from <= coalesce(f.as_of, _now())
+        AND (least(m.stated_until, CASE WHEN m.endings IS NOT NULL THEN (_ending_in(m, f)).ends_at END)
+             <= coalesce(f.as_of, _now())) IS NOT TRUE END;
+
+-- Numbers compare with numbers and strings with strings, by code point. A missing field passes only $ne.
+CREATE OR REPLACE FUNCTION _meets(metadata jsonb, conditions _condition[]) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    c _condition;
+    actual jsonb;
+BEGIN
+    FOREACH c IN ARRAY conditions LOOP
+        actual := metadata->c.key;
+        IF (CASE c.operator
+            WHEN '$eq' THEN actual = c.value
+            WHEN '$ne' THEN actual IS DISTINCT FROM c.value
+            WHEN '$in' THEN CASE WHEN jsonb_typeof(actual) IN ('array', 'object')
+                THEN actual IN (SELECT jsonb_array_elements(c.value)) ELSE c.value @> actual END
+            ELSE jsonb_path_match(jsonb_build_array(actual, c.value), CASE c.operator
+                WHEN '$gt' THEN 'strict $[0] > $[1]'::jsonpath WHEN '$gte' THEN 'strict $[0] >= $[1]'
+                WHEN '$lt' THEN 'strict $[0] < $[1]' ELSE 'strict $[0] <= $[1]' END, silent => true)
+        END) IS NOT TRUE THEN
+            RETURN false;
+        END IF;
+    END LOOP;
+    RETURN true;
+END $$;
+
+-- Whether a version is true at the filter's time, and passes it.
+CREATE OR REPLACE FUNCTION _matches(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
+RETURN _is_in_force(m, f)
+    AND (f.types IS NULL OR m.type = ANY (f.types))
+    AND (f.kinds IS NULL OR m.kind = ANY (f.kinds))
+    AND (f.layers IS NULL OR _layer(m) = ANY (f.layers))
+    AND (f.sources IS NULL OR m.source = ANY (f.sources))
+    AND (f.session IS NULL OR m.thread = f.thread AND m.session = f.session)
+    AND (f.tags IS NULL OR m.tags @> f.tags)
+    AND (f.statuses IS NULL OR m.status = ANY (f.statuses))
+    AND (f.document IS NULL OR m.document = f.document)
+    AND (f.since IS NULL OR m.valid_from >= f.since)
+    AND (f.until IS NULL OR m.valid_from < f.until)
+    AND (f.confidence_above IS NULL OR (_age_of(m)).confidence > f.confidence_above)
+    AND (f.known_since IS NULL OR least(m.valid_from, m.recorded_at) >= f.known_since)
+    AND (f.conditions IS NULL OR f.conditions = '{}' OR _meets(m.metadata, f.conditions));
+
+CREATE OR REPLACE FUNCTION _admits_messages(f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN ('message' = ANY (f.kinds) AND 'session' = ANY (f.layers) AND f.document IS NULL) IS NOT FALSE;
+
+-- A version as callers see it. After the first three, these are the fields of Memory in model/memory.py.
+CREATE TYPE _shown AS (
+    entry bigint, arrived_at timestamptz, own_id uuid,
+    id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
+    speaker text, role text, visibility text, layer text, tags text[], metadata jsonb, source text,
+    confidence float8, key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz,
+    expires_at timestamptz, version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
+    document text, branch text, status text, rationale text, options text[],
+    current_confidence float8, uses integer, last_used_at timestamptz, value float8, tier text, archived boolean
+);
+
+CREATE OR REPLACE FUNCTION _show(m memories, f _filter) RETURNS _shown LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    age _age := _age_of(m);
+    ending _ending;
+BEGIN
+    IF m.endings IS NOT NULL THEN
+        ending := _ending_in(m, f);
+        m.valid_until := least(m.stated_until, CASE WHEN ending.ends_at IS NOT NULL THEN greatest(ending.ends_at, m.valid_from) END);
+        IF m.status IS NOT NULL AND ending.ends_at <= coalesce(f.as_of, _now())
+           AND ending.successor <> coalesce(m.forked_from, m.id) THEN
+            m.status := 'superseded';
+        END IF;
+    END IF;
+    RETURN (
+        m.entry, m.arrived_at, m.id, coalesce(m.forked_from, m.id), m.text, m.kind, m.type, m.user_id, m.agent_id,
+        m.project_id, m.chat_id, m.session, m.speaker, m.role, m.visibility, _layer(m), m.tags, m.metadata, m.source,
+        age.confidence, m.key, m.valid_from, m.valid_until, m.recorded_at, coalesce(m.lapses_at, m.expires_at), m.version,
+        m.ref, m.tool_calls, m.tool_call_id, m.derived_from, m.document, m.branch, m.status, m.rationale, m.options,
+        round(age.current_confidence * 10000) / 10000, age.uses, age.last_used_at, round(age.value * 10000) / 10000,
+        ('{session,temporary,standard,eternal}'::text[])[age.tier + 1], age.archived)::_shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION _no_such_memory(id text) RETURNS void LANGUAGE sql STABLE
+RETURN _fail('NotFound', 'There is no memory %L in this scope. Check the id, and the scope''s user, agent, project and chat.', id);
+
+-- Those that the scope may read and the view knows of, with a branch's own among them.
+CREATE OR REPLACE FUNCTION _versions(memory_id uuid, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM memories m WHERE id = memory_id AND forked_from IS NULL AND _is_known(m, f)
+    UNION ALL
+    SELECT * FROM memories m WHERE forked_from = memory_id AND _is_known(m, f);
+END;
+
+-- The version that is true at the view's time. If no time is asked about and none is true now, the last that was.
+CREATE OR REPLACE FUNCTION _version_of(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    found_version memories;
+BEGIN
+    SELECT * INTO found_version FROM _versions(memory_id, f) m WHERE f.as_of IS NULL OR _is_in_force(m, f)
+    ORDER BY _is_in_force(m, f) DESC, valid_from <= _now() DESC, valid_from DESC, version DESC LIMIT 1;
+    RETURN CASE WHEN FOUND THEN found_version END;
+END $$;
+
+CREATE OR REPLACE FUNCTION _get(scope jsonb, filters jsonb, memory_id uuid) RETURNS _shown
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter;
+    m memories;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter(filters);
+    m := _version_of(memory_id, f);
+    IF m.id IS NULL THEN
+        PERFORM _no_such_memory(memory_id::text);
+    END IF;
+    RETURN _show(m, f);
+END $$;
+CALL _run_as_scope('_get');
+
+CREATE OR REPLACE FUNCTION _history(scope jsonb, memory_id uuid) RETURNS SETOF _shown
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter('{}');
+    RETURN QUERY SELECT shown.* FROM _versions(memory_id, f) m, _show(m, f) shown ORDER BY m.recorded_at, m.version;
+    IF NOT FOUND THEN
+        PERFORM _no_such_memory(memory_id::text);
+    END IF;
+END $$;
+CALL _run_as_scope('_history');
+
+CREATE OR REPLACE FUNCTION _messages(scope jsonb, session_name text, most integer) RETURNS SETOF _shown
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter;
+BEGIN
+    PERFORM _enter(scope);
+    f := _parsed_filter(jsonb_build_object('session', session_name));
+    RETURN QUERY SELECT shown.* FROM (
+        SELECT m FROM memories m
+        WHERE thread = f.thread AND session = session_name AND kind = 'message'
+          AND _knows(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL)
+        ORDER BY valid_from DESC, arrived_at DESC LIMIT most
+    ) latest, _show(latest.m, f) shown ORDER BY shown.valid_from, shown.arrived_at;
+END $$;
+CALL _run_as_scope('_messages');
+
+-- One page, oldest first, of what had arrived when the listing began.
+CREATE OR REPLACE FUNCTION _page(scope jsonb, filters jsonb, after_time timestamptz, after_id uuid, began timestamptz, most integer)
+RETURNS SETOF _shown LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope);
+    f _filter := _parsed_filter(filters);
+BEGIN
+    RETURN QUERY
+    SELECT shown.* FROM (
+        SELECT page.m FROM unnest(readable) space_id, LATERAL (
+            (SELECT m FROM memories m WHERE _admits_messages(f)
+               AND space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= began AND _matches(m, f)
+             ORDER BY arrived_at, id LIMIT most)
+            UNION ALL
+            (SELECT m FROM memories m WHERE NOT _admits_messages(f) AND kind <> 'message'
+               AND space = space_id AND (arrived_at, id) > (after_time, after_id) AND arrived_at <= began AND _matches(m, f)
+             ORDER BY arrived_at, id LIMIT most)
+        ) page
+        ORDER BY (page.m).arrived_at, (page.m).id LIMIT most
+    ) first, _show(first.m, f) shown ORDER BY shown.arrived_at, shown.own_id;
+END $$;
+CALL _run_as_scope('_page');
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _meets, _matches, '
+    '_admits_messages, _show, _no_such_memory, _versions, _version_of');

@@ -1,0 +1,118 @@
+-- What consolidation did or noticed, for people to judge. A review holds ids, and shows only where all may be read.
+
+CREATE POLICY reading ON reviews FOR SELECT USING (
+    tenant = (SELECT (_acting()).tenant) AND (SELECT (_acting()).branch IS NULL)
+    AND (kind <> 'pattern' OR (SELECT (_acting()).role <> 'client' AND (_acting()).chat_id IS NULL))
+    AND NOT EXISTS (SELECT FROM unnest(memory_ids) memory_id WHERE NOT _is_readable(memory_id)));
+CREATE POLICY judging ON reviews FOR UPDATE USING (true);
+
+-- Flags these notes, unless they were before. A merge is carried out: the others end, and rest on the first.
+CREATE OR REPLACE FUNCTION _flag(tenant_id text, review_kind text, versions bigint[]) RETURNS boolean
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    notes memories[];
+    ids uuid[];
+    kept memories;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => false);
+    PERFORM set_config('reticent.actor', '', true);
+    notes := ARRAY(
+        SELECT m FROM memories m WHERE entry = ANY (versions) AND replaced_at IS NULL AND hidden_from > _now() AND _is_in_force(m, NULL)
+        ORDER BY array_position(versions, entry) FOR UPDATE);
+    ids := ARRAY(SELECT id FROM unnest(notes));
+    IF cardinality(notes) < cardinality(versions) OR EXISTS (
+        SELECT FROM reviews WHERE tenant = tenant_id AND (kind = 'pattern') = (review_kind = 'pattern')
+          AND memory_ids && ids AND (kind = 'pattern' OR memory_ids @> ids)) THEN
+        RETURN false;
+    END IF;
+    INSERT INTO reviews (tenant, kind, memory_ids) VALUES (tenant_id, review_kind, ids);
+    IF review_kind = 'merge' THEN
+        kept := notes[1];
+        kept.valid_from := _now();
+        PERFORM _end(notes[2], kept, NULL, _now());
+        -- So forgetting the one that is left takes its twin's past along.
+        UPDATE memories SET derived_from = derived_from || kept.id WHERE entry = versions[2];
+        PERFORM _resettle(tenant_id, ids[2:]);
+    END IF;
+    RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION _unmerge(twin memories, kept_id uuid) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _set_endings(m, ARRAY(SELECT e FROM unnest(endings) e WHERE e.successor IS DISTINCT FROM kept_id))
+    FROM memories m WHERE id = twin.id AND tenant = twin.tenant;
+    UPDATE memories SET derived_from = array_remove(derived_from, kept_id), is_cold = false WHERE id = twin.id AND tenant = twin.tenant;
+    PERFORM _resettle(twin.tenant, ARRAY[twin.id]);
+    PERFORM _reindex(twin.tenant, ARRAY[twin.id], _now());
+    PERFORM _tell('restored', twin, NULL, _now());
+END $$;
+
+CREATE OR REPLACE FUNCTION _end_in_favour(loser memories, winner memories) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF NOT _is_in_force(winner, NULL) OR _is_wider(loser, winner) THEN
+        PERFORM _fail('Conflict', 'Since this review was made, the note to keep has ended or lost readers, so it cannot stand for both. Keep the other, or reject the review.');
+    END IF;
+    winner.valid_from := _now();
+    PERFORM _end(m, winner, NULL, _now()) FROM memories m WHERE id = loser.id AND tenant = loser.tenant;
+END $$;
+
+-- One row for each memory of each review, oldest first.
+CREATE OR REPLACE FUNCTION _reviews(scope jsonb, wanted_status text, after_time timestamptz, after_id uuid, most integer)
+RETURNS TABLE (review reviews, memory _shown) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _enter(scope || '{"projects": "*"}');
+    RETURN QUERY
+    SELECT page.r, _show(_version_of(member.id, NULL), NULL) FROM (
+        SELECT r FROM reviews r WHERE status = wanted_status AND (created_at, id) > (after_time, after_id)
+        ORDER BY created_at, id LIMIT most
+    ) page, unnest((page.r).memory_ids) WITH ORDINALITY member (id, position)
+    ORDER BY (page.r).created_at, (page.r).id, member.position;
+END $$;
+CALL _run_as_scope('_reviews');
+
+-- Approving a pattern writes it as a team note in no project, and returns that. Approving a pair keeps one of them.
+CREATE OR REPLACE FUNCTION _judge(scope jsonb, review_id uuid, approving boolean, kept_id uuid, wording text)
+RETURNS SETOF _shown LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter := _enter_to_change(scope);
+    r reviews;
+    other memories;
+    pattern _shown;
+BEGIN
+    SELECT * INTO r FROM reviews WHERE id = review_id FOR UPDATE;
+    IF NOT FOUND THEN
+        PERFORM _fail('NotFound', 'There is no review %L in this scope. `reviews` lists them.', review_id::text);
+    ELSIF r.status <> 'open' AND NOT (r.kind = 'merge' AND r.status = 'approved' AND NOT approving) THEN
+        PERFORM _fail('Conflict', 'This review has been %s already.', r.status);
+    ELSIF (kept_id IS NOT NULL) <> (approving AND r.kind IN ('lookalike', 'contradiction')) OR kept_id <> ALL (r.memory_ids) THEN
+        PERFORM _fail('InvalidInput', '`keep` names the note that stays, of a pair of look-alikes or a contradiction. Reject such a review to keep both.');
+    ELSIF wording IS NOT NULL AND r.kind <> 'pattern' THEN
+        PERFORM _fail('InvalidInput', 'Only a pattern takes a text. To reword a note, revise it.');
+    END IF;
+    UPDATE reviews SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END WHERE id = review_id;
+
+    IF r.kind <> 'pattern' THEN
+        other := _held_for_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
+        IF r.kind = 'merge' AND NOT approving THEN
+            PERFORM _unmerge(other, r.memory_ids[1]);
+        ELSIF kept_id IS NOT NULL THEN
+            PERFORM _end_in_favour(other, _version_of(kept_id, f));
+        END IF;
+    ELSIF (_acting()).user_id IS NULL THEN
+        PERFORM _fail('Forbidden', 'A person must judge a pattern. Name a member of staff in the scope.');
+    ELSIF approving THEN
+        other := _version_of(r.memory_ids[1], f);
+        pattern := _write(scope - 'project', jsonb_build_array(jsonb_build_object(
+            'kind', 'note', 'visibility', 'team', 'source', 'pattern', 'type', other.type, 'text', coalesce(wording, other.text),
+            'tags', other.tags)));
+        -- Its links lead to the projects, and show only to those who may read there.
+        PERFORM _set_link(scope - 'project', pattern.id, 'cites', source_id, NULL, NULL, true) FROM unnest(r.memory_ids) source_id;
+        RETURN NEXT pattern;
+    END IF;
+END $$;
+CALL _run_as_scope('_judge');
+
+CALL _grant_to_scope('SELECT, UPDATE (status) ON reviews');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _unmerge, _end_in_favour');

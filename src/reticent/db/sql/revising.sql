@@ -1,0 +1,222 @@
+-- Changing a memory that exists: revising, reverting, rating, forgetting and restoring.
+
+-- A memory is reached by its id in any project that the room may read.
+CREATE OR REPLACE FUNCTION _enter_to_change(scope jsonb) RETURNS _filter LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    PERFORM _enter(scope || '{"projects": "*"}');
+    RETURN _parsed_filter('{}');
+END $$;
+
+-- Stores `m`, which was made from `basis`, as the version after `latest`. `starts` is null for now.
+CREATE OR REPLACE FUNCTION _add_version(m memories, basis memories, latest memories, starts timestamptz, change text, f _filter)
+RETURNS _shown LANGUAGE plpgsql AS $$
+DECLARE
+    previous bigint := (_version_of(coalesce(latest.forked_from, latest.id), f)).entry;
+BEGIN
+    IF m.visibility = 'chat' AND m.chat_id IS NULL OR m.visibility = 'private' AND m.user_id IS NULL THEN
+        PERFORM _fail('InvalidInput', 'This memory has no %s, so it cannot be a %s one. Choose another visibility.',
+            CASE m.visibility WHEN 'chat' THEN 'chat' ELSE 'user' END, m.visibility);
+    END IF;
+    -- Messages and chunks keep their place among the others, so a change corrects them.
+    IF m.kind <> 'note' AND starts <> basis.valid_from THEN
+        PERFORM _fail('InvalidInput', 'A %s is corrected where it stands. Leave out valid_from.', m.kind);
+    END IF;
+    starts := CASE WHEN m.kind = 'note' THEN starts ELSE basis.valid_from END;
+    m.valid_from := coalesce(starts, _now());
+    m.stated_until := CASE WHEN m.stated_until > m.valid_from + interval '1 millisecond' THEN m.stated_until END;
+    m.expires_at := latest.expires_at;
+    m := _next_version(m, latest, f);
+    PERFORM _store(m, starts IS NULL, change, CASE WHEN change = 'modified' THEN basis.entry ELSE previous END, f);
+    PERFORM _reindex(m.tenant, ARRAY[m.id], _now() + interval '1 minute');
+    PERFORM _resettle(m.tenant, m.id || _derived_from(m.tenant, ARRAY[m.id]));
+    IF m.text = basis.text THEN
+        PERFORM _reuse_vectors(ARRAY[m.entry], ARRAY[basis.entry]);
+    END IF;
+    RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
+END $$;
+
+-- Whether some who may read the first version could not read the second.
+CREATE OR REPLACE FUNCTION _is_wider(one memories, other memories) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN one.visibility <> 'private' AND (
+    other.visibility NOT IN (one.visibility, 'public') OR NOT _restricted_tags(other.space) <@ _restricted_tags(one.space));
+
+-- `changes` has the fields to change, and perhaps valid_from and expected_version.
+CREATE OR REPLACE FUNCTION _revise(scope jsonb, memory_id uuid, changes jsonb) RETURNS _shown
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter := _enter_to_change(scope);
+    latest memories := _held_for_change(memory_id, f);
+    starts timestamptz := changes->>'valid_from';
+    expected integer := changes->>'expected_version';
+    basis memories;
+    m memories;
+BEGIN
+    -- The version that it takes over from: the one in force then, by the clock of whoever wrote last.
+    SELECT * INTO basis FROM _versions(memory_id, f)
+    ORDER BY valid_from <= coalesce(starts, greatest(_now(), latest.recorded_at)) DESC,
+        CASE WHEN valid_from > coalesce(starts, greatest(_now(), latest.recorded_at)) THEN valid_from END,
+        valid_from DESC, recorded_at DESC LIMIT 1;
+    IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version
+        OR changes ?| '{tags,visibility}' AND (latest.tags, latest.visibility) <> (basis.tags, basis.visibility)) THEN
+        PERFORM _fail('Conflict', 'The memory is at version %s, not %s. Read it again, and revise that.', latest.version::text, expected::text);
+    ELSIF changes ? 'derived_from' AND (_acting()).user_id IS NULL THEN
+        PERFORM _fail('Forbidden', 'Only a person can detach a memory from its sources. Name the user in the scope.');
+    END IF;
+    -- Tagging or narrowing what is not true now must not make it true.
+    IF starts IS NULL AND NOT changes ?| '{text,status}' AND basis.kind = 'note' AND (
+        basis.valid_from > greatest(_now(), latest.recorded_at)
+        OR least(basis.stated_until, (_ending_in(basis, f)).ends_at) <= _now()) THEN
+        starts := basis.valid_from;
+    END IF;
+    m := basis;
+    IF _is_wider(latest, basis) THEN
+        IF NOT changes ? 'text' THEN
+            PERFORM _fail('InvalidInput', 'The version of that time had fewer readers than the memory has now, and its words are not passed on to the rest. Give a text.');
+        END IF;
+        m := latest;
+    END IF;
+    -- The audience is the latest version's, so that a backdated change never undoes a narrowing.
+    m.visibility := latest.visibility;
+    m.tags := latest.tags;
+    m.derived_from := ARRAY(SELECT DISTINCT unnest(latest.derived_from || basis.derived_from));
+    m := jsonb_populate_record(m, changes - 'valid_from');
+    IF m.status IS NULL AND num_nonnulls(m.rationale, m.options) > 0 THEN
+        m.status := 'accepted';
+    END IF;
+    IF m IS NOT DISTINCT FROM basis AND basis.entry = latest.entry AND _is_in_force(basis, f)
+       AND coalesce(starts = basis.valid_from, true) THEN
+        RETURN _show(basis, f);
+    END IF;
+    RETURN _add_version(m, basis, latest, starts, 'modified', f);
+END $$;
+CALL _run_as_scope('_revise');
+
+-- Brings back a version whole, with its audience: by default, the one that the latest took over from.
+CREATE OR REPLACE FUNCTION _revert(scope jsonb, memory_id uuid, wanted integer) RETURNS _shown
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter := _enter_to_change(scope);
+    latest memories := _held_for_change(memory_id, f);
+    seen memories;
+    earlier memories;
+BEGIN
+    SELECT * INTO seen FROM _versions(memory_id, f) ORDER BY recorded_at DESC LIMIT 1;
+    SELECT * INTO earlier FROM _versions(memory_id, f) WHERE coalesce(version = wanted, entry <> seen.entry)
+    ORDER BY valid_from <= seen.valid_from DESC, valid_from DESC, recorded_at DESC LIMIT 1;
+    IF NOT FOUND THEN
+        PERFORM _fail(CASE WHEN wanted IS NULL THEN 'Conflict' ELSE 'NotFound' END,
+            'The memory has no %s to go back to. `history` lists its versions.', coalesce('version ' || wanted, 'earlier version'));
+    END IF;
+    -- A change that took effect in its turn is undone from now. A correction, or one for another time, is corrected.
+    RETURN _add_version(earlier, earlier, latest, CASE
+        WHEN wanted IS NULL AND earlier.kind = 'note' AND (earlier.valid_from = seen.valid_from OR NOT _is_in_force(seen, f)
+            AND seen.valid_from <> seen.recorded_at) THEN seen.valid_from END, 'reverted', f);
+END $$;
+CALL _run_as_scope('_revert');
+
+CREATE OR REPLACE FUNCTION _rate(scope jsonb, memory_id uuid, stars float8) RETURNS _shown
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter := _enter_to_change(scope);
+    m memories := _version_of(memory_id, f);
+BEGIN
+    IF m.id IS NULL THEN
+        PERFORM _no_such_memory(memory_id::text);
+    END IF;
+    PERFORM _boost(m.tenant, ARRAY[memory_id], stars, _now());
+    RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
+END $$;
+CALL _run_as_scope('_rate');
+
+-- When a hidden memory stops being restorable, and is purged. Null while a legal hold puts that off.
+CREATE OR REPLACE FUNCTION _purge_time(latest memories) RETURNS timestamptz
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN (
+    SELECT due FROM least(latest.forgotten_at + interval '720 hours',
+                          CASE WHEN latest.lapses_at <= _now() THEN latest.lapses_at + (_lapse(latest)).grace END) due
+    WHERE CASE WHEN due <= _now() THEN NOT _is_under_hold(latest) ELSE true END);
+
+-- Forgets or restores a memory of the project, which the caller holds, for one branch alone.
+CREATE OR REPLACE FUNCTION _set_forgotten_in_branch(memory_id uuid, f _filter, forgetting boolean) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _set_endings(m, ARRAY(SELECT e FROM unnest(endings) e WHERE (e.ends_at, e.branch) IS DISTINCT FROM ('-infinity', f.branch))
+        || CASE WHEN forgetting THEN ARRAY[(_now(), '-infinity', NULL, f.branch)::_ending] END)
+    FROM memories m
+    WHERE entry = ANY (ARRAY(SELECT entry FROM memories WHERE id = memory_id
+                             UNION SELECT entry FROM memories WHERE forked_from = memory_id AND branch = f.branch))
+      AND tenant = (_acting()).tenant;
+END $$;
+
+CREATE OR REPLACE FUNCTION _set_forgotten(scope jsonb, memory_id uuid, forgetting boolean) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter := _enter_to_change(scope || '{"for_owner": true}');
+    may boolean := _hold(memory_id, to_change => false);
+    m memories;
+    is_gone boolean;
+BEGIN
+    SELECT * INTO m FROM memories WHERE id = memory_id AND replaced_at IS NULL AND forked_from IS NULL;
+    is_gone := m.forgotten_at IS NOT NULL OR (_ending_in(m, f)).ends_at IS NOT DISTINCT FROM '-infinity';
+    IF NOT FOUND OR _purge_time(m) <= _now() OR forgetting AND is_gone
+       -- Others' memories whose source is gone do not exist, and those that have expired can only be restored.
+       OR (m.user_id = (_acting()).user_id) IS NOT TRUE AND NOT is_gone AND m.hidden_from <= _now()
+          AND (forgetting OR m.lapses_at IS DISTINCT FROM m.hidden_from) THEN
+        PERFORM _no_such_memory(memory_id::text);
+    ELSIF NOT forgetting AND m.branch <> coalesce(f.branch, '')
+          OR f.branch IS NOT NULL AND NOT EXISTS (
+              SELECT FROM memories WHERE id = memory_id AND _knows(f, recorded_at, project_id, branch)) THEN
+        -- It belongs to another branch, perhaps a closed one, or came after the fork.
+        PERFORM _no_such_memory(memory_id::text);
+    ELSIF NOT may THEN
+        PERFORM _fail('Forbidden', 'Only its user, %s may forget or restore this memory. Use a scope with one of them.',
+            CASE m.visibility WHEN 'chat' THEN 'or an admin in its chat,' ELSE 'or staff,' END);
+    ELSIF NOT (forgetting OR is_gone OR coalesce(m.lapses_at <= _now(), false)) THEN
+        RETURN;
+    ELSIF f.branch IS NOT NULL AND m.branch IS NULL THEN
+        IF m.project_id IS DISTINCT FROM f.project_id OR m.hidden_from <= _now() THEN
+            PERFORM _fail('InvalidInput', 'A branch changes only what its project holds now. Use a scope with no branch.');
+        END IF;
+        PERFORM _set_forgotten_in_branch(memory_id, f, forgetting);
+    ELSE
+        UPDATE memories SET forgotten_at = CASE WHEN forgetting THEN _now() END,
+            restored_at = CASE WHEN NOT forgetting AND lapses_at <= _now() THEN _now() ELSE restored_at END,
+            expires_at = CASE WHEN forgetting OR expires_at > _now() THEN expires_at END
+        WHERE entry = m.entry;
+        PERFORM _resettle(m.tenant, ARRAY[memory_id]);
+        IF NOT forgetting AND m.agent_id IS NOT NULL THEN
+            PERFORM _check_quota(m.tenant, m.agent_id);
+        END IF;
+    END IF;
+    SELECT * INTO m FROM memories WHERE entry = m.entry;
+    PERFORM _tell(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
+END $$;
+CALL _run_as_scope('_set_forgotten');
+
+-- The scope's session expires when it has had no message for this long. Null takes the limit away.
+CREATE OR REPLACE FUNCTION _set_session_ttl(scope jsonb, session_name text, new_ttl interval) RETURNS integer
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    f _filter := _enter_to_change(scope);
+    a _actor := _acting();
+    its_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
+    ids uuid[];
+BEGIN
+    IF a.chat_id IS NOT NULL AND a.role <> 'admin' AND a.user_id IS NOT NULL AND (NOT a.is_alone OR EXISTS (
+        -- Those who have left still own what they said.
+        SELECT FROM memories WHERE thread = its_thread AND user_id <> a.user_id AND hidden_from > _now())) THEN
+        PERFORM _fail('Forbidden', 'A group''s session holds others'' messages, so only an admin in it, or a service, may set its time to live.');
+    ELSIF a.branch IS NOT NULL OR a.only_agent IS NOT NULL OR a.only_project IS NOT NULL AND a.chat_id IS NULL THEN
+        PERFORM _fail('Forbidden', 'A session may hold messages of other agents, projects and branches. Use a scope and a credential that are tied to none.');
+    END IF;
+    PERFORM _keep_alive(a.tenant, ARRAY[its_thread]);
+    INSERT INTO session_ttls VALUES (its_thread, a.tenant, new_ttl, _now()) ON CONFLICT (thread) DO UPDATE SET ttl = new_ttl;
+    DELETE FROM session_ttls WHERE thread = its_thread AND ttl IS NULL AND lapsed_at IS NULL;
+    ids := ARRAY(SELECT id FROM memories WHERE thread = its_thread AND replaced_at IS NULL AND hidden_from > _now());
+    PERFORM _resettle(a.tenant, ids);
+    RETURN (SELECT count(*) FROM memories WHERE id = ANY (ids) AND replaced_at IS NULL AND space = ANY (_readable()));
+END $$;
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _enter_to_change, _add_version, _is_wider, _purge_time, _set_forgotten_in_branch');

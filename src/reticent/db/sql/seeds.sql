@@ -1,0 +1,174 @@
+-- A large scope is not ranked whole. These find its seeds: the best entries by words, and by meaning.
+-- They run after _enter, under the policies.
+
+-- The first of these entries that are in force and pass the filter.
+CREATE OR REPLACE FUNCTION _first_passing(ranked bigint[], f _filter, most integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF f IS NULL THEN
+        -- One lookup each. Given `= ANY`, the planner may read all of the scope's entries instead.
+        RETURN ARRAY(
+            SELECT candidate FROM unnest(ranked) candidate
+            WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT most);
+    END IF;
+    RETURN ARRAY(
+        SELECT candidate FROM unnest(ranked) candidate
+        WHERE (SELECT _matches(m, f) FROM memories m WHERE entry = candidate) LIMIT most);
+END $$;
+
+CREATE OR REPLACE FUNCTION _all_passing(f _filter) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF f.versions IS NOT NULL THEN
+        RETURN ARRAY(SELECT entry FROM memories m WHERE entry = ANY (f.versions) AND _matches(m, f));
+    ELSIF f.thread IS NOT NULL THEN
+        RETURN ARRAY(SELECT entry FROM memories m WHERE thread = f.thread AND _matches(m, f));
+    END IF;
+    RETURN ARRAY(SELECT entry FROM memories m WHERE _matches(m, f));
+END $$;
+
+CREATE OR REPLACE FUNCTION _term_counts(terms integer[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE term = wanted) FROM unnest(terms) wanted);
+END $$;
+
+-- The marks of the speakers whom these terms name. One who says much of what is said needs no seeds of their own.
+CREATE OR REPLACE FUNCTION _named_speakers(terms integer[], size bigint, OUT marks integer[], OUT counts bigint[])
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    most CONSTANT bigint := least(size / 3, 4000);
+BEGIN
+    SELECT array_agg(~wanted), array_agg(count) INTO marks, counts FROM unnest(terms) wanted,
+    LATERAL (SELECT count(*) FROM (SELECT FROM postings WHERE term = ~wanted LIMIT most + 1) said) spoken
+    WHERE count BETWEEN 1 AND most;
+END $$;
+
+-- Entries by BM25 (k1 is 1.2, b is 0.75), from at most `budget` postings: the rarest terms' first, then the newest.
+-- Among the terms may be a speaker's mark, which doubles the score of what they said.
+CREATE OR REPLACE FUNCTION _by_words(terms integer[], counts bigint[], size bigint, mean_length float8, budget bigint, most bigint)
+RETURNS TABLE (entry bigint, score float8) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT p.entry, sum(w.rarity * p.frequency / (p.frequency + 0.3::float8 + w.per_term * p.length))
+                    * CASE min(p.frequency) WHEN 0 THEN 2::float8 ELSE 1 END AS score
+    FROM (
+        SELECT term, 2.2::float8 * ln(1 + (size - count + 0.5::float8) / (count + 0.5::float8)) AS rarity,
+               0.9::float8 / mean_length AS per_term,
+               greatest(budget + count - sum(count) OVER (ORDER BY count, term), 0) AS quota
+        FROM unnest(terms, counts) given (term, count) WHERE count > 0 OFFSET 0
+    ) w, LATERAL (
+        SELECT entry, frequency, length FROM postings WHERE term = w.term ORDER BY space DESC, entry DESC LIMIT w.quota
+    ) p
+    GROUP BY p.entry HAVING max(p.frequency) > 0 ORDER BY score DESC, p.entry DESC LIMIT most;
+END;
+
+CREATE OR REPLACE FUNCTION _seeds_by_words(terms integer[], counts bigint[], size bigint, mean_length float8, f _filter, most integer)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    budget CONSTANT bigint := 6000;
+    reach bigint := CASE WHEN f IS NULL THEN 2 ELSE 20 END * most;
+    total bigint := (SELECT sum(count) FROM unnest(counts) count);
+    ranked bigint[] := ARRAY(SELECT entry FROM _by_words(terms, counts, size, mean_length, budget, reach));
+    seeds bigint[] := _first_passing(ranked, f, most);
+    passing bigint[];
+BEGIN
+    IF cardinality(seeds) = most OR cardinality(ranked) < reach AND coalesce(total, 0) <= budget THEN
+        RETURN seeds;
+    END IF;
+    -- Few pass, so start from those.
+    passing := _all_passing(f);
+    RETURN ARRAY(
+        SELECT entry FROM _by_words(terms, counts, size, mean_length, total, total)
+        WHERE (entry IN (SELECT unnest(passing))) IS TRUE LIMIT most);
+END $$;
+
+-- What a process knows of the large spaces: see db/sketches.py.
+CREATE TYPE _hints AS (spaces bigint[], snapshots pg_snapshot[], suggested bigint[]);
+
+-- The vectors that came into a space after this snapshot was taken.
+CREATE OR REPLACE FUNCTION _vectors_since(space_id bigint, model_id integer, taken pg_snapshot) RETURNS SETOF vectors
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    -- Stamps from the future are those of another server, from whose dump this one was restored.
+    SELECT * FROM vectors WHERE space = space_id AND model = model_id
+      AND stamp >= pg_snapshot_xmax(taken) AND stamp < pg_snapshot_xmax(pg_current_snapshot())
+    UNION ALL
+    SELECT v.* FROM pg_snapshot_xip(taken) unfinished, LATERAL (
+        SELECT * FROM vectors WHERE space = space_id AND model = model_id AND stamp = unfinished OFFSET 0) v;
+END;
+
+-- Hints only spare reading: what they suggest is compared exactly, as is all that they do not cover.
+CREATE OR REPLACE FUNCTION _by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, most integer)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT entry FROM (
+            SELECT entry, distance FROM (
+                SELECT entry, _distance(embedding, query) AS distance FROM vectors
+                WHERE entry = ANY (hints.suggested) AND model = model_id
+                UNION ALL
+                SELECT v.* FROM unnest(hints.spaces, hints.snapshots) sketched (space, taken), LATERAL (
+                    SELECT entry, _distance(embedding, query) FROM _vectors_since(sketched.space, model_id, taken) OFFSET 0) v
+                UNION ALL
+                SELECT v.* FROM unnest(_readable()) plain, LATERAL (
+                    SELECT entry, _distance(embedding, query) FROM vectors WHERE space = plain AND model = model_id OFFSET 0) v
+                WHERE plain <> ALL (coalesce(hints.spaces, '{}'))
+            ) parts ORDER BY distance LIMIT most
+        ) nearest GROUP BY entry ORDER BY min(distance), entry DESC);
+END $$;
+
+-- The best of the time that the query asks about, and of the speakers whom it names, are seeds too.
+CREATE OR REPLACE FUNCTION _seeds_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, f _filter,
+                                  period tstzrange, speakers integer[], most integer)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    ranked bigint[] := _by_meaning(model_id, query, hints,
+        CASE WHEN f IS NULL AND period IS NULL AND speakers IS NULL THEN 8 ELSE 30 END * most);
+    seeds bigint[] := _first_passing(ranked, f, most);
+BEGIN
+    IF cardinality(seeds) < most THEN
+        -- Few pass, or the parts of a few long texts crowd out the rest.
+        ranked := ARRAY(
+            SELECT passing FROM unnest(_all_passing(f)) passing, LATERAL (
+                SELECT min(_distance(embedding, query)) AS distance FROM vectors WHERE entry = passing AND model = model_id) v
+            WHERE distance IS NOT NULL ORDER BY distance, passing DESC LIMIT 30 * most);
+        seeds := ranked[:most];
+    END IF;
+    IF speakers IS NOT NULL THEN
+        seeds := seeds[:most / 2] || _first_passing(ARRAY(
+            SELECT candidate FROM unnest(ranked) candidate
+            WHERE (candidate IN (SELECT entry FROM postings WHERE term = ANY (speakers))) IS TRUE), f, most);
+    END IF;
+    IF period IS NOT NULL THEN
+        seeds := seeds || _first_passing(ARRAY(
+            SELECT candidate FROM unnest(ranked) candidate
+            WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * most), f, most / 2);
+    END IF;
+    RETURN ARRAY(SELECT DISTINCT unnest(seeds));
+END $$;
+
+-- One bit for each number of each vector in a space: whether it is above the space's mean.
+-- Given an earlier sketch's centre and snapshot, only what has come since.
+CREATE OR REPLACE FUNCTION _sketch(scope jsonb, size integer, space_id bigint,
+                        INOUT centre real[], INOUT taken pg_snapshot, OUT rows bytea)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    model_id integer := (_active_model(scope->>'tenant', NULL, size)).id;
+    middle vectors.embedding%TYPE;
+BEGIN
+    PERFORM _enter(scope);
+    IF centre IS NULL THEN
+        centre := _mean(ARRAY(
+            SELECT embedding FROM vectors WHERE space = space_id AND model = model_id
+            ORDER BY hashint8(entry), part LIMIT 256));
+    END IF;
+    middle := _halfvec(centre);
+    SELECT string_agg(int8send(v.entry) || _signs(embedding, middle) || (
+        SELECT timestamptz_send(live_from) || int4send(coalesce((_speaker_marks(traits))[1], 0))
+        FROM entries WHERE entry = v.entry), '') INTO rows
+    FROM (SELECT entry, embedding FROM vectors WHERE taken IS NULL AND space = space_id AND model = model_id
+          UNION ALL
+          SELECT entry, embedding FROM _vectors_since(space_id, model_id, taken) WHERE taken IS NOT NULL) v;
+    taken := pg_current_snapshot();
+END $$;
+CALL _run_as_scope('_sketch');
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _first_passing, _all_passing, _term_counts, _named_speakers, _by_words, '
+    '_seeds_by_words, _vectors_since, _by_meaning, _seeds_by_meaning');

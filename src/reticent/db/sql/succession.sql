@@ -1,0 +1,148 @@
+-- How a new version ends the ones before it, and the events that tell of it. Nothing is overwritten: an old
+-- version only gains an ending.
+
+CREATE OR REPLACE FUNCTION _project_of(space_id bigint) RETURNS text LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN (SELECT project_id FROM spaces WHERE id = space_id);
+
+CREATE POLICY reading ON events FOR SELECT USING (
+    space = ANY ((SELECT _readable())::bigint[])
+    AND (branch IS NULL OR (branch, _project_of(space)) = (SELECT (_acting()).branch, (_acting()).project_id)));
+
+-- All of a tenant's, hidden ones too.
+CREATE OR REPLACE FUNCTION _events_of(tenant_id text) RETURNS SETOF events LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM events WHERE space = ANY (_indexed_spaces(tenant_id))
+    UNION ALL
+    SELECT * FROM events e WHERE space = 0 AND EXISTS (SELECT FROM memories WHERE entry = e.entry AND tenant = tenant_id);
+END;
+
+CREATE OR REPLACE FUNCTION _tell(change text, m memories, other bigint, moment timestamptz) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor := _acting();
+BEGIN
+    INSERT INTO events (at, space, entry, other, memory_id, change, kind, user_id, agent_id, branch)
+    VALUES (moment, CASE WHEN m.erased_at IS NULL THEN m.space ELSE 0 END, m.entry, other, coalesce(m.forked_from, m.id), change, m.kind,
+            coalesce(a.user_id, CASE WHEN m.kind = 'message' AND change IN ('created', 'modified') THEN m.user_id END),
+            a.agent_id, coalesce(m.branch, a.branch));
+END $$;
+
+-- Gives a version these endings in place of its own.
+CREATE OR REPLACE FUNCTION _set_endings(m memories, new_endings _ending[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    earliest timestamptz := (SELECT min(ends_at) FROM unnest(new_endings) WHERE branch IS NOT DISTINCT FROM m.branch);
+    until timestamptz := least(m.stated_until, CASE WHEN earliest IS NOT NULL THEN greatest(earliest, m.valid_from) END);
+BEGIN
+    UPDATE memories SET endings = nullif(new_endings, '{}'), valid_until = until WHERE entry = m.entry;
+    UPDATE entries SET live_until = least(until, m.hidden_from) WHERE entry = m.entry;
+END $$;
+
+-- Ends a version where its successor begins, unless it has ended by then.
+CREATE OR REPLACE FUNCTION _end(m memories, successor memories, f _filter, moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    successor_id uuid := coalesce(successor.forked_from, successor.id);
+BEGIN
+    IF least(m.stated_until, (_ending_in(m, f)).ends_at) <= greatest(successor.valid_from, m.valid_from) THEN
+        RETURN;
+    END IF;
+    PERFORM _set_endings(m, m.endings || (moment, successor.valid_from, successor_id, f.branch)::_ending);
+    IF successor_id <> coalesce(m.forked_from, m.id) AND m.hidden_from > _now() AND m.kind <> 'chunk' THEN
+        PERFORM _tell('superseded', m, successor.entry, moment);
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION _restricted_tags(space_id bigint) RETURNS text[] LANGUAGE sql STABLE
+RETURN (SELECT restricted_tags FROM spaces WHERE id = space_id);
+
+-- The versions among which this one takes its turn: its memory's own, and those of its line. Forgotten ones
+-- count, so that the order of writing and forgetting makes no difference.
+CREATE OR REPLACE FUNCTION _peers(m memories, f _filter) RETURNS SETOF memories LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT * FROM memories p
+    WHERE entry = ANY (ARRAY(
+            SELECT entry FROM memories WHERE id IN (m.id, m.forked_from)
+            UNION ALL
+            SELECT entry FROM memories
+            WHERE line = m.line AND key = m.key AND (space = m.space OR _restricted_tags(space) = _restricted_tags(m.space))))
+      AND entry <> m.entry AND tenant = m.tenant AND _knows(f, p.recorded_at, p.project_id, p.branch);
+END $$;
+
+-- The moment at which to record this version: now, but after each of its peers, whoever began to write first.
+CREATE OR REPLACE FUNCTION _moment_for(m memories, f _filter) RETURNS timestamptz
+LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN (SELECT greatest(_now(), max(recorded_at) + interval '1 microsecond') FROM _peers(m, f));
+CALL _plan_by_index('_moment_for');
+
+-- Fits a stored version in among its peers: by valid_from, and among equals by when they were recorded.
+CREATE OR REPLACE FUNCTION _succeed(entry_id bigint, f _filter, moment timestamptz) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    m memories;
+    peer memories;
+    following memories;
+    inherited _ending;
+    ending _ending;
+BEGIN
+    SELECT * INTO m FROM memories WHERE entry = entry_id;
+    FOR peer IN SELECT * FROM _peers(m, f) ORDER BY valid_from, recorded_at LOOP
+        IF (peer.valid_from, peer.recorded_at, peer.entry) > (m.valid_from, m.recorded_at, m.entry) THEN
+            following := peer;
+            EXIT;
+        END IF;
+        -- What ended the one before may be no peer: it named that one in `supersedes`, or has been purged.
+        ending := _ending_in(peer, f);
+        IF ending.ends_at > m.valid_from AND (ending.ends_at >= inherited.ends_at) IS NOT TRUE THEN
+            inherited := (moment, ending.ends_at, ending.successor, f.branch);
+        END IF;
+        PERFORM _end(peer, m, f, moment);
+    END LOOP;
+    IF inherited.ends_at IS NOT NULL AND (following.valid_from <= inherited.ends_at) IS NOT TRUE THEN
+        PERFORM _set_endings(m, m.endings || inherited);
+    ELSIF following.id IS NOT NULL THEN
+        PERFORM _end(m, following, f, moment);
+    END IF;
+END $$;
+CALL _plan_by_index('_succeed');
+
+-- Ends each version of a memory, which the caller holds, where this stored version begins.
+CREATE OR REPLACE FUNCTION _supersede(target memories, entry_id bigint, f _filter) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    m memories;
+    old memories;
+BEGIN
+    SELECT * INTO m FROM memories WHERE entry = entry_id;
+    IF (SELECT count(DISTINCT (visibility, user_id, chat_id, agent_id, project_id, restricted_tags)) FROM spaces
+        WHERE id IN (m.space, target.space)) > 1 THEN
+        PERFORM _fail('Forbidden', 'A note can supersede only one with the same audience, or some would lose the old and never hear the new. Give it the same visibility, restricted tags, project and agent as %L.',
+            coalesce(target.forked_from, target.id)::text);
+    ELSIF EXISTS (SELECT FROM _peers(m, f) p WHERE p.id IN (target.id, target.forked_from) AND p.id <> m.id AND p.valid_from > m.valid_from) THEN
+        -- Each would end the other, and leave their key with nothing.
+        PERFORM _fail('InvalidInput', 'The note %L has the same key and begins later, so it succeeds this one. Give a later valid_from, or revise it.',
+            coalesce(target.forked_from, target.id)::text);
+    END IF;
+    FOR old IN
+        SELECT * FROM memories WHERE id IN (target.id, target.forked_from) AND id <> m.id AND tenant = m.tenant
+          AND _knows(f, recorded_at, project_id, branch)
+    LOOP
+        PERFORM _end(old, m, f, greatest(m.recorded_at, _now()));
+    END LOOP;
+END $$;
+CALL _plan_by_index('_supersede');
+
+-- Marks the latest version of a memory, which the caller holds, as no longer the latest.
+CREATE OR REPLACE FUNCTION _replace(memory_id uuid) RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
+BEGIN ATOMIC
+    UPDATE memories SET replaced_at = _now() WHERE id = memory_id AND id = ANY (_held()) AND tenant = (_acting()).tenant AND replaced_at IS NULL;
+END;
+
+-- Writers of one key take turns. The buckets bound the locks that a batch holds.
+CREATE OR REPLACE FUNCTION _lock_keys(tenant text, keys text[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(hashtext('reticent.key' || tenant), bucket)
+    FROM (SELECT DISTINCT hashtext(key) & 255 FROM unnest(keys) key WHERE key IS NOT NULL ORDER BY 1) buckets (bucket);
+END $$;
+
+CALL _grant_to_scope('SELECT ON events');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _tell, _moment_for, _succeed, _supersede, _replace, _lock_keys');

@@ -1,0 +1,159 @@
+-- What the scheduled jobs do in SQL, and the record of their runs. These functions run as the owner.
+
+-- Removes these versions from every table, for good. A memory that has none left loses its other traces too.
+CREATE OR REPLACE FUNCTION _purge_versions(tenant_id text, versions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    ids uuid[];
+    gone uuid[];
+BEGIN
+    PERFORM _refuse_for_hold(_hold_on(m)) FROM memories m WHERE entry = ANY (versions);
+    WITH hidden AS (UPDATE memories SET hidden_from = '-infinity' WHERE entry = ANY (versions) RETURNING id)
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM hidden;
+    PERFORM _reindex(tenant_id, ids, _now());
+    INSERT INTO declined_summaries SELECT space, thread FROM memories m
+    WHERE entry = ANY (versions) AND kind = 'summary' AND forgotten_at IS NOT NULL AND thread IS NOT NULL
+      AND EXISTS (SELECT FROM spaces WHERE id = m.space)
+    ON CONFLICT DO NOTHING;
+    DELETE FROM events WHERE entry = ANY (versions);
+    DELETE FROM memories WHERE entry = ANY (versions);
+    gone := ARRAY(SELECT unnest(ids) EXCEPT SELECT id FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
+    DELETE FROM usage WHERE id = ANY (gone) AND tenant = tenant_id;
+    DELETE FROM links WHERE source = ANY (gone) AND tenant = tenant_id;
+    DELETE FROM links WHERE target = ANY (gone) AND tenant = tenant_id;
+    DELETE FROM reviews WHERE tenant = tenant_id AND memory_ids && gone;
+END $$;
+
+-- Purges these memories and what rests on them. One that a person detached loses only its earlier versions.
+CREATE OR REPLACE FUNCTION _purge(tenant_id text, ids uuid[]) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    purged integer := 0;
+    resting uuid[];
+BEGIN
+    WHILE ids <> '{}' LOOP
+        purged := purged + cardinality(ids);
+        resting := ARRAY(SELECT unnest(_derived_from(tenant_id, ids)) EXCEPT SELECT unnest(ids));
+        PERFORM _purge_versions(tenant_id, ARRAY(
+            SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id
+            UNION SELECT entry FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NOT NULL AND derived_from && ids));
+        ids := ARRAY(SELECT id FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NULL
+                     AND (derived_from && ids OR forked_from = ANY (ids)));
+    END LOOP;
+    RETURN purged;
+END $$;
+
+-- One batch: takes what has expired out of the index, and purges what is past restoring.
+CREATE OR REPLACE FUNCTION _expire(tenant_id text, most integer, OUT expired integer, OUT purged integer)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    ids uuid[];
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => false);
+    ids := ARRAY(
+        SELECT DISTINCT id FROM (
+            SELECT id FROM memories m WHERE tenant = tenant_id AND hidden_from < 'infinity' AND hidden_from <= _now()
+              AND EXISTS (SELECT FROM entries WHERE entry = m.entry) LIMIT most FOR UPDATE) lapsed);
+    PERFORM _reindex(tenant_id, ids, _now());
+    expired := cardinality(ids);
+    purged := _purge(tenant_id, ARRAY(
+        SELECT id FROM memories m WHERE tenant = tenant_id AND hidden_from < 'infinity' AND hidden_from <= _now()
+          AND replaced_at IS NULL AND _purge_time(m) <= _now() LIMIT most FOR UPDATE));
+    DELETE FROM rate_windows WHERE tenant = tenant_id AND ends_at <= _now();
+    DELETE FROM tombstones WHERE tenant = tenant_id AND until <= _now();
+    DELETE FROM exports WHERE tenant = tenant_id AND expires_at <= _now();
+END $$;
+CALL _plan_by_index('_expire');
+
+CREATE OR REPLACE FUNCTION _latest_in(tenant_id text) RETURNS SETOF memories LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id))
+      AND replaced_at IS NULL AND hidden_from > _now();
+END;
+
+-- Marks what has been unused for a year. It is still recalled, and a use takes the mark away.
+CREATE OR REPLACE FUNCTION _archive(tenant_id text) RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    long_ago CONSTANT timestamptz := _now() - interval '8760 hours';
+    marked integer;
+BEGIN
+    INSERT INTO usage AS u (id, tenant, confidence, archived_at)
+    SELECT id, tenant, confidence, _now() FROM _latest_in(tenant_id) m
+    WHERE recorded_at <= long_ago AND forked_from IS NULL AND NOT EXISTS (
+        SELECT FROM usage WHERE id = m.id AND tenant = m.tenant AND (archived_at IS NOT NULL OR last_used_at > long_ago))
+    ORDER BY id
+    ON CONFLICT (id, tenant) DO UPDATE SET archived_at = _now() WHERE (u.last_used_at > long_ago) IS NOT TRUE;
+    GET DIAGNOSTICS marked = ROW_COUNT;
+    RETURN marked;
+END $$;
+
+-- Takes decisions that were superseded long ago out of the hot index. `as_of` still finds them.
+CREATE OR REPLACE FUNCTION _cool(tenant_id text) RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    ids uuid[];
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => false);
+    WITH cooled AS (
+        UPDATE memories m SET is_cold = true
+        WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id)) AND status IS NOT NULL AND NOT is_cold
+          AND endings IS NOT NULL AND (_ending_in(m, NULL)).ends_at < _now() - interval '2160 hours'
+        RETURNING id)
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM cooled;
+    PERFORM _reindex(tenant_id, ids, _now());
+    RETURN cardinality(ids);
+END $$;
+
+-- The sessions that have been quiet for 30 days and have no summary of that, one row for each audience. One that
+-- runs for weeks gets a new summary for every 50 messages.
+CREATE OR REPLACE FUNCTION _sessions_to_summarise(tenant_id text) RETURNS TABLE (thread bigint, space bigint, is_running boolean)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    WITH parts AS (
+        SELECT m.thread, m.space, count(*) FILTER (WHERE kind = 'message' AND text <> '') AS messages,
+               max(recorded_at) FILTER (WHERE kind = 'message') AS written_at,
+               max(recorded_at) FILTER (WHERE kind = 'summary') AS summarised_at,
+               min(valid_from) AS began_at, max((metadata->'messages')::bigint) FILTER (WHERE kind = 'summary' AND version = 1) AS covered,
+               max(max(valid_from) FILTER (WHERE kind = 'message')) OVER (PARTITION BY m.thread) AS said_at
+        FROM _latest_in(tenant_id) m
+        WHERE session IS NOT NULL AND branch IS NULL AND (kind = 'summary' OR role IN ('user', 'assistant'))
+          AND NOT EXISTS (SELECT FROM agents WHERE tenant = tenant_id AND id = m.agent_id AND NOT memory)
+        GROUP BY m.thread, m.space)
+    SELECT parts.thread, parts.space, is_running FROM parts, LATERAL (SELECT said_at >= _now() - interval '720 hours') state (is_running)
+    WHERE messages > 1 AND (summarised_at >= written_at) IS NOT TRUE
+      AND (NOT is_running OR said_at - began_at > interval '168 hours' AND messages >= coalesce(covered, 0) + 50)
+      -- Someone who forgot a summary does not want it back.
+      AND NOT EXISTS (SELECT FROM memories m WHERE (m.thread, m.space) = (parts.thread, parts.space)
+                      AND kind = 'summary' AND forgotten_at IS NOT NULL)
+      AND NOT EXISTS (SELECT FROM declined_summaries d WHERE (d.thread, d.space) = (parts.thread, parts.space));
+END;
+
+-- Stores a summary of these messages, in place of their session's last one. It is read where they may be.
+CREATE OR REPLACE FUNCTION _add_summary(tenant_id text, sources uuid[], content text, facts jsonb) RETURNS boolean
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    m memories;
+    last memories;
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => false);
+    PERFORM set_config('reticent.actor', '', true);
+    PERFORM FROM memories WHERE id = ANY (sources) AND tenant = tenant_id FOR SHARE;
+    IF cardinality(sources) > (
+        SELECT count(*) FROM memories WHERE id = ANY (sources) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now()
+          AND recorded_at <= (facts->>'read_at')::timestamptz) THEN
+        RETURN false;  -- One was forgotten or edited while the summary was being made.
+    END IF;
+    SELECT * INTO last FROM memories WHERE id = ANY (sources) AND tenant = tenant_id AND replaced_at IS NULL ORDER BY valid_from DESC LIMIT 1;
+    PERFORM _purge(tenant_id, ARRAY(
+        SELECT id FROM memories old WHERE thread = last.thread AND space = last.space AND kind = 'summary' AND version = 1
+          AND replaced_at IS NULL AND erased_at IS NULL AND _hold_on(old) IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));
+    m := jsonb_populate_record(m, jsonb_build_object(
+        'entry', nextval('entry_numbers'), 'id', gen_random_uuid(), 'version', 1, 'is_cold', false, 'kind', 'summary',
+        'tenant', tenant_id, 'thread', last.thread, 'session', last.session, 'visibility', last.visibility,
+        'user_id', CASE WHEN last.visibility = 'private' THEN last.user_id END, 'agent_id', last.agent_id,
+        'project_id', last.project_id, 'chat_id', last.chat_id, 'confidence', 0.95, 'tags', '[]'::jsonb,
+        'metadata', facts - 'read_at', 'text', content, 'derived_from', sources, 'valid_from', last.valid_from,
+        'recorded_at', _now(), 'arrived_at', clock_timestamp()));
+    SELECT * INTO m.space, m.hidden_from, m.lapses_at FROM _placement(m);
+    PERFORM _store(m, false, 'created', NULL, NULL);
+    PERFORM _reindex(tenant_id, ARRAY[m.id], _now());
+    RETURN true;
+END $$;
+CALL _plan_by_index('_add_summary');

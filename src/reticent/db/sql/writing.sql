@@ -1,0 +1,352 @@
+-- Writing notes and messages. It runs as the restricted role, so the policies have the last word.
+
+-- All that a writer may say about a memory. The rest comes from the scope.
+CREATE TYPE _draft AS (
+    kind text, text text, type text, visibility text, tags text[], metadata jsonb, source text,
+    confidence double precision, valid_from timestamptz, valid_until timestamptz, expires_at timestamptz,
+    derived_from uuid[], "user" text, session text, ref text, speaker text, role text,
+    tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
+    document text
+);
+
+-- Users and agents come into being on first use.
+CREATE OR REPLACE FUNCTION _introduce(tenant_id text, user_ids text[], agent_id text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    INSERT INTO users (tenant, id)
+    SELECT DISTINCT tenant_id, _user_named(tenant_id, named) FROM (SELECT DISTINCT unnest(user_ids)) given (named)
+    WHERE named IS NOT NULL ORDER BY 2
+    ON CONFLICT DO NOTHING;
+    INSERT INTO agents (tenant, id) SELECT tenant_id, agent_id WHERE agent_id IS NOT NULL ON CONFLICT DO NOTHING;
+END $$;
+
+-- Call it after writing. The lock makes an agent's writers count one after another.
+CREATE OR REPLACE FUNCTION _check_quota(tenant_id text, agent text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    most bigint;
+    its_spaces bigint[];
+BEGIN
+    SELECT quota INTO most FROM agents WHERE tenant = tenant_id AND id = agent AND quota IS NOT NULL FOR NO KEY UPDATE;
+    IF most IS NULL THEN
+        RETURN;
+    END IF;
+    its_spaces := ARRAY(SELECT unnest(ARRAY[id, -id]) FROM spaces WHERE tenant = tenant_id AND agent_id = agent);
+    -- The tallies are quick, but count earlier versions too.
+    IF (SELECT sum(entries) FROM tallies WHERE space = ANY (its_spaces)) > most AND (
+        SELECT count(*) FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL AND hidden_from > _now()
+          AND (kind <> 'chunk' OR valid_until IS NULL)) > most THEN
+        PERFORM _fail('LimitExceeded', 'The agent %L would pass its quota of %s memories, so nothing was stored. Forget some, or raise the quota with agents.put.',
+            agent, most::text);
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION _is_private_session(name text) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN EXISTS (
+    SELECT FROM memories WHERE session = name AND tenant = (_acting()).tenant AND visibility = 'private' AND role = 'user');
+
+-- Fills in what the draft leaves to its scope.
+CREATE OR REPLACE FUNCTION _composed(d _draft, a _actor) RETURNS memories LANGUAGE plpgsql AS $$
+DECLARE
+    m memories := jsonb_populate_record(NULL::memories, to_jsonb(d));
+    missing uuid;
+BEGIN
+    m.entry := nextval('entry_numbers');
+    m.id := gen_random_uuid();
+    m.version := 1;
+    m.is_cold := false;
+    m.tenant := a.tenant;
+    m.agent_id := a.agent_id;
+    m.project_id := a.project_id;
+    m.chat_id := a.chat_id;
+    m.branch := a.branch;
+    m.user_id := coalesce(_user_named(a.tenant, d.user), a.user_id);
+    m.valid_from := coalesce(d.valid_from, _now());
+    m.stated_until := d.valid_until;
+    m.recorded_at := _now();
+    m.arrived_at := clock_timestamp();
+    m.confidence := coalesce(d.confidence, 0.95);
+    m.tags := coalesce(d.tags, '{}');
+    m.metadata := coalesce(d.metadata, '{}');
+    IF d.type = 'decision' OR num_nonnulls(d.status, d.rationale, d.options) > 0 THEN
+        m.type := coalesce(d.type, 'decision');
+        m.status := coalesce(d.status, 'accepted');
+    END IF;
+    m.derived_from := coalesce(d.derived_from, '{}');
+
+    IF d.kind = 'message' THEN
+        m.thread := _thread(a.tenant, a.chat_id, m.user_id, d.session);
+        IF m.user_id IS NULL AND d.role IN ('assistant', 'tool') THEN
+            SELECT user_id INTO m.user_id FROM memories
+            WHERE thread = m.thread AND role = 'user' AND valid_from <= m.valid_from
+            ORDER BY valid_from DESC, arrived_at DESC LIMIT 1;
+            -- The team would hear the answer to a private question, and to guess whose could tell the wrong user.
+            IF NOT FOUND AND a.chat_id IS NULL AND _is_private_session(d.session) THEN
+                PERFORM _fail('InvalidInput', 'This reply names no user, and users have sessions called %L. Name the user who was answered, or use another session.', d.session);
+            END IF;
+        END IF;
+        m.speaker := coalesce(d.speaker, CASE WHEN d.role = 'user' THEN m.user_id END);
+    END IF;
+
+    m.visibility := coalesce(d.visibility,
+        CASE WHEN a.chat_id IS NOT NULL THEN 'chat' WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
+    IF m.visibility = 'chat' AND a.chat_id IS NULL THEN
+        PERFORM _fail('InvalidInput', 'A chat memory needs a chat. Name one in the scope, or choose another visibility.');
+    ELSIF m.visibility = 'private' AND m.user_id IS NULL THEN
+        PERFORM _fail('InvalidInput', 'A private memory needs a user. Name one in the scope, or choose another visibility.');
+    ELSIF m.valid_until <= m.valid_from THEN
+        PERFORM _fail('InvalidInput', 'valid_until must be later than valid_from, which is now unless you give it.');
+    END IF;
+
+    IF m.derived_from <> '{}' THEN
+        SELECT source_id INTO missing FROM unnest(m.derived_from) source_id
+        WHERE NOT EXISTS (SELECT FROM memories WHERE id = source_id AND replaced_at IS NULL) LIMIT 1;
+        IF FOUND THEN
+            PERFORM _no_such_memory(missing::text);
+        END IF;
+    END IF;
+    m.fingerprint := _fingerprint(m);
+    m.line := _line(m);
+    RETURN m;
+END $$;
+
+-- The memory that this one repeats, among those that the scope may read or that its author wrote.
+CREATE OR REPLACE FUNCTION _repeated(m memories, d _draft) RETURNS memories
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    old memories;
+BEGIN
+    SELECT * INTO old FROM memories o
+    WHERE o.fingerprint = m.fingerprint AND _is_in_reach(o, _acting()) AND o.branch IS NOT DISTINCT FROM m.branch
+      AND (o.tenant, o.kind, o.chat_id, o.ref) IS NOT DISTINCT FROM (m.tenant, m.kind, m.chat_id, m.ref)
+      AND (o.space = ANY (_readable()) AND o.hidden_from > _now()
+           OR (o.user_id, o.agent_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id)
+              AND (o.user_id IS NOT NULL OR o.space = ANY (_readable())))
+      AND CASE WHEN m.kind = 'message' THEN
+            -- Forgotten ones count, or a platform that delivers twice would bring them back.
+            o.replaced_at IS NULL AND (m.chat_id IS NOT NULL OR (o.user_id, o.session) IS NOT DISTINCT FROM (m.user_id, m.session))
+          ELSE
+            o.hidden_from > _now()
+            AND (o.user_id, o.agent_id, o.project_id, o.visibility, o.text, o.type, o.key, o.metadata)
+                IS NOT DISTINCT FROM (m.user_id, m.agent_id, m.project_id, m.visibility, m.text, m.type, m.key, m.metadata)
+            AND o.tags @> m.tags AND o.tags <@ m.tags
+            AND o.derived_from @> m.derived_from AND o.derived_from <@ m.derived_from
+            AND (o.status, o.rationale, o.options) IS NOT DISTINCT FROM (m.status, m.rationale, m.options)
+            AND (d.valid_until IS NULL OR o.stated_until = d.valid_until)
+            -- With its date, one that has since been succeeded counts too: loading a history twice revives nothing.
+            AND CASE WHEN d.valid_from IS NULL THEN o.valid_from <= greatest(_now(), o.recorded_at) AND coalesce(o.valid_until > greatest(_now(), o.recorded_at), true)
+                ELSE o.valid_from = d.valid_from AND o.valid_until IS DISTINCT FROM o.valid_from
+                    AND (d.valid_until IS NOT NULL OR coalesce(o.stated_until > _now(), true)) END
+            AND (d.expires_at IS NULL OR o.expires_at = d.expires_at)
+          END
+    ORDER BY o.arrived_at LIMIT 1;
+    RETURN old;
+END $$;
+
+-- Holds a memory for a change, and returns its latest version: in a branch, that of its copy if it has one.
+CREATE OR REPLACE FUNCTION _held_for_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
+DECLARE
+    own_id uuid := (SELECT id FROM _versions(memory_id, f) ORDER BY forked_from IS NULL LIMIT 1);
+    latest memories;
+BEGIN
+    IF own_id IS NULL THEN
+        PERFORM _no_such_memory(memory_id::text);
+    END IF;
+    PERFORM _lock_keys(tenant, ARRAY[key]) FROM memories WHERE id = own_id AND replaced_at IS NULL;
+    IF NOT _hold(own_id, to_change => true) THEN
+        PERFORM _no_such_memory(memory_id::text) WHERE NOT EXISTS (SELECT FROM memories WHERE id = own_id);
+        PERFORM _fail('Forbidden', 'Only its user may change this memory, or staff if it is a team or public one. Use a scope with one of them.');
+    END IF;
+    SELECT * INTO latest FROM memories WHERE id = own_id AND replaced_at IS NULL;
+    IF f.branch IS NOT NULL AND latest.project_id IS DISTINCT FROM f.project_id THEN
+        PERFORM _fail('InvalidInput', 'A branch changes only its own project, and this memory is not in it. Use a scope with no branch.');
+    END IF;
+    RETURN latest;
+END $$;
+
+-- Returns the version with its space, if the scope may write it there.
+CREATE OR REPLACE FUNCTION _placed(m memories) RETURNS memories LANGUAGE plpgsql AS $$
+DECLARE
+    refusal text;
+BEGIN
+    SELECT * INTO m.space, m.hidden_from, m.lapses_at FROM _placement(m);
+    refusal := _write_refusal(m);
+    IF refusal IS NOT NULL THEN
+        PERFORM _fail('Forbidden', '%s', refusal);
+    END IF;
+    RETURN m;
+END $$;
+
+-- Stores a placed version, in its turn among its peers. `from_now` says that its writer gave no valid_from.
+CREATE OR REPLACE FUNCTION _store(m memories, from_now boolean, change text, previous bigint, f _filter) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    has_peers boolean := m.key IS NOT NULL OR m.version > 1;
+BEGIN
+    IF has_peers THEN
+        m.recorded_at := _moment_for(m, f);
+        m.valid_from := CASE WHEN from_now THEN m.recorded_at ELSE m.valid_from END;
+        PERFORM _replace(m.id);
+    END IF;
+    INSERT INTO memories VALUES (m.*);
+    IF change IS NOT NULL THEN
+        PERFORM _tell(change, m, previous, m.recorded_at);
+    END IF;
+    IF has_peers THEN
+        PERFORM _succeed(m.entry, f, m.recorded_at);
+    END IF;
+END $$;
+
+-- Makes this the version that follows `latest`. In a branch, the first change of a memory makes its copy.
+CREATE OR REPLACE FUNCTION _next_version(m memories, latest memories, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
+BEGIN
+    m.entry := nextval('entry_numbers');
+    m.id := latest.id;
+    m.forked_from := latest.forked_from;
+    IF latest.branch IS DISTINCT FROM f.branch THEN
+        m.id := gen_random_uuid();
+        m.forked_from := latest.id;
+    END IF;
+    m.branch := f.branch;
+    m.version := latest.version + 1;
+    m.recorded_at := _now();
+    m.valid_until := m.stated_until;
+    m.endings := NULL;
+    m.replaced_at := NULL;
+    m.lapses_at := NULL;
+    m.is_cold := false;
+    m.fingerprint := _fingerprint(m);
+    m.line := _line(m);
+    RETURN _placed(m);
+END $$;
+
+-- An edited message: the next version of old, in its place in the session.
+CREATE OR REPLACE FUNCTION _edited(old memories, m memories, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
+DECLARE
+    edited memories;
+BEGIN
+    IF old.user_id IS DISTINCT FROM m.user_id THEN
+        PERFORM _fail('Forbidden', 'The ref %L is that of another user''s message, which only they may change. Use a new ref.', m.ref);
+    ELSIF m.derived_from <> '{}' AND m.derived_from && _with_descendants(old.tenant, ARRAY[old.id]) THEN
+        PERFORM _fail('InvalidInput', 'A message cannot be derived from itself, or from what was derived from it. Take those out of derived_from.');
+    END IF;
+    -- A service acts as the user of a message that it writes.
+    PERFORM _hold(old.id, to_change => true);
+    PERFORM set_config('reticent.held', ARRAY[old.id]::text, true);
+    SELECT * INTO old FROM memories WHERE id = old.id AND replaced_at IS NULL;
+    edited := old;
+    edited.text := m.text;
+    edited.agent_id := m.agent_id;
+    edited.project_id := m.project_id;
+    edited.metadata := CASE WHEN m.metadata = '{}' THEN old.metadata ELSE m.metadata END;
+    edited.tool_calls := coalesce(m.tool_calls, old.tool_calls);
+    edited.derived_from := ARRAY(SELECT DISTINCT unnest(old.derived_from || m.derived_from));
+    RETURN _next_version(edited, old, f);
+END $$;
+
+-- A message keeps its whole session alive for another time to live.
+CREATE OR REPLACE FUNCTION _keep_alive(tenant_id text, threads bigint[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    UPDATE session_ttls SET active_at = _now(), lapsed_at = CASE WHEN active_at + ttl <= _now() THEN active_at + ttl ELSE lapsed_at END
+    WHERE thread = ANY (threads);
+    IF FOUND THEN
+        PERFORM _resettle(tenant_id, ARRAY(
+            SELECT id FROM memories WHERE thread = ANY (threads) AND lapses_at > _now() AND replaced_at IS NULL));
+    END IF;
+END $$;
+
+-- Returns versions that this call has written or found to be repeats, whether or not the scope can read them.
+CREATE OR REPLACE FUNCTION _written(entries bigint[], f _filter) RETURNS SETOF _shown
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT shown.* FROM unnest(entries) WITH ORDINALITY result (entry, position),
+        LATERAL (SELECT m FROM memories m WHERE entry = result.entry OFFSET 0) stored, _show(stored.m, f) shown
+    ORDER BY result.position;
+END $$;
+
+-- Stores drafts in order, and returns a memory for each. An error's detail is the draft's index.
+CREATE OR REPLACE FUNCTION _write(scope jsonb, drafts jsonb) RETURNS SETOF _shown
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    items _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, drafts) d);
+    a _actor;
+    f _filter;
+    d _draft;
+    m memories;
+    old memories;
+    target uuid;
+    results bigint[] := '{}';
+    added uuid[] := '{}';
+    edited uuid[] := '{}';
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    -- Writers who could repeat each other take turns. The buckets bound the locks that a batch holds.
+    PERFORM pg_advisory_xact_lock(hashtext('reticent.writer' || (scope->>'tenant')), bucket) FROM (
+        SELECT DISTINCT hashtext(coalesce(scope->>'chat', _user_named(scope->>'tenant', writer), '')) & 1023 AS bucket
+        FROM (SELECT DISTINCT coalesce(i.user, scope->>'user', scope->'bound'->>'user') FROM unnest(items) i
+              WHERE i.kind = 'note' OR i.ref IS NOT NULL) writers (writer) ORDER BY 1
+    ) buckets;
+    IF jsonb_path_exists(drafts, '$[*].key') THEN
+        PERFORM _lock_keys(scope->>'tenant', ARRAY(SELECT i.key FROM unnest(items) i));
+    END IF;
+    -- A source may be in any project that the room can read.
+    IF jsonb_path_exists(drafts, '$[*].derived_from[*]') THEN
+        scope := scope || '{"projects": "*"}';
+    END IF;
+    PERFORM _enter(scope);
+    a := _acting();
+    f := _parsed_filter('{}');
+    PERFORM _introduce(a.tenant, ARRAY(SELECT i.user FROM unnest(items) i) || a.user_id, a.agent_id);
+    IF (items[1]).kind = 'message' THEN
+        PERFORM _keep_alive(a.tenant, ARRAY(
+            SELECT DISTINCT _thread(a.tenant, a.chat_id, coalesce(_user_named(a.tenant, writer), a.user_id), session)
+            FROM (SELECT DISTINCT i.user, i.session FROM unnest(items) i) sessions (writer, session)));
+    END IF;
+
+    BEGIN
+        FOREACH d IN ARRAY items LOOP
+            m := _placed(_composed(d, a));
+            IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL) THEN
+                PERFORM _enter(scope);  -- The space may be new, and later drafts look into it.
+            END IF;
+            old := CASE WHEN m.fingerprint IS NOT NULL THEN _repeated(m, d) END;
+            IF old.text = m.text THEN
+                m := old;
+            ELSIF old.id IS NOT NULL THEN
+                m := _edited(old, m, f);
+                PERFORM _store(m, false, 'modified', old.entry, f);
+                PERFORM set_config('reticent.held', '', true);
+                edited := edited || m.id;
+            ELSE
+                PERFORM _store(m, d.valid_from IS NULL, 'created', NULL, f);
+                added := added || m.id;
+            END IF;
+            FOREACH target IN ARRAY coalesce(d.supersedes, '{}') LOOP
+                PERFORM _supersede(_held_for_change(target, f), m.entry, f);
+                PERFORM set_config('reticent.held', '', true);
+            END LOOP;
+            results := results || m.entry;
+        END LOOP;
+    EXCEPTION WHEN SQLSTATE 'RT000' THEN
+        RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = cardinality(results);
+    END;
+
+    PERFORM _reindex(a.tenant, added || edited, _now() + interval '1 minute');
+    IF a.agent_id IS NOT NULL AND added <> '{}' THEN
+        PERFORM _check_quota(a.tenant, a.agent_id);
+    END IF;
+    IF edited <> '{}' THEN
+        PERFORM _resettle(a.tenant, edited || _derived_from(a.tenant, edited));
+    END IF;
+    IF scope ? 'extract' THEN
+        PERFORM _queue_extraction(a.tenant, added || edited);
+    END IF;
+    RETURN QUERY SELECT * FROM _written(results, f);
+END $$;
+CALL _run_as_scope('_write');
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _introduce, _check_quota, _is_private_session, _composed, _repeated, '
+    '_held_for_change, _placed, _store, _next_version, _edited, _keep_alive, _written');
