@@ -135,3 +135,27 @@ def test_command_line_is_a_service_unless_its_user_is_empty(team, cli):
     assert SECRET in cli("recall", "margin")
     ran = cli.run("recall", "margin", "--user", "")
     assert (ran.status != 0, SECRET in ran.out) == (True, False)
+
+
+def test_message_whose_user_is_none_is_not_given_to_the_team(either):
+    messages = [{"content": "Hello", "user": "ben"}, {"content": "My PIN is 4411", "user": None}]
+    with pytest.raises(InvalidInput, match=r"messages\[1\].user is null"):
+        either.scope().add_messages(messages)
+    assert texts(either.scope()) == [SECRET]
+    assert [one.visibility for one in either.scope(chat="owners").add_messages(messages)] == ["chat", "chat"]
+
+
+def test_key_whose_user_is_missing_is_not_made_for_anyone(store, api, cli):
+    phone = store.keys.create("phone", user="ana")
+    before = store.keys.list()
+    for make in (
+        lambda: store.keys.create("k", user=None),
+        lambda: store.keys.create_login("k", user=None),
+        lambda: store.apply({"keys": {phone.name: {"user": None}}}),
+    ):
+        with pytest.raises(InvalidInput, match="act as anyone"):
+            make()
+    assert api.post("/v1/keys", json={"name": "k", "user": None}).status_code == 400
+    assert cli.run("keys", "create", "k", "--user", "").status != 0
+    assert store.keys.list() == before
+    assert cli.json("keys", "create", "k")["user"] is None

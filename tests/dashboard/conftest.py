@@ -8,6 +8,10 @@ from tests.support import browser as browsers
 from tests.support import faces
 
 
+def make_key(store, user, rights, **bound):
+    return store.keys.create("tests", rights=rights, **bound, **({"user": user} if user else {}))
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Not for the session: while Playwright runs, no other test in its process can start an event loop."""
@@ -29,7 +33,7 @@ def browse(browser, server, store):
             page.on("console", lambda message: message.type == "error" and errors.append(message.text))
             page.on("pageerror", lambda error: errors.append(str(error)))
             page.on("dialog", lambda dialog: errors.append(dialog.message) or dialog.dismiss())
-            browsers.sign_in(page, store.keys.create("tests", user=user, rights=rights, **bound).secret)
+            browsers.sign_in(page, make_key(store, user, rights, **bound).secret)
             return page
 
         yield open_page
@@ -44,7 +48,7 @@ def visit(server, store):
         def open_client(user=None, rights=RIGHTS, **bound):
             client = stack.enter_context(faces.client(server))
             client.follow_redirects = True
-            client.key = store.keys.create("tests", user=user, rights=rights, **bound)
+            client.key = make_key(store, user, rights, **bound)
             first = client.post("/ui/sign-in", data={"key": client.key.secret})
             client.csrf = re.search(r'name="csrf" value="(\w+)"', first.text)[1]
             client.submit = lambda path, **fields: client.post(path, data={"csrf": client.csrf, **fields})

@@ -113,7 +113,10 @@ def test_unfinished_import_goes_on_unless_there_was_an_erasure(api, store, is_er
     # Each owner's notes are one transaction, and the quota has room for only the first.
     store.agents.put("bot", quota=1)
     notes = [{"memory": "A wombat", "user_id": "ana"}, {"memory": "A gate", "user_id": "ben"}]
-    form = {"data": {"agent": "bot", "format": "mem0"}, "files": {"file": ("a.json", json.dumps(notes))}}
+    form = {
+        "data": {"agent": "bot", "format": "mem0", "service": "true"},
+        "files": {"file": ("a.json", json.dumps(notes))},
+    }
     send, ana = keyed(api, "POST /v1/imports", **form), store.scope(user="ana")
     assert (send().status_code, texts(ana)) == (422, ["A wombat"])
     store.agents.put("bot", quota=9)
@@ -133,7 +136,10 @@ def test_own_export_is_imported_once(api, store, open_store):
     origin.users.put("ana", aliases=["telegram:1"])
     origin.scope(user="ana").remember("A wombat")
     send = keyed(
-        api, "POST /v1/imports", files={"file": ("a.json", b"".join(origin.privacy.export(user="ana")))}
+        api,
+        "POST /v1/imports",
+        data={"service": "true"},
+        files={"file": ("a.json", b"".join(origin.privacy.export(user="ana")))},
     )
     first, second = send(), send()
     assert (first.json()["added"], second.json(), is_replay(second)) == (1, first.json(), True)

@@ -32,7 +32,7 @@ class Limits:
 
     def arguments(self) -> dict[str, Any]:
         rights = self.rights and [right.strip() for some in self.rights for right in some.split(",")]
-        return {**vars(self), "rights": rights}
+        return {name: value for name, value in (vars(self) | {"rights": rights}).items() if value is not None}
 
 
 @command(app)

@@ -4,7 +4,7 @@ import json
 import shlex
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -69,9 +69,8 @@ def start(
             demo.load(store)
             demo.show(store)
         key = store.keys.create("start", rights=["read", "write", "admin"]).secret
-        viewer = store.keys.create(
-            "dashboard", rights=RIGHTS, user=demo.VIEWER if with_demo else None, expires_at=_tomorrow()
-        )
+        bound: dict[str, Any] = {"user": demo.VIEWER} if with_demo else {}
+        viewer = store.keys.create("dashboard", rights=RIGHTS, expires_at=_tomorrow(), **bound)
         link = signing_in.link_for(store, viewer.id)
         server.serve(store, listener, lambda: _welcome(server.address(listener), key, link, with_demo))
 
@@ -87,7 +86,7 @@ def dashboard(
     from reticent.model.credentials import RIGHTS
 
     given = limits.arguments()
-    given["rights"] = given["rights"] or (None if limits.user else RIGHTS)
+    given["rights"] = given.get("rights") or (None if limits.user else RIGHTS)
     given["expires_at"] = limits.expires_at or _tomorrow()
     with common.open() as store:
         key = store.keys.create("dashboard", **given)

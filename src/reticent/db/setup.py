@@ -41,7 +41,7 @@ def _key(keyring: Keyring, wanted: KeyFields, dry_run: bool) -> Applied:
         secret = keyring.create(wanted).secret
         return Applied("key", wanted.name, "created", [], None if dry_run else secret)
     # As with `put`, what is left out stays, so that an omission never unbinds a key.
-    kept = {name: getattr(known[0], name) for name in KeyFields.model_fields}
+    kept = {name: value for name in KeyFields.model_fields if (value := getattr(known[0], name)) is not None}
     return _compared(
         "key", wanted.name, known[0], keyring.change(known[0].id, KeyFields.of(kept | wanted.given()))
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, field_validator
 
 from reticent.model.checking import Input
 from reticent.model.directory import Agent, Chat, Project, Record, User
@@ -56,6 +56,15 @@ class KeyFields(Input):
     project: Id | None = None
     expires_at: Time | None = None
     rate_limit: Amount | None = None
+
+    @field_validator("user")
+    @classmethod
+    def _user_is_not_missing(cls, user: str | None) -> str:
+        if user is None:
+            raise ValueError(
+                "is null, which would make a key that can act as anyone. Give the user, or leave the field out"
+            )
+        return user
 
 
 @dataclass(frozen=True)

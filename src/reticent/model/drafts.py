@@ -131,11 +131,19 @@ def note_drafts(notes: Iterable[object]) -> list[Draft]:
     ]
 
 
-def message_drafts(messages: Iterable[object], session: str) -> list[Draft]:
-    return [
-        Message.of(message, named=f"messages[{index}]").draft(session)
-        for index, message in enumerate(items(messages, "messages"))
-    ]
+def message_drafts(messages: Iterable[object], session: str, *, goes_to_team: bool) -> list[Draft]:
+    """`goes_to_team` says that all staff would read a message that names no user."""
+    drafts = []
+    for index, given in enumerate(items(messages, "messages")):
+        message = Message.of(given, named=f"messages[{index}]")
+        is_user_missing = message.user is None and "user" in message.model_fields_set
+        if goes_to_team and is_user_missing and message.role in (None, "user"):
+            raise InvalidInput(
+                f"messages[{index}].user is null, so all staff could read the message. "
+                "Give its user, or leave the field out to store it for the team."
+            )
+        drafts.append(message.draft(session))
+    return drafts
 
 
 def attribute_replies(drafts: list[Draft], *, in_chat: bool) -> None:

@@ -56,9 +56,12 @@ class Writing(Part):
         `tool_calls`, `tool_call_id`, `derived_from`, and a `session` of its own.
         """
         with self._doing("add_messages", "write") as access:
-            drafts = message_drafts(messages, checked_session(session))
-            if self._asker.named("user") is None:
-                attribute_replies(drafts, in_chat=self._asker.fields.chat is not None)
+            is_service, in_chat = self._asker.named("user") is None, self._asker.fields.chat is not None
+            drafts = message_drafts(
+                messages, checked_session(session), goes_to_team=is_service and not in_chat
+            )
+            if is_service:
+                attribute_replies(drafts, in_chat=in_chat)
             return access.wrote(self._store_messages(drafts, "messages"))
 
     def set_session_ttl(self, session: str | None, ttl: timedelta | float | None) -> int:
