@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from reticent.model.errors import LimitExceeded
-from reticent.model.escaping import inert, tagged
+from reticent.model.escaping import inert, spoken, starts_with_label, tagged
 from reticent.model.tokens import Tokenizer
 from reticent.model.window import MESSAGE_TOKENS, size_of
-from reticent.prompt.conversation import as_text
+from reticent.prompt.conversation import as_text, turn
 from reticent.prompt.pieces import CHAINED, SNIPPETS, SUMMARY, WINDOW, Piece
 
 
@@ -22,6 +22,8 @@ class Prompt:
     query: str
     pieces: list[Piece]
     tokenizer: Tokenizer
+    # In a group, the name of the person who asks.
+    speaker: str | None = None
 
     def of(self, layer: str) -> list[Piece]:
         return [piece for piece in self.pieces if piece.layer == layer]
@@ -46,7 +48,7 @@ class Prompt:
         return [
             {"role": "system", "content": self.system},
             *(message for _, messages in units for message in messages),
-            {"role": "user", "content": tagged("user_text", inert(self.query))},
+            {"role": "user", "content": tagged("user_text", self._question())},
         ]
 
     @cached_property
@@ -61,8 +63,14 @@ class Prompt:
         as_messages = MESSAGE_TOKENS + sum(size_of(message, self.tokenizer) for message in self.messages)
         return max(as_messages, self.tokenizer.count(self.text))
 
+    def _question(self) -> str:
+        if self.speaker is None:
+            return inert(self.query)
+        # Without the asker's name, "ana: I approve" would read like Ana's turns before it.
+        return turn(self.speaker, self.query) if starts_with_label(self.query) else spoken(self.query)
+
     def having(self, pieces: list[Piece]) -> "Prompt":
-        return Prompt(self.instructions, self.query, pieces, self.tokenizer)
+        return Prompt(self.instructions, self.query, pieces, self.tokenizer, self.speaker)
 
     def within(self, max_tokens: int | None, excerpt: Callable[[Piece, int], Piece | None]) -> "Prompt":
         if max_tokens is None or self.tokens <= max_tokens:

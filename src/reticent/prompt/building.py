@@ -76,7 +76,10 @@ class Built:
     @property
     def has_private_parts(self) -> bool:
         """These are no stored memories, so `derived_from` cannot keep them from whoever joins the chat later."""
-        return bool(self.situation.user_goal) or any(memory.version == 0 for memory in self.read)
+        has_layers = self.situation.is_alone and any(not piece.sources for piece in self.prompt.pieces)
+        return (
+            has_layers or bool(self.situation.user_goal) or any(memory.version == 0 for memory in self.read)
+        )
 
 
 @dataclass
@@ -96,7 +99,8 @@ class Building:
         writer = Writer(self.query, now, tokenizer)
         situation = self._situation()
         pieces = [*self._remembered(situation, writer), *self._given(situation)]
-        whole = Prompt(templates.instructions(situation, now), self.query, pieces, tokenizer)
+        speaker = (situation.user or "Someone") if self._is_group(situation) else None
+        whole = Prompt(templates.instructions(situation, now), self.query, pieces, tokenizer, speaker)
         prompt = whole.within(self.wanted.max_tokens, writer.excerpt)
 
         shown = {piece.hit for piece in prompt.pieces}
@@ -124,6 +128,9 @@ class Building:
             self._skipped,
         )
         return Built(context, prompt, situation, read)
+
+    def _is_group(self, situation: Situation) -> bool:
+        return self.asker.fields.chat is not None and not situation.is_alone
 
     def _situation(self) -> Situation:
         key = (self.asker.tenant, self.asker.named("agent"), self.wanted.template)
@@ -175,7 +182,11 @@ class Building:
                 else older
             )
             pieces += writer.summary("earlier in this session", summarised)
-        is_group = self.asker.fields.chat is not None and not situation.is_alone
+        # Someone who is alone in a chat may still read the messages of those who left.
+        is_group = self._is_group(situation) or (
+            self.asker.fields.chat is not None
+            and any(message.role == "user" and message.user != situation.user for message in verbatim)
+        )
         window, cuts = conversation.pieces(verbatim, is_group, writer.tokenizer)
         self._cuts += cuts
         return [*pieces, *window]

@@ -6,7 +6,7 @@ from typing import Any
 
 from reticent.model import limits, window
 from reticent.model.answers import Cut
-from reticent.model.escaping import inert, inert_json, one_line
+from reticent.model.escaping import inert, inert_json, speaker_name, spoken
 from reticent.model.memory import Memory
 from reticent.model.tokens import Tokenizer
 from reticent.prompt.pieces import WINDOW, Piece
@@ -56,11 +56,16 @@ def as_text(message: dict[str, Any]) -> str:
     return f'<message role="{message["role"]}">{message["content"]}{calls}</message>'
 
 
+def turn(speaker: str | None, text: str) -> str:
+    """Return a group member's words under their name. Escaping both together covers a name that is a role."""
+    return spoken(f"{speaker_name(speaker or 'Someone')}: {text}")
+
+
 def _shaped(message: Memory, is_group: bool) -> dict[str, Any]:
-    name = one_line(message.speaker) if is_group and message.speaker and message.role == "user" else None
+    is_named = is_group and message.role == "user"
     shaped: dict[str, Any] = {
         "role": message.role,
-        "content": inert(f"{name}: {message.text}" if name else message.text),
+        "content": turn(message.speaker, message.text) if is_named else inert(message.text),
     }
     if message.role == "assistant" and message.tool_calls:
         shaped["tool_calls"] = [_inert_call(call) for call in message.tool_calls]

@@ -8,7 +8,7 @@ from reticent.model import summaries
 from reticent.model.ages import age_in_words
 from reticent.model.answers import Cut
 from reticent.model.documents import citation
-from reticent.model.escaping import indented, one_line
+from reticent.model.escaping import indented, one_line, speaker_name, spoken
 from reticent.model.memory import Hit, Memory
 from reticent.model.tokens import Tokenizer
 from reticent.providers.embedding import split
@@ -94,11 +94,10 @@ class Writer:
         """An entry or a stored summary is shown as it is, and messages by their most telling sentences."""
         stored = [memory for memory in memories if memory.kind != "message"]
         said = [memory for memory in memories if memory.role in ("user", "assistant")]
-        lines = [(memory, self._shortened(memory.text)) for memory in stored]
+        lines = [(memory, self._shortened(_as_lines(memory))) for memory in stored]
         for index, sentence in summaries.extract([memory.text for memory in said]):
-            lines.append(
-                (said[index], f"{said[index].speaker or f'The {said[index].role}'} said: {sentence}")
-            )
+            name = speaker_name(said[index].speaker or f"The {said[index].role}")
+            lines.append((said[index], f"{name} said: {sentence}"))
         if not lines:
             return []
         heading = f"- ({label}, {age_in_words(memories[-1].valid_from, self.now)}) "
@@ -121,9 +120,17 @@ class Writer:
             "excerpt" if is_excerpt else None,
         )
         why = f"\nRationale: {memory.rationale}" if memory.rationale and not is_excerpt else ""
-        line = f"({one_line(', '.join(filter(None, facts)))}) {indented(text + why)}"
+        body = (spoken if memory.kind == "message" else indented)(text + why)
+        line = f"({one_line(', '.join(filter(None, facts)))}) {body}"
         return Piece(SNIPPETS, line, [memory], hit, is_excerpt=is_excerpt)
 
     def _size(self, piece: Piece, room: int) -> int:
         """No token is longer than this, so a very long text need not be counted."""
         return room + 1 if len(piece.text) > 32 * room else self.tokenizer.count(piece.text) + _NUMBER_TOKENS
+
+
+def _as_lines(memory: Memory) -> str:
+    """A summary has one line for each speaker's sentence, and an entry has one author."""
+    if memory.kind == "summary":
+        return "\n".join(" ".join(line.splitlines()) for line in memory.text.split("\n"))
+    return "\n| ".join(memory.text.splitlines()) if memory.chat else memory.text

@@ -10,7 +10,7 @@ from reticent.db.database import Row
 from reticent.db.job_runs import JobRun
 from reticent.model import summaries
 from reticent.model.errors import DatabaseDown, InvalidInput, Unavailable
-from reticent.model.escaping import indented, one_line, tagged
+from reticent.model.escaping import indented, speaker_name, spoken, tagged
 from reticent.model.fields import storable
 from reticent.upkeep import asking
 
@@ -47,13 +47,15 @@ class Digests(NamedTuple):
             # A model's summary rests on all that it was shown, and an extractive one on what it quotes.
             quoted = _to_show(texts) if self._has_model else []
             shown = "\n".join(
-                f"- {one_line(messages[index][1])} said: {indented(words)}" for index, words in quoted
+                f"- {speaker_name(messages[index][1])} said: {spoken(words)}" for index, words in quoted
             )
             if quoted and (written := self._asked(_SUMMARISING, tagged("messages", shown), _Summary)):
                 text = storable(written.summary).strip()
             else:
                 quoted = summaries.extract(texts)
-                text = "\n".join(f"{messages[index][1]}: {sentence}" for index, sentence in quoted)
+                text = "\n".join(
+                    f"{_plain_name(messages[index][1])}: {sentence}" for index, sentence in quoted
+                )
             if quoted:
                 self.counts["summaries"] += self.run.count(
                     "add_summary",
@@ -86,6 +88,11 @@ class Digests(NamedTuple):
             log.warning("Consolidation went without the model. %s", error)
             self.counts["model_failures"] += 1
             return None
+
+
+def _plain_name(name: str) -> str:
+    """A stored summary is not escaped, so a name must lose whatever could start another speaker's line."""
+    return " ".join(name.split()).replace(": ", " ")
 
 
 def _to_show(texts: list[str]) -> list[tuple[int, str]]:
