@@ -30,13 +30,14 @@ def run() -> dict[str, Any]:
         Reticent(url).close()
         sql(
             url,
-            "INSERT INTO reticent.users SELECT 'default', 'person' || n FROM generate_series(1, 100000) n",
+            "INSERT INTO reticent.users SELECT tenant, 'person' || n "
+            f"FROM unnest(ARRAY{list(_VARIANTS)}) tenant, generate_series(1, 100000) n",
         )
         settle(url)
         stores = {}
         for name, kinds in _VARIANTS.items():
             began = time.perf_counter()
-            stores[name] = stack.enter_context(Reticent(url, redact_stored=kinds))
+            stores[name] = stack.enter_context(Reticent(url, tenant=name, redact_stored=kinds))
             times["open", "default"].append(time.perf_counter() - began)
         # No setting turns the logs' names off, so the baseline has their upkeep taken out.
         names = stores["without"]._runtime.names

@@ -20,7 +20,8 @@ from reticent.model.checking import refusal, unknown_name
 from reticent.model.errors import InvalidInput
 from reticent.model.fields import Amount, Id, Label, ModelTier, Text
 from reticent.model.policy import TASK_TYPES
-from reticent.model.redaction import KINDS, Hideable
+from reticent.model.redaction import Hideable
+from reticent.model.redaction.storing import listed_kinds
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
@@ -58,10 +59,6 @@ def _second_source(value: object) -> object:
 
 def _listed(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
-
-
-def _hideable(value: object) -> object:
-    return list(KINDS) if value in ("all", ["all"]) else _listed(value)
 
 
 def _network(value: str) -> str:
@@ -149,9 +146,9 @@ class Settings(BaseSettings):
         False, description="Let the model draw facts from new messages, and write summaries."
     )
     extract_instructions: Text | None = Field(None, description="What is worth keeping, in your own words.")
-    redact_stored: Annotated[list[Hideable], NoDecode, BeforeValidator(_hideable)] = Field(
+    redact_stored: Annotated[list[Hideable], NoDecode, BeforeValidator(listed_kinds)] = Field(
         [],
-        description="The kinds of thing to hide in text before it is stored, separated by commas, or `all`.",
+        description="Kinds to add to those that the tenant redacts before storing, separated by commas, or `all`.",
     )
     jwt_secret: SecretStr | None = Field(
         None, min_length=32, description="Accept HS256 tokens signed with this."

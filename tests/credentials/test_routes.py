@@ -136,6 +136,8 @@ ROUTES = {
     "GET /v1/templates/{name}/history": ("admin", {}),
     "PUT /v1/templates/{name}/pin": ("admin", {"version": 1}),
     "POST /v1/templates/{name}/roll-back": ("admin", {}),
+    "GET /v1/redaction": ("admin", {}),
+    "PUT /v1/redaction": ("admin", {"kinds": []}),
     "GET /v1/prices": ("admin", {}),
     "PUT /v1/prices/{model}": ("admin", {"input": 1}),
     "DELETE /v1/prices/{model}": ("admin", {}),

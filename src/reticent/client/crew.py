@@ -45,9 +45,11 @@ class Crew(Part):
     def write(self, wanted: CrewWrite) -> CrewWritten:
         runtime, embedding = self._runtime, self._runtime.embedding
         with self._doing("remember", "write") as access:
-            [draft] = self._redacted([wanted.draft()])
             embedding.prepare()
-            stored = crew.write(runtime.database, self._asker, draft, wanted.expirationDays)
+            stored = self._write_redacted(
+                [wanted.draft()],
+                lambda ready: crew.write(runtime.database, self._asker, ready[0], wanted.expirationDays),
+            )
             [memory] = access.wrote([stored.memory])
             with Pipeline(embedding, runtime.queue(self._asker.tenant, embedding)) as pipeline:
                 is_embedded = pipeline.finish(stored.unembedded)

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from reticent.db import directory, keys, prices, vectors
 from reticent.db.access_log import AccessLog
 from reticent.db.database import Database
 from reticent.db.kept import Kept
+from reticent.db.redacted_kinds import RedactedKinds
 from reticent.db.replica import Replica
 from reticent.db.schema import runner
 from reticent.db.sketches import Sketches
@@ -20,10 +21,10 @@ from reticent.db.user_names import UserNames
 from reticent.model.access import Access
 from reticent.model.credentials import USUAL_RIGHTS, Credential
 from reticent.model.drafts import Draft
-from reticent.model.errors import Conflict, DatabaseDown, Unauthenticated
+from reticent.model.errors import Conflict, DatabaseDown, LimitExceeded, Unauthenticated
 from reticent.model.policy import Policies
 from reticent.model.prices import BUILT_IN, Price
-from reticent.model.redaction import Names, Redactor, storing
+from reticent.model.redaction import Hideable, Names, Redactor, storing
 from reticent.model.tokens import Tokenizer
 from reticent.monitoring import redacting
 from reticent.prompt.building import OwnLayer
@@ -42,6 +43,8 @@ from reticent.upkeep.vectors import embed_waiting
 
 if TYPE_CHECKING:
     from reticent.providers.tokens import Tokens
+
+T = TypeVar("T")
 
 _CATCH_UP_SECONDS = 1.0
 _TRUSTED_SECONDS = 300
@@ -79,6 +82,7 @@ class Runtime:
         self.purger = Purger(self, self.background)
         self.access_log = AccessLog(self._database, self.drop_caches)
         self.names = UserNames(self._database, self.background.start)
+        self.redacted_kinds = RedactedKinds(settings.redact_stored)
         redacting.draw_on(self.names)
         self.watchers: list[Callable[[Access], object]] = [self._meet_subject]
         self._any_model = any_model
@@ -97,6 +101,8 @@ class Runtime:
                 runner.ensure_current(self._database, auto_migrate=self.settings.auto_migrate)
                 self._check_model()
                 self.names.keep_fresh(self.settings.tenant)
+                if self.settings.redact_stored:
+                    self.redacted_kinds.current(self._database, self.settings.tenant)
                 self._is_open = True
 
     @property
@@ -153,19 +159,39 @@ class Runtime:
         return self.names.redactor(tenant)
 
     def redacted(self, tenant: str, drafts: list[Draft], user: str | None = None) -> list[Draft]:
-        """Return these as `redact_stored` wants them stored. Every write of content goes through this.
+        """Return these as the tenant wants them stored. Every write of content goes through this or `write_redacted`.
 
         `user` is the writer, who like the drafts' own users may not be in the database yet.
         """
-        if not (kinds := self.settings.redact_stored):
+        return self._redacted(self.redacted_kinds.current(self.database, tenant), tenant, drafts, user)
+
+    def write_redacted(
+        self, tenant: str, drafts: list[Draft], user: str | None, write: Callable[[list[Draft]], T]
+    ) -> T:
+        """Redact with the cached setting, which saves a round trip. If the database finds it outdated, start again."""
+        kinds = self.redacted_kinds.cached(self.database, tenant)
+        try:
+            return write(self._redacted(kinds, tenant, drafts, user))
+        except (Conflict, LimitExceeded):
+            if (current := self.redacted_kinds.current(self.database, tenant)) == kinds:
+                raise
+        return write(self._redacted(current, tenant, drafts, user))
+
+    def _redacted(
+        self, kinds: list[Hideable], tenant: str, drafts: list[Draft], user: str | None
+    ) -> list[Draft]:
+        if not kinds:
             return drafts
         known = []
         if "name" in kinds:
-            self.open()
             writers = {user, *(draft.get("user") for draft in drafts)}
             known = [self.names.current(tenant), Names(name for name in writers if name)]
         redactor = Redactor._knowing(known, kinds)
-        return [storing.redacted(draft, redactor) for draft in drafts]
+        # The database compares a new memory's `redacted` with the tenant's setting.
+        return [
+            storing.redacted(draft, redactor) | ({"redacted": kinds} if "kind" in draft else {})
+            for draft in drafts
+        ]
 
     def keep_names_fresh(self, tenant: str) -> None:
         if self._is_open:

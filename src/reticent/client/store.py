@@ -14,6 +14,7 @@ from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
 from reticent.client.privacy import Privacy
 from reticent.client.prompts import Layers, Prices, Templates
+from reticent.client.redaction import Redaction
 from reticent.client.runtime import Runtime
 from reticent.client.scope import Scope
 from reticent.db import prices
@@ -48,6 +49,7 @@ class Reticent:
     keys: Keys
     audit: Audit
     privacy: Privacy
+    redaction: Redaction
     debug: Debug
     jobs: Jobs
     policies: Policies
@@ -207,6 +209,7 @@ class Reticent:
         self.keys = Keys(caller)
         self.audit = Audit(caller)
         self.privacy = Privacy(caller)
+        self.redaction = Redaction(caller)
         self.debug = Debug(caller)
         self.jobs = Jobs(caller)
         self.templates = Templates(caller)

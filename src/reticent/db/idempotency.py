@@ -54,7 +54,7 @@ _REHEARSED = {
     *(f"{verb}_{kind}" for verb in ("make", "put") for kind in ("user", "agent", "project", "chat", "tag")),
     *(f"{verb}_{kind}" for verb in ("add_to", "remove_from") for kind in ("project", "chat")),
     *("set_aliases", "restrict_tag", "apply_retention", "add_template", "pin", "unpin"),
-    *("put_price", "change_key", "revoke_key"),
+    *("put_price", "set_redacted_kinds", "change_key", "revoke_key"),
 }
 # Their answers hold a secret, or tell of what is no longer there.
 _TOLD_ONCE = {

@@ -18,6 +18,7 @@ from reticent.model.credentials import Key, KeyFields, NewKey
 from reticent.model.fields import Id
 from reticent.model.jobs import Job
 from reticent.model.memory import Page
+from reticent.model.redaction.storing import RedactionFields
 from reticent.model.setup import Applied, Setup
 
 router = guarded_router("administration")
@@ -50,6 +51,18 @@ def apply(store: Store, body: Setup, query: InQuery[DryRun]) -> Items[Applied]:
     """Create or change the users, agents, projects, chats, tags and keys given, all or none."""
     setup: dict[str, Any] = body.model_dump(exclude_unset=True)
     return Items(store.apply(setup, dry_run=query.dry_run))
+
+
+@router.get("/redaction")
+def get_redaction(store: Store) -> RedactionFields:
+    """The kinds that every writer in the tenant redacts before text is stored."""
+    return RedactionFields(kinds=store.redaction.get())
+
+
+@router.put("/redaction")
+def set_redaction(store: Store, body: RedactionFields) -> RedactionFields:
+    """Redact exactly these kinds from now on. What is stored does not change."""
+    return RedactionFields(kinds=store.redaction.set(body.kinds))
 
 
 @router.get("/audit/log")

@@ -13,6 +13,7 @@ from reticent.client.jobs import Jobs
 from reticent.client.keys import Keys
 from reticent.client.privacy import Privacy
 from reticent.client.prompts import Prices, Templates
+from reticent.client.redaction import Redaction
 from reticent.client.runtime import Runtime
 from reticent.client.store import Reticent
 from reticent.settings import Settings
@@ -111,6 +112,11 @@ class AsyncPrices(Twin[Prices]):
     list = awaited(Prices.list)
 
 
+class AsyncRedaction(Twin[Redaction]):
+    get = awaited(Redaction.get)
+    set = awaited(Redaction.set)
+
+
 class AsyncJobs(Twin[Jobs]):
     run = awaited(Jobs.run)
     list = awaited(Jobs.list)
@@ -172,6 +178,7 @@ class AsyncReticent(Twin[Reticent]):
         self.keys = AsyncKeys(store.keys, threads)
         self.audit = AsyncAudit(store.audit, threads)
         self.privacy = AsyncPrivacy(store.privacy, threads)
+        self.redaction = AsyncRedaction(store.redaction, threads)
         self.debug = AsyncDebug(store.debug, threads)
         self.jobs = AsyncJobs(store.jobs, threads)
         self.templates = AsyncTemplates(store.templates, threads)

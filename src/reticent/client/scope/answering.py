@@ -124,7 +124,11 @@ class Answering(Part):
             said, digest = request.drafts(options.session, with_history=not stored)
             # An earlier answer that the client sends again may be repeated, so this one rests on it too.
             earlier = [one.id for one in stored if one.derived_from and one.text in history][-1:]
-            if settings.redact_stored and any(message.role == "assistant" for message in request.messages):
+            if (
+                stored
+                and self._is_redacting()
+                and any(message.role == "assistant" for message in request.messages)
+            ):
                 # Redaction may have changed it in a way that it would not today.
                 earlier = list({*earlier, *[one.id for one in stored if one.derived_from][-1:]})
             earlier += [one.id for one in stored if is_narrowed(one)]
@@ -148,6 +152,9 @@ class Answering(Part):
                 ref_of=ref_of,
             )
         return exchange
+
+    def _is_redacting(self) -> bool:
+        return bool(self._runtime.redacted_kinds.cached(self._runtime.database, self._asker.tenant))
 
     def _as_stored(self, texts: list[str]) -> frozenset[str]:
         """Return the texts, and what redaction would have stored for them."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal
+from typing import Literal, TypeVar
 from uuid import UUID
 
 from reticent.client.caller import Caller
@@ -17,6 +17,7 @@ from reticent.model.memory import Memory
 from reticent.model.scope import Asker
 from reticent.upkeep.vectors import Pipeline
 
+T = TypeVar("T")
 Reach = Sequence[str] | Literal["*"] | None
 
 
@@ -39,14 +40,19 @@ class Part:
     def _redacted(self, drafts: list[Draft]) -> list[Draft]:
         return self._runtime.redacted(self._asker.tenant, drafts, self._asker.named("user"))
 
+    def _write_redacted(self, drafts: list[Draft], write: Callable[[list[Draft]], T]) -> T:
+        return self._runtime.write_redacted(self._asker.tenant, drafts, self._asker.named("user"), write)
+
     def _store_messages(self, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
         runtime, extract = self._runtime, self._runtime.settings.extract_facts
         # Held until the write has ended.
         _meeting = runtime.names.meet(*{draft.get("user") for draft in drafts})
-        drafts = self._redacted(drafts)
         stored = self._embedding_after(
-            lambda pipeline: memories.write(
-                runtime.database, self._asker, drafts, batch_name, pipeline.start, extract
+            lambda pipeline: self._write_redacted(
+                drafts,
+                lambda ready: memories.write(
+                    runtime.database, self._asker, ready, batch_name, pipeline.start, extract
+                ),
             )
         )
         if extract:

@@ -77,9 +77,10 @@ class Writing(Part):
 
     def _write(self, access: Access, drafts: list[Draft], batch_name: str | None) -> list[Memory]:
         database, asker = self._runtime.database, self._asker
-        drafts = self._redacted(drafts)
         return access.wrote(
             self._embedding_after(
-                lambda pipeline: memories.write(database, asker, drafts, batch_name, pipeline.start)
+                lambda pipeline: self._write_redacted(
+                    drafts, lambda ready: memories.write(database, asker, ready, batch_name, pipeline.start)
+                )
             )
         )

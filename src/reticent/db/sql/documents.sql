@@ -49,6 +49,7 @@ DECLARE
     added uuid[] := '{}';
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    PERFORM _require_redacted(scope, chunks);
     PERFORM _lock_keys(scope->>'tenant', ARRAY[(items[1]).document]);
     PERFORM _enter(scope);
     a := _acting();

@@ -106,7 +106,7 @@ BEGIN
         other := _version_of(r.memory_ids[1], f);
         pattern := _write(scope - 'project', jsonb_build_array(jsonb_build_object(
             'kind', 'note', 'visibility', 'team', 'source', 'pattern', 'type', other.type, 'text', coalesce(wording, other.text),
-            'tags', other.tags)));
+            'tags', other.tags, 'redacted', true)));
         -- Its links lead to the projects, and show only to those who may read there.
         PERFORM _set_link(scope - 'project', pattern.id, 'cites', source_id, NULL, NULL, true) FROM unnest(r.memory_ids) source_id;
         RETURN NEXT pattern;

@@ -283,6 +283,7 @@ DECLARE
     edited uuid[] := '{}';
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    PERFORM _require_redacted(scope, drafts);
     -- Writers who could repeat each other take turns. The buckets bound the locks that a batch holds.
     PERFORM pg_advisory_xact_lock(hashtext('reticent.writer' || (scope->>'tenant')), bucket) FROM (
         SELECT DISTINCT hashtext(coalesce(scope->>'chat', _user_named(scope->>'tenant', writer), '')) & 1023 AS bucket

@@ -1,15 +1,31 @@
 """Which parts of a write are redacted: its content, and not the ids and labels by which it is found."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from reticent.model import limits
+from reticent.model.checking import Input
 from reticent.model.drafts import Draft
 from reticent.model.errors import LimitExceeded
-from reticent.model.redaction.redactor import Redactor
+from reticent.model.redaction.redactor import KINDS, Hideable, Redactor
 
 _CONTENT = ("rationale", "options", "metadata", "url")
 _CALL_LABELS = ("id", "type", "name")
+
+
+def listed_kinds(value: object) -> object:
+    """Accept a list, names separated by commas, or `all`."""
+    if value in ("all", ["all"]):
+        return list(KINDS)
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+class RedactionFields(Input):
+    """The kinds that are redacted before text is stored."""
+
+    kinds: Annotated[list[Hideable], BeforeValidator(listed_kinds)]
 
 
 def redacted(draft: Draft, redactor: Redactor) -> Draft:
