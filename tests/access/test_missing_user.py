@@ -1,13 +1,15 @@
 """A missing user never reads or writes as staff."""
 
 import asyncio
+from functools import partial
 
+import psycopg
 import pytest
 
 from reticent import AsyncReticent, Forbidden, InvalidInput
 from reticent.http.app import create_app
 from reticent.integrations.langgraph import ReticentStore
-from tests.support import faces
+from tests.support import faces, postgres
 
 SECRET = "The margin is 30%"
 ID = "00000000-0000-0000-0000-000000000000"
@@ -159,3 +161,31 @@ def test_key_whose_user_is_missing_is_not_made_for_anyone(store, api, cli):
     assert cli.run("keys", "create", "k", "--user", "").status != 0
     assert store.keys.list() == before
     assert cli.json("keys", "create", "k")["user"] is None
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        ("recall", {"query": "margin"}),
+        ("remember", {"text": "Private"}),
+        ("add_message", {"content": "Private"}),
+        ("add_document", {"name": "a", "chunks": ["Private"]}),
+        ("messages", {}),
+        ("forget", {"id": ID}),
+    ],
+)
+def test_sql_refuses_a_call_that_names_no_one(team, sql, connect, url, function, arguments):
+    for call in (sql, partial(postgres.call, connect(url))):
+        for scope in ({}, {"user_id": None}, {"user_id": None, "service": None}, {"agent_id": "a"}):
+            with pytest.raises(psycopg.Error, match=r"user_id.*service => true") as refused:
+                call(function, **arguments, **scope)
+            assert refused.value.sqlstate == "RT001"
+    assert texts(team.scope()) == [SECRET]
+
+
+def test_sql_serves_a_service_and_a_bound_login(team, sql, connect):
+    assert [row["text"] for row in sql("recall", query="margin", service=True)] == [SECRET]
+    with pytest.raises(psycopg.Error, match="Leave out user_id or service"):
+        sql("recall", query="margin", service=True, user_id="ben")
+    bound = connect(team.keys.create_login("ben", user="ben").secret)
+    assert postgres.call(bound, "recall", query="margin") == []

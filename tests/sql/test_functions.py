@@ -1,3 +1,5 @@
+from functools import partial
+
 import psycopg
 import pytest
 
@@ -26,6 +28,7 @@ def test_write_is_found_by_keyword_at_once_and_by_meaning_once_a_process_runs(sq
 
 
 def test_callers_own_embeddings_are_searched(sql):
+    sql = partial(sql, service=True)
     sql("remember", text="north", embedding="[0,5,0]")
     sql("add_document", name="d", chunks=["east", "up"], embeddings='{"[1,0,0]","[0,0,1]"}')
     assert said(sql("recall", embedding="[1,0.5,0]")) == ["east", "north", "up"]
@@ -41,6 +44,7 @@ def test_messages_keep_their_order_and_refs(sql):
 
 
 def test_new_version_of_a_document_replaces_the_old(sql):
+    sql = partial(sql, service=True)
     first = sql("add_document", name="rules", chunks=["pool opens at 8", "pool is heated"])
     assert sql("add_document", name="rules", chunks=said(first)) == first
     sql("add_document", name="rules", chunks=["pool opens at 9"])
@@ -79,7 +83,7 @@ def test_bad_input_has_a_stable_code_and_names_the_cause(sql, store):
         ("forget", {"id": "0" * 32}, "NotFound", "no memory"),
     ]:
         with pytest.raises(psycopg.Error, match=cause) as refused:
-            sql(function, **arguments)
+            sql(function, **arguments, service=True)
         assert CODES.get(refused.value.sqlstate) == error, cause
     assert store.scope().page().items == []
 
@@ -92,6 +96,7 @@ def test_sql_returns_exactly_what_the_rule_allows(store, sql):
         builder.change()
         scope, projects = builder.scope(), builder.random.choice([None, "*"])
         arguments = {f"{part}_id": id for part, id in scope.items()} | {"projects": projects and ["*"]}
+        arguments["service"] = "user" not in scope
         if errors := builder.world.refusal(scope):
             with pytest.raises(psycopg.Error) as refused:
                 sql("recall", query="shared", **arguments)
@@ -113,4 +118,4 @@ def test_scores_tell_an_answer_from_none_at_any_size(store, sql, size):
         ("Who won the election?", []),
     ]:
         embedding = str(store._runtime.embedding.queries([query])[0].tolist())
-        assert said(sql("recall", query=query, embedding=embedding, min_score=0.5)) == expected
+        assert said(sql("recall", query=query, embedding=embedding, min_score=0.5, service=True)) == expected

@@ -32,11 +32,11 @@ CREATE OR REPLACE FUNCTION remember(
     type text DEFAULT NULL, visibility text DEFAULT NULL, tags text[] DEFAULT NULL, metadata jsonb DEFAULT NULL,
     source text DEFAULT NULL, confidence float8 DEFAULT NULL, key text DEFAULT NULL, valid_from timestamptz DEFAULT NULL,
     valid_until timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL, supersedes uuid DEFAULT NULL,
-    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL)
+    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
-    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
     draft jsonb := _checked_draft(jsonb_build_object(
         'kind', 'note', 'text', text, 'type', type, 'visibility', visibility, 'tags', tags, 'metadata', metadata,
         'source', source, 'confidence', confidence, 'key', key, 'valid_from', valid_from, 'valid_until', valid_until,
@@ -52,11 +52,11 @@ CREATE OR REPLACE FUNCTION add_message(
     area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
     session text DEFAULT NULL, role text DEFAULT NULL, speaker text DEFAULT NULL, at timestamptz DEFAULT NULL,
     ref text DEFAULT NULL, metadata jsonb DEFAULT NULL, tool_calls jsonb DEFAULT NULL, tool_call_id text DEFAULT NULL,
-    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL)
+    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
-    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
     draft jsonb := _checked_draft(jsonb_build_object(
         'kind', 'message', 'text', coalesce(content, ''), 'session', coalesce(session, 'default'), 'role', coalesce(role, 'user'),
         'speaker', speaker, 'valid_from', at, 'ref', ref, 'metadata', metadata, 'tool_calls', tool_calls,
@@ -71,11 +71,11 @@ CREATE OR REPLACE FUNCTION add_document(
     user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
     area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
     type text DEFAULT NULL, visibility text DEFAULT NULL, tags text[] DEFAULT NULL, metadata jsonb DEFAULT NULL,
-    source text DEFAULT NULL, embeddings vector[] DEFAULT NULL)
+    source text DEFAULT NULL, embeddings vector[] DEFAULT NULL, service boolean DEFAULT false)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
-    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
     drafts jsonb;
 BEGIN
     PERFORM _require(name IS NOT NULL AND coalesce(cardinality(chunks), 0) > 0, 'InvalidInput', 'A document needs a name, and one chunk or more.'),
@@ -95,11 +95,11 @@ CREATE OR REPLACE FUNCTION recall(
     types text[] DEFAULT NULL, kinds text[] DEFAULT NULL, layers text[] DEFAULT NULL, sources text[] DEFAULT NULL,
     session text DEFAULT NULL, tags text[] DEFAULT NULL, where_metadata jsonb DEFAULT NULL, since timestamptz DEFAULT NULL,
     until timestamptz DEFAULT NULL, as_of timestamptz DEFAULT NULL, known_at timestamptz DEFAULT NULL,
-    statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL)
+    statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL, service boolean DEFAULT false)
 RETURNS SETOF hit LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
-    scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id))
+    scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service)
         || jsonb_build_object('projects', CASE WHEN projects = '{*}' THEN '"*"' ELSE to_jsonb(array_remove(projects, NULL)) END)
         || CASE WHEN coalesce(as_of, known_at) IS NULL THEN '{}' ELSE '{"in_the_past": true}' END::jsonb;
     filters jsonb := jsonb_strip_nulls(jsonb_build_object(
@@ -130,11 +130,11 @@ CREATE OR REPLACE FUNCTION messages(
     session text DEFAULT NULL,
     user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
     area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
-    max_results integer DEFAULT 50)
+    max_results integer DEFAULT 50, service boolean DEFAULT false)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
-    scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
     told _shown[];
 BEGIN
     PERFORM _check_limit(max_results), _require(session <> '', 'InvalidInput', 'session must not be empty. Give a value, or null.');
@@ -146,11 +146,11 @@ END $$;
 CREATE OR REPLACE FUNCTION forget(
     id uuid,
     user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
-    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL)
+    area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL, service boolean DEFAULT false)
 RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
-    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id));
+    scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
     forgotten _shown;
 BEGIN
     PERFORM _require(id IS NOT NULL, 'InvalidInput', 'id is required.');

@@ -37,7 +37,7 @@ BEGIN
 END $$;
 
 -- The scope that _enter takes, from what the caller named and what its login is bound to.
-CREATE OR REPLACE FUNCTION _caller(needed text, named jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _login_scope(needed text, named jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     k keys;
     claims jsonb;
@@ -73,6 +73,21 @@ BEGIN
     RETURN jsonb_strip_nulls(named || jsonb_build_object(
         'tenant', k.tenant, 'credential', CASE WHEN claims IS NULL THEN k.id::text ELSE 'token' END, 'require_user', k.require_user,
         'bound', jsonb_build_object('user', k.user_id, 'agent', k.agent_id, 'project', k.project_id)));
+END $$;
+
+-- A null user may be a missing value, so only `service` makes a call act as staff.
+CREATE OR REPLACE FUNCTION _caller(needed text, named jsonb, service boolean) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    scope jsonb := _login_scope(needed, named);
+BEGIN
+    IF service AND scope ? 'user' THEN
+        PERFORM _fail('InvalidInput', 'A service has no user, and this call has both. Leave out user_id or service.');
+    -- With require_user, the access rule gives its own refusal, which `service` would not fix.
+    ELSIF coalesce(scope->>'user', scope->>'chat', scope#>>'{bound,user}') IS NULL
+          AND (service OR (scope->'require_user')::boolean) IS NOT TRUE THEN
+        PERFORM _fail('InvalidInput', 'The call names no user and no chat. Give the user_id of who is asking, or say service => true to read and write as staff.');
+    END IF;
+    RETURN scope;
 END $$;
 
 CREATE OR REPLACE FUNCTION _log_call(scope jsonb, operation text, began timestamptz, told _shown[], scores float8[]) RETURNS void
