@@ -68,6 +68,8 @@ class Asker:
     fields: ScopeFields
     require_user: bool
     listeners: Listeners | None = None
+    # If given, a user who is alone reads only these of their other chats. A bot names those its platform confirms.
+    confirmed_chats: tuple[str, ...] | None = None
 
     @property
     def tenant(self) -> str:
@@ -81,6 +83,7 @@ class Asker:
         return {
             **({"in_the_past": True} if in_the_past else {}),
             **({"listeners": asdict(self.listeners)} if self.listeners else {}),
+            **({} if self.confirmed_chats is None else {"confirmed_chats": list(self.confirmed_chats)}),
             **{name: value for name, value in vars(self.fields).items() if value is not None},
             "tenant": self.tenant,
             "bound": self.credential.bound,
