@@ -28,6 +28,9 @@ def check_reads(builder, foreign_id, in_time):
         expect(errors, lambda: reader.get(world.items[0].id))
         return 0
 
+    if isinstance(projects, list) and (known := world.nameable(scope, projects)) != projects:
+        expect(NotFound, lambda: reader.page(projects=projects))
+        projects = known
     readable = world.readable(scope, projects)
     assert ids(reader.memories(projects=projects)) == ids(readable), scope
     assert ids(reader.recall("shared", limit=200, projects=projects)) == ids(readable), scope

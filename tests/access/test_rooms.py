@@ -149,7 +149,7 @@ def test_require_user_refuses_a_service(villa, open_store):
     ("scope", "error", "fix"),
     [
         ({"user": "cat", "chat": "owners"}, Forbidden, "chats.add"),
-        ({"user": "cat", "project": "villa"}, Forbidden, "projects.add"),
+        ({"user": "cat", "project": "villa"}, NotFound, "projects.add"),
         ({"chat": "nowhere"}, NotFound, "chats.put"),
         ({"project": "nowhere"}, NotFound, "projects.put"),
         ({"user": "ana", "chat": "owners", "project": "farm"}, InvalidInput, "Leave the project out"),

@@ -55,8 +55,15 @@ class World:
             if (user and user not in chat["participants"]) or not (chat["participants"] or chat["strangers"]):
                 errors.add(Forbidden)
         elif user and project and project not in self.person(user).projects:
-            errors.add(Forbidden)
+            errors.add(NotFound)
         return tuple(errors)
+
+    def nameable(self, scope, projects):
+        """Return those of these projects that exist for the scope's user."""
+        if "user" not in scope:
+            return projects
+        known = {*self.person(scope["user"]).projects, self.chats.get(scope.get("chat"), {}).get("project")}
+        return [project for project in projects if project in known]
 
     def project_of(self, scope):
         return self.chats[scope["chat"]]["project"] if "chat" in scope else scope.get("project")

@@ -150,7 +150,7 @@ def test_usual_rule_holds_in_a_branch(villa, main, roof, fork):
     for scope in ({"user": "ben", "project": "villa"}, {"user": "ana", "chat": "owners"}):
         assert held(villa.scope(**scope, branch="cheap")) == ["The work starts in May"]
     assert [one.branch.text for one in ben.compare_branch("cheap")] == ["The work starts in May"]
-    for call in (ben.merge_branch, ben.drop_branch, villa.scope(user="cat", project="villa").compare_branch):
+    for call in (ben.merge_branch, ben.drop_branch):
         with pytest.raises(Forbidden):
             call("cheap")
     main.forget(roof.id)

@@ -56,11 +56,17 @@ def _gathered(directory: Directory, wanted: RoomRequest) -> Room:
         # What a guest takes away shows their role and clearances, so the credential must see those anyway.
         user = directory.get(User, guest)
         people.setdefault(user.id, Person(user.id, user.role, is_guest=True))
+    project = project or bound.get("project")
+    record = directory.find(Project, project) if project else None
+    is_member = record is not None and (
+        viewer in (None, *record.members) or roles.get(viewer or "") == "admin"
+    )
     return Room(
         viewer=None if viewer is None else Person(viewer, roles.get(viewer)),
         others=[person for person in people.values() if person.id != viewer],
         chat=chat,
-        project=project or bound.get("project"),
+        project=project,
+        viewers_projects=[project] if project and is_member else None,
         agent=wanted.agent or bound.get("agent"),
         has_guest_stranger=wanted.stranger,
         absent=[Person(id, role) for id, role in roles.items() if id != viewer and id not in people],
@@ -79,7 +85,7 @@ def _asker(caller: Caller, room: Room) -> tuple[Asker, list[str] | None]:
         users, strangers = [one.id for one in room.others if one.is_guest], room.has_guest_stranger
     elif room.chat and room.project:
         # As in a chat, a viewer who is no member narrows the room and is not refused.
-        place, projects = {}, [room.project]
+        place, projects = {}, room.viewers_projects
     asker = caller.asker(user=room.viewer and room.viewer.id, agent=room.agent, **place)
     listeners = Listeners(tuple(users), strangers) if users or strangers else None
     return replace(asker, listeners=listeners), projects
@@ -87,7 +93,7 @@ def _asker(caller: Caller, room: Room) -> tuple[Asker, list[str] | None]:
 
 def _withheld(caller: Caller, room: Room, asker: Asker, search: Search) -> list[Withheld] | None:
     alone = caller.asker(user=asker.fields.user, agent=room.agent)
-    projects = [room.project] if room.project else None
+    projects = room.viewers_projects
     try:
         hits = recall(caller.runtime, alone, search.model_copy(update={"projects": projects}))
     except Forbidden:

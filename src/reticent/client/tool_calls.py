@@ -16,6 +16,7 @@ from reticent.model.errors import Forbidden
 from reticent.model.fields import Right
 from reticent.model.memory import Memory
 from reticent.model.search import Filters
+from reticent.model.tags import tag_key, tag_keys
 
 
 def rights_of(store: Reticent) -> frozenset[Right]:
@@ -51,7 +52,7 @@ def revise_in_scope(scope: Scope, id: str, **changes: Any) -> Memory:
     with checking(scope, "revise", "write", "read"):
         latest = _latest(scope, id)
         if changes.get("tags") is not None:
-            if lost := _narrowing_tags(scope, set(latest.tags) - set(changes["tags"])):
+            if lost := _narrowing_tags(scope, tag_keys(latest.tags) - tag_keys(changes["tags"])):
                 raise Forbidden(
                     f"The tag {lost[0]!r} is restricted, and a tool cannot remove it. Keep it in `tags`."
                 )
@@ -74,4 +75,4 @@ def _narrowing_tags(scope: Scope, among: set[str]) -> list[str]:
     # A bound credential sees no declared tags, so they are read as the tenant.
     whole = Credential(scope._asker.tenant)
     tags = scope._runtime.database.transact(lambda connection: Directory(connection, whole).listed(Tag))
-    return [tag.id for tag in tags if tag.id in among and (tag.restricted or tag.areas is not None)]
+    return [tag.id for tag in tags if tag_key(tag.id) in among and (tag.restricted or tag.areas is not None)]

@@ -11,6 +11,7 @@ from reticent.model.credentials import Credential
 from reticent.model.directory import RETENTION, Agent, Chat, Project, Tag, User
 from reticent.model.drafts import Tags
 from reticent.model.errors import Conflict, InvalidInput, NotFound
+from reticent.model.tags import tag_key
 
 R = TypeVar("R", User, Agent, Project, Chat, Tag)
 Group = TypeVar("Group", Project, Chat)
@@ -32,7 +33,7 @@ class Directory:
         return record
 
     def find(self, kind: type[R], id: str) -> R | None:
-        rows = self._run(f"{_noun(kind)}s", id=self.user_named(id) if kind is User else id)
+        rows = self._run(f"{_noun(kind)}s", id=self._id_of(kind, id))
         return next((kind(*row) for row in rows), None)
 
     def listed(self, kind: type[R]) -> list[R]:
@@ -44,7 +45,7 @@ class Directory:
         noun = _noun(kind)
         # These changes must reach every memory, those being written too.
         self._run("lock_tenant", alone=kind is Tag or not fields.keys().isdisjoint(("aliases", *RETENTION)))
-        id = self.user_named(id) if kind is User else id
+        id = self._id_of(kind, id)
         before = self.find(kind, id)
         if kind is Chat and before is None and "project" in self.credential.bound:
             fields = {"project": self.credential.bound["project"], **fields}
@@ -92,8 +93,11 @@ class Directory:
         if way == "out":
             self.get(User, id)
         held = self.put(User, id, {}).clearances  # locked from here on
-        if (tag in held) != (way == "in"):
-            held = [*held, tag] if way == "in" else [other for other in held if other != tag]
+        others = [other for other in held if tag_key(other) != tag_key(tag)]
+        if way == "out":
+            held = others
+        elif others == held:
+            held = [*held, tag]
         return self.put(User, id, {"clearances": checked(Tags, held, "clearances")})
 
     def merge_users(self, leaving: str, staying: str) -> Row:
@@ -120,6 +124,12 @@ class Directory:
             self.connection, self.credential, "project.move", **places, details={"memories": len(moved[0])}
         )
         return moved
+
+    def _id_of(self, kind: type, name: str) -> str:
+        """A user may be named by an alias, and a tag by another spelling."""
+        if kind is Tag:
+            return str(self._run("tag_named", name=name)[0][0])
+        return self.user_named(name) if kind is User else name
 
     def _attest_changes(self, before: R | None, after: R) -> None:
         for action, facts in rights.changes(before, after):

@@ -40,6 +40,8 @@ class Room:
     others: list[Person]
     chat: Chat | None
     project: str | None
+    # The project as `projects=` takes it, or None if the viewer is no member and so may not name it.
+    viewers_projects: list[str] | None
     agent: str | None
     has_guest_stranger: bool
     absent: list[Person]

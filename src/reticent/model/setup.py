@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from reticent.model.checking import Input
 from reticent.model.credentials import KeyFields
 from reticent.model.directory import AgentFields, ChatFields, ProjectFields, TagFields, UserFields
 from reticent.model.fields import Id
+from reticent.model.tags import tag_key
 
 T = TypeVar("T")
 
@@ -50,6 +51,15 @@ class Setup(Input):
     projects: Section[ProjectFields] = Field(default_factory=dict)
     chats: Section[ChatFields] = Field(default_factory=dict)
     keys: Annotated[dict[Id, KeyFields], BeforeValidator(_keys)] = Field(default_factory=dict)
+
+    @field_validator("tags")
+    @classmethod
+    def _each_tag_once(cls, tags: dict[str, TagFields]) -> dict[str, TagFields]:
+        spellings: dict[str, str] = {}
+        for tag in tags:
+            if (first := spellings.setdefault(tag_key(tag), tag)) != tag:
+                raise ValueError(f"has {first!r} and {tag!r}, which are the same tag. Keep one")
+        return tags
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,9 @@ ON CONFLICT DO NOTHING
 DELETE FROM reticent.participants
 WHERE tenant = %(tenant)s AND chat_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
 
+-- tag_named --
+SELECT reticent._tag_named(%(tenant)s, %(name)s)
+
 -- make_tag --
 INSERT INTO reticent.tags (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 

@@ -38,6 +38,12 @@ BEGIN
     RETURN a;
 END $$;
 
+-- Whether these spaces hold a memory of a branch. One's own forgotten memories count, so that they can be restored.
+CREATE OR REPLACE FUNCTION _shows_branch(readable bigint[], person text) RETURNS boolean LANGUAGE sql STABLE
+RETURN EXISTS (
+    SELECT FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE id = ANY (readable) AND branch IS NOT NULL))
+      AND (hidden_from > _now() OR user_id = person));
+
 -- Turns a scope into the spaces that everyone in its room may read, for the rest of the transaction.
 -- A preview adds `listeners`, who count as if they had joined, but can only take spaces away.
 CREATE OR REPLACE FUNCTION _enter(scope jsonb) RETURNS bigint[]
@@ -54,6 +60,7 @@ DECLARE
     listeners jsonb := scope->'listeners';
     without_listeners bigint[];
     unknown text;
+    branch_maker text;
     -- What holds for the whole room:
     alone boolean;
     is_out_of_bounds boolean := false;
@@ -65,7 +72,7 @@ DECLARE
 BEGIN
     IF a.user_id IS NOT NULL THEN
         people := ARRAY[a.user_id];
-        SELECT role, clearances, contexts INTO a.role, a.clearances, allowed_contexts FROM users
+        SELECT role, _tag_keys(clearances), contexts INTO a.role, a.clearances, allowed_contexts FROM users
         WHERE tenant = a.tenant AND id = a.user_id;
         IF NOT FOUND THEN
             a.role := 'client';
@@ -109,11 +116,11 @@ BEGIN
         staff := false;
         cleared := '{}';
     ELSIF a.chat_id IS NOT NULL OR listeners IS NOT NULL THEN
-        SELECT bool_and(role <> 'client'), max(clearances) INTO staff, cleared
+        SELECT bool_and(role <> 'client'), _tag_keys(max(clearances)) INTO staff, cleared
         FROM users WHERE tenant = a.tenant AND id = ANY (people);
         IF cleared <> '{}' THEN
             cleared := ARRAY(SELECT tag FROM unnest(cleared) tag WHERE NOT EXISTS (
-                SELECT FROM users WHERE tenant = a.tenant AND id = ANY (people) AND tag <> ALL (clearances)));
+                SELECT FROM users WHERE tenant = a.tenant AND id = ANY (people) AND tag <> ALL (_tag_keys(clearances))));
         END IF;
     END IF;
     alone := a.user_id IS NOT NULL AND cardinality(people) = 1 AND strangers IS NOT TRUE;
@@ -134,10 +141,13 @@ BEGIN
     END IF;
     open_projects := array_remove(open_projects || a.project_id, NULL);
     IF open_projects <> '{}' THEN
+        -- A project that the user is not in answers like an unknown one. A chat's own is no secret from its participants.
         SELECT named INTO unknown FROM unnest(open_projects) named
-        WHERE NOT EXISTS (SELECT FROM projects WHERE tenant = a.tenant AND id = named) LIMIT 1;
+        WHERE CASE WHEN a.user_id IS NULL OR a.role = 'admin' OR named = chat.project_id
+            THEN NOT EXISTS (SELECT FROM projects WHERE tenant = a.tenant AND id = named)
+            ELSE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = a.user_id) END LIMIT 1;
         IF FOUND THEN
-            PERFORM _fail('NotFound', 'There is no project %L. Make it first, with projects.put.', unknown);
+            PERFORM _fail('NotFound', 'There is no project %L, or the user is not a member of it. Make it with projects.put, or add them with projects.add.', unknown);
         END IF;
     END IF;
     IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
@@ -150,10 +160,6 @@ BEGIN
             SELECT FROM unnest(people) person
             WHERE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = person)
               AND NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person AND role = 'admin')));
-        IF a.chat_id IS NULL AND listeners IS NULL AND a.project_id IS NOT NULL AND a.project_id <> ALL (open_projects) THEN
-            PERFORM _fail('Forbidden', 'The user %L is not a member of the project %L. Add them with projects.add.',
-                a.user_id, a.project_id);
-        END IF;
         holders := holders || ARRAY(SELECT 'project:' || unnest(open_projects));
     END IF;
     IF alone THEN
@@ -162,11 +168,9 @@ BEGIN
     END IF;
 
     IF a.branch IS NOT NULL THEN
-        SELECT forked_at INTO a.forked_at FROM branches WHERE tenant = a.tenant AND project_id = a.project_id AND name = a.branch;
+        SELECT forked_at, user_id INTO a.forked_at, branch_maker FROM branches WHERE tenant = a.tenant AND project_id = a.project_id AND name = a.branch;
         IF a.project_id IS NULL THEN
             PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
-        ELSIF NOT FOUND THEN
-            PERFORM _fail('NotFound', 'The project %L has no branch %L. Make it first, with create_branch.', a.project_id, a.branch);
         END IF;
     END IF;
     IF a.agent_id IS NOT NULL AND NOT for_owner AND NOT scope ? 'for_profile' THEN
@@ -182,7 +186,7 @@ BEGIN
           AND (project_id <> a.only_project) IS NOT TRUE
           AND (visibility = 'private' OR restricted_tags <@ cleared)
           AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
-              SELECT id FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))
+              SELECT _tag_key(id) FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))
           AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
           AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id))
     )
@@ -190,6 +194,13 @@ BEGIN
     WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
     IF listeners IS NOT NULL THEN
         readable := ARRAY(SELECT unnest(readable) INTERSECT SELECT unnest(without_listeners) ORDER BY 1);
+    END IF;
+    -- A client knows of a branch only if they made it, or may read something in it.
+    IF a.branch IS NOT NULL THEN
+        IF a.forked_at IS NULL OR a.role = 'client' AND a.user_id IS DISTINCT FROM branch_maker AND NOT scope ? 'for_listing'
+           AND NOT _shows_branch(readable, a.user_id) THEN
+            PERFORM _fail('NotFound', 'The project %L has no branch %L. Make it first, with create_branch.', a.project_id, a.branch);
+        END IF;
     END IF;
     -- A space's cold entries are indexed under its negative.
     IF scope ? 'in_the_past' OR a.branch IS NOT NULL THEN

@@ -98,7 +98,7 @@ BEGIN
     RETURN QUERY SELECT name, NULL FROM (VALUES
         ('agent', s.agent_id <> a.agent_id),
         ('branch', s.branch IS NOT NULL AND (s.branch, s.project_id) IS DISTINCT FROM (a.branch, a.project_id)),
-        ('area', EXISTS (SELECT FROM tags WHERE tenant = a.tenant AND id = ANY (s.restricted_tags) AND NOT areas @> ARRAY[scope->>'area'])),
+        ('area', EXISTS (SELECT FROM tags WHERE tenant = a.tenant AND _tag_key(id) = ANY (s.restricted_tags) AND NOT areas @> ARRAY[scope->>'area'])),
         ('project', s.project_id <> a.only_project OR needs_project AND s.project_id IS DISTINCT FROM a.project_id
             AND NOT coalesce(scope->>'projects' = '*' OR scope->'projects' ? s.project_id, false)),
         (CASE WHEN a.user_id IS NULL THEN 'no_user' ELSE 'not_alone' END,
@@ -120,7 +120,7 @@ BEGIN
                 AND NOT EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND chat_id = s.chat_id AND user_id = present.id) END),
         ('membership', needs_project AND u.role IS DISTINCT FROM 'admin'
             AND NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = s.project_id AND user_id = present.id)),
-        ('clearance', needs_clearance AND NOT s.restricted_tags <@ coalesce(u.clearances, '{}'))
+        ('clearance', needs_clearance AND NOT s.restricted_tags <@ coalesce(_tag_keys(u.clearances), '{}'))
     ) tests (name, fails) WHERE fails ORDER BY present.id COLLATE "C";
 END $$;
 

@@ -176,7 +176,7 @@ BEGIN
     ON CONFLICT (tenant, id) DO UPDATE SET restricted = restricting, areas = NULL;
     PERFORM _resettle(tenant_id, ARRAY(
         SELECT DISTINCT id FROM memories
-        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND tag = ANY (tags)));
+        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND _has_tags(tags, ARRAY[(SELECT _tag_key(tag))])));
 END $$;
 
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');

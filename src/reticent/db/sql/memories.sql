@@ -64,8 +64,7 @@ BEGIN
     wanted.restricted_tags := '{}';
     wanted.requires := '{}';
     IF m.tags <> '{}' THEN
-        wanted.restricted_tags := ARRAY(
-            SELECT id FROM tags WHERE tenant = m.tenant AND id = ANY (m.tags) AND restricted ORDER BY id COLLATE "C");
+        wanted.restricted_tags := _restricted_among(m.tenant, m.tags);
     END IF;
     space := _space(wanted);
     lapses_at := CASE WHEN m.replaced_at IS NULL THEN (_lapse(m)).at END;

@@ -22,6 +22,7 @@ BEGIN
         RETURN NULL;
     END IF;
     f := jsonb_populate_record(NULL::_filter, filters);
+    f.tags := _tag_keys(f.tags);
     f.conditions := ARRAY(
         SELECT (field.key, test.key, test.value)::_condition
         FROM jsonb_each(filters->'where') field, jsonb_each(CASE
@@ -112,7 +113,7 @@ RETURN _is_in_force(m, f)
     AND (f.layers IS NULL OR _layer(m) = ANY (f.layers))
     AND (f.sources IS NULL OR m.source = ANY (f.sources))
     AND (f.session IS NULL OR m.thread = f.thread AND m.session = f.session)
-    AND (f.tags IS NULL OR m.tags @> f.tags)
+    AND (f.tags IS NULL OR _has_tags(m.tags, f.tags))
     AND (f.statuses IS NULL OR m.status = ANY (f.statuses))
     AND (f.document IS NULL OR m.document = f.document)
     AND (f.since IS NULL OR m.valid_from >= f.since)
