@@ -68,7 +68,7 @@ def test_document_is_forgotten_and_restored_as_one_with_its_past(store, ana):
     ana.restore_document("papers/rules.md")
     assert (len(ana.recall("pool")), len(ana.recall("pool", as_of=before))) == (1, 2)
     ana.forget_document("papers/rules.md")
-    ana.ingest("papers")
+    ana.ingest("papers", bring_back="forgotten")
     with pytest.raises(Conflict, match="ingested again"):
         ana.restore_document("papers/rules.md")
     assert store.debug.drift().findings == []

@@ -97,13 +97,13 @@ def test_round_trip_loses_nothing(villa, lived, other, form):
     assert here.changes(since=LONG_AGO) == there.changes(since=LONG_AGO)
 
 
-def test_export_comes_back_after_an_erasure(villa, lived):
+def test_export_comes_back_after_an_erasure_on_request(villa, lived):
     before = contents(villa)
     villa.scope(user="ana").recall("Where do I live?")
     villa.privacy.erase(user="ana", immediately=True)
     for chat in ("owners", "staff"):
         villa.chats.put(chat, strangers=False)
-    restore(villa.scope(), before)
+    restore(villa.scope(), before, bring_back="all")
     assert contents(villa) == before
     assert not villa.debug.drift().findings
 

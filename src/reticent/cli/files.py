@@ -30,6 +30,10 @@ class Placing:
     name: Annotated[str | None, text("In place of the file's or the folder's own name.", metavar="NAME")] = (
         None
     )
+    bring_back: Annotated[
+        str | None,
+        text("Store again what was left out: forgotten, or all for erased data too.", metavar="WHAT"),
+    ] = None
 
 
 @command(app)
@@ -137,7 +141,7 @@ def _pairs(given: list[str] | None, flag: str) -> dict[str, str]:
 def _show_ingested(report: "IngestReport", as_json: bool) -> None:
     for line in (*report.warnings, *(f"Failed: {name}: {cause}" for name, cause in report.failed.items())):
         output.note(output.plain(line))
-    kinds = ("new", "changed", "unchanged", "forgotten", "failed")
+    kinds = ("new", "changed", "unchanged", "forgotten", "skipped", "failed")
     counts = ", ".join(f"{count:,} {kind}" for kind in kinds if (count := len(getattr(report, kind))))
     summary = f"Documents: {counts or 'none'}. Chunks: {report.added:,} stored, {report.embedded:,} embedded."
     print(output.as_json(report) if as_json else summary, flush=True)

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from reticent.db.database import Database
 from reticent.db.vectors import Unembedded
-from reticent.model.documents import Document
+from reticent.model.documents import BringBack, Document
 from reticent.model.drafts import Draft
 from reticent.model.scope import Asker
 from reticent.model.search import Filters
@@ -16,7 +16,7 @@ from reticent.monitoring.stages import stage
 
 class Stored(NamedTuple):
     entries: list[int]
-    first_id: str
+    first_id: str | None
     is_new: bool
 
 
@@ -35,11 +35,15 @@ class Imported(NamedTuple):
     edited_at: str | None
 
 
-def write(database: Database, asker: Asker, chunks: Iterable[Draft]) -> Stored:
+def write(database: Database, asker: Asker, chunks: Iterable[Draft], bring_back: BringBack | None) -> Stored:
     """One statement stores them, so a document is never there by half."""
     packed = f"[{','.join(to_json(chunk).decode() for chunk in chunks)}]"
     with stage("store"):
-        return Stored(*database.rows("write_document", scope=asker.described(), chunks=packed)[0])
+        return Stored(
+            *database.rows(
+                "write_document", scope=asker.described() | {"bring_back": bring_back}, chunks=packed
+            )[0]
+        )
 
 
 def awaiting_vectors(database: Database, entries: list[int]) -> list[Unembedded]:
@@ -69,6 +73,11 @@ def set_forgotten(database: Database, asker: Asker, name: str, forgetting: bool)
     return str(
         database.value("set_document_forgotten", scope=asker.described(), name=name, forgetting=forgetting)
     )
+
+
+def withdraw(database: Database, asker: Asker, name: str) -> str:
+    """Forget a document without keeping its file from being ingested again."""
+    return str(database.value("withdraw_document", scope=asker.described(), name=name))
 
 
 def imported(database: Database, asker: Asker, drafts: list[Draft]) -> dict[str, Imported]:

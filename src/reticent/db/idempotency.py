@@ -38,6 +38,7 @@ _READ_AGAIN = {
     "crew_clear": _Reading("cleared_again", (0, 1, 2)),
     "write_document": _Reading("document_again", (0, 1, 2)),
     "set_document_forgotten": _Reading("value_again", (0,)),
+    "withdraw_document": _Reading("value_again", (0,)),
     "set_session_ttl": _Reading("value_again", (0,)),
     "merge_branch": _Reading("value_again", (0,)),
     "set_link": _Reading("link_again"),
@@ -59,7 +60,7 @@ _REHEARSED = {
 # Their answers hold a secret, or tell of what is no longer there.
 _TOLD_ONCE = {
     *("create_key", "create_login", "add_export", "release_hold", "merge_users", "move_memories", "judge"),
-    *("import_memories", "import_ties"),
+    *("import_memories", "import_ties", "screen_import"),
 }
 
 

@@ -9,6 +9,7 @@ from psycopg.types.json import Jsonb
 from reticent.db.database import Connection, Database, run
 from reticent.db.directory import Directory
 from reticent.model.directory import Chat, Project
+from reticent.model.documents import BringBack
 from reticent.model.scope import Asker
 
 Item = dict[str, Any]
@@ -39,6 +40,7 @@ class Restoring:
     database: Database
     asker: Asker
     profile: Profile | None
+    bring_back: BringBack | None = None
 
     def check(self, items: list[Item], imported: list[str]) -> list[Outcome]:
         """Raise what `store` would, and keep nothing."""
@@ -57,9 +59,11 @@ class Restoring:
 
         self.database.transact(work, dry_run=True)
 
-    def put_profile(self, *, dry_run: bool) -> bool:
+    def put_profile(self, *, dry_run: bool, may_create: bool) -> bool:
         """Return false if the subject does not exist, and the caller may not make it."""
-        return self.database.transact(self._put_profile, dry_run=dry_run)
+        return self.database.transact(
+            lambda connection: self._put_profile(connection, may_create), dry_run=dry_run
+        )
 
     def reserve_entries(self, count: int) -> list[int]:
         """Versions keep the file's order, though sources are stored first."""
@@ -78,14 +82,17 @@ class Restoring:
     def _memories(
         self, connection: Connection, items: list[Item], imported: list[str], *, storing: bool
     ) -> list[Outcome]:
-        given = {"scope": self.asker.described(), "items": Jsonb(items), "imported": imported}
+        scope = self.asker.described() | {"bring_back": self.bring_back}
+        given = {"scope": scope, "items": Jsonb(items), "imported": imported}
         return [Outcome(*row) for row in run(connection, "import_memories", storing=storing, **given)]
 
-    def _put_profile(self, connection: Connection) -> bool:
+    def _put_profile(self, connection: Connection, may_create: bool = True) -> bool:
         profile, credential = self.profile, self.asker.credential
         directory = Directory(connection, credential)
         if profile is None or directory.find(profile.kind, profile.id) is not None:
             return True
+        if not may_create:
+            return False
         # A scope with a user stands for that person, who must not choose their own role by editing a file.
         if credential.bound or "admin" not in credential.rights or self.asker.named("user") is not None:
             return False

@@ -117,7 +117,7 @@ class Sync:
                 # Forgetting one takes its shared namesakes along.
                 with suppress(NotFound):
                     database = self._means.database
-                    access.memory_ids.append(documents.set_forgotten(database, asker, copy.name, True))
+                    access.memory_ids.append(documents.withdraw(database, asker, copy.name))
                 self._closed[copy.name] = cause
 
     def _cause_to_forget(self, copy: Copy, asker: Asker) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
-from reticent.db import directory, documents, memories
+from reticent.db import directory, documents, memories, replays
 from reticent.ingest.imports import formats, own_export
 from reticent.ingest.imports.drafting import NO_OWNER, Drafter
 from reticent.ingest.imports.overlap import Overlap
@@ -22,6 +22,8 @@ from reticent.model.scope import Asker
 from reticent.upkeep.vectors import Pipeline, embed_all
 
 _AT_ONCE = 1_000
+# The write leaves out an imported draft that was forgotten or erased, and raises no error for it.
+_IMPORTED = {"is_imported": True}
 
 # A note's owner and agent, where the file names them.
 _Place = tuple[str | None, str | None]
@@ -94,6 +96,12 @@ class _Import:
             for place, some in by_place.items():
                 self._write(self._asker_in(place), overlap.told_apart(some) if overlap else some)
             progress(done := done + len(batch), survey.found)
+        if self.counts["restored"] and not self.options.dry_run:
+            embed_all(self.means.embedding, self.means.queue(self.asker.tenant))
+        left_out = {reason: self.counts[reason] for reason in ("forgotten", "erased") if self.counts[reason]}
+        survey.found -= sum(left_out.values())
+        survey.skipped.update(left_out)
+        self.counts["added"] += self.counts["restored"]
         added, updated = self.counts["added"], self.counts["updated"]
         first_at, last_at = survey.span or (None, None)
         return ImportReport(
@@ -127,7 +135,9 @@ class _Import:
             if not survey.found and not self.options.dry_run:
                 raise InvalidInput(survey.warnings[-1])
         for (place, _), draft in survey.trials.items():
-            memories.write(self.means.database, self._asker_in(place), [draft], None, dry_run=True)
+            memories.write(
+                self.means.database, self._asker_in(place), [draft | _IMPORTED], None, dry_run=True
+            )
         return survey
 
     def _overlap(self) -> Overlap:
@@ -169,7 +179,16 @@ class _Import:
                 )
         return moved(self.asker, user=owner, agent=None if self.asker.named("agent") else agent)
 
+    def _screened(self, asker: Asker, drafts: list[Draft]) -> list[Draft]:
+        """Count what was forgotten or erased, and return the rest."""
+        means, options = self.means, self.options
+        drafts = [draft | _IMPORTED for draft in means.redacted(asker.tenant, drafts, asker.named("user"))]
+        verdicts = replays.screen(means.database, asker, drafts, options.bring_back, dry_run=options.dry_run)
+        self.counts.update(filter(None, verdicts))
+        return [draft for draft, verdict in zip(drafts, verdicts, strict=True) if verdict is None]
+
     def _write(self, asker: Asker, drafts: list[Draft]) -> None:
+        drafts = self._screened(asker, drafts)
         means, edits = self.means, 0
         messages = [draft for draft in drafts if draft["kind"] == "message"]
         if messages:
@@ -177,7 +196,6 @@ class _Import:
         if not drafts or (messages and self.options.dry_run):
             self.counts.update(added=len(drafts) - edits, updated=edits)
             return
-        drafts = means.redacted(asker.tenant, drafts, asker.named("user"))
         if self.options.dry_run:
             written = memories.write(means.database, asker, drafts, None, dry_run=True)
         else:

@@ -56,8 +56,16 @@ class Ingestion:
         self, file: files.File, name: str, read_as: str, options: IngestOptions, is_known: bool
     ) -> None:
         means, asker, report = self._means, self._asker, self._report
-        drafts = self._drafts(file, checked_id(name, "Its name"), read_as, options)
-        stored = documents.write(means.database, asker, self._redacted(drafts))
+        drafts = list(self._drafts(file, checked_id(name, "Its name"), read_as, options))
+        stored = documents.write(means.database, asker, self._redacted(iter(drafts)), options.bring_back)
+        if left_out := len(drafts) - len(stored.entries):
+            report.skipped[name] = left_out
+            report.warnings.append(
+                f"{name}: {left_out:,} of its {len(drafts):,} chunks were forgotten or erased earlier, and stay out. "
+                "To store forgotten ones again, give --bring-back forgotten (bring_back)."
+            )
+        if stored.first_id is None:
+            return
         self._access.memory_ids.append(stored.first_id)
         (report.unchanged if not stored.is_new else report.changed if is_known else report.new).append(name)
         self._counts["added"] += len(stored.entries) * stored.is_new

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import fnmatchcase
 from itertools import takewhile
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
 from pydantic import AfterValidator
@@ -34,6 +34,8 @@ def _encoding(name: str) -> str:
 
 
 Encoding = Annotated[Label, AfterValidator(_encoding)]
+# What to store again: what was forgotten, or also what an erasure has purged.
+BringBack = Literal["forgotten", "all"]
 
 
 class Rule(Input):
@@ -71,6 +73,7 @@ class FileOptions(Input):
     source: Label | None = None
     metadata: Metadata | None = None
     encoding: Encoding | None = None
+    bring_back: BringBack | None = None
 
 
 class IngestOptions(FileOptions):
@@ -92,7 +95,7 @@ class IngestReport:
     """`added` counts the chunks of the documents that are `new` or `changed`, and `embedded` those that needed it.
 
     `failed` has the cause for each file that could not be read. `warnings` tell what else was left out,
-    guessed or forgotten.
+    guessed or forgotten. `skipped` counts each document's chunks that stayed out, as forgotten or erased.
     """
 
     added: int = 0
@@ -103,6 +106,7 @@ class IngestReport:
     forgotten: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    skipped: dict[str, int] = field(default_factory=dict)
 
 
 def report_of(walk: Walk, prefix: str) -> IngestReport:
@@ -114,8 +118,11 @@ def report_of(walk: Walk, prefix: str) -> IngestReport:
 
 
 def joined(report: IngestReport, more: IngestReport) -> IngestReport:
-    sums = {name: getattr(report, name) + value for name, value in vars(more).items() if name != "failed"}
-    return IngestReport(**sums, failed=report.failed | more.failed)
+    sums: dict[str, Any] = {
+        name: getattr(report, name) | value if isinstance(value, dict) else getattr(report, name) + value
+        for name, value in vars(more).items()
+    }
+    return IngestReport(**sums)
 
 
 @dataclass(frozen=True)

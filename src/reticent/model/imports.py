@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 
 from reticent.model.checking import Input
-from reticent.model.documents import Encoding
+from reticent.model.documents import BringBack, Encoding
 from reticent.model.drafts import Tags
 from reticent.model.fields import Flag, Id, Label, Visibility
 
@@ -32,6 +32,7 @@ class ImportOptions(Input):
     timezone: Annotated[Label, AfterValidator(_zone)] = "UTC"
     date_order: DateOrder | None = None
     encoding: Encoding | None = None
+    bring_back: BringBack | None = None
     dry_run: Flag = False
 
 
@@ -39,7 +40,7 @@ class ImportOptions(Input):
 class ImportReport:
     """Of what was `found`, each was `added`, `updated` (an edited message), or `unchanged` since it was there.
 
-    `skipped` counts what was no speech, by reason. `timezone` is the zone in which times without one were read.
+    `skipped` counts the rest, by reason. `timezone` is the zone in which times without one were read.
     `warnings` tell what had to be guessed.
     """
 

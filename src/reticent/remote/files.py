@@ -8,7 +8,7 @@ from typing import IO, Any, Literal
 
 from reticent.model import files, limits
 from reticent.model.checking import checked_id
-from reticent.model.documents import Document, IngestOptions, IngestReport, joined, report_of
+from reticent.model.documents import BringBack, Document, IngestOptions, IngestReport, joined, report_of
 from reticent.model.errors import Forbidden, InvalidInput, LimitExceeded, NotFound, ReticentError
 from reticent.model.fields import Moment, Visibility
 from reticent.model.files import File, Progress
@@ -34,6 +34,7 @@ class Files(Calls):
         rules: Sequence[Mapping[str, Any]] | None = None,
         prune: bool = False,
         encoding: str | None = None,
+        bring_back: BringBack | None = None,
         progress: Progress | None = None,
     ) -> IngestReport:
         """Upload a document, or each one in a folder. `rules` and `prune` are refused."""
@@ -63,6 +64,7 @@ class Files(Calls):
         timezone: str | None = None,
         date_order: DateOrder | None = None,
         encoding: str | None = None,
+        bring_back: BringBack | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:

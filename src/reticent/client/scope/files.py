@@ -10,7 +10,7 @@ from reticent.db import documents, memories
 from reticent.model import files, limits
 from reticent.model.access import Access
 from reticent.model.checking import checked_id, own_arguments
-from reticent.model.documents import Document, IngestOptions, IngestReport, as_text, is_part_of
+from reticent.model.documents import BringBack, Document, IngestOptions, IngestReport, as_text, is_part_of
 from reticent.model.errors import Conflict, InvalidInput, NotFound
 from reticent.model.fields import Moment, Visibility
 from reticent.model.files import File, Progress
@@ -33,11 +33,13 @@ class Files(Part):
         rules: Sequence[Mapping[str, Any]] | None = None,
         prune: bool = False,
         encoding: str | None = None,
+        bring_back: BringBack | None = None,
         progress: Progress | None = None,
     ) -> IngestReport:
         """Store a document, or each one in a folder. `path` may also be a file that is open for reading bytes.
 
         One file that cannot be read is an error. In a folder it is reported as `failed`, and the rest goes on.
+        Chunks that were forgotten or erased stay out, unless `bring_back` asks for them.
         """
         given = files.options_among(locals())
         from reticent.ingest.folders import Sync
@@ -45,6 +47,7 @@ class Files(Part):
 
         with self._ingesting(self._asker) as access:
             options = IngestOptions.of(given)
+            self._check_may_bring_back(options.bring_back)
             if (folder := files.folder_of(path)) is None:
                 return Ingestion(self._runtime, self._asker, options, access, progress).file(path)
             sync = Sync(self._runtime, self._asker, options, folder, files.walk(folder))
@@ -63,6 +66,7 @@ class Files(Part):
         timezone: str | None = None,
         date_order: DateOrder | None = None,
         encoding: str | None = None,
+        bring_back: BringBack | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
@@ -76,6 +80,7 @@ class Files(Part):
         with self._doing("import.preview" if dry_run else "import", "write"):
             name = checked_id(given.pop("name"), "name") if "name" in given else files.name_of(path)
             options, told = ImportOptions.of(given), progress or (lambda done, total: None)
+            self._check_may_bring_back(options.bring_back)
             return import_file(self._runtime, self._asker, path, name, options, told)
 
     def documents(
@@ -138,6 +143,10 @@ class Files(Part):
             name, database = checked_id(name, "name"), self._runtime.database
             access.memory_ids = [documents.set_forgotten(database, self._asker, name, verb == "forget")]
 
+    def _check_may_bring_back(self, wanted: BringBack | None) -> None:
+        if wanted == "all":
+            self._asker.credential.require("compliance")
+
     def _ingesting(self, asker: Asker) -> AbstractContextManager[Access]:
         return self._caller.doing("ingest", "write", asker=asker)
 
@@ -152,7 +161,9 @@ class Files(Part):
         for walk in settled(folder):
             same = frozenset(name for name, stamp in walk.stamps.items() if stamps.get(name) == stamp)
             with self._ingesting(self._asker) as access:
+                self._check_may_bring_back(options.bring_back)
                 sync = Sync(self._runtime, self._asker, options, folder, walk, same)
                 report = sync.run(access, self._ingesting)
-            stamps = walk.stamps
+            # What is forgotten while the watch runs stays forgotten.
+            stamps, options = walk.stamps, options.model_copy(update={"bring_back": None})
             yield report

@@ -1,6 +1,6 @@
 -- write_document --
-SELECT array_agg(entry), (array_agg(id))[1], bool_or(recorded_at >= reticent._now())
-FROM reticent._write_document(%(scope)s, %(chunks)s::text::jsonb)
+SELECT coalesce(array_agg(entry), '{}'), (array_agg(id))[1], bool_or(recorded_at >= reticent._now()) IS TRUE
+FROM reticent._write_document(%(scope)s, %(chunks)s::text::jsonb) WHERE version > 0
 
 -- documents --
 SELECT * FROM reticent._documents(%(scope)s, %(filters)s)

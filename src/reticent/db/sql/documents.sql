@@ -38,7 +38,9 @@ END $$;
 CREATE OR REPLACE FUNCTION _write_document(scope jsonb, chunks jsonb) RETURNS SETOF _shown
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    items _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, chunks) d);
+    given _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, chunks) d);
+    verdicts text[];
+    items _draft[];
     a _actor;
     f _filter;
     first memories;
@@ -50,16 +52,22 @@ DECLARE
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _require_redacted(scope, chunks);
-    PERFORM _lock_keys(scope->>'tenant', ARRAY[(items[1]).document]);
+    PERFORM _lock_keys(scope->>'tenant', ARRAY[(given[1]).document]);
     PERFORM _enter(scope);
     a := _acting();
     f := _parsed_filter('{}');
+    verdicts := _replays(scope, chunks);
+    items := ARRAY(SELECT given[place] FROM generate_subscripts(given, 1) place WHERE verdicts[place] IS NULL ORDER BY place);
+    IF items = '{}' THEN
+        RETURN QUERY SELECT * FROM _written_or_left_out('{}', given, verdicts, f);
+        RETURN;
+    END IF;
     PERFORM _introduce(a.tenant, ARRAY[a.user_id], a.agent_id);
     first := _placed(_composed(items[1], a));
     old := ARRAY(SELECT c FROM _current_chunks(first, f) c);
     IF ARRAY(SELECT jsonb_build_array(text, metadata, visibility, tags, type, source) FROM unnest(old)) = ARRAY(
         SELECT jsonb_build_array(text, coalesce(metadata, '{}'), first.visibility, first.tags, type, source) FROM unnest(items)) THEN
-        RETURN QUERY SELECT * FROM _written(ARRAY(SELECT entry FROM unnest(old)), f);
+        RETURN QUERY SELECT * FROM _written_or_left_out(ARRAY(SELECT entry FROM unnest(old)), given, verdicts, f);
         RETURN;
     END IF;
 
@@ -90,7 +98,7 @@ BEGIN
     IF a.agent_id IS NOT NULL THEN
         PERFORM _check_quota(a.tenant, a.agent_id);
     END IF;
-    RETURN QUERY SELECT * FROM _written(results, f);
+    RETURN QUERY SELECT * FROM _written_or_left_out(results, given, verdicts, f);
 END $$;
 CALL _run_as_scope('_write_document');
 

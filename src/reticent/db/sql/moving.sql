@@ -125,7 +125,7 @@ BEGIN
     FOREACH name IN ARRAY '{postings,entries,tallies,events,memories}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING its_spaces;
     END LOOP;
-    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,tenant_settings,rate_windows,idempotency_keys,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
+    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,tenant_settings,rate_windows,idempotency_keys,replay_marks,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;
     END LOOP;
 END $$;

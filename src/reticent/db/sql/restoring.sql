@@ -193,6 +193,7 @@ RETURNS TABLE (refusal text, added integer, updated integer) LANGUAGE plpgsql SE
 DECLARE
     a _actor;
     item jsonb;
+    verdict text;
     changed uuid[] := '{}';
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
@@ -204,7 +205,13 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     FOR item IN SELECT jsonb_array_elements(items) LOOP
-        SELECT * INTO refusal, added, updated FROM _import_memory(scope, a, item, imported, storing);
+        verdict := _replayed_export(scope, a, item);
+        IF verdict IN ('forgotten', 'erased') THEN
+            SELECT verdict, 0, 0 INTO refusal, added, updated;
+        ELSE
+            SELECT * INTO refusal, added, updated FROM _import_memory(scope, a, item, imported, storing);
+            added := CASE WHEN verdict = 'restored' THEN jsonb_array_length(item->'versions') - updated ELSE added END;
+        END IF;
         imported := CASE WHEN refusal IS NULL THEN imported || (item->>'id')::uuid ELSE imported END;
         changed := CASE WHEN added + updated > 0 THEN changed || (item->>'id')::uuid ELSE changed END;
         RETURN NEXT;

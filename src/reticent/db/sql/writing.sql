@@ -281,6 +281,8 @@ DECLARE
     results bigint[] := '{}';
     added uuid[] := '{}';
     edited uuid[] := '{}';
+    verdicts text[];
+    place integer := 0;
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _require_redacted(scope, drafts);
@@ -300,7 +302,10 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     f := _parsed_filter('{}');
-    PERFORM _introduce(a.tenant, ARRAY(SELECT i.user FROM unnest(items) i) || a.user_id, a.agent_id);
+    verdicts := _replays(scope, drafts);
+    -- A draft that stays out must not bring its user back.
+    PERFORM _introduce(a.tenant, array_agg(i.user) || a.user_id, a.agent_id)
+    FROM unnest(items) WITH ORDINALITY i WHERE verdicts[ordinality::integer] IS NULL HAVING count(*) > 0;
     IF (items[1]).kind = 'message' THEN
         PERFORM _keep_alive(a.tenant, ARRAY(
             SELECT DISTINCT _thread(a.tenant, a.chat_id, coalesce(_user_named(a.tenant, writer), a.user_id), session)
@@ -309,12 +314,19 @@ BEGIN
 
     BEGIN
         FOREACH d IN ARRAY items LOOP
+            place := place + 1;
+            IF verdicts[place] = 'erased' AND NOT drafts->(place - 1) ? 'is_imported' THEN
+                PERFORM _refuse_erased();
+            END IF;
+            CONTINUE WHEN verdicts[place] IS NOT NULL;
             m := _placed(_composed(d, a));
             IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL) THEN
                 PERFORM _enter(scope);  -- The space may be new, and later drafts look into it.
             END IF;
             old := CASE WHEN m.fingerprint IS NOT NULL THEN _repeated(m, d) END;
-            IF old.text = m.text THEN
+            IF old.erased_at IS NOT NULL THEN
+                PERFORM _refuse_erased();
+            ELSIF old.text = m.text THEN
                 m := old;
             ELSIF old.id IS NOT NULL THEN
                 m := _edited(old, m, f);
@@ -332,7 +344,7 @@ BEGIN
             results := results || m.entry;
         END LOOP;
     EXCEPTION WHEN SQLSTATE 'RT000' THEN
-        RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = cardinality(results);
+        RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = place - 1;
     END;
 
     PERFORM _reindex(a.tenant, added || edited, _now() + interval '1 minute');
@@ -345,7 +357,7 @@ BEGIN
     IF scope ? 'extract' THEN
         PERFORM _queue_extraction(a.tenant, added || edited);
     END IF;
-    RETURN QUERY SELECT * FROM _written(results, f);
+    RETURN QUERY SELECT * FROM _written_or_left_out(results, items, verdicts, f);
 END $$;
 CALL _run_as_scope('_write');
 

@@ -82,12 +82,14 @@ def restore(
     with tempfile.TemporaryFile() as file:
         spool = Spool(file)
         profile, skipped = _read(source, spool, options, redacted)
-        restoring = Restoring(database, asker, profile)
+        restoring = Restoring(database, asker, profile, options.bring_back)
         tally = _Tally()
         for batch in spool.batches():
             tally.take(batch, restoring.check)
         restoring.check_room(tally.coming)
-        skipped["profile"] += not restoring.put_profile(dry_run=options.dry_run)
+        # Storing the profile would bring back an erased subject.
+        is_erased = tally.skipped["erased"] + tally.skipped["forgotten"] > 0
+        skipped["profile"] += not restoring.put_profile(dry_run=options.dry_run, may_create=not is_erased)
         if not options.dry_run:
             tally = _store(restoring, spool, tally.found + tally.skipped.total(), progress)
     return ImportReport(

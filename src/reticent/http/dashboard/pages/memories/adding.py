@@ -12,6 +12,7 @@ from reticent.client import browsing
 from reticent.http.dashboard.guard import Visit, page_router
 from reticent.http.dashboard.pages.memories import places
 from reticent.http.uploads import as_file
+from reticent.model.documents import BringBack
 from reticent.model.errors import Conflict, InvalidInput, LimitExceeded
 
 router = page_router("memories")
@@ -65,14 +66,17 @@ def _uploaded(visit: Visit) -> tuple[str, object]:
     file, scope = as_file(sent), places.chosen(visit)
     options: dict[str, Any] = {name: visit.sent(name) for name in ("name", "visibility", "encoding")}
     options["tags"] = visit.sent_list("tags") or None
+    bring_back: BringBack | None = "forgotten" if visit.sent("bring_back") else None
     is_preview = visit.sent("step") != "store"
     with _tracked(visit) as progress:
         if visit.sent("holds") == "export":
             options |= {name: visit.sent(name) for name in ("timezone", "date_order")}
-            return "import", scope.import_file(file, dry_run=is_preview, progress=progress, **options)
+            return "import", scope.import_file(
+                file, bring_back=bring_back, dry_run=is_preview, progress=progress, **options
+            )
         if is_preview:
             return "preview", browsing.preview_document(scope, file, **options)
-        return "document", scope.ingest(file, progress=progress, **options)
+        return "document", scope.ingest(file, bring_back=bring_back, progress=progress, **options)
 
 
 @contextmanager

@@ -1,0 +1,26 @@
+"""Checking an import against what was forgotten or erased."""
+
+from typing import Literal
+
+from psycopg.types.json import Jsonb
+
+from reticent.db.database import Connection, Database, run
+from reticent.model.documents import BringBack
+from reticent.model.drafts import Draft
+from reticent.model.scope import Asker
+
+Verdict = Literal["forgotten", "erased", "restored"] | None
+
+
+def screen(
+    database: Database, asker: Asker, drafts: list[Draft], bring_back: BringBack | None, *, dry_run: bool
+) -> list[Verdict]:
+    """Return a verdict for each draft. Only those with None are to be written."""
+    scope = asker.described() | {"bring_back": bring_back, "dry_run": dry_run}
+
+    def work(connection: Connection) -> list[Verdict]:
+        return run(connection, "screen_import", scope=scope, drafts=Jsonb(drafts))[0][0] or [None] * len(
+            drafts
+        )
+
+    return database.transact(work, dry_run=dry_run)

@@ -1,0 +1,278 @@
+-- Keeps a replayed write or a repeated import from undoing a forgetting or an erasure.
+-- A hidden memory leaves marks in replay_marks, which outlive its purge. No mark is made from a name alone: each
+-- also needs the memory's words, its id, or its ref and its exact time.
+
+CREATE OR REPLACE FUNCTION _replay_mark(secret bytea, tenant_id text, holder jsonb, identity jsonb) RETURNS bigint LANGUAGE sql STABLE
+RETURN ('x' || left(encode(sha256(secret || convert_to(
+    jsonb_build_array('replay', tenant_id, holder, identity)::text, 'UTF8')), 'hex'), 16))::bit(64)::bigint;
+
+-- The ways to recognise a version when it arrives again. `is_shared` says that any writer in its audience may repeat it.
+-- Changing these needs a data migration, and the marks of purged memories cannot be recomputed.
+CREATE OR REPLACE FUNCTION _replay_identities(m memories, is_dated boolean, is_imported boolean)
+RETURNS TABLE (identity jsonb, is_shared boolean) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    place jsonb := jsonb_build_array(m.kind, m.agent_id, m.project_id, m.chat_id, m.branch);
+    -- A ref is unique in its chat, or else in its session, whichever agent or project writes it.
+    thread jsonb := jsonb_build_array(m.chat_id, CASE WHEN m.chat_id IS NULL THEN m.session END, m.branch);
+    moment numeric := extract(epoch FROM m.valid_from);
+BEGIN
+    is_shared := true;
+    FOREACH identity IN ARRAY array_remove(CASE
+        WHEN m.kind = 'message' AND starts_with(m.ref, 'import:') THEN ARRAY[
+            jsonb_build_array(place, 'ref', m.ref),
+            -- WhatsApp's refs depend on the speaker's name, which changes when a contact is renamed.
+            CASE WHEN m.source = 'whatsapp' THEN
+                jsonb_build_array(place, 'minute', floor(moment / 60), regexp_replace(m.text, '\s+', ' ', 'g')) END]
+        WHEN m.kind = 'message' AND m.ref IS NOT NULL THEN ARRAY[
+            jsonb_build_array(thread, 'ref and text', m.ref, m.text),
+            CASE WHEN is_dated THEN jsonb_build_array(thread, 'ref and time', m.ref, moment) END]
+        WHEN m.kind = 'note' AND is_imported THEN ARRAY[
+            jsonb_build_array(place, 'text', m.text),
+            CASE WHEN m.metadata ? 'mem0_id' THEN jsonb_build_array(place, 'mem0', m.metadata->'mem0_id', moment) END]
+        -- A chunk's first line repeats the title and headings, which may change around it.
+        WHEN m.kind = 'chunk' THEN ARRAY[jsonb_build_array(place, m.document, m.metadata->'headings'->-1,
+            CASE WHEN m.metadata ? 'headings' THEN substr(m.text, strpos(m.text, E'\n') + 1) ELSE m.text END)]
+        ELSE '{}' END, NULL)
+    LOOP
+        RETURN NEXT;
+    END LOOP;
+    is_shared := false;
+    IF is_dated AND m.ref IS NULL AND m.kind IN ('message', 'note') THEN
+        identity := jsonb_build_array(thread, 'time and text', m.kind, m.role, moment, m.text);
+        RETURN NEXT;
+    END IF;
+    IF m.id IS NOT NULL AND m.replaced_at IS NULL THEN
+        identity := jsonb_build_array('id', m.id);
+        RETURN NEXT;
+    END IF;
+END $$;
+
+-- Every mark of a version. Marks belong to a holder, so that one user's forgetting neither affects nor shows to another.
+-- The holders are each name of the owner, and the chat or the team if the memory is theirs to read.
+CREATE OR REPLACE FUNCTION _replay_marks_of(m memories, is_dated boolean, is_imported boolean, with_unowned boolean, with_audience boolean)
+RETURNS TABLE (mark bigint, is_owners boolean) LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY
+    SELECT DISTINCT _replay_mark(s.secret, m.tenant, h.holder, i.identity), h.is_own
+    FROM hash_secret s, _replay_identities(m, is_dated, is_imported) i, (
+        SELECT jsonb_build_array(m.user_id), true
+        UNION ALL SELECT jsonb_build_array(alias), true FROM aliases WHERE tenant = m.tenant AND user_id = m.user_id
+        UNION ALL SELECT '[null]', true WHERE with_unowned
+        UNION ALL SELECT '"chat"', false WHERE with_audience AND m.chat_id IS NOT NULL AND (m.visibility = 'chat' OR m.kind = 'message')
+        UNION ALL SELECT '"team"', false WHERE with_audience AND m.visibility IN ('team', 'public')) h (holder, is_own)
+    WHERE h.is_own OR i.is_shared;
+END $$;
+
+-- Brings a memory's marks up to date: it has them while it is forgotten or erased.
+CREATE OR REPLACE FUNCTION _set_replay_marks(tenant_id text, memory_id uuid) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    versions memories[] := ARRAY(SELECT m FROM memories m WHERE id = memory_id AND tenant = tenant_id);
+    is_forgotten boolean := EXISTS (SELECT FROM unnest(versions) WHERE replaced_at IS NULL AND forgotten_at IS NOT NULL);
+    v memories;
+BEGIN
+    FOREACH v IN ARRAY versions LOOP
+        DELETE FROM replay_marks WHERE entry = v.entry;
+        CONTINUE WHEN NOT is_forgotten AND v.erased_at IS NULL;
+        INSERT INTO replay_marks (tenant, mark, entry, is_erased)
+        SELECT tenant_id, mark, v.entry, v.erased_at IS NOT NULL AND (is_owners OR v.kind = 'message')
+        FROM _replay_marks_of(v,
+            -- Whoever forgot a note may state it again.
+            is_dated => v.valid_from <> v.recorded_at AND (v.kind = 'message' OR v.erased_at IS NOT NULL),
+            is_imported => v.source IS NOT NULL,
+            -- A reply, or an import without its mapping, can arrive again with no user, and would go to the team.
+            with_unowned => v.role IN ('assistant', 'tool') OR starts_with(v.ref, 'import:'),
+            -- A colleague may store their own copy of a document that went with its uploader.
+            with_audience => is_forgotten OR v.kind = 'message');
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION _track_replay_marks() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _set_replay_marks(NEW.tenant, NEW.id);
+    RETURN NULL;
+END $$;
+CALL _plan_by_index('_track_replay_marks');
+
+CREATE TRIGGER replay_marks_on_insert AFTER INSERT ON memories FOR EACH ROW
+WHEN (NEW.forgotten_at IS NOT NULL) EXECUTE FUNCTION _track_replay_marks();
+
+CREATE TRIGGER replay_marks_on_update AFTER UPDATE OF forgotten_at, erased_at, project_id, chat_id, branch ON memories FOR EACH ROW
+WHEN (num_nonnulls(OLD.forgotten_at, OLD.erased_at, NEW.forgotten_at, NEW.erased_at) > 0
+      AND (OLD.forgotten_at, OLD.erased_at, OLD.project_id, OLD.chat_id, OLD.branch)
+          IS DISTINCT FROM (NEW.forgotten_at, NEW.erased_at, NEW.project_id, NEW.chat_id, NEW.branch))
+EXECUTE FUNCTION _track_replay_marks();
+
+-- The marks that a draft runs into. An import's draft has `is_imported`, and one from our own export has its `id`.
+CREATE OR REPLACE FUNCTION _marks_against(a _actor, draft jsonb) RETURNS SETOF replay_marks LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    m memories := jsonb_populate_record(NULL::memories, draft);
+    wanted bigint[] := '{}';
+BEGIN
+    m.tenant := a.tenant;
+    m.user_id := coalesce(_user_named(a.tenant, draft->>'user'), a.user_id);
+    m.agent_id := a.agent_id;
+    m.project_id := a.project_id;
+    m.chat_id := a.chat_id;
+    m.visibility := coalesce(m.visibility, CASE WHEN a.chat_id IS NOT NULL THEN 'chat' WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
+    FOREACH m.branch IN ARRAY NULL::text || array_remove(ARRAY[a.branch], NULL) LOOP
+        wanted := wanted || ARRAY(SELECT mark FROM _replay_marks_of(m, m.valid_from IS NOT NULL, draft ? 'is_imported', false,
+            -- A client must not learn what the team has forgotten.
+            with_audience => m.visibility NOT IN ('team', 'public') OR a.user_id IS NULL OR a.role <> 'client'));
+    END LOOP;
+    RETURN QUERY
+    SELECT * FROM replay_marks WHERE tenant = a.tenant AND mark = ANY (wanted)
+      -- Two people may have said the same words in the same minute, and only one of those was forgotten.
+      AND NOT EXISTS (
+          SELECT FROM memories o WHERE o.ref = m.ref AND starts_with(o.ref, 'import:') AND o.tenant = a.tenant
+            AND o.replaced_at IS NULL AND o.hidden_from > _now()
+            AND (o.user_id, o.agent_id, o.project_id, o.chat_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id, m.project_id, m.chat_id));
+END $$;
+
+-- Removes marks at the caller's request: 'forgotten', or 'all' for those of a purged erasure too.
+-- Returns null if the draft may be written, 'restored' if its memory is back, and else why it stays out.
+CREATE OR REPLACE FUNCTION _bring_back(scope jsonb, a _actor, draft jsonb, marks replay_marks[]) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    entries bigint[] := ARRAY(SELECT DISTINCT entry FROM unnest(marks));
+    old memories;
+    outcome text;
+BEGIN
+    IF EXISTS (SELECT FROM unnest(marks) WHERE is_erased)
+       AND (scope->>'bring_back' <> 'all' OR EXISTS (SELECT FROM memories WHERE entry = ANY (entries) AND erased_at IS NOT NULL)) THEN
+        RETURN 'erased';
+    END IF;
+    -- A ref or an id belongs to one memory, so until its purge that memory is restored instead of stored twice.
+    FOR old IN SELECT * FROM memories WHERE entry = ANY (entries) AND draft ?| '{ref,id}' LOOP
+        BEGIN
+            PERFORM _set_forgotten(scope || jsonb_build_object('user', coalesce(a.user_id, old.user_id)), old.id, false);
+            outcome := 'restored';
+        EXCEPTION WHEN SQLSTATE 'RT001' OR SQLSTATE 'RT002' OR SQLSTATE 'RT003' THEN
+            outcome := 'forgotten';  -- This scope may not restore it.
+        END;
+        PERFORM _enter(scope);
+    END LOOP;
+    IF outcome IS NULL THEN
+        DELETE FROM replay_marks WHERE entry = ANY (entries);
+        -- A dry run is rolled back, so its write would meet these marks again.
+        outcome := CASE WHEN scope->'dry_run' = 'true' THEN 'restored' END;
+    END IF;
+    RETURN outcome;
+END $$;
+
+-- For each draft of the entered scope: 'erased' or 'forgotten' if it must stay out, 'restored', or null.
+CREATE OR REPLACE FUNCTION _replays(scope jsonb, drafts jsonb) RETURNS text[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+    has_marks boolean;
+    open erasures[];
+    draft jsonb;
+    marks replay_marks[];
+    verdicts text[] := '{}';
+BEGIN
+    -- Most writes have nothing that a replay could be recognised by.
+    IF NOT drafts @? '$[*] ? (@.ref != null || @.valid_from != null || @.document != null || @.is_imported == true)' THEN
+        RETURN verdicts;
+    END IF;
+    a := _acting();
+    has_marks := EXISTS (SELECT FROM replay_marks WHERE tenant = a.tenant);
+    open := ARRAY(SELECT e FROM erasures e WHERE tenant = a.tenant AND status IN ('executed', 'purging') AND _takes_all(e));
+    FOR draft IN SELECT jsonb_array_elements(drafts) WHERE has_marks OR open <> '{}' LOOP
+        marks := ARRAY(SELECT k FROM _marks_against(a, draft) k);
+        verdicts := verdicts || CASE
+            -- Until the purge the subject is known, so what they said earlier stays out even if it was never stored.
+            WHEN open <> '{}' AND (draft->>'kind' = 'message' OR draft ? 'is_imported') AND EXISTS (
+                SELECT FROM unnest(open) e WHERE (draft->>'valid_from')::timestamptz < e.executed_at AND e.subject = CASE e.subject_kind
+                    WHEN 'user' THEN coalesce(_user_named(a.tenant, draft->>'user'), a.user_id) WHEN 'chat' THEN a.chat_id END) THEN 'erased'
+            WHEN marks = '{}' THEN NULL
+            WHEN scope->>'bring_back' IS NOT NULL THEN _bring_back(scope, a, draft, marks)
+            WHEN EXISTS (SELECT FROM unnest(marks) WHERE is_erased) THEN 'erased'
+            ELSE 'forgotten' END;
+    END LOOP;
+    RETURN verdicts;
+END $$;
+CALL _plan_by_index('_replays');
+
+CREATE OR REPLACE FUNCTION _refuse_erased() RETURNS void LANGUAGE sql STABLE
+RETURN _fail('Conflict', 'This was erased, or dates from before an erasure, so nothing was stored. Remove it from your own copy, and send the rest again. A new message needs a new ref and its own time.');
+
+-- Stands in the result for a draft that was left out. Version 0 says that it is not stored.
+CREATE OR REPLACE FUNCTION _left_out(d _draft, f _filter) RETURNS _shown LANGUAGE plpgsql AS $$
+DECLARE
+    m memories;
+BEGIN
+    d.derived_from := NULL;
+    m := _composed(d, _acting());
+    m.id := '00000000-0000-0000-0000-000000000000';
+    m.version := 0;
+    m.recorded_at := least(m.valid_from, _now() - interval '1 microsecond');
+    RETURN _show(m, f);
+END $$;
+
+-- A result for each draft, in order. `entries` are the versions of those that were not left out.
+CREATE OR REPLACE FUNCTION _written_or_left_out(entries bigint[], items _draft[], verdicts text[], f _filter) RETURNS SETOF _shown
+LANGUAGE plpgsql AS $$
+DECLARE
+    taken integer := 0;
+BEGIN
+    IF cardinality(entries) = cardinality(items) THEN
+        RETURN QUERY SELECT * FROM _written(entries, f);
+        RETURN;
+    END IF;
+    FOR place IN 1..cardinality(items) LOOP
+        IF verdicts[place] IS NULL THEN
+            taken := taken + 1;
+            RETURN QUERY SELECT * FROM _written(ARRAY[entries[taken]], f);
+        ELSE
+            RETURN NEXT _left_out(items[place], f);
+        END IF;
+    END LOOP;
+END $$;
+
+-- Lets an import count what it must skip, and bring back what its caller asks for.
+CREATE OR REPLACE FUNCTION _screen_import(scope jsonb, drafts jsonb) RETURNS text[] LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    PERFORM _enter(scope);
+    RETURN _replays(scope, drafts);
+END $$;
+
+-- The verdict on a memory in our own export, by its id. An export may hold a memory that it says is forgotten.
+CREATE OR REPLACE FUNCTION _replayed_export(scope jsonb, a _actor, item jsonb) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    latest jsonb := item->'versions'->-1;
+    draft jsonb := jsonb_build_object('id', item->'id', 'user', latest->'user');
+    marks replay_marks[] := ARRAY(SELECT k FROM _marks_against(a, draft) k WHERE (a.user_id <> _user_named(a.tenant, latest->>'user')) IS NOT TRUE);
+    is_erased boolean := EXISTS (SELECT FROM unnest(marks) k WHERE k.is_erased);
+BEGIN
+    IF marks = '{}' OR NOT is_erased AND latest ? 'forgotten_at' AND EXISTS (SELECT FROM memories WHERE entry = (marks[1]).entry) THEN
+        RETURN NULL;
+    ELSIF scope->>'bring_back' IS NOT NULL THEN
+        RETURN _bring_back(scope || jsonb_strip_nulls(jsonb_build_object(
+            'agent', latest->'agent', 'project', latest->'project', 'chat', latest->'chat')), a, draft, marks);
+    END IF;
+    RETURN CASE WHEN is_erased THEN 'erased' ELSE 'forgotten' END;
+END $$;
+
+-- Forgets a document on behalf of a folder's sync. Nobody asked for its words to stay out, so its file may come back.
+CREATE OR REPLACE FUNCTION _withdraw_document(scope jsonb, name text) RETURNS uuid LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    first_chunk uuid := _set_document_forgotten(scope, name, true);
+BEGIN
+    DELETE FROM replay_marks WHERE NOT is_erased AND entry = ANY (ARRAY(
+        SELECT v.entry FROM memories m JOIN memories v USING (id, tenant)
+        WHERE m.tenant = scope->>'tenant' AND m.forgotten_at = _now() AND m.document = name));
+    RETURN first_chunk;
+END $$;
+
+-- Whether a platform's delivery repeats an erased or forgotten message, whatever the platform's clock says.
+CREATE OR REPLACE FUNCTION _is_replayed_delivery(tenant_id text, address text, ref text, words text, sent timestamptz) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+BEGIN
+    a.tenant := tenant_id;
+    a.chat_id := coalesce((SELECT chat_id FROM bot_rooms r WHERE tenant = tenant_id AND r.address = _is_replayed_delivery.address), address);
+    RETURN EXISTS (SELECT FROM _marks_against(a, jsonb_build_object('kind', 'message', 'ref', ref, 'text', words, 'valid_from', sent)));
+END $$;
+
+CALL _grant_to_scope('EXECUTE ON FUNCTION _replays, _refuse_erased, _left_out, _written_or_left_out');
