@@ -150,7 +150,7 @@ def test_purge_reaches_events_that_another_erasure_hides(villa, subject):
     assert getattr(villa.scope().changes("2000-01-01")[-1], part) is None
 
 
-def test_purge_follows_after_30_days_and_takes_what_was_written_meanwhile(store, ana, clock):
+def test_purge_follows_after_30_days_and_keeps_what_was_written_meanwhile(store, ana, clock):
     ana.remember("I like tea")
     erasure = store.privacy.erase(user="ana")
     ana.remember("I like tea")
@@ -158,9 +158,9 @@ def test_purge_follows_after_30_days_and_takes_what_was_written_meanwhile(store,
     clock.advance(days=31)
     with pytest.raises(Conflict, match="no longer"):
         store.privacy.restore(erasure.id)
-    assert store.jobs.run("erase") == {"erase": {"erasures": 1, "purged": 2}}
+    assert store.jobs.run("erase") == {"erase": {"erasures": 1, "purged": 1}}
     assert store.privacy.receipt(erasure.id).complete
-    assert (store.privacy.get(erasure.id).subject, len(ana.recall("tea"))) == (None, 0)
+    assert (store.privacy.get(erasure.id).subject, len(ana.recall("tea"))) == (None, 1)
 
 
 @pytest.mark.parametrize(
@@ -264,9 +264,9 @@ def test_hold_on_a_project_stops_the_purge_of_its_members(villa):
         villa.privacy.erase(user="ana", immediately=True)
 
 
-def test_hold_on_what_was_written_after_the_execution_holds_up_no_other_purge(villa, clock):
-    held, other = (villa.privacy.erase(user=user) for user in ("ana", "eli"))
+def test_hold_on_one_erasures_memories_holds_up_no_other_purge(villa, clock):
     villa.scope(user="ana", project="farm").remember("The barn is red")
+    held, other = (villa.privacy.erase(user=user) for user in ("ana", "eli"))
     hold = villa.privacy.hold(project="farm", reason="Case 7")
     clock.advance(days=31)
     villa.jobs.run("erase")

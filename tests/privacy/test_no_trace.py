@@ -44,6 +44,7 @@ WITHOUT_PERSONAL_TEXT = {
 
 
 def test_erasure_knows_every_table_that_holds_text(store, clock):
+    store.users.put("ana")
     with_text = """
         SELECT DISTINCT relname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
         WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition AND attnum > 0
@@ -78,11 +79,14 @@ def use_every_feature(store, clock, api):
     store.chats.put(f"dm-{USER}", participants=[USER], purpose=WORD)
     store.keys.create(WORD, user=USER)
     own, eli = store.scope(user=USER, project="villa", agent="bot"), store.scope(user="eli", project="villa")
-    eli.remember("The gate is green", visibility="team")
+    gate = eli.remember("The gate is green", visibility="team")
 
     about = {"tags": [WORD], "metadata": {WORD: WORD}, "source": WORD, "type": WORD, "key": WORD}
     note = own.remember(f"The {WORD} sleeps", visibility="team", rationale=WORD, options=[WORD], **about)
     own.revise(note.id, f"The {WORD} wakes. " + "It digs all night. " * 200)
+    fence = eli.remember("The fence is low", visibility="team", derived_from=[gate.id])
+    own.revise(fence.id, f"The fence keeps no {WORD} out", tags=[WORD], metadata={WORD: WORD})
+    own.link(fence.id, WORD, url=f"https://example.com/{WORD}")
     own.rate(note.id, 5)
     own.link(note.id, WORD, url=f"https://example.com/{WORD}")
     eli.link(next(iter(eli.memories())).id, "depends_on", note.id)
@@ -113,7 +117,7 @@ def use_every_feature(store, clock, api):
     assert api.get(api.post("/v1/exports", json={"user": USER}).json()["path"]).status_code == 200
     store.debug.why(note.id, WORD, user=USER)
     store.privacy.release(store.privacy.hold(user=USER, reason=WORD).id)
-    store.privacy.reject(store.privacy.request(user=USER, reason=WORD, legal_basis="Art. 17").id)
+    store.privacy.reject(store.privacy.request(user=USER, reason=WORD, legal_basis=WORD).id)
     clock.advance(days=31)
     store.jobs.run("extract")
     store.jobs.run("consolidate")

@@ -68,6 +68,10 @@ class Selection(Subject):
     confidence_below: Annotated[float | None, text("Only those with less confidence.", metavar="NUMBER")] = (
         None
     )
+    other_names: Annotated[
+        list[str] | None,
+        text("Another name of the subject, to find mentions by. Repeatable.", "--other-name"),
+    ] = None
 
 
 @dataclasses.dataclass
@@ -89,6 +93,7 @@ def preview(selection: Selection, acting: Acting) -> None:
         f"It would take {found.memories:,} memories, and {found.derived:,} of others that were derived from them."
     )
     output.table([[f"  {table}", f"{count:,}"] for table, count in sorted(found.tables.items()) if count])
+    _show_revisions(found.revisions)
     _show_mentions(found.mentions)
     if found.hold:
         print(f"The legal hold {found.hold} would stop the purge.")
@@ -130,6 +135,23 @@ def erase(grounds: Grounds, acting: Acting, immediately: Immediately = False) ->
     """Request, approve and execute in one step, with the database's own credentials."""
     with acting.privacy() as privacy:
         _show_outcome(privacy, privacy.erase(immediately=immediately, **grounds.arguments()), acting)
+
+
+@command(app, "erase-mentions")
+def erase_mentions(
+    id: Id,
+    acting: Acting,
+    memories: Annotated[list[str] | None, typer.Argument(metavar="[MEMORY]...")] = None,
+    every: Annotated[bool, text("Erase every mention.", "--all")] = False,
+    immediately: Immediately = False,
+) -> None:
+    """Erase the chosen memories among those that mention an erasure's subject."""
+    if every == bool(memories):
+        raise InvalidInput("Give either the ids of the memories to erase, or --all.")
+    with acting.privacy() as privacy:
+        if not (chosen := memories or privacy.get(id).mentions):
+            raise InvalidInput("This erasure lists no mentions. It has them once it is executed.")
+        _show_outcome(privacy, privacy.erase_mentions(id, chosen, immediately=immediately), acting)
 
 
 @command(app, "list")
@@ -222,8 +244,11 @@ def _show_outcome(privacy: "Privacy", erasure: "Erasure", acting: Acting) -> Non
         print(
             f"Hid {erasure.memories:,} memories, and {erasure.derived:,} of others that were derived from them."
         )
+        _show_revisions(erasure.revisions)
         print(f"Until {erasure.purge_at:%Y-%m-%d}, this undoes it: reticent privacy restore {erasure.id}")
     _show_mentions(erasure.mentions)
+    if erasure.mentions:
+        print(f"To erase some of them: reticent privacy erase-mentions {erasure.id} MEMORY...")
 
 
 def _show_receipt(found: "Receipt") -> None:
@@ -239,8 +264,18 @@ def _show_receipt(found: "Receipt") -> None:
     print(
         f"{'Nothing remains' if found.complete else 'SOME ROWS REMAIN'}. In the compliance log: {found.log_head}"
     )
-    if not found.memories:
-        output.note("The subject had no memories. If you expected some, check its id.")
+    _show_revisions(found.revisions)
+    if found.kept:
+        print(f"The {found.subject_kind} stays, with {found.kept:,} memories written after the execution.")
+    if found.mentions:
+        print(
+            f"Mentions in others' memories: {found.mentions:,}, of which {found.mentions_remaining:,} remain."
+        )
+
+
+def _show_revisions(count: int | None) -> None:
+    if count:
+        print(f"Revisions of others' memories whose wording is taken out: {count:,}.")
 
 
 def _show_mentions(ids: list[str] | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from reticent.client.caller import Caller
-from reticent.db import directory
+from reticent.db import directory, subjects
 from reticent.db.erasures import Erasures
 from reticent.db.job_runs import Interrupted, JobRun
 from reticent.model import export_files
@@ -26,6 +26,7 @@ from reticent.model.privacy import (
     ExportRequest,
     Hold,
     HoldRequest,
+    MentionErasure,
     OneStepErasure,
     Receipt,
     Selection,
@@ -51,6 +52,7 @@ class SelectionArguments(SubjectArguments, total=False):
     types: Sequence[str] | None
     older_than_days: int | None
     confidence_below: float | None
+    other_names: Sequence[str] | None
 
 
 class ErasureArguments(SelectionArguments, total=False):
@@ -113,11 +115,17 @@ class Privacy:
         """Request, approve and execute in one step. Only the database's own credentials may."""
         with self._caller.doing("privacy.erase", "compliance") as access:
             self._credential.require_database()
-            wanted = OneStepErasure.of(request, named="The erasure")
+            self._check_exists(wanted := OneStepErasure.of(request, named="The erasure"))
             access.subject = id = self._erasures.all_steps(
                 wanted, checked(Flag, immediately, "immediately")
             ).id
             return self._carried_on(id, immediately)
+
+    def erase_mentions(self, id: str, memories: Sequence[str], *, immediately: bool = False) -> Erasure:
+        """Erase these of an executed erasure's `mentions`. Returns a new erasure, with its own restore and receipt."""
+        with self._handling("erase_mentions", id) as id:
+            wanted = MentionErasure.of({"memories": memories, "immediately": immediately})
+            return self._carried_on(self._erasures.erase_mentions(id, wanted).id, wanted.immediately)
 
     def get(self, id: str) -> Erasure:
         """Return a request."""
@@ -150,7 +158,8 @@ class Privacy:
     def hold(self, *, reason: str, **subject: Unpack[SubjectArguments]) -> Hold:
         """Place a legal hold. Until it is released, nothing of the subject expires or is purged."""
         with self._handling("hold"):
-            return self._erasures.hold(HoldRequest.of({**subject, "reason": reason}))
+            self._check_exists(wanted := HoldRequest.of({**subject, "reason": reason}))
+            return self._erasures.hold(wanted)
 
     def release(self, id: str) -> Hold:
         """End a legal hold."""
@@ -218,12 +227,20 @@ class Privacy:
             # Without a user of its own, a key that is tied to one place may not speak for all that a user has.
             if "user" not in self._credential.bound:
                 self._credential.require_unbound("agent", "project")
+        self._check_exists(wanted)
+
+    def _check_exists(self, wanted: Subject) -> None:
+        """A key's own user counts even before their first write. Only the right `compliance` is told of similar ids."""
+        if wanted.user is None or wanted.user != self._credential.bound.get("user"):
+            database, tenant = self._caller.runtime.database, self._credential.tenant
+            subjects.require(database, tenant, wanted, suggest=self._is_officer)
 
     def _exportable(self, given: object) -> ExportRequest:
         """An export holds private text, so a credential that is one person's gets no one else's."""
         wanted = ExportRequest.of(given, named="The export")
         if not self._is_officer or "user" in self._credential.bound:
             self._check_is_own(wanted, "read", "compliance")
+        self._check_exists(wanted)
         return wanted
 
     def _check_is_own(self, wanted: Subject, *rights: Right) -> None:

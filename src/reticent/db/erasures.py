@@ -14,6 +14,7 @@ from reticent.model.privacy import (
     ErasureQuery,
     Hold,
     HoldRequest,
+    MentionErasure,
     OneStepErasure,
     Receipt,
     Selection,
@@ -54,6 +55,10 @@ class Erasures:
             return self._run(connection, "execute", id=id, immediately=immediately)
 
         return self.database.transact(work)
+
+    def erase_mentions(self, id: str, wanted: MentionErasure) -> Erasure:
+        by = self.credential.described()
+        return Erasure(*self.database.rows("erase_mentions", by=by, id=id, **dict(wanted))[0])
 
     def get(self, id: str, user: str | None = None) -> Erasure:
         for erasure in self.page(ErasureQuery(user=user), id).items:

@@ -18,6 +18,7 @@ from reticent.model.privacy import (
     ExportRequest,
     Hold,
     HoldRequest,
+    MentionErasure,
     Receipt,
     Selection,
 )
@@ -77,6 +78,12 @@ def execute_erasure(store: Store, id: PathId, body: Execution | None = None) -> 
 @router.post("/erasures/{id}/restore")
 def restore_erasure(store: Store, id: PathId) -> Erasure:
     return store.privacy.restore(id)
+
+
+@router.post("/erasures/{id}/mentions/erase", status_code=201)
+def erase_mentions(store: Store, id: PathId, body: MentionErasure) -> Erasure:
+    """Erase these of an executed erasure's `mentions`. That is a new erasure, with its own restore and receipt."""
+    return store.privacy.erase_mentions(id, **body.given())
 
 
 @router.get("/erasures/{id}/receipt")

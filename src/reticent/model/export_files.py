@@ -16,7 +16,7 @@ from reticent.model.privacy import ExportFormat
 FORMAT = "reticent-export"
 VERSION = 1
 MEDIA_TYPES = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv; charset=utf-8"}
-# Its kind (export, profile, memory or access), and its fields.
+# Its kind (export, profile, memory, revision or access), and its fields.
 Record = tuple[str, dict[str, Any]]
 
 # What has no column of its own goes into `details`, as JSON.
@@ -56,7 +56,7 @@ def _json_lines(records: Iterable[Record]) -> Iterator[bytes]:
 
 def _json(records: Iterable[Record]) -> Iterator[bytes]:
     lacking = {"profile": b"null", "memory": b"[]"}
-    names = {"profile": b"profile", "memory": b"memories", "access": b"access"}
+    names = {"profile": b"profile", "memory": b"memories", "revision": b"revisions", "access": b"access"}
     for kind, some in groupby(records, lambda record: record[0]):
         lacking.pop(kind, None)
         if kind == "export":

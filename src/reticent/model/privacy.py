@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from reticent.model.checking import Input
+from reticent.model.drafts import MemoryId
 from reticent.model.fields import Count, Days, Flag, Fraction, Framework, Id, Label, Text
 
 SubjectKind = Literal["user", "agent", "project", "chat"]
@@ -45,6 +46,8 @@ class Selection(Subject):
     types: Annotated[list[Label], Field(min_length=1)] | None = None
     older_than_days: Days | None = None
     confidence_below: Fraction | None = None
+    # Other names of the subject, such as a nickname. They widen the search for mentions, and take nothing.
+    other_names: Annotated[list[Label], Field(max_length=50)] | None = None
 
     def described(self) -> dict[str, Any]:
         return {name: value for name, value in super().described().items() if value is not None}
@@ -72,6 +75,11 @@ class ErasureQuery(Input):
     cursor: Id | None = None
 
 
+class MentionErasure(Input):
+    memories: Annotated[list[MemoryId], Field(min_length=1)]
+    immediately: Flag = False
+
+
 class HoldRequest(Subject):
     reason: Reason
 
@@ -85,6 +93,7 @@ class ExportRequest(Subject):
 class ErasurePreview:
     """What would go: the subject's `memories`, others' that were `derived` from them, and the rows of each table.
 
+    `revisions` are the versions of others' memories that would lose the user's wording.
     `mentions` are others' memories that name the subject, and stay. Only the right `compliance` is told of them,
     and of a legal `hold` that would stop the purge.
     """
@@ -94,11 +103,12 @@ class ErasurePreview:
     tables: dict[str, int]
     mentions: list[str] | None
     hold: str | None
+    revisions: int
 
 
 @dataclass(frozen=True)
 class Erasure:
-    """A request for erasure. The purge takes its `reason`, and of a subject that goes whole leaves the `pseudonym`."""
+    """A request for erasure. The purge takes its free text, and of a subject that goes whole leaves the `pseudonym`."""
 
     id: str
     status: ErasureStatus
@@ -119,17 +129,21 @@ class Erasure:
     executed_at: datetime | None
     purge_at: datetime | None
     purged_at: datetime | None
-    # These three are as in a preview, from its execution on.
+    # These four are as in a preview, from its execution on.
     memories: int | None
     derived: int | None
     mentions: list[str] | None
+    revisions: int | None
+    other_names: list[str] | None
 
 
 @dataclass(frozen=True)
 class Receipt:
     """The rows that each table had of the subject, and those that a check after the purge found `remaining`.
 
-    `log_head` is the compliance log's row of the purge, which `audit.verify` takes.
+    `log_head` is the compliance log's row of the purge, which `audit.verify` takes. `kept` counts the
+    memories that the subject wrote after the execution: if there are any, it stays in the directory. `mentions` counts
+    others' memories that named it at the purge, and `mentions_remaining` those of them that are still stored.
     """
 
     erasure: str
@@ -144,6 +158,10 @@ class Receipt:
     remaining: dict[str, int]
     complete: bool
     log_head: str
+    revisions: int
+    kept: int
+    mentions: int
+    mentions_remaining: int
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ class Export:
                 "exported", tenant=self._credential.tenant, entries=some, reader=reader
             ):
                 yield "memory", version
+        if reader is not None:
+            yield from (
+                ("revision", row[0]) for row in self._database.rows("exported_revisions", **self._which)
+            )
         if self._wanted.with_access:
             yield from self._access()
 

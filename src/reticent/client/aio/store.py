@@ -87,6 +87,7 @@ class AsyncPrivacy(Twin[Privacy]):
     execute = awaited(Privacy.execute)
     restore = awaited(Privacy.restore)
     erase = awaited(Privacy.erase)
+    erase_mentions = awaited(Privacy.erase_mentions)
     get = awaited(Privacy.get)
     list = awaited(Privacy.list)
     receipt = awaited(Privacy.receipt)

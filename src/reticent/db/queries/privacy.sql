@@ -10,6 +10,9 @@ SELECT {erasure} FROM reticent._decide_erasure(%(by)s, %(id)s, %(approving)s, %(
 -- execute_erasure --
 SELECT {erasure} FROM reticent._execute_erasure(%(by)s, %(id)s, %(immediately)s)
 
+-- erase_mentions --
+SELECT {erasure} FROM reticent._erase_mentions(%(by)s, %(id)s, %(memories)s::uuid[], %(immediately)s)
+
 -- restore_erasure --
 SELECT {erasure} FROM reticent._restore_erasure(%(by)s, %(id)s)
 
@@ -22,7 +25,8 @@ ORDER BY requested_at DESC, id DESC LIMIT %(limit)s + 1
 
 -- receipt --
 SELECT id, subject_kind, pseudonym, e.framework, requested_at, purged_at, memories, derived, coalesce(found, remaining), remaining,
-       NOT remaining @? '$.* ? (@ > 0)', number || ':' || encode(hash, 'hex')
+       NOT remaining @? '$.* ? (@ > 0)', number || ':' || encode(hash, 'hex'), coalesce(revisions, 0), coalesce(kept, 0),
+       coalesce(cardinality(mentions), 0), cardinality(reticent._unerased(e.tenant, mentions))
 FROM reticent.erasures e JOIN reticent.compliance_log l ON (l.tenant, l.reference, l.action) = (e.tenant, e.id, 'erasure.purge')
 WHERE e.tenant = %(tenant)s AND id = %(id)s
 
@@ -65,6 +69,9 @@ SELECT reticent._exportable(%(by)s, %(subject_kind)s, %(subject)s), reticent._no
 
 -- exported --
 SELECT reticent._exported(%(tenant)s, %(entries)s::bigint[], %(reader)s)
+
+-- exported_revisions --
+SELECT reticent._exported_revisions(%(by)s, %(subject)s)
 
 -- exported_access --
 SELECT * FROM reticent._exported_access(%(by)s, %(subject_kind)s, %(subject)s, %(after_time)s, %(after_number)s, 1000)

@@ -254,7 +254,7 @@ BEGIN
               AND (entry = d.main OR heirs->>entry::text = d.memory_id::text);
         END IF;
     END LOOP;
-    INSERT INTO links SELECT tenant, source, name, target, url, read_at, NULL, NULL, created_at FROM links
+    INSERT INTO links SELECT tenant, source, name, target, url, read_at, NULL, NULL, created_at, user_id FROM links
     WHERE (tenant, project_id, branch) = (a.tenant, a.project_id, a.branch) ON CONFLICT DO NOTHING;
     PERFORM _close_branch(a);
     RETURN true;

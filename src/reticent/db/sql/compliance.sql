@@ -26,6 +26,6 @@ BEGIN
         array_to_string(entry.memory_ids, ',')]) WITH ORDINALITY fields (field, place);
     INSERT INTO compliance_log VALUES (entry.*);
     UPDATE compliance_heads SET number = entry.number, hash = entry.hash,
-        erasures = erasures + (action IN ('erasure.execute', 'erasure.purge'))::integer
+        erasures = erasures + (action IN ('erasure.execute', 'erasure.restore', 'erasure.purge'))::integer
     WHERE tenant = tenant_id;
 END $$;

@@ -6,12 +6,14 @@ RETURN num_nonnulls(e.types, e.before, e.confidence_below) = 0;
 CREATE OR REPLACE FUNCTION _names_of(e erasures) RETURNS text[] LANGUAGE sql STABLE
 RETURN ARRAY(SELECT alias FROM aliases WHERE tenant = e.tenant AND user_id = e.subject AND e.subject_kind = 'user') || e.subject;
 
--- Notes the subject's memories that match, and all that rests on them. A narrowed erasure chooses only once.
+-- Notes the subject's memories that match, and all that rests on them. It chooses only once, at its execution, so what
+-- the subject writes later is kept.
 CREATE OR REPLACE FUNCTION _find_erased(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     level uuid[] := ARRAY(
         SELECT DISTINCT id FROM _versions_of(e.tenant, e.subject_kind, e.subject) m
-        WHERE _takes_all(e) OR e.executed_at IS NULL AND replaced_at IS NULL AND (e.types IS NULL OR type = ANY (e.types))
+        WHERE _takes_all(e) AND (e.status IN ('executed', 'purging')) IS NOT TRUE
+           OR e.executed_at IS NULL AND replaced_at IS NULL AND (e.types IS NULL OR type = ANY (e.types))
           AND (e.before IS NULL OR least(valid_from, recorded_at) < e.before)
           AND (e.confidence_below IS NULL OR (_age_of(m)).confidence < e.confidence_below)
         UNION SELECT id FROM erased WHERE erasure = e.id AND is_whole AND stage <> 'purged');
@@ -36,43 +38,45 @@ BEGIN
     END LOOP;
 END $$;
 
--- The memories that stay, and have the subject's id, an alias or the name that they spoke under, as a whole word.
-CREATE OR REPLACE FUNCTION _mentions(e erasures) RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
-DECLARE
-    pattern text;
+-- Notes all that the erasure takes, and takes a user's revisions out of others' memories.
+CREATE OR REPLACE FUNCTION _choose_erased(e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
 BEGIN
-    SELECT '(^|[^0-9a-z])(' || string_agg(regexp_replace(lower(name COLLATE _folding) COLLATE "C", '[!-/:-@[-`{-~]', '\\\&', 'g'), '|')
-        || ')($|[^0-9a-z])' INTO pattern
-    FROM (SELECT unnest(_names_of(e))
-          UNION SELECT speaker FROM memories WHERE e.subject_kind = 'user' AND user_id = e.subject AND tenant = e.tenant AND role = 'user'
-            AND document IS NULL AND source IS NULL) names (name);
-    RETURN ARRAY(
-        SELECT DISTINCT id FROM memories m
-        WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = e.tenant)) AND NOT _is_of(m, e.subject_kind, e.subject)
-          AND erased_at IS NULL AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry)
-          AND lower(concat_ws(' ', text, speaker, key, rationale, options, tags, metadata, tool_calls, session, document) COLLATE _folding)
-              COLLATE "C" ~ pattern
-        ORDER BY id);
+    IF e.subject_kind = 'user' AND _takes_all(e) THEN
+        PERFORM _take_revisions(e);
+    END IF;
+    PERFORM _find_erased(e);
+    RETURN _counted(e);
 END $$;
+
+-- How many memories the subject of a whole erasure has written or revised since its execution.
+CREATE OR REPLACE FUNCTION _written_since(e erasures) RETURNS integer LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    RETURN (
+        SELECT count(DISTINCT id) FROM (
+            SELECT id, entry FROM _versions_of(e.tenant, e.subject_kind, e.subject)
+            UNION ALL
+            SELECT id, entry FROM revisers r JOIN memories m USING (entry)
+            WHERE e.subject_kind = 'user' AND r.tenant = e.tenant AND r.user_id = e.subject AND m.recorded_at > e.executed_at
+        ) written WHERE _takes_all(e) AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = written.entry));
+END $$;
+
+CREATE OR REPLACE FUNCTION _has_returned(e erasures) RETURNS boolean LANGUAGE sql STABLE RETURN _written_since(e) > 0;
 
 CREATE OR REPLACE FUNCTION _counted(e erasures) RETURNS erasures LANGUAGE plpgsql STABLE AS $$
 BEGIN
     SELECT count(*) FILTER (WHERE is_own), count(*) FILTER (WHERE NOT is_own) INTO e.memories, e.derived
     FROM (SELECT bool_or(is_own) FROM erased WHERE erasure = e.id GROUP BY id) each (is_own);
+    e.revisions := greatest(e.revisions, (SELECT count(*) FROM erased_revisions WHERE erasure = e.id AND is_own));
     RETURN e;
 END $$;
 
--- A hold on the subject, or on any memory that the erasure takes: also one written since the execution, or derived from that.
+-- A hold on the subject, or on any memory that the erasure takes or changes.
 CREATE OR REPLACE FUNCTION _hold_over(e erasures) RETURNS uuid LANGUAGE sql STABLE
 RETURN coalesce(
     (SELECT id FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject) LIMIT 1),
     (SELECT _hold_on(m) FROM erased x JOIN memories m USING (entry)
      WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1),
-    CASE WHEN _takes_all(e) AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) THEN (
-        SELECT _hold_on(m) FROM unnest(_with_descendants(e.tenant, ARRAY(
-            SELECT id FROM _versions_of(e.tenant, e.subject_kind, e.subject) own
-            WHERE NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = own.entry)))) going
-        JOIN memories m ON m.id = going AND m.tenant = e.tenant WHERE _hold_on(m) IS NOT NULL LIMIT 1) END);
+    (SELECT _hold_on(m) FROM erased_revisions r JOIN memories m USING (entry) WHERE r.erasure = e.id AND _hold_on(m) IS NOT NULL LIMIT 1));
 
 CREATE OR REPLACE FUNCTION _new_erasure(caller jsonb, wanted jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE
@@ -87,13 +91,14 @@ END $$;
 
 -- Call it in a transaction that is rolled back.
 CREATE OR REPLACE FUNCTION _preview_erasure(caller jsonb, wanted jsonb, with_mentions boolean,
-                                 OUT memories integer, OUT derived integer, OUT tables jsonb, OUT mentions uuid[], OUT hold uuid)
+                                 OUT memories integer, OUT derived integer, OUT tables jsonb, OUT mentions uuid[], OUT hold uuid,
+                                 OUT revisions integer)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures := _new_erasure(caller, wanted);
 BEGIN
-    PERFORM _find_erased(e);
-    e := _counted(e);
+    e := _choose_erased(e);
+    revisions := e.revisions;
     memories := e.memories;
     derived := e.derived;
     tables := _traces(e);
@@ -123,10 +128,10 @@ BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => false);
     e := _new_erasure(caller, wanted);
     INSERT INTO erasures (tenant, id, subject_kind, subject, pseudonym, reason, legal_basis, framework, types, before,
-                          confidence_below, requested_by, requester, due_at)
+                          confidence_below, requested_by, requester, due_at, other_names)
     VALUES (e.tenant, e.id, e.subject_kind, e.subject, _pseudonym(e.tenant, e.subject_kind, e.subject), e.reason, e.legal_basis,
             e.framework, e.types, e.before, e.confidence_below, caller->>'credential', _pseudonym(e.tenant, 'user', caller->>'user'),
-            _now() + days * interval '24 hours')
+            _now() + days * interval '24 hours', e.other_names)
     RETURNING * INTO e;
     RETURN _attest_erasure(caller, 'request', e);
 END $$;
@@ -182,14 +187,13 @@ BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
     e := _erasure_to('executed', caller, erasure_id, VARIADIC CASE WHEN immediately THEN '{approved,executed,purging}' ELSE '{approved}' END::text[]);
     IF e.status = 'approved' THEN
-        PERFORM _find_erased(e);
-        e := _counted(e);
+        e := _choose_erased(e);
         IF e.subject_kind = 'user' AND _takes_all(e) THEN
             e.goal := (SELECT goal FROM users WHERE tenant = e.tenant AND id = e.subject);
             UPDATE users SET goal = NULL WHERE tenant = e.tenant AND id = e.subject;
         END IF;
-        UPDATE erasures SET (status, executed_at, purge_at, memories, derived, goal, mentions, found) =
-            ('executed', _now(), _now() + interval '720 hours', e.memories, e.derived, e.goal, _mentions(e), _traces(e))
+        UPDATE erasures SET (status, executed_at, purge_at, memories, derived, revisions, goal, mentions, found) =
+            ('executed', _now(), _now() + interval '720 hours', e.memories, e.derived, e.revisions, e.goal, _mentions(e), _traces(e))
         WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
         PERFORM _hide_erased(e);
         PERFORM _attest_erasure(caller, 'execute', e);
@@ -244,6 +248,7 @@ BEGIN
         SELECT m.id FROM erased x JOIN memories s USING (entry) JOIN memories m ON (m.thread, m.space) = (s.thread, s.space)
         WHERE x.erasure = e.id AND s.kind = 'summary' AND m.kind = 'summary' AND m.recorded_at >= e.executed_at AND m.version = 1
           AND m.replaced_at IS NULL AND m.forgotten_at IS NULL AND _derived_from(e.tenant, ARRAY[m.id]) = '{}' AND _hold_on(m) IS NULL));
+    PERFORM _restore_revisions(e);
     WITH released AS (DELETE FROM erased WHERE erasure = e.id RETURNING id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM released;
     UPDATE memories m SET erased_at = NULL

@@ -32,7 +32,7 @@ BEGIN
         RETURN QUERY INSERT INTO links
         VALUES (latest.tenant, source_id, link_name, target_id, link_url,
                 coalesce(moment_read, CASE WHEN link_url IS NOT NULL THEN _now() END),
-                CASE WHEN f.branch IS NOT NULL THEN f.project_id END, f.branch, _now())
+                CASE WHEN f.branch IS NOT NULL THEN f.project_id END, f.branch, _now(), (_acting()).user_id)
         RETURNING *;
     ELSIF NOT FOUND THEN
         PERFORM _fail('NotFound', 'The memory has no such link%s. `links` lists them.', CASE WHEN f.branch IS NULL THEN '' ELSE ' of this branch' END);

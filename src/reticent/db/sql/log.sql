@@ -38,14 +38,16 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION _unlabelled(entry access_log) RETURNS access_log LANGUAGE sql STABLE
-RETURN jsonb_populate_record(entry, '{"request_id": null, "trace_id": null, "source": null, "workflow": null, "feature": null}');
+RETURN jsonb_populate_record(entry, '{"request_id": null, "trace_id": null, "source": null, "workflow": null, "feature": null, "area": null}');
 
--- The log's one change: a purge takes the labels off its user's calls.
+-- The log's one change: a purge takes its subject's labels and names out.
 CREATE OR REPLACE FUNCTION _refuse_but_unlabelling() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF to_jsonb(NEW) = to_jsonb(_unlabelled(jsonb_populate_record(NULL::access_log, to_jsonb(OLD)))) AND EXISTS (
         SELECT FROM pseudonyms WHERE tenant = OLD.tenant AND pseudonym = OLD.user_pseudonym
           AND (_is_being_purged(tenant, id) OR _is_being_purged(tenant, _user_named(tenant, id)))) THEN
+        RETURN NEW;
+    ELSIF _is_scrubbing(jsonb_populate_record(NULL::access_log, to_jsonb(OLD)), jsonb_populate_record(NULL::access_log, to_jsonb(NEW))) THEN
         RETURN NEW;
     END IF;
     PERFORM _fail('Forbidden', 'The table %I is append-only.', TG_TABLE_NAME::text);

@@ -36,11 +36,13 @@ BEGIN
         'unembedded', (SELECT count(*) FROM unembedded WHERE entry = ANY (versions)),
         'unextracted', (SELECT count(*) FROM unextracted WHERE entry = ANY (versions)),
         'usage', (SELECT count(*) FROM usage WHERE id = ANY (ids) AND tenant = e.tenant),
-        'links', (SELECT count(*) FROM links WHERE tenant = e.tenant AND (source = ANY (ids) OR target = ANY (ids) OR project_id = project)),
+        'links', (SELECT count(*) FROM links WHERE tenant = e.tenant AND (source = ANY (ids) OR target = ANY (ids) OR project_id = project OR user_id = person)),
         'reviews', (SELECT count(*) FROM reviews WHERE tenant = e.tenant AND EXISTS (SELECT FROM unnest(memory_ids) named WHERE named = ANY (ids))),
         'events', (SELECT count(*) FROM (
             SELECT number FROM events WHERE entry = ANY (versions)
             UNION SELECT number FROM _events_of(e.tenant) WHERE user_id = person OR agent_id = agent) rows),
+        'revisers', (SELECT count(*) FROM revisers WHERE tenant = e.tenant AND user_id = person),
+        'erased_revisions', (SELECT count(*) FROM erased_revisions WHERE erasure = e.id),
         'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
         'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant
                    AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat)),
@@ -71,26 +73,15 @@ BEGIN ATOMIC
       AND NOT EXISTS (SELECT FROM memories m WHERE m.thread = t.thread AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry));
 END;
 
--- Takes a subject whose memories are gone out of the directory, with its spaces, its keys and the link to its pseudonym.
-CREATE OR REPLACE FUNCTION _remove_subject(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
+-- Takes a subject's name off what it did to others' memories until then, and removes a user's links and unshared branches.
+CREATE OR REPLACE FUNCTION _remove_activity(e erasures, until timestamptz) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-    names text[] := _names_of(e);
-    login text;
     a _actor;
 BEGIN
-    FOR login IN DELETE FROM keys k WHERE tenant = e.tenant AND to_jsonb(k)->>(e.subject_kind || '_id') = ANY (names) RETURNING k.login LOOP
-        PERFORM _drop_login(login);
-    END LOOP;
     IF e.subject_kind = 'user' THEN
-        -- What was theirs alone goes with them, since its name may be theirs: a private chat, and a branch.
-        PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', id))) FROM chats c
-        WHERE tenant = e.tenant AND NOT strangers AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject)
-          AND NOT EXISTS (SELECT FROM participants WHERE tenant = e.tenant AND chat_id = c.id AND user_id <> e.subject)
-          AND NOT EXISTS (SELECT FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, 'chat', c.id))
-          AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'chat', c.id));
         FOR a.tenant, a.project_id, a.branch IN
-            SELECT tenant, project_id, name FROM branches b WHERE tenant = e.tenant AND user_id = e.subject AND NOT EXISTS (
-                SELECT FROM events WHERE branch = b.name AND user_id IS DISTINCT FROM e.subject
+            SELECT tenant, project_id, name FROM branches b WHERE tenant = e.tenant AND user_id = e.subject AND forked_at <= until AND NOT EXISTS (
+                SELECT FROM events WHERE branch = b.name AND (user_id IS DISTINCT FROM e.subject OR at > until)
                   AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = e.tenant AND project_id = b.project_id)))
               AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'project', b.project_id) WHERE branch = b.name)
         LOOP
@@ -98,13 +89,70 @@ BEGIN
         END LOOP;
         DELETE FROM spaces s WHERE tenant = e.tenant AND branch IS NOT NULL AND NOT EXISTS (SELECT FROM memories WHERE space = s.id)
           AND NOT EXISTS (SELECT FROM branches WHERE (tenant, project_id, name) = (s.tenant, s.project_id, s.branch));
+        UPDATE branches SET user_id = NULL WHERE tenant = e.tenant AND user_id = e.subject AND forked_at <= until;
+        UPDATE events SET user_id = NULL
+        WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE user_id = e.subject AND at <= until);
+        UPDATE revisers r SET user_id = NULL
+        WHERE tenant = e.tenant AND user_id = e.subject AND (SELECT recorded_at FROM memories WHERE entry = r.entry) <= until;
+        DELETE FROM links WHERE tenant = e.tenant AND user_id = e.subject AND created_at <= until;
+    ELSIF e.subject_kind = 'agent' THEN
+        UPDATE events SET agent_id = NULL
+        WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE agent_id = e.subject AND at <= until);
+    END IF;
+END $$;
+
+-- Cuts the link between a subject and its past in the logs, and takes it out of the requests that were made until then.
+CREATE OR REPLACE FUNCTION _unlink_subject(e erasures, names text[], until timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE job_runs SET error = split_part(error, ':', 1) WHERE tenant = e.tenant AND strpos(error, quote_literal(e.subject)) > 0;
+    -- What a user typed into a request about another subject is theirs too.
+    UPDATE erasures SET reason = NULL, legal_basis = _citation(legal_basis)
+    WHERE tenant = e.tenant AND requested_at <= until
+      AND requester IN (SELECT pseudonym FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names));
+    WITH unlinked AS (DELETE FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names) RETURNING pseudonym)
+    DELETE FROM rate_windows WHERE tenant = e.tenant AND split_part(bucket, ':', 2) IN (SELECT pseudonym FROM unlinked);
+    INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), _now() + interval '720 hours' FROM unnest(names) name;
+    -- Their other requests are met by this one, and must not name them either.
+    UPDATE erasures SET subject = NULL, reason = NULL, goal = NULL, other_names = NULL, name_pattern = NULL, legal_basis = _citation(legal_basis),
+        types = CASE WHEN types IS NOT NULL THEN '{}'::text[] END,
+        status = CASE WHEN status IN ('rejected', 'restored', 'purged') THEN status ELSE 'purging' END
+    WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (_unlink_subject.names) AND coalesce(executed_at, requested_at) <= until;
+END $$;
+
+-- A subject that has written since the execution stays in the directory, under a new pseudonym.
+CREATE OR REPLACE FUNCTION _renew_subject(e erasures) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    renewed text;
+BEGIN
+    PERFORM _remove_activity(e, e.executed_at);
+    PERFORM _unlink_subject(e, _names_of(e), e.executed_at);
+    renewed := _pseudonym(e.tenant, e.subject_kind, e.subject);
+    -- A later request keeps its requester, who must still not approve it.
+    UPDATE erasures SET requester = renewed WHERE tenant = e.tenant AND requester = e.pseudonym AND requested_at > e.executed_at;
+    UPDATE erasures SET pseudonym = renewed WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject);
+END $$;
+
+-- Takes a subject whose memories are gone out of the directory, with its spaces, its keys and the link to its pseudonym.
+CREATE OR REPLACE FUNCTION _remove_subject(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    names text[] := _names_of(e);
+    login text;
+BEGIN
+    PERFORM _remove_activity(e, 'infinity');
+    FOR login IN DELETE FROM keys k WHERE tenant = e.tenant AND to_jsonb(k)->>(e.subject_kind || '_id') = ANY (names) RETURNING k.login LOOP
+        PERFORM _drop_login(login);
+    END LOOP;
+    IF e.subject_kind = 'user' THEN
+        -- A private chat goes with them, since its name may be theirs.
+        PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', id))) FROM chats c
+        WHERE tenant = e.tenant AND NOT strangers AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject)
+          AND NOT EXISTS (SELECT FROM participants WHERE tenant = e.tenant AND chat_id = c.id AND user_id <> e.subject)
+          AND NOT EXISTS (SELECT FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, 'chat', c.id))
+          AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'chat', c.id));
         UPDATE chats SET strangers = true
         WHERE tenant = e.tenant AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject);
-        UPDATE branches SET user_id = NULL WHERE tenant = e.tenant AND user_id = e.subject;
-        UPDATE events SET user_id = NULL WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE user_id = e.subject);
         DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'agent' THEN
-        UPDATE events SET agent_id = NULL WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE agent_id = e.subject);
         DELETE FROM agents WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'project' THEN
         UPDATE chats SET project_id = NULL WHERE tenant = e.tenant AND project_id = e.subject;
@@ -115,15 +163,7 @@ BEGIN
     END IF;
     DELETE FROM spaces s WHERE tenant = e.tenant AND to_jsonb(s)->>(e.subject_kind || '_id') = e.subject;
     DELETE FROM exports WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (names);
-    UPDATE job_runs SET error = split_part(error, ':', 1) WHERE tenant = e.tenant AND strpos(error, quote_literal(e.subject)) > 0;
-    WITH unlinked AS (DELETE FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names) RETURNING pseudonym)
-    DELETE FROM rate_windows WHERE tenant = e.tenant AND split_part(bucket, ':', 2) IN (SELECT pseudonym FROM unlinked);
-    INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), _now() + interval '720 hours' FROM unnest(names) name;
-    -- Their other requests are met by this one, and must not name them either.
-    UPDATE erasures SET subject = NULL, reason = NULL, goal = NULL, types = CASE WHEN types IS NOT NULL THEN '{}'::text[] END,
-        legal_basis = CASE WHEN NOT EXISTS (SELECT FROM unnest(names) name WHERE strpos(lower(legal_basis), lower(name)) > 0) THEN legal_basis END,
-        status = CASE WHEN status IN ('rejected', 'restored', 'purged') THEN status ELSE 'purging' END
-    WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (names);
+    PERFORM _unlink_subject(e, names, 'infinity');
 END $$;
 
 CREATE OR REPLACE FUNCTION _purge_erased(e erasures, most integer) RETURNS boolean LANGUAGE plpgsql AS $$
@@ -135,14 +175,18 @@ BEGIN
     PERFORM _purge_versions(e.tenant, versions);
     UPDATE erased SET stage = 'purged' WHERE erasure = e.id AND entry = ANY (versions);
     FOR call IN SELECT at, number FROM _labelled_calls(e.tenant, known) WHERE e.subject IS NOT NULL LIMIT most LOOP
-        UPDATE access_log SET (request_id, trace_id, source, workflow, feature) = (NULL, NULL, NULL, NULL, NULL)
+        UPDATE access_log SET (request_id, trace_id, source, workflow, feature, area) = (NULL, NULL, NULL, NULL, NULL, NULL)
         WHERE tenant = e.tenant AND at = call.at AND number = call.number;
     END LOOP;
     RETURN FOUND OR versions <> '{}';
 END $$;
 CALL _plan_by_index('_purge_erased');
 
--- The first step: from here on there is no restoring. It also takes what was written since the execution.
+-- The check treats an erasure whose subject has returned as a narrowed one: it counts only what was taken.
+CREATE OR REPLACE FUNCTION _as_purged(e erasures) RETURNS erasures LANGUAGE sql STABLE
+RETURN CASE WHEN _has_returned(e) THEN jsonb_populate_record(e, '{"types": []}') ELSE e END;
+
+-- The first step: from here on there is no restoring. It notes the subject's names while its messages still have them.
 CREATE OR REPLACE FUNCTION _begin_purge(caller jsonb, erasure_id uuid) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
@@ -152,8 +196,9 @@ BEGIN
     IF e.status = 'executed' THEN
         PERFORM _find_erased(e);
         PERFORM _refuse_for_hold(_hold_over(e));
-        UPDATE erasures SET status = 'purging', found = (
-            SELECT jsonb_object_agg(key, greatest(value, e.found->key)) FROM jsonb_each(_traces(e)))
+        UPDATE erasures SET status = 'purging', name_pattern = _name_pattern(e),
+            mentions = CASE WHEN e.subject IS NULL THEN e.mentions ELSE _mentions(e) END, found = (
+            SELECT jsonb_object_agg(key, greatest(value, e.found->key)) FROM jsonb_each(_traces(_as_purged(e))))
         WHERE tenant = e.tenant AND id = e.id;
         PERFORM _hide_erased(e);
     END IF;
@@ -161,9 +206,16 @@ END $$;
 
 -- Purges a batch, and says whether there was any.
 CREATE OR REPLACE FUNCTION _continue_purge(caller jsonb, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    e erasures;
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => false);
-    RETURN _purge_erased(_erasure_to('purged', caller, erasure_id, 'purging', 'purged'), 500);
+    e := _erasure_to('purged', caller, erasure_id, 'purging', 'purged');
+    IF _purge_erased(e, 500) THEN
+        RETURN true;
+    END IF;
+    PERFORM _scrub_log(e);
+    RETURN false;
 END $$;
 
 -- The last step keeps every writer out, so that nothing slips in between the purge and the check.
@@ -183,12 +235,18 @@ BEGIN
     PERFORM _hide_erased(e);
     WHILE _purge_erased(e, 500) LOOP END LOOP;
     DELETE FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e));
-    IF _takes_all(e) AND e.subject IS NOT NULL THEN
+    PERFORM _scrub_log(e);
+    e := _counted(e);
+    e.kept := _written_since(e);
+    DELETE FROM erased_revisions WHERE erasure = e.id;
+    IF e.kept > 0 THEN
+        PERFORM _renew_subject(e);
+    ELSIF _takes_all(e) AND e.subject IS NOT NULL THEN
         PERFORM _remove_subject(e);
         DELETE FROM tallies WHERE space IN (SELECT unnest(former_spaces) EXCEPT SELECT unnest(_indexed_spaces(e.tenant)));
     END IF;
-    e := _counted(e);
-    UPDATE erasures SET (status, purged_at, reason, memories, derived, remaining) = ('purged', _now(), NULL, e.memories, e.derived, _traces(e))
+    UPDATE erasures SET (status, purged_at, reason, other_names, name_pattern, legal_basis, memories, derived, revisions, kept, remaining) =
+        ('purged', _now(), NULL, NULL, NULL, _citation(legal_basis), e.memories, e.derived, e.revisions, e.kept, _traces(_as_purged(e)))
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
     DELETE FROM erased WHERE erasure = e.id;
     PERFORM _attest_erasure(caller, 'purge', e);

@@ -22,7 +22,7 @@ _AGAIN = "Export it again, and import it as it comes."
 _MARK = re.compile(rf'"format"+\s*:\s*"+{FORMAT}"')
 _CSV = re.compile(r'\s*"?record"?,"?id"?,"?version"?,')
 _JSON_LINES = re.compile(r'\s*\{[^\n]*"record"\s*:\s*"export"')
-_LISTS = {"memories": "memory", "access": "access"}
+_LISTS = {"memories": "memory", "revisions": "revision", "access": "access"}
 _DEPTHS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
@@ -38,7 +38,9 @@ def records(source: Source) -> Iterator[Record]:
     counts: Counter[str] = Counter()
     try:
         for kind, fields in read(source):
-            if kind not in ("export", "profile", "memory", "access", "end") or not isinstance(fields, dict):
+            if kind not in ("export", "profile", "memory", "revision", "access", "end") or not isinstance(
+                fields, dict
+            ):
                 raise InvalidInput(f"The export has a record of no known kind. {_AGAIN}")
             if counts["end"] or (kind in ("export", "profile") and counts[kind]):
                 raise InvalidInput("The file holds more than one export. Import them one at a time.")

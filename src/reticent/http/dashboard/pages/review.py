@@ -8,7 +8,7 @@ from fastapi import Response
 
 from reticent.http.dashboard.guard import Visit, page_router
 from reticent.model.directory import User
-from reticent.model.errors import Forbidden, NotFound
+from reticent.model.errors import Forbidden, InvalidInput, NotFound
 from reticent.model.memory import Memory, Page
 from reticent.model.privacy import Erasure, ErasurePreview
 
@@ -94,6 +94,14 @@ def restore_erasure(visit: Visit) -> Response:
     return visit.done("The memories are back.", _ERASURES, id=erasure.id)
 
 
+@router.post("/erasures/mentions")
+def erase_mentions(visit: Visit) -> Response:
+    if not (chosen := visit.sent_list("memories")):
+        raise InvalidInput("No memory is ticked. Go back, and choose those to erase.")
+    erasure = visit.store.privacy.erase_mentions(visit.needed("id"), chosen)
+    return visit.done("The chosen memories are hidden, and will be purged.", _ERASURES, id=erasure.id)
+
+
 def _page(visit: Visit, name: str, **values: Any) -> Response:
     has_both = visit.may("read") and _is_officer(visit)
     tabs = {_NOTES: "Notes", _ERASURES: "Erasure requests"} if has_both else {}
@@ -117,6 +125,7 @@ def _preview(visit: Visit, erasure: Erasure) -> ErasurePreview | None:
     selection: dict[str, Any] = {
         erasure.subject_kind: erasure.subject,
         "types": erasure.types,
+        "other_names": erasure.other_names,
         "confidence_below": erasure.confidence_below,
         # A preview takes whole days. Rounding down can only count too many.
         "older_than_days": erasure.before and max(1, (datetime.now(UTC) - erasure.before).days),
