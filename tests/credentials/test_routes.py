@@ -113,6 +113,10 @@ ROUTES = {
     "POST /v1/erasures/{id}/execute": ("compliance", {}),
     "POST /v1/erasures/{id}/restore": ("compliance", {}),
     "GET /v1/erasures/{id}/receipt": ("compliance", {}),
+    "POST /v1/erasures/{id}/mentions/erase": (
+        "compliance",
+        {"memories": ["00000000-0000-4000-8000-000000000000"]},
+    ),
     "POST /v1/holds": ("compliance", {"agent": "x", "reason": "x"}),
     "GET /v1/holds": ("compliance", {}),
     "DELETE /v1/holds/{id}": ("compliance", {}),

@@ -72,6 +72,7 @@ def test_call_during_or_after_the_purge_brings_no_label_back(store, ana, monkeyp
     [("ana", "cost = 1"), ("ana", "workflow = 'other'"), ("ben", "cost = cost")],
 )
 def test_log_allows_no_other_change_than_a_purges(store, user, change):
+    store.users.put("ana")
     labelled(store, user, "wombat")
     blanks = ", ".join(f"{name} = NULL" for name in (*LABELS, "source") if name not in change)
     store.privacy.erase(user="ana")

@@ -67,6 +67,8 @@ def test_report_has_what_is_pending_overdue_or_late_and_each_agent(store, clock)
     store.agents.put("eu", framework="GDPR", data_region="eu-west")
     store.agents.put("us", framework="CCPA")
     store.scope(user="ana", agent="eu").remember("I like tea")
+    for user in ("ben", "cat", "dan"):
+        store.users.put(user)
     late = store.privacy.erase(user="ana", framework="GDPR")
     overdue = store.privacy.request(user="ben", framework="GDPR", **GROUNDS)
     in_time = store.privacy.request(user="cat", framework="CCPA", **GROUNDS)

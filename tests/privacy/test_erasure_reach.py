@@ -79,7 +79,7 @@ def test_log_loses_labels_about_the_user_and_keeps_the_rest(store, clock, stored
     log_call(store, clock, {}, owners=["dana"], request_id="zqxwombat")
     log_call(store, clock, {"user": "ben", "area": "Dana's"}, request_id="about-Dana-1", workflow="billing")
     log_call(store, clock, {"user": "ben"}, request_id="bandana", owners=["dana"])
-    purged(store, user="dana")
+    assert purged(store, user="dana").found["access_log"] == 6  # with her remember
     left = stored().lower()
     assert ("billing" in left, "zqxwombat" in left, left.count("dana")) == (
         True,
@@ -222,7 +222,8 @@ def test_mentions_are_found_under_every_known_name(store):
     store.scope(user="u17").add_messages([{"content": "Hello", "speaker": "Zoë Scully"}])
     ben = store.scope(user="ben")
     naming = [
-        "Zoe is ill", "Ask Dr. SCULLY", "Zoës desk", "Call +44 7700 900-123", "Write to D Fox", "田中3時に来る", "Ask Starbuck",
+        "Zoe is ill", "Ask Dr. SCULLY", "Zoës desk", "Call +44 7700 900-123", "Write to D Fox",
+        "田中3時に来る", "Ask Starbuck",
     ]  # fmt: skip
     ids = [ben.remember(text).id for text in naming]
     ids.append(ben.remember("A list", metadata={"who": "ben\nZoë"}).id)
@@ -233,7 +234,10 @@ def test_mentions_are_found_under_every_known_name(store):
     assert store.privacy.preview(user="u17", other_names=["Starbuck", "田中"]).mentions == sorted(ids)
 
 
-CHAT = b"13/01/2024, 10:00 - Dana Scully: I am ill\n13/01/2024, 10:01 - Ben Stone: Get well, Dana\n13/01/2024, 10:02 - Ben Stone: Bye\n"
+CHAT = b"""13/01/2024, 10:00 - Dana Scully: I am ill
+13/01/2024, 10:01 - Ben Stone: Get well, Dana
+13/01/2024, 10:02 - Ben Stone: Bye
+"""
 
 
 def test_unmapped_import_is_found_by_the_name_that_a_mapped_one_gave(store):

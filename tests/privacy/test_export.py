@@ -85,6 +85,7 @@ def test_bound_key_exports_nothing_that_rests_on_what_is_beyond_its_binding(vill
 
 
 def test_subject_with_nothing_gets_a_whole_file(store):
+    store.scope(user="nobody").recall("tea")
     assert json.loads(exported(store, user="nobody")).items() >= {"profile": None}.items()
 
 

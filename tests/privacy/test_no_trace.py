@@ -32,6 +32,7 @@ WITHOUT_PERSONAL_TEXT = {
     "imported_usage": "numbers, which go with their memory",
     "sign_ins": "hashes of random secrets, which go with their key",
     "idempotency_keys": "keyed hashes, ids and numbers, which keep a retry from undoing the erasure",
+    "tenant_settings": "the operator's",
     "hash_secret": "a random key",
     "migrations": "the schema's versions",
     "code_versions": "checksums of the schema's code",

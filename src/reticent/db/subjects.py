@@ -19,6 +19,8 @@ def require(database: Database, tenant: str, subject: Subject, *, suggest: bool)
     is_listed, is_logged = database.rows("subject_presence", tenant=tenant, kind=kind, name=name)[0]
     if is_listed:
         return
+    if kind == "agent" and not is_logged:
+        is_logged = database.rows("agent_has_acted", tenant=tenant, name=name)[0][0]
     similar = _similar(name, (id for (id,) in database.rows("subject_names", tenant=tenant, kind=kind)))
     # Someone who has only read is known only to the log. But a mistyped id that was looked up is there too.
     if is_logged and not similar:

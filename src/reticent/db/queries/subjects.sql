@@ -8,6 +8,11 @@ SELECT EXISTS (SELECT FROM reticent.users WHERE kind = 'user' AND (tenant, id) =
     kind IN ('user', 'agent') AND reticent._pseudonyms_of(%(tenant)s, kind, subject) <> '{}'
 FROM (SELECT %(kind)s::text, CASE WHEN %(kind)s = 'user' THEN reticent._user_named(%(tenant)s, %(name)s) ELSE %(name)s END) given (kind, subject)
 
+-- An agent that has stored no memory is in no directory.
+-- agent_has_acted --
+SELECT EXISTS (SELECT FROM reticent.access_log WHERE tenant = %(tenant)s AND agent = %(name)s)
+    OR EXISTS (SELECT FROM reticent._events_of(%(tenant)s) WHERE agent_id = %(name)s)
+
 -- subject_names --
 SELECT id FROM reticent.users WHERE tenant = %(tenant)s AND %(kind)s = 'user'
 UNION ALL SELECT alias FROM reticent.aliases WHERE tenant = %(tenant)s AND %(kind)s = 'user'

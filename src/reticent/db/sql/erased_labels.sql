@@ -24,7 +24,9 @@ DECLARE
 BEGIN
     l := jsonb_populate_record(l, (
         SELECT coalesce(jsonb_object_agg(key, NULL::text), '{}') FROM jsonb_each_text(to_jsonb(l))
-        WHERE key = ANY ('{request_id,trace_id,source,workflow,feature,area}') AND (is_own OR _has_name(value, e.name_pattern))));
+        WHERE key = ANY ('{request_id,trace_id,source,workflow,feature,area}')
+          -- The source of another's call says where that caller was, and is evidence about them.
+          AND (is_own AND (key <> 'source' OR l.user_pseudonym = ANY (known)) OR _has_name(value, e.name_pattern))));
     -- The name of an agent or a project that does not exist is only what a caller typed.
     IF e.subject_kind = 'agent' AND l.agent = e.subject THEN
         l.agent := e.pseudonym;
@@ -72,7 +74,7 @@ BEGIN
     END IF;
     FOR old IN
         SELECT * FROM access_log l WHERE tenant = e.tenant AND at BETWEEN since AND until AND (
-            _is_call_of(l, known) AND (outcome <> 'ok' OR num_nonnulls(request_id, trace_id, source, workflow, feature, area) > 0)
+            _is_call_of(l, known) AND (outcome <> 'ok' OR num_nonnulls(request_id, trace_id, workflow, feature, area) > 0)
             OR _has_name(concat_ws(' ', request_id, trace_id, source, workflow, feature, area, agent, project, subject), e.name_pattern))
     LOOP
         new := _scrubbed_call(old, e, known);

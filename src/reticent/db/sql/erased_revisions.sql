@@ -93,7 +93,7 @@ BEGIN
         -- The version that they changed may have been purged since.
         cleaned := jsonb_populate_record(m, _wording_as_columns('{"text": "[erased]"}' || wording, m.tags));
         -- A restricted tag is the operator's word, and decides who may read.
-        cleaned.tags := cleaned.tags || ARRAY(SELECT unnest(_restricted_tags(m.space)) EXCEPT SELECT unnest(cleaned.tags));
+        cleaned.tags := cleaned.tags || ARRAY(SELECT unnest(_restricted_tags(m.space)) EXCEPT SELECT unnest(_tag_keys(cleaned.tags)));
         -- Wording that comes back must reach no one who could not read it before.
         FOR source IN SELECT (earlier[place]).* FROM unnest(restored) place WHERE place > 0 LOOP
             IF cleaned.visibility <> 'private' AND source.visibility <> 'public' THEN
