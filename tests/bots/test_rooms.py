@@ -55,7 +55,19 @@ def test_unseen_swap_with_an_equal_count_is_noticed(store, telegram, staff):
     assert store.chats.get(CHAT).participants == ["ana"]
 
 
-@pytest.mark.parametrize("about", [{"username": "villa"}, {"linked_chat_id": -1009}])
+@pytest.mark.parametrize(
+    "about",
+    [
+        {"username": "villa"},
+        {"active_usernames": ["villa"]},
+        {"linked_chat_id": -1009},
+        {"community": {"id": 5, "name": "Builders"}},
+        {"location": {"location": {"latitude": 38.7, "longitude": -9.1}, "address": "Lisbon"}},
+        {"join_by_request": True},
+        {"is_direct_messages": True},
+        {"parent_chat": {"id": -1009, "type": "channel"}},
+    ],
+)
 def test_group_that_outsiders_can_read_has_strangers(telegram, staff, about):
     telegram.about = about
     assert "30%" not in telegram.say(ANA, ASKING[0])

@@ -59,15 +59,14 @@ def test_late_original_does_not_undo_an_edit(store, whatsapp):
     assert [message.text for message in store.scope(chat=CHAT).messages()] == ["On Friday"]
 
 
-@pytest.mark.parametrize("shows_members", [True, False])
-def test_group_is_counted_and_follows_joins_and_leaves(store, whatsapp, shows_members):
+def test_group_is_counted_and_follows_joins_and_leaves(store, whatsapp):
     def is_told():
         return "30%" in whatsapp.say("4411", f"@{NUMBER} what is the roof margin?", WHATSAPP_GROUP)
 
     for name, phone in (("ana", "4411"), ("eli", "4422")):
         store.users.put(name, role="employee", aliases=[f"whatsapp:+{phone}"])
     store.scope().remember("The roof quote leaves us a 30% margin")
-    whatsapp.members, whatsapp.shows_members = {"4411", "4422"}, shows_members
+    whatsapp.members = {"4411", "4422"}
     assert not is_told()
     whatsapp.exchange(whatsapp.change("added", "4422"))
     joined = whatsapp.change("added", "4433")
@@ -77,9 +76,23 @@ def test_group_is_counted_and_follows_joins_and_leaves(store, whatsapp, shows_me
     assert (whatsapp.sent[-1]["recipient_type"], whatsapp.sent[-1]["to"]) == ("group", WHATSAPP_GROUP)
     whatsapp.script["group"] = [(200, {"id": WHATSAPP_GROUP})]
     assert not is_told()
-    # An unseen swap is noticed only by the list.
-    whatsapp.members = {"4411", "4499"}
-    assert is_told() != shows_members
+    # With only a count, a missed leave and a missed join would cancel out.
+    whatsapp.members, whatsapp.shows_members = {"4411", "4499"}, False
+    assert not is_told()
+    whatsapp.shows_members = True
+    assert not is_told()
+    assert store.chats.get(CHAT).participants == ["ana"]
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_message_that_its_sender_deletes_is_forgotten(store, whatsapp, is_late):
+    whatsapp.say("4411", "The gate is green", WHATSAPP_GROUP)
+    original = whatsapp.item("4411", "My PIN is 4411", WHATSAPP_GROUP)
+    revoke = {"original_message_id": original["id"]}
+    deleted = whatsapp.item("4411", None, WHATSAPP_GROUP, type="revoke", revoke=revoke)
+    for item in (deleted, original) if is_late else (original, deleted, original):
+        assert whatsapp.exchange(whatsapp.delivery({"messages": [item]})) == ""
+    assert [message.text for message in store.scope(chat=CHAT).messages()] == ["The gate is green"]
 
 
 def test_reply_to_the_bot_is_answered_without_anyones_number(whatsapp):

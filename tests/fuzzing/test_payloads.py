@@ -32,17 +32,22 @@ def test_any_telegram_update_is_acknowledged(stand_ins):
     said = telegram.message(ANA, "The roof is slate", reply_to_message={"message_id": 1})
     joined = telegram.message(ANA, new_chat_members=[telegram.user(BEN)])
     moved = telegram.message(ANA, migrate_to_chat_id=-(10**13))
-    acknowledges_all(
-        telegram, [said, telegram.edit(said, "Tiles"), joined, moved, telegram.status(BEN, "left")]
-    )
+    items = [{"label": "1.", "blocks": [{"type": "paragraph", "text": [{"type": "bold", "text": "Slate"}]}]}]
+    blocks = [{"type": "list", "items": items}, {"type": "table", "cells": [[{"text": "Tiles"}]]}]
+    rich = telegram.message(ANA, rich_message={"blocks": blocks})
+    direct = telegram.message(ANA, "/help", platforms.DIRECT, direct_messages_topic={"topic_id": ANA})
+    others = [rich, direct, telegram.ephemeral(ANA, "/help"), telegram.status(BEN, "left")]
+    acknowledges_all(telegram, [said, telegram.edit(said, "Tiles"), joined, moved, *others])
 
 
 def test_any_whatsapp_delivery_is_acknowledged(stand_ins):
     whatsapp = stand_ins[1]
     whatsapp._start = 1_700_000_000
     said = whatsapp.message("351900", "The roof is slate", WHATSAPP_GROUP, context={"id": "a", "from": "1"})
+    renumbered = whatsapp.system("351900", wa_id="351911", user_id="PT.2", previous_user_id="PT.1")
+    changes = [whatsapp.change(way, "351900") for way in ("added", "removed")]
     acknowledges_all(
-        whatsapp, [said, whatsapp.change("added", "351900"), whatsapp.change("removed", "351900")]
+        whatsapp, [said, whatsapp.message("351900", "Hi", from_user_id="PT.1"), renumbered, *changes]
     )
 
 

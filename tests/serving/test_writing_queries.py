@@ -24,7 +24,7 @@ UNMARKED = {
         bot_prune""",
     "a webhook's delivery has an id of its own": """
         bot_claim bot_count_try bot_doubt bot_merge_chats bot_name_room bot_offer_code bot_progress bot_sight
-        bot_use_code""",
+        bot_use_code bot_drop_room""",
     "no route that takes the header runs them": """
         add_sign_in end_sign_in use_sign_in_link begin_reembed finish_reembed drop_tenant open_to_gateway
         enable_pgvector seal clear_job_queue attest_restore extend_chains move_heads repeat_log restore_month

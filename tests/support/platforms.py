@@ -20,6 +20,7 @@ from tests.support import postgres
 TOKEN, SECRET = "4242:zqxtoken-AAH", "a-long-enough-secret"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Reticent", "username": "reticent_bot"}
 GROUP, NUMBER_ID, NUMBER, WHATSAPP_GROUP = -500, "106540", "15550783881", "Y2FwaV9ncm91cDox=="
+SUPERGROUP, DIRECT = -1001234567890, -2071234567890
 NAMES = {7001: "Ana", 7002: "Eli", 7003: "Max", 7004: "Ben", 7005: "Zoe"}
 ANA, ELI, MAX, BEN, ZOE = NAMES
 
@@ -86,6 +87,11 @@ class Telegram(_Platform):
         if method == "sendMessage":
             if _is_too_long(body["text"]):
                 return self.error(400)
+            # A channel's direct messages need a topic, and only an ephemeral message may answer one.
+            if body["chat_id"] == DIRECT and "direct_messages_topic_id" not in body:
+                return self.error(400)
+            if "ephemeral_message_id" in body.get("reply_parameters", {}):
+                assert body["ephemeral_message_parameters"] == {"receiver_user_id": body["receiver_user_id"]}
             self.sent.append(body)
         elif method == "getUpdates":
             self.waiting = [update for update in self.waiting if update["update_id"] >= body["offset"]]
@@ -111,6 +117,8 @@ class Telegram(_Platform):
     def chat(self, id):
         if id > 0:
             return {"id": id, "type": "private"}
+        if id == DIRECT:
+            return {"id": id, "type": "supergroup", "title": "News", "is_direct_messages": True}
         return {"id": id, "type": "supergroup" if id < -(10**12) else "group", "title": "Villa"}
 
     def message(self, sender, text=None, chat=GROUP, **fields):
@@ -137,13 +145,24 @@ class Telegram(_Platform):
     def whisper(self, sender, text, **fields):
         return self.say(sender, text, chat=sender, **fields)
 
+    def direct(self, sender, text, subscriber=None):
+        """Write to a channel, in the topic of this subscriber."""
+        topic = {"topic_id": subscriber or sender, "user": self.user(subscriber or sender)}
+        return self.say(sender, text, DIRECT, direct_messages_topic=topic)
+
+    def ephemeral(self, sender, text):
+        """Telegram may give each the same `ephemeral_message_id`, once the one before has expired."""
+        return self.message(sender, text, message_id=0, ephemeral_message_id=1, receiver_user=BOT)
+
     def post(self, update, secret=SECRET):
         headers = {"X-Telegram-Bot-Api-Secret-Token": secret}
         return self.server.post("/webhooks/telegram", content=json.dumps(update), headers=headers)
 
 
 class WhatsApp(_Platform):
-    shows_members = True
+    def __init__(self):
+        super().__init__()
+        self.shows_members, self.user_ids = True, {}
 
     @property
     def settings(self):
@@ -161,7 +180,8 @@ class WhatsApp(_Platform):
         if scripted := self._scripted("send" if is_sending else "group"):
             return scripted
         if not is_sending:
-            listed = {"participants": [{"wa_id": id} for id in self.members]} if self.shows_members else {}
+            accounts = [{"wa_id": id, "user_id": self.user_ids.get(id)} for id in self.members]
+            listed = {"participants": accounts} if self.shows_members else {}
             return 200, {"total_participant_count": len(self.members), **listed}
         if _is_too_long(body["text"]["body"]) or body["messaging_product"] != "whatsapp":
             return 400, {"error": {"code": 100}}
@@ -185,6 +205,11 @@ class WhatsApp(_Platform):
             {"profile": {"name": "Wanda"}, "wa_id": phone or "", "user_id": fields.get("from_user_id")}
         ]
         return self.delivery({"contacts": contacts, "messages": [self.item(phone, text, group, **fields)]})
+
+    def system(self, phone, kind="user_changed_number", **fields):
+        """A notice from the old number. It has no `contacts`."""
+        system = {"type": kind, "body": "User Wanda changed", **fields}
+        return self.delivery({"messages": [self.item(phone, None, type="system", system=system)]})
 
     def change(self, way, *phones):
         change = {"group_id": WHATSAPP_GROUP, "timestamp": self._start + next(self._numbers)}

@@ -3,10 +3,12 @@
 import logging
 import zlib
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
-from reticent.bots import linking, wire
-from reticent.bots.events import Event, Moved, Platform, Renamed, Said
+from reticent.bots import linking, membership, wire
+from reticent.bots.events import Event, Moved, Renamed, Renumbered, Said, Unshared
+from reticent.bots.platforms import Platforms
 from reticent.bots.replies import Replying
 from reticent.client.bots import BotState, Claim
 from reticent.client.store import Reticent
@@ -24,15 +26,14 @@ from reticent.model.fields import storable
 
 log = logging.getLogger("reticent")
 
-# On Telegram, each participant costs a call.
-_MOST_CONFIRMED = 100
 # After this long, nothing shows that a message once had a memory. Only an edit comes so late.
 _KNOWN_SECONDS = 30 * 24 * 3600
 
 
 class Bot:
-    def __init__(self, store: Reticent, platform: Platform) -> None:
-        self._store, self._platform, self._state = store, platform, BotState(store)
+    def __init__(self, store: Reticent, platforms: Platforms, name: str) -> None:
+        self._store, self._state = store, BotState(store)
+        self._platforms, self._platform = platforms, platforms.get(name)
 
     def receive(self, delivery: object) -> None:
         """Unavailable means that some of it is still to do, and it must be delivered again."""
@@ -61,13 +62,14 @@ class Bot:
                 state.rename(event.old, event.new)
         elif isinstance(event, Moved):
             self._move(event)
+        elif isinstance(event, Renumbered):
+            self._renumber(event)
+        elif isinstance(event, Unshared):
+            state.empty(event.address)
         elif self._may_have_been_erased(event):
             log.warning("A message is left out, since it is from before an erasure, or its memory is gone.")
-        elif event.sender or event.is_group:
-            chat = state.room(event.address, event.is_group)
-            with state.claimed(chat, event.ref, event.edited or (0, 0)) as claim:
-                if claim is not None:
-                    self._hear(event, chat, claim)
+        else:
+            self._take(event)
 
     def _move(self, moved: Moved) -> None:
         state = self._state
@@ -81,7 +83,7 @@ class Bot:
             return
         chat = state.room(moved.address, True)
         if moved.names and not brings_back("user", *moved.names):
-            state.sight(chat, state.user(moved.names), moved.turn, is_in=moved.is_in)
+            state.sight(chat, state.identify(moved.names, moved.turn[0]).user, moved.turn, is_in=moved.is_in)
         else:
             state.settle(chat, [], None, state.participants(chat)[0])
 
@@ -95,44 +97,51 @@ class Bot:
         subjects = (state.erasures("chat", said.address), state.erasures("user", *said.sender))
         return any(erasures.erased_since(written) for erasures in subjects)
 
-    def _hear(self, said: Said, chat: str, claim: Claim) -> None:
-        state = self._state
-        user = state.user(said.sender) if said.sender else None
-        if user and said.is_group:
-            state.sight(chat, user, said.sent, is_in=True)
+    def _renumber(self, change: Renumbered) -> None:
+        if not self._state.erasures("user", *change.old, *change.new).purged_since(change.at):
+            self._state.renumber(change.old, change.new, change.at)
+
+    def _take(self, said: Said) -> None:
+        state, user, may_answer = self._state, None, True
+        if said.sender:
+            sender = state.identify(said.sender, said.sent[0])
+            user = sender.user
+            if not said.is_group:
+                # An answer to a number that they have given up would reach its next holder.
+                said, may_answer = replace(said, address=sender.names[0]), not sender.has_moved
+        if said.is_group:
+            chat = state.room(said.address, True)
         elif user:
-            state.seat_alone(chat, user)
+            chat = state.private_room(said.address, user)
+        else:
+            log.warning("A private message is left out, since no person is behind it.")
+            return
+        with state.claimed(chat, said.ref, said.edited or (0, 0)) as claim:
+            if claim is not None:
+                claim.is_answered |= not may_answer
+                self._hear(said, chat, user, claim)
+
+    def _hear(self, said: Said, chat: str, user: str | None, claim: Claim) -> None:
+        state, platform, participant = self._state, self._platform, user
+        if user and said.is_group:
+            if membership.is_outsider(state, platform, said, chat, user):
+                participant = None
+            else:
+                state.sight(chat, user, said.sent, is_in=True)
         if said.is_group or said.is_forwarded:
             said = linking.without_codes(said, state)
         said = replace(said, speaker=said.speaker.strip()[: limits.ID_CHARACTERS] or "Someone")
-        replying = Replying(self._store, state, self._platform.name, said, chat, user, claim)
+        replying = Replying(self._store, state, self._platforms, said, chat, user, participant, claim)
         replying.learn()
         if claim.is_answered or not replying.is_wanted:
             return
-        if said.is_group:
-            self._count(said, chat)
-        self._send(said, replying.reply(), claim)
-
-    def _count(self, said: Said, chat: str) -> None:
-        """The chat has strangers, unless the platform's count is met by participants whom it confirms."""
-        began, people = self._state.participants(chat)
-        gone: list[str] = []
-        confirmed = None
-        try:
-            # Whoever asks without a name may be anyone.
-            census = self._platform.census(said.address) if said.sender else None
-            if census is not None and census.count <= len(people) <= _MOST_CONFIRMED:
-                there = set()
-                for user, names in people.items():
-                    accounts = [name for name in names if name.startswith(f"{self._platform.name}:")]
-                    if any(map(census.has, accounts)):
-                        there.add(user)
-                    elif accounts:
-                        gone.append(user)
-                confirmed = there if len(there) == census.count else None
-        except Unavailable as error:
-            log.warning("A group could not be counted, so it is taken to have strangers. %s", error)
-        self._state.settle(chat, gone, confirmed, began)
+        count = partial(membership.count, state, platform, said, chat, participant)
+        listeners = count() if said.is_group else None
+        text = replying.reply()
+        # A model takes long enough for someone to join.
+        if listeners and replying.has_asked_model and count() != listeners:
+            text = replying.reply(with_model=False)
+        self._send(said, text, claim)
 
     def _send(self, said: Said, text: str, claim: Claim) -> None:
         try:

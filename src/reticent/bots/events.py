@@ -1,7 +1,7 @@
 """What happens in a chat, in no platform's terms, and what the bot needs of a platform."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from reticent.client.bots import Turn
@@ -29,6 +29,11 @@ class Said:
     is_addressed: bool = False
     is_forwarded: bool = False
     reply_to: str | None = None
+    # None where people can write in a group without being in it.
+    is_from_member: bool | None = True
+    is_deleted: bool = False
+    # The platform's own directions for the answer, where the address is not enough.
+    route: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,15 +52,31 @@ class Renamed:
     new: str
 
 
-Event = Said | Moved | Renamed
+@dataclass(frozen=True, repr=False)
+class Renumbered:
+    """A person's account has new names, and their old phone number is free for someone else."""
+
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+    at: int
+
+
+@dataclass(frozen=True, repr=False)
+class Unshared:
+    """The address is no room of its own: its people cannot read each other's messages."""
+
+    address: str
+
+
+Event = Said | Moved | Renamed | Renumbered | Unshared
 
 
 @dataclass(frozen=True)
 class Census:
-    """How many are in a group besides the bot, and a way to ask whether an account is one of them."""
+    """How many are in a group besides the bot, and a way to ask whether a person, by their names, is one of them."""
 
     count: int
-    has: Callable[[str], bool]
+    has: Callable[[Sequence[str]], bool]
 
 
 class Platform(Protocol):
@@ -64,6 +85,9 @@ class Platform(Protocol):
     def events(self, delivery: object) -> list[Event]: ...
 
     def census(self, address: str) -> Census | None:
-        """Return None if there is no count, or if people outside the group can read it."""
+        """Return None if its members cannot be confirmed, or if people outside the group can read it."""
+
+    def has_member(self, address: str, names: Sequence[str]) -> bool | None:
+        """Return whether a person is in a group now, or None if the platform does not say."""
 
     def send(self, answered: Said, text: str) -> None: ...

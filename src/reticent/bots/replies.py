@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Literal
 
-from reticent.bots import linking
+from reticent.bots import linking, membership
 from reticent.bots.events import Said
+from reticent.bots.platforms import Platforms
 from reticent.client import bots, operating
+from reticent.client.scope import Scope
 from reticent.client.store import Reticent
 from reticent.model.errors import (
     DatabaseDown,
@@ -45,16 +48,20 @@ class Replying:
         self,
         store: Reticent,
         state: bots.BotState,
-        platform: str,
+        platforms: Platforms,
         said: Said,
         chat: str,
         user: str | None,
+        participant: str | None,
         claim: bots.Claim,
     ) -> None:
-        self._store, self._state, self._platform = store, state, platform
+        """`participant` is the user too, unless they wrote in a group that they are not in."""
+        self._store, self._state, self._platforms = store, state, platforms
+        self._platform, self._participant = said.address.partition(":")[0], participant
+        self.has_asked_model = False
         self._said, self._chat, self._user, self._claim = said, chat, user, claim
         self._settings = operating.settings_of(store)
-        self._scope = store.scope(user=user, chat=chat, agent=self._settings.bot_agent)
+        self._scope = store.scope(user=participant, chat=chat, agent=self._settings.bot_agent)
         self._projects: Literal["*"] | None = None if said.is_group else "*"
         self._is_addressed = (said.is_addressed or not said.is_group) and not said.is_forwarded
         self._commands: dict[str, Callable[[], str]] = {
@@ -73,9 +80,22 @@ class Replying:
     def is_wanted(self) -> bool:
         return self._command is not None or (self._is_addressed and bool(self._said.text.strip()))
 
+    @cached_property
+    def _reading(self) -> Scope:
+        """In private a user hears the memory of their groups, so each must first confirm that they are in it."""
+        if self._said.is_group or self._user is None:
+            return self._scope
+        chats = membership.confirmed_chats(self._state, self._platforms, self._user)
+        return bots.limited_to(self._scope, chats)
+
     def learn(self) -> None:
         said, claim = self._said, self._claim
-        if self._command == "remember" and said.edited and claim.memory_id and self._argument:
+        if said.is_deleted:
+            # It may have been forgotten since.
+            with suppress(NotFound):
+                if claim.memory_id and self._user:
+                    self._as_owner().forget(claim.memory_id)
+        elif self._command == "remember" and said.edited and claim.memory_id and self._argument:
             # It may have been forgotten since.
             with suppress(NotFound):
                 self._scope.revise(claim.memory_id, self._argument)
@@ -95,14 +115,18 @@ class Replying:
             with suppress(MemoryOff):
                 claim.memory_id = room.add_messages([message])[0].id
 
-    def reply(self) -> str:
+    def reply(self, *, with_model: bool = True) -> str:
         """The errors' own messages are for operators, and may name what the room must not hear."""
         try:
-            return self._answer() if self._command is None else self._commands[self._command]()
+            return self._answer(with_model) if self._command is None else self._commands[self._command]()
         except Forbidden:
             return "Sorry, I may not do that for you here."
         except InvalidInput:
             return "Sorry, I could not make sense of that. /help lists what I can do."
+
+    def _as_owner(self) -> Scope:
+        """Return a scope in which the sender can forget their own messages without being in the chat."""
+        return bots.limited_to(self._store.scope(user=self._user, agent=self._settings.bot_agent), ())
 
     def _parsed(self) -> tuple[str | None, str]:
         said = self._said
@@ -114,14 +138,15 @@ class Replying:
             return None, ""
         return found[1].lower(), found[3] or ""
 
-    def _answer(self) -> str:
+    def _answer(self, with_model: bool) -> str:
         said = self._said
         if not said.words:
             return _HELP
-        if self._settings.llm_url is not None:
+        if with_model and self._settings.llm_url is not None:
+            self.has_asked_model = True
             try:
                 if (
-                    text := bots.answer(self._scope, said.text, f"{said.ref}:answer", self._projects)
+                    text := bots.answer(self._reading, said.text, f"{said.ref}:answer", self._projects)
                 ).strip():
                     return text
             except DatabaseDown:
@@ -132,7 +157,7 @@ class Replying:
 
     def _listed(self, query: str) -> str:
         """This is never stored, so it cannot outlive or outreach what it quotes."""
-        hits = self._scope.recall(query, limit=_SEARCHED, min_score=_LEAST_SCORE, projects=self._projects)
+        hits = self._reading.recall(query, limit=_SEARCHED, min_score=_LEAST_SCORE, projects=self._projects)
         found = [
             memory
             for memory in (hit.memory for hit in hits)
@@ -148,6 +173,8 @@ class Replying:
     def _remember(self) -> str:
         if self._user is None:
             return "Sorry, I take notes only from someone who writes under their own name."
+        if self._participant is None:
+            return "Sorry, I take notes here only from members of the group."
         if not self._argument:
             return "Say what to keep: /remember The roofers come on 3 May"
         note = self._scope.remember(
@@ -166,7 +193,7 @@ class Replying:
         if not (id := self._argument or (quoted and self._state.memory_of(quoted))):
             return "Send /forget with an id from /recall, or as a reply to the message to forget."
         try:
-            self._scope.forget(id)
+            (self._reading if self._participant else self._as_owner()).forget(id)
         except NotFound:
             return "Sorry, I have no such memory."
         except Forbidden:

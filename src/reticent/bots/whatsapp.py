@@ -2,14 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field
 
-from reticent.bots.events import Census, Event, Moved, Said
+from reticent.bots.events import Census, Event, Moved, Renumbered, Said
 from reticent.bots.wire import Seconds, Wire, read
+from reticent.model.accounts import is_phone, user_ids_conflict
 from reticent.model.errors import Unavailable
 from reticent.settings import Settings
 
@@ -17,6 +18,7 @@ Key = Annotated[str, Field(max_length=240, pattern=r"^[ -~]*$")]
 
 # WhatsApp allows edits for 15 minutes. The rest is a margin.
 _EDITING_SECONDS = 3600
+_NUMBER_CHANGES = ("user_changed_number", "customer_changed_number", "user_changed_user_id")
 
 
 class _Profile(BaseModel):
@@ -59,6 +61,30 @@ class _Edit(BaseModel):
     message: _Content
 
 
+class _Revoke(BaseModel):
+    original_message_id: str
+
+
+class _System(BaseModel):
+    type: str = ""
+    body: str = ""
+    wa_id: Key | None = None
+    new_wa_id: Key | None = None
+    user_id: Key | None = None
+    previous_user_id: Key | None = None
+
+
+class _IdChange(BaseModel):
+    previous: Key
+    current: Key
+
+
+class _IdUpdate(BaseModel):
+    user_id: _IdChange
+    wa_id: Key | None = None
+    timestamp: Seconds
+
+
 class _Message(_Content):
     id: str
     timestamp: Seconds
@@ -66,6 +92,8 @@ class _Message(_Content):
     from_user_id: Key | None = None
     group_id: Key | None = None
     edit: _Edit | None = None
+    revoke: _Revoke | None = None
+    system: _System | None = None
 
 
 class _GroupChange(BaseModel):
@@ -86,6 +114,7 @@ class _Value(BaseModel):
     contacts: list[object] = []
     messages: list[object] = []
     groups: list[object] = []
+    user_id_update: list[object] = []
 
 
 class _Change(BaseModel):
@@ -126,10 +155,19 @@ class WhatsApp:
 
     def census(self, address: str) -> Census | None:
         path, fields = quote(_bare(address), safe=""), {"fields": "total_participant_count,participants"}
-        if (group := read(_Group, self._wire.call("GET", path, params=fields))) is None:
+        group = read(_Group, self._wire.call("GET", path, params=fields))
+        # A count alone proves nothing: one missed leave and one missed join cancel out.
+        if group is None or group.participants is None:
             return None
-        there = {name for account in group.participants or () for name in account.names}
-        return Census(group.total_participant_count, lambda name: group.participants is None or name in there)
+        listed = [account.names for account in group.participants]
+
+        def has(names: Sequence[str]) -> bool:
+            return any(set(one) & set(names) and not user_ids_conflict(one, names) for one in listed)
+
+        return Census(group.total_participant_count, has)
+
+    def has_member(self, address: str, names: Sequence[str]) -> bool | None:
+        return None if (census := self.census(address)) is None else census.has(names)
 
     def send(self, answered: Said, text: str) -> None:
         if answered.is_group:
@@ -153,11 +191,33 @@ def _events(value: _Value) -> Iterator[Event]:
             yield Moved(address, account.names, (change.timestamp, 0), True)
         for account in change.removed_participants:
             yield Moved(address, account.names, (change.timestamp, 1), False)
+    for update in filter(None, (read(_IdUpdate, one) for one in value.user_id_update)):
+        ids = update.user_id
+        if ids.previous and ids.current:
+            yield Renumbered(_names(ids.previous, None), _names(ids.current, update.wa_id), update.timestamp)
     contacts = filter(None, (read(_Account, one) for one in value.contacts))
     speakers = {name: contact.profile.name for contact in contacts for name in contact.names}
     for message in filter(None, (read(_Message, one) for one in value.messages)):
-        if message.group_id or message.phone or message.from_user_id:
+        if message.system:
+            yield from _renumbered(message, message.system)
+        elif message.group_id or message.phone or message.from_user_id:
             yield _said(message, speakers, re.sub(r"\D", "", value.metadata.display_phone_number))
+
+
+def _renumbered(message: _Message, system: _System) -> Iterator[Renumbered]:
+    if system.type not in _NUMBER_CHANGES:
+        return
+    new = _names(system.user_id, system.wa_id or system.new_wa_id)
+    # Some versions give the previous user id only in words, and some as the sender's.
+    worded = re.search(r" changed from ([A-Z]{2}\.\w{1,200}) to (\S+)\Z", system.body, re.ASCII)
+    previous = system.previous_user_id or (worded[1] if worded and worded[2] == system.user_id else None)
+    if previous is None and message.from_user_id != system.user_id:
+        previous = message.from_user_id
+    # Without a new number beside it, the sender's may be either one.
+    phone = message.phone if any(map(is_phone, new)) else None
+    old = tuple(name for name in _names(previous, phone) if not (is_phone(name) and name in new))
+    if old and new:
+        yield Renumbered(old, new, message.timestamp)
 
 
 def _said(message: _Message, speakers: dict[str, str], own_number: str) -> Said:
@@ -168,21 +228,23 @@ def _said(message: _Message, speakers: dict[str, str], own_number: str) -> Said:
     found = content.text or content.image or content.video or content.document or _Words()
     text, context = found.body or found.caption, content.context
     words, mentions = re.subn(rf"@\+?{own_number}\b", "", text) if own_number else (text, 0)
+    change = message.edit or message.revoke
     return Said(
         address=f"whatsapp:{message.group_id}" if message.group_id else sender[0],
         is_group=bool(message.group_id),
         id=message.id,
-        ref=_ref(message.edit.original_message_id if message.edit else message.id),
+        ref=_ref(change.original_message_id if change else message.id),
         sender=sender,
         speaker=next((speakers[name] for name in sender if name in speakers), ""),
         text=text,
         sent=(message.timestamp, 0),
-        edited=(message.timestamp, 0) if message.edit else None,
-        leeway=_EDITING_SECONDS if message.edit else 0,
+        edited=(message.timestamp, 1 if message.revoke else 0) if change else None,
+        leeway=_EDITING_SECONDS if change else 0,
         words=words.strip(),
         is_addressed=bool(mentions) or context.sender == own_number,
         is_forwarded=context.forwarded or context.frequently_forwarded,
         reply_to=context.id and _ref(context.id),
+        is_deleted=message.revoke is not None,
     )
 
 

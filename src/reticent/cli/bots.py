@@ -13,6 +13,7 @@ app = typer.Typer()
 def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", "--once")] = False) -> None:
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
     from reticent.bots.core import Bot
+    from reticent.bots.platforms import Platforms
     from reticent.bots.telegram import Telegram
     from reticent.client import operating
     from reticent.monitoring import logs
@@ -25,4 +26,5 @@ def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", 
             operating.warm_up(store)
             operating.keep_up(store, with_jobs=settings.serve_jobs)
             logs.announce("Reticent is polling Telegram. Ctrl-C stops it.")
-        platform.poll(Bot(operating.labelled(store, platform.name, {}), platform).receive, once=once)
+        bot = Bot(operating.labelled(store, platform.name, {}), Platforms(settings, platform), platform.name)
+        platform.poll(bot.receive, once=once)

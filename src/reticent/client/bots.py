@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal, TypeVar
 
 from reticent.client.exchange import Exchange
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
+from reticent.db.bot_accounts import Accounts, Sender
 from reticent.db.bots import Claim, Erasures, Ledger, Linking, Turn
 from reticent.db.directory import Directory
 from reticent.db.keys import digest_of
 from reticent.model.answers import AskRequest
 from reticent.model.drafts import DEFAULT_SESSION
-from reticent.model.errors import Conflict, ReticentError
+from reticent.model.errors import Conflict, ReticentError, Unavailable
 
-__all__ = ["BotState", "Claim", "Linking", "Turn", "answer"]
+__all__ = ["BotState", "Claim", "Linking", "Turn", "answer", "limited_to"]
 
 T = TypeVar("T")
 
@@ -41,15 +43,30 @@ class BotState:
         with self._caller.doing("chats.merge", "admin"):
             self._in(lambda ledger: ledger.rename(old, new))
 
-    def user(self, names: Sequence[str]) -> str:
+    def identify(self, names: Sequence[str], at: int) -> Sender:
+        """Return the user whose account had these names at that time."""
         self._caller.runtime.names.meet(*names)
-        # While an erasure of one is open, two users stay two.
         with suppress(Conflict):
-            return self._in(lambda ledger: ledger.user(names, may_merge=True))
-        return self._in(lambda ledger: ledger.user(names, may_merge=False))
+            return self._in(lambda ledger: Accounts(ledger.directory).identify(names, at))
+        return self._in(lambda ledger: Accounts(ledger.directory, may_merge=False).identify(names, at))
 
-    def seat_alone(self, chat: str, user: str) -> None:
-        self._in(lambda ledger: ledger.seat_alone(chat, user))
+    def renumber(self, old: Sequence[str], new: Sequence[str], at: int) -> None:
+        self._caller.runtime.names.meet(*old, *new)
+        with _postponing_conflicts():
+            self._in(lambda ledger: Accounts(ledger.directory).renumber(old, new, at))
+
+    def private_room(self, address: str, user: str) -> str:
+        """Return the chat at a platform's address, with this user as its only participant."""
+        with _postponing_conflicts():
+            return self._in(lambda ledger: ledger.private_room(address, user))
+
+    def empty(self, address: str) -> None:
+        """Take everyone out of the chat at this address, if there is one."""
+        self._in(lambda ledger: ledger.empty(address))
+
+    def chats_of(self, user: str) -> tuple[datetime, list[str], dict[str, str | None]]:
+        """Return the database's time, the user's names, and each of their chats' address on a platform."""
+        return self._in(lambda ledger: ledger.chats_of(user))
 
     def sight(self, chat: str, user: str, turn: Turn, *, is_in: bool) -> None:
         """Put a user into a chat or take them out, unless there is later news of them."""
@@ -101,6 +118,21 @@ class BotState:
         return self._caller.runtime.database.transact(
             lambda connection: work(Ledger(Directory(connection, self._caller.credential)))
         )
+
+
+@contextmanager
+def _postponing_conflicts() -> Iterator[None]:
+    try:
+        yield
+    except Conflict:
+        raise Unavailable(
+            "A phone number changed hands while an erasure of its holder or their chat is open. Finish or reject it."
+        ) from None
+
+
+def limited_to(scope: Scope, chats: Sequence[str]) -> Scope:
+    """Return the scope without the memory of its user's other chats, except these."""
+    return Scope(scope._caller, replace(scope._asker, confirmed_chats=tuple(chats)))
 
 
 def answer(scope: Scope, prompt: str, ref: str, projects: Literal["*"] | None) -> str:

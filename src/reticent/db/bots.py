@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from reticent.db.bot_accounts import Accounts, covers
 from reticent.db.compliance import attest
 from reticent.db.database import Row, run
 from reticent.db.directory import Directory
@@ -16,7 +17,6 @@ Turn = tuple[int, int]
 Linking = Literal["linked", "unknown", "too_many", "same_platform", "already", "would_drop"]
 
 _TRIES = 5
-_ROLES = ("client", "employee", "admin")
 
 
 @dataclass
@@ -80,25 +80,22 @@ class Ledger:
             self._run("bot_merge_chats", leaving=leaving, staying=staying)
         self._run("bot_name_room", address=new, chat=staying)
 
-    def user(self, names: Sequence[str], may_merge: bool) -> str:
-        """Return the user of an account. The platform vouches that all these names are that account's."""
-        if len(found := self._users(names)) == 1 and {found[0].id, *found[0].aliases} >= set(names):
-            return found[0].id
-        self._run("lock_tenant", alone=len(names) > 1)
-        user, *others = self._users(names) or [self.directory.put(User, names[0], {})]
-        for other in others if may_merge else ():
-            leaving, staying = (user, other) if _covers(other, user) else (other, user)
-            if _covers(staying, leaving):
-                self.directory.merge_users(leaving.id, staying.id)
-                user = staying
-        for name in names:
-            if self.directory.find(User, name) is None:
-                self.directory.change_alias(user.id, name, "in")
-        return user.id
-
-    def seat_alone(self, chat: str, user: str) -> None:
+    def private_room(self, address: str, user: str) -> str:
+        Accounts(self.directory).vacate_private_chat(address, user)
+        chat = self.room(address, False)
         if self.directory.get(Chat, chat).participants != [user]:
             self.directory.put(Chat, chat, {"participants": [user]})
+        return chat
+
+    def empty(self, address: str) -> None:
+        for (chat,) in self._run("bot_room", address=address):
+            if self.directory.get(Chat, chat).participants:
+                self.directory.put(Chat, chat, {"participants": [], "strangers": True})
+
+    def chats_of(self, id: str) -> tuple[datetime, list[str], dict[str, str | None]]:
+        user = self.directory.get(User, id)
+        now, rooms = self._run("bot_chats_of", user=user.id)[0]
+        return now, [user.id, *user.aliases], rooms
 
     def sight(self, chat: str, user: str, turn: Turn, is_in: bool) -> None:
         self._lock(chat)
@@ -163,13 +160,10 @@ class Ledger:
             return "already"
         if offers[0][1] == platform:
             return "same_platform"
-        if not _covers(maker, taker):
+        if not covers(maker, taker):
             return "would_drop"
         self.directory.merge_users(taker.id, maker.id)
         return "linked"
-
-    def _users(self, names: Sequence[str]) -> list[User]:
-        return list({user.id: user for name in names if (user := self.directory.find(User, name))}.values())
 
     def _lock(self, chat: str) -> None:
         self._run("lock_tenant", alone=False)
@@ -181,15 +175,6 @@ class Ledger:
 
     def _run(self, query: str, **arguments: object) -> list[Row]:
         return run(self.directory.connection, query, tenant=self.directory.credential.tenant, **arguments)
-
-
-def _covers(staying: User, leaving: User) -> bool:
-    """Whether a merge would keep the role, the clearances and the limits of the one who leaves."""
-    return (
-        _ROLES.index(staying.role) >= _ROLES.index(leaving.role)
-        and set(staying.clearances) >= set(leaving.clearances)
-        and leaving.contexts in (None, staying.contexts)
-    )
 
 
 def _array(numbers: Sequence[int]) -> str:

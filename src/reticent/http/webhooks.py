@@ -3,7 +3,6 @@
 import hmac
 import json
 import logging
-from collections.abc import Callable
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -12,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from reticent.bots.core import Bot
-from reticent.bots.events import Platform
+from reticent.bots.platforms import Platforms
 from reticent.bots.telegram import Telegram
 from reticent.bots.whatsapp import WhatsApp
 from reticent.client import operating
@@ -34,7 +33,7 @@ _BODY_BYTES = 4 * 2**20
 async def telegram_delivery(request: Request) -> Response:
     secret = _secret(_settings(request).telegram_secret)
     _require(request.headers.get("X-Telegram-Bot-Api-Secret-Token"), secret, "RETICENT_TELEGRAM_SECRET")
-    return await _deliver(request, Telegram, await _body(request))
+    return await _deliver(request, Telegram.name, await _body(request))
 
 
 @router.post("/whatsapp")
@@ -43,7 +42,7 @@ async def whatsapp_delivery(request: Request) -> Response:
     body = await _body(request)
     signature = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
     _require(request.headers.get("X-Hub-Signature-256"), signature, "RETICENT_WHATSAPP_SECRET")
-    return await _deliver(request, WhatsApp, body)
+    return await _deliver(request, WhatsApp.name, body)
 
 
 @router.get("/whatsapp")
@@ -77,7 +76,7 @@ async def _body(request: Request) -> bytes:
         raise InvalidInput("The body broke off. Send it again.") from None
 
 
-async def _deliver(request: Request, platform: Callable[[Settings], Platform], body: bytes) -> Response:
+async def _deliver(request: Request, platform: str, body: bytes) -> Response:
     try:
         delivery = json.loads(body)
     except (ValueError, RecursionError):
@@ -89,7 +88,7 @@ async def _deliver(request: Request, platform: Callable[[Settings], Platform], b
         # Only now, or anyone could fill the server with bodies that never end.
         with admission.holding():
             async with admission.sharing(tenant, lane), admission.turn(tenant, lane):
-                await run_in_threadpool(_receive, request, _made(request, platform), delivery)
+                await run_in_threadpool(_receive, request, platform, delivery)
     except Overloaded as error:
         return problems.response_to(error)
     except Unavailable as error:
@@ -100,16 +99,14 @@ async def _deliver(request: Request, platform: Callable[[Settings], Platform], b
     return Response()
 
 
-def _made(request: Request, platform: Callable[[Settings], Platform]) -> Platform:
-    state, name = request.app.state, f"platform_{platform.__name__}"
-    if not hasattr(state, name):
-        setattr(state, name, platform(_settings(request)))
-    made: Platform = getattr(state, name)
-    return made
+def _platforms(request: Request) -> Platforms:
+    if not hasattr(request.app.state, "platforms"):
+        request.app.state.platforms = Platforms(_settings(request))
+    platforms: Platforms = request.app.state.platforms
+    return platforms
 
 
-def _receive(request: Request, platform: Platform, delivery: object) -> None:
+def _receive(request: Request, platform: str, delivery: object) -> None:
     state = request.app.state
-    Bot(state.admission.limited(operating.labelled(state.store, platform.name, {})), platform).receive(
-        delivery
-    )
+    store = state.admission.limited(operating.labelled(state.store, platform, {}))
+    Bot(store, _platforms(request), platform).receive(delivery)

@@ -4,6 +4,23 @@ SELECT chat_id FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND address = %
 -- bot_name_room --
 INSERT INTO reticent.bot_rooms (tenant, address, chat_id) VALUES (%(tenant)s, %(address)s, %(chat)s) ON CONFLICT DO NOTHING
 
+-- bot_drop_room --
+DELETE FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND address = %(address)s
+
+-- bot_former_holders --
+SELECT substr(name, length(%(prefix)s::text) + 1) FROM (
+    SELECT alias FROM reticent.aliases WHERE tenant = %(tenant)s
+    UNION ALL SELECT id FROM reticent.users WHERE tenant = %(tenant)s) names (name)
+WHERE starts_with(name, %(prefix)s) AND substr(name, length(%(prefix)s::text) + 1) ~ '^[0-9]+$'
+
+-- bot_chats_of --
+-- A group that became a supergroup keeps its first address as its id, and is reached at the other.
+SELECT reticent._now(), coalesce(json_object_agg(chat_id, (
+    SELECT address FROM reticent.bot_rooms r WHERE (r.tenant, r.chat_id) = (p.tenant, p.chat_id)
+    ORDER BY address = chat_id LIMIT 1) ORDER BY turn DESC NULLS LAST), '{}')
+FROM reticent.participants p LEFT JOIN reticent.bot_sightings USING (tenant, chat_id, user_id)
+WHERE tenant = %(tenant)s AND user_id = %(user)s
+
 -- bot_merge_chats --
 SELECT reticent._merge_chats(%(tenant)s, %(leaving)s, %(staying)s)
 

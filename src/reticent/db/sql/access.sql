@@ -164,7 +164,9 @@ BEGIN
     END IF;
     IF alone THEN
         holders := holders || ('user:' || a.user_id) || ARRAY(
-            SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id);
+            SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id
+              -- A bot names the chats that its platform has just confirmed, since it can miss a leave.
+              AND (NOT scope ? 'confirmed_chats' OR chat_id IN (SELECT jsonb_array_elements_text(scope->'confirmed_chats'))));
     END IF;
 
     IF a.branch IS NOT NULL THEN
