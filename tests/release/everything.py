@@ -76,6 +76,15 @@ def read(url):
     return _ageless(to_jsonable_python(seen))
 
 
+def as_known(found, known):
+    """Leave out the fields that later releases have added."""
+    if isinstance(found, dict) and isinstance(known, dict):
+        return {name: as_known(value, known[name]) for name, value in found.items() if name in known}
+    if isinstance(found, list) and isinstance(known, list) and len(found) == len(known):
+        return [as_known(*pair) for pair in zip(found, known, strict=True)]
+    return found
+
+
 def _ageless(value):
     if isinstance(value, dict):
         ageing = ("current_confidence", "value", "archived") if "current_confidence" in value else ()

@@ -16,15 +16,6 @@ STORED = sorted(Path(__file__).with_name("stored").glob("*.backup"))
 each_release = pytest.mark.parametrize("file", STORED, ids=lambda file: file.stem)
 
 
-def as_known(found, known):
-    """Leave out the fields that later releases have added."""
-    if isinstance(found, dict) and isinstance(known, dict):
-        return {name: as_known(value, known[name]) for name, value in found.items() if name in known}
-    if isinstance(found, list) and isinstance(known, list) and len(found) == len(known):
-        return [as_known(*pair) for pair in zip(found, known, strict=True)]
-    return found
-
-
 def test_a_release_is_stored():
     assert STORED
 
@@ -37,7 +28,7 @@ def test_stored_database_reads_as_it_did(file, url, years):
         backups.restore(file, file.with_suffix(".jsonl"), database_url=restored)
         with clock.injected(restored) as injected:
             injected.advance(days=365 * years)
-        assert as_known(everything.read(restored), recorded["seen"]) == recorded["seen"]
+        assert everything.as_known(everything.read(restored), recorded["seen"]) == recorded["seen"]
         for tenant, head in recorded["heads"].items():
             with Reticent(restored, tenant=tenant) as store:
                 store.jobs.run("expire")  # Or what was forgotten long ago would count as drift.

@@ -1,12 +1,12 @@
-import re
+import hashlib
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from reticent import Conflict, Reticent
-from reticent.db import private
+from reticent import Conflict, InvalidInput, Reticent
 from reticent.db.database import Database
+from reticent.db.schema import script
 from reticent.db.schema.migrations import migrations
 from reticent.db.schema.runner import migrate
 from tests.support import clusters, faces, postgres, texts
@@ -14,27 +14,73 @@ from tests.support import clusters, faces, postgres, texts
 LATEST = len(migrations())
 
 
-def schema(url):
-    dump = subprocess.check_output([private.binaries() / "pg_dump", "--schema-only", url], text=True)
-    return re.sub(r"(?m)^\\(un)?restrict .*$", "", dump)
+def checksum(migrations):
+    return hashlib.sha256("".join(migration.checksum for migration in migrations).encode()).hexdigest()
 
 
-def test_migrations_are_numbered_without_a_gap():
-    assert [migration.version for migration in migrations()] == list(range(1, LATEST + 1))
+def test_new_migrations_are_numbered_without_a_gap_and_can_be_reversed():
+    for migration in migrations()[44:]:
+        assert migration.up or migration.data, migration.version
+        assert bool(migration.up) == bool(migration.down), migration.version
+
+
+def test_released_migrations_are_not_edited():
+    assert checksum(migrations()[:44]) == "034612f1c0e0c1a98f3c253a3430e34985e4688ebfc5df45b98656bc2548a46e"
 
 
 @pytest.mark.slow
 def test_each_reverse_restores_the_schema_before(empty_database):
     database = Database(empty_database, Path(), 1)
-    before = []
-    for version in range(LATEST):
-        before.append(schema(empty_database))
-        migrate(database, version + 1)
-    for version in reversed(range(LATEST)):
+    versions = [0, *(migration.version for migration in migrations() if migration.up)]
+    before = {}
+    for version in versions[:-1]:
+        migrate(database, 0)
         migrate(database, version)
-        assert schema(empty_database) == before[version], version
+        before[version] = postgres.schema(empty_database)
+    migrate(database, 0)
+    migrate(database)
+    for month in [table for table in postgres.tables(empty_database) if table.startswith("access_log_")]:
+        postgres.query(empty_database, f"DROP TABLE reticent.{month}")
+    for version in reversed(versions[:-1]):
+        migrate(database, version)
+        assert postgres.schema(empty_database) == before[version], version
     assert migrate(database) == (0, LATEST)
     assert migrate(database) == (LATEST, LATEST)
+
+
+def test_data_migration_cannot_be_passed_over(empty_database):
+    database = Database(empty_database, Path(), 1)
+    migrate(database, 42)
+    with pytest.raises(InvalidInput, match=r"Migration 44.*latest version first"):
+        migrate(database, 44)
+
+
+def test_file_for_another_version_fails_and_changes_nothing(empty_database):
+    migrate(Database(empty_database, Path(), 1), 42)
+    before = postgres.schema(empty_database)
+
+    with pytest.raises(RuntimeError, match=r"upgrades schema version 43.*is at version 42.*--after 42"):
+        postgres.psql(empty_database, script.for_psql(43))
+
+    assert postgres.schema(empty_database) == before
+    postgres.psql(empty_database, script.for_psql(42))
+    Reticent(empty_database, auto_migrate=False).close()
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ("DELETE FROM reticent.migrations WHERE version = 43", "skipped migration 43"),
+        ("UPDATE reticent.migrations SET checksum = 'other' WHERE version = 3", r"3 \(memories\) was edited"),
+    ],
+)
+def test_skipped_or_edited_migration_is_noticed(empty_database, damage, cause):
+    with Reticent(empty_database) as store:
+        postgres.query(empty_database, damage)
+        (check,) = [check for check in store.debug.doctor() if check.name == "migrations"]
+    assert check.status == "failed"
+    with pytest.raises(Conflict, match=cause):
+        Reticent(empty_database)
 
 
 def test_processes_that_migrate_at_once_all_succeed(empty_database, monkeypatch):

@@ -1,5 +1,7 @@
 """Databases and roles made for a test."""
 
+import re
+import subprocess
 import uuid
 from contextlib import contextmanager
 
@@ -7,6 +9,8 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
+
+from reticent.db import private
 
 
 def query(url, statement, arguments=None):
@@ -17,6 +21,18 @@ def query(url, statement, arguments=None):
 
 def value(url, statement, arguments=None):
     return query(url, statement, arguments)[0][0]
+
+
+def psql(url, script):
+    command = [private.binaries() / "psql", "-qX", "-v", "ON_ERROR_STOP=1", url]
+    done = subprocess.run(command, input=script, text=True, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+
+
+def schema(url):
+    dump = subprocess.check_output([private.binaries() / "pg_dump", "--schema-only", url], text=True)
+    return re.sub(r"(?m)^\\(un)?restrict .*$", "", dump)
 
 
 def tables(url):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from reticent.db.database import Connection, Database, run
 from reticent.db.schema import code, script
-from reticent.db.schema.migrations import latest_version
-from reticent.model.errors import Conflict, Unavailable
+from reticent.db.schema.migrations import latest_version, migrations
+from reticent.model.errors import Conflict, InvalidInput, Unavailable
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ def migrate(database: Database, target: int | None = None) -> tuple[int, int]:
             _enable_pgvector(database, connection, state)
             upgrade(connection, state)
         elif target != state.version:
+            _refuse_skipping_data(state.version, target)
             _enable_pgvector(database, connection, state)
             connection.execute(script.tables_only(state.version, target).encode())
     return state.version, target
@@ -90,6 +91,15 @@ def upgrade(connection: Connection, state: SchemaState) -> None:
         connection.execute(script.replace_routines(changed).encode())
     else:
         connection.execute(script.upgrade(state.version).encode())
+
+
+def _refuse_skipping_data(version: int, target: int) -> None:
+    for migration in migrations()[version:target] if version else ():
+        if migration.data:
+            raise InvalidInput(
+                f"Migration {migration.version} changes data with this release's functions, which only the latest "
+                f"version has. Go to the latest version first, then back to {target}."
+            )
 
 
 def _enable_pgvector(database: Database, connection: Connection, state: SchemaState) -> None:

@@ -1,0 +1,123 @@
+"""A database that a release made is upgraded in place, and nothing of it is lost."""
+
+import json
+import subprocess
+
+import pytest
+
+from reticent import Reticent
+from reticent.client import backups
+from reticent.db import private
+from reticent.db.schema import script
+from tests.release import everything
+from tests.release.releases import RELEASES
+from tests.support import faces, postgres, texts
+
+# It runs in the release, with the release's own statement of "every feature".
+FILL = """
+import json, pathlib, sys
+from reticent import Reticent
+from reticent.client import backups
+from tests.release import everything
+
+url = sys.argv[1]
+key = everything.fill(url)
+with Reticent(url) as store:
+    login = store.keys.create_login("upgraded").secret
+    pathlib.Path("ben.jsonl").write_bytes(b"".join(store.privacy.export(user="ben", format="jsonl")))
+backups.back_up(pathlib.Path("backup"), database_url=url)
+print(json.dumps({"key": key, "login": login, "seen": everything.read(url)}))
+"""
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.version)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def installed(release, tmp_path_factory):
+    return release.install(tmp_path_factory.mktemp("release"))
+
+
+@pytest.mark.parametrize("way_up", ["opening", "psql"])
+def test_upgraded_database_has_the_schema_of_a_fresh_one(release, empty_database, url, way_up):
+    postgres.psql(empty_database, release.sql())
+    if way_up == "opening":
+        Reticent(empty_database).close()
+    else:
+        postgres.psql(empty_database, script.for_psql(release.schema_version))
+
+    with postgres.database(url) as fresh:
+        Reticent(fresh).close()
+        assert postgres.schema(empty_database) == postgres.schema(fresh)
+    Reticent(empty_database, auto_migrate=False).close()
+    assert postgres.value(empty_database, "SELECT count(*) FROM reticent.keys WHERE is_gateway") == 1
+
+
+@pytest.mark.slow
+def test_stored_sql_is_the_releases(release, installed):
+    assert installed.run("-m", "reticent", "db", "sql").stdout == release.sql()
+
+
+@pytest.mark.slow
+def test_store_of_the_release_is_upgraded_whole(release, installed, url, tmp_path, connect):
+    with postgres.hosted_database(url) as old:
+        made = json.loads(installed.run("-c", FILL, old).stdout)
+
+        assert everything.as_known(everything.read(old), made["seen"]) == made["seen"]
+
+        with Reticent(old) as store:
+            assert (store.audit.verify().problems, store.debug.drift(full=True).findings) == ([], [])
+            assert [check for check in store.debug.doctor() if check.status == "failed"] == []
+            ana = store.authenticate(made["key"]).scope(project="villa")
+            assert "The roofers come on 3 May" in texts(ana.recall("When do the builders arrive?"))
+        found = postgres.call(connect(made["login"]), "recall", query="coffee", user_id="ben")
+        assert found[0]["text"] == "I take my coffee black"
+        refused = installed.run("-m", "reticent", "list", database_url=old, check=False)
+        assert "newer release" in refused.stderr
+
+    with postgres.hosted_database(url) as restored:
+        backups.restore(tmp_path / "backup", database_url=restored)
+        assert everything.as_known(everything.read(restored), made["seen"]) == made["seen"]
+
+    with postgres.database(url) as fresh, Reticent(fresh) as store:
+        store.projects.put("villa", members=["ben"])
+        store.chats.put("owners", participants=["ben"], project="villa")
+        store.scope(user="ben").import_file(tmp_path / "ben.jsonl")
+        exported = made["seen"]["other"]["scope ben"]["histories"]
+        assert {memory.id: memory.text for memory in store.scope(user="ben").memories()} == {
+            id: versions[-1]["text"] for id, versions in exported.items()
+        }
+
+
+@pytest.mark.slow
+def test_demo_starts_on_a_home_of_the_release(installed, tmp_path):
+    home = tmp_path / "home"
+    try:
+        installed.run("-m", "reticent", "remember", "I keep bees", "--user", "ana", home=home)
+        command = [*faces.RETICENT, "start", "--demo", "--port", "0"]
+        with faces.running(command, "Ctrl-C", RETICENT_HOME=str(home)) as server:
+            assert "Thursday" in server.log.read_text()
+        with Reticent(home=home) as store:
+            assert texts(store.scope(user="ana").recall("hives")) == ["I keep bees"]
+    finally:
+        private.stop(home)
+
+
+@pytest.mark.slow
+def test_store_goes_back_to_the_release_through_a_backup(
+    release, installed, empty_database, url, monkeypatch
+):
+    with Reticent(empty_database) as store:
+        store.scope(user="ana").remember("I keep bees")
+    monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
+    for command in (["migrate", "--to", str(release.schema_version), "--yes"], ["backup", "old"]):
+        subprocess.run([*faces.RETICENT, "db", *command], check=True)
+
+    with postgres.database(url) as old:
+        installed.run("-m", "reticent", "db", "restore", "old", database_url=old)
+        assert (
+            "bees"
+            in installed.run("-m", "reticent", "recall", "hives", "--user", "ana", database_url=old).stdout
+        )
