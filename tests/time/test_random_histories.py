@@ -22,6 +22,7 @@ class Version:
     recorded: datetime
     until: datetime | None = None
     supersedes: str | None = None
+    voided: datetime | None = None
 
     @property
     def turn(self):
@@ -35,7 +36,7 @@ class History:
 
     def true(self, as_of, known_at):
         known = [one for one in self.versions if one.recorded <= known_at]
-        begun = [one for one in known if one.start <= as_of]
+        begun = [one for one in known if one.start <= as_of and not (one.voided and one.voided <= known_at)]
 
         def has_ended(one):
             rivals = [other for other in begun if other.id == one.id or (one.key and other.key == one.key)]
@@ -80,6 +81,19 @@ class History:
 
     def _note(self, memory, text, key, start, **rest):
         at = memory.recorded_at
+        peers = [
+            one
+            for one in self.versions
+            if not one.voided and (one.id == memory.id or (key and one.key == key))
+        ]
+        if start and not any(
+            one.start == start or (one.start < start and one.id == memory.id) for one in peers
+        ):
+            # A revision from before a note that never had a date replaces all of it.
+            later = [one for one in peers if one.start > start]
+            if all(one.id == memory.id and one.start == one.recorded for one in later):
+                for one in later:
+                    one.voided = at
         self.versions.append(Version(memory.id, text, key, start or at, at, **rest))
 
 

@@ -128,7 +128,7 @@ def test_close_notes_are_flagged_and_both_stay_until_a_person_keeps_one(store, a
     ana.approve(review.id, keep=second.id)
     assert (texts(ana.memories()), ana.get(first.id, as_of=first.valid_from).text) == ([other], first.text)
     with pytest.raises(Conflict, match="approved already"):
-        ana.reject(review.id)
+        ana.approve(review.id, keep=first.id)
 
 
 def test_judging_takes_the_right_to_change_and_a_note_that_can_stand_for_both(villa):

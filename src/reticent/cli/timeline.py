@@ -8,6 +8,7 @@ from reticent.cli import output
 from reticent.cli.flags import Content, MemoryId, Reach, Who, command, past, text
 from reticent.cli.memories import read_words
 from reticent.model.errors import InvalidInput
+from reticent.model.revisions import why_not_current
 
 if TYPE_CHECKING:
     from reticent import Event, Memory
@@ -29,7 +30,10 @@ def revise(
     """Make a new version of a memory. What is left out stays as it is."""
     with who.scope() as scope:
         changes = {**content.arguments(), "expected_version": expected_version, "detach": detach}
-        _show_version(scope.revise(id, words and read_words(words), **changes), who)
+        revised = scope.revise(id, words and read_words(words), **changes)
+    _show_version(revised, who)
+    if reason := why_not_current(revised):
+        output.note(reason)
 
 
 @command(app)

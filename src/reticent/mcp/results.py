@@ -5,6 +5,7 @@ from typing import Any
 
 from reticent.model.answers import Context
 from reticent.model.memory import Hit, Hits, Memory
+from reticent.model.revisions import why_not_current
 from reticent.model.timeline import Events
 
 Result = dict[str, Any]
@@ -36,6 +37,11 @@ _OF_AN_EVENT = ("at", "change", "memory_id", "user", "agent", "before", "after",
 
 def memory(one: Memory) -> Result:
     return _filled(one, *_OF_A_MEMORY)
+
+
+def revision(one: Memory) -> Result:
+    reason = why_not_current(one)
+    return memory(one) | ({"warning": reason} if reason else {})
 
 
 def versions(all_: list[Memory]) -> Result:

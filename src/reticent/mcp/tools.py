@@ -62,7 +62,7 @@ _ALL = (
         "Correct or update a memory. It keeps its id, what you leave out stays as it is, and the earlier "
         "version remains in `history`.",
         arguments.Revise,
-        lambda scope, given: results.memory(tool_calls.revise_in_scope(scope, **given)),
+        lambda scope, given: results.revision(tool_calls.revise_in_scope(scope, **given)),
         rights=("write", "read"),
         is_destructive=True,
     ),

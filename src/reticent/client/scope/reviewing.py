@@ -28,7 +28,7 @@ class Reviewing(Part):
         return written[0] if written else None
 
     def reject(self, id: str) -> None:
-        """Undo a merge, keep both of two notes, or turn a pattern down. It is not brought up again."""
+        """Undo a merge or an approval, keep both of two notes, or turn a pattern down. `approve` undoes this."""
         self._judge("reject", id, {})
 
     def _judge(self, verdict: str, id: str, how: dict[str, object]) -> list[Memory]:

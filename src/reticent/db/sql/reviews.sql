@@ -4,15 +4,22 @@ CREATE POLICY reading ON reviews FOR SELECT USING (
     tenant = (SELECT (_acting()).tenant) AND (SELECT (_acting()).branch IS NULL)
     AND (kind <> 'pattern' OR (SELECT (_acting()).role <> 'client' AND (_acting()).chat_id IS NULL))
     AND NOT EXISTS (SELECT FROM unnest(memory_ids) memory_id WHERE NOT _is_readable(memory_id)));
-CREATE POLICY judging ON reviews FOR UPDATE USING (true);
+CREATE POLICY judging ON reviews FOR UPDATE USING (tenant = (SELECT (_acting()).tenant));
 
--- Flags these notes, unless they were before. A merge is carried out: the others end, and rest on the first.
+-- Whether any of a review's notes has other words than it had when the review was made.
+CREATE OR REPLACE FUNCTION _is_outdated(r reviews) RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN EXISTS (
+    SELECT FROM memories latest
+    WHERE id = ANY (r.memory_ids) AND tenant = r.tenant AND replaced_at IS NULL AND recorded_at > r.created_at AND text <> (
+        SELECT text FROM memories flagged WHERE (flagged.id, flagged.tenant) = (latest.id, latest.tenant) AND flagged.recorded_at <= r.created_at
+        ORDER BY version DESC LIMIT 1));
+
+-- Flags these notes, unless they were before with these words. A merge is carried out: the others end, and rest on the first.
 CREATE OR REPLACE FUNCTION _flag(tenant_id text, review_kind text, versions bigint[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     notes memories[];
     ids uuid[];
-    kept memories;
 BEGIN
     PERFORM _lock_tenant(tenant_id, alone => false);
     PERFORM set_config('reticent.actor', '', true);
@@ -21,31 +28,57 @@ BEGIN
         ORDER BY array_position(versions, entry) FOR UPDATE);
     ids := ARRAY(SELECT id FROM unnest(notes));
     IF cardinality(notes) < cardinality(versions) OR EXISTS (
-        SELECT FROM reviews WHERE tenant = tenant_id AND (kind = 'pattern') = (review_kind = 'pattern')
-          AND memory_ids && ids AND (kind = 'pattern' OR memory_ids @> ids)) THEN
+        SELECT FROM reviews r WHERE tenant = tenant_id AND (kind = 'pattern') = (review_kind = 'pattern') AND memory_ids && ids
+          AND (kind = 'pattern' AND status <> 'open' OR (kind = 'pattern' OR memory_ids @> ids) AND NOT _is_outdated(r))) THEN
         RETURN false;
     END IF;
+    DELETE FROM reviews WHERE tenant = tenant_id AND status = 'open' AND (kind = 'pattern') = (review_kind = 'pattern')
+      AND memory_ids && ids AND (kind = 'pattern' OR memory_ids @> ids);
     INSERT INTO reviews (tenant, kind, memory_ids) VALUES (tenant_id, review_kind, ids);
     IF review_kind = 'merge' THEN
-        kept := notes[1];
-        kept.valid_from := _now();
-        PERFORM _end(notes[2], kept, NULL, _now());
-        -- So forgetting the one that is left takes its twin's past along.
-        UPDATE memories SET derived_from = derived_from || kept.id WHERE entry = versions[2];
-        PERFORM _resettle(tenant_id, ids[2:]);
+        PERFORM _merge_note(notes[2], notes[1]);
     END IF;
     RETURN true;
 END $$;
 
-CREATE OR REPLACE FUNCTION _unmerge(twin memories, kept_id uuid) RETURNS void
+CREATE OR REPLACE FUNCTION _merge_note(twin memories, kept memories) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _end_in_favour(twin, kept);
+    -- So forgetting the one that is left takes its twin's past along.
+    UPDATE memories SET derived_from = derived_from || kept.id WHERE entry = twin.entry;
+    PERFORM _resettle(twin.tenant, ARRAY[twin.id]);
+END $$;
+
+-- Makes a note true again that a merge or a review ended in favour of another.
+CREATE OR REPLACE FUNCTION _reinstate(note memories, kept_id uuid, was_merged boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _set_endings(m, ARRAY(SELECT e FROM unnest(endings) e WHERE e.successor IS DISTINCT FROM kept_id))
-    FROM memories m WHERE id = twin.id AND tenant = twin.tenant;
-    UPDATE memories SET derived_from = array_remove(derived_from, kept_id), is_cold = false WHERE id = twin.id AND tenant = twin.tenant;
-    PERFORM _resettle(twin.tenant, ARRAY[twin.id]);
-    PERFORM _reindex(twin.tenant, ARRAY[twin.id], _now());
-    PERFORM _tell('restored', twin, NULL, _now());
+    FROM memories m WHERE id = note.id AND tenant = note.tenant;
+    UPDATE memories SET is_cold = false, derived_from = CASE WHEN was_merged THEN array_remove(derived_from, kept_id) ELSE derived_from END
+    WHERE id = note.id AND tenant = note.tenant;
+    -- What was written while it had ended now ends it.
+    PERFORM _succeed(entry, NULL, _now()) FROM memories WHERE id = note.id AND tenant = note.tenant;
+    PERFORM _resettle(note.tenant, ARRAY[note.id]);
+    PERFORM _reindex(note.tenant, ARRAY[note.id], _now());
+    PERFORM _tell('restored', note, NULL, _now());
+END $$;
+
+-- Undoes what a review has done to its notes: a merge unless it was rejected, or an approval.
+CREATE OR REPLACE FUNCTION _undo_review(scope jsonb, r reviews, f _filter) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF r.kind = 'merge' THEN
+        PERFORM _reinstate(_held_for_change(r.memory_ids[2], f), r.memory_ids[1], true);
+    ELSIF r.kind = 'pattern' THEN
+        PERFORM _set_forgotten(scope - 'project', m.id, true) FROM memories m
+        WHERE id IN (SELECT l.source FROM links l WHERE target = r.memory_ids[1] AND name = 'cites')
+          AND source = 'pattern' AND replaced_at IS NULL;
+    ELSE
+        PERFORM _reinstate(_held_for_change(id, f), successor, false) FROM (
+            SELECT DISTINCT id, successor FROM memories, unnest(endings)
+            WHERE id = ANY (r.memory_ids) AND successor = ANY (r.memory_ids) AND successor <> id AND known_at >= r.created_at) ended;
+    END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION _end_in_favour(loser memories, winner memories) RETURNS void
@@ -73,6 +106,7 @@ END $$;
 CALL _run_as_scope('_reviews');
 
 -- Approving a pattern writes it as a team note in no project, and returns that. Approving a pair keeps one of them.
+-- The opposite decision undoes an earlier one.
 CREATE OR REPLACE FUNCTION _judge(scope jsonb, review_id uuid, approving boolean, kept_id uuid, wording text)
 RETURNS SETOF _shown LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -84,25 +118,30 @@ BEGIN
     SELECT * INTO r FROM reviews WHERE id = review_id FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM _fail('NotFound', 'There is no review %L in this scope. `reviews` lists them.', review_id::text);
-    ELSIF r.status <> 'open' AND NOT (r.kind = 'merge' AND r.status = 'approved' AND NOT approving) THEN
-        PERFORM _fail('Conflict', 'This review has been %s already.', r.status);
+    ELSIF r.status = (CASE WHEN approving THEN 'approved' ELSE 'rejected' END) THEN
+        PERFORM _fail('Conflict', 'This review has been %s already. To undo that, %s it.', r.status, CASE WHEN approving THEN 'reject' ELSE 'approve' END);
     ELSIF (kept_id IS NOT NULL) <> (approving AND r.kind IN ('lookalike', 'contradiction')) OR kept_id <> ALL (r.memory_ids) THEN
         PERFORM _fail('InvalidInput', '`keep` names the note that stays, of a pair of look-alikes or a contradiction. Reject such a review to keep both.');
     ELSIF wording IS NOT NULL AND r.kind <> 'pattern' THEN
         PERFORM _fail('InvalidInput', 'Only a pattern takes a text. To reword a note, revise it.');
     END IF;
+    IF r.kind = 'pattern' AND (_acting()).user_id IS NULL THEN
+        PERFORM _fail('Forbidden', 'A person must judge a pattern. Name a member of staff in the scope.');
+    ELSIF r.kind <> 'pattern' THEN
+        other := _held_for_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
+    END IF;
+    IF approving AND _is_outdated(r) THEN
+        PERFORM _fail('Conflict', 'One of these notes was rewritten after this review was made, so nothing was changed. Reject the review. If the notes still belong together, they are flagged again.');
+    END IF;
     UPDATE reviews SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END WHERE id = review_id;
 
-    IF r.kind <> 'pattern' THEN
-        other := _held_for_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
-        IF r.kind = 'merge' AND NOT approving THEN
-            PERFORM _unmerge(other, r.memory_ids[1]);
-        ELSIF kept_id IS NOT NULL THEN
-            PERFORM _end_in_favour(other, _version_of(kept_id, f));
-        END IF;
-    ELSIF (_acting()).user_id IS NULL THEN
-        PERFORM _fail('Forbidden', 'A person must judge a pattern. Name a member of staff in the scope.');
-    ELSIF approving THEN
+    IF NOT approving THEN
+        PERFORM _undo_review(scope, r, f) WHERE r.status = 'approved' OR r.kind = 'merge';
+    ELSIF r.kind = 'merge' THEN
+        PERFORM _merge_note(other, _version_of(r.memory_ids[1], f)) WHERE r.status = 'rejected';
+    ELSIF r.kind <> 'pattern' THEN
+        PERFORM _end_in_favour(other, _version_of(kept_id, f));
+    ELSE
         other := _version_of(r.memory_ids[1], f);
         pattern := _write(scope - 'project', jsonb_build_array(jsonb_build_object(
             'kind', 'note', 'visibility', 'team', 'source', 'pattern', 'type', other.type, 'text', coalesce(wording, other.text),
@@ -115,4 +154,4 @@ END $$;
 CALL _run_as_scope('_judge');
 
 CALL _grant_to_scope('SELECT, UPDATE (status) ON reviews');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _unmerge, _end_in_favour');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _is_outdated, _merge_note, _reinstate, _undo_review, _end_in_favour');

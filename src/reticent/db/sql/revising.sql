@@ -50,13 +50,20 @@ DECLARE
     latest memories := _held_for_change(memory_id, f);
     starts timestamptz := changes->>'valid_from';
     expected integer := changes->>'expected_version';
+    takes_over_at timestamptz;
     basis memories;
     m memories;
 BEGIN
     -- The version that it takes over from: the one in force then, by the clock of whoever wrote last.
-    SELECT * INTO basis FROM _versions(memory_id, f)
-    ORDER BY valid_from <= coalesce(starts, greatest(_now(), latest.recorded_at)) DESC,
-        CASE WHEN valid_from > coalesce(starts, greatest(_now(), latest.recorded_at)) THEN valid_from END,
+    takes_over_at := coalesce(starts, greatest(_now(), latest.recorded_at));
+    IF starts IS NOT NULL THEN
+        m := latest;
+        SELECT 0, starts, NULL, greatest(_now(), latest.recorded_at + interval '1 microsecond')
+        INTO m.entry, m.valid_from, m.stated_until, m.recorded_at;
+        SELECT greatest(starts, max(valid_from)) INTO takes_over_at FROM _overridden(m, f);
+    END IF;
+    SELECT * INTO basis FROM _versions(memory_id, f) v
+    ORDER BY _is_void(v, f), valid_from <= takes_over_at DESC, CASE WHEN valid_from > takes_over_at THEN valid_from END,
         valid_from DESC, recorded_at DESC LIMIT 1;
     IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version
         OR changes ?| '{tags,visibility}' AND (latest.tags, latest.visibility) <> (basis.tags, basis.visibility)) THEN
@@ -82,6 +89,10 @@ BEGIN
     m.tags := latest.tags;
     m.derived_from := ARRAY(SELECT DISTINCT unnest(latest.derived_from || basis.derived_from));
     m := jsonb_populate_record(m, changes - 'valid_from');
+    -- With other words, a note that was merged into another stands by itself again.
+    IF m.text <> basis.text AND basis.endings IS NOT NULL THEN
+        m.derived_from := ARRAY(SELECT unnest(m.derived_from) EXCEPT SELECT successor FROM unnest(basis.endings));
+    END IF;
     IF m.status IS NULL AND num_nonnulls(m.rationale, m.options) > 0 THEN
         m.status := 'accepted';
     END IF;

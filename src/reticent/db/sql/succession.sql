@@ -68,6 +68,32 @@ BEGIN
       AND entry <> m.entry AND tenant = m.tenant AND _knows(f, p.recorded_at, p.project_id, p.branch);
 END $$;
 
+-- Whether a version was ended before it began, and so was never true.
+CREATE OR REPLACE FUNCTION _is_void(m memories, f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN m.endings IS NOT NULL AND ((_ending_in(m, f)).ends_at < m.valid_from) IS TRUE;
+
+-- The later versions that a backdated one replaces. Usually it only fills in the time before them. But a version without
+-- a date began merely when it was stored, and a date without a time means all of that day, so "from today" or "since
+-- March" would otherwise leave the old text current. It replaces all that have begun, or none.
+CREATE OR REPLACE FUNCTION _overridden(m memories, f _filter) RETURNS SETOF memories
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    peers memories[] := ARRAY(SELECT p FROM _peers(m, f) p WHERE NOT _is_void(p, f) AND valid_from <= m.recorded_at);
+    -- Days begin on a quarter of an hour in every time zone.
+    is_a_date boolean := extract(epoch FROM m.valid_from) % 900 = 0;
+    is_first boolean := NOT EXISTS (SELECT FROM unnest(peers) WHERE id IN (m.id, m.forked_from) AND valid_from < m.valid_from);
+BEGIN
+    -- One with a version's own start corrects just that version.
+    IF m.kind = 'note' AND m.stated_until IS NULL AND NOT EXISTS (SELECT FROM unnest(peers) WHERE valid_from = m.valid_from) AND (
+        SELECT bool_and(recorded_at < m.recorded_at AND (
+            valid_from = recorded_at AND (is_own AND is_first OR is_a_date AND valid_from < m.valid_from + interval '24 hours')
+            OR is_own AND date_trunc('day', valid_from, 'UTC') = m.valid_from))
+        FROM unnest(peers), LATERAL (SELECT (id IN (m.id, m.forked_from)) IS TRUE) own (is_own) WHERE valid_from > m.valid_from) THEN
+        RETURN QUERY SELECT * FROM unnest(peers) WHERE valid_from > m.valid_from;
+    END IF;
+END $$;
+CALL _plan_by_index('_overridden');
+
 -- The moment at which to record this version: now, but after each of its peers, whoever began to write first.
 CREATE OR REPLACE FUNCTION _moment_for(m memories, f _filter) RETURNS timestamptz
 LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
@@ -83,16 +109,23 @@ DECLARE
     following memories;
     inherited _ending;
     ending _ending;
+    overridden timestamptz[] := '{}';
 BEGIN
     SELECT * INTO m FROM memories WHERE entry = entry_id;
-    FOR peer IN SELECT * FROM _peers(m, f) ORDER BY valid_from, recorded_at LOOP
+    IF m.valid_from < m.recorded_at THEN
+        FOR peer IN SELECT * FROM _overridden(m, f) LOOP
+            PERFORM _end(peer, m, f, moment);
+            overridden := overridden || peer.valid_from;
+        END LOOP;
+    END IF;
+    FOR peer IN SELECT * FROM _peers(m, f) p WHERE NOT _is_void(p, f) ORDER BY valid_from, recorded_at LOOP
         IF (peer.valid_from, peer.recorded_at, peer.entry) > (m.valid_from, m.recorded_at, m.entry) THEN
             following := peer;
             EXIT;
         END IF;
         -- What ended the one before may be no peer: it named that one in `supersedes`, or has been purged.
         ending := _ending_in(peer, f);
-        IF ending.ends_at > m.valid_from AND (ending.ends_at >= inherited.ends_at) IS NOT TRUE THEN
+        IF ending.ends_at > m.valid_from AND ending.ends_at <> ALL (overridden) AND (ending.ends_at >= inherited.ends_at) IS NOT TRUE THEN
             inherited := (moment, ending.ends_at, ending.successor, f.branch);
         END IF;
         PERFORM _end(peer, m, f, moment);
@@ -145,4 +178,4 @@ BEGIN
 END $$;
 
 CALL _grant_to_scope('SELECT ON events');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _tell, _moment_for, _succeed, _supersede, _replace, _lock_keys');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _is_void, _overridden, _tell, _moment_for, _succeed, _supersede, _replace, _lock_keys');

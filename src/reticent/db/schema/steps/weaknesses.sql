@@ -30,7 +30,7 @@ FROM tables WHERE relkind <> 'S' AND NOT (relrowsecurity AND relforcerowsecurity
 UNION ALL
 SELECT format('The policy %I on %I does not depend on the scope.', polname, relname)
 FROM pg_policy p JOIN tables t ON t.oid = polrelid
-WHERE polpermissive AND polroles <> ARRAY[relowner] AND polcmd IN ('r', '*') AND NOT EXISTS (
+WHERE polpermissive AND polroles <> ARRAY[relowner] AND NOT EXISTS (
     SELECT FROM pg_depend JOIN routines r ON r.oid = refobjid
     WHERE classid = 'pg_policy'::regclass AND objid = p.oid AND proname IN ('_acting', '_readable', '_write_refusal', '_inspector'))
 UNION ALL

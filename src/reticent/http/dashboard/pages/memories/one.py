@@ -14,6 +14,7 @@ from reticent.model import limits
 from reticent.model.browsing import Standing
 from reticent.model.errors import Conflict, InvalidInput
 from reticent.model.memory import Memory
+from reticent.model.revisions import why_not_current
 
 router = page_router("memories")
 
@@ -45,14 +46,14 @@ def revise(visit: Visit) -> Response:
     if not changes:
         return visit.done("Nothing was changed.", ONE, id=id)
     try:
-        scope.revise(id, expected_version=seen, **changes)
+        revised = scope.revise(id, expected_version=seen, **changes)
     except Conflict:
         if scope.history(id, projects="*")[-1].version == seen:
             raise
         return _page(visit, id, draft=text)
     if not browsing.several(scope, [id]):
         return visit.done("Revised. You are no longer among those who may read it.", "/ui/memories")
-    return visit.done("Revised. The earlier version is kept.", ONE, id=id)
+    return visit.done(f"Revised. {why_not_current(revised) or 'The earlier version is kept.'}", ONE, id=id)
 
 
 @router.post("/rate")
