@@ -17,6 +17,7 @@ from reticent.model.access import Access
 from reticent.model.documents import IngestOptions, IngestReport, Ruling, joined, report_of
 from reticent.model.errors import DatabaseDown, Forbidden, NotFound, ReticentError
 from reticent.model.scope import Asker
+from reticent.model.tags import tag_keys
 
 _WATCH_SECONDS = 1.0
 # The metadata by which a later run finds what a rule put in another project, when no rule names that any more.
@@ -108,7 +109,7 @@ class Sync:
             with logged(asker) as call:
                 copies = documents.copies(self._means.database, asker, self._prefix)
                 self._close(asker, call, [copy for copy in copies if copy.mark == self._mark])
-        except Forbidden as error:
+        except (Forbidden, NotFound) as error:
             self._report.warnings.append(f"What earlier rules put in {project!r} is still there. {error}")
 
     def _close(self, asker: Asker, access: Access, copies: list[Copy]) -> None:
@@ -138,7 +139,9 @@ class Sync:
         if ruling.project != project:
             return f"it no longer belongs {f'in the project {project!r}' if project else 'outside a project'}"
         is_kept_in = copy.visibility == visibility or (copy.visibility, visibility) == ("team", "public")
-        if copy.visibility != "private" and not (is_kept_in and copy.lacking.isdisjoint(ruling.tags)):
+        if copy.visibility != "private" and not (
+            is_kept_in and tag_keys(copy.lacking).isdisjoint(tag_keys(ruling.tags))
+        ):
             return "it is now for fewer readers"
         return None
 

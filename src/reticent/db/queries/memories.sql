@@ -10,10 +10,9 @@ SELECT entry, {memory} FROM reticent._revert(%(scope)s, %(id)s, %(version)s)
 -- awaiting_vectors --
 SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[])
 
+-- The log's row comes second, so that one person's ratings are logged in the order in which they were applied.
 -- rate --
-WITH logged AS MATERIALIZED (SELECT reticent._log(%(scope)s, %(facts)s) AS pseudonym)
-SELECT true, (SELECT pseudonym FROM logged), {memory}
-FROM reticent._rate((SELECT %(scope)s::jsonb FROM logged), %(id)s, %(stars)s)
+SELECT true, reticent._log(%(scope)s, %(facts)s), {memory} FROM reticent._rate(%(scope)s, %(id)s, %(stars)s)
 
 -- set_forgotten --
 SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)

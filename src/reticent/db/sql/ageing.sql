@@ -23,32 +23,40 @@ BEGIN
             u.tier, u.archived_at IS NOT NULL)::_age;
 END $$;
 
-CREATE OR REPLACE FUNCTION _age_of(m memories) RETURNS _age
+CREATE OR REPLACE FUNCTION _age_of(m memories, for_expiry boolean DEFAULT false) RETURNS _age
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     u usage;
 BEGIN
     SELECT * INTO u FROM usage WHERE id = coalesce(m.forked_from, m.id) AND tenant = m.tenant;
-    IF NOT FOUND THEN
+    IF FOUND THEN
+        u := _rated(u, for_expiry);
+    ELSE
         u := (NULL, NULL, NULL, m.confidence, 0, 0, false, NULL);
     END IF;
     RETURN _aged(u, m.recorded_at, _now());
 END $$;
 
--- After a use, or with `stars` a rating. Value rises only then, so only then can a higher tier be reached.
-CREATE OR REPLACE FUNCTION _boosted(u usage, stars float8, recorded_at timestamptz, moment timestamptz) RETURNS usage
-LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION _moved_confidence(confidence float8, step float8) RETURNS float8 LANGUAGE sql IMMUTABLE
+RETURN round(greatest(least(confidence + step, greatest(confidence, 0.99)), 0)::numeric, 12);
+
+-- After a use or a rating. Value rises only then, so only then can a higher tier be reached.
+CREATE OR REPLACE FUNCTION _boosted(u usage, is_use boolean, recorded_at timestamptz, moment timestamptz) RETURNS usage
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    step float8 := CASE WHEN stars IS NULL THEN 0.02 WHEN stars >= 4.5 THEN 0.05 WHEN stars >= 3.5 THEN 0.02 ELSE -0.03 END;
     value float8;
 BEGIN
-    u.confidence := round(greatest(least(u.confidence + step, greatest(u.confidence, 0.99)), 0)::numeric, 12);
-    IF stars IS NULL THEN
+    IF is_use THEN
+        u.confidence := _moved_confidence(u.confidence, 0.02);
         u.uses := u.uses + 1;
         u.last_used_at := moment;
         u.archived_at := NULL;
     END IF;
-    value := (_aged(u, recorded_at, moment)).value;
+    -- Value is at most uses / 100, so up to ten uses it reaches no tier.
+    IF u.uses <= 10 THEN
+        RETURN u;
+    END IF;
+    value := (_aged(_rated(u, for_expiry => true), recorded_at, moment)).value;
     u.is_valued := u.is_valued OR value > 0.5;
     u.tier := greatest(u.tier, CASE WHEN value > 0.7 AND u.uses >= 10 THEN 3 WHEN value > 0.3 AND u.uses >= 2 THEN 2
                                     WHEN value > 0.1 THEN 1 ELSE 0 END);
@@ -69,7 +77,10 @@ BEGIN
     LOOP
         INSERT INTO usage (id, tenant, confidence) VALUES (m.id, tenant_id, m.confidence) ON CONFLICT DO NOTHING;
         SELECT * INTO u FROM usage WHERE id = m.id AND tenant = tenant_id FOR UPDATE;
-        u := _boosted(u, stars, m.recorded_at, moment);
+        IF stars IS NOT NULL THEN
+            PERFORM _set_rating(m.id, stars);
+        END IF;
+        u := _boosted(u, stars IS NULL, m.recorded_at, moment);
         UPDATE usage SET (confidence, uses, last_used_at, archived_at, tier, is_valued) =
             (u.confidence, u.uses, u.last_used_at, u.archived_at, u.tier, u.is_valued)
         WHERE id = m.id AND tenant = tenant_id;
@@ -127,7 +138,7 @@ BEGIN
             agent.retention_tier, (SELECT retention_tier FROM projects WHERE tenant = m.tenant AND id = m.project_id)], NULL);
     END IF;
     IF settings <> '{}' OR agent.retention_days IS NOT NULL OR agent.confidence_floor IS NOT NULL THEN
-        age := _age_of(m);
+        age := _age_of(m, for_expiry => true);
         -- Where an agent and a project disagree, the longer holds.
         SELECT * INTO tier FROM _tiers() WHERE name = ANY (settings) OR rank = age.tier AND 'auto' = ANY (settings)
         ORDER BY rank DESC LIMIT 1;

@@ -39,8 +39,23 @@ END $$;
 CREATE OR REPLACE FUNCTION _branches(scope jsonb) RETURNS SETOF branches LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _enter_project(scope);
+    people text[] := ARRAY(
+        SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id UNION SELECT a.user_id WHERE a.user_id IS NOT NULL);
+    strangers boolean := EXISTS (SELECT FROM chats c WHERE tenant = a.tenant AND id = a.chat_id AND c.strangers);
+    -- Those present who are not the project's staff.
+    outsiders text[] := ARRAY(
+        SELECT id FROM users u WHERE tenant = a.tenant AND id = ANY (people) AND role <> 'admin' AND (role = 'client' OR NOT EXISTS (
+            SELECT FROM members WHERE tenant = a.tenant AND project_id = a.project_id AND user_id = u.id)));
+    b branches;
 BEGIN
-    RETURN QUERY SELECT * FROM branches WHERE tenant = a.tenant AND project_id = a.project_id ORDER BY forked_at;
+    -- A name can tell as much as a note. Anyone but staff and its maker hears it only if the room may read something in it.
+    FOR b IN SELECT * FROM branches WHERE tenant = a.tenant AND project_id = a.project_id ORDER BY forked_at LOOP
+        IF NOT strangers AND outsiders <@ ARRAY[b.user_id] THEN
+            RETURN NEXT b;
+        ELSIF _shows_branch(_enter(scope || jsonb_build_object('branch', b.name, 'for_listing', true)), CASE WHEN a.is_alone THEN a.user_id END) THEN
+            RETURN NEXT b;
+        END IF;
+    END LOOP;
 END $$;
 
 CREATE OR REPLACE FUNCTION _project_rows(a _actor) RETURNS SETOF memories LANGUAGE sql STABLE

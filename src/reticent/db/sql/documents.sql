@@ -109,10 +109,10 @@ LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
     a _actor := _acting();
-    restricted_here text[] := ARRAY(SELECT id FROM tags WHERE tenant = a.tenant AND restricted);
+    restricted_here text[] := ARRAY(SELECT _tag_key(id) FROM tags WHERE tenant = a.tenant AND restricted);
 BEGIN
     RETURN QUERY
-    SELECT c.document, c.own, c.visibility, ARRAY(SELECT tag FROM unnest(restricted_here) tag WHERE tag <> ALL (c.tags)), c.placed_by
+    SELECT c.document, c.own, c.visibility, ARRAY(SELECT tag FROM unnest(restricted_here) tag WHERE tag <> ALL (_tag_keys(c.tags))), c.placed_by
     FROM (
         SELECT DISTINCT m.document, m.user_id IS NOT DISTINCT FROM a.user_id AS own, m.visibility, m.tags, m.metadata->>'placed_by' AS placed_by
         FROM memories m

@@ -7,7 +7,7 @@ CALL _show_to_debug('events', '(SELECT (_inspector()).tenant IS NOT NULL)', 'spa
 CALL _show_to_debug('links', 'tenant = (SELECT (_inspector()).tenant)', 'tenant, source, target');
 CALL _show_to_debug('reviews', 'tenant = (SELECT (_inspector()).tenant)', 'tenant, memory_ids');
 
--- The usage that the log accounts for: its uses and ratings, in order, since any import. `ids` is null for all.
+-- The usage that the log accounts for: its uses, in order, since any import. `ids` is null for all.
 CREATE OR REPLACE FUNCTION _replayed(tenant_id text, ids uuid[]) RETURNS SETOF usage LANGUAGE plpgsql STABLE AS $$
 DECLARE
     step record;
@@ -17,10 +17,9 @@ BEGIN
         WITH imported AS (
             SELECT m.id, i.at, i.usage FROM imported_usage i JOIN memories m USING (entry) WHERE i.tenant = tenant_id
         )
-        SELECT m.id, m.confidence, m.recorded_at, l.stars, l.at, i.usage AS start FROM (
-            SELECT DISTINCT unnest(memory_ids[:greatest(uses, 1)]) AS id, number, at, CASE WHEN uses = 0 THEN scores[1] END AS stars
-            FROM access_log WHERE tenant = tenant_id AND (uses > 0 OR operation = 'rate' AND outcome = 'ok')
-            UNION ALL SELECT id, NULL, NULL, NULL FROM imported WHERE (usage).id IS NOT NULL
+        SELECT m.id, m.confidence, m.recorded_at, l.at, i.usage AS start FROM (
+            SELECT DISTINCT unnest(memory_ids[:uses]) AS id, number, at FROM access_log WHERE tenant = tenant_id AND uses > 0
+            UNION ALL SELECT id, NULL, NULL FROM imported WHERE (usage).id IS NOT NULL
         ) l JOIN memories m ON m.id = l.id LEFT JOIN imported i ON i.id = m.id
         WHERE m.tenant = tenant_id AND m.replaced_at IS NULL AND (ids IS NULL OR m.id = ANY (ids)) AND (l.at < i.at) IS NOT TRUE
         ORDER BY m.id, l.number
@@ -32,7 +31,7 @@ BEGIN
             u := coalesce(step.start, (step.id, NULL, NULL, step.confidence, 0, 0, false, tenant_id)::usage);
         END IF;
         CONTINUE WHEN step.at IS NULL;
-        u := _boosted(u, step.stars, step.recorded_at, step.at);
+        u := _boosted(u, true, step.recorded_at, step.at);
     END LOOP;
     IF u.id IS NOT NULL THEN
         RETURN NEXT u;
@@ -62,7 +61,7 @@ BEGIN
     SELECT CASE WHEN coalesce(u.uses, 0) <> coalesce(r.uses, 0) THEN 'uses' ELSE 'confidence' END, 'usage', m.entry, m.id
     FROM memories m LEFT JOIN usage u ON u.id = m.id LEFT JOIN _replayed(tenant_id, NULL) r ON r.id = m.id
     WHERE m.space = ANY (own) AND m.replaced_at IS NULL AND (coalesce(u.uses, 0) <> coalesce(r.uses, 0)
-        OR abs(coalesce(u.confidence, m.confidence) - coalesce(r.confidence, m.confidence)) > 1e-9);
+        OR abs(coalesce(u.confidence, m.confidence) - coalesce(r.confidence, m.confidence)) > 1e-9 OR m.id IN (SELECT _misrated()));
 
     RETURN QUERY
     WITH stored AS MATERIALIZED (
@@ -161,6 +160,7 @@ BEGIN
     ON CONFLICT DO NOTHING;
     -- A use that is being logged right now is counted after this.
     PERFORM FROM usage WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id FOR UPDATE;
+    PERFORM _repair_ratings(tenant_id, ids);
     -- A tier is never lowered, which could expire the memory.
     UPDATE usage u SET (confidence, uses, last_used_at, tier, is_valued) = (
         coalesce(r.confidence, m.confidence), coalesce(r.uses, 0), r.last_used_at, greatest(u.tier, r.tier), u.is_valued OR r.is_valued IS TRUE)

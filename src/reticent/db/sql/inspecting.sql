@@ -159,7 +159,7 @@ END;
 
 -- As _age_of, for a scan that has joined `usage`.
 CREATE OR REPLACE FUNCTION _joined_age(u usage, confidence float8, recorded_at timestamptz) RETURNS _age LANGUAGE sql STABLE
-RETURN _aged(coalesce(u, (NULL, NULL, NULL, confidence, 0, 0, false, NULL)::usage), recorded_at, _now());
+RETURN _aged(coalesce(_rated(u, for_expiry => false), (NULL, NULL, NULL, confidence, 0, 0, false, NULL)::usage), recorded_at, _now());
 
 CREATE OR REPLACE FUNCTION _is_faded(age _age) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN age.current_confidence < 0.3;
 

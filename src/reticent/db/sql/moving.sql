@@ -63,6 +63,7 @@ BEGIN
     UPDATE pseudonyms SET id = staying, is_current = false WHERE tenant = tenant_id AND kind = 'user' AND id = leaving;
     UPDATE users SET goal = (SELECT goal FROM users WHERE tenant = tenant_id AND id = leaving)
     WHERE tenant = tenant_id AND id = staying AND goal IS NULL;
+    PERFORM _merge_ratings(tenant_id, leaving, staying);
     DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
     INSERT INTO aliases VALUES (tenant_id, leaving, staying);
     PERFORM _rehome(tenant_id, ids);

@@ -36,6 +36,7 @@ BEGIN
         'unembedded', (SELECT count(*) FROM unembedded WHERE entry = ANY (versions)),
         'unextracted', (SELECT count(*) FROM unextracted WHERE entry = ANY (versions)),
         'usage', (SELECT count(*) FROM usage WHERE id = ANY (ids) AND tenant = e.tenant),
+        'ratings', (SELECT count(*) FROM ratings WHERE tenant = e.tenant AND (id = ANY (ids) OR user_id = person)),
         'links', (SELECT count(*) FROM links WHERE tenant = e.tenant AND (source = ANY (ids) OR target = ANY (ids) OR project_id = project OR user_id = person)),
         'reviews', (SELECT count(*) FROM reviews WHERE tenant = e.tenant AND EXISTS (SELECT FROM unnest(memory_ids) named WHERE named = ANY (ids))),
         'events', (SELECT count(*) FROM (
@@ -151,6 +152,7 @@ BEGIN
           AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'chat', c.id));
         UPDATE chats SET strangers = true
         WHERE tenant = e.tenant AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject);
+        PERFORM _drop_ratings(e.tenant, e.subject);
         DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'agent' THEN
         DELETE FROM agents WHERE tenant = e.tenant AND id = e.subject;

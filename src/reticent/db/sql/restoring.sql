@@ -54,7 +54,7 @@ BEGIN
     m := _placed(m);
     m.derived_from := sources;
     SELECT named INTO tag FROM jsonb_array_elements_text(version->'restricted_tags') named
-    WHERE m.visibility <> 'private' AND named <> ALL (_restricted_tags(m.space)) LIMIT 1;
+    WHERE m.visibility <> 'private' AND _tag_key(named) <> ALL (_restricted_tags(m.space)) LIMIT 1;
     IF FOUND THEN
         PERFORM _fail('NotFound', 'There is no restricted tag %L here, so more people could read what has it. Restrict it first, with tags.restrict.', tag);
     END IF;
@@ -115,6 +115,7 @@ BEGIN
         WHERE old.uses < u.uses;
     END IF;
     IF FOUND OR is_new THEN
+        DELETE FROM ratings WHERE id = m.id AND tenant = m.tenant;  -- The file's confidence includes its own.
         DELETE FROM imported_usage WHERE entry = ANY (ARRAY(SELECT entry FROM memories WHERE id = m.id AND tenant = m.tenant));
         INSERT INTO imported_usage SELECT entry, tenant, _now(), u FROM memories WHERE id = m.id AND tenant = m.tenant AND replaced_at IS NULL;
     END IF;

@@ -98,7 +98,8 @@ BEGIN
     SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,tenant,user_id,agent_id,project_id,chat_id}'::text[]
         || jsonb_build_object(
             'user', m.user_id, 'agent', m.agent_id, 'project', m.project_id, 'chat', m.chat_id,
-            'usage', (SELECT to_jsonb(u) - '{id,tenant}'::text[] FROM usage u WHERE u.id = m.id AND u.tenant = m.tenant AND m.replaced_at IS NULL),
+            -- An import takes this confidence as its start, so it must not hold ratings that cannot affect expiry.
+            'usage', (SELECT to_jsonb(_rated(u, for_expiry => true)) - '{id,tenant}'::text[] FROM usage u WHERE u.id = m.id AND u.tenant = m.tenant AND m.replaced_at IS NULL),
             'links', ARRAY(
                 SELECT jsonb_build_object('name', name, 'to', target, 'url', url, 'read_at', read_at, 'created_at', created_at)
                 FROM links l WHERE source = m.id AND l.tenant = m.tenant AND l.branch IS NULL AND m.replaced_at IS NULL
@@ -137,6 +138,7 @@ BEGIN
                      ELSE (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym) END,
         'memory_ids', CASE WHEN is_own THEN l.memory_ids ELSE ARRAY(
             SELECT read FROM unnest(l.memory_ids) read WHERE EXISTS (SELECT FROM memories WHERE id = read AND tenant = a.tenant AND user_id = name)) END)
+        || CASE WHEN is_own AND l.operation = 'rate' AND l.scores <> '{}' THEN jsonb_build_object('stars', l.scores[1]) ELSE '{}' END
     FROM access_log l, LATERAL (SELECT CASE subject_kind WHEN 'user' THEN l.user_pseudonym = ANY (known)
         WHEN 'chat' THEN l.chat_pseudonym = ANY (known) WHEN 'agent' THEN l.agent = name ELSE l.project = name END) own (is_own)
     WHERE l.tenant = a.tenant AND (l.at, l.number) > (after_time, after_number) AND (is_own OR subject_kind = 'user' AND l.owners && known)
