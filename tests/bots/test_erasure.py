@@ -1,9 +1,12 @@
 """No delivery brings back what was erased, and the bot keeps no more than it needs."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from reticent.bots.core import Bot
+from reticent.bots.replies import Replying
 from tests.support import postgres
 from tests.support.platforms import ANA, BEN, ELI, GROUP, WHATSAPP_GROUP, everything
 
@@ -82,6 +85,35 @@ def test_erasure_that_awaits_its_purge_keeps_late_messages_out_and_follows_leave
     for update in (late, telegram.status(ANA, "left")):
         telegram.exchange(update)
     assert (store.scope(chat=CHAT).messages(), store.chats.get(CHAT).participants) == ([], ["eli"])
+
+
+@pytest.mark.parametrize("immediately", [True, False])
+@pytest.mark.parametrize(
+    ("owner", "step", "text"),
+    [
+        (Bot, "_take", "A zqxwombat"),
+        (Replying, "learn", "A zqxwombat"),
+        (Replying, "reply", "/remember A zqxwombat"),
+    ],
+)
+def test_erasure_between_the_bots_check_and_its_write_is_not_undone(
+    store, telegram, staff, url, tenant, monkeypatch, owner, step, text, immediately
+):
+    original, erasures = getattr(owner, step), []
+
+    def after_an_erasure(*arguments):
+        with ThreadPoolExecutor() as other:
+            erasures.append(other.submit(store.privacy.erase, user="ana", immediately=immediately).result())
+        return original(*arguments)
+
+    update = telegram.message(ANA, text)
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, step, after_an_erasure)
+        telegram.post(update)
+    assert telegram.exchange(update) == ""
+    if not immediately:
+        store.privacy.execute(erasures[0].id, immediately=True)
+    assert re.findall(rf"telegram:{ANA}|\bana\b|zqxwombat", everything(url, tenant)) == []
 
 
 def test_edit_does_not_undo_a_narrowed_erasure(store, telegram, staff):

@@ -40,7 +40,8 @@ class Bot:
         failures = []
         for event in self._platform.events(delivery):
             try:
-                self._handle(event)
+                with self._state.unless_erased_meanwhile():
+                    self._handle(event)
             except Unavailable as error:
                 failures.append(error)
             # The messages of the rest may name a user or a chat.

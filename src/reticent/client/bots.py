@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal, TypeVar
@@ -9,8 +10,10 @@ from typing import Literal, TypeVar
 from reticent.client.exchange import Exchange
 from reticent.client.scope import Scope
 from reticent.client.store import Reticent
+from reticent.db import preconditions
 from reticent.db.bot_accounts import Accounts, Sender
 from reticent.db.bots import Claim, Erasures, Ledger, Linking, Turn
+from reticent.db.database import Connection
 from reticent.db.directory import Directory
 from reticent.db.keys import digest_of
 from reticent.model.answers import AskRequest
@@ -20,6 +23,10 @@ from reticent.model.errors import Conflict, ReticentError, Unavailable
 __all__ = ["BotState", "Claim", "Linking", "Turn", "answer", "limited_to"]
 
 T = TypeVar("T")
+_Kind = Literal["user", "chat"]
+
+# The answers that `erasures` has given while one event is handled.
+_checked: ContextVar[list[tuple[_Kind, Sequence[str], Erasures]]] = ContextVar("checked erasures")
 
 
 class BotState:
@@ -29,8 +36,26 @@ class BotState:
         store._caller.credential.require_database()
         self._caller = store._caller
 
-    def erasures(self, kind: Literal["user", "chat"], *names: str) -> Erasures:
-        return self._in(lambda ledger: ledger.erasures(kind, names))
+    def erasures(self, kind: _Kind, *names: str) -> Erasures:
+        found = self._in(lambda ledger: ledger.erasures(kind, names))
+        _checked.get([]).append((kind, names, found))
+        return found
+
+    @contextmanager
+    def unless_erased_meanwhile(self) -> Iterator[None]:
+        """Refuse this block's writes once a user or a chat that it has checked with `erasures` is erased."""
+
+        def check(connection: Connection) -> None:
+            ledger = Ledger(Directory(connection, self._caller.credential))
+            if any(ledger.erasures(kind, names).latest > seen.latest for kind, names, seen in _checked.get()):
+                raise Unavailable("An erasure was executed while this event was handled. Deliver it again.")
+
+        token = _checked.set([])
+        try:
+            with preconditions.requiring(check):
+                yield
+        finally:
+            _checked.reset(token)
 
     def is_remembered(self, ref: str) -> bool | None:
         return self._in(lambda ledger: ledger.is_remembered(ref))
@@ -116,7 +141,9 @@ class BotState:
 
     def _in(self, work: Callable[[Ledger], T]) -> T:
         return self._caller.runtime.database.transact(
-            lambda connection: work(Ledger(Directory(connection, self._caller.credential)))
+            preconditions.guarded(
+                lambda connection: work(Ledger(Directory(connection, self._caller.credential)))
+            )
         )
 
 

@@ -41,6 +41,10 @@ class Erasures(NamedTuple):
     def is_gone(self) -> bool:
         return self.marked_at is not None and not self.is_known
 
+    @property
+    def latest(self) -> float:
+        return max((at.timestamp() for at in (self.hidden_at, self.marked_at) if at), default=0)
+
     def purged_since(self, seconds: int) -> bool:
         return any(at and at.timestamp() >= seconds for at in (self.marked_at, self.unmarked_at))
 

@@ -8,7 +8,7 @@ from uuid import UUID
 import psycopg
 from psycopg.types.json import Jsonb
 
-from reticent.db import access_log, failures
+from reticent.db import access_log, failures, preconditions
 from reticent.db.cursors import Cursors
 from reticent.db.database import Connection, Database, run
 from reticent.db.vectors import Unembedded
@@ -68,7 +68,12 @@ def write(
                 on_chunk(fresh)
         return Written(memories, list(unembedded.values()))
 
-    return database.transact(work, dry_run=dry_run) if len(chunks) > 1 or dry_run else database.attempt(work)
+    guarded = preconditions.guarded(work)
+    return (
+        database.transact(guarded, dry_run=dry_run)
+        if len(chunks) > 1 or dry_run
+        else database.attempt(guarded)
+    )
 
 
 def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -> None:
