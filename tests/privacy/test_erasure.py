@@ -131,7 +131,8 @@ def test_events_of_an_executed_erasure_stay_hidden_when_their_memory_changes(vil
     elif change == "move":
         villa.projects.move("villa", "farm")
     else:
-        ana.add_messages([{"content": "Hello again", "ref": "1"}])
+        with pytest.raises(Conflict, match="was erased"):
+            ana.add_messages([{"content": "Hello again", "ref": "1"}])
     assert list(eli.changes("2000-01-01")) == []
     villa.privacy.restore(erasure.id)
     assert "Hello" in [event.after for event in eli.changes("2000-01-01")]

@@ -27,6 +27,7 @@ WITHOUT_PERSONAL_TEXT = {
     "compliance_log": "pseudonyms and fixed words",
     "compliance_heads": "a hash",
     "tombstones": "a 16-bit mark",
+    "replay_marks": "keyed hashes, none of a name alone, which keep a replay from undoing the erasure",
     "erased": "ids, and it is emptied by the purge",
     "holds": "no purge runs while there is one on its subject",
     "imported_usage": "numbers, which go with their memory",
