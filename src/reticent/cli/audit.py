@@ -18,6 +18,8 @@ _COLUMNS = (
     "operation",
     "outcome",
     "user",
+    "key_name",
+    "viewed_as",
     "agent",
     "project",
     "chat",
@@ -32,6 +34,9 @@ def log(
     during: During,
     common: Common,
     user: Annotated[str | None, text("Calls of this user, by id or pseudonym.", metavar="ID")] = None,
+    viewed_as: Annotated[
+        str | None, text("Calls of others who viewed the dashboard as this user.", metavar="ID")
+    ] = None,
     agent: Annotated[str | None, text("Calls with this agent.", metavar="ID")] = None,
     project: Annotated[str | None, text("Calls in this project.", metavar="ID")] = None,
     chat: Annotated[str | None, text("Calls in this chat, by id or pseudonym.", metavar="ID")] = None,

@@ -80,6 +80,9 @@ def dashboard(
     limits: Limits,
     common: Common,
     url: Annotated[str, typer.Option(help="Where the server is.")] = f"http://{_HOST}:{_PORT}",
+    name: Annotated[
+        str, typer.Option(help="The key's name, by which the log names its holder.")
+    ] = "dashboard",
 ) -> None:
     """Print a link that signs in to the dashboard once. Without --user or --rights, it has every right."""
     from reticent.client import signing_in
@@ -89,7 +92,7 @@ def dashboard(
     given["rights"] = given.get("rights") or (None if limits.user else RIGHTS)
     given["expires_at"] = limits.expires_at or _tomorrow()
     with common.open() as store:
-        key = store.keys.create("dashboard", **given)
+        key = store.keys.create(name, **given)
         link = url.rstrip("/") + signing_in.link_for(store, key.id)
     print(json.dumps({"url": link}) if common.as_json else link)
 

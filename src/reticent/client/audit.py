@@ -26,6 +26,7 @@ class Audit:
         self,
         *,
         user: str | None = None,
+        viewed_as: str | None = None,
         agent: str | None = None,
         project: str | None = None,
         chat: str | None = None,

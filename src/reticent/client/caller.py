@@ -63,7 +63,9 @@ class Caller:
         """
         asker = asker or self.asker()
         self.runtime.keep_names_fresh(asker.tenant)
-        access = Access(operation, self.face)
+        # The dashboard is used by people, so a key that is no user's own does not speak for the user whom it names.
+        is_viewing_as = self.face == "dashboard" and "user" not in self.credential.bound
+        access = Access(operation, self.face, is_viewing_as=is_viewing_as)
         began = time.perf_counter()
         failure = None
         with stages.span(operation) as span:

@@ -140,6 +140,7 @@ class Debug:
         with self._looking("debug.why") as inspector:
             id = checked_memory_id(given.pop("id"))
             asker = self._caller.asker(**{name: given.pop(name) for name in _SCOPE})
+            inspector.access.subject, inspector.access.subject_kind = asker.fields.user, "user"
             explanation = why(self._caller.runtime, inspector, asker, id, Search.of(given))
             inspector.access.memory_ids = [id]
             return explanation

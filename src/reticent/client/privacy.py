@@ -184,6 +184,7 @@ class Privacy:
                 request.subject_kind,
                 True,
             )
+            access.memory_ids, access.owners = export.memory_ids, set(export.owners)
             return export_files.written(export.records(), request.format)
 
     def export_link(self, **wanted: Unpack[ExportArguments]) -> ExportLink:

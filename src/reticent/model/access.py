@@ -53,6 +53,8 @@ class Access:
     stages: dict[str, float] = field(default_factory=dict)
     spending: list[Spent] | None = None
     is_telling: bool = False
+    # Someone else takes the view of the scope's user, so that user is not the reader.
+    is_viewing_as: bool = False
     # The database is down, so the call's row will have to wait.
     is_offline: bool = False
     # The call's row was committed with its change, under this pseudonym.
@@ -94,7 +96,10 @@ class Access:
 
 @dataclass(frozen=True)
 class AccessEntry:
-    """A row of the access log. `user` and `chat` are pseudonyms, and `cost` is None where a price is unknown."""
+    """A row of the access log. `user`, `viewed_as` and `chat` are pseudonyms, and `cost` is None if a price is unknown.
+
+    With the dashboard's "View as", the reader is the credential: `user` is None, and `viewed_as` is whose view it took.
+    """
 
     at: datetime
     operation: str
@@ -117,17 +122,27 @@ class AccessEntry:
     tokens: int
     cost: float | None
     duration_ms: float
+    viewed_as: str | None = None
+    key_name: str | None = None
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Someone read these memories of yours. `user` is None for a service, and for someone since erased."""
+    """Someone read these memories of yours. `credential` is "database", "token" or the id of their key.
+
+    `user` is None for a service, for someone since erased, and for a key's holder who exported your memories or
+    viewed the dashboard as the user `viewed_as`.
+    """
 
     at: datetime
     operation: str
     user: str | None
     agent: str | None
     memory_ids: list[str]
+    credential: str | None = None
+    key_name: str | None = None
+    source: str | None = None
+    viewed_as: str | None = None
 
 
 class Period(Input):
@@ -138,6 +153,7 @@ class Period(Input):
 
 class LogQuery(Period):
     user: Id | None = None
+    viewed_as: Id | None = None
     agent: Id | None = None
     project: Id | None = None
     chat: Id | None = None

@@ -54,6 +54,10 @@ class Export:
             "subject": self.subject,
         }
         self._entries, self._at = run(connection, "exportable", **self._which)[0]
+        # For the access log.
+        self.memory_ids, self.owners = run(
+            connection, "exported_memories", tenant=credential.tenant, entries=self._entries
+        )[0]
         self._profile = self._profile_in(Directory(connection, credential))
         details = {"format": wanted.format, "with_access": wanted.with_access, "versions": len(self._entries)}
         attest(

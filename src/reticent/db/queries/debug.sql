@@ -21,7 +21,7 @@ SELECT * FROM reticent._debug_activity(%(caller)s, %(choice)s)
 
 -- debug_log --
 SELECT number, at, operation, outcome, degraded, credential, user_pseudonym, agent, project, chat_pseudonym, area,
-       subject, memory_ids, scores, request_id, trace_id, source, workflow, feature, tokens, cost, duration_ms
+       subject, memory_ids, scores, request_id, trace_id, source, workflow, feature, tokens, cost, duration_ms, viewed_as
 FROM reticent._debug_log(%(caller)s, %(choice)s, %(before)s, %(number)s)
 
 -- debug_log_totals --

@@ -62,6 +62,7 @@ CREATE OR REPLACE FUNCTION _log(scope jsonb, facts jsonb) RETURNS text LANGUAGE 
 DECLARE
     entry access_log := jsonb_populate_record(NULL::access_log, facts);
     acting_user text;
+    is_viewing_as boolean := coalesce((facts->'is_viewing_as')::boolean, false);
 BEGIN
     entry.at := coalesce(entry.at, _now());
     entry.number := nextval('access_numbers');
@@ -83,10 +84,20 @@ BEGIN
     entry.subject := CASE facts->>'subject_kind'
         WHEN 'user' THEN _pseudonym(entry.tenant, 'user', _user_named(entry.tenant, entry.subject))
         WHEN 'chat' THEN _pseudonym(entry.tenant, 'chat', entry.subject) ELSE entry.subject END;
+    -- These return the memory that they change, so they read it for anyone but its owner.
+    IF entry.operation IN ('rate', 'revise', 'revert', 'detach') AND entry.outcome = 'ok' THEN
+        entry.owners := ARRAY(
+            SELECT DISTINCT user_id FROM memories WHERE id = ANY (entry.memory_ids) AND tenant = entry.tenant
+              AND user_id IS NOT NULL AND (is_viewing_as OR user_id IS DISTINCT FROM acting_user));
+    END IF;
     IF entry.owners = ARRAY[acting_user] THEN
         entry.owners := ARRAY[entry.user_pseudonym];
     ELSIF entry.owners <> '{}' THEN
         entry.owners := ARRAY(SELECT _pseudonym(entry.tenant, 'user', owner) FROM unnest(entry.owners) owner ORDER BY owner);
+    END IF;
+    IF is_viewing_as THEN
+        entry.viewed_as := entry.user_pseudonym;
+        entry.user_pseudonym := NULL;
     END IF;
     IF to_regclass(to_char(entry.at AT TIME ZONE 'UTC', '"reticent.access_log_"YYYY_MM')) IS NULL THEN
         PERFORM _add_log_partition(entry.at);
@@ -99,9 +110,25 @@ BEGIN
     RETURN entry.user_pseudonym;
 END $$;
 
+CREATE OR REPLACE FUNCTION _key_of(l access_log) RETURNS keys LANGUAGE sql STABLE
+RETURN (SELECT k FROM keys k WHERE k.tenant = l.tenant AND k.id = CASE WHEN l.credential ~ '^[0-9a-f-]{36}$' THEN l.credential::uuid END);
+
+-- Who made a call, as the owner of the memories is told. The name of another user's own key is left out, and so is a
+-- source that the caller worded.
+CREATE OR REPLACE FUNCTION _reader_of(
+    l access_log, owner text, OUT reader text, OUT credential text, OUT key_name text, OUT source text, OUT viewed_as text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT (SELECT id FROM pseudonyms WHERE tenant = l.tenant AND pseudonym = l.user_pseudonym), l.credential,
+           (SELECT k.name FROM _key_of(l) k WHERE coalesce(k.user_id = owner, true)),
+           CASE WHEN l.source IN ('library', 'http', 'cli', 'sql', 'mcp', 'dashboard') THEN l.source END,
+           (SELECT id FROM pseudonyms WHERE tenant = l.tenant AND pseudonym = l.viewed_as);
+END;
+
 -- Who read the scope's user's own memories, newest first. It shows nothing else of those calls.
 CREATE OR REPLACE FUNCTION _readings(scope jsonb, memory_id uuid, since timestamptz, until timestamptz, most integer)
-RETURNS TABLE (at timestamptz, operation text, reader text, agent text, memory_ids uuid[])
+RETURNS TABLE (at timestamptz, operation text, reader text, agent text, memory_ids uuid[],
+               credential text, key_name text, source text, viewed_as text)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     a _actor;
@@ -128,7 +155,7 @@ BEGIN
     WHILE most > 0 AND since < until LOOP
         start := CASE WHEN until - since > span THEN until - span ELSE since END;
         RETURN QUERY
-        SELECT l.at, l.operation, (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym), l.agent, own.ids
+        SELECT l.at, l.operation, who.reader, l.agent, coalesce(own.ids, '{}'), who.credential, who.key_name, who.source, who.viewed_as
         FROM (
             SELECT * FROM access_log l
             WHERE l.tenant = a.tenant AND l.owners <> '{}' AND l.owners && known AND l.at >= start AND l.at < until
@@ -138,8 +165,9 @@ BEGIN
             SELECT array_agg(read) AS ids FROM unnest(l.memory_ids) read
             WHERE read = coalesce(memory_id, read)
               AND EXISTS (SELECT FROM memories m WHERE id = read AND user_id = a.user_id AND _is_in_reach(m, a))
-        ) own
-        WHERE own.ids IS NOT NULL LIMIT most;
+        ) own, _reader_of(l, a.user_id) who
+        -- Release 0.1.0 did not log an export's memories.
+        WHERE own.ids IS NOT NULL OR l.memory_ids = '{}' AND l.operation = 'privacy.export' LIMIT most;
         GET DIAGNOSTICS told = ROW_COUNT;
         most := most - told;
         until := start;

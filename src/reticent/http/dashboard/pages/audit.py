@@ -12,7 +12,17 @@ from reticent.model.health import Drift
 
 router = page_router("audit")
 
-_ACCESS_FILTERS = ("user", "agent", "project", "chat", "memory", "operation", "outcome", "workflow")
+_ACCESS_FILTERS = (
+    "user",
+    "viewed_as",
+    "agent",
+    "project",
+    "chat",
+    "memory",
+    "operation",
+    "outcome",
+    "workflow",
+)
 _PAGED_PERIOD = ("since", "until", "cursor")
 _ROWS = 25
 

@@ -1,6 +1,5 @@
 """One memory: its versions, sources, links, audience and readers, and revising and rating it."""
 
-from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +10,7 @@ from reticent.client.scope import Scope
 from reticent.http.dashboard.differences import word_diff
 from reticent.http.dashboard.guard import Visit, page_router
 from reticent.model import limits
+from reticent.model.access import Reading
 from reticent.model.browsing import Standing
 from reticent.model.errors import Conflict, InvalidInput
 from reticent.model.memory import Memory
@@ -90,12 +90,13 @@ def _page(visit: Visit, id: str, draft: str | None = None) -> Response:
     )
 
 
-def _readers(scope: Scope, memory: Memory) -> dict[tuple[str | None, str | None], datetime]:
-    """Return when each user and agent last read it, going by the latest readings."""
-    last: dict[tuple[str | None, str | None], datetime] = {}
+def _readers(scope: Scope, memory: Memory) -> list[Reading]:
+    """Return each reader's last reading, among the latest."""
+    last: dict[tuple[str | None, ...], Reading] = {}
     for reading in scope.readers(memory.id, limit=limits.RESULTS):
-        last.setdefault((reading.user, reading.agent), reading.at)
-    return last
+        reader = (reading.user, reading.agent, reading.credential, reading.source, reading.viewed_as)
+        last.setdefault(reader, reading)
+    return list(last.values())
 
 
 def _audiences(memory: Memory, viewer: Standing) -> dict[str, str]:
