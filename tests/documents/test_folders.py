@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from reticent import InvalidInput
+from reticent.client import operating
 from reticent.ingest import ingesting
 from tests.documents.test_ingesting import folder, names
 from tests.support import faces
@@ -145,3 +146,16 @@ def test_watch_command_follows_a_folder_until_it_is_stopped(cli, ana, stop, stat
         finally:
             process.kill()
     assert (names(ana), ana.read_document("papers/a.md")) == (["papers/a.md", "papers/c.md"], "Alpha again")
+
+
+def test_watch_applies_changed_rules_and_leaves_forgotten_documents_out(villa):
+    rules, ana = Path("rules.json"), villa.scope(user="ana")
+    rules.write_text('[{"path": "*", "visibility": "team"}]')
+    papers, options = folder(a="Alpha", b="Beta"), {"bring_back": "forgotten"}
+    reports = operating.watched(ana, papers, options, rules, lambda file: json.loads(file.read_text()))
+    next(reports)
+    assert names(villa.scope(user="eli")) == ["papers/a.md", "papers/b.md"]
+    ana.forget_document("papers/b.md")
+    rules.write_text('[{"path": "*", "visibility": "private"}]')
+    assert next(reports).skipped == {"papers/b.md": 1}
+    assert (names(villa.scope(user="eli")), names(ana)) == ([], ["papers/a.md"])

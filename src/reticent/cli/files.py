@@ -60,7 +60,9 @@ def ingest(
     if watch:
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
         with who.scope() as scope:
-            for report in operating.watched(scope, path, given):
+            for report in operating.watched(
+                scope, path, given, rules, lambda file: setup_file.read(file, "rules")
+            ):
                 _show_ingested(report, who.as_json)
         return
     with who.scope() as scope, output.progress("Ingesting") as progress:

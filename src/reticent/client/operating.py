@@ -75,8 +75,14 @@ def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
     return scope._proxy(request, options)
 
 
-def watched(scope: Scope, folder: Path, options: dict[str, Any]) -> Iterator[IngestReport]:
-    return scope._watch(folder, options)
+def watched(
+    scope: Scope,
+    folder: Path,
+    options: dict[str, Any],
+    rules_file: Path | None,
+    read_rules: Callable[[Path], object],
+) -> Iterator[IngestReport]:
+    return scope._watch(folder, options, rules_file, read_rules)
 
 
 def log_refusal(store: Reticent, operation: str, error: Exception) -> None:

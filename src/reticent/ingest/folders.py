@@ -161,13 +161,21 @@ class Sync:
         return report
 
 
-def settled(folder: Path) -> Iterator[files.Walk]:
-    """Yield the folder now, and after each change once it has stood still for a moment."""
-    told = before = files.walk(folder)
-    yield told
+def settled(folder: Path, rules_file: Path | None = None) -> Iterator[files.Walk]:
+    """Yield the folder now, and after each change to it or its rules, once both have stood still for a moment."""
+
+    def look() -> tuple[files.Walk, bytes | None]:
+        with suppress(OSError):
+            return files.walk(
+                folder
+            ), rules_file.read_bytes() if rules_file and rules_file.is_file() else None
+        return files.walk(folder), None
+
+    told = before = look()
+    yield told[0]
     while True:
         time.sleep(_WATCH_SECONDS)
-        now = files.walk(folder)
+        now = look()
         if now == before != told:
-            yield (told := now)
+            yield (told := now)[0]
         before = now

@@ -1,6 +1,6 @@
 """Documents, and imports."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -150,15 +150,22 @@ class Files(Part):
     def _ingesting(self, asker: Asker) -> AbstractContextManager[Access]:
         return self._caller.doing("ingest", "write", asker=asker)
 
-    def _watch(self, path: Path, given: dict[str, Any]) -> Iterator[IngestReport]:
-        """Ingest a folder, and again whenever it has changed, without end."""
+    def _watch(
+        self, path: Path, given: dict[str, Any], rules_file: Path | None, read_rules: Callable[[Path], object]
+    ) -> Iterator[IngestReport]:
+        """Ingest a folder, and again whenever it or its rules have changed, without end."""
         from reticent.ingest.folders import Sync, settled
 
         options = IngestOptions.of(files.options_among(given))
         stamps: dict[str, tuple[int, ...]] = {}
         if (folder := files.folder_of(path)) is None:
             raise InvalidInput(f"{path} is no folder, and only a folder can be watched.")
-        for walk in settled(folder):
+        for walk in settled(folder, rules_file):
+            # A pipe can be read only once. A file that is gone or broken ends the watch, with its error.
+            if rules_file and not rules_file.is_fifo():
+                rules = IngestOptions.of({"rules": read_rules(rules_file)}).rules
+                if rules != options.rules:
+                    stamps, options = {}, options.model_copy(update={"rules": rules})
             same = frozenset(name for name, stamp in walk.stamps.items() if stamps.get(name) == stamp)
             with self._ingesting(self._asker) as access:
                 self._check_may_bring_back(options.bring_back)
