@@ -57,6 +57,7 @@ def test_verify_fails_for_a_head_that_the_chain_does_not_pass(store, visit):
 
 def test_report_is_made_only_on_request(store, visit):
     store.agents.put("clerk", framework="GDPR", retention_days=10)
+    store.users.put("dana")
     store.privacy.request(user="dana", reason="She asked", legal_basis="Art. 17")
     store.privacy.hold(agent="clerk", reason=MARKUP)
     client = visit()
@@ -69,6 +70,7 @@ def test_report_is_made_only_on_request(store, visit):
 
 
 def test_erasure_that_is_not_purged_has_no_receipt(store, visit):
+    store.users.put("dana")
     erasure = store.privacy.request(user="dana", reason="She asked", legal_basis="Art. 17")
     assert visit().get("/ui/audit/receipt", params={"id": erasure.id}).status_code == 409
 

@@ -56,6 +56,20 @@ def test_erasures_need_an_unbound_officer_who_did_not_ask(villa, visit):
     assert villa.privacy.get(id).status == "rejected"
 
 
+def test_ticked_mentions_are_erased(store, ana, visit):
+    ana.remember("I keep bees")
+    ben = store.scope(user="ben")
+    ticked, _ = ben.remember_many(["Ana was stung", "Ana sells honey"])
+    id = store.privacy.erase(user="ana", immediately=True).id
+    client = visit()
+    assert "still name the user: 2" in client.get("/ui/audit/receipt", params={"id": id}).text
+    assert f'value="{ticked.id}"' in client.get("/ui/review/erasures", params={"id": id}).text
+    assert (
+        "Erase some memories" in client.submit("/ui/review/erasures/mentions", id=id, memories=ticked.id).text
+    )
+    assert texts(ben.memories()) == ["Ana sells honey"]
+
+
 def test_purged_erasure_links_to_its_receipt(store, ana, visit):
     ana.remember("I keep bees")
     id = store.privacy.request(user="ana", reason="Asked", legal_basis="GDPR").id

@@ -2,9 +2,12 @@
 
 import io
 import json
+from pathlib import Path
 
+import psycopg
 import pytest
 
+import reticent
 from reticent import Conflict, Forbidden, InvalidInput, NotFound
 from tests.privacy.test_erasure import GROUNDS, purged
 from tests.support import faces, postgres, texts
@@ -179,6 +182,32 @@ def test_revision_in_a_branch_is_its_writers_whoever_closes_the_branch(villa, st
     purged(villa, user="ana")
     assert sorted(texts(eli.memories())) == ["The door is green", "The roof is red"]
     assert "zqxwombat" not in stored()
+
+
+def test_revisions_and_links_follow_a_merged_user(villa, note, stored):
+    villa.scope(user="ana").link(note.id, "zqxlink", url="https://example.com/zqxwombat")
+    villa.users.put("anna", role="employee")
+    villa.users.merge("ana", "anna")
+    assert purged(villa, user="anna").revisions == 1
+    assert "zqx" not in stored()
+
+
+def test_upgrade_takes_the_revisions_of_a_waiting_erasure_and_an_old_legal_basis(villa, note, clock, stored):
+    earlier = villa.privacy.erase(user="ben", immediately=True)
+    postgres.query(clock.url, "DELETE FROM reticent.revisers WHERE tenant = %s", [villa.tenant])
+    waiting = villa.privacy.erase(user="ana")
+    postgres.query(
+        clock.url, "UPDATE reticent.erasures SET legal_basis = 'zqxfever' WHERE id = %s", [earlier.id]
+    )
+    assert "zqxwombat" in texts(villa.scope(user="eli").memories())[0]
+
+    [step] = Path(reticent.__file__).parent.glob("db/migrations/*_revisers.data.sql")
+    with psycopg.connect(clock.url, options="-c search_path=reticent") as connection:
+        connection.execute(step.read_bytes())
+
+    assert texts(villa.scope(user="eli").memories()) == ["The roof is red."]
+    assert villa.privacy.receipt(villa.privacy.execute(waiting.id, immediately=True).id).revisions == 1
+    assert "zqx" not in stored()
 
 
 def test_hold_on_the_colleague_stops_the_purge_of_a_revision(villa, note):

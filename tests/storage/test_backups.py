@@ -319,6 +319,26 @@ def test_narrowed_erasure_takes_again_just_what_it_took(lives):
     assert ([user.id for user in restored.users.list()], is_sound(restored)) == (["ana"], True)
 
 
+def test_restore_repeats_erased_revisions_and_mentions_and_keeps_later_writes(lives):
+    store = lives.store
+    for user in ("ana", "eli", "ben"):
+        store.users.put(user, role="employee")
+    eli = store.scope(user="eli")
+    note = eli.remember("The roof is red", visibility="team")
+    store.scope(user="ana").revise(note.id, "The roof is zqblue")
+    mention = eli.remember("Ana is zqill")
+    store.scope(user="ben").remember("Ben's zqsecret")
+    waiting = store.privacy.erase(user="ben")
+    store.scope(user="ben").remember("Back again")
+    lives.back_up()
+    store.privacy.execute(waiting.id, immediately=True)
+    erasure = store.privacy.erase(user="ana", immediately=True)
+    store.privacy.erase_mentions(erasure.id, [mention.id], immediately=True)
+
+    restored = lives.restore()
+    assert (stored(restored), is_sound(restored)) == ({"The roof is red", "Back again"}, True)
+
+
 def test_each_erasure_ends_as_the_log_leaves_it(lives):
     store, users = lives.store, ("undone", "undone later", "hidden", "purged later", "released", "held")
     for user in users:

@@ -55,6 +55,8 @@ BEGIN
     ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
     UPDATE events SET user_id = staying WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(tenant_id) WHERE user_id = leaving);
     UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE revisers SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE links SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE holds SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
     UPDATE erasures SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);

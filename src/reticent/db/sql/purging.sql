@@ -112,7 +112,7 @@ BEGIN
       AND requester IN (SELECT pseudonym FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names));
     WITH unlinked AS (DELETE FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names) RETURNING pseudonym)
     DELETE FROM rate_windows WHERE tenant = e.tenant AND split_part(bucket, ':', 2) IN (SELECT pseudonym FROM unlinked);
-    INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), _now() + interval '720 hours' FROM unnest(names) name;
+    INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), least(until, _now()) + interval '720 hours' FROM unnest(names) name;
     -- Their other requests are met by this one, and must not name them either.
     UPDATE erasures SET subject = NULL, reason = NULL, goal = NULL, other_names = NULL, name_pattern = NULL, legal_basis = _citation(legal_basis),
         types = CASE WHEN types IS NOT NULL THEN '{}'::text[] END,
