@@ -163,7 +163,7 @@ def test_interrupted_run_leaves_whole_documents_and_is_finished_by_the_next(stor
 
 def test_watch_follows_a_folder(ana, monkeypatch):
     monkeypatch.setattr(folders, "_WATCH_SECONDS", 0.01)
-    reports = ana._watch(folder(a="Alpha", b="Beta", c="Gamma"), {"prune": True})
+    reports = ana._watch(folder(a="Alpha", b="Beta", c="Gamma"), {"prune": True}, None, Path.read_text)
     assert len(next(reports).new) == 3
     folder(a="Alpha again", d="Delta").joinpath("b.md").unlink()
     report = next(reports)
