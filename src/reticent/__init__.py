@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from reticent.model.imports import ImportReport
     from reticent.model.inspection import Explanation, Hidden, Inspected, InspectedVersion, Inspection, Reason
     from reticent.model.jobs import Job
-    from reticent.model.memory import Hit, Hits, Memory, Page
+    from reticent.model.memory import ForgetReport, Hit, Hits, Memory, Page
     from reticent.model.policy import Policy, PolicyRequest
     from reticent.model.prices import Cost, Price
     from reticent.model.privacy import Erasure, ErasurePreview, ExportLink, Hold, Receipt
@@ -91,6 +91,7 @@ __all__ = [
     "Fact",
     "Finding",
     "Forbidden",
+    "ForgetReport",
     "Hidden",
     "Hit",
     "Hits",
@@ -162,7 +163,7 @@ _MODULES = {
     "model.imports": "ImportReport",
     "model.inspection": "Explanation Hidden Inspected InspectedVersion Inspection Reason",
     "model.jobs": "Job",
-    "model.memory": "Hit Hits Memory Page",
+    "model.memory": "ForgetReport Hit Hits Memory Page",
     "model.policy": "Policy PolicyRequest",
     "model.prices": "Cost Price",
     "model.privacy": "Erasure ErasurePreview ExportLink Hold Receipt",

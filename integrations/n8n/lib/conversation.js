@@ -91,13 +91,10 @@ class Conversation {
     return (await request(this.context, { path: '/v1/recall', body, timeout: TIMEOUT_MS.read })).hits;
   }
 
-  /** The answer may repeat these, so it rests on all but the asker's own words that have its audience. */
+  /** The answer may repeat these, so they are all its sources. */
   shown(history) {
     const spoken = history.filter(({ role, text }) => isSpeech(role) && text);
-    for (const { id, derived_from: sources, tags, chat, visibility, user } of spoken) {
-      const isOthers = chat && (visibility !== 'chat' || user !== (this.place().user ?? null));
-      if (sources.length || tags.length || isOthers) this.sources.add(id);
-    }
+    for (const { id } of spoken) this.sources.add(id);
     return spoken.map(({ role, text, chat, speaker }) =>
       said(role, chat && speaker && role === 'user' ? `${quoted(speaker)}: ${quoted(text)}` : text),
     );
@@ -115,7 +112,7 @@ class Conversation {
       role: message.role,
       content: words(message),
       ref: randomUUID(),
-      derived_from: message.role === 'assistant' && this.sources.size ? [...this.sources] : undefined,
+      derived_from: message.role === 'assistant' ? [...this.sources] : undefined,
     }));
     const body = { ...this.place(question && words(question)), messages };
     await request(this.context, { path: '/v1/messages', body, isWrite: true, timeout: TIMEOUT_MS.write });

@@ -145,9 +145,8 @@ class Replying:
         if with_model and self._settings.llm_url is not None:
             self.has_asked_model = True
             try:
-                if (
-                    text := bots.answer(self._reading, said.text, f"{said.ref}:answer", self._projects)
-                ).strip():
+                question, ref = self._claim.memory_id, f"{said.ref}:answer"
+                if (text := bots.answer(self._reading, said.text, question, ref, self._projects)).strip():
                     return text
             except DatabaseDown:
                 raise
@@ -193,12 +192,11 @@ class Replying:
         if not (id := self._argument or (quoted and self._state.memory_of(quoted))):
             return "Send /forget with an id from /recall, or as a reply to the message to forget."
         try:
-            (self._reading if self._participant else self._as_owner()).forget(id)
+            return (self._reading if self._participant else self._as_owner()).forget(id).summary()
         except NotFound:
             return "Sorry, I have no such memory."
         except Forbidden:
             return "Sorry, that memory is not yours to forget. Please ask its author or an admin."
-        return "Forgotten."
 
     def _whoami(self) -> str:
         if self._said.is_group or self._user is None:

@@ -123,8 +123,12 @@ def get(id: MemoryId, who: Who, reach: View) -> None:
 def forget(id: MemoryId, who: Who) -> None:
     """Forget a memory. It can be restored for 30 days."""
     with who.scope() as scope:
-        scope.forget(id)
-    output.note("Forgotten. For 30 days, `reticent restore` can bring it back.")
+        report = scope.forget(id)
+    if who.as_json:
+        output.show(report, json=True)
+    elif report.derived:
+        print(*report.derived, sep="\n")
+    output.note(f"{report.summary()} For 30 days, `reticent restore` can bring it back.")
 
 
 @command(app)

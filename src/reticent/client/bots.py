@@ -162,7 +162,7 @@ def limited_to(scope: Scope, chats: Sequence[str]) -> Scope:
     return Scope(scope._caller, replace(scope._asker, confirmed_chats=tuple(chats)))
 
 
-def answer(scope: Scope, prompt: str, ref: str, projects: Literal["*"] | None) -> str:
+def answer(scope: Scope, prompt: str, question: str | None, ref: str, projects: Literal["*"] | None) -> str:
     """As `ask`, for a question that is stored already. Only the answer is added, with its sources."""
     runtime = scope._runtime
     exchange = Exchange(scope._caller, scope._asker, scope._store_messages)
@@ -179,5 +179,6 @@ def answer(scope: Scope, prompt: str, ref: str, projects: Literal["*"] | None) -
             said=[],
             sources=context.sources,
             ref_of=lambda reply: ref,
+            question=question,
         )
     return exchange.complete()[1].text

@@ -14,7 +14,7 @@ from reticent.model.credentials import Credential
 from reticent.model.directory import Tag
 from reticent.model.errors import Forbidden
 from reticent.model.fields import Right
-from reticent.model.memory import Memory
+from reticent.model.memory import ForgetReport, Memory
 from reticent.model.search import Filters
 from reticent.model.tags import tag_key, tag_keys
 
@@ -40,11 +40,11 @@ def checking(scope: Scope, operation: str, *rights: Right) -> Iterator[None]:
         yield
 
 
-def forget_in_scope(scope: Scope, id: str) -> None:
+def forget_in_scope(scope: Scope, id: str) -> ForgetReport:
     """Forget as a model may: nothing in another project."""
     with checking(scope, "forget", "write"):
         _latest(scope, id)
-    scope.forget(id)
+    return scope.forget(id)
 
 
 def revise_in_scope(scope: Scope, id: str, **changes: Any) -> Memory:

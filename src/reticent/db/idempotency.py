@@ -39,6 +39,7 @@ _READ_AGAIN = {
     "write_document": _Reading("document_again", (0, 1, 2)),
     "set_document_forgotten": _Reading("value_again", (0,)),
     "withdraw_document": _Reading("value_again", (0,)),
+    "forget": _Reading("value_again", (0,)),
     "set_session_ttl": _Reading("value_again", (0,)),
     "merge_branch": _Reading("value_again", (0,)),
     "set_link": _Reading("link_again"),

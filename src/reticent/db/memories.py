@@ -14,7 +14,7 @@ from reticent.db.database import Connection, Database, run
 from reticent.db.vectors import Unembedded
 from reticent.model.access import Access
 from reticent.model.drafts import Draft
-from reticent.model.memory import Memory, Page
+from reticent.model.memory import ForgetReport, Memory, Page
 from reticent.model.scope import Asker
 from reticent.model.search import Filters, Listing
 from reticent.monitoring.stages import stage
@@ -74,6 +74,10 @@ def write(
         if len(chunks) > 1 or dry_run
         else database.attempt(guarded)
     )
+
+
+def forget(database: Database, asker: Asker, id: str) -> ForgetReport:
+    return ForgetReport(id, **database.value("forget", scope=asker.described(), id=id))
 
 
 def set_forgotten(database: Database, asker: Asker, id: str, forgetting: bool) -> None:

@@ -11,7 +11,7 @@ from reticent.http.shapes import Batch, FilterQuery, InQuery, Items, PathId, Sco
 from reticent.model.access import Period, Reading
 from reticent.model.drafts import Message, Note
 from reticent.model.fields import Count, Id, Time, TimeToLive
-from reticent.model.memory import Degraded, Hit, Memory, Page, Skipped, described
+from reticent.model.memory import Degraded, ForgetReport, Hit, Memory, Page, Skipped, described
 from reticent.model.search import Search
 
 router = guarded_router("memories")
@@ -90,10 +90,15 @@ def get_memory(store: Store, id: PathId, query: InQuery[ViewQuery]) -> Memory:
     return query.scope(store).get(id, **query.arguments())
 
 
-@router.delete("/memories/{id}", status_code=204)
-def forget(store: Store, id: PathId, query: InQuery[Scoped]) -> None:
-    """Forget a memory. It can be restored for 30 days."""
-    query.scope(store).forget(id)
+@router.delete(
+    "/memories/{id}",
+    response_model=ForgetReport,
+    responses={204: {"description": "Nothing else went with it."}},
+)
+def forget(store: Store, id: PathId, query: InQuery[Scoped]) -> ForgetReport | Response:
+    """Forget a memory, and report what went with it. It can be restored for 30 days."""
+    report = query.scope(store).forget(id)
+    return report if report.total else Response(status_code=204)
 
 
 @router.post("/memories/{id}/restore", status_code=204)

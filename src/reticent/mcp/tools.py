@@ -24,8 +24,9 @@ class Tool:
 
 
 def _forget(scope: Scope, given: dict[str, Any]) -> results.Result:
-    tool_calls.forget_in_scope(scope, given["id"])
-    return {"id": given["id"], "forgotten": True}
+    report = tool_calls.forget_in_scope(scope, given["id"])
+    # Only a count: the ids may be of other projects, which a model does not reach.
+    return {"id": given["id"], "forgotten": True, **({"total": report.total} if report.total else {})}
 
 
 _ALL = (
@@ -69,8 +70,8 @@ _ALL = (
     Tool(
         "forget",
         "Forget a memory",
-        "Forget a memory, and all that was derived from it. Use it when the user asks you to, and `revise` "
-        "when a fact has only changed. A person can restore it for 30 days.",
+        "Forget a memory, with the notes made from it and the answers that show it. Use it when the user "
+        "asks you to, and `revise` when a fact has only changed. A person can restore it for 30 days.",
         arguments.One,
         _forget,
         rights=("write",),

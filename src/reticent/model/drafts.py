@@ -69,7 +69,7 @@ class Revision(Input):
     def changes(self) -> Draft:
         changes = _without_nulls(self.given())
         if changes.pop("detach", False):
-            changes["derived_from"] = []
+            changes |= {"derived_from": [], "tied_to": [], "source_spaces": None}
         if not changes.keys() - {"expected_version"}:
             raise InvalidInput("The revision changes nothing. Give a text, or another field to change.")
         return changes

@@ -101,6 +101,21 @@ def described(hits: Hits) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class ForgetReport:
+    """`total` counts the other memories that went with this one. `derived` names those that the room could read."""
+
+    id: str
+    derived: list[str]
+    total: int
+
+    def summary(self) -> str:
+        if not self.total:
+            return "Forgotten."
+        others = "1 memory" if self.total == 1 else f"{self.total:,} memories"
+        return f"Forgotten, with {others} that came from it."
+
+
+@dataclass(frozen=True)
 class Page(Generic[T]):
     """Part of a listing. `next` is the cursor for the rest, and None at the end."""
 

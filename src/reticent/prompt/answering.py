@@ -29,6 +29,8 @@ class Turn:
     said: list[Draft] | None
     sources: list[str]
     ref_of: Callable[[Reply], str | None] = lambda reply: None
+    # The id of a question that is stored already. By default the answer replies to its asker's last message.
+    question: str | None = None
     reply: Reply | None = field(default=None, init=False)
 
     def complete(self, models: Models) -> Reply:
@@ -69,6 +71,8 @@ class Turn:
             },
         }
         draft = Message.of(answer, named="The model's answer").draft(self.session)
+        if self.question:
+            draft["tied_to"] = [self.question]
         return [
             *self.said,
             draft | ({"visibility": "private"} if in_chat and self.built.has_private_parts else {}),

@@ -119,7 +119,7 @@ class Building:
             prompt.tokens,
             hits,
             [*self._cuts, *(cut for piece in gone for cut in piece.cuts()), *excerpts],
-            _sources(prompt, situation),
+            _sources(prompt),
             tokenizer.count(prompt.system) - tokenizer.count(without_memory.system),
             str(getattr(tokenizer, "name", type(tokenizer).__name__)),
             self.wanted.template,
@@ -255,19 +255,7 @@ def is_narrowed(message: Memory) -> bool:
     return bool(message.tags) or (message.chat is not None and message.visibility != "chat")
 
 
-def _sources(prompt: Prompt, situation: Situation) -> list[str]:
-    """The asker's own words in the session are no source if the answer has their audience: it is theirs already."""
-    return list(
-        dict.fromkeys(
-            memory.id
-            for piece in prompt.pieces[::-1]
-            for memory in piece.sources
-            if memory.version > 0
-            and (
-                piece.layer != WINDOW
-                or memory.derived_from
-                or memory.user != situation.user
-                or is_narrowed(memory)
-            )
-        )
-    )
+def _sources(prompt: Prompt) -> list[str]:
+    """Every stored memory in the prompt. A second source's hits are not stored, and have version 0."""
+    read = (memory for piece in prompt.pieces[::-1] for memory in piece.sources)
+    return list(dict.fromkeys(memory.id for memory in read if memory.version > 0))

@@ -24,7 +24,7 @@ from reticent.model.fields import (
     TimeToLive,
     Visibility,
 )
-from reticent.model.memory import Degraded, Hit, Hits, Memory, Page, Skipped
+from reticent.model.memory import Degraded, ForgetReport, Hit, Hits, Memory, Page, Skipped
 from reticent.model.search import Filters, Listing, Projects, Search
 from reticent.model.timeline import (
     Approval,
@@ -208,8 +208,9 @@ class RemoteScope(Files):
     def rate(self, id: str, stars: float) -> Memory:
         return self._call(Memory, "POST /memories/{id}/rate", {"stars": Stars}, locals())
 
-    def forget(self, id: str) -> None:
-        self._send("DELETE /memories/{id}", {}, locals())
+    def forget(self, id: str) -> ForgetReport:
+        report = self._send("DELETE /memories/{id}", {}, locals())
+        return ForgetReport(str(id), [], 0) if report is None else decoded(ForgetReport, report)
 
     def restore(self, id: str) -> None:
         self._send("POST /memories/{id}/restore", {}, locals())

@@ -122,8 +122,8 @@ class Answering(Part):
             built = exchange.begin(access, query, wanted, options.store, history)
             stored = self._stored_in(options.session) if not built.is_offline else []
             said, digest = request.drafts(options.session, with_history=not stored)
-            # An earlier answer that the client sends again may be repeated, so this one rests on it too.
-            earlier = [one.id for one in stored if one.derived_from and one.text in history][-1:]
+            # The stored messages that the client sends again are in the prompt, so they are sources too.
+            earlier = [one.id for one in stored if one.text in history]
             if (
                 stored
                 and self._is_redacting()
@@ -165,7 +165,7 @@ class Answering(Part):
 
     def _stored_in(self, session: str) -> list[Memory]:
         with suppress(MemoryOff, DatabaseDown):
-            return memories.messages(self._runtime.database, self._asker, session, 20)
+            return memories.messages(self._runtime.database, self._asker, session, limits.RESULTS)
         return []
 
     def _allowed(self, model: str | None, *, or_else_route: bool, own: str | None = None) -> str | None:

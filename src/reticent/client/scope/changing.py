@@ -9,7 +9,7 @@ from reticent.model.access import Access
 from reticent.model.checking import checked, own_arguments
 from reticent.model.drafts import Revision
 from reticent.model.fields import Amount, Moment, Stars, Status, Visibility
-from reticent.model.memory import Memory
+from reticent.model.memory import ForgetReport, Memory
 
 
 class Changing(Part):
@@ -50,11 +50,14 @@ class Changing(Part):
             stars = checked(Stars, stars, "stars")
             return memories.rate(self._runtime.database, self._asker, access, checked_memory_id(id), stars)
 
-    def forget(self, id: str) -> None:
-        """Hide a memory, and all that was derived from it. It can be restored for 30 days."""
+    def forget(self, id: str) -> ForgetReport:
+        """Hide a memory, the notes and summaries derived from it, and the answers that replied to it or show it.
+
+        Returns what went with it. It can be restored for 30 days.
+        """
         with self._doing("forget", "write") as access:
             access.memory_ids = [checked_memory_id(id)]
-            memories.set_forgotten(self._runtime.database, self._asker, checked_memory_id(id), True)
+            return memories.forget(self._runtime.database, self._asker, checked_memory_id(id))
 
     def restore(self, id: str) -> None:
         """Undo `forget`, or bring back an expired memory within its grace."""

@@ -14,6 +14,9 @@ SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[])
 -- rate --
 SELECT true, reticent._log(%(scope)s, %(facts)s), {memory} FROM reticent._rate(%(scope)s, %(id)s, %(stars)s)
 
+-- forget --
+SELECT to_jsonb(report) FROM reticent._forget(%(scope)s, %(id)s) report
+
 -- set_forgotten --
 SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)
 

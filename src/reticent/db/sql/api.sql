@@ -153,9 +153,13 @@ DECLARE
     began timestamptz := clock_timestamp();
     scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
     forgotten _shown;
+    report record;
 BEGIN
     PERFORM _require(id IS NOT NULL, 'InvalidInput', 'id is required.');
-    PERFORM _set_forgotten(scope, id, true);
+    report := _forget(scope, id);
+    IF report.total > 0 THEN
+        RAISE NOTICE 'Other memories that went with it: %.', report.total USING DETAIL = to_jsonb(report);
+    END IF;
     forgotten.id := id;
     PERFORM _log_call(scope, 'forget', began, ARRAY[forgotten], '{}');
     RETURN id;

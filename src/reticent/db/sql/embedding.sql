@@ -80,6 +80,7 @@ BEGIN
     SELECT p.entry, (SELECT space FROM entries WHERE entry = p.entry), target.id,
            p.position - array_position(part_of, p.entry), _halfvec(numbers[(p.position - 1) * size + 1:p.position * size])
     FROM unnest(part_of) WITH ORDINALITY p (entry, position) WHERE p.entry = ANY (stored);
+    PERFORM _tie_answers(tenant_id, stored, are_new => false);
     RETURN coalesce(cardinality(stored), 0);
 END $$;
 CALL _plan_by_index('_store_vectors');

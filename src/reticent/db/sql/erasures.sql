@@ -16,10 +16,14 @@ DECLARE
            OR e.executed_at IS NULL AND replaced_at IS NULL AND (e.types IS NULL OR type = ANY (e.types))
           AND (e.before IS NULL OR least(valid_from, recorded_at) < e.before)
           AND (e.confidence_below IS NULL OR (_age_of(m)).confidence < e.confidence_below)
+        -- Answers whose purged sources were in the subject's spaces.
+        UNION SELECT id FROM memories WHERE _takes_all(e) AND tenant = e.tenant AND source_spaces <> '{}' AND source_spaces && ARRAY(
+            SELECT id FROM spaces s WHERE tenant = e.tenant AND to_jsonb(s)->>(e.subject_kind || '_id') = e.subject)
         UNION SELECT id FROM erased WHERE erasure = e.id AND is_whole AND stage <> 'purged');
     some_ids uuid[];
     following uuid[];
 BEGIN
+    PERFORM _tie_replies_to(e.tenant, level);
     WHILE level <> '{}' LOOP
         INSERT INTO erased AS x SELECT e.id, entry, id, space, thread, _is_of(m, e.subject_kind, e.subject), true
         FROM memories m WHERE id IN (SELECT unnest(level)) AND tenant = e.tenant
@@ -30,7 +34,7 @@ BEGIN
             WITH resting AS (
                 INSERT INTO erased SELECT e.id, entry, id, space, thread, _is_of(m, e.subject_kind, e.subject), false
                 FROM memories m WHERE id = ANY (_derived_from(e.tenant, some_ids)) AND tenant = e.tenant
-                  AND (derived_from && some_ids OR forked_from = ANY (some_ids))
+                  AND ((derived_from || tied_to) && some_ids OR forked_from = ANY (some_ids))
                 ON CONFLICT DO NOTHING RETURNING entry)
             SELECT following || array_agg(id) INTO following FROM resting JOIN memories USING (entry) WHERE replaced_at IS NULL;
         END LOOP;

@@ -121,10 +121,13 @@ DECLARE
     place record;
     changed uuid[];
     moved uuid[];
+    ending uuid[];
+    tied uuid[];
 BEGIN
     WHILE ids <> '{}' LOOP
         changed := '{}';
         moved := '{}';
+        ending := '{}';
         -- The latest version goes first, since the earlier ones depend on it.
         FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id, version DESC FOR UPDATE
         LOOP
@@ -133,6 +136,10 @@ BEGIN
             UPDATE memories SET space = place.space, hidden_from = place.hidden_from, lapses_at = place.lapses_at
             WHERE entry = m.entry;
             changed := changed || m.id;
+            IF m.replaced_at IS NULL AND (place.hidden_from < m.hidden_from AND (m.hidden_from = 'infinity' OR place.hidden_from <= _now())
+                                          OR m.lapses_at IS NULL AND place.lapses_at IS NOT NULL) THEN
+                ending := ending || m.id;
+            END IF;
             IF place.space = m.space AND least(place.hidden_from, m.hidden_from) > _now() THEN
                 UPDATE entries SET live_until = least(m.valid_until, place.hidden_from) WHERE entry = m.entry;
             ELSE
@@ -141,8 +148,9 @@ BEGIN
                 moved := moved || m.id;
             END IF;
         END LOOP;
+        tied := CASE WHEN ending <> '{}' THEN _tie_answers_to(tenant_id, ending) END;
         PERFORM _reindex(tenant_id, moved[at:at + 499], _now()) FROM generate_series(1, cardinality(moved), 500) at;
-        ids := _derived_from(tenant_id, changed);
+        ids := _derived_from(tenant_id, changed) || tied;
     END LOOP;
 END $$;
 CALL _plan_by_index('_resettle');
@@ -151,6 +159,7 @@ CREATE OR REPLACE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uui
 SET search_path = reticent, pg_temp SET enable_bitmapscan = on
 RETURN ARRAY(
     SELECT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id
+    UNION SELECT id FROM memories WHERE tied_to <> '{}' AND tied_to && ids AND tenant = tenant_id
     UNION SELECT id FROM memories WHERE forked_from = ANY (ids) AND tenant = tenant_id);
 
 -- These memories, and all that was derived from them at any remove.

@@ -46,13 +46,19 @@ BEGIN
     RETURN found_id;
 END $$;
 
+-- When a memory ends for the answers that are tied to it. An answer passes on only its own end: otherwise one forgotten
+-- message would take a whole conversation, answer by answer.
+CREATE OR REPLACE FUNCTION _end_of(m memories) RETURNS timestamptz LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN m.role IS DISTINCT FROM 'assistant' THEN m.hidden_from
+    WHEN m.forgotten_at IS NULL AND m.erased_at IS NULL THEN coalesce(m.lapses_at, 'infinity') ELSE '-infinity' END;
+
 -- Where a version belongs and until when it shows, from its own fields and its sources' present state.
 -- An earlier version counts the latest one as a source, so narrowing a memory hides its past. So does a branch's copy.
 CREATE OR REPLACE FUNCTION _placement(m memories, OUT space bigint, OUT hidden_from timestamptz, OUT lapses_at timestamptz)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     wanted spaces;
-    sources uuid[] := array_remove(m.derived_from || ARRAY[m.forked_from, CASE WHEN m.replaced_at IS NOT NULL THEN m.id END], NULL);
+    sources uuid[] := array_remove(m.derived_from || m.tied_to || ARRAY[m.forked_from, CASE WHEN m.replaced_at IS NOT NULL THEN m.id END], NULL);
 BEGIN
     wanted.tenant := m.tenant;
     wanted.visibility := m.visibility;
@@ -69,7 +75,7 @@ BEGIN
     space := _space(wanted);
     lapses_at := CASE WHEN m.replaced_at IS NULL THEN (_lapse(m)).at END;
     hidden_from := CASE WHEN m.forgotten_at IS NULL AND m.erased_at IS NULL THEN coalesce(lapses_at, 'infinity') ELSE '-infinity' END;
-    IF sources = '{}' THEN
+    IF sources = '{}' AND coalesce(m.source_spaces, '{}') = '{}' THEN
         RETURN;
     END IF;
 
@@ -80,17 +86,23 @@ BEGIN
            least(_placement.hidden_from, min(s.hidden_from))
     INTO wanted.requires, hidden_from
     FROM (
-        SELECT latest.space, coalesce(latest.hidden_from, '-infinity') FROM unnest(sources) source_id
+        SELECT latest.space, CASE
+            WHEN latest.id IS NULL OR latest.erased_at IS NOT NULL THEN '-infinity'
+            WHEN m.role IS DISTINCT FROM 'assistant' OR source_id IN (m.id, m.forked_from) THEN latest.hidden_from
+            WHEN source_id = ANY (m.tied_to) THEN _end_of(latest) ELSE 'infinity' END
+        FROM unnest(sources) source_id
         LEFT JOIN memories latest ON latest.id = source_id AND latest.tenant = m.tenant AND latest.replaced_at IS NULL
+        UNION ALL
+        SELECT unnest(m.source_spaces), 'infinity'
         UNION ALL
         -- It may quote the words that a source had then, so it is read only where the last version with those may be.
         SELECT (SELECT same.space FROM memories same WHERE (same.id, same.tenant, same.text) = (used.id, used.tenant, used.text)
                 ORDER BY same.version DESC LIMIT 1), 'infinity'
         FROM memories used
-        WHERE used.id = ANY (m.derived_from) AND used.tenant = m.tenant AND used.recorded_at <= m.recorded_at AND used.replaced_at > m.arrived_at
+        WHERE used.id = ANY (m.derived_from || m.tied_to) AND used.tenant = m.tenant AND used.recorded_at <= m.recorded_at AND used.replaced_at > m.arrived_at
     ) s (space, hidden_from)
     LEFT JOIN spaces p ON p.id = s.space
-    LEFT JOIN unnest(p.requires || coalesce(p.base, p.id)) needed ON p.id IS NOT NULL;
+    LEFT JOIN unnest(p.requires || coalesce(p.base, s.space)) needed ON s.space IS NOT NULL;
     IF wanted.requires <> '{}' THEN
         space := _space(wanted);
     END IF;

@@ -27,6 +27,8 @@ BEGIN
     WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NOT NULL;
     UPDATE memories m SET fingerprint = _fingerprint(m), line = _line(m)
     WHERE id = ANY (ids) AND tenant = tenant_id AND session IS NULL;
+    UPDATE memories m SET source_spaces = _spaces_for(m, _source_audiences(m))
+    WHERE id = ANY (ids) AND tenant = tenant_id AND source_spaces <> '{}';
     PERFORM _resettle(tenant_id, ids);
     -- Their keys may be in use where they have arrived.
     PERFORM set_config('reticent.actor', '', true);

@@ -212,13 +212,18 @@ CALL _run_as_scope('_history');
 CREATE OR REPLACE FUNCTION _messages(scope jsonb, session_name text, most integer) RETURNS SETOF _shown
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    f _filter;
+    readable bigint[] := _enter(scope);
+    a _actor := _acting();
+    f _filter := _parsed_filter(jsonb_build_object('session', session_name));
 BEGIN
-    PERFORM _enter(scope);
-    f := _parsed_filter(jsonb_build_object('session', session_name));
+    -- The asker's answers may have sources in other projects, which their question asked to search.
+    IF a.user_id IS NOT NULL THEN
+        PERFORM _enter(scope || '{"projects": "*"}');
+    END IF;
     RETURN QUERY SELECT shown.* FROM (
         SELECT m FROM memories m
         WHERE thread = f.thread AND session = session_name AND kind = 'message'
+          AND (space = ANY (readable) OR role = 'assistant' AND user_id = a.user_id AND project_id IS NOT DISTINCT FROM a.project_id)
           AND _knows(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL)
         ORDER BY valid_from DESC, arrived_at DESC LIMIT most
     ) latest, _show(latest.m, f) shown ORDER BY shown.valid_from, shown.arrived_at;

@@ -34,6 +34,7 @@ CREATE OR REPLACE FUNCTION _imported_row(scope jsonb, a _actor, version jsonb) R
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, version - 'endings');
     sources uuid[] := m.derived_from;
+    ties uuid[] := m.tied_to;
     tag text;
 BEGIN
     PERFORM _enter_as_owner(scope, a, version);
@@ -51,8 +52,11 @@ BEGIN
         PERFORM _fail('InvalidInput', 'The export says that the memory %s was recorded or changed in the future. Check the clocks of both servers.', m.id::text);
     END IF;
     m.derived_from := '{}';
+    m.tied_to := NULL;
     m := _placed(m);
     m.derived_from := sources;
+    m.tied_to := ties;
+    m.source_spaces := _spaces_for(m, version->'source_audiences');
     SELECT named INTO tag FROM jsonb_array_elements_text(version->'restricted_tags') named
     WHERE m.visibility <> 'private' AND _tag_key(named) <> ALL (_restricted_tags(m.space)) LIMIT 1;
     IF FOUND THEN
@@ -87,7 +91,7 @@ BEGIN
           OR (latest.kind, latest.project_id, latest.chat_id, latest.session, latest.ref, latest.document)
              IS DISTINCT FROM (stored.kind, stored.project_id, stored.chat_id, stored.session, stored.ref, stored.document)
           OR stored.user_id IS NULL AND NOT latest.derived_from @> stored.derived_from
-          OR ARRAY(SELECT unnest(derived_from) FROM unnest(given)) && _with_descendants(stored.tenant, ARRAY[stored.id]) THEN 'diverged' END;
+          OR ARRAY(SELECT unnest(derived_from || tied_to) FROM unnest(given)) && _with_descendants(stored.tenant, ARRAY[stored.id]) THEN 'diverged' END;
 END $$;
 
 CREATE OR REPLACE FUNCTION _store_imported(m memories, version jsonb, first_chunk uuid) RETURNS void LANGUAGE plpgsql AS $$
@@ -140,7 +144,7 @@ BEGIN
     SELECT * INTO stored FROM memories WHERE id = latest.id AND tenant = a.tenant AND replaced_at IS NULL;
     refusal := _clash(stored, given);
     IF refusal IS NULL AND EXISTS (
-        SELECT FROM unnest(given) g, unnest(g.derived_from) source_id
+        SELECT FROM unnest(given) g, unnest(g.derived_from || g.tied_to) source_id
         WHERE g.version > coalesce(stored.version, 0) AND (storing OR source_id <> ALL (imported))
           AND NOT _may_refer_to(source_id, source_id = ANY (imported))) THEN
         refusal := 'missing_sources';
@@ -219,6 +223,8 @@ BEGIN
     END LOOP;
     IF storing AND changed <> '{}' THEN
         PERFORM _reindex(a.tenant, changed, _now());
+        PERFORM _tie_older_answers(a.tenant, ARRAY(
+            SELECT jsonb_path_query(items, '$[*].versions[*] ? (@.role == "assistant" && !exists(@.source_audiences)).entry')::bigint));
         PERFORM _check_quota(a.tenant, agent_id) FROM (
             SELECT DISTINCT agent_id FROM memories WHERE id = ANY (changed) AND tenant = a.tenant ORDER BY 1) agents;
     END IF;

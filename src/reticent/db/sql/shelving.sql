@@ -224,9 +224,10 @@ BEGIN
     WHERE m.tenant = a.tenant AND m.forgotten_at IS NOT NULL AND (m.forgotten_at, m.id) < (before_time, before_id)
       AND m.user_id IS NOT DISTINCT FROM a.user_id AND m.space = ANY (readable)
       AND m.replaced_at IS NULL AND m.erased_at IS NULL AND (_purge_time(m) <= _now()) IS NOT TRUE
-      AND cardinality(m.derived_from) = (
-          SELECT count(*) FROM unnest(m.derived_from) source_id JOIN memories s ON s.id = source_id
-          WHERE s.tenant = m.tenant AND s.replaced_at IS NULL AND s.hidden_from > _now())
+      AND NOT EXISTS (
+          SELECT FROM unnest(CASE WHEN m.role = 'assistant' THEN m.tied_to ELSE m.derived_from END) source_id WHERE NOT EXISTS (
+              SELECT FROM memories s WHERE s.id = source_id AND s.tenant = m.tenant AND s.replaced_at IS NULL
+                AND CASE WHEN m.role = 'assistant' THEN _end_of(s) ELSE s.hidden_from END > _now()))
       AND (m.document IS NULL OR m.valid_until IS NULL AND NOT EXISTS (
           SELECT FROM memories c
           WHERE c.thread = m.thread AND c.valid_from = m.valid_from AND c.arrived_at < m.arrived_at AND c.forgotten_at = m.forgotten_at))

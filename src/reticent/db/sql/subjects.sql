@@ -79,10 +79,11 @@ RETURN ARRAY(
 CREATE OR REPLACE FUNCTION _is_withheld(m memories, open bigint[]) RETURNS boolean LANGUAGE sql STABLE
 RETURN m.space <> ALL (open) AND EXISTS (
         SELECT FROM events WHERE entry = m.entry AND change IN ('modified', 'reverted') AND user_id IS DISTINCT FROM m.user_id)
+    OR coalesce(NOT m.source_spaces <@ open, false)
     OR m.derived_from <> '{}' AND EXISTS (
         SELECT FROM memories s WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant AND s.replaced_at IS NULL
           -- A source that was revised may have had fewer readers when it was used.
-          AND (s.space <> ALL (open) OR s.hidden_from <= _now() OR s.version > 1 AND m.space <> ALL (open))
+          AND (s.space <> ALL (open) OR greatest(s.hidden_from, m.hidden_from) <= _now() OR s.version > 1 AND m.space <> ALL (open))
           AND (s.user_id IS DISTINCT FROM m.user_id OR s.derived_from <> '{}' OR EXISTS (
               SELECT FROM memories v JOIN events e USING (entry)
               WHERE (v.id, v.tenant) = (s.id, s.tenant) AND v.recorded_at <= m.recorded_at
@@ -95,7 +96,7 @@ DECLARE
     open bigint[] := CASE WHEN reader IS NOT NULL THEN _open_to(tenant_id, reader) END;
 BEGIN
     RETURN QUERY
-    SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,tenant,user_id,agent_id,project_id,chat_id}'::text[]
+    SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,source_spaces,tenant,user_id,agent_id,project_id,chat_id}'::text[]
         || jsonb_build_object(
             'user', m.user_id, 'agent', m.agent_id, 'project', m.project_id, 'chat', m.chat_id,
             -- An import takes this confidence as its start, so it must not hold ratings that cannot affect expiry.
@@ -108,7 +109,7 @@ BEGIN
                       SELECT FROM memories t WHERE t.id = target AND t.tenant = m.tenant AND t.replaced_at IS NULL AND t.erased_at IS NULL
                         AND (reader IS NULL OR t.user_id = reader OR t.space = ANY (open) AND t.hidden_from > _now())))
                 ORDER BY created_at),
-            'restricted_tags', _restricted_tags(m.space),
+            'restricted_tags', _restricted_tags(m.space), 'source_audiences', _source_audiences(m),
             'events', ARRAY(
                 SELECT jsonb_build_object('at', e.at, 'change', e.change, 'other', o.id, 'other_version', o.version,
                     -- Someone who may no longer read a memory is not told who else has worked on it.
@@ -117,7 +118,7 @@ BEGIN
                 WHERE e.entry = m.entry AND e.branch IS NOT DISTINCT FROM m.branch ORDER BY e.at, e.number),
             'withheld', false)
         || CASE WHEN reader IS NOT NULL AND _is_withheld(m, open) THEN
-            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "events": []}'
+            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "source_audiences": [], "events": []}'
             ELSE '{}' END::jsonb
     FROM memories m WHERE m.entry = ANY (versions) AND m.tenant = tenant_id AND m.erased_at IS NULL ORDER BY m.entry;
 END $$;

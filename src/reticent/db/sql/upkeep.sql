@@ -31,12 +31,13 @@ DECLARE
 BEGIN
     WHILE ids <> '{}' LOOP
         purged := purged + cardinality(ids);
+        PERFORM _release_answers(tenant_id, ids);
         resting := ARRAY(SELECT unnest(_derived_from(tenant_id, ids)) EXCEPT SELECT unnest(ids));
         PERFORM _purge_versions(tenant_id, ARRAY(
             SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id
-            UNION SELECT entry FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NOT NULL AND derived_from && ids));
+            UNION SELECT entry FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NOT NULL AND (derived_from || tied_to) && ids));
         ids := ARRAY(SELECT id FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NULL
-                     AND (derived_from && ids OR forked_from = ANY (ids)));
+                     AND ((derived_from || tied_to) && ids OR forked_from = ANY (ids)));
     END LOOP;
     RETURN purged;
 END $$;
@@ -52,6 +53,7 @@ BEGIN
         SELECT DISTINCT id FROM (
             SELECT id FROM memories m WHERE tenant = tenant_id AND hidden_from < 'infinity' AND hidden_from <= _now()
               AND EXISTS (SELECT FROM entries WHERE entry = m.entry) LIMIT most FOR UPDATE) lapsed);
+    PERFORM _resettle(tenant_id, _tie_answers_to(tenant_id, ids));
     PERFORM _reindex(tenant_id, ids, _now());
     expired := cardinality(ids);
     purged := _purge(tenant_id, ARRAY(

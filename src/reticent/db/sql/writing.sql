@@ -4,7 +4,7 @@
 CREATE TYPE _draft AS (
     kind text, text text, type text, visibility text, tags text[], metadata jsonb, source text,
     confidence double precision, valid_from timestamptz, valid_until timestamptz, expires_at timestamptz,
-    derived_from uuid[], "user" text, session text, ref text, speaker text, role text,
+    derived_from uuid[], tied_to uuid[], "user" text, session text, ref text, speaker text, role text,
     tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
     document text
 );
@@ -85,6 +85,9 @@ BEGIN
             IF NOT FOUND AND a.chat_id IS NULL AND _is_private_session(d.session) THEN
                 PERFORM _fail('InvalidInput', 'This reply names no user, and users have sessions called %L. Name the user who was answered, or use another session.', d.session);
             END IF;
+        END IF;
+        IF d.role = 'assistant' AND d.derived_from IS NOT NULL THEN
+            m.tied_to := coalesce(d.tied_to, _question_of(m));
         END IF;
         m.speaker := coalesce(d.speaker, CASE WHEN d.role = 'user' THEN m.user_id END);
     END IF;
@@ -279,6 +282,7 @@ DECLARE
     old memories;
     target uuid;
     results bigint[] := '{}';
+    repeats bigint[] := '{}';
     added uuid[] := '{}';
     edited uuid[] := '{}';
     verdicts text[];
@@ -328,6 +332,7 @@ BEGIN
                 PERFORM _refuse_erased();
             ELSIF old.text = m.text THEN
                 m := old;
+                repeats := repeats || m.entry;
             ELSIF old.id IS NOT NULL THEN
                 m := _edited(old, m, f);
                 PERFORM _store(m, false, 'modified', old.entry, f);
@@ -353,6 +358,9 @@ BEGIN
     END IF;
     IF edited <> '{}' THEN
         PERFORM _resettle(a.tenant, edited || _derived_from(a.tenant, edited));
+    END IF;
+    IF jsonb_path_exists(drafts, '$[*] ? (@.role == "assistant")') THEN
+        PERFORM _tie_answers(a.tenant, ARRAY(SELECT unnest(results) EXCEPT SELECT unnest(repeats)), are_new => true);
     END IF;
     IF scope ? 'extract' THEN
         PERFORM _queue_extraction(a.tenant, added || edited);

@@ -41,7 +41,12 @@ class _Tally:
     span: list[datetime] = field(default_factory=list)
 
     def take(self, batch: list[Item], step: Callable[[list[Item], list[str]], list[Outcome]]) -> None:
-        sources = {id for item in batch for version in item["versions"] for id in version["derived_from"]}
+        sources = {
+            id
+            for item in batch
+            for version in item["versions"]
+            for id in (*version["derived_from"], *version.get("tied_to", ()))
+        }
         for item, outcome in zip(batch, step(batch, list(sources & self.imported)), strict=True):
             if outcome.refusal is None:
                 self._count(item["versions"], outcome)

@@ -49,6 +49,14 @@ class _Usage(Input):
     archived_at: Time | None = None
 
 
+class _Audience(Input):
+    visibility: Visibility
+    chat: Id | None = None
+    agent: Id | None = None
+    project: Id | None = None
+    restricted_tags: Tags = Field([])
+
+
 class _Link(LinkFields):
     created_at: Time
 
@@ -107,6 +115,9 @@ class Version(Input):
     tags: Tags = Field([])
     restricted_tags: Tags = Field([])
     derived_from: Sources = Field([])
+    tied_to: Sources | None = None
+    # An export of release 0.1.0 has none.
+    source_audiences: list[_Audience] | None = None
     endings: Annotated[list[_Ending], BeforeValidator(_outside_branches)] = Field([])
     usage: _Usage | None = None
     links: list[_Link] = Field([])
@@ -123,6 +134,12 @@ class Version(Input):
             "has no text": self.kind != "message" and not self.text,
             "is private, and has no user": self.visibility == "private" and self.user is None,
             "is a chat memory, and has no chat": self.visibility == "chat" and self.chat is None,
+            "has a source audience that names no one": any(
+                {"private": self.user, "chat": one.chat}.get(one.visibility, "") is None
+                for one in self.source_audiences or ()
+            ),
+            "is tied to memories, which only an assistant's message can be": self.role != "assistant"
+            and bool(self.tied_to),
             "ends before it begins": self.stated_until is not None and self.stated_until <= self.valid_from,
             "is a branch's copy, and has no branch": self.forked_from is not None and self.branch is None,
             "needs a session": is_said and self.session is None,

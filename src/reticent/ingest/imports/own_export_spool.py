@@ -63,7 +63,7 @@ class Spool:
             own = (version["arrived_at"], id)
             self._first_chunks[memory.document] = min(self._first_chunks.get(memory.document, own), own)
         memory.positions[number] = position
-        memory.sources += tuple(version["derived_from"])
+        memory.sources += (*version["derived_from"], *version.get("tied_to", ()))
         for index, event in enumerate(version["events"]):
             other = (event["other"], event.get("other_version", 0)) if "other" in event else None
             self._ties.append(_Tie(event["at"], position, "event", index, other))

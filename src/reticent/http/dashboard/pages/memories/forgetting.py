@@ -22,11 +22,12 @@ def forgotten(visit: Visit) -> Response:
 
 @router.post("/forget")
 def forget(visit: Visit) -> Response:
+    notice = ""
     if document := visit.sent("document"):
         _its_place(visit).forget_document(document)
-    else:
-        visit.scope().forget(visit.needed("id"))
-    return visit.done("", _FORGOTTEN, **{name: visit.sent(name) for name in _NAMING})
+    elif (report := visit.scope().forget(visit.needed("id"))).total:
+        notice = report.summary()
+    return visit.done(notice, _FORGOTTEN, **{name: visit.sent(name) for name in _NAMING})
 
 
 @router.post("/restore")
