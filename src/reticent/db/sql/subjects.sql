@@ -137,6 +137,7 @@ BEGIN
         'at', l.at, 'operation', l.operation, 'outcome', l.outcome, 'agent', l.agent, 'project', CASE WHEN is_own THEN l.project END,
         'user', CASE WHEN subject_kind <> 'user' THEN l.user_pseudonym
                      ELSE (SELECT id FROM pseudonyms WHERE tenant = a.tenant AND pseudonym = l.user_pseudonym) END,
+        'reader', CASE WHEN subject_kind = 'user' THEN to_jsonb(_reader_of(l, name)) - 'reader' END,
         'memory_ids', CASE WHEN is_own THEN l.memory_ids ELSE ARRAY(
             SELECT read FROM unnest(l.memory_ids) read WHERE EXISTS (SELECT FROM memories WHERE id = read AND tenant = a.tenant AND user_id = name)) END)
         || CASE WHEN is_own AND l.operation = 'rate' AND l.scores <> '{}' THEN jsonb_build_object('stars', l.scores[1]) ELSE '{}' END
