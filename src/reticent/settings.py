@@ -1,6 +1,7 @@
 """Settings, from arguments, then RETICENT_* variables, then a .env file in the working folder."""
 
 import ipaddress
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -223,6 +224,7 @@ class Settings(BaseSettings):
     def of(cls, arguments: dict[str, Any]) -> Self:
         """An argument that is None counts as not given."""
         _refuse_unknown(arguments, list(cls.model_fields))
+        _refuse_empty_limits(arguments)
         try:
             return cls(**{name: value for name, value in arguments.items() if value is not None})
         except ValidationError as error:
@@ -246,6 +248,19 @@ class Settings(BaseSettings):
         checked = self.of({"embedder": embedder, **arguments})
         given = {name: getattr(checked, name) for name, value in arguments.items() if value is not None}
         return self.model_copy(update={**base, **given, "embedder": checked.embedder})
+
+
+def _refuse_empty_limits(arguments: dict[str, Any]) -> None:
+    """Other empty variables count as unset. For these, an unset shell variable would open access."""
+    names = ["tenant", "require_user"]
+    if any(
+        arguments.get(name) or os.getenv(f"RETICENT_{name.upper()}")
+        for name in ("jwt_secret", "jwt_jwks_url")
+    ):
+        names += ["jwt_issuer", "jwt_audience"]
+    for name in names:
+        if arguments.get(name) is None and os.getenv(variable := f"RETICENT_{name.upper()}") == "":
+            raise InvalidInput(f"The variable {variable} is empty. Give it a value, or unset it.")
 
 
 def _refuse_unknown(arguments: dict[str, Any], known: list[str]) -> None:

@@ -75,8 +75,8 @@ def test_only_a_write_that_is_allowed_makes_a_project(crew, routes_of, store):
     store.projects.put("own")
     crew.read(NOTE, 404, projectId="new")
     crew.search(NOTE, 404, projectId="new")
-    for key in ({"project": "own"}, {"agent": "worf"}, {"user": "ana"}):
-        routes_of(store, **key).write(NOTE, 403, projectId="new")
+    for key, status in (({"project": "own"}, 403), ({"agent": "worf"}, 403), ({"user": "ana"}, 404)):
+        routes_of(store, **key).write(NOTE, status, projectId="new")
     routes_of(store, ["read"]).write(NOTE, 403, projectId="new")
     assert [project.id for project in store.projects.list()] == ["own"]
 
@@ -271,9 +271,9 @@ def test_the_rule_decides_what_is_read_and_found(routes_of, villa):
         crew = routes_of(villa, **key)
         assert set(contents(crew.read("x", minSimilarity=0, limit=20))) == heard
         assert set(contents(crew.search("x", minSimilarity=-1))) == heard
-    for key in ({"agent": "worf"}, {"project": "villa"}, {"user": "ben"}):
-        routes_of(villa, **key).read("x", 403, projectId="farm")
-        routes_of(villa, **key).search("x", 403, projectId="farm")
+    for key, status in (({"agent": "worf"}, 403), ({"project": "villa"}, 403), ({"user": "ben"}, 404)):
+        routes_of(villa, **key).read("x", status, projectId="farm")
+        routes_of(villa, **key).search("x", status, projectId="farm")
 
 
 def test_an_agent_with_its_memory_off_stores_and_finds_nothing(crew, store):

@@ -40,11 +40,11 @@ def test_client_sees_no_staff_note_and_no_other_project_in_any_tab(villa, visit)
     note = ana.remember("Our margin", visibility="team")
     ana.create_branch("cheap")
     villa.scope(user="ana", project="villa", branch="cheap").revise(note.id, "No margin")
-    for client in (visit("ben"), visit("ben", project="villa")):
+    for client, refusal in ((visit("ben"), 404), (visit("ben", project="villa"), 403)):
         pages = [client.get(f"/ui/changes{tab}").text for tab in ("", "/live", "/past", "/branch")]
         assert ["Roofers" in page for page in pages] == [True, True, True, False]
         assert not re.search("margin|farm", "".join(pages))
-        assert client.get("/ui/changes/past?project=farm").status_code == 403
+        assert client.get("/ui/changes/past?project=farm").status_code == refusal
 
 
 @pytest.mark.slow

@@ -69,7 +69,7 @@ def test_ratings_are_exported_and_erased_with_their_person(villa, note, url):
     assert [(call["memory_ids"], call["stars"]) for call in export["access"]] == [([note.id], 5)]
     villa.privacy.erase(user="eli", immediately=True)
     assert (confidence(villa, note), expiry(url, note)) == (0.32, before)
-    assert postgres.query(url, "SELECT FROM reticent.ratings WHERE tenant = %s", [villa.tenant]) == []
+    assert postgres.query(url, "SELECT id FROM reticent.ratings WHERE tenant = %s", [villa.tenant]) == []
     assert villa.debug.drift().findings == []
 
 

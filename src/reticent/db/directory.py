@@ -79,6 +79,7 @@ class Directory:
             self._run("introduce", users=[user])
             self._run(f"add_to_{_noun(kind)}", id=id, users=[user])
         else:
+            self._refuse_misspelt(user, before)
             self._run(f"remove_from_{_noun(kind)}", id=id, user=self.user_named(user))
         self._attest_changes(before, after := self.get(kind, id))
         return after
@@ -124,6 +125,12 @@ class Directory:
             self.connection, self.credential, "project.move", **places, details={"memories": len(moved[0])}
         )
         return moved
+
+    def _refuse_misspelt(self, user: str, group: Project | Chat) -> None:
+        """Removing "Ben" would succeed, and leave "ben" with his access."""
+        for member in group.members if isinstance(group, Project) else group.participants:
+            if member.strip().casefold() == user.strip().casefold() and self.find(User, user) is None:
+                raise NotFound(f"There is no user {user!r}, so no one was removed. Did you mean {member!r}?")
 
     def _id_of(self, kind: type, name: str) -> str:
         """A user may be named by an alias, and a tag by another spelling."""

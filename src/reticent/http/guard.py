@@ -42,6 +42,15 @@ class GuardedRoute(APIRoute):
     async def hash_of_body(self, request: Request) -> bytes:
         return hashlib.sha256(await request.body()).digest()
 
+    def check_headers(self, request: Request) -> None:
+        """If the proxy's scope headers were ignored here, the call would answer for a smaller room."""
+        for part in ("user", "agent", "project", "chat", "area", "branch"):
+            if f"x-reticent-{part}" in request.headers:
+                raise InvalidInput(
+                    f"This route does not read the header X-Reticent-{part.title()}. "
+                    f"Give {part} as a field of the body or the query string."
+                )
+
     def refusal_for(self, error: Exception) -> Exception:
         return problems.translated(error)
 
@@ -71,6 +80,7 @@ class GuardedRoute(APIRoute):
             try:
                 request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
+                self.check_headers(request)
                 return await in_turn(request, store.tenant)
             except (Overloaded, OverShare):
                 # To log each would add to the load.

@@ -20,6 +20,9 @@ from reticent.model.errors import InvalidInput, ReticentError, public_name
 class _OpenAIRoute(GuardedRoute):
     """OpenAI's clients look for an error's words in `error.message`, and would show none of a plain problem's."""
 
+    def check_headers(self, request: Request) -> None:
+        """This route reads its scope from them, and checks them then."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 

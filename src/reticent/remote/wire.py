@@ -1,9 +1,11 @@
 """Requests to a server, and its answers as the library's values and errors."""
 
 import json
+import logging
 import uuid
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cache
 from typing import IO, Any, TypeVar, cast
@@ -24,6 +26,17 @@ _ONLY_READING = ("POST /recall", "POST /context", "POST /extract")
 _CONNECT_SECONDS = 10
 # Servers take 64 KB for a request's line and headers together.
 _QUERY_BYTES = 60_000
+_server_being_called: ContextVar[str | None] = ContextVar("server_being_called", default=None)
+
+
+def _hide_our_urls(record: logging.LogRecord) -> bool:
+    """httpx2 logs each URL at INFO, and ours hold users' ids and queries. Other requests are left alone."""
+    if (server := _server_being_called.get()) and isinstance(record.args, tuple):
+        record.args = tuple(server if isinstance(one, httpx2.URL) else one for one in record.args)
+    return True
+
+
+logging.getLogger("httpx2").addFilter(_hide_our_urls)
 
 
 class Unreachable(Unavailable):
@@ -78,10 +91,10 @@ class Wire:
         """A request whose connection breaks is sent once more. A write has the same key then."""
         with self._reaching():
             try:
-                response = self._client.send(request, stream=stream)
+                response = self._sent(request, stream)
             except (httpx2.NetworkError, httpx2.RemoteProtocolError) as first:
                 try:
-                    response = self._client.send(request, stream=stream)
+                    response = self._sent(request, stream)
                 except (httpx2.ConnectError, httpx2.ConnectTimeout):
                     # Only the first error knows whether the call may have taken effect.
                     raise first from None
@@ -90,6 +103,13 @@ class Wire:
                     response.read()
                 raise self._refusal(response)
         return response
+
+    def _sent(self, request: httpx2.Request, stream: bool) -> httpx2.Response:
+        token = _server_being_called.set(self.url)
+        try:
+            return self._client.send(request, stream=stream)
+        finally:
+            _server_being_called.reset(token)
 
     def events(self, response: httpx2.Response) -> Generator[dict[str, Any]]:
         """Yield each server-sent event's fields, with its `data` parsed."""
