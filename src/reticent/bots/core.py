@@ -95,6 +95,8 @@ class Bot:
             return not is_remembered
         if said.edited and said.edited[0] - written > _KNOWN_SECONDS:
             return True
+        if state.is_replay(said.address, said.ref, storable(said.text), said.sent[0]):
+            return True
         subjects = (state.erasures("chat", said.address), state.erasures("user", *said.sender))
         return any(erasures.erased_since(written) for erasures in subjects)
 

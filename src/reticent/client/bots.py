@@ -57,6 +57,11 @@ class BotState:
         finally:
             _checked.reset(token)
 
+    def is_replay(self, address: str, ref: str, text: str, sent: int) -> bool:
+        """Say whether this message was stored once, and then forgotten or erased."""
+        [draft] = self._caller.runtime.redacted(self._caller.credential.tenant, [{"text": text}])
+        return self._in(lambda ledger: ledger.is_replay(address, ref, draft["text"], sent))
+
     def is_remembered(self, ref: str) -> bool | None:
         return self._in(lambda ledger: ledger.is_remembered(ref))
 

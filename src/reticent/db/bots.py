@@ -63,6 +63,9 @@ class Ledger:
         self._run("lock_tenant", alone=False)
         return Erasures(*self._run("bot_erasures", kind=kind, names=list(names))[0])
 
+    def is_replay(self, address: str, ref: str, text: str, sent: int) -> bool:
+        return bool(self._run("is_replayed_delivery", address=address, ref=ref, text=text, sent=sent)[0][0])
+
     def is_remembered(self, ref: str) -> bool | None:
         """Return None if the message never had a memory, or is not known."""
         return next((is_there for (is_there,) in self._run("bot_is_remembered", ref=ref)), None)
