@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from reticent.model.documents import Document, IngestReport
     from reticent.model.embedder import Embedder, Reranker
     from reticent.model.health import Check, Drift, Finding
-    from reticent.model.imports import ImportReport
+    from reticent.model.imports import Import, ImportReport
     from reticent.model.inspection import Explanation, Hidden, Inspected, InspectedVersion, Inspection, Reason
     from reticent.model.jobs import Job
     from reticent.model.memory import ForgetReport, Hit, Hits, Memory, Page
@@ -96,6 +96,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Hold",
+    "Import",
     "ImportReport",
     "IngestReport",
     "Inspected",
@@ -160,7 +161,7 @@ _MODULES = {
     "model.documents": "Document IngestReport",
     "model.embedder": "Embedder Reranker",
     "model.health": "Check Drift Finding",
-    "model.imports": "ImportReport",
+    "model.imports": "Import ImportReport",
     "model.inspection": "Explanation Hidden Inspected InspectedVersion Inspection Reason",
     "model.jobs": "Job",
     "model.memory": "ForgetReport Hit Hits Memory Page",

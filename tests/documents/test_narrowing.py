@@ -11,7 +11,7 @@ def ingest(scope, text, **options):
 def test_narrowing_a_document_hides_the_past_that_colleagues_wrote(villa):
     ana, eli, ben = (villa.scope(user=user, project="villa") for user in ("ana", "eli", "ben"))
     first = ingest(ana, "The margin is 30%", visibility="public")
-    ingest(eli, "The margin is 31%", visibility="public")
+    ingest(eli, "The margin is 31%", visibility="public", replace=True)
     assert texts(ben.memories(as_of=first)) == ["prices\nThe margin is 30%"]
 
     ingest(eli, "The margin is 32%", visibility="team")

@@ -205,19 +205,6 @@ def test_chats_that_share_a_message_keep_their_own_sessions(ana):
     assert [one.speaker for one in ana.messages("Cat 2024-01-13 09:05")] == ["Ana", "Ana", "Cat"]
 
 
-@pytest.mark.parametrize("first_name", ["_chat.txt", "WhatsApp Chat with Ben.txt"])
-def test_import_tells_when_a_nameless_chat_is_taken_for_one_that_is_here(ana, first_name):
-    def imported(person, name, **options):
-        report = ana.import_file(chat(greeted(person)[1:]), name=name, **options)
-        return report.added, report.warnings
-
-    assert imported("Ben", first_name) == (3, [])
-    assert imported("Ben", "_chat.txt") == (0, [])
-    added, (warning,) = imported("Cat", "_chat.txt", dry_run=True)
-    assert (added, "(2 in all)" in warning) == (1, True)
-    assert imported("Cat", "_chat.txt") == (1, [warning])
-
-
 def test_renamed_group_is_known_by_an_exchange(ana):
     ana.import_file(chat(greeted("Cat")), name="WhatsApp Chat with Cat.txt")
     lines = [*greeted("Ben"), "13/01/2024, 09:07 - Ana: See you"]

@@ -153,7 +153,7 @@ def test_import_that_is_cut_short_leaves_whole_memories_and_can_be_finished(stor
 
 def test_dry_run_counts_and_stores_nothing(villa, lived, other):
     report = restore(other.scope(), exported(villa), dry_run=True)
-    assert (other.users.list(), contents(other)["memories"]) == ([], [])
+    assert (other.users.list(), list(other.scope().memories(projects="*"))) == ([], [])
     assert vars(report) | {"dry_run": False} == vars(restore(other.scope(), exported(villa)))
 
 
@@ -212,9 +212,11 @@ def test_edited_file_passes_the_write_rule_as_its_owner(villa, changes):
     file = edited(villa, "ben")
     file["memories"] += edited(villa, "ben", **changes)["memories"]
     for scope in (villa.scope(user="ben"), villa.scope()):
-        with pytest.raises(Forbidden):
-            restore(scope, file)
-    assert len(contents(villa, user="ben")["memories"]) == 1
+        assert "private to their owner" in restore(scope, file).warnings[0]
+    stored = contents(villa, user="ben")["memories"]
+    assert [(one["visibility"], one["project"], one["chat"]) for one in stored] == [
+        ("private", None, None)
+    ] * 3
 
 
 def test_id_in_a_file_does_not_reach_anothers_memory(villa):
@@ -257,7 +259,7 @@ def test_what_the_tenant_lacks_is_named_before_anything_is_stored(villa, lived, 
     villa.projects.put("barn", members=["ana"])
     with pytest.raises(NotFound, match=r"projects\.put"):
         restore(other.scope(), exported(villa))
-    assert (other.users.list(), contents(other)["memories"]) == ([], [])
+    assert (other.users.list(), list(other.scope().memories(projects="*"))) == ([], [])
 
 
 def test_derived_memory_waits_for_its_sources_and_a_withheld_one_is_counted(villa, other):
@@ -312,10 +314,36 @@ def test_tenants_that_share_ids_do_not_reach_each_other(villa, lived, other):
     assert not villa.debug.drift().findings
 
 
-def test_owner_who_has_left_must_be_put_back_for_the_import(villa, other):
-    villa.scope(user="ana", chat="staff").remember("Good morning")
-    villa.chats.remove("staff", "ana")
-    with pytest.raises(Forbidden, match=r"not in the chat 'staff'.*chats\.add"):
-        restore(other.scope(), exported(villa))
-    other.chats.add("staff", "ana")
-    assert restore(other.scope(), exported(villa)).added == 1
+@pytest.mark.parametrize(
+    ("group", "place"), [("chats", {"chat": "staff"}), ("projects", {"project": "farm"})]
+)
+def test_what_an_owner_wrote_where_they_have_left_is_private_until_they_are_back(villa, other, group, place):
+    (name,), there = place.values(), villa.scope(user="ana", **place)
+    villa.scope(user="ana").remember("I live in Porto", key="home")
+    there.revise(there.remember("We meet in Faro", key="home").id, "We meet in Braga")
+    there.add_messages([{"content": "Good morning", "ref": "1"}])
+    getattr(villa, group).remove(name, "ana")
+    file = exported(villa)
+    assert restore(villa.scope(), file).unchanged == 4
+    assert exported(villa).count(b"imported_from") == 0
+
+    report = restore(other.scope(), file)
+    assert (report.added, report.skipped, report.warnings[0][:18]) == (4, {}, "2 of its memories ")
+    assert [(one.text, one.visibility) for one in other.scope(user="ana").memories()] == [
+        (text, "private") for text in ("I live in Porto", "We meet in Braga", "Good morning")
+    ]
+
+    for store in (villa, other):
+        getattr(store, group).add(name, "ana")
+    report = restore(other.scope(), file)
+    assert (report.updated, report.warnings) == (2, [])
+    assert contents(other)["memories"] == contents(villa)["memories"]
+    assert not other.debug.drift().findings
+
+
+def test_later_export_carries_a_narrowed_import(villa, other):
+    ana = villa.scope(user="ana")
+    id = ana.import_file(io.BytesIO(b"text\nThe margin is 30%"), name="a.csv", visibility="team").id
+    restore(other.scope(), exported(villa))
+    ana.narrow_import(id, visibility="private")
+    assert (restore(other.scope(), exported(villa)).narrowed, list(other.scope().memories())) == (1, [])

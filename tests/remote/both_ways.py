@@ -11,6 +11,8 @@ _SUITES = (
     "tests/access/test_directory.py",
     "tests/documents/test_ingesting.py",
     "tests/imports/test_importing.py",
+    "tests/imports/test_whole_imports.py",
+    "tests/documents/test_replacing.py",
 )
 
 LOCAL_ONLY = {

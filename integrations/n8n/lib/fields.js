@@ -42,6 +42,7 @@ const OPTIONS = {
   name: field('Document Name', text, 'The same name again makes a new version. By default, the file name.'),
   policy: field('Policy', text, 'A recall policy, such as code-review or quality-focused'),
   projects: field('Other Projects', list, 'Also search these, or * for all'),
+  replace: field('Replace', flag, "Whether to replace someone else's document of the same name", { type: 'boolean', default: false }),
   role: field('Role', text, 'Who said it', choice('user', 'assistant')),
   session: field('Session', text, 'One run of messages'),
   source: field('Source', text, 'Where it came from'),

@@ -114,14 +114,14 @@ const addMessage = {
 const ingest = {
   name: 'Ingest Document',
   action: 'Store a file as a document',
-  options: [...PLACING, 'name'],
+  options: [...PLACING, 'name', 'replace'],
   timeout: TIMEOUT_MS.bulk,
   empty: { stored: false, added: 0 },
   async run({ call, scope, options, file }) {
     const { tags = [], metadata, ...rest } = placing(options);
     const { bytes, name } = await file();
     const form = new FormData();
-    const fields = { ...rest, ...scope, name: options.name, metadata: metadata && JSON.stringify(metadata) };
+    const fields = { ...rest, ...scope, name: options.name, replace: options.replace, metadata: metadata && JSON.stringify(metadata) };
     for (const [key, value] of Object.entries(fields)) if (value !== undefined) form.append(key, value);
     for (const tag of tags) form.append('tags', tag);
     form.append('file', new Blob([bytes]), name);

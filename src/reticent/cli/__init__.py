@@ -16,6 +16,7 @@ from reticent.cli import (
     directory,
     evaluate,
     files,
+    imports,
     keys,
     mcp,
     memories,
@@ -44,6 +45,7 @@ app = typer.Typer(
 for _group in (
     memories.app,
     files.app,
+    imports.app,
     answers.app,
     timeline.app,
     *planning.apps,

@@ -46,6 +46,7 @@ def ingest(
     metadata: Annotated[str | None, text("A JSON object for each chunk.", metavar="JSON")] = None,
     rules: Annotated[Path | None, text("A YAML or JSON list of rules by path.", metavar="FILE")] = None,
     prune: Annotated[bool, text("Forget the documents whose files have vanished.", "--prune")] = False,
+    replace: Annotated[bool, text("Replace colleagues' documents of the same name.", "--replace")] = False,
     watch: Annotated[bool, text("Go on, and follow the folder's changes.", "--watch")] = False,
 ) -> None:
     """Store a document, or each one in a folder. It exits with 1 if any could not be read."""
@@ -54,6 +55,7 @@ def ingest(
 
     given: dict[str, Any] = {**vars(placing), "type": type, "source": source, "prune": prune}
     given |= {
+        "replace": replace,
         "metadata": json_flag(metadata, "--metadata"),
         "rules": rules and setup_file.read(rules, "rules"),
     }
@@ -157,10 +159,12 @@ def _show_imported(report: "ImportReport") -> None:
         output.note(output.plain(warning))
     period = report.first_at and f"{report.first_at:%F %H:%M} to {report.last_at:%F %H:%M} UTC"
     rows = {
+        "import": not report.dry_run and report.id,
         "format": report.format,
         "found": f"{report.found:,}",
         "would add" if report.dry_run else "added": f"{report.added:,}",
-        "edited": report.updated and f"{report.updated:,}",
+        "edited": report.updated > report.narrowed and f"{report.updated - report.narrowed:,}",
+        "would narrow" if report.dry_run else "narrowed": report.narrowed and f"{report.narrowed:,}",
         "already there": report.unchanged and f"{report.unchanged:,}",
         "skipped": counted(report.skipped),
         "speakers": counted(report.speakers),

@@ -75,19 +75,20 @@ def documents(scope: Scope, cursor: str | None) -> Page[ListedDocument]:
 
 def preview_document(scope: Scope, file: IO[bytes], **options: Any) -> DocumentPreview:
     """Cut a file up as `ingest` would, and store nothing."""
-    from reticent.ingest.ingesting import Ingestion
+    from reticent.ingest.ingesting import Ingestion, shared_by_others
 
     with scope._doing("ingest.preview", "write") as access:
         wanted = IngestOptions.of({name: value for name, value in options.items() if value is not None})
         own_name = files.name_of(file)
         name = checked_id(wanted.name or own_name, "name")
         is_known = name in stored_documents.own(scope._runtime.database, scope._asker, name)
+        is_anothers = name in shared_by_others(scope._runtime, scope._asker, name, wanted.visibility)
         ingestion = Ingestion(scope._runtime, scope._asker, wanted, access, None)
         with files.naming(name):
             drafts = ingestion._drafts(file, name, own_name if "." in own_name else name, wanted)
             first = [draft["text"] for draft in scope._redacted(list(islice(drafts, _PREVIEWED)))]
             count = len(first) + sum(1 for _ in drafts)
-        return DocumentPreview(name, count, first, is_known, ingestion._ended().warnings)
+        return DocumentPreview(name, count, first, is_known, is_anothers, ingestion._ended().warnings)
 
 
 def _listing(cursor: str | None, **rest: Any) -> Listing:

@@ -45,7 +45,7 @@ class Once:
         return views.seeing(self._store, idempotency.Marking(self._database, self._claim))
 
     def wrote_new_document(self) -> bool:
-        """Say whether the earlier attempt's document replaced none of its writer's."""
+        """Say whether the earlier attempt's document replaced no other."""
         return bool(self._database.value("wrote_new_document", **self._claim.key))
 
     def finish(self, counts: list[int]) -> list[int]:

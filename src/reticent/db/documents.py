@@ -35,13 +35,17 @@ class Imported(NamedTuple):
     edited_at: str | None
 
 
-def write(database: Database, asker: Asker, chunks: Iterable[Draft], bring_back: BringBack | None) -> Stored:
+def write(
+    database: Database, asker: Asker, chunks: Iterable[Draft], bring_back: BringBack | None, *, replace: bool
+) -> Stored:
     """One statement stores them, so a document is never there by half."""
     packed = f"[{','.join(to_json(chunk).decode() for chunk in chunks)}]"
     with stage("store"):
         return Stored(
             *database.rows(
-                "write_document", scope=asker.described() | {"bring_back": bring_back}, chunks=packed
+                "write_document",
+                scope=asker.described() | {"bring_back": bring_back, "replace": replace},
+                chunks=packed,
             )[0]
         )
 

@@ -40,6 +40,8 @@ _READ_AGAIN = {
     "set_document_forgotten": _Reading("value_again", (0,)),
     "withdraw_document": _Reading("value_again", (0,)),
     "forget": _Reading("value_again", (0,)),
+    "narrow_import": _Reading("import_changed_again", (0,)),
+    "set_import_forgotten": _Reading("import_changed_again", (0,)),
     "set_session_ttl": _Reading("value_again", (0,)),
     "merge_branch": _Reading("value_again", (0,)),
     "set_link": _Reading("link_again"),
@@ -61,6 +63,7 @@ _REHEARSED = {
 # Their answers hold a secret, or tell of what is no longer there.
 _TOLD_ONCE = {
     *("create_key", "create_login", "add_export", "release_hold", "merge_users", "move_memories", "judge"),
+    *("match_import", "revise_imported", "add_to_import"),
     *("import_memories", "import_ties", "screen_import"),
 }
 

@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     refusal: str | None
     added: int
     updated: int
+    is_narrowed: bool
+    is_kept_private: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Restoring:
     database: Database
     asker: Asker
     profile: Profile | None
+    added_tags: list[str]
     bring_back: BringBack | None = None
 
     def check(self, items: list[Item], imported: list[str]) -> list[Outcome]:
@@ -83,6 +86,7 @@ class Restoring:
         self, connection: Connection, items: list[Item], imported: list[str], *, storing: bool
     ) -> list[Outcome]:
         scope = self.asker.described() | {"bring_back": self.bring_back}
+        items = [item | {"added_tags": self.added_tags} for item in items]
         given = {"scope": scope, "items": Jsonb(items), "imported": imported}
         return [Outcome(*row) for row in run(connection, "import_memories", storing=storing, **given)]
 

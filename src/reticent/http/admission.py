@@ -21,6 +21,7 @@ Lane = Literal["quick", "bulk", "model"]
 
 _BULK_ROUTES = {
     *("ingest", "import_file", "run_jobs", "repair", "execute_erasure", "merge_user", "move_memories"),
+    *("narrow_import", "forget_import", "restore_import"),
     # The dashboard's.
     *("upload", "repair_drift"),
 }

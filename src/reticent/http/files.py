@@ -61,7 +61,8 @@ class DocumentsQuery(ViewQuery):
 
 
 Form = TypeVar("Form", DocumentForm, ImportForm)
-_AS_JSON = ("metadata", "users", "columns", "dry_run")
+_COUNTS = ("added", "updated", "unchanged", "narrowed")
+_AS_JSON = ("metadata", "users", "columns", "dry_run", "replace")
 
 
 def _described(form: type[Form]) -> dict[str, Any]:
@@ -73,7 +74,10 @@ def _described(form: type[Form]) -> dict[str, Any]:
 
 @uploads.post("/documents", status_code=201, openapi_extra=_described(DocumentForm))
 async def ingest(request: Request, store: Store) -> IngestReport:
-    """Store the uploaded `file` as a document, under its own name or under `name`."""
+    """Store the uploaded `file` as a document, under its own name or under `name`.
+
+    A colleague's shared document of that name is a conflict, unless `replace` is true.
+    """
     async with _uploaded(request, DocumentForm) as (file, form):
         report = await run_in_threadpool(form.scope(store).ingest, file, **form.arguments())
         once = once_of(request)
@@ -94,9 +98,9 @@ async def import_file(request: Request, store: Store) -> ImportReport:
         options["dry_run"] = once.is_repeat
         scope = form.scope(store if once.is_repeat else once.store())
         report = await run_in_threadpool(scope.import_file, file, **options)
-        counts = [report.added, report.updated, report.unchanged]
-        added, updated, unchanged = await run_in_threadpool(once.finish, counts)
-        return replace(report, added=added, updated=updated, unchanged=unchanged, dry_run=False)
+        counts = await run_in_threadpool(once.finish, [getattr(report, name) for name in _COUNTS])
+        first: dict[str, Any] = dict(zip(_COUNTS, counts, strict=False))
+        return replace(report, dry_run=False, **first)
 
 
 @router.get("/documents")

@@ -128,7 +128,7 @@ class Sync:
         usual = "chat" if asker.named("chat") else "private" if asker.named("user") else "team"
         visibility = ruling.visibility or usual
         # A colleague's is this folder's business only where storing the file would replace it.
-        if not copy.is_own and not (is_there and visibility in ("team", "public")):
+        if not copy.is_own and not (self._options.replace and is_there and visibility in ("team", "public")):
             return None
         if not is_there and self._options.prune:
             return _VANISHED

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
-from reticent.db import directory, documents, memories, replays
+from reticent.db import directory, documents, imports, memories, replays
 from reticent.ingest.imports import formats, own_export
 from reticent.ingest.imports.drafting import NO_OWNER, Drafter
 from reticent.ingest.imports.overlap import Overlap
 from reticent.ingest.imports.records import Said, Skipped
+from reticent.ingest.imports.reimport import Reimport, file_digest, import_id
 from reticent.ingest.means import Means, moved
 from reticent.ingest.source import Source, opened
 from reticent.model import files
@@ -40,7 +41,11 @@ def import_file(
         formats.unpacked(whole) as parts,
     ):
         if (form := formats.format_of(parts[0], options)) != "reticent":
-            return _Import(means, asker, parts, form, options).run(progress)
+            id, reimport = (
+                import_id(asker, [file_digest(part) for part in parts]),
+                Reimport(means, asker, options),
+            )
+            return _Import(means, asker, parts, form, options, id, reimport).run(progress)
 
         def redacted(drafts: list[Draft]) -> list[Draft]:
             return means.redacted(asker.tenant, drafts, asker.named("user"))
@@ -81,6 +86,8 @@ class _Import:
     parts: list[Source]
     format: ImportFormat
     options: ImportOptions
+    id: str
+    reimport: Reimport
     counts: Counter[str] = field(default_factory=Counter)
     # A later export may begin in the middle of a session, which then has another name in the store.
     stored_as: dict[str, str] = field(default_factory=dict)
@@ -98,11 +105,13 @@ class _Import:
             progress(done := done + len(batch), survey.found)
         if self.counts["restored"] and not self.options.dry_run:
             embed_all(self.means.embedding, self.means.queue(self.asker.tenant))
-        left_out = {reason: self.counts[reason] for reason in ("forgotten", "erased") if self.counts[reason]}
-        survey.found -= sum(left_out.values())
+        left_out = self.reimport.skipped + Counter(
+            {reason: self.counts[reason] for reason in ("forgotten", "erased")}
+        )
+        survey.found -= left_out.total()
         survey.skipped.update(left_out)
         self.counts["added"] += self.counts["restored"]
-        added, updated = self.counts["added"], self.counts["updated"]
+        added, updated = self.counts["added"], self.counts["updated"] + len(self.reimport.updated)
         first_at, last_at = survey.span or (None, None)
         return ImportReport(
             self.format,
@@ -117,7 +126,14 @@ class _Import:
             last_at,
             self.options.timezone,
             self.options.dry_run,
-            [*sorted(self.parts[0].doubts), *survey.warnings, *(overlap.doubts() if overlap else ())],
+            [
+                *sorted(self.parts[0].doubts),
+                *survey.warnings,
+                *(overlap.doubts() if overlap else ()),
+                *self.reimport.warnings(),
+            ],
+            self.reimport.counts["narrowed"],
+            self.id,
         )
 
     def _surveyed(self) -> _Survey:
@@ -141,7 +157,7 @@ class _Import:
         return survey
 
     def _overlap(self) -> Overlap:
-        overlap = Overlap(lambda some: documents.imported(self.means.database, self.asker, some))
+        overlap = Overlap(self.means.database, self.asker)
         drafts = (draft for _, draft in self._drafts(self._drafter(), Counter()))
         while batch := list(islice(drafts, _AT_ONCE)):
             overlap.see(batch)
@@ -180,12 +196,14 @@ class _Import:
         return moved(self.asker, user=owner, agent=None if self.asker.named("agent") else agent)
 
     def _screened(self, asker: Asker, drafts: list[Draft]) -> list[Draft]:
-        """Count what was forgotten or erased, and return the rest."""
+        """Count what was forgotten or erased, update what is stored, and return what may need writing."""
         means, options = self.means, self.options
         drafts = [draft | _IMPORTED for draft in means.redacted(asker.tenant, drafts, asker.named("user"))]
         verdicts = replays.screen(means.database, asker, drafts, options.bring_back, dry_run=options.dry_run)
         self.counts.update(filter(None, verdicts))
-        return [draft for draft, verdict in zip(drafts, verdicts, strict=True) if verdict is None]
+        matched = self.reimport.match(asker, list(zip(drafts, verdicts, strict=True)))
+        self._record(matched.ids)
+        return matched.drafts
 
     def _write(self, asker: Asker, drafts: list[Draft]) -> None:
         drafts = self._screened(asker, drafts)
@@ -201,10 +219,15 @@ class _Import:
         else:
             with Pipeline(means.embedding, means.queue(asker.tenant)) as pipeline:
                 written = memories.write(means.database, asker, drafts, None, pipeline.start)
+                self._record([memory.id for memory in written.memories])
                 pipeline.finish(written.unembedded)
         new = {text.entry for text in written.unembedded}
         updated = min(edits, len(new))
         self.counts.update(added=len(new) - updated, updated=updated)
+
+    def _record(self, memory_ids: list[str]) -> None:
+        if not self.options.dry_run:
+            imports.add(self.means.database, self.asker, self.id, self.format, memory_ids)
 
     def _unknown(
         self, asker: Asker, drafts: list[Draft], known: dict[str, documents.Imported]
@@ -221,6 +244,7 @@ class _Import:
                 )
             elif _moment(draft["metadata"].get("edited_at")) > _moment(old.edited_at):
                 wanted.append(draft | {"session": old.session})
+                self.reimport.updated.discard(draft["ref"])
                 edits += 1
         return wanted, edits
 

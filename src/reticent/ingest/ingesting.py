@@ -16,13 +16,21 @@ from reticent.model.checking import checked, checked_id
 from reticent.model.documents import IngestOptions, IngestReport
 from reticent.model.drafts import Draft
 from reticent.model.errors import InvalidInput, LimitExceeded
-from reticent.model.fields import Metadata, storable
+from reticent.model.fields import Metadata, Visibility, storable
 from reticent.model.files import Progress
 from reticent.model.scope import Asker
 from reticent.providers.embedding import PART_BYTES
 from reticent.upkeep.vectors import Pipeline
 
 _AT_ONCE = 256
+
+
+def shared_by_others(means: Means, asker: Asker, prefix: str, visibility: Visibility | None) -> set[str]:
+    """Return the names of colleagues' documents that one with this visibility would replace."""
+    usual = "private" if asker.named("user") or asker.named("chat") else "team"
+    if (visibility or usual) not in ("team", "public"):
+        return set()
+    return {copy.name for copy in documents.copies(means.database, asker, prefix) if not copy.is_own}
 
 
 class Ingestion:
@@ -57,7 +65,11 @@ class Ingestion:
     ) -> None:
         means, asker, report = self._means, self._asker, self._report
         drafts = list(self._drafts(file, checked_id(name, "Its name"), read_as, options))
-        stored = documents.write(means.database, asker, self._redacted(iter(drafts)), options.bring_back)
+        if options.replace and not is_known:
+            is_known = name in shared_by_others(means, asker, name, options.visibility)
+        stored = documents.write(
+            means.database, asker, self._redacted(iter(drafts)), options.bring_back, replace=options.replace
+        )
         if left_out := len(drafts) - len(stored.entries):
             report.skipped[name] = left_out
             report.warnings.append(

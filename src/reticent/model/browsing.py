@@ -38,10 +38,11 @@ class ListedDocument:
 
 @dataclass(frozen=True)
 class DocumentPreview:
-    """`is_known` says that the scope's user already has a document of this name there."""
+    """`is_known` says that the scope's user has a document of this name there, and `is_anothers` a colleague."""
 
     name: str
     chunks: int
     first: list[str]
     is_known: bool
+    is_anothers: bool
     warnings: list[str]

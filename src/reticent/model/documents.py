@@ -74,6 +74,7 @@ class FileOptions(Input):
     metadata: Metadata | None = None
     encoding: Encoding | None = None
     bring_back: BringBack | None = None
+    replace: Flag = False
 
 
 class IngestOptions(FileOptions):

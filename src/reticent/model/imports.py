@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from reticent.model.checking import Input
+from reticent.model.checking import Input, checked_id
 from reticent.model.documents import BringBack, Encoding
 from reticent.model.drafts import Tags
+from reticent.model.errors import NotFound
 from reticent.model.fields import Flag, Id, Label, Visibility
 
 ImportFormat = Literal["whatsapp", "telegram", "chatgpt", "mem0", "n8n", "csv", "excel", "jsonl", "reticent"]
@@ -36,12 +38,47 @@ class ImportOptions(Input):
     dry_run: Flag = False
 
 
+class Narrowing(Input):
+    visibility: Visibility | None = None
+    tags: Tags | None = None
+
+    @model_validator(mode="after")
+    def _narrows_something(self) -> Self:
+        if not (self.visibility or self.tags):
+            raise ValueError("needs a visibility or tags")
+        return self
+
+
+def checked_import_id(id: object) -> str:
+    id = checked_id(id, "id")
+    try:
+        return str(UUID(id))
+    except ValueError:
+        raise NotFound(
+            f"There is no import {id!r}. An import's id is a UUID, which `imports` lists."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Import:
+    """One imported file. It counts only the `memories` that the scope may forget, and those that are `forgotten`."""
+
+    id: str
+    format: ImportFormat
+    imported_at: datetime
+    memories: int
+    forgotten: int
+    visibilities: list[Visibility]
+    first_at: datetime
+    last_at: datetime
+
+
 @dataclass(frozen=True)
 class ImportReport:
-    """Of what was `found`, each was `added`, `updated` (an edited message), or `unchanged` since it was there.
+    """Of what was `found`, each was `added`, `updated` (edited or `narrowed`), or `unchanged` since it was there.
 
     `skipped` counts the rest, by reason. `timezone` is the zone in which times without one were read.
-    `warnings` tell what had to be guessed.
+    `warnings` tell what had to be guessed, or was not done. `id` is for `narrow_import` and `forget_import`.
     """
 
     format: ImportFormat
@@ -57,3 +94,5 @@ class ImportReport:
     timezone: str
     dry_run: bool
     warnings: list[str] = field(default_factory=list)
+    narrowed: int = 0
+    id: str | None = None

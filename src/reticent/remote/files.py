@@ -33,6 +33,7 @@ class Files(Calls):
         metadata: Mapping[str, Any] | None = None,
         rules: Sequence[Mapping[str, Any]] | None = None,
         prune: bool = False,
+        replace: bool = False,
         encoding: str | None = None,
         bring_back: BringBack | None = None,
         progress: Progress | None = None,

@@ -44,6 +44,7 @@ from reticent.model.timeline import (
 )
 from reticent.remote.calls import batch, part, present, segment
 from reticent.remote.files import Files, Reach
+from reticent.remote.imports import Imports
 from reticent.remote.streams import RemoteAnswerStream, following
 from reticent.remote.wire import decoded
 
@@ -66,7 +67,7 @@ class _Reading(Period):
     id: Id | None = None
 
 
-class RemoteScope(Files):
+class RemoteScope(Files, Imports):
     """A `Scope` whose calls go to a server. Each method does what the one of that name in `Scope` says."""
 
     def remember(

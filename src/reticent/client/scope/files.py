@@ -32,6 +32,7 @@ class Files(Part):
         metadata: Mapping[str, Any] | None = None,
         rules: Sequence[Mapping[str, Any]] | None = None,
         prune: bool = False,
+        replace: bool = False,
         encoding: str | None = None,
         bring_back: BringBack | None = None,
         progress: Progress | None = None,
@@ -39,6 +40,7 @@ class Files(Part):
         """Store a document, or each one in a folder. `path` may also be a file that is open for reading bytes.
 
         One file that cannot be read is an error. In a folder it is reported as `failed`, and the rest goes on.
+        A colleague's shared document of the same name is a Conflict, unless `replace` is set.
         Chunks that were forgotten or erased stay out, unless `bring_back` asks for them.
         """
         given = files.options_among(locals())

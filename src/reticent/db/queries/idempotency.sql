@@ -17,7 +17,6 @@ WHERE tenant = %(tenant)s AND digest = %(digest)s AND greatest(executed_at, purg
 SELECT NOT EXISTS (
     SELECT FROM reticent.idempotency_keys k
     JOIN reticent.events e ON e.entry = (k.results->0->0->0->>0)::bigint AND e.change = 'modified'
-    JOIN reticent.memories replaced ON replaced.entry = e.other AND replaced.user_id IS NOT DISTINCT FROM e.user_id
     WHERE k.tenant = %(tenant)s AND digest = %(digest)s)
 
 -- drop_old_marks --

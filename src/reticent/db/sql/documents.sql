@@ -35,6 +35,7 @@ BEGIN
 END $$;
 
 -- `chunks` are drafts of kind 'chunk' with one `document`. If nothing has changed, this returns the old ones.
+-- A colleague's document is replaced only if the scope has `replace`.
 CREATE OR REPLACE FUNCTION _write_document(scope jsonb, chunks jsonb) RETURNS SETOF _shown
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -69,6 +70,11 @@ BEGIN
         SELECT jsonb_build_array(text, coalesce(metadata, '{}'), first.visibility, first.tags, type, source) FROM unnest(items)) THEN
         RETURN QUERY SELECT * FROM _written_or_left_out(ARRAY(SELECT entry FROM unnest(old)), given, verdicts, f);
         RETURN;
+    END IF;
+
+    IF (scope->'replace') IS DISTINCT FROM 'true' AND EXISTS (SELECT FROM unnest(old) WHERE user_id IS DISTINCT FROM a.user_id) THEN
+        PERFORM _fail('Conflict', 'Someone else has a shared document called %L here. Choose another name, or ask to replace theirs with `replace` (--replace).',
+            first.document);
     END IF;
 
     first.recorded_at := greatest(_now(), (SELECT max(recorded_at) FROM unnest(old)) + interval '1 microsecond');

@@ -65,6 +65,35 @@ BEGIN
     RETURN m;
 END $$;
 
+-- Whether a version's owner is outside its project. Only a service is told that the project does not exist.
+CREATE OR REPLACE FUNCTION _has_left_project(a _actor, version jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN version ? 'project' AND NOT version ? 'chat'
+       AND (a.user_id IS NOT NULL OR EXISTS (SELECT FROM projects WHERE tenant = a.tenant AND id = version->>'project'))
+       AND NOT EXISTS (
+           SELECT FROM members WHERE tenant = a.tenant AND project_id = version->>'project' AND user_id = _user_named(a.tenant, version->>'user'));
+END $$;
+
+-- An exported version as its owner's private memory, outside its chat and project, which the metadata records.
+-- Its names get a prefix, so that it neither joins nor replaces what the owner has there.
+CREATE OR REPLACE FUNCTION _kept_private(version jsonb) RETURNS jsonb LANGUAGE sql STABLE
+RETURN (version - '{chat,project}'::text[]) || jsonb_build_object('visibility', 'private') || (
+    SELECT jsonb_object_agg(name, value) FROM (
+        SELECT name, to_jsonb(coalesce(version->>'chat', version->>'project', version->>'visibility') || '/' || (version->>name))
+        FROM unnest('{session,key,document}'::text[]) name WHERE version ? name
+        UNION ALL
+        SELECT 'metadata', coalesce(version->'metadata', '{}') || jsonb_build_object('imported_from', jsonb_strip_nulls(
+            jsonb_build_object('chat', version->'chat', 'project', version->'project', 'visibility', version->'visibility')))
+    ) changed (name, value));
+
+-- Moves a memory that was kept private to where the export has it, once its owner may write there.
+CREATE OR REPLACE FUNCTION _move_back(given memories[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE memories m SET (visibility, project_id, chat_id, session, key, document, metadata) =
+        (g.visibility, g.project_id, g.chat_id, g.session, g.key, g.document, m.metadata - 'imported_from')
+    FROM unnest(given) g WHERE (m.id, m.tenant, m.version) = (g.id, g.tenant, g.version);
+END $$;
+
 -- The endings of an exported version that the stored one lacks.
 CREATE OR REPLACE FUNCTION _new_endings(m memories, version jsonb) RETURNS _ending[] LANGUAGE plpgsql AS $$
 BEGIN
@@ -126,13 +155,17 @@ BEGIN
 END $$;
 
 -- One memory, with all its versions. `imported` are the memories of this file that came before it.
-CREATE OR REPLACE FUNCTION _import_memory(scope jsonb, a _actor, item jsonb, imported uuid[], storing boolean, OUT refusal text, OUT added integer, OUT updated integer)
+CREATE OR REPLACE FUNCTION _import_memory(scope jsonb, a _actor, item jsonb, imported uuid[], storing boolean,
+    OUT refusal text, OUT added integer, OUT updated integer, OUT is_narrowed boolean, OUT is_kept_private boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
     versions jsonb := item->'versions';
-    given memories[] := ARRAY(SELECT _imported_row(scope, a, value) FROM jsonb_array_elements(versions));
-    latest memories := given[cardinality(given)];
+    given memories[];
+    latest memories;
     stored memories;
+    narrow memories;
+    is_displaced boolean := false;
+    is_returning boolean;
     m memories;
     endings _ending[];
     is_forgotten boolean;
@@ -140,9 +173,24 @@ DECLARE
 BEGIN
     added := 0;
     updated := 0;
+    is_narrowed := false;
+    BEGIN
+        given := ARRAY(SELECT _imported_row(scope, a, value) FROM jsonb_array_elements(versions));
+    EXCEPTION WHEN SQLSTATE 'RT002' OR SQLSTATE 'RT003' THEN
+        -- A file cannot prove that the owner once had access, so only they get to read what they cannot write now.
+        IF versions->-1->>'user' IS NULL OR SQLSTATE = 'RT002' AND NOT _has_left_project(a, versions->-1) THEN
+            RAISE;
+        END IF;
+        is_displaced := true;
+        given := ARRAY(SELECT _imported_row(scope, a, _kept_private(value)) FROM jsonb_array_elements(versions));
+    END;
+    latest := given[cardinality(given)];
     PERFORM FROM memories WHERE id = latest.id AND tenant = a.tenant AND storing ORDER BY version FOR UPDATE;
     SELECT * INTO stored FROM memories WHERE id = latest.id AND tenant = a.tenant AND replaced_at IS NULL;
     refusal := _clash(stored, given);
+    is_kept_private := is_displaced AND (stored.id IS NULL OR stored.metadata ? 'imported_from');
+    is_returning := (stored.metadata ? 'imported_from' AND NOT latest.metadata ? 'imported_from' AND stored.visibility = 'private'
+        AND stored.version = latest.version AND stored.text = latest.text AND stored.tags <@ latest.tags) IS TRUE;
     IF refusal IS NULL AND EXISTS (
         SELECT FROM unnest(given) g, unnest(g.derived_from || g.tied_to) source_id
         WHERE g.version > coalesce(stored.version, 0) AND (storing OR source_id <> ALL (imported))
@@ -177,6 +225,19 @@ BEGIN
             UPDATE memories SET forgotten_at = latest.forgotten_at WHERE entry = m.entry AND is_forgotten;
         END IF;
     END LOOP;
+    IF is_returning THEN
+        updated := greatest(updated, 1);
+        PERFORM _move_back(given) WHERE storing;
+    ELSIF stored.version >= latest.version AND NOT is_displaced THEN
+        narrow := _narrowed(stored, NULL, ARRAY(SELECT jsonb_array_elements_text(item->'added_tags')), NULL);
+        -- Narrowing makes no new version, so the file's may have fewer readers than the same one here.
+        IF stored.version = latest.version AND may_change AND latest.chat_id IS NOT DISTINCT FROM stored.chat_id THEN
+            narrow := _narrowed(narrow, latest.visibility, latest.tags, NULL);
+        END IF;
+        is_narrowed := (narrow.visibility, narrow.tags) <> (stored.visibility, stored.tags);
+        updated := greatest(updated, is_narrowed::integer);
+        PERFORM _narrow(narrow) WHERE storing AND is_narrowed;
+    END IF;
     IF NOT storing OR NOT may_change AND updated = 0 THEN
         RETURN;
     END IF;
@@ -190,11 +251,13 @@ BEGIN
     PERFORM _succeed(own.entry, NULL, _now()) FROM unnest(given) g JOIN memories own USING (entry)
     WHERE g.key IS NOT NULL AND EXISTS (
         SELECT FROM _peers(own, NULL) p WHERE p.id <> own.id AND tstzrange(p.valid_from, p.valid_until) && tstzrange(own.valid_from, own.valid_until));
+    PERFORM _rehome(a.tenant, ARRAY[latest.id]) WHERE is_returning OR is_narrowed;
 END $$;
 
 -- A batch of memories, sources first. Without `storing` it checks and counts, in a transaction that is to be rolled back.
 CREATE OR REPLACE FUNCTION _import_memories(scope jsonb, items jsonb, imported uuid[], storing boolean)
-RETURNS TABLE (refusal text, added integer, updated integer) LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+RETURNS TABLE (refusal text, added integer, updated integer, is_narrowed boolean, is_kept_private boolean)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
     item jsonb;
@@ -212,9 +275,9 @@ BEGIN
     FOR item IN SELECT jsonb_array_elements(items) LOOP
         verdict := _replayed_export(scope, a, item);
         IF verdict IN ('forgotten', 'erased') THEN
-            SELECT verdict, 0, 0 INTO refusal, added, updated;
+            SELECT verdict, 0, 0, false, false INTO refusal, added, updated, is_narrowed, is_kept_private;
         ELSE
-            SELECT * INTO refusal, added, updated FROM _import_memory(scope, a, item, imported, storing);
+            SELECT * INTO refusal, added, updated, is_narrowed, is_kept_private FROM _import_memory(scope, a, item, imported, storing);
             added := CASE WHEN verdict = 'restored' THEN jsonb_array_length(item->'versions') - updated ELSE added END;
         END IF;
         imported := CASE WHEN refusal IS NULL THEN imported || (item->>'id')::uuid ELSE imported END;
@@ -257,7 +320,11 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     FOR item IN SELECT jsonb_array_elements(items) LOOP
-        PERFORM _enter_as_owner(scope, a, item);
+        BEGIN
+            PERFORM _enter_as_owner(scope, a, item);
+        EXCEPTION WHEN SQLSTATE 'RT002' OR SQLSTATE 'RT003' THEN
+            PERFORM _enter_as_owner(scope, a, item - '{chat,project}'::text[]);
+        END;
         SELECT * INTO m FROM memories WHERE id = (item->>'id')::uuid AND tenant = a.tenant AND version = (item->'version')::integer FOR SHARE;
         CONTINUE WHEN NOT FOUND OR NOT _is_owners(m);
         named := coalesce(item->'event'->>'other', item->'link'->>'to');

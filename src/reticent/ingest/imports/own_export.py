@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from reticent.db import imports
 from reticent.db.database import Database
 from reticent.db.restoring import Item, Outcome, Profile, Restoring
 from reticent.ingest.imports.own_export_fields import Version, profile_of
 from reticent.ingest.imports.own_export_forms import recognises, records
 from reticent.ingest.imports.own_export_spool import Spool
+from reticent.ingest.imports.reimport import import_id
 from reticent.ingest.source import Source
 from reticent.model.drafts import Draft
 from reticent.model.errors import InvalidInput
@@ -24,6 +26,10 @@ __all__ = ["recognises", "restore"]
 Redacted = Callable[[list[Draft]], list[Draft]]
 
 _REDACTED_AT_ONCE = 100
+_KEPT_PRIVATE = (
+    "{:,} of its memories are private to their owner, who has left their chat or project, or lacks the role or "
+    "clearance to write them. To share them as before, give the owner that access and import the file again."
+)
 
 
 @dataclass
@@ -34,6 +40,8 @@ class _Tally:
     found: int = 0
     added: int = 0
     updated: int = 0
+    narrowed: int = 0
+    kept_private: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     speakers: Counter[str] = field(default_factory=Counter)
     coming: Counter[str] = field(default_factory=Counter)
@@ -59,6 +67,8 @@ class _Tally:
         self.found += len(versions)
         self.added += outcome.added
         self.updated += outcome.updated
+        self.narrowed += outcome.is_narrowed
+        self.kept_private += outcome.is_kept_private
         times = self.span + [datetime.fromisoformat(version["valid_from"]) for version in versions]
         self.span = [min(times), max(times)]
         if "speaker" in latest:
@@ -87,16 +97,18 @@ def restore(
     with tempfile.TemporaryFile() as file:
         spool = Spool(file)
         profile, skipped = _read(source, spool, options, redacted)
-        restoring = Restoring(database, asker, profile, options.bring_back)
+        restoring = Restoring(database, asker, profile, options.tags or [], options.bring_back)
         tally = _Tally()
         for batch in spool.batches():
             tally.take(batch, restoring.check)
+        id = import_id(asker, sorted(tally.imported))
         restoring.check_room(tally.coming)
         # Storing the profile would bring back an erased subject.
         is_erased = tally.skipped["erased"] + tally.skipped["forgotten"] > 0
         skipped["profile"] += not restoring.put_profile(dry_run=options.dry_run, may_create=not is_erased)
         if not options.dry_run:
             tally = _store(restoring, spool, tally.found + tally.skipped.total(), progress)
+            imports.add(database, asker, id, "reticent", tally.imported)
     return ImportReport(
         format="reticent",
         found=tally.found,
@@ -110,6 +122,9 @@ def restore(
         last_at=max(tally.span, default=None),
         timezone="UTC",
         dry_run=options.dry_run,
+        warnings=[_KEPT_PRIVATE.format(tally.kept_private)] if tally.kept_private else [],
+        narrowed=tally.narrowed,
+        id=id,
     )
 
 

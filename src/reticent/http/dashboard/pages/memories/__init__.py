@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from reticent.http.dashboard.pages.memories import adding, finding, forgetting, one
+from reticent.http.dashboard.pages.memories import adding, finding, forgetting, imports, one
 
 router = APIRouter(include_in_schema=False)
-for _part in (finding, one, forgetting, adding):
+for _part in (finding, one, forgetting, adding, imports):
     router.include_router(_part.router)

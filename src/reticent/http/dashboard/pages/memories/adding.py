@@ -74,6 +74,7 @@ def _uploaded(visit: Visit) -> tuple[str, object]:
             return "import", scope.import_file(
                 file, bring_back=bring_back, dry_run=is_preview, progress=progress, **options
             )
+        options["replace"] = bool(visit.sent("replace"))
         if is_preview:
             return "preview", browsing.preview_document(scope, file, **options)
         return "document", scope.ingest(file, bring_back=bring_back, progress=progress, **options)
