@@ -30,6 +30,7 @@ WITHOUT_PERSONAL_TEXT = {
     "replay_marks": "keyed hashes, none of a name alone, which keep a replay from undoing the erasure",
     "erased": "ids, and it is emptied by the purge",
     "holds": "no purge runs while there is one on its subject",
+    "import_members": "ids and a format's name, which go with their memory",
     "imported_usage": "numbers, which go with their memory",
     "sign_ins": "hashes of random secrets, which go with their key",
     "idempotency_keys": "keyed hashes, ids and numbers, which keep a retry from undoing the erasure",
