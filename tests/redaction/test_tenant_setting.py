@@ -32,6 +32,15 @@ def test_one_process_setting_binds_those_that_were_already_writing(open_store, t
     assert last_lines == {f"{word} [email]" for word in ("Note", "Said", "Revised", "File")}
 
 
+def test_import_is_redacted_by_a_process_that_has_no_setting(store, open_store, tmp_path):
+    store.redaction.set(["email"])
+    (file := tmp_path / "notes.csv").write_text(f"text\nWrite to {ADDRESS}\n")
+    ana = open_store().scope(user="ana")
+    for _ in range(2):
+        ana.import_file(file)
+        assert texts(ana.memories()) == ["Write to [email]"]
+
+
 def test_switching_off_reaches_a_running_writer_at_once(store, open_store):
     store.redaction.set("all")
     ana = open_store().scope(user="ana")

@@ -151,9 +151,9 @@ class _Import:
             if not survey.found and not self.options.dry_run:
                 raise InvalidInput(survey.warnings[-1])
         for (place, _), draft in survey.trials.items():
-            memories.write(
-                self.means.database, self._asker_in(place), [draft | _IMPORTED], None, dry_run=True
-            )
+            asker = self._asker_in(place)
+            trial = self.means.redacted(asker.tenant, [draft | _IMPORTED], asker.named("user"))
+            memories.write(self.means.database, asker, trial, None, dry_run=True)
         return survey
 
     def _overlap(self) -> Overlap:
