@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import reticent
 from reticent import NotFound
 from tests.support import postgres, texts
 from tests.upkeep.conftest import clock  # noqa: F401
@@ -324,3 +325,29 @@ def test_transcript_shows_the_asker_an_answer_with_sources_in_another_project(vi
     villa.projects.put("farm", members=[])
 
     assert said(ana) == ["What is the barn roof?"]
+
+
+def test_upgrade_ties_the_answers_that_had_no_ties(timed, model, clock):  # noqa: F811
+    ana = timed.scope(user="ana")
+    model.says = "Noted."
+    ana.ask("I feel dizzy", session="health")
+    ana.ask("My PIN is 4411", session="pin")
+    note = ana.remember("I am pregnant")
+    reply(ana, "As you're expecting a baby, avoid raw fish.", [note], session="baby")
+    ana.forget(note.id)
+    # As 0.1.0 left it: no ties, and the answer to a forgotten question still there.
+    for statement in (
+        "UPDATE reticent.memories SET tied_to = NULL WHERE tenant = %s",
+        "UPDATE reticent.memories SET forgotten_at = reticent._now(), hidden_from = '-infinity'"
+        " WHERE tenant = %s AND text = 'My PIN is 4411'",
+    ):
+        postgres.query(clock.url, statement, [timed.tenant])
+    assert said(ana, "pin") == ["Noted."]
+
+    [upgrade] = (Path(reticent.__file__).parent / "db" / "migrations").glob("*_answers.data.sql")
+    only_ours = upgrade.read_text().replace("GROUP BY", f"AND tenant = '{timed.tenant}' GROUP BY")
+    postgres.query(clock.url, f"SET search_path = reticent; {only_ours}")
+
+    assert said(ana, "pin") == said(ana, "baby") == []
+    question, answer = ana.messages("health")
+    assert ana.forget(question.id).derived == [answer.id]

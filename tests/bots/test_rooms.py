@@ -180,6 +180,16 @@ def test_models_answer_is_stored_once_and_rests_on_its_sources(store, telegram, 
         assert "30%" not in model.prompt
 
 
+def test_answer_goes_with_its_question(store, telegram, staff, restart):
+    with chat_model.serving() as model:
+        restart(llm_url=model.url, llm_model="plain")
+        telegram.say(ANA, ASKING[1])
+        question, _ = store.scope(chat=CHAT).messages()
+
+        assert telegram.say(ANA, f"/forget {question.id}") == "Forgotten, with 1 memory that came from it."
+        assert store.scope(chat=CHAT).messages() == []
+
+
 def test_memories_answer_when_the_model_fails(telegram, staff, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")
