@@ -9,7 +9,8 @@ from psycopg.types.json import Jsonb
 from psycopg.types.string import TextLoader
 
 from reticent import NotFound
-from tests.support import postgres, texts
+from tests.support import clock, postgres, texts
+from tests.support.lifecycles import LifecycleBuilder
 from tests.support.worlds import PROJECTS, SESSIONS, TAGS, Builder, expect
 
 
@@ -122,6 +123,23 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
             builder.flag()
         seen += check_reads(builder, other.world.items[0].id, in_time)
     assert seen > 300
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5))])
+def test_what_was_forgotten_or_erased_stays_gone_and_nothing_else_goes(empty_database, open_store, seed):
+    with clock.injected(empty_database) as injected:
+        builder = LifecycleBuilder(open_store(empty_database), seed, injected)
+        foreign = open_store(empty_database, tenant="other").scope().remember("Another tenant's")
+        for step in range(90):
+            builder.add()
+            if step > 15:
+                builder.disturb(step)
+                check_reads(builder, foreign.id, in_time=False)
+        for _ in range(25):
+            builder.replay()
+            check_reads(builder, foreign.id, in_time=False)
+        builder.check_what_is_stored()
+    assert min(builder.seen[case] for case in LifecycleBuilder.CASES) > 0, builder.seen
 
 
 def test_earlier_version_is_read_only_where_it_and_the_latest_may_be(store):

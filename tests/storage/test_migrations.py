@@ -41,6 +41,7 @@ def test_each_reverse_restores_the_schema_before(empty_database):
     migrate(database)
     for month in [table for table in postgres.tables(empty_database) if table.startswith("access_log_")]:
         postgres.query(empty_database, f"DROP TABLE reticent.{month}")
+    postgres.query(empty_database, "REVOKE ALL ON SCHEMA reticent FROM authenticated, service_role")
     for version in reversed(versions[:-1]):
         migrate(database, version)
         assert postgres.schema(empty_database) == before[version], version

@@ -27,6 +27,13 @@ class Item:
     tags: set
     sources: list
     forgotten: bool = False
+    # Of a stored answer: the sources whose content it shows. It outlives the others.
+    shows: list | None = None
+
+    @property
+    def is_alive(self):
+        needed = self.sources if self.shows is None else self.shows
+        return not self.forgotten and all(source.is_alive for source in needed)
 
 
 @dataclass
@@ -83,15 +90,14 @@ class World:
         def heard(item):
             at_home = item.visibility == "chat" and item.chat == scope.get("chat")
             return (
-                not item.forgotten
-                and all(self._may_read(person, item, at_home) for person in room)
+                all(self._may_read(person, item, at_home) for person in room)
                 and (alone or at_home or item.visibility in ("team", "public"))
                 and (at_home or item.project is None or item.project in searched)
                 and ("agent" not in scope or item.agent in (None, scope["agent"]))
                 and all(heard(source) for source in item.sources)
             )
 
-        return [item for item in self.items if heard(item)]
+        return [item for item in self.items if item.is_alive and heard(item)]
 
     def _may_read(self, person, item, at_home):
         admitted = {

@@ -24,6 +24,7 @@ class Builder:
         self.links = set()  # (source, target), by id
         self.reviews = []  # pairs of ids
         self.random = random.Random(seed)
+        self.spelling = random.Random(seed)
         for user in USERS:
             self._put_user(user)
         for project in PROJECTS:
@@ -33,6 +34,13 @@ class Builder:
 
     def some(self, choices, share=0.5):
         return {choice for choice in choices if self.random.random() < share}
+
+    def typed(self, tag):
+        """A tag as someone may type it."""
+        return self.spelling.choice([tag, tag, tag.title(), f"#{tag}", f" {tag.upper()} "])
+
+    def new_text(self):
+        return f"word{len(self.world.items)} shared"
 
     def scope(self):
         pick, scope = self.random.choice, {}
@@ -79,13 +87,15 @@ class Builder:
             world.items if world.refusal(scope) or self.random.random() < 0.2 else world.readable(scope, "*")
         )
         sources = self.random.sample(near, min(len(near), self.random.choice([0, 0, 0, 1, 2])))
-        text, session = f"word{len(world.items)} shared", self.random.choice(SESSIONS) if is_message else None
+        text, session = self.new_text(), self.random.choice(SESSIONS) if is_message else None
         writer, ids = self.store.scope(**scope), [source.id for source in sources]
 
         def write():
             if is_message:
                 return writer.add_messages([{"content": text, "derived_from": ids}], session=session)[0]
-            return writer.remember(text, visibility=asked, tags=sorted(tags), derived_from=ids)
+            return writer.remember(
+                text, visibility=asked, tags=list(map(self.typed, sorted(tags))), derived_from=ids
+            )
 
         if memory := expect(world.write_refusal(scope, visibility, tags, sources), write):
             place = (scope.get("user"), scope.get("agent"), world.project_of(scope), scope.get("chat"))
@@ -117,7 +127,7 @@ class Builder:
             self.random.choice(["client", "employee", "employee", "admin"]),
             self.some(TAGS, 0.6),
         )
-        self.store.users.put(user, role=role, clearances=sorted(clearances))
+        self.store.users.put(user, role=role, clearances=list(map(self.typed, sorted(clearances))))
         self.world.users[user] = (role, clearances)
 
     def _put_project(self, project):
@@ -148,7 +158,7 @@ class Builder:
     def _toggle_tag(self):
         tag = self.random.choice(TAGS)
         self.world.restricted ^= {tag}
-        self.store.tags.put(tag, restricted=tag in self.world.restricted)
+        self.store.tags.put(self.typed(tag), restricted=tag in self.world.restricted)
 
     def _forget(self):
         scope = self.scope()

@@ -43,7 +43,7 @@ class History:
             return (
                 max(rivals, key=lambda rival: rival.turn) is not one
                 or (one.until is not None and one.until <= as_of)
-                or any(other.supersedes == one.id for other in begun)
+                or any(other.supersedes == one.id and other.start <= as_of for other in known)
             )
 
         return {one.id: one.text for one in begun if one.id not in self.forgotten and not has_ended(one)}

@@ -12,8 +12,6 @@ from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-import reticent
-
 # These files use no table when they are created. They are applied first, so that migrations can call them.
 _BASE_FILES = ("foundation", "append_only", "job_queue")
 _STATEMENT_START = re.compile(
@@ -105,7 +103,7 @@ class Code:
 
 @cache
 def packaged() -> Code:
-    paths = Path(reticent.__file__).parent.glob("*/sql/*.sql")
+    paths = Path(__file__).parents[2].glob("*/sql/*.sql")
     return Code({path.stem: path.read_text("utf-8") for path in paths})
 
 
