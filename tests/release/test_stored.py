@@ -16,6 +16,16 @@ STORED = sorted(Path(__file__).with_name("stored").glob("*.backup"))
 each_release = pytest.mark.parametrize("file", STORED, ids=lambda file: file.stem)
 
 
+def without_forgotten(seen):
+    """A forgotten memory is purged after 30 days, and its events with it."""
+    for scope in [
+        scope for tenant in seen.values() for name, scope in tenant.items() if name.startswith("scope")
+    ]:
+        gone = {event["memory_id"] for event in scope["changes"] if event["change"] == "forgotten"}
+        scope["changes"] = [event for event in scope["changes"] if event["memory_id"] not in gone]
+    return seen
+
+
 def test_a_release_is_stored():
     assert STORED
 
@@ -28,7 +38,10 @@ def test_stored_database_reads_as_it_did(file, url, years):
         backups.restore(file, file.with_suffix(".jsonl"), database_url=restored)
         with clock.injected(restored) as injected:
             injected.advance(days=365 * years)
-        assert everything.as_known(everything.read(restored), recorded["seen"]) == recorded["seen"]
+        seen, expected = everything.read(restored), recorded["seen"]
+        if years:
+            seen, expected = without_forgotten(seen), without_forgotten(expected)
+        assert everything.as_known(seen, expected) == expected
         for tenant, head in recorded["heads"].items():
             with Reticent(restored, tenant=tenant) as store:
                 store.jobs.run("expire")  # Or what was forgotten long ago would count as drift.
