@@ -12,19 +12,19 @@ from tests.support import postgres
 from tests.support.platforms import everything
 
 OLD = "2024-01-13T09:00:00Z"
-CHAT = "13/01/2024, 09:00 - {0}: The code is 4411\n13/01/2024, 09:01 - Ana: Thanks a lot\n"
+CHAT = "13/01/2024, 09:00 - {0}: The code is zqxwombat\n13/01/2024, 09:01 - Ana: Thanks a lot\n"
 FILES = {
-    "notes.csv": "text\nThe code is 4411\nThanks a lot\n",
-    "messages.csv": "speaker,text\nBen,The code is 4411\nAna,Thanks a lot\n",
+    "notes.csv": "text\nThe code is zqxwombat\nThanks a lot\n",
+    "messages.csv": "speaker,text\nBen,The code is zqxwombat\nAna,Thanks a lot\n",
     "WhatsApp Chat with Ben.txt": CHAT.format("Ben"),
     "mem0.json": json.dumps(
         [
             {"id": str(id), "memory": text, "user_id": "ana", "created_at": OLD}
-            for id, text in enumerate(["The code is 4411", "Thanks a lot"])
+            for id, text in enumerate(["The code is zqxwombat", "Thanks a lot"])
         ]
     ),
 }
-MANUAL = "# House\n\n## Safe\n\nThe code is 4411.\n\n## Pool\n\nIt opens at 8."
+MANUAL = "# House\n\n## Safe\n\nThe code is zqxwombat.\n\n## Pool\n\nIt opens at 8."
 
 before_and_after_purge = pytest.mark.parametrize("is_purged", [False, True])
 
@@ -49,7 +49,7 @@ def purge(store, url, tenant):
         )
         postgres.query(url, earlier, [tenant])
         store.jobs.run("expire")
-        assert "4411" not in everything(url, tenant)
+        assert "zqxwombat" not in everything(url, tenant)
 
     return purge_forgotten
 
@@ -57,7 +57,7 @@ def purge(store, url, tenant):
 @pytest.fixture
 def forget_code(purge):
     def forget(scope, is_purged=False):
-        [memory] = [memory for memory in scope.memories() if "4411" in memory.text]
+        [memory] = [memory for memory in scope.memories() if "zqxwombat" in memory.text]
         scope.forget(memory.id)
         if is_purged:
             purge()
@@ -79,7 +79,7 @@ def test_forgotten_record_is_skipped_until_the_caller_brings_it_back(ana, forget
 
     report = imported(ana, name, bring_back="forgotten")
     assert (report.added, report.unchanged, report.skipped) == (1, 1, {})
-    assert "4411" in ana.recall("the code")[0].memory.text
+    assert "zqxwombat" in ana.recall("the code")[0].memory.text
     assert imported(ana, name).unchanged == 2
 
 
@@ -95,7 +95,7 @@ def test_renamed_contact_does_not_bring_a_forgotten_message_back(ana, forget_cod
 def test_forgotten_note_stays_out_in_every_version_and_under_other_options(ana, store):
     store.users.put("ana", role="employee")
     imported(ana, "notes.csv")
-    note = next(one for one in ana.memories() if "4411" in one.text)
+    note = next(one for one in ana.memories() if "zqxwombat" in one.text)
     ana.forget(ana.revise(note.id, "The code is 9900").id)
     assert imported(ana, "notes.csv", visibility="team", tags=["x"]).skipped == {"forgotten": 1}
 
@@ -103,12 +103,12 @@ def test_forgotten_note_stays_out_in_every_version_and_under_other_options(ana, 
 def test_forgotten_mem0_memory_stays_out_when_a_later_export_rewords_it(ana, forget_code):
     imported(ana, "mem0.json")
     forget_code(ana)
-    assert imported(ana, "mem0.json", FILES["mem0.json"].replace("is 4411", "was 4411")).added == 0
+    assert imported(ana, "mem0.json", FILES["mem0.json"].replace("is zqxwombat", "was zqxwombat")).added == 0
 
 
 def test_note_forgotten_while_its_import_runs_stays_forgotten(ana, forget_code, monkeypatch):
     monkeypatch.setattr("reticent.ingest.importing._AT_ONCE", 1)
-    rows = "text\nThe code is 4411\nThanks a lot\nThe code is 4411\n"
+    rows = "text\nThe code is zqxwombat\nThanks a lot\nThe code is zqxwombat\n"
     report = imported(ana, "notes.csv", rows, progress=lambda done, total: done == 1 and forget_code(ana))
     assert (texts(ana), report.skipped) == (["Thanks a lot"], {"forgotten": 1})
 
@@ -117,7 +117,7 @@ def test_forgetting_affects_neither_other_users_nor_a_new_statement(store, ana, 
     imported(ana, "notes.csv")
     forget_code(ana)
     assert imported(store.scope(user="ben"), "notes.csv").added == 2
-    assert ana.remember("The code is 4411", source="csv").version == 1
+    assert ana.remember("The code is zqxwombat", source="csv").version == 1
 
 
 def test_restoring_a_memory_removes_its_marks(ana, forget_code, url, tenant):
@@ -145,7 +145,7 @@ def test_member_cannot_bring_back_what_another_forgot(villa, forget_code):
 @before_and_after_purge
 @pytest.mark.parametrize("known_by", [{"ref": "m1"}, {"at": OLD}, {"ref": "m1", "at": OLD}])
 def test_replayed_forgotten_message_is_left_out_and_the_rest_is_stored(ana, forget_code, known_by, is_purged):
-    message = {"content": "The code is 4411", **known_by}
+    message = {"content": "The code is zqxwombat", **known_by}
     ana.add_messages([message])
     forget_code(ana, is_purged)
     results = ana.add_messages([message, {"content": "Good morning"}])
@@ -162,7 +162,7 @@ def test_forgotten_chunk_stays_out_of_later_versions(ana, forget_code, is_purged
     assert ingested(ana, MANUAL.replace("House", "Villa").replace("8", "9")).changed == ["house.md"]
     assert texts(ana) == ["It opens at 9."]
     assert ingested(ana, bring_back="forgotten").skipped == {}
-    assert texts(ana) == ["It opens at 8.", "The code is 4411."]
+    assert texts(ana) == ["It opens at 8.", "The code is zqxwombat."]
 
 
 @before_and_after_purge
@@ -197,17 +197,17 @@ def test_replay_of_erased_messages_is_refused_and_new_ones_are_stored(villa, url
     service = villa.scope(chat=chat) if chat else villa.scope()
     villa.users.put("ben", aliases=["phone:1"])
     said = [
-        {"user": "ben", "content": "The code is 4411", "ref": "m1", "at": OLD},
-        {"user": "phone:1", "content": "It was 4411", "at": OLD},
-        {"role": "assistant", "content": "Noted: 4411", "ref": "m2"},
+        {"user": "ben", "content": "The code is zqxwombat", "ref": "m1", "at": OLD},
+        {"user": "phone:1", "content": "It was zqxwombat", "at": OLD},
+        {"role": "assistant", "content": "Noted: zqxwombat", "ref": "m2"},
     ]
     service.add_messages(said)
     villa.privacy.erase(user="ben", immediately=is_purged)
-    for message in (*said, said[0] | {"content": "Edited: 4411"}):
+    for message in (*said, said[0] | {"content": "Edited: zqxwombat"}):
         with pytest.raises(Conflict, match=r"messages\[1\]: This was erased"):
             service.add_messages([{"user": "ana", "content": "Hello", "session": "other"}, message])
     if is_purged:
-        assert "4411" not in everything(url, tenant)
+        assert "zqxwombat" not in everything(url, tenant)
         assert "ben" not in [user.id for user in villa.users.list()]
     ben = villa.scope(user="ben")
     ben.add_messages([{"content": "I am back", "ref": "m3", "at": datetime.now(UTC)}])
@@ -259,8 +259,8 @@ def test_erased_document_stays_out_for_its_owner_only(villa):
 
 @before_and_after_purge
 def test_own_export_brings_back_neither_the_erased_nor_their_profile(store, ana, is_purged):
-    store.users.put("ana", goal="Learn 4411")
-    ana.remember("The code is 4411")
+    store.users.put("ana", goal="Learn zqxwombat")
+    ana.remember("The code is zqxwombat")
     export = b"".join(store.privacy.export(user="ana")).decode()
     store.privacy.erase(user="ana", immediately=is_purged)
     report = imported(store.scope(), "ana.json", export)
@@ -271,12 +271,12 @@ def test_own_export_brings_back_neither_the_erased_nor_their_profile(store, ana,
 
 @before_and_after_purge
 def test_own_export_does_not_undo_a_forgetting_unless_asked(store, ana, forget_code, is_purged):
-    ana.remember("The code is 4411")
+    ana.remember("The code is zqxwombat")
     export = b"".join(store.privacy.export(user="ana")).decode()
     forget_code(ana, is_purged)
     assert (imported(ana, "ana.json", export).skipped, texts(ana)) == ({"forgotten": 1}, [])
     assert imported(ana, "ana.json", export, bring_back="forgotten").added == 1
-    assert texts(ana) == ["The code is 4411"]
+    assert texts(ana) == ["The code is zqxwombat"]
 
 
 def test_option_works_over_http_and_erased_data_needs_the_compliance_right(store, open_remote, forget_code):
@@ -297,7 +297,7 @@ def test_sql_functions_meet_the_same_marks(store, ana, forget_code):
         def versions(function, **arguments):
             return [row["version"] for row in postgres.call(login, function, **arguments)]
 
-        document = {"name": "house", "chunks": ["The code is 4411", "No dogs"]}
+        document = {"name": "house", "chunks": ["The code is zqxwombat", "No dogs"]}
         versions("add_document", **document)
         forget_code(ana)
         assert versions("add_document", **document) == [0, 1]

@@ -21,6 +21,10 @@ LOCAL_ONLY = {
     "test_vanished_file_is_forgotten_only_with_prune_and_a_broken_one_never",
     "test_rules_give_parts_of_a_folder_their_own_audience",
     "test_scope_that_may_not_write_there_stores_nothing",
+    "test_pruned_file_returns_and_a_forgotten_one_does_not",
+    # The remote key lacks the right compliance.
+    "test_import_does_not_bring_an_erased_user_back",
+    "test_own_export_brings_back_neither_the_erased_nor_their_profile",
     # Its many reads would take minutes.
     "test_every_pair_of_times_matches_the_model",
     # They change or use the insides of this process.
@@ -28,6 +32,7 @@ LOCAL_ONLY = {
     "test_one_bad_file_is_an_error_that_names_it",
     "test_interrupted_run_leaves_whole_documents_and_is_finished_by_the_next",
     "test_watch_follows_a_folder",
+    "test_note_forgotten_while_its_import_runs_stays_forgotten",
     "test_zip_is_searched_for_its_export_and_refused_past_the_limit",
 }
 

@@ -18,7 +18,7 @@ SAID = [{"content": "Hello", "ref": "m1"}]
 def forget_and_erase(store, immediately):
     ana = store.scope(user="ana")
     imported(ana, "notes.csv")
-    ana.forget(next(note.id for note in ana.memories() if "4411" in note.text))
+    ana.forget(next(note.id for note in ana.memories() if "zqxwombat" in note.text))
     store.scope(user="ben").add_messages(SAID)
     store.privacy.erase(user="ben", immediately=immediately)
 
