@@ -2,7 +2,7 @@
 
 import io
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reticent import Reticent
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 TENANT = "demo"
 VIEWER = "marta"
 QUESTION = "What is going on with the irrigation pump?"
-ROOMS = {
+ROOMS: dict[str, dict[str, Any]] = {
     "In the crew's chat (Marta and Jonas, both staff)": {"user": "marta", "chat": "crew"},
     "In the owners' chat (Marta, with the clients Ines and Omar)": {"user": "marta", "chat": "owners"},
     "To Marta alone (she has the payroll clearance)": {"user": "marta", "project": "orchard"},
