@@ -56,7 +56,7 @@ def test_unreadable_file_stays_where_its_audience_is_no_narrower(villa):
 def test_colleagues_copy_is_closed_only_by_a_run_that_would_replace_it(villa, papers):
     ana, rules = villa.scope(user="ana"), [{"path": "hr", "skip": True}]
     assert ana.ingest(papers, name="papers", rules=[*rules, {"path": "*", "skip": True}]).forgotten == []
-    assert ana.ingest(papers, visibility="public", rules=rules).forgotten == [PAY]
+    assert ana.ingest(papers, visibility="public", rules=rules, replace=True).forgotten == [PAY]
     assert readers(villa) == []
 
 
