@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.bench import Server, say, settle
 from reticent import Reticent
+from reticent.core.credentials import RIGHTS
 from reticent.evaluation.cases import Case
-from reticent.model.credentials import RIGHTS
 from reticent.settings import DEFAULT_EMBEDDER
-from tests.support import faces
+from tests.support import interfaces
 
 SIZES = (10_000, 100_000)
 PAGES = (
@@ -51,8 +51,8 @@ def run(server: Server, cases: list[Case]) -> dict[str, dict[str, float]]:
     with ExitStack() as stack:
         clients = {}
         for size, (key, _) in loaded.items():
-            running = stack.enter_context(faces.serving(server.database(f"dashboard_{size}")))
-            clients[size] = stack.enter_context(faces.client(running))
+            running = stack.enter_context(interfaces.serving(server.database(f"dashboard_{size}")))
+            clients[size] = stack.enter_context(interfaces.client(running))
             clients[size].post("/ui/sign-in", data={"key": key})
         for page, _ in itertools.product(PAGES, range(_WARM_UP + _ROUNDS)):
             query = next(queries).replace("&", "and").replace("#", "")

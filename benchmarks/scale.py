@@ -10,9 +10,9 @@ from unittest import mock
 from benchmarks import history
 from benchmarks.bench import Server, say, settle, sql, summary
 from reticent import Reticent, Scope
-from reticent.db import search
 from reticent.evaluation.cases import Case, Question
 from reticent.providers.embedding import Embedding
+from reticent.search import database_search
 from reticent.settings import Settings
 
 SCOPES = {"10k": 10_000, "100k": 100_000}
@@ -76,8 +76,11 @@ def run(server: Server, cases: list[Case], origins: Origins) -> dict[str, Any]:
             )
             sample = list(zip(asked, found, strict=True))[::_EVERY_NTH_EXACTLY]
             for label, shortcut in (
-                ("same_as_without_sketch", mock.patch.object(search.Sketches, "get", return_value=None)),
-                ("same_as_ranking_all", mock.patch.object(search, "WHOLE_SCOPE", _LARGE_STORE)),
+                (
+                    "same_as_without_sketch",
+                    mock.patch.object(database_search.Sketches, "get", return_value=None),
+                ),
+                ("same_as_ranking_all", mock.patch.object(database_search, "WHOLE_SCOPE", _LARGE_STORE)),
             ):
                 with shortcut:
                     figures[name][label] = statistics.fmean(

@@ -15,7 +15,7 @@ import reticent
 from reticent import Reticent
 from reticent.db import private
 from tests.remote import both_ways
-from tests.support import clusters, faces, postgres
+from tests.support import clusters, interfaces, postgres
 
 _HOME = "TESTS_RETICENT_HOME"
 
@@ -136,13 +136,15 @@ def hosted_url(url):
 
 @pytest.fixture(scope="session")
 def server(url):
-    with faces.serving(url) as running:
+    with interfaces.serving(url) as running:
         yield running
 
 
 @pytest.fixture
 def api(server, store):
-    with faces.client(server, store.keys.create("tests", rights=["read", "write", "admin"]).secret) as client:
+    with interfaces.client(
+        server, store.keys.create("tests", rights=["read", "write", "admin"]).secret
+    ) as client:
         yield client
 
 
@@ -163,4 +165,4 @@ def sql(store, connect):
 def cli(url, tenant, monkeypatch, capsys):
     monkeypatch.setenv("RETICENT_DATABASE_URL", url)
     monkeypatch.setenv("RETICENT_TENANT", tenant)
-    return faces.Cli(monkeypatch, capsys)
+    return interfaces.Cli(monkeypatch, capsys)

@@ -9,10 +9,10 @@ from benchmarks.fit.related import write_related
 from benchmarks.fit.report import ablation, report
 from benchmarks.fit.scaling import fit_clues, labelled_hits
 from benchmarks.fit.trials import FOLDS, read_trials
-from reticent.recall import ranking
-from reticent.recall.ranking.calibration import CLUES
-from reticent.recall.ranking.signals import ROW
-from reticent.recall.ranking.weights import Weights
+from reticent.search import ranking
+from reticent.search.ranking.calibration import CLUES
+from reticent.search.ranking.signals import ROW
+from reticent.search.ranking.weights import Weights
 
 _FOLDER = Path(ranking.__file__).parent
 

@@ -15,7 +15,7 @@ from benchmarks.fit.vectors import CACHE
 from reticent import Reticent
 from reticent.db import private
 
-_DEFINITIONS = (files("reticent.db") / "sql" / "terms.sql").read_text()
+_DEFINITIONS = (files("reticent.search") / "sql" / "terms.sql").read_text()
 _TERMS = """
     SELECT (SELECT coalesce(string_agg(int4send(term) || int2send(frequency), ''), '') FROM _terms(content))
     FROM unnest(%s::text[]) WITH ORDINALITY given (content, place) ORDER BY place

@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.fit.newton import minimised, sigmoid
 from benchmarks.fit.worlds import TODAY
-from reticent.recall.ranking import read_query
-from reticent.recall.ranking.layout import KINDS
-from reticent.recall.ranking.signals import PARTS, ROW, Signals
+from reticent.search.ranking import read_query
+from reticent.search.ranking.layout import KINDS
+from reticent.search.ranking.signals import PARTS, ROW, Signals
 
 # The likeliest rivals of the evidence are all kept. A sample stands for the rest.
 _RIVALS, _SAMPLED = 90, 30

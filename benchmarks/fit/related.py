@@ -4,9 +4,9 @@ import numpy as np
 
 from benchmarks.fit.indexing import terms_of
 from benchmarks.fit.vectors import embedded
-from reticent.model.candidates import TERMS
 from reticent.providers import onnx
 from reticent.providers.embedding import unit
+from reticent.search.candidates import TERMS
 from reticent.settings import DEFAULT_EMBEDDER
 
 _WORDS, _NEAREST = 20_000, 24

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.fit.ordering import fit_signals, signals_of
 from benchmarks.fit.trials import FOLDS
-from reticent.model.candidates import Flag
-from reticent.recall.ranking.layout import KINDS
-from reticent.recall.ranking.order import leading, ranked
-from reticent.recall.ranking.signals import PARTS
+from reticent.search.candidates import Flag
+from reticent.search.ranking.layout import KINDS
+from reticent.search.ranking.order import leading, ranked
+from reticent.search.ranking.signals import PARTS
 
 _FUSION = 60
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.fit.newton import minimised, sigmoid
 from benchmarks.fit.ordering import signals_of
-from reticent.recall.ranking.calibration import CLUES, LEADERS, clues
-from reticent.recall.ranking.order import leading
+from reticent.search.ranking.calibration import CLUES, LEADERS, clues
+from reticent.search.ranking.order import leading
 
 _RAISING = ("cosine", "coverage", "window", "then", "best_cosine", "best_window")
 _LOWERING = ("behind", "unknown", "unknown_if_named")

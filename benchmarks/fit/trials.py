@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.fit.indexing import terms_of
 from benchmarks.fit.worlds import Asked, World, asked
 from reticent.evaluation.cases import Entry, read_cases
-from reticent.model.candidates import TERMS, Flag
-from reticent.recall.ranking.signals import Signals
+from reticent.search.candidates import TERMS, Flag
+from reticent.search.ranking.signals import Signals
 
 FOLDS = 5
 _RECAST_SHARE = 0.3

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.fit.indexing import terms_of, traits_of
 from benchmarks.fit.vectors import EMBEDDING, embedded
-from reticent.model.candidates import TERMS, TRAITS, Candidates, Flag, Totals
-from reticent.recall.ranking import Query, read_query
+from reticent.search.candidates import TERMS, TRAITS, Candidates, Flag, Totals
+from reticent.search.ranking import Query, read_query
 
 # For entries and questions that give no time. It is fixed so that a fit can be repeated.
 TODAY = datetime(2026, 1, 1, tzinfo=UTC)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reticent.model.redaction import Redactor
+from reticent.redaction import Redactor
 
 USERS = [
     *("ana", "ben.okafor", "telegram:5550001", "josé", "李明", "42", "Priya Nair", "U04ABCD9XYZ"),

@@ -6,7 +6,7 @@ import tracemalloc
 from typing import Any
 
 from benchmarks.bench import say
-from reticent.model.redaction import Redactor
+from reticent.redaction import Redactor
 
 _SHORT, _LONG = 25_000, 200_000
 _PROSE = "On 3 May the roofers told user 4417 that 12 tiles were loose, and sent a quote. "

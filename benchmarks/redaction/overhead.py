@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.bench import say, scratch_server, settle, sql
 from reticent import Reticent
-from reticent.model.redaction import KINDS
+from reticent.redaction import KINDS
 
 _VARIANTS = {
     "without": [],

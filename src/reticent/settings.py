@@ -17,12 +17,12 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
-from reticent.model.checking import refusal, unknown_name
-from reticent.model.errors import InvalidInput
-from reticent.model.fields import Amount, Id, Label, ModelTier, Text
-from reticent.model.policy import TASK_TYPES
-from reticent.model.redaction import Hideable
-from reticent.model.redaction.storing import listed_kinds
+from reticent.core.fields import Amount, Id, Label, ModelTier, Text
+from reticent.core.validation import refusal, unknown_name
+from reticent.errors import InvalidInput
+from reticent.redaction import Hideable
+from reticent.redaction.storing import listed_kinds
+from reticent.search.policies import TASK_TYPES
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from reticent import Chat, Forbidden, InvalidInput, NotFound, User
-from tests.support import faces, postgres
+from tests.support import interfaces, postgres
 
 
 def test_put_changes_only_the_fields_given(store):
@@ -89,7 +89,7 @@ def test_put_that_undoes_a_concurrent_change_is_in_the_compliance_log(store, url
         other.execute("UPDATE reticent.users SET role = 'admin' WHERE tenant = %s", [store.tenant])
         threads.submit(store.users.put, "ana", role="client")
         waiting = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
-        faces.wait_for(lambda: postgres.query(url, waiting, [other.info.backend_pid]))
+        interfaces.wait_for(lambda: postgres.query(url, waiting, [other.info.backend_pid]))
     assert len(store.audit.compliance_log(action="user.role").items) == 1
 
 

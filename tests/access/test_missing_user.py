@@ -7,9 +7,9 @@ import psycopg
 import pytest
 
 from reticent import AsyncReticent, Forbidden, InvalidInput
-from reticent.http.app import create_app
 from reticent.integrations.langgraph import ReticentStore
-from tests.support import faces, postgres
+from reticent.server.app import create_app
+from tests.support import interfaces, postgres
 
 SECRET = "The margin is 30%"
 ID = "00000000-0000-0000-0000-000000000000"
@@ -113,7 +113,7 @@ def test_http_serves_a_service_in_a_body_a_query_string_and_a_form(team, api):
 
 
 def test_key_that_is_bound_to_a_user_names_them(team, server, open_remote):
-    with faces.client(server, team.keys.create("phone", user="ben").secret) as phone:
+    with interfaces.client(server, team.keys.create("phone", user="ben").secret) as phone:
         for scope in ({}, {"user": None}, {"service": True}):
             assert phone.post("/v1/memories", json={"text": "Tea"} | scope).json()["user"] == "ben"
     assert texts(open_remote(team, user="ben").scope()) == ["Tea"]

@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from reticent import Forbidden, InvalidInput
-from reticent.client import tool_calls
-from reticent.model.tags import tag_key
+from reticent.core.tags import tag_key
+from reticent.mcp import tool_calls
 from tests.support import postgres
 
 SPELLINGS = ["Payroll", "payroll ", "#payroll", "\t# PAYROLL\n", "\uff03\uff50ayroll\u00a0", "\ufeffpayroll"]

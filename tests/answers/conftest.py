@@ -1,7 +1,7 @@
 import openai
 import pytest
 
-from tests.support import chat_model, faces
+from tests.support import chat_model, interfaces
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +30,7 @@ def asking(open_asking):
 
 @pytest.fixture(scope="session")
 def asking_server(url, _stand_in):
-    with faces.serving(
+    with interfaces.serving(
         url, RETICENT_LLM_URL=_stand_in.url, RETICENT_LLM_MODEL="plain", RETICENT_MODEL_RATE_LIMIT="20"
     ) as running:
         yield running

@@ -5,7 +5,7 @@ import pytest
 
 from reticent import AsyncReticent, Forbidden, InvalidInput, LimitExceeded, Unavailable
 from reticent.providers import breaker
-from tests.support import embedders, faces, texts
+from tests.support import embedders, interfaces, texts
 
 TIERS = {"premium": ["grand"], "standard": ["usual", "spare"], "budget": ["cheap"]}
 
@@ -231,7 +231,7 @@ def test_costs_are_broken_down_and_an_unknown_price_is_not_zero(open_asking, mod
 
 @pytest.mark.slow
 def test_http_and_the_command_line_ask_and_chat(asking_server, store, model, cli, monkeypatch, tmp_path):
-    with faces.client(asking_server, store.keys.create("k", user="ana").secret) as client:
+    with interfaces.client(asking_server, store.keys.create("k", user="ana").secret) as client:
         assert client.post("/v1/ask", json={"prompt": "Hi"}).json()["text"] == "All is well."
         streamed = client.post("/v1/ask", json={"prompt": "Hi", "stream": True}).text
         model.script = ["cut"]

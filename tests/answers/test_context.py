@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from reticent import Conflict, InvalidInput, LimitExceeded, NotFound, Unavailable, window
-from reticent.model.tokens import Estimate
+from reticent.providers.token_estimate import Estimate
 from tests.support import chat_model, texts
 
 NOW = datetime.now(UTC)

@@ -9,12 +9,11 @@ from types import SimpleNamespace
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from reticent import OutsideMemory, Reticent, Unavailable
-from reticent.client import runtime
+from reticent import OutsideMemory, Reticent, Unavailable, services
 from reticent.integrations.graphiti import GraphitiSource
 from reticent.integrations.mem0 import Mem0Source
-from reticent.recall import cache
-from tests.support import embedders, faces, postgres, texts
+from reticent.search import result_cache
+from tests.support import embedders, interfaces, postgres, texts
 
 
 class Other:
@@ -174,7 +173,7 @@ def test_results_are_kept_as_long_as_their_kind_allows(
     ana.remember("Roof", **note)
     ana.recall("roof", **filters)
     for seconds, is_cached in ((60 * minutes - 20, True), (60 * minutes + 1, False)):
-        later(monkeypatch, cache, seconds)
+        later(monkeypatch, result_cache, seconds)
         assert ana.recall("roof", **filters).cached is is_cached
 
 
@@ -225,7 +224,10 @@ def test_server_without_the_database_accepts_only_what_it_lately_verified(
     known, unseen = (store.keys.create("k", user="ana").secret for _ in range(2))
     store.scope(user="ana").remember("I cycle to work")
     store.authenticate(known)
-    with faces.serving(own_url, RETICENT_RESULT_CACHE="true") as server, faces.client(server) as client:
+    with (
+        interfaces.serving(own_url, RETICENT_RESULT_CACHE="true") as server,
+        interfaces.client(server) as client,
+    ):
 
         def recall(key):
             return client.post(
@@ -236,6 +238,6 @@ def test_server_without_the_database_accepts_only_what_it_lately_verified(
         with outage():
             assert (recall(known).json()["degraded"], recall(unseen).status_code) == ("stale", 503)
             store.authenticate(known)
-            later(monkeypatch, runtime, 301)
+            later(monkeypatch, services, 301)
             with pytest.raises(Unavailable):
                 store.authenticate(known)

@@ -7,8 +7,8 @@ import pytest
 
 import reticent
 from reticent import NotFound
+from tests.jobs.conftest import clock  # noqa: F401
 from tests.support import postgres, texts
-from tests.upkeep.conftest import clock  # noqa: F401
 
 DESK = "My desk is by the window on the third floor"
 DISHES = ("lentil soup", "pancakes", "risotto", "flatbread", "dal", "gazpacho")

@@ -4,7 +4,7 @@ import openai
 import pytest
 
 from reticent import Unavailable
-from tests.support import faces, llama, texts
+from tests.support import interfaces, llama, texts
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def test_ask_streaming_and_the_proxy_work_with_a_real_server(open_store, url):
             assert "cut off" in str(error)  # noqa: PT017
 
         env = {f"RETICENT_{name.upper()}": str(value) for name, value in settings.items()}
-        with faces.serving(url, **env) as server:
+        with interfaces.serving(url, **env) as server:
             key = store.keys.create("k", user="ben").secret
             chat = openai.OpenAI(base_url=f"{server.address}/v1", api_key=key).chat.completions
             history = [{"role": "user", "content": "Hello!"}]

@@ -3,9 +3,9 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from reticent.http.app import create_app
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 from reticent.providers import openrouter
+from reticent.server.app import create_app
 from tests.support import embedders
 
 PRIVATE = {"data_collection": "deny", "zdr": True}

@@ -7,8 +7,8 @@ import string
 import pytest
 
 from reticent import LimitExceeded
-from reticent.model.tokens import Estimate
 from reticent.providers import tokenizer
+from reticent.providers.token_estimate import Estimate
 
 TOKENIZERS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
 TAGS = [

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from reticent.model.escaping import inert
+from reticent.core.escaping import inert
 
 BREAKS = ["\n", "\r", "\r\n", "\x0b", "\x85", "\u2028"]
 

@@ -3,7 +3,7 @@
 import pytest
 from starlette.testclient import TestClient
 
-from reticent.http.app import create_app
+from reticent.server.app import create_app
 from tests.support import embedders
 
 

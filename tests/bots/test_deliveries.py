@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from reticent.bots.wire import parts
-from reticent.http.app import create_app
+from reticent.server.app import create_app
 from tests.support import chat_model, platforms
 from tests.support.platforms import ANA, ELI, GROUP, SECRET, TOKEN
 
@@ -182,9 +182,8 @@ def test_polling_confirms_only_what_it_has_dealt_with(store, telegram, polling):
 
 
 def test_polling_outlasts_an_outage_and_ends_on_a_bad_token(store, telegram, monkeypatch):
-    from reticent import Unavailable
+    from reticent import Unavailable, hosting
     from reticent.bots.telegram import Telegram
-    from reticent.client import operating
 
     waits, received = [], []
     monkeypatch.setattr("reticent.bots.telegram.time", type("Time", (), {"sleep": waits.append}))
@@ -192,7 +191,7 @@ def test_polling_outlasts_an_outage_and_ends_on_a_bad_token(store, telegram, mon
     failures = [telegram.error(502), telegram.error(429, retry_after=60), None, telegram.error(401)]
     telegram.script["getUpdates"] = failures
     with pytest.raises(Unavailable, match="RETICENT_TELEGRAM_TOKEN"):
-        Telegram(operating.settings_of(store)).poll(received.append)
+        Telegram(hosting.settings_of(store)).poll(received.append)
     assert (waits, received) == ([5, 60], [update])
 
 

@@ -74,7 +74,7 @@ def test_group_that_outsiders_can_read_has_strangers(telegram, staff, about):
 
 
 def test_slow_count_does_not_overrule_a_later_one(store, staff):
-    from reticent.client.bots import BotState
+    from reticent.bots.api import BotState
 
     state = BotState(store)
     began, people = state.participants(CHAT)

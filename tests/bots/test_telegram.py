@@ -5,7 +5,7 @@ from pathlib import Path
 import psycopg
 
 from reticent import db
-from reticent.client.bots import BotState
+from reticent.bots.api import BotState
 from tests.support import chat_model, postgres
 from tests.support.platforms import ANA, BEN, DIRECT, ELI, GROUP, ZOE, everything
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from starlette.testclient import TestClient
 
-from reticent.http.app import create_app
+from reticent.server.app import create_app
 from tests.support import clock as clocks
 from tests.support import postgres
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from reticent.model import limits
+from reticent.core import limits
 from tests.support import embedders
 
 ROUTES = {

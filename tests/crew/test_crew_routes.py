@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from reticent.db import search as searching
-from reticent.model.scale import STANDARD, Scale
-from reticent.recall.nearest import usual_threshold
+from reticent.embeddings.scale import STANDARD, Scale
+from reticent.search import database_search as searching
+from reticent.search.nearest import usual_threshold
 from tests.support import embedders
 
 NOTE = "Database queries must use bound parameters"

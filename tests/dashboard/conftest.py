@@ -3,9 +3,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from reticent.model.credentials import RIGHTS
+from reticent.core.credentials import RIGHTS
 from tests.support import browser as browsers
-from tests.support import faces
+from tests.support import interfaces
 
 
 def make_key(store, user, rights, **bound):
@@ -46,7 +46,7 @@ def visit(server, store):
     with ExitStack() as stack:
 
         def open_client(user=None, rights=RIGHTS, **bound):
-            client = stack.enter_context(faces.client(server))
+            client = stack.enter_context(interfaces.client(server))
             client.follow_redirects = True
             client.key = make_key(store, user, rights, **bound)
             first = client.post("/ui/sign-in", data={"key": client.key.secret})

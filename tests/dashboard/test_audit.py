@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support import faces
+from tests.support import interfaces
 
 MARKUP = '<img src=x onerror="alert(1)">'
 TABS = ("compliance", "report", "receipts", "drift")
@@ -28,7 +28,7 @@ def drifted(store, ana, url, connect):
     ],
 )
 def test_only_the_tabs_that_open_are_offered(store, server, key, opened):
-    with faces.client(server) as client:
+    with interfaces.client(server) as client:
         client.post("/ui/sign-in", data={"key": store.keys.create("tests", **key).secret})
         first = client.get("/ui/audit")
         statuses = [client.get(f"/ui/audit/{tab}").status_code for tab in TABS]

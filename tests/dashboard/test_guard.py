@@ -5,10 +5,10 @@ import re
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
-from reticent.http import dashboard
-from reticent.http.dashboard.sections import SECTIONS
-from reticent.model.credentials import RIGHTS
-from tests.support import faces
+from reticent import dashboard
+from reticent.core.credentials import RIGHTS
+from reticent.dashboard.sections import SECTIONS
+from tests.support import interfaces
 
 
 def routes():
@@ -18,7 +18,7 @@ def routes():
 
 
 def test_without_signing_in_there_is_only_the_sign_in_page(server):
-    with faces.client(server) as anyone:
+    with interfaces.client(server) as anyone:
         for cookie in ("", "reticent_session=wrong"):
             for verb, path in routes():
                 response = anyone.request(verb, path, headers={"Cookie": cookie})
@@ -76,7 +76,7 @@ def test_session_ends_with_its_key_or_by_signing_out(store, visit):
 
 def test_link_signs_in_once_and_its_cookie_is_no_key(cli, server):
     link = cli("dashboard", "--user", "ana", "--url", server.address).strip()
-    with faces.client(server) as client:
+    with interfaces.client(server) as client:
         cookie = client.get(link).headers["set-cookie"]
         assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
         assert (client.get("/ui/mine").status_code, client.get("/ui/people").status_code) == (200, 403)

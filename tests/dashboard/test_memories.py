@@ -4,7 +4,7 @@ import re
 import pytest
 
 from reticent import NotFound
-from reticent.http.dashboard.differences import word_diff
+from reticent.dashboard.differences import word_diff
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CHAT = b"13/01/2024, 09:00 - <i>Ben</i>: The key is under the mat\n13/01/2024, 09:01 - Ana: ok"

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from reticent.upkeep.vectors import Pipeline
+from reticent.embeddings.pipeline import Pipeline
 from tests.support import in_process
 
 DOCUMENT = "".join(f"# Part {n}\n\nGate {n}.\n\n" for n in range(300))

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from reticent import Forbidden
-from reticent.client import rooms
-from reticent.model.rooms import Cause, RoomRequest
-from reticent.model.scope import Listeners
+from reticent.core.principal import Listeners
+from reticent.diagnostics import rooms
+from reticent.diagnostics.room_models import Cause, RoomRequest
 from tests.support.worlds import AGENTS, CHATS, PROJECTS, USERS, Builder
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -78,7 +78,7 @@ def test_result_cache_tells_listeners_apart(roof, open_store):
 
 def test_listener_whom_the_tenant_does_not_know_is_a_stranger(roof):
     scope = roof.scope(user="ana", project="villa")
-    scope._asker = replace(scope._asker, listeners=Listeners(("nobody",), strangers=False))
+    scope._principal = replace(scope._principal, listeners=Listeners(("nobody",), strangers=False))
     assert list(scope.memories()) == []
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from reticent.ingest.documents.blocks import Heading, Omission, Passage, Row, Title
-from reticent.ingest.documents.chunking import chunked
+from reticent.documents.readers.blocks import Heading, Omission, Passage, Row, Title
+from reticent.documents.readers.chunking import chunked
 
 
 def cut(*blocks):

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from reticent import InvalidInput
-from reticent.client import operating
-from reticent.ingest import ingesting
+from reticent import InvalidInput, hosting
+from reticent.documents import ingestion
 from tests.documents.test_ingesting import folder, names
-from tests.support import faces
+from tests.support import interfaces
 
 PAY = "papers/hr/pay.md"
 
@@ -86,7 +85,7 @@ def test_each_project_has_its_own_row_in_the_log(villa):
 
 
 def test_progress_counts_chunks_that_kept_their_vectors(ana, monkeypatch):
-    monkeypatch.setattr(ingesting, "_AT_ONCE", 2)
+    monkeypatch.setattr(ingestion, "_AT_ONCE", 2)
     text, told = "".join(f"## Part {n}\n\nWords {n}\n\n" for n in range(5)), []
     ana.ingest(folder(a=text) / "a.md")
     report = ana.ingest(folder(a=text + "More") / "a.md", progress=lambda *pair: told.append(pair))
@@ -126,7 +125,7 @@ def test_watch_command_follows_a_folder_until_it_is_stopped(cli, ana, stop, stat
         return [name for line in lines for name in json.loads(line + "}")[kind]]
 
     papers = folder(a="Alpha", b="Beta")
-    command = [*faces.RETICENT, "ingest", papers, "--user", "ana", "--watch", "--prune", "--json"]
+    command = [*interfaces.RETICENT, "ingest", papers, "--user", "ana", "--watch", "--prune", "--json"]
     with (
         Path("out").open("w") as out,
         subprocess.Popen(
@@ -138,9 +137,9 @@ def test_watch_command_follows_a_folder_until_it_is_stopped(cli, ana, stop, stat
         ) as process,
     ):
         try:
-            faces.wait_for(lambda: told("new"))
+            interfaces.wait_for(lambda: told("new"))
             folder(a="Alpha again", c="Gamma").joinpath("b.md").unlink()
-            faces.wait_for(lambda: told("forgotten"))
+            interfaces.wait_for(lambda: told("forgotten"))
             process.send_signal(stop)
             assert (process.wait(60), process.stderr.read().strip()) == (status, b"")
         finally:
@@ -152,7 +151,7 @@ def test_watch_applies_changed_rules_and_leaves_forgotten_documents_out(villa):
     rules, ana = Path("rules.json"), villa.scope(user="ana")
     rules.write_text('[{"path": "*", "visibility": "team"}]')
     papers, options = folder(a="Alpha", b="Beta"), {"bring_back": "forgotten"}
-    reports = operating.watched(ana, papers, options, rules, lambda file: json.loads(file.read_text()))
+    reports = hosting.watched(ana, papers, options, rules, lambda file: json.loads(file.read_text()))
     next(reports)
     assert names(villa.scope(user="eli")) == ["papers/a.md", "papers/b.md"]
     ana.forget_document("papers/b.md")

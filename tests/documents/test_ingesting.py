@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
-from reticent.ingest import folders
-from reticent.model import limits
-from reticent.upkeep.vectors import Pipeline
+from reticent.core import limits
+from reticent.documents import folders
+from reticent.embeddings.pipeline import Pipeline
 from tests.support import texts
 
 RULES = "# House rules\n\n## Pool\n\nThe pool opens at 8.\n\n## Pets\n\nNo dogs on the sofa.\n"

@@ -4,10 +4,10 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from reticent.ingest.documents import chunks
-from reticent.ingest.documents.blocks import Omission
-from reticent.ingest.source import Source
-from reticent.model.errors import InvalidInput
+from reticent.documents.readers import chunks
+from reticent.documents.readers.blocks import Omission
+from reticent.errors import InvalidInput
+from reticent.files.source import Source
 
 
 def read(name, content):

@@ -10,9 +10,9 @@ from docx.oxml import parse_xml
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from reticent.ingest.documents import slides, word
-from reticent.ingest.documents.blocks import Heading, Omission, Passage, Row, Title
-from reticent.model.errors import InvalidInput
+from reticent.documents.readers import slides, word
+from reticent.documents.readers.blocks import Heading, Omission, Passage, Row, Title
+from reticent.errors import InvalidInput
 from tests.support import office_files
 from tests.support.office_files import picture, read
 

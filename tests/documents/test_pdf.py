@@ -4,10 +4,10 @@ import tracemalloc
 import pytest
 from pypdf import PdfWriter
 
-from reticent.ingest.documents import pdf
-from reticent.ingest.documents.blocks import Heading, Omission, Passage, Title
-from reticent.ingest.source import Source
-from reticent.model.errors import InvalidInput
+from reticent.documents.readers import pdf
+from reticent.documents.readers.blocks import Heading, Omission, Passage, Title
+from reticent.errors import InvalidInput
+from reticent.files.source import Source
 from tests.support import office_files
 from tests.support.office_files import drawn, read
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import httpx2
 import psycopg
 
-from tests.support import faces, postgres
+from tests.support import interfaces, postgres
 
 STEPS = ("batch", "messages", "revise", "rate", "import", "ingest", "use", "erase")
 MARK = r"p\d+x\d+[a-z]+\d+"
@@ -150,7 +150,7 @@ class Client:
         traffic, deadline = self._traffic, time.monotonic() + 600
         headers = {"Authorization": f"Bearer {traffic.keys[key]}", "Idempotency-Key": str(uuid.uuid4())}
         for attempt in itertools.count():
-            address = faces.wait_for(lambda: traffic.address, 300)
+            address = interfaces.wait_for(lambda: traffic.address, 300)
             traffic.begun[step] = began = time.monotonic()
             try:
                 answer = self._http.request(method, f"{address}/v1{path}", headers=headers, **content)
@@ -190,4 +190,4 @@ class Client:
             except psycopg.OperationalError:
                 time.sleep(0.2)
 
-        return faces.wait_for(answered, 300)[0][0]
+        return interfaces.wait_for(answered, 300)[0][0]

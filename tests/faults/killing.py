@@ -16,7 +16,7 @@ from reticent import Reticent
 from tests.faults import checks
 from tests.faults.clients import STEPS, Client, Traffic
 from tests.faults.processes import Program, kill_postgres, own_home
-from tests.support import faces, postgres
+from tests.support import interfaces, postgres
 
 VICTIMS = ("server", "worker", "postmaster", "all of PostgreSQL")
 _CLIENTS = 4
@@ -122,7 +122,7 @@ class _Killer:
                     client.result()
             return condition()
 
-        faces.wait_for(met, 300)
+        interfaces.wait_for(met, 300)
 
     def _start_server(self):
         self._server.start()

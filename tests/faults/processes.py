@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from reticent.db import private
-from tests.support import faces
+from tests.support import interfaces
 
 
 @contextmanager
@@ -37,11 +37,15 @@ class Program:
         env |= {"RETICENT_HOME": str(self._home), "RETICENT_SERVE_JOBS": "false"}
         with self.log.open("w") as output:
             self._process = subprocess.Popen(
-                [*faces.RETICENT, *self._arguments], stdout=output, stderr=output, cwd=self._home, env=env
+                [*interfaces.RETICENT, *self._arguments],
+                stdout=output,
+                stderr=output,
+                cwd=self._home,
+                env=env,
             )
 
     def wait_until_ready(self):
-        return faces.wait_until_ready(self._process, self.log, self._ready, 300)
+        return interfaces.wait_until_ready(self._process, self.log, self._ready, 300)
 
     def kill(self):
         if self._process is not None:

@@ -8,10 +8,10 @@ import pytest
 
 from reticent import Conflict, Reticent, Unavailable
 from reticent.db import private
-from reticent.upkeep import jobs
+from reticent.jobs import schedule
 from tests.faults.processes import own_home
 from tests.faults.proxy import in_front_of
-from tests.support import faces, postgres
+from tests.support import interfaces, postgres
 
 UNSURE = "may or may not have been made"
 
@@ -62,7 +62,7 @@ def test_refused_connection_is_not_called_a_write_of_unknown_fate(proxy, ana):
     ana.remember("I like tea")
     proxy.is_refusing = True
     proxy.cut_all()
-    faces.wait_for(lambda: not proxy.clients)
+    interfaces.wait_for(lambda: not proxy.clients)
     with pytest.raises(Unavailable, match="Cannot reach the database") as refused:
         ana.remember("I like rum")
     assert UNSURE not in str(refused.value)
@@ -80,7 +80,7 @@ def cut_job(proxy, store, monkeypatch):
         return {"cooled": run.count("cool")}
 
     with monkeypatch.context() as patch:
-        patch.setitem(jobs.JOBS, "expire", jobs.Scheduled("0 2 * * *", work))
+        patch.setitem(schedule.JOBS, "expire", schedule.Scheduled("0 2 * * *", work))
         with pytest.raises(Unavailable, match="The job expire failed"):
             store.jobs.run("expire")
     proxy.is_refusing = False
@@ -108,7 +108,7 @@ def test_restart_fails_the_call_in_flight_and_the_next_call_works():
             other.execute("LOCK reticent.memories IN EXCLUSIVE MODE")
             # More than one chunk, so it cannot commit without its client.
             in_flight = pool.submit(ana.remember_many, [f"note {number}" for number in range(40)])
-            faces.wait_for(lambda: postgres.value(url, waiting))
+            interfaces.wait_for(lambda: postgres.value(url, waiting))
             private.stop(home)
             with pytest.raises(Unavailable, match=UNSURE):
                 in_flight.result()

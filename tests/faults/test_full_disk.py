@@ -12,9 +12,9 @@ import pytest
 
 from reticent import Reticent, Unavailable
 from reticent.db import private
-from reticent.model.errors import DatabaseDown
+from reticent.errors import DatabaseDown
 from tests.faults.processes import own_home
-from tests.support import faces, postgres
+from tests.support import interfaces, postgres
 
 pytestmark = pytest.mark.slow
 
@@ -105,7 +105,7 @@ def test_full_home_stops_postgres_which_is_started_again_once_there_is_room(disk
             except Unavailable as error:
                 return "private PostgreSQL server" in str(error) and error
 
-        error = faces.wait_for(cannot_start, 60)
+        error = interfaces.wait_for(cannot_start, 60)
         assert isinstance(error, DatabaseDown)
         assert "disk is full" in str(error)
         (disk / "ballast").unlink()

@@ -9,7 +9,7 @@ from reticent.db import private
 from tests.faults import checks, killing
 from tests.faults.clients import Person
 from tests.faults.processes import own_home
-from tests.support import faces
+from tests.support import interfaces
 
 
 @pytest.mark.slow
@@ -43,6 +43,6 @@ def test_server_that_is_recovering_from_a_crash_can_be_stopped():
             connection.execute("CREATE TABLE to_replay AS SELECT generate_series(1, 200000)")
             os.kill(connection.info.backend_pid, signal.SIGKILL)
         log = home / "postgres/server.log"
-        faces.wait_for(lambda: "reinitializing" in log.read_text())
+        interfaces.wait_for(lambda: "reinitializing" in log.read_text())
         assert private.stop(home)
         assert "immediate shutdown" not in log.read_text()

@@ -5,7 +5,7 @@ import io
 
 from hypothesis import strategies as st
 
-from reticent.ingest.source import Source
+from reticent.files.source import Source
 
 EDGES = [
     *("", " ", "\0", "\ud800", "a" * 300, "²", "٣", "NaN", "1e999", "9" * 5_000, "[", "{}", "[" * 2_000),

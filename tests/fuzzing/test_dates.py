@@ -7,10 +7,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reticent import InvalidInput
-from reticent.ingest.dates import DateOrderFinder, in_zone, read_date
-from reticent.ingest.imports.moments import read_moment
-from reticent.ingest.imports.whatsapp_stamps import stamp_of
-from reticent.recall.ranking.periods import read_days
+from reticent.imports.dates import DateOrderFinder, in_zone, read_date
+from reticent.imports.readers.moments import read_moment
+from reticent.imports.readers.whatsapp_stamps import stamp_of
+from reticent.search.ranking.periods import read_days
 from tests.fuzzing.strategies import soup
 
 MINUTES = st.datetimes(datetime(2010, 1, 1), datetime(2060, 1, 1)).map(

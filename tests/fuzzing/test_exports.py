@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent import ReticentError
-from reticent.ingest.imports import formats, own_export_forms
-from reticent.ingest.imports.drafting import Drafter
-from reticent.ingest.imports.records import Noted, Said
-from reticent.model import export_files
-from reticent.model.imports import ImportOptions
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers import formats, own_export_forms
+from reticent.imports.readers.drafting import Drafter
+from reticent.imports.readers.records import Noted, Said
+from reticent.privacy import export_files
 from tests.fuzzing.strategies import EDGES, JSON, TEXT, WORDS, altered, damaged, places, replaced, source
 
 START = datetime(2023, 5, 13, 9, tzinfo=UTC)

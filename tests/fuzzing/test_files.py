@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent import InvalidInput, ReticentError
-from reticent.ingest import json_stream
-from reticent.ingest.documents import chunks
-from reticent.ingest.tables import tables
-from reticent.model.documents import Chunk
-from reticent.model.fields import storable
+from reticent.core.fields import storable
+from reticent.documents.models import Chunk
+from reticent.documents.readers import chunks
+from reticent.files import json_stream
+from reticent.files.tables import tables
 from tests.fuzzing.strategies import JSON, WORDS, soup, source
 
 SIZES = st.integers(100, 600)

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 from reticent import Reticent
-from reticent.model import limits
-from reticent.model.credentials import RIGHTS
-from tests.support import faces, platforms
+from reticent.core import limits
+from reticent.core.credentials import RIGHTS
+from tests.support import interfaces, platforms
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")]
 
@@ -39,9 +39,9 @@ def measured(server, name):
 @pytest.fixture(scope="module")
 def capped(url):
     secrets = {f"RETICENT_{name}_SECRET": platforms.SECRET for name in ("TELEGRAM", "WHATSAPP")}
-    with faces.serving(url, **secrets) as server, Reticent(url, tenant="limits") as store:
+    with interfaces.serving(url, **secrets) as server, Reticent(url, tenant="limits") as store:
         key = store.keys.create("tests", rights=RIGHTS).secret
-        with faces.client(server, key) as api:
+        with interfaces.client(server, key) as api:
             api.post(
                 "/v1/documents", data=ANA, files={"file": ("a.md", b"Load the model.")}
             ).raise_for_status()

@@ -17,9 +17,9 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
 from reticent import Reticent
-from reticent.model.credentials import RIGHTS
-from reticent.model.scope import ScopeFields
-from tests.support import chat_model, faces, postgres
+from reticent.core.credentials import RIGHTS
+from reticent.core.principal import ScopeFields
+from tests.support import chat_model, interfaces, postgres
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +46,7 @@ def served(url):
     with (
         postgres.database(url) as own,
         chat_model.serving() as model,
-        faces.serving(
+        interfaces.serving(
             own,
             RETICENT_LLM_URL=model.url,
             RETICENT_LLM_MODEL="plain",
@@ -146,7 +146,7 @@ def cases_for(operation):
 def test_no_route_fails_whatever_it_is_sent(served):
     url, server = served
     config = schemathesis.Config.from_dict({"generation": {"with-security-parameters": False}})
-    with faces.client(server) as anyone:
+    with interfaces.client(server) as anyone:
         schema = schemathesis.openapi.from_dict(anyone.get("/openapi.json").json(), config=config)
     operations = [one.ok() for one in schema.get_all_operations() if one.ok().path != ENDLESS]
     statuses, faults = Counter(), {}
@@ -154,7 +154,7 @@ def test_no_route_fails_whatever_it_is_sent(served):
     for start in range(0, len(operations), 10):
         with Reticent(url, tenant=f"from-{start}") as store:
             key = store.keys.create("fuzz", rights=RIGHTS).secret
-        with faces.client(server, key) as api, requests.Session() as session:
+        with interfaces.client(server, key) as api, requests.Session() as session:
             session.trust_env, known = False, furnished(api)
             for operation in operations[start : start + 10]:
                 chance, cases = random.Random(operation.label), cases_for(operation)
@@ -224,16 +224,16 @@ def calls_of(path, described, document, known):
 
 def test_no_route_fails_on_an_extreme_value_in_any_one_field(served):
     url, server = served
-    with faces.client(server) as anyone:
+    with interfaces.client(server) as anyone:
         document = anyone.get("/openapi.json").json()
     faults, statuses = [], Counter()
     for number, (path, methods) in enumerate(document["paths"].items()):
         if number % 10 == 0:
             with Reticent(url, tenant=f"extremes-{number}") as store:
                 key = store.keys.create("fuzz", rights=RIGHTS).secret
-            with faces.client(server, key) as api:
+            with interfaces.client(server, key) as api:
                 known = furnished(api)
-        with faces.client(server, key) as api:
+        with interfaces.client(server, key) as api:
             api.headers["Content-Type"] = "application/json"
             for method, described in methods.items() if path != ENDLESS else ():
                 for target, query, body in calls_of(path, described, document, known):

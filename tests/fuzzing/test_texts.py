@@ -11,11 +11,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reticent import InvalidInput, ReticentError
-from reticent.db.cursors import Cursors
-from reticent.model import escaping
-from reticent.model.fields import storable
-from reticent.model.redaction import Redactor
-from reticent.prompt import templates
+from reticent.answers import rendering
+from reticent.core import escaping
+from reticent.core.fields import storable
+from reticent.core.paging import Cursors
+from reticent.redaction import Redactor
 from tests.fuzzing.strategies import JSON, WORDS, altered, soup
 
 CURSORS = Cursors("T", "q")
@@ -88,7 +88,7 @@ _EXPRESSIONS = soup(
 def test_template_that_is_taken_can_be_filled_in_and_stays_small(parts):
     text = "".join(frame % expression for frame, expression in parts)
     try:
-        template = templates.compiled(text)
+        template = rendering.compiled(text)
     except ReticentError:
         return
     assert len(template.render(today="a", user_goal="b")) <= len(text)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from reticent.ingest.imports import chatgpt
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
+from reticent.imports.readers import chatgpt
 from tests.support.chat_exports import read_with, source_of
 
 

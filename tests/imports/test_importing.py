@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reticent import Forbidden, InvalidInput, LimitExceeded
-from reticent.model import limits
+from reticent.core import limits
 from tests.support import texts
 
 LINES = [

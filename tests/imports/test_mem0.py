@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from reticent import InvalidInput
-from reticent.ingest.imports import mem0
-from reticent.ingest.imports.records import Skipped
-from reticent.ingest.source import Source
-from reticent.model.imports import ImportOptions
+from reticent.files.source import Source
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers import mem0
+from reticent.imports.readers.records import Skipped
 
 MEMORY = {
     "id": "m1",

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from reticent import InvalidInput
-from reticent.ingest.imports import n8n
-from reticent.ingest.imports.records import Skipped
-from reticent.ingest.source import Source
-from reticent.model.imports import ImportOptions
+from reticent.files.source import Source
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers import n8n
+from reticent.imports.readers.records import Skipped
 
 MESSAGES = {
     10: {"type": "tool", "content": "Rain", "tool_call_id": "c1"},

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from reticent import Forbidden, InvalidInput, LimitExceeded, NotFound
-from reticent.ingest.imports import own_export
-from reticent.ingest.source import Source
-from reticent.model.imports import ImportOptions
+from reticent.files.source import Source
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers import own_export
 
 LONG_AGO = "2000-01-01"
 AWKWARD = ["=1+1", "'quoted", 'Zoë said "hi"\r\nand\rleft\u2028', "a" + " " * 15_999 + "=b"]
@@ -27,7 +27,7 @@ def restore(scope, file, progress=lambda done, total: None, **options):
     source = Source("export", io.BytesIO(raw))
     database = scope._runtime.database
     return own_export.restore(
-        database, scope._asker, source, ImportOptions.of(options), scope._redacted, progress
+        database, scope._principal, source, ImportOptions.of(options), scope._redacted, progress
     )
 
 
@@ -127,7 +127,7 @@ def test_document_keeps_its_versions_and_its_chunks_stay_together(store, other, 
     for visibility, texts in (("team", ["One", "Two"]), ("private", ["One", "Three"])):
         store.users.put("ana", role="employee")
         chunks = [{"kind": "chunk", "document": "plan", "text": t, "visibility": visibility} for t in texts]
-        given = [json.dumps(ana._asker.described()), json.dumps(chunks)]
+        given = [json.dumps(ana._principal.described()), json.dumps(chunks)]
         connection.execute("SELECT FROM reticent._write_document(%s, %s)", given)
     assert restore(other.scope(), exported(store)).added == 4
     assert contents(other) == contents(store)

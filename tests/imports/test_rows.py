@@ -7,10 +7,10 @@ import openpyxl
 import pytest
 
 from reticent import InvalidInput
-from reticent.ingest.imports import rows
-from reticent.ingest.imports.records import Noted, Skipped
-from reticent.ingest.source import Source
-from reticent.model.imports import ImportOptions
+from reticent.files.source import Source
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers import rows
+from reticent.imports.readers.records import Noted, Skipped
 
 AT = datetime(2026, 5, 23, 14, 30, tzinfo=UTC)
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from reticent.ingest.imports import chatgpt, telegram, whatsapp
+from reticent.imports.readers import chatgpt, telegram, whatsapp
 from tests.support import shared
 from tests.support.chat_exports import read_with, source_of
 

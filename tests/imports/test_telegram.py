@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reticent.ingest.imports import telegram
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
+from reticent.imports.readers import telegram
 from tests.support.chat_exports import read_with, source_of
 
 

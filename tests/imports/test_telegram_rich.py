@@ -1,6 +1,6 @@
 """Rich messages and checklists, in the shapes that Telegram Desktop exports."""
 
-from reticent.ingest.imports import telegram
+from reticent.imports.readers import telegram
 from tests.imports.test_telegram import chat, message
 from tests.support.chat_exports import read_with
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reticent.ingest.imports import whatsapp
-from reticent.model.errors import InvalidInput
-from reticent.model.imports import ImportOptions
+from reticent.errors import InvalidInput
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers import whatsapp
 from tests.support.chat_exports import read_with, source_of
 
 ANDROID = "15/08/2023, 21:04 - "

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.upkeep.conftest import clock, store  # noqa: F401
+from tests.jobs.conftest import clock, store  # noqa: F401
 
 
 @pytest.fixture

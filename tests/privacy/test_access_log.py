@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from psycopg.types.json import Jsonb
 
-from reticent.db.job_runs import JobRun
+from reticent.jobs.runs import JobRun
 from tests.support import postgres
 
 LABELS = ("workflow", "feature", "request_id", "trace_id")

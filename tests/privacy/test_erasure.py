@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
-from reticent.db.job_runs import JobRun
+from reticent.jobs.runs import JobRun
 from tests.support import postgres, texts
 
 GROUNDS = {"reason": "She asked", "legal_basis": "GDPR Art. 17"}

@@ -10,7 +10,7 @@ import pytest
 import reticent
 from reticent import Conflict, Forbidden, InvalidInput, NotFound
 from tests.privacy.test_erasure import GROUNDS, purged
-from tests.support import faces, postgres, texts
+from tests.support import interfaces, postgres, texts
 from tests.support.platforms import everything
 
 
@@ -312,7 +312,7 @@ def test_mentions_are_erased_from_the_command_line_and_over_http(cli, open_store
     ben = store.scope(user="ben")
     first, _ = ben.remember_many(["Ana is ill", "Lunch with Annie"])
     id = cli.json("privacy", "erase", "--user", "ana", "--other-name", "Annie", "--immediately")["id"]
-    with faces.client(server, store.keys.create("officer", rights=["compliance"]).secret) as api:
+    with interfaces.client(server, store.keys.create("officer", rights=["compliance"]).secret) as api:
         assert api.post(f"/v1/erasures/{id}/mentions/erase", json={"memories": [first.id]}).status_code == 201
     assert "2, of which 1 remain" in cli("privacy", "receipt", id)
     assert "Nothing remains" in cli("privacy", "erase-mentions", id, "--all", "--immediately")

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from reticent import Forbidden
-from tests.support import faces
+from tests.support import interfaces
 
 
 def exported(store, **wanted):
@@ -131,9 +131,9 @@ def test_link_needs_no_key_lasts_seven_days_and_dies_with_an_erasure_or_its_key(
     ana.remember("I like tea")
     key = store.keys.create("hers", user="ana")
     with (
-        faces.serving(clock.url) as server,
-        faces.client(server) as anyone,
-        faces.client(server, key.secret) as api,
+        interfaces.serving(clock.url) as server,
+        interfaces.client(server) as anyone,
+        interfaces.client(server, key.secret) as api,
     ):
 
         def link():

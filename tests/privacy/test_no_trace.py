@@ -15,9 +15,9 @@ import psycopg
 import pytest
 
 from reticent import Reticent
+from reticent.core.credentials import RIGHTS
 from reticent.db import private
-from reticent.model.credentials import RIGHTS
-from tests.support import chat_model, faces, platforms, postgres
+from tests.support import chat_model, interfaces, platforms, postgres
 from tests.support import clock as clocks
 
 WORD, USER = "zqxwombat", "vqkperson"
@@ -236,8 +236,8 @@ def test_after_erasure_the_word_and_the_id_are_nowhere(home, caplog):
         Reticent(
             home=home, llm_url=model.url, llm_model="plain", extract_facts=True, **whatsapp.settings
         ) as store,
-        faces.serving(url, RETICENT_HOME=str(home)) as server,
-        faces.client(server, store.keys.create("tests").secret) as api,
+        interfaces.serving(url, RETICENT_HOME=str(home)) as server,
+        interfaces.client(server, store.keys.create("tests").secret) as api,
     ):
         model.says = as_the_model
         use_every_feature(store, clock, api)
@@ -273,14 +273,14 @@ def test_what_came_through_any_face_is_nowhere_either(home, monkeypatch):
     with (
         chat_model.serving() as model,
         Reticent(home=home) as store,
-        faces.serving(
+        interfaces.serving(
             url, RETICENT_HOME=str(home), RETICENT_LLM_URL=model.url, RETICENT_LLM_MODEL="plain"
         ) as server,
     ):
         model.says = as_the_model
         store.users.put(USER, role="employee")
         store.chats.put("staff", participants=[USER, "eli"])
-        with faces.client(server, store.keys.create("hers", user=USER, rights=RIGHTS).secret) as api:
+        with interfaces.client(server, store.keys.create("hers", user=USER, rights=RIGHTS).secret) as api:
             for use in ways:
                 use(store, api, f"{WORD}{use.__name__}")
         before = dumped(url)

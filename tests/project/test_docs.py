@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import chat_model, docs, faces
+from tests.support import chat_model, docs, interfaces
 
 
 def pages_with(language):
@@ -28,7 +28,7 @@ def server_with_model(url, monkeypatch):
     with chat_model.serving() as model:
         monkeypatch.setenv("RETICENT_LLM_URL", model.url)
         monkeypatch.setenv("RETICENT_LLM_MODEL", "my-model")
-        with faces.serving(url) as running:
+        with interfaces.serving(url) as running:
             yield running
 
 

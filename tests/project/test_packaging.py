@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from reticent.db import private
-from tests.support import ROOT, docs, faces
+from tests.support import ROOT, docs, interfaces
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +72,9 @@ def test_default_install_runs_the_first_example_and_the_cli(source, checkout, tm
 
 def test_start_script_goes_from_a_bare_checkout_to_a_server(checkout, home):
     command = [checkout / "scripts/start", "--demo", "--port", "0"]
-    with faces.running(command, "Ctrl-C", RETICENT_HOME=str(home)) as server, faces.client(server) as client:
+    with (
+        interfaces.running(command, "Ctrl-C", RETICENT_HOME=str(home)) as server,
+        interfaces.client(server) as client,
+    ):
         assert client.get("/readyz").status_code == 200
         assert "Thursday" in server.log.read_text()

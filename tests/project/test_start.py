@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support import faces
+from tests.support import interfaces
 
 
 def curl_lines(server):
@@ -13,8 +13,8 @@ def curl_lines(server):
 
 
 def started(url, *flags, **env):
-    return faces.running(
-        [*faces.RETICENT, "start", "--port", "0", *flags], "Ctrl-C", RETICENT_DATABASE_URL=url, **env
+    return interfaces.running(
+        [*interfaces.RETICENT, "start", "--port", "0", *flags], "Ctrl-C", RETICENT_DATABASE_URL=url, **env
     )
 
 

@@ -9,10 +9,10 @@ import sys
 import pytest
 
 from reticent import Unavailable
-from reticent.db.job_runs import JobRun
-from reticent.model.errors import DatabaseDown
-from reticent.monitoring.redacting import RedactingFilter
-from tests.support import ROOT, faces, postgres
+from reticent.errors import DatabaseDown
+from reticent.jobs.runs import JobRun
+from reticent.telemetry.redacting import RedactingFilter
+from tests.support import ROOT, interfaces, postgres
 
 log = logging.getLogger("reticent")
 
@@ -153,7 +153,10 @@ int(address)
 
 def test_server_hides_the_users_of_a_keys_tenant_in_labels(store, url):
     store.users.put("quilla")
-    with faces.serving(url) as server, faces.client(server, store.keys.create("k").secret) as client:
+    with (
+        interfaces.serving(url) as server,
+        interfaces.client(server, store.keys.create("k").secret) as client,
+    ):
         client.get("/v1/memories", params={"user": "newcomer"}, headers={"X-Workflow": "quilla/newcomer"})
         assert '"workflow": "[name]/[name]"' in server.log.read_text()
 

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from reticent import InvalidInput, LimitExceeded
-from reticent.client import operating
-from reticent.model.completions import Completion, ProxyOptions
+from reticent import InvalidInput, LimitExceeded, hosting
+from reticent.answers.completions import Completion, ProxyOptions
 from tests.support import chat_model, postgres, texts
 
 ADDRESS = "hush@example.com"
@@ -65,7 +64,7 @@ def test_proxied_answer_still_rests_on_a_redacted_earlier_one(open_store, model)
     for question in ("What is my parrot called?", "And then?"):
         history.append({"role": "user", "content": question})
         request = Completion.model_validate({"model": "plain", "messages": history})
-        ids.append(operating.proxy(ana, request, ProxyOptions()).complete()[1].id)
+        ids.append(hosting.proxy(ana, request, ProxyOptions()).complete()[1].id)
         history.append({"role": "assistant", "content": model.says})
     assert ids[0] in ana.get(ids[1]).derived_from
 

@@ -8,8 +8,8 @@ import psycopg
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, Redactor
-from reticent.db import memories
-from reticent.model.redaction import KINDS
+from reticent.memories import storage
+from reticent.redaction import KINDS
 from tests.support import postgres, texts
 
 ADDRESS = "hush@example.com"
@@ -87,7 +87,7 @@ def test_setting_from_the_command_line_and_over_http(cli, api, ana):
 def test_write_that_skipped_redaction_is_refused_by_the_database(store, ana):
     store.redaction.set(["email"])
     with pytest.raises(Conflict, match="redaction setting"):
-        memories.write(store._runtime.database, ana._asker, [{"kind": "note", "text": ADDRESS}], None)
+        storage.write(store._runtime.database, ana._principal, [{"kind": "note", "text": ADDRESS}], None)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.redaction import accuracy
 from reticent import InvalidInput
-from reticent.model.redaction import Redactor
+from reticent.redaction import Redactor
 
 redactor = Redactor(accuracy.USERS)
 

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from reticent import Reticent
-from reticent.client import backups
+from reticent.backups import commands
 from reticent.db import private
 from tests.release import everything, surface
 
@@ -32,10 +32,10 @@ def record_database(url, folder):
     key = everything.fill(url)
     with Reticent(url) as store:
         store.scope(user="late").remember("Erased after the backup")
-        backups.back_up(backup, database_url=url)
+        commands.back_up(backup, database_url=url)
         store.privacy.erase(user="late", immediately=True)
         heads = {"default": store.audit.verify().head, "other": None}
-    backups.export_log(log, database_url=url)
+    commands.export_log(log, database_url=url)
     seen = everything.read(url)
     expected.write_bytes(
         gzip.compress(json.dumps({"key": key, "heads": heads, "seen": seen}).encode(), mtime=0)

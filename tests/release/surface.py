@@ -12,8 +12,8 @@ import typer
 import reticent
 from reticent import AsyncReticent, Reticent, integrations
 from reticent.cli import app
-from reticent.http.app import create_app
 from reticent.mcp.tools import TOOLS
+from reticent.server.app import create_app
 from reticent.settings import Settings
 from tests.support import postgres
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from reticent import Reticent
-from reticent.client import backups
+from reticent.backups import commands
 from tests.release import everything
 from tests.support import clock, postgres, texts
 
@@ -35,7 +35,7 @@ def test_a_release_is_stored():
 def test_stored_database_reads_as_it_did(file, url, years):
     recorded = json.loads(gzip.decompress(file.with_suffix(".json.gz").read_bytes()))
     with postgres.hosted_database(url) as restored:
-        backups.restore(file, file.with_suffix(".jsonl"), database_url=restored)
+        commands.restore(file, file.with_suffix(".jsonl"), database_url=restored)
         with clock.injected(restored) as injected:
             injected.advance(days=365 * years)
         seen, expected = everything.read(restored), recorded["seen"]

@@ -6,12 +6,12 @@ import subprocess
 import pytest
 
 from reticent import Reticent
-from reticent.client import backups
+from reticent.backups import commands
 from reticent.db import private
 from reticent.db.schema import script
 from tests.release import everything
 from tests.release.releases import RELEASES
-from tests.support import faces, postgres, texts
+from tests.support import interfaces, postgres, texts
 
 # It runs in the release, with the release's own statement of "every feature".
 FILL = """
@@ -78,7 +78,7 @@ def test_store_of_the_release_is_upgraded_whole(release, installed, url, tmp_pat
         assert "newer release" in refused.stderr
 
     with postgres.hosted_database(url) as restored:
-        backups.restore(tmp_path / "backup", database_url=restored)
+        commands.restore(tmp_path / "backup", database_url=restored)
         assert everything.as_known(everything.read(restored), made["seen"]) == made["seen"]
 
     with postgres.database(url) as fresh, Reticent(fresh) as store:
@@ -96,8 +96,8 @@ def test_demo_starts_on_a_home_of_the_release(installed, tmp_path):
     home = tmp_path / "home"
     try:
         installed.run("-m", "reticent", "remember", "I keep bees", "--user", "ana", home=home)
-        command = [*faces.RETICENT, "start", "--demo", "--port", "0"]
-        with faces.running(command, "Ctrl-C", RETICENT_HOME=str(home)) as server:
+        command = [*interfaces.RETICENT, "start", "--demo", "--port", "0"]
+        with interfaces.running(command, "Ctrl-C", RETICENT_HOME=str(home)) as server:
             assert "Thursday" in server.log.read_text()
         with Reticent(home=home) as store:
             assert texts(store.scope(user="ana").recall("hives")) == ["I keep bees"]
@@ -113,7 +113,7 @@ def test_store_goes_back_to_the_release_through_a_backup(
         store.scope(user="ana").remember("I keep bees")
     monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
     for command in (["migrate", "--to", str(release.schema_version), "--yes"], ["backup", "old"]):
-        subprocess.run([*faces.RETICENT, "db", *command], check=True)
+        subprocess.run([*interfaces.RETICENT, "db", *command], check=True)
 
     with postgres.database(url) as old:
         installed.run("-m", "reticent", "db", "restore", "old", database_url=old)

@@ -2,11 +2,12 @@
 
 _SUITES = (
     "tests/memories/",
-    "tests/time/",
-    "tests/frameworks/",
-    "tests/recall/test_filters.py",
-    "tests/recall/test_finding.py",
-    "tests/recall/test_controls.py",
+    "tests/branches/",
+    "tests/changes/",
+    "tests/integrations/test_",
+    "tests/search/test_filters.py",
+    "tests/search/test_finding.py",
+    "tests/search/test_controls.py",
     "tests/access/test_rooms.py",
     "tests/access/test_directory.py",
     "tests/documents/test_ingesting.py",

@@ -13,12 +13,12 @@ import httpx2
 import numpy as np
 import pytest
 from numpy.typing import NDArray
+from reticent.client.scope import answering, reading
 
 import reticent
 from reticent import Forbidden, InvalidInput, LimitExceeded, RemoteScope, ReticentError, Scope, Unavailable
-from reticent.client.scope import answering, reading
-from reticent.model import limits
-from tests.support import chat_model, faces
+from reticent.core import limits
+from tests.support import chat_model, interfaces
 
 METHODS = [name for name in dir(Scope) if not name.startswith("_")]
 UNKNOWN = "00000000-0000-0000-0000-000000000000"
@@ -212,7 +212,7 @@ def test_keys_rights_and_rate_limit_hold(store, open_remote):
 def test_answers_come_whole_or_in_pieces(url, store, open_remote):
     with (
         chat_model.serving() as model,
-        faces.serving(url, RETICENT_LLM_URL=model.url, RETICENT_LLM_MODEL="plain") as server,
+        interfaces.serving(url, RETICENT_LLM_URL=model.url, RETICENT_LLM_MODEL="plain") as server,
     ):
         scope, model.says = open_remote(store, server).scope(user="ana"), "Black\u2028\n\ncoffee."
         note = scope.remember("I take my coffee black")

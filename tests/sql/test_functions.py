@@ -3,7 +3,7 @@ from functools import partial
 import psycopg
 import pytest
 
-from tests.support import faces, postgres, texts
+from tests.support import interfaces, postgres, texts
 from tests.support.worlds import Builder
 
 CODES = {"RT001": "InvalidInput", "RT002": "NotFound", "RT003": "Forbidden", "RT005": "LimitExceeded"}
@@ -18,7 +18,7 @@ def test_write_is_found_by_keyword_at_once_and_by_meaning_once_a_process_runs(sq
     assert said(sql("recall", query="thunder", user_id="ana")) == [note["text"]]
     assert sql("recall", query="dog", user_id="ana") == []
     embedded = "SELECT 1 FROM reticent.vectors JOIN reticent.memories USING (entry) WHERE id = %s"
-    faces.wait_for(
+    interfaces.wait_for(
         lambda: texts(store.scope(user="ana").recall("dog")) and postgres.query(url, embedded, [note["id"]])
     )
     sql("forget", id=note["id"], user_id="ana")

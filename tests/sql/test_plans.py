@@ -6,8 +6,8 @@ import pytest
 
 from reticent import Reticent
 from reticent.db.database import Database, run
-from reticent.db.sketches import Key
-from tests.support import faces, postgres
+from reticent.search.binary_index import Key
+from tests.support import interfaces, postgres
 
 COPIES = 30_000
 ROWS_READ = """
@@ -32,7 +32,7 @@ def large(url):
         )
         postgres.query(own, "ANALYZE")
         kept = store._runtime.kept._items
-        faces.wait_for(lambda: ana.recall("roof") and any(isinstance(key, Key) for key in list(kept)))
+        interfaces.wait_for(lambda: ana.recall("roof") and any(isinstance(key, Key) for key in list(kept)))
         yield store
 
 

@@ -4,9 +4,9 @@ import io
 import json
 from collections import Counter
 
-from reticent.ingest.imports.records import Said, Skipped
-from reticent.ingest.source import Source
-from reticent.model.imports import ImportOptions
+from reticent.files.source import Source
+from reticent.imports.models import ImportOptions
+from reticent.imports.readers.records import Said, Skipped
 
 
 def source_of(content, name="export", encoding="utf-8"):

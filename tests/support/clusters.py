@@ -18,7 +18,7 @@ from reticent.db.private import address, config, log, process
 from reticent.db.private.account import Account
 from reticent.db.private.layout import Layout
 from reticent.db.private.locks import exclusive
-from tests.support import faces, postgres
+from tests.support import interfaces, postgres
 
 # "16", or the `bin` folder of any PostgreSQL that has pgvector.
 OTHER_POSTGRES = "TESTS_POSTGRES"
@@ -58,12 +58,12 @@ class Cluster:
         # A commit that waits for the disk flushes all that came before it.
         primary.value("SELECT pg_logical_emit_message(true, 'tests', '')")
         position = primary.value("SELECT pg_current_wal_flush_lsn()")
-        faces.wait_for(lambda: self.value("SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn", position))
+        interfaces.wait_for(lambda: self.value("SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn", position))
 
     @contextmanager
     def paused(self):
         self.value("SELECT pg_wal_replay_pause()")
-        faces.wait_for(lambda: self.value("SELECT pg_get_wal_replay_pause_state()") == "paused")
+        interfaces.wait_for(lambda: self.value("SELECT pg_get_wal_replay_pause_state()") == "paused")
         try:
             yield
         finally:
@@ -141,7 +141,7 @@ def pooler(url, size):
         user = folder.stat().st_uid if os.geteuid() == 0 else None
         with subprocess.Popen([program, "--quiet", settings], user=user) as running:
             try:
-                faces.wait_for(lambda: (folder / ".s.PGSQL.6432").exists() or running.poll() is not None)
+                interfaces.wait_for(lambda: (folder / ".s.PGSQL.6432").exists() or running.poll() is not None)
                 yield f"host={folder} port=6432 dbname=pooled user=any"
             finally:
                 running.kill()

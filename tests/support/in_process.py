@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import uvicorn
 
-from reticent.http import server as servers
-from reticent.http.app import create_app
+from reticent.server import run as servers
+from reticent.server.app import create_app
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import filelock
 import numpy as np
 import platformdirs
 
-from tests.support import faces
+from tests.support import interfaces
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _FOLDER = platformdirs.user_cache_path("reticent") / "components"
@@ -30,7 +30,7 @@ def serving():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -c 4096 -t 1 --jinja --offline".split()
-    with faces.running([program, "-m", weights, *options], r"listening on http"):
+    with interfaces.running([program, "-m", weights, *options], r"listening on http"):
         yield f"http://127.0.0.1:{port}/v1"
 
 

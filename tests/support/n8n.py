@@ -20,7 +20,7 @@ import httpx2
 import platformdirs
 import pytest
 
-from tests.support import ROOT, faces
+from tests.support import ROOT, interfaces
 
 VERSION = "2.41.1"
 PACKAGE = ROOT / "integrations/n8n"
@@ -108,7 +108,7 @@ def serving():
             "N8N_DISABLED_MODULES": "mcp-registry",
         }
         with (
-            faces.running(
+            interfaces.running(
                 [_FOLDER / "node_modules/.bin/n8n", "start"], "Editor is now accessible.*\n.*http", **env
             ) as server,
             httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=90, trust_env=False) as http,
@@ -153,10 +153,10 @@ class N8n:
             return response.status_code != 404 and response
 
         try:
-            response = faces.wait_for(once_listening, 30)
+            response = interfaces.wait_for(once_listening, 30)
             assert response.is_success, self.log.read_text()[-2000:]
             wanted = json.dumps({"workflowId": added["id"]})
-            (found,) = faces.wait_for(lambda: self.rest("GET", "executions", filter=wanted)["results"])
+            (found,) = interfaces.wait_for(lambda: self.rest("GET", "executions", filter=wanted)["results"])
             return response, self.finished(found["id"])
         finally:
             self.rest("POST", f"workflows/{added['id']}/deactivate", {})
@@ -166,7 +166,7 @@ class N8n:
             found = self.rest("GET", f"executions/{id}")
             return found["status"] not in ("new", "running") and found
 
-        return Execution(faces.wait_for(ended))
+        return Execution(interfaces.wait_for(ended))
 
 
 class Execution:

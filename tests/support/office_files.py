@@ -8,7 +8,7 @@ from fpdf import FPDF
 from PIL import Image
 from pptx import Presentation
 
-from reticent.ingest.source import Source
+from reticent.files.source import Source
 
 
 def picture():

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from reticent.client import operating
+from reticent import hosting
 from reticent.http import problems, webhooks
 from reticent.http.admission import Admission
 from tests.support import postgres
@@ -258,7 +258,7 @@ def connect(store, *platforms):
     """Send their deliveries to a new server on this store."""
     # Only the webhooks, since the whole application is slow to build.
     app = FastAPI()
-    app.state.store, app.state.admission = store, Admission(operating.settings_of(store))
+    app.state.store, app.state.admission = store, Admission(hosting.settings_of(store))
     problems.install(app)
     app.include_router(webhooks.router)
     server = TestClient(app)

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from reticent.cli import demo
+from reticent.dashboard.sections import SECTIONS
 from reticent.db import private
-from reticent.http.dashboard.sections import SECTIONS
-from tests.support import ROOT, browser, faces
+from tests.support import ROOT, browser, interfaces
 
 ROOM = "/ui/room?" + urlencode({"chat": "owners", "q": demo.QUESTION})
 WIDTHS = {"desktop": 1280, "phone": 390}
@@ -28,10 +28,10 @@ def draw(page, folder, paths):
 
 def main(folder=None, *paths):
     with tempfile.TemporaryDirectory() as home:
-        start = [*faces.RETICENT, "start", "--demo", "--port", "0"]
+        start = [*interfaces.RETICENT, "start", "--demo", "--port", "0"]
         try:
             with (
-                faces.running(start, "Ctrl-C", RETICENT_HOME=home, RETICENT_DATABASE_URL="") as server,
+                interfaces.running(start, "Ctrl-C", RETICENT_HOME=home, RETICENT_DATABASE_URL="") as server,
                 browser.chromium() as chromium,
             ):
                 page = chromium.new_page(base_url=server.address, viewport={"width": 1280, "height": 800})

@@ -4,10 +4,10 @@ import json
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
-from reticent.upkeep import jobs
-from tests.support import faces
+from reticent.jobs import schedule
+from tests.support import interfaces
 
-SCHEDULED = sorted(name for name, job in jobs.JOBS.items() if job.schedule != jobs.ALWAYS)
+SCHEDULED = sorted(name for name, job in schedule.JOBS.items() if job.schedule != schedule.ALWAYS)
 
 
 def make_all_due(clock):
@@ -16,7 +16,7 @@ def make_all_due(clock):
 
 
 def wait_for_all(store):
-    faces.wait_for(lambda: all(one.finished_at for one in store.jobs if one.name in SCHEDULED))
+    interfaces.wait_for(lambda: all(one.finished_at for one in store.jobs if one.name in SCHEDULED))
     assert {one.error for one in store.jobs} == {None}
 
 
@@ -26,10 +26,11 @@ def running(url, count):
     env, said = {"RETICENT_DATABASE_URL": url, "RETICENT_LOG_LEVEL": "info"}, []
     with ExitStack() as stack:
         started = [
-            stack.enter_context(faces.started([*faces.RETICENT, "worker"], **env)) for _ in range(count)
+            stack.enter_context(interfaces.started([*interfaces.RETICENT, "worker"], **env))
+            for _ in range(count)
         ]
         for process, log in started:
-            faces.wait_until_ready(process, log, "is running")
+            interfaces.wait_until_ready(process, log, "is running")
         yield said
         for process, log in started:
             process.terminate()

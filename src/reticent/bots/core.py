@@ -7,13 +7,13 @@ from functools import partial
 from typing import Literal
 
 from reticent.bots import linking, membership, wire
+from reticent.bots.api import BotState, Claim
 from reticent.bots.events import Event, Moved, Renamed, Renumbered, Said, Unshared
 from reticent.bots.platforms import Platforms
 from reticent.bots.replies import Replying
-from reticent.client.bots import BotState, Claim
-from reticent.client.store import Reticent
-from reticent.model import limits
-from reticent.model.errors import (
+from reticent.core import limits
+from reticent.core.fields import storable
+from reticent.errors import (
     Conflict,
     Forbidden,
     InvalidInput,
@@ -22,7 +22,7 @@ from reticent.model.errors import (
     Unavailable,
     public_name,
 )
-from reticent.model.fields import storable
+from reticent.store import Reticent
 
 log = logging.getLogger("reticent")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from reticent.client.bots import Turn
+from reticent.bots.api import Turn
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,9 +4,9 @@ import re
 import secrets
 from dataclasses import replace
 
+from reticent.bots.api import BotState, Linking
 from reticent.bots.events import Said
-from reticent.client.bots import BotState, Linking
-from reticent.model.errors import Conflict
+from reticent.errors import Conflict
 
 CODE = re.compile(r"LINK(?:-[A-Z2-9]{4}){4}", re.IGNORECASE)
 

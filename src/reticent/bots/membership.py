@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Sequence
 
+from reticent.bots.api import BotState
 from reticent.bots.events import Platform, Said
 from reticent.bots.platforms import Platforms
-from reticent.client.bots import BotState
-from reticent.model.errors import Refused, Unavailable
+from reticent.errors import Refused, Unavailable
 
 log = logging.getLogger("reticent")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from reticent.bots.events import Platform
 from reticent.bots.telegram import Telegram
 from reticent.bots.whatsapp import WhatsApp
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 from reticent.settings import Settings
 
 _KINDS: dict[str, Callable[[Settings], Platform]] = {Telegram.name: Telegram, WhatsApp.name: WhatsApp}

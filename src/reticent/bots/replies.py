@@ -8,13 +8,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
-from reticent.bots import linking, membership
+from reticent import hosting
+from reticent.bots import api, linking, membership
 from reticent.bots.events import Said
 from reticent.bots.platforms import Platforms
-from reticent.client import bots, operating
-from reticent.client.scope import Scope
-from reticent.client.store import Reticent
-from reticent.model.errors import (
+from reticent.errors import (
     DatabaseDown,
     Forbidden,
     InvalidInput,
@@ -24,7 +22,9 @@ from reticent.model.errors import (
     Unavailable,
     public_name,
 )
-from reticent.model.memory import Memory
+from reticent.memories.models import Memory
+from reticent.scope import Scope
+from reticent.store import Reticent
 
 log = logging.getLogger("reticent")
 
@@ -47,20 +47,20 @@ class Replying:
     def __init__(
         self,
         store: Reticent,
-        state: bots.BotState,
+        state: api.BotState,
         platforms: Platforms,
         said: Said,
         chat: str,
         user: str | None,
         participant: str | None,
-        claim: bots.Claim,
+        claim: api.Claim,
     ) -> None:
         """`participant` is the user too, unless they wrote in a group that they are not in."""
         self._store, self._state, self._platforms = store, state, platforms
         self._platform, self._participant = said.address.partition(":")[0], participant
         self.has_asked_model = False
         self._said, self._chat, self._user, self._claim = said, chat, user, claim
-        self._settings = operating.settings_of(store)
+        self._settings = hosting.settings_of(store)
         self._scope = store.scope(user=participant, chat=chat, agent=self._settings.bot_agent)
         self._projects: Literal["*"] | None = None if said.is_group else "*"
         self._is_addressed = (said.is_addressed or not said.is_group) and not said.is_forwarded
@@ -86,7 +86,7 @@ class Replying:
         if self._said.is_group or self._user is None:
             return self._scope
         chats = membership.confirmed_chats(self._state, self._platforms, self._user)
-        return bots.limited_to(self._scope, chats)
+        return api.limited_to(self._scope, chats)
 
     def learn(self) -> None:
         said, claim = self._said, self._claim
@@ -126,7 +126,7 @@ class Replying:
 
     def _as_owner(self) -> Scope:
         """Return a scope in which the sender can forget their own messages without being in the chat."""
-        return bots.limited_to(self._store.scope(user=self._user, agent=self._settings.bot_agent), ())
+        return api.limited_to(self._store.scope(user=self._user, agent=self._settings.bot_agent), ())
 
     def _parsed(self) -> tuple[str | None, str]:
         said = self._said
@@ -146,7 +146,7 @@ class Replying:
             self.has_asked_model = True
             try:
                 question, ref = self._claim.memory_id, f"{said.ref}:answer"
-                if (text := bots.answer(self._reading, said.text, question, ref, self._projects)).strip():
+                if (text := api.answer(self._reading, said.text, question, ref, self._projects)).strip():
                     return text
             except DatabaseDown:
                 raise

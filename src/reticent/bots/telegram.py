@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field
 
 from reticent.bots.events import Census, Event, Moved, Renamed, Said, Unshared
 from reticent.bots.wire import BadToken, Seconds, Wire, read
-from reticent.model.errors import InvalidInput, Refused, Unavailable
-from reticent.model.telegram_content import list_text, rich_text
+from reticent.errors import InvalidInput, Refused, Unavailable
+from reticent.imports.telegram_content import list_text, rich_text
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, Field
 
+from reticent.bots.account_names import is_phone, user_ids_conflict
 from reticent.bots.events import Census, Event, Moved, Renumbered, Said
 from reticent.bots.wire import Seconds, Wire, read
-from reticent.model.accounts import is_phone, user_ids_conflict
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 from reticent.settings import Settings
 
 Key = Annotated[str, Field(max_length=240, pattern=r"^[ -~]*$")]

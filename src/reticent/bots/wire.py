@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
-from reticent.model.errors import Refused, Unavailable
+from reticent.errors import Refused, Unavailable
 
 log = logging.getLogger("reticent")
 

@@ -30,7 +30,7 @@ from reticent.cli import (
     upkeep,
 )
 from reticent.cli.output import note
-from reticent.model.errors import ReticentError, public_name
+from reticent.errors import ReticentError, public_name
 
 app = typer.Typer(
     name="reticent",
@@ -85,7 +85,7 @@ def _options(
 
 def _redacted(record: logging.LogRecord) -> bool:
     """For other libraries' warnings. The import waits for the first of them."""
-    from reticent.monitoring.redacting import RedactingFilter
+    from reticent.telemetry.redacting import RedactingFilter
 
     return bool(RedactingFilter().filter(record))
 

@@ -9,7 +9,7 @@ import typer
 from reticent.cli import output
 from reticent.cli.flags import Narrowing, Who, command, json_flag, text
 from reticent.cli.memories import read_words
-from reticent.model.errors import InvalidInput, LimitExceeded, Unavailable
+from reticent.errors import InvalidInput, LimitExceeded, Unavailable
 
 if TYPE_CHECKING:
     from reticent import Answer, Context, Scope
@@ -47,7 +47,7 @@ class Asking(Shaping):
 @command(app)
 def context(query: Query, who: Who, shaping: Shaping) -> None:
     """Print the prompt that a model would be given. No model is needed."""
-    from reticent.model.memory import with_plain_hits
+    from reticent.search.hits import with_plain_hits
 
     with who.scope() as scope:
         built = scope.context(read_words(query), **shaping.arguments())
@@ -103,7 +103,7 @@ def extract(
 
 
 def _answer(scope: "Scope", prompt: str, who: Who, asking: Asking) -> None:
-    from reticent.model.memory import with_plain_hits
+    from reticent.search.hits import with_plain_hits
 
     if who.as_json:
         print(output.as_json(with_plain_hits(scope.ask(prompt, **asking.arguments()))), flush=True)

@@ -101,9 +101,9 @@ def export(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, or - for standard output.")],
 ) -> None:
     """Write the compliance log of all tenants, for `db restore --log`. Keep it apart from the database."""
-    from reticent.client import backups
+    from reticent.backups import commands
 
-    output.note(f"Exported {backups.export_log(file):,} rows.")
+    output.note(f"Exported {commands.export_log(file):,} rows.")
 
 
 @command(audit)

@@ -12,19 +12,19 @@ app = typer.Typer()
 @command(app)
 def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", "--once")] = False) -> None:
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
+    from reticent import hosting
     from reticent.bots.core import Bot
     from reticent.bots.platforms import Platforms
     from reticent.bots.telegram import Telegram
-    from reticent.client import operating
-    from reticent.monitoring import logs
+    from reticent.telemetry import logs
 
     with Common().open() as store:
-        settings = operating.settings_of(store)
+        settings = hosting.settings_of(store)
         platform = Telegram(settings)
         if not once:
             logs.to_stderr(settings.log_level)
-            operating.warm_up(store)
-            operating.keep_up(store, with_jobs=settings.serve_jobs)
+            hosting.warm_up(store)
+            hosting.keep_up(store, with_jobs=settings.serve_jobs)
             logs.announce("Reticent is polling Telegram. Ctrl-C stops it.")
-        bot = Bot(operating.labelled(store, platform.name, {}), Platforms(settings, platform), platform.name)
+        bot = Bot(hosting.labelled(store, platform.name, {}), Platforms(settings, platform), platform.name)
         platform.poll(bot.receive, once=once)

@@ -7,7 +7,7 @@ import typer
 
 from reticent.cli.flags import command, group, text
 from reticent.cli.output import note, plain
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 app = group("db", "The database: its URL, logins, migrations and backups.")
 
@@ -15,17 +15,17 @@ app = group("db", "The database: its URL, logins, migrations and backups.")
 @command(app)
 def url() -> None:
     """Print a URL that psql accepts. The private server is started if need be."""
-    from reticent.client import operating
+    from reticent import hosting
 
-    print(operating.database_url())
+    print(hosting.database_url())
 
 
 @command(app)
 def stop() -> None:
     """Stop the private server. The next command starts it again."""
-    from reticent.client import operating
+    from reticent import hosting
 
-    note("Stopped." if operating.stop_private_server() else "The private server was not running.")
+    note("Stopped." if hosting.stop_private_server() else "The private server was not running.")
 
 
 @command(app)
@@ -36,11 +36,11 @@ def migrate(
     yes: Annotated[bool, text("Agree that going back drops what later versions store.", "--yes")] = False,
 ) -> None:
     """Bring the schema up to date. Opening a store does this too."""
-    from reticent.client import operating
+    from reticent import hosting
 
     if to is not None and not yes:
         raise InvalidInput("Going back drops what later versions store, so --to needs --yes. Back up first.")
-    before, after = operating.migrate_to(to)
+    before, after = hosting.migrate_to(to)
     print(f"The schema is at version {after}" + ("." if before == after else f"; it was at {before}."))
     if 0 < after < before:
         note("Its functions are removed. Opening it with this release upgrades it again.")
@@ -51,9 +51,9 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, or - for standard output.")],
 ) -> None:
     """Write all tenants to one file, as of one moment. The store stays in use meanwhile."""
-    from reticent.client import backups
+    from reticent.backups import commands
 
-    note(f"Backed up {backups.back_up(file):,} rows.")
+    note(f"Backed up {commands.back_up(file):,} rows.")
 
 
 @command(app)
@@ -65,9 +65,9 @@ def restore(
     ] = None,
 ) -> None:
     """Load a backup into an empty database, all or nothing."""
-    from reticent.client import backups
+    from reticent.backups import commands
 
-    done = backups.restore(file, log)
+    done = commands.restore(file, log)
     print(f"Restored {done.rows:,} rows, as of {done.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
     if done.log_until is None:
         note("Whatever was erased after that is back. To repeat the erasures, restore with --log.")
@@ -84,6 +84,6 @@ def restore(
 @command(app)
 def sql(after: Annotated[int, text("The schema version that the database is at.", metavar="N")] = 0) -> None:
     """Print the SQL that installs or upgrades the schema, for psql or Supabase's migrations folder."""
-    from reticent.client import operating
+    from reticent import hosting
 
-    print(operating.schema_as_sql(after))
+    print(hosting.schema_as_sql(after))

@@ -10,7 +10,7 @@ from reticent.cli.flags import Common, DryRun, During, MemoryId, Narrowing, Who,
 from reticent.cli.memories import read_words
 
 if TYPE_CHECKING:
-    from reticent.model.health import Drift
+    from reticent.diagnostics.health_models import Drift
 
 debug = group("debug", "Look into the store without reading anyone's private text.")
 app = typer.Typer()

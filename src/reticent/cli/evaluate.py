@@ -24,15 +24,14 @@ def evaluate(
     ] = False,
 ) -> None:
     """Measure recall on labelled conversations, in a scratch tenant that is removed afterwards."""
-    from reticent.client import evaluating
-    from reticent.evaluation import cases, measure
+    from reticent.evaluation import cases, measure, scratch
 
     read = cases.read_cases(file)
     total = sum(len(case.entries) + len(case.questions) for case in read)
     done = 0
     # By default SIGTERM would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    with evaluating.scratch_store({}) as store, output.progress("Loading and asking") as report:
+    with scratch.scratch_store({}) as store, output.progress("Loading and asking") as report:
 
         def advance(count: int) -> None:
             nonlocal done

@@ -10,7 +10,7 @@ import typer
 
 from reticent.cli import output
 from reticent.cli.flags import DryRun, View, Who, command, group, json_flag, text
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 if TYPE_CHECKING:
     from reticent import ImportReport, IngestReport
@@ -50,8 +50,8 @@ def ingest(
     watch: Annotated[bool, text("Go on, and follow the folder's changes.", "--watch")] = False,
 ) -> None:
     """Store a document, or each one in a folder. It exits with 1 if any could not be read."""
+    from reticent import hosting
     from reticent.cli import setup_file
-    from reticent.client import operating
 
     given: dict[str, Any] = {**vars(placing), "type": type, "source": source, "prune": prune}
     given |= {
@@ -62,7 +62,7 @@ def ingest(
     if watch:
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
         with who.scope() as scope:
-            for report in operating.watched(
+            for report in hosting.watched(
                 scope, path, given, rules, lambda file: setup_file.read(file, "rules")
             ):
                 _show_ingested(report, who.as_json)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reticent.cli import moments, wording
-from reticent.model.errors import ReticentError
+from reticent.errors import ReticentError
 
 if TYPE_CHECKING:
     from reticent import Reticent, Scope
@@ -47,9 +47,9 @@ class Common:
     as_json: Annotated[bool, text("Print JSON, as the HTTP API would.", "--json")] = False
 
     def open(self, *, any_model: bool = False, **settings: Any) -> "Reticent":
-        from reticent.client import operating
+        from reticent import hosting
 
-        return operating.open_for("cli", {"tenant": self.tenant, **settings}, any_model=any_model)
+        return hosting.open_for("cli", {"tenant": self.tenant, **settings}, any_model=any_model)
 
 
 @dataclasses.dataclass
@@ -167,7 +167,7 @@ DryRun = Annotated[bool, text("Only show what would happen.", "--dry-run")]
 
 
 def json_flag(value: str | None, flag: str) -> Any:
-    from reticent.model.checking import parsed_json
+    from reticent.core.validation import parsed_json
 
     return parsed_json(value, flag)
 

@@ -25,10 +25,10 @@ def mcp(
     read_only: Annotated[bool, text("Offer only the tools that read.", "--read-only")] = False,
 ) -> None:
     """Serve memory as MCP tools on stdin and stdout, in the scope of these flags."""
-    from reticent.client import operating
+    from reticent import hosting
     from reticent.mcp import stdio
-    from reticent.monitoring import logs, traces
+    from reticent.telemetry import logs, traces
 
-    with operating.open_for("mcp", {"tenant": who.tenant}) as store, traces.exporting():
-        logs.to_stderr(operating.settings_of(store).log_level)
+    with hosting.open_for("mcp", {"tenant": who.tenant}) as store, traces.exporting():
+        logs.to_stderr(hosting.settings_of(store).log_level)
         stdio.serve(store, who.fields(), key=key, tenant=who.tenant, read_only=read_only)

@@ -7,7 +7,7 @@ import typer
 
 from reticent.cli import output
 from reticent.cli.flags import Content, MemoryId, Narrowing, View, Who, command, future, json_flag, past, text
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 app = typer.Typer()
 
@@ -72,7 +72,7 @@ def recall(
     options = {
         name: value for name, value in locals().items() if name not in ("query", "who", "filters", "vector")
     }
-    from reticent.model.memory import described
+    from reticent.search.hits import described
 
     words = read_words(query)
     with who.scope() as scope:
@@ -148,8 +148,8 @@ def add_messages(
     session: Annotated[str | None, text("The session's name.", metavar="ID")] = None,
 ) -> None:
     """Store messages, all or none. Each line is an object such as {"role": "user", "content": "Hello"}."""
-    from reticent.model import json_lines
-    from reticent.model.drafts import Message
+    from reticent.files import json_lines
+    from reticent.memories.drafts import Message
 
     lines = json_lines.read(file, str(file.name))
     given = [Message.of(line, named=f"{place}: message").given() for place, line in lines]

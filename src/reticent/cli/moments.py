@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d")
 _TIME_OF_DAY = re.compile(r"\d:\d|\d ?[ap]m|hour|min|sec|now|noon|\d ?[hms]\b")

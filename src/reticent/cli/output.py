@@ -81,7 +81,7 @@ def show_memories(memories: list["Memory"], json: bool) -> None:
 
 
 def show_memory(memory: "Memory", lead: str = "") -> None:
-    from reticent.model.documents import citation
+    from reticent.documents.models import citation
 
     _show_text(memory, lead)
     indent = " " * len(lead)

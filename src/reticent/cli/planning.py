@@ -6,7 +6,7 @@ import typer
 
 from reticent.cli import output
 from reticent.cli.flags import MemoryId, Reach, Who, command, group, past, text
-from reticent.model.errors import Conflict, InvalidInput
+from reticent.errors import Conflict, InvalidInput
 
 if TYPE_CHECKING:
     from reticent import Difference

@@ -11,11 +11,11 @@ import typer
 
 from reticent.cli import output, terminal
 from reticent.cli.flags import Common, command, group, text
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 if TYPE_CHECKING:
     from reticent import Erasure, Receipt
-    from reticent.client.privacy import Privacy
+    from reticent.privacy.api import Privacy
 
 app = group("privacy", "Erasure, legal holds and exports.")
 

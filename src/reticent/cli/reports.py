@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 from reticent.cli import output
 
 if TYPE_CHECKING:
-    from reticent.model.health import Check, Drift
-    from reticent.model.inspection import Explanation, Inspected, Inspection
-    from reticent.model.memory import Page
-    from reticent.model.statistics import AccessReport, Stats
+    from reticent.core.paging import Page
+    from reticent.diagnostics.health_models import Check, Drift
+    from reticent.diagnostics.inspection_models import Explanation, Inspected, Inspection
+    from reticent.diagnostics.statistics_models import AccessReport, Stats
 
 T = TypeVar("T")
 

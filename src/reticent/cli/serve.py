@@ -11,7 +11,7 @@ import typer
 from reticent.cli import demo
 from reticent.cli.flags import Common, command, text
 from reticent.cli.keys import Limits
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 
 app = typer.Typer()
 
@@ -31,15 +31,15 @@ def serve(
     ] = None,
 ) -> None:
     """Run the HTTP server. Each request needs a key from `reticent keys create`."""
-    from reticent.client import operating
-    from reticent.http import server
-    from reticent.monitoring import logs
+    from reticent import hosting
+    from reticent.server import run
+    from reticent.telemetry import logs
 
-    tls = server.tls_context(tls_cert, tls_key)
-    with server.listen(host, port) as listener, Common().open() as store:
-        logs.to_stderr(operating.settings_of(store).log_level)
-        address = server.address(listener, tls)
-        server.serve(store, listener, lambda: logs.announce(f"Reticent is listening on {address}"), tls)
+    tls = run.tls_context(tls_cert, tls_key)
+    with run.listen(host, port) as listener, Common().open() as store:
+        logs.to_stderr(hosting.settings_of(store).log_level)
+        address = run.address(listener, tls)
+        run.serve(store, listener, lambda: logs.announce(f"Reticent is listening on {address}"), tls)
 
 
 @command(app)
@@ -52,18 +52,18 @@ def start(
     ] = None,
 ) -> None:
     """Run the server on this machine alone, and print a link to the dashboard, a new key and a request to try."""
-    from reticent.client import signing_in
-    from reticent.http import server
-    from reticent.model.credentials import RIGHTS
-    from reticent.monitoring import logs
+    from reticent.core.credentials import RIGHTS
+    from reticent.dashboard import sessions
+    from reticent.server import run
+    from reticent.telemetry import logs
 
     logs.to_stderr("warning")
     try:
-        listener = server.listen(_HOST, _PORT if port is None else port)
+        listener = run.listen(_HOST, _PORT if port is None else port)
     except Unavailable:
         if port is not None:
             raise
-        listener = server.listen(_HOST, 0)
+        listener = run.listen(_HOST, 0)
     with listener, Common(demo.TENANT if with_demo else None).open() as store:
         if with_demo:
             demo.load(store)
@@ -71,8 +71,8 @@ def start(
         key = store.keys.create("start", rights=["read", "write", "admin"]).secret
         bound: dict[str, Any] = {"user": demo.VIEWER} if with_demo else {}
         viewer = store.keys.create("dashboard", rights=RIGHTS, expires_at=_tomorrow(), **bound)
-        link = signing_in.link_for(store, viewer.id)
-        server.serve(store, listener, lambda: _welcome(server.address(listener), key, link, with_demo))
+        link = sessions.link_for(store, viewer.id)
+        run.serve(store, listener, lambda: _welcome(run.address(listener), key, link, with_demo))
 
 
 @command(app)
@@ -85,15 +85,15 @@ def dashboard(
     ] = "dashboard",
 ) -> None:
     """Print a link that signs in to the dashboard once. Without --user or --rights, it has every right."""
-    from reticent.client import signing_in
-    from reticent.model.credentials import RIGHTS
+    from reticent.core.credentials import RIGHTS
+    from reticent.dashboard import sessions
 
     given = limits.arguments()
     given["rights"] = given.get("rights") or (None if limits.user else RIGHTS)
     given["expires_at"] = limits.expires_at or _tomorrow()
     with common.open() as store:
         key = store.keys.create(name, **given)
-        link = url.rstrip("/") + signing_in.link_for(store, key.id)
+        link = url.rstrip("/") + sessions.link_for(store, key.id)
     print(json.dumps({"url": link}) if common.as_json else link)
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 
 class _Loader(yaml.SafeLoader):

@@ -7,8 +7,8 @@ import typer
 from reticent.cli import output
 from reticent.cli.flags import Content, MemoryId, Reach, Who, command, past, text
 from reticent.cli.memories import read_words
-from reticent.model.errors import InvalidInput
-from reticent.model.revisions import why_not_current
+from reticent.errors import InvalidInput
+from reticent.memories.not_current import why_not_current
 
 if TYPE_CHECKING:
     from reticent import Event, Memory

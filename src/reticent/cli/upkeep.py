@@ -9,7 +9,7 @@ import typer
 
 from reticent.cli import output
 from reticent.cli.flags import Common, DryRun, command, text
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 app = typer.Typer()
 jobs = typer.Typer(name="jobs", help="Scheduled upkeep. With no command, it shows the last runs.")
@@ -36,14 +36,14 @@ def reembed(
 @command(app)
 def worker() -> None:
     """Run every tenant's scheduled jobs, without the HTTP server. Any number may run at once."""
-    from reticent.client import operating
-    from reticent.monitoring import logs
+    from reticent import hosting
+    from reticent.telemetry import logs
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
     with Common().open() as store:
-        logs.to_stderr(operating.settings_of(store).log_level)
-        operating.warm_up(store)
-        operating.keep_up(store, with_jobs=True)
+        logs.to_stderr(hosting.settings_of(store).log_level)
+        hosting.warm_up(store)
+        hosting.keep_up(store, with_jobs=True)
         logs.announce("The worker is running.")
         threading.Event().wait()
 

@@ -1,7 +1,7 @@
 """How values cross to and from PostgreSQL."""
 
 import struct
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,10 @@ from psycopg.abc import Buffer
 from psycopg.types.json import set_json_dumps
 from pydantic_core import to_json
 
-EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
+from reticent.db.database import Json
+from reticent.db.timestamps import EPOCH
 
 _ELEMENTS = {"f": ("float4", ">f4"), "i": ("int8", ">i8")}
-
-
-def microseconds(moment: datetime) -> int:
-    return (moment - EPOCH) // timedelta(microseconds=1)
 
 
 class _UtcLoader(adapt.Loader):
@@ -58,9 +55,17 @@ class _DictDumper(adapt.Dumper):
         return to_json(value)
 
 
+class _JsonDumper(adapt.Dumper):
+    oid = postgres.types["jsonb"].oid
+
+    def dump(self, wrapper: Json) -> bytes:
+        return to_json(wrapper.value)
+
+
 def install(context: adapt.AdaptersMap) -> None:
     context.register_loader("timestamptz", _UtcLoader)
     context.register_loader("uuid", _UuidLoader)
     context.register_dumper(np.ndarray, _ArrayDumper)
     context.register_dumper(dict, _DictDumper)
+    context.register_dumper(Json, _JsonDumper)
     set_json_dumps(to_json, context)

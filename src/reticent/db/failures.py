@@ -2,7 +2,7 @@
 
 import psycopg
 
-from reticent.model.errors import (
+from reticent.errors import (
     Conflict,
     DatabaseDown,
     Forbidden,

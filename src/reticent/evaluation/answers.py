@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from reticent.client import evaluating
-from reticent.client.scope import Scope
-from reticent.client.store import Reticent
+from reticent.core.escaping import inert, tagged
+from reticent.errors import Unavailable
+from reticent.evaluation import scratch
 from reticent.evaluation.cases import Question
-from reticent.model.errors import Unavailable
-from reticent.model.escaping import inert, tagged
+from reticent.scope import Scope
+from reticent.store import Reticent
 
 _JUDGING = (
     "Judge whether the answer to the question agrees with the reference. Other wording, another form of a date, "
@@ -39,7 +39,7 @@ def answered(store: Reticent, scope: Scope, question: Question) -> Answered:
     parts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
     data = "\n".join(tagged(name, inert(text)) for name, text in parts.items())
     try:
-        verdict: bool | None = evaluating.judged(store, _JUDGING, data, _Verdict).correct
+        verdict: bool | None = scratch.judged(store, _JUDGING, data, _Verdict).correct
     except Unavailable:
         verdict = None
     return Answered(verdict, answer.prompt_tokens, answer.cost, answer.model)

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from reticent.model import json_lines, limits
-from reticent.model.checking import checked
-from reticent.model.errors import InvalidInput
-from reticent.model.fields import Id, Label, MessageRole, Prose, QueryText, Time
+from reticent.core import limits
+from reticent.core.fields import Id, Label, MessageRole, Prose, QueryText, Time
+from reticent.core.validation import checked
+from reticent.errors import InvalidInput
+from reticent.files import json_lines
 
 Name = Annotated[Id, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 

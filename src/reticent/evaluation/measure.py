@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from reticent.client import evaluating
-from reticent.client.scope import Scope
-from reticent.client.store import Reticent
-from reticent.evaluation import answers
+from reticent.errors import Unavailable
+from reticent.evaluation import answers, scratch
 from reticent.evaluation.cases import Case, Entry, Question
-from reticent.model.errors import Unavailable
-from reticent.model.memory import Hits
+from reticent.scope import Scope
+from reticent.search.hits import Hits
+from reticent.store import Reticent
 
 _SESSIONS = 5
 _HITS = 10
@@ -38,7 +37,7 @@ def evaluate(
         store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
     )
     if with_answers:
-        evaluating.check_model(store)
+        scratch.check_model(store)
     outcomes: list[Outcome] = []
     answered: list[answers.Answered] = []
     load_seconds = 0.0

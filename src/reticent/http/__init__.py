@@ -1,6 +1,6 @@
 """The HTTP face. It mirrors the library under /v1, and needs the extra `server`."""
 
-from reticent.model.extras import needs_extra
+from reticent.core.extras import needs_extra
 
 with needs_extra("server", "The HTTP server"):
     import fastapi  # noqa: F401

@@ -2,24 +2,25 @@
 
 from typing import Any
 
+from reticent.access.setup_models import Applied, Setup
+from reticent.core.credentials import Key, KeyFields, NewKey
+from reticent.core.fields import Id
+from reticent.core.paging import Page
+from reticent.core.validation import Input
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import DryRun, InQuery, Items, PathId
-from reticent.model.access import AccessEntry, LogQuery
-from reticent.model.checking import Input
-from reticent.model.compliance import (
+from reticent.jobs.models import Job
+from reticent.privacy.audit_models import (
+    AccessEntry,
     AuditReport,
     ComplianceEntry,
     ComplianceQuery,
     Head,
+    LogQuery,
     ReportQuery,
     Verification,
 )
-from reticent.model.credentials import Key, KeyFields, NewKey
-from reticent.model.fields import Id
-from reticent.model.jobs import Job
-from reticent.model.memory import Page
-from reticent.model.redaction.storing import RedactionFields
-from reticent.model.setup import Applied, Setup
+from reticent.redaction.storing import RedactionFields
 
 router = guarded_router("administration")
 

@@ -7,26 +7,18 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 from anyio import to_thread
 from fastapi import Request
 
-from reticent.client import views
-from reticent.client.store import Reticent
-from reticent.model.errors import LimitExceeded, Unavailable
+from reticent import hosting
+from reticent.core.operations import Lane, Operation
+from reticent.db.tenant_shares import Shares
+from reticent.errors import LimitExceeded, Unavailable
 from reticent.settings import Settings
+from reticent.store import Reticent
 
-Lane = Literal["quick", "bulk", "model"]
-
-_BULK_ROUTES = {
-    *("ingest", "import_file", "run_jobs", "repair", "execute_erasure", "merge_user", "move_memories"),
-    *("narrow_import", "forget_import", "restore_import"),
-    # The dashboard's.
-    *("upload", "repair_drift"),
-}
-_BATCH_ROUTES = {"remember_many", "add_messages"}
-_MODEL_ROUTES = {"ask", "chat_completions", "extract"}
 _LARGE_BATCH_BYTES = 16 * 2**10
 _LARGE_BODY_BYTES = 2**20
 _WAIT_SECONDS = 30
@@ -42,14 +34,13 @@ class OverShare(LimitExceeded):
     """A tenant has all the requests in the server that it may."""
 
 
-def lane_of(route: str, request: Request) -> Lane:
-    if route in _MODEL_ROUTES:
-        return "model"
+def lane_of(operation: Operation[Any] | None, request: Request) -> Lane:
+    lane = "quick" if operation is None else operation.lane
     declared = request.headers.get("content-length", "")
     size = int(declared) if declared.isdecimal() else None
-    if route in _BATCH_ROUTES:
+    if lane == "batch":
         return "bulk" if size is None or size > _LARGE_BATCH_BYTES else "quick"
-    return "bulk" if route in _BULK_ROUTES or (size or 0) > _LARGE_BODY_BYTES else "quick"
+    return "bulk" if lane == "quick" and (size or 0) > _LARGE_BODY_BYTES else lane
 
 
 @dataclass
@@ -65,7 +56,7 @@ class Admission:
         self._most_each = max(1, settings.max_requests * 3 // 4)
         self._working_each = max(1, settings.pool_size * 7 // 10)
         # Turns alone would not do: several tenants may wait for locks, and a call to a model takes no turn.
-        self._connections = views.Shares(self._working_each)
+        self._connections = Shares(self._working_each)
         if settings.embedder_url is not None:
             # Then a request mostly waits for the embedder, and holds no connection.
             self._working_each *= 3
@@ -78,7 +69,7 @@ class Admission:
 
     def limited(self, store: Reticent) -> Reticent:
         """Return the store, kept to its tenant's share of the database's connections."""
-        return views.within_share(store, self._connections)
+        return hosting.within_share(store, self._connections)
 
     @contextmanager
     def holding(self) -> Iterator[None]:

@@ -4,30 +4,27 @@ from collections.abc import Generator
 
 from fastapi import Response
 
-from reticent.client.exchange import AnswerStream
+from reticent.answers import operations
+from reticent.answers.exchange import AnswerStream
+from reticent.answers.models import (
+    Answer,
+    AskRequest,
+    Template,
+)
+from reticent.core.fields import Flag, Text, Version
+from reticent.core.prices import Cost, CostQuery, Price, PriceFields
+from reticent.core.validation import Input
+from reticent.errors import ReticentError
 from reticent.http.events import error_event, event, event_stream
-from reticent.http.guard import Store, guarded_router
+from reticent.http.guard import Store, guarded_router, serves
 from reticent.http.shapes import InQuery, Items, PathId, Scoped, as_json
-from reticent.model.answers import Answer, AskRequest, Context, ContextRequest, ExtractRequest, Fact, Template
-from reticent.model.checking import Input
-from reticent.model.errors import ReticentError
-from reticent.model.fields import Flag, Text, Version
-from reticent.model.memory import with_plain_hits
-from reticent.model.prices import Cost, CostQuery, Price, PriceFields
+from reticent.search.hits import with_plain_hits
 
 router = guarded_router("answers")
 
 
-class ScopedContextRequest(Scoped, ContextRequest):
-    pass
-
-
 class ScopedAskRequest(Scoped, AskRequest):
     stream: Flag = False
-
-
-class ScopedExtractRequest(Scoped, ExtractRequest):
-    pass
 
 
 class TemplateText(Input):
@@ -38,13 +35,8 @@ class WhichVersion(Input):
     version: Version | None = None
 
 
-@router.post("/context", response_model=Context)
-def context(store: Store, body: ScopedContextRequest) -> Response:
-    """Build a prompt from what the room may hear. No language model is needed."""
-    return as_json(with_plain_hits(body.scope(store).context(**body.arguments())))
-
-
 @router.post("/ask", response_model=Answer)
+@serves(operations.ask)
 def ask(store: Store, body: ScopedAskRequest) -> Response:
     """Have a model answer, and store both turns.
 
@@ -56,12 +48,6 @@ def ask(store: Store, body: ScopedAskRequest) -> Response:
         if isinstance(answer, AnswerStream)
         else as_json(with_plain_hits(answer))
     )
-
-
-@router.post("/extract")
-def extract(store: Store, body: ScopedExtractRequest) -> Items[Fact]:
-    """Preview the facts that extraction would draw from these messages. Nothing is stored."""
-    return Items(body.scope(store).extract(**body.arguments()))
 
 
 @router.get("/templates")

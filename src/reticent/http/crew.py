@@ -8,9 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
-from reticent.client.crew import Crew
-from reticent.http.guard import GuardedRoute, Store
-from reticent.model.crew import (
+from reticent.crew.models import (
     CrewClear,
     CrewCleared,
     CrewFailure,
@@ -22,7 +20,9 @@ from reticent.model.crew import (
     CrewWritten,
     TimedOut,
 )
-from reticent.model.errors import InvalidInput
+from reticent.crew.operations import Crew
+from reticent.errors import InvalidInput
+from reticent.http.guard import GuardedRoute, Store
 
 _EMPTY_RESULTS: dict[str, dict[str, Any]] = {
     "crew_write": {"stored": False},

@@ -1,13 +1,20 @@
 """Routes for debugging."""
 
+from reticent.core.fields import Area, Count, Id, QueryText
+from reticent.core.paging import Page
+from reticent.diagnostics.health_models import Check, Drift, DriftQuery, RepairRequest
+from reticent.diagnostics.inspection_models import (
+    Explanation,
+    Inspected,
+    Inspection,
+    InspectionQuery,
+    Paging,
+    Selection,
+)
+from reticent.diagnostics.statistics_models import AccessQuery, AccessReport, Cohort, Stats, StatsQuery
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import InQuery, Items, PathId
-from reticent.model.fields import Area, Count, Id, QueryText
-from reticent.model.health import Check, Drift, DriftQuery, RepairRequest
-from reticent.model.inspection import Explanation, Inspected, Inspection, InspectionQuery, Paging, Selection
-from reticent.model.memory import Page
-from reticent.model.search import Choosing
-from reticent.model.statistics import AccessQuery, AccessReport, Cohort, Stats, StatsQuery
+from reticent.search.requests import Choosing
 
 router = guarded_router("debug")
 

@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from reticent.access import models as records
+from reticent.core.fields import Id, MemoryId
+from reticent.core.validation import Input
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import Batch, DryRun, Items, PathId
-from reticent.model import directory as records
-from reticent.model.checking import Input
-from reticent.model.drafts import MemoryId
-from reticent.model.fields import Id
 
 router = guarded_router("directory")
 

@@ -7,10 +7,10 @@ from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from reticent.client import views
+from reticent import hosting
 from reticent.http.admission import Admission
-from reticent.model.export_files import MEDIA_TYPES
-from reticent.model.privacy import ExportFormat
+from reticent.privacy.export_files import MEDIA_TYPES
+from reticent.privacy.models import ExportFormat
 
 router = APIRouter(prefix="/v1", tags=["privacy"])
 
@@ -42,7 +42,7 @@ async def download_export(
     admission: Admission = request.app.state.admission
     with admission.holding():
         store, wanted = await run_in_threadpool(
-            views.behind_link, request.app.state.store, id, expires, signature
+            hosting.behind_link, request.app.state.store, id, expires, signature
         )
         async with admission.sharing(store.tenant, "quick"), admission.turn(store.tenant, "quick"):
             pieces = await run_in_threadpool(admission.limited(store).privacy.export, **wanted.given())

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 
-from reticent.model.errors import ReticentError, public_name
+from reticent.errors import ReticentError, public_name
 
 MEDIA_TYPE = "text/event-stream"
 

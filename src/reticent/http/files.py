@@ -4,25 +4,23 @@ import hashlib
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from typing import IO, Any, TypeVar, cast
 
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from reticent.http.guard import GuardedRoute, Store, guarded_router, limited
-from reticent.http.idempotency import once_of
-from reticent.http.memories import ViewQuery
-from reticent.http.shapes import InQuery, Items, PathId, Scoped, listed
+from reticent.core import limits
+from reticent.core.fields import Id
+from reticent.core.validation import parsed_json
+from reticent.documents import operations as document_ops
+from reticent.documents.models import FileOptions, IngestReport
+from reticent.errors import InvalidInput
+from reticent.http.guard import GuardedRoute, Store, guarded_router, limited, serves
+from reticent.http.shapes import Scoped, listed
 from reticent.http.uploads import as_file
-from reticent.model import limits
-from reticent.model.checking import parsed_json
-from reticent.model.documents import Document, FileOptions, IngestReport
-from reticent.model.drafts import Tags
-from reticent.model.errors import InvalidInput
-from reticent.model.fields import Id
-from reticent.model.imports import ImportOptions, ImportReport
+from reticent.imports import operations as import_ops
+from reticent.imports.models import ImportOptions, ImportReport
 
 
 class UploadRoute(GuardedRoute):
@@ -44,7 +42,6 @@ class UploadRoute(GuardedRoute):
         return hashlib.sha256(json.dumps(sorted(parts, key=lambda part: part[0])).encode()).digest()
 
 
-router = guarded_router("documents")
 uploads = guarded_router("documents", UploadRoute)
 
 
@@ -56,12 +53,7 @@ class ImportForm(Scoped, ImportOptions):
     name: Id | None = None
 
 
-class DocumentsQuery(ViewQuery):
-    tags: Tags | None = None
-
-
 Form = TypeVar("Form", DocumentForm, ImportForm)
-_COUNTS = ("added", "updated", "unchanged", "narrowed")
 _AS_JSON = ("metadata", "users", "columns", "dry_run", "replace")
 
 
@@ -73,55 +65,22 @@ def _described(form: type[Form]) -> dict[str, Any]:
 
 
 @uploads.post("/documents", status_code=201, openapi_extra=_described(DocumentForm))
+@serves(document_ops.ingest)
 async def ingest(request: Request, store: Store) -> IngestReport:
     """Store the uploaded `file` as a document, under its own name or under `name`.
 
     A colleague's shared document of that name is a conflict, unless `replace` is true.
     """
     async with _uploaded(request, DocumentForm) as (file, form):
-        report = await run_in_threadpool(form.scope(store).ingest, file, **form.arguments())
-        once = once_of(request)
-        # A repeat finds the document there, since the first attempt stored it.
-        if once and once.is_repeat and report.changed and await run_in_threadpool(once.wrote_new_document):
-            return replace(report, new=report.changed, changed=[])
-        return report
+        return await run_in_threadpool(form.scope(store).ingest, file, **form.arguments())
 
 
 @uploads.post("/imports", openapi_extra=_described(ImportForm))
+@serves(import_ops.import_file)
 async def import_file(request: Request, store: Store) -> ImportReport:
     """Store what is new in the uploaded `file`. `users` and `columns` are JSON."""
     async with _uploaded(request, ImportForm) as (file, form):
-        once, options = once_of(request), form.arguments()
-        if once is None or form.dry_run:
-            return await run_in_threadpool(form.scope(store).import_file, file, **options)
-        # A repeat only reads the file, for the rest of its report.
-        options["dry_run"] = once.is_repeat
-        scope = form.scope(store if once.is_repeat else once.store())
-        report = await run_in_threadpool(scope.import_file, file, **options)
-        counts = await run_in_threadpool(once.finish, [getattr(report, name) for name in _COUNTS])
-        first: dict[str, Any] = dict(zip(_COUNTS, counts, strict=False))
-        return replace(report, dry_run=False, **first)
-
-
-@router.get("/documents")
-def list_documents(store: Store, query: InQuery[DocumentsQuery]) -> Items[Document]:
-    return Items(query.scope(store).documents(**query.arguments()))
-
-
-@router.get("/documents/{name}")
-def read_document(store: Store, name: PathId, query: InQuery[ViewQuery]) -> dict[str, str]:
-    """A document's `text`. Write a slash in its name as %2F."""
-    return {"name": name, "text": query.scope(store).read_document(name, **query.arguments())}
-
-
-@router.delete("/documents/{name}", status_code=204)
-def forget_document(store: Store, name: PathId, query: InQuery[Scoped]) -> None:
-    query.scope(store).forget_document(name)
-
-
-@router.post("/documents/{name}/restore", status_code=204)
-def restore_document(store: Store, name: PathId, body: Scoped) -> None:
-    body.scope(store).restore_document(name)
+        return await run_in_threadpool(form.scope(store).import_file, file, **form.arguments())
 
 
 def _check_is_form(request: Request) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import uuid
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from fastapi import APIRouter, Depends, Request, Response, Security
 from fastapi.routing import APIRoute
@@ -12,15 +12,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
-from reticent.client import operating
-from reticent.client.store import Reticent
+from reticent import hosting
+from reticent.core import limits
+from reticent.core.fields import Label
+from reticent.core.operations import Operation
+from reticent.core.validation import Input, checked, unknown_name
+from reticent.errors import InvalidInput, Unauthenticated
 from reticent.http import idempotency, problems
 from reticent.http.admission import Admission, Overloaded, OverShare, lane_of
-from reticent.model import limits
-from reticent.model.checking import Input, checked, unknown_name
-from reticent.model.errors import InvalidInput, Unauthenticated
-from reticent.model.fields import Label
-from reticent.monitoring import traces
+from reticent.store import Reticent
+from reticent.telemetry import traces
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _LABEL_HEADERS = {
     "request_id": "X-Request-ID",
@@ -63,22 +66,27 @@ class GuardedRoute(APIRoute):
 
         async def in_turn(request: Request, tenant: str) -> Response:
             admission: Admission = request.app.state.admission
-            key, lane = idempotency.key_of(request), lane_of(self.name, request)
+            header, lane = (
+                idempotency.header_of(request),
+                lane_of(getattr(self.endpoint, "operation", None), request),
+            )
             async with admission.sharing(tenant, lane):
                 request = await self.with_body(request)
                 try:
-                    content = b"" if key is None else await self.hash_of_body(request)
+                    if header is not None:
+                        store, body_hash = request.state.store, await self.hash_of_body(request)
+                        key = idempotency.key_for(request, store._caller.credential, header, body_hash)
+                        request.state.idempotency_key = key
+                        request.state.store = hosting.with_caller(store, idempotency_key=key)
                     async with admission.turn(tenant, lane):
-                        if key is None:
-                            return await handle(request)
-                        return await idempotency.handled_once(self, request, key, content, handle)
+                        return await handle(request)
                 finally:
                     await request.close()
 
         async def admitted(request: Request, labels: dict[str, str]) -> Response:
             store = await run_in_threadpool(authenticated, request)
             try:
-                request.state.store = store = operating.labelled(store, "http", _checked_labels(labels))
+                request.state.store = store = hosting.labelled(store, "http", _checked_labels(labels))
                 _check_query(request, takes_many)
                 self.check_headers(request)
                 return await in_turn(request, store.tenant)
@@ -87,7 +95,7 @@ class GuardedRoute(APIRoute):
                 raise
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
                 refusal = self.refusal_for(error)
-                await run_in_threadpool(operating.log_refusal, store, self.name, refusal)
+                await run_in_threadpool(hosting.log_refusal, store, self.name, refusal)
                 raise refusal from None
 
         async def guarded(request: Request) -> Response:
@@ -113,6 +121,16 @@ class GuardedRoute(APIRoute):
             return response
 
         return guarded
+
+
+def serves(operation: Operation[Any]) -> Callable[[F], F]:
+    """Name the operation behind a route, whose lane then applies to it."""
+
+    def mark(endpoint: F) -> F:
+        vars(endpoint)["operation"] = operation
+        return endpoint
+
+    return mark
 
 
 def guarded_router(tag: str, route_class: type[GuardedRoute] = GuardedRoute) -> APIRouter:
@@ -163,7 +181,7 @@ def _query_names(route: APIRoute) -> dict[str, bool]:
     """Return each name that the route's query string may hold, and whether it may come more than once."""
     shapes = [parameter.field_info.annotation for parameter in route.dependant.query_params]
     return {
-        name: any(get_origin(kind) is list for kind in getattr(field.annotation, "__args__", ()))
+        name: any(get_origin(kind) is list for kind in (field.annotation, *get_args(field.annotation)))
         for shape in shapes
         if isinstance(shape, type) and issubclass(shape, Input)
         for name, field in shape.model_fields.items()

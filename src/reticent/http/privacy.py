@@ -5,12 +5,12 @@ from datetime import datetime
 
 from fastapi import Request
 
+from reticent.core.fields import Flag
+from reticent.core.paging import Page
+from reticent.core.validation import Input
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import InQuery, Items, PathId
-from reticent.model.checking import Input
-from reticent.model.fields import Flag
-from reticent.model.memory import Page
-from reticent.model.privacy import (
+from reticent.privacy.models import (
     Erasure,
     ErasurePreview,
     ErasureQuery,

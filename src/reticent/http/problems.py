@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from reticent.client.idempotency import KeyReused
-from reticent.model.checking import refusal
-from reticent.model.errors import (
+from reticent.core.idempotency import KeyReused
+from reticent.core.validation import refusal
+from reticent.errors import (
     Conflict,
     Forbidden,
     InvalidInput,

@@ -7,14 +7,14 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from reticent.client import operating
-from reticent.client.exchange import Chunks
+from reticent import hosting
+from reticent.answers.completions import Completion, ProxyOptions
+from reticent.answers.exchange import Chunks
+from reticent.core.validation import unknown_name
+from reticent.errors import InvalidInput, ReticentError, public_name
 from reticent.http import problems
 from reticent.http.events import event, event_stream
 from reticent.http.guard import GuardedRoute, Store, guarded_router
-from reticent.model.checking import unknown_name
-from reticent.model.completions import Completion, ProxyOptions
-from reticent.model.errors import InvalidInput, ReticentError, public_name
 
 
 class _OpenAIRoute(GuardedRoute):
@@ -53,10 +53,10 @@ def chat_completions(request: Request, store: Store, body: Completion) -> Respon
     """
     given = _headers(request)
     named: dict[str, Any] = {part: given.pop(part, None) for part in _SCOPE}
-    user = operating.bound_user(store) or body.user
+    user = hosting.bound_user(store) or body.user
     # The exchange has its own rule for a request with no user and no chat.
     scope = store.scope(user=user, service=user is None, **named)
-    exchange = operating.proxy(scope, body, ProxyOptions.of(given, named="The header X-Reticent"))
+    exchange = hosting.proxy(scope, body, ProxyOptions.of(given, named="The header X-Reticent"))
     if body.stream:
         response: Response = event_stream(
             _passed_on(exchange.stream(), (body.stream_options or {}).get("include_usage"))

@@ -10,15 +10,15 @@ from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
-from reticent.client import operating
-from reticent.client.scope import Scope
-from reticent.client.store import Reticent
-from reticent.model import limits
-from reticent.model.checking import Input, parsed_json
-from reticent.model.errors import InvalidInput
-from reticent.model.fields import Id, past_limit
-from reticent.model.scope import ScopeFields
-from reticent.model.search import Filters
+from reticent import hosting
+from reticent.core import limits
+from reticent.core.fields import Id, past_limit
+from reticent.core.principal import ScopeFields
+from reticent.core.validation import Input, parsed_json
+from reticent.errors import InvalidInput
+from reticent.memories.filters import Filters
+from reticent.scope import Scope
+from reticent.store import Reticent
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def as_json(value: object) -> Response:
     return Response(to_json(value), media_type="application/json")
 
 
-def listed(values: list[str]) -> list[str]:
+def listed(values: list[str] | None) -> list[str] | None:
     """In a query string or a form, a list's name with no value is the empty list. No item can be empty."""
     return [] if values == [""] else values
 
@@ -51,9 +51,9 @@ class Scoped(ScopeFields):
 
     def scope_arguments(self, store: Reticent) -> dict[str, Any]:
         """A null field counts as left out, so only `service` tells a service from a missing user."""
-        is_named = self.user or self.chat or operating.bound_user(store)
+        is_named = self.user or self.chat or hosting.bound_user(store)
         # With require_user, the access rule gives its own refusal, which `service` would not fix.
-        if not (is_named or self.service or operating.settings_of(store).require_user):
+        if not (is_named or self.service or hosting.settings_of(store).require_user):
             raise InvalidInput(
                 "The call names no user and no chat. Give the user who is asking, or say service: true "
                 "(in a query string, service=true) to read and write as staff."

@@ -10,15 +10,15 @@ from pydantic import SecretStr
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from reticent import hosting
 from reticent.bots.core import Bot
 from reticent.bots.platforms import Platforms
 from reticent.bots.telegram import Telegram
 from reticent.bots.whatsapp import WhatsApp
-from reticent.client import operating
+from reticent.errors import Forbidden, InvalidInput, Unavailable
 from reticent.http import problems
 from reticent.http.admission import Admission, Lane, Overloaded
 from reticent.http.guard import limited
-from reticent.model.errors import Forbidden, InvalidInput, Unavailable
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
@@ -55,7 +55,7 @@ async def whatsapp_handshake(request: Request) -> Response:
 
 
 def _settings(request: Request) -> Settings:
-    return operating.settings_of(request.app.state.store)
+    return hosting.settings_of(request.app.state.store)
 
 
 def _secret(setting: SecretStr | None) -> str:
@@ -108,5 +108,5 @@ def _platforms(request: Request) -> Platforms:
 
 def _receive(request: Request, platform: str, delivery: object) -> None:
     state = request.app.state
-    store = state.admission.limited(operating.labelled(state.store, platform, {}))
+    store = state.admission.limited(hosting.labelled(state.store, platform, {}))
     Bot(store, _platforms(request), platform).receive(delivery)

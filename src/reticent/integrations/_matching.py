@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 Test = Callable[[Any], bool]
 

@@ -10,9 +10,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from reticent.model import limits
-from reticent.model.errors import InvalidInput, LimitExceeded
-from reticent.model.fields import storable
+from reticent.core import limits
+from reticent.core.fields import storable
+from reticent.errors import InvalidInput, LimitExceeded
 
 SEPARATOR = "\n\x1e\n"
 _MARK = "$packed"

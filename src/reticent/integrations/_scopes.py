@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from reticent.model.errors import Forbidden, InvalidInput, NotFound
-from reticent.model.memory import Memory
+from reticent.errors import Forbidden, InvalidInput, NotFound
+from reticent.memories.models import Memory
 
 if TYPE_CHECKING:
-    from reticent.client.scope import Scope
+    from reticent.scope import Scope
 
 
 def checked_scope(scope: "Scope") -> "Scope":

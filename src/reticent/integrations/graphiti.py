@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from reticent.model.second_source import OutsideMemory
+from reticent.search.second_source import OutsideMemory
 
 __all__ = ["GraphitiSource"]
 

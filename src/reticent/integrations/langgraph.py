@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
+from reticent.core import limits
+from reticent.core.extras import needs_extra
+from reticent.core.fields import TimeToLive
+from reticent.core.validation import checked
+from reticent.errors import InvalidInput, LimitExceeded
 from reticent.integrations._matching import has_path, value_test
 from reticent.integrations._packing import LONG, SEPARATOR, fits, packed, unpacked
 from reticent.integrations._scopes import checked_scope, forget_all
-from reticent.model import limits
-from reticent.model.checking import checked
-from reticent.model.errors import InvalidInput, LimitExceeded
-from reticent.model.extras import needs_extra
-from reticent.model.fields import TimeToLive
-from reticent.model.memory import Hit, Memory
+from reticent.memories.models import Memory
+from reticent.search.hits import Hit
 
 with needs_extra("langgraph", "The LangGraph store"):
     from langgraph.store.base import (
@@ -34,7 +35,7 @@ with needs_extra("langgraph", "The LangGraph store"):
     )
 
 if TYPE_CHECKING:
-    from reticent.client.scope import Scope
+    from reticent.scope import Scope
 
 __all__ = ["ReticentStore"]
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from reticent.model.second_source import OutsideMemory
+from reticent.search.second_source import OutsideMemory
 
 __all__ = ["Mem0Source"]
 

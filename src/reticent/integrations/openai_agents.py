@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from reticent.core import limits
+from reticent.core.fields import Version
+from reticent.core.validation import checked, checked_id
+from reticent.errors import InvalidInput, LimitExceeded, NotFound
 from reticent.integrations._packing import SEPARATOR, fits, packed, unpacked
 from reticent.integrations._scopes import checked_scope, forget_all
-from reticent.model import limits
-from reticent.model.checking import checked, checked_id
-from reticent.model.errors import InvalidInput, LimitExceeded, NotFound
-from reticent.model.fields import Version
-from reticent.model.memory import Memory
+from reticent.memories.models import Memory
 
 if TYPE_CHECKING:
     from agents import SessionSettings, TResponseInputItem
 
-    from reticent.client.scope import Scope
+    from reticent.scope import Scope
 
 __all__ = ["ReticentSession"]
 

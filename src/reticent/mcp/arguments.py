@@ -4,10 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from reticent.model.answers import Preset
-from reticent.model.checking import Input
-from reticent.model.drafts import Options, Sources, Tags
-from reticent.model.fields import (
+from reticent.answers.models import Preset
+from reticent.core.fields import (
     Amount,
     Count,
     Fraction,
@@ -17,10 +15,14 @@ from reticent.model.fields import (
     Layer,
     Metadata,
     QueryText,
+    Sources,
     Status,
+    Tags,
     Text,
     Time,
 )
+from reticent.core.validation import Input
+from reticent.memories.drafts import Options
 
 
 def _optional(description: str) -> Any:

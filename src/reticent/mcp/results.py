@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from reticent.model.answers import Context
-from reticent.model.memory import Hit, Hits, Memory
-from reticent.model.revisions import why_not_current
-from reticent.model.timeline import Events
+from reticent.answers.models import Context
+from reticent.changes.models import Events
+from reticent.memories.models import Memory
+from reticent.memories.not_current import why_not_current
+from reticent.search.hits import Hit, Hits
 
 Result = dict[str, Any]
 

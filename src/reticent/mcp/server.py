@@ -7,12 +7,12 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from reticent.client import tool_calls
-from reticent.client.store import Reticent
+from reticent.core.extras import needs_extra
+from reticent.core.validation import unknown_name
+from reticent.errors import InvalidInput, ReticentError, public_name
+from reticent.mcp import tool_calls
 from reticent.mcp.tools import TOOLS
-from reticent.model.checking import unknown_name
-from reticent.model.errors import InvalidInput, ReticentError, public_name
-from reticent.model.extras import needs_extra
+from reticent.store import Reticent
 
 with needs_extra("mcp", "The MCP server"):
     from anyio import to_thread

@@ -11,12 +11,13 @@ from typing import Any
 from pydantic import SecretStr
 from pydantic_settings import BaseSettings
 
-from reticent.client import operating, tool_calls
-from reticent.client.store import Reticent
+from reticent import hosting
+from reticent.errors import InvalidInput, Unavailable
+from reticent.files.json_escapes import without_lone_surrogates
+from reticent.mcp import tool_calls
 from reticent.mcp.server import create_server
-from reticent.model.errors import InvalidInput, Unavailable
-from reticent.model.json_escapes import without_lone_surrogates
 from reticent.settings import Settings
+from reticent.store import Reticent
 
 
 class _Environment(BaseSettings):
@@ -65,7 +66,7 @@ def serve(
             # The SDK diverts the descriptor, but what Python had buffered would reach the client at the end.
             with redirect_stdout(sys.stderr):
                 # Clients wait only briefly for the handshake, and a first use has downloads to make.
-                operating.warm_up_meanwhile(store)
+                hosting.warm_up_meanwhile(store)
                 await server.run(incoming, outgoing, server.create_initialization_options())
 
     # A bad flag or key stops the command now. An outage is told by each call, for as long as it lasts.

@@ -7,11 +7,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message
 
-from reticent.client.store import Reticent
+from reticent.core import limits
+from reticent.core.extras import needs_extra
+from reticent.files.json_escapes import without_lone_surrogates
 from reticent.mcp.server import create_server
-from reticent.model import limits
-from reticent.model.extras import needs_extra
-from reticent.model.json_escapes import without_lone_surrogates
+from reticent.store import Reticent
 
 with needs_extra("mcp", "The MCP server"):
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from reticent.client import tool_calls
-from reticent.client.scope import Scope
-from reticent.mcp import arguments, results
-from reticent.model.fields import Right
+from reticent.core.fields import Right
+from reticent.mcp import arguments, results, tool_calls
+from reticent.scope import Scope
 
 _EVENTS = 50
 

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 
-from reticent.db.backups_log import LogRow
+from reticent.backups.compliance_log import LogRow
 from reticent.db.database import Database
-from reticent.model.compliance import Verification
-from reticent.model.errors import Conflict
+from reticent.errors import Conflict
+from reticent.privacy.audit_models import Verification
 
 _MOST_PROBLEMS = 100
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from reticent.db.compliance import attest
+from reticent.access.directory import Directory
+from reticent.access.models import Agent, Chat, Project, User
+from reticent.core.compliance_log import attest
+from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
-from reticent.db.directory import Directory
-from reticent.model.credentials import Credential
-from reticent.model.directory import Agent, Chat, Project, User
-from reticent.model.export_files import FORMAT, VERSION, Record
-from reticent.model.privacy import ExportRequest
+from reticent.privacy.export_files import FORMAT, VERSION, Record
+from reticent.privacy.models import ExportRequest
 
 _VERSIONS_AT_ONCE = 200
 _KINDS: dict[str, Any] = {"user": User, "agent": Agent, "project": Project, "chat": Chat}

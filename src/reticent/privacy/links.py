@@ -4,11 +4,11 @@ import hmac
 import secrets
 from uuid import UUID
 
-from reticent.db.compliance import attest
+from reticent.core.compliance_log import attest
+from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
-from reticent.model.credentials import Credential
-from reticent.model.errors import NotFound
-from reticent.model.privacy import ExportLink, ExportRequest
+from reticent.errors import NotFound
+from reticent.privacy.models import ExportLink, ExportRequest
 
 
 def made(database: Database, credential: Credential, wanted: ExportRequest) -> ExportLink:

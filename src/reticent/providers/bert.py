@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from reticent.model.errors import InvalidInput
-from reticent.model.extras import needs_extra
+from reticent.core.extras import needs_extra
+from reticent.errors import InvalidInput
 
 with needs_extra("convert", "A model that has no ONNX file"):
     import onnx

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from reticent.model.errors import InvalidInput, Refused, Unavailable
+from reticent.errors import InvalidInput, Refused, Unavailable
 
 T = TypeVar("T")
 

@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from reticent.model.errors import Unavailable
-from reticent.model.replies import Reply
-from reticent.monitoring.stages import stage
+from reticent.core.stages import stage
+from reticent.errors import Unavailable
 from reticent.providers.breaker import Breaker
+from reticent.providers.replies import Reply
 from reticent.settings import Settings
 
 if TYPE_CHECKING:

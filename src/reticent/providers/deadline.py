@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 
 T = TypeVar("T")
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from semantic_text_splitter import TextSplitter
 
-from reticent.model import limits
-from reticent.model.embedder import Embedder
-from reticent.model.errors import InvalidInput, Unavailable
-from reticent.monitoring.stages import stage
+from reticent.core import limits
+from reticent.core.stages import stage
+from reticent.errors import InvalidInput, Unavailable
 from reticent.providers.breaker import Breaker
 from reticent.providers.deadline import within
 from reticent.providers.onnx import OnnxEmbedder
+from reticent.providers.protocols import Embedder
 from reticent.settings import DEFAULT_EMBEDDER, Settings
 
 # About 130 tokens of English, and no more in other scripts. A longer part blurs what is in it.

@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from reticent.model.errors import InvalidInput, Refused, Unavailable
-from reticent.model.extras import needs_extra
+from reticent.core.extras import needs_extra
+from reticent.errors import InvalidInput, Refused, Unavailable
 from reticent.providers import openrouter
 
 with needs_extra("openai", "An OpenAI-compatible endpoint"):

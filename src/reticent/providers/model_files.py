@@ -10,7 +10,7 @@ from typing import Any
 
 import platformdirs
 
-from reticent.model.errors import InvalidInput, Unavailable
+from reticent.errors import InvalidInput, Unavailable
 
 # The quantised file is about twice as fast, and recalls as well.
 _WEIGHTS = (

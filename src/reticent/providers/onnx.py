@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.model.errors import InvalidInput, ReticentError
+from reticent.errors import InvalidInput, ReticentError
 from reticent.providers import model_files
 
 _MOST_TOKENS = 512

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from reticent.model.access import Spent
-from reticent.model.tokens import Estimate
+from reticent.core.call_record import Spent
 from reticent.providers.endpoint import Endpoint
 from reticent.providers.spending import spend, stated_cost
+from reticent.providers.token_estimate import Estimate
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and a token is at least a byte.
 _MOST_TEXTS = 256

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reticent.model.errors import Refused
+from reticent.errors import Refused
 
 DOMAIN = "openrouter.ai"
 NO_PROVIDER = (

@@ -5,11 +5,11 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.model.embedder import Reranker
-from reticent.model.errors import InvalidInput, Unavailable
-from reticent.monitoring.stages import stage
+from reticent.core.stages import stage
+from reticent.errors import InvalidInput, Unavailable
 from reticent.providers import onnx
 from reticent.providers.breaker import Breaker
+from reticent.providers.protocols import Reranker
 
 
 class CrossEncoder:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar, get_args
 
-from reticent.model.access import Spent
-from reticent.model.errors import InvalidInput, LimitExceeded, Refused, Unavailable
-from reticent.model.fields import ModelTier
-from reticent.model.prices import Price, price_of
-from reticent.model.replies import Reply
-from reticent.model.tokens import Tokenizer
+from reticent.core.call_record import Spent
+from reticent.core.fields import ModelTier
+from reticent.core.prices import Price, price_of
+from reticent.errors import InvalidInput, LimitExceeded, Refused, Unavailable
+from reticent.providers.replies import Reply
 from reticent.providers.spending import stated_cost
+from reticent.providers.token_estimate import Tokenizer
 from reticent.settings import Settings
 
 T = TypeVar("T")

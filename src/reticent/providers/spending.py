@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from reticent.model.access import Spent
-from reticent.monitoring import stages
+from reticent.core import stages
+from reticent.core.call_record import Spent
 
 
 def spend(spent: Spent) -> None:

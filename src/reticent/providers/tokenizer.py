@@ -4,9 +4,9 @@ import logging
 from functools import lru_cache
 from pathlib import Path
 
-from reticent.model.errors import InvalidInput
-from reticent.model.tokens import Estimate, Tokenizer
+from reticent.errors import InvalidInput
 from reticent.providers.model_files import is_path
+from reticent.providers.token_estimate import Estimate, Tokenizer
 
 log = logging.getLogger("reticent")
 

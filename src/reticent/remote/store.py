@@ -3,11 +3,12 @@
 from types import EllipsisType
 from typing import Self
 
-from reticent.model.checking import checked, own_arguments
-from reticent.model.fields import Positive
-from reticent.model.scope import ScopeFields, scope_arguments
-from reticent.remote.scope import RemoteScope
-from reticent.remote.wire import Wire
+from reticent.core.fields import Positive
+from reticent.core.principal import ScopeFields, scope_arguments
+from reticent.core.validation import checked, own_arguments
+from reticent.remote.transport import RemoteTransport
+from reticent.remote.wire import Wire, present
+from reticent.scope import Scope
 
 
 class RemoteReticent:
@@ -39,10 +40,11 @@ class RemoteReticent:
         feature: str | None = None,
         request_id: str | None = None,
         trace_id: str | None = None,
-    ) -> RemoteScope:
+    ) -> Scope:
         """Say who is asking, and where, as with `Reticent.scope`."""
         given, is_service = scope_arguments(own_arguments(locals()))
-        return RemoteScope(self._wire, ScopeFields.of(given), is_service)
+        fields = present(ScopeFields.of(given).given()) | ({"service": True} if is_service else {})
+        return Scope(RemoteTransport(self._wire, fields))
 
     def close(self) -> None:
         self._wire.close()

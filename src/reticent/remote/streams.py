@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any, Self
 
-from reticent.model.answers import Answer
-from reticent.model.timeline import Event
-from reticent.remote.wire import Unreachable, Wire, decoded
+from reticent.answers.models import Answer, AskRequest
+from reticent.changes.models import Event, Following
+from reticent.remote.wire import Unreachable, Wire, decoded, present
 
 _FOLLOW = "GET /changes/stream"
 _FRESH_SECONDS = 0.5
@@ -48,7 +48,16 @@ class RemoteAnswerStream(Iterator[str]):
             raise Unreachable("The answer broke off before its end. Ask again.")
 
 
-def following(wire: Wire, fields: dict[str, Any]) -> Iterator[Event]:
+def ask(wire: Wire, scope: dict[str, Any], request: AskRequest) -> Answer:
+    return decoded(Answer, wire.send("POST /ask", present(request.given()) | scope, is_write=True))
+
+
+def ask_streaming(wire: Wire, scope: dict[str, Any], request: AskRequest) -> RemoteAnswerStream:
+    return RemoteAnswerStream(wire, present(request.given()) | scope | {"stream": True})
+
+
+def follow(wire: Wire, scope: dict[str, Any], request: Following) -> Iterator[Event]:
+    fields = present(request.given()) | scope
     # Asked here, so that "from now" is the moment of this call and not of the first `next`.
     with closing(wire.events(wire.open(_FOLLOW, fields))) as events:
         first = next(events, {})

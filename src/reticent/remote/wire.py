@@ -7,22 +7,21 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from datetime import datetime
-from functools import cache
 from typing import IO, Any, TypeVar, cast
 
 import httpx2
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from reticent.model import errors, limits
-from reticent.model.checking import Input
-from reticent.model.errors import InvalidInput, LimitExceeded, ReticentError, Unauthenticated, Unavailable
+from reticent import errors
+from reticent.core import limits
+from reticent.core.validation import Input, adapter
+from reticent.errors import InvalidInput, LimitExceeded, ReticentError, Unauthenticated, Unavailable
 
 T = TypeVar("T")
 
 _ERRORS = {
     kind.__name__: kind for kind in ReticentError.__subclasses__() if kind.__module__ == errors.__name__
 }
-_ONLY_READING = ("POST /recall", "POST /context", "POST /extract")
 _CONNECT_SECONDS = 10
 # Servers take 64 KB for a request's line and headers together.
 _QUERY_BYTES = 60_000
@@ -61,22 +60,28 @@ class Wire:
     def close(self) -> None:
         self._client.close()
 
-    def send(self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None = None) -> Any:
+    def send(
+        self,
+        route: str,
+        fields: Mapping[str, Any],
+        file: tuple[str, IO[bytes]] | None = None,
+        *,
+        is_write: bool,
+    ) -> Any:
         """Return the answer's JSON. A route is a method and a path, such as "POST /recall"."""
-        response = self._answered(self._request(route, fields, file), stream=False)
+        response = self._answered(self._request(route, fields, file, is_write), stream=False)
         return None if response.status_code == 204 else _parsed(response.content)
 
     def open(self, route: str, fields: Mapping[str, Any]) -> httpx2.Response:
         """Return a successful response, whose body is still to be read."""
-        return self._answered(self._request(route, fields, None), stream=True)
+        return self._answered(self._request(route, fields, None, not route.startswith("GET ")), stream=True)
 
     def _request(
-        self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None
+        self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None, is_write: bool
     ) -> httpx2.Request:
         if self._client.is_closed:
             raise Unavailable("This store is closed. Open another with reticent.connect.")
         method, path = route.split(" ")
-        is_write = method != "GET" and route not in _ONLY_READING
         headers = {"Idempotency-Key": str(uuid.uuid4())} if is_write else {}
         parts: dict[str, Any]
         if file is not None:
@@ -154,16 +159,15 @@ class Wire:
         return Unauthenticated(str(error)) if response.status_code == 401 else error
 
 
+def present(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def decoded(kind: type[T], answer: object) -> T:
     try:
-        return cast(T, _adapter(cast(Any, kind)).validate_python(answer))
+        return cast(T, adapter(cast(Any, kind)).validate_python(answer))
     except ValidationError:
         raise _foreign() from None
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def _foreign() -> Unreachable:

@@ -10,7 +10,7 @@ from reticent.db.private import address, cluster, install, process
 from reticent.db.private.account import Account
 from reticent.db.private.layout import Layout
 from reticent.db.private.locks import exclusive
-from reticent.model.errors import DatabaseDown, Unavailable
+from reticent.errors import DatabaseDown, Unavailable
 
 __all__ = ["binaries", "ensure_running", "stop"]
 

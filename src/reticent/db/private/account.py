@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from reticent.db.private.layout import Layout
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 
 if sys.platform != "win32":
     import grp

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reticent.db.private.layout import Layout
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 
 SUPERUSER = "postgres"
 DATABASE = "reticent"

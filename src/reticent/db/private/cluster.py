@@ -8,7 +8,7 @@ from reticent.db.private import config, log
 from reticent.db.private.account import Account
 from reticent.db.private.address import DATABASE, SUPERUSER
 from reticent.db.private.layout import Layout
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 
 NEW_MAJOR = 18
 

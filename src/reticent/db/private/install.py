@@ -11,7 +11,7 @@ import platformdirs
 
 from reticent.db.private.account import open_to_all
 from reticent.db.private.locks import exclusive
-from reticent.model.errors import Unavailable
+from reticent.errors import Unavailable
 
 _FINISHED = ".finished"
 _DOWNLOAD_SECONDS = 30 * 60

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 
 @dataclass(frozen=True)

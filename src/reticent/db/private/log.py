@@ -5,7 +5,7 @@ import shutil
 from typing import IO
 
 from reticent.db.private.layout import Layout
-from reticent.model.errors import DatabaseDown
+from reticent.errors import DatabaseDown
 
 _TAIL_BYTES = 4096
 _TAIL_LINES = 12

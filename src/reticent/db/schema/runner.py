@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from reticent.db.database import Connection, Database, run
+from reticent.db.database import Connection, run
+from reticent.db.pool import Pool
 from reticent.db.schema import code, script
 from reticent.db.schema.migrations import latest_version, migrations
-from reticent.model.errors import Conflict, InvalidInput, Unavailable
+from reticent.errors import Conflict, InvalidInput, Unavailable
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def read_state(connection: Connection) -> SchemaState:
     return SchemaState(version, *(applied[0] if applied else ()))
 
 
-def ensure_current(database: Database, *, auto_migrate: bool) -> None:
+def ensure_current(database: Pool, *, auto_migrate: bool) -> None:
     """What opening a store does."""
     with database.direct() as connection:
         if read_state(connection).is_current:
@@ -61,7 +62,7 @@ def ensure_current(database: Database, *, auto_migrate: bool) -> None:
             upgrade(connection, state)
 
 
-def migrate(database: Database, target: int | None = None) -> tuple[int, int]:
+def migrate(database: Pool, target: int | None = None) -> tuple[int, int]:
     """Move to `target`, by default the latest. Return the versions before and after."""
     target = latest_version() if target is None else script.checked_version(target)
     with database.direct() as connection, connection.transaction():
@@ -102,7 +103,7 @@ def _refuse_skipping_data(version: int, target: int) -> None:
             )
 
 
-def _enable_pgvector(database: Database, connection: Connection, state: SchemaState) -> None:
+def _enable_pgvector(database: Pool, connection: Connection, state: SchemaState) -> None:
     if database.is_private and state.version == 0:
         # In `public`, so that people who use psql can name its types.
         run(connection, "enable_pgvector")

@@ -11,7 +11,7 @@ from psycopg import sql
 from reticent.db.schema import code
 from reticent.db.schema.code import SEARCH_PATH
 from reticent.db.schema.migrations import Migration, latest_version, migrations
-from reticent.model.errors import InvalidInput
+from reticent.errors import InvalidInput
 
 _CODE_RECORDED_FROM = 45
 _LOCK = "DO $$ BEGIN PERFORM pg_advisory_xact_lock(hashtext('reticent.migrations'), 0); END $$;"

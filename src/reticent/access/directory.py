@@ -1,0 +1,179 @@
+"""Reading and changing users, agents, projects, chats and tags."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from reticent.access import rights_changes
+from reticent.access.models import RETENTION, Agent, Chat, Project, Tag, User
+from reticent.core.compliance_log import attest
+from reticent.core.credentials import Credential
+from reticent.core.fields import Tags
+from reticent.core.tags import tag_key
+from reticent.core.validation import checked
+from reticent.db.database import Connection, Database, Row, run
+from reticent.errors import Conflict, InvalidInput, NotFound
+
+R = TypeVar("R", User, Agent, Project, Chat, Tag)
+Group = TypeVar("Group", Project, Chat)
+
+
+@dataclass(frozen=True)
+class Directory:
+    """What a credential may see and change of them, within one transaction."""
+
+    connection: Connection
+    credential: Credential
+
+    def user_named(self, name: str) -> str:
+        return str(self._run("user_named", name=name)[0][0])
+
+    def get(self, kind: type[R], id: str) -> R:
+        if (record := self.find(kind, id)) is None or not self.credential.sees(record):
+            raise NotFound(f"There is no {_noun(kind)} {id!r}. Make it first, with {_noun(kind)}s.put.")
+        return record
+
+    def find(self, kind: type[R], id: str) -> R | None:
+        rows = self._run(f"{_noun(kind)}s", id=self._id_of(kind, id))
+        return next((kind(*row) for row in rows), None)
+
+    def listed(self, kind: type[R]) -> list[R]:
+        records = (kind(*row) for row in self._run(f"{_noun(kind)}s", id=None))
+        return [record for record in records if self.credential.sees(record)]
+
+    def put(self, kind: type[R], id: str, fields: dict[str, Any]) -> R:
+        """Create it if need be, and change the fields given."""
+        noun = _noun(kind)
+        # These changes must reach every memory, those being written too.
+        self._run("lock_tenant", alone=kind is Tag or not fields.keys().isdisjoint(("aliases", *RETENTION)))
+        id = self._id_of(kind, id)
+        before = self.find(kind, id)
+        if kind is Chat and before is None and "project" in self.credential.bound:
+            fields = {"project": self.credential.bound["project"], **fields}
+        self.credential.check_change(kind, id, before, fields)
+        if fields.get("project") is not None:
+            self.get(Project, fields["project"])
+        if not self._run(f"make_{noun}", id=id):
+            # Lock the row and read it again, so that two changes take turns, and each is logged as what it did.
+            self._run(f"put_{noun}", id=id, fields={})
+            before = self.find(kind, id)
+        if kind is Tag:
+            self._restrict(id, fields.get("restricted"), fields.get("areas"))
+        columns = {f"{name}_id" if name == "project" else name: value for name, value in fields.items()}
+        self._run(f"put_{noun}", id=id, fields=columns)
+        if (people := fields.get("members", fields.get("participants"))) is not None:
+            self._run("introduce", users=people)
+            self._run(f"remove_from_{noun}", id=id, user=None)
+            self._run(f"add_to_{noun}", id=id, users=people)
+        if "aliases" in fields:
+            self._set_aliases(id, fields["aliases"])
+        after = kind(*self._run(f"{noun}s", id=id)[0])
+        self._attest_changes(before, after)
+        if any(getattr(before, name, None) != getattr(after, name, None) for name in RETENTION):
+            self._apply_retention(noun, id, fields.get("confirm", False))
+        return after
+
+    def move(self, kind: type[Group], id: str, user: str, way: Literal["in", "out"]) -> Group:
+        self.get(kind, id)
+        before = self.put(kind, id, {})
+        if way == "in":
+            self._run("introduce", users=[user])
+            self._run(f"add_to_{_noun(kind)}", id=id, users=[user])
+        else:
+            self._refuse_misspelt(user, before)
+            self._run(f"remove_from_{_noun(kind)}", id=id, user=self.user_named(user))
+        self._attest_changes(before, after := self.get(kind, id))
+        return after
+
+    def change_alias(self, id: str, alias: str, way: Literal["in", "out"]) -> User:
+        self._run("lock_tenant", alone=True)
+        user = self.find(User, id) if way == "in" else self.get(User, id)
+        others = [other for other in (user.aliases if user else ()) if other != alias]
+        return self.put(User, id, {"aliases": [*others, alias] if way == "in" else others})
+
+    def change_clearance(self, id: str, tag: str, way: Literal["in", "out"]) -> User:
+        if way == "out":
+            self.get(User, id)
+        held = self.put(User, id, {}).clearances  # locked from here on
+        others = [other for other in held if tag_key(other) != tag_key(tag)]
+        if way == "out":
+            held = others
+        elif others == held:
+            held = [*held, tag]
+        return self.put(User, id, {"clearances": checked(Tags, held, "clearances")})
+
+    def merge_users(self, leaving: str, staying: str) -> Row:
+        self._run("lock_tenant", alone=True)
+        leaving, staying = self.get(User, leaving).id, self.get(User, staying).id
+        if leaving == staying:
+            raise InvalidInput(f"Both of those name the user {staying!r}, so there is nothing to merge.")
+        attest(
+            self.connection,
+            self.credential,
+            "user.merge",
+            subject=("user", leaving),
+            object=("user", staying),
+        )
+        return self._run("merge_users", leaving=leaving, staying=staying)[0]
+
+    def move_memories(self, origin: str, destination: str, ids: list[str] | None) -> Row:
+        self._run("lock_tenant", alone=True)
+        if self.get(Project, origin) == self.get(Project, destination):
+            raise InvalidInput("The two projects are the same. Name another to move to.")
+        moved = self._run("move_memories", origin=origin, destination=destination, ids=ids)[0]
+        places = {"subject": ("project", origin), "object": ("project", destination)}
+        attest(
+            self.connection, self.credential, "project.move", **places, details={"memories": len(moved[0])}
+        )
+        return moved
+
+    def _refuse_misspelt(self, user: str, group: Project | Chat) -> None:
+        """Removing "Ben" would succeed, and leave "ben" with his access."""
+        for member in group.members if isinstance(group, Project) else group.participants:
+            if member.strip().casefold() == user.strip().casefold() and self.find(User, user) is None:
+                raise NotFound(f"There is no user {user!r}, so no one was removed. Did you mean {member!r}?")
+
+    def _id_of(self, kind: type, name: str) -> str:
+        """A user may be named by an alias, and a tag by another spelling."""
+        if kind is Tag:
+            return str(self._run("tag_named", name=name)[0][0])
+        return self.user_named(name) if kind is User else name
+
+    def _attest_changes(self, before: R | None, after: R) -> None:
+        for action, facts in rights_changes.changes(before, after):
+            attest(self.connection, self.credential, action, **facts)
+
+    def _restrict(self, tag: str, restricted: bool | None, areas: list[str] | None) -> None:
+        if areas is not None and restricted is False:
+            raise InvalidInput("Only a restricted tag can be limited to areas. Leave out one of the two.")
+        if restricted is not None or areas is not None:
+            self._run("restrict_tag", id=tag, restricted=restricted is not False)
+
+    def _apply_retention(self, noun: str, id: str, confirmed: bool) -> None:
+        going = self._run("apply_retention", **{"agent": None, "project": None, noun: id})[0][0]
+        if going and not confirmed:
+            listed = ", ".join(
+                f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(going.items())
+            )
+            raise Conflict(
+                f"This would expire {listed} at once, so nothing was changed. To go ahead, repeat it with "
+                "confirm=True (--confirm)."
+            )
+
+    def _set_aliases(self, id: str, aliases: list[str]) -> None:
+        aliases = [alias for alias in aliases if alias != id]
+        for (taken,) in self._run("taken_alias", id=id, aliases=aliases):
+            raise Conflict(
+                f"{taken!r} already names another user. If they are one person, join them with users.merge."
+            )
+        self._run("set_aliases", id=id, aliases=aliases)
+
+    def _run(self, query: str, **arguments: object) -> list[Row]:
+        return run(self.connection, query, tenant=self.credential.tenant, **arguments)
+
+
+def user_named(database: Database, tenant: str, name: str) -> str:
+    return str(database.value("user_named", tenant=tenant, name=name))
+
+
+def _noun(kind: type) -> str:
+    return kind.__name__.lower()

@@ -1,0 +1,158 @@
+-- introduce --
+SELECT reticent._introduce(%(tenant)s, %(users)s, NULL)
+
+-- user_named --
+SELECT reticent._user_named(%(tenant)s, %(name)s)
+
+-- lock_tenant --
+SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
+
+-- make_user --
+INSERT INTO reticent.users (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
+
+-- put_user --
+UPDATE reticent.users u SET (role, clearances, goal, contexts) = (
+    SELECT role, clearances, goal, contexts FROM jsonb_populate_record(u, %(fields)s))
+WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- users --
+SELECT id, role, clearances, goal, ARRAY(
+    SELECT alias FROM reticent.aliases WHERE tenant = u.tenant AND user_id = u.id ORDER BY alias COLLATE "C"), contexts
+FROM reticent.users u
+WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- taken_alias --
+SELECT alias FROM reticent.aliases WHERE tenant = %(tenant)s AND alias = ANY (%(aliases)s) AND user_id <> %(id)s
+UNION ALL
+SELECT id FROM reticent.users WHERE tenant = %(tenant)s AND id = ANY (%(aliases)s)
+
+-- set_aliases --
+WITH dropped AS (
+    DELETE FROM reticent.aliases WHERE tenant = %(tenant)s AND user_id = %(id)s AND alias <> ALL (%(aliases)s::text[]))
+INSERT INTO reticent.aliases SELECT %(tenant)s, unnest(%(aliases)s::text[]), %(id)s ON CONFLICT DO NOTHING
+
+-- merge_users --
+SELECT * FROM reticent._merge_users(%(tenant)s, %(leaving)s, %(staying)s)
+
+-- move_memories --
+SELECT * FROM reticent._move_memories(%(tenant)s, %(origin)s, %(destination)s, %(ids)s::uuid[])
+
+-- make_agent --
+INSERT INTO reticent.agents (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
+
+-- put_agent --
+UPDATE reticent.agents a SET ({agent}) = (SELECT {agent} FROM jsonb_populate_record(a, %(fields)s))
+WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- agents --
+SELECT {agent} FROM reticent.agents
+WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- apply_retention --
+SELECT reticent._apply_retention(%(tenant)s, %(agent)s, %(project)s)
+
+-- make_project --
+INSERT INTO reticent.projects (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
+
+-- put_project --
+UPDATE reticent.projects p SET (name, retention_tier) = (SELECT name, retention_tier FROM jsonb_populate_record(p, %(fields)s))
+WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- projects --
+SELECT id, name, retention_tier, ARRAY(
+    SELECT user_id FROM reticent.members WHERE tenant = p.tenant AND project_id = p.id ORDER BY user_id COLLATE "C")
+FROM reticent.projects p
+WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- add_to_project --
+INSERT INTO reticent.members SELECT %(tenant)s, %(id)s, reticent._user_named(%(tenant)s, unnest(%(users)s::text[]))
+ON CONFLICT DO NOTHING
+
+-- remove_from_project --
+DELETE FROM reticent.members
+WHERE tenant = %(tenant)s AND project_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
+
+-- make_chat --
+INSERT INTO reticent.chats (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
+
+-- put_chat --
+UPDATE reticent.chats c SET (project_id, purpose, strangers) = (
+    SELECT project_id, purpose, strangers FROM jsonb_populate_record(c, %(fields)s))
+WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- chats --
+SELECT id, project_id, purpose, strangers, ARRAY(
+    SELECT user_id FROM reticent.participants WHERE tenant = c.tenant AND chat_id = c.id ORDER BY user_id COLLATE "C")
+FROM reticent.chats c
+WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- add_to_chat --
+INSERT INTO reticent.participants SELECT %(tenant)s, %(id)s, reticent._user_named(%(tenant)s, unnest(%(users)s::text[]))
+ON CONFLICT DO NOTHING
+
+-- remove_from_chat --
+DELETE FROM reticent.participants
+WHERE tenant = %(tenant)s AND chat_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
+
+-- tag_named --
+SELECT reticent._tag_named(%(tenant)s, %(name)s)
+
+-- make_tag --
+INSERT INTO reticent.tags (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
+
+-- restrict_tag --
+SELECT reticent._restrict_tag(%(tenant)s, %(id)s, %(restricted)s)
+
+-- put_tag --
+UPDATE reticent.tags t SET areas = (jsonb_populate_record(t, %(fields)s)).areas WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- tags --
+SELECT id, restricted, areas FROM reticent.tags
+WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- keys --
+SELECT {key} FROM reticent.keys WHERE tenant = %(tenant)s ORDER BY created_at, id
+
+-- key_by_digest --
+SELECT tenant, {key} FROM reticent.keys
+WHERE digest = %(digest)s AND revoked_at IS NULL AND coalesce(expires_at > reticent._now(), true)
+
+-- create_key --
+INSERT INTO reticent.keys (
+    tenant, name, digest, login, is_gateway, require_user, rights, user_id, agent_id, project_id, rate_limit, expires_at)
+VALUES (%(tenant)s, %(name)s, %(digest)s, %(login)s, %(is_gateway)s, %(require_user)s, %(rights)s, %(user)s, %(agent)s,
+        %(project)s, %(rate_limit)s, %(expires_at)s)
+RETURNING {key}
+
+-- change_key --
+UPDATE reticent.keys SET (rights, user_id, agent_id, project_id, rate_limit, expires_at) =
+    (%(rights)s, %(user)s, %(agent)s, %(project)s, %(rate_limit)s, %(expires_at)s)
+WHERE tenant = %(tenant)s AND id = %(id)s RETURNING {key}
+
+-- revoke_key --
+UPDATE reticent.keys SET revoked_at = coalesce(revoked_at, now()) WHERE tenant = %(tenant)s AND id = %(id)s
+RETURNING {key}
+
+-- create_login --
+SELECT reticent._create_login(%(login)s, %(verifier)s)
+
+-- drop_login --
+SELECT reticent._drop_login(%(login)s)
+
+-- open_to_gateway --
+SELECT reticent._open_to_gateway(%(login)s)
+
+-- add_sign_in --
+WITH ended AS (DELETE FROM reticent.sign_ins WHERE tenant = %(tenant)s AND ends_at <= now())
+INSERT INTO reticent.sign_ins VALUES (%(digest)s, %(tenant)s, %(key)s, %(is_link)s, now() + %(seconds)s * interval '1 second')
+
+-- use_sign_in_link --
+DELETE FROM reticent.sign_ins WHERE digest = %(digest)s AND is_link AND ends_at > now() RETURNING tenant, key_id
+
+-- key_by_sign_in --
+SELECT tenant, {key} FROM reticent.keys
+WHERE (tenant, id) = (SELECT tenant, key_id FROM reticent.sign_ins WHERE digest = %(digest)s AND NOT is_link AND ends_at > now())
+  AND revoked_at IS NULL AND (expires_at <= now()) IS NOT TRUE
+
+-- end_sign_in --
+DELETE FROM reticent.sign_ins WHERE digest = %(digest)s

@@ -1,0 +1,73 @@
+"""What `apply` is given: users, agents, projects, chats, tags and keys, as they should be."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from reticent.access.models import AgentFields, ChatFields, ProjectFields, TagFields, UserFields
+from reticent.core.credentials import KeyFields
+from reticent.core.fields import Id
+from reticent.core.tags import tag_key
+from reticent.core.validation import Input
+
+T = TypeVar("T")
+
+
+def _named(section: object, label: str) -> dict[Any, Any]:
+    """A section maps names to fields, or lists the names, or lists fields that include the name."""
+    if section is None or isinstance(section, Mapping):
+        return {name: {} if fields is None else fields for name, fields in (section or {}).items()}
+    if not isinstance(section, list | tuple):
+        raise ValueError("must be a mapping or a list")
+    named: dict[Any, Any] = {}
+    for index, item in enumerate(section):
+        fields = dict(item) if isinstance(item, Mapping) else {label: item}
+        if not isinstance(name := fields.pop(label, None), str):
+            raise ValueError(f"needs a string as the {label} of item {index}")
+        if name in named:
+            raise ValueError(f"has {name!r} twice. Keep one")
+        named[name] = fields
+    return named
+
+
+def _keys(section: object) -> object:
+    named = _named(section, "name").items()
+    return {
+        name: {**fields, "name": name} if isinstance(fields, Mapping) else fields for name, fields in named
+    }
+
+
+Section = Annotated[dict[Id, T], BeforeValidator(lambda section: _named(section, "id"))]
+
+
+class Setup(Input):
+    """They are applied in this order, so that each may name those before it."""
+
+    tags: Section[TagFields] = Field(default_factory=dict)
+    users: Section[UserFields] = Field(default_factory=dict)
+    agents: Section[AgentFields] = Field(default_factory=dict)
+    projects: Section[ProjectFields] = Field(default_factory=dict)
+    chats: Section[ChatFields] = Field(default_factory=dict)
+    keys: Annotated[dict[Id, KeyFields], BeforeValidator(_keys)] = Field(default_factory=dict)
+
+    @field_validator("tags")
+    @classmethod
+    def _each_tag_once(cls, tags: dict[str, TagFields]) -> dict[str, TagFields]:
+        spellings: dict[str, str] = {}
+        for tag in tags:
+            if (first := spellings.setdefault(tag_key(tag), tag)) != tag:
+                raise ValueError(f"has {first!r} and {tag!r}, which are the same tag. Keep one")
+        return tags
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What `apply` did to one record, or would do. A new key's `secret` is shown this once."""
+
+    kind: str
+    id: str
+    action: Literal["created", "changed", "unchanged"]
+    fields: list[str]
+    secret: str | None = field(default=None, repr=False)

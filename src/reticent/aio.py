@@ -1,0 +1,301 @@
+"""The store for asyncio."""
+
+import asyncio
+import contextvars
+import functools
+import itertools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
+
+from reticent.access.directory_api import Agents, Chats, Projects, Tags, Users
+from reticent.access.keys_api import Keys
+from reticent.answers.api import Prices, Templates
+from reticent.answers.exchange import AnswerStream
+from reticent.answers.models import Answer
+from reticent.answers.operations import ask, ask_streaming
+from reticent.changes.models import Event
+from reticent.changes.operations import follow
+from reticent.core.client import AsyncClient, in_thread, invoke, iterate_in_thread, transport_of
+from reticent.diagnostics.api import Debug
+from reticent.jobs.api import Jobs
+from reticent.memories.filters import FilterArguments
+from reticent.memories.models import Memory
+from reticent.privacy.api import Privacy
+from reticent.privacy.audit_api import Audit
+from reticent.redaction.api import Redaction
+from reticent.scope import Scope, ScopeMethods
+from reticent.services import Runtime
+from reticent.settings import Settings
+from reticent.store import Reticent
+
+_THREADS = 32
+
+
+# TRANSITIONAL: each Twin becomes `class AsyncX(AsyncClient, X)` once X declares operations.
+P = ParamSpec("P")
+R = TypeVar("R")
+S = TypeVar("S")
+
+_ITEMS_AT_ONCE = 200
+
+
+class Twin(Generic[S]):
+    def __init__(self, sync: S, threads: ThreadPoolExecutor) -> None:
+        self._sync = sync
+        self._threads = threads
+
+    async def _run(self, call: Callable[[], R]) -> R:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, contextvars.copy_context().run, call
+        )
+
+
+def awaited(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+    @functools.wraps(method)
+    async def twin(self: Twin[S], /, *arguments: P.args, **named: P.kwargs) -> R:
+        return await self._run(lambda: method(self._sync, *arguments, **named))
+
+    return twin
+
+
+def streamed(
+    method: Callable[Concatenate[S, P], Iterator[R]],
+) -> Callable[Concatenate[Any, P], AsyncIterator[R]]:
+    @functools.wraps(method)
+    async def twin(self: Twin[S], /, *arguments: P.args, **named: P.kwargs) -> AsyncIterator[R]:
+        items = await self._run(lambda: method(self._sync, *arguments, **named))
+        while some := await self._run(lambda: list(itertools.islice(items, _ITEMS_AT_ONCE))):
+            for item in some:
+                yield item
+
+    return twin
+
+
+class AsyncDebug(Twin[Debug]):
+    list = awaited(Debug.list)
+    inspect = awaited(Debug.inspect)
+    stats = awaited(Debug.stats)
+    decay = awaited(Debug.decay)
+    access_log = awaited(Debug.access_log)
+    why = awaited(Debug.why)
+    drift = awaited(Debug.drift)
+    repair = awaited(Debug.repair)
+    doctor = awaited(Debug.doctor)
+
+
+class AsyncScope(AsyncClient, ScopeMethods):
+    """A `Scope` whose methods are awaited. `memories` and `follow` are read with `async for`."""
+
+    @functools.wraps(Scope.memories)
+    async def memories(self, **filters: Unpack[FilterArguments]) -> AsyncIterator[Memory]:
+        memories = await in_thread(self._threads, Scope(self._transport).memories, **filters)
+        async for memory in iterate_in_thread(self._threads, memories):
+            yield memory
+
+    @functools.wraps(Scope.follow)
+    async def follow(self, **wanted: Any) -> AsyncIterator[Event]:
+        # It waits in the event loop, so that it holds no thread and can be cancelled.
+        feed = await in_thread(self._threads, invoke, self, follow, **wanted)
+        while True:
+            for event in feed.fresh():
+                yield event
+            await asyncio.sleep(feed.pause)
+            await in_thread(self._threads, feed.poll)
+
+    @functools.wraps(Scope.ask)
+    async def ask(self, prompt: str, *, stream: bool = False, **options: Any) -> "Answer | AsyncAnswerStream":
+        if stream:
+            pieces = await in_thread(self._threads, invoke, self, ask_streaming, prompt=prompt, **options)
+            return AsyncAnswerStream(pieces, self._threads)
+        return await in_thread(self._threads, invoke, self, ask, prompt=prompt, **options)
+
+
+class AsyncAnswerStream(AsyncIterator[str]):
+    """An `AnswerStream` that is read with `async for`."""
+
+    def __init__(self, stream: AnswerStream, threads: ThreadPoolExecutor) -> None:
+        self._stream = stream
+        self._threads = threads
+
+    async def __anext__(self) -> str:
+        if (words := await in_thread(self._threads, next, self._stream, None)) is None:
+            raise StopAsyncIteration
+        return words
+
+    @property
+    def answer(self) -> Answer | None:
+        return self._stream.answer
+
+    async def close(self) -> None:
+        await in_thread(self._threads, self._stream.close)
+
+
+class AsyncUsers(Twin[Users]):
+    put = awaited(Users.put)
+    get = awaited(Users.get)
+    list = awaited(Users.list)
+    add_alias = awaited(Users.add_alias)
+    remove_alias = awaited(Users.remove_alias)
+    add_clearance = awaited(Users.add_clearance)
+    remove_clearance = awaited(Users.remove_clearance)
+    merge = awaited(Users.merge)
+
+
+class AsyncAgents(Twin[Agents]):
+    put = awaited(Agents.put)
+    get = awaited(Agents.get)
+    list = awaited(Agents.list)
+
+
+class AsyncProjects(Twin[Projects]):
+    put = awaited(Projects.put)
+    get = awaited(Projects.get)
+    list = awaited(Projects.list)
+    add = awaited(Projects.add)
+    remove = awaited(Projects.remove)
+    move = awaited(Projects.move)
+
+
+class AsyncChats(Twin[Chats]):
+    put = awaited(Chats.put)
+    get = awaited(Chats.get)
+    list = awaited(Chats.list)
+    add = awaited(Chats.add)
+    remove = awaited(Chats.remove)
+
+
+class AsyncTags(Twin[Tags]):
+    put = awaited(Tags.put)
+    get = awaited(Tags.get)
+    list = awaited(Tags.list)
+    restrict = awaited(Tags.restrict)
+    unrestrict = awaited(Tags.unrestrict)
+
+
+class AsyncKeys(Twin[Keys]):
+    create = awaited(Keys.create)
+    create_login = awaited(Keys.create_login)
+    trust_postgrest = awaited(Keys.trust_postgrest)
+    list = awaited(Keys.list)
+    revoke = awaited(Keys.revoke)
+
+
+class AsyncAudit(Twin[Audit]):
+    log = awaited(Audit.log)
+    identify = awaited(Audit.identify)
+    compliance_log = awaited(Audit.compliance_log)
+    verify = awaited(Audit.verify)
+    report = awaited(Audit.report)
+
+
+class AsyncPrivacy(Twin[Privacy]):
+    preview = awaited(Privacy.preview)
+    request = awaited(Privacy.request)
+    approve = awaited(Privacy.approve)
+    reject = awaited(Privacy.reject)
+    execute = awaited(Privacy.execute)
+    restore = awaited(Privacy.restore)
+    erase = awaited(Privacy.erase)
+    erase_mentions = awaited(Privacy.erase_mentions)
+    get = awaited(Privacy.get)
+    list = awaited(Privacy.list)
+    receipt = awaited(Privacy.receipt)
+    hold = awaited(Privacy.hold)
+    release = awaited(Privacy.release)
+    holds = awaited(Privacy.holds)
+    export_link = awaited(Privacy.export_link)
+    export = streamed(Privacy.export)
+
+
+class AsyncTemplates(Twin[Templates]):
+    put = awaited(Templates.put)
+    get = awaited(Templates.get)
+    list = awaited(Templates.list)
+    history = awaited(Templates.history)
+    pin = awaited(Templates.pin)
+    roll_back = awaited(Templates.roll_back)
+
+
+class AsyncPrices(Twin[Prices]):
+    put = awaited(Prices.put)
+    remove = awaited(Prices.remove)
+    list = awaited(Prices.list)
+
+
+class AsyncRedaction(Twin[Redaction]):
+    get = awaited(Redaction.get)
+    set = awaited(Redaction.set)
+
+
+class AsyncJobs(Twin[Jobs]):
+    run = awaited(Jobs.run)
+    list = awaited(Jobs.list)
+
+
+class AsyncReticent(Twin[Reticent]):
+    """A `Reticent` whose methods are awaited. It connects in `async with`, or on first use.
+
+    A write whose task is cancelled may still be stored.
+    """
+
+    def __init__(
+        self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
+    ) -> None:
+        runtime = Runtime(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
+        # Threads of its own, so that a slow call never starves the loop's default ones.
+        self._attach(Reticent._on(runtime.owner()), ThreadPoolExecutor(_THREADS, "reticent"))
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._run(self._sync._runtime.open)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def tenant(self) -> str:
+        return self._sync.tenant
+
+    @property
+    def database_url(self) -> str:
+        """A URL that `psql` accepts."""
+        return self._sync.database_url
+
+    async def authenticate(self, bearer: str) -> "AsyncReticent":
+        """Return the store as an API key or a token may use it."""
+        view = AsyncReticent.__new__(AsyncReticent)
+        view._attach(await self._run(lambda: self._sync.authenticate(bearer)), self._threads)
+        return view
+
+    @functools.wraps(Reticent.scope)
+    def scope(self, **fields: Any) -> AsyncScope:
+        return AsyncScope(transport_of(self._sync.scope(**fields)), self._threads)
+
+    apply = awaited(Reticent.apply)
+    reembed = awaited(Reticent.reembed)
+    costs = awaited(Reticent.costs)
+    calibrate = awaited(Reticent.calibrate)
+    close = awaited(Reticent.close)
+
+    def _attach(self, store: Reticent, threads: ThreadPoolExecutor) -> None:
+        super().__init__(store, threads)
+        self.users = AsyncUsers(store.users, threads)
+        self.agents = AsyncAgents(store.agents, threads)
+        self.projects = AsyncProjects(store.projects, threads)
+        self.chats = AsyncChats(store.chats, threads)
+        self.tags = AsyncTags(store.tags, threads)
+        self.keys = AsyncKeys(store.keys, threads)
+        self.audit = AsyncAudit(store.audit, threads)
+        self.privacy = AsyncPrivacy(store.privacy, threads)
+        self.redaction = AsyncRedaction(store.redaction, threads)
+        self.debug = AsyncDebug(store.debug, threads)
+        self.jobs = AsyncJobs(store.jobs, threads)
+        self.templates = AsyncTemplates(store.templates, threads)
+        self.prices = AsyncPrices(store.prices, threads)
+        self.layers = store.layers
+        self.policies = store.policies

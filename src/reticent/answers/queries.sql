@@ -1,0 +1,50 @@
+-- situation --
+SELECT * FROM reticent._situation(%(scope)s, %(template)s)
+
+-- recent --
+SELECT place, {memory} FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(most)s)) found
+
+-- lock_templates --
+SELECT pg_advisory_xact_lock(hashtext('reticent.templates'), hashtext(%(tenant)s))
+
+-- templates --
+SELECT name, version, text, created_at FROM reticent.templates WHERE tenant = %(tenant)s ORDER BY name COLLATE "C", version
+
+-- pins --
+SELECT name, version FROM reticent.pins WHERE tenant = %(tenant)s
+
+-- add_template --
+INSERT INTO reticent.templates (tenant, name, version, text) VALUES (%(tenant)s, %(name)s, %(version)s, %(text)s)
+
+-- pin --
+INSERT INTO reticent.pins VALUES (%(tenant)s, %(name)s, %(version)s) ON CONFLICT (tenant, name) DO UPDATE SET version = excluded.version
+
+-- unpin --
+DELETE FROM reticent.pins WHERE tenant = %(tenant)s AND name = %(name)s
+
+-- put_price --
+INSERT INTO reticent.prices VALUES (%(tenant)s, %(model)s, %(input)s, %(output)s)
+ON CONFLICT (tenant, model) DO UPDATE SET input = excluded.input, output = excluded.output
+
+-- remove_price --
+DELETE FROM reticent.prices WHERE tenant = %(tenant)s AND model = %(model)s RETURNING model
+
+-- costs --
+WITH spent AS (
+    SELECT CASE %(by)s::text WHEN 'agent' THEN agent WHEN 'project' THEN project WHEN 'workflow' THEN workflow
+               WHEN 'feature' THEN feature WHEN 'model' THEN s.model WHEN 'day' THEN to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD')
+               WHEN 'user' THEN coalesce(
+                   (SELECT id FROM reticent.pseudonyms p WHERE p.tenant = l.tenant AND pseudonym = user_pseudonym), user_pseudonym)
+           END AS name, s.*
+    FROM reticent.access_log l, jsonb_to_recordset(spending) s (
+        kind text, model text, input_tokens bigint, output_tokens bigint, memory_tokens bigint, cost float8)
+    WHERE tenant = %(tenant)s AND spending IS NOT NULL
+      AND at >= coalesce(%(since)s::timestamptz, '-infinity') AND at < coalesce(%(until)s::timestamptz, 'infinity')
+      AND (%(agent)s::text IS NULL OR agent = %(agent)s) AND (%(project)s::text IS NULL OR project = %(project)s)
+)
+SELECT name, kind, count(*), sum(input_tokens)::bigint, sum(output_tokens)::bigint, sum(cost), count(*) FILTER (WHERE cost IS NULL),
+       CASE WHEN kind = 'model' THEN least(sum(memory_tokens)::float8 / nullif(sum(input_tokens), 0), 1) END
+FROM spent GROUP BY name, kind ORDER BY name COLLATE "C", kind
+
+-- tenants_extracting --
+SELECT DISTINCT tenant FROM reticent.unextracted WHERE due_at <= reticent._now()

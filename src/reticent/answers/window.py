@@ -1,0 +1,79 @@
+"""The window of recent messages, as a pure function."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from reticent.core.fields import Amount
+from reticent.core.validation import checked, items
+from reticent.errors import InvalidInput, LimitExceeded
+from reticent.providers.token_estimate import Estimate, Tokenizer
+
+M = TypeVar("M", bound=Mapping[str, Any])
+ChatMessage = Mapping[str, Any]
+
+WINDOW_TOKENS = 4_000
+INSTRUCTING = ("system", "developer")
+# What chat formats put around a message: its role, and marks for its start and its end.
+MESSAGE_TOKENS = 6
+
+
+def window(
+    messages: Iterable[M], *, max_tokens: int = WINDOW_TOKENS, tokenizer: Tokenizer | None = None
+) -> list[M]:
+    """Return the messages that fit, in their order. They are dicts, as chat APIs take them.
+
+    The oldest of the assistant's go first, and then the oldest of the user's. A tool call and its results stay
+    or go together, and one without the other is left out. System messages always stay.
+    """
+    given: list[M] = list(items(messages, "messages"))  # type: ignore[arg-type]
+    for index, message in enumerate(given):
+        if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
+            raise InvalidInput(f"messages[{index}] must be a dict with a role.")
+    max_tokens, counter = checked(Amount, max_tokens, "max_tokens"), tokenizer or Estimate()
+    sizes = [size_of(message, counter) for message in given]
+    fixed = [index for index, message in enumerate(given) if message["role"] in INSTRUCTING]
+    if (room := max_tokens - sum(sizes[index] for index in fixed)) < 0:
+        raise LimitExceeded(f"The system messages alone have {max_tokens - room:,} tokens. Raise max_tokens.")
+    kept = fitting(dropping_order(given), sizes, room)
+    return [given[index] for index in sorted(fixed + [index for unit in kept for index in unit])]
+
+
+def size_of(message: ChatMessage, tokenizer: Tokenizer) -> int:
+    parts = (value for name, value in message.items() if name != "role" and value is not None)
+    texts = (
+        part if isinstance(part, str) else json.dumps(part, ensure_ascii=False, default=str) for part in parts
+    )
+    return MESSAGE_TOKENS + sum(map(tokenizer.count, texts))
+
+
+def dropping_order(messages: Sequence[ChatMessage]) -> list[list[int]]:
+    """Return the indices that stay or go together, those that go first at the front."""
+    units: list[list[int]] = []
+    waiting: dict[str, list[int]] = {}
+    broken = set()
+    for index, message in enumerate(messages):
+        if message["role"] == "tool":
+            if (unit := waiting.pop(str(message.get("tool_call_id")), None)) is not None:
+                unit.append(index)
+        elif message["role"] not in INSTRUCTING:
+            units.append(unit := [index])
+            for call in message.get("tool_calls") or ():
+                id = str(call.get("id") if isinstance(call, Mapping) else None)
+                broken.update(waiting.get(id, [])[:1])
+                waiting[id] = unit
+    broken.update(unit[0] for unit in waiting.values())
+    whole = [unit for unit in units if unit[0] not in broken]
+    return sorted(whole, key=lambda unit: messages[unit[0]]["role"] != "assistant")
+
+
+def fitting(units: list[list[int]], sizes: Sequence[int], room: int) -> list[list[int]]:
+    """Drop units from the front until the rest fit. One that could never fit takes no other along."""
+    sized = [(unit, size) for unit in units if (size := sum(sizes[index] for index in unit)) <= room]
+    excess = sum(size for _, size in sized) - room
+    kept = []
+    for unit, size in sized:
+        if excess <= 0:
+            kept.append(unit)
+        excess -= size
+    return kept

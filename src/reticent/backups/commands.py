@@ -1,0 +1,97 @@
+"""Backing up and restoring a whole database, with its own credentials."""
+
+import errno
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import IO
+
+from reticent.backups import archive as backups_archive
+from reticent.backups import compliance_log, tables
+from reticent.db.database import run
+from reticent.db.schema import runner
+from reticent.errors import Conflict, InvalidInput, Unavailable
+from reticent.privacy import chain
+from reticent.services import database_of
+from reticent.settings import Settings
+
+
+@dataclass(frozen=True)
+class Restored:
+    """`outcomes` counts what the log told of, by tenant. `logins` has the tenant and name of each that was revoked."""
+
+    rows: int
+    taken_at: datetime
+    log_until: datetime | None
+    outcomes: list[tuple[str, str, int]]
+    logins: list[tuple[str, str]]
+
+
+def back_up(path: Path, **settings: object) -> int:
+    with _new_file(path) as file, closing(database_of(Settings.of(settings))) as database:
+        return tables.write(database, file)
+
+
+def export_log(path: Path, **settings: object) -> int:
+    chosen = Settings.of(settings)
+    with _new_file(path) as file, closing(database_of(chosen)) as database:
+        runner.ensure_current(database, auto_migrate=chosen.auto_migrate)
+        return compliance_log.write(database, file)
+
+
+def restore(path: Path, log_path: Path | None = None, **settings: object) -> Restored:
+    """It is one transaction, so what was erased since the backup can never be read."""
+    with ExitStack() as stack:
+        archive = stack.enter_context(backups_archive.opened(path))
+        log = None if log_path is None else stack.enter_context(compliance_log.opened(log_path))
+        database = stack.enter_context(closing(database_of(Settings.of(settings))))
+        connection = stack.enter_context(tables.restoring(database, archive))
+        outcomes = []
+        if log is not None:
+            outcomes = compliance_log.repeat(
+                connection, chain.continuation(log.rows, compliance_log.heads(connection))
+            )
+        logins = sorted(run(connection, "revoke_logins"))
+        taken_at, log_until = archive.manifest.taken_at, None if log is None else log.exported_at
+        run(connection, "attest_restore", facts={"details": {"taken_at": taken_at, "log_until": log_until}})
+    rows = sum(contents.rows for contents in archive.manifest.tables.values())
+    return Restored(rows, taken_at, log_until, outcomes, logins)
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
+    """Only its owner may read it, and it gets its name only once it is whole and on the disk."""
+    try:
+        if str(path) == "-":
+            if sys.stdout.isatty():
+                raise InvalidInput("Standard output is a terminal. Give a file, or pipe it into a program.")
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+            return
+        _refuse_existing(path)
+        with tempfile.TemporaryDirectory(prefix=".reticent-partial-", dir=path.parent) as folder:
+            partial = Path(folder, "file")
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            try:
+                path.hardlink_to(partial)
+            except OSError:
+                # The name was taken meanwhile, or this file system has no links.
+                _refuse_existing(path)
+                partial.rename(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Unavailable(f"There is no room for {path}. Free some, or choose another disk.") from None
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def _refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise Conflict(f"{path} exists, and is never overwritten. Choose another name.")

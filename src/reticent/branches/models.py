@@ -1,0 +1,45 @@
+"""Branches of a project, and how one differs from it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from reticent.core.fields import MemoryId
+from reticent.db.queries import row_type
+from reticent.memories.models import Memory
+
+
+@row_type
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    project: str
+    user: str | None
+    forked_at: datetime
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What a branch did to one memory: how it was at the fork, how the branch has it, and how the project has it.
+
+    It is a `conflict` if the project has changed it too.
+    """
+
+    id: str
+    change: Literal["added", "modified", "forgotten"]
+    conflict: bool
+    base: Memory | None
+    branch: Memory | None
+    main: Memory | None
+
+
+@dataclass(frozen=True)
+class Merge:
+    """If it is not `merged`, nothing was changed, and `conflicts` wait for a choice."""
+
+    merged: bool
+    differences: list[Difference]
+    conflicts: list[Difference]
+
+
+Choices = dict[MemoryId, Literal["branch", "main"]]

@@ -1,1 +1,0 @@
-"""The library: what every face calls. It checks input, and delegates."""

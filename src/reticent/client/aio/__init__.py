@@ -1,1 +1,0 @@
-"""The same store for asyncio."""

@@ -1,0 +1,100 @@
+"""Who is asking, and where."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from reticent.core.credentials import Credential
+from reticent.core.fields import Area, Flag, Id, Label
+from reticent.core.validation import Input, checked
+from reticent.errors import InvalidInput
+
+# A scope as the SQL functions take it.
+Described = dict[str, Any]
+
+LABELS = ("workflow", "feature", "request_id", "trace_id")
+
+
+class ScopeFields(Input):
+    """What a caller may name. The tenant is not among them."""
+
+    user: Id | None = None
+    agent: Id | None = None
+    project: Id | None = None
+    chat: Id | None = None
+    area: Area | None = None
+    branch: Id | None = None
+    # For the log. They hide nothing.
+    workflow: Label | None = None
+    feature: Label | None = None
+    request_id: Label | None = None
+    trace_id: Label | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={value!r}" for name, value in self if value is not None)
+
+
+def scope_arguments(arguments: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    """Check the arguments of `scope()`. Return the fields given, and whether a service was asked for.
+
+    Leaving out both `user` and `chat` asks for one. Passing None for either does not: that is a missing value.
+    """
+    given = {name: value for name, value in arguments.items() if value is not None and value is not ...}
+    is_service = checked(Flag | None, given.pop("service", None), "service")
+    if is_service is None:
+        is_service = arguments["user"] is ... and arguments["chat"] is ...
+    if is_service and "user" in given:
+        raise InvalidInput("A service has no user, and this call has both. Leave out user or service.")
+    if arguments["user"] is None and "chat" not in given and not is_service:
+        raise missing_user("user is None, and there is no chat")
+    return given, is_service
+
+
+def missing_user(cause: str) -> InvalidInput:
+    return InvalidInput(
+        f"{cause}. Give the user who is asking, or pass service=True to read and write as staff."
+    )
+
+
+@dataclass(frozen=True)
+class Listeners:
+    """Who a preview imagines in the room besides, by id. They can only narrow what a scope reads."""
+
+    users: tuple[str, ...]
+    strangers: bool
+
+
+@dataclass(frozen=True)
+class Principal:
+    """A scope together with what the store knows of its caller: all that the access rule is given."""
+
+    credential: Credential
+    fields: ScopeFields
+    require_user: bool
+    listeners: Listeners | None = None
+    # If given, a user who is alone reads only these of their other chats. A bot names those its platform confirms.
+    confirmed_chats: tuple[str, ...] | None = None
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> "Principal":
+        """Return the database's own credentials with no scope, as which jobs run."""
+        return cls(Credential(tenant), ScopeFields(), False)
+
+    @property
+    def tenant(self) -> str:
+        return self.credential.tenant
+
+    def named(self, part: str) -> str | None:
+        """Return the scope's user, agent, project or chat, which a bound credential fills in."""
+        return getattr(self.fields, part) or self.credential.bound.get(part)
+
+    def described(self, projects: list[str] | str | None = None, *, in_the_past: bool = False) -> Described:
+        return {
+            **({"in_the_past": True} if in_the_past else {}),
+            **({"listeners": asdict(self.listeners)} if self.listeners else {}),
+            **({} if self.confirmed_chats is None else {"confirmed_chats": list(self.confirmed_chats)}),
+            **{name: value for name, value in vars(self.fields).items() if value is not None},
+            "tenant": self.tenant,
+            "bound": self.credential.bound,
+            "require_user": self.require_user,
+            "projects": projects,
+        }

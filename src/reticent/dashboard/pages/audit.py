@@ -1,0 +1,121 @@
+"""Audit: the two logs, the report, receipts and drift. Whatever scans the store waits to be asked."""
+
+from typing import Any, get_args
+
+from fastapi import Response
+
+from reticent.core.fields import Framework
+from reticent.core.validation import checked
+from reticent.dashboard.guard import Visit, page_router
+from reticent.diagnostics.health_models import Drift
+from reticent.errors import InvalidInput
+
+router = page_router("audit")
+
+_ACCESS_FILTERS = (
+    "user",
+    "viewed_as",
+    "agent",
+    "project",
+    "chat",
+    "memory",
+    "operation",
+    "outcome",
+    "workflow",
+)
+_PAGED_PERIOD = ("since", "until", "cursor")
+_ROWS = 25
+
+
+@router.get("")
+def show_access_log(visit: Visit) -> Response:
+    if not visit.may("compliance"):
+        return _drift_page(visit)
+    page = visit.store.audit.log(limit=_ROWS, **_asked(visit, *_ACCESS_FILTERS, *_PAGED_PERIOD))
+    return _page(visit, "access", page=page)
+
+
+@router.post("/identify")
+def identify_pseudonym(visit: Visit) -> Response:
+    pseudonym = visit.needed("pseudonym")
+    return _page(visit, "identity", pseudonym=pseudonym, name=visit.store.audit.identify(pseudonym))
+
+
+@router.get("/compliance")
+def show_compliance_log(visit: Visit) -> Response:
+    page = visit.store.audit.compliance_log(limit=_ROWS, **_asked(visit, "action", "user", *_PAGED_PERIOD))
+    return _page(visit, "compliance", page=page)
+
+
+@router.post("/verify")
+def verify_compliance_log(visit: Visit) -> Response:
+    head = (visit.sent("head") or "").strip() or None
+    return _page(visit, "verification", head=head, verification=visit.store.audit.verify(head))
+
+
+@router.get("/report")
+def show_report(visit: Visit) -> Response:
+    visit.credential.require("compliance")
+    visit.credential.require_unbound("agent", "project")
+    report = None
+    if visit.asked("make"):
+        framework = checked(Framework | None, visit.asked("framework"), "framework")
+        report = visit.store.audit.report(framework=framework, **_asked(visit, "since", "until"))
+    return _page(visit, "report", report=report, frameworks=get_args(Framework))
+
+
+@router.get("/receipts")
+def list_receipts(visit: Visit) -> Response:
+    visit.credential.require("compliance")
+    visit.credential.require_unbound("agent", "project")
+    page = visit.store.privacy.list(status="purged", limit=_ROWS, cursor=visit.asked("cursor"))
+    return _page(visit, "receipts", page=page)
+
+
+@router.get("/receipt")
+def show_receipt(visit: Visit) -> Response:
+    if (id := visit.asked("id")) is None:
+        raise InvalidInput("This address names no erasure. Pick one under Audit, Receipts.")
+    return _page(visit, "receipt", receipt=visit.store.privacy.receipt(id))
+
+
+@router.get("/drift")
+def show_drift(visit: Visit) -> Response:
+    visit.credential.require("debug")
+    return _drift_page(visit)
+
+
+@router.post("/drift")
+def check_drift(visit: Visit) -> Response:
+    return _drift_page(visit, visit.store.debug.drift())
+
+
+@router.post("/repair")
+def repair_drift(visit: Visit) -> Response:
+    return _drift_page(visit, visit.store.debug.repair(), is_repair=True)
+
+
+def _drift_page(visit: Visit, drift: Drift | None = None, *, is_repair: bool = False) -> Response:
+    return _page(visit, "drift", drift=drift, is_repair=is_repair)
+
+
+def _asked(visit: Visit, *names: str) -> dict[str, Any]:
+    return {name: visit.asked(name) for name in names}
+
+
+def _page(visit: Visit, template: str, /, **values: Any) -> Response:
+    return visit.page(f"audit/{template}.html", tabs=_tabs(visit), **values)
+
+
+def _tabs(visit: Visit) -> dict[str, tuple[str, str]]:
+    """Return the path and the title of each tab that the viewer may open."""
+    tabs = {}
+    if visit.may("compliance"):
+        tabs["access"] = ("/ui/audit", "Access log")
+        if visit.credential.bound.keys() <= {"user"}:
+            tabs["compliance"] = ("/ui/audit/compliance", "Compliance log")
+            tabs["report"] = ("/ui/audit/report", "Report")
+            tabs["receipts"] = ("/ui/audit/receipts", "Receipts")
+    if visit.may("debug"):
+        tabs["drift"] = ("/ui/audit/drift", "Drift")
+    return tabs

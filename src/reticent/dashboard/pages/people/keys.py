@@ -1,0 +1,42 @@
+"""Making and revoking keys."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from fastapi import Response
+
+from reticent.core.fields import Time
+from reticent.core.validation import checked
+from reticent.dashboard.guard import Visit
+from reticent.dashboard.pages.people import tabs
+from reticent.dashboard.pages.people.tabs import router
+from reticent.errors import InvalidInput
+
+
+@router.get("/keys")
+def keys(visit: Visit) -> Response:
+    newest_first = reversed(visit.store.keys.list())
+    page = tabs.searched(
+        visit, newest_first, lambda key: [key.name, key.id, *key.bound.values(), *key.rights]
+    )
+    return tabs.page(visit, "keys", page=page, now=datetime.now(UTC))
+
+
+@router.post("/keys")
+def create_key(visit: Visit) -> Response:
+    """The answer is the page itself: a redirect would have to carry the secret in a URL or a cookie."""
+    name = visit.needed("name").strip()
+    optional = ("user", "agent", "project", "expires_at", "rate_limit")
+    fields: dict[str, Any] = {part: text.strip() for part in optional if (text := visit.sent(part))}
+    fields["rights"] = visit.sent_list("rights")
+    if not fields["rights"]:
+        raise InvalidInput("A key needs at least one right. Go back, and tick one.")
+    if "expires_at" in fields and checked(Time, fields["expires_at"], "expires_at") <= datetime.now(UTC):
+        raise InvalidInput("This key would have expired already. Go back, and choose a later day.")
+    return tabs.page(visit, "secret", key=visit.store.keys.create(name, **fields))
+
+
+@router.post("/keys/revoke")
+def revoke_key(visit: Visit) -> Response:
+    visit.store.keys.revoke(visit.needed("id"))
+    return visit.done("The key is revoked.", f"{tabs.ROOT}/keys")

@@ -1,0 +1,37 @@
+"""The dashboard's pages, and the rights that each needs."""
+
+from dataclasses import dataclass
+
+from reticent.core.credentials import Credential
+from reticent.core.fields import Right
+
+
+@dataclass(frozen=True)
+class Section:
+    """Any one of `rights` opens it."""
+
+    name: str
+    title: str
+    rights: tuple[Right, ...]
+
+    @property
+    def path(self) -> str:
+        return f"/ui/{self.name}"
+
+    def admits(self, credential: Credential) -> bool:
+        return any(right in credential.rights for right in self.rights)
+
+
+SECTIONS = {
+    section.name: section
+    for section in (
+        Section("insights", "Insights", ("debug",)),
+        Section("memories", "Memories", ("read",)),
+        Section("room", "The room", ("read",)),
+        Section("changes", "Changes", ("read",)),
+        Section("review", "Review", ("read", "compliance")),
+        Section("people", "People and agents", ("admin",)),
+        Section("audit", "Audit", ("compliance", "debug")),
+        Section("mine", "My memory", ("read", "write")),
+    )
+}

@@ -1,9 +1,0 @@
--- user_names --
--- With `since`, only the rows of transactions that may have ended after the reading which returned it.
-SELECT pg_snapshot_xmin(pg_current_snapshot())::text, ARRAY(
-    SELECT id FROM reticent.users
-    WHERE tenant = %(tenant)s AND (%(since)s::text IS NULL OR age(xmin) <= (SELECT age(%(since)s::text::xid8::xid)))
-    UNION ALL
-    SELECT alias FROM reticent.aliases
-    WHERE tenant = %(tenant)s AND (%(since)s::text IS NULL OR age(xmin) <= (SELECT age(%(since)s::text::xid8::xid)))
-)

@@ -1,0 +1,191 @@
+"""Reads a PDF, one page at a time."""
+
+import logging
+import pickle
+import re
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import Any, cast
+
+from pypdf import PdfReader
+
+from reticent.documents.readers import office, pdf_pages
+from reticent.documents.readers.blocks import Block, Heading, Omission, Passage
+from reticent.documents.readers.furniture import without_furniture
+from reticent.documents.readers.paragraphs import ends_mid_word, joined, paragraphs
+from reticent.documents.readers.pdf_pages import Line, Page
+from reticent.errors import InvalidInput
+from reticent.files.source import Source
+
+# pypdf's warnings quote the document.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
+logging.getLogger("pypdf").propagate = False
+
+_PAGES_CACHED = 25
+_HEADING_CHARACTERS = 200
+_NUMBERING = re.compile(r"^(?:(?:chapter|appendix|section|part) \w+\W* |(?:\d+|[a-z](?=\.))(?:\.\d+)*\.? )")
+
+
+@dataclass(frozen=True, slots=True)
+class _Bookmark:
+    heading: Heading
+    down: float
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    with office.refusing_damage():
+        yield from office.with_text(_whole_words(_blocks(_opened(source))))
+
+
+def _opened(source: Source) -> PdfReader:
+    if not (head := source.head(1024)):
+        raise InvalidInput(office.EMPTY)
+    if b"%PDF-" not in head:
+        raise InvalidInput("It is damaged, or not a PDF. Download it again, or give it its real extension.")
+    # pypdf would fall back on an earlier revision of a file that is cut off.
+    source.file.seek(max(source.file.seek(0, 2) - 65_536, 0))
+    _, end, after = source.file.read().rpartition(b"%%EOF")
+    if not end or re.search(rb"\d \d+ obj", after):
+        raise InvalidInput(office.DAMAGED)
+    try:
+        reader = PdfReader(source.rewound())
+    except NotImplementedError:
+        # It is locked with a certificate, or by rights management.
+        raise InvalidInput(office.ENCRYPTED) from None
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise InvalidInput(office.ENCRYPTED)
+    declared = cast(Any, reader.root_object["/Pages"])["/Count"]
+    if len(reader.pages) < declared:
+        raise InvalidInput(office.DAMAGED)
+    return reader
+
+
+def _blocks(reader: PdfReader) -> Iterator[Block]:
+    yield from office.titled(reader.metadata.title if reader.metadata else None)
+    outline: dict[int, list[_Bookmark]] = defaultdict(list)
+    for number, bookmark in _bookmarks(reader, reader.outline, 1):
+        outline[number].append(bookmark)
+    sizes: Counter[float] = Counter()
+    leadings: Counter[float] = Counter()
+    count = len(reader.pages)
+    # The size of the body text is known only at the end. Until then the pages wait in a file with no name.
+    with tempfile.SpooledTemporaryFile(2**18) as waiting:
+        for number, original in enumerate(reader.pages, 1):
+            page = pdf_pages.read(original, number)
+            pickle.dump(page, waiting)
+            for line in page.lines:
+                sizes[line.size] += len(line.text)
+            for above, line in pairwise(page.lines):
+                if above.size == line.size and 0 < line.down - above.down < 2.6 * line.size:
+                    leadings[round((line.down - above.down) / line.size, 1)] += len(above.text)
+            if number % _PAGES_CACHED == 0 or page.pictured:
+                reader.resolved_objects.clear()
+        waiting.seek(0)
+        body = _body_size(sizes)
+        leading = leadings.most_common(1)[0][0] if leadings else 1.2
+        large = [] if outline else sorted((size for size in sizes if size >= body * 1.15), reverse=True)
+        for page in without_furniture((pickle.load(waiting) for _ in range(count)), body):
+            if page.lines:
+                parts = _by_outline(page, outline[page.number]) if not large else _by_size(page, large)
+                yield from _page(page, parts, leading)
+                continue
+            if page.pictured:
+                yield Omission(
+                    f"Page {page.number} has no text that can be read, and may be a scan. "
+                    "Run text recognition (OCR) on the file to include it."
+                )
+            elif sizes:
+                yield from (bookmark.heading for bookmark in outline[page.number])
+
+
+def _body_size(sizes: Counter[float]) -> float:
+    """The commonest size. Where small print competes with it, the larger of the two."""
+    most = max(sizes.values(), default=0)
+    commonest = max(sizes, key=lambda size: sizes[size], default=0.0)
+    rivals = (size for size, letters in sizes.items() if letters * 3 > most and size <= 12)
+    return max([commonest, *rivals])
+
+
+def _bookmarks(reader: PdfReader, items: list[Any], level: int) -> Iterator[tuple[int, _Bookmark]]:
+    for item in items:
+        if isinstance(item, list):
+            yield from _bookmarks(reader, item, level + 1)
+            continue
+        index = reader.get_destination_page_number(item)
+        title = " ".join(item.title.replace("\0", "").split()) if isinstance(item.title, str) else ""
+        if index is not None and title:
+            down = reader.pages[index].mediabox.top - item.top if isinstance(item.top, int | float) else 0
+            yield index + 1, _Bookmark(Heading(level, title), float(down))
+
+
+def _by_outline(page: Page, bookmarks: list[_Bookmark]) -> Iterator[Heading | Line]:
+    """A bookmark takes the place of the lines that spell it, or else goes where it points."""
+    lines, start = page.lines, 0
+    for bookmark in bookmarks:
+        wanted = _letters(bookmark.heading.text)
+        spans = [
+            (at, end)
+            for at in range(start, len(lines))
+            for end in range(at + 1, min(at + 3, len(lines)) + 1)
+            if _letters(" ".join(line.text for line in lines[at:end])) == wanted
+        ]
+        below = next((at for at in range(start, len(lines)) if lines[at].down >= bookmark.down), len(lines))
+        at, end = min(spans, key=lambda span: abs(span[0] - below), default=(below, below))
+        yield from lines[start:at]
+        printed = " ".join(line.text for line in lines[at:end])
+        yield replace(bookmark.heading, text=max(bookmark.heading.text, printed, key=len))
+        start = end
+    yield from lines[start:]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", _NUMBERING.sub("", text.casefold()))
+
+
+def _by_size(page: Page, large: list[float]) -> Iterator[Heading | Line]:
+    for size, group in groupby(page.lines, lambda line: line.size):
+        lines = list(group)
+        text = " ".join(line.text for line in lines)
+        worded = re.search(r"[^\W\d]{2}", text) and ". . ." not in text and "...." not in text
+        if size in large and len(text) <= _HEADING_CHARACTERS and worded:
+            yield Heading(min(large.index(size) + 1, 6), text)
+        else:
+            yield from lines
+
+
+def _page(page: Page, parts: Iterable[Heading | Line], leading: float) -> Iterator[Block]:
+    text = " ".join(line.text for line in page.lines)
+    lines: list[Line] = []
+    for part in (*parts, None):
+        if isinstance(part, Line):
+            lines.append(part)
+            continue
+        yield from (Passage(found, page.number) for found in paragraphs(lines, leading, text) if found)
+        lines = []
+        if part:
+            yield part
+
+
+def _whole_words(found: Iterator[Block]) -> Iterator[Block]:
+    """A paragraph is cut where the page turns, so that each part is cited rightly. A word is not."""
+    held: Block | None = None
+    for block in found:
+        if (
+            isinstance(held, Passage)
+            and isinstance(block, Passage)
+            and held.page != block.page
+            and ends_mid_word(held.text)
+        ):
+            end, _, rest = block.text.partition(" ")
+            held = replace(held, text=joined(held.text, end, ""))
+            if not rest:
+                continue
+            block = replace(block, text=rest)
+        if held:
+            yield held
+        held = block
+    if held:
+        yield held

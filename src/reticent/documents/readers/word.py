@@ -1,0 +1,199 @@
+"""Reads a Word document, as it would stand with every tracked change accepted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml.parser import parse_xml
+from docx.package import Package
+from lxml.etree import _Element as Element
+
+from reticent.documents.readers import office
+from reticent.documents.readers.blocks import Block, Heading, Omission, Passage, Row
+from reticent.documents.readers.word_styles import Styles, W, is_on, value
+from reticent.errors import InvalidInput
+from reticent.files.source import Source
+
+_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+# A text box is stored twice, the second time for older programs.
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_UNREAD = {W + "del", W + "moveFrom", W + "pPr", W + "sdtPr", W + "rt", _FALLBACK}
+_CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
+_RENDERED_BREAK = W + "lastRenderedPageBreak"
+_PAGE_CHARACTERS = 4_000
+_MOST_COLUMNS = 64
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    with office.refusing_damage():
+        office.check_package(source, ".docx", "word/")
+        yield from office.with_text(_blocks(Package.open(source.rewound())))
+
+
+def _blocks(package: Any) -> Iterator[Block]:
+    if not any(link.reltype == RELATIONSHIP_TYPE.OFFICE_DOCUMENT for link in package.rels.values()):
+        raise InvalidInput("It is damaged, or in the Strict Open XML format. Save it again as a plain .docx.")
+    part = package.main_document_part
+    body = parse_xml(part.blob).find(W + "body")
+    if body is None:
+        raise InvalidInput(office.DAMAGED)
+    yield from office.titled(package.core_properties.title)
+    related = {
+        kind: parse_xml(link.target_part.blob)
+        for link in part.rels.values()
+        if (kind := link.reltype.rpartition("/")[2]) in ("styles", "numbering", "footnotes", "endnotes")
+    }
+    notes: dict[tuple[str, str | None], Element] = {
+        (f"{note.tag!s}Reference", note.get(W + "id")): note
+        for kind in ("footnotes", "endnotes")
+        for note in related.get(kind, ())
+    }
+    styles = Styles(related.get("styles", body), related.get("numbering"))
+    empty = True
+    for block in _Reading(styles, notes, _records_pages(body)).blocks(body):
+        empty = False
+        yield block
+    if body.find(f".//{W}altChunk") is not None:
+        advice = "Open it in Word and save it again"
+        if empty:
+            raise InvalidInput(f"Its content is embedded in another format. {advice}.")
+        yield Omission(f"A part is embedded in another format. {advice} to include that part.")
+    if empty and next(body.iter(W + "drawing", W + "pict"), None) is not None:
+        raise InvalidInput(office.SCANNED)
+
+
+def _records_pages(body: Element) -> bool:
+    """Word notes where each page turned. Typed breaks alone are trusted only if no page could overflow."""
+    if body.find(f".//{_RENDERED_BREAK}") is not None:
+        return True
+    lengths = [0]
+    for element in body.iter(W + "t", W + "br", W + "pageBreakBefore"):
+        if element.tag == W + "t":
+            lengths[-1] += len(element.text or "")
+        elif element.tag != W + "br" or element.get(W + "type") == "page":
+            lengths.append(0)
+    return len(lengths) > 1 and max(lengths) <= _PAGE_CHARACTERS
+
+
+def _is_unread(element: Element) -> bool:
+    if element.tag == W + "sdt":
+        gallery = value(element, "sdtPr", "docPartObj", "docPartGallery")
+        return gallery == "Table of Contents" or is_on(element, "sdtPr", "showingPlcHdr")
+    if element.tag == W + "r":
+        return is_on(element, "rPr", "vanish")
+    return element.tag in _UNREAD or (element.tag == W + "tr" and is_on(element, "trPr", "del"))
+
+
+def _within(parent: Element, *names: str) -> Iterator[Element]:
+    """Children of these kinds, through content controls and other wrappers."""
+    for child in parent:
+        if not _is_unread(child):
+            yield from [child] if child.tag in [W + name for name in names] else _within(child, *names)
+
+
+class _Reading:
+    def __init__(self, styles: Styles, notes: dict[tuple[str, str | None], Element], paged: bool) -> None:
+        self._styles = styles
+        self._notes = notes
+        self._paged = paged
+        self._page = 1
+        # Word often records a typed break again as a rendered one.
+        self._page_is_blank = True
+        self._notes_read = 0
+
+    def blocks(self, parent: Element) -> Iterator[Heading | Passage | Row]:
+        for child in _within(parent, "p", "tbl"):
+            yield from self._paragraph(child) if child.tag == W + "p" else self._table(child)
+
+    def _paragraph(self, paragraph: Element) -> Iterator[Heading | Passage | Row]:
+        if is_on(paragraph, "pPr", "pageBreakBefore"):
+            self._turn()
+        asides: list[tuple[str, Element]] = []
+        text, page = "", None
+        for piece in self._pieces(paragraph, asides):
+            text += piece
+            if piece.strip():
+                self._page_is_blank = False
+                page = page or self._here()
+        if (text := text.strip()) and not self._styles.is_contents(paragraph):
+            text = self._styles.label(paragraph) + text
+            level = self._styles.heading_level(paragraph)
+            yield Heading(level, " ".join(text.split())) if level else Passage(text, page)
+        for mark, aside in asides:
+            if not mark:
+                yield from self.blocks(aside)
+            elif note := _flat(self.blocks(aside)):
+                yield Passage(f"{mark} {note}", page)
+        section = paragraph.find(f"{W}pPr/{W}sectPr")
+        if section is not None and _next_section_turns(paragraph):
+            self._turn()
+
+    def _pieces(self, parent: Element, asides: list[tuple[str, Element]]) -> Iterator[str]:
+        for child in parent:
+            tag = str(child.tag)
+            if _is_unread(child):
+                continue
+            if tag in (W + "t", _MATH + "t"):
+                yield child.text or ""
+            elif tag == _RENDERED_BREAK:
+                self._turn()
+            elif tag in _CHARACTERS:
+                if child.get(W + "type") == "page":
+                    self._page, self._page_is_blank = self._page + 1, True
+                yield _CHARACTERS[tag]
+            elif tag == W + "txbxContent":
+                asides.append(("", child))
+            elif (note := self._notes.pop((tag, child.get(W + "id")), None)) is not None:
+                self._notes_read += 1
+                asides.append((mark := f"[{self._notes_read}]", note))
+                yield mark
+            else:
+                yield from self._pieces(child, asides)
+
+    def _table(self, table: Element) -> Iterator[Heading | Passage | Row]:
+        rows = [(row, list(_within(row, "tc"))) for row in _within(table, "tr")]
+        if len(rows) == 1 or all(len(cells) == 1 for _, cells in rows):
+            # It only lays out the page.
+            for _, cells in rows:
+                for cell in cells:
+                    yield from self.blocks(cell)
+            return
+        grid: list[tuple[list[str], int | None]] = []
+        for row, cells in rows:
+            above = grid[-1][0] if grid else []
+            texts = [""] * min(int(value(row, "trPr", "gridBefore") or 0), _MOST_COLUMNS)
+            start, ends, page = (self._page, self._page_is_blank), [self._page], None
+            for cell in cells:
+                # Each cell of a row records the same turn of the page.
+                self._page, self._page_is_blank = start
+                found = list(self.blocks(cell))
+                ends.append(self._page)
+                page = page or next((block.page for block in found if isinstance(block, Passage)), None)
+                text = _flat(iter(found))
+                if value(cell, "tcPr", "vMerge") in ("true", "continue") and len(texts) < len(above):
+                    text = text or above[len(texts)]
+                texts += [text] * min(int(value(cell, "tcPr", "gridSpan") or 1), _MOST_COLUMNS)
+            self._page, self._page_is_blank = max(ends), False
+            grid.append((texts, page or self._here()))
+        marked = next((at for at, (row, _) in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 1)
+        yield from office.table(grid, marked)
+
+    def _turn(self) -> None:
+        self._page += not self._page_is_blank
+        self._page_is_blank = True
+
+    def _here(self) -> int | None:
+        return self._page if self._paged else None
+
+
+def _next_section_turns(paragraph: Element) -> bool:
+    """How a section starts is stored at its end."""
+    sections = (found for later in paragraph.itersiblings() for found in later.iter(W + "sectPr"))
+    return value(next(sections, None), "type") not in ("continuous", "nextColumn")
+
+
+def _flat(found: Iterator[Heading | Passage | Row]) -> str:
+    return "\n".join(
+        ", ".join(f"{name}: {cell}" for name, cell in block.cells) if isinstance(block, Row) else block.text
+        for block in found
+    )

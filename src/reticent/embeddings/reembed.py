@@ -1,0 +1,35 @@
+"""Moves a tenant to another embedding model. The old vectors serve until the new ones are all there."""
+
+from reticent.embeddings.pipeline import embed_waiting
+from reticent.embeddings.queue import Queue
+from reticent.errors import Unavailable
+from reticent.files.paths import Progress
+from reticent.providers.embedding import Embedding
+
+_IDLE_ROUNDS = 3
+
+
+def reembed(embedding: Embedding, queue: Queue, progress: Progress | None) -> int:
+    """Return how many texts were embedded. The queue is stored, so a second run takes up the first."""
+    embedding.prepare()
+    queue.begin_move(embedding.probe())
+    done = total = idle_rounds = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress is not None:
+            progress(done, max(done, total))
+
+    while not queue.finish_move():
+        # Writers hold their new texts for the old model's sake, and a run that was killed holds its last.
+        queue.release()
+        total = done + queue.count()
+        advance(0)
+        idle_rounds = 0 if embed_waiting(embedding, queue, advance) else idle_rounds + 1
+        if idle_rounds == _IDLE_ROUNDS:
+            raise Unavailable(
+                f"The embedder {embedding.name!r} refuses {queue.count()} of the texts, so the store keeps "
+                "its old model for now. Run the command again to go on."
+            )
+    return done

@@ -1,0 +1,45 @@
+"""Zip files, which Office documents are too."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reticent.core import limits
+from reticent.errors import InvalidInput, LimitExceeded
+from reticent.files.source import Source
+
+
+def is_zip(source: Source) -> bool:
+    return source.head(4) == b"PK\x03\x04"
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[zipfile.ZipFile]:
+    """`check` a member before reading it. `zipfile` yields no more than each one declares."""
+    try:
+        with zipfile.ZipFile(source.rewound()) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
+        raise InvalidInput(f"It is damaged or cut off ({error}). Save or download it again.") from None
+
+
+def check_whole(source: Source) -> None:
+    """Call this before a library reads an Office document."""
+    with opened(source) as archive:
+        check(archive.infolist())
+
+
+def check(entries: list[zipfile.ZipInfo]) -> None:
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise InvalidInput("It is encrypted. Save a copy without the password.")
+    # `zipfile` unpacks the other methods with no bound on memory, whatever size a member declares.
+    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+        raise InvalidInput("It is compressed by a method other than Deflate. Unpack it, or zip it again.")
+    if any(entry.header_offset < 0 for entry in entries):
+        raise zipfile.BadZipFile("a member starts before the file")
+    if (size := sum(entry.file_size for entry in entries)) > limits.EXPANDED_BYTES:
+        raise LimitExceeded(
+            f"It expands to {size // 2**20:,} MB, and the limit is {limits.EXPANDED_BYTES // 2**20:,} MB. "
+            "Unpack or split it."
+        )

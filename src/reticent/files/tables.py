@@ -1,0 +1,229 @@
+"""CSV files and Excel workbooks, as rows under their column names."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from itertools import chain, groupby, islice, takewhile, zip_longest
+
+from reticent.errors import InvalidInput
+from reticent.files import workbooks
+from reticent.files.source import Source
+
+Cell = str | int | float | bool | datetime | date | time
+_Row = tuple[int, list[Cell]]
+_Known = Callable[[str], bool]
+
+_SAMPLE_ROWS = 50
+_DELIMITERS = "\t;,|"
+_ONE_COLUMN = "\x1f"
+_FIGURE = re.compile(r"[\d\s.,:/+TZ-]+")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` streams each row's number in the file, and its cells that are not empty, by column.
+
+    A column without a name is called "Column 3". `columns` grows when a row is longer than the header.
+    """
+
+    sheet: str | None
+    title: str | None
+    columns: list[str]
+    rows: Iterator[tuple[int, dict[str, Cell]]]
+
+
+def tables(source: Source, *, known: _Known | None = None, ragged: bool = True) -> Iterator[Table]:
+    """Yield a CSV file's one table, or each sheet of a workbook. Read a table's rows before taking the next.
+
+    `known` tells a name that the header should hold. Without `ragged`, a CSV row may not outrun the header.
+    """
+    if workbooks.is_workbook(source):
+        for sheet, rows in workbooks.sheets(source):
+            yield from _table(sheet, rows, known)
+        return
+    with source.text() as text:
+        sample = text.read(65_536)
+    declared = re.match(r'"?sep=([^"\n])"?[,;\t]*\n', sample, re.IGNORECASE)
+    delimiter = declared[1] if declared else _delimiter(sample, known)
+    with source.text() as text:
+        lines = islice(text, 1 if declared else 0, None)
+        yield from _table(None, _csv_rows(lines, delimiter), known, delimiter, ragged)
+
+
+def as_text(cell: Cell) -> str:
+    """Spell a cell as a CSV file would."""
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _delimiter(sample: str, known: _Known | None) -> str:
+    def fit(delimiter: str) -> tuple[int, bool, int]:
+        reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+        rows = [row for row in islice(reader, 4 * _SAMPLE_ROWS) if len(row) > 1]
+        width, agreeing = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(0, 0))
+        # Punctuation in prose is followed by a space, which a delimiter seldom is.
+        return agreeing, sample.count(f"{delimiter} ") * 2 < sample.count(delimiter), width
+
+    best = max(",", *_DELIMITERS, key=fit)
+    agreeing, tight, _ = fit(best)
+    lines = [line for line in sample.split("\n") if line.strip()][: 4 * _SAMPLE_ROWS]
+    above = list(takewhile(lambda line: best not in line, lines))
+    if tight or len(above) in (0, len(lines)):
+        return best
+    if known:
+        alone = any(map(known, above)) and not any(map(known, lines[len(above)].split(best)))
+    else:
+        alone = agreeing * 2 <= len(lines)
+    return _ONE_COLUMN if alone else best
+
+
+def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[Cell]]:
+    csv.field_size_limit(2**31 - 1)
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        # The added line makes a quote that is still open at the end span lines, as any other stray one does.
+        for line in chain(lines, ["\n"]):
+            taken.append(line)
+            yield line
+
+    for number, row in enumerate(csv.reader(taking(), delimiter=delimiter, skipinitialspace=True), 1):
+        if len(taken) > 1:
+            try:
+                next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
+            except csv.Error:
+                raise InvalidInput(
+                    f"Row {number} ({taken[0].strip()[:60]!r}) opens a quoted cell that is not closed, so the "
+                    "file is cut off or has a stray quote. Close the quote, or export it again."
+                ) from None
+        taken.clear()
+        yield list(row)
+
+
+def _table(
+    sheet: str | None,
+    lines: Iterable[list[Cell]],
+    known: _Known | None,
+    delimiter: str = "",
+    ragged: bool = True,
+) -> Iterator[Table]:
+    rows = ((number, cells) for number, cells in enumerate(lines, 1) if _filled(cells))
+    if not (sample := list(islice(rows, _SAMPLE_ROWS))):
+        return
+    start = _header_index(sample, known)
+    top, header = start, sample[start][1]
+    for upper in range(max(start - 1, 0), start + 1):
+        if both := _two_rows_as_one(sample[upper:], known):
+            top, start, header = upper, upper + 1, [*both]
+            break
+    title = "\n".join(" ".join(_filled(cells)) for _, cells in sample[:top])
+    names: list[str] = []
+    copies: Counter[str] = Counter()
+    for position, cell in enumerate(header, 1):
+        names.append(_unused(" ".join(as_text(cell).split()) or f"Column {position}", copies))
+    columns = [name for name, cell in zip(names, header, strict=True) if _filled([cell])]
+
+    def named() -> Iterator[tuple[int, dict[str, Cell]]]:
+        listed = set(columns)
+        for number, cells in chain(sample[start + 1 :], rows):
+            if delimiter and not ragged and (extra := _filled(cells[len(header) :])):
+                raise InvalidInput(
+                    f"Row {number} has more cells than the header, from {extra[0][:60]!r} on. "
+                    f"Put quotes around a cell that holds {delimiter!r}, or name the column."
+                )
+            while len(names) < len(cells):
+                names.append(_unused(f"Column {len(names) + 1}", copies))
+            trimmed = (cell.strip() if isinstance(cell, str) else cell for cell in cells)
+            row = {name: cell for name, cell in zip(names, trimmed, strict=False) if cell != ""}
+            columns.extend(name for name in row if name not in listed)
+            listed.update(row)
+            yield number, row
+
+    yield Table(sheet, title or None, columns, named())
+
+
+def _header_index(sample: list[_Row], known: _Known | None) -> int:
+    """Titles are narrower than the table below them."""
+    filled = [_filled(cells) for _, cells in sample]
+    widths = sorted(map(len, filled))
+    usual = max(widths[len(widths) // 2], widths[-1] if len(filled[-1]) == widths[-1] else 0)
+    wide = [index for index, cells in enumerate(filled) if len(cells) * 2 > usual]
+    start = wide[0]
+    if len(filled[start]) == 1:
+        # Sparse rows are no wider than a title, but their header is wider than all of them.
+        widest = next(index for index, cells in enumerate(filled) if len(cells) == widths[-1])
+        if 0 < widest < min(5, len(sample) - 1):
+            start = widest
+    above = filled[start - 1] if start and sample[start - 1][0] + 1 == sample[start][0] else []
+    if len(above) > 1 and not _has_figure(above) and all(map(_FIGURE.fullmatch, filled[start])):
+        # A header that leaves many columns unnamed is as narrow as a title.
+        start -= 1
+    if start + 2 < len(sample):
+        (first, _), (second, _), (third, _) = sample[start : start + 3]
+        this, following = filled[start : start + 2]
+        apart = second > first + 1 and third == second + 1
+        # Such as "Exported, 2026-05-03".
+        caption = len(this) < len(following) and (apart or _has_figure(this))
+        if (caption or (apart and widths[-1] == 1)) and not _has_figure(following):
+            start += 1
+    if known and not any(map(known, filled[start])):
+        hinted = [index for index, cells in enumerate(filled[:10]) if any(map(known, cells))]
+        # A lone "Notes" above a wide table is its title, and "note" further down is a value.
+        fitting = [i for i in hinted if (len(filled[i]) > len(filled[start]) or (i < start and usual == 1))]
+        start = fitting[0] if fitting else start
+    return start
+
+
+def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None:
+    """Return the columns' names if the first row groups those of the second, as merged cells do."""
+    if len(rows) < 3 or rows[1][0] != rows[0][0] + 1:
+        return None
+    written = ([as_text(cell).strip() for cell in cells] for _, cells in rows[:2])
+    # Each column's group and own name. A merged cell is saved once with blanks after it, or in each place.
+    pairs: list[tuple[str, str]] = []
+    for upper, lower in zip_longest(*written, fillvalue=""):
+        pairs.append((upper or (pairs[-1][0] if pairs and pairs[-1][1] and lower else ""), lower))
+    runs = [(upper, [lower for _, lower in run]) for upper, run in groupby(pairs, lambda pair: pair[0])]
+    groups = {upper: lowers for upper, lowers in runs if upper and len(lowers) > 1 and all(lowers)}
+    is_repeated = len(set(map(tuple, groups.values()))) < len(groups)
+    stacked = {upper for upper, lower in pairs if upper and upper not in groups and lower not in ("", upper)}
+    if not groups or (stacked and (known or not is_repeated)):
+        return None
+    lowers = [lower for _, lower in pairs]
+    if len({upper for upper, _ in pairs if upper}) < 2 or (known and any(map(known, groups))):
+        return None
+    # A header with unnamed columns looks the same, so the second row must also be unlike those below.
+    is_over_figures = any(
+        _has_figure(_filled(rows[2][1][at : at + 1]))
+        for at, (upper, _) in enumerate(pairs)
+        if upper in groups
+    )
+    if not is_repeated and (_has_figure(lowers) or not (is_over_figures or len(groups) > 1)):
+        return None
+    # An import matches its columns by their own names.
+    both = {*groups, *stacked}
+    return [
+        f"{upper} / {lower}" if upper in both and (not known or lowers.count(lower) > 1) else lower or upper
+        for upper, lower in pairs
+    ]
+
+
+def _has_figure(cells: list[str]) -> bool:
+    return any(map(_FIGURE.fullmatch, cells))
+
+
+def _filled(cells: list[Cell]) -> list[str]:
+    return [text for cell in cells if (text := as_text(cell).strip())]
+
+
+def _unused(name: str, copies: Counter[str]) -> str:
+    """Take the name, or its next free copy. Counting on from the last keeps a wide header quick."""
+    free = name
+    while copies[free]:
+        copies[name] += 1
+        free = f"{name} ({copies[name]})"
+    copies[free] = 1
+    return free

@@ -1,0 +1,192 @@
+"""What the faces need to run a store, beyond the public library."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reticent.answers.answering import Answering
+from reticent.answers.completions import Completion, ProxyOptions
+from reticent.answers.exchange import Exchange
+from reticent.core import idempotency
+from reticent.core.access_log import is_logged
+from reticent.core.call_record import CallRecord
+from reticent.core.client import transport_of
+from reticent.db import private
+from reticent.db.schema import runner, script
+from reticent.db.tenant_shares import Shares, TenantDatabase
+from reticent.documents import operations as document_ops
+from reticent.documents.models import IngestReport
+from reticent.embeddings import queue
+from reticent.errors import InvalidInput, Unavailable
+from reticent.privacy import links
+from reticent.privacy.models import ExportRequest
+from reticent.scope import Scope
+from reticent.services import Runtime, database_of
+from reticent.settings import Settings
+from reticent.store import Reticent
+
+log = logging.getLogger("reticent")
+
+_UPKEEP_SECONDS = 5
+
+
+def database_url() -> str:
+    settings = Settings.of({})
+    with closing(database_of(settings)) as database:
+        if settings.auto_migrate:
+            runner.ensure_current(database, auto_migrate=True)
+        return database.url()
+
+
+def migrate_to(target: int | None) -> tuple[int, int]:
+    with closing(database_of(Settings.of({}))) as database:
+        return runner.migrate(database, target)
+
+
+def stop_private_server() -> bool:
+    settings = Settings.of({})
+    stopped = private.stop(settings.home)
+    if not stopped and settings.database_url is not None:
+        raise InvalidInput("RETICENT_DATABASE_URL is set, and Reticent stops only its own private server.")
+    return stopped
+
+
+def schema_as_sql(after: int) -> str:
+    return script.for_psql(after)
+
+
+def open_for(face: str, arguments: dict[str, Any], *, any_model: bool = False) -> Reticent:
+    """Return a store, which connects on first use. The log names this face as the source of its calls."""
+    return Reticent._on(Runtime(Settings.of(arguments), any_model=any_model).owner(face))
+
+
+def labelled(store: Reticent, face: str, labels: dict[str, str]) -> Reticent:
+    return Reticent._on(replace(store._caller, interface=face, labels=labels), is_view=True)
+
+
+def with_labels_of(model: Reticent, store: Reticent) -> Reticent:
+    return labelled(store, model._caller.face, model._caller.labels)
+
+
+def through(store: Reticent, face: str) -> Reticent:
+    return labelled(store, face, store._caller.labels)
+
+
+def bound_user(store: Reticent) -> str | None:
+    return store._caller.credential.bound.get("user")
+
+
+def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
+    return Answering(transport_of(scope))._proxy(request, options)
+
+
+def watched(
+    scope: Scope,
+    folder: Path,
+    options: dict[str, Any],
+    rules_file: Path | None,
+    read_rules: Callable[[Path], object],
+) -> Iterator[IngestReport]:
+    return document_ops.watch(scope, folder, options, rules_file, read_rules)
+
+
+def log_refusal(store: Reticent, operation: str, error: Exception) -> None:
+    """Log a call that a face refused before the library saw it."""
+    caller = store._caller
+    if not is_logged(error):
+        caller.record(caller.principal(), CallRecord(operation, caller.face), error)
+
+
+def watch(store: Reticent, watcher: Callable[[CallRecord], object]) -> None:
+    store._caller.environment.on_end.append(lambda call: watcher(call.record))
+
+
+def settings_of(store: Reticent) -> Settings:
+    return store._runtime.settings
+
+
+def cache_bytes(store: Reticent) -> int:
+    return store._runtime.kept.size
+
+
+def warm_up(store: Reticent) -> None:
+    store._runtime.open()
+    store._runtime.embedding.prepare()
+    if store._runtime.reranking is not None:
+        store._runtime.reranking.prepare()
+
+
+def warm_up_meanwhile(store: Reticent) -> None:
+    store._runtime.background.start("warm up", lambda: warm_up(store))
+
+
+def check_ready(store: Reticent) -> None:
+    try:
+        store._runtime.database.rows("ping")
+    except Unavailable as error:
+        # Anyone may ask, and the cause names the database's host and role.
+        log.warning("Not ready. %s", error)
+        raise Unavailable("The database does not answer. The server's log says why.") from None
+
+
+def keep_up(store: Reticent, *, with_jobs: bool) -> None:
+    """Run every tenant's upkeep in the background, until the store is closed."""
+    from reticent.jobs import worker
+
+    runtime = store._runtime
+
+    # A worker purges, here or in another process.
+    runtime.purger.is_enabled = False
+
+    def catch_up() -> None:
+        runtime.kept.drop_old()
+        runtime.access_log.flush()
+        runtime.access_log.check_for_erasures()
+        for tenant in queue.tenants_waiting(runtime.database, runtime.embedding.name):
+            runtime.start_job(tenant, "embed")
+        for (tenant,) in (
+            runtime.database.rows("tenants_extracting") if runtime.settings.extract_facts else ()
+        ):
+            runtime.start_job(tenant, "extract")
+
+    def repeat() -> None:
+        runtime.background.start("catch up", catch_up)
+        while not runtime.stopping.wait(_UPKEEP_SECONDS):
+            runtime.background.start("catch up", catch_up)
+
+    runtime.background.start("upkeep", repeat)
+    if with_jobs:
+        runtime.background.start("worker", lambda: worker.work(runtime))
+
+
+def with_caller(store: Reticent, **changes: Any) -> Reticent:
+    return Reticent._on(replace(store._caller, **changes), is_view=True)
+
+
+def within_share(store: Reticent, shares: Shares) -> Reticent:
+    return with_caller(store, database=TenantDatabase(store._caller.database, shares, store.tenant))
+
+
+def behind_link(store: Reticent, id: str, expires: str, signature: str) -> tuple[Reticent, ExportRequest]:
+    """Return the store as a signed link may use it, and the export that the link is for."""
+    credential, wanted = links.opened(store._runtime.database, id, expires, signature)
+    return with_caller(store, credential=credential), wanted
+
+
+def drop_expired_keys_meanwhile(store: Reticent) -> None:
+    """Drop idempotency keys past their 24 hours in the background, until the store is closed."""
+    runtime = store._runtime
+
+    def tidy() -> None:
+        while idempotency.drop_expired_keys(runtime.database) and not runtime.stopping.is_set():
+            pass
+
+    def repeat() -> None:
+        runtime.background.start("tidy keys", tidy)
+        while not runtime.stopping.wait(600):
+            runtime.background.start("tidy keys", tidy)
+
+    runtime.background.start("idempotency keys", repeat)

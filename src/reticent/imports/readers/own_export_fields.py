@@ -1,0 +1,186 @@
+"""What the records of an export may hold. They get the checks of any other input."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from reticent.access.models import FIELDS, Agent, Chat, Project, User, changes
+from reticent.core.fields import (
+    Amount,
+    Flag,
+    Fraction,
+    Id,
+    Kind,
+    Label,
+    MemoryId,
+    MessageRole,
+    Metadata,
+    Prose,
+    Sources,
+    Status,
+    Tags,
+    Text,
+    Time,
+    ToolCalls,
+    Visibility,
+)
+from reticent.core.validation import Input, checked
+from reticent.imports.restoring import Profile
+from reticent.memories.drafts import Options
+from reticent.memories.links import LinkFields
+from reticent.privacy.models import SubjectKind
+
+_KINDS: dict[str, type] = {"user": User, "agent": Agent, "project": Project, "chat": Chat}
+# Far below what the column holds, so that one more can always be counted.
+_Count = Annotated[int, Field(ge=0, le=10**9, strict=True)]
+
+
+class _Ending(Input):
+    known_at: Time
+    ends_at: Time
+    successor: MemoryId | None = None
+    branch: None = None
+
+
+class _Usage(Input):
+    confidence: Fraction
+    uses: _Count
+    tier: Literal[0, 1, 2, 3]
+    is_valued: Flag
+    last_used_at: Time | None = None
+    archived_at: Time | None = None
+
+
+class _Audience(Input):
+    visibility: Visibility
+    chat: Id | None = None
+    agent: Id | None = None
+    project: Id | None = None
+    restricted_tags: Tags = Field([])
+
+
+class _Link(LinkFields):
+    created_at: Time
+
+
+class _Event(Input):
+    at: Time
+    change: Literal["created", "modified", "reverted", "superseded", "forgotten", "restored"]
+    user: Id | None = None
+    agent: Id | None = None
+    other: MemoryId | None = None
+    other_version: Amount | None = None
+
+
+def _outside_branches(endings: object) -> object:
+    if not isinstance(endings, list):
+        return [] if endings is None else endings
+    return [one for one in endings if not (isinstance(one, dict) and one.get("branch"))]
+
+
+class Version(Input):
+    id: MemoryId
+    version: Annotated[Amount, Field(le=10**9)]
+    kind: Kind
+    visibility: Visibility
+    confidence: Fraction
+    valid_from: Time
+    recorded_at: Time
+    arrived_at: Time
+    text: Prose | None = None
+    withheld: Flag = False
+    user: Id | None = None
+    agent: Id | None = None
+    project: Id | None = None
+    chat: Id | None = None
+    branch: Id | None = None
+    forked_from: MemoryId | None = None
+    stated_until: Time | None = None
+    valid_until: Time | None = None
+    expires_at: Time | None = None
+    forgotten_at: Time | None = None
+    restored_at: Time | None = None
+    session: Id | None = None
+    document: Annotated[Text, Field(max_length=4_096)] | None = None
+    ref: Id | None = None
+    speaker: Label | None = None
+    role: MessageRole | None = None
+    type: Label | None = None
+    source: Label | None = None
+    key: Label | None = None
+    status: Status | None = None
+    rationale: Text | None = None
+    options: Options | None = None
+    tool_calls: ToolCalls | None = None
+    tool_call_id: Id | None = None
+    metadata: Metadata = Field({})
+    tags: Tags = Field([])
+    restricted_tags: Tags = Field([])
+    derived_from: Sources = Field([])
+    tied_to: Sources | None = None
+    # An export of release 0.1.0 has none.
+    source_audiences: list[_Audience] | None = None
+    endings: Annotated[list[_Ending], BeforeValidator(_outside_branches)] = Field([])
+    usage: _Usage | None = None
+    links: list[_Link] = Field([])
+    events: list[_Event] = Field([])
+
+    @model_validator(mode="after")
+    def _could_have_been_written(self) -> Self:
+        if self.withheld:
+            return self
+        is_said = self.kind in ("message", "summary")
+        is_first_summary = self.kind == "summary" and self.version == 1
+        covered = self.metadata.get("messages", 0)
+        faults = {
+            "has no text": self.kind != "message" and not self.text,
+            "is private, and has no user": self.visibility == "private" and self.user is None,
+            "is a chat memory, and has no chat": self.visibility == "chat" and self.chat is None,
+            "has a source audience that names no one": any(
+                {"private": self.user, "chat": one.chat}.get(one.visibility, "") is None
+                for one in self.source_audiences or ()
+            ),
+            "is tied to memories, which only an assistant's message can be": self.role != "assistant"
+            and bool(self.tied_to),
+            "ends before it begins": self.stated_until is not None and self.stated_until <= self.valid_from,
+            "is a branch's copy, and has no branch": self.forked_from is not None and self.branch is None,
+            "needs a session": is_said and self.session is None,
+            "needs a role": self.kind == "message" and self.role is None,
+            "needs a document": self.kind == "chunk" and self.document is None,
+            "has a key, which only a note can": self.kind != "note" and self.key is not None,
+            "has a document, which only a chunk can": self.kind != "chunk" and self.document is not None,
+            "has a ref, which only a message can": self.kind != "message" and self.ref is not None,
+            "is a shared summary, and has a user": is_first_summary
+            and self.visibility != "private"
+            and self.user is not None,
+            "is a summary that miscounts its messages": is_first_summary
+            and not (type(covered) is int and 0 <= covered <= 10**9),
+        }
+        for fault, is_so in faults.items():
+            if is_so:
+                raise ValueError(fault)
+        return self
+
+
+class _Subject(Input):
+    kind: SubjectKind
+    id: Id
+
+
+def profile_of(subject: object, given: dict[str, Any], users: Mapping[str, str]) -> Profile:
+    named = _Subject.of(subject, named="subject")
+    kind = _KINDS[named.kind]
+    given = {name: value for name, value in given.items() if name != "id"}
+    projects: list[str]
+    chats: list[str]
+    projects, chats = (
+        checked(list[Id], given.pop(name, []), f"profile.{name}") if kind is User else []
+        for name in ("projects", "chats")
+    )
+    fields = changes(kind, FIELDS[kind].of(given, named="profile"))
+    # Only the caller can agree to expiring what is here.
+    fields.pop("confirm", None)
+    for name in fields.keys() & {"members", "participants"}:
+        fields[name] = [users.get(user, user) for user in fields[name]]
+    return Profile(kind, users.get(named.id, named.id) if kind is User else named.id, fields, projects, chats)

@@ -1,0 +1,134 @@
+"""An export's versions, set aside on disk so that they can be read a memory at a time, sources first."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import IO, Any, NamedTuple
+
+from pydantic_core import to_json
+
+from reticent.errors import InvalidInput
+from reticent.imports.restoring import Item
+
+_PLACE = ("user", "agent", "project", "chat")
+_ALIKE = ("kind", "user", "chat", "session", "ref", "document")
+_BATCH_ITEMS = 200
+_BATCH_BYTES = 2_000_000
+
+
+class _Tie(NamedTuple):
+    """An event or a link of the version at `position`."""
+
+    at: datetime
+    position: int
+    kind: str
+    number: int
+    other: tuple[str, int] | None
+
+
+@dataclass
+class _Memory:
+    alike: int
+    positions: dict[int, int] = field(default_factory=dict)
+    sources: tuple[str, ...] = ()
+    last_withheld: int = 0
+    document: int | None = None
+
+
+class Spool:
+    """Only ids and offsets stay in memory."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._offsets = [0]
+        self._memories: dict[str, _Memory] = {}
+        self._first_chunks: dict[int, tuple[datetime, str]] = {}
+        self._ties: list[_Tie] = []
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def add(self, version: Item) -> None:
+        id, number, position = version["id"], version["version"], len(self)
+        alike = hash(tuple(version.get(name) for name in _ALIKE))
+        memory = self._memories.setdefault(id, _Memory(alike))
+        if number in memory.positions or memory.alike != alike:
+            raise InvalidInput(f"The export's versions of the memory {id} do not agree. Export it again.")
+        if version["withheld"]:
+            memory.last_withheld = max(memory.last_withheld, number)
+            return
+        if version["kind"] == "chunk" and not memory.positions:
+            memory.document = hash(tuple(version.get(name) for name in (*_PLACE, "document", "recorded_at")))
+            own = (version["arrived_at"], id)
+            self._first_chunks[memory.document] = min(self._first_chunks.get(memory.document, own), own)
+        memory.positions[number] = position
+        memory.sources += (*version["derived_from"], *version.get("tied_to", ()))
+        for index, event in enumerate(version["events"]):
+            other = (event["other"], event.get("other_version", 0)) if "other" in event else None
+            self._ties.append(_Tie(event["at"], position, "event", index, other))
+        for index, link in enumerate(version["links"]):
+            self._ties.append(_Tie(link["created_at"], position, "link", index, None))
+        self._offsets.append(self._offsets[-1] + self._file.write(to_json(version)))
+
+    def drop_headless(self) -> int:
+        """The latest version says who may read the rest, so none is kept without it. Return how many go."""
+        headless = [
+            id for id, one in self._memories.items() if one.last_withheld > max(one.positions, default=0)
+        ]
+        return sum(len(self._memories.pop(id).positions) for id in headless)
+
+    def batches(self, entries: list[int] | None = None) -> Iterator[list[Item]]:
+        batch: list[Item] = []
+        size = 0
+        for id in self._sources_first():
+            memory = self._memories[id]
+            positions = [memory.positions[number] for number in sorted(memory.positions)]
+            versions = [self._read(at) | {"entry": entries[at] if entries else 0} for at in positions]
+            first_chunk = None if memory.document is None else self._first_chunks[memory.document][1]
+            batch.append({"id": id, "versions": versions, "first_chunk": first_chunk})
+            size += sum(self._offsets[at + 1] - self._offsets[at] for at in positions)
+            if len(batch) == _BATCH_ITEMS or size > _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def ties(self, imported: set[str]) -> Iterator[list[Item]]:
+        """Yield the events and links of these memories, in the order in which they came about."""
+        self._ties.sort(key=self._turn)
+        for start in range(0, len(self._ties), _BATCH_ITEMS):
+            batch = []
+            for tie in self._ties[start : start + _BATCH_ITEMS]:
+                if (version := self._read(tie.position))["id"] in imported:
+                    whose = {name: version.get(name) for name in ("id", "version", *_PLACE)}
+                    batch.append(whose | {tie.kind: version[f"{tie.kind}s"][tie.number]})
+            yield batch
+
+    def _turn(self, tie: _Tie) -> tuple[datetime, int, bool]:
+        """Within one moment, a version is superseded just after its successor is written."""
+        cause = tie.position
+        if tie.other is not None and tie.other[0] in self._memories:
+            cause = max(cause, self._memories[tie.other[0]].positions.get(tie.other[1], 0))
+        return tie.at, cause, cause != tie.position
+
+    def _sources_first(self) -> Iterator[str]:
+        """Otherwise in the file's order. In a circle, the first finds its source missing, and so do the rest."""
+        met: set[str] = set()
+        path = [("", iter(self._memories))]
+        while path:
+            id, sources = path[-1]
+            if (
+                source := next((one for one in sources if one in self._memories and one not in met), None)
+            ) is None:
+                path.pop()
+                if path:
+                    yield id
+            else:
+                met.add(source)
+                path.append((source, iter(self._memories[source].sources)))
+
+    def _read(self, position: int) -> dict[str, Any]:
+        self._file.seek(start := self._offsets[position])
+        version: dict[str, Any] = json.loads(self._file.read(self._offsets[position + 1] - start))
+        return version

@@ -1,0 +1,56 @@
+"""What a reader makes of an export. `place` is for errors to name, such as "line 12"."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from reticent.core.fields import MessageRole
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A message. Those of one `conversation` come in their order.
+
+    `identity` is the same in every export that has this message, and differs from that of any other, in any
+    conversation. With `is_session`, the conversation is one session under its own name, and is not split at pauses.
+    """
+
+    place: str
+    conversation: str
+    identity: str
+    text: str
+    at: datetime | None
+    speaker: str | None = None
+    speaker_id: str | None = None
+    role: MessageRole = "user"
+    is_session: bool = False
+    edited_at: datetime | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """A note. `fields` are other arguments of `remember`. Only another memory system's has an `owner` or an `agent`.
+
+    `origins` are the run, agent and app of a note with no owner. The caller may map any of them to a user.
+    """
+
+    place: str
+    text: str
+    at: datetime | None
+    fields: dict[str, Any] = field(default_factory=dict)
+    owner: str | None = None
+    agent: str | None = None
+    origins: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """What is no speech. `reason` is a fixed word that the report counts, such as "media" or "system"."""
+
+    reason: str
+
+
+Record = Said | Noted | Skipped

@@ -1,1 +1,0 @@
-"""Files that people already have: documents, and exports of chats and of other memories."""

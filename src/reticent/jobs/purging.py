@@ -1,0 +1,72 @@
+"""Runs due purges in a process that has no job worker."""
+
+import atexit
+import threading
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from reticent.core.background import Background
+from reticent.jobs import schedule
+
+CHECK_SECONDS = 60.0
+# How long a closing store lets a purge go on. The next process continues it.
+FINISH_SECONDS = 5.0
+_SLOW_CHECK_SECONDS = 1.0
+# These report or run the due work themselves.
+_NOT_AFTER = ("jobs.", "debug.", "repair")
+
+
+class Purger:
+    """After a tenant's first call, and then at most once a minute, purges in the background what is due."""
+
+    def __init__(self, means: schedule.Means, background: Background) -> None:
+        self.is_enabled = True
+        self._means = means
+        self._background = background
+        self._next_check: dict[str, float] = {}
+        self._threads: dict[str, threading.Thread] = {}
+
+    def after_call(self, tenant: str, operation: str, called_at: datetime) -> None:
+        """`called_at` is the database's time at the call, so that the outcome does not depend on thread timing."""
+        if not self.is_enabled or operation.startswith(_NOT_AFTER):
+            return
+        if time.monotonic() < self._next_check.get(tenant, 0):
+            return
+        self._postpone(tenant)
+        # Python starts no thread while it shuts down.
+        with suppress(RuntimeError):
+            if thread := self._background.start(("purge", tenant), lambda: self._purge(tenant, called_at)):
+                self._threads[tenant] = thread
+                atexit.unregister(self._finish_at_exit)
+                atexit.register(self._finish_at_exit)
+
+    def give_way(self, tenant: str) -> None:
+        """Wait for this process's purge, before the caller runs the jobs itself."""
+        self._postpone(tenant)
+        self._background.wait_for(("purge", tenant))
+
+    def finish(self) -> bool:
+        """Wait briefly for the purges under way, and return whether they ended."""
+        atexit.unregister(self._finish_at_exit)
+        threads, deadline = list(self._threads.values()), time.monotonic() + FINISH_SECONDS
+        for thread in threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        return not any(thread.is_alive() for thread in threads)
+
+    def _finish_at_exit(self) -> None:
+        # Stopping releases the job's claim, which a killed thread would hold for minutes.
+        if not self.finish():
+            self._background.close()
+
+    def _postpone(self, tenant: str, seconds: float = 0) -> None:
+        self._next_check[tenant] = time.monotonic() + max(seconds, CHECK_SECONDS)
+
+    def _purge(self, tenant: str, due_by: datetime) -> None:
+        began = time.monotonic()
+        due = self._means.database.rows("purge_jobs_due", tenant=tenant, due_by=due_by)
+        # The check reads every hidden memory, so a tenant with very many is checked less often.
+        if (took := time.monotonic() - began) > _SLOW_CHECK_SECONDS:
+            self._postpone(tenant, 100 * took)
+        for (name,) in due:
+            schedule.run_unless_claimed(self._means, tenant, name)

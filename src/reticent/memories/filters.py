@@ -1,0 +1,74 @@
+"""The filters that narrow a listing or a search."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypedDict
+
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
+
+from reticent.core.fields import Count, Id, Kind, Label, Layer, Metadata, Status, Time, Timestamp
+from reticent.core.validation import Input
+
+
+def _projects(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+    if isinstance(value, str) and value != "*":
+        raise ValueError('must be a list of project ids, or "*" for all')
+    return handler(value)
+
+
+Projects = Annotated[list[Id] | Literal["*"], WrapValidator(_projects)]
+
+
+class InProjects(Input):
+    projects: Projects | None = Field(None, description="Also look in these projects; * is all.")
+
+
+class View(InProjects):
+    as_of: Time | None = Field(None, description="What was true at this time.")
+    known_at: Time | None = Field(None, description="What was believed at this time.")
+
+    def narrowing(self) -> dict[str, Any]:
+        """Return the filters in force. `projects` is none of them: it widens the scope."""
+        return {name: value for name in _NARROWING if (value := getattr(self, name, None)) is not None}
+
+
+class Filters(View):
+    types: list[Label] | None = Field(None, description="Keep these types.")
+    kinds: list[Kind] | None = Field(None, description="Keep these kinds: note, message, chunk or summary.")
+    layers: list[Layer] | None = Field(
+        None, description="Keep these layers: session, personal, project or ecosystem."
+    )
+    sources: list[Label] | None = Field(None, description="Keep these sources.")
+    session: Id | None = Field(None, description="Keep this session.")
+    tags: list[Label] | None = Field(None, description="Require all of these tags.")
+    where: Metadata | None = Field(
+        None, description='A condition on metadata, such as {"floor": {"$gte": 2}}.'
+    )
+    since: Time | None = Field(None, description="Keep what began at this time or later.")
+    until: Time | None = Field(None, description="Keep what began before this time.")
+    statuses: list[Status] | None = Field(None, description="Keep decisions with these statuses.")
+    document: Label | None = Field(None, description="Keep this document's chunks.")
+
+
+_NARROWING = [name for name in Filters.model_fields if name != "projects"]
+
+
+class Listing(Filters):
+    limit: Count = Field(50, description="The size of a page.")
+    cursor: Id | None = Field(None, description="Continue after an earlier page.")
+
+
+class FilterArguments(TypedDict, total=False):
+    types: Sequence[str] | None
+    kinds: Sequence[Kind] | None
+    layers: Sequence[Layer] | None
+    sources: Sequence[str] | None
+    session: str | None
+    tags: Sequence[str] | None
+    where: Mapping[str, Any] | None
+    since: Timestamp | None
+    until: Timestamp | None
+    as_of: Timestamp | None
+    known_at: Timestamp | None
+    statuses: Sequence[Status] | None
+    document: str | None
+    projects: Sequence[str] | Literal["*"] | None

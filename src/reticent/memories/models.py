@@ -1,0 +1,94 @@
+"""What reads return."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import BeforeValidator, Field
+
+from reticent.core.fields import Kind, Layer, MessageRole, Status, Tier, Visibility
+from reticent.core.validation import Input, checked_id
+from reticent.db.queries import row_type
+from reticent.errors import NotFound
+
+
+@row_type
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """Anything that can be recalled: a note, a message, a chunk of a document, or a summary."""
+
+    id: str
+    text: str
+    kind: Kind
+    type: str | None
+    user: str | None
+    agent: str | None
+    project: str | None
+    chat: str | None
+    session: str | None
+    speaker: str | None
+    role: MessageRole | None
+    visibility: Visibility
+    layer: Layer
+    tags: list[str]
+    metadata: dict[str, Any]
+    source: str | None
+    confidence: float
+    key: str | None
+    valid_from: datetime
+    valid_until: datetime | None
+    recorded_at: datetime
+    expires_at: datetime | None
+    version: int
+    ref: str | None
+    tool_calls: list[dict[str, Any]] | None
+    tool_call_id: str | None
+    derived_from: list[str]
+    document: str | None
+    branch: str | None
+    # Of a decision.
+    status: Status | Literal["superseded"] | None
+    rationale: str | None
+    options: list[str] | None
+    # How it has aged, as of the moment when it was read.
+    current_confidence: float = field(compare=False)
+    uses: int = field(compare=False)
+    last_used_at: datetime | None = field(compare=False)
+    value: float = field(compare=False)
+    tier: Tier = field(compare=False)
+    archived: bool = field(compare=False)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.version))
+
+
+@dataclass(frozen=True)
+class ForgetReport:
+    """`total` counts the other memories that went with this one. `derived` names those that the room could read."""
+
+    id: str
+    derived: list[str]
+    total: int
+
+    def summary(self) -> str:
+        if not self.total:
+            return "Forgotten."
+        others = "1 memory" if self.total == 1 else f"{self.total:,} memories"
+        return f"Forgotten, with {others} that came from it."
+
+
+def checked_memory_id(id: object) -> str:
+    """What is no UUID names no memory, so it is NotFound like any unknown id."""
+    id = checked_id(id, "id")
+    try:
+        return str(UUID(id))
+    except ValueError:
+        raise NotFound(f"There is no memory {id!r}. A memory's id is a UUID.") from None
+
+
+KnownMemoryId = Annotated[str, BeforeValidator(checked_memory_id)]
+
+
+class OneMemory(Input):
+    id: KnownMemoryId = Field(description="The memory's id.")

@@ -1,0 +1,53 @@
+-- link_again --
+SELECT {link} FROM reticent._links(%(scope)s || '{"projects": "*"}', %(id)s)
+WHERE (source, name, target, url) IS NOT DISTINCT FROM (%(id)s::uuid, %(name)s::text, %(to)s::uuid, %(url)s::text)
+
+-- write --
+SELECT entry, recorded_at >= reticent._now(), {memory} FROM reticent._write(%(scope)s, %(drafts)s)
+
+-- revise --
+SELECT entry, {memory} FROM reticent._revise(%(scope)s, %(id)s, %(changes)s)
+
+-- revert --
+SELECT entry, {memory} FROM reticent._revert(%(scope)s, %(id)s, %(version)s)
+
+-- awaiting_vectors --
+SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[])
+
+-- The log's row comes second, so that one person's ratings are logged in the order in which they were applied.
+-- rate --
+SELECT reticent._log(%(scope)s, %(facts)s), {memory} FROM reticent._rate(%(scope)s, %(id)s, %(stars)s)
+
+-- forget --
+SELECT to_jsonb(report) FROM reticent._forget(%(scope)s, %(id)s) report
+
+-- set_forgotten --
+SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)
+
+-- set_session_ttl --
+SELECT reticent._set_session_ttl(%(scope)s, %(session)s, %(seconds)s * interval '1 second')
+
+-- get --
+SELECT {memory} FROM reticent._get(%(scope)s, %(filters)s, %(id)s)
+
+-- history --
+SELECT {memory} FROM reticent._history(%(scope)s, %(id)s)
+
+-- messages --
+SELECT {memory} FROM reticent._messages(%(scope)s, %(session)s, %(limit)s)
+
+-- page --
+SELECT arrived_at, began, own_id, {memory} FROM coalesce(%(began)s, clock_timestamp()) began,
+reticent._page(%(scope)s, %(filters)s, %(after_time)s, %(after_id)s, began, %(limit)s)
+
+-- set_link --
+SELECT {link} FROM reticent._set_link(%(scope)s, %(id)s, %(name)s, %(to)s, %(url)s, %(read_at)s, %(linking)s)
+
+-- links --
+SELECT {link} FROM reticent._links(%(scope)s, %(id)s)
+
+-- dependents --
+SELECT {memory} FROM reticent._dependents(%(scope)s, %(id)s, %(name)s)
+
+-- written_again --
+SELECT {memory} FROM reticent._written_before(%(scope)s, %(entries)s::bigint[])

@@ -1,0 +1,25 @@
+"""How a repeated write's memories are read again, under today's access rule."""
+
+from reticent.core.call import Call
+from reticent.core.idempotency import DEFAULT_REPLAYS
+from reticent.core.operations import Replay
+from reticent.memories.models import Memory
+
+
+def _load_versions(call: Call, request: object, entries: list[int]) -> list[Memory]:
+    return call.record.wrote([Memory(*row) for row in call.rows("written_again", entries=entries)])
+
+
+def _load_by_id(call: Call, request: object, id: str) -> Memory:
+    return Memory(*call.rows("get", projects="*", filters={}, id=id)[0])
+
+
+# For operations that store through `MemoryWriter`, which saves the versions that it wrote.
+WRITTEN_VERSIONS = Replay(_load_versions)
+WRITTEN_VERSION = Replay(lambda call, request, entries: _load_versions(call, request, entries)[0])
+
+DEFAULT_REPLAYS[Memory] = Replay(_load_by_id, lambda memory: memory.id)
+DEFAULT_REPLAYS[list[Memory]] = Replay(
+    lambda call, request, ids: [_load_by_id(call, request, id) for id in ids],
+    lambda memories: [memory.id for memory in memories],
+)

@@ -1,1 +1,0 @@
-"""Values and pure rules. Nothing here does I/O."""

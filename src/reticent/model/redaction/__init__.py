@@ -1,6 +1,0 @@
-"""Hides personal data and secrets in text and in nested values."""
-
-from reticent.model.redaction.names import Names
-from reticent.model.redaction.redactor import KINDS, Hideable, Redactor
-
-__all__ = ["KINDS", "Hideable", "Names", "Redactor"]

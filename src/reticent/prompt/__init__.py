@@ -1,1 +1,0 @@
-"""From hits to a prompt that fits, and from a prompt to a stored answer."""

@@ -1,1 +1,0 @@
-"""From a query to hits: reading it, and ranking what the database finds."""

@@ -1,0 +1,161 @@
+"""Puts a mark, such as [email], in the place of what is found."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import fields, is_dataclass
+from datetime import date, time, timedelta
+from numbers import Number
+from typing import Any, Literal, Self, get_args
+from uuid import UUID
+
+from reticent.errors import InvalidInput
+from reticent.redaction import accounts, contacts, secrets
+from reticent.redaction.names import Names, names_in
+
+# Where two kinds find the same span, the earlier names it.
+Hideable = Literal["secret", "email", "iban", "card", "ssn", "phone", "name"]
+KINDS: tuple[Hideable, ...] = get_args(Hideable)
+
+_FINDERS = {
+    "secret": secrets.secrets,
+    "email": contacts.emails,
+    "iban": accounts.ibans,
+    "card": accounts.cards,
+    "ssn": accounts.social_security_numbers,
+    "phone": contacts.phones,
+}
+_NUMERIC = ("iban", "card", "ssn", "phone")
+_DIGIT = re.compile(r"\d")
+_MARK = re.compile(rf"\[(?:{'|'.join(KINDS)})\]")
+_MOST_LEVELS = 64
+_KEY_CHARACTERS = 40
+
+
+class Redactor:
+    """Hides these `kinds` of thing, by default all. `names` are those of the people to hide."""
+
+    def __init__(self, names: Iterable[str] = (), *, kinds: Iterable[Hideable] = KINDS) -> None:
+        if isinstance(names, str) or isinstance(kinds, str):
+            raise InvalidInput("names and kinds must each be a list of strings, not one string.")
+        self._kinds = frozenset(kinds)
+        for kind in self._kinds.difference(KINDS):
+            raise InvalidInput(f"There is no kind {kind!r} to redact. Use some of: {', '.join(KINDS)}.")
+        self._known = [Names(names)]
+
+    @classmethod
+    def _knowing(cls, known: Iterable[Names], kinds: Iterable[Hideable] = KINDS) -> Self:
+        redactor = cls(kinds=kinds)
+        redactor._known = list(known)
+        return redactor
+
+    def text(self, text: str) -> str:
+        """Return the text with a mark, such as [email], in the place of each thing found."""
+        if not isinstance(text, str):
+            raise InvalidInput(f"text must be a string, not {type(text).__name__}. Give others to `value`.")
+        return self._after("", text)
+
+    def value(self, value: Any) -> Any:
+        """Return a copy of nested dicts, lists, tuples and sets, with their keys redacted too.
+
+        A dataclass becomes a dict. Exceptions and other objects become text, except times, UUIDs and numbers.
+        """
+        return _Walk(self).copy(value, "", 0)
+
+    def _after(self, context: str, text: str) -> str:
+        """The context is searched too, since "phone: " says what the digits after it are."""
+        whole, done = context + text, len(context)
+        parts: list[str] = []
+        for start, end, kind in self._found(whole, len(context)):
+            if start >= done or (end > done and not parts):
+                parts += [whole[done:start], f"[{kind}]"]
+            done = max(done, end)
+        return "".join([*parts, whole[done:]])
+
+    def _found(self, text: str, offset: int) -> list[tuple[int, int, str]]:
+        has_digits = _DIGIT.search(text) is not None
+        found = [
+            (start, end, kind)
+            for kind, find in _FINDERS.items()
+            if kind in self._kinds and (has_digits or kind not in _NUMERIC)
+            for start, end in find(text)
+        ]
+        # In a URL, a password and the host after it look like an address.
+        passwords = {start for start, end, kind in found if kind == "secret" and text[end : end + 1] == "@"}
+        urls = {start for start in passwords if text[start - 1] == ":"}
+        found = [span for span in found if span[2] != "email" or span[0] not in urls]
+        if "name" in self._kinds:
+            found += [(offset + a, offset + b, "name") for a, b in names_in(text[offset:], self._known)]
+        # A mark stays as it is, even if a user is called "email".
+        marks = {(mark.start() + 1, mark.end() - 1) for mark in _MARK.finditer(text)}
+        # The spans are in a few ordered runs, which the sort only merges.
+        return sorted((span for span in found if span[:2] not in marks), key=lambda span: (span[0], -span[1]))
+
+
+class _Walk:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        # A part that is shared is copied once. Each original is held, so that its id is not used again.
+        self._copies: dict[tuple[int, str], tuple[object, Any]] = {}
+
+    def copy(self, value: Any, key: str, level: int) -> Any:
+        if value is None or isinstance(value, bool | date | time | timedelta):
+            return value
+        if isinstance(value, Mapping | list | tuple | Set | BaseException) or _is_record(value):
+            if level > _MOST_LEVELS:
+                return "[too deep]"
+            if (place := (id(value), key)) not in self._copies:
+                self._copies[place] = (value, "[circular]")
+                self._copies[place] = (value, self._nested(value, key, level + 1))
+            return self._copies[place][1]
+        text = _text_of(value)
+        if text and "secret" in self._redactor._kinds and secrets.names_a_secret(key):
+            return "[secret]"
+        # Only a long whole number can be a card or an id. A short one is a count.
+        if isinstance(value, Number) and not (isinstance(value, int) and len(text) >= 5):
+            return value
+        hidden = self._redactor._after(f"{key}: " if key else "", text)
+        return value if hidden == text and isinstance(value, int | UUID) else hidden
+
+    def _nested(self, value: Any, key: str, level: int) -> Any:
+        if isinstance(value, BaseException):
+            return self._error(value, level)
+        if _is_record(value):
+            return {one.name: self.copy(getattr(value, one.name), one.name, level) for one in fields(value)}
+        if isinstance(value, Mapping):
+            return self._mapping(value, key, level)
+        items = [self.copy(item, key, level) for item in value]
+        if isinstance(value, tuple):
+            return getattr(value, "_make", tuple)(items)
+        return items
+
+    def _mapping(self, value: Mapping[Any, Any], outer: str, level: int) -> dict[Any, Any]:
+        copy: dict[Any, Any] = {}
+        repeats: Counter[str] = Counter()
+        for key, item in value.items():
+            name = hidden = self.copy(key if isinstance(key, str | int | None) else _text_of(key), "", level)
+            # Two addresses as keys must not become one.
+            while name in copy:
+                repeats[hidden] += 1
+                name = f"{hidden} {repeats[hidden] + 1}"
+            inner = key[-_KEY_CHARACTERS:] if isinstance(key, str) else ""
+            copy[name] = self.copy(item, outer if secrets.names_a_secret(outer) else inner, level)
+        return copy
+
+    def _error(self, error: BaseException, level: int) -> str:
+        words = " ".join([_text_of(error), *map(_text_of, getattr(error, "__notes__", ()))])
+        text = f"{type(error).__name__}: {self._redactor.text(words)}"
+        if isinstance(error, BaseExceptionGroup):
+            text += f" [{'; '.join(self.copy(one, '', level) for one in error.exceptions)}]"
+        return text if error.__cause__ is None else f"{text} (from {self.copy(error.__cause__, '', level)})"
+
+
+def _is_record(value: object) -> bool:
+    return is_dataclass(value) and not isinstance(value, type)
+
+
+def _text_of(value: object) -> str:
+    try:
+        return value.decode(errors="replace") if isinstance(value, bytes | bytearray) else str(value)
+    except Exception:  # noqa: BLE001 - an object that cannot be shown must not cost the rest
+        return f"[unprintable {type(value).__name__}]"

@@ -1,0 +1,41 @@
+"""Redacts what is about to be stored, as its tenant's setting says."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reticent.db.database import Database
+from reticent.redaction import Hideable, Names, Redactor, storing
+from reticent.redaction.tenant_setting import RedactedKinds
+from reticent.redaction.user_names import UserNames
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Redaction:
+    """Every write of content goes through `apply`. PostgreSQL refuses a new memory that did not."""
+
+    names: UserNames
+    setting: RedactedKinds
+
+    def apply(
+        self, database: Database, tenant: str, drafts: list[Fields], writer: str | None = None
+    ) -> list[Fields]:
+        return self.apply_kinds(self.setting.current(database, tenant), tenant, drafts, writer)
+
+    def apply_kinds(
+        self, kinds: list[Hideable], tenant: str, drafts: list[Fields], writer: str | None
+    ) -> list[Fields]:
+        """The writer, like the drafts' own users, may not be in the database yet."""
+        if not kinds:
+            return drafts
+        known = []
+        if "name" in kinds:
+            writers = {writer, *(draft.get("user") for draft in drafts)}
+            known = [self.names.current(tenant), Names(name for name in writers if name)]
+        redactor = Redactor._knowing(known, kinds)
+        # The database compares a new memory's `redacted` with the tenant's setting.
+        return [
+            storing.redacted(draft, redactor) | ({"redacted": kinds} if "kind" in draft else {})
+            for draft in drafts
+        ]

@@ -1,0 +1,41 @@
+"""Each tenant's setting of which kinds are redacted before text is stored."""
+
+from collections.abc import Collection
+
+from reticent.core.credentials import Credential
+from reticent.db.database import Database
+from reticent.redaction import KINDS, Hideable
+
+
+class RedactedKinds:
+    """Caches the setting. PostgreSQL refuses a write that was redacted with an outdated one.
+
+    `required` are the kinds in this process's settings, which it adds to each tenant that it writes to.
+    """
+
+    def __init__(self, required: Collection[Hideable], pool: Database) -> None:
+        self._pool = pool
+        self._required = frozenset(required)
+        self._known: dict[str, list[Hideable]] = {}
+
+    def cached(self, database: Database, tenant: str) -> list[Hideable]:
+        known = self._known.get(tenant)
+        return self.current(database, tenant) if known is None else known
+
+    def current(self, database: Database, tenant: str) -> list[Hideable]:
+        kinds = database.value("redacted_kinds", tenant=tenant)
+        if not self._required.issubset(kinds):
+            # Apart from the request, whose rollback or idempotency record must not cover it.
+            by = Credential(tenant).described()
+            kinds = self._pool.value("set_redacted_kinds", by=by, kinds=list(self._required), adding=True)
+        self._known[tenant] = known = _in_order(kinds)
+        return known
+
+    def set(self, database: Database, credential: Credential, kinds: list[Hideable]) -> list[Hideable]:
+        stored = database.value("set_redacted_kinds", by=credential.described(), kinds=kinds, adding=False)
+        self._known.pop(credential.tenant, None)
+        return _in_order(stored)
+
+
+def _in_order(kinds: Collection[str]) -> list[Hideable]:
+    return [kind for kind in KINDS if kind in kinds]

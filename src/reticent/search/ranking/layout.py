@@ -1,0 +1,63 @@
+"""Candidates in the order in which they were said, with who follows whom."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.search.candidates import Candidates, Flag
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
+
+KINDS = CHAT, ASSISTANT_CHAT, NOTE, CHUNK = "chat", "assistant_chat", "note", "chunk"
+
+# A messenger's thread never ends, so a silence of this many microseconds starts a new session.
+_SILENCE = 8 * 3600 * 10**6
+# An assistant that answers in fewer terms than this converses as a person does.
+_LONG_ANSWER = 30
+_BITS = np.arange(len(Flag), dtype=np.int16)[:, None]
+
+
+class Layout:
+    """Every array here, and every signal, is in the order of `order`."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        traits, totals = candidates.traits, candidates.totals
+        self.size = size = len(traits)
+        self.order = order = np.lexsort((traits["arrived"], traits["said"], traits["thread"]))
+        self.traits = traits = traits.take(order)
+        self.said = traits["said"].astype(np.int64)
+        self.length = traits["length"].astype(np.float32)
+        self.flags: Floats = (traits["flags"].astype(np.int16) >> _BITS & 1).astype(np.float32)
+        self.scope_size = max(totals.size, size) if totals else size
+        self.mean_length = max(totals.mean_length if totals else float(self.length.sum()) / size, 1.0)
+
+        thread = traits["thread"].astype(np.int64)
+        threaded = thread != 0
+        follows = (thread[1:] == thread[:-1]) & threaded[1:]
+        # Whether the candidate one on, and the one two on, are in the same thread.
+        self.next: Floats = follows.astype(np.float32)
+        self.second: Floats = self.next[1:] * self.next[:-1]
+
+        self.opens = np.ones(size, np.bool_)
+        self.opens[1:] = ~follows | (self.said[1:] - self.said[:-1] > _SILENCE)
+        self.starts = self.opens.nonzero()[0]
+        self.session = self.opens.cumsum() - 1
+        if totals:
+            # Only beside a seed is it known that nothing came before.
+            seeds = totals.seeds[order]
+            self.opens[:-1] &= seeds[:-1] | (seeds[1:] & follows)
+            self.opens[-1] &= seeds[-1]
+        self.kinds = self._kinds(threaded)
+
+    def session_best(self, values: Floats) -> Floats:
+        best: Floats = np.maximum.reduceat(values, self.starts).take(self.session)
+        return best
+
+    def _kinds(self, threaded: NDArray[np.bool_]) -> Indices:
+        """Places in KINDS."""
+        kinds = np.where(threaded, KINDS.index(CHAT), KINDS.index(NOTE))
+        assistant = self.flags[Flag.ASSISTANT]
+        if assistant @ self.length > _LONG_ANSWER * assistant.sum():
+            kinds[(self.session_best(assistant) > 0) & threaded] = KINDS.index(ASSISTANT_CHAT)
+        kinds[self.flags[Flag.CHUNK] > 0] = KINDS.index(CHUNK)
+        return kinds

@@ -1,0 +1,99 @@
+"""Weighs the signals, and puts the candidates in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.search.candidates import Candidates
+from reticent.search.ranking import calibration
+from reticent.search.ranking.layout import Floats, Indices
+from reticent.search.ranking.query import Query
+from reticent.search.ranking.signals import PARTS, Signals
+from reticent.search.ranking.weights import Weights, fitted
+
+_EXACT_SCORE = 0.99
+_PART_NAMES = list(dict.fromkeys(PARTS.values()))
+_IN_PART = np.array([[part == name for part in PARTS.values()] for name in _PART_NAMES], np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    # A place in Candidates.traits.
+    index: int
+    score: float
+    # How far each group of signals lifts the hit above the average candidate.
+    parts: dict[str, float] | None
+
+
+def prepare(query: Query, candidates: Candidates) -> Signals | None:
+    """Do what needs no cosines yet, if those will bring no more candidates."""
+    return Signals(query, candidates) if len(candidates.traits) and candidates.totals is None else None
+
+
+def rank(
+    query: Query, candidates: Candidates, limit: int, explain: bool = False, signals: Signals | None = None
+) -> list[Ranked]:
+    """Return the best candidates, best first. `signals` is what `prepare` gave for the same candidates."""
+    if not len(candidates.traits):
+        return []
+    if signals is None:
+        signals = Signals(query, candidates)
+    else:
+        signals.add_meaning(candidates.cosines)
+    return ranked(signals, candidates, fitted()[signals.mode], limit, explain)
+
+
+def ranked(
+    signals: Signals, candidates: Candidates, weights: Weights, limit: int, explain: bool = False
+) -> list[Ranked]:
+    best, sums, exact = leading(signals, candidates, weights.signals, max(limit, calibration.LEADERS))
+    if not len(best):
+        return []
+    scores = calibration.scores(signals, best, sums, weights.clues)
+    scores[:exact] = np.maximum(scores[:exact], _EXACT_SCORE)
+    best = best[:limit]
+    parts = _parts(signals, weights.signals, best) if explain else [None] * len(best)
+    return list(map(Ranked, signals.layout.order[best].tolist(), scores.tolist(), parts))
+
+
+def leading(
+    signals: Signals, candidates: Candidates, weights: Floats, most: int
+) -> tuple[Indices, Floats, int]:
+    """Return the best candidates, their weighted sums, and how many of them are the query's exact text."""
+    layout = signals.layout
+    # Not a matrix product, which rounds equal columns differently and so would break ties by chance.
+    kind = layout.kinds[0]
+    if (layout.kinds == kind).all():
+        sums = (signals.rows * weights[kind, :, None]).sum(axis=0)
+    else:
+        sums = (signals.rows * weights.T.take(layout.kinds, axis=1)).sum(axis=0)
+    exact = (layout.traits["digest"] == candidates.query_digest) & signals.query.has_text
+    keys = np.where(exact, sums + 1000, sums)
+    if candidates.cosines is None:
+        keys[~(_has_reason(signals) | exact)] = -np.inf
+    if candidates.allowed is not None:
+        keys[~candidates.allowed[layout.order]] = -np.inf
+    least = np.partition(keys, -most)[-most] if most < layout.size else -np.inf
+    best = (keys >= max(least, -1e30)).nonzero()[0]
+    best = best[np.lexsort((layout.traits["entry"][best], keys[best]))[: -most - 1 : -1]]
+    return best, np.maximum.accumulate(sums[best][::-1])[::-1], int(np.count_nonzero(exact[best]))
+
+
+def _has_reason(signals: Signals) -> NDArray[np.bool_]:
+    """Related words only order the hits: a word that the scope lacks finds nothing."""
+    layout, words = signals.layout, signals.words
+    own: NDArray[np.bool_] = words.exact.sum(axis=0) > 0
+    reason = own.copy()
+    for step, linked in ((1, layout.next > 0), (2, layout.second > 0)):
+        reason[step:] |= own[:-step] & linked
+        reason[:-step] |= own[step:] & linked
+    if not words.subjects:
+        reason |= words.named | (signals["said_then"] > 0) | (signals["refers_to_then"] > 0)
+    return reason
+
+
+def _parts(signals: Signals, weights: Floats, best: Indices) -> list[dict[str, float] | None]:
+    parts = _IN_PART @ (signals.rows * weights.T.take(signals.layout.kinds, axis=1))
+    lifts = (parts[:, best] - parts.mean(axis=1, keepdims=True)).astype(np.float64).round(3) + 0.0
+    return [dict(zip(_PART_NAMES, column, strict=True)) for column in lifts.T.tolist()]

@@ -1,0 +1,72 @@
+"""What can be told of a query from its wording, before the database is asked."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+
+from reticent.search.ranking.periods import Days, read_days
+
+# Words that shape a request and do not name its subject.
+_FRAMING_WORDS = """
+    according advice ago also amount anything ask asked can chat conversation could current currently date
+    describe described detail details discuss discussed discussion earlier ever everything explain find get
+    give happen happened happening help idea ideas info information kind kinds know last latest like likely
+    long many may mention mentioned might much must need number often ones please previous previously recall
+    recent recently recommend recommendation recommendations recommended remember remind said say says shall
+    show something sort specific suggest suggested suggestion suggestions talk talked talking tell thing
+    things think time times tips told total type types use used want wanted way ways wondering would
+"""
+_FRAMING = frozenset(_FRAMING_WORDS.split())
+_WORD = re.compile(r"[a-z]+")
+# A question stands at one end of a long text.
+_END = 1000
+
+_ASKS = {
+    "when": r"when (?:did|was|were|is|are|do|does|will|has|have|had)|^when"
+    r"|(?:what|which) (?:year|month|day|date)",
+    "how_long": r"how (?:long|old|many (?:minutes|hours|days|weeks|months|years))",
+    "amount": r"how (?:many|much|old|often|far)|number|total|amount|price|cost|percent(?:age)?",
+    "name": r"who|where|which|names?|called|title",
+    "i": r"i|my",
+    "you": r"(?:did|have|had) you|your"
+    r"|you(?: had| have|.ve)? (?:[a-z]{2,20}[a-df-z]ed|said|told|gave|wrote|made)",
+}
+_PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _ASKS.items()}
+
+
+@dataclass(frozen=True)
+class Query:
+    framing: str
+    days: Days | None
+    # The sorts of answer that it asks for, and whose words: keys of _ASKS.
+    asks: frozenset[str]
+    # False when a vector was given in its place.
+    has_text: bool
+
+    @property
+    def period(self) -> tuple[datetime, datetime] | None:
+        """The first and the last moment that the query asks about."""
+        if self.days is None:
+            return None
+        return datetime.combine(self.days.first, time.min, UTC), datetime.combine(
+            self.days.last, time.max, UTC
+        )
+
+
+def read_query(text: str, now: datetime) -> Query:
+    if len(text) > 2 * _END:
+        text = f"{text[:_END]} {text[-_END:]}"
+    lowered = " ".join(text.lower().split())
+    days, time_words = read_days(lowered, _day_of(now))
+    framing = " ".join([*sorted(_FRAMING.intersection(_WORD.findall(lowered))), time_words]).strip()
+    asks = {name for name, pattern in _PATTERNS.items() if pattern.search(lowered)}
+    if "you" in asks:
+        asks.discard("i")
+    return Query(framing, days, frozenset(asks), bool(text))
+
+
+def _day_of(now: datetime) -> date:
+    try:
+        return (now.astimezone(UTC) if now.tzinfo else now).date()
+    except OverflowError:
+        return now.date()

@@ -1,0 +1,202 @@
+"""Each reason to think that a candidate answers the query, as one row of numbers."""
+
+from datetime import date
+
+import numpy as np
+
+from reticent.search.candidates import Candidates, Flag
+from reticent.search.ranking.layout import Floats, Layout
+from reticent.search.ranking.periods import Days
+from reticent.search.ranking.query import Query
+from reticent.search.ranking.words import Words
+
+# Signals that are a flag of the text, and count only if the query asks for that sort of thing.
+_FLAGGED = {
+    "assistant": ("speaker", Flag.ASSISTANT, None),
+    "assistant_for_i": ("speaker", Flag.ASSISTANT, "i"),
+    "assistant_for_you": ("speaker", Flag.ASSISTANT, "you"),
+    "date_for_when": ("answer_type", Flag.DATED, "when"),
+    "duration_for_when": ("answer_type", Flag.DURATION, "when"),
+    "duration_for_how_long": ("answer_type", Flag.DURATION, "how_long"),
+    "number_for_amount": ("answer_type", Flag.NUMBER, "amount"),
+    "name_for_name": ("answer_type", Flag.NAME, "name"),
+    "personal": ("form", Flag.PERSONAL, None),
+    "event": ("form", Flag.EVENT, None),
+    "dated": ("form", Flag.DATED, None),
+    "name": ("form", Flag.NAME, None),
+    "question": ("form", Flag.QUESTION, None),
+    "ends_asking": ("form", Flag.ENDS_ASKING, None),
+}
+# Each signal, and the part of a hit's explanation that it adds to.
+PARTS = {
+    "bm25": "words",
+    "rare_in_session": "words",
+    "introduces": "words",
+    "window": "neighbours",
+    "session_bm25": "session",
+    "window_if_narrow": "neighbours",
+    "session_if_narrow": "session",
+    "coverage": "words",
+    "cosine": "meaning",
+    "cosine_if_reworded": "meaning",
+    "session_cosine": "session",
+    "cosine_before": "neighbours",
+    "cosine_two_before": "neighbours",
+    "cosine_after": "neighbours",
+    "cosine_two_after": "neighbours",
+    "reply": "neighbours",
+    "opener": "session",
+    "event_if_broad": "form",
+    "other_speaker": "speaker",
+    "said_then": "time",
+    "said_near": "time",
+    "refers_to_then": "time",
+    "short": "form",
+    "long": "form",
+    "kind": "form",
+} | {name: part for name, (part, _, _) in _FLAGGED.items()}
+ROW = {name: row for row, name in enumerate(PARTS)}
+_FLAG_ROWS = np.array([flag for _, flag, _ in _FLAGGED.values()])
+
+# What a word counts for when it is two before, one before, one after and two after.
+_WINDOW = (0.65, 0.75, 0.4, 0.3)
+_WINDOW_SATURATION = 0.5
+# A neighbour counts only when its cosine is within this of the best.
+_NEAR_BEST = 0.4
+# What a name in the query adds to the cosine of that person's messages, and of texts that have the name.
+_NAMED, _NAMED_SHORT, _MENTIONED = 0.02, 0.6, 0.25
+_USUAL_LENGTH = 30
+# Past this log of the usual length, more length says nothing more.
+_LONGEST = 1.2
+# Word signals are scaled to the best. This keeps a faint best from counting as a strong one.
+_FAINT = 0.2
+_DAY = 86_400 * 10**6
+_EPOCH = date(2000, 1, 1).toordinal()
+# In days. Things are mostly told after they happen.
+_FADE_BEFORE, _FADE_AFTER = 5, 10
+_OTHER_YEAR = 0.8
+
+
+class Signals:
+    def __init__(self, query: Query, candidates: Candidates) -> None:
+        self.query = query
+        self.layout = layout = Layout(candidates)
+        self.words = Words(candidates, layout)
+        self.rows: Floats = np.zeros((len(ROW), layout.size), np.float32)
+        # Calibration needs these as they are, where ranking measures them from the best.
+        self.cosines: Floats | None = None
+        self.window = self.coverage = self.rows[ROW["window"]]
+        self.breadth = 1 / max(self.words.subjects, 1)
+        if len(self.words.weights):
+            self._words()
+        self._lift = self._speakers(query) if self.words.names_speaker else np.float32(0)
+        if query.days:
+            self._time(query.days)
+        self._form(query)
+        self.add_meaning(candidates.cosines)
+
+    def add_meaning(self, cosines: Floats | None) -> None:
+        """The cosines may come later than the rest, which is then worked out while the query is being embedded."""
+        if cosines is not None:
+            # A query that is only a name has no other meaning.
+            self._meaning(cosines[self.layout.order] - self._lift * (self.words.subjects > 0))
+        # So that kinds of text, which weigh these differently, meet on one scale.
+        matches = self.rows[: ROW["session_cosine"] + 1]
+        matches -= matches.max(axis=1, keepdims=True)
+
+    def __getitem__(self, name: str) -> Floats:
+        row: Floats = self.rows[ROW[name]]
+        return row
+
+    def _words(self) -> None:
+        layout, rows, found, weights = self.layout, self.rows, self.words.found, self.words.weights
+        rows[ROW["bm25"]] = weights @ found
+        rows[ROW["reply"], 1:] = (self["bm25"] * layout.flags[Flag.QUESTION])[:-1] * layout.next
+        window = found.copy()
+        window[:, 2:] += found[:, :-2] * (_WINDOW[0] * layout.second)
+        window[:, 1:] += found[:, :-1] * (_WINDOW[1] * layout.next)
+        rows[ROW["introduces"]] = weights @ np.maximum(2 * found - window, 0)
+        window[:, :-1] += found[:, 1:] * (_WINDOW[2] * layout.next)
+        window[:, :-2] += found[:, 2:] * (_WINDOW[3] * layout.second)
+        rows[ROW["window"]] = self.window = weights @ (window / (window + _WINDOW_SATURATION))
+        in_session = self.words.in_session
+        rows[ROW["session_bm25"]] = (weights @ (in_session / (in_session + 1))).take(layout.session)
+        rows[ROW["rare_in_session"]] = weights @ (found / (in_session + 0.5).take(layout.session, axis=1))
+        rows[ROW["coverage"]] = self.coverage = weights @ np.maximum(found, self.words.exact)
+        scaled = rows[: ROW["session_bm25"] + 1]
+        scaled /= scaled.max(axis=1, keepdims=True) + _FAINT
+        # The more words a query has, the more it says that they all meet in one place.
+        rows[ROW["window_if_narrow"]] = self["window"] * (1 - self.breadth)
+        rows[ROW["session_if_narrow"]] = self["session_bm25"] * (1 - self.breadth)
+
+    def _speakers(self, query: Query) -> Floats:
+        """Return how much of each cosine comes from the speaker's name alone."""
+        words, layout = self.words, self.layout
+        mentions = np.minimum(words.is_name @ words.own, 1)
+        other = (words.speaker != 0) & ~words.named
+        others = words.speaker[other]
+        if "you" not in query.asks:
+            other |= (layout.flags[Flag.ASSISTANT] > 0) & ~words.named
+        self["other_speaker"][:] = other
+        # Between two people a name is a greeting. In a group it may be news of that person.
+        if len(others) and (others != others[0]).any():
+            self["other_speaker"][:] *= 1 - mentions * (1 - layout.flags[Flag.ADDRESSING])
+        lift: Floats = (
+            words.named * (_NAMED + _NAMED_SHORT / np.sqrt(layout.length + 3)) + _MENTIONED * mentions
+        )
+        return lift
+
+    def _meaning(self, cosines: Floats) -> None:
+        layout, rows = self.layout, self.rows
+        waiting = np.isnan(cosines)
+        if waiting.all():
+            return
+        if waiting.any():
+            # Until its vector comes, a text is taken to be as near as its words suggest.
+            cosines = np.where(waiting, 0.1 + 0.6 * self.coverage, cosines)
+        rows[ROW["cosine"]] = self.cosines = cosines
+        rows[ROW["cosine_if_reworded"]] = cosines * (1 - self.coverage.max())
+        rows[ROW["session_cosine"]] = layout.session_best(cosines)
+        near = np.maximum(cosines - (cosines.max() - _NEAR_BEST), 0)
+        rows[ROW["cosine_before"], 1:] = near[:-1] * layout.next
+        rows[ROW["cosine_two_before"], 2:] = near[:-2] * layout.second
+        rows[ROW["cosine_after"], :-1] = near[1:] * layout.next
+        rows[ROW["cosine_two_after"], :-2] = near[2:] * layout.second
+
+    def _time(self, days: Days) -> None:
+        first, last = days.first.toordinal() - _EPOCH, days.last.toordinal() - _EPOCH
+        said, traits = self.layout.said // _DAY, self.layout.traits
+        shift = np.zeros(1)
+        if days.yearly:
+            shift = np.rint(np.rint((said - (first + last) / 2) / 365.25) * 365.25)
+        # A query that names nothing but a time leaves nothing else to go by.
+        worth = np.where(shift, _OTHER_YEAR, 1) * (1 if self.words.subjects else 3)
+        start, end = first + shift, last + shift
+        away = np.maximum((start - said) / _FADE_BEFORE, (said - end) / _FADE_AFTER)
+        self["said_then"][:] = worth * (away <= 0)
+        self["said_near"][:] = worth * np.exp(-away.clip(0, 30))
+        meant_first, meant_last = (
+            traits["first_day"].astype(np.float64),
+            traits["last_day"].astype(np.float64),
+        )
+        shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
+        # "Last year" says little about one day of it.
+        self["refers_to_then"][:] = worth * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25
+
+    def _form(self, query: Query) -> None:
+        layout, rows = self.layout, self.rows
+        length = np.log((layout.length + 1) / _USUAL_LENGTH)
+        rows[ROW["long"]] = np.minimum(np.maximum(length, 0), _LONGEST)
+        rows[ROW["short"]] = np.maximum(-length, 0)
+        # People open with their news when they come back, not when they first meet.
+        rows[ROW["opener"]] = layout.opens * np.float32(1 - 1 / len(layout.starts))
+        rows[ROW["event_if_broad"]] = layout.flags[Flag.EVENT] * self.breadth
+        rows[ROW["kind"]] = 1
+        asked = [ask is None or ask in query.asks for _, _, ask in _FLAGGED.values()]
+        rows[-len(asked) :] = layout.flags[_FLAG_ROWS] * np.array(asked, np.float32)[:, None]
+
+    @property
+    def mode(self) -> str:
+        if self.cosines is None:
+            return "words"
+        return "both" if len(self.words.weights) else "vector"

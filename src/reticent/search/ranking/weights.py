@@ -1,0 +1,31 @@
+"""The fitted weights. `python -m benchmarks.fit` writes them."""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from reticent.search.ranking.calibration import CLUES
+from reticent.search.ranking.layout import Floats
+from reticent.search.ranking.signals import ROW
+
+
+class Weights(NamedTuple):
+    # A row for each kind of text, and a column for each signal.
+    signals: Floats
+    clues: Floats
+
+
+@cache
+def fitted() -> dict[str, Weights]:
+    """For each mode: `both`, `words` (no embedder) and `vector` (no text)."""
+    modes = json.loads((files(__package__) / "weights.json").read_bytes())
+    return {
+        mode: Weights(
+            np.array([weights["signals"][name] for name in ROW], np.float32).T.copy(),
+            np.array([weights["clues"][name] for name in CLUES], np.float32),
+        )
+        for mode, weights in modes.items()
+    }

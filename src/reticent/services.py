@@ -1,0 +1,260 @@
+"""What all the scopes and tenants of one store share."""
+
+import hashlib
+import math
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from reticent.access import directory, keyring
+from reticent.answers.building import OwnLayer
+from reticent.core.access_log import AccessLog
+from reticent.core.background import Background
+from reticent.core.cache import TtlCache
+from reticent.core.call import Call
+from reticent.core.caller import Caller, Environment
+from reticent.core.credentials import USUAL_RIGHTS, Credential
+from reticent.core.prices import Price, PriceTable
+from reticent.core.rate_limits import RateLimits
+from reticent.db.database import PreparedOnUse
+from reticent.db.pool import Pool
+from reticent.db.schema import runner
+from reticent.embeddings import queue as vectors
+from reticent.embeddings.service import Embeddings
+from reticent.errors import Conflict, DatabaseDown, Unauthenticated
+from reticent.jobs import schedule
+from reticent.jobs.purging import Purger
+from reticent.memories.drafts import Draft
+from reticent.memories.writer import MemoryWriter
+from reticent.providers import tokenizer
+from reticent.providers.chat import Models
+from reticent.providers.embedding import Embedding
+from reticent.providers.reranking import Reranking
+from reticent.providers.token_estimate import Tokenizer
+from reticent.redaction import Redactor
+from reticent.redaction.service import Redaction
+from reticent.redaction.tenant_setting import RedactedKinds
+from reticent.redaction.user_names import UserNames
+from reticent.search.binary_index import Sketches
+from reticent.search.outside import Outside
+from reticent.search.policies import Policies
+from reticent.search.replica import Replica
+from reticent.search.result_cache import ResultCache
+from reticent.settings import Settings
+from reticent.telemetry import logs, redacting
+
+if TYPE_CHECKING:
+    from reticent.access.jwt import Tokens
+
+T = TypeVar("T")
+
+_CATCH_UP_SECONDS = 1.0
+_TRUSTED_SECONDS = 300
+_SMALL_BYTES = 16 * 2**20
+
+
+def database_of(settings: Settings) -> Pool:
+    url = settings.database_url
+    return Pool(None if url is None else url.get_secret_value(), settings.home, settings.pool_size)
+
+
+class Runtime:
+    def __init__(self, settings: Settings, *, any_model: bool = False) -> None:
+        self.settings = settings
+        self.background = Background()
+        self._database = database_of(settings)
+        self.replica: Replica | None = None
+        if (url := settings.replica_url) is not None:
+            standby = Pool(url.get_secret_value(), settings.home, settings.pool_size, is_replica=True)
+            self.replica = Replica(self._database, standby, self.background.start)
+        self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
+        self.policies = Policies(settings.task_types)
+        self.models = Models(settings)
+        self.layers: dict[str, OwnLayer] = {}
+        self.outside = settings.second_source and Outside(settings.second_source, settings.recall_timeout)
+        self.results = ResultCache() if settings.result_cache else None
+        self.kept = TtlCache(settings.cache_mb * 2**20)
+        # Agents' instructions and prices, for when the database is down.
+        self.situations = TtlCache(_SMALL_BYTES, math.inf)
+        self._verified = TtlCache(_SMALL_BYTES, _TRUSTED_SECONDS)
+        self.sketches = Sketches(self._database, self.kept, self.background.start)
+        self.stopping = self.background.stopping
+        self.meanwhile = self.background.meanwhile
+        self.purger = Purger(self, self.background)
+        database = PreparedOnUse(self._database, self.open)
+        self.price_table = PriceTable(database)
+        self.access_log = AccessLog(self._database, self.price_table, self.drop_caches)
+        self.rate_limits = RateLimits(
+            settings.key_rate_limit, settings.user_rate_limit, settings.model_rate_limit
+        )
+        self.embeddings = Embeddings(Embedding(settings), database, self.background, self.access_log)
+        self.names = UserNames(self._database, self.background.start)
+        self.redacted_kinds = RedactedKinds(settings.redact_stored, self._database)
+        self.redaction = Redaction(self.names, self.redacted_kinds)
+        start_extraction = (
+            (lambda tenant: self.start_job(tenant, "extract")) if settings.extract_facts else None
+        )
+        self.writer = MemoryWriter(self.embeddings, self.redaction, start_extraction)
+        redacting.draw_on(self.names)
+        # Handlers name these as parameters.
+        services = {
+            "runtime": self,  # TRANSITIONAL
+            "settings": settings,
+            "embeddings": self.embeddings,
+            "redaction": self.redaction,
+            "writer": self.writer,
+        }
+        environment = Environment(
+            self.access_log,
+            self.rate_limits,
+            settings.require_user,
+            services,
+            [self._call_started],
+            [self._call_ended],
+        )
+        self._owner = Caller(environment, database, Credential(settings.tenant))
+        self._any_model = any_model
+        self._lock = threading.Lock()
+        self._is_open = False
+
+    def owner(self, interface: str = "library") -> Caller:
+        """Return the holder of the database's own credentials, in the tenant of the settings."""
+        return replace(self._owner, interface=interface)
+
+    @property
+    def embedding(self) -> Embedding:  # TRANSITIONAL
+        return self.embeddings.model
+
+    @property
+    def database(self) -> Pool:
+        if not self._is_open:
+            self.open()
+        return self._database
+
+    def open(self) -> None:
+        if self._is_open:
+            return
+        with self._lock:
+            if not self._is_open:
+                runner.ensure_current(self._database, auto_migrate=self.settings.auto_migrate)
+                self._check_model()
+                self.names.keep_fresh(self.settings.tenant)
+                if self.settings.redact_stored:
+                    self.redacted_kinds.current(self._database, self.settings.tenant)
+                self._is_open = True
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return tokenizer.chosen(self.settings.tokenizer)
+
+    def credential_of(self, bearer: str) -> Credential:
+        """Return what an API key or a token stands for just now. In an outage, only one that was lately verified."""
+        key = hashlib.sha256(bearer.encode(errors="replace")).digest()
+        try:
+            credential = self._verified_now(bearer)
+        except DatabaseDown:
+            known: tuple[Credential, float] | None = self._verified.get(key)
+            if known is None or time.monotonic() - known[1] > _TRUSTED_SECONDS or known[0].has_expired:
+                raise
+            return known[0]
+        except Unauthenticated:
+            if self._verified.get(key):
+                self._verified.put(key, None, 0, time.monotonic())
+            raise
+        self._verified.put(key, (credential, time.monotonic()), 0, time.monotonic())
+        self.keep_names_fresh(credential.tenant)
+        return credential
+
+    def prices(self, tenant: str) -> Mapping[str, Price]:  # TRANSITIONAL
+        return self.price_table.of(tenant)
+
+    def start_job(self, tenant: str, name: str) -> None:
+        """Run one of the jobs that always have their turn, in the background."""
+        self.background.start((name, "job", tenant), lambda: schedule.run_if_due(self, tenant, name))
+
+    def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
+        return vectors.Queue(self.database, tenant, (embedding or self.embedding).name)
+
+    def catch_up(self, tenant: str) -> bool:  # TRANSITIONAL
+        return self.embeddings.catch_up(tenant)
+
+    def redactor(self, tenant: str) -> Redactor:
+        """Return one for every kind, with the tenant's users as they are now. It costs one query."""
+        return self.names.redactor(tenant)
+
+    def redacted(
+        self, tenant: str, drafts: list[Draft], user: str | None = None
+    ) -> list[Draft]:  # TRANSITIONAL
+        return self.redaction.apply(self.database, tenant, drafts, user)
+
+    def keep_names_fresh(self, tenant: str) -> None:
+        if self._is_open:
+            self.names.keep_fresh(tenant)
+
+    def drop_caches(self) -> None:
+        """After an erasure, in any process."""
+        for kept in (self.kept, self.situations, self._verified):
+            kept.clear()
+        if self.results is not None:
+            self.results.kept.clear()
+        self.names.drop()
+
+    def close(self) -> None:
+        self._is_open = True
+        self.purger.finish()
+        self.background.close()
+        self.access_log.close()
+        self._database.close()
+        if self.replica is not None:
+            self.replica.close()
+        self.embedding.close()
+        self.models.close()
+        redacting.stop_drawing_on(self.names)
+
+    def _call_started(self, call: Call) -> None:
+        self.keep_names_fresh(call.tenant)
+
+    def _call_ended(self, call: Call) -> None:
+        record = call.record
+        if (
+            self.results
+            and record.outcome == "ok"
+            and call.operation.is_write
+            and call.operation.clears_cache
+        ):
+            self.results.clear(call.tenant)
+        if record.logged_at is not None:
+            self.purger.after_call(call.tenant, record.operation, record.logged_at)
+        logs.call_ended(record, call.tenant, call.principal.fields, record.pseudonym)
+        if record.subject_kind == "user":
+            self.names.meet(record.subject)
+
+    def _verified_now(self, bearer: str) -> Credential:
+        if bearer.startswith(keyring.PREFIX) or self._tokens is None:
+            if credential := keyring.credential_of(self.database, bearer):
+                return credential
+            raise Unauthenticated(
+                "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
+            )
+        user = directory.user_named(self.database, self.settings.tenant, self._tokens.user_of(bearer))
+        return Credential(self.settings.tenant, "token", USUAL_RIGHTS, {"user": user})
+
+    @cached_property
+    def _tokens(self) -> "Tokens | None":
+        if self.settings.jwt_secret is None and self.settings.jwt_jwks_url is None:
+            return None
+        from reticent.access.jwt import Tokens
+
+        return Tokens(self.settings)
+
+    def _check_model(self) -> None:
+        recorded = vectors.active_model(self._database, self.settings.tenant)
+        if recorded not in (None, self.embedding.name) and not self._any_model:
+            raise Conflict(
+                f"This store's vectors were made by {recorded!r}, and cannot be compared with those of "
+                f"{self.embedding.name!r}. Set RETICENT_EMBEDDER back, or move the store to the new model "
+                "with `reticent reembed` (in Python: open it with the old one, and call store.reembed)."
+            )

@@ -1,0 +1,223 @@
+"""The store: where a program starts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from types import EllipsisType
+from typing import Any, Self
+
+from reticent.access.directory_api import Agents, Chats, Projects, Tags, Users
+from reticent.access.keys_api import Keys
+from reticent.access.setup import apply
+from reticent.access.setup_models import Applied, Setup
+from reticent.answers import prices
+from reticent.answers.api import Layers, Prices, Templates
+from reticent.core.caller import Caller, LocalTransport
+from reticent.core.client import Client
+from reticent.core.fields import Timestamp
+from reticent.core.prices import Breakdown, Cost, CostQuery
+from reticent.core.principal import missing_user, scope_arguments
+from reticent.core.validation import own_arguments
+from reticent.diagnostics.api import Debug
+from reticent.embeddings import calibration
+from reticent.embeddings.reembed import reembed
+from reticent.errors import Unauthenticated
+from reticent.files.paths import Progress
+from reticent.jobs.api import Jobs
+from reticent.privacy.api import Privacy
+from reticent.privacy.audit_api import Audit
+from reticent.providers.embedding import Embedding
+from reticent.providers.protocols import Embedder
+from reticent.redaction.api import Redaction
+from reticent.scope import Scope
+from reticent.search.policies import Policies
+from reticent.services import Runtime
+from reticent.settings import Settings
+
+
+class Reticent(Client):
+    """Long-term memory in PostgreSQL. Threads may share one; close it, or use it in a `with` block.
+
+    Without a `database_url`, a private server runs in the folder `home`. Each setting may also come from a
+    RETICENT_* variable or a .env file. The tenant is "default" unless one of them names another.
+    """
+
+    users: Users
+    agents: Agents
+    projects: Projects
+    chats: Chats
+    tags: Tags
+    keys: Keys
+    audit: Audit
+    privacy: Privacy
+    redaction: Redaction
+    debug: Debug
+    jobs: Jobs
+    policies: Policies
+    templates: Templates
+    layers: Layers
+    prices: Prices
+
+    def __init__(
+        self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
+    ) -> None:
+        runtime = Runtime(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
+        try:
+            runtime.open()
+        except BaseException:
+            runtime.close()
+            raise
+        self._attach(runtime.owner())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def tenant(self) -> str:
+        return self._caller.credential.tenant
+
+    @property
+    def database_url(self) -> str:
+        """A URL that `psql` accepts."""
+        self._caller.credential.require_database()
+        return self._runtime.database.url()
+
+    def scope(
+        self,
+        *,
+        user: str | EllipsisType | None = ...,
+        agent: str | None = None,
+        project: str | None = None,
+        chat: str | EllipsisType | None = ...,
+        area: str | None = None,
+        branch: str | None = None,
+        service: bool | None = None,
+        workflow: str | None = None,
+        feature: str | None = None,
+        request_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> Scope:
+        """Say who is asking, and where. Without `user` and `chat`, it is a service that reads as staff.
+
+        Passing None for them is refused, unless `service` is true. `area` is a part of your application,
+        and `branch` an alternative plan in the project. The rest are labels for the log, and hide nothing.
+        """
+        given, is_service = scope_arguments(own_arguments(locals()))
+        principal = self._caller.principal(**given)
+        if not (is_service or principal.named("user") or principal.named("chat")):
+            raise missing_user("The scope has no user and no chat")
+        # While the scope lives, the logs hide its user's name.
+        return Scope(
+            LocalTransport(self._caller, principal, self._runtime.names.meet(principal.named("user")))
+        )
+
+    def authenticate(self, bearer: str) -> "Reticent":
+        """Return the store as an API key or a token may use it: in its tenant, with its rights and its bindings.
+
+        The credential is checked now, so call this for each request. Both stores share their connections.
+        """
+        if not isinstance(bearer, str):
+            raise Unauthenticated("Give an API key or a token, as text.")
+        return Reticent._on(
+            replace(self._caller, credential=self._runtime.credential_of(bearer)), is_view=True
+        )
+
+    def apply(self, setup: Mapping[str, Any], *, dry_run: bool = False) -> list[Applied]:
+        """Create or change the `users`, `agents`, `projects`, `chats`, `tags` and `keys` given, all or none.
+
+        What is left out stays as it is, so this is safe to repeat.
+        """
+        with self._caller.doing("apply.preview" if dry_run else "apply", "admin"):
+            wanted, credential = Setup.of(setup), self._caller.credential
+            return self._runtime.database.transact(
+                lambda connection: apply(connection, credential, wanted, dry_run), dry_run=dry_run
+            )
+
+    def costs(
+        self,
+        by: Breakdown = "model",
+        *,
+        since: Timestamp | None = None,
+        until: Timestamp | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+    ) -> list[Cost]:
+        """Return what outside models were paid, with embedding and language models apart."""
+        given, credential = own_arguments(locals()), self._caller.credential
+        with self._caller.doing("costs", "admin"):
+            query = CostQuery.of(given | credential.confined(agent=agent, project=project))
+            return prices.costs(self._runtime.database, credential.tenant, query)
+
+    def reembed(
+        self,
+        /,
+        embedder: str | Path | Embedder | None = None,
+        *,
+        progress: Progress | None = None,
+        **settings: Any,
+    ) -> int:
+        """Move the tenant to another model, while recall goes on, and return how many texts were embedded.
+
+        The other `embedder_*` settings may be given too. `progress` is called with the number done and the
+        total. If this is interrupted, call it again to go on.
+        """
+        self._caller.credential.require_database()
+        runtime = self._runtime
+        embedding = runtime.embedding
+        if embedder is not None or settings:
+            embedding = Embedding(runtime.settings.with_embedder(embedder, settings))
+        with self._caller.doing("reembed", "admin"):
+            count = reembed(embedding, runtime.queue(self.tenant, embedding), progress)
+        runtime.embeddings.model = embedding
+        return count
+
+    def calibrate(self, pairs: Iterable[tuple[str, str]] | None = None) -> dict[str, float]:
+        """Fit scores to the embedder, and return its usual cosines for `unrelated` and `related` texts.
+
+        Give questions, each with a text that answers it, on different subjects. Without them, built-in pairs
+        serve, as they do by themselves on a new model's first recall.
+        """
+        with self._caller.doing("calibrate", "admin"):
+            self._caller.credential.require_whole_tenant()
+            given = calibration.probes() if pairs is None else calibration.checked_pairs(pairs)
+            self._runtime.embedding.prepare()
+            scale = calibration.measured(self._runtime.embedding, given)
+            self._runtime.queue(self.tenant).set_scale(scale, replace=True)
+        return asdict(scale)
+
+    def close(self) -> None:
+        """Let go of the connections. The private server stays up until `reticent db stop`."""
+        if not self._is_view:
+            self._runtime.close()
+
+    @classmethod
+    def _on(cls, caller: Caller, *, is_view: bool = False) -> Self:
+        """Return a store that shares the caller's runtime, which opens on first use."""
+        store = cls.__new__(cls)
+        store._attach(caller)
+        store._is_view = is_view
+        return store
+
+    def _attach(self, caller: Caller) -> None:
+        self._transport = LocalTransport(caller)
+        self._caller = caller
+        self._runtime = caller.runtime
+        self._is_view = False
+        self.users = Users(caller)
+        self.agents = Agents(caller)
+        self.projects = Projects(caller)
+        self.chats = Chats(caller)
+        self.tags = Tags(caller)
+        self.keys = Keys(caller)
+        self.audit = Audit(caller)
+        self.privacy = Privacy(caller)
+        self.redaction = Redaction(caller)
+        self.debug = Debug(caller)
+        self.jobs = Jobs(caller)
+        self.templates = Templates(caller)
+        self.layers = Layers(caller)
+        self.prices = Prices(caller)
+        self.policies = caller.runtime.policies

@@ -1,1 +1,0 @@
-"""Work that keeps a store whole, apart from any one call."""

@@ -1,0 +1,56 @@
+"""What a process keeps of small scopes stays within its budget, and changes no result."""
+
+import pytest
+
+from reticent import hosting
+from reticent.search import database_search, vector_cache
+
+SUBJECTS = ("boiler", "roof", "pool", "garden", "garage")
+
+
+@pytest.fixture
+def notes():
+    return [f"The {subject} was checked in week {week}" for subject in SUBJECTS for week in range(50)]
+
+
+def test_scopes_past_the_budget_are_dropped_and_recall_the_same(open_store, notes):
+    small, roomy = open_store(cache_mb=1), open_store()
+    small.scope().remember_many({"text": note, "visibility": "public"} for note in notes)
+    for user in [f"user{number}" for number in range(8)] * 2:
+        hits = [store.scope(user=user).recall("who saw to the heating?") for store in (small, roomy)]
+        assert hits[0] == hits[1]
+        assert "boiler" in hits[0][0].memory.text
+    assert hosting.cache_bytes(small) <= 2**20 < hosting.cache_bytes(roomy)
+
+
+def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
+    store = open_store()
+    ana = store.scope(user="ana")
+    stored = ana.remember_many(notes[:50])
+    ana.recall("heating")
+    before = hosting.cache_bytes(store)
+    for old, note in zip(stored[:10], notes[50:], strict=False):
+        ana.forget(old.id)
+        ana.remember(note)
+        kept = ana.recall("heating", now="2030-01-01")
+    assert hosting.cache_bytes(store) == before
+    assert kept == open_store().scope(user="ana").recall("heating", now="2030-01-01")
+
+
+def test_vectors_are_read_in_small_batches_which_change_no_result(open_store, notes, monkeypatch):
+    open_store().scope(user="ana").remember_many([*notes, "The heating failed again. " * 200])
+    sizes, read = [], database_search.Searching._vectors
+
+    def counted(searching, entries):
+        sizes.append(len(entries))
+        return read(searching, entries)
+
+    def recalled():
+        return open_store().scope(user="ana").recall("heating", limit=100, now="2030-01-01")
+
+    monkeypatch.setattr(database_search.Searching, "_vectors", counted)
+    in_batches = recalled()
+    monkeypatch.setattr(vector_cache, "_BATCH", 1000)
+
+    assert in_batches == recalled()
+    assert sizes == [128, 123, 251]
