@@ -99,9 +99,9 @@ def test_repeated_upload_lists_the_document_as_the_first_did(api, villa):
         ("ana", b"It is green.", "new"),
         ("ana", b"It is green.", "unchanged"),
         ("ana", b"It is red.", "changed"),
-        ("eli", b"It is blue.", "new"),
+        ("eli", b"It is blue.", "changed"),
     ]:
-        fields = {"user": user, "visibility": "team"}
+        fields = {"user": user, "visibility": "team", "replace": "true"}
         send = keyed(api, "POST /v1/documents", data=fields, files={"file": ("a.md", content)})
         first, second = send().json(), send()
         assert (first[listed], is_replay(second)) == (["a.md"], True)
