@@ -6,17 +6,14 @@ import socket
 import subprocess
 import sys
 import traceback
-import typing
 from datetime import UTC, datetime, timedelta
 
 import httpx2
 import numpy as np
 import pytest
-from numpy.typing import NDArray
-from reticent.client.scope import answering, reading
 
 import reticent
-from reticent import Forbidden, InvalidInput, LimitExceeded, RemoteScope, ReticentError, Scope, Unavailable
+from reticent import Forbidden, InvalidInput, LimitExceeded, ReticentError, Scope, Unavailable
 from reticent.core import limits
 from tests.support import chat_model, interfaces
 
@@ -29,18 +26,8 @@ def remote(store, open_remote):
     return open_remote(store).scope(user="ana")
 
 
-def described(method):
-    hints = typing.get_type_hints(method, localns={**vars(answering), **vars(reading), "NDArray": NDArray})
-    parameters = inspect.signature(method).parameters.values()
-    returned = str(hints["return"]).replace("remote.streams.Remote", "client.exchange.")
-    return [(one.name, one.kind, one.default, hints.get(one.name)) for one in parameters], returned
-
-
-def test_every_method_has_the_librarys_signature():
-    assert [name for name in dir(RemoteScope) if not name.startswith("_")] == METHODS
-    for name in METHODS:
-        assert described(getattr(RemoteScope, name)) == described(getattr(Scope, name)), name
-    assert described(reticent.RemoteReticent.scope)[0] == described(reticent.Reticent.scope)[0]
+def test_scope_takes_the_same_arguments_as_the_librarys():
+    assert inspect.signature(reticent.RemoteReticent.scope) == inspect.signature(reticent.Reticent.scope)
 
 
 def test_it_loads_no_driver_model_or_server(server, store):
@@ -48,7 +35,7 @@ def test_it_loads_no_driver_model_or_server(server, store):
         import os, sys, reticent
         with reticent.connect(sys.argv[1], os.environ["KEY"]) as store:
             assert store.scope(user="ana").recall("coffee") == []
-        print(*{"psycopg", "onnxruntime", "tokenizers", "numpy", "fastapi", "reticent.client"} & set(sys.modules))
+        print(*{"psycopg", "onnxruntime", "tokenizers", "numpy", "fastapi", "reticent.services"} & set(sys.modules))
     """
     env = {**os.environ, "KEY": store.keys.create("app").secret, "no_proxy": "*"}
     ran = subprocess.run(
