@@ -40,19 +40,30 @@ def _one_or_more(ids: object, handler: object) -> list[str]:
     return _distinct([_memory_id(str(id)) for id in (ids if isinstance(ids, list | tuple) else [ids])])
 
 
-class Revision(Input):
+class _Content(Input):
+    """The fields that a new note and a revision share."""
+
+    valid_from: Time | None = Field(None, description="When it became true; by default now.")
+    visibility: Visibility | None = Field(
+        None,
+        description="chat, private, team or public. By default a new note's is chat in a chat, else private if "
+        "there is a user, else team.",
+    )
+    tags: Tags | None = Field(None, description="Its tags.")
+    metadata: Metadata | None = Field(None, description="A JSON object to keep with it.")
+    status: Status | None = Field(
+        None, description="A decision's status: proposed, accepted, rejected or deprecated."
+    )
+    rationale: Text | None = Field(None, description="Why it was decided.")
+    options: Options | None = Field(None, description="The options that were considered.")
+
+
+class Revision(_Content):
     """What is left out stays as it is."""
 
-    text: Text | None = None
-    valid_from: Time | None = None
-    visibility: Visibility | None = None
-    tags: Tags | None = None
-    metadata: Metadata | None = None
-    status: Status | None = None
-    rationale: Text | None = None
-    options: Options | None = None
-    detach: Flag = False
-    expected_version: Amount | None = None
+    text: Text | None = Field(None, description="The new text.")
+    detach: Flag = Field(False, description="Free it from the memories that it was derived from.")
+    expected_version: Amount | None = Field(None, description="Refuse unless it is at this version.")
 
     def changes(self) -> Draft:
         changes = _without_nulls({name: getattr(self, name) for name in Revision.model_fields})
@@ -63,40 +74,39 @@ class Revision(Input):
         return changes
 
 
-class Note(Input):
-    text: Text
-    type: Label | None = None
-    visibility: Visibility | None = None
-    tags: Tags | None = None
-    metadata: Metadata | None = None
-    source: Label | None = None
-    confidence: Fraction | None = None
-    valid_from: Time | None = None
-    valid_until: Time | None = None
-    expires_at: Time | None = None
-    derived_from: Sources | None = None
-    key: Label | None = None
-    supersedes: Annotated[Sources | MemoryId, WrapValidator(_one_or_more)] | None = None
-    status: Status | None = None
-    rationale: Text | None = None
-    options: Options | None = None
+class Note(_Content):
+    text: Text = Field(description="The text to remember.")
+    type: Label | None = Field(None, description="A free label, such as decision or preference.")
+    source: Label | None = Field(None, description="Where it came from.")
+    confidence: Fraction | None = Field(None, description="From 0 to 1; by default 0.95.")
+    valid_until: Time | None = Field(None, description="When it stops being true.")
+    expires_at: Time | None = Field(None, description="When to drop it.")
+    derived_from: Sources | None = Field(None, description="The memories that it was made from.")
+    key: Label | None = Field(None, description="A note supersedes the earlier one with the same key.")
+    supersedes: Annotated[Sources | MemoryId, WrapValidator(_one_or_more)] | None = Field(
+        None, description="The memories that this one ends."
+    )
 
     def draft(self) -> Draft:
         return _without_nulls({"kind": "note", **self.given()})
 
 
 class Message(Input):
-    content: Prose | None = None
-    role: MessageRole | None = None
-    user: Id | None = None
-    speaker: Label | None = None
-    at: Time | None = None
-    session: Id | None = None
-    ref: Id | None = None
-    metadata: Metadata | None = None
-    tool_calls: ToolCalls | None = None
-    tool_call_id: Id | None = None
-    derived_from: Sources | None = None
+    content: Prose | None = Field(None, description="What was said.")
+    role: MessageRole | None = Field(
+        None, description="user, assistant, system, developer or tool; by default user."
+    )
+    user: Id | None = Field(None, description="Whose message it is; by default the scope's user's.")
+    speaker: Label | None = Field(None, description="The speaker's name, as it should be shown.")
+    at: Time | None = Field(None, description="When it was said; by default now.")
+    session: Id | None = Field(None, description="Its session, if that is not the batch's.")
+    ref: Id | None = Field(
+        None, description="Your own id for it. A message that is sent again is stored once."
+    )
+    metadata: Metadata | None = Field(None, description="A JSON object to keep with it.")
+    tool_calls: ToolCalls | None = Field(None, description="The tool calls that the assistant made.")
+    tool_call_id: Id | None = Field(None, description="The tool call that this message answers.")
+    derived_from: Sources | None = Field(None, description="The memories that it was made from.")
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -45,10 +45,10 @@ def _url(url: str) -> str:
 
 
 class LinkFields(Input):
-    name: Label
-    to: MemoryId | None = None
-    url: Annotated[Text, AfterValidator(_url)] | None = None
-    read_at: Time | None = None
+    name: Label = Field(description="depends_on, cites, contradicts, or your own.")
+    to: MemoryId | None = Field(None, description="The id of the memory that it points to.")
+    url: Annotated[Text, AfterValidator(_url)] | None = Field(None, description="The URL that it points to.")
+    read_at: Time | None = Field(None, description="When the URL was read.")
 
     @model_validator(mode="after")
     def _has_one_end(self) -> Self:

@@ -24,16 +24,22 @@ _NoteOrText = Annotated[Note, BeforeValidator(lambda note: {"text": note} if isi
 
 
 class Notes(Input):
-    notes: Annotated[list[_NoteOrText], BeforeValidator(batch_items), Batch]
+    notes: Annotated[list[_NoteOrText], BeforeValidator(batch_items), Batch] = Field(
+        description="Notes, or just their texts."
+    )
 
 
 class Messages(Input):
-    messages: Annotated[list[Message], BeforeValidator(batch_items), Batch]
+    messages: Annotated[list[Message], BeforeValidator(batch_items), Batch] = Field(
+        description="The messages, oldest first."
+    )
     session: Id | None = Field(None, description="The session's name.")
 
 
 class SessionTtl(Input):
-    session: Annotated[Id, BeforeValidator(lambda name: DEFAULT_SESSION if name is None else name)]
+    session: Annotated[Id, BeforeValidator(lambda name: DEFAULT_SESSION if name is None else name)] = Field(
+        description="The session's name."
+    )
     ttl: TimeToLive | None = Field(description="In seconds. Null takes the limit away.")
 
 
@@ -46,7 +52,7 @@ class RevertRequest(OneMemory):
 
 
 class RateRequest(OneMemory):
-    stars: Stars
+    stars: Stars = Field(description="From 1 to 5.")
 
 
 @operation(

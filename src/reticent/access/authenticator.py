@@ -1,0 +1,67 @@
+"""Turns a bearer secret, which is an API key or a JSON Web Token, into a credential."""
+
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from reticent.access import directory, keyring
+from reticent.core.cache import TtlCache
+from reticent.core.credentials import USUAL_RIGHTS, Credential
+from reticent.db.database import Database
+from reticent.errors import DatabaseDown, Unauthenticated
+from reticent.settings import Settings
+
+if TYPE_CHECKING:
+    from reticent.access.jwt import Tokens
+
+_TRUSTED_SECONDS = 300
+_CACHE_BYTES = 16 * 2**20
+
+
+class Authenticator:
+    """It uses the whole pool, since the tenant is not known until the secret has been checked."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings = settings
+        self._database = database
+        self._verified = TtlCache(_CACHE_BYTES, _TRUSTED_SECONDS)
+
+    def authenticate(self, bearer: str) -> Credential:
+        """Check the secret now. While the database is down, accept only those verified in the last five minutes."""
+        digest = keyring.digest_of(bearer)
+        try:
+            credential = self._verify(bearer)
+        except DatabaseDown:
+            known: tuple[Credential, float] | None = self._verified.get(digest)
+            if known is None or time.monotonic() - known[1] > _TRUSTED_SECONDS or known[0].has_expired:
+                raise
+            return known[0]
+        except Unauthenticated:
+            if self._verified.get(digest):
+                self._verified.put(digest, None, 0, time.monotonic())
+            raise
+        self._verified.put(digest, (credential, time.monotonic()), 0, time.monotonic())
+        return credential
+
+    def clear_cache(self) -> None:
+        self._verified.clear()
+
+    def _verify(self, bearer: str) -> Credential:
+        if bearer.startswith(keyring.PREFIX) or self._tokens is None:
+            if credential := keyring.credential_of(self._database, bearer):
+                return credential
+            raise Unauthenticated(
+                "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
+            )
+        tenant = self._settings.tenant
+        user = directory.user_named(self._database, tenant, self._tokens.user_of(bearer))
+        return Credential(tenant, "token", USUAL_RIGHTS, {"user": user})
+
+    @cached_property
+    def _tokens(self) -> "Tokens | None":
+        if self._settings.jwt_secret is None and self._settings.jwt_jwks_url is None:
+            return None
+        # PyJWT comes with the `server` extra.
+        from reticent.access.jwt import Tokens
+
+        return Tokens(self._settings)
