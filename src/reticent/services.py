@@ -1,22 +1,19 @@
 """What all the scopes and tenants of one store share."""
 
-import hashlib
 import math
 import threading
-import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from reticent.access import directory, keyring
+from reticent.access.authenticator import Authenticator
 from reticent.answers.building import OwnLayer
 from reticent.core.access_log import AccessLog
 from reticent.core.background import Background
 from reticent.core.cache import TtlCache
 from reticent.core.call import Call
 from reticent.core.caller import Caller, Environment
-from reticent.core.credentials import USUAL_RIGHTS, Credential
+from reticent.core.credentials import Credential
 from reticent.core.prices import Price, PriceTable
 from reticent.core.rate_limits import RateLimits
 from reticent.db.database import PreparedOnUse
@@ -24,7 +21,7 @@ from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.embeddings import queue as vectors
 from reticent.embeddings.service import Embeddings
-from reticent.errors import Conflict, DatabaseDown, Unauthenticated
+from reticent.errors import Conflict
 from reticent.jobs import schedule
 from reticent.jobs.purging import Purger
 from reticent.memories.drafts import Draft
@@ -46,13 +43,9 @@ from reticent.search.result_cache import ResultCache
 from reticent.settings import Settings
 from reticent.telemetry import logs, redacting
 
-if TYPE_CHECKING:
-    from reticent.access.jwt import Tokens
-
 T = TypeVar("T")
 
 _CATCH_UP_SECONDS = 1.0
-_TRUSTED_SECONDS = 300
 _SMALL_BYTES = 16 * 2**20
 
 
@@ -79,12 +72,12 @@ class Runtime:
         self.kept = TtlCache(settings.cache_mb * 2**20)
         # Agents' instructions and prices, for when the database is down.
         self.situations = TtlCache(_SMALL_BYTES, math.inf)
-        self._verified = TtlCache(_SMALL_BYTES, _TRUSTED_SECONDS)
         self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
         self.purger = Purger(self, self.background)
         database = PreparedOnUse(self._database, self.open)
+        self.authenticator = Authenticator(settings, database)
         self.price_table = PriceTable(database)
         self.access_log = AccessLog(self._database, self.price_table, self.drop_caches)
         self.rate_limits = RateLimits(
@@ -103,6 +96,7 @@ class Runtime:
         services = {
             "runtime": self,  # TRANSITIONAL
             "settings": settings,
+            "authenticator": self.authenticator,
             "embeddings": self.embeddings,
             "redaction": self.redaction,
             "writer": self.writer,
@@ -150,24 +144,6 @@ class Runtime:
     def tokenizer(self) -> Tokenizer:
         return tokenizer.chosen(self.settings.tokenizer)
 
-    def credential_of(self, bearer: str) -> Credential:
-        """Return what an API key or a token stands for just now. In an outage, only one that was lately verified."""
-        key = hashlib.sha256(bearer.encode(errors="replace")).digest()
-        try:
-            credential = self._verified_now(bearer)
-        except DatabaseDown:
-            known: tuple[Credential, float] | None = self._verified.get(key)
-            if known is None or time.monotonic() - known[1] > _TRUSTED_SECONDS or known[0].has_expired:
-                raise
-            return known[0]
-        except Unauthenticated:
-            if self._verified.get(key):
-                self._verified.put(key, None, 0, time.monotonic())
-            raise
-        self._verified.put(key, (credential, time.monotonic()), 0, time.monotonic())
-        self.keep_names_fresh(credential.tenant)
-        return credential
-
     def prices(self, tenant: str) -> Mapping[str, Price]:  # TRANSITIONAL
         return self.price_table.of(tenant)
 
@@ -196,8 +172,9 @@ class Runtime:
 
     def drop_caches(self) -> None:
         """After an erasure, in any process."""
-        for kept in (self.kept, self.situations, self._verified):
+        for kept in (self.kept, self.situations):
             kept.clear()
+        self.authenticator.clear_cache()
         if self.results is not None:
             self.results.kept.clear()
         self.names.drop()
@@ -231,24 +208,6 @@ class Runtime:
         logs.call_ended(record, call.tenant, call.principal.fields, record.pseudonym)
         if record.subject_kind == "user":
             self.names.meet(record.subject)
-
-    def _verified_now(self, bearer: str) -> Credential:
-        if bearer.startswith(keyring.PREFIX) or self._tokens is None:
-            if credential := keyring.credential_of(self.database, bearer):
-                return credential
-            raise Unauthenticated(
-                "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
-            )
-        user = directory.user_named(self.database, self.settings.tenant, self._tokens.user_of(bearer))
-        return Credential(self.settings.tenant, "token", USUAL_RIGHTS, {"user": user})
-
-    @cached_property
-    def _tokens(self) -> "Tokens | None":
-        if self.settings.jwt_secret is None and self.settings.jwt_jwks_url is None:
-            return None
-        from reticent.access.jwt import Tokens
-
-        return Tokens(self.settings)
 
     def _check_model(self) -> None:
         recorded = vectors.active_model(self._database, self.settings.tenant)

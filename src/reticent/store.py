@@ -121,9 +121,9 @@ class Reticent(Client):
         """
         if not isinstance(bearer, str):
             raise Unauthenticated("Give an API key or a token, as text.")
-        return Reticent._on(
-            replace(self._caller, credential=self._runtime.credential_of(bearer)), is_view=True
-        )
+        credential = self._runtime.authenticator.authenticate(bearer)
+        self._runtime.keep_names_fresh(credential.tenant)
+        return Reticent._on(replace(self._caller, credential=credential), is_view=True)
 
     def apply(self, setup: Mapping[str, Any], *, dry_run: bool = False) -> list[Applied]:
         """Create or change the `users`, `agents`, `projects`, `chats`, `tags` and `keys` given, all or none.
