@@ -4,6 +4,10 @@
 class ReticentError(Exception):
     """The base of every error that Reticent raises on purpose."""
 
+    # Set by validation, so that an interface can give the field its own name: ("kinds", 0) and "must be ...".
+    field_path: tuple[str | int, ...] = ()
+    field_problem: str = ""
+
 
 class InvalidInput(ReticentError):
     """An argument or a setting is wrong. Nothing was stored."""

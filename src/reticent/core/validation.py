@@ -124,9 +124,6 @@ def batch_items(batch: object) -> list[object]:
 def refusal(errors: Sequence[Mapping[str, Any]], named: str = "") -> ReticentError:
     """Describe the first of pydantic's errors. The value is left out, since it may be private."""
     error = errors[0]
-    path = named + "".join(
-        f"[{part}]" if isinstance(part, int) else f".{_shown(part)}" for part in error["loc"]
-    )
     what: str = error["msg"].removeprefix("Value error, ")
     if error["type"] == "missing":
         what = "is required"
@@ -136,8 +133,18 @@ def refusal(errors: Sequence[Mapping[str, Any]], named: str = "") -> ReticentErr
         what = what.replace("Input should", "must", 1)
     elif error["type"] not in ("value_error", LIMIT_ERROR):
         what = f"is not valid: {what}"
-    message = f"{path.removeprefix('.') or 'The input'} {what}{'' if what.endswith(('.', '?')) else '.'}"
-    return LimitExceeded(message) if error["type"] == LIMIT_ERROR else InvalidInput(message)
+    path = (named, *error["loc"]) if named else tuple(error["loc"])
+    problem = what if what.endswith((".", "?")) else f"{what}."
+    kind = LimitExceeded if error["type"] == LIMIT_ERROR else InvalidInput
+    invalid = kind(f"{format_path(path, named) or 'The input'} {problem}")
+    invalid.field_path, invalid.field_problem = path, problem
+    return invalid
+
+
+def format_path(path: Sequence[str | int], root: str = "") -> str:
+    """Return a field's path as text, such as notes[2].tags. `root` replaces its first part."""
+    parts = [f"[{part}]" if isinstance(part, int) else f".{_shown(part)}" for part in path]
+    return root + "".join(parts[1:]) if root else "".join(parts).removeprefix(".")
 
 
 @cache
