@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from reticent.answers.answering import Answering
 from reticent.answers.completions import Completion, ProxyOptions
@@ -13,7 +13,9 @@ from reticent.answers.exchange import Exchange
 from reticent.core import idempotency
 from reticent.core.access_log import is_logged
 from reticent.core.call_record import CallRecord
-from reticent.core.client import transport_of
+from reticent.core.caller import LocalTransport
+from reticent.core.client import Client, transport_of
+from reticent.core.credentials import Credential
 from reticent.db import private
 from reticent.db.schema import runner, script
 from reticent.db.tenant_shares import Shares, TenantDatabase
@@ -93,11 +95,22 @@ def watched(
     return document_ops.watch(scope, folder, options, rules_file, read_rules)
 
 
-def log_refusal(store: Reticent, operation: str, error: Exception) -> None:
-    """Log a call that a face refused before the library saw it."""
-    caller = store._caller
+def local_transport(client: Client) -> LocalTransport:
+    """Return the caller and the principal behind a store or a scope of this process."""
+    return cast(LocalTransport, transport_of(client))
+
+
+def credential_of(client: Client) -> Credential:
+    return local_transport(client).caller.credential
+
+
+def log_refusal(client: Client, operation: str, error: Exception) -> None:
+    """Log a call that an interface refused before it reached an operation."""
+    transport = local_transport(client)
+    caller = transport.caller
     if not is_logged(error):
-        caller.record(caller.principal(), CallRecord(operation, caller.face), error)
+        principal = transport.principal or caller.principal()
+        caller.record(principal, CallRecord(operation, caller.interface), error)
 
 
 def watch(store: Reticent, watcher: Callable[[CallRecord], object]) -> None:

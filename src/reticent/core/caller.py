@@ -78,6 +78,7 @@ class Caller:
             operation.logged_as or operation.name, self.interface, is_viewing_as=is_viewing_as
         )
         call = Call(self, operation, principal or self.principal(), record, self.database)
+        polling = polling or operation.logged != "always"
         for notify in self.environment.on_start:
             notify(call)
         began, failure = time.perf_counter(), None
@@ -92,7 +93,7 @@ class Caller:
             finally:
                 stages.current.reset(token)
                 record.duration_ms = 1000 * (time.perf_counter() - began)
-                if not polling or failure or record.is_telling:
+                if operation.logged != "never" and (not polling or failure or record.is_telling):
                     self.finish(call, failure)
                 if span is not None:
                     span.set_attributes({"outcome": record.outcome, "memories": len(record.memory_ids)})

@@ -21,6 +21,7 @@ R = TypeVar("R")
 
 # A batch is quick or bulk by its size.
 Lane = Literal["quick", "batch", "bulk", "model"]
+Logged = Literal["always", "if_read", "never"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class Operation(Generic[R]):
     scoped: bool = True
     # Its name in the access log, if that is not the function's.
     logged_as: str | None = None
+    # "if_read" is for polls: they are logged only if they fail or return memories. "never" is for an interface's own
+    # bookkeeping, such as a session's. Neither counts towards rate limits.
+    logged: Logged = "always"
     status: int = 200
     lane: Lane = "quick"
     # By default, it only reads if its route is a GET or its right is "read".
@@ -108,6 +112,7 @@ class _Options(TypedDict, total=False):
     also_needs: tuple[Right, ...]
     scoped: bool
     logged_as: str
+    logged: Logged
     status: int
     lane: Lane
     writes: bool
