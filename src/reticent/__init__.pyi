@@ -12,7 +12,6 @@ from .answers.exchange import AnswerStream as AnswerStream
 from .answers.models import Answer as Answer
 from .answers.models import Context as Context
 from .answers.models import Cut as Cut
-from .answers.models import Fact as Fact
 from .answers.models import LayerRequest as LayerRequest
 from .answers.models import Template as Template
 from .answers.window import window as window
@@ -21,6 +20,7 @@ from .branches.models import Difference as Difference
 from .branches.models import Merge as Merge
 from .changes.models import Event as Event
 from .changes.models import Events as Events
+from .consolidation.extraction import Fact as Fact
 from .consolidation.reviews import Review as Review
 from .core.credentials import Key as Key
 from .core.credentials import NewKey as NewKey

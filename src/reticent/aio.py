@@ -228,9 +228,8 @@ class AsyncRedaction(Twin[Redaction]):
     set = awaited(Redaction.set)
 
 
-class AsyncJobs(Twin[Jobs]):
-    run = awaited(Jobs.run)
-    list = awaited(Jobs.list)
+class AsyncJobs(AsyncClient, Jobs):
+    pass
 
 
 class AsyncReticent(Twin[Reticent]):
@@ -294,7 +293,7 @@ class AsyncReticent(Twin[Reticent]):
         self.privacy = AsyncPrivacy(store.privacy, threads)
         self.redaction = AsyncRedaction(store.redaction, threads)
         self.debug = AsyncDebug(store.debug, threads)
-        self.jobs = AsyncJobs(store.jobs, threads)
+        self.jobs = AsyncJobs(transport_of(store), threads)
         self.templates = AsyncTemplates(store.templates, threads)
         self.prices = AsyncPrices(store.prices, threads)
         self.layers = store.layers

@@ -10,7 +10,6 @@ from typing import Any, cast
 from reticent.answers.answering import Answering
 from reticent.answers.completions import Completion, ProxyOptions
 from reticent.answers.exchange import Exchange
-from reticent.core import idempotency
 from reticent.core.access_log import is_logged
 from reticent.core.call_record import CallRecord
 from reticent.core.caller import LocalTransport
@@ -21,7 +20,6 @@ from reticent.db.schema import runner, script
 from reticent.db.tenant_shares import Shares, TenantDatabase
 from reticent.documents import operations as document_ops
 from reticent.documents.models import IngestReport
-from reticent.embeddings import queue
 from reticent.errors import InvalidInput, Unavailable
 from reticent.privacy import links
 from reticent.privacy.models import ExportRequest
@@ -147,32 +145,7 @@ def check_ready(store: Reticent) -> None:
 
 def keep_up(store: Reticent, *, with_jobs: bool) -> None:
     """Run every tenant's upkeep in the background, until the store is closed."""
-    from reticent.jobs import worker
-
-    runtime = store._runtime
-
-    # A worker purges, here or in another process.
-    runtime.purger.is_enabled = False
-
-    def catch_up() -> None:
-        runtime.kept.drop_old()
-        runtime.access_log.flush()
-        runtime.access_log.check_for_erasures()
-        for tenant in queue.tenants_waiting(runtime.database, runtime.embedding.name):
-            runtime.start_job(tenant, "embed")
-        for (tenant,) in (
-            runtime.database.rows("tenants_extracting") if runtime.settings.extract_facts else ()
-        ):
-            runtime.start_job(tenant, "extract")
-
-    def repeat() -> None:
-        runtime.background.start("catch up", catch_up)
-        while not runtime.stopping.wait(_UPKEEP_SECONDS):
-            runtime.background.start("catch up", catch_up)
-
-    runtime.background.start("upkeep", repeat)
-    if with_jobs:
-        runtime.background.start("worker", lambda: worker.work(runtime))
+    store._runtime.worker.start(with_scheduled_jobs=with_jobs)
 
 
 def with_caller(store: Reticent, **changes: Any) -> Reticent:
@@ -187,19 +160,3 @@ def behind_link(store: Reticent, id: str, expires: str, signature: str) -> tuple
     """Return the store as a signed link may use it, and the export that the link is for."""
     credential, wanted = links.opened(store._runtime.database, id, expires, signature)
     return with_caller(store, credential=credential), wanted
-
-
-def drop_expired_keys_meanwhile(store: Reticent) -> None:
-    """Drop idempotency keys past their 24 hours in the background, until the store is closed."""
-    runtime = store._runtime
-
-    def tidy() -> None:
-        while idempotency.drop_expired_keys(runtime.database) and not runtime.stopping.is_set():
-            pass
-
-    def repeat() -> None:
-        runtime.background.start("tidy keys", tidy)
-        while not runtime.stopping.wait(600):
-            runtime.background.start("tidy keys", tidy)
-
-    runtime.background.start("idempotency keys", repeat)

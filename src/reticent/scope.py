@@ -6,12 +6,13 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from reticent.answers import operations as answer_ops
-from reticent.answers.models import Answer, AskArguments, Context, Fact, PromptArguments
+from reticent.answers.models import Answer, AskArguments, Context, PromptArguments
 from reticent.branches import operations as branch_ops
 from reticent.branches.models import Branch, Difference, Merge
 from reticent.changes import operations as change_ops
 from reticent.changes.models import Event, Events
 from reticent.consolidation import reviews as review_ops
+from reticent.consolidation.extraction import Fact, extract
 from reticent.consolidation.reviews import Review, ReviewStatus
 from reticent.core import limits
 from reticent.core.client import calls, invoke, method
@@ -201,7 +202,7 @@ class ScopeMethods(Part):
         `session` names the conversation whose recent messages go in. Recall's other arguments choose the memories.
         """
 
-    @calls(answer_ops.extract)
+    @calls(extract)
     def extract(self, texts: Sequence[str], *, instructions: str | None = None) -> list[Fact]:
         """Return the facts that extraction would draw from these messages. Nothing is stored."""
 

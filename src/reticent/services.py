@@ -4,10 +4,15 @@ import math
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from reticent.access.authenticator import Authenticator
 from reticent.answers.building import OwnLayer
+from reticent.consolidation.facts import FactExtractor
+from reticent.consolidation.job import consolidate_job
+from reticent.consolidation.json_model import JsonModel
+from reticent.consolidation.summaries import Summariser
 from reticent.core.access_log import AccessLog
 from reticent.core.background import Background
 from reticent.core.cache import TtlCache
@@ -20,12 +25,18 @@ from reticent.db.database import PreparedOnUse
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.embeddings import queue as vectors
+from reticent.embeddings.job import embed_job
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict
-from reticent.jobs import schedule
+from reticent.jobs.maintenance import PARTITIONS_JOB, vacuum_job
 from reticent.jobs.purging import Purger
+from reticent.jobs.runs import JobDefinition
+from reticent.jobs.scheduler import Scheduler
+from reticent.jobs.worker import Worker
 from reticent.memories.drafts import Draft
+from reticent.memories.retention_jobs import ARCHIVE_JOB, EXPIRE_JOB
 from reticent.memories.writer import MemoryWriter
+from reticent.privacy import purging
 from reticent.providers import tokenizer
 from reticent.providers.chat import Models
 from reticent.providers.embedding import Embedding
@@ -75,7 +86,6 @@ class Runtime:
         self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
         self.meanwhile = self.background.meanwhile
-        self.purger = Purger(self, self.background)
         database = PreparedOnUse(self._database, self.open)
         self.authenticator = Authenticator(settings, database)
         self.price_table = PriceTable(database)
@@ -87,9 +97,32 @@ class Runtime:
         self.names = UserNames(self._database, self.background.start)
         self.redacted_kinds = RedactedKinds(settings.redact_stored, self._database)
         self.redaction = Redaction(self.names, self.redacted_kinds)
-        start_extraction = (
-            (lambda tenant: self.start_job(tenant, "extract")) if settings.extract_facts else None
+        self.json_model = JsonModel(settings, self.models)
+        self.summariser = Summariser(
+            self.json_model if settings.extract_facts else None, self.redaction, self.access_log
         )
+        extractor = FactExtractor(settings, self.json_model, self.embeddings, self.redaction, self.access_log)
+        self.jobs = Scheduler(database, self._database, self.background, self.names)
+        self.jobs.register(
+            embed_job(self.embeddings, self.access_log),
+            extractor.job(),
+            # TRANSITIONAL: privacy defines this job, and takes over its query from jobs/queries.sql.
+            JobDefinition(
+                "erase",
+                "30 * * * *",
+                partial(purging.carry_on_all, self),
+                purge_due_query="erasure_purge_due",
+            ),
+            EXPIRE_JOB,
+            consolidate_job(self.summariser),
+            ARCHIVE_JOB,
+            vacuum_job(self._database),
+            PARTITIONS_JOB,
+        )
+        self.purger = Purger(self.jobs, database, self.background)
+        housekeeping = [self.kept.drop_old, self.access_log.flush, self.access_log.check_for_erasures]
+        self.worker = Worker(self.jobs, self.purger, database, self.background, housekeeping)
+        start_extraction = partial(self.jobs.start, name="extract") if settings.extract_facts else None
         self.writer = MemoryWriter(self.embeddings, self.redaction, start_extraction)
         redacting.draw_on(self.names)
         # Handlers name these as parameters.
@@ -100,6 +133,13 @@ class Runtime:
             "embeddings": self.embeddings,
             "redaction": self.redaction,
             "writer": self.writer,
+            "models": self.models,
+            "rate_limits": self.rate_limits,
+            "json_model": self.json_model,
+            "summariser": self.summariser,
+            "extractor": extractor,
+            "jobs": self.jobs,
+            "purger": self.purger,
         }
         environment = Environment(
             self.access_log,
@@ -146,10 +186,6 @@ class Runtime:
 
     def prices(self, tenant: str) -> Mapping[str, Price]:  # TRANSITIONAL
         return self.price_table.of(tenant)
-
-    def start_job(self, tenant: str, name: str) -> None:
-        """Run one of the jobs that always have their turn, in the background."""
-        self.background.start((name, "job", tenant), lambda: schedule.run_if_due(self, tenant, name))
 
     def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
         return vectors.Queue(self.database, tenant, (embedding or self.embedding).name)

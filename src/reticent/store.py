@@ -216,7 +216,7 @@ class Reticent(Client):
         self.privacy = Privacy(caller)
         self.redaction = Redaction(caller)
         self.debug = Debug(caller)
-        self.jobs = Jobs(caller)
+        self.jobs = Jobs(self._transport)
         self.templates = Templates(caller)
         self.layers = Layers(caller)
         self.prices = Prices(caller)

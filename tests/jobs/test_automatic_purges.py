@@ -8,7 +8,8 @@ import threading
 import pytest
 
 from reticent import AsyncReticent, hosting
-from reticent.jobs import purging, schedule
+from reticent.jobs import purging
+from reticent.jobs.scheduler import Scheduler
 from tests.support import postgres
 from tests.support.interfaces import wait_for
 
@@ -84,14 +85,14 @@ def test_commands_purge_but_a_dry_run_of_the_jobs_does_not(cli, monkeypatch, clo
 
 def test_long_running_program_purges_without_holding_up_its_calls(open_store, clock, stored, monkeypatch):
     monkeypatch.setattr(purging, "CHECK_SECONDS", 0)
-    started, may_go_on, run = threading.Event(), threading.Event(), schedule.run_unless_claimed
+    started, may_go_on, run = threading.Event(), threading.Event(), Scheduler.run
 
     def held_up(*arguments):
         started.set()
         may_go_on.wait()
         return run(*arguments)
 
-    monkeypatch.setattr(schedule, "run_unless_claimed", held_up)
+    monkeypatch.setattr(Scheduler, "run", held_up)
     ana = open_store(clock.url).scope(user="ana")
     ana.forget(ana.remember("Forgotten").id)
     clock.advance(days=31)

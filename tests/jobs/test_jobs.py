@@ -5,21 +5,18 @@ from datetime import timedelta
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, Unavailable
-from reticent.jobs import schedule
 from tests.support import clock as clocks
 from tests.support import interfaces, postgres, workers
 
 
 def due(store):
-    return [name for name, tenant in schedule.due(store._runtime.database) if tenant == store.tenant]
+    return [
+        name for name, tenant in store._runtime.jobs.due(store._runtime.database) if tenant == store.tenant
+    ]
 
 
 def job(store, name):
     return next(one for one in store.jobs if one.name == name)
-
-
-def replace_work(monkeypatch, work):
-    monkeypatch.setitem(schedule.JOBS, "expire", schedule.Scheduled("0 2 * * *", work))
 
 
 def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, ana, clock):
@@ -32,7 +29,7 @@ def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, an
     assert due(store) == ["erase", "expire", "consolidate"]
     clock.advance(days=100)
     assert due(store) == ["erase", "expire", "consolidate", "archive", "indexes", "partitions"]
-    assert list(store.jobs.run()) == list(schedule.JOBS)
+    assert list(store.jobs.run()) == [one.name for one in store.jobs]
     assert due(store) == []
     assert (
         list(store.jobs.run(dry_run=True))
@@ -43,21 +40,25 @@ def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, an
 
 def test_job_runs_once_however_many_want_it(store, open_store, clock, monkeypatch):
     runs, may_end = [], threading.Event()
-    replace_work(monkeypatch, lambda *_: runs.append(1) or {"ended": may_end.wait(60)})
-    runtimes = [open_store(clock.url)._runtime for _ in range(3)]
+    others = [open_store(clock.url) for _ in range(3)]
+    for other in others:
+        workers.replace_work(monkeypatch, other, lambda run: runs.append(1) or {"ended": may_end.wait(60)})
+    schedulers = [other._runtime.jobs for other in others]
     with ThreadPoolExecutor(3) as pool:
-        started = [pool.submit(schedule.run_if_due, one, store.tenant, "expire") for one in runtimes]
+        started = [pool.submit(one.run_if_due, store.tenant, "expire") for one in schedulers]
         interfaces.wait_for(lambda: sum(one.done() for one in started) == 2)
         with pytest.raises(Conflict, match="under way"):
             store.jobs.run("expire")
         may_end.set()
-    assert (schedule.run_if_due(runtimes[0], store.tenant, "expire"), runs) == (None, [1])
+    assert (schedulers[0].run_if_due(store.tenant, "expire"), runs) == (None, [1])
 
 
 def test_job_of_a_worker_that_died_is_taken_over(store, ana, clock):
     ana.remember("The first write")
     clock.advance(days=1)
-    store._runtime.database.rows("claim_job", tenant=store.tenant, job="expire", due_at=None)
+    store._runtime.database.rows(
+        "claim_job", tenant=store.tenant, job="expire", due_at=None, with_backoff=False
+    )
     assert "expire" not in due(store)
     clock.advance(minutes=4)
     assert "expire" in due(store)
@@ -71,7 +72,7 @@ def test_failure_is_shown_and_tried_again_and_stops_no_other_job(store, ana, clo
     ana.remember("The first write")
     workers.make_all_due(clock)
     with monkeypatch.context() as patch:
-        replace_work(patch, fail)
+        workers.replace_work(patch, store, fail)
         with pytest.raises(Unavailable, match="The job expire failed"):
             store.jobs.run()
     failed = job(store, "expire")
@@ -80,6 +81,7 @@ def test_failure_is_shown_and_tried_again_and_stops_no_other_job(store, ana, clo
         isinstance(error, Unavailable),
         False,
     )
+    assert store._runtime.jobs.run_if_due(store.tenant, "expire") is None
     clock.advance(minutes=6)
     assert "expire" in due(store)
     store.jobs.run("expire")

@@ -2,12 +2,18 @@
 
 import json
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import timedelta
 
-from reticent.jobs import schedule
 from tests.support import interfaces
 
-SCHEDULED = sorted(name for name, job in schedule.JOBS.items() if job.schedule != schedule.ALWAYS)
+SCHEDULED = ["archive", "consolidate", "erase", "expire", "indexes", "partitions"]
+
+
+def replace_work(monkeypatch, store, work):
+    """Make this store's job `expire` call another function."""
+    definitions = store._runtime.jobs.definitions
+    monkeypatch.setitem(definitions, "expire", replace(definitions["expire"], work=work))
 
 
 def make_all_due(clock):

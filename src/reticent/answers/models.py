@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from reticent.core.fields import Amount, Count, Flag, Id, JsonValue, Label, Prose, QueryText, Text, Timestamp
-from reticent.core.validation import Input
+from reticent.core.fields import Amount, Count, Flag, Id, JsonValue, Label, Prose, QueryText, Timestamp
 from reticent.memories.filters import FilterArguments
 from reticent.search.hits import Degraded, Hit, Skipped
 from reticent.search.requests import Choosing
@@ -131,21 +130,6 @@ class Template:
     created_at: datetime | None
     in_use: bool
     pinned: bool
-
-
-@dataclass(frozen=True)
-class Fact:
-    """What a model drew from messages. A later fact with the same `key` succeeds it."""
-
-    text: str
-    key: str
-    # The places of its messages among those given.
-    sources: list[int]
-
-
-class ExtractRequest(Input):
-    texts: Annotated[list[Text], Field(min_length=1, max_length=200)]
-    instructions: Text | None = None
 
 
 class PromptArguments(FilterArguments, total=False):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from reticent.answers.models import Answer, AskRequest, Context, ContextRequest, ExtractRequest, Fact
+from reticent.answers.models import Answer, AskRequest, Context, ContextRequest
 from reticent.core.call import Call
 from reticent.core.operations import ResponseBody, operation
 from reticent.search.hits import with_plain_hits
@@ -21,18 +21,6 @@ def context(call: Call, request: ContextRequest, runtime: Any) -> Context:
     from reticent.answers.exchange import build
 
     return build(call.record, Building(runtime, call.principal, request.query, request)).context
-
-
-@operation("POST /extract", right="write", writes=False, lane="model")
-def extract(call: Call, request: ExtractRequest, runtime: Any) -> list[Fact]:
-    from reticent.answers import prompt_settings  # TRANSITIONAL
-    from reticent.answers.templates import DEFAULT
-    from reticent.consolidation import facts
-
-    runtime.models.check_configured()
-    user = prompt_settings.situation(call.database, call.principal, DEFAULT).user
-    runtime.rate_limits.count_model_call(call.database, call.principal)
-    return facts.drawn(runtime, user, request.texts, [], request.instructions)
 
 
 @operation(right="read", writes=True, lane="model", commit="manual", clears_cache=False)

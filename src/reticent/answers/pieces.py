@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from reticent.answers import extractive
 from reticent.answers.ages import age_in_words
 from reticent.answers.models import Cut
-from reticent.consolidation import extractive
 from reticent.core.escaping import indented, one_line, speaker_name, spoken
 from reticent.documents.models import citation
 from reticent.memories.models import Memory

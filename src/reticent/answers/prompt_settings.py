@@ -40,3 +40,10 @@ def recent(
     places = {place: [Memory(*row[1:]) for row in some] for place, some in groupby(rows, lambda row: row[0])}
     own = places.pop(0, None)
     return own[0] if own else None, [places[place] for place in sorted(places, reverse=True)]
+
+
+DEFAULT_TEMPLATE = "default"
+
+
+def read_prompt_settings(call, template):  # TRANSITIONAL
+    return situation(call.database, call.principal, template)

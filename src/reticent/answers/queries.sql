@@ -45,6 +45,3 @@ WITH spent AS (
 SELECT name, kind, count(*), sum(input_tokens)::bigint, sum(output_tokens)::bigint, sum(cost), count(*) FILTER (WHERE cost IS NULL),
        CASE WHEN kind = 'model' THEN least(sum(memory_tokens)::float8 / nullif(sum(input_tokens), 0), 1) END
 FROM spent GROUP BY name, kind ORDER BY name COLLATE "C", kind
-
--- tenants_extracting --
-SELECT DISTINCT tenant FROM reticent.unextracted WHERE due_at <= reticent._now()

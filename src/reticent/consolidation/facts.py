@@ -1,27 +1,32 @@
-"""Draws facts from messages with a language model, and stores them as keyed notes."""
+"""Extracts facts from messages with a language model, and stores them as keyed notes."""
 
 import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from reticent.answers.models import Fact
-from reticent.consolidation import asking
+from reticent.consolidation.extraction import Fact
+from reticent.consolidation.json_model import JsonModel
 from reticent.core import limits
+from reticent.core.access_log import AccessLog
 from reticent.core.credentials import Credential
 from reticent.core.escaping import indented, one_line, tagged
 from reticent.core.fields import storable
 from reticent.core.principal import Principal, ScopeFields
 from reticent.db.database import Database
-from reticent.embeddings.queue import Queue
+from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
-from reticent.jobs.runs import Counts, JobRun
+from reticent.jobs.models import Counts
+from reticent.jobs.runs import ALWAYS, JobDefinition, JobRun
 from reticent.memories import storage
 from reticent.memories.drafts import Note
+from reticent.redaction.service import Redaction
+from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
 
@@ -44,7 +49,7 @@ class _Facts(BaseModel):
     facts: list[_Fact]
 
 
-class _Said(NamedTuple):
+class _QueuedMessage(NamedTuple):
     entry: int
     id: str
     text: str
@@ -59,93 +64,106 @@ class _Said(NamedTuple):
     space: int
 
 
-class Means(asking.Means, Protocol):
-    @property
-    def database(self) -> Database: ...
+@dataclass(frozen=True)
+class FactExtractor:
+    settings: Settings
+    model: JsonModel
+    embeddings: Embeddings
+    redaction: Redaction
+    access_log: AccessLog
 
-    def queue(self, tenant: str) -> Queue: ...
-
-    def catch_up(self, tenant: str) -> bool: ...
-
-
-def drawn(
-    means: asking.Means, speaker: str | None, texts: Sequence[str], keys: list[str], worth: str | None
-) -> list[Fact]:
-    numbered = "\n".join(f"[{number}] {indented(text)}" for number, text in enumerate(texts, 1))
-    parts = {
-        "speaker": one_line(speaker or ""),
-        "known_keys": one_line(", ".join(keys)),
-        "messages": numbered,
-    }
-    instructions = _INSTRUCTIONS.format(worth=worth or means.settings.extract_instructions or _WORTH_KEEPING)
-    found = asking.asked(
-        means, instructions, "\n".join(tagged(*part) for part in parts.items() if part[1]), _Facts
-    )
-    facts = []
-    for fact in found.facts:
-        text, key = storable(fact.text).strip(), re.sub(r"\s+", "_", storable(fact.key).strip().lower())
-        if not (0 < len(text) <= limits.TEXT_CHARACTERS and 0 < len(key) <= limits.ID_CHARACTERS):
-            raise Unavailable("The model gave a fact with no text or no key, or with one that is too long.")
-        # A fact whose sources are in doubt rests on all, so that it is never read where one of them may not be.
-        is_sourced = fact.sources and all(0 < number <= len(texts) for number in fact.sources)
-        facts.append(
-            Fact(text, key, sorted({n - 1 for n in fact.sources}) if is_sourced else list(range(len(texts))))
+    def job(self) -> JobDefinition:
+        tenants_waiting = _tenants_waiting if self.settings.extract_facts else None
+        return JobDefinition(
+            "extract", ALWAYS, self._drain_queue, tenants_waiting, retry_query="retry_extraction"
         )
-    return facts
+
+    def extract(
+        self,
+        speaker: str | None,
+        texts: Sequence[str],
+        known_keys: list[str],
+        instructions: str | None = None,
+    ) -> list[Fact]:
+        """Ask the model for the facts in these messages. Nothing is stored."""
+        sections = {
+            "speaker": one_line(speaker or ""),
+            "known_keys": one_line(", ".join(known_keys)),
+            "messages": "\n".join(f"[{number}] {indented(text)}" for number, text in enumerate(texts, 1)),
+        }
+        worth = instructions or self.settings.extract_instructions or _WORTH_KEEPING
+        data = "\n".join(tagged(tag, text) for tag, text in sections.items() if text)
+        answer = self.model.ask(_INSTRUCTIONS.format(worth=worth), data, _Facts)
+        return [_validated(fact, len(texts)) for fact in answer.facts]
+
+    def _drain_queue(self, run: JobRun) -> Counts:
+        """A batch that fails stays in the queue, and fails the job after the other batches have run."""
+        if not self.settings.extract_facts or run.is_dry:
+            return {"waiting": run.count("count_unextracted")}
+        counts, failure = Counter(messages=0, facts=0, refused=0), None
+        while messages := [_QueuedMessage(*row) for row in run.rows("take_unextracted")]:
+            entries = [message.entry for message in messages]
+            try:
+                counts.update(facts=self._extract_and_store(run, messages), messages=len(messages))
+            except (Forbidden, NotFound) as error:
+                # The author has left the chat, or the messages were forgotten meanwhile.
+                log.warning(
+                    "Facts were extracted from messages, but could not be stored (%s).", type(error).__name__
+                )
+                counts.update(refused=len(messages))
+            except DatabaseDown:
+                raise
+            except (Unavailable, InvalidInput, LimitExceeded) as error:
+                failure = error
+                run.rows("extraction_failed", entries=entries)
+                continue
+            run.rows("extracted", entries=entries)
+        if failing := run.rows("count_unextracted")[0][1]:
+            raise Unavailable(f"{failing:,} messages wait to be tried again. {failure or ''}".strip())
+        return dict(counts)
+
+    def _extract_and_store(self, run: JobRun, messages: list[_QueuedMessage]) -> int:
+        """The messages share an author and an audience. Their facts are written in that author's scope."""
+        first = messages[0]
+        scope = {name: getattr(first, name) for name in ("user", "agent", "project", "chat", "branch")}
+        if first.chat:
+            scope["project"] = None
+        principal = Principal(Credential(run.tenant), ScopeFields.of(scope), False)
+        keys = [key for (key,) in run.rows("fact_keys", space=first.space, user=first.user)]
+        with self.access_log.background_work(principal, "extract") as record:
+            facts = self.extract(first.speaker, [message.text for message in messages], keys)
+            if drafts := [_note(fact, messages).draft() for fact in facts]:
+                drafts = self.redaction.apply(run.database, run.tenant, drafts)
+                written = storage.write(run.database, principal, drafts, None)
+                record.wrote(written.memories)
+                self.embeddings.queue(run.database, run.tenant).release(written.unembedded)
+        self.embeddings.catch_up(run.tenant)
+        return len(drafts)
 
 
-def extract(means: Means, run: JobRun) -> Counts:
-    """A failure leaves its messages in the queue, and fails the job once the others have had their turn."""
-    if not means.settings.extract_facts or run.is_dry:
-        return {"waiting": run.count("count_unextracted")}
-    counts, failure = Counter(messages=0, facts=0, refused=0), None
-    while messages := [_Said(*row) for row in run.rows("take_unextracted")]:
-        entries = [message.entry for message in messages]
-        try:
-            counts.update(facts=_extract(means, run, messages), messages=len(messages))
-        except (Forbidden, NotFound) as error:
-            # Their writer has left the room, or they were forgotten meanwhile.
-            log.warning("Facts were drawn from messages, and could not be stored (%s).", type(error).__name__)
-            counts.update(refused=len(messages))
-        except DatabaseDown:
-            raise
-        except (Unavailable, InvalidInput, LimitExceeded) as error:
-            failure = error
-            run.rows("extraction_failed", entries=entries)
-            continue
-        run.rows("extracted", entries=entries)
-    if failing := run.rows("count_unextracted")[0][1]:
-        raise Unavailable(f"{failing:,} messages wait to be tried again. {failure or ''}".strip())
-    return dict(counts)
+def _tenants_waiting(database: Database) -> list[str]:
+    return [tenant for (tenant,) in database.rows("tenants_extracting")]
 
 
-def _extract(means: Means, run: JobRun, messages: list[_Said]) -> int:
-    first = messages[0]
-    place = {name: getattr(first, name) for name in ("user", "agent", "project", "chat", "branch")}
-    principal = Principal(
-        Credential(run.tenant), ScopeFields.of(place | ({"project": None} if first.chat else {})), False
+def _validated(fact: _Fact, message_count: int) -> Fact:
+    text, key = storable(fact.text).strip(), re.sub(r"\s+", "_", storable(fact.key).strip().lower())
+    if not (0 < len(text) <= limits.TEXT_CHARACTERS and 0 < len(key) <= limits.ID_CHARACTERS):
+        raise Unavailable("The model returned a fact whose text or key is empty or too long.")
+    if fact.sources and all(0 < number <= message_count for number in fact.sources):
+        return Fact(text, key, sorted({number - 1 for number in fact.sources}))
+    # Without valid sources, the fact derives from every message, so only those who may read them all can read it.
+    return Fact(text, key, list(range(message_count)))
+
+
+def _note(fact: Fact, messages: list[_QueuedMessage]) -> Note:
+    return Note.of(
+        {
+            "text": fact.text,
+            "key": fact.key,
+            "type": "fact",
+            "source": "extraction",
+            "visibility": messages[0].visibility,
+            "valid_from": messages[fact.sources[-1]].at,
+            "derived_from": [messages[index].id for index in fact.sources],
+        }
     )
-    keys = [key for (key,) in run.rows("fact_keys", space=first.space, user=first.user)]
-    with means.access_log.background_work(principal, "extract") as access:
-        drafts = [
-            Note.of(
-                {
-                    "text": fact.text,
-                    "key": fact.key,
-                    "type": "fact",
-                    "source": "extraction",
-                    "visibility": first.visibility,
-                }
-                | {
-                    "valid_from": messages[fact.sources[-1]].at,
-                    "derived_from": [messages[n].id for n in fact.sources],
-                }
-            ).draft()
-            for fact in drawn(means, first.speaker, [message.text for message in messages], keys, None)
-        ]
-        if drafts:
-            written = storage.write(means.database, principal, means.redacted(run.tenant, drafts), None)
-            access.wrote(written.memories)
-            means.queue(run.tenant).release(written.unembedded)
-    means.catch_up(run.tenant)
-    return len(drafts)

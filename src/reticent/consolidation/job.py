@@ -1,24 +1,26 @@
-"""The nightly tidying: summaries, merges, and what people should look at. Likeness alone never retires a note."""
+"""The nightly job: it summarises sessions, merges duplicate notes, and opens reviews of notes that are only similar."""
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.consolidation import asking, likeness
-from reticent.consolidation.summaries import Digests
+from reticent.consolidation import similarity
+from reticent.consolidation.summaries import Summariser
 from reticent.embeddings.scale import STANDARD, Scale
-from reticent.jobs.runs import Counts, JobRun
+from reticent.jobs.models import Counts
+from reticent.jobs.runs import JobDefinition, JobRun
 
-# Cosines, on the default model's scale.
-_MAY_DISAGREE, _RECURS, _ALIKE = 0.7, 0.8, 0.88
-_FEWEST_PROJECTS = 3
+# The least cosine for each kind of review, on the default model's scale.
+_CONTRADICTION_COSINE, _PATTERN_COSINE, _LOOKALIKE_COSINE = 0.7, 0.8, 0.88
+_MIN_PROJECTS = 3
 _NEAREST = 3
-_BLOCK = 2_000_000
-# A note of the last run's time may have been waiting for its vector.
+_COSINES_PER_BLOCK = 2_000_000
+# Notes from shortly before the last run count as new, because they may have had no vector then.
 _OVERLAP = timedelta(days=2)
 
 
@@ -28,68 +30,79 @@ class _Note(NamedTuple):
     key: str | None
     project: str | None
     is_new: bool
-    sameness: str
+    attributes_hash: str
     vector: bytes | None
 
 
-def consolidate(means: asking.Means, run: JobRun) -> Counts:
-    counts = Counter(dict.fromkeys(("summaries", "merges", "lookalikes", "contradictions", "patterns"), 0))
-    digests = Digests(means, run, counts)
-    digests.summarise(run.rows("sessions_to_summarise"))
+def consolidate_job(summariser: Summariser) -> JobDefinition:
+    return JobDefinition("consolidate", "0 3 * * *", partial(_consolidate, summariser))
+
+
+def _consolidate(summariser: Summariser, run: JobRun) -> Counts:
+    counts = Counter(summaries=0, merges=0, lookalikes=0, contradictions=0, patterns=0)
+    counts.update(summariser.summarise(run, run.rows("sessions_to_summarise")))
     since = run.last_success and run.last_success - _OVERLAP
     scale = next((Scale(*row) for row in run.rows("model_scale")), STANDARD)
-
-    def flag(kind: str, notes: list[_Note]) -> bool:
-        is_new = run.count("flag", kind=kind, entries=[note.entry for note in notes])
-        counts[f"{kind}s"] += is_new
-        return bool(is_new)
-
-    def notes_in(spaces: list[int]) -> list[_Note]:
-        return [_Note(*row) for row in run.rows("current_notes", spaces=spaces, since=since)]
-
     for (space,) in run.rows("spaces_with_new_notes", since=since):
-        kept: dict[object, _Note] = {}
-        left = []
-        for note in notes_in([space]):
-            first = kept.setdefault((note.sameness, likeness.essence(note.text)), note)
-            if first is note or not flag("merge", [first, note]):
-                left.append(note)
-        for note, near in _nearest(run, left, scale, _MAY_DISAGREE):
-            if verdict := _verdict(note, near[:_NEAREST]):
-                flag(verdict[0], sorted([note, verdict[1]]))
-    for note, near in _nearest(
-        run, notes_in([id for (id,) in run.rows("shared_project_spaces")]), scale, _RECURS
-    ):
-        if len(sources := _pattern(note, near)) >= _FEWEST_PROJECTS:
-            flag("pattern", sources)
-    digests.judge()
+        notes = _current_notes(run, [space], since)
+        distinct = _merge_duplicates(run, notes)
+        counts["merges"] += len(notes) - len(distinct)
+        for note, neighbours in _nearest(run, distinct, scale, _CONTRADICTION_COSINE):
+            if review := _review_for(note, neighbours[:_NEAREST]):
+                kind, other = review
+                counts[f"{kind}s"] += _open_review(run, kind, sorted([note, other]))
+    shared = _current_notes(run, [id for (id,) in run.rows("shared_project_spaces")], since)
+    for note, neighbours in _nearest(run, shared, scale, _PATTERN_COSINE):
+        if len(sources := _pattern(note, neighbours)) >= _MIN_PROJECTS:
+            counts["patterns"] += _open_review(run, "pattern", sources)
+    counts.update(summariser.judge_contradictions(run))
     return {**counts, "cooled": run.count("cool")}
 
 
-def _verdict(note: _Note, near: list[tuple[_Note, float]]) -> tuple[str, _Note] | None:
-    for other, cosine in near:
-        # Two keys say that these are two facts.
+def _current_notes(run: JobRun, spaces: list[int], since: datetime | None) -> list[_Note]:
+    return [_Note(*row) for row in run.rows("current_notes", spaces=spaces, since=since)]
+
+
+def _open_review(run: JobRun, kind: str, notes: list[_Note]) -> int:
+    """Return 1, or 0 if these notes have had such a review. For a merge, this also retires the duplicate."""
+    return run.count("flag", kind=kind, entries=[note.entry for note in notes])
+
+
+def _merge_duplicates(run: JobRun, notes: list[_Note]) -> list[_Note]:
+    """Merge each note into the first that says the same, and return those that remain."""
+    originals: dict[object, _Note] = {}
+    remaining = []
+    for note in notes:
+        original = originals.setdefault((note.attributes_hash, similarity.normalised(note.text)), note)
+        if original is note or not _open_review(run, "merge", [original, note]):
+            remaining.append(note)
+    return remaining
+
+
+def _review_for(note: _Note, neighbours: list[tuple[_Note, float]]) -> tuple[str, _Note] | None:
+    for other, cosine in neighbours:
+        # Two notes that both have a key are about different things.
         if note.key is None or other.key is None:
-            if likeness.seem_to_disagree(note.text, other.text):
+            if similarity.seem_to_disagree(note.text, other.text):
                 return "contradiction", other
-            if cosine >= _ALIKE:
+            if cosine >= _LOOKALIKE_COSINE:
                 return "lookalike", other
     return None
 
 
-def _pattern(note: _Note, near: list[tuple[_Note, float]]) -> list[_Note]:
+def _pattern(note: _Note, neighbours: list[tuple[_Note, float]]) -> list[_Note]:
     """Return the note, and the nearest that agrees with it from each other project."""
     by_project = {note.project: note}
-    for other, _ in near:
-        if other.project not in by_project and not likeness.seem_to_disagree(note.text, other.text):
+    for other, _ in neighbours:
+        if other.project not in by_project and not similarity.seem_to_disagree(note.text, other.text):
             by_project[other.project] = other
     return list(by_project.values())
 
 
 def _nearest(
-    run: JobRun, notes: list[_Note], scale: Scale, least: float
+    run: JobRun, notes: list[_Note], scale: Scale, min_cosine: float
 ) -> Iterator[tuple[_Note, list[tuple[_Note, float]]]]:
-    """Yield each new note that has close ones, with up to 50 of those, the closest first."""
+    """Yield each new note that has neighbours, with up to 50 of them and their cosines, closest first."""
     notes = [note for note in notes if note.vector is not None]
     new = [index for index, note in enumerate(notes) if note.is_new]
     if len(notes) < 2 or not new:
@@ -99,14 +112,14 @@ def _nearest(
         .reshape(len(notes), -1)
         .astype(np.float32)
     )
-    threshold = STANDARD.mapped(np.array([least], np.float32), scale)[0]
-    step = max(_BLOCK // len(notes), 1)
+    threshold = STANDARD.mapped(np.array([min_cosine], np.float32), scale)[0]
+    step = max(_COSINES_PER_BLOCK // len(notes), 1)
     for start in range(0, len(new), step):
-        run.go_on()
-        some = new[start : start + step]
-        cosines: NDArray[np.float32] = vectors[some] @ vectors.T
-        cosines[np.arange(len(some)), some] = -1
-        for index, row in zip(some, cosines, strict=True):
+        run.heartbeat()
+        block = new[start : start + step]
+        cosines: NDArray[np.float32] = vectors[block] @ vectors.T
+        cosines[np.arange(len(block)), block] = -1
+        for index, row in zip(block, cosines, strict=True):
             close = np.flatnonzero(row >= threshold)
             close = close[np.argsort(-row[close], kind="stable")[:50]]
             if len(close):

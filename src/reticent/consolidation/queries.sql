@@ -1,3 +1,9 @@
+-- tenants_extracting --
+SELECT DISTINCT tenant FROM reticent.unextracted WHERE due_at <= reticent._now()
+
+-- retry_extraction --
+UPDATE reticent.unextracted SET due_at = reticent._now() WHERE tenant = %(tenant)s AND failures > 0
+
 -- take_unextracted --
 SELECT entry, id, text, speaker, valid_from, user_id, agent_id, project_id, chat_id, branch, visibility, space
 FROM reticent._take_unextracted(%(tenant)s, 20, 8000)
@@ -51,8 +57,8 @@ SELECT id FROM reticent.spaces
 WHERE tenant = %(tenant)s AND visibility IN ('team', 'public') AND project_id IS NOT NULL
   AND branch IS NULL AND restricted_tags = '{}' AND requires = '{}'
 
--- Notes are merged only if they agree in `sameness`: everything but their wording and their dates.
--- A merge keeps the first, so those that would live longest lead.
+-- Notes are merged only if their hashes match, which cover everything but their wording and their dates.
+-- A merge keeps the first note, so those that would live longest come first.
 -- current_notes --
 SELECT entry, text, key, project_id, recorded_at >= coalesce(%(since)s::timestamptz, '-infinity'),
        md5(jsonb_build_array(user_id, chat_id, type, source, key, ARRAY(SELECT unnest(tags) ORDER BY 1), metadata, derived_from,

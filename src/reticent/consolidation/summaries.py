@@ -1,25 +1,27 @@
-"""Summaries of sessions, and opinions on contradictions: by a language model if extraction is on."""
+"""Summarises sessions, and judges contradictions. A language model is used only if extraction is on."""
 
 import logging
 from collections import Counter
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from reticent.consolidation import asking, extractive
+from reticent.answers import extractive
+from reticent.consolidation.json_model import JsonModel, Output
+from reticent.core.access_log import AccessLog
 from reticent.core.escaping import indented, speaker_name, spoken, tagged
 from reticent.core.fields import storable
 from reticent.core.principal import Principal
 from reticent.db.database import Row
 from reticent.errors import DatabaseDown, InvalidInput, Unavailable
 from reticent.jobs.runs import JobRun
+from reticent.redaction.service import Redaction
 
 log = logging.getLogger("reticent")
 
-Shape = TypeVar("Shape", bound=BaseModel)
-
+# The latest messages of a running session stay out of its summary, because prompts quote them.
 _VERBATIM = 10
-_MOST_CHARACTERS = 10_000
+_MAX_CHARACTERS = 10_000
 _BLOCKS = 8
 _SUMMARISING = (
     "Summarise the messages in at most five sentences, in their language. Keep names, dates and decisions."
@@ -35,58 +37,67 @@ class _Opinion(BaseModel):
     contradictory: bool
 
 
-class Digests(NamedTuple):
-    means: asking.Means
-    run: JobRun
-    counts: Counter[str]
+@dataclass(frozen=True)
+class Summariser:
+    """`model` is None if extraction is off. Without it, or when it fails, summaries are extractive."""
 
-    def summarise(self, sessions: list[Row]) -> None:
+    model: JsonModel | None
+    redaction: Redaction
+    access_log: AccessLog
+
+    def summarise(self, run: JobRun, sessions: list[Row]) -> Counter[str]:
+        """Store a summary of each session, given as its thread, its space and whether it is still running."""
+        counts: Counter[str] = Counter()
         for thread, space, is_running in sessions:
-            messages = self.run.rows("session_texts", thread=thread, space=space)
-            texts = [text for _, _, text, _ in ((is_running and messages[:-_VERBATIM]) or messages)]
-            # A model's summary rests on all that it was shown, and an extractive one on what it quotes.
-            quoted = _to_show(texts) if self._has_model else []
-            shown = "\n".join(
-                f"- {speaker_name(messages[index][1])} said: {spoken(words)}" for index, words in quoted
-            )
-            if quoted and (written := self._asked(_SUMMARISING, tagged("messages", shown), _Summary)):
-                text = storable(written.summary).strip()
-            else:
-                quoted = extractive.extract(texts)
-                text = "\n".join(
-                    f"{_plain_name(messages[index][1])}: {sentence}" for index, sentence in quoted
-                )
+            messages = run.rows("session_texts", thread=thread, space=space)
+            text, quoted = self._summary(run, (is_running and messages[:-_VERBATIM]) or messages, counts)
             if quoted:
-                self.counts["summaries"] += self.run.count(
+                counts["summaries"] += run.count(
                     "add_summary",
                     sources=list(dict.fromkeys(messages[index][0] for index, _ in quoted)),
-                    text=self.means.redacted(self.run.tenant, [{"text": text}])[0]["text"],
+                    text=self.redaction.apply(run.database, run.tenant, [{"text": text}])[0]["text"],
                     facts={"messages": len(messages), "read_at": messages[0][3]},
                 )
+        return counts
 
-    def judge(self) -> None:
-        for id, texts in self.run.rows("unjudged") if self._has_model else ():
+    def judge_contradictions(self, run: JobRun) -> Counter[str]:
+        """Add the model's opinion to each open review of a contradiction."""
+        counts: Counter[str] = Counter()
+        for id, texts in run.rows("unjudged") if self.model else ():
             notes = "\n".join(tagged("note", indented(text)) for text in texts)
-            if judged := self._asked(_JUDGING, notes, _Opinion):
-                self.run.rows(
-                    "set_opinion", id=id, opinion="contradictory" if judged.contradictory else "compatible"
+            if answer := self._ask(run, _JUDGING, notes, _Opinion, counts):
+                run.rows(
+                    "set_opinion", id=id, opinion="contradictory" if answer.contradictory else "compatible"
                 )
-                self.counts["opinions"] += 1
+                counts["opinions"] += 1
+        return counts
 
-    @property
-    def _has_model(self) -> bool:
-        return self.means.settings.extract_facts and not self.run.is_dry
+    def _summary(
+        self, run: JobRun, messages: list[Row], counts: Counter[str]
+    ) -> tuple[str, list[tuple[int, str]]]:
+        """Return a summary, and the passages that it is derived from: for a model's, all that the model was shown."""
+        speakers, texts = [row[1] for row in messages], [row[2] for row in messages]
+        if self.model and (quoted := _model_input(texts)):
+            lines = (f"- {speaker_name(speakers[index])} said: {spoken(words)}" for index, words in quoted)
+            if answer := self._ask(run, _SUMMARISING, tagged("messages", "\n".join(lines)), _Summary, counts):
+                return storable(answer.summary).strip(), quoted
+        quoted = extractive.extract(texts)
+        return "\n".join(f"{_plain_name(speakers[index])}: {sentence}" for index, sentence in quoted), quoted
 
-    def _asked(self, instructions: str, data: str, shape: type[Shape]) -> Shape | None:
-        self.run.go_on()
+    def _ask(
+        self, run: JobRun, instructions: str, data: str, output: type[Output], counts: Counter[str]
+    ) -> Output | None:
+        if self.model is None or run.is_dry:
+            return None
+        run.heartbeat()
         try:
-            with self.means.access_log.background_work(Principal.of_tenant(self.run.tenant), "consolidate"):
-                return asking.asked(self.means, instructions, data, shape)
+            with self.access_log.background_work(Principal.of_tenant(run.tenant), "consolidate"):
+                return self.model.ask(instructions, data, output)
         except DatabaseDown:
             raise
         except (Unavailable, InvalidInput) as error:
             log.warning("Consolidation went without the model. %s", error)
-            self.counts["model_failures"] += 1
+            counts["model_failures"] += 1
             return None
 
 
@@ -95,9 +106,9 @@ def _plain_name(name: str) -> str:
     return " ".join(name.split()).replace(": ", " ")
 
 
-def _to_show(texts: list[str]) -> list[tuple[int, str]]:
-    """Return all, or for a long session the most telling sentences of each part of it."""
-    if sum(map(len, texts)) <= _MOST_CHARACTERS:
+def _model_input(texts: list[str]) -> list[tuple[int, str]]:
+    """Return all the texts with their indices. For a long session, return the key sentences of each part."""
+    if sum(map(len, texts)) <= _MAX_CHARACTERS:
         return [(index, text) for index, text in enumerate(texts) if text.strip()]
     step = -(-len(texts) // _BLOCKS)
     starts = range(0, len(texts), step)
@@ -106,3 +117,9 @@ def _to_show(texts: list[str]) -> list[tuple[int, str]]:
         for start in starts
         for index, words in extractive.extract(texts[start : start + step])
     ]
+
+
+def Digests(runtime, run, counts):  # TRANSITIONAL
+    from types import SimpleNamespace
+
+    return SimpleNamespace(summarise=lambda sessions: runtime.summariser.summarise(run, sessions))

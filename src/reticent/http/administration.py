@@ -4,12 +4,10 @@ from typing import Any
 
 from reticent.access.setup_models import Applied, Setup
 from reticent.core.credentials import Key, KeyFields, NewKey
-from reticent.core.fields import Id
 from reticent.core.paging import Page
 from reticent.core.validation import Input
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import DryRun, InQuery, Items, PathId
-from reticent.jobs.models import Job
 from reticent.privacy.audit_models import (
     AccessEntry,
     AuditReport,
@@ -98,19 +96,3 @@ def verify_log(store: Store, query: InQuery[EarlierHead]) -> Verification:
 def audit_report(store: Store, query: InQuery[ReportQuery]) -> AuditReport:
     """What was done in a period, and what is open or late now."""
     return store.audit.report(**query.given())
-
-
-class JobRequest(DryRun):
-    name: Id | None = None
-
-
-@router.get("/jobs")
-def list_jobs(store: Store) -> Items[Job]:
-    """Each job, with its last run."""
-    return Items(store.jobs.list())
-
-
-@router.post("/jobs/run")
-def run_jobs(store: Store, body: JobRequest | None = None) -> dict[str, dict[str, int]]:
-    """Run one job now, or all but the monthly ones that are not due."""
-    return store.jobs.run(**(body.given() if body else {}))

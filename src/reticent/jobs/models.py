@@ -1,12 +1,20 @@
-"""What is known of a scheduled job."""
+"""A job's status, and the request to run jobs."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
+from pydantic import Field
+
+from reticent.core.fields import Flag, Id
+from reticent.core.validation import Input
+
+# What a run did, such as {"purged": 3}.
+Counts = dict[str, int]
+
 
 @dataclass(frozen=True)
 class Job:
-    """A job and its last run. `schedule` is in cron's form and in UTC, and `failures` counts those in a row."""
+    """A job and its last run. `schedule` is a cron expression in UTC, and `failures` counts consecutive ones."""
 
     name: str
     schedule: str
@@ -15,3 +23,10 @@ class Job:
     counts: dict[str, int] | None = None
     failures: int = 0
     error: str | None = None
+
+
+class RunJobsRequest(Input):
+    name: Id | None = Field(
+        None, description="The job to run. By default, all but the monthly ones that are not due."
+    )
+    dry_run: Flag = Field(False, description="Count what would be done, and change nothing.")

@@ -7,29 +7,31 @@ from contextlib import suppress
 from datetime import datetime
 
 from reticent.core.background import Background
-from reticent.jobs import schedule
+from reticent.db.database import Database
+from reticent.jobs.scheduler import Scheduler
 
 CHECK_SECONDS = 60.0
 # How long a closing store lets a purge go on. The next process continues it.
 FINISH_SECONDS = 5.0
 _SLOW_CHECK_SECONDS = 1.0
-# These report or run the due work themselves.
-_NOT_AFTER = ("jobs.", "debug.", "repair")
+# These operations start no purge, because they report or run the due work themselves.
+_SKIPPED_OPERATIONS = ("jobs.", "debug.", "repair")
 
 
 class Purger:
     """After a tenant's first call, and then at most once a minute, purges in the background what is due."""
 
-    def __init__(self, means: schedule.Means, background: Background) -> None:
+    def __init__(self, jobs: Scheduler, database: Database, background: Background) -> None:
         self.is_enabled = True
-        self._means = means
+        self._jobs = jobs
+        self._database = database
         self._background = background
         self._next_check: dict[str, float] = {}
         self._threads: dict[str, threading.Thread] = {}
 
     def after_call(self, tenant: str, operation: str, called_at: datetime) -> None:
         """`called_at` is the database's time at the call, so that the outcome does not depend on thread timing."""
-        if not self.is_enabled or operation.startswith(_NOT_AFTER):
+        if not self.is_enabled or operation.startswith(_SKIPPED_OPERATIONS):
             return
         if time.monotonic() < self._next_check.get(tenant, 0):
             return
@@ -41,8 +43,8 @@ class Purger:
                 atexit.unregister(self._finish_at_exit)
                 atexit.register(self._finish_at_exit)
 
-    def give_way(self, tenant: str) -> None:
-        """Wait for this process's purge, before the caller runs the jobs itself."""
+    def wait_for(self, tenant: str) -> None:
+        """Wait for the purge under way and postpone the next, so that the caller can run the jobs itself."""
         self._postpone(tenant)
         self._background.wait_for(("purge", tenant))
 
@@ -55,7 +57,7 @@ class Purger:
         return not any(thread.is_alive() for thread in threads)
 
     def _finish_at_exit(self) -> None:
-        # Stopping releases the job's claim, which a killed thread would hold for minutes.
+        # Stopping releases the job's lease, which a killed thread would hold for minutes.
         if not self.finish():
             self._background.close()
 
@@ -64,9 +66,13 @@ class Purger:
 
     def _purge(self, tenant: str, due_by: datetime) -> None:
         began = time.monotonic()
-        due = self._means.database.rows("purge_jobs_due", tenant=tenant, due_by=due_by)
+        due = [
+            job.name
+            for job in self._jobs.definitions.values()
+            if job.purge_due_query and self._database.rows(job.purge_due_query, tenant=tenant, due_by=due_by)
+        ]
         # The check reads every hidden memory, so a tenant with very many is checked less often.
         if (took := time.monotonic() - began) > _SLOW_CHECK_SECONDS:
             self._postpone(tenant, 100 * took)
-        for (name,) in due:
-            schedule.run_unless_claimed(self._means, tenant, name)
+        for name in due:
+            self._jobs.run(tenant, name)

@@ -2,21 +2,19 @@
 DELETE FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND heard_at < reticent._now() - interval '720 hours'
   AND NOT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant)
 
--- retry_extraction --
-UPDATE reticent.unextracted SET due_at = reticent._now() WHERE tenant = %(tenant)s AND failures > 0
+-- erasure_purge_due --
+SELECT 1 FROM reticent.erasures
+WHERE tenant = %(tenant)s AND (status = 'purging' OR status = 'executed' AND purge_at <= %(due_by)s)
+  AND id IN (SELECT reticent._purges_due(%(tenant)s))
+LIMIT 1
 
--- The jobs that have something to purge. The test of the two columns spares most rows the function call.
--- purge_jobs_due --
-SELECT 'erase' WHERE EXISTS (
-    SELECT FROM reticent.erasures
-    WHERE tenant = %(tenant)s AND (status = 'purging' OR status = 'executed' AND purge_at <= %(due_by)s)
-      AND id IN (SELECT reticent._purges_due(%(tenant)s)))
-UNION ALL
-SELECT 'expire' WHERE EXISTS (
-    SELECT FROM reticent.memories m
-    WHERE tenant = %(tenant)s AND hidden_from < 'infinity' AND hidden_from <= %(due_by)s AND replaced_at IS NULL
-      AND CASE WHEN forgotten_at <= %(due_by)s::timestamptz - interval '720 hours' OR lapses_at <= %(due_by)s
-               THEN reticent._purge_time(m) <= %(due_by)s END)
+-- Testing the two columns first spares most rows the function call.
+-- memory_purge_due --
+SELECT 1 FROM reticent.memories m
+WHERE tenant = %(tenant)s AND hidden_from < 'infinity' AND hidden_from <= %(due_by)s AND replaced_at IS NULL
+  AND CASE WHEN forgotten_at <= %(due_by)s::timestamptz - interval '720 hours' OR lapses_at <= %(due_by)s
+           THEN reticent._purge_time(m) <= %(due_by)s END
+LIMIT 1
 
 -- now --
 SELECT reticent._now()
@@ -24,22 +22,27 @@ SELECT reticent._now()
 -- job_runs --
 SELECT job, started_at, finished_at, counts, failures, error FROM reticent.job_runs WHERE tenant = %(tenant)s
 
--- A job that has never run waits for its first time after the tenant's first write. One that fails waits longer each time.
--- tenants_due --
-SELECT t.tenant FROM (
+-- A job that has never run waits for its first scheduled time after the tenant's first write.
+-- A job that fails waits five minutes longer each time, up to an hour.
+-- jobs_due --
+SELECT j.job, t.tenant FROM (
     SELECT tenant, min(created_at) AS began
     FROM (SELECT tenant, created_at FROM reticent.spaces UNION ALL SELECT tenant, requested_at FROM reticent.erasures) used GROUP BY tenant) t
-LEFT JOIN reticent.job_runs r ON r.tenant = t.tenant AND r.job = %(job)s
-WHERE coalesce(r.succeeded_at, t.began) < %(due_at)s AND NOT reticent._is_scratch(t.tenant)
+CROSS JOIN unnest(%(jobs)s::text[], %(due_at)s::timestamptz[]) WITH ORDINALITY j (job, due_at, position)
+LEFT JOIN reticent.job_runs r ON r.tenant = t.tenant AND r.job = j.job
+WHERE coalesce(r.succeeded_at, t.began) < j.due_at AND NOT reticent._is_scratch(t.tenant)
   AND (r.leased_until > reticent._now()) IS NOT TRUE
   AND (r.failures > 0 AND r.finished_at + least(r.failures, 12) * interval '5 minutes' > reticent._now()) IS NOT TRUE
+ORDER BY j.position
 
+-- Several workers may have found the job due. With backoff, the others do not retry at once when the first fails.
 -- claim_job --
 INSERT INTO reticent.job_runs AS r (tenant, job, started_at, leased_until)
 VALUES (%(tenant)s, %(job)s, reticent._now(), reticent._now() + interval '3 minutes')
 ON CONFLICT (tenant, job) DO UPDATE SET started_at = excluded.started_at, leased_until = excluded.leased_until, finished_at = NULL
-WHERE (r.leased_until > reticent._now() OR r.succeeded_at >= %(due_at)s::timestamptz) IS NOT TRUE
-RETURNING succeeded_at
+WHERE (r.leased_until > reticent._now() OR r.succeeded_at >= %(due_at)s::timestamptz
+       OR %(with_backoff)s AND r.failures > 0 AND r.finished_at + least(r.failures, 12) * interval '5 minutes' > reticent._now()) IS NOT TRUE
+RETURNING started_at, succeeded_at
 
 -- last_success --
 SELECT max(succeeded_at) FROM reticent.job_runs WHERE tenant = %(tenant)s AND job = %(job)s
@@ -47,8 +50,9 @@ SELECT max(succeeded_at) FROM reticent.job_runs WHERE tenant = %(tenant)s AND jo
 -- renew_job --
 UPDATE reticent.job_runs SET leased_until = reticent._now() + interval '3 minutes' WHERE tenant = %(tenant)s AND job = %(job)s
 
+-- If the start differs, another process holds the lease by now.
 -- release_job --
-UPDATE reticent.job_runs SET leased_until = NULL WHERE tenant = %(tenant)s AND job = %(job)s
+UPDATE reticent.job_runs SET leased_until = NULL WHERE tenant = %(tenant)s AND job = %(job)s AND started_at = %(started_at)s
 
 -- end_job --
 UPDATE reticent.job_runs SET leased_until = NULL, finished_at = reticent._now(), counts = %(counts)s, error = %(error)s,
@@ -66,15 +70,7 @@ SELECT reticent._archive(%(tenant)s)
 SELECT reticent._add_log_partition(reticent._now())::integer
      + reticent._add_log_partition(reticent._now() + interval '1 month')::integer
 
+-- The names are quoted for use in a statement.
 -- stale_tables --
-SELECT relname FROM pg_stat_user_tables
+SELECT format('reticent.%%I', relname) FROM pg_stat_user_tables
 WHERE schemaname = 'reticent' AND n_dead_tup + n_mod_since_analyze > 1000 + n_live_tup / 20
-
--- job_queue_release --
-SELECT obj_description(to_regclass('reticent.procrastinate_jobs'), 'pg_class')
-
--- clear_job_queue --
-SELECT reticent._drop_job_queue(), set_config('search_path', 'reticent, pg_temp', true)
-
--- seal --
-CALL reticent._seal()

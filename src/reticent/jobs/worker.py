@@ -1,68 +1,80 @@
-"""Runs every tenant's jobs when they are due. Any number of workers may share one database."""
+"""The background loop of a server or a worker: every tenant's jobs, and the process's own housekeeping."""
 
-import asyncio
 import logging
-from contextlib import suppress
+import time
+from collections.abc import Callable
 
-import procrastinate
-from procrastinate.jobs import Status
-
-from reticent.errors import ReticentError
-from reticent.jobs import queue, schedule
+from reticent.core import idempotency
+from reticent.core.background import Background
+from reticent.db.database import Database
+from reticent.errors import ReticentError, public_name
+from reticent.jobs.purging import Purger
+from reticent.jobs.scheduler import Scheduler
 
 log = logging.getLogger("reticent")
 
-_PAUSE_SECONDS = 5
+_TICK_SECONDS = 5
+_SCHEDULE_SECONDS = 10
+_IDEMPOTENCY_SECONDS = 600
+
+Task = Callable[[], object]
 
 
-def work(means: schedule.Means) -> None:
-    """Return when the store is closed. An outage of the database only interrupts it."""
-    while not means.stopping.is_set():
-        try:
-            asyncio.run(_work(queue.opened(means.database), means))
-        except Exception as error:  # noqa: BLE001 - whatever the queue raises, the jobs must go on
-            if not means.stopping.is_set():
-                log.warning(
-                    "The job queue failed, and is tried again. %s",
-                    error if isinstance(error, ReticentError) else type(error).__name__,
-                )
-        means.stopping.wait(_PAUSE_SECONDS)
+class Worker:
+    """Each `housekeeping` task runs every few seconds."""
 
+    def __init__(
+        self,
+        jobs: Scheduler,
+        purger: Purger,
+        database: Database,
+        background: Background,
+        housekeeping: list[Task],
+    ) -> None:
+        self._jobs = jobs
+        self._purger = purger
+        self._database = database
+        self._background = background
+        self._housekeeping = housekeeping
 
-async def _work(app: procrastinate.App, means: schedule.Means) -> None:
-    @app.task(name="run")
-    def run(name: str, tenant: str) -> None:
-        try:
-            if (counts := schedule.run_if_due(means, tenant, name)) is not None:
-                log.info(
-                    "The job %s is done.", name, extra={"facts": {"stage": name, "tenant": tenant, **counts}}
-                )
-        except ReticentError as error:
-            log.warning("The job %s failed, and will be tried again. %s", name, error)
+    def start(self, *, with_scheduled_jobs: bool) -> None:
+        """Work in the background until the store is closed. A task that fails is tried again at its next turn."""
+        # A worker purges on schedule, in this process or another.
+        self._purger.is_enabled = False
+        intervals = dict.fromkeys([*self._housekeeping, self._start_queue_jobs], 0)
+        intervals[self._drop_expired_keys] = _IDEMPOTENCY_SECONDS
+        if with_scheduled_jobs:
+            intervals[self._run_due_jobs] = _SCHEDULE_SECONDS
+        self._background.start("worker", lambda: self._loop(intervals))
 
-    # One worker gets each minute's turn to look for what is due.
-    @app.periodic(cron="* * * * *")
-    @app.task(name="plan")
-    async def plan(timestamp: int) -> None:
-        for stalled in await app.job_manager.get_stalled_jobs():
-            await app.job_manager.finish_job(stalled, Status.FAILED, delete_job=True)
-        # A queueing lock would not do: the library reads a collision's detail, which row-level security hides.
-        # A job that is queued twice all the same runs once, since each run claims it first.
-        queued = {
-            (job.task_kwargs["name"], job.task_kwargs["tenant"])
-            for job in await app.job_manager.list_jobs_async(task="run")
-        }
-        for name, tenant in await asyncio.to_thread(schedule.due, means.database):
-            if (name, tenant) not in queued:
-                await run.defer_async(name=name, tenant=tenant)
+    def _loop(self, intervals: dict[Task, int]) -> None:
+        next_turn = dict.fromkeys(intervals, time.monotonic())
+        while not self._background.stopping.is_set():
+            for task, seconds in intervals.items():
+                if time.monotonic() >= next_turn[task]:
+                    next_turn[task] = time.monotonic() + seconds
+                    self._background.start(task, task)
+            self._background.stopping.wait(_TICK_SECONDS)
 
-    async with app.open_async():
-        await plan(0)
-        worker = asyncio.create_task(
-            app.run_worker_async(install_signal_handlers=False, listen_notify=False, delete_jobs="always")
-        )
-        while not (worker.done() or means.stopping.is_set()):
-            await asyncio.wait([worker], timeout=0.2)
-        worker.cancel()
-        with suppress(asyncio.CancelledError):
-            await worker
+    def _start_queue_jobs(self) -> None:
+        for job in self._jobs.definitions.values():
+            for tenant in job.tenants_waiting(self._database) if job.tenants_waiting else ():
+                self._jobs.start(tenant, job.name)
+
+    def _run_due_jobs(self) -> None:
+        for name, tenant in self._jobs.due(self._database):
+            if self._background.stopping.is_set():
+                return
+            try:
+                counts = self._jobs.run_if_due(tenant, name)
+            except Exception as error:  # noqa: BLE001 - one job's failure must not stop the others
+                cause = error if isinstance(error, ReticentError) else public_name(error)
+                log.warning("The job %s failed, and will be tried again. %s", name, cause)
+                continue
+            if counts is not None:
+                facts = {"stage": name, "tenant": tenant, **counts}
+                log.info("The job %s is done.", name, extra={"facts": facts})
+
+    def _drop_expired_keys(self) -> None:
+        while idempotency.drop_expired_keys(self._database) and not self._background.stopping.is_set():
+            pass

@@ -11,7 +11,6 @@ import uvicorn
 
 from reticent import hosting
 from reticent.errors import InvalidInput, Unavailable
-from reticent.hosting import drop_expired_keys_meanwhile
 from reticent.server.app import create_app
 from reticent.store import Reticent
 from reticent.telemetry import traces
@@ -75,7 +74,6 @@ def serve(
 
     hosting.warm_up(store)
     hosting.keep_up(store, with_jobs=hosting.settings_of(store).serve_jobs)
-    drop_expired_keys_meanwhile(store)
     app = create_app(store)
     config = uvicorn.Config(
         app,

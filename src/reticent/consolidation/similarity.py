@@ -18,13 +18,13 @@ _OPPOSITES = """
 _OPPOSED = {frozenset(pair.split("/")) for pair in _OPPOSITES.split()}
 
 
-def essence(text: str) -> tuple[str, ...]:
-    """Return what is left without case, spacing, punctuation and filler words."""
+def normalised(text: str) -> tuple[str, ...]:
+    """Return the text's words without case, spacing, punctuation and filler words."""
     return tuple(word for token in _tokens(text) if (word := token.casefold()) not in _FILLER) or (text,)
 
 
 def seem_to_disagree(one: str, other: str) -> bool:
-    """For texts that are close in meaning: one negates the other, or they differ in a number, a name or an opposite."""
+    """Return whether, of two similar texts, one negates the other, or they differ in a number, a name or an antonym."""
     first, second = (
         {token.casefold(): token for token in _tokens(text) if token.casefold() not in _FILLER}
         for text in (one, other)
