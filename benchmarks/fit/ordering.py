@@ -59,7 +59,7 @@ class Example:
 def signals_of(trial, question, mode, seeded=False):
     candidates = trial.world.candidates(question, mode, seeded)
     query = read_query("", TODAY) if mode == "vector" else question.query
-    return (Signals(query, candidates) if len(candidates.traits) else None), candidates
+    return (Signals(query, candidates) if len(candidates.features) else None), candidates
 
 
 def examples(trials, mode):
@@ -75,7 +75,7 @@ def examples(trials, mode):
             signals, _ = signals_of(trial, question, mode)
             if signals is None:
                 continue
-            is_evidence = np.isin(signals.layout.traits["entry"], question.evidence)
+            is_evidence = np.isin(signals.layout.features["entry"], question.evidence)
             order = np.argsort(-sum(w * signals[name] for name, w in _ROUGH.items()), kind="stable")
             rivals, rest = np.split(order[~is_evidence[order]], [_RIVALS])
             sample = random.permutation(rest)[:_SAMPLED]

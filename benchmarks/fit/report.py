@@ -57,7 +57,7 @@ def report(trials, mode, weights_by_fold):
                 recall.add(
                     "plain, seeded", data, _recall(question, _hits(trial, question, mode, weights, True))
                 )
-                if (trial.world.traits["flags"][list(question.evidence)] >> Flag.ASSISTANT & 1).any():
+                if (trial.world.features["flags"][list(question.evidence)] >> Flag.ASSISTANT & 1).any():
                     nearest = np.argsort(-trial.world.cosines(question))[:10]
                     recall.add("assistant's evidence", data, _recall(question, hits))
                     recall.add("assistant's evidence, by vectors alone", data, _recall(question, nearest))
@@ -74,14 +74,14 @@ def ablation(trials, examples):
         weights = [fit_signals([e for e in examples if e.fold != f], without, kinds) for f in range(FOLDS)]
         for trial, question, signals, candidates in plain:
             best = leading(signals, candidates, weights[trial.fold], 10)[0]
-            figures.add(part, trial.data, _recall(question, signals.layout.traits["entry"][best]))
+            figures.add(part, trial.data, _recall(question, signals.layout.features["entry"][best]))
     figures.show("refitted without")
 
 
 def _hits(trial, question, mode, weights, seeded=False):
     signals, candidates = signals_of(trial, question, mode, seeded)
     hits = ranked(signals, candidates, weights, 10) if signals else []
-    return {int(candidates.traits["entry"][hit.index]): hit.score for hit in hits}
+    return {int(candidates.features["entry"][hit.index]): hit.score for hit in hits}
 
 
 def _recall(question, entries):

@@ -33,7 +33,7 @@ def labelled_hits(trials, mode, weights_by_fold):
             best, sums, _ = leading(signals, candidates, weights_by_fold[trial.fold], LEADERS)
             if not len(best):
                 continue
-            entries = signals.layout.traits["entry"][best[:10]].tolist()
+            entries = signals.layout.features["entry"][best[:10]].tolist()
             for place, (entry, own) in enumerate(zip(entries, clues(signals, best, sums).T, strict=False)):
                 if entry in question.evidence:
                     rows.append((own, 1, share * _EVIDENCE / len(question.evidence) ** 0.5, trial.fold))

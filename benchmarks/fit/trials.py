@@ -78,11 +78,11 @@ def _shapes(case, entries, random):
     # A note that was taken from a chat says whom it is about.
     texts = [f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text for entry in entries]
     named = [np.frombuffer(terms, TERMS) for terms in terms_of(texts)]
-    threads = plain.traits["thread"]
+    threads = plain.features["thread"]
     # In many documents a chunk has little to do with the next.
     shuffled = bare.recast(everything, "chunk")
-    shuffled.traits["thread"] = random.permutation(threads)
-    shuffled.traits["arrived"] = random.permutation(len(threads))
+    shuffled.features["thread"] = random.permutation(threads)
+    shuffled.features["arrived"] = random.permutation(len(threads))
     yield "shuffled chunks", shuffled
     for kind in ("note", "chunk"):
         chosen = (random.random(threads.max() + 1) < _RECAST_SHARE)[threads]
@@ -99,13 +99,13 @@ def _large(trials, speakers):
     for trial in trials:
         moved = [replace(q, evidence=tuple(start + at for at in q.evidence)) for q in trial.questions]
         questions.setdefault(trial.data, []).extend(moved)
-        start += len(trial.world.traits)
+        start += len(trial.world.features)
     return [Trial(data, "large", trials[0].fold, world, own) for data, own in questions.items()]
 
 
 def _uncued(trial):
     """The questions that an assistant answered, as if they did not say "you told me"."""
-    by_assistant = trial.world.traits["flags"] >> Flag.ASSISTANT & 1
+    by_assistant = trial.world.features["flags"] >> Flag.ASSISTANT & 1
     questions = [
         replace(q, query=replace(q.query, asks=q.query.asks - {"you", "i"} | cue))
         for q in trial.questions
@@ -117,7 +117,7 @@ def _uncued(trial):
 
 def _sessions(trial, speakers, random):
     """Scopes that hold one session, with the questions that it answers."""
-    threads = trial.world.traits["thread"]
+    threads = trial.world.features["thread"]
     for thread in random.permutation(np.unique([threads[q.evidence[0]] for q in trial.questions]))[
         :_SESSIONS
     ]:

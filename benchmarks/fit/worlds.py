@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmarks.fit.indexing import terms_of, traits_of
 from benchmarks.fit.vectors import EMBEDDING, embedded
-from reticent.search.candidates import TERMS, TRAITS, Candidates, Flag, Totals
+from reticent.search.candidates import TERMS, FEATURES, Candidates, Flag, Totals
 from reticent.search.ranking import Query, read_query
 
 # For entries and questions that give no time. It is fixed so that a fit can be repeated.
 TODAY = datetime(2026, 1, 1, tzinfo=UTC)
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
-_OWN_TRAITS = TRAITS.fields["digest"][1]
+_OWN_TRAITS = FEATURES.fields["digest"][1]
 _WHOLE, _SEEDS, _PERIOD_SEEDS = 1500, 40, 20
 
 
@@ -42,16 +42,16 @@ def _term_lists(texts):
 
 
 class World:
-    def __init__(self, traits, terms, vectors):
+    def __init__(self, features, terms, vectors):
         """`terms` and `vectors` hold an array for each memory."""
-        self.traits, self.each_terms, self.each_vectors = traits, terms, vectors
-        traits["entry"] = traits["arrived"] = np.arange(len(traits))
-        traits["distinct_terms"] = [len(own) for own in terms]
-        traits["length"] = [own["frequency"].sum() for own in terms]
+        self.features, self.each_terms, self.each_vectors = features, terms, vectors
+        features["entry"] = features["arrived"] = np.arange(len(features))
+        features["distinct_terms"] = [len(own) for own in terms]
+        features["length"] = [own["frequency"].sum() for own in terms]
         self.terms = np.frombuffer(b"".join(own.tobytes() for own in terms), TERMS)
         self._vectors = np.concatenate(vectors)
         self._first_parts = np.cumsum([0, *map(len, vectors[:-1])])
-        self._owner = np.repeat(np.arange(len(traits)), traits["distinct_terms"])
+        self._owner = np.repeat(np.arange(len(features)), features["distinct_terms"])
         self._hashes = self.terms["term"].astype(np.int32)
         self.vocabulary = set(np.unique(self._hashes).tolist())
 
@@ -61,47 +61,51 @@ class World:
         texts, times = [entry.text for entry in entries], [entry.at or TODAY for entry in entries]
         roles = [session and entry.role for entry, session in zip(entries, sessions, strict=True)]
         packed = b"".join(bytes(_OWN_TRAITS) + own for own in traits_of(texts, speakers, roles, times))
-        traits = np.frombuffer(packed, TRAITS).copy()
+        features = np.frombuffer(packed, FEATURES).copy()
         numbers = {None: 0}
-        traits["thread"] = [numbers.setdefault(session, len(numbers)) for session in sessions]
-        traits["said"] = [(at - _EPOCH).total_seconds() * 10**6 for at in times]
+        features["thread"] = [numbers.setdefault(session, len(numbers)) for session in sessions]
+        features["said"] = [(at - _EPOCH).total_seconds() * 10**6 for at in times]
         parts = list(map(EMBEDDING.parts, texts, speakers))
         vectors = np.split(
             embedded([part for own in parts for part in own]), np.cumsum([*map(len, parts)])[:-1]
         )
-        return cls(traits, [np.frombuffer(terms, TERMS) for terms in terms_of(texts)], vectors)
+        return cls(features, [np.frombuffer(terms, TERMS) for terms in terms_of(texts)], vectors)
 
     @classmethod
     def joined(cls, worlds):
-        traits = np.frombuffer(b"".join(world.traits.tobytes() for world in worlds), TRAITS).copy()
-        shift = np.repeat(np.arange(len(worlds)) << 32, [len(world.traits) for world in worlds])
-        traits["thread"] += shift * (traits["thread"] != 0)
+        features = np.frombuffer(b"".join(world.features.tobytes() for world in worlds), FEATURES).copy()
+        shift = np.repeat(np.arange(len(worlds)) << 32, [len(world.features) for world in worlds])
+        features["thread"] += shift * (features["thread"] != 0)
         terms = [own for world in worlds for own in world.each_terms]
-        return cls(traits, terms, [own for world in worlds for own in world.each_vectors])
+        return cls(features, terms, [own for world in worlds for own in world.each_vectors])
 
     def only(self, places):
         return World(
-            self.traits[places], [self.each_terms[p] for p in places], [self.each_vectors[p] for p in places]
+            self.features[places],
+            [self.each_terms[p] for p in places],
+            [self.each_vectors[p] for p in places],
         )
 
     def recast(self, chosen, kind, terms=None):
         """Return this world with the chosen memories as notes or chunks, and with `terms` as their terms."""
-        traits = self.traits.copy()
-        traits["speaker"][chosen] = 0
-        traits["flags"][chosen] &= ~(1 << Flag.USER | 1 << Flag.ASSISTANT)
+        features = self.features.copy()
+        features["speaker"][chosen] = 0
+        features["flags"][chosen] &= ~(1 << Flag.USER | 1 << Flag.ASSISTANT)
         if kind == "chunk":
-            traits["flags"][chosen] |= 1 << Flag.CHUNK
+            features["flags"][chosen] |= 1 << Flag.CHUNK
         else:
-            traits["thread"][chosen] = 0
+            features["thread"][chosen] = 0
         pairs = zip(terms or self.each_terms, self.each_terms, chosen, strict=True)
-        return World(traits, [new if is_chosen else old for new, old, is_chosen in pairs], self.each_vectors)
+        return World(
+            features, [new if is_chosen else old for new, old, is_chosen in pairs], self.each_vectors
+        )
 
     def cosines(self, question):
         return np.maximum.reduceat(self._vectors @ question.vector, self._first_parts)
 
     def bm25(self, question):
         """Return plain BM25 (k1 = 1.2, b = 0.75), and how many memories have each term."""
-        size, length = len(self.traits), self.traits["length"] / self.traits["length"].mean()
+        size, length = len(self.features), self.features["length"] / self.features["length"].mean()
         scores, counts = np.zeros(size), []
         for term in question.terms:
             at = np.flatnonzero(self._hashes == term)
@@ -117,32 +121,32 @@ class World:
         if mode == "vector":
             question = replace(question, terms=[], framing_terms=[], query=read_query("", TODAY))
         whole = Candidates(
-            self.traits, self.terms, cosines, None, question.terms, question.framing_terms, 0, None
+            self.features, self.terms, cosines, None, question.terms, question.framing_terms, 0, None
         )
-        return self._seeded(question, whole) if seeded or len(self.traits) > _WHOLE else whole
+        return self._seeded(question, whole) if seeded or len(self.features) > _WHOLE else whole
 
     def _seeded(self, question, whole):
         words, counts = self.bm25(question)
-        seeds = np.zeros(len(words), bool)
-        seeds[np.argsort(-words)[:_SEEDS]] = True
-        seeds &= words > 0
+        is_initial = np.zeros(len(words), bool)
+        is_initial[np.argsort(-words)[:_SEEDS]] = True
+        is_initial &= words > 0
         if whole.cosines is not None:
-            seeds[np.argsort(-whole.cosines)[:_SEEDS]] = True
+            is_initial[np.argsort(-whole.cosines)[:_SEEDS]] = True
         if question.query.period and question.terms:
             start, end = ((at - _EPOCH).total_seconds() * 10**6 for at in question.query.period)
-            then = np.flatnonzero((self.traits["said"] >= start) & (self.traits["said"] <= end))
-            seeds[then[np.argsort(-words[then])[:_PERIOD_SEEDS]]] = True
-        thread, shipped = self.traits["thread"], seeds.copy()
-        order = np.lexsort((self.traits["said"], thread))
+            then = np.flatnonzero((self.features["said"] >= start) & (self.features["said"] <= end))
+            is_initial[then[np.argsort(-words[then])[:_PERIOD_SEEDS]]] = True
+        thread, shipped = self.features["thread"], is_initial.copy()
+        order = np.lexsort((self.features["said"], thread))
         for step in (1, 2):
             earlier, later = order[:-step], order[step:]
             linked = (thread[earlier] == thread[later]) & (thread[later] != 0)
-            shipped[earlier] |= seeds[later] & linked
-            shipped[later] |= seeds[earlier] & linked
+            shipped[earlier] |= is_initial[later] & linked
+            shipped[later] |= is_initial[earlier] & linked
         return replace(
             whole,
-            traits=self.traits[shipped],
+            features=self.features[shipped],
             terms=self.terms[shipped[self._owner]],
             cosines=None if whole.cosines is None else whole.cosines[shipped],
-            totals=Totals(len(words), self.traits["length"].mean(), counts, seeds[shipped]),
+            totals=Totals(len(words), self.features["length"].mean(), counts, is_initial[shipped]),
         )

@@ -10,7 +10,7 @@ import numpy as np
 import psycopg
 import pytest
 
-from reticent.search.candidates import TERMS, TRAITS, Candidates, Flag, Totals
+from reticent.search.candidates import TERMS, FEATURES, Candidates, Flag, Totals
 from reticent.search.ranking import rank, read_query
 from reticent.search.ranking.signals import Signals
 
@@ -30,10 +30,10 @@ PACKED = """
 def packed(url):
     def pack(contents, query="", kind="note", said=WEDNESDAY):
         rows = connection.execute(PACKED, [int(kind != "note"), said, said, kind, contents]).fetchall()
-        traits, terms = (b"".join(column) for column in zip(*rows, strict=True))
+        features, terms = (b"".join(column) for column in zip(*rows, strict=True))
         asked = "SELECT ARRAY(SELECT term FROM _terms(%s)), hashtextextended(%s, 0)"
         query_terms, digest = connection.execute(asked, [query, query]).fetchone()
-        arrays = np.frombuffer(traits, TRAITS), np.frombuffer(terms, TERMS)
+        arrays = np.frombuffer(features, FEATURES), np.frombuffer(terms, TERMS)
         return Candidates(*arrays, None, None, query_terms, [], digest, None)
 
     with psycopg.connect(url, autocommit=True, options="-c search_path=reticent") as connection:
@@ -85,10 +85,10 @@ def test_bm25_agrees_with_a_plain_implementation(packed, seed):
     ],
 )
 def test_text_means_days_counted_from_when_it_was_said(packed, text, first, last):
-    traits = packed([text]).traits[0]
+    features = packed([text]).features[0]
     today = (WEDNESDAY.date() - date(2000, 1, 1)).days
-    assert (traits["first_day"] - today, traits["last_day"] - today) == (first, last)
-    assert traits["flags"] >> Flag.DATED & 1
+    assert (features["first_day"] - today, features["last_day"] - today) == (first, last)
+    assert features["flags"] >> Flag.DATED & 1
 
 
 def test_text_of_any_year_has_traits(packed):

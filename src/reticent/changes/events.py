@@ -1,109 +1,163 @@
-"""Reading events: a period of them in pages, or a stream that misses none."""
+"""Reads the event log: a period page by page, or a stream that misses no event."""
 
 import base64
 import json
 import re
-from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from reticent.changes.models import Changes, Event, Following
+from reticent.changes.models import Changes, Event, Following, Timeline
+from reticent.core.call import Call
 from reticent.core.paging import Cursors, bad_cursor
-from reticent.core.principal import Principal
-from reticent.db.database import Database, Row
+from reticent.db.database import Row
 from reticent.errors import Conflict
 
-# An event has up to two versions, and a query must be able to judge all those of one batch.
-BATCH = 100
+if TYPE_CHECKING:
+    from reticent.search.searcher import Searcher
 
+# An event has up to two versions, and one search must be able to score all the versions of a batch.
+_BATCH = 100
+_MIN_SCORE = 0.5
 _CURSORS = Cursors("T", "q")
-_BEFORE_ALL = "1:1:"
+_EMPTY_SNAPSHOT = "1:1:"
 _SNAPSHOT = re.compile(r"\d{1,19}:\d{1,19}:[\d,]*", re.ASCII)
 
 
-class Told(NamedTuple):
-    """An event, with the versions whose texts it gives, their user, and the cursor that follows it."""
-
+class EventRow(NamedTuple):
     event: Event
+    # The versions whose texts the event shows, and their user.
     entries: list[int]
     owner: str | None
+    # Where to continue after this event.
     cursor: str
 
 
-class _Place(NamedTuple):
-    """The stream has told all that `seen` shows, and of the rest that `reached` shows, up to `number`."""
+class _StreamPosition(NamedTuple):
+    """A stream's cursor. It uses PostgreSQL snapshots, because events do not commit in the order of their numbers.
+
+    All events visible in `seen` were delivered. Of the others visible in `reached`, those up to `number` were.
+    """
 
     since: str | None
     seen: str
     reached: str | None
     number: int
+    # It changes when the database is restored.
     origin: int
 
     @classmethod
-    def of(cls, cursor: str) -> "_Place":
+    def decode(cls, cursor: str) -> Self:
         try:
-            place = cls(*json.loads(base64.urlsafe_b64decode(cursor)))
-            if place.since is not None:
-                datetime.fromisoformat(place.since)
-            snapshots = _SNAPSHOT.fullmatch(place.seen) and _SNAPSHOT.fullmatch(place.reached or _BEFORE_ALL)
-            if snapshots and type(place.number) is int and 0 <= place.number < 2**63:
-                return place
+            position = cls(*json.loads(base64.urlsafe_b64decode(cursor)))
+            if position.since is not None:
+                datetime.fromisoformat(position.since)
+            if (
+                _SNAPSHOT.fullmatch(position.seen)
+                and _SNAPSHOT.fullmatch(position.reached or _EMPTY_SNAPSHOT)
+                and type(position.number) is int
+                and 0 <= position.number < 2**63
+            ):
+                return position
         except (ValueError, TypeError, RecursionError):
             pass
         raise bad_cursor()
 
-    def cursor(self) -> str:
+    def encode(self) -> str:
         return base64.urlsafe_b64encode(json.dumps(self, separators=(",", ":")).encode()).decode()
 
 
-def during(database: Database, principal: Principal, wanted: Changes, cursor: str | None) -> list[Told]:
-    """Return one batch. If it is full, more may follow."""
-    after_time, after_number = (wanted.since, 0) if cursor is None else _CURSORS.read(cursor)
-    position = {"after_time": after_time, "after_number": after_number, "until": wanted.until}
-    rows = database.rows("changes", **position, **_arguments(principal, wanted))
-    return [_told(row, _CURSORS.made(row[4], row[0])) for row in rows]
+def read_period(call: Call, request: Changes, searcher: "Searcher") -> tuple[list[EventRow], str | None]:
+    """Return a page of events, oldest first, and the cursor for the next page."""
+    events: list[EventRow] = []
+    cursor = request.cursor
+    while len(events) <= request.limit:
+        time, number = (request.since, 0) if cursor is None else _CURSORS.read(cursor)
+        rows = _read_batch(
+            call, "changes", request, after_time=time, after_number=number, until=request.until
+        )
+        batch = [_event_row(row) for row in rows]
+        events += _matching_query(call, request, batch, searcher)
+        if len(batch) < _BATCH:
+            break
+        cursor = batch[-1].cursor
+    return _page(events, request.limit)
 
 
-def newest(
-    database: Database, principal: Principal, wanted: Following, until: datetime | None, limit: int
-) -> list[Told]:
-    """Return the last events before the cursor, or else before `until`, newest first."""
-    time, number = (until or "infinity", 0) if wanted.cursor is None else _CURSORS.read(wanted.cursor)
-    position = {"before_time": time, "before_number": number, "limit": limit}
-    rows = database.rows("changes_before", scope=principal.described(wanted.projects), **position)
-    return [_told(row, _CURSORS.made(row[4], row[0])) for row in rows]
+def read_newest(call: Call, request: Timeline, limit: int) -> tuple[list[EventRow], str | None]:
+    """Return a page of events, newest first, and the cursor for the earlier ones."""
+    time, number = (
+        (request.until or "infinity", 0) if request.cursor is None else _CURSORS.read(request.cursor)
+    )
+    rows = call.rows(
+        "changes_before", projects=request.projects, before_time=time, before_number=number, limit=limit + 1
+    )
+    return _page([_event_row(row) for row in rows], limit)
 
 
-def latest(
-    database: Database, principal: Principal, wanted: Following, cursor: str | None
-) -> tuple[list[Told], str]:
-    """Return a batch of what is new since the cursor, and the cursor to ask with next."""
-    now, origin = database.rows("snapshot")[0]
+def read_stream(
+    call: Call, request: Following, cursor: str | None, searcher: "Searcher"
+) -> tuple[list[EventRow], str, bool]:
+    """Return a batch of the events after the cursor, the next cursor, and whether more events are ready."""
+    snapshot, origin = call.database.rows("snapshot")[0]
     if cursor is not None:
-        place = _Place.of(cursor)
-        if place.origin != origin:
+        position = _StreamPosition.decode(cursor)
+        if position.origin != origin:
             raise Conflict(
                 "This cursor is from before a restore, or another database. Follow again with `since`."
             )
-    elif wanted.since is not None:
-        place = _Place(wanted.since.isoformat(), _BEFORE_ALL, None, 0, origin)
+    elif request.since is not None:
+        position = _StreamPosition(request.since.isoformat(), _EMPTY_SNAPSHOT, None, 0, origin)
     else:
-        place = _Place(None, now, None, 0, origin)
-    reached = place.reached or now
-    position = {"since": place.since, "seen": place.seen, "reached": reached, "after_number": place.number}
-    told = []
-    for row in database.rows("changes_between", **position, **_arguments(principal, wanted)):
-        one = _told(row, place._replace(reached=reached, number=row[0]).cursor())
-        told.append(one._replace(event=replace(one.event, cursor=one.cursor)))
-    return told, told[-1].cursor if len(told) == BATCH else place._replace(
-        seen=reached, reached=None, number=0
-    ).cursor()
+        position = _StreamPosition(None, snapshot, None, 0, origin)
+    reached = position.reached or snapshot
+    rows = _read_batch(
+        call,
+        "changes_between",
+        request,
+        since=position.since,
+        seen=position.seen,
+        reached=reached,
+        after_number=position.number,
+    )
+    batch = [_event_row(row, position._replace(reached=reached, number=row[0]).encode()) for row in rows]
+    has_more = len(batch) == _BATCH
+    cursor = (
+        batch[-1].cursor if has_more else position._replace(seen=reached, reached=None, number=0).encode()
+    )
+    return _matching_query(call, request, batch, searcher), cursor, has_more
 
 
-def _arguments(principal: Principal, wanted: Following) -> dict[str, object]:
-    filters = {} if wanted.kinds is None else {"kinds": wanted.kinds}
-    return {"scope": principal.described(wanted.projects), "filters": filters, "limit": BATCH}
+def record_reads(call: Call, rows: list[EventRow]) -> list[Event]:
+    """Note the events' memories for the access log, and return the events."""
+    call.record.is_telling = bool(rows)
+    call.record.memory_ids += dict.fromkeys(row.event.memory_id for row in rows)
+    call.record.owners |= {row.owner for row in rows if row.owner is not None}
+    return [row.event for row in rows]
 
 
-def _told(row: Row, cursor: str) -> Told:
-    return Told(Event(*row[4:]), [entry for entry in row[1:3] if entry is not None], row[3], cursor)
+def _read_batch(call: Call, query: str, request: Following, **position: object) -> list[Row]:
+    filters = {} if request.kinds is None else {"kinds": request.kinds}
+    return call.rows(query, projects=request.projects, filters=filters, limit=_BATCH, **position)
+
+
+def _event_row(row: Row, stream_cursor: str | None = None) -> EventRow:
+    number, *entries, owner = row[:4]
+    event = Event(*(*row[4:], stream_cursor))
+    cursor = stream_cursor or _CURSORS.made(event.at, number)
+    return EventRow(event, [entry for entry in entries if entry is not None], owner, cursor)
+
+
+def _page(events: list[EventRow], limit: int) -> tuple[list[EventRow], str | None]:
+    return events[:limit], events[limit - 1].cursor if len(events) > limit else None
+
+
+def _matching_query(
+    call: Call, request: Following, batch: list[EventRow], searcher: "Searcher"
+) -> list[EventRow]:
+    """An event without text never matches, because a match would reveal something of the forgotten text."""
+    if request.query is None or not request.query.strip():
+        return batch
+    if not (versions := sorted({entry for row in batch for entry in row.entries})):
+        return []
+    scores = searcher.score_versions(call, request.query, versions, request.projects)
+    return [row for row in batch if any(scores.get(entry, 0) >= _MIN_SCORE for entry in row.entries)]

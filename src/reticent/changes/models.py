@@ -1,23 +1,23 @@
-"""What changed, what is linked, and where a project forks."""
+"""Events, and the requests that list or follow them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from reticent.core import limits
 from reticent.core.fields import Count, Kind, QueryText, Time
-from reticent.core.validation import Input
-from reticent.memories.filters import Projects
+from reticent.core.paging import Page
+from reticent.memories.filters import InProjects
 
 
 @dataclass(frozen=True)
 class Event:
     """One change, and who made it. A text is None where the room may not read it now, or it is forgotten.
 
-    `successor` is the memory that superseded this one. An event from `follow` has a `cursor` to go on from.
+    `successor` is the memory that superseded this one. An event from `follow` has a `cursor` to resume from.
     """
 
     at: datetime
@@ -40,21 +40,35 @@ class Events(list[Event]):
         self.next = next
 
 
-class Following(Input):
-    since: Time | None = None
-    query: QueryText | None = None
-    kinds: list[Kind] | None = None
-    projects: Projects | None = None
-    cursor: Annotated[str, Field(min_length=1, max_length=20_000)] | None = None
+Cursor = Annotated[str, Field(min_length=1, max_length=20_000)]
+
+
+class Following(InProjects):
+    since: Time | None = Field(None, description="Start at this time. By default, now.")
+    query: QueryText | None = Field(None, description="Only changes on this subject.")
+    kinds: list[Kind] | None = Field(None, description="Keep these kinds: note, message, chunk or summary.")
+    cursor: Cursor | None = Field(None, description="Continue after an earlier page or event.")
 
 
 class Changes(Following):
-    since: Time
-    until: Time | None = None
-    limit: Count = limits.RESULTS
+    since: Time = Field(description="Only changes at this time or later.")
+    until: Time | None = Field(None, description="Only changes before this time.")
+    limit: Count = Field(limits.RESULTS, description="The size of a page.")
 
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:
         if self.until is not None and self.until < self.since:
             raise ValueError("has an `until` before its `since`. Swap them")
         return self
+
+
+class Timeline(InProjects):
+    until: Time | None = Field(None, description="Only changes before this time.")
+    cursor: Cursor | None = Field(None, description="Continue after an earlier page.")
+    known_digest: str | None = Field(None, description="The digest of the page that the caller already has.")
+
+
+class TimelinePage(NamedTuple):
+    # None if the page still has the request's `known_digest`.
+    events: Page[Event] | None
+    digest: str

@@ -3,51 +3,68 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from reticent.changes.events import Told
-from reticent.changes.models import Changes, Event, Following
+from reticent.changes import events
+from reticent.changes.models import Changes, Event, Following, Timeline, TimelinePage
 from reticent.core.call import Call
 from reticent.core.caller import Caller
 from reticent.core.operations import operation
 from reticent.core.paging import Page
 from reticent.core.principal import Principal
 
+if TYPE_CHECKING:
+    from reticent.search.searcher import Searcher
+
 _POLL_SECONDS = 0.5
+_TIMELINE_PAGE = 40
 
 
 @operation("GET /changes", right="read", logged_as="changes")
-def list_changes(call: Call, request: Changes, runtime: Any) -> Page[Event]:
-    from reticent.changes import relevance  # TRANSITIONAL
+def list_changes(call: Call, request: Changes, searcher: "Searcher") -> Page[Event]:
+    rows, cursor = events.read_period(call, request, searcher)
+    return Page(events.record_reads(call, rows), cursor)
 
-    told, following = relevance.during(runtime, call.principal, request)
-    return Page(_record_reads(call, told), following)
+
+@operation(right="read", logged_as="changes")
+def timeline(call: Call, request: Timeline) -> TimelinePage:
+    """Return the newest changes, for the dashboard."""
+    rows, cursor = events.read_newest(call, request, _TIMELINE_PAGE)
+    # The whole page is hashed: a late commit, a forgetting or a lost right may leave the newest event unchanged.
+    digest = hashlib.sha256(ascii(([row.event for row in rows], cursor)).encode()).hexdigest()
+    page = None if digest == request.known_digest else Page(events.record_reads(call, rows), cursor)
+    return TimelinePage(page, digest)
+
+
+@operation(right="read", logged_as="changes", logged="if_read")
+def poll_timeline(call: Call, request: Timeline) -> TimelinePage:
+    """The same as `timeline`, but logged only if the page has changed."""
+    return timeline.handler(call, request)
 
 
 @operation(right="read")
-def follow(call: Call, request: Following, runtime: Any) -> "ChangeFeed":
-    # The first poll is part of the call, so that "from now" is the moment of the call.
-    feed = ChangeFeed(call.principal, request, runtime, request.cursor)
+def follow(call: Call, request: Following, searcher: "Searcher") -> "ChangeFeed":
+    feed = ChangeFeed(call.caller, call.principal, request, searcher)
+    # The first fetch is part of this call, so that "from now" means the time of the call.
     feed.fetch(call)
-    feed.caller = call.caller
     return feed
 
 
 class ChangeFeed:
-    """A follower's position. Take what is `fresh`, wait for `pause` seconds, `poll`, and repeat."""
+    """An endless iterator of events. Async code writes out the loop of `__iter__`, to wait without a thread."""
 
-    caller: Caller
-
-    def __init__(self, principal: Principal, request: Following, runtime: Any, cursor: str | None) -> None:
-        self.cursor = cursor
+    def __init__(
+        self, caller: Caller, principal: Principal, request: Following, searcher: "Searcher"
+    ) -> None:
+        self.cursor = request.cursor
         self.pause = 0.0
+        self._caller = caller
         self._principal = principal
         self._request = request
-        self._runtime = runtime
+        self._searcher = searcher
         self._events: list[Event] = []
         self._fetched_at = 0.0
-        self._delivered = cursor
+        self._delivered_cursor = request.cursor
 
     def __iter__(self) -> Iterator[Event]:
         while True:
@@ -56,54 +73,28 @@ class ChangeFeed:
             self.poll()
 
     def poll(self) -> None:
-        with self.caller.begin(follow, self._principal, polling=True) as call:
+        with self._caller.begin(follow, self._principal, polling=True) as call:
             self.fetch(call)
 
     def fetch(self, call: Call) -> None:
-        from reticent.changes import relevance  # TRANSITIONAL
-
-        self._delivered = self.cursor
-        request = self._request.model_copy(update={"cursor": self.cursor})
-        told, self.cursor, has_more = relevance.latest(self._runtime, call.principal, request)
-        self._events = _record_reads(call, told)
+        self._delivered_cursor = self.cursor
+        rows, self.cursor, has_more = events.read_stream(call, self._request, self.cursor, self._searcher)
+        self._events = events.record_reads(call, rows)
         self._fetched_at = time.monotonic()
         self.pause = 0 if has_more else _POLL_SECONDS
 
     def fresh(self) -> Iterator[Event]:
+        """Yield the fetched events for as long as their access check is recent. The next poll fetches the rest."""
         for event in self._events:
-            # The room may have changed while the caller was busy. Then the rest is fetched again.
             if time.monotonic() - self._fetched_at > _POLL_SECONDS:
-                self.cursor, self.pause = self._delivered, 0
+                self.cursor, self.pause = self._delivered_cursor, 0
                 return
-            self._delivered = event.cursor
+            self._delivered_cursor = event.cursor
             yield event
 
 
-# TRANSITIONAL: the dashboard's timeline, which should be an operation.
-def newest(
-    scope: Any,
-    *,
-    projects: Any = None,
-    until: datetime | None = None,
-    cursor: str | None = None,
-    shown: str | None = None,
-) -> tuple[Page[Event] | None, str]:
-    """Return a page, newest first, and a hash of it. There is no page if that hash is the one already `shown`."""
-    from reticent.changes import relevance
+# TRANSITIONAL: invoke `timeline` or `poll_timeline`.
+def newest(scope: Any, *, shown: str | None = None, **arguments: Any) -> TimelinePage:
+    from reticent.core.client import invoke
 
-    with scope._caller.begin(list_changes, scope._principal, polling=shown is not None) as call:
-        wanted = Following.of({"projects": projects, "cursor": cursor})
-        told, following = relevance.newest(scope._runtime, call.principal, wanted, until, PAGE)
-        # Of the texts too: a late commit, a forgetting or a lost right need not change the newest event.
-        mark = hashlib.sha256(ascii(([one.event for one in told], following)).encode()).hexdigest()
-        return None if mark == shown else Page(_record_reads(call, told), following), mark
-
-
-PAGE = 40
-
-
-def _record_reads(call: Call, told: list[Told]) -> list[Event]:
-    call.record.is_telling = bool(told)
-    call.record.memory_ids += dict.fromkeys(one.event.memory_id for one in told)
-    call.record.owners |= {one.owner for one in told if one.owner is not None}
-    return [one.event for one in told]
+    return invoke(scope, timeline if shown is None else poll_timeline, known_digest=shown, **arguments)

@@ -1,69 +1,64 @@
-"""What a process keeps, within one budget of memory and for a short while."""
+"""A thread-safe cache with a time to live and a limit in bytes."""
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-# Bounds how long what was made from a forgotten memory stays in the process.
+from cachetools import TLRUCache
+
+# This bounds how long data derived from a forgotten memory can stay in a process.
 MOST_SECONDS = 600
+_BYTES_PER_ITEM = 1024
 
 
 class _Item(NamedTuple):
     value: Any
     size: int
-    made_at: float
+    expires_at: float
 
 
 class TtlCache:
-    def __init__(self, most_bytes: int, most_seconds: float = MOST_SECONDS) -> None:
-        self._most_bytes = most_bytes
-        self._most_seconds = most_seconds
+    def __init__(self, max_bytes: int, ttl: float = MOST_SECONDS) -> None:
+        self._ttl = ttl
         self._lock = threading.Lock()
-        self._items: OrderedDict[Hashable, _Item] = OrderedDict()
-        self._size = 0
-        self._swept_at = time.monotonic()
+        self._items = TLRUCache[Hashable, _Item](
+            max_bytes, ttu=lambda key, item, now: item.expires_at, getsizeof=lambda item: item.size
+        )
 
     @property
     def size(self) -> int:
-        return self._size
+        """The bytes in use, where no item counts for more than the limit."""
+        with self._lock:
+            return int(self._items.currsize)
 
     def get(self, key: Hashable) -> Any:
-        if time.monotonic() - self._swept_at > 1:
-            self.drop_old()
         with self._lock:
-            if key not in self._items:
-                return None
-            self._items.move_to_end(key)
-            return self._items[key].value
+            self._items.expire()
+            item = self._items.get(key)
+        return None if item is None else item.value
 
-    def put(self, key: Hashable, value: object, size: int, made_at: float) -> None:
-        """`made_at` is by time.monotonic: when all that the value holds was last known to be there."""
+    def put(self, key: Hashable, value: object, size: int = 0, created_at: float | None = None) -> None:
+        """The time to live counts from `created_at`, a reading of `time.monotonic`. It defaults to now."""
+        expires_at = (time.monotonic() if created_at is None else created_at) + self._ttl
+        # An oversized item evicts all the others and stays. Otherwise it would be rebuilt for every query.
+        size = min(size + _BYTES_PER_ITEM, int(self._items.maxsize))
         with self._lock:
-            self._drop(key)
-            # Each costs something, however small its arrays are.
-            self._items[key] = _Item(value, size + 1024, made_at)
-            self._size += size + 1024
-            # The newest stays whatever its size, or it would be made again for every query.
-            while len(self._items) > 1 and self._size > self._most_bytes:
-                self._drop(next(iter(self._items)))
+            self._items.pop(key, None)
+            self._items[key] = _Item(value, size, expires_at)
+
+    def discard(self, key: Hashable) -> None:
+        with self._lock:
+            self._items.pop(key, None)
+
+    def items(self) -> dict[Hashable, Any]:
+        with self._lock, self._items.timer:
+            return {key: item.value for key, item in self._items.items()}
 
     def drop_old(self) -> None:
         with self._lock:
-            self._swept_at = time.monotonic()
-            for key in [
-                key
-                for key, item in self._items.items()
-                if self._swept_at - item.made_at >= self._most_seconds
-            ]:
-                self._drop(key)
+            self._items.expire()
 
     def clear(self) -> None:
         with self._lock:
             self._items.clear()
-            self._size = 0
-
-    def _drop(self, key: Hashable) -> None:
-        if (item := self._items.pop(key, None)) is not None:
-            self._size -= item.size

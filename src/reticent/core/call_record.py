@@ -1,24 +1,33 @@
-"""What the access log knows of a call."""
+"""A call's record for the access log."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, Protocol, TypeVar
 
 from reticent.core.prices import Price, price_of
-from reticent.memories.models import Memory
-from reticent.search.hits import Hits
+
+
+class _Memory(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def user(self) -> str | None: ...
+
+
+M = TypeVar("M", bound=_Memory)
 
 
 @dataclass(frozen=True)
 class Spent:
-    """One call of an outside model. `cost` is in USD, and None while its price is unknown."""
+    """One request to an external model. `cost` is in USD, and None while its price is unknown."""
 
     kind: Literal["embedding", "model"]
     model: str
     input_tokens: int
     output_tokens: int = 0
-    # How many of the input tokens were memory's.
+    # How many of the input tokens came from memories.
     memory_tokens: int = 0
     cost: float | None = None
 
@@ -30,7 +39,7 @@ class Spent:
 
 @dataclass
 class CallRecord:
-    """A call under way. Whoever does the work notes here what it touched and spent."""
+    """A call in progress. Its handler notes here which memories it touched and what it spent."""
 
     operation: str
     source: str
@@ -41,7 +50,7 @@ class CallRecord:
     subject_kind: str | None = None
     memory_ids: list[str] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
-    # Only of memories that were read: their users may see by whom.
+    # The users whose memories were read. They may see in the log who read them.
     owners: set[str] = field(default_factory=set)
     # How many of the first memories count as used.
     uses: int = 0
@@ -50,10 +59,11 @@ class CallRecord:
     duration_ms: float = 0
     stages: dict[str, float] = field(default_factory=dict)
     spending: list[Spent] | None = None
+    # The call returns memories, so it must fail if it cannot be logged.
     is_telling: bool = False
-    # Someone else takes the view of the scope's user, so that user is not the reader.
+    # Someone else is viewing as the scope's user, so that user is not logged as the reader.
     is_viewing_as: bool = False
-    # The database is down, so the call's row will have to wait.
+    # The database is down, so the call's row is written later.
     is_offline: bool = False
     # The call's row was committed with its change, under this pseudonym.
     is_written: bool = False
@@ -62,17 +72,17 @@ class CallRecord:
     logged_at: datetime | None = None
 
     def settle(self, prices: Mapping[str, Price]) -> None:
-        """Give what was spent its cost, where the provider stated none, and add it up."""
+        """Price the model requests whose provider stated no cost, and total the tokens and the cost."""
         self.spending = [spent.priced(prices) for spent in self.spending or ()] or None
         self.tokens = sum(spent.input_tokens + spent.output_tokens for spent in self.spending or ())
         costs = [spent.cost for spent in self.spending or ()]
         self.cost = None if None in costs else sum(filter(None, costs), 0.0)
 
-    def wrote(self, memories: list[Memory]) -> list[Memory]:
+    def wrote(self, memories: list[M]) -> list[M]:
         self.memory_ids += [memory.id for memory in memories]
         return memories
 
-    def read(self, memories: list[Memory]) -> list[Memory]:
+    def read(self, memories: list[M]) -> list[M]:
         for memory in memories:
             self.is_telling = True
             self.memory_ids.append(memory.id)
@@ -80,15 +90,7 @@ class CallRecord:
                 self.owners.add(memory.user)
         return memories
 
-    def found(self, hits: Hits, *, as_uses: bool) -> Hits:
-        """The scores are those of the first ids. Neighbours follow, and have none."""
-        self.is_offline |= hits.degraded == "stale"
-        self.read([hit.memory for hit in hits])
-        self.read([neighbour for hit in hits for neighbour in hit.neighbours or ()])
-        self.scores += [hit.score for hit in hits]
-        self.uses = len(hits) if as_uses else 0
-        self.degraded = hits.degraded or None
-        self.cached |= hits.cached
-        if hits.skipped:
-            self.outcome = "skipped"
-        return hits
+    def found(self, hits: Any, *, as_uses: bool) -> Any:  # TRANSITIONAL: use search.hits.record_hits.
+        from reticent.search.hits import record_hits
+
+        return record_hits(self, hits, as_uses=as_uses)

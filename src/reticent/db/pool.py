@@ -92,6 +92,18 @@ class Pool(Database):
                 pool.drain()
             pool.putconn(connection)
 
+    def transact_once(self, work: Callable[[Connection], T]) -> T:
+        """Run `work` in a transaction, without retries. On a replica, a query that replay cancels would be retried."""
+
+        def atomically(connection: Connection) -> T:
+            try:
+                with connection.transaction():
+                    return work(connection)
+            except psycopg.Error as error:
+                raise failures.translated(error) from None
+
+        return self.attempt(atomically)
+
     @contextmanager
     def direct(self) -> Iterator[Connection]:
         """Connect apart from the pool: for long work, and to hear at once why a connection fails."""

@@ -1,13 +1,12 @@
 """The queue of texts that wait for vectors, for one tenant and one model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.db.database import Database
-from reticent.embeddings.scale import Scale
 
 
 class Unembedded(NamedTuple):
@@ -47,9 +46,6 @@ class Queue:
         return int(
             self.database.value("store_vectors", size=size, entries=entries, values=vectors, **self._which)
         )
-
-    def set_scale(self, scale: Scale, *, replace: bool) -> None:
-        self.database.rows("set_scale", replace=replace, **asdict(scale), **self._which)
 
     def begin_move(self, size: int) -> None:
         self.database.rows("begin_reembed", size=size, **self._which)

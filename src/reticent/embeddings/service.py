@@ -1,12 +1,17 @@
-"""The store's embedding model, and the work of giving stored texts their vectors."""
+"""The store's embedding model, and the work of embedding stored texts."""
 
 from reticent.core.access_log import AccessLog
 from reticent.core.background import Background
 from reticent.core.principal import Principal
 from reticent.db.database import Database
+from reticent.embeddings import calibration
 from reticent.embeddings.pipeline import Pipeline, embed_waiting
 from reticent.embeddings.queue import Queue
+from reticent.embeddings.reembed import reembed
+from reticent.embeddings.scale import Scale
+from reticent.files.paths import Progress
 from reticent.providers.embedding import Embedding
+from reticent.settings import Settings
 
 _CATCH_UP_SECONDS = 1.0
 
@@ -26,13 +31,13 @@ class Embeddings:
         return Queue(database, tenant, self.model.name)
 
     def pipeline(self, database: Database, tenant: str) -> Pipeline:
-        """Load the model, and return what embeds one call's new texts."""
+        """Load the model, and return a pipeline for one call's new texts."""
         model = self.model
         model.prepare()
         return Pipeline(model, Queue(database, tenant, model.name))
 
     def catch_up(self, tenant: str) -> bool:
-        """Start embedding what waits, and wait briefly for it. Return False if that was already under way."""
+        """Start embedding the queued texts, and wait briefly. Return False if that was already in progress."""
         model, queue = self.model, self.queue(self._database, tenant)
 
         def embed() -> None:
@@ -43,3 +48,19 @@ class Embeddings:
         if thread is not None:
             thread.join(_CATCH_UP_SECONDS)
         return thread is not None
+
+    def reembed(
+        self, database: Database, tenant: str, settings: Settings | None, progress: Progress | None
+    ) -> int:
+        """Move the tenant to the model of `settings`, or else to the current one. Return how many texts it embedded."""
+        model = self.model if settings is None else Embedding(settings)
+        count = reembed(model, Queue(database, tenant, model.name), progress)
+        self.model = model
+        return count
+
+    def calibrate(self, database: Database, tenant: str, pairs: list[calibration.Pair] | None) -> Scale:
+        model = self.model
+        model.prepare()
+        scale = calibration.measure_scale(model, pairs or calibration.built_in_pairs())
+        calibration.save_scale(database, tenant, model.name, scale, replace=True)
+        return scale

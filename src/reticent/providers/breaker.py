@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from reticent.errors import InvalidInput, Refused, Unavailable
@@ -28,6 +29,22 @@ class Breaker:
         if not self._admits():
             raise Unavailable(f"{what} keeps failing, and is tried again each minute.")
         return self.tried(what, call)
+
+    @contextmanager
+    def guard(self, what: str) -> Iterator[None]:
+        if not self._admits():
+            raise Unavailable(f"{what} keeps failing, and is tried again each minute.")
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, Refused):
+                self.failed()
+            is_ours = isinstance(error, Unavailable | InvalidInput)
+            cause = error if is_ours else f"It raised {type(error).__name__}."
+            raise (Refused if isinstance(error, Refused) else Unavailable)(
+                f"{what} failed. {cause}"
+            ) from error
+        self._failures = 0
 
     def tried(self, what: str, call: Callable[[], T]) -> T:
         """Call it even if it has been failing."""

@@ -1,4 +1,4 @@
-"""Waiting for something that may hang."""
+"""A timeout for a call that may hang and cannot be cancelled."""
 
 import contextvars
 import threading
@@ -11,13 +11,13 @@ from reticent.errors import Unavailable
 T = TypeVar("T")
 
 
-def within(seconds: float, call: Callable[[], T]) -> T:
-    """A call that is late is left to end in its own thread, which holds up nothing."""
+def within(seconds: float, function: Callable[..., T], /, *arguments: object) -> T:
+    """Run the function in a daemon thread. After the timeout it is left running, and nothing waits for it."""
     outcome: Future[T] = Future()
 
     def run() -> None:
         try:
-            outcome.set_result(call())
+            outcome.set_result(function(*arguments))
         except Exception as error:  # noqa: BLE001 - the waiting thread raises it
             outcome.set_exception(error)
 

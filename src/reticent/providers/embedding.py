@@ -1,10 +1,10 @@
-"""Whichever embedder is set, behind one face: texts in parts, unit vectors, and one kind of failure."""
+"""The configured embedder, behind one interface: it splits long texts, normalises vectors, and fails one way."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,14 @@ PART_BYTES = 600
 _NAME = re.compile(r"[^\d:@/]{1,40}")
 
 Vectors = NDArray[np.float32]
+
+
+class PreparedQueries(NamedTuple):
+    """Queries that are split into parts, and for a local model also tokenized."""
+
+    parts: list[str]
+    part_counts: list[int]
+    tokens: list[list[int]] | None
 
 
 class Embedding:
@@ -51,54 +59,57 @@ class Embedding:
         prefix = self._text_prefix + (f"{speaker}: " if speaker and _NAME.fullmatch(speaker) else "")
         return [prefix + part for part in split(text)]
 
-    def texts(self, parts: list[str], seconds: float | None = None) -> Vectors:
-        return self._guarded(partial(self._embedder.embed, parts), len(parts), seconds)
+    def texts(self, parts: list[str], timeout: float | None = None) -> Vectors:
+        return self._embed(self._embedder.embed, parts, timeout)
 
     def queries(self, queries: list[str]) -> Vectors:
-        """Return one vector for each. A long query's is the mean of its parts'."""
-        return self.readied(queries)()
+        """Return one vector for each query. That of a long query is the mean of its parts."""
+        return self.embed_prepared(self.prepare_queries(queries))
 
-    def readied(self, queries: list[str], seconds: float | None = None) -> Callable[[], Vectors]:
-        """Do what comes before the model, and return the rest of `queries`. Nothing is sent anywhere yet."""
-        parts = [split(query) for query in queries]
-        texts = [self._query_prefix + part for some in parts for part in some]
-        embed = self._query_call(texts)
+    def prepare_queries(self, queries: list[str]) -> PreparedQueries:
+        """The first half of `queries`, which runs no model and sends nothing."""
+        split_queries = [split(query) for query in queries]
+        parts = [self._query_prefix + part for query in split_queries for part in query]
+        tokens = None
+        if self._is_loaded and isinstance(self._embedder, OnnxEmbedder):
+            # A failure here recurs in `embed_prepared`, where the circuit breaker reports it.
+            with suppress(Exception):
+                tokens = [self._embedder.tokenize(part) for part in parts]
+        return PreparedQueries(parts, [len(query) for query in split_queries], tokens)
 
-        def rest() -> Vectors:
-            vectors = self._guarded(embed, len(texts), seconds)
-            if len(vectors) == len(queries):
-                return vectors
-            return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, parts[:-1])])))
-
-        return rest
+    def embed_prepared(self, queries: PreparedQueries, timeout: float | None = None) -> Vectors:
+        if queries.tokens is not None and isinstance(self._embedder, OnnxEmbedder):
+            vectors = self._embed(self._embedder.embed_tokens, queries.tokens, timeout)
+        else:
+            vectors = self._embed(self._embed_as_queries, queries.parts, timeout)
+        if len(vectors) == len(queries.part_counts):
+            return vectors
+        return unit(np.add.reduceat(vectors, np.cumsum([0, *queries.part_counts[:-1]])))
 
     def probe(self) -> int:
         """Try the embedder, even if it has been failing, and return how many dimensions it gives."""
-        embed = partial(self._embedder.embed, ["probe"])
-        return int(self._breaker.tried(self._title, partial(_checked, embed, 1)).shape[1])
+        return int(
+            self._breaker.tried(self._title, lambda: _normalise(self._embedder.embed(["probe"]), 1)).shape[1]
+        )
 
     def close(self) -> None:
         if not self._is_callers and hasattr(self._embedder, "close"):
             self._embedder.close()
 
-    def _query_call(self, texts: list[str]) -> Callable[[], Any]:
-        if self._is_loaded and isinstance(self._embedder, OnnxEmbedder):
-            # What fails here fails again in `embed`, where the breaker reports it.
-            with suppress(Exception):
-                return self._embedder.readied(texts)
-        own = getattr(self._embedder, "embed_query", None)
-        return partial(self._embedder.embed, texts) if own is None else lambda: [own(text) for text in texts]
+    def _embed_as_queries(self, parts: list[str]) -> Any:
+        embed_query = getattr(self._embedder, "embed_query", None)
+        return self._embedder.embed(parts) if embed_query is None else [embed_query(part) for part in parts]
 
     @stage("embed")
-    def _guarded(self, embed: Callable[[], Any], count: int, seconds: float | None) -> Vectors:
-        call = partial(_checked, embed, count)
-        return self._breaker.guarded(
-            self._title, call if seconds is None or self.is_local else partial(within, seconds, call)
-        )
+    def _embed(self, embed: Callable[[Any], Any], inputs: list[Any], timeout: float | None) -> Vectors:
+        with self._breaker.guard(self._title):
+            output = embed(inputs) if timeout is None or self.is_local else within(timeout, embed, inputs)
+            return _normalise(output, len(inputs))
 
 
-def _checked(embed: Callable[[], Any], count: int) -> Vectors:
-    vectors = np.asarray(embed(), np.float32)
+def _normalise(output: Any, count: int) -> Vectors:
+    """Validate what an embedder returned, and scale it to unit vectors."""
+    vectors = np.asarray(output, np.float32)
     if vectors.ndim != 2 or len(vectors) != count or not np.isfinite(vectors).all():
         raise Unavailable("It must give one vector of finite numbers for each text.")
     if not 0 < vectors.shape[1] <= limits.DIMENSIONS:

@@ -2,9 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -91,13 +90,12 @@ class OnnxEmbedder:
             return self._model
 
     def embed(self, texts: list[str], /) -> list[NDArray[np.float32]]:
-        return side_by_side(lambda text: self._embed(self._tokens(text)), texts)
+        return side_by_side(lambda text: self._embed(self.tokenize(text)), texts)
 
-    def readied(self, texts: list[str]) -> Callable[[], list[NDArray[np.float32]]]:
-        """Tokenise now, and return the rest of `embed`."""
-        return partial(side_by_side, self._embed, [self._tokens(text) for text in texts])
+    def embed_tokens(self, texts: list[list[int]]) -> list[NDArray[np.float32]]:
+        return side_by_side(self._embed, texts)
 
-    def _tokens(self, text: str) -> list[int]:
+    def tokenize(self, text: str) -> list[int]:
         model = self._model or self.load()
         return model.tokenizer.encode(text, padding=None, truncation=None).ids
 

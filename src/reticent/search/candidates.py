@@ -1,4 +1,4 @@
-"""What the database hands to ranking: all of a small scope, or the promising part of a large one."""
+"""The input to ranking: every memory of a small scope, or the most promising ones of a large scope."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Written by the SQL function _traits. Times are microseconds since 2000, and a thread of 0 is none.
-TRAITS = np.dtype(
+# Packed by the SQL function _traits. Times are microseconds since 2000. A thread of 0 means no thread.
+FEATURES = np.dtype(
     [
         ("entry", ">i8"),
         ("thread", ">i8"),
@@ -19,7 +19,7 @@ TRAITS = np.dtype(
         ("digest", ">i8"),
         # The terms of the speaker's name, padded with 0.
         ("speaker", ">i4", (3,)),
-        # The days since 2000 that the text means by "last week" and the like. If none, first > last.
+        # The days since 2000 that the text refers to by "last week" and the like. If none, first > last.
         ("first_day", ">i2"),
         ("last_day", ">i2"),
         ("flags", ">i2"),
@@ -29,7 +29,7 @@ TERMS = np.dtype([("term", ">i4"), ("frequency", ">i2")])
 
 
 class Flag(IntEnum):
-    """The place of each bit in `flags`, as the SQL function _text_traits sets them."""
+    """The position of each bit in `flags`, as the SQL function _text_traits sets them."""
 
     USER = 0
     ASSISTANT = 1
@@ -47,28 +47,32 @@ class Flag(IntEnum):
 
 @dataclass(frozen=True)
 class Totals:
-    """What ranking must be told of a scope that it does not see whole."""
+    """Statistics of a large scope, which ranking cannot compute from the candidates alone."""
 
     size: int
     mean_length: float
     # How many memories have each of the query's terms.
     term_counts: list[int]
-    # The candidates that were found by words or by meaning. The two on each side of each came along.
-    seeds: NDArray[np.bool_]
+    # Which candidates were found by keywords or by meaning. The rest are their neighbours, two on each side.
+    is_initial: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Candidates:
-    traits: NDArray[Any]
+    features: NDArray[Any]
     # Each candidate's distinct terms, in the order of `traits`.
     terms: NDArray[Any]
-    # That of each candidate's best part, NaN while it waits for its vector. None without the embedder.
+    # The cosine of each candidate's best part, or NaN if it is not embedded yet. None without the embedder.
     cosines: NDArray[np.float32] | None
-    # Those that pass the filters, if there are any. The others only lend context.
+    # Which candidates pass the filters, if there are filters. The others serve only as context.
     allowed: NDArray[np.bool_] | None
     query_terms: list[int]
-    # The terms of the words that frame the question, which ranking asked for.
+    # The terms of the words that only frame the question (see `Query.framing`).
     framing_terms: list[int]
-    # The same hash of the query that `traits` holds of each text.
+    # The query's hash, comparable with the `digest` of each text.
     query_digest: int
     totals: Totals | None
+
+    @property
+    def entries(self) -> NDArray[np.int64]:
+        return self.features["entry"].astype(np.int64)

@@ -1,41 +1,97 @@
-"""The database's part of a recall."""
+"""The database's part of a search: gather candidates, compare their vectors, and fetch the winners.
+
+A replica may gather and compare. The memories themselves are always fetched from the primary, which checks access again.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from psycopg.types.range import TimestamptzRange
 
 from reticent.core.cache import TtlCache
-from reticent.core.principal import Described
+from reticent.core.call import Call
 from reticent.core.stages import stage
 from reticent.db.database import Database, Row
 from reticent.db.timestamps import microseconds
 from reticent.embeddings.scale import Scale
 from reticent.memories.models import Memory
-from reticent.search.binary_index import Key, Sketches
-from reticent.search.candidates import TERMS, TRAITS, Candidates, Totals
-from reticent.search.replica import Position, Replica
-from reticent.search.vector_cache import shelf_for
+from reticent.search import vector_cache
+from reticent.search.binary_index import BinaryIndexes, Key
+from reticent.search.candidates import FEATURES, TERMS, Candidates, Totals
+from reticent.search.replica import ReadRouter, Replica
+from reticent.search.vector_cache import ScopeVectors
 
-# A scope of up to this many memories is ranked whole.
+# In a scope of up to this many memories, every memory is a candidate.
 WHOLE_SCOPE = 1_500
-_SEEDS = 40
+_MIN_INITIAL_CANDIDATES = 40
 _COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 _SPARE_SUGGESTIONS = 60
-# Filters are applied to the suggestions, so there must be more of them.
-_MORE_WITH_FILTERS = 5
-_WHAT_SETS_A_SCOPE_APART = ("tenant", "bound", "user", "agent", "project", "chat", "projects", "in_the_past")
+# Filters are applied after the binary index, so it must suggest more entries.
+_OVERSAMPLING_WITH_FILTERS = 5
+_VECTOR_CACHE_KEY = ("tenant", "bound", "user", "agent", "project", "chat", "projects", "in_the_past")
 
 Period = tuple[datetime, datetime]
 
 
-class _Gathered(NamedTuple):
-    """The result of the SQL function _gather, after its shipment. What follows `is_waiting` is for large scopes."""
+class Room(NamedTuple):
+    # A hash of who is present and of what they may read.
+    digest: str
+    is_alone: bool
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The memories that one search may return: those of the caller's scope that pass the filters."""
+
+    database: Database
+    scope: dict[str, Any]
+    filters: dict[str, Any]
+
+    @classmethod
+    def of(cls, call: Call, filters: dict[str, Any], projects: list[str] | str | None = None) -> Self:
+        in_the_past = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
+        return cls(call.database, call.principal.described(projects, in_the_past=in_the_past), filters)
+
+    def room(self) -> Room:
+        return Room(*self.database.rows("room_on_server", scope=self.scope)[0])
+
+    def validate(self) -> None:
+        """Raise if the scope or a filter is invalid. It is for calls that return without searching."""
+        self._rows("fetch", [])
+
+    @stage("fetch")
+    def fetch(self, entries: Sequence[int]) -> dict[int, Memory]:
+        """Read these entries, leaving out any that the scope may no longer read."""
+        return {row[0]: Memory(*row[1:]) for row in self._rows("fetch", entries)} if entries else {}
+
+    def neighbours(self, entries: Sequence[int], limit: int) -> dict[tuple[int, int], list[Memory]]:
+        """Return the memories next to each entry, by entry and side: -1 is before it, and 1 after it."""
+        neighbours = defaultdict(list)
+        for entry, side, *columns in self._rows("neighbours", entries, limit=limit):
+            neighbours[entry, side].append(Memory(*columns))
+        return neighbours
+
+    def _rows(self, query: str, entries: Sequence[int], **arguments: object) -> list[Row]:
+        return self.database.rows(
+            query, scope=self.scope, filters=self.filters, entries=np.array(entries, np.int64), **arguments
+        )
+
+
+class _Batch(NamedTuple):
+    """Candidates, as the SQL functions pack them."""
+
+    features: bytes | None
+    terms: bytes | None
+    allowed: bytes | None
+    initial: bytes | None
+
+
+class ScopeInfo(NamedTuple):
+    """What the SQL function _gather returns besides its batch of candidates."""
 
     query_terms: list[int]
     framing_terms: list[int]
@@ -45,186 +101,171 @@ class _Gathered(NamedTuple):
     dimensions: int | None
     unrelated: float | None
     related: float | None
-    is_waiting: bool
+    lacks_vectors: bool
+    # From here to `initial_limit`, the fields are set only for a large scope.
     size: int | None
     total_length: int
     term_counts: list[int]
     large_spaces: list[int]
     speakers: list[int] | None
-    most_seeds: int
-    # Not the function's. It is in the key of what is kept, since a failover may give out entries' numbers again.
+    initial_limit: int
+    # This goes into cache keys, because entry numbers may be reused after a failover.
     primary_started_at: datetime
-
-
-class Searching:
-    """One recall. Call `gather`, then `compare` if there is a vector, rank the candidates, and `fetch`.
-
-    A replica may gather and compare. Memories come from the primary alone.
-    """
-
-    def __init__(
-        self,
-        database: Database,
-        replica: Replica | None,
-        kept: TtlCache,
-        sketches: Sketches,
-        scope: Described,
-        filters: dict[str, Any],
-        limit: int,
-    ) -> None:
-        self._database = database
-        self._replica = replica
-        self._position: Position | None = None
-        self._kept = kept
-        self._sketches = sketches
-        self._scope = scope
-        self._common = {"scope": scope, "filters": filters}
-        self._fewest_seeds = max(_SEEDS, limit)
 
     @property
     def scale(self) -> Scale | None:
-        unrelated, related = self._gathered.unrelated, self._gathered.related
-        return None if unrelated is None or related is None else Scale(unrelated, related)
+        return None if self.unrelated is None or self.related is None else Scale(self.unrelated, self.related)
 
-    @property
-    def some_wait_for_vectors(self) -> bool:
-        return self._gathered.is_waiting
 
-    def room(self) -> tuple[str, bool]:
-        """Return a digest of the room and of what it may read, and whether the scope's user is alone."""
-        digest, is_alone = self._database.rows("room_on_server", scope=self._scope)[0]
-        return digest, is_alone
+@dataclass(frozen=True)
+class Gathered:
+    """Candidates without cosines, and what `DatabaseSearch.compare` needs to add them."""
 
-    def check(self) -> None:
-        """Refuse a bad scope or filter, though nothing is searched."""
-        self._database.rows("fetch", entries=np.empty(0, np.int64), **self._common)
+    candidates: Candidates
+    info: ScopeInfo
+    batch: _Batch
+    router: ReadRouter
+    # None for a large scope, whose vectors are compared in the database.
+    vectors: ScopeVectors | None
+
+
+class DatabaseSearch:
+    def __init__(self, cache: TtlCache, indexes: BinaryIndexes, replica: Replica | None) -> None:
+        self._cache = cache
+        self._indexes = indexes
+        self._replica = replica
 
     @stage("words")
-    def gather(self, query: str, framing: str, dimensions: int | None = None) -> Candidates:
-        """`dimensions` is the length of a vector that the caller brought."""
-        limits = {"whole": WHOLE_SCOPE, "seeds": self._fewest_seeds}
-        self._position = self._replica.position() if self._replica else None
-        row = self._suggested(
-            "gather", query=query, framing=framing, dimensions=dimensions, **limits, **self._common
+    def gather(
+        self, selection: Selection, text: str, framing: str, limit: int, dimensions: int | None
+    ) -> Gathered:
+        """Return all of a small scope, or a large scope's keyword matches.
+
+        `dimensions` is the length of the query's vector, if the caller supplied one.
+        """
+        router = ReadRouter(selection.database, self._replica, self._replica and self._replica.position())
+        row = router.row(
+            "gather",
+            scope=selection.scope,
+            filters=selection.filters,
+            query=text,
+            framing=framing,
+            dimensions=dimensions,
+            whole=WHOLE_SCOPE,
+            initial_limit=max(_MIN_INITIAL_CANDIDATES, limit),
         )
-        gathered = _Gathered(*row[4:])
-        if self._position is not None:
-            gathered = gathered._replace(primary_started_at=self._position.started_at)
-        self._gathered = gathered
-        self._shipments = [row[:4]]
-        self._candidates = self._shipped()
-        self._entries = self._candidates.traits["entry"].astype(np.int64)
-        if gathered.size is None:
-            whose = (
-                gathered.primary_started_at,
-                gathered.model_id,
-                gathered.dimensions,
-                *(repr(self._scope.get(part)) for part in _WHAT_SETS_A_SCOPE_APART),
-            )
-            self._shelf = shelf_for(self._kept, whose, self._entries, gathered.dimensions or 0, self._vectors)
-        return self._candidates
+        batch, info = _Batch(*row[:4]), ScopeInfo(*row[4:])
+        if router.position is not None:
+            info = info._replace(primary_started_at=router.position.started_at)
+        candidates = _unpack_candidates(info, [batch])
+        vectors = None if info.size is not None else self._vectors(selection, router, info, candidates)
+        return Gathered(candidates, info, batch, router, vectors)
 
     @stage("meaning")
-    def compare(self, model: str | None, vector: NDArray[np.float32], period: Period | None) -> Candidates:
-        """Add the cosines, unless the store's vectors are another model's. `model` is None for the caller's own."""
-        gathered = self._gathered
-        if gathered.dimensions not in (None, len(vector)) or (
-            model and gathered.model_name not in (None, model)
-        ):
-            return self._candidates
-        if gathered.size is None:
-            return replace(self._candidates, cosines=self._shelf.cosines(vector))
-        cosines, outgrown, *shipment = self._suggested(
+    def compare(
+        self,
+        selection: Selection,
+        gathered: Gathered,
+        model: str | None,
+        vector: NDArray[np.float32],
+        period: Period | None,
+    ) -> Candidates:
+        """Add cosines, and in a large scope also the nearest memories. `model` is None for a caller's own vector.
+
+        If the stored vectors come from another model, the candidates are returned without cosines.
+        """
+        info = gathered.info
+        if info.dimensions not in (None, len(vector)) or (model and info.model_name not in (None, model)):
+            return gathered.candidates
+        if gathered.vectors is not None:
+            return replace(gathered.candidates, cosines=gathered.vectors.cosines(vector))
+        cosines, outdated_spaces, *batch = gathered.router.row(
             "compare",
-            model=gathered.model_id,
+            scope=selection.scope,
+            filters=selection.filters,
+            model=info.model_id,
             vector=vector,
-            known=self._entries,
-            period=period and TimestamptzRange(*period),
-            speakers=gathered.speakers,
-            seeds=gathered.most_seeds,
-            **self._hints(vector, period),
-            **self._common,
+            known=gathered.candidates.entries,
+            period_start=period and period[0],
+            period_end=period and period[1],
+            speakers=info.speakers,
+            initial_limit=info.initial_limit,
+            **self._index_suggestions(selection, info, vector, period),
         )
-        for space in outgrown:
-            self._sketches.extend(Key(len(vector), space, gathered.primary_started_at), self._scope)
-        self._shipments.append(tuple(shipment))
-        return self._shipped(np.frombuffer(cosines, _COSINES))
+        for space in outdated_spaces:
+            self._indexes.extend(Key(len(vector), space, info.primary_started_at), selection.scope)
+        candidates = _unpack_candidates(info, [gathered.batch, _Batch(*batch)])
+        return replace(candidates, cosines=_best_cosines(candidates.entries, cosines))
 
-    @stage("fetch")
-    def fetch(self, entries: Sequence[int]) -> dict[int, Memory]:
-        if not entries:
-            return {}
-        rows = self._database.rows("fetch", entries=np.array(entries, np.int64), **self._common)
-        return {row[0]: Memory(*row[1:]) for row in rows}
+    def _vectors(
+        self, selection: Selection, router: ReadRouter, info: ScopeInfo, candidates: Candidates
+    ) -> ScopeVectors:
+        """Return a small scope's vectors, reading only those that are not cached."""
+        scope, entries = selection.scope, candidates.entries
+        key = (
+            info.primary_started_at,
+            info.model_id,
+            info.dimensions,
+            *(repr(scope.get(name)) for name in _VECTOR_CACHE_KEY),
+        )
+        cached: ScopeVectors | None = self._cache.get(key)
+        if cached is not None and cached.covers(entries):
+            return cached
+        packed = (
+            router.row("vectors", scope=scope, model=info.model_id, entries=batch)[0]
+            for batch in vector_cache.missing_batches(cached, entries)
+            if info.dimensions is not None
+        )
+        vectors = vector_cache.merge(cached, entries, packed, info.dimensions or 0)
+        self._cache.put(key, vectors, vectors.size, vectors.created_at)
+        return vectors
 
-    def neighbours(self, entries: Sequence[int], most: int) -> dict[tuple[int, int], list[Memory]]:
-        """Return what stands before (-1) and after (1) each entry."""
-        found = defaultdict(list)
-        wanted = np.array(entries, np.int64)
-        for entry, side, *columns in self._database.rows(
-            "neighbours", entries=wanted, most=most, **self._common
-        ):
-            found[entry, side].append(Memory(*columns))
-        return found
-
-    def _suggested(self, query: str, /, **arguments: Any) -> Row:
-        if self._replica is not None and self._position is not None:
-            if (rows := self._replica.rows(self._position, query, **arguments)) is not None:
-                return rows[0]
-            self._position = None
-        return self._database.rows(query, **arguments)[0]
-
-    def _hints(self, vector: NDArray[np.float32], period: Period | None) -> dict[str, object]:
-        at_hand = {
-            space: self._sketches.get(Key(len(vector), space, self._gathered.primary_started_at), self._scope)
-            for space in self._gathered.large_spaces
-        }
-        sketches = {space: sketch for space, sketch in at_hand.items() if sketch is not None}
-        total = sum(len(sketch) for sketch in sketches.values())
+    def _index_suggestions(
+        self, selection: Selection, info: ScopeInfo, vector: NDArray[np.float32], period: Period | None
+    ) -> dict[str, object]:
+        """Search the binary indexes that are ready. PostgreSQL searches the other spaces itself."""
+        indexes = {}
+        for space in info.large_spaces:
+            index = self._indexes.get(Key(len(vector), space, info.primary_started_at), selection.scope)
+            if index is not None:
+                indexes[space] = index
+        total = sum(len(index) for index in indexes.values())
         times = period and (microseconds(period[0]), microseconds(period[1]))
-        most = (2 * self._gathered.most_seeds + _SPARE_SUGGESTIONS) * (
-            _MORE_WITH_FILTERS if self._common["filters"] else 1
-        )
+        limit = 2 * info.initial_limit + _SPARE_SUGGESTIONS
+        if selection.filters:
+            limit *= _OVERSAMPLING_WITH_FILTERS
         suggested = [np.empty(0, np.int64)]
-        for sketch in sketches.values():
-            share = max((len(sketch) / total) ** 0.5, 0.25)
-            suggested.append(sketch.nearest(vector, int(share * most), times, self._gathered.speakers))
+        for index in indexes.values():
+            share = max((len(index) / total) ** 0.5, 0.25)
+            suggested.append(index.nearest(vector, int(share * limit), times, info.speakers))
         return {
-            "spaces": np.array(list(sketches), np.int64),
-            "snapshots": [sketch.snapshot for sketch in sketches.values()],
+            "spaces": np.array(list(indexes), np.int64),
+            "snapshots": [index.snapshot for index in indexes.values()],
             "suggested": np.array(sorted(set(np.concatenate(suggested).tolist())), np.int64),
         }
 
-    def _vectors(self, entries: NDArray[np.int64]) -> bytes:
-        if self._gathered.dimensions is None:
-            return b""
-        return bytes(
-            self._suggested("vectors", scope=self._scope, model=self._gathered.model_id, entries=entries)[0]
-        )
 
-    def _shipped(self, parts: NDArray[Any] | None = None) -> Candidates:
-        gathered = self._gathered
-        traits, terms, allowed, seeds = (
-            b"".join(filter(None, some)) for some in zip(*self._shipments, strict=True)
-        )
-        rows = np.frombuffer(traits, TRAITS)
-        passing = None if self._shipments[0][2] is None else _among(rows["entry"], allowed)
-        totals = None
-        if gathered.size is not None:
-            mean_length = gathered.total_length / gathered.size
-            totals = Totals(gathered.size, mean_length, gathered.term_counts, _among(rows["entry"], seeds))
-        cosines = None if parts is None else _of_best_parts(rows["entry"].astype(np.int64), parts)
-        return Candidates(rows, np.frombuffer(terms, TERMS), cosines, passing, *gathered[:3], totals)
+def _unpack_candidates(info: ScopeInfo, batches: list[_Batch]) -> Candidates:
+    packed, terms, allowed, initial = (b"".join(filter(None, field)) for field in zip(*batches, strict=True))
+    features = np.frombuffer(packed, FEATURES)
+    is_allowed = None if batches[0].allowed is None else _is_among(features["entry"], allowed)
+    totals = None
+    if info.size is not None:
+        is_initial = _is_among(features["entry"], initial)
+        totals = Totals(info.size, info.total_length / info.size, info.term_counts, is_initial)
+    return Candidates(features, np.frombuffer(terms, TERMS), None, is_allowed, *info[:3], totals)
 
 
-def _among(entries: NDArray[Any], packed: bytes) -> NDArray[np.bool_]:
-    wanted = np.sort(np.frombuffer(packed, ">i8").astype(np.int64))
-    own = entries.astype(np.int64)
-    return wanted.searchsorted(own, "right") > wanted.searchsorted(own)
+def _is_among(entries: NDArray[Any], packed: bytes) -> NDArray[np.bool_]:
+    members = np.sort(np.frombuffer(packed, ">i8").astype(np.int64))
+    native = entries.astype(np.int64)
+    return members.searchsorted(native, "right") > members.searchsorted(native)
 
 
-def _of_best_parts(entries: NDArray[np.int64], parts: NDArray[Any]) -> NDArray[np.float32]:
+def _best_cosines(entries: NDArray[np.int64], packed: bytes) -> NDArray[np.float32]:
+    """A long text has a vector for each of its parts. Return each entry's highest cosine."""
+    parts = np.frombuffer(packed, _COSINES)
     best, order = np.full(len(entries), np.nan, np.float32), np.argsort(entries)
-    places = order[entries[order].searchsorted(parts["entry"].astype(np.int64))]
-    np.fmax.at(best, places, parts["cosine"].astype(np.float32))
+    positions = order[entries[order].searchsorted(parts["entry"].astype(np.int64))]
+    np.fmax.at(best, positions, parts["cosine"].astype(np.float32))
     return best

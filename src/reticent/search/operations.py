@@ -1,12 +1,15 @@
 """The recall operation."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from reticent.core.call import Call
 from reticent.core.operations import ResponseBody, operation
-from reticent.search.hits import Degraded, Hit, Hits, Skipped, described
+from reticent.search.hits import Degraded, Hit, Hits, Skipped, described, record_hits
 from reticent.search.requests import Search
+
+if TYPE_CHECKING:
+    from reticent.search.searcher import Searcher
 
 
 @dataclass
@@ -21,15 +24,11 @@ def _encode(hits: Hits, request: Search) -> object:
     return described(hits) | ({"cached": True} if hits.cached else {})
 
 
-def _decode(found: Recalled, request: Search) -> Hits:
-    hits = Hits(found.hits, found.degraded, found.skipped)
-    hits.cached = found.cached
-    return hits
+def _decode(body: Recalled, request: Search) -> Hits:
+    return Hits(body.hits, body.degraded, body.skipped, cached=body.cached)
 
 
 @operation("POST /recall", right="read", body=ResponseBody(Recalled, _encode, _decode))
-def recall(call: Call, search: Search, runtime: Any) -> Hits:
-    from reticent.search import pipeline  # TRANSITIONAL
-
+def recall(call: Call, search: Search, searcher: "Searcher") -> Hits:
     call.record.source = search.source or call.record.source
-    return call.record.found(pipeline.recall(runtime, call.principal, search), as_uses=search.use)
+    return record_hits(call.record, searcher.recall(call, search), as_uses=search.use)

@@ -1,4 +1,4 @@
-"""What may change the order of ranked hits, on request: the reranker, and recency."""
+"""The optional steps that reorder ranked matches: the reranker, and recency."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,42 +17,42 @@ _HALF_LIFE_DAYS = 30
 
 
 @dataclass
-class Found:
-    """A hit in the making."""
+class Match:
+    """A fetched memory that may become a hit."""
 
     entry: int
     memory: Memory
     score: float
-    parts: dict[str, float] = field(default_factory=dict)
+    explanation: dict[str, float] = field(default_factory=dict)
 
     def hit(self, explain: bool) -> Hit:
-        return Hit(self.memory, self.score, self.parts if explain else None)
+        return Hit(self.memory, self.score, self.explanation if explain else None)
 
 
-def reranked(found: list[Found], query: str, reranking: Reranking) -> list[Found]:
-    """Blend the reranker's opinion into the order. Each place keeps its score, so thresholds keep their meaning."""
-    head, rest = found[:RERANKED], found[RERANKED:]
+def rerank(matches: list[Match], query: str, reranker: Reranking) -> list[Match]:
+    """Blend the reranker's scores into the order. Each position keeps its score, so thresholds still apply."""
+    head, tail = matches[:RERANKED], matches[RERANKED:]
     if len(head) < 2:
-        return found
-    scores = np.array([one.score for one in head])
-    opinions = _standardised(reranking.scores(query, [_passage(one.memory, query) for one in head]))
-    odds = np.log((scores + 1e-6) / (1 - scores + 1e-6))
-    blend = (1 - _RERANKER_WEIGHT) * _standardised(odds) + _RERANKER_WEIGHT * opinions
-    # The query's own text stays first.
-    blend[[one.memory.text == query for one in head]] = np.inf
+        return matches
+    scores = np.array([match.score for match in head])
+    reranker_scores = _z_scores(reranker.scores(query, [_passage(match.memory, query) for match in head]))
+    log_odds = np.log((scores + 1e-6) / (1 - scores + 1e-6))
+    blend = (1 - _RERANKER_WEIGHT) * _z_scores(log_odds) + _RERANKER_WEIGHT * reranker_scores
+    # An exact match of the query stays first.
+    blend[[match.memory.text == query for match in head]] = np.inf
     order = np.argsort(-blend, kind="stable").tolist()
     for index, score in zip(order, scores.tolist(), strict=True):
-        head[index].parts["reranker"] = _RERANKER_WEIGHT * float(opinions[index])
+        head[index].explanation["reranker"] = _RERANKER_WEIGHT * float(reranker_scores[index])
         head[index].score = score
-    return [head[index] for index in order] + rest
+    return [head[index] for index in order] + tail
 
 
-def newer_first(found: list[Found], weight: float, now: datetime) -> list[Found]:
-    """At full weight, the oldest memory needs twice the score of a new one. Scores stay as they are."""
-    for one in found:
-        days = max((now - one.memory.valid_from).total_seconds() / 86_400, 0)
-        one.parts["recency"] = 1 - weight * 0.5 * days / (days + _HALF_LIFE_DAYS)
-    return sorted(found, key=lambda one: one.score * one.parts["recency"], reverse=True)
+def favour_recent(matches: list[Match], weight: float, now: datetime) -> list[Match]:
+    """Reorder without changing scores. At full weight, a very old memory needs twice the score of a new one."""
+    for match in matches:
+        days = max((now - match.memory.valid_from).total_seconds() / 86_400, 0)
+        match.explanation["recency"] = 1 - weight * 0.5 * days / (days + _HALF_LIFE_DAYS)
+    return sorted(matches, key=lambda match: match.score * match.explanation["recency"], reverse=True)
 
 
 def _passage(memory: Memory, query: str) -> str:
@@ -60,5 +60,5 @@ def _passage(memory: Memory, query: str) -> str:
     return (f"{memory.speaker}: " if memory.speaker else "") + passages[best_passage(passages, query)]
 
 
-def _standardised(values: np.ndarray) -> np.ndarray:
+def _z_scores(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / max(float(values.std()), 1e-9)  # type: ignore[no-any-return]

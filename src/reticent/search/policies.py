@@ -2,25 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
 from reticent.core.fields import Fraction, Label, Positive
 from reticent.core.validation import checked, checked_id
 from reticent.errors import InvalidInput
 from reticent.search.hits import Hit
+from reticent.search.requests import Search
 
-TASK_TYPES = {
-    "code-review": ["task", "error", "preference"],
-    "story-generation": ["interaction", "insight", "preference"],
-    "sprint-planning": ["task", "insight"],
-    "optimization": ["error", "task", "insight"],
-}
-_LEAST_BUDGET = 0.01
+_MIN_BUDGET = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
 class PolicyRequest:
-    """What a policy is told of a recall. `query` is empty when a vector was given, and `budget` is in USD."""
+    """The recall that a policy decides on. `query` is empty when a vector was given, and `budget` is in USD."""
 
     query: str
     user: str | None
@@ -74,7 +70,7 @@ class Policy:
         return True
 
     def order(self, hits: list[Hit], request: PolicyRequest) -> list[Hit]:
-        """They come best first. The limit is applied afterwards."""
+        """The hits arrive best first. The limit is applied afterwards."""
         return hits
 
 
@@ -83,10 +79,10 @@ class _BudgetConstrained(Policy):
     min_confidence = 0.8
 
     def should_search(self, request: PolicyRequest) -> bool:
-        return not (request.is_paid and request.budget is not None and request.budget < _LEAST_BUDGET)
+        return not (request.is_paid and request.budget is not None and request.budget < _MIN_BUDGET)
 
     def order(self, hits: list[Hit], request: PolicyRequest) -> list[Hit]:
-        return sorted(hits, key=_worth, reverse=True)
+        return sorted(hits, key=_utility, reverse=True)
 
 
 class _QualityFocused(Policy):
@@ -95,16 +91,42 @@ class _QualityFocused(Policy):
     max_age_days = 30
 
     def order(self, hits: list[Hit], request: PolicyRequest) -> list[Hit]:
-        # Scores are estimates, so those that agree to two places count as equal.
-        return sorted(hits, key=lambda hit: (round(_worth(hit), 2), hit.memory.valid_from), reverse=True)
+        # Scores are estimates, so those that agree to two decimal places count as equal.
+        return sorted(hits, key=lambda hit: (round(_utility(hit), 2), hit.memory.valid_from), reverse=True)
 
 
-def _worth(hit: Hit) -> float:
+def _utility(hit: Hit) -> float:
     return hit.score * hit.memory.current_confidence
 
 
-def looks_at_hits(policy: Policy) -> bool:
-    """Such a policy needs more hits than the limit to choose from."""
+def filters_of(search: Search, policy: Policy, task_types: list[str] | None, now: datetime) -> dict[str, Any]:
+    """Combine the search's filters with the policy's thresholds, so that all of them apply before the limit."""
+    filters = search.narrowing()
+    for types in (policy.types, task_types):
+        if types is not None:
+            filters["types"] = [name for name in filters.get("types", types) if name in types]
+    if policy.min_confidence is not None:
+        filters["confidence_above"] = policy.min_confidence
+    if policy.max_age_days is not None and policy.max_age_days < now.toordinal() - 2:
+        filters["known_since"] = now - timedelta(days=policy.max_age_days)
+    return filters
+
+
+def apply_policy(policy: Policy, hits: list[Hit], request: PolicyRequest) -> list[Hit]:
+    """Run the policy's `keep` and `order`."""
+    if not inspects_hits(policy):
+        return hits
+    ordered = policy.order([hit for hit in hits if policy.keep(hit, request)], request)
+    memories = {hit.memory for hit in hits}
+    if not (
+        isinstance(ordered, list) and all(isinstance(hit, Hit) and hit.memory in memories for hit in ordered)
+    ):
+        raise InvalidInput("A policy's `order` must return a list of hits from those that it was given.")
+    return ordered
+
+
+def inspects_hits(policy: Policy) -> bool:
+    """Return whether the policy overrides `keep` or `order`."""
     return any(
         getattr(getattr(policy, name), "__func__", None) is not getattr(Policy, name)
         for name in ("keep", "order")
@@ -115,7 +137,7 @@ class Policies:
     """The policies that `recall` knows by name: `store.policies`. They live in this process."""
 
     def __init__(self, task_types: Mapping[str, Sequence[str]]) -> None:
-        self._known: dict[str, Policy] = {
+        self._policies: dict[str, Policy] = {
             **{task: Policy(types=types) for task, types in task_types.items()},
             "default": Policy(min_score=0.5),
             "budget-constrained": _BudgetConstrained(),
@@ -128,13 +150,13 @@ class Policies:
             raise InvalidInput(
                 "policy must be an instance of reticent.Policy, or of a class derived from it."
             )
-        self._known[checked_id(name, "name")] = policy
+        self._policies[checked_id(name, "name")] = policy
 
     def get(self, name: str) -> Policy:
-        if name not in self._known:
+        if name not in self._policies:
             raise InvalidInput(f"There is no policy {name!r}. Use one of: {', '.join(self.list())}.")
-        return self._known[name]
+        return self._policies[name]
 
     def list(self) -> list[str]:
         """Return the names."""
-        return sorted(self._known)
+        return sorted(self._policies)

@@ -6,9 +6,9 @@ SELECT pg_postmaster_start_time(),
            ELSE pg_current_wal_flush_lsn() END::text,
        pg_current_wal_insert_lsn()::text, statement_timestamp()
 
--- replica_standing --
--- Positions compare only within one timeline: after a failover, the old primary's replicas may be far ahead.
--- By a clock that is behind, what was just written would not be true yet.
+-- replica_status --
+-- WAL positions are comparable only within one timeline: after a failover, the old primary's replicas may be far ahead.
+-- The clocks are compared too: on a replica whose clock is behind, a memory just written would not be valid yet.
 SELECT pg_is_in_recovery() AND %(lineage)s = concat_ws('/', (pg_control_system()).system_identifier, current_database(),
            greatest((pg_control_checkpoint()).timeline_id, (pg_control_recovery()).min_recovery_end_timeline)),
        pg_last_wal_replay_lsn() >= %(flushed)s::text::pg_lsn AND statement_timestamp() >= %(at)s,
@@ -23,7 +23,7 @@ SELECT EXISTS (
 
 -- gather --
 SELECT *, pg_postmaster_start_time()
-FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(dimensions)s, %(whole)s, %(seeds)s)
+FROM reticent._gather(%(scope)s, %(filters)s, %(query)s, %(framing)s, %(dimensions)s, %(whole)s, %(initial_limit)s)
 
 -- room_on_server --
 SELECT digest || pg_postmaster_start_time(), is_alone FROM reticent._room(%(scope)s)
@@ -35,15 +35,16 @@ SELECT reticent._vectors(%(scope)s, %(model)s, %(entries)b)
 SELECT * FROM reticent._compare(
     %(scope)s, %(filters)s, %(model)s, %(vector)b, %(known)b,
     ROW(%(spaces)b::bigint[], %(snapshots)s::text[]::pg_snapshot[], %(suggested)b::bigint[]),
-    %(period)s, %(speakers)s::integer[], %(seeds)s)
+    CASE WHEN %(period_start)s::timestamptz IS NOT NULL THEN tstzrange(%(period_start)s, %(period_end)s) END,
+    %(speakers)s::integer[], %(initial_limit)s)
 
 -- fetch --
 SELECT entry, {memory} FROM reticent._fetch(%(scope)s, %(filters)s, %(entries)b)
 
 -- neighbours --
 SELECT hit, side, {memory}
-FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(filters)s, %(entries)b, %(most)s)) found
+FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(filters)s, %(entries)b, %(limit)s)) found
 
--- sketch --
+-- binary_index --
 SELECT centre, taken::text, rows
-FROM reticent._sketch(%(scope)s, %(size)s, %(space)s, %(centre)b, %(taken)s::text::pg_snapshot)
+FROM reticent._sketch(%(scope)s, %(size)s, %(space)s, %(centre)b, %(snapshot)s::text::pg_snapshot)

@@ -1,4 +1,4 @@
-"""What a reader may ask for."""
+"""The request for a recall."""
 
 import math
 from numbers import Real
@@ -41,7 +41,7 @@ Vector = Annotated[list[Annotated[float, Field(strict=True, allow_inf_nan=False)
 
 
 def _query(value: object, handler: ValidatorFunctionWrapHandler) -> object:
-    """A union's own error would name both of its sides."""
+    """Validate by hand, because a union's error would describe both of its alternatives."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
         if not all(isinstance(number, Real) and math.isfinite(number) for number in value):
@@ -56,33 +56,41 @@ def _recency(value: object) -> object:
 
 def _few_neighbours(count: int) -> int:
     if count > limits.NEIGHBOURS:
-        raise past_limit(
-            f"is past the limit of {limits.NEIGHBOURS}. For more, read the session with messages()"
-        )
+        raise past_limit(f"is past the limit of {limits.NEIGHBOURS}. For more, read the session's messages")
     return count
 
 
 class Choosing(Filters):
-    """How hits are chosen, for a recall and for a prompt alike."""
+    """The options that choose hits. A recall and a prompt share them."""
 
-    min_score: Fraction | None = None
-    now: Time | None = None
-    recency: Annotated[Fraction, BeforeValidator(_recency)] = 0
-    policy: Id | None = None
-    task: Label | None = None
-    source: Label | None = None
-    budget: Dollars | None = None
+    min_score: Fraction | None = Field(None, description="Leave out hits that score less, from 0 to 1.")
+    now: Time | None = Field(None, description='The time from which "last week" is counted.')
+    recency: Annotated[Fraction, BeforeValidator(_recency)] = Field(
+        0, description="How much to favour newer memories, from 0 to 1."
+    )
+    policy: Id | None = Field(
+        None, description="A policy: default, budget-constrained, quality-focused, or a task."
+    )
+    task: Label | None = Field(None, description="The task at hand. A known one keeps its types.")
+    source: Label | None = Field(
+        None, description="Where the request comes from, for the policy and the log."
+    )
+    budget: Dollars | None = Field(None, description="What the policy may spend, in USD.")
 
     @model_validator(mode="after")
     def _source_is_no_filter(self) -> Self:
         if self.source is not None and self.policy is None:
-            raise ValueError("has a source, which only a policy is told. To filter, use sources")
+            raise ValueError("has a source, which is only passed to a policy. To filter, use sources")
         return self
 
 
 class Search(Choosing):
-    query: Annotated[QueryText | Vector, WrapValidator(_query)]
-    limit: Annotated[Count, Field(strict=True)] = 10
-    use: Flag = False
-    explain: Flag = False
-    neighbours: Annotated[int, Field(ge=0, strict=True), AfterValidator(_few_neighbours)] = 0
+    query: Annotated[QueryText | Vector, WrapValidator(_query)] = Field(
+        description="Any text, or an embedding."
+    )
+    limit: Annotated[Count, Field(strict=True)] = Field(10, description="The most hits to return.")
+    use: Flag = Field(False, description="Count the hits as used.")
+    explain: Flag = Field(False, description="Show each signal's part in a hit's score.")
+    neighbours: Annotated[int, Field(ge=0, strict=True), AfterValidator(_few_neighbours)] = Field(
+        0, description="Add this many messages on each side of a hit."
+    )

@@ -1,94 +1,102 @@
-"""Recent results, kept on request: to answer again, and to ride out an outage of the database."""
+"""The optional cache of recent results. It answers repeated searches, and serves stale hits in a database outage."""
 
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from reticent.core.cache import TtlCache
-from reticent.core.principal import LABELS, Principal
+from reticent.core.call import Call
+from reticent.core.principal import LABELS
 from reticent.memories.models import Memory
+from reticent.search.database_search import Selection
 from reticent.search.hits import Hits
 from reticent.search.requests import Search
 
-_MOST_BYTES = 32 * 2**20
-_USUAL_SECONDS, _CONVENTION_SECONDS, _SETTLED_SECONDS = 300, 900, 3600
+_MAX_BYTES = 32 * 2**20
+_DEFAULT_TTL, _CONVENTION_TTL, _STABLE_TTL = 300, 900, 3600
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The cached hits, if any, and the state before the search, under which new hits are to be stored."""
+
+    hits: Hits | None
+    key: Hashable
+    room_digest: str
+    is_for_group: bool
 
 
 @dataclass(frozen=True)
 class _Result:
     hits: Hits
     entries: list[int]
-    room: str
-    is_for_a_group: bool
-    good_until: float
+    room_digest: str
+    is_for_group: bool
+    expires_at: float
 
 
 class ResultCache:
     def __init__(self) -> None:
-        self.kept = TtlCache(_MOST_BYTES, _SETTLED_SECONDS)
-        self._eras: Counter[str] = Counter()
+        self._cache = TtlCache(_MAX_BYTES, _STABLE_TTL)
+        self._generations: Counter[str] = Counter()
 
-    def key(self, principal: Principal, search: Search) -> Hashable:
-        scope = {name: value for name, value in principal.described().items() if name not in LABELS}
-        return (
-            self._eras[principal.tenant],
-            principal.credential.id,
-            repr(scope),
-            search.model_dump_json(exclude={"use"}),
-        )
+    def look_up(self, call: Call, search: Search, selection: Selection) -> Lookup:
+        key, room = self._key(call, search), selection.room()
+        may_have_others = call.principal.fields.chat is not None or call.principal.listeners is not None
+        hits = self._refetch(key, room.digest, selection)
+        return Lookup(hits, key, room.digest, may_have_others and not room.is_alone)
 
-    def clear(self, tenant: str) -> None:
-        """What this process has just forgotten or closed must not come back even as a stale result."""
-        self._eras[tenant] += 1
-
-    def put(
-        self, key: Hashable, search: Search, hits: Hits, entries: list[int], room: str, is_for_a_group: bool
-    ) -> None:
-        seconds = min((_lifetime(hit.memory, search) for hit in hits), default=_USUAL_SECONDS)
-        size = len(str(key)) + sum(
+    def put(self, lookup: Lookup, search: Search, hits: Hits, entries: list[int]) -> None:
+        ttl = min((_ttl(hit.memory, search) for hit in hits), default=_DEFAULT_TTL)
+        size = len(str(lookup.key)) + sum(
             2000 + 4 * len(hit.memory.text) + len(str(hit.memory.metadata)) for hit in hits
         )
-        result = _Result(Hits(hits), entries, room, is_for_a_group, time.monotonic() + seconds)
-        self.kept.put(key, result, size, time.monotonic())
+        result = _Result(Hits(hits), entries, lookup.room_digest, lookup.is_for_group, time.monotonic() + ttl)
+        self._cache.put(lookup.key, result, size)
 
-    def fresh(self, key: Hashable, room: str, fetch: Callable[[list[int]], dict[int, Memory]]) -> Hits | None:
-        """The hits are read again under the rule, so only their order comes from the cache."""
-        if (result := self._get(key)) is None or result.room != room:
-            return None
-        memories = fetch(result.entries)
-        if len(memories) < len(result.entries):
-            self.kept.put(key, None, 0, time.monotonic())
-            return None
-        return _cached(
-            Hits(
-                replace(hit, memory=memories[entry])
-                for hit, entry in zip(result.hits, result.entries, strict=True)
-            )
-        )
-
-    def stale(self, key: Hashable) -> Hits | None:
-        """Someone may have joined a group since, so none is ever given one."""
-        result = self._get(key)
-        if result is None or result.is_for_a_group:
+    def stale(self, call: Call, search: Search) -> Hits | None:
+        """Return hits without checking the database. A group gets none, because someone may have joined it."""
+        result = self._get(self._key(call, search))
+        if result is None or result.is_for_group:
             return None
         now = datetime.now(UTC)
-        return _cached(Hits((hit for hit in result.hits if (hit.memory.expires_at or now) >= now), "stale"))
+        unexpired = (hit for hit in result.hits if (hit.memory.expires_at or now) >= now)
+        return Hits(unexpired, "stale", cached=True)
+
+    def clear(self, tenant: str) -> None:
+        """Invalidate a tenant's results, so that what was just forgotten or restricted cannot return as stale."""
+        self._generations[tenant] += 1
+
+    def clear_all(self) -> None:
+        self._cache.clear()
+
+    def _key(self, call: Call, search: Search) -> Hashable:
+        scope = {name: value for name, value in call.principal.described().items() if name not in LABELS}
+        generation = self._generations[call.tenant]
+        return generation, call.credential.id, repr(scope), search.model_dump_json(exclude={"use"})
 
     def _get(self, key: Hashable) -> _Result | None:
-        result: _Result | None = self.kept.get(key)
-        return result if result and time.monotonic() < result.good_until else None
+        result: _Result | None = self._cache.get(key)
+        return result if result and time.monotonic() < result.expires_at else None
+
+    def _refetch(self, key: Hashable, room_digest: str, selection: Selection) -> Hits | None:
+        """Only the order and the scores come from the cache. The memories are read again, under the access rule."""
+        result = self._get(key)
+        if result is None or result.room_digest != room_digest:
+            return None
+        memories = selection.fetch(result.entries)
+        if len(memories) < len(result.entries):
+            self._cache.discard(key)
+            return None
+        pairs = zip(result.hits, result.entries, strict=True)
+        return Hits((replace(hit, memory=memories[entry]) for hit, entry in pairs), cached=True)
 
 
-def _lifetime(memory: Memory, search: Search) -> int:
+def _ttl(memory: Memory, search: Search) -> int:
     if search.as_of or search.known_at:
-        return _SETTLED_SECONDS
+        return _STABLE_TTL
     if memory.type == "convention":
-        return _CONVENTION_SECONDS
-    return _SETTLED_SECONDS if memory.layer == "ecosystem" else _USUAL_SECONDS
-
-
-def _cached(hits: Hits) -> Hits:
-    hits.cached = True
-    return hits
+        return _CONVENTION_TTL
+    return _STABLE_TTL if memory.layer == "ecosystem" else _DEFAULT_TTL

@@ -1,91 +1,90 @@
-"""The vectors of a small scope, kept in the process so that a recall need not go back to the database for cosines.
+"""The vectors of a small scope, cached in the process so that cosines need no round trip to the database.
 
-A version's vectors never change. Each recall is told by PostgreSQL which versions its room may read, and looks up
-just those, so a shelf has no say in access and is never out of date.
+The vectors of a version never change. For each search, PostgreSQL lists the versions that the room may read, and only
+those are looked up here. So the cache plays no part in access control, and it cannot be out of date.
 """
 
 import mmap
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.cache import TtlCache
-
-# Vectors of this length are kept as whole numbers, which add exactly, so equal texts get equal cosines.
-_LENGTH = 4000
-# Entries read at once. A connection's buffer and the heap both stay as large as the largest answer made them.
+# Unit vectors are scaled by this and rounded. Integers add exactly, so equal texts get equal cosines.
+_FIXED_POINT = 4000
+# Entries per query. A connection's buffer and the heap both stay as large as the largest result made them.
 _BATCH = 128
 
 Entries = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """A row for each part of each entry that has its vectors."""
-
-    # The entries that it was made for, and for each row the place of its entry among them.
+class ScopeVectors:
     entries: Entries
-    places: NDArray[np.intp]
+    # A row for each part of each entry that has been embedded, and for each row the index of its entry.
     rows: NDArray[np.int16]
+    entry_indices: NDArray[np.intp]
     is_complete: bool
-    made_at: float
+    created_at: float
+
+    @property
+    def size(self) -> int:
+        return max(self.rows.nbytes, mmap.PAGESIZE) + self.entries.nbytes + self.entry_indices.nbytes
+
+    def covers(self, entries: Entries) -> bool:
+        return self.is_complete and np.array_equal(self.entries, entries)
 
     def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return that of each entry's best part, and NaN for one that waits for its vectors."""
+        """Return the cosine of each entry's best part, or NaN if the entry has not been embedded yet."""
         best = np.full(len(self.entries), np.nan, np.float32)
         if len(self.rows):
-            # Not a matrix product, whose threads would go on spinning on the cores that PostgreSQL needs.
-            products = np.einsum("ij,j->i", self.rows, np.rint(query * _LENGTH).astype(np.int32))
-            np.fmax.at(best, self.places, products.astype(np.float32) / np.float32(_LENGTH**2))
+            # A matrix product would start BLAS threads, which keep spinning on the cores that PostgreSQL needs.
+            products = np.einsum("ij,j->i", self.rows, np.rint(query * _FIXED_POINT).astype(np.int32))
+            np.fmax.at(best, self.entry_indices, products.astype(np.float32) / np.float32(_FIXED_POINT**2))
         return best
 
 
-def shelf_for(
-    kept: TtlCache, key: Hashable, entries: Entries, dimensions: int, load: Callable[[Entries], bytes]
-) -> Shelf:
-    """`load` returns the packed vectors of the entries that the last shelf under this key lacks."""
-    old: Shelf | None = kept.get(key)
-    if old is not None and old.is_complete and np.array_equal(old.entries, entries):
-        return old
-    owners, staying = np.empty(0, np.int64), np.empty(0, np.intp)
-    if old is not None:
-        staying = np.flatnonzero(np.isin(old.entries, entries)[old.places])
-        owners = old.entries[old.places[staying]]
-    missing = np.setdiff1d(entries, owners)
-    batches = [
-        _unpacked(load(missing[start : start + _BATCH]), dimensions)
-        for start in range(0, len(missing), _BATCH)
-    ]
-    owners = np.concatenate([owners, *(theirs for theirs, _ in batches)])
-    rows = _rows_apart(len(owners), dimensions)
-    if old is not None:
-        # In its default mode, `take` would fill a buffer first.
-        old.rows.take(staying, axis=0, out=rows[: len(staying)], mode="clip")
+def missing_batches(cached: ScopeVectors | None, entries: Entries) -> list[Entries]:
+    """Return the entries whose vectors must be read from the database."""
+    missing = np.setdiff1d(entries, entries[:0] if cached is None else cached.entries[cached.entry_indices])
+    return [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)]
+
+
+def merge(
+    cached: ScopeVectors | None, entries: Entries, packed: Iterable[bytes], dimensions: int
+) -> ScopeVectors:
+    """Combine the cached vectors that are still among `entries` with those just read."""
+    row_entries, reused = np.empty(0, np.int64), np.empty(0, np.intp)
+    if cached is not None:
+        reused = np.flatnonzero(np.isin(cached.entries, entries)[cached.entry_indices])
+        row_entries = cached.entries[cached.entry_indices[reused]]
+    batches = [_unpack(batch, dimensions) for batch in packed]
+    row_entries = np.concatenate([row_entries, *(batch_entries for batch_entries, _ in batches)])
+    rows = _allocate_rows(len(row_entries), dimensions)
+    if cached is not None:
+        # In its default mode, `take` would fill a temporary buffer first.
+        cached.rows.take(reused, axis=0, out=rows[: len(reused)], mode="clip")
     if batches:
-        np.concatenate([numbers for _, numbers in batches], out=rows[len(staying) :])
+        np.concatenate([batch_rows for _, batch_rows in batches], out=rows[len(reused) :])
     order = np.argsort(entries)
-    places = order[np.searchsorted(entries, owners, sorter=order)]
-    shelf = Shelf(
+    return ScopeVectors(
         entries,
-        places,
         rows,
-        len(np.unique(owners)) == len(entries),
-        old.made_at if old else time.monotonic(),
+        entry_indices=order[np.searchsorted(entries, row_entries, sorter=order)],
+        is_complete=len(np.unique(row_entries)) == len(entries),
+        created_at=cached.created_at if cached else time.monotonic(),
     )
-    kept.put(key, shelf, max(rows.nbytes, mmap.PAGESIZE) + entries.nbytes + places.nbytes, shelf.made_at)
-    return shelf
 
 
-def _unpacked(packed: bytes, dimensions: int) -> tuple[Entries, NDArray[np.int16]]:
-    parts = np.frombuffer(packed, [("entry", ">i8"), ("numbers", ">f2", (dimensions,))])
-    numbers = np.multiply(parts["numbers"], _LENGTH, dtype=np.float32)
-    return parts["entry"].astype(np.int64), np.rint(numbers, out=numbers).astype(np.int16)
+def _unpack(packed: bytes, dimensions: int) -> tuple[Entries, NDArray[np.int16]]:
+    parts = np.frombuffer(packed, [("entry", ">i8"), ("vector", ">f2", (dimensions,))])
+    scaled = np.multiply(parts["vector"], _FIXED_POINT, dtype=np.float32)
+    return parts["entry"].astype(np.int64), np.rint(scaled, out=scaled).astype(np.int16)
 
 
-def _rows_apart(count: int, dimensions: int) -> NDArray[np.int16]:
-    """Each shelf is a little larger than the last, so on the heap it would leave a hole that no later one fits."""
+def _allocate_rows(count: int, dimensions: int) -> NDArray[np.int16]:
+    """Use mmap, because a scope's array grows with each write, and the freed ones would fragment the heap."""
     pages = mmap.mmap(-1, max(2 * count * dimensions, 1), access=mmap.ACCESS_COPY)
     return np.ndarray((count, dimensions), np.int16, pages)

@@ -21,17 +21,17 @@ class Layout:
     """Every array here, and every signal, is in the order of `order`."""
 
     def __init__(self, candidates: Candidates) -> None:
-        traits, totals = candidates.traits, candidates.totals
-        self.size = size = len(traits)
-        self.order = order = np.lexsort((traits["arrived"], traits["said"], traits["thread"]))
-        self.traits = traits = traits.take(order)
-        self.said = traits["said"].astype(np.int64)
-        self.length = traits["length"].astype(np.float32)
-        self.flags: Floats = (traits["flags"].astype(np.int16) >> _BITS & 1).astype(np.float32)
+        features, totals = candidates.features, candidates.totals
+        self.size = size = len(features)
+        self.order = order = np.lexsort((features["arrived"], features["said"], features["thread"]))
+        self.features = features = features.take(order)
+        self.said = features["said"].astype(np.int64)
+        self.length = features["length"].astype(np.float32)
+        self.flags: Floats = (features["flags"].astype(np.int16) >> _BITS & 1).astype(np.float32)
         self.scope_size = max(totals.size, size) if totals else size
         self.mean_length = max(totals.mean_length if totals else float(self.length.sum()) / size, 1.0)
 
-        thread = traits["thread"].astype(np.int64)
+        thread = features["thread"].astype(np.int64)
         threaded = thread != 0
         follows = (thread[1:] == thread[:-1]) & threaded[1:]
         # Whether the candidate one on, and the one two on, are in the same thread.
@@ -44,9 +44,9 @@ class Layout:
         self.session = self.opens.cumsum() - 1
         if totals:
             # Only beside a seed is it known that nothing came before.
-            seeds = totals.seeds[order]
-            self.opens[:-1] &= seeds[:-1] | (seeds[1:] & follows)
-            self.opens[-1] &= seeds[-1]
+            is_initial = totals.is_initial[order]
+            self.opens[:-1] &= is_initial[:-1] | (is_initial[1:] & follows)
+            self.opens[-1] &= is_initial[-1]
         self.kinds = self._kinds(threaded)
 
     def session_best(self, values: Floats) -> Floats:

@@ -28,14 +28,14 @@ class Ranked:
 
 def prepare(query: Query, candidates: Candidates) -> Signals | None:
     """Do what needs no cosines yet, if those will bring no more candidates."""
-    return Signals(query, candidates) if len(candidates.traits) and candidates.totals is None else None
+    return Signals(query, candidates) if len(candidates.features) and candidates.totals is None else None
 
 
 def rank(
     query: Query, candidates: Candidates, limit: int, explain: bool = False, signals: Signals | None = None
 ) -> list[Ranked]:
     """Return the best candidates, best first. `signals` is what `prepare` gave for the same candidates."""
-    if not len(candidates.traits):
+    if not len(candidates.features):
         return []
     if signals is None:
         signals = Signals(query, candidates)
@@ -68,7 +68,7 @@ def leading(
         sums = (signals.rows * weights[kind, :, None]).sum(axis=0)
     else:
         sums = (signals.rows * weights.T.take(layout.kinds, axis=1)).sum(axis=0)
-    exact = (layout.traits["digest"] == candidates.query_digest) & signals.query.has_text
+    exact = (layout.features["digest"] == candidates.query_digest) & signals.query.has_text
     keys = np.where(exact, sums + 1000, sums)
     if candidates.cosines is None:
         keys[~(_has_reason(signals) | exact)] = -np.inf
@@ -76,7 +76,7 @@ def leading(
         keys[~candidates.allowed[layout.order]] = -np.inf
     least = np.partition(keys, -most)[-most] if most < layout.size else -np.inf
     best = (keys >= max(least, -1e30)).nonzero()[0]
-    best = best[np.lexsort((layout.traits["entry"][best], keys[best]))[: -most - 1 : -1]]
+    best = best[np.lexsort((layout.features["entry"][best], keys[best]))[: -most - 1 : -1]]
     return best, np.maximum.accumulate(sums[best][::-1])[::-1], int(np.count_nonzero(exact[best]))
 
 

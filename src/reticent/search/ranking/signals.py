@@ -165,7 +165,7 @@ class Signals:
 
     def _time(self, days: Days) -> None:
         first, last = days.first.toordinal() - _EPOCH, days.last.toordinal() - _EPOCH
-        said, traits = self.layout.said // _DAY, self.layout.traits
+        said, features = self.layout.said // _DAY, self.layout.features
         shift = np.zeros(1)
         if days.yearly:
             shift = np.rint(np.rint((said - (first + last) / 2) / 365.25) * 365.25)
@@ -176,8 +176,8 @@ class Signals:
         self["said_then"][:] = worth * (away <= 0)
         self["said_near"][:] = worth * np.exp(-away.clip(0, 30))
         meant_first, meant_last = (
-            traits["first_day"].astype(np.float64),
-            traits["last_day"].astype(np.float64),
+            features["first_day"].astype(np.float64),
+            features["last_day"].astype(np.float64),
         )
         shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
         # "Last year" says little about one day of it.

@@ -35,7 +35,7 @@ class Words:
         self.exact: Floats = np.sign(self.own)
         self.in_session: Floats = np.add.reduceat(self.found, layout.starts, axis=1)
 
-        speakers = layout.traits["speaker"].astype(np.int32)
+        speakers = layout.features["speaker"].astype(np.int32)
         self.speaker = speakers[:, 0]
         spoke = self.speaker == terms[:, None]
         if np.count_nonzero(speakers[:, 1]):
@@ -94,7 +94,7 @@ def _strengths(candidates: Candidates, layout: Layout, terms: NDArray[np.int32])
         which = by_term[which]
         place = np.empty(size, np.intp)
         place[layout.order] = np.arange(size)
-        owner = place[candidates.traits["distinct_terms"].cumsum().searchsorted(at, "right")]
+        owner = place[candidates.features["distinct_terms"].cumsum().searchsorted(at, "right")]
         frequency = candidates.terms["frequency"][at].astype(np.float32)
         damping = _SATURATION + _BY_LENGTH * np.minimum(layout.length[owner] / layout.mean_length, _LONGEST)
         np.maximum.at(strengths, rows[which] * size + owner, worth[which] * frequency / (frequency + damping))

@@ -1,0 +1,146 @@
+"""Hybrid retrieval: keyword candidates from the database, and their cosines with the query's embedding."""
+
+import hashlib
+import logging
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.background import Background
+from reticent.core.cache import TtlCache
+from reticent.core.stages import stage
+from reticent.embeddings import calibration
+from reticent.embeddings.scale import STANDARD, Scale
+from reticent.embeddings.service import Embeddings
+from reticent.errors import Unavailable
+from reticent.providers.embedding import Embedding, PreparedQueries
+from reticent.search import ranking
+from reticent.search.candidates import Candidates
+from reticent.search.database_search import DatabaseSearch, Gathered, Selection
+from reticent.settings import DEFAULT_EMBEDDER
+
+log = logging.getLogger("reticent")
+
+Vector = NDArray[np.float32]
+# The signals are those that need no cosines. They are computed while the query is being embedded.
+KeywordResult = tuple[Gathered, ranking.Signals | None]
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    """The candidates for one query. Their cosines are on the model's own scale, and None if only keywords work."""
+
+    query: ranking.Query
+    candidates: Candidates
+    keyword_signals: ranking.Signals | None
+    model: Embedding
+    scale: Scale
+    vector: Vector | None
+
+    @property
+    def is_keyword_only(self) -> bool:
+        return self.candidates.cosines is None
+
+    @stage("rank")
+    def rank(self, limit: int, explain: bool = False) -> dict[int, ranking.Ranked]:
+        """Return the best candidates by entry, best first."""
+        candidates = self.candidates
+        if candidates.cosines is not None and self.scale != STANDARD:
+            candidates = replace(candidates, cosines=self.scale.mapped(candidates.cosines, STANDARD))
+        best = ranking.rank(self.query, candidates, limit, explain, self.keyword_signals)
+        entries = candidates.features["entry"][[ranked.index for ranked in best]].tolist()
+        return dict(zip(entries, best, strict=True))
+
+
+class Retriever:
+    def __init__(
+        self,
+        database_search: DatabaseSearch,
+        embeddings: Embeddings,
+        cache: TtlCache,
+        background: Background,
+        timeout: float,
+    ) -> None:
+        self._database_search = database_search
+        self._embeddings = embeddings
+        self._cache = cache
+        self._background = background
+        self._timeout = timeout
+
+    def retrieve(
+        self, selection: Selection, text_or_vector: str | list[float], limit: int, now: datetime
+    ) -> Retrieved:
+        model = self._embeddings.model
+        text = text_or_vector if isinstance(text_or_vector, str) else ""
+        query = ranking.read_query(text, now)
+        if isinstance(text_or_vector, str):
+            model_name, dimensions = model.name, None
+            (gathered, signals), vector = self._gather_and_embed(selection, text, query, limit, model)
+        else:
+            model_name, dimensions = None, len(text_or_vector)
+            vector = np.array(text_or_vector, np.float32)
+            gathered, signals = self._gather(selection, text, query, limit, dimensions)
+        if vector is None:
+            return Retrieved(query, gathered.candidates, signals, model, STANDARD, None)
+
+        if gathered.info.lacks_vectors and self._embeddings.catch_up(selection.scope["tenant"]):
+            gathered, signals = self._gather(selection, text, query, limit, dimensions)
+        candidates = self._database_search.compare(selection, gathered, model_name, vector, query.period)
+        scale = gathered.info.scale
+        if candidates.cosines is None:
+            log.warning(
+                "Recall used keywords alone: the store's vectors are not those of %r. Set RETICENT_EMBEDDER "
+                "to the store's model, or run: reticent reembed",
+                model.name,
+            )
+        elif scale is None and model.name != DEFAULT_EMBEDDER and not np.isnan(candidates.cosines).all():
+            scale = self._calibrate_new_model(selection, model)
+        return Retrieved(query, candidates, signals, model, scale or STANDARD, vector)
+
+    def _gather_and_embed(
+        self, selection: Selection, text: str, query: ranking.Query, limit: int, model: Embedding
+    ) -> tuple[KeywordResult, Vector | None]:
+        """With a local model, the two run in parallel. There is no vector if the embedder fails."""
+        model.prepare()
+        gather = partial(self._gather, selection, text, query, limit)
+        key = ("query", selection.scope["tenant"], model.name, hashlib.blake2b(text.encode()).digest())
+        vector: Vector | None = self._cache.get(key)
+        if vector is not None:
+            return gather(), vector
+        # The tokenizer releases the GIL. Once the other thread runs, the model would have to wait to get it back.
+        prepared = model.prepare_queries([text])
+        if model.is_local:
+            gathering = self._background.meanwhile(gather)
+            vector = self._embed(model, prepared, key)
+            return gathering.result(), vector
+        # Gathering checks access first, so an external service never sees the query of a refused call.
+        return gather(), self._embed(model, prepared, key)
+
+    def _gather(
+        self, selection: Selection, text: str, query: ranking.Query, limit: int, dimensions: int | None = None
+    ) -> KeywordResult:
+        gathered = self._database_search.gather(selection, text, query.framing, limit, dimensions)
+        return gathered, ranking.prepare(query, gathered.candidates)
+
+    def _embed(self, model: Embedding, prepared: PreparedQueries, cache_key: object) -> Vector | None:
+        try:
+            vector: Vector = model.embed_prepared(prepared, self._timeout)[0]
+        except Unavailable as error:
+            log.warning("Recall used keywords alone. %s", error)
+            return None
+        self._cache.put(cache_key, vector, vector.nbytes)
+        return vector
+
+    def _calibrate_new_model(self, selection: Selection, model: Embedding) -> Scale | None:
+        try:
+            scale = calibration.measure_scale(model, calibration.built_in_pairs())
+        except Unavailable as error:
+            log.warning("Scores are not calibrated yet. %s", error)
+            return None
+        calibration.save_scale(
+            selection.database, selection.scope["tenant"], model.name, scale, replace=False
+        )
+        return scale
