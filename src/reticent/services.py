@@ -46,17 +46,17 @@ from reticent.redaction import Redactor
 from reticent.redaction.service import Redaction
 from reticent.redaction.tenant_setting import RedactedKinds
 from reticent.redaction.user_names import UserNames
-from reticent.search.binary_index import Sketches
-from reticent.search.outside import Outside
-from reticent.search.policies import Policies
+from reticent.search.binary_index import BinaryIndexes
+from reticent.search.database_search import DatabaseSearch
 from reticent.search.replica import Replica
 from reticent.search.result_cache import ResultCache
+from reticent.search.retrieval import Retriever
+from reticent.search.searcher import Searcher
 from reticent.settings import Settings
 from reticent.telemetry import logs, redacting
 
 T = TypeVar("T")
 
-_CATCH_UP_SECONDS = 1.0
 _SMALL_BYTES = 16 * 2**20
 
 
@@ -73,19 +73,15 @@ class Runtime:
         self.replica: Replica | None = None
         if (url := settings.replica_url) is not None:
             standby = Pool(url.get_secret_value(), settings.home, settings.pool_size, is_replica=True)
-            self.replica = Replica(self._database, standby, self.background.start)
+            self.replica = Replica(self._database, standby, self.background)
         self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
-        self.policies = Policies(settings.task_types)
         self.models = Models(settings)
         self.layers: dict[str, OwnLayer] = {}
-        self.outside = settings.second_source and Outside(settings.second_source, settings.recall_timeout)
         self.results = ResultCache() if settings.result_cache else None
         self.kept = TtlCache(settings.cache_mb * 2**20)
         # Agents' instructions and prices, for when the database is down.
         self.situations = TtlCache(_SMALL_BYTES, math.inf)
-        self.sketches = Sketches(self._database, self.kept, self.background.start)
         self.stopping = self.background.stopping
-        self.meanwhile = self.background.meanwhile
         database = PreparedOnUse(self._database, self.open)
         self.authenticator = Authenticator(settings, database)
         self.price_table = PriceTable(database)
@@ -94,6 +90,13 @@ class Runtime:
             settings.key_rate_limit, settings.user_rate_limit, settings.model_rate_limit
         )
         self.embeddings = Embeddings(Embedding(settings), database, self.background, self.access_log)
+        indexes = BinaryIndexes(self._database, self.kept, self.background)
+        database_search = DatabaseSearch(self.kept, indexes, self.replica)
+        retriever = Retriever(
+            database_search, self.embeddings, self.kept, self.background, settings.recall_timeout
+        )
+        self.searcher = Searcher(settings, self.embeddings, retriever, self.reranking, self.results)
+        self.policies = self.searcher.policies
         self.names = UserNames(self._database, self.background.start)
         self.redacted_kinds = RedactedKinds(settings.redact_stored, self._database)
         self.redaction = Redaction(self.names, self.redacted_kinds)
@@ -133,6 +136,7 @@ class Runtime:
             "embeddings": self.embeddings,
             "redaction": self.redaction,
             "writer": self.writer,
+            "searcher": self.searcher,
             "models": self.models,
             "rate_limits": self.rate_limits,
             "json_model": self.json_model,
@@ -212,7 +216,7 @@ class Runtime:
             kept.clear()
         self.authenticator.clear_cache()
         if self.results is not None:
-            self.results.kept.clear()
+            self.results.clear_all()
         self.names.drop()
 
     def close(self) -> None:

@@ -22,8 +22,13 @@ from reticent.core.validation import refusal, unknown_name
 from reticent.errors import InvalidInput
 from reticent.redaction import Hideable
 from reticent.redaction.storing import listed_kinds
-from reticent.search.policies import TASK_TYPES
 
+TASK_TYPES = {
+    "code-review": ["task", "error", "preference"],
+    "story-generation": ["interaction", "insight", "preference"],
+    "sprint-planning": ["task", "insight"],
+    "optimization": ["error", "task", "insight"],
+}
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
 

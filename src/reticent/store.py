@@ -1,7 +1,7 @@
 """The store: where a program starts."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
@@ -13,20 +13,18 @@ from reticent.access.setup_models import Applied, Setup
 from reticent.answers import prices
 from reticent.answers.api import Layers, Prices, Templates
 from reticent.core.caller import Caller, LocalTransport
-from reticent.core.client import Client
+from reticent.core.client import Client, invoke
 from reticent.core.fields import Timestamp
 from reticent.core.prices import Breakdown, Cost, CostQuery
 from reticent.core.principal import missing_user, scope_arguments
 from reticent.core.validation import own_arguments
 from reticent.diagnostics.api import Debug
-from reticent.embeddings import calibration
-from reticent.embeddings.reembed import reembed
+from reticent.embeddings import operations as embedding_ops
 from reticent.errors import Unauthenticated
 from reticent.files.paths import Progress
 from reticent.jobs.api import Jobs
 from reticent.privacy.api import Privacy
 from reticent.privacy.audit_api import Audit
-from reticent.providers.embedding import Embedding
 from reticent.providers.protocols import Embedder
 from reticent.redaction.api import Redaction
 from reticent.scope import Scope
@@ -164,29 +162,15 @@ class Reticent(Client):
         The other `embedder_*` settings may be given too. `progress` is called with the number done and the
         total. If this is interrupted, call it again to go on.
         """
-        self._caller.credential.require_database()
-        runtime = self._runtime
-        embedding = runtime.embedding
-        if embedder is not None or settings:
-            embedding = Embedding(runtime.settings.with_embedder(embedder, settings))
-        with self._caller.doing("reembed", "admin"):
-            count = reembed(embedding, runtime.queue(self.tenant, embedding), progress)
-        runtime.embeddings.model = embedding
-        return count
+        return invoke(self, embedding_ops.reembed, embedder=embedder, settings=settings, progress=progress)
 
     def calibrate(self, pairs: Iterable[tuple[str, str]] | None = None) -> dict[str, float]:
         """Fit scores to the embedder, and return its usual cosines for `unrelated` and `related` texts.
 
-        Give questions, each with a text that answers it, on different subjects. Without them, built-in pairs
-        serve, as they do by themselves on a new model's first recall.
+        Give questions, each with a text that answers it, on different subjects. The default is the built-in
+        pairs, which a new model's first recall also uses.
         """
-        with self._caller.doing("calibrate", "admin"):
-            self._caller.credential.require_whole_tenant()
-            given = calibration.probes() if pairs is None else calibration.checked_pairs(pairs)
-            self._runtime.embedding.prepare()
-            scale = calibration.measured(self._runtime.embedding, given)
-            self._runtime.queue(self.tenant).set_scale(scale, replace=True)
-        return asdict(scale)
+        return invoke(self, embedding_ops.calibrate, pairs=pairs)
 
     def close(self) -> None:
         """Let go of the connections. The private server stays up until `reticent db stop`."""

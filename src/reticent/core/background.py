@@ -6,10 +6,13 @@ import os
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from reticent.errors import ReticentError
 
 log = logging.getLogger("reticent")
+
+T = TypeVar("T")
 
 _HELPERS = 32
 
@@ -38,7 +41,7 @@ class Background:
         if (thread := self._threads.get(kind)) is not None:
             thread.join()
 
-    def meanwhile(self, work: Callable[[], None]) -> Future[None]:
+    def meanwhile(self, work: Callable[[], T]) -> Future[T]:
         """Start part of a call in another thread. A forked child has none of its parent's."""
         if os.getpid() not in self._helpers:
             self._helpers.setdefault(os.getpid(), ThreadPoolExecutor(_HELPERS, "reticent"))
@@ -46,8 +49,8 @@ class Background:
             return self._helpers[os.getpid()].submit(contextvars.copy_context().run, work)
         except RuntimeError:
             # The store is closed, or Python is shutting down.
-            done: Future[None] = Future()
-            done.set_result(work())  # type: ignore[func-returns-value]
+            done: Future[T] = Future()
+            done.set_result(work())
             return done
 
     def close(self) -> None:

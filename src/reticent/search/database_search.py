@@ -1,6 +1,6 @@
 """The database's part of a search: gather candidates, compare their vectors, and fetch the winners.
 
-A replica may gather and compare. The memories themselves are always fetched from the primary, which checks access again.
+A replica may gather and compare. The memories are always fetched from the primary, which checks access again.
 """
 
 from collections import defaultdict
