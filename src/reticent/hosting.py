@@ -18,8 +18,8 @@ from reticent.core.credentials import Credential
 from reticent.db import private
 from reticent.db.schema import runner, script
 from reticent.db.tenant_shares import Shares, TenantDatabase
-from reticent.documents import operations as document_ops
 from reticent.documents.models import IngestReport
+from reticent.documents.watching import watch_folder
 from reticent.errors import InvalidInput, Unavailable
 from reticent.privacy import links
 from reticent.privacy.models import ExportRequest
@@ -90,7 +90,7 @@ def watched(
     rules_file: Path | None,
     read_rules: Callable[[Path], object],
 ) -> Iterator[IngestReport]:
-    return document_ops.watch(scope, folder, options, rules_file, read_rules)
+    return watch_folder(scope, folder, options, rules_file, read_rules)
 
 
 def local_transport(client: Client) -> LocalTransport:

@@ -24,10 +24,12 @@ from reticent.core.rate_limits import RateLimits
 from reticent.db.database import PreparedOnUse
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
+from reticent.documents.ingestion import Ingester
 from reticent.embeddings import queue as vectors
 from reticent.embeddings.job import embed_job
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict
+from reticent.imports.importer import Importer
 from reticent.jobs.maintenance import PARTITIONS_JOB, vacuum_job
 from reticent.jobs.purging import Purger
 from reticent.jobs.runs import JobDefinition
@@ -136,6 +138,8 @@ class Runtime:
             "embeddings": self.embeddings,
             "redaction": self.redaction,
             "writer": self.writer,
+            "ingester": Ingester(self.embeddings, self.redaction),
+            "importer": Importer(self.embeddings, self.redaction),
             "searcher": self.searcher,
             "models": self.models,
             "rate_limits": self.rate_limits,

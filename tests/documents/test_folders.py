@@ -85,7 +85,7 @@ def test_each_project_has_its_own_row_in_the_log(villa):
 
 
 def test_progress_counts_chunks_that_kept_their_vectors(ana, monkeypatch):
-    monkeypatch.setattr(ingestion, "_AT_ONCE", 2)
+    monkeypatch.setattr(ingestion, "_BATCH_CHUNKS", 2)
     text, told = "".join(f"## Part {n}\n\nWords {n}\n\n" for n in range(5)), []
     ana.ingest(folder(a=text) / "a.md")
     report = ana.ingest(folder(a=text + "More") / "a.md", progress=lambda *pair: told.append(pair))

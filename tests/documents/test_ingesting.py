@@ -7,7 +7,7 @@ import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.core import limits
-from reticent.documents import folders
+from reticent.documents import watching
 from reticent.embeddings.pipeline import Pipeline
 from tests.support import texts
 
@@ -162,8 +162,10 @@ def test_interrupted_run_leaves_whole_documents_and_is_finished_by_the_next(stor
 
 
 def test_watch_follows_a_folder(ana, monkeypatch):
-    monkeypatch.setattr(folders, "_WATCH_SECONDS", 0.01)
-    reports = ana._watch(folder(a="Alpha", b="Beta", c="Gamma"), {"prune": True}, None, Path.read_text)
+    monkeypatch.setattr(watching, "_POLL_SECONDS", 0.01)
+    reports = watching.watch_folder(
+        ana, folder(a="Alpha", b="Beta", c="Gamma"), {"prune": True}, None, Path.read_text
+    )
     assert len(next(reports).new) == 3
     folder(a="Alpha again", d="Delta").joinpath("b.md").unlink()
     report = next(reports)

@@ -7,9 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reticent import InvalidInput
-from reticent.imports.dates import DateOrderFinder, in_zone, read_date
-from reticent.imports.readers.moments import read_moment
-from reticent.imports.readers.whatsapp_stamps import stamp_of
+from reticent.imports.readers.date_order import DateOrderFinder, in_zone, read_date
+from reticent.imports.readers.timestamps import read_moment
+from reticent.imports.readers.whatsapp_headers import stamp_of
 from reticent.search.ranking.periods import read_days
 from tests.fuzzing.strategies import soup
 

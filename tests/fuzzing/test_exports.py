@@ -12,15 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent import ReticentError
-from reticent.imports.models import ImportOptions
-from reticent.imports.readers import formats, own_export_forms
-from reticent.imports.readers.drafting import Drafter
-from reticent.imports.readers.records import Noted, Said
+from reticent.imports.drafting import Drafter
+from reticent.imports.models import ImportRequest
+from reticent.imports.own_export import parsing
+from reticent.imports.readers import formats
+from reticent.imports.readers.records import MessageRecord, NoteRecord
 from reticent.privacy import export_files
 from tests.fuzzing.strategies import EDGES, JSON, TEXT, WORDS, altered, damaged, places, replaced, source
 
 START = datetime(2023, 5, 13, 9, tzinfo=UTC)
-OPTIONS = ImportOptions(timezone="America/New_York")
+OPTIONS = ImportRequest(timezone="America/New_York")
 
 
 def timed(texts):
@@ -86,8 +87,10 @@ def read(content):
         form = formats.format_of(part, OPTIONS)
         drafter, drafts = Drafter(form, OPTIONS, False), []
         for record in formats.READERS[form](part, OPTIONS):
-            if isinstance(record, Said | Noted):
-                drafts.append(drafter.message(record) if isinstance(record, Said) else drafter.note(record))
+            if isinstance(record, MessageRecord | NoteRecord):
+                drafts.append(
+                    drafter.message(record) if isinstance(record, MessageRecord) else drafter.note(record)
+                )
     return [draft["text"] for draft in drafts]
 
 
@@ -170,7 +173,7 @@ def own_export(versions, form):
 
 
 def versions_in(content):
-    return [fields for kind, fields in own_export_forms.records(source(content)) if kind == "memory"]
+    return [fields for kind, fields in parsing.records(source(content)) if kind == "memory"]
 
 
 @_FORMS

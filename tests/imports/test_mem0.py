@@ -7,7 +7,7 @@ import pytest
 
 from reticent import InvalidInput
 from reticent.files.source import Source
-from reticent.imports.models import ImportOptions
+from reticent.imports.models import ImportRequest
 from reticent.imports.readers import mem0
 from reticent.imports.readers.records import Skipped
 
@@ -31,7 +31,7 @@ def source(text):
 
 
 def read(text):
-    return list(mem0.read(source(text), ImportOptions()))
+    return list(mem0.read(source(text), ImportRequest()))
 
 
 def as_csv():

@@ -6,7 +6,7 @@ import pytest
 
 from reticent import InvalidInput
 from reticent.files.source import Source
-from reticent.imports.models import ImportOptions
+from reticent.imports.models import ImportRequest
 from reticent.imports.readers import n8n
 from reticent.imports.readers.records import Skipped
 
@@ -26,7 +26,7 @@ def source(text):
 
 
 def read(text):
-    return list(n8n.read(source(text), ImportOptions()))
+    return list(n8n.read(source(text), ImportRequest()))
 
 
 def as_csv():

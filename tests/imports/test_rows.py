@@ -8,9 +8,9 @@ import pytest
 
 from reticent import InvalidInput
 from reticent.files.source import Source
-from reticent.imports.models import ImportOptions
+from reticent.imports.models import ImportRequest
 from reticent.imports.readers import rows
-from reticent.imports.readers.records import Noted, Skipped
+from reticent.imports.readers.records import NoteRecord, Skipped
 
 AT = datetime(2026, 5, 23, 14, 30, tzinfo=UTC)
 
@@ -20,7 +20,7 @@ def source(content):
 
 
 def read(content, **options):
-    return list(rows.read(source(content), ImportOptions(**options)))
+    return list(rows.read(source(content), ImportRequest(**options)))
 
 
 def test_note_takes_usual_names_and_keeps_the_rest_as_metadata():
@@ -28,7 +28,7 @@ def test_note_takes_usual_names_and_keeps_the_rest_as_metadata():
         "Notes\n\nBODY;Created At;Tags;Type;Confidence;Floor\nLeak;2026-05-23 14:30;a, b;task;0,5;2\n;;x\n"
     )
     fields = {"tags": ["a", "b"], "type": "task", "confidence": 0.5, "metadata": {"Floor": "2"}}
-    assert read(content) == [Noted("row 4", "Leak", AT, fields), Skipped("no text")]
+    assert read(content) == [NoteRecord("row 4", "Leak", AT, fields), Skipped("no text")]
 
 
 def test_every_container_gives_the_same_messages():

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from reticent.errors import InvalidInput
-from reticent.imports.models import ImportOptions
+from reticent.imports.models import ImportRequest
 from reticent.imports.readers import whatsapp
 from tests.support.chat_exports import read_with, source_of
 
@@ -215,7 +215,7 @@ def test_memory_does_not_grow_with_the_chat():
         source = source_of("".join(f"{at:%d/%m/%Y, %H:%M} - Ana: {at}\n" for at in times))
         tracemalloc.start()
         try:
-            assert sum(1 for _ in whatsapp.read(source, ImportOptions())) == count
+            assert sum(1 for _ in whatsapp.read(source, ImportRequest())) == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -107,7 +107,7 @@ def test_forgotten_mem0_memory_stays_out_when_a_later_export_rewords_it(ana, for
 
 
 def test_note_forgotten_while_its_import_runs_stays_forgotten(ana, forget_code, monkeypatch):
-    monkeypatch.setattr("reticent.imports.importing._AT_ONCE", 1)
+    monkeypatch.setattr("reticent.imports.importing._BATCH_DRAFTS", 1)
     rows = "text\nThe code is zqxwombat\nThanks a lot\nThe code is zqxwombat\n"
     report = imported(ana, "notes.csv", rows, progress=lambda done, total: done == 1 and forget_code(ana))
     assert (texts(ana), report.skipped) == (["Thanks a lot"], {"forgotten": 1})

@@ -5,8 +5,8 @@ import json
 from collections import Counter
 
 from reticent.files.source import Source
-from reticent.imports.models import ImportOptions
-from reticent.imports.readers.records import Said, Skipped
+from reticent.imports.models import ImportRequest
+from reticent.imports.readers.records import MessageRecord, Skipped
 
 
 def source_of(content, name="export", encoding="utf-8"):
@@ -17,6 +17,6 @@ def source_of(content, name="export", encoding="utf-8"):
 
 def read_with(reader, content, name="export", **options):
     """Return the messages, and the count of what was skipped by reason."""
-    records = list(reader.read(source_of(content, name), ImportOptions(**options)))
+    records = list(reader.read(source_of(content, name), ImportRequest(**options)))
     skipped = Counter(record.reason for record in records if isinstance(record, Skipped))
-    return [record for record in records if isinstance(record, Said)], dict(skipped)
+    return [record for record in records if isinstance(record, MessageRecord)], dict(skipped)

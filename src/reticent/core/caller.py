@@ -194,8 +194,12 @@ class _RolledBack(Exception):
 DRY_RUN_AGAIN = Replay(_run_again)
 
 
+def _services(call: Call, operation: Operation[Any]) -> list[object]:
+    return [call.caller.environment.services[name] for name in operation.service_names]
+
+
 def _handle(call: Call, operation: Operation[R], request: Input) -> R:
-    services = [call.caller.environment.services[name] for name in operation.service_names]
+    services = _services(call, operation)
     return (
         operation.handler(call, request, *services)
         if operation.request_type
@@ -227,8 +231,9 @@ def _replay(call: Call, operation: Operation[R], request: Input, saved: dict[str
     replay = replay_of(operation)
     if replay is None or not (saved or operation.result_type is None):
         raise AlreadyApplied from None
+    services = _services(call, operation) if replay.takes_services else []
     try:
-        result: R = replay.load(call, request, saved.get("result"))
+        result: R = replay.load(call, request, saved.get("result"), *services)
     except (Conflict, Forbidden, InvalidInput, NotFound):
         # Whatever is in the way now, the request did succeed.
         raise AlreadyApplied from None

@@ -15,7 +15,7 @@ from reticent.core.fields import Right
 from reticent.core.validation import Input
 
 if TYPE_CHECKING:
-    from reticent.core.call import Call
+    pass
 
 R = TypeVar("R")
 
@@ -28,8 +28,10 @@ Logged = Literal["always", "if_read", "never"]
 class Replay:
     """How a repeated write is answered. `save` returns JSON with ids and numbers only, since erasure leaves it."""
 
-    load: Callable[["Call", Any, Any], Any]  # The call, its request, and what was saved.
+    load: Callable[..., Any]  # It gets the call, its request, and what was saved.
     save: Callable[[Any], object] = lambda result: None
+    # Whether `load` also gets the handler's services, after those arguments.
+    takes_services: bool = False
 
 
 @dataclass(frozen=True)

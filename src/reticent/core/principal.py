@@ -1,6 +1,6 @@
 """Who is asking, and where."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from reticent.core.credentials import Credential
@@ -82,6 +82,11 @@ class Principal:
     @property
     def tenant(self) -> str:
         return self.credential.tenant
+
+    def with_fields(self, **fields: str | None) -> "Principal":
+        """Return the scope with those of these fields that are not None. The access rule judges it as any other."""
+        changes = {name: value for name, value in fields.items() if value is not None}
+        return replace(self, fields=self.fields.model_copy(update=changes))
 
     def named(self, part: str) -> str | None:
         """Return the scope's user, agent, project or chat, which a bound credential fills in."""

@@ -1,183 +1,160 @@
-"""Brings a folder into a scope, and leaves no copy of its files open to more people than its rules say."""
+"""Ingests a folder, and forgets each earlier copy of its files that has more readers than the rules now allow."""
 
 import hashlib
 import json
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Set
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from reticent.core.call_record import CallRecord
-from reticent.core.principal import Principal
+from reticent.core.call import Call
 from reticent.core.tags import tag_keys
-from reticent.documents import storage
-from reticent.documents.ingestion import Ingestion
-from reticent.documents.means import Means, moved
-from reticent.documents.models import IngestOptions, IngestReport, Ruling, joined, report_of
-from reticent.documents.storage import Copy
+from reticent.documents.models import IngestReport, IngestRequest, Placement
+from reticent.documents.storage import SHARED, StoredDocument, default_visibility, stored_documents
 from reticent.errors import DatabaseDown, Forbidden, NotFound, ReticentError
 from reticent.files import paths
 
-_WATCH_SECONDS = 1.0
-# The metadata by which a later run finds what a rule put in another project, when no rule names that any more.
-_MARK = "placed_by"
+if TYPE_CHECKING:
+    from reticent.documents.ingestion import Ingester
+
 _VANISHED = "its file has vanished"
 
 
-class Sync:
-    """One run over a folder. Its `unchanged` files are not read again."""
+class FolderSync:
+    """One run over a folder."""
 
     def __init__(
-        self,
-        means: Means,
-        principal: Principal,
-        options: IngestOptions,
-        folder: Path,
-        walk: paths.Walk,
-        unchanged: frozenset[str] = frozenset(),
+        self, call: Call, request: IngestRequest, ingester: "Ingester", folder: Path, walk: paths.Walk
     ) -> None:
-        self._means, self._principal, self._options = means, principal, options
-        self._walk, self._unchanged = walk, unchanged
-        self._prefix = paths.prefix_of(folder, options.name)
-        self._home = principal.named("project")
-        self._mark = hashlib.sha256(json.dumps([self._home, self._prefix]).encode()).hexdigest()[:16]
-        self._report = IngestReport()
-        self._closed: dict[str, str] = {}
+        self._call, self._request, self._ingester, self._walk = call, request, ingester, walk
+        self._prefix = paths.prefix_of(folder, request.name)
+        self._own_project = call.principal.named("project")
+        # Stored with each file that a rule places in another project, so that it is found after the rule is gone.
+        self._folder_id = hashlib.sha256(json.dumps([self._own_project, self._prefix]).encode()).hexdigest()[
+            :16
+        ]
+        self._forgotten_because: dict[str, str] = {}
 
-    def run(
-        self,
-        access: CallRecord,
-        logged: Callable[[Principal], AbstractContextManager[CallRecord]],
-        progress: paths.Progress = lambda done, total: None,
-    ) -> IngestReport:
-        """`access` is the call in the scope's own project, and `logged` begins one in another."""
-        database, rules = self._means.database, self._options.rules
-        named = dict.fromkeys([self._home, *(rule.project for rule in rules if rule.project)])
-        # Asking in each place also refuses an unknown project, before anything is stored.
-        held = {
-            one: storage.own(database, moved(self._principal, project=one), self._prefix) for one in named
-        }
-        self._tell_of_walk()
-        rulings = {path: self._ruling(path) for path in sorted(self._walk.files)}
-        wanted = {path: ruling for path, ruling in rulings.items() if not ruling.skip}
-        done = 0
-        for project in named:
-            principal = moved(self._principal, project=project)
-            with nullcontext(access) if project == self._home else logged(principal) as call:
-                ingestion = Ingestion(self._means, principal, self._options, call, None)
-                for path in (path for path, ruling in wanted.items() if ruling.project == project):
-                    progress(done, len(wanted))
+    def run(self, unchanged: Set[str] = frozenset()) -> IngestReport:
+        """The `unchanged` files are not read again."""
+        request, principal = self._request, self._call.principal
+        projects = dict.fromkeys(
+            [self._own_project, *(rule.project for rule in request.rules if rule.project)]
+        )
+        for project in projects:
+            # This refuses an unknown project before anything is stored.
+            stored_documents(self._call.database, principal.with_fields(project=project), self._prefix)
+        placements = {path: self._placement(path) for path in sorted(self._walk.files)}
+        placements = {path: placement for path, placement in placements.items() if not placement.skip}
+        reports, done = [self._report_walk()], 0
+        for project in projects:
+            with self._call_in(project) as call:
+                for path in (path for path in placements if placements[path].project == project):
+                    request.progress(done, len(placements))
                     done += 1
-                    if path not in self._unchanged:
-                        self._store(ingestion, path, wanted[path], held[project])
-                self._report = joined(self._report, ingestion._ended())
-                self._close(principal, call, storage.copies(database, principal, self._prefix))
-        for project in storage.marked_projects(database, self._principal, self._mark):
-            if project not in named:
-                self._leave(project, logged)
-        progress(done, len(wanted))
-        return self._ended()
+                    if path not in unchanged:
+                        reports.append(self._store(call, path, placements[path]))
+                self._forget_outdated(call, stored_documents(call.database, call.principal, self._prefix))
+        earlier_projects = self._call.rows("projects_placed_by", folder_id=self._folder_id)
+        reports += [
+            self._leave_project(project) for (project,) in earlier_projects if project not in projects
+        ]
+        request.progress(done, len(placements))
+        return self._add_forgotten(IngestReport.merge(reports))
 
-    def _ruling(self, path: str) -> Ruling:
-        return self._options.ruling(path, self._home)
+    def _placement(self, path: str) -> Placement:
+        return self._request.placement(path, self._own_project)
 
-    def _tell_of_walk(self) -> None:
-        walk, prefix = self._walk, self._prefix
-        failed = {path: cause for path, cause in walk.failed.items() if not self._ruling(path).skip}
-        links = [path for path in walk.links if not self._ruling(path).skip]
-        self._report = report_of(replace(walk, failed=failed, links=links), prefix)
-        self._report.warnings.extend(
+    def _call_in(self, project: str | None) -> AbstractContextManager[Call]:
+        """The work in each other project is a call of its own in the access log."""
+        call = self._call
+        if project == self._own_project:
+            return nullcontext(call)
+        return call.caller.begin(call.operation, call.principal.with_fields(project=project))
+
+    def _report_walk(self) -> IngestReport:
+        walk = self._walk
+        failed = {path: cause for path, cause in walk.failed.items() if not self._placement(path).skip}
+        links = [path for path in walk.links if not self._placement(path).skip]
+        report = IngestReport.of_walk(replace(walk, failed=failed, links=links), self._prefix)
+        report.warnings.extend(
             f"The rule for {rule.path!r} matches no file."
-            for rule in self._options.rules
+            for rule in self._request.rules
             if not any(map(rule.covers, [*walk.files, *walk.failed, *walk.links]))
         )
+        return report
 
-    def _store(self, ingestion: Ingestion, path: str, ruling: Ruling, held: set[str]) -> None:
-        name, changes = self._prefix + path, {"visibility": ruling.visibility, "tags": ruling.tags}
-        marked = {_MARK: self._mark} if ruling.project != self._home else {}
-        metadata = (self._options.metadata or {}) | marked
-        options = self._options.model_copy(update=changes | {"metadata": metadata})
+    def _store(self, call: Call, path: str, placement: Placement) -> IngestReport:
+        placed_by = {"placed_by": self._folder_id} if placement.project != self._own_project else {}
+        request = self._request.model_copy(
+            update={
+                "path": self._walk.files[path],
+                "progress": paths.ignore_progress,
+                "visibility": placement.visibility,
+                "tags": placement.tags,
+                "metadata": (self._request.metadata or {}) | placed_by,
+            }
+        )
         try:
-            ingestion.store(self._walk.files[path], name, path, options, name in held)
+            return self._ingester.store(call, request, self._prefix + path, path)
         except DatabaseDown:
             raise
         except ReticentError as error:
-            self._report.failed[name] = str(error)
+            return IngestReport(failed={self._prefix + path: str(error)})
 
-    def _leave(self, project: str, logged: Callable[[Principal], AbstractContextManager[CallRecord]]) -> None:
-        principal = moved(self._principal, project=project)
+    def _leave_project(self, project: str) -> IngestReport:
+        """Forget what earlier rules placed in a project that no rule names now."""
         try:
-            with logged(principal) as call:
-                copies = storage.copies(self._means.database, principal, self._prefix)
-                self._close(principal, call, [copy for copy in copies if copy.mark == self._mark])
+            with self._call_in(project) as call:
+                documents = stored_documents(call.database, call.principal, self._prefix)
+                self._forget_outdated(
+                    call, [found for found in documents if found.placed_by == self._folder_id]
+                )
         except (Forbidden, NotFound) as error:
-            self._report.warnings.append(f"What earlier rules put in {project!r} is still there. {error}")
+            return IngestReport(warnings=[f"What earlier rules put in {project!r} is still there. {error}"])
+        return IngestReport()
 
-    def _close(self, principal: Principal, access: CallRecord, copies: list[Copy]) -> None:
-        for copy in copies:
-            if cause := self._cause_to_forget(copy, principal):
-                # Forgetting one takes its shared namesakes along.
+    def _forget_outdated(self, call: Call, documents: list[StoredDocument]) -> None:
+        for document in documents:
+            if reason := self._reason_to_forget(call, document):
+                # It may be gone already, because forgetting a document includes shared ones of the same name.
                 with suppress(NotFound):
-                    database = self._means.database
-                    access.memory_ids.append(storage.withdraw(database, principal, copy.name))
-                self._closed[copy.name] = cause
+                    call.record.memory_ids.append(call.rows("withdraw_document", name=document.name)[0][0])
+                self._forgotten_because[document.name] = reason
 
-    def _cause_to_forget(self, copy: Copy, principal: Principal) -> str | None:
-        path, project = copy.name.removeprefix(self._prefix), principal.named("project")
-        is_there = path in self._walk.files or path.startswith(tuple(self._walk.failed))
-        ruling = self._ruling(path)
-        usual = "chat" if principal.named("chat") else "private" if principal.named("user") else "team"
-        visibility = ruling.visibility or usual
-        # A colleague's is this folder's business only where storing the file would replace it.
-        if not copy.is_own and not (self._options.replace and is_there and visibility in ("team", "public")):
+    def _reason_to_forget(self, call: Call, document: StoredDocument) -> str | None:
+        path, project = document.name.removeprefix(self._prefix), call.principal.named("project")
+        exists = path in self._walk.files or path.startswith(tuple(self._walk.failed))
+        placement = self._placement(path)
+        visibility = placement.visibility or default_visibility(call.principal)
+        # A colleague's document is touched only if storing the file would replace it.
+        if not document.is_own and not (self._request.replace and exists and visibility in SHARED):
             return None
-        if not is_there and self._options.prune:
+        if not exists and self._request.prune:
             return _VANISHED
-        if not is_there and not any(rule.covers(path) for rule in self._options.rules):
+        if not exists and not any(rule.covers(path) for rule in self._request.rules):
             return None
-        if ruling.skip:
+        if placement.skip:
             return "a rule skips it"
-        if ruling.project != project:
+        if placement.project != project:
             return f"it no longer belongs {f'in the project {project!r}' if project else 'outside a project'}"
-        is_kept_in = copy.visibility == visibility or (copy.visibility, visibility) == ("team", "public")
-        if copy.visibility != "private" and not (
-            is_kept_in and tag_keys(copy.lacking).isdisjoint(tag_keys(ruling.tags))
-        ):
+        keeps_visibility = document.visibility in (visibility, "team" if visibility == "public" else None)
+        gains_restricted_tag = not tag_keys(document.missing_tags).isdisjoint(tag_keys(placement.tags))
+        if document.visibility != "private" and (gains_restricted_tag or not keeps_visibility):
             return "it is now for fewer readers"
         return None
 
-    def _ended(self) -> IngestReport:
-        report = self._report
+    def _add_forgotten(self, report: IngestReport) -> IngestReport:
         stored = {*report.new, *report.changed, *report.unchanged}
-        for name, cause in sorted(self._closed.items()):
+        for name, reason in sorted(self._forgotten_because.items()):
             if name in stored:
-                report.warnings.append(f"{name}: Its earlier copy was forgotten, since {cause}.")
+                report.warnings.append(f"{name}: Its earlier copy was forgotten, since {reason}.")
                 continue
             report.forgotten.append(name)
-            if cause != _VANISHED:
+            if reason != _VANISHED:
                 report.warnings.append(
-                    f"{name} was forgotten, since {cause}, and no new version was stored. "
-                    "For 30 days, restore_document (documents restore) brings it back where it was."
+                    f"{name} was forgotten, since {reason}, and no new version was stored. "
+                    "You can restore the document for 30 days."
                 )
         return report
-
-
-def settled(folder: Path, rules_file: Path | None = None) -> Iterator[paths.Walk]:
-    """Yield the folder now, and after each change to it or its rules, once both have stood still for a moment."""
-
-    def look() -> tuple[paths.Walk, bytes | None]:
-        with suppress(OSError):
-            return paths.walk(
-                folder
-            ), rules_file.read_bytes() if rules_file and rules_file.is_file() else None
-        return paths.walk(folder), None
-
-    told = before = look()
-    yield told[0]
-    while True:
-        time.sleep(_WATCH_SECONDS)
-        now = look()
-        if now == before != told:
-            yield (told := now)[0]
-        before = now

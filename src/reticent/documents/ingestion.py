@@ -1,133 +1,164 @@
-"""Brings files into a scope as documents."""
+"""Stores a file as a document: cuts it into chunks, then redacts, writes and embeds them."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from reticent.core import limits
-from reticent.core.call_record import CallRecord
-from reticent.core.fields import Metadata, Visibility, storable
-from reticent.core.principal import Principal
+from reticent.core.call import Call
+from reticent.core.fields import Metadata, storable
+from reticent.core.stages import stage
 from reticent.core.validation import checked, checked_id
-from reticent.documents import storage
-from reticent.documents.means import Means
-from reticent.documents.models import IngestOptions, IngestReport
+from reticent.documents.models import DocumentPreview, IngestReport, IngestRequest
 from reticent.documents.readers import chunks
 from reticent.documents.readers.blocks import Omission
-from reticent.embeddings.pipeline import Pipeline
+from reticent.documents.storage import SHARED, default_visibility, stored_documents
+from reticent.embeddings.queue import Unembedded
+from reticent.embeddings.service import Embeddings
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.files import paths
-from reticent.files.paths import Progress
-from reticent.files.source import opened
+from reticent.files.source import open_source
 from reticent.memories.drafts import Draft
 from reticent.providers.embedding import PART_BYTES
+from reticent.redaction.service import Redaction
 
-_AT_ONCE = 256
-
-
-def shared_by_others(
-    means: Means, principal: Principal, prefix: str, visibility: Visibility | None
-) -> set[str]:
-    """Return the names of colleagues' documents that one with this visibility would replace."""
-    usual = "private" if principal.named("user") or principal.named("chat") else "team"
-    if (visibility or usual) not in ("team", "public"):
-        return set()
-    return {copy.name for copy in storage.copies(means.database, principal, prefix) if not copy.is_own}
+_BATCH_CHUNKS = 256
+_PREVIEW_CHUNKS = 3
 
 
-class Ingestion:
-    def __init__(
-        self,
-        means: Means,
-        principal: Principal,
-        options: IngestOptions,
-        access: CallRecord,
-        progress: Progress | None,
-    ) -> None:
-        self._means = means
-        self._principal = principal
-        self._options = options
-        self._access = access
-        self._progress = progress or (lambda done, total: None)
-        self._report = IngestReport()
-        self._counts: Counter[str] = Counter()
-        means.embedding.prepare()
+class Written(NamedTuple):
+    """The outcome of a document's write. It is also what an idempotency record keeps."""
 
-    def file(self, file: paths.File) -> IngestReport:
-        if self._options.rules or self._options.prune:
-            raise InvalidInput("rules and prune are for a folder, and this is none. Check the path.")
-        own_name = paths.name_of(file)
-        if not (name := self._options.name or own_name):
-            raise InvalidInput(
-                "This file has no name. Give one with its extension, such as name='manual.pdf'."
-            )
-        is_known = name in storage.own(self._means.database, self._principal, name)
-        with paths.naming(name):
-            read_as = own_name if "." in own_name else name
-            self.store(file, name, read_as, self._options, is_known)
-        return self._ended()
+    entries: list[int]
+    first_id: str | None
+    is_new_version: bool
+    existed_before: bool
+
+
+@dataclass(frozen=True)
+class Ingester:
+    embeddings: Embeddings
+    redaction: Redaction
+
+    def ingest(self, call: Call, request: IngestRequest, saved: list[Any] | None = None) -> IngestReport:
+        """Store the request's one file. For a repeated request, what was `saved` takes the place of the write."""
+        name, file_name = _document_and_file_name(request)
+        with paths.name_errors(name):
+            return self.store(call, request, name, file_name, Written(*saved) if saved else None)
 
     def store(
-        self, file: paths.File, name: str, read_as: str, options: IngestOptions, is_known: bool
-    ) -> None:
-        means, principal, report = self._means, self._principal, self._report
-        drafts = list(self._drafts(file, checked_id(name, "Its name"), read_as, options))
-        if options.replace and not is_known:
-            is_known = name in shared_by_others(means, principal, name, options.visibility)
-        stored = storage.write(
-            means.database,
-            principal,
-            self._redacted(iter(drafts)),
-            options.bring_back,
-            replace=options.replace,
+        self, call: Call, request: IngestRequest, name: str, file_name: str, earlier: Written | None = None
+    ) -> IngestReport:
+        """Store a file under `name`. The extension of `file_name` chooses the reader."""
+        warnings: list[str] = []
+        drafts = list(_read_drafts(request, checked_id(name, "Its name"), file_name, warnings))
+        written = earlier or self._write(call, request, name, drafts)
+        report = IngestReport(
+            added=len(written.entries) if written.is_new_version else 0,
+            # An interrupted run may have left even an unchanged document without its vectors.
+            embedded=self._embed(call, written.entries, request.progress),
+            warnings=warnings,
         )
-        if left_out := len(drafts) - len(stored.entries):
+        if left_out := len(drafts) - len(written.entries):
             report.skipped[name] = left_out
-            report.warnings.append(
+            warnings.append(
                 f"{name}: {left_out:,} of its {len(drafts):,} chunks were forgotten or erased earlier, and stay out. "
-                "To store forgotten ones again, give --bring-back forgotten (bring_back)."
+                "To store forgotten ones again, set the bring-back option to forgotten."
             )
-        if stored.first_id is None:
-            return
-        self._access.memory_ids.append(stored.first_id)
-        (report.unchanged if not stored.is_new else report.changed if is_known else report.new).append(name)
-        self._counts["added"] += len(stored.entries) * stored.is_new
-        # Also for one that is unchanged, which an interrupted run may have left without its vectors.
-        for start in range(0, len(stored.entries), _AT_ONCE):
-            entries = stored.entries[start : start + _AT_ONCE]
-            texts = storage.awaiting_vectors(means.database, entries)
-            with Pipeline(means.embedding, means.queue(principal.tenant)) as pipeline:
-                self._counts["embedded"] += len(texts) * pipeline.finish(texts)
-            self._progress(start + len(entries), len(stored.entries))
+        if written.first_id is not None:
+            call.record.memory_ids.append(written.first_id)
+            stored = report.changed if written.existed_before else report.new
+            (stored if written.is_new_version else report.unchanged).append(name)
+        return report
 
-    def _drafts(self, file: paths.File, name: str, read_as: str, options: IngestOptions) -> Iterator[Draft]:
-        shared = {key: getattr(options, key) for key in ("visibility", "tags", "type", "source")}
-        count = 0
-        with opened(file, read_as, options.encoding) as source:
-            for chunk in chunks(source, PART_BYTES):
-                if isinstance(chunk, Omission):
-                    self._report.warnings.append(f"{name}: {chunk.text}")
-                    continue
-                if (count := count + 1) > limits.DOCUMENT_CHUNKS:
-                    raise LimitExceeded(
-                        f"It has more than {limits.DOCUMENT_CHUNKS:,} chunks, the limit. Split it."
-                    )
-                metadata = checked(Metadata, (options.metadata or {}) | chunk.metadata, "A chunk's metadata")
-                draft = {
-                    "kind": "chunk",
-                    "document": name,
-                    "text": storable(chunk.text),
-                    "metadata": metadata,
-                }
-                yield draft | {key: value for key, value in shared.items() if value is not None}
-            self._report.warnings.extend(f"{name}: {doubt}" for doubt in source.doubts)
-        if not count:
-            raise InvalidInput("It has no text.")
+    def preview(self, call: Call, request: IngestRequest) -> DocumentPreview:
+        name, file_name = _document_and_file_name(request)
+        replaces_own, replaces_colleagues = _would_replace(call, request, name)
+        warnings: list[str] = []
+        with paths.name_errors(name):
+            drafts = _read_drafts(request, name, file_name, warnings)
+            first = [draft["text"] for draft in self._redact(call, list(islice(drafts, _PREVIEW_CHUNKS)))]
+            count = len(first) + sum(1 for _ in drafts)
+        return DocumentPreview(name, count, first, replaces_own, replaces_colleagues, warnings)
 
-    def _redacted(self, drafts: Iterator[Draft]) -> Iterator[Draft]:
-        while some := list(islice(drafts, _AT_ONCE)):
-            yield from self._means.redacted(self._principal.tenant, some, self._principal.named("user"))
+    def _write(self, call: Call, request: IngestRequest, name: str, drafts: list[Draft]) -> Written:
+        """One statement stores all of the chunks, so a document is never half there."""
+        self.embeddings.model.prepare()
+        replaces_own, replaces_colleagues = _would_replace(call, request, name)
+        scope = call.principal.described() | {"bring_back": request.bring_back, "replace": request.replace}
+        chunks_json = to_json(self._redact(call, drafts)).decode()
+        with stage("store"), call.write_once():
+            entries, first_id, is_new = call.database.rows("write_document", scope=scope, chunks=chunks_json)[
+                0
+            ]
+            written = Written(
+                entries, first_id, is_new, replaces_own or (request.replace and replaces_colleagues)
+            )
+            call.save_for_replay(written)
+        return written
 
-    def _ended(self) -> IngestReport:
-        return replace(self._report, added=self._counts["added"], embedded=self._counts["embedded"])
+    def _embed(self, call: Call, entries: list[int], progress: paths.Progress) -> int:
+        embedded = 0
+        for start in range(0, len(entries), _BATCH_CHUNKS):
+            batch = entries[start : start + _BATCH_CHUNKS]
+            embedded += embed_entries(call, self.embeddings, batch)
+            progress(start + len(batch), len(entries))
+        return embedded
+
+    def _redact(self, call: Call, drafts: list[Draft]) -> list[Draft]:
+        return self.redaction.apply(call.database, call.tenant, drafts, call.principal.named("user"))
+
+
+def embed_entries(call: Call, embeddings: Embeddings, entries: list[int]) -> int:
+    """Embed those of these versions that have no vector yet, and return how many."""
+    texts = [Unembedded(*row) for row in call.database.rows("texts_awaiting_vectors", entries=entries)]
+    with embeddings.pipeline(call.database, call.tenant) as pipeline:
+        return len(texts) if pipeline.finish(texts) else 0
+
+
+def _document_and_file_name(request: IngestRequest) -> tuple[str, str]:
+    if request.rules or request.prune:
+        raise InvalidInput("Rules and pruning are for a folder, and this is not one. Check the path.")
+    file_name = paths.name_of(request.path)
+    if not (name := request.name or file_name):
+        raise InvalidInput("This file has no name. Give it one with an extension, such as manual.pdf.")
+    return name, file_name if "." in file_name else name
+
+
+def _would_replace(call: Call, request: IngestRequest, name: str) -> tuple[bool, bool]:
+    """Return whether a document of this name would replace the user's own, and whether a colleague's."""
+    namesakes = [
+        found for found in stored_documents(call.database, call.principal, name) if found.name == name
+    ]
+    is_shared = (request.visibility or default_visibility(call.principal)) in SHARED
+    return any(found.is_own for found in namesakes), is_shared and any(
+        not found.is_own for found in namesakes
+    )
+
+
+def _read_drafts(request: IngestRequest, name: str, file_name: str, warnings: list[str]) -> Iterator[Draft]:
+    """Yield a draft for each chunk, and add what the reader left out or guessed to `warnings`."""
+    common = request.model_dump(include={"visibility", "tags", "type", "source"}, exclude_none=True)
+    count = 0
+    with open_source(request.path, file_name, request.encoding) as source:
+        for chunk in chunks(source, PART_BYTES):
+            if isinstance(chunk, Omission):
+                warnings.append(f"{name}: {chunk.text}")
+                continue
+            if (count := count + 1) > limits.DOCUMENT_CHUNKS:
+                raise LimitExceeded(
+                    f"It has more than {limits.DOCUMENT_CHUNKS:,} chunks, the limit. Split it."
+                )
+            metadata = checked(Metadata, (request.metadata or {}) | chunk.metadata, "A chunk's metadata")
+            yield {
+                "kind": "chunk",
+                "document": name,
+                "text": storable(chunk.text),
+                "metadata": metadata,
+            } | common
+        warnings.extend(f"{name}: {warning}" for warning in source.warnings)
+    if not count:
+        raise InvalidInput("It has no text.")

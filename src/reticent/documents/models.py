@@ -1,30 +1,35 @@
-"""Documents: what is asked of `ingest`, and what is told of them."""
+"""The options and the report of `ingest`, and stored documents."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import fnmatchcase
-from itertools import takewhile
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from unicodedata import normalize
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, model_validator
 
+from reticent.core.credentials import Credential
 from reticent.core.fields import Flag, Id, Label, Metadata, Tags, Visibility
-from reticent.core.validation import Input
-from reticent.files.paths import Walk
-from reticent.memories.models import Memory
+from reticent.core.validation import Input, without_nulls
+from reticent.files.paths import Walk, ignore_progress
+from reticent.memories.citation import citation  # noqa: F401 - TRANSITIONAL
+
+# What to store again: what was forgotten, or also what an erasure has purged.
+BringBack = Literal["forgotten", "all"]
+# The request fields that refer to the caller's own machine, and are not part of an upload's form.
+LOCAL_FIELDS = ("path", "progress", "rules", "prune")
 
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """`text` is a line that says where it stands, and then its words."""
+    """The first line of `text` gives the chunk's position in its document, and the rest is its content."""
 
     text: str
     metadata: dict[str, Any]
 
 
-def _encoding(name: str) -> str:
+def _check_encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, ValueError):
@@ -32,31 +37,48 @@ def _encoding(name: str) -> str:
     return name
 
 
-Encoding = Annotated[Label, AfterValidator(_encoding)]
-# What to store again: what was forgotten, or also what an erasure has purged.
-BringBack = Literal["forgotten", "all"]
+class FileRequest(Input):
+    """The fields that ingesting and importing share."""
+
+    path: Any = Field(None, description="A path, or a file that is open for reading bytes.")
+    progress: Any = Field(ignore_progress, description="Called with the amount done and the total.")
+    name: Id | None = Field(None, description="A name to use in place of the file's or the folder's own.")
+    visibility: Visibility | None = Field(None, description="Who may read it: chat, private, team or public.")
+    tags: Tags | None = Field(None, description="Tags for all that is stored.")
+    encoding: Annotated[Label, AfterValidator(_check_encoding)] | None = Field(
+        None, description="The text encoding, such as cp1250. By default it is detected."
+    )
+    bring_back: BringBack | None = Field(
+        None, description="Store again what would be left out: forgotten, or all for erased data too."
+    )
+
+    _skip_nulls = model_validator(mode="before")(without_nulls)
+
+    def check_rights(self, credential: Credential) -> None:
+        if self.bring_back == "all":
+            credential.require("compliance")
 
 
 class Rule(Input):
     path: Label
     project: Id | None = None
     visibility: Visibility | None = None
-    tags: Tags = []  # noqa: RUF012 - pydantic copies it
+    tags: Tags = Field([])
     skip: Flag = False
 
     def covers(self, path: str) -> bool:
-        """A rule that missed by a letter's case would leave its files open to more people."""
-        pattern, name = (normalize("NFC", one).casefold() for one in (self.path.replace("\\", "/"), path))
+        """Matching ignores case, because a rule that missed its files would leave them open to more people."""
+        pattern, name = (normalize("NFC", text).casefold() for text in (self.path.replace("\\", "/"), path))
         pattern = pattern.removeprefix("./").strip("/")
-        forms = {pattern, pattern.replace("**/", "")}
+        globs = {pattern, pattern.replace("**/", "")}
         return f"{name}/".startswith(f"{pattern}/") or any(
-            fnmatchcase(name, form) or fnmatchcase(name, f"{form}/*") for form in forms
+            fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}/*") for glob in globs
         )
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """What the rules say of one file."""
+class Placement:
+    """The combined effect of a folder's rules on one file."""
 
     project: str | None
     visibility: Visibility | None
@@ -64,38 +86,33 @@ class Ruling:
     skip: bool
 
 
-class FileOptions(Input):
-    name: Id | None = None
-    visibility: Visibility | None = None
-    tags: Tags | None = None
-    type: Label | None = None
-    source: Label | None = None
-    metadata: Metadata | None = None
-    encoding: Encoding | None = None
-    bring_back: BringBack | None = None
-    replace: Flag = False
+class IngestRequest(FileRequest):
+    type: Label | None = Field(None, description="A label for its chunks.")
+    source: Label | None = Field(None, description="Where it came from.")
+    metadata: Metadata | None = Field(None, description="A JSON object for each chunk.")
+    replace: Flag = Field(False, description="Replace colleagues' shared documents of the same name.")
+    rules: list[Rule] = Field([], description="For a folder: each path's project, visibility and tags.")
+    prune: Flag = Field(False, description="For a folder: forget the documents whose files have vanished.")
 
-
-class IngestOptions(FileOptions):
-    rules: list[Rule] = []  # noqa: RUF012 - pydantic copies it
-    prune: Flag = False
-
-    def ruling(self, path: str, project: str | None) -> Ruling:
-        """`project` is the scope's. Later rules win, and tags add up."""
+    def placement(self, path: str, project: str | None) -> Placement:
+        """Apply the rules to a path, starting from the scope's project. Later rules win, and tags add up."""
         visibility, tags, skip = self.visibility, self.tags or [], False
         for rule in self.rules:
             if rule.covers(path):
                 project, visibility = rule.project or project, rule.visibility or visibility
                 tags, skip = list(dict.fromkeys(tags + rule.tags)), skip or rule.skip
-        return Ruling(project, visibility, tags, skip)
+        return Placement(project, visibility, tags, skip)
+
+
+IngestOptions = IngestRequest  # TRANSITIONAL
 
 
 @dataclass(frozen=True)
 class IngestReport:
     """`added` counts the chunks of the documents that are `new` or `changed`, and `embedded` those that needed it.
 
-    `failed` has the cause for each file that could not be read. `warnings` tell what else was left out,
-    guessed or forgotten. `skipped` counts each document's chunks that stayed out, as forgotten or erased.
+    `failed` has the cause for each file that could not be read. `warnings` describe what else was left out,
+    guessed or forgotten. `skipped` counts each document's chunks that were left out as forgotten or erased.
     """
 
     added: int = 0
@@ -108,21 +125,36 @@ class IngestReport:
     warnings: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
 
+    @classmethod
+    def of_walk(cls, walk: Walk, prefix: str) -> Self:
+        """Report the problems that listing a folder found, before any file is read."""
+        return cls(
+            failed={prefix + path: cause for path, cause in walk.failed.items()},
+            warnings=[f"{prefix}{path} is a link, and was not followed." for path in walk.links],
+        )
 
-def report_of(walk: Walk, prefix: str) -> IngestReport:
-    """Return what there is to tell of a folder before any file is read."""
-    return IngestReport(
-        failed={prefix + path: cause for path, cause in walk.failed.items()},
-        warnings=[f"{prefix}{path} is a link, and was not followed." for path in walk.links],
-    )
+    @classmethod
+    def merge(cls, reports: Iterable["IngestReport"]) -> Self:
+        totals = vars(cls())
+        for report in reports:
+            for name, value in vars(report).items():
+                if isinstance(value, dict):
+                    totals[name] |= value
+                else:
+                    totals[name] += value
+        return cls(**totals)
 
 
-def joined(report: IngestReport, more: IngestReport) -> IngestReport:
-    sums: dict[str, Any] = {
-        name: getattr(report, name) | value if isinstance(value, dict) else getattr(report, name) + value
-        for name, value in vars(more).items()
-    }
-    return IngestReport(**sums)
+@dataclass(frozen=True)
+class DocumentPreview:
+    """What `ingest` would store. The flags say whether the user, or a colleague, has a document of this name."""
+
+    name: str
+    chunks: int
+    first_chunks: list[str]
+    replaces_own: bool
+    replaces_colleagues: bool
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -139,29 +171,3 @@ class Document:
     project: str | None
     chat: str | None
     valid_from: datetime
-
-
-def is_part_of(chunk: Memory, document: Document) -> bool:
-    shared = ("user", "agent", "project", "chat", "valid_from")
-    return all(getattr(document, name) == getattr(chunk, name) for name in shared)
-
-
-def as_text(chunks: Iterable[Memory]) -> str:
-    """Put a document's chunks together again, under Markdown headings."""
-    parts: list[str] = []
-    above: list[str] = []
-    for chunk in chunks:
-        if not isinstance(headings := chunk.metadata.get("headings"), list):
-            parts.append(chunk.text)  # It came through SQL, already cut.
-            continue
-        kept = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(above, headings, strict=False))))
-        parts += [f"{'#' * level} {words}" for level, words in enumerate(headings[kept:], kept + 1)]
-        parts.append(chunk.text.partition("\n")[2])
-        above = headings
-    return "\n\n".join(filter(None, parts))
-
-
-def citation(chunk: Memory) -> str | None:
-    """Say where in which document a memory stands."""
-    places = (f"{name} {chunk.metadata[name]}" for name in ("page", "sheet", "row") if name in chunk.metadata)
-    return chunk.document and ", ".join([chunk.document, *places])

@@ -5,11 +5,11 @@ FROM reticent._write_document(%(scope)s, %(chunks)s::text::jsonb) WHERE version 
 -- documents --
 SELECT * FROM reticent._documents(%(scope)s, %(filters)s)
 
--- document_copies --
-SELECT * FROM reticent._document_copies(%(scope)s, %(prefix)s)
+-- replaceable_documents --
+SELECT * FROM reticent._replaceable_documents(%(scope)s, %(prefix)s)
 
--- marked_projects --
-SELECT * FROM reticent._marked_projects(%(scope)s, %(mark)s)
+-- projects_placed_by --
+SELECT * FROM reticent._projects_placed_by(%(scope)s, %(folder_id)s)
 
 -- set_document_forgotten --
 SELECT reticent._set_document_forgotten(%(scope)s, %(name)s, %(forgetting)s)
@@ -18,8 +18,6 @@ SELECT reticent._set_document_forgotten(%(scope)s, %(name)s, %(forgetting)s)
 SELECT entry, text, speaker FROM reticent.memories
 WHERE entry = ANY (ARRAY(SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[]))) ORDER BY entry
 
--- imported --
-SELECT * FROM reticent._imported(%(scope)s, %(refs)s, %(owners)s)
-
+-- Forgets a document without keeping its file from being ingested again.
 -- withdraw_document --
 SELECT reticent._withdraw_document(%(scope)s, %(name)s)

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from unicodedata import normalize
 
 from reticent.core.fields import storable
-from reticent.core.validation import own_arguments
 from reticent.errors import InvalidInput, LimitExceeded
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -35,7 +34,7 @@ class Walk:
     """All by their paths within the folder. A file's stamp changes when it does."""
 
     files: dict[str, Path] = field(default_factory=dict)
-    stamps: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    signatures: dict[str, tuple[int, ...]] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
@@ -49,10 +48,8 @@ def marked_encoding(head: bytes) -> str | None:
     return next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
 
 
-def options_among(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Return the options that were given to `ingest` or `import_file`, from its `locals()`."""
-    given = own_arguments(arguments).items()
-    return {name: value for name, value in given if value is not None and name not in ("path", "progress")}
+def ignore_progress(done: int, total: int) -> None:
+    """The default `Progress`."""
 
 
 def path_of(file: File) -> Path | None:
@@ -111,12 +108,12 @@ def walk(folder: Path) -> Walk:
                 found.failed[name] = "It is no plain file, or its name reads the same as another's."
             else:
                 found.files[name] = path
-                found.stamps[name] = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+                found.signatures[name] = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
     return found
 
 
 @contextmanager
-def naming(name: str) -> Iterator[None]:
+def name_errors(name: str) -> Iterator[None]:
     """Readers give the cause, and this says of which file."""
     try:
         yield

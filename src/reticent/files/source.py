@@ -1,6 +1,7 @@
 """A file to read, whether it came from a path, an upload or an archive."""
 
 import codecs
+import hashlib
 import io
 import os
 import re
@@ -11,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import IO, TextIO
+from typing import IO, Any, TextIO, cast
 
 import charset_normalizer
 
@@ -47,13 +48,13 @@ _FIX = "Name its encoding with --encoding, or save it again as UTF-8."
 class Source:
     """`file` is seekable, and stays its opener's to close. `encoding` is the caller's word on it.
 
-    `doubts` gains a sentence for the report when the encoding had to be guessed.
+    `warnings` gains a sentence for the report when the encoding had to be guessed.
     """
 
     name: str
     file: IO[bytes]
     encoding: str | None = None
-    doubts: set[str] = field(default_factory=set, compare=False)
+    warnings: set[str] = field(default_factory=set, compare=False)
 
     @property
     def suffix(self) -> str:
@@ -65,6 +66,9 @@ class Source:
 
     def head(self, size: int = _BLOCK) -> bytes:
         return self.rewound().read(size)
+
+    def sha256(self) -> str:
+        return hashlib.file_digest(cast(Any, self.rewound()), "sha256").hexdigest()
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
@@ -96,7 +100,7 @@ class Source:
         if self._is_utf8():
             return "utf-8"
         page = _code_page(self._lines_past_ascii())
-        self.doubts.add(
+        self.warnings.add(
             f"It is not UTF-8, and was read as {page}, which is a guess. If its letters came out wrong, "
             "name its encoding with --encoding (encoding)."
         )
@@ -120,7 +124,7 @@ class Source:
 
 
 @contextmanager
-def opened(file: File, name: str, encoding: str | None) -> Iterator[Source]:
+def open_source(file: File, name: str, encoding: str | None) -> Iterator[Source]:
     with ExitStack() as stack:
         try:
             path = path_of(file)

@@ -109,7 +109,7 @@ def _body_field(field: FieldInfo) -> tuple[Any, FieldInfo]:
 
 def _query_field(name: str, field: FieldInfo) -> tuple[Any, Any]:
     """A query string has only text: a list repeats its name, an object is JSON, and strict types would refuse it."""
-    kind, default = _base_type(field.annotation), ... if field.is_required() else field.default
+    kind, default = base_type(field.annotation), ... if field.is_required() else field.default
     if kind is dict:
         return str | None, Field(default, description=f"{field.description or ''} As JSON.".strip())
     if kind in (bool, float):
@@ -128,10 +128,10 @@ def _from_query_string(arguments: dict[str, Any], as_json: list[str]) -> dict[st
 
 def _is_json_in_query(operation: Operation[Any], name: str) -> bool:
     field = operation.request_type.model_fields.get(name) if operation.request_type else None
-    return field is not None and _base_type(field.annotation) is dict
+    return field is not None and base_type(field.annotation) is dict
 
 
-def _base_type(hint: Any) -> Any:
+def base_type(hint: Any) -> Any:
     """Return `list` for `Annotated[list[str], ...] | None`, and likewise for other types."""
     while (origin := get_origin(hint)) not in (None, list, dict):
         hint = get_args(hint)[0]

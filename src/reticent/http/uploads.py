@@ -1,12 +1,47 @@
-"""An upload, as a file that the library can read."""
+"""Routes for documents and imports. They read uploads only, and never a path or a URL that a request names."""
 
+import hashlib
+import json
 from pathlib import PurePath
 from typing import IO, Any, cast
 
-from starlette.datastructures import UploadFile
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData, UploadFile
+
+from reticent.core import limits
+from reticent.core.client import invoke
+from reticent.core.operations import Operation
+from reticent.core.validation import parsed_json
+from reticent.documents.models import LOCAL_FIELDS
+from reticent.documents.operations import ingest
+from reticent.errors import InvalidInput
+from reticent.http.guard import GuardedRoute, Store, guarded_router, limited, serves
+from reticent.http.routes import base_type, input_model
+from reticent.http.shapes import Scoped, listed
+from reticent.imports.operations import import_file
 
 
-class _Named:
+class UploadRoute(GuardedRoute):
+    async def with_body(self, request: Request) -> Request:
+        """Leave the body unread, so that the form's parser can spool it to disk."""
+        return limited(request, limits.UPLOAD_BYTES)
+
+    async def hash_of_body(self, request: Request) -> bytes:
+        """Hash the form's parts, because a client picks a new random boundary between them each time."""
+        parts = []
+        _check_is_form(request)
+        for name, value in (await request.form(max_files=1)).multi_items():
+            if isinstance(value, UploadFile):
+                content = await run_in_threadpool(hashlib.file_digest, cast(Any, value.file), "sha256")
+                await value.seek(0)
+                parts.append([name, value.filename or "", content.hexdigest()])
+            else:
+                parts.append([name, value])
+        return hashlib.sha256(json.dumps(sorted(parts, key=lambda part: part[0])).encode()).digest()
+
+
+class _NamedFile:
     def __init__(self, upload: UploadFile) -> None:
         # Read as a path, an empty name or a dot would name the server's own folder.
         name = PurePath(upload.filename or "").name
@@ -19,4 +54,66 @@ class _Named:
 
 def as_file(upload: UploadFile) -> IO[bytes]:
     """Return the spooled file, under the name that it had for the client."""
-    return cast(IO[bytes], _Named(upload))
+    return cast(IO[bytes], _NamedFile(upload))
+
+
+def _add_upload_route(path: str, operation: Operation[Any], status: int, description: str) -> None:
+    model = cast(type[Scoped], input_model(operation, without=LOCAL_FIELDS))
+
+    async def endpoint(request: Request, store: Store) -> Any:
+        _check_is_form(request)
+        async with request.form(max_files=1) as form:
+            if not isinstance(file := form.get("file"), UploadFile):
+                raise InvalidInput("The field file must be an upload. The server reads no path and no URL.")
+            fields = model.of({name: _form_value(form, name, model) for name in form.keys() - {"file"}})
+            return await run_in_threadpool(
+                invoke, fields.scope(store), operation, path=as_file(file), **fields.arguments()
+            )
+
+    schema = model.model_json_schema()
+    schema["required"] = ["file"]
+    schema["properties"]["file"] = {"type": "string", "format": "binary"}
+    router.add_api_route(
+        path,
+        serves(operation)(endpoint),
+        methods=["POST"],
+        name=operation.name,
+        description=description,
+        status_code=status,
+        response_model=operation.result_type,
+        openapi_extra={
+            "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+        },
+    )
+
+
+def _form_value(form: FormData, name: str, model: type[Scoped]) -> object:
+    """A form has only text: a list repeats its name, and an object or a flag is JSON."""
+    values = [str(value) for value in form.getlist(name)]
+    is_request_field = name in model.model_fields and name not in Scoped.model_fields
+    kind = base_type(model.model_fields[name].annotation) if is_request_field else str
+    if kind is list:
+        return listed(values)
+    if len(values) > 1:
+        raise InvalidInput(f"The form has {name} more than once. Give it once.")
+    return parsed_json(values[0], name) if kind in (dict, bool) else values[0]
+
+
+def _check_is_form(request: Request) -> None:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise InvalidInput(
+            "Upload the file as multipart/form-data, in the field file: curl -F file=@manual.pdf"
+        )
+
+
+router = guarded_router("documents", UploadRoute)
+_add_upload_route(
+    "/documents",
+    ingest,
+    201,
+    "Store the uploaded `file` as a document, under its own name or under `name`. "
+    "A colleague's shared document of that name is a conflict, unless `replace` is true.",
+)
+_add_upload_route(
+    "/imports", import_file, 200, "Store what is new in the uploaded `file`. `users` and `columns` are JSON."
+)

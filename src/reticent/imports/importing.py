@@ -1,85 +1,56 @@
-"""Brings an export into a scope. The whole file is read once before any of it is stored."""
+"""Imports the messages and notes that a reader finds in another program's export."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
+from typing import NamedTuple, Self
 
 from reticent.access import directory
+from reticent.core.call import Call
 from reticent.core.principal import Principal
-from reticent.documents import storage
-from reticent.documents.means import Means, moved
-from reticent.embeddings.pipeline import Pipeline, embed_all
+from reticent.db.database import Json, run
+from reticent.embeddings.service import Embeddings
 from reticent.errors import Forbidden, InvalidInput
-from reticent.files import paths
-from reticent.files.paths import Progress
-from reticent.files.source import Source, opened
-from reticent.imports import replays
-from reticent.imports import storage as imports
-from reticent.imports.models import ImportFormat, ImportOptions, ImportReport
-from reticent.imports.readers import formats, own_export
-from reticent.imports.readers.drafting import NO_OWNER, Drafter
-from reticent.imports.readers.overlap import Overlap
-from reticent.imports.readers.records import Said, Skipped
-from reticent.imports.readers.reimport import Reimport, file_digest, import_id
+from reticent.files.source import Source
+from reticent.imports.drafting import NO_OWNER, Drafter
+from reticent.imports.models import ImportFormat, ImportReport, ImportRequest
+from reticent.imports.readers import formats
+from reticent.imports.readers.records import MessageRecord, Skipped
+from reticent.imports.reimport import Reimport, Verdict, import_id, parse_time
+from reticent.imports.whatsapp_overlap import ChatMatcher
 from reticent.memories import storage as memories
 from reticent.memories.drafts import Draft
+from reticent.redaction.service import Redaction
 
-_AT_ONCE = 1_000
-# The write leaves out an imported draft that was forgotten or erased, and raises no error for it.
-_IMPORTED = {"is_imported": True}
-
-# A note's owner and agent, where the file names them.
-_Place = tuple[str | None, str | None]
-_OWN: _Place = (None, None)
+_BATCH_DRAFTS = 1_000
 
 
-def import_file(
-    means: Means,
-    principal: Principal,
-    file: paths.File,
-    name: str,
-    options: ImportOptions,
-    progress: Progress,
-) -> ImportReport:
-    means.embedding.prepare()
-    with (
-        paths.naming(name),
-        opened(file, name, options.encoding) as whole,
-        formats.unpacked(whole) as parts,
-    ):
-        if (form := formats.format_of(parts[0], options)) != "reticent":
-            id, reimport = (
-                import_id(principal, [file_digest(part) for part in parts]),
-                Reimport(means, principal, options),
-            )
-            return _Import(means, principal, parts, form, options, id, reimport).run(progress)
+class _Owner(NamedTuple):
+    """A note's user and agent, where the file names them."""
 
-        def redacted(drafts: list[Draft]) -> list[Draft]:
-            return means.redacted(principal.tenant, drafts, principal.named("user"))
-
-        report = own_export.restore(means.database, principal, parts[0], options, redacted, progress)
-    if not options.dry_run:
-        embed_all(means.embedding, means.queue(principal.tenant))
-    return report
+    user: str | None = None
+    agent: str | None = None
 
 
 @dataclass
-class _Survey:
+class _Summary:
+    """What the first pass over the file found."""
+
     found: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     speakers: Counter[str] = field(default_factory=Counter)
     sessions: set[str] = field(default_factory=set)
     span: tuple[datetime, datetime] | None = None
     warnings: list[str] = field(default_factory=list)
-    # One draft for each way of writing that the file needs.
-    trials: dict[tuple[_Place, str | None], Draft] = field(default_factory=dict)
+    # One draft for each owner and speaker, with which to check that the scope may write for them.
+    samples: dict[tuple[_Owner, str | None], Draft] = field(default_factory=dict)
 
-    def see(self, place: _Place, draft: Draft) -> None:
+    def add(self, owner: _Owner, draft: Draft) -> None:
         self.found += 1
-        self.trials.setdefault((place, draft.get("user")), draft)
-        if speaker := draft.get("speaker") or draft.get("role") or place[0]:
+        self.samples.setdefault((owner, draft.get("user")), draft)
+        if speaker := draft.get("speaker") or draft.get("role") or owner.user:
             self.speakers[speaker] += 1
         if "session" in draft:
             self.sessions.add(draft["session"])
@@ -89,185 +60,204 @@ class _Survey:
 
 
 @dataclass
-class _Import:
-    means: Means
-    principal: Principal
+class RecordImport:
+    """One import. `check` makes it."""
+
+    call: Call
+    request: ImportRequest
     parts: list[Source]
     format: ImportFormat
-    options: ImportOptions
+    embeddings: Embeddings
+    redaction: Redaction
     id: str
     reimport: Reimport
+    summary: _Summary = field(default_factory=_Summary)
     counts: Counter[str] = field(default_factory=Counter)
     # A later export may begin in the middle of a session, which then has another name in the store.
-    stored_as: dict[str, str] = field(default_factory=dict)
+    stored_sessions: dict[str, str] = field(default_factory=dict)
 
-    def run(self, progress: Progress) -> ImportReport:
-        survey = self._surveyed()
-        overlap = self._overlap() if self.format == "whatsapp" else None
-        drafts, done = self._drafts(self._drafter(), Counter()), 0
-        while batch := list(islice(drafts, _AT_ONCE)):
-            by_place = defaultdict(list)
-            for place, draft in batch:
-                by_place[place].append(draft)
-            for place, some in by_place.items():
-                self._write(self._asker_in(place), overlap.told_apart(some) if overlap else some)
-            progress(done := done + len(batch), survey.found)
-        if self.counts["restored"] and not self.options.dry_run:
-            embed_all(self.means.embedding, self.means.queue(self.principal.tenant))
-        left_out = self.reimport.skipped + Counter(
-            {reason: self.counts[reason] for reason in ("forgotten", "erased")}
-        )
-        survey.found -= left_out.total()
-        survey.skipped.update(left_out)
-        self.counts["added"] += self.counts["restored"]
-        added, updated = self.counts["added"], self.counts["updated"] + len(self.reimport.updated)
-        first_at, last_at = survey.span or (None, None)
-        return ImportReport(
-            self.format,
-            survey.found,
-            added,
-            updated,
-            survey.found - added - updated,
-            dict(survey.skipped),
-            dict(survey.speakers.most_common()),
-            len(survey.sessions),
-            first_at,
-            last_at,
-            self.options.timezone,
-            self.options.dry_run,
-            [
-                *sorted(self.parts[0].doubts),
-                *survey.warnings,
-                *(overlap.doubts() if overlap else ()),
-                *self.reimport.warnings(),
-            ],
-            self.reimport.counts["narrowed"],
-            self.id,
-        )
+    @classmethod
+    def check(
+        cls,
+        call: Call,
+        request: ImportRequest,
+        parts: list[Source],
+        file_format: ImportFormat,
+        embeddings: Embeddings,
+        redaction: Redaction,
+    ) -> Self:
+        """Read the whole file, and raise for any record that could not be stored."""
+        id = import_id(call.principal, [part.sha256() for part in parts])
+        reimport = Reimport(call, request, embeddings)
+        checked = cls(call, request, parts, file_format, embeddings, redaction, id, reimport)
+        checked._summarize()
+        for (owner, _), draft in checked.summary.samples.items():
+            writer = checked._writer_for(owner)
+            memories.write(call.database, writer, checked._prepare(writer, [draft]), None, dry_run=True)
+        return checked
 
-    def _surveyed(self) -> _Survey:
-        survey, drafter = _Survey(), self._drafter()
-        for place, draft in self._drafts(drafter, survey.skipped):
-            survey.see(place, draft)
-        if not survey.found and not survey.skipped:
-            raise InvalidInput(f"Read as {self.format}, it has no message and no note. Check its format.")
-        if unknown := self.options.users.keys() - drafter.matched:
-            raise InvalidInput(
-                f"{min(unknown)!r} is mapped to a user, and is not in it. --dry-run shows who is."
+    @property
+    def left_unembedded(self) -> bool:
+        return self.counts["restored"] > 0
+
+    def store(self) -> ImportReport:
+        chats = None
+        if self.format == "whatsapp":
+            chats = ChatMatcher.compare(
+                self.call, ([draft for _, draft in batch] for batch in self._batches())
             )
-        if ownerless := survey.skipped[NO_OWNER]:
-            survey.warnings.append(drafter.how_to_name_owners(ownerless))
-            if not survey.found and not self.options.dry_run:
-                raise InvalidInput(survey.warnings[-1])
-        for (place, _), draft in survey.trials.items():
-            principal = self._asker_in(place)
-            trial = self.means.redacted(principal.tenant, [draft | _IMPORTED], principal.named("user"))
-            memories.write(self.means.database, principal, trial, None, dry_run=True)
-        return survey
+        done = 0
+        for batch in self._batches():
+            by_owner = defaultdict(list)
+            for owner, draft in batch:
+                by_owner[owner].append(draft)
+            for owner, drafts in by_owner.items():
+                self._write(self._writer_for(owner), chats.assign(drafts) if chats else drafts)
+            self.request.progress(done := done + len(batch), self.summary.found)
+        return self._report(chats.warnings() if chats else [])
 
-    def _overlap(self) -> Overlap:
-        overlap = Overlap(self.means.database, self.principal)
-        drafts = (draft for _, draft in self._drafts(self._drafter(), Counter()))
-        while batch := list(islice(drafts, _AT_ONCE)):
-            overlap.see(batch)
-        return overlap
+    def _summarize(self) -> None:
+        summary, drafter = self.summary, self._new_drafter()
+        for owner, draft in self._drafts(drafter, summary.skipped):
+            summary.add(owner, draft)
+        if not summary.found and not summary.skipped:
+            raise InvalidInput(f"Read as {self.format}, it has no message and no note. Check its format.")
+        if unknown := self.request.users.keys() - drafter.mapped_names:
+            raise InvalidInput(
+                f"{min(unknown)!r} is mapped to a user, but is not in the file. A dry run shows who is."
+            )
+        if ownerless := summary.skipped[NO_OWNER]:
+            summary.warnings.append(drafter.ownerless_warning(ownerless))
+            if not summary.found and not self.request.dry_run:
+                raise InvalidInput(summary.warnings[-1])
 
-    def _drafter(self) -> Drafter:
-        return Drafter(
-            self.format, self.options, not (self.principal.named("user") or self.principal.named("chat"))
-        )
+    def _new_drafter(self) -> Drafter:
+        principal = self.call.principal
+        return Drafter(self.format, self.request, not (principal.named("user") or principal.named("chat")))
 
-    def _drafts(self, drafter: Drafter, skipped: Counter[str]) -> Iterator[tuple[_Place, Draft]]:
+    def _batches(self) -> Iterator[list[tuple[_Owner, Draft]]]:
+        drafts = self._drafts(self._new_drafter(), Counter())
+        while batch := list(islice(drafts, _BATCH_DRAFTS)):
+            yield batch
+
+    def _drafts(self, drafter: Drafter, skipped: Counter[str]) -> Iterator[tuple[_Owner, Draft]]:
         for part in self.parts:
-            for record in formats.READERS[self.format](part, self.options):
+            for record in formats.READERS[self.format](part, self.request):
                 if isinstance(record, Skipped):
                     skipped[record.reason] += 1
                     continue
-                if isinstance(record, Said):
-                    place, draft = _OWN, drafter.message(record)
+                if isinstance(record, MessageRecord):
+                    owner, draft = _Owner(), drafter.message(record)
                 else:
-                    place, draft = (drafter.owner_of(record), record.agent), drafter.note(record)
-                if drafter.lacks_owner(record, place[0] or draft.get("user")):
+                    owner, draft = _Owner(drafter.owner_of(record), record.agent), drafter.note(record)
+                if drafter.lacks_owner(record, owner.user or draft.get("user")):
                     skipped[NO_OWNER] += 1
                 else:
-                    yield place, draft
+                    yield owner, draft
 
-    def _asker_in(self, place: _Place) -> Principal:
-        owner, agent = place
-        if owner is not None and (user := self.principal.named("user")) not in (None, owner):
-            ids = {
-                directory.user_named(self.means.database, self.principal.tenant, one)
-                for one in (owner, user or "")
-            }
+    def _writer_for(self, owner: _Owner) -> Principal:
+        call, user = self.call, self.call.principal.named("user")
+        if owner.user is not None and user is not None and user != owner.user:
+            ids = {directory.user_named(call.database, call.tenant, name) for name in (owner.user, user)}
             if len(ids) > 1:
                 raise Forbidden(
-                    f"This export has memories of {owner!r}, and the scope's user may not act as them. Import it with "
-                    "no user, or say whose they are with --map OWNER=USER (users)."
+                    f"This export has memories of {owner.user!r}, and the scope's user may not act as them. "
+                    "Import it with no user, or map each owner to a user."
                 )
-        return moved(self.principal, user=owner, agent=None if self.principal.named("agent") else agent)
+        agent = None if call.principal.named("agent") else owner.agent
+        return call.principal.with_fields(user=owner.user, agent=agent)
 
-    def _screened(self, principal: Principal, drafts: list[Draft]) -> list[Draft]:
-        """Count what was forgotten or erased, update what is stored, and return what may need writing."""
-        means, options = self.means, self.options
-        drafts = [
-            draft | _IMPORTED for draft in means.redacted(principal.tenant, drafts, principal.named("user"))
-        ]
-        verdicts = replays.screen(
-            means.database, principal, drafts, options.bring_back, dry_run=options.dry_run
-        )
+    def _prepare(self, writer: Principal, drafts: list[Draft]) -> list[Draft]:
+        redacted = self.redaction.apply(self.call.database, writer.tenant, drafts, writer.named("user"))
+        # With this flag, the write leaves out a draft that was forgotten or erased, and raises no error for it.
+        return [draft | {"is_imported": True} for draft in redacted]
+
+    def _write(self, writer: Principal, drafts: list[Draft]) -> None:
+        database, drafts = self.call.database, self._prepare(writer, drafts)
+        verdicts = self._screen(writer, drafts)
         self.counts.update(filter(None, verdicts))
-        matched = self.reimport.match(principal, list(zip(drafts, verdicts, strict=True)))
-        self._record(matched.ids)
-        return matched.drafts
-
-    def _write(self, principal: Principal, drafts: list[Draft]) -> None:
-        drafts = self._screened(principal, drafts)
-        means, edits = self.means, 0
-        messages = [draft for draft in drafts if draft["kind"] == "message"]
-        if messages:
-            drafts, edits = self._unknown(
-                principal, drafts, storage.imported(means.database, principal, messages)
-            )
-        if not drafts or (messages and self.options.dry_run):
+        drafts, stored_ids = self.reimport.update_stored(writer, drafts, verdicts)
+        self._add_to_import(stored_ids)
+        has_messages, edits = any(draft["kind"] == "message" for draft in drafts), 0
+        if has_messages:
+            drafts, edits = self._new_or_edited(writer, drafts)
+        if not drafts or (has_messages and self.request.dry_run):
             self.counts.update(added=len(drafts) - edits, updated=edits)
             return
-        if self.options.dry_run:
-            written = memories.write(means.database, principal, drafts, None, dry_run=True)
+        if self.request.dry_run:
+            written = memories.write(database, writer, drafts, None, dry_run=True)
         else:
-            with Pipeline(means.embedding, means.queue(principal.tenant)) as pipeline:
-                written = memories.write(means.database, principal, drafts, None, pipeline.start)
-                self._record([memory.id for memory in written.memories])
+            with self.embeddings.pipeline(database, writer.tenant) as pipeline:
+                written = memories.write(database, writer, drafts, None, pipeline.start)
+                self._add_to_import([memory.id for memory in written.memories])
                 pipeline.finish(written.unembedded)
-        new = {text.entry for text in written.unembedded}
-        updated = min(edits, len(new))
-        self.counts.update(added=len(new) - updated, updated=updated)
+        new_versions = len({text.entry for text in written.unembedded})
+        updated = min(edits, new_versions)
+        self.counts.update(added=new_versions - updated, updated=updated)
 
-    def _record(self, memory_ids: list[str]) -> None:
-        if not self.options.dry_run:
-            imports.add(self.means.database, self.principal, self.id, self.format, memory_ids)
+    def _screen(self, writer: Principal, drafts: list[Draft]) -> list[Verdict]:
+        """Check each draft against what was forgotten or erased. Only those with no verdict are to be written."""
+        dry_run = self.request.dry_run
+        scope = writer.described() | {"bring_back": self.request.bring_back, "dry_run": dry_run}
+        rows = self.call.database.transact(
+            lambda connection: run(connection, "screen_import", scope=scope, drafts=Json(drafts)),
+            dry_run=dry_run,
+        )
+        return rows[0][0] or [None] * len(drafts)
 
-    def _unknown(
-        self, principal: Principal, drafts: list[Draft], known: dict[str, storage.Imported]
-    ) -> tuple[list[Draft], int]:
-        """Return those to write, and how many of them are edits. An older export undoes no edit."""
+    def _add_to_import(self, memory_ids: list[str]) -> None:
+        if memory_ids and not self.request.dry_run:
+            self.call.rows("add_to_import", id=self.id, format=self.format, ids=memory_ids)
+
+    def _new_or_edited(self, writer: Principal, drafts: list[Draft]) -> tuple[list[Draft], int]:
+        """Return the drafts to write, and how many of them are edits. An older export undoes no edit."""
+        messages = [draft for draft in drafts if draft["kind"] == "message"]
+        refs, owners = ([draft.get(name) for draft in messages] for name in ("ref", "user"))
+        rows = self.call.database.rows(
+            "imported_messages", scope=writer.described(), refs=refs, owners=owners
+        )
+        stored = {ref: (session, edited_at) for ref, session, edited_at in rows}
+        for draft in messages:
+            if draft["ref"] in stored:
+                self.stored_sessions[draft["session"]] = stored[draft["ref"]][0]
+        to_write, edits = [], 0
         for draft in drafts:
-            if old := known.get(draft.get("ref", "")):
-                self.stored_as[draft["session"]] = old.session
-        wanted, edits = [], 0
-        for draft in drafts:
-            if (old := known.get(draft.get("ref", ""))) is None:
-                wanted.append(
-                    draft | ({"session": s} if (s := self.stored_as.get(draft.get("session", ""))) else {})
-                )
-            elif _moment(draft["metadata"].get("edited_at")) > _moment(old.edited_at):
-                wanted.append(draft | {"session": old.session})
+            if draft.get("ref") not in stored:
+                session = self.stored_sessions.get(draft.get("session", ""))
+                to_write.append(draft | {"session": session} if session else draft)
+                continue
+            session, edited_at = stored[draft["ref"]]
+            if parse_time(draft["metadata"].get("edited_at")) > parse_time(edited_at):
+                to_write.append(draft | {"session": session})
                 self.reimport.updated.discard(draft["ref"])
                 edits += 1
-        return wanted, edits
+        return to_write, edits
 
-
-def _moment(text: str | None) -> float:
-    try:
-        return datetime.fromisoformat(text or "").timestamp()
-    except ValueError:
-        return 0
+    def _report(self, chat_warnings: list[str]) -> ImportReport:
+        summary, counts, reimport = self.summary, self.counts, self.reimport
+        left_out = reimport.skipped + Counter({reason: counts[reason] for reason in ("forgotten", "erased")})
+        found = summary.found - left_out.total()
+        added, updated = counts["added"] + counts["restored"], counts["updated"] + len(reimport.updated)
+        first_at, last_at = summary.span or (None, None)
+        return ImportReport(
+            format=self.format,
+            found=found,
+            added=added,
+            updated=updated,
+            unchanged=found - added - updated,
+            skipped=dict(summary.skipped + left_out),
+            speakers=dict(summary.speakers.most_common()),
+            sessions=len(summary.sessions),
+            first_at=first_at,
+            last_at=last_at,
+            timezone=self.request.timezone,
+            dry_run=self.request.dry_run,
+            warnings=[
+                *sorted(self.parts[0].warnings),
+                *summary.warnings,
+                *chat_warnings,
+                *reimport.warnings(),
+            ],
+            narrowed=reimport.outcomes["narrowed"],
+            id=self.id,
+        )

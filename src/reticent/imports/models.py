@@ -1,61 +1,37 @@
-"""What is asked of `import_file`, and what it reports."""
+"""The options and the report of `import_file`, and stored imports."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Literal, Self
-from uuid import UUID
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from reticent.core.fields import Flag, Id, Label, Tags, Visibility
-from reticent.core.validation import Input, checked_id
-from reticent.documents.models import BringBack, Encoding
-from reticent.errors import NotFound
+from reticent.core.fields import Flag, Id, Label, Visibility
+from reticent.documents.models import FileRequest
 
 ImportFormat = Literal["whatsapp", "telegram", "chatgpt", "mem0", "n8n", "csv", "excel", "jsonl", "reticent"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
-def _zone(name: str) -> str:
+def _check_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
         raise ValueError("must be a time zone's name, such as Europe/Lisbon or UTC") from None
 
 
-class ImportOptions(Input):
-    format: ImportFormat | None = None
-    visibility: Visibility | None = None
-    tags: Tags | None = None
+class ImportRequest(FileRequest):
+    format: ImportFormat | None = Field(None, description="The file's format. By default it is detected.")
     users: dict[Label, Id] = Field({}, description="The user for each speaker, owner or n8n session.")
     columns: dict[Label, Label] = Field({}, description="The column for each field, such as text or at.")
-    timezone: Annotated[Label, AfterValidator(_zone)] = "UTC"
-    date_order: DateOrder | None = None
-    encoding: Encoding | None = None
-    bring_back: BringBack | None = None
-    dry_run: Flag = False
-
-
-class Narrowing(Input):
-    visibility: Visibility | None = None
-    tags: Tags | None = None
-
-    @model_validator(mode="after")
-    def _narrows_something(self) -> Self:
-        if not (self.visibility or self.tags):
-            raise ValueError("needs a visibility or tags")
-        return self
-
-
-def checked_import_id(id: object) -> str:
-    id = checked_id(id, "id")
-    try:
-        return str(UUID(id))
-    except ValueError:
-        raise NotFound(
-            f"There is no import {id!r}. An import's id is a UUID, which `imports` lists."
-        ) from None
+    timezone: Annotated[Label, AfterValidator(_check_zone)] = Field(
+        "UTC", description="The zone of times that have none."
+    )
+    date_order: DateOrder | None = Field(
+        None, description="The order of day, month and year, where the dates are ambiguous."
+    )
+    dry_run: Flag = Field(False, description="Report what would be stored, and store nothing.")
 
 
 @dataclass(frozen=True)
@@ -74,10 +50,10 @@ class Import:
 
 @dataclass(frozen=True)
 class ImportReport:
-    """Of what was `found`, each was `added`, `updated` (edited or `narrowed`), or `unchanged` since it was there.
+    """Of what was `found`, each was `added`, `updated` (edited or `narrowed`), or `unchanged` (already stored).
 
     `skipped` counts the rest, by reason. `timezone` is the zone in which times without one were read.
-    `warnings` tell what had to be guessed, or was not done. `id` is for `narrow_import` and `forget_import`.
+    `warnings` describe what had to be guessed, or was not done. `id` is for `narrow_import` and `forget_import`.
     """
 
     format: ImportFormat

@@ -1,47 +1,69 @@
 """Operations that import a file, and list, narrow and forget whole imports."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Self
+from uuid import UUID
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from reticent.core.call import Call
-from reticent.core.fields import Id
-from reticent.core.operations import operation
-from reticent.core.validation import Input, without_nulls
-from reticent.documents.operations import check_may_bring_back
-from reticent.files import paths
-from reticent.imports.models import Import, ImportOptions, ImportReport, Narrowing, checked_import_id
+from reticent.core.fields import Tags, Visibility
+from reticent.core.operations import Replay, operation
+from reticent.core.validation import Input, checked_id
+from reticent.errors import NotFound
+from reticent.imports.models import Import, ImportReport, ImportRequest
 
 if TYPE_CHECKING:
     from reticent.embeddings.service import Embeddings
+    from reticent.imports.importer import Importer
 
 
-class ImportRequest(ImportOptions):
-    path: Any = None
-    name: Id | None = None
-    progress: Any = None
-
-    _skip_nulls = model_validator(mode="before")(without_nulls)
+def _check_import_id(id: object) -> str:
+    id = checked_id(id, "id")
+    try:
+        return str(UUID(id))
+    except ValueError:
+        raise NotFound(
+            f"There is no import {id!r}. An import's id is a UUID: list the imports to find it."
+        ) from None
 
 
 class OneImport(Input):
-    id: Annotated[str, BeforeValidator(checked_import_id)] = Field(description="The import's id.")
+    id: Annotated[str, BeforeValidator(_check_import_id)] = Field(description="The import's id.")
 
 
-class NarrowImportRequest(Narrowing, OneImport):
-    pass
+class NarrowImportRequest(OneImport):
+    visibility: Visibility | None = Field(None, description="The widest visibility that its memories keep.")
+    tags: Tags | None = Field(None, description="Tags to add to its memories.")
+
+    @model_validator(mode="after")
+    def _narrows_something(self) -> Self:
+        if not (self.visibility or self.tags):
+            raise ValueError("needs a visibility or tags")
+        return self
 
 
-@operation(right="write", logged_as="import", lane="bulk", commit="steps")
-def import_file(call: Call, request: ImportRequest, runtime: Any) -> ImportReport:
-    from reticent.imports import importing  # TRANSITIONAL
+def _save_counts(report: ImportReport) -> dict[str, int]:
+    return {name: getattr(report, name) for name in ("added", "updated", "unchanged", "narrowed")}
 
-    check_may_bring_back(call, request.bring_back)
-    name, progress = (
-        request.name or paths.name_of(request.path),
-        request.progress or (lambda done, total: None),
-    )
-    return importing.import_file(runtime, call.principal, request.path, name, request, progress)
+
+def _replay_import(
+    call: Call, request: ImportRequest, counts: dict[str, Any], importer: "Importer"
+) -> ImportReport:
+    """A dry run gives the parts of the report that hold text, which an idempotency record may not."""
+    report = importer.import_file(call, request.model_copy(update={"dry_run": True}))
+    return replace(report, dry_run=False, **counts)
+
+
+@operation(
+    right="write",
+    logged_as="import",
+    lane="bulk",
+    commit="steps",
+    replay=Replay(_replay_import, _save_counts, takes_services=True),
+)
+def import_file(call: Call, request: ImportRequest, importer: "Importer") -> ImportReport:
+    return importer.import_file(call, request)
 
 
 @operation("GET /imports", right="read", logged_as="imports")

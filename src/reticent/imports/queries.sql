@@ -19,8 +19,8 @@ SELECT cardinality(ids), ids::text[] FROM reticent._narrow_import(%(scope)s, %(i
 -- set_import_forgotten --
 SELECT cardinality(ids), ids::text[] FROM reticent._set_import_forgotten(%(scope)s, %(id)s, %(forgetting)s) ids
 
--- import_changed_again --
-SELECT (%(kept)s::jsonb->0->>0)::integer, '{}'::text[]
+-- imported_messages --
+SELECT * FROM reticent._imported(%(scope)s, %(refs)s, %(owners)s)
 
 -- screen_import --
 SELECT reticent._screen_import(%(scope)s, %(drafts)s)
@@ -28,11 +28,11 @@ SELECT reticent._screen_import(%(scope)s, %(drafts)s)
 -- import_memories --
 SELECT * FROM reticent._import_memories(%(scope)s, %(items)s, %(imported)s::uuid[], %(storing)s)
 
--- import_ties --
+-- import_events_and_links --
 SELECT reticent._import_ties(%(scope)s, %(items)s, %(imported)s::uuid[])
 
--- check_room --
-SELECT reticent._check_room(%(tenant)s, %(agent)s, %(coming)s)
+-- check_import_quota --
+SELECT reticent._check_room(%(tenant)s, %(agent)s, %(count)s)
 
 -- reserve_entries --
 SELECT ARRAY(SELECT nextval('reticent.entry_numbers') FROM generate_series(1, %(count)s::integer))

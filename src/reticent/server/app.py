@@ -17,13 +17,13 @@ from reticent.http import (
     debug,
     directory,
     downloads,
-    files,
     idempotency,
     mcp,
     privacy,
     problems,
     proxy,
     routes,
+    uploads,
     webhooks,
 )
 from reticent.http.admission import Admission
@@ -86,7 +86,7 @@ def create_app(store: Reticent) -> FastAPI:
     app.add_middleware(BelieveProxies, trusted=settings.trusted_proxies)
     problems.install(app)
     for router in (
-        files.uploads,
+        uploads.router,
         answers.router,
         proxy.router,
         changes.router,

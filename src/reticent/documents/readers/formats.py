@@ -99,7 +99,7 @@ def _office_suffix(source: Source) -> str | None:
 def _refuse_binary(source: Source) -> None:
     try:
         # A guess made here is not yet the reader's.
-        with replace(source, doubts=set()).text() as stream:
+        with replace(source, warnings=set()).text() as stream:
             start = stream.read(4096)
     except (UnicodeError, InvalidInput):
         # The reader may know the encoding better, from an HTML page's own word on it.

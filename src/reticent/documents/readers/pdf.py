@@ -14,7 +14,7 @@ from pypdf import PdfReader
 
 from reticent.documents.readers import office, pdf_pages
 from reticent.documents.readers.blocks import Block, Heading, Omission, Passage
-from reticent.documents.readers.furniture import without_furniture
+from reticent.documents.readers.headers_footers import without_furniture
 from reticent.documents.readers.paragraphs import ends_mid_word, joined, paragraphs
 from reticent.documents.readers.pdf_pages import Line, Page
 from reticent.errors import InvalidInput

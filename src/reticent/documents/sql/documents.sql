@@ -109,8 +109,8 @@ END $$;
 CALL _run_as_scope('_write_document');
 
 -- The present versions under this prefix in the scope's own place: its user's, and the shared ones that it may replace.
-CREATE OR REPLACE FUNCTION _document_copies(scope jsonb, prefix text)
-RETURNS TABLE (name text, is_own boolean, visibility text, lacking text[], mark text)
+CREATE OR REPLACE FUNCTION _replaceable_documents(scope jsonb, prefix text)
+RETURNS TABLE (name text, is_own boolean, visibility text, missing_tags text[], placed_by text)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
@@ -131,7 +131,7 @@ BEGIN
 END $$;
 
 -- The projects in which a folder's rules have put documents of the scope's own user.
-CREATE OR REPLACE FUNCTION _marked_projects(scope jsonb, mark text) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION _projects_placed_by(scope jsonb, folder_id text) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -140,7 +140,7 @@ BEGIN
     a := _acting();
     RETURN QUERY
     SELECT DISTINCT project_id FROM memories m
-    WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = mark AND _is_in_reach(m, a)
+    WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = folder_id AND _is_in_reach(m, a)
       AND project_id IS NOT NULL AND valid_until IS NULL AND hidden_from > _now() AND a.chat_id IS NULL
       AND (user_id, agent_id, chat_id, branch) IS NOT DISTINCT FROM (a.user_id, a.agent_id, a.chat_id, a.branch)
     ORDER BY 1;

@@ -10,8 +10,8 @@ from typing import Any
 from reticent.errors import InvalidInput
 from reticent.files import json_stream
 from reticent.files.source import Source
-from reticent.imports.models import ImportOptions
-from reticent.imports.readers.records import Record, Said, Skipped
+from reticent.imports.models import ImportRequest
+from reticent.imports.readers.records import MessageRecord, Record, Skipped
 
 _Nodes = dict[str, dict[str, Any]]
 
@@ -27,7 +27,7 @@ def recognises(source: Source) -> bool:
     )
 
 
-def read(source: Source, options: ImportOptions) -> Iterator[Record]:
+def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     """Holds one conversation at a time. A file may also be a single conversation, with no list around it."""
     path = "item" if _is_list(source) else ""
     with closing(json_stream.items(source, path)) as conversations:
@@ -62,7 +62,7 @@ def _conversation(conversation: Any, place: str) -> Iterator[Record]:
             continue
         role = message["author"]["role"]
         metadata = {"title": title, "model": _object(message.get("metadata")).get("model_slug")}
-        yield Said(
+        yield MessageRecord(
             here,
             str(name),
             f"chatgpt:{name}:{key}",

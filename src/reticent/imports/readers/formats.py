@@ -12,11 +12,12 @@ from reticent.errors import InvalidInput
 from reticent.files import archives
 from reticent.files import paths as files
 from reticent.files.source import Source
-from reticent.imports.models import ImportFormat, ImportOptions
-from reticent.imports.readers import chatgpt, mem0, n8n, own_export, rows, telegram, whatsapp
+from reticent.imports.models import ImportFormat, ImportRequest
+from reticent.imports.own_export import parsing as own_export
+from reticent.imports.readers import chatgpt, mem0, n8n, rows, telegram, whatsapp
 from reticent.imports.readers.records import Record
 
-Reader = Callable[[Source, ImportOptions], Iterator[Record]]
+Reader = Callable[[Source, ImportRequest], Iterator[Record]]
 
 READERS: dict[ImportFormat, Reader] = {
     "whatsapp": whatsapp.read,
@@ -49,7 +50,7 @@ _MEMBERS = (
 )
 
 
-def format_of(source: Source, options: ImportOptions) -> ImportFormat:
+def format_of(source: Source, options: ImportRequest) -> ImportFormat:
     if options.format is not None:
         return options.format
     for name, recognises in _RECOGNISERS.items():
@@ -67,7 +68,7 @@ def format_of(source: Source, options: ImportOptions) -> ImportFormat:
 
 
 @contextmanager
-def unpacked(source: Source) -> Iterator[list[Source]]:
+def unpack(source: Source) -> Iterator[list[Source]]:
     """Yield the export itself, which a large one from ChatGPT has in several parts."""
     if not archives.is_zip(source):
         yield [source]

@@ -6,8 +6,8 @@ from typing import Any
 
 from reticent.errors import InvalidInput
 from reticent.files.source import Source
-from reticent.imports.dates import DateOrderFinder
-from reticent.imports.models import DateOrder, ImportOptions
+from reticent.imports.models import DateOrder, ImportRequest
+from reticent.imports.readers.date_order import DateOrderFinder
 from reticent.imports.readers.entries import (
     Entry,
     entries,
@@ -18,8 +18,8 @@ from reticent.imports.readers.entries import (
     text_of,
     unpacked,
 )
-from reticent.imports.readers.moments import read_moment
-from reticent.imports.readers.records import Noted, Record, Skipped
+from reticent.imports.readers.records import NoteRecord, Record, Skipped
+from reticent.imports.readers.timestamps import read_moment
 
 _SIGNS = {"user_id", "agent_id", "run_id", "app_id", "hash"}
 _EXPIRY = ("expiration_date", "expires_at")
@@ -32,7 +32,7 @@ def recognises(source: Source) -> bool:
     return "memory" in names and bool(names & _SIGNS)
 
 
-def read(source: Source, options: ImportOptions) -> Iterator[Record]:
+def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     finder, rows, texts = DateOrderFinder(), 0, 0
     for place, entry in entries(source, _is_text):
         rows += not any(entry.get(name) == [] for name in ("results", "memories"))
@@ -66,7 +66,7 @@ def _record(place: str, entry: Entry, zone: str, order: DateOrder) -> Record:
     tags = labels(entry.pop("categories", None))
     fields = {"source": "mem0", "tags": tags, "expires_at": expires_at, "metadata": _metadata(entry)}
     given = {name: value for name, value in fields.items() if value}
-    return Noted(place, text, at, given, owner, agent, tuple(filter(None, origins)))
+    return NoteRecord(place, text, at, given, owner, agent, tuple(filter(None, origins)))
 
 
 def _metadata(entry: Entry) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from unicodedata import normalize
 from reticent.core.fields import MessageRole
 from reticent.errors import InvalidInput, ReticentError
 from reticent.files.source import Source
-from reticent.imports.models import ImportOptions
+from reticent.imports.models import ImportRequest
 from reticent.imports.readers.entries import FIRST_ROWS, Entry, entries, folded, text_of, unpacked
-from reticent.imports.readers.ordering import in_order
-from reticent.imports.readers.records import Record, Said, Skipped
+from reticent.imports.readers.records import MessageRecord, Record, Skipped
+from reticent.imports.readers.sorting import in_order
 
 _ROLES: dict[str, MessageRole] = {
     "human": "user",
@@ -32,7 +32,7 @@ def recognises(source: Source) -> bool:
     return False
 
 
-def read(source: Source, options: ImportOptions) -> Iterator[Record]:
+def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     """The table has no times, so only its ids give the order."""
     yield from in_order((_id(at, row), _record(at, row)) for at, row in entries(source, _is_message))
 
@@ -79,7 +79,7 @@ def _record(place: str, entry: Entry) -> Record:
         )
     # The ids start again when the table is emptied. A dump without them has only its places.
     marks = [session, _id(place, entry) or place, role, normalize("NFC", text)]
-    return Said(
+    return MessageRecord(
         place,
         session,
         hashlib.sha256(json.dumps(marks).encode()).hexdigest()[:32],

@@ -8,7 +8,7 @@ from reticent.core.fields import MessageRole
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class MessageRecord:
     """A message. Those of one `conversation` come in their order.
 
     `identity` is the same in every export that has this message, and differs from that of any other, in any
@@ -31,7 +31,7 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
-class Noted:
+class NoteRecord:
     """A note. `fields` are other arguments of `remember`. Only another memory system's has an `owner` or an `agent`.
 
     `origins` are the run, agent and app of a note with no owner. The caller may map any of them to a user.
@@ -53,4 +53,4 @@ class Skipped:
     reason: str
 
 
-Record = Said | Noted | Skipped
+Record = MessageRecord | NoteRecord | Skipped

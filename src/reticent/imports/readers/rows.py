@@ -13,14 +13,14 @@ from unicodedata import normalize
 from reticent.core.fields import MessageRole
 from reticent.errors import InvalidInput, ReticentError
 from reticent.files.source import Source
-from reticent.imports.dates import DateOrderFinder
-from reticent.imports.models import DateOrder, ImportOptions
+from reticent.imports.models import DateOrder, ImportRequest
 from reticent.imports.readers import entries
 from reticent.imports.readers.columns import Columns
+from reticent.imports.readers.date_order import DateOrderFinder
 from reticent.imports.readers.entries import labels, text_of, unpacked
-from reticent.imports.readers.moments import read_moment
-from reticent.imports.readers.ordering import in_order
-from reticent.imports.readers.records import Noted, Record, Said, Skipped
+from reticent.imports.readers.records import MessageRecord, NoteRecord, Record, Skipped
+from reticent.imports.readers.sorting import in_order
+from reticent.imports.readers.timestamps import read_moment
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson")
 _SHARED = ("text", "at", "time", "metadata")
@@ -59,7 +59,7 @@ def format_of(source: Source) -> Literal["csv", "excel", "jsonl"]:
     return entries.container(source)
 
 
-def read(source: Source, options: ImportOptions) -> Iterator[Record]:
+def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     """Notes come as in the file. Messages come by conversation and time, since a table may be sorted any way."""
     columns = Columns(options.columns)
     names = _names(source, columns)
@@ -74,7 +74,7 @@ def _numbered(records: Iterator[Record]) -> Iterator[Record]:
     untimed: Counter[str] = Counter()
     conversation, at = None, None
     for record in records:
-        if not isinstance(record, Said):
+        if not isinstance(record, MessageRecord):
             yield record
             continue
         if record.conversation != conversation:
@@ -157,10 +157,10 @@ def _record(row: _Row, zone: str, order: DateOrder) -> Record:
     fields = {field: value for field, value in fields.items() if value}
     if "confidence" in row.fields:
         fields["confidence"] = _confidence(text_of(row.fields["confidence"]), row.place)
-    return Noted(row.place, text, at, fields)
+    return NoteRecord(row.place, text, at, fields)
 
 
-def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> Said | Skipped:
+def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> MessageRecord | Skipped:
     speaker, written_role, session, conversation, id = (
         text_of(row.fields.get(field)).strip()
         for field in ("speaker", "role", "session", "conversation", "id")
@@ -172,7 +172,7 @@ def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> Said | Ski
     name = "/".join(filter(None, (conversation, session))) or unnamed
     # The text counts: every file numbers its rows from 1, so an id and a day may be another message's too.
     marks = [name, id, at.isoformat() if at else None, speaker, role, text]
-    return Said(
+    return MessageRecord(
         row.place,
         name,
         hashlib.sha256(json.dumps([mark and normalize("NFC", mark) for mark in marks]).encode()).hexdigest()[
@@ -191,7 +191,7 @@ def _keyed(records: Iterator[Record]) -> Iterator[tuple[tuple[str, float], Recor
     # A message without a time stays behind the row above it.
     when = float("-inf")
     for record in records:
-        if isinstance(record, Said):
+        if isinstance(record, MessageRecord):
             when = record.at.timestamp() if record.at else when
             yield (record.conversation, when), record
         else:

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo
 from reticent.errors import InvalidInput
 from reticent.files import json_stream
 from reticent.files.source import Source
-from reticent.imports.dates import in_zone
-from reticent.imports.models import ImportOptions
+from reticent.imports.models import ImportRequest
 from reticent.imports.readers.chat_identities import Identities
-from reticent.imports.readers.records import Record, Said, Skipped
+from reticent.imports.readers.date_order import in_zone
+from reticent.imports.readers.records import MessageRecord, Record, Skipped
 from reticent.imports.telegram_content import list_text, rich_text
 
 _CHATS = ("", "chats.list.item", "left_chats.list.item")
@@ -43,7 +43,7 @@ def recognises(source: Source) -> bool:
     )
 
 
-def read(source: Source, options: ImportOptions) -> Iterator[Record]:
+def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     chats, zone, identities = _chats(source), ZoneInfo(options.timezone), Identities()
     index, number, at = -1, 0, None
     with closing(json_stream.events(source)) as events:
@@ -57,7 +57,7 @@ def read(source: Source, options: ImportOptions) -> Iterator[Record]:
                 if not isinstance(message, dict):
                     raise InvalidInput(f"There is no Telegram message at {place}. Export the chat again.")
                 record = _record(message, chat, place, zone, at, identities)
-                at = record.at if isinstance(record, Said) else at
+                at = record.at if isinstance(record, MessageRecord) else at
                 yield record
 
 
@@ -118,7 +118,7 @@ def _record(
     metadata = {"message_id": message.get("id"), "reply_to": message.get("reply_to_message_id")}
     if "forwarded_from" in message:
         metadata["forwarded_from"] = message["forwarded_from"] or "unknown"
-    return Said(
+    return MessageRecord(
         place,
         chat.name,
         f"telegram:{chat.key}:{key}",

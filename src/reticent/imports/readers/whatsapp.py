@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo
 
 from reticent.errors import InvalidInput
 from reticent.files.source import Source
-from reticent.imports.dates import DateOrderFinder, in_zone, read_date
-from reticent.imports.models import DateOrder, ImportOptions
+from reticent.imports.models import DateOrder, ImportRequest
 from reticent.imports.readers.chat_identities import Identities
-from reticent.imports.readers.records import Record, Said, Skipped
+from reticent.imports.readers.date_order import DateOrderFinder, in_zone, read_date
+from reticent.imports.readers.records import MessageRecord, Record, Skipped
+from reticent.imports.readers.whatsapp_headers import Stamp, stamp_of, unmarked
 from reticent.imports.readers.whatsapp_notices import is_name, speech
-from reticent.imports.readers.whatsapp_stamps import Stamp, stamp_of, unmarked
 
 # The name of a chat whose file gives it none.
 UNNAMED = "WhatsApp"
@@ -50,7 +50,7 @@ def recognises(source: Source) -> bool:
         return False
 
 
-def read(source: Source, options: ImportOptions) -> Iterator[Record]:
+def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     order = options.date_order or _date_order(source)
     zone, conversation, identities = ZoneInfo(options.timezone), _chat_name(source.name), Identities()
     at = None
@@ -67,7 +67,7 @@ def read(source: Source, options: ImportOptions) -> Iterator[Record]:
                 continue
             # To the minute, since Android writes no seconds, and blind to the spacing that editors change.
             identity = identities.next(wall.isoformat(timespec="minutes"), speaker, " ".join(text.split()))
-            yield Said(entry.place, conversation, f"whatsapp:{identity}", text, at, speaker)
+            yield MessageRecord(entry.place, conversation, f"whatsapp:{identity}", text, at, speaker)
 
 
 def _chat_name(file_name: str) -> str:

@@ -7,7 +7,7 @@ iOS puts a left-to-right mark before its own words, in every language. Android's
 import re
 
 from reticent.imports.readers.records import Skipped
-from reticent.imports.readers.whatsapp_stamps import MARKS, unmarked
+from reticent.imports.readers.whatsapp_headers import MARKS, unmarked
 
 _OWN_WORDS = "\u200e"
 

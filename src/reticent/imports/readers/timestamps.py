@@ -7,8 +7,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from reticent.errors import InvalidInput
-from reticent.imports.dates import NUMERIC_DATE, read_date
 from reticent.imports.models import DateOrder
+from reticent.imports.readers.date_order import NUMERIC_DATE, read_date
 from reticent.imports.readers.entries import text_of
 
 _NUMBER = re.compile(r"\d{5,19}([.,]\d+)?")

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from reticent.core import limits
 from reticent.core.fields import storable
 from reticent.errors import InvalidInput
-from reticent.imports.models import ImportFormat, ImportOptions
-from reticent.imports.readers.records import Noted, Said
+from reticent.imports.models import ImportFormat, ImportRequest
+from reticent.imports.readers.records import MessageRecord, NoteRecord
 from reticent.memories.drafts import Draft, Message, Note
 
 PAUSE = timedelta(hours=4)
@@ -22,14 +22,14 @@ class Drafter:
     """`is_anyones` says that the scope has no user and no chat, so that what has no owner would go to the team."""
 
     format: ImportFormat
-    options: ImportOptions
+    options: ImportRequest
     is_anyones: bool
-    matched: set[str] = field(default_factory=set)
+    mapped_names: set[str] = field(default_factory=set)
     ownerless: set[str] = field(default_factory=set)
     _sessions: dict[str, tuple[str, datetime | None]] = field(default_factory=dict)
     _answered: dict[str, str | None] = field(default_factory=dict)
 
-    def message(self, said: Said) -> Draft:
+    def message(self, said: MessageRecord) -> Draft:
         edited = {"edited_at": said.edited_at.isoformat()} if said.edited_at else {}
         fields = {
             "content": said.text,
@@ -46,7 +46,7 @@ class Drafter:
         given = {"source": self.format, "visibility": self.options.visibility, "tags": self.options.tags}
         return draft | {name: value for name, value in given.items() if value is not None}
 
-    def note(self, noted: Noted) -> Draft:
+    def note(self, noted: NoteRecord) -> Draft:
         fields = {"source": self.format, "visibility": self.options.visibility, **noted.fields}
         fields |= {
             "text": noted.text,
@@ -57,21 +57,21 @@ class Drafter:
             fields["visibility"] = "private"
         return Note.of(fields, named=noted.place).draft()
 
-    def owner_of(self, noted: Noted) -> str | None:
+    def owner_of(self, noted: NoteRecord) -> str | None:
         return self._mapped(noted.owner, *noted.origins) or noted.owner
 
-    def lacks_owner(self, record: Said | Noted, owner: str | None) -> bool:
+    def lacks_owner(self, record: MessageRecord | NoteRecord, owner: str | None) -> bool:
         """Whether a record would reach the team only because nobody was named as its owner."""
         expects_owners = self.format in _PERSONAL or bool(self.options.users)
         if owner or not (expects_owners and self.is_anyones) or self.options.visibility in ("team", "public"):
             return False
-        if isinstance(record, Noted):
+        if isinstance(record, NoteRecord):
             self.ownerless.update(record.origins[:1])
         else:
             self.ownerless.add(record.speaker or record.conversation)
         return True
 
-    def how_to_name_owners(self, count: int) -> str:
+    def ownerless_warning(self, count: int) -> str:
         names = ", ".join(repr(name) for name in sorted(self.ownerless)[:5])
         return (
             f"{count:,} of its records name no owner{f' (see {names})' if names else ''}, and were not imported. "
@@ -79,7 +79,7 @@ class Drafter:
             "--visibility team."
         )
 
-    def _user_of(self, said: Said) -> str | None:
+    def _user_of(self, said: MessageRecord) -> str | None:
         user = self._mapped(said.speaker_id, said.speaker) if said.role == "user" else None
         user = user or self._mapped(said.conversation)
         if said.role == "user":
@@ -96,11 +96,11 @@ class Drafter:
     def _mapped(self, *names: str | None) -> str | None:
         for name in names:
             if name in self.options.users:
-                self.matched.add(name)
+                self.mapped_names.add(name)
                 return self.options.users[name]
         return None
 
-    def _session_of(self, said: Said) -> str:
+    def _session_of(self, said: MessageRecord) -> str:
         name = storable(said.conversation)
         if len(name) > limits.ID_CHARACTERS - 30:
             name = f"{name[:200]}… {digest(name)[:8]}"

@@ -1,7 +1,7 @@
 """What the records of an export may hold. They get the checks of any other input."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -26,10 +26,12 @@ from reticent.core.fields import (
     Visibility,
 )
 from reticent.core.validation import Input, checked
-from reticent.imports.restoring import Profile
 from reticent.memories.drafts import Options
 from reticent.memories.links import LinkFields
 from reticent.privacy.models import SubjectKind
+
+# A memory with its versions, or one event or link, as the SQL functions take it.
+Item = dict[str, Any]
 
 _KINDS: dict[str, type] = {"user": User, "agent": Agent, "project": Project, "chat": Chat}
 # Far below what the column holds, so that one more can always be counted.
@@ -163,12 +165,22 @@ class Version(Input):
         return self
 
 
+class Profile(NamedTuple):
+    """A user, agent, project or chat, with the fields that `put` takes, and a user's projects and chats."""
+
+    kind: Any
+    id: str
+    fields: dict[str, Any]
+    projects: list[str]
+    chats: list[str]
+
+
 class _Subject(Input):
     kind: SubjectKind
     id: Id
 
 
-def profile_of(subject: object, given: dict[str, Any], users: Mapping[str, str]) -> Profile:
+def parse_profile(subject: object, given: dict[str, Any], users: Mapping[str, str]) -> Profile:
     named = _Subject.of(subject, named="subject")
     kind = _KINDS[named.kind]
     given = {name: value for name, value in given.items() if name != "id"}

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from pydantic_core import to_json
 
 from reticent.errors import InvalidInput
-from reticent.imports.restoring import Item
+from reticent.imports.own_export.models import Item
 
 _PLACE = ("user", "agent", "project", "chat")
 _ALIKE = ("kind", "user", "chat", "session", "ref", "document")
@@ -71,7 +71,7 @@ class Spool:
             self._ties.append(_Tie(link["created_at"], position, "link", index, None))
         self._offsets.append(self._offsets[-1] + self._file.write(to_json(version)))
 
-    def drop_headless(self) -> int:
+    def drop_withheld_memories(self) -> int:
         """The latest version says who may read the rest, so none is kept without it. Return how many go."""
         headless = [
             id for id, one in self._memories.items() if one.last_withheld > max(one.positions, default=0)
@@ -94,7 +94,7 @@ class Spool:
         if batch:
             yield batch
 
-    def ties(self, imported: set[str]) -> Iterator[list[Item]]:
+    def events_and_links(self, imported: set[str]) -> Iterator[list[Item]]:
         """Yield the events and links of these memories, in the order in which they came about."""
         self._ties.sort(key=self._turn)
         for start in range(0, len(self._ties), _BATCH_ITEMS):
