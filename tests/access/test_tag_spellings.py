@@ -5,8 +5,9 @@ import itertools
 import pytest
 
 from reticent import Forbidden, InvalidInput
+from reticent.core.client import invoke
 from reticent.core.tags import tag_key
-from reticent.mcp import tool_calls
+from reticent.memories.tool_writes import revise_as_tool
 from tests.support import postgres
 
 SPELLINGS = ["Payroll", "payroll ", "#payroll", "\t# PAYROLL\n", "\uff03\uff50ayroll\u00a0", "\ufeffpayroll"]
@@ -84,8 +85,8 @@ def test_tool_cannot_remove_a_restricted_tag_in_another_spelling(staff):
     ana = staff.scope(user="ana")
     note = ana.remember(PAY, visibility="team", tags=["Payroll"])
     with pytest.raises(Forbidden, match="restricted"):
-        tool_calls.revise_in_scope(ana, note.id, tags=[])
-    assert tool_calls.revise_in_scope(ana, note.id, tags=["#payroll"]).tags == ["#payroll"]
+        invoke(ana, revise_as_tool, id=note.id, tags=[])
+    assert invoke(ana, revise_as_tool, id=note.id, tags=["#payroll"]).tags == ["#payroll"]
     assert readers(staff) == ["ana"]
 
 

@@ -1,34 +1,71 @@
-"""The dashboard's sessions and one-time links. Only hashes of their secrets are stored."""
+"""Operations on the dashboard's sessions and one-time links. Only hashes of their secrets are stored.
+
+A server runs them with its own credential, before it knows who is calling, so they are not in the access log.
+"""
 
 import secrets
 
-from reticent.access.keyring import digest_of
+from pydantic import Field
+
+from reticent.access import keyring
+from reticent.core.call import Call
 from reticent.core.credentials import Credential, Key
-from reticent.db.database import Database
+from reticent.core.fields import Id
+from reticent.core.operations import operation
+from reticent.core.validation import Input
+from reticent.errors import Unauthenticated
 
 SESSION_SECONDS = 12 * 3600
 _LINK_SECONDS = 3600
 
 
-def begin(database: Database, tenant: str, key: str, *, is_link: bool = False) -> str:
-    secret, seconds = secrets.token_urlsafe(32), _LINK_SECONDS if is_link else SESSION_SECONDS
-    database.rows(
-        "add_sign_in", digest=digest_of(secret), tenant=tenant, key=key, is_link=is_link, seconds=seconds
-    )
-    return secret
+class LinkRequest(Input):
+    key_id: Id = Field(description="The key that the link signs in with.")
 
 
-def follow_link(database: Database, code: str) -> str | None:
-    """Use the link up, and return a session's secret."""
-    return next(
-        (begin(database, *row) for row in database.rows("use_sign_in_link", digest=digest_of(code))), None
-    )
+class Secret(Input):
+    secret: str = Field(description="An API key, a link's code or a session's secret.", repr=False)
 
 
-def credential_of(database: Database, secret: str) -> Credential | None:
-    rows = database.rows("key_by_sign_in", digest=digest_of(secret))
+@operation(right="admin", scoped=False, logged="never")
+def create_sign_in_code(call: Call, request: LinkRequest) -> str:
+    """Return the code for a link that signs in once."""
+    call.credential.require_database()
+    return _add_sign_in(call, call.tenant, request.key_id, is_link=True)
+
+
+@operation(right="admin", scoped=False, logged="never")
+def sign_in_with_link(call: Call, request: Secret) -> str:
+    """Consume a link's code, and return a new session's secret."""
+    for tenant, key_id in call.database.rows("use_sign_in_link", digest=keyring.digest_of(request.secret)):
+        return _add_sign_in(call, tenant, key_id)
+    raise Unauthenticated("This link was used, or is over an hour old. Get another with: reticent dashboard")
+
+
+@operation(right="admin", scoped=False, logged="never")
+def sign_in_with_key(call: Call, request: Secret) -> str:
+    """Return a new session's secret."""
+    if (credential := keyring.credential_of(call.database, request.secret)) is None:
+        raise Unauthenticated("That key is unknown, expired or revoked.")
+    return _add_sign_in(call, credential.tenant, credential.id)
+
+
+@operation(right="admin", scoped=False, logged="never")
+def find_session(call: Call, request: Secret) -> Credential | None:
+    """Return the credential of a session's key, unless the session has ended or the key is no longer valid."""
+    rows = call.database.rows("key_by_sign_in", digest=keyring.digest_of(request.secret))
     return next((Credential.of_key(tenant, Key(*columns)) for tenant, *columns in rows), None)
 
 
-def end(database: Database, secret: str) -> None:
-    database.rows("end_sign_in", digest=digest_of(secret))
+@operation(right="admin", scoped=False, logged="never")
+def end_session(call: Call, request: Secret) -> None:
+    call.database.rows("end_sign_in", digest=keyring.digest_of(request.secret))
+
+
+def _add_sign_in(call: Call, tenant: str, key_id: str, *, is_link: bool = False) -> str:
+    secret, seconds = secrets.token_urlsafe(32), _LINK_SECONDS if is_link else SESSION_SECONDS
+    digest = keyring.digest_of(secret)
+    call.database.rows(
+        "add_sign_in", digest=digest, tenant=tenant, key=key_id, is_link=is_link, seconds=seconds
+    )
+    return secret

@@ -1,4 +1,4 @@
-"""The dashboard: pages that are rendered on the server, for one more caller of the client."""
+"""The dashboard: server-rendered pages, which call the same operations as the other interfaces."""
 
 from pathlib import Path
 
@@ -11,6 +11,6 @@ from reticent.dashboard.pages import audit, changes, insights, memories, mine, p
 
 def install(app: FastAPI) -> None:
     app.mount("/ui/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.include_router(signing_in.door)
+    app.include_router(signing_in.public_router)
     for module in (signing_in, insights, memories, room, changes, review, people, audit, mine):
         app.include_router(module.router)

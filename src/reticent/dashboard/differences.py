@@ -1,23 +1,23 @@
-"""What differs between two texts, word by word."""
+"""Word-level diffs of two texts."""
 
 import re
 from difflib import SequenceMatcher
 
 # Comparing takes time in proportion to the product of the two lengths.
-_MOST_PAIRS = 1_000_000
+_MAX_WORD_PAIRS = 1_000_000
 
-Marked = list[tuple[str, bool]]
+MarkedRuns = list[tuple[str, bool]]
 
 
 def word_diff(old: str, new: str) -> list[tuple[str, str]]:
     """Return runs of text, each "same", "removed" or "added"."""
     before, after = (re.findall(r"\w+(?:[.,:']\w+)*|\s+|.", text) for text in (old, new))
-    start = _shared(before, after)
-    end = _shared(before[start:][::-1], after[start:][::-1])
+    start = _common_prefix_length(before, after)
+    end = _common_prefix_length(before[start:][::-1], after[start:][::-1])
     head, tail = before[:start], before[len(before) - end :]
     before, after = before[start : len(before) - end], after[start : len(after) - end]
     runs = [("same", head)]
-    if len(before) * len(after) > _MOST_PAIRS:
+    if len(before) * len(after) > _MAX_WORD_PAIRS:
         runs += [("removed", before), ("added", after)]
     else:
         for change, a, b, c, d in SequenceMatcher(str.isspace, before, after).get_opcodes():
@@ -26,8 +26,8 @@ def word_diff(old: str, new: str) -> list[tuple[str, str]]:
     return [(kind, "".join(words)) for kind, words in [*runs, ("same", tail)] if words]
 
 
-def side_by_side(old: str, new: str) -> tuple[Marked, Marked]:
-    """Return both texts in runs, each with whether the other text lacks it."""
+def side_by_side(old: str, new: str) -> tuple[MarkedRuns, MarkedRuns]:
+    """Split both texts into runs, and mark each run that the other text lacks."""
     runs = word_diff(old, new)
     return (
         [(words, kind == "removed") for kind, words in runs if kind != "added"],
@@ -35,6 +35,6 @@ def side_by_side(old: str, new: str) -> tuple[Marked, Marked]:
     )
 
 
-def _shared(one: list[str], other: list[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
+def _common_prefix_length(first: list[str], second: list[str]) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))

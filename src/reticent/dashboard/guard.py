@@ -1,9 +1,8 @@
-"""What every request for a page passes: room in the server, its session, its rights, a form's token and its turn."""
+"""The checks before every page: admission control, the session, the section's rights, and CSRF protection."""
 
 import hmac
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
-from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -17,7 +16,7 @@ from reticent import hosting
 from reticent.core import limits
 from reticent.dashboard import sessions
 from reticent.dashboard import visit as visits
-from reticent.dashboard.rendering import HEADERS, rendered
+from reticent.dashboard.rendering import HEADERS, render
 from reticent.dashboard.sections import SECTIONS
 from reticent.errors import Forbidden
 from reticent.http import problems
@@ -30,10 +29,10 @@ SIGN_IN = "/ui/sign-in"
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
-class OpenRoute(APIRoute):
-    """A page that needs no session. Whatever fails is shown as a page too."""
+class PublicRoute(APIRoute):
+    """A page that needs no session. Errors are rendered as pages too."""
 
-    async def admitted(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
+    async def admit(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
         return await handle(limited(request, limits.HTTP_BODY_BYTES))
 
     def get_route_handler(self) -> Handler:
@@ -41,18 +40,16 @@ class OpenRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             try:
-                if request.method == "POST" and _is_from_elsewhere(request):
+                if request.method == "POST" and _is_cross_site(request):
                     raise Forbidden("This form was sent from another site.")
-                response = await self.admitted(request, handle)
+                response = await self.admit(request, handle)
             except ClientDisconnect:
                 response = Response(status_code=400)
-            except Exception as error:  # noqa: BLE001 - each becomes a page, and a fault is logged
+            except Exception as error:  # noqa: BLE001 - every error becomes a page, and unexpected ones are logged
                 status, _, detail, headers = problems.described(problems.translated(error))
                 visit = getattr(request.state, "visit", None)
                 title = HTTPStatus(status).phrase
-                response = rendered(
-                    "error.html", status, visit=visit, notice=None, title=title, detail=detail
-                )
+                response = render("error.html", status, visit=visit, notice=None, title=title, detail=detail)
                 response.headers.update(headers or {})
             response.headers.update(HEADERS)
             return response
@@ -60,24 +57,26 @@ class OpenRoute(APIRoute):
         return guarded
 
 
-class PageRoute(OpenRoute):
-    async def admitted(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
+class PageRoute(PublicRoute):
+    async def admit(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
         admission: Admission = request.app.state.admission
         session = request.cookies.get(COOKIE, "")
-        resuming = partial(sessions.resumed, request.app.state.store, session)
         with admission.holding():
-            if not session or (store := await run_in_threadpool(resuming)) is None:
+            if (
+                not session
+                or (store := await run_in_threadpool(sessions.resume, request.app.state.store, session))
+                is None
+            ):
                 return RedirectResponse(SIGN_IN, 303)
-            section = next((one for one in SECTIONS.values() if self.path.startswith(one.path)), None)
+            section = next((each for each in SECTIONS.values() if self.path.startswith(each.path)), None)
             request.state.visit = visit = visits.Visit(request, admission.limited(store), session, section)
-            # TRANSITIONAL: the routes should name their operations, with `serves`.
-            lane = "bulk" if self.name in ("upload", "repair_drift") else lane_of(None, request)
+            lane = lane_of(getattr(self.endpoint, "operation", None), request)
             try:
                 if section is not None:
                     visit.credential.require(*section.rights)
                 async with (
                     admission.sharing(store.tenant, lane),
-                    _with_form(visit),
+                    _verified_form(visit),
                     admission.turn(store.tenant, lane),
                 ):
                     return await handle(request)
@@ -87,13 +86,14 @@ class PageRoute(OpenRoute):
 
 
 @asynccontextmanager
-async def _with_form(visit: visits.Visit) -> AsyncIterator[None]:
+async def _verified_form(visit: visits.Visit) -> AsyncIterator[None]:
+    """Parse a POST's form and check its CSRF token. Uploaded files stay open until the block ends."""
     if visit.request.method != "POST":
         yield
         return
     request = limited(visit.request, limits.UPLOAD_BYTES)
     async with request.form(max_part_size=limits.HTTP_BODY_BYTES) as visit.form:
-        if not hmac.compare_digest((visit.sent("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
+        if not hmac.compare_digest((visit.field("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
             raise Forbidden("This form is from an earlier session. Load its page again.")
         yield
 
@@ -111,8 +111,8 @@ async def _visit(request: Request) -> visits.Visit:
 Visit = Annotated[visits.Visit, Depends(_visit)]
 
 
-def _is_from_elsewhere(request: Request) -> bool:
-    """Browsers send the first header only to localhost and over HTTPS."""
+def _is_cross_site(request: Request) -> bool:
+    """Browsers send Sec-Fetch-Site only over HTTPS and to localhost, so Origin is the fallback."""
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")

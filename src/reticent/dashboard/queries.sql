@@ -12,10 +12,10 @@ FROM (SELECT gone_at, purge_at, (shown).* FROM reticent._own_forgotten(%(scope)s
 SELECT valid_from, arrived_at, own_id, {memory}
 FROM reticent._thread_page(%(scope)s, %(anchor)s, %(said)s, %(time)s, %(id)s, %(limit)s)
 
--- browse_several --
+-- browse_by_ids --
 SELECT {memory} FROM reticent._several(%(scope)s, %(ids)s::uuid[])
 
--- browse_standing --
+-- browse_permissions --
 SELECT * FROM reticent._standing(%(scope)s, %(id)s)
 
 -- browse_documents --

@@ -1,4 +1,4 @@
-"""Templates, and the headers of every page."""
+"""Renders the Jinja templates, and holds the security headers that every page gets."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -19,7 +19,7 @@ HEADERS = {
 }
 
 
-def _moment(at: datetime | None) -> str:
+def _date_time(at: datetime | None) -> str:
     return "" if at is None else f"{_day(at)}, {at.astimezone(UTC):%H:%M}"
 
 
@@ -43,8 +43,8 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(moment=_moment, day=_day, size=_size, number="{:,}".format, citation=citation)
+_TEMPLATES.filters.update(date_time=_date_time, day=_day, size=_size, number="{:,}".format, citation=citation)
 
 
-def rendered(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     return HTMLResponse(_TEMPLATES.get_template(template).render(values), status)

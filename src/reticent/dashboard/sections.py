@@ -1,4 +1,4 @@
-"""The dashboard's pages, and the rights that each needs."""
+"""The dashboard's sections, and the rights that each needs."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from reticent.core.fields import Right
 
 @dataclass(frozen=True)
 class Section:
-    """Any one of `rights` opens it."""
+    """A credential needs at least one of `rights` to open it."""
 
     name: str
     title: str
@@ -18,7 +18,7 @@ class Section:
     def path(self) -> str:
         return f"/ui/{self.name}"
 
-    def admits(self, credential: Credential) -> bool:
+    def is_open_to(self, credential: Credential) -> bool:
         return any(right in credential.rights for right in self.rights)
 
 

@@ -1,30 +1,31 @@
-"""Signing in, with a key or a one-time link, and out."""
-
-from collections.abc import Callable
+"""Signing in with a key or a one-time link, and signing out."""
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from reticent.dashboard import sessions
-from reticent.dashboard.guard import COOKIE, SIGN_IN, OpenRoute, Visit, page_router
-from reticent.dashboard.rendering import rendered
+from reticent.access import sign_ins
+from reticent.core.client import invoke
+from reticent.core.operations import Operation
+from reticent.dashboard.guard import COOKIE, SIGN_IN, PublicRoute, Visit, page_router
+from reticent.dashboard.rendering import render
 from reticent.errors import Unauthenticated
-from reticent.store import Reticent
 
-door = APIRouter(route_class=OpenRoute, include_in_schema=False)
+public_router = APIRouter(route_class=PublicRoute, include_in_schema=False)
 router = page_router(None)
 
 
-@door.get(SIGN_IN)
+@public_router.get(SIGN_IN)
 async def sign_in_page(request: Request, code: str = "") -> Response:
-    return await _entered(request, sessions.with_link, code) if code else _form(200, None)
+    return (
+        await _start_session(request, sign_ins.sign_in_with_link, code) if code else _sign_in_form(200, None)
+    )
 
 
-@door.post(SIGN_IN)
+@public_router.post(SIGN_IN)
 async def sign_in(request: Request) -> Response:
     async with request.form(max_files=0) as form:
-        return await _entered(request, sessions.with_key, str(form.get("key", "")).strip())
+        return await _start_session(request, sign_ins.sign_in_with_key, str(form.get("key", "")).strip())
 
 
 @router.get("/")
@@ -34,27 +35,27 @@ def home(visit: Visit) -> Response:
 
 @router.post("/ui/sign-out")
 def sign_out(visit: Visit) -> Response:
-    sessions.sign_out(visit.store, visit.session)
+    invoke(visit.request.app.state.store, sign_ins.end_session, secret=visit.session)
     response = RedirectResponse(SIGN_IN, 303)
     response.delete_cookie(COOKIE, httponly=True)
     return response
 
 
-async def _entered(request: Request, begin: Callable[[Reticent, str], str], secret: str) -> Response:
+async def _start_session(request: Request, operation: Operation[str], secret: str) -> Response:
     try:
-        # Only now, or anyone could fill the server with forms that never end.
+        # The request is counted only after its form has been read. Otherwise slow clients could fill the server.
         with request.app.state.admission.holding():
-            session = await run_in_threadpool(begin, request.app.state.store, secret)
+            session = await run_in_threadpool(invoke, request.app.state.store, operation, secret=secret)
     except Unauthenticated as error:
-        return _form(401, str(error))
+        return _sign_in_form(401, str(error))
     response = RedirectResponse("/", 303)
-    # Lax, since a link from another application must arrive signed in. Forms have their own token.
+    # SameSite is Lax so that links from other applications arrive signed in. Forms have a CSRF token.
     is_secure = request.url.scheme == "https"
     response.set_cookie(
-        COOKIE, session, sessions.SESSION_SECONDS, httponly=True, secure=is_secure, samesite="lax"
+        COOKIE, session, sign_ins.SESSION_SECONDS, httponly=True, secure=is_secure, samesite="lax"
     )
     return response
 
 
-def _form(status: int, refusal: str | None) -> Response:
-    return rendered("sign_in.html", status, visit=None, notice=None, refusal=refusal)
+def _sign_in_form(status: int, refusal: str | None) -> Response:
+    return render("sign_in.html", status, visit=None, notice=None, refusal=refusal)

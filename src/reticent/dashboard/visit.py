@@ -1,24 +1,29 @@
-"""One request of someone who is signed in: who they are, what they sent, and how to answer."""
+"""One request from someone who is signed in: their credential, their input, and the ways to respond."""
 
 import hmac
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
+from reticent import hosting
+from reticent.core.client import invoke
 from reticent.core.credentials import Credential
-from reticent.dashboard import sessions
-from reticent.dashboard.rendering import rendered
+from reticent.core.operations import Operation
+from reticent.dashboard.rendering import render
 from reticent.dashboard.sections import SECTIONS, Section
 from reticent.errors import InvalidInput
 from reticent.scope import Scope
 from reticent.store import Reticent
 
-_NOTICE = "reticent_notice"
+R = TypeVar("R")
+
+PAGE_SIZE = 25
+_NOTICE_COOKIE = "reticent_notice"
 
 
 @dataclass
@@ -27,72 +32,79 @@ class Visit:
     store: Reticent
     session: str
     section: Section | None
-    form: FormData = field(default_factory=FormData)
+
+    def __post_init__(self) -> None:
+        # The guard parses a POST's form once the request has been admitted.
+        self.form = FormData()
 
     @property
     def credential(self) -> Credential:
-        return sessions.credential_of(self.store)
+        return hosting.credential_of(self.store)
 
     @property
     def user(self) -> str | None:
-        """The key's own user. A key that is bound to none can act as anyone, and says as whom with `?as=`."""
-        return self.credential.bound.get("user") or self.asked("as")
+        """The user that the key is bound to. An unbound key can act as any user, whom it names with `?as=`."""
+        return self.credential.bound.get("user") or self.param("as")
 
     @property
     def sections(self) -> list[Section]:
-        return [section for section in SECTIONS.values() if section.admits(self.credential)]
+        return [section for section in SECTIONS.values() if section.is_open_to(self.credential)]
 
     @cached_property
     def csrf(self) -> str:
         return hmac.new(self.session.encode(), b"csrf", "sha256").hexdigest()
 
-    def may(self, right: str) -> bool:
+    def has_right(self, right: str) -> bool:
         return right in self.credential.rights
 
-    def scope(self, **parts: Any) -> Scope:
-        return self.store.scope(user=self.user, service=self.user is None, **parts)
+    def scope(self, **fields: Any) -> Scope:
+        return self.store.scope(user=self.user, service=self.user is None, **fields)
 
-    def asked(self, name: str) -> str | None:
-        """Return a field of the query string. An empty one was left blank."""
+    def run(self, operation: Operation[R], /, **arguments: object) -> R:
+        """Run an operation in the viewer's scope."""
+        return invoke(self.scope(), operation, **arguments)
+
+    def param(self, name: str) -> str | None:
+        """Return a query parameter, or None if it is missing or empty."""
         return self.request.query_params.get(name) or None
 
-    def sent(self, name: str) -> str | None:
-        """Return a field of the form, or None if it was left blank."""
+    def field(self, name: str) -> str | None:
+        """Return a form field, or None if it is missing or blank."""
         value = self.form.get(name)
         return value.replace("\r\n", "\n") if isinstance(value, str) and value.strip() else None
 
-    def needed(self, name: str) -> str:
-        if (value := self.sent(name)) is None:
+    def required_field(self, name: str) -> str:
+        if (value := self.field(name)) is None:
             raise InvalidInput(f"The field {name} is empty. Go back, and fill it in.")
         return value
 
-    def sent_list(self, name: str) -> list[str]:
-        """Return the ticked boxes of this name, or the lines of its text."""
+    def field_list(self, name: str) -> list[str]:
+        """Return the values of a group of checkboxes, or the lines of a text area."""
         values = (line.strip() for value in self.form.getlist(name) for line in str(value).splitlines())
         return list(dict.fromkeys(filter(None, values)))
 
     def url(self, path: str, /, **query: Any) -> str:
-        """Ids that users choose go into the query, where any text is safe."""
-        given = {"as": self.asked("as"), **query}
+        """Build a link that keeps `?as=`. User-chosen ids belong in the query, where any text can be escaped."""
+        params = {"as": self.param("as"), **query}
         pairs = urlencode(
-            {name: value for name, value in given.items() if value not in (None, "")}, doseq=True
+            {name: value for name, value in params.items() if value not in (None, "")}, doseq=True
         )
         return f"{path}?{pairs}" if pairs else path
 
-    def here(self, **changes: Any) -> str:
-        """Return this page's URL with some filters changed. None takes one away."""
-        asked = self.request.query_params
-        return self.url(self.request.url.path, **{name: asked.getlist(name) for name in asked} | changes)
+    def current_url(self, **changes: Any) -> str:
+        """Return this page's URL with some query parameters changed. None removes a parameter."""
+        params = self.request.query_params
+        return self.url(self.request.url.path, **{name: params.getlist(name) for name in params} | changes)
 
-    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        notice = unquote(self.request.cookies.get(_NOTICE, ""))
-        response = rendered(template, status, visit=self, notice=notice, **values)
+    def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        notice = unquote(self.request.cookies.get(_NOTICE_COOKIE, ""))
+        response = render(template, status, visit=self, notice=notice, **values)
         if notice:
-            response.delete_cookie(_NOTICE, httponly=True)
+            response.delete_cookie(_NOTICE_COOKIE, httponly=True)
         return response
 
-    def done(self, notice: str, path: str, /, **query: Any) -> Response:
-        """Answer a form. The notice is one of our own sentences, and holds no one's text."""
+    def redirect(self, notice: str, path: str, /, **query: Any) -> Response:
+        """Redirect after a form, with a flash message. That travels in a cookie, so it must not hold users' text."""
         response = RedirectResponse(self.url(path, **query), 303)
-        response.set_cookie(_NOTICE, quote(notice), max_age=30, httponly=True, samesite="strict")
+        response.set_cookie(_NOTICE_COOKIE, quote(notice), max_age=30, httponly=True, samesite="strict")
         return response

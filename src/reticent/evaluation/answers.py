@@ -1,4 +1,4 @@
-"""Answer accuracy: the configured model answers from memory, and then judges that against the labelled answer."""
+"""Answer accuracy: the configured model answers from memory, and then judges its answer against the reference."""
 
 import statistics
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from reticent.evaluation.cases import Question
 from reticent.scope import Scope
 from reticent.store import Reticent
 
-_JUDGING = (
+_JUDGE_PROMPT = (
     "Judge whether the answer to the question agrees with the reference. Other wording, another form of a date, "
     "and added detail are fine. A missing or a different fact is not."
 )
@@ -25,7 +25,7 @@ class _Verdict(BaseModel):
 
 
 @dataclass(frozen=True)
-class Answered:
+class JudgedAnswer:
     """`is_correct` is None if the judge gave no verdict."""
 
     is_correct: bool | None
@@ -34,18 +34,18 @@ class Answered:
     model: str
 
 
-def answered(store: Reticent, scope: Scope, question: Question) -> Answered:
+def answer_and_judge(store: Reticent, scope: Scope, question: Question) -> JudgedAnswer:
     answer = scope.ask(question.text, now=question.at, limit=_MEMORIES, session="questions", store=False)
     parts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
     data = "\n".join(tagged(name, inert(text)) for name, text in parts.items())
     try:
-        verdict: bool | None = scratch.judged(store, _JUDGING, data, _Verdict).correct
+        verdict: bool | None = scratch.judged(store, _JUDGE_PROMPT, data, _Verdict).correct
     except Unavailable:
         verdict = None
-    return Answered(verdict, answer.prompt_tokens, answer.cost, answer.model)
+    return JudgedAnswer(verdict, answer.prompt_tokens, answer.cost, answer.model)
 
 
-def figures(answers: list[Answered]) -> dict[str, Any]:
+def summarize(answers: list[JudgedAnswer]) -> dict[str, Any]:
     verdicts = [answer.is_correct for answer in answers if answer.is_correct is not None]
     costs = [answer.cost for answer in answers]
     return {

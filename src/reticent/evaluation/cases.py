@@ -1,4 +1,4 @@
-"""The data that `reticent eval` reads: one case a line."""
+"""The data set format of `reticent eval`: JSON Lines, with one case on each line."""
 
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,7 +15,7 @@ Name = Annotated[Id, BeforeValidator(lambda name: str(name) if type(name) is int
 
 
 class _Line(BaseModel):
-    """Data sets carry fields of their own. Those are not read, and the report names them."""
+    """Unknown fields are allowed, because data sets have their own. The report lists them."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -80,7 +80,7 @@ def read_cases(path: Path) -> list[Case]:
 
 
 def answered(cases: list[Case]) -> list[tuple[str, str]]:
-    """Return questions with their first evidence: all, or an even sample if there are too many to calibrate on."""
+    """Pair each question with its first evidence, for calibration. If there are too many, sample them evenly."""
     pairs = []
     for case in cases:
         texts = {entry.id: entry.text for entry in case.entries}

@@ -18,7 +18,7 @@ _SESSIONS = 5
 _HITS = 10
 _HITS_FOR_SESSIONS = 200
 
-Loaded = dict[str, list[Entry]]
+EntriesById = dict[str, list[Entry]]
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class Outcome:
 def evaluate(
     store: Reticent, cases: list[Case], advance: Callable[[int], object], *, with_answers: bool = False
 ) -> dict[str, Any]:
-    """`advance` is told of each entry loaded and each question asked."""
+    """`advance` is called with the number of entries loaded or questions asked since its last call."""
     _recall(
         store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
     )
     if with_answers:
         scratch.check_model(store)
     outcomes: list[Outcome] = []
-    answered: list[answers.Answered] = []
+    judged: list[answers.JudgedAnswer] = []
     load_seconds = 0.0
     for number, case in enumerate(cases):
         scope = store.scope(user=f"case-{number}")
@@ -49,9 +49,9 @@ def evaluate(
         advance(len(case.entries))
         for question in case.questions:
             if question.evidence:
-                outcomes.append(_ask(scope, question, loaded))
+                outcomes.append(_score_question(scope, question, loaded))
             if with_answers and question.answer is not None:
-                answered.append(answers.answered(store, scope, question))
+                judged.append(answers.answer_and_judge(store, scope, question))
             advance(1)
     by_type = defaultdict(list)
     for outcome in outcomes:
@@ -67,7 +67,7 @@ def evaluate(
             "p95": milliseconds[int(0.95 * len(milliseconds))],
         },
         "load": {"memories": stored, "seconds": load_seconds, "per_second": stored / load_seconds},
-        **({"answers": answers.figures(answered)} if with_answers else {}),
+        **({"answers": answers.summarize(judged)} if with_answers else {}),
         "cases": len(cases),
         "unknown_fields": sorted({name for case in cases for name in case.unknown_fields}),
         "left_out": {
@@ -77,33 +77,39 @@ def evaluate(
     }
 
 
-def load(scope: Scope, case: Case) -> Loaded:
-    """Return the entries behind each memory's id. Their own ids stay here, out of the ranking's sight."""
+def load(scope: Scope, case: Case) -> EntriesById:
+    """Store a case, and return its entries by memory id. Entry ids are not stored, so ranking cannot use them."""
     messages, notes = _with_text(case.messages), _with_text(case.notes)
     memories = scope.add_messages(
-        {"content": m.text, "role": m.role, "speaker": m.speaker, "at": m.at, "session": m.session}
-        for m in messages
+        {
+            "content": message.text,
+            "role": message.role,
+            "speaker": message.speaker,
+            "at": message.at,
+            "session": message.session,
+        }
+        for message in messages
     )
     memories += scope.remember_many({"text": note.text, "valid_from": note.at} for note in notes)
-    loaded: Loaded = defaultdict(list)
+    loaded: EntriesById = defaultdict(list)
     for memory, entry in zip(memories, messages + notes, strict=True):
         loaded[memory.id].append(entry)
     return loaded
 
 
-def _ask(scope: Scope, question: Question, loaded: Loaded) -> Outcome:
+def _score_question(scope: Scope, question: Question, loaded: EntriesById) -> Outcome:
     began = time.perf_counter()
     hits = _recall(scope, question, _HITS)
     seconds = time.perf_counter() - began
     evidence = set(question.evidence)
     found = {entry.id for hit in hits for entry in loaded[hit.memory.id]}
-    wanted = {entry.session for entries in loaded.values() for entry in entries if entry.id in evidence} - {
-        None
-    }
+    evidence_sessions = {
+        entry.session for entries in loaded.values() for entry in entries if entry.id in evidence
+    } - {None}
     sessions = _first_sessions(hits, loaded)
-    if wanted and wanted.isdisjoint(sessions) and len(sessions) < _SESSIONS:
+    if evidence_sessions and evidence_sessions.isdisjoint(sessions) and len(sessions) < _SESSIONS:
         sessions = _first_sessions(_recall(scope, question, _HITS_FOR_SESSIONS), loaded)
-    found_session = not wanted.isdisjoint(sessions) if wanted else None
+    found_session = not evidence_sessions.isdisjoint(sessions) if evidence_sessions else None
     return Outcome(question.type or "all", len(evidence & found) / len(evidence), found_session, seconds)
 
 
@@ -111,12 +117,12 @@ def _recall(scope: Scope, question: Question, limit: int) -> Hits:
     hits = scope.recall(question.text, limit=limit, now=question.at)
     if hits.degraded:
         raise Unavailable(
-            "The embedder is down, so the figures would be those of keywords alone. Mend it first."
+            "The embedder is down, so the figures would measure keyword search alone. Fix the embedder first."
         )
     return hits
 
 
-def _first_sessions(hits: Hits, loaded: Loaded) -> list[str | None]:
+def _first_sessions(hits: Hits, loaded: EntriesById) -> list[str | None]:
     return list(dict.fromkeys(loaded[hit.memory.id][0].session for hit in hits))[:_SESSIONS]
 
 

@@ -1,4 +1,4 @@
-"""The MCP server's address, behind the same guard as the other routes."""
+"""The route /mcp, with the same authentication and admission as the other routes."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -12,12 +12,12 @@ from reticent.mcp import streamable
 
 class _Route(GuardedRoute):
     async def with_body(self, request: Request) -> Request:
-        # A page that rebinds its name to this server has the same Origin as Host, so that is no excuse.
+        # An Origin that equals Host is not enough, because a DNS rebinding attack produces that too.
         allowed = hosting.settings_of(request.app.state.store).cors_origins
         if "*" not in allowed and not set(request.headers.getlist("origin")) <= set(allowed):
             raise Forbidden("Pages of this Origin may not call /mcp. Add it to RETICENT_CORS_ORIGINS.")
         request = limited(request, limits.HTTP_BODY_BYTES)
-        # Before its turn, which a slow client would hold.
+        # Read the body before taking a worker slot, which a slow client would otherwise hold.
         await request.body()
         return request
 
@@ -25,10 +25,10 @@ class _Route(GuardedRoute):
 router = APIRouter(route_class=_Route, include_in_schema=False)
 
 
-# Clients try GET for a stream and DELETE to end a session. There is neither, which the SDK tells them.
+# Clients try GET for a stream and DELETE to end a session. The SDK answers that neither is supported.
 @router.api_route("/mcp", methods=["POST", "GET", "DELETE"])
 async def mcp(request: Request, store: Store, scope: InQuery[Scoped]) -> Response:
     fields = scope.scope_arguments(store)
     # A bad scope fails the handshake, where whoever set up the client will see it.
     store.scope(**fields)
-    return await streamable.answer(request, hosting.through(store, "mcp"), fields)
+    return await streamable.handle_request(request, hosting.through(store, "mcp"), fields)

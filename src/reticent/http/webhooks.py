@@ -1,4 +1,4 @@
-"""Deliveries from Telegram and WhatsApp. These prove themselves with a secret or a signature, and have no key."""
+"""Webhooks for Telegram and WhatsApp. They are authenticated by a shared secret or a signature, not by an API key."""
 
 import hmac
 import json
@@ -31,49 +31,52 @@ _BODY_BYTES = 4 * 2**20
 
 @router.post("/telegram")
 async def telegram_delivery(request: Request) -> Response:
-    secret = _secret(_settings(request).telegram_secret)
-    _require(request.headers.get("X-Telegram-Bot-Api-Secret-Token"), secret, "RETICENT_TELEGRAM_SECRET")
-    return await _deliver(request, Telegram.name, await _body(request))
+    secret = _configured(_settings(request).telegram_secret)
+    _require_match(request.headers.get("X-Telegram-Bot-Api-Secret-Token"), secret, "RETICENT_TELEGRAM_SECRET")
+    return await _deliver(request, Telegram.name, await _read_body(request))
 
 
 @router.post("/whatsapp")
 async def whatsapp_delivery(request: Request) -> Response:
-    secret = _secret(_settings(request).whatsapp_secret)
-    body = await _body(request)
+    secret = _configured(_settings(request).whatsapp_secret)
+    body = await _read_body(request)
     signature = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
-    _require(request.headers.get("X-Hub-Signature-256"), signature, "RETICENT_WHATSAPP_SECRET")
+    _require_match(request.headers.get("X-Hub-Signature-256"), signature, "RETICENT_WHATSAPP_SECRET")
     return await _deliver(request, WhatsApp.name, body)
 
 
 @router.get("/whatsapp")
 async def whatsapp_handshake(request: Request) -> Response:
-    settings, asked = _settings(request), request.query_params
-    _secret(settings.whatsapp_secret)
-    token = asked.get("hub.verify_token") if asked.get("hub.mode") == "subscribe" else None
-    _require(token, _secret(settings.whatsapp_verify_token), "RETICENT_WHATSAPP_VERIFY_TOKEN")
-    return PlainTextResponse(asked.get("hub.challenge", ""), headers={"X-Content-Type-Options": "nosniff"})
+    settings, params = _settings(request), request.query_params
+    _configured(settings.whatsapp_secret)
+    token = params.get("hub.verify_token") if params.get("hub.mode") == "subscribe" else None
+    _require_match(token, _configured(settings.whatsapp_verify_token), "RETICENT_WHATSAPP_VERIFY_TOKEN")
+    return PlainTextResponse(params.get("hub.challenge", ""), headers={"X-Content-Type-Options": "nosniff"})
 
 
 def _settings(request: Request) -> Settings:
     return hosting.settings_of(request.app.state.store)
 
 
-def _secret(setting: SecretStr | None) -> str:
+def _configured(setting: SecretStr | None) -> str:
+    """A webhook whose secret is not set does not exist."""
     if setting is None or not setting.get_secret_value():
         raise HTTPException(404)
     return setting.get_secret_value()
 
 
-def _require(given: str | None, expected: str, setting: str) -> None:
-    if not hmac.compare_digest((given or "").encode(errors="replace"), expected.encode()):
-        raise Forbidden(f"The request does not match {setting}. Give the platform and the server the same.")
+def _require_match(actual: str | None, expected: str, setting: str) -> None:
+    if not hmac.compare_digest((actual or "").encode(errors="replace"), expected.encode()):
+        raise Forbidden(
+            f"The request does not match {setting}. Set the same value on the platform and on the server."
+        )
 
 
-async def _body(request: Request) -> bytes:
+async def _read_body(request: Request) -> bytes:
     try:
         return await limited(request, _BODY_BYTES).body()
     except ClientDisconnect:
-        raise InvalidInput("The body broke off. Send it again.") from None
+        raise InvalidInput("The body is incomplete. Send it again.") from None
 
 
 async def _deliver(request: Request, platform: str, body: bytes) -> Response:
@@ -85,7 +88,7 @@ async def _deliver(request: Request, platform: str, body: bytes) -> Response:
     tenant = request.app.state.store.tenant
     lane: Lane = "quick" if _settings(request).llm_url is None else "model"
     try:
-        # Only now, or anyone could fill the server with bodies that never end.
+        # The request is counted only after its body is verified. Otherwise slow clients could fill the server.
         with admission.holding():
             async with admission.sharing(tenant, lane), admission.turn(tenant, lane):
                 await run_in_threadpool(_receive, request, platform, delivery)
@@ -94,7 +97,7 @@ async def _deliver(request: Request, platform: str, body: bytes) -> Response:
     except Unavailable as error:
         log.warning("A delivery is not acknowledged. %s", error)
         return problems.response_to(Unavailable("Deliver this again later. The server's log says why."))
-    except Exception as error:  # noqa: BLE001 - a fault is logged without its message, and is not acknowledged
+    except Exception as error:  # noqa: BLE001 - the error is logged without its message, and the platform will retry
         return problems.response_to(error)
     return Response()
 

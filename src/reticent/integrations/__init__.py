@@ -1,1 +1,1 @@
-"""Glue for other libraries. Each module is public, and is imported by its own name."""
+"""Adapters for other libraries. Import each by its own name, such as `reticent.integrations.langgraph`."""

@@ -1,4 +1,4 @@
-"""LangGraph's filters on values, and its patterns for namespaces."""
+"""Evaluates LangGraph's value filters and namespace patterns."""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -6,36 +6,36 @@ from typing import Any
 
 from reticent.errors import InvalidInput
 
-Test = Callable[[Any], bool]
+Predicate = Callable[[Any], bool]
 
 _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
-def value_test(wanted: Mapping[str, Any] | None) -> Test:
-    """Built before any item is read, so that a wrong filter is refused by an empty store too."""
-    tests = {name: _test(part) for name, part in (wanted or {}).items()}
+def compile_filter(condition: Mapping[str, Any] | None) -> Predicate:
+    """Compile a filter before any item is read, so that an invalid one is rejected even if the store is empty."""
+    checks = {name: _compile(part) for name, part in (condition or {}).items()}
     return lambda value: (
-        isinstance(value, dict) and all(test(value.get(name)) for name, test in tests.items())
+        isinstance(value, dict) and all(check(value.get(name)) for name, check in checks.items())
     )
 
 
-def _test(wanted: Any) -> Test:
-    if isinstance(wanted, Mapping):
-        if not any(str(name).startswith("$") for name in wanted):
-            return value_test(wanted)
-        tests = [_comparison(name, operand) for name, operand in wanted.items()]
-        return lambda value: all(test(value) for test in tests)
-    if isinstance(wanted, list | tuple):
-        tests = [_test(part) for part in wanted]
+def _compile(condition: Any) -> Predicate:
+    if isinstance(condition, Mapping):
+        if not any(str(name).startswith("$") for name in condition):
+            return compile_filter(condition)
+        checks = [_comparison(name, operand) for name, operand in condition.items()]
+        return lambda value: all(check(value) for check in checks)
+    if isinstance(condition, list | tuple):
+        checks = [_compile(part) for part in condition]
         return lambda value: (
             isinstance(value, list)
-            and len(value) == len(tests)
-            and all(test(part) for test, part in zip(tests, value, strict=True))
+            and len(value) == len(checks)
+            and all(check(part) for check, part in zip(checks, value, strict=True))
         )
-    return lambda value: bool(value == wanted)
+    return lambda value: bool(value == condition)
 
 
-def _comparison(name: str, operand: Any) -> Test:
+def _comparison(name: str, operand: Any) -> Predicate:
     if name in ("$eq", "$ne"):
         return lambda value: bool(value == operand) == (name == "$eq")
     if name not in _ORDERS:
@@ -43,21 +43,21 @@ def _comparison(name: str, operand: Any) -> Test:
     if not isinstance(operand, int | float | str):
         raise InvalidInput(f"filter: {name} takes a number or a string.")
 
-    def test(value: Any) -> bool:
+    def check(value: Any) -> bool:
         try:
             return bool(_ORDERS[name](_number(value), _number(operand)))
         except (TypeError, ValueError):
             return isinstance(value, str) and isinstance(operand, str) and bool(_ORDERS[name](value, operand))
 
-    return test
+    return check
 
 
 def _number(value: Any) -> float:
     return value if isinstance(value, int) else float(value)
 
 
-def has_path(namespace: tuple[str, ...], end: str, path: tuple[str, ...]) -> bool:
+def matches_path(namespace: tuple[str, ...], match_type: str, path: tuple[str, ...]) -> bool:
     if len(namespace) < len(path):
         return False
-    labels = namespace[: len(path)] if end == "prefix" else namespace[len(namespace) - len(path) :]
-    return all(wanted in ("*", label) for wanted, label in zip(path, labels, strict=True))
+    labels = namespace[: len(path)] if match_type == "prefix" else namespace[len(namespace) - len(path) :]
+    return all(pattern in ("*", label) for pattern, label in zip(path, labels, strict=True))

@@ -1,4 +1,4 @@
-"""What the frameworks' adapters ask of a scope, local or remote."""
+"""Scope checks and bulk forgetting for the framework adapters. They work with local and remote scopes."""
 
 import inspect
 from collections.abc import Iterable
@@ -16,19 +16,19 @@ def checked_scope(scope: "Scope") -> "Scope":
     if remember is None or inspect.iscoroutinefunction(remember):
         raise InvalidInput(
             f"scope must be a scope of Reticent or of reticent.connect, not {type(scope).__name__}. "
-            "Async code gives one of those too: its calls run in a thread."
+            "Pass a synchronous scope in async code too: its calls run in a thread."
         )
     return scope
 
 
 def forget_all(scope: "Scope", memories: Iterable[Memory]) -> None:
-    """Forget each that the scope may. If it may not forget them all, that is Forbidden afterwards."""
+    """Forget every memory that the scope may forget. If any was refused, raise Forbidden at the end."""
     refusal = None
     for memory in memories:
         try:
             scope.forget(memory.id)
         except NotFound:
-            continue  # Another caller was first.
+            continue  # Another caller has already forgotten it.
         except Forbidden as error:
             refusal = error
     if refusal is not None:

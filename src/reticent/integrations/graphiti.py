@@ -12,9 +12,9 @@ __all__ = ["GraphitiSource"]
 
 
 class GraphitiSource:
-    """Each user's facts are in a group of their own, which `group_of` names.
+    """Searches one Graphiti group for each user. `group_of` maps a user's id to the group's id.
 
-    Graphiti's driver belongs to one event loop. Give that `loop` if your program uses the same client.
+    Graphiti's driver belongs to one event loop. Pass that `loop` if your program uses the same client.
     """
 
     name = "graphiti"
@@ -34,10 +34,10 @@ class GraphitiSource:
 
     def search(self, query: str, /, *, user: str, limit: int) -> list[OutsideMemory]:
         group, now = self._group_of(user), datetime.now(UTC)
-        searching = self._graphiti.search(query, group_ids=[group], num_results=limit)
+        coroutine = self._graphiti.search(query, group_ids=[group], num_results=limit)
         return [
             OutsideMemory(edge.fact, edge.uuid, edge.valid_at or edge.created_at)
-            for edge in asyncio.run_coroutine_threadsafe(searching, self._loop).result()
-            # It also returns facts that have ceased to be true.
+            for edge in asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+            # Graphiti also returns facts that are no longer true.
             if edge.group_id == group and (edge.invalid_at is None or edge.invalid_at > now)
         ]

@@ -14,8 +14,8 @@ from reticent.core.extras import needs_extra
 from reticent.core.fields import TimeToLive
 from reticent.core.validation import checked
 from reticent.errors import InvalidInput, LimitExceeded
-from reticent.integrations._matching import has_path, value_test
-from reticent.integrations._packing import LONG, SEPARATOR, fits, packed, unpacked
+from reticent.integrations._matching import compile_filter, matches_path
+from reticent.integrations._packing import LONG_STRING, SEPARATOR, fits_metadata, pack, unpack
 from reticent.integrations._scopes import checked_scope, forget_all
 from reticent.memories.models import Memory
 from reticent.search.hits import Hit
@@ -41,14 +41,14 @@ __all__ = ["ReticentStore"]
 
 _TYPE = "langgraph"
 _INDEXED = "langgraph:indexed"
-_NO_WORDS = "(a LangGraph item)"
-# In minutes. Much more would pass the last year that a datetime holds.
-_LONGEST_TTL = 10**9
+_PLACEHOLDER_TEXT = "(a LangGraph item)"
+# In minutes. A much larger value would overflow datetime.
+_MAX_TTL = 10**9
 _INSTANT = timedelta(microseconds=1)
 
 
 class ReticentStore(BaseStore):
-    """Give a scope, or a function that returns the scope of the current run. It is called for each batch."""
+    """Takes a scope, or a function that returns the current run's scope. The function is called for each batch."""
 
     supports_ttl = True
 
@@ -57,8 +57,8 @@ class ReticentStore(BaseStore):
         self.ttl_config = {"refresh_on_read": False}
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """As in LangGraph's own stores, reads see what was there before, and an item's last write counts."""
-        return _run(self._current_scope(), list(ops))
+        """As in LangGraph's own stores, reads see the state before the batch, and an item's last write wins."""
+        return _run_batch(self._current_scope(), list(ops))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await asyncio.to_thread(self.batch, list(ops))
@@ -67,23 +67,23 @@ class ReticentStore(BaseStore):
         return checked_scope(self._scope()) if callable(self._scope) else self._scope
 
 
-def _run(scope: "Scope", ops: list[Op]) -> list[Result]:
+def _run_batch(scope: "Scope", ops: list[Op]) -> list[Result]:
     results = [None if isinstance(op, PutOp) else _read(scope, op) for op in ops]
-    writes = {_name(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
-    notes = [_note(scope, name, op) for name, op in writes.items() if op.value is not None]
+    writes = {_tag(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
+    notes = [_to_note(scope, name, op) for name, op in writes.items() if op.value is not None]
     for note in scope.remember_many(notes) if notes else ():
         forget_all(scope, _replaced_by(scope, note))
     for name in (name for name, op in writes.items() if op.value is None):
-        alive = [old for note in _notes(scope, name) for old in (*_replaced_by(scope, note), note)]
+        alive = [old for note in _list_notes(scope, name) for old in (*_replaced_by(scope, note), note)]
         forget_all(scope, alive)
     return results
 
 
 def _read(scope: "Scope", op: Op) -> Result:
     if isinstance(op, GetOp):
-        for note in _newest(_notes(scope, _name(op.namespace, op.key))):
-            fields = _fields(note, op.refresh_ttl)
-            # The stored ones may have been redacted.
+        for note in _newest(_list_notes(scope, _tag(op.namespace, op.key))):
+            fields = _item_fields(note, op.refresh_ttl)
+            # The stored namespace and key may have been redacted.
             fields.update(namespace=op.namespace, key=op.key)
             return Item(**fields)
         return None
@@ -93,59 +93,59 @@ def _read(scope: "Scope", op: Op) -> Result:
         raise InvalidInput("limit and offset must be whole numbers, 0 or more.")
     if isinstance(op, SearchOp):
         found = _search(scope, op)[op.offset : op.offset + op.limit]
-        return [SearchItem(**_fields(note, op.refresh_ttl), score=score) for note, score in found]
-    namespaces = {tuple(_unpack(note, "namespace")) for note in _notes(scope, _name(()))}
+        return [SearchItem(**_item_fields(note, op.refresh_ttl), score=score) for note, score in found]
+    namespaces = {tuple(_unpack_field(note, "namespace")) for note in _list_notes(scope, _tag(()))}
     matching = {
         namespace[: op.max_depth]
         for namespace in namespaces
-        if all(has_path(namespace, *condition) for condition in op.match_conditions or ())
+        if all(matches_path(namespace, *condition) for condition in op.match_conditions or ())
     }
     return sorted(matching)[op.offset : op.offset + op.limit]
 
 
 def _search(scope: "Scope", op: SearchOp) -> Sequence[tuple[Memory, float | None]]:
-    passes, prefix, needed = value_test(op.filter), _name(op.namespace_prefix), op.offset + op.limit
+    matches, prefix, needed = compile_filter(op.filter), _tag(op.namespace_prefix), op.offset + op.limit
 
-    def passing(where: Mapping[str, Any] | None = None) -> dict[str, Memory]:
-        notes = _newest(_notes(scope, prefix, where=where))
-        return {note.id: note for note in notes if not op.filter or passes(_unpack(note, "value"))}
+    def matching_notes(where: Mapping[str, Any] | None = None) -> dict[str, Memory]:
+        notes = _newest(_list_notes(scope, prefix, where=where))
+        return {note.id: note for note in notes if not op.filter or matches(_unpack_field(note, "value"))}
 
-    def ranked(limit: int, where: Mapping[str, Any] | None = None) -> list[Hit]:
+    def recall(limit: int, where: Mapping[str, Any] | None = None) -> list[Hit]:
         return scope.recall(op.query or "", types=[_TYPE], tags=[prefix, _INDEXED], where=where, limit=limit)
 
     if not op.query or not needed:
-        return [(note, None) for note in passing().values()]
-    # Most searches are settled by the best hits, without a look at every item.
-    hits = ranked(limits.RESULTS if op.filter else min(needed, limits.RESULTS))
-    notes = passing(_among(hit.memory for hit in hits)) if len(hits) >= needed else {}
+        return [(note, None) for note in matching_notes().values()]
+    # The top hits satisfy most searches, which avoids listing every item.
+    hits = recall(limits.RESULTS if op.filter else min(needed, limits.RESULTS))
+    notes = matching_notes(_where_item_in(hit.memory for hit in hits)) if len(hits) >= needed else {}
     if sum(hit.memory.id in notes for hit in hits) < needed:
-        notes, seen = passing(), {hit.memory.id for hit in hits}
+        notes, seen = matching_notes(), {hit.memory.id for hit in hits}
         rest = [note for note in notes.values() if _INDEXED in note.tags and note.id not in seen]
         for start in range(0, len(rest), limits.RESULTS):
-            hits += ranked(limits.RESULTS, _among(rest[start : start + limits.RESULTS]))
+            hits += recall(limits.RESULTS, _where_item_in(rest[start : start + limits.RESULTS]))
     scores = {hit.memory.id: hit.score for hit in hits if hit.memory.id in notes}
     order = sorted(scores, key=lambda id: -scores[id]) + [id for id in notes if id not in scores]
     return [(notes[id], scores.get(id)) for id in order]
 
 
-def _among(notes: Iterable[Memory]) -> dict[str, Any]:
+def _where_item_in(notes: Iterable[Memory]) -> dict[str, Any]:
     return {"item": {"$in": [note.key for note in notes]}}
 
 
-def _name(namespace: tuple[str, ...], key: str | None = None) -> str:
-    """A label for a namespace or an item, of one length however long they are."""
+def _tag(namespace: tuple[str, ...], key: str | None = None) -> str:
+    """Return a fixed-length tag for a namespace, or for an item in it."""
     if isinstance(namespace, str) or not all(isinstance(label, str) for label in namespace):
         raise InvalidInput("A namespace must be a tuple of strings, such as ('notes',).")
     digest = hashlib.sha256(json.dumps([namespace, key]).encode()).digest()
     return f"langgraph:{base64.b32encode(digest[:15]).decode().lower()}"
 
 
-def _notes(scope: "Scope", name: str, **filters: Any) -> Iterator[Memory]:
+def _list_notes(scope: "Scope", name: str, **filters: Any) -> Iterator[Memory]:
     return scope.memories(kinds=["note"], types=[_TYPE], tags=[name], **filters)
 
 
 def _newest(notes: Iterable[Memory]) -> list[Memory]:
-    """One note for each item, the latest first. A scope may read several, written in different places."""
+    """Keep each item's newest note, newest first. A scope may see several notes for an item, from different scopes."""
     by_item: dict[str | None, Memory] = {}
     for note in sorted(notes, key=lambda note: note.valid_from)[::-1]:
         by_item.setdefault(note.key, note)
@@ -153,46 +153,46 @@ def _newest(notes: Iterable[Memory]) -> list[Memory]:
 
 
 def _replaced_by(scope: "Scope", note: Memory) -> list[Memory]:
-    """The value that this one ended. Unless it is forgotten, `as_of` would find it after a delete."""
-    before = _notes(scope, str(note.key), as_of=note.valid_from - _INSTANT)
+    """Return the notes that this one superseded. They must be forgotten, or `as_of` would find deleted values."""
+    before = _list_notes(scope, str(note.key), as_of=note.valid_from - _INSTANT)
     return [old for old in before if old.valid_until == note.valid_from and old.id != note.id]
 
 
-def _note(scope: "Scope", name: str, op: PutOp) -> dict[str, Any]:
+def _to_note(scope: "Scope", name: str, op: PutOp) -> dict[str, Any]:
     if not isinstance(op.value, Mapping):
         raise InvalidInput(f"An item's value must be a dict, not {type(op.value).__name__}.")
     metadata = {
         "item": name,
-        "namespace": packed(op.namespace),
-        "key": packed(op.key),
-        "value": packed(op.value),
-        # An equal note would not be stored again, and would keep its old time and expiry.
+        "namespace": pack(op.namespace),
+        "key": pack(op.key),
+        "value": pack(op.value),
+        # A nonce. Without it, an identical note would be deduplicated, and keep its old time and expiry.
         "put": secrets.token_hex(6),
         "ttl": checked(TimeToLive | None, op.ttl, "ttl"),
     }
-    words = _words(op)
-    for earlier in _newest(_notes(scope, name)):
+    texts = _searchable_texts(op)
+    for earlier in _newest(_list_notes(scope, name)):
         metadata["created_at"] = earlier.metadata.get("created_at", earlier.valid_from.isoformat())
-    text = "\n".join(words) or _NO_WORDS
-    if not fits(metadata):
+    text = "\n".join(texts) or _PLACEHOLDER_TEXT
+    if not fits_metadata(metadata):
         moved: list[str] = []
-        metadata["value"] = packed(op.value, moved)
-        text = SEPARATOR.join(moved + [one for one in words if not any(part in one for part in moved)])
-        if len(text) > limits.TEXT_CHARACTERS or not fits(metadata):
+        metadata["value"] = pack(op.value, moved)
+        text = SEPARATOR.join(moved + [each for each in texts if not any(part in each for part in moved)])
+        if len(text) > limits.TEXT_CHARACTERS or not fits_metadata(metadata):
             raise LimitExceeded(
                 f"The item {op.key[:40]!r} is past the limit: {limits.TEXT_CHARACTERS:,} characters of text, "
                 f"and {limits.METADATA_BYTES // 1024} KB for the rest. Store it as several items."
             )
-    tags = [name, *(_name(op.namespace[:depth]) for depth in range(len(op.namespace) + 1))]
+    tags = [name, *(_tag(op.namespace[:depth]) for depth in range(len(op.namespace) + 1))]
     note: dict[str, Any] = {"text": text, "type": _TYPE, "key": name, "metadata": metadata, "tags": tags}
-    if words:
+    if texts:
         tags.append(_INDEXED)
     if op.ttl is not None:
-        note["expires_at"] = datetime.now(UTC) + timedelta(minutes=min(op.ttl, _LONGEST_TTL))
+        note["expires_at"] = datetime.now(UTC) + timedelta(minutes=min(op.ttl, _MAX_TTL))
     return note
 
 
-def _words(op: PutOp) -> list[str]:
+def _searchable_texts(op: PutOp) -> list[str]:
     if op.index is False:
         return []
     if op.index is None:
@@ -205,7 +205,7 @@ def _words(op: PutOp) -> list[str]:
 
 
 def _leaves(value: Any, name: str = "") -> Iterator[str]:
-    """A short value says little without its field's name."""
+    """Yield the scalar values as text. A short one gets its field's name, since it means little alone."""
     if isinstance(value, Mapping):
         for field, part in value.items():
             yield from _leaves(part, field)
@@ -213,22 +213,22 @@ def _leaves(value: Any, name: str = "") -> Iterator[str]:
         for part in value:
             yield from _leaves(part, name)
     elif value is not None:
-        yield value if isinstance(value, str) and len(value) >= LONG else f"{name}: {value}"
+        yield value if isinstance(value, str) and len(value) >= LONG_STRING else f"{name}: {value}"
 
 
-def _unpack(note: Memory, field: str) -> Any:
-    return unpacked(note.metadata[field], note.text)
+def _unpack_field(note: Memory, field: str) -> Any:
+    return unpack(note.metadata[field], note.text)
 
 
-def _fields(note: Memory, refresh_ttl: bool) -> dict[str, Any]:
+def _item_fields(note: Memory, refresh_ttl: bool) -> dict[str, Any]:
     if refresh_ttl and note.metadata.get("ttl"):
         raise InvalidInput(
-            "A read cannot extend an item's ttl. Give refresh_ttl=False, or put the item again."
+            "A read cannot extend an item's ttl. Pass refresh_ttl=False, or put the item again."
         )
     return {
-        "namespace": tuple(_unpack(note, "namespace")),
-        "key": _unpack(note, "key"),
-        "value": _unpack(note, "value"),
+        "namespace": tuple(_unpack_field(note, "namespace")),
+        "key": _unpack_field(note, "key"),
+        "value": _unpack_field(note, "value"),
         "created_at": note.metadata.get("created_at", note.valid_from),
         "updated_at": note.valid_from,
     }

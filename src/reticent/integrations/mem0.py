@@ -9,7 +9,7 @@ __all__ = ["Mem0Source"]
 
 
 class Mem0Source:
-    """It takes mem0's `Memory` or `MemoryClient`, version 2. Reticent's user ids must be mem0's `user_id`s."""
+    """Takes mem0's `Memory` or `MemoryClient`, version 2. Reticent's user ids must be mem0's `user_id`s."""
 
     name = "mem0"
 
@@ -20,11 +20,11 @@ class Mem0Source:
         found = self._memory.search(query, top_k=limit, filters={"user_id": user})["results"]
         return [
             OutsideMemory(
-                one["memory"],
-                one["id"],
-                datetime.fromisoformat(at) if (at := one.get("created_at")) else None,
+                item["memory"],
+                item["id"],
+                datetime.fromisoformat(at) if (at := item.get("created_at")) else None,
             )
-            for one in found
+            for item in found
             # To mem0, "*" is every user.
-            if one.get("user_id") == user
+            if item.get("user_id") == user
         ]

@@ -8,7 +8,7 @@ from reticent.core import limits
 from reticent.core.fields import Version
 from reticent.core.validation import checked, checked_id
 from reticent.errors import InvalidInput, LimitExceeded, NotFound
-from reticent.integrations._packing import SEPARATOR, fits, packed, unpacked
+from reticent.integrations._packing import SEPARATOR, fits_metadata, pack, unpack
 from reticent.integrations._scopes import checked_scope, forget_all
 from reticent.memories.models import Memory
 
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 __all__ = ["ReticentSession"]
 
-_ITEM = "openai_agents_item"
-_SPEAKING = ("user", "assistant", "system", "developer")
+_ITEM_KEY = "openai_agents_item"
+_TEXT_ROLES = ("user", "assistant", "system", "developer")
 
 
 class ReticentSession:
-    """The SDK's `Session` protocol. The id is local to the scope's chat, else to its user."""
+    """Implements the SDK's `Session` protocol. A session id is local to the scope's chat, or else to its user."""
 
     def __init__(
         self, session_id: str, scope: "Scope", *, session_settings: "SessionSettings | None" = None
@@ -34,13 +34,13 @@ class ReticentSession:
         self._scope = checked_scope(scope)
 
     async def get_items(self, limit: int | None = None) -> "list[TResponseInputItem]":
-        """Return the latest items, oldest first: fewer than `limit` if it would part a call from its result."""
+        """Return the latest items, oldest first. It returns fewer rather than separate a tool call from its result."""
         if limit is None and self.session_settings is not None:
             limit = self.session_settings.limit
         return await asyncio.to_thread(self._items, checked(Version | None, limit, "limit"))
 
     async def add_items(self, items: "list[TResponseInputItem]") -> None:
-        """Store all of these or none."""
+        """Store the items atomically."""
         await asyncio.to_thread(self._add, list(items))
 
     async def pop_item(self) -> "TResponseInputItem | None":
@@ -53,12 +53,14 @@ class ReticentSession:
 
     def _add(self, items: list[Any]) -> None:
         if items:
-            self._scope.add_messages([_message(item) for item in items], session=self.session_id)
+            self._scope.add_messages([_to_message(item) for item in items], session=self.session_id)
 
     def _items(self, limit: int | None) -> list[Any]:
-        # One more, to see what lies just past the edge.
+        # One extra item shows whether the cut would separate related items.
         items = [item for _, item in self._latest(None if limit is None else limit + 1)]
-        return items if limit is None or len(items) <= limit else items[_edge(items, len(items) - limit) :]
+        return (
+            items if limit is None or len(items) <= limit else items[_safe_start(items, len(items) - limit) :]
+        )
 
     def _pop(self) -> "TResponseInputItem | None":
         tried = None
@@ -67,7 +69,7 @@ class ReticentSession:
             try:
                 self._scope.forget(message.id)
             except NotFound:
-                # Another caller took it, unless it is still there.
+                # Another caller popped it first. If the same message is listed again, something else is wrong.
                 if message.id == tried:
                     raise
                 tried = message.id
@@ -76,11 +78,11 @@ class ReticentSession:
         return None
 
     def _latest(self, count: int | None) -> "list[tuple[Memory, TResponseInputItem]]":
-        """Return at least this many, if there are so many."""
-        asked = min(count or limits.RESULTS, limits.RESULTS)
-        messages = self._scope.messages(self.session_id, limit=asked)
+        """Return at least the last `count` items, or all of them if there are fewer or `count` is None."""
+        limit = min(count or limits.RESULTS, limits.RESULTS)
+        messages = self._scope.messages(self.session_id, limit=limit)
         found = _with_items(messages)
-        if len(messages) == asked and (count is None or len(found) < count):
+        if len(messages) == limit and (count is None or len(found) < count):
             return _with_items(self._all())
         return found
 
@@ -89,30 +91,30 @@ class ReticentSession:
         return sorted(messages, key=lambda message: message.valid_from)
 
 
-def _message(item: Any) -> dict[str, Any]:
+def _to_message(item: Any) -> dict[str, Any]:
     if not isinstance(item, Mapping):
         raise InvalidInput(f"An item must be a dict, not {type(item).__name__}.")
-    held = {_ITEM: packed(item)}
-    words = _words(item)
-    if len(words) > limits.TEXT_CHARACTERS:
+    payload = {_ITEM_KEY: pack(item)}
+    text = _text_of(item)
+    if len(text) > limits.TEXT_CHARACTERS:
         raise LimitExceeded(
-            f"An item has {len(words):,} characters of text, and the limit is {limits.TEXT_CHARACTERS:,}. "
+            f"An item has {len(text):,} characters of text, and the limit is {limits.TEXT_CHARACTERS:,}. "
             "Send it in several parts."
         )
-    # What has no words is kept as a result that answers no call, which Reticent's own prompts leave out.
-    message = {"role": item["role"], "content": words} if words else {"role": "tool", "tool_call_id": _ITEM}
-    if fits(held):
-        return message | {"metadata": held}
+    # An item without text is stored as a tool result with no matching call, which Reticent's own prompts omit.
+    message = {"role": item["role"], "content": text} if text else {"role": "tool", "tool_call_id": _ITEM_KEY}
+    if fits_metadata(payload):
+        return message | {"metadata": payload}
     if message["role"] != "assistant":
-        # The roomiest field, and in a prompt only an assistant's counts.
-        return message | {"tool_calls": [held]}
+        # `tool_calls` has the highest size limit, and prompts read it only from assistant messages.
+        return message | {"tool_calls": [payload]}
     moved: list[str] = []
-    held = {_ITEM: packed(item, moved)}
-    return message | {"content": SEPARATOR.join(moved) or words, "metadata": held}
+    payload = {_ITEM_KEY: pack(item, moved)}
+    return message | {"content": SEPARATOR.join(moved) or text, "metadata": payload}
 
 
-def _words(item: Mapping[str, Any]) -> str:
-    if item.get("type", "message") != "message" or item.get("role") not in _SPEAKING:
+def _text_of(item: Mapping[str, Any]) -> str:
+    if item.get("type", "message") != "message" or item.get("role") not in _TEXT_ROLES:
         return ""
     content = item.get("content")
     parts = content if isinstance(content, list | tuple) else [{"text": content}]
@@ -121,22 +123,23 @@ def _words(item: Mapping[str, Any]) -> str:
 
 
 def _with_items(messages: list[Memory]) -> list[tuple[Memory, Any]]:
-    return [(message, item) for message in messages if (item := _item(message)) is not None]
+    return [(message, item) for message in messages if (item := _to_item(message)) is not None]
 
 
-def _item(message: Memory) -> Any:
-    plain = message.role in _SPEAKING and message.text.strip()
-    # A revised message says what it says now, and not what its item did.
-    if not (plain and message.version > 1):
-        for held in (message.metadata, *(message.tool_calls or ())):
-            if _ITEM in held:
-                return unpacked(held[_ITEM], message.text)
-    return {"role": message.role, "content": message.text} if plain else None
+def _to_item(message: Memory) -> Any:
+    has_text = message.role in _TEXT_ROLES and message.text.strip()
+    # For a revised message, its current text replaces the stored item.
+    if not (has_text and message.version > 1):
+        for payload in (message.metadata, *(message.tool_calls or ())):
+            if _ITEM_KEY in payload:
+                return unpack(payload[_ITEM_KEY], message.text)
+    return {"role": message.role, "content": message.text} if has_text else None
 
 
-def _edge(items: list[Any], start: int) -> int:
-    """Return the first place from `start` on that parts no result from its call, nor reasoning from its sequel."""
+def _safe_start(items: list[Any], start: int) -> int:
+    """Return the first index from `start` that keeps each result with its call, and reasoning with the next item."""
     calls: dict[Any, int] = {}
+    # For each item, the index of the earliest item that must accompany it.
     needs = []
     for index, item in enumerate(items):
         kind = str(item.get("type"))

@@ -1,4 +1,4 @@
-"""What a model may give each tool. Nothing here names who is asking, or widens what is read or who reads it."""
+"""The arguments of each tool. They are listed explicitly, so that a model cannot choose its user or widen access."""
 
 from typing import Any
 
@@ -30,8 +30,8 @@ def _optional(description: str) -> Any:
 
 
 class Arguments(Input):
-    def stated(self) -> dict[str, Any]:
-        """Models often send null for what they mean to leave out."""
+    def without_nulls(self) -> dict[str, Any]:
+        """Return the arguments that were set. Models often send null for an argument that they mean to omit."""
         return {name: value for name, value in self.given().items() if value is not None}
 
     @classmethod
@@ -39,21 +39,21 @@ class Arguments(Input):
         schema = cls.model_json_schema()
         return {
             "type": "object",
-            "properties": {name: _plain(field) for name, field in schema["properties"].items()},
+            "properties": {name: _simplify(field) for name, field in schema["properties"].items()},
             "required": schema["required"],
             "additionalProperties": False,
         }
 
 
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """Titles and unions with null cost tokens, and the format date-time would bar a plain date."""
+def _simplify(field: dict[str, Any]) -> dict[str, Any]:
+    """Drop titles and null unions, which cost tokens, and the format date-time, which would reject a plain date."""
     merged = {**field.get("anyOf", [{}])[0], **field}
     return {
         name: value for name, value in merged.items() if name not in ("anyOf", "title", "default", "format")
     }
 
 
-class One(Arguments):
+class OneMemory(Arguments):
     id: Id = Field(description="The memory's id, from another tool's result.")
 
 
@@ -79,7 +79,7 @@ class Remember(_Decision):
     )
 
 
-class Revise(One, _Decision):
+class Revise(OneMemory, _Decision):
     text: Text | None = _optional("The whole new text.")
     valid_from: Time | None = _optional("When the change became true (ISO 8601); by default now.")
     tags: Tags | None = _optional("The whole new list. It must keep any restricted tag.")

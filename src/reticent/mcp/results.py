@@ -1,4 +1,4 @@
-"""Results for a model to read: few fields, none that is empty, and every text whole."""
+"""Formats results for a model: a few fields, without the empty ones. Texts are never truncated."""
 
 from datetime import datetime
 from typing import Any
@@ -11,7 +11,7 @@ from reticent.search.hits import Hit, Hits
 
 Result = dict[str, Any]
 
-_OF_A_MEMORY = (
+_MEMORY_FIELDS = (
     "id",
     "text",
     "kind",
@@ -33,47 +33,50 @@ _OF_A_MEMORY = (
     "valid_until",
     "expires_at",
 )
-_OF_AN_EVENT = ("at", "change", "memory_id", "user", "agent", "before", "after", "successor")
+_EVENT_FIELDS = ("at", "change", "memory_id", "user", "agent", "before", "after", "successor")
 
 
-def memory(one: Memory) -> Result:
-    return _filled(one, *_OF_A_MEMORY)
+def memory(record: Memory) -> Result:
+    return _non_empty(record, *_MEMORY_FIELDS)
 
 
-def revision(one: Memory) -> Result:
-    reason = why_not_current(one)
-    return memory(one) | ({"warning": reason} if reason else {})
+def revision(record: Memory) -> Result:
+    reason = why_not_current(record)
+    return memory(record) | ({"warning": reason} if reason else {})
 
 
-def versions(all_: list[Memory]) -> Result:
-    return {"versions": [_filled(one, *_OF_A_MEMORY, "recorded_at") for one in all_]}
+def versions(history: list[Memory]) -> Result:
+    return {"versions": [_non_empty(version, *_MEMORY_FIELDS, "recorded_at") for version in history]}
 
 
 def hits(found: Hits) -> Result:
-    return {"hits": [_scored(hit, *_OF_A_MEMORY) for hit in found], **_filled(found, "degraded", "skipped")}
-
-
-def context(built: Context) -> Result:
-    cut = [_filled(one, "layer", "memory_id", "how") for one in built.cut]
     return {
-        "text": built.text,
-        "tokens": built.tokens,
-        "hits": [_scored(hit, "id", "valid_from") for hit in built.hits],
-        **({"cut": cut} if cut else {}),
-        **_filled(built, "sources", "degraded", "skipped"),
+        "hits": [_with_score(hit, *_MEMORY_FIELDS) for hit in found],
+        **_non_empty(found, "degraded", "skipped"),
     }
 
 
-def events(told: Events) -> Result:
-    return {"events": [_filled(event, *_OF_AN_EVENT) for event in told], **_filled(told, "next")}
+def context(prompt: Context) -> Result:
+    cut = [_non_empty(item, "layer", "memory_id", "how") for item in prompt.cut]
+    return {
+        "text": prompt.text,
+        "tokens": prompt.tokens,
+        "hits": [_with_score(hit, "id", "valid_from") for hit in prompt.hits],
+        **({"cut": cut} if cut else {}),
+        **_non_empty(prompt, "sources", "degraded", "skipped"),
+    }
 
 
-def _scored(hit: Hit, *names: str) -> Result:
-    return {**_filled(hit.memory, *names), "score": round(hit.score, 2)}
+def events(page: Events) -> Result:
+    return {"events": [_non_empty(event, *_EVENT_FIELDS) for event in page], **_non_empty(page, "next")}
 
 
-def _filled(record: object, *names: str) -> Result:
-    # Times keep their microseconds, since a version is corrected by giving its own valid_from again.
+def _with_score(hit: Hit, *names: str) -> Result:
+    return {**_non_empty(hit.memory, *names), "score": round(hit.score, 2)}
+
+
+def _non_empty(record: object, *names: str) -> Result:
+    # Times keep their microseconds, because correcting a version requires its exact valid_from.
     return {
         name: value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else value
         for name in names

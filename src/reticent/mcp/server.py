@@ -1,4 +1,4 @@
-"""The protocol's side of the tools, for either transport."""
+"""The MCP server that offers the tools, over either transport."""
 
 import json
 import logging
@@ -7,10 +7,10 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
+from reticent import hosting
 from reticent.core.extras import needs_extra
 from reticent.core.validation import unknown_name
 from reticent.errors import InvalidInput, ReticentError, public_name
-from reticent.mcp import tool_calls
 from reticent.mcp.tools import TOOLS
 from reticent.store import Reticent
 
@@ -29,28 +29,32 @@ _INSTRUCTIONS = (
 )
 
 
-def create_server(admitted: Callable[[], Reticent], scope: Mapping[str, Any]) -> Server[Any]:
-    """`admitted` is asked on each request for the store, as the caller's credential may use it just then."""
+def create_server(authenticate: Callable[[], Reticent], scope: Mapping[str, Any]) -> Server[Any]:
+    """`authenticate` is called for each request, and returns the store with the caller's current credential."""
 
     # The SDK's MCPServer would ignore unknown arguments, and list the same tools for every key.
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         try:
-            rights = tool_calls.rights_of(await to_thread.run_sync(admitted))
+            rights = set(hosting.credential_of(await to_thread.run_sync(authenticate)).rights)
         except ReticentError as error:
-            raise MCPError(types.INVALID_REQUEST, _told(error)) from None
+            raise MCPError(types.INVALID_REQUEST, _error_text(error)) from None
         return types.ListToolsResult(
-            tools=[_listed(name) for name, tool in TOOLS.items() if rights.issuperset(tool.rights)]
+            tools=[_definition(name) for name, tool in TOOLS.items() if rights.issuperset(tool.rights)]
         )
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            result = await to_thread.run_sync(lambda: _call(admitted(), scope, params.name, params.arguments))
+            result = await to_thread.run_sync(
+                lambda: _run_tool(authenticate(), scope, params.name, params.arguments)
+            )
         except ReticentError as error:
-            return _failed(_told(error))
+            return _error_result(_error_text(error))
         except Exception:
-            # The fault's own message may quote a memory, and the log leaves it out.
+            # The exception's message may quote a memory, so the model is not shown it. The log omits it too.
             log.exception("A tool failed.")
-            return _failed("ReticentError: Reticent failed, and its log says where. Please report this.")
+            return _error_result(
+                "ReticentError: Reticent failed, and its log says where. Please report this."
+            )
         text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
 
@@ -59,7 +63,7 @@ def create_server(admitted: Callable[[], Reticent], scope: Mapping[str, Any]) ->
         version=_VERSION,
         title="Reticent",
         instructions=_INSTRUCTIONS,
-        get_tool_input_schema=lambda name: _listed(name).input_schema if name in TOOLS else None,
+        get_tool_input_schema=lambda name: _definition(name).input_schema if name in TOOLS else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -68,19 +72,24 @@ def create_server(admitted: Callable[[], Reticent], scope: Mapping[str, Any]) ->
     return server
 
 
-def _call(
+def _run_tool(
     store: Reticent, fields: Mapping[str, Any], name: str, arguments: dict[str, Any] | None
 ) -> dict[str, Any]:
     if (tool := TOOLS.get(name)) is None:
         raise InvalidInput(f"The call {unknown_name('tool', name, TOOLS)}")
     scope = store.scope(**fields)
-    with tool_calls.checking(scope, name, *tool.rights):
-        given = tool.takes.of(arguments or {}).stated()
-    return tool.run(scope, given)
+    try:
+        for right in tool.rights:
+            hosting.credential_of(store).require(right)
+        parsed = tool.takes.of(arguments or {})
+    except ReticentError as error:
+        hosting.log_refusal(scope, name, error)
+        raise
+    return tool.run(scope, parsed.without_nulls())
 
 
 @cache
-def _listed(name: str) -> types.Tool:
+def _definition(name: str) -> types.Tool:
     tool = TOOLS[name]
     return types.Tool(
         name=name,
@@ -96,9 +105,9 @@ def _listed(name: str) -> types.Tool:
     )
 
 
-def _told(error: ReticentError) -> str:
+def _error_text(error: ReticentError) -> str:
     return f"{public_name(error)}: {error}"
 
 
-def _failed(message: str) -> types.CallToolResult:
+def _error_result(message: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 from typing import Any
 
 from pydantic import SecretStr
@@ -14,32 +15,37 @@ from pydantic_settings import BaseSettings
 from reticent import hosting
 from reticent.errors import InvalidInput, Unavailable
 from reticent.files.json_escapes import without_lone_surrogates
-from reticent.mcp import tool_calls
 from reticent.mcp.server import create_server
 from reticent.settings import Settings
 from reticent.store import Reticent
 
 
 class _Environment(BaseSettings):
-    # An empty key must not pass for none, which would open the database's own credentials.
+    # An empty key must not count as no key, because then the server would run with the database's full rights.
     model_config = {**Settings.model_config, "env_ignore_empty": False}
 
     key: SecretStr | None = None
 
 
-class _Lines(io.TextIOWrapper):
-    """The SDK's parser refuses a lone surrogate."""
+class _SanitizedLines(io.TextIOWrapper):
+    """Replaces lone surrogates, which the SDK's parser rejects."""
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         return without_lone_surrogates(super().readline(size))
 
 
-def _taken_stdin() -> _Lines:
-    """A child process, such as PostgreSQL's, must not read the client's messages."""
-    own = os.fdopen(os.dup(0), "rb")
-    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
-    os.close(nothing)
-    return _Lines(own, encoding="utf-8", errors="replace")
+def _detach_stdin() -> _SanitizedLines:
+    """Move stdin to a private descriptor, so that a child process such as PostgreSQL cannot consume messages."""
+    stream = os.fdopen(os.dup(0), "rb")
+    os.dup2(devnull := os.open(os.devnull, os.O_RDONLY), 0)
+    os.close(devnull)
+    return _SanitizedLines(stream, encoding="utf-8", errors="replace")
+
+
+def _read_only(store: Reticent) -> Reticent:
+    credential = hosting.credential_of(store)
+    credential.require("read")
+    return hosting.with_caller(store, credential=replace(credential, rights=("read",)))
 
 
 def serve(
@@ -54,22 +60,22 @@ def serve(
     if key is not None and not (key := key.strip()):
         raise InvalidInput("The key is empty. Give one, or leave out both --key and RETICENT_KEY.")
 
-    def admitted() -> Reticent:
-        allowed = store if key is None else store.authenticate(key)
-        if tenant not in (None, allowed.tenant):
+    def authenticate() -> Reticent:
+        view = store if key is None else store.authenticate(key)
+        if tenant not in (None, view.tenant):
             raise InvalidInput("The key belongs to another tenant than --tenant names. Leave --tenant out.")
-        return tool_calls.reading_only(allowed) if read_only else allowed
+        return _read_only(view) if read_only else view
 
     async def run() -> None:
-        server = create_server(admitted, scope)
-        async with stdio_server(wrap_file(_taken_stdin())) as (incoming, outgoing):
-            # The SDK diverts the descriptor, but what Python had buffered would reach the client at the end.
+        server = create_server(authenticate, scope)
+        async with stdio_server(wrap_file(_detach_stdin())) as (incoming, outgoing):
+            # The SDK redirects the descriptor, but Python's buffered output would still reach the client at exit.
             with redirect_stdout(sys.stderr):
-                # Clients wait only briefly for the handshake, and a first use has downloads to make.
+                # Clients wait only briefly for the handshake, and the first use downloads a model.
                 hosting.warm_up_meanwhile(store)
                 await server.run(incoming, outgoing, server.create_initialization_options())
 
-    # A bad flag or key stops the command now. An outage is told by each call, for as long as it lasts.
+    # A bad flag or key stops the command now. An outage does not: each call reports it while it lasts.
     with suppress(Unavailable):
-        admitted().scope(**scope)
+        authenticate().scope(**scope)
     asyncio.run(run())

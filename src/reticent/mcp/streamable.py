@@ -1,4 +1,4 @@
-"""Answers one request of the streamable HTTP transport. Nothing is kept for the next."""
+"""The streamable HTTP transport. It is stateless: each request gets its own server."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,9 +17,9 @@ with needs_extra("mcp", "The MCP server"):
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 
-async def answer(request: Request, store: Reticent, scope: Mapping[str, Any]) -> Response:
+async def handle_request(request: Request, store: Reticent, scope: Mapping[str, Any]) -> Response:
     """The caller has checked the credential and the Origin."""
-    # The SDK's parser refuses a lone surrogate. Latin-1 leaves all other bytes as they are.
+    # The SDK's parser rejects lone surrogates. Going through Latin-1 leaves all other bytes unchanged.
     body = without_lone_surrogates((await request.body()).decode("latin-1")).encode("latin-1")
     unread: list[Message] = [{"type": "http.request", "body": body}]
     sent: list[Message] = []
@@ -40,7 +40,7 @@ async def answer(request: Request, store: Reticent, scope: Mapping[str, Any]) ->
     async with transport.run():
         await transport.handle_request(request.scope, receive, send)
     if not sent:
-        # The client has gone.
+        # The client disconnected.
         return Response(status_code=400)
     start, *parts = sent
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in start["headers"]}

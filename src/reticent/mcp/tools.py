@@ -1,14 +1,16 @@
-"""The tools: what a model is told of each, the rights that it needs, and the library's call behind it."""
+"""The MCP tools: each one's description, arguments and required rights, and the operation that it calls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from reticent.core.client import invoke
 from reticent.core.fields import Right
-from reticent.mcp import arguments, results, tool_calls
+from reticent.mcp import arguments, results
+from reticent.memories.tool_writes import forget_as_tool, revise_as_tool
 from reticent.scope import Scope
 
-_EVENTS = 50
+_DEFAULT_EVENT_LIMIT = 50
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,10 @@ class Tool:
     is_destructive: bool = False
 
 
-def _forget(scope: Scope, given: dict[str, Any]) -> results.Result:
-    report = tool_calls.forget_in_scope(scope, given["id"])
-    # Only a count: the ids may be of other projects, which a model does not reach.
-    return {"id": given["id"], "forgotten": True, **({"total": report.total} if report.total else {})}
+def _forget(scope: Scope, fields: dict[str, Any]) -> results.Result:
+    report = invoke(scope, forget_as_tool, **fields)
+    # Only a count is returned, because the ids may belong to projects that the model cannot reach.
+    return {"id": fields["id"], "forgotten": True, **({"total": report.total} if report.total else {})}
 
 
 _ALL = (
@@ -35,7 +37,7 @@ _ALL = (
         "Store a fact, a preference or a decision for later conversations, one for each call. Storing the "
         "same again returns the first. If a stored memory is wrong or out of date, use `revise`.",
         arguments.Remember,
-        lambda scope, given: results.memory(scope.remember(**given)),
+        lambda scope, fields: results.memory(scope.remember(**fields)),
         rights=("write",),
     ),
     Tool(
@@ -45,7 +47,7 @@ _ALL = (
         "on earlier conversations or documents. Returns the best `limit` matches that are true now, each "
         "with its id, its dates and a score from 0 to 1. A low score is probably unrelated.",
         arguments.Recall,
-        lambda scope, given: results.hits(scope.recall(**given)),
+        lambda scope, fields: results.hits(scope.recall(**fields)),
     ),
     Tool(
         "context",
@@ -54,7 +56,7 @@ _ALL = (
         "memories, within a token budget. `cut` lists what was dropped or shortened to fit. To look up "
         "particular facts in full, use `recall`.",
         arguments.Context,
-        lambda scope, given: results.context(scope.context(**given)),
+        lambda scope, fields: results.context(scope.context(**fields)),
     ),
     Tool(
         "revise",
@@ -62,7 +64,7 @@ _ALL = (
         "Correct or update a memory. It keeps its id, what you leave out stays as it is, and the earlier "
         "version remains in `history`.",
         arguments.Revise,
-        lambda scope, given: results.revision(tool_calls.revise_in_scope(scope, **given)),
+        lambda scope, fields: results.revision(invoke(scope, revise_as_tool, **fields)),
         rights=("write", "read"),
         is_destructive=True,
     ),
@@ -71,7 +73,7 @@ _ALL = (
         "Forget a memory",
         "Forget a memory, with the notes made from it and the answers that show it. Use it when the user "
         "asks you to, and `revise` when a fact has only changed. A person can restore it for 30 days.",
-        arguments.One,
+        arguments.OneMemory,
         _forget,
         rights=("write",),
         is_destructive=True,
@@ -81,8 +83,8 @@ _ALL = (
         "Show a memory's versions",
         "List the versions of one memory, oldest first, with when each became true (`valid_from`) and when "
         "it was learnt (`recorded_at`).",
-        arguments.One,
-        lambda scope, given: results.versions(scope.history(**given)),
+        arguments.OneMemory,
+        lambda scope, fields: results.versions(scope.history(**fields)),
     ),
     Tool(
         "changes",
@@ -90,7 +92,7 @@ _ALL = (
         "List what was stored, revised, superseded or forgotten in a period, oldest first, for questions "
         "such as 'what changed since Monday?'. If the result has `next`, there is more: give it as `cursor`.",
         arguments.Changes,
-        lambda scope, given: results.events(scope.changes(**{"limit": _EVENTS, **given})),
+        lambda scope, fields: results.events(scope.changes(**{"limit": _DEFAULT_EVENT_LIMIT, **fields})),
     ),
 )
 TOOLS = {tool.name: tool for tool in _ALL}

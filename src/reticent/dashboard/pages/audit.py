@@ -1,4 +1,4 @@
-"""Audit: the two logs, the report, receipts and drift. Whatever scans the store waits to be asked."""
+"""Audit: the access log, the compliance log, reports, receipts and drift. Expensive scans run only on request."""
 
 from typing import Any, get_args
 
@@ -7,6 +7,7 @@ from fastapi import Response
 from reticent.core.fields import Framework
 from reticent.core.validation import checked
 from reticent.dashboard.guard import Visit, page_router
+from reticent.dashboard.visit import PAGE_SIZE
 from reticent.diagnostics.health_models import Drift
 from reticent.errors import InvalidInput
 
@@ -23,33 +24,34 @@ _ACCESS_FILTERS = (
     "outcome",
     "workflow",
 )
-_PAGED_PERIOD = ("since", "until", "cursor")
-_ROWS = 25
+_PERIOD_AND_CURSOR = ("since", "until", "cursor")
 
 
 @router.get("")
 def show_access_log(visit: Visit) -> Response:
-    if not visit.may("compliance"):
+    if not visit.has_right("compliance"):
         return _drift_page(visit)
-    page = visit.store.audit.log(limit=_ROWS, **_asked(visit, *_ACCESS_FILTERS, *_PAGED_PERIOD))
+    page = visit.store.audit.log(limit=PAGE_SIZE, **_params(visit, *_ACCESS_FILTERS, *_PERIOD_AND_CURSOR))
     return _page(visit, "access", page=page)
 
 
 @router.post("/identify")
 def identify_pseudonym(visit: Visit) -> Response:
-    pseudonym = visit.needed("pseudonym")
+    pseudonym = visit.required_field("pseudonym")
     return _page(visit, "identity", pseudonym=pseudonym, name=visit.store.audit.identify(pseudonym))
 
 
 @router.get("/compliance")
 def show_compliance_log(visit: Visit) -> Response:
-    page = visit.store.audit.compliance_log(limit=_ROWS, **_asked(visit, "action", "user", *_PAGED_PERIOD))
+    page = visit.store.audit.compliance_log(
+        limit=PAGE_SIZE, **_params(visit, "action", "user", *_PERIOD_AND_CURSOR)
+    )
     return _page(visit, "compliance", page=page)
 
 
 @router.post("/verify")
 def verify_compliance_log(visit: Visit) -> Response:
-    head = (visit.sent("head") or "").strip() or None
+    head = (visit.field("head") or "").strip() or None
     return _page(visit, "verification", head=head, verification=visit.store.audit.verify(head))
 
 
@@ -58,9 +60,9 @@ def show_report(visit: Visit) -> Response:
     visit.credential.require("compliance")
     visit.credential.require_unbound("agent", "project")
     report = None
-    if visit.asked("make"):
-        framework = checked(Framework | None, visit.asked("framework"), "framework")
-        report = visit.store.audit.report(framework=framework, **_asked(visit, "since", "until"))
+    if visit.param("make"):
+        framework = checked(Framework | None, visit.param("framework"), "framework")
+        report = visit.store.audit.report(framework=framework, **_params(visit, "since", "until"))
     return _page(visit, "report", report=report, frameworks=get_args(Framework))
 
 
@@ -68,13 +70,13 @@ def show_report(visit: Visit) -> Response:
 def list_receipts(visit: Visit) -> Response:
     visit.credential.require("compliance")
     visit.credential.require_unbound("agent", "project")
-    page = visit.store.privacy.list(status="purged", limit=_ROWS, cursor=visit.asked("cursor"))
+    page = visit.store.privacy.list(status="purged", limit=PAGE_SIZE, cursor=visit.param("cursor"))
     return _page(visit, "receipts", page=page)
 
 
 @router.get("/receipt")
 def show_receipt(visit: Visit) -> Response:
-    if (id := visit.asked("id")) is None:
+    if (id := visit.param("id")) is None:
         raise InvalidInput("This address names no erasure. Pick one under Audit, Receipts.")
     return _page(visit, "receipt", receipt=visit.store.privacy.receipt(id))
 
@@ -99,23 +101,23 @@ def _drift_page(visit: Visit, drift: Drift | None = None, *, is_repair: bool = F
     return _page(visit, "drift", drift=drift, is_repair=is_repair)
 
 
-def _asked(visit: Visit, *names: str) -> dict[str, Any]:
-    return {name: visit.asked(name) for name in names}
+def _params(visit: Visit, *names: str) -> dict[str, Any]:
+    return {name: visit.param(name) for name in names}
 
 
 def _page(visit: Visit, template: str, /, **values: Any) -> Response:
-    return visit.page(f"audit/{template}.html", tabs=_tabs(visit), **values)
+    return visit.render(f"audit/{template}.html", tabs=_tabs(visit), **values)
 
 
 def _tabs(visit: Visit) -> dict[str, tuple[str, str]]:
     """Return the path and the title of each tab that the viewer may open."""
     tabs = {}
-    if visit.may("compliance"):
+    if visit.has_right("compliance"):
         tabs["access"] = ("/ui/audit", "Access log")
         if visit.credential.bound.keys() <= {"user"}:
             tabs["compliance"] = ("/ui/audit/compliance", "Compliance log")
             tabs["report"] = ("/ui/audit/report", "Report")
             tabs["receipts"] = ("/ui/audit/receipts", "Receipts")
-    if visit.may("debug"):
+    if visit.has_right("debug"):
         tabs["drift"] = ("/ui/audit/drift", "Drift")
     return tabs

@@ -1,4 +1,4 @@
-"""Changes: a live timeline, a project as it was, and a branch beside its project."""
+"""Changes: a live timeline, a project at a past date, and a branch compared with its project."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
@@ -11,12 +11,12 @@ from reticent.core.fields import Version
 from reticent.core.validation import checked
 from reticent.dashboard.differences import side_by_side
 from reticent.dashboard.guard import Visit, page_router
-from reticent.dashboard.rendering import rendered
+from reticent.dashboard.rendering import render
 from reticent.errors import Forbidden, InvalidInput, NotFound
 
 router = page_router("changes")
 
-_PAGE = 40
+_PAGE_SIZE = 40
 
 
 @router.get("")
@@ -24,71 +24,71 @@ def timeline(visit: Visit) -> Response:
     try:
         values = {"refusal": None, **_events(visit, None)}
     except Forbidden as error:
-        if visit.asked("project"):
+        if visit.param("project"):
             raise
         values = {"refusal": str(error)}
-    return visit.page("changes/timeline.html", projects=_projects(visit), **values)
+    return visit.render("changes/timeline.html", projects=_projects(visit), **values)
 
 
 @router.get("/live")
 def live(visit: Visit) -> Response:
-    """The timeline's list alone, or nothing if it is still as `shown`."""
-    values = _events(visit, visit.asked("shown"))
+    """Return the timeline's list as a fragment, or 204 if it has not changed since the state named by `shown`."""
+    values = _events(visit, visit.param("shown"))
     if values["events"] is None:
         return Response(status_code=204)
-    return rendered("changes/events.html", visit=visit, **values)
+    return render("changes/events.html", visit=visit, **values)
 
 
 @router.get("/past")
 def past(visit: Visit) -> Response:
     projects = _projects(visit)
-    project = visit.asked("project") or next(iter(projects), None)
-    moment = _end_of_day(visit.asked("day"))
-    when: dict[str, Any] = {"known_at" if visit.asked("by") == "known" else "as_of": moment}
+    project = visit.param("project") or next(iter(projects), None)
+    end_of_day = _end_of_day(visit.param("day"))
+    when: dict[str, Any] = {"known_at" if visit.param("by") == "known" else "as_of": end_of_day}
     page = None
     if project is not None:
         page = visit.scope(project=project).page(
-            limit=_PAGE, cursor=visit.asked("cursor"), layers=["project"], **when
+            limit=_PAGE_SIZE, cursor=visit.param("cursor"), layers=["project"], **when
         )
-    day = (moment or datetime.now(UTC)).date()
-    return visit.page("changes/past.html", projects=projects, project=project, day=day, page=page)
+    day = (end_of_day or datetime.now(UTC)).date()
+    return visit.render("changes/past.html", projects=projects, project=project, day=day, page=page)
 
 
 @router.get("/branch")
 def branch(visit: Visit) -> Response:
     projects = _projects(visit)
-    project = visit.asked("project") or next(iter(projects), None)
+    project = visit.param("project") or next(iter(projects), None)
     scope = visit.scope(project=project)
     branches = [] if project is None else scope.branches()
-    name = visit.asked("branch") or next((one.name for one in branches), None)
+    name = visit.param("branch") or next((branch.name for branch in branches), None)
     differences = [] if name is None else scope.compare_branch(name)
-    start = checked(Version, visit.asked("cursor") or 0, "cursor")
-    return visit.page(
+    start = checked(Version, visit.param("cursor") or 0, "cursor")
+    return visit.render(
         "changes/branch.html",
         projects=projects,
         project=project,
         branches=branches,
         name=name,
-        differences=differences[start : start + _PAGE],
-        next=start + _PAGE if len(differences) > start + _PAGE else None,
-        compared=side_by_side,
+        differences=differences[start : start + _PAGE_SIZE],
+        next=start + _PAGE_SIZE if len(differences) > start + _PAGE_SIZE else None,
+        side_by_side=side_by_side,
     )
 
 
 def _events(visit: Visit, shown: str | None) -> dict[str, Any]:
-    project = visit.asked("project")
+    project = visit.param("project")
     events, mark = change_ops.newest(
         visit.scope(project=project),
         projects=None if project else "*",
-        until=_end_of_day(visit.asked("day")),
-        cursor=visit.asked("cursor"),
+        until=_end_of_day(visit.param("day")),
+        cursor=visit.param("cursor"),
         shown=shown,
     )
-    return {"events": events, "mark": mark, "compared": side_by_side}
+    return {"events": events, "mark": mark, "side_by_side": side_by_side}
 
 
 def _projects(visit: Visit) -> dict[str, str]:
-    """Return the names of the projects that the viewer may enter, by id."""
+    """Return the names of the projects that the viewer may open, by id."""
     projects = visit.store.projects.list()
     if visit.user is not None:
         id, is_admin = visit.user, False
@@ -96,9 +96,11 @@ def _projects(visit: Visit) -> dict[str, str]:
             user = visit.store.users.get(id)
             id, is_admin = user.id, user.role == "admin"
         projects = [
-            one for one in projects if is_admin or id in one.members or "project" in visit.credential.bound
+            project
+            for project in projects
+            if is_admin or id in project.members or "project" in visit.credential.bound
         ]
-    return {one.id: one.name or one.id for one in projects}
+    return {project.id: project.name or project.id for project in projects}
 
 
 def _end_of_day(day: str | None) -> datetime | None:

@@ -13,22 +13,22 @@ from reticent.errors import InvalidInput
 router = page_router("insights")
 
 _PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days"}
-_DEAREST = 8
+_TOP_SPENDERS = 8
 
 
 @router.get("")
 def show_insights(visit: Visit) -> Response:
-    days = _days(visit.asked("days"))
-    figures, most_used = cached_insights.seen_by(visit.store, days, visit.asked("agent"))
+    days = _days(visit.param("days"))
+    figures, most_used = cached_insights.seen_by(visit.store, days, visit.param("agent"))
     stats = figures.stats
-    return visit.page(
+    return visit.render(
         "insights/index.html",
         periods=_PERIODS,
         days=days,
         figures=figures,
         most_used=most_used,
-        agents=_dearest(stats.agents, stats.more_agents),
-        workflows=_dearest(stats.workflows, stats.more_workflows),
+        agents=_top_spenders(stats.agents, stats.more_agents),
+        workflows=_top_spenders(stats.workflows, stats.more_workflows),
         jobs=None if "project" in visit.credential.bound else visit.store.jobs.list(),
         axis_top=_axis_top,
     )
@@ -36,26 +36,28 @@ def show_insights(visit: Visit) -> Response:
 
 @router.post("/refresh")
 def refresh_insights(visit: Visit) -> Response:
-    days, agent = _days(visit.sent("days")), visit.sent("agent")
+    days, agent = _days(visit.field("days")), visit.field("agent")
     cached_insights.seen_by(visit.store, days, agent, refresh=True)
-    return visit.done("The figures were counted again.", "/ui/insights", days=days, agent=agent)
+    return visit.redirect("The figures were counted again.", "/ui/insights", days=days, agent=agent)
 
 
-def _days(given: str | None) -> int:
-    if given is not None and given not in _PERIODS:
+def _days(value: str | None) -> int:
+    if value is not None and value not in _PERIODS:
         raise InvalidInput(f"The period must be one of {', '.join(_PERIODS)} days.")
-    return int(given or 30)
+    return int(value or 30)
 
 
-def _dearest(activities: list[Activity], more: int) -> tuple[list[Activity], int]:
-    """Return those to show, and how many others there are."""
-    called = sorted((one for one in activities if one.calls), key=lambda one: (-one.cost, -one.calls))
-    return called[:_DEAREST], len(called[_DEAREST:]) + (more if len(called) == len(activities) else 0)
+def _top_spenders(activities: list[Activity], more: int) -> tuple[list[Activity], int]:
+    """Return the most expensive agents or workflows, and the number of the others."""
+    called = sorted((item for item in activities if item.calls), key=lambda item: (-item.cost, -item.calls))
+    return called[:_TOP_SPENDERS], len(called[_TOP_SPENDERS:]) + (
+        more if len(called) == len(activities) else 0
+    )
 
 
 def _axis_top(values: Iterable[float | None]) -> int:
-    """Return a round number that no value passes, and whose half is whole."""
-    most = max([2, *filter(None, values)])
-    unit: int = 10 ** math.floor(math.log10(most))
+    """Return a chart axis's maximum: a round, even number that is at least the largest value."""
+    largest = max([2, *filter(None, values)])
+    unit: int = 10 ** math.floor(math.log10(largest))
     steps = (2, 4, 6, 8, 10) if unit == 1 else (1, 2, 3, 4, 5, 6, 8, 10)
-    return next(step * unit for step in steps if step * unit >= most)
+    return next(step * unit for step in steps if step * unit >= largest)

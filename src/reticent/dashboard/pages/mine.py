@@ -1,4 +1,4 @@
-"""My memory: what is kept about one user, who read it, and their export and erasure."""
+"""My memory: what is stored about one user, who has read it, and their export and erasure requests."""
 
 from contextlib import suppress
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 from fastapi import Response
 
 from reticent.access.models import User
-from reticent.dashboard import browsing
 from reticent.dashboard.guard import Visit, page_router
+from reticent.dashboard.visit import PAGE_SIZE
 from reticent.errors import Forbidden, InvalidInput, NotFound
 from reticent.http.downloads import Attachment
+from reticent.memories import browsing
 
 router = page_router("mine")
 
@@ -17,76 +18,77 @@ router = page_router("mine")
 @router.get("")
 def mine(visit: Visit) -> Response:
     if visit.user is None:
-        return _nobody(visit)
+        return _choose_user_page(visit)
     profile = page = None
-    if visit.may("read"):
-        # A user comes into being with their first memory.
+    if visit.has_right("read"):
+        # The user may not exist yet: their first memory creates them.
         with suppress(NotFound):
             profile = visit.store.users.get(visit.user)
-        page = browsing.own(visit.scope(), visit.asked("cursor"))
-    return visit.page("mine/kept.html", profile=profile, page=page, may_set_goal=_may_set_goal(visit))
+        page = visit.run(browsing.list_own, limit=PAGE_SIZE, cursor=visit.param("cursor"))
+    return visit.render("mine/kept.html", profile=profile, page=page, may_set_goal=_may_set_goal(visit))
 
 
 @router.post("/goal")
 def set_goal(visit: Visit) -> Response:
-    visit.store.users.put(_user(visit), goal=(goal := visit.sent("goal")))
-    return visit.done("Your goal is saved." if goal else "You have no goal now.", "/ui/mine")
+    visit.store.users.put(_user(visit), goal=(goal := visit.field("goal")))
+    return visit.redirect("Your goal is saved." if goal else "You have no goal now.", "/ui/mine")
 
 
 @router.get("/readers")
 def readers(visit: Visit) -> Response:
     if visit.user is None:
-        return _nobody(visit)
-    scope = visit.scope()
-    found = scope.readers(visit.asked("id"), until=visit.asked("cursor"), limit=browsing.PAGE + 1)
-    shown = found[: browsing.PAGE]
-    following = shown[-1].at.isoformat() if len(found) > len(shown) else None
-    return visit.page("mine/readers.html", readings=shown, next=following, me=browsing.standing(scope).user)
+        return _choose_user_page(visit)
+    found = visit.scope().readers(visit.param("id"), until=visit.param("cursor"), limit=PAGE_SIZE + 1)
+    shown = found[:PAGE_SIZE]
+    cursor = shown[-1].at.isoformat() if len(found) > len(shown) else None
+    return visit.render(
+        "mine/readers.html", readings=shown, next=cursor, me=visit.run(browsing.get_permissions).user
+    )
 
 
 @router.get("/export")
 def export_form(visit: Visit) -> Response:
     visit.credential.require("read")
-    return visit.page("mine/export.html") if visit.user else _nobody(visit)
+    return visit.render("mine/export.html") if visit.user else _choose_user_page(visit)
 
 
 @router.post("/export")
 def export(visit: Visit) -> Response:
-    form: Any = visit.needed("format")
-    with_access = visit.sent("with_access") is not None
-    pieces = visit.store.privacy.export(user=_user(visit), format=form, with_access=with_access)
-    return Attachment(visit.store.tenant, form, pieces)
+    file_format: Any = visit.required_field("format")
+    with_access = visit.field("with_access") is not None
+    pieces = visit.store.privacy.export(user=_user(visit), format=file_format, with_access=with_access)
+    return Attachment(visit.store.tenant, file_format, pieces)
 
 
 @router.get("/erasure")
 def erasure(visit: Visit) -> Response:
     if visit.user is None:
-        return _nobody(visit)
+        return _choose_user_page(visit)
     privacy, bound = visit.store.privacy, visit.credential.bound
-    may_ask = ("user" in bound or not bound) and visit.may("write")
-    may_ask |= bound.keys() <= {"user"} and visit.may("compliance")
-    # Counting goes through all that the user has, so it waits until it is asked for.
-    preview = privacy.preview(**_selection(visit, visit.asked("days"))) if visit.asked("preview") else None
+    may_request = ("user" in bound or not bound) and visit.has_right("write")
+    may_request |= bound.keys() <= {"user"} and visit.has_right("compliance")
+    # A preview scans all of the user's memories, so it runs only on request.
+    preview = privacy.preview(**_selection(visit, visit.param("days"))) if visit.param("preview") else None
     requests = None
-    if visit.may("read"):
-        requests = privacy.list(user=visit.user, limit=browsing.PAGE, cursor=visit.asked("cursor"))
-    return visit.page("mine/erasure.html", may_ask=may_ask, preview=preview, requests=requests)
+    if visit.has_right("read"):
+        requests = privacy.list(user=visit.user, limit=PAGE_SIZE, cursor=visit.param("cursor"))
+    return visit.render("mine/erasure.html", may_request=may_request, preview=preview, requests=requests)
 
 
 @router.post("/erasure")
 def request_erasure(visit: Visit) -> Response:
     visit.store.privacy.request(
-        reason=visit.needed("reason"),
-        legal_basis=visit.needed("legal_basis"),
-        **_selection(visit, visit.sent("days")),
+        reason=visit.required_field("reason"),
+        legal_basis=visit.required_field("legal_basis"),
+        **_selection(visit, visit.field("days")),
     )
-    return visit.done(
+    return visit.redirect(
         "Your request is made. Nothing goes until someone else approves it.", "/ui/mine/erasure"
     )
 
 
-def _nobody(visit: Visit) -> Response:
-    return visit.page("mine/nobody.html")
+def _choose_user_page(visit: Visit) -> Response:
+    return visit.render("mine/nobody.html")
 
 
 def _user(visit: Visit) -> str:

@@ -1,4 +1,4 @@
-"""Review: what consolidation did or noticed, and requests for erasure."""
+"""Review: the merges, conflicts and patterns that consolidation found, and erasure requests."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -15,102 +15,109 @@ from reticent.privacy.models import Erasure, ErasurePreview
 
 router = page_router("review")
 
-_PAGE = 20
+_PAGE_SIZE = 20
 _NOTES, _ERASURES = "/ui/review", "/ui/review/erasures"
 
 
 @router.get("")
 def reviews(visit: Visit) -> Response:
-    if not visit.may("read"):
+    if not visit.has_right("read"):
         return erasures(visit)
-    status: Any = visit.asked("status") or "open"
+    status: Any = visit.param("status") or "open"
     try:
-        page, refusal = visit.scope().reviews(status=status, limit=_PAGE, cursor=visit.asked("cursor")), None
+        page, refusal = (
+            visit.scope().reviews(status=status, limit=_PAGE_SIZE, cursor=visit.param("cursor")),
+            None,
+        )
     except Forbidden as error:
         page, refusal = Page([], None), str(error)
     viewer = _viewer(visit) if page.items else None
 
     def may_change(memory: Memory) -> bool:
-        """Only chooses the buttons. The database decides."""
+        """This only decides which buttons to show. The database enforces the rule."""
         is_staff = viewer is None or viewer.role != "client"
         is_own = memory.user == (viewer.id if viewer else visit.user)
-        return visit.may("write") and (is_own or (is_staff and memory.visibility in ("team", "public")))
+        return visit.has_right("write") and (is_own or (is_staff and memory.visibility in ("team", "public")))
 
     return _page(visit, "notes", page=page, status=status, refusal=refusal, may_change=may_change)
 
 
 @router.post("/approve")
 def approve(visit: Visit) -> Response:
-    visit.scope().approve(visit.needed("id"), keep=visit.sent("keep"))
-    return visit.done("One note was kept." if visit.sent("keep") else "The merge is approved.", _NOTES)
+    visit.scope().approve(visit.required_field("id"), keep=visit.field("keep"))
+    return visit.redirect("One note was kept." if visit.field("keep") else "The merge is approved.", _NOTES)
 
 
 @router.post("/share")
 def share(visit: Visit) -> Response:
-    # Without a text, its first source's words would be shared, which the viewer has just deleted.
-    visit.scope().approve(visit.needed("id"), text=visit.needed("text"))
-    return visit.done("The pattern is now a note for all staff.", _NOTES)
+    # The text is required. Without it, the first source's text would be shared, although the viewer deleted it.
+    visit.scope().approve(visit.required_field("id"), text=visit.required_field("text"))
+    return visit.redirect("The pattern is now a note for all staff.", _NOTES)
 
 
 @router.post("/reject")
 def reject(visit: Visit) -> Response:
-    visit.scope().reject(visit.needed("id"))
-    return visit.done("Each note stands by itself, and this will not come up again.", _NOTES)
+    visit.scope().reject(visit.required_field("id"))
+    return visit.redirect("Each note stands by itself, and this will not come up again.", _NOTES)
 
 
 @router.get("/erasures")
 def erasures(visit: Visit) -> Response:
     visit.credential.require("compliance")
-    if not _is_officer(visit):
+    if not _may_review_erasures(visit):
         return _page(visit, "erasures", page=None)
-    if id := visit.asked("id"):
+    if id := visit.param("id"):
         erasure = visit.store.privacy.get(id)
-        return _page(visit, "erasure", one=erasure, preview=_preview(visit, erasure), now=datetime.now(UTC))
-    status: Any = visit.asked("status")
-    page = visit.store.privacy.list(status=status, limit=_PAGE, cursor=visit.asked("cursor"))
+        return _page(
+            visit, "erasure", erasure=erasure, preview=_preview(visit, erasure), now=datetime.now(UTC)
+        )
+    status: Any = visit.param("status")
+    page = visit.store.privacy.list(status=status, limit=_PAGE_SIZE, cursor=visit.param("cursor"))
     return _page(visit, "erasures", page=page, now=datetime.now(UTC))
 
 
 @router.post("/erasures/approve")
 def approve_erasure(visit: Visit) -> Response:
-    erasure = visit.store.privacy.approve(visit.needed("id"))
-    return visit.done("Approved. Nothing goes until it is carried out.", _ERASURES, id=erasure.id)
+    erasure = visit.store.privacy.approve(visit.required_field("id"))
+    return visit.redirect("Approved. Nothing goes until it is carried out.", _ERASURES, id=erasure.id)
 
 
 @router.post("/erasures/reject")
 def reject_erasure(visit: Visit) -> Response:
-    erasure = visit.store.privacy.reject(visit.needed("id"))
-    return visit.done("The request is rejected.", _ERASURES, id=erasure.id)
+    erasure = visit.store.privacy.reject(visit.required_field("id"))
+    return visit.redirect("The request is rejected.", _ERASURES, id=erasure.id)
 
 
 @router.post("/erasures/execute")
 def execute_erasure(visit: Visit) -> Response:
-    erasure = visit.store.privacy.execute(visit.needed("id"), immediately=visit.sent("immediately") == "yes")
-    return visit.done("The erasure was carried out.", _ERASURES, id=erasure.id)
+    erasure = visit.store.privacy.execute(
+        visit.required_field("id"), immediately=visit.field("immediately") == "yes"
+    )
+    return visit.redirect("The erasure was carried out.", _ERASURES, id=erasure.id)
 
 
 @router.post("/erasures/restore")
 def restore_erasure(visit: Visit) -> Response:
-    erasure = visit.store.privacy.restore(visit.needed("id"))
-    return visit.done("The memories are back.", _ERASURES, id=erasure.id)
+    erasure = visit.store.privacy.restore(visit.required_field("id"))
+    return visit.redirect("The memories are back.", _ERASURES, id=erasure.id)
 
 
 @router.post("/erasures/mentions")
 def erase_mentions(visit: Visit) -> Response:
-    if not (chosen := visit.sent_list("memories")):
+    if not (chosen := visit.field_list("memories")):
         raise InvalidInput("No memory is ticked. Go back, and choose those to erase.")
-    erasure = visit.store.privacy.erase_mentions(visit.needed("id"), chosen)
-    return visit.done("The chosen memories are hidden, and will be purged.", _ERASURES, id=erasure.id)
+    erasure = visit.store.privacy.erase_mentions(visit.required_field("id"), chosen)
+    return visit.redirect("The chosen memories are hidden, and will be purged.", _ERASURES, id=erasure.id)
 
 
 def _page(visit: Visit, name: str, **values: Any) -> Response:
-    has_both = visit.may("read") and _is_officer(visit)
+    has_both = visit.has_right("read") and _may_review_erasures(visit)
     tabs = {_NOTES: "Notes", _ERASURES: "Erasure requests"} if has_both else {}
-    return visit.page(f"review/{name}.html", tabs=tabs, **values)
+    return visit.render(f"review/{name}.html", tabs=tabs, **values)
 
 
-def _is_officer(visit: Visit) -> bool:
-    return visit.may("compliance") and visit.credential.bound.keys() <= {"user"}
+def _may_review_erasures(visit: Visit) -> bool:
+    return visit.has_right("compliance") and visit.credential.bound.keys() <= {"user"}
 
 
 def _viewer(visit: Visit) -> User | None:
@@ -120,7 +127,7 @@ def _viewer(visit: Visit) -> User | None:
 
 
 def _preview(visit: Visit, erasure: Erasure) -> ErasurePreview | None:
-    """It reads all of the subject's memories, so it is made for one request at a time, never for the list."""
+    """A preview scans all of the subject's memories, so only a request's own page has one."""
     if erasure.status not in ("requested", "approved") or erasure.subject is None:
         return None
     selection: dict[str, Any] = {
@@ -128,7 +135,7 @@ def _preview(visit: Visit, erasure: Erasure) -> ErasurePreview | None:
         "types": erasure.types,
         "other_names": erasure.other_names,
         "confidence_below": erasure.confidence_below,
-        # A preview takes whole days. Rounding down can only count too many.
+        # A preview takes whole days. Rounding down may overcount, but never undercounts.
         "older_than_days": erasure.before and max(1, (datetime.now(UTC) - erasure.before).days),
     }
     with suppress(NotFound):

@@ -14,13 +14,13 @@ def room(visit: Visit) -> Response:
     wanted = RoomRequest.of(
         {
             "user": visit.user,
-            **{name: visit.asked(name) for name in ("chat", "project", "agent")},
+            **{name: visit.param(name) for name in ("chat", "project", "agent")},
             "guests": list(dict.fromkeys(filter(None, visit.request.query_params.getlist("with")))),
-            "stranger": visit.asked("stranger") == "1",
+            "stranger": visit.param("stranger") == "1",
         }
     )
-    gathered, question = rooms.gathered(visit.store, wanted), (visit.asked("q") or "").strip()
-    return visit.page(
+    gathered, question = rooms.gathered(visit.store, wanted), (visit.param("q") or "").strip()
+    return visit.render(
         "room/room.html",
         room=gathered,
         guests=[person.id for person in gathered.others if person.is_guest],

@@ -1,25 +1,25 @@
-// Keeps the timeline fresh. While it is as shown, the server answers 204 and logs nothing.
-const EVERY = 3000;
-const SLOWEST = 60000;
+// Polls the timeline. If nothing has changed, the server answers 204 and writes no access-log row.
+const INTERVAL_MS = 3000;
+const MAX_INTERVAL_MS = 60000;
 const live = document.getElementById("live");
 
 if (live) {
   const status = live.querySelector("[role=status]");
   const button = live.querySelector("button");
-  let timer, wait = EVERY, isPaused = false, isAsking = false, hasEnded = false;
+  let timer, wait = INTERVAL_MS, isPaused = false, isPolling = false, hasEnded = false;
 
-  const say = (text) => { if (status.textContent !== text) status.textContent = text; };
-  const isOn = () => !(isPaused || hasEnded || document.hidden);
+  const setStatus = (text) => { if (status.textContent !== text) status.textContent = text; };
+  const isActive = () => !(isPaused || hasEnded || document.hidden);
 
-  function plan(delay) {
+  function schedule(delay) {
     clearTimeout(timer);
-    if (isOn() && !isAsking) timer = setTimeout(ask, delay);
+    if (isActive() && !isPolling) timer = setTimeout(poll, delay);
   }
 
   function end(text) {
     hasEnded = button.hidden = true;
     document.getElementById("events").remove();
-    say(text);
+    setStatus(text);
   }
 
   function show(html) {
@@ -30,37 +30,37 @@ if (live) {
     if (focused) [...fresh.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
   }
 
-  async function ask() {
+  async function poll() {
     const url = new URL(live.dataset.url, location);
     url.searchParams.set("shown", document.getElementById("events").dataset.mark);
-    isAsking = true;
+    isPolling = true;
     try {
-      const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(SLOWEST) });
+      const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(MAX_INTERVAL_MS) });
       if (response.type === "opaqueredirect") return end("You are signed out. Load the page again to sign in.");
       if ([400, 403, 404].includes(response.status)) return end("This timeline is no longer open to you.");
       if (!response.ok) throw new Error(response.statusText);
       const html = await response.text();
-      wait = EVERY;
+      wait = INTERVAL_MS;
       if (isPaused) return;
       if (html) show(html);
-      say("Live");
+      setStatus("Live");
     } catch {
-      wait = Math.min(2 * wait, SLOWEST);
-      if (!isPaused) say("The server did not answer. Trying again.");
+      wait = Math.min(2 * wait, MAX_INTERVAL_MS);
+      if (!isPaused) setStatus("The server did not answer. Trying again.");
     } finally {
-      isAsking = false;
-      plan(wait);
+      isPolling = false;
+      schedule(wait);
     }
   }
 
   button.addEventListener("click", () => {
     isPaused = !isPaused;
     button.textContent = isPaused ? "Resume" : "Pause";
-    say(isPaused ? "Paused" : "Live");
-    plan(0);
+    setStatus(isPaused ? "Paused" : "Live");
+    schedule(0);
   });
-  document.addEventListener("visibilitychange", () => plan(0));
+  document.addEventListener("visibilitychange", () => schedule(0));
   live.hidden = false;
-  say("Live");
-  plan(wait);
+  setStatus("Live");
+  schedule(wait);
 }

@@ -37,7 +37,7 @@ form.addEventListener("submit", (event) => {
   async function watch() {
     const isOver = () => request.readyState === XMLHttpRequest.DONE;
     if (isOver()) return;
-    // A failed look only costs the figure. The upload itself reports what went wrong.
+    // If this poll fails, the bar just has no figure. The upload request reports its own errors.
     const state = await fetch(`/ui/memories/upload/progress?ticket=${ticket}`).then((reply) => reply.json()).catch(() => ({}));
     if (isOver()) return;
     show(work, state.done, state.total);

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from reticent.dashboard.pages.memories import adding, finding, forgetting, imports, one
+from reticent.dashboard.pages.memories import adding, detail, forgetting, imports, listing
 
 router = APIRouter(include_in_schema=False)
-for _part in (finding, one, forgetting, adding, imports):
-    router.include_router(_part.router)
+for _module in (listing, detail, forgetting, adding, imports):
+    router.include_router(_module.router)

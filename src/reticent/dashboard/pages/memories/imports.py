@@ -5,6 +5,8 @@ from typing import Any
 from fastapi import Response
 
 from reticent.dashboard.guard import Visit, page_router
+from reticent.http.guard import serves
+from reticent.imports import operations
 
 router = page_router("memories")
 
@@ -13,21 +15,28 @@ _IMPORTS = "/ui/memories/imports"
 
 @router.get("/imports")
 def imports(visit: Visit) -> Response:
-    return visit.page("memories/imports.html", imports=visit.scope().imports())
+    return visit.render("memories/imports.html", imports=visit.scope().imports())
 
 
 @router.post("/imports/narrow")
+@serves(operations.narrow_import)
 def narrow_import(visit: Visit) -> Response:
-    given: dict[str, Any] = {"visibility": visit.sent("visibility"), "tags": visit.sent_list("tags")}
-    number = visit.scope().narrow_import(visit.needed("id"), **given)
-    return visit.done(f"Memories narrowed: {number:,}.", _IMPORTS)
+    changes: dict[str, Any] = {"visibility": visit.field("visibility"), "tags": visit.field_list("tags")}
+    count = visit.scope().narrow_import(visit.required_field("id"), **changes)
+    return visit.redirect(f"Memories narrowed: {count:,}.", _IMPORTS)
 
 
 @router.post("/imports/forget")
+@serves(operations.forget_import)
 def forget_import(visit: Visit) -> Response:
-    return visit.done(f"Memories forgotten: {visit.scope().forget_import(visit.needed('id')):,}.", _IMPORTS)
+    return visit.redirect(
+        f"Memories forgotten: {visit.scope().forget_import(visit.required_field('id')):,}.", _IMPORTS
+    )
 
 
 @router.post("/imports/restore")
+@serves(operations.restore_import)
 def restore_import(visit: Visit) -> Response:
-    return visit.done(f"Memories restored: {visit.scope().restore_import(visit.needed('id')):,}.", _IMPORTS)
+    return visit.redirect(
+        f"Memories restored: {visit.scope().restore_import(visit.required_field('id')):,}.", _IMPORTS
+    )

@@ -1,4 +1,4 @@
-"""What the tabs share: which of them a credential has, and how a list is searched and paged."""
+"""The tabs that a credential may open, and the searching and paging of their lists."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ T = TypeVar("T")
 router = page_router("people")
 
 ROOT = "/ui/people"
-_PAGE = 30
+_PAGE_SIZE = 30
 _TITLES = {
     "users": "Users",
     "tags": "Restricted tags",
@@ -35,18 +35,21 @@ def path(visit: Visit, name: str) -> str:
     return ROOT if name == names(visit)[0] else f"{ROOT}/{name}"
 
 
-def page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
+def render(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
     tabs = {path(visit, name): _TITLES[name] for name in names(visit)}
-    return visit.page(f"people/{template}.html", status, tabs=tabs, **values)
+    return visit.render(f"people/{template}.html", status, tabs=tabs, **values)
 
 
-def paged(visit: Visit, items: list[T]) -> Page[T]:
-    start = checked(Version, visit.asked("cursor") or 0, "cursor")
-    return Page(items[start : start + _PAGE], str(start + _PAGE) if len(items) > start + _PAGE else None)
+def paginate(visit: Visit, items: list[T]) -> Page[T]:
+    start = checked(Version, visit.param("cursor") or 0, "cursor")
+    return Page(
+        items[start : start + _PAGE_SIZE],
+        str(start + _PAGE_SIZE) if len(items) > start + _PAGE_SIZE else None,
+    )
 
 
-def searched(visit: Visit, items: Iterable[T], words: Callable[[T], Iterable[object]]) -> Page[T]:
-    wanted = (visit.asked("q") or "").strip().casefold()
-    return paged(
-        visit, [one for one in items if any(wanted in str(word).casefold() for word in words(one) if word)]
+def search(visit: Visit, items: Iterable[T], words: Callable[[T], Iterable[object]]) -> Page[T]:
+    query = (visit.param("q") or "").strip().casefold()
+    return paginate(
+        visit, [item for item in items if any(query in str(word).casefold() for word in words(item) if word)]
     )

@@ -1,4 +1,4 @@
-"""A score's reasons, put so that a person can follow them."""
+"""Explains a hit's score in words."""
 
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ _SIGNALS = {
     "answer_type": "the kind of answer that it gives",
     "form": "its length and style",
 }
-_LACKS = {"words": "few words in common", "meaning": "a distant meaning"}
-_SLIGHT = 0.05
+_NEGATIVE_SIGNALS = {"words": "few words in common", "meaning": "a distant meaning"}
+_MIN_CONTRIBUTION = 0.05
 
 
 class Reasons(NamedTuple):
@@ -21,14 +21,14 @@ class Reasons(NamedTuple):
     parts: list[tuple[str, float]]
 
 
-def reasons(explanation: dict[str, float] | None) -> Reasons:
+def explain_score(explanation: dict[str, float] | None) -> Reasons:
     named = (
-        ((_SIGNALS | _LACKS if part < 0 else _SIGNALS).get(name, name), part)
+        ((_SIGNALS | _NEGATIVE_SIGNALS if part < 0 else _SIGNALS).get(name, name), part)
         for name, part in (explanation or {}).items()
     )
-    parts = sorted((pair for pair in named if abs(pair[1]) >= _SLIGHT), key=lambda pair: -pair[1])
-    lifting = " and ".join(name for name, part in parts[:2] if part > 0)
-    sentence = f"Lifted by {lifting}." if lifting else "Nothing lifts it above the other memories."
+    parts = sorted((pair for pair in named if abs(pair[1]) >= _MIN_CONTRIBUTION), key=lambda pair: -pair[1])
+    strongest = " and ".join(name for name, part in parts[:2] if part > 0)
+    sentence = f"Lifted by {strongest}." if strongest else "Nothing lifts it above the other memories."
     if parts and parts[-1][1] < 0:
         sentence += f" Held back by {parts[-1][0]}."
     return Reasons(sentence, parts)

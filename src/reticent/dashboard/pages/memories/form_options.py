@@ -1,19 +1,23 @@
-"""Where the viewer can look and write."""
+"""The projects, chats and audiences that the viewer can choose in a form."""
 
-from reticent.dashboard.browsing_models import Standing
 from reticent.dashboard.visit import Visit
 from reticent.errors import InvalidInput
+from reticent.memories.browsing import Permissions, get_permissions
 from reticent.scope import Scope
 
 
-def projects(visit: Visit, viewer: Standing) -> dict[str, str]:
-    is_in_all = viewer.user is None or viewer.role == "admin"
-    listed = visit.store.projects.list()
-    return {one.id: one.name or one.id for one in listed if is_in_all or viewer.user in one.members}
+def projects(visit: Visit, viewer: Permissions) -> dict[str, str]:
+    sees_all = viewer.user is None or viewer.role == "admin"
+    return {
+        project.id: project.name or project.id
+        for project in visit.store.projects.list()
+        if sees_all or viewer.user in project.members
+    }
 
 
-def choices(visit: Visit, viewer: Standing) -> dict[str, dict[str, str]]:
-    """Return the options of a form that stores something."""
+def destinations(visit: Visit) -> dict[str, dict[str, str]]:
+    """Return the places and the audiences to offer for a new memory."""
+    viewer = visit.run(get_permissions)
     places = {} if "project" in visit.credential.bound else {"": "No project or chat"}
     places |= {f"project:{id}": f"Project: {name}" for id, name in projects(visit, viewer).items()}
     for chat in visit.store.chats.list():
@@ -25,8 +29,8 @@ def choices(visit: Visit, viewer: Standing) -> dict[str, dict[str, str]]:
     return {"places": places or {"": "This key's project"}, "audiences": audiences}
 
 
-def chosen(visit: Visit) -> Scope:
-    if (place := visit.sent("place")) is None:
+def chosen_scope(visit: Visit) -> Scope:
+    if (place := visit.field("place")) is None:
         return visit.scope()
     kind, _, id = place.partition(":")
     if kind not in ("project", "chat"):

@@ -1,4 +1,4 @@
-"""What the pages show of users, tags, projects, chats and agents, and how each field is read back."""
+"""The columns and form fields of users, tags, projects, chats and agents."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -8,61 +8,61 @@ from reticent.core.fields import Framework, ModelTier, RetentionTier, Role
 
 @dataclass(frozen=True)
 class Field:
-    """`blank` says what leaving it empty means. A choice without one cannot be cleared."""
+    """A form field. `placeholder` says what an empty value means. A choice without a placeholder cannot be cleared."""
 
     name: str
     label: str
     control: Literal["line", "prose", "lines", "whole", "fraction", "choice", "flag"] = "line"
-    blank: str = ""
+    placeholder: str = ""
     options: tuple[str, ...] = ()
 
-    def shown(self, record: object) -> str:
+    def to_text(self, record: object) -> str:
         value = getattr(record, self.name)
         if self.control == "flag":
             return "yes" if value else ""
         if self.control == "lines":
             return "\n".join(value or ())
         text = "" if value is None else str(value)
-        # A browser would drop them, and the field would look changed.
+        # Browsers strip newlines from a single-line input, which would make the field look edited.
         return text.replace("\r", "").replace("\n", "") if self.control == "line" else text
 
-    def read(self, text: str | None) -> Any:
-        """Numbers stay text, for the client to check."""
+    def parse(self, text: str | None) -> Any:
+        """Numbers are passed on as text. The operation validates them."""
         if self.control == "flag":
             return text is not None
         if self.control == "lines":
             lines = [line.strip() for line in (text or "").splitlines() if line.strip()]
-            return lines or (None if self.blank else [])
+            return lines or (None if self.placeholder else [])
         return text
 
 
 @dataclass(frozen=True)
-class List:
-    """A list that changes one item at a time, so that an old page undoes no one's change."""
+class ListField:
+    """A list that is edited one item at a time, so that a stale page cannot undo someone else's change."""
 
     name: str
     item: str
-    adding: str
-    removing: str
+    add_hint: str
+    remove_warning: str
 
 
 @dataclass(frozen=True)
-class Kind:
+class RecordType:
     name: str
     noun: str
-    about: str
+    description: str
     columns: dict[str, str]
     fields: tuple[Field, ...]
-    lists: tuple[List, ...] = ()
+    lists: tuple[ListField, ...] = ()
 
 
 _TIER = Field("retention_tier", "Retention tier", "choice", "None", get_args(RetentionTier))
 _NEW_NAME = "A name that is not known yet becomes a new client."
 
-KINDS = {
+RECORD_TYPES = {
     kind.name: kind
     for kind in (
-        Kind(
+        RecordType(
             "users",
             "user",
             "A user is also made by their first memory. They start as a client.",
@@ -73,13 +73,13 @@ KINDS = {
                 Field("contexts", "Only in these contexts (private, group or an area)", "lines", "Anywhere"),
             ),
             (
-                List(
+                ListField(
                     "clearances",
                     "clearance",
                     "The name of a restricted tag. It opens that tag's shared memories to them.",
                     "They lose the shared memories that carry this tag.",
                 ),
-                List(
+                ListField(
                     "aliases",
                     "alias",
                     "Their name on a chat platform, such as telegram:123.",
@@ -87,26 +87,26 @@ KINDS = {
                 ),
             ),
         ),
-        Kind(
+        RecordType(
             "tags",
             "tag",
             "Shared memories with a restricted tag, old ones too, open only to people who have its clearance.",
             {"restricted": "Restricted", "areas": "Only in areas"},
             (Field("areas", "Only in these areas", "lines", "Anywhere"),),
         ),
-        Kind(
+        RecordType(
             "projects",
             "project",
             "A project's memories open only to its members, and to admins.",
             {"name": "Title", "members": "Members"},
             (Field("name", "Title"), _TIER),
             (
-                List(
+                ListField(
                     "members", "member", _NEW_NAME, "They lose the project's memories. What they wrote stays."
                 ),
             ),
         ),
-        Kind(
+        RecordType(
             "chats",
             "chat",
             "In a chat, the assistant says only what every participant may hear.",
@@ -117,7 +117,7 @@ KINDS = {
                 Field("strangers", "Someone unknown may be listening", "flag"),
             ),
             (
-                List(
+                ListField(
                     "participants",
                     "participant",
                     f"Joining opens the chat's past to them. {_NEW_NAME}",
@@ -126,7 +126,7 @@ KINDS = {
                 ),
             ),
         ),
-        Kind(
+        RecordType(
             "agents",
             "agent",
             "An agent is also made by its first memory.",
@@ -135,7 +135,7 @@ KINDS = {
                 Field("display_name", "Shown as"),
                 Field("call_name", "Answers to"),
                 Field("role", "Role"),
-                Field("model", "Model", blank="By its tier"),
+                Field("model", "Model", placeholder="By its tier"),
                 Field("model_tier", "Model tier", "choice", options=get_args(ModelTier)),
                 Field("system_prompt", "Prompt", "prose"),
                 Field("expertise", "Expertise", "lines"),

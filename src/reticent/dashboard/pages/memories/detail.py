@@ -6,11 +6,10 @@ from typing import Any
 from fastapi import Response
 
 from reticent.core import limits
-from reticent.dashboard import browsing
-from reticent.dashboard.browsing_models import Standing
 from reticent.dashboard.differences import word_diff
 from reticent.dashboard.guard import Visit, page_router
 from reticent.errors import Conflict, InvalidInput
+from reticent.memories.browsing import Permissions, get_many, get_permissions
 from reticent.memories.models import Memory
 from reticent.memories.not_current import why_not_current
 from reticent.privacy.audit_models import Reading
@@ -18,80 +17,82 @@ from reticent.scope import Scope
 
 router = page_router("memories")
 
-ONE = "/ui/memories/one"
-# Of versions, sources and links, until all are asked for.
-_FEW = 10
+_PATH = "/ui/memories/one"
+# How many versions, sources and links are shown until the viewer asks for all.
+_SHOWN_AT_FIRST = 10
 
 
 @router.get("/one")
 def one(visit: Visit) -> Response:
-    return _page(visit, visit.asked("id") or "")
+    return _page(visit, visit.param("id") or "")
 
 
 @router.post("/revise")
 def revise(visit: Visit) -> Response:
-    scope, id = visit.scope(), visit.needed("id")
-    seen = _number(visit, "version")
+    scope, id = visit.scope(), visit.required_field("id")
+    expected_version = _number(visit, "version")
     shown, latest = scope.get(id, projects="*"), scope.history(id, projects="*")[-1]
-    # Only what was changed is sent, since new text would make a memory that has ended true again.
+    # Only the edited fields are sent, because sending a text makes an ended memory current again.
     changes: dict[str, Any] = {}
-    if (text := visit.needed("text")) != shown.text.replace("\r\n", "\n").replace("\r", "\n"):
+    if (text := visit.required_field("text")) != shown.text.replace("\r\n", "\n").replace("\r", "\n"):
         changes["text"] = text
-    if (visibility := visit.sent("visibility") or latest.visibility) != latest.visibility:
+    if (visibility := visit.field("visibility") or latest.visibility) != latest.visibility:
         changes["visibility"] = visibility
-    if (tags := visit.sent_list("tags")) != latest.tags:
+    if (tags := visit.field_list("tags")) != latest.tags:
         changes["tags"] = tags
-    if valid_from := visit.sent("valid_from"):
+    if valid_from := visit.field("valid_from"):
         changes["valid_from"] = valid_from
     if not changes:
-        return visit.done("Nothing was changed.", ONE, id=id)
+        return visit.redirect("Nothing was changed.", _PATH, id=id)
     try:
-        revised = scope.revise(id, expected_version=seen, **changes)
+        revised = scope.revise(id, expected_version=expected_version, **changes)
     except Conflict:
-        if scope.history(id, projects="*")[-1].version == seen:
+        if scope.history(id, projects="*")[-1].version == expected_version:
             raise
         return _page(visit, id, draft=text)
-    if not browsing.several(scope, [id]):
-        return visit.done("Revised. You are no longer among those who may read it.", "/ui/memories")
-    return visit.done(f"Revised. {why_not_current(revised) or 'The earlier version is kept.'}", ONE, id=id)
+    if not visit.run(get_many, ids=[id]):
+        return visit.redirect("Revised. You are no longer among those who may read it.", "/ui/memories")
+    return visit.redirect(
+        f"Revised. {why_not_current(revised) or 'The earlier version is kept.'}", _PATH, id=id
+    )
 
 
 @router.post("/rate")
 def rate(visit: Visit) -> Response:
-    rated = visit.scope().rate(visit.needed("id"), _number(visit, "stars"))
-    return visit.done(f"Rated. Its confidence is now {rated.confidence:.0%}.", ONE, id=rated.id)
+    rated = visit.scope().rate(visit.required_field("id"), _number(visit, "stars"))
+    return visit.redirect(f"Rated. Its confidence is now {rated.confidence:.0%}.", _PATH, id=rated.id)
 
 
 def _page(visit: Visit, id: str, draft: str | None = None) -> Response:
-    """`draft` is the text of a revision that came after someone else's."""
+    """`draft` is the viewer's unsaved text, after their revision conflicted with someone else's."""
     scope = visit.scope()
     memory, history = scope.get(id, projects="*"), scope.history(id, projects="*")
-    standing, links = browsing.standing(scope, id), scope.links(id, projects="*")
-    most = None if visit.asked("all") else _FEW
-    sources, shown_links = memory.derived_from[:most], links[:most]
-    ends = [end for link in shown_links for end in (link.source, link.target) if end and end != memory.id]
-    pairs = list(pairwise([history[0], *history]))[::-1][:most]
-    is_own = memory.user is not None and memory.user == standing.user
-    return visit.page(
+    permissions, links = visit.run(get_permissions, id=id), scope.links(id, projects="*")
+    limit = None if visit.param("all") else _SHOWN_AT_FIRST
+    sources, shown_links = memory.derived_from[:limit], links[:limit]
+    linked = [end for link in shown_links for end in (link.source, link.target) if end and end != memory.id]
+    pairs = list(pairwise([history[0], *history]))[::-1][:limit]
+    is_own = memory.user is not None and memory.user == permissions.user
+    return visit.render(
         "memories/one.html",
         200 if draft is None else 409,
         memory=memory,
         latest=history[-1],
-        standing=standing,
+        permissions=permissions,
         draft=draft,
-        audiences=_audiences(history[-1], standing),
+        audiences=_audiences(history[-1], permissions),
         versions=[(old, new, word_diff(old.text, new.text)) for old, new in pairs],
         version_count=len(history),
         sources=sources,
         links=shown_links,
         link_count=len(links),
-        related=browsing.several(scope, sources + ends),
+        related=visit.run(get_many, ids=sources + linked) if sources or linked else {},
         readers=_readers(scope, memory) if is_own else None,
     )
 
 
 def _readers(scope: Scope, memory: Memory) -> list[Reading]:
-    """Return each reader's last reading, among the latest."""
+    """Return each reader's most recent access, from the latest entries of the access log."""
     last: dict[tuple[str | None, ...], Reading] = {}
     for reading in scope.readers(memory.id, limit=limits.RESULTS):
         reader = (reading.user, reading.agent, reading.credential, reading.source, reading.viewed_as)
@@ -99,7 +100,7 @@ def _readers(scope: Scope, memory: Memory) -> list[Reading]:
     return list(last.values())
 
 
-def _audiences(memory: Memory, viewer: Standing) -> dict[str, str]:
+def _audiences(memory: Memory, viewer: Permissions) -> dict[str, str]:
     is_own, is_staff = memory.user == viewer.user, viewer.role != "client"
     options = (
         ("private", "Only me", is_own and memory.user is not None),
@@ -107,12 +108,12 @@ def _audiences(memory: Memory, viewer: Standing) -> dict[str, str]:
         ("team", "Staff", is_staff),
         ("public", "Staff and clients", is_staff),
     )
-    return {name: words for name, words, is_open in options if is_open or name == memory.visibility}
+    return {name: label for name, label, is_allowed in options if is_allowed or name == memory.visibility}
 
 
 def _number(visit: Visit, name: str) -> int:
     try:
-        return int(visit.needed(name))
+        return int(visit.required_field(name))
     except ValueError:
         raise InvalidInput(
             f"The field {name} must be a whole number. Load the memory's page again."

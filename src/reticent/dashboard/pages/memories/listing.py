@@ -1,0 +1,97 @@
+"""Searching and listing memories and documents, and reading a whole session or document."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import Response
+
+from reticent.core import limits
+from reticent.core.client import invoke
+from reticent.dashboard.guard import Visit, page_router
+from reticent.dashboard.pages.memories import form_options
+from reticent.dashboard.pages.memories.score_reasons import explain_score
+from reticent.dashboard.visit import PAGE_SIZE
+from reticent.documents.browsing import ListedDocument, browse_documents
+from reticent.errors import Forbidden, InvalidInput
+from reticent.memories import browsing
+
+router = page_router("memories")
+
+_MORE_FILTERS = ("type", "tag", "agent", "since", "until", "as_of")
+_THREAD_PAGE_SIZE = 100
+
+
+@router.get("")
+def memories(visit: Visit) -> Response:
+    has_more_filters = any(map(visit.param, _MORE_FILTERS))
+    try:
+        projects = form_options.projects(visit, visit.run(browsing.get_permissions))
+        results = _search_or_list(visit)
+    except Forbidden as error:
+        return visit.render("memories/refused.html", refusal=str(error))
+    return visit.render("memories/list.html", projects=projects, has_more_filters=has_more_filters, **results)
+
+
+@router.get("/documents")
+def documents(visit: Visit) -> Response:
+    page = visit.run(browse_documents, limit=PAGE_SIZE, cursor=visit.param("cursor"))
+    # Documents are forgotten by name, and the viewer's own unshared document takes precedence. So a colleague's
+    # document with the same name and location gets no button.
+    own = {
+        _location(item)
+        for item in page.items
+        if item.is_own and item.document.visibility in ("private", "chat")
+    }
+    items = [
+        replace(item, may_forget=False) if _location(item) in own and not item.is_own else item
+        for item in page.items
+    ]
+    return visit.render("memories/documents.html", documents=items, next=page.next)
+
+
+@router.get("/session")
+@router.get("/document")
+def thread(visit: Visit) -> Response:
+    scope = visit.scope()
+    memory = scope.get(visit.param("id") or "", projects="*")
+    if memory.session is None and memory.document is None:
+        raise InvalidInput(
+            "This memory is in no conversation or document. Open it from the list of memories."
+        )
+    page = invoke(
+        scope, browsing.list_thread, id=memory.id, limit=_THREAD_PAGE_SIZE, cursor=visit.param("cursor")
+    )
+    return visit.render("memories/thread.html", memory=memory, page=page)
+
+
+def _search_or_list(visit: Visit) -> dict[str, Any]:
+    scope = visit.scope(project=visit.param("project"), agent=visit.param("agent"))
+    filters: dict[str, Any] = {name: visit.param(name) for name in ("since", "until", "as_of")}
+    filters |= {f"{name}s": [value] for name in ("kind", "type", "tag") if (value := visit.param(name))}
+    filters["projects"] = None if visit.param("project") else "*"
+    if not (query := (visit.param("q") or "").strip()):
+        page = invoke(scope, browsing.list_newest, limit=PAGE_SIZE, cursor=visit.param("cursor"), **filters)
+        return {
+            "memories": page.items,
+            "hits": [],
+            "next": page.next,
+            "degraded": False,
+            "is_at_limit": False,
+        }
+    starts = {str(start): start for start in range(0, limits.RESULTS, PAGE_SIZE)}
+    if (start := starts.get(visit.param("cursor") or "0")) is None:
+        raise InvalidInput("This is no page of the results. Search again.")
+    end = start + PAGE_SIZE
+    hits = scope.recall(query, limit=min(end + 1, limits.RESULTS), explain=True, **filters)
+    return {
+        "memories": [],
+        "hits": [(hit, explain_score(hit.explanation)) for hit in hits[start:end]],
+        "next": end if len(hits) > end else None,
+        "degraded": hits.degraded,
+        "is_at_limit": len(hits) == limits.RESULTS,
+    }
+
+
+def _location(listed: ListedDocument) -> tuple[str | None, ...]:
+    document = listed.document
+    return document.name, document.agent, document.project, document.chat
