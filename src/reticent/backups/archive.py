@@ -1,4 +1,4 @@
-"""A backup's file: a ZIP archive with each table in COPY's text format, and a manifest."""
+"""The backup file format: a ZIP archive with each table in COPY's text format, and a manifest."""
 
 import lzma
 import zlib
@@ -17,9 +17,18 @@ from reticent.db.schema.migrations import latest_version
 from reticent.errors import Conflict, InvalidInput
 
 MANIFEST = "manifest.json"
-PIECE_BYTES = 2**18
+CHUNK_BYTES = 2**18
 
-_DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, ValueError, RuntimeError, OSError)
+_DAMAGE_ERRORS = (
+    BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    OSError,
+)
 
 
 class Versions(BaseModel):
@@ -31,34 +40,34 @@ class Versions(BaseModel):
     schema_version: PositiveInt
 
 
-class Contents(BaseModel):
+class TableContents(BaseModel):
     columns: list[str]
     rows: int
 
 
 class Manifest(Versions):
     taken_at: AwareDatetime
-    tables: dict[str, Contents]
+    tables: dict[str, TableContents]
     sequences: dict[str, int]
     log_months: list[date]
 
 
 @dataclass(frozen=True)
 class Archive:
-    zipped: ZipFile
+    zip_file: ZipFile
     manifest: Manifest
 
-    def pieces(self, table: str) -> Iterator[bytes]:
-        return _pieces(self.zipped, member_of(table))
+    def read_table(self, table: str) -> Iterator[bytes]:
+        return _read_member(self.zip_file, member_name(table))
 
 
-def member_of(table: str) -> str:
+def member_name(table: str) -> str:
     return f"tables/{table}.tsv"
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Archive]:
-    """Every checksum is checked first, so that damage is named as such before any database is touched."""
+def open_archive(path: Path) -> Iterator[Archive]:
+    """Verify every checksum first, so that a damaged file is reported before any database is touched."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -67,32 +76,32 @@ def opened(path: Path) -> Iterator[Archive]:
         if not file.seekable():
             raise InvalidInput(f"{path} is a pipe, and a backup is read twice. Save it to a file first.")
         try:
-            zipped = ZipFile(file)
-            written = zipped.read(MANIFEST)
-            _refuse_newer(Versions.model_validate_json(written))
-            manifest = Manifest.model_validate_json(written)
+            zip_file = ZipFile(file)
+            manifest_json = zip_file.read(MANIFEST)
+            _refuse_newer(Versions.model_validate_json(manifest_json))
+            manifest = Manifest.model_validate_json(manifest_json)
             for table in manifest.tables:
-                for _ in _pieces(zipped, member_of(table)):
+                for _ in _read_member(zip_file, member_name(table)):
                     pass
-        except _DAMAGE:
+        except _DAMAGE_ERRORS:
             raise InvalidInput(
                 f"{path} is cut off or damaged, or is not from `reticent db backup`. If it is encrypted or "
                 "compressed, undo that first; otherwise use another copy."
             ) from None
-        with zipped:
-            yield Archive(zipped, manifest)
+        with zip_file:
+            yield Archive(zip_file, manifest)
 
 
-def _pieces(zipped: ZipFile, name: str) -> Iterator[bytes]:
-    with zipped.open(name) as member:
-        while piece := member.read(PIECE_BYTES):
-            yield piece
+def _read_member(zip_file: ZipFile, name: str) -> Iterator[bytes]:
+    with zip_file.open(name) as member:
+        while chunk := member.read(CHUNK_BYTES):
+            yield chunk
 
 
-def _refuse_newer(found: Versions) -> None:
-    if found.version > 1 or found.schema_version > latest_version():
+def _refuse_newer(versions: Versions) -> None:
+    if versions.version > 1 or versions.schema_version > latest_version():
         raise Conflict(
-            f"This backup is from a newer release, Reticent {found.release}, at schema version "
-            f"{found.schema_version}. This is {metadata.version('reticent')}, which knows up to "
+            f"This backup is from a newer release, Reticent {versions.release}, at schema version "
+            f"{versions.schema_version}. This is {metadata.version('reticent')}, which knows up to "
             f"{latest_version()}. Upgrade Reticent."
         )

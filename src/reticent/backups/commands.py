@@ -1,4 +1,4 @@
-"""Backing up and restoring a whole database, with its own credentials."""
+"""The backup, restore and log export commands. They need the database's own credentials."""
 
 import errno
 import os
@@ -11,19 +11,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from reticent.backups import archive as backups_archive
 from reticent.backups import compliance_log, tables
+from reticent.backups.archive import open_archive
 from reticent.db.database import run
 from reticent.db.schema import runner
 from reticent.errors import Conflict, InvalidInput, Unavailable
-from reticent.privacy import chain
 from reticent.services import database_of
 from reticent.settings import Settings
 
 
 @dataclass(frozen=True)
 class Restored:
-    """`outcomes` counts what the log told of, by tenant. `logins` has the tenant and name of each that was revoked."""
+    """`outcomes` counts the actions replayed from the log, by tenant. `logins` lists the revoked ones."""
 
     rows: int
     taken_at: datetime
@@ -33,29 +32,25 @@ class Restored:
 
 
 def back_up(path: Path, **settings: object) -> int:
-    with _new_file(path) as file, closing(database_of(Settings.of(settings))) as database:
+    with _create_file(path) as file, closing(database_of(Settings.of(settings))) as database:
         return tables.write(database, file)
 
 
 def export_log(path: Path, **settings: object) -> int:
-    chosen = Settings.of(settings)
-    with _new_file(path) as file, closing(database_of(chosen)) as database:
-        runner.ensure_current(database, auto_migrate=chosen.auto_migrate)
+    parsed = Settings.of(settings)
+    with _create_file(path) as file, closing(database_of(parsed)) as database:
+        runner.ensure_current(database, auto_migrate=parsed.auto_migrate)
         return compliance_log.write(database, file)
 
 
 def restore(path: Path, log_path: Path | None = None, **settings: object) -> Restored:
-    """It is one transaction, so what was erased since the backup can never be read."""
+    """Restore and replay in one transaction, so that data erased since the backup is never readable."""
     with ExitStack() as stack:
-        archive = stack.enter_context(backups_archive.opened(path))
-        log = None if log_path is None else stack.enter_context(compliance_log.opened(log_path))
+        archive = stack.enter_context(open_archive(path))
+        log = None if log_path is None else stack.enter_context(compliance_log.open_log(log_path))
         database = stack.enter_context(closing(database_of(Settings.of(settings))))
         connection = stack.enter_context(tables.restoring(database, archive))
-        outcomes = []
-        if log is not None:
-            outcomes = compliance_log.repeat(
-                connection, chain.continuation(log.rows, compliance_log.heads(connection))
-            )
+        outcomes = [] if log is None else compliance_log.replay(connection, log.rows)
         logins = sorted(run(connection, "revoke_logins"))
         taken_at, log_until = archive.manifest.taken_at, None if log is None else log.exported_at
         run(connection, "attest_restore", facts={"details": {"taken_at": taken_at, "log_until": log_until}})
@@ -64,8 +59,8 @@ def restore(path: Path, log_path: Path | None = None, **settings: object) -> Res
 
 
 @contextmanager
-def _new_file(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner may read it, and it gets its name only once it is whole and on the disk."""
+def _create_file(path: Path) -> Iterator[IO[bytes]]:
+    """Create a file that only its owner can read. It appears under its name only when it is complete and synced."""
     try:
         if str(path) == "-":
             if sys.stdout.isatty():

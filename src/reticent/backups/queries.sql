@@ -1,8 +1,8 @@
--- A backup must read the same on any server, and may take longer than a host allows a statement.
+-- Fix the text formats, so that any server can read the backup, and lift the host's timeouts.
 -- backup_settings --
 SELECT set_config(name, value, true) FROM (VALUES
     ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
-    ('statement_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0')) wanted (name, value)
+    ('statement_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0')) setting (name, value)
 WHERE current_setting(name, true) IS NOT NULL
 
 -- Transaction ids mean nothing on another server, so they are left to their defaults. The job queue and sessions start afresh.
@@ -25,7 +25,7 @@ WHERE schemaname = 'reticent' AND last_value IS NOT NULL AND NOT starts_with(seq
 SELECT to_date(right(relname, 7), 'YYYY_MM') FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
 WHERE inhparent = to_regclass('reticent.access_log') ORDER BY 1
 
--- backup_moment --
+-- backup_time --
 SELECT now()
 
 -- restore_sequence --
@@ -58,5 +58,5 @@ INSERT INTO reticent.compliance_heads (tenant, number, hash)
 SELECT tenant, number, hash FROM reticent.compliance_log WHERE tenant = %(tenant)s ORDER BY number DESC LIMIT 1
 ON CONFLICT (tenant) DO UPDATE SET number = excluded.number, hash = excluded.hash
 
--- repeat_log --
+-- replay_log --
 SELECT outcome, count(*) FROM reticent._repeat_log(%(by)s, %(after)s) outcome WHERE outcome IS NOT NULL GROUP BY 1 ORDER BY outcome COLLATE "C"

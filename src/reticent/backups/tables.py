@@ -1,6 +1,6 @@
-"""Copies the rows out of a database, and into another.
+"""Copies a database's rows into an archive, and back into an empty database.
 
-A backup holds no schema, since that names its own server's roles. A restore builds the schema by the migrations.
+A backup holds no schema, since the schema names roles of the original server. A restore runs the migrations instead.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,13 +12,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from psycopg import sql
 
-from reticent.backups.archive import MANIFEST, PIECE_BYTES, Archive, Contents, Manifest, member_of
+from reticent.backups.archive import CHUNK_BYTES, MANIFEST, Archive, Manifest, TableContents, member_name
 from reticent.db.database import Connection, run
 from reticent.db.pool import Pool
 from reticent.db.schema import runner, script
 from reticent.errors import Conflict, InvalidInput, NotFound, Unavailable
 
-# What an idle server writes by itself.
+# An idle server writes to these tables, so rows in them do not count as data.
 _INCIDENTAL = ("job_runs", "models")
 
 
@@ -34,53 +34,54 @@ class _Table(NamedTuple):
 def write(database: Pool, file: IO[bytes]) -> int:
     """Write one snapshot, at the schema version that the database has. Return the number of rows."""
     with database.direct() as connection:
-        if not (tables := _tables(connection)):
+        if not (tables := _list_tables(connection)):
             raise NotFound(
                 "This database has nothing of Reticent's to back up. Check RETICENT_HOME or RETICENT_DATABASE_URL."
             )
         with connection.transaction():
             connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            # Before the snapshot, to which a table that a migration rewrote later would look empty.
+            # Lock before the snapshot is taken: a table that a migration rewrites afterwards would look empty in it.
             for table in tables:
                 connection.execute(table.statement("LOCK TABLE {table} IN ACCESS SHARE MODE"))
             run(connection, "backup_settings")
             version, _, release = run(connection, "last_migration")[0]
-            # Vectors, which are most of it, hardly shrink further at a slower level.
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+            # Most of the data is vectors, which hardly shrink further at a higher level.
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zip_file:
                 manifest = Manifest(
                     format="reticent-backup",
                     version=1,
                     release=release,
                     schema_version=version,
-                    taken_at=run(connection, "backup_moment")[0][0],
+                    taken_at=run(connection, "backup_time")[0][0],
                     tables={
-                        table.name: _copy_out(connection, table, zipped) for table in _tables(connection)
+                        table.name: _copy_out(connection, table, zip_file)
+                        for table in _list_tables(connection)
                     },
                     sequences=dict(run(connection, "backup_sequences")),
                     log_months=[month for (month,) in run(connection, "backup_months")],
                 )
-                zipped.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+                zip_file.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return sum(contents.rows for contents in manifest.tables.values())
 
 
 @contextmanager
 def restoring(database: Pool, archive: Archive) -> Iterator[Connection]:
-    """Load the archive, and migrate it to the latest version. No one else sees it until the block has ended well."""
+    """Load the archive, and migrate it to the latest version. It is committed only if the block succeeds."""
     manifest = archive.manifest
     with database.direct() as connection, connection.transaction():
         run(connection, "backup_settings")
-        found = runner.lock(connection)
+        state = runner.lock(connection)
         _require_empty(connection)
         if database.is_private:
             run(connection, "enable_pgvector")
         connection.execute(
-            script.tables_only(found.version, manifest.schema_version, keep_base=True).encode()
+            script.tables_only(state.version, manifest.schema_version, keep_base=True).encode()
         )
-        tables = _tables(connection)
-        _require_same(tables, manifest)
+        tables = _list_tables(connection)
+        _require_same_columns(tables, manifest)
         for month in manifest.log_months:
             run(connection, "restore_month", month=month)
-        with unguarded(connection, [table.name for table in tables]):
+        with without_policies_and_triggers(connection, [table.name for table in tables]):
             for table in reversed(tables):
                 connection.execute(table.statement("DELETE FROM {table}"))
             for table in tables:
@@ -92,14 +93,14 @@ def restoring(database: Pool, archive: Archive) -> Iterator[Connection]:
 
 
 @contextmanager
-def unguarded(connection: Connection, names: Iterable[str]) -> Iterator[None]:
-    """COPY refuses a table whose policies bind its owner, and triggers would add rows that the backup has."""
+def without_policies_and_triggers(connection: Connection, names: Iterable[str]) -> Iterator[None]:
+    """COPY refuses a table that forces row-level security, and triggers would duplicate rows of the backup."""
     tables = [_Table(name, []) for name in names]
     for table in tables:
         connection.execute(
             table.statement("ALTER TABLE {table} NO FORCE ROW LEVEL SECURITY, DISABLE TRIGGER USER")
         )
-    # After an error, the rollback puts the guards back.
+    # After an error, the rollback enables both again.
     yield
     for table in tables:
         connection.execute(
@@ -107,8 +108,8 @@ def unguarded(connection: Connection, names: Iterable[str]) -> Iterator[None]:
         )
 
 
-def _tables(connection: Connection) -> list[_Table]:
-    """Each comes after those that it refers to."""
+def _list_tables(connection: Connection) -> list[_Table]:
+    """Return the tables in foreign-key order, with referenced tables first."""
     rows = run(connection, "backup_tables")
     if not all(is_owner for *_, is_owner in rows):
         raise Unavailable("This role would not see every row. Connect as the role that set Reticent up.")
@@ -117,19 +118,19 @@ def _tables(connection: Connection) -> list[_Table]:
     return [_Table(name, columns[name]) for name in order if name in columns]
 
 
-def _copy_out(connection: Connection, table: _Table, zipped: ZipFile) -> Contents:
-    member = cast(Any, zipped.open(member_of(table.name), "w", force_zip64=True))
-    with BufferedWriter(member, PIECE_BYTES) as buffered, connection.cursor() as cursor:
+def _copy_out(connection: Connection, table: _Table, zip_file: ZipFile) -> TableContents:
+    member = cast(Any, zip_file.open(member_name(table.name), "w", force_zip64=True))
+    with BufferedWriter(member, CHUNK_BYTES) as buffered, connection.cursor() as cursor:
         with cursor.copy(table.statement("COPY (SELECT {columns} FROM {table}) TO STDOUT")) as copy:
             buffered.writelines(copy)
-        return Contents(columns=table.columns, rows=cursor.rowcount)
+        return TableContents(columns=table.columns, rows=cursor.rowcount)
 
 
 def _copy_in(connection: Connection, table: _Table, archive: Archive) -> None:
     with connection.cursor() as cursor:
         with cursor.copy(table.statement("COPY {table} ({columns}) FROM STDIN")) as copy:
-            for piece in archive.pieces(table.name):
-                copy.write(piece)
+            for chunk in archive.read_table(table.name):
+                copy.write(chunk)
         if cursor.rowcount != (expected := archive.manifest.tables[table.name].rows):
             raise InvalidInput(
                 f"The backup is damaged: {table.name} has {cursor.rowcount:,} rows, not {expected:,}. Use another copy."
@@ -138,25 +139,31 @@ def _copy_in(connection: Connection, table: _Table, archive: Archive) -> None:
 
 
 def _require_empty(connection: Connection) -> None:
-    tables = [one for one in _tables(connection) if "tenant" in one.columns and one.name not in _INCIDENTAL]
-    # First without a lock, so that a restore into the wrong database holds up none of its users.
+    tables = [
+        table
+        for table in _list_tables(connection)
+        if "tenant" in table.columns and table.name not in _INCIDENTAL
+    ]
+    # Check without a lock first, so that a restore into the wrong database does not block its users.
     for locking in ("", "LOCK TABLE {table}; "):
         for table in tables:
             # On Supabase, the migrations themselves make a key for PostgREST.
-            which = "WHERE NOT is_gateway" if table.name == "keys" else ""
-            cursor = connection.execute(table.statement(f"{locking}SELECT FROM {{table}} {which} LIMIT 1"))
+            condition = "WHERE NOT is_gateway" if table.name == "keys" else ""
+            cursor = connection.execute(
+                table.statement(f"{locking}SELECT FROM {{table}} {condition} LIMIT 1")
+            )
             if cursor.set_result(-1).rowcount:
                 raise Conflict(
-                    f"This database holds data, in the table {table.name}, and a restore replaces none. Point "
+                    f"This database holds data, in the table {table.name}, and a restore never overwrites data. Point "
                     "RETICENT_HOME at a new folder, or RETICENT_DATABASE_URL at an empty database."
                 )
 
 
-def _require_same(tables: list[_Table], manifest: Manifest) -> None:
-    here = {table.name: set(table.columns) for table in tables}
-    there = {name: set(contents.columns) for name, contents in manifest.tables.items()}
-    if odd := sorted(name for name in here | there if here.get(name) != there.get(name)):
+def _require_same_columns(tables: list[_Table], manifest: Manifest) -> None:
+    actual = {table.name: set(table.columns) for table in tables}
+    expected = {name: set(contents.columns) for name, contents in manifest.tables.items()}
+    if differing := sorted(name for name in actual | expected if actual.get(name) != expected.get(name)):
         raise Conflict(
-            f"The backup and schema version {manifest.schema_version} differ in: {', '.join(odd)}. The database "
-            "was changed by hand, or made by a build that was not released. Restore into one that is like it."
+            f"The backup and schema version {manifest.schema_version} differ in: {', '.join(differing)}. The database "
+            "was changed by hand, or made by a build that was not released. Restore into a matching database."
         )

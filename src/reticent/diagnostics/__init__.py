@@ -1,1 +1,1 @@
-"""Finding out what is wrong, without showing anyone's text."""
+"""Debugging, statistics and health checks. They show text only to a credential that may read it."""

@@ -1,28 +1,28 @@
-"""Checks all that a store depends on. It needs none of it to work, and migrates nothing."""
+"""Health checks of all that a store depends on. They run even if the database is down, and migrate nothing."""
 
 import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from reticent.core.credentials import Credential
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.diagnostics.health_models import Check
+from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict, ReticentError, public_name
-from reticent.jobs import schedule
-from reticent.providers.embedding import Embedding
+from reticent.jobs.scheduler import Scheduler
 from reticent.settings import Settings
 
 _LATE = timedelta(hours=1)
 _MB = 2**20
-_LITTLE_ROOM, _NO_ROOM = 1024 * _MB, 100 * _MB
+_LOW_SPACE, _CRITICAL_SPACE = 1024 * _MB, 100 * _MB
 _MIGRATE = "Run: reticent db migrate"
 _RUN_JOBS = "Keep `reticent serve` or `reticent worker` running, or run daily: reticent jobs run"
 
+# A check's status, finding and fix.
 Verdict = tuple[Any, str, str | None]
 
 
@@ -36,53 +36,64 @@ class _Server(NamedTuple):
     available_pgvector: str | None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Doctor:
-    database: Pool
-    settings: Settings
-    embedding: Embedding
-    credential: Credential
-    is_up: bool = False
-    is_migrated: bool = False
+    """It uses the pool directly, since opening the store would migrate the database, or fail."""
 
-    def checks(self) -> list[Check]:
-        where = (
+    pool: Pool
+    settings: Settings
+    embeddings: Embeddings
+    jobs: Scheduler
+
+    def run_checks(self, credential: Credential) -> list[Check]:
+        server_fix = (
             "Read postgres/server.log in RETICENT_HOME."
-            if self.database.is_private
+            if self.pool.is_private
             else "Start the server, or correct RETICENT_DATABASE_URL."
         )
-        owner = "Connect as the role that set Reticent up."
+        role_fix = "Connect as the role that set Reticent up."
+        try:
+            # Connect directly first: the pool would report its own timeout instead of the cause.
+            with self.pool.direct():
+                server: _Server | None = _Server(*self.pool.rows("server_state")[0])
+        except (ReticentError, OSError) as error:
+            server, database = None, _failure("database", error, server_fix, credential)
+
+        def check(
+            name: Any, fix: str, test: Callable[..., Verdict], *arguments: object, can_run: object = True
+        ) -> Check:
+            if not can_run:
+                return Check(
+                    name, "skipped", f"It needs {'the current schema' if server else 'the database'}."
+                )
+            try:
+                return Check(name, *test(*arguments))
+            except (ReticentError, OSError) as error:
+                return _failure(name, error, fix, credential)
+
+        if server is not None:
+            database = Check("database", *self._database(server))
+        migrations = check("migrations", role_fix, self._migrations, can_run=server)
+        is_migrated, tenant = migrations.status == "ok", credential.tenant
         return [
-            self._check("database", self._database, where),
-            self._check("extension", self._extension, where, self.is_up),
-            self._check("migrations", self._migrations, owner, self.is_up),
-            self._check("row_security", self._row_security, owner, self.is_migrated),
-            self._check("model", self._model, "Check RETICENT_EMBEDDER, and its URL, key or files."),
-            self._check("jobs", self._jobs, owner, self.is_migrated),
-            self._check("disk", self._disk, "Check RETICENT_HOME."),
+            database,
+            check("extension", server_fix, self._extension, server, can_run=server),
+            migrations,
+            check("row_security", role_fix, self._row_security, can_run=is_migrated),
+            check(
+                "model",
+                "Check RETICENT_EMBEDDER, and its URL, key or files.",
+                self._model,
+                tenant,
+                is_migrated,
+            ),
+            check("jobs", role_fix, self._jobs, tenant, can_run=is_migrated),
+            check(
+                "disk", "Check RETICENT_HOME.", self._disk, server if credential.is_the_databases else None
+            ),
         ]
 
-    def _check(self, name: Any, look: Callable[[], Verdict], fix: str, is_possible: bool = True) -> Check:
-        if not is_possible:
-            return Check(
-                name, "skipped", f"It needs {'the current schema' if self.is_up else 'the database'}."
-            )
-        try:
-            return Check(name, *look())
-        except (ReticentError, OSError) as error:
-            # The cause may name hosts, roles and paths.
-            hint = f"It failed with {public_name(error)}. `reticent debug doctor` on the server says why."
-            return Check(name, "failed", str(error) if self.credential.is_the_databases else hint, fix)
-
-    @cached_property
-    def _server(self) -> _Server:
-        return _Server(*self.database.rows("server_state")[0])
-
-    def _database(self) -> Verdict:
-        # The pool would hide the cause behind its own wait.
-        with self.database.direct():
-            server = self._server
-        self.is_up = True
+    def _database(self, server: _Server) -> Verdict:
         if server.number < 150_000:
             return "failed", f"PostgreSQL {server.version} is too old.", "Upgrade it to 15 or newer."
         if server.encoding != "UTF8":
@@ -92,8 +103,8 @@ class Doctor:
             return "failed", "It is read-only, and even a recall writes to the log.", fix
         return "ok", f"PostgreSQL {server.version} answers.", None
 
-    def _extension(self) -> Verdict:
-        installed, available = self._server.pgvector, self._server.available_pgvector
+    def _extension(self, server: _Server) -> Verdict:
+        installed, available = server.pgvector, server.available_pgvector
         if installed is None and available is None:
             return "failed", "The server has no pgvector.", "Install pgvector 0.8 or newer on the server."
         if installed is None:
@@ -106,28 +117,28 @@ class Doctor:
 
     def _migrations(self) -> Verdict:
         try:
-            state = self.database.attempt(runner.read_state)
+            state = self.pool.attempt(runner.read_state)
         except Conflict as error:
             finding, _, fix = str(error).rpartition(". ")
             return "failed", f"{finding}.", fix
-        self.is_migrated = state.is_current
         return ("ok", str(state), None) if state.is_current else ("failed", str(state), _MIGRATE)
 
     def _row_security(self) -> Verdict:
-        if faults := self.database.rows("security_faults"):
+        if faults := self.pool.rows("security_faults"):
             findings, statements = zip(*faults, strict=True)
             return "failed", " ".join(findings), f"Run as a superuser: {'; '.join(statements)}"
-        if leaking := [name for (name,) in self.database.rows("leaking_tables")]:
+        if leaking := [name for (name,) in self.pool.rows("leaking_tables")]:
             fix = (
                 "Drop each policy in pg_policies, and each role membership, that the migrations did not make."
             )
             return "failed", f"Outside any scope, the restricted role can read {', '.join(leaking)}.", fix
         return "ok", "Every table forces it, and outside a scope the restricted role reads nothing.", None
 
-    def _model(self) -> Verdict:
-        self.embedding.prepare()
-        name, size = self.embedding.name, self.embedding.probe()
-        rows = self.database.rows("model_state", tenant=self.credential.tenant) if self.is_migrated else []
+    def _model(self, tenant: str, is_migrated: bool) -> Verdict:
+        model = self.embeddings.model
+        model.prepare()
+        name, size = model.name, model.probe()
+        rows = self.pool.rows("model_state", tenant=tenant) if is_migrated else []
         for recorded, dimensions, is_active, waiting in rows:
             if not is_active:
                 finding = f"The move to {recorded!r} is unfinished, with {waiting:,} texts to go."
@@ -141,31 +152,22 @@ class Doctor:
                 return "warning", f"Texts that wait for vectors: {waiting:,}.", "Run: reticent jobs run embed"
         return "ok", f"{name!r} answers, with {size} dimensions.", None
 
-    def _jobs(self) -> Verdict:
-        tenant = self.credential.tenant
-        if failing := [job for job in schedule.listed(self.database, tenant) if job.failures]:
+    def _jobs(self, tenant: str) -> Verdict:
+        if failing := [job for job in self.jobs.statuses(self.pool, tenant) if job.failures]:
             finding = " ".join(
                 f"The job {job.name} failed, {job.failures} in a row: {job.error}" for job in failing
             )
-            return "failed", finding, f"Mend the cause, then run: reticent jobs run {failing[0].name}"
-        before = self.database.value("now") - _LATE
-        late = [
-            name
-            for name, job in schedule.JOBS.items()
-            if job.schedule != schedule.ALWAYS
-            and (tenant,) in self.database.rows("tenants_due", job=name, due_at=job.last_due(before))
-        ]
-        if late:
+            return "failed", finding, f"Fix the cause, then run: reticent jobs run {failing[0].name}"
+        if late := [name for name, owner in self.jobs.due(self.pool, late_by=_LATE) if owner == tenant]:
             return "warning", f"These jobs are overdue: {', '.join(late)}.", _RUN_JOBS
         return "ok", "No job is failing or overdue.", None
 
-    def _disk(self) -> Verdict:
-        is_told = self.is_up and self.credential.is_the_databases
-        size = f" The database takes {self._server.size // _MB:,} MB." if is_told else ""
-        if not self.database.is_private:
+    def _disk(self, server: _Server | None) -> Verdict:
+        size = f" The database takes {server.size // _MB:,} MB." if server else ""
+        if not self.pool.is_private:
             return (
                 "skipped",
-                f"PostgreSQL does not tell its free space.{size}",
+                f"PostgreSQL does not report its free space.{size}",
                 "Watch it at the database's host.",
             )
         home = self.settings.home.expanduser().absolute()
@@ -173,7 +175,13 @@ class Doctor:
             next(path for path in (home / "postgres", home, *home.parents) if path.exists())
         ).free
         finding = f"{free // _MB:,} MB are free.{size}"
-        if free >= _LITTLE_ROOM:
+        if free >= _LOW_SPACE:
             return "ok", finding, None
         fix = "Free some space, or stop the server and move RETICENT_HOME to a larger disk."
-        return "failed" if free < _NO_ROOM else "warning", finding, fix
+        return "failed" if free < _CRITICAL_SPACE else "warning", finding, fix
+
+
+def _failure(name: Any, error: Exception, fix: str, credential: Credential) -> Check:
+    # The message may name hosts, roles and paths, so a key sees only the error's type.
+    hint = f"It failed with {public_name(error)}. `reticent debug doctor` on the server says why."
+    return Check(name, "failed", str(error) if credential.is_the_databases else hint, fix)

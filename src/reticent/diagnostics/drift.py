@@ -1,17 +1,18 @@
-"""Finds what disagrees with the memories, the log or the model, and repairs it."""
+"""Finds and repairs drift: derived data that disagrees with the memories, the access log or the embedding model."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
-from reticent.db.database import Row
+from reticent.core.call import Call
 from reticent.diagnostics.health_models import Drift, DriftKind, DriftQuery, Finding
 from reticent.diagnostics.inspection import Inspector
 from reticent.embeddings import queue as vectors
 from reticent.embeddings.pipeline import embed_waiting
+from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, Unavailable
 from reticent.providers.embedding import Embedding, Vectors
 
@@ -21,7 +22,7 @@ _EXAMPLES = 20
 _TEXTS_AT_ONCE = 100
 _REPAIRS_AT_ONCE = 2_000
 # An endpoint, or another processor, may give one text slightly different vectors. This is a cosine of 0.95.
-_FARTHEST = 0.1**0.5
+_MAX_DISTANCE = 0.1**0.5
 
 _SENTENCES: dict[DriftKind, str] = {
     "uses": "Use counts disagree with the access log.",
@@ -39,51 +40,55 @@ _FIXES: dict[DriftKind, str] = {
 }
 
 
-class _Fault(NamedTuple):
+class Fault(NamedTuple):
     kind: DriftKind
     table: str
-    # For `tallies`, a space.
+    # For the kind `tallies`, this is a space's id.
     entry: int | None
     id: str | None
 
 
-@dataclass
-class Survey:
-    """One look at a tenant."""
+@dataclass(frozen=True)
+class DriftChecker:
+    embeddings: Embeddings
+    drop_caches: Callable[[], None]
 
-    inspector: Inspector
-    embedding: Embedding
-    _faults: set[_Fault] = field(default_factory=set)
-    _unchecked: str | None = None
-
-    def find(self, query: DriftQuery) -> Drift:
-        inspector = self.inspector
-        self._faults = {_Fault(*row) for row in inspector.rows("drift")}
+    def scan(self, inspector: Inspector, query: DriftQuery) -> tuple[Drift, set[Fault]]:
+        """Return the report, and the single faults that `repair` takes."""
+        model, unchecked = self.embeddings.model, None
+        faults = {Fault(*row) for row in inspector.rows("drift")}
         sample, versions = inspector.rows("drift_sample", most=None if query.full else query.sample)[0]
-        recorded = vectors.active_model(inspector.database, inspector.principal.tenant)
-        if is_foreign := recorded not in (None, self.embedding.name):
-            self._unchecked = f"Vectors were not compared with their text, since {recorded!r} made them."
+        recorded = vectors.active_model(inspector.database, inspector.call.tenant)
+        if is_other_model := recorded not in (None, model.name):
+            unchecked = f"Vectors were not compared with their text, since {recorded!r} made them."
         for entries in _batches(sample, _TEXTS_AT_ONCE):
-            self._compare(inspector.rows("drift_texts", entries=entries))
+            texts = [_Text(*row) for row in inspector.rows("drift_texts", entries=entries)]
+            faults |= {Fault("postings", "postings", *text[:2]) for text in texts if not text.has_right_terms}
+            if unchecked is None:
+                try:
+                    faults |= {
+                        Fault("vectors", "vectors", *text[:2]) for text in _wrong_vectors(model, texts)
+                    }
+                except Unavailable as error:
+                    unchecked = f"Vectors were not compared with their text. {error}"
 
         grouped = defaultdict(list)
-        for fault in self._faults:
-            grouped[fault.kind, fault.table].append(fault)
+        for fault in faults:
+            grouped[fault.kind, fault.table].append(fault.id)
         findings = [
-            _finding(kind, table, len(faults), sorted({fault.id for fault in faults if fault.id}))
-            for (kind, table), faults in grouped.items()
+            _finding(kind, table, len(ids), sorted(set(filter(None, ids))))
+            for (kind, table), ids in grouped.items()
         ]
-        findings += [_finding("model", "vectors", versions, [])] if is_foreign else []
-        findings.sort(key=lambda one: (get_args(DriftKind).index(one.kind), one.table))
-        return Drift(findings, versions, len(sample), inspector.redacted(self._unchecked))
+        findings += [_finding("model", "vectors", versions, [])] if is_other_model else []
+        findings.sort(key=lambda finding: (get_args(DriftKind).index(finding.kind), finding.table))
+        return Drift(findings, versions, len(sample), inspector.redact(unchecked)), faults
 
-    def repair(self, found: Drift) -> Drift:
-        """Repair what `find` has just returned. Each batch is a transaction, so it can be stopped and run again."""
-        database, tenant = self.inspector.database, self.inspector.principal.tenant
-        faults = self._faults
+    def repair(self, call: Call, drift: Drift, faults: set[Fault]) -> Drift:
+        """Each batch is one transaction, so a repair can be stopped and run again."""
+        database, tenant = call.database, call.tenant
         indexed = {f.entry for f in faults if f.entry and f.table not in ("usage", "tallies", "memories")}
         stale = {fault.entry for fault in faults if fault.kind == "vectors"}
-        # Any batch counts the spaces again, an empty one too.
+        # Every batch recounts the spaces, even an empty one.
         recount: list[list[int]] = [[]] if any(fault.kind == "tallies" for fault in faults) else []
         for entries in list(_batches(sorted(indexed), _REPAIRS_AT_ONCE)) or recount:
             database.rows("repair_index", tenant=tenant, entries=entries, stale=list(stale & set(entries)))
@@ -93,48 +98,56 @@ class Survey:
         if any(fault.kind == "expired" for fault in faults):
             while any(database.rows("expire", tenant=tenant)[0]):
                 pass
-        is_embedded = not indexed or self._embed_again()
-        return replace(found, findings=[_after_repair(one, is_embedded) for one in found.findings])
+        is_embedded = not indexed or self._embed_again(call)
+        self.drop_caches()
+        return replace(drift, findings=[_after_repair(finding, is_embedded) for finding in drift.findings])
 
-    def _embed_again(self) -> bool:
-        queue = vectors.Queue(self.inspector.database, self.inspector.principal.tenant, self.embedding.name)
+    def _embed_again(self, call: Call) -> bool:
+        model = self.embeddings.model
         try:
-            embed_waiting(self.embedding, queue)
+            embed_waiting(model, self.embeddings.queue(call.database, call.tenant))
         except DatabaseDown:
             raise
         except Unavailable:
             return False
-        return vectors.active_model(queue.database, queue.tenant) == self.embedding.name
-
-    def _compare(self, rows: list[Row]) -> None:
-        self._faults |= {_Fault("postings", "postings", *row[:2]) for row in rows if not row[5]}
-        if self._unchecked is not None:
-            return
-        try:
-            self.embedding.prepare()
-            rows = self._differing([row for row in rows if row[4]], whole=False)
-            # Through SQL, a writer brings one vector for all of a text, without its speaker.
-            wrong = [row for row in rows if len(row[4]) > 1]
-            wrong += self._differing([row for row in rows if len(row[4]) == 1], whole=True)
-        except Unavailable as error:
-            self._unchecked = f"Vectors were not compared with their text. {error}"
-        else:
-            self._faults |= {_Fault("vectors", "vectors", *row[:2]) for row in wrong}
-
-    def _differing(self, rows: list[Row], *, whole: bool) -> list[Row]:
-        if not rows:
-            return []
-        parts = [[row[2].strip() or "."] if whole else self.embedding.parts(row[2], row[3]) for row in rows]
-        made = self.embedding.texts([part for some in parts for part in some])
-        each = np.split(made, np.cumsum([len(some) for some in parts[:-1]], dtype=int))
-        return [row for row, fresh in zip(rows, each, strict=True) if not _agree(row[4], fresh)]
+        return vectors.active_model(call.database, call.tenant) == model.name
 
 
-def _agree(stored: list[bytes], fresh: Vectors) -> bool:
+class _Text(NamedTuple):
+    """A row of the query drift_texts."""
+
+    entry: int
+    id: str
+    text: str
+    speaker: str | None
+    vectors: list[bytes]
+    has_right_terms: bool
+
+
+def _wrong_vectors(model: Embedding, texts: list[_Text]) -> list[_Text]:
+    model.prepare()
+    embedded = [text for text in texts if text.vectors]
+    differing = _differing(model, embedded, [model.parts(text.text, text.speaker) for text in embedded])
+    # A writer that uses the SQL functions supplies one vector for the whole text, without its speaker.
+    single = [text for text in differing if len(text.vectors) == 1]
+    wrong = _differing(model, single, [[text.text.strip() or "."] for text in single])
+    return wrong + [text for text in differing if len(text.vectors) > 1]
+
+
+def _differing(model: Embedding, texts: list[_Text], parts: list[list[str]]) -> list[_Text]:
+    """Embed each text's parts, and return the texts whose stored vectors differ."""
+    if not texts:
+        return []
+    fresh = model.texts([part for group in parts for part in group])
+    by_text = np.split(fresh, np.cumsum([len(group) for group in parts[:-1]], dtype=int))
+    return [text for text, own in zip(texts, by_text, strict=True) if not _vectors_match(text.vectors, own)]
+
+
+def _vectors_match(stored: list[bytes], fresh: Vectors) -> bool:
     if [len(part) for part in stored] != [2 * fresh.shape[1]] * len(fresh):
         return False
     numbers = np.frombuffer(b"".join(stored), ">f2").reshape(fresh.shape)
-    return bool(np.linalg.norm(numbers - fresh, axis=1).max() <= _FARTHEST)
+    return bool(np.linalg.norm(numbers - fresh, axis=1).max() <= _MAX_DISTANCE)
 
 
 def _finding(kind: DriftKind, table: str, count: int, ids: list[str]) -> Finding:

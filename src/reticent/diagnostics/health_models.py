@@ -1,7 +1,9 @@
-"""What `drift` and `doctor` find."""
+"""The requests and results of `drift`, `repair` and `doctor`."""
 
 from dataclasses import dataclass
 from typing import Literal
+
+from pydantic import Field
 
 from reticent.core.fields import Amount
 from reticent.core.validation import Input
@@ -25,7 +27,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Drift:
-    """`sampled` of the `versions` had their vectors and terms made again. `unchecked` says what could not be."""
+    """`sampled` of the `versions` had their vectors and terms recomputed. `unchecked` says what was skipped."""
 
     findings: list[Finding]
     versions: int
@@ -42,9 +44,9 @@ class Check:
 
 
 class DriftQuery(Input):
-    sample: Amount = SAMPLE
-    full: bool = False
+    sample: Amount = Field(SAMPLE, description="How many texts to embed again, to check their vectors.")
+    full: bool = Field(False, description="Embed all of them again.")
 
 
 class RepairRequest(DriftQuery):
-    dry_run: bool = False
+    dry_run: bool = Field(False, description="Report what would be repaired, and change nothing.")

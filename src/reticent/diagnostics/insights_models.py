@@ -3,19 +3,22 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from reticent.core.fields import Days, Id
+from pydantic import Field
+
+from reticent.core.fields import Days, Flag, Id
 from reticent.core.validation import Input
 from reticent.diagnostics.statistics_models import Cohort, Stats
 
 
 class InsightsQuery(Input):
-    days: Days
-    agent: Id | None = None
+    days: Days = Field(description="The length of the period, which ends today.")
+    agent: Id | None = Field(None, description="Only this agent's.")
+    refresh: Flag = Field(False, description="Count again, instead of using cached figures.")
 
 
 @dataclass(frozen=True)
 class Recalls:
-    """Searches for memories. The times are of those that did not fail."""
+    """Searches for memories. The durations leave out failed ones."""
 
     attempts: int = 0
     empty: int = 0
@@ -27,7 +30,7 @@ class Recalls:
 
 @dataclass(frozen=True)
 class Day:
-    """`dated` of today's memories are true from this day, and `memories` from this day or before."""
+    """Of the current memories, `dated` became valid on this day, and `memories` on this day or before."""
 
     date: date
     dated: int
@@ -37,13 +40,13 @@ class Day:
 
 @dataclass(frozen=True)
 class Figures:
-    """They hold no memory's text, so they may be kept for a while. Hidden memories count only in `stats`."""
+    """They hold no memory's text, so they may be cached. Hidden memories count only in `stats`."""
 
     as_of: datetime
     stats: Stats
     days: list[Day]
     recalls: Recalls
-    # The commonest. A memory without a type counts under its kind.
+    # The most common types. A memory without a type counts under its kind.
     types: dict[str, int]
     tiers: dict[str, int]
     cohorts: list[Cohort]

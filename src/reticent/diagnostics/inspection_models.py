@@ -1,13 +1,17 @@
-"""What debugging shows of memories, and why one was or was not returned."""
+"""The requests and results of inspecting memories, and of explaining a recall."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from reticent.core.fields import Count, Id, Kind, Label, Tier, Visibility
+from pydantic import Field
+
+from reticent.core.fields import Area, Count, Id, Kind, Label, QueryText, Tier, Visibility
 from reticent.core.paging import Page
 from reticent.core.validation import Input
+from reticent.memories.models import KnownMemoryId
 from reticent.search.hits import Degraded
+from reticent.search.requests import Choosing
 
 MemoryStatus = Literal[
     "active", "future", "ended", "superseded", "expired", "forgotten", "erased", "source_gone"
@@ -17,7 +21,7 @@ ReasonKind = Literal["scope", "status", "rule", "date", "filter", "policy", "ind
 
 @dataclass(frozen=True)
 class Hidden:
-    """In place of text that the caller may not read. One user's equal texts have equal hashes. `size` is in bytes."""
+    """Replaces text that the caller may not read. One user's equal texts have equal hashes. `size` is in bytes."""
 
     hash: str
     size: int
@@ -82,7 +86,7 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Reason:
-    """`inherited` says that it holds for a memory that this one rests on. `at` is the date that it speaks of."""
+    """With `inherited`, the reason applies to a memory that this one was derived from. `at` is the date in question."""
 
     kind: ReasonKind
     clause: str
@@ -94,7 +98,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`eligible` says that only ranking can keep the memory out. `returned` is None if that was not tried.
+    """`eligible` means that only ranking can keep the memory out. `returned` is None if that was not tried.
 
     `score` and `rank` are None for a memory that the caller may not read.
     """
@@ -109,19 +113,37 @@ class Explanation:
 
 
 class Paging(Input):
-    limit: Count = 50
-    cursor: Id | None = None
+    limit: Count = Field(50, description="The size of a page.")
+    cursor: Id | None = Field(None, description="Continue after an earlier page.")
 
 
 class Selection(Input):
-    user: Id | None = None
-    agent: Id | None = None
-    project: Id | None = None
-    chat: Id | None = None
-    kind: Kind | None = None
-    type: Label | None = None
+    user: Id | None = Field(None, description="Only this user's, by id or pseudonym.")
+    agent: Id | None = Field(None, description="Only this agent's.")
+    project: Id | None = Field(None, description="Only this project's.")
+    chat: Id | None = Field(None, description="Only this chat's, by id or pseudonym.")
+    kind: Kind | None = Field(None, description="note, message, chunk or summary.")
+    type: Label | None = Field(None, description="Only this type.")
 
 
 class InspectionQuery(Selection, Paging):
-    status: MemoryStatus | None = None
-    at_risk: bool = False
+    status: MemoryStatus | None = Field(None, description="Such as active, superseded, expired or forgotten.")
+    at_risk: bool = Field(False, description="Only those that have faded or are expiring.")
+
+
+class InspectRequest(Paging):
+    id: KnownMemoryId = Field(description="The memory's id.")
+
+
+class WhyRequest(Choosing):
+    """A memory, the scope to examine, and the recall that was made in that scope."""
+
+    id: KnownMemoryId = Field(description="The memory's id.")
+    query: QueryText = Field(description="The recall's query.")
+    limit: Count = Field(10, description="The recall's limit.")
+    user: Id | None = Field(None, description="The scope's user.")
+    agent: Id | None = Field(None, description="The scope's agent.")
+    project: Id | None = Field(None, description="The scope's project.")
+    chat: Id | None = Field(None, description="The scope's chat.")
+    area: Area | None = Field(None, description="The scope's area.")
+    branch: Id | None = Field(None, description="The scope's branch.")

@@ -1,5 +1,5 @@
 -- debug_list --
-SELECT * FROM reticent._debug_list(%(caller)s, %(choice)s, %(before)s, %(id)s)
+SELECT * FROM reticent._debug_list(%(caller)s, %(filters)s, %(before)s, %(id)s)
 
 -- debug_memory --
 SELECT * FROM reticent._debug_memory(%(caller)s, %(id)s)
@@ -8,24 +8,24 @@ SELECT * FROM reticent._debug_memory(%(caller)s, %(id)s)
 SELECT * FROM reticent._debug_versions(%(caller)s, %(id)s, %(before)s, %(limit)s + 1)
 
 -- debug_counts --
-SELECT * FROM reticent._debug_counts(%(caller)s, %(choice)s)
+SELECT * FROM reticent._debug_counts(%(caller)s, %(filters)s)
 
 -- debug_storage --
-SELECT * FROM reticent._debug_storage(%(caller)s, %(choice)s)
+SELECT * FROM reticent._debug_storage(%(caller)s, %(filters)s)
 
 -- debug_decay --
-SELECT * FROM reticent._debug_decay(%(caller)s, %(choice)s, %(days)s::integer[])
+SELECT * FROM reticent._debug_decay(%(caller)s, %(filters)s, %(days)s::integer[])
 
 -- debug_activity --
-SELECT * FROM reticent._debug_activity(%(caller)s, %(choice)s)
+SELECT * FROM reticent._debug_activity(%(caller)s, %(filters)s)
 
 -- debug_log --
 SELECT number, at, operation, outcome, degraded, credential, user_pseudonym, agent, project, chat_pseudonym, area,
        subject, memory_ids, scores, request_id, trace_id, source, workflow, feature, tokens, cost, duration_ms, viewed_as
-FROM reticent._debug_log(%(caller)s, %(choice)s, %(before)s, %(number)s)
+FROM reticent._debug_log(%(caller)s, %(filters)s, %(before)s, %(number)s)
 
 -- debug_log_totals --
-SELECT * FROM reticent._debug_log_totals(%(caller)s, %(choice)s)
+SELECT * FROM reticent._debug_log_totals(%(caller)s, %(filters)s)
 
 -- debug_why --
 SELECT * FROM reticent._debug_why(%(caller)s, %(scope)s, %(id)s, %(view)s, %(tests)s)
@@ -62,7 +62,7 @@ SELECT current_setting('server_version_num')::integer, split_part(current_settin
        (SELECT extversion FROM pg_extension WHERE extname = 'vector'),
        (SELECT default_version FROM pg_available_extensions WHERE name = 'vector')
 
--- Each fault, with the statement that mends it.
+-- Each fault, with the statement that fixes it.
 -- security_faults --
 WITH roles AS (
     SELECT * FROM pg_roles WHERE rolname IN (reticent._scope_role(), reticent._caller_role(), reticent._debug_role())
@@ -77,10 +77,10 @@ SELECT format('The role %%I can bypass the policies or log in.', rolname), forma
 FROM roles WHERE rolsuper OR rolbypassrls OR rolcanlogin
 UNION ALL
 SELECT format('The function %%I does not run as its restricted role.', proname),
-       format('ALTER FUNCTION reticent.%%1$I SECURITY DEFINER; ALTER FUNCTION reticent.%%1$I OWNER TO %%2$I', proname, wanted)
+       format('ALTER FUNCTION reticent.%%1$I SECURITY DEFINER; ALTER FUNCTION reticent.%%1$I OWNER TO %%2$I', proname, expected)
 FROM pg_proc p, LATERAL (SELECT CASE obj_description(p.oid, 'pg_proc')
-    WHEN 'Runs as scope' THEN reticent._scope_role() WHEN 'Runs as debug' THEN reticent._debug_role() END) role (wanted)
-WHERE pronamespace = 'reticent'::regnamespace AND wanted IS NOT NULL AND (pg_get_userbyid(proowner) <> wanted OR NOT prosecdef)
+    WHEN 'Runs as scope' THEN reticent._scope_role() WHEN 'Runs as debug' THEN reticent._debug_role() END) role (expected)
+WHERE pronamespace = 'reticent'::regnamespace AND expected IS NOT NULL AND (pg_get_userbyid(proowner) <> expected OR NOT prosecdef)
 UNION ALL
 SELECT format('The debug role can change the table %%I.', relname),
        format('REVOKE INSERT, UPDATE, DELETE, TRUNCATE ON reticent.%%I FROM PUBLIC, %%I', relname, rolname)
@@ -94,17 +94,17 @@ SELECT * FROM reticent._leaking_tables()
 SELECT name, dimensions, active, (SELECT count(*) FROM reticent.unembedded WHERE model = m.id AND due_at <= reticent._now())
 FROM reticent.models m WHERE tenant = %(tenant)s ORDER BY active DESC
 
--- debug_makeup --
-SELECT * FROM reticent._debug_makeup(%(caller)s, %(choice)s)
+-- debug_breakdown --
+SELECT * FROM reticent._debug_makeup(%(caller)s, %(filters)s)
 
 -- debug_most_used --
-SELECT * FROM reticent._debug_most_used(%(caller)s, %(choice)s)
+SELECT * FROM reticent._debug_most_used(%(caller)s, %(filters)s)
 
 -- debug_memories --
 SELECT * FROM reticent._debug_memories(%(caller)s, %(ids)s::uuid[])
 
 -- debug_recalls --
-SELECT * FROM reticent._debug_recalls(%(caller)s, %(choice)s)
+SELECT * FROM reticent._debug_recalls(%(caller)s, %(filters)s)
 
 -- withheld --
 SELECT memory_id::text, clause, visibility, person, inherited

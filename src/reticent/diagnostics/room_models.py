@@ -1,26 +1,30 @@
-"""A preview of a room: who is in it, what could be said there, and what is kept back."""
+"""A preview of a room: who is in it, what could be said there, and what is withheld."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field, InstanceOf
+
 from reticent.access.models import Chat
 from reticent.answers.models import Context
-from reticent.core.fields import Flag, Id, Role
+from reticent.core.fields import Count, Flag, Id, QueryText, Role
 from reticent.core.validation import Input
 from reticent.search.hits import Hit, Hits
 
+MATCHES = 20
 Why = Literal["private", "other_chat", "strangers", "client", "membership", "clearance", "other"]
 
 
 class RoomRequest(Input):
-    """A chat brings its own project, so `project` counts only without one."""
+    """The viewer is the scope's user."""
 
-    user: Id | None = None
-    chat: Id | None = None
-    project: Id | None = None
-    agent: Id | None = None
-    guests: list[Id] | None = None
-    stranger: Flag = False
+    chat: Id | None = Field(None, description="The chat whose participants are in the room.")
+    project: Id | None = Field(
+        None, description="The room's project. With a chat, the chat's project is used."
+    )
+    agent: Id | None = Field(None, description="The agent that answers.")
+    guests: list[Id] | None = Field(None, description="Other users to add to the room.")
+    stranger: Flag = Field(False, description="Add someone unknown to the room.")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Room:
-    """The viewer always listens, and is None for a service. The last four are what the credential may choose from."""
+    """The viewer is always present, and is None for a service. The last four fields are the form's choices."""
 
     viewer: Person | None
     others: list[Person]
@@ -58,9 +62,15 @@ class Room:
         return self.chat is not None and self.viewer is not None and self.viewer.id in self.chat.participants
 
 
+class PreviewRequest(Input):
+    room: InstanceOf[Room] = Field(description="The result of `describe_room`.")
+    question: QueryText = Field(description="What is asked in the room.")
+    limit: Count = Field(MATCHES, description="The most memories to show.")
+
+
 @dataclass(frozen=True)
 class Cause:
-    """With `inherited`, it holds for a memory that this one rests on."""
+    """With `inherited`, the cause applies to a memory that this one was derived from."""
 
     why: Why
     people: tuple[str, ...] = ()

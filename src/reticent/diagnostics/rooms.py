@@ -1,59 +1,79 @@
-"""Previews of a room, for the dashboard. Each is the viewer's own scope with listeners, who only narrow it."""
+"""The dashboard's room preview: the viewer's own scope with added listeners, who can only narrow what it reads."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any, get_args
 
 from reticent.access.directory import Directory
 from reticent.access.models import Agent, Chat, Project, User
-from reticent.answers.building import Building
-from reticent.answers.exchange import build
 from reticent.answers.models import ContextRequest
-from reticent.core.caller import Caller
+from reticent.core.call import Call
+from reticent.core.operations import operation
 from reticent.core.principal import Listeners, Principal
-from reticent.diagnostics import room_reasons
-from reticent.diagnostics.room_models import Cause, Person, Preview, Room, RoomRequest, Withheld
+from reticent.db.database import Row
+from reticent.diagnostics.room_models import (
+    Cause,
+    Person,
+    Preview,
+    PreviewRequest,
+    Room,
+    RoomRequest,
+    Why,
+    Withheld,
+)
 from reticent.errors import Forbidden
-from reticent.search.pipeline import recall
 from reticent.search.requests import Search
-from reticent.store import Reticent
 
-MATCHES = 20
+if TYPE_CHECKING:
+    from reticent.search.searcher import Searcher
+
+_WHY_BY_CLAUSE: dict[str, Why] = {
+    "strangers": "strangers",
+    "visibility": "client",
+    "membership": "membership",
+    "clearance": "clearance",
+}
+_WHY_BY_VISIBILITY: dict[str, Why] = {"private": "private", "chat": "other_chat"}
 
 
-def gathered(store: Reticent, wanted: RoomRequest) -> Room:
+@operation(right="read", logged_as="room.gather")
+def describe_room(call: Call, request: RoomRequest) -> Room:
     """Return who is in the room. A chat, a project or a guest that the credential does not see is NotFound."""
-    caller = store._caller
-    with caller.doing("room.gather", "read", principal=caller.principal(user=wanted.user)):
-        return caller.runtime.database.transact(
-            lambda connection: _gathered(Directory(connection, caller.credential), wanted)
-        )
+    viewer = call.principal.named("user")
+    return call.database.transact(
+        lambda connection: _read_room(Directory(connection, call.credential), viewer, request)
+    )
 
 
-def preview(store: Reticent, room: Room, question: str, limit: int = MATCHES) -> Preview:
-    """Ask in a room from `gathered`. It is logged, but stores nothing and counts no uses."""
-    caller = store._caller
-    principal, projects = _principal(caller, room)
-    with caller.doing("room.preview", "read", principal=principal) as access:
-        search = Search.of({"query": question, "limit": limit, "projects": projects})
-        said = recall(caller.runtime, principal, search)
-        wanted = ContextRequest.of({"query": question, "projects": projects})
-        context = build(access, Building(caller.runtime, principal, wanted.query, wanted)).context
-        access.uses = 0
-        withheld = [] if said.skipped else _withheld(caller, room, principal, search)
-        shown = [hit.memory for hit in (*said, *(one.hit for one in withheld or ()))]
-        access.read([memory for memory in shown if memory.id not in access.memory_ids])
-        return Preview(said, withheld, context)
+@operation(right="read", logged_as="room.preview")
+def preview_room(call: Call, request: PreviewRequest, searcher: "Searcher", runtime: Any) -> Preview:
+    """Ask a question in a room. The call is logged, but stores nothing and counts no uses."""
+    from reticent.answers.building import Building  # TRANSITIONAL
+    from reticent.answers.exchange import build
+
+    call.principal, projects = _room_scope(call, request.room)
+    search = Search.of({"query": request.question, "limit": request.limit, "projects": projects})
+    hits = searcher.recall(call, search)
+    prompting = ContextRequest.of({"query": request.question, "projects": projects})
+    context = build(call.record, Building(runtime, call.principal, prompting.query, prompting)).context
+    call.record.uses = 0
+    withheld = [] if hits.skipped else _find_withheld(call, searcher, request.room, search)
+    shown = [hit.memory for hit in (*hits, *(item.hit for item in withheld or ()))]
+    call.record.read([memory for memory in shown if memory.id not in call.record.memory_ids])
+    return Preview(hits, withheld, context)
 
 
-def _gathered(directory: Directory, wanted: RoomRequest) -> Room:
+def _read_room(directory: Directory, name: str | None, request: RoomRequest) -> Room:
     bound = directory.credential.bound
     roles = {user.id: user.role for user in directory.listed(User)}
-    name = bound.get("user", wanted.user)
+    name = bound.get("user", name)
     viewer = None if name is None else directory.user_named(name)
-    chat = None if wanted.chat is None else directory.get(Chat, wanted.chat)
-    project = chat.project if chat else wanted.project and directory.get(Project, wanted.project).id
+    chat = None if request.chat is None else directory.get(Chat, request.chat)
+    project = chat.project if chat else request.project and directory.get(Project, request.project).id
     people = {id: Person(id, roles.get(id)) for id in (chat.participants if chat else ())}
-    for guest in wanted.guests or ():
-        # What a guest takes away shows their role and clearances, so the credential must see those anyway.
+    for guest in request.guests or ():
+        # What is withheld from a guest reveals their role and clearances, so the credential must see that user.
         user = directory.get(User, guest)
         people.setdefault(user.id, Person(user.id, user.role, is_guest=True))
     project = project or bound.get("project")
@@ -67,45 +87,72 @@ def _gathered(directory: Directory, wanted: RoomRequest) -> Room:
         chat=chat,
         project=project,
         viewers_projects=[project] if project and is_member else None,
-        agent=wanted.agent or bound.get("agent"),
-        has_guest_stranger=wanted.stranger,
+        agent=request.agent or bound.get("agent"),
+        has_guest_stranger=request.stranger,
         absent=[Person(id, role) for id, role in roles.items() if id != viewer and id not in people],
-        chats=[one.id for one in directory.listed(Chat)],
-        projects=[one.id for one in directory.listed(Project)],
-        agents=[one.id for one in directory.listed(Agent)],
+        chats=[record.id for record in directory.listed(Chat)],
+        projects=[record.id for record in directory.listed(Project)],
+        agents=[record.id for record in directory.listed(Agent)],
     )
 
 
-def _principal(caller: Caller, room: Room) -> tuple[Principal, list[str] | None]:
-    """Return the room's scope, and the projects that it must ask for."""
+def _room_scope(call: Call, room: Room) -> tuple[Principal, list[str] | None]:
+    """Return the room's principal, and the `projects` that its search must name."""
     place, projects = {"project": room.project}, None
     users, strangers = [person.id for person in room.others], room.has_strangers
     if room.chat and room.is_viewers_chat:
         place = {"chat": room.chat.id}
-        users, strangers = [one.id for one in room.others if one.is_guest], room.has_guest_stranger
+        users, strangers = [person.id for person in room.others if person.is_guest], room.has_guest_stranger
     elif room.chat and room.project:
-        # As in a chat, a viewer who is no member narrows the room and is not refused.
+        # As in a real chat, a viewer who is not a member of the project narrows the room and is not refused.
         place, projects = {}, room.viewers_projects
-    principal = caller.principal(user=room.viewer and room.viewer.id, agent=room.agent, **place)
+    principal = call.caller.principal(user=room.viewer and room.viewer.id, agent=room.agent, **place)
     listeners = Listeners(tuple(users), strangers) if users or strangers else None
     return replace(principal, listeners=listeners), projects
 
 
-def _withheld(caller: Caller, room: Room, principal: Principal, search: Search) -> list[Withheld] | None:
-    alone = caller.principal(user=principal.fields.user, agent=room.agent)
-    projects = room.viewers_projects
+def _find_withheld(call: Call, searcher: "Searcher", room: Room, search: Search) -> list[Withheld] | None:
+    """Return what the viewer would find alone but not in the room. The database names the rule for each."""
+    alone, projects = (
+        call.caller.principal(user=call.principal.fields.user, agent=room.agent),
+        room.viewers_projects,
+    )
     try:
-        hits = recall(caller.runtime, alone, search.model_copy(update={"projects": projects}))
+        hits = searcher.recall(
+            replace(call, principal=alone), search.model_copy(update={"projects": projects})
+        )
     except Forbidden:
         return None
-    causes = room_reasons.withheld(
-        caller.runtime.database,
-        alone.described(projects),
-        principal.described(search.projects),
-        [hit.memory for hit in hits if hit.memory.version > 0],
-        {person.id for person in (room.viewer, *room.others) if person and person.role},
-    )
+    stored = [hit.memory for hit in hits if hit.memory.version > 0]
+    rows_by_memory = defaultdict(list)
+    for row in call.database.rows(
+        "withheld",
+        own=alone.described(projects),
+        room=call.principal.described(search.projects),
+        ids=[memory.id for memory in stored],
+        versions=[memory.version for memory in stored],
+    ):
+        rows_by_memory[row[0]].append(row[1:])
+    visible = {person.id for person in (room.viewer, *room.others) if person and person.role}
+    causes = {id: _causes(rows, visible) for id, rows in rows_by_memory.items()}
     if room.others or room.has_strangers:
-        # The second source's are not in the database, and open only to a user who is alone.
+        # Memories from the second source are not in the database, and are shown only to a user who is alone.
         causes |= {hit.memory.id: [Cause("private")] for hit in hits if hit.memory.version == 0}
     return [Withheld(hit, causes[hit.memory.id]) for hit in hits if hit.memory.id in causes]
+
+
+def _causes(rows: list[Row], visible: Collection[str]) -> list[Cause]:
+    """For people who are not `visible` to the credential, neither their name nor the failed rule is revealed."""
+    # Inherited causes are shown only if the memory has none of its own.
+    inherited = all(is_inherited for *_, is_inherited in rows)
+    rows = [row for row in rows if row[-1] == inherited]
+    # No group may hear these, so no one in particular is the cause.
+    if closed := {_WHY_BY_VISIBILITY[visibility] for clause, visibility, *_ in rows if clause == "not_alone"}:
+        return [Cause(why, (), inherited) for why in sorted(closed)]
+    people: dict[Why, set[str]] = defaultdict(set)
+    for clause, _, person, _ in rows:
+        if person in visible:
+            people[_WHY_BY_CLAUSE[clause]].add(person)
+        else:
+            people.setdefault("strangers" if clause == "strangers" else "other", set())
+    return [Cause(why, tuple(sorted(people[why])), inherited) for why in get_args(Why) if why in people]

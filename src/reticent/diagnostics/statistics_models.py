@@ -1,7 +1,9 @@
-"""What debugging adds up: the store, its calls, and how its memories have aged."""
+"""The requests and results of statistics on storage, calls, and the ageing of memories."""
 
 from dataclasses import dataclass
 from datetime import datetime
+
+from pydantic import Field
 
 from reticent.core.fields import Id, Label, MemoryId
 from reticent.privacy.audit_models import AccessEntry, Period
@@ -9,7 +11,7 @@ from reticent.privacy.audit_models import AccessEntry, Period
 
 @dataclass(frozen=True)
 class Activity:
-    """The calls of one agent or workflow, of those with none, or of all. An attempt is a search for memories."""
+    """The calls of one agent or workflow, of those without one, or of all. An attempt is a search for memories."""
 
     name: str | None
     calls: int = 0
@@ -27,7 +29,7 @@ class Activity:
     cost: float = 0
     unpriced_calls: int = 0
     memory_share: float | None = None
-    # How many it has. A workflow has none of its own.
+    # The agent's number of memories. It is None for a workflow.
     memories: int | None = None
 
 
@@ -114,13 +116,13 @@ class AccessReport:
 
 
 class StatsQuery(Period):
-    agent: Id | None = None
-    project: Id | None = None
-    workflow: Label | None = None
+    agent: Id | None = Field(None, description="Only this agent's.")
+    project: Id | None = Field(None, description="Only this project's.")
+    workflow: Label | None = Field(None, description="Only this workflow's calls.")
 
 
 class AccessQuery(StatsQuery):
-    user: Id | None = None
-    memory: MemoryId | None = None
-    operation: Label | None = None
-    cursor: Id | None = None
+    user: Id | None = Field(None, description="Calls of this user, by id or pseudonym.")
+    memory: MemoryId | None = Field(None, description="Calls that touched this memory.")
+    operation: Label | None = Field(None, description="Such as recall or debug.why.")
+    cursor: Id | None = Field(None, description="Continue after an earlier page.")

@@ -1,25 +1,29 @@
-"""Why a memory was or was not returned. The rule's verdict is the database's, and the ranking is a real recall's."""
+"""Explains why a recall does or does not return a memory. The database applies the rules, and a real recall ranks."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reticent.core import limits
+from reticent.core.call import Call
 from reticent.core.principal import Principal
-from reticent.diagnostics.inspection import Inspector, Obstacle
+from reticent.diagnostics.inspection import Inspector
 from reticent.diagnostics.inspection_models import Explanation, Reason
-from reticent.search.finding import Means
 from reticent.search.hits import Hits
-from reticent.search.pipeline import filters_of, recall
-from reticent.search.policies import Policy
+from reticent.search.policies import Policy, filters_of
 from reticent.search.requests import Search
+from reticent.settings import Settings
 
-# Testing these would let a caller guess at what it is shown as a hash.
+if TYPE_CHECKING:
+    from reticent.search.searcher import Searcher
+
+# Without the right read, testing these filters would let a caller guess fields that it sees only as hashes.
 _ON_HIDDEN_FIELDS = ("where", "tags", "sources", "session", "document")
 
 _SENTENCES = {
     "scope.refused": "The scope is refused. {detail}",
     "scope.memory_off": "{detail}",
-    "status.erased": "An erasure has taken it. Only a restore of that erasure brings it back.",
+    "status.erased": "It was erased. Only restoring that erasure brings it back.",
     "status.forgotten": "It was forgotten at {at}. Restore it before it is purged.",
     "status.expired": "It expired at {at}. Restore it before it is purged.",
     "status.source_gone": "A memory that it was derived from is forgotten or has expired.",
@@ -36,81 +40,93 @@ _SENTENCES = {
     "rule.area": "{it} has a tag that is limited to other areas than the scope's.",
     "rule.project": "{it} is in a project that the scope does not search. Name it as project, or in projects.",
     "rule.no_user": "{it} is a {detail} memory, and the scope names no user who is alone.",
-    "rule.not_alone": "{it} is a {detail} memory from outside this room, which opens only to a user who is alone.",
+    "rule.not_alone": "{it} is a {detail} memory from outside this room, which is shown only to a user who is alone.",
     "rule.strangers": "{it} is not for strangers, and the chat has some.",
     "rule.visibility": "{it} is a {detail} memory, and {who} {fault}.",
-    "rule.membership": "{it} is in a project of which {who} is no member.",
+    "rule.membership": "{it} is in a project of which {who} is not a member.",
     "rule.clearance": "{it} has a restricted tag for which {who} has no clearance.",
     "rule.other": "The access rule does not admit it to this scope.",
     "policy.types": "Its type is not one that the policy or the task keeps.",
     "policy.confidence_above": "Its confidence is not above the policy's min_confidence.",
     "policy.known_since": "It is older than the policy's max_age_days.",
 }
-_FAULTS = {"private": "is not its user", "team": "is a client", "chat": "is not in its chat"}
+_VISIBILITY_FAULTS = {"private": "is not its user", "team": "is a client", "chat": "is not in its chat"}
 _POLICY_CLAUSES = {"confidence_above": "min_confidence", "known_since": "max_age_days"}
 
 
-def why(means: Means, inspector: Inspector, principal: Principal, id: str, search: Search) -> Explanation:
-    policy = Policy() if search.policy is None else means.policies.get(search.policy)
+class _Obstacle(NamedTuple):
+    """A row of the SQL function _debug_why."""
+
+    kind: Any
+    clause: str
+    detail: str | None
+    person: str | None
+    pseudonym: str | None
+    inherited: bool
+    at: datetime | None
+
+
+def explain(
+    inspector: Inspector,
+    searcher: "Searcher",
+    settings: Settings,
+    principal: Principal,
+    id: str,
+    search: Search,
+) -> Explanation:
+    policy = Policy() if search.policy is None else searcher.policies.get(search.policy)
     filters = search.narrowing()
-    view: dict[str, Any] = {name: filters.pop(name) for name in ("as_of", "known_at") if name in filters}
+    view = {name: filters.pop(name) for name in ("as_of", "known_at") if name in filters}
     untried = [] if inspector.may_read else [name for name in _ON_HIDDEN_FIELDS if name in filters]
+    task_types = settings.task_types.get(search.task or "")
     tests = {
         "filter": {name: value for name, value in filters.items() if name not in untried},
-        "policy": _thresholds(means, search, policy),
+        "policy": filters_of(Search(query=""), policy, task_types, search.now or datetime.now(UTC)),
     }
-    is_open, obstacles = inspector.obstacles(id, principal.described(search.projects), view, tests)
-    reasons = list(dict.fromkeys(_reason(one, inspector, principal) for one in obstacles))
-    if barring := [reason for reason in reasons if reason.kind != "rank"]:
-        return Explanation(id, False, False, barring)
+    scope = principal.described(search.projects)
+    first, *obstacles = inspector.rows("debug_why", scope=scope, id=id, view=view, tests=tests)
+    is_readable = first[1] == "true"
+    reasons = list(dict.fromkeys(_reason(_Obstacle(*row), inspector, principal) for row in obstacles))
+    if blocking := [reason for reason in reasons if reason.kind != "rank"]:
+        return Explanation(id, False, False, blocking)
     if not inspector.may_read:
-        return Explanation(id, True, None, [_untried(untried), *reasons])
+        return Explanation(id, True, None, [_untried_reason(untried), *reasons])
 
-    hits = recall(means, principal, search)
-    rank, score = _place(hits, id)
+    call = replace(inspector.call, principal=principal)
+    hits = searcher.recall(call, search)
+    rank, score = _rank_and_score(hits, id)
     if rank is not None:
-        said = f"It is hit {rank}, with the score {score:.2f}." if is_open else "It is among the hits."
-        reasons = [Reason("rank", "returned", said)]
+        sentence = (
+            f"It is hit {rank}, with the score {score:.2f}." if is_readable else "It is among the hits."
+        )
+        reasons = [Reason("rank", "returned", sentence)]
     elif hits.skipped:
         reasons = [Reason("policy", "should_search", "The policy chose not to search.")]
-    elif not is_open:
-        said = (
-            "Nothing bars it, and ranking left it out. Its score and rank are only for those who may read it."
+    elif not is_readable:
+        sentence = (
+            "No rule excludes it, but it ranks too low. Only those who may read it see its score and rank."
         )
-        reasons.insert(0, Reason("rank", "withheld", said))
+        reasons.insert(0, Reason("rank", "withheld", sentence))
     else:
-        reason, missed, score = _left_out(means, principal, id, search, policy)
-        return Explanation(id, True, False, [reason, *reasons], score, missed, hits.degraded)
-    return Explanation(
-        id,
-        True,
-        rank is not None,
-        reasons,
-        score if is_open else None,
-        rank if is_open else None,
-        hits.degraded,
-    )
+        reason, rank, score = _explain_ranking(call, searcher, id, search, policy)
+        return Explanation(id, True, False, [reason, *reasons], score, rank, hits.degraded)
+    explanation = Explanation(id, True, rank is not None, reasons, score, rank, hits.degraded)
+    return explanation if is_readable else replace(explanation, score=None, rank=None)
 
 
-def _thresholds(means: Means, search: Search, policy: Policy) -> dict[str, Any]:
-    """Return the filters that the policy and the task add."""
-    task_types = means.settings.task_types.get(search.task or "")
-    return filters_of(Search(query=""), policy, task_types, search.now or datetime.now(UTC))
-
-
-def _left_out(
-    means: Means, principal: Principal, id: str, search: Search, policy: Policy
+def _explain_ranking(
+    call: Call, searcher: "Searcher", id: str, search: Search, policy: Policy
 ) -> tuple[Reason, int | None, float | None]:
-    """Take away the limit, and then the thresholds and the policy, until the memory appears."""
+    """Remove the limit, and then the thresholds and the policy, until the memory appears."""
     longer = search.model_copy(update={"limit": limits.RESULTS})
-    rank, score = _place(recall(means, principal, longer), id)
+    rank, score = _rank_and_score(searcher.recall(call, longer), id)
     if rank is not None:
-        said = f"It ranks {rank}, with the score {score:.2f}, and the limit is {search.limit}."
-        return Reason("rank", "limit", said), rank, score
-    hits = recall(means, principal, longer.model_copy(update={"min_score": None, "policy": None}))
-    rank, score = _place(hits, id)
+        sentence = f"It ranks {rank}, with the score {score:.2f}, and the limit is {search.limit}."
+        return Reason("rank", "limit", sentence), rank, score
+    hits = searcher.recall(call, longer.model_copy(update={"min_score": None, "policy": None}))
+    rank, score = _rank_and_score(hits, id)
     if score is None:
-        how = "Recall had only keywords to go by, and it" if hits.degraded == "keywords" else "It"
+        how = "Recall searched by keywords only, and it" if hits.degraded == "keywords" else "It"
         return (
             Reason("rank", "not_found", f"{how} is not among the best {limits.RESULTS} for this query."),
             None,
@@ -121,32 +137,32 @@ def _left_out(
             "rank", "min_score", f"Its score of {score:.2f} is under min_score, {search.min_score}."
         )
     elif policy.min_score is not None and score <= policy.min_score:
-        said = f"Its score of {score:.2f} is not above the policy's min_score, {policy.min_score}."
-        reason = Reason("policy", "min_score", said)
+        sentence = f"Its score of {score:.2f} is not above the policy's min_score, {policy.min_score}."
+        reason = Reason("policy", "min_score", sentence)
     else:
         reason = Reason("policy", "dropped", "The policy's own rewrite, keep or order left it out.")
     return reason, rank, score
 
 
-def _place(hits: Hits, id: str) -> tuple[int | None, float | None]:
+def _rank_and_score(hits: Hits, id: str) -> tuple[int | None, float | None]:
     return next(((rank, hit.score) for rank, hit in enumerate(hits, 1) if hit.memory.id == id), (None, None))
 
 
-def _untried(filters: list[str]) -> Reason:
+def _untried_reason(filters: list[str]) -> Reason:
     what = " and ".join([*(f"the filter {name}" for name in filters), "ranking"])
-    return Reason("rank", "untried", f"Nothing else bars it. Trying {what} needs the right read as well.")
+    return Reason("rank", "untried", f"Nothing else excludes it. Trying {what} needs the right read as well.")
 
 
-def _reason(obstacle: Obstacle, inspector: Inspector, principal: Principal) -> Reason:
+def _reason(obstacle: _Obstacle, inspector: Inspector, principal: Principal) -> Reason:
     kind, clause, detail = obstacle[:3]
     who = "a participant" if principal.fields.chat else "the user" if obstacle.person else "a service"
-    usual = f"It does not pass the filter {clause}." if kind == "filter" else f"It is {clause}."
-    sentence = _SENTENCES.get(f"{kind}.{clause}", usual).format(
-        detail=inspector.redacted(detail),
+    default = f"It does not pass the filter {clause}." if kind == "filter" else f"It is {clause}."
+    sentence = _SENTENCES.get(f"{kind}.{clause}", default).format(
+        detail=inspector.redact(detail),
         at=obstacle.at and obstacle.at.isoformat(timespec="seconds"),
-        it="A memory that it rests on" if obstacle.inherited else "It",
+        it="A memory that it was derived from" if obstacle.inherited else "It",
         who=who,
-        fault=_FAULTS.get(detail or ""),
+        fault=_VISIBILITY_FAULTS.get(detail or ""),
     )
     participant = _participant(obstacle, inspector)
     return Reason(
@@ -154,9 +170,9 @@ def _reason(obstacle: Obstacle, inspector: Inspector, principal: Principal) -> R
     )
 
 
-def _participant(obstacle: Obstacle, inspector: Inspector) -> str | None:
-    """By id for those who may list the chat's participants anyway. A user is not told what another lacks."""
-    credential = inspector.principal.credential
+def _participant(obstacle: _Obstacle, inspector: Inspector) -> str | None:
+    """Return the id if the caller may list the participants, or else the pseudonym. A user learns of no other user."""
+    credential = inspector.call.credential
     if credential.bound.get("user", obstacle.person) != obstacle.person:
         return None
     return obstacle.person if {"read", "admin"} & set(credential.rights) else obstacle.pseudonym

@@ -1,6 +1,9 @@
-"""Sending an export."""
+"""The export routes: creating a signed link, and downloading from it."""
 
 from collections.abc import Iterator
+
+from dataclasses import dataclass
+from datetime import datetime
 
 from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
@@ -10,21 +13,32 @@ from starlette.types import Receive, Scope, Send
 from reticent import hosting
 from reticent.http.admission import Admission
 from reticent.privacy.export_files import MEDIA_TYPES
-from reticent.privacy.models import ExportFormat
+from reticent.privacy.models import ExportFormat, ExportRequest
+from reticent.privacy.exports import make_export_link
+from reticent.http.guard import Store, guarded_router, serves
 
-router = APIRouter(prefix="/v1", tags=["privacy"])
+router = guarded_router("privacy")
+# A signed link needs no key.
+public_router = APIRouter(prefix="/v1", tags=["privacy"])
+
+
+@dataclass
+class SignedLink:
+    url: str
+    path: str
+    expires_at: datetime
 
 
 class Attachment(StreamingResponse):
-    """It is read from the database as it is sent, so it counts as a request of its tenant until it ends."""
+    """An export is read from the database while it is sent, so it counts as its tenant's request until it ends."""
 
-    def __init__(self, tenant: str, form: ExportFormat, pieces: Iterator[bytes]) -> None:
+    def __init__(self, tenant: str, file_format: ExportFormat, chunks: Iterator[bytes]) -> None:
         headers = {
-            "Content-Disposition": f'attachment; filename="reticent-export.{form}"',
+            "Content-Disposition": f'attachment; filename="reticent-export.{file_format}"',
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
         }
-        super().__init__(pieces, headers=headers, media_type=MEDIA_TYPES[form])
+        super().__init__(chunks, headers=headers, media_type=MEDIA_TYPES[file_format])
         self._tenant = tenant
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -34,16 +48,25 @@ class Attachment(StreamingResponse):
                 await super().__call__(scope, receive, send)
 
 
-@router.get("/exports/{id}", response_class=StreamingResponse)
+@router.post(
+    "/exports", status_code=201, name=make_export_link.name, description=make_export_link.description
+)
+@serves(make_export_link)
+def create_link(request: Request, store: Store, body: ExportRequest) -> SignedLink:
+    link = store.privacy.export_link(**body.given())
+    return SignedLink(str(request.base_url).rstrip("/") + link.path, link.path, link.expires_at)
+
+
+@public_router.get("/exports/{id}", response_class=StreamingResponse)
 async def download_export(
     request: Request, id: str, expires: str = "", signature: str = ""
 ) -> StreamingResponse:
-    """Stream the export, as things stand now."""
+    """Stream the export, with the data as it is now."""
     admission: Admission = request.app.state.admission
     with admission.holding():
-        store, wanted = await run_in_threadpool(
+        store, export = await run_in_threadpool(
             hosting.behind_link, request.app.state.store, id, expires, signature
         )
         async with admission.sharing(store.tenant, "quick"), admission.turn(store.tenant, "quick"):
-            pieces = await run_in_threadpool(admission.limited(store).privacy.export, **wanted.given())
-    return Attachment(store.tenant, wanted.format, pieces)
+            chunks = await run_in_threadpool(admission.limited(store).privacy.export, **export.given())
+    return Attachment(store.tenant, export.format, chunks)

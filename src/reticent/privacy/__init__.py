@@ -1,1 +1,1 @@
-"""Exports, and the proof of the compliance log."""
+"""Erasure, legal holds, exports, and reading the access and compliance logs."""

@@ -1,4 +1,4 @@
-"""What is read from the compliance log."""
+"""The requests and results of reading the access log and the compliance log."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,13 +11,47 @@ from reticent.core.validation import Input
 from reticent.privacy.models import Erasure, Hold
 from reticent.search.hits import Degraded
 
-Head = Annotated[str, Field(pattern=r"^[0-9]{1,18}:([0-9a-f]{64})?$")]
-
 
 class Period(Input):
-    since: Time | None = None
-    until: Time | None = None
-    limit: Count = 50
+    since: Time | None = Field(None, description="From this time on.")
+    until: Time | None = Field(None, description="Before this time.")
+    limit: Count = Field(50, description="The most to return.")
+
+
+class LogQuery(Period):
+    user: Id | None = Field(None, description="Calls of this user, by id or pseudonym.")
+    viewed_as: Id | None = Field(None, description="Calls of others who viewed the dashboard as this user.")
+    agent: Id | None = Field(None, description="Calls with this agent.")
+    project: Id | None = Field(None, description="Calls in this project.")
+    chat: Id | None = Field(None, description="Calls in this chat, by id or pseudonym.")
+    memory: MemoryId | None = Field(None, description="Calls that touched this memory.")
+    operation: Label | None = Field(None, description="Such as recall or users.put.")
+    outcome: Label | None = Field(None, description="ok, skipped, or an error such as Forbidden.")
+    request_id: Label | None = Field(None, description="Calls of this request.")
+    workflow: Label | None = Field(None, description="Calls of this workflow.")
+    cursor: Id | None = Field(None, description="Continue after an earlier page.")
+
+
+class ComplianceQuery(Period):
+    action: Label | None = Field(None, description="Such as erasure.approve, or a group such as erasure.")
+    user: Id | None = Field(None, description="Rows about or by this user, by id or pseudonym.")
+    cursor: Id | None = Field(None, description="Continue after an earlier page.")
+
+
+class OnePseudonym(Input):
+    pseudonym: Id = Field(description="A pseudonym from either log.")
+
+
+class VerifyRequest(Input):
+    head: Annotated[str, Field(pattern=r"^[0-9]{1,18}:([0-9a-f]{64})?$")] | None = Field(
+        None, description="A head from an earlier check, which the chain must still contain."
+    )
+
+
+class ReportQuery(Input):
+    since: Time | None = Field(None, description="From this time on; by default 30 days before the end.")
+    until: Time | None = Field(None, description="Before this time.")
+    framework: Framework | None = Field(None, description="Only what is labelled GDPR, CCPA or HIPAA.")
 
 
 @dataclass(frozen=True)
@@ -37,15 +71,9 @@ class ComplianceEntry:
     hash: str
 
 
-class ComplianceQuery(Period):
-    action: Label | None = None
-    user: Id | None = None
-    cursor: Id | None = None
-
-
 @dataclass(frozen=True)
 class Verification:
-    """`head` is the last row's number and hash. Whoever holds the database could rewrite all, so keep it elsewhere."""
+    """`head` is the last row's number and hash. Store it elsewhere: the database's owner could rewrite the log."""
 
     ok: bool
     rows: int
@@ -53,15 +81,9 @@ class Verification:
     problems: list[str]
 
 
-class ReportQuery(Input):
-    since: Time | None = None
-    until: Time | None = None
-    framework: Framework | None = None
-
-
 @dataclass(frozen=True)
 class AgentStatus:
-    """An agent needs `attention` when a request about it is overdue, or a purge that takes its memories is late."""
+    """An agent needs `attention` when a request about it is overdue, or a purge of its memories is late."""
 
     id: str
     status: Literal["ok", "attention", "on_hold", "unlabelled"]
@@ -76,7 +98,7 @@ class AgentStatus:
 
 @dataclass(frozen=True)
 class AuditReport:
-    """`operations` and `actions` count the period's rows of the two logs. The rest is as it stands now."""
+    """`operations` and `actions` count the period's rows of the two logs. The other fields show the current state."""
 
     since: datetime
     until: datetime
@@ -94,7 +116,7 @@ class AuditReport:
 class AccessEntry:
     """A row of the access log. `user`, `viewed_as` and `chat` are pseudonyms, and `cost` is None if a price is unknown.
 
-    With the dashboard's "View as", the reader is the credential: `user` is None, and `viewed_as` is whose view it took.
+    With the dashboard's "View as", the reader is the credential: `user` is None, and `viewed_as` is the viewed user.
     """
 
     at: datetime
@@ -124,9 +146,9 @@ class AccessEntry:
 
 @dataclass(frozen=True)
 class Reading:
-    """Someone read these memories of yours. `credential` is "database", "token" or the id of their key.
+    """A read of a user's memories by someone else. `credential` is "database", "token" or the id of the reader's key.
 
-    `user` is None for a service, for someone since erased, and for a key's holder who exported your memories or
+    `user` is None for a service, for someone since erased, and for a key's holder who exported the memories or
     viewed the dashboard as the user `viewed_as`.
     """
 
@@ -139,17 +161,3 @@ class Reading:
     key_name: str | None = None
     source: str | None = None
     viewed_as: str | None = None
-
-
-class LogQuery(Period):
-    user: Id | None = None
-    viewed_as: Id | None = None
-    agent: Id | None = None
-    project: Id | None = None
-    chat: Id | None = None
-    memory: MemoryId | None = None
-    operation: Label | None = None
-    outcome: Label | None = None
-    request_id: Label | None = None
-    workflow: Label | None = None
-    cursor: Id | None = None

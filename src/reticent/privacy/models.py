@@ -1,4 +1,4 @@
-"""Erasures, legal holds and exports: what is asked for, and what is returned."""
+"""The requests and results of erasures, legal holds and exports."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,21 +9,25 @@ from pydantic import Field, model_validator
 from reticent.core.fields import Count, Days, Flag, Fraction, Framework, Id, Label, MemoryId, Text
 from reticent.core.validation import Input
 from reticent.db.queries import row_type
+from reticent.imports.export_format import SubjectKind
 
-SubjectKind = Literal["user", "agent", "project", "chat"]
 ErasureStatus = Literal["requested", "approved", "rejected", "executed", "restored", "purging", "purged"]
 ExportFormat = Literal["json", "jsonl", "csv"]
 Reason = Annotated[Text, Field(max_length=4_000)]
 
+_IMMEDIATELY = "Purge at once, instead of after 30 days. That cannot be undone."
+_REASON = "Why the data is to be erased. The purge removes this text."
+_LEGAL_BASIS = "Such as 'GDPR Art. 17'."
+
 
 class Subject(Input):
-    user: Id | None = None
-    agent: Id | None = None
-    project: Id | None = None
-    chat: Id | None = None
+    user: Id | None = Field(None, description="The subject is this user.")
+    agent: Id | None = Field(None, description="The subject is this agent.")
+    project: Id | None = Field(None, description="The subject is this project.")
+    chat: Id | None = Field(None, description="The subject is this chat.")
 
     @model_validator(mode="after")
-    def _names_one(self) -> Self:
+    def _names_exactly_one(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in get_args(SubjectKind)) != 1:
             raise ValueError("must name exactly one subject: a user, an agent, a project or a chat")
         return self
@@ -37,65 +41,83 @@ class Subject(Input):
     def subject(self) -> str:
         return str(getattr(self, self.subject_kind))
 
-    def described(self) -> dict[str, Any]:
-        return {**dict(self), "subject_kind": self.subject_kind, "subject": self.subject}
+    def sql_arguments(self) -> dict[str, Any]:
+        fields = {name: value for name, value in self if value is not None}
+        return {**fields, "subject_kind": self.subject_kind, "subject": self.subject}
 
 
 class Selection(Subject):
     # An empty list would match nothing, and a receipt for nothing would mislead.
-    types: Annotated[list[Label], Field(min_length=1)] | None = None
-    older_than_days: Days | None = None
-    confidence_below: Fraction | None = None
-    # Other names of the subject, such as a nickname. They widen the search for mentions, and take nothing.
-    other_names: Annotated[list[Label], Field(max_length=50)] | None = None
+    types: Annotated[list[Label], Field(min_length=1)] | None = Field(
+        None, description="Only memories of these types."
+    )
+    older_than_days: Days | None = Field(None, description="Only memories older than this.")
+    confidence_below: Fraction | None = Field(None, description="Only memories with less confidence.")
+    other_names: Annotated[list[Label], Field(max_length=50)] | None = Field(
+        None, description="Other names of the subject, such as a nickname, to find mentions by."
+    )
 
-    def described(self) -> dict[str, Any]:
-        return {name: value for name, value in super().described().items() if value is not None}
 
-
-class OneStepErasure(Selection):
-    reason: Reason | None = None
-    legal_basis: Label | None = None
-    framework: Framework | None = None
+class JustifiedSelection(Selection):
+    reason: Reason | None = Field(None, description=_REASON)
+    legal_basis: Label | None = Field(None, description=_LEGAL_BASIS)
+    framework: Framework | None = Field(None, description="GDPR, CCPA or HIPAA.")
 
     @property
     def days_to_answer(self) -> int:
         return 45 if self.framework == "CCPA" else 30
 
 
-class ErasureRequest(OneStepErasure):
-    reason: Reason
-    legal_basis: Label
+class ErasureRequest(JustifiedSelection):
+    reason: Reason = Field(description=_REASON)
+    legal_basis: Label = Field(description=_LEGAL_BASIS)
+
+
+class EraseRequest(JustifiedSelection):
+    immediately: Flag = Field(False, description=_IMMEDIATELY)
+
+
+class OneErasure(Input):
+    id: MemoryId = Field(description="The erasure's id.")
+
+
+class ExecutionRequest(OneErasure):
+    immediately: Flag = Field(False, description=_IMMEDIATELY)
+
+
+class MentionsRequest(ExecutionRequest):
+    memories: Annotated[list[MemoryId], Field(min_length=1)] = Field(
+        description="The ids of the memories to erase, from the erasure's mentions."
+    )
 
 
 class ErasureQuery(Input):
-    status: ErasureStatus | None = None
-    user: Id | None = None
-    limit: Count = 50
-    cursor: Id | None = None
-
-
-class MentionErasure(Input):
-    memories: Annotated[list[MemoryId], Field(min_length=1)]
-    immediately: Flag = False
+    status: ErasureStatus | None = Field(None, description="Such as requested, approved, executed or purged.")
+    user: Id | None = Field(None, description="Only requests about this user.")
+    limit: Count = Field(50, description="The size of a page.")
+    cursor: Id | None = Field(None, description="Continue after an earlier page.")
 
 
 class HoldRequest(Subject):
-    reason: Reason
+    reason: Reason = Field(description="Why the hold is placed, such as a case number.")
+
+
+class OneHold(Input):
+    id: MemoryId = Field(description="The legal hold's id.")
 
 
 class ExportRequest(Subject):
-    format: ExportFormat = "json"
-    with_access: Flag = False
+    format: ExportFormat = Field("json", description="json, jsonl or csv.")
+    with_access: Flag = Field(False, description="Add the access history.")
 
 
 @dataclass(frozen=True)
 class ErasurePreview:
-    """What would go: the subject's `memories`, others' that were `derived` from them, and the rows of each table.
+    """What an erasure would remove: the subject's `memories`, other people's `derived` from them, and rows by table.
 
-    `revisions` are the versions of others' memories that would lose the user's wording.
-    `mentions` are others' memories that name the subject, and stay. Only the right `compliance` is told of them,
-    and of a legal `hold` that would stop the purge.
+    `revisions` counts the versions of other people's memories that would lose the user's wording.
+    `mentions` lists other people's memories that name the subject; they are not erased. `hold` is a legal hold that
+    would block the purge. Both are None without the right `compliance`.
     """
 
     memories: int
@@ -109,7 +131,7 @@ class ErasurePreview:
 @row_type
 @dataclass(frozen=True)
 class Erasure:
-    """A request for erasure. The purge takes its free text, and of a subject that goes whole leaves the `pseudonym`."""
+    """An erasure request. The purge clears its free text, and leaves only the `pseudonym` of a fully erased subject."""
 
     id: str
     status: ErasureStatus
@@ -130,7 +152,7 @@ class Erasure:
     executed_at: datetime | None
     purge_at: datetime | None
     purged_at: datetime | None
-    # These four are as in a preview, from its execution on.
+    # These four are set by the execution, and mean the same as in a preview.
     memories: int | None
     derived: int | None
     mentions: list[str] | None
@@ -140,11 +162,11 @@ class Erasure:
 
 @dataclass(frozen=True)
 class Receipt:
-    """The rows that each table had of the subject, and those that a check after the purge found `remaining`.
+    """The proof of a purge: the subject's rows `found` in each table, and those `remaining` in a check afterwards.
 
-    `log_head` is the compliance log's row of the purge, which `audit.verify` takes. `kept` counts the
-    memories that the subject wrote after the execution: if there are any, it stays in the directory. `mentions` counts
-    others' memories that named it at the purge, and `mentions_remaining` those of them that are still stored.
+    `log_head` identifies the purge's row in the compliance log, for `audit.verify`. `kept` counts the memories that
+    the subject wrote after the execution; if there are any, the subject stays in the directory. `mentions` counts other
+    people's memories that named the subject at the purge, and `mentions_remaining` those that are still stored.
     """
 
     erasure: str
@@ -177,7 +199,7 @@ class Hold:
 
 @dataclass(frozen=True)
 class ExportLink:
-    """Whoever has `path`, on the server's address, can download the export until `expires_at`."""
+    """Anyone who has `path` can download the export from the server until `expires_at`."""
 
     path: str
     expires_at: datetime

@@ -1,34 +1,64 @@
-"""What follows an erasure's execution. It goes in small steps, and the next run takes up one that was cut short."""
+"""The work that follows an erasure's execution. It runs in small batches, so an interrupted run can be resumed."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event
 
-from reticent.consolidation import asking
-from reticent.consolidation.summaries import Digests
+from reticent.consolidation.summaries import Summariser
+from reticent.core.call import Call
 from reticent.core.credentials import Credential
-from reticent.jobs.runs import Counts, JobRun
+from reticent.errors import Unavailable
+from reticent.jobs.models import Counts
+from reticent.jobs.runs import Interrupted, JobDefinition, JobRun
 
 
-def clear_away(means: asking.Means, run: JobRun, id: str) -> None:
-    """Rebuild the summaries that others lost, and take what is hidden out of the index."""
-    Digests(means, run, Counter()).summarise(run.rows("summaries_to_rebuild", id=id))
-    while run.count("unindex_erased", id=id):
-        pass
+@dataclass(frozen=True)
+class Eraser:
+    summariser: Summariser
+    drop_caches: Callable[[], None]
+    stopping: Event
 
+    @property
+    def job(self) -> JobDefinition:
+        return JobDefinition("erase", "30 * * * *", self._run_job, purge_due_query="erasure_purge_due")
 
-def purge(means: asking.Means, run: JobRun, credential: Credential, id: str) -> int:
-    """Return how many memories it took."""
-    which = {"by": credential.described(), "id": id}
-    run.rows("begin_purge", **which)
-    Digests(means, run, Counter()).summarise(run.rows("summaries_to_rebuild", id=id))
-    while run.count("continue_purge", **which):
-        pass
-    return run.count("finish_purge", **which)
+    def follow_up(self, call: Call, id: str, *, purge: bool) -> None:
+        """Purge an erasure that has just been executed, or else only remove its memories from the index."""
+        self.drop_caches()
+        run = JobRun(call.database, call.tenant, "erase now", self.stopping)
+        try:
+            if purge:
+                self._purge(run, call.credential, id)
+            else:
+                self._unindex(run, id)
+        except Interrupted:
+            raise Unavailable(
+                "The store was closed. The scheduled job erase will finish this erasure."
+            ) from None
 
+    def _run_job(self, run: JobRun) -> Counts:
+        counts = Counter(erasures=0, purged=0)
+        for (id,) in run.rows("purges_due"):
+            counts.update(erasures=1, purged=self._purge(run, Credential(run.tenant), id))
+        for (id,) in run.rows("erasures_to_unindex"):
+            self._unindex(run, id)
+        return dict(counts)
 
-def carry_on_all(means: asking.Means, run: JobRun) -> Counts:
-    counts = Counter(erasures=0, purged=0)
-    for (id,) in run.rows("purges_due"):
-        counts.update(erasures=1, purged=purge(means, run, Credential(run.tenant), id))
-    for (id,) in run.rows("erasures_under_way"):
-        clear_away(means, run, id)
-    return dict(counts)
+    def _unindex(self, run: JobRun, id: str) -> None:
+        self._rebuild_summaries(run, id)
+        while run.count("unindex_erased", id=id):
+            pass
+
+    def _purge(self, run: JobRun, credential: Credential, id: str) -> int:
+        """Return how many memories were deleted."""
+        by = credential.described()
+        run.rows("begin_purge", by=by, id=id)
+        self._rebuild_summaries(run, id)
+        while run.count("continue_purge", by=by, id=id):
+            pass
+        return run.count("finish_purge", by=by, id=id)
+
+    def _rebuild_summaries(self, run: JobRun, id: str) -> None:
+        """Other people lose the summaries that quoted the subject, so write those again from what is left."""
+        self.summariser.summarise(run, run.rows("summaries_to_rebuild", id=id))

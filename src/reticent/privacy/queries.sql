@@ -16,7 +16,7 @@ ORDER BY number DESC LIMIT %(limit)s + 1
 -- compliance_head --
 SELECT number, hash FROM reticent.compliance_heads WHERE tenant = %(tenant)s
 
--- What has no framework of its own may fall under any, so a report never leaves it out.
+-- A row without a framework label may fall under any framework, so every report includes it.
 -- report_operations --
 SELECT operation, agent, count(*) FROM reticent.access_log l
 WHERE tenant = %(tenant)s AND at >= %(since)s AND at < %(until)s AND NOT EXISTS (
@@ -72,13 +72,13 @@ SELECT id FROM reticent.pseudonyms WHERE tenant = %(tenant)s AND pseudonym = %(p
 SELECT * FROM reticent._readings(%(scope)s, %(id)s, %(since)s, %(until)s, %(limit)s)
 
 -- preview_erasure --
-SELECT * FROM reticent._preview_erasure(%(by)s, %(wanted)s, %(with_mentions)s)
+SELECT * FROM reticent._preview_erasure(%(by)s, %(selection)s, %(with_mentions)s)
 
 -- request_erasure --
-SELECT {erasure} FROM reticent._request_erasure(%(by)s, %(wanted)s, %(days)s)
+SELECT {erasure} FROM reticent._request_erasure(%(by)s, %(selection)s, %(days)s)
 
 -- decide_erasure --
-SELECT {erasure} FROM reticent._decide_erasure(%(by)s, %(id)s, %(approving)s, %(alone)s)
+SELECT {erasure} FROM reticent._decide_erasure(%(by)s, %(id)s, %(approve)s, %(self_approval)s)
 
 -- execute_erasure --
 SELECT {erasure} FROM reticent._execute_erasure(%(by)s, %(id)s, %(immediately)s)
@@ -89,21 +89,21 @@ SELECT {erasure} FROM reticent._erase_mentions(%(by)s, %(id)s, %(memories)s::uui
 -- restore_erasure --
 SELECT {erasure} FROM reticent._restore_erasure(%(by)s, %(id)s)
 
--- erasures --
+-- list_erasures --
 SELECT {erasure} FROM reticent.erasures
 WHERE tenant = %(tenant)s AND (%(id)s::uuid IS NULL OR id = %(id)s) AND (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(user)s::text IS NULL OR subject_kind = 'user' AND subject = reticent._user_named(%(tenant)s, %(user)s))
   AND (%(before)s::timestamptz IS NULL OR (requested_at, id) < (%(before)s, %(before_id)s::uuid))
 ORDER BY requested_at DESC, id DESC LIMIT %(limit)s + 1
 
--- receipt --
+-- erasure_receipt --
 SELECT id, subject_kind, pseudonym, e.framework, requested_at, purged_at, memories, derived, coalesce(found, remaining), remaining,
        NOT remaining @? '$.* ? (@ > 0)', number || ':' || encode(hash, 'hex'), coalesce(revisions, 0), coalesce(kept, 0),
        coalesce(cardinality(mentions), 0), cardinality(reticent._unerased(e.tenant, mentions))
 FROM reticent.erasures e JOIN reticent.compliance_log l ON (l.tenant, l.reference, l.action) = (e.tenant, e.id, 'erasure.purge')
 WHERE e.tenant = %(tenant)s AND id = %(id)s
 
--- erasures_under_way --
+-- erasures_to_unindex --
 SELECT id FROM reticent.erasures e
 WHERE tenant = %(tenant)s AND status = 'executed' AND EXISTS (SELECT FROM reticent.erased WHERE erasure = e.id AND stage = 'hidden')
 
@@ -131,16 +131,16 @@ SELECT {hold} FROM reticent._place_hold(%(by)s, %(subject_kind)s, %(subject)s, %
 -- release_hold --
 SELECT {hold} FROM reticent._release_hold(%(by)s, %(id)s)
 
--- holds --
+-- list_holds --
 SELECT {hold} FROM reticent.holds WHERE tenant = %(tenant)s ORDER BY placed_at
 
--- subject_named --
+-- resolve_subject --
 SELECT reticent._subject_named(%(tenant)s, %(subject_kind)s, %(subject)s)
 
--- exportable --
+-- exportable_entries --
 SELECT reticent._exportable(%(by)s, %(subject_kind)s, %(subject)s), reticent._now()
 
--- exported --
+-- exported_versions --
 SELECT reticent._exported(%(tenant)s, %(entries)s::bigint[], %(reader)s)
 
 -- exported_revisions --
@@ -155,7 +155,7 @@ VALUES (%(tenant)s, %(subject_kind)s, %(subject)s, %(format)s, %(with_access)s, 
         date_trunc('second', reticent._now()) + interval '168 hours')
 RETURNING id, expires_at
 
--- A link ends with the key that made it.
+-- A link stops working when the key that created it is revoked or expires.
 -- export_by_id --
 SELECT secret, x.tenant, credential, subject_kind, subject, format, with_access, k.agent_id, k.project_id
 FROM reticent.exports x LEFT JOIN reticent.keys k ON k.tenant = x.tenant AND k.id::text = x.credential
@@ -168,7 +168,7 @@ SELECT ARRAY(SELECT project_id FROM reticent.members
        ARRAY(SELECT id FROM reticent.participants p JOIN reticent.chats c ON (c.tenant, c.id) = (p.tenant, p.chat_id)
              WHERE p.tenant = %(tenant)s AND user_id = %(user)s AND (%(project)s::text IS NULL OR project_id = %(project)s) ORDER BY 1)
 
--- Whether the subject is in the directory or has a key, and whether the logs know it.
+-- Whether the subject is in the directory or has a key, and whether it appears in the logs.
 -- subject_presence --
 SELECT EXISTS (SELECT FROM reticent.users WHERE kind = 'user' AND (tenant, id) = (%(tenant)s, subject))
     OR EXISTS (SELECT FROM reticent.agents WHERE kind = 'agent' AND (tenant, id) = (%(tenant)s, subject))
@@ -176,9 +176,9 @@ SELECT EXISTS (SELECT FROM reticent.users WHERE kind = 'user' AND (tenant, id) =
     OR EXISTS (SELECT FROM reticent.chats WHERE kind = 'chat' AND (tenant, id) = (%(tenant)s, subject))
     OR EXISTS (SELECT FROM reticent.keys WHERE tenant = %(tenant)s AND subject = CASE kind WHEN 'user' THEN user_id WHEN 'agent' THEN agent_id END),
     kind IN ('user', 'agent') AND reticent._pseudonyms_of(%(tenant)s, kind, subject) <> '{}'
-FROM (SELECT %(kind)s::text, CASE WHEN %(kind)s = 'user' THEN reticent._user_named(%(tenant)s, %(name)s) ELSE %(name)s END) given (kind, subject)
+FROM (SELECT %(kind)s::text, CASE WHEN %(kind)s = 'user' THEN reticent._user_named(%(tenant)s, %(name)s) ELSE %(name)s END) requested (kind, subject)
 
--- An agent that has stored no memory is in no directory.
+-- An agent that has stored no memory is not in the directory.
 -- agent_has_acted --
 SELECT EXISTS (SELECT FROM reticent.access_log WHERE tenant = %(tenant)s AND agent = %(name)s)
     OR EXISTS (SELECT FROM reticent._events_of(%(tenant)s) WHERE agent_id = %(name)s)

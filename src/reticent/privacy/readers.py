@@ -1,5 +1,7 @@
 """Tells a user who read their memories."""
 
+from pydantic import Field
+
 from reticent.core.call import Call
 from reticent.core.operations import operation
 from reticent.memories.models import KnownMemoryId
@@ -7,7 +9,7 @@ from reticent.privacy.audit_models import Period, Reading
 
 
 class ReadersRequest(Period):
-    id: KnownMemoryId | None = None
+    id: KnownMemoryId | None = Field(None, description="Only this memory.")
 
 
 @operation("GET /readers", right="read", logged_as="readers")
