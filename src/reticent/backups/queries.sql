@@ -59,4 +59,4 @@ SELECT tenant, number, hash FROM reticent.compliance_log WHERE tenant = %(tenant
 ON CONFLICT (tenant) DO UPDATE SET number = excluded.number, hash = excluded.hash
 
 -- replay_log --
-SELECT outcome, count(*) FROM reticent._repeat_log(%(by)s, %(after)s) outcome WHERE outcome IS NOT NULL GROUP BY 1 ORDER BY outcome COLLATE "C"
+SELECT outcome, count(*) FROM reticent._replay_log(%(by)s, %(after)s) outcome WHERE outcome IS NOT NULL GROUP BY 1 ORDER BY outcome COLLATE "C"

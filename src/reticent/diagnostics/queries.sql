@@ -95,7 +95,7 @@ SELECT name, dimensions, active, (SELECT count(*) FROM reticent.unembedded WHERE
 FROM reticent.models m WHERE tenant = %(tenant)s ORDER BY active DESC
 
 -- debug_breakdown --
-SELECT * FROM reticent._debug_makeup(%(caller)s, %(filters)s)
+SELECT * FROM reticent._debug_breakdown(%(caller)s, %(filters)s)
 
 -- debug_most_used --
 SELECT * FROM reticent._debug_most_used(%(caller)s, %(filters)s)

@@ -99,7 +99,7 @@ ORDER BY requested_at DESC, id DESC LIMIT %(limit)s + 1
 -- erasure_receipt --
 SELECT id, subject_kind, pseudonym, e.framework, requested_at, purged_at, memories, derived, coalesce(found, remaining), remaining,
        NOT remaining @? '$.* ? (@ > 0)', number || ':' || encode(hash, 'hex'), coalesce(revisions, 0), coalesce(kept, 0),
-       coalesce(cardinality(mentions), 0), cardinality(reticent._unerased(e.tenant, mentions))
+       coalesce(cardinality(mentions), 0), cardinality(reticent._not_erased(e.tenant, mentions))
 FROM reticent.erasures e JOIN reticent.compliance_log l ON (l.tenant, l.reference, l.action) = (e.tenant, e.id, 'erasure.purge')
 WHERE e.tenant = %(tenant)s AND id = %(id)s
 
@@ -135,13 +135,13 @@ SELECT {hold} FROM reticent._release_hold(%(by)s, %(id)s)
 SELECT {hold} FROM reticent.holds WHERE tenant = %(tenant)s ORDER BY placed_at
 
 -- resolve_subject --
-SELECT reticent._subject_named(%(tenant)s, %(subject_kind)s, %(subject)s)
+SELECT reticent._resolve_subject(%(tenant)s, %(subject_kind)s, %(subject)s)
 
 -- exportable_entries --
-SELECT reticent._exportable(%(by)s, %(subject_kind)s, %(subject)s), reticent._now()
+SELECT reticent._exportable_entries(%(by)s, %(subject_kind)s, %(subject)s), reticent._now()
 
 -- exported_versions --
-SELECT reticent._exported(%(tenant)s, %(entries)s::bigint[], %(reader)s)
+SELECT reticent._exported_versions(%(tenant)s, %(entries)s::bigint[], %(reader)s)
 
 -- exported_revisions --
 SELECT reticent._exported_revisions(%(by)s, %(subject)s)

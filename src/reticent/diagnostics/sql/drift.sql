@@ -1,4 +1,4 @@
--- Finding what disagrees with the memories or the log, as the debug role, and repairing it, as the owner.
+-- Finds derived data that disagrees with the memories or the access log, as the debug role, and repairs it, as the owner.
 
 CALL _show_to_debug('imported_usage', 'tenant = (SELECT (_inspector()).tenant)');
 CALL _show_to_debug('postings', '(SELECT (_inspector()).tenant IS NOT NULL)');
@@ -7,8 +7,8 @@ CALL _show_to_debug('events', '(SELECT (_inspector()).tenant IS NOT NULL)', 'spa
 CALL _show_to_debug('links', 'tenant = (SELECT (_inspector()).tenant)', 'tenant, source, target');
 CALL _show_to_debug('reviews', 'tenant = (SELECT (_inspector()).tenant)', 'tenant, memory_ids');
 
--- The usage that the log accounts for: its uses, in order, since any import. `ids` is null for all.
-CREATE OR REPLACE FUNCTION _replayed(tenant_id text, ids uuid[]) RETURNS SETOF usage LANGUAGE plpgsql STABLE AS $$
+-- Recomputes usage from the access log, by replaying each memory's uses in order since any import. `ids` is null for all.
+CREATE OR REPLACE FUNCTION _usage_from_log(tenant_id text, ids uuid[]) RETURNS SETOF usage LANGUAGE plpgsql STABLE AS $$
 DECLARE
     step record;
     u usage;
@@ -38,7 +38,7 @@ BEGIN
     END IF;
 END $$;
 
--- Small enough to add up.
+-- The hash is small, so that a sum of many does not overflow.
 CREATE OR REPLACE FUNCTION _posting_hash(space bigint, term integer, frequency integer, length integer) RETURNS bigint LANGUAGE sql IMMUTABLE
 RETURN hashint8extended(term * 65536::bigint + frequency, space * 65536 + length) >> 24;
 
@@ -59,13 +59,13 @@ BEGIN
 
     RETURN QUERY
     SELECT CASE WHEN coalesce(u.uses, 0) <> coalesce(r.uses, 0) THEN 'uses' ELSE 'confidence' END, 'usage', m.entry, m.id
-    FROM memories m LEFT JOIN usage u ON u.id = m.id LEFT JOIN _replayed(tenant_id, NULL) r ON r.id = m.id
+    FROM memories m LEFT JOIN usage u ON u.id = m.id LEFT JOIN _usage_from_log(tenant_id, NULL) r ON r.id = m.id
     WHERE m.space = ANY (own) AND m.replaced_at IS NULL AND (coalesce(u.uses, 0) <> coalesce(r.uses, 0)
         OR abs(coalesce(u.confidence, m.confidence) - coalesce(r.confidence, m.confidence)) > 1e-9 OR m.id IN (SELECT _misrated()));
 
     RETURN QUERY
     WITH stored AS MATERIALIZED (
-        -- What an erasure hides leaves the index in batches, so it counts as expired only a day later.
+        -- Erased memories leave the index in batches, so they count as overdue only a day later.
         SELECT entry, id, CASE WHEN is_cold THEN -space ELSE space END AS space, coalesce(erased_at, hidden_from) AS hidden_from, valid_from,
                least(valid_until, hidden_from) AS live_until, int8send(hashtextextended(text, 0)) AS digest
         FROM memories WHERE space = ANY (own)
@@ -94,7 +94,7 @@ BEGIN
         SELECT entry, unnest(own_models) FROM stored EXCEPT SELECT entry, model FROM embedded EXCEPT SELECT entry, model FROM queued
     ) missing USING (entry) WHERE s.hidden_from > _now()
     UNION
-    -- What is forgotten leaves the index at once, and what has expired with the next run of the job.
+    -- A forgotten memory leaves the index at once, and an expired one at the job's next run.
     SELECT CASE WHEN s.hidden_from > '-infinity' THEN 'expired' ELSE 'orphans' END,
            CASE WHEN s.hidden_from > '-infinity' THEN 'entries' ELSE held.place END, held.entry, s.id
     FROM (SELECT 'entries', entry FROM indexed UNION ALL SELECT 'postings', entry FROM posted
@@ -150,7 +150,7 @@ BEGIN
 END $$;
 CALL _run_as_debug('_drift_texts');
 
--- Each repair computes anew what it writes, so a finding that has passed meanwhile does no harm.
+-- Each repair recomputes what it writes, so a finding that is out of date does no harm.
 CREATE OR REPLACE FUNCTION _repair_usage(tenant_id text, ids uuid[]) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
@@ -158,18 +158,18 @@ BEGIN
     INSERT INTO usage (id, tenant, confidence)
     SELECT id, tenant, confidence FROM memories WHERE id = ANY (ids) AND tenant = tenant_id AND replaced_at IS NULL ORDER BY id
     ON CONFLICT DO NOTHING;
-    -- A use that is being logged right now is counted after this.
+    -- A use that is being logged concurrently is counted after this repair.
     PERFORM FROM usage WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id FOR UPDATE;
     PERFORM _repair_ratings(tenant_id, ids);
-    -- A tier is never lowered, which could expire the memory.
+    -- A tier is never lowered, since that could expire the memory.
     UPDATE usage u SET (confidence, uses, last_used_at, tier, is_valued) = (
         coalesce(r.confidence, m.confidence), coalesce(r.uses, 0), r.last_used_at, greatest(u.tier, r.tier), u.is_valued OR r.is_valued IS TRUE)
-    FROM memories m LEFT JOIN _replayed(tenant_id, ids) r USING (id, tenant)
+    FROM memories m LEFT JOIN _usage_from_log(tenant_id, ids) r USING (id, tenant)
     WHERE m.id = ANY (ids) AND m.tenant = tenant_id AND m.replaced_at IS NULL AND (u.id, u.tenant) = (m.id, m.tenant);
     PERFORM _resettle(tenant_id, ids);
 END $$;
 
--- Builds these versions' index rows again, trusting none that are there. Those in `stale` lose their vectors too.
+-- Rebuilds these versions' index rows from scratch. Those in `stale` lose their vectors too.
 CREATE OR REPLACE FUNCTION _repair_index(tenant_id text, wanted bigint[], stale bigint[]) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
@@ -210,7 +210,7 @@ DECLARE
     leaks boolean;
 BEGIN
     FOREACH name IN ARRAY '{memories,entries,postings,tallies,vectors,events,links,reviews}'::text[] LOOP
-        -- Among the first rows only, or a healthy table would be read to its end.
+        -- Check only the first rows, or a healthy table would be read to its end.
         EXECUTE format('SELECT EXISTS (SELECT FROM %I WHERE ctid < ''(64,0)'')', name) INTO leaks;
         IF leaks THEN
             RETURN NEXT name;
@@ -221,4 +221,4 @@ CALL _run_as_scope('_leaking_tables');
 
 -- The policies that apply to every role call the last three.
 CALL _grant_to_debug('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _speaker_terms, _numbers, _integer_at, '
-    '_unpacked, _speaker_marks, _boosted, _replayed, _posting_hash, _project_of, _is_readable, _versions');
+    '_unpacked, _speaker_marks, _boosted, _usage_from_log, _posting_hash, _project_of, _is_readable, _versions');

@@ -1,4 +1,4 @@
--- What the debug role is told of calls: those in the access log, and why one did not return a memory.
+-- Debug queries about calls: the access log, and why a recall did not return a memory.
 
 CREATE OR REPLACE FUNCTION _is_search(operation text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN operation IN ('recall', 'context', 'ask', 'chat_completion');
@@ -9,8 +9,8 @@ RETURN _is_search(operation) OR operation IN ('get', 'list', 'messages', 'histor
 
 CREATE OR REPLACE FUNCTION _is_failure(outcome text) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN outcome NOT IN ('ok', 'skipped');
 
--- Debug calls are left out unless they are asked for, or looking would change what is seen.
-CREATE OR REPLACE FUNCTION _logged(c _choice, pseudonyms text[]) RETURNS SETOF access_log LANGUAGE sql STABLE
+-- Debug calls are left out unless they are asked for, so that debugging does not change the figures.
+CREATE OR REPLACE FUNCTION _matching_calls(c _debug_filters, pseudonyms text[]) RETURNS SETOF access_log LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM access_log
     WHERE at >= coalesce(c.since, '-infinity') AND at < coalesce(c.until, 'infinity')
@@ -20,17 +20,17 @@ BEGIN ATOMIC
       AND CASE WHEN c.operation IS NULL THEN NOT starts_with(operation, 'debug.') ELSE operation = c.operation END;
 END;
 
--- After the first two, the columns are the fields of Activity in model/statistics.py.
-CREATE OR REPLACE FUNCTION _debug_activity(caller jsonb, choice jsonb)
+-- After the first two, the columns are the fields of Activity in statistics_models.py.
+CREATE OR REPLACE FUNCTION _debug_activity(caller jsonb, filters jsonb)
 RETURNS TABLE (part text, name text, calls bigint, failed_calls bigint, attempts bigint, failures bigint, degraded bigint,
                cache_hits bigint, runs bigint, runs_with_memory bigint, mean_score float8, median_ms float8, p95_ms float8,
                tokens bigint, cost float8, unpriced_calls bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     RETURN QUERY
     SELECT CASE WHEN grouping(agent) = 0 THEN 'agent' WHEN grouping(workflow) = 0 THEN 'workflow' ELSE 'all' END,
            coalesce(agent, workflow), count(*), count(*) FILTER (WHERE has_failed), count(*) FILTER (WHERE is_search),
@@ -45,41 +45,41 @@ BEGIN
                _is_search(operation) AS is_search, coalesce(hashtextextended(coalesce(trace_id, request_id), 0), number) AS run,
                CASE WHEN _is_search(operation) AND outcome = 'ok' THEN cardinality(scores) END AS hits,
                CASE WHEN _is_search(operation) AND outcome = 'ok' THEN (SELECT sum(one::float8) FROM unnest(scores) one) END AS score
-        FROM _logged(c, NULL) e OFFSET 0) l
+        FROM _matching_calls(c, NULL) e OFFSET 0) l
     GROUP BY GROUPING SETS ((), (agent), (workflow));
 END $$;
 CALL _run_as_debug('_debug_activity');
 
-CREATE OR REPLACE FUNCTION _debug_log(caller jsonb, choice jsonb, before_time timestamptz, before_number bigint) RETURNS SETOF access_log
+CREATE OR REPLACE FUNCTION _debug_log(caller jsonb, filters jsonb, before_time timestamptz, before_number bigint) RETURNS SETOF access_log
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
     names text[];
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     -- Someone who was erased has only their pseudonym.
     names := _pseudonyms_of(caller->>'tenant', 'user', c.user) || c.user;
-    RETURN QUERY SELECT * FROM _logged(c, names) WHERE tenant = caller->>'tenant' AND (before_time IS NULL OR (at, number) < (before_time, before_number))
+    RETURN QUERY SELECT * FROM _matching_calls(c, names) WHERE tenant = caller->>'tenant' AND (before_time IS NULL OR (at, number) < (before_time, before_number))
     ORDER BY at DESC, number DESC LIMIT c.limit + 1;
 END $$;
 CALL _run_as_debug('_debug_log');
 
-CREATE OR REPLACE FUNCTION _debug_log_totals(caller jsonb, choice jsonb, OUT operations jsonb, OUT failures bigint, OUT reads bigint,
+CREATE OR REPLACE FUNCTION _debug_log_totals(caller jsonb, filters jsonb, OUT operations jsonb, OUT failures bigint, OUT reads bigint,
                                   OUT uses bigint, OUT most_read jsonb)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
     names text[];
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     names := _pseudonyms_of(caller->>'tenant', 'user', c.user) || c.user;
     SELECT coalesce(jsonb_object_agg(operation, calls), '{}'), coalesce(sum(failed), 0) INTO operations, failures FROM (
-        SELECT operation, count(*) AS calls, count(*) FILTER (WHERE _is_failure(outcome)) AS failed FROM _logged(c, names) GROUP BY 1) kinds;
+        SELECT operation, count(*) AS calls, count(*) FILTER (WHERE _is_failure(outcome)) AS failed FROM _matching_calls(c, names) GROUP BY 1) kinds;
     WITH read AS (
         SELECT told.id, count(*) AS reads, count(*) FILTER (WHERE told.place <= l.uses) AS uses
-        FROM _logged(c, names) l, unnest(l.memory_ids) WITH ORDINALITY told (id, place)
+        FROM _matching_calls(c, names) l, unnest(l.memory_ids) WITH ORDINALITY told (id, place)
         WHERE _is_reading(operation) AND outcome = 'ok' AND (c.memory IS NULL OR told.id = c.memory) GROUP BY 1)
     SELECT coalesce(sum(read.reads), 0), coalesce(sum(read.uses), 0),
            to_jsonb(ARRAY(SELECT best FROM read best ORDER BY best.reads DESC, id LIMIT 10))
@@ -87,9 +87,9 @@ BEGIN
 END $$;
 CALL _run_as_debug('_debug_log_totals');
 
--- Names what keeps the scope from a plain space that _enter has not admitted. It decides nothing: a person is
--- named only if _enter refuses them the space when they are alone.
-CREATE OR REPLACE FUNCTION _clauses(s spaces, a _actor, scope jsonb) RETURNS TABLE (clause text, person text) LANGUAGE plpgsql STABLE AS $$
+-- Explains which clauses keep the scope from a plain space that _enter has not admitted. It makes no access decision itself: a
+-- person is named only if _enter refuses them the space when they are alone.
+CREATE OR REPLACE FUNCTION _failed_clauses(s spaces, a _actor, scope jsonb) RETURNS TABLE (clause text, person text) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     is_own_chat boolean := coalesce(s.chat_id = a.chat_id, false);
     needs_project boolean := s.project_id IS NOT NULL AND NOT is_own_chat;
@@ -124,15 +124,15 @@ BEGIN
     ) tests (name, fails) WHERE fails ORDER BY present.id COLLATE "C";
 END $$;
 
--- What stands between a memory and a recall in `scope`, short of ranking. The first row says whether the caller
--- may read it. `view` has the times asked about, and `tests` the other filters, by who set them.
+-- All that keeps a memory from a recall in `scope`, apart from ranking. The first row says whether the caller may read the
+-- memory. `view` has as_of and known_at, and `tests` has the other filters, grouped by whether the caller or the policy set them.
 CREATE OR REPLACE FUNCTION _debug_why(caller jsonb, scope jsonb, memory_id uuid, view jsonb, tests jsonb)
 RETURNS TABLE (kind text, clause text, detail text, person text, pseudonym text, inherited boolean, at timestamptz)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     open bigint[] := _begin_debug(caller);
     latest memories := _latest_in_reach(memory_id);
-    -- Before entering, since the policy `reading` then adds what that scope may read.
+    -- Read it before entering the scope, since the policy `reading` then adds what that scope may read.
     versions memories[] := ARRAY(
         SELECT v FROM memories v WHERE id = memory_id OR forked_from = memory_id AND branch = scope->>'branch');
     readable bigint[];
@@ -144,7 +144,7 @@ DECLARE
     refusal text;
     is_off boolean;
 BEGIN
-    PERFORM _actor_of(scope);  -- To name what a binding forbids is the caller's error, and no reason.
+    PERFORM _actor_of(scope);  -- A scope that the credential's bindings forbid is an error, not an explanation.
     BEGIN
         readable := _enter(scope);
     EXCEPTION WHEN SQLSTATE 'RT000' THEN
@@ -190,9 +190,9 @@ BEGIN
     IF m.space <> ALL (readable) THEN
         SELECT * INTO own FROM spaces WHERE id = m.space;
         RETURN QUERY SELECT 'rule', c.clause, CASE WHEN c.clause IN ('visibility', 'no_user', 'not_alone') THEN s.visibility END,
-            c.person, _known_as('user', c.person), s.id = ANY (own.requires), NULL::timestamptz
+            c.person, _debug_pseudonym('user', c.person), s.id = ANY (own.requires), NULL::timestamptz
         FROM (SELECT s FROM spaces s WHERE id = ANY (own.requires || coalesce(own.base, own.id)) AND id <> ALL (readable) OFFSET 0) closed,
-            LATERAL (SELECT (closed.s).*) s, _clauses(closed.s, a, scope) c;
+            LATERAL (SELECT (closed.s).*) s, _failed_clauses(closed.s, a, scope) c;
         IF NOT FOUND THEN
             RETURN QUERY VALUES ('rule', 'other', NULL, NULL, NULL, false, NULL::timestamptz);
         END IF;
@@ -200,4 +200,4 @@ BEGIN
 END $$;
 CALL _run_as_debug('_debug_why');
 
-CALL _grant_to_debug('EXECUTE ON FUNCTION _is_search, _is_reading, _is_failure, _logged, _clauses');
+CALL _grant_to_debug('EXECUTE ON FUNCTION _is_search, _is_reading, _is_failure, _matching_calls, _failed_clauses');

@@ -1,30 +1,30 @@
 -- What the dashboard's charts need beyond the debug statistics. Days are those of UTC.
 
--- Counts the memories that are not hidden, in three ways. Those from before the period are in the day before it.
-CREATE OR REPLACE FUNCTION _debug_makeup(caller jsonb, choice jsonb) RETURNS TABLE (day date, type text, tier text, memories bigint)
+-- Counts the visible memories by day, by type and by tier. Those older than the period count on the day before it.
+CREATE OR REPLACE FUNCTION _debug_breakdown(caller jsonb, filters jsonb) RETURNS TABLE (day date, type text, tier text, memories bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     RETURN QUERY
     SELECT one.day, one.type, (SELECT name FROM _tiers() WHERE rank = one.rank_reached), count(*) FROM (
         SELECT (least(greatest(m.valid_from, c.since - interval '24 hours'), _now()) AT TIME ZONE 'UTC')::date AS day,
                coalesce(m.type, m.kind) AS type, coalesce(u.tier, 0) AS rank_reached
-        FROM _chosen(c) m LEFT JOIN usage u USING (id, tenant) WHERE hidden_from > _now()) one
+        FROM _matching_memories(c) m LEFT JOIN usage u USING (id, tenant) WHERE hidden_from > _now()) one
     GROUP BY GROUPING SETS (one.day, one.type, one.rank_reached);
 END $$;
-CALL _run_as_debug('_debug_makeup');
+CALL _run_as_debug('_debug_breakdown');
 
-CREATE OR REPLACE FUNCTION _debug_most_used(caller jsonb, choice jsonb) RETURNS SETOF uuid
+CREATE OR REPLACE FUNCTION _debug_most_used(caller jsonb, filters jsonb) RETURNS SETOF uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
-    RETURN QUERY SELECT id FROM _chosen(c) m JOIN usage u USING (id, tenant) WHERE hidden_from > _now() AND uses > 0
+    c := _parse_debug_filters(filters);
+    RETURN QUERY SELECT id FROM _matching_memories(c) m JOIN usage u USING (id, tenant) WHERE hidden_from > _now() AND uses > 0
     ORDER BY uses DESC, id LIMIT c.limit;
 END $$;
 CALL _run_as_debug('_debug_most_used');
@@ -41,20 +41,20 @@ BEGIN
 END $$;
 CALL _run_as_debug('_debug_memories');
 
--- After the first, the columns are the fields of Recalls in model/insights.py. The row without a day is the total.
-CREATE OR REPLACE FUNCTION _debug_recalls(caller jsonb, choice jsonb)
+-- After the first, the columns are the fields of Recalls in insights_models.py. The row without a day is the total.
+CREATE OR REPLACE FUNCTION _debug_recalls(caller jsonb, filters jsonb)
 RETURNS TABLE (day date, attempts bigint, empty bigint, degraded bigint, failed bigint, median_ms float8, p95_ms float8)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     RETURN QUERY
     SELECT (at AT TIME ZONE 'UTC')::date, count(*), count(*) FILTER (WHERE outcome = 'ok' AND coalesce(cardinality(scores), 0) = 0),
            count(l.degraded), count(*) FILTER (WHERE _is_failure(outcome)),
            percentile_cont(0.5) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE NOT _is_failure(outcome)),
            percentile_cont(0.95) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE NOT _is_failure(outcome))
-    FROM _logged(c, NULL) l WHERE _is_search(operation) GROUP BY ROLLUP (1);
+    FROM _matching_calls(c, NULL) l WHERE _is_search(operation) GROUP BY ROLLUP (1);
 END $$;
 CALL _run_as_debug('_debug_recalls');

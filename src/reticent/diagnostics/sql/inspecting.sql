@@ -1,11 +1,11 @@
--- Looking into a store without reading it: the debug role, and what it is shown of the memories.
+-- The debug role, and its queries about memories. It sees private text only as hashes.
 
 CREATE OR REPLACE PROCEDURE _grant_to_debug(privileges text) LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('GRANT %s TO %I', privileges, _debug_role());
 END $$;
 
--- The only way in which the debug role gets at a table, so it never gets more than SELECT.
+-- Grant the debug role a table only through this, so that it never gets more than SELECT.
 CREATE OR REPLACE PROCEDURE _show_to_debug(name regclass, condition text, columns text DEFAULT NULL) LANGUAGE plpgsql AS $$
 BEGIN
     CALL _grant_to_debug(format('SELECT %s ON %s', '(' || columns || ')', name));
@@ -36,11 +36,11 @@ BEGIN
     EXECUTE format('REVOKE CREATE ON SCHEMA reticent FROM %I', _debug_role());
 END $$;
 
--- The tenant and the bindings of the credential that is looking. Outside a debug call it is null, which admits nothing.
+-- The tenant and the bindings of the calling credential. Outside a debug call it is null, which admits nothing.
 CREATE OR REPLACE FUNCTION _inspector() RETURNS _actor LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.inspector', true), '')::_actor;
 
--- `caller` is the credential's own scope. Returns the spaces whose text it is shown.
+-- `caller` is the credential's own scope. Returns the spaces whose text it may read.
 CREATE OR REPLACE FUNCTION _begin_debug(caller jsonb) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     readable bigint[];
@@ -93,12 +93,12 @@ BEGIN
     RETURN left(encode(sha256(key || sha256(key || convert_to(content, 'UTF8'))), 'hex'), 16);
 END $$;
 
--- The debug role cannot make a pseudonym, so a hash stands in for someone whom the log has never named.
-CREATE OR REPLACE FUNCTION _known_as(wanted_kind text, name text) RETURNS text LANGUAGE sql STABLE STRICT
+-- Returns a pseudonym. The debug role cannot create one, so it uses a hash for someone who has none yet.
+CREATE OR REPLACE FUNCTION _debug_pseudonym(wanted_kind text, name text) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN coalesce((_pseudonyms_of((_inspector()).tenant, wanted_kind, name))[1], '#' || _keyed_hash(wanted_kind, name));
 
 -- The user or the chat that a filter names, by id, alias or pseudonym.
-CREATE OR REPLACE FUNCTION _meant(wanted_kind text, name text) RETURNS text LANGUAGE sql STABLE STRICT
+CREATE OR REPLACE FUNCTION _resolve_filter(wanted_kind text, name text) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN coalesce((SELECT id FROM pseudonyms WHERE tenant = (_inspector()).tenant AND kind = wanted_kind AND pseudonym = name),
                 CASE WHEN wanted_kind = 'user' THEN _user_named((_inspector()).tenant, name) ELSE name END);
 
@@ -106,7 +106,7 @@ CREATE OR REPLACE FUNCTION _is_open(m memories, open bigint[]) RETURNS boolean L
 RETURN m.space = ANY (open) AND m.hidden_from > _now();
 
 -- All of a version's free text: each field as it is, or else as a hash and a size.
-CREATE OR REPLACE FUNCTION _words_of(m memories, is_open boolean) RETURNS jsonb LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _text_fields(m memories, is_open boolean) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (
     SELECT jsonb_object_agg(key, CASE WHEN is_open THEN value ELSE jsonb_build_object(
         'hash', _keyed_hash(m.user_id, value #>> '{}'), 'size', octet_length(value #>> '{}')) END)
@@ -121,7 +121,7 @@ BEGIN
     RETURN EXISTS (SELECT FROM memories m WHERE id = memory_id AND _is_in_force(m, NULL));
 END $$;
 
--- A memory's status, from its latest version. The names are MemoryStatus in model/inspection.py.
+-- A memory's status, from its latest version. The names are MemoryStatus in inspection_models.py.
 CREATE OR REPLACE FUNCTION _status(m memories) RETURNS text LANGUAGE sql STABLE
 RETURN CASE
     WHEN m.erased_at IS NOT NULL THEN 'erased'
@@ -133,22 +133,22 @@ RETURN CASE
     WHEN m.valid_until IS DISTINCT FROM m.stated_until THEN 'superseded'
     ELSE 'ended' END;
 
-CREATE TYPE _choice AS (
+CREATE TYPE _debug_filters AS (
     "user" text, agent text, project text, chat text, kind text, type text, status text, at_risk boolean,
     memory uuid, operation text, workflow text, since timestamptz, until timestamptz, "limit" integer
 );
 
-CREATE OR REPLACE FUNCTION _parsed_choice(choice jsonb) RETURNS _choice LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _parse_debug_filters(filters jsonb) RETURNS _debug_filters LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    c _choice := jsonb_populate_record(NULL::_choice, choice);
+    c _debug_filters := jsonb_populate_record(NULL::_debug_filters, filters);
 BEGIN
-    c.user := _meant('user', c.user);
-    c.chat := _meant('chat', c.chat);
+    c.user := _resolve_filter('user', c.user);
+    c.chat := _resolve_filter('chat', c.chat);
     RETURN c;
 END $$;
 
--- The latest version of each memory that is chosen. A branch's copy goes by its original.
-CREATE OR REPLACE FUNCTION _chosen(c _choice) RETURNS SETOF memories LANGUAGE sql STABLE
+-- The latest version of each memory that matches the filters. A copy in a branch is matched by its original.
+CREATE OR REPLACE FUNCTION _matching_memories(c _debug_filters) RETURNS SETOF memories LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM memories
     WHERE space IN (SELECT id FROM spaces) AND replaced_at IS NULL AND forked_from IS NULL
@@ -166,7 +166,7 @@ CREATE OR REPLACE FUNCTION _is_faded(age _age) RETURNS boolean LANGUAGE sql IMMU
 CREATE OR REPLACE FUNCTION _is_expiring(hidden_from timestamptz) RETURNS boolean LANGUAGE sql STABLE
 RETURN hidden_from <= _now() + interval '720 hours';
 
--- After the first four, these are the fields of Inspected in model/inspection.py.
+-- After the first four, these are the fields of Inspected in inspection_models.py.
 CREATE TYPE _inspected AS (
     arrived_at timestamptz, owner_id text, is_open boolean, words jsonb,
     id uuid, kind text, type text, visibility text, user_name text, agent_id text, project_id text, chat_name text, branch text,
@@ -181,21 +181,21 @@ DECLARE
     is_open boolean := _is_open(m, open);
 BEGIN
     RETURN (
-        m.arrived_at, CASE WHEN is_open THEN m.user_id END, is_open, _words_of(m, is_open), m.id, m.kind, m.type, m.visibility,
-        _known_as('user', m.user_id), m.agent_id, m.project_id, _known_as('chat', m.chat_id), m.branch, _status(m), m.confidence,
+        m.arrived_at, CASE WHEN is_open THEN m.user_id END, is_open, _text_fields(m, is_open), m.id, m.kind, m.type, m.visibility,
+        _debug_pseudonym('user', m.user_id), m.agent_id, m.project_id, _debug_pseudonym('chat', m.chat_id), m.branch, _status(m), m.confidence,
         age.confidence, round(age.current_confidence * 10000) / 10000, age.decay_rate, age.uses, age.last_used_at,
         round(age.value * 10000) / 10000, (SELECT name FROM _tiers() WHERE rank = age.tier), age.archived, m.recorded_at,
         CASE WHEN isfinite(m.hidden_from) THEN m.hidden_from ELSE m.lapses_at END, _purge_time(m), m.version)::_inspected;
 END $$;
 
 -- One page, newest first.
-CREATE OR REPLACE FUNCTION _debug_list(caller jsonb, choice jsonb, before_time timestamptz, before_id uuid) RETURNS SETOF _inspected
+CREATE OR REPLACE FUNCTION _debug_list(caller jsonb, filters jsonb, before_time timestamptz, before_id uuid) RETURNS SETOF _inspected
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     open bigint[] := _begin_debug(caller);
-    c _choice := _parsed_choice(choice);
+    c _debug_filters := _parse_debug_filters(filters);
     page bigint[] := ARRAY(
-        SELECT entry FROM _chosen(c) m LEFT JOIN usage u USING (id, tenant)
+        SELECT entry FROM _matching_memories(c) m LEFT JOIN usage u USING (id, tenant)
         WHERE (before_time IS NULL OR (arrived_at, id) < (before_time, before_id))
           AND (c.status IS NULL OR _status(m) = c.status)
           AND (c.at_risk IS NOT TRUE OR hidden_from > _now()
@@ -235,7 +235,7 @@ DECLARE
     open bigint[] := _begin_debug(caller);
 BEGIN
     RETURN QUERY
-    SELECT m.entry, _is_open(m, open), _words_of(m, _is_open(m, open)), m.version, m.branch, m.visibility, m.recorded_at,
+    SELECT m.entry, _is_open(m, open), _text_fields(m, _is_open(m, open)), m.version, m.branch, m.visibility, m.recorded_at,
            m.valid_from, m.valid_until, m.derived_from, EXISTS (SELECT FROM entries e WHERE e.entry = m.entry),
            (SELECT count(*) FROM vectors v WHERE v.entry = m.entry AND model = (SELECT id FROM models WHERE active))
     FROM memories m WHERE (m.id = memory_id OR m.forked_from = memory_id) AND (before IS NULL OR m.entry < before)
@@ -243,29 +243,29 @@ BEGIN
 END $$;
 CALL _run_as_debug('_debug_versions');
 
-CREATE OR REPLACE FUNCTION _debug_counts(caller jsonb, choice jsonb) RETURNS TABLE (agent text, kind text, status text, memories bigint)
+CREATE OR REPLACE FUNCTION _debug_counts(caller jsonb, filters jsonb) RETURNS TABLE (agent text, kind text, status text, memories bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
-    RETURN QUERY SELECT m.agent_id, m.kind, _status(m), count(*) FROM _chosen(c) m GROUP BY 1, 2, 3;
+    c := _parse_debug_filters(filters);
+    RETURN QUERY SELECT m.agent_id, m.kind, _status(m), count(*) FROM _matching_memories(c) m GROUP BY 1, 2, 3;
 END $$;
 CALL _run_as_debug('_debug_counts');
 
--- Of all versions. The columns are the fields of Storage in model/statistics.py.
-CREATE OR REPLACE FUNCTION _debug_storage(caller jsonb, choice jsonb)
+-- Counts all versions. The columns are the fields of Storage in statistics_models.py.
+CREATE OR REPLACE FUNCTION _debug_storage(caller jsonb, filters jsonb)
 RETURNS TABLE (versions bigint, text_bytes bigint, model text, dimensions integer, vectors bigint, vector_bytes bigint,
                searchable bigint, unindexed bigint, waiting_for_vectors bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp SET enable_nestloop = off AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
     used models;
     own bigint[];
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     SELECT * INTO used FROM models WHERE active;
     own := _indexed_spaces(caller->>'tenant');
     RETURN QUERY
@@ -280,15 +280,15 @@ BEGIN
 END $$;
 CALL _run_as_debug('_debug_storage');
 
-CREATE OR REPLACE FUNCTION _debug_decay(caller jsonb, choice jsonb, first_days integer[])
+CREATE OR REPLACE FUNCTION _debug_decay(caller jsonb, filters jsonb, first_days integer[])
 RETURNS TABLE (cohort integer, memories bigint, mean_original float8, mean_current float8, unused bigint, faded bigint,
                expiring bigint, at_risk bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    c _choice;
+    c _debug_filters;
 BEGIN
     PERFORM _begin_debug(caller);
-    c := _parsed_choice(choice);
+    c := _parse_debug_filters(filters);
     RETURN QUERY
     SELECT width_bucket(days, first_days), count(*), avg(confidence), avg((age).current_confidence),
            count(*) FILTER (WHERE (age).uses = 0), count(*) FILTER (WHERE _is_faded(age)), count(*) FILTER (WHERE is_expiring),
@@ -296,7 +296,7 @@ BEGIN
     FROM (
         SELECT greatest(floor(date_part('epoch', _now() - recorded_at) / 86400), 0)::integer AS days, m.confidence,
                _joined_age(u, m.confidence, recorded_at) AS age, _is_expiring(hidden_from) AS is_expiring
-        FROM _chosen(c) m LEFT JOIN usage u USING (id, tenant) WHERE hidden_from > _now() OFFSET 0) aged
+        FROM _matching_memories(c) m LEFT JOIN usage u USING (id, tenant) WHERE hidden_from > _now() OFFSET 0) aged
     GROUP BY 1;
 END $$;
 CALL _run_as_debug('_debug_decay');
@@ -305,6 +305,6 @@ CALL _run_as_debug('_debug_decay');
 CALL _grant_to_debug('EXECUTE ON FUNCTION _fail, _now, _user_named, _thread, _layer, _acting, _readable, _held, _actor_of, _enter, '
     '_indexed_spaces, _tiers, _aged, _age_of, _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _meets, _matches, '
     '_purge_time, _pseudonyms_of');
-CALL _grant_to_debug('EXECUTE ON FUNCTION _inspector, _begin_debug, _keyed_hash, _known_as, _meant, _is_open, _words_of, '
-    '_has_version_in_force, _status, _parsed_choice, _chosen, _joined_age, _is_faded, _is_expiring, _as_inspected, '
+CALL _grant_to_debug('EXECUTE ON FUNCTION _inspector, _begin_debug, _keyed_hash, _debug_pseudonym, _resolve_filter, _is_open, _text_fields, '
+    '_has_version_in_force, _status, _parse_debug_filters, _matching_memories, _joined_age, _is_faded, _is_expiring, _as_inspected, '
     '_latest_in_reach');

@@ -1,4 +1,4 @@
--- Previewing a room: what it keeps back of that which the viewer may read.
+-- The room preview: which of the viewer's memories a room withholds, and why.
 
 -- Of these versions, those that the scope `own` may read and the scope `room` may not, with a row for each cause.
 CREATE OR REPLACE FUNCTION _withheld(own jsonb, room jsonb, ids uuid[], versions integer[])
@@ -18,7 +18,7 @@ BEGIN
     LOOP
         RETURN QUERY SELECT unnest(closed.ids), c.clause, (part.s).visibility, c.person, (part.s).id <> closed.base
         FROM (SELECT s FROM spaces s WHERE id = ANY (closed.requires || closed.base) AND id <> ALL (readable) OFFSET 0) part,
-            _clauses(part.s, a, room) c;
+            _failed_clauses(part.s, a, room) c;
         IF NOT FOUND THEN
             RETURN QUERY SELECT unnest(closed.ids), 'other', NULL, NULL, false;
         END IF;

@@ -12,7 +12,7 @@ RETURN e.pseudonym || ARRAY(
     SELECT unnest(_pseudonyms_of(e.tenant, e.subject_kind, name)) FROM unnest(_names_of(e)) name
     UNION SELECT id::text FROM erasures WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (_names_of(e)));
 
--- A call by the subject, in its chat or about it, or a service's call that touched only the subject's memories.
+-- Whether a call was by the subject, in its chat or about it, or was a service's call that touched only the subject's memories.
 CREATE OR REPLACE FUNCTION _is_call_of(l access_log, known text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN (l.user_pseudonym = ANY (known) OR l.chat_pseudonym = ANY (known) OR l.subject = ANY (known)
         OR l.user_pseudonym IS NULL AND l.owners <> '{}' AND l.owners <@ known) IS TRUE;
@@ -25,9 +25,9 @@ BEGIN
     l := jsonb_populate_record(l, (
         SELECT coalesce(jsonb_object_agg(key, NULL::text), '{}') FROM jsonb_each_text(to_jsonb(l))
         WHERE key = ANY ('{request_id,trace_id,source,workflow,feature,area}')
-          -- The source of another's call says where that caller was, and is evidence about them.
+          -- The source of someone else's call is evidence about that caller, so it stays.
           AND (is_own AND (key <> 'source' OR l.user_pseudonym = ANY (known)) OR _has_name(value, e.name_pattern))));
-    -- The name of an agent or a project that does not exist is only what a caller typed.
+    -- If the agent or the project does not exist, its name is just text that the caller typed.
     IF e.subject_kind = 'agent' AND l.agent = e.subject THEN
         l.agent := e.pseudonym;
     ELSIF (is_own AND l.outcome <> 'ok' OR _has_name(l.agent, e.name_pattern))
@@ -55,13 +55,13 @@ BEGIN
           AND to_jsonb(new) = to_jsonb(_scrubbed_call(old, e, _log_references(e))));
 END $$;
 
--- It reads the tenant's whole log once, while writers go on. The purge's last step reads only the newest rows again.
+-- Scans the tenant's whole log once, without blocking writers. The purge's last step scans only the newest rows again.
 CREATE OR REPLACE FUNCTION _scrub_log(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     known text[] := _log_references(e);
-    -- A row that had to wait has the time of its call.
+    -- A row that was written late, after an outage, still has the time of its call.
     since timestamptz := coalesce(e.log_scrubbed_at - interval '1 hour', '-infinity');
-    until timestamptz := CASE WHEN _has_returned(e) THEN e.executed_at ELSE 'infinity' END;
+    until timestamptz := CASE WHEN _has_written_since(e) THEN e.executed_at ELSE 'infinity' END;
     old access_log;
     new access_log;
     changed integer := 0;

@@ -1,5 +1,5 @@
--- What a user wrote into other people's memories by revising them. Their export has it, and their erasure takes it out.
--- The versions stay, with the wording from before, so the memory keeps its owner's words and its place in time.
+-- Text that a user wrote into other people's memories by revising them. The user's export includes it, and their erasure removes
+-- it. The versions stay, with the earlier wording, so the memory keeps its owner's words and its history.
 
 -- Events cannot say who wrote a version: merging a branch attributes them to whoever merges, and dropping it deletes them.
 CREATE OR REPLACE FUNCTION _record_reviser() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -22,7 +22,7 @@ RETURN jsonb_build_object(
     'metadata', coalesce((SELECT jsonb_object_agg(substr(key, 10), value) FROM jsonb_each(wording) WHERE starts_with(key, 'metadata.')), '{}'),
     'tags', ARRAY(SELECT tag FROM unnest(tag_order) tag WHERE wording ? ('tags.' || tag)));
 
--- Takes a reviser's text, or the sentences that they added, out of a later text that someone else built on it.
+-- Removes a reviser's text, or the sentences that they added, from a later text that someone else based on it.
 CREATE OR REPLACE FUNCTION _without_revised_text(later text, revised text, earlier text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     rest text := later;
@@ -40,8 +40,8 @@ BEGIN
     RETURN CASE WHEN rest = '' THEN earlier ELSE rest END;
 END $$;
 
--- Each version of one memory and its branches' copies that has wording which this user wrote before `until`.
--- `written` is what they wrote in that very version, and `cleaned` is the version without any of their wording.
+-- The versions of a memory, and of its copies in branches, that have wording which this user wrote before `until`. `written` is
+-- what the user wrote in that version itself, and `cleaned` is the version without any of their wording.
 CREATE OR REPLACE FUNCTION _revised_versions(tenant_id text, memory_id uuid, person text, until timestamptz)
 RETURNS TABLE (version_entry bigint, written jsonb, cleaned memories) LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -92,9 +92,9 @@ BEGIN
         END LOOP;
         -- The version that they changed may have been purged since.
         cleaned := jsonb_populate_record(m, _wording_as_columns('{"text": "[erased]"}' || wording, m.tags));
-        -- A restricted tag is the operator's word, and decides who may read.
+        -- A restricted tag stays: the operator defined it, and it decides who may read the memory.
         cleaned.tags := cleaned.tags || ARRAY(SELECT unnest(_restricted_tags(m.space)) EXCEPT SELECT unnest(_tag_keys(cleaned.tags)));
-        -- Wording that comes back must reach no one who could not read it before.
+        -- The earlier wording must not become readable to anyone who could not read it before.
         FOR source IN SELECT (earlier[place]).* FROM unnest(restored) place WHERE place > 0 LOOP
             IF cleaned.visibility <> 'private' AND source.visibility <> 'public' THEN
                 cleaned.visibility := source.visibility;
@@ -144,14 +144,14 @@ BEGIN
     WHERE id IN (m.id, m.forked_from) AND tenant = m.tenant AND text = m.text AND entry <> entry_id;
 END $$;
 
--- Takes a user's wording out of others' memories, and keeps it for a restore. What was derived from it is erased.
+-- Removes a user's wording from other people's memories, and saves it for a restore. What was derived from it is erased.
 CREATE OR REPLACE FUNCTION _take_revisions(e erasures) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     until timestamptz := coalesce(e.executed_at, 'infinity');
     one record;
     changed jsonb;
 BEGIN
-    -- A branch's copy that only they wrote has nothing of its owner's to keep.
+    -- A copy in a branch that only this user wrote has none of the owner's words to keep.
     INSERT INTO erased SELECT e.id, entry, id, space, thread, true, true FROM memories
     WHERE tenant = e.tenant AND id IN (
         SELECT m.id FROM revisers r JOIN memories m USING (entry)
@@ -167,7 +167,7 @@ BEGIN
         INSERT INTO erased_revisions
         SELECT e.id, (one.old).entry, one.written <> '{}', jsonb_object_agg(key, to_jsonb(one.old)->key), jsonb_object_agg(key, md5(value::text))
         FROM jsonb_each(changed);
-        INSERT INTO erased SELECT e.id, entry, id, space, thread, _is_of(d, 'user', e.subject), replaced_at IS NULL FROM memories d
+        INSERT INTO erased SELECT e.id, entry, id, space, thread, _belongs_to(d, 'user', e.subject), replaced_at IS NULL FROM memories d
         WHERE changed ?| '{text,rationale,options}' AND id = ANY (_derived_from(e.tenant, ARRAY[(one.old).id])) AND tenant = e.tenant
           AND (one.old).id = ANY (derived_from) AND recorded_at BETWEEN (one.old).recorded_at AND coalesce((one.old).replaced_at, 'infinity')
         ON CONFLICT DO NOTHING;
@@ -175,7 +175,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Wording that a later version only carried on comes back unless another erasure's restore has changed it since.
+-- Wording that a later version only inherited is restored too, unless restoring another erasure has changed it since.
 CREATE OR REPLACE FUNCTION _restore_revisions(e erasures) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     r erased_revisions;
@@ -187,7 +187,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Memories whose later versions still have words that the user brought in. Someone must judge whose words they are.
+-- Memories whose later versions still have words that the user introduced. A person must decide whose words they are.
 CREATE OR REPLACE FUNCTION _notes_with_revised_words(e erasures) RETURNS SETOF uuid LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT later.id FROM erased_revisions r JOIN memories m USING (entry)

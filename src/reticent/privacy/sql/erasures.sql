@@ -1,4 +1,4 @@
--- A request for erasure, from its preview to its execution, which hides all that it takes and can be undone.
+-- An erasure request, from its preview to its execution. The execution hides the data, and can be undone until the purge.
 
 CREATE OR REPLACE FUNCTION _takes_all(e erasures) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN num_nonnulls(e.types, e.before, e.confidence_below) = 0;
@@ -6,8 +6,8 @@ RETURN num_nonnulls(e.types, e.before, e.confidence_below) = 0;
 CREATE OR REPLACE FUNCTION _names_of(e erasures) RETURNS text[] LANGUAGE sql STABLE
 RETURN ARRAY(SELECT alias FROM aliases WHERE tenant = e.tenant AND user_id = e.subject AND e.subject_kind = 'user') || e.subject;
 
--- Notes the subject's memories that match, and all that rests on them. It chooses only once, at its execution, so what
--- the subject writes later is kept.
+-- Records in `erased` the subject's matching memories, and all that was derived from them. The subject's memories are chosen only
+-- once, at the execution, so what the subject writes later is kept.
 CREATE OR REPLACE FUNCTION _find_erased(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     level uuid[] := ARRAY(
@@ -20,30 +20,30 @@ DECLARE
         UNION SELECT id FROM memories WHERE _takes_all(e) AND tenant = e.tenant AND source_spaces <> '{}' AND source_spaces && ARRAY(
             SELECT id FROM spaces s WHERE tenant = e.tenant AND to_jsonb(s)->>(e.subject_kind || '_id') = e.subject)
         UNION SELECT id FROM erased WHERE erasure = e.id AND is_whole AND stage <> 'purged');
-    some_ids uuid[];
-    following uuid[];
+    batch uuid[];
+    next_level uuid[];
 BEGIN
     PERFORM _tie_replies_to(e.tenant, level);
     WHILE level <> '{}' LOOP
-        INSERT INTO erased AS x SELECT e.id, entry, id, space, thread, _is_of(m, e.subject_kind, e.subject), true
+        INSERT INTO erased AS x SELECT e.id, entry, id, space, thread, _belongs_to(m, e.subject_kind, e.subject), true
         FROM memories m WHERE id IN (SELECT unnest(level)) AND tenant = e.tenant
         ON CONFLICT (erasure, entry) DO UPDATE SET is_whole = true WHERE NOT x.is_whole;
-        following := '{}';
+        next_level := '{}';
         FOR at IN 1..cardinality(level) BY 200 LOOP
-            some_ids := level[at:at + 199];
-            WITH resting AS (
-                INSERT INTO erased SELECT e.id, entry, id, space, thread, _is_of(m, e.subject_kind, e.subject), false
-                FROM memories m WHERE id = ANY (_derived_from(e.tenant, some_ids)) AND tenant = e.tenant
-                  AND ((derived_from || tied_to) && some_ids OR forked_from = ANY (some_ids))
+            batch := level[at:at + 199];
+            WITH dependent AS (
+                INSERT INTO erased SELECT e.id, entry, id, space, thread, _belongs_to(m, e.subject_kind, e.subject), false
+                FROM memories m WHERE id = ANY (_derived_from(e.tenant, batch)) AND tenant = e.tenant
+                  AND ((derived_from || tied_to) && batch OR forked_from = ANY (batch))
                 ON CONFLICT DO NOTHING RETURNING entry)
-            SELECT following || array_agg(id) INTO following FROM resting JOIN memories USING (entry) WHERE replaced_at IS NULL;
+            SELECT next_level || array_agg(id) INTO next_level FROM dependent JOIN memories USING (entry) WHERE replaced_at IS NULL;
         END LOOP;
-        level := following;
+        level := next_level;
     END LOOP;
 END $$;
 
--- Notes all that the erasure takes, and takes a user's revisions out of others' memories.
-CREATE OR REPLACE FUNCTION _choose_erased(e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
+-- Records all that the erasure covers, and removes a user's revisions from other people's memories.
+CREATE OR REPLACE FUNCTION _select_erased(e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
 BEGIN
     IF e.subject_kind = 'user' AND _takes_all(e) THEN
         PERFORM _take_revisions(e);
@@ -52,7 +52,7 @@ BEGIN
     RETURN _counted(e);
 END $$;
 
--- How many memories the subject of a whole erasure has written or revised since its execution.
+-- For a full erasure, counts the memories that the subject has written or revised since the execution.
 CREATE OR REPLACE FUNCTION _written_since(e erasures) RETURNS integer LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
     RETURN (
@@ -64,7 +64,7 @@ BEGIN
         ) written WHERE _takes_all(e) AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = written.entry));
 END $$;
 
-CREATE OR REPLACE FUNCTION _has_returned(e erasures) RETURNS boolean LANGUAGE sql STABLE RETURN _written_since(e) > 0;
+CREATE OR REPLACE FUNCTION _has_written_since(e erasures) RETURNS boolean LANGUAGE sql STABLE RETURN _written_since(e) > 0;
 
 CREATE OR REPLACE FUNCTION _counted(e erasures) RETURNS erasures LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -74,43 +74,44 @@ BEGIN
     RETURN e;
 END $$;
 
--- A hold on the subject, or on any memory that the erasure takes or changes.
-CREATE OR REPLACE FUNCTION _hold_over(e erasures) RETURNS uuid LANGUAGE sql STABLE
+-- Returns a legal hold on the subject, or on any memory that the erasure deletes or changes.
+CREATE OR REPLACE FUNCTION _blocking_hold(e erasures) RETURNS uuid LANGUAGE sql STABLE
 RETURN coalesce(
     (SELECT id FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject) LIMIT 1),
     (SELECT _hold_on(m) FROM erased x JOIN memories m USING (entry)
      WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1),
     (SELECT _hold_on(m) FROM erased_revisions r JOIN memories m USING (entry) WHERE r.erasure = e.id AND _hold_on(m) IS NOT NULL LIMIT 1));
 
-CREATE OR REPLACE FUNCTION _new_erasure(caller jsonb, wanted jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _new_erasure(caller jsonb, selection jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE
-    e erasures := jsonb_populate_record(NULL::erasures, wanted);
+    e erasures := jsonb_populate_record(NULL::erasures, selection);
 BEGIN
     e.tenant := caller->>'tenant';
     e.id := gen_random_uuid();
-    e.subject := _subject_named(e.tenant, e.subject_kind, e.subject);
-    e.before := _now() - (wanted->'older_than_days')::float8 * interval '24 hours';
+    e.subject := _resolve_subject(e.tenant, e.subject_kind, e.subject);
+    e.before := _now() - (selection->'older_than_days')::float8 * interval '24 hours';
     RETURN e;
 END $$;
 
 -- Call it in a transaction that is rolled back.
-CREATE OR REPLACE FUNCTION _preview_erasure(caller jsonb, wanted jsonb, with_mentions boolean,
+CREATE OR REPLACE FUNCTION _preview_erasure(caller jsonb, selection jsonb, with_mentions boolean,
                                  OUT memories integer, OUT derived integer, OUT tables jsonb, OUT mentions uuid[], OUT hold uuid,
                                  OUT revisions integer)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    e erasures := _new_erasure(caller, wanted);
+    e erasures := _new_erasure(caller, selection);
 BEGIN
-    e := _choose_erased(e);
+    e := _select_erased(e);
     revisions := e.revisions;
     memories := e.memories;
     derived := e.derived;
     tables := _traces(e);
     mentions := CASE WHEN with_mentions THEN _mentions(e) END;
-    hold := _hold_over(e);
+    hold := _blocking_hold(e);
 END $$;
 
--- An execution records what a restore needs to repeat it: the memories, and each pseudonym of a subject that was merged.
+-- Adds a row to the compliance log. An execution's row has what is needed to replay it after a backup is restored: the memories'
+-- ids, and every pseudonym of a merged subject.
 CREATE OR REPLACE FUNCTION _attest_erasure(caller jsonb, verb text, e erasures) RETURNS erasures LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _attest(caller, 'erasure.' || verb, jsonb_build_object(
@@ -123,14 +124,14 @@ BEGIN
     RETURN e;
 END $$;
 
-CREATE OR REPLACE FUNCTION _request_erasure(caller jsonb, wanted jsonb, days integer) RETURNS erasures
+CREATE OR REPLACE FUNCTION _request_erasure(caller jsonb, selection jsonb, days integer) RETURNS erasures
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
 BEGIN
-    -- So that a merge or a purge of its subject is either over, or sees it.
+    -- With this lock, a concurrent merge or purge of the subject has either ended, or will see the request.
     PERFORM _lock_tenant(caller->>'tenant', alone => false);
-    e := _new_erasure(caller, wanted);
+    e := _new_erasure(caller, selection);
     INSERT INTO erasures (tenant, id, subject_kind, subject, pseudonym, reason, legal_basis, framework, types, before,
                           confidence_below, requested_by, requester, due_at, other_names)
     VALUES (e.tenant, e.id, e.subject_kind, e.subject, _pseudonym(e.tenant, e.subject_kind, e.subject), e.reason, e.legal_basis,
@@ -141,42 +142,42 @@ BEGIN
 END $$;
 
 -- Locks a request, which must have one of these statuses.
-CREATE OR REPLACE FUNCTION _erasure_to(verb text, caller jsonb, erasure_id uuid, VARIADIC statuses text[]) RETURNS erasures LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _lock_erasure(verb text, caller jsonb, erasure_id uuid, VARIADIC statuses text[]) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE
     e erasures;
 BEGIN
     SELECT * INTO e FROM erasures WHERE tenant = caller->>'tenant' AND id = erasure_id FOR UPDATE;
     IF NOT FOUND THEN
-        PERFORM _fail('NotFound', 'There is no erasure %L. privacy.list shows them.', erasure_id::text);
+        PERFORM _fail('NotFound', 'There is no erasure %L. List the erasures to find its id.', erasure_id::text);
     ELSIF e.status <> ALL (statuses) THEN
         PERFORM _fail('Conflict', 'This erasure is %s, and only one that is %s can be %s.', e.status, statuses[1], verb);
     END IF;
     RETURN e;
 END $$;
 
--- `alone` is for the database's own credentials, which could do anything anyway.
-CREATE OR REPLACE FUNCTION _decide_erasure(caller jsonb, erasure_id uuid, approving boolean, alone boolean) RETURNS erasures
+-- `self_approval` is for the database's own credentials, which could bypass the two-person rule anyway.
+CREATE OR REPLACE FUNCTION _decide_erasure(caller jsonb, erasure_id uuid, approve boolean, self_approval boolean) RETURNS erasures
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    e erasures := CASE WHEN approving THEN _erasure_to('approved', caller, erasure_id, 'requested')
-                       ELSE _erasure_to('rejected', caller, erasure_id, 'requested', 'approved') END;
+    e erasures := CASE WHEN approve THEN _lock_erasure('approved', caller, erasure_id, 'requested')
+                       ELSE _lock_erasure('rejected', caller, erasure_id, 'requested', 'approved') END;
 BEGIN
-    IF approving AND NOT alone AND (e.requested_by = caller->>'credential' OR e.requester = ANY (_pseudonyms_of(e.tenant, 'user', caller->>'user'))) THEN
+    IF approve AND NOT self_approval AND (e.requested_by = caller->>'credential' OR e.requester = ANY (_pseudonyms_of(e.tenant, 'user', caller->>'user'))) THEN
         PERFORM _fail('Forbidden', 'Whoever requested an erasure cannot approve it. Use a second credential with the right compliance.');
     END IF;
-    UPDATE erasures SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END, decided_at = _now(), decided_by = caller->>'credential'
+    UPDATE erasures SET status = CASE WHEN approve THEN 'approved' ELSE 'rejected' END, decided_at = _now(), decided_by = caller->>'credential'
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
-    RETURN _attest_erasure(caller, CASE WHEN approving THEN 'approve' ELSE 'reject' END, e);
+    RETURN _attest_erasure(caller, CASE WHEN approve THEN 'approve' ELSE 'reject' END, e);
 END $$;
 
--- Hides what was found, in one step whatever its size. The index is cleared afterwards, in batches.
+-- Hides the recorded memories in one step, however many there are. The index is cleared afterwards, in batches.
 CREATE OR REPLACE FUNCTION _hide_erased(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id AND stage = 'found');
 BEGIN
     UPDATE memories SET erased_at = coalesce(erased_at, _now()), hidden_from = '-infinity' WHERE entry = ANY (versions);
     UPDATE entries SET live_until = '-infinity' WHERE entry = ANY (versions);
-    -- No scope reads space 0. A restore puts them back.
+    -- No scope can read space 0. Restoring the erasure moves the events back.
     UPDATE events SET space = 0 WHERE entry = ANY (versions);
     DELETE FROM unembedded WHERE entry = ANY (versions);
     UPDATE erased SET stage = 'hidden' WHERE erasure = e.id AND stage = 'found';
@@ -189,9 +190,9 @@ DECLARE
     e erasures;
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
-    e := _erasure_to('executed', caller, erasure_id, VARIADIC CASE WHEN immediately THEN '{approved,executed,purging}' ELSE '{approved}' END::text[]);
+    e := _lock_erasure('executed', caller, erasure_id, VARIADIC CASE WHEN immediately THEN '{approved,executed,purging}' ELSE '{approved}' END::text[]);
     IF e.status = 'approved' THEN
-        e := _choose_erased(e);
+        e := _select_erased(e);
         IF e.subject_kind = 'user' AND _takes_all(e) THEN
             e.goal := (SELECT goal FROM users WHERE tenant = e.tenant AND id = e.subject);
             UPDATE users SET goal = NULL WHERE tenant = e.tenant AND id = e.subject;
@@ -203,30 +204,30 @@ BEGIN
         PERFORM _attest_erasure(caller, 'execute', e);
     END IF;
     IF immediately THEN
-        PERFORM _refuse_for_hold(_hold_over(e));
+        PERFORM _refuse_for_hold(_blocking_hold(e));
         UPDATE erasures SET purge_at = least(purge_at, _now()) WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
     END IF;
     RETURN e;
 END $$;
 
--- Takes a batch out of the index, and says whether there was any.
+-- Removes a batch from the index, and returns whether there was one.
 CREATE OR REPLACE FUNCTION _unindex_erased(tenant_id text, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     ids uuid[];
 BEGIN
     PERFORM _lock_tenant(tenant_id, alone => false);
     PERFORM FROM erasures WHERE tenant = tenant_id AND id = erasure_id FOR UPDATE;
-    WITH taken AS (
+    WITH batch AS (
         UPDATE erased SET stage = 'unindexed' WHERE erasure = erasure_id AND entry = ANY (ARRAY(
             SELECT entry FROM erased WHERE erasure = erasure_id AND stage = 'hidden' LIMIT 500))
         RETURNING id)
-    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM taken;
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM batch;
     PERFORM _reindex(tenant_id, ids, _now());
     RETURN ids <> '{}';
 END $$;
 CALL _plan_by_index('_unindex_erased');
 
--- The sessions whose summary the erasure took from others, as _sessions_to_summarise gives them.
+-- Other people's sessions whose summary was erased, in the same form as the consolidation job lists sessions.
 CREATE OR REPLACE FUNCTION _summaries_to_rebuild(erasure_id uuid) RETURNS TABLE (thread bigint, space bigint, is_running boolean) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT m.thread, m.space, max(m.valid_from) >= _now() - interval '720 hours' FROM memories m
@@ -243,11 +244,11 @@ DECLARE
     ids uuid[];
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
-    e := _erasure_to('restored', caller, erasure_id, 'executed');
-    IF e.purge_at <= _now() AND _hold_over(e) IS NULL THEN
+    e := _lock_erasure('restored', caller, erasure_id, 'executed');
+    IF e.purge_at <= _now() AND _blocking_hold(e) IS NULL THEN
         PERFORM _fail('Conflict', 'This erasure can no longer be restored: its purge is due.');
     END IF;
-    -- The summaries that were rebuilt without the subject give way to those that come back.
+    -- Delete the summaries that were rebuilt without the subject, since the original ones come back.
     PERFORM _purge(e.tenant, ARRAY(
         SELECT m.id FROM erased x JOIN memories s USING (entry) JOIN memories m ON (m.thread, m.space) = (s.thread, s.space)
         WHERE x.erasure = e.id AND s.kind = 'summary' AND m.kind = 'summary' AND m.recorded_at >= e.executed_at AND m.version = 1
@@ -258,7 +259,7 @@ BEGIN
     UPDATE memories m SET erased_at = NULL
     WHERE id IN (SELECT unnest(ids)) AND tenant = e.tenant AND NOT EXISTS (SELECT FROM erased WHERE entry = m.entry);
     PERFORM _resettle(e.tenant, ids[at:at + 499]) FROM generate_series(1, cardinality(ids), 500) at;
-    -- Those of a memory that was forgotten before, and so has not moved.
+    -- Restore the events of memories that were already forgotten, which the step above did not move.
     UPDATE events v SET space = m.space FROM memories m WHERE v.space = 0 AND m.entry = v.entry AND m.tenant = e.tenant AND m.erased_at IS NULL;
     UPDATE users SET goal = e.goal WHERE tenant = e.tenant AND id = e.subject AND goal IS NULL AND e.goal IS NOT NULL;
     UPDATE erasures SET status = 'restored', goal = NULL, purge_at = NULL, mentions = NULL, found = NULL

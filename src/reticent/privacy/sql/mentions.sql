@@ -1,9 +1,9 @@
--- Others' memories that name an erasure's subject. They stay, unless someone chooses to erase them.
+-- Mentions: other people's memories that name an erasure's subject. They stay, unless someone chooses to erase them.
 
 CREATE OR REPLACE FUNCTION _folded_for_names(content text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN lower(_unaccented(content) COLLATE _folding) COLLATE "default";
 
--- The names that people call the subject by: those in the request, its display names, and those that it spoke under.
+-- The subject's other names: those in the request, its display names, and the speaker names of its messages.
 CREATE OR REPLACE FUNCTION _display_names(e erasures) RETURNS SETOF text LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT unnest(e.other_names)
@@ -58,7 +58,7 @@ BEGIN
     RETURN ARRAY(
         SELECT DISTINCT id FROM memories m
         WHERE pattern IS NOT NULL AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = e.tenant))
-          AND NOT _is_of(m, e.subject_kind, e.subject)
+          AND NOT _belongs_to(m, e.subject_kind, e.subject)
           AND erased_at IS NULL AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry)
           AND (id = ANY (also) OR _has_name(concat_ws(' ', text, speaker, key, rationale, options, tags, session, document, ref, source, type,
               -- In JSON, an escaped line break would join the name that follows it.
@@ -66,10 +66,10 @@ BEGIN
         ORDER BY id);
 END $$;
 
-CREATE OR REPLACE FUNCTION _unerased(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _not_erased(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE
 RETURN ARRAY(SELECT DISTINCT id FROM memories WHERE id = ANY (ids) AND tenant = tenant_id AND erased_at IS NULL);
 
--- Erases some of an erasure's mentions. That is an erasure of its own, which names no subject and has its own receipt.
+-- Erases some of an erasure's mentions. This creates a new erasure, which names no subject and has its own receipt.
 CREATE OR REPLACE FUNCTION _erase_mentions(caller jsonb, erasure_id uuid, chosen uuid[], immediately boolean) RETURNS erasures
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -77,10 +77,10 @@ DECLARE
     e erasures;
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
-    parent := _erasure_to('followed by an erasure of its mentions', caller, erasure_id, 'executed', 'purging', 'purged');
-    PERFORM _fail('InvalidInput', 'The memory %L is not among the mentions of this erasure, so nothing was erased. privacy.get lists them.', id::text)
+    parent := _lock_erasure('followed by an erasure of its mentions', caller, erasure_id, 'executed', 'purging', 'purged');
+    PERFORM _fail('InvalidInput', 'The memory %L is not among the mentions of this erasure, so nothing was erased. Get the erasure to see its mentions.', id::text)
     FROM unnest(chosen) id WHERE id <> ALL (coalesce(parent.mentions, '{}'));
-    IF _unerased(parent.tenant, chosen) = '{}' THEN
+    IF _not_erased(parent.tenant, chosen) = '{}' THEN
         PERFORM _fail('Conflict', 'These mentions are erased already.');
     END IF;
     INSERT INTO erasures (tenant, status, subject_kind, pseudonym, legal_basis, framework, types, requested_by, requester, due_at, decided_at, decided_by)

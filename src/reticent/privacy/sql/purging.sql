@@ -1,8 +1,8 @@
--- The purge that ends an erasure, and the check from which its receipt is made. Each step is a transaction, and any
--- process can take the next.
+-- The purge that ends an erasure, and the check behind its receipt. Each step is one transaction, and any process can run the
+-- next.
 
--- The pseudonyms of a user who goes whole.
-CREATE OR REPLACE FUNCTION _pseudonyms_going(e erasures) RETURNS text[] LANGUAGE sql STABLE
+-- The pseudonyms of a user who is fully erased.
+CREATE OR REPLACE FUNCTION _erased_pseudonyms(e erasures) RETURNS text[] LANGUAGE sql STABLE
 RETURN CASE WHEN e.subject_kind = 'user' AND _takes_all(e) THEN
     e.pseudonym || ARRAY(SELECT unnest(_pseudonyms_of(e.tenant, 'user', name)) FROM unnest(_names_of(e)) name) END;
 
@@ -13,19 +13,19 @@ BEGIN ATOMIC
       AND num_nonnulls(request_id, trace_id, source, workflow, feature) > 0;
 END;
 
--- How many rows each table has of the erasure's memories, or of its subject. A table that can hold either must be here.
+-- Counts each table's rows of the erasure's memories or of its subject. Every table that can hold either must be listed here.
 CREATE OR REPLACE FUNCTION _traces(e erasures) RETURNS jsonb LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id);
     ids uuid[] := ARRAY(SELECT DISTINCT id FROM erased WHERE erasure = e.id AND is_whole);
     its_spaces bigint[] := ARRAY(SELECT DISTINCT unnest(ARRAY[space, -space]) FROM erased WHERE erasure = e.id);
-    -- The subject, under the name of its kind. All are null if it stays.
+    -- Only the variable for the subject's kind is set. All are null if the subject stays in the directory.
     whole text := CASE WHEN _takes_all(e) THEN e.subject END;
     person text := CASE WHEN e.subject_kind = 'user' THEN whole END;
     agent text := CASE WHEN e.subject_kind = 'agent' THEN whole END;
     project text := CASE WHEN e.subject_kind = 'project' THEN whole END;
     chat text := CASE WHEN e.subject_kind = 'chat' THEN whole END;
-    known text[] := _pseudonyms_going(e);
+    known text[] := _erased_pseudonyms(e);
 BEGIN
     RETURN jsonb_build_object(
         'memories', (SELECT count(*) FROM (
@@ -74,7 +74,7 @@ BEGIN ATOMIC
       AND NOT EXISTS (SELECT FROM memories m WHERE m.thread = t.thread AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry));
 END;
 
--- Takes a subject's name off what it did to others' memories until then, and removes a user's links and unshared branches.
+-- Anonymises what the subject did to other people's memories before `until`, and deletes a user's links and unshared branches.
 CREATE OR REPLACE FUNCTION _remove_activity(e erasures, until timestamptz) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     a _actor;
@@ -102,18 +102,18 @@ BEGIN
     END IF;
 END $$;
 
--- Cuts the link between a subject and its past in the logs, and takes it out of the requests that were made until then.
+-- Deletes the subject's pseudonyms, so that the logs no longer identify it, and clears it from requests made before `until`.
 CREATE OR REPLACE FUNCTION _unlink_subject(e erasures, names text[], until timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE job_runs SET error = split_part(error, ':', 1) WHERE tenant = e.tenant AND strpos(error, quote_literal(e.subject)) > 0;
-    -- What a user typed into a request about another subject is theirs too.
+    -- Text that a user typed into a request about another subject is the user's data too.
     UPDATE erasures SET reason = NULL, legal_basis = _citation(legal_basis)
     WHERE tenant = e.tenant AND requested_at <= until
       AND requester IN (SELECT pseudonym FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names));
     WITH unlinked AS (DELETE FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names) RETURNING pseudonym)
     DELETE FROM rate_windows WHERE tenant = e.tenant AND split_part(bucket, ':', 2) IN (SELECT pseudonym FROM unlinked);
     INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), least(until, _now()) + interval '720 hours' FROM unnest(names) name;
-    -- Their other requests are met by this one, and must not name them either.
+    -- This erasure fulfils the other requests about the subject, which must not name it either.
     UPDATE erasures SET subject = NULL, reason = NULL, goal = NULL, other_names = NULL, name_pattern = NULL, legal_basis = _citation(legal_basis),
         types = CASE WHEN types IS NOT NULL THEN '{}'::text[] END,
         status = CASE WHEN status IN ('rejected', 'restored', 'purged') THEN status ELSE 'purging' END
@@ -128,12 +128,12 @@ BEGIN
     PERFORM _remove_activity(e, e.executed_at);
     PERFORM _unlink_subject(e, _names_of(e), e.executed_at);
     renewed := _pseudonym(e.tenant, e.subject_kind, e.subject);
-    -- A later request keeps its requester, who must still not approve it.
+    -- A later request keeps its requester, so that they still cannot approve it.
     UPDATE erasures SET requester = renewed WHERE tenant = e.tenant AND requester = e.pseudonym AND requested_at > e.executed_at;
     UPDATE erasures SET pseudonym = renewed WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject);
 END $$;
 
--- Takes a subject whose memories are gone out of the directory, with its spaces, its keys and the link to its pseudonym.
+-- Deletes a subject whose memories are gone from the directory, with its spaces, its keys and its pseudonyms.
 CREATE OR REPLACE FUNCTION _remove_subject(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     names text[] := _names_of(e);
@@ -144,7 +144,7 @@ BEGIN
         PERFORM _drop_login(login);
     END LOOP;
     IF e.subject_kind = 'user' THEN
-        -- A private chat goes with them, since its name may be theirs.
+        -- A user's private chat is deleted too, since its id may be their name.
         PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', id))) FROM chats c
         WHERE tenant = e.tenant AND NOT strangers AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject)
           AND NOT EXISTS (SELECT FROM participants WHERE tenant = e.tenant AND chat_id = c.id AND user_id <> e.subject)
@@ -171,7 +171,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _purge_erased(e erasures, most integer) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     versions bigint[] := ARRAY(SELECT entry FROM erased WHERE erasure = e.id AND stage IN ('hidden', 'unindexed') LIMIT most);
-    known text[] := _pseudonyms_going(e);
+    known text[] := _erased_pseudonyms(e);
     call record;
 BEGIN
     PERFORM _purge_versions(e.tenant, versions);
@@ -184,20 +184,20 @@ BEGIN
 END $$;
 CALL _plan_by_index('_purge_erased');
 
--- The check treats an erasure whose subject has returned as a narrowed one: it counts only what was taken.
+-- If the subject has written again, the check treats the erasure as a partial one, and counts only what was erased.
 CREATE OR REPLACE FUNCTION _as_purged(e erasures) RETURNS erasures LANGUAGE sql STABLE
-RETURN CASE WHEN _has_returned(e) THEN jsonb_populate_record(e, '{"types": []}') ELSE e END;
+RETURN CASE WHEN _has_written_since(e) THEN jsonb_populate_record(e, '{"types": []}') ELSE e END;
 
--- The first step: from here on there is no restoring. It notes the subject's names while its messages still have them.
+-- The first step, after which the erasure cannot be restored. It records the subject's names while its messages still exist.
 CREATE OR REPLACE FUNCTION _begin_purge(caller jsonb, erasure_id uuid) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
-    e := _erasure_to('purged', caller, erasure_id, 'executed', 'purging', 'purged');
+    e := _lock_erasure('purged', caller, erasure_id, 'executed', 'purging', 'purged');
     IF e.status = 'executed' THEN
         PERFORM _find_erased(e);
-        PERFORM _refuse_for_hold(_hold_over(e));
+        PERFORM _refuse_for_hold(_blocking_hold(e));
         UPDATE erasures SET status = 'purging', name_pattern = _name_pattern(e),
             mentions = CASE WHEN e.subject IS NULL THEN e.mentions ELSE _mentions(e) END, found = (
             SELECT jsonb_object_agg(key, greatest(value, e.found->key)) FROM jsonb_each(_traces(_as_purged(e))))
@@ -206,13 +206,13 @@ BEGIN
     END IF;
 END $$;
 
--- Purges a batch, and says whether there was any.
+-- Purges a batch, and returns whether there was one.
 CREATE OR REPLACE FUNCTION _continue_purge(caller jsonb, erasure_id uuid) RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => false);
-    e := _erasure_to('purged', caller, erasure_id, 'purging', 'purged');
+    e := _lock_erasure('purged', caller, erasure_id, 'purging', 'purged');
     IF _purge_erased(e, 500) THEN
         RETURN true;
     END IF;
@@ -220,20 +220,20 @@ BEGIN
     RETURN false;
 END $$;
 
--- The last step keeps every writer out, so that nothing slips in between the purge and the check.
+-- The last step locks out every writer, so that nothing is written between the purge and the check.
 CREATE OR REPLACE FUNCTION _finish_purge(caller jsonb, erasure_id uuid) RETURNS erasures LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures;
     former_spaces bigint[];
 BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
-    e := _erasure_to('purged', caller, erasure_id, 'purging', 'purged');
+    e := _lock_erasure('purged', caller, erasure_id, 'purging', 'purged');
     IF e.status = 'purged' THEN
         RETURN e;
     END IF;
     former_spaces := _indexed_spaces(e.tenant);
     PERFORM _find_erased(e);
-    PERFORM _refuse_for_hold(_hold_over(e));
+    PERFORM _refuse_for_hold(_blocking_hold(e));
     PERFORM _hide_erased(e);
     WHILE _purge_erased(e, 500) LOOP END LOOP;
     DELETE FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e));
@@ -256,9 +256,9 @@ BEGIN
     RETURN e;
 END $$;
 
--- Those whose time has come, or whose purge was cut short. One under a legal hold waits.
+-- Erasures whose purge is due or was interrupted. One under a legal hold waits.
 CREATE OR REPLACE FUNCTION _purges_due(tenant_id text) RETURNS SETOF uuid LANGUAGE sql STABLE SET search_path = reticent, pg_temp
 BEGIN ATOMIC
     SELECT id FROM erasures e WHERE tenant = tenant_id AND (status = 'purging' OR status = 'executed' AND purge_at <= _now())
-      AND _hold_over(e) IS NULL ORDER BY purge_at;
+      AND _blocking_hold(e) IS NULL ORDER BY purge_at;
 END;

@@ -1,17 +1,17 @@
--- A subject is a user, an agent, a project or a chat. What is theirs, legal holds on it, and its export.
+-- A subject is a user, an agent, a project or a chat. This file finds a subject's data, places legal holds on it, and exports it.
 
--- Returns the subject's own id. Users and agents need not have been used yet.
-CREATE OR REPLACE FUNCTION _subject_named(tenant_id text, subject_kind text, named text) RETURNS text
+-- Returns the subject's id, resolving a user's alias. A user or an agent need not exist yet.
+CREATE OR REPLACE FUNCTION _resolve_subject(tenant_id text, subject_kind text, named text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF subject_kind = 'project' AND NOT EXISTS (SELECT FROM projects WHERE tenant = tenant_id AND id = named)
        OR subject_kind = 'chat' AND NOT EXISTS (SELECT FROM chats WHERE tenant = tenant_id AND id = named) THEN
-        PERFORM _fail('NotFound', 'There is no %1$s %2$L. It may have been erased; %1$ss.list shows those that there are.', subject_kind, named);
+        PERFORM _fail('NotFound', 'There is no %1$s %2$L. Check the id; it may have been erased.', subject_kind, named);
     END IF;
     RETURN CASE WHEN subject_kind = 'user' THEN _user_named(tenant_id, named) ELSE named END;
 END $$;
 
-CREATE OR REPLACE FUNCTION _is_of(m memories, subject_kind text, subject text) RETURNS boolean LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION _belongs_to(m memories, subject_kind text, subject text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN (subject = CASE subject_kind WHEN 'user' THEN m.user_id WHEN 'agent' THEN m.agent_id WHEN 'project' THEN m.project_id
                   ELSE m.chat_id END) IS TRUE;
 
@@ -19,11 +19,11 @@ CREATE OR REPLACE FUNCTION _versions_of(tenant_id text, subject_kind text, subje
 BEGIN ATOMIC
     SELECT * FROM memories WHERE subject_kind = 'user' AND user_id = subject AND tenant = tenant_id
     UNION ALL
-    SELECT * FROM memories m WHERE subject_kind <> 'user' AND _is_of(m, subject_kind, subject) AND space = ANY (ARRAY(
+    SELECT * FROM memories m WHERE subject_kind <> 'user' AND _belongs_to(m, subject_kind, subject) AND space = ANY (ARRAY(
         SELECT id FROM spaces WHERE tenant = tenant_id AND (subject_kind = 'chat' OR subject IN (agent_id, project_id))));
 END;
 
--- Stops the expiry of its subject's memories, or lets it go on if the hold is gone.
+-- Suspends the expiry of the subject's memories, or resumes it if the hold was released.
 CREATE OR REPLACE FUNCTION _settle_hold(h holds) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _resettle(h.tenant, ARRAY(
@@ -31,7 +31,7 @@ BEGIN
         WHERE replaced_at IS NULL AND (_lapse(m)).at IS DISTINCT FROM lapses_at));
 END $$;
 
--- After a hold was placed or released.
+-- Applies and logs a hold that has just been placed or released.
 CREATE OR REPLACE FUNCTION _apply_hold(h holds, caller jsonb, action text) RETURNS holds LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _settle_hold(h);
@@ -47,7 +47,7 @@ BEGIN
     -- A purge that is under way finishes its batch first, and the next one sees the hold.
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
     INSERT INTO holds (tenant, subject_kind, subject, reason)
-    VALUES (caller->>'tenant', kind, _subject_named(caller->>'tenant', kind, name), why) RETURNING * INTO h;
+    VALUES (caller->>'tenant', kind, _resolve_subject(caller->>'tenant', kind, name), why) RETURNING * INTO h;
     RETURN _apply_hold(h, caller, 'hold.place');
 END $$;
 
@@ -58,14 +58,14 @@ BEGIN
     PERFORM _lock_tenant(caller->>'tenant', alone => true);
     DELETE FROM holds WHERE tenant = caller->>'tenant' AND id = hold_id RETURNING * INTO h;
     IF NOT FOUND THEN
-        PERFORM _fail('NotFound', 'There is no legal hold %L. privacy.holds lists them.', hold_id::text);
+        PERFORM _fail('NotFound', 'There is no legal hold %L. List the holds to find its id.', hold_id::text);
     END IF;
     RETURN _apply_hold(h, caller, 'hold.release');
 END $$;
 
--- The versions to export, sources before what rests on them. `caller` may be bound to an agent or a project, and
--- then reaches nothing that rests on another's either.
-CREATE OR REPLACE FUNCTION _exportable(caller jsonb, subject_kind text, subject text) RETURNS bigint[]
+-- The versions to export, with sources before what was derived from them. A `caller` that is bound to an agent or a project also
+-- gets nothing that was derived from another agent's or project's memories.
+CREATE OR REPLACE FUNCTION _exportable_entries(caller jsonb, subject_kind text, subject text) RETURNS bigint[]
 LANGUAGE sql STABLE SET search_path = reticent, pg_temp
 RETURN ARRAY(
     SELECT entry FROM _versions_of(caller->>'tenant', subject_kind, subject) m, _actor_of(caller - 'user') a
@@ -74,8 +74,8 @@ RETURN ARRAY(
         WHERE own.id = m.space AND (needed.agent_id <> a.only_agent OR needed.project_id <> a.only_project))
     ORDER BY entry);
 
--- A user's own words are always theirs. What others put into their memory follows the rule: a colleague's revision,
--- and what was made from one or from another's memory.
+-- A user always gets their own words. Text that others contributed follows the access rule: a colleague's revision, and anything
+-- derived from such a revision or from someone else's memory.
 CREATE OR REPLACE FUNCTION _is_withheld(m memories, open bigint[]) RETURNS boolean LANGUAGE sql STABLE
 RETURN m.space <> ALL (open) AND EXISTS (
         SELECT FROM events WHERE entry = m.entry AND change IN ('modified', 'reverted') AND user_id IS DISTINCT FROM m.user_id)
@@ -90,7 +90,7 @@ RETURN m.space <> ALL (open) AND EXISTS (
                 AND e.change IN ('modified', 'reverted') AND e.user_id IS DISTINCT FROM m.user_id)));
 
 -- These versions, as JSON. docs/privacy.md describes the fields.
-CREATE OR REPLACE FUNCTION _exported(tenant_id text, versions bigint[], reader text) RETURNS SETOF jsonb
+CREATE OR REPLACE FUNCTION _exported_versions(tenant_id text, versions bigint[], reader text) RETURNS SETOF jsonb
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
     open bigint[] := CASE WHEN reader IS NOT NULL THEN _open_to(tenant_id, reader) END;
@@ -123,8 +123,8 @@ BEGIN
     FROM memories m WHERE m.entry = ANY (versions) AND m.tenant = tenant_id AND m.erased_at IS NULL ORDER BY m.entry;
 END $$;
 
--- A page of the subject's own calls, and for a user also others' readings of their memories, oldest first.
--- Of those it shows what `readers` does.
+-- A page of the subject's own calls, oldest first. For a user it also has other people's reads of their memories, with the same
+-- fields as `readers` shows.
 CREATE OR REPLACE FUNCTION _exported_access(caller jsonb, subject_kind text, name text, after_time timestamptz, after_number bigint, most integer)
 RETURNS TABLE (at timestamptz, number bigint, record jsonb)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET timezone = 'UTC' AS $$
