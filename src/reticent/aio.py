@@ -21,8 +21,7 @@ from reticent.diagnostics.api import Debug
 from reticent.jobs.api import Jobs
 from reticent.memories.filters import FilterArguments
 from reticent.memories.models import Memory
-from reticent.privacy.api import Privacy
-from reticent.privacy.audit_api import Audit
+from reticent.privacy.api import Audit, ExportArguments, Privacy
 from reticent.redaction.api import Redaction
 from reticent.scope import Scope, ScopeMethods
 from reticent.services import Runtime
@@ -72,16 +71,8 @@ def streamed(
     return twin
 
 
-class AsyncDebug(Twin[Debug]):
-    list = awaited(Debug.list)
-    inspect = awaited(Debug.inspect)
-    stats = awaited(Debug.stats)
-    decay = awaited(Debug.decay)
-    access_log = awaited(Debug.access_log)
-    why = awaited(Debug.why)
-    drift = awaited(Debug.drift)
-    repair = awaited(Debug.repair)
-    doctor = awaited(Debug.doctor)
+class AsyncDebug(AsyncClient, Debug):
+    pass
 
 
 class AsyncScope(AsyncClient, ScopeMethods):
@@ -181,31 +172,16 @@ class AsyncKeys(Twin[Keys]):
     revoke = awaited(Keys.revoke)
 
 
-class AsyncAudit(Twin[Audit]):
-    log = awaited(Audit.log)
-    identify = awaited(Audit.identify)
-    compliance_log = awaited(Audit.compliance_log)
-    verify = awaited(Audit.verify)
-    report = awaited(Audit.report)
+class AsyncAudit(AsyncClient, Audit):
+    pass
 
 
-class AsyncPrivacy(Twin[Privacy]):
-    preview = awaited(Privacy.preview)
-    request = awaited(Privacy.request)
-    approve = awaited(Privacy.approve)
-    reject = awaited(Privacy.reject)
-    execute = awaited(Privacy.execute)
-    restore = awaited(Privacy.restore)
-    erase = awaited(Privacy.erase)
-    erase_mentions = awaited(Privacy.erase_mentions)
-    get = awaited(Privacy.get)
-    list = awaited(Privacy.list)
-    receipt = awaited(Privacy.receipt)
-    hold = awaited(Privacy.hold)
-    release = awaited(Privacy.release)
-    holds = awaited(Privacy.holds)
-    export_link = awaited(Privacy.export_link)
-    export = streamed(Privacy.export)
+class AsyncPrivacy(AsyncClient, Privacy):
+    @functools.wraps(Privacy.export)
+    async def export(self, **options: Unpack[ExportArguments]) -> AsyncIterator[bytes]:  # type: ignore[override]
+        chunks = await in_thread(self._threads, super().export, **options)
+        async for chunk in iterate_in_thread(self._threads, chunks):
+            yield chunk
 
 
 class AsyncTemplates(Twin[Templates]):
@@ -289,10 +265,10 @@ class AsyncReticent(Twin[Reticent]):
         self.chats = AsyncChats(store.chats, threads)
         self.tags = AsyncTags(store.tags, threads)
         self.keys = AsyncKeys(store.keys, threads)
-        self.audit = AsyncAudit(store.audit, threads)
-        self.privacy = AsyncPrivacy(store.privacy, threads)
+        self.audit = AsyncAudit(transport_of(store), threads)
+        self.privacy = AsyncPrivacy(transport_of(store), threads)
         self.redaction = AsyncRedaction(store.redaction, threads)
-        self.debug = AsyncDebug(store.debug, threads)
+        self.debug = AsyncDebug(transport_of(store), threads)
         self.jobs = AsyncJobs(transport_of(store), threads)
         self.templates = AsyncTemplates(store.templates, threads)
         self.prices = AsyncPrices(store.prices, threads)

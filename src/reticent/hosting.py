@@ -21,7 +21,7 @@ from reticent.db.tenant_shares import Shares, TenantDatabase
 from reticent.documents.models import IngestReport
 from reticent.documents.watching import watch_folder
 from reticent.errors import InvalidInput, Unavailable
-from reticent.privacy import links
+from reticent.privacy import exports
 from reticent.privacy.models import ExportRequest
 from reticent.scope import Scope
 from reticent.services import Runtime, database_of
@@ -158,5 +158,5 @@ def within_share(store: Reticent, shares: Shares) -> Reticent:
 
 def behind_link(store: Reticent, id: str, expires: str, signature: str) -> tuple[Reticent, ExportRequest]:
     """Return the store as a signed link may use it, and the export that the link is for."""
-    credential, wanted = links.opened(store._runtime.database, id, expires, signature)
+    credential, wanted = exports.verify_link(store._runtime.database, id, expires, signature)
     return with_caller(store, credential=credential), wanted

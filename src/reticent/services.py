@@ -24,6 +24,9 @@ from reticent.core.rate_limits import RateLimits
 from reticent.db.database import PreparedOnUse
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
+from reticent.diagnostics.doctor import Doctor
+from reticent.diagnostics.drift import DriftChecker
+from reticent.diagnostics.insights import InsightsCache
 from reticent.documents.ingestion import Ingester
 from reticent.embeddings import queue as vectors
 from reticent.embeddings.job import embed_job
@@ -32,13 +35,12 @@ from reticent.errors import Conflict
 from reticent.imports.importer import Importer
 from reticent.jobs.maintenance import PARTITIONS_JOB, vacuum_job
 from reticent.jobs.purging import Purger
-from reticent.jobs.runs import JobDefinition
 from reticent.jobs.scheduler import Scheduler
 from reticent.jobs.worker import Worker
 from reticent.memories.drafts import Draft
 from reticent.memories.retention_jobs import ARCHIVE_JOB, EXPIRE_JOB
 from reticent.memories.writer import MemoryWriter
-from reticent.privacy import purging
+from reticent.privacy.purging import Eraser
 from reticent.providers import tokenizer
 from reticent.providers.chat import Models
 from reticent.providers.embedding import Embedding
@@ -107,17 +109,12 @@ class Runtime:
             self.json_model if settings.extract_facts else None, self.redaction, self.access_log
         )
         extractor = FactExtractor(settings, self.json_model, self.embeddings, self.redaction, self.access_log)
+        eraser = Eraser(self.summariser, self.drop_caches, self.background.stopping)
         self.jobs = Scheduler(database, self._database, self.background, self.names)
         self.jobs.register(
             embed_job(self.embeddings, self.access_log),
             extractor.job(),
-            # TRANSITIONAL: privacy defines this job, and takes over its query from jobs/queries.sql.
-            JobDefinition(
-                "erase",
-                "30 * * * *",
-                partial(purging.carry_on_all, self),
-                purge_due_query="erasure_purge_due",
-            ),
+            eraser.job,
             EXPIRE_JOB,
             consolidate_job(self.summariser),
             ARCHIVE_JOB,
@@ -147,6 +144,10 @@ class Runtime:
             "summariser": self.summariser,
             "extractor": extractor,
             "jobs": self.jobs,
+            "eraser": eraser,
+            "doctor": Doctor(self._database, settings, self.embeddings, self.jobs),
+            "drift_checker": DriftChecker(self.embeddings, self.drop_caches),
+            "insights": InsightsCache(self.kept, self.background),
             "purger": self.purger,
         }
         environment = Environment(

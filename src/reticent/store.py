@@ -23,8 +23,7 @@ from reticent.embeddings import operations as embedding_ops
 from reticent.errors import Unauthenticated
 from reticent.files.paths import Progress
 from reticent.jobs.api import Jobs
-from reticent.privacy.api import Privacy
-from reticent.privacy.audit_api import Audit
+from reticent.privacy.api import Audit, Privacy
 from reticent.providers.protocols import Embedder
 from reticent.redaction.api import Redaction
 from reticent.scope import Scope
@@ -196,10 +195,10 @@ class Reticent(Client):
         self.chats = Chats(caller)
         self.tags = Tags(caller)
         self.keys = Keys(caller)
-        self.audit = Audit(caller)
-        self.privacy = Privacy(caller)
+        self.audit = Audit(self._transport)
+        self.privacy = Privacy(self._transport)
         self.redaction = Redaction(caller)
-        self.debug = Debug(caller)
+        self.debug = Debug(self._transport)
         self.jobs = Jobs(self._transport)
         self.templates = Templates(caller)
         self.layers = Layers(caller)

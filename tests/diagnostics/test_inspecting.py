@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from reticent import AsyncReticent, Forbidden, InvalidInput, NotFound
 from reticent.diagnostics.inspection_models import Hidden
 from reticent.redaction import Redactor
-from reticent.services import Runtime
+from reticent.redaction.user_names import UserNames
 from tests.support import clock, interfaces, postgres
 
 CANARY = "zebrafish"
@@ -277,7 +277,7 @@ def test_free_text_and_errors_pass_through_the_redactor(store, monkeypatch):
         def value(self, value):
             return "[gone]" if CANARY in str(value) else value
 
-    monkeypatch.setattr(Runtime, "redactor", lambda *_: Marking())
+    monkeypatch.setattr(UserNames, "redactor", lambda *_: Marking())
     id = store.scope(workflow=CANARY).remember(CANARY, type=CANARY, metadata={"a": [CANARY]}).id
     shown = to_json([everything(store.debug, id), store.debug.why(id, "x", chat=CANARY)]).decode()
     assert CANARY not in shown

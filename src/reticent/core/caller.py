@@ -54,9 +54,7 @@ class Caller:
     def run(
         self, operation: Operation[R], arguments: Mapping[str, Any], principal: Principal | None = None
     ) -> R:
-        with self.begin(operation, principal) as call:
-            if arguments.get("dry_run") is True:
-                call.record.operation += ".preview"
+        with self.begin(operation, principal, dry_run=arguments.get("dry_run") is True) as call:
             request = operation.parse(arguments)
             if operation.is_write and not getattr(request, "dry_run", False):
                 call.idempotency_key = self.idempotency_key
@@ -69,14 +67,18 @@ class Caller:
 
     @contextmanager
     def begin(
-        self, operation: Operation[Any], principal: Principal | None = None, *, polling: bool = False
+        self,
+        operation: Operation[Any],
+        principal: Principal | None = None,
+        *,
+        polling: bool = False,
+        dry_run: bool = False,
     ) -> Iterator[Call]:
         """Admit a call, and log it however the block ends. A poll counts as a call only if it returns something."""
         # The dashboard is used by people, so a key that is no user's own does not speak for the user whom it names.
         is_viewing_as = self.interface == "dashboard" and "user" not in self.credential.bound
-        record = CallRecord(
-            operation.logged_as or operation.name, self.interface, is_viewing_as=is_viewing_as
-        )
+        name = (operation.logged_as or operation.name) + (".preview" if dry_run else "")
+        record = CallRecord(name, self.interface, is_viewing_as=is_viewing_as)
         call = Call(self, operation, principal or self.principal(), record, self.database)
         polling = polling or operation.logged != "always"
         for notify in self.environment.on_start:
@@ -145,12 +147,6 @@ class Caller:
         declared = Operation(print, None, rights, logged_as=operation, attested=attested, clears_cache=clears)
         with self.begin(declared, principal, polling=quietly) as call:
             yield call.record
-
-    def attest(self, operation: str, principal: Principal) -> None:
-        subject = ("user", principal.named("user"))
-        self.database.attempt(
-            lambda connection: attest(connection, self.credential, operation, subject=subject)
-        )
 
     def record(self, principal: Principal, record: CallRecord, failure: BaseException | None) -> None:
         self.finish(Call(self, Operation(print, None, "read"), principal, record, self.database), failure)

@@ -9,7 +9,6 @@ from pydantic import Field
 from reticent.core.fields import Area, Count, Id, Kind, Label, QueryText, Tier, Visibility
 from reticent.core.paging import Page
 from reticent.core.validation import Input
-from reticent.memories.models import KnownMemoryId
 from reticent.search.hits import Degraded
 from reticent.search.requests import Choosing
 
@@ -132,13 +131,13 @@ class InspectionQuery(Selection, Paging):
 
 
 class InspectRequest(Paging):
-    id: KnownMemoryId = Field(description="The memory's id.")
+    id: Id = Field(description="The memory's id.")
 
 
 class WhyRequest(Choosing):
     """A memory, the scope to examine, and the recall that was made in that scope."""
 
-    id: KnownMemoryId = Field(description="The memory's id.")
+    id: Id = Field(description="The memory's id.")
     query: QueryText = Field(description="The recall's query.")
     limit: Count = Field(10, description="The recall's limit.")
     user: Id | None = Field(None, description="The scope's user.")

@@ -25,6 +25,7 @@ from reticent.diagnostics.inspection_models import (
 )
 from reticent.diagnostics.statistics_models import AccessQuery, AccessReport, Cohort, Stats, StatsQuery
 from reticent.errors import ReticentError
+from reticent.memories.models import checked_memory_id
 from reticent.redaction import Redactor
 from reticent.search.requests import Search
 from reticent.settings import Settings
@@ -55,10 +56,11 @@ def debug_list(call: Call, request: InspectionQuery, redaction: "Redaction") -> 
 @operation("GET /debug/memories/{id}", right="debug", scoped=False, logged_as="debug.inspect", attested=True)
 def debug_inspect(call: Call, request: InspectRequest, redaction: "Redaction") -> Inspection:
     with inspecting(call, redaction) as inspector:
+        id = checked_memory_id(request.id)
         [before] = [None] if request.cursor is None else _VERSION_CURSORS.read(request.cursor)
-        memory = inspector.to_memory(inspector.rows("debug_memory", id=request.id)[0])
-        call.record.memory_ids = [request.id]
-        rows = inspector.rows("debug_versions", id=request.id, before=before, limit=request.limit)
+        memory = inspector.to_memory(inspector.rows("debug_memory", id=id)[0])
+        call.record.memory_ids = [id]
+        rows = inspector.rows("debug_versions", id=id, before=before, limit=request.limit)
     cursor = _VERSION_CURSORS.made(rows[request.limit - 1][0]) if len(rows) > request.limit else None
     return Inspection(memory, Page([inspector.to_version(row) for row in rows[: request.limit]], cursor))
 
@@ -75,11 +77,12 @@ def debug_why(
     call: Call, request: WhyRequest, redaction: "Redaction", searcher: "Searcher", settings: Settings
 ) -> Explanation:
     with inspecting(call, redaction) as inspector:
+        id = checked_memory_id(request.id)
         principal = call.caller.principal(**request.model_dump(include={*_SCOPE_FIELDS}))
         search = Search.of({name: value for name, value in request if name in Search.model_fields})
         call.record.subject, call.record.subject_kind = request.user, "user"
-        explanation = why.explain(inspector, searcher, settings, principal, request.id, search)
-    call.record.memory_ids = [request.id]
+        explanation = why.explain(inspector, searcher, settings, principal, id, search)
+    call.record.memory_ids = [id]
     return explanation
 
 

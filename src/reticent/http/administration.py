@@ -4,20 +4,8 @@ from typing import Any
 
 from reticent.access.setup_models import Applied, Setup
 from reticent.core.credentials import Key, KeyFields, NewKey
-from reticent.core.paging import Page
-from reticent.core.validation import Input
 from reticent.http.guard import Store, guarded_router
 from reticent.http.shapes import DryRun, InQuery, Items, PathId
-from reticent.privacy.audit_models import (
-    AccessEntry,
-    AuditReport,
-    ComplianceEntry,
-    ComplianceQuery,
-    Head,
-    LogQuery,
-    ReportQuery,
-    Verification,
-)
 from reticent.redaction.storing import RedactionFields
 
 router = guarded_router("administration")
@@ -62,37 +50,3 @@ def get_redaction(store: Store) -> RedactionFields:
 def set_redaction(store: Store, body: RedactionFields) -> RedactionFields:
     """Redact exactly these kinds from now on. What is stored does not change."""
     return RedactionFields(kinds=store.redaction.set(body.kinds))
-
-
-@router.get("/audit/log")
-def read_log(store: Store, query: InQuery[LogQuery]) -> Page[AccessEntry]:
-    """The access log, newest first."""
-    return store.audit.log(**query.given())
-
-
-@router.get("/audit/pseudonyms/{pseudonym}")
-def identify(store: Store, pseudonym: PathId) -> dict[str, str]:
-    """The user or the chat behind a pseudonym."""
-    return {"id": store.audit.identify(pseudonym)}
-
-
-@router.get("/audit/compliance")
-def read_compliance_log(store: Store, query: InQuery[ComplianceQuery]) -> Page[ComplianceEntry]:
-    """The compliance log, newest first."""
-    return store.audit.compliance_log(**query.given())
-
-
-class EarlierHead(Input):
-    head: Head | None = None
-
-
-@router.get("/audit/verify")
-def verify_log(store: Store, query: InQuery[EarlierHead]) -> Verification:
-    """Check the compliance log's chain, and that it still passes through an earlier `head`."""
-    return store.audit.verify(query.head)
-
-
-@router.get("/audit/report")
-def audit_report(store: Store, query: InQuery[ReportQuery]) -> AuditReport:
-    """What was done in a period, and what is open or late now."""
-    return store.audit.report(**query.given())

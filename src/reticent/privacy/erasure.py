@@ -41,6 +41,7 @@ def _resume_execution(call: Call, request: ExecutionRequest, id: str, eraser: "E
 
 
 _READ_AGAIN = Replay(_read_again, lambda erasure: erasure.id)
+_RESUME = Replay(_resume_execution, takes_services=True)
 
 
 @operation(right="compliance", scoped=False, logged_as="privacy.erase")
@@ -130,7 +131,7 @@ def reject_erasure(call: Call, request: OneErasure) -> Erasure:
     logged_as="privacy.execute",
     lane="bulk",
     commit="manual",
-    replay=Replay(_resume_execution),
+    replay=_RESUME,
 )
 def execute_erasure(call: Call, request: ExecutionRequest, eraser: "Eraser") -> Erasure:
     _authorize(call, request)
@@ -148,7 +149,7 @@ def execute_erasure(call: Call, request: ExecutionRequest, eraser: "Eraser") -> 
     logged_as="privacy.erase_mentions",
     status=201,
     commit="manual",
-    replay=Replay(_resume_execution),
+    replay=_RESUME,
 )
 def erase_mentions(call: Call, request: MentionsRequest, eraser: "Eraser") -> Erasure:
     _authorize(call, request)

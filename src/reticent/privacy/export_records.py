@@ -10,7 +10,7 @@ from reticent.access.models import Agent, Chat, Project, User
 from reticent.core.compliance_log import attest
 from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
-from reticent.imports.export_format import SubjectKind, FORMAT, VERSION, Record
+from reticent.imports.export_format import FORMAT, VERSION, Record, SubjectKind
 from reticent.privacy.models import ExportRequest
 
 _VERSIONS_PER_QUERY = 200
