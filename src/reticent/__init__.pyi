@@ -1,3 +1,5 @@
+from .access.key_models import Key as Key
+from .access.key_models import NewKey as NewKey
 from .access.models import Agent as Agent
 from .access.models import Chat as Chat
 from .access.models import Move as Move
@@ -22,8 +24,6 @@ from .changes.models import Event as Event
 from .changes.models import Events as Events
 from .consolidation.extraction import Fact as Fact
 from .consolidation.reviews import Review as Review
-from .core.credentials import Key as Key
-from .core.credentials import NewKey as NewKey
 from .core.paging import Page as Page
 from .core.prices import Cost as Cost
 from .core.prices import Price as Price

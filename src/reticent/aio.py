@@ -8,8 +8,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
-from reticent.access.directory_api import Agents, Chats, Projects, Tags, Users
-from reticent.access.keys_api import Keys
+from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
 from reticent.answers.api import Prices, Templates
 from reticent.answers.exchange import AnswerStream
 from reticent.answers.models import Answer
@@ -22,7 +21,7 @@ from reticent.jobs.api import Jobs
 from reticent.memories.filters import FilterArguments
 from reticent.memories.models import Memory
 from reticent.privacy.api import Audit, ExportArguments, Privacy
-from reticent.redaction.api import Redaction
+from reticent.redaction.api import RedactionSetting
 from reticent.scope import Scope, ScopeMethods
 from reticent.services import Runtime
 from reticent.settings import Settings
@@ -122,54 +121,28 @@ class AsyncAnswerStream(AsyncIterator[str]):
         await in_thread(self._threads, self._stream.close)
 
 
-class AsyncUsers(Twin[Users]):
-    put = awaited(Users.put)
-    get = awaited(Users.get)
-    list = awaited(Users.list)
-    add_alias = awaited(Users.add_alias)
-    remove_alias = awaited(Users.remove_alias)
-    add_clearance = awaited(Users.add_clearance)
-    remove_clearance = awaited(Users.remove_clearance)
-    merge = awaited(Users.merge)
+class AsyncUsers(AsyncClient, Users):
+    pass
 
 
-class AsyncAgents(Twin[Agents]):
-    put = awaited(Agents.put)
-    get = awaited(Agents.get)
-    list = awaited(Agents.list)
+class AsyncAgents(AsyncClient, Agents):
+    pass
 
 
-class AsyncProjects(Twin[Projects]):
-    put = awaited(Projects.put)
-    get = awaited(Projects.get)
-    list = awaited(Projects.list)
-    add = awaited(Projects.add)
-    remove = awaited(Projects.remove)
-    move = awaited(Projects.move)
+class AsyncProjects(AsyncClient, Projects):
+    pass
 
 
-class AsyncChats(Twin[Chats]):
-    put = awaited(Chats.put)
-    get = awaited(Chats.get)
-    list = awaited(Chats.list)
-    add = awaited(Chats.add)
-    remove = awaited(Chats.remove)
+class AsyncChats(AsyncClient, Chats):
+    pass
 
 
-class AsyncTags(Twin[Tags]):
-    put = awaited(Tags.put)
-    get = awaited(Tags.get)
-    list = awaited(Tags.list)
-    restrict = awaited(Tags.restrict)
-    unrestrict = awaited(Tags.unrestrict)
+class AsyncTags(AsyncClient, Tags):
+    pass
 
 
-class AsyncKeys(Twin[Keys]):
-    create = awaited(Keys.create)
-    create_login = awaited(Keys.create_login)
-    trust_postgrest = awaited(Keys.trust_postgrest)
-    list = awaited(Keys.list)
-    revoke = awaited(Keys.revoke)
+class AsyncKeys(AsyncClient, Keys):
+    pass
 
 
 class AsyncAudit(AsyncClient, Audit):
@@ -199,9 +172,8 @@ class AsyncPrices(Twin[Prices]):
     list = awaited(Prices.list)
 
 
-class AsyncRedaction(Twin[Redaction]):
-    get = awaited(Redaction.get)
-    set = awaited(Redaction.set)
+class AsyncRedactionSetting(AsyncClient, RedactionSetting):
+    pass
 
 
 class AsyncJobs(AsyncClient, Jobs):
@@ -259,15 +231,15 @@ class AsyncReticent(Twin[Reticent]):
 
     def _attach(self, store: Reticent, threads: ThreadPoolExecutor) -> None:
         super().__init__(store, threads)
-        self.users = AsyncUsers(store.users, threads)
-        self.agents = AsyncAgents(store.agents, threads)
-        self.projects = AsyncProjects(store.projects, threads)
-        self.chats = AsyncChats(store.chats, threads)
-        self.tags = AsyncTags(store.tags, threads)
-        self.keys = AsyncKeys(store.keys, threads)
+        self.users = AsyncUsers(transport_of(store), threads)
+        self.agents = AsyncAgents(transport_of(store), threads)
+        self.projects = AsyncProjects(transport_of(store), threads)
+        self.chats = AsyncChats(transport_of(store), threads)
+        self.tags = AsyncTags(transport_of(store), threads)
+        self.keys = AsyncKeys(transport_of(store), threads)
         self.audit = AsyncAudit(transport_of(store), threads)
         self.privacy = AsyncPrivacy(transport_of(store), threads)
-        self.redaction = AsyncRedaction(store.redaction, threads)
+        self.redaction = AsyncRedactionSetting(transport_of(store), threads)
         self.debug = AsyncDebug(transport_of(store), threads)
         self.jobs = AsyncJobs(transport_of(store), threads)
         self.templates = AsyncTemplates(store.templates, threads)

@@ -22,6 +22,7 @@ from reticent.core.credentials import Credential
 from reticent.core.prices import Price, PriceTable
 from reticent.core.rate_limits import RateLimits
 from reticent.db.database import PreparedOnUse
+from reticent.db.login_urls import LoginUrls
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.diagnostics.doctor import Doctor
@@ -132,6 +133,7 @@ class Runtime:
             "runtime": self,  # TRANSITIONAL
             "settings": settings,
             "authenticator": self.authenticator,
+            "login_urls": LoginUrls(self._database),
             "embeddings": self.embeddings,
             "redaction": self.redaction,
             "writer": self.writer,

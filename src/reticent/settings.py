@@ -17,11 +17,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
-from reticent.core.fields import Amount, Id, Label, ModelTier, Text
+from reticent.core.fields import Amount, Id, Label, ModelTier, SensitiveKind, Text, parse_sensitive_kinds
 from reticent.core.validation import refusal, unknown_name
 from reticent.errors import InvalidInput
-from reticent.redaction import Hideable
-from reticent.redaction.storing import listed_kinds
 
 TASK_TYPES = {
     "code-review": ["task", "error", "preference"],
@@ -152,7 +150,7 @@ class Settings(BaseSettings):
         False, description="Let the model draw facts from new messages, and write summaries."
     )
     extract_instructions: Text | None = Field(None, description="What is worth keeping, in your own words.")
-    redact_stored: Annotated[list[Hideable], NoDecode, BeforeValidator(listed_kinds)] = Field(
+    redact_stored: Annotated[list[SensitiveKind], NoDecode, BeforeValidator(parse_sensitive_kinds)] = Field(
         [],
         description="Kinds to add to those that the tenant redacts before storing, separated by commas, or `all`.",
     )

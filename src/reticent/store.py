@@ -6,14 +6,13 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
 
-from reticent.access.directory_api import Agents, Chats, Projects, Tags, Users
-from reticent.access.keys_api import Keys
+from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
 from reticent.access.setup import apply
-from reticent.access.setup_models import Applied, Setup
+from reticent.access.setup_models import Applied
 from reticent.answers import prices
 from reticent.answers.api import Layers, Prices, Templates
 from reticent.core.caller import Caller, LocalTransport
-from reticent.core.client import Client, invoke
+from reticent.core.client import Client, calls, invoke
 from reticent.core.fields import Timestamp
 from reticent.core.prices import Breakdown, Cost, CostQuery
 from reticent.core.principal import missing_user, scope_arguments
@@ -25,7 +24,7 @@ from reticent.files.paths import Progress
 from reticent.jobs.api import Jobs
 from reticent.privacy.api import Audit, Privacy
 from reticent.providers.protocols import Embedder
-from reticent.redaction.api import Redaction
+from reticent.redaction.api import RedactionSetting
 from reticent.scope import Scope
 from reticent.search.policies import Policies
 from reticent.services import Runtime
@@ -47,7 +46,7 @@ class Reticent(Client):
     keys: Keys
     audit: Audit
     privacy: Privacy
-    redaction: Redaction
+    redaction: RedactionSetting
     debug: Debug
     jobs: Jobs
     policies: Policies
@@ -122,16 +121,12 @@ class Reticent(Client):
         self._runtime.keep_names_fresh(credential.tenant)
         return Reticent._on(replace(self._caller, credential=credential), is_view=True)
 
+    @calls(apply)
     def apply(self, setup: Mapping[str, Any], *, dry_run: bool = False) -> list[Applied]:
         """Create or change the `users`, `agents`, `projects`, `chats`, `tags` and `keys` given, all or none.
 
         What is left out stays as it is, so this is safe to repeat.
         """
-        with self._caller.doing("apply.preview" if dry_run else "apply", "admin"):
-            wanted, credential = Setup.of(setup), self._caller.credential
-            return self._runtime.database.transact(
-                lambda connection: apply(connection, credential, wanted, dry_run), dry_run=dry_run
-            )
 
     def costs(
         self,
@@ -189,15 +184,15 @@ class Reticent(Client):
         self._caller = caller
         self._runtime = caller.runtime
         self._is_view = False
-        self.users = Users(caller)
-        self.agents = Agents(caller)
-        self.projects = Projects(caller)
-        self.chats = Chats(caller)
-        self.tags = Tags(caller)
-        self.keys = Keys(caller)
+        self.users = Users(self._transport)
+        self.agents = Agents(self._transport)
+        self.projects = Projects(self._transport)
+        self.chats = Chats(self._transport)
+        self.tags = Tags(self._transport)
+        self.keys = Keys(self._transport)
         self.audit = Audit(self._transport)
         self.privacy = Privacy(self._transport)
-        self.redaction = Redaction(caller)
+        self.redaction = RedactionSetting(self._transport)
         self.debug = Debug(self._transport)
         self.jobs = Jobs(self._transport)
         self.templates = Templates(caller)

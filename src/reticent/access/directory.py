@@ -1,15 +1,14 @@
 """Reading and changing users, agents, projects, chats and tags."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from reticent.access import rights_changes
-from reticent.access.models import RETENTION, Agent, Chat, Project, Tag, User
+from reticent.access import permissions
+from reticent.access.compliance_entries import entries_for_change
+from reticent.access.models import RETENTION, Agent, Chat, Project, Tag, User, members_of
 from reticent.core.compliance_log import attest
 from reticent.core.credentials import Credential
-from reticent.core.fields import Tags
-from reticent.core.tags import tag_key
-from reticent.core.validation import checked
+from reticent.core.tags import tag_key, tag_keys
 from reticent.db.database import Connection, Database, Row, run
 from reticent.errors import Conflict, InvalidInput, NotFound
 
@@ -19,7 +18,7 @@ Group = TypeVar("Group", Project, Chat)
 
 @dataclass(frozen=True)
 class Directory:
-    """What a credential may see and change of them, within one transaction."""
+    """Reads and changes these records within one transaction, as far as the credential may."""
 
     connection: Connection
     credential: Credential
@@ -28,32 +27,32 @@ class Directory:
         return str(self._run("user_named", name=name)[0][0])
 
     def get(self, kind: type[R], id: str) -> R:
-        if (record := self.find(kind, id)) is None or not self.credential.sees(record):
-            raise NotFound(f"There is no {_noun(kind)} {id!r}. Make it first, with {_noun(kind)}s.put.")
+        if (record := self.find(kind, id)) is None or not permissions.may_see(self.credential, record):
+            raise NotFound(f"There is no {noun_of(kind)} {id!r}. Create it first.")
         return record
 
     def find(self, kind: type[R], id: str) -> R | None:
-        rows = self._run(f"{_noun(kind)}s", id=self._id_of(kind, id))
+        rows = self._run(f"{noun_of(kind)}s", id=self._resolve_id(kind, id))
         return next((kind(*row) for row in rows), None)
 
-    def listed(self, kind: type[R]) -> list[R]:
-        records = (kind(*row) for row in self._run(f"{_noun(kind)}s", id=None))
-        return [record for record in records if self.credential.sees(record)]
+    def list_all(self, kind: type[R]) -> list[R]:
+        records = (kind(*row) for row in self._run(f"{noun_of(kind)}s", id=None))
+        return [record for record in records if permissions.may_see(self.credential, record)]
 
     def put(self, kind: type[R], id: str, fields: dict[str, Any]) -> R:
-        """Create it if need be, and change the fields given."""
-        noun = _noun(kind)
-        # These changes must reach every memory, those being written too.
+        """Create the record if it is missing, and set the fields given."""
+        noun = noun_of(kind)
+        # Tags, aliases and retention affect every memory, so changing them waits for all writes that are under way.
         self._run("lock_tenant", alone=kind is Tag or not fields.keys().isdisjoint(("aliases", *RETENTION)))
-        id = self._id_of(kind, id)
+        id = self._resolve_id(kind, id)
         before = self.find(kind, id)
         if kind is Chat and before is None and "project" in self.credential.bound:
             fields = {"project": self.credential.bound["project"], **fields}
-        self.credential.check_change(kind, id, before, fields)
+        permissions.check_change(self.credential, kind, id, before, fields)
         if fields.get("project") is not None:
             self.get(Project, fields["project"])
         if not self._run(f"make_{noun}", id=id):
-            # Lock the row and read it again, so that two changes take turns, and each is logged as what it did.
+            # It exists. Lock its row and read it again, so that concurrent changes are logged in the order applied.
             self._run(f"put_{noun}", id=id, fields={})
             before = self.find(kind, id)
         if kind is Tag:
@@ -72,34 +71,50 @@ class Directory:
             self._apply_retention(noun, id, fields.get("confirm", False))
         return after
 
-    def move(self, kind: type[Group], id: str, user: str, way: Literal["in", "out"]) -> Group:
-        self.get(kind, id)
-        before = self.put(kind, id, {})
-        if way == "in":
-            self._run("introduce", users=[user])
-            self._run(f"add_to_{_noun(kind)}", id=id, users=[user])
-        else:
-            self._refuse_misspelt(user, before)
-            self._run(f"remove_from_{_noun(kind)}", id=id, user=self.user_named(user))
+    def add_member(self, kind: type[Group], id: str, user: str) -> Group:
+        before = self._lock(kind, id)
+        self._run("introduce", users=[user])
+        self._run(f"add_to_{noun_of(kind)}", id=id, users=[user])
         self._attest_changes(before, after := self.get(kind, id))
         return after
 
-    def change_alias(self, id: str, alias: str, way: Literal["in", "out"]) -> User:
-        self._run("lock_tenant", alone=True)
-        user = self.find(User, id) if way == "in" else self.get(User, id)
-        others = [other for other in (user.aliases if user else ()) if other != alias]
-        return self.put(User, id, {"aliases": [*others, alias] if way == "in" else others})
+    def remove_member(self, kind: type[Group], id: str, user: str) -> Group:
+        before = self._lock(kind, id)
+        self._refuse_misspelling(user, before)
+        self._run(f"remove_from_{noun_of(kind)}", id=id, user=self.user_named(user))
+        self._attest_changes(before, after := self.get(kind, id))
+        return after
 
-    def change_clearance(self, id: str, tag: str, way: Literal["in", "out"]) -> User:
-        if way == "out":
-            self.get(User, id)
-        held = self.put(User, id, {}).clearances  # locked from here on
-        others = [other for other in held if tag_key(other) != tag_key(tag)]
-        if way == "out":
-            held = others
-        elif others == held:
-            held = [*held, tag]
-        return self.put(User, id, {"clearances": checked(Tags, held, "clearances")})
+    def add_alias(self, id: str, alias: str) -> User:
+        self._run("lock_tenant", alone=True)
+        user = self.find(User, id)
+        return self.put(User, id, {"aliases": [*(user.aliases if user else ()), alias]})
+
+    def remove_alias(self, id: str, alias: str) -> User:
+        self._run("lock_tenant", alone=True)
+        return self.put(
+            User, id, {"aliases": [other for other in self.get(User, id).aliases if other != alias]}
+        )
+
+    def add_clearance(self, id: str, tag: str) -> User:
+        # An empty `put` creates the user if need be, and locks the row.
+        clearances = self.put(User, id, {}).clearances
+        if tag_key(tag) not in tag_keys(clearances):
+            clearances = [*clearances, tag]
+        return self.put(User, id, {"clearances": clearances})
+
+    def remove_clearance(self, id: str, tag: str) -> User:
+        clearances = [other for other in self._lock(User, id).clearances if tag_key(other) != tag_key(tag)]
+        return self.put(User, id, {"clearances": clearances})
+
+    # TRANSITIONAL: the next three.
+    listed = list_all
+
+    def move(self, kind: type[Group], id: str, user: str, way: str) -> Group:
+        return (self.add_member if way == "in" else self.remove_member)(kind, id, user)
+
+    def change_alias(self, id: str, alias: str, way: str) -> User:
+        return (self.add_alias if way == "in" else self.remove_alias)(id, alias)
 
     def merge_users(self, leaving: str, staying: str) -> Row:
         self._run("lock_tenant", alone=True)
@@ -126,20 +141,25 @@ class Directory:
         )
         return moved
 
-    def _refuse_misspelt(self, user: str, group: Project | Chat) -> None:
-        """Removing "Ben" would succeed, and leave "ben" with his access."""
-        for member in group.members if isinstance(group, Project) else group.participants:
+    def _lock(self, kind: type[R], id: str) -> R:
+        """Return an existing record that the credential may change, and lock its row."""
+        self.get(kind, id)
+        return self.put(kind, id, {})
+
+    def _refuse_misspelling(self, user: str, group: Project | Chat) -> None:
+        """Removing "Ben" would otherwise succeed silently, while "ben" kept his access."""
+        for member in members_of(group):
             if member.strip().casefold() == user.strip().casefold() and self.find(User, user) is None:
                 raise NotFound(f"There is no user {user!r}, so no one was removed. Did you mean {member!r}?")
 
-    def _id_of(self, kind: type, name: str) -> str:
+    def _resolve_id(self, kind: type, name: str) -> str:
         """A user may be named by an alias, and a tag by another spelling."""
         if kind is Tag:
             return str(self._run("tag_named", name=name)[0][0])
         return self.user_named(name) if kind is User else name
 
     def _attest_changes(self, before: R | None, after: R) -> None:
-        for action, facts in rights_changes.changes(before, after):
+        for action, facts in entries_for_change(before, after):
             attest(self.connection, self.credential, action, **facts)
 
     def _restrict(self, tag: str, restricted: bool | None, areas: list[str] | None) -> None:
@@ -149,21 +169,20 @@ class Directory:
             self._run("restrict_tag", id=tag, restricted=restricted is not False)
 
     def _apply_retention(self, noun: str, id: str, confirmed: bool) -> None:
-        going = self._run("apply_retention", **{"agent": None, "project": None, noun: id})[0][0]
-        if going and not confirmed:
+        expiring = self._run("apply_retention", **{"agent": None, "project": None, noun: id})[0][0]
+        if expiring and not confirmed:
             listed = ", ".join(
-                f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(going.items())
+                f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(expiring.items())
             )
             raise Conflict(
-                f"This would expire {listed} at once, so nothing was changed. To go ahead, repeat it with "
-                "confirm=True (--confirm)."
+                f"This would expire {listed} at once, so nothing was changed. To go ahead, confirm the change."
             )
 
     def _set_aliases(self, id: str, aliases: list[str]) -> None:
         aliases = [alias for alias in aliases if alias != id]
         for (taken,) in self._run("taken_alias", id=id, aliases=aliases):
             raise Conflict(
-                f"{taken!r} already names another user. If they are one person, join them with users.merge."
+                f"{taken!r} already names another user. If they are one person, merge the two users."
             )
         self._run("set_aliases", id=id, aliases=aliases)
 
@@ -175,5 +194,5 @@ def user_named(database: Database, tenant: str, name: str) -> str:
     return str(database.value("user_named", tenant=tenant, name=name))
 
 
-def _noun(kind: type) -> str:
+def noun_of(kind: type) -> str:
     return kind.__name__.lower()

@@ -1,108 +1,101 @@
-"""API keys and database logins. Only hashes of their secrets are stored."""
+"""Stores API keys and database logins. Only hashes of their secrets are kept."""
 
 import hashlib
 import secrets
 from dataclasses import dataclass
-from urllib.parse import quote, urlencode
+from typing import TYPE_CHECKING
 
-from psycopg.conninfo import conninfo_to_dict
-
+from reticent.access import permissions
 from reticent.access.directory import Directory
+from reticent.access.key_models import Key, KeyFields, NewKey
 from reticent.access.models import Project
 from reticent.core.compliance_log import attest
-from reticent.core.credentials import Credential, Key, KeyFields, NewKey
+from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
 from reticent.errors import NotFound
 
+if TYPE_CHECKING:
+    from reticent.db.login_urls import LoginUrls
+
 PREFIX = "rtk_"
-# What a login's URL takes over from the owner's. The rest may be the owner's secrets.
-_SHARED_OPTIONS = ("host", "hostaddr", "port", "sslmode", "target_session_attrs")
 
 
 @dataclass(frozen=True)
 class Keyring:
-    """The keys that a credential may see and make, within one transaction."""
+    """Reads and changes keys within one transaction, as far as the credential may."""
 
     connection: Connection
     credential: Credential
 
-    def listed(self) -> list[Key]:
+    def list_all(self) -> list[Key]:
         keys = (Key(*row) for row in run(self.connection, "keys", tenant=self.credential.tenant))
-        return [key for key in keys if self.credential.covers(key)]
+        return [key for key in keys if permissions.may_manage(self.credential, key)]
 
-    def create(self, wanted: KeyFields) -> NewKey:
+    def create(self, fields: KeyFields) -> NewKey:
         secret = f"{PREFIX}{secrets.token_hex(24)}"
-        return NewKey(**vars(self._insert(wanted, digest=digest_of(secret))), secret=secret)
+        return NewKey(**vars(self._insert(fields, digest=digest_of(secret))), secret=secret)
 
-    def change(self, id: str, wanted: KeyFields) -> Key:
-        before = self.listed()
-        key = Key(*run(self.connection, "change_key", id=id, **self._columns(wanted))[0])
-        return key if key in before else self._attested("change", key)
+    def change(self, id: str, fields: KeyFields) -> Key:
+        before = self.list_all()
+        key = Key(*run(self.connection, "change_key", id=id, **self._columns(fields))[0])
+        if key not in before:
+            self._attest("change", key)
+        return key
 
-    def create_login(self, wanted: KeyFields, owners_url: str, require_user: bool) -> NewKey:
+    def create_login(self, fields: KeyFields, urls: "LoginUrls", require_user: bool) -> NewKey:
         login, password = f"reticent_login_{secrets.token_hex(6)}", secrets.token_hex(24)
-        key = self._insert(wanted, login=login, require_user=require_user)
-        # The server is never sent the password itself, so its log cannot hold it.
+        key = self._insert(fields, login=login, require_user=require_user)
+        # Only a SCRAM verifier is sent, so the password cannot end up in the server's log.
         verifier = self.connection.pgconn.encrypt_password(
             password.encode(), login.encode(), b"scram-sha-256"
         )
         run(self.connection, "create_login", login=login, verifier=verifier.decode())
-        options = {
-            name: value for name, value in conninfo_to_dict(owners_url).items() if name in _SHARED_OPTIONS
-        }
-        place = ""
-        if "," not in (host := str(options.get("host", "/"))) and not host.startswith(("/", "@")):
-            del options["host"]
-            place = (f"[{host}]" if ":" in host else host) + f":{options.pop('port', 5432)}"
-        query = f"?{urlencode(options, quote_via=quote)}" if options else ""
-        url = f"postgresql://{login}:{password}@{place}/{quote(self.connection.info.dbname, safe='')}{query}"
-        return NewKey(**vars(key), secret=url)
+        return NewKey(**vars(key), secret=urls.build(login, password, self.connection.info.dbname))
 
     def trust_gateway(self, login: str, require_user: bool) -> Key:
         run(self.connection, "open_to_gateway", login=login)
         return self._insert(
-            KeyFields(name="PostgREST"), login=login, is_gateway=True, require_user=require_user
+            KeyFields.of({"name": "PostgREST"}), login=login, is_gateway=True, require_user=require_user
         )
 
     def revoke(self, id: str) -> Key:
-        if id not in [key.id for key in self.listed()]:
+        if id not in [key.id for key in self.list_all()]:
             raise NotFound("There is no key with that id. List the keys to find it.")
         key = Key(*run(self.connection, "revoke_key", tenant=self.credential.tenant, id=id)[0])
         if key.login is not None:
             run(self.connection, "drop_login", login=key.login)
-        return self._attested("revoke", key)
+        self._attest("revoke", key)
+        return key
 
-    def _attested(self, verb: str, key: Key) -> Key:
-        details = {"rights": key.rights, "bound": list(key.bound)}
+    def _attest(self, verb: str, key: Key) -> None:
         attest(
             self.connection,
             self.credential,
             f"key.{verb}",
             subject=("user", key.user),
             reference=key.id,
-            details=details,
+            details={"rights": key.rights, "bound": list(key.bound)},
         )
+
+    def _insert(self, fields: KeyFields, **columns: object) -> Key:
+        columns = {"digest": None, "login": None, "is_gateway": False, "require_user": False, **columns}
+        key = Key(*run(self.connection, "create_key", **columns, **self._columns(fields))[0])
+        self._attest("create", key)
         return key
 
-    def _insert(self, wanted: KeyFields, **how: object) -> Key:
-        how = {"digest": None, "login": None, "is_gateway": False, "require_user": False, **how}
-        return self._attested(
-            "create", Key(*run(self.connection, "create_key", **how, **self._columns(wanted))[0])
-        )
-
-    def _columns(self, wanted: KeyFields) -> dict[str, object]:
+    def _columns(self, fields: KeyFields) -> dict[str, object]:
         directory = Directory(self.connection, self.credential)
-        if wanted.user is not None:
-            wanted = wanted.model_copy(update={"user": directory.user_named(wanted.user)})
-        key = self.credential.narrowed(wanted)
-        if key.project is not None:
-            directory.get(Project, key.project)
-        return {"tenant": self.credential.tenant, **dict(key)}
+        if fields.user is not None:
+            fields = fields.model_copy(update={"user": directory.user_named(fields.user)})
+        fields = permissions.inherit_limits(self.credential, fields)
+        if fields.project is not None:
+            directory.get(Project, fields.project)
+        return {"tenant": self.credential.tenant, **dict(fields)}
 
 
 def credential_of(database: Database, secret: str) -> Credential | None:
     rows = database.rows("key_by_digest", digest=digest_of(secret))
-    return next((Credential.of_key(tenant, Key(*columns)) for tenant, *columns in rows), None)
+    return next((Key(*columns).to_credential(tenant) for tenant, *columns in rows), None)
 
 
 def digest_of(secret: str) -> bytes:

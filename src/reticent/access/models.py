@@ -35,11 +35,13 @@ class User:
 
 
 class UserFields(Input):
-    role: Role | None = None
-    clearances: Tags | None = None
-    goal: Prose | None = None
-    aliases: list[Id] | None = None
-    contexts: list[Id] | None = None
+    role: Role | None = Field(None, description="client (the default), employee or admin.")
+    clearances: Tags | None = Field(None, description="The restricted tags that they may read.")
+    goal: Prose | None = Field(None, description="What they are working towards.")
+    aliases: list[Id] | None = Field(None, description="Their other names, such as telegram:123.")
+    contexts: list[Id] | None = Field(
+        None, description="Limit them to some of private, group and named areas."
+    )
 
 
 @row_type
@@ -63,21 +65,27 @@ class Agent:
 
 
 class AgentFields(Input):
-    display_name: Label | None = None
-    call_name: Label | None = None
-    role: Label | None = None
-    expertise: Tags | None = None
-    system_prompt: Prose | None = None
-    model: Label | None = None
-    model_tier: ModelTier | None = None
-    memory: Flag | None = None
-    quota: Amount | None = None
-    retention_days: Days | None = None
-    confidence_floor: Annotated[float, Field(gt=0, lt=1)] | None = None
-    retention_tier: RetentionTier | None = None
-    framework: Framework | None = None
-    data_region: Label | None = None
-    confirm: Flag = False
+    display_name: Label | None = Field(None, description="The name to show.")
+    call_name: Label | None = Field(None, description="The name by which people address it.")
+    role: Label | None = Field(None, description="What it is there for.")
+    expertise: Tags | None = Field(None, description="Its subjects.")
+    system_prompt: Prose | None = Field(None, description="Its instructions.")
+    model: Label | None = Field(None, description="Its language model.")
+    model_tier: ModelTier | None = Field(
+        None, description="premium, standard (the default), budget or ultra_budget."
+    )
+    memory: Flag | None = Field(None, description="Whether it stores and recalls.")
+    quota: Amount | None = Field(None, description="The most memories that it may have.")
+    retention_days: Days | None = Field(None, description="How long its memories are kept.")
+    confidence_floor: Annotated[float, Field(gt=0, lt=1)] | None = Field(
+        None, description="Expire memories that decay below this."
+    )
+    retention_tier: RetentionTier | None = Field(
+        None, description="auto, or one of session, temporary, standard and eternal."
+    )
+    framework: Framework | None = Field(None, description="GDPR, CCPA or HIPAA, for the audit report.")
+    data_region: Label | None = Field(None, description="Where its data is kept, for the audit report.")
+    confirm: Flag = Field(False, description="Agree that new retention expires memories at once.")
 
 
 @dataclass(frozen=True)
@@ -89,10 +97,12 @@ class Project:
 
 
 class ProjectFields(Input):
-    name: Label | None = None
-    members: list[Id] | None = None
-    retention_tier: RetentionTier | None = None
-    confirm: Flag = False
+    name: Label | None = Field(None, description="A name to show.")
+    members: list[Id] | None = Field(None, description="Its members.")
+    retention_tier: RetentionTier | None = Field(
+        None, description="auto, or one of session, temporary, standard and eternal."
+    )
+    confirm: Flag = Field(False, description="Agree that new retention expires memories at once.")
 
 
 @dataclass(frozen=True)
@@ -105,10 +115,10 @@ class Chat:
 
 
 class ChatFields(Input):
-    participants: list[Id] | None = None
-    project: Id | None = None
-    purpose: Prose | None = None
-    strangers: Flag | None = None
+    participants: list[Id] | None = Field(None, description="Its participants.")
+    project: Id | None = Field(None, description="The project that it belongs to.")
+    purpose: Prose | None = Field(None, description="What it is for.")
+    strangers: Flag | None = Field(None, description="Whether someone unknown may be listening.")
 
 
 @dataclass(frozen=True)
@@ -119,8 +129,8 @@ class Tag:
 
 
 class TagFields(Input):
-    restricted: Flag | None = None
-    areas: list[Area] | None = None
+    restricted: Flag | None = Field(None, description="Whether reading its memories needs a clearance.")
+    areas: list[Area] | None = Field(None, description="Return its memories only in these areas.")
 
 
 RETENTION = ("retention_days", "confidence_floor", "retention_tier")
@@ -136,15 +146,28 @@ FIELDS: dict[type, type[Input]] = {
 }
 
 
-def changes(kind: type, given: Input) -> dict[str, Any]:
+def members_of(record: Record) -> list[str]:
+    """Return a project's members or a chat's participants. Other records have none."""
+    return (
+        record.members
+        if isinstance(record, Project)
+        else record.participants
+        if isinstance(record, Chat)
+        else []
+    )
+
+
+def changes(kind: type, request: Input) -> dict[str, Any]:
     """Return what a `put` sets. None clears a field that can be empty, and leaves any other as it is."""
     can_be_empty = {field.name for field in fields(kind) if NoneType in get_args(field.type)}
-    return {name: value for name, value in given.given().items() if value is not None or name in can_be_empty}
+    return {
+        name: value for name, value in request.given().items() if value is not None or name in can_be_empty
+    }
 
 
 @dataclass(frozen=True)
 class Move:
-    """What a merge or a move did, or would do. `gains` says how many memories each user could not read before."""
+    """What a merge or a move did, or would do. `gains` counts the memories that each user can newly read."""
 
     memories: int
     gains: dict[str, int]

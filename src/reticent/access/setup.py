@@ -1,53 +1,76 @@
-"""Makes the directory and the keys agree with a setup, within one transaction."""
+"""The operation `apply`, which makes the directory and the keys match a declared setup, in one transaction."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from reticent.access.directory import Directory
+from pydantic import BeforeValidator, Field
+
+from reticent.access.directory import Directory, noun_of
+from reticent.access.key_models import KeyFields
 from reticent.access.keyring import Keyring
 from reticent.access.models import Agent, Chat, Project, Tag, User, changes
 from reticent.access.setup_models import Applied, Setup
-from reticent.core.credentials import Credential, KeyFields
+from reticent.core.call import Call
+from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.credentials import Credential
+from reticent.core.http_forms import WholeBody
+from reticent.core.operations import operation
+from reticent.core.validation import Input
 from reticent.db.database import Connection, run
 from reticent.errors import Conflict, ReticentError
 
 _KINDS: tuple[Any, ...] = (Tag, User, Agent, Project, Chat)
 
 
-def apply(connection: Connection, credential: Credential, setup: Setup, dry_run: bool) -> list[Applied]:
+class ApplyRequest(Input):
+    # It is validated by itself, so that an error's path starts at a section, as in the caller's file.
+    setup: Annotated[Setup, BeforeValidator(lambda setup: Setup.of(setup)), WholeBody]
+    dry_run: bool = Field(False, description="Only report what would change.")
+
+
+@operation("POST /apply", right="admin", scoped=False, replay=DRY_RUN_AGAIN)
+def apply(call: Call, request: ApplyRequest) -> list[Applied]:
+    return call.database.transact(
+        lambda connection: _apply(connection, call.credential, request.setup, request.dry_run),
+        dry_run=request.dry_run,
+    )
+
+
+def _apply(connection: Connection, credential: Credential, setup: Setup, dry_run: bool) -> list[Applied]:
     run(connection, "lock_tenant", tenant=credential.tenant, alone=True)
     directory, keyring = Directory(connection, credential), Keyring(connection, credential)
     applied = []
     try:
         for kind in _KINDS:
-            noun = kind.__name__.lower()
+            noun = noun_of(kind)
             for id, fields in getattr(setup, f"{noun}s").items():
                 before = directory.find(kind, id)
-                applied.append(_compared(noun, id, before, directory.put(kind, id, changes(kind, fields))))
+                applied.append(_compare(noun, id, before, directory.put(kind, id, changes(kind, fields))))
         noun = "key"
-        for id, wanted in setup.keys.items():  # noqa: B007 - the error names it
-            applied.append(_key(keyring, wanted, dry_run))
+        for id, fields in setup.keys.items():  # noqa: B007 - the error names it
+            applied.append(_apply_key(keyring, fields, dry_run))
     except ReticentError as error:
         raise type(error)(f"{noun}s.{id}: {error}") from None
     return applied
 
 
-def _key(keyring: Keyring, wanted: KeyFields, dry_run: bool) -> Applied:
-    known = [
-        key for key in keyring.listed() if (key.name, key.revoked_at, key.login) == (wanted.name, None, None)
+def _apply_key(keyring: Keyring, fields: KeyFields, dry_run: bool) -> Applied:
+    namesakes = [
+        key
+        for key in keyring.list_all()
+        if (key.name, key.revoked_at, key.login) == (fields.name, None, None)
     ]
-    if len(known) > 1:
-        raise Conflict(f"{len(known)} keys have this name. Revoke all but one, or choose another name.")
-    if not known:
-        secret = keyring.create(wanted).secret
-        return Applied("key", wanted.name, "created", [], None if dry_run else secret)
-    # As with `put`, what is left out stays, so that an omission never unbinds a key.
-    kept = {name: value for name in KeyFields.model_fields if (value := getattr(known[0], name)) is not None}
-    return _compared(
-        "key", wanted.name, known[0], keyring.change(known[0].id, KeyFields.of(kept | wanted.given()))
-    )
+    if len(namesakes) > 1:
+        raise Conflict(f"{len(namesakes)} keys have this name. Revoke all but one, or choose another name.")
+    if not namesakes:
+        secret = keyring.create(fields).secret
+        return Applied("key", fields.name, "created", [], None if dry_run else secret)
+    # As with `put`, omitted fields keep their values, so that an omission never unbinds a key.
+    [key] = namesakes
+    current = {name: value for name in KeyFields.model_fields if (value := getattr(key, name)) is not None}
+    return _compare("key", fields.name, key, keyring.change(key.id, KeyFields.of(current | fields.given())))
 
 
-def _compared(kind: str, id: str, before: object, after: object) -> Applied:
+def _compare(kind: str, id: str, before: object, after: object) -> Applied:
     if before is None:
         return Applied(kind, id, "created", [])
     fields = [name for name, value in vars(after).items() if value != getattr(before, name)]

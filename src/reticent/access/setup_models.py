@@ -1,4 +1,4 @@
-"""What `apply` is given: users, agents, projects, chats, tags and keys, as they should be."""
+"""The input and the result of `apply`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from reticent.access.key_models import KeyFields
 from reticent.access.models import AgentFields, ChatFields, ProjectFields, TagFields, UserFields
-from reticent.core.credentials import KeyFields
 from reticent.core.fields import Id
 from reticent.core.tags import tag_key
 from reticent.core.validation import Input
@@ -15,8 +15,8 @@ from reticent.core.validation import Input
 T = TypeVar("T")
 
 
-def _named(section: object, label: str) -> dict[Any, Any]:
-    """A section maps names to fields, or lists the names, or lists fields that include the name."""
+def _by_name(section: object, label: str) -> dict[Any, Any]:
+    """Accept a mapping of names to fields, a list of names, or a list of mappings that hold the name under `label`."""
     if section is None or isinstance(section, Mapping):
         return {name: {} if fields is None else fields for name, fields in (section or {}).items()}
     if not isinstance(section, list | tuple):
@@ -33,17 +33,17 @@ def _named(section: object, label: str) -> dict[Any, Any]:
 
 
 def _keys(section: object) -> object:
-    named = _named(section, "name").items()
+    named = _by_name(section, "name").items()
     return {
         name: {**fields, "name": name} if isinstance(fields, Mapping) else fields for name, fields in named
     }
 
 
-Section = Annotated[dict[Id, T], BeforeValidator(lambda section: _named(section, "id"))]
+Section = Annotated[dict[Id, T], BeforeValidator(lambda section: _by_name(section, "id"))]
 
 
 class Setup(Input):
-    """They are applied in this order, so that each may name those before it."""
+    """The desired state. Sections are applied in this order, so each may refer to the earlier ones."""
 
     tags: Section[TagFields] = Field(default_factory=dict)
     users: Section[UserFields] = Field(default_factory=dict)

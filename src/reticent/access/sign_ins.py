@@ -8,8 +8,9 @@ import secrets
 from pydantic import Field
 
 from reticent.access import keyring
+from reticent.access.key_models import Key
 from reticent.core.call import Call
-from reticent.core.credentials import Credential, Key
+from reticent.core.credentials import Credential
 from reticent.core.fields import Id
 from reticent.core.operations import operation
 from reticent.core.validation import Input
@@ -54,7 +55,7 @@ def sign_in_with_key(call: Call, request: Secret) -> str:
 def find_session(call: Call, request: Secret) -> Credential | None:
     """Return the credential of a session's key, unless the session has ended or the key is no longer valid."""
     rows = call.database.rows("key_by_sign_in", digest=keyring.digest_of(request.secret))
-    return next((Credential.of_key(tenant, Key(*columns)) for tenant, *columns in rows), None)
+    return next((Key(*columns).to_credential(tenant) for tenant, *columns in rows), None)
 
 
 @operation(right="admin", scoped=False, logged="never")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from uuid import UUID
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -27,6 +27,7 @@ Tier = Literal["session", "temporary", "standard", "eternal"]
 RetentionTier = Literal["auto", "session", "temporary", "standard", "eternal"]
 ModelTier = Literal["premium", "standard", "budget", "ultra_budget"]
 Framework = Literal["GDPR", "CCPA", "HIPAA"]
+SensitiveKind = Literal["secret", "email", "iban", "card", "ssn", "phone", "name"]
 Timestamp = datetime | date | str
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -37,6 +38,13 @@ def storable(text: str) -> str:
     if not _UNSTORABLE.search(text):
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
+
+
+def parse_sensitive_kinds(value: object) -> object:
+    """Accept a list, names separated by commas, or `all`."""
+    if value in ("all", ["all"]):
+        return list(get_args(SensitiveKind))
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
 def past_limit(message: str) -> PydanticCustomError:

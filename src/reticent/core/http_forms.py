@@ -12,6 +12,10 @@ class Batch:
     """Marks a list field whose length HTTP limits."""
 
 
+class WholeBody:
+    """Marks the field that is the request's whole body. The other fields then go in the query string."""
+
+
 def path_fields(route: str) -> list[str]:
     return [name for _, name, _, _ in Formatter().parse(route) if name]
 

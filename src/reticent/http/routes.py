@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from reticent.core import limits
 from reticent.core.client import invoke
 from reticent.core.fields import past_limit
-from reticent.core.http_forms import Batch, has_query_string, path_fields, response_body
+from reticent.core.http_forms import Batch, WholeBody, has_query_string, path_fields, response_body
 from reticent.core.operations import Operation
 from reticent.core.validation import Input, parsed_json
 from reticent.http.guard import Store, guarded_router, serves
@@ -46,8 +46,11 @@ def input_model(
 
 
 def _add_route(router: APIRouter, operation: Operation[Any], route: str) -> None:
-    in_path, in_query, body = path_fields(route), has_query_string(route), response_body(operation)
-    model = input_model(operation, without=in_path, in_query=in_query)
+    fields = operation.request_type.model_fields if operation.request_type else {}
+    whole_body = {name: field.annotation for name, field in fields.items() if WholeBody in field.metadata}
+    separate = dict.fromkeys(path_fields(route), PathId) | whole_body
+    in_query, body = has_query_string(route) or bool(whole_body), response_body(operation)
+    model = input_model(operation, without=separate, in_query=in_query)
     as_json = [name for name in model.model_fields if in_query and _is_json_in_query(operation, name)]
 
     def endpoint(store: Reticent, given: Input | None = None, **arguments: Any) -> Response:
@@ -61,7 +64,7 @@ def _add_route(router: APIRouter, operation: Operation[Any], route: str) -> None
             return Response(status_code=204)
         return Response(to_json(content), operation.status, media_type="application/json")
 
-    _set_parameters(endpoint, in_path, model, in_query)
+    _set_parameters(endpoint, separate, model, in_query)
     method, path = route.split()
     may_be_empty = type(None) in get_args(body.schema)
     router.add_api_route(
@@ -77,11 +80,11 @@ def _add_route(router: APIRouter, operation: Operation[Any], route: str) -> None
 
 
 def _set_parameters(
-    endpoint: Callable[..., Any], in_path: list[str], model: type[Input], in_query: bool
+    endpoint: Callable[..., Any], separate: dict[str, Any], model: type[Input], in_query: bool
 ) -> None:
     """FastAPI reads a route's inputs from its function's signature."""
     kind, required = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
-    parameters = {"store": (Store, required)} | dict.fromkeys(in_path, (PathId, required))
+    parameters = {"store": (Store, required)} | {name: (hint, required) for name, hint in separate.items()}
     given: Any = None
     if in_query:
         given = (Annotated[model, Query()], required)

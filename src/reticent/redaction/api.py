@@ -1,35 +1,52 @@
-"""What is redacted before text is stored: `store.redaction`."""
+"""`store.redaction`: the tenant's setting of what is redacted before text is stored."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from reticent.core.caller import Caller
-from reticent.errors import Conflict
-from reticent.redaction import Hideable
-from reticent.redaction.storing import RedactionFields
+from pydantic import BeforeValidator, Field
+
+from reticent.core.call import Call
+from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.client import Client, calls
+from reticent.core.fields import SensitiveKind, parse_sensitive_kinds
+from reticent.core.operations import ResponseBody, operation
+from reticent.core.validation import Input
+
+if TYPE_CHECKING:
+    from reticent.redaction.service import Redaction
 
 
-class Redaction:
-    """A setting of the tenant, which binds every writer. It needs the right `admin`."""
+class RedactionFields(Input):
+    kinds: Annotated[list[SensitiveKind], BeforeValidator(parse_sensitive_kinds)] = Field(
+        description="The kinds that are redacted before text is stored."
+    )
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
 
-    def get(self) -> list[Hideable]:
-        """Return the kinds that are redacted."""
-        runtime, credential = self._caller.runtime, self._caller.credential
-        with self._caller.doing("redaction.get", "admin"):
-            return runtime.redacted_kinds.current(runtime.database, credential.tenant)
+_BODY = ResponseBody(
+    RedactionFields, lambda kinds, request: {"kinds": kinds}, lambda body, request: body.kinds
+)
 
-    def set(self, kinds: Sequence[Hideable] | Literal["all"]) -> list[Hideable]:
+
+@operation("GET /redaction", right="admin", scoped=False, logged_as="redaction.get", body=_BODY)
+def get_redaction(call: Call, redaction: "Redaction") -> list[SensitiveKind]:
+    return redaction.setting.current(call.database, call.tenant)
+
+
+@operation(
+    "PUT /redaction", right="admin", scoped=False, logged_as="redaction.set", replay=DRY_RUN_AGAIN, body=_BODY
+)
+def set_redaction(call: Call, request: RedactionFields, redaction: "Redaction") -> list[SensitiveKind]:
+    call.credential.require_unbound("agent", "project")
+    return redaction.setting.set(call.database, call.credential, request.kinds)
+
+
+class RedactionSetting(Client):
+    """The setting applies to every writer in the tenant. Both methods need the right `admin`."""
+
+    @calls(get_redaction)
+    def get(self) -> list[SensitiveKind]:
+        """Return the kinds that every writer in the tenant redacts before text is stored."""
+
+    @calls(set_redaction)
+    def set(self, kinds: Sequence[SensitiveKind] | Literal["all"]) -> list[SensitiveKind]:
         """Redact exactly these kinds from now on. An empty list switches it off. What is stored does not change."""
-        runtime, credential = self._caller.runtime, self._caller.credential
-        with self._caller.doing("redaction.set", "admin"):
-            credential.require_unbound("agent", "project")
-            wanted = RedactionFields.of({"kinds": kinds}).kinds
-            if required := [kind for kind in runtime.settings.redact_stored if kind not in wanted]:
-                raise Conflict(
-                    f"This process's setting redact_stored (RETICENT_REDACT_STORED) has {', '.join(required)}, and "
-                    "would switch that on again. First remove it from the settings of every process."
-                )
-            return runtime.redacted_kinds.set(runtime.database, credential, wanted)

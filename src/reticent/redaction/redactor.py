@@ -6,17 +6,17 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import fields, is_dataclass
 from datetime import date, time, timedelta
 from numbers import Number
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self, get_args
 from uuid import UUID
 
+from reticent.core.fields import SensitiveKind
 from reticent.errors import InvalidInput
 from reticent.redaction import accounts, contacts, secrets
 from reticent.redaction.names import Names, names_in
 
-# Where two kinds find the same span, the earlier names it.
-Hideable = Literal["secret", "email", "iban", "card", "ssn", "phone", "name"]
-KINDS: tuple[Hideable, ...] = get_args(Hideable)
+KINDS: tuple[SensitiveKind, ...] = get_args(SensitiveKind)
 
+# If two kinds match the same span, the earlier one names it.
 _FINDERS = {
     "secret": secrets.secrets,
     "email": contacts.emails,
@@ -35,7 +35,7 @@ _KEY_CHARACTERS = 40
 class Redactor:
     """Hides these `kinds` of thing, by default all. `names` are those of the people to hide."""
 
-    def __init__(self, names: Iterable[str] = (), *, kinds: Iterable[Hideable] = KINDS) -> None:
+    def __init__(self, names: Iterable[str] = (), *, kinds: Iterable[SensitiveKind] = KINDS) -> None:
         if isinstance(names, str) or isinstance(kinds, str):
             raise InvalidInput("names and kinds must each be a list of strings, not one string.")
         self._kinds = frozenset(kinds)
@@ -44,7 +44,7 @@ class Redactor:
         self._known = [Names(names)]
 
     @classmethod
-    def _knowing(cls, known: Iterable[Names], kinds: Iterable[Hideable] = KINDS) -> Self:
+    def _knowing(cls, known: Iterable[Names], kinds: Iterable[SensitiveKind] = KINDS) -> Self:
         redactor = cls(kinds=kinds)
         redactor._known = list(known)
         return redactor

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from reticent.core.fields import SensitiveKind
 from reticent.db.database import Database
-from reticent.redaction import Hideable, Names, Redactor, storing
+from reticent.redaction import Names, Redactor, storing
 from reticent.redaction.tenant_setting import RedactedKinds
 from reticent.redaction.user_names import UserNames
 
@@ -24,7 +25,7 @@ class Redaction:
         return self.apply_kinds(self.setting.current(database, tenant), tenant, drafts, writer)
 
     def apply_kinds(
-        self, kinds: list[Hideable], tenant: str, drafts: list[Fields], writer: str | None
+        self, kinds: list[SensitiveKind], tenant: str, drafts: list[Fields], writer: str | None
     ) -> list[Fields]:
         """The writer, like the drafts' own users, may not be in the database yet."""
         if not kinds:
@@ -36,6 +37,6 @@ class Redaction:
         redactor = Redactor._knowing(known, kinds)
         # The database compares a new memory's `redacted` with the tenant's setting.
         return [
-            storing.redacted(draft, redactor) | ({"redacted": kinds} if "kind" in draft else {})
+            storing.redact_draft(draft, redactor) | ({"redacted": kinds} if "kind" in draft else {})
             for draft in drafts
         ]

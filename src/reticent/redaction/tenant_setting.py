@@ -3,8 +3,10 @@
 from collections.abc import Collection
 
 from reticent.core.credentials import Credential
+from reticent.core.fields import SensitiveKind
 from reticent.db.database import Database
-from reticent.redaction import KINDS, Hideable
+from reticent.errors import Conflict
+from reticent.redaction import KINDS
 
 
 class RedactedKinds:
@@ -13,16 +15,16 @@ class RedactedKinds:
     `required` are the kinds in this process's settings, which it adds to each tenant that it writes to.
     """
 
-    def __init__(self, required: Collection[Hideable], pool: Database) -> None:
+    def __init__(self, required: Collection[SensitiveKind], pool: Database) -> None:
         self._pool = pool
         self._required = frozenset(required)
-        self._known: dict[str, list[Hideable]] = {}
+        self._known: dict[str, list[SensitiveKind]] = {}
 
-    def cached(self, database: Database, tenant: str) -> list[Hideable]:
+    def cached(self, database: Database, tenant: str) -> list[SensitiveKind]:
         known = self._known.get(tenant)
         return self.current(database, tenant) if known is None else known
 
-    def current(self, database: Database, tenant: str) -> list[Hideable]:
+    def current(self, database: Database, tenant: str) -> list[SensitiveKind]:
         kinds = database.value("redacted_kinds", tenant=tenant)
         if not self._required.issubset(kinds):
             # Apart from the request, whose rollback or idempotency record must not cover it.
@@ -31,11 +33,18 @@ class RedactedKinds:
         self._known[tenant] = known = _in_order(kinds)
         return known
 
-    def set(self, database: Database, credential: Credential, kinds: list[Hideable]) -> list[Hideable]:
+    def set(
+        self, database: Database, credential: Credential, kinds: list[SensitiveKind]
+    ) -> list[SensitiveKind]:
+        if missing := [kind for kind in _in_order(self._required) if kind not in kinds]:
+            raise Conflict(
+                f"This process's setting redact_stored (RETICENT_REDACT_STORED) has {', '.join(missing)}, and "
+                "would switch that on again. First remove it from the settings of every process."
+            )
         stored = database.value("set_redacted_kinds", by=credential.described(), kinds=kinds, adding=False)
         self._known.pop(credential.tenant, None)
         return _in_order(stored)
 
 
-def _in_order(kinds: Collection[str]) -> list[Hideable]:
+def _in_order(kinds: Collection[str]) -> list[SensitiveKind]:
     return [kind for kind in KINDS if kind in kinds]

@@ -10,11 +10,9 @@ from fastapi.responses import PlainTextResponse
 from reticent import dashboard, hosting
 from reticent.core.operations import OPERATIONS
 from reticent.http import (
-    administration,
     answers,
     changes,
     crew,
-    directory,
     downloads,
     idempotency,
     mcp,
@@ -88,8 +86,6 @@ def create_app(store: Reticent) -> FastAPI:
         answers.router,
         proxy.router,
         changes.router,
-        directory.router,
-        administration.router,
         downloads.router,
         downloads.public_router,
         crew.router,

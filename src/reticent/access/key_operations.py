@@ -1,0 +1,68 @@
+"""Operations on API keys and database logins."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import Field
+
+from reticent.access.key_models import Key, KeyFields, NewKey
+from reticent.access.keyring import Keyring
+from reticent.core.call import Call
+from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.fields import Id
+from reticent.core.operations import operation
+from reticent.core.validation import Input
+from reticent.errors import Forbidden, InvalidInput
+
+if TYPE_CHECKING:
+    from reticent.db.login_urls import LoginUrls
+
+K = TypeVar("K", bound=Key)
+
+
+class OneKey(Input):
+    id: Id = Field(description="The key's id, as the list of keys shows it.")
+
+
+class TrustPostgrestRequest(Input):
+    login: Id = Field("authenticator", description="PostgREST's own login.")
+
+
+@operation("GET /keys", right="admin", scoped=False, logged_as="keys.list")
+def list_keys(call: Call) -> list[Key]:
+    return call.database.attempt(lambda connection: Keyring(connection, call.credential).list_all())
+
+
+@operation("POST /keys", right="admin", scoped=False, logged_as="keys.create", status=201)
+def create_key(call: Call, fields: KeyFields) -> NewKey:
+    """Make a key that is no wider than the caller's. Its `secret` is shown this once."""
+    return _transact(call, lambda keyring: keyring.create(fields))
+
+
+@operation("POST /logins", right="admin", scoped=False, logged_as="keys.create_login", status=201)
+def create_login(call: Call, fields: KeyFields, login_urls: "LoginUrls") -> NewKey:
+    if fields.rate_limit is not None:
+        raise InvalidInput("Rate limits do not apply to a login. Leave the rate limit out.")
+    if call.credential.rate_limit is not None:
+        raise Forbidden("A login cannot have a rate limit, so a key that has one cannot make it.")
+    return _transact(
+        call, lambda keyring: keyring.create_login(fields, login_urls, call.principal.require_user)
+    )
+
+
+@operation(right="admin", scoped=False, logged_as="keys.trust_postgrest")
+def trust_postgrest(call: Call, request: TrustPostgrestRequest) -> Key:
+    call.credential.require_database()
+    return _transact(call, lambda keyring: keyring.trust_gateway(request.login, call.principal.require_user))
+
+
+@operation("DELETE /keys/{id}", right="admin", scoped=False, logged_as="keys.revoke", replay=DRY_RUN_AGAIN)
+def revoke_key(call: Call, request: OneKey) -> Key:
+    return _transact(call, lambda keyring: keyring.revoke(request.id))
+
+
+def _transact(call: Call, work: Callable[[Keyring], K]) -> K:
+    """Run `work` in a transaction, and name its key as the call's subject in the access log."""
+    key = call.database.transact(lambda connection: work(Keyring(connection, call.credential)))
+    call.record.subject = key.id
+    return key
