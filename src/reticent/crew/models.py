@@ -1,19 +1,21 @@
-"""What the crew routes take and give. Existing workflows fix the names."""
+"""The crew routes' requests and responses. Existing n8n workflows depend on these field names."""
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import datetime
-from typing import Annotated, Literal, Self
+from datetime import UTC, datetime
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from reticent.answers.ages import age_in_words
+from reticent.core.call_record import CallRecord
 from reticent.core.escaping import indented, one_line, tagged
 from reticent.core.fields import Count, Id, Label, QueryText, Tags, Text
 from reticent.core.validation import Input
 from reticent.errors import InvalidInput, Unavailable
 from reticent.memories.drafts import Draft, Note
-from reticent.search.hits import Hit
+from reticent.memories.models import Memory
+from reticent.search.hits import Hit, Hits
 from reticent.search.requests import Vector
 
 
@@ -25,19 +27,19 @@ def _is_absent(value: object) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
-def _number(value: object) -> object:
+def _reject_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
 
 
-def _name(value: object) -> object:
+def _int_as_text(value: object) -> object:
     """An id from another system, such as a project's, may arrive as a number."""
     return str(value) if type(value) is int else value
 
 
-def _list(value: object) -> object:
-    """In a text field, n8n writes a list as JSON or with commas."""
+def _parse_list(value: object) -> object:
+    """In a text field, n8n sends a list as JSON or as comma-separated values."""
     if not isinstance(value, str):
         return value
     if not value.lstrip().startswith("["):
@@ -48,13 +50,15 @@ def _list(value: object) -> object:
         raise ValueError('must be a list, such as ["a", "b"]') from None
 
 
-def _names(value: object) -> object:
-    value = _list(value)
-    return [_name(item) for item in value if not _is_absent(item)] if isinstance(value, list) else value
+def _parse_labels(value: object) -> object:
+    value = _parse_list(value)
+    return (
+        [_int_as_text(item) for item in value if not _is_absent(item)] if isinstance(value, list) else value
+    )
 
 
-def _numbers(value: object) -> object:
-    value = _list(value)
+def _parse_vector(value: object) -> object:
+    value = _parse_list(value)
     if not isinstance(value, list):
         return value
     try:
@@ -63,17 +67,19 @@ def _numbers(value: object) -> object:
         raise ValueError("must be a list of numbers") from None
 
 
-_Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
-_Share = Annotated[_Number, Field(ge=0, le=1)]
+_Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_reject_bool)]
+_Fraction = Annotated[_Number, Field(ge=0, le=1)]
 _Days = Annotated[_Number, Field(gt=0, le=365_000)]
-_Count = Annotated[Count, BeforeValidator(_number)]
-_Id = Annotated[Id, BeforeValidator(_name)]
-_Label = Annotated[Label, BeforeValidator(_name)]
-_Labels = Annotated[Tags, BeforeValidator(_names)]
+_Count = Annotated[Count, BeforeValidator(_reject_bool)]
+_Id = Annotated[Id, BeforeValidator(_int_as_text)]
+_Label = Annotated[Label, BeforeValidator(_int_as_text)]
+_Labels = Annotated[Tags, BeforeValidator(_parse_labels)]
 _Cost = Annotated[float | None, Field(description="In USD. Null if the embedder's price is unknown.")]
 
 
 class _Lenient(Input):
+    """n8n sends unset fields as null, "" or [], so those count as missing."""
+
     @model_validator(mode="before")
     @classmethod
     def _without_absent_values(cls, fields: object) -> object:
@@ -87,7 +93,7 @@ class CrewWrite(_Lenient):
     content: Text
     memoryType: Literal["interaction", "task", "insight", "preference", "error"] = "interaction"
     sourceDomain: _Label | None = None
-    confidence: _Share | None = None
+    confidence: _Fraction | None = None
     projectId: _Id | None = None
     tags: _Labels | None = None
     expirationDays: _Days | None = None
@@ -109,7 +115,7 @@ class CrewRead(_Lenient):
     policy: _Id | None = None
     projectId: _Id | None = None
     limit: _Count = 5
-    minSimilarity: _Share = 0.5
+    minSimilarity: _Fraction = 0.5
     timeoutMs: Annotated[_Number, Field(gt=0, le=3_600_000)] = 3000
     fallbackBehavior: Label = "continue"
     sourceDomain: _Label | None = None
@@ -117,7 +123,7 @@ class CrewRead(_Lenient):
 
 class CrewSearch(_Lenient):
     crewId: _Id
-    embedding: Annotated[Vector | None, BeforeValidator(_numbers)] = None
+    embedding: Annotated[Vector | None, BeforeValidator(_parse_vector)] = None
     query: QueryText | None = None
     limit: _Count = 10
     minSimilarity: Annotated[_Number, Field(ge=-1, le=1)] | None = None
@@ -127,7 +133,7 @@ class CrewSearch(_Lenient):
     projectId: _Id | None = None
 
     @model_validator(mode="after")
-    def _asks_something(self) -> Self:
+    def _has_query(self) -> Self:
         if self.embedding is None and self.query is None:
             raise ValueError("needs an embedding or a query")
         return self
@@ -140,7 +146,7 @@ class CrewClear(_Lenient):
     maxAgeDays: _Days | None = None
     dryRun: bool | None = None
 
-    def joined(self, other: "CrewClear") -> "CrewClear":
+    def merged_with(self, other: "CrewClear") -> "CrewClear":
         ours, theirs = self.given(), other.given()
         for name in ours.keys() & theirs.keys():
             if ours[name] != theirs[name]:
@@ -148,6 +154,18 @@ class CrewClear(_Lenient):
         if "crewId" not in ours | theirs:
             raise InvalidInput("crewId is required.")
         return self.model_copy(update=theirs)
+
+
+class WriteResult(NamedTuple):
+    memory: Memory
+    is_new: bool
+    is_embedded: bool
+    record: CallRecord
+
+
+class SearchResult(NamedTuple):
+    hits: Hits
+    record: CallRecord
 
 
 class _Success(BaseModel):
@@ -163,6 +181,19 @@ class CrewWritten(_Success):
     storageTimeMs: int
     estimatedCost: _Cost
     message: str
+
+    @classmethod
+    def of(cls, result: WriteResult) -> Self:
+        message = "The memory was stored." if result.is_new else "The memory was stored already."
+        return cls(
+            memoryId=result.memory.id,
+            content=result.memory.text,
+            embeddingGenerated=result.is_embedded,
+            storedAt=result.memory.recorded_at,
+            storageTimeMs=round(result.record.duration_ms),
+            estimatedCost=result.record.cost,
+            message=message if result.is_embedded else f"{message} It waits for the embedder.",
+        )
 
 
 class CrewMemory(BaseModel):
@@ -188,7 +219,7 @@ class CrewMemory(BaseModel):
         )
 
 
-def for_a_prompt(memories: Sequence[CrewMemory]) -> str:
+def _format_for_prompt(memories: Sequence[CrewMemory]) -> str:
     lines = []
     for memory in memories:
         facts = (memory.type, memory.source, memory.age, f"confidence {memory.confidence:.2f}")
@@ -203,6 +234,19 @@ class CrewRecalled(_Success):
     retrievalTimeMs: int
     estimatedCost: _Cost
     cacheHit: bool
+
+    @classmethod
+    def of(cls, result: SearchResult) -> Self:
+        now = datetime.now(UTC)
+        memories = [CrewMemory.of(hit, now) for hit in result.hits]
+        return cls(
+            memoriesCount=len(memories),
+            memories=memories,
+            memoryContext=_format_for_prompt(memories),
+            retrievalTimeMs=round(result.record.duration_ms),
+            estimatedCost=result.record.cost,
+            cacheHit=result.hits.cached,
+        )
 
 
 class CrewResult(BaseModel):
@@ -235,6 +279,15 @@ class CrewFound(_Success):
     searchTimeMs: int
     estimatedCost: _Cost
 
+    @classmethod
+    def of(cls, result: SearchResult) -> Self:
+        return cls(
+            resultsCount=len(result.hits),
+            results=[CrewResult.of(hit) for hit in result.hits],
+            searchTimeMs=round(result.record.duration_ms),
+            estimatedCost=result.record.cost,
+        )
+
 
 class CrewCleared(_Success):
     deletedCount: int
@@ -244,7 +297,7 @@ class CrewCleared(_Success):
 
 
 class CrewFailure(BaseModel):
-    """The route's empty result stands beside these."""
+    """A failure's body also has the fields of the route's empty result."""
 
     success: Literal[False] = False
     error: str

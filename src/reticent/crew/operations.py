@@ -1,159 +1,146 @@
-"""What the crew routes do. None of it is part of the public library."""
+"""The operations behind the crew routes. They are not part of the public library.
+
+A response states its call's duration and cost, which are known only once the call has been logged. So the results
+carry the call's record, and the routes build the responses.
+"""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from reticent.core.call_record import CallRecord
-from reticent.core.caller import LocalTransport
+from pydantic import Field
+
+from reticent.core.call import Call
+from reticent.core.idempotency import stored_result
+from reticent.core.operations import Replay, operation
 from reticent.core.prices import price_of
-from reticent.crew import storage
+from reticent.core.stages import stage
+from reticent.core.validation import Input
 from reticent.crew.models import (
-    CrewClear,
     CrewCleared,
-    CrewFound,
-    CrewMemory,
     CrewRead,
-    CrewRecalled,
-    CrewResult,
     CrewSearch,
     CrewWrite,
-    CrewWritten,
+    SearchResult,
     TimedOut,
-    for_a_prompt,
+    WriteResult,
 )
-from reticent.embeddings.pipeline import Pipeline
+from reticent.embeddings.queue import Unembedded
 from reticent.errors import InvalidInput, Unavailable
+from reticent.memories.models import Memory
+from reticent.memories.replays import WRITTEN_VERSION
 from reticent.providers.deadline import within
-from reticent.search.hits import Hits
-from reticent.search.nearest import nearest
-from reticent.search.pipeline import recall
+from reticent.search.hits import record_hits
 from reticent.search.requests import Search
-from reticent.store import Reticent
-from reticent.transitional import Part
 
-_BYTES_IN_A_TOKEN = 4
+if TYPE_CHECKING:
+    from reticent.core.prices import PriceTable
+    from reticent.embeddings.service import Embeddings
+    from reticent.memories.writer import MemoryWriter
+    from reticent.search.searcher import Searcher
+    from reticent.settings import Settings
 
-
-class Crew(Part):
-    """One agent, perhaps in a project."""
-
-    def __init__(self, store: Reticent, agent: str | None, project: str | None = None) -> None:
-        super().__init__(LocalTransport(store._caller, store._caller.principal(agent=agent, project=project)))
-
-    def write(self, wanted: CrewWrite) -> CrewWritten:
-        runtime, embedding = self._runtime, self._runtime.embedding
-        with self._doing("remember", "write") as access:
-            embedding.prepare()
-            stored = self._write_redacted(
-                [wanted.draft()],
-                lambda ready: storage.write(
-                    runtime.database, self._principal, ready[0], wanted.expirationDays
-                ),
-            )
-            [memory] = access.wrote([stored.memory])
-            with Pipeline(embedding, runtime.queue(self._principal.tenant, embedding)) as pipeline:
-                is_embedded = pipeline.finish(stored.unembedded)
-        message = "The memory was stored." if stored.is_new else "The memory was stored already."
-        return CrewWritten(
-            memoryId=memory.id,
-            content=memory.text,
-            embeddingGenerated=is_embedded,
-            storedAt=memory.recorded_at,
-            storageTimeMs=_milliseconds(access),
-            estimatedCost=access.cost,
-            message=message if is_embedded else f"{message} It waits for the embedder.",
-        )
-
-    def read(self, wanted: CrewRead) -> CrewRecalled:
-        with self._doing("recall", "read") as access:
-            access.source = wanted.sourceDomain or access.source
-            search = Search(
-                query=wanted.query,
-                limit=wanted.limit,
-                min_score=wanted.minSimilarity,
-                task=wanted.taskType,
-                policy=wanted.policy,
-                source=wanted.sourceDomain if wanted.policy else None,
-            )
-            hits = _in_time(wanted.timeoutMs, lambda: recall(self._runtime, self._principal, search))
-            access.found(hits, as_uses=True)
-        now = datetime.now(UTC)
-        memories = [CrewMemory.of(hit, now) for hit in hits]
-        return CrewRecalled(
-            memoriesCount=len(memories),
-            memories=memories,
-            memoryContext=for_a_prompt(memories),
-            retrievalTimeMs=_milliseconds(access),
-            estimatedCost=access.cost,
-            cacheHit=hits.cached,
-        )
-
-    def search(self, wanted: CrewSearch) -> CrewFound:
-        given: dict[str, Any] = {
-            "types": wanted.memoryTypes,
-            "sources": wanted.sourceDomain,
-            "known_since": wanted.maxAgeDays and datetime.now(UTC) - timedelta(days=wanted.maxAgeDays),
-        }
-        filters = {name: value for name, value in given.items() if value}
-        asked = wanted.embedding or wanted.query or ""
-        with self._doing("recall", "read") as access:
-            hits = nearest(self._runtime, self._principal, asked, filters, wanted.limit, wanted.minSimilarity)
-            if wanted.embedding and not hits:
-                self._check_length(len(wanted.embedding))
-            access.found(hits, as_uses=False)
-        return CrewFound(
-            resultsCount=len(hits),
-            results=[CrewResult.of(hit) for hit in hits],
-            searchTimeMs=_milliseconds(access),
-            estimatedCost=access.cost,
-        )
-
-    def clear(self, wanted: CrewClear) -> CrewCleared:
-        dry_run = bool(wanted.dryRun)
-        with self._doing("clear_expired.preview" if dry_run else "clear_expired", "admin") as access:
-            taken = storage.clear(self._runtime.database, self._principal, wanted.maxAgeDays, dry_run)
-            access.memory_ids = taken.ids
-        return CrewCleared(
-            deletedCount=len(taken.ids),
-            spaceBytesFreed=taken.bytes,
-            estimatedCostSaved=self._cost_of_embedding(taken.text_bytes),
-            dryRun=dry_run,
-        )
-
-    def _check_length(self, given: int) -> None:
-        """The database checks it too, but only once it holds a vector."""
-        if storage.dimensions(self._runtime.database, self._principal.tenant) is None:
-            with suppress(Unavailable):
-                if (own := self._runtime.embedding.probe()) != given:
-                    raise InvalidInput(
-                        f"The vector has {given} numbers, and those of this store's model have {own}. "
-                        "Embed it with that model."
-                    )
-
-    def _cost_of_embedding(self, text_bytes: int) -> float | None:
-        runtime = self._runtime
-        if not (runtime.embedding.is_paid and text_bytes):
-            return 0
-        price = price_of(runtime.settings.embedder, runtime.prices(self._principal.tenant))
-        return None if price is None else price.of(text_bytes // _BYTES_IN_A_TOKEN, 0)
+_BYTES_PER_TOKEN = 4
 
 
-def _in_time(milliseconds: float, search: Callable[[], Hits]) -> Hits:
-    """A search changes nothing, so one that is late can be left behind."""
-    seconds = milliseconds / 1000
+class ClearRequest(Input):
+    max_age_days: float | None = Field(None, description="Also forget shared notes that are older than this.")
+    dry_run: bool = Field(False, description="Only count them.")
+
+
+def _replay_write(call: Call, request: CrewWrite, saved: dict[str, Any]) -> WriteResult:
+    entries = [saved["entry"]]
+    memory = WRITTEN_VERSION.load(call, request, entries)
+    is_waiting = call.database.rows("awaiting_vectors", entries=entries)
+    return WriteResult(memory, saved["is_new"], not is_waiting, call.record)
+
+
+@operation(
+    right="write", logged_as="remember", commit="manual", replay=Replay(_replay_write), clears_cache=False
+)
+def crew_write(
+    call: Call, request: CrewWrite, writer: "MemoryWriter", embeddings: "Embeddings"
+) -> WriteResult:
+    with embeddings.pipeline(call.database, call.tenant) as pipeline:
+        draft = writer.redact(call, request.draft())
+        with call.write_once(), stage("store"):
+            [row] = call.rows("crew_write", draft=draft, days=request.expirationDays)
+            is_new, is_waiting, entry, *columns = row
+            call.save_for_replay({"entry": entry, "is_new": is_new})
+        [memory] = call.record.wrote([Memory(*columns)])
+        is_embedded = pipeline.finish([Unembedded(entry, memory.text, memory.speaker)] if is_waiting else [])
+    return WriteResult(memory, is_new, is_embedded, call.record)
+
+
+@operation(right="read", logged_as="recall")
+def crew_read(call: Call, request: CrewRead, searcher: "Searcher") -> SearchResult:
+    call.record.source = request.sourceDomain or call.record.source
+    search = Search(
+        query=request.query,
+        limit=request.limit,
+        min_score=request.minSimilarity,
+        task=request.taskType,
+        policy=request.policy,
+        source=request.sourceDomain if request.policy else None,
+    )
+    seconds = request.timeoutMs / 1000
     deadline = time.monotonic() + seconds
     try:
-        hits = within(seconds, search)
+        # A search changes nothing, so a late one can be abandoned in its thread.
+        hits = within(seconds, lambda: searcher.recall(call, search))
         if time.monotonic() < deadline:
-            return hits
+            return SearchResult(record_hits(call.record, hits, as_uses=True), call.record)
     except Unavailable:
         if time.monotonic() < deadline:
             raise
-    raise TimedOut(f"The read took longer than {milliseconds:g} ms. Try again, or raise timeoutMs.")
+    raise TimedOut(f"The read took longer than {request.timeoutMs:g} ms. Try again, or raise timeoutMs.")
 
 
-def _milliseconds(access: CallRecord) -> int:
-    return round(access.duration_ms)
+@operation(right="read", logged_as="recall")
+def crew_search(
+    call: Call, request: CrewSearch, searcher: "Searcher", embeddings: "Embeddings"
+) -> SearchResult:
+    options = {
+        "types": request.memoryTypes,
+        "sources": request.sourceDomain,
+        "known_since": request.maxAgeDays and datetime.now(UTC) - timedelta(days=request.maxAgeDays),
+    }
+    filters: dict[str, object] = {name: value for name, value in options.items() if value}
+    query = request.embedding or request.query or ""
+    hits = searcher.nearest(call, query, filters, request.limit, request.minSimilarity)
+    if request.embedding and not hits:
+        _check_dimensions(call, len(request.embedding), embeddings)
+    return SearchResult(record_hits(call.record, hits, as_uses=False), call.record)
+
+
+@operation(right="admin", replay=stored_result(CrewCleared))
+def clear_expired(
+    call: Call,
+    request: ClearRequest,
+    settings: "Settings",
+    embeddings: "Embeddings",
+    price_table: "PriceTable",
+) -> CrewCleared:
+    [(ids, total_bytes, text_bytes)] = call.rows(
+        "crew_clear", days=request.max_age_days, dry_run=request.dry_run
+    )
+    call.record.memory_ids = ids
+    cost: float | None = 0
+    if embeddings.model.is_paid and text_bytes:
+        price = price_of(settings.embedder, price_table.of(call.tenant))
+        cost = None if price is None else price.of(text_bytes // _BYTES_PER_TOKEN, 0)
+    return CrewCleared(
+        deletedCount=len(ids), spaceBytesFreed=total_bytes, estimatedCostSaved=cost, dryRun=request.dry_run
+    )
+
+
+def _check_dimensions(call: Call, dimensions: int, embeddings: "Embeddings") -> None:
+    """The database checks a vector's length too, but only after the tenant's first vector has been stored."""
+    if call.database.value("crew_dimensions", tenant=call.tenant) is None:
+        with suppress(Unavailable):
+            if (expected := embeddings.model.probe()) != dimensions:
+                raise InvalidInput(
+                    f"The vector has {dimensions} numbers, and those of this store's model have {expected}. "
+                    "Embed it with that model."
+                )

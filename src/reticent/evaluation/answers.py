@@ -4,24 +4,15 @@ import statistics
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
-
-from reticent.core.escaping import inert, tagged
+from reticent.core.client import invoke
+from reticent.core.fields import storable
 from reticent.errors import Unavailable
-from reticent.evaluation import scratch
 from reticent.evaluation.cases import Question
+from reticent.evaluation.operations import judge
 from reticent.scope import Scope
 from reticent.store import Reticent
 
-_JUDGE_PROMPT = (
-    "Judge whether the answer to the question agrees with the reference. Other wording, another form of a date, "
-    "and added detail are fine. A missing or a different fact is not."
-)
 _MEMORIES = 10
-
-
-class _Verdict(BaseModel):
-    correct: bool
 
 
 @dataclass(frozen=True)
@@ -36,10 +27,9 @@ class JudgedAnswer:
 
 def answer_and_judge(store: Reticent, scope: Scope, question: Question) -> JudgedAnswer:
     answer = scope.ask(question.text, now=question.at, limit=_MEMORIES, session="questions", store=False)
-    parts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
-    data = "\n".join(tagged(name, inert(text)) for name, text in parts.items())
+    texts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
     try:
-        verdict: bool | None = scratch.judged(store, _JUDGE_PROMPT, data, _Verdict).correct
+        verdict: bool | None = invoke(store, judge, **{name: storable(text) for name, text in texts.items()})
     except Unavailable:
         verdict = None
     return JudgedAnswer(verdict, answer.prompt_tokens, answer.cost, answer.model)

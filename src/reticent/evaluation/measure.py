@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from reticent.core.client import invoke
 from reticent.errors import Unavailable
-from reticent.evaluation import answers, scratch
+from reticent.evaluation import answers
 from reticent.evaluation.cases import Case, Entry, Question
+from reticent.evaluation.operations import check_model_is_configured
 from reticent.scope import Scope
 from reticent.search.hits import Hits
 from reticent.store import Reticent
@@ -37,7 +39,7 @@ def evaluate(
         store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
     )
     if with_answers:
-        scratch.check_model(store)
+        invoke(store, check_model_is_configured)
     outcomes: list[Outcome] = []
     judged: list[answers.JudgedAnswer] = []
     load_seconds = 0.0

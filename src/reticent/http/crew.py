@@ -8,6 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
+from reticent.core.client import invoke
+from reticent.crew import operations
 from reticent.crew.models import (
     CrewClear,
     CrewCleared,
@@ -20,9 +22,8 @@ from reticent.crew.models import (
     CrewWritten,
     TimedOut,
 )
-from reticent.crew.operations import Crew
 from reticent.errors import InvalidInput
-from reticent.http.guard import GuardedRoute, Store
+from reticent.http.guard import GuardedRoute, Store, serves
 
 _EMPTY_RESULTS: dict[str, dict[str, Any]] = {
     "crew_write": {"stored": False},
@@ -33,7 +34,7 @@ _EMPTY_RESULTS: dict[str, dict[str, Any]] = {
 
 
 class CrewRoute(GuardedRoute):
-    """A failure carries the route's empty result, so that a workflow can go on."""
+    """A failure carries the route's empty result, so that a workflow can continue."""
 
     def refusal_for(self, error: Exception) -> Exception:
         refusal = super().refusal_for(error)
@@ -42,15 +43,15 @@ class CrewRoute(GuardedRoute):
 
     def response_to(self, error: Exception) -> Response:
         problem = super().response_to(error)
-        sentence = json.loads(bytes(problem.body))["detail"]
-        body = CrewFailure(error=sentence, message=sentence).model_dump() | _EMPTY_RESULTS[self.name]
+        detail = json.loads(bytes(problem.body))["detail"]
+        body = CrewFailure(error=detail, message=detail).model_dump() | _EMPTY_RESULTS[self.name]
         if isinstance(error, TimedOut):
             return JSONResponse(body, 408)
         headers = {name: value for name, value in problem.headers.items() if not name.startswith("content-")}
         return JSONResponse(body, problem.status_code, headers)
 
 
-_FAILURE = {"description": "A failure, beside the route's empty result", "model": CrewFailure}
+_FAILURE = {"description": "A failure, with the route's empty result", "model": CrewFailure}
 
 router = APIRouter(
     prefix="/memories",
@@ -63,27 +64,37 @@ router = APIRouter(
 
 
 @router.post("/write", status_code=201)
+@serves(operations.crew_write)
 def crew_write(store: Store, body: CrewWrite) -> CrewWritten:
     """Store a note for an agent. A repeat answers with the first one's id."""
-    return Crew(store, body.crewId, body.projectId).write(body)
+    scope = store.scope(agent=body.crewId, project=body.projectId)
+    return CrewWritten.of(invoke(scope, operations.crew_write, **body.given()))
 
 
 @router.post("/read")
+@serves(operations.crew_read)
 def crew_read(store: Store, body: CrewRead) -> CrewRecalled:
     """Recall an agent's memories for a prompt, and count them as used."""
-    return Crew(store, body.crewId, body.projectId).read(body)
+    scope = store.scope(agent=body.crewId, project=body.projectId)
+    return CrewRecalled.of(invoke(scope, operations.crew_read, **body.given()))
 
 
 @router.post("/search")
+@serves(operations.crew_search)
 def crew_search(store: Store, body: CrewSearch) -> CrewFound:
     """Find an agent's memories by plain cosine."""
-    return Crew(store, body.crewId, body.projectId).search(body)
+    scope = store.scope(agent=body.crewId, project=body.projectId)
+    return CrewFound.of(invoke(scope, operations.crew_search, **body.given()))
 
 
 @router.delete("/expired")
+@serves(operations.clear_expired)
 def crew_clear_expired(
     store: Store, query: Annotated[CrewClear, Query()], body: CrewClear | None = None
 ) -> CrewCleared:
     """Forget an agent's expired memories, and with `maxAgeDays` its older shared notes."""
-    wanted = query.joined(body or CrewClear())
-    return Crew(store, wanted.crewId).clear(wanted)
+    request = query.merged_with(body or CrewClear())
+    scope = store.scope(agent=request.crewId)
+    return invoke(
+        scope, operations.clear_expired, max_age_days=request.maxAgeDays, dry_run=bool(request.dryRun)
+    )

@@ -1,6 +1,7 @@
--- What the crew routes do beyond a plain write and a recall. These functions run as the owner.
+-- The crew routes' write and clean-up. These functions run as the tables' owner, outside row-level security.
 
--- Writes one note, in a project that may be new. The expiry is set afterwards, so that it makes no repeat new.
+-- Writes one note, and creates its project if needed. The expiry is set after the write, so that a repeat with a later
+-- expiry still counts as a duplicate.
 CREATE OR REPLACE FUNCTION _crew_write(scope jsonb, draft jsonb, days float8, OUT is_new boolean, OUT is_waiting boolean, OUT memory _shown)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -8,7 +9,7 @@ DECLARE
     until timestamptz := _now() + days * interval '24 hours';
 BEGIN
     PERFORM _lock_tenant(a.tenant, alone => false);
-    -- A write that is refused takes the project back with it.
+    -- If the write is refused, the new project is rolled back with it.
     INSERT INTO projects (tenant, id) SELECT a.tenant, a.project_id WHERE a.project_id IS NOT NULL ON CONFLICT DO NOTHING;
     memory := _write(scope, jsonb_build_array(draft));
     is_new := (memory).recorded_at = _now();
@@ -21,16 +22,16 @@ BEGIN
 END $$;
 CALL _plan_by_index('_crew_write');
 
--- Whether it, or anything that would be hidden with it, is eternal: by its use, or by its agent's or project's tier.
-CREATE OR REPLACE FUNCTION _holds_up_the_eternal(m memories) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+-- Whether the memory, or one derived from it, is in the eternal tier, through its use or its agent's or project's setting.
+CREATE OR REPLACE FUNCTION _has_eternal_descendant(m memories) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (
-        SELECT FROM unnest(_with_descendants(m.tenant, ARRAY[m.id])) going, LATERAL (
-            SELECT FROM memories d WHERE d.id = going AND d.tenant = m.tenant AND d.replaced_at IS NULL AND (
+        SELECT FROM unnest(_with_descendants(m.tenant, ARRAY[m.id])) descendant_id, LATERAL (
+            SELECT FROM memories d WHERE d.id = descendant_id AND d.tenant = m.tenant AND d.replaced_at IS NULL AND (
                 (_age_of(d)).tier = (SELECT rank FROM _tiers() WHERE name = 'eternal')
                 OR EXISTS (SELECT FROM agents WHERE tenant = d.tenant AND id = d.agent_id AND retention_tier = 'eternal')
                 OR EXISTS (SELECT FROM projects WHERE tenant = d.tenant AND id = d.project_id AND retention_tier = 'eternal'))
-            OFFSET 0) kept);
+            OFFSET 0) eternal);
 END $$;
 
 -- Forgets the agent's expired memories, and with `days` its older shared notes. `restore` undoes it.
@@ -50,7 +51,7 @@ BEGIN
           AND replaced_at IS NULL AND hidden_from > '-infinity'
           AND CASE WHEN lapses_at <= _now() OR kind = 'note' AND visibility IN ('team', 'public') AND hidden_from > _now()
                         AND recorded_at < _now() - days * interval '24 hours'
-                   THEN NOT _is_under_hold(m) AND NOT _holds_up_the_eternal(m) END
+                   THEN NOT _is_under_hold(m) AND NOT _has_eternal_descendant(m) END
         ORDER BY id FOR UPDATE);
     SELECT coalesce(sum(pg_column_size(m) + (SELECT coalesce(sum(pg_column_size(embedding)), 0) FROM vectors WHERE entry = m.entry)), 0),
            coalesce(sum(octet_length(text)), 0)

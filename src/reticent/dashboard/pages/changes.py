@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import Response
 
 from reticent.changes import operations as change_ops
+from reticent.core.client import invoke
 from reticent.core.fields import Version
 from reticent.core.validation import checked
 from reticent.dashboard.differences import side_by_side
@@ -32,7 +33,7 @@ def timeline(visit: Visit) -> Response:
 
 @router.get("/live")
 def live(visit: Visit) -> Response:
-    """Return the timeline's list as a fragment, or 204 if it has not changed since the state named by `shown`."""
+    """Return the timeline's list as a fragment, or 204 if it still has the digest `shown`."""
     values = _events(visit, visit.param("shown"))
     if values["events"] is None:
         return Response(status_code=204)
@@ -75,16 +76,17 @@ def branch(visit: Visit) -> Response:
     )
 
 
-def _events(visit: Visit, shown: str | None) -> dict[str, Any]:
+def _events(visit: Visit, known_digest: str | None) -> dict[str, Any]:
     project = visit.param("project")
-    events, mark = change_ops.newest(
+    events, digest = invoke(
         visit.scope(project=project),
+        change_ops.timeline if known_digest is None else change_ops.poll_timeline,
         projects=None if project else "*",
         until=_end_of_day(visit.param("day")),
         cursor=visit.param("cursor"),
-        shown=shown,
+        known_digest=known_digest,
     )
-    return {"events": events, "mark": mark, "side_by_side": side_by_side}
+    return {"events": events, "digest": digest, "side_by_side": side_by_side}
 
 
 def _projects(visit: Visit) -> dict[str, str]:

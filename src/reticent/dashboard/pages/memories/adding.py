@@ -8,11 +8,11 @@ from fastapi import Response
 from fastapi.responses import JSONResponse
 from starlette.datastructures import UploadFile
 
-from reticent.dashboard import browsing
+from reticent.core.client import invoke
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.memories import form_options
 from reticent.documents.models import BringBack
-from reticent.documents.operations import ingest
+from reticent.documents.operations import ingest, preview_document
 from reticent.errors import Conflict, InvalidInput, LimitExceeded
 from reticent.http.guard import serves
 from reticent.http.uploads import as_file
@@ -82,7 +82,7 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
             )
         options["replace"] = bool(visit.field("replace"))
         if is_preview:
-            return "preview", browsing.preview_document(scope, file, **options)
+            return "preview", invoke(scope, preview_document, path=file, **options)
         return "document", scope.ingest(file, bring_back=bring_back, progress=progress, **options)
 
 
