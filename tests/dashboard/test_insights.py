@@ -3,12 +3,19 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reticent import Forbidden
+from reticent import Forbidden, hosting
+from reticent.answers.operations import ask
+from reticent.core.client import invoke
 from reticent.core.credentials import RIGHTS
-from reticent.diagnostics import cached_insights
+from reticent.diagnostics import insights
+from reticent.diagnostics.operations import debug_insights
 from tests.support import interfaces
 
 MARKUP = '<img src=x onerror="alert(1)">'
+
+
+def view(store, days, agent=None):
+    return invoke(store, debug_insights, days=days, agent=agent)
 
 
 def figure(response, title):
@@ -30,7 +37,7 @@ def test_figures_count_what_was_stored_and_asked(store):
     clerk.forget(clerk.remember("A mistake", type="error").id)
     store.scope(user="ana", agent="other").remember("Elsewhere")
 
-    figures, most_used = cached_insights.seen_by(store, 7, "clerk")
+    figures, most_used = view(store, 7, "clerk")
 
     assert [day.memories for day in figures.days] == [1, 1, 1, 2, 2, 2, 4]
     assert figures.types == {"note": 2, "task": 2}
@@ -51,27 +58,27 @@ def test_figures_are_kept_until_refreshed_and_each_view_is_logged(store, ana, vi
 
 
 def test_stale_figures_are_counted_again_in_the_background(store, ana, monkeypatch):
-    cached_insights.seen_by(store, 7)
+    view(store, 7)
     ana.remember("The gate opens at nine")
-    monkeypatch.setattr(cached_insights, "FRESH_SECONDS", 0)
-    assert cached_insights.seen_by(store, 7)[0].memories == 0
-    interfaces.wait_for(lambda: cached_insights.seen_by(store, 7)[0].memories == 1, 20)
+    monkeypatch.setattr(insights, "FRESH_SECONDS", 0)
+    assert view(store, 7)[0].memories == 0
+    interfaces.wait_for(lambda: view(store, 7)[0].memories == 1, 20)
 
 
 def test_erasure_drops_the_figures_even_while_they_are_counted(store, ana, monkeypatch):
     ana.remember("I am allergic to walnuts", type="allergy")
-    count = cached_insights.insights.figures
+    count = insights.count_figures
 
     def count_then_erase(*arguments):
         figures = count(*arguments)
         store.privacy.erase(user="ana", immediately=True)
         return figures
 
-    assert cached_insights.seen_by(store, 7)[0].types == {"allergy": 1}
+    assert view(store, 7)[0].types == {"allergy": 1}
     with monkeypatch.context() as patch:
-        patch.setattr(cached_insights.insights, "figures", count_then_erase)
-        cached_insights.seen_by(store, 30)
-    assert [cached_insights.seen_by(store, days)[0].types for days in (7, 30)] == [{}, {}]
+        patch.setattr(insights, "count_figures", count_then_erase)
+        view(store, 30)
+    assert [view(store, days)[0].types for days in (7, 30)] == [{}, {}]
 
 
 def test_text_is_checked_at_each_view(store, ana, visit):
@@ -107,13 +114,14 @@ def test_bound_keys_see_only_their_reach(store, visit):
     assert "Job health" not in villa.get("/ui/insights").text
     assert clerk.get("/ui/insights?days=8").status_code in (400, 422)
     with pytest.raises(Forbidden):
-        cached_insights.seen_by(store.authenticate(store.keys.create("reader").secret), 7)
+        view(store.authenticate(store.keys.create("reader").secret), 7)
 
 
 def test_costs_are_shown_dearest_first(store, visit):
     for agent, cost in (("cheap", 0.002), ("dear", 1.5), ("unknown", None)):
-        with store._caller.doing("ask", "read", principal=store._caller.principal(agent=agent)) as access:
-            access.cost, access.degraded = cost, "keyword"
+        caller = hosting.local_transport(store).caller
+        with caller.begin(ask, caller.principal(agent=agent)) as call:
+            call.record.cost, call.record.degraded = cost, "keyword"
     page = visit().get("/ui/insights")
     assert re.findall(r"\$[\d.]+", page.text)[:4] == ["$1.50", "$1.50", "$0.0020", "$0.00"]
     assert (figure(page, "Degraded recalls"), "1 without a price" in page.text) == ("3", True)

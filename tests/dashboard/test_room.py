@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from reticent import Forbidden
+from reticent import Forbidden, Scope, hosting
 from reticent.core.principal import Listeners
 from reticent.diagnostics import rooms
 from reticent.diagnostics.room_models import Cause, RoomRequest
@@ -77,9 +77,9 @@ def test_result_cache_tells_listeners_apart(roof, open_store):
 
 
 def test_listener_whom_the_tenant_does_not_know_is_a_stranger(roof):
-    scope = roof.scope(user="ana", project="villa")
-    scope._principal = replace(scope._principal, listeners=Listeners(("nobody",), strangers=False))
-    assert list(scope.memories()) == []
+    transport = hosting.local_transport(roof.scope(user="ana", project="villa"))
+    principal = replace(transport.principal, listeners=Listeners(("nobody",), strangers=False))
+    assert list(Scope(replace(transport, principal=principal)).memories()) == []
 
 
 def test_viewer_who_may_not_ask_alone_gets_only_real_chats(roof):

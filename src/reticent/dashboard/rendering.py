@@ -6,7 +6,7 @@ from typing import Any
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from reticent.documents.models import citation
+from reticent.memories.citation import citation
 
 HEADERS = {
     "Content-Security-Policy": (

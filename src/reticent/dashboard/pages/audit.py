@@ -9,7 +9,9 @@ from reticent.core.validation import checked
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.diagnostics.health_models import Drift
+from reticent.diagnostics.operations import repair
 from reticent.errors import InvalidInput
+from reticent.http.guard import serves
 
 router = page_router("audit")
 
@@ -93,6 +95,7 @@ def check_drift(visit: Visit) -> Response:
 
 
 @router.post("/repair")
+@serves(repair)
 def repair_drift(visit: Visit) -> Response:
     return _drift_page(visit, visit.store.debug.repair(), is_repair=True)
 

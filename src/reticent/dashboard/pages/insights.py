@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from fastapi import Response
 
+from reticent.core.client import invoke
 from reticent.dashboard.guard import Visit, page_router
-from reticent.diagnostics import cached_insights
+from reticent.diagnostics.operations import debug_insights
 from reticent.diagnostics.statistics_models import Activity
 from reticent.errors import InvalidInput
 
@@ -19,7 +20,7 @@ _TOP_SPENDERS = 8
 @router.get("")
 def show_insights(visit: Visit) -> Response:
     days = _days(visit.param("days"))
-    figures, most_used = cached_insights.seen_by(visit.store, days, visit.param("agent"))
+    figures, most_used = invoke(visit.store, debug_insights, days=days, agent=visit.param("agent"))
     stats = figures.stats
     return visit.render(
         "insights/index.html",
@@ -37,7 +38,7 @@ def show_insights(visit: Visit) -> Response:
 @router.post("/refresh")
 def refresh_insights(visit: Visit) -> Response:
     days, agent = _days(visit.field("days")), visit.field("agent")
-    cached_insights.seen_by(visit.store, days, agent, refresh=True)
+    invoke(visit.store, debug_insights, days=days, agent=agent, refresh=True)
     return visit.redirect("The figures were counted again.", "/ui/insights", days=days, agent=agent)
 
 

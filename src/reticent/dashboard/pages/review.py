@@ -10,7 +10,9 @@ from reticent.access.models import User
 from reticent.core.paging import Page
 from reticent.dashboard.guard import Visit, page_router
 from reticent.errors import Forbidden, InvalidInput, NotFound
+from reticent.http.guard import serves
 from reticent.memories.models import Memory
+from reticent.privacy import erasure as erasure_ops
 from reticent.privacy.models import Erasure, ErasurePreview
 
 router = page_router("review")
@@ -89,6 +91,7 @@ def reject_erasure(visit: Visit) -> Response:
 
 
 @router.post("/erasures/execute")
+@serves(erasure_ops.execute_erasure)
 def execute_erasure(visit: Visit) -> Response:
     erasure = visit.store.privacy.execute(
         visit.required_field("id"), immediately=visit.field("immediately") == "yes"
