@@ -10,12 +10,13 @@ from .access.setup_models import Applied as Applied
 from .aio import AsyncAnswerStream as AsyncAnswerStream
 from .aio import AsyncReticent as AsyncReticent
 from .aio import AsyncScope as AsyncScope
-from .answers.exchange import AnswerStream as AnswerStream
+from .answers.costs import Cost as Cost
 from .answers.models import Answer as Answer
 from .answers.models import Context as Context
 from .answers.models import Cut as Cut
 from .answers.models import LayerRequest as LayerRequest
 from .answers.models import Template as Template
+from .answers.streaming import AnswerStream as AnswerStream
 from .answers.window import window as window
 from .branches.models import Branch as Branch
 from .branches.models import Difference as Difference
@@ -25,7 +26,6 @@ from .changes.models import Events as Events
 from .consolidation.extraction import Fact as Fact
 from .consolidation.reviews import Review as Review
 from .core.paging import Page as Page
-from .core.prices import Cost as Cost
 from .core.prices import Price as Price
 from .diagnostics.health_models import Check as Check
 from .diagnostics.health_models import Drift as Drift

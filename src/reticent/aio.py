@@ -10,9 +10,9 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
 from reticent.answers.api import Prices, Templates
-from reticent.answers.exchange import AnswerStream
 from reticent.answers.models import Answer
-from reticent.answers.operations import ask, ask_streaming
+from reticent.answers.operations import ask
+from reticent.answers.streaming import AnswerStream
 from reticent.changes.models import Event
 from reticent.changes.operations import follow
 from reticent.core.client import AsyncClient, in_thread, invoke, iterate_in_thread, transport_of
@@ -95,10 +95,8 @@ class AsyncScope(AsyncClient, ScopeMethods):
 
     @functools.wraps(Scope.ask)
     async def ask(self, prompt: str, *, stream: bool = False, **options: Any) -> "Answer | AsyncAnswerStream":
-        if stream:
-            pieces = await in_thread(self._threads, invoke, self, ask_streaming, prompt=prompt, **options)
-            return AsyncAnswerStream(pieces, self._threads)
-        return await in_thread(self._threads, invoke, self, ask, prompt=prompt, **options)
+        answer = await in_thread(self._threads, invoke, self, ask, prompt=prompt, stream=stream, **options)
+        return answer if isinstance(answer, Answer) else AsyncAnswerStream(answer, self._threads)
 
 
 class AsyncAnswerStream(AsyncIterator[str]):
@@ -157,19 +155,12 @@ class AsyncPrivacy(AsyncClient, Privacy):
             yield chunk
 
 
-class AsyncTemplates(Twin[Templates]):
-    put = awaited(Templates.put)
-    get = awaited(Templates.get)
-    list = awaited(Templates.list)
-    history = awaited(Templates.history)
-    pin = awaited(Templates.pin)
-    roll_back = awaited(Templates.roll_back)
+class AsyncTemplates(AsyncClient, Templates):
+    pass
 
 
-class AsyncPrices(Twin[Prices]):
-    put = awaited(Prices.put)
-    remove = awaited(Prices.remove)
-    list = awaited(Prices.list)
+class AsyncPrices(AsyncClient, Prices):
+    pass
 
 
 class AsyncRedactionSetting(AsyncClient, RedactionSetting):
@@ -242,7 +233,7 @@ class AsyncReticent(Twin[Reticent]):
         self.redaction = AsyncRedactionSetting(transport_of(store), threads)
         self.debug = AsyncDebug(transport_of(store), threads)
         self.jobs = AsyncJobs(transport_of(store), threads)
-        self.templates = AsyncTemplates(store.templates, threads)
-        self.prices = AsyncPrices(store.prices, threads)
+        self.templates = AsyncTemplates(transport_of(store), threads)
+        self.prices = AsyncPrices(transport_of(store), threads)
         self.layers = store.layers
         self.policies = store.policies

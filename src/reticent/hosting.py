@@ -7,9 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from reticent.answers.answering import Answering
-from reticent.answers.completions import Completion, ProxyOptions
-from reticent.answers.exchange import Exchange
 from reticent.core.access_log import is_logged
 from reticent.core.call_record import CallRecord
 from reticent.core.caller import LocalTransport
@@ -77,10 +74,6 @@ def through(store: Reticent, face: str) -> Reticent:
 
 def bound_user(store: Reticent) -> str | None:
     return store._caller.credential.bound.get("user")
-
-
-def proxy(scope: Scope, request: Completion, options: ProxyOptions) -> Exchange:
-    return Answering(transport_of(scope))._proxy(request, options)
 
 
 def watched(

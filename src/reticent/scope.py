@@ -37,7 +37,7 @@ from reticent.transitional import Part
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from reticent.answers.exchange import AnswerStream
+    from reticent.answers.streaming import AnswerStream
 
 Reach = Sequence[str] | Literal["*"] | None
 
@@ -427,9 +427,7 @@ class Scope(ScopeMethods):
         self, prompt: str, *, stream: bool = False, **options: Unpack[AskArguments]
     ) -> "Answer | AnswerStream":
         """Build the prompt as `context` does, have a model answer within `budget`, and store both turns."""
-        if stream:
-            return invoke(self, answer_ops.ask_streaming, prompt=prompt, **options)
-        return invoke(self, answer_ops.ask, prompt=prompt, **options)
+        return invoke(self, answer_ops.ask, prompt=prompt, stream=stream, **options)
 
     def _from_page(self, page: Page[Memory], filters: FilterArguments) -> Iterator[Memory]:
         yield from page.items

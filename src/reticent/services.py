@@ -1,6 +1,5 @@
 """What all the scopes and tenants of one store share."""
 
-import math
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +7,8 @@ from functools import partial
 from typing import TypeVar
 
 from reticent.access.authenticator import Authenticator
-from reticent.answers.building import OwnLayer
+from reticent.answers.answerer import Answerer
+from reticent.answers.prompt_builder import PromptBuilder
 from reticent.consolidation.facts import FactExtractor
 from reticent.consolidation.job import consolidate_job
 from reticent.consolidation.json_model import JsonModel
@@ -42,11 +42,9 @@ from reticent.memories.drafts import Draft
 from reticent.memories.retention_jobs import ARCHIVE_JOB, EXPIRE_JOB
 from reticent.memories.writer import MemoryWriter
 from reticent.privacy.purging import Eraser
-from reticent.providers import tokenizer
 from reticent.providers.chat import Models
 from reticent.providers.embedding import Embedding
 from reticent.providers.reranking import Reranking
-from reticent.providers.token_estimate import Tokenizer
 from reticent.redaction import Redactor
 from reticent.redaction.service import Redaction
 from reticent.redaction.tenant_setting import RedactedKinds
@@ -61,8 +59,6 @@ from reticent.settings import Settings
 from reticent.telemetry import logs, redacting
 
 T = TypeVar("T")
-
-_SMALL_BYTES = 16 * 2**20
 
 
 def database_of(settings: Settings) -> Pool:
@@ -81,11 +77,8 @@ class Runtime:
             self.replica = Replica(self._database, standby, self.background)
         self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
         self.models = Models(settings)
-        self.layers: dict[str, OwnLayer] = {}
         self.results = ResultCache() if settings.result_cache else None
         self.kept = TtlCache(settings.cache_mb * 2**20)
-        # Agents' instructions and prices, for when the database is down.
-        self.situations = TtlCache(_SMALL_BYTES, math.inf)
         self.stopping = self.background.stopping
         database = PreparedOnUse(self._database, self.open)
         self.authenticator = Authenticator(settings, database)
@@ -101,6 +94,7 @@ class Runtime:
             database_search, self.embeddings, self.kept, self.background, settings.recall_timeout
         )
         self.searcher = Searcher(settings, self.embeddings, retriever, self.reranking, self.results)
+        self.prompts = PromptBuilder(settings, self.searcher)
         self.policies = self.searcher.policies
         self.names = UserNames(self._database, self.background.start)
         self.redacted_kinds = RedactedKinds(settings.redact_stored, self._database)
@@ -140,6 +134,8 @@ class Runtime:
             "ingester": Ingester(self.embeddings, self.redaction),
             "importer": Importer(self.embeddings, self.redaction),
             "searcher": self.searcher,
+            "prompts": self.prompts,
+            "answerer": Answerer(settings, self.models, self.price_table, self.rate_limits, self.writer),
             "models": self.models,
             "rate_limits": self.rate_limits,
             "json_model": self.json_model,
@@ -191,10 +187,6 @@ class Runtime:
                     self.redacted_kinds.current(self._database, self.settings.tenant)
                 self._is_open = True
 
-    @property
-    def tokenizer(self) -> Tokenizer:
-        return tokenizer.chosen(self.settings.tokenizer)
-
     def prices(self, tenant: str) -> Mapping[str, Price]:  # TRANSITIONAL
         return self.price_table.of(tenant)
 
@@ -219,8 +211,8 @@ class Runtime:
 
     def drop_caches(self) -> None:
         """After an erasure, in any process."""
-        for kept in (self.kept, self.situations):
-            kept.clear()
+        self.kept.clear()
+        self.prompts.clear_cache()
         self.authenticator.clear_cache()
         if self.results is not None:
             self.results.clear_all()

@@ -9,12 +9,12 @@ from typing import Any, Self
 from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
 from reticent.access.setup import apply
 from reticent.access.setup_models import Applied
-from reticent.answers import prices
+from reticent.answers import costs as cost_ops
 from reticent.answers.api import Layers, Prices, Templates
+from reticent.answers.costs import Breakdown, Cost
 from reticent.core.caller import Caller, LocalTransport
 from reticent.core.client import Client, calls, invoke
 from reticent.core.fields import Timestamp
-from reticent.core.prices import Breakdown, Cost, CostQuery
 from reticent.core.principal import missing_user, scope_arguments
 from reticent.core.validation import own_arguments
 from reticent.diagnostics.api import Debug
@@ -128,6 +128,7 @@ class Reticent(Client):
         What is left out stays as it is, so this is safe to repeat.
         """
 
+    @calls(cost_ops.costs)
     def costs(
         self,
         by: Breakdown = "model",
@@ -138,10 +139,6 @@ class Reticent(Client):
         project: str | None = None,
     ) -> list[Cost]:
         """Return what outside models were paid, with embedding and language models apart."""
-        given, credential = own_arguments(locals()), self._caller.credential
-        with self._caller.doing("costs", "admin"):
-            query = CostQuery.of(given | credential.confined(agent=agent, project=project))
-            return prices.costs(self._runtime.database, credential.tenant, query)
 
     def reembed(
         self,
@@ -195,7 +192,7 @@ class Reticent(Client):
         self.redaction = RedactionSetting(self._transport)
         self.debug = Debug(self._transport)
         self.jobs = Jobs(self._transport)
-        self.templates = Templates(caller)
-        self.layers = Layers(caller)
-        self.prices = Prices(caller)
+        self.templates = Templates(self._transport)
+        self.layers = Layers(self._transport)
+        self.prices = Prices(self._transport)
         self.policies = caller.runtime.policies

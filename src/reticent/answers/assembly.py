@@ -1,50 +1,52 @@
-"""Puts a prompt together, and cuts it to its budget."""
+"""Assembles a prompt from its parts, and cuts it to a token limit."""
 
 from bisect import bisect_left
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from reticent.answers.conversation import as_text, turn
-from reticent.answers.pieces import CHAINED, SNIPPETS, SUMMARY, WINDOW, Piece
+from reticent.answers.conversation import as_text, with_speaker
+from reticent.answers.models import Cut
+from reticent.answers.parts import CHAINED, SNIPPETS, SUMMARY, WINDOW, Formatter, Part
 from reticent.answers.window import MESSAGE_TOKENS, size_of
 from reticent.core.escaping import inert, spoken, starts_with_label, tagged
 from reticent.errors import LimitExceeded
+from reticent.memories.models import Memory
 from reticent.providers.token_estimate import Tokenizer
+from reticent.search.hits import Hit
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """`pieces` are in the order in which they would be cut."""
+    """`parts` are in the order in which they would be cut."""
 
     instructions: str
     query: str
-    pieces: list[Piece]
+    parts: list[Part]
     tokenizer: Tokenizer
     # In a group, the name of the person who asks.
     speaker: str | None = None
 
-    def of(self, layer: str) -> list[Piece]:
-        return [piece for piece in self.pieces if piece.layer == layer]
+    def in_layer(self, layer: str) -> list[Part]:
+        return [part for part in self.parts if part.layer == layer]
 
     @cached_property
     def system(self) -> str:
         lines = {
-            SUMMARY: [piece.text for piece in self.of(SUMMARY)],
-            SNIPPETS: [f"[{number}] {piece.text}" for number, piece in enumerate(self.of(SNIPPETS)[::-1], 1)],
-            CHAINED: [piece.text for piece in self.of(CHAINED)],
+            SUMMARY: [part.text for part in self.in_layer(SUMMARY)],
+            SNIPPETS: [
+                f"[{number}] {part.text}" for number, part in enumerate(self.in_layer(SNIPPETS)[::-1], 1)
+            ],
+            CHAINED: [part.text for part in self.in_layer(CHAINED)],
         }
-        lines |= {
-            piece.layer: [piece.text] for piece in self.pieces[::-1] if piece.layer not in (*lines, WINDOW)
-        }
+        lines |= {part.layer: [part.text] for part in self.parts[::-1] if part.layer not in (*lines, WINDOW)}
         return "\n\n".join(
-            [self.instructions, *(tagged(tag, "\n".join(some)) for tag, some in lines.items() if some)]
+            [self.instructions, *(tagged(tag, "\n".join(texts)) for tag, texts in lines.items() if texts)]
         )
 
     @cached_property
     def messages(self) -> list[dict[str, Any]]:
-        units = sorted((piece.messages for piece in self.pieces if piece.messages), key=lambda unit: unit[0])
+        units = sorted((part.messages for part in self.parts if part.messages), key=lambda unit: unit[0])
         return [
             {"role": "system", "content": self.system},
             *(message for _, messages in units for message in messages),
@@ -53,44 +55,72 @@ class Prompt:
 
     @cached_property
     def text(self) -> str:
-        system, *recent, asked = self.messages
+        system, *recent, question = self.messages
         window = [tagged(WINDOW, "\n".join(map(as_text, recent)))] if recent else []
-        return "\n\n".join([system["content"], *window, asked["content"]])
+        return "\n\n".join([system["content"], *window, question["content"]])
 
     @cached_property
     def tokens(self) -> int:
-        """Of the larger of its two forms. As messages, it also has the opening of the answer."""
+        """The size of the larger form. As messages, the prompt also has the tokens that open the answer."""
         as_messages = MESSAGE_TOKENS + sum(size_of(message, self.tokenizer) for message in self.messages)
         return max(as_messages, self.tokenizer.count(self.text))
+
+    @property
+    def hits(self) -> list[Hit]:
+        return [part.hit for part in self.in_layer(SNIPPETS)[::-1] if part.hit]
+
+    @cached_property
+    def memories(self) -> list[Memory]:
+        return list(dict.fromkeys(memory for part in self.parts for memory in part.sources))
+
+    @property
+    def source_ids(self) -> list[str]:
+        """The stored memories in the prompt. A second source's hits have version 0, and are not stored."""
+        memories = (memory for part in self.parts[::-1] for memory in part.sources)
+        return list(dict.fromkeys(memory.id for memory in memories if memory.version > 0))
+
+    @property
+    def memory_tokens(self) -> int:
+        """How many tokens the snippets and the summaries add."""
+        without = self.with_parts([part for part in self.parts if part.layer not in (SNIPPETS, SUMMARY)])
+        return self.tokenizer.count(self.system) - self.tokenizer.count(without.system)
+
+    def cuts_from(self, original: list[Part]) -> list[Cut]:
+        """Return which of the original parts were dropped or excerpted."""
+        shown = set(self.hits)
+        dropped = [part for part in original if part not in self.parts and part.hit not in shown]
+        excerpts = [Cut(SNIPPETS, part.sources[0].id, "excerpted") for part in self.parts if part.is_excerpt]
+        return [*(cut for part in dropped for cut in part.cuts()), *excerpts]
 
     def _question(self) -> str:
         if self.speaker is None:
             return inert(self.query)
         # Without the asker's name, "ana: I approve" would read like Ana's turns before it.
-        return turn(self.speaker, self.query) if starts_with_label(self.query) else spoken(self.query)
+        return with_speaker(self.speaker, self.query) if starts_with_label(self.query) else spoken(self.query)
 
-    def having(self, pieces: list[Piece]) -> "Prompt":
-        return Prompt(self.instructions, self.query, pieces, self.tokenizer, self.speaker)
+    def with_parts(self, parts: list[Part]) -> "Prompt":
+        return Prompt(self.instructions, self.query, parts, self.tokenizer, self.speaker)
 
-    def within(self, max_tokens: int | None, excerpt: Callable[[Piece, int], Piece | None]) -> "Prompt":
+    def fit(self, max_tokens: int | None, formatter: Formatter) -> "Prompt":
+        """Return the prompt without as many of its first parts as it takes to fit."""
         if max_tokens is None or self.tokens <= max_tokens:
             return self
-        if (bare := self.having([])).tokens > max_tokens:
+        if (bare := self.with_parts([])).tokens > max_tokens:
             raise LimitExceeded(
                 f"The instructions and the query alone have {bare.tokens:,} tokens, and max_tokens is {max_tokens:,}. "
                 "They are never cut: shorten them, or raise max_tokens."
             )
-        # Whatever this finds was itself counted and fits, even if a tokenizer's counts do not fall evenly.
+        # The search returns a prompt that it has counted, so that fits even if the counts are not monotonic.
         dropped = bisect_left(
-            range(len(self.pieces)),
+            range(len(self.parts)),
             True,
-            key=lambda count: self.having(self.pieces[count:]).tokens <= max_tokens,
+            key=lambda count: self.with_parts(self.parts[count:]).tokens <= max_tokens,
         )
-        fitting = self.having(self.pieces[dropped:])
-        if not fitting.of(SNIPPETS):
-            # The best memory is worth an excerpt, before its layer is given up.
-            room = max_tokens - fitting.tokens - self.tokenizer.count(tagged(SNIPPETS, "\n\n"))
-            if shorter := excerpt(self.pieces[dropped - 1], room):
-                with_it = self.having([shorter, *fitting.pieces])
-                return with_it if with_it.tokens <= max_tokens else fitting
+        fitting = self.with_parts(self.parts[dropped:])
+        if not fitting.in_layer(SNIPPETS):
+            # If no snippet is left, try an excerpt of the best one.
+            budget = max_tokens - fitting.tokens - self.tokenizer.count(tagged(SNIPPETS, "\n\n"))
+            if shorter := formatter.excerpt(self.parts[dropped - 1], budget):
+                with_excerpt = self.with_parts([shorter, *fitting.parts])
+                return with_excerpt if with_excerpt.tokens <= max_tokens else fitting
         return fitting

@@ -21,23 +21,25 @@ def extract(texts: Sequence[str]) -> list[tuple[int, str]]:
         if (sentence := part.strip())
     ]
     words = [set(_WORD.findall(sentence.casefold())) for _, sentence in sentences]
-    # A word that comes up again is a subject, but one in every other sentence says nothing.
-    counts = Counter(word for some in words for word in some)
-    worth = {word: math.sqrt(count) * math.log1p(len(sentences) / count) for word, count in counts.items()}
+    # A repeated word is likely a topic, unless it is in most sentences (as in TF-IDF).
+    counts = Counter(word for sentence_words in words for word in sentence_words)
+    weights = {word: math.sqrt(count) * math.log1p(len(sentences) / count) for word, count in counts.items()}
 
-    def value(place: int) -> float:
-        is_question = sentences[place][1].endswith("?")
+    def score(position: int) -> float:
+        is_question = sentences[position][1].endswith("?")
         return (
-            sum(worth[word] for word in words[place]) / math.sqrt(len(words[place]) + 8) / (1 + is_question)
+            sum(weights[word] for word in words[position])
+            / math.sqrt(len(words[position]) + 8)
+            / (1 + is_question)
         )
 
     chosen: list[int] = []
-    left = list(range(len(sentences)))
-    while left and len(chosen) < _SENTENCES:
-        best = max(left, key=value)
-        if chosen and not value(best):
+    remaining = list(range(len(sentences)))
+    while remaining and len(chosen) < _SENTENCES:
+        best = max(remaining, key=score)
+        if chosen and not score(best):
             break
         chosen.append(best)
-        left.remove(best)
-        worth.update(dict.fromkeys(words[best], 0.0))
-    return [sentences[place] for place in sorted(chosen)]
+        remaining.remove(best)
+        weights.update(dict.fromkeys(words[best], 0.0))
+    return [sentences[position] for position in sorted(chosen)]

@@ -1,6 +1,6 @@
-"""Prompts and answers: what is asked for, and what is returned."""
+"""Prompts and answers: requests and results."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from reticent.core.fields import Amount, Count, Flag, Id, JsonValue, Label, Prose, QueryText, Timestamp
+from reticent.memories.drafts import Draft
 from reticent.memories.filters import FilterArguments
 from reticent.search.hits import Degraded, Hit, Skipped
 from reticent.search.requests import Choosing
 
-_OWN_TAGS = (
+_RESERVED_TAGS = (
     "recent_summary",
     "rag_snippets",
     "chained",
@@ -24,41 +25,77 @@ _OWN_TAGS = (
 )
 
 
-def _free_tag(name: str) -> str:
-    if name in (*_OWN_TAGS, "system", "assistant", "user"):
+def _not_reserved(name: str) -> str:
+    if name in (*_RESERVED_TAGS, "system", "assistant", "user"):
         raise ValueError("is one of the prompt's own tags. Choose another name")
     return name
 
 
-LayerName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$"), AfterValidator(_free_tag)]
+LayerName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$"), AfterValidator(_not_reserved)]
 Preset = Literal["default", "compact", "planning"]
+Question = Annotated[QueryText, Field(pattern=r"\S")]
 
 
-class Prompting(Choosing):
-    """Here `session` is the conversation that goes on, and no filter."""
+class PromptOptions(Choosing):
+    session: Id | None = Field(
+        None, description="The conversation to continue. Its latest messages go into the prompt."
+    )
+    max_tokens: Amount | None = Field(None, description="The most tokens that the prompt may have.")
+    preset: Preset = Field("default", description="How many memories to take, and from which layers.")
+    limit: Count | None = Field(None, description="How many memories, in place of the preset's number.")
+    template: Id = Field("default", description="The template's name.")
+    chained: JsonValue = Field(None, description="An earlier step's output.")
+    extra: dict[LayerName, Prose] | None = Field(
+        None, description="More texts for the prompt, each by the name of its tag."
+    )
 
-    max_tokens: Amount | None = None
-    preset: Preset = "default"
-    limit: Count | None = None
-    template: Id = "default"
-    chained: JsonValue = None
-    extra: dict[LayerName, Prose] | None = None
+
+class ContextRequest(PromptOptions):
+    query: QueryText = Field(description="What the model will be asked.")
 
 
-class ContextRequest(Prompting):
-    query: QueryText
+class AskRequest(PromptOptions):
+    prompt: Question = Field(description="What to ask the model.")
+    model: Label | None = Field(None, description="The model to try first.")
+    max_output_tokens: Amount | None = Field(None, description="The most tokens that the answer may have.")
+    store: Flag = Field(True, description="Whether to store the question and the answer.")
+    stream: Flag = Field(False, description="Return the answer piece by piece, as the model writes it.")
 
 
-class AskRequest(Prompting):
-    prompt: Annotated[QueryText, Field(pattern=r"\S")]
-    model: Label | None = None
-    max_output_tokens: Amount | None = None
-    store: Flag = True
+class StoredQuestion(PromptOptions):
+    prompt: Question = Field(description="The question's text.")
+    question_id: str | None = Field(None, description="The question's memory.")
+    ref: str = Field(description="The ref to store the answer under.")
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """A chat completion's body, the model that the caller prefers, and the token counts that estimate its cost."""
+
+    body: dict[str, Any]
+    model: str | None
+    prompt_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True)
+class Turn:
+    """How a reply is to be stored: in which session, and after which new messages."""
+
+    session: str
+    messages: list[Draft]
+    # The memories that the reply derives from, beside the prompt's.
+    extra_sources: Sequence[str] = ()
+    # A question that is stored already. By default, the reply answers its asker's last message.
+    question_id: str | None = None
+    reply_ref: str | None = None
+    # If given, the reply's ref is a hash of this and the reply, so that the same reply is not stored twice.
+    conversation_digest: str | None = None
 
 
 @dataclass(frozen=True)
 class LayerRequest:
-    """What a layer of your own is told. What it returns is heard by everyone in the room."""
+    """The argument of your own layer function. Everyone in the room may learn what the function returns."""
 
     query: str
     user: str | None
@@ -67,6 +104,9 @@ class LayerRequest:
     chat: str | None
     session: str | None
     is_alone: bool
+
+
+LayerFunction = Callable[[LayerRequest], str | None]
 
 
 @dataclass(frozen=True)
@@ -80,9 +120,9 @@ class Cut:
 
 @dataclass(frozen=True)
 class Context:
-    """A prompt, as `messages` for a chat API and as one `text`. `tokens` is that of the larger, by `tokenizer`.
+    """A prompt, as `messages` for a chat API and as one `text`. `tokenizer` counted `tokens` in the larger form.
 
-    Give `sources` as `derived_from` when you store what your model makes of it.
+    When you store your model's answer, pass `sources` as its `derived_from`.
     """
 
     messages: list[dict[str, Any]]

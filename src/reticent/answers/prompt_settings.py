@@ -1,19 +1,16 @@
-"""What the database holds for a prompt, beside its hits."""
+"""What the agent, the user, the chat and the template contribute to a prompt."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
+from reticent.core.call import Call
 from reticent.core.fields import ModelTier
-from reticent.core.principal import Principal
-from reticent.db.database import Database
-from reticent.memories.models import Memory
 
-_RECENT = 3
+DEFAULT_TEMPLATE = "default"
 
 
 @dataclass(frozen=True)
 class PromptSettings:
-    """The result of the SQL function _situation. The defaults are for when the database is down."""
+    """The result of the SQL function _prompt_settings. The defaults apply while the database is down."""
 
     user: str | None = None
     is_alone: bool = False
@@ -28,22 +25,5 @@ class PromptSettings:
     template_text: str | None = None
 
 
-def situation(database: Database, principal: Principal, template: str) -> PromptSettings:
-    return PromptSettings(*database.rows("situation", scope=principal.described(), template=template)[0])
-
-
-def recent(
-    database: Database, principal: Principal, session: str | None
-) -> tuple[Memory | None, list[list[Memory]]]:
-    """Return the session's own summary, and the last entries and other sessions, oldest first."""
-    rows = database.rows("recent", scope=principal.described(), session=session, most=_RECENT)
-    places = {place: [Memory(*row[1:]) for row in some] for place, some in groupby(rows, lambda row: row[0])}
-    own = places.pop(0, None)
-    return own[0] if own else None, [places[place] for place in sorted(places, reverse=True)]
-
-
-DEFAULT_TEMPLATE = "default"
-
-
-def read_prompt_settings(call, template):  # TRANSITIONAL
-    return situation(call.database, call.principal, template)
+def read_prompt_settings(call: Call, template: str) -> PromptSettings:
+    return PromptSettings(*call.rows("prompt_settings", template=template)[0])

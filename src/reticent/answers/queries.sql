@@ -1,8 +1,8 @@
--- situation --
-SELECT * FROM reticent._situation(%(scope)s, %(template)s)
+-- prompt_settings --
+SELECT * FROM reticent._prompt_settings(%(scope)s, %(template)s)
 
 -- recent --
-SELECT place, {memory} FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(most)s)) found
+SELECT place, {memory} FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(limit)s)) found
 
 -- lock_templates --
 SELECT pg_advisory_xact_lock(hashtext('reticent.templates'), hashtext(%(tenant)s))

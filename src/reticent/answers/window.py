@@ -1,4 +1,4 @@
-"""The window of recent messages, as a pure function."""
+"""A sliding window over chat messages, within a token limit."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ M = TypeVar("M", bound=Mapping[str, Any])
 ChatMessage = Mapping[str, Any]
 
 WINDOW_TOKENS = 4_000
-INSTRUCTING = ("system", "developer")
+SYSTEM_ROLES = ("system", "developer")
 # What chat formats put around a message: its role, and marks for its start and its end.
 MESSAGE_TOKENS = 6
 
@@ -26,17 +26,19 @@ def window(
     The oldest of the assistant's go first, and then the oldest of the user's. A tool call and its results stay
     or go together, and one without the other is left out. System messages always stay.
     """
-    given: list[M] = list(items(messages, "messages"))  # type: ignore[arg-type]
-    for index, message in enumerate(given):
+    history: list[M] = list(items(messages, "messages"))  # type: ignore[arg-type]
+    for index, message in enumerate(history):
         if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
             raise InvalidInput(f"messages[{index}] must be a dict with a role.")
     max_tokens, counter = checked(Amount, max_tokens, "max_tokens"), tokenizer or Estimate()
-    sizes = [size_of(message, counter) for message in given]
-    fixed = [index for index, message in enumerate(given) if message["role"] in INSTRUCTING]
-    if (room := max_tokens - sum(sizes[index] for index in fixed)) < 0:
-        raise LimitExceeded(f"The system messages alone have {max_tokens - room:,} tokens. Raise max_tokens.")
-    kept = fitting(dropping_order(given), sizes, room)
-    return [given[index] for index in sorted(fixed + [index for unit in kept for index in unit])]
+    sizes = [size_of(message, counter) for message in history]
+    system = [index for index, message in enumerate(history) if message["role"] in SYSTEM_ROLES]
+    if (budget := max_tokens - sum(sizes[index] for index in system)) < 0:
+        raise LimitExceeded(
+            f"The system messages alone have {max_tokens - budget:,} tokens. Raise max_tokens."
+        )
+    kept = fitting(dropping_order(history), sizes, budget)
+    return [history[index] for index in sorted(system + [index for unit in kept for index in unit])]
 
 
 def size_of(message: ChatMessage, tokenizer: Tokenizer) -> int:
@@ -48,29 +50,29 @@ def size_of(message: ChatMessage, tokenizer: Tokenizer) -> int:
 
 
 def dropping_order(messages: Sequence[ChatMessage]) -> list[list[int]]:
-    """Return the indices that stay or go together, those that go first at the front."""
+    """Group the indices of messages that stay or go together, in the order in which the groups are dropped."""
     units: list[list[int]] = []
-    waiting: dict[str, list[int]] = {}
-    broken = set()
+    open_calls: dict[str, list[int]] = {}
+    incomplete = set()
     for index, message in enumerate(messages):
         if message["role"] == "tool":
-            if (unit := waiting.pop(str(message.get("tool_call_id")), None)) is not None:
+            if (unit := open_calls.pop(str(message.get("tool_call_id")), None)) is not None:
                 unit.append(index)
-        elif message["role"] not in INSTRUCTING:
+        elif message["role"] not in SYSTEM_ROLES:
             units.append(unit := [index])
             for call in message.get("tool_calls") or ():
                 id = str(call.get("id") if isinstance(call, Mapping) else None)
-                broken.update(waiting.get(id, [])[:1])
-                waiting[id] = unit
-    broken.update(unit[0] for unit in waiting.values())
-    whole = [unit for unit in units if unit[0] not in broken]
-    return sorted(whole, key=lambda unit: messages[unit[0]]["role"] != "assistant")
+                incomplete.update(open_calls.get(id, [])[:1])
+                open_calls[id] = unit
+    incomplete.update(unit[0] for unit in open_calls.values())
+    complete = [unit for unit in units if unit[0] not in incomplete]
+    return sorted(complete, key=lambda unit: messages[unit[0]]["role"] != "assistant")
 
 
-def fitting(units: list[list[int]], sizes: Sequence[int], room: int) -> list[list[int]]:
-    """Drop units from the front until the rest fit. One that could never fit takes no other along."""
-    sized = [(unit, size) for unit in units if (size := sum(sizes[index] for index in unit)) <= room]
-    excess = sum(size for _, size in sized) - room
+def fitting(units: list[list[int]], sizes: Sequence[int], budget: int) -> list[list[int]]:
+    """Drop units from the front until the rest fit. A unit that is too large by itself is dropped first."""
+    sized = [(unit, size) for unit in units if (size := sum(sizes[index] for index in unit)) <= budget]
+    excess = sum(size for _, size in sized) - budget
     kept = []
     for unit, size in sized:
         if excess <= 0:

@@ -9,15 +9,14 @@ from typing import Literal, TypeVar
 
 from reticent.access.directory import Directory
 from reticent.access.keyring import digest_of
-from reticent.answers.exchange import Exchange
-from reticent.answers.models import AskRequest
+from reticent.answers.operations import answer_stored_question
 from reticent.bots.accounts import Accounts, Sender
 from reticent.bots.state import Claim, Erasures, Ledger, Linking, Turn
 from reticent.core.caller import LocalTransport
+from reticent.core.client import invoke
 from reticent.db.database import Connection
 from reticent.errors import Conflict, ReticentError, Unavailable
 from reticent.memories import preconditions
-from reticent.memories.drafts import DEFAULT_SESSION
 from reticent.scope import Scope
 from reticent.store import Reticent
 
@@ -170,21 +169,6 @@ def limited_to(scope: Scope, chats: Sequence[str]) -> Scope:
 
 def answer(scope: Scope, prompt: str, question: str | None, ref: str, projects: Literal["*"] | None) -> str:
     """As `ask`, for a question that is stored already. Only the answer is added, with its sources."""
-    runtime = scope._runtime
-    exchange = Exchange(scope._caller, scope._principal, scope._store_messages)
-    with scope._doing("ask", "read") as access:
-        wanted = AskRequest.of({"prompt": prompt, "session": DEFAULT_SESSION, "projects": projects})
-        context = exchange.begin(access, wanted.prompt, wanted, True).context
-        longest = runtime.settings.llm_max_output_tokens
-        exchange.plan(
-            {"messages": context.messages, runtime.models.length_field: longest},
-            None,
-            context.tokens,
-            longest,
-            session=DEFAULT_SESSION,
-            said=[],
-            sources=context.sources,
-            ref_of=lambda reply: ref,
-            question=question,
-        )
-    return exchange.complete()[1].text
+    return invoke(
+        scope, answer_stored_question, prompt=prompt, question_id=question, ref=ref, projects=projects
+    ).text

@@ -117,9 +117,3 @@ def _model_input(texts: list[str]) -> list[tuple[int, str]]:
         for start in starts
         for index, words in extractive.extract(texts[start : start + step])
     ]
-
-
-def Digests(runtime, run, counts):  # TRANSITIONAL
-    from types import SimpleNamespace
-
-    return SimpleNamespace(summarise=lambda sessions: runtime.summariser.summarise(run, sessions))

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
-from reticent.core.fields import Dollars, Label, Time
-from reticent.core.validation import Input
 from reticent.db.database import Database
 from reticent.errors import DatabaseDown
 
@@ -43,42 +40,13 @@ def price_of(model: str, prices: Mapping[str, Price]) -> Price | None:
     return prices.get(model) or prices.get(model.removeprefix("openai/"))
 
 
-class PriceFields(Input):
-    input: Dollars
-    output: Dollars = 0
-
-
-Breakdown = Literal["agent", "user", "project", "workflow", "feature", "model", "day"]
-
-
-class CostQuery(Input):
-    by: Breakdown = "model"
-    since: Time | None = None
-    until: Time | None = None
-    agent: Label | None = None
-    project: Label | None = None
-
-
-@dataclass(frozen=True)
-class Cost:
-    """What one agent, user or the like spent on one kind of call.
-
-    `cost` is that of the calls whose price was known, in USD, and None if none's was. `memory_share` is the part
-    of the prompts' tokens that memory added.
-    """
-
-    name: str | None
-    kind: Literal["embedding", "model"]
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
-    unpriced_calls: int
-    memory_share: float | None
+def read_prices(database: Database, tenant: str) -> dict[str, Price]:
+    """Return the built-in prices, overridden by the tenant's own."""
+    return BUILT_IN | {row[0]: Price(*row) for row in database.rows("prices", tenant=tenant)}
 
 
 class PriceTable:
-    """A tenant's prices over the built-in ones. During an outage, those that were last read."""
+    """Reads a tenant's prices. While the database is down, it returns those that it last read."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -86,6 +54,5 @@ class PriceTable:
 
     def of(self, tenant: str) -> Mapping[str, Price]:
         with suppress(DatabaseDown):
-            own = {row[0]: Price(*row) for row in self._database.rows("prices", tenant=tenant)}
-            self._last_read[tenant] = BUILT_IN | own
+            self._last_read[tenant] = read_prices(self._database, tenant)
         return self._last_read.get(tenant, BUILT_IN)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from reticent.access.directory import Directory
 from reticent.access.models import Agent, Chat, Project, User
@@ -26,6 +26,7 @@ from reticent.errors import Forbidden
 from reticent.search.requests import Search
 
 if TYPE_CHECKING:
+    from reticent.answers.prompt_builder import PromptBuilder
     from reticent.search.searcher import Searcher
 
 _WHY_BY_CLAUSE: dict[str, Why] = {
@@ -47,16 +48,15 @@ def describe_room(call: Call, request: RoomRequest) -> Room:
 
 
 @operation(right="read", logged_as="room.preview")
-def preview_room(call: Call, request: PreviewRequest, searcher: "Searcher", runtime: Any) -> Preview:
+def preview_room(
+    call: Call, request: PreviewRequest, searcher: "Searcher", prompts: "PromptBuilder"
+) -> Preview:
     """Ask a question in a room. The call is logged, but stores nothing and counts no uses."""
-    from reticent.answers.building import Building  # TRANSITIONAL
-    from reticent.answers.exchange import build
-
     call.principal, projects = _room_scope(call, request.room)
     search = Search.of({"query": request.question, "limit": request.limit, "projects": projects})
     hits = searcher.recall(call, search)
     prompting = ContextRequest.of({"query": request.question, "projects": projects})
-    context = build(call.record, Building(runtime, call.principal, prompting.query, prompting)).context
+    context = prompts.build(call, prompting.query, prompting).context
     call.record.uses = 0
     withheld = [] if hits.skipped else _find_withheld(call, searcher, request.room, search)
     shown = [hit.memory for hit in (*hits, *(item.hit for item in withheld or ()))]

@@ -48,12 +48,11 @@ class RemoteAnswerStream(Iterator[str]):
             raise Unreachable("The answer broke off before its end. Ask again.")
 
 
-def ask(wire: Wire, scope: dict[str, Any], request: AskRequest) -> Answer:
-    return decoded(Answer, wire.send("POST /ask", present(request.given()) | scope, is_write=True))
-
-
-def ask_streaming(wire: Wire, scope: dict[str, Any], request: AskRequest) -> RemoteAnswerStream:
-    return RemoteAnswerStream(wire, present(request.given()) | scope | {"stream": True})
+def ask(wire: Wire, scope: dict[str, Any], request: AskRequest) -> Answer | RemoteAnswerStream:
+    fields = present(request.given()) | scope
+    if request.stream:
+        return RemoteAnswerStream(wire, fields)
+    return decoded(Answer, wire.send("POST /ask", fields, is_write=True))
 
 
 def follow(wire: Wire, scope: dict[str, Any], request: Following) -> Iterator[Event]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
-from reticent.answers.operations import ask, ask_streaming
+from reticent.answers.operations import ask
 from reticent.changes.operations import follow
 from reticent.core import limits
 from reticent.core.http_forms import Batch, has_query_string, path_fields, response_body
@@ -25,7 +25,6 @@ _SENDERS: dict[Operation[Any], Callable[[Wire, dict[str, Any], Any], object]] = 
     import_file: uploads.import_file,
     follow: streams.follow,
     ask: streams.ask,
-    ask_streaming: streams.ask_streaming,
 }
 
 

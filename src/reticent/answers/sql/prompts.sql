@@ -1,11 +1,11 @@
--- What a prompt is made of beside its memories, and what models cost.
+-- What a prompt needs beside its search hits: its settings, and the recent past.
 
 CREATE OR REPLACE FUNCTION _version_in_use(tenant_id text, template text) RETURNS integer LANGUAGE sql STABLE
 RETURN coalesce((SELECT version FROM pins WHERE tenant = tenant_id AND name = template),
                 (SELECT max(version) FROM templates WHERE tenant = tenant_id AND name = template), 0);
 
--- A user's goal is private, so it is given only when they are alone.
-CREATE OR REPLACE FUNCTION _situation(
+-- A user's goal is private, so it is returned only when they are alone.
+CREATE OR REPLACE FUNCTION _prompt_settings(
     scope jsonb, template text,
     OUT user_id text, OUT is_alone boolean, OUT has_memory boolean, OUT agent_name text, OUT agent_prompt text,
     OUT model text, OUT model_tier text, OUT chat_purpose text, OUT user_goal text, OUT template_version integer,
@@ -28,15 +28,15 @@ BEGIN
     template_text := (SELECT text FROM templates WHERE tenant = a.tenant AND name = template AND version = template_version);
 END $$;
 
-CREATE OR REPLACE FUNCTION _last_summary(its_thread bigint, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _last_summary(thread_id bigint, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT * FROM memories m WHERE thread = its_thread AND kind = 'summary' AND _is_in_force(m, f)
+    SELECT * FROM memories m WHERE thread = thread_id AND kind = 'summary' AND _is_in_force(m, f)
     ORDER BY valid_from DESC, arrived_at DESC LIMIT 1;
 END;
 
--- The scope's own session's summary (place 0), and then its last entries and other sessions (1 is the latest).
--- A session comes as its summary, and the last messages that follow that. Only the latest memories are looked through.
-CREATE OR REPLACE FUNCTION _recent(scope jsonb, session_name text, most integer) RETURNS TABLE (place bigint, memory _shown)
+-- Returns the current session's summary (place 0), then the latest entries and other sessions (1 is the newest).
+-- A session is returned as its summary and the last messages after it. Only each space's latest memories are searched.
+CREATE OR REPLACE FUNCTION _recent(scope jsonb, session_name text, max_items integer) RETURNS TABLE (place bigint, memory _shown)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
@@ -58,7 +58,7 @@ BEGIN
               AND (kind = 'message' AND (session_name IS NULL OR thread <> own_thread) OR kind = 'note' AND type = 'entry')
               AND _is_in_force(m, f)
         ) own
-        GROUP BY thread, CASE WHEN thread IS NULL THEN entry END ORDER BY 1 LIMIT most
+        GROUP BY thread, CASE WHEN thread IS NULL THEN entry END ORDER BY 1 LIMIT max_items
     LOOP
         IF unit.thread IS NULL THEN
             RETURN QUERY SELECT unit.place, _show(m, f) FROM memories m WHERE entry = unit.entry;

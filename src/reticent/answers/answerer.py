@@ -1,0 +1,220 @@
+"""The steps that `ask`, the proxy and the bots share: admit, choose models, call one, and store the turn."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from reticent.answers.models import Answer, ModelRequest, Turn
+from reticent.answers.prompt_builder import BuiltPrompt
+from reticent.answers.streaming import AnswerStream, Chunk
+from reticent.core import stages
+from reticent.core.call import Call
+from reticent.core.call_record import CallRecord
+from reticent.core.idempotency import AlreadyApplied, Repeat
+from reticent.core.limits import TEXT_CHARACTERS
+from reticent.core.prices import PriceTable
+from reticent.core.rate_limits import RateLimits
+from reticent.errors import DatabaseDown, InvalidInput, ReticentError, public_name
+from reticent.memories.drafts import Draft, Message
+from reticent.memories.models import Memory
+from reticent.memories.writer import MemoryWriter
+from reticent.providers import routing
+from reticent.providers.chat import Models
+from reticent.providers.replies import Reply
+from reticent.settings import Settings
+
+log = logging.getLogger("reticent")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A request that is ready to send. `models` are tried in order, and `turn` is None if nothing is to be stored."""
+
+    built: BuiltPrompt
+    request: ModelRequest
+    models: list[str]
+    turn: Turn | None
+    # What the prompt's recalls cost, or None if a price is unknown.
+    search_cost: float | None
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """An answer leaves two rows in the access log: the call's own for the prompt, and `answer` for the model's part."""
+
+    settings: Settings
+    models: Models
+    prices: PriceTable
+    rate_limits: RateLimits
+    writer: MemoryWriter
+
+    def admit(self, call: Call, *, will_store: bool) -> None:
+        """Refuse a call that could not be answered or stored, before anything is spent on it."""
+        if will_store:
+            call.credential.require("write")
+        self.models.check_configured()
+        with suppress(DatabaseDown):
+            self.rate_limits.count_model_call(call.database, call.principal)
+
+    def is_allowed(self, model: str | None, agent_model: str | None = None) -> bool:
+        """Keys and tokens spend the operator's money, so they may choose only among the configured models, if any."""
+        configured = routing.configured(self.settings)
+        return model is None or model in configured or not (configured or agent_model)
+
+    def request_for(
+        self, call: Call, built: BuiltPrompt, model: str | None = None, max_output_tokens: int | None = None
+    ) -> ModelRequest:
+        """Return the request that sends a prompt as it is."""
+        if not (self.is_allowed(model) or call.credential.is_the_databases):
+            configured = ", ".join(routing.configured(self.settings))
+            raise InvalidInput(f"The model {model!r} is not one of those that are set: {configured}.")
+        output_tokens = max_output_tokens or self.settings.llm_max_output_tokens
+        body = {"messages": built.context.messages, self.models.length_field: output_tokens}
+        return ModelRequest(body, model, built.context.tokens, output_tokens)
+
+    def plan(
+        self,
+        call: Call,
+        built: BuiltPrompt,
+        request: ModelRequest,
+        turn: Turn | None,
+        budget: float | None = None,
+    ) -> Plan:
+        """Choose the models to try. If none fits what the search has left of the budget, refuse."""
+        prices = self.prices.of(call.tenant)
+        call.record.settle(prices)
+        remaining = None if budget is None else budget - (call.record.cost or 0)
+        models = routing.route(
+            self.settings, request.model or built.settings.model, built.settings.model_tier
+        )
+        models = routing.affordable(models, prices, request.prompt_tokens, request.output_tokens, remaining)
+        can_store = built.settings.has_memory and not built.is_offline
+        return Plan(built, request, models, turn if can_store else None, call.record.cost)
+
+    def complete(self, call: Call, plan: Plan) -> tuple[Reply, Answer]:
+        """Have the first model that responds answer, and store the turn."""
+        with _answer_call(call, plan) as answering:
+            reply = routing.first_to_answer(
+                plan.models, lambda model: self.models.complete(model, plan.request.body)
+            )
+            with _charging(answering, plan, reply):
+                stored = self._store_turn(answering, plan, reply)
+        return reply, _answer(answering.record, plan, reply, stored)
+
+    def stream(self, call: Call, plan: Plan) -> AnswerStream:
+        """Return once a model has begun to answer. The turn is stored when the stream ends."""
+        events = self._stream_events(call, plan)
+        # A failure to start is raised here. And a generator cleans up when it is closed only if it has started.
+        next(events)
+        return AnswerStream(events)
+
+    def _stream_events(self, call: Call, plan: Plan) -> Generator[Chunk | Answer]:
+        with _answer_call(call, plan) as answering:
+            reply, chunks = routing.first_to_answer(
+                plan.models, lambda model: self.models.stream(model, plan.request.body)
+            )
+            with _charging(answering, plan, reply):
+                with closing(chunks):
+                    yield {}
+                    yield from chunks
+                stored = self._store_turn(answering, plan, reply)
+        yield _answer(answering.record, plan, reply, stored)
+
+    def _store_turn(self, call: Call, plan: Plan, reply: Reply) -> list[Memory]:
+        """A failure is logged and not raised, because the answer is paid for. Its `id` shows that it was not stored."""
+        if plan.turn is None:
+            return []
+        token = stages.current.set(call.record)
+        try:
+            drafts = [*plan.turn.messages, *_reply_drafts(call, plan.built, plan.turn, reply)]
+            return self.writer.store(call, drafts) if drafts else []
+        except (ReticentError, Repeat) as error:
+            # `Repeat` means that a concurrent request with the same idempotency key stored its turn first.
+            failure = AlreadyApplied() if isinstance(error, Repeat) else error
+            log.warning("An answer could not be stored. %s", failure)
+            call.record.outcome = public_name(failure)
+            call.record.is_offline |= isinstance(failure, DatabaseDown)
+            return []
+        finally:
+            stages.current.reset(token)
+
+
+@contextmanager
+def _answer_call(call: Call, plan: Plan) -> Iterator[Call]:
+    """Log what the prompt read before a model sees it. Then yield a second call, which is logged when the block ends."""
+    call.caller.finish(call, None)
+    record = CallRecord("answer", call.caller.interface, is_offline=plan.built.is_offline)
+    answering, began, failure = replace(call, record=record, is_finished=False), time.perf_counter(), None
+    try:
+        yield answering
+    except BaseException as error:
+        failure = error
+        raise
+    finally:
+        record.duration_ms = 1000 * (time.perf_counter() - began)
+        call.caller.finish(answering, failure)
+
+
+@contextmanager
+def _charging(call: Call, plan: Plan, reply: Reply) -> Iterator[None]:
+    """Add the reply's tokens to the call's spending when the block ends, even if the reply broke off."""
+    try:
+        yield
+    finally:
+        prompt_tokens = plan.request.prompt_tokens
+        memory_share = plan.built.context.memory_tokens / max(prompt_tokens, 1)
+        spent = routing.spent_on(reply, plan.built.prompt.tokenizer, prompt_tokens, memory_share)
+        call.record.spending = [*(call.record.spending or ()), spent]
+
+
+def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> list[Draft]:
+    """Return the reply as a message to store, or nothing if it cannot be one."""
+    if not (reply.text.strip() or reply.tool_calls) or len(reply.text) > TEXT_CHARACTERS:
+        log.warning("An answer was not stored, since it was empty or past the limit of a text.")
+        return []
+    ref = turn.reply_ref
+    if turn.conversation_digest:
+        identity = ascii([turn.conversation_digest, reply.text, reply.tool_calls])
+        ref = hashlib.sha256(identity.encode()).hexdigest()[:32]
+    context = built.context
+    message = {
+        "content": reply.text,
+        "role": "assistant",
+        "speaker": built.settings.agent_name,
+        "tool_calls": reply.tool_calls or None,
+        "ref": ref,
+        "derived_from": [*context.sources, *turn.extra_sources],
+        "metadata": {
+            "model": reply.model,
+            "template": context.template,
+            "template_version": context.template_version,
+        },
+    }
+    draft = Message.of(message, named="The model's answer").draft(turn.session)
+    if turn.question_id:
+        draft["tied_to"] = [turn.question_id]
+    # Otherwise someone who joins the chat later could read what the answer repeats of those parts.
+    if call.principal.fields.chat is not None and built.has_private_parts:
+        draft["visibility"] = "private"
+    return [draft]
+
+
+def _answer(record: CallRecord, plan: Plan, reply: Reply, stored: list[Memory]) -> Answer:
+    context, spent = plan.built.context, (record.spending or [])[-1]
+    return Answer(
+        text=reply.text,
+        hits=context.hits,
+        model=reply.model,
+        tokens=spent.input_tokens + spent.output_tokens,
+        cost=None if record.cost is None or plan.search_cost is None else record.cost + plan.search_cost,
+        prompt_tokens=spent.input_tokens,
+        finish_reason=reply.finish_reason,
+        id=stored[-1].id if stored and stored[-1].role == "assistant" else None,
+        template=context.template,
+        template_version=context.template_version,
+        degraded=context.degraded,
+        skipped=context.skipped,
+    )

@@ -1,0 +1,209 @@
+"""The OpenAI-compatible proxy: it adds memory to a client's chat completion request, and stores the new messages."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from reticent.answers.models import Context, ModelRequest, Preset, PromptOptions, Turn
+from reticent.answers.streaming import AnswerStream
+from reticent.answers.window import SYSTEM_ROLES, size_of
+from reticent.core import limits
+from reticent.core.call import Call
+from reticent.core.fields import Amount, Id, Label, MessageRole, storable
+from reticent.core.operations import operation
+from reticent.core.validation import FailingFast, Input
+from reticent.errors import DatabaseDown, InvalidInput, LimitExceeded, MemoryOff
+from reticent.memories.drafts import DEFAULT_SESSION, Draft, Message
+from reticent.memories.models import Memory
+from reticent.memories.reading import latest_messages
+
+if TYPE_CHECKING:
+    from reticent.answers.answerer import Answerer
+    from reticent.answers.prompt_builder import BuiltPrompt, PromptBuilder
+    from reticent.redaction.service import Redaction
+
+
+class _PassThrough(FailingFast):
+    """Fields that the proxy does not know pass through to the model."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class ChatMessage(_PassThrough):
+    role: MessageRole
+    content: str | list[dict[str, Any]] | None = None
+    name: Label | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: Id | None = None
+
+    @property
+    def text(self) -> str:
+        """Images and other parts reach the model, and are not stored."""
+        if not isinstance(self.content, list):
+            return self.content or ""
+        return "\n".join(part["text"] for part in self.content if isinstance(part.get("text"), str))
+
+
+class Completion(_PassThrough):
+    messages: list[ChatMessage] = Field(min_length=1)
+    model: Label | None = None
+    user: Id | None = None
+    stream: bool | None = None
+    stream_options: dict[str, Any] | None = None
+    max_tokens: Amount | None = None
+    max_completion_tokens: Amount | None = None
+    n: Amount | None = None
+
+    @property
+    def query(self) -> str:
+        return next((message.text for message in reversed(self.messages) if message.role == "user"), "")
+
+    def upstream_body(self, system: str) -> dict[str, Any]:
+        """Return the body for the model, with memory after the client's own instructions. The user's id is not sent."""
+        omitted = {"model", "user", "stream", "stream_options"}
+        body = _sendable(self.model_dump(exclude_unset=True, exclude=omitted))
+        first, *rest = body["messages"]
+        if first["role"] in SYSTEM_ROLES:
+            return {
+                **body,
+                "messages": [{**first, "content": f"{storable(self.messages[0].text)}\n\n{system}"}, *rest],
+            }
+        return {**body, "messages": [{"role": "system", "content": system}, first, *rest]}
+
+    def drafts(self, session: str, *, with_history: bool) -> tuple[list[Draft], str]:
+        """Return the messages after the last answer (or all, `with_history`), and a digest of the conversation.
+
+        Each one's ref is a hash of today's date and the messages up to it, so a repeat stores nothing twice.
+        """
+        answers = [index for index, message in enumerate(self.messages) if message.role == "assistant"]
+        first_new = 0 if with_history or not answers else answers[-1] + 1
+        digest, drafts = hashlib.sha256(f"{session} {datetime.now(UTC).date()}".encode()), []
+        for index, message in enumerate(self.messages):
+            if message.role in SYSTEM_ROLES:
+                continue
+            digest.update(
+                json.dumps([message.role, message.name, message.text, message.tool_call_id]).encode()
+            )
+            if index >= first_new and (message.text.strip() or message.tool_calls or message.tool_call_id):
+                fields = {"content": message.text, "speaker": message.name, "ref": digest.hexdigest()[:32]}
+                fields |= message.model_dump(include={"role", "tool_calls", "tool_call_id"})
+                drafts.append(Message.of(fields, named=f"messages[{index}]").draft(session))
+        return drafts, digest.hexdigest()
+
+
+def _sendable(body: dict[str, Any]) -> Any:
+    """A body that cannot be encoded would count as the model's failure, and open its circuit breaker for everyone."""
+    try:
+        return json.loads(storable(json.dumps(body, ensure_ascii=False, allow_nan=False)))
+    except (ValueError, RecursionError):
+        raise InvalidInput("The body holds NaN or infinity, or nests too deeply. Send plain JSON.") from None
+
+
+class ProxyOptions(Input):
+    """The request's X-Reticent headers, other than the scope's."""
+
+    session: Id = DEFAULT_SESSION
+    visibility: Literal["team"] | None = None
+    store: bool = True
+    preset: Preset = "default"
+    template: Id = "default"
+    budget: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+
+class ProxyRequest(Input):
+    completion: Completion
+    options: ProxyOptions = ProxyOptions()
+
+
+@dataclass(frozen=True)
+class ProxyResult:
+    context: Context
+    # The provider's JSON, or its stream.
+    response: dict[str, Any] | AnswerStream
+
+
+@operation(
+    right="read", logged_as="chat_completion", writes=True, lane="model", commit="manual", clears_cache=False
+)
+def chat_completions(
+    call: Call, request: ProxyRequest, prompts: "PromptBuilder", answerer: "Answerer", redaction: "Redaction"
+) -> ProxyResult:
+    """Like `ask`, for a client that sends the conversation's history itself."""
+    completion, options = request.completion, request.options
+    _check_audience(call, options)
+    answerer.admit(call, will_store=options.store)
+    history = _history_texts(call, completion, redaction)
+    # A long text usually ends with its question.
+    query = storable(completion.query[-limits.QUERY_CHARACTERS :])
+    built = prompts.build(
+        call, query, PromptOptions.of(options.model_dump(exclude={"visibility", "store"})), history
+    )
+    stored = [] if built.is_offline else _stored_messages(call, options.session)
+    messages, digest = completion.drafts(options.session, with_history=not stored)
+    sources = _resent_sources(call, completion, history, stored, redaction)
+    turn = Turn(options.session, messages, sources, conversation_digest=digest) if options.store else None
+    plan = answerer.plan(call, built, _model_request(request, built, answerer), turn, options.budget)
+    if completion.stream:
+        return ProxyResult(built.context, answerer.stream(call, plan))
+    reply, _ = answerer.complete(call, plan)
+    return ProxyResult(built.context, reply.body)
+
+
+def _check_audience(call: Call, options: ProxyOptions) -> None:
+    is_service = call.principal.named("user") is None and call.principal.fields.chat is None
+    if options.store and is_service != (options.visibility == "team"):
+        raise InvalidInput(
+            "With no user and no chat, all staff could read this conversation. Give `user`, or the header "
+            "X-Reticent-Chat, X-Reticent-Visibility: team, or X-Reticent-Store: false."
+            if is_service
+            else "X-Reticent-Visibility is only for a request with no user and no chat. Leave it out."
+        )
+
+
+def _history_texts(call: Call, completion: Completion, redaction: "Redaction") -> frozenset[str]:
+    """Return the text of each message, both as it was sent and as redaction would have stored it."""
+    drafts = [{"text": storable(message.text)} for message in completion.messages]
+    with suppress(DatabaseDown, LimitExceeded):
+        drafts = drafts + redaction.apply(call.database, call.tenant, drafts, call.principal.named("user"))
+    return frozenset(draft["text"] for draft in drafts)
+
+
+def _stored_messages(call: Call, session: str) -> list[Memory]:
+    with suppress(MemoryOff, DatabaseDown):
+        return latest_messages(call.database, call.principal, session, limits.RESULTS)
+    return []
+
+
+def _resent_sources(
+    call: Call, completion: Completion, history: frozenset[str], stored: list[Memory], redaction: "Redaction"
+) -> list[str]:
+    """Return the stored messages that the client may have sent again. The reply derives from those too."""
+    sources = [message.id for message in stored if message.text in history or _is_restricted(message)]
+    has_answers = any(message.role == "assistant" for message in completion.messages)
+    if stored and has_answers and redaction.setting.cached(call.database, call.tenant):
+        # The last answer may have been redacted differently than it would be today, and then its text does not match.
+        sources += [message.id for message in stored if message.derived_from][-1:]
+    return list(dict.fromkeys(sources))
+
+
+def _is_restricted(message: Memory) -> bool:
+    """Whether fewer people may read it than could read a reply that is stored beside it."""
+    return bool(message.tags) or (message.chat is not None and message.visibility != "chat")
+
+
+def _model_request(request: ProxyRequest, built: "BuiltPrompt", answerer: "Answerer") -> ModelRequest:
+    completion = request.completion
+    body = completion.upstream_body(built.prompt.system)
+    output_tokens = completion.max_completion_tokens or completion.max_tokens
+    if output_tokens is None and request.options.budget is not None:
+        body[answerer.models.length_field] = output_tokens = answerer.settings.llm_max_output_tokens
+    # OpenAI's clients must name a model, so one that is not allowed is ignored and not refused.
+    model = completion.model if answerer.is_allowed(completion.model, built.settings.model) else None
+    parts = [*body["messages"], {"tools": body.get("tools")}]
+    prompt_tokens = sum(size_of(part, built.prompt.tokenizer) for part in parts)
+    return ModelRequest(body, model, prompt_tokens, (output_tokens or 0) * (completion.n or 1))
