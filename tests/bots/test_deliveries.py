@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
-from reticent.bots.wire import parts
+from reticent.bots.platform_client import split_message
 from reticent.server.app import create_app
 from tests.support import chat_model, platforms
 from tests.support.platforms import ANA, ELI, GROUP, SECRET, TOKEN
@@ -111,8 +111,8 @@ def test_delivery_is_not_acknowledged_without_the_database(store, telegram):
     "text", ["word " * 2000, "🏠" * 5000, "a" + "🏠" * 2048, "line\n" * 2000, "x" * 4097]
 )
 def test_parts_fit_and_lose_nothing(text):
-    assert "".join(parts(text)) == text
-    assert max(len(part.encode("utf-16-le")) for part in parts(text)) <= 2 * 4096
+    assert "".join(split_message(text)) == text
+    assert max(len(part.encode("utf-16-le")) for part in split_message(text)) <= 2 * 4096
 
 
 def test_long_answer_is_plain_text_and_goes_on_after_a_failure(store, telegram):
@@ -129,7 +129,7 @@ def test_long_answer_is_plain_text_and_goes_on_after_a_failure(store, telegram):
 
 def test_short_rate_limit_is_waited_out_and_a_long_one_is_not_acknowledged(telegram, monkeypatch):
     waits = []
-    monkeypatch.setattr("reticent.bots.wire.time", type("Time", (), {"sleep": waits.append}))
+    monkeypatch.setattr("tenacity.nap.time", type("Time", (), {"sleep": waits.append}))
     telegram.script["sendMessage"] = [
         telegram.error(429, retry_after=7),
         None,
@@ -186,7 +186,7 @@ def test_polling_outlasts_an_outage_and_ends_on_a_bad_token(store, telegram, mon
     from reticent.bots.telegram import Telegram
 
     waits, received = [], []
-    monkeypatch.setattr("reticent.bots.telegram.time", type("Time", (), {"sleep": waits.append}))
+    monkeypatch.setattr("tenacity.nap.time", type("Time", (), {"sleep": waits.append}))
     telegram.waiting = [update := telegram.message(ANA, "Hello")]
     failures = [telegram.error(502), telegram.error(429, retry_after=60), None, telegram.error(401)]
     telegram.script["getUpdates"] = failures

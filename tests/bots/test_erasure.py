@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reticent.bots.core import Bot
-from reticent.bots.replies import Replying
+from reticent.bots.bot import EventHandler
+from reticent.bots.responder import Responder
 from tests.support import postgres
 from tests.support.platforms import ANA, BEN, ELI, GROUP, WHATSAPP_GROUP, everything
 
@@ -91,9 +91,9 @@ def test_erasure_that_awaits_its_purge_keeps_late_messages_out_and_follows_leave
 @pytest.mark.parametrize(
     ("owner", "step", "text"),
     [
-        (Bot, "_take", "A zqxwombat"),
-        (Replying, "learn", "A zqxwombat"),
-        (Replying, "reply", "/remember A zqxwombat"),
+        (EventHandler, "_receive_message", "A zqxwombat"),
+        (Responder, "store_message", "A zqxwombat"),
+        (Responder, "reply", "/remember A zqxwombat"),
     ],
 )
 def test_erasure_between_the_bots_check_and_its_write_is_not_undone(

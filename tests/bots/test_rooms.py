@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from reticent.bots import rooms
+from reticent.bots.state import EventState
 from tests.support import chat_model, postgres
 from tests.support.platforms import ANA, BEN, BOT, ELI, GROUP, ZOE
 
@@ -74,12 +76,10 @@ def test_group_that_outsiders_can_read_has_strangers(telegram, staff, about):
 
 
 def test_slow_count_does_not_overrule_a_later_one(store, staff):
-    from reticent.bots.api import BotState
-
-    state = BotState(store)
-    began, people = state.participants(CHAT)
-    state.settle(CHAT, [], None, state.participants(CHAT)[0])
-    state.settle(CHAT, [], set(people), began)
+    state = EventState(store)
+    began, people = state.run(rooms.participants, CHAT)
+    state.run(rooms.apply_member_check, CHAT, [], None, state.run(rooms.participants, CHAT)[0])
+    state.run(rooms.apply_member_check, CHAT, [], set(people), began)
     assert store.chats.get(CHAT).strangers
 
 

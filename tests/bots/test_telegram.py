@@ -5,7 +5,8 @@ from pathlib import Path
 import psycopg
 
 from reticent import db
-from reticent.bots.api import BotState
+from reticent.bots import rooms
+from reticent.bots.state import EventState
 from tests.support import chat_model, postgres
 from tests.support.platforms import ANA, BEN, DIRECT, ELI, GROUP, ZOE, everything
 
@@ -30,7 +31,7 @@ def test_channels_admins_are_strangers_in_a_topic(store, telegram, staff):
 
 
 def test_room_that_subscribers_once_shared_is_closed(store, telegram):
-    chat = BotState(store).room(f"telegram:{DIRECT}", True)
+    chat = EventState(store).run(rooms.chat_at, f"telegram:{DIRECT}")
     store.chats.put(chat, participants=[f"telegram:{ANA}", f"telegram:{BEN}"])
     store.scope(user=f"telegram:{BEN}", chat=chat).add_messages([{"content": "My order number is 7788"}])
     assert "7788" not in telegram.whisper(ANA, "/recall order number")

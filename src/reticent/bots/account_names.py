@@ -14,9 +14,9 @@ def is_user_id(name: str) -> bool:
     return name.startswith("whatsapp:") and not name.startswith("whatsapp:+")
 
 
-def user_ids_conflict(one: Iterable[str], other: Iterable[str]) -> bool:
-    """Whether both have user ids and share none. They are then two people, even if they share a number."""
-    first, second = set(filter(is_user_id, one)), set(filter(is_user_id, other))
+def user_ids_conflict(names: Iterable[str], others: Iterable[str]) -> bool:
+    """Return whether both have user ids and share none. They are then two people, even if they share a number."""
+    first, second = set(filter(is_user_id, names)), set(filter(is_user_id, others))
     return bool(first and second) and first.isdisjoint(second)
 
 
@@ -26,5 +26,5 @@ def former_name(phone: str, until: int) -> str:
 
 
 def awaiting_name(phone: str) -> str:
-    """Return the alias of someone who has moved to a number, until their new user id is seen with it."""
+    """Return the temporary alias of someone who has moved to a number, and whose new user id is not known yet."""
     return f"{phone}@awaiting-id"

@@ -1,59 +1,62 @@
-"""What happens in a chat, in no platform's terms, and what the bot needs of a platform."""
+"""Platform-independent chat events, and the interface that each platform implements."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from reticent.bots.api import Turn
+# The platform's Unix time, and the order within that second.
+EventTime = tuple[int, int]
 
 
 @dataclass(frozen=True, repr=False)
-class Said:
-    """A message, or a later version of one. Addresses and names start with their platform's name."""
+class ChatMessage:
+    """A message, or an edit of one. Addresses and account names have a prefix such as `telegram:`."""
 
     address: str
     is_group: bool
-    # The platform's id for it, and one that is unique in the tenant.
+    # `id` is the platform's id for the message. `ref` is unique in the tenant.
     id: str
     ref: str
-    # All the names of the sender's account, or none if no person is behind it.
+    # All the names of the sender's account, or none if a bot or a channel sent it.
     sender: tuple[str, ...]
     speaker: str
     text: str
-    sent: Turn
-    edited: Turn | None = None
-    # How many seconds before `sent` it may have been written, where an edit has no date but its own.
-    leeway: int = 0
-    # Without the bot's name.
-    words: str = ""
+    sent: EventTime
+    edited: EventTime | None = None
+    # For an edit that carries only its own date: how many seconds before `sent` the original may have been sent.
+    max_age: int = 0
+    # The text without mentions of the bot.
+    body: str = ""
     is_addressed: bool = False
     is_forwarded: bool = False
     reply_to: str | None = None
-    # None where people can write in a group without being in it.
+    # None if unknown, in groups where non-members can write.
     is_from_member: bool | None = True
     is_deleted: bool = False
-    # The platform's own directions for the answer, where the address is not enough.
+    # Extra platform-specific fields for sending the reply.
     route: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, repr=False)
-class Moved:
-    """Someone joined or left. With no names, it was no person."""
+class MembershipChanged:
+    """Someone joined or left. `names` is empty if it was not a person."""
 
     address: str
     names: tuple[str, ...]
-    turn: Turn
+    time: EventTime
     is_in: bool
 
 
 @dataclass(frozen=True, repr=False)
-class Renamed:
+class GroupMigrated:
+    """A group has a new address, as when a Telegram group becomes a supergroup."""
+
     old: str
     new: str
 
 
 @dataclass(frozen=True, repr=False)
-class Renumbered:
+class NumberChanged:
     """A person's account has new names, and their old phone number is free for someone else."""
 
     old: tuple[str, ...]
@@ -62,18 +65,18 @@ class Renumbered:
 
 
 @dataclass(frozen=True, repr=False)
-class Unshared:
-    """The address is no room of its own: its people cannot read each other's messages."""
+class NotAGroup:
+    """The people at this address cannot read each other's messages, so they must not share a chat."""
 
     address: str
 
 
-Event = Said | Moved | Renamed | Renumbered | Unshared
+Event = ChatMessage | MembershipChanged | GroupMigrated | NumberChanged | NotAGroup
 
 
 @dataclass(frozen=True)
-class Census:
-    """How many are in a group besides the bot, and a way to ask whether a person, by their names, is one of them."""
+class Roster:
+    """A group's size without the bot, and a test of whether an account with these names is a member."""
 
     count: int
     has: Callable[[Sequence[str]], bool]
@@ -84,10 +87,10 @@ class Platform(Protocol):
 
     def events(self, delivery: object) -> list[Event]: ...
 
-    def census(self, address: str) -> Census | None:
+    def roster(self, address: str) -> Roster | None:
         """Return None if its members cannot be confirmed, or if people outside the group can read it."""
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
         """Return whether a person is in a group now, or None if the platform does not say."""
 
-    def send(self, answered: Said, text: str) -> None: ...
+    def send(self, reply_to: ChatMessage, text: str) -> None: ...

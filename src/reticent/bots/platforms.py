@@ -1,4 +1,4 @@
-"""The configured platforms. One bot needs them all, since a linked user has groups on each."""
+"""The configured platforms. A bot needs all of them, because a linked user has groups on each."""
 
 from collections.abc import Callable
 
@@ -8,20 +8,23 @@ from reticent.bots.whatsapp import WhatsApp
 from reticent.errors import Unavailable
 from reticent.settings import Settings
 
-_KINDS: dict[str, Callable[[Settings], Platform]] = {Telegram.name: Telegram, WhatsApp.name: WhatsApp}
+_PLATFORM_TYPES: dict[str, Callable[[Settings], Platform]] = {
+    Telegram.name: Telegram,
+    WhatsApp.name: WhatsApp,
+}
 
 
 class Platforms:
-    def __init__(self, settings: Settings, *opened: Platform) -> None:
+    def __init__(self, settings: Settings, *existing: Platform) -> None:
         self._settings = settings
-        self._opened = {platform.name: platform for platform in opened}
+        self._instances = {platform.name: platform for platform in existing}
 
     def get(self, name: str) -> Platform:
         """Raise Unavailable if the platform is not configured."""
-        if name not in _KINDS:
+        if name not in _PLATFORM_TYPES:
             raise Unavailable(
                 "A chat belongs to a platform that this version does not know. Upgrade Reticent."
             )
-        if name not in self._opened:
-            self._opened[name] = _KINDS[name](self._settings)
-        return self._opened[name]
+        if name not in self._instances:
+            self._instances[name] = _PLATFORM_TYPES[name](self._settings)
+        return self._instances[name]

@@ -1,10 +1,10 @@
--- bot_room --
+-- bot_chat_at --
 SELECT chat_id FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND address = %(address)s
 
--- bot_name_room --
+-- bot_add_address --
 INSERT INTO reticent.bot_rooms (tenant, address, chat_id) VALUES (%(tenant)s, %(address)s, %(chat)s) ON CONFLICT DO NOTHING
 
--- bot_drop_room --
+-- bot_drop_address --
 DELETE FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND address = %(address)s
 
 -- bot_former_holders --
@@ -27,10 +27,10 @@ SELECT reticent._merge_chats(%(tenant)s, %(leaving)s, %(staying)s)
 -- bot_lock_chat --
 SELECT FROM reticent.chats WHERE tenant = %(tenant)s AND id = %(chat)s FOR NO KEY UPDATE
 
--- bot_doubt --
+-- bot_assume_strangers --
 UPDATE reticent.bot_rooms SET doubted_at = reticent._now() WHERE tenant = %(tenant)s AND chat_id = %(chat)s
 
--- bot_doubted_since --
+-- bot_strangers_assumed_since --
 SELECT bool_or(doubted_at >= %(since)s) FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND chat_id = %(chat)s
 
 -- bot_participants --
@@ -38,15 +38,15 @@ SELECT reticent._now(), coalesce(jsonb_object_agg(user_id, user_id || ARRAY(
     SELECT alias FROM reticent.aliases a WHERE a.tenant = p.tenant AND a.user_id = p.user_id)), '{}')
 FROM reticent.participants p WHERE tenant = %(tenant)s AND chat_id = %(chat)s
 
--- bot_sight --
-INSERT INTO reticent.bot_sightings AS s VALUES (%(tenant)s, %(chat)s, %(user)s, %(turn)s::text::bigint[])
+-- bot_record_presence --
+INSERT INTO reticent.bot_sightings AS s VALUES (%(tenant)s, %(chat)s, %(user)s, %(time)s::bigint[])
 ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = excluded.turn WHERE s.turn <= excluded.turn
 RETURNING true
 
--- bot_erasures --
+-- bot_erasure_history --
 SELECT * FROM reticent._erasures_of(%(tenant)s, %(kind)s, %(names)s::text[])
 
--- bot_is_remembered --
+-- bot_memory_exists --
 SELECT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant AND erased_at IS NULL)
 FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND ref = %(ref)s AND memory_id IS NOT NULL
 
@@ -54,27 +54,27 @@ FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND ref = %(ref)s AND mem
 INSERT INTO reticent.bot_messages AS m (tenant, chat_id, ref, claimed_until)
 VALUES (%(tenant)s, %(chat)s, %(ref)s, reticent._now() + interval '5 minutes')
 ON CONFLICT (tenant, ref) DO UPDATE SET claimed_until = excluded.claimed_until
-WHERE m.handled < %(turn)s::text::bigint[] AND (m.claimed_until > reticent._now()) IS NOT TRUE
+WHERE m.handled < %(time)s::bigint[] AND (m.claimed_until > reticent._now()) IS NOT TRUE
 RETURNING is_answered, memory_id::text, parts_sent
 
 -- bot_is_handled --
-SELECT EXISTS (SELECT FROM reticent.bot_messages WHERE tenant = %(tenant)s AND ref = %(ref)s AND handled >= %(turn)s::text::bigint[])
+SELECT EXISTS (SELECT FROM reticent.bot_messages WHERE tenant = %(tenant)s AND ref = %(ref)s AND handled >= %(time)s::bigint[])
 
--- bot_progress --
+-- bot_save_progress --
 UPDATE reticent.bot_messages SET is_answered = is_answered OR %(is_answered)s, memory_id = %(memory)s::uuid,
-    parts_sent = %(parts)s::text::bigint[], handled = greatest(handled, %(handled)s::text::bigint[]),
-    claimed_until = CASE WHEN %(is_kept)s THEN reticent._now() + interval '5 minutes' END
+    parts_sent = %(parts)s::bigint[], handled = greatest(handled, %(handled)s::bigint[]),
+    claimed_until = CASE WHEN %(renew)s THEN reticent._now() + interval '5 minutes' END
 WHERE tenant = %(tenant)s AND ref = %(ref)s
 
 -- bot_memory --
 SELECT memory_id::text FROM reticent.bot_messages WHERE tenant = %(tenant)s AND ref = %(ref)s
 
--- bot_offer_code --
+-- bot_create_code --
 INSERT INTO reticent.bot_links (tenant, user_id, digest, platform, expires_at)
 VALUES (%(tenant)s, %(user)s, %(digest)s, %(platform)s, reticent._now() + interval '10 minutes')
 ON CONFLICT (tenant, user_id) DO UPDATE SET (digest, platform, expires_at) = (excluded.digest, excluded.platform, excluded.expires_at)
 
--- bot_count_try --
+-- bot_count_attempt --
 INSERT INTO reticent.bot_links AS l (tenant, user_id, tries, tries_until)
 VALUES (%(tenant)s, %(user)s, 1, reticent._now() + interval '1 hour')
 ON CONFLICT (tenant, user_id) DO UPDATE SET

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import re
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,9 +10,10 @@ from functools import cached_property, partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, stop_never
 
-from reticent.bots.events import Census, Event, Moved, Renamed, Said, Unshared
-from reticent.bots.wire import BadToken, Seconds, Wire, read
+from reticent.bots.events import ChatMessage, Event, GroupMigrated, MembershipChanged, NotAGroup, Roster
+from reticent.bots.platform_client import BadToken, PlatformClient, Seconds, parse, wait_as_asked
 from reticent.errors import InvalidInput, Refused, Unavailable
 from reticent.imports.telegram_content import list_text, rich_text
 from reticent.settings import Settings
@@ -22,14 +22,13 @@ log = logging.getLogger("reticent")
 
 _UPDATES = ["message", "edited_message", "chat_member"]
 _POLL_SECONDS = 25
-_PAUSE_SECONDS = 5
 _TOPIC = ":topic:"
 
-Number = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+Int64 = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
 
 class _User(BaseModel):
-    id: Number
+    id: Int64
     is_bot: bool = False
     first_name: str = ""
     last_name: str = ""
@@ -37,11 +36,11 @@ class _User(BaseModel):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return () if self.is_bot else (_named(self.id),)
+        return () if self.is_bot else (_with_prefix(self.id),)
 
 
 class _Chat(BaseModel):
-    id: Number
+    id: Int64
     type: str
     title: str = ""
     is_direct_messages: bool = False
@@ -58,19 +57,19 @@ class _ChatInfo(_Chat):
     join_by_request: object = None
 
     @property
-    def is_closed(self) -> bool:
-        signs = (value for name, value in self if name not in _Chat.model_fields)
-        is_open = any(sign not in (None, False, "", []) for sign in signs)
+    def is_private(self) -> bool:
+        flags = (value for name, value in self if name not in _Chat.model_fields)
+        is_open = any(flag not in (None, False, "", []) for flag in flags)
         return _is_group(self) and not self.is_direct_messages and not is_open
 
 
 class _Topic(BaseModel):
-    topic_id: Number
+    topic_id: Int64
     user: _User | None = None
 
 
 class _Quoted(BaseModel):
-    message_id: Number
+    message_id: Int64
     sender: _User | None = Field(None, alias="from")
     forum_topic_created: object = None
 
@@ -86,15 +85,15 @@ class _Message(_Quoted):
     poll: object = None
     checklist: object = None
     direct_messages_topic: _Topic | None = None
-    ephemeral_message_id: Number | None = None
+    ephemeral_message_id: Int64 | None = None
     receiver_user: object = None
     community_chat_added: object = None
     forward_origin: object = None
     reply_to_message: _Quoted | None = None
     new_chat_members: list[_User] = []
     left_chat_member: _User | None = None
-    migrate_to_chat_id: Number | None = None
-    migrate_from_chat_id: Number | None = None
+    migrate_to_chat_id: Int64 | None = None
+    migrate_from_chat_id: Int64 | None = None
 
     @property
     def is_ephemeral(self) -> bool:
@@ -128,7 +127,7 @@ class _MemberUpdate(BaseModel):
 
 
 class _Update(BaseModel):
-    update_id: Number
+    update_id: Int64
     message: _Message | None = None
     edited_message: _Message | None = None
     chat_member: _MemberUpdate | None = None
@@ -141,102 +140,108 @@ class Telegram:
         if settings.telegram_token is None:
             raise Unavailable("Telegram needs the bot's token. Set RETICENT_TELEGRAM_TOKEN.")
         token = settings.telegram_token.get_secret_value().strip()
-        self._wire = Wire("Telegram", f"{settings.telegram_url.rstrip('/')}/bot{token}")
+        self._client = PlatformClient("Telegram", f"{settings.telegram_url.rstrip('/')}/bot{token}")
 
     def events(self, delivery: object) -> list[Event]:
-        if (update := read(_Update, delivery)) is None:
+        if (update := parse(_Update, delivery)) is None:
             return []
         if (change := update.chat_member) and _is_group(change.chat) and not change.chat.is_direct_messages:
-            member, turn = change.new_chat_member, (change.date, update.update_id)
-            return [Moved(_named(change.chat.id), member.user.names, turn, member.is_in)]
+            member, time = change.new_chat_member, (change.date, update.update_id)
+            return [MembershipChanged(_with_prefix(change.chat.id), member.user.names, time, member.is_in)]
         message = update.message or update.edited_message
         if message is None or not (_is_group(message.chat) or message.chat.type == "private"):
             return []
-        address, turn = _named(message.chat.id), (message.date, update.update_id)
+        address, time = _with_prefix(message.chat.id), (message.date, update.update_id)
         if message.is_ephemeral:
             return [self._ephemeral(message, update.update_id)]
         if message.chat.is_direct_messages or message.direct_messages_topic:
-            return [Unshared(address), *self._direct(message, update.update_id)]
+            return [NotAGroup(address), *self._direct(message, update.update_id)]
         if message.community_chat_added is not None:
-            return [Moved(address, (), turn, True)]
+            return [MembershipChanged(address, (), time, True)]
         if message.migrate_to_chat_id:
-            return [Renamed(address, _named(message.migrate_to_chat_id))]
+            return [GroupMigrated(address, _with_prefix(message.migrate_to_chat_id))]
         if message.migrate_from_chat_id:
-            return [Renamed(_named(message.migrate_from_chat_id), address)]
+            return [GroupMigrated(_with_prefix(message.migrate_from_chat_id), address)]
         if message.left_chat_member:
-            return [Moved(address, message.left_chat_member.names, turn, False)]
+            return [MembershipChanged(address, message.left_chat_member.names, time, False)]
         if message.new_chat_members:
-            return [Moved(address, user.names, turn, True) for user in message.new_chat_members]
-        return [self._said(message, update.update_id, address)]
+            return [MembershipChanged(address, user.names, time, True) for user in message.new_chat_members]
+        return [self._to_event(message, update.update_id, address)]
 
-    def census(self, address: str) -> Census | None:
+    def roster(self, address: str) -> Roster | None:
         # A topic's readers include the channel's admins, whom the bot cannot count.
-        if _TOPIC in address or (chat := self._chat(address)) is None or not chat.is_closed:
+        if _TOPIC in address or (chat := self._chat(address)) is None or not chat.is_private:
             return None
         count = self._call("getChatMemberCount", chat_id=chat.id)
-        return Census(count - 1, partial(self._has, address)) if isinstance(count, int) else None
+        return Roster(count - 1, partial(self._is_member, address)) if isinstance(count, int) else None
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
-        # Only a topic's subscriber is ever made its participant, and they keep it for good.
+        # A topic's only participant is its subscriber, who cannot leave it.
         if _TOPIC in address:
             return True
         if (chat := self._chat(address)) is None:
             return None
-        return not chat.is_direct_messages and self._has(address, names)
+        return not chat.is_direct_messages and self._is_member(address, names)
 
-    def send(self, answered: Said, text: str) -> None:
+    def send(self, reply_to: ChatMessage, text: str) -> None:
         message = {"text": text, "link_preview_options": {"is_disabled": True}}
-        if "ephemeral_message_id" in answered.route:
-            self._send_ephemeral(answered, message)
+        if "ephemeral_message_id" in reply_to.route:
+            self._send_ephemeral(reply_to, message)
             return
-        place: dict[str, object] = {"chat_id": _number(answered.address), **answered.route}
+        place: dict[str, object] = {"chat_id": _telegram_id(reply_to.address), **reply_to.route}
         self._call(
             "sendMessage",
             **place,
-            reply_parameters={"message_id": int(answered.id), "allow_sending_without_reply": True},
+            reply_parameters={"message_id": int(reply_to.id), "allow_sending_without_reply": True},
             **message,
         )
 
     def poll(self, receive: Callable[[object], None], *, once: bool = False) -> None:
-        """Telegram keeps an update until a later offset is asked for, so a restart loses none."""
+        """Telegram keeps an update until a later offset is requested, so a restart loses none."""
+        retrying = Retrying(
+            retry=retry_if_exception(
+                lambda error: isinstance(error, Unavailable) and not isinstance(error, BadToken)
+            ),
+            stop=stop_after_attempt(1) if once else stop_never,
+            wait=wait_as_asked,
+            before_sleep=lambda state: log.warning(
+                "Polling pauses. %s", state.outcome and state.outcome.exception()
+            ),
+            reraise=True,
+        )
         offset = 0
         while True:
-            try:
-                updates = self._updates(offset, 0 if once else _POLL_SECONDS)
-                for update in updates:
-                    receive(update)
-                    offset = update["update_id"] + 1
-            except Unavailable as error:
-                if once or isinstance(error, BadToken):
-                    raise
-                log.warning("Polling pauses. %s", error)
-                time.sleep(getattr(error, "retry_after", _PAUSE_SECONDS))
-            else:
-                if once and not updates:
-                    return
+            for attempt in retrying:
+                with attempt:
+                    updates = self._updates(offset, 0 if once else _POLL_SECONDS)
+                    for update in updates:
+                        receive(update)
+                        offset = update["update_id"] + 1
+            if once and not updates:
+                return
 
     def _chat(self, address: str) -> _ChatInfo | None:
-        return read(_ChatInfo, self._call("getChat", chat_id=_number(address)))
+        return parse(_ChatInfo, self._call("getChat", chat_id=_telegram_id(address)))
 
-    def _has(self, address: str, names: Sequence[str]) -> bool:
+    def _is_member(self, address: str, names: Sequence[str]) -> bool:
         for name in names:
-            answer = self._call("getChatMember", chat_id=_number(address), user_id=_number(name))
-            if (member := read(_Member, answer)) is None:
+            answer = self._call("getChatMember", chat_id=_telegram_id(address), user_id=_telegram_id(name))
+            if (member := parse(_Member, answer)) is None:
                 raise Unavailable("Telegram did not say whether someone is in the group.")
             if member.is_in:
                 return True
         return False
 
-    def _send_ephemeral(self, answered: Said, message: dict[str, Any]) -> None:
-        user, id = _number(answered.address), answered.route["ephemeral_message_id"]
-        # Telegram takes such a reply for only 15 seconds. After that, the private chat gets it.
+    def _send_ephemeral(self, reply_to: ChatMessage, message: dict[str, Any]) -> None:
+        user, id = _telegram_id(reply_to.address), reply_to.route["ephemeral_message_id"]
+        # Telegram accepts an ephemeral reply for only 15 seconds. After that, reply in the private chat.
         with suppress(Refused):
             if id:
                 self._call(
                     "sendMessage",
-                    chat_id=answered.route["chat_id"],
+                    chat_id=reply_to.route["chat_id"],
                     ephemeral_message_parameters={"receiver_user_id": user},
-                    # Bot API 10.2 ignores the line above, and without this one would show the group the answer.
+                    # Bot API 10.2 ignores the line above, and without this field would show the answer to the group.
                     receiver_user_id=user,
                     reply_parameters={"ephemeral_message_id": id},
                     **message,
@@ -256,40 +261,40 @@ class Telegram:
             raise Unavailable("Telegram sent no list of updates. Check RETICENT_TELEGRAM_URL.")
         return updates
 
-    def _ephemeral(self, message: _Message, order: int) -> Said:
-        """It belongs to the sender's private chat. Its ids are 0 or reused, so the update's id identifies it."""
-        said = self._said(message, order, _named(message.chat.id))
-        address = said.sender[0] if said.sender else said.address
+    def _ephemeral(self, message: _Message, order: int) -> ChatMessage:
+        """An ephemeral message goes into the sender's private chat. Its id is 0 or reused, so the update's is used."""
+        event = self._to_event(message, order, _with_prefix(message.chat.id))
+        address = event.sender[0] if event.sender else event.address
         route = {"chat_id": message.chat.id, "ephemeral_message_id": message.ephemeral_message_id or 0}
         return replace(
-            said,
+            event,
             address=address,
             is_group=False,
             ref=f"{address}:ephemeral:{message.date}:{order}",
             route=route if _is_group(message.chat) else {},
         )
 
-    def _direct(self, message: _Message, order: int) -> list[Said]:
+    def _direct(self, message: _Message, order: int) -> list[ChatMessage]:
         """In a channel's direct messages, only one subscriber and the channel's admins read each topic."""
         if (topic := message.direct_messages_topic) is None:
-            log.warning("A direct message to a channel is left out, since it names no topic.")
+            log.warning("A direct message to a channel is skipped, because it names no topic.")
             return []
-        # A topic's id can be its subscriber's, which must not outlive their erasure in a chat's name.
+        # The topic's id is hashed, because it can be the subscriber's id, which must not survive their erasure.
         digest = hashlib.sha256(f"{message.chat.id}:{topic.topic_id}".encode()).hexdigest()[:16]
-        said = self._said(message, order, f"{_named(message.chat.id)}{_TOPIC}{digest}")
+        event = self._to_event(message, order, f"{_with_prefix(message.chat.id)}{_TOPIC}{digest}")
         owner = topic.user.id if topic.user else topic.topic_id
         route = {"chat_id": message.chat.id, "direct_messages_topic_id": topic.topic_id}
-        return [replace(said, is_from_member=said.sender == (_named(owner),), route=route)]
+        return [replace(event, is_from_member=event.sender == (_with_prefix(owner),), route=route)]
 
-    def _said(self, message: _Message, order: int, address: str) -> Said:
+    def _to_event(self, message: _Message, order: int, address: str) -> ChatMessage:
         me, sender, text = self._me, message.sender, message.content
-        words, mentions = re.subn(rf"(?:^(/\w+)|(?<!\w))@{re.escape(me.username)}\b", r"\1", text, flags=re.I)
+        body, mentions = re.subn(rf"(?:^(/\w+)|(?<!\w))@{re.escape(me.username)}\b", r"\1", text, flags=re.I)
         # In a forum, each message is a reply to its topic.
         quoted = message.reply_to_message
         quoted = None if quoted is None or quoted.forum_topic_created is not None else quoted
         is_reply = bool(quoted and quoted.sender and quoted.sender.id == me.id)
         is_person = message.sender_chat is None
-        return Said(
+        return ChatMessage(
             address=address,
             is_group=_is_group(message.chat),
             id=str(message.message_id),
@@ -299,10 +304,10 @@ class Telegram:
             if sender and is_person
             else (message.sender_chat or message.chat).title,
             text=text,
-            # An edit does not show that its sender is still there.
+            # An edit does not prove that its sender is still in the group, so it sorts first within its second.
             sent=(message.date, 0 if message.edit_date else order),
             edited=(message.edit_date, order) if message.edit_date else None,
-            words=words.strip(),
+            body=body.strip(),
             is_addressed=bool(mentions) or is_reply,
             is_forwarded=message.forward_origin is not None,
             reply_to=f"{address}:{quoted.message_id}" if quoted and quoted.message_id else None,
@@ -311,23 +316,25 @@ class Telegram:
 
     @cached_property
     def _me(self) -> _User:
-        if (me := read(_User, self._call("getMe"))) is None:
+        if (me := parse(_User, self._call("getMe"))) is None:
             raise Unavailable("Telegram did not say who the bot is. Check RETICENT_TELEGRAM_URL.")
         return me
 
     def _call(self, method: str, **arguments: Any) -> Any:
-        return self._wire.call("POST", method, 15 + arguments.get("timeout", 0), json=arguments).get("result")
+        return self._client.call("POST", method, 15 + arguments.get("timeout", 0), json=arguments).get(
+            "result"
+        )
 
 
 def _is_group(chat: _Chat) -> bool:
     return chat.type in ("group", "supergroup")
 
 
-def _named(id: int) -> str:
+def _with_prefix(id: int) -> str:
     return f"telegram:{id}"
 
 
-def _number(name: str) -> int | str:
-    """An operator may have given an alias that is no number."""
+def _telegram_id(name: str) -> int | str:
+    """The result is text if an operator has set an alias that is not numeric."""
     id = name.removeprefix("telegram:")
     return int(id) if id.removeprefix("-").isdecimal() else id

@@ -9,8 +9,8 @@ from urllib.parse import quote
 from pydantic import BaseModel, Field
 
 from reticent.bots.account_names import is_phone, user_ids_conflict
-from reticent.bots.events import Census, Event, Moved, Renumbered, Said
-from reticent.bots.wire import Seconds, Wire, read
+from reticent.bots.events import ChatMessage, Event, MembershipChanged, NumberChanged, Roster
+from reticent.bots.platform_client import PlatformClient, Seconds, parse
 from reticent.errors import Unavailable
 from reticent.settings import Settings
 
@@ -36,7 +36,7 @@ class _Account(BaseModel):
         return _names(self.user_id, self.wa_id or self.input)
 
 
-class _Words(BaseModel):
+class _Text(BaseModel):
     body: str = ""
     caption: str = ""
 
@@ -49,10 +49,10 @@ class _Context(BaseModel):
 
 
 class _Content(BaseModel):
-    text: _Words | None = None
-    image: _Words | None = None
-    video: _Words | None = None
-    document: _Words | None = None
+    text: _Text | None = None
+    image: _Text | None = None
+    video: _Text | None = None
+    document: _Text | None = None
     context: _Context = _Context()
 
 
@@ -110,7 +110,7 @@ class _Number(BaseModel):
 
 class _Value(BaseModel):
     metadata: _Number = _Number()
-    # Each is read apart, so that an odd one does not take the batch along.
+    # Each item is parsed separately, so that an invalid one does not lose the whole batch.
     contacts: list[object] = []
     messages: list[object] = []
     groups: list[object] = []
@@ -130,7 +130,7 @@ class _Delivery(BaseModel):
 
 
 class _Group(BaseModel):
-    # It leaves the business itself out.
+    # This count excludes the business account.
     total_participant_count: int
     participants: list[_Account] | None = None
 
@@ -145,91 +145,96 @@ class WhatsApp:
             )
         self._number_id = settings.whatsapp_number_id
         headers = {"Authorization": f"Bearer {settings.whatsapp_token.get_secret_value().strip()}"}
-        self._wire = Wire("WhatsApp", settings.whatsapp_url.rstrip("/"), headers)
+        self._client = PlatformClient("WhatsApp", settings.whatsapp_url.rstrip("/"), headers)
 
     def events(self, delivery: object) -> list[Event]:
-        entries = (read(_Delivery, delivery) or _Delivery()).entry
-        values = (read(_Value, change.value) for entry in entries for change in entry.changes)
+        entries = (parse(_Delivery, delivery) or _Delivery()).entry
+        values = (parse(_Value, change.value) for entry in entries for change in entry.changes)
         ours = (value for value in values if value and value.metadata.phone_number_id == self._number_id)
         return [event for value in ours for event in _events(value)]
 
-    def census(self, address: str) -> Census | None:
-        path, fields = quote(_bare(address), safe=""), {"fields": "total_participant_count,participants"}
-        group = read(_Group, self._wire.call("GET", path, params=fields))
+    def roster(self, address: str) -> Roster | None:
+        path, fields = (
+            quote(_without_prefix(address), safe=""),
+            {"fields": "total_participant_count,participants"},
+        )
+        group = parse(_Group, self._client.call("GET", path, params=fields))
         # A count alone proves nothing: one missed leave and one missed join cancel out.
         if group is None or group.participants is None:
             return None
         listed = [account.names for account in group.participants]
 
         def has(names: Sequence[str]) -> bool:
-            return any(set(one) & set(names) and not user_ids_conflict(one, names) for one in listed)
+            return any(set(member) & set(names) and not user_ids_conflict(member, names) for member in listed)
 
-        return Census(group.total_participant_count, has)
+        return Roster(group.total_participant_count, has)
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
-        return None if (census := self.census(address)) is None else census.has(names)
+        return None if (roster := self.roster(address)) is None else roster.has(names)
 
-    def send(self, answered: Said, text: str) -> None:
-        if answered.is_group:
-            recipient = {"recipient_type": "group", "to": _bare(answered.address)}
+    def send(self, reply_to: ChatMessage, text: str) -> None:
+        if reply_to.is_group:
+            recipient = {"recipient_type": "group", "to": _without_prefix(reply_to.address)}
         else:
-            name = _bare(answered.sender[-1])
+            name = _without_prefix(reply_to.sender[-1])
             recipient = {"recipient_type": "individual", "to" if name.startswith("+") else "recipient": name}
         message = {
             "messaging_product": "whatsapp",
             "type": "text",
             "text": {"body": text, "preview_url": False},
         }
-        self._wire.call("POST", f"{self._number_id}/messages", json={**message, **recipient})
+        self._client.call("POST", f"{self._number_id}/messages", json={**message, **recipient})
 
 
 def _events(value: _Value) -> Iterator[Event]:
-    for change in filter(None, (read(_GroupChange, one) for one in value.groups)):
+    for change in filter(None, (parse(_GroupChange, item) for item in value.groups)):
         address = f"whatsapp:{change.group_id}"
-        # Within one second, nothing tells the order. A leave counts as the later, which errs towards strangers.
+        # The order within one second is unknown. A leave sorts last, so that a mistake only adds a stranger.
         for account in change.added_participants:
-            yield Moved(address, account.names, (change.timestamp, 0), True)
+            yield MembershipChanged(address, account.names, (change.timestamp, 0), True)
         for account in change.removed_participants:
-            yield Moved(address, account.names, (change.timestamp, 1), False)
-    for update in filter(None, (read(_IdUpdate, one) for one in value.user_id_update)):
+            yield MembershipChanged(address, account.names, (change.timestamp, 1), False)
+    for update in filter(None, (parse(_IdUpdate, item) for item in value.user_id_update)):
         ids = update.user_id
         if ids.previous and ids.current:
-            yield Renumbered(_names(ids.previous, None), _names(ids.current, update.wa_id), update.timestamp)
-    contacts = filter(None, (read(_Account, one) for one in value.contacts))
+            yield NumberChanged(
+                _names(ids.previous, None), _names(ids.current, update.wa_id), update.timestamp
+            )
+    contacts = filter(None, (parse(_Account, item) for item in value.contacts))
     speakers = {name: contact.profile.name for contact in contacts for name in contact.names}
-    for message in filter(None, (read(_Message, one) for one in value.messages)):
+    for message in filter(None, (parse(_Message, item) for item in value.messages)):
         if message.system:
-            yield from _renumbered(message, message.system)
+            yield from _number_changes(message, message.system)
         elif message.group_id or message.phone or message.from_user_id:
-            yield _said(message, speakers, re.sub(r"\D", "", value.metadata.display_phone_number))
+            yield _to_event(message, speakers, re.sub(r"\D", "", value.metadata.display_phone_number))
 
 
-def _renumbered(message: _Message, system: _System) -> Iterator[Renumbered]:
+def _number_changes(message: _Message, system: _System) -> Iterator[NumberChanged]:
     if system.type not in _NUMBER_CHANGES:
         return
     new = _names(system.user_id, system.wa_id or system.new_wa_id)
-    # Some versions give the previous user id only in words, and some as the sender's.
-    worded = re.search(r" changed from ([A-Z]{2}\.\w{1,200}) to (\S+)\Z", system.body, re.ASCII)
-    previous = system.previous_user_id or (worded[1] if worded and worded[2] == system.user_id else None)
+    # Some versions give the previous user id only in the notice's text, and some as the sender's id.
+    in_text = re.search(r" changed from ([A-Z]{2}\.\w{1,200}) to (\S+)\Z", system.body, re.ASCII)
+    previous = system.previous_user_id or (in_text[1] if in_text and in_text[2] == system.user_id else None)
     if previous is None and message.from_user_id != system.user_id:
         previous = message.from_user_id
-    # Without a new number beside it, the sender's may be either one.
+    # If the notice has no new number, the sender's number could be the old or the new one, so it is not used.
     phone = message.phone if any(map(is_phone, new)) else None
     old = tuple(name for name in _names(previous, phone) if not (is_phone(name) and name in new))
     if old and new:
-        yield Renumbered(old, new, message.timestamp)
+        yield NumberChanged(old, new, message.timestamp)
 
 
-def _said(message: _Message, speakers: dict[str, str], own_number: str) -> Said:
+def _to_event(message: _Message, speakers: dict[str, str], own_number: str) -> ChatMessage:
     sender, content = (
         _names(message.from_user_id, message.phone),
         message.edit.message if message.edit else message,
     )
-    found = content.text or content.image or content.video or content.document or _Words()
+    found = content.text or content.image or content.video or content.document or _Text()
     text, context = found.body or found.caption, content.context
-    words, mentions = re.subn(rf"@\+?{own_number}\b", "", text) if own_number else (text, 0)
+    body, mentions = re.subn(rf"@\+?{own_number}\b", "", text) if own_number else (text, 0)
     change = message.edit or message.revoke
-    return Said(
+    return ChatMessage(
         address=f"whatsapp:{message.group_id}" if message.group_id else sender[0],
         is_group=bool(message.group_id),
         id=message.id,
@@ -239,8 +244,8 @@ def _said(message: _Message, speakers: dict[str, str], own_number: str) -> Said:
         text=text,
         sent=(message.timestamp, 0),
         edited=(message.timestamp, 1 if message.revoke else 0) if change else None,
-        leeway=_EDITING_SECONDS if change else 0,
-        words=words.strip(),
+        max_age=_EDITING_SECONDS if change else 0,
+        body=body.strip(),
         is_addressed=bool(mentions) or context.sender == own_number,
         is_forwarded=context.forwarded or context.frequently_forwarded,
         reply_to=context.id and _ref(context.id),
@@ -256,9 +261,9 @@ def _names(user_id: str | None, phone: str | None) -> tuple[str, ...]:
 
 
 def _ref(id: str) -> str:
-    """A message's id has the sender's phone number inside."""
+    """The id is hashed, because it contains the sender's phone number."""
     return "whatsapp:" + hashlib.sha256(id.encode(errors="replace")).hexdigest()[:32]
 
 
-def _bare(name: str) -> str:
+def _without_prefix(name: str) -> str:
     return name.removeprefix("whatsapp:")

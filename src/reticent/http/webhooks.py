@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from reticent import hosting
-from reticent.bots.core import Bot
+from reticent.bots.bot import Bot
 from reticent.bots.platforms import Platforms
 from reticent.bots.telegram import Telegram
 from reticent.bots.whatsapp import WhatsApp

@@ -1,6 +1,6 @@
--- What the chat bots must agree on across servers and restarts. Each row goes with its chat or its user.
+-- The chat bots' shared state. Its rows are deleted along with their chat or their user.
 
--- A purge marks a chat's id. Deliveries name it by its addresses, so those need marks too.
+-- A purge leaves a tombstone for a chat's id. Deliveries name the chat by its addresses, so each needs a tombstone too.
 CREATE OR REPLACE FUNCTION _mark_address() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     INSERT INTO tombstones VALUES (OLD.tenant, _tombstone('chat', OLD.address), _now() + interval '720 hours');
@@ -8,10 +8,10 @@ BEGIN
 END $$;
 CREATE TRIGGER mark_address AFTER DELETE ON bot_rooms FOR EACH ROW WHEN (OLD.address <> OLD.chat_id) EXECUTE FUNCTION _mark_address();
 
--- What is known of the erasures of a user or a chat that has these names on a platform. Only a mark is left of a purged
--- one, which ends 30 days after its purge. From then on, `unmarked_at` has to stand for everyone.
+-- The erasure history of the user or the chat that has these names on a platform: see ErasureHistory in erasures.py.
+-- A purged subject leaves only a tombstone, for 30 days. After that its purge could be anyone's, so it applies to all.
 CREATE OR REPLACE FUNCTION _erasures_of(tenant_id text, kind text, names text[],
-                             OUT is_known boolean, OUT hidden_at timestamptz, OUT marked_at timestamptz, OUT unmarked_at timestamptz)
+                             OUT is_known boolean, OUT hidden_at timestamptz, OUT tombstoned_at timestamptz, OUT anonymous_purge_at timestamptz)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     ids text[] := CASE kind
@@ -22,12 +22,13 @@ BEGIN
     is_known := ids <> '{}';
     SELECT max(executed_at) FILTER (WHERE status IN ('executed', 'purging') AND subject = ANY (ids || names)),
            max(purged_at) FILTER (WHERE purged_at <= _now() - interval '720 hours')
-    INTO hidden_at, unmarked_at FROM erasures e WHERE tenant = tenant_id AND subject_kind = kind AND _takes_all(e);
-    SELECT max(until) - interval '720 hours' INTO marked_at FROM tombstones
+    INTO hidden_at, anonymous_purge_at FROM erasures e WHERE tenant = tenant_id AND subject_kind = kind AND _takes_all(e);
+    SELECT max(until) - interval '720 hours' INTO tombstoned_at FROM tombstones
     WHERE tenant = tenant_id AND mark = ANY (ARRAY(SELECT _tombstone(kind, unnest(names))));
 END $$;
 
--- For a supergroup that was heard from before the news of which group it had been.
+-- Moves all of one chat into another: for a supergroup whose messages arrived before the notice of its migration, and
+-- to archive the private chat of a phone number's previous holder.
 CREATE OR REPLACE FUNCTION _merge_chats(tenant_id text, leaving text, staying text) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE

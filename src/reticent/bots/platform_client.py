@@ -1,26 +1,27 @@
-"""Calls to a platform, and the reading of what it delivers. No URL, body or answer gets into a log or an error."""
+"""Calls a platform's API and parses its payloads. URLs, bodies and responses are kept out of logs and errors."""
 
 import logging
-import time
 import weakref
 from contextvars import ContextVar
 from typing import Annotated, Any, TypeVar
 
 import httpx2
 from pydantic import BaseModel, Field, ValidationError
+from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt
 
 from reticent.errors import Refused, Unavailable
 
 log = logging.getLogger("reticent")
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 Seconds = Annotated[int, Field(ge=0, lt=2**37)]
 
-_MESSAGE_UNITS = 4096
+_MAX_UTF16_UNITS = 4096
 _ATTEMPTS = 3
-_LONGEST_WAIT = 20
+_MAX_WAIT_SECONDS = 20
+_OUTAGE_PAUSE_SECONDS = 5
 # WhatsApp's rate limits, which come with status 400.
-_THROTTLED = (4, 80007, 130429, 131048, 131056)
+_RATE_LIMIT_CODES = (4, 80007, 130429, 131048, 131056)
 
 # The HTTP client logs each URL, and Telegram's hold the token.
 _is_calling = ContextVar("is_calling", default=False)
@@ -32,27 +33,31 @@ class Throttled(Unavailable):
 
 
 class BadToken(Unavailable):
-    """The platform does not know the bot."""
+    """The platform rejects the bot's token."""
 
 
-class Wire:
+def wait_as_asked(state: RetryCallState) -> float:
+    """A tenacity wait strategy: a rate limit's own delay, or a fixed pause after other failures."""
+    error = state.outcome and state.outcome.exception()
+    return error.retry_after if isinstance(error, Throttled) else _OUTAGE_PAUSE_SECONDS
+
+
+class PlatformClient:
     def __init__(self, platform: str, base: str, headers: dict[str, str] | None = None) -> None:
         self._platform, self._base, self._headers = platform, base, headers
         self._client = httpx2.Client()
         weakref.finalize(self, self._client.close)
 
+    @retry(
+        retry=retry_if_exception(
+            lambda error: isinstance(error, Throttled) and error.retry_after <= _MAX_WAIT_SECONDS
+        ),
+        wait=wait_as_asked,
+        stop=stop_after_attempt(_ATTEMPTS),
+        reraise=True,
+    )
     def call(self, method: str, path: str, timeout: float = 15, **request: Any) -> dict[str, Any]:
-        """Refused means that trying again will not help. Short rate limits are waited out."""
-        for _ in range(_ATTEMPTS - 1):
-            try:
-                return self._once(method, path, timeout, request)
-            except Throttled as limit:
-                if limit.retry_after > _LONGEST_WAIT:
-                    raise
-                time.sleep(limit.retry_after)
-        return self._once(method, path, timeout, request)
-
-    def _once(self, method: str, path: str, timeout: float, request: dict[str, Any]) -> dict[str, Any]:
+        """Short rate limits are waited out. Refused means that a retry will not help."""
         token, failure = _is_calling.set(True), None
         try:
             response = self._client.request(
@@ -63,20 +68,20 @@ class Wire:
             failure = type(error).__name__
         finally:
             _is_calling.reset(token)
-        # Raised out here, so that the error does not carry the client's own.
+        # This is raised outside the `except` block, so that it does not chain the client's error, which holds the URL.
         if failure or not isinstance(body, dict):
             raise Unavailable(
                 f"{self._platform} gave no usable answer ({failure or 'no object'}). Check the network and "
                 f"RETICENT_{self._platform.upper()}_URL."
             )
         if not response.is_success:
-            raise self._failure(response.status_code, body)
+            raise self._error_for(response.status_code, body)
         return body
 
-    def _failure(self, status: int, body: dict[str, Any]) -> Unavailable:
-        if status == 429 or _inner(body, "error", "code") in _THROTTLED:
+    def _error_for(self, status: int, body: dict[str, Any]) -> Unavailable:
+        if status == 429 or _nested(body, "error", "code") in _RATE_LIMIT_CODES:
             limit = Throttled(f"{self._platform} asks the bot to slow down. Try again later.")
-            if isinstance(seconds := _inner(body, "parameters", "retry_after"), int):
+            if isinstance(seconds := _nested(body, "parameters", "retry_after"), int):
                 limit.retry_after = max(seconds, 0)
             return limit
         if status in (401, 404):
@@ -88,27 +93,29 @@ class Wire:
         return Unavailable(f"{self._platform} answered {status}. Try again later.")
 
 
-def _inner(body: dict[str, Any], outer: str, name: str) -> object:
+def _nested(body: dict[str, Any], outer: str, name: str) -> object:
     return body[outer].get(name) if isinstance(body.get(outer), dict) else None
 
 
-def read(shape: type[Shape], value: object) -> Shape | None:
-    """What has another shape would have it on each delivery, and hold up all that follows."""
+def parse(model: type[Model], value: object) -> Model | None:
+    """Return None for an invalid payload. Raising would make the platform resend it forever, blocking later ones."""
     try:
-        return shape.model_validate(value)
+        return model.model_validate(value)
     except ValidationError as error:
-        log.warning("Something that a platform sent has an unknown shape (%s).", error.errors()[0]["type"])
+        log.warning("A platform sent a payload of an unknown shape (%s).", error.errors()[0]["type"])
         return None
 
 
-def parts(text: str) -> list[str]:
+def split_message(text: str) -> list[str]:
     """Split a text into messages, between lines or words if possible. The limit counts UTF-16 units."""
-    found = []
+    parts = []
     while text:
-        head = text[:_MESSAGE_UNITS].encode("utf-16-le")[: 2 * _MESSAGE_UNITS].decode("utf-16-le", "ignore")
+        head = (
+            text[:_MAX_UTF16_UNITS].encode("utf-16-le")[: 2 * _MAX_UTF16_UNITS].decode("utf-16-le", "ignore")
+        )
         end = len(head)
         if end < len(text):
             end = head.rfind("\n", end // 2) + 1 or head.rfind(" ", end // 2) + 1 or end
-        found.append(text[:end])
+        parts.append(text[:end])
         text = text[end:]
-    return [part for part in found if part.strip()]
+    return [part for part in parts if part.strip()]

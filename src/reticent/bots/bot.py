@@ -1,0 +1,217 @@
+"""The bot stores each message, keeps each chat's participants up to date, and answers when it is addressed."""
+
+import logging
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from reticent.bots import deliveries, link_codes, membership, operations, rooms
+from reticent.bots.deliveries import Claim
+from reticent.bots.erasures import SubjectKind
+from reticent.bots.events import (
+    ChatMessage,
+    Event,
+    GroupMigrated,
+    MembershipChanged,
+    NotAGroup,
+    NumberChanged,
+    Platform,
+)
+from reticent.bots.platform_client import split_message
+from reticent.bots.platforms import Platforms
+from reticent.bots.responder import Responder
+from reticent.bots.state import EventState
+from reticent.core import limits
+from reticent.core.client import invoke
+from reticent.core.fields import storable
+from reticent.errors import (
+    Conflict,
+    Forbidden,
+    InvalidInput,
+    Refused,
+    ReticentError,
+    Unavailable,
+    public_name,
+)
+from reticent.memories import preconditions
+from reticent.store import Reticent
+
+log = logging.getLogger("reticent")
+
+# Deliveries are tracked for this long. Only an edit can arrive later, and then its message may have been erased.
+_TRACKED_SECONDS = 30 * 24 * 3600
+
+
+class Bot:
+    def __init__(self, store: Reticent, platforms: Platforms, name: str) -> None:
+        self._store = store
+        self._platforms = platforms
+        self._platform = platforms.get(name)
+
+    def receive(self, delivery: object) -> None:
+        """Handle a delivery's events. If any must be tried again, raise Unavailable after handling the others."""
+        failures = []
+        for event in self._platform.events(delivery):
+            state = EventState(self._store)
+            try:
+                with preconditions.requiring(state.check_no_new_erasure):
+                    EventHandler(state, self._platforms, self._platform).handle(event)
+            except Unavailable as error:
+                failures.append(error)
+            # Only the types of the other errors are passed on, because their messages may name a user or a chat.
+            except (InvalidInput, Forbidden, Conflict) as error:
+                log.warning(
+                    "A chat event is skipped, because it can never be stored (%s).", public_name(error)
+                )
+            except ReticentError as error:
+                failures.append(
+                    Unavailable(f"A message was not stored ({public_name(error)}). Check the agent's quota.")
+                )
+        if failures:
+            raise failures[0]
+
+
+class EventHandler:
+    """Handles one event."""
+
+    def __init__(self, state: EventState, platforms: Platforms, platform: Platform) -> None:
+        self._state = state
+        self._store = state.store
+        self._platforms = platforms
+        self._platform = platform
+
+    def handle(self, event: Event) -> None:
+        state = self._state
+        match event:
+            case GroupMigrated(old, new):
+                if not state.erasure_history("chat", old).is_gone:
+                    invoke(self._store, operations.migrate_group, old=old, new=new)
+            case NumberChanged(old_names, names, at):
+                if not state.erasure_history("user", *old_names, *names).purged_since(at):
+                    with _retry_after_open_erasure():
+                        invoke(self._store, operations.change_number, old_names=old_names, names=names, at=at)
+            case MembershipChanged():
+                self._change_membership(event)
+            case NotAGroup(address):
+                state.run(rooms.remove_everyone, address)
+            case ChatMessage() if self._may_have_been_erased(event):
+                log.warning("A message is skipped, because it predates an erasure, or its memory is gone.")
+            case ChatMessage():
+                self._receive_message(event)
+
+    def _change_membership(self, change: MembershipChanged) -> None:
+        state, at = self._state, change.time[0]
+
+        def would_undo_erasure(kind: SubjectKind, *names: str) -> bool:
+            """A join counts only if it came after the purge. A leave counts unless it would recreate the record."""
+            history = state.erasure_history(kind, *names)
+            return history.purged_since(at) if change.is_in else history.is_gone
+
+        if would_undo_erasure("chat", change.address):
+            return
+        chat = state.run(rooms.chat_at, change.address)
+        if change.names and not would_undo_erasure("user", *change.names):
+            user = invoke(self._store, operations.identify_account, names=change.names, at=at).user
+            state.run(rooms.record_presence, chat, user, change.time, is_in=change.is_in)
+        else:
+            # Nothing is confirmed, so the chat is assumed to have strangers.
+            now, _ = state.run(rooms.participants, chat)
+            invoke(self._store, operations.apply_member_check, chat=chat, began=now)
+
+    def _may_have_been_erased(self, message: ChatMessage) -> bool:
+        """This is checked first, because even the names of an erased chat or sender must not be stored again."""
+        state, sent = self._state, message.sent[0]
+        earliest = sent - message.max_age
+        if (exists := state.run(deliveries.memory_exists, message.ref)) is not None:
+            return not exists
+        if message.edited and message.edited[0] - earliest > _TRACKED_SECONDS:
+            return True
+        delivery = {
+            "address": message.address,
+            "ref": message.ref,
+            "text": storable(message.text),
+            "sent": sent,
+        }
+        if invoke(self._store, operations.is_replayed_delivery, **delivery):
+            return True
+        histories = (
+            state.erasure_history("chat", message.address),
+            state.erasure_history("user", *message.sender),
+        )
+        return any(history.erased_since(earliest) for history in histories)
+
+    def _receive_message(self, message: ChatMessage) -> None:
+        state, user, may_answer = self._state, None, True
+        if message.sender:
+            sender = invoke(
+                self._store, operations.identify_account, names=message.sender, at=message.sent[0]
+            )
+            user = sender.user
+            if not message.is_group:
+                message = replace(message, address=sender.names[0])
+                # An answer to a number that the sender has given up would reach its next holder.
+                may_answer = not sender.has_left_number
+        if message.is_group:
+            chat = state.run(rooms.chat_at, message.address)
+        elif user:
+            with _retry_after_open_erasure():
+                chat = state.run(rooms.private_chat_at, message.address, user)
+        else:
+            log.warning("A private message is skipped, because its sender is not a person.")
+            return
+        with state.claim(chat, message.ref, message.edited or (0, 0)) as claim:
+            if claim is not None:
+                claim.is_answered |= not may_answer
+                self._store_and_answer(message, chat, user, claim)
+
+    def _store_and_answer(self, message: ChatMessage, chat: str, user: str | None, claim: Claim) -> None:
+        state, platform, participant = self._state, self._platform, user
+        if user and message.is_group:
+            if membership.is_outsider(state, platform, message, chat, user):
+                participant = None
+            else:
+                state.run(rooms.record_presence, chat, user, message.sent, is_in=True)
+        if message.is_group or message.is_forwarded:
+            message = self._revoke_link_codes(message)
+        message = replace(message, speaker=message.speaker.strip()[: limits.ID_CHARACTERS] or "Someone")
+        responder = Responder(state, self._platforms, message, chat, user, participant, claim)
+        responder.store_message()
+        if claim.is_answered or not responder.should_reply:
+            return
+        check = (state, platform, message.address, chat, participant)
+        members = membership.check_members(*check) if message.is_group else None
+        text = responder.reply()
+        # Someone may have joined while the model was answering.
+        if members and responder.has_asked_model and membership.check_members(*check) != members:
+            text = responder.reply(with_model=False)
+        self._send(message, text, claim)
+
+    def _revoke_link_codes(self, message: ChatMessage) -> ChatMessage:
+        """Others have seen the codes in this message, so revoke them, and remove them from its text."""
+        for code in set(link_codes.PATTERN.findall(message.text)):
+            self._state.run(link_codes.revoke, code.upper())
+        text, body = (link_codes.PATTERN.sub("[link code]", each) for each in (message.text, message.body))
+        return replace(message, text=text, body=body)
+
+    def _send(self, message: ChatMessage, text: str, claim: Claim) -> None:
+        try:
+            for number, part in enumerate(split_message(storable(text))):
+                if (checksum := zlib.crc32(part.encode(), number)) not in claim.parts_sent:
+                    self._platform.send(message, part)
+                    claim.parts_sent.append(checksum)
+                    self._state.run(deliveries.save_progress, claim, renew=True)
+        except Refused as error:
+            log.warning("An answer was not delivered. The bot may be blocked or muted there. %s", error)
+        claim.is_answered = True
+
+
+@contextmanager
+def _retry_after_open_erasure() -> Iterator[None]:
+    """An open erasure forbids a merge only for a while, so the platform should deliver the event again."""
+    try:
+        yield
+    except Conflict:
+        raise Unavailable(
+            "A phone number changed hands while an erasure of its holder or their chat is open. Finish or reject it."
+        ) from None

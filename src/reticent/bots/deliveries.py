@@ -1,0 +1,51 @@
+"""Tracks which messages have been handled, because platforms deliver at least once and in any order."""
+
+from dataclasses import dataclass
+
+from reticent.bots.events import EventTime
+from reticent.bots.transaction import Transaction
+from reticent.errors import Unavailable
+
+
+@dataclass
+class Claim:
+    """A five-minute lease on handling one message, with the progress so far."""
+
+    ref: str
+    is_answered: bool
+    memory_id: str | None
+    # Checksums of the parts of the answer that have been sent.
+    parts_sent: list[int]
+
+
+def claim(tx: Transaction, chat: str, ref: str, version: EventTime) -> Claim | None:
+    """Return None if this version of the message, or a later one, has been handled."""
+    for row in tx.rows("bot_claim", chat=chat, ref=ref, time=list(version)):
+        return Claim(ref, *row)
+    if tx.rows("bot_is_handled", ref=ref, time=list(version))[0][0]:
+        return None
+    raise Unavailable("Another request is handling this message. Deliver it again later.")
+
+
+def save_progress(
+    tx: Transaction, claim: Claim, *, handled: EventTime | None = None, renew: bool = False
+) -> None:
+    """Release the lease, unless `renew` is set. `handled` is the version that is now finished, if any."""
+    tx.rows(
+        "bot_save_progress",
+        ref=claim.ref,
+        is_answered=claim.is_answered,
+        memory=claim.memory_id,
+        parts=[] if handled else claim.parts_sent,
+        handled=list(handled or ()),
+        renew=renew,
+    )
+
+
+def memory_of(tx: Transaction, ref: str) -> str | None:
+    return next((id for (id,) in tx.rows("bot_memory", ref=ref)), None)
+
+
+def memory_exists(tx: Transaction, ref: str) -> bool | None:
+    """Return None if the message is unknown, or never had a memory."""
+    return next((exists for (exists,) in tx.rows("bot_memory_exists", ref=ref)), None)
