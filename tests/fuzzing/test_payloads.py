@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reticent.bots import wire
+from reticent.bots.platform_client import split_message
 from tests.fuzzing.strategies import altered
 from tests.support import platforms
 from tests.support.platforms import ANA, BEN, WHATSAPP_GROUP
@@ -56,6 +56,6 @@ def test_any_whatsapp_delivery_is_acknowledged(stand_ins):
 )
 def test_long_answer_is_sent_whole_in_parts_that_fit(runs):
     text = "".join(piece * count for piece, count in runs)
-    parts = wire.parts(text)
+    parts = split_message(text)
     assert all(0 < len(part.encode("utf-16-le")) // 2 <= 4096 for part in parts)
     assert "".join("".join(parts).split()) == "".join(text.split())

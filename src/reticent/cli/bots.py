@@ -13,7 +13,7 @@ app = typer.Typer()
 def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", "--once")] = False) -> None:
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
     from reticent import hosting
-    from reticent.bots.core import Bot
+    from reticent.bots.bot import Bot
     from reticent.bots.platforms import Platforms
     from reticent.bots.telegram import Telegram
     from reticent.telemetry import logs

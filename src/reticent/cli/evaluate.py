@@ -55,7 +55,7 @@ def calibrate(
     """Fit scores to the store's embedder, so that min_score means what it does with the default one."""
     from reticent.evaluation import cases
 
-    pairs = None if file is None else cases.answered(cases.read_cases(file))
+    pairs = None if file is None else cases.calibration_pairs(cases.read_cases(file))
     with common.open() as store:
         scale = store.calibrate(pairs)
     if common.as_json:

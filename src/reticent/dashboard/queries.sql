@@ -17,6 +17,3 @@ SELECT {memory} FROM reticent._several(%(scope)s, %(ids)s::uuid[])
 
 -- browse_permissions --
 SELECT * FROM reticent._standing(%(scope)s, %(id)s)
-
--- browse_documents --
-SELECT * FROM reticent._document_page(%(scope)s, %(after)s, %(limit)s)

@@ -17,8 +17,5 @@ CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA public
 -- ping --
 SELECT true
 
--- drop_tenant --
-SELECT reticent._drop_tenant(%(tenant)s)
-
 -- backend --
 SELECT pg_backend_pid()

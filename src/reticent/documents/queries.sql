@@ -21,3 +21,6 @@ WHERE entry = ANY (ARRAY(SELECT entry FROM reticent.unembedded WHERE entry = ANY
 -- Forgets a document without keeping its file from being ingested again.
 -- withdraw_document --
 SELECT reticent._withdraw_document(%(scope)s, %(name)s)
+
+-- browse_documents --
+SELECT * FROM reticent._document_page(%(scope)s, %(after)s, %(limit)s)

@@ -79,7 +79,7 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
-def answered(cases: list[Case]) -> list[tuple[str, str]]:
+def calibration_pairs(cases: list[Case]) -> list[tuple[str, str]]:
     """Pair each question with its first evidence, for calibration. If there are too many, sample them evenly."""
     pairs = []
     for case in cases:

@@ -50,7 +50,7 @@ def _latest_in_project(call: Call, id: str) -> Memory:
 def _restricted_tags(call: Call, keys: set[str]) -> list[str]:
     # A bound credential cannot list tags, so they are read with the tenant's own.
     credential = Credential(call.tenant)
-    tags = call.database.transact(lambda connection: Directory(connection, credential).listed(Tag))
+    tags = call.database.transact(lambda connection: Directory(connection, credential).list_all(Tag))
     return [tag.id for tag in tags if tag_key(tag.id) in keys and (tag.restricted or tag.areas is not None)]
 
 

@@ -1,0 +1,2 @@
+-- drop_tenant --
+SELECT reticent._drop_tenant(%(tenant)s)
