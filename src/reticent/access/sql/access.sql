@@ -1,4 +1,8 @@
--- The access rule. It is stated here and nowhere else.
+-- The access rule, which is stated only here. Row-level security policies enforce it.
+--
+-- A space groups the memories that have the same audience. A scope's room is everyone who will see the result: its
+-- user, or all participants of its chat. `_enter` computes the spaces that the whole room may read, and stores them in
+-- a transaction-local setting for the policies.
 
 CREATE TYPE _actor AS (
     tenant text, user_id text, agent_id text, project_id text, chat_id text,
@@ -7,18 +11,19 @@ CREATE TYPE _actor AS (
     branch text, forked_at timestamptz, is_alone boolean
 );
 
--- What _enter left for the policies. Outside a scope they are null, which admits nothing.
+-- The actor and the readable spaces that `_enter` stored. Before `_enter` both are null, so the policies admit no row.
 CREATE OR REPLACE FUNCTION _acting() RETURNS _actor LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.actor', true), '')::_actor;
 
 CREATE OR REPLACE FUNCTION _readable() RETURNS bigint[] LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.readable', true), '')::bigint[];
 
--- Memories that one call reaches though its scope cannot read them: a user's own, to forget or to write.
+-- The memories that this call has been cleared to change, set by `_hold`. They may be outside the readable spaces:
+-- users can forget their own memories after losing access to them. This has nothing to do with legal holds.
 CREATE OR REPLACE FUNCTION _held() RETURNS uuid[] LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.held', true), '')::uuid[];
 
--- Who acts. A bound credential fills in its part of the scope, and refuses another in its place.
+-- The actor of a scope. A credential's bindings fill in the user, agent and project, and the scope may name no others.
 CREATE OR REPLACE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsql STABLE AS $$
 DECLARE
     bound jsonb := scope->'bound';
@@ -38,32 +43,33 @@ BEGIN
     RETURN a;
 END $$;
 
--- Whether these spaces hold a memory of a branch. One's own forgotten memories count, so that they can be restored.
+-- Whether these spaces hold a memory of a branch. The person's own forgotten memories count, so that they can still
+-- reach the branch to restore them.
 CREATE OR REPLACE FUNCTION _shows_branch(readable bigint[], person text) RETURNS boolean LANGUAGE sql STABLE
 RETURN EXISTS (
     SELECT FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE id = ANY (readable) AND branch IS NOT NULL))
       AND (hidden_from > _now() OR user_id = person));
 
--- Turns a scope into the spaces that everyone in its room may read, for the rest of the transaction.
--- A preview adds `listeners`, who count as if they had joined, but can only take spaces away.
+-- Returns the spaces that everyone in the scope's room may read, and stores them for the rest of the transaction. A
+-- preview's `listeners` are treated as further participants, but can only remove spaces from the result.
 CREATE OR REPLACE FUNCTION _enter(scope jsonb) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _actor_of(scope);
     area text := scope->>'area';
-    -- Owners can forget and export their own from anywhere, whatever is switched off.
+    -- Users may forget and export their own memories even outside their contexts, or with the agent's memory off.
     for_owner boolean := scope ? 'for_owner';
     allowed_contexts text[];
     chat chats;
-    people text[] := '{}';  -- everyone present who is known
+    people text[] := '{}';  -- the known users in the room
     strangers boolean;
     listeners jsonb := scope->'listeners';
     without_listeners bigint[];
     unknown text;
-    branch_maker text;
-    -- What holds for the whole room:
+    branch_creator text;
+    -- Each of these is true of the room as a whole:
     alone boolean;
-    is_out_of_bounds boolean := false;
+    is_outside_contexts boolean := false;
     staff boolean := true;
     cleared text[] := '{}';
     open_projects text[] := '{}';
@@ -90,15 +96,15 @@ BEGIN
             PERFORM _fail('Forbidden', 'This credential is bound to the project %L, which has no chat %L. Name one of its chats.',
                 a.only_project, a.chat_id);
         ELSIF NOT FOUND THEN
-            PERFORM _fail('NotFound', 'There is no chat %L. Make it first, with chats.put.', a.chat_id);
+            PERFORM _fail('NotFound', 'There is no chat %L. Create the chat first.', a.chat_id);
         END IF;
         people := ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id);
         IF a.user_id IS NOT NULL AND a.user_id <> ALL (people) THEN
-            PERFORM _fail('Forbidden', 'The user %L is not in the chat %L. Add them with chats.add.', a.user_id, a.chat_id);
+            PERFORM _fail('Forbidden', 'The user %L is not in the chat %L. Add them to the chat first.', a.user_id, a.chat_id);
         ELSIF people = '{}' AND NOT chat.strangers THEN
-            PERFORM _fail('Forbidden', 'The chat %L has no participants. Add them with chats.add.', a.chat_id);
+            PERFORM _fail('Forbidden', 'The chat %L has no participants. Add a participant first.', a.chat_id);
         ELSIF a.project_id IS NOT NULL AND a.project_id IS DISTINCT FROM chat.project_id THEN
-            PERFORM _fail('InvalidInput', 'The chat %L is not in the project %L. Leave the project out: a chat brings its own.',
+            PERFORM _fail('InvalidInput', 'The chat %L is not in the project %L. Leave the project out: the chat determines it.',
                 a.chat_id, a.project_id);
         END IF;
         a.project_id := chat.project_id;
@@ -108,7 +114,7 @@ BEGIN
     IF listeners IS NOT NULL THEN
         without_listeners := _enter(scope - 'listeners');
         people := ARRAY(SELECT unnest(people) UNION SELECT jsonb_array_elements_text(listeners->'users'));
-        -- Anyone whom the tenant does not know is a stranger too.
+        -- A listener who is not a user of the tenant counts as a stranger.
         strangers := strangers OR (listeners->'strangers')::boolean OR EXISTS (
             SELECT FROM unnest(people) person WHERE NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person));
     END IF;
@@ -130,10 +136,10 @@ BEGIN
         FROM unnest(ARRAY[area, CASE WHEN NOT alone THEN 'group' WHEN a.chat_id IS NOT NULL OR area IS NULL THEN 'private' END]) context
         WHERE context IS NOT NULL AND context <> ALL (allowed_contexts) LIMIT 1;
         IF FOUND AND NOT for_owner THEN
-            PERFORM _fail('Forbidden', 'The user %L is limited to some contexts, and %L is not one of them. Add it with users.put.',
+            PERFORM _fail('Forbidden', 'The user %L is limited to some contexts, and %L is not one of them. Add it to the user''s contexts.',
                 a.user_id, unknown);
         END IF;
-        is_out_of_bounds := FOUND;
+        is_outside_contexts := FOUND;
     END IF;
 
     IF jsonb_typeof(scope->'projects') = 'array' THEN
@@ -141,13 +147,14 @@ BEGIN
     END IF;
     open_projects := array_remove(open_projects || a.project_id, NULL);
     IF open_projects <> '{}' THEN
-        -- A project that the user is not in answers like an unknown one. A chat's own is no secret from its participants.
+        -- Non-members get the same error as for an unknown project, so that they cannot probe for names.
+        -- A chat's participants may name the chat's project.
         SELECT named INTO unknown FROM unnest(open_projects) named
         WHERE CASE WHEN a.user_id IS NULL OR a.role = 'admin' OR named = chat.project_id
             THEN NOT EXISTS (SELECT FROM projects WHERE tenant = a.tenant AND id = named)
             ELSE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = a.user_id) END LIMIT 1;
         IF FOUND THEN
-            PERFORM _fail('NotFound', 'There is no project %L, or the user is not a member of it. Make it with projects.put, or add them with projects.add.', unknown);
+            PERFORM _fail('NotFound', 'There is no project %L, or the user is not a member of it. Create the project, or add the user to it.', unknown);
         END IF;
     END IF;
     IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
@@ -165,26 +172,26 @@ BEGIN
     IF alone THEN
         holders := holders || ('user:' || a.user_id) || ARRAY(
             SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id
-              -- A bot names the chats that its platform has just confirmed, since it can miss a leave.
+              -- A bot can miss the event of a user leaving, so it lists the chats that its platform has just confirmed.
               AND (NOT scope ? 'confirmed_chats' OR chat_id IN (SELECT jsonb_array_elements_text(scope->'confirmed_chats'))));
     END IF;
 
     IF a.branch IS NOT NULL THEN
-        SELECT forked_at, user_id INTO a.forked_at, branch_maker FROM branches WHERE tenant = a.tenant AND project_id = a.project_id AND name = a.branch;
+        SELECT forked_at, user_id INTO a.forked_at, branch_creator FROM branches WHERE tenant = a.tenant AND project_id = a.project_id AND name = a.branch;
         IF a.project_id IS NULL THEN
             PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
         END IF;
     END IF;
     IF a.agent_id IS NOT NULL AND NOT for_owner AND NOT scope ? 'for_profile' THEN
-        PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch it on with agents.put.', id)
+        PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch the agent''s memory on first.', id)
         FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
     END IF;
 
     WITH admitted AS (
         SELECT id, requires FROM spaces
-        WHERE tenant = a.tenant AND holder = ANY (holders) AND NOT is_out_of_bounds AND (visibility <> 'team' OR staff)
+        WHERE tenant = a.tenant AND holder = ANY (holders) AND NOT is_outside_contexts AND (visibility <> 'team' OR staff)
           AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id)
-          -- A chat may hold memories of a project that it has left.
+          -- A chat that moved to another project still holds memories of the old one. Bound credentials skip those.
           AND (project_id <> a.only_project) IS NOT TRUE
           AND (visibility = 'private' OR restricted_tags <@ cleared)
           AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
@@ -193,18 +200,19 @@ BEGIN
           AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id))
     )
     SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
+    -- A derived memory's space also requires the spaces of its sources.
     WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
     IF listeners IS NOT NULL THEN
         readable := ARRAY(SELECT unnest(readable) INTERSECT SELECT unnest(without_listeners) ORDER BY 1);
     END IF;
-    -- A client knows of a branch only if they made it, or may read something in it.
+    -- To a client, a branch exists only if they created it or may read something in it.
     IF a.branch IS NOT NULL THEN
-        IF a.forked_at IS NULL OR a.role = 'client' AND a.user_id IS DISTINCT FROM branch_maker AND NOT scope ? 'for_listing'
+        IF a.forked_at IS NULL OR a.role = 'client' AND a.user_id IS DISTINCT FROM branch_creator AND NOT scope ? 'for_listing'
            AND NOT _shows_branch(readable, a.user_id) THEN
-            PERFORM _fail('NotFound', 'The project %L has no branch %L. Make it first, with create_branch.', a.project_id, a.branch);
+            PERFORM _fail('NotFound', 'The project %L has no branch %L. Create the branch first.', a.project_id, a.branch);
         END IF;
     END IF;
-    -- A space's cold entries are indexed under its negative.
+    -- Cold entries (see `_cool`) are indexed under the space's negated id. Only past and branch views search them.
     IF scope ? 'in_the_past' OR a.branch IS NOT NULL THEN
         readable := readable || ARRAY(SELECT -unnest(readable));
     END IF;
@@ -214,7 +222,8 @@ BEGIN
     RETURN readable;
 END $$;
 
--- Why the scope may not write this version; null when it may. A held memory keeps its place and its owner.
+-- The reason why the scope may not write this version, or null if it may. A new version of a held memory may keep that
+-- memory's owner, agent, project and chat, even if the scope has others.
 CREATE OR REPLACE FUNCTION _write_refusal(m memories) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -228,20 +237,20 @@ BEGIN
           OR s.visibility = 'private' AND s.user_id IS DISTINCT FROM m.user_id
           OR NOT is_change AND ((s.agent_id, s.project_id) IS DISTINCT FROM (a.agent_id, a.project_id)
                                 OR s.visibility = 'chat' AND s.chat_id IS DISTINCT FROM a.chat_id)
-            THEN 'A memory is written where its scope is. Use the scope in which it belongs.'
+            THEN 'The memory belongs to another user, agent, project, chat or branch than the scope. Use a scope that matches it.'
         WHEN m.user_id IS DISTINCT FROM a.user_id AND (a.user_id IS NOT NULL OR m.kind <> 'message') AND NOT is_change
             THEN format('Only a service may write a message for %L. Use a scope with that user, or with none.', m.user_id)
         WHEN m.user_id IS DISTINCT FROM a.user_id AND m.kind <> 'message' AND s.visibility IN ('private', 'chat')
-            THEN 'Only its own user may take a shared memory away from the team. Forget it, or ask them.'
+            THEN 'Only its own user may narrow a shared memory to private or chat visibility. Ask them, or forget the memory.'
         WHEN a.role = 'client' AND s.visibility IN ('team', 'public')
             THEN format('The user %L is a client, and clients write only private and chat memories. Leave out the visibility, or make them an employee.', a.user_id)
         WHEN a.user_id IS NOT NULL AND s.visibility <> 'private' AND NOT s.restricted_tags <@ a.clearances
-            THEN format('The user %L needs a clearance for each restricted tag on a shared memory (%s). Grant it with users.put, or keep the memory private.',
+            THEN format('The user %L needs a clearance for each restricted tag on a shared memory (%s). Grant the clearance, or keep the memory private.',
                 a.user_id, array_to_string(s.restricted_tags, ', '))
     END;
 END $$;
 
--- A bound credential reaches nothing of another agent or project, not even its user's own.
+-- Whether the credential's bindings allow this memory. They apply even to the user's own memories.
 CREATE OR REPLACE FUNCTION _is_in_reach(m memories, a _actor) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN m.tenant = a.tenant AND (m.agent_id <> a.only_agent OR m.project_id <> a.only_project) IS NOT TRUE;
 
@@ -254,8 +263,9 @@ RETURN _is_in_reach(m, a) AND (
     m.user_id = a.user_id OR _may_change(m, a, readable)
     OR m.space = ANY (readable) AND m.visibility = 'chat' AND a.role = 'admin');
 
--- Locks a memory, and holds it if the scope may change it, or else forget or restore it. Owners can do the
--- last two even after leaving.
+-- Locks a memory's versions. If the scope may change it (with `to_change`) or may forget and restore it (without),
+-- marks it as held for the policies and returns true. Owners may forget and restore even after leaving a chat or
+-- project.
 CREATE OR REPLACE FUNCTION _hold(memory_id uuid, to_change boolean) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN

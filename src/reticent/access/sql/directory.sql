@@ -1,5 +1,6 @@
--- Who and what there is: the facts from which the access rule is computed.
+-- Lookups in the directory of users.
 
+-- The id of the user with this alias, or the name itself if it is no alias.
 CREATE OR REPLACE FUNCTION _user_named(tenant_id text, name text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN

@@ -1,4 +1,5 @@
--- Who is calling the SQL functions. It comes from the login, since any role can set any custom setting.
+-- Identifies the caller of the public SQL functions. The identity comes from the database login, because any role can
+-- set any custom setting.
 
 CREATE OR REPLACE FUNCTION _create_login(login text, verifier text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -7,7 +8,8 @@ EXCEPTION WHEN insufficient_privilege THEN
     PERFORM _fail('Unavailable', 'The role %1$I may not make logins. Run as a superuser: ALTER ROLE %1$I CREATEROLE', current_user::text);
 END $$;
 
--- Revoking its key has already closed the functions to it. PostgREST's login is not ours to drop.
+-- Drops a login that Reticent created, and leaves others, such as PostgREST's. Its key is already revoked, so a role
+-- that cannot be dropped has no access either.
 CREATE OR REPLACE FUNCTION _drop_login(login text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF starts_with(login, 'reticent_login_') AND to_regrole(login) IS NOT NULL THEN
@@ -15,7 +17,7 @@ BEGIN
         BEGIN
             EXECUTE format('DROP ROLE %I', login);
         EXCEPTION WHEN dependent_objects_still_exist THEN
-            NULL;  -- It has made temporary tables, say.
+            NULL;  -- It still owns objects, such as temporary tables.
         END;
     END IF;
 END $$;
@@ -26,6 +28,7 @@ BEGIN
     EXECUTE format('GRANT EXECUTE ON FUNCTION remember, recall, add_message, add_document, messages, forget TO %I', role_name);
 END $$;
 
+-- Grants the public functions to the roles that PostgREST switches to.
 CREATE OR REPLACE FUNCTION _open_to_gateway(gateway text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = gateway) OR gateway = current_user THEN
@@ -36,7 +39,7 @@ BEGIN
     PERFORM _grant_functions(rolname) FROM pg_roles WHERE rolname IN ('authenticated', 'service_role');
 END $$;
 
--- The scope that _enter takes, from what the caller named and what its login is bound to.
+-- Builds the scope for `_enter` from the caller's arguments and its login's bindings, after checking the login's right.
 CREATE OR REPLACE FUNCTION _login_scope(needed text, named jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     k keys;
@@ -52,7 +55,7 @@ BEGIN
     END IF;
     SELECT * INTO k FROM keys WHERE login = session_user AND revoked_at IS NULL;
     IF NOT FOUND AND pg_has_role(session_user, current_user, 'USAGE') THEN
-        -- The database's own credentials, which can act as anyone anyway.
+        -- The schema's owner can read every table anyway, so it may choose its tenant.
         RETURN jsonb_strip_nulls(named) || jsonb_build_object(
             'tenant', coalesce(nullif(current_setting('reticent.tenant', true), ''), 'default'), 'credential', 'database');
     ELSIF NOT FOUND OR k.expires_at <= clock_timestamp() THEN
@@ -60,9 +63,9 @@ BEGIN
     ELSIF needed <> ALL (k.rights) THEN
         PERFORM _fail('Forbidden', 'This needs the right %s, and the login has %s.', needed, array_to_string(k.rights, ', '));
     ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
-        PERFORM _fail('Forbidden', 'An old snapshot would outlast a change of rights. Use the isolation level READ COMMITTED.');
+        PERFORM _fail('Forbidden', 'At this isolation level, the call could miss a recent change of rights. Use the isolation level READ COMMITTED.');
     END IF;
-    -- PostgREST has checked the token, and has taken the role that it names.
+    -- PostgREST has verified the JWT, and has switched to the role that it names.
     IF k.is_gateway AND current_setting('role') <> 'service_role' THEN
         claims := nullif(current_setting('request.jwt.claims', true), '');
         k.user_id := nullif(claims->>'sub', '');
@@ -75,7 +78,8 @@ BEGIN
         'bound', jsonb_build_object('user', k.user_id, 'agent', k.agent_id, 'project', k.project_id)));
 END $$;
 
--- A null user may be a missing value, so only `service` makes a call act as staff.
+-- As `_login_scope`, but refuses a call with no user and no chat unless it says `service`. A null user may be a value
+-- that went missing by accident, and must not silently act as staff.
 CREATE OR REPLACE FUNCTION _caller(needed text, named jsonb, service boolean) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     scope jsonb := _login_scope(needed, named);
@@ -90,12 +94,13 @@ BEGIN
     RETURN scope;
 END $$;
 
-CREATE OR REPLACE FUNCTION _log_call(scope jsonb, operation text, began timestamptz, told _shown[], scores float8[]) RETURNS void
+-- Writes the access log's row for a public SQL function.
+CREATE OR REPLACE FUNCTION _log_call(scope jsonb, operation text, began timestamptz, returned _shown[], scores float8[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _log(scope, scope || jsonb_build_object(
         'operation', operation, 'outcome', 'ok', 'source', 'sql', 'tokens', 0, 'cost', 0,
         'duration_ms', 1000 * date_part('epoch', clock_timestamp() - began),
-        'memory_ids', ARRAY(SELECT id FROM unnest(told)), 'scores', scores, 'uses', cardinality(scores),
-        'owners', ARRAY(SELECT DISTINCT user_id FROM unnest(told) WHERE user_id IS NOT NULL AND operation IN ('recall', 'messages'))));
+        'memory_ids', ARRAY(SELECT id FROM unnest(returned)), 'scores', scores, 'uses', cardinality(scores),
+        'owners', ARRAY(SELECT DISTINCT user_id FROM unnest(returned) WHERE user_id IS NOT NULL AND operation IN ('recall', 'messages'))));
 END $$;

@@ -1,6 +1,6 @@
--- Tags are stored as they were typed, and compared by their keys. Spaces and actors hold keys.
+-- Tags are stored as they were typed, and compared by a normalised key. Spaces and actors store the keys.
 
--- A tag without case, compatibility forms, outer spaces or a leading #. model/tags.py does the same.
+-- A tag without case, compatibility forms, outer spaces or a leading #. core/tags.py does the same.
 -- Spaces store the result, so changing it needs a data migration.
 CREATE OR REPLACE FUNCTION _tag_key(tag text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
@@ -10,7 +10,8 @@ BEGIN
         RETURN tag;
     END IF;
     tag := coalesce(nullif(rtrim(ltrim(normalize(tag, NFKC), blanks || '#'), blanks), ''), tag);
-    -- Going through upper case joins a final sigma with the other. Collations differ on the sharp s and the dotted I.
+    -- Upper case first, so that both forms of the Greek sigma fold alike. Collations disagree on the sharp s and
+    -- the dotted I, so those are replaced by hand.
     RETURN normalize(replace(replace(lower(upper(tag COLLATE reticent._folding)) COLLATE "C", E'\u00df', 'ss'), E'i\u0307', 'i'), NFKC);
 END $$;
 
@@ -22,11 +23,11 @@ BEGIN
     RETURN ARRAY(SELECT _tag_key(tag) FROM unnest(tags) tag);
 END $$;
 
--- Filters call it for each row, so tags that are keys already are compared without a call.
+-- Whether the tags include all of these keys. Filters call it for each row, so it skips `_tag_keys` where it can.
 CREATE OR REPLACE FUNCTION _has_tags(tags text[], keys text[]) RETURNS boolean LANGUAGE sql STABLE
 RETURN tags @> keys OR tags <> '{}' AND array_to_string(tags, '') COLLATE "C" ~ '[^a-z0-9_:-]' AND _tag_keys(tags) @> keys;
 
--- The keys of those of these tags that the tenant restricts.
+-- The keys of the restricted tags among these.
 CREATE OR REPLACE FUNCTION _restricted_among(tenant_id text, among text[]) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     keys text[] := _tag_keys(among);
@@ -35,7 +36,7 @@ BEGIN
         SELECT DISTINCT _tag_key(id) COLLATE "C" FROM tags WHERE tenant = tenant_id AND restricted AND _tag_key(id) = ANY (keys) ORDER BY 1);
 END $$;
 
--- A declared tag keeps the spelling with which it was first declared.
+-- The spelling under which a tag was first declared, or the name itself if it is undeclared.
 CREATE OR REPLACE FUNCTION _tag_named(tenant_id text, name text) RETURNS text LANGUAGE sql STABLE
 RETURN coalesce((SELECT id FROM tags WHERE tenant = tenant_id AND _tag_key(id) = _tag_key(name) LIMIT 1), name);
 

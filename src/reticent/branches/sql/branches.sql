@@ -1,5 +1,7 @@
--- Branches: alternative plans in a project. One's own memories lie in spaces of their own, and what it ends or
--- forgets of the project's is an ending that only it sees. These functions run as the owner, after _enter.
+-- Branches: alternative plans in a project. A branch's memories are in spaces of their own. If it supersedes or forgets
+-- one of the project's memories, that memory gets an ending which only the branch sees.
+--
+-- Most of these functions run as the owner, after `_enter` has checked the scope.
 
 CREATE OR REPLACE FUNCTION _enter_project(scope jsonb) RETURNS _actor LANGUAGE plpgsql AS $$
 DECLARE
@@ -10,7 +12,7 @@ BEGIN
     IF a.project_id IS NULL THEN
         PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
     ELSIF a.chat_id IS NOT NULL THEN
-        -- A chat's scope lets in those who are no members.
+        -- A chat's participants need not be members of its project, so check the membership without the chat.
         PERFORM _enter(scope - 'chat' || jsonb_build_object('project', a.project_id));
         PERFORM _enter(scope);
     END IF;
@@ -21,7 +23,7 @@ CREATE OR REPLACE FUNCTION _create_branch(scope jsonb, branch_name text) RETURNS
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _enter_project(scope);
-    made branches;
+    created branches;
 BEGIN
     IF a.branch IS NOT NULL THEN
         PERFORM _fail('InvalidInput', 'A branch forks from its project, not from another branch. Use a scope with none.');
@@ -29,11 +31,11 @@ BEGIN
     -- A write that is under way would otherwise turn up in the branch later.
     PERFORM _lock_tenant(a.tenant, alone => true);
     INSERT INTO branches VALUES (a.tenant, a.project_id, branch_name, a.user_id, _now())
-    ON CONFLICT DO NOTHING RETURNING * INTO made;
+    ON CONFLICT DO NOTHING RETURNING * INTO created;
     IF NOT FOUND THEN
         PERFORM _fail('Conflict', 'The project %L has a branch %L already. Choose another name.', a.project_id, branch_name);
     END IF;
-    RETURN made;
+    RETURN created;
 END $$;
 
 CREATE OR REPLACE FUNCTION _branches(scope jsonb) RETURNS SETOF branches LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
@@ -48,7 +50,8 @@ DECLARE
             SELECT FROM members WHERE tenant = a.tenant AND project_id = a.project_id AND user_id = u.id)));
     b branches;
 BEGIN
-    -- A name can tell as much as a note. Anyone but staff and its maker hears it only if the room may read something in it.
+    -- A branch's name can be confidential. If the room has anyone besides staff and the branch's creator, it is
+    -- listed only if the room may read something in it.
     FOR b IN SELECT * FROM branches WHERE tenant = a.tenant AND project_id = a.project_id ORDER BY forked_at LOOP
         IF NOT strangers AND outsiders <@ ARRAY[b.user_id] THEN
             RETURN NEXT b;
@@ -63,7 +66,7 @@ BEGIN ATOMIC
     SELECT * FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id));
 END;
 
--- The memory that stands in this version's place in the branch, which may have superseded its own successors.
+-- The id of the memory that replaces this version in the branch. It follows the chain of successors to its end.
 CREATE OR REPLACE FUNCTION _heir(m memories, f _filter) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
 DECLARE
     heir uuid := (SELECT successor FROM unnest(m.endings) e WHERE e.branch = f.branch ORDER BY ends_at LIMIT 1);
@@ -79,8 +82,8 @@ BEGIN
     RETURN heir;
 END $$;
 
--- For each memory that the scope's branch added, changed or forgot: its version there, the one that it took over
--- from, and the one that the project has in that place now. Both sides changed it if `conflict`.
+-- A memory that the branch added, changed or forgot. `own` is its version in the branch, `base` the version at the
+-- fork, and `main` the project's present one. `conflict` means that both sides changed it.
 CREATE TYPE _difference AS (memory_id uuid, own bigint, base bigint, main bigint, conflict boolean);
 
 CREATE OR REPLACE FUNCTION _differences(f _filter) RETURNS SETOF _difference
@@ -139,6 +142,7 @@ BEGIN
 END $$;
 CALL _run_as_scope('_compare_branch');
 
+-- Enters the scope, and fails unless it may merge or drop its branch.
 CREATE OR REPLACE FUNCTION _enter_to_close(scope jsonb) RETURNS _actor LANGUAGE plpgsql AS $$
 DECLARE
     a _actor;
@@ -149,17 +153,17 @@ BEGIN
         NOT EXISTS (SELECT FROM branches WHERE (tenant, project_id, name, user_id) = (a.tenant, a.project_id, a.branch, a.user_id))
         OR EXISTS (SELECT FROM events WHERE branch = a.branch AND user_id IS DISTINCT FROM a.user_id
                    AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND project_id = a.project_id)))) THEN
-        PERFORM _fail('Forbidden', 'Only staff may merge or drop a branch, or a client who made it and alone has worked in it; and not with a credential that is bound to an agent.');
+        PERFORM _fail('Forbidden', 'Only staff may merge or drop a branch, or a client who created it and is its only contributor. A credential that is bound to an agent cannot.');
     END IF;
     RETURN a;
 END $$;
 
--- Forgets what is still the branch's own, and takes its marks off the project.
+-- Deletes a branch: forgets the memories that are still in it, and removes its endings from the project's memories.
 CREATE OR REPLACE FUNCTION _close_branch(a _actor) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     own uuid[] := ARRAY(SELECT DISTINCT id FROM _project_rows(a) WHERE branch = a.branch);
 BEGIN
-    -- Under another name, so that a new branch with this one starts empty.
+    -- Give them a random branch name, so that a new branch with this name starts empty.
     UPDATE memories SET forgotten_at = coalesce(forgotten_at, _now()), branch = gen_random_uuid() WHERE id = ANY (own) AND tenant = a.tenant;
     PERFORM _resettle(a.tenant, own);
     PERFORM _set_endings(m, ARRAY(SELECT e FROM unnest(endings) e WHERE e.branch IS DISTINCT FROM a.branch))
@@ -175,8 +179,8 @@ BEGIN
     PERFORM _close_branch(_enter_to_close(scope));
 END $$;
 
--- Moves a memory from the branch into the project: its present version, and any that are yet to begin.
--- `apart` makes it a note of its own.
+-- Moves a memory from the branch into the project: its present version, and any that begin later. With `apart`, it
+-- becomes a separate note and not a new version of the project's.
 CREATE OR REPLACE FUNCTION _land(d _difference, apart boolean) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     own memories := (SELECT m FROM memories m WHERE entry = d.own);
@@ -185,13 +189,13 @@ DECLARE
         SELECT m FROM memories m
         WHERE id = own.id AND tenant = own.tenant AND (entry = own.entry OR valid_from > own.valid_from AND valid_until IS DISTINCT FROM valid_from)
         ORDER BY valid_from);
-    -- The audience is that of the branch's last word on it.
+    -- The branch's latest version determines the audience.
     last memories := (SELECT m FROM memories m WHERE id = own.id AND tenant = own.tenant AND replaced_at IS NULL);
     m memories;
     latest memories;
     moment timestamptz;
 BEGIN
-    -- Its drafts in the branch go, as in a squashed merge.
+    -- Its other versions in the branch are dropped, as in a squash merge.
     PERFORM _purge_versions(own.tenant, ARRAY(SELECT entry FROM memories WHERE id = own.id AND tenant = own.tenant EXCEPT SELECT entry FROM unnest(landing)));
     UPDATE memories SET version = -version, replaced_at = _now() WHERE id = own.id AND tenant = own.tenant;
     FOREACH m IN ARRAY landing LOOP
@@ -204,7 +208,7 @@ BEGIN
         END IF;
         IF apart THEN
             m.key := NULL;
-            -- The project may have narrowed the original, and this copy must not get round that.
+            -- Derive the copy from the original, whose audience the project may have narrowed since the fork.
             m.derived_from := array_remove(m.derived_from || m.forked_from, NULL);
         END IF;
         m.id := target;
@@ -227,8 +231,9 @@ BEGIN
     PERFORM _resettle(own.tenant, target || _derived_from(own.tenant, ARRAY[target]));
 END $$;
 
--- `keep` says for each conflict which side stays: 'branch' or 'main'. Returns false, and changes nothing, while one
--- that the scope can see is open. One that it cannot see keeps both sides, for their owner to judge.
+-- Merges the scope's branch into its project. `keep` maps each conflict's id to the side that wins: 'branch' or 'main'.
+-- While a conflict that the scope can read has no choice, it returns false and changes nothing. For a conflict that the
+-- scope cannot read, both sides are kept and flagged for review.
 CREATE OR REPLACE FUNCTION _merge_branch(scope jsonb, keep jsonb) RETURNS boolean
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -237,7 +242,7 @@ DECLARE
     differences _difference[] := ARRAY(SELECT d FROM _differences(f) d ORDER BY own);
     seen uuid[] := ARRAY(SELECT DISTINCT memory_id FROM _compare_branch(scope) WHERE conflict);
     d _difference;
-    -- Found now, since landing takes away the drafts that lead to each heir.
+    -- Computed first, since merging drops the intermediate versions that link each memory to its successor.
     heirs jsonb := (SELECT jsonb_object_agg(entry, _heir(m, f)) FROM _project_rows(a) m WHERE branch IS NULL AND endings IS NOT NULL);
     base memories;
     own memories;
@@ -263,7 +268,7 @@ BEGIN
         ELSE
             PERFORM _land(d, apart => false);
             SELECT * INTO own FROM memories WHERE entry = d.own;
-            -- What it named in `supersedes`, and whatever the project has put in that one's place.
+            -- End the memories that it superseded in the branch, and whatever has replaced those in the project.
             PERFORM _end(m, own, NULL, own.recorded_at) FROM _project_rows(a) m
             WHERE base.id IS NOT NULL AND branch IS NULL AND id <> own.id AND (key = own.key) IS NOT TRUE
               AND (entry = d.main OR heirs->>entry::text = d.memory_id::text);

@@ -51,6 +51,9 @@ BEGIN
         _check_metadata('metadata', d.metadata),
         _check_choice('visibility', ARRAY[d.visibility], '{private,chat,team,public}'),
         _check_choice('role', ARRAY[d.role], '{user,assistant,system,developer,tool}'),
+        _check_choice('status', ARRAY[d.status], '{proposed,accepted,rejected,deprecated}'),
+        _require(coalesce(array_ndims(d.options), 1) = 1 AND coalesce(cardinality(d.options), 0) <= 100, 'InvalidInput',
+            'options must be a flat list of at most 100 texts.'),
         _check_time('valid_from', d.valid_from), _check_time('valid_until', d.valid_until), _check_time('expires_at', d.expires_at),
         _require(coalesce(array_ndims(d.tags), 1) = 1 AND NOT EXISTS (SELECT FROM unnest(d.tags) tag WHERE tag IS NULL), 'InvalidInput',
             'tags must be a flat list with no nulls.');
@@ -59,6 +62,9 @@ BEGIN
     FROM (VALUES ('type', d.type), ('source', d.source), ('key', d.key), ('session', d.session), ('ref', d.ref),
                  ('speaker', d.speaker), ('tool_call_id', d.tool_call_id), ('name', d.document)
           UNION ALL SELECT 'A tag', unnest(d.tags)) labels (name, label);
+    PERFORM _require(coalesce(content ~ '\S', false), 'InvalidInput', '%s must not be empty.', name),
+            _require(length(content) <= 200000, 'LimitExceeded', '%s is past the limit of 200,000 characters. Shorten it.', name)
+    FROM (SELECT 'rationale', d.rationale WHERE d.rationale IS NOT NULL UNION ALL SELECT 'An option', unnest(d.options)) texts (name, content);
     RETURN draft;
 END $$;
 

@@ -1,4 +1,5 @@
--- How memories age, and when they lapse. All of it is computed from stored facts, so no job compounds it.
+-- Confidence decay, retention tiers and expiry. All are computed from stored facts when needed, so no periodic job can
+-- apply a decay twice.
 
 CREATE OR REPLACE FUNCTION _tiers() RETURNS TABLE (rank integer, name text, kept interval, grace interval) LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
@@ -11,13 +12,14 @@ CREATE TYPE _age AS (
     value float8, tier integer, archived boolean
 );
 
+-- A memory's confidence and value at a given time. Confidence decays exponentially, and more slowly with each use.
 CREATE OR REPLACE FUNCTION _aged(u usage, recorded_at timestamptz, moment timestamptz) RETURNS _age LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     days float8 := greatest(date_part('epoch', moment - recorded_at) / 86400, 0);
     rate float8 := 0.01::float8 / (1 + log(u.uses + 1::float8)) / CASE WHEN u.is_valued THEN 2 ELSE 1 END;
     decayed float8 := u.confidence * exp(-least(rate * days, 100));
-    lately float8 := CASE WHEN moment - u.last_used_at < '24 hours' THEN 0.02 WHEN moment - u.last_used_at < '168 hours' THEN 0.01 ELSE 0 END;
-    present float8 := greatest(decayed, least(decayed + lately, 0.99));
+    recency_bonus float8 := CASE WHEN moment - u.last_used_at < '24 hours' THEN 0.02 WHEN moment - u.last_used_at < '168 hours' THEN 0.01 ELSE 0 END;
+    present float8 := greatest(decayed, least(decayed + recency_bonus, 0.99));
 BEGIN
     RETURN (u.confidence, present, rate, u.uses, u.last_used_at, present * least(1, u.uses / 100::float8) / (1 + days / 365),
             u.tier, u.archived_at IS NOT NULL)::_age;
@@ -37,10 +39,11 @@ BEGIN
     RETURN _aged(u, m.recorded_at, _now());
 END $$;
 
+-- Adds a step to a confidence. The result stays from 0 to 0.99, unless the confidence was higher already.
 CREATE OR REPLACE FUNCTION _moved_confidence(confidence float8, step float8) RETURNS float8 LANGUAGE sql IMMUTABLE
 RETURN round(greatest(least(confidence + step, greatest(confidence, 0.99)), 0)::numeric, 12);
 
--- After a use or a rating. Value rises only then, so only then can a higher tier be reached.
+-- Updates a usage row after a use or a rating. Value rises only at those times, so this is where tiers are promoted.
 CREATE OR REPLACE FUNCTION _boosted(u usage, is_use boolean, recorded_at timestamptz, moment timestamptz) RETURNS usage
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -63,7 +66,7 @@ BEGIN
     RETURN u;
 END $$;
 
--- Counts a use of each of these memories, or with `stars` rates them. The caller has been allowed to read them.
+-- Counts a use of each of these memories, or with `stars` rates them. The caller has checked that they are readable.
 CREATE OR REPLACE FUNCTION _boost(tenant_id text, ids uuid[], stars float8, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -96,17 +99,18 @@ CALL _plan_by_index('_boost');
 CREATE OR REPLACE FUNCTION _sinks_below(floor float8, age _age, recorded_at timestamptz) RETURNS timestamptz LANGUAGE sql STABLE
 RETURN (
     SELECT max(least(
-        CASE WHEN floor <= lately THEN 'infinity'
-             ELSE recorded_at + greatest(ln(greatest(age.confidence, 1e-9) / (floor - lately)), 0) / age.decay_rate * interval '24 hours' END,
+        CASE WHEN floor <= recency_bonus THEN 'infinity'
+             ELSE recorded_at + greatest(ln(greatest(age.confidence, 1e-9) / (floor - recency_bonus)), 0) / age.decay_rate * interval '24 hours' END,
         age.last_used_at + lasting))
-    FROM (VALUES (0::float8, NULL::interval), (0.01, '168 hours'), (0.02, '24 hours')) boost (lately, lasting)
-    WHERE lately = 0 OR age.last_used_at IS NOT NULL);
+    FROM (VALUES (0::float8, NULL::interval), (0.01, '168 hours'), (0.02, '24 hours')) boost (recency_bonus, lasting)
+    WHERE recency_bonus = 0 OR age.last_used_at IS NOT NULL);
 
+-- The id of a legal hold that covers this memory, or null.
 CREATE OR REPLACE FUNCTION _hold_on(m memories) RETURNS uuid LANGUAGE sql STABLE
 RETURN (SELECT id FROM holds WHERE tenant = m.tenant AND (subject_kind, subject) IN (
     ('user', m.user_id), ('agent', m.agent_id), ('project', m.project_id), ('chat', m.chat_id)) LIMIT 1);
 
--- Whether a legal hold covers it, or anything that would be purged with it.
+-- Whether a legal hold covers this memory, or anything that would be purged with it.
 CREATE OR REPLACE FUNCTION _is_under_hold(m memories) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM holds WHERE tenant = m.tenant) THEN
@@ -120,7 +124,8 @@ END $$;
 CREATE OR REPLACE FUNCTION _refuse_for_hold(hold uuid) RETURNS void LANGUAGE sql STABLE STRICT
 RETURN _fail('Conflict', 'The legal hold %s covers memories that this would purge, so they are kept. Release the hold first.', hold::text);
 
--- When a memory expires, and how long it can be restored after that. Null unless someone asked.
+-- When a memory expires, and for how long it can be restored after that. `at` is null unless an expiry date, a
+-- retention setting or a session's time to live applies.
 CREATE OR REPLACE FUNCTION _lapse(m memories, OUT at timestamptz, OUT grace interval) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     agent agents;
@@ -139,7 +144,7 @@ BEGIN
     END IF;
     IF settings <> '{}' OR agent.retention_days IS NOT NULL OR agent.confidence_floor IS NOT NULL THEN
         age := _age_of(m, for_expiry => true);
-        -- Where an agent and a project disagree, the longer holds.
+        -- If the agent's and the project's tiers differ, the longer one applies.
         SELECT * INTO tier FROM _tiers() WHERE name = ANY (settings) OR rank = age.tier AND 'auto' = ANY (settings)
         ORDER BY rank DESC LIMIT 1;
         IF tier.name IS DISTINCT FROM 'eternal' THEN
@@ -153,30 +158,31 @@ BEGIN
             SELECT CASE WHEN m.recorded_at <= lapsed_at THEN lapsed_at ELSE active_at + ttl END
             FROM session_ttls WHERE thread = m.thread));
     END IF;
-    -- What was restored would otherwise lapse again at once.
+    -- A restored memory is kept for at least 30 days. Otherwise it would expire again at once.
     at := least(m.expires_at, CASE WHEN retained IS NOT NULL THEN greatest(retained, m.restored_at + interval '720 hours') END);
-    -- A rule that reaches old memories ends them when it is made, so that their grace is not over already.
+    -- A new rule expires older memories now, not in the past, so that they get their whole grace period.
     IF at <= _now() AND at IS DISTINCT FROM m.expires_at THEN
         at := least(m.expires_at, CASE WHEN m.lapses_at <= _now() THEN m.lapses_at ELSE _now() END);
     END IF;
-    -- A legal hold stops expiry, and revives nothing.
+    -- A legal hold prevents expiry, but does not restore what has already expired.
     IF at IS NOT NULL AND _hold_on(m) IS NOT NULL THEN
         at := CASE WHEN m.lapses_at <= _now() AND (m.restored_at >= m.lapses_at) IS NOT TRUE THEN m.lapses_at END;
     END IF;
 END $$;
 
--- After an agent's or a project's retention was changed. Returns how many of its memories expire at once, by kind.
+-- Recomputes expiry after an agent's or a project's retention changed. Returns how many memories expire at once, by
+-- kind.
 CREATE OR REPLACE FUNCTION _apply_retention(tenant_id text, agent text, project text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    its_spaces bigint[] := ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id AND (agent_id = agent OR project_id = project));
-    shown uuid[] := _with_descendants(tenant_id, ARRAY(
-        SELECT id FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL AND hidden_from > _now()));
+    affected_spaces bigint[] := ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id AND (agent_id = agent OR project_id = project));
+    visible uuid[] := _with_descendants(tenant_id, ARRAY(
+        SELECT id FROM memories WHERE space = ANY (affected_spaces) AND replaced_at IS NULL AND hidden_from > _now()));
 BEGIN
-    shown := ARRAY(SELECT id FROM memories WHERE id = ANY (shown) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now());
-    PERFORM _resettle(tenant_id, ARRAY(SELECT id FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL));
+    visible := ARRAY(SELECT id FROM memories WHERE id = ANY (visible) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now());
+    PERFORM _resettle(tenant_id, ARRAY(SELECT id FROM memories WHERE space = ANY (affected_spaces) AND replaced_at IS NULL));
     RETURN (SELECT coalesce(jsonb_object_agg(kind, count), '{}') FROM (
-        SELECT kind, count(*) FROM memories WHERE id = ANY (shown) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from <= _now() GROUP BY kind) gone);
+        SELECT kind, count(*) FROM memories WHERE id = ANY (visible) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from <= _now() GROUP BY kind) gone);
 END $$;
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _age_of, _boost');

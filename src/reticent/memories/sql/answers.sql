@@ -1,7 +1,12 @@
--- The lifetime of stored answers. An assistant's message is read only where all its sources may be, but it ends only
--- with those in `tied_to`: the message that it replied to, and the memories whose content it shows.
--- A pair is compared only once the memory has an end, so most writes compare nothing.
+-- The lifetime of stored answers. An assistant's message is readable only where all its sources are. But it is
+-- forgotten or expires only with the memories in its `tied_to`: the message that it replied to, and the memories whose
+-- content it reveals (see likeness.sql).
+--
+-- An answer is compared with a memory only once that memory is forgotten or due to expire, so most writes compare
+-- nothing.
 
+-- Whether `said` is a message before this answer, with a compatible agent, project and branch. Callers match the
+-- thread.
 CREATE OR REPLACE FUNCTION _is_same_conversation(answer memories, said memories) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN said.tenant = answer.tenant AND said.kind = 'message' AND said.replaced_at IS NULL AND said.forked_from IS NULL
     AND (said.valid_from, said.arrived_at) < (answer.valid_from, answer.arrived_at)
@@ -9,8 +14,8 @@ RETURN said.tenant = answer.tenant AND said.kind = 'message' AND said.replaced_a
     AND (said.project_id IS NULL OR said.project_id IS NOT DISTINCT FROM answer.project_id)
     AND (said.branch IS NULL OR said.branch IS NOT DISTINCT FROM answer.branch);
 
--- The message that an answer replies to: its asker's last one. One that had ended before the answer came counts only
--- for `ask` and the proxy, which always store their question.
+-- The message that an answer replies to, which is its user's last one. If that had ended before the answer arrived, it
+-- counts only for `ask` and the proxy. Those always store their question, so it must be the right one.
 CREATE OR REPLACE FUNCTION _question_of(answer memories) RETURNS uuid[]
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN (
@@ -21,7 +26,8 @@ RETURN (
         ORDER BY valid_from DESC, arrived_at DESC LIMIT 1) last
     WHERE ended_at > answer.recorded_at OR answer.metadata ? 'template_version');
 
--- Of these pairs of an answer's version and a memory, those in which the answer shows any version of the memory.
+-- Given parallel arrays of answer versions and memory ids, returns the pairs in which the answer reveals any version of
+-- the memory.
 CREATE OR REPLACE FUNCTION _showing(tenant_id text, answers bigint[], ids uuid[]) RETURNS TABLE (answer bigint, memory_id uuid)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -38,7 +44,8 @@ BEGIN
     WHERE _shows(said.features, stored.features, _closeness(said.entry, stored.entry), said.own_names, stored.speaker IS NOT NULL);
 END $$;
 
--- Ties each answer to its memory if it shows that. Returns the answers that must be placed again.
+-- Ties each answer to the memory at the same position, if it reveals that memory. Returns the answers that changed, for
+-- `_resettle`.
 CREATE OR REPLACE FUNCTION _tie(tenant_id text, answers bigint[], ids uuid[]) RETURNS uuid[] LANGUAGE plpgsql AS $$
 DECLARE
     tied uuid[];
@@ -54,14 +61,16 @@ BEGIN
     RETURN tied;
 END $$;
 
--- Whether the pair is still to be compared. A forgotten memory is compared with hidden answers too, which may be restored.
+-- Whether the answer could outlive the memory and is not tied to it yet, so that the two must be compared. A forgotten
+-- memory is compared with hidden answers too, since those may be restored.
 CREATE OR REPLACE FUNCTION _may_outlive(answer memories, m memories) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN answer.role = 'assistant' AND answer.erased_at IS NULL AND answer.id <> m.id AND answer.forked_from IS DISTINCT FROM m.id
     AND (m.id = ANY (answer.tied_to)) IS NOT TRUE AND (_end_of(m) = '-infinity' OR answer.hidden_from > _end_of(m))
     AND (answer.arrived_at > least(m.forgotten_at, m.lapses_at) AND answer.recorded_at > least(m.forgotten_at, m.lapses_at)) IS NOT TRUE;
 
--- The later replies in a message's session, which may repeat it though they name no source. Expiry and erasure take
--- many messages at once, so they look less far. A number is looked for to the session's end.
+-- The later messages in this one's session, which may repeat it without naming it as a source. Forgetting checks the
+-- next 200, and the whole session for its long numbers. Expiry and erasure cover many messages at once, so they check
+-- only the next 20.
 CREATE OR REPLACE FUNCTION _later_replies(m memories) RETURNS SETOF bigint LANGUAGE plpgsql STABLE AS $$
 DECLARE
     numbers text := CASE WHEN m.forgotten_at IS NOT NULL THEN (
@@ -73,10 +82,11 @@ BEGIN
          ORDER BY valid_from, arrived_at LIMIT CASE WHEN m.forgotten_at IS NULL THEN 20 ELSE 200 END)
         UNION ALL
         SELECT a FROM memories a WHERE numbers IS NOT NULL AND thread = m.thread AND valid_from >= m.valid_from AND text ~ numbers
-    ) later WHERE _is_same_conversation(later.a, m) AND (later.a).tied_to IS DISTINCT FROM '{}';  -- Empty once it is detached.
+    ) later WHERE _is_same_conversation(later.a, m) AND (later.a).tied_to IS DISTINCT FROM '{}';  -- A detached answer has an empty list.
 END $$;
 
--- For memories that were just given an end, while they still have their vectors. Returns the answers that end with them.
+-- Ties answers to these memories, which were just forgotten or given an expiry. Call it while they still have their
+-- vectors. Returns the answers that now end with them.
 CREATE OR REPLACE FUNCTION _tie_answers_to(tenant_id text, ending uuid[]) RETURNS uuid[] LANGUAGE plpgsql AS $$
 DECLARE
     answers bigint[];
@@ -94,17 +104,18 @@ BEGIN
 END $$;
 
 -- Before an erasure: ties the replies that repeat these messages and name no source, so that they count as derived.
-CREATE OR REPLACE FUNCTION _tie_replies_to(tenant_id text, going uuid[]) RETURNS void LANGUAGE sql
+CREATE OR REPLACE FUNCTION _tie_replies_to(tenant_id text, removed_ids uuid[]) RETURNS void LANGUAGE sql
 BEGIN ATOMIC
     SELECT _tie(tenant_id, array_agg(a.entry), array_agg(m.id))
     FROM memories m, _later_replies(m) later (entry) JOIN memories a USING (entry)
-    WHERE m.id IN (SELECT unnest(going)) AND m.tenant = tenant_id AND m.kind = 'message' AND m.replaced_at IS NULL AND m.erased_at IS NULL
+    WHERE m.id IN (SELECT unnest(removed_ids)) AND m.tenant = tenant_id AND m.kind = 'message' AND m.replaced_at IS NULL AND m.erased_at IS NULL
       AND a.role = 'assistant' AND a.erased_at IS NULL AND (m.id = ANY (a.tied_to)) IS NOT TRUE
-      AND NOT EXISTS (SELECT FROM unnest(going) taken WHERE taken = a.id);
+      AND NOT EXISTS (SELECT FROM unnest(removed_ids) taken WHERE taken = a.id);
 END;
 
--- For versions that were just written, or got their vectors: ties the answers among them to what is going to expire.
--- With `are_new`, a source that has ended already takes its answer unseen, since its vectors are gone.
+-- Ties the answers among these versions to the memories that they reveal and that are due to expire. Call it when the
+-- versions are written, and again when they get their vectors. With `are_new`, an answer is also tied to each source
+-- that has already ended, without a comparison, because that source's vectors are gone.
 CREATE OR REPLACE FUNCTION _tie_answers(tenant_id text, versions bigint[], are_new boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -127,7 +138,7 @@ BEGIN
     END IF;
     SELECT array_agg(a.entry), array_agg(m.id) INTO answers, ids
     FROM memories a, LATERAL (
-        -- What an earlier answer shows may be repeated from it.
+        -- An answer may repeat what an earlier answer revealed.
         SELECT DISTINCT unnest(near.tied_to || near.id) FROM (
             SELECT id, tied_to FROM memories WHERE id = ANY (a.derived_from) AND tenant = tenant_id
             UNION ALL
@@ -140,7 +151,8 @@ BEGIN
     PERFORM _resettle(tenant_id, tied || _tie(tenant_id, answers, ids));
 END $$;
 
--- For answers from release 0.1.0, which had no ties and ended with any source. What it hid stays hidden.
+-- Migrates answers from release 0.1.0, which had no ties and ended with any of their sources. Those that were hidden
+-- stay hidden.
 CREATE OR REPLACE FUNCTION _tie_older_answers(tenant_id text, versions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     a memories;
@@ -163,39 +175,40 @@ BEGIN
           AND thread IN (SELECT thread FROM memories WHERE entry = ANY (versions) AND role = 'assistant'))));
 END $$;
 
--- Before a purge: frees the answers that outlive these memories. They keep the audience that those gave them, and take
--- over the further sources that they show. One that would be left with another person's private audience is not freed.
-CREATE OR REPLACE FUNCTION _release_answers(tenant_id text, going uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+-- Before these memories are purged, detaches the answers that outlive them. Such an answer keeps the audience limits of
+-- those memories, in `source_spaces`, and inherits those of their sources that it reveals. An answer that would be
+-- limited to another person's private space is not detached, and is purged too.
+CREATE OR REPLACE FUNCTION _release_answers(tenant_id text, removed_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     a memories;
     needed bigint[];
     further uuid[];
 BEGIN
     FOR a IN SELECT * FROM memories m
-        WHERE id = ANY (_derived_from(tenant_id, going)) AND tenant = tenant_id AND role = 'assistant' AND id <> ALL (going)
-          AND derived_from || tied_to && going AND NOT EXISTS (
-              SELECT FROM memories s WHERE s.id = ANY (m.tied_to) AND s.id = ANY (going) AND s.tenant = tenant_id
+        WHERE id = ANY (_derived_from(tenant_id, removed_ids)) AND tenant = tenant_id AND role = 'assistant' AND id <> ALL (removed_ids)
+          AND derived_from || tied_to && removed_ids AND NOT EXISTS (
+              SELECT FROM memories s WHERE s.id = ANY (m.tied_to) AND s.id = ANY (removed_ids) AND s.tenant = tenant_id
                 AND s.replaced_at IS NULL AND _end_of(s) <= _now())
         FOR UPDATE
     LOOP
         needed := ARRAY(
             SELECT unnest(p.requires || coalesce(p.base, p.id)) FROM memories s JOIN spaces p ON p.id = s.space
-            WHERE s.id = ANY (going) AND s.id = ANY (a.derived_from || a.tied_to) AND s.tenant = tenant_id
+            WHERE s.id = ANY (removed_ids) AND s.id = ANY (a.derived_from || a.tied_to) AND s.tenant = tenant_id
             INTERSECT SELECT unnest(requires || coalesce(base, id)) FROM spaces WHERE id = a.space);
         CONTINUE WHEN EXISTS (SELECT FROM spaces WHERE id = ANY (needed) AND visibility = 'private' AND user_id IS DISTINCT FROM a.user_id);
         further := ARRAY(
-            SELECT unnest(derived_from) FROM memories WHERE id = ANY (going) AND id = ANY (a.derived_from) AND tenant = tenant_id
-            EXCEPT SELECT unnest(going || a.derived_from));
+            SELECT unnest(derived_from) FROM memories WHERE id = ANY (removed_ids) AND id = ANY (a.derived_from) AND tenant = tenant_id
+            EXCEPT SELECT unnest(removed_ids || a.derived_from));
         further := ARRAY(SELECT memory_id FROM _showing(tenant_id, array_fill(a.entry, ARRAY[cardinality(further)]), further));
         UPDATE memories SET
-            derived_from = ARRAY(SELECT id FROM unnest(derived_from) id WHERE id <> ALL (going)) || further,
-            tied_to = nullif(ARRAY(SELECT id FROM unnest(tied_to) id WHERE id <> ALL (going)), '{}'),
+            derived_from = ARRAY(SELECT id FROM unnest(derived_from) id WHERE id <> ALL (removed_ids)) || further,
+            tied_to = nullif(ARRAY(SELECT id FROM unnest(tied_to) id WHERE id <> ALL (removed_ids)), '{}'),
             source_spaces = ARRAY(SELECT DISTINCT unnest(source_spaces || needed))
         WHERE entry = a.entry;
     END LOOP;
 END $$;
 
--- An answer's `source_spaces`, as an export describes them. A private one is always its owner's.
+-- An answer's `source_spaces` as JSON, for exports. A private space is always that of the answer's owner.
 CREATE OR REPLACE FUNCTION _source_audiences(m memories) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (
     SELECT coalesce(jsonb_agg(jsonb_build_object(
@@ -203,6 +216,7 @@ RETURN (
         'restricted_tags', coalesce(s.restricted_tags, '{}')) ORDER BY needed), '[]')
     FROM unnest(m.source_spaces) needed LEFT JOIN spaces s ON s.id = needed);
 
+-- The inverse of `_source_audiences`.
 CREATE OR REPLACE FUNCTION _spaces_for(m memories, audiences jsonb) RETURNS bigint[] LANGUAGE plpgsql AS $$
 BEGIN
     RETURN nullif(ARRAY(
@@ -214,7 +228,8 @@ BEGIN
         FROM jsonb_array_elements(audiences) one), '{}');
 END $$;
 
--- Forgets a memory. `total` counts the others that went with it, and `derived` names those that the room could read.
+-- Forgets a memory. `total` counts the other memories that were hidden with it, and `derived` lists those of them that
+-- the room could read.
 CREATE OR REPLACE FUNCTION _forget(scope jsonb, memory_id uuid, OUT derived uuid[], OUT total integer)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE

@@ -1,10 +1,11 @@
--- The public SQL functions. docs/sql.md describes them. Call them with named arguments.
+-- The public SQL functions, described in docs/sql.md. New arguments and columns go last, so that old calls keep working.
 
 CREATE TYPE memory AS (
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
-    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[]
+    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
+    status text, rationale text, options text[]
 );
 
 CREATE TYPE hit AS (
@@ -12,10 +13,11 @@ CREATE TYPE hit AS (
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
-    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[]
+    version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
+    status text, rationale text, options text[]
 );
 
--- Finishes a write: its vectors, its row in the log, and its result.
+-- Finishes a write: stores the caller's embeddings, logs the call, and returns the memories.
 CREATE OR REPLACE FUNCTION _stored(scope jsonb, operation text, began timestamptz, written _shown[], embeddings vector[])
 RETURNS SETOF memory LANGUAGE plpgsql AS $$
 BEGIN
@@ -25,6 +27,7 @@ BEGIN
     RETURN QUERY SELECT * FROM jsonb_populate_recordset(NULL::memory, to_jsonb(written));
 END $$;
 
+-- `supersedes` takes one id, and making it an array would break existing calls. `also_supersedes` takes any number.
 CREATE OR REPLACE FUNCTION remember(
     text text,
     user_id text DEFAULT NULL, agent_id text DEFAULT NULL, project_id text DEFAULT NULL, chat_id text DEFAULT NULL,
@@ -32,15 +35,18 @@ CREATE OR REPLACE FUNCTION remember(
     type text DEFAULT NULL, visibility text DEFAULT NULL, tags text[] DEFAULT NULL, metadata jsonb DEFAULT NULL,
     source text DEFAULT NULL, confidence float8 DEFAULT NULL, key text DEFAULT NULL, valid_from timestamptz DEFAULT NULL,
     valid_until timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL, supersedes uuid DEFAULT NULL,
-    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false)
+    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false,
+    status text DEFAULT NULL, rationale text DEFAULT NULL, options text[] DEFAULT NULL, also_supersedes uuid[] DEFAULT NULL)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
     scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
+    superseded uuid[] := ARRAY(SELECT supersedes WHERE supersedes IS NOT NULL UNION SELECT target FROM unnest(also_supersedes) target WHERE target IS NOT NULL);
     draft jsonb := _checked_draft(jsonb_build_object(
         'kind', 'note', 'text', text, 'type', type, 'visibility', visibility, 'tags', tags, 'metadata', metadata,
         'source', source, 'confidence', confidence, 'key', key, 'valid_from', valid_from, 'valid_until', valid_until,
-        'expires_at', expires_at, 'supersedes', array_remove(ARRAY[supersedes], NULL), 'derived_from', derived_from));
+        'expires_at', expires_at, 'supersedes', superseded, 'derived_from', derived_from,
+        'status', status, 'rationale', rationale, 'options', options));
 BEGIN
     RETURN QUERY SELECT * FROM _stored(
         scope, 'remember', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
@@ -108,7 +114,7 @@ DECLARE
         'types', types, 'kinds', kinds, 'layers', layers, 'sources', sources, 'session', session, 'tags', tags,
         'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at, 'statuses', statuses, 'document', document));
     scores float8[];
-    told _shown[];
+    returned _shown[];
 BEGIN
     PERFORM _check_limit(max_results), _check_metadata('where_metadata', where_metadata), _check_time('now', now),
         _require(length(query) <= 50000, 'LimitExceeded', 'The query is past the limit of 50,000 characters. Ask a shorter one.'),
@@ -121,11 +127,11 @@ BEGIN
     IF where_metadata IS NOT NULL THEN
         filters := filters || jsonb_build_object('where', where_metadata);
     END IF;
-    SELECT coalesce(array_agg(r.score), '{}'), coalesce(array_agg(r.memory), '{}') INTO scores, told
+    SELECT coalesce(array_agg(r.score), '{}'), coalesce(array_agg(r.memory), '{}') INTO scores, returned
     FROM _ranked(scope, filters, coalesce(query, ''), _unit(embedding::real[]), max_results, min_score, coalesce(now, _now())) r;
-    PERFORM _log_call(scope, 'recall', began, told, scores);
-    RETURN QUERY SELECT found_hit.* FROM generate_subscripts(told, 1) place,
-        jsonb_populate_record(NULL::hit, to_jsonb(told[place]) || jsonb_build_object('score', scores[place])) found_hit ORDER BY place;
+    PERFORM _log_call(scope, 'recall', began, returned, scores);
+    RETURN QUERY SELECT found_hit.* FROM generate_subscripts(returned, 1) place,
+        jsonb_populate_record(NULL::hit, to_jsonb(returned[place]) || jsonb_build_object('score', scores[place])) found_hit ORDER BY place;
 END $$;
 
 CREATE OR REPLACE FUNCTION messages(
@@ -137,12 +143,12 @@ RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticen
 DECLARE
     began timestamptz := clock_timestamp();
     scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
-    told _shown[];
+    returned _shown[];
 BEGIN
     PERFORM _check_limit(max_results), _require(session <> '', 'InvalidInput', 'session must not be empty. Give a value, or null.');
-    told := ARRAY(SELECT m FROM _messages(scope, coalesce(session, 'default'), max_results) m);
-    PERFORM _log_call(scope, 'messages', began, told, '{}');
-    RETURN QUERY SELECT * FROM jsonb_populate_recordset(NULL::memory, to_jsonb(told));
+    returned := ARRAY(SELECT m FROM _messages(scope, coalesce(session, 'default'), max_results) m);
+    PERFORM _log_call(scope, 'messages', began, returned, '{}');
+    RETURN QUERY SELECT * FROM jsonb_populate_recordset(NULL::memory, to_jsonb(returned));
 END $$;
 
 CREATE OR REPLACE FUNCTION forget(
@@ -193,7 +199,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Default privileges may have let others in. Only Reticent's logins and PostgREST's roles keep the right.
+-- Default privileges may have granted these functions to other roles. Keep only Reticent's logins and PostgREST's roles.
 DO $$
 DECLARE
     name text;

@@ -1,5 +1,5 @@
--- Whether an answer shows a memory's content: its numbers, names, rare words or a close paraphrase.
--- tests/answers/test_revealing.py measures both error rates.
+-- Decides whether an answer reveals a memory's content: its numbers, names, rare words or a close paraphrase.
+-- tests/answers/test_revealing.py measures the false positives and the false negatives.
 
 CREATE TYPE _features AS (stems text[], rare text[], numbers text[], names text[], capitalised text[], is_english boolean, length integer);
 
@@ -132,6 +132,7 @@ BEGIN
         ) numbers (number) WHERE length(number) >= 3);
 END $$;
 
+-- The features by which `_shows` compares two texts.
 CREATE OR REPLACE FUNCTION _features_of(m memories) RETURNS _features LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     content text := concat_ws(E'\n', m.text, m.rationale, array_to_string(m.options, E'\n'),
@@ -157,7 +158,8 @@ BEGIN
     RETURN f;
 END $$;
 
--- The best cosine of two versions' parts, on the default model's scale (model/scale.py). Null without vectors.
+-- The highest cosine similarity between two versions' vectors, calibrated to the default model's scale. Null if either
+-- has no vector.
 CREATE OR REPLACE FUNCTION _closeness(one bigint, other bigint) RETURNS float8 LANGUAGE sql STABLE
 RETURN (
     SELECT max(CASE WHEN related IS NULL THEN cosine ELSE 0.04 + (cosine - unrelated) * 0.44 / (related - unrelated) END)
@@ -165,7 +167,8 @@ RETURN (
         LATERAL (SELECT -_distance(a.embedding, b.embedding)) pair (cosine)
     WHERE a.entry = one AND b.entry = other);
 
--- `own_names` are the asker's and the assistant's, which any answer may use. `has_speaker` is about the memory.
+-- Whether the answer reveals the memory. `own_names` are the asker's and the assistant's names, which any answer may
+-- use. `has_speaker` says that the memory is a message with a speaker.
 CREATE OR REPLACE FUNCTION _shows(answer _features, memory _features, closeness float8, own_names text[], has_speaker boolean)
 RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE

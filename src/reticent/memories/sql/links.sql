@@ -1,4 +1,4 @@
--- Named links from a memory to another, or to a URL. One is seen only where both of its ends may be read.
+-- Named links from a memory to another, or to a URL. A link is visible only to scopes that may read both its ends.
 
 CREATE OR REPLACE FUNCTION _is_readable(memory_id uuid) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -8,7 +8,7 @@ END $$;
 CREATE POLICY reading ON links FOR SELECT USING (
     tenant = (SELECT (_acting()).tenant)
     AND (branch IS NULL OR (branch, project_id) = (SELECT (_acting()).branch, (_acting()).project_id))
-    -- A branch knows its project's links up to the fork.
+    -- A branch sees the project's links that existed at the fork.
     AND (branch IS NOT NULL OR (created_at > (SELECT (_acting()).forked_at)) IS NOT TRUE
          OR NOT EXISTS (SELECT FROM memories WHERE id = links.source AND project_id = (_acting()).project_id))
     AND _is_readable(source) AND (target IS NULL OR _is_readable(target)));
@@ -16,7 +16,7 @@ CREATE POLICY writing ON links FOR INSERT WITH CHECK (tenant = (SELECT (_acting(
 CREATE POLICY removing ON links FOR DELETE USING (
     tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL AND branch IS NOT DISTINCT FROM (SELECT (_acting()).branch));
 
--- A link is part of its source, so it takes the right to change that.
+-- Adds or removes a link. Both need the right to change the source memory.
 CREATE OR REPLACE FUNCTION _set_link(scope jsonb, source_id uuid, link_name text, target_id uuid, link_url text,
                           moment_read timestamptz, linking boolean)
 RETURNS SETOF links LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -35,7 +35,7 @@ BEGIN
                 CASE WHEN f.branch IS NOT NULL THEN f.project_id END, f.branch, _now(), (_acting()).user_id)
         RETURNING *;
     ELSIF NOT FOUND THEN
-        PERFORM _fail('NotFound', 'The memory has no such link%s. `links` lists them.', CASE WHEN f.branch IS NULL THEN '' ELSE ' of this branch' END);
+        PERFORM _fail('NotFound', 'The memory has no such link%s. List its links to check the name and the target.', CASE WHEN f.branch IS NULL THEN '' ELSE ' of this branch' END);
     END IF;
 END $$;
 CALL _run_as_scope('_set_link');
@@ -52,7 +52,8 @@ BEGIN
 END $$;
 CALL _run_as_scope('_links');
 
--- What leads to a memory by links of this name, nearest first. The policy hides each step through an unreadable one.
+-- The memories that reach this one through links of this name, nearest first. The search does not pass through
+-- unreadable memories, because the policy hides their links.
 CREATE OR REPLACE FUNCTION _dependents(scope jsonb, memory_id uuid, link_name text) RETURNS SETOF _shown
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE

@@ -1,6 +1,6 @@
 -- Changes to many memories at once: merging users, moving between projects, and removing a scratch tenant.
 
--- All that a person may read when alone, in any project and any area.
+-- The spaces that a person may read when alone, in any project and any area.
 CREATE OR REPLACE FUNCTION _open_to(tenant_id text, person text) RETURNS bigint[] LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT ARRAY(
@@ -11,12 +11,13 @@ BEGIN ATOMIC
               WHERE tenant = tenant_id AND id = person) places (area));
 END;
 
-CREATE OR REPLACE FUNCTION _entries_in(wanted bigint[]) RETURNS SETOF bigint LANGUAGE sql STABLE
+-- The latest versions of the visible memories in these spaces.
+CREATE OR REPLACE FUNCTION _entries_in(space_ids bigint[]) RETURNS SETOF bigint LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT entry FROM memories WHERE space = ANY (wanted) AND replaced_at IS NULL AND hidden_from > _now();
+    SELECT entry FROM memories WHERE space = ANY (space_ids) AND replaced_at IS NULL AND hidden_from > _now();
 END;
 
--- After a change of owner or project: brings what is computed from those up to date.
+-- Recomputes threads, fingerprints, spaces and succession after these memories changed their owner or project.
 CREATE OR REPLACE FUNCTION _rehome(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE session_ttls t SET thread = moved.later FROM (
@@ -30,13 +31,14 @@ BEGIN
     UPDATE memories m SET source_spaces = _spaces_for(m, _source_audiences(m))
     WHERE id = ANY (ids) AND tenant = tenant_id AND source_spaces <> '{}';
     PERFORM _resettle(tenant_id, ids);
-    -- Their keys may be in use where they have arrived.
+    -- The new owner or project may already have notes with the same keys.
     PERFORM set_config('reticent.actor', '', true);
     PERFORM _succeed(entry, NULL, _now()) FROM memories
     WHERE id = ANY (ids) AND tenant = tenant_id AND key IS NOT NULL AND branch IS NULL;
 END $$;
 
--- The one that stays keeps its role, clearances and contexts. `gains` counts what each could not read before.
+-- Merges `leaving` into `staying`, who keeps their role, clearances and contexts. `gains` counts, for each of the two,
+-- the memories that they could not read before.
 CREATE OR REPLACE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved uuid[], OUT gains jsonb)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -44,7 +46,7 @@ DECLARE
     of_staying bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, staying)));
     ids uuid[];
 BEGIN
-    PERFORM _fail('Conflict', 'The erasure %s of one of these users is still open, and would take the other along. Finish, reject or restore it first.', id::text)
+    PERFORM _fail('Conflict', 'The erasure %s of one of these users is still open, and after a merge it would erase the other too. Finish, reject or restore it first.', id::text)
     FROM erasures WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying)
       AND status NOT IN ('rejected', 'restored', 'purged');
     WITH changed AS (UPDATE memories SET user_id = staying WHERE user_id = leaving AND tenant = tenant_id RETURNING id)
@@ -81,8 +83,9 @@ BEGIN
     INTO gains FROM _entries_in(_open_to(tenant_id, staying)) entry;
 END $$;
 
--- Moves these memories of a project, or all. Their visibility stays as it is.
-CREATE OR REPLACE FUNCTION _move_memories(tenant_id text, origin text, destination text, wanted uuid[], OUT moved uuid[], OUT gains jsonb)
+-- Moves these memories (all, if `only_ids` is null) to another project. Their visibility stays. `gains` counts, for
+-- each member of the destination, the memories that they could not read before.
+CREATE OR REPLACE FUNCTION _move_memories(tenant_id text, origin text, destination text, only_ids uuid[], OUT moved uuid[], OUT gains jsonb)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     before jsonb := (
@@ -91,14 +94,14 @@ DECLARE
     ids uuid[] := ARRAY(
         SELECT DISTINCT id FROM memories
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id AND project_id = origin)
-          AND (wanted IS NULL OR id IN (SELECT unnest(wanted))));
+          AND (only_ids IS NULL OR id IN (SELECT unnest(only_ids))));
     affected uuid[] := _with_descendants(tenant_id, ids);
     old_entries bigint[];
     old_spaces bigint[];
 BEGIN
     PERFORM _fail('NotFound', 'The project %L has no memory %L. Check the id.', origin, missing::text)
-    FROM unnest(wanted) missing WHERE missing NOT IN (SELECT unnest(ids));
-    PERFORM _fail('Conflict', 'The project %L has the branch %L, which rests on its memories. Merge or drop that first.', origin, name)
+    FROM unnest(only_ids) missing WHERE missing NOT IN (SELECT unnest(ids));
+    PERFORM _fail('Conflict', 'The project %L has the branch %L, which depends on its memories. Merge or drop that first.', origin, name)
     FROM branches WHERE tenant = tenant_id AND project_id = origin;
     PERFORM _fail('Conflict', 'The legal hold %s is on the project %L, and its memories would leave it. Release the hold first.', id::text, origin)
     FROM holds WHERE (tenant, subject_kind, subject) = (tenant_id, 'project', origin);
@@ -121,14 +124,14 @@ END $$;
 
 CREATE OR REPLACE FUNCTION _drop_tenant(tenant_id text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    its_spaces bigint[];
+    tenant_spaces bigint[];
     name text;
 BEGIN
     PERFORM _lock_tenant(tenant_id, alone => true);
-    its_spaces := _indexed_spaces(tenant_id);
+    tenant_spaces := _indexed_spaces(tenant_id);
     PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id;
     FOREACH name IN ARRAY '{postings,entries,tallies,events,memories}'::text[] LOOP
-        EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING its_spaces;
+        EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING tenant_spaces;
     END LOOP;
     FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,tenant_settings,rate_windows,idempotency_keys,replay_marks,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;

@@ -1,6 +1,7 @@
--- Ratings. They are added to a memory's confidence when it is read, so that one can be replaced or taken back.
+-- Ratings. They are applied to a memory's confidence at read time, so that a rating can be replaced or withdrawn.
 
--- Applies a memory's ratings to its usage. Expiry counts only the ratings of those who could forget the memory.
+-- Applies a memory's ratings to its usage row. For expiry, only ratings by people who may forget the memory count, so
+-- that nobody else can make it expire.
 CREATE OR REPLACE FUNCTION _rated(u usage, for_expiry boolean) RETURNS usage
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -15,25 +16,25 @@ BEGIN
 END $$;
 CALL _plan_by_index('_rated');
 
--- Whether someone who can read this memory may forget it, in their present role. Null is a service.
+-- Whether this reader of the memory may also forget it, in their present role. A null person is a service.
 CREATE OR REPLACE FUNCTION _reader_may_forget(m memories, person text) RETURNS boolean LANGUAGE sql STABLE
 RETURN _may_forget(m, jsonb_populate_record(NULL::_actor, jsonb_build_object(
     'tenant', m.tenant, 'user_id', person,
     'role', coalesce((SELECT role FROM users WHERE tenant = m.tenant AND id = person), 'employee'))), ARRAY[m.space]) IS TRUE;
 
 -- Replaces the acting user's rating. The caller has locked the memory's usage.
-CREATE OR REPLACE FUNCTION _set_rating(memory_id uuid, given float8) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _set_rating(memory_id uuid, new_stars float8) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     a _actor := _acting();
     m memories := (SELECT latest FROM memories latest WHERE id = memory_id AND tenant = a.tenant AND replaced_at IS NULL);
 BEGIN
     PERFORM _introduce(a.tenant, ARRAY[a.user_id], NULL);
-    INSERT INTO ratings VALUES (m.id, nextval('access_numbers'), given, _reader_may_forget(m, a.user_id), m.tenant, a.user_id)
+    INSERT INTO ratings VALUES (m.id, nextval('access_numbers'), new_stars, _reader_may_forget(m, a.user_id), m.tenant, a.user_id)
     ON CONFLICT (id, tenant, user_id) DO UPDATE
     SET (number, stars, affects_expiry) = (excluded.number, excluded.stars, excluded.affects_expiry);
 END $$;
 
--- Takes back all of a person's ratings.
+-- Deletes all of a person's ratings.
 CREATE OR REPLACE FUNCTION _drop_ratings(tenant_id text, person text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     ids uuid[];
@@ -43,7 +44,7 @@ BEGIN
     PERFORM _resettle(tenant_id, ids);
 END $$;
 
--- Where both have rated a memory, the later rating stays.
+-- Moves one user's ratings to another. If both rated a memory, the later rating is kept.
 CREATE OR REPLACE FUNCTION _merge_ratings(tenant_id text, leaving text, staying text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO ratings AS r SELECT id, number, stars, affects_expiry, tenant, staying FROM ratings WHERE tenant = tenant_id AND user_id = leaving
@@ -53,8 +54,8 @@ BEGIN
     PERFORM _resettle(tenant_id, ARRAY(SELECT id FROM ratings WHERE tenant = tenant_id AND user_id = staying));
 END $$;
 
--- Each person's last rating in the access log. An erased person has no pseudonym, and an import brings its own
--- confidence. `ids` is null for all.
+-- Each person's last rating of these memories (of all, if `ids` is null), according to the access log. It skips erased
+-- people, who have no pseudonym, and ratings from before an import, which set the confidence itself.
 CREATE OR REPLACE FUNCTION _logged_ratings(tenant_id text, ids uuid[])
 RETURNS TABLE (id uuid, user_id text, stars real, number bigint) LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -68,7 +69,8 @@ BEGIN ATOMIC
     ORDER BY 1, 2, l.number DESC;
 END;
 
--- The inspected tenant's memories whose ratings differ from the log's. It is the owner's, since only ids may be shown.
+-- The inspected tenant's memories whose ratings differ from the access log's. It runs as the owner and returns only
+-- ids, because the debug role may not see who rated.
 CREATE OR REPLACE FUNCTION _misrated() RETURNS SETOF uuid LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 BEGIN ATOMIC
     SELECT id FROM (
@@ -77,7 +79,7 @@ BEGIN ATOMIC
     GROUP BY id, user_id, stars HAVING count(*) = 1;
 END;
 
--- Makes these memories' ratings those of the log. The caller has locked their usage.
+-- Rebuilds these memories' ratings from the access log. The caller has locked their usage rows.
 CREATE OR REPLACE FUNCTION _repair_ratings(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _introduce(tenant_id, ARRAY(SELECT user_id FROM _logged_ratings(tenant_id, ids)), NULL);

@@ -1,17 +1,20 @@
--- Filters and views in time, and reading by id, by session and by page. All of it runs as the restricted role.
+-- Filters, and reading by id, by session and by page. All of it runs as the restricted role.
+--
+-- Versions are bitemporal: `as_of` asks what was true at a time, and `known_at` what had been recorded by a time. A
+-- filter's view is these two times and its branch.
 
 CREATE TYPE _condition AS (key text, operator text, value jsonb);
 
 CREATE TYPE _filter AS (
     types text[], kinds text[], layers text[], sources text[], session text, tags text[], statuses text[], document text,
     since timestamptz, until timestamptz, as_of timestamptz, known_at timestamptz,
-    versions bigint[],  -- just these, whenever they were true
-    confidence_above double precision, known_since timestamptz,  -- these two come from a policy
+    versions bigint[],  -- only these versions, whatever their validity
+    confidence_above double precision, known_since timestamptz,  -- both are set by a recall policy
     conditions _condition[], thread bigint, branch text, project_id text, forked_at timestamptz,
-    is_timed boolean  -- it asks about another time than now, or about a branch
+    is_timed boolean  -- whether the view is not simply the project's present
 );
 
--- Call it after _enter. Null stands for no filter at all.
+-- Parses and validates filters. Call it after `_enter`. It returns null if there is nothing to filter by.
 CREATE OR REPLACE FUNCTION _parsed_filter(filters jsonb) RETURNS _filter LANGUAGE plpgsql STABLE AS $$
 DECLARE
     f _filter;
@@ -49,20 +52,20 @@ BEGIN
     RETURN f;
 END $$;
 
--- Whether the filter's view knows of something that was recorded then. A branch knows its project up to the fork.
+-- Whether the view includes something that was recorded at this time. A branch includes its project up to the fork.
 CREATE OR REPLACE FUNCTION _knows(f _filter, recorded_at timestamptz, project_id text, branch text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN (recorded_at > f.known_at) IS NOT TRUE AND CASE WHEN branch IS NULL
     THEN (project_id = f.project_id AND recorded_at > f.forked_at) IS NOT TRUE
     ELSE (branch = f.branch AND project_id = f.project_id) IS TRUE END;
 
--- The earliest of a version's endings that the view knows of.
+-- The earliest of a version's endings that the view includes.
 CREATE OR REPLACE FUNCTION _ending_in(m memories, f _filter) RETURNS _ending LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     e _ending;
     earliest _ending;
 BEGIN
     FOREACH e IN ARRAY coalesce(m.endings, '{}') LOOP
-        -- Forgetting, in a branch too, applies to every date.
+        -- An ending at -infinity means that the branch forgot the memory. That applies whatever `known_at` is.
         IF (_knows(f, e.known_at, m.project_id, e.branch) OR e.ends_at = '-infinity' AND (e.branch, m.project_id) = (f.branch, f.project_id))
            AND (e.ends_at >= earliest.ends_at) IS NOT TRUE THEN
             earliest := e;
@@ -71,10 +74,12 @@ BEGIN
     RETURN earliest;
 END $$;
 
+-- Whether the view includes this version, and its branch has not forgotten it.
 CREATE OR REPLACE FUNCTION _is_known(m memories, f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN _knows(f, m.recorded_at, m.project_id, m.branch)
     AND (m.endings IS NULL OR (_ending_in(m, f)).ends_at IS DISTINCT FROM '-infinity');
 
+-- Whether this version is true at the view's time.
 CREATE OR REPLACE FUNCTION _is_in_force(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
 RETURN CASE WHEN f.is_timed IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid_until IS NULL OR m.valid_until > _now())
     WHEN f.versions IS NOT NULL THEN m.entry = ANY (f.versions)
@@ -82,7 +87,8 @@ RETURN CASE WHEN f.is_timed IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid
         AND (least(m.stated_until, CASE WHEN m.endings IS NOT NULL THEN (_ending_in(m, f)).ends_at END)
              <= coalesce(f.as_of, _now())) IS NOT TRUE END;
 
--- Numbers compare with numbers and strings with strings, by code point. A missing field passes only $ne.
+-- Whether metadata satisfies a `where` filter. Numbers compare with numbers, and strings with strings by code point. A
+-- missing field satisfies only $ne.
 CREATE OR REPLACE FUNCTION _meets(metadata jsonb, conditions _condition[]) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     c _condition;
@@ -125,7 +131,7 @@ RETURN _is_in_force(m, f)
 CREATE OR REPLACE FUNCTION _admits_messages(f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN ('message' = ANY (f.kinds) AND 'session' = ANY (f.layers) AND f.document IS NULL) IS NOT FALSE;
 
--- A version as callers see it. After the first three, these are the fields of Memory in model/memory.py.
+-- A version as callers see it. After the first three, these are the fields of Memory in memories/models.py.
 CREATE TYPE _shown AS (
     entry bigint, arrived_at timestamptz, own_id uuid,
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
@@ -136,6 +142,7 @@ CREATE TYPE _shown AS (
     current_confidence float8, uses integer, last_used_at timestamptz, value float8, tier text, archived boolean
 );
 
+-- Converts a stored version to what callers see, with its validity in this view and its present confidence.
 CREATE OR REPLACE FUNCTION _show(m memories, f _filter) RETURNS _shown LANGUAGE plpgsql STABLE AS $$
 DECLARE
     age _age := _age_of(m);
@@ -161,7 +168,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _no_such_memory(id text) RETURNS void LANGUAGE sql STABLE
 RETURN _fail('NotFound', 'There is no memory %L in this scope. Check the id, and the scope''s user, agent, project and chat.', id);
 
--- Those that the scope may read and the view knows of, with a branch's own among them.
+-- A memory's versions that the scope may read and the view includes, with those of the branch's copy.
 CREATE OR REPLACE FUNCTION _versions(memory_id uuid, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM memories m WHERE id = memory_id AND forked_from IS NULL AND _is_known(m, f)
@@ -169,7 +176,7 @@ BEGIN ATOMIC
     SELECT * FROM memories m WHERE forked_from = memory_id AND _is_known(m, f);
 END;
 
--- The version that is true at the view's time. If no time is asked about and none is true now, the last that was.
+-- The version that is true at the view's time. If no time is given and none is true now, the one that was true last.
 CREATE OR REPLACE FUNCTION _version_of(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql STABLE AS $$
 DECLARE
     found_version memories;
@@ -216,7 +223,7 @@ DECLARE
     a _actor := _acting();
     f _filter := _parsed_filter(jsonb_build_object('session', session_name));
 BEGIN
-    -- The asker's answers may have sources in other projects, which their question asked to search.
+    -- The user's own answers may have sources in other projects, if their question searched those.
     IF a.user_id IS NOT NULL THEN
         PERFORM _enter(scope || '{"projects": "*"}');
     END IF;
@@ -230,7 +237,7 @@ BEGIN
 END $$;
 CALL _run_as_scope('_messages');
 
--- One page, oldest first, of what had arrived when the listing began.
+-- One page of a listing, oldest first. Memories that arrived after the listing began are left out.
 CREATE OR REPLACE FUNCTION _page(scope jsonb, filters jsonb, after_time timestamptz, after_id uuid, began timestamptz, most integer)
 RETURNS SETOF _shown LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE

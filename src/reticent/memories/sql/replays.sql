@@ -1,13 +1,16 @@
 -- Keeps a replayed write or a repeated import from undoing a forgetting or an erasure.
--- A hidden memory leaves marks in replay_marks, which outlive its purge. No mark is made from a name alone: each
--- also needs the memory's words, its id, or its ref and its exact time.
+--
+-- A forgotten or erased memory leaves keyed hashes, called marks, in `replay_marks`. They outlive its purge, and later
+-- drafts are checked against them. No mark can be computed from a person's name alone: each also needs the memory's
+-- text, its id, or its ref and exact time.
 
 CREATE OR REPLACE FUNCTION _replay_mark(secret bytea, tenant_id text, holder jsonb, identity jsonb) RETURNS bigint LANGUAGE sql STABLE
 RETURN ('x' || left(encode(sha256(secret || convert_to(
     jsonb_build_array('replay', tenant_id, holder, identity)::text, 'UTF8')), 'hex'), 16))::bit(64)::bigint;
 
--- The ways to recognise a version when it arrives again. `is_shared` says that any writer in its audience may repeat it.
--- Changing these needs a data migration, and the marks of purged memories cannot be recomputed.
+-- The identities by which a version is recognised if it arrives again. With `is_shared`, it is recognised from any
+-- writer in its audience, and otherwise only from its owner. Changing these needs a data migration, and the marks of
+-- purged memories cannot be recomputed.
 CREATE OR REPLACE FUNCTION _replay_identities(m memories, is_dated boolean, is_imported boolean)
 RETURNS TABLE (identity jsonb, is_shared boolean) LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -47,8 +50,9 @@ BEGIN
     END IF;
 END $$;
 
--- Every mark of a version. Marks belong to a holder, so that one user's forgetting neither affects nor shows to another.
--- The holders are each name of the owner, and the chat or the team if the memory is theirs to read.
+-- All marks of a version: one for each identity and holder. The holders are the owner, under each of their names, and
+-- the chat or the team if the memory is shared with it. So one user's forgetting neither blocks nor is revealed to
+-- another.
 CREATE OR REPLACE FUNCTION _replay_marks_of(m memories, is_dated boolean, is_imported boolean, with_unowned boolean, with_audience boolean)
 RETURNS TABLE (mark bigint, is_owners boolean) LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -63,7 +67,7 @@ BEGIN
     WHERE h.is_own OR i.is_shared;
 END $$;
 
--- Brings a memory's marks up to date: it has them while it is forgotten or erased.
+-- Updates a memory's marks. It has marks exactly while it is forgotten or erased.
 CREATE OR REPLACE FUNCTION _set_replay_marks(tenant_id text, memory_id uuid) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     versions memories[] := ARRAY(SELECT m FROM memories m WHERE id = memory_id AND tenant = tenant_id);
@@ -81,7 +85,7 @@ BEGIN
             is_imported => v.source IS NOT NULL,
             -- A reply, or an import without its mapping, can arrive again with no user, and would go to the team.
             with_unowned => v.role IN ('assistant', 'tool') OR starts_with(v.ref, 'import:'),
-            -- A colleague may store their own copy of a document that went with its uploader.
+            -- If a document was erased with its uploader, a colleague may still store their own copy.
             with_audience => is_forgotten OR v.kind = 'message');
     END LOOP;
 END $$;
@@ -102,11 +106,12 @@ WHEN (num_nonnulls(OLD.forgotten_at, OLD.erased_at, NEW.forgotten_at, NEW.erased
           IS DISTINCT FROM (NEW.forgotten_at, NEW.erased_at, NEW.project_id, NEW.chat_id, NEW.branch))
 EXECUTE FUNCTION _track_replay_marks();
 
--- The marks that a draft runs into. An import's draft has `is_imported`, and one from our own export has its `id`.
+-- The stored marks that match a draft. An import's draft has `is_imported`, and one from a Reticent export has its
+-- `id`.
 CREATE OR REPLACE FUNCTION _marks_against(a _actor, draft jsonb) RETURNS SETOF replay_marks LANGUAGE plpgsql STABLE AS $$
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, draft);
-    wanted bigint[] := '{}';
+    draft_marks bigint[] := '{}';
 BEGIN
     m.tenant := a.tenant;
     m.user_id := coalesce(_user_named(a.tenant, draft->>'user'), a.user_id);
@@ -115,12 +120,12 @@ BEGIN
     m.chat_id := a.chat_id;
     m.visibility := coalesce(m.visibility, CASE WHEN a.chat_id IS NOT NULL THEN 'chat' WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
     FOREACH m.branch IN ARRAY NULL::text || array_remove(ARRAY[a.branch], NULL) LOOP
-        wanted := wanted || ARRAY(SELECT mark FROM _replay_marks_of(m, m.valid_from IS NOT NULL, draft ? 'is_imported', false,
+        draft_marks := draft_marks || ARRAY(SELECT mark FROM _replay_marks_of(m, m.valid_from IS NOT NULL, draft ? 'is_imported', false,
             -- A client must not learn what the team has forgotten.
             with_audience => m.visibility NOT IN ('team', 'public') OR a.user_id IS NULL OR a.role <> 'client'));
     END LOOP;
     RETURN QUERY
-    SELECT * FROM replay_marks WHERE tenant = a.tenant AND mark = ANY (wanted)
+    SELECT * FROM replay_marks WHERE tenant = a.tenant AND mark = ANY (draft_marks)
       -- Two people may have said the same words in the same minute, and only one of those was forgotten.
       AND NOT EXISTS (
           SELECT FROM memories o WHERE o.ref = m.ref AND starts_with(o.ref, 'import:') AND o.tenant = a.tenant
@@ -128,8 +133,9 @@ BEGIN
             AND (o.user_id, o.agent_id, o.project_id, o.chat_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id, m.project_id, m.chat_id));
 END $$;
 
--- Removes marks at the caller's request: 'forgotten', or 'all' for those of a purged erasure too.
--- Returns null if the draft may be written, 'restored' if its memory is back, and else why it stays out.
+-- Handles a marked draft if the scope has `bring_back`: 'forgotten', or 'all' to include purged erasures. Returns null
+-- if the draft may now be written, 'restored' if its old memory was restored instead, and otherwise the reason to skip
+-- it.
 CREATE OR REPLACE FUNCTION _bring_back(scope jsonb, a _actor, draft jsonb, marks replay_marks[]) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     entries bigint[] := ARRAY(SELECT DISTINCT entry FROM unnest(marks));
@@ -158,7 +164,8 @@ BEGIN
     RETURN outcome;
 END $$;
 
--- For each draft of the entered scope: 'erased' or 'forgotten' if it must stay out, 'restored', or null.
+-- For each draft, the reason to skip it ('erased', 'forgotten' or 'restored'), or null to write it. Call it after
+-- `_enter`.
 CREATE OR REPLACE FUNCTION _replays(scope jsonb, drafts jsonb) RETURNS text[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -167,19 +174,19 @@ DECLARE
     open erasures[];
     draft jsonb;
     marks replay_marks[];
-    verdicts text[] := '{}';
+    skip_reasons text[] := '{}';
 BEGIN
     -- Most writes have nothing that a replay could be recognised by.
     IF NOT drafts @? '$[*] ? (@.ref != null || @.valid_from != null || @.document != null || @.is_imported == true)' THEN
-        RETURN verdicts;
+        RETURN skip_reasons;
     END IF;
     a := _acting();
     has_marks := EXISTS (SELECT FROM replay_marks WHERE tenant = a.tenant);
     open := ARRAY(SELECT e FROM erasures e WHERE tenant = a.tenant AND status IN ('executed', 'purging') AND _takes_all(e));
     FOR draft IN SELECT jsonb_array_elements(drafts) WHERE has_marks OR open <> '{}' LOOP
         marks := ARRAY(SELECT k FROM _marks_against(a, draft) k);
-        verdicts := verdicts || CASE
-            -- Until the purge the subject is known, so what they said earlier stays out even if it was never stored.
+        skip_reasons := skip_reasons || CASE
+            -- Until its purge an erasure still names its subject, so their older messages are skipped even without a mark.
             WHEN open <> '{}' AND (draft->>'kind' = 'message' OR draft ? 'is_imported') AND EXISTS (
                 SELECT FROM unnest(open) e WHERE (draft->>'valid_from')::timestamptz < e.executed_at AND e.subject = CASE e.subject_kind
                     WHEN 'user' THEN coalesce(_user_named(a.tenant, draft->>'user'), a.user_id) WHEN 'chat' THEN a.chat_id END) THEN 'erased'
@@ -188,14 +195,14 @@ BEGIN
             WHEN EXISTS (SELECT FROM unnest(marks) WHERE is_erased) THEN 'erased'
             ELSE 'forgotten' END;
     END LOOP;
-    RETURN verdicts;
+    RETURN skip_reasons;
 END $$;
 CALL _plan_by_index('_replays');
 
 CREATE OR REPLACE FUNCTION _refuse_erased() RETURNS void LANGUAGE sql STABLE
 RETURN _fail('Conflict', 'This was erased, or dates from before an erasure, so nothing was stored. Remove it from your own copy, and send the rest again. A new message needs a new ref and its own time.');
 
--- Stands in the result for a draft that was left out. Version 0 says that it is not stored.
+-- The placeholder that is returned for a skipped draft. Version 0 means that it is not stored.
 CREATE OR REPLACE FUNCTION _left_out(d _draft, f _filter) RETURNS _shown LANGUAGE plpgsql AS $$
 DECLARE
     m memories;
@@ -208,8 +215,8 @@ BEGIN
     RETURN _show(m, f);
 END $$;
 
--- A result for each draft, in order. `entries` are the versions of those that were not left out.
-CREATE OR REPLACE FUNCTION _written_or_left_out(entries bigint[], items _draft[], verdicts text[], f _filter) RETURNS SETOF _shown
+-- A result for each draft, in order. `entries` are the versions of the drafts that were not skipped.
+CREATE OR REPLACE FUNCTION _written_or_left_out(entries bigint[], items _draft[], skip_reasons text[], f _filter) RETURNS SETOF _shown
 LANGUAGE plpgsql AS $$
 DECLARE
     taken integer := 0;
@@ -219,7 +226,7 @@ BEGIN
         RETURN;
     END IF;
     FOR place IN 1..cardinality(items) LOOP
-        IF verdicts[place] IS NULL THEN
+        IF skip_reasons[place] IS NULL THEN
             taken := taken + 1;
             RETURN QUERY SELECT * FROM _written(ARRAY[entries[taken]], f);
         ELSE
@@ -228,7 +235,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Lets an import count what it must skip, and bring back what its caller asks for.
+-- Runs `_replays` ahead of an import's write, so that the import can count what it skips and what it restores.
 CREATE OR REPLACE FUNCTION _screen_import(scope jsonb, drafts jsonb) RETURNS text[] LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
@@ -236,7 +243,8 @@ BEGIN
     RETURN _replays(scope, drafts);
 END $$;
 
--- The verdict on a memory in our own export, by its id. An export may hold a memory that it says is forgotten.
+-- As `_replays`, for one memory of a Reticent export, matched by id. If both the export and the store have it as
+-- forgotten, it is not skipped.
 CREATE OR REPLACE FUNCTION _replayed_export(scope jsonb, a _actor, item jsonb) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     latest jsonb := item->'versions'->-1;
@@ -253,7 +261,8 @@ BEGIN
     RETURN CASE WHEN is_erased THEN 'erased' ELSE 'forgotten' END;
 END $$;
 
--- Forgets a document on behalf of a folder's sync. Nobody asked for its words to stay out, so its file may come back.
+-- Forgets a document whose file has left a synced folder. It leaves no marks, so the file is ingested again if it
+-- returns.
 CREATE OR REPLACE FUNCTION _withdraw_document(scope jsonb, name text) RETURNS uuid LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     first_chunk uuid := _set_document_forgotten(scope, name, true);

@@ -1,6 +1,6 @@
--- Changing a memory that exists: revising, reverting, rating, forgetting and restoring.
+-- Changes to an existing memory: revising, reverting, rating, forgetting and restoring.
 
--- A memory is reached by its id in any project that the room may read.
+-- Enters the scope for a write. A memory that is named by id may be in any project that the room may read.
 CREATE OR REPLACE FUNCTION _enter_to_change(scope jsonb) RETURNS _filter LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
@@ -8,7 +8,7 @@ BEGIN
     RETURN _parsed_filter('{}');
 END $$;
 
--- Stores `m`, which was made from `basis`, as the version after `latest`. `starts` is null for now.
+-- Stores `m`, an edited copy of `basis`, as the version after `latest`. `starts` is its valid_from, or null for now.
 CREATE OR REPLACE FUNCTION _add_version(m memories, basis memories, latest memories, starts timestamptz, change text, f _filter)
 RETURNS _shown LANGUAGE plpgsql AS $$
 DECLARE
@@ -18,9 +18,9 @@ BEGIN
         PERFORM _fail('InvalidInput', 'This memory has no %s, so it cannot be a %s one. Choose another visibility.',
             CASE m.visibility WHEN 'chat' THEN 'chat' ELSE 'user' END, m.visibility);
     END IF;
-    -- Messages and chunks keep their place among the others, so a change corrects them.
+    -- A message or chunk must keep its position, so its new version has the same valid_from as the old one.
     IF m.kind <> 'note' AND starts <> basis.valid_from THEN
-        PERFORM _fail('InvalidInput', 'A %s is corrected where it stands. Leave out valid_from.', m.kind);
+        PERFORM _fail('InvalidInput', 'The time of a %s cannot be changed. Leave out valid_from.', m.kind);
     END IF;
     starts := CASE WHEN m.kind = 'note' THEN starts ELSE basis.valid_from END;
     m.valid_from := coalesce(starts, _now());
@@ -36,7 +36,7 @@ BEGIN
     RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
 END $$;
 
--- Whether some who may read the first version could not read the second.
+-- Whether the first version has readers that the second does not have.
 CREATE OR REPLACE FUNCTION _is_wider(one memories, other memories) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN one.visibility <> 'private' AND (
@@ -54,7 +54,8 @@ DECLARE
     basis memories;
     m memories;
 BEGIN
-    -- The version that it takes over from: the one in force then, by the clock of whoever wrote last.
+    -- `basis` is the version in force when the revision starts. "Now" is never before the latest version was
+    -- recorded, since a transaction that began later may have committed first.
     takes_over_at := coalesce(starts, greatest(_now(), latest.recorded_at));
     IF starts IS NOT NULL THEN
         m := latest;
@@ -71,7 +72,7 @@ BEGIN
     ELSIF changes ? 'derived_from' AND (_acting()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'Only a person can detach a memory from its sources. Name the user in the scope.');
     END IF;
-    -- Tagging or narrowing what is not true now must not make it true.
+    -- Changing only the tags or the audience of a past or future note must not make it true now.
     IF starts IS NULL AND NOT changes ?| '{text,status}' AND basis.kind = 'note' AND (
         basis.valid_from > greatest(_now(), latest.recorded_at)
         OR least(basis.stated_until, (_ending_in(basis, f)).ends_at) <= _now()) THEN
@@ -80,16 +81,16 @@ BEGIN
     m := basis;
     IF _is_wider(latest, basis) THEN
         IF NOT changes ? 'text' THEN
-            PERFORM _fail('InvalidInput', 'The version of that time had fewer readers than the memory has now, and its words are not passed on to the rest. Give a text.');
+            PERFORM _fail('InvalidInput', 'At that time the memory had a smaller audience, so its text of that time cannot be reused. Give a text with the backdated revision.');
         END IF;
         m := latest;
     END IF;
-    -- The audience is the latest version's, so that a backdated change never undoes a narrowing.
+    -- Keep the latest version's audience, so that a backdated revision never widens it again.
     m.visibility := latest.visibility;
     m.tags := latest.tags;
     m.derived_from := ARRAY(SELECT DISTINCT unnest(latest.derived_from || basis.derived_from));
     m := jsonb_populate_record(m, changes - 'valid_from');
-    -- With other words, a note that was merged into another stands by itself again.
+    -- If a note that was merged into another gets a new text, it no longer depends on that other note.
     IF m.text <> basis.text AND basis.endings IS NOT NULL THEN
         m.derived_from := ARRAY(SELECT unnest(m.derived_from) EXCEPT SELECT successor FROM unnest(basis.endings));
     END IF;
@@ -104,8 +105,8 @@ BEGIN
 END $$;
 CALL _run_as_scope('_revise');
 
--- Brings back a version whole, with its audience: by default, the one that the latest took over from.
-CREATE OR REPLACE FUNCTION _revert(scope jsonb, memory_id uuid, wanted integer) RETURNS _shown
+-- Restores an earlier version as a new one, with its audience. By default it is the one that the latest succeeded.
+CREATE OR REPLACE FUNCTION _revert(scope jsonb, memory_id uuid, target_version integer) RETURNS _shown
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
@@ -114,15 +115,16 @@ DECLARE
     earlier memories;
 BEGIN
     SELECT * INTO seen FROM _versions(memory_id, f) ORDER BY recorded_at DESC LIMIT 1;
-    SELECT * INTO earlier FROM _versions(memory_id, f) WHERE coalesce(version = wanted, entry <> seen.entry)
+    SELECT * INTO earlier FROM _versions(memory_id, f) WHERE coalesce(version = target_version, entry <> seen.entry)
     ORDER BY valid_from <= seen.valid_from DESC, valid_from DESC, recorded_at DESC LIMIT 1;
     IF NOT FOUND THEN
-        PERFORM _fail(CASE WHEN wanted IS NULL THEN 'Conflict' ELSE 'NotFound' END,
-            'The memory has no %s to go back to. `history` lists its versions.', coalesce('version ' || wanted, 'earlier version'));
+        PERFORM _fail(CASE WHEN target_version IS NULL THEN 'Conflict' ELSE 'NotFound' END,
+            'The memory has no %s to go back to. Check its history for the versions that it has.', coalesce('version ' || target_version, 'earlier version'));
     END IF;
-    -- A change that took effect in its turn is undone from now. A correction, or one for another time, is corrected.
+    -- An ordinary change is undone from now on. A correction, or a change dated in the past or the future that is
+    -- not in force, is undone from its own start.
     RETURN _add_version(earlier, earlier, latest, CASE
-        WHEN wanted IS NULL AND earlier.kind = 'note' AND (earlier.valid_from = seen.valid_from OR NOT _is_in_force(seen, f)
+        WHEN target_version IS NULL AND earlier.kind = 'note' AND (earlier.valid_from = seen.valid_from OR NOT _is_in_force(seen, f)
             AND seen.valid_from <> seen.recorded_at) THEN seen.valid_from END, 'reverted', f);
 END $$;
 CALL _run_as_scope('_revert');
@@ -141,7 +143,7 @@ BEGIN
 END $$;
 CALL _run_as_scope('_rate');
 
--- When a hidden memory stops being restorable, and is purged. Null while a legal hold puts that off.
+-- When a forgotten or expired memory can no longer be restored, and is purged. Null while a legal hold delays that.
 CREATE OR REPLACE FUNCTION _purge_time(latest memories) RETURNS timestamptz
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN (
@@ -149,7 +151,7 @@ RETURN (
                           CASE WHEN latest.lapses_at <= _now() THEN latest.lapses_at + (_lapse(latest)).grace END) due
     WHERE CASE WHEN due <= _now() THEN NOT _is_under_hold(latest) ELSE true END);
 
--- Forgets or restores a memory of the project, which the caller holds, for one branch alone.
+-- Forgets or restores one of the project's memories for this branch only. The caller must hold the memory.
 CREATE OR REPLACE FUNCTION _set_forgotten_in_branch(memory_id uuid, f _filter, forgetting boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -165,14 +167,14 @@ CREATE OR REPLACE FUNCTION _set_forgotten(scope jsonb, memory_id uuid, forgettin
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope || '{"for_owner": true}');
-    may boolean := _hold(memory_id, to_change => false);
+    is_allowed boolean := _hold(memory_id, to_change => false);
     m memories;
     is_gone boolean;
 BEGIN
     SELECT * INTO m FROM memories WHERE id = memory_id AND replaced_at IS NULL AND forked_from IS NULL;
     is_gone := m.forgotten_at IS NOT NULL OR (_ending_in(m, f)).ends_at IS NOT DISTINCT FROM '-infinity';
     IF NOT FOUND OR _purge_time(m) <= _now() OR forgetting AND is_gone
-       -- Others' memories whose source is gone do not exist, and those that have expired can only be restored.
+       -- Another user's memory is not found if it is hidden by its source. If it has expired, it can only be restored.
        OR (m.user_id = (_acting()).user_id) IS NOT TRUE AND NOT is_gone AND m.hidden_from <= _now()
           AND (forgetting OR m.lapses_at IS DISTINCT FROM m.hidden_from) THEN
         PERFORM _no_such_memory(memory_id::text);
@@ -181,14 +183,14 @@ BEGIN
               SELECT FROM memories WHERE id = memory_id AND _knows(f, recorded_at, project_id, branch)) THEN
         -- It belongs to another branch, perhaps a closed one, or came after the fork.
         PERFORM _no_such_memory(memory_id::text);
-    ELSIF NOT may THEN
+    ELSIF NOT is_allowed THEN
         PERFORM _fail('Forbidden', 'Only its user, %s may forget or restore this memory. Use a scope with one of them.',
             CASE m.visibility WHEN 'chat' THEN 'or an admin in its chat,' ELSE 'or staff,' END);
     ELSIF NOT (forgetting OR is_gone OR coalesce(m.lapses_at <= _now(), false)) THEN
         RETURN;
     ELSIF f.branch IS NOT NULL AND m.branch IS NULL THEN
         IF m.project_id IS DISTINCT FROM f.project_id OR m.hidden_from <= _now() THEN
-            PERFORM _fail('InvalidInput', 'A branch changes only what its project holds now. Use a scope with no branch.');
+            PERFORM _fail('InvalidInput', 'A branch can forget or restore only the current memories of its own project. Use a scope with no branch.');
         END IF;
         PERFORM _set_forgotten_in_branch(memory_id, f, forgetting);
     ELSE
@@ -206,26 +208,27 @@ BEGIN
 END $$;
 CALL _run_as_scope('_set_forgotten');
 
--- The scope's session expires when it has had no message for this long. Null takes the limit away.
+-- Sets how long after its last message the scope's session expires. Null removes the limit. Returns the number of
+-- readable messages that it affects.
 CREATE OR REPLACE FUNCTION _set_session_ttl(scope jsonb, session_name text, new_ttl interval) RETURNS integer
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
     a _actor := _acting();
-    its_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
+    session_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
     ids uuid[];
 BEGIN
     IF a.chat_id IS NOT NULL AND a.role <> 'admin' AND a.user_id IS NOT NULL AND (NOT a.is_alone OR EXISTS (
-        -- Those who have left still own what they said.
-        SELECT FROM memories WHERE thread = its_thread AND user_id <> a.user_id AND hidden_from > _now())) THEN
+        -- Messages of former participants count too.
+        SELECT FROM memories WHERE thread = session_thread AND user_id <> a.user_id AND hidden_from > _now())) THEN
         PERFORM _fail('Forbidden', 'A group''s session holds others'' messages, so only an admin in it, or a service, may set its time to live.');
     ELSIF a.branch IS NOT NULL OR a.only_agent IS NOT NULL OR a.only_project IS NOT NULL AND a.chat_id IS NULL THEN
         PERFORM _fail('Forbidden', 'A session may hold messages of other agents, projects and branches. Use a scope and a credential that are tied to none.');
     END IF;
-    PERFORM _keep_alive(a.tenant, ARRAY[its_thread]);
-    INSERT INTO session_ttls VALUES (its_thread, a.tenant, new_ttl, _now()) ON CONFLICT (thread) DO UPDATE SET ttl = new_ttl;
-    DELETE FROM session_ttls WHERE thread = its_thread AND ttl IS NULL AND lapsed_at IS NULL;
-    ids := ARRAY(SELECT id FROM memories WHERE thread = its_thread AND replaced_at IS NULL AND hidden_from > _now());
+    PERFORM _keep_alive(a.tenant, ARRAY[session_thread]);
+    INSERT INTO session_ttls VALUES (session_thread, a.tenant, new_ttl, _now()) ON CONFLICT (thread) DO UPDATE SET ttl = new_ttl;
+    DELETE FROM session_ttls WHERE thread = session_thread AND ttl IS NULL AND lapsed_at IS NULL;
+    ids := ARRAY(SELECT id FROM memories WHERE thread = session_thread AND replaced_at IS NULL AND hidden_from > _now());
     PERFORM _resettle(a.tenant, ids);
     RETURN (SELECT count(*) FROM memories WHERE id = ANY (ids) AND replaced_at IS NULL AND space = ANY (_readable()));
 END $$;

@@ -1,5 +1,5 @@
--- How a new version ends the ones before it, and the events that tell of it. Nothing is overwritten: an old
--- version only gains an ending.
+-- How a new version ends earlier ones, and the events that record this. Nothing is overwritten: an old version only
+-- gains an ending, which says when it stopped being true, when that became known, and what succeeded it.
 
 CREATE OR REPLACE FUNCTION _project_of(space_id bigint) RETURNS text LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN (SELECT project_id FROM spaces WHERE id = space_id);
@@ -8,7 +8,7 @@ CREATE POLICY reading ON events FOR SELECT USING (
     space = ANY ((SELECT _readable())::bigint[])
     AND (branch IS NULL OR (branch, _project_of(space)) = (SELECT (_acting()).branch, (_acting()).project_id)));
 
--- All of a tenant's, hidden ones too.
+-- All of a tenant's events, including those of hidden and erased memories.
 CREATE OR REPLACE FUNCTION _events_of(tenant_id text) RETURNS SETOF events LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM events WHERE space = ANY (_indexed_spaces(tenant_id))
@@ -16,6 +16,7 @@ BEGIN ATOMIC
     SELECT * FROM events e WHERE space = 0 AND EXISTS (SELECT FROM memories WHERE entry = e.entry AND tenant = tenant_id);
 END;
 
+-- Records an event for the change feed. `other` is the related version, such as the previous one or the successor.
 CREATE OR REPLACE FUNCTION _tell(change text, m memories, other bigint, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -27,7 +28,7 @@ BEGIN
             a.agent_id, coalesce(m.branch, a.branch));
 END $$;
 
--- Gives a version these endings in place of its own.
+-- Replaces a version's endings, and updates its valid_until and its index entry to match.
 CREATE OR REPLACE FUNCTION _set_endings(m memories, new_endings _ending[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     earliest timestamptz := (SELECT min(ends_at) FROM unnest(new_endings) WHERE branch IS NOT DISTINCT FROM m.branch);
@@ -54,8 +55,8 @@ END $$;
 CREATE OR REPLACE FUNCTION _restricted_tags(space_id bigint) RETURNS text[] LANGUAGE sql STABLE
 RETURN (SELECT restricted_tags FROM spaces WHERE id = space_id);
 
--- The versions among which this one takes its turn: its memory's own, and those of its line. Forgotten ones
--- count, so that the order of writing and forgetting makes no difference.
+-- The versions that this one may succeed or be succeeded by: those of the same memory, and of notes with the same key
+-- and audience. Forgotten ones count, so that the result does not depend on the order of writing and forgetting.
 CREATE OR REPLACE FUNCTION _peers(m memories, f _filter) RETURNS SETOF memories LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
@@ -72,9 +73,10 @@ END $$;
 CREATE OR REPLACE FUNCTION _is_void(m memories, f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN m.endings IS NOT NULL AND ((_ending_in(m, f)).ends_at < m.valid_from) IS TRUE;
 
--- The later versions that a backdated one replaces. Usually it only fills in the time before them. But a version without
--- a date began merely when it was stored, and a date without a time means all of that day, so "from today" or "since
--- March" would otherwise leave the old text current. It replaces all that have begun, or none.
+-- The later versions that a backdated one replaces: all that have begun, or none. Usually it is none, and the backdated
+-- version only fills the time before them. But an undated version began only when it happened to be stored, and a date
+-- without a time means that whole day. Without this exception, "from today" or "since March" would leave the old text
+-- current.
 CREATE OR REPLACE FUNCTION _overridden(m memories, f _filter) RETURNS SETOF memories
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -83,7 +85,7 @@ DECLARE
     is_a_date boolean := extract(epoch FROM m.valid_from) % 900 = 0;
     is_first boolean := NOT EXISTS (SELECT FROM unnest(peers) WHERE id IN (m.id, m.forked_from) AND valid_from < m.valid_from);
 BEGIN
-    -- One with a version's own start corrects just that version.
+    -- If it starts exactly when a peer does, it corrects only that peer.
     IF m.kind = 'note' AND m.stated_until IS NULL AND NOT EXISTS (SELECT FROM unnest(peers) WHERE valid_from = m.valid_from) AND (
         SELECT bool_and(recorded_at < m.recorded_at AND (
             valid_from = recorded_at AND (is_own AND is_first OR is_a_date AND valid_from < m.valid_from + interval '24 hours')
@@ -94,13 +96,14 @@ BEGIN
 END $$;
 CALL _plan_by_index('_overridden');
 
--- The moment at which to record this version: now, but after each of its peers, whoever began to write first.
+-- The recorded_at for a new version: now, but later than each peer's, even if this transaction began before theirs.
 CREATE OR REPLACE FUNCTION _moment_for(m memories, f _filter) RETURNS timestamptz
 LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN (SELECT greatest(_now(), max(recorded_at) + interval '1 microsecond') FROM _peers(m, f));
 CALL _plan_by_index('_moment_for');
 
--- Fits a stored version in among its peers: by valid_from, and among equals by when they were recorded.
+-- Inserts a stored version into its peers' timeline, which is ordered by valid_from and then by recorded_at. It ends
+-- the earlier peers, and is itself ended by the next one.
 CREATE OR REPLACE FUNCTION _succeed(entry_id bigint, f _filter, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -123,7 +126,8 @@ BEGIN
             following := peer;
             EXIT;
         END IF;
-        -- What ended the one before may be no peer: it named that one in `supersedes`, or has been purged.
+        -- Inherit the predecessor's ending. Its cause may not be among the peers: it may be a note that named the
+        -- predecessor in `supersedes`, or one that has been purged.
         ending := _ending_in(peer, f);
         IF ending.ends_at > m.valid_from AND ending.ends_at <> ALL (overridden) AND (ending.ends_at >= inherited.ends_at) IS NOT TRUE THEN
             inherited := (moment, ending.ends_at, ending.successor, f.branch);
@@ -138,7 +142,7 @@ BEGIN
 END $$;
 CALL _plan_by_index('_succeed');
 
--- Ends each version of a memory, which the caller holds, where this stored version begins.
+-- Ends each version of `target` at the time when the version `entry_id` begins. The caller must hold the target.
 CREATE OR REPLACE FUNCTION _supersede(target memories, entry_id bigint, f _filter) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -148,10 +152,10 @@ BEGIN
     SELECT * INTO m FROM memories WHERE entry = entry_id;
     IF (SELECT count(DISTINCT (visibility, user_id, chat_id, agent_id, project_id, restricted_tags)) FROM spaces
         WHERE id IN (m.space, target.space)) > 1 THEN
-        PERFORM _fail('Forbidden', 'A note can supersede only one with the same audience, or some would lose the old and never hear the new. Give it the same visibility, restricted tags, project and agent as %L.',
+        PERFORM _fail('Forbidden', 'A note can supersede only one with the same audience, or some readers would lose the old note without seeing the new one. Give it the same visibility, restricted tags, project and agent as %L.',
             coalesce(target.forked_from, target.id)::text);
     ELSIF EXISTS (SELECT FROM _peers(m, f) p WHERE p.id IN (target.id, target.forked_from) AND p.id <> m.id AND p.valid_from > m.valid_from) THEN
-        -- Each would end the other, and leave their key with nothing.
+        -- Each note would end the other, and the key would have no current note.
         PERFORM _fail('InvalidInput', 'The note %L has the same key and begins later, so it succeeds this one. Give a later valid_from, or revise it.',
             coalesce(target.forked_from, target.id)::text);
     END IF;
@@ -164,13 +168,13 @@ BEGIN
 END $$;
 CALL _plan_by_index('_supersede');
 
--- Marks the latest version of a memory, which the caller holds, as no longer the latest.
+-- Marks a memory's latest version as replaced. The caller must hold the memory.
 CREATE OR REPLACE FUNCTION _replace(memory_id uuid) RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
 BEGIN ATOMIC
     UPDATE memories SET replaced_at = _now() WHERE id = memory_id AND id = ANY (_held()) AND tenant = (_acting()).tenant AND replaced_at IS NULL;
 END;
 
--- Writers of one key take turns. The buckets bound the locks that a batch holds.
+-- Serialises the writers of each note key. Hashing limits a batch to 256 locks.
 CREATE OR REPLACE FUNCTION _lock_keys(tenant text, keys text[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock(hashtext('reticent.key' || tenant), bucket)

@@ -1,6 +1,6 @@
--- What the scheduled jobs do in SQL, and the record of their runs. These functions run as the owner.
+-- The SQL of the scheduled jobs: expiry, purging, archiving and summaries. These functions run as the owner.
 
--- Removes these versions from every table, for good. A memory that has none left loses its other traces too.
+-- Deletes these versions permanently. If a memory has no version left, its usage, links and reviews are deleted too.
 CREATE OR REPLACE FUNCTION _purge_versions(tenant_id text, versions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     ids uuid[];
@@ -23,26 +23,27 @@ BEGIN
     DELETE FROM reviews WHERE tenant = tenant_id AND memory_ids && gone;
 END $$;
 
--- Purges these memories and what rests on them. One that a person detached loses only its earlier versions.
+-- Purges these memories and those derived from them. A memory that was detached from its sources loses only its earlier
+-- versions.
 CREATE OR REPLACE FUNCTION _purge(tenant_id text, ids uuid[]) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
     purged integer := 0;
-    resting uuid[];
+    dependents uuid[];
 BEGIN
     WHILE ids <> '{}' LOOP
         purged := purged + cardinality(ids);
         PERFORM _release_answers(tenant_id, ids);
-        resting := ARRAY(SELECT unnest(_derived_from(tenant_id, ids)) EXCEPT SELECT unnest(ids));
+        dependents := ARRAY(SELECT unnest(_derived_from(tenant_id, ids)) EXCEPT SELECT unnest(ids));
         PERFORM _purge_versions(tenant_id, ARRAY(
             SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id
-            UNION SELECT entry FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NOT NULL AND (derived_from || tied_to) && ids));
-        ids := ARRAY(SELECT id FROM memories WHERE id = ANY (resting) AND tenant = tenant_id AND replaced_at IS NULL
+            UNION SELECT entry FROM memories WHERE id = ANY (dependents) AND tenant = tenant_id AND replaced_at IS NOT NULL AND (derived_from || tied_to) && ids));
+        ids := ARRAY(SELECT id FROM memories WHERE id = ANY (dependents) AND tenant = tenant_id AND replaced_at IS NULL
                      AND ((derived_from || tied_to) && ids OR forked_from = ANY (ids)));
     END LOOP;
     RETURN purged;
 END $$;
 
--- One batch: takes what has expired out of the index, and purges what is past restoring.
+-- Processes one batch: removes expired memories from the index, and purges those that can no longer be restored.
 CREATE OR REPLACE FUNCTION _expire(tenant_id text, most integer, OUT expired integer, OUT purged integer)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -71,7 +72,7 @@ BEGIN ATOMIC
       AND replaced_at IS NULL AND hidden_from > _now();
 END;
 
--- Marks what has been unused for a year. It is still recalled, and a use takes the mark away.
+-- Flags the memories that have been unused for a year as archived. They are still recalled, and a use clears the flag.
 CREATE OR REPLACE FUNCTION _archive(tenant_id text) RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     long_ago CONSTANT timestamptz := _now() - interval '8760 hours';
@@ -87,7 +88,7 @@ BEGIN
     RETURN marked;
 END $$;
 
--- Takes decisions that were superseded long ago out of the hot index. `as_of` still finds them.
+-- Moves decisions that were superseded over 90 days ago out of the index of current memories. `as_of` still finds them.
 CREATE OR REPLACE FUNCTION _cool(tenant_id text) RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     ids uuid[];
@@ -103,8 +104,8 @@ BEGIN
     RETURN cardinality(ids);
 END $$;
 
--- The sessions that have been quiet for 30 days and have no summary of that, one row for each audience. One that
--- runs for weeks gets a new summary for every 50 messages.
+-- The sessions that need a summary, with one row for each audience. A session needs one after 30 days without a
+-- message. One that has been running for over a week needs a new one for every 50 messages.
 CREATE OR REPLACE FUNCTION _sessions_to_summarise(tenant_id text) RETURNS TABLE (thread bigint, space bigint, is_running boolean)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -127,7 +128,7 @@ BEGIN ATOMIC
       AND NOT EXISTS (SELECT FROM declined_summaries d WHERE (d.thread, d.space) = (parts.thread, parts.space));
 END;
 
--- Stores a summary of these messages, in place of their session's last one. It is read where they may be.
+-- Stores a summary of these messages, in place of their session's last one. It has the same audience as the messages.
 CREATE OR REPLACE FUNCTION _add_summary(tenant_id text, sources uuid[], content text, facts jsonb) RETURNS boolean
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE

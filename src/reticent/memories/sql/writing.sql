@@ -1,6 +1,6 @@
--- Writing notes and messages. It runs as the restricted role, so the policies have the last word.
+-- Writes notes and messages. `_write` runs as the restricted role, so row-level security checks every insert.
 
--- All that a writer may say about a memory. The rest comes from the scope.
+-- The fields that a writer may set. The others come from the scope.
 CREATE TYPE _draft AS (
     kind text, text text, type text, visibility text, tags text[], metadata jsonb, source text,
     confidence double precision, valid_from timestamptz, valid_until timestamptz, expires_at timestamptz,
@@ -9,7 +9,7 @@ CREATE TYPE _draft AS (
     document text
 );
 
--- Users and agents come into being on first use.
+-- Creates these users and this agent if they do not exist yet.
 CREATE OR REPLACE FUNCTION _introduce(tenant_id text, user_ids text[], agent_id text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -20,33 +20,35 @@ BEGIN
     INSERT INTO agents (tenant, id) SELECT tenant_id, agent_id WHERE agent_id IS NOT NULL ON CONFLICT DO NOTHING;
 END $$;
 
--- Call it after writing. The lock makes an agent's writers count one after another.
+-- Fails if the agent has more memories than its quota. Call it after writing. It locks the agent's row, so that
+-- concurrent writers are counted one after another.
 CREATE OR REPLACE FUNCTION _check_quota(tenant_id text, agent text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    most bigint;
-    its_spaces bigint[];
+    agent_quota bigint;
+    agent_spaces bigint[];
 BEGIN
-    SELECT quota INTO most FROM agents WHERE tenant = tenant_id AND id = agent AND quota IS NOT NULL FOR NO KEY UPDATE;
-    IF most IS NULL THEN
+    SELECT quota INTO agent_quota FROM agents WHERE tenant = tenant_id AND id = agent AND quota IS NOT NULL FOR NO KEY UPDATE;
+    IF agent_quota IS NULL THEN
         RETURN;
     END IF;
-    its_spaces := ARRAY(SELECT unnest(ARRAY[id, -id]) FROM spaces WHERE tenant = tenant_id AND agent_id = agent);
-    -- The tallies are quick, but count earlier versions too.
-    IF (SELECT sum(entries) FROM tallies WHERE space = ANY (its_spaces)) > most AND (
-        SELECT count(*) FROM memories WHERE space = ANY (its_spaces) AND replaced_at IS NULL AND hidden_from > _now()
-          AND (kind <> 'chunk' OR valid_until IS NULL)) > most THEN
-        PERFORM _fail('LimitExceeded', 'The agent %L would pass its quota of %s memories, so nothing was stored. Forget some, or raise the quota with agents.put.',
-            agent, most::text);
+    agent_spaces := ARRAY(SELECT unnest(ARRAY[id, -id]) FROM spaces WHERE tenant = tenant_id AND agent_id = agent);
+    -- The cached counts in `tallies` include earlier versions, so they are only a quick upper bound.
+    IF (SELECT sum(entries) FROM tallies WHERE space = ANY (agent_spaces)) > agent_quota AND (
+        SELECT count(*) FROM memories WHERE space = ANY (agent_spaces) AND replaced_at IS NULL AND hidden_from > _now()
+          AND (kind <> 'chunk' OR valid_until IS NULL)) > agent_quota THEN
+        PERFORM _fail('LimitExceeded', 'The agent %L would pass its quota of %s memories, so nothing was stored. Forget some, or raise the agent''s quota.',
+            agent, agent_quota::text);
     END IF;
 END $$;
 
+-- Whether any user of the tenant has private messages in a session with this name.
 CREATE OR REPLACE FUNCTION _is_private_session(name text) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN EXISTS (
     SELECT FROM memories WHERE session = name AND tenant = (_acting()).tenant AND visibility = 'private' AND role = 'user');
 
--- Fills in what the draft leaves to its scope.
+-- Builds a memory's first version from a draft, with defaults from the scope, and validates it.
 CREATE OR REPLACE FUNCTION _composed(d _draft, a _actor) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, to_jsonb(d));
@@ -81,7 +83,8 @@ BEGIN
             SELECT user_id INTO m.user_id FROM memories
             WHERE thread = m.thread AND role = 'user' AND valid_from <= m.valid_from
             ORDER BY valid_from DESC, arrived_at DESC LIMIT 1;
-            -- The team would hear the answer to a private question, and to guess whose could tell the wrong user.
+            -- Without a user the reply would be a team memory, though it may answer a private question.
+            -- Guessing the user could show it to the wrong one.
             IF NOT FOUND AND a.chat_id IS NULL AND _is_private_session(d.session) THEN
                 PERFORM _fail('InvalidInput', 'This reply names no user, and users have sessions called %L. Name the user who was answered, or use another session.', d.session);
             END IF;
@@ -114,7 +117,8 @@ BEGIN
     RETURN m;
 END $$;
 
--- The memory that this one repeats, among those that the scope may read or that its author wrote.
+-- The existing memory that this one duplicates, or null. Only memories that the scope may read, or that the same author
+-- wrote, are considered.
 CREATE OR REPLACE FUNCTION _repeated(m memories, d _draft) RETURNS memories
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -127,7 +131,7 @@ BEGIN
            OR (o.user_id, o.agent_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id)
               AND (o.user_id IS NOT NULL OR o.space = ANY (_readable())))
       AND CASE WHEN m.kind = 'message' THEN
-            -- Forgotten ones count, or a platform that delivers twice would bring them back.
+            -- Forgotten messages count too. Otherwise a platform's redelivery would store them again.
             o.replaced_at IS NULL AND (m.chat_id IS NOT NULL OR (o.user_id, o.session) IS NOT DISTINCT FROM (m.user_id, m.session))
           ELSE
             o.hidden_from > _now()
@@ -137,7 +141,7 @@ BEGIN
             AND o.derived_from @> m.derived_from AND o.derived_from <@ m.derived_from
             AND (o.status, o.rationale, o.options) IS NOT DISTINCT FROM (m.status, m.rationale, m.options)
             AND (d.valid_until IS NULL OR o.stated_until = d.valid_until)
-            -- With its date, one that has since been succeeded counts too: loading a history twice revives nothing.
+            -- A dated note also matches a superseded one, so that loading a history twice revives nothing.
             AND CASE WHEN d.valid_from IS NULL THEN o.valid_from <= greatest(_now(), o.recorded_at) AND coalesce(o.valid_until > greatest(_now(), o.recorded_at), true)
                 ELSE o.valid_from = d.valid_from AND o.valid_until IS DISTINCT FROM o.valid_from
                     AND (d.valid_until IS NOT NULL OR coalesce(o.stated_until > _now(), true)) END
@@ -147,7 +151,8 @@ BEGIN
     RETURN old;
 END $$;
 
--- Holds a memory for a change, and returns its latest version: in a branch, that of its copy if it has one.
+-- Holds a memory (see `_hold`), or fails if the scope may not change it. Returns its latest version. In a branch that
+-- has a copy of the memory, that is the copy's.
 CREATE OR REPLACE FUNCTION _held_for_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     own_id uuid := (SELECT id FROM _versions(memory_id, f) ORDER BY forked_from IS NULL LIMIT 1);
@@ -168,7 +173,7 @@ BEGIN
     RETURN latest;
 END $$;
 
--- Returns the version with its space, if the scope may write it there.
+-- Assigns the version its space and expiry, and fails if the scope may not write there.
 CREATE OR REPLACE FUNCTION _placed(m memories) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     refusal text;
@@ -181,7 +186,8 @@ BEGIN
     RETURN m;
 END $$;
 
--- Stores a placed version, in its turn among its peers. `from_now` says that its writer gave no valid_from.
+-- Inserts a version that has its space, records the event, and ends the versions that it succeeds. `from_now` means
+-- that the writer gave no valid_from.
 CREATE OR REPLACE FUNCTION _store(m memories, from_now boolean, change text, previous bigint, f _filter) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -201,7 +207,7 @@ BEGIN
     END IF;
 END $$;
 
--- Makes this the version that follows `latest`. In a branch, the first change of a memory makes its copy.
+-- Turns `m` into the version that follows `latest`. A branch's first change of a memory creates a copy with its own id.
 CREATE OR REPLACE FUNCTION _next_version(m memories, latest memories, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 BEGIN
     m.entry := nextval('entry_numbers');
@@ -224,7 +230,7 @@ BEGIN
     RETURN _placed(m);
 END $$;
 
--- An edited message: the next version of old, in its place in the session.
+-- Builds the next version of the message `old` from `m`, which has the same ref. It keeps its position in the session.
 CREATE OR REPLACE FUNCTION _edited(old memories, m memories, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     edited memories;
@@ -234,7 +240,7 @@ BEGIN
     ELSIF m.derived_from <> '{}' AND m.derived_from && _with_descendants(old.tenant, ARRAY[old.id]) THEN
         PERFORM _fail('InvalidInput', 'A message cannot be derived from itself, or from what was derived from it. Take those out of derived_from.');
     END IF;
-    -- A service acts as the user of a message that it writes.
+    -- A service may edit the messages that it writes for users, so the message is held whatever `_hold` returns.
     PERFORM _hold(old.id, to_change => true);
     PERFORM set_config('reticent.held', ARRAY[old.id]::text, true);
     SELECT * INTO old FROM memories WHERE id = old.id AND replaced_at IS NULL;
@@ -248,7 +254,7 @@ BEGIN
     RETURN _next_version(edited, old, f);
 END $$;
 
--- A message keeps its whole session alive for another time to live.
+-- Restarts the time to live of these sessions, which moves the expiry of all their messages.
 CREATE OR REPLACE FUNCTION _keep_alive(tenant_id text, threads bigint[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -260,7 +266,7 @@ BEGIN
     END IF;
 END $$;
 
--- Returns versions that this call has written or found to be repeats, whether or not the scope can read them.
+-- Returns these versions, which this call wrote or found as duplicates, even if the scope cannot read them.
 CREATE OR REPLACE FUNCTION _written(entries bigint[], f _filter) RETURNS SETOF _shown
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -270,7 +276,7 @@ BEGIN
     ORDER BY result.position;
 END $$;
 
--- Stores drafts in order, and returns a memory for each. An error's detail is the draft's index.
+-- Stores drafts in order, and returns a memory for each. If one fails, the error's detail is its index.
 CREATE OR REPLACE FUNCTION _write(scope jsonb, drafts jsonb) RETURNS SETOF _shown
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -285,12 +291,12 @@ DECLARE
     repeats bigint[] := '{}';
     added uuid[] := '{}';
     edited uuid[] := '{}';
-    verdicts text[];
-    place integer := 0;
+    skip_reasons text[];
+    draft_number integer := 0;
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _require_redacted(scope, drafts);
-    -- Writers who could repeat each other take turns. The buckets bound the locks that a batch holds.
+    -- Serialise the writers that could store duplicates of each other. Hashing limits a batch to 1,024 locks.
     PERFORM pg_advisory_xact_lock(hashtext('reticent.writer' || (scope->>'tenant')), bucket) FROM (
         SELECT DISTINCT hashtext(coalesce(scope->>'chat', _user_named(scope->>'tenant', writer), '')) & 1023 AS bucket
         FROM (SELECT DISTINCT coalesce(i.user, scope->>'user', scope->'bound'->>'user') FROM unnest(items) i
@@ -306,10 +312,10 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     f := _parsed_filter('{}');
-    verdicts := _replays(scope, drafts);
-    -- A draft that stays out must not bring its user back.
+    skip_reasons := _replays(scope, drafts);
+    -- A skipped draft must not recreate its user, who may have been erased.
     PERFORM _introduce(a.tenant, array_agg(i.user) || a.user_id, a.agent_id)
-    FROM unnest(items) WITH ORDINALITY i WHERE verdicts[ordinality::integer] IS NULL HAVING count(*) > 0;
+    FROM unnest(items) WITH ORDINALITY i WHERE skip_reasons[ordinality::integer] IS NULL HAVING count(*) > 0;
     IF (items[1]).kind = 'message' THEN
         PERFORM _keep_alive(a.tenant, ARRAY(
             SELECT DISTINCT _thread(a.tenant, a.chat_id, coalesce(_user_named(a.tenant, writer), a.user_id), session)
@@ -318,14 +324,14 @@ BEGIN
 
     BEGIN
         FOREACH d IN ARRAY items LOOP
-            place := place + 1;
-            IF verdicts[place] = 'erased' AND NOT drafts->(place - 1) ? 'is_imported' THEN
+            draft_number := draft_number + 1;
+            IF skip_reasons[draft_number] = 'erased' AND NOT drafts->(draft_number - 1) ? 'is_imported' THEN
                 PERFORM _refuse_erased();
             END IF;
-            CONTINUE WHEN verdicts[place] IS NOT NULL;
+            CONTINUE WHEN skip_reasons[draft_number] IS NOT NULL;
             m := _placed(_composed(d, a));
             IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL) THEN
-                PERFORM _enter(scope);  -- The space may be new, and later drafts look into it.
+                PERFORM _enter(scope);  -- The space may be new, and later drafts must see what is in it.
             END IF;
             old := CASE WHEN m.fingerprint IS NOT NULL THEN _repeated(m, d) END;
             IF old.erased_at IS NOT NULL THEN
@@ -349,7 +355,7 @@ BEGIN
             results := results || m.entry;
         END LOOP;
     EXCEPTION WHEN SQLSTATE 'RT000' THEN
-        RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = place - 1;
+        RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = draft_number - 1;
     END;
 
     PERFORM _reindex(a.tenant, added || edited, _now() + interval '1 minute');
@@ -365,7 +371,7 @@ BEGIN
     IF scope ? 'extract' THEN
         PERFORM _queue_extraction(a.tenant, added || edited);
     END IF;
-    RETURN QUERY SELECT * FROM _written_or_left_out(results, items, verdicts, f);
+    RETURN QUERY SELECT * FROM _written_or_left_out(results, items, skip_reasons, f);
 END $$;
 CALL _run_as_scope('_write');
 

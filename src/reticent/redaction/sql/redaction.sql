@@ -1,4 +1,4 @@
--- Redaction before storing is a setting of the tenant. Processes redact; the database checks that they did.
+-- Redaction before storing is a setting of the tenant. The Python process redacts, and the database checks that it did.
 
 CREATE OR REPLACE FUNCTION _set_redacted_kinds(caller jsonb, kinds text[], adding boolean) RETURNS text[]
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
@@ -6,7 +6,7 @@ DECLARE
     tenant_id text := caller->>'tenant';
     before text[];
 BEGIN
-    -- Writes under way end first, so none that follows the change has missed it.
+    -- Wait for the writes under way, so that every write that commits after this change was checked against it.
     PERFORM _lock_tenant(tenant_id, alone => true);
     before := coalesce((SELECT redact_stored FROM tenant_settings WHERE tenant = tenant_id), '{}');
     kinds := ARRAY(SELECT DISTINCT unnest(kinds || CASE WHEN adding THEN before END) ORDER BY 1);
@@ -18,10 +18,10 @@ BEGIN
     RETURN kinds;
 END $$;
 
--- False only if the patterns in model/redaction cannot match. A test compares the two.
+-- False only if the Python finder of this kind cannot match the content. A test compares the two.
 CREATE OR REPLACE FUNCTION _may_contain(kind text, content text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    -- Python reads the digits of every script.
+    -- Python's \d matches the digits of every script.
     digit CONSTANT text := '[0-9'
         '\u0660-\u0669\u06f0-\u06f9\u07c0-\u07c9\u0966-\u096f\u09e6-\u09ef\u0a66-\u0a6f\u0ae6-\u0aef\u0b66-\u0b6f'
         '\u0be6-\u0bef\u0c66-\u0c6f\u0ce6-\u0cef\u0d66-\u0d6f\u0de6-\u0def\u0e50-\u0e59\u0ed0-\u0ed9\u0f20-\u0f29'
@@ -30,7 +30,7 @@ DECLARE
         '\ua9f0-\ua9f9\uaa50-\uaa59\uabf0-\uabf9\uff10-\uff19\U00010000-\U0001efff\U0001fbf0-\U0001fbf9]';
     next_digit CONSTANT text := '(?:[^0-9A-Za-z]{0,3}' || digit || ')';
 BEGIN
-    -- A tool's JSON can spell anything with escapes.
+    -- JSON escapes in a tool call can encode any character.
     RETURN content ~ '\\[u/]' OR CASE kind
         WHEN 'email' THEN content ~ '@|%40|\uff20|at[])]'
         WHEN 'phone' THEN content ~ (digit || next_digit || '{6}')
@@ -44,8 +44,9 @@ BEGIN
         ELSE true END;
 END $$;
 
--- A process lists in each draft's `redacted` the kinds that it applied; true marks text that is already stored.
--- The SQL functions, whose scopes have a credential, cannot redact, so they store only what needs no redaction.
+-- Refuses drafts that were not redacted as the tenant's setting requires. Each draft's `redacted` lists the kinds that
+-- the process applied, or is true for text that is already stored. The public SQL functions, whose scopes have a
+-- `credential`, cannot redact, so their text is refused if it might need redaction.
 CREATE OR REPLACE FUNCTION _require_redacted(scope jsonb, drafts jsonb) RETURNS void
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
