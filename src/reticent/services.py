@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from reticent.access.authenticator import Authenticator
@@ -96,7 +95,7 @@ class Runtime:
         self.searcher = Searcher(settings, self.embeddings, retriever, self.reranking, self.results)
         self.prompts = PromptBuilder(settings, self.searcher)
         self.policies = self.searcher.policies
-        self.names = UserNames(self._database, self.background.start)
+        self.names = UserNames(self._database, self.background)
         self.redacted_kinds = RedactedKinds(settings.redact_stored, self._database)
         self.redaction = Redaction(self.names, self.redacted_kinds)
         self.json_model = JsonModel(settings, self.models)
@@ -119,9 +118,8 @@ class Runtime:
         self.purger = Purger(self.jobs, database, self.background)
         housekeeping = [self.kept.drop_old, self.access_log.flush, self.access_log.check_for_erasures]
         self.worker = Worker(self.jobs, self.purger, database, self.background, housekeeping)
-        start_extraction = partial(self.jobs.start, name="extract") if settings.extract_facts else None
-        self.writer = MemoryWriter(self.embeddings, self.redaction, start_extraction)
-        redacting.draw_on(self.names)
+        self.writer = MemoryWriter(self.embeddings, self.redaction, self.jobs, settings.extract_facts)
+        redacting.register_names(self.names)
         # Handlers name these as parameters.
         services = {
             "runtime": self,  # TRANSITIONAL
@@ -216,7 +214,7 @@ class Runtime:
         self.authenticator.clear_cache()
         if self.results is not None:
             self.results.clear_all()
-        self.names.drop()
+        self.names.reload()
 
     def close(self) -> None:
         self._is_open = True
@@ -228,7 +226,7 @@ class Runtime:
             self.replica.close()
         self.embedding.close()
         self.models.close()
-        redacting.stop_drawing_on(self.names)
+        redacting.unregister_names(self.names)
 
     def _call_started(self, call: Call) -> None:
         self.keep_names_fresh(call.tenant)

@@ -12,7 +12,7 @@ from reticent.errors import DatabaseDown, Unauthenticated
 from reticent.settings import Settings
 
 if TYPE_CHECKING:
-    from reticent.access.jwt import Tokens
+    from reticent.access.jwt import TokenVerifier
 
 _TRUSTED_SECONDS = 300
 _CACHE_BYTES = 16 * 2**20
@@ -47,21 +47,21 @@ class Authenticator:
         self._verified.clear()
 
     def _verify(self, bearer: str) -> Credential:
-        if bearer.startswith(keyring.PREFIX) or self._tokens is None:
+        if bearer.startswith(keyring.PREFIX) or self._verifier is None:
             if credential := keyring.credential_of(self._database, bearer):
                 return credential
             raise Unauthenticated(
                 "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
             )
         tenant = self._settings.tenant
-        user = directory.user_named(self._database, tenant, self._tokens.user_of(bearer))
+        user = directory.user_named(self._database, tenant, self._verifier.user_of(bearer))
         return Credential(tenant, "token", USUAL_RIGHTS, {"user": user})
 
     @cached_property
-    def _tokens(self) -> "Tokens | None":
+    def _verifier(self) -> "TokenVerifier | None":
         if self._settings.jwt_secret is None and self._settings.jwt_jwks_url is None:
             return None
         # PyJWT comes with the `server` extra.
-        from reticent.access.jwt import Tokens
+        from reticent.access.jwt import TokenVerifier
 
-        return Tokens(self._settings)
+        return TokenVerifier(self._settings)

@@ -51,7 +51,7 @@ class Directory:
         permissions.check_change(self.credential, kind, id, before, fields)
         if fields.get("project") is not None:
             self.get(Project, fields["project"])
-        if not self._run(f"make_{noun}", id=id):
+        if not self._run(f"create_{noun}", id=id):
             # It exists. Lock its row and read it again, so that concurrent changes are logged in the order applied.
             self._run(f"put_{noun}", id=id, fields={})
             before = self.find(kind, id)
@@ -60,7 +60,7 @@ class Directory:
         columns = {f"{name}_id" if name == "project" else name: value for name, value in fields.items()}
         self._run(f"put_{noun}", id=id, fields=columns)
         if (people := fields.get("members", fields.get("participants"))) is not None:
-            self._run("introduce", users=people)
+            self._run("create_missing_users", users=people)
             self._run(f"remove_from_{noun}", id=id, user=None)
             self._run(f"add_to_{noun}", id=id, users=people)
         if "aliases" in fields:
@@ -73,7 +73,7 @@ class Directory:
 
     def add_member(self, kind: type[Group], id: str, user: str) -> Group:
         before = self._lock(kind, id)
-        self._run("introduce", users=[user])
+        self._run("create_missing_users", users=[user])
         self._run(f"add_to_{noun_of(kind)}", id=id, users=[user])
         self._attest_changes(before, after := self.get(kind, id))
         return after

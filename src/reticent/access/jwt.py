@@ -1,4 +1,4 @@
-"""JSON Web Tokens, as Supabase issues them. Only `sub` is taken from one: roles come from Reticent's own tables."""
+"""JSON Web Tokens, as Supabase issues them. Only the claim `sub` is used: roles come from Reticent's own tables."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _PUBLIC_KEY_ALGORITHMS = ["ES256", "RS256", "EdDSA"]
 _TIMEOUT_SECONDS = 5
 
 
-class Tokens:
+class TokenVerifier:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         url = settings.jwt_jwks_url
@@ -28,7 +28,7 @@ class Tokens:
                 token,
                 key,
                 algorithms,
-                # An issuer's clock may run ahead of ours, and `iat` forbids nothing.
+                # An issuer's clock may run ahead of ours, so `iat` is not checked.
                 {"require": ["sub", "exp"], "verify_aud": audience is not None, "verify_iat": False},
                 audience=audience,
                 issuer=self._settings.jwt_issuer,

@@ -1,4 +1,4 @@
--- introduce --
+-- create_missing_users --
 SELECT reticent._introduce(%(tenant)s, %(users)s, NULL)
 
 -- user_named --
@@ -7,7 +7,7 @@ SELECT reticent._user_named(%(tenant)s, %(name)s)
 -- lock_tenant --
 SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
 
--- make_user --
+-- create_user --
 INSERT INTO reticent.users (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_user --
@@ -37,7 +37,7 @@ SELECT * FROM reticent._merge_users(%(tenant)s, %(leaving)s, %(staying)s)
 -- move_memories --
 SELECT * FROM reticent._move_memories(%(tenant)s, %(origin)s, %(destination)s, %(ids)s::uuid[])
 
--- make_agent --
+-- create_agent --
 INSERT INTO reticent.agents (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_agent --
@@ -51,7 +51,7 @@ WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id 
 -- apply_retention --
 SELECT reticent._apply_retention(%(tenant)s, %(agent)s, %(project)s)
 
--- make_project --
+-- create_project --
 INSERT INTO reticent.projects (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_project --
@@ -72,7 +72,7 @@ ON CONFLICT DO NOTHING
 DELETE FROM reticent.members
 WHERE tenant = %(tenant)s AND project_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
 
--- make_chat --
+-- create_chat --
 INSERT INTO reticent.chats (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_chat --
@@ -97,7 +97,7 @@ WHERE tenant = %(tenant)s AND chat_id = %(id)s AND (%(user)s::text IS NULL OR us
 -- tag_named --
 SELECT reticent._tag_named(%(tenant)s, %(name)s)
 
--- make_tag --
+-- create_tag --
 INSERT INTO reticent.tags (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- restrict_tag --

@@ -20,7 +20,7 @@ class Branch:
 
 @dataclass(frozen=True)
 class Difference:
-    """What a branch did to one memory: how it was at the fork, how the branch has it, and how the project has it.
+    """A memory that a branch changed: `base` is its version at the fork, and `main` the project's present one.
 
     It is a `conflict` if the project has changed it too.
     """
@@ -35,7 +35,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Merge:
-    """If it is not `merged`, nothing was changed, and `conflicts` wait for a choice."""
+    """If it is not `merged`, nothing was changed, and each of the `conflicts` needs a choice of side."""
 
     merged: bool
     differences: list[Difference]

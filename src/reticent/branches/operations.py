@@ -71,7 +71,7 @@ def _merge(scope: Described, keep: Choices, connection: Connection) -> Merge:
     run(connection, "lock_tenant", tenant=scope["tenant"], alone=True)
     differences = _compare(scope, connection)
     merged = run(connection, "merge_branch", scope=scope, keep=keep)[0][0]
-    return Merge(merged, differences, [one for one in differences if one.conflict and one.id not in keep])
+    return Merge(merged, differences, [diff for diff in differences if diff.conflict and diff.id not in keep])
 
 
 def _compare(scope: Described, connection: Connection) -> list[Difference]:
@@ -94,5 +94,5 @@ def _compare(scope: Described, connection: Connection) -> list[Difference]:
 
 def _record_reads(call: Call, differences: list[Difference]) -> None:
     call.record.read(
-        [side for one in differences for side in (one.base, one.branch, one.main) if side is not None]
+        [side for diff in differences for side in (diff.base, diff.branch, diff.main) if side is not None]
     )

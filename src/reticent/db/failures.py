@@ -1,5 +1,8 @@
 """PostgreSQL's errors, as Reticent's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psycopg
 
 from reticent.errors import (
@@ -59,6 +62,19 @@ def translated(error: psycopg.Error) -> ReticentError:
     if not state or state.startswith(("08", "28", "3D", "57P")):
         return unreachable(message)
     return Unavailable(f"The database could not do this: {message} (SQLSTATE {state}).")
+
+
+@contextmanager
+def naming_batch_item(batch_name: str | None, offset: int) -> Iterator[None]:
+    """If a query fails with an item's index as its detail, prefix the message with `batch_name[offset + index]`."""
+    try:
+        yield
+    except psycopg.Error as error:
+        index = error.diag.message_detail or ""
+        if batch_name is None or not index.isdigit():
+            raise
+        cause = translated(error)
+        raise type(cause)(f"{batch_name}[{offset + int(index)}]: {cause}") from None
 
 
 def _was_connected(error: psycopg.Error) -> bool:

@@ -188,7 +188,7 @@ class RecordImport:
             written = memories.write(database, writer, drafts, None, dry_run=True)
         else:
             with self.embeddings.pipeline(database, writer.tenant) as pipeline:
-                written = memories.write(database, writer, drafts, None, pipeline.start)
+                written = memories.write(database, writer, drafts, pipeline=pipeline)
                 self._add_to_import([memory.id for memory in written.memories])
                 pipeline.finish(written.unembedded)
         new_versions = len({text.entry for text in written.unembedded})

@@ -1,4 +1,4 @@
-"""What a writer may say about a note or a message. Whose it is, and where, comes from the scope."""
+"""The fields of notes, messages and revisions. A draft is their JSON form for SQL, which adds the scope's fields."""
 
 from typing import Annotated, Any, Self
 
@@ -109,7 +109,7 @@ class Message(Input):
     derived_from: Sources | None = Field(None, description="The memories that it was made from.")
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _has_content(self) -> Self:
         if not ((self.content or "").strip() or self.tool_calls or self.tool_call_id):
             raise ValueError("needs content. Only a tool call or its result may have none")
         return self
@@ -137,13 +137,13 @@ def message_drafts(messages: list[Message], session: str, principal: Principal) 
 
 
 def attribute_replies(drafts: list[Draft], *, in_chat: bool) -> None:
-    """Give each message that a service leaves unnamed, and no person said, to the user who was answered."""
-    # Outside a chat an ownerless message would go to the team, so an opening greeting is its reader's.
-    answered = {} if in_chat else {d["session"]: d["user"] for d in reversed(drafts) if "user" in d}
+    """Assign each assistant, tool or system message that names no user to the user who spoke last in its session."""
+    # Outside a chat, a message with no user would be a team memory. So a greeting goes to the session's first user.
+    last_user = {} if in_chat else {d["session"]: d["user"] for d in reversed(drafts) if "user" in d}
     for draft in drafts:
         if draft["role"] == "user":
-            answered[draft["session"]] = draft.get("user")
-        elif (user := answered.get(draft["session"])) is not None:
+            last_user[draft["session"]] = draft.get("user")
+        elif (user := last_user.get(draft["session"])) is not None:
             draft.setdefault("user", user)
 
 

@@ -27,7 +27,7 @@ class View(InProjects):
     known_at: Time | None = Field(None, description="What was believed at this time.")
 
     def narrowing(self) -> dict[str, Any]:
-        """Return the filters in force. `projects` is none of them: it widens the scope."""
+        """Return the filters that are set. `projects` is not among them, since it widens the scope."""
         return {name: value for name in _NARROWING if (value := getattr(self, name, None)) is not None}
 
 

@@ -51,7 +51,7 @@ class LinkFields(Input):
     read_at: Time | None = Field(None, description="When the URL was read.")
 
     @model_validator(mode="after")
-    def _has_one_end(self) -> Self:
+    def _has_one_target(self) -> Self:
         if (self.to is None) == (self.url is None):
             raise ValueError("must name either a memory, with `to`, or a `url`")
         if self.read_at is not None and self.url is None:
@@ -105,6 +105,6 @@ def _set_link(call: Call, request: LinkRequest, writer: "MemoryWriter", *, linki
 
 
 def _find_link(call: Call, request: LinkRequest) -> Link:
-    for row in call.rows("link_again", **dict(request)):
+    for row in call.rows("link_for_replay", **dict(request)):
         return Link(*row)
     raise NotFound("The link is gone.")

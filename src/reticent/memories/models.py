@@ -1,4 +1,4 @@
-"""What reads return."""
+"""A memory as callers see it, and its id."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -47,11 +47,11 @@ class Memory:
     derived_from: list[str]
     document: str | None
     branch: str | None
-    # Of a decision.
+    # Only decisions have these.
     status: Status | Literal["superseded"] | None
     rationale: str | None
     options: list[str] | None
-    # How it has aged, as of the moment when it was read.
+    # Usage and decay, computed at the time of the read.
     current_confidence: float = field(compare=False)
     uses: int = field(compare=False)
     last_used_at: datetime | None = field(compare=False)
@@ -65,7 +65,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class ForgetReport:
-    """`total` counts the other memories that went with this one. `derived` names those that the room could read."""
+    """X."""
 
     id: str
     derived: list[str]
@@ -79,7 +79,7 @@ class ForgetReport:
 
 
 def checked_memory_id(id: object) -> str:
-    """What is no UUID names no memory, so it is NotFound like any unknown id."""
+    """An id that is not a UUID raises NotFound, like any other unknown id."""
     id = checked_id(id, "id")
     try:
         return str(UUID(id))

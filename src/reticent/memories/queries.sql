@@ -1,4 +1,4 @@
--- link_again --
+-- link_for_replay --
 SELECT {link} FROM reticent._links(%(scope)s || '{"projects": "*"}', %(id)s)
 WHERE (source, name, target, url) IS NOT DISTINCT FROM (%(id)s::uuid, %(name)s::text, %(to)s::uuid, %(url)s::text)
 
@@ -14,8 +14,8 @@ SELECT entry, {memory} FROM reticent._revert(%(scope)s, %(id)s, %(version)s)
 -- awaiting_vectors --
 SELECT entry FROM reticent.unembedded WHERE entry = ANY (%(entries)s::bigint[])
 
--- The log's row comes second, so that one person's ratings are logged in the order in which they were applied.
 -- rate --
+-- The log's row is written after the rating has locked the memory, so ratings are logged in the order applied.
 SELECT reticent._log(%(scope)s, %(facts)s), {memory} FROM reticent._rate(%(scope)s, %(id)s, %(stars)s)
 
 -- forget --
@@ -49,5 +49,5 @@ SELECT {link} FROM reticent._links(%(scope)s, %(id)s)
 -- dependents --
 SELECT {memory} FROM reticent._dependents(%(scope)s, %(id)s, %(name)s)
 
--- written_again --
+-- versions_for_replay --
 SELECT {memory} FROM reticent._written_before(%(scope)s, %(entries)s::bigint[])

@@ -66,6 +66,7 @@ def latest_messages(database: Database, principal: Principal, session: str, limi
 
 
 def read_page(database: Database, principal: Principal, listing: Listing) -> Page[Memory]:
+    # A cursor holds the last item's arrival time and id, and the time at which the listing began.
     after, began, id = (
         ("-infinity", None, bytes(16)) if listing.cursor is None else _CURSORS.read(listing.cursor)
     )

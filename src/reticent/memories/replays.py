@@ -1,4 +1,4 @@
-"""How a repeated write's memories are read again, under today's access rule."""
+"""Answers a write that is repeated with its idempotency key, by reading its memories again as the caller."""
 
 from reticent.core.call import Call
 from reticent.core.idempotency import DEFAULT_REPLAYS
@@ -7,7 +7,7 @@ from reticent.memories.models import Memory
 
 
 def _load_versions(call: Call, request: object, entries: list[int]) -> list[Memory]:
-    return call.record.wrote([Memory(*row) for row in call.rows("written_again", entries=entries)])
+    return call.record.wrote([Memory(*row) for row in call.rows("versions_for_replay", entries=entries)])
 
 
 def _load_by_id(call: Call, request: object, id: str) -> Memory:

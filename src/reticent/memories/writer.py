@@ -1,6 +1,5 @@
 """Stores memories: redacts them, writes them in one transaction, and embeds them before the call returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from reticent.core.call import Call
@@ -8,6 +7,7 @@ from reticent.embeddings.pipeline import Pipeline
 from reticent.embeddings.queue import Unembedded
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict, LimitExceeded
+from reticent.jobs.scheduler import Scheduler
 from reticent.memories import storage
 from reticent.memories.drafts import Draft
 from reticent.memories.models import Memory
@@ -18,21 +18,21 @@ from reticent.redaction.service import Redaction
 class MemoryWriter:
     embeddings: Embeddings
     redaction: Redaction
-    # Starts fact extraction for a tenant's new messages. None if extraction is off.
-    start_extraction: Callable[[str], None] | None
+    jobs: Scheduler
+    extracts_facts: bool
 
     def store(self, call: Call, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
-        """Store all or none. An error names the item of the batch that caused it."""
-        # While this is held, the logs hide these names.
-        _writers = self.redaction.names.meet(*{draft.get("user") for draft in drafts})
-        start_extraction = self.start_extraction if drafts and drafts[0]["kind"] == "message" else None
+        """Store all of the drafts or none. An error names its item as `batch_name[index]`."""
+        # The authors may not be in the database yet. Logs hide their names while this variable lives.
+        _pin = self.redaction.names.meet(*{draft.get("user") for draft in drafts})
+        extract_facts = self.extracts_facts and bool(drafts) and drafts[0]["kind"] == "message"
         with self.embeddings.pipeline(call.database, call.tenant) as pipeline:
             with call.write_once():
-                written = self._redact_and_write(call, drafts, batch_name, pipeline, bool(start_extraction))
+                written = self._redact_and_write(call, drafts, batch_name, pipeline, extract_facts)
                 call.save_for_replay(written.entries)
             pipeline.finish(written.unembedded)
-        if start_extraction:
-            start_extraction(call.tenant)
+        if extract_facts:
+            self.jobs.start(call.tenant, "extract")
         return call.record.wrote(written.memories)
 
     def add_version(self, call: Call, query: str, **arguments: object) -> Memory:
@@ -50,9 +50,9 @@ class MemoryWriter:
         return self.redaction.apply(call.database, call.tenant, [fields], call.principal.named("user"))[0]
 
     def _redact_and_write(
-        self, call: Call, drafts: list[Draft], batch_name: str | None, pipeline: Pipeline, extract: bool
+        self, call: Call, drafts: list[Draft], batch_name: str | None, pipeline: Pipeline, extract_facts: bool
     ) -> storage.Written:
-        """The cached setting saves a round trip. If the database finds it outdated, the write starts again."""
+        """Redact by the cached setting, which saves a round trip. If the write fails and that was outdated, retry."""
         kinds = self.redaction.setting.cached(call.database, call.tenant)
         while True:
             try:
@@ -60,7 +60,7 @@ class MemoryWriter:
                     kinds, call.tenant, drafts, call.principal.named("user")
                 )
                 return storage.write(
-                    call.database, call.principal, redacted, batch_name, pipeline.start, extract
+                    call.database, call.principal, redacted, batch_name, pipeline, extract_facts=extract_facts
                 )
             except (Conflict, LimitExceeded):
                 used, kinds = kinds, self.redaction.setting.current(call.database, call.tenant)

@@ -40,7 +40,7 @@ class SessionTtl(Input):
     session: Annotated[Id, BeforeValidator(lambda name: DEFAULT_SESSION if name is None else name)] = Field(
         description="The session's name."
     )
-    ttl: TimeToLive | None = Field(description="In seconds. Null takes the limit away.")
+    ttl: TimeToLive | None = Field(description="In seconds. Null removes the limit.")
 
 
 class ReviseRequest(Revision, OneMemory):
@@ -95,7 +95,7 @@ def set_session_ttl(call: Call, request: SessionTtl) -> int:
     return int(call.rows("set_session_ttl", session=request.session, seconds=request.ttl)[0][0])
 
 
-# The results of the next three hold what the caller left out, so they need the right to read too.
+# The next three return the whole memory, so they need the right to read too.
 @operation(
     "PATCH /memories/{id}", right="write", also_needs=("read",), commit="manual", replay=WRITTEN_VERSION
 )

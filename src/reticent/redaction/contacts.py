@@ -1,6 +1,6 @@
 """Finds e-mail addresses and phone numbers.
 
-Time stays linear because each pattern is of bounded length, or starts only where its first run of characters does.
+Matching takes linear time: each pattern has a bounded length, or can start only at the beginning of a word.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
-# Not \w, which would take in a whole sentence of a script that has no spaces.
+# \w would match a whole sentence of a script that has no spaces.
 _LETTER = "A-Za-z\u00c0-\u024f\u0370-\u052f"
 _LOCAL = rf"[{_LETTER}0-9_.+-]"
 _EMAIL = re.compile(
@@ -16,6 +16,8 @@ _EMAIL = re.compile(
     rf"(?:[{_LETTER}0-9-]{{1,63}}+(?:\.| ?[\[(]dot[\])] ?)){{1,8}}[{_LETTER}]{{2,63}}"
 )
 
+# The phonenumbers library fails the labelled lines in benchmarks/redaction/tuning.txt. With one region it misses 5 of
+# 14 numbers. With ten regions, and a pass over the text for each, it also hides dates, order numbers and ZIP codes.
 _GAP = r"[ .\-\u00a0\u2010-\u2013]"
 _START = r"(?<![A-Za-z\d_+])(?<!\d[.,:/-])(?<![A-Fa-f\d]{4}-)"
 _END = r"(?![A-Za-wyz\d_]|[.:-]\d)"
@@ -32,7 +34,7 @@ _NATIONAL = re.compile(
     ){_END}""",
     re.VERBOSE,
 )
-_ANNOUNCED = re.compile(
+_LABELLED = re.compile(
     r"(?<![a-z])(?:(?:tele|cell)?phone|tel|tel[eé]fono?|téléphone|mobile|cell|fax|whatsapp|sms|call|text|dial|ring)"
     r"(?:[ _-]?(?:number|no|me|us|him|her|them|at|on|is)){0,3}[ .:=#\"']{1,5}"
     rf"(?!\d{{4}}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{{4}})({_DIGITS}){_END}",
@@ -41,11 +43,11 @@ _ANNOUNCED = re.compile(
 
 
 def emails(text: str) -> Iterator[Span]:
-    if any(sign in text for sign in ("@", "%40", "\uff20", "at]", "at)")):
+    if any(marker in text for marker in ("@", "%40", "\uff20", "at]", "at)")):
         yield from (match.span() for match in _EMAIL.finditer(text))
 
 
 def phones(text: str) -> Iterator[Span]:
     yield from (match.span() for match in _INTERNATIONAL.finditer(text))
     yield from (match.span() for match in _NATIONAL.finditer(text) if sum(map(str.isdigit, match[0])) >= 9)
-    yield from (match.span(1) for match in _ANNOUNCED.finditer(text))
+    yield from (match.span(1) for match in _LABELLED.finditer(text))

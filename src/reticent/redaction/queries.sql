@@ -1,5 +1,5 @@
 -- user_names --
--- With `since`, only the rows of transactions that may have ended after the reading which returned it.
+-- With `since`, which an earlier run returned, it reads only the rows that may have been committed after that run.
 SELECT pg_snapshot_xmin(pg_current_snapshot())::text, ARRAY(
     SELECT id FROM reticent.users
     WHERE tenant = %(tenant)s AND (%(since)s::text IS NULL OR age(xmin) <= (SELECT age(%(since)s::text::xid8::xid)))

@@ -1,6 +1,6 @@
-"""Finds keys, tokens and passwords: by their own form, or by what stands before them.
+"""Finds keys, tokens and passwords: by their format, or by the label before them.
 
-No pattern can fail after an unbounded run that it could enter again, so time stays linear.
+Unbounded repeats are possessive or anchored, so matching takes linear time.
 """
 
 import re
@@ -36,7 +36,7 @@ _LABEL = (
 _SECRET_KEY = re.compile(rf"{_LABEL}\Z", re.IGNORECASE)
 _SCHEME = r"(?:bearer|basic|token) "
 _QUOTED = r""""((?:[^"\\\n]|\\.)++)|'((?:[^'\\\n]|\\.)++)"""
-_ANNOUNCED = [
+_LABELLED = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # Up to the last @, since people leave one in a password unescaped.
@@ -58,16 +58,16 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{32,}+")
 def secrets(text: str) -> Iterator[Span]:
     yield from (match.span() for match in _PREFIXED.finditer(text))
     yield from (match.span() for match in _PRIVATE_KEY.finditer(text))
-    for pattern in _ANNOUNCED:
+    for pattern in _LABELLED:
         yield from (match.span(match.lastindex or 0) for match in pattern.finditer(text))
     yield from (match.span() for match in _LONG_RUN.finditer(text) if _looks_random(match[0]))
 
 
-def names_a_secret(key: str) -> bool:
+def is_secret_label(key: str) -> bool:
     return _SECRET_KEY.search(key) is not None
 
 
 def _looks_random(run: str) -> bool:
-    """Hexadecimal is left, since trace ids and digests are written so. Words change case too seldom."""
-    classes = [0 if sign.isdigit() else 1 if sign.islower() else 2 for sign in run]
+    """Require digits, both cases, and frequent changes among them. That spares words, trace ids and hex digests."""
+    classes = [0 if char.isdigit() else 1 if char.islower() else 2 for char in run]
     return len(set(classes)) == 3 and sum(a != b for a, b in pairwise(classes)) > 0.45 * len(run)

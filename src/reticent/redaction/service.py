@@ -14,7 +14,7 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Redaction:
-    """Every write of content goes through `apply`. PostgreSQL refuses a new memory that did not."""
+    """Every write of content goes through `apply`. PostgreSQL refuses a new memory that skipped it."""
 
     names: UserNames
     setting: RedactedKinds
@@ -27,14 +27,14 @@ class Redaction:
     def apply_kinds(
         self, kinds: list[SensitiveKind], tenant: str, drafts: list[Fields], writer: str | None
     ) -> list[Fields]:
-        """The writer, like the drafts' own users, may not be in the database yet."""
+        """Also hides the names of the writer and of the drafts' users, who may not be in the database yet."""
         if not kinds:
             return drafts
         known = []
         if "name" in kinds:
             writers = {writer, *(draft.get("user") for draft in drafts)}
             known = [self.names.current(tenant), Names(name for name in writers if name)]
-        redactor = Redactor._knowing(known, kinds)
+        redactor = Redactor.from_name_sets(known, kinds)
         # The database compares a new memory's `redacted` with the tenant's setting.
         return [
             storing.redact_draft(draft, redactor) | ({"redacted": kinds} if "kind" in draft else {})

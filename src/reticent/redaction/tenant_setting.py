@@ -27,9 +27,9 @@ class RedactedKinds:
     def current(self, database: Database, tenant: str) -> list[SensitiveKind]:
         kinds = database.value("redacted_kinds", tenant=tenant)
         if not self._required.issubset(kinds):
-            # Apart from the request, whose rollback or idempotency record must not cover it.
-            by = Credential(tenant).described()
-            kinds = self._pool.value("set_redacted_kinds", by=by, kinds=list(self._required), adding=True)
+            # This uses its own connection, so that it stays in force if the call's transaction is rolled back.
+            actor = Credential(tenant).described()
+            kinds = self._pool.value("set_redacted_kinds", by=actor, kinds=list(self._required), adding=True)
         self._known[tenant] = known = _in_order(kinds)
         return known
 

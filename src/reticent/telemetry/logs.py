@@ -39,31 +39,33 @@ def to_stderr(level: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     _log.setLevel(level.upper())
-    # Python would print these itself, with their messages.
+    # Python's default hooks would print the errors' messages unredacted.
     sys.excepthook = lambda kind, error, frames: _log.critical("The process failed.", exc_info=error)
     threading.excepthook = lambda failed: _log.error("A thread failed.", exc_info=failed.exc_value)
     sys.unraisablehook = lambda failed: _log.error("A clean-up failed.", exc_info=failed.exc_value)
 
 
 def announce(message: str) -> None:
-    """Log this at any level, since scripts wait for it."""
+    """Log this whatever the log level is, since scripts wait for it."""
     record = logging.LogRecord("reticent", logging.INFO, "", 0, message, None, None)
-    setattr(record, redacting.DONE, True)
+    setattr(record, redacting.IS_REDACTED, True)
     logging.getLogger().handle(record)
 
 
-def call_ended(access: CallRecord, tenant: str, fields: ScopeFields, pseudonym: str | None) -> None:
+def call_ended(call: CallRecord, tenant: str, fields: ScopeFields, pseudonym: str | None) -> None:
     if _calls.isEnabledFor(logging.INFO):
-        # Only the tenant and the labels are a caller's words.
-        hide = redacting.redactor(access, tenant).text
+        # Only the tenant and the labels can hold text from the caller.
+        hide = redacting.build_redactor(call, tenant).text
         facts = {
-            "stage": access.operation,
-            "outcome": access.outcome,
-            "duration_ms": round(access.duration_ms, 2),
-            "stages": {name: round(spent, 2) for name, spent in access.stages.items()},
-            "memories": len(access.memory_ids),
+            "stage": call.operation,
+            "outcome": call.outcome,
+            "duration_ms": round(call.duration_ms, 2),
+            "stages": {name: round(spent, 2) for name, spent in call.stages.items()},
+            "memories": len(call.memory_ids),
             "tenant": hide(tenant),
             "user": pseudonym,
             **{name: hide(value) for name in LABELS if (value := getattr(fields, name)) is not None},
         }
-        _calls.info("%s: %s", access.operation, access.outcome, extra={"facts": facts, redacting.DONE: True})
+        _calls.info(
+            "%s: %s", call.operation, call.outcome, extra={"facts": facts, redacting.IS_REDACTED: True}
+        )

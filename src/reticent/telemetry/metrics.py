@@ -17,7 +17,7 @@ class Metrics:
         self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         prometheus.Gauge(
-            "reticent_cache_bytes", "The size of the kept vectors.", registry=registry
+            "reticent_cache_bytes", "The size of the vector cache.", registry=registry
         ).set_function(cache_bytes)
 
         def counter(name: str, help_: str, *labels: str) -> prometheus.Counter:
@@ -36,15 +36,15 @@ class Metrics:
         self._call_seconds = histogram("call_seconds", "How long calls took.", "operation")
         self._stage_seconds = histogram("stage_seconds", "How long their stages took.", "stage")
 
-    def call_ended(self, access: CallRecord) -> None:
-        self._calls.labels(access.operation, access.outcome).inc()
-        self._call_seconds.labels(access.operation).observe(access.duration_ms / 1000)
-        for name, spent in access.stages.items():
+    def call_ended(self, call: CallRecord) -> None:
+        self._calls.labels(call.operation, call.outcome).inc()
+        self._call_seconds.labels(call.operation).observe(call.duration_ms / 1000)
+        for name, spent in call.stages.items():
             self._stage_seconds.labels(name).observe(spent / 1000)
-        if access.degraded:
-            self._degraded.labels(access.degraded).inc()
-        self._tokens.inc(access.tokens)
-        self._cost.inc(access.cost or 0)
+        if call.degraded:
+            self._degraded.labels(call.degraded).inc()
+        self._tokens.inc(call.tokens)
+        self._cost.inc(call.cost or 0)
 
     def responded(self, status: int) -> None:
         self._responses.labels(status).inc()

@@ -39,8 +39,8 @@ def request(name: str, headers: Mapping[str, str]) -> Iterator[str | None]:
     from opentelemetry import trace
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-    given = _TRACEPARENT.match(headers.get("traceparent", ""))
-    parent = TraceContextTextMapPropagator().extract(headers) if given else None
-    with span(f"http.{name}", context=parent, kind=trace.SpanKind.SERVER) as own:
-        trace_id = own.get_span_context().trace_id if own else 0
-        yield f"{trace_id:032x}" if trace_id else given[1] if given else None
+    traceparent = _TRACEPARENT.match(headers.get("traceparent", ""))
+    parent = TraceContextTextMapPropagator().extract(headers) if traceparent else None
+    with span(f"http.{name}", context=parent, kind=trace.SpanKind.SERVER) as server_span:
+        trace_id = server_span.get_span_context().trace_id if server_span else 0
+        yield f"{trace_id:032x}" if trace_id else traceparent[1] if traceparent else None
