@@ -22,7 +22,7 @@ from reticent.db.schema.migrations import latest_version
 from tests.release import everything
 from tests.support import interfaces, postgres, texts
 
-AFRESH = ("migrations", "code_versions", "rate_windows", "sign_ins", "procrastinate")
+AFRESH = ("migrations", "code_versions", "rate_windows", "sign_ins")
 OLD_CALL = {"at": "2020-02-29", "operation": "get", "outcome": "ok", "credential": "database"} | {
     **dict.fromkeys(("duration_ms", "tokens", "uses"), 0),
     **{name: [] for name in ("memory_ids", "scores", "owners")},
@@ -41,9 +41,7 @@ def contents(url):
         for table in postgres.tables(url)
         if not table.startswith((*AFRESH, "compliance_heads"))
     }
-    sequences = (
-        "SELECT sequencename, last_value FROM pg_sequences WHERE sequencename !~ '^procrastinate' ORDER BY 1"
-    )
+    sequences = "SELECT sequencename, last_value FROM pg_sequences ORDER BY 1"
     return found | {"sequences": postgres.query(url, sequences)}
 
 

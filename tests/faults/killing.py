@@ -26,13 +26,6 @@ _JOBS_ARE_DUE = """
     SELECT 'default', job, now(), now() - interval '2 days' FROM unnest('{erase,expire,consolidate}'::text[]) job
     ON CONFLICT (tenant, job) DO UPDATE SET succeeded_at = excluded.succeeded_at, leased_until = NULL, failures = 0
 """
-# And in place of waiting for the planner's next minute.
-_QUEUE_JOBS = """
-    SET search_path = reticent;
-    INSERT INTO procrastinate_jobs (queue_name, task_name, args)
-    SELECT 'default', 'run', jsonb_build_object('name', job, 'tenant', 'default')
-    FROM unnest('{erase,consolidate}'::text[]) job
-"""
 _HAS_BEGUN = """
     SELECT leased_until IS NOT NULL OR succeeded_at > now() - interval '1 day'
     FROM reticent.job_runs WHERE job = 'consolidate'
@@ -97,7 +90,7 @@ class _Killer:
         acknowledged = traffic.events.count("requests acknowledged")
         self._wait_for(lambda: traffic.events.count("requests acknowledged") > acknowledged + _CLIENTS)
         if victim == "worker":
-            postgres.query(traffic.url, f"{_JOBS_ARE_DUE}; {_QUEUE_JOBS}")
+            postgres.query(traffic.url, _JOBS_ARE_DUE)
             self._wait_for(
                 lambda: self._worker.wait_until_ready() and postgres.value(traffic.url, _HAS_BEGUN)
             )

@@ -8,10 +8,9 @@ import pytest
 
 from reticent import Conflict, Reticent, Unavailable
 from reticent.db import private
-from reticent.jobs import schedule
 from tests.faults.processes import own_home
 from tests.faults.proxy import in_front_of
-from tests.support import interfaces, postgres
+from tests.support import interfaces, postgres, workers
 
 UNSURE = "may or may not have been made"
 
@@ -74,13 +73,13 @@ def test_refused_connection_is_not_called_a_write_of_unknown_fate(proxy, ana):
 def cut_job(proxy, store, monkeypatch):
     """The job `expire` has lost the database in mid-run, and the database is back."""
 
-    def work(_, run):
+    def work(run):
         proxy.is_refusing = True
         proxy.cut_all()
         return {"cooled": run.count("cool")}
 
     with monkeypatch.context() as patch:
-        patch.setitem(schedule.JOBS, "expire", schedule.Scheduled("0 2 * * *", work))
+        workers.replace_work(patch, store, work)
         with pytest.raises(Unavailable, match="The job expire failed"):
             store.jobs.run("expire")
     proxy.is_refusing = False

@@ -88,7 +88,7 @@ _EXPRESSIONS = soup(
 def test_template_that_is_taken_can_be_filled_in_and_stays_small(parts):
     text = "".join(frame % expression for frame, expression in parts)
     try:
-        template = rendering.compiled(text)
+        template = rendering.compile_template(text)
     except ReticentError:
         return
     assert len(template.render(today="a", user_goal="b")) <= len(text)

@@ -28,6 +28,17 @@ with Reticent(url) as store:
 backups.back_up(pathlib.Path("backup"), database_url=url)
 print(json.dumps({"key": key, "login": login, "seen": everything.read(url)}))
 """
+# One of each kind of object that a worker of 0.1.0 installed for its queue library.
+JOB_QUEUE = """
+SET search_path = reticent;
+CREATE TYPE procrastinate_job_status AS ENUM ('todo', 'doing');
+CREATE TYPE procrastinate_job_to_defer_v1 AS (task_name text);
+CREATE TABLE procrastinate_jobs (id bigserial PRIMARY KEY, status procrastinate_job_status DEFAULT 'todo');
+CREATE TABLE procrastinate_events (job_id bigint REFERENCES procrastinate_jobs);
+CREATE FUNCTION procrastinate_notify_v1() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER procrastinate_notify AFTER INSERT ON procrastinate_jobs EXECUTE FUNCTION procrastinate_notify_v1();
+CALL _seal();
+"""
 
 
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.version)
@@ -43,6 +54,7 @@ def installed(release, tmp_path_factory):
 @pytest.mark.parametrize("way_up", ["opening", "psql"])
 def test_upgraded_database_has_the_schema_of_a_fresh_one(release, empty_database, url, way_up):
     postgres.psql(empty_database, release.sql())
+    postgres.psql(empty_database, JOB_QUEUE)
     if way_up == "opening":
         Reticent(empty_database).close()
     else:

@@ -144,7 +144,7 @@ class Answerer:
 
 @contextmanager
 def _answer_call(call: Call, plan: Plan) -> Iterator[Call]:
-    """Log what the prompt read before a model sees it. Then yield a second call, which is logged when the block ends."""
+    """Log what the prompt read before a model sees it. Then yield a second call, logged when the block ends."""
     call.caller.finish(call, None)
     record = CallRecord("answer", call.caller.interface, is_offline=plan.built.is_offline)
     answering, began, failure = replace(call, record=record, is_finished=False), time.perf_counter(), None

@@ -5,7 +5,7 @@ SELECT set_config(name, value, true) FROM (VALUES
     ('statement_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0')) setting (name, value)
 WHERE current_setting(name, true) IS NOT NULL
 
--- Transaction ids mean nothing on another server, so they are left to their defaults. The job queue and sessions start afresh.
+-- Transaction ids mean nothing on another server, so they are left to their defaults. Sessions start afresh.
 -- backup_tables --
 SELECT relname::text,
        ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
@@ -14,12 +14,12 @@ SELECT relname::text,
        pg_has_role(relowner, 'USAGE')
 FROM pg_class c
 WHERE relnamespace = to_regnamespace('reticent') AND relkind IN ('r', 'p') AND NOT relispartition AND relpersistence = 'p'
-  AND relname NOT IN ('migrations', 'code_versions', 'sign_ins') AND NOT starts_with(relname, 'procrastinate_')
+  AND relname NOT IN ('migrations', 'code_versions', 'sign_ins')
 ORDER BY 1
 
 -- backup_sequences --
 SELECT sequencename::text, last_value FROM pg_sequences
-WHERE schemaname = 'reticent' AND last_value IS NOT NULL AND NOT starts_with(sequencename, 'procrastinate_')
+WHERE schemaname = 'reticent' AND last_value IS NOT NULL
 
 -- backup_months --
 SELECT to_date(right(relname, 7), 'YYYY_MM') FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid

@@ -65,7 +65,7 @@ def _current_notes(run: JobRun, spaces: list[int], since: datetime | None) -> li
 
 def _open_review(run: JobRun, kind: str, notes: list[_Note]) -> int:
     """Return 1, or 0 if these notes have had such a review. For a merge, this also retires the duplicate."""
-    return run.count("flag", kind=kind, entries=[note.entry for note in notes])
+    return run.count("open_review", kind=kind, entries=[note.entry for note in notes])
 
 
 def _merge_duplicates(run: JobRun, notes: list[_Note]) -> list[_Note]:

@@ -30,8 +30,8 @@ SELECT (review).id, (review).kind, (review).status, (review).created_at, (review
 FROM reticent._reviews(%(scope)s, %(status)s, %(after_time)s, %(after_id)s, %(limit)s),
 LATERAL (SELECT {memory} FROM (SELECT (memory).*) fields) shown
 
--- judge --
-SELECT {memory} FROM reticent._judge(%(scope)s, %(id)s, %(approving)s, %(keep)s, %(text)s)
+-- decide_review --
+SELECT {memory} FROM reticent._decide_review(%(scope)s, %(id)s, %(approving)s, %(keep)s, %(text)s)
 
 -- cool --
 SELECT reticent._cool(%(tenant)s)
@@ -73,8 +73,8 @@ ORDER BY lapses_at DESC, (reticent._age_of(m)).tier DESC, entry
 -- model_scale --
 SELECT unrelated, related FROM reticent.models WHERE tenant = %(tenant)s AND active AND related IS NOT NULL
 
--- flag --
-SELECT reticent._flag(%(tenant)s, %(kind)s, %(entries)s::bigint[])
+-- open_review --
+SELECT reticent._open_review(%(tenant)s, %(kind)s, %(entries)s::bigint[])
 
 -- unjudged --
 SELECT r.id, array_agg(m.text ORDER BY m.valid_from) FROM reticent.reviews r

@@ -2,12 +2,6 @@
 DELETE FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND heard_at < reticent._now() - interval '720 hours'
   AND NOT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant)
 
--- erasure_purge_due --
-SELECT 1 FROM reticent.erasures
-WHERE tenant = %(tenant)s AND (status = 'purging' OR status = 'executed' AND purge_at <= %(due_by)s)
-  AND id IN (SELECT reticent._purges_due(%(tenant)s))
-LIMIT 1
-
 -- Testing the two columns first spares most rows the function call.
 -- memory_purge_due --
 SELECT 1 FROM reticent.memories m

@@ -189,3 +189,9 @@ UNION ALL SELECT alias FROM reticent.aliases WHERE tenant = %(tenant)s AND %(kin
 UNION ALL SELECT id FROM reticent.agents WHERE tenant = %(tenant)s AND %(kind)s = 'agent'
 UNION ALL SELECT id FROM reticent.projects WHERE tenant = %(tenant)s AND %(kind)s = 'project'
 UNION ALL SELECT id FROM reticent.chats WHERE tenant = %(tenant)s AND %(kind)s = 'chat'
+
+-- erasure_purge_due --
+SELECT 1 FROM reticent.erasures
+WHERE tenant = %(tenant)s AND (status = 'purging' OR status = 'executed' AND purge_at <= %(due_by)s)
+  AND id IN (SELECT reticent._purges_due(%(tenant)s))
+LIMIT 1

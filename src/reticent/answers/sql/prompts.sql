@@ -76,23 +76,4 @@ BEGIN
 END $$;
 CALL _run_as_scope('_recent');
 
-CREATE OR REPLACE FUNCTION _participants() RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
-DECLARE
-    a _actor := _acting();
-BEGIN
-    RETURN (SELECT ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id ORDER BY 1)::text || strangers
-            FROM chats WHERE tenant = a.tenant AND id = a.chat_id);
-END $$;
-
--- A digest that changes when the room does, or what it may read, or how much there is of that.
-CREATE OR REPLACE FUNCTION _room(scope jsonb, OUT digest text, OUT is_alone boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
-DECLARE
-    readable bigint[] := _enter(scope);
-BEGIN
-    is_alone := (_acting()).is_alone;
-    SELECT md5(jsonb_build_array(_acting(), _participants(), readable, sum(entries), sum(length))::text) INTO digest FROM tallies;
-END $$;
-CALL _run_as_scope('_room');
-
-CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summary, _participants');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summary');

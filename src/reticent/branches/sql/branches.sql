@@ -263,7 +263,7 @@ BEGIN
             PERFORM _tell('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
         ELSIF d.conflict AND d.memory_id <> ALL (seen) THEN
             PERFORM _land(d, apart => true);
-            PERFORM _flag(a.tenant, 'contradiction', ARRAY[d.main, d.own]);
+            PERFORM _open_review(a.tenant, 'contradiction', ARRAY[d.main, d.own]);
             PERFORM _enter(scope - 'branch');
         ELSE
             PERFORM _land(d, apart => false);

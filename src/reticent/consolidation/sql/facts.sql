@@ -1,6 +1,6 @@
--- The messages that wait for a language model to draw facts from them.
+-- The queue of messages for fact extraction.
 
--- Only what people said: an assistant repeats its instructions and what it recalled, which are no news.
+-- Only users' messages are queued, because an assistant repeats its instructions and what it recalled.
 CREATE OR REPLACE FUNCTION _queue_extraction(tenant_id text, ids uuid[]) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
 BEGIN ATOMIC
@@ -10,8 +10,8 @@ BEGIN ATOMIC
     ON CONFLICT DO NOTHING;
 END;
 
--- Hands out, for five minutes, the next messages that one person said in one session and place.
-CREATE OR REPLACE FUNCTION _take_unextracted(tenant_id text, most integer, most_characters integer) RETURNS SETOF memories
+-- Leases the next batch for five minutes. A batch is one user's messages in one session and space.
+CREATE OR REPLACE FUNCTION _take_unextracted(tenant_id text, max_messages integer, max_characters integer) RETURNS SETOF memories
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     first memories;
@@ -31,9 +31,9 @@ BEGIN
                 SELECT entry, m.text FROM unextracted u JOIN memories m USING (entry)
                 WHERE u.tenant = tenant_id AND u.due_at <= _now() AND entry >= first.entry
                   AND (m.thread, m.space, m.user_id) IS NOT DISTINCT FROM (first.thread, first.space, first.user_id)
-                -- After several failures they go one by one, so that one text cannot hold up the rest.
-                ORDER BY entry LIMIT CASE WHEN has_failed THEN 1 ELSE most END FOR UPDATE OF u SKIP LOCKED) next
-        ) sized WHERE entry = first.entry OR characters <= most_characters);
+                -- After several failures messages are taken one at a time, so that one text cannot hold up the rest.
+                ORDER BY entry LIMIT CASE WHEN has_failed THEN 1 ELSE max_messages END FOR UPDATE OF u SKIP LOCKED) next
+        ) sized WHERE entry = first.entry OR characters <= max_characters);
     UPDATE unextracted SET due_at = _now() + interval '5 minutes' WHERE entry = ANY (taken);
     RETURN QUERY SELECT * FROM memories WHERE entry = ANY (taken) ORDER BY valid_from, arrived_at;
 END $$;

@@ -1,4 +1,4 @@
--- What consolidation did or noticed, for people to judge. A review holds ids, and shows only where all may be read.
+-- What consolidation did or noticed, for people to judge. A review holds only ids, and is visible only to a scope that may read all its notes.
 
 CREATE POLICY reading ON reviews FOR SELECT USING (
     tenant = (SELECT (_acting()).tenant) AND (SELECT (_acting()).branch IS NULL)
@@ -6,7 +6,7 @@ CREATE POLICY reading ON reviews FOR SELECT USING (
     AND NOT EXISTS (SELECT FROM unnest(memory_ids) memory_id WHERE NOT _is_readable(memory_id)));
 CREATE POLICY judging ON reviews FOR UPDATE USING (tenant = (SELECT (_acting()).tenant));
 
--- Whether any of a review's notes has other words than it had when the review was made.
+-- Whether the text of any of a review's notes has changed since the review was opened.
 CREATE OR REPLACE FUNCTION _is_outdated(r reviews) RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN EXISTS (
     SELECT FROM memories latest
@@ -14,8 +14,8 @@ RETURN EXISTS (
         SELECT text FROM memories flagged WHERE (flagged.id, flagged.tenant) = (latest.id, latest.tenant) AND flagged.recorded_at <= r.created_at
         ORDER BY version DESC LIMIT 1));
 
--- Flags these notes, unless they were before with these words. A merge is carried out: the others end, and rest on the first.
-CREATE OR REPLACE FUNCTION _flag(tenant_id text, review_kind text, versions bigint[]) RETURNS boolean
+-- Opens a review of these notes, unless they had one with the same texts. For a merge, it also ends the second note in favour of the first.
+CREATE OR REPLACE FUNCTION _open_review(tenant_id text, review_kind text, versions bigint[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     notes memories[];
@@ -41,16 +41,16 @@ BEGIN
     RETURN true;
 END $$;
 
-CREATE OR REPLACE FUNCTION _merge_note(twin memories, kept memories) RETURNS void
+CREATE OR REPLACE FUNCTION _merge_note(duplicate memories, kept memories) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
-    PERFORM _end_in_favour(twin, kept);
-    -- So forgetting the one that is left takes its twin's past along.
-    UPDATE memories SET derived_from = derived_from || kept.id WHERE entry = twin.entry;
-    PERFORM _resettle(twin.tenant, ARRAY[twin.id]);
+    PERFORM _end_in_favour(duplicate, kept);
+    -- Forgetting the kept note then also forgets the duplicate's history.
+    UPDATE memories SET derived_from = derived_from || kept.id WHERE entry = duplicate.entry;
+    PERFORM _resettle(duplicate.tenant, ARRAY[duplicate.id]);
 END $$;
 
--- Makes a note true again that a merge or a review ended in favour of another.
+-- Reinstates a note that a merge or an approved review had ended.
 CREATE OR REPLACE FUNCTION _reinstate(note memories, kept_id uuid, was_merged boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -58,14 +58,14 @@ BEGIN
     FROM memories m WHERE id = note.id AND tenant = note.tenant;
     UPDATE memories SET is_cold = false, derived_from = CASE WHEN was_merged THEN array_remove(derived_from, kept_id) ELSE derived_from END
     WHERE id = note.id AND tenant = note.tenant;
-    -- What was written while it had ended now ends it.
+    -- A note that was written in the meantime may supersede it now.
     PERFORM _succeed(entry, NULL, _now()) FROM memories WHERE id = note.id AND tenant = note.tenant;
     PERFORM _resettle(note.tenant, ARRAY[note.id]);
     PERFORM _reindex(note.tenant, ARRAY[note.id], _now());
     PERFORM _tell('restored', note, NULL, _now());
 END $$;
 
--- Undoes what a review has done to its notes: a merge unless it was rejected, or an approval.
+-- Undoes a merge, or what approving a review did.
 CREATE OR REPLACE FUNCTION _undo_review(scope jsonb, r reviews, f _filter) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF r.kind = 'merge' THEN
@@ -85,21 +85,21 @@ CREATE OR REPLACE FUNCTION _end_in_favour(loser memories, winner memories) RETUR
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF NOT _is_in_force(winner, NULL) OR _is_wider(loser, winner) THEN
-        PERFORM _fail('Conflict', 'Since this review was made, the note to keep has ended or lost readers, so it cannot stand for both. Keep the other, or reject the review.');
+        PERFORM _fail('Conflict', 'Since this review was made, the note to keep has ended or its audience has shrunk, so it cannot replace the other. Keep the other, or reject the review.');
     END IF;
     winner.valid_from := _now();
     PERFORM _end(m, winner, NULL, _now()) FROM memories m WHERE id = loser.id AND tenant = loser.tenant;
 END $$;
 
 -- One row for each memory of each review, oldest first.
-CREATE OR REPLACE FUNCTION _reviews(scope jsonb, wanted_status text, after_time timestamptz, after_id uuid, most integer)
+CREATE OR REPLACE FUNCTION _reviews(scope jsonb, review_status text, after_time timestamptz, after_id uuid, max_reviews integer)
 RETURNS TABLE (review reviews, memory _shown) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _enter(scope || '{"projects": "*"}');
     RETURN QUERY
     SELECT page.r, _show(_version_of(member.id, NULL), NULL) FROM (
-        SELECT r FROM reviews r WHERE status = wanted_status AND (created_at, id) > (after_time, after_id)
-        ORDER BY created_at, id LIMIT most
+        SELECT r FROM reviews r WHERE status = review_status AND (created_at, id) > (after_time, after_id)
+        ORDER BY created_at, id LIMIT max_reviews
     ) page, unnest((page.r).memory_ids) WITH ORDINALITY member (id, position)
     ORDER BY (page.r).created_at, (page.r).id, member.position;
 END $$;
@@ -107,7 +107,7 @@ CALL _run_as_scope('_reviews');
 
 -- Approving a pattern writes it as a team note in no project, and returns that. Approving a pair keeps one of them.
 -- The opposite decision undoes an earlier one.
-CREATE OR REPLACE FUNCTION _judge(scope jsonb, review_id uuid, approving boolean, kept_id uuid, wording text)
+CREATE OR REPLACE FUNCTION _decide_review(scope jsonb, review_id uuid, approving boolean, kept_id uuid, new_text text)
 RETURNS SETOF _shown LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
@@ -117,12 +117,12 @@ DECLARE
 BEGIN
     SELECT * INTO r FROM reviews WHERE id = review_id FOR UPDATE;
     IF NOT FOUND THEN
-        PERFORM _fail('NotFound', 'There is no review %L in this scope. `reviews` lists them.', review_id::text);
+        PERFORM _fail('NotFound', 'There is no review %L in this scope. List the reviews to find its id.', review_id::text);
     ELSIF r.status = (CASE WHEN approving THEN 'approved' ELSE 'rejected' END) THEN
         PERFORM _fail('Conflict', 'This review has been %s already. To undo that, %s it.', r.status, CASE WHEN approving THEN 'reject' ELSE 'approve' END);
     ELSIF (kept_id IS NOT NULL) <> (approving AND r.kind IN ('lookalike', 'contradiction')) OR kept_id <> ALL (r.memory_ids) THEN
         PERFORM _fail('InvalidInput', '`keep` names the note that stays, of a pair of look-alikes or a contradiction. Reject such a review to keep both.');
-    ELSIF wording IS NOT NULL AND r.kind <> 'pattern' THEN
+    ELSIF new_text IS NOT NULL AND r.kind <> 'pattern' THEN
         PERFORM _fail('InvalidInput', 'Only a pattern takes a text. To reword a note, revise it.');
     END IF;
     IF r.kind = 'pattern' AND (_acting()).user_id IS NULL THEN
@@ -144,14 +144,14 @@ BEGIN
     ELSE
         other := _version_of(r.memory_ids[1], f);
         pattern := _write(scope - 'project', jsonb_build_array(jsonb_build_object(
-            'kind', 'note', 'visibility', 'team', 'source', 'pattern', 'type', other.type, 'text', coalesce(wording, other.text),
+            'kind', 'note', 'visibility', 'team', 'source', 'pattern', 'type', other.type, 'text', coalesce(new_text, other.text),
             'tags', other.tags, 'redacted', true)));
-        -- Its links lead to the projects, and show only to those who may read there.
+        -- The links point into projects, so only those who may read a project's note see its link.
         PERFORM _set_link(scope - 'project', pattern.id, 'cites', source_id, NULL, NULL, true) FROM unnest(r.memory_ids) source_id;
         RETURN NEXT pattern;
     END IF;
 END $$;
-CALL _run_as_scope('_judge');
+CALL _run_as_scope('_decide_review');
 
 CALL _grant_to_scope('SELECT, UPDATE (status) ON reviews');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _is_outdated, _merge_note, _reinstate, _undo_review, _end_in_favour');

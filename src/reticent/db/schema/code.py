@@ -13,7 +13,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 # These files use no table when they are created. They are applied first, so that migrations can call them.
-_BASE_FILES = ("foundation", "append_only", "job_queue")
+_BASE_FILES = ("foundation", "append_only")
 _STATEMENT_START = re.compile(
     r"^(?=(?:CREATE|CALL|DO|GRANT|REVOKE|ALTER|COMMENT|DROP|SELECT) )", re.MULTILINE
 )

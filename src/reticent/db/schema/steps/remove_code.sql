@@ -8,10 +8,10 @@ BEGIN
     FOR statement IN
         WITH tables AS (
             SELECT oid, relowner FROM pg_class
-            WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p') AND NOT starts_with(relname, 'procrastinate_')
+            WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p')
         ), routines AS (
             SELECT oid FROM pg_proc p
-            WHERE pronamespace = 'reticent'::regnamespace AND NOT starts_with(proname, 'procrastinate_')
+            WHERE pronamespace = 'reticent'::regnamespace
               AND proname NOT IN ('_scope_role', '_caller_role', '_debug_role')
               AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')
               -- Such as _now(), in a column's default.
@@ -33,7 +33,7 @@ BEGIN
             SELECT 4, 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ') FROM routines
             UNION ALL
             SELECT 5, 'DROP TYPE ' || string_agg(t.oid::regtype::text, ', ') FROM pg_type t JOIN pg_class c ON c.oid = typrelid
-            WHERE typnamespace = 'reticent'::regnamespace AND relkind = 'c' AND NOT starts_with(typname, 'procrastinate_')
+            WHERE typnamespace = 'reticent'::regnamespace AND relkind = 'c'
               AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid IN (SELECT oid FROM tables) AND atttypid IN (t.oid, t.typarray))
         )
         SELECT steps.statement FROM steps WHERE steps.statement IS NOT NULL ORDER BY place
