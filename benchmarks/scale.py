@@ -78,7 +78,7 @@ def run(server: Server, cases: list[Case], origins: Origins) -> dict[str, Any]:
             for label, shortcut in (
                 (
                     "same_as_without_sketch",
-                    mock.patch.object(database_search.Sketches, "get", return_value=None),
+                    mock.patch.object(database_search.BinaryIndexes, "get", return_value=None),
                 ),
                 ("same_as_ranking_all", mock.patch.object(database_search, "WHOLE_SCOPE", _LARGE_STORE)),
             ):
@@ -94,8 +94,9 @@ def _asking(scope: Scope) -> Callable[[Question], list[str]]:
 
 
 def _warm(scope: Scope) -> float:
-    """Return the milliseconds of a recall that has no sketch yet, and wait for the sketch."""
-    scope._runtime.embedding.prepare()
+    """Return the milliseconds of a recall that has no binary index yet, and wait for the index."""
+    # Stores in one process share the loaded model.
+    Embedding(Settings.of({})).prepare()
     scope.messages()
     began = time.perf_counter()
     scope.recall("What is new in the garden?")

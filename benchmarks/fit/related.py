@@ -13,7 +13,7 @@ _WORDS, _NEAREST = 20_000, 24
 
 
 def write_related(path):
-    tokenizer = onnx.loaded(DEFAULT_EMBEDDER).tokenizer
+    tokenizer = onnx.load_model(DEFAULT_EMBEDDER).tokenizer
     # The vocabulary lists common words first.
     tokens = (tokenizer.id_to_token(number) for number in range(30_000))
     words = [word for word in tokens if word and word.isascii() and word.isalpha() and len(word) > 2][:_WORDS]

@@ -85,9 +85,9 @@ def test_nothing_kept_outlives_a_promotion_that_lost_writes(open_store, old, new
     for _ in range(200):
         old.value("SELECT pg_current_xact_id()")
     assert found(ana)[0][0] == "Puppies bark"
-    kept = store._runtime.kept._items
+    cache = store._runtime.kept
     interfaces.wait_for(
-        lambda: ben.recall("warm", neighbours=1) and any(isinstance(key, Key) for key in list(kept))
+        lambda: ben.recall("warm", neighbours=1) and any(isinstance(key, Key) for key in cache.items())
     )
     old.stop()
 

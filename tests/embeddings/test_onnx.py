@@ -54,7 +54,9 @@ def test_vector_does_not_depend_on_its_batch_and_reads_past_the_models_window():
 
 def test_texts_tokenised_ahead_get_the_same_vectors():
     embedder, some = OnnxEmbedder(DEFAULT_EMBEDDER), ["tea", "! " * 600 + "dog"]
-    assert np.array_equal(embedder.readied(some)(), embedder.embed(some))
+    assert np.array_equal(
+        embedder.embed_tokens([embedder.tokenize(text) for text in some]), embedder.embed(some)
+    )
 
 
 def test_query_that_the_tokenizer_fails_on_is_recalled_by_keywords(open_store, monkeypatch, caplog):
@@ -64,7 +66,7 @@ def test_query_that_the_tokenizer_fails_on_is_recalled_by_keywords(open_store, m
     def fail(self, text):
         raise ValueError(text)
 
-    monkeypatch.setattr(OnnxEmbedder, "_tokens", fail)
+    monkeypatch.setattr(OnnxEmbedder, "tokenize", fail)
     hits = scope.recall("oolong")
 
     assert (texts(hits), hits.degraded) == (["Ana drinks oolong"], "keywords")

@@ -318,7 +318,7 @@ def test_another_process_drops_its_caches(store, ana, open_store, clock):
     assert len(other.scope(user="ana").recall("tea")) == 1
     purged(store, user="ana")
     other.users.list()
-    assert "tea" not in repr(vars(other._runtime.results.kept))
+    assert "tea" not in repr(other._runtime.results._cache.items())
     assert len(other.scope(user="ana").recall("tea")) == 0
 
 

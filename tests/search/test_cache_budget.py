@@ -3,7 +3,8 @@
 import pytest
 
 from reticent import hosting
-from reticent.search import database_search, vector_cache
+from reticent.search import vector_cache
+from reticent.search.replica import ReadRouter
 
 SUBJECTS = ("boiler", "roof", "pool", "garden", "garage")
 
@@ -39,16 +40,17 @@ def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
 
 def test_vectors_are_read_in_small_batches_which_change_no_result(open_store, notes, monkeypatch):
     open_store().scope(user="ana").remember_many([*notes, "The heating failed again. " * 200])
-    sizes, read = [], database_search.Searching._vectors
+    sizes, read = [], ReadRouter.row
 
-    def counted(searching, entries):
-        sizes.append(len(entries))
-        return read(searching, entries)
+    def counted(router, query, /, **arguments):
+        if query == "vectors":
+            sizes.append(len(arguments["entries"]))
+        return read(router, query, **arguments)
 
     def recalled():
         return open_store().scope(user="ana").recall("heating", limit=100, now="2030-01-01")
 
-    monkeypatch.setattr(database_search.Searching, "_vectors", counted)
+    monkeypatch.setattr(ReadRouter, "row", counted)
     in_batches = recalled()
     monkeypatch.setattr(vector_cache, "_BATCH", 1000)
 

@@ -26,8 +26,8 @@ PLACES = ["in Lisbon", "at the market", "after the storm", "for the wedding", "n
 SIZE = 1_800
 
 
-def sketches_of(store):
-    return {key: item.value for key, item in store._runtime.kept._items.items() if isinstance(key, Key)}
+def indexes_of(store):
+    return {key: item for key, item in store._runtime.kept.items().items() if isinstance(key, Key)}
 
 
 def sentence(chance):
@@ -50,7 +50,7 @@ def large(url):
             }
             for n in range(SIZE)
         )
-        interfaces.wait_for(lambda: ana.recall("warm") and sketches_of(store))
+        interfaces.wait_for(lambda: ana.recall("warm") and indexes_of(store))
         yield store
 
 
@@ -78,8 +78,8 @@ def test_indexed_path_finds_what_ranking_the_whole_scope_does(ana):
     assert statistics.fmean(len(a & b) / 10 for a, b in zip(indexed, exact, strict=True)) >= 0.9
 
 
-def test_sketch_suggests_the_nearest_vectors(large, url):
-    (key, sketch), *_ = sketches_of(large).items()
+def test_index_suggests_the_nearest_vectors(large, url):
+    (key, index), *_ = indexes_of(large).items()
     rows = postgres.query(
         url, "SELECT entry, embedding::real[] FROM reticent.vectors WHERE space = %s", [key.space]
     )
@@ -90,7 +90,7 @@ def test_sketch_suggests_the_nearest_vectors(large, url):
     )
 
     found = [
-        np.isin(entries[np.argsort(-vectors @ query)[:10]], sketch.nearest(query, 160, None)).mean()
+        np.isin(entries[np.argsort(-vectors @ query)[:10]], index.nearest(query, 160, None)).mean()
         for query in queries
     ]
 
@@ -119,15 +119,15 @@ def test_limit_of_200_is_filled_and_a_named_month_is_found(ana):
     assert ana.recall("what happened to the piano in March 2024?")[0].memory.valid_from.month == 3
 
 
-def test_what_is_written_or_forgotten_after_the_sketch_counts_at_once(large, ana, open_store):
+def test_what_is_written_or_forgotten_after_the_index_counts_at_once(large, ana, open_store):
     elsewhere = open_store(tenant=large.tenant).scope(user="ana")
     note = elsewhere.remember("My puppy hates thunder")
     assert ana.recall("dog afraid of lightning")[0].memory == note
 
-    (sketch,) = sketches_of(large).values()
+    (index,) = indexes_of(large).values()
     elsewhere.remember_many(f"filler {n}" for n in range(210))
     interfaces.wait_for(
-        lambda: ana.recall("warm") and len(next(iter(sketches_of(large).values()))) > len(sketch)
+        lambda: ana.recall("warm") and len(next(iter(indexes_of(large).values()))) > len(index)
     )
     assert ana.recall("dog afraid of lightning")[0].memory == note
 
@@ -135,14 +135,14 @@ def test_what_is_written_or_forgotten_after_the_sketch_counts_at_once(large, ana
     assert note.text not in texts(ana.recall("dog afraid of lightning"))
 
 
-def test_sketch_of_another_persons_space_gives_nothing(large):
+def test_index_of_another_persons_space_gives_nothing(large):
     ben = large.scope(user="ben")
     ben.remember("tea")
-    (sketch,) = sketches_of(large).values()
-    hints = {"spaces": np.empty(0, np.int64), "snapshots": [], "suggested": sketch.columns["entry"]}
+    (index,) = indexes_of(large).values()
+    hints = {"spaces": np.empty(0, np.int64), "snapshots": [], "suggested": index.columns["entry"]}
     with (
         mock.patch.object(database_search, "WHOLE_SCOPE", 0),
-        mock.patch.object(database_search.Searching, "_hints", return_value=hints),
+        mock.patch.object(database_search.DatabaseSearch, "_index_suggestions", return_value=hints),
     ):
         assert texts(ben.recall("piano")) == ["tea"]
 

@@ -10,7 +10,7 @@ import numpy as np
 import psycopg
 import pytest
 
-from reticent.search.candidates import TERMS, FEATURES, Candidates, Flag, Totals
+from reticent.search.candidates import FEATURES, TERMS, Candidates, Flag, Totals
 from reticent.search.ranking import rank, read_query
 from reticent.search.ranking.signals import Signals
 

@@ -37,7 +37,7 @@ def standby(primary):
 
 @pytest.fixture
 def store(open_store, primary, standby, monkeypatch):
-    monkeypatch.setattr(replica, "_REST_SECONDS", 3600)
+    monkeypatch.setattr(replica, "_RETRY_SECONDS", 3600)
     return open_store(primary.owner_url, replica_url=standby.owner_url)
 
 
@@ -212,7 +212,7 @@ def test_replica_that_is_down_is_left_alone_until_it_is_back(ana, served, standb
         standby.start()
     (warning,) = (one for one in warnings_in(caplog) if "replica" in one)
     assert "RETICENT_REPLICA_URL" in warning
-    monkeypatch.setattr(replica, "_REST_SECONDS", 0)
+    monkeypatch.setattr(replica, "_RETRY_SECONDS", 0)
     interfaces.wait_for(lambda: served(ana))
 
 

@@ -31,8 +31,8 @@ def large(url):
             for n in range(600)
         )
         postgres.query(own, "ANALYZE")
-        kept = store._runtime.kept._items
-        interfaces.wait_for(lambda: ana.recall("roof") and any(isinstance(key, Key) for key in list(kept)))
+        cache = store._runtime.kept
+        interfaces.wait_for(lambda: ana.recall("roof") and any(isinstance(key, Key) for key in cache.items()))
         yield store
 
 

@@ -142,7 +142,8 @@ def _read_batch(call: Call, query: str, request: Following, **position: object) 
 
 def _event_row(row: Row, stream_cursor: str | None = None) -> EventRow:
     number, *entries, owner = row[:4]
-    event = Event(*(*row[4:], stream_cursor))
+    values: Row = (*row[4:], stream_cursor)
+    event = Event(*values)
     cursor = stream_cursor or _CURSORS.made(event.at, number)
     return EventRow(event, [entry for entry in entries if entry is not None], owner, cursor)
 

@@ -4,7 +4,7 @@ SELECT * FROM reticent._changes(%(scope)s, %(filters)s, %(after_time)s, %(after_
 -- changes_before --
 SELECT * FROM reticent._changes_before(%(scope)s, %(before_time)s, %(before_number)s, %(limit)s)
 
--- With a mark that a restore changes and a failover keeps, as they do the transaction ids.
+-- The second value changes with a restore and survives a failover, just as the transaction ids do.
 -- snapshot --
 SELECT pg_current_snapshot()::text, (extract(epoch FROM applied_at) * 1000000)::bigint FROM reticent.migrations WHERE version = 1
 

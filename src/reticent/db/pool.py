@@ -1,5 +1,6 @@
 """The connection pool."""
 
+import itertools
 import os
 import random
 import select
@@ -23,9 +24,9 @@ Connection = psycopg.Connection[Row]
 _WAIT_SECONDS = 5
 _FIRST_WAIT_SECONDS = 0.5
 _ATTEMPTS = 6
-_READ_ONLY = "25006"
-# Without these, a peer that vanishes is waited for for minutes. The URL may set its own.
-_PATIENCE = {
+_DEADLOCK, _SERIALIZATION_FAILURE, _READ_ONLY = "40P01", "40001", "25006"
+# Without these, it takes minutes to notice that a server has vanished. The URL may set its own.
+_TIMEOUTS = {
     "connect_timeout": 3,
     "tcp_user_timeout": 10_000,
     "keepalives_idle": 5,
@@ -36,7 +37,7 @@ _PATIENCE = {
 
 
 class Pool(Database):
-    """Needs nothing to stay on a connection between transactions, so a pooler may stand in between."""
+    """It keeps no session state between transactions, so it works behind a pooler such as PgBouncer."""
 
     def __init__(self, url: str | None, home: Path, size: int, *, is_replica: bool = False) -> None:
         self.is_private = url is None
@@ -57,26 +58,22 @@ class Pool(Database):
     def attempt(self, work: Callable[[Connection], T]) -> T:
         """Lend `work` a connection, and call it again if it loses a deadlock or writes to a demoted server."""
         pool = self._pool()
-        attempts = 0
-        while True:
+
+        def run_once() -> T:
             connection = self._borrow(pool)
             try:
                 result = work(connection)
                 if self._is_demoted(connection):
-                    # What it read may be out of date, and to repeat it might write twice.
+                    # What it read may be out of date, and a retry might write twice.
                     raise failures.unreachable("the server has just become read-only. Try again")
                 return result
-            except psycopg.Error as error:
-                attempts += 1
-                if error.sqlstate == _READ_ONLY:
-                    pool.drain()
-                if error.sqlstate not in ("40P01", "40001", _READ_ONLY) or attempts == _ATTEMPTS:
-                    raise failures.translated(error) from None
+            except psycopg.errors.ReadOnlySqlTransaction:
+                pool.drain()
+                raise
             finally:
-                if self._is_demoted(connection):
-                    pool.drain()
-                pool.putconn(connection)
-            time.sleep(random.uniform(0, 0.02 * 2**attempts))
+                self._give_back(pool, connection)
+
+        return _retry(run_once, (_DEADLOCK, _SERIALIZATION_FAILURE, _READ_ONLY))
 
     @contextmanager
     def transaction(self) -> Iterator[Database]:
@@ -88,12 +85,10 @@ class Pool(Database):
         except psycopg.Error as error:
             raise failures.translated(error) from None
         finally:
-            if self._is_demoted(connection):
-                pool.drain()
-            pool.putconn(connection)
+            self._give_back(pool, connection)
 
     def transact_once(self, work: Callable[[Connection], T]) -> T:
-        """Run `work` in a transaction, without retries. On a replica, a query that replay cancels would be retried."""
+        """Run `work` in a transaction, without retries: a replica reports a cancelled query as a retryable error."""
 
         def atomically(connection: Connection) -> T:
             try:
@@ -106,7 +101,7 @@ class Pool(Database):
 
     @contextmanager
     def direct(self) -> Iterator[Connection]:
-        """Connect apart from the pool: for long work, and to hear at once why a connection fails."""
+        """Connect outside the pool: for long work, or to learn at once why connecting fails."""
         try:
             with psycopg.connect(self.url(), **self.options) as connection:
                 adapters.install(connection.adapters)
@@ -131,7 +126,7 @@ class Pool(Database):
 
     def _borrow(self, pool: ConnectionPool[Connection]) -> Connection:
         try:
-            while _was_cut(connection := self._next(pool)):
+            while _is_disconnected(connection := self._get_connection(pool)):
                 connection.close()
                 pool.putconn(connection)
         except PoolClosed:
@@ -145,8 +140,13 @@ class Pool(Database):
             ) from None
         return connection
 
-    def _next(self, pool: ConnectionPool[Connection]) -> Connection:
-        """The pool would wait out its whole time for a server that refuses at once."""
+    def _give_back(self, pool: ConnectionPool[Connection], connection: Connection) -> None:
+        if self._is_demoted(connection):
+            pool.drain()
+        pool.putconn(connection)
+
+    def _get_connection(self, pool: ConnectionPool[Connection]) -> Connection:
+        """Fail fast if the server refuses connections. The pool alone would wait for its whole timeout."""
         if self._last_failure is None:
             with suppress(PoolTimeout):
                 return pool.getconn(_FIRST_WAIT_SECONDS)
@@ -178,7 +178,7 @@ class Pool(Database):
             return self._pools[os.getpid()]
 
     def _url_for_pool(self) -> str:
-        """The pool would only log why the private server does not start."""
+        """Record why the private server does not start, which the pool would only log."""
         try:
             return self.url()
         except Unavailable as error:
@@ -189,7 +189,7 @@ class Pool(Database):
         database = self
 
         class Reporting(psycopg.Connection[Row]):
-            """The pool connects in a thread of its own, and would only log why it cannot."""
+            """Records why connecting fails. The pool connects in its own thread, and would only log that."""
 
             @classmethod
             def connect(cls, *arguments: Any, **options: Any) -> Self:
@@ -200,7 +200,7 @@ class Pool(Database):
                     raise
                 database._last_failure = None
                 adapters.install(connection.adapters)
-                # A pooler announces a process id of its own making, and may not keep prepared statements.
+                # A pooler reports a made-up process id, and may not keep prepared statements.
                 if run(connection, "backend")[0][0] == connection.info.backend_pid:
                     connection.prepare_threshold = 1
                 return connection
@@ -213,16 +213,12 @@ class _Transaction(Database):
         self._connection = connection
 
     def attempt(self, work: Callable[[Connection], T]) -> T:
-        for attempts in range(1, _ATTEMPTS + 1):
-            try:
-                # The savepoint lets go of what a deadlock's loser has locked.
-                with self._connection.transaction():
-                    return work(self._connection)
-            except psycopg.Error as error:
-                if error.sqlstate != "40P01" or attempts == _ATTEMPTS:
-                    raise failures.translated(error) from None
-            time.sleep(random.uniform(0, 0.02 * 2**attempts))
-        raise AssertionError
+        def run_once() -> T:
+            # Rolling back to the savepoint releases the locks of a deadlock's loser.
+            with self._connection.transaction():
+                return work(self._connection)
+
+        return _retry(run_once, (_DEADLOCK,))
 
     @contextmanager
     def transaction(self) -> Iterator[Database]:
@@ -230,28 +226,40 @@ class _Transaction(Database):
             yield self
 
 
+def _retry(run_once: Callable[[], T], sqlstates: tuple[str, ...]) -> T:
+    """Retry with jittered backoff. Every query passes through here, and tenacity added 14 microseconds to each."""
+    for attempt in itertools.count(1):
+        try:
+            return run_once()
+        except psycopg.Error as error:
+            if error.sqlstate not in sqlstates or attempt == _ATTEMPTS:
+                raise failures.translated(error) from None
+        time.sleep(random.uniform(0, 0.02 * 2**attempt))
+    raise AssertionError
+
+
 def _options(url: str | None, is_replica: bool) -> dict[str, Any]:
     try:
-        given: Mapping[str, object] = {} if url is None else conninfo_to_dict(url)
+        parameters: Mapping[str, object] = {} if url is None else conninfo_to_dict(url)
     except (psycopg.ProgrammingError, UnicodeError):
-        given = {}
-    if url is not None and not given and url not in ("postgresql://", "postgres://"):
+        parameters = {}
+    if url is not None and not parameters and url not in ("postgresql://", "postgres://"):
         # The parser's own message may quote the password.
         setting = "RETICENT_REPLICA_URL" if is_replica else "RETICENT_DATABASE_URL"
         raise InvalidInput(
             f"The database URL ({setting}) is not valid. Write "
             "postgresql://USER:PASSWORD@HOST/NAME, with special characters percent-encoded."
         )
-    defaults = {name: value for name, value in _PATIENCE.items() if name not in given}
-    if "target_session_attrs" in given:
-        defaults["target_session_attrs"] = given["target_session_attrs"]
-    elif any("," in str(given.get(name)) for name in ("host", "hostaddr")):
+    defaults = {name: value for name, value in _TIMEOUTS.items() if name not in parameters}
+    if "target_session_attrs" in parameters:
+        defaults["target_session_attrs"] = parameters["target_session_attrs"]
+    elif any("," in str(parameters.get(name)) for name in ("host", "hostaddr")):
         defaults["target_session_attrs"] = "standby" if is_replica else "read-write"
     return {**defaults, "autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
 
 
-def _was_cut(connection: Connection) -> bool:
-    """An idle connection has something to read only when the server has said goodbye."""
+def _is_disconnected(connection: Connection) -> bool:
+    """An idle connection has something to read only if the server has closed it."""
     if not hasattr(select, "poll"):
         return bool(select.select([connection], [], [], 0)[0])
     poll = select.poll()

@@ -1,4 +1,4 @@
-"""The job that embeds the texts that wait for their vectors."""
+"""The job that embeds queued texts."""
 
 from reticent.core.access_log import AccessLog
 from reticent.core.principal import Principal

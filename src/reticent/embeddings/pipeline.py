@@ -1,4 +1,4 @@
-"""Gives texts their vectors: as they are written, or later if the embedder was down."""
+"""Embeds texts as they are written, or later from the queue if the embedder was down."""
 
 import logging
 import threading
@@ -24,8 +24,8 @@ _BATCH_CHARACTERS = 100_000
 class Pipeline:
     """Embeds the texts of one write while the database is still storing the rest of them."""
 
-    def __init__(self, embedding: Embedding, queue: Queue) -> None:
-        self._embedding = embedding
+    def __init__(self, model: Embedding, queue: Queue) -> None:
+        self._model = model
         self._queue = queue
         self._worker: ThreadPoolExecutor | None = None
         self._started: deque[Future[Embedded]] = deque()
@@ -42,17 +42,16 @@ class Pipeline:
         self._worker = self._worker or ThreadPoolExecutor(1)
         self._seen.update(text.entry for text in texts)
         self._started.extend(
-            self._worker.submit(copy_context().run, _embedded, self._embedding, batch)
-            for batch in _batches(texts)
+            self._worker.submit(copy_context().run, _embed, self._model, batch) for batch in _batches(texts)
         )
 
     def finish(self, committed: list[Unembedded]) -> bool:
-        """Store the vectors, and say if it worked. The texts are safe, so a failure only leaves them waiting."""
+        """Store the vectors, and return whether that worked. After a failure, the texts stay in the queue."""
         try:
             while self._started:
                 self._queue.store(self._started.popleft().result())
             for batch in _batches([text for text in committed if text.entry not in self._seen]):
-                self._queue.store(_embedded(self._embedding, batch))
+                self._queue.store(_embed(self._model, batch))
         except ReticentError as error:
             log.warning("Stored, and found by keyword until its vector can be made. %s", error)
             with suppress(Unavailable):
@@ -61,22 +60,22 @@ class Pipeline:
         return True
 
 
-def embed_all(embedding: Embedding, queue: Queue) -> None:
-    """Embed all that waits, whether or not it is due. A failure only leaves it waiting."""
+def embed_all(model: Embedding, queue: Queue) -> None:
+    """Embed all queued texts, whether or not they are due. After a failure, they stay in the queue."""
     try:
         queue.release()
-        embed_waiting(embedding, queue)
+        embed_waiting(model, queue)
     except Unavailable as error:
         log.warning("Stored, and found by keyword until the vectors can be made. %s", error)
 
 
 def embed_waiting(
-    embedding: Embedding,
+    model: Embedding,
     queue: Queue,
     on_progress: Callable[[int], object] = lambda count: None,
     stopping: threading.Event | None = None,
 ) -> int:
-    """Embed all that is due, and return how many. Raises Unavailable if the embedder is down."""
+    """Embed the queued texts that are due, and return how many. Raises Unavailable if the embedder is down."""
     done = 0
     while not (stopping and stopping.is_set()) and (texts := queue.take(_BATCH_TEXTS)):
         try:
@@ -84,7 +83,7 @@ def embed_waiting(
                 if stopping and stopping.is_set():
                     queue.release(texts)
                     break
-                count = _store_what_can_be(embedding, queue, batch)
+                count = _embed_and_store(model, queue, batch)
                 on_progress(count)
                 done += count
         except BaseException:
@@ -93,24 +92,26 @@ def embed_waiting(
     return done
 
 
-def _store_what_can_be(embedding: Embedding, queue: Queue, batch: list[Unembedded]) -> int:
-    """A text that a working embedder refuses must not hold up the others. It stays in the queue."""
+def _embed_and_store(model: Embedding, queue: Queue, batch: list[Unembedded]) -> int:
+    """Bisect a failing batch, so that one text that the embedder refuses does not block the others."""
     try:
-        embedded = _embedded(embedding, batch)
+        embedded = _embed(model, batch)
     except Unavailable as error:
-        embedding.probe()
+        model.probe()
         if len(batch) == 1:
             log.warning("One text could not be embedded, and will be tried again. %s", error)
             return 0
         half = len(batch) // 2
-        return sum(_store_what_can_be(embedding, queue, part) for part in (batch[:half], batch[half:]))
+        return sum(_embed_and_store(model, queue, part) for part in (batch[:half], batch[half:]))
     return queue.store(embedded)
 
 
-def _embedded(embedding: Embedding, texts: list[Unembedded]) -> Embedded:
-    parts = [embedding.parts(text.text, text.speaker) for text in texts]
-    entries = np.repeat([text.entry for text in texts], [len(some) for some in parts])
-    return Embedded(entries, embedding.texts([part for some in parts for part in some]).astype(np.float16))
+def _embed(model: Embedding, texts: list[Unembedded]) -> Embedded:
+    parts = [model.parts(text.text, text.speaker) for text in texts]
+    entries = np.repeat([text.entry for text in texts], [len(text_parts) for text_parts in parts])
+    return Embedded(
+        entries, model.texts([part for text_parts in parts for part in text_parts]).astype(np.float16)
+    )
 
 
 def _batches(texts: list[Unembedded]) -> Iterator[list[Unembedded]]:

@@ -29,32 +29,32 @@ class Queue:
     model: str
 
     def count(self) -> int:
-        return int(self.database.value("count_unembedded", **self._which))
+        return int(self.database.value("count_unembedded", **self._key))
 
     def take(self, limit: int) -> list[Unembedded]:
-        """Return texts that are due. Nobody else is given them for a minute."""
-        return [Unembedded(*row) for row in self.database.rows("take_unembedded", limit=limit, **self._which)]
+        """Lease texts that are due, for a minute."""
+        return [Unembedded(*row) for row in self.database.rows("take_unembedded", limit=limit, **self._key)]
 
     def release(self, texts: list[Unembedded] | None = None) -> None:
         """Make these texts, or all, due at once."""
         entries = None if texts is None else np.array([text.entry for text in texts], np.int64)
-        self.database.rows("release_unembedded", entries=entries, **self._which)
+        self.database.rows("release_unembedded", entries=entries, **self._key)
 
     def store(self, embedded: Embedded) -> int:
         entries, vectors = embedded
         size = vectors.shape[1]
         return int(
-            self.database.value("store_vectors", size=size, entries=entries, values=vectors, **self._which)
+            self.database.value("store_vectors", size=size, entries=entries, values=vectors, **self._key)
         )
 
-    def begin_move(self, size: int) -> None:
-        self.database.rows("begin_reembed", size=size, **self._which)
+    def begin_reembed(self, size: int) -> None:
+        self.database.rows("begin_reembed", size=size, **self._key)
 
-    def finish_move(self) -> bool:
-        return bool(self.database.value("finish_reembed", **self._which))
+    def finish_reembed(self) -> bool:
+        return bool(self.database.value("finish_reembed", **self._key))
 
     @property
-    def _which(self) -> dict[str, str]:
+    def _key(self) -> dict[str, str]:
         return {"tenant": self.tenant, "model": self.model}
 
 

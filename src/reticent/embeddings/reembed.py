@@ -10,9 +10,9 @@ _IDLE_ROUNDS = 3
 
 
 def reembed(embedding: Embedding, queue: Queue, progress: Progress | None) -> int:
-    """Return how many texts were embedded. The queue is stored, so a second run takes up the first."""
+    """Return how many texts were embedded. The queue is stored, so an interrupted run can be resumed."""
     embedding.prepare()
-    queue.begin_move(embedding.probe())
+    queue.begin_reembed(embedding.probe())
     done = total = idle_rounds = 0
 
     def advance(count: int) -> None:
@@ -21,8 +21,8 @@ def reembed(embedding: Embedding, queue: Queue, progress: Progress | None) -> in
         if progress is not None:
             progress(done, max(done, total))
 
-    while not queue.finish_move():
-        # Writers hold their new texts for the old model's sake, and a run that was killed holds its last.
+    while not queue.finish_reembed():
+        # Writers lease new texts while they embed them with the old model, and a killed run leaves leases behind.
         queue.release()
         total = done + queue.count()
         advance(0)
@@ -30,6 +30,6 @@ def reembed(embedding: Embedding, queue: Queue, progress: Progress | None) -> in
         if idle_rounds == _IDLE_ROUNDS:
             raise Unavailable(
                 f"The embedder {embedding.name!r} refuses {queue.count()} of the texts, so the store keeps "
-                "its old model for now. Run the command again to go on."
+                "its old model for now. Try again to continue."
             )
     return done

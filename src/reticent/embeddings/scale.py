@@ -1,4 +1,4 @@
-"""Each embedding model has its own range of cosines. Ranking knows the default model's, so others are mapped to it."""
+"""Each embedding model has its own range of cosines. Ranking maps them all to the default model's range."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-# A model that cannot tell the two apart must not have its noise blown up.
-_LEAST_GAP = 0.03
+# Without a minimum, a model that cannot tell related from unrelated would have its noise amplified.
+_MIN_GAP = 0.03
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Scale:
 
     @classmethod
     def of(cls, unrelated: float, related: float) -> Self:
-        unrelated = min(unrelated, 1 - 2 * _LEAST_GAP)
-        return cls(unrelated, min(max(related, unrelated + _LEAST_GAP), 1 - _LEAST_GAP))
+        unrelated = min(unrelated, 1 - 2 * _MIN_GAP)
+        return cls(unrelated, min(max(related, unrelated + _MIN_GAP), 1 - _MIN_GAP))
 
     def mapped(self, cosines: NDArray[np.float32], to: "Scale") -> NDArray[np.float32]:
         if self == to:
@@ -31,5 +31,5 @@ class Scale:
         return [2 * self.unrelated - self.related, self.unrelated, self.related, 1]
 
 
-# What the default model gives on the pairs in recall/probes.json.
+# The default model's scale, measured on probes.json.
 STANDARD = Scale(0.04, 0.48)

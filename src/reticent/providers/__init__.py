@@ -1,1 +1,1 @@
-"""Models that Reticent calls: local ones, outside endpoints, and the caller's own."""
+"""Models that Reticent calls: local ones, external endpoints, and the caller's own."""

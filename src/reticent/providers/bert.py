@@ -1,4 +1,4 @@
-"""Makes a quantised ONNX file from a BERT model that is published as safetensors alone."""
+"""Makes a quantised ONNX file from a BERT model that is published only as safetensors."""
 
 import json
 import logging
@@ -40,7 +40,7 @@ def convert(folder: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         onnx.save(model, Path(scratch, "full.onnx"))
-        # It warns of an optimising step that this graph does not need.
+        # The quantiser warns of a missing optimisation step that this graph does not need.
         disabled = logging.root.manager.disable
         logging.disable(max(disabled, logging.WARNING))
         try:
@@ -67,7 +67,7 @@ class _Graph:
         self._constants: list[onnx.TensorProto] = []
 
     def model(self) -> onnx.ModelProto:
-        hidden = self._embedded()
+        hidden = self._embeddings()
         for layer in range(self._config["num_hidden_layers"]):
             hidden = self._layer(hidden, f"encoder.layer.{layer}")
         if "classifier.weight" in self._weights:
@@ -80,7 +80,7 @@ class _Graph:
         graph = helper.make_graph(self._nodes, "bert", inputs, [output], self._constants)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
 
-    def _embedded(self) -> str:
+    def _embeddings(self) -> str:
         def table(name: str) -> str:
             return self._floats(self._weights[f"embeddings.{name}_embeddings.weight"])
 
@@ -88,7 +88,7 @@ class _Graph:
         positions = self._op("Slice", table("position"), self._integers([0]), count)
         words = self._op("Gather", table("word"), "input_ids")
         segments = self._op("Gather", table("token_type"), "token_type_ids")
-        return self._normed(self._op("Add", words, segments), positions, "embeddings")
+        return self._add_and_norm(self._op("Add", words, segments), positions, "embeddings")
 
     def _layer(self, hidden: str, name: str) -> str:
         heads, width = self._config["num_attention_heads"], self._config["hidden_size"]
@@ -105,19 +105,19 @@ class _Graph:
         )
         joined = self._op("Reshape", mixed, self._integers([1, -1, width]))
         output = f"{name}.attention.output"
-        hidden = self._normed(self._dense(joined, f"{output}.dense"), hidden, output)
+        hidden = self._add_and_norm(self._dense(joined, f"{output}.dense"), hidden, output)
         widened = self._op("Gelu", self._dense(hidden, f"{name}.intermediate.dense"))
-        return self._normed(self._dense(widened, f"{name}.output.dense"), hidden, f"{name}.output")
+        return self._add_and_norm(self._dense(widened, f"{name}.output.dense"), hidden, f"{name}.output")
 
     def _dense(self, value: str, name: str) -> str:
         product = self._op("MatMul", value, self._floats(self._weights[f"{name}.weight"].T))
         return self._op("Add", product, self._floats(self._weights[f"{name}.bias"]))
 
-    def _normed(self, value: str, skipped: str, name: str) -> str:
+    def _add_and_norm(self, value: str, residual: str, name: str) -> str:
         scale, shift = (
             self._floats(self._weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")
         )
-        total = self._op("Add", value, skipped)
+        total = self._op("Add", value, residual)
         return self._op("LayerNormalization", total, scale, shift, epsilon=self._config["layer_norm_eps"])
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:

@@ -1,21 +1,25 @@
-"""A circuit breaker, so that calls do not each wait for something that is known to be down."""
+"""A circuit breaker, so that calls do not each wait for a service that is known to be down.
+
+Two libraries were tried with eight concurrent calls. `pybreaker.call` ran them one at a time, because it holds a lock.
+`pybreaker.calling` and `circuitbreaker` let all eight through to the failing service after the pause, not just one.
+"""
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from reticent.errors import InvalidInput, Refused, Unavailable
-
-T = TypeVar("T")
 
 FAILURES = 5
 PAUSE_SECONDS = 60.0
 
 
 class Breaker:
-    def __init__(self) -> None:
+    """After five failures in a row it opens, and lets one trial call through each minute."""
+
+    def __init__(self, service: str) -> None:
+        self._service = service
         self._lock = threading.Lock()
         self._failures = 0
         self._next_trial = 0.0
@@ -24,51 +28,33 @@ class Breaker:
     def is_closed(self) -> bool:
         return self._failures < FAILURES
 
-    def guarded(self, what: str, call: Callable[[], T]) -> T:
-        """After five failures in a row, let one call through each minute. Any failure becomes Unavailable."""
-        if not self._admits():
-            raise Unavailable(f"{what} keeps failing, and is tried again each minute.")
-        return self.tried(what, call)
-
     @contextmanager
-    def guard(self, what: str) -> Iterator[None]:
-        if not self._admits():
-            raise Unavailable(f"{what} keeps failing, and is tried again each minute.")
+    def guard(self, *, force: bool = False) -> Iterator[None]:
+        """Run the block unless the breaker is open, or anyway with `force`. Any failure becomes Unavailable."""
+        if not (force or self._admit()):
+            raise Unavailable(f"{self._service} keeps failing, and is tried again each minute.")
         try:
             yield
+        except Refused as error:
+            # It is not counted, so that one caller's bad requests cannot cut the others off.
+            raise Refused(f"{self._service} failed. {error}") from error
         except Exception as error:
-            if not isinstance(error, Refused):
-                self.failed()
-            is_ours = isinstance(error, Unavailable | InvalidInput)
-            cause = error if is_ours else f"It raised {type(error).__name__}."
-            raise (Refused if isinstance(error, Refused) else Unavailable)(
-                f"{what} failed. {cause}"
-            ) from error
+            self.record_failure()
+            # A third party's message may quote a memory's text.
+            cause = (
+                error
+                if isinstance(error, Unavailable | InvalidInput)
+                else f"It raised {type(error).__name__}."
+            )
+            raise Unavailable(f"{self._service} failed. {cause}") from error
         self._failures = 0
 
-    def tried(self, what: str, call: Callable[[], T]) -> T:
-        """Call it even if it has been failing."""
-        try:
-            result = call()
-        except Exception as error:
-            # One caller's bad requests must not close a service to the others.
-            if not isinstance(error, Refused):
-                self.failed()
-            # A stranger's exception may quote the text.
-            is_ours = isinstance(error, Unavailable | InvalidInput)
-            cause = error if is_ours else f"It raised {type(error).__name__}."
-            raise (Refused if isinstance(error, Refused) else Unavailable)(
-                f"{what} failed. {cause}"
-            ) from error
-        self._failures = 0
-        return result
-
-    def failed(self) -> None:
+    def record_failure(self) -> None:
         with self._lock:
             self._failures += 1
             self._next_trial = time.monotonic() + PAUSE_SECONDS
 
-    def _admits(self) -> bool:
+    def _admit(self) -> bool:
         if self.is_closed:
             return True
         with self._lock:

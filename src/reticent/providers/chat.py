@@ -1,10 +1,9 @@
 """Language models behind one OpenAI-compatible endpoint, each with its own circuit breaker."""
 
 import itertools
-from collections import OrderedDict
 from collections.abc import Generator
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from reticent.core.stages import stage
@@ -18,60 +17,42 @@ if TYPE_CHECKING:
 
 _PATH = "/chat/completions"
 # The proxy's callers may name any model.
-_MOST_BREAKERS = 200
+_MAX_BREAKERS = 200
+
+Chunks = Generator[dict[str, Any]]
 
 
 class Models:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._breakers: OrderedDict[str, Breaker] = OrderedDict()
+        self._breaker = lru_cache(_MAX_BREAKERS)(_new_breaker)
 
     @property
     def length_field(self) -> str:
-        """OpenAI's newer models refuse the old name, which is the only one that some other servers know."""
+        """The field that limits the answer. OpenAI's newer models refuse `max_tokens`, but other servers need it."""
         return "max_completion_tokens" if self._endpoint.host == "api.openai.com" else "max_tokens"
 
     def check_configured(self) -> None:
         if self._settings.llm_url is None:
             raise Unavailable(
-                "No language model is configured. Set RETICENT_LLM_URL and RETICENT_LLM_MODEL, or use context() "
-                "with a model of your own."
+                "No language model is configured. Set RETICENT_LLM_URL and RETICENT_LLM_MODEL, or send the "
+                "context to a model of your own."
             )
 
     @stage("model")
     def complete(self, model: str, body: dict[str, Any]) -> Reply:
         endpoint = self._endpoint
-        return self._breaker(model).guarded(
-            f"The model {model!r}", lambda: Reply.whole(model, endpoint.post(_PATH, {**body, "model": model}))
-        )
+        with self._breaker(model).guard():
+            return Reply.from_completion(model, endpoint.post(_PATH, {**body, "model": model}))
 
-    def stream(self, model: str, body: dict[str, Any]) -> tuple[Reply, Generator[dict[str, Any]]]:
-        """Return once the model has begun to answer. The reply fills as the chunks are taken."""
+    def stream(self, model: str, body: dict[str, Any]) -> tuple[Reply, Chunks]:
+        """Return once the model has begun to answer. The reply is filled in as the chunks are consumed."""
         endpoint, breaker, reply = self._endpoint, self._breaker(model), Reply(model)
         options = {"model": model, "stream": True, "stream_options": {"include_usage": True}}
         chunks = endpoint.stream(_PATH, {**body, **options})
-
-        def opening() -> list[dict[str, Any]]:
-            """Until it has said something, another model can still take over."""
-            taken = []
-            for chunk in chunks:
-                taken.append(chunk)
-                reply.add(chunk)
-                if reply.has_begun:
-                    return taken
-            raise Unavailable("Its stream ended with no answer.")
-
-        def all_of(first: list[dict[str, Any]]) -> Generator[dict[str, Any]]:
-            with closing(chunks):
-                try:
-                    yield from itertools.chain(first, map(reply.add, chunks))
-                    if reply.finish_reason is None:
-                        raise Unavailable("Its stream was cut short.")
-                except Unavailable as error:
-                    breaker.failed()
-                    raise Unavailable(f"The model {model!r} failed part of the way. {error}") from None
-
-        return reply, all_of(breaker.guarded(f"The model {model!r}", opening))
+        with breaker.guard():
+            first_chunks = _read_until_begun(chunks, reply)
+        return reply, _relay(first_chunks, chunks, reply, breaker)
 
     def close(self) -> None:
         if "_endpoint" in vars(self):
@@ -90,7 +71,27 @@ class Models:
             zdr=self._settings.openrouter_zdr,
         )
 
-    def _breaker(self, model: str) -> Breaker:
-        if len(self._breakers) > _MOST_BREAKERS:
-            self._breakers.popitem(last=False)
-        return self._breakers.setdefault(model, Breaker())
+
+def _new_breaker(model: str) -> Breaker:
+    return Breaker(f"The model {model!r}")
+
+
+def _read_until_begun(chunks: Chunks, reply: Reply) -> list[dict[str, Any]]:
+    """Hold chunks back until the answer starts. Up to then, another model can still take over."""
+    first_chunks = []
+    for chunk in chunks:
+        first_chunks.append(reply.add(chunk))
+        if reply.has_begun:
+            return first_chunks
+    raise Unavailable("Its stream ended with no answer.")
+
+
+def _relay(first_chunks: list[dict[str, Any]], chunks: Chunks, reply: Reply, breaker: Breaker) -> Chunks:
+    with closing(chunks):
+        try:
+            yield from itertools.chain(first_chunks, map(reply.add, chunks))
+            if reply.finish_reason is None:
+                raise Unavailable("Its stream was cut short.")
+        except Unavailable as error:
+            breaker.record_failure()
+            raise Unavailable(f"The model {reply.model!r} failed part of the way. {error}") from None

@@ -1,4 +1,4 @@
-"""The configured embedder, behind one interface: it splits long texts, normalises vectors, and fails one way."""
+"""The configured embedder, behind one interface: it splits long texts and normalises vectors."""
 
 import re
 from collections.abc import Callable
@@ -19,9 +19,9 @@ from reticent.providers.onnx import OnnxEmbedder
 from reticent.providers.protocols import Embedder
 from reticent.settings import DEFAULT_EMBEDDER, Settings
 
-# About 130 tokens of English, and no more in other scripts. A longer part blurs what is in it.
+# About 130 tokens of English, and no more in other scripts. The vector of a longer part loses its details.
 PART_BYTES = 600
-# An id such as telegram:123 says nothing, and would drown a short message.
+# A speaker's name is embedded with the text. An id such as telegram:123 is not: it would dominate a short message.
 _NAME = re.compile(r"[^\d:@/]{1,40}")
 
 Vectors = NDArray[np.float32]
@@ -37,19 +37,18 @@ class PreparedQueries(NamedTuple):
 
 class Embedding:
     def __init__(self, settings: Settings) -> None:
-        self._embedder = _chosen(settings)
-        self._is_callers = not isinstance(settings.embedder, str)
+        self._embedder = _create_embedder(settings)
+        self._is_custom = not isinstance(settings.embedder, str)
         self._query_prefix = settings.embedder_query_prefix
         self._text_prefix = settings.embedder_text_prefix
-        self._breaker = Breaker()
         self._is_loaded = False
         self.is_local = isinstance(self._embedder, OnnxEmbedder)
-        self.is_paid = settings.embedder_url is not None and not self._is_callers
+        self.is_paid = settings.embedder_url is not None and not self._is_custom
         self.name = self._embedder.name + (f" with {self._text_prefix!r}" if self._text_prefix else "")
-        self._title = f"The embedder {self.name!r}"
+        self._breaker = Breaker(f"The embedder {self.name!r}")
 
     def prepare(self) -> None:
-        """Raise now if the model is wrongly named. One that is only out of reach may come back."""
+        """Load a local model. A wrong name raises, but a failed download is ignored, since it may work later."""
         if not self._is_loaded and isinstance(self._embedder, OnnxEmbedder) and self._breaker.is_closed:
             with suppress(Unavailable):
                 self._embedder.load()
@@ -88,12 +87,11 @@ class Embedding:
 
     def probe(self) -> int:
         """Try the embedder, even if it has been failing, and return how many dimensions it gives."""
-        return int(
-            self._breaker.tried(self._title, lambda: _normalise(self._embedder.embed(["probe"]), 1)).shape[1]
-        )
+        with self._breaker.guard(force=True):
+            return int(_normalise(self._embedder.embed(["probe"]), 1).shape[1])
 
     def close(self) -> None:
-        if not self._is_callers and hasattr(self._embedder, "close"):
+        if not self._is_custom and hasattr(self._embedder, "close"):
             self._embedder.close()
 
     def _embed_as_queries(self, parts: list[str]) -> Any:
@@ -102,7 +100,7 @@ class Embedding:
 
     @stage("embed")
     def _embed(self, embed: Callable[[Any], Any], inputs: list[Any], timeout: float | None) -> Vectors:
-        with self._breaker.guard(self._title):
+        with self._breaker.guard():
             output = embed(inputs) if timeout is None or self.is_local else within(timeout, embed, inputs)
             return _normalise(output, len(inputs))
 
@@ -123,7 +121,7 @@ def unit(vectors: Vectors) -> Vectors:
     return scaled
 
 
-def _chosen(settings: Settings) -> Embedder:
+def _create_embedder(settings: Settings) -> Embedder:
     embedder: str | Embedder = settings.embedder
     if not isinstance(embedder, str):
         return embedder
@@ -143,13 +141,13 @@ def _chosen(settings: Settings) -> Embedder:
     return OpenAIEmbedder(embedder, endpoint)
 
 
-def split(text: str, most_bytes: int = PART_BYTES) -> list[str]:
-    # Endpoints refuse an empty string, and a tool call has no text.
+def split(text: str, max_bytes: int = PART_BYTES) -> list[str]:
+    # Endpoints refuse an empty string, and a message with a tool call may have no text.
     if not text.strip():
         return ["."]
-    return [text] if len(text.encode()) <= most_bytes else _splitter(most_bytes).chunks(text)
+    return [text] if len(text.encode()) <= max_bytes else _splitter(max_bytes).chunks(text)
 
 
 @cache
-def _splitter(most_bytes: int) -> TextSplitter:
-    return TextSplitter.from_callback(lambda text: len(text.encode()), most_bytes)
+def _splitter(max_bytes: int) -> TextSplitter:
+    return TextSplitter.from_callback(lambda text: len(text.encode()), max_bytes)

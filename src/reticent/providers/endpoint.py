@@ -1,11 +1,13 @@
-"""An OpenAI-compatible endpoint: its timeout, its retries, and its failures in words that quote no text."""
+"""An OpenAI-compatible endpoint: its timeout, its retries, and error messages that never quote the input."""
 
+import math
 import os
 import re
-import time
-from collections.abc import Callable, Generator
-from typing import Any, TypeVar
+from collections.abc import Generator
+from typing import Any
 from urllib.parse import urlsplit
+
+import tenacity
 
 from reticent.core.extras import needs_extra
 from reticent.errors import InvalidInput, Refused, Unavailable
@@ -14,9 +16,8 @@ from reticent.providers import openrouter
 with needs_extra("openai", "An OpenAI-compatible endpoint"):
     import openai
 
-T = TypeVar("T")
-
-_RETRIES = 2
+_ATTEMPTS = 3
+_RETRYABLE_STATUSES = (408, 429, 500, 502, 503, 504)
 _FIXES = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the URL and the model's name."}
 
 
@@ -34,7 +35,7 @@ class Endpoint:
         if key is None and self.host == "api.openai.com":
             key = os.environ.get("OPENAI_API_KEY")
         self._timeout = timeout
-        # The SDK would send whichever host this is OpenAI's key, or the one in OPENAI_CUSTOM_HEADERS.
+        # Without an explicit key, the SDK would send OPENAI_API_KEY, or one from OPENAI_CUSTOM_HEADERS, to any host.
         key = key or "none"
         self._client = openai.OpenAI(
             base_url=url,
@@ -46,7 +47,7 @@ class Endpoint:
         self._is_openrouter, self._zdr = openrouter.is_host(self.host), zdr
 
     def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        reply = self._retried(lambda: self._client.post(path, cast_to=object, body=self._routed(body)))
+        reply = self._send(path, body)
         if not isinstance(reply, dict):
             raise Unavailable(
                 f"{self.host} did not answer with JSON. Check the URL, which usually ends in /v1."
@@ -57,8 +58,7 @@ class Endpoint:
 
     def stream(self, path: str, body: dict[str, Any]) -> Generator[dict[str, Any]]:
         """Yield each event. Only the request is tried again, never a stream that has begun."""
-        options: dict[str, Any] = {"cast_to": object, "stream": True, "stream_cls": openai.Stream[object]}
-        with self._retried(lambda: self._client.post(path, body=self._routed(body), **options)) as events:
+        with self._send(path, body, stream=True, stream_cls=openai.Stream[object]) as events:
             try:
                 yield from (event for event in events if isinstance(event, dict))
             except openai.APIError as error:
@@ -73,21 +73,19 @@ class Endpoint:
     def close(self) -> None:
         self._client.close()
 
-    def _routed(self, body: dict[str, Any]) -> dict[str, Any]:
-        return openrouter.with_privacy(body, zdr=self._zdr) if self._is_openrouter else body
-
-    def _retried(self, call: Callable[[], T]) -> T:
-        deadline = time.monotonic() + self._timeout
-        attempt = 0
-        while True:
-            try:
-                return call()
-            except openai.APIError as error:
-                pause = _pause(error, attempt)
-                if pause is None or attempt == _RETRIES or time.monotonic() + pause > deadline:
-                    raise self._failure(error) from None
-            attempt += 1
-            time.sleep(pause)
+    def _send(self, path: str, body: dict[str, Any], **options: Any) -> Any:
+        if self._is_openrouter:
+            body = openrouter.with_privacy(body, zdr=self._zdr)
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_is_retryable),
+            wait=_backoff,
+            stop=tenacity.stop_after_attempt(_ATTEMPTS) | tenacity.stop_before_delay(self._timeout),
+            reraise=True,
+        )
+        try:
+            return retrying(self._client.post, path, cast_to=object, body=body, **options)
+        except openai.APIError as error:
+            raise self._failure(error) from None
 
     def _failure(self, error: openai.APIError) -> Unavailable:
         if isinstance(error, openai.APITimeoutError):
@@ -102,24 +100,25 @@ class Endpoint:
         return Unavailable(f"Cannot reach {self.host}. Check the URL, and that it is up.")
 
 
-def _pause(error: openai.APIError, attempt: int) -> float | None:
-    """Return how long to wait before trying again, or None if that is of no use."""
-    backoff = 0.1 * 2.0**attempt
+def _is_retryable(error: BaseException) -> bool:
+    if isinstance(error, openai.APIStatusError):
+        return error.status_code in _RETRYABLE_STATUSES and "insufficient_quota" not in (
+            error.type,
+            error.code,
+        )
+    return isinstance(error, openai.APIError)
+
+
+def _backoff(state: tenacity.RetryCallState) -> float:
+    """Back off exponentially, or for as long as the Retry-After header says. A date there means giving up."""
+    seconds = 0.1 * 2.0 ** (state.attempt_number - 1)
+    error = state.outcome.exception() if state.outcome else None
     if not isinstance(error, openai.APIStatusError):
-        return backoff
-    if "insufficient_quota" in (error.type, error.code) or error.status_code not in (
-        408,
-        429,
-        500,
-        502,
-        503,
-        504,
-    ):
-        return None
+        return seconds
     try:
-        return max(backoff, float(error.response.headers.get("retry-after", 0)))
+        return max(seconds, float(error.response.headers.get("retry-after", 0)))
     except ValueError:
-        return None
+        return math.inf
 
 
 def _code(error: object) -> str:

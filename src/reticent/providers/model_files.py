@@ -12,7 +12,7 @@ import platformdirs
 
 from reticent.errors import InvalidInput, Unavailable
 
-# The quantised file is about twice as fast, and recalls as well.
+# The quantised file is about twice as fast, with the same recall.
 _WEIGHTS = (
     "onnx/model_quantized.onnx",
     "model_quantized.onnx",
@@ -40,8 +40,8 @@ class ModelFiles:
         if self.weights.name != _SAFETENSORS:
             return self.weights
         source = self.weights.resolve()
-        mark = hashlib.sha256(f"{source} {source.stat().st_mtime_ns}".encode(errors="replace")).hexdigest()
-        converted = platformdirs.user_cache_path("reticent") / "models" / f"{mark[:24]}.onnx"
+        digest = hashlib.sha256(f"{source} {source.stat().st_mtime_ns}".encode(errors="replace")).hexdigest()
+        converted = platformdirs.user_cache_path("reticent") / "models" / f"{digest[:24]}.onnx"
         if not converted.exists():
             from reticent.providers import bert
 
@@ -61,7 +61,7 @@ def is_path(model: str) -> bool:
 
 
 def name_of(model: str) -> str:
-    """A model on disk is known by its content, since a folder can be moved or filled anew."""
+    """A model on disk is named by a hash of its weights, because its folder may be moved or overwritten."""
     if not is_path(model):
         return model
     with locate(model).weights.open("rb") as file:
@@ -70,43 +70,43 @@ def name_of(model: str) -> str:
 
 def locate(model: str) -> ModelFiles:
     if not is_path(model):
-        return _cached(model) or _downloaded(model)
+        return _from_cache(model) or _download(model)
     try:
         path = Path(model).expanduser().absolute()
-        found = _beside(path) if path.is_file() else _within(path)
+        files = _from_weights_file(path) if path.is_file() else _from_folder(path)
     except (OSError, RuntimeError):
-        found = None
-    if found is None:
+        files = None
+    if files is None:
         raise InvalidInput(f"There is no ONNX model at {model!r}. {_WHAT_IS_NEEDED}")
-    return found
+    return files
 
 
-def _beside(weights: Path) -> ModelFiles | None:
+def _from_weights_file(weights: Path) -> ModelFiles | None:
     folders = (folder for folder in weights.parents[:2] if (folder / _TOKENIZER).is_file())
     return next((ModelFiles(folder, weights) for folder in folders), None)
 
 
-def _within(folder: Path) -> ModelFiles | None:
+def _from_folder(folder: Path) -> ModelFiles | None:
     weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
     return ModelFiles(folder, weights) if weights and (folder / _TOKENIZER).is_file() else None
 
 
-def _cached(repository: str) -> ModelFiles | None:
+def _from_cache(repository: str) -> ModelFiles | None:
     from huggingface_hub import errors, try_to_load_from_cache
 
     try:
         tokenizer = try_to_load_from_cache(repository, _TOKENIZER)
     except errors.HFValidationError:
-        raise _unknown(repository) from None
-    return _within(Path(tokenizer).parent) if isinstance(tokenizer, str) else None
+        raise _unknown_model_error(repository) from None
+    return _from_folder(Path(tokenizer).parent) if isinstance(tokenizer, str) else None
 
 
-def _downloaded(repository: str) -> ModelFiles:
+def _download(repository: str) -> ModelFiles:
     from huggingface_hub import hf_hub_download
 
-    offered = _offered(repository)
-    weights = next((name for name in _WEIGHTS if name in offered), None)
-    if weights is None or _TOKENIZER not in offered:
+    available = _list_files(repository)
+    weights = next((name for name in _WEIGHTS if name in available), None)
+    if weights is None or _TOKENIZER not in available:
         raise InvalidInput(
             f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has."
         )
@@ -114,36 +114,36 @@ def _downloaded(repository: str) -> ModelFiles:
     try:
         # The weights come last, so a folder that has them is complete.
         for name in (*_SETTINGS, _TOKENIZER, f"{weights}_data", weights):
-            if name in offered:
+            if name in available:
                 path = Path(hf_hub_download(repository, name))
     except Exception as error:
-        # The model exists, so whatever the status, its name is not at fault.
+        # The model exists, so no status here means that its name is wrong.
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             fix = "Free some space, or set HF_HOME to a folder that has it."
         elif _status(error) in (401, 403):
             fix = "If the model is gated, accept its terms and set HF_TOKEN."
         else:
             fix = "The download broke off, and the next use tries it again."
-        raise _failed(repository, error, fix) from error
+        raise _download_error(repository, error, fix) from error
     return ModelFiles(path.parents[weights.count("/")], path)
 
 
-def _offered(repository: str) -> list[str]:
+def _list_files(repository: str) -> list[str]:
     from huggingface_hub import errors, list_repo_files
 
     try:
         return list_repo_files(repository)
     except Exception as error:
         if isinstance(error, errors.HFValidationError) or _status(error) in (401, 404):
-            raise _unknown(repository) from None
-        raise _failed(repository, error, "The first use needs the network.") from error
+            raise _unknown_model_error(repository) from None
+        raise _download_error(repository, error, "The first use needs the network.") from error
 
 
 def _status(error: Exception) -> int | None:
     return getattr(getattr(error, "response", None), "status_code", None)
 
 
-def _failed(repository: str, error: Exception, fix: str) -> Unavailable:
+def _download_error(repository: str, error: Exception, fix: str) -> Unavailable:
     cause = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
     return Unavailable(
         f"Cannot download the model {repository!r}: {cause}. {fix} Or set RETICENT_EMBEDDER to a folder that "
@@ -151,7 +151,7 @@ def _failed(repository: str, error: Exception, fix: str) -> Unavailable:
     )
 
 
-def _unknown(model: str) -> InvalidInput:
+def _unknown_model_error(model: str) -> InvalidInput:
     return InvalidInput(
         f"There is no model {model!r}, as a folder or on Hugging Face. Check the name. For a model behind an "
         "OpenAI-compatible endpoint, also set RETICENT_EMBEDDER_URL."

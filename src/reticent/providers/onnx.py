@@ -1,4 +1,4 @@
-"""Sentence models run here, by ONNX Runtime."""
+"""Local sentence models, run by ONNX Runtime."""
 
 import os
 import threading
@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from reticent.errors import InvalidInput, ReticentError
 from reticent.providers import model_files
 
-_MOST_TOKENS = 512
-_MOST_THREADS = 8
+_MAX_TOKENS = 512
+_MAX_THREADS = 8
 
 
 class OnnxModel:
     """A model's session and tokenizer."""
 
     def __init__(self, files: model_files.ModelFiles) -> None:
-        # It is on by default, and this is read once, when the runtime starts.
+        # Telemetry is on by default. This variable is read once, when the runtime starts.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
@@ -28,14 +28,14 @@ class OnnxModel:
         onnxruntime.disable_telemetry_events()
         self.files = files
         options = onnxruntime.SessionOptions()
-        # Texts run side by side instead. Threads within one would spin on cores that PostgreSQL needs.
+        # Texts run in parallel instead. Threads within one run would spin on cores that PostgreSQL needs.
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(files.onnx(), options, ["CPUExecutionProvider"])
             self.tokenizer = Tokenizer.from_file(self.files.tokenizer).compile()
-            self.most_tokens = min(
-                _MOST_TOKENS, self.files.settings("config.json").get("max_position_embeddings", 512)
+            self.max_tokens = min(
+                _MAX_TOKENS, self.files.settings("config.json").get("max_position_embeddings", 512)
             )
         except ReticentError:
             raise
@@ -43,32 +43,32 @@ class OnnxModel:
             raise InvalidInput(
                 f"The model in {self.files.folder} does not load: {error} Remove it and get it again."
             ) from error
-        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+        self._inputs = [node.name for node in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = ["sentence_embedding" if "sentence_embedding" in outputs else outputs[0]]
 
     def run(self, tokens: list[int], segments: list[int] | None = None) -> NDArray[np.float32]:
         """Run one text alone. In a batch, a quantised model's result would depend on the other texts."""
         ids = np.array([tokens], np.int64)
-        offered = {
+        inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids) if segments is None else np.array([segments], np.int64),
         }
         result: NDArray[np.float32] = self._session.run(
-            self._output, {name: offered[name] for name in self._inputs}
+            self._output, {name: inputs[name] for name in self._inputs}
         )[0][0]
         return result
 
 
-def loaded(model: str) -> OnnxModel:
+def load_model(model: str) -> OnnxModel:
     files = model_files.locate(model)
-    return _shared(files, files.weights.stat().st_mtime_ns)
+    return _load_shared(files, files.weights.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=2)
-def _shared(files: model_files.ModelFiles, changed_at: int) -> OnnxModel:
-    """Stores in one process share a model."""
+def _load_shared(files: model_files.ModelFiles, changed_at: int) -> OnnxModel:
+    """Stores in one process share a model. `changed_at` is only there to be part of the cache key."""
     return OnnxModel(files)
 
 
@@ -78,22 +78,22 @@ class OnnxEmbedder:
         self._source = model
         self._lock = threading.Lock()
         self._model: OnnxModel | None = None
-        self._first_token_pools = False
+        self._uses_cls_pooling = False
 
     def load(self) -> OnnxModel:
         with self._lock:
             if self._model is None:
-                model = loaded(self._source)
+                model = load_model(self._source)
                 pooling = model.files.settings("1_Pooling/config.json")
-                self._first_token_pools = bool(pooling.get("pooling_mode_cls_token"))
+                self._uses_cls_pooling = bool(pooling.get("pooling_mode_cls_token"))
                 self._model = model
             return self._model
 
     def embed(self, texts: list[str], /) -> list[NDArray[np.float32]]:
-        return side_by_side(lambda text: self._embed(self.tokenize(text)), texts)
+        return parallel_map(lambda text: self._embed(self.tokenize(text)), texts)
 
     def embed_tokens(self, texts: list[list[int]]) -> list[NDArray[np.float32]]:
-        return side_by_side(self._embed, texts)
+        return parallel_map(self._embed, texts)
 
     def tokenize(self, text: str) -> list[int]:
         model = self._model or self.load()
@@ -101,27 +101,27 @@ class OnnxEmbedder:
 
     def _embed(self, tokens: list[int]) -> NDArray[np.float32]:
         model = self._model or self.load()
-        if len(tokens) <= model.most_tokens:
-            return self._pooled(model.run(tokens))
-        # A text that is too long is read in windows, each between the model's opening and closing marks.
+        if len(tokens) <= model.max_tokens:
+            return self._pool(model.run(tokens))
+        # A text that is too long is read in windows, each between the model's start and end tokens.
         first, *body, last = tokens
-        step = model.most_tokens - 2
+        step = model.max_tokens - 2
         windows = [body[start : start + step] for start in range(0, len(body), step)]
-        vectors = [self._pooled(model.run([first, *window, last])) for window in windows]
+        vectors = [self._pool(model.run([first, *window, last])) for window in windows]
         return np.asarray(
             np.average(vectors, axis=0, weights=[len(window) for window in windows]), np.float32
         )
 
-    def _pooled(self, output: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _pool(self, output: NDArray[np.float32]) -> NDArray[np.float32]:
         if output.ndim == 1:
             return output
-        pooled: NDArray[np.float32] = output[0].copy() if self._first_token_pools else output.sum(axis=0)
+        pooled: NDArray[np.float32] = output[0].copy() if self._uses_cls_pooling else output.sum(axis=0)
         return pooled
 
 
-def side_by_side(work: Any, items: list[Any]) -> list[Any]:
+def parallel_map(work: Any, items: list[Any]) -> list[Any]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(cores, _MOST_THREADS, len(items) // 2)
+    threads = min(cores, _MAX_THREADS, len(items) // 2)
     if threads < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

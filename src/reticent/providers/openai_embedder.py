@@ -12,8 +12,8 @@ from reticent.providers.spending import spend, stated_cost
 from reticent.providers.token_estimate import Estimate
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and a token is at least a byte.
-_MOST_TEXTS = 256
-_MOST_BYTES = 200_000
+_MAX_TEXTS = 256
+_MAX_BYTES = 200_000
 
 
 class OpenAIEmbedder:
@@ -23,10 +23,10 @@ class OpenAIEmbedder:
 
     def embed(self, texts: list[str], /) -> list[Any]:
         vectors: list[Any] = []
-        for request in _requests(texts):
-            reply = self._endpoint.post("/embeddings", {"model": self.name, "input": request})
+        for batch in _batches(texts):
+            reply = self._endpoint.post("/embeddings", {"model": self.name, "input": batch})
             usage = reply.get("usage") or {}
-            tokens = usage.get("prompt_tokens") or sum(map(Estimate().count, request))
+            tokens = usage.get("prompt_tokens") or sum(map(Estimate().count, batch))
             spend(Spent("embedding", self.name, int(tokens), cost=stated_cost(usage)))
             # OpenRouter may leave the index out, and then keeps the order.
             for item in sorted(reply["data"], key=lambda item: item.get("index") or 0):
@@ -40,14 +40,14 @@ class OpenAIEmbedder:
         self._endpoint.close()
 
 
-def _requests(texts: list[str]) -> Iterator[list[str]]:
-    request: list[str] = []
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
     size = 0
     for text in texts:
         length = len(text.encode())
-        if request and (len(request) == _MOST_TEXTS or size + length > _MOST_BYTES):
-            yield request
-            request, size = [], 0
-        request.append(text)
+        if batch and (len(batch) == _MAX_TEXTS or size + length > _MAX_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(text)
         size += length
-    yield request
+    yield batch

@@ -18,8 +18,8 @@ def is_host(host: str) -> bool:
 
 def with_privacy(body: dict[str, Any], *, zdr: bool) -> dict[str, Any]:
     """Keep the caller's own preferences, except those that would loosen ours."""
-    chosen = {} if body.get("provider") is None else body["provider"]
-    if not isinstance(chosen, dict):
+    preferences = {} if body.get("provider") is None else body["provider"]
+    if not isinstance(preferences, dict):
         raise Refused("OpenRouter takes only an object as `provider`.")
     # `data_collection` alone still allows providers that retain prompts without training on them.
-    return {**body, "provider": {**chosen, "data_collection": "deny", **({"zdr": True} if zdr else {})}}
+    return {**body, "provider": {**preferences, "data_collection": "deny", **({"zdr": True} if zdr else {})}}

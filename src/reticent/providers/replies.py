@@ -1,4 +1,4 @@
-"""A chat model's reply, whole or put together from its stream."""
+"""A chat model's reply, from a completion or assembled from a stream."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -13,11 +13,11 @@ class Reply:
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
     finish_reason: str | None = None
     usage: dict[str, Any] = field(default_factory=dict)
-    # As the endpoint sent it, if it came whole.
+    # The endpoint's response, unless it was streamed.
     body: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def whole(cls, model: str, body: dict[str, Any]) -> Self:
+    def from_completion(cls, model: str, body: dict[str, Any]) -> Self:
         reply = cls(model, body=body)
         reply.add(body)
         if not (reply.text or reply.tool_calls or reply.finish_reason):
@@ -29,7 +29,7 @@ class Reply:
         return bool(self.text or self.tool_calls or self.finish_reason)
 
     def add(self, chunk: dict[str, Any]) -> dict[str, Any]:
-        """Take in the first choice of a chunk, or of a whole completion, and return the chunk."""
+        """Merge in the first choice of a chunk, or of a whole completion, and return the chunk."""
         try:
             self.usage = dict(chunk.get("usage") or self.usage)
             for choice in chunk.get("choices") or ():

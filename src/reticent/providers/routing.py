@@ -1,4 +1,4 @@
-"""Which models to try, in which order, and what the one that answered was paid."""
+"""Which models to try, in which order, and what an answer cost."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar, get_args
@@ -36,7 +36,7 @@ def route(settings: Settings, first: str | None, tier: ModelTier) -> list[str]:
 
 
 def cheap(settings: Settings) -> list[str]:
-    """For work in the background: the tier `budget` or lower, or else whatever is set."""
+    """Return the models for background work: those of the tier `budget` or lower, or else any that are set."""
     if settings.llm_model or settings.llm_tiers.keys() & {"budget", "ultra_budget"} or not settings.llm_tiers:
         return route(settings, None, "budget")
     return configured(settings)[::-1]
@@ -49,7 +49,7 @@ def affordable(
     output_tokens: int,
     budget: float | None,
 ) -> list[str]:
-    """The estimate takes the longest answer that is allowed. A model with no known price fits no budget."""
+    """Keep the models that fit the budget even at the longest answer. A model without a price never fits."""
     if budget is None:
         return models
     estimates = {
@@ -63,7 +63,7 @@ def affordable(
     )
     raise LimitExceeded(
         f"No model fits the budget of ${max(budget, 0):.6f}, so none was called ({listed}). Raise the budget, lower "
-        "max_output_tokens, or give a model its price with prices.put."
+        "max_output_tokens, or set a price for the model."
     )
 
 
@@ -79,14 +79,15 @@ def first_to_answer(models: list[str], call: Callable[[str], T]) -> T:
 
 
 def spent_on(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> Spent:
-    """The provider's own counts are taken, if it gave them."""
-
-    def counted(name: str, ours: Callable[[], int]) -> int:
-        theirs = reply.usage.get(name)
-        return theirs if isinstance(theirs, int) and 0 < theirs < 2**30 else ours()
-
-    read = counted("prompt_tokens", lambda: prompt_tokens)
-    written = counted(
-        "completion_tokens", lambda: tokenizer.count(reply.text + "".join(map(str, reply.tool_calls)))
+    """Use the provider's token counts if it reported them, and our own otherwise."""
+    input_tokens = _reported_count(reply, "prompt_tokens") or prompt_tokens
+    output_tokens = _reported_count(reply, "completion_tokens") or tokenizer.count(
+        reply.text + "".join(map(str, reply.tool_calls))
     )
-    return Spent("model", reply.model, read, written, round(read * memory_share), stated_cost(reply.usage))
+    memory_tokens = round(input_tokens * memory_share)
+    return Spent("model", reply.model, input_tokens, output_tokens, memory_tokens, stated_cost(reply.usage))
+
+
+def _reported_count(reply: Reply, name: str) -> int | None:
+    count = reply.usage.get(name)
+    return count if isinstance(count, int) and 0 < count < 2**30 else None

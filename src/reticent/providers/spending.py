@@ -1,4 +1,4 @@
-"""Notes what outside models were paid, on the call that is under way."""
+"""Adds the cost of a model request to the record of the current call."""
 
 import math
 from typing import Any
@@ -8,11 +8,11 @@ from reticent.core.call_record import Spent
 
 
 def spend(spent: Spent) -> None:
-    if (access := stages.current.get()) is not None:
-        access.spending = [*(access.spending or ()), spent]
+    if (record := stages.current.get()) is not None:
+        record.spending = [*(record.spending or ()), spent]
 
 
 def stated_cost(usage: dict[str, Any]) -> float | None:
-    """OpenRouter says what a call really cost."""
+    """Return the cost that the provider reported, as OpenRouter does."""
     cost = usage.get("cost")
     return float(cost) if isinstance(cost, int | float) and math.isfinite(cost) and cost >= 0 else None

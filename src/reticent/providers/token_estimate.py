@@ -3,7 +3,7 @@
 import re
 from typing import Protocol
 
-# A word takes the one space before it along.
+# A word includes the single space before it.
 _PIECE = re.compile(r" ?([A-Za-z]+)|([^A-Za-z ]+| )")
 _UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{4}|[aeiouy]{3}|[jqxz]|^[^aeiouy]+$")
 _COMMON_WORDS = """
@@ -25,21 +25,21 @@ class Tokenizer(Protocol):
 
 
 class Estimate:
-    """Errs on the high side, in any script: about twice the real count for English.
+    """An overestimate in any script: about twice the real count for English.
 
-    No tokenizer takes more than a token for a byte. Only letters that look like a word are counted for less.
+    No tokenizer needs more than one token per byte. Only letters that look like a word count for less than that.
     """
 
     name = "estimate"
 
     def count(self, text: str, /) -> int:
         return sum(
-            _word(word) if word else len(other.encode(errors="replace"))
+            _count_word(word) if word else len(other.encode(errors="replace"))
             for word, other in _PIECE.findall(text)
         )
 
 
-def _word(word: str) -> int:
+def _count_word(word: str) -> int:
     if word in _COMMON:
         return 1
     lowered = word.lower()

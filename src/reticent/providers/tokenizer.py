@@ -30,11 +30,11 @@ class FileTokenizer:
 
 
 def chosen(tokenizer: str | Tokenizer | None) -> Tokenizer:
-    return _loaded(tokenizer) if isinstance(tokenizer, str) else tokenizer or Estimate()
+    return _load(tokenizer) if isinstance(tokenizer, str) else tokenizer or Estimate()
 
 
 @lru_cache(maxsize=4)
-def _loaded(name: str) -> Tokenizer:
+def _load(name: str) -> Tokenizer:
     if is_path(name):
         path = Path(name).expanduser()
         return FileTokenizer(name, path / _FILE if path.is_dir() else path)

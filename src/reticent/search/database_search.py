@@ -143,7 +143,8 @@ class DatabaseSearch:
 
         `dimensions` is the length of the query's vector, if the caller supplied one.
         """
-        router = ReadRouter(selection.database, self._replica, self._replica and self._replica.position())
+        position = None if self._replica is None else self._replica.position()
+        router = ReadRouter(selection.database, self._replica, position)
         row = router.row(
             "gather",
             scope=selection.scope,

@@ -47,4 +47,4 @@ FROM (SELECT hit, side, (memory).* FROM reticent._neighbours(%(scope)s, %(filter
 
 -- binary_index --
 SELECT centre, taken::text, rows
-FROM reticent._sketch(%(scope)s, %(size)s, %(space)s, %(centre)b, %(snapshot)s::text::pg_snapshot)
+FROM reticent._binary_index(%(scope)s, %(size)s, %(space)s, %(centre)b, %(snapshot)s::text::pg_snapshot)

@@ -1,4 +1,4 @@
-"""What Reticent asks of a second source of memories."""
+"""The interface that a second source of memories implements."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class SecondSource(Protocol):
 
     @property
     def name(self) -> str:
-        """What its hits give as their `source`."""
+        """The `source` of its hits."""
 
     def search(self, query: str, /, *, user: str, limit: int) -> Iterable[OutsideMemory]:
         """Return this user's memories, and no one else's."""

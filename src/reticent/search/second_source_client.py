@@ -32,10 +32,10 @@ class SecondSourceClient:
     def __init__(self, source: SecondSource, timeout: float) -> None:
         self._source = source
         self._timeout = timeout
-        self._breaker = Breaker()
+        self._breaker = Breaker(f"The second source {source.name!r}")
 
     def search(self, query: str, user: str, limit: int) -> list[Memory]:
-        with self._breaker.guard(f"The second source {self._source.name!r}"):
+        with self._breaker.guard():
             return within(self._timeout, self._search, query, user, limit)
 
     def score(

@@ -11,7 +11,7 @@ BEGIN
     RETURN model;
 END $$;
 
--- The model that search may use; null if the caller's is another. A bare vector names none, and is taken on trust.
+-- The tenant's active model, or null if the caller's model differs. For a bare vector, only the length is checked.
 CREATE OR REPLACE FUNCTION _active_model(tenant_id text, model_name text, size integer) RETURNS models
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -33,15 +33,15 @@ BEGIN
 END $$;
 CALL _plan_by_index('_is_waiting');
 
--- Hands out texts that are due, for a minute.
-CREATE OR REPLACE FUNCTION _take_unembedded(tenant_id text, model_name text, most integer)
+-- Leases texts that are due, for a minute.
+CREATE OR REPLACE FUNCTION _take_unembedded(tenant_id text, model_name text, max_count integer)
 RETURNS TABLE (entry bigint, text text, speaker text)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     model_id integer := (_model(tenant_id, model_name)).id;
     taken bigint[] := ARRAY(
         SELECT u.entry FROM unembedded u WHERE u.model = model_id AND u.due_at <= _now()
-        ORDER BY u.due_at LIMIT most FOR UPDATE SKIP LOCKED);
+        ORDER BY u.due_at LIMIT max_count FOR UPDATE SKIP LOCKED);
 BEGIN
     PERFORM set_config('synchronous_commit', 'off', true);
     UPDATE unembedded u SET due_at = _now() + interval '1 minute' WHERE u.entry = ANY (taken) AND u.model = model_id;
@@ -49,7 +49,7 @@ BEGIN
 END $$;
 CALL _plan_by_index('_take_unembedded');
 
--- The vectors come end to end, those of one entry together and in order. Returns how many entries got their vectors.
+-- `numbers` holds the vectors concatenated, those of one entry together and in order. Returns the count of entries.
 CREATE OR REPLACE FUNCTION _store_vectors(tenant_id text, model_name text, size integer, part_of bigint[], numbers real[])
 RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -63,7 +63,7 @@ BEGIN
         WHERE id = target.id AND coalesce(dimensions, size) = size AND coalesce(name, model_name) IS NOT DISTINCT FROM model_name;
         target := _model(tenant_id, model_name);
     END IF;
-    -- Their writer is done with them, and will make no other model's vectors.
+    -- Release the leases for other models, whose vectors this writer will not make.
     UPDATE unembedded SET due_at = _now()
     WHERE entry = ANY (part_of) AND model IS DISTINCT FROM target.id AND due_at > _now();
     IF target.id IS NULL THEN
@@ -72,7 +72,7 @@ BEGIN
         PERFORM _fail('Conflict', 'The embedder %L now gives %s dimensions, and this store''s vectors have %s. Run: reticent reembed',
             model_name, size::text, target.dimensions::text);
     END IF;
-    -- A memory that is being moved or forgotten right now is waited for.
+    -- Wait for any transaction that is moving or forgetting one of these memories.
     PERFORM FROM memories WHERE entry = ANY (part_of) FOR SHARE;
     WITH done AS (DELETE FROM unembedded WHERE entry = ANY (part_of) AND model = target.id RETURNING entry)
     SELECT array_agg(entry) INTO stored FROM done;
@@ -85,18 +85,18 @@ BEGIN
 END $$;
 CALL _plan_by_index('_store_vectors');
 
--- Gives each of these entries the vectors of its twin, which has the same text, in place of its wait for them.
-CREATE OR REPLACE FUNCTION _reuse_vectors(fresh bigint[], twins bigint[]) RETURNS void
+-- Copies to each new entry the vectors of an original with the same text, and takes the new one off the queue.
+CREATE OR REPLACE FUNCTION _reuse_vectors(new_entries bigint[], originals bigint[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     WITH served AS (
-        DELETE FROM unembedded u USING unnest(fresh, twins) pair (entry, twin)
-        WHERE u.entry = pair.entry AND EXISTS (SELECT FROM vectors WHERE entry = twin AND model = u.model)
-        RETURNING u.entry, u.model, twin
+        DELETE FROM unembedded u USING unnest(new_entries, originals) pair (entry, original)
+        WHERE u.entry = pair.entry AND EXISTS (SELECT FROM vectors WHERE entry = original AND model = u.model)
+        RETURNING u.entry, u.model, original
     )
     INSERT INTO vectors (entry, space, model, part, embedding)
     SELECT served.entry, (SELECT space FROM entries WHERE entry = served.entry), v.model, v.part, v.embedding
-    FROM served, LATERAL (SELECT * FROM vectors WHERE entry = twin AND model = served.model OFFSET 0) v;
+    FROM served, LATERAL (SELECT * FROM vectors WHERE entry = original AND model = served.model OFFSET 0) v;
 END $$;
 CALL _plan_by_index('_reuse_vectors');
 
@@ -128,7 +128,7 @@ BEGIN
     END IF;
 END $$;
 
--- Switches to the new model if nothing waits for it, and says whether the move is over.
+-- Switches to the new model if its queue is empty, and returns whether the move is complete.
 CREATE OR REPLACE FUNCTION _finish_reembed(tenant_id text, model_name text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE

@@ -1,4 +1,4 @@
-"""Candidates in the order in which they were said, with who follows whom."""
+"""Sorts candidates by thread and time, and finds their neighbours and sessions."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ KINDS = CHAT, ASSISTANT_CHAT, NOTE, CHUNK = "chat", "assistant_chat", "note", "c
 
 # A messenger's thread never ends, so a silence of this many microseconds starts a new session.
 _SILENCE = 8 * 3600 * 10**6
-# An assistant that answers in fewer terms than this converses as a person does.
+# If an assistant's answers average fewer terms than this, the chat is ranked like one between people.
 _LONG_ANSWER = 30
 _BITS = np.arange(len(Flag), dtype=np.int16)[:, None]
 
@@ -34,7 +34,7 @@ class Layout:
         thread = features["thread"].astype(np.int64)
         threaded = thread != 0
         follows = (thread[1:] == thread[:-1]) & threaded[1:]
-        # Whether the candidate one on, and the one two on, are in the same thread.
+        # Whether the next candidate, and the one after that, are in the same thread.
         self.next: Floats = follows.astype(np.float32)
         self.second: Floats = self.next[1:] * self.next[:-1]
 
@@ -43,7 +43,7 @@ class Layout:
         self.starts = self.opens.nonzero()[0]
         self.session = self.opens.cumsum() - 1
         if totals:
-            # Only beside a seed is it known that nothing came before.
+            # In a large scope, a session's start is only certain at an initial candidate, or just before one.
             is_initial = totals.is_initial[order]
             self.opens[:-1] &= is_initial[:-1] | (is_initial[1:] & follows)
             self.opens[-1] &= is_initial[-1]
@@ -54,7 +54,7 @@ class Layout:
         return best
 
     def _kinds(self, threaded: NDArray[np.bool_]) -> Indices:
-        """Places in KINDS."""
+        """Return each candidate's index in KINDS."""
         kinds = np.where(threaded, KINDS.index(CHAT), KINDS.index(NOTE))
         assistant = self.flags[Flag.ASSISTANT]
         if assistant @ self.length > _LONG_ANSWER * assistant.sum():

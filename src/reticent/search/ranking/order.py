@@ -19,7 +19,7 @@ _IN_PART = np.array([[part == name for part in PARTS.values()] for name in _PART
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
-    # A place in Candidates.traits.
+    # An index into Candidates.features.
     index: int
     score: float
     # How far each group of signals lifts the hit above the average candidate.
@@ -27,7 +27,7 @@ class Ranked:
 
 
 def prepare(query: Query, candidates: Candidates) -> Signals | None:
-    """Do what needs no cosines yet, if those will bring no more candidates."""
+    """Compute the signals that need no cosines. Return None for a large scope, where more candidates will come."""
     return Signals(query, candidates) if len(candidates.features) and candidates.totals is None else None
 
 
@@ -53,12 +53,12 @@ def ranked(
     scores = calibration.scores(signals, best, sums, weights.clues)
     scores[:exact] = np.maximum(scores[:exact], _EXACT_SCORE)
     best = best[:limit]
-    parts = _parts(signals, weights.signals, best) if explain else [None] * len(best)
+    parts = _explain(signals, weights.signals, best) if explain else [None] * len(best)
     return list(map(Ranked, signals.layout.order[best].tolist(), scores.tolist(), parts))
 
 
 def leading(
-    signals: Signals, candidates: Candidates, weights: Floats, most: int
+    signals: Signals, candidates: Candidates, weights: Floats, count: int
 ) -> tuple[Indices, Floats, int]:
     """Return the best candidates, their weighted sums, and how many of them are the query's exact text."""
     layout = signals.layout
@@ -71,29 +71,29 @@ def leading(
     exact = (layout.features["digest"] == candidates.query_digest) & signals.query.has_text
     keys = np.where(exact, sums + 1000, sums)
     if candidates.cosines is None:
-        keys[~(_has_reason(signals) | exact)] = -np.inf
+        keys[~(_has_keyword_match(signals) | exact)] = -np.inf
     if candidates.allowed is not None:
         keys[~candidates.allowed[layout.order]] = -np.inf
-    least = np.partition(keys, -most)[-most] if most < layout.size else -np.inf
-    best = (keys >= max(least, -1e30)).nonzero()[0]
-    best = best[np.lexsort((layout.features["entry"][best], keys[best]))[: -most - 1 : -1]]
+    cutoff = np.partition(keys, -count)[-count] if count < layout.size else -np.inf
+    best = (keys >= max(cutoff, -1e30)).nonzero()[0]
+    best = best[np.lexsort((layout.features["entry"][best], keys[best]))[: -count - 1 : -1]]
     return best, np.maximum.accumulate(sums[best][::-1])[::-1], int(np.count_nonzero(exact[best]))
 
 
-def _has_reason(signals: Signals) -> NDArray[np.bool_]:
-    """Related words only order the hits: a word that the scope lacks finds nothing."""
+def _has_keyword_match(signals: Signals) -> NDArray[np.bool_]:
+    """Return which candidates match a word of the query, or are near one that does. Related words do not count."""
     layout, words = signals.layout, signals.words
     own: NDArray[np.bool_] = words.exact.sum(axis=0) > 0
-    reason = own.copy()
+    matches = own.copy()
     for step, linked in ((1, layout.next > 0), (2, layout.second > 0)):
-        reason[step:] |= own[:-step] & linked
-        reason[:-step] |= own[step:] & linked
+        matches[step:] |= own[:-step] & linked
+        matches[:-step] |= own[step:] & linked
     if not words.subjects:
-        reason |= words.named | (signals["said_then"] > 0) | (signals["refers_to_then"] > 0)
-    return reason
+        matches |= words.named | (signals["said_then"] > 0) | (signals["refers_to_then"] > 0)
+    return matches
 
 
-def _parts(signals: Signals, weights: Floats, best: Indices) -> list[dict[str, float] | None]:
+def _explain(signals: Signals, weights: Floats, best: Indices) -> list[dict[str, float] | None]:
     parts = _IN_PART @ (signals.rows * weights.T.take(signals.layout.kinds, axis=1))
     lifts = (parts[:, best] - parts.mean(axis=1, keepdims=True)).astype(np.float64).round(3) + 0.0
     return [dict(zip(_PART_NAMES, column, strict=True)) for column in lifts.T.tolist()]

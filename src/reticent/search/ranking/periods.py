@@ -41,11 +41,11 @@ class Days(NamedTuple):
     yearly: bool = False
 
 
-_Found = dict[str, str]
+_Groups = dict[str, str]
 
 
 def read_days(lowered: str, today: date) -> tuple[Days | None, str]:
-    """Return the days, and the words that gave them."""
+    """Return the days, and the words that named them."""
     if not _ANY.search(lowered):
         return None, ""
     for pattern, read in _READERS:
@@ -57,76 +57,78 @@ def read_days(lowered: str, today: date) -> tuple[Days | None, str]:
     return None, ""
 
 
-def _dated(found: _Found, today: date) -> Days:
-    month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"][:3]) + 1
-    first, last = (int(found["day"]),) * 2 if "day" in found else _PARTS.get(found.get("part", ""), (1, 31))
-    year = int(found.get("year", today.year - ((month, first) > (today.month, today.day))))
+def _date(groups: _Groups, today: date) -> Days:
+    month = int(groups["month"]) if groups["month"].isdigit() else _MONTHS.index(groups["month"][:3]) + 1
+    first, last = (
+        (int(groups["day"]),) * 2 if "day" in groups else _PARTS.get(groups.get("part", ""), (1, 31))
+    )
+    year = int(groups.get("year", today.year - ((month, first) > (today.month, today.day))))
     last = min(last, calendar.monthrange(year, month)[1])
-    return Days(date(year, month, first), date(year, month, last), "year" not in found)
+    return Days(date(year, month, first), date(year, month, last), "year" not in groups)
 
 
-def _season(found: _Found, today: date) -> Days:
-    month = _SEASONS[found["season"]]
-    first = date(int(found.get("year", today.year - (month > today.month))), month, 1)
-    return Days(first, first + timedelta(91), "year" not in found)
+def _season(groups: _Groups, today: date) -> Days:
+    month = _SEASONS[groups["season"]]
+    first = date(int(groups.get("year", today.year - (month > today.month))), month, 1)
+    return Days(first, first + timedelta(91), "year" not in groups)
 
 
-def _year(found: _Found, today: date) -> Days:
-    return Days(date(int(found["year"]), 1, 1), date(int(found["year"]), 12, 31))
+def _year(groups: _Groups, today: date) -> Days:
+    return Days(date(int(groups["year"]), 1, 1), date(int(groups["year"]), 12, 31))
 
 
-def _length(found: _Found) -> int:
-    return (_COUNTS.get(found["count"]) or int(found["count"])) * _UNITS[found["unit"]]
+def _length(groups: _Groups) -> int:
+    return (_COUNTS.get(groups["count"]) or int(groups["count"])) * _UNITS[groups["unit"]]
 
 
-def _ago(found: _Found, today: date) -> Days:
-    middle, slack = today - timedelta(_length(found)), timedelta(_UNITS[found["unit"]] // 2)
+def _ago(groups: _Groups, today: date) -> Days:
+    middle, slack = today - timedelta(_length(groups)), timedelta(_UNITS[groups["unit"]] // 2)
     return Days(middle - slack, middle + slack)
 
 
-def _lately(found: _Found, today: date) -> Days:
-    return Days(today - timedelta(_length({"count": "a", **found})), today)
+def _recent(groups: _Groups, today: date) -> Days:
+    return Days(today - timedelta(_length({"count": "a", **groups})), today)
 
 
-def _near_day(found: _Found, today: date) -> Days:
-    day = today + timedelta(-2 if "before" in found else _STEPS.get(found["step"].split()[0], 0))
+def _near_day(groups: _Groups, today: date) -> Days:
+    day = today + timedelta(-2 if "before" in groups else _STEPS.get(groups["step"].split()[0], 0))
     return Days(day, day)
 
 
-def _weekday(found: _Found, today: date) -> Days:
-    span = timedelta(found["name"] == "weekend")
-    first = today + timedelta((5 if span else _WEEKDAYS.index(found["name"][:3])) - today.weekday())
-    if found["step"] == "next":
+def _weekday(groups: _Groups, today: date) -> Days:
+    span = timedelta(groups["name"] == "weekend")
+    first = today + timedelta((5 if span else _WEEKDAYS.index(groups["name"][:3])) - today.weekday())
+    if groups["step"] == "next":
         first += timedelta(7 * (first <= today))
-    elif found["step"] != "this":
+    elif groups["step"] != "this":
         first -= timedelta(7 * (first + span >= today))
     return Days(first, first + span)
 
 
-def _calendar_unit(found: _Found, today: date) -> Days:
-    step = _STEPS.get(found["step"], 0)
-    if found["unit"] == "week":
+def _calendar_unit(groups: _Groups, today: date) -> Days:
+    step = _STEPS.get(groups["step"], 0)
+    if groups["unit"] == "week":
         monday = today + timedelta(7 * step - today.weekday())
         return Days(monday, monday + timedelta(6))
-    if found["unit"] == "year":
+    if groups["unit"] == "year":
         return _year({"year": str(today.year + step)}, today)
     year, month = divmod(12 * today.year + today.month - 1 + step, 12)
-    return _dated({"year": str(year), "month": str(month + 1)}, today)
+    return _date({"year": str(year), "month": str(month + 1)}, today)
 
 
-# The most exact come first. No pattern repeats without bound, so each search is linear.
-_PATTERNS: list[tuple[str, Callable[[_Found, date], Days]]] = [
-    (r"(?P<year>[0-9]{4})-(?P<month>[0-9]{2})-(?P<day>[0-9]{2})", _dated),
-    (rf"{_DAY} (?:of )?{_MONTH}{_IN_YEAR}?", _dated),
-    (rf"{_MONTH}\.? (?:the )?{_DAY}{_IN_YEAR}?", _dated),
-    (rf"(?P<part>{'|'.join(_PARTS)})[ -]{_MONTH}{_IN_YEAR}?", _dated),
-    (rf"{_MONTH}{_IN_YEAR}", _dated),
+# The most specific patterns come first. No pattern repeats without bound, so each search is linear.
+_PATTERNS: list[tuple[str, Callable[[_Groups, date], Days]]] = [
+    (r"(?P<year>[0-9]{4})-(?P<month>[0-9]{2})-(?P<day>[0-9]{2})", _date),
+    (rf"{_DAY} (?:of )?{_MONTH}{_IN_YEAR}?", _date),
+    (rf"{_MONTH}\.? (?:the )?{_DAY}{_IN_YEAR}?", _date),
+    (rf"(?P<part>{'|'.join(_PARTS)})[ -]{_MONTH}{_IN_YEAR}?", _date),
+    (rf"{_MONTH}{_IN_YEAR}", _date),
     # Alone, "May" and "April" are as often a verb and a name.
-    (rf"(?:in|during|last|this|since|month of) {_MONTH}(?!['\u2019]s)", _dated),
+    (rf"(?:in|during|last|this|since|month of) {_MONTH}(?!['\u2019]s)", _date),
     (rf"{_SEASON}{_IN_YEAR}", _season),
     (rf"{_COUNT} ago\b", _ago),
-    (rf"(?:last|past) {_COUNT}\b", _lately),
-    (r"(?:the last|past) (?P<unit>week|month|year)\b(?! of)", _lately),
+    (rf"(?:last|past) {_COUNT}\b", _recent),
+    (r"(?:the last|past) (?P<unit>week|month|year)\b(?! of)", _recent),
     (
         r"(?P<before>day before )?(?P<step>yesterday|today|tonight|tomorrow|last night|this morning)\b",
         _near_day,
@@ -140,5 +142,5 @@ _PATTERNS: list[tuple[str, Callable[[_Found, date], Days]]] = [
     (rf"(?:in|during|of) {_YEAR}", _year),
 ]
 _READERS = [(re.compile(rf"\b{pattern}"), read) for pattern, read in _PATTERNS]
-# Most queries name no time, and this tells so in one pass.
+# Most queries name no time, and this rules them out in one pass.
 _ANY = re.compile("|".join(["[0-9]", "night", "morning", "tomorrow", *_UNITS, *_MONTHS, *_SEASONS]))

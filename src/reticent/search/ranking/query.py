@@ -1,4 +1,4 @@
-"""What can be told of a query from its wording, before the database is asked."""
+"""Parses a query: its framing words, the days that it names, and the type of answer that it asks for."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 
 from reticent.search.ranking.periods import Days, read_days
 
-# Words that shape a request and do not name its subject.
+# Framing words belong to the form of a request, and do not name its subject.
 _FRAMING_WORDS = """
     according advice ago also amount anything ask asked can chat conversation could current currently date
     describe described detail details discuss discussed discussion earlier ever everything explain find get
@@ -18,7 +18,7 @@ _FRAMING_WORDS = """
 """
 _FRAMING = frozenset(_FRAMING_WORDS.split())
 _WORD = re.compile(r"[a-z]+")
-# A question stands at one end of a long text.
+# Only this many characters at each end of a long text are parsed, because that is where a question would be.
 _END = 1000
 
 _ASKS = {
@@ -36,11 +36,12 @@ _PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _ASKS.
 
 @dataclass(frozen=True)
 class Query:
+    # Its framing words and date words, which count for less.
     framing: str
     days: Days | None
-    # The sorts of answer that it asks for, and whose words: keys of _ASKS.
+    # Keys of _ASKS: the types of answer that it asks for, and whether it is about "I" or "you".
     asks: frozenset[str]
-    # False when a vector was given in its place.
+    # False when a vector was given instead of text.
     has_text: bool
 
     @property

@@ -1,4 +1,4 @@
-"""Each reason to think that a candidate answers the query, as one row of numbers."""
+"""The ranking signals: a row of numbers for each reason to think that a candidate answers the query."""
 
 from datetime import date
 
@@ -10,7 +10,7 @@ from reticent.search.ranking.periods import Days
 from reticent.search.ranking.query import Query
 from reticent.search.ranking.words import Words
 
-# Signals that are a flag of the text, and count only if the query asks for that sort of thing.
+# Signals that are a flag of the text: their part of the explanation, the flag, and what the query must ask for.
 _FLAGGED = {
     "assistant": ("speaker", Flag.ASSISTANT, None),
     "assistant_for_i": ("speaker", Flag.ASSISTANT, "i"),
@@ -58,7 +58,7 @@ PARTS = {
 ROW = {name: row for row, name in enumerate(PARTS)}
 _FLAG_ROWS = np.array([flag for _, flag, _ in _FLAGGED.values()])
 
-# What a word counts for when it is two before, one before, one after and two after.
+# The weight of a word in the message two before, one before, one after and two after.
 _WINDOW = (0.65, 0.75, 0.4, 0.3)
 _WINDOW_SATURATION = 0.5
 # A neighbour counts only when its cosine is within this of the best.
@@ -66,13 +66,13 @@ _NEAR_BEST = 0.4
 # What a name in the query adds to the cosine of that person's messages, and of texts that have the name.
 _NAMED, _NAMED_SHORT, _MENTIONED = 0.02, 0.6, 0.25
 _USUAL_LENGTH = 30
-# Past this log of the usual length, more length says nothing more.
+# The cap on the log of a text's length over the usual length.
 _LONGEST = 1.2
 # Word signals are scaled to the best. This keeps a faint best from counting as a strong one.
 _FAINT = 0.2
 _DAY = 86_400 * 10**6
 _EPOCH = date(2000, 1, 1).toordinal()
-# In days. Things are mostly told after they happen.
+# In days. People mostly talk of events after they happen.
 _FADE_BEFORE, _FADE_AFTER = 5, 10
 _OTHER_YEAR = 0.8
 
@@ -83,24 +83,24 @@ class Signals:
         self.layout = layout = Layout(candidates)
         self.words = Words(candidates, layout)
         self.rows: Floats = np.zeros((len(ROW), layout.size), np.float32)
-        # Calibration needs these as they are, where ranking measures them from the best.
+        # Calibration needs the absolute values of these. The rows hold them relative to the best candidate.
         self.cosines: Floats | None = None
         self.window = self.coverage = self.rows[ROW["window"]]
         self.breadth = 1 / max(self.words.subjects, 1)
         if len(self.words.weights):
-            self._words()
-        self._lift = self._speakers(query) if self.words.names_speaker else np.float32(0)
+            self._add_word_signals()
+        self._lift = self._add_speaker_signals(query) if self.words.names_speaker else np.float32(0)
         if query.days:
-            self._time(query.days)
-        self._form(query)
+            self._add_time_signals(query.days)
+        self._add_form_signals(query)
         self.add_meaning(candidates.cosines)
 
     def add_meaning(self, cosines: Floats | None) -> None:
-        """The cosines may come later than the rest, which is then worked out while the query is being embedded."""
+        """Add the cosine signals. This is separate so that the others can be computed while the query is embedded."""
         if cosines is not None:
             # A query that is only a name has no other meaning.
-            self._meaning(cosines[self.layout.order] - self._lift * (self.words.subjects > 0))
-        # So that kinds of text, which weigh these differently, meet on one scale.
+            self._add_cosine_signals(cosines[self.layout.order] - self._lift * (self.words.subjects > 0))
+        # Measure from the best, so that kinds of text with different weights stay comparable.
         matches = self.rows[: ROW["session_cosine"] + 1]
         matches -= matches.max(axis=1, keepdims=True)
 
@@ -108,7 +108,7 @@ class Signals:
         row: Floats = self.rows[ROW[name]]
         return row
 
-    def _words(self) -> None:
+    def _add_word_signals(self) -> None:
         layout, rows, found, weights = self.layout, self.rows, self.words.found, self.words.weights
         rows[ROW["bm25"]] = weights @ found
         rows[ROW["reply"], 1:] = (self["bm25"] * layout.flags[Flag.QUESTION])[:-1] * layout.next
@@ -125,11 +125,11 @@ class Signals:
         rows[ROW["coverage"]] = self.coverage = weights @ np.maximum(found, self.words.exact)
         scaled = rows[: ROW["session_bm25"] + 1]
         scaled /= scaled.max(axis=1, keepdims=True) + _FAINT
-        # The more words a query has, the more it says that they all meet in one place.
+        # The more words a query has, the more it matters that they occur together.
         rows[ROW["window_if_narrow"]] = self["window"] * (1 - self.breadth)
         rows[ROW["session_if_narrow"]] = self["session_bm25"] * (1 - self.breadth)
 
-    def _speakers(self, query: Query) -> Floats:
+    def _add_speaker_signals(self, query: Query) -> Floats:
         """Return how much of each cosine comes from the speaker's name alone."""
         words, layout = self.words, self.layout
         mentions = np.minimum(words.is_name @ words.own, 1)
@@ -138,7 +138,7 @@ class Signals:
         if "you" not in query.asks:
             other |= (layout.flags[Flag.ASSISTANT] > 0) & ~words.named
         self["other_speaker"][:] = other
-        # Between two people a name is a greeting. In a group it may be news of that person.
+        # Between two people, a name is usually a form of address. In a group, it may be news about that person.
         if len(others) and (others != others[0]).any():
             self["other_speaker"][:] *= 1 - mentions * (1 - layout.flags[Flag.ADDRESSING])
         lift: Floats = (
@@ -146,14 +146,14 @@ class Signals:
         )
         return lift
 
-    def _meaning(self, cosines: Floats) -> None:
+    def _add_cosine_signals(self, cosines: Floats) -> None:
         layout, rows = self.layout, self.rows
-        waiting = np.isnan(cosines)
-        if waiting.all():
+        is_missing = np.isnan(cosines)
+        if is_missing.all():
             return
-        if waiting.any():
-            # Until its vector comes, a text is taken to be as near as its words suggest.
-            cosines = np.where(waiting, 0.1 + 0.6 * self.coverage, cosines)
+        if is_missing.any():
+            # For a text that is not embedded yet, the cosine is estimated from its keyword coverage.
+            cosines = np.where(is_missing, 0.1 + 0.6 * self.coverage, cosines)
         rows[ROW["cosine"]] = self.cosines = cosines
         rows[ROW["cosine_if_reworded"]] = cosines * (1 - self.coverage.max())
         rows[ROW["session_cosine"]] = layout.session_best(cosines)
@@ -163,32 +163,32 @@ class Signals:
         rows[ROW["cosine_after"], :-1] = near[1:] * layout.next
         rows[ROW["cosine_two_after"], :-2] = near[2:] * layout.second
 
-    def _time(self, days: Days) -> None:
+    def _add_time_signals(self, days: Days) -> None:
         first, last = days.first.toordinal() - _EPOCH, days.last.toordinal() - _EPOCH
         said, features = self.layout.said // _DAY, self.layout.features
         shift = np.zeros(1)
         if days.yearly:
             shift = np.rint(np.rint((said - (first + last) / 2) / 365.25) * 365.25)
-        # A query that names nothing but a time leaves nothing else to go by.
-        worth = np.where(shift, _OTHER_YEAR, 1) * (1 if self.words.subjects else 3)
+        # Time counts triple if the query names nothing else.
+        weight = np.where(shift, _OTHER_YEAR, 1) * (1 if self.words.subjects else 3)
         start, end = first + shift, last + shift
         away = np.maximum((start - said) / _FADE_BEFORE, (said - end) / _FADE_AFTER)
-        self["said_then"][:] = worth * (away <= 0)
-        self["said_near"][:] = worth * np.exp(-away.clip(0, 30))
+        self["said_then"][:] = weight * (away <= 0)
+        self["said_near"][:] = weight * np.exp(-away.clip(0, 30))
         meant_first, meant_last = (
             features["first_day"].astype(np.float64),
             features["last_day"].astype(np.float64),
         )
         shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
         # "Last year" says little about one day of it.
-        self["refers_to_then"][:] = worth * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25
+        self["refers_to_then"][:] = weight * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25
 
-    def _form(self, query: Query) -> None:
+    def _add_form_signals(self, query: Query) -> None:
         layout, rows = self.layout, self.rows
         length = np.log((layout.length + 1) / _USUAL_LENGTH)
         rows[ROW["long"]] = np.minimum(np.maximum(length, 0), _LONGEST)
         rows[ROW["short"]] = np.maximum(-length, 0)
-        # People open with their news when they come back, not when they first meet.
+        # People start a session with their news, except at their first meeting.
         rows[ROW["opener"]] = layout.opens * np.float32(1 - 1 / len(layout.starts))
         rows[ROW["event_if_broad"]] = layout.flags[Flag.EVENT] * self.breadth
         rows[ROW["kind"]] = 1

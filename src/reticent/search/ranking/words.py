@@ -11,14 +11,15 @@ from reticent.search.ranking.related import related
 
 # BM25 with k1 = 0.65 and b = 0.38.
 _SATURATION, _BY_LENGTH = 0.4, 0.25
-# A word at the end of a long document must still count. No text is taken as more times the mean than this.
-_LONGEST = 5
-_RARITY_POWER = 1.4
-# In a scope of three notes, counts say little of what is rare. These unseen memories even them out.
-_UNSEEN = 21
+# A text's length is capped at this multiple of the mean, so that a word in a long document still counts.
+_MAX_RELATIVE_LENGTH = 5
+_IDF_POWER = 1.4
+# IDF smoothing: this many imaginary memories are added, because counts in a tiny scope say little about rarity.
+_IDF_SMOOTHING = 21
+# Factors on the weight of a speaker's name, of a framing word, and of a framing word that the scope lacks.
 _NAME, _FRAMING, _ABSENT_FRAMING = 0.3, 0.8, 0.1
 # Bounds the work for a query that is a whole page.
-_MOST_TERMS = 64
+_MAX_TERMS = 64
 
 
 class Words:
@@ -27,9 +28,9 @@ class Words:
     def __init__(self, candidates: Candidates, layout: Layout) -> None:
         terms = np.array(candidates.query_terms, np.int32)
         counts = candidates.totals.term_counts if candidates.totals else None
-        if len(terms) > _MOST_TERMS:
-            terms, counts = _telling(candidates, terms, counts)
-        # A term's BM25 in a candidate, from 0 to 1. `found` also has a part of that of a related word.
+        if len(terms) > _MAX_TERMS:
+            terms, counts = _most_informative(candidates, terms, counts)
+        # A term's BM25 in a candidate, from 0 to 1. `found` also gives partial credit for related words.
         self.own, near = _strengths(candidates, layout, terms)
         self.found: Floats = np.maximum(self.own, near)
         self.exact: Floats = np.sign(self.own)
@@ -44,16 +45,16 @@ class Words:
         self.named = spoke.any(axis=0)
 
         by_session = np.add.reduceat(self.exact, layout.starts, axis=1)
-        here = by_session.sum(axis=1).tolist()
-        spread = np.sign(by_session).sum(axis=1).tolist()
+        local_counts = by_session.sum(axis=1).tolist()
+        session_counts = np.sign(by_session).sum(axis=1).tolist()
         names, framing = self.is_name.tolist(), set(candidates.framing_terms)
         self.names_speaker = any(names)
-        # The terms that say what the query is about, and those of them that the scope never has.
+        # How many terms name the query's subject, and how many of those occur nowhere in the scope.
         self.subjects = absent = 0
         # A query has few terms, so plain Python is quicker here than arrays.
         weights = []
-        for row, (term, count) in enumerate(zip(terms.tolist(), counts or here, strict=True)):
-            weight = _rarity(count, layout) * _bunching(here[row], spread[row], layout)
+        for row, (term, count) in enumerate(zip(terms.tolist(), counts or local_counts, strict=True)):
+            weight = _idf(count, layout) * _burstiness(local_counts[row], session_counts[row], layout)
             if names[row]:
                 weight *= _NAME
             elif term in framing:
@@ -66,13 +67,13 @@ class Words:
         self.unknown = absent / max(self.subjects, 1)
 
 
-def _rarity(count: float, layout: Layout) -> float:
+def _idf(count: float, layout: Layout) -> float:
     size = layout.scope_size
-    return math.pow(math.log((size + _UNSEEN) / (min(count, size) + 0.5)), _RARITY_POWER)
+    return math.pow(math.log((size + _IDF_SMOOTHING) / (min(count, size) + 0.5)), _IDF_POWER)
 
 
-def _bunching(count: float, in_sessions: float, layout: Layout) -> float:
-    """A topic is in fewer sessions than chance would put it in. Small talk is not."""
+def _burstiness(count: float, in_sessions: float, layout: Layout) -> float:
+    """Favour a term that clusters in fewer sessions than chance predicts, as topics do and small talk does not."""
     sessions = len(layout.starts)
     by_chance = sessions * (1 - math.pow(1 - 1 / sessions, count))
     return math.sqrt(max((by_chance + 1) / (in_sessions + 1), 1))
@@ -83,40 +84,44 @@ def _strengths(candidates: Candidates, layout: Layout, terms: NDArray[np.int32])
     count, size = len(terms), layout.size
     strengths = np.zeros(2 * count * size, np.float32)
     if count:
-        near, near_worth = related(terms)
-        rows, columns = near_worth.nonzero()
-        wanted = np.concatenate((terms, near[rows, columns]))
-        worth = np.concatenate((np.ones(count, np.float32), near_worth[rows, columns]))
+        near, near_credit = related(terms)
+        rows, columns = near_credit.nonzero()
+        sought = np.concatenate((terms, near[rows, columns]))
+        credit = np.concatenate((np.ones(count, np.float32), near_credit[rows, columns]))
         rows = np.concatenate((np.arange(count), rows + count))
-        # A word that is near several of the terms counts for the nearest.
-        by_term = np.lexsort((-worth, wanted))
-        at, which = _find(candidates, wanted[by_term])
+        # A word that is related to several of the terms counts for the nearest.
+        by_term = np.lexsort((-credit, sought))
+        at, which = _find(candidates, sought[by_term])
         which = by_term[which]
-        place = np.empty(size, np.intp)
-        place[layout.order] = np.arange(size)
-        owner = place[candidates.features["distinct_terms"].cumsum().searchsorted(at, "right")]
+        position = np.empty(size, np.intp)
+        position[layout.order] = np.arange(size)
+        owner = position[candidates.features["distinct_terms"].cumsum().searchsorted(at, "right")]
         frequency = candidates.terms["frequency"][at].astype(np.float32)
-        damping = _SATURATION + _BY_LENGTH * np.minimum(layout.length[owner] / layout.mean_length, _LONGEST)
-        np.maximum.at(strengths, rows[which] * size + owner, worth[which] * frequency / (frequency + damping))
+        damping = _SATURATION + _BY_LENGTH * np.minimum(
+            layout.length[owner] / layout.mean_length, _MAX_RELATIVE_LENGTH
+        )
+        np.maximum.at(
+            strengths, rows[which] * size + owner, credit[which] * frequency / (frequency + damping)
+        )
     return strengths.reshape(2, count, size)
 
 
-def _find(candidates: Candidates, wanted: NDArray[np.int32]) -> tuple[Indices, Indices]:
-    """Return where the candidates' terms are among `wanted`, which is sorted, and which each is."""
-    # Two bytes of each hash, looked up as they lie, rule out nearly all of them in one pass.
+def _find(candidates: Candidates, sought: NDArray[np.int32]) -> tuple[Indices, Indices]:
+    """Match the candidates' terms against `sought`, which is sorted. Return each match's index in both."""
+    # A lookup table on the first two bytes of each hash rules out nearly all terms in one pass.
     sieve = np.zeros(1 << 16, np.bool_)
-    sieve[wanted.astype(">i4").view(np.uint16)[::2]] = True
+    sieve[sought.astype(">i4").view(np.uint16)[::2]] = True
     at = sieve.take(np.ascontiguousarray(candidates.terms).view(np.uint16)[::3], mode="wrap").nonzero()[0]
     terms = candidates.terms["term"][at].astype(np.int32)
-    which = wanted[:-1].searchsorted(terms)
-    real = wanted[which] == terms
+    which = sought[:-1].searchsorted(terms)
+    real = sought[which] == terms
     return at[real], which[real]
 
 
-def _telling(
+def _most_informative(
     candidates: Candidates, terms: NDArray[np.int32], known: list[int] | None
 ) -> tuple[NDArray[np.int32], list[int]]:
-    """Keep the rarest terms that the scope has, and absent ones in proportion."""
+    """Keep the rarest terms that the scope has, and a proportional share of those that it lacks."""
     order = terms.argsort()
     terms = terms[order]
     counts = (
@@ -126,6 +131,6 @@ def _telling(
     )
     by_count = counts.argsort(kind="stable")
     absent = int(np.count_nonzero(counts == 0))
-    first = min(absent - absent * _MOST_TERMS // len(terms), len(terms) - _MOST_TERMS)
-    kept = by_count[first : first + _MOST_TERMS]
-    return terms[kept], counts[kept].tolist()
+    first = min(absent - absent * _MAX_TERMS // len(terms), len(terms) - _MAX_TERMS)
+    selected = by_count[first : first + _MAX_TERMS]
+    return terms[selected], counts[selected].tolist()

@@ -1,4 +1,4 @@
--- What search reads. All of it is computed from the memories, and can be built again from them.
+-- The search index. All of it is derived from the memories, and can be rebuilt from them.
 
 CREATE POLICY reading ON entries FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
 CREATE POLICY reading ON postings FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
@@ -23,11 +23,11 @@ RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
 CREATE OR REPLACE FUNCTION _indexed_thread(m memories) RETURNS bigint LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN m.kind <> 'summary' THEN m.thread END;
 
--- A tenant's spaces, as the index knows them: cold entries lie under their space's negative.
+-- A tenant's spaces, as the index numbers them: archived entries are stored under the negated id of their space.
 CREATE OR REPLACE FUNCTION _indexed_spaces(tenant_id text) RETURNS bigint[] LANGUAGE sql STABLE
 RETURN ARRAY(SELECT unnest(ARRAY[id, -id]) FROM spaces WHERE tenant = tenant_id);
 
--- The layout is read by TRAITS in model/candidates.py.
+-- An entry's ranking features, packed for the column `traits`. For the layout, see FEATURES in candidates.py.
 CREATE OR REPLACE FUNCTION _traits(m memories, distinct_terms integer, length integer) RETURNS bytea LANGUAGE sql STABLE
 RETURN int8send(m.entry) || int8send(coalesce(_indexed_thread(m), 0))
     || timestamptz_send(m.valid_from) || timestamptz_send(m.arrived_at)
@@ -43,12 +43,13 @@ BEGIN ATOMIC
     FROM generate_series(0, length(terms) - 1, 6) at;
 END;
 
--- The terms of an entry's speaker, from its traits. They are inverted, to be told from a word of the text.
+-- The terms of an entry's speaker. Their bits are inverted, to distinguish them from the same words in a text.
 CREATE OR REPLACE FUNCTION _speaker_marks(traits bytea) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     RETURN array_remove(ARRAY[~_integer_at(traits, 48), ~_integer_at(traits, 52), ~_integer_at(traits, 56)], ~0);
 END $$;
 
+-- Adds to a space's counts. It merges the rows that no other writer has locked, so writers never wait for each other.
 CREATE OR REPLACE FUNCTION _tally(space_id bigint, added_entries bigint, added_length bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -61,8 +62,8 @@ BEGIN
     SELECT space_id, coalesce(sum(entries), 0) + added_entries, coalesce(sum(length), 0) + added_length FROM folded;
 END $$;
 
--- Makes the index agree with these memories, whatever has happened to them. A hidden one leaves it whole.
--- Those without vectors are queued for due_at.
+-- Makes the index agree with these memories, whatever has happened to them. A hidden memory is removed from it.
+-- Entries without vectors are queued for due_at.
 CREATE OR REPLACE FUNCTION _reindex(tenant_id text, ids uuid[], due_at timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -108,86 +109,6 @@ BEGIN
 END $$;
 CALL _plan_by_index('_reindex');
 
--- Writers share this lock. What must reach every memory, such as restricting a tag, takes it alone.
-CREATE OR REPLACE FUNCTION _lock_tenant(tenant text, alone boolean) RETURNS void LANGUAGE sql
-RETURN CASE WHEN alone THEN pg_advisory_xact_lock(hashtext('reticent.tenant'), hashtext(tenant))
-    ELSE pg_advisory_xact_lock_shared(hashtext('reticent.tenant'), hashtext(tenant)) END;
-
--- Places these memories again after a change, and then whatever was derived from them, level by level.
-CREATE OR REPLACE FUNCTION _resettle(tenant_id text, ids uuid[]) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
-DECLARE
-    m memories;
-    place record;
-    changed uuid[];
-    moved uuid[];
-    ending uuid[];
-    tied uuid[];
-BEGIN
-    WHILE ids <> '{}' LOOP
-        changed := '{}';
-        moved := '{}';
-        ending := '{}';
-        -- The latest version goes first, since the earlier ones depend on it.
-        FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id, version DESC FOR UPDATE
-        LOOP
-            place := _placement(m);
-            CONTINUE WHEN (place.space, place.hidden_from, place.lapses_at) IS NOT DISTINCT FROM (m.space, m.hidden_from, m.lapses_at);
-            UPDATE memories SET space = place.space, hidden_from = place.hidden_from, lapses_at = place.lapses_at
-            WHERE entry = m.entry;
-            changed := changed || m.id;
-            IF m.replaced_at IS NULL AND (place.hidden_from < m.hidden_from AND (m.hidden_from = 'infinity' OR place.hidden_from <= _now())
-                                          OR m.lapses_at IS NULL AND place.lapses_at IS NOT NULL) THEN
-                ending := ending || m.id;
-            END IF;
-            IF place.space = m.space AND least(place.hidden_from, m.hidden_from) > _now() THEN
-                UPDATE entries SET live_until = least(m.valid_until, place.hidden_from) WHERE entry = m.entry;
-            ELSE
-                -- An erasure keeps its versions' events out of every space.
-                UPDATE events SET space = place.space WHERE entry = m.entry AND space <> place.space AND m.erased_at IS NULL;
-                moved := moved || m.id;
-            END IF;
-        END LOOP;
-        tied := CASE WHEN ending <> '{}' THEN _tie_answers_to(tenant_id, ending) END;
-        PERFORM _reindex(tenant_id, moved[at:at + 499], _now()) FROM generate_series(1, cardinality(moved), 500) at;
-        ids := _derived_from(tenant_id, changed) || tied;
-    END LOOP;
-END $$;
-CALL _plan_by_index('_resettle');
-
-CREATE OR REPLACE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
-SET search_path = reticent, pg_temp SET enable_bitmapscan = on
-RETURN ARRAY(
-    SELECT id FROM memories WHERE derived_from <> '{}' AND derived_from && ids AND tenant = tenant_id
-    UNION SELECT id FROM memories WHERE tied_to <> '{}' AND tied_to && ids AND tenant = tenant_id
-    UNION SELECT id FROM memories WHERE forked_from = ANY (ids) AND tenant = tenant_id);
-
--- These memories, and all that was derived from them at any remove.
-CREATE OR REPLACE FUNCTION _with_descendants(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    level uuid[] := ids;
-BEGIN
-    WHILE level <> '{}' LOOP
-        level := ARRAY(SELECT unnest(_derived_from(tenant_id, level)) EXCEPT SELECT unnest(ids));
-        ids := ids || level;
-    END LOOP;
-    RETURN ids;
-END $$;
-
-CREATE OR REPLACE FUNCTION _restrict_tag(tenant_id text, tag text, restricting boolean) RETURNS void
-LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
-BEGIN
-    IF EXISTS (SELECT FROM tags WHERE tenant = tenant_id AND id = tag AND restricted = restricting) THEN
-        RETURN;
-    END IF;
-    PERFORM _lock_tenant(tenant_id, alone => true);
-    INSERT INTO tags VALUES (tenant_id, tag, restricting)
-    ON CONFLICT (tenant, id) DO UPDATE SET restricted = restricting, areas = NULL;
-    PERFORM _resettle(tenant_id, ARRAY(
-        SELECT DISTINCT id FROM memories
-        WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND _has_tags(tags, ARRAY[(SELECT _tag_key(tag))])));
-END $$;
-
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _numbers, _mean, _integer_at, _unpacked, _speaker_marks,'
-    ' _reindex, _lock_tenant, _resettle, _derived_from, _with_descendants');
+    ' _reindex');

@@ -7,7 +7,7 @@ DECLARE
     lowered text := lower(left(query, 2000) COLLATE "C");
     named text[] := regexp_match(lowered, '\m(?:([0-3]?[0-9])(?:st|nd|rd|th)? (?:of )?)?(' || array_to_string(months, '|')
         || ')(?: ([0-3]?[0-9])(?:st|nd|rd|th)?)?,? ((?:19|20)[0-9][0-9])\M');
-    days bytea := _days_meant(lowered, moment);
+    days bytea := _days_referred_to(lowered, moment);
     first timestamptz;
 BEGIN
     IF named IS NOT NULL THEN
@@ -22,31 +22,31 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- Each candidate's weighted sum, and the clues for its score. Bytes 64 and 65 of the traits are its flags.
-CREATE OR REPLACE FUNCTION _weighed(candidates bigint[], cosines float8[], wanted integer[], counts bigint[], size bigint, mean_length float8,
+-- Each candidate's weighted sum, and the clues for its score. Bytes 64 and 65 of `traits` are its flags.
+CREATE OR REPLACE FUNCTION _weighted_sums(candidates bigint[], cosines float8[], requested integer[], counts bigint[], size bigint, mean_length float8,
                          period tstzrange, asks_when boolean, digest bytea)
 RETURNS TABLE (entry bigint, total float8, cosine float8, coverage float8, nearby float8, is_exact boolean)
 LANGUAGE sql STABLE SET enable_nestloop = off
 BEGIN ATOMIC
     WITH c AS MATERIALIZED (
         SELECT e.entry, e.length, e.traits, e.live_from, given.cosine, coalesce(e.thread, -e.entry) AS thread,
-               e.thread IS NOT NULL AND get_byte(e.traits, 65) & 4 = 0 AS is_message, _speaker_marks(e.traits) AS marks,
+               e.thread IS NOT NULL AND get_byte(e.traits, 65) & 4 = 0 AS is_message, _speaker_marks(e.traits) AS speaker_keys,
                row_number() OVER (PARTITION BY coalesce(e.thread, -e.entry) ORDER BY e.live_from, e.arrived_at) AS place
         FROM unnest(candidates, cosines) given (entry, cosine) JOIN entries e ON e.entry = given.entry AND e.entry = ANY (candidates)
     ), w AS MATERIALIZED (
         SELECT term, is_name, weight / sum(weight) OVER () AS weight FROM (
             SELECT term, is_name, ln((size + 21) / (count + 0.5::float8)) ^ 1.4 * CASE WHEN is_name THEN 0.3 ELSE 1 END
-            FROM unnest(wanted, counts) given (term, count), LATERAL (SELECT EXISTS (SELECT FROM c WHERE ~term = ANY (marks))) named (is_name)
+            FROM unnest(requested, counts) given (term, count), LATERAL (SELECT EXISTS (SELECT FROM c WHERE ~term = ANY (speaker_keys))) named (is_name)
         ) raw (term, is_name, weight)
     ), found AS MATERIALIZED (
         SELECT thread, place, term, weight, frequency / (frequency + 0.4 + 0.25 * c.length / mean_length) AS strength
-        FROM (SELECT entry, term, frequency FROM postings WHERE term = ANY (wanted) OFFSET 0) p JOIN c USING (entry) JOIN w USING (term)
+        FROM (SELECT entry, term, frequency FROM postings WHERE term = ANY (requested) OFFSET 0) p JOIN c USING (entry) JOIN w USING (term)
     ), words AS MATERIALIZED (
         SELECT thread, place, sum(weight * own) AS own, sum(weight) FILTER (WHERE own > 0) AS coverage,
                sum(weight * near / (near + 0.7)) AS nearby
         FROM (
             SELECT thread, place + step AS place, weight, sum(strength * share) AS near, sum(strength) FILTER (WHERE step = 0) AS own
-            FROM found, LATERAL (VALUES (2, 0.65::float8), (1, 0.75), (0, 1), (-1, 0.4), (-2, 0.3)) lends (step, share)
+            FROM found, LATERAL (VALUES (2, 0.65::float8), (1, 0.75), (0, 1), (-1, 0.4), (-2, 0.3)) shares (step, share)
             GROUP BY 1, 2, term, weight) by_term
         GROUP BY thread, place
     ), sessions AS MATERIALIZED (
@@ -66,7 +66,7 @@ BEGIN ATOMIC
                1.5 * own + 4.5 * around + 1.5 * in_session + 2 * (max(meaning) OVER thread - max(meaning) OVER ())
                + 3 * coalesce(lag(own * (get_byte(traits, 65) >> 4 & 1)) OVER (thread ORDER BY place), 0)
                + 0.5 * (place = 1)::integer + 0.6 * least(ln((length + 1) / 30::float8), 0)
-               - 2.6 * (named <> '{}' AND marks <> '{}' AND NOT marks && named)::integer
+               - 2.6 * (named <> '{}' AND speaker_keys <> '{}' AND NOT speaker_keys && named)::integer
            ELSE 5 * own + 1.5 * around + 1.5 * coverage END
            - 0.5 * greatest(ln((length + 1) / 30::float8), 0)
            + 1.5 * (asks_when AND get_byte(traits, 65) & 8 > 0)::integer
@@ -76,13 +76,13 @@ BEGIN ATOMIC
     FROM signals WINDOW thread AS (PARTITION BY thread);
 END;
 
-CREATE OR REPLACE FUNCTION _ranked(scope jsonb, filters jsonb, query text, vector real[], most integer, min_score float8, moment timestamptz)
+CREATE OR REPLACE FUNCTION _ranked(scope jsonb, filters jsonb, query text, vector real[], max_count integer, min_score float8, moment timestamptz)
 RETURNS TABLE (score float8, memory _shown) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
     active models;
     target vectors.embedding%TYPE := _halfvec(vector);
-    wanted integer[] := ARRAY(SELECT term FROM _terms(query));
+    requested integer[] := ARRAY(SELECT term FROM _terms(query));
     period tstzrange := _period_of(query, moment);
     counts bigint[];
     size bigint;
@@ -100,22 +100,22 @@ BEGIN
         active := _active_model(scope->>'tenant', NULL, cardinality(vector));
     END IF;
     SELECT sum(entries), greatest(sum(length) / nullif(sum(entries), 0), 1) INTO size, mean_length FROM tallies;
-    IF coalesce(size, 0) = 0 OR wanted = '{}' AND vector IS NULL THEN
+    IF coalesce(size, 0) = 0 OR requested = '{}' AND vector IS NULL THEN
         RETURN;
     END IF;
-    counts := _term_counts(wanted);
+    counts := _term_counts(requested);
     IF size <= 1500 THEN
         passing := _all_passing(f);
         candidates := ARRAY(SELECT entry FROM entries WHERE live_from <= _now() AND live_until > _now() UNION SELECT unnest(passing));
     ELSE
-        named := _named_speakers(wanted, size);
-        candidates := _seeds_by_words(wanted || named.marks, counts || named.counts, size, mean_length, f, greatest(most, 60))
-            || CASE WHEN vector IS NOT NULL THEN _seeds_by_meaning(active.id, target, NULL, f, period, named.marks, greatest(most, 60)) END;
-        candidates := (_shipment(candidates, '{}', f)).shipped;
+        named := _named_speakers(requested, size);
+        candidates := _candidates_by_words(requested || named.speaker_keys, counts || named.counts, size, mean_length, f, greatest(max_count, 60))
+            || CASE WHEN vector IS NOT NULL THEN _candidates_by_meaning(active.id, target, NULL, f, period, named.speaker_keys, greatest(max_count, 60)) END;
+        candidates := (_candidate_batch(candidates, '{}', f)).entry_ids;
         passing := _first_passing(candidates, f, NULL);
     END IF;
     IF vector IS NOT NULL THEN
-        -- On the default model's scale: see model/scale.py.
+        -- On the default model's scale: see embeddings/scale.py.
         cosines := ARRAY(
             SELECT coalesce(0.04 + 0.44 * (best - active.unrelated) / (active.related - active.unrelated), best)
             FROM unnest(candidates) candidate, LATERAL (
@@ -127,10 +127,10 @@ BEGIN
     RETURN QUERY
     WITH best AS (
         SELECT w.*, row_number() OVER (ORDER BY is_exact DESC, total DESC, w.entry DESC) AS rank
-        FROM _weighed(candidates, cosines, wanted, counts, size, mean_length, period,
+        FROM _weighted_sums(candidates, cosines, requested, counts, size, mean_length, period,
                       query ~* '^\s*when\M|\m(what|which) (year|month|day|date)\M', int8send(hashtextextended(query, 0))) w
         WHERE (w.entry IN (SELECT unnest(passing))) IS TRUE AND (vector IS NOT NULL OR nearby > 0)
-        ORDER BY rank LIMIT greatest(most, 20)
+        ORDER BY rank LIMIT greatest(max_count, 20)
     ), clues AS (
         SELECT *, least(max(total) OVER () - total, 12) AS behind, max(cosine) FILTER (WHERE rank <= 20) OVER () AS best_cosine FROM best
     ), scored AS (
@@ -141,8 +141,8 @@ BEGIN
         FROM clues
     )
     SELECT chance, _show(stored.m, f) FROM scored, LATERAL (SELECT m FROM memories m WHERE m.entry = scored.entry AND _matches(m, f) OFFSET 0) stored
-    WHERE rank <= most AND chance >= coalesce(min_score, 0) ORDER BY rank;
+    WHERE rank <= max_count AND chance >= coalesce(min_score, 0) ORDER BY rank;
 END $$;
 CALL _run_as_scope('_ranked');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _period_of, _weighed');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _period_of, _weighted_sums');

@@ -1,6 +1,6 @@
--- How text becomes search terms. It is in SQL so that every writer and every query cut text alike.
+-- How text becomes search terms. It is in SQL so that every writer and every query split text the same way.
 
--- Without accents, and with look-alike forms made one. Case stays, to split camelCase by.
+-- Removes accents and unifies look-alike characters. Case is kept, so that camelCase can be split.
 CREATE OR REPLACE FUNCTION _unaccented(content text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN octet_length(content) = length(content) THEN content ELSE
     regexp_replace(regexp_replace(regexp_replace(
@@ -65,7 +65,7 @@ RETURN CASE WHEN word COLLATE "C" !~ '^[a-z]+$' THEN word ELSE coalesce('{
 CREATE OR REPLACE FUNCTION _stems(content text) RETURNS TABLE (stem text, frequency integer)
 LANGUAGE plpgsql IMMUTABLE ROWS 20 AS $$
 DECLARE
-    -- Contractions and the verb "will" go here, where apostrophes and capitals still tell them from names.
+    -- Contractions and the verb "will" are removed here, while apostrophes and capitals still tell them from names.
     bare text := regexp_replace(content COLLATE "C",
         '\m[A-Za-z]{1,6}[nN][''\u2019][tT]\M|[''\u2019](?:s|d|m|ll|re|ve)\M|\mwill\M'
         '|\mWill (?:I|you|s?he|it|we|they|there|the|this|that|my|our|be|do)\M', ' ', 'g');
@@ -99,8 +99,8 @@ BEGIN
     RETURN substr(coalesce(packed, '') || '\x000000000000000000000000'::bytea, 1, 12);
 END $$;
 
--- The first and the last day that a text means by "yesterday" or "last week", as days since 2000.
-CREATE OR REPLACE FUNCTION _days_meant(lowered text, said timestamptz) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
+-- The first and the last day that a text refers to by "yesterday" or "last week", as days since 2000.
+CREATE OR REPLACE FUNCTION _days_referred_to(lowered text, said timestamptz) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     weekdays CONSTANT text[] := '{mon,tue,wed,thu,fri,sat,sun}';
     -- The match takes no groups, which would make it several times slower.
@@ -137,14 +137,14 @@ BEGIN
     RETURN int2send(step::smallint) || int2send((step + span)::smallint);
 END $$;
 
--- What ranking must know of a text beside its terms. The layout is TRAITS and Flag in model/candidates.py.
+-- A text's ranking features other than its terms. For the layout, see FEATURES and Flag in candidates.py.
 CREATE OR REPLACE FUNCTION _text_traits(content text, speaker text, role text, said timestamptz, kind text) RETURNS bytea
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     -- The opening shows what sort of text it is, and bounds the cost.
     opening text COLLATE "C" := left(content, 2000);
     lowered text COLLATE "C" := lower(opening);
-    days bytea := _days_meant(lowered, said);
+    days bytea := _days_referred_to(lowered, said);
 BEGIN
     RETURN int8send(hashtextextended(content, 0)) || _speaker_terms(speaker) || days || int2send((
         (role IS NOT DISTINCT FROM 'user')::integer
@@ -164,4 +164,4 @@ BEGIN
     )::smallint);
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _days_meant');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _days_referred_to');

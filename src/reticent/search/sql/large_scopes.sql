@@ -1,18 +1,18 @@
--- A large scope is not ranked whole. These find its seeds: the best entries by words, and by meaning.
--- They run after _enter, under the policies.
+-- A large scope is not ranked whole. These functions find its initial candidates, by keywords and by meaning.
+-- They run after _enter, under row-level security.
 
 -- The first of these entries that are in force and pass the filter.
-CREATE OR REPLACE FUNCTION _first_passing(ranked bigint[], f _filter, most integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _first_passing(ranked bigint[], f _filter, max_count integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF f IS NULL THEN
         -- One lookup each. Given `= ANY`, the planner may read all of the scope's entries instead.
         RETURN ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
-            WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT most);
+            WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT max_count);
     END IF;
     RETURN ARRAY(
         SELECT candidate FROM unnest(ranked) candidate
-        WHERE (SELECT _matches(m, f) FROM memories m WHERE entry = candidate) LIMIT most);
+        WHERE (SELECT _matches(m, f) FROM memories m WHERE entry = candidate) LIMIT max_count);
 END $$;
 
 CREATE OR REPLACE FUNCTION _all_passing(f _filter) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
@@ -27,23 +27,23 @@ END $$;
 
 CREATE OR REPLACE FUNCTION _term_counts(terms integer[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE term = wanted) FROM unnest(terms) wanted);
+    RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE term = requested) FROM unnest(terms) requested);
 END $$;
 
--- The marks of the speakers whom these terms name. One who says much of what is said needs no seeds of their own.
-CREATE OR REPLACE FUNCTION _named_speakers(terms integer[], size bigint, OUT marks integer[], OUT counts bigint[])
+-- The keys of the speakers that these terms name. A frequent speaker is left out, being well represented anyway.
+CREATE OR REPLACE FUNCTION _named_speakers(terms integer[], size bigint, OUT speaker_keys integer[], OUT counts bigint[])
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    most CONSTANT bigint := least(size / 3, 4000);
+    max_count CONSTANT bigint := least(size / 3, 4000);
 BEGIN
-    SELECT array_agg(~wanted), array_agg(count) INTO marks, counts FROM unnest(terms) wanted,
-    LATERAL (SELECT count(*) FROM (SELECT FROM postings WHERE term = ~wanted LIMIT most + 1) said) spoken
-    WHERE count BETWEEN 1 AND most;
+    SELECT array_agg(~requested), array_agg(count) INTO speaker_keys, counts FROM unnest(terms) requested,
+    LATERAL (SELECT count(*) FROM (SELECT FROM postings WHERE term = ~requested LIMIT max_count + 1) said) spoken
+    WHERE count BETWEEN 1 AND max_count;
 END $$;
 
 -- Entries by BM25 (k1 is 1.2, b is 0.75), from at most `budget` postings: the rarest terms' first, then the newest.
--- Among the terms may be a speaker's mark, which doubles the score of what they said.
-CREATE OR REPLACE FUNCTION _by_words(terms integer[], counts bigint[], size bigint, mean_length float8, budget bigint, most bigint)
+-- A term may be a speaker's key, which doubles the score of that speaker's messages.
+CREATE OR REPLACE FUNCTION _by_words(terms integer[], counts bigint[], size bigint, mean_length float8, budget bigint, max_count bigint)
 RETURNS TABLE (entry bigint, score float8) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT p.entry, sum(w.rarity * p.frequency / (p.frequency + 0.3::float8 + w.per_term * p.length))
@@ -56,30 +56,30 @@ BEGIN ATOMIC
     ) w, LATERAL (
         SELECT entry, frequency, length FROM postings WHERE term = w.term ORDER BY space DESC, entry DESC LIMIT w.quota
     ) p
-    GROUP BY p.entry HAVING max(p.frequency) > 0 ORDER BY score DESC, p.entry DESC LIMIT most;
+    GROUP BY p.entry HAVING max(p.frequency) > 0 ORDER BY score DESC, p.entry DESC LIMIT max_count;
 END;
 
-CREATE OR REPLACE FUNCTION _seeds_by_words(terms integer[], counts bigint[], size bigint, mean_length float8, f _filter, most integer)
+CREATE OR REPLACE FUNCTION _candidates_by_words(terms integer[], counts bigint[], size bigint, mean_length float8, f _filter, max_count integer)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     budget CONSTANT bigint := 6000;
-    reach bigint := CASE WHEN f IS NULL THEN 2 ELSE 20 END * most;
+    depth bigint := CASE WHEN f IS NULL THEN 2 ELSE 20 END * max_count;
     total bigint := (SELECT sum(count) FROM unnest(counts) count);
-    ranked bigint[] := ARRAY(SELECT entry FROM _by_words(terms, counts, size, mean_length, budget, reach));
-    seeds bigint[] := _first_passing(ranked, f, most);
+    ranked bigint[] := ARRAY(SELECT entry FROM _by_words(terms, counts, size, mean_length, budget, depth));
+    initial bigint[] := _first_passing(ranked, f, max_count);
     passing bigint[];
 BEGIN
-    IF cardinality(seeds) = most OR cardinality(ranked) < reach AND coalesce(total, 0) <= budget THEN
-        RETURN seeds;
+    IF cardinality(initial) = max_count OR cardinality(ranked) < depth AND coalesce(total, 0) <= budget THEN
+        RETURN initial;
     END IF;
-    -- Few pass, so start from those.
+    -- Few entries pass the filter, so start from those.
     passing := _all_passing(f);
     RETURN ARRAY(
         SELECT entry FROM _by_words(terms, counts, size, mean_length, total, total)
-        WHERE (entry IN (SELECT unnest(passing))) IS TRUE LIMIT most);
+        WHERE (entry IN (SELECT unnest(passing))) IS TRUE LIMIT max_count);
 END $$;
 
--- What a process knows of the large spaces: see db/sketches.py.
+-- The results of a process's binary indexes: see binary_index.py.
 CREATE TYPE _hints AS (spaces bigint[], snapshots pg_snapshot[], suggested bigint[]);
 
 -- The vectors that came into a space after this snapshot was taken.
@@ -94,8 +94,8 @@ BEGIN ATOMIC
         SELECT * FROM vectors WHERE space = space_id AND model = model_id AND stamp = unfinished OFFSET 0) v;
 END;
 
--- Hints only spare reading: what they suggest is compared exactly, as is all that they do not cover.
-CREATE OR REPLACE FUNCTION _by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, most integer)
+-- Hints only save reading. The suggested entries are compared exactly, and so is every vector that no index covers.
+CREATE OR REPLACE FUNCTION _by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, max_count integer)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
@@ -104,49 +104,49 @@ BEGIN
                 SELECT entry, _distance(embedding, query) AS distance FROM vectors
                 WHERE entry = ANY (hints.suggested) AND model = model_id
                 UNION ALL
-                SELECT v.* FROM unnest(hints.spaces, hints.snapshots) sketched (space, taken), LATERAL (
-                    SELECT entry, _distance(embedding, query) FROM _vectors_since(sketched.space, model_id, taken) OFFSET 0) v
+                SELECT v.* FROM unnest(hints.spaces, hints.snapshots) indexed (space, taken), LATERAL (
+                    SELECT entry, _distance(embedding, query) FROM _vectors_since(indexed.space, model_id, taken) OFFSET 0) v
                 UNION ALL
                 SELECT v.* FROM unnest(_readable()) plain, LATERAL (
                     SELECT entry, _distance(embedding, query) FROM vectors WHERE space = plain AND model = model_id OFFSET 0) v
                 WHERE plain <> ALL (coalesce(hints.spaces, '{}'))
-            ) parts ORDER BY distance LIMIT most
+            ) parts ORDER BY distance LIMIT max_count
         ) nearest GROUP BY entry ORDER BY min(distance), entry DESC);
 END $$;
 
--- The best of the time that the query asks about, and of the speakers whom it names, are seeds too.
-CREATE OR REPLACE FUNCTION _seeds_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, f _filter,
-                                  period tstzrange, speakers integer[], most integer)
+-- The nearest entries overall, plus the nearest within the query's period and by the speakers that it names.
+CREATE OR REPLACE FUNCTION _candidates_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, f _filter,
+                                  period tstzrange, speakers integer[], max_count integer)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     ranked bigint[] := _by_meaning(model_id, query, hints,
-        CASE WHEN f IS NULL AND period IS NULL AND speakers IS NULL THEN 8 ELSE 30 END * most);
-    seeds bigint[] := _first_passing(ranked, f, most);
+        CASE WHEN f IS NULL AND period IS NULL AND speakers IS NULL THEN 8 ELSE 30 END * max_count);
+    initial bigint[] := _first_passing(ranked, f, max_count);
 BEGIN
-    IF cardinality(seeds) < most THEN
+    IF cardinality(initial) < max_count THEN
         -- Few pass, or the parts of a few long texts crowd out the rest.
         ranked := ARRAY(
             SELECT passing FROM unnest(_all_passing(f)) passing, LATERAL (
                 SELECT min(_distance(embedding, query)) AS distance FROM vectors WHERE entry = passing AND model = model_id) v
-            WHERE distance IS NOT NULL ORDER BY distance, passing DESC LIMIT 30 * most);
-        seeds := ranked[:most];
+            WHERE distance IS NOT NULL ORDER BY distance, passing DESC LIMIT 30 * max_count);
+        initial := ranked[:max_count];
     END IF;
     IF speakers IS NOT NULL THEN
-        seeds := seeds[:most / 2] || _first_passing(ARRAY(
+        initial := initial[:max_count / 2] || _first_passing(ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
-            WHERE (candidate IN (SELECT entry FROM postings WHERE term = ANY (speakers))) IS TRUE), f, most);
+            WHERE (candidate IN (SELECT entry FROM postings WHERE term = ANY (speakers))) IS TRUE), f, max_count);
     END IF;
     IF period IS NOT NULL THEN
-        seeds := seeds || _first_passing(ARRAY(
+        initial := initial || _first_passing(ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
-            WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * most), f, most / 2);
+            WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * max_count), f, max_count / 2);
     END IF;
-    RETURN ARRAY(SELECT DISTINCT unnest(seeds));
+    RETURN ARRAY(SELECT DISTINCT unnest(initial));
 END $$;
 
--- One bit for each number of each vector in a space: whether it is above the space's mean.
--- Given an earlier sketch's centre and snapshot, only what has come since.
-CREATE OR REPLACE FUNCTION _sketch(scope jsonb, size integer, space_id bigint,
+-- One bit for each dimension of each vector in a space: whether it is above the space's mean.
+-- Given the centre and snapshot of an earlier index, it returns only the vectors added since.
+CREATE OR REPLACE FUNCTION _binary_index(scope jsonb, size integer, space_id bigint,
                         INOUT centre real[], INOUT taken pg_snapshot, OUT rows bytea)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -168,7 +168,7 @@ BEGIN
           SELECT entry, embedding FROM _vectors_since(space_id, model_id, taken) WHERE taken IS NOT NULL) v;
     taken := pg_current_snapshot();
 END $$;
-CALL _run_as_scope('_sketch');
+CALL _run_as_scope('_binary_index');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _first_passing, _all_passing, _term_counts, _named_speakers, _by_words, '
-    '_seeds_by_words, _vectors_since, _by_meaning, _seeds_by_meaning');
+    '_candidates_by_words, _vectors_since, _by_meaning, _candidates_by_meaning');
