@@ -88,3 +88,7 @@ WHERE tenant = %(tenant)s AND digest = %(digest)s AND expires_at > reticent._now
 
 -- is_replayed_delivery --
 SELECT reticent._is_replayed_delivery(%(tenant)s, %(address)s, %(ref)s, %(text)s, to_timestamp(%(sent)s::bigint))
+
+-- bot_prune --
+DELETE FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND heard_at < reticent._now() - interval '720 hours'
+  AND NOT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant)

@@ -1,15 +1,3 @@
--- bot_prune --
-DELETE FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND heard_at < reticent._now() - interval '720 hours'
-  AND NOT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant)
-
--- Testing the two columns first spares most rows the function call.
--- memory_purge_due --
-SELECT 1 FROM reticent.memories m
-WHERE tenant = %(tenant)s AND hidden_from < 'infinity' AND hidden_from <= %(due_by)s AND replaced_at IS NULL
-  AND CASE WHEN forgotten_at <= %(due_by)s::timestamptz - interval '720 hours' OR lapses_at <= %(due_by)s
-           THEN reticent._purge_time(m) <= %(due_by)s END
-LIMIT 1
-
 -- now --
 SELECT reticent._now()
 
@@ -53,12 +41,6 @@ UPDATE reticent.job_runs SET leased_until = NULL, finished_at = reticent._now(),
     succeeded_at = CASE WHEN %(error)s::text IS NULL THEN started_at ELSE succeeded_at END,
     failures = CASE WHEN %(error)s::text IS NULL THEN 0 ELSE failures + 1 END
 WHERE tenant = %(tenant)s AND job = %(job)s
-
--- expire --
-SELECT * FROM reticent._expire(%(tenant)s, 500)
-
--- archive --
-SELECT reticent._archive(%(tenant)s)
 
 -- add_log_partitions --
 SELECT reticent._add_log_partition(reticent._now())::integer

@@ -51,3 +51,17 @@ SELECT {memory} FROM reticent._dependents(%(scope)s, %(id)s, %(name)s)
 
 -- versions_for_replay --
 SELECT {memory} FROM reticent._written_before(%(scope)s, %(entries)s::bigint[])
+
+-- Testing the two columns first spares most rows the function call.
+-- memory_purge_due --
+SELECT 1 FROM reticent.memories m
+WHERE tenant = %(tenant)s AND hidden_from < 'infinity' AND hidden_from <= %(due_by)s AND replaced_at IS NULL
+  AND CASE WHEN forgotten_at <= %(due_by)s::timestamptz - interval '720 hours' OR lapses_at <= %(due_by)s
+           THEN reticent._purge_time(m) <= %(due_by)s END
+LIMIT 1
+
+-- expire --
+SELECT * FROM reticent._expire(%(tenant)s, 500)
+
+-- archive --
+SELECT reticent._archive(%(tenant)s)

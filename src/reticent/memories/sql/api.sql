@@ -207,7 +207,7 @@ DECLARE
 BEGIN
     FOR name, grantee IN
         SELECT oid::regprocedure, _strangers_in(proacl) FROM pg_proc
-        WHERE pronamespace = 'reticent'::regnamespace AND proname !~ '^(_|procrastinate_)'
+        WHERE pronamespace = 'reticent'::regnamespace AND proname !~ '^_'
           AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_proc.oid AND deptype = 'e')
     LOOP
         EXECUTE format('REVOKE ALL ON FUNCTION %s FROM %s', name, grantee);
