@@ -8,7 +8,7 @@ import pytest
 
 from reticent.embeddings.scale import STANDARD, Scale
 from reticent.search import database_search as searching
-from reticent.search.nearest import usual_threshold
+from reticent.search.nearest import default_threshold
 from tests.support import embedders
 
 NOTE = "Database queries must use bound parameters"
@@ -231,8 +231,8 @@ def test_the_usual_threshold_follows_the_model(routes_of, open_store):
         crew.write("Soup is served on Fridays")
         assert crew.search(NOTE, minSimilarity=0.7)["resultsCount"] == 2
         assert crew.search(NOTE)["resultsCount"] == found
-    assert usual_threshold("openai/text-embedding-3-large", Scale(0, 0.3)) == 0.7
-    assert usual_threshold("default", STANDARD) == pytest.approx(0.61)
+    assert default_threshold("openai/text-embedding-3-large", Scale(0, 0.3)) == 0.7
+    assert default_threshold("default", STANDARD) == pytest.approx(0.61)
 
 
 def test_search_filters_before_the_limit_and_an_empty_list_is_no_filter(crew, store):

@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reticent.changes import events
 from reticent.changes.models import Changes, Event, Following, Timeline, TimelinePage
@@ -91,10 +91,3 @@ class ChangeFeed:
                 return
             self._delivered_cursor = event.cursor
             yield event
-
-
-# TRANSITIONAL: invoke `timeline` or `poll_timeline`.
-def newest(scope: Any, *, shown: str | None = None, **arguments: Any) -> TimelinePage:
-    from reticent.core.client import invoke
-
-    return invoke(scope, timeline if shown is None else poll_timeline, known_digest=shown, **arguments)

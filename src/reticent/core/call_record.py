@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from reticent.core.prices import Price, price_of
 
@@ -89,8 +89,3 @@ class CallRecord:
             if memory.user is not None:
                 self.owners.add(memory.user)
         return memories
-
-    def found(self, hits: Any, *, as_uses: bool) -> Any:  # TRANSITIONAL: use search.hits.record_hits.
-        from reticent.search.hits import record_hits
-
-        return record_hits(self, hits, as_uses=as_uses)

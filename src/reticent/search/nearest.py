@@ -1,7 +1,5 @@
 """Nearest-neighbour search by cosine alone, without ranking."""
 
-from typing import Any
-
 import numpy as np
 
 from reticent.embeddings.scale import Scale
@@ -33,12 +31,3 @@ def default_threshold(model: str, scale: Scale) -> float:
     if model.removeprefix("openai/").startswith(("text-embedding-3-", "text-embedding-ada-")):
         return _OPENAI_THRESHOLD
     return float(_OPENAI_SCALE.mapped(np.array([_OPENAI_THRESHOLD], np.float32), scale)[0])
-
-
-usual_threshold = default_threshold  # TRANSITIONAL
-
-
-def nearest(means: Any, principal: Any, *arguments: Any) -> Any:  # TRANSITIONAL: use Searcher.nearest.
-    from reticent.search.pipeline import call_for
-
-    return means.searcher.nearest(call_for(means, principal), *arguments)

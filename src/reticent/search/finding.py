@@ -1,7 +1,0 @@
-"""TRANSITIONAL: use `Searcher`."""
-
-from typing import Protocol
-
-
-class Means(Protocol):
-    pass
