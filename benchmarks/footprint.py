@@ -17,14 +17,14 @@ from benchmarks.peers import ROOT
 from reticent import Reticent
 from reticent.evaluation import measure
 from reticent.evaluation.cases import Case
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 from reticent.settings import Settings
 
 
 def loading(server: Server, cases: list[Case]) -> dict[str, float]:
     """Case by case, in turns: the embedder alone on the same parts and all cores, then add_messages."""
     say("Loading beside the embedder alone")
-    embedding = Embedding(Settings.of({}))
+    embedding = EmbeddingModel(Settings.of({}))
     alone = whole = 0.0
     with Reticent(server.database("loading"), tenant="default") as store:
         store.scope(user="warm").remember("Load the model before the clock starts.")

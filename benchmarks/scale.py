@@ -11,7 +11,7 @@ from benchmarks import history
 from benchmarks.bench import Server, say, settle, sql, summary
 from reticent import Reticent, Scope
 from reticent.evaluation.cases import Case, Question
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 from reticent.search import database_search
 from reticent.settings import Settings
 
@@ -56,7 +56,7 @@ def run(server: Server, cases: list[Case], origins: Origins) -> dict[str, Any]:
             )
         }
         figures: dict[str, Any] = {name: {"first_ms": _warm(scope)} for name, scope in scopes.items()}
-        embedding = Embedding(Settings.of({}))
+        embedding = EmbeddingModel(Settings.of({}))
         calls: dict[str, Callable[[Question], Any]] = {
             "embedding": lambda question: embedding.queries([question.text]),
             **{name: _asking(scope) for name, scope in scopes.items()},
@@ -96,7 +96,7 @@ def _asking(scope: Scope) -> Callable[[Question], list[str]]:
 def _warm(scope: Scope) -> float:
     """Return the milliseconds of a recall that has no binary index yet, and wait for the index."""
     # Stores in one process share the loaded model.
-    Embedding(Settings.of({})).prepare()
+    EmbeddingModel(Settings.of({})).prepare()
     scope.messages()
     began = time.perf_counter()
     scope.recall("What is new in the garden?")

@@ -5,11 +5,11 @@ import hashlib
 import numpy as np
 import platformdirs
 
-from reticent.providers.embedding import Embedding, Vectors
+from reticent.providers.embedding import EmbeddingModel, Vectors
 from reticent.settings import Settings
 
 CACHE = platformdirs.user_cache_path("reticent") / "fit"
-EMBEDDING = Embedding(Settings())
+EMBEDDING = EmbeddingModel(Settings())
 
 
 def embedded(texts: list[str]) -> Vectors:

@@ -42,7 +42,7 @@ from reticent.memories.retention_jobs import ARCHIVE_JOB, EXPIRE_JOB
 from reticent.memories.writer import MemoryWriter
 from reticent.privacy.purging import Eraser
 from reticent.providers.chat import Models
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 from reticent.providers.reranking import Reranking
 from reticent.redaction import Redactor
 from reticent.redaction.service import Redaction
@@ -86,7 +86,7 @@ class Runtime:
         self.rate_limits = RateLimits(
             settings.key_rate_limit, settings.user_rate_limit, settings.model_rate_limit
         )
-        self.embeddings = Embeddings(Embedding(settings), database, self.background, self.access_log)
+        self.embeddings = Embeddings(EmbeddingModel(settings), database, self.background, self.access_log)
         indexes = BinaryIndexes(self._database, self.kept, self.background)
         database_search = DatabaseSearch(self.kept, indexes, self.replica)
         retriever = Retriever(
@@ -164,7 +164,7 @@ class Runtime:
         return replace(self._owner, interface=interface)
 
     @property
-    def embedding(self) -> Embedding:  # TRANSITIONAL
+    def embedding(self) -> EmbeddingModel:  # TRANSITIONAL
         return self.embeddings.model
 
     @property
@@ -188,7 +188,7 @@ class Runtime:
     def prices(self, tenant: str) -> Mapping[str, Price]:  # TRANSITIONAL
         return self.price_table.of(tenant)
 
-    def queue(self, tenant: str, embedding: Embedding | None = None) -> vectors.Queue:
+    def queue(self, tenant: str, embedding: EmbeddingModel | None = None) -> vectors.Queue:
         return vectors.Queue(self.database, tenant, (embedding or self.embedding).name)
 
     def catch_up(self, tenant: str) -> bool:  # TRANSITIONAL

@@ -14,7 +14,7 @@ from reticent.embeddings import queue as vectors
 from reticent.embeddings.pipeline import embed_waiting
 from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, Unavailable
-from reticent.providers.embedding import Embedding, Vectors
+from reticent.providers.embedding import EmbeddingModel, Vectors
 
 T = TypeVar("T")
 
@@ -124,7 +124,7 @@ class _Text(NamedTuple):
     has_right_terms: bool
 
 
-def _wrong_vectors(model: Embedding, texts: list[_Text]) -> list[_Text]:
+def _wrong_vectors(model: EmbeddingModel, texts: list[_Text]) -> list[_Text]:
     model.prepare()
     embedded = [text for text in texts if text.vectors]
     differing = _differing(model, embedded, [model.parts(text.text, text.speaker) for text in embedded])
@@ -134,7 +134,7 @@ def _wrong_vectors(model: Embedding, texts: list[_Text]) -> list[_Text]:
     return wrong + [text for text in differing if len(text.vectors) > 1]
 
 
-def _differing(model: Embedding, texts: list[_Text], parts: list[list[str]]) -> list[_Text]:
+def _differing(model: EmbeddingModel, texts: list[_Text], parts: list[list[str]]) -> list[_Text]:
     """Embed each text's parts, and return the texts whose stored vectors differ."""
     if not texts:
         return []

@@ -8,7 +8,7 @@ import numpy as np
 
 from reticent.db.database import Database
 from reticent.embeddings.scale import Scale
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 
 Pair = tuple[str, str]
 
@@ -19,7 +19,7 @@ def built_in_pairs() -> list[Pair]:
     return [(question, answer) for question, answer in pairs]
 
 
-def measure_scale(model: Embedding, pairs: Sequence[Pair]) -> Scale:
+def measure_scale(model: EmbeddingModel, pairs: Sequence[Pair]) -> Scale:
     questions = model.queries([question for question, _ in pairs])
     answers = [model.parts(answer, None) for _, answer in pairs]
     starts = np.cumsum([0, *map(len, answers[:-1])])

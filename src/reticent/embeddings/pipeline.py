@@ -13,7 +13,7 @@ import numpy as np
 
 from reticent.embeddings.queue import Embedded, Queue, Unembedded
 from reticent.errors import ReticentError, Unavailable
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 
 log = logging.getLogger("reticent")
 
@@ -24,7 +24,7 @@ _BATCH_CHARACTERS = 100_000
 class Pipeline:
     """Embeds the texts of one write while the database is still storing the rest of them."""
 
-    def __init__(self, model: Embedding, queue: Queue) -> None:
+    def __init__(self, model: EmbeddingModel, queue: Queue) -> None:
         self._model = model
         self._queue = queue
         self._worker: ThreadPoolExecutor | None = None
@@ -60,7 +60,7 @@ class Pipeline:
         return True
 
 
-def embed_all(model: Embedding, queue: Queue) -> None:
+def embed_all(model: EmbeddingModel, queue: Queue) -> None:
     """Embed all queued texts, whether or not they are due. After a failure, they stay in the queue."""
     try:
         queue.release()
@@ -70,7 +70,7 @@ def embed_all(model: Embedding, queue: Queue) -> None:
 
 
 def embed_waiting(
-    model: Embedding,
+    model: EmbeddingModel,
     queue: Queue,
     on_progress: Callable[[int], object] = lambda count: None,
     stopping: threading.Event | None = None,
@@ -92,7 +92,7 @@ def embed_waiting(
     return done
 
 
-def _embed_and_store(model: Embedding, queue: Queue, batch: list[Unembedded]) -> int:
+def _embed_and_store(model: EmbeddingModel, queue: Queue, batch: list[Unembedded]) -> int:
     """Bisect a failing batch, so that one text that the embedder refuses does not block the others."""
     try:
         embedded = _embed(model, batch)
@@ -106,7 +106,7 @@ def _embed_and_store(model: Embedding, queue: Queue, batch: list[Unembedded]) ->
     return queue.store(embedded)
 
 
-def _embed(model: Embedding, texts: list[Unembedded]) -> Embedded:
+def _embed(model: EmbeddingModel, texts: list[Unembedded]) -> Embedded:
     parts = [model.parts(text.text, text.speaker) for text in texts]
     entries = np.repeat([text.entry for text in texts], [len(text_parts) for text_parts in parts])
     return Embedded(

@@ -4,12 +4,12 @@ from reticent.embeddings.pipeline import embed_waiting
 from reticent.embeddings.queue import Queue
 from reticent.errors import Unavailable
 from reticent.files.paths import Progress
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 
 _IDLE_ROUNDS = 3
 
 
-def reembed(embedding: Embedding, queue: Queue, progress: Progress | None) -> int:
+def reembed(embedding: EmbeddingModel, queue: Queue, progress: Progress | None) -> int:
     """Return how many texts were embedded. The queue is stored, so an interrupted run can be resumed."""
     embedding.prepare()
     queue.begin_reembed(embedding.probe())

@@ -10,7 +10,7 @@ from reticent.embeddings.queue import Queue
 from reticent.embeddings.reembed import reembed
 from reticent.embeddings.scale import Scale
 from reticent.files.paths import Progress
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 from reticent.settings import Settings
 
 _CATCH_UP_SECONDS = 1.0
@@ -20,7 +20,7 @@ class Embeddings:
     """`model` is replaced when the store is re-embedded."""
 
     def __init__(
-        self, model: Embedding, database: Database, background: Background, access_log: AccessLog
+        self, model: EmbeddingModel, database: Database, background: Background, access_log: AccessLog
     ) -> None:
         self.model = model
         self._database = database
@@ -53,7 +53,7 @@ class Embeddings:
         self, database: Database, tenant: str, settings: Settings | None, progress: Progress | None
     ) -> int:
         """Move the tenant to the model of `settings`, or else to the current one. Return how many texts it embedded."""
-        model = self.model if settings is None else Embedding(settings)
+        model = self.model if settings is None else EmbeddingModel(settings)
         count = reembed(model, Queue(database, tenant, model.name), progress)
         self.model = model
         return count

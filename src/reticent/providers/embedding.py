@@ -35,7 +35,7 @@ class PreparedQueries(NamedTuple):
     tokens: list[list[int]] | None
 
 
-class Embedding:
+class EmbeddingModel:
     def __init__(self, settings: Settings) -> None:
         self._embedder = _create_embedder(settings)
         self._is_custom = not isinstance(settings.embedder, str)

@@ -16,7 +16,7 @@ from reticent.embeddings import calibration
 from reticent.embeddings.scale import STANDARD, Scale
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Unavailable
-from reticent.providers.embedding import Embedding, PreparedQueries
+from reticent.providers.embedding import EmbeddingModel, PreparedQueries
 from reticent.search import ranking
 from reticent.search.candidates import Candidates
 from reticent.search.database_search import DatabaseSearch, Gathered, Selection
@@ -36,7 +36,7 @@ class Retrieved:
     query: ranking.Query
     candidates: Candidates
     keyword_signals: ranking.Signals | None
-    model: Embedding
+    model: EmbeddingModel
     scale: Scale
     vector: Vector | None
 
@@ -101,7 +101,7 @@ class Retriever:
         return Retrieved(query, candidates, signals, model, scale or STANDARD, vector)
 
     def _gather_and_embed(
-        self, selection: Selection, text: str, query: ranking.Query, limit: int, model: Embedding
+        self, selection: Selection, text: str, query: ranking.Query, limit: int, model: EmbeddingModel
     ) -> tuple[KeywordResult, Vector | None]:
         """With a local model, the two run in parallel. There is no vector if the embedder fails."""
         model.prepare()
@@ -125,7 +125,7 @@ class Retriever:
         gathered = self._database_search.gather(selection, text, query.framing, limit, dimensions)
         return gathered, ranking.prepare(query, gathered.candidates)
 
-    def _embed(self, model: Embedding, prepared: PreparedQueries, cache_key: object) -> Vector | None:
+    def _embed(self, model: EmbeddingModel, prepared: PreparedQueries, cache_key: object) -> Vector | None:
         try:
             vector: Vector = model.embed_prepared(prepared, self._timeout)[0]
         except Unavailable as error:
@@ -134,7 +134,7 @@ class Retriever:
         self._cache.put(cache_key, vector, vector.nbytes)
         return vector
 
-    def _calibrate_new_model(self, selection: Selection, model: Embedding) -> Scale | None:
+    def _calibrate_new_model(self, selection: Selection, model: EmbeddingModel) -> Scale | None:
         try:
             scale = calibration.measure_scale(model, calibration.built_in_pairs())
         except Unavailable as error:

@@ -13,7 +13,7 @@ from reticent.errors import Unavailable
 from reticent.memories.models import Memory
 from reticent.providers.breaker import Breaker
 from reticent.providers.deadline import within
-from reticent.providers.embedding import Embedding
+from reticent.providers.embedding import EmbeddingModel
 from reticent.search.second_source import OutsideMemory, SecondSource
 
 # A logistic curve from cosine to score, which is close to what ranking gives a note in a small scope.
@@ -39,7 +39,7 @@ class SecondSourceClient:
             return within(self._timeout, self._search, query, user, limit)
 
     def score(
-        self, memories: list[Memory], query: np.ndarray | None, model: Embedding, scale: Scale
+        self, memories: list[Memory], query: np.ndarray | None, model: EmbeddingModel, scale: Scale
     ) -> list[float]:
         """Score with our own embedder, because another system's scores are not comparable with ours."""
         if query is None or not memories:
