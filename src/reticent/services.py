@@ -43,7 +43,7 @@ from reticent.memories.writer import MemoryWriter
 from reticent.privacy.purging import Eraser
 from reticent.providers.chat import Models
 from reticent.providers.embedding import EmbeddingModel
-from reticent.providers.reranking import Reranking
+from reticent.providers.reranking import RerankingModel
 from reticent.redaction import Redactor
 from reticent.redaction.service import Redaction
 from reticent.redaction.tenant_setting import RedactedKinds
@@ -74,7 +74,7 @@ class Runtime:
         if (url := settings.replica_url) is not None:
             standby = Pool(url.get_secret_value(), settings.home, settings.pool_size, is_replica=True)
             self.replica = Replica(self._database, standby, self.background)
-        self.reranking = None if settings.reranker is None else Reranking(settings.reranker)
+        self.reranking = None if settings.reranker is None else RerankingModel(settings.reranker)
         self.models = Models(settings)
         self.results = ResultCache() if settings.result_cache else None
         self.kept = TtlCache(settings.cache_mb * 2**20)

@@ -42,7 +42,7 @@ def _score_pair(model: onnx.OnnxModel, query: str, text: str) -> NDArray[np.floa
     return model.run(query_ids + text_ids, [0] * len(query_ids) + [1] * len(text_ids))
 
 
-class Reranking:
+class RerankingModel:
     def __init__(self, reranker: str | Reranker) -> None:
         self._reranker = CrossEncoder(reranker) if isinstance(reranker, str) else reranker
         self._breaker = Breaker("The reranker")

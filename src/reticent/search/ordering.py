@@ -7,7 +7,7 @@ import numpy as np
 
 from reticent.memories.models import Memory
 from reticent.providers.embedding import split
-from reticent.providers.reranking import Reranking
+from reticent.providers.reranking import RerankingModel
 from reticent.search.hits import Hit
 from reticent.search.passages import best_passage
 
@@ -29,7 +29,7 @@ class Match:
         return Hit(self.memory, self.score, self.explanation if explain else None)
 
 
-def rerank(matches: list[Match], query: str, reranker: Reranking) -> list[Match]:
+def rerank(matches: list[Match], query: str, reranker: RerankingModel) -> list[Match]:
     """Blend the reranker's scores into the order. Each position keeps its score, so thresholds still apply."""
     head, tail = matches[:RERANKED], matches[RERANKED:]
     if len(head) < 2:

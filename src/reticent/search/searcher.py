@@ -12,7 +12,7 @@ from reticent.core.validation import checked
 from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, MemoryOff, Unavailable
 from reticent.memories.models import Memory
-from reticent.providers.reranking import Reranking
+from reticent.providers.reranking import RerankingModel
 from reticent.search import nearest, ordering
 from reticent.search.database_search import Selection
 from reticent.search.hits import Degraded, Hit, Hits, worst
@@ -40,7 +40,7 @@ class Searcher:
         settings: Settings,
         embeddings: Embeddings,
         retriever: Retriever,
-        reranker: Reranking | None,
+        reranker: RerankingModel | None,
         results: ResultCache | None,
     ) -> None:
         self.policies = Policies(settings.task_types)
