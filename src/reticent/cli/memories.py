@@ -72,13 +72,13 @@ def recall(
     options = {
         name: value for name, value in locals().items() if name not in ("query", "who", "filters", "vector")
     }
-    from reticent.search.hits import described
+    from reticent.search.hits import hits_as_dict
 
     words = read_words(query)
     with who.scope() as scope:
         hits = scope.recall(json_flag(words, "QUERY") if vector else words, **options, **filters.arguments())
     if who.as_json:
-        print(output.as_json(described(hits)))
+        print(output.as_json(hits_as_dict(hits)))
     else:
         for hit in hits:
             output.show_hit(hit)

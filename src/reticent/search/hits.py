@@ -69,7 +69,7 @@ def worst(*fallbacks: Degraded) -> Degraded:
     return max((False, *fallbacks), key=get_args(Degraded).index)
 
 
-def described(hits: Hits) -> dict[str, Any]:
+def hits_as_dict(hits: Hits) -> dict[str, Any]:
     """Return hits for JSON output, without the fields that were not requested."""
     body = {"hits": [_as_dict(hit) for hit in hits], "degraded": hits.degraded}
     return body | ({"skipped": hits.skipped} if hits.skipped else {})

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from reticent.core.call import Call
 from reticent.core.operations import ResponseBody, operation
-from reticent.search.hits import Degraded, Hit, Hits, Skipped, described, record_hits
+from reticent.search.hits import Degraded, Hit, Hits, Skipped, hits_as_dict, record_hits
 from reticent.search.requests import Search
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Recalled:
 
 
 def _encode(hits: Hits, request: Search) -> object:
-    return described(hits) | ({"cached": True} if hits.cached else {})
+    return hits_as_dict(hits) | ({"cached": True} if hits.cached else {})
 
 
 def _decode(body: Recalled, request: Search) -> Hits:
