@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cachetools import TLRUCache
 
 # This bounds how long data derived from a forgotten memory can stay in a process.
-MOST_SECONDS = 600
+DEFAULT_TTL = 600
 _BYTES_PER_ITEM = 1024
 
 
@@ -19,7 +19,7 @@ class _Item(NamedTuple):
 
 
 class TtlCache:
-    def __init__(self, max_bytes: int, ttl: float = MOST_SECONDS) -> None:
+    def __init__(self, max_bytes: int, ttl: float = DEFAULT_TTL) -> None:
         self._ttl = ttl
         self._lock = threading.Lock()
         self._items = TLRUCache[Hashable, _Item](

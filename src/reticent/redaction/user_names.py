@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from reticent.core.background import Background
-from reticent.core.cache import MOST_SECONDS
+from reticent.core.cache import DEFAULT_TTL
 from reticent.db.database import Database
 from reticent.errors import ReticentError
 from reticent.redaction import Names, Redactor
@@ -84,7 +84,7 @@ class UserNames:
             self._tenants.setdefault(tenant, _TenantNames())
         elif now - entry.refreshed_at > _REFRESH_SECONDS:
             entry.refreshed_at = now
-            if now - self._reloaded_at > MOST_SECONDS:
+            if now - self._reloaded_at > DEFAULT_TTL:
                 self.reload()
             else:
                 self._background.start(("names", tenant), lambda: self.redactor(tenant))

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.background import Background
-from reticent.core.cache import MOST_SECONDS, TtlCache
+from reticent.core.cache import DEFAULT_TTL, TtlCache
 from reticent.db.database import Database
 
-_REBUILD_AFTER_SECONDS = MOST_SECONDS / 2
+_REBUILD_AFTER_SECONDS = DEFAULT_TTL / 2
 
 
 class Key(NamedTuple):
