@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from reticent.changes.models import Changes, Event, Following, Timeline
+from reticent.changes.models import ChangesRequest, Event, FollowRequest, Timeline
 from reticent.core.call import Call
 from reticent.core.paging import Cursors, bad_cursor
 from reticent.db.database import Row
@@ -66,7 +66,9 @@ class _StreamPosition(NamedTuple):
         return base64.urlsafe_b64encode(json.dumps(self, separators=(",", ":")).encode()).decode()
 
 
-def read_period(call: Call, request: Changes, searcher: "Searcher") -> tuple[list[EventRow], str | None]:
+def read_period(
+    call: Call, request: ChangesRequest, searcher: "Searcher"
+) -> tuple[list[EventRow], str | None]:
     """Return a page of events, oldest first, and the cursor for the next page."""
     events: list[EventRow] = []
     cursor = request.cursor
@@ -95,7 +97,7 @@ def read_newest(call: Call, request: Timeline, limit: int) -> tuple[list[EventRo
 
 
 def read_stream(
-    call: Call, request: Following, cursor: str | None, searcher: "Searcher"
+    call: Call, request: FollowRequest, cursor: str | None, searcher: "Searcher"
 ) -> tuple[list[EventRow], str, bool]:
     """Return a batch of the events after the cursor, the next cursor, and whether more events are ready."""
     snapshot, origin = call.database.rows("snapshot")[0]
@@ -135,7 +137,7 @@ def record_reads(call: Call, rows: list[EventRow]) -> list[Event]:
     return [row.event for row in rows]
 
 
-def _read_batch(call: Call, query: str, request: Following, **position: object) -> list[Row]:
+def _read_batch(call: Call, query: str, request: FollowRequest, **position: object) -> list[Row]:
     filters = {} if request.kinds is None else {"kinds": request.kinds}
     return call.rows(query, projects=request.projects, filters=filters, limit=_BATCH, **position)
 
@@ -153,7 +155,7 @@ def _page(events: list[EventRow], limit: int) -> tuple[list[EventRow], str | Non
 
 
 def _matching_query(
-    call: Call, request: Following, batch: list[EventRow], searcher: "Searcher"
+    call: Call, request: FollowRequest, batch: list[EventRow], searcher: "Searcher"
 ) -> list[EventRow]:
     """An event without text never matches, because a match would reveal something of the forgotten text."""
     if request.query is None or not request.query.strip():

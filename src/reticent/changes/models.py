@@ -43,14 +43,14 @@ class Events(list[Event]):
 Cursor = Annotated[str, Field(min_length=1, max_length=20_000)]
 
 
-class Following(InProjects):
+class FollowRequest(InProjects):
     since: Time | None = Field(None, description="Start at this time. By default, now.")
     query: QueryText | None = Field(None, description="Only changes on this subject.")
     kinds: list[Kind] | None = Field(None, description="Keep these kinds: note, message, chunk or summary.")
     cursor: Cursor | None = Field(None, description="Continue after an earlier page or event.")
 
 
-class Changes(Following):
+class ChangesRequest(FollowRequest):
     since: Time = Field(description="Only changes at this time or later.")
     until: Time | None = Field(None, description="Only changes before this time.")
     limit: Count = Field(limits.RESULTS, description="The size of a page.")

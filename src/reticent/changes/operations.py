@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reticent.changes import events
-from reticent.changes.models import Changes, Event, Following, Timeline, TimelinePage
+from reticent.changes.models import ChangesRequest, Event, FollowRequest, Timeline, TimelinePage
 from reticent.core.call import Call
 from reticent.core.caller import Caller
 from reticent.core.operations import operation
@@ -21,7 +21,7 @@ _TIMELINE_PAGE = 40
 
 
 @operation("GET /changes", right="read", logged_as="changes")
-def list_changes(call: Call, request: Changes, searcher: "Searcher") -> Page[Event]:
+def list_changes(call: Call, request: ChangesRequest, searcher: "Searcher") -> Page[Event]:
     rows, cursor = events.read_period(call, request, searcher)
     return Page(events.record_reads(call, rows), cursor)
 
@@ -43,7 +43,7 @@ def poll_timeline(call: Call, request: Timeline) -> TimelinePage:
 
 
 @operation(right="read")
-def follow(call: Call, request: Following, searcher: "Searcher") -> "ChangeFeed":
+def follow(call: Call, request: FollowRequest, searcher: "Searcher") -> "ChangeFeed":
     feed = ChangeFeed(call.caller, call.principal, request, searcher)
     # The first fetch is part of this call, so that "from now" means the time of the call.
     feed.fetch(call)
@@ -54,7 +54,7 @@ class ChangeFeed:
     """An endless iterator of events. Async code writes out the loop of `__iter__`, to wait without a thread."""
 
     def __init__(
-        self, caller: Caller, principal: Principal, request: Following, searcher: "Searcher"
+        self, caller: Caller, principal: Principal, request: FollowRequest, searcher: "Searcher"
     ) -> None:
         self.cursor = request.cursor
         self.pause = 0.0

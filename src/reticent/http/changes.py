@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
 from reticent.changes import operations
-from reticent.changes.models import Following
+from reticent.changes.models import FollowRequest
 from reticent.changes.operations import ChangeFeed
 from reticent.core.client import invoke
 from reticent.errors import ReticentError
@@ -25,7 +25,7 @@ router = guarded_router("changes")
 _HEARTBEAT_SECONDS = 15
 
 
-class FollowingQuery(ScopedQuery, Following):
+class FollowingQuery(ScopedQuery, FollowRequest):
     pass
 
 

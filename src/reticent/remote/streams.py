@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any, Self
 
 from reticent.answers.models import Answer, AskRequest
-from reticent.changes.models import Event, Following
+from reticent.changes.models import Event, FollowRequest
 from reticent.remote.wire import Unreachable, Wire, decoded, present
 
 _FOLLOW = "GET /changes/stream"
@@ -55,7 +55,7 @@ def ask(wire: Wire, scope: dict[str, Any], request: AskRequest) -> Answer | Remo
     return decoded(Answer, wire.send("POST /ask", fields, is_write=True))
 
 
-def follow(wire: Wire, scope: dict[str, Any], request: Following) -> Iterator[Event]:
+def follow(wire: Wire, scope: dict[str, Any], request: FollowRequest) -> Iterator[Event]:
     fields = present(request.given()) | scope
     # Asked here, so that "from now" is the moment of this call and not of the first `next`.
     with closing(wire.events(wire.open(_FOLLOW, fields))) as events:
