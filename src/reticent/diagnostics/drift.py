@@ -11,7 +11,7 @@ from reticent.core.call import Call
 from reticent.diagnostics.health_models import Drift, DriftKind, DriftQuery, Finding
 from reticent.diagnostics.inspection import Inspector
 from reticent.embeddings import queue as vectors
-from reticent.embeddings.pipeline import embed_waiting
+from reticent.embeddings.pipeline import embed_queued
 from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, Unavailable
 from reticent.providers.embedding import EmbeddingModel, Vectors
@@ -105,7 +105,7 @@ class DriftChecker:
     def _embed_again(self, call: Call) -> bool:
         model = self.embeddings.model
         try:
-            embed_waiting(model, self.embeddings.queue(call.database, call.tenant))
+            embed_queued(model, self.embeddings.queue(call.database, call.tenant))
         except DatabaseDown:
             raise
         except Unavailable:

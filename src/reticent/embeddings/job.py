@@ -4,7 +4,7 @@ from reticent.core.access_log import AccessLog
 from reticent.core.principal import Principal
 from reticent.db.database import Database
 from reticent.embeddings import queue
-from reticent.embeddings.pipeline import embed_waiting
+from reticent.embeddings.pipeline import embed_queued
 from reticent.embeddings.service import Embeddings
 from reticent.jobs.models import Counts
 from reticent.jobs.runs import ALWAYS, JobDefinition, JobRun
@@ -16,7 +16,7 @@ def embed_job(embeddings: Embeddings, access_log: AccessLog) -> JobDefinition:
         if run.is_dry:
             return {"embedded": waiting.count()}
         with access_log.background_work(Principal.of_tenant(run.tenant), "embed"):
-            return {"embedded": embed_waiting(embeddings.model, waiting, lambda _: run.heartbeat())}
+            return {"embedded": embed_queued(embeddings.model, waiting, lambda _: run.heartbeat())}
 
     def tenants_waiting(database: Database) -> list[str]:
         return queue.tenants_waiting(database, embeddings.model.name)

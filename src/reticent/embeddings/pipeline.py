@@ -64,12 +64,12 @@ def embed_all(model: EmbeddingModel, queue: Queue) -> None:
     """Embed all queued texts, whether or not they are due. After a failure, they stay in the queue."""
     try:
         queue.release()
-        embed_waiting(model, queue)
+        embed_queued(model, queue)
     except Unavailable as error:
         log.warning("Stored, and found by keyword until the vectors can be made. %s", error)
 
 
-def embed_waiting(
+def embed_queued(
     model: EmbeddingModel,
     queue: Queue,
     on_progress: Callable[[int], object] = lambda count: None,

@@ -1,6 +1,6 @@
 """Moves a tenant to another embedding model. The old vectors serve until the new ones are all there."""
 
-from reticent.embeddings.pipeline import embed_waiting
+from reticent.embeddings.pipeline import embed_queued
 from reticent.embeddings.queue import Queue
 from reticent.errors import Unavailable
 from reticent.files.paths import Progress
@@ -26,7 +26,7 @@ def reembed(embedding: EmbeddingModel, queue: Queue, progress: Progress | None) 
         queue.release()
         total = done + queue.count()
         advance(0)
-        idle_rounds = 0 if embed_waiting(embedding, queue, advance) else idle_rounds + 1
+        idle_rounds = 0 if embed_queued(embedding, queue, advance) else idle_rounds + 1
         if idle_rounds == _IDLE_ROUNDS:
             raise Unavailable(
                 f"The embedder {embedding.name!r} refuses {queue.count()} of the texts, so the store keeps "

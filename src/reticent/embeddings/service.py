@@ -5,7 +5,7 @@ from reticent.core.background import Background
 from reticent.core.principal import Principal
 from reticent.db.database import Database
 from reticent.embeddings import calibration
-from reticent.embeddings.pipeline import Pipeline, embed_waiting
+from reticent.embeddings.pipeline import Pipeline, embed_queued
 from reticent.embeddings.queue import Queue
 from reticent.embeddings.reembed import reembed
 from reticent.embeddings.scale import Scale
@@ -42,7 +42,7 @@ class Embeddings:
 
         def embed() -> None:
             with self._access_log.background_work(Principal.of_tenant(tenant), "embed"):
-                embed_waiting(model, queue, stopping=self._background.stopping)
+                embed_queued(model, queue, stopping=self._background.stopping)
 
         thread = self._background.start(("embed", tenant), embed)
         if thread is not None:
