@@ -63,7 +63,7 @@ def identify(pseudonym: Annotated[str, typer.Argument(metavar="PSEUDONYM")], com
     """Print the user or the chat behind a pseudonym."""
     with common.open() as store:
         id = store.audit.identify(pseudonym)
-    print(output.as_json({"id": id}) if common.as_json else output.plain(id))
+    print(output.as_json({"id": id}) if common.as_json else output.escape(id))
 
 
 @command(audit)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from reticent.cli.flags import command, group, text
-from reticent.cli.output import note, plain
+from reticent.cli.output import note, escape
 from reticent.errors import InvalidInput
 
 app = group("db", "The database: its URL, logins, migrations and backups.")
@@ -74,7 +74,7 @@ def restore(
     else:
         print(f"The compliance log goes on to {done.log_until:%Y-%m-%d %H:%M:%S} UTC.")
     for tenant, outcome, count in done.outcomes:
-        print(f"  {plain(tenant)}: {plain(outcome)}: {count:,}")
+        print(f"  {escape(tenant)}: {escape(outcome)}: {count:,}")
     for tenant, name in done.logins:
         note(f"The login {name!r} of the tenant {tenant!r} is revoked, since a backup holds no roles.")
     if done.logins:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reticent.cli.flags import Common, DryRun, command, group, text
-from reticent.cli.output import note, plain, show
+from reticent.cli.output import note, escape, show
 
 if TYPE_CHECKING:
     from reticent import Move
@@ -71,7 +71,7 @@ def _show_move(move: "Move", common: Common) -> None:
         return
     print(f"{'Would move' if move.dry_run else 'Moved'} {move.memories:,} memories.")
     for user, count in move.gains.items():
-        print(f"{plain(user)} {'would gain' if move.dry_run else 'gained'} access to {count:,}.")
+        print(f"{escape(user)} {'would gain' if move.dry_run else 'gained'} access to {count:,}.")
     if not move.gains:
         print("No one gains access.")
 

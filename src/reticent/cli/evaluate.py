@@ -73,7 +73,7 @@ def _print(figures: dict[str, Any]) -> None:
     for name, scores in [*types, ("all", figures)]:
         sessions = scores["session_recall_at_5"]
         shares = [f"{scores['recall_at_10']:.3f}", "-" if sessions is None else f"{sessions:.3f}"]
-        rows.append([output.plain(name), str(scores["questions"]), *shares])
+        rows.append([output.escape(name), str(scores["questions"]), *shares])
     output.table(rows)
     latency, load = figures["latency_ms"], figures["load"]
     print(f"\nRecall: median {latency['median']:.1f} ms, p95 {latency['p95']:.1f} ms")
@@ -85,7 +85,7 @@ def _print(figures: dict[str, Any]) -> None:
         tokens = answers["mean_prompt_tokens"] or 0
         print(f"Prompts: {tokens:,.0f} tokens on average; in all {output.dollars(answers['answering_cost'])}")
     if figures["unknown_fields"]:
-        print(f"Fields that were not read: {output.plain(', '.join(figures['unknown_fields']))}")
+        print(f"Fields that were not read: {output.escape(', '.join(figures['unknown_fields']))}")
     for what, count in figures["left_out"].items():
         if count:
             print(f"Left out: {count:,} {what.replace('_', ' ')}")

@@ -1,205 +1,162 @@
-"""Commands for notes, messages and recall."""
+"""Commands for notes, messages, recall and versions."""
 
-import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import Content, MemoryId, Narrowing, View, Who, command, future, json_flag, past, text
+from reticent.cli.commands import Group, Invocation
+from reticent.cli.shared_flags import option
+from reticent.core.paging import Page
+from reticent.core.validation import parsed_json
 from reticent.errors import InvalidInput
+from reticent.memories import reading, writing
+from reticent.memories.drafts import Message
+from reticent.memories.models import ForgetReport, Memory
+from reticent.memories.not_current import why_not_current
+from reticent.search import operations as search_ops
+from reticent.search.hits import Hits
 
-app = typer.Typer()
+commands = Group()
 
-_SKIPPED = {"policy": "the policy declined", "memory_off": "the agent's memory is off"}
-
-Words = Annotated[str, typer.Argument(metavar="TEXT", help="The text, in quotes; or - for standard input.")]
-
-
-@command(app)
-def remember(
-    words: Words,
-    who: Who,
-    content: Content,
-    type: Annotated[str | None, text("A free label, such as decision or preference.")] = None,
-    source: Annotated[str | None, text("Where it came from.")] = None,
-    confidence: Annotated[float | None, text("From 0 to 1; by default 0.95.", metavar="NUMBER")] = None,
-    key: Annotated[str | None, text("Notes with one key succeed each other.")] = None,
-    supersedes: Annotated[
-        list[str] | None, text("A memory that this one ends. Repeatable.", metavar="ID")
-    ] = None,
-    valid_until: Annotated[str | None, future("When it stops being true.")] = None,
-    expires_at: Annotated[str | None, future("When to drop it, such as 2026-05-03 or 'in 3 days'.")] = None,
-    derived_from: Annotated[
-        list[str] | None, text("A memory it was made from. Repeatable.", metavar="ID")
-    ] = None,
-) -> None:
-    """Store a note, and print its id."""
-    note: dict[str, Any] = {
-        name: value for name, value in locals().items() if name not in ("words", "who", "content")
-    }
-    with who.scope() as scope:
-        memory = scope.remember(read_words(words), **note, **content.arguments())
-    print(output.as_json(memory) if who.as_json else memory.id)
+_SKIP_REASONS = {"policy": "the policy declined", "memory_off": "the agent's memory is off"}
+_HISTORY_COLUMNS = ("version", "recorded_at", "valid_from", "valid_until", "visibility", "text")
 
 
-@command(app)
+def _show_version(memory: Memory) -> None:
+    output.show_memory(memory, f"v{memory.version}  ")
+
+
+def _note_if_empty(found: list[Any], invocation: Invocation[Any]) -> None:
+    if not found:
+        output.note(f"Nothing found in {invocation.scope_flags.describe()}")
+
+
+commands.add(
+    "remember", writing.remember, "text", summary="Store a note, and print its id.", layout=output.show_id, clearable=["tags"]
+)
+
+
+# --source is the filter `sources`.
+@commands.custom("recall", search_ops.recall, "query", without=["source"])
 def recall(
-    query: Annotated[
-        str, typer.Argument(metavar="QUERY", help="Any text, in quotes; or - for standard input.")
-    ],
-    who: Who,
-    filters: Narrowing,
-    limit: Annotated[int, typer.Option(help="The most hits to show.")] = 10,
-    min_score: Annotated[
-        float | None, text("Leave out hits that score less, from 0 to 1.", metavar="NUMBER")
-    ] = None,
-    now: Annotated[str | None, past('The moment from which "last week" is counted.')] = None,
-    use: Annotated[bool, text("Count the hits as used.", "--use")] = False,
-    explain: Annotated[bool, text("Show each signal's part in a hit.", "--explain")] = False,
-    neighbours: Annotated[int, text("Show this many messages on each side of a hit.", metavar="N")] = 0,
-    recency: Annotated[float, text("How much to favour newer memories, from 0 to 1.", metavar="NUMBER")] = 0,
-    policy: Annotated[
-        str | None, text("default, budget-constrained, quality-focused, or a task.", metavar="NAME")
-    ] = None,
-    task: Annotated[
-        str | None, text("The task at hand. A known one keeps its types.", metavar="NAME")
-    ] = None,
-    budget: Annotated[float | None, text("What the policy may spend.", metavar="USD")] = None,
-    vector: Annotated[bool, text("QUERY is an embedding, as a JSON list.", "--vector")] = False,
+    invocation: Invocation[Hits],
+    vector: Annotated[bool, option("QUERY is an embedding, as a JSON list.", "--vector")] = False,
 ) -> None:
     """Find the memories that best answer a query."""
-    options = {
-        name: value for name, value in locals().items() if name not in ("query", "who", "filters", "vector")
-    }
-    from reticent.search.hits import hits_as_dict
-
-    words = read_words(query)
-    with who.scope() as scope:
-        hits = scope.recall(json_flag(words, "QUERY") if vector else words, **options, **filters.arguments())
-    if who.as_json:
-        print(output.as_json(hits_as_dict(hits)))
-    else:
-        for hit in hits:
-            output.show_hit(hit)
+    query = invocation.arguments["query"]
+    hits = invocation.run(query=parsed_json(query, "QUERY") if vector else query)
+    invocation.show(hits, output.show_hits)
     if hits.skipped:
-        output.note(f"Nothing was searched: {_SKIPPED[hits.skipped]}.")
+        output.note(f"Nothing was searched: {_SKIP_REASONS[hits.skipped]}.")
     else:
-        _explain_if_empty(hits, who)
+        _note_if_empty(hits, invocation)
 
 
-@command(app, "list")
+@commands.custom("list", reading.list_memories)
 def list_memories(
-    who: Who,
-    filters: Narrowing,
-    limit: Annotated[int | None, text("Show one page of this many, in place of all.", metavar="N")] = None,
-    cursor: Annotated[str | None, text("Go on after an earlier page.")] = None,
+    invocation: Invocation[Page[Memory]],
+    limit: Annotated[int | None, option("Show one page of this many, in place of all.", metavar="N")] = None,
 ) -> None:
     """List memories, oldest first."""
-    following = None
-    with who.scope() as scope:
-        if limit is None and cursor is None:
-            items = list(scope.memories(**filters.arguments()))
-        else:
-            page = scope.page(limit=50 if limit is None else limit, cursor=cursor, **filters.arguments())
-            items, following = page.items, page.next
-    if who.as_json:
-        print(output.as_json({"items": items, "next": following}))
+    if limit is not None:
+        page = invocation.run(limit=limit)
+    elif "cursor" in invocation.arguments:
+        page = invocation.run()
     else:
-        for memory in items:
-            output.show_memory(memory)
-        output.show_following(following)
-    _explain_if_empty(items, who)
+        with invocation.open_scope() as scope:
+            page = Page(list(scope.memories(**invocation.arguments)), None)
+    invocation.show(page, _show_page)
+    _note_if_empty(page.items, invocation)
 
 
-@command(app)
-def get(id: MemoryId, who: Who, reach: View) -> None:
-    """Show one memory."""
-    with who.scope() as scope:
-        output.show(scope.get(id, **reach.arguments()), who.as_json)
+def _show_page(page: Page[Memory]) -> None:
+    output.show_memories(page.items)
+    output.note_next_page(page.next)
 
 
-@command(app)
-def forget(id: MemoryId, who: Who) -> None:
+commands.add("get", reading.get_memory, "id", summary="Show one memory.")
+
+
+@commands.custom("forget", writing.forget, "id")
+def forget(invocation: Invocation[ForgetReport]) -> None:
     """Forget a memory. It can be restored for 30 days."""
-    with who.scope() as scope:
-        report = scope.forget(id)
-    if who.as_json:
-        output.show(report, json=True)
+    report = invocation.run()
+    # Over HTTP an empty report has no body. Here it is always printed.
+    if invocation.as_json:
+        output.show_json(report)
     elif report.derived:
         print(*report.derived, sep="\n")
     output.note(f"{report.summary()} For 30 days, `reticent restore` can bring it back.")
 
 
-@command(app)
-def restore(id: MemoryId, who: Who) -> None:
-    """Bring back a forgotten memory, or an expired one within its grace."""
-    with who.scope() as scope:
-        scope.restore(id)
-    output.note("Restored.")
+commands.add(
+    "restore",
+    writing.restore,
+    "id",
+    summary="Bring back a forgotten memory, or an expired one within its grace period.",
+    done="Restored.",
+)
 
 
-@command(app)
+@commands.custom("add-messages", writing.add_messages, without=["messages"])
 def add_messages(
+    invocation: Invocation[list[Memory]],
     file: Annotated[
         typer.FileBinaryRead, typer.Argument(metavar="FILE", help="JSON Lines, or - for standard input.")
     ],
-    who: Who,
-    session: Annotated[str | None, text("The session's name.", metavar="ID")] = None,
 ) -> None:
     """Store messages, all or none. Each line is an object such as {"role": "user", "content": "Hello"}."""
     from reticent.files import json_lines
-    from reticent.memories.drafts import Message
 
     lines = json_lines.read(file, str(file.name))
-    given = [Message.of(line, named=f"{place}: message").given() for place, line in lines]
-    if not given:
+    messages = [Message.of(line, named=f"{location}: message").given() for location, line in lines]
+    if not messages:
         raise InvalidInput(f"{file.name} has no messages.")
-    with who.scope() as scope:
-        added = scope.add_messages(given, session=session)
-    print(output.as_json({"items": added}) if who.as_json else "\n".join(memory.id for memory in added))
+    invocation.show(invocation.run(messages=messages), lambda added: output.show([memory.id for memory in added]))
 
 
-@command(app)
-def messages(
-    who: Who,
-    session: Annotated[str | None, typer.Argument(metavar="SESSION", help="The session's name.")] = None,
-    limit: Annotated[int, typer.Option(help="The most messages to show.")] = 50,
-) -> None:
+@commands.custom("messages", reading.list_messages, "session")
+def list_messages(invocation: Invocation[list[Memory]]) -> None:
     """Show the latest messages of a session, oldest first."""
-    with who.scope() as scope:
-        found = scope.messages(session, limit=limit)
-    output.show_memories(found, who.as_json)
-    _explain_if_empty(found, who)
+    messages = invocation.run()
+    invocation.show(messages, output.show_memories)
+    _note_if_empty(messages, invocation)
 
 
-@command(app)
-def session_ttl(
-    session: Annotated[str, typer.Argument(metavar="SESSION")],
-    who: Who,
-    seconds: Annotated[
-        float | None, typer.Argument(metavar="SECONDS", help="Leave it out to lift the limit.")
-    ] = None,
-) -> None:
-    """Let a session expire once it has had no message for this long."""
-    with who.scope() as scope:
-        count = scope.set_session_ttl(session, seconds)
-    print(
-        output.as_json({"memories": count})
-        if who.as_json
-        else f"Set, for {count:,} memories and those to come."
-    )
+commands.add(
+    "session-ttl",
+    writing.set_session_ttl,
+    "session",
+    "ttl",
+    spellings={"ttl": "SECONDS"},
+    summary="Let a session expire once it has had no message for this long. Leave out SECONDS to lift the limit.",
+    layout=lambda count: print(f"Set, for {count:,} memories and those to come."),
+)
 
 
-def read_words(argument: str) -> str:
-    if argument != "-":
-        return argument
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig").removesuffix("\n")
-    except UnicodeError:
-        raise InvalidInput("Standard input is not UTF-8 text. Convert it first.") from None
+@commands.custom("revise", writing.revise, "id", "text", clearable=["tags"])
+def revise(invocation: Invocation[Memory]) -> None:
+    """Make a new version of a memory. What is left out stays as it is."""
+    memory = invocation.run()
+    invocation.show(memory, _show_version)
+    if reason := why_not_current(memory):
+        output.note(reason)
 
 
-def _explain_if_empty(found: list[Any], who: Who) -> None:
-    if not found:
-        output.note(f"Nothing found in {who.described()}")
+commands.add("revert", writing.revert, "id", summary="Undo a memory's last revision.", layout=_show_version)
+commands.add(
+    "history",
+    reading.history,
+    "id",
+    summary="Show a memory's versions.",
+    layout=partial(output.show, columns=_HISTORY_COLUMNS),
+)
+commands.add(
+    "rate",
+    writing.rate,
+    "id",
+    "stars",
+    layout=lambda memory: print(f"Its confidence is now {memory.confidence:.2f}."),
+)

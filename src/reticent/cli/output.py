@@ -3,27 +3,32 @@
 import dataclasses
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from reticent import Hit, Memory
+from pydantic import BaseModel
+from pydantic_core import to_json
 
-# A terminal would obey these: escapes, and marks that reorder a line.
+from reticent.core.paging import Page
+from reticent.documents.models import citation
+from reticent.memories.models import Memory
+from reticent.search.hits import Hit
+
+# A terminal would obey these: escape sequences, and bidirectional overrides.
 _CONTROLS = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def plain(text: str) -> str:
+def escape(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def plain_lines(text: str) -> str:
-    return "\n".join(map(plain, text.split("\n")))
+def escape_lines(text: str) -> str:
+    return "\n".join(map(escape, text.split("\n")))
 
 
-def plain_json(line: str) -> str:
+def escape_json(line: str) -> str:
     return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
@@ -32,31 +37,33 @@ def dollars(cost: float | None) -> str:
 
 
 def note(message: str) -> None:
-    print(plain_lines(message), file=sys.stderr)
+    print(escape_lines(message), file=sys.stderr)
 
 
 def as_json(value: object) -> str:
-    from pydantic_core import to_json
-
-    return plain_json(to_json(value).decode())
+    return escape_json(to_json(value).decode())
 
 
-def show(value: Any, json: bool, columns: Sequence[str] = ()) -> None:
-    """Print a record, or a list of records as a table. That leaves out the columns that are empty."""
-    if json:
-        print(as_json({"items": value} if isinstance(value, list) else value))
-    elif not isinstance(value, list):
-        table([[name, _cell(field)] for name, field in _fields(value).items() if field not in (None, [], {})])
-    elif value:
-        cells = {name: [_cell(getattr(one, name)) for one in value] for name in columns or _fields(value[0])}
-        table(list(zip(*([name, *column] for name, column in cells.items() if any(column)), strict=True)))
-    else:
-        note("There are none.")
+def show_json(value: object) -> None:
+    print(as_json(value), flush=True)
 
 
-def show_following(cursor: str | None) -> None:
+def show(value: Any, columns: Sequence[str] = ()) -> None:
+    """Print any result: a list or a page as a table without its empty columns, and a record as a field a line."""
+    if isinstance(value, Page):
+        show(value.items, columns)
+        note_next_page(value.next)
+    elif isinstance(value, list):
+        _show_list(value, columns)
+    elif fields := _fields(value):
+        table([[name, _cell(field)] for name, field in fields.items() if field not in (None, [], {})])
+    elif value is not None:
+        print(escape_lines(value) if isinstance(value, str) else _cell(value))
+
+
+def note_next_page(cursor: str | None) -> None:
     if cursor:
-        note(f"There are more. Go on with --cursor {cursor}")
+        note(f"There are more. Continue with --cursor {cursor}")
 
 
 def table(rows: Sequence[Sequence[str]]) -> None:
@@ -65,26 +72,31 @@ def table(rows: Sequence[Sequence[str]]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def show_hit(hit: "Hit") -> None:
+def show_id(record: Any) -> None:
+    print(record.id)
+
+
+def show_hits(hits: Iterable[Hit]) -> None:
+    for hit in hits:
+        _show_hit(hit)
+
+
+def _show_hit(hit: Hit) -> None:
     show_memory(hit.memory, f"{hit.score:.2f}  ")
     if hit.explanation:
         print("        " + ", ".join(f"{name} {part:+.2f}" for name, part in hit.explanation.items()))
-    for place, memory in enumerate(hit.neighbours or ()):
-        _show_text(memory, "        before  " if place < (hit.neighbours_before or 0) else "        after   ")
+    for index, memory in enumerate(hit.neighbours or ()):
+        _show_text(memory, "        before  " if index < (hit.neighbours_before or 0) else "        after   ")
 
 
-def show_memories(memories: list["Memory"], json: bool) -> None:
-    if json:
-        show(memories, True)
-    for memory in () if json else memories:
+def show_memories(memories: Iterable[Memory]) -> None:
+    for memory in memories:
         show_memory(memory)
 
 
-def show_memory(memory: "Memory", lead: str = "") -> None:
-    from reticent.documents.models import citation
-
-    _show_text(memory, lead)
-    indent = " " * len(lead)
+def show_memory(memory: Memory, prefix: str = "") -> None:
+    _show_text(memory, prefix)
+    indent = " " * len(prefix)
     period = f"{memory.valid_from:%Y-%m-%d}" + (
         f" to {memory.valid_until:%Y-%m-%d}" if memory.valid_until else ""
     )
@@ -97,7 +109,7 @@ def show_memory(memory: "Memory", lead: str = "") -> None:
         memory.status,
         citation(memory),
     )
-    print(f"{indent}  [{plain(', '.join(filter(None, facts)))}]")
+    print(f"{indent}  [{escape(', '.join(filter(None, facts)))}]")
 
 
 @contextmanager
@@ -113,12 +125,25 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _show_text(memory: "Memory", lead: str) -> None:
-    said = f"{plain(memory.speaker)}: " if memory.speaker else f"{memory.role}: " if memory.role else ""
-    print(lead + said + f"\n{' ' * len(lead)}".join(map(plain, memory.text.splitlines())))
+def _show_text(memory: Memory, prefix: str) -> None:
+    speaker = f"{escape(memory.speaker)}: " if memory.speaker else f"{memory.role}: " if memory.role else ""
+    print(prefix + speaker + f"\n{' ' * len(prefix)}".join(map(escape, memory.text.splitlines())))
+
+
+def _show_list(items: list[Any], columns: Sequence[str]) -> None:
+    if not items:
+        note("There are none.")
+    elif names := columns or list(_fields(items[0])):
+        cells = {name: [_cell(_fields(item)[name]) for item in items] for name in names}
+        table(list(zip(*([name, *column] for name, column in cells.items() if any(column)), strict=True)))
+    else:
+        print(*map(_cell, items), sep="\n")
 
 
 def _fields(record: Any) -> dict[str, Any]:
+    """A number or a text has none."""
+    if not dataclasses.is_dataclass(record):
+        return dict(record) if isinstance(record, dict | BaseModel) else {}
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
@@ -129,4 +154,4 @@ def _cell(value: object) -> str:
         return f"{value:.4g}"
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
-    return "" if value is None else plain(as_json(value) if isinstance(value, dict | bool) else str(value))
+    return "" if value is None else escape(as_json(value) if isinstance(value, dict | bool) else str(value))

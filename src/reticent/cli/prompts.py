@@ -36,7 +36,7 @@ def get(name: Name, common: Common, version: Version = None) -> None:
     """Print the text of this version, or of the one in use."""
     with common.open() as store:
         template = store.templates.get(name, version)
-    print(output.as_json(template) if common.as_json else output.plain_lines(template.text))
+    print(output.as_json(template) if common.as_json else output.escape_lines(template.text))
 
 
 @command(templates, "list")
@@ -120,7 +120,7 @@ def costs(
         )
         share = "" if one.memory_share is None else f"{one.memory_share:.0%}"
         cost = "unknown" if one.cost is None else output.dollars(one.cost) + rest
-        rows.append([output.plain(one.name or "(none)"), one.kind, *counts, share, cost])
+        rows.append([output.escape(one.name or "(none)"), one.kind, *counts, share, cost])
     output.table(rows)
 
 

@@ -83,7 +83,7 @@ def explanation(found: "Explanation") -> None:
     print({True: "Returned.", False: "Not returned.", None: "It may be returned."}[found.returned])
     for reason in found.reasons:
         whom = f" ({reason.participant})" if reason.participant else ""
-        print(output.plain(f"  {reason.kind}, {reason.clause}{whom}: {reason.sentence}"))
+        print(output.escape(f"  {reason.kind}, {reason.clause}{whom}: {reason.sentence}"))
     if found.degraded:
         output.note(f"The recall was degraded: {found.degraded}.")
 
@@ -104,9 +104,9 @@ def drift(found: "Drift") -> None:
 
 def checks(found: list["Check"]) -> None:
     for check in found:
-        print(f"{check.status:<8} {check.name:<13} {output.plain(check.finding)}")
+        print(f"{check.status:<8} {check.name:<13} {output.escape(check.finding)}")
         if check.fix:
-            print(f"{'':<23}{output.plain(check.fix)}")
+            print(f"{'':<23}{output.escape(check.fix)}")
 
 
 def _shortened(memory: "Inspected") -> "Inspected":
@@ -120,7 +120,7 @@ def _shortened(memory: "Inspected") -> "Inspected":
 
 def _counts(counts: dict[str, int]) -> str:
     return (
-        output.plain(f" ({', '.join(f'{name} {count:,}' for name, count in counts.items())})")
+        output.escape(f" ({', '.join(f'{name} {count:,}' for name, count in counts.items())})")
         if counts
         else ""
     )

@@ -11,12 +11,12 @@ from reticent.errors import InvalidInput
 
 
 class _Loader(yaml.SafeLoader):
-    """Plain values stay text, but for true, false and null. YAML would make numbers of 007, +44123 and 12:30."""
+    """Plain values stay text, except true, false and null. YAML would make numbers of 007, +44123 and 12:30."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _unique([(name.value, None) for name, _ in node.value if isinstance(name.value, str)])
+        _unique_mapping([(name.value, None) for name, _ in node.value if isinstance(name.value, str)])
         return super().construct_mapping(node, deep)
 
 
@@ -24,12 +24,12 @@ for _tag, _pattern in {"bool": "true|True|TRUE|false|False|FALSE", "null": "~|nu
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
-def read(path: Path, wanted: str = "users, agents, projects, chats, tags or keys") -> Any:
+def read(path: Path, expected: str = "users, agents, projects, chats, tags or keys") -> Any:
     try:
         data = path.read_bytes()
         content = data.decode(json.detect_encoding(data))
         try:
-            setup = json.loads(content, object_pairs_hook=_unique)
+            setup = json.loads(content, object_pairs_hook=_unique_mapping)
         except json.JSONDecodeError:
             if path.suffix.lower() == ".json" and content.strip():
                 raise
@@ -42,12 +42,12 @@ def read(path: Path, wanted: str = "users, agents, projects, chats, tags or keys
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InvalidInput(f"{path} is not valid YAML or JSON: {cause}") from None
     if not setup:
-        raise InvalidInput(f"{path} is empty. It should list {wanted}.")
+        raise InvalidInput(f"{path} is empty. It should list {expected}.")
     return setup
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Either format would silently keep the last."""
+def _unique_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Both parsers would silently keep the last of two equal keys."""
     mapping: dict[str, Any] = {}
     for name, value in pairs:
         if name in mapping:

@@ -11,7 +11,7 @@ from reticent.cli import output
 
 class _EscapingOutput(io.TextIOWrapper):
     def write(self, text: str) -> int:
-        super().write(output.plain_lines(text))
+        super().write(output.escape_lines(text))
         return len(text)
 
 
@@ -19,7 +19,7 @@ class EscapingFormatter(logging.Formatter):
     """For warnings, which may quote a file's name or content."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return output.plain_lines(super().format(record))
+        return output.escape_lines(super().format(record))
 
 
 def protect_stdout() -> None:
@@ -37,6 +37,6 @@ def print_file(pieces: Iterable[bytes], *, is_json: bool) -> None:
     if not sys.stdout.isatty():
         sys.stdout.buffer.writelines(pieces)
         return
-    escape = output.plain_json if is_json else output.plain
+    escape = output.escape_json if is_json else output.escape
     for text in codecs.iterdecode(pieces, "utf-8-sig"):
         sys.stdout.write("\n".join(map(escape, text.replace("\r\n", "\n").split("\n"))))
