@@ -12,6 +12,7 @@ from reticent import Reticent
 from reticent.backups import commands
 from reticent.db import private
 from tests.release import everything, surface
+from tests.support import ROOT
 
 STORED = Path(__file__).with_name("stored")
 
@@ -21,8 +22,9 @@ def record_surface(url):
     if surface.PROMISED.exists():
         for problem in surface.broken(surface.from_text(surface.PROMISED.read_text()), found):
             print(f"A promise is broken: {problem}")
-    surface.PROMISED.write_text(surface.as_text(found))
-    print(f"{surface.PROMISED.name}: {sum(map(len, found.values())):,} names")
+    promised = surface.documented(found, surface.words_in_docs(ROOT))
+    surface.PROMISED.write_text(surface.as_text(promised))
+    print(f"{surface.PROMISED.name}: {sum(map(len, promised.values())):,} names")
 
 
 def record_database(url, folder):

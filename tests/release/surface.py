@@ -1,8 +1,9 @@
-"""The public surface: each thing, with the names that it has. A star marks one that a caller must give."""
+"""The public surface: each class, function, command and route with its names. A star marks a required one."""
 
 import dataclasses
 import inspect
 import pkgutil
+import re
 import typing
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +12,7 @@ import typer
 
 import reticent
 from reticent import AsyncReticent, Reticent, integrations
-from reticent.cli import app
+from reticent.cli import build_app
 from reticent.mcp.tools import TOOLS
 from reticent.server.app import create_app
 from reticent.settings import Settings
@@ -19,6 +20,8 @@ from tests.support import postgres
 
 PROMISED = Path(__file__).with_name("surface.txt")
 
+# The generated reference and the OpenAPI document show all of these.
+_SELF_DOCUMENTING = ("cli", "settings", "http")
 # The other dataclasses are results, which may gain fields.
 _BUILT_BY_CALLERS = ("OutsideMemory",)
 # Only the library constructs these.
@@ -36,7 +39,7 @@ def current(url):
         parts = [
             _python(store, AsyncReticent(url)),
             [("settings", list(Settings.model_fields))],
-            _command("cli reticent", typer.main.get_command(app)),
+            _command("cli reticent", typer.main.get_command(build_app())),
             _http(create_app(store).openapi()),
             _sql(url),
             _mcp(),
@@ -46,6 +49,35 @@ def current(url):
             for thing, names in part:
                 surface.setdefault(thing, set()).update(names)
     return surface
+
+
+def words_in_docs(root):
+    """Return the identifiers in the user docs' code blocks and code spans, and in the examples."""
+    pages = [page for page in (root / "README.md", *root.glob("docs/**/*.md")) if page.name != "architecture.md"]
+    code = [match[0] for page in pages for match in re.finditer(r"(?s)```.*?```|`[^`]+`", page.read_text())]
+    code += [example.read_text() for example in root.glob("examples/**/*.py")]
+    return set(re.findall(r"\w+", " ".join(code)))
+
+
+def documented(surface, words):
+    """Return the part of a surface that the user docs show. Only that is promised.
+
+    The docs show a result's fields and methods without naming its class, so a class stays for its members' sake.
+    """
+    # Callers use special methods without naming them.
+    words = {*words, *_SPECIAL}
+    kept = {}
+    for thing, names in surface.items():
+        kind, path = re.match(r"(\w+) ?([\w.]*)", thing).groups()
+        is_class = kind == "python" and not thing.endswith("()")
+        # A caller cannot avoid a required argument.
+        shown = words | {name[:-1].rpartition(":")[2] for name in names if name.endswith("*")}
+        members = {name for name in names if re.split("[:=]", name.removesuffix("*"))[-1] in shown}
+        if kind in _SELF_DOCUMENTING:
+            kept[thing] = names
+        elif path.rpartition(".")[2] in words or (is_class and members):
+            kept[thing] = members
+    return kept
 
 
 def broken(promised, found):

@@ -46,3 +46,19 @@ def test_nested_field_may_become_required_only_in_an_answer(is_input, problems):
         return {thing: set(names) for thing, names in surface.of_schema("body", schema, document, is_input)}
 
     assert surface.broken(described(), described(required=["text"])) == problems
+
+
+def test_only_what_the_docs_show_is_promised(tmp_path):
+    (tmp_path / "README.md").write_text("Unquoted: hidden, Secret.\n```python\nreticent.find(limit=3)\n```\n`hit.score`")
+    found = {
+        "python reticent.find()": {"1:query", "query*", "2:limit", "limit", "hidden"},
+        "python reticent.Hit": {"score", "hidden"},
+        "python reticent.Secret": {"hidden"},
+        "python reticent.Hit.hidden()": {"limit"},
+        "cli reticent find": {"--hidden"},
+    }
+    assert surface.documented(found, surface.words_in_docs(tmp_path)) == {
+        "python reticent.find()": {"1:query", "query*", "2:limit", "limit"},
+        "python reticent.Hit": {"score"},
+        "cli reticent find": {"--hidden"},
+    }
