@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.flags import Common, command, text
+from reticent.cli.commands import Group
+from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
 
-app = typer.Typer()
+commands = Group()
 
 
-@command(app)
-def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", "--once")] = False) -> None:
+@commands.standalone("telegram")
+def telegram(once: Annotated[bool, option("Handle the waiting updates, then exit.", "--once")] = False) -> None:
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
     from reticent import hosting
     from reticent.bots.bot import Bot
@@ -18,7 +19,7 @@ def telegram(once: Annotated[bool, text("Deal with what is waiting, then end.", 
     from reticent.bots.telegram import Telegram
     from reticent.telemetry import logs
 
-    with Common().open() as store:
+    with StoreFlags().open_store() as store:
         settings = hosting.settings_of(store)
         platform = Telegram(settings)
         if not once:

@@ -5,22 +5,23 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.flags import command, group, text
+from reticent.cli.commands import Group
+from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
 from reticent.cli.output import note, escape
 from reticent.errors import InvalidInput
 
-app = group("db", "The database: its URL, logins, migrations and backups.")
+commands = Group("db", "The database: its URL, logins, migrations and backups.")
 
 
-@command(app)
+@commands.standalone("url")
 def url() -> None:
-    """Print a URL that psql accepts. The private server is started if need be."""
+    """Print a URL that psql accepts. The private server is started if necessary."""
     from reticent import hosting
 
     print(hosting.database_url())
 
 
-@command(app)
+@commands.standalone("stop")
 def stop() -> None:
     """Stop the private server. The next command starts it again."""
     from reticent import hosting
@@ -28,12 +29,12 @@ def stop() -> None:
     note("Stopped." if hosting.stop_private_server() else "The private server was not running.")
 
 
-@command(app)
+@commands.standalone("migrate")
 def migrate(
     to: Annotated[
-        int | None, text("Go to this version, forwards or back. 0 removes Reticent's schema.", metavar="N")
+        int | None, option("Go to this version, forwards or back. 0 removes Reticent's schema.", metavar="N")
     ] = None,
-    yes: Annotated[bool, text("Agree that going back drops what later versions store.", "--yes")] = False,
+    yes: Annotated[bool, option("Agree that going back drops what later versions store.", "--yes")] = False,
 ) -> None:
     """Bring the schema up to date. Opening a store does this too."""
     from reticent import hosting
@@ -46,43 +47,43 @@ def migrate(
         note("Its functions are removed. Opening it with this release upgrades it again.")
 
 
-@command(app)
+@commands.standalone("backup")
 def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, or - for standard output.")],
 ) -> None:
     """Write all tenants to one file, as of one moment. The store stays in use meanwhile."""
-    from reticent.backups import commands
+    from reticent.backups import commands as backups
 
-    note(f"Backed up {commands.back_up(file):,} rows.")
+    note(f"Backed up {backups.back_up(file):,} rows.")
 
 
-@command(app)
+@commands.standalone("restore")
 def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="What `db backup` wrote.")],
     log: Annotated[
         Path | None,
-        text("A newer log from `audit export`. The erasures in it are repeated.", metavar="FILE"),
+        option("A newer log from `audit export`. The erasures in it are repeated.", metavar="FILE"),
     ] = None,
 ) -> None:
     """Load a backup into an empty database, all or nothing."""
-    from reticent.backups import commands
+    from reticent.backups import commands as backups
 
-    done = commands.restore(file, log)
-    print(f"Restored {done.rows:,} rows, as of {done.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
-    if done.log_until is None:
+    restored = backups.restore(file, log)
+    print(f"Restored {restored.rows:,} rows, as of {restored.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
+    if restored.log_until is None:
         note("Whatever was erased after that is back. To repeat the erasures, restore with --log.")
     else:
-        print(f"The compliance log goes on to {done.log_until:%Y-%m-%d %H:%M:%S} UTC.")
-    for tenant, outcome, count in done.outcomes:
+        print(f"The compliance log continues to {restored.log_until:%Y-%m-%d %H:%M:%S} UTC.")
+    for tenant, outcome, count in restored.outcomes:
         print(f"  {escape(tenant)}: {escape(outcome)}: {count:,}")
-    for tenant, name in done.logins:
+    for tenant, name in restored.logins:
         note(f"The login {name!r} of the tenant {tenant!r} is revoked, since a backup holds no roles.")
-    if done.logins:
+    if restored.logins:
         note("Make logins again with `reticent db login` or `reticent db trust-postgrest`.")
 
 
-@command(app)
-def sql(after: Annotated[int, text("The schema version that the database is at.", metavar="N")] = 0) -> None:
+@commands.standalone("sql")
+def sql(after: Annotated[int, option("The schema version that the database is at.", metavar="N")] = 0) -> None:
     """Print the SQL that installs or upgrades the schema, for psql or Supabase's migrations folder."""
     from reticent import hosting
 

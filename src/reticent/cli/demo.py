@@ -66,7 +66,7 @@ Prune in late winter, on a dry day. Keep the middle of each tree open.
 
 Owners may visit at any time. Dogs stay on a lead near the hives.
 """
-_ASKED = ("When is the harvest?", "Where is the shed key?", "Who buys the almonds?", "When do we prune?")
+_QUESTIONS = ("When is the harvest?", "Where is the shed key?", "Who buys the almonds?", "When do we prune?")
 
 
 def load(store: "Reticent") -> None:
@@ -118,8 +118,8 @@ def _load_history(store: "Reticent") -> None:
     )
     marta.ingest(io.BytesIO(_HANDBOOK.encode()), name="handbook.md", visibility="public")
     for workflow, user, questions in (
-        ("morning-brief", "marta", _ASKED),
-        ("owner-questions", "ines", _ASKED[:1] * 2),
+        ("morning-brief", "marta", _QUESTIONS),
+        ("owner-questions", "ines", _QUESTIONS[:1] * 2),
     ):
         for question in questions:
             store.scope(user=user, project="orchard", agent="steward", workflow=workflow).recall(

@@ -8,26 +8,27 @@ from typing import Annotated, Any
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import Common, command, text
+from reticent.cli.commands import Group
+from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
 
-app = typer.Typer()
+commands = Group()
 
 
-@command(app, "eval")
+@commands.standalone("eval")
 def evaluate(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="JSON Lines, perhaps gzipped: one case a line.")
     ],
-    as_json: Annotated[bool, text("Print the figures as JSON.", "--json")] = False,
+    as_json: Annotated[bool, option("Print the figures as JSON.", "--json")] = False,
     answers: Annotated[
-        bool, text("Also have the language model answer, and judge its answers.", "--answers")
+        bool, option("Also have the language model answer, and judge its answers.", "--answers")
     ] = False,
 ) -> None:
     """Measure recall on labelled conversations, in a scratch tenant that is removed afterwards."""
     from reticent.evaluation import cases, measure, scratch
 
-    read = cases.read_cases(file)
-    total = sum(len(case.entries) + len(case.questions) for case in read)
+    loaded = cases.read_cases(file)
+    total = sum(len(case.entries) + len(case.questions) for case in loaded)
     done = 0
     # By default SIGTERM would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
@@ -38,16 +39,16 @@ def evaluate(
             done += count
             report(done, total)
 
-        figures = measure.evaluate(store, read, advance, with_answers=answers)
+        figures = measure.evaluate(store, loaded, advance, with_answers=answers)
     if as_json:
-        print(output.as_json(figures))
+        output.show_json(figures)
     else:
-        _print(figures)
+        _show_figures(figures)
 
 
-@command(app)
+@commands.standalone("calibrate", StoreFlags)
 def calibrate(
-    common: Common,
+    flags: StoreFlags,
     file: Annotated[
         Path | None, typer.Argument(metavar="FILE", help="Cases, as for eval. By default, built-in pairs.")
     ] = None,
@@ -56,10 +57,10 @@ def calibrate(
     from reticent.evaluation import cases
 
     pairs = None if file is None else cases.calibration_pairs(cases.read_cases(file))
-    with common.open() as store:
+    with flags.open_store() as store:
         scale = store.calibrate(pairs)
-    if common.as_json:
-        print(output.as_json(scale))
+    if flags.as_json:
+        output.show_json(scale)
     else:
         print(f"Calibrated on {'the built-in' if pairs is None else f'{len(pairs):,}'} pairs.")
         print(
@@ -67,7 +68,7 @@ def calibrate(
         )
 
 
-def _print(figures: dict[str, Any]) -> None:
+def _show_figures(figures: dict[str, Any]) -> None:
     rows = [["type", "questions", "evidence recall@10", "session recall@5"]]
     types = list(figures["by_type"].items()) if len(figures["by_type"]) > 1 else []
     for name, scores in [*types, ("all", figures)]:

@@ -5,30 +5,31 @@ from typing import Annotated, ClassVar
 
 import typer
 
-from reticent.cli.flags import Who, command, text
+from reticent.cli.commands import Group
+from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
 
-app = typer.Typer()
+commands = Group()
 
 
 @dataclasses.dataclass
-class _Asking(Who):
-    # No flag: the protocol is all that is printed.
+class _McpFlags(ScopeFlags):
+    # There is no --json, since only the protocol is printed.
     as_json: ClassVar[bool] = False  # type: ignore[misc]
 
 
-@command(app)
+@commands.standalone("mcp", _McpFlags)
 def mcp(
-    who: _Asking,
+    flags: _McpFlags,
     key: Annotated[
-        str | None, text("Act with this key's rights and bindings, in place of RETICENT_KEY.", metavar="KEY")
+        str | None, option("Act with this key's rights and bindings, in place of RETICENT_KEY.", metavar="KEY")
     ] = None,
-    read_only: Annotated[bool, text("Offer only the tools that read.", "--read-only")] = False,
+    read_only: Annotated[bool, option("Offer only the tools that read.", "--read-only")] = False,
 ) -> None:
     """Serve memory as MCP tools on stdin and stdout, in the scope of these flags."""
     from reticent import hosting
     from reticent.mcp import stdio
     from reticent.telemetry import logs, traces
 
-    with hosting.open_for("mcp", {"tenant": who.tenant}) as store, traces.exporting():
+    with hosting.open_for("mcp", {"tenant": flags.tenant}) as store, traces.exporting():
         logs.to_stderr(hosting.settings_of(store).log_level)
-        stdio.serve(store, who.fields(), key=key, tenant=who.tenant, read_only=read_only)
+        stdio.serve(store, flags.scope_arguments(), key=key, tenant=flags.tenant, read_only=read_only)

@@ -9,17 +9,18 @@ from typing import Annotated, Any
 import typer
 
 from reticent.cli import demo
-from reticent.cli.flags import Common, command, text
+from reticent.cli.commands import Group
+from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
 from reticent.cli.keys import Limits
 from reticent.errors import Unavailable
 
-app = typer.Typer()
+commands = Group()
 
 _HOST = "127.0.0.1"
 _PORT = 8470
 
 
-@command(app)
+@commands.standalone("serve")
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = _HOST,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")] = _PORT,
@@ -36,16 +37,16 @@ def serve(
     from reticent.telemetry import logs
 
     tls = run.tls_context(tls_cert, tls_key)
-    with run.listen(host, port) as listener, Common().open() as store:
+    with run.listen(host, port) as listener, StoreFlags().open_store() as store:
         logs.to_stderr(hosting.settings_of(store).log_level)
         address = run.address(listener, tls)
         run.serve(store, listener, lambda: logs.announce(f"Reticent is listening on {address}"), tls)
 
 
-@command(app)
+@commands.standalone("start")
 def start(
     with_demo: Annotated[
-        bool, text("Load a small story into the tenant `demo`, and show it.", "--demo")
+        bool, option("Load a small story into the tenant `demo`, and show it.", "--demo")
     ] = False,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help=f"The port; by default {_PORT}, or a free one.")
@@ -64,7 +65,7 @@ def start(
         if port is not None:
             raise
         listener = run.listen(_HOST, 0)
-    with listener, Common(demo.TENANT if with_demo else None).open() as store:
+    with listener, StoreFlags(demo.TENANT if with_demo else None).open_store() as store:
         if with_demo:
             demo.load(store)
             demo.show(store)
@@ -75,7 +76,7 @@ def start(
         run.serve(store, listener, lambda: _welcome(run.address(listener), key, link, with_demo))
 
 
-@command(app)
+@commands.standalone("dashboard")
 def dashboard(
     limits: Limits,
     common: Common,

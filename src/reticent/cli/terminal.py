@@ -32,11 +32,11 @@ def protect_stdout() -> None:
         sys.stdout = _EscapingOutput(buffer, stdout.encoding, stdout.errors, line_buffering=True)
 
 
-def print_file(pieces: Iterable[bytes], *, is_json: bool) -> None:
+def print_file(chunks: Iterable[bytes], *, is_json: bool) -> None:
     """A pipe or a file gets the exact bytes. A terminal gets them with control characters escaped."""
     if not sys.stdout.isatty():
-        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.writelines(chunks)
         return
     escape = output.escape_json if is_json else output.escape
-    for text in codecs.iterdecode(pieces, "utf-8-sig"):
+    for text in codecs.iterdecode(chunks, "utf-8-sig"):
         sys.stdout.write("\n".join(map(escape, text.replace("\r\n", "\n").split("\n"))))
