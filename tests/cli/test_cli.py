@@ -97,7 +97,7 @@ def test_memory_cannot_drive_the_terminal(cli, ana):
         (["privacy", "request", "--user", "ana"], "--reason is required"),
         (
             ["recall", "x", "--project", "a users.put b"],
-            "'a users.put b'. Make it first, with `reticent projects put`.",
+            "no project 'a users.put b'",
         ),
         (["remember", "x", "--expires-at", "soon"], "'in 3 days'"),
         (["get", "7"], "no memory"),
@@ -157,4 +157,34 @@ def test_help_loads_no_model_driver_or_web_framework():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"psycopg", "onnxruntime", "tokenizers", "numpy", "fastapi", "starlette", "pydantic"}
+    assert not loaded & {
+        "psycopg",
+        "onnxruntime",
+        "tokenizers",
+        "numpy",
+        "fastapi",
+        "starlette",
+        "jinja2",
+        "mcp",
+    }
+
+
+def test_every_operation_with_a_route_is_known_before_the_store_is_imported():
+    program = """
+import reticent.cli
+from reticent.core.operations import OPERATIONS
+known = set(OPERATIONS)
+import reticent.store
+print([name for name, operation in OPERATIONS.items() if operation.route and name not in known])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_default_command_reads_json_from_standard_input(cli, ana):
+    cli("remember-many", "-", "--user", "ana", stdin=b'["tea", {"text": "cake"}]')
+    assert sorted(texts(ana.memories())) == ["cake", "tea"]
+    assert "notes[0].text" in cli.run("remember-many", "[{}]").err
+
+
+def test_empty_value_is_no_way_to_drop_a_filter(cli):
+    assert "--type must not be empty" in cli.run("privacy", "preview", "--user", "ana", "--type", "").err

@@ -52,9 +52,9 @@ def test_json_export_on_a_terminal_is_escaped_and_stays_the_same_json(ana):
 def test_command_that_prints_raw_text_or_a_warning_is_escaped_too():
     program = f"""
 import logging
-from reticent.cli import app, main
+from reticent.cli import main, memories
 
-@app.command()
+@memories.commands.standalone("raw")
 def raw():
     print({TEXT!r})
     logging.getLogger("other").warning({TEXT!r})

@@ -129,7 +129,10 @@ def test_it_needs_its_right(plans, store, open_remote):
 
 def test_full_server_does_not_admit_it(plans, open_store, store):
     headers = {"Authorization": f"Bearer {store.keys.create('tests').secret}"}
-    with TestClient(create_app(open_store(max_requests=1)), headers=headers) as api, ThreadPoolExecutor() as threads:
+    with (
+        TestClient(create_app(open_store(max_requests=1)), headers=headers) as api,
+        ThreadPoolExecutor() as threads,
+    ):
         plans.may_finish.clear()
         first = threads.submit(api.post, "/v1/plans/roof", json=ANA)
         assert plans.has_begun.wait(60)
@@ -140,7 +143,9 @@ def test_full_server_does_not_admit_it(plans, open_store, store):
 
 
 def test_repeat_with_an_idempotency_key_is_replayed(plans, api):
-    first, again = (api.post("/v1/plans/roof", json=ANA, headers={"Idempotency-Key": "once"}) for _ in range(2))
+    first, again = (
+        api.post("/v1/plans/roof", json=ANA, headers={"Idempotency-Key": "once"}) for _ in range(2)
+    )
     assert first.json() == again.json() == {"opened": 1}
     assert again.headers["Idempotent-Replayed"] == "true"
     assert plans.opened() == ["roof-a"]
@@ -175,7 +180,9 @@ def test_signature_matches_its_request_model(name):
         # The method sends only what its caller gave, so the model's default is the one that applies.
         assert (parameter.default is parameter.empty) == field.is_required(), parameter.name
         if parameter.default not in (parameter.empty, ...):
-            assert getattr(request_type.model_construct(), parameter.name) == parameter.default, parameter.name
+            assert getattr(request_type.model_construct(), parameter.name) == parameter.default, (
+                parameter.name
+            )
     assert names == fields.keys()
 
 

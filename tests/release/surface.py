@@ -53,7 +53,9 @@ def current(url):
 
 def words_in_docs(root):
     """Return the identifiers in the user docs' code blocks and code spans, and in the examples."""
-    pages = [page for page in (root / "README.md", *root.glob("docs/**/*.md")) if page.name != "architecture.md"]
+    pages = [
+        page for page in (root / "README.md", *root.glob("docs/**/*.md")) if page.name != "architecture.md"
+    ]
     code = [match[0] for page in pages for match in re.finditer(r"(?s)```.*?```|`[^`]+`", page.read_text())]
     code += [example.read_text() for example in root.glob("examples/**/*.py")]
     return set(re.findall(r"\w+", " ".join(code)))

@@ -49,7 +49,9 @@ def test_nested_field_may_become_required_only_in_an_answer(is_input, problems):
 
 
 def test_only_what_the_docs_show_is_promised(tmp_path):
-    (tmp_path / "README.md").write_text("Unquoted: hidden, Secret.\n```python\nreticent.find(limit=3)\n```\n`hit.score`")
+    (tmp_path / "README.md").write_text(
+        "Unquoted: hidden, Secret.\n```python\nreticent.find(limit=3)\n```\n`hit.score`"
+    )
     found = {
         "python reticent.find()": {"1:query", "query*", "2:limit", "limit", "hidden"},
         "python reticent.Hit": {"score", "hidden"},

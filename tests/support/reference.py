@@ -7,11 +7,11 @@ from collections import Counter
 
 import typer
 
-from reticent.cli import app
+from reticent.cli import build_app
 from reticent.settings import Settings
 from tests.support import ROOT
 
-_MADE = "`scripts/reference` writes this page."
+_NOTICE = "`scripts/reference` writes this page."
 _SHARED_BY = 12
 
 
@@ -41,15 +41,15 @@ def _flag_table(flags):
 
 
 def commands():
-    found = dict(_commands(typer.main.get_command(app)))
+    found = dict(_commands(typer.main.get_command(build_app())))
     counts = Counter(flag for command in found.values() for flag in _flags(command))
     shared = [flag for flag, count in counts.items() if count >= _SHARED_BY]
-    parts = ["# Commands", f"{_MADE} Many commands share these flags:", _flag_table(shared)]
+    parts = ["# Commands", f"{_NOTICE} Many commands share these flags:", _flag_table(shared)]
     for path, command in found.items():
         arguments = [
-            ("{}" if one.required else "[{}]").format(one.metavar or one.name.upper())
-            for one in command.params
-            if one.param_type_name == "argument"
+            ("{}" if argument.required else "[{}]").format(argument.metavar or argument.name.upper())
+            for argument in command.params
+            if argument.param_type_name == "argument"
         ]
         flags = list(_flags(command))
         parts += [f"## {' '.join([path, *arguments])}", inspect.cleandoc(command.help or "")]
@@ -71,7 +71,7 @@ def settings():
     rows = [[f"`{name}`", default(field), field.description] for name, field in Settings.model_fields.items()]
     return [
         "# Settings",
-        f"{_MADE} Each setting comes from an argument of `Reticent(...)`, else from a variable such as\n"
+        f"{_NOTICE} Each setting comes from an argument of `Reticent(...)`, else from a variable such as\n"
         "`RETICENT_POOL_SIZE`, else from a `.env` file in the working folder.",
         _table(["setting", "default", "meaning"], rows),
     ]

@@ -1,4 +1,4 @@
-"""The command line. Its modules import the library inside each command, so that --help stays quick."""
+"""The command line. Commands import the store only when they run, so that --help loads no driver and no model."""
 
 import logging
 import sys
@@ -11,71 +11,99 @@ from reticent.cli import (
     answers,
     audit,
     bots,
+    branches,
+    changes,
     database,
     debug,
     directory,
+    documents,
     evaluate,
-    files,
     imports,
     keys,
+    links,
     mcp,
     memories,
-    planning,
     privacy,
     prompts,
     redaction,
+    reviews,
     serve,
     terminal,
-    timeline,
     upkeep,
 )
+from reticent.cli.commands import default_commands
 from reticent.cli.output import note
+from reticent.core.operations import OPERATIONS
 from reticent.errors import ReticentError, public_name
 
-app = typer.Typer(
-    name="reticent",
-    help="Long-term memory for AI agents that says only what everyone in the room may hear.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    # Its tracebacks can show local variables, which hold memories.
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+# In the order of --help: first the top-level commands, and then the named groups.
+_GROUPS = (
+    memories.commands,
+    documents.commands,
+    imports.commands,
+    answers.commands,
+    changes.commands,
+    links.commands,
+    serve.commands,
+    mcp.commands,
+    bots.commands,
+    evaluate.commands,
+    upkeep.commands,
+    directory.commands,
+    prompts.commands,
+    audit.commands,
+    debug.commands,
+    documents.documents,
+    imports.imports,
+    branches.commands,
+    reviews.commands,
+    upkeep.jobs,
+    directory.users,
+    directory.agents,
+    directory.projects,
+    directory.chats,
+    directory.tags,
+    prompts.templates,
+    prompts.prices,
+    keys.commands,
+    privacy.commands,
+    redaction.commands,
+    audit.audit,
+    debug.debug,
+    database.commands,
 )
-for _group in (
-    memories.app,
-    files.app,
-    imports.app,
-    answers.app,
-    timeline.app,
-    *planning.apps,
-    serve.app,
-    mcp.app,
-    bots.app,
-    evaluate.app,
-    upkeep.app,
-    *directory.apps,
-    *prompts.apps,
-    keys.app,
-    privacy.app,
-    redaction.app,
-    audit.app,
-    *debug.apps,
-    database.app,
-):
-    app.add_typer(_group)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="reticent",
+        help="Long-term memory for AI agents that says only what everyone in the room may hear.",
+        callback=_global_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        # Its tracebacks can show local variables, which hold memories.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    covered = {operation for group in _GROUPS for operation in group.operations}
+    remaining = [
+        operation for operation in OPERATIONS.values() if operation.route and operation not in covered
+    ]
+    for group in (*_GROUPS, default_commands(remaining)):
+        app.add_typer(group.app)
+    return app
+
+
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
         from importlib import metadata
 
         print(metadata.version("reticent"))
         raise typer.Exit
 
 
-@app.callback()
-def _options(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -83,8 +111,8 @@ def _options(
     pass
 
 
-def _redacted(record: logging.LogRecord) -> bool:
-    """For other libraries' warnings. The import waits for the first of them."""
+def _redact(record: logging.LogRecord) -> bool:
+    """Redact another library's warning. The filter is imported only once there is one."""
     from reticent.telemetry.redacting import RedactingFilter
 
     return bool(RedactingFilter().filter(record))
@@ -94,10 +122,10 @@ def main() -> None:
     allocator.limit_arenas()
     terminal.protect_stdout()
     if logging.lastResort is not None:
-        logging.lastResort.addFilter(_redacted)
+        logging.lastResort.addFilter(_redact)
         logging.lastResort.setFormatter(terminal.EscapingFormatter())
     try:
-        app(prog_name="reticent")
+        build_app()(prog_name="reticent")
     except ReticentError as error:
         note(f"{public_name(error)}: {error}")
         sys.exit(1)

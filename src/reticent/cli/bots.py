@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
 from reticent.cli.commands import Group
-from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
+from reticent.cli.shared_flags import StoreFlags, option
 
 commands = Group()
 
 
 @commands.standalone("telegram")
-def telegram(once: Annotated[bool, option("Handle the waiting updates, then exit.", "--once")] = False) -> None:
+def telegram(
+    once: Annotated[bool, option("Handle the waiting updates, then exit.", "--once")] = False,
+) -> None:
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
     from reticent import hosting
     from reticent.bots.bot import Bot

@@ -47,7 +47,9 @@ def merge(
     """Bring a branch's changes into the project, and close it."""
     if both := set(keep_branch or ()) & set(keep_main or ()):
         raise InvalidInput(f"{min(both)} is given to both --keep-branch and --keep-main. Choose one side.")
-    result = invocation.run(keep=dict.fromkeys(keep_branch or (), "branch") | dict.fromkeys(keep_main or (), "main"))
+    result = invocation.run(
+        keep=dict.fromkeys(keep_branch or (), "branch") | dict.fromkeys(keep_main or (), "main")
+    )
     invocation.show(result, _show_merge)
     if not result.merged:
         raise Conflict("Nothing was merged. For each conflict, give --keep-branch ID or --keep-main ID.")

@@ -17,7 +17,10 @@ commands = Group()
 def changes(
     invocation: Invocation[Page[Event]],
     follow: Annotated[
-        bool, option("Keep showing changes as they happen, by default from now. With --json, one a line.", "--follow")
+        bool,
+        option(
+            "Keep showing changes as they happen, by default from now. With --json, one a line.", "--follow"
+        ),
     ] = False,
 ) -> None:
     """Show what was created, modified, superseded, reverted and forgotten, oldest first."""

@@ -12,7 +12,7 @@ import typer
 from reticent.cli import output
 from reticent.cli.parameters import field_parameters, parse_arguments
 from reticent.cli.shared_flags import ScopeFlags, StoreFlags
-from reticent.core.client import invoke
+from reticent.core.client import Client, invoke
 from reticent.core.http_forms import response_body
 from reticent.core.operations import Operation
 from reticent.core.validation import Input, format_path
@@ -51,8 +51,13 @@ class Invocation(Generic[R]):
 
     def run(self, *, any_model: bool = False, **overrides: object) -> R:
         """`any_model` opens a store even if another embedding model made its vectors."""
+        with self.open_client(any_model=any_model) as client:
+            return invoke(client, self.operation, **self.arguments | overrides)
+
+    @contextmanager
+    def open_client(self, *, any_model: bool = False) -> Iterator[Client]:
         with self.flags.open_store(any_model=any_model) as store:
-            return invoke(self.flags.client_of(store), self.operation, **self.arguments | overrides)
+            yield self.flags.client_of(store)
 
     @contextmanager
     def open_scope(self) -> Iterator[Scope]:
@@ -72,7 +77,9 @@ class Invocation(Generic[R]):
 class Group:
     """Commands under one name, such as `reticent users`. Without a name, they are at the top level."""
 
-    def __init__(self, name: str | None = None, description: str | None = None, *, flags: type[StoreFlags] = StoreFlags) -> None:
+    def __init__(
+        self, name: str | None = None, description: str | None = None, *, flags: type[StoreFlags] = StoreFlags
+    ) -> None:
         self.app = typer.Typer(name=name, help=description, no_args_is_help=True)
         # Those that have a command here, and so need no default command.
         self.operations: set[Operation[Any]] = set()
@@ -115,7 +122,9 @@ class Group:
             flags_type = ScopeFlags if operation.scoped else self._store_flags
 
             def run(values: dict[str, Any]) -> None:
-                invocation = Invocation(operation, parse_arguments(fields, values), _collect(flags_type, values))
+                invocation = Invocation(
+                    operation, parse_arguments(fields, values), _collect(flags_type, values)
+                )
                 function(invocation, **{parameter.name: values[parameter.name] for parameter in own})
 
             parameters = [*(field.declaration() for field in fields), *own, *_flags_of(flags_type)]
@@ -124,7 +133,9 @@ class Group:
 
         return register
 
-    def standalone(self, name: str, flags_type: type[StoreFlags] | None = None) -> Callable[[Function], Function]:
+    def standalone(
+        self, name: str, flags_type: type[StoreFlags] | None = None
+    ) -> Callable[[Function], Function]:
         """Add a command with no request model. With `flags_type`, the function's first parameter gets those flags."""
 
         def register(function: Function) -> Function:
@@ -134,13 +145,19 @@ class Group:
                 flags = [_collect(flags_type, values)] if flags_type else []
                 function(*flags, **{parameter.name: values[parameter.name] for parameter in own})
 
-            self._register(name, function.__doc__ or "", own + (_flags_of(flags_type) if flags_type else []), run)
+            self._register(
+                name, function.__doc__ or "", own + (_flags_of(flags_type) if flags_type else []), run
+            )
             return function
 
         return register
 
     def _register(
-        self, name: str, description: str, parameters: list[inspect.Parameter], run: Callable[[dict[str, Any]], None]
+        self,
+        name: str,
+        description: str,
+        parameters: list[inspect.Parameter],
+        run: Callable[[dict[str, Any]], None],
     ) -> None:
         def callback(typer_context: typer.Context, **values: Any) -> None:
             with _errors_naming_flags(typer_context):
@@ -171,7 +188,9 @@ def _errors_naming_flags(context: typer.Context) -> Iterator[None]:
     try:
         yield
     except ReticentError as error:
-        flags = {param.name: param.opts[0] for param in context.command.params if param.opts[0].startswith("--")}
+        flags = {
+            param.name: param.opts[0] for param in context.command.params if param.opts[0].startswith("--")
+        }
         path = error.field_path
         if path and (flag := flags.get(str(path[0]))):
             # An index means nothing to someone who repeated a flag.

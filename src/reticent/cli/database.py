@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from reticent.access import key_operations as key_ops
 from reticent.cli.commands import Group
-from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
-from reticent.cli.output import note, escape
+from reticent.cli.keys import show_secret
+from reticent.cli.output import escape, note
+from reticent.cli.shared_flags import option
 from reticent.errors import InvalidInput
 
 commands = Group("db", "The database: its URL, logins, migrations and backups.")
@@ -83,8 +85,25 @@ def restore(
 
 
 @commands.standalone("sql")
-def sql(after: Annotated[int, option("The schema version that the database is at.", metavar="N")] = 0) -> None:
+def sql(
+    after: Annotated[int, option("The schema version that the database is at.", metavar="N")] = 0,
+) -> None:
     """Print the SQL that installs or upgrades the schema, for psql or Supabase's migrations folder."""
     from reticent import hosting
 
     print(hosting.schema_as_sql(after))
+
+
+commands.add(
+    "login",
+    key_ops.create_login,
+    "name",
+    summary="Make a login that can only call the SQL functions, and print its URL. It cannot be shown again.",
+    layout=show_secret,
+    without=["rate_limit"],
+)
+commands.add(
+    "trust-postgrest",
+    key_ops.trust_postgrest,
+    summary="Let PostgREST's tokens name this tenant's users in the SQL functions.",
+)

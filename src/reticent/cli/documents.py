@@ -13,6 +13,7 @@ from reticent.cli.commands import Group, Invocation
 from reticent.cli.shared_flags import option
 from reticent.documents import operations as document_ops
 from reticent.documents.models import IngestReport
+from reticent.documents.watching import watch_folder
 
 commands = Group()
 documents = Group("documents", "List, read and forget whole documents.")
@@ -20,7 +21,7 @@ documents = Group("documents", "List, read and forget whole documents.")
 _read_rules = partial(setup_file.read, expected="rules")
 
 
-@commands.custom("ingest", document_ops.ingest, without=["progress", "project"])
+@commands.custom("ingest", document_ops.ingest, without=["progress"])
 def ingest(
     invocation: Invocation[IngestReport],
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A file or a folder.")],
@@ -30,11 +31,9 @@ def ingest(
     """Store a document, or each one in a folder. It exits with 1 if any could not be read."""
     options = invocation.arguments | ({"rules": _read_rules(rules)} if rules else {})
     if watch:
-        from reticent import hosting
-
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
         with invocation.open_scope() as scope:
-            for report in hosting.watched(scope, path, options, rules, _read_rules):
+            for report in watch_folder(scope, path, options, rules, _read_rules):
                 _show_report(invocation, report)
         return
     with output.progress("Ingesting") as progress:
@@ -53,7 +52,10 @@ def _show_report(invocation: Invocation[IngestReport], report: IngestReport) -> 
 def _show_counts(report: IngestReport) -> None:
     kinds = ("new", "changed", "unchanged", "forgotten", "skipped", "failed")
     counts = ", ".join(f"{count:,} {kind}" for kind in kinds if (count := len(getattr(report, kind))))
-    print(f"Documents: {counts or 'none'}. Chunks: {report.added:,} stored, {report.embedded:,} embedded.", flush=True)
+    print(
+        f"Documents: {counts or 'none'}. Chunks: {report.added:,} stored, {report.embedded:,} embedded.",
+        flush=True,
+    )
 
 
 documents.add("list", document_ops.list_documents, summary="List the documents that the room may read.")

@@ -9,7 +9,7 @@ import typer
 
 from reticent.cli import output
 from reticent.cli.commands import Group
-from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
+from reticent.cli.shared_flags import StoreFlags, option
 
 commands = Group()
 

@@ -73,9 +73,15 @@ def _show_count(label: str, count: int) -> None:
     print(f"{label}: {count:,}")
 
 
-imports.add("list", import_ops.list_imports, summary="List the imports with memories that the scope may forget.")
 imports.add(
-    "narrow", import_ops.narrow_import, "id", summary="Reduce who may read an import.", layout=partial(_show_count, "Narrowed")
+    "list", import_ops.list_imports, summary="List the imports with memories that the scope may forget."
+)
+imports.add(
+    "narrow",
+    import_ops.narrow_import,
+    "id",
+    summary="Reduce who may read an import.",
+    layout=partial(_show_count, "Narrowed"),
 )
 imports.add(
     "forget",
@@ -85,5 +91,9 @@ imports.add(
     layout=partial(_show_count, "Forgotten"),
 )
 imports.add(
-    "restore", import_ops.restore_import, "id", summary="Undo `imports forget`.", layout=partial(_show_count, "Restored")
+    "restore",
+    import_ops.restore_import,
+    "id",
+    summary="Undo `imports forget`.",
+    layout=partial(_show_count, "Restored"),
 )

@@ -3,10 +3,8 @@
 import dataclasses
 from typing import Annotated, ClassVar
 
-import typer
-
 from reticent.cli.commands import Group
-from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
+from reticent.cli.shared_flags import ScopeFlags, option
 
 commands = Group()
 
@@ -21,7 +19,8 @@ class _McpFlags(ScopeFlags):
 def mcp(
     flags: _McpFlags,
     key: Annotated[
-        str | None, option("Act with this key's rights and bindings, in place of RETICENT_KEY.", metavar="KEY")
+        str | None,
+        option("Act with this key's rights and bindings, in place of RETICENT_KEY.", metavar="KEY"),
     ] = None,
     read_only: Annotated[bool, option("Offer only the tools that read.", "--read-only")] = False,
 ) -> None:

@@ -34,7 +34,12 @@ def _note_if_empty(found: list[Any], invocation: Invocation[Any]) -> None:
 
 
 commands.add(
-    "remember", writing.remember, "text", summary="Store a note, and print its id.", layout=output.show_id, clearable=["tags"]
+    "remember",
+    writing.remember,
+    "text",
+    summary="Store a note, and print its id.",
+    layout=output.show_id,
+    clearable=["tags"],
 )
 
 
@@ -114,7 +119,9 @@ def add_messages(
     messages = [Message.of(line, named=f"{location}: message").given() for location, line in lines]
     if not messages:
         raise InvalidInput(f"{file.name} has no messages.")
-    invocation.show(invocation.run(messages=messages), lambda added: output.show([memory.id for memory in added]))
+    invocation.show(
+        invocation.run(messages=messages), lambda added: output.show([memory.id for memory in added])
+    )
 
 
 @commands.custom("messages", reading.list_messages, "session")

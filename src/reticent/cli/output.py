@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from reticent.core.paging import Page
-from reticent.documents.models import citation
+from reticent.memories.citation import citation
 from reticent.memories.models import Memory
 from reticent.search.hits import Hit
 

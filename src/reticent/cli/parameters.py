@@ -71,7 +71,9 @@ class FieldParameter:
         else:
             has_negation = self.kind == "flag" and self.field.default is not False
             names = f"{self.label}/--no-{self.label[2:]}" if has_negation else self.label
-            source = typer.Option(names, metavar=_METAVARS.get(self.kind), help=self._help(), show_default=False)
+            source = typer.Option(
+                names, metavar=_METAVARS.get(self.kind), help=self._help(), show_default=False
+            )
         return inspect.Parameter(
             self.name,
             inspect.Parameter.KEYWORD_ONLY,
@@ -87,7 +89,7 @@ class FieldParameter:
             return self._parse_item(value)
         if self.name == "projects" and value == ["*"]:
             return "*"
-        if self._choices and self.name in _PLURAL_FLAGS:
+        if self._takes_commas:
             return [item.strip() for items in value for item in items.split(",")]
         return [self._parse_item(item) for item in value]
 
@@ -115,6 +117,11 @@ class FieldParameter:
         return next((schema["maxLength"] for schema in schemas if "maxLength" in schema), 0)
 
     @property
+    def _takes_commas(self) -> bool:
+        """A plural flag with fixed choices, as in --rights read,write."""
+        return self.name in _PLURAL_FLAGS and bool(self._choices)
+
+    @property
     def _reads_stdin(self) -> bool:
         is_prose = self._max_length > limits.ID_CHARACTERS and not self.is_repeatable
         return self.kind == "json" or (self.is_positional and is_prose)
@@ -134,6 +141,8 @@ class FieldParameter:
             sentences.append("Give - to read standard input." if self._reads_stdin else "")
         elif self._needs_value:
             sentences.append("Required.")
+        elif self._takes_commas:
+            sentences.append("Separate them with commas.")
         elif self.is_repeatable:
             sentences.append("Repeatable; '' clears the list." if self.is_clearable else "Repeatable.")
         elif default and isinstance(default, str | int | float) and self.kind != "flag":
@@ -155,7 +164,9 @@ def field_parameters(
     if isinstance(clearable, bool):
         clearable = flags if clearable else ()
     return [
-        FieldParameter(operation, name, fields[name], name in positional, spellings.get(name), name in clearable)
+        FieldParameter(
+            operation, name, fields[name], name in positional, spellings.get(name), name in clearable
+        )
         for name in (*positional, *flags)
     ]
 

@@ -1,23 +1,24 @@
 """Commands for erasure, legal holds and exports."""
 
-import dataclasses
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from reticent.cli import output, terminal
-from reticent.cli.flags import Common, command, group, text
+from reticent.cli.commands import Group, Invocation
+from reticent.cli.shared_flags import KeyFlags, option
+from reticent.core.client import invoke
 from reticent.errors import InvalidInput
+from reticent.privacy import erasure as erasure_ops
+from reticent.privacy import exports as export_ops
+from reticent.privacy import holds as hold_ops
+from reticent.privacy.models import Erasure, ErasurePreview, Receipt
 
-if TYPE_CHECKING:
-    from reticent import Erasure, Receipt
-    from reticent.privacy.api import Privacy
-
-app = group("privacy", "Erasure, legal holds and exports.")
+commands = Group("privacy", "Erasure, legal holds and exports.", flags=KeyFlags)
 
 ERASURE_COLUMNS = (
     "id",
@@ -29,247 +30,41 @@ ERASURE_COLUMNS = (
     "due_at",
     "purge_at",
 )
-Id = Annotated[str, typer.Argument(metavar="ID")]
-Immediately = Annotated[bool, text("Purge at once. That cannot be undone.", "--immediately")]
 
 
-@dataclasses.dataclass
-class Acting(Common):
-    key: Annotated[
-        str | None,
-        typer.Option(
-            help="Act with this API key, as a second person must to approve.",
-            envvar="RETICENT_KEY",
-            metavar="KEY",
-        ),
-    ] = None
-
-    @contextmanager
-    def privacy(self) -> Iterator["Privacy"]:
-        with self.open() as store:
-            yield (store if self.key is None else store.authenticate(self.key)).privacy
-
-
-@dataclasses.dataclass
-class Subject:
-    user: Annotated[str | None, text("The subject is this user.", metavar="ID")] = None
-    agent: Annotated[str | None, text("The subject is this agent.", metavar="ID")] = None
-    project: Annotated[str | None, text("The subject is this project.", metavar="ID")] = None
-    chat: Annotated[str | None, text("The subject is this chat.", metavar="ID")] = None
-
-    def arguments(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
-
-
-@dataclasses.dataclass
-class Selection(Subject):
-    types: Annotated[list[str] | None, text("Only memories of this type. Repeatable.", "--type")] = None
-    older_than_days: Annotated[int | None, text("Only memories older than this.", metavar="N")] = None
-    confidence_below: Annotated[float | None, text("Only those with less confidence.", metavar="NUMBER")] = (
-        None
-    )
-    other_names: Annotated[
-        list[str] | None,
-        text("Another name of the subject, to find mentions by. Repeatable.", "--other-name"),
-    ] = None
-
-
-@dataclasses.dataclass
-class Grounds(Selection):
-    reason: Annotated[str | None, text("Why. The purge removes it.")] = None
-    legal_basis: Annotated[str | None, text("Such as 'GDPR Art. 17'.")] = None
-    framework: Annotated[str | None, text("GDPR, CCPA or HIPAA.")] = None
-
-
-@command(app)
-def preview(selection: Selection, acting: Acting) -> None:
-    """Count what an erasure would take."""
-    with acting.privacy() as privacy:
-        found = privacy.preview(**selection.arguments())
-    if acting.as_json:
-        output.show(found, True)
-        return
+def _show_preview(preview: ErasurePreview) -> None:
     print(
-        f"It would take {found.memories:,} memories, and {found.derived:,} of others that were derived from them."
+        f"It would take {preview.memories:,} memories, "
+        f"and {preview.derived:,} of others that were derived from them."
     )
-    output.table([[f"  {table}", f"{count:,}"] for table, count in sorted(found.tables.items()) if count])
-    _show_revisions(found.revisions)
-    _show_mentions(found.mentions)
-    if found.hold:
-        print(f"The legal hold {found.hold} would stop the purge.")
+    output.table([[f"  {table}", f"{count:,}"] for table, count in sorted(preview.tables.items()) if count])
+    _show_revisions(preview.revisions)
+    _show_mentions(preview.mentions)
+    if preview.hold:
+        print(f"The legal hold {preview.hold} would stop the purge.")
 
 
-@command(app)
-def request(grounds: Grounds, acting: Acting) -> None:
-    """Ask for an erasure, with --reason and --legal-basis, and print its id."""
-    with acting.privacy() as privacy:
-        erasure = privacy.request(**grounds.arguments())
-    print(output.as_json(erasure) if acting.as_json else erasure.id)
-
-
-def _step(verb: str, help_: str) -> None:
-    def take(id: Id, acting: Acting) -> None:
-        with acting.privacy() as privacy:
-            output.show(getattr(privacy, verb)(id), acting.as_json)
-
-    take.__doc__ = help_
-    command(app, verb)(take)
-
-
-_step("approve", "Approve a request that another credential made.")
-_step("reject", "Turn down a request that has not been executed.")
-_step("restore", "Undo an execution, before its purge.")
-_step("get", "Show a request.")
-_step("release", "End a legal hold.")
-
-
-@command(app)
-def execute(id: Id, acting: Acting, immediately: Immediately = False) -> None:
-    """Hide all that an approved request takes. It can be restored for 30 days, and is then purged."""
-    with acting.privacy() as privacy:
-        _show_outcome(privacy, privacy.execute(id, immediately=immediately), acting)
-
-
-@command(app)
-def erase(grounds: Grounds, acting: Acting, immediately: Immediately = False) -> None:
-    """Request, approve and execute in one step, with the database's own credentials."""
-    with acting.privacy() as privacy:
-        _show_outcome(privacy, privacy.erase(immediately=immediately, **grounds.arguments()), acting)
-
-
-@command(app, "erase-mentions")
-def erase_mentions(
-    id: Id,
-    acting: Acting,
-    memories: Annotated[list[str] | None, typer.Argument(metavar="[MEMORY]...")] = None,
-    every: Annotated[bool, text("Erase every mention.", "--all")] = False,
-    immediately: Immediately = False,
-) -> None:
-    """Erase the chosen memories among those that mention an erasure's subject."""
-    if every == bool(memories):
-        raise InvalidInput("Give either the ids of the memories to erase, or --all.")
-    with acting.privacy() as privacy:
-        if not (chosen := memories or privacy.get(id).mentions):
-            raise InvalidInput("This erasure lists no mentions. It has them once it is executed.")
-        _show_outcome(privacy, privacy.erase_mentions(id, chosen, immediately=immediately), acting)
-
-
-@command(app, "list")
-def list_erasures(
-    acting: Acting,
-    status: Annotated[str | None, text("Such as requested, approved, executed or purged.")] = None,
-    user: Annotated[str | None, text("Those about this user.", metavar="ID")] = None,
-    limit: Annotated[int, typer.Option(help="The most to show.")] = 50,
-    cursor: Annotated[str | None, text("Go on after an earlier page.")] = None,
-) -> None:
-    """List the requests, newest first."""
-    given: dict[str, Any] = {"status": status, "user": user, "limit": limit, "cursor": cursor}
-    with acting.privacy() as privacy:
-        page = privacy.list(**given)
-    output.show(page if acting.as_json else page.items, acting.as_json, ERASURE_COLUMNS)
-    output.show_following(page.next)
-
-
-@command(app)
-def receipt(id: Id, acting: Acting) -> None:
-    """Show the proof of a purge."""
-    with acting.privacy() as privacy:
-        found = privacy.receipt(id)
-    if acting.as_json:
-        output.show(found, True)
-    else:
-        _show_receipt(found)
-
-
-@command(app)
-def hold(
-    subject: Subject, acting: Acting, reason: Annotated[str, text("Why, such as a case's number.")]
-) -> None:
-    """Place a legal hold. Until it is released, nothing of the subject expires or is purged."""
-    with acting.privacy() as privacy:
-        output.show(privacy.hold(reason=reason, **subject.arguments()), acting.as_json)
-
-
-@command(app)
-def holds(acting: Acting) -> None:
-    """List the legal holds."""
-    with acting.privacy() as privacy:
-        output.show(privacy.holds(), acting.as_json)
-
-
-@command(app)
-def export(
-    subject: Subject,
-    acting: Acting,
-    file: Annotated[
-        Path | None, text("A new file, in place of standard output.", "--output", metavar="FILE")
-    ] = None,
-    form: Annotated[
-        str | None, text("json, jsonl or csv; by default as the file's name says.", "--format")
-    ] = None,
-    with_access: Annotated[bool, text("Add the access history.", "--with-access")] = False,
-) -> None:
-    """Write a subject's profile and memories, in all their versions."""
-    suffix = "" if file is None else file.suffix.lower()[1:]
-    given: dict[str, Any] = {"format": form or (suffix if suffix in ("jsonl", "csv") else "json")}
-    with acting.privacy() as privacy:
-        pieces = privacy.export(with_access=with_access, **given, **subject.arguments())
-        if file is None:
-            terminal.print_file(pieces, is_json=given["format"] != "csv")
-        else:
-            _save(pieces, file)
-
-
-def _save(pieces: Iterator[bytes], file: Path) -> None:
-    """Only its owner may read it, and half an export is not left behind."""
-    try:
-        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as opened:
-            try:
-                opened.writelines(pieces)
-                opened.flush()
-            except BaseException:
-                file.unlink()
-                raise
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {file}: {error.strerror}. Choose another --output.") from None
-
-
-def _show_outcome(privacy: "Privacy", erasure: "Erasure", acting: Acting) -> None:
-    if acting.as_json:
-        output.show(erasure, True)
-        return
-    if erasure.status == "purged":
-        _show_receipt(privacy.receipt(erasure.id))
-    else:
-        print(
-            f"Hid {erasure.memories:,} memories, and {erasure.derived:,} of others that were derived from them."
-        )
-        _show_revisions(erasure.revisions)
-        print(f"Until {erasure.purge_at:%Y-%m-%d}, this undoes it: reticent privacy restore {erasure.id}")
-    _show_mentions(erasure.mentions)
-    if erasure.mentions:
-        print(f"To erase some of them: reticent privacy erase-mentions {erasure.id} MEMORY...")
-
-
-def _show_receipt(found: "Receipt") -> None:
-    print(f"Erasure {found.erasure}, of the {found.subject_kind} {found.pseudonym}")
+def _show_receipt(receipt: Receipt) -> None:
+    print(f"Erasure {receipt.erasure}, of the {receipt.subject_kind} {receipt.pseudonym}")
     print(
-        f"Purged {found.memories:,} memories and {found.derived:,} derived ones at {found.purged_at:%F %H:%M} UTC."
+        f"Purged {receipt.memories:,} memories and {receipt.derived:,} derived ones at {receipt.purged_at:%F %H:%M} UTC."
     )
     rows = [
-        [table, f"{found.found.get(table, 0):,}", f"{left:,}"]
-        for table, left in sorted(found.remaining.items())
+        [table, f"{receipt.found.get(table, 0):,}", f"{left:,}"]
+        for table, left in sorted(receipt.remaining.items())
     ]
     output.table([["table", "found", "remaining"], *rows])
     print(
-        f"{'Nothing remains' if found.complete else 'SOME ROWS REMAIN'}. In the compliance log: {found.log_head}"
+        f"{'Nothing remains' if receipt.complete else 'SOME ROWS REMAIN'}. In the compliance log: {receipt.log_head}"
     )
-    _show_revisions(found.revisions)
-    if found.kept:
-        print(f"The {found.subject_kind} stays, with {found.kept:,} memories written after the execution.")
-    if found.mentions:
+    _show_revisions(receipt.revisions)
+    if receipt.kept:
         print(
-            f"Mentions in others' memories: {found.mentions:,}, of which {found.mentions_remaining:,} remain."
+            f"The {receipt.subject_kind} stays, with {receipt.kept:,} memories written after the execution."
+        )
+    if receipt.mentions:
+        print(
+            f"Mentions in others' memories: {receipt.mentions:,}, of which {receipt.mentions_remaining:,} remain."
         )
 
 
@@ -282,3 +77,126 @@ def _show_mentions(ids: list[str] | None) -> None:
     if ids:
         print(f"{len(ids):,} memories of others mention the subject, and stay:")
         print("\n".join(f"  {id}" for id in ids))
+
+
+commands.add(
+    "preview",
+    erasure_ops.preview_erasure,
+    summary="Count what an erasure would remove.",
+    layout=_show_preview,
+)
+commands.add(
+    "request",
+    erasure_ops.request_erasure,
+    summary="Ask for an erasure, with --reason and --legal-basis, and print its id.",
+    layout=output.show_id,
+)
+commands.add(
+    "approve", erasure_ops.approve_erasure, "id", summary="Approve a request that another credential made."
+)
+commands.add(
+    "reject", erasure_ops.reject_erasure, "id", summary="Reject a request that has not been executed."
+)
+commands.add("restore", erasure_ops.restore_erasure, "id", summary="Undo an execution, before its purge.")
+commands.add("get", erasure_ops.get_erasure, "id", summary="Show a request.")
+commands.add(
+    "list",
+    erasure_ops.list_erasures,
+    summary="List the requests, newest first.",
+    layout=partial(output.show, columns=ERASURE_COLUMNS),
+)
+commands.add(
+    "receipt", erasure_ops.erasure_receipt, "id", summary="Show the proof of a purge.", layout=_show_receipt
+)
+
+
+@commands.custom("execute", erasure_ops.execute_erasure, "id")
+def execute(invocation: Invocation[Erasure]) -> None:
+    """Hide all that an approved request covers. It can be restored for 30 days, and is then purged."""
+    _execute(invocation)
+
+
+@commands.custom("erase", erasure_ops.erase)
+def erase(invocation: Invocation[Erasure]) -> None:
+    """Request, approve and execute in one step, with the database's own credentials."""
+    _execute(invocation)
+
+
+@commands.custom("erase-mentions", erasure_ops.erase_mentions, "id")
+def erase_mentions(
+    invocation: Invocation[Erasure],
+    memories: Annotated[list[str] | None, typer.Argument(metavar="[MEMORY]...")] = None,
+    every: Annotated[bool, option("Erase every mention.", "--all")] = False,
+) -> None:
+    """Erase the chosen memories among those that mention an erasure's subject."""
+    if every == bool(memories):
+        raise InvalidInput("Give either the ids of the memories to erase, or --all.")
+    if every:
+        with invocation.open_client() as client:
+            memories = invoke(client, erasure_ops.get_erasure, id=invocation.arguments["id"]).mentions
+    if not memories:
+        raise InvalidInput("This erasure lists no mentions. It has them once it is executed.")
+    _execute(invocation, memories=memories)
+
+
+def _execute(invocation: Invocation[Erasure], **overrides: object) -> None:
+    with invocation.open_client() as client:
+        erasure = invoke(client, invocation.operation, **invocation.arguments | overrides)
+        if invocation.as_json:
+            output.show_json(erasure)
+            return
+        if erasure.status == "purged":
+            _show_receipt(invoke(client, erasure_ops.erasure_receipt, id=erasure.id))
+        else:
+            print(
+                f"Hid {erasure.memories:,} memories, and {erasure.derived:,} of others that were derived from them."
+            )
+            _show_revisions(erasure.revisions)
+            print(f"Until {erasure.purge_at:%Y-%m-%d}, this undoes it: reticent privacy restore {erasure.id}")
+    _show_mentions(erasure.mentions)
+    if erasure.mentions:
+        print(f"To erase some of them: reticent privacy erase-mentions {erasure.id} MEMORY...")
+
+
+commands.add(
+    "hold",
+    hold_ops.place_hold,
+    summary="Place a legal hold. Until it is released, nothing of the subject expires or is purged.",
+)
+commands.add("holds", hold_ops.list_holds, summary="List the legal holds.")
+commands.add("release", hold_ops.release_hold, "id", summary="End a legal hold.")
+
+
+@commands.custom("export", export_ops.export_subject, without=["format"])
+def export(
+    invocation: Invocation[Iterator[bytes]],
+    file: Annotated[
+        Path | None, option("A new file, in place of standard output.", "--output", metavar="FILE")
+    ] = None,
+    file_format: Annotated[
+        str | None, option("json, jsonl or csv; by default as the file's name says.", "--format")
+    ] = None,
+) -> None:
+    """Write a subject's profile and memories, in all their versions."""
+    suffix = "" if file is None else file.suffix.lower()[1:]
+    file_format = file_format or (suffix if suffix in ("jsonl", "csv") else "json")
+    with invocation.open_client() as client:
+        chunks = invoke(client, invocation.operation, format=file_format, **invocation.arguments)
+        if file is None:
+            terminal.print_file(chunks, is_json=file_format != "csv")
+        else:
+            _save(chunks, file)
+
+
+def _save(chunks: Iterator[bytes], file: Path) -> None:
+    """Only the file's owner may read it. After a failure, the partial file is removed."""
+    try:
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            try:
+                stream.writelines(chunks)
+                stream.flush()
+            except BaseException:
+                file.unlink()
+                raise
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {file}: {error.strerror}. Choose another --output.") from None

@@ -1,36 +1,32 @@
 """Commands for what a tenant redacts before text is stored."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reticent.cli import output
-from reticent.cli.flags import Common, command, group
+from reticent.cli.commands import Group, Invocation
+from reticent.redaction import api as redaction_ops
 
-app = group("redaction", "What is redacted before text is stored, by every writer in the tenant.")
-
-
-@command(app, "get")
-def get_kinds(common: Common) -> None:
-    """Show the kinds that are redacted."""
-    with common.open() as store:
-        _show(store.redaction.get(), common)
+commands = Group("redaction", "What is redacted before text is stored, by every writer in the tenant.")
 
 
-@command(app, "set")
+def _show_kinds(kinds: Sequence[str]) -> None:
+    print(",".join(kinds) or "none")
+
+
+commands.add(
+    "get", redaction_ops.get_redaction, summary="Show the kinds that are redacted.", layout=_show_kinds
+)
+
+
+@commands.custom("set", redaction_ops.set_redaction)
 def set_kinds(
+    invocation: Invocation[Sequence[str]],
     kinds: Annotated[
         str,
         typer.Argument(metavar="KINDS", help="Separated by commas, such as card,secret; or all, or none."),
     ],
-    common: Common,
 ) -> None:
     """Redact exactly these kinds from now on. What is stored does not change."""
-    wanted: Any = [] if kinds == "none" else kinds
-    with common.open() as store:
-        _show(store.redaction.set(wanted), common)
-
-
-def _show(kinds: Sequence[str], common: Common) -> None:
-    print(output.as_json({"kinds": kinds}) if common.as_json else ",".join(kinds) or "none")
+    invocation.show(invocation.run(kinds=[] if kinds == "none" else kinds), _show_kinds)

@@ -35,5 +35,9 @@ commands.add(
     layout=lambda memory: print(memory.id if memory else "Approved."),
 )
 commands.add(
-    "reject", review_ops.reject, "id", summary="Undo a merge, keep both of two notes, or turn a pattern down.", done="Rejected."
+    "reject",
+    review_ops.reject,
+    "id",
+    summary="Undo a merge, keep both of two notes, or turn a pattern down.",
+    done="Rejected.",
 )

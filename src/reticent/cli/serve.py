@@ -8,10 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
+from reticent.access import key_operations as key_ops
+from reticent.access.key_models import NewKey
 from reticent.cli import demo
-from reticent.cli.commands import Group
-from reticent.cli.shared_flags import AsJson, ScopeFlags, StoreFlags, Tenant, option
-from reticent.cli.keys import Limits
+from reticent.cli.commands import Group, Invocation
+from reticent.cli.shared_flags import StoreFlags, option
+from reticent.core.client import invoke
+from reticent.core.credentials import RIGHTS
 from reticent.errors import Unavailable
 
 commands = Group()
@@ -53,7 +56,6 @@ def start(
     ] = None,
 ) -> None:
     """Run the server on this machine alone, and print a link to the dashboard, a new key and a request to try."""
-    from reticent.core.credentials import RIGHTS
     from reticent.dashboard import sessions
     from reticent.server import run
     from reticent.telemetry import logs
@@ -73,36 +75,32 @@ def start(
         bound: dict[str, Any] = {"user": demo.VIEWER} if with_demo else {}
         viewer = store.keys.create("dashboard", rights=RIGHTS, expires_at=_tomorrow(), **bound)
         link = sessions.link_for(store, viewer.id)
-        run.serve(store, listener, lambda: _welcome(run.address(listener), key, link, with_demo))
+        run.serve(store, listener, lambda: _print_welcome(run.address(listener), key, link, with_demo))
 
 
-@commands.standalone("dashboard")
+@commands.custom("dashboard", key_ops.create_key, without=["rate_limit"])
 def dashboard(
-    limits: Limits,
-    common: Common,
-    url: Annotated[str, typer.Option(help="Where the server is.")] = f"http://{_HOST}:{_PORT}",
+    invocation: Invocation[NewKey],
+    url: Annotated[str, typer.Option(help="The server's address.")] = f"http://{_HOST}:{_PORT}",
     name: Annotated[
         str, typer.Option(help="The key's name, by which the log names its holder.")
     ] = "dashboard",
 ) -> None:
     """Print a link that signs in to the dashboard once. Without --user or --rights, it has every right."""
-    from reticent.core.credentials import RIGHTS
     from reticent.dashboard import sessions
 
-    given = limits.arguments()
-    given["rights"] = given.get("rights") or (None if limits.user else RIGHTS)
-    given["expires_at"] = limits.expires_at or _tomorrow()
-    with common.open() as store:
-        key = store.keys.create(name, **given)
+    defaults = {"rights": None if "user" in invocation.arguments else RIGHTS, "expires_at": _tomorrow()}
+    with invocation.flags.open_store() as store:
+        key = invoke(store, key_ops.create_key, name=name, **defaults | invocation.arguments)
         link = url.rstrip("/") + sessions.link_for(store, key.id)
-    print(json.dumps({"url": link}) if common.as_json else link)
+    print(json.dumps({"url": link}) if invocation.as_json else link)
 
 
 def _tomorrow() -> datetime:
     return datetime.now(UTC) + timedelta(days=1)
 
 
-def _welcome(address: str, key: str, link: str, with_demo: bool) -> None:
+def _print_welcome(address: str, key: str, link: str, with_demo: bool) -> None:
     if with_demo:
         requests = [("recall", {"query": demo.QUESTION, "user": "marta", "chat": "owners", "limit": 3})]
     else:

@@ -1,7 +1,5 @@
 """Flags that belong to no request. They choose the tenant, the credential, the scope and the output format."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,7 +54,9 @@ class ScopeFlags(StoreFlags):
     ] = None
     agent: Annotated[str | None, option("The agent that is being spoken to.", metavar="ID")] = None
     project: Annotated[str | None, option("The current project.", metavar="ID")] = None
-    chat: Annotated[str | None, option("The room, whose participants all hear the answer.", metavar="ID")] = None
+    chat: Annotated[str | None, option("The room, whose participants all hear the answer.", metavar="ID")] = (
+        None
+    )
     area: Annotated[str | None, option("The part of the application.", metavar="NAME")] = None
     branch: Annotated[str | None, option("An alternative plan in the project.", metavar="NAME")] = None
     workflow: Annotated[str | None, option("A label for the access log.", metavar="NAME")] = None
@@ -73,7 +73,9 @@ class ScopeFlags(StoreFlags):
 
     def describe(self) -> str:
         """Name the scope, and the flag that is most likely missing. It explains an empty result."""
-        named = ", ".join(f"{name} {value!r}" for name, value in self.access_fields().items() if value is not None)
+        named = ", ".join(
+            f"{name} {value!r}" for name, value in self.access_fields().items() if value is not None
+        )
         if self.user is None:
             hint = "Private memories need --user" + ("." if self.chat else ", and a chat's need --chat.")
             return f"a scope with no user{named and f' ({named})'}. {hint}"

@@ -1,4 +1,4 @@
-"""Commands that keep a store in order."""
+"""Commands for scheduled jobs and re-embedding."""
 
 import signal
 import sys
@@ -8,39 +8,43 @@ from typing import Annotated
 import typer
 
 from reticent.cli import output
-from reticent.cli.flags import Common, DryRun, command, text
+from reticent.cli.commands import Group, Invocation
+from reticent.cli.shared_flags import AsJson, StoreFlags, Tenant, option
 from reticent.errors import InvalidInput
+from reticent.jobs import api as job_ops
 
-app = typer.Typer()
-jobs = typer.Typer(name="jobs", help="Scheduled upkeep. With no command, it shows the last runs.")
-app.add_typer(jobs)
+commands = Group()
+jobs = Group("jobs", "Scheduled upkeep. With no command, it shows the last runs.")
 
 
-@command(app)
+@commands.standalone("reembed", StoreFlags)
 def reembed(
-    common: Common,
+    flags: StoreFlags,
     embedder: Annotated[
-        str | None, text("The new model, in place of RETICENT_EMBEDDER.", metavar="MODEL")
+        str | None, option("The new model, in place of RETICENT_EMBEDDER.", metavar="MODEL")
     ] = None,
 ) -> None:
     """Move the store to another embedding model.
 
-    Recall goes on with the old one until all is done. If this is interrupted, run it again to go on.
+    Recall uses the old one until all is done. If this is interrupted, run it again to continue.
     """
-    with common.open(embedder=embedder, any_model=True) as store, output.progress("Embedding") as report:
-        count = store.reembed(progress=report)
-    print(output.as_json({"embedded": count}) if common.as_json else f"Embedded {count:,} texts.")
+    with (
+        flags.open_store(embedder=embedder, any_model=True) as store,
+        output.progress("Embedding") as progress,
+    ):
+        count = store.reembed(progress=progress)
+    print(output.as_json({"embedded": count}) if flags.as_json else f"Embedded {count:,} texts.")
     output.note("Restart each process that has the store open, with RETICENT_EMBEDDER set to the new model.")
 
 
-@command(app)
+@commands.standalone("worker")
 def worker() -> None:
     """Run every tenant's scheduled jobs, without the HTTP server. Any number may run at once."""
     from reticent import hosting
     from reticent.telemetry import logs
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
-    with Common().open() as store:
+    with StoreFlags().open_store() as store:
         logs.to_stderr(hosting.settings_of(store).log_level)
         hosting.warm_up(store)
         hosting.keep_up(store, with_jobs=True)
@@ -48,39 +52,30 @@ def worker() -> None:
         threading.Event().wait()
 
 
-@jobs.callback(invoke_without_command=True)
-def _by_default(
-    context: typer.Context,
-    tenant: Annotated[str | None, text("The tenant, in place of RETICENT_TENANT.", metavar="ID")] = None,
-    as_json: Annotated[bool, text("Print JSON, as the HTTP API would.", "--json")] = False,
-) -> None:
+@jobs.app.callback(invoke_without_command=True, no_args_is_help=False)
+def _list_by_default(context: typer.Context, tenant: Tenant = None, as_json: AsJson = False) -> None:
     if context.invoked_subcommand is None:
-        list_jobs(Common(tenant, as_json))
+        invocation = Invocation(job_ops.list_jobs, {}, StoreFlags(tenant, as_json))
+        invocation.show(invocation.run())
     elif tenant or as_json:
         raise InvalidInput(f"Put --tenant and --json after `{context.invoked_subcommand}`.")
 
 
-@command(jobs, "list")
-def list_jobs(common: Common) -> None:
-    """Show each job's schedule, last run and failures."""
-    with common.open() as store:
-        output.show(store.jobs.list(), common.as_json)
+jobs.add("list", job_ops.list_jobs, summary="Show each job's schedule, last run and failures.")
 
 
-@command(jobs)
-def run(
-    common: Common,
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="As `jobs list` shows it.")] = None,
-    dry_run: DryRun = False,
-) -> None:
-    """Run a job now; or all, but for the monthly ones that are not due."""
-    with common.open() as store:
-        done = store.jobs.run(name, dry_run=dry_run)
-    if common.as_json:
-        print(output.as_json(done))
-    else:
-        output.table(
-            [[job, ", ".join(f"{what} {n:,}" for what, n in counts.items())] for job, counts in done.items()]
-        )
-    if dry_run:
+@jobs.custom("run", job_ops.run_jobs, "name")
+def run(invocation: Invocation[dict[str, dict[str, int]]]) -> None:
+    """Run a job now. Without NAME, run all except the monthly ones that are not due."""
+    invocation.show(invocation.run(), _show_counts)
+    if invocation.arguments.get("dry_run"):
         output.note("This was a dry run. Nothing was changed.")
+
+
+def _show_counts(counts_by_job: dict[str, dict[str, int]]) -> None:
+    output.table(
+        [
+            [job, ", ".join(f"{name} {count:,}" for name, count in counts.items())]
+            for job, counts in counts_by_job.items()
+        ]
+    )
