@@ -2,11 +2,13 @@
 
 import sys
 from functools import partial
+from typing import Any
 
 from reticent.answers import operations as answer_ops
 from reticent.answers.models import Answer, Context
 from reticent.cli import output
 from reticent.cli.commands import Group, Invocation
+from reticent.consolidation import extraction
 from reticent.errors import InvalidInput, LimitExceeded, Unavailable
 from reticent.scope import Scope
 from reticent.search.hits import with_plain_hits
@@ -41,14 +43,14 @@ commands.add(
 )
 
 
-@commands.custom("ask", answer_ops.ask, "prompt", spellings={"prompt": "TEXT"}, without=["source"])
+@commands.custom("ask", answer_ops.ask, "prompt", spellings={"prompt": "TEXT"}, without=["source", "stream"])
 def ask(invocation: Invocation[Answer]) -> None:
     """Have the language model answer from memory, and store both turns."""
     with invocation.open_scope() as scope:
         _print_answer(scope, invocation, invocation.arguments["prompt"])
 
 
-@commands.custom("chat", answer_ops.ask, without=["prompt", "source"])
+@commands.custom("chat", answer_ops.ask, without=["prompt", "source", "stream"])
 def chat(invocation: Invocation[Answer]) -> None:
     """Talk to the language model, with memory. Each line is a turn, and Ctrl-D ends it."""
     flags = invocation.scope_flags
@@ -73,7 +75,7 @@ def chat(invocation: Invocation[Answer]) -> None:
 
 
 def _print_answer(scope: Scope, invocation: Invocation[Answer], prompt: str) -> None:
-    arguments = invocation.arguments | {"prompt": prompt}
+    arguments: dict[str, Any] = {**invocation.arguments, "prompt": prompt}
     if invocation.as_json:
         output.show_json(with_plain_hits(scope.ask(**arguments)))
         return
@@ -92,7 +94,7 @@ def _print_answer(scope: Scope, invocation: Invocation[Answer], prompt: str) -> 
 
 commands.add(
     "extract",
-    answer_ops.extract,
+    extraction.extract,
     "texts",
     spellings={"texts": "MESSAGE..."},
     summary="Preview the facts that would be extracted from these messages. Nothing is stored.",

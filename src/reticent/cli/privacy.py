@@ -47,7 +47,8 @@ def _show_preview(preview: ErasurePreview) -> None:
 def _show_receipt(receipt: Receipt) -> None:
     print(f"Erasure {receipt.erasure}, of the {receipt.subject_kind} {receipt.pseudonym}")
     print(
-        f"Purged {receipt.memories:,} memories and {receipt.derived:,} derived ones at {receipt.purged_at:%F %H:%M} UTC."
+        f"Purged {receipt.memories:,} memories and {receipt.derived:,} derived ones "
+        f"at {receipt.purged_at:%F %H:%M} UTC."
     )
     rows = [
         [table, f"{receipt.found.get(table, 0):,}", f"{left:,}"]

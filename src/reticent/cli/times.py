@@ -13,7 +13,7 @@ def parse_time(text: str, *, prefer_future: bool = False) -> str | datetime:
     # dateparser would read these in local time, whereas every other interface reads them as UTC.
     if _ISO.match(text):
         return text
-    from dateparser import DateDataParser
+    from dateparser.date import DateDataParser
 
     parsed = DateDataParser(
         languages=["en"],
