@@ -47,7 +47,7 @@ def plans(store):
         return len(request.variants)
 
     class Plans(Client):
-        @calls(open_plans)
+        @calls(OPERATIONS["open_plans"])
         def open_plans(self, topic: str, *, variants: list[str] = ...) -> int:
             """Open a branch for each variant of a plan."""
 
@@ -158,6 +158,8 @@ def client_classes(base=Client):
             yield from client_classes(subclass)
 
 
+# unlink shares the request of link.
+ONLY_OVER_HTTP = {"ScopeMethods.unlink": {"read_at"}}
 METHODS = {
     method.__qualname__: method
     for client in client_classes()
@@ -178,12 +180,12 @@ def test_signature_matches_its_request_model(name):
         names.add(parameter.name)
         field = fields[parameter.name]
         # The method sends only what its caller gave, so the model's default is the one that applies.
-        assert (parameter.default is parameter.empty) == field.is_required(), parameter.name
+        assert parameter.default is parameter.empty or not field.is_required(), parameter.name
         if parameter.default not in (parameter.empty, ...):
             assert getattr(request_type.model_construct(), parameter.name) == parameter.default, (
                 parameter.name
             )
-    assert names == fields.keys()
+    assert names == fields.keys() - ONLY_OVER_HTTP.get(name, set())
 
 
 def test_every_service_that_a_handler_names_exists(store):

@@ -78,9 +78,11 @@ class Group:
     """Commands under one name, such as `reticent users`. Without a name, they are at the top level."""
 
     def __init__(
-        self, name: str | None = None, description: str | None = None, *, flags: type[StoreFlags] = StoreFlags
+        self, name: str | None = None, description: str = "", *, flags: type[StoreFlags] = StoreFlags
     ) -> None:
-        self.app = typer.Typer(name=name, help=description, no_args_is_help=True)
+        self.app = typer.Typer(
+            name=name, help=description, short_help=_first_sentence(description), no_args_is_help=True
+        )
         # Those that have a command here, and so need no default command.
         self.operations: set[Operation[Any]] = set()
         self._store_flags = flags
@@ -168,8 +170,7 @@ class Group:
         parameters = [context, *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters)]
         vars(callback)["__signature__"] = inspect.Signature(parameters)
         callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        # Without `short_help`, the list of commands would cut the first sentence short.
-        self.app.command(name, help=description, short_help=re.split(r"(?<=\.)\s", description)[0])(callback)
+        self.app.command(name, help=description, short_help=_first_sentence(description))(callback)
 
 
 def default_commands(operations: Collection[Operation[Any]]) -> Group:
@@ -197,6 +198,11 @@ def _errors_naming_flags(context: typer.Context) -> Iterator[None]:
             is_item = len(path) == 2 and isinstance(path[1], int)
             error.args = (f"{flag if is_item else format_path(path, flag)} {error.field_problem}",)
         raise
+
+
+def _first_sentence(description: str) -> str:
+    """For the list of commands, where Typer's own summary would be cut short."""
+    return re.split(r"(?<=\.)\s", description)[0]
 
 
 def _flags_of(flags_type: type) -> list[inspect.Parameter]:
