@@ -129,6 +129,7 @@ class Runtime:
             "embeddings": self.embeddings,
             "redaction": self.redaction,
             "writer": self.writer,
+            "price_table": self.price_table,
             "ingester": Ingester(self.embeddings, self.redaction),
             "importer": Importer(self.embeddings, self.redaction),
             "searcher": self.searcher,

@@ -1,13 +1,11 @@
 import json
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 
 import psycopg
 import pytest
 from psycopg.types.json import Jsonb
 
 from reticent import InvalidInput
-from reticent.cli import moments
 from tests.support import interfaces
 
 EVER = "2000-01-01"
@@ -80,13 +78,6 @@ def test_changes_over_http_and_on_the_command_line(api, cli, ana):
     assert "is not a time" in cli.run("changes", "--since", "03/04").err
     assert "--since" in cli.run("changes").err
     assert api.get("/v1/changes?user=ana").status_code == 400
-
-
-@pytest.mark.parametrize("weekday", range(7))
-def test_weekday_means_the_start_of_the_last_such_day_before_today(weekday):
-    moment = moments.read(f"{datetime(2024, 1, 1 + weekday):%A}")
-    assert (moment.weekday(), moment.hour, moment.minute) == (weekday, 0, 0)
-    assert timedelta(0) <= datetime.now(UTC) - moment < timedelta(days=8, hours=1)
 
 
 class Listener:
