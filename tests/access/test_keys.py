@@ -4,7 +4,7 @@ import pytest
 
 from reticent import Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.core import rate_limits
-from tests.support import interfaces, postgres, texts
+from tests.support import chat_model, interfaces, postgres, texts
 
 
 def keyed(store, **fields):
@@ -113,9 +113,15 @@ def test_users_limit_spans_keys_and_aliases_and_spares_the_databases_credentials
     assert keyed(store).scope(user="ben").page().items == store.scope(user="ana").page().items == []
 
 
-def test_model_calls_are_limited_to_sixty_an_hour(store):
-    runtime, principal = store._runtime, keyed(store).scope(user="ana")._principal
+@pytest.fixture
+def model():
+    with chat_model.serving() as running:
+        yield running
+
+
+def test_model_calls_are_limited_to_sixty_an_hour(open_store, model):
+    ana = keyed(open_store(llm_url=model.url, llm_model="plain")).scope(user="ana")
     for _ in range(60):
-        rate_limits.count_model_call(runtime.database, runtime.settings, principal)
+        ana.ask("Hi", store=False)
     with pytest.raises(LimitExceeded, match="60 calls that use a language model each hour"):
-        rate_limits.count_model_call(runtime.database, runtime.settings, principal)
+        ana.ask("Hi", store=False)

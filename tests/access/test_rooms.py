@@ -148,10 +148,10 @@ def test_require_user_refuses_a_service(villa, open_store):
 @pytest.mark.parametrize(
     ("scope", "error", "fix"),
     [
-        ({"user": "cat", "chat": "owners"}, Forbidden, "chats.add"),
-        ({"user": "cat", "project": "villa"}, NotFound, "projects.add"),
-        ({"chat": "nowhere"}, NotFound, "chats.put"),
-        ({"project": "nowhere"}, NotFound, "projects.put"),
+        ({"user": "cat", "chat": "owners"}, Forbidden, "Add them to the chat"),
+        ({"user": "cat", "project": "villa"}, NotFound, "add the user to it"),
+        ({"chat": "nowhere"}, NotFound, "Create the chat"),
+        ({"project": "nowhere"}, NotFound, "Create the project"),
         ({"user": "ana", "chat": "owners", "project": "farm"}, InvalidInput, "Leave the project out"),
         ({"user": ""}, InvalidInput, "must not be empty"),
     ],

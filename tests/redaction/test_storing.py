@@ -5,7 +5,8 @@ import json
 import pytest
 
 from reticent import InvalidInput, LimitExceeded, hosting
-from reticent.answers.completions import Completion, ProxyOptions
+from reticent.answers.proxy import chat_completions
+from reticent.core.client import invoke
 from tests.support import chat_model, postgres, texts
 
 ADDRESS = "hush@example.com"
@@ -33,7 +34,7 @@ def test_no_write_leaves_the_address_in_any_table(open_store, model, url, tenant
     call = {"id": "c", "function": {"name": "send", "arguments": json.dumps({"to": f"é\n{ADDRESS}"})}}
     [sent] = ana.add_messages([{"role": "assistant", "tool_calls": [call]}])
     assert ana.ask(f"Is it {ADDRESS}?").text == f"Try {ADDRESS}"
-    store._runtime.background.wait_for(("extract", "job", tenant))
+    store._runtime.background.wait_for(("job", "extract", tenant))
     store.jobs.run("extract")
 
     assert json.loads(sent.tool_calls[0]["function"]["arguments"]) == {"to": "é\n[email]"}
@@ -57,14 +58,14 @@ def test_names_include_the_batchs_new_users_and_those_just_made_elsewhere(open_s
     ]
 
 
-def test_proxied_answer_still_rests_on_a_redacted_earlier_one(open_store, model):
+def test_proxied_answer_is_still_derived_from_a_redacted_earlier_one(open_store, model):
     ana = open_store(redact_stored=["email"], llm_url=model.url, llm_model="plain").scope(user="ana")
     ana.remember("My parrot is called Rio")
     model.says, history, ids = f"Ask {ADDRESS}", [], []
     for question in ("What is my parrot called?", "And then?"):
         history.append({"role": "user", "content": question})
-        request = Completion.model_validate({"model": "plain", "messages": history})
-        ids.append(hosting.proxy(ana, request, ProxyOptions()).complete()[1].id)
+        invoke(ana, chat_completions, completion={"model": "plain", "messages": history}, options={})
+        ids.append([memory for memory in ana.memories() if memory.role == "assistant"][-1].id)
         history.append({"role": "assistant", "content": model.says})
     assert ids[0] in ana.get(ids[1]).derived_from
 

@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, Redactor
+from reticent.core.principal import Principal
 from reticent.memories import storage
 from reticent.redaction import KINDS
 from tests.support import postgres, texts
@@ -84,10 +85,10 @@ def test_setting_from_the_command_line_and_over_http(cli, api, ana):
     assert len(list(ana.memories())) == 2
 
 
-def test_write_that_skipped_redaction_is_refused_by_the_database(store, ana):
+def test_write_that_skipped_redaction_is_refused_by_the_database(store):
     store.redaction.set(["email"])
     with pytest.raises(Conflict, match="redaction setting"):
-        storage.write(store._runtime.database, ana._principal, [{"kind": "note", "text": ADDRESS}], None)
+        storage.write(store._runtime.database, Principal.of_tenant(store.tenant), [{"kind": "note", "text": ADDRESS}])
 
 
 @pytest.mark.parametrize(

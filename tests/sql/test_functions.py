@@ -36,6 +36,20 @@ def test_callers_own_embeddings_are_searched(sql):
         sql("remember", text="flat", embedding="[1,0]")
 
 
+def test_decision_supersedes_several_notes(sql, store):
+    ana = store.scope(user="ana")
+    tin, tile, thatch = ana.remember_many(["A tin roof", "A tile roof", "A thatched roof"])
+    decision = {"status": "proposed", "rationale": "It lasts", "options": ["tin", "slate"]}
+    [row] = sql(
+        "remember", text="A slate roof", user_id="ana", supersedes=tin.id, also_supersedes=[tile.id, thatch.id], **decision
+    )
+    [stored] = ana.memories()
+    [hit] = sql("recall", query="roof", user_id="ana")
+    assert (stored.id, stored.type) == (str(row["id"]), "decision")
+    for name, value in decision.items():
+        assert getattr(stored, name) == row[name] == hit[name] == value
+
+
 def test_messages_keep_their_order_and_refs(sql):
     for content, ref in [("hi", "1"), ("ho", "2"), ("hi", "1"), ("hello", "1")]:
         sql("add_message", content=content, ref=ref, user_id="ana", session="s")
@@ -67,6 +81,11 @@ def test_bad_input_has_a_stable_code_and_names_the_cause(sql, store):
         ("remember", {"text": "x", "confidence": "NaN"}, "InvalidInput", "confidence"),
         ("remember", {"text": "x", "embedding": "[0,0]"}, "InvalidInput", "zeros"),
         ("remember", {"text": "x", "derived_from": "{NULL}"}, "NotFound", "no memory"),
+        ("remember", {"text": "x", "status": "superseded"}, "InvalidInput", "status"),
+        ("remember", {"text": "x", "rationale": " "}, "InvalidInput", "rationale"),
+        ("remember", {"text": "x", "rationale": "x" * 200_001}, "LimitExceeded", "rationale"),
+        ("remember", {"text": "x", "options": "{NULL}"}, "InvalidInput", "option"),
+        ("remember", {"text": "x", "options": ["a"] * 101}, "InvalidInput", "100"),
         ("add_message", {"content": "x", "role": "boss"}, "InvalidInput", "role"),
         ("add_message", {"content": "x", "tool_calls": {}}, "InvalidInput", "tool_calls"),
         ("add_document", {"name": "d", "chunks": []}, "InvalidInput", "chunk"),
