@@ -3,7 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reticent import Forbidden, InvalidInput, LimitExceeded, NotFound
-from reticent.core import rate_limits
 from tests.support import chat_model, interfaces, postgres, texts
 
 

@@ -128,7 +128,7 @@ def test_error_of_a_job_is_stored_and_logged_redacted(store, url, logged):
     with pytest.raises(Unavailable) as failure:
         store.jobs.run("expire")
     rows = "SELECT string_agg(r::text, '') FROM reticent.job_runs r WHERE tenant = %s"
-    assert logged(failure.value) == "No luck for [name] at [email]."
+    assert logged(failure.value) == "The job expire failed. No luck for [name] at [email]."
     assert "No luck for [name] at [email]." in postgres.value(url, rows, [store.tenant])
 
 

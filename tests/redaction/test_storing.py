@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reticent import InvalidInput, LimitExceeded, hosting
+from reticent import InvalidInput, LimitExceeded
 from reticent.answers.proxy import chat_completions
 from reticent.core.client import invoke
 from tests.support import chat_model, postgres, texts

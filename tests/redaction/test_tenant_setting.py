@@ -88,7 +88,9 @@ def test_setting_from_the_command_line_and_over_http(cli, api, ana):
 def test_write_that_skipped_redaction_is_refused_by_the_database(store):
     store.redaction.set(["email"])
     with pytest.raises(Conflict, match="redaction setting"):
-        storage.write(store._runtime.database, Principal.of_tenant(store.tenant), [{"kind": "note", "text": ADDRESS}])
+        storage.write(
+            store._runtime.database, Principal.of_tenant(store.tenant), [{"kind": "note", "text": ADDRESS}]
+        )
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,11 @@ FUNCTIONS = {
     "remember": (remember.request_type, set(), {"embedding", "also_supersedes"}),
     "add_message": (Message, set(), {"embedding"}),
     # SQL reads no files.
-    "add_document": (ingest.request_type, {"path", "progress", "encoding", "rules", "prune"}, {"chunks", "embeddings"}),
+    "add_document": (
+        ingest.request_type,
+        {"path", "progress", "encoding", "rules", "prune"},
+        {"chunks", "embeddings"},
+    ),
     # SQL has its own fixed ranking, returns flat rows, and always counts a use.
     "recall": (
         recall.request_type,

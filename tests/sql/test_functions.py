@@ -41,7 +41,12 @@ def test_decision_supersedes_several_notes(sql, store):
     tin, tile, thatch = ana.remember_many(["A tin roof", "A tile roof", "A thatched roof"])
     decision = {"status": "proposed", "rationale": "It lasts", "options": ["tin", "slate"]}
     [row] = sql(
-        "remember", text="A slate roof", user_id="ana", supersedes=tin.id, also_supersedes=[tile.id, thatch.id], **decision
+        "remember",
+        text="A slate roof",
+        user_id="ana",
+        supersedes=tin.id,
+        also_supersedes=[tile.id, thatch.id],
+        **decision,
     )
     [stored] = ana.memories()
     [hit] = sql("recall", query="roof", user_id="ana")

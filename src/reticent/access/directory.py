@@ -107,14 +107,8 @@ class Directory:
         clearances = [other for other in self._lock(User, id).clearances if tag_key(other) != tag_key(tag)]
         return self.put(User, id, {"clearances": clearances})
 
-    # TRANSITIONAL: the next three.
-    listed = list_all
-
-    def move(self, kind: type[Group], id: str, user: str, way: str) -> Group:
-        return (self.add_member if way == "in" else self.remove_member)(kind, id, user)
-
-    def change_alias(self, id: str, alias: str, way: str) -> User:
-        return (self.add_alias if way == "in" else self.remove_alias)(id, alias)
+    def move(self, kind: type[Group], id: str, user: str, way: str) -> Group:  # TRANSITIONAL
+        return self.add_member(kind, id, user)
 
     def merge_users(self, leaving: str, staying: str) -> Row:
         self._run("lock_tenant", alone=True)

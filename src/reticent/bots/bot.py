@@ -34,7 +34,6 @@ from reticent.errors import (
     Unavailable,
     public_name,
 )
-from reticent.memories import preconditions
 from reticent.store import Reticent
 
 log = logging.getLogger("reticent")
@@ -55,8 +54,7 @@ class Bot:
         for event in self._platform.events(delivery):
             state = EventState(self._store)
             try:
-                with preconditions.requiring(state.check_no_new_erasure):
-                    EventHandler(state, self._platforms, self._platform).handle(event)
+                EventHandler(state, self._platforms, self._platform).handle(event)
             except Unavailable as error:
                 failures.append(error)
             # Only the types of the other errors are passed on, because their messages may name a user or a chat.

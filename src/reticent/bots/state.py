@@ -13,6 +13,7 @@ from reticent.bots.events import EventTime
 from reticent.bots.transaction import Transaction, transact
 from reticent.db.database import Connection
 from reticent.errors import ReticentError, Unavailable
+from reticent.memories.preconditions import GuardedDatabase
 from reticent.store import Reticent
 
 P = ParamSpec("P")
@@ -25,7 +26,8 @@ class EventState:
     def __init__(self, store: Reticent) -> None:
         hosting.credential_of(store).require_database()
         self._seen: list[tuple[SubjectKind, Sequence[str], ErasureHistory]] = []
-        self.store = store
+        database = GuardedDatabase(hosting.local_transport(store).caller.database, self._check_no_new_erasure)
+        self.store = hosting.with_caller(store, database=database)
         self._caller = hosting.local_transport(self.store).caller
 
     def run(self, step: Callable[Concatenate[Transaction, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -51,7 +53,7 @@ class EventState:
             raise
         self.run(deliveries.save_progress, claim, handled=version)
 
-    def check_no_new_erasure(self, connection: Connection) -> None:
+    def _check_no_new_erasure(self, connection: Connection) -> None:
         tx = Transaction(Directory(connection, self._caller.credential))
         if any(erasures.history_of(tx, kind, names).latest > seen.latest for kind, names, seen in self._seen):
             raise Unavailable("An erasure was executed while this event was handled. Deliver it again.")

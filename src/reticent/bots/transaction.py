@@ -7,7 +7,6 @@ from typing import Concatenate, ParamSpec, TypeVar
 from reticent.access.directory import Directory
 from reticent.core.caller import Caller
 from reticent.db.database import Connection, Row, run
-from reticent.memories import preconditions
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,9 +26,9 @@ class Transaction:
 def transact(
     caller: Caller, step: Callable[Concatenate[Transaction, P], R], /, *args: P.args, **kwargs: P.kwargs
 ) -> R:
-    """Run a step in a transaction of its own, under the same precondition as the caller's other writes."""
+    """Run a step in a transaction of its own."""
 
     def work(connection: Connection) -> R:
         return step(Transaction(Directory(connection, caller.credential)), *args, **kwargs)
 
-    return caller.database.transact(preconditions.guarded(work))
+    return caller.database.transact(work)

@@ -65,11 +65,6 @@ class Credential:
                 f"that is not bound to any {part}."
             )
 
-    def check_change(self, *arguments: Any) -> None:  # TRANSITIONAL
-        import importlib
-
-        importlib.import_module("reticent.access.permissions").check_change(self, *arguments)
-
     def confined(self, **filters: str | None) -> dict[str, str | None]:
         """Return a report's filters on agent and project, with the credential's bindings filled in."""
         for part, name in filters.items():

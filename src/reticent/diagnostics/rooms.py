@@ -66,7 +66,7 @@ def preview_room(
 
 def _read_room(directory: Directory, name: str | None, request: RoomRequest) -> Room:
     bound = directory.credential.bound
-    roles = {user.id: user.role for user in directory.listed(User)}
+    roles = {user.id: user.role for user in directory.list_all(User)}
     name = bound.get("user", name)
     viewer = None if name is None else directory.user_named(name)
     chat = None if request.chat is None else directory.get(Chat, request.chat)
@@ -90,9 +90,9 @@ def _read_room(directory: Directory, name: str | None, request: RoomRequest) -> 
         agent=request.agent or bound.get("agent"),
         has_guest_stranger=request.stranger,
         absent=[Person(id, role) for id, role in roles.items() if id != viewer and id not in people],
-        chats=[record.id for record in directory.listed(Chat)],
-        projects=[record.id for record in directory.listed(Project)],
-        agents=[record.id for record in directory.listed(Agent)],
+        chats=[record.id for record in directory.list_all(Chat)],
+        projects=[record.id for record in directory.list_all(Project)],
+        agents=[record.id for record in directory.list_all(Agent)],
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import TypeVar
 
 from reticent.db.database import Connection, Database
@@ -34,31 +33,3 @@ class GuardedDatabase(Database):
     def transaction(self) -> Iterator[Database]:
         with self._database.transaction() as transaction:
             yield GuardedDatabase(transaction, self._check)
-
-
-# TRANSITIONAL: all below. Give the caller a GuardedDatabase instead.
-_check: ContextVar[Check | None] = ContextVar("precondition", default=None)
-
-
-@contextmanager
-def requiring(check: Check) -> Iterator[None]:
-    """Within this block, a guarded write is rolled back if `check` raises."""
-    token = _check.set(check)
-    try:
-        yield
-    finally:
-        _check.reset(token)
-
-
-def guarded(work: Callable[[Connection], T]) -> Callable[[Connection], T]:
-    if (check := _check.get()) is None:
-        return work
-
-    def checked(connection: Connection) -> T:
-        with connection.transaction():
-            result = work(connection)
-            # Last, since a check that took a shared lock first would deadlock work that needs that lock alone.
-            check(connection)
-            return result
-
-    return checked

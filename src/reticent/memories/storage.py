@@ -11,7 +11,7 @@ from reticent.embeddings.pipeline import Pipeline
 from reticent.embeddings.queue import Unembedded
 from reticent.memories.drafts import Draft
 from reticent.memories.models import Memory
-from reticent.memories.preconditions import GuardedDatabase, guarded
+from reticent.memories.preconditions import GuardedDatabase
 
 # A batch is written in chunks. The first is small, so that embedding can start while the rest is written.
 _FIRST_CHUNK = 32
@@ -61,7 +61,6 @@ def write(
                 pipeline.start(new_texts)
         return Written(memories, entries, list(unembedded.values()))
 
-    write_chunks = guarded(write_chunks)  # TRANSITIONAL
     if len(chunks) > 1 or dry_run or isinstance(database, GuardedDatabase):
         return database.transact(write_chunks, dry_run=dry_run)
     # One statement is atomic by itself, which saves the round trips for BEGIN and COMMIT.

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import Response
 
 from reticent.access.models import User
+from reticent.access.permissions import check_change
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.errors import Forbidden, InvalidInput, NotFound
@@ -106,7 +107,7 @@ def _selection(visit: Visit, days: str | None) -> dict[str, Any]:
 
 def _may_set_goal(visit: Visit) -> bool:
     try:
-        visit.credential.check_change(User, _user(visit), None, {"goal": None})
+        check_change(visit.credential, User, _user(visit), None, {"goal": None})
     except Forbidden:
         return False
     return True
