@@ -124,6 +124,7 @@ class Runtime:
         services = {
             "runtime": self,  # TRANSITIONAL
             "settings": settings,
+            "background": self.background,
             "authenticator": self.authenticator,
             "login_urls": LoginUrls(self._database),
             "embeddings": self.embeddings,
