@@ -231,6 +231,19 @@ def test_repeated_execution_answers_with_the_erasure(api, store, ana):
     assert [send().json()["status"] for _ in range(2)] == ["purged", "purged"]
 
 
+@pytest.mark.parametrize(("immediately", "status"), [(False, "executed"), (True, "purged")])
+def test_repeated_erasure_of_mentions_answers_with_the_same_erasure(api, store, ana, immediately, status):
+    store.users.put("robert")
+    note = ana.remember("Robert is in hospital")
+    id = store.privacy.erase(user="robert").id
+    body = {"memories": [note.id], "immediately": immediately}
+    send = keyed(api, f"POST /v1/erasures/{id}/mentions/erase", body)
+    first, second = send(), send()
+    assert [(one.status_code, is_replay(one)) for one in (first, second)] == [(201, False), (201, True)]
+    assert (second.json()["id"], second.json()["status"]) == (first.json()["id"], status)
+    assert texts(ana) == []
+
+
 def test_key_is_one_requests_and_one_credentials(api, server, store, ana):
     keyed(api, "POST /v1/messages", SAID, "k")()
     other = keyed(api, "POST /v1/messages", {**SAID, "session": "two"}, "k")()

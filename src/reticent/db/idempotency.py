@@ -49,6 +49,7 @@ _READ_AGAIN = {
     "request_erasure": _Reading("erasure_again", (0,)),
     "decide_erasure": _Reading("erasure_again", (0,)),
     "execute_erasure": _Reading("erasure_again", (0,)),
+    "erase_mentions": _Reading("erasure_again", (0,)),
     "restore_erasure": _Reading("erasure_again", (0,)),
     "place_hold": _Reading("hold_again", (0,)),
     **dict.fromkeys(("set_forgotten", "drop_branch", "remove_price"), _Reading("value_again")),
