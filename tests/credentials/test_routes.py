@@ -196,7 +196,7 @@ class Site:
     def ask(self, route, bearer, memory="x"):
         method, path = route.split()
         ids = {"memories": memory, "debug": memory, "users": "ana", "projects": "villa"}
-        ids |= dict.fromkeys(["reviews", "erasures", "holds"], uuid.uuid4())
+        ids |= dict.fromkeys(["reviews", "erasures", "holds", "imports"], uuid.uuid4())
         path = path.format(
             id=ids.get(path.split("/")[2], "x"),
             name="b",
@@ -250,7 +250,9 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
         status, body = site.ask(route, bearer, memory)
         # OpenAI clients put what they like in `user`, so there the credential's own is taken.
         is_let_in = needed == "read|admin" or route in ("POST /v1/chat/completions", "GET /v1/erasures/{id}")
-        assert status in ((200, 404) if is_let_in else (403,)), body
+        # The crew routes name no user, so there Ben is stopped by a project that he may not know of.
+        refusal = 404 if "projectId" in fields else 403
+        assert status in ((200, 404) if is_let_in else (refusal,)), body
         assert CANARY not in body
         assert is_let_in or "user" not in fields or "bound to the user" in body
 
