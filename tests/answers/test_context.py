@@ -255,6 +255,7 @@ def test_context_is_the_same_on_every_face_and_needs_no_model(ana, api, cli):
         == ana.context("bike").messages
         == cli.json("context", "bike", "--user", "ana")["messages"]
     )
-    assert api.post("/v1/context", json={"query": "bike", "max_tokens": 3}).status_code == 422
+    too_small = {"query": "bike", "user": "ana", "max_tokens": 3}
+    assert api.post("/v1/context", json=too_small).status_code == 422
     with pytest.raises(Unavailable, match="RETICENT_LLM_URL"):
         ana.ask("bike")
