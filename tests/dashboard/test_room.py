@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from reticent import Forbidden
+from reticent import Forbidden, NotFound
 from reticent.client import rooms
 from reticent.model.rooms import Cause, RoomRequest
 from reticent.model.scope import Listeners
@@ -124,7 +124,7 @@ def test_previews_agree_with_real_chats_of_the_same_people(store, seed):
         project = was.project if was else pick([None, *PROJECTS])
         room = {"chat": chat, "project": project, "guests": guests, "stranger": stranger}
         if not chat and builder.world.refusal({"user": viewer, **({"project": project} if project else {})}):
-            with pytest.raises(Forbidden):
+            with pytest.raises(NotFound):
                 preview(store, "shared", user=viewer, agent=agent, **room)
             continue
         found = preview(store, "shared", user=viewer, agent=agent, **room)
@@ -136,9 +136,8 @@ def test_previews_agree_with_real_chats_of_the_same_people(store, seed):
         heard = ids(store.scope(user=viewer, agent=agent, chat=real).recall("shared", limit=200))
         if real == chat:
             store.chats.put(chat, participants=was.participants, strangers=was.strangers)
-        alone = store.scope(user=viewer, agent=agent).recall(
-            "shared", limit=200, projects=project and [project]
-        )
+        projects = project and builder.world.nameable({"user": viewer}, [project])
+        alone = store.scope(user=viewer, agent=agent).recall("shared", limit=200, projects=projects)
         assert ids(found.said) == heard, room
         assert ids(found.context.hits) <= heard, room
         assert ids(one.hit for one in found.withheld) == ids(alone) - heard, room
