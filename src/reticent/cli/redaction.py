@@ -8,7 +8,7 @@ import typer
 from reticent.cli import output
 from reticent.cli.flags import Common, command, group
 
-app = group("redaction", "What is redacted before text is stored, by every writer in the tenant.")
+app = group("redaction", "What the tenant redacts before text is stored.")
 
 
 @command(app, "get")

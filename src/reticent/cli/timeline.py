@@ -8,7 +8,6 @@ from reticent.cli import output
 from reticent.cli.flags import Content, MemoryId, Reach, Who, command, past, text
 from reticent.cli.memories import read_words
 from reticent.model.errors import InvalidInput
-from reticent.model.revisions import why_not_current
 
 if TYPE_CHECKING:
     from reticent import Event, Memory
@@ -28,6 +27,8 @@ def revise(
     detach: Annotated[bool, text("Free it from the memories that it was derived from.", "--detach")] = False,
 ) -> None:
     """Make a new version of a memory. What is left out stays as it is."""
+    from reticent.model.revisions import why_not_current
+
     with who.scope() as scope:
         changes = {**content.arguments(), "expected_version": expected_version, "detach": detach}
         revised = scope.revise(id, words and read_words(words), **changes)
