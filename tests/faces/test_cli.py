@@ -97,7 +97,7 @@ def test_memory_cannot_drive_the_terminal(cli, ana):
         (["privacy", "request", "--user", "ana"], "--reason is required"),
         (
             ["recall", "x", "--project", "a users.put b"],
-            "'a users.put b'. Make it first, with `reticent projects put`.",
+            "'a users.put b', or the user is not a member of it. Make it with `reticent projects put`",
         ),
         (["remember", "x", "--expires-at", "soon"], "'in 3 days'"),
         (["get", "7"], "no memory"),

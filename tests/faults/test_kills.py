@@ -26,6 +26,7 @@ def test_sigkill_loses_doubles_and_revives_nothing():
 def test_checks_notice_what_is_lost_doubled_or_back(open_store, empty_database):
     store = open_store(empty_database)
     store.scope(user="p0x0").add_messages([{"content": "p0x0m0"}] * 2, session="talk")
+    store.users.put("p1x0")
     erasure = store.privacy.erase(user="p1x0", immediately=True)
     store.scope(user="p1x0").remember("p1x0n0")
     people = [Person("p0x0", {"p0x0m0", "p0x0m1"}), Person("p1x0", erasure=erasure.id)]
