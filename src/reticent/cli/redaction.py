@@ -8,7 +8,7 @@ import typer
 from reticent.cli.commands import Group, Invocation
 from reticent.redaction import api as redaction_ops
 
-commands = Group("redaction", "What is redacted before text is stored, by every writer in the tenant.")
+commands = Group("redaction", "What the tenant redacts before text is stored.")
 
 
 def _show_kinds(kinds: Sequence[str]) -> None:
