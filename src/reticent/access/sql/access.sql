@@ -45,7 +45,7 @@ END $$;
 
 -- Whether these spaces hold a memory of a branch. The person's own forgotten memories count, so that they can still
 -- reach the branch to restore them.
-CREATE OR REPLACE FUNCTION _shows_branch(readable bigint[], person text) RETURNS boolean LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _has_branch_memory(readable bigint[], person text) RETURNS boolean LANGUAGE sql STABLE
 RETURN EXISTS (
     SELECT FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE id = ANY (readable) AND branch IS NOT NULL))
       AND (hidden_from > _now() OR user_id = person));
@@ -208,7 +208,7 @@ BEGIN
     -- To a client, a branch exists only if they created it or may read something in it.
     IF a.branch IS NOT NULL THEN
         IF a.forked_at IS NULL OR a.role = 'client' AND a.user_id IS DISTINCT FROM branch_creator AND NOT scope ? 'for_listing'
-           AND NOT _shows_branch(readable, a.user_id) THEN
+           AND NOT _has_branch_memory(readable, a.user_id) THEN
             PERFORM _fail('NotFound', 'The project %L has no branch %L. Create the branch first.', a.project_id, a.branch);
         END IF;
     END IF;

@@ -55,7 +55,7 @@ BEGIN
     FOR b IN SELECT * FROM branches WHERE tenant = a.tenant AND project_id = a.project_id ORDER BY forked_at LOOP
         IF NOT strangers AND outsiders <@ ARRAY[b.user_id] THEN
             RETURN NEXT b;
-        ELSIF _shows_branch(_enter(scope || jsonb_build_object('branch', b.name, 'for_listing', true)), CASE WHEN a.is_alone THEN a.user_id END) THEN
+        ELSIF _has_branch_memory(_enter(scope || jsonb_build_object('branch', b.name, 'for_listing', true)), CASE WHEN a.is_alone THEN a.user_id END) THEN
             RETURN NEXT b;
         END IF;
     END LOOP;
@@ -67,7 +67,7 @@ BEGIN ATOMIC
 END;
 
 -- The id of the memory that replaces this version in the branch. It follows the chain of successors to its end.
-CREATE OR REPLACE FUNCTION _heir(m memories, f _filter) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _last_successor(m memories, f _filter) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
 DECLARE
     heir uuid := (SELECT successor FROM unnest(m.endings) e WHERE e.branch = f.branch ORDER BY ends_at LIMIT 1);
     passed uuid[] := '{}';
@@ -109,7 +109,7 @@ BEGIN
         own := unit.own;
         SELECT * INTO base FROM unnest(touched) m
         WHERE recorded_at <= a.forked_at
-          AND (id = unit.id OR line = own.line AND key = own.key OR _heir(m, f) = unit.id)
+          AND (id = unit.id OR line = own.line AND key = own.key OR _last_successor(m, f) = unit.id)
         ORDER BY valid_from DESC, recorded_at DESC LIMIT 1;
         SELECT * INTO main FROM memories m
         WHERE entry = ANY (ARRAY(
@@ -181,7 +181,7 @@ END $$;
 
 -- Moves a memory from the branch into the project: its present version, and any that begin later. With `apart`, it
 -- becomes a separate note and not a new version of the project's.
-CREATE OR REPLACE FUNCTION _land(d _difference, apart boolean) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _merge_memory(d _difference, apart boolean) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     own memories := (SELECT m FROM memories m WHERE entry = d.own);
     target uuid := CASE WHEN apart THEN own.id ELSE coalesce(own.forked_from, own.id) END;
@@ -215,7 +215,7 @@ BEGIN
         m.forked_from := NULL;
         m.branch := NULL;
         m.line := _line(m);
-        moment := _moment_for(m, NULL);
+        moment := _next_recorded_at(m, NULL);
         -- A date that its writer gave is kept. Otherwise it becomes true for the project now.
         IF m.kind = 'note' AND (m.valid_from = m.recorded_at OR d.conflict) AND (m.stated_until <= moment) IS NOT TRUE THEN
             m.valid_from := greatest(m.valid_from, moment);
@@ -243,7 +243,7 @@ DECLARE
     seen uuid[] := ARRAY(SELECT DISTINCT memory_id FROM _compare_branch(scope) WHERE conflict);
     d _difference;
     -- Computed first, since merging drops the intermediate versions that link each memory to its successor.
-    heirs jsonb := (SELECT jsonb_object_agg(entry, _heir(m, f)) FROM _project_rows(a) m WHERE branch IS NULL AND endings IS NOT NULL);
+    heirs jsonb := (SELECT jsonb_object_agg(entry, _last_successor(m, f)) FROM _project_rows(a) m WHERE branch IS NULL AND endings IS NOT NULL);
     base memories;
     own memories;
 BEGIN
@@ -262,11 +262,11 @@ BEGIN
             PERFORM _resettle(a.tenant, ARRAY[d.memory_id]);
             PERFORM _tell('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
         ELSIF d.conflict AND d.memory_id <> ALL (seen) THEN
-            PERFORM _land(d, apart => true);
+            PERFORM _merge_memory(d, apart => true);
             PERFORM _open_review(a.tenant, 'contradiction', ARRAY[d.main, d.own]);
             PERFORM _enter(scope - 'branch');
         ELSE
-            PERFORM _land(d, apart => false);
+            PERFORM _merge_memory(d, apart => false);
             SELECT * INTO own FROM memories WHERE entry = d.own;
             -- End the memories that it superseded in the branch, and whatever has replaced those in the project.
             PERFORM _end(m, own, NULL, own.recorded_at) FROM _project_rows(a) m

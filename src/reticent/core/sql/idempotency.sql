@@ -40,6 +40,6 @@ BEGIN
         END IF;
     END LOOP;
     PERFORM _enter(scope);
-    RETURN QUERY SELECT * FROM _written(wanted, _parsed_filter('{}'));
+    RETURN QUERY SELECT * FROM _read_written(wanted, _parsed_filter('{}'));
 END $$;
 CALL _plan_by_index('_written_before');

@@ -31,7 +31,7 @@ BEGIN
             u := coalesce(step.start, (step.id, NULL, NULL, step.confidence, 0, 0, false, tenant_id)::usage);
         END IF;
         CONTINUE WHEN step.at IS NULL;
-        u := _boosted(u, true, step.recorded_at, step.at);
+        u := _update_usage(u, true, step.recorded_at, step.at);
     END LOOP;
     IF u.id IS NOT NULL THEN
         RETURN NEXT u;
@@ -221,4 +221,4 @@ CALL _run_as_scope('_leaking_tables');
 
 -- The policies that apply to every role call the last three.
 CALL _grant_to_debug('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _speaker_terms, _numbers, _integer_at, '
-    '_unpacked, _speaker_marks, _boosted, _usage_from_log, _posting_hash, _project_of, _is_readable, _versions');
+    '_unpacked, _speaker_marks, _update_usage, _usage_from_log, _posting_hash, _project_of, _is_readable, _versions');

@@ -159,7 +159,7 @@ END;
 
 -- As _age_of, for a scan that has joined `usage`.
 CREATE OR REPLACE FUNCTION _joined_age(u usage, confidence float8, recorded_at timestamptz) RETURNS _age LANGUAGE sql STABLE
-RETURN _aged(coalesce(_rated(u, for_expiry => false), (NULL, NULL, NULL, confidence, 0, 0, false, NULL)::usage), recorded_at, _now());
+RETURN _compute_age(coalesce(_apply_ratings(u, for_expiry => false), (NULL, NULL, NULL, confidence, 0, 0, false, NULL)::usage), recorded_at, _now());
 
 CREATE OR REPLACE FUNCTION _is_faded(age _age) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN age.current_confidence < 0.3;
 
@@ -303,7 +303,7 @@ CALL _run_as_debug('_debug_decay');
 
 -- None of these changes a row.
 CALL _grant_to_debug('EXECUTE ON FUNCTION _fail, _now, _user_named, _thread, _layer, _acting, _readable, _held, _actor_of, _enter, '
-    '_indexed_spaces, _tiers, _aged, _age_of, _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _meets, _matches, '
+    '_indexed_spaces, _tiers, _compute_age, _age_of, _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
     '_purge_time, _pseudonyms_of');
 CALL _grant_to_debug('EXECUTE ON FUNCTION _inspector, _begin_debug, _keyed_hash, _debug_pseudonym, _resolve_filter, _is_open, _text_fields, '
     '_has_version_in_force, _status, _parse_debug_filters, _matching_memories, _joined_age, _is_faded, _is_expiring, _as_inspected, '

@@ -13,7 +13,7 @@ CREATE TYPE _age AS (
 );
 
 -- A memory's confidence and value at a given time. Confidence decays exponentially, and more slowly with each use.
-CREATE OR REPLACE FUNCTION _aged(u usage, recorded_at timestamptz, moment timestamptz) RETURNS _age LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION _compute_age(u usage, recorded_at timestamptz, moment timestamptz) RETURNS _age LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     days float8 := greatest(date_part('epoch', moment - recorded_at) / 86400, 0);
     rate float8 := 0.01::float8 / (1 + log(u.uses + 1::float8)) / CASE WHEN u.is_valued THEN 2 ELSE 1 END;
@@ -32,25 +32,25 @@ DECLARE
 BEGIN
     SELECT * INTO u FROM usage WHERE id = coalesce(m.forked_from, m.id) AND tenant = m.tenant;
     IF FOUND THEN
-        u := _rated(u, for_expiry);
+        u := _apply_ratings(u, for_expiry);
     ELSE
         u := (NULL, NULL, NULL, m.confidence, 0, 0, false, NULL);
     END IF;
-    RETURN _aged(u, m.recorded_at, _now());
+    RETURN _compute_age(u, m.recorded_at, _now());
 END $$;
 
 -- Adds a step to a confidence. The result stays from 0 to 0.99, unless the confidence was higher already.
-CREATE OR REPLACE FUNCTION _moved_confidence(confidence float8, step float8) RETURNS float8 LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION _adjust_confidence(confidence float8, step float8) RETURNS float8 LANGUAGE sql IMMUTABLE
 RETURN round(greatest(least(confidence + step, greatest(confidence, 0.99)), 0)::numeric, 12);
 
 -- Updates a usage row after a use or a rating. Value rises only at those times, so this is where tiers are promoted.
-CREATE OR REPLACE FUNCTION _boosted(u usage, is_use boolean, recorded_at timestamptz, moment timestamptz) RETURNS usage
+CREATE OR REPLACE FUNCTION _update_usage(u usage, is_use boolean, recorded_at timestamptz, moment timestamptz) RETURNS usage
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     value float8;
 BEGIN
     IF is_use THEN
-        u.confidence := _moved_confidence(u.confidence, 0.02);
+        u.confidence := _adjust_confidence(u.confidence, 0.02);
         u.uses := u.uses + 1;
         u.last_used_at := moment;
         u.archived_at := NULL;
@@ -59,7 +59,7 @@ BEGIN
     IF u.uses <= 10 THEN
         RETURN u;
     END IF;
-    value := (_aged(_rated(u, for_expiry => true), recorded_at, moment)).value;
+    value := (_compute_age(_apply_ratings(u, for_expiry => true), recorded_at, moment)).value;
     u.is_valued := u.is_valued OR value > 0.5;
     u.tier := greatest(u.tier, CASE WHEN value > 0.7 AND u.uses >= 10 THEN 3 WHEN value > 0.3 AND u.uses >= 2 THEN 2
                                     WHEN value > 0.1 THEN 1 ELSE 0 END);
@@ -83,7 +83,7 @@ BEGIN
         IF stars IS NOT NULL THEN
             PERFORM _set_rating(m.id, stars);
         END IF;
-        u := _boosted(u, stars IS NULL, m.recorded_at, moment);
+        u := _update_usage(u, stars IS NULL, m.recorded_at, moment);
         UPDATE usage SET (confidence, uses, last_used_at, archived_at, tier, is_valued) =
             (u.confidence, u.uses, u.last_used_at, u.archived_at, u.tier, u.is_valued)
         WHERE id = m.id AND tenant = tenant_id;
@@ -106,7 +106,7 @@ RETURN (
     WHERE recency_bonus = 0 OR age.last_used_at IS NOT NULL);
 
 -- The id of a legal hold that covers this memory, or null.
-CREATE OR REPLACE FUNCTION _hold_on(m memories) RETURNS uuid LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _legal_hold_on(m memories) RETURNS uuid LANGUAGE sql STABLE
 RETURN (SELECT id FROM holds WHERE tenant = m.tenant AND (subject_kind, subject) IN (
     ('user', m.user_id), ('agent', m.agent_id), ('project', m.project_id), ('chat', m.chat_id)) LIMIT 1);
 
@@ -118,7 +118,7 @@ BEGIN
     END IF;
     RETURN EXISTS (
         SELECT FROM unnest(_with_descendants(m.tenant, ARRAY[m.id])) going, LATERAL (
-            SELECT FROM memories d WHERE d.id = going AND d.tenant = m.tenant AND _hold_on(d) IS NOT NULL OFFSET 0) kept);
+            SELECT FROM memories d WHERE d.id = going AND d.tenant = m.tenant AND _legal_hold_on(d) IS NOT NULL OFFSET 0) kept);
 END $$;
 
 CREATE OR REPLACE FUNCTION _refuse_for_hold(hold uuid) RETURNS void LANGUAGE sql STABLE STRICT
@@ -126,7 +126,7 @@ RETURN _fail('Conflict', 'The legal hold %s covers memories that this would purg
 
 -- When a memory expires, and for how long it can be restored after that. `at` is null unless an expiry date, a
 -- retention setting or a session's time to live applies.
-CREATE OR REPLACE FUNCTION _lapse(m memories, OUT at timestamptz, OUT grace interval) LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _expiry_of(m memories, OUT at timestamptz, OUT grace interval) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     agent agents;
     settings text[];
@@ -165,7 +165,7 @@ BEGIN
         at := least(m.expires_at, CASE WHEN m.lapses_at <= _now() THEN m.lapses_at ELSE _now() END);
     END IF;
     -- A legal hold prevents expiry, but does not restore what has already expired.
-    IF at IS NOT NULL AND _hold_on(m) IS NOT NULL THEN
+    IF at IS NOT NULL AND _legal_hold_on(m) IS NOT NULL THEN
         at := CASE WHEN m.lapses_at <= _now() AND (m.restored_at >= m.lapses_at) IS NOT TRUE THEN m.lapses_at END;
     END IF;
 END $$;

@@ -28,7 +28,7 @@ RETURN (
 
 -- Given parallel arrays of answer versions and memory ids, returns the pairs in which the answer reveals any version of
 -- the memory.
-CREATE OR REPLACE FUNCTION _showing(tenant_id text, answers bigint[], ids uuid[]) RETURNS TABLE (answer bigint, memory_id uuid)
+CREATE OR REPLACE FUNCTION _revealing_pairs(tenant_id text, answers bigint[], ids uuid[]) RETURNS TABLE (answer bigint, memory_id uuid)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
@@ -41,7 +41,7 @@ BEGIN
     )
     SELECT DISTINCT pair.entry, pair.id
     FROM (SELECT DISTINCT * FROM unnest(answers, ids)) pair (entry, id) JOIN said USING (entry) JOIN stored USING (id)
-    WHERE _shows(said.features, stored.features, _closeness(said.entry, stored.entry), said.own_names, stored.speaker IS NOT NULL);
+    WHERE _reveals(said.features, stored.features, _max_similarity(said.entry, stored.entry), said.own_names, stored.speaker IS NOT NULL);
 END $$;
 
 -- Ties each answer to the memory at the same position, if it reveals that memory. Returns the answers that changed, for
@@ -55,7 +55,7 @@ BEGIN
     END IF;
     WITH changed AS (
         UPDATE memories m SET tied_to = m.tied_to || shown.ids
-        FROM (SELECT answer, array_agg(memory_id) FROM _showing(tenant_id, answers, ids) GROUP BY answer) shown (entry, ids)
+        FROM (SELECT answer, array_agg(memory_id) FROM _revealing_pairs(tenant_id, answers, ids) GROUP BY answer) shown (entry, ids)
         WHERE m.entry = shown.entry RETURNING m.id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO tied FROM changed;
     RETURN tied;
@@ -199,7 +199,7 @@ BEGIN
         further := ARRAY(
             SELECT unnest(derived_from) FROM memories WHERE id = ANY (removed_ids) AND id = ANY (a.derived_from) AND tenant = tenant_id
             EXCEPT SELECT unnest(removed_ids || a.derived_from));
-        further := ARRAY(SELECT memory_id FROM _showing(tenant_id, array_fill(a.entry, ARRAY[cardinality(further)]), further));
+        further := ARRAY(SELECT memory_id FROM _revealing_pairs(tenant_id, array_fill(a.entry, ARRAY[cardinality(further)]), further));
         UPDATE memories SET
             derived_from = ARRAY(SELECT id FROM unnest(derived_from) id WHERE id <> ALL (removed_ids)) || further,
             tied_to = nullif(ARRAY(SELECT id FROM unnest(tied_to) id WHERE id <> ALL (removed_ids)), '{}'),

@@ -18,7 +18,7 @@ CREATE TYPE hit AS (
 );
 
 -- Finishes a write: stores the caller's embeddings, logs the call, and returns the memories.
-CREATE OR REPLACE FUNCTION _stored(scope jsonb, operation text, began timestamptz, written _shown[], embeddings vector[])
+CREATE OR REPLACE FUNCTION _finish_write(scope jsonb, operation text, began timestamptz, written _shown[], embeddings vector[])
 RETURNS SETOF memory LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _take_embedding(scope->>'tenant', (written[place]).entry, embeddings[array_lower(embeddings, 1) + place - 1]::real[])
@@ -48,7 +48,7 @@ DECLARE
         'expires_at', expires_at, 'supersedes', superseded, 'derived_from', derived_from,
         'status', status, 'rationale', rationale, 'options', options));
 BEGIN
-    RETURN QUERY SELECT * FROM _stored(
+    RETURN QUERY SELECT * FROM _finish_write(
         scope, 'remember', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
 END $$;
 
@@ -68,7 +68,7 @@ DECLARE
         'speaker', speaker, 'valid_from', at, 'ref', ref, 'metadata', metadata, 'tool_calls', tool_calls,
         'tool_call_id', tool_call_id, 'derived_from', derived_from));
 BEGIN
-    RETURN QUERY SELECT * FROM _stored(
+    RETURN QUERY SELECT * FROM _finish_write(
         scope, 'add_messages', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
 END $$;
 
@@ -92,7 +92,7 @@ BEGIN
         'kind', 'chunk', 'document', name, 'text', chunk, 'type', type, 'visibility', visibility, 'tags', tags,
         'metadata', metadata, 'source', source))) INTO drafts FROM unnest(chunks) chunk;
     scope := scope || jsonb_build_object('bring_back', CASE WHEN bring_back THEN 'forgotten' END, 'replace', replace);
-    RETURN QUERY SELECT * FROM _stored(scope, 'ingest', began, ARRAY(SELECT w FROM _write_document(scope, drafts) w), embeddings);
+    RETURN QUERY SELECT * FROM _finish_write(scope, 'ingest', began, ARRAY(SELECT w FROM _write_document(scope, drafts) w), embeddings);
 END $$;
 
 CREATE OR REPLACE FUNCTION recall(

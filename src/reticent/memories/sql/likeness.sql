@@ -132,7 +132,7 @@ BEGIN
         ) numbers (number) WHERE length(number) >= 3);
 END $$;
 
--- The features by which `_shows` compares two texts.
+-- The features by which `_reveals` compares two texts.
 CREATE OR REPLACE FUNCTION _features_of(m memories) RETURNS _features LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     content text := concat_ws(E'\n', m.text, m.rationale, array_to_string(m.options, E'\n'),
@@ -160,7 +160,7 @@ END $$;
 
 -- The highest cosine similarity between two versions' vectors, calibrated to the default model's scale. Null if either
 -- has no vector.
-CREATE OR REPLACE FUNCTION _closeness(one bigint, other bigint) RETURNS float8 LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _max_similarity(one bigint, other bigint) RETURNS float8 LANGUAGE sql STABLE
 RETURN (
     SELECT max(CASE WHEN related IS NULL THEN cosine ELSE 0.04 + (cosine - unrelated) * 0.44 / (related - unrelated) END)
     FROM vectors a JOIN vectors b USING (model) JOIN models ON models.id = a.model AND active,
@@ -169,7 +169,7 @@ RETURN (
 
 -- Whether the answer reveals the memory. `own_names` are the asker's and the assistant's names, which any answer may
 -- use. `has_speaker` says that the memory is a message with a speaker.
-CREATE OR REPLACE FUNCTION _shows(answer _features, memory _features, closeness float8, own_names text[], has_speaker boolean)
+CREATE OR REPLACE FUNCTION _reveals(answer _features, memory _features, closeness float8, own_names text[], has_speaker boolean)
 RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     shared text[] := ARRAY(SELECT unnest(memory.stems) INTERSECT SELECT unnest(answer.stems) EXCEPT SELECT unnest(own_names));

@@ -76,7 +76,7 @@ BEGIN
         target.restricted_tags := _restricted_among(m.tenant, m.tags);
     END IF;
     space := _space(target);
-    lapses_at := CASE WHEN m.replaced_at IS NULL THEN (_lapse(m)).at END;
+    lapses_at := CASE WHEN m.replaced_at IS NULL THEN (_expiry_of(m)).at END;
     hidden_from := CASE WHEN m.forgotten_at IS NULL AND m.erased_at IS NULL THEN coalesce(lapses_at, 'infinity') ELSE '-infinity' END;
     IF sources = '{}' AND coalesce(m.source_spaces, '{}') = '{}' THEN
         RETURN;

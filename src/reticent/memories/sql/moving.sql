@@ -1,7 +1,7 @@
 -- Changes to many memories at once: merging users, moving between projects, and removing a scratch tenant.
 
 -- The spaces that a person may read when alone, in any project and any area.
-CREATE OR REPLACE FUNCTION _open_to(tenant_id text, person text) RETURNS bigint[] LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _spaces_readable_by(tenant_id text, person text) RETURNS bigint[] LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT ARRAY(
         SELECT DISTINCT unnest(_enter(jsonb_build_object(
@@ -42,8 +42,8 @@ END $$;
 CREATE OR REPLACE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved uuid[], OUT gains jsonb)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    of_leaving bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, leaving)));
-    of_staying bigint[] := ARRAY(SELECT _entries_in(_open_to(tenant_id, staying)));
+    of_leaving bigint[] := ARRAY(SELECT _entries_in(_spaces_readable_by(tenant_id, leaving)));
+    of_staying bigint[] := ARRAY(SELECT _entries_in(_spaces_readable_by(tenant_id, staying)));
     ids uuid[];
 BEGIN
     PERFORM _fail('Conflict', 'The erasure %s of one of these users is still open, and after a merge it would erase the other too. Finish, reject or restore it first.', id::text)
@@ -80,7 +80,7 @@ BEGIN
     SELECT jsonb_build_object(
         leaving, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_leaving))),
         staying, count(*) FILTER (WHERE entry NOT IN (SELECT unnest(of_staying))))
-    INTO gains FROM _entries_in(_open_to(tenant_id, staying)) entry;
+    INTO gains FROM _entries_in(_spaces_readable_by(tenant_id, staying)) entry;
 END $$;
 
 -- Moves these memories (all, if `only_ids` is null) to another project. Their visibility stays. `gains` counts, for
@@ -89,7 +89,7 @@ CREATE OR REPLACE FUNCTION _move_memories(tenant_id text, origin text, destinati
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     before jsonb := (
-        SELECT jsonb_object_agg(user_id, _open_to(tenant_id, user_id)::text) FROM members
+        SELECT jsonb_object_agg(user_id, _spaces_readable_by(tenant_id, user_id)::text) FROM members
         WHERE tenant = tenant_id AND project_id = destination);
     ids uuid[] := ARRAY(
         SELECT DISTINCT id FROM memories
@@ -115,7 +115,7 @@ BEGIN
         SELECT old.space AS old_space, m.space AS new_space, count(*) FROM unnest(old_entries, old_spaces) old (entry, space)
         JOIN memories m USING (entry) GROUP BY 1, 2
     ), people AS MATERIALIZED (
-        SELECT key AS person, value::bigint[] AS earlier, _open_to(tenant_id, key) AS later FROM jsonb_each_text(before)
+        SELECT key AS person, value::bigint[] AS earlier, _spaces_readable_by(tenant_id, key) AS later FROM jsonb_each_text(before)
     )
     SELECT coalesce(jsonb_object_agg(person, (
         SELECT coalesce(sum(count), 0) FROM shifts WHERE new_space = ANY (later) AND old_space <> ALL (earlier))), '{}')

@@ -2,7 +2,7 @@
 
 -- Applies a memory's ratings to its usage row. For expiry, only ratings by people who may forget the memory count, so
 -- that nobody else can make it expire.
-CREATE OR REPLACE FUNCTION _rated(u usage, for_expiry boolean) RETURNS usage
+CREATE OR REPLACE FUNCTION _apply_ratings(u usage, for_expiry boolean) RETURNS usage
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     steps float8 := (
@@ -10,11 +10,11 @@ DECLARE
         WHERE id = u.id AND tenant = u.tenant AND (affects_expiry OR NOT for_expiry));
 BEGIN
     IF steps IS NOT NULL THEN
-        u.confidence := _moved_confidence(u.confidence, steps);
+        u.confidence := _adjust_confidence(u.confidence, steps);
     END IF;
     RETURN u;
 END $$;
-CALL _plan_by_index('_rated');
+CALL _plan_by_index('_apply_ratings');
 
 -- Whether this reader of the memory may also forget it, in their present role. A null person is a service.
 CREATE OR REPLACE FUNCTION _reader_may_forget(m memories, person text) RETURNS boolean LANGUAGE sql STABLE
@@ -94,4 +94,4 @@ BEGIN
     ON CONFLICT (id, tenant, user_id) DO UPDATE SET (number, stars) = (excluded.number, excluded.stars);
 END $$;
 
-CALL _grant_to_debug('EXECUTE ON FUNCTION _rated, _misrated, _moved_confidence');
+CALL _grant_to_debug('EXECUTE ON FUNCTION _apply_ratings, _misrated, _adjust_confidence');

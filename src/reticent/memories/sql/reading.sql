@@ -89,7 +89,7 @@ RETURN CASE WHEN f.is_timed IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid
 
 -- Whether metadata satisfies a `where` filter. Numbers compare with numbers, and strings with strings by code point. A
 -- missing field satisfies only $ne.
-CREATE OR REPLACE FUNCTION _meets(metadata jsonb, conditions _condition[]) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION _metadata_matches(metadata jsonb, conditions _condition[]) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     c _condition;
     actual jsonb;
@@ -126,7 +126,7 @@ RETURN _is_in_force(m, f)
     AND (f.until IS NULL OR m.valid_from < f.until)
     AND (f.confidence_above IS NULL OR (_age_of(m)).confidence > f.confidence_above)
     AND (f.known_since IS NULL OR least(m.valid_from, m.recorded_at) >= f.known_since)
-    AND (f.conditions IS NULL OR f.conditions = '{}' OR _meets(m.metadata, f.conditions));
+    AND (f.conditions IS NULL OR f.conditions = '{}' OR _metadata_matches(m.metadata, f.conditions));
 
 CREATE OR REPLACE FUNCTION _admits_messages(f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN ('message' = ANY (f.kinds) AND 'session' = ANY (f.layers) AND f.document IS NULL) IS NOT FALSE;
@@ -260,5 +260,5 @@ BEGIN
 END $$;
 CALL _run_as_scope('_page');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _meets, _matches, '
+CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
     '_admits_messages, _show, _no_such_memory, _versions, _version_of');

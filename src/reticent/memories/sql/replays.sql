@@ -108,7 +108,7 @@ EXECUTE FUNCTION _track_replay_marks();
 
 -- The stored marks that match a draft. An import's draft has `is_imported`, and one from a Reticent export has its
 -- `id`.
-CREATE OR REPLACE FUNCTION _marks_against(a _actor, draft jsonb) RETURNS SETOF replay_marks LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _matching_marks(a _actor, draft jsonb) RETURNS SETOF replay_marks LANGUAGE plpgsql STABLE AS $$
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, draft);
     draft_marks bigint[] := '{}';
@@ -184,7 +184,7 @@ BEGIN
     has_marks := EXISTS (SELECT FROM replay_marks WHERE tenant = a.tenant);
     open := ARRAY(SELECT e FROM erasures e WHERE tenant = a.tenant AND status IN ('executed', 'purging') AND _takes_all(e));
     FOR draft IN SELECT jsonb_array_elements(drafts) WHERE has_marks OR open <> '{}' LOOP
-        marks := ARRAY(SELECT k FROM _marks_against(a, draft) k);
+        marks := ARRAY(SELECT k FROM _matching_marks(a, draft) k);
         skip_reasons := skip_reasons || CASE
             -- Until its purge an erasure still names its subject, so their older messages are skipped even without a mark.
             WHEN open <> '{}' AND (draft->>'kind' = 'message' OR draft ? 'is_imported') AND EXISTS (
@@ -203,7 +203,7 @@ CREATE OR REPLACE FUNCTION _refuse_erased() RETURNS void LANGUAGE sql STABLE
 RETURN _fail('Conflict', 'This was erased, or dates from before an erasure, so nothing was stored. Remove it from your own copy, and send the rest again. A new message needs a new ref and its own time.');
 
 -- The placeholder that is returned for a skipped draft. Version 0 means that it is not stored.
-CREATE OR REPLACE FUNCTION _left_out(d _draft, f _filter) RETURNS _shown LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _skipped_result(d _draft, f _filter) RETURNS _shown LANGUAGE plpgsql AS $$
 DECLARE
     m memories;
 BEGIN
@@ -222,15 +222,15 @@ DECLARE
     taken integer := 0;
 BEGIN
     IF cardinality(entries) = cardinality(items) THEN
-        RETURN QUERY SELECT * FROM _written(entries, f);
+        RETURN QUERY SELECT * FROM _read_written(entries, f);
         RETURN;
     END IF;
     FOR place IN 1..cardinality(items) LOOP
         IF skip_reasons[place] IS NULL THEN
             taken := taken + 1;
-            RETURN QUERY SELECT * FROM _written(ARRAY[entries[taken]], f);
+            RETURN QUERY SELECT * FROM _read_written(ARRAY[entries[taken]], f);
         ELSE
-            RETURN NEXT _left_out(items[place], f);
+            RETURN NEXT _skipped_result(items[place], f);
         END IF;
     END LOOP;
 END $$;
@@ -249,7 +249,7 @@ CREATE OR REPLACE FUNCTION _replayed_export(scope jsonb, a _actor, item jsonb) R
 DECLARE
     latest jsonb := item->'versions'->-1;
     draft jsonb := jsonb_build_object('id', item->'id', 'user', latest->'user');
-    marks replay_marks[] := ARRAY(SELECT k FROM _marks_against(a, draft) k WHERE (a.user_id <> _user_named(a.tenant, latest->>'user')) IS NOT TRUE);
+    marks replay_marks[] := ARRAY(SELECT k FROM _matching_marks(a, draft) k WHERE (a.user_id <> _user_named(a.tenant, latest->>'user')) IS NOT TRUE);
     is_erased boolean := EXISTS (SELECT FROM unnest(marks) k WHERE k.is_erased);
 BEGIN
     IF marks = '{}' OR NOT is_erased AND latest ? 'forgotten_at' AND EXISTS (SELECT FROM memories WHERE entry = (marks[1]).entry) THEN
@@ -281,7 +281,7 @@ DECLARE
 BEGIN
     a.tenant := tenant_id;
     a.chat_id := coalesce((SELECT chat_id FROM bot_rooms r WHERE tenant = tenant_id AND r.address = _is_replayed_delivery.address), address);
-    RETURN EXISTS (SELECT FROM _marks_against(a, jsonb_build_object('kind', 'message', 'ref', ref, 'text', words, 'valid_from', sent)));
+    RETURN EXISTS (SELECT FROM _matching_marks(a, jsonb_build_object('kind', 'message', 'ref', ref, 'text', words, 'valid_from', sent)));
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _replays, _refuse_erased, _left_out, _written_or_left_out');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _replays, _refuse_erased, _skipped_result, _written_or_left_out');

@@ -33,7 +33,7 @@ BEGIN
     IF m.text = basis.text THEN
         PERFORM _reuse_vectors(ARRAY[m.entry], ARRAY[basis.entry]);
     END IF;
-    RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
+    RETURN (SELECT written FROM _read_written(ARRAY[m.entry], f) written);
 END $$;
 
 -- Whether the first version has readers that the second does not have.
@@ -139,7 +139,7 @@ BEGIN
         PERFORM _no_such_memory(memory_id::text);
     END IF;
     PERFORM _boost(m.tenant, ARRAY[memory_id], stars, _now());
-    RETURN (SELECT written FROM _written(ARRAY[m.entry], f) written);
+    RETURN (SELECT written FROM _read_written(ARRAY[m.entry], f) written);
 END $$;
 CALL _run_as_scope('_rate');
 
@@ -148,7 +148,7 @@ CREATE OR REPLACE FUNCTION _purge_time(latest memories) RETURNS timestamptz
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN (
     SELECT due FROM least(latest.forgotten_at + interval '720 hours',
-                          CASE WHEN latest.lapses_at <= _now() THEN latest.lapses_at + (_lapse(latest)).grace END) due
+                          CASE WHEN latest.lapses_at <= _now() THEN latest.lapses_at + (_expiry_of(latest)).grace END) due
     WHERE CASE WHEN due <= _now() THEN NOT _is_under_hold(latest) ELSE true END);
 
 -- Forgets or restores one of the project's memories for this branch only. The caller must hold the memory.

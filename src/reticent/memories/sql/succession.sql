@@ -97,10 +97,10 @@ END $$;
 CALL _plan_by_index('_overridden');
 
 -- The recorded_at for a new version: now, but later than each peer's, even if this transaction began before theirs.
-CREATE OR REPLACE FUNCTION _moment_for(m memories, f _filter) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION _next_recorded_at(m memories, f _filter) RETURNS timestamptz
 LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN (SELECT greatest(_now(), max(recorded_at) + interval '1 microsecond') FROM _peers(m, f));
-CALL _plan_by_index('_moment_for');
+CALL _plan_by_index('_next_recorded_at');
 
 -- Inserts a stored version into its peers' timeline, which is ordered by valid_from and then by recorded_at. It ends
 -- the earlier peers, and is itself ended by the next one.
@@ -182,4 +182,4 @@ BEGIN
 END $$;
 
 CALL _grant_to_scope('SELECT ON events');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _is_void, _overridden, _tell, _moment_for, _succeed, _supersede, _replace, _lock_keys');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _is_void, _overridden, _tell, _next_recorded_at, _succeed, _supersede, _replace, _lock_keys');

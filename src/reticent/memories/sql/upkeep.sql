@@ -6,7 +6,7 @@ DECLARE
     ids uuid[];
     gone uuid[];
 BEGIN
-    PERFORM _refuse_for_hold(_hold_on(m)) FROM memories m WHERE entry = ANY (versions);
+    PERFORM _refuse_for_hold(_legal_hold_on(m)) FROM memories m WHERE entry = ANY (versions);
     WITH hidden AS (UPDATE memories SET hidden_from = '-infinity' WHERE entry = ANY (versions) RETURNING id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM hidden;
     PERFORM _reindex(tenant_id, ids, _now());
@@ -146,7 +146,7 @@ BEGIN
     SELECT * INTO last FROM memories WHERE id = ANY (sources) AND tenant = tenant_id AND replaced_at IS NULL ORDER BY valid_from DESC LIMIT 1;
     PERFORM _purge(tenant_id, ARRAY(
         SELECT id FROM memories old WHERE thread = last.thread AND space = last.space AND kind = 'summary' AND version = 1
-          AND replaced_at IS NULL AND erased_at IS NULL AND _hold_on(old) IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));
+          AND replaced_at IS NULL AND erased_at IS NULL AND _legal_hold_on(old) IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));
     m := jsonb_populate_record(m, jsonb_build_object(
         'entry', nextval('entry_numbers'), 'id', gen_random_uuid(), 'version', 1, 'is_cold', false, 'kind', 'summary',
         'tenant', tenant_id, 'thread', last.thread, 'session', last.session, 'visibility', last.visibility,

@@ -194,7 +194,7 @@ DECLARE
     has_peers boolean := m.key IS NOT NULL OR m.version > 1;
 BEGIN
     IF has_peers THEN
-        m.recorded_at := _moment_for(m, f);
+        m.recorded_at := _next_recorded_at(m, f);
         m.valid_from := CASE WHEN from_now THEN m.recorded_at ELSE m.valid_from END;
         PERFORM _replace(m.id);
     END IF;
@@ -231,7 +231,7 @@ BEGIN
 END $$;
 
 -- Builds the next version of the message `old` from `m`, which has the same ref. It keeps its position in the session.
-CREATE OR REPLACE FUNCTION _edited(old memories, m memories, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _edit_message(old memories, m memories, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     edited memories;
 BEGIN
@@ -267,7 +267,7 @@ BEGIN
 END $$;
 
 -- Returns these versions, which this call wrote or found as duplicates, even if the scope cannot read them.
-CREATE OR REPLACE FUNCTION _written(entries bigint[], f _filter) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _read_written(entries bigint[], f _filter) RETURNS SETOF _shown
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     RETURN QUERY
@@ -340,7 +340,7 @@ BEGIN
                 m := old;
                 repeats := repeats || m.entry;
             ELSIF old.id IS NOT NULL THEN
-                m := _edited(old, m, f);
+                m := _edit_message(old, m, f);
                 PERFORM _store(m, false, 'modified', old.entry, f);
                 PERFORM set_config('reticent.held', '', true);
                 edited := edited || m.id;
@@ -376,4 +376,4 @@ END $$;
 CALL _run_as_scope('_write');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _introduce, _check_quota, _is_private_session, _composed, _repeated, '
-    '_held_for_change, _placed, _store, _next_version, _edited, _keep_alive, _written');
+    '_held_for_change, _placed, _store, _next_version, _edit_message, _keep_alive, _read_written');

@@ -78,9 +78,9 @@ END $$;
 CREATE OR REPLACE FUNCTION _blocking_hold(e erasures) RETURNS uuid LANGUAGE sql STABLE
 RETURN coalesce(
     (SELECT id FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject) LIMIT 1),
-    (SELECT _hold_on(m) FROM erased x JOIN memories m USING (entry)
-     WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _hold_on(m) IS NOT NULL LIMIT 1),
-    (SELECT _hold_on(m) FROM erased_revisions r JOIN memories m USING (entry) WHERE r.erasure = e.id AND _hold_on(m) IS NOT NULL LIMIT 1));
+    (SELECT _legal_hold_on(m) FROM erased x JOIN memories m USING (entry)
+     WHERE x.erasure = e.id AND EXISTS (SELECT FROM holds WHERE tenant = e.tenant) AND _legal_hold_on(m) IS NOT NULL LIMIT 1),
+    (SELECT _legal_hold_on(m) FROM erased_revisions r JOIN memories m USING (entry) WHERE r.erasure = e.id AND _legal_hold_on(m) IS NOT NULL LIMIT 1));
 
 CREATE OR REPLACE FUNCTION _new_erasure(caller jsonb, selection jsonb) RETURNS erasures LANGUAGE plpgsql AS $$
 DECLARE
@@ -252,7 +252,7 @@ BEGIN
     PERFORM _purge(e.tenant, ARRAY(
         SELECT m.id FROM erased x JOIN memories s USING (entry) JOIN memories m ON (m.thread, m.space) = (s.thread, s.space)
         WHERE x.erasure = e.id AND s.kind = 'summary' AND m.kind = 'summary' AND m.recorded_at >= e.executed_at AND m.version = 1
-          AND m.replaced_at IS NULL AND m.forgotten_at IS NULL AND _derived_from(e.tenant, ARRAY[m.id]) = '{}' AND _hold_on(m) IS NULL));
+          AND m.replaced_at IS NULL AND m.forgotten_at IS NULL AND _derived_from(e.tenant, ARRAY[m.id]) = '{}' AND _legal_hold_on(m) IS NULL));
     PERFORM _restore_revisions(e);
     WITH released AS (DELETE FROM erased WHERE erasure = e.id RETURNING id)
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM released;

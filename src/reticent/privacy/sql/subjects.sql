@@ -28,7 +28,7 @@ CREATE OR REPLACE FUNCTION _settle_hold(h holds) RETURNS void LANGUAGE plpgsql A
 BEGIN
     PERFORM _resettle(h.tenant, ARRAY(
         SELECT id FROM _versions_of(h.tenant, h.subject_kind, h.subject) m
-        WHERE replaced_at IS NULL AND (_lapse(m)).at IS DISTINCT FROM lapses_at));
+        WHERE replaced_at IS NULL AND (_expiry_of(m)).at IS DISTINCT FROM lapses_at));
 END $$;
 
 -- Applies and logs a hold that has just been placed or released.
@@ -93,14 +93,14 @@ RETURN m.space <> ALL (open) AND EXISTS (
 CREATE OR REPLACE FUNCTION _exported_versions(tenant_id text, versions bigint[], reader text) RETURNS SETOF jsonb
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
-    open bigint[] := CASE WHEN reader IS NOT NULL THEN _open_to(tenant_id, reader) END;
+    open bigint[] := CASE WHEN reader IS NOT NULL THEN _spaces_readable_by(tenant_id, reader) END;
 BEGIN
     RETURN QUERY
     SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,source_spaces,tenant,user_id,agent_id,project_id,chat_id}'::text[]
         || jsonb_build_object(
             'user', m.user_id, 'agent', m.agent_id, 'project', m.project_id, 'chat', m.chat_id,
             -- An import takes this confidence as its start, so it must not hold ratings that cannot affect expiry.
-            'usage', (SELECT to_jsonb(_rated(u, for_expiry => true)) - '{id,tenant}'::text[] FROM usage u WHERE u.id = m.id AND u.tenant = m.tenant AND m.replaced_at IS NULL),
+            'usage', (SELECT to_jsonb(_apply_ratings(u, for_expiry => true)) - '{id,tenant}'::text[] FROM usage u WHERE u.id = m.id AND u.tenant = m.tenant AND m.replaced_at IS NULL),
             'links', ARRAY(
                 SELECT jsonb_build_object('name', name, 'to', target, 'url', url, 'read_at', read_at, 'created_at', created_at)
                 FROM links l WHERE source = m.id AND l.tenant = m.tenant AND l.branch IS NULL AND m.replaced_at IS NULL
