@@ -8,7 +8,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from reticent import Forbidden, InvalidInput, Reticent
-from reticent.db import pool
+from reticent.db import database
 from reticent.search import database_search, replica
 from tests.support import clusters, interfaces, postgres, texts
 
@@ -50,14 +50,14 @@ def plain(open_store, primary):
 @pytest.fixture
 def ran(monkeypatch):
     """The names of the statements that each server is sent."""
-    names, run = {"primary": [], "replica": []}, pool.run
+    names, run = {"primary": [], "replica": []}, database.run
 
     def noting(connection, query, /, **arguments):
         is_standby = connection.info.parameter_status("in_hot_standby") == "on"
         names["replica" if is_standby else "primary"].append(query)
         return run(connection, query, **arguments)
 
-    for module in (pool, replica):
+    for module in (database, replica):
         monkeypatch.setattr(module, "run", noting)
     return names
 
