@@ -41,7 +41,7 @@ def run() -> dict[str, Any]:
             times["open", "default"].append(time.perf_counter() - began)
         # No setting turns the logs' names off, so the baseline has their upkeep taken out.
         names = stores["without"]._runtime.names
-        names.meet = names.keep_fresh = lambda *_: None
+        names.hide_in_logs = names.keep_fresh = lambda *_: None
         for turn in range(300):
             for name in random.Random(turn).sample(list(stores), len(stores)):
                 logging.getLogger("reticent").setLevel("INFO" if name == "logging_each_call" else "WARNING")

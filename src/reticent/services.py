@@ -246,7 +246,7 @@ class Runtime:
             self.purger.after_call(call.tenant, record.operation, record.logged_at)
         logs.call_ended(record, call.tenant, call.principal.fields, record.pseudonym)
         if record.subject_kind == "user":
-            self.names.meet(record.subject)
+            self.names.hide_in_logs(record.subject)
 
     def _check_model(self) -> None:
         recorded = vectors.active_model(self._database, self.settings.tenant)

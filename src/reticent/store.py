@@ -107,7 +107,7 @@ class Reticent(Client):
             raise missing_user("The scope has no user and no chat")
         # While the scope lives, the logs hide its user's name.
         return Scope(
-            LocalTransport(self._caller, principal, self._runtime.names.meet(principal.named("user")))
+            LocalTransport(self._caller, principal, self._runtime.names.hide_in_logs(principal.named("user")))
         )
 
     def authenticate(self, bearer: str) -> "Reticent":

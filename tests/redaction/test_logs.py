@@ -135,7 +135,7 @@ def test_error_of_a_job_is_stored_and_logged_redacted(store, url, logged):
 def test_own_process_redacts_other_loggers_warnings_and_uncaught_errors():
     code = """
 import logging, threading, warnings
-from reticent.monitoring import logs
+from reticent.telemetry import logs
 logs.to_stderr("info")
 address = "q@" + "example.com"
 logging.getLogger("other").warning("To %s", address)

@@ -4,6 +4,8 @@
 the old one.
 """
 
+# mypy: disable-error-code="empty-body"
+
 from collections.abc import Iterator, Sequence
 from types import EllipsisType
 from typing import Any, Generic, TypeAlias, TypedDict, TypeVar, Unpack
@@ -21,7 +23,8 @@ Clearable: TypeAlias = T | EllipsisType | None
 
 class _Collection(Client, Generic[T]):
     def __iter__(self: Any) -> Iterator[T]:
-        return iter(self.list())
+        records: list[T] = self.list()
+        return iter(records)
 
 
 class Users(_Collection[User]):

@@ -99,19 +99,19 @@ def get_user(call: Call, request: OneRecord) -> User:
 @_put("PUT /users/{id}", logged_as="users.put")
 def put_user(call: Call, request: PutUserRequest, redaction: "Redaction") -> User:
     user = _put_record(call, User, request)
-    redaction.names.meet(*user.aliases)
+    redaction.names.hide_in_logs(*user.aliases)
     return user
 
 
 @_edit("PUT /users/{id}/aliases/{alias}", logged_as="users.add_alias")
 def add_alias(call: Call, request: AliasRequest, redaction: "Redaction") -> User:
-    redaction.names.meet(request.id, request.alias)
+    redaction.names.hide_in_logs(request.id, request.alias)
     return _transact(call, User, request, lambda directory: directory.add_alias(request.id, request.alias))
 
 
 @_edit("DELETE /users/{id}/aliases/{alias}", logged_as="users.remove_alias")
 def remove_alias(call: Call, request: AliasRequest, redaction: "Redaction") -> User:
-    redaction.names.meet(request.id, request.alias)
+    redaction.names.hide_in_logs(request.id, request.alias)
     return _transact(call, User, request, lambda directory: directory.remove_alias(request.id, request.alias))
 
 
@@ -168,7 +168,7 @@ def get_project(call: Call, request: OneRecord) -> Project:
 @_put("PUT /projects/{id}", logged_as="projects.put")
 def put_project(call: Call, request: PutProjectRequest, redaction: "Redaction") -> Project:
     project = _put_record(call, Project, request)
-    redaction.names.meet(*project.members)
+    redaction.names.hide_in_logs(*project.members)
     return project
 
 
@@ -213,7 +213,7 @@ def get_chat(call: Call, request: OneRecord) -> Chat:
 @_put("PUT /chats/{id}", logged_as="chats.put")
 def put_chat(call: Call, request: PutChatRequest, redaction: "Redaction") -> Chat:
     chat = _put_record(call, Chat, request)
-    redaction.names.meet(*chat.participants)
+    redaction.names.hide_in_logs(*chat.participants)
     return chat
 
 

@@ -66,7 +66,7 @@ def link_accounts(call: Call, request: LinkRequest) -> link_codes.LinkOutcome:
 @operation(right="admin", scoped=False, logged="never")
 def identify_account(call: Call, request: Account, redaction: "Redaction") -> accounts.Sender:
     """Return the user whose account had these names at that time. The logs hide the names from now on."""
-    redaction.names.meet(*request.names)
+    redaction.names.hide_in_logs(*request.names)
     with suppress(Conflict):
         return transact(call.caller, accounts.identify, request.names, request.at)
     # An open erasure forbids merging its user.
@@ -75,7 +75,7 @@ def identify_account(call: Call, request: Account, redaction: "Redaction") -> ac
 
 @operation(right="admin", scoped=False, logged="never")
 def change_number(call: Call, request: NumberChange, redaction: "Redaction") -> None:
-    redaction.names.meet(*request.old_names, *request.names)
+    redaction.names.hide_in_logs(*request.old_names, *request.names)
     transact(call.caller, accounts.change_number, request.old_names, request.names, request.at)
 
 

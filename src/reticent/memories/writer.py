@@ -1,6 +1,7 @@
 """Stores memories: redacts them, writes them in one transaction, and embeds them before the call returns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from reticent.core.call import Call
 from reticent.embeddings.pipeline import Pipeline
@@ -24,7 +25,7 @@ class MemoryWriter:
     def store(self, call: Call, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
         """Store all of the drafts or none. An error names its item as `batch_name[index]`."""
         # The authors may not be in the database yet. Logs hide their names while this variable lives.
-        _pin = self.redaction.names.meet(*{draft.get("user") for draft in drafts})
+        _pin = self.redaction.names.hide_in_logs(*{draft.get("user") for draft in drafts})
         extract_facts = self.extracts_facts and bool(drafts) and drafts[0]["kind"] == "message"
         with self.embeddings.pipeline(call.database, call.tenant) as pipeline:
             with call.write_once():
@@ -35,7 +36,7 @@ class MemoryWriter:
             self.jobs.start(call.tenant, "extract")
         return call.record.wrote(written.memories)
 
-    def add_version(self, call: Call, query: str, **arguments: object) -> Memory:
+    def add_version(self, call: Call, query: str, **arguments: Any) -> Memory:
         """Run a query that returns a memory's new version, and embed that."""
         with self.embeddings.pipeline(call.database, call.tenant) as pipeline:
             with call.write_once():

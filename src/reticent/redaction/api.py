@@ -1,5 +1,7 @@
 """`store.redaction`: the tenant's setting of what is redacted before text is stored."""
 
+# mypy: disable-error-code="empty-body"
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 

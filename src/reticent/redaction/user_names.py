@@ -49,7 +49,7 @@ class UserNames:
         entries = list(self._tenants.values()) if tenant is None else [self._tenants.get(tenant)]
         return [self._recent, self._previous, *(entry.names for entry in entries if entry is not None)]
 
-    def meet(self, *names: str | None) -> Pin:
+    def hide_in_logs(self, *names: str | None) -> Pin:
         """Hide these names in logs from now on, whether or not they are in the database."""
         pin = Pin(tuple(name for name in names if isinstance(name, str)))
         if pin.names:
