@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.fit.indexing import terms_of, traits_of
 from benchmarks.fit.vectors import EMBEDDING, embedded
-from reticent.search.candidates import TERMS, FEATURES, Candidates, Flag, Totals
+from reticent.search.candidates import FEATURES, TERMS, Candidates, Flag, Totals
 from reticent.search.ranking import Query, read_query
 
 # For entries and questions that give no time. It is fixed so that a fit can be repeated.

@@ -12,6 +12,7 @@ from typing import Any
 from benchmarks.bench import say, scratch_server, settle, sql
 from reticent import Reticent
 from reticent.redaction import KINDS
+from reticent.store import application_of
 
 _VARIANTS = {
     "without": [],
@@ -40,7 +41,7 @@ def run() -> dict[str, Any]:
             stores[name] = stack.enter_context(Reticent(url, tenant=name, redact_stored=kinds))
             times["open", "default"].append(time.perf_counter() - began)
         # No setting turns the logs' names off, so the baseline has their upkeep taken out.
-        names = stores["without"]._runtime.names
+        names = application_of(stores["without"]).names
         names.hide_in_logs = names.keep_fresh = lambda *_: None
         for turn in range(300):
             for name in random.Random(turn).sample(list(stores), len(stores)):

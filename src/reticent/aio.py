@@ -1,12 +1,10 @@
 """The store for asyncio."""
 
 import asyncio
-import contextvars
 import functools
-import itertools
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
 from reticent.answers.api import Prices, Templates
@@ -23,55 +21,10 @@ from reticent.memories.models import Memory
 from reticent.privacy.api import Audit, ExportArguments, Privacy
 from reticent.redaction.api import RedactionSetting
 from reticent.scope import Scope, ScopeMethods
-from reticent.services import Runtime
-from reticent.settings import Settings
-from reticent.store import Reticent
+from reticent.store import Reticent, application_of, create_unopened
+from reticent.store_methods import StoreMethods
 
 _THREADS = 32
-
-
-# TRANSITIONAL: each Twin becomes `class AsyncX(AsyncClient, X)` once X declares operations.
-P = ParamSpec("P")
-R = TypeVar("R")
-S = TypeVar("S")
-
-_ITEMS_AT_ONCE = 200
-
-
-class Twin(Generic[S]):
-    def __init__(self, sync: S, threads: ThreadPoolExecutor) -> None:
-        self._sync = sync
-        self._threads = threads
-
-    async def _run(self, call: Callable[[], R]) -> R:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._threads, contextvars.copy_context().run, call
-        )
-
-
-def awaited(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
-    @functools.wraps(method)
-    async def twin(self: Twin[S], /, *arguments: P.args, **named: P.kwargs) -> R:
-        return await self._run(lambda: method(self._sync, *arguments, **named))
-
-    return twin
-
-
-def streamed(
-    method: Callable[Concatenate[S, P], Iterator[R]],
-) -> Callable[Concatenate[Any, P], AsyncIterator[R]]:
-    @functools.wraps(method)
-    async def twin(self: Twin[S], /, *arguments: P.args, **named: P.kwargs) -> AsyncIterator[R]:
-        items = await self._run(lambda: method(self._sync, *arguments, **named))
-        while some := await self._run(lambda: list(itertools.islice(items, _ITEMS_AT_ONCE))):
-            for item in some:
-                yield item
-
-    return twin
-
-
-class AsyncDebug(AsyncClient, Debug):
-    pass
 
 
 class AsyncScope(AsyncClient, ScopeMethods):
@@ -117,6 +70,10 @@ class AsyncAnswerStream(AsyncIterator[str]):
 
     async def close(self) -> None:
         await in_thread(self._threads, self._stream.close)
+
+
+class AsyncDebug(AsyncClient, Debug):
+    pass
 
 
 class AsyncUsers(AsyncClient, Users):
@@ -171,7 +128,7 @@ class AsyncJobs(AsyncClient, Jobs):
     pass
 
 
-class AsyncReticent(Twin[Reticent]):
+class AsyncReticent(AsyncClient, StoreMethods[AsyncScope]):
     """A `Reticent` whose methods are awaited. It connects in `async with`, or on first use.
 
     A write whose task is cancelled may still be stored.
@@ -180,13 +137,13 @@ class AsyncReticent(Twin[Reticent]):
     def __init__(
         self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
     ) -> None:
-        runtime = Runtime(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
-        # Threads of its own, so that a slow call never starves the loop's default ones.
-        self._attach(Reticent._on(runtime.owner()), ThreadPoolExecutor(_THREADS, "reticent"))
+        store = create_unopened("library", {"database_url": database_url, "tenant": tenant, **settings})
+        # Its own threads, so that a slow call never starves the event loop's default executor.
+        self._wrap(store, ThreadPoolExecutor(_THREADS, "reticent"))
 
     async def __aenter__(self) -> Self:
         try:
-            await self._run(self._sync._runtime.open)
+            await in_thread(self._threads, application_of(self._store).open)
         except BaseException:
             await self.close()
             raise
@@ -197,43 +154,41 @@ class AsyncReticent(Twin[Reticent]):
 
     @property
     def tenant(self) -> str:
-        return self._sync.tenant
+        return self._store.tenant
 
     @property
     def database_url(self) -> str:
         """A URL that `psql` accepts."""
-        return self._sync.database_url
+        return self._store.database_url
 
     async def authenticate(self, bearer: str) -> "AsyncReticent":
         """Return the store as an API key or a token may use it."""
-        view = AsyncReticent.__new__(AsyncReticent)
-        view._attach(await self._run(lambda: self._sync.authenticate(bearer)), self._threads)
-        return view
+        store = await in_thread(self._threads, self._store.authenticate, bearer)
+        return AsyncReticent.__new__(AsyncReticent)._wrap(store, self._threads)
 
-    @functools.wraps(Reticent.scope)
-    def scope(self, **fields: Any) -> AsyncScope:
-        return AsyncScope(transport_of(self._sync.scope(**fields)), self._threads)
+    async def close(self) -> None:
+        await in_thread(self._threads, self._store.close)
 
-    apply = awaited(Reticent.apply)
-    reembed = awaited(Reticent.reembed)
-    costs = awaited(Reticent.costs)
-    calibrate = awaited(Reticent.calibrate)
-    close = awaited(Reticent.close)
+    def _make_scope(self, fields: dict[str, Any], is_service: bool) -> AsyncScope:
+        return AsyncScope(transport_of(self._store.scope(**fields, service=is_service)), self._threads)
 
-    def _attach(self, store: Reticent, threads: ThreadPoolExecutor) -> None:
-        super().__init__(store, threads)
-        self.users = AsyncUsers(transport_of(store), threads)
-        self.agents = AsyncAgents(transport_of(store), threads)
-        self.projects = AsyncProjects(transport_of(store), threads)
-        self.chats = AsyncChats(transport_of(store), threads)
-        self.tags = AsyncTags(transport_of(store), threads)
-        self.keys = AsyncKeys(transport_of(store), threads)
-        self.audit = AsyncAudit(transport_of(store), threads)
-        self.privacy = AsyncPrivacy(transport_of(store), threads)
-        self.redaction = AsyncRedactionSetting(transport_of(store), threads)
-        self.debug = AsyncDebug(transport_of(store), threads)
-        self.jobs = AsyncJobs(transport_of(store), threads)
-        self.templates = AsyncTemplates(transport_of(store), threads)
-        self.prices = AsyncPrices(transport_of(store), threads)
+    def _wrap(self, store: Reticent, threads: ThreadPoolExecutor) -> Self:
+        transport = transport_of(store)
+        super().__init__(transport, threads)
+        self._store = store
+        self.users: AsyncUsers = AsyncUsers(transport, threads)
+        self.agents: AsyncAgents = AsyncAgents(transport, threads)
+        self.projects: AsyncProjects = AsyncProjects(transport, threads)
+        self.chats: AsyncChats = AsyncChats(transport, threads)
+        self.tags: AsyncTags = AsyncTags(transport, threads)
+        self.keys: AsyncKeys = AsyncKeys(transport, threads)
+        self.audit: AsyncAudit = AsyncAudit(transport, threads)
+        self.privacy: AsyncPrivacy = AsyncPrivacy(transport, threads)
+        self.redaction: AsyncRedactionSetting = AsyncRedactionSetting(transport, threads)
+        self.debug: AsyncDebug = AsyncDebug(transport, threads)
+        self.jobs: AsyncJobs = AsyncJobs(transport, threads)
+        self.templates: AsyncTemplates = AsyncTemplates(transport, threads)
+        self.prices: AsyncPrices = AsyncPrices(transport, threads)
         self.layers = store.layers
         self.policies = store.policies
+        return self

@@ -15,7 +15,7 @@ from reticent.consolidation import reviews as review_ops
 from reticent.consolidation.extraction import Fact, extract
 from reticent.consolidation.reviews import Review, ReviewStatus
 from reticent.core import limits
-from reticent.core.client import calls, invoke, method
+from reticent.core.client import Client, calls, invoke, method
 from reticent.core.fields import Kind, Status, Timestamp, Visibility
 from reticent.core.paging import Page
 from reticent.documents import operations as document_ops
@@ -32,7 +32,6 @@ from reticent.privacy import readers as reader_ops
 from reticent.privacy.audit_models import Reading
 from reticent.search import operations as search_ops
 from reticent.search.hits import Hits
-from reticent.transitional import Part
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -42,7 +41,7 @@ if TYPE_CHECKING:
 Reach = Sequence[str] | Literal["*"] | None
 
 
-class ScopeMethods(Part):
+class ScopeMethods(Client):
     """All but the methods that return an iterator, which differ between `Scope` and `AsyncScope`."""
 
     def __repr__(self) -> str:

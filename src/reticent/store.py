@@ -1,69 +1,35 @@
 """The store: where a program starts."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
-from types import EllipsisType
 from typing import Any, Self
 
-from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
-from reticent.access.setup import apply
-from reticent.access.setup_models import Applied
-from reticent.answers import costs as cost_ops
-from reticent.answers.api import Layers, Prices, Templates
-from reticent.answers.costs import Breakdown, Cost
+from reticent.answers.api import Layers
+from reticent.application import Application
 from reticent.core.caller import Caller, LocalTransport
-from reticent.core.client import Client, calls, invoke
-from reticent.core.fields import Timestamp
-from reticent.core.principal import missing_user, scope_arguments
-from reticent.core.validation import own_arguments
-from reticent.diagnostics.api import Debug
-from reticent.embeddings import operations as embedding_ops
+from reticent.core.principal import missing_user
 from reticent.errors import Unauthenticated
-from reticent.files.paths import Progress
-from reticent.jobs.api import Jobs
-from reticent.privacy.api import Audit, Privacy
-from reticent.providers.protocols import Embedder
-from reticent.redaction.api import RedactionSetting
 from reticent.scope import Scope
-from reticent.search.policies import Policies
-from reticent.services import Runtime
 from reticent.settings import Settings
+from reticent.store_methods import StoreMethods
 
 
-class Reticent(Client):
+class Reticent(StoreMethods[Scope]):
     """Long-term memory in PostgreSQL. Threads may share one; close it, or use it in a `with` block.
 
     Without a `database_url`, a private server runs in the folder `home`. Each setting may also come from a
     RETICENT_* variable or a .env file. The tenant is "default" unless one of them names another.
     """
 
-    users: Users
-    agents: Agents
-    projects: Projects
-    chats: Chats
-    tags: Tags
-    keys: Keys
-    audit: Audit
-    privacy: Privacy
-    redaction: RedactionSetting
-    debug: Debug
-    jobs: Jobs
-    policies: Policies
-    templates: Templates
-    layers: Layers
-    prices: Prices
-
     def __init__(
         self, database_url: str | None = None, *, tenant: str | None = None, **settings: Any
     ) -> None:
-        runtime = Runtime(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
+        application = Application(Settings.of({"database_url": database_url, "tenant": tenant, **settings}))
         try:
-            runtime.open()
+            application.open()
         except BaseException:
-            runtime.close()
+            application.close()
             raise
-        self._attach(runtime.owner())
+        self._bind(application, application.owner(), owns_application=True)
 
     def __enter__(self) -> Self:
         return self
@@ -79,36 +45,8 @@ class Reticent(Client):
     def database_url(self) -> str:
         """A URL that `psql` accepts."""
         self._caller.credential.require_database()
-        return self._runtime.database.url()
-
-    def scope(
-        self,
-        *,
-        user: str | EllipsisType | None = ...,
-        agent: str | None = None,
-        project: str | None = None,
-        chat: str | EllipsisType | None = ...,
-        area: str | None = None,
-        branch: str | None = None,
-        service: bool | None = None,
-        workflow: str | None = None,
-        feature: str | None = None,
-        request_id: str | None = None,
-        trace_id: str | None = None,
-    ) -> Scope:
-        """Say who is asking, and where. Without `user` and `chat`, it is a service that reads as staff.
-
-        Passing None for them is refused, unless `service` is true. `area` is a part of your application,
-        and `branch` an alternative plan in the project. The rest are labels for the log, and hide nothing.
-        """
-        given, is_service = scope_arguments(own_arguments(locals()))
-        principal = self._caller.principal(**given)
-        if not (is_service or principal.named("user") or principal.named("chat")):
-            raise missing_user("The scope has no user and no chat")
-        # While the scope lives, the logs hide its user's name.
-        return Scope(
-            LocalTransport(self._caller, principal, self._runtime.names.hide_in_logs(principal.named("user")))
-        )
+        self._application.open()
+        return self._application.pool.url()
 
     def authenticate(self, bearer: str) -> "Reticent":
         """Return the store as an API key or a token may use it: in its tenant, with its rights and its bindings.
@@ -117,82 +55,44 @@ class Reticent(Client):
         """
         if not isinstance(bearer, str):
             raise Unauthenticated("Give an API key or a token, as text.")
-        credential = self._runtime.authenticator.authenticate(bearer)
-        self._runtime.keep_names_fresh(credential.tenant)
-        return Reticent._on(replace(self._caller, credential=credential), is_view=True)
-
-    @calls(apply)
-    def apply(self, setup: Mapping[str, Any], *, dry_run: bool = False) -> list[Applied]:
-        """Create or change the `users`, `agents`, `projects`, `chats`, `tags` and `keys` given, all or none.
-
-        What is left out stays as it is, so this is safe to repeat.
-        """
-
-    @calls(cost_ops.costs)
-    def costs(
-        self,
-        by: Breakdown = "model",
-        *,
-        since: Timestamp | None = None,
-        until: Timestamp | None = None,
-        agent: str | None = None,
-        project: str | None = None,
-    ) -> list[Cost]:
-        """Return what outside models were paid, with embedding and language models apart."""
-
-    def reembed(
-        self,
-        /,
-        embedder: str | Path | Embedder | None = None,
-        *,
-        progress: Progress | None = None,
-        **settings: Any,
-    ) -> int:
-        """Move the tenant to another model, while recall goes on, and return how many texts were embedded.
-
-        The other `embedder_*` settings may be given too. `progress` is called with the number done and the
-        total. If this is interrupted, call it again to go on.
-        """
-        return invoke(self, embedding_ops.reembed, embedder=embedder, settings=settings, progress=progress)
-
-    def calibrate(self, pairs: Iterable[tuple[str, str]] | None = None) -> dict[str, float]:
-        """Fit scores to the embedder, and return its usual cosines for `unrelated` and `related` texts.
-
-        Give questions, each with a text that answers it, on different subjects. The default is the built-in
-        pairs, which a new model's first recall also uses.
-        """
-        return invoke(self, embedding_ops.calibrate, pairs=pairs)
+        credential = self._application.authenticator.authenticate(bearer)
+        self._application.refresh_names(credential.tenant)
+        return with_caller(self, credential=credential)
 
     def close(self) -> None:
-        """Let go of the connections. The private server stays up until `reticent db stop`."""
-        if not self._is_view:
-            self._runtime.close()
+        """Close the connections. The private server stays up until `reticent db stop`."""
+        if self._owns_application:
+            self._application.close()
 
-    @classmethod
-    def _on(cls, caller: Caller, *, is_view: bool = False) -> Self:
-        """Return a store that shares the caller's runtime, which opens on first use."""
-        store = cls.__new__(cls)
-        store._attach(caller)
-        store._is_view = is_view
-        return store
-
-    def _attach(self, caller: Caller) -> None:
-        self._transport = LocalTransport(caller)
+    def _bind(self, application: Application, caller: Caller, *, owns_application: bool) -> Self:
+        super().__init__(LocalTransport(caller))
+        self._application = application
         self._caller = caller
-        self._runtime = caller.runtime
-        self._is_view = False
-        self.users = Users(self._transport)
-        self.agents = Agents(self._transport)
-        self.projects = Projects(self._transport)
-        self.chats = Chats(self._transport)
-        self.tags = Tags(self._transport)
-        self.keys = Keys(self._transport)
-        self.audit = Audit(self._transport)
-        self.privacy = Privacy(self._transport)
-        self.redaction = RedactionSetting(self._transport)
-        self.debug = Debug(self._transport)
-        self.jobs = Jobs(self._transport)
-        self.templates = Templates(self._transport)
+        self._owns_application = owns_application
         self.layers = Layers(self._transport)
-        self.prices = Prices(self._transport)
-        self.policies = caller.runtime.policies
+        self.policies = application.searcher.policies
+        return self
+
+    def _make_scope(self, fields: dict[str, Any], is_service: bool) -> Scope:
+        principal = self._caller.principal(**fields)
+        if not (is_service or principal.named("user") or principal.named("chat")):
+            raise missing_user("The scope has no user and no chat")
+        # While the scope lives, the logs hide its user's name.
+        hidden_name = self._application.names.hide_in_logs(principal.named("user"))
+        return Scope(LocalTransport(self._caller, principal, hidden_name))
+
+
+def create_unopened(interface: str, settings: dict[str, Any], *, any_model: bool = False) -> Reticent:
+    """Return a store that connects on first use. The access log names `interface` as the source of its calls."""
+    application = Application(Settings.of(settings), any_model=any_model)
+    return Reticent.__new__(Reticent)._bind(application, application.owner(interface), owns_application=True)
+
+
+def with_caller(store: Reticent, **changes: Any) -> Reticent:
+    """Return a view of the store whose `Caller` has these fields changed. Closing a view does nothing."""
+    caller = replace(store._caller, **changes)
+    return Reticent.__new__(Reticent)._bind(store._application, caller, owns_application=False)
+
+
+def application_of(store: Reticent) -> Application:
+    return store._application

@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 
 from reticent.bots.platform_client import split_message
 from reticent.server.app import create_app
+from reticent.store import application_of
 from tests.support import chat_model, platforms
 from tests.support.platforms import ANA, ELI, GROUP, SECRET, TOKEN
 
@@ -182,7 +183,7 @@ def test_polling_confirms_only_what_it_has_dealt_with(store, telegram, polling):
 
 
 def test_polling_outlasts_an_outage_and_ends_on_a_bad_token(store, telegram, monkeypatch):
-    from reticent import Unavailable, hosting
+    from reticent import Unavailable
     from reticent.bots.telegram import Telegram
 
     waits, received = [], []
@@ -191,7 +192,7 @@ def test_polling_outlasts_an_outage_and_ends_on_a_bad_token(store, telegram, mon
     failures = [telegram.error(502), telegram.error(429, retry_after=60), None, telegram.error(401)]
     telegram.script["getUpdates"] = failures
     with pytest.raises(Unavailable, match="RETICENT_TELEGRAM_TOKEN"):
-        Telegram(hosting.settings_of(store)).poll(received.append)
+        Telegram(application_of(store).settings).poll(received.append)
     assert (waits, received) == ([5, 60], [update])
 
 

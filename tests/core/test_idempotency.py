@@ -11,6 +11,7 @@ import pytest
 from reticent import Unavailable
 from reticent.core import idempotency
 from reticent.core.credentials import RIGHTS
+from reticent.store import application_of
 from tests.support import chat_model, interfaces, postgres
 
 SAID = {"user": "ana", "messages": [{"content": "My wombat is ill"}]}
@@ -290,12 +291,12 @@ def test_mark_lasts_a_day_and_is_then_dropped(api, store, ana, url):
 
     send = keyed(api, "POST /v1/messages", SAID)
     send(), age(23)
-    idempotency.drop_old_marks(store._runtime.database)
+    idempotency.drop_expired_keys(application_of(store).pool)
     assert is_replay(send())
     age(25)
     assert [is_replay(send()) for _ in range(2)] == [False, True]
     age(25)
-    idempotency.drop_old_marks(store._runtime.database)
+    idempotency.drop_expired_keys(application_of(store).pool)
     assert (age(0), len(texts(ana))) == (0, 2)
 
 

@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reticent import Forbidden, hosting
+from reticent import Forbidden
 from reticent.answers.operations import ask
+from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.credentials import RIGHTS
 from reticent.diagnostics import insights
@@ -119,7 +120,7 @@ def test_bound_keys_see_only_their_reach(store, visit):
 
 def test_costs_are_shown_dearest_first(store, visit):
     for agent, cost in (("cheap", 0.002), ("dear", 1.5), ("unknown", None)):
-        caller = hosting.local_transport(store).caller
+        caller = caller_of(store)
         with caller.begin(ask, caller.principal(agent=agent)) as call:
             call.record.cost, call.record.degraded = cost, "keyword"
     page = visit().get("/ui/insights")

@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from reticent import Forbidden, NotFound, Scope, hosting
+from reticent import Forbidden, NotFound, Scope
+from reticent.core.caller import local_transport
 from reticent.core.principal import Listeners
 from reticent.diagnostics import rooms
 from reticent.diagnostics.room_models import Cause, RoomRequest
@@ -77,7 +78,7 @@ def test_result_cache_tells_listeners_apart(roof, open_store):
 
 
 def test_listener_whom_the_tenant_does_not_know_is_a_stranger(roof):
-    transport = hosting.local_transport(roof.scope(user="ana", project="villa"))
+    transport = local_transport(roof.scope(user="ana", project="villa"))
     principal = replace(transport.principal, listeners=Listeners(("nobody",), strangers=False))
     assert list(Scope(replace(transport, principal=principal)).memories()) == []
 

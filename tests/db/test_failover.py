@@ -6,6 +6,7 @@ import pytest
 
 from reticent import Reticent, Unavailable
 from reticent.search.binary_index import Key
+from reticent.store import application_of
 from tests.support import clusters, interfaces, postgres, texts
 
 pytestmark = pytest.mark.slow
@@ -85,7 +86,7 @@ def test_nothing_kept_outlives_a_promotion_that_lost_writes(open_store, old, new
     for _ in range(200):
         old.value("SELECT pg_current_xact_id()")
     assert found(ana)[0][0] == "Puppies bark"
-    cache = store._runtime.kept
+    cache = application_of(store).vector_cache
     interfaces.wait_for(
         lambda: ben.recall("warm", neighbours=1) and any(isinstance(key, Key) for key in cache.items())
     )

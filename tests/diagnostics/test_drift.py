@@ -2,6 +2,7 @@
 
 import pytest
 
+from reticent.store import application_of
 from tests.support import clock, postgres, texts
 from tests.support.embedders import Wrapped
 
@@ -170,7 +171,7 @@ def test_a_healthy_store_has_no_drift(villa, sql):
     villa.tags.restrict("site")
     villa.users.merge("ben", into="cat")
     villa.projects.move("villa", to="farm")
-    embedding = villa._runtime.embedding
+    embedding = application_of(villa).embeddings.model
     sql(
         "add_message",
         content="Yes",

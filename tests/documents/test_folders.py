@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from reticent import InvalidInput, hosting
+from reticent import InvalidInput
 from reticent.documents import ingestion
+from reticent.documents.watching import watch_folder
 from tests.documents.test_ingesting import folder, names
 from tests.support import interfaces
 
@@ -151,7 +152,7 @@ def test_watch_applies_changed_rules_and_leaves_forgotten_documents_out(villa):
     rules, ana = Path("rules.json"), villa.scope(user="ana")
     rules.write_text('[{"path": "*", "visibility": "team"}]')
     papers, options = folder(a="Alpha", b="Beta"), {"bring_back": "forgotten"}
-    reports = hosting.watched(ana, papers, options, rules, lambda file: json.loads(file.read_text()))
+    reports = watch_folder(ana, papers, options, rules, lambda file: json.loads(file.read_text()))
     next(reports)
     assert names(villa.scope(user="eli")) == ["papers/a.md", "papers/b.md"]
     ana.forget_document("papers/b.md")

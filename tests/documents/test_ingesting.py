@@ -7,8 +7,10 @@ import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.core import limits
+from reticent.core.caller import caller_of
 from reticent.documents import watching
 from reticent.embeddings.pipeline import Pipeline
+from reticent.store import application_of
 from tests.support import texts
 
 RULES = "# House rules\n\n## Pool\n\nThe pool opens at 8.\n\n## Pets\n\nNo dogs on the sofa.\n"
@@ -158,7 +160,10 @@ def test_interrupted_run_leaves_whole_documents_and_is_finished_by_the_next(stor
         with pytest.raises(KeyboardInterrupt):
             ana.ingest(folder(a=RULES, b="Beta"))
     assert [(one.name, one.chunks) for one in ana.documents()] == [("papers/a.md", 2)]
-    assert (ana.ingest("papers").new, store._runtime.queue(store.tenant).count()) == (["papers/b.md"], 0)
+    assert (
+        ana.ingest("papers").new,
+        application_of(store).embeddings.queue(caller_of(store).database, store.tenant).count(),
+    ) == (["papers/b.md"], 0)
 
 
 def test_watch_follows_a_folder(ana, monkeypatch):

@@ -9,9 +9,10 @@ import jwt
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from reticent import Reticent, hosting
+from reticent import Reticent
 from reticent.core.credentials import RIGHTS
 from reticent.server.app import create_app
+from reticent.store import create_unopened
 from tests.support import chat_model, interfaces
 
 SECRET = "s" * 32
@@ -159,7 +160,7 @@ ROUTES = {
 
 
 def test_every_route_has_an_entry():
-    with hosting.open_for("tests", {}) as store:
+    with create_unopened("tests", {}) as store:
         routes = iter_route_contexts(create_app(store).routes)
         found = {
             f"{verb} {route.path}" for route in routes for verb in route.methods or ["ANY"] if verb != "HEAD"

@@ -9,6 +9,7 @@ from reticent import Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.files.source import Source
 from reticent.imports.models import ImportRequest
 from reticent.imports.own_export import restoring
+from reticent.store import application_of
 
 LONG_AGO = "2000-01-01"
 AWKWARD = ["=1+1", "'quoted", 'Zoë said "hi"\r\nand\rleft\u2028', "a" + " " * 15_999 + "=b"]
@@ -25,7 +26,7 @@ def contents(store, **subject):
 def restore(scope, file, progress=lambda done, total: None, **options):
     raw = file if isinstance(file, bytes) else json.dumps(file).encode()
     source = Source("export", io.BytesIO(raw))
-    database = scope._runtime.database
+    database = application_of(scope).pool
     return restoring.restore(
         database, scope._principal, source, ImportRequest.of(options), scope._redacted, progress
     )

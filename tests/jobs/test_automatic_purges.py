@@ -7,9 +7,10 @@ import threading
 
 import pytest
 
-from reticent import AsyncReticent, hosting
+from reticent import AsyncReticent
 from reticent.jobs import purging
 from reticent.jobs.scheduler import Scheduler
+from reticent.store import application_of
 from tests.support import postgres
 from tests.support.interfaces import wait_for
 
@@ -116,6 +117,6 @@ def test_legal_hold_stops_the_purge(store, ana, open_store, clock, stored):
 @pytest.mark.usefixtures("hidden")
 def test_server_that_leaves_jobs_to_a_worker_does_not_purge(open_store, clock, stored):
     clock.advance(days=31)
-    hosting.keep_up(server := open_store(clock.url), with_jobs=False)
+    application_of(server := open_store(clock.url)).worker.start(with_scheduled_jobs=False)
     use_and_close(server)
     assert stored() == {"Kept", "Forgotten", "Erased"}

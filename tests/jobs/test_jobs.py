@@ -5,13 +5,16 @@ from datetime import timedelta
 import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, Unavailable
+from reticent.store import application_of
 from tests.support import clock as clocks
 from tests.support import interfaces, postgres, workers
 
 
 def due(store):
     return [
-        name for name, tenant in store._runtime.jobs.due(store._runtime.database) if tenant == store.tenant
+        name
+        for name, tenant in application_of(store).jobs.due(application_of(store).pool)
+        if tenant == store.tenant
     ]
 
 
@@ -43,7 +46,7 @@ def test_job_runs_once_however_many_want_it(store, open_store, clock, monkeypatc
     others = [open_store(clock.url) for _ in range(3)]
     for other in others:
         workers.replace_work(monkeypatch, other, lambda run: runs.append(1) or {"ended": may_end.wait(60)})
-    schedulers = [other._runtime.jobs for other in others]
+    schedulers = [application_of(other).jobs for other in others]
     with ThreadPoolExecutor(3) as pool:
         started = [pool.submit(one.run_if_due, store.tenant, "expire") for one in schedulers]
         interfaces.wait_for(lambda: sum(one.done() for one in started) == 2)
@@ -56,7 +59,7 @@ def test_job_runs_once_however_many_want_it(store, open_store, clock, monkeypatc
 def test_job_of_a_worker_that_died_is_taken_over(store, ana, clock):
     ana.remember("The first write")
     clock.advance(days=1)
-    store._runtime.database.rows(
+    application_of(store).pool.rows(
         "claim_job", tenant=store.tenant, job="expire", due_at=None, with_backoff=False
     )
     assert "expire" not in due(store)
@@ -81,7 +84,7 @@ def test_failure_is_shown_and_tried_again_and_stops_no_other_job(store, ana, clo
         isinstance(error, Unavailable),
         False,
     )
-    assert store._runtime.jobs.run_if_due(store.tenant, "expire") is None
+    assert application_of(store).jobs.run_if_due(store.tenant, "expire") is None
     clock.advance(minutes=6)
     assert "expire" in due(store)
     store.jobs.run("expire")

@@ -4,6 +4,7 @@ import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
 from reticent.jobs.runs import JobRun
+from reticent.store import application_of
 from tests.support import postgres, texts
 
 GROUNDS = {"reason": "She asked", "legal_basis": "GDPR Art. 17"}
@@ -318,7 +319,7 @@ def test_another_process_drops_its_caches(store, ana, open_store, clock):
     assert len(other.scope(user="ana").recall("tea")) == 1
     purged(store, user="ana")
     other.users.list()
-    assert "tea" not in repr(other._runtime.results._cache.items())
+    assert "tea" not in repr(application_of(other)._results._cache.items())
     assert len(other.scope(user="ana").recall("tea")) == 0
 
 

@@ -6,11 +6,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from reticent import Reticent, hosting
+from reticent import Reticent
 from reticent.core.credentials import RIGHTS
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.db.schema.migrations import migrations
+from reticent.store import with_caller
 from tests.support import interfaces, postgres
 
 
@@ -123,7 +124,7 @@ def test_upgrade_corrects_the_rows_of_earlier_releases(empty_database, tmp_path)
     with Reticent(empty_database) as store:
         ana = store.scope(user="ana")
         note = ana.remember("I am allergic to nuts")
-        admin = hosting.through(store.authenticate(store.keys.create("max").secret), "dashboard")
+        admin = with_caller(store.authenticate(store.keys.create("max").secret), interface="dashboard")
         admin.scope(user="ana").get(note.id)
         app = store.authenticate(store.keys.create("backend").secret)
         app.scope(user="ana").recall("nuts", policy="default", source="dashboard")

@@ -11,6 +11,7 @@ import pytest
 from reticent import Unavailable
 from reticent.errors import DatabaseDown
 from reticent.jobs.runs import JobDefinition
+from reticent.store import application_of
 from reticent.telemetry.redacting import RedactingFilter
 from tests.support import ROOT, interfaces, postgres
 
@@ -33,13 +34,13 @@ def go_down(store, monkeypatch):
         asked.append(work)
         raise DatabaseDown("It is down.")
 
-    monkeypatch.setattr(store._runtime._database, "attempt", refuse)
+    monkeypatch.setattr(application_of(store).pool, "attempt", refuse)
     return asked
 
 
 def drop_caches(store):
-    store._runtime.drop_caches()
-    store._runtime.background.wait_for(("names", store._runtime.names._generation))
+    application_of(store).drop_caches()
+    application_of(store).background.wait_for(("names", application_of(store).names._generation))
 
 
 def test_record_holds_nothing_raw_in_any_attribute(store, open_store, caplog):
@@ -80,16 +81,18 @@ def test_redactor_knows_users_made_elsewhere_in_its_tenant_alone(store, open_sto
         slow.execute("INSERT INTO reticent.users VALUES (%s, 'latecomer')", [store.tenant])
         open_store().users.put("quilla", aliases=["quill"])
         assert (
-            store._runtime.names.redactor(store.tenant).text("quilla, quill, latecomer")
+            application_of(store).names.redactor(store.tenant).text("quilla, quill, latecomer")
             == "[name], [name], latecomer"
         )
-    assert store._runtime.names.redactor(store.tenant).text("latecomer, outsider") == "[name], outsider"
+    assert (
+        application_of(store).names.redactor(store.tenant).text("latecomer, outsider") == "[name], outsider"
+    )
 
 
 def test_erased_name_leaves_and_no_other_shows_meanwhile(store, url, monkeypatch, logged):
     for user in ("goner", "stayer"):
         store.users.put(user)
-    store._runtime.names.redactor(store.tenant)
+    application_of(store).names.redactor(store.tenant)
     waiting = store.scope(user="unwritten")
     postgres.query(url, "DELETE FROM reticent.users WHERE tenant = %s AND id = 'goner'", [store.tenant])
     with monkeypatch.context() as outage:
@@ -124,7 +127,7 @@ def test_error_of_a_job_is_stored_and_logged_redacted(store, url, logged):
         postgres.query(url, "INSERT INTO reticent.users VALUES (%s, 'jobber')", [store.tenant])
         raise Unavailable("No luck for jobber at j@example.com.")
 
-    store._runtime.jobs.register(JobDefinition("expire", "0 2 * * *", work))
+    application_of(store).jobs.register(JobDefinition("expire", "0 2 * * *", work))
     with pytest.raises(Unavailable) as failure:
         store.jobs.run("expire")
     rows = "SELECT string_agg(r::text, '') FROM reticent.job_runs r WHERE tenant = %s"

@@ -7,6 +7,7 @@ import pytest
 from reticent import InvalidInput, LimitExceeded
 from reticent.answers.proxy import chat_completions
 from reticent.core.client import invoke
+from reticent.store import application_of
 from tests.support import chat_model, postgres, texts
 
 ADDRESS = "hush@example.com"
@@ -34,7 +35,7 @@ def test_no_write_leaves_the_address_in_any_table(open_store, model, url, tenant
     call = {"id": "c", "function": {"name": "send", "arguments": json.dumps({"to": f"é\n{ADDRESS}"})}}
     [sent] = ana.add_messages([{"role": "assistant", "tool_calls": [call]}])
     assert ana.ask(f"Is it {ADDRESS}?").text == f"Try {ADDRESS}"
-    store._runtime.background.wait_for(("job", "extract", tenant))
+    application_of(store).background.wait_for(("job", "extract", tenant))
     store.jobs.run("extract")
 
     assert json.loads(sent.tool_calls[0]["function"]["arguments"]) == {"to": "é\n[email]"}

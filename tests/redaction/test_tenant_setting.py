@@ -11,6 +11,7 @@ from reticent import Conflict, Forbidden, InvalidInput, Redactor
 from reticent.core.principal import Principal
 from reticent.memories import storage
 from reticent.redaction import KINDS
+from reticent.store import application_of
 from tests.support import postgres, texts
 
 ADDRESS = "hush@example.com"
@@ -89,7 +90,7 @@ def test_write_that_skipped_redaction_is_refused_by_the_database(store):
     store.redaction.set(["email"])
     with pytest.raises(Conflict, match="redaction setting"):
         storage.write(
-            store._runtime.database, Principal.of_tenant(store.tenant), [{"kind": "note", "text": ADDRESS}]
+            application_of(store).pool, Principal.of_tenant(store.tenant), [{"kind": "note", "text": ADDRESS}]
         )
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from reticent import hosting
 from reticent.search import vector_cache
 from reticent.search.replica import ReadRouter
+from reticent.store import application_of
 
 SUBJECTS = ("boiler", "roof", "pool", "garden", "garage")
 
@@ -21,7 +21,7 @@ def test_scopes_past_the_budget_are_dropped_and_recall_the_same(open_store, note
         hits = [store.scope(user=user).recall("who saw to the heating?") for store in (small, roomy)]
         assert hits[0] == hits[1]
         assert "boiler" in hits[0][0].memory.text
-    assert hosting.cache_bytes(small) <= 2**20 < hosting.cache_bytes(roomy)
+    assert application_of(small).vector_cache.size <= 2**20 < application_of(roomy).vector_cache.size
 
 
 def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
@@ -29,12 +29,12 @@ def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
     ana = store.scope(user="ana")
     stored = ana.remember_many(notes[:50])
     ana.recall("heating")
-    before = hosting.cache_bytes(store)
+    before = application_of(store).vector_cache.size
     for old, note in zip(stored[:10], notes[50:], strict=False):
         ana.forget(old.id)
         ana.remember(note)
         kept = ana.recall("heating", now="2030-01-01")
-    assert hosting.cache_bytes(store) == before
+    assert application_of(store).vector_cache.size == before
     assert kept == open_store().scope(user="ana").recall("heating", now="2030-01-01")
 
 

@@ -17,6 +17,7 @@ from reticent.providers.onnx import OnnxEmbedder
 from reticent.search import database_search
 from reticent.search.binary_index import Key
 from reticent.settings import DEFAULT_EMBEDDER
+from reticent.store import application_of
 from tests.support import interfaces, postgres, texts
 
 PEOPLE = ["my sister", "the plumber", "our landlord", "a colleague", "the vet", "grandpa", "the new intern"]
@@ -27,7 +28,9 @@ SIZE = 1_800
 
 
 def indexes_of(store):
-    return {key: item for key, item in store._runtime.kept.items().items() if isinstance(key, Key)}
+    return {
+        key: item for key, item in application_of(store).vector_cache.items().items() if isinstance(key, Key)
+    }
 
 
 def sentence(chance):

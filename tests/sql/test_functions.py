@@ -3,6 +3,7 @@ from functools import partial
 import psycopg
 import pytest
 
+from reticent.store import application_of
 from tests.support import interfaces, postgres, texts
 from tests.support.worlds import Builder
 
@@ -141,5 +142,5 @@ def test_scores_tell_an_answer_from_none_at_any_size(store, sql, size):
         ("What does my puppy hate?", ["My puppy hates thunder"]),
         ("Who won the election?", []),
     ]:
-        embedding = str(store._runtime.embedding.queries([query])[0].tolist())
+        embedding = str(application_of(store).embeddings.model.queries([query])[0].tolist())
         assert said(sql("recall", query=query, embedding=embedding, min_score=0.5, service=True)) == expected

@@ -7,6 +7,7 @@ import pytest
 from reticent import Reticent
 from reticent.db.database import Database, run
 from reticent.search.binary_index import Key
+from reticent.store import application_of
 from tests.support import interfaces, postgres
 
 COPIES = 30_000
@@ -31,7 +32,7 @@ def large(url):
             for n in range(600)
         )
         postgres.query(own, "ANALYZE")
-        cache = store._runtime.kept
+        cache = application_of(store).vector_cache
         interfaces.wait_for(lambda: ana.recall("roof") and any(isinstance(key, Key) for key in cache.items()))
         yield store
 
@@ -70,5 +71,5 @@ def test_recall_in_a_large_scope_reads_a_small_part_of_it(large, monkeypatch, qu
             run(connection, name, **arguments)
         return counted(connection) - before
 
-    read = large._runtime.database.transact(replayed, dry_run=True)
+    read = application_of(large).pool.transact(replayed, dry_run=True)
     assert 0 < max(read.values()) < COPIES / 3, read

@@ -6,6 +6,7 @@ import pytest
 
 from reticent.evaluation.cases import read_cases
 from reticent.evaluation.measure import load
+from reticent.store import application_of
 from tests.support import shared
 
 
@@ -17,7 +18,7 @@ def test_sql_recall_is_within_five_points_of_the_librarys(store, sql):
         loaded = load(store.scope(user=user), case)
         for question in [question for question in case.questions if question.evidence]:
             hits = store.scope(user=user).recall(question.text, now=question.at)
-            embedding = str(store._runtime.embedding.queries([question.text])[0].tolist())
+            embedding = str(application_of(store).embeddings.model.queries([question.text])[0].tolist())
             rows = sql("recall", query=question.text, user_id=user, embedding=embedding, now=question.at)
             evidence = set(question.evidence)
             for shares, ids in (

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from reticent import hosting
 from reticent.http import problems, webhooks
 from reticent.http.admission import Admission
+from reticent.store import application_of
 from tests.support import postgres
 
 TOKEN, SECRET = "4242:zqxtoken-AAH", "a-long-enough-secret"
@@ -258,7 +258,7 @@ def connect(store, *platforms):
     """Send their deliveries to a new server on this store."""
     # Only the webhooks, since the whole application is slow to build.
     app = FastAPI()
-    app.state.store, app.state.admission = store, Admission(hosting.settings_of(store))
+    app.state.store, app.state.admission = store, Admission(application_of(store).settings)
     problems.install(app)
     app.include_router(webhooks.router)
     server = TestClient(app)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 
+from reticent.store import application_of
 from tests.support import interfaces
 
 SCHEDULED = ["archive", "consolidate", "erase", "expire", "indexes", "partitions"]
@@ -12,7 +13,7 @@ SCHEDULED = ["archive", "consolidate", "erase", "expire", "indexes", "partitions
 
 def replace_work(monkeypatch, store, work):
     """Make this store's job `expire` call another function."""
-    definitions = store._runtime.jobs.definitions
+    definitions = application_of(store).jobs.definitions
     monkeypatch.setitem(definitions, "expire", replace(definitions["expire"], work=work))
 
 

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
-from reticent import hosting
 from reticent.answers.operations import answer_stored_question
 from reticent.bots import deliveries, link_codes, membership, operations
 from reticent.bots.deliveries import Claim
 from reticent.bots.events import ChatMessage
 from reticent.bots.platforms import Platforms
 from reticent.bots.state import EventState
+from reticent.core.caller import local_transport
 from reticent.core.client import invoke
 from reticent.core.fields import storable
 from reticent.errors import (
@@ -31,6 +31,7 @@ from reticent.errors import (
 )
 from reticent.memories.models import Memory
 from reticent.scope import Scope
+from reticent.store import application_of
 
 log = logging.getLogger("reticent")
 
@@ -79,7 +80,7 @@ class Responder:
         self._platform, self._participant = message.address.partition(":")[0], participant
         self.has_asked_model = False
         self._message, self._chat, self._user, self._claim = message, chat, user, claim
-        self._settings = hosting.settings_of(store)
+        self._settings = application_of(store).settings
         self._scope = store.scope(user=participant, chat=chat, agent=self._settings.bot_agent)
         self._projects: Literal["*"] | None = None if message.is_group else "*"
         self._is_addressed = (message.is_addressed or not message.is_group) and not message.is_forwarded
@@ -278,7 +279,7 @@ class Responder:
 
 def _limit_to_chats(scope: Scope, chats: Sequence[str]) -> Scope:
     """Return a scope that reads only these of its user's other chats."""
-    transport = hosting.local_transport(scope)
+    transport = local_transport(scope)
     principal = transport.principal and replace(transport.principal, confirmed_chats=tuple(chats))
     return Scope(replace(transport, principal=principal))
 

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
-from reticent import hosting
 from reticent.access.directory import Directory
 from reticent.bots import deliveries, erasures
 from reticent.bots.deliveries import Claim
 from reticent.bots.erasures import ErasureHistory, SubjectKind
 from reticent.bots.events import EventTime
 from reticent.bots.transaction import Transaction, transact
+from reticent.core.caller import caller_of
 from reticent.db.database import Connection
 from reticent.errors import ReticentError, Unavailable
 from reticent.memories.preconditions import GuardedDatabase
-from reticent.store import Reticent
+from reticent.store import Reticent, with_caller
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -24,11 +24,11 @@ class EventState:
     """Once a user or a chat that was looked up with `erasure_history` is erased, this event's writes are refused."""
 
     def __init__(self, store: Reticent) -> None:
-        hosting.credential_of(store).require_database()
+        caller_of(store).credential.require_database()
         self._seen: list[tuple[SubjectKind, Sequence[str], ErasureHistory]] = []
-        database = GuardedDatabase(hosting.local_transport(store).caller.database, self._check_no_new_erasure)
-        self.store = hosting.with_caller(store, database=database)
-        self._caller = hosting.local_transport(self.store).caller
+        database = GuardedDatabase(caller_of(store).database, self._check_no_new_erasure)
+        self.store = with_caller(store, database=database)
+        self._caller = caller_of(self.store)
 
     def run(self, step: Callable[Concatenate[Transaction, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return transact(self._caller, step, *args, **kwargs)

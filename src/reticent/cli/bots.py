@@ -13,19 +13,23 @@ def telegram(
     once: Annotated[bool, option("Handle the waiting updates, then exit.", "--once")] = False,
 ) -> None:
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
-    from reticent import hosting
     from reticent.bots.bot import Bot
     from reticent.bots.platforms import Platforms
     from reticent.bots.telegram import Telegram
+    from reticent.store import application_of, with_caller
     from reticent.telemetry import logs
 
     with StoreFlags().open_store() as store:
-        settings = hosting.settings_of(store)
+        settings = application_of(store).settings
         platform = Telegram(settings)
         if not once:
             logs.to_stderr(settings.log_level)
-            hosting.warm_up(store)
-            hosting.keep_up(store, with_jobs=settings.serve_jobs)
+            application_of(store).warm_up()
+            application_of(store).worker.start(with_scheduled_jobs=settings.serve_jobs)
             logs.announce("Reticent is polling Telegram. Ctrl-C stops it.")
-        bot = Bot(hosting.labelled(store, platform.name, {}), Platforms(settings, platform), platform.name)
+        bot = Bot(
+            with_caller(store, interface=platform.name, labels={}),
+            Platforms(settings, platform),
+            platform.name,
+        )
         platform.poll(bot.receive, once=once)

@@ -18,17 +18,17 @@ commands = Group("db", "The database: its URL, logins, migrations and backups.")
 @commands.standalone("url")
 def url() -> None:
     """Print a URL that psql accepts. The private server is started if necessary."""
-    from reticent import hosting
+    from reticent import database_admin
 
-    print(hosting.database_url())
+    print(database_admin.database_url())
 
 
 @commands.standalone("stop")
 def stop() -> None:
     """Stop the private server. The next command starts it again."""
-    from reticent import hosting
+    from reticent import database_admin
 
-    note("Stopped." if hosting.stop_private_server() else "The private server was not running.")
+    note("Stopped." if database_admin.stop_private_server() else "The private server was not running.")
 
 
 @commands.standalone("migrate")
@@ -39,11 +39,11 @@ def migrate(
     yes: Annotated[bool, option("Agree that going back drops what later versions store.", "--yes")] = False,
 ) -> None:
     """Bring the schema up to date. Opening a store does this too."""
-    from reticent import hosting
+    from reticent import database_admin
 
     if to is not None and not yes:
         raise InvalidInput("Going back drops what later versions store, so --to needs --yes. Back up first.")
-    before, after = hosting.migrate_to(to)
+    before, after = database_admin.migrate_to(to)
     print(f"The schema is at version {after}" + ("." if before == after else f"; it was at {before}."))
     if 0 < after < before:
         note("Its functions are removed. Opening it with this release upgrades it again.")
@@ -89,9 +89,9 @@ def sql(
     after: Annotated[int, option("The schema version that the database is at.", metavar="N")] = 0,
 ) -> None:
     """Print the SQL that installs or upgrades the schema, for psql or Supabase's migrations folder."""
-    from reticent import hosting
+    from reticent.db.schema import script
 
-    print(hosting.schema_as_sql(after))
+    print(script.for_psql(after))
 
 
 commands.add(

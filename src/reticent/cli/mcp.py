@@ -25,10 +25,10 @@ def mcp(
     read_only: Annotated[bool, option("Offer only the tools that read.", "--read-only")] = False,
 ) -> None:
     """Serve memory as MCP tools on stdin and stdout, in the scope of these flags."""
-    from reticent import hosting
     from reticent.mcp import stdio
+    from reticent.store import application_of, create_unopened
     from reticent.telemetry import logs, traces
 
-    with hosting.open_for("mcp", {"tenant": flags.tenant}) as store, traces.exporting():
-        logs.to_stderr(hosting.settings_of(store).log_level)
+    with create_unopened("mcp", {"tenant": flags.tenant}) as store, traces.exporting():
+        logs.to_stderr(application_of(store).settings.log_level)
         stdio.serve(store, flags.scope_arguments(), key=key, tenant=flags.tenant, read_only=read_only)

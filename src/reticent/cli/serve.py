@@ -35,13 +35,13 @@ def serve(
     ] = None,
 ) -> None:
     """Run the HTTP server. Each request needs a key from `reticent keys create`."""
-    from reticent import hosting
     from reticent.server import run
+    from reticent.store import application_of
     from reticent.telemetry import logs
 
     tls = run.tls_context(tls_cert, tls_key)
     with run.listen(host, port) as listener, StoreFlags().open_store() as store:
-        logs.to_stderr(hosting.settings_of(store).log_level)
+        logs.to_stderr(application_of(store).settings.log_level)
         address = run.address(listener, tls)
         run.serve(store, listener, lambda: logs.announce(f"Reticent is listening on {address}"), tls)
 

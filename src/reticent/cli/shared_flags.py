@@ -24,9 +24,9 @@ class StoreFlags:
     as_json: AsJson = False
 
     def open_store(self, *, any_model: bool = False, **settings: Any) -> "Reticent":
-        from reticent import hosting
+        from reticent.store import create_unopened
 
-        return hosting.open_for("cli", {"tenant": self.tenant, **settings}, any_model=any_model)
+        return create_unopened("cli", {"tenant": self.tenant, **settings}, any_model=any_model)
 
     def client_of(self, store: "Reticent") -> "Client":
         return store

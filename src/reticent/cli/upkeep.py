@@ -40,14 +40,14 @@ def reembed(
 @commands.standalone("worker")
 def worker() -> None:
     """Run every tenant's scheduled jobs, without the HTTP server. Any number may run at once."""
-    from reticent import hosting
+    from reticent.store import application_of
     from reticent.telemetry import logs
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
     with StoreFlags().open_store() as store:
-        logs.to_stderr(hosting.settings_of(store).log_level)
-        hosting.warm_up(store)
-        hosting.keep_up(store, with_jobs=True)
+        logs.to_stderr(application_of(store).settings.log_level)
+        application_of(store).warm_up()
+        application_of(store).worker.start(with_scheduled_jobs=True)
         logs.announce("The worker is running.")
         threading.Event().wait()
 

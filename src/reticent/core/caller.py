@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from reticent.core import stages
-from reticent.core.access_log import AccessLog
+from reticent.core.access_log import AccessLog, is_logged
 from reticent.core.call import Call
 from reticent.core.call_record import CallRecord
+from reticent.core.client import Client, transport_of
 from reticent.core.compliance_log import attest
 from reticent.core.credentials import Credential
 from reticent.core.idempotency import AlreadyApplied, IdempotencyKey, Repeat, replay_of
@@ -21,6 +22,8 @@ from reticent.db.database import Database
 from reticent.errors import Conflict, DatabaseDown, Forbidden, InvalidInput, NotFound
 
 R = TypeVar("R")
+
+_REFUSED: Operation[None] = Operation(lambda call: None, None, "read")
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,12 @@ class Caller:
             for notify in self.environment.on_end:
                 notify(call)
 
+    def log_refusal(self, name: str, error: Exception, principal: Principal | None = None) -> None:
+        """Log a call that an interface refused before it reached an operation."""
+        if not is_logged(error):
+            record = CallRecord(name, self.interface)
+            self.finish(Call(self, _REFUSED, principal or self.principal(), record, self.database), error)
+
     def _admit(self, call: Call, polling: bool) -> None:
         if not polling:
             # Without the database, the call fails or degrades by itself.
@@ -127,29 +136,6 @@ class Caller:
             call.database.attempt(
                 lambda connection: attest(connection, self.credential, action, subject=subject)
             )
-
-    # TRANSITIONAL: all below goes once every feature declares its operations.
-
-    @property
-    def runtime(self) -> Any:
-        return self.environment.services["runtime"]
-
-    @property
-    def face(self) -> str:
-        return self.interface
-
-    @contextmanager
-    def doing(
-        self, operation: str, *rights: Any, principal: Principal | None = None, quietly: bool = False
-    ) -> Iterator[CallRecord]:
-        attested = operation.startswith(("debug.", "repair")) and operation != "debug.doctor"
-        clears = operation not in ("audit.log", "costs", "jobs.list", "debug.insights")
-        declared = Operation(print, None, rights, logged_as=operation, attested=attested, clears_cache=clears)
-        with self.begin(declared, principal, polling=quietly) as call:
-            yield call.record
-
-    def record(self, principal: Principal, record: CallRecord, failure: BaseException | None) -> None:
-        self.finish(Call(self, Operation(print, None, "read"), principal, record, self.database), failure)
 
 
 @dataclass(frozen=True)
@@ -166,6 +152,15 @@ class LocalTransport:
 
     def __str__(self) -> str:
         return str(self.principal.fields) if self.principal else ""
+
+
+def local_transport(client: Client) -> LocalTransport:
+    """Return the caller and the principal behind a store or a scope of this process."""
+    return cast(LocalTransport, transport_of(client))
+
+
+def caller_of(client: Client) -> Caller:
+    return local_transport(client).caller
 
 
 def _run_again(call: Call, request: Input, saved: object) -> object:

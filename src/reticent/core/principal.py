@@ -1,5 +1,6 @@
 """Who is asking, and where."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -33,13 +34,13 @@ class ScopeFields(Input):
         return ", ".join(f"{name}={value!r}" for name, value in self if value is not None)
 
 
-def scope_arguments(arguments: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+def scope_arguments(arguments: Mapping[str, Any], service: bool | None) -> tuple[dict[str, Any], bool]:
     """Check the arguments of `scope()`. Return the fields given, and whether a service was asked for.
 
     Leaving out both `user` and `chat` asks for one. Passing None for either does not: that is a missing value.
     """
     given = {name: value for name, value in arguments.items() if value is not None and value is not ...}
-    is_service = checked(Flag | None, given.pop("service", None), "service")
+    is_service = checked(Flag | None, service, "service")
     if is_service is None:
         is_service = arguments["user"] is ... and arguments["chat"] is ...
     if is_service and "user" in given:

@@ -89,12 +89,6 @@ def checked_id(value: object, named: str) -> str:
     return id
 
 
-def own_arguments(names: dict[str, Any]) -> dict[str, Any]:
-    """Return a method's arguments from its `locals()`, with its `**filters` among the rest."""
-    named = {name: value for name, value in names.items() if name not in ("self", "filters")}
-    return {**named, **names.get("filters", {})}
-
-
 def parsed_json(text: str | None, named: str) -> Any:
     try:
         return None if text is None else json.loads(text)

@@ -12,8 +12,8 @@ from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from reticent import hosting
 from reticent.core import limits
+from reticent.core.caller import caller_of
 from reticent.dashboard import sessions
 from reticent.dashboard import visit as visits
 from reticent.dashboard.rendering import HEADERS, render
@@ -81,7 +81,7 @@ class PageRoute(PublicRoute):
                 ):
                     return await handle(request)
             except Forbidden as error:
-                await run_in_threadpool(hosting.log_refusal, store, self.name, error)
+                await run_in_threadpool(caller_of(store).log_refusal, self.name, error)
                 raise
 
 

@@ -1,9 +1,8 @@
 """The dashboard's sessions. Each stands for an API key, which is checked again at every request."""
 
-from reticent import hosting
 from reticent.access import sign_ins
 from reticent.core.client import invoke
-from reticent.store import Reticent
+from reticent.store import Reticent, with_caller
 
 
 def link_for(store: Reticent, key_id: str) -> str:
@@ -15,4 +14,4 @@ def resume(store: Reticent, session: str) -> Reticent | None:
     """Return a view of the store with the credential of the session's key, or None if the session has ended."""
     if (credential := invoke(store, sign_ins.find_session, secret=session)) is None:
         return None
-    return hosting.with_caller(store, credential=credential, interface="dashboard")
+    return with_caller(store, credential=credential, interface="dashboard")

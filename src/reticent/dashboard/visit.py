@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
-from reticent import hosting
+from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.credentials import Credential
 from reticent.core.operations import Operation
@@ -39,7 +39,7 @@ class Visit:
 
     @property
     def credential(self) -> Credential:
-        return hosting.credential_of(self.store)
+        return caller_of(self.store).credential
 
     @property
     def user(self) -> str | None:

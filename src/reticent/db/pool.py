@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
+from pydantic import SecretStr
 
 from reticent.db import adapters, failures, private
 from reticent.db.database import Database, Row, run
@@ -36,6 +37,12 @@ _TIMEOUTS = {
 }
 
 
+class PoolSettings(Protocol):
+    database_url: SecretStr | None
+    home: Path
+    pool_size: int
+
+
 class Pool(Database):
     """It keeps no session state between transactions, so it works behind a pooler such as PgBouncer."""
 
@@ -50,6 +57,12 @@ class Pool(Database):
         self._pools: dict[int, ConnectionPool[Connection]] = {}
         self._closed = False
         self._last_failure: str | None = None
+
+    @classmethod
+    def of(cls, settings: PoolSettings) -> Self:
+        """Without a URL, it connects to the private server in `home`."""
+        url = settings.database_url
+        return cls(None if url is None else url.get_secret_value(), settings.home, settings.pool_size)
 
     def url(self) -> str:
         """Return the URL. The private server is started if it is down."""

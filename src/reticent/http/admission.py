@@ -12,12 +12,12 @@ from typing import Any
 from anyio import to_thread
 from fastapi import Request
 
-from reticent import hosting
+from reticent.core.caller import caller_of
 from reticent.core.operations import Lane, Operation
-from reticent.db.tenant_shares import Shares
+from reticent.db.tenant_shares import Shares, TenantDatabase
 from reticent.errors import LimitExceeded, Unavailable
 from reticent.settings import Settings
-from reticent.store import Reticent
+from reticent.store import Reticent, with_caller
 
 _LARGE_BATCH_BYTES = 16 * 2**10
 _LARGE_BODY_BYTES = 2**20
@@ -69,7 +69,9 @@ class Admission:
 
     def limited(self, store: Reticent) -> Reticent:
         """Return the store, kept to its tenant's share of the database's connections."""
-        return hosting.within_share(store, self._connections)
+        return with_caller(
+            store, database=TenantDatabase(caller_of(store).database, self._connections, store.tenant)
+        )
 
     @contextmanager
     def holding(self) -> Iterator[None]:

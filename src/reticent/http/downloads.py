@@ -1,7 +1,6 @@
 """The export routes: creating a signed link, and downloading from it."""
 
 from collections.abc import Iterator
-
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,12 +9,14 @@ from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from reticent import hosting
+from reticent.core.caller import caller_of
 from reticent.http.admission import Admission
-from reticent.privacy.export_files import MEDIA_TYPES
-from reticent.privacy.models import ExportFormat, ExportRequest
-from reticent.privacy.exports import make_export_link
 from reticent.http.guard import Store, guarded_router, serves
+from reticent.privacy import exports
+from reticent.privacy.export_files import MEDIA_TYPES
+from reticent.privacy.exports import make_export_link
+from reticent.privacy.models import ExportFormat, ExportRequest
+from reticent.store import with_caller
 
 router = guarded_router("privacy")
 # A signed link needs no key.
@@ -64,9 +65,9 @@ async def download_export(
     """Stream the export, with the data as it is now."""
     admission: Admission = request.app.state.admission
     with admission.holding():
-        store, export = await run_in_threadpool(
-            hosting.behind_link, request.app.state.store, id, expires, signature
-        )
+        database = caller_of(request.app.state.store).database
+        credential, export = await run_in_threadpool(exports.verify_link, database, id, expires, signature)
+        store = with_caller(request.app.state.store, credential=credential)
         async with admission.sharing(store.tenant, "quick"), admission.turn(store.tenant, "quick"):
             chunks = await run_in_threadpool(admission.limited(store).privacy.export, **export.given())
     return Attachment(store.tenant, export.format, chunks)

@@ -12,15 +12,15 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
-from reticent import hosting
 from reticent.core import limits
+from reticent.core.caller import caller_of
 from reticent.core.fields import Label
 from reticent.core.operations import Operation
 from reticent.core.validation import Input, checked, unknown_name
 from reticent.errors import InvalidInput, Unauthenticated
 from reticent.http import idempotency, problems
 from reticent.http.admission import Admission, Overloaded, OverShare, lane_of
-from reticent.store import Reticent
+from reticent.store import Reticent, with_caller
 from reticent.telemetry import traces
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -75,9 +75,9 @@ class GuardedRoute(APIRoute):
                 try:
                     if header is not None:
                         store, body_hash = request.state.store, await self.hash_of_body(request)
-                        key = idempotency.key_for(request, store._caller.credential, header, body_hash)
+                        key = idempotency.key_for(request, caller_of(store).credential, header, body_hash)
                         request.state.idempotency_key = key
-                        request.state.store = hosting.with_caller(store, idempotency_key=key)
+                        request.state.store = with_caller(store, idempotency_key=key)
                     async with admission.turn(tenant, lane):
                         return await handle(request)
                 finally:
@@ -86,7 +86,9 @@ class GuardedRoute(APIRoute):
         async def admitted(request: Request, labels: dict[str, str]) -> Response:
             store = await run_in_threadpool(authenticated, request)
             try:
-                request.state.store = store = hosting.labelled(store, "http", _checked_labels(labels))
+                request.state.store = store = with_caller(
+                    store, interface="http", labels=_checked_labels(labels)
+                )
                 _check_query(request, takes_many)
                 self.check_headers(request)
                 return await in_turn(request, store.tenant)
@@ -95,7 +97,7 @@ class GuardedRoute(APIRoute):
                 raise
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
                 refusal = self.refusal_for(error)
-                await run_in_threadpool(hosting.log_refusal, store, self.name, refusal)
+                await run_in_threadpool(caller_of(store).log_refusal, self.name, refusal)
                 raise refusal from None
 
         async def guarded(request: Request) -> Response:

@@ -2,18 +2,18 @@
 
 from fastapi import APIRouter, Request, Response
 
-from reticent import hosting
 from reticent.core import limits
 from reticent.errors import Forbidden
 from reticent.http.guard import GuardedRoute, Store, limited
 from reticent.http.shapes import InQuery, Scoped
 from reticent.mcp import streamable
+from reticent.store import application_of, with_caller
 
 
 class _Route(GuardedRoute):
     async def with_body(self, request: Request) -> Request:
         # An Origin that equals Host is not enough, because a DNS rebinding attack produces that too.
-        allowed = hosting.settings_of(request.app.state.store).cors_origins
+        allowed = application_of(request.app.state.store).settings.cors_origins
         if "*" not in allowed and not set(request.headers.getlist("origin")) <= set(allowed):
             raise Forbidden("Pages of this Origin may not call /mcp. Add it to RETICENT_CORS_ORIGINS.")
         request = limited(request, limits.HTTP_BODY_BYTES)
@@ -31,4 +31,4 @@ async def mcp(request: Request, store: Store, scope: InQuery[Scoped]) -> Respons
     fields = scope.scope_arguments(store)
     # A bad scope fails the handshake, where whoever set up the client will see it.
     store.scope(**fields)
-    return await streamable.handle_request(request, hosting.through(store, "mcp"), fields)
+    return await streamable.handle_request(request, with_caller(store, interface="mcp"), fields)

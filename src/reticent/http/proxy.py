@@ -6,9 +6,9 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from reticent import hosting
 from reticent.answers import proxy
 from reticent.answers.streaming import AnswerStream
+from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.validation import unknown_name
 from reticent.errors import InvalidInput, ReticentError, public_name
@@ -54,7 +54,7 @@ def chat_completions(request: Request, store: Store, body: proxy.Completion) -> 
     """
     headers = _headers(request)
     scope_fields: dict[str, Any] = {name: headers.pop(name, None) for name in _SCOPE}
-    user = hosting.bound_user(store) or body.user
+    user = caller_of(store).credential.bound.get("user") or body.user
     # The operation has its own rule for a request with no user and no chat.
     scope = store.scope(user=user, service=user is None, **scope_fields)
     options = proxy.ProxyOptions.of(headers, named="The header X-Reticent")

@@ -1,31 +1,22 @@
-"""What routes share: the scope's fields beside a call's own, batches, and ids in a path."""
+"""What routes share: the scope's fields beside a call's own, and ids in a path."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
 from fastapi import Path, Query, Response
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
-from reticent import hosting
-from reticent.core import limits
-from reticent.core.fields import Id, past_limit
+from reticent.core.caller import caller_of
+from reticent.core.fields import Id
 from reticent.core.principal import ScopeFields
-from reticent.core.validation import Input, parsed_json
 from reticent.errors import InvalidInput
-from reticent.memories.filters import Filters
 from reticent.scope import Scope
-from reticent.store import Reticent
+from reticent.store import Reticent, application_of
 
 T = TypeVar("T")
-
-
-@dataclass
-class Items(Generic[T]):
-    items: list[T]
 
 
 def as_json(value: object) -> Response:
@@ -35,10 +26,6 @@ def as_json(value: object) -> Response:
 def listed(values: list[str] | None) -> list[str] | None:
     """In a query string or a form, a list's name with no value is the empty list. No item can be empty."""
     return [] if values == [""] else values
-
-
-class DryRun(Input):
-    dry_run: bool = False
 
 
 class Scoped(ScopeFields):
@@ -51,9 +38,9 @@ class Scoped(ScopeFields):
 
     def scope_arguments(self, store: Reticent) -> dict[str, Any]:
         """A null field counts as left out, so only `service` tells a service from a missing user."""
-        is_named = self.user or self.chat or hosting.bound_user(store)
+        is_named = self.user or self.chat or caller_of(store).credential.bound.get("user")
         # With require_user, the access rule gives its own refusal, which `service` would not fix.
-        if not (is_named or self.service or hosting.settings_of(store).require_user):
+        if not (is_named or self.service or application_of(store).settings.require_user):
             raise InvalidInput(
                 "The call names no user and no chat. Give the user who is asking, or say service: true "
                 "(in a query string, service=true) to read and write as staff."
@@ -81,28 +68,6 @@ class ScopedQuery(Scoped):
         return {**super().arguments(), "projects": "*" if self.projects == ["*"] else self.projects}
 
 
-class FilterQuery(ScopedQuery, Filters):
-    """Filters in a query string: a list repeats its name, and `where` is JSON."""
-
-    where: str | None = Field(None, description='JSON, such as {"floor": {"$gte": 2}}')  # type: ignore[assignment]
-
-    def arguments(self) -> dict[str, Any]:
-        return {**super().arguments(), "where": parsed_json(self.where, "where")}
-
-
-def _within_batch_limit(items: object) -> object:
-    if isinstance(items, list) and len(items) > limits.HTTP_BATCH_ITEMS:
-        raise past_limit(
-            f"has {len(items):,} items, and the limit is {limits.HTTP_BATCH_ITEMS:,}. Send fewer"
-        )
-    return items
-
-
-Batch = Annotated[
-    list[T],
-    BeforeValidator(_within_batch_limit),
-    Field(json_schema_extra={"maxItems": limits.HTTP_BATCH_ITEMS}),
-]
 InQuery = Annotated[T, Query()]
 PathId = Annotated[str, AfterValidator(unquote), Path()]
 

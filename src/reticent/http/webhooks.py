@@ -10,7 +10,6 @@ from pydantic import SecretStr
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from reticent import hosting
 from reticent.bots.bot import Bot
 from reticent.bots.platforms import Platforms
 from reticent.bots.telegram import Telegram
@@ -20,6 +19,7 @@ from reticent.http import problems
 from reticent.http.admission import Admission, Lane, Overloaded
 from reticent.http.guard import limited
 from reticent.settings import Settings
+from reticent.store import application_of, with_caller
 
 log = logging.getLogger("reticent")
 
@@ -55,7 +55,7 @@ async def whatsapp_handshake(request: Request) -> Response:
 
 
 def _settings(request: Request) -> Settings:
-    return hosting.settings_of(request.app.state.store)
+    return application_of(request.app.state.store).settings
 
 
 def _configured(setting: SecretStr | None) -> str:
@@ -111,5 +111,5 @@ def _platforms(request: Request) -> Platforms:
 
 def _receive(request: Request, platform: str, delivery: object) -> None:
     state = request.app.state
-    store = state.admission.limited(hosting.labelled(state.store, platform, {}))
+    store = state.admission.limited(with_caller(state.store, interface=platform, labels={}))
     Bot(store, _platforms(request), platform).receive(delivery)

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from reticent import hosting
+from reticent.core.caller import caller_of, local_transport
 from reticent.core.extras import needs_extra
 from reticent.core.validation import unknown_name
 from reticent.errors import InvalidInput, ReticentError, public_name
@@ -35,7 +35,7 @@ def create_server(authenticate: Callable[[], Reticent], scope: Mapping[str, Any]
     # The SDK's MCPServer would ignore unknown arguments, and list the same tools for every key.
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         try:
-            rights = set(hosting.credential_of(await to_thread.run_sync(authenticate)).rights)
+            rights = set(caller_of(await to_thread.run_sync(authenticate)).credential.rights)
         except ReticentError as error:
             raise MCPError(types.INVALID_REQUEST, _error_text(error)) from None
         return types.ListToolsResult(
@@ -80,10 +80,10 @@ def _run_tool(
     scope = store.scope(**fields)
     try:
         for right in tool.rights:
-            hosting.credential_of(store).require(right)
+            caller_of(store).credential.require(right)
         parsed = tool.takes.of(arguments or {})
     except ReticentError as error:
-        hosting.log_refusal(scope, name, error)
+        caller_of(scope).log_refusal(name, error, local_transport(scope).principal)
         raise
     return tool.run(scope, parsed.without_nulls())
 

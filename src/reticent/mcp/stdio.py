@@ -12,12 +12,12 @@ from typing import Any
 from pydantic import SecretStr
 from pydantic_settings import BaseSettings
 
-from reticent import hosting
+from reticent.core.caller import caller_of
 from reticent.errors import InvalidInput, Unavailable
 from reticent.files.json_escapes import without_lone_surrogates
 from reticent.mcp.server import create_server
 from reticent.settings import Settings
-from reticent.store import Reticent
+from reticent.store import Reticent, application_of, with_caller
 
 
 class _Environment(BaseSettings):
@@ -43,9 +43,9 @@ def _detach_stdin() -> _SanitizedLines:
 
 
 def _read_only(store: Reticent) -> Reticent:
-    credential = hosting.credential_of(store)
+    credential = caller_of(store).credential
     credential.require("read")
-    return hosting.with_caller(store, credential=replace(credential, rights=("read",)))
+    return with_caller(store, credential=replace(credential, rights=("read",)))
 
 
 def serve(
@@ -72,7 +72,7 @@ def serve(
             # The SDK redirects the descriptor, but Python's buffered output would still reach the client at exit.
             with redirect_stdout(sys.stderr):
                 # Clients wait only briefly for the handshake, and the first use downloads a model.
-                hosting.warm_up_meanwhile(store)
+                application_of(store).background.start("warm up", application_of(store).warm_up)
                 await server.run(incoming, outgoing, server.create_initialization_options())
 
     # A bad flag or key stops the command now. An outage does not: each call reports it while it lasts.

@@ -1,20 +1,21 @@
 """A store that is reached over HTTP."""
 
-from types import EllipsisType
-from typing import Self
+from typing import Any, Self
 
 from reticent.core.fields import Positive
-from reticent.core.principal import ScopeFields, scope_arguments
-from reticent.core.validation import checked, own_arguments
+from reticent.core.principal import ScopeFields
+from reticent.core.validation import checked
 from reticent.remote.transport import RemoteTransport
-from reticent.remote.wire import Wire, present
+from reticent.remote.wire import Wire
 from reticent.scope import Scope
+from reticent.store_methods import StoreMethods
 
 
-class RemoteReticent:
+class RemoteReticent(StoreMethods[Scope]):
     """Get one from `reticent.connect`. Threads may share it; close it, or use it in a `with` block."""
 
     def __init__(self, wire: Wire) -> None:
+        super().__init__(RemoteTransport(wire, {}))
         self._wire = wire
 
     def __repr__(self) -> str:
@@ -26,28 +27,12 @@ class RemoteReticent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def scope(
-        self,
-        *,
-        user: str | EllipsisType | None = ...,
-        agent: str | None = None,
-        project: str | None = None,
-        chat: str | EllipsisType | None = ...,
-        area: str | None = None,
-        branch: str | None = None,
-        service: bool | None = None,
-        workflow: str | None = None,
-        feature: str | None = None,
-        request_id: str | None = None,
-        trace_id: str | None = None,
-    ) -> Scope:
-        """Say who is asking, and where, as with `Reticent.scope`."""
-        given, is_service = scope_arguments(own_arguments(locals()))
-        fields = present(ScopeFields.of(given).given()) | ({"service": True} if is_service else {})
-        return Scope(RemoteTransport(self._wire, fields))
-
     def close(self) -> None:
         self._wire.close()
+
+    def _make_scope(self, fields: dict[str, Any], is_service: bool) -> Scope:
+        scope = ScopeFields.of(fields).given() | ({"service": True} if is_service else {})
+        return Scope(RemoteTransport(self._wire, scope))
 
 
 def connect(url: str, key: str, *, timeout: float | None = 600) -> RemoteReticent:

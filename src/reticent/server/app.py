@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import logging
 import warnings
 from importlib import metadata
 
@@ -7,8 +8,9 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import PlainTextResponse
 
-from reticent import dashboard, hosting
+from reticent import dashboard
 from reticent.core.operations import OPERATIONS
+from reticent.errors import Unavailable
 from reticent.http import (
     answers,
     changes,
@@ -25,7 +27,7 @@ from reticent.http import (
 from reticent.http.admission import Admission
 from reticent.http.forwarding import BelieveProxies
 from reticent.http.shapes import KeepSlashesInIds
-from reticent.store import Reticent
+from reticent.store import Reticent, application_of, with_caller
 from reticent.telemetry import metrics
 
 health = APIRouter(tags=["health"])
@@ -40,7 +42,12 @@ async def alive() -> dict[str, str]:
 @health.get("/readyz")
 def ready(request: Request) -> dict[str, str]:
     """The database answers. Otherwise this is 503."""
-    hosting.check_ready(request.app.state.store)
+    try:
+        application_of(request.app.state.store).database.rows("ping")
+    except Unavailable as error:
+        # Anyone may call this route, and the cause names the database's host and role.
+        logging.getLogger("reticent").warning("Not ready. %s", error)
+        raise Unavailable("The database does not answer. The server's log says why.") from None
     return {"status": "ok"}
 
 
@@ -65,12 +72,12 @@ def create_app(store: Reticent) -> FastAPI:
         # The framework's own spans would carry query strings, which name users.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.store = hosting.labelled(store, "http", {})
-    settings = hosting.settings_of(store)
+    app.state.store = with_caller(store, interface="http", labels={})
+    settings = application_of(store).settings
     app.state.admission = Admission(settings)
     app.state.is_stopping = lambda: False
-    app.state.metrics = metrics.Metrics(lambda: hosting.cache_bytes(store))
-    hosting.watch(store, app.state.metrics.call_ended)
+    app.state.metrics = metrics.Metrics(lambda: application_of(store).vector_cache.size)
+    application_of(store).environment.on_end.append(lambda call: app.state.metrics.call_ended(call.record))
     app.add_middleware(KeepSlashesInIds)
     if origins := settings.cors_origins:
         everything = {

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import uvicorn
 
-from reticent import hosting
 from reticent.errors import InvalidInput, Unavailable
 from reticent.server.app import create_app
-from reticent.store import Reticent
+from reticent.store import Reticent, application_of
 from reticent.telemetry import traces
 
 # Longer than a load balancer's usual minute, or it would send requests into connections that are closing.
@@ -72,8 +71,8 @@ def serve(
             await super().startup(sockets)
             on_ready()
 
-    hosting.warm_up(store)
-    hosting.keep_up(store, with_jobs=hosting.settings_of(store).serve_jobs)
+    application_of(store).warm_up()
+    application_of(store).worker.start(with_scheduled_jobs=application_of(store).settings.serve_jobs)
     app = create_app(store)
     config = uvicorn.Config(
         app,
