@@ -133,3 +133,18 @@ def test_failures_reach_the_client_as_its_own_errors(client_for, ana, model):
         chat.create(model="m", messages=[user("Hi \0")], stream=True, stream_options={"include_usage": True})
     )
     assert chunks[-1].usage.prompt_tokens == 1000
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_repeat_with_an_idempotency_key_pays_no_model_and_stores_nothing(client_for, ana, model, stream):
+    chat = client_for(user="ana").chat.completions
+    request = {
+        "model": "plain",
+        "messages": [user("Hello")],
+        "stream": stream,
+        "extra_headers": {"Idempotency-Key": "k"},
+    }
+    list(chat.create(**request))
+    with pytest.raises(openai.ConflictError, match="succeeded before"):
+        chat.create(**request)
+    assert (len(model.requests), texts(ana.memories())) == (1, ["Hello", model.says])

@@ -140,7 +140,7 @@ def test_judging_takes_the_right_to_change_and_a_note_that_can_stand_for_both(vi
         ben.approve(review.id, keep=second.id)
     ana.revise(second.id, visibility="private")
     assert ben.reviews().items == []
-    with pytest.raises(Conflict, match="lost readers"):
+    with pytest.raises(Conflict, match="audience has shrunk"):
         ana.approve(review.id, keep=second.id)
 
 

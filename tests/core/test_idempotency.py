@@ -290,12 +290,12 @@ def test_mark_lasts_a_day_and_is_then_dropped(api, store, ana, url):
 
     send = keyed(api, "POST /v1/messages", SAID)
     send(), age(23)
-    idempotency.drop_old_marks(store._runtime.database)
+    idempotency.drop_expired_keys(store._runtime.database)
     assert is_replay(send())
     age(25)
     assert [is_replay(send()) for _ in range(2)] == [False, True]
     age(25)
-    idempotency.drop_old_marks(store._runtime.database)
+    idempotency.drop_expired_keys(store._runtime.database)
     assert (age(0), len(texts(ana))) == (0, 2)
 
 

@@ -30,7 +30,7 @@ _SPECIAL = ("__enter__", "__aenter__", "__iter__", "__aiter__", "__len__", "__ge
 _SQL_FUNCTIONS = """
     SELECT proname, coalesce(proargnames, '{}'), proargmodes::text[], pronargs - pronargdefaults,
            ARRAY(SELECT attname::text FROM pg_attribute JOIN pg_type t ON attrelid = typrelid WHERE t.oid = prorettype AND attnum > 0)
-    FROM pg_proc p WHERE pronamespace = 'reticent'::regnamespace AND proname !~ '^(_|procrastinate)'
+    FROM pg_proc p WHERE pronamespace = 'reticent'::regnamespace AND proname !~ '^_'
       AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = p.oid AND deptype = 'e')"""  # noqa: E501
 
 

@@ -1,5 +1,7 @@
 """Templates, layers and prices: `store.templates`, `store.layers` and `store.prices`."""
 
+# mypy: disable-error-code="empty-body"
+
 import builtins
 
 from reticent.answers import costs, layers, templates

@@ -1,5 +1,7 @@
 """Scheduled upkeep: `store.jobs`, and its operations."""
 
+# mypy: disable-error-code="empty-body"
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
