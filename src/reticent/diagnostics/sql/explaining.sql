@@ -190,7 +190,7 @@ BEGIN
     IF m.space <> ALL (readable) THEN
         SELECT * INTO own FROM spaces WHERE id = m.space;
         RETURN QUERY SELECT 'rule', c.clause, CASE WHEN c.clause IN ('visibility', 'no_user', 'not_alone') THEN s.visibility END,
-            c.person, _debug_pseudonym('user', c.person), s.id = ANY (own.requires), NULL::timestamptz
+            c.person, _pseudonym_or_hash('user', c.person), s.id = ANY (own.requires), NULL::timestamptz
         FROM (SELECT s FROM spaces s WHERE id = ANY (own.requires || coalesce(own.base, own.id)) AND id <> ALL (readable) OFFSET 0) closed,
             LATERAL (SELECT (closed.s).*) s, _failed_clauses(closed.s, a, scope) c;
         IF NOT FOUND THEN

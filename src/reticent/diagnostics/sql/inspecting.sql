@@ -94,7 +94,7 @@ BEGIN
 END $$;
 
 -- Returns a pseudonym. The debug role cannot create one, so it uses a hash for someone who has none yet.
-CREATE OR REPLACE FUNCTION _debug_pseudonym(wanted_kind text, name text) RETURNS text LANGUAGE sql STABLE STRICT
+CREATE OR REPLACE FUNCTION _pseudonym_or_hash(wanted_kind text, name text) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN coalesce((_pseudonyms_of((_inspector()).tenant, wanted_kind, name))[1], '#' || _keyed_hash(wanted_kind, name));
 
 -- The user or the chat that a filter names, by id, alias or pseudonym.
@@ -182,7 +182,7 @@ DECLARE
 BEGIN
     RETURN (
         m.arrived_at, CASE WHEN is_open THEN m.user_id END, is_open, _text_fields(m, is_open), m.id, m.kind, m.type, m.visibility,
-        _debug_pseudonym('user', m.user_id), m.agent_id, m.project_id, _debug_pseudonym('chat', m.chat_id), m.branch, _status(m), m.confidence,
+        _pseudonym_or_hash('user', m.user_id), m.agent_id, m.project_id, _pseudonym_or_hash('chat', m.chat_id), m.branch, _status(m), m.confidence,
         age.confidence, round(age.current_confidence * 10000) / 10000, age.decay_rate, age.uses, age.last_used_at,
         round(age.value * 10000) / 10000, (SELECT name FROM _tiers() WHERE rank = age.tier), age.archived, m.recorded_at,
         CASE WHEN isfinite(m.hidden_from) THEN m.hidden_from ELSE m.lapses_at END, _purge_time(m), m.version)::_inspected;
@@ -305,6 +305,6 @@ CALL _run_as_debug('_debug_decay');
 CALL _grant_to_debug('EXECUTE ON FUNCTION _fail, _now, _user_named, _thread, _layer, _acting, _readable, _held, _actor_of, _enter, '
     '_indexed_spaces, _tiers, _compute_age, _age_of, _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
     '_purge_time, _pseudonyms_of');
-CALL _grant_to_debug('EXECUTE ON FUNCTION _inspector, _begin_debug, _keyed_hash, _debug_pseudonym, _resolve_filter, _is_open, _text_fields, '
+CALL _grant_to_debug('EXECUTE ON FUNCTION _inspector, _begin_debug, _keyed_hash, _pseudonym_or_hash, _resolve_filter, _is_open, _text_fields, '
     '_has_version_in_force, _status, _parse_debug_filters, _matching_memories, _joined_age, _is_faded, _is_expiring, _as_inspected, '
     '_latest_in_reach');
