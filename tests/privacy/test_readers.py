@@ -15,6 +15,12 @@ from tests.support import interfaces, postgres
 
 
 @pytest.fixture
+def store(open_store):
+    """The server uses the shared database, unlike this folder's other tests."""
+    return open_store()
+
+
+@pytest.fixture
 def note(ana):
     return ana.remember("I am allergic to nuts")
 
