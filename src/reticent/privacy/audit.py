@@ -96,10 +96,15 @@ def audit_report(call: Call, request: ReportQuery) -> AuditReport:
     holds = [Hold(*row) for row in database.rows("list_holds", tenant=call.tenant)]
     statuses = dict.fromkeys(late_agents, "attention")
     statuses |= {hold.subject: "on_hold" for hold in holds if hold.subject_kind == "agent"}
-    agents = [
-        AgentStatus(*[id, statuses.get(id, "ok" if label else "unlabelled"), label, *row, calls_by_agent[id]])
-        for id, label, *row in database.rows("report_agents", **filters)
-    ]
+    agents = []
+    for id, label, *row in database.rows("report_agents", **filters):
+        fields: list[Any] = [
+            statuses.get(id, "ok" if label else "unlabelled"),
+            label,
+            *row,
+            calls_by_agent[id],
+        ]
+        agents.append(AgentStatus(id, *fields))
     return AuditReport(
         since, until, framework, dict(operations), actions, pending, overdue, late_purges, holds, agents
     )
