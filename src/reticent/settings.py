@@ -3,7 +3,7 @@
 import ipaddress
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import (
@@ -20,6 +20,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 from reticent.core.fields import Amount, Id, Label, ModelTier, SensitiveKind, Text, parse_sensitive_kinds
 from reticent.core.validation import refusal, unknown_name
 from reticent.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from reticent.db.pool import Pool
 
 TASK_TYPES = {
     "code-review": ["task", "error", "preference"],
@@ -269,3 +272,11 @@ def _refuse_empty_limits(arguments: dict[str, Any]) -> None:
 def _refuse_unknown(arguments: dict[str, Any], known: list[str]) -> None:
     for name in arguments.keys() - known:
         raise InvalidInput(f"The call {unknown_name('setting', name, known)}")
+
+
+def create_pool(settings: Settings) -> "Pool":
+    """Return a pool for the settings' database. It connects on first use."""
+    from reticent.db.pool import Pool  # Reading the settings must not load the driver.
+
+    url = settings.database_url
+    return Pool(None if url is None else url.get_secret_value(), settings.home, settings.pool_size)

@@ -16,8 +16,7 @@ from reticent.backups.archive import open_archive
 from reticent.db.database import run
 from reticent.db.schema import runner
 from reticent.errors import Conflict, InvalidInput, Unavailable
-from reticent.services import database_of
-from reticent.settings import Settings
+from reticent.settings import Settings, create_pool
 
 
 @dataclass(frozen=True)
@@ -32,13 +31,13 @@ class Restored:
 
 
 def back_up(path: Path, **settings: object) -> int:
-    with _create_file(path) as file, closing(database_of(Settings.of(settings))) as database:
+    with _create_file(path) as file, closing(create_pool(Settings.of(settings))) as database:
         return tables.write(database, file)
 
 
 def export_log(path: Path, **settings: object) -> int:
     parsed = Settings.of(settings)
-    with _create_file(path) as file, closing(database_of(parsed)) as database:
+    with _create_file(path) as file, closing(create_pool(parsed)) as database:
         runner.ensure_current(database, auto_migrate=parsed.auto_migrate)
         return compliance_log.write(database, file)
 
@@ -48,7 +47,7 @@ def restore(path: Path, log_path: Path | None = None, **settings: object) -> Res
     with ExitStack() as stack:
         archive = stack.enter_context(open_archive(path))
         log = None if log_path is None else stack.enter_context(compliance_log.open_log(log_path))
-        database = stack.enter_context(closing(database_of(Settings.of(settings))))
+        database = stack.enter_context(closing(create_pool(Settings.of(settings))))
         connection = stack.enter_context(tables.restoring(database, archive))
         outcomes = [] if log is None else compliance_log.replay(connection, log.rows)
         logins = sorted(run(connection, "revoke_logins"))

@@ -1,5 +1,7 @@
 """`store.debug`. It needs the right `debug`."""
 
+# mypy: disable-error-code="empty-body"
+
 import builtins
 from typing import Unpack
 

@@ -1,5 +1,7 @@
 """`store.privacy` and `store.audit`."""
 
+# mypy: disable-error-code="empty-body"
+
 import builtins
 from collections.abc import Iterator, Sequence
 from typing import TypedDict, Unpack
