@@ -145,7 +145,7 @@ def test_writer_finds_its_note_by_meaning_before_the_vector_is_flushed(
     ana, plain, primary, standby, monkeypatch
 ):
     ana.remember("The roof leaks")
-    rows, stack = pool.Database.rows, ExitStack()
+    rows, stack = database.Database.rows, ExitStack()
 
     def once_the_note_is_replayed(self, query, /, **arguments):
         if query == "store_vectors":
@@ -153,7 +153,7 @@ def test_writer_finds_its_note_by_meaning_before_the_vector_is_flushed(
             stack.enter_context(standby.paused())
         return rows(self, query, **arguments)
 
-    monkeypatch.setattr(pool.Database, "rows", once_the_note_is_replayed)
+    monkeypatch.setattr(database.Database, "rows", once_the_note_is_replayed)
     with stack:
         ana.remember("My puppy hates thunder")
         assert standby.value("SELECT count(*) FROM reticent.unembedded") == 1
