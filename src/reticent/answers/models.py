@@ -11,7 +11,7 @@ from reticent.core.fields import Amount, Count, Flag, Id, JsonValue, Label, Pros
 from reticent.memories.drafts import Draft
 from reticent.memories.filters import FilterArguments
 from reticent.search.hits import Degraded, Hit, Skipped
-from reticent.search.requests import Choosing
+from reticent.search.requests import HitOptions
 
 _RESERVED_TAGS = (
     "recent_summary",
@@ -36,7 +36,7 @@ Preset = Literal["default", "compact", "planning"]
 Question = Annotated[QueryText, Field(pattern=r"\S")]
 
 
-class PromptOptions(Choosing):
+class PromptOptions(HitOptions):
     session: Id | None = Field(
         None, description="The conversation to continue. Its latest messages go into the prompt."
     )

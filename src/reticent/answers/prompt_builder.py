@@ -23,7 +23,7 @@ from reticent.errors import DatabaseDown, ReticentError, Unavailable
 from reticent.memories.models import Memory
 from reticent.providers import tokenizer
 from reticent.search.hits import Degraded, Hits, Skipped, record_hits, worst
-from reticent.search.requests import Choosing, Search
+from reticent.search.requests import HitOptions, Search
 from reticent.search.searcher import Searcher
 from reticent.settings import Settings
 
@@ -204,7 +204,7 @@ class PromptBuilder:
         return _Retrieved(parts[::-1], cuts, degraded, skipped)
 
     def _search(self, options: PromptOptions, query: str, quota: Quota, limit: int) -> Search:
-        fields = {name: getattr(options, name) for name in Choosing.model_fields if name != "session"}
+        fields = {name: getattr(options, name) for name in HitOptions.model_fields if name != "session"}
         if quota.layers is not None:
             fields["layers"] = [layer for layer in quota.layers if layer in (options.layers or quota.layers)]
         if self._settings.result_cache:

@@ -10,7 +10,7 @@ from reticent.core.fields import Area, Count, Id, Kind, Label, QueryText, Tier, 
 from reticent.core.paging import Page
 from reticent.core.validation import Input
 from reticent.search.hits import Degraded
-from reticent.search.requests import Choosing
+from reticent.search.requests import HitOptions
 
 MemoryStatus = Literal[
     "active", "future", "ended", "superseded", "expired", "forgotten", "erased", "source_gone"
@@ -134,7 +134,7 @@ class InspectRequest(Paging):
     id: Id = Field(description="The memory's id.")
 
 
-class WhyRequest(Choosing):
+class WhyRequest(HitOptions):
     """A memory, the scope to examine, and the recall that was made in that scope."""
 
     id: Id = Field(description="The memory's id.")

@@ -60,7 +60,7 @@ def _few_neighbours(count: int) -> int:
     return count
 
 
-class Choosing(Filters):
+class HitOptions(Filters):
     """The options that choose hits. A recall and a prompt share them."""
 
     min_score: Fraction | None = Field(None, description="Leave out hits that score less, from 0 to 1.")
@@ -84,7 +84,7 @@ class Choosing(Filters):
         return self
 
 
-class Search(Choosing):
+class Search(HitOptions):
     query: Annotated[QueryText | Vector, WrapValidator(_query)] = Field(
         description="Any text, or an embedding."
     )
