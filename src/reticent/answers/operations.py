@@ -7,14 +7,14 @@ from reticent.answers.streaming import AnswerStream
 from reticent.core.call import Call
 from reticent.core.operations import ResponseBody, operation
 from reticent.memories.drafts import DEFAULT_SESSION, Message
-from reticent.search.hits import with_plain_hits
+from reticent.search.hits import result_as_dict
 
 if TYPE_CHECKING:
     from reticent.answers.answerer import Answerer
     from reticent.answers.prompt_builder import PromptBuilder
 
 _CONTEXT = ResponseBody(
-    Context, lambda context, request: with_plain_hits(context), lambda context, request: context
+    Context, lambda context, request: result_as_dict(context), lambda context, request: context
 )
 
 

@@ -11,7 +11,7 @@ from reticent.cli.commands import Group, Invocation
 from reticent.consolidation import extraction
 from reticent.errors import InvalidInput, LimitExceeded, Unavailable
 from reticent.scope import Scope
-from reticent.search.hits import with_plain_hits
+from reticent.search.hits import result_as_dict
 
 commands = Group()
 
@@ -77,7 +77,7 @@ def chat(invocation: Invocation[Answer]) -> None:
 def _print_answer(scope: Scope, invocation: Invocation[Answer], prompt: str) -> None:
     arguments: dict[str, Any] = {**invocation.arguments, "prompt": prompt}
     if invocation.as_json:
-        output.show_json(with_plain_hits(scope.ask(**arguments)))
+        output.show_json(result_as_dict(scope.ask(**arguments)))
         return
     with scope.ask(stream=True, **arguments) as stream:
         try:

@@ -12,7 +12,7 @@ from reticent.errors import ReticentError
 from reticent.http.events import error_event, event, event_stream
 from reticent.http.guard import Store, guarded_router, serves
 from reticent.http.shapes import Scoped, as_json
-from reticent.search.hits import with_plain_hits
+from reticent.search.hits import result_as_dict
 
 router = guarded_router("answers")
 
@@ -31,7 +31,7 @@ def ask(store: Store, body: ScopedAskRequest) -> Response:
     answer = invoke(body.scope(store), operations.ask, **body.arguments())
     if isinstance(answer, AnswerStream):
         return event_stream(_events(answer))
-    return as_json(with_plain_hits(answer))
+    return as_json(result_as_dict(answer))
 
 
 def _events(stream: AnswerStream) -> Generator[bytes]:
@@ -39,6 +39,6 @@ def _events(stream: AnswerStream) -> Generator[bytes]:
         with stream:
             for text in stream:
                 yield event({"text": text})
-        yield event(with_plain_hits(stream.answer), "answer")
+        yield event(result_as_dict(stream.answer), "answer")
     except ReticentError as error:
         yield error_event(error)

@@ -75,7 +75,7 @@ def hits_as_dict(hits: Hits) -> dict[str, Any]:
     return body | ({"skipped": hits.skipped} if hits.skipped else {})
 
 
-def with_plain_hits(result: Any) -> dict[str, Any]:
+def result_as_dict(result: Any) -> dict[str, Any]:
     """Return a context or an answer for JSON output."""
     return {**vars(result), "hits": [_as_dict(hit) for hit in result.hits]}
 
