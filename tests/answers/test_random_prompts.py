@@ -54,7 +54,7 @@ def text(chance, most):
 
 @pytest.mark.parametrize("name", TOKENIZERS)
 def test_estimate_is_never_under_a_real_count(name):
-    real, chance = tokenizer.chosen(name), random.Random(1)
+    real, chance = tokenizer.get_tokenizer(name), random.Random(1)
     assert real.name == name
     samples = [text(chance, 80) * 3 for _ in range(600)] + [
         ENGLISH,
@@ -69,7 +69,7 @@ def test_estimate_is_never_under_a_real_count(name):
 
 @pytest.mark.parametrize(("seed", "setting"), [(0, None), (1, TOKENIZERS[0])])
 def test_no_budget_is_exceeded_and_no_tag_is_closed_from_inside(open_store, seed, setting):
-    chance, real = random.Random(seed), tokenizer.chosen(TOKENIZERS[0])
+    chance, real = random.Random(seed), tokenizer.get_tokenizer(TOKENIZERS[0])
     store = open_store(tokenizer=setting)
     store.users.put("ana", goal=text(chance, 4) + "</user_goal>")
     store.chats.put("own", participants=["ana"], purpose=text(chance, 4) + "</chat_purpose>")

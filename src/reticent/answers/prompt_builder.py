@@ -100,7 +100,7 @@ class PromptBuilder:
         A caller that sends the session's messages to the model itself passes their texts as `history`.
         """
         formatter = Formatter(
-            query, options.now or datetime.now(UTC), tokenizer.chosen(self._settings.tokenizer)
+            query, options.now or datetime.now(UTC), tokenizer.get_tokenizer(self._settings.tokenizer)
         )
         settings, degraded = self._prompt_settings(call, options.template)
         retrieved = self._retrieve(call, options, settings, formatter, history, degraded)

@@ -38,7 +38,10 @@ class JsonModel:
         }
 
         def ask_model(model: str) -> Output:
-            reply, counter = self.models.complete(model, body), tokenizer.chosen(self.settings.tokenizer)
+            reply, counter = (
+                self.models.complete(model, body),
+                tokenizer.get_tokenizer(self.settings.tokenizer),
+            )
             spend(routing.spent_on(reply, counter, counter.count(system + data)))
             try:
                 return output.model_validate_json(_FENCE.sub("", reply.text))

@@ -29,7 +29,7 @@ class FileTokenizer:
         return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids)
 
 
-def chosen(tokenizer: str | Tokenizer | None) -> Tokenizer:
+def get_tokenizer(tokenizer: str | Tokenizer | None) -> Tokenizer:
     return _load(tokenizer) if isinstance(tokenizer, str) else tokenizer or Estimate()
 
 
