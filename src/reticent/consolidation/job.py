@@ -112,7 +112,7 @@ def _nearest(
         .reshape(len(notes), -1)
         .astype(np.float32)
     )
-    threshold = STANDARD.mapped(np.array([min_cosine], np.float32), scale)[0]
+    threshold = STANDARD.convert(np.array([min_cosine], np.float32), scale)[0]
     step = max(_COSINES_PER_BLOCK // len(notes), 1)
     for start in range(0, len(new), step):
         run.heartbeat()
@@ -123,5 +123,5 @@ def _nearest(
             close = np.flatnonzero(row >= threshold)
             close = close[np.argsort(-row[close], kind="stable")[:50]]
             if len(close):
-                mapped = scale.mapped(row[close], STANDARD).tolist()
+                mapped = scale.convert(row[close], STANDARD).tolist()
                 yield notes[index], list(zip((notes[other] for other in close), mapped, strict=True))

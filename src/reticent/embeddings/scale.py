@@ -22,7 +22,7 @@ class Scale:
         unrelated = min(unrelated, 1 - 2 * _MIN_GAP)
         return cls(unrelated, min(max(related, unrelated + _MIN_GAP), 1 - _MIN_GAP))
 
-    def mapped(self, cosines: NDArray[np.float32], to: "Scale") -> NDArray[np.float32]:
+    def convert(self, cosines: NDArray[np.float32], to: "Scale") -> NDArray[np.float32]:
         if self == to:
             return cosines
         return np.interp(cosines, self._anchors(), to._anchors()).astype(np.float32)

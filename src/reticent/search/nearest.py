@@ -30,4 +30,4 @@ def default_threshold(model: str, scale: Scale) -> float:
     """Return this model's equivalent of a cosine of 0.7 from OpenAI's."""
     if model.removeprefix("openai/").startswith(("text-embedding-3-", "text-embedding-ada-")):
         return _OPENAI_THRESHOLD
-    return float(_OPENAI_SCALE.mapped(np.array([_OPENAI_THRESHOLD], np.float32), scale)[0])
+    return float(_OPENAI_SCALE.convert(np.array([_OPENAI_THRESHOLD], np.float32), scale)[0])

@@ -49,7 +49,7 @@ class Retrieved:
         """Return the best candidates by entry, best first."""
         candidates = self.candidates
         if candidates.cosines is not None and self.scale != STANDARD:
-            candidates = replace(candidates, cosines=self.scale.mapped(candidates.cosines, STANDARD))
+            candidates = replace(candidates, cosines=self.scale.convert(candidates.cosines, STANDARD))
         best = ranking.rank(self.query, candidates, limit, explain, self.keyword_signals)
         entries = candidates.features["entry"][[ranked.index for ranked in best]].tolist()
         return dict(zip(entries, best, strict=True))

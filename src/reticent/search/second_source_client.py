@@ -48,7 +48,7 @@ class SecondSourceClient:
             vectors = model.texts([model.parts(memory.text, None)[0] for memory in memories], self._timeout)
         except Unavailable:
             return [_SCORE_WITHOUT_EMBEDDER] * len(memories)
-        cosines = scale.mapped(vectors @ query, STANDARD)
+        cosines = scale.convert(vectors @ query, STANDARD)
         return [float(score) for score in 1 / (1 + np.exp(_SLOPE * (_MIDPOINT - cosines)))]
 
     def _search(self, query: str, user: str, limit: int) -> list[Memory]:
