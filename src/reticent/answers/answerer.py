@@ -61,16 +61,16 @@ class Answerer:
 
     def is_allowed(self, model: str | None, agent_model: str | None = None) -> bool:
         """Keys and tokens spend the operator's money, so they may choose only among the configured models, if any."""
-        configured = routing.configured(self.settings)
-        return model is None or model in configured or not (configured or agent_model)
+        configured_models = routing.configured_models(self.settings)
+        return model is None or model in configured_models or not (configured_models or agent_model)
 
     def request_for(
         self, call: Call, built: BuiltPrompt, model: str | None = None, max_output_tokens: int | None = None
     ) -> ModelRequest:
         """Return the request that sends a prompt as it is."""
         if not (self.is_allowed(model) or call.credential.is_the_databases):
-            configured = ", ".join(routing.configured(self.settings))
-            raise InvalidInput(f"The model {model!r} is not one of those that are set: {configured}.")
+            configured_models = ", ".join(routing.configured_models(self.settings))
+            raise InvalidInput(f"The model {model!r} is not one of those that are set: {configured_models}.")
         output_tokens = max_output_tokens or self.settings.llm_max_output_tokens
         body = {"messages": built.context.messages, self.models.length_field: output_tokens}
         return ModelRequest(body, model, built.context.tokens, output_tokens)
@@ -90,7 +90,9 @@ class Answerer:
         models = routing.route(
             self.settings, request.model or built.settings.model, built.settings.model_tier
         )
-        models = routing.affordable(models, prices, request.prompt_tokens, request.output_tokens, remaining)
+        models = routing.within_budget(
+            models, prices, request.prompt_tokens, request.output_tokens, remaining
+        )
         can_store = built.settings.has_memory and not built.is_offline
         return Plan(built, request, models, turn if can_store else None, call.record.cost)
 
@@ -166,7 +168,7 @@ def _charging(call: Call, plan: Plan, reply: Reply) -> Iterator[None]:
     finally:
         prompt_tokens = plan.request.prompt_tokens
         memory_share = plan.built.context.memory_tokens / max(prompt_tokens, 1)
-        spent = routing.spent_on(reply, plan.built.prompt.tokenizer, prompt_tokens, memory_share)
+        spent = routing.usage_of(reply, plan.built.prompt.tokenizer, prompt_tokens, memory_share)
         call.record.spending = [*(call.record.spending or ()), spent]
 
 

@@ -42,7 +42,7 @@ class JsonModel:
                 self.models.complete(model, body),
                 tokenizer.get_tokenizer(self.settings.tokenizer),
             )
-            spend(routing.spent_on(reply, counter, counter.count(system + data)))
+            spend(routing.usage_of(reply, counter, counter.count(system + data)))
             try:
                 return output.model_validate_json(_FENCE.sub("", reply.text))
             except ValidationError:
@@ -51,4 +51,4 @@ class JsonModel:
                 )
                 raise Unavailable(f"The answer of the model {model!r} {cause}.") from None
 
-        return routing.first_to_answer(routing.cheap(self.settings), ask_model)
+        return routing.first_to_answer(routing.cheap_models(self.settings), ask_model)

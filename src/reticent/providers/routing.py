@@ -17,7 +17,7 @@ T = TypeVar("T")
 _TIERS: tuple[ModelTier, ...] = get_args(ModelTier)
 
 
-def configured(settings: Settings) -> list[str]:
+def configured_models(settings: Settings) -> list[str]:
     models = [*(model for tier in _TIERS for model in settings.llm_tiers.get(tier, ())), settings.llm_model]
     return [model for model in models if model]
 
@@ -35,14 +35,14 @@ def route(settings: Settings, first: str | None, tier: ModelTier) -> list[str]:
     )
 
 
-def cheap(settings: Settings) -> list[str]:
+def cheap_models(settings: Settings) -> list[str]:
     """Return the models for background work: those of the tier `budget` or lower, or else any that are set."""
     if settings.llm_model or settings.llm_tiers.keys() & {"budget", "ultra_budget"} or not settings.llm_tiers:
         return route(settings, None, "budget")
-    return configured(settings)[::-1]
+    return configured_models(settings)[::-1]
 
 
-def affordable(
+def within_budget(
     models: list[str],
     prices: Mapping[str, Price],
     input_tokens: int,
@@ -78,7 +78,7 @@ def first_to_answer(models: list[str], call: Callable[[str], T]) -> T:
     raise kind(" ".join(map(str, failures)))
 
 
-def spent_on(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> Spent:
+def usage_of(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> Spent:
     """Use the provider's token counts if it reported them, and our own otherwise."""
     input_tokens = _reported_count(reply, "prompt_tokens") or prompt_tokens
     output_tokens = _reported_count(reply, "completion_tokens") or tokenizer.count(
