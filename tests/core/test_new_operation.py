@@ -85,7 +85,7 @@ def server(plans, store):
 def test_it_is_validated_and_logged(plans, store):
     assert plans.on(store.scope(**ANA)).open_plans("roof", variants=["tin", "slate"]) == 2
     assert sorted(plans.opened()) == ["roof-slate", "roof-tin"]
-    assert [entry.user for entry in store.audit.log(operation="open_plans").items] == ["ana"]
+    assert [entry.operation for entry in store.audit.log(user="ana", limit=1).items] == ["open_plans"]
     with pytest.raises(InvalidInput, match="topic must not be empty"):
         plans.on(store.scope(**ANA)).open_plans("")
 
@@ -168,6 +168,13 @@ METHODS = {
 }
 
 
+def means_the_same(request_type, name, default):
+    """The models of uploads read None as their own default."""
+    return getattr(request_type.model_construct(), name) == default or (
+        default is None and request_type.of({name: None}) == request_type.of({})
+    )
+
+
 @pytest.mark.parametrize("name", sorted(METHODS))
 def test_signature_matches_its_request_model(name):
     request_type = METHODS[name].operation.request_type
@@ -179,12 +186,10 @@ def test_signature_matches_its_request_model(name):
             continue
         names.add(parameter.name)
         field = fields[parameter.name]
-        # The method sends only what its caller gave, so the model's default is the one that applies.
         assert parameter.default is parameter.empty or not field.is_required(), parameter.name
+        # The method sends only what its caller gave, so the model's default is the one that applies.
         if parameter.default not in (parameter.empty, ...):
-            assert getattr(request_type.model_construct(), parameter.name) == parameter.default, (
-                parameter.name
-            )
+            assert means_the_same(request_type, parameter.name, parameter.default), parameter.name
     assert names == fields.keys() - ONLY_OVER_HTTP.get(name, set())
 
 

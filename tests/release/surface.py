@@ -183,6 +183,8 @@ def _is_built_by_callers(kind):
 def _class(thing, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("reticent")]
     names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
+    if inspect.isfunction(kind.__init__) and not dataclasses.is_dataclass(kind):
+        names |= set(re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(kind.__init__)))
     names = {name for name in names if not name.startswith(("_", "model_config")) or name in _SPECIAL}
     yield thing, names | {f"is:{base.__name__}" for base in ours[1:] if issubclass(base, Exception)}
     for name in names:
