@@ -3,7 +3,7 @@
 import ipaddress
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import (
@@ -20,6 +20,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 from reticent.core.fields import Amount, Id, Label, ModelTier, SensitiveKind, Text, parse_sensitive_kinds
 from reticent.core.validation import refusal, unknown_name
 from reticent.errors import InvalidInput
+
+if TYPE_CHECKING:
+    pass
 
 TASK_TYPES = {
     "code-review": ["task", "error", "preference"],

@@ -35,7 +35,7 @@ def test_it_loads_no_driver_model_or_server(server, store):
         import os, sys, reticent
         with reticent.connect(sys.argv[1], os.environ["KEY"]) as store:
             assert store.scope(user="ana").recall("coffee") == []
-        print(*{"psycopg", "onnxruntime", "tokenizers", "numpy", "fastapi", "reticent.services"} & set(sys.modules))
+        print(*{"psycopg", "onnxruntime", "tokenizers", "numpy", "fastapi", "reticent.application"} & set(sys.modules))
     """
     env = {**os.environ, "KEY": store.keys.create("app").secret, "no_proxy": "*"}
     ran = subprocess.run(
