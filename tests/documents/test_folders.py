@@ -38,7 +38,7 @@ def test_unreadable_file_does_not_keep_its_wider_audience(villa, papers, rule):
     Path(PAY).write_bytes(b"")
     report = villa.scope().ingest(papers, visibility="public", rules=[{"path": "hr", **rule}])
     assert (readers(villa), report.forgotten, list(report.failed)) == ([], [PAY], [PAY])
-    assert all(words in report.warnings[0] for words in (PAY, "no new version", "restore_document"))
+    assert all(words in report.warnings[0] for words in (PAY, "no new version", "restore the document"))
     villa.scope().restore_document(PAY)
     assert villa.scope().read_document(PAY) == "Wages"
 
@@ -112,7 +112,7 @@ def test_what_cannot_be_opened_is_refused_by_name(ana):
 def test_guessed_encoding_is_told_and_can_be_named(ana):
     Path("a.txt").write_bytes("שלום".encode("cp1255"))
     Path("a.html").write_bytes("<meta charset=windows-1255><p>שלום".encode("cp1255"))
-    assert "--encoding" in ana.ingest("a.txt").warnings[0]
+    assert "name its encoding" in ana.ingest("a.txt").warnings[0]
     assert ana.ingest("a.txt", encoding="cp1255").warnings == ana.ingest("a.html").warnings == []
     assert ana.read_document("a.txt") == "שלום"
 

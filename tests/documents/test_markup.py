@@ -10,9 +10,11 @@ from reticent.errors import InvalidInput
 from reticent.files.source import Source
 
 
-def read(name, content):
+def read(name, content, encoding=None):
     return list(
-        chunks(Source(name, io.BytesIO(content.encode() if isinstance(content, str) else content)), 600)
+        chunks(
+            Source(name, io.BytesIO(content.encode() if isinstance(content, str) else content), encoding), 600
+        )
     )
 
 
@@ -48,10 +50,12 @@ def test_markdown_keeps_its_words_and_structure(written, expected):
     ],
 )
 def test_encoding_and_line_endings_change_nothing(name, text, encoding):
-    assert read(name, text.replace("\n", "\r\n").encode(encoding)) == read(name, text)
+    # So short a text fits several code pages.
+    named = encoding if encoding == "cp1252" else None
+    assert read(name, text.replace("\n", "\r\n").encode(encoding), named) == read(name, text)
 
 
-def test_html_leaves_out_furniture_and_hidden_elements():
+def test_html_leaves_out_navigation_and_hidden_elements():
     page = """<html><head><title>Help</title><style>p{}</style></head><body><header>Logo</header><nav>Home</nav>
     <article><header><h1>Refunds</h1></header><p>With<b>in</b> 30&nbsp;days.<p hidden>no<p style="display: none">no
     </article><script>no()</script><footer>Legal</footer></body></html><p>Late"""

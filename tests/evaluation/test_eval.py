@@ -59,7 +59,7 @@ def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_dat
         (b'\n{"questions": [', "line 2"),
         (b'{"questions": [{"text": "q", "evidence": ["m9"]}]}', "no message or note 'm9'"),
         (b'{"messages": [{"text": "x"}], "questions": []}', "line 1: case.messages[0].id is required"),
-        (b'{"case": "caf\xe9"}', "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not text"),
         (b"\x1f\x8b\x08\x00", "cut off"),
     ],
 )

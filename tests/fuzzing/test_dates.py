@@ -3,13 +3,13 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from reticent import InvalidInput
-from reticent.imports.readers.date_order import DateOrderFinder, in_zone, read_date
-from reticent.imports.readers.timestamps import read_moment
-from reticent.imports.readers.whatsapp_headers import stamp_of
+from reticent.imports.readers.date_order import DateOrderFinder, read_date, to_utc
+from reticent.imports.readers.timestamps import read_timestamp
+from reticent.imports.readers.whatsapp_headers import parse_header
 from reticent.search.ranking.periods import read_days
 from tests.fuzzing.strategies import soup
 
@@ -28,9 +28,11 @@ STAMPS = [
 
 
 @given(MINUTES, st.sampled_from(STAMPS))
-def test_whatsapp_stamp_gives_its_time_back(at, style):
+def test_whatsapp_header_gives_its_time_back(at, style):
     order, layout = style
-    stamp = stamp_of(at.strftime(layout) + "Ana: at 10:30 - or so")
+    # After slashes, the years 50 to 79 are read as Thai phones write them.
+    assume(at.year < 2050 or "/%y" not in layout)
+    stamp = parse_header(at.strftime(layout) + "Ana: at 10:30 - or so")
     assert datetime.combine(read_date(stamp.date, order, "here"), stamp.time()) == at
     assert stamp.rest == "Ana: at 10:30 - or so"
 
@@ -39,7 +41,7 @@ def test_whatsapp_stamp_gives_its_time_back(at, style):
 def test_date_order_is_right_or_is_asked_for(days, order):
     written, finder = [day.strftime(ORDERS[order]) for day in days], DateOrderFinder()
     for value in written:
-        finder.see(value, "here")
+        finder.observe(value, "here")
     try:
         found = finder.order()
     except InvalidInput:
@@ -53,17 +55,17 @@ def test_date_order_is_right_or_is_asked_for(days, order):
 def test_wall_clock_is_read_back_also_in_the_hour_that_repeats(at, zone):
     at = at.replace(tzinfo=UTC)
     wall = at.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
-    assert in_zone(wall, ZoneInfo(zone), at - timedelta(minutes=1)) == at
+    assert to_utc(wall, ZoneInfo(zone), at - timedelta(minutes=1)) == at
 
 
 @given(MINUTES, ZONES)
-def test_moment_is_the_same_however_it_is_written(at, zone):
+def test_timestamp_is_the_same_however_it_is_written(at, zone):
     at = at.replace(tzinfo=UTC)
     seconds, local = int(at.timestamp()), at.astimezone(ZoneInfo(zone))
     for written in (local.isoformat(), f"{local:%d/%m/%Y %I:%M %p %z}", seconds, seconds * 1000):
-        assert read_moment(written, "here", zone, "dmy") == at
+        assert read_timestamp(written, "here", zone, "dmy") == at
     excel = (at - datetime(1899, 12, 30, tzinfo=UTC)) / timedelta(days=1)
-    assert read_moment(excel, "here", "UTC", "dmy") == at
+    assert read_timestamp(excel, "here", "UTC", "dmy") == at
 
 
 _CELLS = soup("0001", "9999", "12", "31", "0", "٣", "-", "/", ".", ":", " ", "+23:59", "99999", most=9)
@@ -72,7 +74,7 @@ _CELLS = soup("0001", "9999", "12", "31", "0", "٣", "-", "/", ".", ":", " ", "+
 @given(_CELLS, st.none() | _CELLS, ZONES)
 def test_any_cell_is_a_time_in_utc_or_is_refused(cell, clock, zone):
     with suppress(InvalidInput):
-        assert read_moment(cell, "here", zone, "dmy", clock=clock).utcoffset() == timedelta(0)
+        assert read_timestamp(cell, "here", zone, "dmy", clock=clock).utcoffset() == timedelta(0)
 
 
 @given(st.dates(date(1900, 1, 1), date(2099, 12, 31)), st.dates())

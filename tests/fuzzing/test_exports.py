@@ -83,7 +83,7 @@ def file_of(value):
 
 def read(content):
     """The texts that an import would store."""
-    with formats.unpacked(source(content)) as (part, *_):
+    with formats.unpack(source(content)) as (part, *_):
         form = formats.format_of(part, OPTIONS)
         drafter, drafts = Drafter(form, OPTIONS, False), []
         for record in formats.READERS[form](part, OPTIONS):
@@ -169,7 +169,7 @@ _VERSIONS = st.lists(
 
 
 def own_export(versions, form):
-    return b"".join(export_files.written([_HEAD, *(("memory", one) for one in versions)], form))
+    return b"".join(export_files.encode([_HEAD, *(("memory", one) for one in versions)], form))
 
 
 def versions_in(content):

@@ -52,7 +52,12 @@ def cut(content, suffix, size):
     return found
 
 
-@given(st.text(), st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]))
+@given(st.text(st.characters(codec="utf-8", min_codepoint=1)))
+def test_any_utf8_is_decoded_exactly(text):
+    assert decoded(f"\ufeffa{text}".encode()) == re.sub("\r\n?", "\n", f"a{text}")
+
+
+@given(WORDS, st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]))
 def test_text_with_a_mark_is_decoded_exactly(text, encoding):
     assert decoded(f"\ufeffa{text}".encode(encoding)) == re.sub("\r\n?", "\n", f"a{text}")
 

@@ -128,7 +128,7 @@ def test_mem0_owners_carry_over_only_for_a_caller_who_may_act_as_them(store, ana
 
 
 def test_n8n_sessions_need_their_users(store):
-    with pytest.raises(InvalidInput, match="--map SESSION=USER"):
+    with pytest.raises(InvalidInput, match="Map each session to its user"):
         store.scope().import_file(as_json(N8N), users={"s1": "ana"})
     store.scope().import_file(as_json(N8N), users={"s1": "ana", "s2": "ben"})
     assert texts(store.scope(user="ben").messages("s2")) == ["human in s2", "ai in s2"]

@@ -77,7 +77,7 @@ def test_nulls_and_numeric_owners_are_read():
         (json.dumps({"results": [MEMORY] * 2})[:-30], "cut off"),
         (json.dumps([MEMORY | {"created_at": "soon"}]), "'soon' at item 1"),
         ('{"results": []}', "no memories"),
-        ("text,at\nx,", "--format"),
+        ("text,at\nx,", "Leave out the format"),
     ],
 )
 def test_bad_exports_name_the_cause(text, message):

@@ -7,8 +7,7 @@ import pytest
 
 from reticent import Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.files.source import Source
-from reticent.imports.models import ImportRequest
-from reticent.imports.own_export import restoring
+from reticent.imports.own_export import parsing
 
 LONG_AGO = "2000-01-01"
 AWKWARD = ["=1+1", "'quoted", 'Zoë said "hi"\r\nand\rleft\u2028', "a" + " " * 15_999 + "=b"]
@@ -22,13 +21,9 @@ def contents(store, **subject):
     return json.loads(exported(store, **subject)) | {"exported_at": None}
 
 
-def restore(scope, file, progress=lambda done, total: None, **options):
-    raw = file if isinstance(file, bytes) else json.dumps(file).encode()
-    source = Source("export", io.BytesIO(raw))
-    database = scope._runtime.database
-    return restoring.restore(
-        database, scope._principal, source, ImportRequest.of(options), scope._redacted, progress
-    )
+def restore(scope, file, **options):
+    content = file if isinstance(file, bytes) else json.dumps(file).encode()
+    return scope.import_file(io.BytesIO(content), format="reticent", **options)
 
 
 def edited(store, user, /, **changes):
@@ -76,7 +71,7 @@ def lived(villa):
 @pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 def test_round_trip_loses_nothing(villa, lived, other, form):
     file = exported(villa, form, user="ana", with_access=True)
-    assert restoring.recognises(Source("export", io.BytesIO(file)))
+    assert parsing.recognises(Source("export", io.BytesIO(file)))
     report = restore(other.scope(), file)
     before = contents(villa)
     assert any(version["usage"] for version in before["memories"])
@@ -186,7 +181,7 @@ def test_bad_input_names_its_cause(store, ana, other):
     ):
         with pytest.raises(InvalidInput, match=cause):
             restore(other.scope(), file, **options)
-    assert not restoring.recognises(Source("export", io.BytesIO(b"\xff\xfe\x00")))
+    assert not parsing.recognises(Source("export", io.BytesIO(b"\xff\xfe\x00")))
 
 
 def test_scope_imports_only_its_own_unless_the_owner_is_mapped(store, ana, other):

@@ -44,7 +44,7 @@ def test_every_container_gives_the_same_messages():
         ("jsonl", json.dumps(objects, indent=1)),
         ("jsonl", json.dumps({"messages": objects})),
     ]
-    results = [[replace(said, place="") for said in read(content)] for _, content in forms]
+    results = [[replace(said, location="") for said in read(content)] for _, content in forms]
     assert all(
         rows.recognises(source(content)) and rows.format_of(source(content)) == f for f, content in forms
     )
@@ -60,6 +60,9 @@ def test_every_container_gives_the_same_messages():
         "2026-05-23 16:30:00+02",
         "2026-05-23 15.30",
         "23/05/2026 15:30",
+        "23/05/2026 at 15:30",
+        "23/05/2026 - 15:30:00,0",
+        "23/05/2026 4:30 PM +0200",
         "5/23/26, 3:30\u202fPM",
         "23.05.2026 14:30 UTC",
         "23 May 2026 15:30",
@@ -76,7 +79,7 @@ def test_times_are_read_however_written(written):
     assert read(f'text,at\nx,"{written}"', timezone="Europe/Lisbon")[0].at == AT
 
 
-@pytest.mark.parametrize("clock", ["14:30", "2:30 PM", "14.30.00", "0.604166667"])
+@pytest.mark.parametrize("clock", ["14:30", "2:30 PM", "14.30.00", "14h30", "2:30:00 p.m.", "0.604166667"])
 def test_date_and_time_may_have_a_column_each(clock):
     assert read(f"date,time,text\n23/05/2026,{clock},x")[0].at == AT
 
@@ -85,13 +88,13 @@ def test_date_order_comes_from_the_whole_file_or_the_flag():
     content = "text,date\na,03/05/2026\n"
     assert read(content + "b,23/05/2026")[0].at.month == 5
     assert read(content, date_order="mdy")[0].at.month == 3
-    with pytest.raises(InvalidInput, match=r"03/05/2026.*row 2.*--date-order"):
+    with pytest.raises(InvalidInput, match=r"03/05/2026.*row 2.*Give the date order"):
         read(content)
 
 
 @pytest.mark.parametrize("written", ["yesterday", "3 May", "14:30", "12", "2026-05-23 25:00", "3 May 14:30"])
 def test_what_is_no_date_is_refused_with_its_row(written):
-    with pytest.raises(InvalidInput, match=f"{written}' at row 2.*--column at="):
+    with pytest.raises(InvalidInput, match=f"{written}' at row 2.*column for the field at"):
         read(f"text,at\nx,{written}")
 
 
@@ -103,7 +106,7 @@ def test_columns_can_be_chosen_or_left_as_metadata():
 @pytest.mark.parametrize(
     ("content", "columns", "message"),
     [
-        ("a,b\n1,2", {}, "--column text=COLUMN with one of 'a', 'b'"),
+        ("a,b\n1,2", {}, "field text, choose one of the columns 'a', 'b'"),
         ("text,b\n1,2", {"at": "When"}, "no column 'When'"),
         ("text,b\n1,2", {"owner": "b"}, "'owner' is not a field"),
         ("id,text\n1,Hello, world\n2,x", {}, "Row 2 has more cells"),

@@ -85,7 +85,7 @@ def test_the_order_of_dates_comes_from_the_whole_chat(dates, expected):
     [(["01/02/23", "01/03/23"], "mdy", "2023-01-02"), (["23/08/15", "23/08/16"], "ymd", "2023-08-15")],
 )
 def test_an_order_that_cannot_be_told_asks_for_the_flag(dates, order, first):
-    with pytest.raises(InvalidInput, match=f'"{dates[0]}" at line 1.*--date-order'):
+    with pytest.raises(InvalidInput, match=f'"{dates[0]}" at line 1.*Give the date order'):
         dated(*dates)
     assert dated(*dates, date_order=order)[0] == first
 

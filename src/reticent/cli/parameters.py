@@ -1,6 +1,7 @@
 """Derives a command's arguments and flags from the fields of an operation's request model."""
 
 import inspect
+import io
 import re
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -17,7 +18,6 @@ from reticent.cli.times import parse_time
 from reticent.core import limits
 from reticent.core.operations import Operation
 from reticent.core.validation import parsed_json
-from reticent.errors import InvalidInput
 
 # In any other field, "friday" is the last Friday.
 _FUTURE_TIMES = ("valid_until", "expires_at")
@@ -183,10 +183,9 @@ def parse_arguments(parameters: Sequence[FieldParameter], values: Mapping[str, A
 
 
 def read_stdin() -> str:
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig").removesuffix("\n")
-    except UnicodeError:
-        raise InvalidInput("Standard input is not UTF-8 text. Convert it first.") from None
+    from reticent.files.decoding import read_lines
+
+    return "".join(read_lines(io.BytesIO(sys.stdin.buffer.read()), "Standard input")).removesuffix("\n")
 
 
 def _base_type(hint: Any) -> Any:

@@ -13,8 +13,6 @@ from reticent.core.fields import Metadata, storable
 from reticent.core.stages import stage
 from reticent.core.validation import checked, checked_id
 from reticent.documents.models import DocumentPreview, IngestReport, IngestRequest
-from reticent.documents.readers import chunks
-from reticent.documents.readers.blocks import Omission
 from reticent.documents.storage import SHARED, default_visibility, stored_documents
 from reticent.embeddings.queue import Unembedded
 from reticent.embeddings.service import Embeddings
@@ -141,6 +139,10 @@ def _would_replace(call: Call, request: IngestRequest, name: str) -> tuple[bool,
 
 def _read_drafts(request: IngestRequest, name: str, file_name: str, warnings: list[str]) -> Iterator[Draft]:
     """Yield a draft for each chunk, and add what the reader left out or guessed to `warnings`."""
+    # The readers are slow to import, and most processes never need them.
+    from reticent.documents.readers import chunks
+    from reticent.documents.readers.blocks import Omission
+
     common = request.model_dump(include={"visibility", "tags", "type", "source"}, exclude_none=True)
     count = 0
     with open_source(request.path, file_name, request.encoding) as source:

@@ -13,7 +13,6 @@ from reticent.core.credentials import Credential
 from reticent.core.fields import Flag, Id, Label, Metadata, Tags, Visibility
 from reticent.core.validation import Input, without_nulls
 from reticent.files.paths import Walk, ignore_progress
-from reticent.memories.citation import citation  # noqa: F401 - TRANSITIONAL
 
 # What to store again: what was forgotten, or also what an erasure has purged.
 BringBack = Literal["forgotten", "all"]
@@ -102,9 +101,6 @@ class IngestRequest(FileRequest):
                 project, visibility = rule.project or project, rule.visibility or visibility
                 tags, skip = list(dict.fromkeys(tags + rule.tags)), skip or rule.skip
         return Placement(project, visibility, tags, skip)
-
-
-IngestOptions = IngestRequest  # TRANSITIONAL
 
 
 @dataclass(frozen=True)

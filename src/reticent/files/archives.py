@@ -1,4 +1,4 @@
-"""Zip files, which Office documents are too."""
+"""Opens zip files, including Office documents, within the limit on their expanded size."""
 
 import zipfile
 import zlib
@@ -15,22 +15,22 @@ def is_zip(source: Source) -> bool:
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[zipfile.ZipFile]:
-    """`check` a member before reading it. `zipfile` yields no more than each one declares."""
+def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
+    """Call `check_members` before reading any. `zipfile` yields no more bytes than a member declares."""
     try:
-        with zipfile.ZipFile(source.rewound()) as archive:
+        with zipfile.ZipFile(source.rewind()) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
         raise InvalidInput(f"It is damaged or cut off ({error}). Save or download it again.") from None
 
 
-def check_whole(source: Source) -> None:
+def check_archive(source: Source) -> None:
     """Call this before a library reads an Office document."""
-    with opened(source) as archive:
-        check(archive.infolist())
+    with open_zip(source) as archive:
+        check_members(archive.infolist())
 
 
-def check(entries: list[zipfile.ZipInfo]) -> None:
+def check_members(entries: list[zipfile.ZipInfo]) -> None:
     if any(entry.flag_bits & 1 for entry in entries):
         raise InvalidInput("It is encrypted. Save a copy without the password.")
     # `zipfile` unpacks the other methods with no bound on memory, whatever size a member declares.

@@ -1,4 +1,4 @@
-"""Values out of a JSON file of any size and encoding, one at a time.
+"""Streams the values of a JSON file of any size and encoding.
 
 A path is ijson's: keys joined by dots, with "item" for each element of a list and "" for the whole file.
 """
@@ -17,8 +17,8 @@ from reticent.files.source import Source
 
 _OPENS = ("start_map", "start_array")
 _CLOSES = ("end_map", "end_array")
-DEEPEST = 200
-_LONGEST_PATH = 10_000
+MAX_DEPTH = 200
+_MAX_PATH_CHARACTERS = 10_000
 
 
 def events(source: Source) -> Generator[tuple[str, str, Any]]:
@@ -27,16 +27,16 @@ def events(source: Source) -> Generator[tuple[str, str, Any]]:
         stream = JsonEvents(text)
         try:
             yield from _with_paths(iter(stream))
-        except (ijson.JSONError, UnicodeError) as error:
+        except ijson.JSONError as error:
             cause = error.args[0] if error.args else ""
             cause = cause.decode(errors="replace") if isinstance(cause, bytes) else str(error)
-            if "premature EOF" in cause or "Incomplete JSON" in cause:
+            if "premature EOF" in cause:
                 raise InvalidInput(
                     f"The JSON is cut off at line {stream.lines}. Export or copy it again."
                 ) from None
             cause = cause.partition("\n")[0].strip(" .")
             raise InvalidInput(
-                f"The JSON is not valid at or before line {stream.lines} ({cause}). Mend it, or export it again."
+                f"The JSON is not valid at or before line {stream.lines} ({cause}). Fix that, or export the file again."
             ) from None
 
 
@@ -48,52 +48,44 @@ def _with_paths(plain: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, str, An
         if event == "map_key":
             yield outer[-1], event, value
             path = f"{outer[-1]}.{value}" if len(outer) > 1 else value
-            if len(path) > _LONGEST_PATH:
-                raise LimitExceeded(f"The JSON has keys past {_LONGEST_PATH:,} characters. Shorten them.")
+            if len(path) > _MAX_PATH_CHARACTERS:
+                raise LimitExceeded(
+                    f"The JSON has keys past {_MAX_PATH_CHARACTERS:,} characters. Shorten them."
+                )
         elif event in _OPENS:
             yield path, event, value
             outer.append(path)
             path = f"{path}.item" if len(outer) > 1 else "item"
-            if len(outer) > DEEPEST:
-                raise LimitExceeded(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
+            if len(outer) > MAX_DEPTH:
+                raise LimitExceeded(f"The JSON nests more than {MAX_DEPTH} levels deep. Flatten it.")
         elif event in _CLOSES:
             yield (path := outer.pop()), event, value
         else:
-            # ijson's own use_float refuses integers past 64 bits.
-            yield path, event, float(value) if type(value) is Decimal else value
-
-
-def values(source: Source, *paths: str) -> Generator[tuple[str, Any]]:
-    """Yield (path, value) for each value at one of `paths`, in the order of the file."""
-    with closing(events(source)) as stream:
-        for path, event, value in stream:
-            if path in paths and event != "map_key":
-                yield path, built(event, value, stream)
+            yield path, event, value
 
 
 def items(source: Source, path: str = "item") -> Generator[Any]:
     """Yield each value at `path`: by default, the elements of a file that is one list."""
-    with closing(values(source, path)) as stream:
-        for _, value in stream:
-            yield value
+    with closing(events(source)) as stream:
+        for event_path, event, value in stream:
+            if event_path == path and event != "map_key":
+                yield build_value(event, value, stream)
 
 
-def built(event: str, value: Any, rest: Iterator[tuple[str, str, Any]]) -> Any:
-    """Return the value that starts with this event, taking what belongs to it from `rest`."""
-    if event not in _OPENS:
-        return value
-    builder = ijson.ObjectBuilder()
-    builder.event(event, value)
-    depth = 1
-    while depth:
-        _, event, value = next(rest)
-        builder.event(event, value)
+def build_value(event: str, value: Any, rest: Iterator[tuple[Any, ...]]) -> Any:
+    """Return the value that starts with this event. Its other events come from `rest`, with or without paths."""
+    builder, depth = ijson.ObjectBuilder(), 0
+    while True:
+        # ijson's own `use_float` refuses integers past 64 bits.
+        builder.event(event, float(value) if type(value) is Decimal else value)
         depth += (event in _OPENS) - (event in _CLOSES)
-    return builder.value
+        if not depth:
+            return builder.value
+        event, value = next(rest)[-2:]
 
 
 def first_paths(source: Source, limit: int = 5_000) -> set[str]:
-    """Return the paths in the first `limit` events, to tell a format by. It stops quietly where JSON does."""
+    """Return the paths in the first `limit` events, for detecting a format. Invalid JSON only ends the list."""
     paths: set[str] = set()
     with suppress(InvalidInput), closing(events(source)) as stream:
         for path, _, _ in islice(stream, limit):

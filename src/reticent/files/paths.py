@@ -1,6 +1,5 @@
-"""Finding the files that a caller names, and what their names and first bytes say."""
+"""Finds and names the files that a caller gives, and lists folders."""
 
-import codecs
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -14,24 +13,16 @@ from reticent.core.fields import storable
 from reticent.errors import InvalidInput, LimitExceeded
 
 File = str | os.PathLike[str] | IO[bytes]
-# It is told the amount done, and the total.
+# Called with the amount done, and the total.
 Progress = Callable[[int, int], object]
 
-# What Windows, macOS and Office keep out of sight by other means than a dot.
+# Files that Windows and macOS hide although their names have no leading dot.
 _HIDDEN = ("desktop.ini", "thumbs.db", "icon\r", "__macosx")
-# UTF-32's little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 @dataclass
 class Walk:
-    """All by their paths within the folder. A file's stamp changes when it does."""
+    """A folder's content, by relative path. A file's signature changes whenever the file does."""
 
     files: dict[str, Path] = field(default_factory=dict)
     signatures: dict[str, tuple[int, ...]] = field(default_factory=dict)
@@ -43,17 +34,12 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _HIDDEN
 
 
-def marked_encoding(head: bytes) -> str | None:
-    """Return the encoding that a byte-order mark names. It leaves the mark in the text."""
-    return next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-
-
 def ignore_progress(done: int, total: int) -> None:
     """The default `Progress`."""
 
 
 def path_of(file: File) -> Path | None:
-    """Return None for an open file."""
+    """Return the path, or None for an open file."""
     if isinstance(file, str | os.PathLike) and (path := os.fsdecode(file)) and "\0" not in path:
         # `Path.expanduser` raises for a name such as ~$plan.docx.
         return Path(os.path.expanduser(path))  # noqa: PTH111
@@ -65,7 +51,7 @@ def path_of(file: File) -> Path | None:
 
 
 def folder_of(file: File) -> Path | None:
-    """Return None for anything else, also for a path that cannot be looked at: opening that gives the cause."""
+    """Return the path if it is a folder. An inaccessible path counts as a file, whose opening reports the cause."""
     path = path_of(file)
     return path if path is not None and os.path.isdir(path) else None  # noqa: PTH112
 
@@ -78,53 +64,55 @@ def prefix_of(folder: Path, name: str | None) -> str:
 def name_of(file: File) -> str:
     path = path_of(file) or getattr(file, "name", None)
     # Not `resolve`: a link goes by its own name.
-    return _name(Path(os.path.abspath(path)).name) if isinstance(path, str | Path) else ""  # noqa: PTH100
+    return _normalize(Path(os.path.abspath(path)).name) if isinstance(path, str | Path) else ""  # noqa: PTH100
 
 
 def walk(folder: Path) -> Walk:
-    """No link is followed. One that stays inside leads to what is read anyway, and could get round a rule."""
-    found = Walk()
-    # From the root, or a subfolder called ~ would be opened as the home folder.
+    """List a folder. Links are not followed, because even one that stays inside could get round a rule."""
+    result = Walk()
+    # Paths are absolute, or a subfolder called ~ would be opened as the home folder.
     pending = [(folder.absolute(), "")]
     while pending:
-        at, prefix = pending.pop()
+        directory, prefix = pending.pop()
         try:
-            paths = sorted(path for path in at.iterdir() if not is_hidden(path.name))
+            paths = sorted(path for path in directory.iterdir() if not is_hidden(path.name))
         except OSError as error:
-            found.failed[prefix] = unreadable(error)
+            result.failed[prefix] = describe_os_error(error)
             continue
         for path in paths:
-            name = prefix + _name(path.name)
+            name = prefix + _normalize(path.name)
             try:
-                facts = path.lstat()
+                status = path.lstat()
             except OSError as error:
-                found.failed[name] = unreadable(error)
+                result.failed[name] = describe_os_error(error)
                 continue
-            if stat.S_ISLNK(facts.st_mode):
-                found.links.append(name)
-            elif stat.S_ISDIR(facts.st_mode):
+            if stat.S_ISLNK(status.st_mode):
+                result.links.append(name)
+            elif stat.S_ISDIR(status.st_mode):
                 pending.append((path, f"{name}/"))
-            elif not stat.S_ISREG(facts.st_mode) or name in found.files:
-                found.failed[name] = "It is no plain file, or its name reads the same as another's."
+            elif not stat.S_ISREG(status.st_mode) or name in result.files:
+                result.failed[name] = (
+                    "It is not a regular file, or another file has the same name once accents are normalized."
+                )
             else:
-                found.files[name] = path
-                found.signatures[name] = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-    return found
+                result.files[name] = path
+                result.signatures[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return result
 
 
 @contextmanager
 def name_errors(name: str) -> Iterator[None]:
-    """Readers give the cause, and this says of which file."""
+    """Put the file's name before each reader's error."""
     try:
         yield
     except (InvalidInput, LimitExceeded) as error:
         raise type(error)(f"{name or 'The file'}: {error}") from None
 
 
-def _name(part: str) -> str:
-    # macOS and Linux spell one accent in two ways.
+def _normalize(part: str) -> str:
+    # macOS decomposes accents, and Linux does not.
     return normalize("NFC", storable(part))
 
 
-def unreadable(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
     return f"It cannot be read: {error.strerror or error}."

@@ -15,12 +15,12 @@ from reticent.files.source import Source
 
 Cell = str | int | float | bool | datetime | date | time
 _Row = tuple[int, list[Cell]]
-_Known = Callable[[str], bool]
+_IsKnownColumn = Callable[[str], bool]
 
 _SAMPLE_ROWS = 50
 _DELIMITERS = "\t;,|"
 _ONE_COLUMN = "\x1f"
-_FIGURE = re.compile(r"[\d\s.,:/+TZ-]+")
+_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+TZ-]+")
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,31 @@ class Table:
     rows: Iterator[tuple[int, dict[str, Cell]]]
 
 
-def tables(source: Source, *, known: _Known | None = None, ragged: bool = True) -> Iterator[Table]:
+def tables(source: Source, *, known: _IsKnownColumn | None = None, ragged: bool = True) -> Iterator[Table]:
     """Yield a CSV file's one table, or each sheet of a workbook. Read a table's rows before taking the next.
 
-    `known` tells a name that the header should hold. Without `ragged`, a CSV row may not outrun the header.
+    `known` recognises a column name that the header should have. Unless `ragged`, a CSV row that is longer than
+    the header is an error.
     """
     if workbooks.is_workbook(source):
         for sheet, rows in workbooks.sheets(source):
-            yield from _table(sheet, rows, known)
+            yield from _parse_table(sheet, rows, known)
         return
     with source.text() as text:
         sample = text.read(65_536)
     declared = re.match(r'"?sep=([^"\n])"?[,;\t]*\n', sample, re.IGNORECASE)
-    delimiter = declared[1] if declared else _delimiter(sample, known)
+    delimiter = declared[1] if declared else _detect_delimiter(sample, known)
     with source.text() as text:
         lines = islice(text, 1 if declared else 0, None)
-        yield from _table(None, _csv_rows(lines, delimiter), known, delimiter, ragged)
+        yield from _parse_table(None, _csv_rows(lines, delimiter), known, delimiter, ragged)
 
 
 def as_text(cell: Cell) -> str:
-    """Spell a cell as a CSV file would."""
+    """Format a cell as a CSV file would."""
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
-def _delimiter(sample: str, known: _Known | None) -> str:
+def _detect_delimiter(sample: str, known: _IsKnownColumn | None) -> str:
     def fit(delimiter: str) -> tuple[int, bool, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
         rows = [row for row in islice(reader, 4 * _SAMPLE_ROWS) if len(row) > 1]
@@ -68,86 +69,86 @@ def _delimiter(sample: str, known: _Known | None) -> str:
         return agreeing, sample.count(f"{delimiter} ") * 2 < sample.count(delimiter), width
 
     best = max(",", *_DELIMITERS, key=fit)
-    agreeing, tight, _ = fit(best)
+    agreeing, is_unspaced, _ = fit(best)
     lines = [line for line in sample.split("\n") if line.strip()][: 4 * _SAMPLE_ROWS]
     above = list(takewhile(lambda line: best not in line, lines))
-    if tight or len(above) in (0, len(lines)):
+    if is_unspaced or len(above) in (0, len(lines)):
         return best
     if known:
-        alone = any(map(known, above)) and not any(map(known, lines[len(above)].split(best)))
+        is_one_column = any(map(known, above)) and not any(map(known, lines[len(above)].split(best)))
     else:
-        alone = agreeing * 2 <= len(lines)
-    return _ONE_COLUMN if alone else best
+        is_one_column = agreeing * 2 <= len(lines)
+    return _ONE_COLUMN if is_one_column else best
 
 
 def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[Cell]]:
     csv.field_size_limit(2**31 - 1)
-    taken: list[str] = []
+    row_lines: list[str] = []
 
-    def taking() -> Iterator[str]:
-        # The added line makes a quote that is still open at the end span lines, as any other stray one does.
+    def recorded_lines() -> Iterator[str]:
+        # With an added line, a quote that is still open at the end spans lines, and is caught like any other.
         for line in chain(lines, ["\n"]):
-            taken.append(line)
+            row_lines.append(line)
             yield line
 
-    for number, row in enumerate(csv.reader(taking(), delimiter=delimiter, skipinitialspace=True), 1):
-        if len(taken) > 1:
+    for number, row in enumerate(csv.reader(recorded_lines(), delimiter=delimiter, skipinitialspace=True), 1):
+        if len(row_lines) > 1:
             try:
-                next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
+                next(csv.reader(row_lines, delimiter=delimiter, skipinitialspace=True, strict=True))
             except csv.Error:
                 raise InvalidInput(
-                    f"Row {number} ({taken[0].strip()[:60]!r}) opens a quoted cell that is not closed, so the "
+                    f"Row {number} ({row_lines[0].strip()[:60]!r}) opens a quoted cell that is not closed, so the "
                     "file is cut off or has a stray quote. Close the quote, or export it again."
                 ) from None
-        taken.clear()
+        row_lines.clear()
         yield list(row)
 
 
-def _table(
+def _parse_table(
     sheet: str | None,
     lines: Iterable[list[Cell]],
-    known: _Known | None,
+    known: _IsKnownColumn | None,
     delimiter: str = "",
     ragged: bool = True,
 ) -> Iterator[Table]:
-    rows = ((number, cells) for number, cells in enumerate(lines, 1) if _filled(cells))
+    rows = ((number, cells) for number, cells in enumerate(lines, 1) if _non_empty(cells))
     if not (sample := list(islice(rows, _SAMPLE_ROWS))):
         return
     start = _header_index(sample, known)
     top, header = start, sample[start][1]
     for upper in range(max(start - 1, 0), start + 1):
-        if both := _two_rows_as_one(sample[upper:], known):
+        if both := _merge_header_rows(sample[upper:], known):
             top, start, header = upper, upper + 1, [*both]
             break
-    title = "\n".join(" ".join(_filled(cells)) for _, cells in sample[:top])
+    title = "\n".join(" ".join(_non_empty(cells)) for _, cells in sample[:top])
     names: list[str] = []
     copies: Counter[str] = Counter()
     for position, cell in enumerate(header, 1):
-        names.append(_unused(" ".join(as_text(cell).split()) or f"Column {position}", copies))
-    columns = [name for name, cell in zip(names, header, strict=True) if _filled([cell])]
+        names.append(_unique_name(" ".join(as_text(cell).split()) or f"Column {position}", copies))
+    columns = [name for name, cell in zip(names, header, strict=True) if _non_empty([cell])]
 
-    def named() -> Iterator[tuple[int, dict[str, Cell]]]:
+    def named_rows() -> Iterator[tuple[int, dict[str, Cell]]]:
         listed = set(columns)
         for number, cells in chain(sample[start + 1 :], rows):
-            if delimiter and not ragged and (extra := _filled(cells[len(header) :])):
+            if delimiter and not ragged and (extra := _non_empty(cells[len(header) :])):
                 raise InvalidInput(
                     f"Row {number} has more cells than the header, from {extra[0][:60]!r} on. "
                     f"Put quotes around a cell that holds {delimiter!r}, or name the column."
                 )
             while len(names) < len(cells):
-                names.append(_unused(f"Column {len(names) + 1}", copies))
+                names.append(_unique_name(f"Column {len(names) + 1}", copies))
             trimmed = (cell.strip() if isinstance(cell, str) else cell for cell in cells)
             row = {name: cell for name, cell in zip(names, trimmed, strict=False) if cell != ""}
             columns.extend(name for name in row if name not in listed)
             listed.update(row)
             yield number, row
 
-    yield Table(sheet, title or None, columns, named())
+    yield Table(sheet, title or None, columns, named_rows())
 
 
-def _header_index(sample: list[_Row], known: _Known | None) -> int:
-    """Titles are narrower than the table below them."""
-    filled = [_filled(cells) for _, cells in sample]
+def _header_index(sample: list[_Row], known: _IsKnownColumn | None) -> int:
+    """Return the index of the header, below any title rows. Titles are narrower than the table."""
+    filled = [_non_empty(cells) for _, cells in sample]
     widths = sorted(map(len, filled))
     usual = max(widths[len(widths) // 2], widths[-1] if len(filled[-1]) == widths[-1] else 0)
     wide = [index for index, cells in enumerate(filled) if len(cells) * 2 > usual]
@@ -158,7 +159,7 @@ def _header_index(sample: list[_Row], known: _Known | None) -> int:
         if 0 < widest < min(5, len(sample) - 1):
             start = widest
     above = filled[start - 1] if start and sample[start - 1][0] + 1 == sample[start][0] else []
-    if len(above) > 1 and not _has_figure(above) and all(map(_FIGURE.fullmatch, filled[start])):
+    if len(above) > 1 and not _has_number(above) and all(map(_NUMBER_OR_DATE.fullmatch, filled[start])):
         # A header that leaves many columns unnamed is as narrow as a title.
         start -= 1
     if start + 2 < len(sample):
@@ -166,8 +167,8 @@ def _header_index(sample: list[_Row], known: _Known | None) -> int:
         this, following = filled[start : start + 2]
         apart = second > first + 1 and third == second + 1
         # Such as "Exported, 2026-05-03".
-        caption = len(this) < len(following) and (apart or _has_figure(this))
-        if (caption or (apart and widths[-1] == 1)) and not _has_figure(following):
+        caption = len(this) < len(following) and (apart or _has_number(this))
+        if (caption or (apart and widths[-1] == 1)) and not _has_number(following):
             start += 1
     if known and not any(map(known, filled[start])):
         hinted = [index for index, cells in enumerate(filled[:10]) if any(map(known, cells))]
@@ -177,7 +178,7 @@ def _header_index(sample: list[_Row], known: _Known | None) -> int:
     return start
 
 
-def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None:
+def _merge_header_rows(rows: list[_Row], known: _IsKnownColumn | None) -> list[str] | None:
     """Return the columns' names if the first row groups those of the second, as merged cells do."""
     if len(rows) < 3 or rows[1][0] != rows[0][0] + 1:
         return None
@@ -196,12 +197,12 @@ def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None
     if len({upper for upper, _ in pairs if upper}) < 2 or (known and any(map(known, groups))):
         return None
     # A header with unnamed columns looks the same, so the second row must also be unlike those below.
-    is_over_figures = any(
-        _has_figure(_filled(rows[2][1][at : at + 1]))
+    is_over_numbers = any(
+        _has_number(_non_empty(rows[2][1][at : at + 1]))
         for at, (upper, _) in enumerate(pairs)
         if upper in groups
     )
-    if not is_repeated and (_has_figure(lowers) or not (is_over_figures or len(groups) > 1)):
+    if not is_repeated and (_has_number(lowers) or not (is_over_numbers or len(groups) > 1)):
         return None
     # An import matches its columns by their own names.
     both = {*groups, *stacked}
@@ -211,16 +212,16 @@ def _two_rows_as_one(rows: list[_Row], known: _Known | None) -> list[str] | None
     ]
 
 
-def _has_figure(cells: list[str]) -> bool:
-    return any(map(_FIGURE.fullmatch, cells))
+def _has_number(cells: list[str]) -> bool:
+    return any(map(_NUMBER_OR_DATE.fullmatch, cells))
 
 
-def _filled(cells: list[Cell]) -> list[str]:
+def _non_empty(cells: list[Cell]) -> list[str]:
     return [text for cell in cells if (text := as_text(cell).strip())]
 
 
-def _unused(name: str, copies: Counter[str]) -> str:
-    """Take the name, or its next free copy. Counting on from the last keeps a wide header quick."""
+def _unique_name(name: str, copies: Counter[str]) -> str:
+    """Return the name, numbered if it is taken. `copies` keeps the last number, so a wide header stays quick."""
     free = name
     while copies[free]:
         copies[name] += 1

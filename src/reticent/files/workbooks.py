@@ -28,13 +28,13 @@ def sheets(source: Source) -> Iterator[tuple[str, Iterator[list[_Value]]]]:
         raise InvalidInput(
             "It is encrypted, or in Excel's old .xls format. Save a copy as .xlsx, without a password."
         )
-    archives.check_whole(source)
+    archives.check_archive(source)
     # openpyxl gives either formulas or their results, so the first formula starts a second reading.
-    calculated = cache(partial(_workbook, source, results=True))
+    calculated = cache(partial(_load_workbook, source, results=True))
 
     def rows(sheet: Any) -> Iterator[list[_Value]]:
         results = None
-        with _reading():
+        with _refusing_damage():
             for number, cells in enumerate(_cells(sheet)):
                 if not any(cell.data_type == "f" for cell in cells):
                     yield [_value(cell) for cell in cells]
@@ -43,21 +43,21 @@ def sheets(source: Source) -> Iterator[tuple[str, Iterator[list[_Value]]]]:
                 values = next(row for index, row in results if index == number)
                 yield [_value(_result(*pair)) for pair in zip(cells, values, strict=True)]
 
-    for sheet in _workbook(source, results=False).worksheets:
+    for sheet in _load_workbook(source, results=False).worksheets:
         yield sheet.title, rows(sheet)
 
 
-def _workbook(source: Source, *, results: bool) -> Any:
+def _load_workbook(source: Source, *, results: bool) -> Any:
     with needs_extra("documents", "Reading Excel"):
         import openpyxl
-    with _reading(), warnings.catch_warnings():
+    with _refusing_damage(), warnings.catch_warnings():
         # They are about styles and extensions that saving would lose.
         warnings.filterwarnings("ignore", module="openpyxl")
-        return openpyxl.load_workbook(source.rewound(), read_only=True, data_only=results, keep_links=False)
+        return openpyxl.load_workbook(source.rewind(), read_only=True, data_only=results, keep_links=False)
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _refusing_damage() -> Iterator[None]:
     try:
         yield
     except (ReticentError, MemoryError):

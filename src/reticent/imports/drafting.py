@@ -1,4 +1,4 @@
-"""Makes drafts of an export's records: whose each is, and in which session it stands."""
+"""Turns an export's records into drafts, and decides each one's owner and session."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from reticent.imports.models import ImportFormat, ImportRequest
 from reticent.imports.readers.records import MessageRecord, NoteRecord
 from reticent.memories.drafts import Draft, Message, Note
 
-PAUSE = timedelta(hours=4)
+_SESSION_GAP = timedelta(hours=4)
 NO_OWNER = "no owner"
 # Each record of these formats belongs to one person, even where the file does not say who.
 _PERSONAL = ("mem0", "chatgpt")
@@ -19,51 +19,51 @@ _PERSONAL = ("mem0", "chatgpt")
 
 @dataclass
 class Drafter:
-    """`is_anyones` says that the scope has no user and no chat, so that what has no owner would go to the team."""
+    """`is_anyones` says that the scope has no user and no chat, so that a record with no owner would go to the team."""
 
     format: ImportFormat
     options: ImportRequest
-    is_anyones: bool
+    is_service: bool
     mapped_names: set[str] = field(default_factory=set)
     ownerless: set[str] = field(default_factory=set)
     _sessions: dict[str, tuple[str, datetime | None]] = field(default_factory=dict)
-    _answered: dict[str, str | None] = field(default_factory=dict)
+    _last_user: dict[str, str | None] = field(default_factory=dict)
 
-    def message(self, said: MessageRecord) -> Draft:
-        edited = {"edited_at": said.edited_at.isoformat()} if said.edited_at else {}
+    def message(self, message: MessageRecord) -> Draft:
+        edited = {"edited_at": message.edited_at.isoformat()} if message.edited_at else {}
         fields = {
-            "content": said.text,
-            "role": said.role,
-            "user": self._user_of(said),
-            "speaker": said.speaker,
-            "at": said.at,
-            "ref": f"import:{digest(said.identity)}",
-            "metadata": said.metadata | edited,
-            "tool_calls": said.tool_calls,
-            "tool_call_id": said.tool_call_id,
+            "content": message.text,
+            "role": message.role,
+            "user": self._user_of(message),
+            "speaker": message.speaker,
+            "at": message.at,
+            "ref": f"import:{digest(message.identity)}",
+            "metadata": message.metadata | edited,
+            "tool_calls": message.tool_calls,
+            "tool_call_id": message.tool_call_id,
         }
-        draft = Message.of(fields, named=said.place).draft(self._session_of(said))
-        given = {"source": self.format, "visibility": self.options.visibility, "tags": self.options.tags}
-        return draft | {name: value for name, value in given.items() if value is not None}
+        draft = Message.of(fields, named=message.location).draft(self._session_of(message))
+        options = {"source": self.format, "visibility": self.options.visibility, "tags": self.options.tags}
+        return draft | {name: value for name, value in options.items() if value is not None}
 
-    def note(self, noted: NoteRecord) -> Draft:
-        fields = {"source": self.format, "visibility": self.options.visibility, **noted.fields}
+    def note(self, note: NoteRecord) -> Draft:
+        fields = {"source": self.format, "visibility": self.options.visibility, **note.fields}
         fields |= {
-            "text": noted.text,
-            "valid_from": noted.at,
+            "text": note.text,
+            "valid_from": note.at,
             "tags": [*fields.get("tags", ()), *(self.options.tags or ())],
         }
-        if self.owner_of(noted) is not None:
+        if self.owner_of(note) is not None:
             fields["visibility"] = "private"
-        return Note.of(fields, named=noted.place).draft()
+        return Note.of(fields, named=note.location).draft()
 
-    def owner_of(self, noted: NoteRecord) -> str | None:
-        return self._mapped(noted.owner, *noted.origins) or noted.owner
+    def owner_of(self, note: NoteRecord) -> str | None:
+        return self._map_user(note.owner, *note.origins) or note.owner
 
     def lacks_owner(self, record: MessageRecord | NoteRecord, owner: str | None) -> bool:
         """Whether a record would reach the team only because nobody was named as its owner."""
         expects_owners = self.format in _PERSONAL or bool(self.options.users)
-        if owner or not (expects_owners and self.is_anyones) or self.options.visibility in ("team", "public"):
+        if owner or not (expects_owners and self.is_service) or self.options.visibility in ("team", "public"):
             return False
         if isinstance(record, NoteRecord):
             self.ownerless.update(record.origins[:1])
@@ -75,43 +75,42 @@ class Drafter:
         names = ", ".join(repr(name) for name in sorted(self.ownerless)[:5])
         return (
             f"{count:,} of its records name no owner{f' (see {names})' if names else ''}, and were not imported. "
-            "Name their users with --map NAME=USER (users), import into a scope with a user, or share them with "
-            "--visibility team."
+            "Map those names to users, import into a scope with a user, or share them with the visibility team."
         )
 
-    def _user_of(self, said: MessageRecord) -> str | None:
-        user = self._mapped(said.speaker_id, said.speaker) if said.role == "user" else None
-        user = user or self._mapped(said.conversation)
-        if said.role == "user":
-            self._answered[said.conversation] = user
+    def _user_of(self, message: MessageRecord) -> str | None:
+        user = self._map_user(message.speaker_id, message.speaker) if message.role == "user" else None
+        user = user or self._map_user(message.conversation)
+        if message.role == "user":
+            self._last_user[message.conversation] = user
         else:
-            user = user or self._answered.get(said.conversation)
-        if user is None and self.format == "n8n" and self.is_anyones and self.options.visibility is None:
+            user = user or self._last_user.get(message.conversation)
+        if user is None and self.format == "n8n" and self.is_service and self.options.visibility is None:
             raise InvalidInput(
-                f"n8n does not say whose the session {said.conversation!r} is. Map each session to its user with "
-                "--map SESSION=USER (users), or import into a scope with a user."
+                f"n8n does not say whose the session {message.conversation!r} is. Map each session to its user, "
+                "or import into a scope with a user."
             )
         return user
 
-    def _mapped(self, *names: str | None) -> str | None:
+    def _map_user(self, *names: str | None) -> str | None:
         for name in names:
             if name in self.options.users:
                 self.mapped_names.add(name)
                 return self.options.users[name]
         return None
 
-    def _session_of(self, said: MessageRecord) -> str:
-        name = storable(said.conversation)
+    def _session_of(self, message: MessageRecord) -> str:
+        name = storable(message.conversation)
         if len(name) > limits.ID_CHARACTERS - 30:
             name = f"{name[:200]}… {digest(name)[:8]}"
-        if said.is_session:
+        if message.is_session:
             return name
         session, last = self._sessions.get(name, (name, None))
-        if said.at is None:
+        if message.at is None:
             return session
-        if last is None or abs(said.at - last) > PAUSE:
-            session = f"{name} {said.at:%Y-%m-%d %H:%M}"
-        self._sessions[name] = (session, said.at)
+        if last is None or abs(message.at - last) > _SESSION_GAP:
+            session = f"{name} {message.at:%Y-%m-%d %H:%M}"
+        self._sessions[name] = (session, message.at)
         return session
 
 

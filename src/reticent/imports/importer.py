@@ -11,11 +11,7 @@ from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict, Forbidden, LimitExceeded, NotFound
 from reticent.files import paths
 from reticent.files.source import open_source
-from reticent.imports.importing import RecordImport
 from reticent.imports.models import ImportReport, ImportRequest
-from reticent.imports.own_export.restoring import ExportImport
-from reticent.imports.own_export.spool import Spool
-from reticent.imports.readers import formats
 from reticent.redaction.service import Redaction
 
 
@@ -25,6 +21,12 @@ class Importer:
     redaction: Redaction
 
     def import_file(self, call: Call, request: ImportRequest) -> ImportReport:
+        # The readers are slow to import, and most processes never need them.
+        from reticent.imports.importing import RecordImport
+        from reticent.imports.own_export.restoring import ExportImport
+        from reticent.imports.own_export.spool import Spool
+        from reticent.imports.readers import formats
+
         with ExitStack() as stack:
             with _releasing_key_on_refusal(call):
                 request.check_rights(call.credential)

@@ -20,7 +20,7 @@ SELECT cardinality(ids), ids::text[] FROM reticent._narrow_import(%(scope)s, %(i
 SELECT cardinality(ids), ids::text[] FROM reticent._set_import_forgotten(%(scope)s, %(id)s, %(forgetting)s) ids
 
 -- imported_messages --
-SELECT * FROM reticent._imported(%(scope)s, %(refs)s, %(owners)s)
+SELECT * FROM reticent._imported_messages(%(scope)s, %(refs)s, %(owners)s)
 
 -- screen_import --
 SELECT reticent._screen_import(%(scope)s, %(drafts)s)
@@ -29,10 +29,10 @@ SELECT reticent._screen_import(%(scope)s, %(drafts)s)
 SELECT * FROM reticent._import_memories(%(scope)s, %(items)s, %(imported)s::uuid[], %(storing)s)
 
 -- import_events_and_links --
-SELECT reticent._import_ties(%(scope)s, %(items)s, %(imported)s::uuid[])
+SELECT reticent._import_events_and_links(%(scope)s, %(items)s, %(imported)s::uuid[])
 
 -- check_import_quota --
-SELECT reticent._check_room(%(tenant)s, %(agent)s, %(count)s)
+SELECT reticent._check_import_quota(%(tenant)s, %(agent)s, %(count)s)
 
 -- reserve_entries --
 SELECT ARRAY(SELECT nextval('reticent.entry_numbers') FROM generate_series(1, %(count)s::integer))

@@ -10,7 +10,7 @@ _AFTER = ("caption", "credit")
 # Without these marks, "10³" would read 103, and struck words would read as if they still held.
 _MARKS = {"strikethrough": ("~~", "~~"), "superscript": ("^", ""), "subscript": ("_", "")}
 # Far deeper than Telegram allows, and well within Python's stack.
-_DEEPEST = 100
+_MAX_DEPTH = 100
 
 
 def rich_text(message: object) -> str:
@@ -23,20 +23,20 @@ def list_text(value: object) -> str:
     if not isinstance(value, dict):
         return ""
     entries = value.get("answers") or value.get("options") or value.get("tasks")
-    lines = [value.get("question") or value.get("title"), *_listed(entries)]
+    lines = [value.get("question") or value.get("title"), *_as_list(entries)]
     return "\n- ".join(filter(None, (_inline(line, 0) for line in lines)))
 
 
 def _lines(block: object, depth: int) -> list[str]:
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         return []
     if isinstance(block, list):
         return [line for child in block for line in _lines(child, depth + 1)]
     if not isinstance(block, dict):
         return [block] if isinstance(block, str) and block.strip() else []
     lines = [*(_inline(block.get(name), depth) for name in _BEFORE), _inline(block, depth)]
-    for row in _listed(block.get("rows") or block.get("cells")):
-        cells = _listed(row.get("cells") if isinstance(row, dict) else row)
+    for row in _as_list(block.get("rows") or block.get("cells")):
+        cells = _as_list(row.get("cells") if isinstance(row, dict) else row)
         lines.append(" | ".join(_inline(cell, depth) for cell in cells))
     for name in _CHILDREN:
         lines += _lines(block.get(name), depth + 1)
@@ -62,7 +62,7 @@ def _label(item: dict[str, Any]) -> str:
 def _inline(node: object, depth: int) -> str:
     if isinstance(node, str):
         return node
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         return ""
     if isinstance(node, list):
         return "".join(_inline(child, depth + 1) for child in node)
@@ -79,5 +79,5 @@ def _inline(node: object, depth: int) -> str:
     return f"{before}{words}{after}"
 
 
-def _listed(value: object) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []

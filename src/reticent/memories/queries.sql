@@ -67,10 +67,10 @@ SELECT * FROM reticent._expire(%(tenant)s, 500)
 SELECT reticent._archive(%(tenant)s)
 
 -- browse_newest --
-SELECT arrived_at, own_id, {memory} FROM reticent._newest(%(scope)s, %(filters)s, %(time)s, %(id)s, %(limit)s)
+SELECT arrived_at, own_id, {memory} FROM reticent._newest_page(%(scope)s, %(filters)s, %(time)s, %(id)s, %(limit)s)
 
 -- browse_own --
-SELECT arrived_at, own_id, {memory} FROM reticent._own_newest(%(scope)s, %(time)s, %(id)s, %(limit)s)
+SELECT arrived_at, own_id, {memory} FROM reticent._own_newest_page(%(scope)s, %(time)s, %(id)s, %(limit)s)
 
 -- browse_forgotten --
 SELECT gone_at, own_id, purge_at, {memory}
@@ -81,7 +81,7 @@ SELECT valid_from, arrived_at, own_id, {memory}
 FROM reticent._thread_page(%(scope)s, %(anchor)s, %(said)s, %(time)s, %(id)s, %(limit)s)
 
 -- browse_by_ids --
-SELECT {memory} FROM reticent._several(%(scope)s, %(ids)s::uuid[])
+SELECT {memory} FROM reticent._memories_by_id(%(scope)s, %(ids)s::uuid[])
 
 -- browse_permissions --
-SELECT * FROM reticent._standing(%(scope)s, %(id)s)
+SELECT * FROM reticent._permissions_on(%(scope)s, %(id)s)

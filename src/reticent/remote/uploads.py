@@ -87,5 +87,5 @@ def _temporary_copy(file: File) -> Iterator[IO[bytes]]:
                         raise LimitExceeded(f"It is past the limit of {most} MB for an upload. Split it.")
             copy.seek(0)
         except OSError as error:
-            raise InvalidInput(paths.unreadable(error)) from None
+            raise InvalidInput(paths.describe_os_error(error)) from None
         yield copy

@@ -11,10 +11,10 @@ from reticent.errors import InvalidInput
 from reticent.files.source import Source
 
 
-def chunks(source: Source, most_bytes: int) -> Iterator[Chunk | Omission]:
+def chunks(source: Source, max_bytes: int) -> Iterator[Chunk | Omission]:
     """Stream its chunks in reading order. A fault late in the file raises after some were yielded."""
     found, cause = False, "Check that it was saved with its content."
-    for item in chunked(read(source), PurePosixPath(source.name).stem, most_bytes):
+    for item in chunked(read(source), PurePosixPath(source.name).stem, max_bytes):
         if isinstance(item, Chunk):
             found = True
         else:

@@ -1,4 +1,4 @@
-"""What a reader makes of a document, in reading order."""
+"""The blocks that a reader yields for a document, in reading order."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Makes blocks of a stream of HTML tags and text. It builds no tree, so depth costs it nothing."""
+"""Makes blocks of a stream of HTML tags and text. It builds no tree, so deep nesting is no problem."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ BREAKING = _tags(
 LEFT_OUT = _tags("script style nav template noscript svg iframe select datalist")
 VOID = _tags("area base br col embed hr img input link meta param source track wbr")
 _HEADINGS = _tags("h1 h2 h3 h4 h5 h6")
-_FURNITURE_ROLES = _tags("navigation banner contentinfo search")
+_NAVIGATION_ROLES = _tags("navigation banner contentinfo search")
 _CONTENT = ("article", "main", "section", "blockquote", "figure")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 
@@ -35,12 +35,12 @@ class _Table:
     cells: list[GridCell] = field(default_factory=list)
     in_cell: bool = False
     in_head: bool = False
-    # One that only lays out the page is read as running text.
+    # A table that only lays out the page is read as running text.
     layout: bool = False
 
 
 class Elements:
-    """A parser's target. `take` hands over the blocks that are complete."""
+    """A parser's target. `take` returns the blocks that are complete."""
 
     def __init__(self) -> None:
         self._blocks: list[Block] = []
@@ -101,7 +101,7 @@ class Elements:
             tag in LEFT_OUT
             or attributes.get("hidden", "until-found") != "until-found"
             or attributes.get("aria-hidden") == "true"
-            or attributes.get("role") in _FURNITURE_ROLES
+            or attributes.get("role") in _NAVIGATION_ROLES
             or "headerlink" in attributes.get("class", "").split()
             or bool(_HIDING_STYLE.search(attributes.get("style", "")))
         )

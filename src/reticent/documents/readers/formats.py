@@ -1,4 +1,4 @@
-"""Tells what kind of document a file is, and hands it to that kind's reader."""
+"""Detects what kind of document a file is, and passes it to that kind's reader."""
 
 import re
 import zipfile
@@ -70,7 +70,7 @@ def _true_suffix(source: Source) -> str:
             "The file is only a link to a document in Google Drive, and holds none of its text. "
             f"Open it, and download it as {_DRIVE_POINTERS[suffix]} (File > Download)."
         )
-    # Other suffixes are taken at their word: an .ai file is a PDF inside, and not a document.
+    # Other suffixes are trusted: an .ai file is a PDF inside, and not a document.
     if not suffix or suffix in _TEXT or suffix in _BINARY or suffix in _OLD_OFFICE:
         if re.match(rb"%PDF-\d\.\d\s*(%|\d+ \d+ obj)", head):
             return ".pdf"
@@ -89,7 +89,7 @@ def _true_suffix(source: Source) -> str:
 
 def _office_suffix(source: Source) -> str | None:
     try:
-        with zipfile.ZipFile(source.rewound()) as archive:
+        with zipfile.ZipFile(source.rewind()) as archive:
             names = set(archive.namelist())
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return None
@@ -98,11 +98,11 @@ def _office_suffix(source: Source) -> str | None:
 
 def _refuse_binary(source: Source) -> None:
     try:
-        # A guess made here is not yet the reader's.
+        # The reader may choose another encoding, so this guess must leave no warning.
         with replace(source, warnings=set()).text() as stream:
             start = stream.read(4096)
     except (UnicodeError, InvalidInput):
-        # The reader may know the encoding better, from an HTML page's own word on it.
+        # The reader may know the encoding better, from an HTML page's declaration.
         start = source.head(4096).decode("latin-1")
     if len(_CONTROLS.findall(start)) > max(2, len(start) // 50):
         raise InvalidInput(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reticent.documents.readers.blocks import Block, Passage, Row
 
 # HTML's own limit on a span of columns.
-_WIDEST = 1000
+_MAX_SPAN = 1000
 
 
 @dataclass(slots=True)
@@ -23,12 +23,12 @@ class Grid:
     def __init__(self) -> None:
         self.names: dict[int, str] = {}
         self.started = False
-        self._unsaid: list[str] = []
-        self._above: dict[int, tuple[GridCell, int]] = {}
+        self._unused_headers: list[str] = []
+        self._row_spans: dict[int, tuple[GridCell, int]] = {}
 
     def row(self, cells: list[GridCell]) -> Iterator[Block]:
-        carried = set(self._above)
-        placed = self._placed(cells)
+        carried = set(self._row_spans)
+        placed = self._by_column(cells)
         texts = [cell.text for cell in cells if cell.text]
         if not texts:
             return
@@ -37,16 +37,16 @@ class Grid:
             yield Passage(texts[0])
             return
         if all(cell.header for cell in cells if cell.text) and (
-            len(texts) > 1 or self._unsaid or not self.started
+            len(texts) > 1 or self._unused_headers or not self.started
         ):
-            if not self._unsaid:
+            if not self._unused_headers:
                 self.names = {}
-            self._unsaid += texts
+            self._unused_headers += texts
             for column, cell in placed.items():
                 if column not in carried:
                     self.names[column] = f"{self.names.get(column, '')} {cell.text}".strip()
         else:
-            self._unsaid = []
+            self._unused_headers = []
             yield Row(
                 [
                     (self.names.get(column, ""), cell.text)
@@ -57,19 +57,21 @@ class Grid:
         self.started = True
 
     def close(self) -> Iterator[Block]:
-        if self._unsaid:
-            yield Passage("; ".join(self._unsaid))
-        self._unsaid = []
+        if self._unused_headers:
+            yield Passage("; ".join(self._unused_headers))
+        self._unused_headers = []
 
-    def _placed(self, cells: list[GridCell]) -> dict[int, GridCell]:
-        placed = {column: cell for column, (cell, _) in self._above.items()}
-        self._above = {column: (cell, left - 1) for column, (cell, left) in self._above.items() if left > 1}
+    def _by_column(self, cells: list[GridCell]) -> dict[int, GridCell]:
+        placed = {column: cell for column, (cell, _) in self._row_spans.items()}
+        self._row_spans = {
+            column: (cell, left - 1) for column, (cell, left) in self._row_spans.items() if left > 1
+        }
         column = 0
         for cell in cells:
-            for _ in range(min(cell.columns, _WIDEST)):
+            for _ in range(min(cell.columns, _MAX_SPAN)):
                 while column in placed:
                     column += 1
                 placed[column] = cell
                 if cell.rows > 1:
-                    self._above[column] = (cell, cell.rows - 1)
+                    self._row_spans[column] = (cell, cell.rows - 1)
         return placed

@@ -9,19 +9,19 @@ from itertools import chain
 from reticent.documents.readers.pdf_pages import Line, Page
 
 # Pages on either side to compare with. Headers alternate, and change with the chapter.
-_REACH = 4
+_NEARBY_PAGES = 4
 _MARGIN = 0.13
 # TeX sets the page number well inside the page.
 _MARGIN_OF_NUMBERS = 0.2
-_MOST_LINES = 3
+_MAX_LINES = 3
 # Covers and front matter put the printed number out of step by up to this much.
-_MOST_OFFSET = 40
+_MAX_OFFSET = 40
 
 _PAGE = r"(?:page|pg\.?|p\.|seite|p[aá]gina|p[aá]g\.|strona|sida|side|стр\.|страница)"
 _OF = r"(?:/|of|von|de|sur|di|van|av|z|из)"
 _DASH = r"[-\u2013\u2014|·•]"
 _NUMBER = re.compile(r"(\d{1,9})")
-_ALONE = re.compile(
+_LONE_PAGE_NUMBER = re.compile(
     rf"(?:{_DASH}|[ (\[])*(?:{_PAGE}\W*)?(\d{{1,5}})(?: ?{_OF} ?\d+)?(?:\W*{_PAGE})?(?:{_DASH}|[ )\]])*",
     re.IGNORECASE,
 )
@@ -30,15 +30,19 @@ _ROMAN = re.compile(r"[- ]*(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})[- ]*")
 _BEFORE_COUNTER = re.compile(rf"(?:\b{_PAGE}|(?:^| ){_DASH}|第) ?$", re.IGNORECASE)
 
 
-def without_furniture(pages: Iterable[Page], body_size: float) -> Iterator[Page]:
-    window: deque[tuple[Page, list[Line]] | None] = deque([None] * _REACH * 2, maxlen=_REACH * 2 + 1)
-    for entry in chain(((page, _in_margins(page)) for page in pages), [None] * _REACH):
+def without_headers_and_footers(pages: Iterable[Page], body_size: float) -> Iterator[Page]:
+    window: deque[tuple[Page, list[Line]] | None] = deque(
+        [None] * _NEARBY_PAGES * 2, maxlen=_NEARBY_PAGES * 2 + 1
+    )
+    for entry in chain(((page, _in_margins(page)) for page in pages), [None] * _NEARBY_PAGES):
         window.append(entry)
-        if middle := window[_REACH]:
-            page, edge = middle
+        if middle := window[_NEARBY_PAGES]:
+            page, margin = middle
             others = [other for other in window if other and other is not middle]
-            numbers = [line for line in edge if _is_page_number(line, page, others)]
-            running = [line for line in edge if _runs(line, page, others, body_size, bool(numbers))]
+            numbers = [line for line in margin if _is_page_number(line, page, others)]
+            running = [
+                line for line in margin if _is_running_line(line, page, others, body_size, bool(numbers))
+            ]
             kept = [line for line in page.lines if line not in numbers and line not in running]
             if not kept and not page.pictured and not any(len(p.lines) > len(e) for p, e in others):
                 # With no body anywhere near, these lines are the body.
@@ -50,11 +54,11 @@ def _in_margins(page: Page) -> list[Line]:
     """The outermost lines, where a gap sets them apart from the rest."""
     found: list[Line] = []
     ordered = sorted(page.lines, key=lambda line: line.down)
-    for lines, edge in ((ordered, 0.0), (ordered[::-1], page.height)):
+    for lines, margin in ((ordered, 0.0), (ordered[::-1], page.height)):
         apart = 0
-        for at, line in enumerate(lines[:_MOST_LINES]):
-            number = _ALONE.fullmatch(line.text) or _ROMAN.fullmatch(line.text)
-            if abs(line.down - edge) > page.height * (_MARGIN_OF_NUMBERS if number else _MARGIN):
+        for at, line in enumerate(lines[:_MAX_LINES]):
+            number = _LONE_PAGE_NUMBER.fullmatch(line.text) or _ROMAN.fullmatch(line.text)
+            if abs(line.down - margin) > page.height * (_MARGIN_OF_NUMBERS if number else _MARGIN):
                 break
             gap = abs(lines[at + 1].down - line.down) if at + 1 < len(lines) else page.height
             inner = abs(lines[at + 2].down - lines[at + 1].down) if at + 2 < len(lines) else 0
@@ -64,10 +68,12 @@ def _in_margins(page: Page) -> list[Line]:
     return found
 
 
-def _level_with(line: Line, page: Page, others: list[tuple[Page, list[Line]]]) -> Iterator[tuple[str, int]]:
-    """What stands in the same place on the pages around, and how many pages away it is."""
-    for other, edge in others:
-        for peer in edge:
+def _lines_at_same_height(
+    line: Line, page: Page, others: list[tuple[Page, list[Line]]]
+) -> Iterator[tuple[str, int]]:
+    """Yield the text at the same position on nearby pages, and how many pages away it is."""
+    for other, margin in others:
+        for peer in margin:
             shift = peer.down - line.down
             if min(abs(shift), abs(shift - other.height + page.height)) < 3 and peer.size == line.size:
                 yield peer.text, other.number - page.number
@@ -75,8 +81,8 @@ def _level_with(line: Line, page: Page, others: list[tuple[Page, list[Line]]]) -
 
 def _is_page_number(line: Line, page: Page, others: list[tuple[Page, list[Line]]]) -> bool:
     if _ROMAN.fullmatch(line.text):
-        return page.number <= _MOST_OFFSET and any(len(other.lines) > 1 for other, _ in others)
-    if not (own := _ALONE.fullmatch(line.text)):
+        return page.number <= _MAX_OFFSET and any(len(other.lines) > 1 for other, _ in others)
+    if not (own := _LONE_PAGE_NUMBER.fullmatch(line.text)):
         return False
     if int(own[1]) == page.number and len(page.lines) > 1:
         return True
@@ -85,33 +91,36 @@ def _is_page_number(line: Line, page: Page, others: list[tuple[Page, list[Line]]
         return False
     # A chapter's first page has the number alone, and those around have it at the end of their header.
     return any(
-        (peer := _ALONE.fullmatch(text) or _LAST_NUMBER.search(text)) and int(peer[1]) - int(own[1]) == away
-        for text, away in _level_with(line, page, others)
+        (peer := _LONE_PAGE_NUMBER.fullmatch(text) or _LAST_NUMBER.search(text))
+        and int(peer[1]) - int(own[1]) == distance
+        for text, distance in _lines_at_same_height(line, page, others)
     )
 
 
-def _runs(line: Line, page: Page, others: list[tuple[Page, list[Line]]], body: float, numbered: bool) -> bool:
+def _is_running_line(
+    line: Line, page: Page, others: list[tuple[Page, list[Line]]], body: float, numbered: bool
+) -> bool:
     small = line.size < body
     if not small and line.down < page.height / 2 and line.text.endswith((".", ",", ":", "?", "!")):
         return False
     own = _NUMBER.split(line.text)
     repeats = 0
-    for text, away in _level_with(line, page, others):
+    for text, distance in _lines_at_same_height(line, page, others):
         peer = _NUMBER.split(text)
         if peer == own:
             repeats += 1
         elif peer[::2] == own[::2] and not numbered:
             at, *more = (at for at in range(1, len(own), 2) if own[at] != peer[at])
-            if not more and int(peer[at]) - int(own[at]) == away:
+            if not more and int(peer[at]) - int(own[at]) == distance:
                 repeats += _counts_pages(own, at, page, small, line.size > body)
     # A large line is a heading, unless it stands over every page.
     return repeats >= (max(len(others), 1) if line.size > body * 1.15 else 1)
 
 
 def _counts_pages(parts: list[str], at: int, page: Page, small: bool, large: bool) -> bool:
-    """Tell "Manual, page 3" from "Invoice 1003" and "Step 3", which also go up by one."""
+    """Distinguish "Manual, page 3" from "Invoice 1003" and "Step 3", which also go up by one."""
     before, after = "".join(parts[:at]), "".join(parts[at + 1 :])
-    if abs(int(parts[at]) - page.number) > _MOST_OFFSET or large:
+    if abs(int(parts[at]) - page.number) > _MAX_OFFSET or large:
         return False
     if _BEFORE_COUNTER.search(before):
         return True

@@ -47,7 +47,7 @@ def blocks(source: Source) -> Iterator[Block]:
 
 
 def _declared(head: bytes) -> str | None:
-    """The page's word on its encoding, unless an editor has since saved it as UTF-8."""
+    """Return the encoding that the page declares, unless an editor has since saved it as UTF-8."""
     if not (match := _DECLARED.search(head)):
         return None
     try:

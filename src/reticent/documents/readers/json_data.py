@@ -10,13 +10,13 @@ import ijson
 from reticent.documents.readers.blocks import Block, Passage, Row
 from reticent.errors import InvalidInput
 from reticent.files.json_events import JsonEvents
-from reticent.files.json_stream import DEEPEST
+from reticent.files.json_stream import MAX_DEPTH
 from reticent.files.source import Source
 
 _Path = tuple[str | int, ...]
 _Leaf = tuple[_Path, str]
-# One object may be most of the file, so its values go on in batches.
-_MOST_HELD = 500
+# One object may be most of the file, so its values are passed on in batches.
+_MAX_BUFFERED = 500
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -24,7 +24,7 @@ def blocks(source: Source) -> Iterator[Block]:
         leaves = _lines(stream) if source.suffix == ".jsonl" else _document(stream)
         for record, group in groupby(leaves, lambda leaf: _record(leaf[0])):
             cells = _cells(group, record)
-            while batch := list(islice(cells, _MOST_HELD)):
+            while batch := list(islice(cells, _MAX_BUFFERED)):
                 if record:
                     yield Row(batch, number=int(record[-1]))
                 else:
@@ -50,7 +50,7 @@ def _cells(leaves: Iterable[_Leaf], record: _Path) -> Iterator[tuple[str, str]]:
 
     # An array of plain values shares one name.
     for label, group in groupby(leaves, name):
-        while values := [value for _, value in islice(group, _MOST_HELD)]:
+        while values := [value for _, value in islice(group, _MAX_BUFFERED)]:
             yield label, ", ".join(values)
 
 
@@ -58,7 +58,7 @@ def _document(stream: TextIO) -> Iterator[_Leaf]:
     try:
         yield from _leaves(JsonEvents(stream, multiple_values=True))
     except ijson.JSONError:
-        raise InvalidInput("The JSON is cut off or malformed. Export it again, or mend it.") from None
+        raise InvalidInput("The JSON is cut off or malformed. Export it again, or fix it.") from None
 
 
 def _leaves(events: Iterable[tuple[str, Any]]) -> Iterator[_Leaf]:
@@ -73,10 +73,10 @@ def _leaves(events: Iterable[tuple[str, Any]]) -> Iterator[_Leaf]:
                 path[-1] += 1
             if event in ("start_map", "start_array"):
                 path.append("" if event == "start_map" else 0)
-                if len(path) > DEEPEST:
-                    raise InvalidInput(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
+                if len(path) > MAX_DEPTH:
+                    raise InvalidInput(f"The JSON nests more than {MAX_DEPTH} levels deep. Flatten it.")
             else:
-                yield from _flattened(value, tuple(path))
+                yield from _flatten(value, tuple(path))
 
 
 def _lines(stream: TextIO) -> Iterator[_Leaf]:
@@ -86,15 +86,15 @@ def _lines(stream: TextIO) -> Iterator[_Leaf]:
                 value = json.loads(line, parse_float=str, parse_int=str)
             except ValueError:
                 raise InvalidInput(
-                    f"Line {number} is cut off, or is not JSON. Export the file again, or mend that line."
+                    f"Line {number} is cut off, or is not JSON. Export the file again, or fix that line."
                 ) from None
-            yield from _flattened(value, (number,))
+            yield from _flatten(value, (number,))
 
 
-def _flattened(value: object, path: _Path) -> Iterator[_Leaf]:
+def _flatten(value: object, path: _Path) -> Iterator[_Leaf]:
     if isinstance(value, dict | list):
         for step, inner in value.items() if isinstance(value, dict) else enumerate(value, 1):
-            yield from _flattened(inner, (*path, step))
+            yield from _flatten(inner, (*path, step))
     elif value is None or isinstance(value, bool):
         yield path, json.dumps(value)
     elif value != "":

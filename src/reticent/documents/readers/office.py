@@ -25,7 +25,7 @@ _NOT_A_TITLE = re.compile(
 
 @contextmanager
 def refusing_damage() -> Iterator[None]:
-    """These libraries meet damage with any exception at all, and its text may quote the document."""
+    """These libraries raise any kind of exception for a damaged file, and its text may quote the document."""
     try:
         yield
     except (ReticentError, MemoryError):
@@ -42,8 +42,8 @@ def check_package(source: Source, suffix: str, main_folder: str) -> None:
         raise InvalidInput(
             f"It is encrypted, or in the format of Office 97-2003. Save a copy as {suffix}, without a password."
         )
-    archives.check_whole(source)
-    with archives.opened(source) as archive:
+    archives.check_archive(source)
+    with archives.open_zip(source) as archive:
         if not any(name.startswith(main_folder) for name in archive.namelist()):
             raise InvalidInput(f"It is not a {suffix} file inside. Give it the extension of its real format.")
 
@@ -57,7 +57,7 @@ def titled(text: object) -> Iterator[Title]:
 
 
 def with_text(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Refuse a document that has no text, before anything of it is yielded."""
+    """Refuse a document that has no text, before any block is yielded."""
     held: list[Block] = []
     for block in blocks:
         held.append(block)
@@ -84,10 +84,10 @@ def table(grid: list[tuple[list[str], int | None]], header_rows: int = 1) -> Ite
     # A form has its labels down the side, and no header.
     if not depth or all(cells[0].endswith(":") for cells, _ in rows):
         for cells, page in rows:
-            yield Passage(_once(cells, " " if cells[0].endswith(":") else " | "), page)
+            yield Passage(_join_distinct(cells, " " if cells[0].endswith(":") else " | "), page)
         return
     names = [
-        _once([" ".join(cells[at].split()) for cells, _ in rows[:depth] if at < len(cells)], " / ")
+        _join_distinct([" ".join(cells[at].split()) for cells, _ in rows[:depth] if at < len(cells)], " / ")
         or f"Column {at + 1}"
         for at in range(max(len(cells) for cells, _ in rows))
     ]
@@ -96,5 +96,5 @@ def table(grid: list[tuple[list[str], int | None]], header_rows: int = 1) -> Ite
             yield Row(list(dict.fromkeys(pairs)), page)
 
 
-def _once(texts: list[str], between: str) -> str:
+def _join_distinct(texts: list[str], between: str) -> str:
     return between.join(text for at, text in enumerate(texts) if text and (not at or text != texts[at - 1]))

@@ -21,7 +21,7 @@ def paragraphs(lines: list[Line], leading: float, page_text: str) -> Iterator[st
         if at and _breaks(lines[at - 1], line, leading, lengths[len(lengths) * 3 // 4]):
             yield text.replace(_SOFT_HYPHEN, "")
             text = ""
-        text = joined(text, line.text, page_text) if text else line.text
+        text = join_lines(text, line.text, page_text) if text else line.text
     if text:
         yield text.replace(_SOFT_HYPHEN, "")
 
@@ -30,7 +30,7 @@ def ends_mid_word(text: str) -> bool:
     return text.endswith(_HYPHENS) and text[-2:-1].isalnum()
 
 
-def joined(text: str, more: str, page_text: str) -> str:
+def join_lines(text: str, more: str, page_text: str) -> str:
     if text.endswith(_SOFT_HYPHEN) or _UNSPACED.fullmatch(text[-1] + more[0]):
         return text + more
     if not ends_mid_word(text):

@@ -14,8 +14,8 @@ from pypdf import PdfReader
 
 from reticent.documents.readers import office, pdf_pages
 from reticent.documents.readers.blocks import Block, Heading, Omission, Passage
-from reticent.documents.readers.headers_footers import without_furniture
-from reticent.documents.readers.paragraphs import ends_mid_word, joined, paragraphs
+from reticent.documents.readers.headers_footers import without_headers_and_footers
+from reticent.documents.readers.paragraphs import ends_mid_word, join_lines, paragraphs
 from reticent.documents.readers.pdf_pages import Line, Page
 from reticent.errors import InvalidInput
 from reticent.files.source import Source
@@ -37,10 +37,10 @@ class _Bookmark:
 
 def blocks(source: Source) -> Iterator[Block]:
     with office.refusing_damage():
-        yield from office.with_text(_whole_words(_blocks(_opened(source))))
+        yield from office.with_text(_whole_words(_blocks(_open_pdf(source))))
 
 
-def _opened(source: Source) -> PdfReader:
+def _open_pdf(source: Source) -> PdfReader:
     if not (head := source.head(1024)):
         raise InvalidInput(office.EMPTY)
     if b"%PDF-" not in head:
@@ -51,7 +51,7 @@ def _opened(source: Source) -> PdfReader:
     if not end or re.search(rb"\d \d+ obj", after):
         raise InvalidInput(office.DAMAGED)
     try:
-        reader = PdfReader(source.rewound())
+        reader = PdfReader(source.rewind())
     except NotImplementedError:
         # It is locked with a certificate, or by rights management.
         raise InvalidInput(office.ENCRYPTED) from None
@@ -71,7 +71,7 @@ def _blocks(reader: PdfReader) -> Iterator[Block]:
     sizes: Counter[float] = Counter()
     leadings: Counter[float] = Counter()
     count = len(reader.pages)
-    # The size of the body text is known only at the end. Until then the pages wait in a file with no name.
+    # The size of the body text is known only at the end. Until then the pages wait in a temporary file.
     with tempfile.SpooledTemporaryFile(2**18) as waiting:
         for number, original in enumerate(reader.pages, 1):
             page = pdf_pages.read(original, number)
@@ -87,7 +87,7 @@ def _blocks(reader: PdfReader) -> Iterator[Block]:
         body = _body_size(sizes)
         leading = leadings.most_common(1)[0][0] if leadings else 1.2
         large = [] if outline else sorted((size for size in sizes if size >= body * 1.15), reverse=True)
-        for page in without_furniture((pickle.load(waiting) for _ in range(count)), body):
+        for page in without_headers_and_footers((pickle.load(waiting) for _ in range(count)), body):
             if page.lines:
                 parts = _by_outline(page, outline[page.number]) if not large else _by_size(page, large)
                 yield from _page(page, parts, leading)
@@ -180,7 +180,7 @@ def _whole_words(found: Iterator[Block]) -> Iterator[Block]:
             and ends_mid_word(held.text)
         ):
             end, _, rest = block.text.partition(" ")
-            held = replace(held, text=joined(held.text, end, ""))
+            held = replace(held, text=join_lines(held.text, end, ""))
             if not rest:
                 continue
             block = replace(block, text=rest)

@@ -42,7 +42,7 @@ def read(page: PageObject, number: int) -> Page:
     damaged = InvalidInput(f"Its page {number} is damaged. Save or download it again.")
     if not _intact(page):
         raise damaged
-    reading = _Reading(page)
+    reading = _PageReader(page)
     page.extract_text(visitor_text=reading.text, visitor_operand_before=reading.operation)
     reading.end_line()
     # Text whose fonts are gone comes out as nothing.
@@ -59,7 +59,7 @@ def read(page: PageObject, number: int) -> Page:
     return Page(number, reading.height, reading.lines, reading.pictured)
 
 
-class _Reading:
+class _PageReader:
     def __init__(self, page: PageObject) -> None:
         self.lines: list[Line] = []
         self.pictured = False
@@ -95,7 +95,7 @@ class _Reading:
 
 
 def _intact(page: PageObject) -> bool:
-    """pypdf salvages what it can of a broken stream, and the rest would be lost without a word."""
+    """pypdf salvages what it can of a broken stream, and the rest would be lost silently."""
     if "/Contents" not in page:
         return True
     contents = page["/Contents"]

@@ -6,7 +6,7 @@ from reticent.documents.readers.blocks import Block, Passage
 from reticent.files.source import Source
 
 # A log has no blank lines, and should not be held whole.
-_MOST_HELD = 32_768
+_MAX_BUFFERED = 32_768
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -15,7 +15,7 @@ def blocks(source: Source) -> Iterator[Block]:
         for line in stream:
             if line := line.rstrip():
                 paragraph += line + "\n"
-            if paragraph and (not line or len(paragraph) > _MOST_HELD):
+            if paragraph and (not line or len(paragraph) > _MAX_BUFFERED):
                 yield Passage(paragraph)
                 paragraph = ""
     yield Passage(paragraph)

@@ -41,28 +41,28 @@ _VERBATIM = (
     "ipython",
     "mermaid",
 )
-_UNSEEN = (nodes.comment, nodes.substitution_definition, nodes.target, nodes.pending)
+_INVISIBLE = (nodes.comment, nodes.substitution_definition, nodes.target, nodes.pending)
 
 
 def blocks(source: Source) -> Iterator[Block]:
     with source.text() as stream:
-        document = _parsed(stream.read())
+        document = _parse(stream.read())
     if document.get("title"):
         yield Title(document["title"])
     yield from _children(document, 0)
 
 
-def _parsed(text: str) -> nodes.document:
+def _parse(text: str) -> nodes.document:
     try:
         document: nodes.document = publish_doctree(text, settings_overrides=_SETTINGS)
     except (AssertionError, AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        raise InvalidInput("The reStructuredText cannot be parsed. Mend it, or save it as .txt.") from error
+        raise InvalidInput("The reStructuredText cannot be parsed. Fix it, or save it as .txt.") from error
     return document
 
 
 def _children(parent: nodes.Element, level: int) -> Iterator[Block]:
     for node in parent.children:
-        if isinstance(node, _UNSEEN) or not isinstance(node, nodes.Element):
+        if isinstance(node, _INVISIBLE) or not isinstance(node, nodes.Element):
             continue
         if isinstance(node, nodes.system_message):
             yield from _unparsed(node, level)
@@ -76,9 +76,9 @@ def _children(parent: nodes.Element, level: int) -> Iterator[Block]:
         elif isinstance(node, nodes.TextElement | nodes.image):
             yield Passage(_text(node))
         elif isinstance(node, nodes.field | nodes.definition_list_item | nodes.option_list_item):
-            yield from _led_by(f"{_text(node[0])}: ", nodes.container("", *node.children[1:]), level)
+            yield from _with_prefix(f"{_text(node[0])}: ", nodes.container("", *node.children[1:]), level)
         else:
-            yield from _led_by(_marker(node, parent), node, level)
+            yield from _with_prefix(_marker(node, parent), node, level)
 
 
 def _marker(node: nodes.Element, parent: nodes.Element) -> str:
@@ -89,7 +89,7 @@ def _marker(node: nodes.Element, parent: nodes.Element) -> str:
     return "- " if isinstance(node, nodes.list_item) else ""
 
 
-def _led_by(lead: str, node: nodes.Element, level: int) -> Iterator[Block]:
+def _with_prefix(lead: str, node: nodes.Element, level: int) -> Iterator[Block]:
     for block in _children(node, level):
         if lead and isinstance(block, Passage):
             yield Passage(lead + block.text)
@@ -115,7 +115,7 @@ def _unparsed(message: nodes.system_message, level: int) -> Iterator[Block]:
             yield Passage(body)
         else:
             yield Passage(f"{name}: {_ROLE.sub(_role_text, argument)}" if argument else f"{name}:")
-            yield from _children(_parsed(body), level)
+            yield from _children(_parse(body), level)
 
 
 def _table(group: nodes.tgroup) -> Iterator[Block]:

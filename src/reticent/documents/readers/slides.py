@@ -14,7 +14,12 @@ from reticent.documents.readers.blocks import Block, Heading, Omission, Passage
 from reticent.files.source import Source
 
 _TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE)
-_FURNITURE = (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.HEADER, PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.SLIDE_NUMBER)
+_HEADERS_AND_FOOTERS = (
+    PP_PLACEHOLDER.FOOTER,
+    PP_PLACEHOLDER.HEADER,
+    PP_PLACEHOLDER.DATE,
+    PP_PLACEHOLDER.SLIDE_NUMBER,
+)
 _DIAGRAM = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}relIds"
 _CHOICE = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Choice"
 
@@ -22,7 +27,7 @@ _CHOICE = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Choice"
 def blocks(source: Source) -> Iterator[Block]:
     with office.refusing_damage():
         office.check_package(source, ".pptx", "ppt/")
-        yield from office.with_text(_blocks(Presentation(source.rewound())))
+        yield from office.with_text(_blocks(Presentation(source.rewind())))
 
 
 def _blocks(presentation: Any) -> Iterator[Block]:
@@ -51,7 +56,7 @@ def _in_reading_order(shapes: Any) -> Iterator[Any]:
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
         if isinstance(shape, GroupShape):
             yield from _in_reading_order(shape.shapes)
-        elif _role(shape) not in _FURNITURE:
+        elif _role(shape) not in _HEADERS_AND_FOOTERS:
             yield shape
 
 

@@ -17,17 +17,17 @@ from reticent.files.source import Source
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 # A text box is stored twice, the second time for older programs.
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_UNREAD = {W + "del", W + "moveFrom", W + "pPr", W + "sdtPr", W + "rt", _FALLBACK}
+_IGNORED = {W + "del", W + "moveFrom", W + "pPr", W + "sdtPr", W + "rt", _FALLBACK}
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 _RENDERED_BREAK = W + "lastRenderedPageBreak"
 _PAGE_CHARACTERS = 4_000
-_MOST_COLUMNS = 64
+_MAX_COLUMNS = 64
 
 
 def blocks(source: Source) -> Iterator[Block]:
     with office.refusing_damage():
         office.check_package(source, ".docx", "word/")
-        yield from office.with_text(_blocks(Package.open(source.rewound())))
+        yield from office.with_text(_blocks(Package.open(source.rewind())))
 
 
 def _blocks(package: Any) -> Iterator[Block]:
@@ -50,7 +50,7 @@ def _blocks(package: Any) -> Iterator[Block]:
     }
     styles = Styles(related.get("styles", body), related.get("numbering"))
     empty = True
-    for block in _Reading(styles, notes, _records_pages(body)).blocks(body):
+    for block in _BodyReader(styles, notes, _records_pages(body)).blocks(body):
         empty = False
         yield block
     if body.find(f".//{W}altChunk") is not None:
@@ -75,23 +75,23 @@ def _records_pages(body: Element) -> bool:
     return len(lengths) > 1 and max(lengths) <= _PAGE_CHARACTERS
 
 
-def _is_unread(element: Element) -> bool:
+def _is_ignored(element: Element) -> bool:
     if element.tag == W + "sdt":
         gallery = value(element, "sdtPr", "docPartObj", "docPartGallery")
         return gallery == "Table of Contents" or is_on(element, "sdtPr", "showingPlcHdr")
     if element.tag == W + "r":
         return is_on(element, "rPr", "vanish")
-    return element.tag in _UNREAD or (element.tag == W + "tr" and is_on(element, "trPr", "del"))
+    return element.tag in _IGNORED or (element.tag == W + "tr" and is_on(element, "trPr", "del"))
 
 
 def _within(parent: Element, *names: str) -> Iterator[Element]:
     """Children of these kinds, through content controls and other wrappers."""
     for child in parent:
-        if not _is_unread(child):
+        if not _is_ignored(child):
             yield from [child] if child.tag in [W + name for name in names] else _within(child, *names)
 
 
-class _Reading:
+class _BodyReader:
     def __init__(self, styles: Styles, notes: dict[tuple[str, str | None], Element], paged: bool) -> None:
         self._styles = styles
         self._notes = notes
@@ -107,14 +107,14 @@ class _Reading:
 
     def _paragraph(self, paragraph: Element) -> Iterator[Heading | Passage | Row]:
         if is_on(paragraph, "pPr", "pageBreakBefore"):
-            self._turn()
+            self._next_page()
         asides: list[tuple[str, Element]] = []
         text, page = "", None
         for piece in self._pieces(paragraph, asides):
             text += piece
             if piece.strip():
                 self._page_is_blank = False
-                page = page or self._here()
+                page = page or self._current_page()
         if (text := text.strip()) and not self._styles.is_contents(paragraph):
             text = self._styles.label(paragraph) + text
             level = self._styles.heading_level(paragraph)
@@ -125,18 +125,18 @@ class _Reading:
             elif note := _flat(self.blocks(aside)):
                 yield Passage(f"{mark} {note}", page)
         section = paragraph.find(f"{W}pPr/{W}sectPr")
-        if section is not None and _next_section_turns(paragraph):
-            self._turn()
+        if section is not None and _next_section_starts_page(paragraph):
+            self._next_page()
 
     def _pieces(self, parent: Element, asides: list[tuple[str, Element]]) -> Iterator[str]:
         for child in parent:
             tag = str(child.tag)
-            if _is_unread(child):
+            if _is_ignored(child):
                 continue
             if tag in (W + "t", _MATH + "t"):
                 yield child.text or ""
             elif tag == _RENDERED_BREAK:
-                self._turn()
+                self._next_page()
             elif tag in _CHARACTERS:
                 if child.get(W + "type") == "page":
                     self._page, self._page_is_blank = self._page + 1, True
@@ -161,7 +161,7 @@ class _Reading:
         grid: list[tuple[list[str], int | None]] = []
         for row, cells in rows:
             above = grid[-1][0] if grid else []
-            texts = [""] * min(int(value(row, "trPr", "gridBefore") or 0), _MOST_COLUMNS)
+            texts = [""] * min(int(value(row, "trPr", "gridBefore") or 0), _MAX_COLUMNS)
             start, ends, page = (self._page, self._page_is_blank), [self._page], None
             for cell in cells:
                 # Each cell of a row records the same turn of the page.
@@ -172,21 +172,21 @@ class _Reading:
                 text = _flat(iter(found))
                 if value(cell, "tcPr", "vMerge") in ("true", "continue") and len(texts) < len(above):
                     text = text or above[len(texts)]
-                texts += [text] * min(int(value(cell, "tcPr", "gridSpan") or 1), _MOST_COLUMNS)
+                texts += [text] * min(int(value(cell, "tcPr", "gridSpan") or 1), _MAX_COLUMNS)
             self._page, self._page_is_blank = max(ends), False
-            grid.append((texts, page or self._here()))
+            grid.append((texts, page or self._current_page()))
         marked = next((at for at, (row, _) in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 1)
         yield from office.table(grid, marked)
 
-    def _turn(self) -> None:
+    def _next_page(self) -> None:
         self._page += not self._page_is_blank
         self._page_is_blank = True
 
-    def _here(self) -> int | None:
+    def _current_page(self) -> int | None:
         return self._page if self._paged else None
 
 
-def _next_section_turns(paragraph: Element) -> bool:
+def _next_section_starts_page(paragraph: Element) -> bool:
     """How a section starts is stored at its end."""
     sections = (found for later in paragraph.itersiblings() for found in later.iter(W + "sectPr"))
     return value(next(sections, None), "type") not in ("continuous", "nextColumn")

@@ -38,7 +38,7 @@ class Styles:
         self._restarted: set[tuple[str | None, int]] = set()
 
     def heading_level(self, paragraph: Element) -> int | None:
-        for holder in self._lineage(paragraph):
+        for holder in self._style_chain(paragraph):
             if level := value(holder, "pPr", "outlineLvl"):
                 # 9 means body text.
                 return int(level) + 1 if int(level) < 9 else None
@@ -71,17 +71,21 @@ class Styles:
         for deeper in [at for at in counts if at > depth]:
             del counts[deeper]
 
-        def spelled(place: re.Match[str]) -> str:
+        def format_level(place: re.Match[str]) -> str:
             level = levels.get(at := int(place[1]) - 1)
-            return _spelled(counts.get(at, int(value(level, "start") or 1)), value(level, "numFmt") or "")
+            return _format_number(
+                counts.get(at, int(value(level, "start") or 1)), value(level, "numFmt") or ""
+            )
 
-        label = re.sub(r"%(\d)", spelled, value(levels[depth], "lvlText") or "")
+        label = re.sub(r"%(\d)", format_level, value(levels[depth], "lvlText") or "")
         return label and label + " "
 
     def _inherited(self, paragraph: Element, *path: str) -> str | None:
-        return next(filter(None, (value(holder, "pPr", *path) for holder in self._lineage(paragraph))), None)
+        return next(
+            filter(None, (value(holder, "pPr", *path) for holder in self._style_chain(paragraph))), None
+        )
 
-    def _lineage(self, paragraph: Element) -> Iterator[Element]:
+    def _style_chain(self, paragraph: Element) -> Iterator[Element]:
         yield paragraph
         name, seen = value(paragraph, "pPr", "pStyle"), set()
         while name in self._styles and name not in seen:
@@ -94,7 +98,7 @@ def _name(style: Element | None) -> str:
     return (value(style, "name") or "").lower()
 
 
-def _spelled(number: int, form: str) -> str:
+def _format_number(number: int, form: str) -> str:
     text = str(number)
     if form.endswith("Letter") and 0 < number < 400:
         text = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)

@@ -1,7 +1,7 @@
--- A document is the chunks that share a name and a place. A new version ends all of the old one's at once.
+-- A document is the chunks that share a name, an agent, a project and a chat. A new version ends all the old chunks at once.
 
--- The chunks that this one's document has now: its writer's own, and for a shared one their colleagues' too.
--- A service's own are those of no user, even with a restricted tag: it can act as anyone who has the clearance.
+-- The current chunks of the document that `m` belongs to: the writer's own, and for a shared document their colleagues' too.
+-- A service owns the chunks that have no user, even with a restricted tag, because it can act as anyone with the clearance.
 CREATE OR REPLACE FUNCTION _current_chunks(m memories, f _filter) RETURNS SETOF memories
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
@@ -20,8 +20,9 @@ DECLARE
 BEGIN
     PERFORM _end(c, first, f, first.recorded_at) FROM memories c WHERE entry = ANY (old_entries);
     IF f.branch IS NULL AND EXISTS (SELECT FROM memories WHERE entry = ANY (old_entries) AND space <> first.space) THEN
-        -- As with a note, its past is read only where its present may be. A shared one's past is also what colleagues wrote.
-        WITH resting AS (
+        -- As with a note, earlier versions are readable only where the current one is. For a shared document, that includes
+        -- the versions that colleagues wrote.
+        WITH dependent AS (
             UPDATE memories SET derived_from = derived_from || first.id
             WHERE line = first.line AND document = first.document AND tenant = first.tenant
               AND space <> first.space AND branch IS NULL AND valid_until IS NOT NULL
@@ -29,7 +30,7 @@ BEGIN
                    OR first.visibility IN ('team', 'public') AND visibility IN ('team', 'public')
                       AND space IN (SELECT space FROM memories WHERE entry = ANY (old_entries)))
             RETURNING id)
-        SELECT coalesce(array_agg(id), '{}') INTO earlier FROM resting;
+        SELECT coalesce(array_agg(id), '{}') INTO earlier FROM dependent;
         PERFORM _resettle(first.tenant, earlier);
     END IF;
 END $$;
@@ -73,7 +74,7 @@ BEGIN
     END IF;
 
     IF (scope->'replace') IS DISTINCT FROM 'true' AND EXISTS (SELECT FROM unnest(old) WHERE user_id IS DISTINCT FROM a.user_id) THEN
-        PERFORM _fail('Conflict', 'Someone else has a shared document called %L here. Choose another name, or ask to replace theirs with `replace` (--replace).',
+        PERFORM _fail('Conflict', 'Someone else has a shared document called %L here. Choose another name, or ask to replace theirs.',
             first.document);
     END IF;
 
@@ -96,8 +97,8 @@ BEGIN
     END LOOP;
     PERFORM _reindex(a.tenant, added, _now() + interval '1 minute');
     PERFORM _end_chunks(ARRAY(SELECT entry FROM unnest(old)), first, f);
-    PERFORM _reuse_vectors(array_agg(fresh), array_agg(twin)) FROM (
-        SELECT unnest(array_agg(entry) FILTER (WHERE is_new)) AS fresh, min(entry) FILTER (WHERE NOT is_new) AS twin
+    PERFORM _reuse_vectors(array_agg(fresh), array_agg(reused)) FROM (
+        SELECT unnest(array_agg(entry) FILTER (WHERE is_new)) AS fresh, min(entry) FILTER (WHERE NOT is_new) AS reused
         FROM (SELECT results[ordinality::integer], text, true FROM unnest(items) WITH ORDINALITY
               UNION ALL SELECT entry, text, false FROM unnest(old)) versions (entry, text, is_new)
         GROUP BY text) pairs;
@@ -108,7 +109,7 @@ BEGIN
 END $$;
 CALL _run_as_scope('_write_document');
 
--- The present versions under this prefix in the scope's own place: its user's, and the shared ones that it may replace.
+-- The current documents with this prefix, in the scope's agent, project and chat: its user's own, and the shared ones that it may replace.
 CREATE OR REPLACE FUNCTION _replaceable_documents(scope jsonb, prefix text)
 RETURNS TABLE (name text, is_own boolean, visibility text, missing_tags text[], placed_by text)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
@@ -144,6 +145,54 @@ BEGIN
       AND project_id IS NOT NULL AND valid_until IS NULL AND hidden_from > _now() AND a.chat_id IS NULL
       AND (user_id, agent_id, chat_id, branch) IS NOT DISTINCT FROM (a.user_id, a.agent_id, a.chat_id, a.branch)
     ORDER BY 1;
+END $$;
+
+-- Forgets every version of a document in the scope's agent, project and chat, or restores what was last forgotten.
+CREATE OR REPLACE FUNCTION _set_document_forgotten(scope jsonb, name text, forgetting boolean) RETURNS uuid
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+    m memories;
+    reached bigint[];
+    ids uuid[];
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    PERFORM _lock_keys(scope->>'tenant', ARRAY[name]);
+    PERFORM _enter(scope || '{"for_owner": true}');
+    a := _acting();
+    IF a.branch IS NOT NULL THEN
+        PERFORM _fail('InvalidInput', 'A whole document is forgotten and restored outside a branch. Use a scope with none.');
+    END IF;
+    SELECT a.tenant, a.agent_id, a.project_id, a.chat_id, name INTO m.tenant, m.agent_id, m.project_id, m.chat_id, m.document;
+    WITH namesakes AS (
+        SELECT c, user_id IS NOT DISTINCT FROM a.user_id AS is_own FROM memories c
+        WHERE line = _line(m) AND document = name AND tenant = a.tenant AND branch IS NULL AND replaced_at IS NULL AND erased_at IS NULL)
+    SELECT coalesce(array_agg((c).entry), '{}') INTO reached FROM namesakes
+    -- A user with an unshared document of this name means that one, and not a colleague's.
+    WHERE is_own OR _may_forget(c, a, _readable()) AND NOT (SELECT EXISTS (
+        SELECT FROM namesakes WHERE is_own AND (c).visibility IN ('private', 'chat') AND (c).valid_until IS NULL
+          AND ((c).forgotten_at IS NULL) = forgetting));
+    ids := ARRAY(
+        SELECT id FROM memories c WHERE entry = ANY (reached) AND CASE WHEN forgetting THEN forgotten_at IS NULL
+            ELSE forgotten_at = (SELECT max(forgotten_at) FROM memories WHERE entry = ANY (reached)) AND (_purge_time(c) <= _now()) IS NOT TRUE END
+        ORDER BY recorded_at DESC, arrived_at FOR UPDATE);
+    IF ids = '{}' THEN
+        PERFORM _fail('NotFound', 'There is no document %L that this scope may %s. Use a scope with its user, agent, project and chat.',
+            name, CASE WHEN forgetting THEN 'forget' ELSE 'restore' END);
+    ELSIF NOT forgetting AND EXISTS (
+        SELECT FROM memories WHERE entry = ANY (reached) AND forgotten_at IS NULL AND valid_until IS NULL AND recorded_at > (
+            SELECT recorded_at FROM memories WHERE id = ids[1] AND replaced_at IS NULL AND tenant = a.tenant)) THEN
+        PERFORM _fail('Conflict', 'The document %L was ingested again since. To go back, ingest the earlier file.', name);
+    END IF;
+    UPDATE memories SET forgotten_at = CASE WHEN forgetting THEN _now() END
+    WHERE id IN (SELECT unnest(ids)) AND tenant = a.tenant AND replaced_at IS NULL;
+    PERFORM _resettle(a.tenant, ids[at:at + 499]) FROM generate_series(1, cardinality(ids), 500) at;
+    IF NOT forgetting AND a.agent_id IS NOT NULL THEN
+        PERFORM _check_quota(a.tenant, a.agent_id);
+    END IF;
+    SELECT * INTO m FROM memories WHERE id = ids[1] AND tenant = a.tenant AND replaced_at IS NULL;
+    PERFORM _tell(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
+    RETURN m.id;
 END $$;
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _current_chunks, _end_chunks');

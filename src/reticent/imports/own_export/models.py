@@ -1,4 +1,4 @@
-"""What the records of an export may hold. They get the checks of any other input."""
+"""The records of an export. They are validated like any other input."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -26,9 +26,9 @@ from reticent.core.fields import (
     Visibility,
 )
 from reticent.core.validation import Input, checked
+from reticent.imports.export_format import SubjectKind
 from reticent.memories.drafts import Options
 from reticent.memories.links import LinkFields
-from reticent.privacy.models import SubjectKind
 
 # A memory with its versions, or one event or link, as the SQL functions take it.
 Item = dict[str, Any]
@@ -129,10 +129,10 @@ class Version(Input):
     events: list[_Event] = Field([])
 
     @model_validator(mode="after")
-    def _could_have_been_written(self) -> Self:
+    def _check_consistency(self) -> Self:
         if self.withheld:
             return self
-        is_said = self.kind in ("message", "summary")
+        is_in_session = self.kind in ("message", "summary")
         is_first_summary = self.kind == "summary" and self.version == 1
         covered = self.metadata.get("messages", 0)
         faults = {
@@ -147,7 +147,7 @@ class Version(Input):
             and bool(self.tied_to),
             "ends before it begins": self.stated_until is not None and self.stated_until <= self.valid_from,
             "is a branch's copy, and has no branch": self.forked_from is not None and self.branch is None,
-            "needs a session": is_said and self.session is None,
+            "needs a session": is_in_session and self.session is None,
             "needs a role": self.kind == "message" and self.role is None,
             "needs a document": self.kind == "chunk" and self.document is None,
             "has a key, which only a note can": self.kind != "note" and self.key is not None,
@@ -159,8 +159,8 @@ class Version(Input):
             "is a summary that miscounts its messages": is_first_summary
             and not (type(covered) is int and 0 <= covered <= 10**9),
         }
-        for fault, is_so in faults.items():
-            if is_so:
+        for fault, applies in faults.items():
+            if applies:
                 raise ValueError(fault)
         return self
 
@@ -180,17 +180,17 @@ class _Subject(Input):
     id: Id
 
 
-def parse_profile(subject: object, given: dict[str, Any], users: Mapping[str, str]) -> Profile:
+def parse_profile(subject: object, record: dict[str, Any], users: Mapping[str, str]) -> Profile:
     named = _Subject.of(subject, named="subject")
     kind = _KINDS[named.kind]
-    given = {name: value for name, value in given.items() if name != "id"}
+    record = {name: value for name, value in record.items() if name != "id"}
     projects: list[str]
     chats: list[str]
     projects, chats = (
-        checked(list[Id], given.pop(name, []), f"profile.{name}") if kind is User else []
+        checked(list[Id], record.pop(name, []), f"profile.{name}") if kind is User else []
         for name in ("projects", "chats")
     )
-    fields = changes(kind, FIELDS[kind].of(given, named="profile"))
+    fields = changes(kind, FIELDS[kind].of(record, named="profile"))
     # Only the caller can agree to expiring what is here.
     fields.pop("confirm", None)
     for name in fields.keys() & {"members", "participants"}:

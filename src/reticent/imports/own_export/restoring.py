@@ -81,6 +81,7 @@ class ExportImport:
     storage: ExportStorage
     skipped: Counter[str]
     expected: _Counts
+    warnings: list[str]
     left_unembedded = True
 
     @classmethod
@@ -97,7 +98,7 @@ class ExportImport:
         for batch in spool.batches():
             expected.add(batch, storage.check_memories(batch, expected.imported))
         storage.check_quotas(expected.quota_by_agent)
-        return cls(call, request, spool, storage, skipped, expected)
+        return cls(call, request, spool, storage, skipped, expected, sorted(source.warnings))
 
     def store(self) -> ImportReport:
         id, dry_run = import_id(self.call.principal, sorted(self.expected.imported)), self.request.dry_run
@@ -118,7 +119,8 @@ class ExportImport:
             last_at=max(counts.span, default=None),
             timezone="UTC",
             dry_run=dry_run,
-            warnings=[_KEPT_PRIVATE.format(counts.kept_private)] if counts.kept_private else [],
+            warnings=self.warnings
+            + ([_KEPT_PRIVATE.format(counts.kept_private)] if counts.kept_private else []),
             narrowed=counts.narrowed,
             id=id,
         )

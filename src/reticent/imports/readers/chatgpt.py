@@ -40,30 +40,30 @@ def _is_list(source: Source) -> bool:
         return next(events)[1] == "start_array"
 
 
-def _conversation(conversation: Any, place: str) -> Iterator[Record]:
+def _conversation(conversation: Any, location: str) -> Iterator[Record]:
     nodes = _object(conversation).get("mapping")
     if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
         raise InvalidInput(
-            f'There is no "mapping" of messages in {place}. Use ChatGPT\'s conversations.json.'
+            f'There is no "mapping" of messages in {location}. Use ChatGPT\'s conversations.json.'
         )
-    branch = _kept_branch(nodes, conversation.get("current_node"), place)
+    branch = _current_branch(nodes, conversation.get("current_node"), location)
     name = conversation.get("conversation_id") or conversation.get("id") or next(iter(branch), "")
     title = conversation.get("title")
-    at = _time(conversation.get("create_time"), place) or _time(conversation.get("update_time"), place)
+    at = _time(conversation.get("create_time"), location) or _time(conversation.get("update_time"), location)
     for key in branch:
         message = _object(nodes[key].get("message"))
         if not message:
             continue
-        here = f"message {key} of {place}"
-        at = _time(message.get("create_time"), here) or at
-        text = _speech(message)
+        message_location = f"message {key} of {location}"
+        at = _time(message.get("create_time"), message_location) or at
+        text = _message_text(message)
         if isinstance(text, Skipped):
             yield text
             continue
         role = message["author"]["role"]
         metadata = {"title": title, "model": _object(message.get("metadata")).get("model_slug")}
         yield MessageRecord(
-            here,
+            message_location,
             str(name),
             f"chatgpt:{name}:{key}",
             text,
@@ -78,29 +78,29 @@ def _conversation(conversation: Any, place: str) -> Iterator[Record]:
             yield Skipped("other_branch")
 
 
-def _kept_branch(nodes: _Nodes, current: Any, place: str) -> list[str]:
+def _current_branch(nodes: _Nodes, current: Any, location: str) -> list[str]:
     """From the root to `current`, or to the newest leaf if the export lacks that node."""
     parents = {key: str(node.get("parent")) for key, node in nodes.items()}
     key = str(current)
     if nodes and key not in nodes:
         inner = set(parents.values())
         leaves = [key for key in reversed(nodes) if key not in inner] or list(nodes)
-        key = max(leaves, key=lambda leaf: _written(nodes[leaf], place))
+        key = max(leaves, key=lambda leaf: _created_at(nodes[leaf], location))
     branch = []
     while key in nodes:
         branch.append(key)
         if len(branch) > len(nodes):
-            raise InvalidInput(f"The messages of {place} answer each other in a circle. Export it again.")
+            raise InvalidInput(f"The messages of {location} answer each other in a circle. Export it again.")
         key = parents[key]
     return branch[::-1]
 
 
-def _written(node: dict[str, Any], place: str) -> float:
-    at = _time(_object(node.get("message")).get("create_time"), place)
+def _created_at(node: dict[str, Any], location: str) -> float:
+    at = _time(_object(node.get("message")).get("create_time"), location)
     return at.timestamp() if at else 0
 
 
-def _speech(message: dict[str, Any]) -> str | Skipped:
+def _message_text(message: dict[str, Any]) -> str | Skipped:
     role, content = _object(message.get("author")).get("role"), _object(message.get("content"))
     kind = content.get("content_type")
     if role == "tool" or message.get("recipient") not in (None, "all"):
@@ -118,12 +118,12 @@ def _speech(message: dict[str, Any]) -> str | Skipped:
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     text = "\n".join(each for each in texts if isinstance(each, str) and each)
     if role == "assistant":
-        text = _SPAN_MARKS.sub("", _WIDGET.sub(_widget_words, _CITATION.sub("", text)))
+        text = _SPAN_MARKS.sub("", _WIDGET.sub(_widget_text, _CITATION.sub("", text)))
     return text.strip() or Skipped("media" if any(isinstance(part, dict) for part in parts) else "empty")
 
 
-def _widget_words(found: re.Match[str]) -> str:
-    """Citations and carousels go, but a name or a link is part of its sentence."""
+def _widget_text(found: re.Match[str]) -> str:
+    """Citations and carousels are dropped, but a name or a link is part of its sentence."""
     kind, *arguments = found[2].split("\ue202")
     if not arguments or not kind.endswith(("entity", "url", "link_title", "video")):
         return ""
@@ -134,14 +134,14 @@ def _widget_words(found: re.Match[str]) -> str:
     return f"{found[1]}{words}"
 
 
-def _time(seconds: Any, place: str) -> datetime | None:
+def _time(seconds: Any, location: str) -> datetime | None:
     if not seconds:
         return None
     try:
         # A few messages are stamped in milliseconds.
         return datetime.fromtimestamp(float(seconds) / (1000 if float(seconds) > 1e11 else 1), UTC)
     except (ValueError, TypeError, OverflowError, OSError):
-        raise InvalidInput(f'"{seconds}" in {place} is not a time in seconds. Export it again.') from None
+        raise InvalidInput(f'"{seconds}" in {location} is not a time in seconds. Export it again.') from None
 
 
 def _object(value: Any) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""Which column of a table holds which field."""
+"""Matches a table's columns to the fields of a note or a message."""
 
 from collections.abc import Iterable, Mapping
 
 from reticent.errors import InvalidInput
-from reticent.imports.readers.entries import folded
+from reticent.imports.readers.entries import normalize_name
 
 NO_COLUMN = "-"
 
@@ -36,17 +36,17 @@ class Columns:
 
     def __init__(self, chosen: Mapping[str, str]) -> None:
         self._chosen = {_field(field): column for field, column in chosen.items()}
-        taken = set(map(folded, self._chosen.values()))
+        taken = set(map(normalize_name, self._chosen.values()))
         self._names = {field: [n for n in names if n not in taken] for field, names in USUAL_NAMES.items()}
         for field, column in self._chosen.items():
-            self._names[field] = [] if column == NO_COLUMN else [folded(column)]
+            self._names[field] = [] if column == NO_COLUMN else [normalize_name(column)]
 
     def is_text(self, column: str) -> bool:
-        return folded(column) in self._names["text"]
+        return normalize_name(column) in self._names["text"]
 
     def match(self, columns: Iterable[str]) -> dict[str, list[str]]:
         """Return the columns that may hold each field, the likeliest first."""
-        pairs = [(folded(column), column) for column in columns]
+        pairs = [(normalize_name(column), column) for column in columns]
         found = {
             field: [column for name in names for fold, column in pairs if fold == name]
             for field, names in self._names.items()
@@ -60,22 +60,20 @@ class Columns:
     def check(self, columns: list[str]) -> None:
         """Refuse a file whose columns, in all its sheets, lack the text or one that was chosen."""
         listed = ", ".join(repr(column[:40]) for column in columns[:30]) + (" and more" * (len(columns) > 30))
-        present = set(map(folded, columns))
+        present = set(map(normalize_name, columns))
         for field, column in self._chosen.items():
-            if column != NO_COLUMN and folded(column) not in present:
+            if column != NO_COLUMN and normalize_name(column) not in present:
                 raise InvalidInput(
-                    f"It has no column {column!r}. Give --column {field}=COLUMN with one of {listed}."
+                    f"It has no column {column!r}. For the field {field}, choose one of the columns {listed}."
                 )
         if not any(map(self.is_text, columns)):
             raise InvalidInput(
-                f"No column has a usual name for the text. Give --column text=COLUMN with one of {listed}."
+                f"No column has a usual name for the text. For the field text, choose one of the columns {listed}."
             )
 
 
 def _field(name: str) -> str:
     for field, names in USUAL_NAMES.items():
-        if folded(name) in names:
+        if normalize_name(name) in names:
             return field
-    raise InvalidInput(
-        f"{name!r} is not a field. Give --column FIELD=COLUMN with one of {', '.join(USUAL_NAMES)}."
-    )
+    raise InvalidInput(f"{name!r} is not a field. Choose a column for one of {', '.join(USUAL_NAMES)}.")

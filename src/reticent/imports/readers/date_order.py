@@ -1,6 +1,7 @@
-"""Dates written as three numbers, whose order only the whole file can tell.
+"""Reads dates written as three numbers, whose order of day, month and year is inferred from the whole file.
 
-Show every value to a `DateOrderFinder`, ask for its `order`, then read each value with `read_date`.
+dateparser is not used for these, because it silently swaps day and month where a date does not fit the order that it
+was given, and takes Buddhist years literally. tests/imports/test_dateparser_gaps.py shows both.
 """
 
 import re
@@ -19,7 +20,7 @@ _BUDDHIST_YEARS = range(2500, 2700)
 _CLOCK_DRIFT = timedelta(minutes=2)
 
 
-def _reading(parts: tuple[str, ...], order: DateOrder) -> date | None:
+def _date_in_order(parts: tuple[str, ...], order: DateOrder) -> date | None:
     written = dict(zip("ymd" if len(parts[0]) == 4 else order, parts, strict=True))
     year = int(written["y"])
     if len(written["y"]) == 1 or len(written["d"]) == 4:
@@ -34,29 +35,29 @@ def _reading(parts: tuple[str, ...], order: DateOrder) -> date | None:
         return None
 
 
-def read_date(value: str, order: DateOrder, place: str) -> date:
+def read_date(value: str, order: DateOrder, location: str) -> date:
     """Read the date that `value` starts with. One that starts with a year of four digits needs no order."""
     found = NUMERIC_DATE.match(value)
-    day = _reading(found.groups(), order) if found else None
+    day = _date_in_order(found.groups(), order) if found else None
     if day is None:
         raise InvalidInput(
-            f'"{value}" at {place} is not a date in the order {order}. '
-            "Correct it, or give another --date-order (date_order)."
+            f'"{value}" at {location} is not a date in the order {order}. '
+            "Correct it, or give another date order."
         )
     return day
 
 
-def in_zone(wall: datetime, zone: tzinfo, after: datetime | None = None) -> datetime:
-    """Return a wall-clock time in UTC. In the hour that repeats, `after`, the time before it, tells which."""
-    first = wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
+def to_utc(wall_clock: datetime, zone: tzinfo, after: datetime | None = None) -> datetime:
+    """Return a wall-clock time in UTC. In the hour that repeats, the previous time `after` decides which is meant."""
+    first = wall_clock.replace(tzinfo=zone, fold=0).astimezone(UTC)
     if after is None or first >= after - _CLOCK_DRIFT:
         return first
-    return max(first, wall.replace(tzinfo=zone, fold=1).astimezone(UTC))
+    return max(first, wall_clock.replace(tzinfo=zone, fold=1).astimezone(UTC))
 
 
 @dataclass
 class _Evidence:
-    """What the file looks like in one order."""
+    """The range and sequence of the file's dates, when they are read in one order."""
 
     earliest: date = date.max
     latest: date = date.min
@@ -73,25 +74,25 @@ class _Evidence:
 
 
 class DateOrderFinder:
-    """Works the order out in constant memory. `chronological` says that time runs forward, as in a chat."""
+    """Infers the order in constant memory. `chronological` says that time runs forward, as in a chat."""
 
     def __init__(self, *, chronological: bool = False) -> None:
         self._chronological = chronological
         self._possible = {order: _Evidence() for order in _ORDERS}
-        self._disputed: dict[tuple[DateOrder, DateOrder], str] = {}
+        self._disagreements: dict[tuple[DateOrder, DateOrder], str] = {}
         self._ruled_out_by = ""
         self._previous: tuple[str, ...] = ()
 
-    def see(self, value: str, place: str) -> None:
-        """Take note of a value. One that does not start with three numbers says nothing, and is passed over."""
+    def observe(self, value: str, location: str) -> None:
+        """A value that does not start with three numbers is ignored."""
         found = NUMERIC_DATE.match(value)
         if not found or found.groups() == self._previous:
             return
         self._previous = parts = found.groups()
-        quoted = f'"{found[0].strip()}" at {place}'
-        readings = {order: day for order in self._possible if (day := _reading(parts, order))}
+        quoted = f'"{found[0].strip()}" at {location}'
+        readings = {order: day for order in self._possible if (day := _date_in_order(parts, order))}
         if not readings:
-            if not any(_reading(parts, order) for order in _ORDERS):
+            if not any(_date_in_order(parts, order) for order in _ORDERS):
                 raise InvalidInput(f"{quoted} is not a date in any order. Correct it.")
             raise InvalidInput(
                 f"The dates are in more than one order: {self._ruled_out_by} and {quoted}. Write them all one way."
@@ -103,7 +104,7 @@ class DateOrderFinder:
             self._possible[order].add(day)
             for other in readings:
                 if readings[other] != day:
-                    self._disputed.setdefault((order, other), quoted)
+                    self._disagreements.setdefault((order, other), quoted)
 
     def order(self) -> DateOrder:
         """Return the order, or raise where several fit and it matters which."""
@@ -115,15 +116,15 @@ class DateOrderFinder:
             fitting = {order: each for order, each in fitting.items() if each.steps_back == fewest}
         first, *others = fitting
         for other in others:
-            if quoted := self._disputed.get((first, other)):
+            if quoted := self._disagreements.get((first, other)):
                 raise InvalidInput(
-                    f"The order of day, month and year cannot be told from the dates, such as {quoted}. "
-                    f"Give --date-order (date_order) as {' or '.join(fitting)}."
+                    f"The order of day, month and year is ambiguous in dates such as {quoted}. "
+                    f"Give the date order as {' or '.join(fitting)}."
                 )
         return first
 
     def _short_year_may_lead(self) -> bool:
-        """Nearly any 15/08/23 could be in 2015, but few write so: it takes days that would leap by years."""
+        """15/08/23 could be in 2015, but that is rare. It is considered only if the other orders jump by years."""
         leading = self._possible["ymd"]
         return all(
             leading.span * 4 < other.span

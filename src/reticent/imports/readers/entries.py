@@ -16,9 +16,9 @@ from reticent.files.source import Source
 from reticent.files.tables import as_text, tables
 
 Entry = dict[str, Any]
-Known = Callable[[str], bool]
+IsKnownColumn = Callable[[str], bool]
 
-# A format is told from several rows, since the first may be the odd one.
+# A format is detected from several rows, since the first may be the odd one.
 FIRST_ROWS = 20
 # JSON under a comment or a code fence is to be refused as JSON, not as CSV.
 _JSON_START = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)*(\[\s*(\{|\]\s*$|"|$)|\{\s*["}])')
@@ -26,7 +26,7 @@ _JSON_START = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)*(\[\s*(\{|\]\s*$|"|$)|\{\s
 
 @dataclass(frozen=True)
 class Sheet:
-    """`entries` streams each row's place and its values that are not empty. JSON declares no `columns`."""
+    """`entries` streams each row's location and its values that are not empty. JSON declares no `columns`."""
 
     name: str | None
     columns: list[str] | None
@@ -40,35 +40,35 @@ def container(source: Source) -> Literal["csv", "excel", "jsonl"]:
         return "jsonl" if _JSON_START.match(text.read(4096)) else "csv"
 
 
-def sheets(source: Source, known: Known) -> Generator[Sheet]:
-    """`known` tells the name of the column with the text, by which the header or the list is found."""
+def sheets(source: Source, known: IsKnownColumn) -> Generator[Sheet]:
+    """`known` recognises the name of the column with the text, by which the header or the list is found."""
     if container(source) == "jsonl":
         yield Sheet(None, None, _json_entries(source, known))
         return
     for table in tables(source, known=known, ragged=False):
         of_sheet = f" of sheet {table.sheet!r}" if table.sheet else ""
-        yield Sheet(table.sheet, table.columns, _placed(table.rows, of_sheet))
+        yield Sheet(table.sheet, table.columns, _with_locations(table.rows, of_sheet))
 
 
-def entries(source: Source, known: Known) -> Generator[tuple[str, Entry]]:
-    """Every sheet's rows, under their folded names."""
+def entries(source: Source, known: IsKnownColumn) -> Generator[tuple[str, Entry]]:
+    """Every sheet's rows, under their normalized names."""
     for sheet in sheets(source, known):
-        for place, entry in sheet.entries:
-            yield place, {folded(name): value for name, value in entry.items()}
+        for location, entry in sheet.entries:
+            yield location, {normalize_name(name): value for name, value in entry.items()}
 
 
-def first_names(source: Source, known: Known) -> set[str]:
-    """The folded names in each header, or in the first objects. Empty where the file cannot be read."""
+def sample_column_names(source: Source, known: IsKnownColumn) -> set[str]:
+    """The normalized names in each header, or in the first objects. Empty where the file cannot be read."""
     names: set[str] = set()
     with suppress(ReticentError), closing(sheets(source, known)) as found:
         for sheet in found:
-            names.update(map(folded, sheet.columns or ()))
+            names.update(map(normalize_name, sheet.columns or ()))
             for _, entry in islice(sheet.entries, 0 if sheet.columns else FIRST_ROWS):
-                names.update(map(folded, entry))
+                names.update(map(normalize_name, entry))
     return names
 
 
-def folded(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Make "Created At", "createdAt" and "CREATED_AT" one name."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").casefold()
 
@@ -87,28 +87,28 @@ def json_ready(value: Any) -> Any:
     return as_text(value) if isinstance(value, date | time) else value
 
 
-def unpacked(value: Any) -> Any:
-    """The list or object that a cell spells, as JSON or as pandas writes it. Any other value is unchanged."""
+def parse_structure(value: Any) -> Any:
+    """Parse a cell that holds a list or an object, as JSON or as pandas writes it. Any other value is unchanged."""
     if isinstance(value, str) and value.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
-            return _shallow(json.loads(value, strict=False))
+            return _check_depth(json.loads(value, strict=False))
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return json.loads(json.dumps(ast.literal_eval(value)))
     return value
 
 
 def labels(value: Any) -> list[str]:
-    value = unpacked(value)
+    value = parse_structure(value)
     parts = (
         map(text_of, value) if isinstance(value, list) else re.split(r"[,;|\n]", text_of(value).strip("{}"))
     )
     return list(dict.fromkeys(label for part in parts if (label := part.strip().strip('"'))))
 
 
-def _shallow(value: Any) -> Any:
-    """The parser nests deeper than what walks its result can."""
+def _check_depth(value: Any) -> Any:
+    """The JSON parser accepts deeper nesting than the code that later walks its result."""
     level = [value]
-    for _ in range(json_stream.DEEPEST):
+    for _ in range(json_stream.MAX_DEPTH):
         holders = (
             one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
         )
@@ -117,19 +117,19 @@ def _shallow(value: Any) -> Any:
     raise RecursionError
 
 
-def _placed(rows: Iterable[tuple[int, Entry]], of_sheet: str) -> Iterator[tuple[str, Entry]]:
+def _with_locations(rows: Iterable[tuple[int, Entry]], of_sheet: str) -> Iterator[tuple[str, Entry]]:
     return ((f"row {number}{of_sheet}", row) for number, row in rows)
 
 
-def _json_entries(source: Source, known: Known) -> Iterator[tuple[str, Entry]]:
-    for place, value in _json_values(source, known):
+def _json_entries(source: Source, known: IsKnownColumn) -> Iterator[tuple[str, Entry]]:
+    for location, value in _json_values(source, known):
         entry = {"text": value} if isinstance(value, str) else value
         if not isinstance(entry, dict):
-            raise InvalidInput(f"{place.capitalize()} is {json.dumps(value)[:60]}. Make it a JSON object.")
-        yield place, {name: item for name, item in entry.items() if item is not None and item != ""}
+            raise InvalidInput(f"{location.capitalize()} is {json.dumps(value)[:60]}. Make it a JSON object.")
+        yield location, {name: item for name, item in entry.items() if item is not None and item != ""}
 
 
-def _json_values(source: Source, known: Known) -> Iterator[tuple[str, Any]]:
+def _json_values(source: Source, known: IsKnownColumn) -> Iterator[tuple[str, Any]]:
     if (path := _list_path(source, known)) is not None:
         for number, value in enumerate(json_stream.items(source, path), 1):
             yield f"item {number}", value
@@ -138,7 +138,7 @@ def _json_values(source: Source, known: Known) -> Iterator[tuple[str, Any]]:
         for number, line in enumerate(text, 1):
             try:
                 if line.strip():
-                    yield f"line {number}", _shallow(json.loads(line, strict=False))
+                    yield f"line {number}", _check_depth(json.loads(line, strict=False))
             except (ValueError, RecursionError) as error:
                 raise InvalidInput(
                     f"Line {number} ({line.strip()[:60]!r}) is cut off or is not JSON "
@@ -146,7 +146,7 @@ def _json_values(source: Source, known: Known) -> Iterator[tuple[str, Any]]:
                 ) from None
 
 
-def _list_path(source: Source, known: Known) -> str | None:
+def _list_path(source: Source, known: IsKnownColumn) -> str | None:
     """Where the rows are in a file that is one JSON value, as in {"results": [...]}. None for JSON Lines."""
     with source.text() as text:
         head = text.read(4096).lstrip()

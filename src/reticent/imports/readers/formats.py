@@ -1,4 +1,4 @@
-"""Tells an export's format from its content, and finds the export inside a zip file."""
+"""Detects an export's format from its content, and finds the export inside a zip file."""
 
 import shutil
 import tempfile
@@ -10,7 +10,7 @@ from zipfile import ZipInfo
 
 from reticent.errors import InvalidInput
 from reticent.files import archives
-from reticent.files import paths as files
+from reticent.files.paths import is_hidden
 from reticent.files.source import Source
 from reticent.imports.models import ImportFormat, ImportRequest
 from reticent.imports.own_export import parsing as own_export
@@ -60,24 +60,24 @@ def format_of(source: Source, options: ImportRequest) -> ImportFormat:
         return rows.format_of(source)
     if not archives.is_zip(source):
         with source.text() as text:
-            text.read(1)  # If it cannot be decoded, that is the cause.
+            text.read(1)  # This raises if the cause is that it cannot be decoded.
     raise InvalidInput(
-        "It is in no format that can be imported, or it is cut off. Name its format with --format, or a table's "
-        "text with --column text=COLUMN. For a document, use ingest."
+        "It is in no format that can be imported, or it is cut off. Name its format, or for a table the column "
+        "that has the text. If it is a document, ingest it."
     )
 
 
 @contextmanager
 def unpack(source: Source) -> Iterator[list[Source]]:
-    """Yield the export itself, which a large one from ChatGPT has in several parts."""
+    """Yield the export's files. There is one, unless a large zip file from ChatGPT has several."""
     if not archives.is_zip(source):
         yield [source]
         return
-    with archives.opened(source) as archive, ExitStack() as stack:
+    with archives.open_zip(source) as archive, ExitStack() as stack:
         if "[Content_Types].xml" in archive.namelist():
             yield [source]
             return
-        archives.check(entries := _export_among(archive.infolist()))
+        archives.check_members(entries := _find_export(archive.infolist()))
         parts = []
         for entry in entries:
             # Readers go back to the start often, which in a zip file means unpacking it again.
@@ -89,13 +89,11 @@ def unpack(source: Source) -> Iterator[list[Source]]:
         yield parts
 
 
-def _export_among(entries: list[ZipInfo]) -> list[ZipInfo]:
+def _find_export(entries: list[ZipInfo]) -> list[ZipInfo]:
     paths = {entry: PurePosixPath(entry.filename.lower()) for entry in entries if not entry.is_dir()}
     for pattern in _MEMBERS:
         found = [
-            one
-            for one, path in paths.items()
-            if path.match(pattern) and not any(map(files.is_hidden, path.parts))
+            one for one, path in paths.items() if path.match(pattern) and not any(map(is_hidden, path.parts))
         ]
         if len(found) > 1 and pattern != _MEMBERS[0]:
             raise InvalidInput(

@@ -12,9 +12,16 @@ from reticent.core.fields import MessageRole
 from reticent.errors import InvalidInput, ReticentError
 from reticent.files.source import Source
 from reticent.imports.models import ImportRequest
-from reticent.imports.readers.entries import FIRST_ROWS, Entry, entries, folded, text_of, unpacked
+from reticent.imports.readers.entries import (
+    FIRST_ROWS,
+    Entry,
+    entries,
+    normalize_name,
+    parse_structure,
+    text_of,
+)
 from reticent.imports.readers.records import MessageRecord, Record, Skipped
-from reticent.imports.readers.sorting import in_order
+from reticent.imports.readers.sorting import external_sort
 
 _ROLES: dict[str, MessageRole] = {
     "human": "user",
@@ -34,55 +41,57 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     """The table has no times, so only its ids give the order."""
-    yield from in_order((_id(at, row), _record(at, row)) for at, row in entries(source, _is_message))
+    yield from external_sort(
+        (_id(location, row), _record(location, row)) for location, row in entries(source, _is_message)
+    )
 
 
 def _is_message(name: str) -> bool:
-    return folded(name) == "message"
+    return normalize_name(name) == "message"
 
 
-def _id(place: str, entry: Entry) -> int:
+def _id(location: str, entry: Entry) -> int:
     try:
         return int(text_of(entry.get("id", 0)).removesuffix(".0"))
     except ValueError:
         raise InvalidInput(
-            f"The id {text_of(entry['id'])[:60]!r} at {place} is not a whole number. Export the table again."
+            f"The id {text_of(entry['id'])[:60]!r} at {location} is not a whole number. Export the table again."
         ) from None
 
 
 def _message(entry: Entry) -> dict[str, Any] | None:
-    message = unpacked(entry.get("message"))
+    message = parse_structure(entry.get("message"))
     if not isinstance(message, dict) or text_of(message.get("type")).lower() not in _ROLES:
         return None
     data = message.get("data")
     return {**(data if isinstance(data, dict) else message), "type": message["type"]}
 
 
-def _record(place: str, entry: Entry) -> Record:
+def _record(location: str, entry: Entry) -> Record:
     if not (session := text_of(entry.get("session_id"))):
         raise InvalidInput(
-            f"There is no session_id at {place}. Export id, session_id and message, with a header."
+            f"There is no session_id at {location}. Export id, session_id and message, with a header."
         )
     if (message := _message(entry)) is None:
         raise InvalidInput(
-            f"The message {text_of(entry.get('message'))[:60]!r} at {place} is not whole JSON with a type of "
+            f"The message {text_of(entry.get('message'))[:60]!r} at {location} is not whole JSON with a type of "
             "human, ai, tool or system. Export the table again."
         )
     role = _ROLES[text_of(message["type"]).lower()]
     if role == "system":
         return Skipped("system")
     text, calls = _text(message.get("content")), _tool_calls(message)
-    answers = text_of(message.get("tool_call_id")) or None
-    if not (text.strip() or calls or answers):
+    tool_call_id = text_of(message.get("tool_call_id")) or None
+    if not (text.strip() or calls or tool_call_id):
         return Skipped(
             "media" if isinstance(message.get("content"), list) and message["content"] else "no text"
         )
-    # The ids start again when the table is emptied. A dump without them has only its places.
-    marks = [session, _id(place, entry) or place, role, normalize("NFC", text)]
+    # The ids start again when the table is emptied. A dump without them has only its row numbers.
+    identity_parts = [session, _id(location, entry) or location, role, normalize("NFC", text)]
     return MessageRecord(
-        place,
+        location,
         session,
-        hashlib.sha256(json.dumps(marks).encode()).hexdigest()[:32],
+        hashlib.sha256(json.dumps(identity_parts).encode()).hexdigest()[:32],
         text,
         None,
         role=role,
@@ -96,7 +105,7 @@ def _record(place: str, entry: Entry) -> Record:
             **({"name": message["name"]} if message.get("name") else {}),
         },
         tool_calls=calls or None,
-        tool_call_id=answers,
+        tool_call_id=tool_call_id,
     )
 
 

@@ -1,4 +1,4 @@
-"""What a reader makes of an export. `place` is for errors to name, such as "line 12"."""
+"""The records that a reader yields. `location` is for error messages, such as "line 12"."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,7 +15,7 @@ class MessageRecord:
     conversation. With `is_session`, the conversation is one session under its own name, and is not split at pauses.
     """
 
-    place: str
+    location: str
     conversation: str
     identity: str
     text: str
@@ -37,7 +37,7 @@ class NoteRecord:
     `origins` are the run, agent and app of a note with no owner. The caller may map any of them to a user.
     """
 
-    place: str
+    location: str
     text: str
     at: datetime | None
     fields: dict[str, Any] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class NoteRecord:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """What is no speech. `reason` is a fixed word that the report counts, such as "media" or "system"."""
+    """Neither a message nor a note. The report counts these by `reason`, such as "media" or "system"."""
 
     reason: str
 

@@ -17,15 +17,15 @@ from reticent.imports.models import DateOrder, ImportRequest
 from reticent.imports.readers import entries
 from reticent.imports.readers.columns import Columns
 from reticent.imports.readers.date_order import DateOrderFinder
-from reticent.imports.readers.entries import labels, text_of, unpacked
+from reticent.imports.readers.entries import labels, parse_structure, text_of
 from reticent.imports.readers.records import MessageRecord, NoteRecord, Record, Skipped
-from reticent.imports.readers.sorting import in_order
-from reticent.imports.readers.timestamps import read_moment
+from reticent.imports.readers.sorting import external_sort
+from reticent.imports.readers.timestamps import read_timestamp
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson")
 _SHARED = ("text", "at", "time", "metadata")
-_OF_MESSAGES = (*_SHARED, "speaker", "role", "session", "conversation", "id")
-_OF_NOTES = (*_SHARED, "type", "tags", "key", "source", "confidence", "valid_until", "expires_at")
+_MESSAGE_FIELDS = (*_SHARED, "speaker", "role", "session", "conversation", "id")
+_NOTE_FIELDS = (*_SHARED, "type", "tags", "key", "source", "confidence", "valid_until", "expires_at")
 _TIMES = ("at", "time", "valid_until", "expires_at")
 _ROLES: dict[str, MessageRole] = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -37,20 +37,20 @@ _ROLES: dict[str, MessageRole] = {
 
 @dataclass(frozen=True, slots=True)
 class _Row:
-    place: str
+    location: str
     fields: dict[str, Any]
     metadata: dict[str, Any]
-    # For a message that names no conversation. A note has none.
+    # The default conversation of a message. None for a note.
     conversation: str | None
 
 
 def recognises(source: Source) -> bool:
-    """A table whose names are unusual counts too, so that reading it can say which flag is needed."""
+    """A table whose names are unusual counts too, so that reading it can say which option is needed."""
     if source.suffix in _SUFFIXES:
         return True
     with suppress(ReticentError):
         columns = Columns({})
-        names = entries.first_names(source, columns.is_text)
+        names = entries.sample_column_names(source, columns.is_text)
         return any(map(columns.is_text, names)) or (bool(names) and format_of(source) != "csv")
     return False
 
@@ -64,12 +64,14 @@ def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     columns = Columns(options.columns)
     names = _names(source, columns)
     order = options.date_order or _date_order(_rows(source, columns, names))
-    records = in_order(_keyed(_record(row, options.timezone, order) for row in _rows(source, columns, names)))
-    yield from _numbered(records)
+    records = external_sort(
+        _with_sort_keys(_record(row, options.timezone, order) for row in _rows(source, columns, names))
+    )
+    yield from _number_duplicates(records)
 
 
-def _numbered(records: Iterator[Record]) -> Iterator[Record]:
-    """Tell equal messages apart. Those with a time are neighbours by now, so their counts need not be kept."""
+def _number_duplicates(records: Iterator[Record]) -> Iterator[Record]:
+    """Give equal messages distinct identities. Sorting has made those with a time adjacent."""
     timed: Counter[str] = Counter()
     untimed: Counter[str] = Counter()
     conversation, at = None, None
@@ -98,19 +100,20 @@ def _names(source: Source, columns: Columns) -> list[str]:
 
 
 def _rows(source: Source, columns: Columns, names: list[str]) -> Iterator[_Row]:
-    unnamed = 0
+    message_sheets = 0
     for sheet in entries.sheets(source, columns.is_text):
         matched = columns.match(sheet.columns or names)
         conversation = None
         if "text" in matched and ("speaker" in matched or "role" in matched):
             # The first sheet's name is left out, so that its CSV gives the same messages.
-            conversation, unnamed = sheet.name if unnamed else "messages", unnamed + 1
-        wanted = _OF_MESSAGES if conversation else _OF_NOTES
+            conversation = sheet.name if message_sheets else "messages"
+            message_sheets += 1
+        field_names = _MESSAGE_FIELDS if conversation else _NOTE_FIELDS
         # Objects may each spell a name their own way, but a table's second choice is another column.
         choices = {
-            field: matched[field][: 1 if sheet.columns else None] for field in wanted if field in matched
+            field: matched[field][: 1 if sheet.columns else None] for field in field_names if field in matched
         }
-        for place, entry in sheet.entries:
+        for location, entry in sheet.entries:
             if not entry:
                 continue
             rest = {name: text_of(cell) for name, cell in entry.items()} if sheet.columns else entry
@@ -118,10 +121,10 @@ def _rows(source: Source, columns: Columns, names: list[str]) -> Iterator[_Row]:
             for field, candidates in choices.items():
                 if (name := next((name for name in candidates if name in rest), None)) is not None:
                     fields[field] = rest.pop(name)
-            if (given := unpacked(fields.get("metadata"))) is not None:
-                mergeable = isinstance(given, dict) and not given.keys() & rest.keys()
-                rest |= given if mergeable else {"metadata": given}
-            yield _Row(place, fields, rest, conversation)
+            if (metadata := parse_structure(fields.get("metadata"))) is not None:
+                mergeable = isinstance(metadata, dict) and not metadata.keys() & rest.keys()
+                rest |= metadata if mergeable else {"metadata": metadata}
+            yield _Row(location, fields, rest, conversation)
 
 
 def _date_order(rows: Iterator[_Row]) -> DateOrder:
@@ -131,7 +134,7 @@ def _date_order(rows: Iterator[_Row]) -> DateOrder:
             value = text_of(row.fields.get(field))
             # Beside a date, 10.30.15 is a time of day.
             if field != "time" or len(value) > len("10.30.15"):
-                finder.see(value, row.place)
+                finder.observe(value, row.location)
     return finder.order()
 
 
@@ -139,28 +142,28 @@ def _record(row: _Row, zone: str, order: DateOrder) -> Record:
     if not (text := text_of(row.fields.get("text"))).strip():
         return Skipped("no text")
 
-    def moment(field: str, clock: Any = None) -> datetime | None:
+    def timestamp(field: str, clock: Any = None) -> datetime | None:
         if (value := row.fields.get(field)) is None:
             return None
-        fix = f", or give --column {field}=COLUMN ({field}=- for none)"
-        return read_moment(value, row.place, zone, order, clock=clock, fix=fix)
+        fix = f", or choose another column for the field {field} (- for none)"
+        return read_timestamp(value, row.location, zone, order, clock=clock, fix=fix)
 
-    at = moment("at", row.fields.get("time")) or moment("time")
+    at = timestamp("at", row.fields.get("time")) or timestamp("time")
     if row.conversation:
-        return _said(row, row.conversation, text, at)
+        return _message(row, row.conversation, text, at)
     fields: dict[str, Any] = {
         **{field: text_of(row.fields.get(field)) for field in ("type", "key", "source")},
-        **{field: moment(field) for field in ("valid_until", "expires_at")},
+        **{field: timestamp(field) for field in ("valid_until", "expires_at")},
         "tags": labels(row.fields.get("tags")),
         "metadata": row.metadata,
     }
     fields = {field: value for field, value in fields.items() if value}
     if "confidence" in row.fields:
-        fields["confidence"] = _confidence(text_of(row.fields["confidence"]), row.place)
-    return NoteRecord(row.place, text, at, fields)
+        fields["confidence"] = _confidence(text_of(row.fields["confidence"]), row.location)
+    return NoteRecord(row.location, text, at, fields)
 
 
-def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> MessageRecord | Skipped:
+def _message(row: _Row, default_name: str, text: str, at: datetime | None) -> MessageRecord | Skipped:
     speaker, written_role, session, conversation, id = (
         text_of(row.fields.get(field)).strip()
         for field in ("speaker", "role", "session", "conversation", "id")
@@ -168,26 +171,26 @@ def _said(row: _Row, unnamed: str, text: str, at: datetime | None) -> MessageRec
     role = _ROLES.get(written_role.casefold())
     if role == "system":
         return Skipped("system")
-    kept = {"id": id, "role": "" if role else written_role, "conversation": conversation if session else ""}
-    name = "/".join(filter(None, (conversation, session))) or unnamed
+    extra = {"id": id, "role": "" if role else written_role, "conversation": conversation if session else ""}
+    name = "/".join(filter(None, (conversation, session))) or default_name
     # The text counts: every file numbers its rows from 1, so an id and a day may be another message's too.
-    marks = [name, id, at.isoformat() if at else None, speaker, role, text]
+    identity_parts = [name, id, at.isoformat() if at else None, speaker, role, text]
     return MessageRecord(
-        row.place,
+        row.location,
         name,
-        hashlib.sha256(json.dumps([mark and normalize("NFC", mark) for mark in marks]).encode()).hexdigest()[
-            :32
-        ],
+        hashlib.sha256(
+            json.dumps([part and normalize("NFC", part) for part in identity_parts]).encode()
+        ).hexdigest()[:32],
         text,
         at,
         speaker=speaker or None,
         role=role or "user",
         is_session=bool(session),
-        metadata={field: value for field, value in kept.items() if value} | row.metadata,
+        metadata={field: value for field, value in extra.items() if value} | row.metadata,
     )
 
 
-def _keyed(records: Iterator[Record]) -> Iterator[tuple[tuple[str, float], Record]]:
+def _with_sort_keys(records: Iterator[Record]) -> Iterator[tuple[tuple[str, float], Record]]:
     # A message without a time stays behind the row above it.
     when = float("-inf")
     for record in records:
@@ -198,12 +201,12 @@ def _keyed(records: Iterator[Record]) -> Iterator[tuple[tuple[str, float], Recor
             yield ("", 0), record
 
 
-def _confidence(written: str, place: str) -> float:
+def _confidence(written: str, location: str) -> float:
     with suppress(ValueError):
         number = float(written.removesuffix("%").replace(",", ".")) / (100 if written.endswith("%") else 1)
         if 0 <= number <= 1:
             return number
     raise InvalidInput(
-        f"The confidence {written[:60]!r} at {place} is not from 0 to 1. "
-        "Correct it, or keep the column as metadata with --column confidence=-."
+        f"The confidence {written[:60]!r} at {location} is not from 0 to 1. "
+        "Correct it, or keep it as metadata by choosing the column - for the field confidence."
     )

@@ -1,4 +1,4 @@
-"""Sorting more than fits in memory."""
+"""An external merge sort, for more records than fit in memory."""
 
 import heapq
 import pickle
@@ -14,7 +14,7 @@ _RUN = 5_000
 _KEY = itemgetter(0)
 
 
-def in_order(keyed: Iterable[tuple[Any, _T]]) -> Iterator[_T]:
+def external_sort(keyed: Iterable[tuple[Any, _T]]) -> Iterator[_T]:
     """Yield the values by their keys. Those with equal keys stay as they came."""
     pending = iter(keyed)
     with ExitStack() as files:

@@ -13,7 +13,7 @@ from reticent.files import json_stream
 from reticent.files.source import Source
 from reticent.imports.models import ImportRequest
 from reticent.imports.readers.chat_identities import Identities
-from reticent.imports.readers.date_order import in_zone
+from reticent.imports.readers.date_order import to_utc
 from reticent.imports.readers.records import MessageRecord, Record, Skipped
 from reticent.imports.telegram_content import list_text, rich_text
 
@@ -22,7 +22,7 @@ _MESSAGES = {f"{chat}.messages.item".lstrip(".") for chat in _CHATS}
 _CHAT_FIELDS = {
     f"{chat}.{key}".lstrip("."): key for chat in _CHATS for key in ("id", "name", "type", "messages")
 }
-_ACCOUNT_SIGNS = {"personal_information.user_id", "contacts.about", "chats.about", "left_chats.list"}
+_ACCOUNT_PATHS = {"personal_information.user_id", "contacts.about", "chats.about", "left_chats.list"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class _Chat:
 
 def recognises(source: Source) -> bool:
     paths = json_stream.first_paths(source)
-    if paths & _ACCOUNT_SIGNS or "chats.list.item.messages" in paths:
+    if paths & _ACCOUNT_PATHS or "chats.list.item.messages" in paths:
         return True
     fields = {path.removeprefix("messages.item.") for path in paths if path.startswith("messages.item.")}
     if not fields:
@@ -52,11 +52,11 @@ def read(source: Source, options: ImportRequest) -> Iterator[Record]:
                 index, number, at = index + 1, 0, None
             elif path in _MESSAGES:
                 number += 1
-                chat, message = chats[index], json_stream.built(event, value, events)
-                place = f'message {number} of "{chat.name}"'
+                chat, message = chats[index], json_stream.build_value(event, value, events)
+                location = f'message {number} of "{chat.name}"'
                 if not isinstance(message, dict):
-                    raise InvalidInput(f"There is no Telegram message at {place}. Export the chat again.")
-                record = _record(message, chat, place, zone, at, identities)
+                    raise InvalidInput(f"There is no Telegram message at {location}. Export the chat again.")
+                record = _record(message, chat, location, zone, at, identities)
                 at = record.at if isinstance(record, MessageRecord) else at
                 yield record
 
@@ -92,7 +92,7 @@ def _chats(source: Source) -> list[_Chat]:
 def _record(
     message: dict[str, Any],
     chat: _Chat,
-    place: str,
+    location: str,
     zone: ZoneInfo,
     after: datetime | None,
     identities: Identities,
@@ -101,12 +101,12 @@ def _record(
         return Skipped("system")
     text = (
         rich_text(message.get("rich_message"))
-        or _text(message.get("text"), place)
+        or _text(message.get("text"), location)
         or list_text(message.get("poll") or message.get("todo_list"))
     ).strip()
     if not text:
         return Skipped("media")
-    at = _time(message, "date", place, zone, after)
+    at = _time(message, "date", location, zone, after)
     speaker_id = None if message.get("from_id") is None else str(message["from_id"])
     if speaker_id and speaker_id.isdecimal():
         speaker_id = f"user{speaker_id}"
@@ -119,32 +119,32 @@ def _record(
     if "forwarded_from" in message:
         metadata["forwarded_from"] = message["forwarded_from"] or "unknown"
     return MessageRecord(
-        place,
+        location,
         chat.name,
         f"telegram:{chat.key}:{key}",
         text,
         at,
         speaker,
         speaker_id,
-        edited_at=_time(message, "edited", place, zone, at),
+        edited_at=_time(message, "edited", location, zone, at),
         metadata={name: value for name, value in metadata.items() if value is not None},
     )
 
 
-def _text(value: Any, place: str) -> str:
+def _text(value: Any, location: str) -> str:
     pieces = []
     for piece in value if isinstance(value, list) else ["" if value is None else value]:
         words, address = (piece.get("text"), piece.get("href")) if isinstance(piece, dict) else (piece, None)
         if not isinstance(words, str):
             raise InvalidInput(
-                f"The text at {place} is neither a string nor a list of entities. Export it again."
+                f"The text at {location} is neither a string nor a list of entities. Export it again."
             )
         pieces.append(f"{words} ({address})" if address and address != words else words)
     return "".join(pieces)
 
 
 def _time(
-    message: dict[str, Any], key: str, place: str, zone: ZoneInfo, after: datetime | None
+    message: dict[str, Any], key: str, location: str, zone: ZoneInfo, after: datetime | None
 ) -> datetime | None:
     """Older exports have only the wall clock of the computer that made them, and 1970 for "never"."""
     seconds, written = message.get(f"{key}_unixtime"), message.get(key)
@@ -156,8 +156,8 @@ def _time(
         wall = datetime.fromisoformat(written)
         if wall.year <= 1970:
             return None
-        return wall if wall.tzinfo else in_zone(wall, zone, after)
+        return wall if wall.tzinfo else to_utc(wall, zone, after)
     except (ValueError, TypeError, OverflowError, OSError):
         raise InvalidInput(
-            f'"{seconds or written}" at {place} is not a time. Export the chat again.'
+            f'"{seconds or written}" at {location} is not a time. Export the chat again.'
         ) from None

@@ -1,14 +1,15 @@
-"""The date and time that start each WhatsApp message, as each locale writes them."""
+"""Parses the header of a WhatsApp message: its date and time, as each locale writes them."""
 
 import re
 from dataclasses import dataclass
 from datetime import time
 
 # Marks of writing direction, and the like. Joiners are not here: emoji and Persian need them.
-MARKS = "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
-_WITHOUT_MARKS = dict.fromkeys(map(ord, MARKS))
+INVISIBLE_MARKS = "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
+_WITHOUT_MARKS = dict.fromkeys(map(ord, INVISIBLE_MARKS))
 
-# Each word, without dots or spaces, with the first of the twelve hours that it may stand for.
+# Each word for a part of the day, without dots or spaces, and the first of the twelve hours that it may stand for.
+# dateparser does not read many of these: see tests/imports/test_dateparser_gaps.py.
 _PERIODS = {
     word: start
     for start, words in {
@@ -31,7 +32,7 @@ _TIME = (
 )
 _BETWEEN = r"(?P<between>[,\u060c\uff0c]\s*|\s+)(?:(?:à|às|um|om|at|klo|kl\.?|a las?)\s)?"
 _END = r"(?(bracket)\]\s?|(?:\s[-\u2013](?:\s|$)|(?(second):\s|(?!))))"
-_STAMPS = [
+_HEADERS = [
     re.compile(rf"(?P<bracket>\[)?{first}{_BETWEEN}{second}{_END}")
     for first, second in ((_DATE, _TIME), (_TIME, _DATE))
 ]
@@ -39,13 +40,13 @@ _STAMPS = [
 _SHORT_BUDDHIST_YEAR = re.compile(r"^(\d\d?/\d\d?/)([5-7]\d)$")
 
 
-def unmarked(text: str) -> str:
+def strip_marks(text: str) -> str:
     return text if text.isascii() else text.translate(_WITHOUT_MARKS)
 
 
 @dataclass(frozen=True, slots=True)
-class Stamp:
-    """`rest` is the line after it, without marks. One phone writes all its stamps in one `style`."""
+class Header:
+    """`rest` is the line after it, without marks. One phone writes all its headers in one `style`."""
 
     date: str
     clock: tuple[int, int, int]
@@ -67,13 +68,13 @@ class Stamp:
         return time(hour, minute, second)
 
 
-def stamp_of(line: str) -> Stamp | None:
-    line = unmarked(line)
-    found = _STAMPS[0].match(line) or _STAMPS[1].match(line)
+def parse_header(line: str) -> Header | None:
+    line = strip_marks(line)
+    found = _HEADERS[0].match(line) or _HEADERS[1].match(line)
     if not found:
         return None
     period = re.sub(r"[\s.]", "", found["before"] or found["after"] or "").lower()
-    return Stamp(
+    return Header(
         date=_SHORT_BUDDHIST_YEAR.sub(r"\g<1>25\2", found["date"]),
         clock=(int(found["hour"]), int(found["minute"]), int(found["second"] or 0)),
         is_ios=bool(found["bracket"] or found["second"]),
@@ -82,7 +83,7 @@ def stamp_of(line: str) -> Stamp | None:
             found["bracket"],
             found["separator"],
             found["between"].strip(),
-            found.re is _STAMPS[0],
+            found.re is _HEADERS[0],
             bool(found["second"]),
             bool(period),
         ),

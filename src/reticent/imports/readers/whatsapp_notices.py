@@ -1,5 +1,5 @@
 # ruff: noqa: RUF001
-"""What WhatsApp itself writes into a chat, as against what people said.
+"""Distinguishes WhatsApp's own notices in a chat from what people wrote.
 
 iOS puts a left-to-right mark before its own words, in every language. Android's are known only by their wording.
 """
@@ -7,9 +7,9 @@ iOS puts a left-to-right mark before its own words, in every language. Android's
 import re
 
 from reticent.imports.readers.records import Skipped
-from reticent.imports.readers.whatsapp_headers import MARKS, unmarked
+from reticent.imports.readers.whatsapp_headers import INVISIBLE_MARKS, strip_marks
 
-_OWN_WORDS = "\u200e"
+_NOTICE_MARK = "\u200e"
 
 
 def _any_of(phrases: str) -> str:
@@ -84,12 +84,12 @@ _ANDROID_MEDIA = re.compile(
     re.IGNORECASE,
 )
 _IOS_MEDIA = re.compile(
-    rf"(?:^|{_OWN_WORDS}){_IOS_OMITTED}$|{_OWN_WORDS}?<[^<>:\n]{{1,30}}: ?[{MARKS}]*\d{{8}}-[^<>\n]+>$",
+    rf"(?:^|{_NOTICE_MARK}){_IOS_OMITTED}$|{_NOTICE_MARK}?<[^<>:\n]{{1,30}}: ?[{INVISIBLE_MARKS}]*\d{{8}}-[^<>\n]+>$",
     re.IGNORECASE | re.MULTILINE,
 )
 _DOCUMENT_TITLE = re.compile(r"[^\n]+\.(?:\w{2,5} • \d+ \w+|pdf|docx?|xlsx?|pptx?|zip|txt|csv)")
 _EDIT_NOTE = re.compile(
-    rf"(?:<{_EDITED}\.?>|(?<=\s){_OWN_WORDS}<[^<>:\n]{{1,60}}>)[{MARKS}]*$", re.IGNORECASE
+    rf"(?:<{_EDITED}\.?>|(?<=\s){_NOTICE_MARK}<[^<>:\n]{{1,60}}>)[{INVISIBLE_MARKS}]*$", re.IGNORECASE
 )
 _DELETION = re.compile(rf"{_DELETED}[.。]?", re.IGNORECASE)
 _SYSTEM = re.compile(
@@ -108,10 +108,10 @@ def is_name(text: str) -> bool:
     return 0 < len(text) <= _LONGEST_NAME and not open_quote and not _CHANGE.search(text)
 
 
-def speech(body: str, *, ios: bool) -> str | Skipped:
-    """Return what the speaker wrote in a message, which still has its marks."""
+def message_text(body: str, *, ios: bool) -> str | Skipped:
+    """Return what the speaker wrote in a message, given with its invisible marks."""
     body = _EDIT_NOTE.sub("", body.strip()).rstrip()
-    plain = unmarked(body).strip()
+    plain = strip_marks(body).strip()
     if _DELETION.fullmatch(plain):
         return Skipped("deleted")
     if _SYSTEM.fullmatch(plain):
@@ -125,13 +125,13 @@ def speech(body: str, *, ios: bool) -> str | Skipped:
     without_media, media = _IOS_MEDIA.subn("", body)
     if media:
         return _caption(without_media)
-    leading_marks = body[: len(body) - len(body.lstrip(MARKS))]
+    leading_marks = body[: len(body) - len(body.lstrip(INVISIBLE_MARKS))]
     # A poll is marked too, but its question and options, on further lines, are the speaker's.
-    if ios and _OWN_WORDS in leading_marks and not (caption and first_line.rstrip().endswith(":")):
+    if ios and _NOTICE_MARK in leading_marks and not (caption and first_line.rstrip().endswith(":")):
         return Skipped("system")
     return plain
 
 
 def _caption(text: str) -> str | Skipped:
-    text = unmarked(text).strip()
+    text = strip_marks(text).strip()
     return text if text and not _DOCUMENT_TITLE.fullmatch(text) else Skipped("media")

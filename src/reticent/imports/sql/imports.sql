@@ -1,12 +1,12 @@
 -- Whole imports: matching a file with what is stored, and narrowing, forgetting and restoring all of it.
 
-CREATE OR REPLACE FUNCTION _breadth(visibility text) RETURNS integer LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION _visibility_rank(visibility text) RETURNS integer LANGUAGE sql IMMUTABLE
 RETURN array_position('{private,chat,team,public}'::text[], visibility);
 
 -- The version with the narrower of the two visibilities, and with these tags added.
 CREATE OR REPLACE FUNCTION _narrowed(m memories, visibility text, tags text[], owner text) RETURNS memories LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
-    IF _breadth(visibility) < _breadth(m.visibility) THEN
+    IF _visibility_rank(visibility) < _visibility_rank(m.visibility) THEN
         m.visibility := visibility;
         m.user_id := coalesce(m.user_id, CASE WHEN visibility = 'private' THEN owner END);
     END IF;
@@ -28,7 +28,7 @@ BEGIN
         RETURN NULL;
     ELSIF m.user_id IS DISTINCT FROM a.user_id
           AND (NOT _may_change(m, a, _readable()) OR narrow.visibility IN ('private', 'chat') AND narrow.user_id <> a.user_id) THEN
-        RETURN 'Some of these memories are another user''s, and only they or a service may narrow them so.';
+        RETURN 'Some of these memories are another user''s, and only that user or a service may narrow them this far.';
     END IF;
     narrow.space := (_placement(narrow)).space;
     PERFORM set_config('reticent.held', ARRAY[m.id]::text, true);
@@ -43,7 +43,7 @@ BEGIN
     UPDATE memories m SET (visibility, tags, user_id) = (
         SELECT n.visibility, n.tags, narrow.user_id FROM _narrowed(m, narrow.visibility, narrow.tags, NULL) n)
     WHERE id = narrow.id AND tenant = narrow.tenant;
-    -- Its marks depend on its owner and its audience.
+    -- Its replay marks depend on its owner and its audience.
     PERFORM _set_replay_marks(narrow.tenant, narrow.id) WHERE narrow.forgotten_at IS NOT NULL;
 END $$;
 
@@ -52,7 +52,7 @@ CREATE OR REPLACE FUNCTION _copies_of(m memories, is_dated boolean) RETURNS SETO
 DECLARE
     ids uuid[];
     probe memories := m;
-    prints bigint[];
+    fingerprints bigint[];
 BEGIN
     IF m.kind = 'message' THEN
         ids := ARRAY(SELECT id FROM memories WHERE ref = m.ref AND starts_with(ref, 'import:') AND tenant = m.tenant);
@@ -63,12 +63,12 @@ BEGIN
         FOR owner IN 1..2 LOOP
             FOR breadth IN 1..4 LOOP
                 probe.visibility := ('{private,chat,team,public}'::text[])[breadth];
-                prints := prints || _fingerprint(probe);
+                fingerprints := fingerprints || _fingerprint(probe);
             END LOOP;
             probe.user_id := NULL;
         END LOOP;
         ids := ARRAY(
-            SELECT id FROM memories WHERE fingerprint = ANY (prints) AND tenant = m.tenant
+            SELECT id FROM memories WHERE fingerprint = ANY (fingerprints) AND tenant = m.tenant
               AND (kind, text, type, key, metadata) IS NOT DISTINCT FROM (m.kind, m.text, m.type, m.key, m.metadata)
               AND (valid_from = m.valid_from OR NOT is_dated));
     END IF;
@@ -85,13 +85,13 @@ BEGIN
     RETURN (c.agent_id, c.project_id, c.chat_id) IS NOT DISTINCT FROM (m.agent_id, m.project_id, m.chat_id) AND (
         c.user_id IS NOT DISTINCT FROM m.user_id
         OR c.chat_id IS NOT NULL AND c.kind = 'message' AND c.space = ANY (_readable())
-        -- A chat or a mem0 memory that reached the team for want of an owner goes to the one who is named now.
+        -- A chat or a mem0 memory that went to the team because it had no owner now goes to the owner who is named.
         OR c.user_id IS NULL AND m.visibility = 'private' AND (c.kind = 'message' OR c.source = 'mem0')
            AND (a.user_id IS NULL OR _may_change(c, a, _readable()))) IS TRUE;
 END $$;
 
 -- Finds the stored copies of these drafts, and with `storing` narrows them to the drafts' audience. A draft may name its `agent`.
--- The columns are the fields of StoredCopy in db/imports.py.
+-- The columns are the fields of StoredCopy in imports/reimport.py.
 CREATE OR REPLACE FUNCTION _match_import(scope jsonb, drafts jsonb, storing boolean)
 RETURNS TABLE (place integer, memory_id uuid, outcome text, its_session text, its_visibility text, its_tags text[], is_forgotten boolean,
                is_equal boolean, had_text boolean, updated_at text, revised_at timestamptz)
@@ -119,7 +119,7 @@ BEGIN
         FOR c IN SELECT * FROM _copies_of(m, d.valid_from IS NOT NULL) LOOP
             IF NOT _is_same_import(c, m, a) THEN
                 IF c.visibility IN ('team', 'public') AND c.space = ANY (_readable()) AND c.hidden_from > _now()
-                   AND (_breadth(m.visibility) < _breadth(c.visibility) OR m.project_id IS NOT NULL AND c.project_id IS NULL) THEN
+                   AND (_visibility_rank(m.visibility) < _visibility_rank(c.visibility) OR m.project_id IS NOT NULL AND c.project_id IS NULL) THEN
                     RETURN QUERY SELECT place, c.id, 'elsewhere', NULL, NULL, NULL::text[], false, false, false, NULL, NULL::timestamptz;
                 END IF;
                 CONTINUE;
@@ -129,7 +129,7 @@ BEGIN
                 OR c.visibility = (SELECT visibility FROM memories WHERE id = c.id AND tenant = c.tenant AND version = 1)
                 THEN m.visibility END, m.tags, m.user_id);
             IF (narrow.visibility, narrow.tags) = (c.visibility, c.tags) THEN
-                outcome := CASE WHEN _breadth(c.visibility) < _breadth(d.visibility) THEN 'narrower' END;
+                outcome := CASE WHEN _visibility_rank(c.visibility) < _visibility_rank(d.visibility) THEN 'narrower' END;
             ELSIF _narrowing_refusal(c, narrow) IS NOT NULL THEN
                 outcome := 'refused';
             ELSE
@@ -172,6 +172,26 @@ BEGIN
     RETURN latest.entry;
 END $$;
 
+-- Those of these messages that the scope has imported for the same users, forgotten ones too.
+CREATE OR REPLACE FUNCTION _imported_messages(scope jsonb, refs text[], owners text[]) RETURNS TABLE (ref text, session text, edited_at text)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    a _actor;
+BEGIN
+    PERFORM _enter(scope);
+    a := _acting();
+    RETURN QUERY
+    SELECT m.ref, m.session, m.metadata->>'edited_at' FROM unnest(refs, owners) wanted (ref, owner), LATERAL (
+        SELECT * FROM memories m
+        WHERE m.ref = wanted.ref AND starts_with(m.ref, 'import:') AND m.tenant = a.tenant AND replaced_at IS NULL AND erased_at IS NULL
+          AND (m.agent_id, m.project_id, m.chat_id) IS NOT DISTINCT FROM (a.agent_id, a.project_id, a.chat_id)
+          AND (m.branch IS NULL OR m.branch = a.branch)
+          AND (m.user_id IS NOT DISTINCT FROM coalesce(a.user_id, _user_named(a.tenant, owner))
+               OR m.chat_id IS NOT NULL AND m.space = ANY (_readable()))
+        LIMIT 1) m;
+END $$;
+CALL _plan_by_index('_imported_messages');
+
 -- The speakers of a stored WhatsApp chat, and how many of its messages there are from this one on.
 CREATE OR REPLACE FUNCTION _imported_chat(scope jsonb, first_id uuid, name text, OUT speakers text[], OUT remaining bigint)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
@@ -199,7 +219,7 @@ BEGIN
 END $$;
 
 -- The imported memories that the scope may forget. A service also reaches those that a service imported for users.
-CREATE OR REPLACE FUNCTION _members_in_reach(import uuid) RETURNS TABLE (member import_members, latest memories) LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _forgettable_members(import uuid) RETURNS TABLE (member import_members, latest memories) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     a _actor := _acting();
     readable bigint[] := _readable();
@@ -213,7 +233,7 @@ BEGIN
            OR i.by_service AND a.user_id IS NULL AND _is_in_reach(m, a) AND (a.chat_id IS NULL OR m.chat_id = a.chat_id));
 END $$;
 
--- The columns are the fields of Import in model/imports.py.
+-- The columns are the fields of Import in imports/models.py.
 CREATE OR REPLACE FUNCTION _imports(scope jsonb)
 RETURNS TABLE (id text, format text, imported_at timestamptz, memories bigint, forgotten bigint, visibilities text[],
                first_at timestamptz, last_at timestamptz)
@@ -223,34 +243,34 @@ BEGIN
     RETURN QUERY
     SELECT (member).import_id::text, min((member).format), min((member).imported_at), count(*) FILTER (WHERE (latest).hidden_from > _now()),
            count((latest).forgotten_at), array_agg(DISTINCT (latest).visibility), min((latest).valid_from), max((latest).valid_from)
-    FROM _members_in_reach(NULL) GROUP BY 1 ORDER BY 3 DESC, 1;
+    FROM _forgettable_members(NULL) GROUP BY 1 ORDER BY 3 DESC, 1;
 END $$;
 
 -- Enters the scope, and locks the memories of an import that it reaches.
 CREATE OR REPLACE FUNCTION _lock_import(scope jsonb, import uuid) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _enter_to_change(scope || '{"for_owner": true}');
-    PERFORM FROM memories WHERE tenant = (_acting()).tenant AND id IN (SELECT (latest).id FROM _members_in_reach(import))
+    PERFORM FROM memories WHERE tenant = (_acting()).tenant AND id IN (SELECT (latest).id FROM _forgettable_members(import))
     ORDER BY id, version FOR UPDATE;
     IF NOT FOUND THEN
-        PERFORM _fail('NotFound', 'There is no import %L that this scope may change. `imports` lists those that there are.', import::text);
+        PERFORM _fail('NotFound', 'There is no import %L that this scope may change. List the imports to find its id.', import::text);
     END IF;
 END $$;
 
 -- Narrows all of an import or none of it, and returns the ids of the memories that changed.
-CREATE OR REPLACE FUNCTION _narrow_import(scope jsonb, import uuid, wanted text, added text[]) RETURNS uuid[]
+CREATE OR REPLACE FUNCTION _narrow_import(scope jsonb, import uuid, new_visibility text, added text[]) RETURNS uuid[]
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     m memories;
     narrow memories;
     refusal text;
-    is_widening boolean := wanted IS NOT NULL;
+    is_widening boolean := new_visibility IS NOT NULL;
     changed uuid[] := '{}';
 BEGIN
     PERFORM _lock_import(scope, import);
-    FOR m IN SELECT (latest).* FROM _members_in_reach(import) LOOP
-        is_widening := is_widening AND _breadth(wanted) > _breadth(m.visibility);
-        narrow := _narrowed(m, wanted, added, (_acting()).user_id);
+    FOR m IN SELECT (latest).* FROM _forgettable_members(import) LOOP
+        is_widening := is_widening AND _visibility_rank(new_visibility) > _visibility_rank(m.visibility);
+        narrow := _narrowed(m, new_visibility, added, (_acting()).user_id);
         CONTINUE WHEN (narrow.visibility, narrow.tags) = (m.visibility, m.tags);
         refusal := _narrowing_refusal(m, narrow);
         IF refusal IS NOT NULL THEN
@@ -260,28 +280,28 @@ BEGIN
         changed := changed || m.id;
     END LOOP;
     IF is_widening THEN
-        PERFORM _fail('InvalidInput', 'This import already has fewer readers than %L would give it. To share a memory more widely, revise it.', wanted);
+        PERFORM _fail('InvalidInput', 'This import already has fewer readers than %L would give it. To share a memory more widely, revise it.', new_visibility);
     END IF;
     PERFORM _rehome(scope->>'tenant', changed[at:at + 499]) FROM generate_series(1, cardinality(changed), 500) at;
     RETURN changed;
 END $$;
 
--- Forgets an import, or restores what that took: a memory that was forgotten by itself stays so. Returns the ids.
+-- Forgets an import, or undoes that. A memory that was forgotten separately stays forgotten. Returns the ids.
 CREATE OR REPLACE FUNCTION _set_import_forgotten(scope jsonb, import uuid, forgetting boolean) RETURNS uuid[]
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     tenant_id text := scope->>'tenant';
-    moment timestamptz := CASE WHEN forgetting THEN _now() END;
+    forgotten_time timestamptz := CASE WHEN forgetting THEN _now() END;
     ids uuid[];
 BEGIN
     PERFORM _lock_import(scope, import);
-    WITH marked AS (
-        UPDATE import_members i SET forgotten_at = moment FROM _members_in_reach(import) reached
+    WITH changed AS (
+        UPDATE import_members i SET forgotten_at = forgotten_time FROM _forgettable_members(import) reached
         WHERE (i.import_id, i.entry) = (import, (member).entry) AND CASE WHEN forgetting THEN (latest).forgotten_at IS NULL
             ELSE (latest).forgotten_at = (member).forgotten_at AND (_purge_time(latest) <= _now()) IS NOT TRUE END
         RETURNING (latest).id)
-    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM marked;
-    UPDATE memories SET forgotten_at = moment WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL;
+    SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
+    UPDATE memories SET forgotten_at = forgotten_time WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL;
     PERFORM _resettle(tenant_id, ids[at:at + 499]) FROM generate_series(1, cardinality(ids), 500) at;
     PERFORM _tell(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at))
     FROM memories m WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL;

@@ -1,6 +1,6 @@
--- Importing an export, with its ids and times. The file is anyone's text, so each version is written as its owner.
+-- Importing an export, with its ids and times. The file is untrusted, so each version is written with its owner's rights.
 
--- Enters the place of an exported version as its owner, if the importing scope `a` may.
+-- Enters an exported version's scope as its owner, if the importing scope `a` may.
 CREATE OR REPLACE FUNCTION _enter_as_owner(scope jsonb, a _actor, version jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     part text := CASE WHEN a.user_id IS NOT NULL AND a.user_id IS DISTINCT FROM _user_named(a.tenant, version->>'user') THEN 'user'
@@ -10,14 +10,14 @@ DECLARE
 BEGIN
     IF part IS NOT NULL THEN
         PERFORM _fail('Forbidden', 'The export holds memories that are not of this scope''s %1$s. Use a scope and a credential that name no %1$s%2$s.',
-            part, CASE WHEN part = 'user' THEN ', or map their owner to this user with the option users' ELSE '' END);
+            part, CASE WHEN part = 'user' THEN ', or map their owner to this user' ELSE '' END);
     END IF;
     PERFORM _enter(scope || jsonb_build_object(
         'user', version->'user', 'agent', version->'agent', 'project', version->'project', 'chat', version->'chat', 'projects', '*'));
 END $$;
 
 -- Whether a stored version is the acting owner's own.
-CREATE OR REPLACE FUNCTION _is_owners(m memories) RETURNS boolean LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _belongs_to_actor(m memories) RETURNS boolean LANGUAGE sql STABLE
 RETURN (m.user_id IS NOT DISTINCT FROM (_acting()).user_id AND m.erased_at IS NULL AND m.branch IS NULL
         AND _may_forget(m, _acting(), _readable())) IS TRUE;
 
@@ -26,7 +26,7 @@ CREATE OR REPLACE FUNCTION _may_refer_to(memory_id uuid, is_imported boolean) RE
 BEGIN
     RETURN EXISTS (
         SELECT FROM memories m WHERE id = memory_id AND tenant = (_acting()).tenant AND replaced_at IS NULL AND erased_at IS NULL
-          AND (space = ANY (_readable()) AND (hidden_from > _now() OR is_imported) OR user_id IS NOT NULL AND _is_owners(m)));
+          AND (space = ANY (_readable()) AND (hidden_from > _now() OR is_imported) OR user_id IS NOT NULL AND _belongs_to_actor(m)));
 END $$;
 
 -- An exported version as a row, if its owner may write it. It is placed without its sources, which only narrow it.
@@ -60,7 +60,7 @@ BEGIN
     SELECT named INTO tag FROM jsonb_array_elements_text(version->'restricted_tags') named
     WHERE m.visibility <> 'private' AND _tag_key(named) <> ALL (_restricted_tags(m.space)) LIMIT 1;
     IF FOUND THEN
-        PERFORM _fail('NotFound', 'There is no restricted tag %L here, so more people could read what has it. Restrict it first, with tags.restrict.', tag);
+        PERFORM _fail('NotFound', 'There is no restricted tag %L here, so more people could read what has it. Restrict the tag first.', tag);
     END IF;
     RETURN m;
 END $$;
@@ -98,7 +98,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _new_endings(m memories, version jsonb) RETURNS _ending[] LANGUAGE plpgsql AS $$
 BEGIN
     RETURN ARRAY(
-        -- A successor that is closed to the owner is replaced by an id that names nothing.
+        -- A successor that the owner may not read is replaced by an id that names nothing.
         SELECT (e.known_at, e.ends_at, CASE WHEN _may_refer_to(e.successor, true) OR NOT EXISTS (
             SELECT FROM memories WHERE id = e.successor AND tenant = m.tenant) THEN e.successor ELSE gen_random_uuid() END, NULL)::_ending
         FROM jsonb_populate_recordset(NULL::_ending, version->'endings') e
@@ -106,13 +106,13 @@ BEGIN
 END $$;
 
 -- Why a memory's exported versions cannot join `stored`, its latest one here; null if they can.
-CREATE OR REPLACE FUNCTION _clash(stored memories, given memories[]) RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _version_conflict(stored memories, given memories[]) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     latest memories := given[cardinality(given)];
 BEGIN
     RETURN CASE
         WHEN stored.id IS NULL THEN CASE WHEN latest.ref IS NOT NULL AND (_repeated(latest, NULL)).id IS NOT NULL THEN 'taken' END
-        WHEN NOT _is_owners(stored) THEN 'taken'
+        WHEN NOT _belongs_to_actor(stored) THEN 'taken'
         WHEN EXISTS (SELECT FROM unnest(given) g JOIN memories m USING (id, tenant, version) WHERE m.recorded_at <> g.recorded_at) THEN 'diverged'
         WHEN latest.version <= stored.version THEN NULL
         WHEN stored.hidden_from <= _now() OR NOT _may_change(stored, _acting(), _readable())
@@ -126,7 +126,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _store_imported(m memories, version jsonb, first_chunk uuid) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF m.kind = 'chunk' THEN
-        m.thread := hashtextextended(CASE WHEN EXISTS (SELECT FROM memories c WHERE id = first_chunk AND tenant = m.tenant AND NOT _is_owners(c))
+        m.thread := hashtextextended(CASE WHEN EXISTS (SELECT FROM memories c WHERE id = first_chunk AND tenant = m.tenant AND NOT _belongs_to_actor(c))
             THEN m.id ELSE first_chunk END::text, 0);
     END IF;
     SELECT * INTO m.space, m.hidden_from, m.lapses_at FROM _placement(m);
@@ -177,7 +177,7 @@ BEGIN
     BEGIN
         given := ARRAY(SELECT _imported_row(scope, a, value) FROM jsonb_array_elements(versions));
     EXCEPTION WHEN SQLSTATE 'RT002' OR SQLSTATE 'RT003' THEN
-        -- A file cannot prove that the owner once had access, so only they get to read what they cannot write now.
+        -- A file cannot prove that the owner once had access, so a memory that they cannot write now becomes private to them.
         IF versions->-1->>'user' IS NULL OR SQLSTATE = 'RT002' AND NOT _has_left_project(a, versions->-1) THEN
             RAISE;
         END IF;
@@ -187,7 +187,7 @@ BEGIN
     latest := given[cardinality(given)];
     PERFORM FROM memories WHERE id = latest.id AND tenant = a.tenant AND storing ORDER BY version FOR UPDATE;
     SELECT * INTO stored FROM memories WHERE id = latest.id AND tenant = a.tenant AND replaced_at IS NULL;
-    refusal := _clash(stored, given);
+    refusal := _version_conflict(stored, given);
     is_kept_private := is_displaced AND (stored.id IS NULL OR stored.metadata ? 'imported_from');
     is_returning := (stored.metadata ? 'imported_from' AND NOT latest.metadata ? 'imported_from' AND stored.visibility = 'private'
         AND stored.version = latest.version AND stored.text = latest.text AND stored.tags <@ latest.tags) IS TRUE;
@@ -247,7 +247,7 @@ BEGIN
     IF updated > 0 OR versions->-1->'usage' <> 'null' THEN
         PERFORM _resettle(a.tenant, latest.id || _derived_from(a.tenant, ARRAY[latest.id]));
     END IF;
-    -- A key that is in use here keeps one answer at a time, as after any write.
+    -- A key that is in use here keeps one current value, as after any write.
     PERFORM _succeed(own.entry, NULL, _now()) FROM unnest(given) g JOIN memories own USING (entry)
     WHERE g.key IS NOT NULL AND EXISTS (
         SELECT FROM _peers(own, NULL) p WHERE p.id <> own.id AND tstzrange(p.valid_from, p.valid_until) && tstzrange(own.valid_from, own.valid_until));
@@ -295,16 +295,16 @@ END $$;
 CALL _plan_by_index('_import_memories');
 
 -- Refuses before the first batch what `_check_quota` would refuse halfway.
-CREATE OR REPLACE FUNCTION _check_room(tenant_id text, agent text, coming bigint) RETURNS void LANGUAGE sql SET search_path = reticent, pg_temp
+CREATE OR REPLACE FUNCTION _check_import_quota(tenant_id text, agent text, new_count bigint) RETURNS void LANGUAGE sql SET search_path = reticent, pg_temp
 BEGIN ATOMIC
-    SELECT _fail('LimitExceeded', 'The agent %L would pass its quota of %s memories, so nothing was stored. Forget some, or raise the quota with agents.put.', id, quota::text)
-    FROM agents WHERE tenant = tenant_id AND id = agent AND quota IS NOT NULL AND quota < coming + (
+    SELECT _fail('LimitExceeded', 'The agent %L would pass its quota of %s memories, so nothing was stored. Forget some, or raise the quota.', id, quota::text)
+    FROM agents WHERE tenant = tenant_id AND id = agent AND quota IS NOT NULL AND quota < new_count + (
         SELECT count(*) FROM _versions_of(tenant_id, 'agent', agent)
         WHERE replaced_at IS NULL AND hidden_from > _now() AND (kind <> 'chunk' OR valid_until IS NULL));
 END;
 
 -- Adds events and links to imported versions, once all that they may name is there. Returns how many links were left out.
-CREATE OR REPLACE FUNCTION _import_ties(scope jsonb, items jsonb, imported uuid[]) RETURNS integer
+CREATE OR REPLACE FUNCTION _import_events_and_links(scope jsonb, items jsonb, imported uuid[]) RETURNS integer
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -326,14 +326,14 @@ BEGIN
             PERFORM _enter_as_owner(scope, a, item - '{chat,project}'::text[]);
         END;
         SELECT * INTO m FROM memories WHERE id = (item->>'id')::uuid AND tenant = a.tenant AND version = (item->'version')::integer FOR SHARE;
-        CONTINUE WHEN NOT FOUND OR NOT _is_owners(m);
+        CONTINUE WHEN NOT FOUND OR NOT _belongs_to_actor(m);
         named := coalesce(item->'event'->>'other', item->'link'->>'to');
         named := CASE WHEN _may_refer_to(named, named = ANY (imported)) THEN named END;
         IF item ? 'event' THEN
             e := jsonb_populate_record(NULL::events, (item->'event') - 'other');
             e.user_id := _user_named(a.tenant, item->'event'->>'user');
             e.agent_id := item->'event'->>'agent';
-            -- No scope can put a deed down to someone whom it could not act as.
+            -- A scope cannot attribute an event to someone whom it could not act as.
             INSERT INTO events (at, space, entry, other, memory_id, change, kind, user_id, agent_id)
             SELECT e.at, m.space, m.entry,
                    (SELECT entry FROM memories WHERE id = named AND tenant = a.tenant AND version = (item->'event'->>'other_version')::integer),
@@ -351,4 +351,4 @@ BEGIN
     END LOOP;
     RETURN left_out;
 END $$;
-CALL _plan_by_index('_import_ties');
+CALL _plan_by_index('_import_events_and_links');
