@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent import ReticentError
+from reticent.imports import export_format
 from reticent.imports.drafting import Drafter
 from reticent.imports.models import ImportRequest
 from reticent.imports.own_export import parsing
@@ -159,7 +160,7 @@ def test_extreme_export_is_read_or_refused(content):
 
 _HEAD = (
     "export",
-    {"format": export_files.FORMAT, "version": export_files.VERSION, "subject": {"user": "ana"}},
+    {"format": export_format.FORMAT, "version": export_format.VERSION, "subject": {"user": "ana"}},
 )
 _FORMS = pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 _TEXTS = st.text(min_size=1) | st.text("'=+ \r\n\"é", min_size=1, max_size=5).map(lambda text: text * 4_001)

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from pydantic_core import to_json, to_jsonable_python
 
-from reticent.imports.export_format import CSV_COLUMNS, FORMAT, VERSION, Record  # noqa: F401  # TRANSITIONAL
+from reticent.imports.export_format import CSV_COLUMNS, Record
 from reticent.privacy.models import ExportFormat
 
 MEDIA_TYPES = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv; charset=utf-8"}
