@@ -1,5 +1,5 @@
 -- create_missing_users --
-SELECT reticent._introduce(%(tenant)s, %(users)s, NULL)
+SELECT reticent._create_missing_actors(%(tenant)s, %(users)s, NULL)
 
 -- user_named --
 SELECT reticent._user_named(%(tenant)s, %(name)s)

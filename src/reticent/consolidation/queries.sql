@@ -34,7 +34,7 @@ LATERAL (SELECT {memory} FROM (SELECT (memory).*) fields) shown
 SELECT {memory} FROM reticent._decide_review(%(scope)s, %(id)s, %(approving)s, %(keep)s, %(text)s)
 
 -- cool --
-SELECT reticent._cool(%(tenant)s)
+SELECT reticent._move_to_cold_index(%(tenant)s)
 
 -- sessions_to_summarise --
 SELECT * FROM reticent._sessions_to_summarise(%(tenant)s)

@@ -212,7 +212,7 @@ BEGIN
             PERFORM _fail('NotFound', 'The project %L has no branch %L. Create the branch first.', a.project_id, a.branch);
         END IF;
     END IF;
-    -- Cold entries (see `_cool`) are indexed under the space's negated id. Only past and branch views search them.
+    -- Cold entries (see `_move_to_cold_index`) are indexed under the space's negated id. Only past and branch views search them.
     IF scope ? 'in_the_past' OR a.branch IS NOT NULL THEN
         readable := readable || ARRAY(SELECT -unnest(readable));
     END IF;
@@ -251,7 +251,7 @@ BEGIN
 END $$;
 
 -- Whether the credential's bindings allow this memory. They apply even to the user's own memories.
-CREATE OR REPLACE FUNCTION _is_in_reach(m memories, a _actor) RETURNS boolean LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION _is_within_bindings(m memories, a _actor) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN m.tenant = a.tenant AND (m.agent_id <> a.only_agent OR m.project_id <> a.only_project) IS NOT TRUE;
 
 CREATE OR REPLACE FUNCTION _may_change(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -259,7 +259,7 @@ RETURN m.space = ANY (readable) AND (
     m.user_id IS NOT DISTINCT FROM a.user_id OR m.visibility IN ('team', 'public') AND a.role <> 'client');
 
 CREATE OR REPLACE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN _is_in_reach(m, a) AND (
+RETURN _is_within_bindings(m, a) AND (
     m.user_id = a.user_id OR _may_change(m, a, readable)
     OR m.space = ANY (readable) AND m.visibility = 'chat' AND a.role = 'admin');
 
@@ -286,5 +286,5 @@ CREATE POLICY writing ON memories FOR INSERT WITH CHECK (_write_refusal(memories
 CREATE POLICY forgetting ON memories FOR UPDATE USING (_may_forget(memories, (SELECT _acting()), (SELECT _readable())));
 
 CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, restored_at, expires_at) ON memories');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _is_in_reach, '
+CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _is_within_bindings, '
     '_may_change, _may_forget, _hold');

@@ -50,7 +50,7 @@ BEGIN
     UPDATE pseudonyms SET id = staying, is_current = false WHERE (tenant, kind, id) = (tenant_id, 'chat', leaving);
     UPDATE chats c SET strangers = true, project_id = coalesce(l.project_id, c.project_id) FROM chats l
     WHERE (c.tenant, c.id, l.tenant, l.id) = (tenant_id, staying, tenant_id, leaving);
-    PERFORM _rehome(tenant_id, ids);
+    PERFORM _refresh_after_move(tenant_id, ids);
     PERFORM _settle_hold(h) FROM holds h WHERE (tenant, subject_kind, subject) = (tenant_id, 'chat', staying);
     DELETE FROM spaces WHERE tenant = tenant_id AND chat_id = leaving;
     DELETE FROM chats WHERE tenant = tenant_id AND id = leaving;

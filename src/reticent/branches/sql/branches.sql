@@ -225,8 +225,8 @@ BEGIN
                  m.visibility, m.tags, m.derived_from),
             branch = NULL, forked_from = NULL, endings = NULL, replaced_at = NULL
         WHERE entry = m.entry;
-        PERFORM _tell(CASE WHEN latest.id IS NULL THEN 'created' ELSE 'modified' END, m, latest.entry, moment);
-        PERFORM _succeed(m.entry, NULL, moment);
+        PERFORM _record_event(CASE WHEN latest.id IS NULL THEN 'created' ELSE 'modified' END, m, latest.entry, moment);
+        PERFORM _insert_in_timeline(m.entry, NULL, moment);
     END LOOP;
     PERFORM _resettle(own.tenant, target || _derived_from(own.tenant, ARRAY[target]));
 END $$;
@@ -260,7 +260,7 @@ BEGIN
         ELSIF d.own IS NULL THEN
             UPDATE memories SET forgotten_at = _now() WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
             PERFORM _resettle(a.tenant, ARRAY[d.memory_id]);
-            PERFORM _tell('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
+            PERFORM _record_event('forgotten', m, NULL, _now()) FROM memories m WHERE id = d.memory_id AND tenant = a.tenant AND replaced_at IS NULL;
         ELSIF d.conflict AND d.memory_id <> ALL (seen) THEN
             PERFORM _merge_memory(d, apart => true);
             PERFORM _open_review(a.tenant, 'contradiction', ARRAY[d.main, d.own]);

@@ -9,7 +9,7 @@ CREATE TYPE _event_with_texts AS (
 CREATE OR REPLACE FUNCTION _event_matches(e events, f _filter) RETURNS boolean LANGUAGE sql STABLE
 RETURN (f.kinds IS NULL OR e.kind = ANY (f.kinds))
     -- Forgetting also applies to a branch, so a branch sees those events even after its fork.
-    AND (f.branch IS NULL OR e.change IN ('forgotten', 'restored') OR _knows(f, e.at, _project_of(e.space), e.branch));
+    AND (f.branch IS NULL OR e.change IN ('forgotten', 'restored') OR _view_includes(f, e.at, _project_of(e.space), e.branch));
 
 -- An event with its texts. If its memory is now forgotten or expired, row-level security hides them.
 CREATE OR REPLACE FUNCTION _with_texts(e events, f _filter) RETURNS _event_with_texts LANGUAGE plpgsql STABLE AS $$

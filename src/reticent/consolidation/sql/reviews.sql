@@ -59,23 +59,23 @@ BEGIN
     UPDATE memories SET is_cold = false, derived_from = CASE WHEN was_merged THEN array_remove(derived_from, kept_id) ELSE derived_from END
     WHERE id = note.id AND tenant = note.tenant;
     -- A note that was written in the meantime may supersede it now.
-    PERFORM _succeed(entry, NULL, _now()) FROM memories WHERE id = note.id AND tenant = note.tenant;
+    PERFORM _insert_in_timeline(entry, NULL, _now()) FROM memories WHERE id = note.id AND tenant = note.tenant;
     PERFORM _resettle(note.tenant, ARRAY[note.id]);
     PERFORM _reindex(note.tenant, ARRAY[note.id], _now());
-    PERFORM _tell('restored', note, NULL, _now());
+    PERFORM _record_event('restored', note, NULL, _now());
 END $$;
 
 -- Undoes a merge, or what approving a review did.
 CREATE OR REPLACE FUNCTION _undo_review(scope jsonb, r reviews, f _filter) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF r.kind = 'merge' THEN
-        PERFORM _reinstate(_held_for_change(r.memory_ids[2], f), r.memory_ids[1], true);
+        PERFORM _reinstate(_hold_for_change(r.memory_ids[2], f), r.memory_ids[1], true);
     ELSIF r.kind = 'pattern' THEN
         PERFORM _set_forgotten(scope - 'project', m.id, true) FROM memories m
         WHERE id IN (SELECT l.source FROM links l WHERE target = r.memory_ids[1] AND name = 'cites')
           AND source = 'pattern' AND replaced_at IS NULL;
     ELSE
-        PERFORM _reinstate(_held_for_change(id, f), successor, false) FROM (
+        PERFORM _reinstate(_hold_for_change(id, f), successor, false) FROM (
             SELECT DISTINCT id, successor FROM memories, unnest(endings)
             WHERE id = ANY (r.memory_ids) AND successor = ANY (r.memory_ids) AND successor <> id AND known_at >= r.created_at) ended;
     END IF;
@@ -128,7 +128,7 @@ BEGIN
     IF r.kind = 'pattern' AND (_acting()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'A person must judge a pattern. Name a member of staff in the scope.');
     ELSIF r.kind <> 'pattern' THEN
-        other := _held_for_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
+        other := _hold_for_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
     END IF;
     IF approving AND _is_outdated(r) THEN
         PERFORM _fail('Conflict', 'One of these notes was rewritten after this review was made, so nothing was changed. Reject the review. If the notes still belong together, they are flagged again.');

@@ -144,7 +144,7 @@ BEGIN
         PERFORM _fail('InvalidInput', 'Only a user who is alone is told who read their memories. Use a scope with a user and no chat.');
     ELSIF memory_id IS NOT NULL THEN
         SELECT min(least(arrived_at, recorded_at)) INTO written FROM memories m
-        WHERE id = memory_id AND user_id = a.user_id AND _is_in_reach(m, a);
+        WHERE id = memory_id AND user_id = a.user_id AND _is_within_bindings(m, a);
         PERFORM _no_such_memory(memory_id::text) WHERE written IS NULL;
     END IF;
     known := _pseudonyms_of(a.tenant, 'user', a.user_id);
@@ -164,7 +164,7 @@ BEGIN
         ) l, LATERAL (
             SELECT array_agg(read) AS ids FROM unnest(l.memory_ids) read
             WHERE read = coalesce(memory_id, read)
-              AND EXISTS (SELECT FROM memories m WHERE id = read AND user_id = a.user_id AND _is_in_reach(m, a))
+              AND EXISTS (SELECT FROM memories m WHERE id = read AND user_id = a.user_id AND _is_within_bindings(m, a))
         ) own, _reader_of(l, a.user_id) who
         -- Release 0.1.0 did not log an export's memories.
         WHERE own.ids IS NOT NULL OR l.memory_ids = '{}' AND l.operation = 'privacy.export' LIMIT most;

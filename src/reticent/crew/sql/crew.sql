@@ -60,7 +60,7 @@ BEGIN
         UPDATE memories SET forgotten_at = _now() WHERE id = ANY (ids) AND tenant = a.tenant AND replaced_at IS NULL;
         PERFORM _resettle(a.tenant, ids);
         PERFORM set_config('reticent.actor', a::text, true);
-        PERFORM _tell('forgotten', m, NULL, greatest(_now(), recorded_at)) FROM memories m
+        PERFORM _record_event('forgotten', m, NULL, greatest(_now(), recorded_at)) FROM memories m
         WHERE id = ANY (ids) AND tenant = a.tenant AND replaced_at IS NULL;
     END IF;
 END $$;

@@ -9,6 +9,6 @@ BEGIN
             SELECT DISTINCT id FROM _versions_of(heard.tenant, 'chat', heard.chat_id)
             WHERE (id = heard.memory_id OR ref = heard.ref || ':answer') AND user_id IS NOT NULL);
         UPDATE memories SET visibility = 'private' WHERE tenant = heard.tenant AND id = ANY (ids);
-        PERFORM _rehome(heard.tenant, ids);
+        PERFORM _refresh_after_move(heard.tenant, ids);
     END LOOP;
 END $$;

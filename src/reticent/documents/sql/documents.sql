@@ -8,7 +8,7 @@ BEGIN
     RETURN QUERY
     SELECT * FROM memories c
     WHERE line = m.line AND document = m.document AND tenant = m.tenant AND hidden_from > _now()
-      AND _knows(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(c, f)).ends_at IS NULL)
+      AND _view_includes(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(c, f)).ends_at IS NULL)
       AND (user_id IS NOT DISTINCT FROM m.user_id OR _may_change(c, _acting(), _readable()) AND m.visibility IN ('team', 'public'))
     ORDER BY arrived_at;
 END $$;
@@ -58,18 +58,18 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     f := _parsed_filter('{}');
-    verdicts := _replays(scope, chunks);
+    verdicts := _skip_reasons(scope, chunks);
     items := ARRAY(SELECT given[place] FROM generate_subscripts(given, 1) place WHERE verdicts[place] IS NULL ORDER BY place);
     IF items = '{}' THEN
-        RETURN QUERY SELECT * FROM _written_or_left_out('{}', given, verdicts, f);
+        RETURN QUERY SELECT * FROM _write_results('{}', given, verdicts, f);
         RETURN;
     END IF;
-    PERFORM _introduce(a.tenant, ARRAY[a.user_id], a.agent_id);
-    first := _placed(_composed(items[1], a));
+    PERFORM _create_missing_actors(a.tenant, ARRAY[a.user_id], a.agent_id);
+    first := _assign_space(_build_memory(items[1], a));
     old := ARRAY(SELECT c FROM _current_chunks(first, f) c);
     IF ARRAY(SELECT jsonb_build_array(text, metadata, visibility, tags, type, source) FROM unnest(old)) = ARRAY(
         SELECT jsonb_build_array(text, coalesce(metadata, '{}'), first.visibility, first.tags, type, source) FROM unnest(items)) THEN
-        RETURN QUERY SELECT * FROM _written_or_left_out(ARRAY(SELECT entry FROM unnest(old)), given, verdicts, f);
+        RETURN QUERY SELECT * FROM _write_results(ARRAY(SELECT entry FROM unnest(old)), given, verdicts, f);
         RETURN;
     END IF;
 
@@ -105,7 +105,7 @@ BEGIN
     IF a.agent_id IS NOT NULL THEN
         PERFORM _check_quota(a.tenant, a.agent_id);
     END IF;
-    RETURN QUERY SELECT * FROM _written_or_left_out(results, given, verdicts, f);
+    RETURN QUERY SELECT * FROM _write_results(results, given, verdicts, f);
 END $$;
 CALL _run_as_scope('_write_document');
 
@@ -141,7 +141,7 @@ BEGIN
     a := _acting();
     RETURN QUERY
     SELECT DISTINCT project_id FROM memories m
-    WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = folder_id AND _is_in_reach(m, a)
+    WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = folder_id AND _is_within_bindings(m, a)
       AND project_id IS NOT NULL AND valid_until IS NULL AND hidden_from > _now() AND a.chat_id IS NULL
       AND (user_id, agent_id, chat_id, branch) IS NOT DISTINCT FROM (a.user_id, a.agent_id, a.chat_id, a.branch)
     ORDER BY 1;
@@ -191,7 +191,7 @@ BEGIN
         PERFORM _check_quota(a.tenant, a.agent_id);
     END IF;
     SELECT * INTO m FROM memories WHERE id = ids[1] AND tenant = a.tenant AND replaced_at IS NULL;
-    PERFORM _tell(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
+    PERFORM _record_event(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
     RETURN m.id;
 END $$;
 

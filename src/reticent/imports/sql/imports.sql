@@ -37,7 +37,7 @@ BEGIN
     RETURN refusal;
 END $$;
 
--- Narrowing corrects every version in place, so that neither `revert` nor `restore` reopens it. Call `_rehome` after.
+-- Narrowing corrects every version in place, so that neither `revert` nor `restore` reopens it. Call `_refresh_after_move` after.
 CREATE OR REPLACE FUNCTION _narrow(narrow memories) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE memories m SET (visibility, tags, user_id) = (
@@ -113,7 +113,7 @@ BEGIN
     FOR item IN SELECT jsonb_array_elements(drafts) LOOP
         place := place + 1;
         d := jsonb_populate_record(NULL::_draft, item);
-        m := _composed(d, a);
+        m := _build_memory(d, a);
         m.user_id := coalesce(a.user_id, m.user_id);
         m.agent_id := coalesce(a.agent_id, item->>'agent');
         FOR c IN SELECT * FROM _copies_of(m, d.valid_from IS NOT NULL) LOOP
@@ -135,7 +135,7 @@ BEGIN
             ELSE
                 outcome := 'narrowed';
                 IF storing THEN
-                    PERFORM _introduce(a.tenant, ARRAY[narrow.user_id], NULL) WHERE c.user_id IS NULL;
+                    PERFORM _create_missing_actors(a.tenant, ARRAY[narrow.user_id], NULL) WHERE c.user_id IS NULL;
                     PERFORM _narrow(narrow);
                     changed := changed || c.id;
                 END IF;
@@ -147,7 +147,7 @@ BEGIN
                 c.metadata->>'updated_at', CASE WHEN c.version > 1 THEN c.valid_from END;
         END LOOP;
     END LOOP;
-    PERFORM _rehome(a.tenant, changed) WHERE changed <> '{}';
+    PERFORM _refresh_after_move(a.tenant, changed) WHERE changed <> '{}';
 END $$;
 CALL _plan_by_index('_match_import');
 
@@ -230,7 +230,7 @@ BEGIN
                                                   AND coalesce(import, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
       AND m.replaced_at IS NULL AND m.erased_at IS NULL AND m.branch IS NOT DISTINCT FROM a.branch
       AND (_may_forget(m, a, readable)
-           OR i.by_service AND a.user_id IS NULL AND _is_in_reach(m, a) AND (a.chat_id IS NULL OR m.chat_id = a.chat_id));
+           OR i.by_service AND a.user_id IS NULL AND _is_within_bindings(m, a) AND (a.chat_id IS NULL OR m.chat_id = a.chat_id));
 END $$;
 
 -- The columns are the fields of Import in imports/models.py.
@@ -282,7 +282,7 @@ BEGIN
     IF is_widening THEN
         PERFORM _fail('InvalidInput', 'This import already has fewer readers than %L would give it. To share a memory more widely, revise it.', new_visibility);
     END IF;
-    PERFORM _rehome(scope->>'tenant', changed[at:at + 499]) FROM generate_series(1, cardinality(changed), 500) at;
+    PERFORM _refresh_after_move(scope->>'tenant', changed[at:at + 499]) FROM generate_series(1, cardinality(changed), 500) at;
     RETURN changed;
 END $$;
 
@@ -303,7 +303,7 @@ BEGIN
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
     UPDATE memories SET forgotten_at = forgotten_time WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL;
     PERFORM _resettle(tenant_id, ids[at:at + 499]) FROM generate_series(1, cardinality(ids), 500) at;
-    PERFORM _tell(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at))
+    PERFORM _record_event(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at))
     FROM memories m WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL;
     PERFORM _check_quota(tenant_id, agent_id) FROM (
         SELECT DISTINCT agent_id FROM memories WHERE NOT forgetting AND id IN (SELECT unnest(ids)) AND tenant = tenant_id ORDER BY 1) agents;

@@ -53,7 +53,7 @@ BEGIN
     END IF;
     m.derived_from := '{}';
     m.tied_to := NULL;
-    m := _placed(m);
+    m := _assign_space(m);
     m.derived_from := sources;
     m.tied_to := ties;
     m.source_spaces := _spaces_for(m, version->'source_audiences');
@@ -111,7 +111,7 @@ DECLARE
     latest memories := given[cardinality(given)];
 BEGIN
     RETURN CASE
-        WHEN stored.id IS NULL THEN CASE WHEN latest.ref IS NOT NULL AND (_repeated(latest, NULL)).id IS NOT NULL THEN 'taken' END
+        WHEN stored.id IS NULL THEN CASE WHEN latest.ref IS NOT NULL AND (_find_duplicate(latest, NULL)).id IS NOT NULL THEN 'taken' END
         WHEN NOT _belongs_to_actor(stored) THEN 'taken'
         WHEN EXISTS (SELECT FROM unnest(given) g JOIN memories m USING (id, tenant, version) WHERE m.recorded_at <> g.recorded_at) THEN 'diverged'
         WHEN latest.version <= stored.version THEN NULL
@@ -242,16 +242,16 @@ BEGIN
         RETURN;
     END IF;
 
-    PERFORM _introduce(a.tenant, ARRAY[latest.user_id], agent_id) FROM unnest(given) WHERE added + updated > 0;
+    PERFORM _create_missing_actors(a.tenant, ARRAY[latest.user_id], agent_id) FROM unnest(given) WHERE added + updated > 0;
     PERFORM _import_usage(latest, versions->-1->'usage', stored.id IS NULL);
     IF updated > 0 OR versions->-1->'usage' <> 'null' THEN
         PERFORM _resettle(a.tenant, latest.id || _derived_from(a.tenant, ARRAY[latest.id]));
     END IF;
     -- A key that is in use here keeps one current value, as after any write.
-    PERFORM _succeed(own.entry, NULL, _now()) FROM unnest(given) g JOIN memories own USING (entry)
+    PERFORM _insert_in_timeline(own.entry, NULL, _now()) FROM unnest(given) g JOIN memories own USING (entry)
     WHERE g.key IS NOT NULL AND EXISTS (
         SELECT FROM _peers(own, NULL) p WHERE p.id <> own.id AND tstzrange(p.valid_from, p.valid_until) && tstzrange(own.valid_from, own.valid_until));
-    PERFORM _rehome(a.tenant, ARRAY[latest.id]) WHERE is_returning OR is_narrowed;
+    PERFORM _refresh_after_move(a.tenant, ARRAY[latest.id]) WHERE is_returning OR is_narrowed;
 END $$;
 
 -- A batch of memories, sources first. Without `storing` it checks and counts, in a transaction that is to be rolled back.
@@ -273,7 +273,7 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     FOR item IN SELECT jsonb_array_elements(items) LOOP
-        verdict := _replayed_export(scope, a, item);
+        verdict := _export_skip_reason(scope, a, item);
         IF verdict IN ('forgotten', 'erased') THEN
             SELECT verdict, 0, 0, false, false INTO refusal, added, updated, is_narrowed, is_kept_private;
         ELSE

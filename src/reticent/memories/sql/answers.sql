@@ -65,7 +65,7 @@ END $$;
 -- memory is compared with hidden answers too, since those may be restored.
 CREATE OR REPLACE FUNCTION _may_outlive(answer memories, m memories) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN answer.role = 'assistant' AND answer.erased_at IS NULL AND answer.id <> m.id AND answer.forked_from IS DISTINCT FROM m.id
-    AND (m.id = ANY (answer.tied_to)) IS NOT TRUE AND (_end_of(m) = '-infinity' OR answer.hidden_from > _end_of(m))
+    AND (m.id = ANY (answer.tied_to)) IS NOT TRUE AND (_end_for_answers(m) = '-infinity' OR answer.hidden_from > _end_for_answers(m))
     AND (answer.arrived_at > least(m.forgotten_at, m.lapses_at) AND answer.recorded_at > least(m.forgotten_at, m.lapses_at)) IS NOT TRUE;
 
 -- The later messages in this one's session, which may repeat it without naming it as a source. Forgetting checks the
@@ -99,7 +99,7 @@ BEGIN
           AND (derived_from <> '{}' OR tied_to <> '{}')
         UNION SELECT _later_replies(m) WHERE m.kind = 'message') candidate (entry)
     JOIN memories a USING (entry)
-    WHERE m.id = ANY (ending) AND m.tenant = tenant_id AND m.replaced_at IS NULL AND _end_of(m) < 'infinity' AND _may_outlive(a, m);
+    WHERE m.id = ANY (ending) AND m.tenant = tenant_id AND m.replaced_at IS NULL AND _end_for_answers(m) < 'infinity' AND _may_outlive(a, m);
     RETURN _tie(tenant_id, answers, ids);
 END $$;
 
@@ -131,7 +131,7 @@ BEGIN
         WITH changed AS (
             UPDATE memories m SET tied_to = m.tied_to || ended.ids FROM (
                 SELECT a.entry, array_agg(s.id) FROM memories a JOIN memories s ON s.id = ANY (a.derived_from) AND s.tenant = a.tenant
-                WHERE a.entry = ANY (versions) AND a.version = 1 AND s.replaced_at IS NULL AND _end_of(s) <= _now()
+                WHERE a.entry = ANY (versions) AND a.version = 1 AND s.replaced_at IS NULL AND _end_for_answers(s) <= _now()
                   AND (s.id = ANY (a.tied_to)) IS NOT TRUE GROUP BY a.entry) ended (entry, ids)
             WHERE m.entry = ended.entry RETURNING m.id)
         SELECT coalesce(array_agg(id), '{}') INTO tied FROM changed;
@@ -147,7 +147,7 @@ BEGIN
              ORDER BY valid_from DESC, arrived_at DESC LIMIT 20)) near) candidate (id)
     JOIN memories m USING (id)
     WHERE a.entry = ANY (versions) AND m.tenant = tenant_id AND m.replaced_at IS NULL
-      AND _end_of(m) > _now() AND _may_outlive(a, m);
+      AND _end_for_answers(m) > _now() AND _may_outlive(a, m);
     PERFORM _resettle(tenant_id, tied || _tie(tenant_id, answers, ids));
 END $$;
 
@@ -164,7 +164,7 @@ BEGIN
         UPDATE memories SET tied_to = nullif(ARRAY(
             SELECT unnest(_question_of(a))
             UNION SELECT m.id FROM memories s JOIN memories m ON m.id = ANY (s.tied_to || s.id) AND m.tenant = s.tenant
-            WHERE s.id = ANY (a.derived_from) AND s.tenant = tenant_id AND m.replaced_at IS NULL AND _end_of(m) <= _now()), '{}')
+            WHERE s.id = ANY (a.derived_from) AND s.tenant = tenant_id AND m.replaced_at IS NULL AND _end_for_answers(m) <= _now()), '{}')
         WHERE entry = a.entry;
         ids := ids || a.id;
     END LOOP;
@@ -188,7 +188,7 @@ BEGIN
         WHERE id = ANY (_derived_from(tenant_id, removed_ids)) AND tenant = tenant_id AND role = 'assistant' AND id <> ALL (removed_ids)
           AND derived_from || tied_to && removed_ids AND NOT EXISTS (
               SELECT FROM memories s WHERE s.id = ANY (m.tied_to) AND s.id = ANY (removed_ids) AND s.tenant = tenant_id
-                AND s.replaced_at IS NULL AND _end_of(s) <= _now())
+                AND s.replaced_at IS NULL AND _end_for_answers(s) <= _now())
         FOR UPDATE
     LOOP
         needed := ARRAY(

@@ -117,7 +117,7 @@ BEGIN
       AND NOT EXISTS (
           SELECT FROM unnest(CASE WHEN m.role = 'assistant' THEN m.tied_to ELSE m.derived_from END) source_id WHERE NOT EXISTS (
               SELECT FROM memories s WHERE s.id = source_id AND s.tenant = m.tenant AND s.replaced_at IS NULL
-                AND CASE WHEN m.role = 'assistant' THEN _end_of(s) ELSE s.hidden_from END > _now()))
+                AND CASE WHEN m.role = 'assistant' THEN _end_for_answers(s) ELSE s.hidden_from END > _now()))
       AND (m.document IS NULL OR m.valid_until IS NULL AND NOT EXISTS (
           SELECT FROM memories c
           WHERE c.thread = m.thread AND c.valid_from = m.valid_from AND c.arrived_at < m.arrived_at AND c.forgotten_at = m.forgotten_at))

@@ -22,7 +22,7 @@ CREATE OR REPLACE FUNCTION _set_link(scope jsonb, source_id uuid, link_name text
 RETURNS SETOF links LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
-    latest memories := _held_for_change(source_id, f);
+    latest memories := _hold_for_change(source_id, f);
 BEGIN
     IF target_id IS NOT NULL AND NOT _is_readable(target_id) THEN
         PERFORM _no_such_memory(target_id::text);

@@ -50,7 +50,7 @@ END $$;
 
 -- The time at which the answers tied to this memory must end. For an answer, only its own forgetting or expiry counts,
 -- not that of its sources. Otherwise forgetting one message would cascade through the whole conversation.
-CREATE OR REPLACE FUNCTION _end_of(m memories) RETURNS timestamptz LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION _end_for_answers(m memories) RETURNS timestamptz LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN m.role IS DISTINCT FROM 'assistant' THEN m.hidden_from
     WHEN m.forgotten_at IS NULL AND m.erased_at IS NULL THEN coalesce(m.lapses_at, 'infinity') ELSE '-infinity' END;
 
@@ -92,7 +92,7 @@ BEGIN
         SELECT latest.space, CASE
             WHEN latest.id IS NULL OR latest.erased_at IS NOT NULL THEN '-infinity'
             WHEN m.role IS DISTINCT FROM 'assistant' OR source_id IN (m.id, m.forked_from) THEN latest.hidden_from
-            WHEN source_id = ANY (m.tied_to) THEN _end_of(latest) ELSE 'infinity' END
+            WHEN source_id = ANY (m.tied_to) THEN _end_for_answers(latest) ELSE 'infinity' END
         FROM unnest(sources) source_id
         LEFT JOIN memories latest ON latest.id = source_id AND latest.tenant = m.tenant AND latest.replaced_at IS NULL
         UNION ALL

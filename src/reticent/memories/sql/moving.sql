@@ -18,7 +18,7 @@ BEGIN ATOMIC
 END;
 
 -- Recomputes threads, fingerprints, spaces and succession after these memories changed their owner or project.
-CREATE OR REPLACE FUNCTION _rehome(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _refresh_after_move(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE session_ttls t SET thread = moved.later FROM (
         SELECT DISTINCT thread, _thread(tenant, chat_id, user_id, session) FROM memories
@@ -33,7 +33,7 @@ BEGIN
     PERFORM _resettle(tenant_id, ids);
     -- The new owner or project may already have notes with the same keys.
     PERFORM set_config('reticent.actor', '', true);
-    PERFORM _succeed(entry, NULL, _now()) FROM memories
+    PERFORM _insert_in_timeline(entry, NULL, _now()) FROM memories
     WHERE id = ANY (ids) AND tenant = tenant_id AND key IS NOT NULL AND branch IS NULL;
 END $$;
 
@@ -72,7 +72,7 @@ BEGIN
     PERFORM _merge_ratings(tenant_id, leaving, staying);
     DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
     INSERT INTO aliases VALUES (tenant_id, leaving, staying);
-    PERFORM _rehome(tenant_id, ids);
+    PERFORM _refresh_after_move(tenant_id, ids);
     PERFORM _settle_hold(h) FROM holds h WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', staying);
     DELETE FROM spaces WHERE tenant = tenant_id AND holder = 'user:' || leaving;
 
@@ -108,7 +108,7 @@ BEGIN
     SELECT array_agg(entry), array_agg(space) INTO old_entries, old_spaces FROM memories
     WHERE id IN (SELECT unnest(affected)) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now();
     UPDATE memories SET project_id = destination WHERE id = ANY (ids) AND tenant = tenant_id AND project_id = origin;
-    PERFORM _rehome(tenant_id, ids);
+    PERFORM _refresh_after_move(tenant_id, ids);
 
     moved := ids;
     WITH shifts AS MATERIALIZED (

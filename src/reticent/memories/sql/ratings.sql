@@ -28,7 +28,7 @@ DECLARE
     a _actor := _acting();
     m memories := (SELECT latest FROM memories latest WHERE id = memory_id AND tenant = a.tenant AND replaced_at IS NULL);
 BEGIN
-    PERFORM _introduce(a.tenant, ARRAY[a.user_id], NULL);
+    PERFORM _create_missing_actors(a.tenant, ARRAY[a.user_id], NULL);
     INSERT INTO ratings VALUES (m.id, nextval('access_numbers'), new_stars, _reader_may_forget(m, a.user_id), m.tenant, a.user_id)
     ON CONFLICT (id, tenant, user_id) DO UPDATE
     SET (number, stars, affects_expiry) = (excluded.number, excluded.stars, excluded.affects_expiry);
@@ -82,7 +82,7 @@ END;
 -- Rebuilds these memories' ratings from the access log. The caller has locked their usage rows.
 CREATE OR REPLACE FUNCTION _repair_ratings(tenant_id text, ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM _introduce(tenant_id, ARRAY(SELECT user_id FROM _logged_ratings(tenant_id, ids)), NULL);
+    PERFORM _create_missing_actors(tenant_id, ARRAY(SELECT user_id FROM _logged_ratings(tenant_id, ids)), NULL);
     WITH logged AS MATERIALIZED (
         SELECT * FROM _logged_ratings(tenant_id, ids)
     ), unlogged AS (

@@ -53,7 +53,7 @@ BEGIN
 END $$;
 
 -- Whether the view includes something that was recorded at this time. A branch includes its project up to the fork.
-CREATE OR REPLACE FUNCTION _knows(f _filter, recorded_at timestamptz, project_id text, branch text) RETURNS boolean LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION _view_includes(f _filter, recorded_at timestamptz, project_id text, branch text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN (recorded_at > f.known_at) IS NOT TRUE AND CASE WHEN branch IS NULL
     THEN (project_id = f.project_id AND recorded_at > f.forked_at) IS NOT TRUE
     ELSE (branch = f.branch AND project_id = f.project_id) IS TRUE END;
@@ -66,7 +66,7 @@ DECLARE
 BEGIN
     FOREACH e IN ARRAY coalesce(m.endings, '{}') LOOP
         -- An ending at -infinity means that the branch forgot the memory. That applies whatever `known_at` is.
-        IF (_knows(f, e.known_at, m.project_id, e.branch) OR e.ends_at = '-infinity' AND (e.branch, m.project_id) = (f.branch, f.project_id))
+        IF (_view_includes(f, e.known_at, m.project_id, e.branch) OR e.ends_at = '-infinity' AND (e.branch, m.project_id) = (f.branch, f.project_id))
            AND (e.ends_at >= earliest.ends_at) IS NOT TRUE THEN
             earliest := e;
         END IF;
@@ -76,14 +76,14 @@ END $$;
 
 -- Whether the view includes this version, and its branch has not forgotten it.
 CREATE OR REPLACE FUNCTION _is_known(m memories, f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN _knows(f, m.recorded_at, m.project_id, m.branch)
+RETURN _view_includes(f, m.recorded_at, m.project_id, m.branch)
     AND (m.endings IS NULL OR (_ending_in(m, f)).ends_at IS DISTINCT FROM '-infinity');
 
 -- Whether this version is true at the view's time.
 CREATE OR REPLACE FUNCTION _is_in_force(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
 RETURN CASE WHEN f.is_timed IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid_until IS NULL OR m.valid_until > _now())
     WHEN f.versions IS NOT NULL THEN m.entry = ANY (f.versions)
-    ELSE _knows(f, m.recorded_at, m.project_id, m.branch) AND m.valid_from <= coalesce(f.as_of, _now())
+    ELSE _view_includes(f, m.recorded_at, m.project_id, m.branch) AND m.valid_from <= coalesce(f.as_of, _now())
         AND (least(m.stated_until, CASE WHEN m.endings IS NOT NULL THEN (_ending_in(m, f)).ends_at END)
              <= coalesce(f.as_of, _now())) IS NOT TRUE END;
 
@@ -231,7 +231,7 @@ BEGIN
         SELECT m FROM memories m
         WHERE thread = f.thread AND session = session_name AND kind = 'message'
           AND (space = ANY (readable) OR role = 'assistant' AND user_id = a.user_id AND project_id IS NOT DISTINCT FROM a.project_id)
-          AND _knows(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL)
+          AND _view_includes(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL)
         ORDER BY valid_from DESC, arrived_at DESC LIMIT most
     ) latest, _show(latest.m, f) shown ORDER BY shown.valid_from, shown.arrived_at;
 END $$;
@@ -260,5 +260,5 @@ BEGIN
 END $$;
 CALL _run_as_scope('_page');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _knows, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
+CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _view_includes, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
     '_admits_messages, _show, _no_such_memory, _versions, _version_of');

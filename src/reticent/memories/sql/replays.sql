@@ -166,7 +166,7 @@ END $$;
 
 -- For each draft, the reason to skip it ('erased', 'forgotten' or 'restored'), or null to write it. Call it after
 -- `_enter`.
-CREATE OR REPLACE FUNCTION _replays(scope jsonb, drafts jsonb) RETURNS text[]
+CREATE OR REPLACE FUNCTION _skip_reasons(scope jsonb, drafts jsonb) RETURNS text[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -197,7 +197,7 @@ BEGIN
     END LOOP;
     RETURN skip_reasons;
 END $$;
-CALL _plan_by_index('_replays');
+CALL _plan_by_index('_skip_reasons');
 
 CREATE OR REPLACE FUNCTION _refuse_erased() RETURNS void LANGUAGE sql STABLE
 RETURN _fail('Conflict', 'This was erased, or dates from before an erasure, so nothing was stored. Remove it from your own copy, and send the rest again. A new message needs a new ref and its own time.');
@@ -208,7 +208,7 @@ DECLARE
     m memories;
 BEGIN
     d.derived_from := NULL;
-    m := _composed(d, _acting());
+    m := _build_memory(d, _acting());
     m.id := '00000000-0000-0000-0000-000000000000';
     m.version := 0;
     m.recorded_at := least(m.valid_from, _now() - interval '1 microsecond');
@@ -216,7 +216,7 @@ BEGIN
 END $$;
 
 -- A result for each draft, in order. `entries` are the versions of the drafts that were not skipped.
-CREATE OR REPLACE FUNCTION _written_or_left_out(entries bigint[], items _draft[], skip_reasons text[], f _filter) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _write_results(entries bigint[], items _draft[], skip_reasons text[], f _filter) RETURNS SETOF _shown
 LANGUAGE plpgsql AS $$
 DECLARE
     taken integer := 0;
@@ -235,17 +235,17 @@ BEGIN
     END LOOP;
 END $$;
 
--- Runs `_replays` ahead of an import's write, so that the import can count what it skips and what it restores.
+-- Runs `_skip_reasons` ahead of an import's write, so that the import can count what it skips and what it restores.
 CREATE OR REPLACE FUNCTION _screen_import(scope jsonb, drafts jsonb) RETURNS text[] LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _enter(scope);
-    RETURN _replays(scope, drafts);
+    RETURN _skip_reasons(scope, drafts);
 END $$;
 
--- As `_replays`, for one memory of a Reticent export, matched by id. If both the export and the store have it as
+-- As `_skip_reasons`, for one memory of a Reticent export, matched by id. If both the export and the store have it as
 -- forgotten, it is not skipped.
-CREATE OR REPLACE FUNCTION _replayed_export(scope jsonb, a _actor, item jsonb) RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _export_skip_reason(scope jsonb, a _actor, item jsonb) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     latest jsonb := item->'versions'->-1;
     draft jsonb := jsonb_build_object('id', item->'id', 'user', latest->'user');
@@ -284,4 +284,4 @@ BEGIN
     RETURN EXISTS (SELECT FROM _matching_marks(a, jsonb_build_object('kind', 'message', 'ref', ref, 'text', words, 'valid_from', sent)));
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _replays, _refuse_erased, _skipped_result, _written_or_left_out');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _skip_reasons, _refuse_erased, _skipped_result, _write_results');

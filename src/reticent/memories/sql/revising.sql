@@ -47,7 +47,7 @@ CREATE OR REPLACE FUNCTION _revise(scope jsonb, memory_id uuid, changes jsonb) R
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
-    latest memories := _held_for_change(memory_id, f);
+    latest memories := _hold_for_change(memory_id, f);
     starts timestamptz := changes->>'valid_from';
     expected integer := changes->>'expected_version';
     takes_over_at timestamptz;
@@ -110,7 +110,7 @@ CREATE OR REPLACE FUNCTION _revert(scope jsonb, memory_id uuid, target_version i
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
-    latest memories := _held_for_change(memory_id, f);
+    latest memories := _hold_for_change(memory_id, f);
     seen memories;
     earlier memories;
 BEGIN
@@ -180,7 +180,7 @@ BEGIN
         PERFORM _no_such_memory(memory_id::text);
     ELSIF NOT forgetting AND m.branch <> coalesce(f.branch, '')
           OR f.branch IS NOT NULL AND NOT EXISTS (
-              SELECT FROM memories WHERE id = memory_id AND _knows(f, recorded_at, project_id, branch)) THEN
+              SELECT FROM memories WHERE id = memory_id AND _view_includes(f, recorded_at, project_id, branch)) THEN
         -- It belongs to another branch, perhaps a closed one, or came after the fork.
         PERFORM _no_such_memory(memory_id::text);
     ELSIF NOT is_allowed THEN
@@ -204,7 +204,7 @@ BEGIN
         END IF;
     END IF;
     SELECT * INTO m FROM memories WHERE entry = m.entry;
-    PERFORM _tell(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
+    PERFORM _record_event(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
 END $$;
 CALL _run_as_scope('_set_forgotten');
 

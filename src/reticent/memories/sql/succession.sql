@@ -17,7 +17,7 @@ BEGIN ATOMIC
 END;
 
 -- Records an event for the change feed. `other` is the related version, such as the previous one or the successor.
-CREATE OR REPLACE FUNCTION _tell(change text, m memories, other bigint, moment timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION _record_event(change text, m memories, other bigint, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _acting();
@@ -48,7 +48,7 @@ BEGIN
     END IF;
     PERFORM _set_endings(m, m.endings || (moment, successor.valid_from, successor_id, f.branch)::_ending);
     IF successor_id <> coalesce(m.forked_from, m.id) AND m.hidden_from > _now() AND m.kind <> 'chunk' THEN
-        PERFORM _tell('superseded', m, successor.entry, moment);
+        PERFORM _record_event('superseded', m, successor.entry, moment);
     END IF;
 END $$;
 
@@ -66,7 +66,7 @@ BEGIN
             UNION ALL
             SELECT entry FROM memories
             WHERE line = m.line AND key = m.key AND (space = m.space OR _restricted_tags(space) = _restricted_tags(m.space))))
-      AND entry <> m.entry AND tenant = m.tenant AND _knows(f, p.recorded_at, p.project_id, p.branch);
+      AND entry <> m.entry AND tenant = m.tenant AND _view_includes(f, p.recorded_at, p.project_id, p.branch);
 END $$;
 
 -- Whether a version was ended before it began, and so was never true.
@@ -104,7 +104,7 @@ CALL _plan_by_index('_next_recorded_at');
 
 -- Inserts a stored version into its peers' timeline, which is ordered by valid_from and then by recorded_at. It ends
 -- the earlier peers, and is itself ended by the next one.
-CREATE OR REPLACE FUNCTION _succeed(entry_id bigint, f _filter, moment timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION _insert_in_timeline(entry_id bigint, f _filter, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     m memories;
@@ -140,7 +140,7 @@ BEGIN
         PERFORM _end(m, following, f, moment);
     END IF;
 END $$;
-CALL _plan_by_index('_succeed');
+CALL _plan_by_index('_insert_in_timeline');
 
 -- Ends each version of `target` at the time when the version `entry_id` begins. The caller must hold the target.
 CREATE OR REPLACE FUNCTION _supersede(target memories, entry_id bigint, f _filter) RETURNS void
@@ -161,7 +161,7 @@ BEGIN
     END IF;
     FOR old IN
         SELECT * FROM memories WHERE id IN (target.id, target.forked_from) AND id <> m.id AND tenant = m.tenant
-          AND _knows(f, recorded_at, project_id, branch)
+          AND _view_includes(f, recorded_at, project_id, branch)
     LOOP
         PERFORM _end(old, m, f, greatest(m.recorded_at, _now()));
     END LOOP;
@@ -182,4 +182,4 @@ BEGIN
 END $$;
 
 CALL _grant_to_scope('SELECT ON events');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _is_void, _overridden, _tell, _next_recorded_at, _succeed, _supersede, _replace, _lock_keys');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _project_of, _is_void, _overridden, _record_event, _next_recorded_at, _insert_in_timeline, _supersede, _replace, _lock_keys');

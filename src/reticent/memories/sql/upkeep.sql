@@ -89,7 +89,7 @@ BEGIN
 END $$;
 
 -- Moves decisions that were superseded over 90 days ago out of the index of current memories. `as_of` still finds them.
-CREATE OR REPLACE FUNCTION _cool(tenant_id text) RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+CREATE OR REPLACE FUNCTION _move_to_cold_index(tenant_id text) RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     ids uuid[];
 BEGIN

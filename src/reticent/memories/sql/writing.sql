@@ -10,7 +10,7 @@ CREATE TYPE _draft AS (
 );
 
 -- Creates these users and this agent if they do not exist yet.
-CREATE OR REPLACE FUNCTION _introduce(tenant_id text, user_ids text[], agent_id text) RETURNS void
+CREATE OR REPLACE FUNCTION _create_missing_actors(tenant_id text, user_ids text[], agent_id text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     INSERT INTO users (tenant, id)
@@ -49,7 +49,7 @@ RETURN EXISTS (
     SELECT FROM memories WHERE session = name AND tenant = (_acting()).tenant AND visibility = 'private' AND role = 'user');
 
 -- Builds a memory's first version from a draft, with defaults from the scope, and validates it.
-CREATE OR REPLACE FUNCTION _composed(d _draft, a _actor) RETURNS memories LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _build_memory(d _draft, a _actor) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, to_jsonb(d));
     missing uuid;
@@ -119,13 +119,13 @@ END $$;
 
 -- The existing memory that this one duplicates, or null. Only memories that the scope may read, or that the same author
 -- wrote, are considered.
-CREATE OR REPLACE FUNCTION _repeated(m memories, d _draft) RETURNS memories
+CREATE OR REPLACE FUNCTION _find_duplicate(m memories, d _draft) RETURNS memories
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     old memories;
 BEGIN
     SELECT * INTO old FROM memories o
-    WHERE o.fingerprint = m.fingerprint AND _is_in_reach(o, _acting()) AND o.branch IS NOT DISTINCT FROM m.branch
+    WHERE o.fingerprint = m.fingerprint AND _is_within_bindings(o, _acting()) AND o.branch IS NOT DISTINCT FROM m.branch
       AND (o.tenant, o.kind, o.chat_id, o.ref) IS NOT DISTINCT FROM (m.tenant, m.kind, m.chat_id, m.ref)
       AND (o.space = ANY (_readable()) AND o.hidden_from > _now()
            OR (o.user_id, o.agent_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id)
@@ -153,7 +153,7 @@ END $$;
 
 -- Holds a memory (see `_hold`), or fails if the scope may not change it. Returns its latest version. In a branch that
 -- has a copy of the memory, that is the copy's.
-CREATE OR REPLACE FUNCTION _held_for_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _hold_for_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     own_id uuid := (SELECT id FROM _versions(memory_id, f) ORDER BY forked_from IS NULL LIMIT 1);
     latest memories;
@@ -174,7 +174,7 @@ BEGIN
 END $$;
 
 -- Assigns the version its space and expiry, and fails if the scope may not write there.
-CREATE OR REPLACE FUNCTION _placed(m memories) RETURNS memories LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _assign_space(m memories) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     refusal text;
 BEGIN
@@ -200,10 +200,10 @@ BEGIN
     END IF;
     INSERT INTO memories VALUES (m.*);
     IF change IS NOT NULL THEN
-        PERFORM _tell(change, m, previous, m.recorded_at);
+        PERFORM _record_event(change, m, previous, m.recorded_at);
     END IF;
     IF has_peers THEN
-        PERFORM _succeed(m.entry, f, m.recorded_at);
+        PERFORM _insert_in_timeline(m.entry, f, m.recorded_at);
     END IF;
 END $$;
 
@@ -227,7 +227,7 @@ BEGIN
     m.is_cold := false;
     m.fingerprint := _fingerprint(m);
     m.line := _line(m);
-    RETURN _placed(m);
+    RETURN _assign_space(m);
 END $$;
 
 -- Builds the next version of the message `old` from `m`, which has the same ref. It keeps its position in the session.
@@ -312,9 +312,9 @@ BEGIN
     PERFORM _enter(scope);
     a := _acting();
     f := _parsed_filter('{}');
-    skip_reasons := _replays(scope, drafts);
+    skip_reasons := _skip_reasons(scope, drafts);
     -- A skipped draft must not recreate its user, who may have been erased.
-    PERFORM _introduce(a.tenant, array_agg(i.user) || a.user_id, a.agent_id)
+    PERFORM _create_missing_actors(a.tenant, array_agg(i.user) || a.user_id, a.agent_id)
     FROM unnest(items) WITH ORDINALITY i WHERE skip_reasons[ordinality::integer] IS NULL HAVING count(*) > 0;
     IF (items[1]).kind = 'message' THEN
         PERFORM _keep_alive(a.tenant, ARRAY(
@@ -329,11 +329,11 @@ BEGIN
                 PERFORM _refuse_erased();
             END IF;
             CONTINUE WHEN skip_reasons[draft_number] IS NOT NULL;
-            m := _placed(_composed(d, a));
+            m := _assign_space(_build_memory(d, a));
             IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL) THEN
                 PERFORM _enter(scope);  -- The space may be new, and later drafts must see what is in it.
             END IF;
-            old := CASE WHEN m.fingerprint IS NOT NULL THEN _repeated(m, d) END;
+            old := CASE WHEN m.fingerprint IS NOT NULL THEN _find_duplicate(m, d) END;
             IF old.erased_at IS NOT NULL THEN
                 PERFORM _refuse_erased();
             ELSIF old.text = m.text THEN
@@ -349,7 +349,7 @@ BEGIN
                 added := added || m.id;
             END IF;
             FOREACH target IN ARRAY coalesce(d.supersedes, '{}') LOOP
-                PERFORM _supersede(_held_for_change(target, f), m.entry, f);
+                PERFORM _supersede(_hold_for_change(target, f), m.entry, f);
                 PERFORM set_config('reticent.held', '', true);
             END LOOP;
             results := results || m.entry;
@@ -371,9 +371,9 @@ BEGIN
     IF scope ? 'extract' THEN
         PERFORM _queue_extraction(a.tenant, added || edited);
     END IF;
-    RETURN QUERY SELECT * FROM _written_or_left_out(results, items, skip_reasons, f);
+    RETURN QUERY SELECT * FROM _write_results(results, items, skip_reasons, f);
 END $$;
 CALL _run_as_scope('_write');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _introduce, _check_quota, _is_private_session, _composed, _repeated, '
-    '_held_for_change, _placed, _store, _next_version, _edit_message, _keep_alive, _read_written');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _create_missing_actors, _check_quota, _is_private_session, _build_memory, _find_duplicate, '
+    '_hold_for_change, _assign_space, _store, _next_version, _edit_message, _keep_alive, _read_written');

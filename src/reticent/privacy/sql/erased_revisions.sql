@@ -126,7 +126,7 @@ BEGIN ATOMIC
     SELECT jsonb_build_object('id', coalesce(m.forked_from, m.id), 'version', m.version, 'recorded_at', m.recorded_at)
         || _wording_as_columns(r.written, m.tags)
     FROM _revisions_by(caller->>'tenant', person, 'infinity') r JOIN memories m ON m.entry = r.version_entry, _actor_of(caller - 'user') a
-    WHERE r.written <> '{}' AND m.erased_at IS NULL AND _is_in_reach(m, a) ORDER BY m.recorded_at, m.entry;
+    WHERE r.written <> '{}' AND m.erased_at IS NULL AND _is_within_bindings(m, a) ORDER BY m.recorded_at, m.entry;
 END;
 
 -- Sets some columns of a version, and updates what is computed from them.

@@ -69,7 +69,7 @@ CREATE OR REPLACE FUNCTION _exportable_entries(caller jsonb, subject_kind text, 
 LANGUAGE sql STABLE SET search_path = reticent, pg_temp
 RETURN ARRAY(
     SELECT entry FROM _versions_of(caller->>'tenant', subject_kind, subject) m, _actor_of(caller - 'user') a
-    WHERE erased_at IS NULL AND _is_in_reach(m, a) AND NOT EXISTS (
+    WHERE erased_at IS NULL AND _is_within_bindings(m, a) AND NOT EXISTS (
         SELECT FROM spaces own JOIN spaces needed ON needed.id = ANY (own.requires)
         WHERE own.id = m.space AND (needed.agent_id <> a.only_agent OR needed.project_id <> a.only_project))
     ORDER BY entry);
