@@ -152,7 +152,7 @@ def test_widening_does_not_open_the_past(villa):
     ]
     with pytest.raises(Conflict):
         eli.revert(note.id)
-    with pytest.raises(InvalidInput, match="fewer readers"):
+    with pytest.raises(InvalidInput, match="smaller audience"):
         ana.revise(note.id, tags=["money"], valid_from="2020-02-01")
     assert not eli.recall("margin", as_of="2020-03-01")
     ana.revise(note.id, "A margin is planned", valid_from="2020-02-01")

@@ -107,9 +107,6 @@ class Directory:
         clearances = [other for other in self._lock(User, id).clearances if tag_key(other) != tag_key(tag)]
         return self.put(User, id, {"clearances": clearances})
 
-    def move(self, kind: type[Group], id: str, user: str, way: str) -> Group:  # TRANSITIONAL
-        return self.add_member(kind, id, user)
-
     def merge_users(self, leaving: str, staying: str) -> Row:
         self._run("lock_tenant", alone=True)
         leaving, staying = self.get(User, leaving).id, self.get(User, staying).id

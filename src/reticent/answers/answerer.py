@@ -68,7 +68,7 @@ class Answerer:
         self, call: Call, built: BuiltPrompt, model: str | None = None, max_output_tokens: int | None = None
     ) -> ModelRequest:
         """Return the request that sends a prompt as it is."""
-        if not (self.is_allowed(model) or call.credential.is_the_databases):
+        if not (self.is_allowed(model) or call.credential.is_database_owner):
             configured_models = ", ".join(routing.configured_models(self.settings))
             raise InvalidInput(f"The model {model!r} is not one of those that are set: {configured_models}.")
         output_tokens = max_output_tokens or self.settings.llm_max_output_tokens

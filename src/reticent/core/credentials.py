@@ -23,7 +23,7 @@ class Credential:
     rate_limit: int | None = None
 
     @property
-    def is_the_databases(self) -> bool:
+    def is_database_owner(self) -> bool:
         return self.id == "database"
 
     @property
@@ -48,7 +48,7 @@ class Credential:
             )
 
     def require_database(self) -> None:
-        if not self.is_the_databases:
+        if not self.is_database_owner:
             raise Forbidden("Only the database's own credentials can do this. Use the command line.")
 
     def require_whole_tenant(self) -> None:

@@ -30,7 +30,7 @@ class RateLimits:
 def _count(
     database: Database, principal: Principal, kind: str, user: str | None, most: int | None, unit: str
 ) -> None:
-    if not most or principal.credential.is_the_databases:
+    if not most or principal.credential.is_database_owner:
         return
     whose = {"tenant": principal.tenant, "kind": kind, "user": user, "key": principal.credential.id}
     if wait := database.value("count_call", most=most, seconds=_SECONDS[unit], **whose):

@@ -89,7 +89,7 @@ class Doctor:
             ),
             check("jobs", role_fix, self._jobs, tenant, can_run=is_migrated),
             check(
-                "disk", "Check RETICENT_HOME.", self._disk, server if credential.is_the_databases else None
+                "disk", "Check RETICENT_HOME.", self._disk, server if credential.is_database_owner else None
             ),
         ]
 
@@ -184,4 +184,4 @@ class Doctor:
 def _failure(name: Any, error: Exception, fix: str, credential: Credential) -> Check:
     # The message may name hosts, roles and paths, so a key sees only the error's type.
     hint = f"It failed with {public_name(error)}. `reticent debug doctor` on the server says why."
-    return Check(name, "failed", str(error) if credential.is_the_databases else hint, fix)
+    return Check(name, "failed", str(error) if credential.is_database_owner else hint, fix)

@@ -95,7 +95,7 @@ def _busiest_first(activity: Activity) -> tuple[int, int, str]:
 
 def _table_health(inspector: Inspector) -> list[TableHealth]:
     """Table sizes reveal other tenants' data, so only the database's own credentials see them."""
-    if not inspector.call.credential.is_the_databases:
+    if not inspector.call.credential.is_database_owner:
         return []
     rows = inspector.database.rows("table_health")
     return [TableHealth(name.removeprefix("reticent."), *rest) for name, *rest in rows]

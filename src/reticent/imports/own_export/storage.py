@@ -96,7 +96,7 @@ class ExportStorage:
             return False
         directory.put(profile.kind, profile.id, profile.fields)
         for project in profile.projects:
-            directory.move(Project, project, profile.id, "in")
+            directory.add_member(Project, project, profile.id)
         for chat in profile.chats:
-            directory.move(Chat, chat, profile.id, "in")
+            directory.add_member(Chat, chat, profile.id)
         return True
