@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent import ReticentError
+from reticent.imports import export_format
 from reticent.imports.drafting import Drafter
 from reticent.imports.models import ImportRequest
 from reticent.imports.own_export import parsing
@@ -83,7 +84,7 @@ def file_of(value):
 
 def read(content):
     """The texts that an import would store."""
-    with formats.unpacked(source(content)) as (part, *_):
+    with formats.unpack(source(content)) as (part, *_):
         form = formats.format_of(part, OPTIONS)
         drafter, drafts = Drafter(form, OPTIONS, False), []
         for record in formats.READERS[form](part, OPTIONS):
@@ -159,7 +160,7 @@ def test_extreme_export_is_read_or_refused(content):
 
 _HEAD = (
     "export",
-    {"format": export_files.FORMAT, "version": export_files.VERSION, "subject": {"user": "ana"}},
+    {"format": export_format.FORMAT, "version": export_format.VERSION, "subject": {"user": "ana"}},
 )
 _FORMS = pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 _TEXTS = st.text(min_size=1) | st.text("'=+ \r\n\"é", min_size=1, max_size=5).map(lambda text: text * 4_001)
@@ -169,7 +170,7 @@ _VERSIONS = st.lists(
 
 
 def own_export(versions, form):
-    return b"".join(export_files.written([_HEAD, *(("memory", one) for one in versions)], form))
+    return b"".join(export_files.encode([_HEAD, *(("memory", one) for one in versions)], form))
 
 
 def versions_in(content):
