@@ -85,7 +85,7 @@ def server(plans, store):
 def test_it_is_validated_and_logged(plans, store):
     assert plans.on(store.scope(**ANA)).open_plans("roof", variants=["tin", "slate"]) == 2
     assert sorted(plans.opened()) == ["roof-slate", "roof-tin"]
-    assert [entry.operation for entry in store.audit.log(user="ana", limit=1).items] == ["open_plans"]
+    assert len(store.audit.log(user="ana", operation="open_plans").items) == 1
     with pytest.raises(InvalidInput, match="topic must not be empty"):
         plans.on(store.scope(**ANA)).open_plans("")
 
