@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from reticent import OutsideMemory, Reticent, Unavailable, services
+from reticent import OutsideMemory, Reticent, Unavailable
+from reticent.access import authenticator
 from reticent.integrations.graphiti import GraphitiSource
 from reticent.integrations.mem0 import Mem0Source
 from reticent.search import result_cache
@@ -238,6 +239,6 @@ def test_server_without_the_database_accepts_only_what_it_lately_verified(
         with outage():
             assert (recall(known).json()["degraded"], recall(unseen).status_code) == ("stale", 503)
             store.authenticate(known)
-            later(monkeypatch, services, 301)
+            later(monkeypatch, authenticator, 301)
             with pytest.raises(Unavailable):
                 store.authenticate(known)
