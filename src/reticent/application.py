@@ -37,7 +37,7 @@ from reticent.jobs.worker import Worker
 from reticent.memories.retention_jobs import ARCHIVE_JOB, EXPIRE_JOB
 from reticent.memories.writer import MemoryWriter
 from reticent.privacy.purging import Eraser
-from reticent.providers.chat import Models
+from reticent.providers.chat import ChatModels
 from reticent.providers.embedding import EmbeddingModel
 from reticent.providers.reranking import RerankingModel
 from reticent.redaction.service import Redaction
@@ -91,7 +91,7 @@ class Application:
         )
         self.searcher = Searcher(settings, embeddings, retriever, self._reranker, self._results)
 
-        self._models = Models(settings)
+        self._models = ChatModels(settings)
         self._prompts = PromptBuilder(settings, self.searcher)
         json_model = JsonModel(settings, self._models)
         summariser = Summariser(json_model if settings.extract_facts else None, redaction, access_log)

@@ -22,7 +22,7 @@ from reticent.memories.drafts import Draft, Message
 from reticent.memories.models import Memory
 from reticent.memories.writer import MemoryWriter
 from reticent.providers import routing
-from reticent.providers.chat import Models
+from reticent.providers.chat import ChatModels
 from reticent.providers.replies import Reply
 from reticent.settings import Settings
 
@@ -46,7 +46,7 @@ class Answerer:
     """An answer leaves two rows in the access log: the call's own for the prompt, and `answer` for the model's part."""
 
     settings: Settings
-    models: Models
+    models: ChatModels
     prices: PriceTable
     rate_limits: RateLimits
     writer: MemoryWriter

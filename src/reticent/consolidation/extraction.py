@@ -14,7 +14,7 @@ from reticent.core.validation import Input
 if TYPE_CHECKING:
     from reticent.consolidation.facts import FactExtractor
     from reticent.core.rate_limits import RateLimits
-    from reticent.providers.chat import Models
+    from reticent.providers.chat import ChatModels
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def extract(
     call: Call,
     request: ExtractRequest,
     extractor: "FactExtractor",
-    models: "Models",
+    models: "ChatModels",
     rate_limits: "RateLimits",
 ) -> list[Fact]:
     models.check_configured()

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from reticent.errors import Unavailable
 from reticent.providers import routing, tokenizer
-from reticent.providers.chat import Models
+from reticent.providers.chat import ChatModels
 from reticent.providers.spending import spend
 from reticent.settings import Settings
 
@@ -22,7 +22,7 @@ _FENCE = re.compile(r"^\s*```(?:json)?|```\s*$")
 @dataclass(frozen=True)
 class JsonModel:
     settings: Settings
-    models: Models
+    models: ChatModels
 
     def ask(self, instructions: str, data: str, output: type[Output]) -> Output:
         """Return the first valid answer. What it cost goes into the current call's record."""

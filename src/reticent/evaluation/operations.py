@@ -12,7 +12,7 @@ from reticent.core.validation import Input
 if TYPE_CHECKING:
     from reticent.consolidation.json_model import JsonModel
     from reticent.core.background import Background
-    from reticent.providers.chat import Models
+    from reticent.providers.chat import ChatModels
 
 _JUDGE_PROMPT = (
     "Judge whether the answer to the question agrees with the reference. Other wording, another form of a date, "
@@ -38,7 +38,7 @@ def judge(call: Call, request: JudgeRequest, json_model: "JsonModel") -> bool:
 
 
 @operation(right="admin", scoped=False, logged="never")
-def check_model_is_configured(call: Call, models: "Models") -> None:
+def check_model_is_configured(call: Call, models: "ChatModels") -> None:
     models.check_configured()
 
 

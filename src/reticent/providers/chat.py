@@ -22,7 +22,7 @@ _MAX_BREAKERS = 200
 Chunks = Generator[dict[str, Any]]
 
 
-class Models:
+class ChatModels:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._breaker = lru_cache(_MAX_BREAKERS)(_new_breaker)
