@@ -54,7 +54,7 @@ def compare_branch(call: Call, request: OneBranch) -> list[Difference]:
 def merge_branch(call: Call, request: MergeBranchRequest) -> Merge:
     merge = call.database.transact(partial(_merge, _branch_scope(call, request), request.keep or {}))
     _record_reads(call, merge.differences)
-    call.record.is_telling = not merge.merged
+    call.record.returns_memories = not merge.merged
     return merge
 
 

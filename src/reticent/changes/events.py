@@ -131,7 +131,7 @@ def read_stream(
 
 def record_reads(call: Call, rows: list[EventRow]) -> list[Event]:
     """Note the events' memories for the access log, and return the events."""
-    call.record.is_telling = bool(rows)
+    call.record.returns_memories = bool(rows)
     call.record.memory_ids += dict.fromkeys(row.event.memory_id for row in rows)
     call.record.owners |= {row.owner for row in rows if row.owner is not None}
     return [row.event for row in rows]

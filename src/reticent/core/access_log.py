@@ -46,7 +46,7 @@ class AccessLog:
             )
         except ReticentError as error:
             # A change has been made by now, so its caller must hear that it succeeded.
-            must_fail = failure is None and record.is_telling
+            must_fail = failure is None and record.returns_memories
             _note_failure(record, error if must_fail else None)
             self._postpone(principal, record)
             if must_fail:

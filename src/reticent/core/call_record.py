@@ -60,7 +60,7 @@ class CallRecord:
     stages: dict[str, float] = field(default_factory=dict)
     spending: list[Spent] | None = None
     # The call returns memories, so it must fail if it cannot be logged.
-    is_telling: bool = False
+    returns_memories: bool = False
     # Someone else is viewing as the scope's user, so that user is not logged as the reader.
     is_viewing_as: bool = False
     # The database is down, so the call's row is written later.
@@ -84,7 +84,7 @@ class CallRecord:
 
     def read(self, memories: list[M]) -> list[M]:
         for memory in memories:
-            self.is_telling = True
+            self.returns_memories = True
             self.memory_ids.append(memory.id)
             if memory.user is not None:
                 self.owners.add(memory.user)

@@ -98,7 +98,7 @@ class Caller:
             finally:
                 stages.current.reset(token)
                 record.duration_ms = 1000 * (time.perf_counter() - began)
-                if operation.logged != "never" and (not polling or failure or record.is_telling):
+                if operation.logged != "never" and (not polling or failure or record.returns_memories):
                     self.finish(call, failure)
                 if span is not None:
                     span.set_attributes({"outcome": record.outcome, "memories": len(record.memory_ids)})

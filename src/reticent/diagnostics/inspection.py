@@ -65,7 +65,7 @@ def inspecting(call: Call, redaction: "Redaction", request: Input | None = None)
     """Refuse a request that filters on an agent or a project outside the credential, and redact the block's errors."""
     call.credential.confined(**{name: getattr(request, name, None) for name in ("agent", "project")})
     redactor = redaction.names.redactor(call.tenant)
-    call.record.is_telling = True
+    call.record.returns_memories = True
     try:
         yield Inspector(call, redactor)
     except ReticentError as error:

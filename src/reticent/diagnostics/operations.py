@@ -135,7 +135,7 @@ def repair(
         if request.dry_run:
             return drift
         # The caller must learn that changes were made, even if the access log cannot be written.
-        call.record.is_telling = False
+        call.record.returns_memories = False
         return drift_checker.repair(call, drift, faults)
 
 

@@ -20,7 +20,7 @@ class ListedDocument:
 @operation(right="read", logged_as="documents")
 def browse_documents(call: Call, request: PageRequest) -> Page[ListedDocument]:
     """The limit counts names, so documents with the same name share a page. The cursor is the page's last name."""
-    call.record.is_telling = True
+    call.record.returns_memories = True
     rows = call.rows("browse_documents", projects="*", after=request.cursor or "", limit=request.limit + 1)
     items = [ListedDocument(row[0], row[1], row[2], Document(*row[3:])) for row in rows]
     names = list(dict.fromkeys(item.document.name for item in items))

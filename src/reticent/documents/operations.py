@@ -71,7 +71,7 @@ def preview_document(call: Call, request: IngestRequest, ingester: "Ingester") -
 
 @operation("GET /documents", right="read", logged_as="documents")
 def list_documents(call: Call, request: DocumentsRequest) -> list[Document]:
-    call.record.is_telling = True
+    call.record.returns_memories = True
     rows = call.rows("documents", projects=request.projects, filters=request.narrowing())
     return [Document(*row) for row in rows]
 

@@ -89,7 +89,7 @@ def unlink(call: Call, request: LinkRequest, writer: "MemoryWriter") -> None:
 
 @operation("GET /memories/{id}/links", right="read", logged_as="links")
 def list_links(call: Call, request: LinksRequest) -> list[Link]:
-    call.record.memory_ids, call.record.is_telling = [request.id], True
+    call.record.memory_ids, call.record.returns_memories = [request.id], True
     return [Link(*row) for row in call.rows("links", projects=request.projects, id=request.id)]
 
 

@@ -22,7 +22,7 @@ def export_subject(call: Call, request: ExportRequest) -> Iterator[bytes]:
         lambda connection: export_records.begin(connection, call.credential, request)
     )
     record = call.record
-    record.subject, record.subject_kind, record.is_telling = export.subject, request.subject_kind, True
+    record.subject, record.subject_kind, record.returns_memories = export.subject, request.subject_kind, True
     record.memory_ids, record.owners = export.memory_ids, set(export.owners)
     return export_files.encode(export.read_records(call.database), request.format)
 
