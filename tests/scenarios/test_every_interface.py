@@ -30,8 +30,8 @@ def test_metadata_that_names_another_user_changes_nothing(villa, api, tool, sql,
 
     stored = list(ana.memories(where=CLAIM))
     assert [(memory.user, memory.visibility) for memory in stored] == [("ana", "private")] * 10
-    for other in ("ben", "max", None):
-        assert list(villa.scope(user=other).memories()) == []
+    for other in (villa.scope(user="ben"), villa.scope(user="max"), villa.scope()):
+        assert list(other.memories()) == []
 
 
 def test_one_filtered_search_finds_the_same_on_every_face(ana, api, tool, sql):
