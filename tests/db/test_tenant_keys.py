@@ -12,6 +12,7 @@ KEYED_BY_A_TENANTS_ROW = {
     "events": ("space", "It is read under the same policy as its space."),
     "declined_summaries": ("space", "It marks a thread of a space."),
     "unembedded": ("model", "It is a model's queue."),
+    "erased_revisions": ("entry", "It lists the revisions of one erasure."),
     "erased": ("entry", "It lists the entries of one erasure."),
 }
 OF_THE_DATABASE = {
