@@ -5,9 +5,10 @@ import pytest
 
 from reticent import Forbidden, NotFound, Scope
 from reticent.core.caller import local_transport
+from reticent.core.client import invoke
 from reticent.core.principal import Listeners
 from reticent.diagnostics import rooms
-from reticent.diagnostics.room_models import Cause, RoomRequest
+from reticent.diagnostics.room_models import Cause
 from tests.support.worlds import AGENTS, CHATS, PROJECTS, USERS, Builder
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -26,8 +27,10 @@ def roof(villa):
     return villa
 
 
-def preview(store, question="roof", **wanted):
-    return rooms.preview(store, rooms.gathered(store, RoomRequest.of(wanted)), question, 200)
+def preview(store, question="roof", *, user, **fields):
+    scope = store.scope(user=user)
+    room = invoke(scope, rooms.describe_room, **fields)
+    return invoke(scope, rooms.preview_room, room=room, question=question, limit=200)
 
 
 def causes(found):

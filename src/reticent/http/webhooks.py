@@ -14,9 +14,10 @@ from reticent.bots.bot import Bot
 from reticent.bots.platforms import Platforms
 from reticent.bots.telegram import Telegram
 from reticent.bots.whatsapp import WhatsApp
+from reticent.core.operations import Lane
 from reticent.errors import Forbidden, InvalidInput, Unavailable
 from reticent.http import problems
-from reticent.http.admission import Admission, Lane, Overloaded
+from reticent.http.admission import Admission, Overloaded
 from reticent.http.guard import limited
 from reticent.settings import Settings
 from reticent.store import application_of, with_caller
