@@ -139,7 +139,7 @@ def test_import_that_is_cut_short_leaves_whole_memories_and_can_be_finished(stor
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        restore(other.scope(), exported(store), stop)
+        restore(other.scope(), exported(store), progress=stop)
     assert len(other.scope(user="ana").history(first.id)) == 2
     assert restore(other.scope(), exported(store)).added == 5
     there, here = (sorted(map(json.dumps, contents(one)["memories"])) for one in (store, other))
@@ -249,10 +249,10 @@ def test_what_the_tenant_lacks_is_named_before_anything_is_stored(villa, lived, 
     with pytest.raises(LimitExceeded, match="quota"):
         restore(other.scope(), exported(villa))
     other.tags.unrestrict("payroll")
-    with pytest.raises(NotFound, match=r"tags\.restrict"):
+    with pytest.raises(NotFound, match="Restrict the tag first"):
         restore(other.scope(), exported(villa))
     villa.projects.put("barn", members=["ana"])
-    with pytest.raises(NotFound, match=r"projects\.put"):
+    with pytest.raises(NotFound, match=r"no project .barn.\. Create it"):
         restore(other.scope(), exported(villa))
     assert (other.users.list(), list(other.scope().memories(projects="*"))) == ([], [])
 
