@@ -45,14 +45,15 @@ def test_markdown_keeps_its_words_and_structure(written, expected):
         ("f.md", "# Café\n\nUn été à Orléans.\n"),
         ("f.txt", "Café\n\nUn été à Orléans.\n"),
         ("f.rst", "Café\n====\n\nUn été à Orléans.\n"),
-        ("f.html", '<meta charset="utf-8"><h1>Café</h1>\n<p>Un été à Orléans.'),
-        ("f.json", '{"Café":\n"Un été à Orléans."}'),
+        (
+            "f.html",
+            '<meta charset="utf-8"><h1>Café</h1>\n<p>Un été à Orléans, où nous avons déjà passé un mois.',
+        ),
+        ("f.json", '{"Café":\n"Un été à Orléans, où nous avons déjà passé un mois."}'),
     ],
 )
 def test_encoding_and_line_endings_change_nothing(name, text, encoding):
-    # So short a text fits several code pages.
-    named = encoding if encoding == "cp1252" else None
-    assert read(name, text.replace("\n", "\r\n").encode(encoding), named) == read(name, text)
+    assert read(name, text.replace("\n", "\r\n").encode(encoding)) == read(name, text)
 
 
 def test_html_leaves_out_navigation_and_hidden_elements():

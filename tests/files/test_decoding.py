@@ -46,16 +46,37 @@ def test_legacy_encodings_are_detected_with_a_warning(encoding, text, copies):
     assert "guess" in source.warnings.pop()
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        *[("cp1252", t) for t in ("Café", "£5", "¿Qué? ¡Sí!", "Grüße", "Ação não", "Ça a été créé", "“5 €”")],
+        ("cp1252", "Le toit fuit à côté de la cheminée, et l'été dernier déjà."),
+        *[("cp1251", t) for t in ("да", "Привет", "name,text\nИван,Крыша течёт", "Дякую, їжак")],
+        *[("cp1251", t) for t in ("крыша течет", "вот мой дом и сад", "он так устал")],
+        *[("cp1255", t) for t in ("שלום, מה שלומך?", "הגג דולף ומחר יגיעו הפועלים")],
+        ("cp932", "屋根の修理は来週です。"),
+    ],
+)
+def test_windows_code_pages_are_detected_in_short_texts(encoding, text):
+    assert decoded(text.encode(encoding)) == text
+
+
+def test_utf8_with_a_stray_byte_is_never_read_without_a_warning():
+    source = Source("a.txt", io.BytesIO("Привет, как дела? ".encode() * 20 + b" \xff ok"))
+    with source.text() as stream:
+        stream.read()
+    assert "not UTF-8" in source.warnings.pop()
+
+
 @pytest.mark.parametrize("text", ["«да»", "€5 ok", "😂😂😂 \u200e 火山", "ß می\u200cخواهم", "\n\\:10+{ "])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 def test_valid_utf8_is_never_taken_for_a_code_page(text, mark):
-    """charset_normalizer 3.5 alone misreads each of these."""
     assert decoded((mark + text).encode()) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_first_accent_may_come_after_megabytes(encoding):
-    ending = "\nThe café by the station is where José and Zoë met the builders.\n"
+    ending = "\nCafé"
     assert decoded(("plain words\n" * 300_000 + ending).encode(encoding)).endswith(ending)
 
 
@@ -79,7 +100,6 @@ def test_named_encoding_wins():
     [
         (b"Caf\xe9 noir", "utf-8"),
         ("Привет".encode()[:-1], None),
-        ("Привет, как дела? ".encode() * 20 + b" \xff ok", None),
         ("hello".encode("utf-16")[:-1], None),
     ],
 )

@@ -1,5 +1,6 @@
 """Reads the YAML or JSON file of `reticent apply`, or of `ingest --rules`."""
 
+import io
 import json
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, ClassVar
 import yaml
 
 from reticent.errors import InvalidInput
+from reticent.files.decoding import read_lines
 
 
 class _Loader(yaml.SafeLoader):
@@ -26,8 +28,7 @@ for _tag, _pattern in {"bool": "true|True|TRUE|false|False|FALSE", "null": "~|nu
 
 def read(path: Path, expected: str = "users, agents, projects, chats, tags or keys") -> Any:
     try:
-        data = path.read_bytes()
-        content = data.decode(json.detect_encoding(data))
+        content = "".join(read_lines(io.BytesIO(path.read_bytes()), str(path)))
         try:
             setup = json.loads(content, object_pairs_hook=_unique_mapping)
         except json.JSONDecodeError:
@@ -36,8 +37,6 @@ def read(path: Path, expected: str = "users, agents, projects, chats, tags or ke
             setup = yaml.load(content, _Loader)
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeError:
-        raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InvalidInput(f"{path} is not valid YAML or JSON: {cause}") from None
