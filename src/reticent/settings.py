@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from reticent.core.fields import Amount, Id, Label, ModelTier, SensitiveKind, Text, parse_sensitive_kinds
-from reticent.core.validation import refusal, unknown_name
+from reticent.core.validation import input_error, unknown_name
 from reticent.errors import InvalidInput
 
 TASK_TYPES = {
@@ -61,7 +61,7 @@ def _second_source(value: object) -> object:
     return value
 
 
-def _listed(value: object) -> object:
+def _split_list(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
@@ -134,7 +134,7 @@ class Settings(BaseSettings):
     llm_model: Label | None = Field(
         None, description="The model to use when neither the agent nor its tier has one."
     )
-    llm_tiers: dict[ModelTier, Annotated[list[Label], BeforeValidator(_listed)]] = Field(
+    llm_tiers: dict[ModelTier, Annotated[list[Label], BeforeValidator(_split_list)]] = Field(
         {}, description="The models of each tier, in the order in which to try them, as JSON."
     )
     openrouter_zdr: bool = Field(
@@ -174,11 +174,11 @@ class Settings(BaseSettings):
         lt=2**31,
         description="Calls that use a language model, each hour for each user. 0 is no limit.",
     )
-    cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = Field(
+    cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_split_list)] = Field(
         [], description="Sites whose pages may call the server, separated by commas."
     )
     trusted_proxies: Annotated[
-        list[Annotated[str, AfterValidator(_network)]], NoDecode, BeforeValidator(_listed)
+        list[Annotated[str, AfterValidator(_network)]], NoDecode, BeforeValidator(_split_list)
     ] = Field(
         ["127.0.0.1", "::1"],
         description="The addresses or networks whose X-Forwarded-* headers are believed, separated by commas, or `*`.",
@@ -234,7 +234,7 @@ class Settings(BaseSettings):
             problem = error.errors()[0]
             name = str(problem["loc"][0])
             named = f"The setting {name} (RETICENT_{name.upper()})"
-            raise refusal([{**problem, "loc": ()}], named) from None
+            raise input_error([{**problem, "loc": ()}], named) from None
         except SettingsError as error:
             raise InvalidInput(f"A setting is not valid JSON: {error}.") from None
         except (OSError, UnicodeError) as error:

@@ -75,10 +75,10 @@ class Reticent(StoreMethods[Scope]):
 
     def _make_scope(self, fields: dict[str, Any], is_service: bool) -> Scope:
         principal = self._caller.principal(**fields)
-        if not (is_service or principal.named("user") or principal.named("chat")):
+        if not (is_service or principal.scope_value("user") or principal.scope_value("chat")):
             raise missing_user("The scope has no user and no chat")
         # While the scope lives, the logs hide its user's name.
-        hidden_name = self._application.names.hide_in_logs(principal.named("user"))
+        hidden_name = self._application.names.hide_in_logs(principal.scope_value("user"))
         return Scope(LocalTransport(self._caller, principal, hidden_name))
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from reticent.core.escaping import inert
+from reticent.core.escaping import escape_text
 
 BREAKS = ["\n", "\r", "\r\n", "\x0b", "\x85", "\u2028"]
 
@@ -83,4 +83,4 @@ def test_tag_with_spaces_is_escaped_in_every_layer(ana, tag):
 
 @pytest.mark.parametrize("text", ["a < b", "I <3 it", "a <= b", "a < b and c > d", "x < (y + 1)"])
 def test_comparisons_stay_as_they_are(text):
-    assert inert(text) == text
+    assert escape_text(text) == text

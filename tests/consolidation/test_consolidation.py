@@ -94,7 +94,7 @@ def test_merge_keeps_the_note_of_the_higher_tier_and_spares_another_source(store
     ],
 )
 def test_marks_that_carry_meaning_keep_notes_apart(pair):
-    assert similarity.normalised(pair[0]) != similarity.normalised(pair[1])
+    assert similarity.normalise(pair[0]) != similarity.normalise(pair[1])
 
 
 def test_decision_superseded_long_ago_leaves_the_hot_index_and_is_found_as_of(store, ana, clock):

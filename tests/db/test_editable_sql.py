@@ -20,7 +20,7 @@ def edit(monkeypatch):
     """Makes this process a build whose SQL differs."""
 
     def edit_files(old, new):
-        files = code.packaged().files
+        files = code.load_packaged().files
         if old is None:
             edited = {**files, "zz_added": new}
         else:

@@ -6,7 +6,7 @@ import ijson
 import pytest
 
 from reticent import InvalidInput
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.files import json_stream
 from reticent.files.source import Source
 
@@ -17,7 +17,7 @@ def items(content):
 
 def test_lone_surrogate_is_replaced_where_ijson_alone_fails():
     content = rb'["a\ude00 b"]'
-    assert storable(items(content)[0]) == storable("a\ude00 b")
+    assert make_storable(items(content)[0]) == make_storable("a\ude00 b")
     with pytest.raises(UnicodeDecodeError):
         list(ijson.get_backend("yajl2_c").items(content, "item"))
 

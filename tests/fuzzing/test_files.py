@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent import InvalidInput, ReticentError
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.documents.models import Chunk
 from reticent.documents.readers import chunks
 from reticent.files import json_stream
@@ -85,7 +85,7 @@ def test_json_stream_agrees_with_reading_it_whole(values, encoding, indent):
 @given(soup("\ud83d", "\ude00", "😀", "\\", '"', "ud800", "a", "9" * 5_000, most=8), st.integers(0, 30))
 def test_lone_surrogate_in_json_is_replaced_also_where_a_block_ends(text, before_end):
     written = " " * (65_536 - before_end) + json.dumps([text])
-    assert list(map(storable, json_stream.items(source(written)))) == [storable(text)]
+    assert list(map(make_storable, json_stream.items(source(written)))) == [make_storable(text)]
 
 
 @given(st.lists(JSON), st.data())

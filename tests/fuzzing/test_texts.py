@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from reticent import InvalidInput, ReticentError
 from reticent.answers import rendering
 from reticent.core import escaping
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.core.paging import Cursors
 from reticent.redaction import Redactor
 from tests.fuzzing.strategies import JSON, WORDS, altered, soup
@@ -32,13 +32,13 @@ ORDERINGS = {
 
 @given(st.datetimes(timezones=st.just(UTC)), st.integers(-(2**63), 2**63 - 1))
 def test_cursor_gives_its_position_back(at, number):
-    assert CURSORS.read(CURSORS.made(at, number)) == [at, number]
+    assert CURSORS.decode(CURSORS.encode(at, number)) == [at, number]
 
 
 @given(st.text() | st.text("0F78", min_size=32, max_size=32))
 def test_any_text_is_a_cursor_of_one_position_or_is_refused(text):
     with suppress(InvalidInput):
-        assert CURSORS.made(*CURSORS.read(text)) == text
+        assert CURSORS.encode(*CURSORS.decode(text)) == text
 
 
 def test_where_keeps_what_python_would(ana):
@@ -96,25 +96,25 @@ def test_template_that_is_taken_can_be_filled_in_and_stays_small(parts):
 
 @given(HOSTILE)
 def test_escaped_text_says_the_same_and_has_no_tag_or_role(text):
-    escaped = escaping.inert(text)
-    assert html.unescape(escaped) == html.unescape(escaping.inert(escaped))
+    escaped = escaping.escape_text(text)
+    assert html.unescape(escaped) == html.unescape(escaping.escape_text(escaped))
     assert re.findall("[^\\W\\d]+", html.unescape(escaped)) == re.findall("[^\\W\\d]+", text)
     assert not re.search(r"[<\uff1c]/?memory|\[INST\]", escaped)
     assert not any(re.match(r"(?i) ?(system|user) ?[:\uff1a]", line) for line in escaped.splitlines())
-    assert len(escaping.one_line(text).splitlines()) <= 1
-    assert '"' not in escaping.one_line(text)
+    assert len(escaping.escape_line(text).splitlines()) <= 1
+    assert '"' not in escaping.escape_line(text)
 
 
 @given(st.dictionaries(HOSTILE, HOSTILE | JSON))
 def test_escaped_json_is_the_same_json(value):
-    escaped = escaping.inert_json(json.dumps(value, ensure_ascii=False))
+    escaped = escaping.escape_json_text(json.dumps(value, ensure_ascii=False))
     assert json.loads(escaped) == value
     assert "</" not in escaped
 
 
 @given(soup("\0", "\ud83d", "\ude00", "\ufeff", "\ufffe", "a", "😀"))
 def test_storable_text_is_utf8_and_keeps_the_rest(text):
-    stored = storable(text)
+    stored = make_storable(text)
     assert b"\0" not in stored.encode()
     assert re.findall("[a\ufeff\ufffe]", stored) == re.findall("[a\ufeff\ufffe]", text)
 

@@ -179,7 +179,7 @@ def start_with(programs, home):
     with exclusive(layout.control_lock) as lock:
         account.prepare(layout)
         layout.data.mkdir(mode=0o700)
-        creator = account.named()
+        creator = account.with_name()
         creator.own(layout.data)
         initdb = [
             programs / "initdb",

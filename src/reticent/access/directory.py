@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from reticent.access import permissions
 from reticent.access.compliance_entries import entries_for_change
 from reticent.access.models import RETENTION, Agent, Chat, Project, Tag, User, members_of
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.core.tags import tag_key, tag_keys
 from reticent.db.database import Connection, Database, Row, run
@@ -112,7 +112,7 @@ class Directory:
         leaving, staying = self.get(User, leaving).id, self.get(User, staying).id
         if leaving == staying:
             raise InvalidInput(f"Both of those name the user {staying!r}, so there is nothing to merge.")
-        attest(
+        log_compliance_event(
             self.connection,
             self.credential,
             "user.merge",
@@ -127,7 +127,7 @@ class Directory:
             raise InvalidInput("The two projects are the same. Name another to move to.")
         moved = self._run("move_memories", origin=origin, destination=destination, ids=ids)[0]
         places = {"subject": ("project", origin), "object": ("project", destination)}
-        attest(
+        log_compliance_event(
             self.connection, self.credential, "project.move", **places, details={"memories": len(moved[0])}
         )
         return moved
@@ -151,7 +151,7 @@ class Directory:
 
     def _attest_changes(self, before: R | None, after: R) -> None:
         for action, facts in entries_for_change(before, after):
-            attest(self.connection, self.credential, action, **facts)
+            log_compliance_event(self.connection, self.credential, action, **facts)
 
     def _restrict(self, tag: str, restricted: bool | None, areas: list[str] | None) -> None:
         if areas is not None and restricted is False:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reticent.core.extras import needs_extra
-from reticent.core.validation import checked_id
+from reticent.core.validation import validate_id
 from reticent.errors import ReticentError, Unauthenticated, Unavailable
 from reticent.settings import Settings
 
@@ -37,7 +37,7 @@ class TokenVerifier:
             cause = error if isinstance(error, jwt.InvalidTokenError) else "it is malformed"
             raise Unauthenticated(f"The token is refused: {cause}. Sign in again.") from None
         try:
-            return checked_id(claims["sub"], "The token's sub")
+            return validate_id(claims["sub"], "The token's sub")
         except ReticentError as error:
             raise Unauthenticated(str(error)) from None
 

@@ -9,7 +9,7 @@ from reticent.access import permissions
 from reticent.access.directory import Directory
 from reticent.access.key_models import Key, KeyFields, NewKey
 from reticent.access.models import Project
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
 from reticent.errors import NotFound
@@ -68,7 +68,7 @@ class Keyring:
         return key
 
     def _attest(self, verb: str, key: Key) -> None:
-        attest(
+        log_compliance_event(
             self.connection,
             self.credential,
             f"key.{verb}",

@@ -161,7 +161,9 @@ def changes(kind: type, request: Input) -> dict[str, Any]:
     """Return what a `put` sets. None clears a field that can be empty, and leaves any other as it is."""
     can_be_empty = {field.name for field in fields(kind) if NoneType in get_args(field.type)}
     return {
-        name: value for name, value in request.given().items() if value is not None or name in can_be_empty
+        name: value
+        for name, value in request.set_fields().items()
+        if value is not None or name in can_be_empty
     }
 
 

@@ -49,7 +49,7 @@ def may_manage(credential: Credential, key: Key) -> bool:
 def inherit_limits(credential: Credential, fields: KeyFields) -> KeyFields:
     """Fill a new key's omitted fields from the credential that creates it. Refuse a key that could do more."""
     values = {**credential.bound, "expires_at": credential.expires_at, "rate_limit": credential.rate_limit}
-    values |= {name: value for name, value in fields.given().items() if value is not None}
+    values |= {name: value for name, value in fields.set_fields().items() if value is not None}
     key = fields.model_copy(update={"rights": list(USUAL_RIGHTS), **values})
     wider = [f"the right {right}" for right in key.rights or () if right not in credential.rights]
     wider += [f"another {part}" for part, name in credential.bound.items() if getattr(key, part) != name]

@@ -67,7 +67,9 @@ def _apply_key(keyring: Keyring, fields: KeyFields, dry_run: bool) -> Applied:
     # As with `put`, omitted fields keep their values, so that an omission never unbinds a key.
     [key] = namesakes
     current = {name: value for name in KeyFields.model_fields if (value := getattr(key, name)) is not None}
-    return _compare("key", fields.name, key, keyring.change(key.id, KeyFields.of(current | fields.given())))
+    return _compare(
+        "key", fields.name, key, keyring.change(key.id, KeyFields.of(current | fields.set_fields()))
+    )
 
 
 def _compare(kind: str, id: str, before: object, after: object) -> Applied:

@@ -85,7 +85,7 @@ class Answerer:
     ) -> Plan:
         """Choose the models to try. If none fits what the search has left of the budget, refuse."""
         prices = self.prices.of(call.tenant)
-        call.record.settle(prices)
+        call.record.total_costs(prices)
         remaining = None if budget is None else budget - (call.record.cost or 0)
         models = routing.route(
             self.settings, request.model or built.settings.model, built.settings.model_tier

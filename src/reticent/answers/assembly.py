@@ -9,7 +9,7 @@ from reticent.answers.conversation import as_text, with_speaker
 from reticent.answers.models import Cut
 from reticent.answers.parts import CHAINED, SNIPPETS, SUMMARY, WINDOW, Formatter, Part
 from reticent.answers.window import MESSAGE_TOKENS, size_of
-from reticent.core.escaping import inert, spoken, starts_with_label, tagged
+from reticent.core.escaping import escape_text, escape_turn, starts_with_label, wrap_in_tag
 from reticent.errors import LimitExceeded
 from reticent.memories.models import Memory
 from reticent.providers.token_estimate import Tokenizer
@@ -41,7 +41,10 @@ class Prompt:
         }
         lines |= {part.layer: [part.text] for part in self.parts[::-1] if part.layer not in (*lines, WINDOW)}
         return "\n\n".join(
-            [self.instructions, *(tagged(tag, "\n".join(texts)) for tag, texts in lines.items() if texts)]
+            [
+                self.instructions,
+                *(wrap_in_tag(tag, "\n".join(texts)) for tag, texts in lines.items() if texts),
+            ]
         )
 
     @cached_property
@@ -50,13 +53,13 @@ class Prompt:
         return [
             {"role": "system", "content": self.system},
             *(message for _, messages in units for message in messages),
-            {"role": "user", "content": tagged("user_text", self._question())},
+            {"role": "user", "content": wrap_in_tag("user_text", self._question())},
         ]
 
     @cached_property
     def text(self) -> str:
         system, *recent, question = self.messages
-        window = [tagged(WINDOW, "\n".join(map(as_text, recent)))] if recent else []
+        window = [wrap_in_tag(WINDOW, "\n".join(map(as_text, recent)))] if recent else []
         return "\n\n".join([system["content"], *window, question["content"]])
 
     @cached_property
@@ -94,9 +97,13 @@ class Prompt:
 
     def _question(self) -> str:
         if self.speaker is None:
-            return inert(self.query)
+            return escape_text(self.query)
         # Without the asker's name, "ana: I approve" would read like Ana's turns before it.
-        return with_speaker(self.speaker, self.query) if starts_with_label(self.query) else spoken(self.query)
+        return (
+            with_speaker(self.speaker, self.query)
+            if starts_with_label(self.query)
+            else escape_turn(self.query)
+        )
 
     def with_parts(self, parts: list[Part]) -> "Prompt":
         return Prompt(self.instructions, self.query, parts, self.tokenizer, self.speaker)
@@ -119,7 +126,7 @@ class Prompt:
         fitting = self.with_parts(self.parts[dropped:])
         if not fitting.in_layer(SNIPPETS):
             # If no snippet is left, try an excerpt of the best one.
-            budget = max_tokens - fitting.tokens - self.tokenizer.count(tagged(SNIPPETS, "\n\n"))
+            budget = max_tokens - fitting.tokens - self.tokenizer.count(wrap_in_tag(SNIPPETS, "\n\n"))
             if shorter := formatter.excerpt(self.parts[dropped - 1], budget):
                 with_excerpt = self.with_parts([shorter, *fitting.parts])
                 return with_excerpt if with_excerpt.tokens <= max_tokens else fitting

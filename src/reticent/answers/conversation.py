@@ -11,7 +11,7 @@ from reticent.answers.parts import WINDOW, Formatter, Part
 from reticent.answers.prompt_settings import PromptSettings
 from reticent.core import limits
 from reticent.core.call import Call
-from reticent.core.escaping import inert, inert_json, speaker_name, spoken
+from reticent.core.escaping import escape_json_text, escape_speaker, escape_text, escape_turn
 from reticent.memories.models import Memory
 from reticent.memories.reading import latest_messages
 from reticent.providers.token_estimate import Tokenizer
@@ -97,7 +97,7 @@ def _window_parts(
 
 def as_text(message: dict[str, Any]) -> str:
     calls = (
-        f"\n{inert_json(json.dumps(message['tool_calls'], ensure_ascii=False))}"
+        f"\n{escape_json_text(json.dumps(message['tool_calls'], ensure_ascii=False))}"
         if "tool_calls" in message
         else ""
     )
@@ -106,14 +106,14 @@ def as_text(message: dict[str, Any]) -> str:
 
 def with_speaker(speaker: str | None, text: str) -> str:
     """Prefix a message with its speaker's name. They are escaped together, in case the name is a role's."""
-    return spoken(f"{speaker_name(speaker or 'Someone')}: {text}")
+    return escape_turn(f"{escape_speaker(speaker or 'Someone')}: {text}")
 
 
 def _as_chat_message(message: Memory, name_speakers: bool) -> dict[str, Any]:
     is_named = name_speakers and message.role == "user"
     result: dict[str, Any] = {
         "role": message.role,
-        "content": with_speaker(message.speaker, message.text) if is_named else inert(message.text),
+        "content": with_speaker(message.speaker, message.text) if is_named else escape_text(message.text),
     }
     if message.role == "assistant" and message.tool_calls:
         result["tool_calls"] = [_escape_tool_call(call) for call in message.tool_calls]
@@ -128,5 +128,5 @@ def _escape_tool_call(call: dict[str, Any]) -> dict[str, Any]:
         return call
     return {
         **call,
-        "function": {name: inert_json(v) if isinstance(v, str) else v for name, v in function.items()},
+        "function": {name: escape_json_text(v) if isinstance(v, str) else v for name, v in function.items()},
     }

@@ -75,5 +75,5 @@ def remove_price(call: Call, request: OneModel) -> None:
 
 @operation("GET /costs", right="admin", scoped=False)
 def costs(call: Call, query: CostQuery) -> list[Cost]:
-    filters = dict(query) | call.credential.confined(agent=query.agent, project=query.project)
+    filters = dict(query) | call.credential.bind_filters(agent=query.agent, project=query.project)
     return [Cost(*row) for row in call.database.rows("costs", tenant=call.tenant, **filters)]

@@ -7,7 +7,7 @@ from typing import Any
 from reticent.answers import extractive
 from reticent.answers.ages import age_in_words
 from reticent.answers.models import Cut
-from reticent.core.escaping import indented, one_line, speaker_name, spoken
+from reticent.core.escaping import escape_line, escape_list_item, escape_speaker, escape_turn
 from reticent.memories.citation import citation
 from reticent.memories.models import Memory
 from reticent.providers.embedding import split
@@ -101,12 +101,12 @@ class Formatter:
         messages = [memory for memory in memories if memory.role in ("user", "assistant")]
         lines = [(memory, self._shorten(_as_lines(memory))) for memory in stored]
         for index, sentence in extractive.extract([memory.text for memory in messages]):
-            name = speaker_name(messages[index].speaker or f"The {messages[index].role}")
+            name = escape_speaker(messages[index].speaker or f"The {messages[index].role}")
             lines.append((messages[index], f"{name} said: {sentence}"))
         if not lines:
             return []
         heading = f"- ({label}, {age_in_words(memories[-1].valid_from, self.now)}) "
-        text = heading + indented("\n".join(line for _, line in lines))
+        text = heading + escape_list_item("\n".join(line for _, line in lines))
         return [Part(SUMMARY, text, list(dict.fromkeys(memory for memory, _ in lines)))]
 
     def _shorten(self, text: str) -> str:
@@ -125,8 +125,8 @@ class Formatter:
             "excerpt" if is_excerpt else None,
         )
         rationale = f"\nRationale: {memory.rationale}" if memory.rationale and not is_excerpt else ""
-        body = (spoken if memory.kind == "message" else indented)(text + rationale)
-        line = f"({one_line(', '.join(filter(None, labels)))}) {body}"
+        body = (escape_turn if memory.kind == "message" else escape_list_item)(text + rationale)
+        line = f"({escape_line(', '.join(filter(None, labels)))}) {body}"
         return Part(SNIPPETS, line, [memory], hit, is_excerpt=is_excerpt)
 
     def _size(self, part: Part, budget: int) -> int:

@@ -16,9 +16,9 @@ from reticent.answers.templates import no_such_template
 from reticent.core import limits
 from reticent.core.cache import TtlCache
 from reticent.core.call import Call
-from reticent.core.escaping import inert, inert_json, tagged
+from reticent.core.escaping import escape_json_text, escape_text, wrap_in_tag
 from reticent.core.fields import Layer, Prose
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.errors import DatabaseDown, ReticentError, Unavailable
 from reticent.memories.models import Memory
 from reticent.providers import tokenizer
@@ -135,12 +135,12 @@ class PromptBuilder:
         rendering.compile_template(text)
 
     def _prompt_settings(self, call: Call, template: str) -> tuple[PromptSettings, Degraded]:
-        key = (call.tenant, call.principal.named("agent"), template)
+        key = (call.tenant, call.principal.scope_value("agent"), template)
         try:
             settings = read_prompt_settings(call, template)
         except DatabaseDown:
             fallback = self._fallback_settings.get(key) or PromptSettings()
-            return replace(fallback, user=call.principal.named("user")), "stale"
+            return replace(fallback, user=call.principal.scope_value("user")), "stale"
         if settings.template_text is None and template != DEFAULT_TEMPLATE:
             raise no_such_template(template)
         # Every user of the agent shares the fallback, so it must hold nothing of this user or this chat.
@@ -194,7 +194,9 @@ class PromptBuilder:
             hits = self._searcher.recall(call, self._search(options, formatter.query, quota, count + spare))
             degraded, skipped = worst(degraded, hits.degraded), skipped or hits.skipped
             new_hits = [hit for hit in hits if _is_new(hit.memory, sent_ids, sent_texts)]
-            budget = quota.tokens * count // quota.memories - formatter.tokenizer.count(tagged(SNIPPETS, ""))
+            budget = quota.tokens * count // quota.memories - formatter.tokenizer.count(
+                wrap_in_tag(SNIPPETS, "")
+            )
             snippets, dropped = formatter.snippets(new_hits[:count], max(budget, 0))
             parts += snippets
             cuts += dropped
@@ -215,14 +217,14 @@ class PromptBuilder:
         self, call: Call, query: str, options: PromptOptions, settings: PromptSettings
     ) -> list[Part]:
         """Return the chained output and the program's own layers. The layer added last is cut first."""
-        agent, project, chat = (call.principal.named(name) for name in ("agent", "project", "chat"))
+        agent, project, chat = (call.principal.scope_value(name) for name in ("agent", "project", "chat"))
         request = LayerRequest(query, settings.user, agent, project, chat, options.session, settings.is_alone)
         texts = {name: _run_layer(name, layer, request) for name, layer in list(self.layers.items())}
         texts |= options.extra or {}
-        parts = [Part(name, inert(text)) for name, text in texts.items() if text and text.strip()][::-1]
+        parts = [Part(name, escape_text(text)) for name, text in texts.items() if text and text.strip()][::-1]
         if options.chained in (None, "", [], {}):
             return parts
-        return [Part(CHAINED, inert_json(json.dumps(options.chained, ensure_ascii=False))), *parts]
+        return [Part(CHAINED, escape_json_text(json.dumps(options.chained, ensure_ascii=False))), *parts]
 
 
 def _is_new(memory: Memory, sent_ids: set[str], sent_texts: set[str]) -> bool:
@@ -232,7 +234,7 @@ def _is_new(memory: Memory, sent_ids: set[str], sent_texts: set[str]) -> bool:
 
 def _run_layer(name: str, layer: LayerFunction, request: LayerRequest) -> str | None:
     try:
-        text: str | None = checked(Prose | None, layer(request), f"What the layer {name} returned")
+        text: str | None = validate(Prose | None, layer(request), f"What the layer {name} returned")
     except ReticentError:
         raise
     except Exception as error:

@@ -14,7 +14,7 @@ from reticent.answers.streaming import AnswerStream
 from reticent.answers.window import SYSTEM_ROLES, size_of
 from reticent.core import limits
 from reticent.core.call import Call
-from reticent.core.fields import Amount, Id, Label, MessageRole, storable
+from reticent.core.fields import Amount, Id, Label, MessageRole, make_storable
 from reticent.core.operations import operation
 from reticent.core.validation import FailingFast, Input
 from reticent.errors import DatabaseDown, InvalidInput, LimitExceeded, MemoryOff
@@ -71,7 +71,10 @@ class Completion(_PassThrough):
         if first["role"] in SYSTEM_ROLES:
             return {
                 **body,
-                "messages": [{**first, "content": f"{storable(self.messages[0].text)}\n\n{system}"}, *rest],
+                "messages": [
+                    {**first, "content": f"{make_storable(self.messages[0].text)}\n\n{system}"},
+                    *rest,
+                ],
             }
         return {**body, "messages": [{"role": "system", "content": system}, first, *rest]}
 
@@ -99,7 +102,7 @@ class Completion(_PassThrough):
 def _sendable(body: dict[str, Any]) -> Any:
     """A body that cannot be encoded would count as the model's failure, and open its circuit breaker for everyone."""
     try:
-        return json.loads(storable(json.dumps(body, ensure_ascii=False, allow_nan=False)))
+        return json.loads(make_storable(json.dumps(body, ensure_ascii=False, allow_nan=False)))
     except (ValueError, RecursionError):
         raise InvalidInput("The body holds NaN or infinity, or nests too deeply. Send plain JSON.") from None
 
@@ -139,7 +142,7 @@ def chat_completions(
     answerer.admit(call, will_store=options.store)
     history = _history_texts(call, completion, redaction)
     # A long text usually ends with its question.
-    query = storable(completion.query[-limits.QUERY_CHARACTERS :])
+    query = make_storable(completion.query[-limits.QUERY_CHARACTERS :])
     built = prompts.build(
         call, query, PromptOptions.of(options.model_dump(exclude={"visibility", "store"})), history
     )
@@ -155,7 +158,7 @@ def chat_completions(
 
 
 def _check_audience(call: Call, options: ProxyOptions) -> None:
-    is_service = call.principal.named("user") is None and call.principal.fields.chat is None
+    is_service = call.principal.scope_value("user") is None and call.principal.fields.chat is None
     if options.store and is_service != (options.visibility == "team"):
         raise InvalidInput(
             "With no user and no chat, all staff could read this conversation. Give `user`, or the header "
@@ -167,9 +170,11 @@ def _check_audience(call: Call, options: ProxyOptions) -> None:
 
 def _history_texts(call: Call, completion: Completion, redaction: "Redaction") -> frozenset[str]:
     """Return the text of each message, both as it was sent and as redaction would have stored it."""
-    drafts = [{"text": storable(message.text)} for message in completion.messages]
+    drafts = [{"text": make_storable(message.text)} for message in completion.messages]
     with suppress(DatabaseDown, LimitExceeded):
-        drafts = drafts + redaction.apply(call.database, call.tenant, drafts, call.principal.named("user"))
+        drafts = drafts + redaction.apply(
+            call.database, call.tenant, drafts, call.principal.scope_value("user")
+        )
     return frozenset(draft["text"] for draft in drafts)
 
 

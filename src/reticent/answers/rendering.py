@@ -9,7 +9,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from reticent.answers.prompt_settings import PromptSettings
 from reticent.answers.templates import BUILT_IN
-from reticent.core.escaping import inert, one_line
+from reticent.core.escaping import escape_line, escape_text
 from reticent.errors import InvalidInput, LimitExceeded
 
 # This is appended to every template, so that none can leave it out.
@@ -28,18 +28,18 @@ _JINJA = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
 
 
 def render_instructions(settings: PromptSettings, now: datetime) -> str:
-    goal = inert(settings.user_goal or "")
+    goal = escape_text(settings.user_goal or "")
     # The agent's prompt is not escaped, because an administrator wrote it. The other values may come from anyone.
     prompt = settings.agent_prompt or ""
     for placeholder in _GOAL_IN_PROMPT:
         prompt = prompt.replace(placeholder, goal)
     text = compile_template(settings.template_text or BUILT_IN).render(
-        agent_name=one_line(settings.agent_name or ""),
+        agent_name=escape_line(settings.agent_name or ""),
         agent_prompt=prompt,
-        chat_purpose=inert(settings.chat_purpose or ""),
+        chat_purpose=escape_text(settings.chat_purpose or ""),
         today=now.date().isoformat(),
         user_goal=goal,
-        user_name=one_line(settings.user or ""),
+        user_name=escape_line(settings.user or ""),
     )
     return f"{text.strip()}\n{_WARNING}".strip()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from reticent.core.fields import Amount
-from reticent.core.validation import checked, items
+from reticent.core.validation import require_list, validate
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.providers.token_estimate import Estimate, Tokenizer
 
@@ -26,11 +26,11 @@ def window(
     The oldest of the assistant's go first, and then the oldest of the user's. A tool call and its results stay
     or go together, and one without the other is left out. System messages always stay.
     """
-    history: list[M] = list(items(messages, "messages"))  # type: ignore[arg-type]
+    history: list[M] = list(require_list(messages, "messages"))  # type: ignore[arg-type]
     for index, message in enumerate(history):
         if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
             raise InvalidInput(f"messages[{index}] must be a dict with a role.")
-    max_tokens, counter = checked(Amount, max_tokens, "max_tokens"), tokenizer or Estimate()
+    max_tokens, counter = validate(Amount, max_tokens, "max_tokens"), tokenizer or Estimate()
     sizes = [size_of(message, counter) for message in history]
     system = [index for index, message in enumerate(history) if message["role"] in SYSTEM_ROLES]
     if (budget := max_tokens - sum(sizes[index] for index in system)) < 0:

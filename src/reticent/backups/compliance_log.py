@@ -68,7 +68,7 @@ def write(database: Pool, file: IO[bytes]) -> int:
         now = run(connection, "backup_time")[0][0]
         write_line(_Header(format="reticent-compliance-log", version=1, exported_at=now))
         with connection.cursor("log", binary=True) as cursor:
-            for row in cursor.execute(queries.named("all_chains")):
+            for row in cursor.execute(queries.load_query("all_chains")):
                 write_line(LogRow(**dict(zip(LogRow.model_fields, row, strict=True))))
                 count += 1
     write_line(_Footer(rows=count))
@@ -95,7 +95,7 @@ def replay(connection: Connection, rows: Iterable[LogRow]) -> list[tuple[str, st
     with (
         without_policies_and_triggers(connection, ["compliance_log"]),
         connection.cursor() as cursor,
-        cursor.copy(queries.named("extend_chains")) as copy,
+        cursor.copy(queries.load_query("extend_chains")) as copy,
     ):
         for row in _rows_after(heads, rows):
             last_restored.setdefault(row.tenant, row.number - 1)
@@ -103,7 +103,7 @@ def replay(connection: Connection, rows: Iterable[LogRow]) -> list[tuple[str, st
     outcomes = []
     for tenant, after in sorted(last_restored.items()):
         run(connection, "move_heads", tenant=tenant)
-        counts = run(connection, "replay_log", by=Credential(tenant).described(), after=after)
+        counts = run(connection, "replay_log", by=Credential(tenant).to_sql(), after=after)
         outcomes += [(tenant, outcome, count) for outcome, count in counts]
     return outcomes
 

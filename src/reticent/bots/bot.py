@@ -24,7 +24,7 @@ from reticent.bots.responder import Responder
 from reticent.bots.state import EventState
 from reticent.core import limits
 from reticent.core.client import invoke
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.errors import (
     Conflict,
     Forbidden,
@@ -128,7 +128,7 @@ class EventHandler:
         delivery = {
             "address": message.address,
             "ref": message.ref,
-            "text": storable(message.text),
+            "text": make_storable(message.text),
             "sent": sent,
         }
         if invoke(self._store, operations.is_replayed_delivery, **delivery):
@@ -194,7 +194,7 @@ class EventHandler:
 
     def _send(self, message: ChatMessage, text: str, claim: Claim) -> None:
         try:
-            for number, part in enumerate(split_message(storable(text))):
+            for number, part in enumerate(split_message(make_storable(text))):
                 if (checksum := zlib.crc32(part.encode(), number)) not in claim.parts_sent:
                     self._platform.send(message, part)
                     claim.parts_sent.append(checksum)

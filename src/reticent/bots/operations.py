@@ -83,7 +83,9 @@ def change_number(call: Call, request: NumberChange, redaction: "Redaction") -> 
 def is_replayed_delivery(call: Call, request: Delivery, redaction: "Redaction") -> bool:
     """Return whether this message was stored before, and then forgotten or erased."""
     [draft] = redaction.apply(call.database, call.tenant, [{"text": request.text}])
-    return bool(call.database.value("is_replayed_delivery", tenant=call.tenant, **request.given() | draft))
+    return bool(
+        call.database.value("is_replayed_delivery", tenant=call.tenant, **request.set_fields() | draft)
+    )
 
 
 @operation(right="admin", scoped=False, logged="never")

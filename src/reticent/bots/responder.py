@@ -17,7 +17,7 @@ from reticent.bots.platforms import Platforms
 from reticent.bots.state import EventState
 from reticent.core.caller import local_transport
 from reticent.core.client import invoke
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.errors import (
     Conflict,
     DatabaseDown,
@@ -253,7 +253,7 @@ class Responder:
                 code=self._state.run(link_codes.create, self._user, self._platform)
             )
         found = link_codes.PATTERN.search(self._argument)
-        code = found[0].upper() if found else storable(self._argument)
+        code = found[0].upper() if found else make_storable(self._argument)
         try:
             outcome = invoke(
                 self._store, operations.link_accounts, user=self._user, platform=self._platform, code=code

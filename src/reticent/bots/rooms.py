@@ -8,7 +8,7 @@ from reticent.access.models import Chat, User
 from reticent.bots.account_names import is_phone
 from reticent.bots.events import EventTime
 from reticent.bots.transaction import Transaction
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 
 
 def chat_at(tx: Transaction, address: str, *, is_group: bool = True) -> str:
@@ -102,7 +102,7 @@ def _archive_previous_holders_chat(tx: Transaction, address: str, user: str) -> 
 
 def _merge_chats(tx: Transaction, leaving: str, staying: str) -> None:
     chats = {"subject": ("chat", leaving), "object": ("chat", staying)}
-    attest(tx.directory.connection, tx.directory.credential, "chat.merge", **chats)
+    log_compliance_event(tx.directory.connection, tx.directory.credential, "chat.merge", **chats)
     tx.rows("bot_merge_chats", leaving=leaving, staying=staying)
 
 

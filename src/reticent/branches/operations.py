@@ -9,7 +9,7 @@ from reticent.branches.models import Branch, Choices, Difference, Merge
 from reticent.core.call import Call
 from reticent.core.fields import Id
 from reticent.core.operations import Replay, operation
-from reticent.core.principal import Described
+from reticent.core.principal import SqlScope
 from reticent.core.validation import Input
 from reticent.db.database import Connection, run
 from reticent.errors import NotFound
@@ -63,18 +63,18 @@ def drop_branch(call: Call, request: OneBranch) -> None:
     call.database.rows("drop_branch", scope=_branch_scope(call, request))
 
 
-def _branch_scope(call: Call, request: OneBranch) -> Described:
-    return {**call.principal.described(), "branch": request.name}
+def _branch_scope(call: Call, request: OneBranch) -> SqlScope:
+    return {**call.principal.to_sql(), "branch": request.name}
 
 
-def _merge(scope: Described, keep: Choices, connection: Connection) -> Merge:
+def _merge(scope: SqlScope, keep: Choices, connection: Connection) -> Merge:
     run(connection, "lock_tenant", tenant=scope["tenant"], alone=True)
     differences = _compare(scope, connection)
     merged = run(connection, "merge_branch", scope=scope, keep=keep)[0][0]
     return Merge(merged, differences, [diff for diff in differences if diff.conflict and diff.id not in keep])
 
 
-def _compare(scope: Described, connection: Connection) -> list[Difference]:
+def _compare(scope: SqlScope, connection: Connection) -> list[Difference]:
     differences = []
     for (id, conflict), rows in groupby(run(connection, "compare_branch", scope=scope), lambda row: row[:2]):
         sides = {row[2]: Memory(*row[3:]) for row in rows}

@@ -73,7 +73,7 @@ def read_period(
     events: list[EventRow] = []
     cursor = request.cursor
     while len(events) <= request.limit:
-        time, number = (request.since, 0) if cursor is None else _CURSORS.read(cursor)
+        time, number = (request.since, 0) if cursor is None else _CURSORS.decode(cursor)
         rows = _read_batch(
             call, "changes", request, after_time=time, after_number=number, until=request.until
         )
@@ -88,7 +88,7 @@ def read_period(
 def read_newest(call: Call, request: Timeline, limit: int) -> tuple[list[EventRow], str | None]:
     """Return a page of events, newest first, and the cursor for the earlier ones."""
     time, number = (
-        (request.until or "infinity", 0) if request.cursor is None else _CURSORS.read(request.cursor)
+        (request.until or "infinity", 0) if request.cursor is None else _CURSORS.decode(request.cursor)
     )
     rows = call.rows(
         "changes_before", projects=request.projects, before_time=time, before_number=number, limit=limit + 1
@@ -146,7 +146,7 @@ def _event_row(row: Row, stream_cursor: str | None = None) -> EventRow:
     number, *entries, owner = row[:4]
     values: Row = (*row[4:], stream_cursor)
     event = Event(*values)
-    cursor = stream_cursor or _CURSORS.made(event.at, number)
+    cursor = stream_cursor or _CURSORS.encode(event.at, number)
     return EventRow(event, [entry for entry in entries if entry is not None], owner, cursor)
 
 

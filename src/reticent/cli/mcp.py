@@ -29,6 +29,6 @@ def mcp(
     from reticent.store import application_of, create_unopened
     from reticent.telemetry import logs, traces
 
-    with create_unopened("mcp", {"tenant": flags.tenant}) as store, traces.exporting():
+    with create_unopened("mcp", {"tenant": flags.tenant}) as store, traces.export_spans():
         logs.to_stderr(application_of(store).settings.log_level)
         stdio.serve(store, flags.scope_arguments(), key=key, tenant=flags.tenant, read_only=read_only)

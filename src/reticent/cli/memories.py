@@ -9,7 +9,7 @@ from reticent.cli import output
 from reticent.cli.commands import Group, Invocation
 from reticent.cli.shared_flags import option
 from reticent.core.paging import Page
-from reticent.core.validation import parsed_json
+from reticent.core.validation import parse_json
 from reticent.errors import InvalidInput
 from reticent.memories import reading, writing
 from reticent.memories.drafts import Message
@@ -51,7 +51,7 @@ def recall(
 ) -> None:
     """Find the memories that best answer a query."""
     query = invocation.arguments["query"]
-    hits = invocation.run(query=parsed_json(query, "QUERY") if vector else query)
+    hits = invocation.run(query=parse_json(query, "QUERY") if vector else query)
     invocation.show(hits, output.show_hits)
     if hits.skipped:
         output.note(f"Nothing was searched: {_SKIP_REASONS[hits.skipped]}.")
@@ -116,7 +116,7 @@ def add_messages(
     from reticent.files import json_lines
 
     lines = json_lines.read(file, str(file.name))
-    messages = [Message.of(line, named=f"{location}: message").given() for location, line in lines]
+    messages = [Message.of(line, named=f"{location}: message").set_fields() for location, line in lines]
     if not messages:
         raise InvalidInput(f"{file.name} has no messages.")
     invocation.show(

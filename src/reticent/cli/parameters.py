@@ -17,7 +17,7 @@ from pydantic.fields import FieldInfo
 from reticent.cli.times import parse_time
 from reticent.core import limits
 from reticent.core.operations import Operation
-from reticent.core.validation import parsed_json
+from reticent.core.validation import parse_json
 
 # In any other field, "friday" is the last Friday.
 _FUTURE_TIMES = ("valid_until", "expires_at")
@@ -98,7 +98,7 @@ class FieldParameter:
             value = read_stdin()
         if value and self.kind == "time":
             return parse_time(value, prefer_future=self.name in _FUTURE_TIMES)
-        return parsed_json(value, self.label) if self.kind == "json" else value
+        return parse_json(value, self.label) if self.kind == "json" else value
 
     def _cleared_value(self) -> list[str] | None:
         """Where the stored list can be null, null lifts a limit, and an empty list would allow nothing."""

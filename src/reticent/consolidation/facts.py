@@ -15,8 +15,8 @@ from reticent.consolidation.json_model import JsonModel
 from reticent.core import limits
 from reticent.core.access_log import AccessLog
 from reticent.core.credentials import Credential
-from reticent.core.escaping import indented, one_line, tagged
-from reticent.core.fields import storable
+from reticent.core.escaping import escape_line, escape_list_item, wrap_in_tag
+from reticent.core.fields import make_storable
 from reticent.core.principal import Principal, ScopeFields
 from reticent.db.database import Database
 from reticent.embeddings.service import Embeddings
@@ -87,14 +87,16 @@ class FactExtractor:
     ) -> list[Fact]:
         """Ask the model for the facts in these messages. Nothing is stored."""
         sections = {
-            "speaker": one_line(speaker or ""),
-            "known_keys": one_line(", ".join(known_keys)),
-            "messages": "\n".join(f"[{number}] {indented(text)}" for number, text in enumerate(texts, 1)),
+            "speaker": escape_line(speaker or ""),
+            "known_keys": escape_line(", ".join(known_keys)),
+            "messages": "\n".join(
+                f"[{number}] {escape_list_item(text)}" for number, text in enumerate(texts, 1)
+            ),
         }
         worth = instructions or self.settings.extract_instructions or _WORTH_KEEPING
-        data = "\n".join(tagged(tag, text) for tag, text in sections.items() if text)
+        data = "\n".join(wrap_in_tag(tag, text) for tag, text in sections.items() if text)
         answer = self.model.ask(_INSTRUCTIONS.format(worth=worth), data, _Facts)
-        return [_validated(fact, len(texts)) for fact in answer.facts]
+        return [_validate(fact, len(texts)) for fact in answer.facts]
 
     def _drain_queue(self, run: JobRun) -> Counts:
         """A batch that fails stays in the queue, and fails the job after the other batches have run."""
@@ -145,8 +147,8 @@ def _tenants_waiting(database: Database) -> list[str]:
     return [tenant for (tenant,) in database.rows("tenants_extracting")]
 
 
-def _validated(fact: _Fact, message_count: int) -> Fact:
-    text, key = storable(fact.text).strip(), re.sub(r"\s+", "_", storable(fact.key).strip().lower())
+def _validate(fact: _Fact, message_count: int) -> Fact:
+    text, key = make_storable(fact.text).strip(), re.sub(r"\s+", "_", make_storable(fact.key).strip().lower())
     if not (0 < len(text) <= limits.TEXT_CHARACTERS and 0 < len(key) <= limits.ID_CHARACTERS):
         raise Unavailable("The model returned a fact whose text or key is empty or too long.")
     if fact.sources and all(0 < number <= message_count for number in fact.sources):

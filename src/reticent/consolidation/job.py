@@ -73,7 +73,7 @@ def _merge_duplicates(run: JobRun, notes: list[_Note]) -> list[_Note]:
     originals: dict[object, _Note] = {}
     remaining = []
     for note in notes:
-        original = originals.setdefault((note.attributes_hash, similarity.normalised(note.text)), note)
+        original = originals.setdefault((note.attributes_hash, similarity.normalise(note.text)), note)
         if original is note or not _open_review(run, "merge", [original, note]):
             remaining.append(note)
     return remaining

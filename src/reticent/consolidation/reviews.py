@@ -57,7 +57,7 @@ _CURSORS = Cursors("T", "16s")
 
 @operation("GET /reviews", right="read", logged_as="reviews")
 def list_reviews(call: Call, request: ReviewQuery) -> Page[Review]:
-    after, id = ("-infinity", bytes(16)) if request.cursor is None else _CURSORS.read(request.cursor)
+    after, id = ("-infinity", bytes(16)) if request.cursor is None else _CURSORS.decode(request.cursor)
     rows = call.rows(
         "reviews", status=request.status, after_time=after, after_id=UUID(bytes=id), limit=request.limit + 1
     )
@@ -68,7 +68,7 @@ def list_reviews(call: Call, request: ReviewQuery) -> Page[Review]:
     page = reviews[: request.limit]
     call.record.read([memory for review in page for memory in review.memories])
     return Page(
-        page, _CURSORS.made(page[-1].created_at, UUID(page[-1].id).bytes) if reviews != page else None
+        page, _CURSORS.encode(page[-1].created_at, UUID(page[-1].id).bytes) if reviews != page else None
     )
 
 

@@ -18,7 +18,7 @@ _OPPOSITES = """
 _OPPOSED = {frozenset(pair.split("/")) for pair in _OPPOSITES.split()}
 
 
-def normalised(text: str) -> tuple[str, ...]:
+def normalise(text: str) -> tuple[str, ...]:
     """Return the text's words without case, spacing, punctuation and filler words."""
     return tuple(word for token in _tokens(text) if (word := token.casefold()) not in _FILLER) or (text,)
 

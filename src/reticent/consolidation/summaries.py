@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from reticent.answers import extractive
 from reticent.consolidation.json_model import JsonModel, Output
 from reticent.core.access_log import AccessLog
-from reticent.core.escaping import indented, speaker_name, spoken, tagged
-from reticent.core.fields import storable
+from reticent.core.escaping import escape_list_item, escape_speaker, escape_turn, wrap_in_tag
+from reticent.core.fields import make_storable
 from reticent.core.principal import Principal
 from reticent.db.database import Row
 from reticent.errors import DatabaseDown, InvalidInput, Unavailable
@@ -64,7 +64,7 @@ class Summariser:
         """Add the model's opinion to each open review of a contradiction."""
         counts: Counter[str] = Counter()
         for id, texts in run.rows("unjudged") if self.model else ():
-            notes = "\n".join(tagged("note", indented(text)) for text in texts)
+            notes = "\n".join(wrap_in_tag("note", escape_list_item(text)) for text in texts)
             if answer := self._ask(run, _JUDGING, notes, _Opinion, counts):
                 run.rows(
                     "set_opinion", id=id, opinion="contradictory" if answer.contradictory else "compatible"
@@ -78,9 +78,13 @@ class Summariser:
         """Return a summary, and the passages that it is derived from: for a model's, all that the model was shown."""
         speakers, texts = [row[1] for row in messages], [row[2] for row in messages]
         if self.model and (quoted := _model_input(texts)):
-            lines = (f"- {speaker_name(speakers[index])} said: {spoken(words)}" for index, words in quoted)
-            if answer := self._ask(run, _SUMMARISING, tagged("messages", "\n".join(lines)), _Summary, counts):
-                return storable(answer.summary).strip(), quoted
+            lines = (
+                f"- {escape_speaker(speakers[index])} said: {escape_turn(words)}" for index, words in quoted
+            )
+            if answer := self._ask(
+                run, _SUMMARISING, wrap_in_tag("messages", "\n".join(lines)), _Summary, counts
+            ):
+                return make_storable(answer.summary).strip(), quoted
         quoted = extractive.extract(texts)
         return "\n".join(f"{_plain_name(speakers[index])}: {sentence}" for index, sentence in quoted), quoted
 

@@ -16,24 +16,24 @@ from reticent.errors import DatabaseDown, ReticentError, public_name
 
 log = logging.getLogger("reticent")
 
-_MOST_WAITING = 10_000
-_AT_ONCE = 20
+_MAX_PENDING = 10_000
+_FLUSH_BATCH = 20
 
 
 class AccessLog:
-    """Each write also tells whether any process has erased something, and then `on_erasure` is called."""
+    """Each write also reads the tenant's count of erasures. If that has changed, `on_erasure` is called."""
 
     def __init__(self, database: Database, prices: PriceTable, on_erasure: Callable[[], object]) -> None:
         self._database = database
         self._prices = prices
         self._on_erasure = on_erasure
         self._erasures: dict[str, int] = {}
-        self._waiting: deque[tuple[dict[str, Any], dict[str, Any]]] = deque()
+        self._pending: deque[tuple[dict[str, Any], dict[str, Any]]] = deque()
 
     def write(self, principal: Principal, record: CallRecord, failure: BaseException | None) -> None:
         """If a call that returns memories cannot be logged, raise. Other calls' rows are written later."""
         if record.spending:
-            record.settle(self._prices.of(principal.tenant))
+            record.total_costs(self._prices.of(principal.tenant))
         _note_failure(record, failure)
         if record.is_written:
             return
@@ -41,11 +41,9 @@ class AccessLog:
             self._postpone(principal, record)
             return
         try:
-            record.pseudonym, record.logged_at = self._insert(
-                principal.described(), log_row(principal, record)
-            )
+            record.pseudonym, record.logged_at = self._insert(principal.to_sql(), log_row(principal, record))
         except ReticentError as error:
-            # A change has been made by now, so its caller must hear that it succeeded.
+            # A write has already committed, so it must not be reported as failed. Only reads fail here.
             must_fail = failure is None and record.returns_memories
             _note_failure(record, error if must_fail else None)
             self._postpone(principal, record)
@@ -53,11 +51,11 @@ class AccessLog:
                 raise
             log.warning("A row of the access log waits to be written. %s", error)
         else:
-            self.flush(_AT_ONCE)
+            self.flush(_FLUSH_BATCH)
 
     @contextmanager
     def background_work(self, principal: Principal, operation: str) -> Iterator[CallRecord]:
-        """Work that no caller waits for is logged only if it spends or writes."""
+        """Record background work. It is logged only if it calls a paid model or writes a memory."""
         record = CallRecord(operation, "job")
         token = stages.current.set(record)
         try:
@@ -68,40 +66,42 @@ class AccessLog:
         finally:
             stages.current.reset(token)
             if record.spending or record.memory_ids:
-                record.settle(self._prices.of(principal.tenant))
+                record.total_costs(self._prices.of(principal.tenant))
                 self._postpone(principal, record)
                 self.flush()
 
-    def flush(self, most: int = _MOST_WAITING) -> None:
-        """Write the rows that wait, until one fails."""
-        for _ in range(min(most, len(self._waiting))):
+    def flush(self, most: int = _MAX_PENDING) -> None:
+        """Write the pending rows, and stop at the first failure."""
+        for _ in range(min(most, len(self._pending))):
             try:
-                row = self._waiting.popleft()
+                row = self._pending.popleft()
                 self._insert(*row)
             except IndexError:
                 return  # Another thread took the last.
             except ReticentError:
-                self._waiting.append(row)
+                self._pending.append(row)
                 return
 
     def close(self) -> None:
         self.flush()
-        if lost := len(self._waiting):
-            self._waiting.clear()
-            log.error("The store is closed, and the access log loses the rows that still waited: %s.", lost)
+        if lost := len(self._pending):
+            self._pending.clear()
+            log.error(
+                "The store was closed before pending access-log rows could be written. Rows lost: %s.", lost
+            )
 
     def check_for_erasures(self) -> None:
-        """For an idle process, which has no write to learn of them from."""
+        """Poll the counts of erasures. An idle process writes no log rows, so it would not see them change."""
         for tenant, erasures in self._database.rows("erasure_counts", tenants=list(self._erasures)):
             self._compare_erasures(tenant, erasures)
 
     def _postpone(self, principal: Principal, record: CallRecord) -> None:
-        if len(self._waiting) < _MOST_WAITING:
-            self._waiting.append(
-                (principal.described(), {**log_row(principal, record), "at": datetime.now(UTC)})
+        if len(self._pending) < _MAX_PENDING:
+            self._pending.append(
+                (principal.to_sql(), {**log_row(principal, record), "at": datetime.now(UTC)})
             )
         else:
-            log.error("A row of the access log is lost: %s already wait for the database.", _MOST_WAITING)
+            log.error("A row of the access log is lost: %s already wait for the database.", _MAX_PENDING)
 
     def _insert(self, scope: dict[str, Any], row: dict[str, Any]) -> tuple[str | None, datetime]:
         """Return the user's pseudonym, and the database's time."""

@@ -1,4 +1,4 @@
-"""The threads of a store: for chores that no call waits for, and for parts of a call that run side by side."""
+"""The threads of a store: for tasks that no call waits for, and for parts of a call that run side by side."""
 
 import contextvars
 import logging
@@ -14,25 +14,25 @@ log = logging.getLogger("reticent")
 
 T = TypeVar("T")
 
-_HELPERS = 32
+_POOL_THREADS = 32
 
 
 class Background:
-    """Runs each kind of chore in one thread at most. A chore ends soon after `stopping` is set."""
+    """Runs each kind of task in one thread at most. A task ends soon after `stopping` is set."""
 
     def __init__(self) -> None:
         self.stopping = threading.Event()
         self._lock = threading.Lock()
         self._threads: dict[Hashable, threading.Thread] = {}
-        self._helpers: dict[int, ThreadPoolExecutor] = {}
+        self._pools: dict[int, ThreadPoolExecutor] = {}
 
-    def start(self, kind: Hashable, chore: Callable[[], object]) -> threading.Thread | None:
-        """Return the new thread, or None if that chore is already under way."""
+    def start(self, kind: Hashable, task: Callable[[], object]) -> threading.Thread | None:
+        """Return the new thread, or None if that kind of task is already running."""
         with self._lock:
             self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
             if kind in self._threads or self.stopping.is_set():
                 return None
-            thread = threading.Thread(target=self._run, args=[chore], daemon=True)
+            thread = threading.Thread(target=self._run, args=[task], daemon=True)
             thread.start()
             self._threads[kind] = thread
             return thread
@@ -41,12 +41,12 @@ class Background:
         if (thread := self._threads.get(kind)) is not None:
             thread.join()
 
-    def meanwhile(self, work: Callable[[], T]) -> Future[T]:
-        """Start part of a call in another thread. A forked child has none of its parent's."""
-        if os.getpid() not in self._helpers:
-            self._helpers.setdefault(os.getpid(), ThreadPoolExecutor(_HELPERS, "reticent"))
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        """Start part of a call in another thread. A forked process gets a new pool, since it inherits no threads."""
+        if os.getpid() not in self._pools:
+            self._pools.setdefault(os.getpid(), ThreadPoolExecutor(_POOL_THREADS, "reticent"))
         try:
-            return self._helpers[os.getpid()].submit(contextvars.copy_context().run, work)
+            return self._pools[os.getpid()].submit(contextvars.copy_context().run, work)
         except RuntimeError:
             # The store is closed, or Python is shutting down.
             done: Future[T] = Future()
@@ -54,16 +54,16 @@ class Background:
             return done
 
     def close(self) -> None:
-        if helpers := self._helpers.get(os.getpid()):
-            helpers.shutdown()
+        if pool := self._pools.get(os.getpid()):
+            pool.shutdown()
         with self._lock:
             self.stopping.set()
         for thread in self._threads.values():
             thread.join()
 
-    def _run(self, chore: Callable[[], object]) -> None:
+    def _run(self, task: Callable[[], object]) -> None:
         try:
-            chore()
+            task()
         except ReticentError as error:
             if not self.stopping.is_set():
                 log.warning("Work in the background failed, and will be tried again. %s", error)

@@ -38,11 +38,11 @@ class Call:
         self, query: str, /, *, projects: list[str] | str | None = None, **arguments: object
     ) -> list[Row]:
         """Run a named query with the call's `scope`. `projects` widens that to other projects."""
-        return self.database.rows(query, scope=self.principal.described(projects), **arguments)
+        return self.database.rows(query, scope=self.principal.to_sql(projects), **arguments)
 
     @contextmanager
     def write_once(self) -> Iterator[None]:
-        """Commit the block's writes together with the idempotency key. A repeat leaves the operation here."""
+        """Commit the block's writes together with the idempotency key. If the key was used, raise `Repeat`."""
         if self.idempotency_key is None:
             yield
             return

@@ -20,7 +20,7 @@ M = TypeVar("M", bound=_Memory)
 
 
 @dataclass(frozen=True)
-class Spent:
+class ModelUsage:
     """One request to an external model. `cost` is in USD, and None while its price is unknown."""
 
     kind: Literal["embedding", "model"]
@@ -31,7 +31,7 @@ class Spent:
     memory_tokens: int = 0
     cost: float | None = None
 
-    def priced(self, prices: Mapping[str, Price]) -> "Spent":
+    def with_cost(self, prices: Mapping[str, Price]) -> "ModelUsage":
         if self.cost is not None or (price := price_of(self.model, prices)) is None:
             return self
         return replace(self, cost=price.of(self.input_tokens, self.output_tokens))
@@ -58,7 +58,7 @@ class CallRecord:
     cost: float | None = 0
     duration_ms: float = 0
     stages: dict[str, float] = field(default_factory=dict)
-    spending: list[Spent] | None = None
+    spending: list[ModelUsage] | None = None
     # The call returns memories, so it must fail if it cannot be logged.
     returns_memories: bool = False
     # Someone else is viewing as the scope's user, so that user is not logged as the reader.
@@ -71,9 +71,9 @@ class CallRecord:
     # The database's time when the row was written.
     logged_at: datetime | None = None
 
-    def settle(self, prices: Mapping[str, Price]) -> None:
+    def total_costs(self, prices: Mapping[str, Price]) -> None:
         """Price the model requests whose provider stated no cost, and total the tokens and the cost."""
-        self.spending = [spent.priced(prices) for spent in self.spending or ()] or None
+        self.spending = [spent.with_cost(prices) for spent in self.spending or ()] or None
         self.tokens = sum(spent.input_tokens + spent.output_tokens for spent in self.spending or ())
         costs = [spent.cost for spent in self.spending or ()]
         self.cost = None if None in costs else sum(filter(None, costs), 0.0)

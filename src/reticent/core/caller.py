@@ -11,7 +11,7 @@ from reticent.core.access_log import AccessLog, is_logged
 from reticent.core.call import Call
 from reticent.core.call_record import CallRecord
 from reticent.core.client import Client, transport_of
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.core.idempotency import AlreadyApplied, IdempotencyKey, Repeat, replay_of
 from reticent.core.operations import Operation, Replay
@@ -78,7 +78,7 @@ class Caller:
         dry_run: bool = False,
     ) -> Iterator[Call]:
         """Admit a call, and log it however the block ends. A poll counts as a call only if it returns something."""
-        # The dashboard is used by people, so a key that is no user's own does not speak for the user whom it names.
+        # In the dashboard, someone whose key is not bound to a user is viewing as that user, and is logged so.
         is_viewing_as = self.interface == "dashboard" and "user" not in self.credential.bound
         name = (operation.logged_as or operation.name) + (".preview" if dry_run else "")
         record = CallRecord(name, self.interface, is_viewing_as=is_viewing_as)
@@ -131,10 +131,10 @@ class Caller:
         self.credential.require(*call.operation.rights)
         for right in call.operation.also_needs:
             self.credential.require(right)
-        if call.operation.attested:
-            subject, action = ("user", call.principal.named("user")), call.record.operation
+        if call.operation.compliance_logged:
+            subject, action = ("user", call.principal.scope_value("user")), call.record.operation
             call.database.attempt(
-                lambda connection: attest(connection, self.credential, action, subject=subject)
+                lambda connection: log_compliance_event(connection, self.credential, action, subject=subject)
             )
 
 
@@ -181,7 +181,7 @@ class _RolledBack(Exception):
     """Carries a dry run's result out of its transaction."""
 
 
-# For a write that sets what its request says: the repeat runs it for the answer, and is rolled back.
+# For idempotent writes: rebuild the response by running the handler again, then roll back.
 DRY_RUN_AGAIN = Replay(_run_again)
 
 
@@ -226,6 +226,6 @@ def _replay(call: Call, operation: Operation[R], request: Input, saved: dict[str
     try:
         result: R = replay.load(call, request, saved.get("result"), *services)
     except (Conflict, Forbidden, InvalidInput, NotFound):
-        # Whatever is in the way now, the request did succeed.
+        # The response cannot be rebuilt, but the original request succeeded.
         raise AlreadyApplied from None
     return result

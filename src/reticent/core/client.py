@@ -36,7 +36,7 @@ class AsyncClient(Client):
     def __init_subclass__(cls) -> None:
         for name, function in inspect.getmembers(cls, inspect.isfunction):
             if getattr(function, "is_client_method", False) and not inspect.iscoroutinefunction(function):
-                setattr(cls, name, _awaited(function))
+                setattr(cls, name, _make_async(function))
 
 
 class Method(Generic[P, R]):
@@ -108,7 +108,7 @@ async def iterate_in_thread(
             yield item
 
 
-def _awaited(function: Callable[..., Any]) -> Callable[..., Any]:
+def _make_async(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     async def awaited(self: AsyncClient, /, *positional: Any, **named: Any) -> Any:
         return await in_thread(self._threads, function, self, *positional, **named)

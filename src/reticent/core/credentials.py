@@ -30,7 +30,7 @@ class Credential:
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
-    def described(self) -> dict[str, Any]:
+    def to_sql(self) -> dict[str, Any]:
         """Return the actor as JSON, for the SQL functions that write to the compliance log."""
         return {
             "tenant": self.tenant,
@@ -65,7 +65,7 @@ class Credential:
                 f"that is not bound to any {part}."
             )
 
-    def confined(self, **filters: str | None) -> dict[str, str | None]:
+    def bind_filters(self, **filters: str | None) -> dict[str, str | None]:
         """Return a report's filters on agent and project, with the credential's bindings filled in."""
         for part, name in filters.items():
             if name is not None and self.bound.get(part, name) != name:

@@ -1,4 +1,4 @@
-"""Makes users' text inert in a prompt: it cannot close a tag, open one, or pose as a role."""
+"""Escapes users' text for a prompt, so that it cannot close a tag, open one, or pose as a role."""
 
 import re
 
@@ -15,40 +15,40 @@ _LINE_START = r"(?:^|(?<=[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]))"
 _ROLE_LINE = re.compile(rf"(?i){_LINE_START}([^\w\n]{{0,12}}(?:{_ROLES})[^\w\n:\uff1a]{{0,6}})[:\uff1a]")
 
 
-def inert(text: str) -> str:
+def escape_text(text: str) -> str:
     return _ROLE_LINE.sub(r"\1&#58;", _MARKER.sub("&#91;", _TAG.sub("&lt;", text)))
 
 
-def one_line(text: str) -> str:
+def escape_line(text: str) -> str:
     """For a name or a label."""
-    return inert(" ".join(text.split())).replace('"', "&quot;")
+    return escape_text(" ".join(text.split())).replace('"', "&quot;")
 
 
-def indented(text: str) -> str:
+def escape_list_item(text: str) -> str:
     """For an item of a list, so that none of its lines can pass for the next item."""
-    return "\n    ".join(inert(text).splitlines())
+    return "\n    ".join(escape_text(text).splitlines())
 
 
-def speaker_name(name: str) -> str:
+def escape_speaker(name: str) -> str:
     """For a name before a colon. It cannot hold a colon of its own, unless it is an id such as telegram:12."""
-    line = one_line(name)
+    line = escape_line(name)
     return line if re.fullmatch(r"[a-z]+:\+?[0-9]+", line) else re.sub("[:\uff1a]", "&#58;", line)
 
 
-def spoken(text: str) -> str:
+def escape_turn(text: str) -> str:
     """For one turn among several speakers'. Its later lines are marked, so that none can pass for another turn."""
-    return "\n    | ".join(inert(text).splitlines())
+    return "\n    | ".join(escape_text(text).splitlines())
 
 
 def starts_with_label(text: str) -> bool:
     return _LABEL.match(text.lstrip()) is not None
 
 
-def inert_json(json_text: str) -> str:
-    """It stays the same JSON."""
+def escape_json_text(json_text: str) -> str:
+    """Escape with JSON's own \\u sequences, so that the text still parses to the same value."""
     plain = _TAG.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
     return _MARKER.sub(r"\\u005b", plain)
 
 
-def tagged(tag: str, inert_text: str) -> str:
-    return f"<{tag}>\n{inert_text}\n</{tag}>"
+def wrap_in_tag(tag: str, escaped_text: str) -> str:
+    return f"<{tag}>\n{escaped_text}\n</{tag}>"

@@ -1,4 +1,4 @@
-"""Parts that the default install leaves out."""
+"""A clear error when an optional dependency is missing."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The kinds of value that input is made of, each with its checks."""
+"""Field types for request models, each with its validation."""
 
 import json
 import math
@@ -33,7 +33,7 @@ Timestamp = datetime | date | str
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def storable(text: str) -> str:
+def make_storable(text: str) -> str:
     """Replace what PostgreSQL cannot hold: NUL, and surrogates that form no pair."""
     if not _UNSTORABLE.search(text):
         return text
@@ -47,7 +47,7 @@ def parse_sensitive_kinds(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
-def past_limit(message: str) -> PydanticCustomError:
+def limit_error(message: str) -> PydanticCustomError:
     return PydanticCustomError(LIMIT_ERROR, "{message}", {"message": message})
 
 
@@ -55,8 +55,8 @@ def _text(value: object, most: int, fix: str) -> str:
     if not isinstance(value, str):
         raise ValueError(f"must be a string, not {type(value).__name__}")
     if len(value) > most:
-        raise past_limit(f"has {len(value):,} characters, and the limit is {most:,}. {fix}")
-    return storable(value)
+        raise limit_error(f"has {len(value):,} characters, and the limit is {most:,}. {fix}")
+    return make_storable(value)
 
 
 def _label(value: object) -> str:
@@ -80,7 +80,7 @@ def _area(name: str) -> str:
     return name
 
 
-def _not_a_flag(value: object) -> object:
+def _not_a_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
@@ -96,7 +96,7 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _moment(value: object) -> datetime:
+def _timestamp(value: object) -> datetime:
     try:
         if isinstance(value, date) and not isinstance(value, datetime):
             value = value.isoformat()
@@ -123,7 +123,7 @@ class _JsonCopy:
     def _copy(self, value: object, level: int) -> Any:
         self._spend(len(value) + 1 if isinstance(value, str) else 1)
         if isinstance(value, str):
-            return storable(value)
+            return make_storable(value)
         if isinstance(value, float) and not math.isfinite(value):
             raise ValueError("holds NaN or infinity, which JSON cannot. Use null or a string")
         if value is None or isinstance(value, int | float):
@@ -131,7 +131,7 @@ class _JsonCopy:
         if not isinstance(value, Mapping | list | tuple):
             raise ValueError(f"holds a {type(value).__name__}, which is not JSON. Convert it first")
         if level > limits.METADATA_LEVELS:
-            raise past_limit(f"is nested past the limit of {limits.METADATA_LEVELS} levels. Flatten it")
+            raise limit_error(f"is nested past the limit of {limits.METADATA_LEVELS} levels. Flatten it")
         if not isinstance(value, Mapping):
             return [self._copy(item, level + 1) for item in value]
         if not all(isinstance(key, str) for key in value):
@@ -144,33 +144,33 @@ class _JsonCopy:
     def _spend(self, size: int) -> None:
         self._room -= size
         if self._room < 0:
-            raise past_limit(f"is past the limit of {self._most_bytes // 1024} KB as JSON. Make it smaller")
+            raise limit_error(f"is past the limit of {self._most_bytes // 1024} KB as JSON. Make it smaller")
 
 
 def _at_most_results(count: int) -> int:
     if count > limits.RESULTS:
-        raise past_limit(
+        raise limit_error(
             f"is past the limit of {limits.RESULTS}. Ask for fewer. A listing gives the rest by its cursor"
         )
     return count
 
 
-def _described(**schema: Any) -> Any:
+def _schema(**schema: Any) -> Any:
     return Field(json_schema_extra=schema)
 
 
-Id = Annotated[str, BeforeValidator(_id), _described(minLength=1, maxLength=limits.ID_CHARACTERS)]
-Label = Annotated[str, BeforeValidator(_label), _described(minLength=1, maxLength=limits.ID_CHARACTERS)]
+Id = Annotated[str, BeforeValidator(_id), _schema(minLength=1, maxLength=limits.ID_CHARACTERS)]
+Label = Annotated[str, BeforeValidator(_label), _schema(minLength=1, maxLength=limits.ID_CHARACTERS)]
 Prose = Annotated[
     str,
     BeforeValidator(partial(_text, most=limits.TEXT_CHARACTERS, fix="Store it in several parts")),
-    _described(maxLength=limits.TEXT_CHARACTERS),
+    _schema(maxLength=limits.TEXT_CHARACTERS),
 ]
 Text = Annotated[Prose, AfterValidator(_not_blank)]
 query_text = partial(_text, most=limits.QUERY_CHARACTERS, fix="Ask a shorter one")
-QueryText = Annotated[str, BeforeValidator(query_text), _described(maxLength=limits.QUERY_CHARACTERS)]
+QueryText = Annotated[str, BeforeValidator(query_text), _schema(maxLength=limits.QUERY_CHARACTERS)]
 Area = Annotated[Id, AfterValidator(_area)]
-Time = Annotated[datetime, BeforeValidator(_moment)]
+Time = Annotated[datetime, BeforeValidator(_timestamp)]
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda value: _JsonCopy(limits.METADATA_BYTES).of(value))
 ]
@@ -182,13 +182,13 @@ ToolCalls = Annotated[
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
 Dollars = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
-Amount = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1, le=2**31 - 1)]
-Version = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0, le=2**31 - 1)]
+Amount = Annotated[int, BeforeValidator(_not_a_bool), Field(ge=1, le=2**31 - 1)]
+Version = Annotated[int, BeforeValidator(_not_a_bool), Field(ge=0, le=2**31 - 1)]
 Days = Annotated[Amount, Field(le=365_000)]
 Stars = Annotated[float, Field(ge=1, le=5, strict=True)]
 TimeToLive = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=10**10, strict=True)]
 Flag = Annotated[bool, Field(strict=True)]
-Count = Annotated[int, Field(ge=1), AfterValidator(_at_most_results), _described(maximum=limits.RESULTS)]
+Count = Annotated[int, Field(ge=1), AfterValidator(_at_most_results), _schema(maximum=limits.RESULTS)]
 
 
 def _memory_id(id: str) -> str:

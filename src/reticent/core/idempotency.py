@@ -30,8 +30,8 @@ class KeyReused(InvalidInput):
 class AlreadyApplied(Conflict):
     def __init__(self) -> None:
         super().__init__(
-            "The request with this Idempotency-Key succeeded before, and was not applied again. Its answer cannot "
-            "be given twice, or what it wrote is gone or closed to this scope. Read to see how things stand."
+            "The request with this Idempotency-Key succeeded before, and was not applied again. Its response "
+            "cannot be replayed, or what it wrote was deleted or is no longer readable. Read the current state."
         )
 
 
@@ -52,10 +52,11 @@ def replay_of(operation: Operation[Any]) -> Replay | None:
 
 
 class IdempotencyKey:
-    """One attempt at a request. `request` is a hash of all that was asked."""
+    """One attempt at a request. `request` is a hash of its method, path, query, scope headers and body."""
 
     def __init__(self, credential: Credential, bearer: str, key: str, request: bytes) -> None:
-        # A token is renewed, and stays its user's. With an API key in the hashes, no one can test a guess at them.
+        # A token may be renewed between attempts, so its user stands in for it. An API key salts the hashes, so
+        # that a reader of the table cannot confirm a guessed request.
         holder = credential.bound["user"] if credential.id == "token" else bearer
         secret = json.dumps([credential.id, holder, key]).encode()
         self._record = {"tenant": credential.tenant, "digest": hmac.digest(secret, b"key", "sha256")}
@@ -64,12 +65,15 @@ class IdempotencyKey:
         self.is_repeat = False
 
     def check(self, database: Database) -> None:
-        """Raise `Repeat` early, so that no work is spent on one."""
+        """Raise `Repeat` if the key was used, before the handler does any costly work."""
         for row in database.rows("find_idempotency_key", **self._record):
             self._compare(*row, is_done=True)
 
     def claim(self, database: Database, *, in_steps: bool = False) -> None:
-        """Record the key, after waiting for a concurrent attempt. Work in steps is done only once it has saved."""
+        """Record the key, after waiting for a concurrent attempt.
+
+        With `in_steps`, an earlier attempt counts as done only if it saved its result.
+        """
         attempt, request, results = database.rows(
             "claim_idempotency_key", request=self._request, attempt=self._attempt, **self._record
         )[0]
@@ -103,5 +107,5 @@ class IdempotencyKey:
 
 
 def drop_expired_keys(database: Database) -> bool:
-    """Drop some of those past their 24 hours, and return whether there may be more."""
+    """Delete a batch of keys older than 24 hours, and return whether there may be more."""
     return bool(database.value("drop_expired_idempotency_keys", most=_DROPPED_AT_ONCE) == _DROPPED_AT_ONCE)

@@ -9,13 +9,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack
 
 from reticent.core.fields import Right
 from reticent.core.validation import Input
-
-if TYPE_CHECKING:
-    pass
 
 R = TypeVar("R")
 
@@ -26,7 +23,7 @@ Logged = Literal["always", "if_read", "never"]
 
 @dataclass(frozen=True)
 class Replay:
-    """How a repeated write is answered. `save` returns JSON with ids and numbers only, since erasure leaves it."""
+    """How a repeated write is answered. `save` may return only ids and numbers: erasure does not delete it."""
 
     load: Callable[..., Any]  # It gets the call, its request, and what was saved.
     save: Callable[[Any], object] = lambda result: None
@@ -70,7 +67,7 @@ class Operation(Generic[R]):
     # Whether it changes what exists, so that cached search results may be wrong afterwards.
     clears_cache: bool = True
     # Whether the compliance log records each call, before it runs.
-    attested: bool = False
+    compliance_logged: bool = False
     # The JSON field that holds the result. A list's is "items".
     envelope: str | None = None
     body: ResponseBody | None = None
@@ -121,7 +118,7 @@ class _Options(TypedDict, total=False):
     commit: Literal["atomic", "manual", "steps"]
     replay: Replay
     clears_cache: bool
-    attested: bool
+    compliance_logged: bool
     envelope: str
     body: ResponseBody
 

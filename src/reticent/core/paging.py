@@ -17,11 +17,11 @@ class Cursors:
         self._layout = layout
         self._struct = struct.Struct("!" + "".join(layout).replace("T", "q"))
 
-    def made(self, *values: object) -> str:
+    def encode(self, *values: object) -> str:
         plain = (microseconds(value) if isinstance(value, datetime) else value for value in values)
         return base64.b16encode(self._struct.pack(*plain)).decode()
 
-    def read(self, cursor: str) -> list[Any]:
+    def decode(self, cursor: str) -> list[Any]:
         try:
             values = zip(self._layout, self._struct.unpack(base64.b16decode(cursor)), strict=True)
             return [EPOCH + timedelta(microseconds=value) if kind == "T" else value for kind, value in values]

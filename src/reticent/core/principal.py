@@ -6,11 +6,11 @@ from typing import Any
 
 from reticent.core.credentials import Credential
 from reticent.core.fields import Area, Flag, Id, Label
-from reticent.core.validation import Input, checked
+from reticent.core.validation import Input, validate
 from reticent.errors import InvalidInput
 
 # A scope as the SQL functions take it.
-Described = dict[str, Any]
+SqlScope = dict[str, Any]
 
 LABELS = ("workflow", "feature", "request_id", "trace_id")
 
@@ -24,7 +24,7 @@ class ScopeFields(Input):
     chat: Id | None = None
     area: Area | None = None
     branch: Id | None = None
-    # For the log. They hide nothing.
+    # Labels for the access log. They do not affect access.
     workflow: Label | None = None
     feature: Label | None = None
     request_id: Label | None = None
@@ -40,7 +40,7 @@ def scope_arguments(arguments: Mapping[str, Any], service: bool | None) -> tuple
     Leaving out both `user` and `chat` asks for one. Passing None for either does not: that is a missing value.
     """
     given = {name: value for name, value in arguments.items() if value is not None and value is not ...}
-    is_service = checked(Flag | None, service, "service")
+    is_service = validate(Flag | None, service, "service")
     if is_service is None:
         is_service = arguments["user"] is ... and arguments["chat"] is ...
     if is_service and "user" in given:
@@ -58,7 +58,7 @@ def missing_user(cause: str) -> InvalidInput:
 
 @dataclass(frozen=True)
 class Listeners:
-    """Who a preview imagines in the room besides, by id. They can only narrow what a scope reads."""
+    """Extra users whom a preview treats as present in the room. They can only narrow what a scope reads."""
 
     users: tuple[str, ...]
     strangers: bool
@@ -66,7 +66,7 @@ class Listeners:
 
 @dataclass(frozen=True)
 class Principal:
-    """A scope together with what the store knows of its caller: all that the access rule is given."""
+    """A scope and its caller's credential. This is the whole input to the access rule."""
 
     credential: Credential
     fields: ScopeFields
@@ -77,7 +77,7 @@ class Principal:
 
     @classmethod
     def of_tenant(cls, tenant: str) -> "Principal":
-        """Return the database's own credentials with no scope, as which jobs run."""
+        """Return the database's own credentials with no scope. Background jobs run as this."""
         return cls(Credential(tenant), ScopeFields(), False)
 
     @property
@@ -85,15 +85,15 @@ class Principal:
         return self.credential.tenant
 
     def with_fields(self, **fields: str | None) -> "Principal":
-        """Return the scope with those of these fields that are not None. The access rule judges it as any other."""
+        """Return a copy with these fields replaced, ignoring None. The access rule checks it like any scope."""
         changes = {name: value for name, value in fields.items() if value is not None}
         return replace(self, fields=self.fields.model_copy(update=changes))
 
-    def named(self, part: str) -> str | None:
+    def scope_value(self, part: str) -> str | None:
         """Return the scope's user, agent, project or chat, which a bound credential fills in."""
         return getattr(self.fields, part) or self.credential.bound.get(part)
 
-    def described(self, projects: list[str] | str | None = None, *, in_the_past: bool = False) -> Described:
+    def to_sql(self, projects: list[str] | str | None = None, *, in_the_past: bool = False) -> SqlScope:
         return {
             **({"in_the_past": True} if in_the_past else {}),
             **({"listeners": asdict(self.listeners)} if self.listeners else {}),

@@ -24,7 +24,7 @@ class RateLimits:
 
     def count_model_call(self, database: Database, principal: Principal) -> None:
         """Calls that name no user are counted for their key."""
-        _count(database, principal, "model", principal.named("user"), self.model_calls_per_hour, "hour")
+        _count(database, principal, "model", principal.scope_value("user"), self.model_calls_per_hour, "hour")
 
 
 def _count(

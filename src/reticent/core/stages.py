@@ -1,4 +1,4 @@
-"""The call under way, and the time that its stages take. Each is a span, if the program uses OpenTelemetry."""
+"""Times the stages of the current call. Each stage is also a span, if the program uses OpenTelemetry."""
 
 import sys
 import time
@@ -25,7 +25,7 @@ def stage(name: str) -> Iterator[None]:
 
 def span(name: str, **options: Any) -> AbstractContextManager[Any]:
     """Yield the span, or None. An exception's message is kept out of it, since that may name a user."""
-    # Whoever has configured it has imported its SDK.
+    # A program that has set up tracing has imported the SDK. Otherwise skip the cost of importing it.
     if "opentelemetry.sdk.trace" not in sys.modules:
         return nullcontext()
     from opentelemetry import trace

@@ -16,14 +16,14 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema
 
-from reticent.core.fields import LIMIT_ERROR, Id, storable
+from reticent.core.fields import LIMIT_ERROR, Id, make_storable
 from reticent.errors import InvalidInput, LimitExceeded, ReticentError
 
 _SHOWN_CHARACTERS = 60
 
 
 def _stop_at_first_mistake(schema: Any) -> None:
-    """Only the first is reported, and describing one for each item of a 16 MB list would take gigabytes."""
+    """Only the first error is reported, and describing one for each item of a 16 MB list would take gigabytes."""
     if isinstance(schema, list | tuple):
         for choice in schema:
             _stop_at_first_mistake(choice)
@@ -55,7 +55,7 @@ class Input(FailingFast):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise refusal(error.errors(), named) from None
+            raise input_error(error.errors(), named) from None
 
     @model_validator(mode="before")
     @classmethod
@@ -65,38 +65,38 @@ class Input(FailingFast):
             raise ValueError(unknown_name("field", unknown, cls.__pydantic_fields__))
         return fields
 
-    def given(self) -> dict[str, Any]:
+    def set_fields(self) -> dict[str, Any]:
         """Return the fields that the caller set."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
     known = sorted(known)
-    close = difflib.get_close_matches(_shown(name), known, n=1)
+    close = difflib.get_close_matches(_shorten(name), known, n=1)
     fix = f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(known)}."
-    return f"has the unknown {kind} {_shown(name)!r}. {fix if known else 'It takes none.'}"
+    return f"has the unknown {kind} {_shorten(name)!r}. {fix if known else 'It takes none.'}"
 
 
-def checked(kind: Any, value: object, named: str) -> Any:
+def validate(kind: Any, value: object, named: str) -> Any:
     try:
         return adapter(kind).validate_python(value)
     except ValidationError as error:
-        raise refusal(error.errors(), named) from None
+        raise input_error(error.errors(), named) from None
 
 
-def checked_id(value: object, named: str) -> str:
-    id: str = checked(Id, value, named)
+def validate_id(value: object, named: str) -> str:
+    id: str = validate(Id, value, named)
     return id
 
 
-def parsed_json(text: str | None, named: str) -> Any:
+def parse_json(text: str | None, named: str) -> Any:
     try:
         return None if text is None else json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{named} is not valid JSON: {error}.") from None
 
 
-def items(batch: object, named: str) -> Iterable[object]:
+def require_list(batch: object, named: str) -> Iterable[object]:
     """Refuse a lone string or dict, which Python would iterate over all the same."""
     if isinstance(batch, str | bytes | Mapping) or not isinstance(batch, Iterable):
         raise InvalidInput(f"{named} must be a list, not {type(batch).__name__}. Put a single one in a list.")
@@ -115,7 +115,7 @@ def batch_items(batch: object) -> list[object]:
     return list(batch)
 
 
-def refusal(errors: Sequence[Mapping[str, Any]], named: str = "") -> ReticentError:
+def input_error(errors: Sequence[Mapping[str, Any]], named: str = "") -> ReticentError:
     """Describe the first of pydantic's errors. The value is left out, since it may be private."""
     error = errors[0]
     what: str = error["msg"].removeprefix("Value error, ")
@@ -137,7 +137,7 @@ def refusal(errors: Sequence[Mapping[str, Any]], named: str = "") -> ReticentErr
 
 def format_path(path: Sequence[str | int], root: str = "") -> str:
     """Return a field's path as text, such as notes[2].tags. `root` replaces its first part."""
-    parts = [f"[{part}]" if isinstance(part, int) else f".{_shown(part)}" for part in path]
+    parts = [f"[{part}]" if isinstance(part, int) else f".{_shorten(part)}" for part in path]
     return root + "".join(parts[1:]) if root else "".join(parts).removeprefix(".")
 
 
@@ -146,6 +146,6 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def _shown(name: object) -> str:
-    text = storable(str(name))
+def _shorten(name: object) -> str:
+    text = make_storable(str(name))
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"

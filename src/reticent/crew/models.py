@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from reticent.answers.ages import age_in_words
 from reticent.core.call_record import CallRecord
-from reticent.core.escaping import indented, one_line, tagged
+from reticent.core.escaping import escape_line, escape_list_item, wrap_in_tag
 from reticent.core.fields import Count, Id, Label, QueryText, Tags, Text
 from reticent.core.validation import Input
 from reticent.errors import InvalidInput, Unavailable
@@ -147,7 +147,7 @@ class CrewClear(_Lenient):
     dryRun: bool | None = None
 
     def merged_with(self, other: "CrewClear") -> "CrewClear":
-        ours, theirs = self.given(), other.given()
+        ours, theirs = self.set_fields(), other.set_fields()
         for name in ours.keys() & theirs.keys():
             if ours[name] != theirs[name]:
                 raise InvalidInput(f"The body and the query string disagree on {name}. Give it once.")
@@ -223,8 +223,8 @@ def _format_for_prompt(memories: Sequence[CrewMemory]) -> str:
     lines = []
     for memory in memories:
         facts = (memory.type, memory.source, memory.age, f"confidence {memory.confidence:.2f}")
-        lines.append(f"- ({one_line(', '.join(filter(None, facts)))}) {indented(memory.content)}")
-    return tagged("memories", "\n".join(lines)) if lines else ""
+        lines.append(f"- ({escape_line(', '.join(filter(None, facts)))}) {escape_list_item(memory.content)}")
+    return wrap_in_tag("memories", "\n".join(lines)) if lines else ""
 
 
 class CrewRecalled(_Success):

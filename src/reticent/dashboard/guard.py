@@ -21,7 +21,7 @@ from reticent.dashboard.sections import SECTIONS
 from reticent.errors import Forbidden
 from reticent.http import problems
 from reticent.http.admission import Admission, lane_of
-from reticent.http.guard import limited
+from reticent.http.guard import limit_body
 
 COOKIE = "reticent_session"
 SIGN_IN = "/ui/sign-in"
@@ -33,12 +33,12 @@ class PublicRoute(APIRoute):
     """A page that needs no session. Errors are rendered as pages too."""
 
     async def admit(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
-        return await handle(limited(request, limits.HTTP_BODY_BYTES))
+        return await handle(limit_body(request, limits.HTTP_BODY_BYTES))
 
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
-        async def guarded(request: Request) -> Response:
+        async def handle_request(request: Request) -> Response:
             try:
                 if request.method == "POST" and _is_cross_site(request):
                     raise Forbidden("This form was sent from another site.")
@@ -46,7 +46,7 @@ class PublicRoute(APIRoute):
             except ClientDisconnect:
                 response = Response(status_code=400)
             except Exception as error:  # noqa: BLE001 - every error becomes a page, and unexpected ones are logged
-                status, _, detail, headers = problems.described(problems.translated(error))
+                status, _, detail, headers = problems.describe(problems.translate_error(error))
                 visit = getattr(request.state, "visit", None)
                 title = HTTPStatus(status).phrase
                 response = render("error.html", status, visit=visit, notice=None, title=title, detail=detail)
@@ -54,14 +54,14 @@ class PublicRoute(APIRoute):
             response.headers.update(HEADERS)
             return response
 
-        return guarded
+        return handle_request
 
 
 class PageRoute(PublicRoute):
     async def admit(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
         admission: Admission = request.app.state.admission
         session = request.cookies.get(COOKIE, "")
-        with admission.holding():
+        with admission.count_request():
             if (
                 not session
                 or (store := await run_in_threadpool(sessions.resume, request.app.state.store, session))
@@ -69,15 +69,17 @@ class PageRoute(PublicRoute):
             ):
                 return RedirectResponse(SIGN_IN, 303)
             section = next((each for each in SECTIONS.values() if self.path.startswith(each.path)), None)
-            request.state.visit = visit = visits.Visit(request, admission.limited(store), session, section)
+            request.state.visit = visit = visits.Visit(
+                request, admission.limit_connections(store), session, section
+            )
             lane = lane_of(getattr(self.endpoint, "operation", None), request)
             try:
                 if section is not None:
                     visit.credential.require(*section.rights)
                 async with (
-                    admission.sharing(store.tenant, lane),
+                    admission.count_for_tenant(store.tenant, lane),
                     _verified_form(visit),
-                    admission.turn(store.tenant, lane),
+                    admission.wait_for_slot(store.tenant, lane),
                 ):
                     return await handle(request)
             except Forbidden as error:
@@ -91,7 +93,7 @@ async def _verified_form(visit: visits.Visit) -> AsyncIterator[None]:
     if visit.request.method != "POST":
         yield
         return
-    request = limited(visit.request, limits.UPLOAD_BYTES)
+    request = limit_body(visit.request, limits.UPLOAD_BYTES)
     async with request.form(max_part_size=limits.HTTP_BODY_BYTES) as visit.form:
         if not hmac.compare_digest((visit.field("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
             raise Forbidden("This form is from an earlier session. Load its page again.")

@@ -44,7 +44,7 @@ def sign_out(visit: Visit) -> Response:
 async def _start_session(request: Request, operation: Operation[str], secret: str) -> Response:
     try:
         # The request is counted only after its form has been read. Otherwise slow clients could fill the server.
-        with request.app.state.admission.holding():
+        with request.app.state.admission.count_request():
             session = await run_in_threadpool(invoke, request.app.state.store, operation, secret=secret)
     except Unauthenticated as error:
         return _sign_in_form(401, str(error))

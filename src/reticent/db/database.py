@@ -25,7 +25,7 @@ class Json:
 
 def run(connection: Connection, query: str, /, **arguments: object) -> list[Row]:
     """Run the query of this name, from a feature's queries.sql."""
-    cursor = connection.execute(queries.named(query), arguments, binary=True)
+    cursor = connection.execute(queries.load_query(query), arguments, binary=True)
     return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
 

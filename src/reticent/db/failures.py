@@ -1,4 +1,4 @@
-"""PostgreSQL's errors, as Reticent's."""
+"""Translates PostgreSQL's errors into Reticent's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ from reticent.errors import (
     Unavailable,
 )
 
-_DELIBERATE: dict[str, type[ReticentError]] = {
+_RETICENT_CODES: dict[str, type[ReticentError]] = {
     "RT001": InvalidInput,
     "RT002": NotFound,
     "RT003": Forbidden,
@@ -32,12 +32,12 @@ _ENDED_BY_SERVER = ("57P01", "57P02")
 _NEVER_CONNECTED = ("connection failed", "connection is bad", "connection timeout", "failed to resolve")
 
 
-def translated(error: psycopg.Error) -> ReticentError:
+def translate_error(error: psycopg.Error) -> ReticentError:
     """Use the first line alone: the detail and the context may quote a row."""
     state = error.sqlstate or ""
     message = error.diag.message_primary or " ".join(str(error).split())
-    if state in _DELIBERATE:
-        return _DELIBERATE[state](message)
+    if state in _RETICENT_CODES:
+        return _RETICENT_CODES[state](message)
     if state.startswith("54"):
         return LimitExceeded(f"The input is past a limit of PostgreSQL: {message}. Make it smaller.")
     if state.startswith("22") or isinstance(error, psycopg.DataError):
@@ -73,7 +73,7 @@ def naming_batch_item(batch_name: str | None, offset: int) -> Iterator[None]:
         index = error.diag.message_detail or ""
         if batch_name is None or not index.isdigit():
             raise
-        cause = translated(error)
+        cause = translate_error(error)
         raise type(cause)(f"{batch_name}[{offset + int(index)}]: {cause}") from None
 
 

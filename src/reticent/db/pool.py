@@ -96,7 +96,7 @@ class Pool(Database):
             with connection.transaction():
                 yield _Transaction(connection)
         except psycopg.Error as error:
-            raise failures.translated(error) from None
+            raise failures.translate_error(error) from None
         finally:
             self._give_back(pool, connection)
 
@@ -108,7 +108,7 @@ class Pool(Database):
                 with connection.transaction():
                     return work(connection)
             except psycopg.Error as error:
-                raise failures.translated(error) from None
+                raise failures.translate_error(error) from None
 
         return self.attempt(atomically)
 
@@ -120,7 +120,7 @@ class Pool(Database):
                 adapters.install(connection.adapters)
                 yield connection
         except psycopg.Error as error:
-            raise failures.translated(error) from None
+            raise failures.translate_error(error) from None
 
     def close(self) -> None:
         with self._lock:
@@ -143,7 +143,7 @@ class Pool(Database):
                 connection.close()
                 pool.putconn(connection)
         except PoolClosed:
-            raise _closed() from None
+            raise _closed_error() from None
         except PoolTimeout:
             if self._last_failure is not None:
                 raise failures.unreachable(self._last_failure) from None
@@ -174,7 +174,7 @@ class Pool(Database):
             return pool
         with self._lock:
             if self._closed:
-                raise _closed()
+                raise _closed_error()
             if os.getpid() not in self._pools:
                 self._pools[os.getpid()] = ConnectionPool(
                     self._url_for_pool,
@@ -246,7 +246,7 @@ def _retry(run_once: Callable[[], T], sqlstates: tuple[str, ...]) -> T:
             return run_once()
         except psycopg.Error as error:
             if error.sqlstate not in sqlstates or attempt == _ATTEMPTS:
-                raise failures.translated(error) from None
+                raise failures.translate_error(error) from None
         time.sleep(random.uniform(0, 0.02 * 2**attempt))
     raise AssertionError
 
@@ -280,5 +280,5 @@ def _is_disconnected(connection: Connection) -> bool:
     return bool(poll.poll(0))
 
 
-def _closed() -> Unavailable:
+def _closed_error() -> Unavailable:
     return Unavailable("This store is closed. Open a new one, or keep the call inside its `with` block.")

@@ -19,7 +19,7 @@ def row_type(record: type[T]) -> type[T]:
 
 
 @cache
-def named(name: str) -> bytes:
+def load_query(name: str) -> bytes:
     return re.sub(r"(?<!')\{(\w+)\}", lambda found: _columns(found[1]), _queries()[name]).encode()
 
 

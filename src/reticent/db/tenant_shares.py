@@ -1,4 +1,4 @@
-"""How tenants share one pool, so that those whose statements wait for a lock leave connections to the others."""
+"""Limits each tenant's share of the pool, so that one that waits for locks cannot take every connection."""
 
 import threading
 from collections import Counter

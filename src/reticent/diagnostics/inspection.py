@@ -32,7 +32,7 @@ class Inspector:
         return "read" in self.call.credential.rights
 
     def rows(self, query: str, filters: Input | None = None, /, **arguments: object) -> list[Row]:
-        caller = {**self.call.principal.described("*"), "may_read": self.may_read}
+        caller = {**self.call.principal.to_sql("*"), "may_read": self.may_read}
         return self.database.rows(query, caller=caller, filters=dict(filters or ()), **arguments)
 
     def redact(self, text: str | None) -> str | None:
@@ -63,7 +63,7 @@ class Inspector:
 @contextmanager
 def inspecting(call: Call, redaction: "Redaction", request: Input | None = None) -> Iterator[Inspector]:
     """Refuse a request that filters on an agent or a project outside the credential, and redact the block's errors."""
-    call.credential.confined(**{name: getattr(request, name, None) for name in ("agent", "project")})
+    call.credential.bind_filters(**{name: getattr(request, name, None) for name in ("agent", "project")})
     redactor = redaction.names.redactor(call.tenant)
     call.record.returns_memories = True
     try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from uuid import UUID
 
 from reticent.core.call import Call
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 from reticent.core.operations import operation
 from reticent.core.paging import Cursors, Page
 from reticent.diagnostics import statistics, why
@@ -42,26 +42,28 @@ _SCOPE_FIELDS = ("user", "agent", "project", "chat", "area", "branch")
 _BINDINGS = ("user", "agent", "project")
 
 
-@operation("GET /debug/memories", right="debug", scoped=False, logged_as="debug.list", attested=True)
+@operation("GET /debug/memories", right="debug", scoped=False, logged_as="debug.list", compliance_logged=True)
 def debug_list(call: Call, request: InspectionQuery, redaction: "Redaction") -> Page[Inspected]:
     with inspecting(call, redaction, request) as inspector:
-        before, id = (None, None) if request.cursor is None else _MEMORY_CURSORS.read(request.cursor)
+        before, id = (None, None) if request.cursor is None else _MEMORY_CURSORS.decode(request.cursor)
         rows = inspector.rows("debug_list", request, before=before, id=id and UUID(bytes=id))
         items = [inspector.to_memory(row) for row in rows[: request.limit]]
     if len(rows) <= request.limit:
         return Page(items, None)
-    return Page(items, _MEMORY_CURSORS.made(rows[request.limit - 1][0], UUID(items[-1].id).bytes))
+    return Page(items, _MEMORY_CURSORS.encode(rows[request.limit - 1][0], UUID(items[-1].id).bytes))
 
 
-@operation("GET /debug/memories/{id}", right="debug", scoped=False, logged_as="debug.inspect", attested=True)
+@operation(
+    "GET /debug/memories/{id}", right="debug", scoped=False, logged_as="debug.inspect", compliance_logged=True
+)
 def debug_inspect(call: Call, request: InspectRequest, redaction: "Redaction") -> Inspection:
     with inspecting(call, redaction) as inspector:
         id = checked_memory_id(request.id)
-        [before] = [None] if request.cursor is None else _VERSION_CURSORS.read(request.cursor)
+        [before] = [None] if request.cursor is None else _VERSION_CURSORS.decode(request.cursor)
         memory = inspector.to_memory(inspector.rows("debug_memory", id=id)[0])
         call.record.memory_ids = [id]
         rows = inspector.rows("debug_versions", id=id, before=before, limit=request.limit)
-    cursor = _VERSION_CURSORS.made(rows[request.limit - 1][0]) if len(rows) > request.limit else None
+    cursor = _VERSION_CURSORS.encode(rows[request.limit - 1][0]) if len(rows) > request.limit else None
     return Inspection(memory, Page([inspector.to_version(row) for row in rows[: request.limit]], cursor))
 
 
@@ -71,7 +73,7 @@ def debug_inspect(call: Call, request: InspectRequest, redaction: "Redaction") -
     scoped=False,
     logged_as="debug.why",
     writes=False,
-    attested=True,
+    compliance_logged=True,
 )
 def debug_why(
     call: Call, request: WhyRequest, redaction: "Redaction", searcher: "Searcher", settings: Settings
@@ -86,25 +88,27 @@ def debug_why(
     return explanation
 
 
-@operation("GET /debug/stats", right="debug", scoped=False, logged_as="debug.stats", attested=True)
+@operation("GET /debug/stats", right="debug", scoped=False, logged_as="debug.stats", compliance_logged=True)
 def debug_stats(call: Call, request: StatsQuery, redaction: "Redaction") -> Stats:
     with inspecting(call, redaction, request) as inspector:
         return statistics.stats(inspector, request)
 
 
-@operation("GET /debug/decay", right="debug", scoped=False, logged_as="debug.decay", attested=True)
+@operation("GET /debug/decay", right="debug", scoped=False, logged_as="debug.decay", compliance_logged=True)
 def debug_decay(call: Call, request: Selection, redaction: "Redaction") -> list[Cohort]:
     with inspecting(call, redaction, request) as inspector:
         return statistics.decay(inspector, request)
 
 
-@operation("GET /debug/access-log", right="debug", scoped=False, logged_as="debug.access_log", attested=True)
+@operation(
+    "GET /debug/access-log", right="debug", scoped=False, logged_as="debug.access_log", compliance_logged=True
+)
 def debug_access_log(call: Call, request: AccessQuery, redaction: "Redaction") -> AccessReport:
     with inspecting(call, redaction, request) as inspector:
         return statistics.access_report(inspector, request)
 
 
-@operation(right="debug", scoped=False, logged_as="debug.insights", writes=False, attested=True)
+@operation(right="debug", scoped=False, logged_as="debug.insights", writes=False, compliance_logged=True)
 def debug_insights(
     call: Call, request: InsightsQuery, redaction: "Redaction", insights: InsightsCache
 ) -> tuple[Figures, list[Inspected]]:
@@ -116,7 +120,7 @@ def debug_insights(
         ]
 
 
-@operation("GET /debug/drift", right="debug", scoped=False, logged_as="debug.drift", attested=True)
+@operation("GET /debug/drift", right="debug", scoped=False, logged_as="debug.drift", compliance_logged=True)
 def debug_drift(
     call: Call, request: DriftQuery, redaction: "Redaction", drift_checker: "DriftChecker"
 ) -> Drift:
@@ -125,7 +129,7 @@ def debug_drift(
         return drift_checker.scan(inspector, request)[0]
 
 
-@operation("POST /repair", right="admin", scoped=False, lane="bulk", commit="steps", attested=True)
+@operation("POST /repair", right="admin", scoped=False, lane="bulk", commit="steps", compliance_logged=True)
 def repair(
     call: Call, request: RepairRequest, redaction: "Redaction", drift_checker: "DriftChecker"
 ) -> Drift:
@@ -148,7 +152,9 @@ def debug_doctor(call: Call, redaction: "Redaction", doctor: "Doctor") -> list[C
     if not call.record.is_offline:
         with suppress(ReticentError):
             call.database.attempt(
-                lambda connection: attest(connection, call.credential, "debug.doctor", subject=("user", None))
+                lambda connection: log_compliance_event(
+                    connection, call.credential, "debug.doctor", subject=("user", None)
+                )
             )
             redactor = redaction.names.redactor(call.tenant)
     return [replace(check, finding=redactor.text(check.finding)) for check in checks]

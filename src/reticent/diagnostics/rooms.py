@@ -41,7 +41,7 @@ _WHY_BY_VISIBILITY: dict[str, Why] = {"private": "private", "chat": "other_chat"
 @operation(right="read", logged_as="room.gather")
 def describe_room(call: Call, request: RoomRequest) -> Room:
     """Return who is in the room. A chat, a project or a guest that the credential does not see is NotFound."""
-    viewer = call.principal.named("user")
+    viewer = call.principal.scope_value("user")
     return call.database.transact(
         lambda connection: _read_room(Directory(connection, call.credential), viewer, request)
     )
@@ -127,8 +127,8 @@ def _find_withheld(call: Call, searcher: "Searcher", room: Room, search: Search)
     rows_by_memory = defaultdict(list)
     for row in call.database.rows(
         "withheld",
-        own=alone.described(projects),
-        room=call.principal.described(search.projects),
+        own=alone.to_sql(projects),
+        room=call.principal.to_sql(search.projects),
         ids=[memory.id for memory in stored],
         versions=[memory.version for memory in stored],
     ):

@@ -63,7 +63,7 @@ def decay(inspector: Inspector, selection: Selection) -> list[Cohort]:
 
 
 def access_report(inspector: Inspector, query: AccessQuery) -> AccessReport:
-    number, before = (None, None) if query.cursor is None else ACCESS_CURSORS.read(query.cursor)
+    number, before = (None, None) if query.cursor is None else ACCESS_CURSORS.decode(query.cursor)
     rows = inspector.rows("debug_log", query, before=before, number=number)
     operations, failures, reads, uses, most_read = inspector.rows("debug_log_totals", query)[0]
     return AccessReport(
@@ -74,7 +74,7 @@ def access_report(inspector: Inspector, query: AccessQuery) -> AccessReport:
         uses,
         [MostRead(**fields) for fields in most_read],
         [_redact_labels(inspector, AccessEntry(*row[1:])) for row in rows[: query.limit]],
-        ACCESS_CURSORS.made(*rows[query.limit - 1][:2]) if len(rows) > query.limit else None,
+        ACCESS_CURSORS.encode(*rows[query.limit - 1][:2]) if len(rows) > query.limit else None,
     )
 
 

@@ -83,7 +83,7 @@ def explain(
         "filter": {name: value for name, value in filters.items() if name not in untried},
         "policy": filters_of(Search(query=""), policy, task_types, search.now or datetime.now(UTC)),
     }
-    scope = principal.described(search.projects)
+    scope = principal.to_sql(search.projects)
     first, *obstacles = inspector.rows("debug_why", scope=scope, id=id, view=view, tests=tests)
     is_readable = first[1] == "true"
     reasons = list(dict.fromkeys(_reason(_Obstacle(*row), inspector, principal) for row in obstacles))

@@ -29,7 +29,7 @@ class FolderSync:
     ) -> None:
         self._call, self._request, self._ingester, self._walk = call, request, ingester, walk
         self._prefix = paths.prefix_of(folder, request.name)
-        self._own_project = call.principal.named("project")
+        self._own_project = call.principal.scope_value("project")
         # Stored with each file that a rule places in another project, so that it is found after the rule is gone.
         self._folder_id = hashlib.sha256(json.dumps([self._own_project, self._prefix]).encode()).hexdigest()[
             :16
@@ -124,7 +124,7 @@ class FolderSync:
                 self._forgotten_because[document.name] = reason
 
     def _reason_to_forget(self, call: Call, document: StoredDocument) -> str | None:
-        path, project = document.name.removeprefix(self._prefix), call.principal.named("project")
+        path, project = document.name.removeprefix(self._prefix), call.principal.scope_value("project")
         exists = path in self._walk.files or path.startswith(tuple(self._walk.failed))
         placement = self._placement(path)
         visibility = placement.visibility or default_visibility(call.principal)

@@ -9,9 +9,9 @@ from pydantic_core import to_json
 
 from reticent.core import limits
 from reticent.core.call import Call
-from reticent.core.fields import Metadata, storable
+from reticent.core.fields import Metadata, make_storable
 from reticent.core.stages import stage
-from reticent.core.validation import checked, checked_id
+from reticent.core.validation import validate, validate_id
 from reticent.documents.models import DocumentPreview, IngestReport, IngestRequest
 from reticent.documents.storage import SHARED, default_visibility, stored_documents
 from reticent.embeddings.queue import Unembedded
@@ -52,7 +52,7 @@ class Ingester:
     ) -> IngestReport:
         """Store a file under `name`. The extension of `file_name` chooses the reader."""
         warnings: list[str] = []
-        drafts = list(_read_drafts(request, checked_id(name, "Its name"), file_name, warnings))
+        drafts = list(_read_drafts(request, validate_id(name, "Its name"), file_name, warnings))
         written = earlier or self._write(call, request, name, drafts)
         report = IngestReport(
             added=len(written.entries) if written.is_new_version else 0,
@@ -86,7 +86,7 @@ class Ingester:
         """One statement stores all of the chunks, so a document is never half there."""
         self.embeddings.model.prepare()
         replaces_own, replaces_colleagues = _would_replace(call, request, name)
-        scope = call.principal.described() | {"bring_back": request.bring_back, "replace": request.replace}
+        scope = call.principal.to_sql() | {"bring_back": request.bring_back, "replace": request.replace}
         chunks_json = to_json(self._redact(call, drafts)).decode()
         with stage("store"), call.write_once():
             entries, first_id, is_new = call.database.rows("write_document", scope=scope, chunks=chunks_json)[
@@ -107,7 +107,7 @@ class Ingester:
         return embedded
 
     def _redact(self, call: Call, drafts: list[Draft]) -> list[Draft]:
-        return self.redaction.apply(call.database, call.tenant, drafts, call.principal.named("user"))
+        return self.redaction.apply(call.database, call.tenant, drafts, call.principal.scope_value("user"))
 
 
 def embed_entries(call: Call, embeddings: Embeddings, entries: list[int]) -> int:
@@ -154,11 +154,11 @@ def _read_drafts(request: IngestRequest, name: str, file_name: str, warnings: li
                 raise LimitExceeded(
                     f"It has more than {limits.DOCUMENT_CHUNKS:,} chunks, the limit. Split it."
                 )
-            metadata = checked(Metadata, (request.metadata or {}) | chunk.metadata, "A chunk's metadata")
+            metadata = validate(Metadata, (request.metadata or {}) | chunk.metadata, "A chunk's metadata")
             yield {
                 "kind": "chunk",
                 "document": name,
-                "text": storable(chunk.text),
+                "text": make_storable(chunk.text),
                 "metadata": metadata,
             } | common
         warnings.extend(f"{name}: {warning}" for warning in source.warnings)

@@ -111,7 +111,7 @@ def _closest_to_scope(call: Call, found: list[Document], name: str) -> Document:
     """Among documents of one name, prefer the scope's own chat, then its project, its agent and its user."""
     for part in ("chat", "project", "agent", "user"):
         found = [
-            document for document in found if getattr(document, part) == call.principal.named(part)
+            document for document in found if getattr(document, part) == call.principal.scope_value(part)
         ] or found
     if not found:
         raise NotFound(f"There is no document {name!r} in this scope. List its documents to see their names.")

@@ -22,9 +22,9 @@ class StoredDocument(NamedTuple):
 
 def stored_documents(database: Database, principal: Principal, prefix: str) -> list[StoredDocument]:
     """Return the scope's own documents with this prefix, and the colleagues' shared ones that it may replace."""
-    rows = database.rows("replaceable_documents", scope=principal.described(), prefix=prefix)
+    rows = database.rows("replaceable_documents", scope=principal.to_sql(), prefix=prefix)
     return [StoredDocument(*row) for row in rows]
 
 
 def default_visibility(principal: Principal) -> Visibility:
-    return "chat" if principal.named("chat") else "private" if principal.named("user") else "team"
+    return "chat" if principal.scope_value("chat") else "private" if principal.scope_value("user") else "team"

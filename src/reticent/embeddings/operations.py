@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, Field
 
 from reticent.core.call import Call
-from reticent.core.fields import QueryText, Text, past_limit
+from reticent.core.fields import QueryText, Text, limit_error
 from reticent.core.limits import CALIBRATION_PAIRS
 from reticent.core.operations import operation
 from reticent.core.validation import Input
@@ -24,7 +24,7 @@ def _check_count(pairs: Pairs) -> Pairs:
     if len(pairs) < _MIN_PAIRS:
         raise ValueError(f"must be {_MIN_PAIRS} pairs of question and answer or more, not {len(pairs)}")
     if len(pairs) > CALIBRATION_PAIRS:
-        raise past_limit(f"has {len(pairs):,} items, and the limit is {CALIBRATION_PAIRS:,}. Use a sample")
+        raise limit_error(f"has {len(pairs):,} items, and the limit is {CALIBRATION_PAIRS:,}. Use a sample")
     return pairs
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reticent.core.client import invoke
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.errors import Unavailable
 from reticent.evaluation.cases import Question
 from reticent.evaluation.operations import judge
@@ -29,7 +29,9 @@ def answer_and_judge(store: Reticent, scope: Scope, question: Question) -> Judge
     answer = scope.ask(question.text, now=question.at, limit=_MEMORIES, session="questions", store=False)
     texts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
     try:
-        verdict: bool | None = invoke(store, judge, **{name: storable(text) for name, text in texts.items()})
+        verdict: bool | None = invoke(
+            store, judge, **{name: make_storable(text) for name, text in texts.items()}
+        )
     except Unavailable:
         verdict = None
     return JudgedAnswer(verdict, answer.prompt_tokens, answer.cost, answer.model)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from reticent.core import limits
 from reticent.core.fields import Id, Label, MessageRole, Prose, QueryText, Time
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.errors import InvalidInput
 from reticent.files import json_lines
 
@@ -70,7 +70,7 @@ def read_cases(path: Path) -> list[Case]:
     try:
         with path.open("rb") as file:
             cases = [
-                checked(Case, line, f"{place}: case") for place, line in json_lines.read(file, str(path))
+                validate(Case, line, f"{place}: case") for place, line in json_lines.read(file, str(path))
             ]
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, Field
 
 from reticent.core.call import Call
-from reticent.core.escaping import inert, tagged
+from reticent.core.escaping import escape_text, wrap_in_tag
 from reticent.core.operations import operation
 from reticent.core.validation import Input
 
@@ -33,7 +33,7 @@ class _Verdict(BaseModel):
 @operation(right="admin", scoped=False, lane="model", writes=False)
 def judge(call: Call, request: JudgeRequest, json_model: "JsonModel") -> bool:
     """Ask the configured model whether an answer is correct. The prompt holds no memories."""
-    data = "\n".join(tagged(name, inert(text)) for name, text in request)
+    data = "\n".join(wrap_in_tag(name, escape_text(text)) for name, text in request)
     return json_model.ask(_JUDGE_PROMPT, data, _Verdict).correct
 
 

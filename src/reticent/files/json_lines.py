@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from reticent.core.validation import parsed_json
+from reticent.core.validation import parse_json
 from reticent.errors import InvalidInput
 from reticent.files.decoding import read_lines
 
@@ -25,4 +25,4 @@ def read(file: io.BufferedReader, name: str) -> Iterator[tuple[str, Any]]:
             # Files that were concatenated have a byte-order mark each.
             if line := line.removeprefix("\ufeff").rstrip():
                 location = f"{name}, line {number}"
-                yield location, parsed_json(line, f"{location} (one JSON value a line)")
+                yield location, parse_json(line, f"{location} (one JSON value a line)")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from unicodedata import normalize
 
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.errors import InvalidInput, LimitExceeded
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -111,7 +111,7 @@ def name_errors(name: str) -> Iterator[None]:
 
 def _normalize(part: str) -> str:
     # macOS decomposes accents, and Linux does not.
-    return normalize("NFC", storable(part))
+    return normalize("NFC", make_storable(part))
 
 
 def describe_os_error(error: OSError) -> str:

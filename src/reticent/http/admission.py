@@ -1,6 +1,6 @@
-"""How many requests a server holds and works on at once, in all and for each tenant.
+"""Admission control: limits on queued and running requests, for the server and for each tenant.
 
-A request waits for its turn here, on the event loop, where it costs no thread and no database connection.
+A request waits for a slot here, on the event loop, where it costs no thread and no database connection.
 """
 
 import asyncio
@@ -27,11 +27,11 @@ _SPARE_THREADS = 40
 
 
 class Overloaded(Unavailable):
-    """The server holds all the requests that it can."""
+    """The server has reached its limit of concurrent requests."""
 
 
-class OverShare(LimitExceeded):
-    """A tenant has all the requests in the server that it may."""
+class TenantOverloaded(LimitExceeded):
+    """A tenant has reached its limit of concurrent requests."""
 
 
 def lane_of(operation: Operation[Any] | None, request: Request) -> Lane:
@@ -52,39 +52,39 @@ class _Share:
 
 class Admission:
     def __init__(self, settings: Settings) -> None:
-        self._most = settings.max_requests
-        self._most_each = max(1, settings.max_requests * 3 // 4)
-        self._working_each = max(1, settings.pool_size * 7 // 10)
-        # Turns alone would not do: several tenants may wait for locks, and a call to a model takes no turn.
-        self._connections = Shares(self._working_each)
+        self._max_requests = settings.max_requests
+        self._max_per_tenant = max(1, settings.max_requests * 3 // 4)
+        self._slots_per_tenant = max(1, settings.pool_size * 7 // 10)
+        # Slots do not bound connections: several tenants may wait for locks, and a call to a model takes no slot.
+        self._connections = Shares(self._slots_per_tenant)
         if settings.embedder_url is not None:
             # Then a request mostly waits for the embedder, and holds no connection.
-            self._working_each *= 3
-        self._bulk_each = max(1, settings.pool_size // 5)
+            self._slots_per_tenant *= 3
+        self._bulk_per_tenant = max(1, settings.pool_size // 5)
         # Two tenants that are stuck leave room for a third.
-        self._working = asyncio.Semaphore(3 * self._working_each)
-        self._bulk = asyncio.Semaphore(2 * self._bulk_each + 1)
+        self._working = asyncio.Semaphore(3 * self._slots_per_tenant)
+        self._bulk = asyncio.Semaphore(2 * self._bulk_per_tenant + 1)
         self._held = 0
         self._shares: dict[str, _Share] = {}
 
-    def limited(self, store: Reticent) -> Reticent:
+    def limit_connections(self, store: Reticent) -> Reticent:
         """Return the store, kept to its tenant's share of the database's connections."""
         return with_caller(
             store, database=TenantDatabase(caller_of(store).database, self._connections, store.tenant)
         )
 
     @contextmanager
-    def holding(self) -> Iterator[None]:
-        """Count a request, before anything is known of it."""
-        if self._held >= self._most:
+    def count_request(self) -> Iterator[None]:
+        """Count a request towards the server's limit, before it is authenticated."""
+        if self._held >= self._max_requests:
             raise Overloaded(
-                f"The server is busy with {self._most} requests. Try again shortly, add a server, or raise "
+                f"The server is busy with {self._max_requests} requests. Try again shortly, add a server, or raise "
                 "RETICENT_MAX_REQUESTS."
             )
         # A slow model holds a thread for each call, and the others must not queue behind those.
         threads = to_thread.current_default_thread_limiter()
-        if threads.total_tokens < self._most + _SPARE_THREADS:
-            threads.total_tokens = self._most + _SPARE_THREADS
+        if threads.total_tokens < self._max_requests + _SPARE_THREADS:
+            threads.total_tokens = self._max_requests + _SPARE_THREADS
         self._held += 1
         try:
             yield
@@ -92,13 +92,17 @@ class Admission:
             self._held -= 1
 
     @asynccontextmanager
-    async def sharing(self, tenant: str, lane: Lane) -> AsyncIterator[None]:
-        """Count it for its tenant. Bulk work waits here, so that few large bodies are in memory at once."""
+    async def count_for_tenant(self, tenant: str, lane: Lane) -> AsyncIterator[None]:
+        """Count a request for its tenant. Bulk work waits here, so that few large bodies are in memory at once."""
         if (share := self._shares.get(tenant)) is None:
-            share = _Share(asyncio.Semaphore(self._working_each), asyncio.Semaphore(self._bulk_each))
+            share = _Share(
+                asyncio.Semaphore(self._slots_per_tenant), asyncio.Semaphore(self._bulk_per_tenant)
+            )
             self._shares[tenant] = share
-        if share.held >= self._most_each:
-            error = OverShare(f"This tenant has {self._most_each} requests under way. Send fewer at once.")
+        if share.held >= self._max_per_tenant:
+            error = TenantOverloaded(
+                f"This tenant has {self._max_per_tenant} requests under way. Send fewer at once."
+            )
             error.retry_after = 1
             raise error
         share.held += 1
@@ -114,8 +118,8 @@ class Admission:
                 del self._shares[tenant]
 
     @asynccontextmanager
-    async def turn(self, tenant: str, lane: Lane) -> AsyncIterator[None]:
-        """Wait to be worked on. The tenant's own line comes first, so that a long one delays nobody else."""
+    async def wait_for_slot(self, tenant: str, lane: Lane) -> AsyncIterator[None]:
+        """Take a slot of the tenant's, then one of the server's, so that one tenant's queue delays no other."""
         async with AsyncExitStack() as held:
             try:
                 async with asyncio.timeout(_WAIT_SECONDS):

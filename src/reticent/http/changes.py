@@ -16,7 +16,7 @@ from reticent.changes.operations import ChangeFeed
 from reticent.core.client import invoke
 from reticent.errors import ReticentError
 from reticent.http.events import error_event, event_stream
-from reticent.http.guard import Store, authenticated, guarded_router
+from reticent.http.guard import Store, authenticate, guarded_router
 from reticent.http.shapes import InQuery, ScopedQuery
 from reticent.store import Reticent
 
@@ -51,7 +51,7 @@ async def _events(
 ) -> AsyncIterator[bytes]:
     def ask() -> None:
         # The credential may have been revoked, or have expired.
-        authenticated(request)
+        authenticate(request)
         stream.poll()
 
     beat_at = 0.0

@@ -37,7 +37,7 @@ class CrewRoute(GuardedRoute):
     """A failure carries the route's empty result, so that a workflow can continue."""
 
     def refusal_for(self, error: Exception) -> Exception:
-        refusal = super().refusal_for(error)
+        refusal = super().translate_error(error)
         # Input past a limit is a 400 here, as all bad input is.
         return InvalidInput(str(refusal)) if isinstance(error, RequestValidationError) else refusal
 
@@ -68,7 +68,7 @@ router = APIRouter(
 def crew_write(store: Store, body: CrewWrite) -> CrewWritten:
     """Store a note for an agent. A repeat answers with the first one's id."""
     scope = store.scope(agent=body.crewId, project=body.projectId)
-    return CrewWritten.of(invoke(scope, operations.crew_write, **body.given()))
+    return CrewWritten.of(invoke(scope, operations.crew_write, **body.set_fields()))
 
 
 @router.post("/read")
@@ -76,7 +76,7 @@ def crew_write(store: Store, body: CrewWrite) -> CrewWritten:
 def crew_read(store: Store, body: CrewRead) -> CrewRecalled:
     """Recall an agent's memories for a prompt, and count them as used."""
     scope = store.scope(agent=body.crewId, project=body.projectId)
-    return CrewRecalled.of(invoke(scope, operations.crew_read, **body.given()))
+    return CrewRecalled.of(invoke(scope, operations.crew_read, **body.set_fields()))
 
 
 @router.post("/search")
@@ -84,7 +84,7 @@ def crew_read(store: Store, body: CrewRead) -> CrewRecalled:
 def crew_search(store: Store, body: CrewSearch) -> CrewFound:
     """Find an agent's memories by plain cosine."""
     scope = store.scope(agent=body.crewId, project=body.projectId)
-    return CrewFound.of(invoke(scope, operations.crew_search, **body.given()))
+    return CrewFound.of(invoke(scope, operations.crew_search, **body.set_fields()))
 
 
 @router.delete("/expired")

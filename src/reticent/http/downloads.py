@@ -44,8 +44,8 @@ class Attachment(StreamingResponse):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         admission: Admission = scope["app"].state.admission
-        with admission.holding():
-            async with admission.sharing(self._tenant, "quick"):
+        with admission.count_request():
+            async with admission.count_for_tenant(self._tenant, "quick"):
                 await super().__call__(scope, receive, send)
 
 
@@ -54,7 +54,7 @@ class Attachment(StreamingResponse):
 )
 @serves(make_export_link)
 def create_link(request: Request, store: Store, body: ExportRequest) -> SignedLink:
-    link = store.privacy.export_link(**body.given())
+    link = store.privacy.export_link(**body.set_fields())
     return SignedLink(str(request.base_url).rstrip("/") + link.path, link.path, link.expires_at)
 
 
@@ -64,10 +64,15 @@ async def download_export(
 ) -> StreamingResponse:
     """Stream the export, with the data as it is now."""
     admission: Admission = request.app.state.admission
-    with admission.holding():
+    with admission.count_request():
         database = caller_of(request.app.state.store).database
         credential, export = await run_in_threadpool(exports.verify_link, database, id, expires, signature)
         store = with_caller(request.app.state.store, credential=credential)
-        async with admission.sharing(store.tenant, "quick"), admission.turn(store.tenant, "quick"):
-            chunks = await run_in_threadpool(admission.limited(store).privacy.export, **export.given())
+        async with (
+            admission.count_for_tenant(store.tenant, "quick"),
+            admission.wait_for_slot(store.tenant, "quick"),
+        ):
+            chunks = await run_in_threadpool(
+                admission.limit_connections(store).privacy.export, **export.set_fields()
+            )
     return Attachment(store.tenant, export.format, chunks)

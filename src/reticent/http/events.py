@@ -21,13 +21,13 @@ def error_event(error: ReticentError) -> bytes:
 
 
 def event_stream(events: Generator[bytes] | AsyncIterator[bytes]) -> StreamingResponse:
-    flowing = _closing(events) if isinstance(events, Generator) else events
+    flowing = _close_after(events) if isinstance(events, Generator) else events
     return StreamingResponse(
         flowing, 200, {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}, MEDIA_TYPE
     )
 
 
-async def _closing(events: Generator[bytes]) -> AsyncIterator[bytes]:
+async def _close_after(events: Generator[bytes]) -> AsyncIterator[bytes]:
     """When the client leaves, the model behind the stream must be let go at once."""
     try:
         async for one in iterate_in_threadpool(events):

@@ -1,4 +1,4 @@
-"""What every request passes first: room in the server, its credential, its query string, its size and its turn."""
+"""The checks before every route: admission, authentication, the query string and the body's size."""
 
 import hashlib
 import uuid
@@ -16,10 +16,10 @@ from reticent.core import limits
 from reticent.core.caller import caller_of
 from reticent.core.fields import Label
 from reticent.core.operations import Operation
-from reticent.core.validation import Input, checked, unknown_name
+from reticent.core.validation import Input, unknown_name, validate
 from reticent.errors import InvalidInput, Unauthenticated
 from reticent.http import idempotency, problems
-from reticent.http.admission import Admission, Overloaded, OverShare, lane_of
+from reticent.http.admission import Admission, Overloaded, TenantOverloaded, lane_of
 from reticent.store import Reticent, with_caller
 from reticent.telemetry import traces
 
@@ -34,10 +34,10 @@ _LABEL_HEADERS = {
 
 
 class GuardedRoute(APIRoute):
-    """A dependency would run only after the body had been read and parsed, for anyone."""
+    """Checks a request before its body is read. A FastAPI dependency would run only after that."""
 
     async def with_body(self, request: Request) -> Request:
-        request = limited(request, limits.HTTP_BODY_BYTES)
+        request = limit_body(request, limits.HTTP_BODY_BYTES)
         if await request.body() and self.body_field is None:
             raise InvalidInput("This route takes no body. Put the scope's fields in the query string.")
         return request
@@ -46,7 +46,7 @@ class GuardedRoute(APIRoute):
         return hashlib.sha256(await request.body()).digest()
 
     def check_headers(self, request: Request) -> None:
-        """If the proxy's scope headers were ignored here, the call would answer for a smaller room."""
+        """Refuse the proxy's scope headers. Ignoring X-Reticent-Chat could return private memories to a group."""
         for part in ("user", "agent", "project", "chat", "area", "branch"):
             if f"x-reticent-{part}" in request.headers:
                 raise InvalidInput(
@@ -54,8 +54,8 @@ class GuardedRoute(APIRoute):
                     f"Give {part} as a field of the body or the query string."
                 )
 
-    def refusal_for(self, error: Exception) -> Exception:
-        return problems.translated(error)
+    def translate_error(self, error: Exception) -> Exception:
+        return problems.translate_error(error)
 
     def response_to(self, error: Exception) -> Response:
         return problems.response_to(error)
@@ -64,13 +64,13 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
         takes_many = _query_names(self)
 
-        async def in_turn(request: Request, tenant: str) -> Response:
+        async def queue_and_run(request: Request, tenant: str) -> Response:
             admission: Admission = request.app.state.admission
             header, lane = (
                 idempotency.header_of(request),
                 lane_of(getattr(self.endpoint, "operation", None), request),
             )
-            async with admission.sharing(tenant, lane):
+            async with admission.count_for_tenant(tenant, lane):
                 request = await self.with_body(request)
                 try:
                     if header is not None:
@@ -78,29 +78,29 @@ class GuardedRoute(APIRoute):
                         key = idempotency.key_for(request, caller_of(store).credential, header, body_hash)
                         request.state.idempotency_key = key
                         request.state.store = with_caller(store, idempotency_key=key)
-                    async with admission.turn(tenant, lane):
+                    async with admission.wait_for_slot(tenant, lane):
                         return await handle(request)
                 finally:
                     await request.close()
 
-        async def admitted(request: Request, labels: dict[str, str]) -> Response:
-            store = await run_in_threadpool(authenticated, request)
+        async def authenticate_and_run(request: Request, labels: dict[str, str]) -> Response:
+            store = await run_in_threadpool(authenticate, request)
             try:
                 request.state.store = store = with_caller(
-                    store, interface="http", labels=_checked_labels(labels)
+                    store, interface="http", labels=_validate_labels(labels)
                 )
                 _check_query(request, takes_many)
                 self.check_headers(request)
-                return await in_turn(request, store.tenant)
-            except (Overloaded, OverShare):
-                # To log each would add to the load.
+                return await queue_and_run(request, store.tenant)
+            except (Overloaded, TenantOverloaded):
+                # These are not logged, since that would add to the load.
                 raise
             except Exception as error:  # noqa: BLE001 - it is logged, and raised again
-                refusal = self.refusal_for(error)
+                refusal = self.translate_error(error)
                 await run_in_threadpool(caller_of(store).log_refusal, self.name, refusal)
                 raise refusal from None
 
-        async def guarded(request: Request) -> Response:
+        async def handle_request(request: Request) -> Response:
             with traces.request(self.name, request.headers) as trace_id:
                 labels = {"request_id": str(uuid.uuid4()), "trace_id": trace_id or ""}
                 labels |= {
@@ -109,8 +109,8 @@ class GuardedRoute(APIRoute):
                     if (value := request.headers.get(header))
                 }
                 try:
-                    with request.app.state.admission.holding():
-                        response = await admitted(request, labels)
+                    with request.app.state.admission.count_request():
+                        response = await authenticate_and_run(request, labels)
                 except ClientDisconnect:
                     response = Response(status_code=400)
                 except Exception as error:  # noqa: BLE001 - each becomes a problem, and a fault is logged
@@ -119,10 +119,10 @@ class GuardedRoute(APIRoute):
                 response.headers["X-Request-ID"] = labels["request_id"]
             if idempotency.is_repeat(request):
                 response.headers[idempotency.REPLAYED] = "true"
-            request.app.state.metrics.responded(response.status_code)
+            request.app.state.metrics.count_response(response.status_code)
             return response
 
-        return guarded
+        return handle_request
 
 
 def serves(operation: Operation[Any]) -> Callable[[F], F]:
@@ -158,7 +158,7 @@ async def _store(request: Request) -> Reticent:
 Store = Annotated[Reticent, Depends(_store)]
 
 
-def authenticated(request: Request) -> Reticent:
+def authenticate(request: Request) -> Reticent:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthenticated(
@@ -166,16 +166,16 @@ def authenticated(request: Request) -> Reticent:
         )
     store: Reticent = request.app.state.store
     admission: Admission = request.app.state.admission
-    return admission.limited(store.authenticate(secret.strip()))
+    return admission.limit_connections(store.authenticate(secret.strip()))
 
 
-def _checked_labels(labels: dict[str, str]) -> dict[str, str]:
+def _validate_labels(labels: dict[str, str]) -> dict[str, str]:
     """The server reads headers as Latin-1, and clients mostly send UTF-8."""
     given = {
         name: value.encode("latin-1").decode(errors="replace") for name, value in labels.items() if value
     }
     return {
-        name: checked(Label, value, f"The header {_LABEL_HEADERS[name]}") for name, value in given.items()
+        name: validate(Label, value, f"The header {_LABEL_HEADERS[name]}") for name, value in given.items()
     }
 
 
@@ -191,7 +191,7 @@ def _query_names(route: APIRoute) -> dict[str, bool]:
 
 
 def _check_query(request: Request, takes_many: dict[str, bool]) -> None:
-    """A scope's field that was ignored, or given twice, could change who is taken to be listening."""
+    """Refuse unknown and repeated fields. Ignoring a misspelt scope field could change the audience."""
     for name in request.query_params:
         if name not in takes_many:
             raise InvalidInput(f"The query string {unknown_name('field', name, takes_many)}")
@@ -199,7 +199,7 @@ def _check_query(request: Request, takes_many: dict[str, bool]) -> None:
             raise InvalidInput(f"The query string has {name} more than once. Give it once.")
 
 
-def limited(request: Request, most: int) -> Request:
+def limit_body(request: Request, most: int) -> Request:
     too_large = problems.BodyTooLarge(f"The body is past the limit of {most // 2**20} MB. Send it in parts.")
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > most:

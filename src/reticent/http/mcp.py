@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from reticent.core import limits
 from reticent.errors import Forbidden
-from reticent.http.guard import GuardedRoute, Store, limited
+from reticent.http.guard import GuardedRoute, Store, limit_body
 from reticent.http.shapes import InQuery, Scoped
 from reticent.mcp import streamable
 from reticent.store import application_of, with_caller
@@ -16,7 +16,7 @@ class _Route(GuardedRoute):
         allowed = application_of(request.app.state.store).settings.cors_origins
         if "*" not in allowed and not set(request.headers.getlist("origin")) <= set(allowed):
             raise Forbidden("Pages of this Origin may not call /mcp. Add it to RETICENT_CORS_ORIGINS.")
-        request = limited(request, limits.HTTP_BODY_BYTES)
+        request = limit_body(request, limits.HTTP_BODY_BYTES)
         # Read the body before taking a worker slot, which a slow client would otherwise hold.
         await request.body()
         return request

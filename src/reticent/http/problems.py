@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from reticent.core.idempotency import KeyReused
-from reticent.core.validation import refusal
+from reticent.core.validation import input_error
 from reticent.errors import (
     Conflict,
     Forbidden,
@@ -56,7 +56,7 @@ class Problem(BaseModel):
     error: str = Field(description="The error that the library raises for this, such as NotFound.")
 
 
-class Refusal(NamedTuple):
+class ErrorResponse(NamedTuple):
     status: int
     kind: str
     detail: str
@@ -69,43 +69,43 @@ def install(app: FastAPI) -> None:
 
 
 def response_to(error: Exception) -> Response:
-    status, kind, detail, headers = described(error)
+    status, kind, detail, headers = describe(error)
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, error=kind)
     return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
 
 
-def described(error: Exception) -> Refusal:
+def describe(error: Exception) -> ErrorResponse:
     if isinstance(error, HTTPException):
         return _from_framework(error)
     if isinstance(error, LimitExceeded) and error.retry_after is not None:
-        return Refusal(429, "LimitExceeded", str(error), {"Retry-After": str(error.retry_after)})
+        return ErrorResponse(429, "LimitExceeded", str(error), {"Retry-After": str(error.retry_after)})
     if status := next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None):
-        return Refusal(status, public_name(error), str(error), _HEADERS.get(status))
+        return ErrorResponse(status, public_name(error), str(error), _HEADERS.get(status))
     log.error("A request failed.", exc_info=error)
-    return Refusal(500, "ReticentError", "Reticent failed, and its log says where. Please report this.")
+    return ErrorResponse(500, "ReticentError", "Reticent failed, and its log says where. Please report this.")
 
 
-def translated(error: Exception) -> Exception:
+def translate_error(error: Exception) -> Exception:
     if isinstance(error, HTTPException) and error.status_code == 400:
         return InvalidInput(f"{error.detail}. Send UTF-8 JSON that is not nested too deeply.")
-    return _refusal(error) if isinstance(error, RequestValidationError) else error
+    return _from_validation(error) if isinstance(error, RequestValidationError) else error
 
 
 async def _handle(request: Request, error: Exception) -> Response:
-    return response_to(translated(error))
+    return response_to(translate_error(error))
 
 
-def _from_framework(error: HTTPException) -> Refusal:
+def _from_framework(error: HTTPException) -> ErrorResponse:
     if error.status_code == 404:
-        return Refusal(404, "NotFound", "There is no such route. /docs lists them.")
+        return ErrorResponse(404, "NotFound", "There is no such route. /docs lists them.")
     if error.status_code == 405:
-        return Refusal(
+        return ErrorResponse(
             405, "InvalidInput", "This route takes another method. /docs lists them.", error.headers
         )
-    return Refusal(error.status_code, "InvalidInput", f"{error.detail}.", error.headers)
+    return ErrorResponse(error.status_code, "InvalidInput", f"{error.detail}.", error.headers)
 
 
-def _refusal(error: RequestValidationError) -> ReticentError:
+def _from_validation(error: RequestValidationError) -> ReticentError:
     first = error.errors()[0]
     if first["type"] == "json_invalid":
         return InvalidInput(
@@ -114,4 +114,4 @@ def _refusal(error: RequestValidationError) -> ReticentError:
     if isinstance(first.get("input"), bytes):
         return InvalidInput("The body must be JSON, sent with the header Content-Type: application/json.")
     where, *path = first["loc"]
-    return refusal([{**first, "loc": path}], "" if path else f"The {where}")
+    return input_error([{**first, "loc": path}], "" if path else f"The {where}")

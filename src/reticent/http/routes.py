@@ -12,12 +12,12 @@ from pydantic_core import to_json
 
 from reticent.core import limits
 from reticent.core.client import invoke
-from reticent.core.fields import past_limit
+from reticent.core.fields import limit_error
 from reticent.core.http_forms import Batch, WholeBody, has_query_string, path_fields, response_body
 from reticent.core.operations import Operation
-from reticent.core.validation import Input, parsed_json
+from reticent.core.validation import Input, parse_json
 from reticent.http.guard import Store, guarded_router, serves
-from reticent.http.shapes import PathId, Scoped, listed
+from reticent.http.shapes import PathId, Scoped, parse_query_list
 from reticent.store import Reticent
 
 
@@ -55,7 +55,7 @@ def _add_route(router: APIRouter, operation: Operation[Any], route: str) -> None
 
     def endpoint(store: Reticent, given: Input | None = None, **arguments: Any) -> Response:
         given = given or model.model_construct()
-        arguments |= given.arguments() if isinstance(given, Scoped) else given.given()
+        arguments |= given.arguments() if isinstance(given, Scoped) else given.set_fields()
         if in_query:
             arguments = _from_query_string(arguments, as_json)
         result = invoke(given.scope(store) if isinstance(given, Scoped) else store, operation, **arguments)
@@ -119,14 +119,16 @@ def _query_field(name: str, field: FieldInfo) -> tuple[Any, Any]:
         return kind | None, Field(default, description=field.description)
     if kind is list:
         hint = list[str] | None if name == "projects" else field.annotation
-        return Annotated[hint, BeforeValidator(listed)], Field(default, description=field.description)
+        return Annotated[hint, BeforeValidator(parse_query_list)], Field(
+            default, description=field.description
+        )
     return field.annotation, copy(field)
 
 
 def _from_query_string(arguments: dict[str, Any], as_json: list[str]) -> dict[str, Any]:
     if arguments.get("projects") == ["*"]:
         arguments["projects"] = "*"
-    return {name: parsed_json(value, name) if name in as_json else value for name, value in arguments.items()}
+    return {name: parse_json(value, name) if name in as_json else value for name, value in arguments.items()}
 
 
 def _is_json_in_query(operation: Operation[Any], name: str) -> bool:
@@ -143,7 +145,7 @@ def base_type(hint: Any) -> Any:
 
 def _within_batch_limit(items: object) -> object:
     if isinstance(items, list) and len(items) > limits.HTTP_BATCH_ITEMS:
-        raise past_limit(
+        raise limit_error(
             f"has {len(items):,} items, and the limit is {limits.HTTP_BATCH_ITEMS:,}. Send fewer"
         )
     return items

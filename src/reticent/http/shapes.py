@@ -23,7 +23,7 @@ def as_json(value: object) -> Response:
     return Response(to_json(value), media_type="application/json")
 
 
-def listed(values: list[str] | None) -> list[str] | None:
+def parse_query_list(values: list[str] | None) -> list[str] | None:
     """In a query string or a form, a list's name with no value is the empty list. No item can be empty."""
     return [] if values == [""] else values
 
@@ -48,8 +48,8 @@ class Scoped(ScopeFields):
         return {name: value for name in Scoped.model_fields if (value := getattr(self, name)) is not None}
 
     def arguments(self) -> dict[str, Any]:
-        """Return what is not the scope's, as the library takes it."""
-        return {name: value for name, value in self.given().items() if name not in Scoped.model_fields}
+        """Return the operation's own arguments, without the scope's fields."""
+        return {name: value for name, value in self.set_fields().items() if name not in Scoped.model_fields}
 
 
 class ScopedQuery(Scoped):
@@ -62,7 +62,10 @@ class ScopedQuery(Scoped):
     def _empty_lists(cls, fields: object) -> object:
         if not isinstance(fields, dict):
             return fields
-        return {name: listed(value) if isinstance(value, list) else value for name, value in fields.items()}
+        return {
+            name: parse_query_list(value) if isinstance(value, list) else value
+            for name, value in fields.items()
+        }
 
     def arguments(self) -> dict[str, Any]:
         return {**super().arguments(), "projects": "*" if self.projects == ["*"] else self.projects}

@@ -12,20 +12,20 @@ from starlette.datastructures import FormData, UploadFile
 from reticent.core import limits
 from reticent.core.client import invoke
 from reticent.core.operations import Operation
-from reticent.core.validation import parsed_json
+from reticent.core.validation import parse_json
 from reticent.documents.models import LOCAL_FIELDS
 from reticent.documents.operations import ingest
 from reticent.errors import InvalidInput
-from reticent.http.guard import GuardedRoute, Store, guarded_router, limited, serves
+from reticent.http.guard import GuardedRoute, Store, guarded_router, limit_body, serves
 from reticent.http.routes import base_type, input_model
-from reticent.http.shapes import Scoped, listed
+from reticent.http.shapes import Scoped, parse_query_list
 from reticent.imports.operations import import_file
 
 
 class UploadRoute(GuardedRoute):
     async def with_body(self, request: Request) -> Request:
         """Leave the body unread, so that the form's parser can spool it to disk."""
-        return limited(request, limits.UPLOAD_BYTES)
+        return limit_body(request, limits.UPLOAD_BYTES)
 
     async def hash_of_body(self, request: Request) -> bytes:
         """Hash the form's parts, because a client picks a new random boundary between them each time."""
@@ -93,10 +93,10 @@ def _form_value(form: FormData, name: str, model: type[Scoped]) -> object:
     is_request_field = name in model.model_fields and name not in Scoped.model_fields
     kind = base_type(model.model_fields[name].annotation) if is_request_field else str
     if kind is list:
-        return listed(values)
+        return parse_query_list(values)
     if len(values) > 1:
         raise InvalidInput(f"The form has {name} more than once. Give it once.")
-    return parsed_json(values[0], name) if kind in (dict, bool) else values[0]
+    return parse_json(values[0], name) if kind in (dict, bool) else values[0]
 
 
 def _check_is_form(request: Request) -> None:

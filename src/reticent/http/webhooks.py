@@ -18,7 +18,7 @@ from reticent.core.operations import Lane
 from reticent.errors import Forbidden, InvalidInput, Unavailable
 from reticent.http import problems
 from reticent.http.admission import Admission, Overloaded
-from reticent.http.guard import limited
+from reticent.http.guard import limit_body
 from reticent.settings import Settings
 from reticent.store import application_of, with_caller
 
@@ -75,7 +75,7 @@ def _require_match(actual: str | None, expected: str, setting: str) -> None:
 
 async def _read_body(request: Request) -> bytes:
     try:
-        return await limited(request, _BODY_BYTES).body()
+        return await limit_body(request, _BODY_BYTES).body()
     except ClientDisconnect:
         raise InvalidInput("The body is incomplete. Send it again.") from None
 
@@ -90,8 +90,8 @@ async def _deliver(request: Request, platform: str, body: bytes) -> Response:
     lane: Lane = "quick" if _settings(request).llm_url is None else "model"
     try:
         # The request is counted only after its body is verified. Otherwise slow clients could fill the server.
-        with admission.holding():
-            async with admission.sharing(tenant, lane), admission.turn(tenant, lane):
+        with admission.count_request():
+            async with admission.count_for_tenant(tenant, lane), admission.wait_for_slot(tenant, lane):
                 await run_in_threadpool(_receive, request, platform, delivery)
     except Overloaded as error:
         return problems.response_to(error)
@@ -112,5 +112,5 @@ def _platforms(request: Request) -> Platforms:
 
 def _receive(request: Request, platform: str, delivery: object) -> None:
     state = request.app.state
-    store = state.admission.limited(with_caller(state.store, interface=platform, labels={}))
+    store = state.admission.limit_connections(with_caller(state.store, interface=platform, labels={}))
     Bot(store, _platforms(request), platform).receive(delivery)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from reticent.core import limits
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.errors import InvalidInput
 from reticent.imports.models import ImportFormat, ImportRequest
 from reticent.imports.readers.records import MessageRecord, NoteRecord
@@ -100,7 +100,7 @@ class Drafter:
         return None
 
     def _session_of(self, message: MessageRecord) -> str:
-        name = storable(message.conversation)
+        name = make_storable(message.conversation)
         if len(name) > limits.ID_CHARACTERS - 30:
             name = f"{name[:200]}… {digest(name)[:8]}"
         if message.is_session:

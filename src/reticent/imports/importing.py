@@ -133,7 +133,9 @@ class RecordImport:
 
     def _new_drafter(self) -> Drafter:
         principal = self.call.principal
-        return Drafter(self.format, self.request, not (principal.named("user") or principal.named("chat")))
+        return Drafter(
+            self.format, self.request, not (principal.scope_value("user") or principal.scope_value("chat"))
+        )
 
     def _batches(self) -> Iterator[list[tuple[_Owner, Draft]]]:
         drafts = self._drafts(self._new_drafter(), Counter())
@@ -156,7 +158,7 @@ class RecordImport:
                     yield owner, draft
 
     def _writer_for(self, owner: _Owner) -> Principal:
-        call, user = self.call, self.call.principal.named("user")
+        call, user = self.call, self.call.principal.scope_value("user")
         if owner.user is not None and user is not None and user != owner.user:
             ids = {directory.user_named(call.database, call.tenant, name) for name in (owner.user, user)}
             if len(ids) > 1:
@@ -164,11 +166,11 @@ class RecordImport:
                     f"This export has memories of {owner.user!r}, and the scope's user may not act as them. "
                     "Import it with no user, or map each owner to a user."
                 )
-        agent = None if call.principal.named("agent") else owner.agent
+        agent = None if call.principal.scope_value("agent") else owner.agent
         return call.principal.with_fields(user=owner.user, agent=agent)
 
     def _prepare(self, writer: Principal, drafts: list[Draft]) -> list[Draft]:
-        redacted = self.redaction.apply(self.call.database, writer.tenant, drafts, writer.named("user"))
+        redacted = self.redaction.apply(self.call.database, writer.tenant, drafts, writer.scope_value("user"))
         # With this flag, the write leaves out a draft that was forgotten or erased, and raises no error for it.
         return [draft | {"is_imported": True} for draft in redacted]
 
@@ -198,7 +200,7 @@ class RecordImport:
     def _screen(self, writer: Principal, drafts: list[Draft]) -> list[Verdict]:
         """Check each draft against what was forgotten or erased. Only those with no verdict are to be written."""
         dry_run = self.request.dry_run
-        scope = writer.described() | {"bring_back": self.request.bring_back, "dry_run": dry_run}
+        scope = writer.to_sql() | {"bring_back": self.request.bring_back, "dry_run": dry_run}
         rows = self.call.database.transact(
             lambda connection: run(connection, "screen_import", scope=scope, drafts=Json(drafts)),
             dry_run=dry_run,
@@ -213,9 +215,7 @@ class RecordImport:
         """Return the drafts to write, and how many of them are edits. An older export undoes no edit."""
         messages = [draft for draft in drafts if draft["kind"] == "message"]
         refs, owners = ([draft.get(name) for draft in messages] for name in ("ref", "user"))
-        rows = self.call.database.rows(
-            "imported_messages", scope=writer.described(), refs=refs, owners=owners
-        )
+        rows = self.call.database.rows("imported_messages", scope=writer.to_sql(), refs=refs, owners=owners)
         stored = {ref: (session, edited_at) for ref, session, edited_at in rows}
         for draft in messages:
             if draft["ref"] in stored:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from reticent.core.call import Call
 from reticent.core.fields import Tags, Visibility
 from reticent.core.operations import Replay, operation
-from reticent.core.validation import Input, checked_id
+from reticent.core.validation import Input, validate_id
 from reticent.errors import NotFound
 from reticent.imports.models import Import, ImportReport, ImportRequest
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _check_import_id(id: object) -> str:
-    id = checked_id(id, "id")
+    id = validate_id(id, "id")
     try:
         return str(UUID(id))
     except ValueError:

@@ -46,7 +46,7 @@ class StoredCopy(NamedTuple):
 
 def import_id(principal: Principal, content: list[str]) -> str:
     """Return the same id whenever a scope imports the same content, so that a rerun continues the first import."""
-    scope = [principal.named(part) for part in ("user", "agent", "project", "chat")]
+    scope = [principal.scope_value(part) for part in ("user", "agent", "project", "chat")]
     identity = json.dumps([principal.tenant, principal.fields.branch, *scope, content])
     return str(UUID(bytes=hashlib.sha256(identity.encode()).digest()[:16], version=4))
 
@@ -88,7 +88,7 @@ class Reimport:
         Return the drafts that still have to be written, and the ids of the copies.
         """
         screened = [pair for pair in zip(drafts, verdicts, strict=True) if pair[1] != "erased"]
-        owner = {part: name for part in ("user", "agent") if (name := writer.named(part))}
+        owner = {part: name for part in ("user", "agent") if (name := writer.scope_value(part))}
         found = match_stored(
             self.call, [owner | draft for draft, _ in screened], narrow=not self.request.dry_run
         )
@@ -148,7 +148,7 @@ class Reimport:
             return
         entry = self.call.database.value(
             "revise_imported",
-            scope=writer.described(),
+            scope=writer.to_sql(),
             id=newest.id,
             changes=changes,
             expiry=draft.get("expires_at"),

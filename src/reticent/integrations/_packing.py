@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reticent.core import limits
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.errors import InvalidInput, LimitExceeded
 
 SEPARATOR = "\n\x1e\n"
@@ -41,7 +41,7 @@ def pack(value: Any, moved: list[str] | None = None, level: int = 0) -> Any:
         return [pack(part, moved, level + 1) for part in value]
     if not isinstance(value, Mapping):
         raise InvalidInput(f"The value holds a {type(value).__name__}, which is not JSON. Convert it first.")
-    if not all(isinstance(key, str) and storable(key) == key for key in value):
+    if not all(isinstance(key, str) and make_storable(key) == key for key in value):
         raise InvalidInput(
             "The value's keys must be strings with no NUL or lone surrogate. Convert them first."
         )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from reticent.core import limits
 from reticent.core.extras import needs_extra
 from reticent.core.fields import TimeToLive
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.integrations._matching import compile_filter, matches_path
 from reticent.integrations._packing import LONG_STRING, SEPARATOR, fits_metadata, pack, unpack
@@ -168,7 +168,7 @@ def _to_note(scope: "Scope", name: str, op: PutOp) -> dict[str, Any]:
         "value": pack(op.value),
         # A nonce. Without it, an identical note would be deduplicated, and keep its old time and expiry.
         "put": secrets.token_hex(6),
-        "ttl": checked(TimeToLive | None, op.ttl, "ttl"),
+        "ttl": validate(TimeToLive | None, op.ttl, "ttl"),
     }
     texts = _searchable_texts(op)
     for earlier in _newest(_list_notes(scope, name)):

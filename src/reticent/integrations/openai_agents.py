@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from reticent.core import limits
 from reticent.core.fields import Version
-from reticent.core.validation import checked, checked_id
+from reticent.core.validation import validate, validate_id
 from reticent.errors import InvalidInput, LimitExceeded, NotFound
 from reticent.integrations._packing import SEPARATOR, fits_metadata, pack, unpack
 from reticent.integrations._scopes import checked_scope, forget_all
@@ -29,7 +29,7 @@ class ReticentSession:
     def __init__(
         self, session_id: str, scope: "Scope", *, session_settings: "SessionSettings | None" = None
     ) -> None:
-        self.session_id = checked_id(session_id, "session_id")
+        self.session_id = validate_id(session_id, "session_id")
         self.session_settings = session_settings
         self._scope = checked_scope(scope)
 
@@ -37,7 +37,7 @@ class ReticentSession:
         """Return the latest items, oldest first. It returns fewer rather than separate a tool call from its result."""
         if limit is None and self.session_settings is not None:
             limit = self.session_settings.limit
-        return await asyncio.to_thread(self._items, checked(Version | None, limit, "limit"))
+        return await asyncio.to_thread(self._items, validate(Version | None, limit, "limit"))
 
     async def add_items(self, items: "list[TResponseInputItem]") -> None:
         """Store the items atomically."""

@@ -86,14 +86,14 @@ def list_forgotten(call: Call, request: PageRequest) -> Page[Forgotten]:
 def list_thread(call: Call, request: ThreadRequest) -> Page[Memory]:
     """List the session or the document that a memory belongs to, from its start."""
     cursor, limit = request.cursor, request.limit
-    said, time, id = _THREAD_ORDER.read(cursor) if cursor else ("-infinity", "-infinity", bytes(16))
+    said, time, id = _THREAD_ORDER.decode(cursor) if cursor else ("-infinity", "-infinity", bytes(16))
     after = {"said": said, "time": time, "id": UUID(bytes=id)}
     rows = call.rows("browse_thread", projects="*", anchor=request.id, limit=limit + 1, **after)
     items = call.record.read([Memory(*row[3:]) for row in rows[:limit]])
     if len(rows) <= limit:
         return Page(items, None)
     said, time, id = rows[limit - 1][:3]
-    return Page(items, _THREAD_ORDER.made(said, time, UUID(id).bytes))
+    return Page(items, _THREAD_ORDER.encode(said, time, UUID(id).bytes))
 
 
 @operation(right="read", logged_as="get")
@@ -111,9 +111,9 @@ def get_permissions(call: Call, request: PermissionsRequest) -> Permissions:
 
 def _newest_first(call: Call, query: str, request: PageRequest | Listing, **arguments: Any) -> Page[Row]:
     """Page through a query whose rows start with a time and an id."""
-    time, id = _NEWEST_FIRST.read(request.cursor) if request.cursor else ("infinity", bytes(16))
+    time, id = _NEWEST_FIRST.decode(request.cursor) if request.cursor else ("infinity", bytes(16))
     rows = call.rows(query, time=time, id=UUID(bytes=id), limit=request.limit + 1, **arguments)
     if len(rows) <= request.limit:
         return Page(rows, None)
     time, id = rows[request.limit - 1][:2]
-    return Page(rows[: request.limit], _NEWEST_FIRST.made(time, UUID(id).bytes))
+    return Page(rows[: request.limit], _NEWEST_FIRST.encode(time, UUID(id).bytes))

@@ -88,7 +88,7 @@ class Note(_Content):
     )
 
     def draft(self) -> Draft:
-        return _without_nulls({"kind": "note", **self.given()})
+        return _without_nulls({"kind": "note", **self.set_fields()})
 
 
 class Message(Input):
@@ -115,7 +115,7 @@ class Message(Input):
         return self
 
     def draft(self, session: str) -> Draft:
-        fields = self.given()
+        fields = self.set_fields()
         fields["text"] = fields.pop("content", None) or ""
         fields["valid_from"] = fields.pop("at", None)
         fields["session"] = self.session or session
@@ -123,7 +123,7 @@ class Message(Input):
 
 
 def message_drafts(messages: list[Message], session: str, principal: Principal) -> list[Draft]:
-    is_service, in_chat = principal.named("user") is None, principal.fields.chat is not None
+    is_service, in_chat = principal.scope_value("user") is None, principal.fields.chat is not None
     for index, message in enumerate(messages if is_service and not in_chat else ()):
         if message.user is None and "user" in message.model_fields_set and message.role in (None, "user"):
             raise InvalidInput(

@@ -8,7 +8,7 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field
 
 from reticent.core.fields import Kind, Layer, MessageRole, Status, Tier, Visibility
-from reticent.core.validation import Input, checked_id
+from reticent.core.validation import Input, validate_id
 from reticent.db.queries import row_type
 from reticent.errors import NotFound
 
@@ -80,7 +80,7 @@ class ForgetReport:
 
 def checked_memory_id(id: object) -> str:
     """An id that is not a UUID raises NotFound, like any other unknown id."""
-    id = checked_id(id, "id")
+    id = validate_id(id, "id")
     try:
         return str(UUID(id))
     except ValueError:

@@ -61,18 +61,18 @@ def list_memories(call: Call, listing: Listing) -> Page[Memory]:
 def latest_messages(database: Database, principal: Principal, session: str, limit: int) -> list[Memory]:
     return [
         Memory(*row)
-        for row in database.rows("messages", scope=principal.described(), session=session, limit=limit)
+        for row in database.rows("messages", scope=principal.to_sql(), session=session, limit=limit)
     ]
 
 
 def read_page(database: Database, principal: Principal, listing: Listing) -> Page[Memory]:
     # A cursor holds the last item's arrival time and id, and the time at which the listing began.
     after, began, id = (
-        ("-infinity", None, bytes(16)) if listing.cursor is None else _CURSORS.read(listing.cursor)
+        ("-infinity", None, bytes(16)) if listing.cursor is None else _CURSORS.decode(listing.cursor)
     )
     rows = database.rows(
         "page",
-        scope=principal.described(listing.projects),
+        scope=principal.to_sql(listing.projects),
         filters=listing.narrowing(),
         limit=listing.limit + 1,
         after_time=after,
@@ -83,7 +83,7 @@ def read_page(database: Database, principal: Principal, listing: Listing) -> Pag
     if len(rows) <= listing.limit:
         return Page(items, None)
     arrived, began, last_id = rows[listing.limit - 1][:3]
-    return Page(items, _CURSORS.made(arrived, began, UUID(last_id).bytes))
+    return Page(items, _CURSORS.encode(arrived, began, UUID(last_id).bytes))
 
 
 def read_all(database: Database, principal: Principal, listing: Listing) -> Iterator[Memory]:

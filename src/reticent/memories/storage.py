@@ -40,7 +40,7 @@ def write(
 
     With a `pipeline`, a large batch's texts start being embedded before it commits.
     """
-    scope = principal.described() | ({"extract": True} if extract_facts else {})
+    scope = principal.to_sql() | ({"extract": True} if extract_facts else {})
     chunks = list(_chunks(drafts))
 
     def write_chunks(connection: Connection) -> Written:

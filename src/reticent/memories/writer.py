@@ -48,7 +48,9 @@ class MemoryWriter:
         return memory
 
     def redact(self, call: Call, fields: Draft) -> Draft:
-        return self.redaction.apply(call.database, call.tenant, [fields], call.principal.named("user"))[0]
+        return self.redaction.apply(call.database, call.tenant, [fields], call.principal.scope_value("user"))[
+            0
+        ]
 
     def _redact_and_write(
         self, call: Call, drafts: list[Draft], batch_name: str | None, pipeline: Pipeline, extract_facts: bool
@@ -58,7 +60,7 @@ class MemoryWriter:
         while True:
             try:
                 redacted = self.redaction.apply_kinds(
-                    kinds, call.tenant, drafts, call.principal.named("user")
+                    kinds, call.tenant, drafts, call.principal.scope_value("user")
                 )
                 return storage.write(
                     call.database, call.principal, redacted, batch_name, pipeline, extract_facts=extract_facts

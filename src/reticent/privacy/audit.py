@@ -29,10 +29,10 @@ _COMPLIANCE_CURSORS = Cursors("q")
 
 @operation("GET /audit/log", right="compliance", scoped=False, logged_as="audit.log")
 def read_log(call: Call, request: LogQuery) -> Page[AccessEntry]:
-    filters = dict(request) | call.credential.confined(agent=request.agent, project=request.project)
-    number, before = (0, None) if request.cursor is None else ACCESS_CURSORS.read(request.cursor)
+    filters = dict(request) | call.credential.bind_filters(agent=request.agent, project=request.project)
+    number, before = (0, None) if request.cursor is None else ACCESS_CURSORS.decode(request.cursor)
     rows = call.database.rows("log_page", tenant=call.tenant, number=number, before=before, **filters)
-    cursor = ACCESS_CURSORS.made(*rows[request.limit - 1][:2]) if len(rows) > request.limit else None
+    cursor = ACCESS_CURSORS.encode(*rows[request.limit - 1][:2]) if len(rows) > request.limit else None
     return Page([AccessEntry(*row[1:]) for row in rows[: request.limit]], cursor)
 
 
@@ -54,9 +54,9 @@ def identify(call: Call, request: OnePseudonym) -> str:
 @operation("GET /audit/compliance", right="compliance", scoped=False, logged_as="audit.compliance_log")
 def read_compliance_log(call: Call, request: ComplianceQuery) -> Page[ComplianceEntry]:
     call.credential.require_unbound("agent", "project")
-    before = 2**63 - 1 if request.cursor is None else _COMPLIANCE_CURSORS.read(request.cursor)[0]
+    before = 2**63 - 1 if request.cursor is None else _COMPLIANCE_CURSORS.decode(request.cursor)[0]
     rows = call.database.rows("compliance_page", tenant=call.tenant, before=before, **dict(request))
-    cursor = _COMPLIANCE_CURSORS.made(rows[request.limit - 1][0]) if len(rows) > request.limit else None
+    cursor = _COMPLIANCE_CURSORS.encode(rows[request.limit - 1][0]) if len(rows) > request.limit else None
     return Page([ComplianceEntry(*row) for row in rows[: request.limit]], cursor)
 
 

@@ -48,7 +48,7 @@ _RESUME = Replay(_resume_execution, takes_services=True)
 def erase(call: Call, request: EraseRequest, eraser: "Eraser") -> Erasure:
     call.credential.require_database()
     subjects.require_exists(call, request)
-    by = call.credential.described()
+    by = call.credential.to_sql()
 
     # One transaction, so that a refusal at any step leaves no request behind.
     def request_approve_and_execute(connection: Connection) -> str:
@@ -74,7 +74,7 @@ def erase(call: Call, request: EraseRequest, eraser: "Eraser") -> Erasure:
 def preview_erasure(call: Call, request: Selection) -> ErasurePreview:
     _require_may_request(call, request)
     is_officer = subjects.is_compliance_officer(call.credential)
-    by, selection = call.credential.described(), request.sql_arguments()
+    by, selection = call.credential.to_sql(), request.sql_arguments()
     [row] = call.database.transact(
         lambda connection: run(
             connection, "preview_erasure", by=by, selection=selection, with_mentions=is_officer
@@ -224,7 +224,7 @@ def _visible_user(call: Call, user: str | None) -> str | None:
 
 
 def _change(call: Call, query: str, /, **arguments: object) -> Erasure:
-    return Erasure(*call.database.rows(query, by=call.credential.described(), **arguments)[0])
+    return Erasure(*call.database.rows(query, by=call.credential.to_sql(), **arguments)[0])
 
 
 def _get(call: Call, id: str, user: str | None = None) -> Erasure:
@@ -234,7 +234,7 @@ def _get(call: Call, id: str, user: str | None = None) -> Erasure:
 
 
 def _page(call: Call, query: ErasureQuery, id: str | None = None) -> Page[Erasure]:
-    before, before_id = (None, bytes(16)) if query.cursor is None else _CURSORS.read(query.cursor)
+    before, before_id = (None, bytes(16)) if query.cursor is None else _CURSORS.decode(query.cursor)
     rows = call.database.rows(
         "list_erasures",
         tenant=call.tenant,
@@ -248,4 +248,4 @@ def _page(call: Call, query: ErasureQuery, id: str | None = None) -> Page[Erasur
         items = [replace(erasure, mentions=None) for erasure in items]
     if len(rows) <= query.limit:
         return Page(items, None)
-    return Page(items, _CURSORS.made(items[-1].requested_at, UUID(items[-1].id).bytes))
+    return Page(items, _CURSORS.encode(items[-1].requested_at, UUID(items[-1].id).bytes))

@@ -7,7 +7,7 @@ from typing import Any
 
 from reticent.access.directory import Directory
 from reticent.access.models import Agent, Chat, Project, User
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
 from reticent.imports.export_format import FORMAT, VERSION, Record, SubjectKind
@@ -32,7 +32,7 @@ class Export:
     owners: list[str]
 
     def read_records(self, database: Database) -> Iterator[Record]:
-        kind, by = self.request.subject_kind, self.credential.described()
+        kind, by = self.request.subject_kind, self.credential.to_sql()
         subject = {"kind": kind, "id": self.subject}
         yield (
             "export",
@@ -70,12 +70,12 @@ def begin(connection: Connection, credential: Credential, request: ExportRequest
     tenant, kind = credential.tenant, request.subject_kind
     [(subject,)] = run(connection, "resolve_subject", tenant=tenant, **request.sql_arguments())
     [(entries, now)] = run(
-        connection, "exportable_entries", by=credential.described(), subject_kind=kind, subject=subject
+        connection, "exportable_entries", by=credential.to_sql(), subject_kind=kind, subject=subject
     )
     [(memory_ids, owners)] = run(connection, "exported_memories", tenant=tenant, entries=entries)
     profile = _read_profile(connection, credential, kind, subject)
     details = {"format": request.format, "with_access": request.with_access, "versions": len(entries)}
-    attest(connection, credential, "export.read", subject=(kind, subject), details=details)
+    log_compliance_event(connection, credential, "export.read", subject=(kind, subject), details=details)
     return Export(credential, request, subject, now, profile, entries, memory_ids, owners)
 
 

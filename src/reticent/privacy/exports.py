@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from reticent.core.call import Call
-from reticent.core.compliance_log import attest
+from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.core.operations import operation
 from reticent.db.database import Connection, Database, run
@@ -47,7 +47,9 @@ def make_export_link(call: Call, request: ExportRequest) -> ExportLink:
         [(id, expires_at)] = run(
             connection, "add_export", tenant=tenant, credential=credential.id, secret=secret, **fields
         )
-        attest(connection, credential, "export.link", subject=(request.subject_kind, subject), reference=id)
+        log_compliance_event(
+            connection, credential, "export.link", subject=(request.subject_kind, subject), reference=id
+        )
         expires = str(int(expires_at.timestamp()))
         return ExportLink(
             f"/v1/exports/{id}?expires={expires}&signature={_sign(secret, id, expires)}", expires_at

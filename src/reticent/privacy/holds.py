@@ -25,9 +25,7 @@ def _find_hold(call: Call, request: HoldRequest, id: str) -> Hold:
 def place_hold(call: Call, request: HoldRequest) -> Hold:
     call.credential.require_unbound("agent", "project")
     subjects.require_exists(call, request)
-    return Hold(
-        *call.database.rows("place_hold", by=call.credential.described(), **request.sql_arguments())[0]
-    )
+    return Hold(*call.database.rows("place_hold", by=call.credential.to_sql(), **request.sql_arguments())[0])
 
 
 @operation("GET /holds", right="compliance", scoped=False, logged_as="privacy.holds")
@@ -40,4 +38,4 @@ def list_holds(call: Call) -> list[Hold]:
 def release_hold(call: Call, request: OneHold) -> Hold:
     call.credential.require_unbound("agent", "project")
     call.record.subject = request.id
-    return Hold(*call.database.rows("release_hold", by=call.credential.described(), id=request.id)[0])
+    return Hold(*call.database.rows("release_hold", by=call.credential.to_sql(), id=request.id)[0])

@@ -52,7 +52,7 @@ class Eraser:
 
     def _purge(self, run: JobRun, credential: Credential, id: str) -> int:
         """Return how many memories were deleted."""
-        by = credential.described()
+        by = credential.to_sql()
         run.rows("begin_purge", by=by, id=id)
         self._rebuild_summaries(run, id)
         while run.count("continue_purge", by=by, id=id):

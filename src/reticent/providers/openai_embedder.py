@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core.call_record import Spent
+from reticent.core.call_record import ModelUsage
 from reticent.providers.endpoint import Endpoint
 from reticent.providers.spending import spend, stated_cost
 from reticent.providers.token_estimate import Estimate
@@ -27,7 +27,7 @@ class OpenAIEmbedder:
             reply = self._endpoint.post("/embeddings", {"model": self.name, "input": batch})
             usage = reply.get("usage") or {}
             tokens = usage.get("prompt_tokens") or sum(map(Estimate().count, batch))
-            spend(Spent("embedding", self.name, int(tokens), cost=stated_cost(usage)))
+            spend(ModelUsage("embedding", self.name, int(tokens), cost=stated_cost(usage)))
             # OpenRouter may leave the index out, and then keeps the order.
             for item in sorted(reply["data"], key=lambda item: item.get("index") or 0):
                 vector = item["embedding"]

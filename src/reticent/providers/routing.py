@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar, get_args
 
-from reticent.core.call_record import Spent
+from reticent.core.call_record import ModelUsage
 from reticent.core.fields import ModelTier
 from reticent.core.prices import Price, price_of
 from reticent.errors import InvalidInput, LimitExceeded, Refused, Unavailable
@@ -78,14 +78,16 @@ def first_to_answer(models: list[str], call: Callable[[str], T]) -> T:
     raise kind(" ".join(map(str, failures)))
 
 
-def usage_of(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> Spent:
+def usage_of(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> ModelUsage:
     """Use the provider's token counts if it reported them, and our own otherwise."""
     input_tokens = _reported_count(reply, "prompt_tokens") or prompt_tokens
     output_tokens = _reported_count(reply, "completion_tokens") or tokenizer.count(
         reply.text + "".join(map(str, reply.tool_calls))
     )
     memory_tokens = round(input_tokens * memory_share)
-    return Spent("model", reply.model, input_tokens, output_tokens, memory_tokens, stated_cost(reply.usage))
+    return ModelUsage(
+        "model", reply.model, input_tokens, output_tokens, memory_tokens, stated_cost(reply.usage)
+    )
 
 
 def _reported_count(reply: Reply, name: str) -> int | None:

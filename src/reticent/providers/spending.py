@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from reticent.core import stages
-from reticent.core.call_record import Spent
+from reticent.core.call_record import ModelUsage
 
 
-def spend(spent: Spent) -> None:
+def spend(spent: ModelUsage) -> None:
     if (record := stages.current.get()) is not None:
         record.spending = [*(record.spending or ()), spent]
 

@@ -28,7 +28,7 @@ class RedactedKinds:
         kinds = database.value("redacted_kinds", tenant=tenant)
         if not self._required.issubset(kinds):
             # This uses its own connection, so that it stays in force if the call's transaction is rolled back.
-            actor = Credential(tenant).described()
+            actor = Credential(tenant).to_sql()
             kinds = self._pool.value("set_redacted_kinds", by=actor, kinds=list(self._required), adding=True)
         self._known[tenant] = known = _in_order(kinds)
         return known
@@ -41,7 +41,7 @@ class RedactedKinds:
                 f"This process's setting redact_stored (RETICENT_REDACT_STORED) has {', '.join(missing)}, and "
                 "would switch that on again. First remove it from the settings of every process."
             )
-        stored = database.value("set_redacted_kinds", by=credential.described(), kinds=kinds, adding=False)
+        stored = database.value("set_redacted_kinds", by=credential.to_sql(), kinds=kinds, adding=False)
         self._known.pop(credential.tenant, None)
         return _in_order(stored)
 

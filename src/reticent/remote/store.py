@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from reticent.core.fields import Positive
 from reticent.core.principal import ScopeFields
-from reticent.core.validation import checked
+from reticent.core.validation import validate
+from reticent.remote.http_client import HttpClient
 from reticent.remote.transport import RemoteTransport
-from reticent.remote.wire import Wire
 from reticent.scope import Scope
 from reticent.store_methods import StoreMethods
 
@@ -14,9 +14,9 @@ from reticent.store_methods import StoreMethods
 class RemoteReticent(StoreMethods[Scope]):
     """Get one from `reticent.connect`. Threads may share it; close it, or use it in a `with` block."""
 
-    def __init__(self, wire: Wire) -> None:
-        super().__init__(RemoteTransport(wire, {}))
-        self._wire = wire
+    def __init__(self, http: HttpClient) -> None:
+        super().__init__(RemoteTransport(http, {}))
+        self._wire = http
 
     def __repr__(self) -> str:
         return f"RemoteReticent({self._wire.url!r})"
@@ -31,7 +31,7 @@ class RemoteReticent(StoreMethods[Scope]):
         self._wire.close()
 
     def _make_scope(self, fields: dict[str, Any], is_service: bool) -> Scope:
-        scope = ScopeFields.of(fields).given() | ({"service": True} if is_service else {})
+        scope = ScopeFields.of(fields).set_fields() | ({"service": True} if is_service else {})
         return Scope(RemoteTransport(self._wire, scope))
 
 
@@ -40,4 +40,4 @@ def connect(url: str, key: str, *, timeout: float | None = 600) -> RemoteReticen
 
     `timeout` is the seconds for which the server may be silent, and None waits without end.
     """
-    return RemoteReticent(Wire(url, key, checked(Positive | None, timeout, "timeout")))
+    return RemoteReticent(HttpClient(url, key, validate(Positive | None, timeout, "timeout")))

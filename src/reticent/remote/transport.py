@@ -10,17 +10,17 @@ from reticent.changes.operations import follow
 from reticent.core import limits
 from reticent.core.http_forms import Batch, has_query_string, path_fields, response_body
 from reticent.core.operations import Operation
-from reticent.core.validation import Input
+from reticent.core.validation import Input, without_nulls
 from reticent.documents.operations import ingest
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.imports.operations import import_file
 from reticent.remote import streams, uploads
-from reticent.remote.wire import Wire, decoded, present
+from reticent.remote.http_client import HttpClient, decode
 
 R = TypeVar("R")
 
 # Uploads and streams, whose routes are written by hand.
-_SENDERS: dict[Operation[Any], Callable[[Wire, dict[str, Any], Any], object]] = {
+_SENDERS: dict[Operation[Any], Callable[[HttpClient, dict[str, Any], Any], object]] = {
     ingest: uploads.ingest,
     import_file: uploads.import_file,
     follow: streams.follow,
@@ -30,25 +30,25 @@ _SENDERS: dict[Operation[Any], Callable[[Wire, dict[str, Any], Any], object]] = 
 
 @dataclass(frozen=True)
 class RemoteTransport:
-    wire: Wire
+    http: HttpClient
     scope_fields: dict[str, Any]
 
     def send(self, operation: Operation[R], arguments: Mapping[str, Any]) -> R:
         # Validating here gives the library's own messages, and leaves only values that JSON can hold.
         request = operation.parse(arguments)
         if operation in _SENDERS:
-            return cast(R, _SENDERS[operation](self.wire, self.scope_fields, request))
+            return cast(R, _SENDERS[operation](self.http, self.scope_fields, request))
         if operation.route is None:
             raise InvalidInput(f"{operation.name} is not available over HTTP. Use reticent.Reticent.")
         _check_batches(request)
-        fields = request.given()
+        fields = request.set_fields()
         route = operation.route.format_map(
             {name: _segment(fields.pop(name)) for name in path_fields(operation.route)}
         )
-        fields = (present(fields) if has_query_string(route) else fields) | self.scope_fields
-        answer = self.wire.send(route, fields, is_write=operation.is_write)
+        fields = (without_nulls(fields) if has_query_string(route) else fields) | self.scope_fields
+        answer = self.http.send(route, fields, is_write=operation.is_write)
         body = response_body(operation)
-        return cast(R, body.decode(decoded(body.schema, answer), request))
+        return cast(R, body.decode(decode(body.schema, answer), request))
 
     def __str__(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self.scope_fields.items())

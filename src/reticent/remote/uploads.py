@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from reticent.core import limits
+from reticent.core.validation import without_nulls
 from reticent.documents.models import LOCAL_FIELDS, FileRequest, IngestReport, IngestRequest
 from reticent.errors import Forbidden, InvalidInput, LimitExceeded, NotFound, ReticentError
 from reticent.files import paths
 from reticent.files.paths import File, Progress
 from reticent.imports.models import ImportReport, ImportRequest
-from reticent.remote.wire import Unreachable, Wire, decoded, present
+from reticent.remote.http_client import HttpClient, Unreachable, decode
 
 
-def ingest(wire: Wire, scope: dict[str, Any], request: IngestRequest) -> IngestReport:
+def ingest(http: HttpClient, scope: dict[str, Any], request: IngestRequest) -> IngestReport:
     if request.rules or request.prune:
         raise InvalidInput(
             "rules and prune are for a folder that the library reads itself, and HTTP takes one file at a "
@@ -23,35 +24,35 @@ def ingest(wire: Wire, scope: dict[str, Any], request: IngestRequest) -> IngestR
         )
     fields = _form_fields(request) | scope
     if (folder := paths.folder_of(request.path)) is not None:
-        return _ingest_folder(wire, folder, fields, request.progress)
-    report = decoded(IngestReport, _upload(wire, "POST /documents", request.path, fields))
+        return _ingest_folder(http, folder, fields, request.progress)
+    report = decode(IngestReport, _upload(http, "POST /documents", request.path, fields))
     request.progress(1, 1)
     return report
 
 
-def import_file(wire: Wire, scope: dict[str, Any], request: ImportRequest) -> ImportReport:
-    report = decoded(
-        ImportReport, _upload(wire, "POST /imports", request.path, _form_fields(request) | scope)
-    )
+def import_file(http: HttpClient, scope: dict[str, Any], request: ImportRequest) -> ImportReport:
+    report = decode(ImportReport, _upload(http, "POST /imports", request.path, _form_fields(request) | scope))
     request.progress(report.found, report.found)
     return report
 
 
 def _form_fields(request: FileRequest) -> dict[str, Any]:
-    return {name: value for name, value in request.given().items() if name not in LOCAL_FIELDS}
+    return {name: value for name, value in request.set_fields().items() if name not in LOCAL_FIELDS}
 
 
-def _upload(wire: Wire, route: str, file: File, fields: dict[str, Any]) -> Any:
+def _upload(http: HttpClient, route: str, file: File, fields: dict[str, Any]) -> Any:
     # The name goes as a field too, since a form escapes some characters in a file's own.
     own_name = paths.name_of(file)
-    fields = present({"name": own_name or None} | fields)
+    fields = without_nulls({"name": own_name or None} | fields)
     with ExitStack() as stack:
         with paths.name_errors(fields.get("name", "")):
             copy = stack.enter_context(_temporary_copy(file))
-        return wire.send(route, fields, (own_name or ".", copy), is_write=True)
+        return http.send(route, fields, (own_name or ".", copy), is_write=True)
 
 
-def _ingest_folder(wire: Wire, folder: Path, fields: dict[str, Any], progress: Progress) -> IngestReport:
+def _ingest_folder(
+    http: HttpClient, folder: Path, fields: dict[str, Any], progress: Progress
+) -> IngestReport:
     prefix, walk = paths.prefix_of(folder, fields.get("name")), paths.walk(folder)
     reports = [IngestReport.of_walk(walk, prefix)]
     for done, (path, file) in enumerate(sorted(walk.files.items())):
@@ -59,7 +60,7 @@ def _ingest_folder(wire: Wire, folder: Path, fields: dict[str, Any], progress: P
         name = prefix + path
         try:
             reports.append(
-                decoded(IngestReport, _upload(wire, "POST /documents", file, fields | {"name": name}))
+                decode(IngestReport, _upload(http, "POST /documents", file, fields | {"name": name}))
             )
         except ReticentError as error:
             # These errors are not about the file, and would repeat for every other.

@@ -54,7 +54,7 @@ class Selection:
     @classmethod
     def of(cls, call: Call, filters: dict[str, Any], projects: list[str] | str | None = None) -> Self:
         in_the_past = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
-        return cls(call.database, call.principal.described(projects, in_the_past=in_the_past), filters)
+        return cls(call.database, call.principal.to_sql(projects, in_the_past=in_the_past), filters)
 
     def room(self) -> Room:
         return Room(*self.database.rows("room_on_server", scope=self.scope)[0])

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from reticent.core.fields import Fraction, Label, Positive
-from reticent.core.validation import checked, checked_id
+from reticent.core.validation import validate, validate_id
 from reticent.errors import InvalidInput
 from reticent.search.hits import Hit
 from reticent.search.requests import Search
@@ -57,7 +57,7 @@ class Policy:
             ("types", list[Label], types),
         ):
             if value is not None:
-                setattr(self, name, checked(kind, value, name))
+                setattr(self, name, validate(kind, value, name))
 
     def should_search(self, request: PolicyRequest) -> bool:
         return True
@@ -150,7 +150,7 @@ class Policies:
             raise InvalidInput(
                 "policy must be an instance of reticent.Policy, or of a class derived from it."
             )
-        self._policies[checked_id(name, "name")] = policy
+        self._policies[validate_id(name, "name")] = policy
 
     def get(self, name: str) -> Policy:
         if name not in self._policies:

@@ -23,7 +23,7 @@ from reticent.core.fields import (
     Label,
     QueryText,
     Time,
-    past_limit,
+    limit_error,
     query_text,
 )
 from reticent.memories.filters import Filters
@@ -31,7 +31,7 @@ from reticent.memories.filters import Filters
 
 def _vector(numbers: list[float]) -> list[float]:
     if len(numbers) > limits.DIMENSIONS:
-        raise past_limit(f"has {len(numbers):,} numbers, and the limit is {limits.DIMENSIONS:,}")
+        raise limit_error(f"has {len(numbers):,} numbers, and the limit is {limits.DIMENSIONS:,}")
     if not (length := math.hypot(*numbers)) or math.isinf(length):
         raise ValueError("is a vector with no direction. Give text, or an embedding from the store's model")
     return [number / length for number in numbers]
@@ -56,7 +56,7 @@ def _recency(value: object) -> object:
 
 def _few_neighbours(count: int) -> int:
     if count > limits.NEIGHBOURS:
-        raise past_limit(f"is past the limit of {limits.NEIGHBOURS}. For more, read the session's messages")
+        raise limit_error(f"is past the limit of {limits.NEIGHBOURS}. For more, read the session's messages")
     return count
 
 

@@ -73,7 +73,7 @@ class ResultCache:
         self._cache.clear()
 
     def _key(self, call: Call, search: Search) -> Hashable:
-        scope = {name: value for name, value in call.principal.described().items() if name not in LABELS}
+        scope = {name: value for name, value in call.principal.to_sql().items() if name not in LABELS}
         generation = self._generations[call.tenant]
         return generation, call.credential.id, repr(scope), search.model_dump_json(exclude={"use"})
 

@@ -113,7 +113,7 @@ class Retriever:
         # The tokenizer releases the GIL. Once the other thread runs, the model would have to wait to get it back.
         prepared = model.prepare_queries([text])
         if model.is_local:
-            gathering = self._background.meanwhile(gather)
+            gathering = self._background.submit(gather)
             vector = self._embed(model, prepared, key)
             return gathering.result(), vector
         # Gathering checks access first, so an external service never sees the query of a refused call.

@@ -8,7 +8,7 @@ from reticent.access import directory
 from reticent.core import limits
 from reticent.core.call import Call
 from reticent.core.fields import QueryText
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, MemoryOff, Unavailable
 from reticent.memories.models import Memory
@@ -62,7 +62,7 @@ class Searcher:
             if not policy.should_search(request):
                 selection.validate()
                 return Hits(skipped="policy")
-            text = request.query and checked(QueryText, policy.rewrite(request), "The policy's query")
+            text = request.query and validate(QueryText, policy.rewrite(request), "The policy's query")
             if isinstance(search.query, str) and not text.strip():
                 selection.validate()
                 return Hits()
@@ -106,7 +106,7 @@ class Searcher:
         min_cosine: float | None,
     ) -> Hits:
         """Search by cosine alone, which is also each hit's score. `min_cosine` defaults to one that suits the model."""
-        selection = Selection(call.database, call.principal.described(), filters)
+        selection = Selection(call.database, call.principal.to_sql(), filters)
         try:
             retrieved = self._retriever.retrieve(selection, query, limit, datetime.now(UTC))
         except MemoryOff:
@@ -128,7 +128,7 @@ class Searcher:
     def _policy_request(self, call: Call, search: Search) -> PolicyRequest:
         return PolicyRequest(
             query=search.query if isinstance(search.query, str) else "",
-            **{name: call.principal.named(name) for name in ("user", "agent", "project", "chat")},
+            **{name: call.principal.scope_value(name) for name in ("user", "agent", "project", "chat")},
             task=search.task,
             source=search.source,
             budget=search.budget,
@@ -172,7 +172,7 @@ class Searcher:
         text: str,
     ) -> tuple[list[Match], Degraded]:
         """The second source cannot apply rooms, tenants, bindings or filters, so it is skipped if any is in play."""
-        source, user = self._second_source, call.principal.named("user")
+        source, user = self._second_source, call.principal.scope_value("user")
         if (
             source is None
             or user is None

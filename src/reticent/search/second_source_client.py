@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core.fields import storable
+from reticent.core.fields import make_storable
 from reticent.embeddings.scale import STANDARD, Scale
 from reticent.errors import Unavailable
 from reticent.memories.models import Memory
@@ -56,8 +56,8 @@ class SecondSourceClient:
         return [self._to_memory(result, user) for result in results if result.text.strip()]
 
     def _to_memory(self, result: OutsideMemory, user: str) -> Memory:
-        now, text = datetime.now(UTC), storable(result.text)
-        external_id = storable(result.id or text)
+        now, text = datetime.now(UTC), make_storable(result.text)
+        external_id = make_storable(result.id or text)
         values: dict[str, Any] = {
             "id": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self._source.name}:{external_id}")),
             "text": text,

@@ -25,7 +25,7 @@ from reticent.http import (
     webhooks,
 )
 from reticent.http.admission import Admission
-from reticent.http.forwarding import BelieveProxies
+from reticent.http.forwarding import TrustedProxyMiddleware
 from reticent.http.shapes import KeepSlashesInIds
 from reticent.store import Reticent, application_of, with_caller
 from reticent.telemetry import metrics
@@ -86,7 +86,7 @@ def create_app(store: Reticent) -> FastAPI:
             "expose_headers": ["Retry-After", "X-Request-ID", idempotency.REPLAYED],
         }
         app.add_middleware(CORSMiddleware, allow_origins=origins, **everything)  # type: ignore[arg-type]
-    app.add_middleware(BelieveProxies, trusted=settings.trusted_proxies)
+    app.add_middleware(TrustedProxyMiddleware, trusted=settings.trusted_proxies)
     problems.install(app)
     for router in (
         uploads.router,

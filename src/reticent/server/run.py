@@ -88,5 +88,5 @@ def serve(
     app.state.is_stopping = lambda: server.should_exit
     # Uvicorn raises the signal again once it has stopped, which by default would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
-    with traces.exporting():
+    with traces.export_spans():
         server.run([listener])

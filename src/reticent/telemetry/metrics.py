@@ -46,7 +46,7 @@ class Metrics:
         self._tokens.inc(call.tokens)
         self._cost.inc(call.cost or 0)
 
-    def responded(self, status: int) -> None:
+    def count_response(self, status: int) -> None:
         self._responses.labels(status).inc()
 
     def text(self) -> bytes:

@@ -1,8 +1,8 @@
--- The marks by which a write that is sent again is applied once. An erasure leaves them, or a retry would undo it.
+-- Idempotency records. Erasure does not delete them, because a retried write would then restore erased data.
 
 CREATE OR REPLACE FUNCTION _oldest_mark() RETURNS timestamptz LANGUAGE sql STABLE RETURN _now() - interval '24 hours';
 
--- Returns the key's mark, which is this attempt's if there was none. It waits for one that is yet to commit.
+-- Returns the key's record, and creates it for this attempt if there is none. It waits for an uncommitted one.
 CREATE OR REPLACE FUNCTION _mark_key(tenant_id text, key_digest bytea, request_digest bytea, attempt_id uuid)
 RETURNS SETOF idempotency_keys LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN

@@ -40,7 +40,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _unlabelled(entry access_log) RETURNS access_log LANGUAGE sql STABLE
 RETURN jsonb_populate_record(entry, '{"request_id": null, "trace_id": null, "source": null, "workflow": null, "feature": null, "area": null}');
 
--- The log's one change: a purge takes its subject's labels and names out.
+-- The only update that the log allows: a purge removes its subject's labels and names.
 CREATE OR REPLACE FUNCTION _refuse_but_unlabelling() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF to_jsonb(NEW) = to_jsonb(_unlabelled(jsonb_populate_record(NULL::access_log, to_jsonb(OLD)))) AND EXISTS (
@@ -69,7 +69,7 @@ BEGIN
     entry.tenant := scope->>'tenant';
     acting_user := _user_named(entry.tenant, coalesce(scope->'bound'->>'user', scope->>'user'));
     entry.user_pseudonym := _pseudonym(entry.tenant, 'user', acting_user);
-    -- A late call must not bring back what the purge has passed.
+    -- A row that is written after a purge must not restore the labels and names that it removed.
     IF entry.user_pseudonym = 'u_erased' OR _is_being_purged(entry.tenant, acting_user) THEN
         entry := _unlabelled(entry);
     END IF;
@@ -84,7 +84,7 @@ BEGIN
     entry.subject := CASE facts->>'subject_kind'
         WHEN 'user' THEN _pseudonym(entry.tenant, 'user', _user_named(entry.tenant, entry.subject))
         WHEN 'chat' THEN _pseudonym(entry.tenant, 'chat', entry.subject) ELSE entry.subject END;
-    -- These return the memory that they change, so they read it for anyone but its owner.
+    -- These operations return the memory that they change, so they count as a read unless its owner calls.
     IF entry.operation IN ('rate', 'revise', 'revert', 'detach') AND entry.outcome = 'ok' THEN
         entry.owners := ARRAY(
             SELECT DISTINCT user_id FROM memories WHERE id = ANY (entry.memory_ids) AND tenant = entry.tenant
@@ -113,8 +113,8 @@ END $$;
 CREATE OR REPLACE FUNCTION _key_of(l access_log) RETURNS keys LANGUAGE sql STABLE
 RETURN (SELECT k FROM keys k WHERE k.tenant = l.tenant AND k.id = CASE WHEN l.credential ~ '^[0-9a-f-]{36}$' THEN l.credential::uuid END);
 
--- Who made a call, as the owner of the memories is told. The name of another user's own key is left out, and so is a
--- source that the caller worded.
+-- Who made a call, as shown to the owner of the memories. The name of another user's own key is left out, and so is a
+-- source that the caller supplied as free text.
 CREATE OR REPLACE FUNCTION _reader_of(
     l access_log, owner text, OUT reader text, OUT credential text, OUT key_name text, OUT source text, OUT viewed_as text)
 LANGUAGE sql STABLE

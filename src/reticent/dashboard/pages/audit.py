@@ -5,7 +5,7 @@ from typing import Any, get_args
 from fastapi import Response
 
 from reticent.core.fields import Framework
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.diagnostics.health_models import Drift
@@ -63,7 +63,7 @@ def show_report(visit: Visit) -> Response:
     visit.credential.require_unbound("agent", "project")
     report = None
     if visit.param("make"):
-        framework = checked(Framework | None, visit.param("framework"), "framework")
+        framework = validate(Framework | None, visit.param("framework"), "framework")
         report = visit.store.audit.report(framework=framework, **_params(visit, "since", "until"))
     return _page(visit, "report", report=report, frameworks=get_args(Framework))
 

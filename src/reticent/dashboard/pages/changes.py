@@ -9,7 +9,7 @@ from fastapi import Response
 from reticent.changes import operations as change_ops
 from reticent.core.client import invoke
 from reticent.core.fields import Version
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.dashboard.differences import side_by_side
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.rendering import render
@@ -63,7 +63,7 @@ def branch(visit: Visit) -> Response:
     branches = [] if project is None else scope.branches()
     name = visit.param("branch") or next((branch.name for branch in branches), None)
     differences = [] if name is None else scope.compare_branch(name)
-    start = checked(Version, visit.param("cursor") or 0, "cursor")
+    start = validate(Version, visit.param("cursor") or 0, "cursor")
     return visit.render(
         "changes/branch.html",
         projects=projects,

@@ -39,7 +39,7 @@ class Account:
                 return cls(number, number, stands_in_for_root=True)
         raise Unavailable(f"PostgreSQL will not run as root, and no spare user id is free. {_NOT_AS_ROOT}")
 
-    def named(self) -> Self:
+    def with_name(self) -> Self:
         """Return an account for `initdb`, which refuses a user id that has no name."""
         if _names_user(self.uid):
             return self

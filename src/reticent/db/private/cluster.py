@@ -32,7 +32,7 @@ def major_version(layout: Layout) -> int:
 def ensure_created(layout: Layout, programs: Path, account: Account, lock: int) -> None:
     if _exists(layout):
         return
-    creator = account.named()
+    creator = account.with_name()
     if layout.staging.exists():
         shutil.rmtree(layout.staging)
     layout.staging.mkdir(mode=0o700)

@@ -13,7 +13,7 @@ if sys.platform != "win32":
 @contextmanager
 def exclusive(path: Path) -> Iterator[int]:
     """Wait for the lock and yield its descriptor. If we are killed, a child that was given it keeps it."""
-    with _opened(path) as descriptor:
+    with _open(path) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         try:
             yield descriptor
@@ -25,13 +25,13 @@ def exclusive(path: Path) -> Iterator[int]:
 @contextmanager
 def handed_over(path: Path) -> Iterator[int]:
     """Take the lock for a child, which keeps it after the block."""
-    with _opened(path) as descriptor:
+    with _open(path) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield descriptor
 
 
 def is_held(path: Path) -> bool:
-    with _opened(path) as descriptor:
+    with _open(path) as descriptor:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -41,7 +41,7 @@ def is_held(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[int]:
+def _open(path: Path) -> Iterator[int]:
     first = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         # A caller with no stdin would get descriptor 0, which a child's redirection replaces.

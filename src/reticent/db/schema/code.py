@@ -72,15 +72,15 @@ class Code:
         return _checksum(sorted(statement.declaration for statement in self._statements))
 
     def base(self) -> str:
-        return _joined(one for one in self._statements if one.file in _BASE_FILES)
+        return _join(one for one in self._statements if one.file in _BASE_FILES)
 
     def rest(self) -> str:
-        return _joined(one for one in self._statements if one.file not in _BASE_FILES)
+        return _join(one for one in self._statements if one.file not in _BASE_FILES)
 
     def routines(self, files: Iterable[str]) -> str:
         """Return what replaces the routines of these files. It locks no table."""
         wanted = set(files)
-        return _joined(
+        return _join(
             one
             for one in self._statements
             if one.file in wanted and (one.is_routine or one.text.startswith(_ROUTINE_SETTINGS))
@@ -102,7 +102,7 @@ class Code:
 
 
 @cache
-def packaged() -> Code:
+def load_packaged() -> Code:
     paths = Path(__file__).parents[2].glob("*/sql/*.sql")
     return Code({path.stem: path.read_text("utf-8") for path in paths})
 
@@ -114,7 +114,7 @@ def _parse(file: str, text: str) -> Iterable[_Statement]:
             yield _Statement(file, statement, *(definition.groups() if definition else ()))
 
 
-def _joined(statements: Iterable[_Statement]) -> str:
+def _join(statements: Iterable[_Statement]) -> str:
     return "\n\n".join(statement.sql() for statement in statements)
 
 

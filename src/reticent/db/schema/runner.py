@@ -20,7 +20,7 @@ class SchemaState:
 
     @property
     def is_current(self) -> bool:
-        return (self.version, self.checksum) == (latest_version(), code.packaged().checksum)
+        return (self.version, self.checksum) == (latest_version(), code.load_packaged().checksum)
 
     def __str__(self) -> str:
         if self.version < latest_version():
@@ -35,7 +35,7 @@ def read_state(connection: Connection) -> SchemaState:
     connection.execute(script.check_history(None).encode())
     has_migrations, has_code = run(connection, "schema_tables")[0]
     version = run(connection, "last_migration")[0][0] if has_migrations else 0
-    applied = run(connection, "applied_code", own=code.packaged().checksum) if has_code else []
+    applied = run(connection, "applied_code", own=code.load_packaged().checksum) if has_code else []
     return SchemaState(version, *(applied[0] if applied else ()))
 
 
@@ -86,7 +86,7 @@ def upgrade(connection: Connection, state: SchemaState) -> None:
     """The caller holds the lock, in a transaction."""
     if state.is_current:
         return
-    own = code.packaged()
+    own = code.load_packaged()
     if (state.version, state.declarations) == (latest_version(), own.declarations):
         changed = dict(own.checksums.items() - (state.files or {}).items())
         connection.execute(script.replace_routines(changed).encode())

@@ -22,7 +22,7 @@ _SEAL = "CALL _seal();"
 
 def for_psql(after: int) -> str:
     """Return one transaction that takes a database at this version to the latest."""
-    return _joined(["BEGIN;", _LOCK, check_history(after), upgrade(after), "COMMIT;"])
+    return _join(["BEGIN;", _LOCK, check_history(after), upgrade(after), "COMMIT;"])
 
 
 def check_history(version: int | None) -> str:
@@ -39,7 +39,7 @@ def upgrade(version: int) -> str:
         _first_migration(version),
         [
             *_tables(max(version, 1), latest_version()),
-            code.packaged().rest(),
+            code.load_packaged().rest(),
             *(f"{migration.data}\n{SEARCH_PATH}" for migration in pending if migration.data),
             _SEAL,
             _record_checksums(),
@@ -48,7 +48,7 @@ def upgrade(version: int) -> str:
 
 
 def replace_routines(changed_files: Iterable[str]) -> str:
-    return _guarded([SEARCH_PATH], [code.packaged().routines(changed_files)])
+    return _guarded([SEARCH_PATH], [code.load_packaged().routines(changed_files)])
 
 
 def tables_only(version: int, target: int, *, keep_base: bool = False) -> str:
@@ -58,7 +58,7 @@ def tables_only(version: int, target: int, *, keep_base: bool = False) -> str:
     else:
         steps = _tables(max(version, 1), target) + ([] if keep_base else [_step("remove_code")])
     forget_code = ["DELETE FROM code_versions;"] if target >= _CODE_RECORDED_FROM else []
-    return _joined([_LIMITS, *_first_migration(version), *steps, *forget_code])
+    return _join([_LIMITS, *_first_migration(version), *steps, *forget_code])
 
 
 def checked_version(version: int) -> int:
@@ -74,7 +74,7 @@ def release() -> str:
 def _guarded(opening: list[str], steps: list[str]) -> str:
     queries = {name: _step(name) for name in ("weaknesses", "protections")}
     before, after = _step("record_security", **queries), _step("check_security", **queries)
-    return _joined([_LIMITS, *opening, before, *steps, after, _record_code()])
+    return _join([_LIMITS, *opening, before, *steps, after, _record_code()])
 
 
 def _first_migration(version: int) -> list[str]:
@@ -86,7 +86,7 @@ def _tables(version: int, target: int) -> list[str]:
     known = migrations()
     return [
         _step("remove_code"),
-        code.packaged().base(),
+        code.load_packaged().base(),
         *(_up(migration) for migration in known[version:target]),
         *(_down(migration) for migration in reversed(known[target:version])),
         _SEAL,
@@ -108,7 +108,7 @@ def _record_checksums() -> str:
 
 
 def _record_code() -> str:
-    own = code.packaged()
+    own = code.load_packaged()
     row = ", ".join(map(_literal, (release(), own.checksum, own.declarations, json.dumps(own.checksums))))
     return (
         "INSERT INTO code_versions (number, release, checksum, declarations, files)\n"
@@ -126,5 +126,5 @@ def _literal(value: object) -> str:
     return sql.Literal(value).as_string()
 
 
-def _joined(steps: Iterable[str]) -> str:
+def _join(steps: Iterable[str]) -> str:
     return "\n\n".join(step.strip() for step in steps)

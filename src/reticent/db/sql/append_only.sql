@@ -1,4 +1,4 @@
--- What keeps the logs append-only, and the monthly partitions of the access log.
+-- The triggers that keep the logs append-only, and the monthly partitions of the access log.
 
 CREATE OR REPLACE FUNCTION _is_scratch(tenant text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN tenant ~ '^scratch-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$';

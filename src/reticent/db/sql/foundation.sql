@@ -61,7 +61,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Those whom the owner's default privileges let in, as a host may have set them up.
+-- The roles that the owner's default privileges grant access to. A hosting provider may have set some.
 CREATE OR REPLACE FUNCTION _strangers_in(privileges aclitem[]) RETURNS SETOF text LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END FROM aclexplode(privileges)

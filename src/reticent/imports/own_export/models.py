@@ -25,7 +25,7 @@ from reticent.core.fields import (
     ToolCalls,
     Visibility,
 )
-from reticent.core.validation import Input, checked
+from reticent.core.validation import Input, validate
 from reticent.imports.export_format import SubjectKind
 from reticent.memories.drafts import Options
 from reticent.memories.links import LinkFields
@@ -187,7 +187,7 @@ def parse_profile(subject: object, record: dict[str, Any], users: Mapping[str, s
     projects: list[str]
     chats: list[str]
     projects, chats = (
-        checked(list[Id], record.pop(name, []), f"profile.{name}") if kind is User else []
+        validate(list[Id], record.pop(name, []), f"profile.{name}") if kind is User else []
         for name in ("projects", "chats")
     )
     fields = changes(kind, FIELDS[kind].of(record, named="profile"))

@@ -9,7 +9,7 @@ from typing import Any
 
 import ijson
 
-from reticent.core.validation import parsed_json
+from reticent.core.validation import parse_json
 from reticent.errors import InvalidInput
 from reticent.files.json_events import JsonEvents
 from reticent.files.json_stream import build_value
@@ -75,7 +75,7 @@ def _json_lines(source: Source) -> Iterator[tuple[Any, Any]]:
     with source.text() as text:
         for number, line in enumerate(text, 1):
             if line.strip():
-                fields = parsed_json(line, f"The export is cut off or damaged: line {number}")
+                fields = parse_json(line, f"The export is cut off or damaged: line {number}")
                 yield fields.pop("record", None) if isinstance(fields, dict) else None, fields
 
 
@@ -99,7 +99,7 @@ def _csv(source: Source) -> Iterator[tuple[Any, Any]]:
 
 def _join_rows(parts: list[list[str]]) -> tuple[str, Any]:
     _, *cells, details = map("".join, zip(*parts, strict=True))
-    fields = parsed_json(details, "The export is cut off or damaged: a cell of the column details")
+    fields = parse_json(details, "The export is cut off or damaged: a cell of the column details")
     own = {name: cell for name, cell in zip(CSV_COLUMNS[1:-1], cells, strict=True) if cell}
     return parts[0][0], fields | own if isinstance(fields, dict) else None
 

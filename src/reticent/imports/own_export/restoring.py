@@ -148,7 +148,7 @@ def _fill_spool(
     count = 0
 
     def redact(drafts: list[Draft]) -> list[Draft]:
-        return redaction.apply(call.database, call.tenant, drafts, call.principal.named("user"))
+        return redaction.apply(call.database, call.tenant, drafts, call.principal.scope_value("user"))
 
     def flush() -> None:
         for version in redact(pending):

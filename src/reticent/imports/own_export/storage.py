@@ -76,7 +76,7 @@ class ExportStorage:
         rows = run(
             connection,
             "import_memories",
-            scope=self.call.principal.described() | {"bring_back": self.request.bring_back},
+            scope=self.call.principal.to_sql() | {"bring_back": self.request.bring_back},
             items=Json([item | {"added_tags": self.request.tags or []} for item in items]),
             imported=list(sources & imported),
             storing=storing,
@@ -90,7 +90,9 @@ class ExportStorage:
             return True
         # A scope with a user stands for that person, who must not choose their own role by editing a file.
         is_admin = (
-            "admin" in credential.rights and not credential.bound and not self.call.principal.named("user")
+            "admin" in credential.rights
+            and not credential.bound
+            and not self.call.principal.scope_value("user")
         )
         if not (may_create and is_admin):
             return False

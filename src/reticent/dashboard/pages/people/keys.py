@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Response
 
 from reticent.core.fields import Time
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.dashboard.guard import Visit
 from reticent.dashboard.pages.people import tabs
 from reticent.dashboard.pages.people.tabs import router
@@ -29,7 +29,7 @@ def create_key(visit: Visit) -> Response:
     fields["rights"] = visit.field_list("rights")
     if not fields["rights"]:
         raise InvalidInput("A key needs at least one right. Go back, and tick one.")
-    if "expires_at" in fields and checked(Time, fields["expires_at"], "expires_at") <= datetime.now(UTC):
+    if "expires_at" in fields and validate(Time, fields["expires_at"], "expires_at") <= datetime.now(UTC):
         raise InvalidInput("This key would have expired already. Go back, and choose a later day.")
     return tabs.render(visit, "secret", key=visit.store.keys.create(name, **fields))
 

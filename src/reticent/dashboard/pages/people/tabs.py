@@ -7,7 +7,7 @@ from fastapi import Response
 
 from reticent.core.fields import Version
 from reticent.core.paging import Page
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.dashboard.guard import Visit, page_router
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ def render(visit: Visit, template: str, status: int = 200, /, **values: Any) -> 
 
 
 def paginate(visit: Visit, items: list[T]) -> Page[T]:
-    start = checked(Version, visit.param("cursor") or 0, "cursor")
+    start = validate(Version, visit.param("cursor") or 0, "cursor")
     return Page(
         items[start : start + _PAGE_SIZE],
         str(start + _PAGE_SIZE) if len(items) > start + _PAGE_SIZE else None,

@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from reticent.core.fields import Version
-from reticent.core.validation import checked
+from reticent.core.validation import validate
 from reticent.dashboard.guard import Visit
 from reticent.dashboard.pages.people import tabs
 from reticent.dashboard.pages.people.tabs import router
@@ -34,7 +34,7 @@ def put_template(visit: Visit) -> Response:
 @router.post("/templates/pin")
 def pin_template(visit: Visit) -> Response:
     """A rollback also pins a named version, so that a double click does not go back two versions."""
-    name, version = visit.required_field("name"), checked(Version | None, visit.field("version"), "version")
+    name, version = visit.required_field("name"), validate(Version | None, visit.field("version"), "version")
     in_use = visit.store.templates.pin(name, version)
     return visit.redirect(f"Version {in_use.version} is in use.", _PATH, name=name)
 

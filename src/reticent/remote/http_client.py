@@ -1,4 +1,4 @@
-"""Requests to a server, and its answers as the library's values and errors."""
+"""The remote client's HTTP layer: sends requests, and turns responses into values and errors."""
 
 import json
 import logging
@@ -42,9 +42,9 @@ class Unreachable(Unavailable):
     """No answer came from Reticent."""
 
 
-class Wire:
+class HttpClient:
     def __init__(self, url: str, key: str, timeout: float | None) -> None:
-        self.url = _checked_url(url)
+        self.url = _validate_url(url)
         key = key.strip() if isinstance(key, str) else ""
         if not (key and key.isascii() and key.isprintable()):
             raise Unauthenticated(
@@ -69,12 +69,14 @@ class Wire:
         is_write: bool,
     ) -> Any:
         """Return the answer's JSON. A route is a method and a path, such as "POST /recall"."""
-        response = self._answered(self._request(route, fields, file, is_write), stream=False)
-        return None if response.status_code == 204 else _parsed(response.content)
+        response = self._send_with_retry(self._request(route, fields, file, is_write), stream=False)
+        return None if response.status_code == 204 else _parse_json(response.content)
 
     def open(self, route: str, fields: Mapping[str, Any]) -> httpx2.Response:
         """Return a successful response, whose body is still to be read."""
-        return self._answered(self._request(route, fields, None, not route.startswith("GET ")), stream=True)
+        return self._send_with_retry(
+            self._request(route, fields, None, not route.startswith("GET ")), stream=True
+        )
 
     def _request(
         self, route: str, fields: Mapping[str, Any], file: tuple[str, IO[bytes]] | None, is_write: bool
@@ -85,31 +87,31 @@ class Wire:
         headers = {"Idempotency-Key": str(uuid.uuid4())} if is_write else {}
         parts: dict[str, Any]
         if file is not None:
-            parts = {"data": _flat(fields), "files": {"file": file}}
+            parts = {"data": _flatten(fields), "files": {"file": file}}
         elif method in ("GET", "DELETE"):
             parts = {"params": _query(fields)}
         else:
             parts, headers["Content-Type"] = {"content": _body(fields)}, "application/json"
         return self._client.build_request(method, f"{self.url}/v1{path}", headers=headers, **parts)
 
-    def _answered(self, request: httpx2.Request, *, stream: bool) -> httpx2.Response:
+    def _send_with_retry(self, request: httpx2.Request, *, stream: bool) -> httpx2.Response:
         """A request whose connection breaks is sent once more. A write has the same key then."""
-        with self._reaching():
+        with self._translate_network_errors():
             try:
-                response = self._sent(request, stream)
+                response = self._send(request, stream)
             except (httpx2.NetworkError, httpx2.RemoteProtocolError) as first:
                 try:
-                    response = self._sent(request, stream)
+                    response = self._send(request, stream)
                 except (httpx2.ConnectError, httpx2.ConnectTimeout):
                     # Only the first error knows whether the call may have taken effect.
                     raise first from None
             if not response.is_success:
                 with closing(response):
                     response.read()
-                raise self._refusal(response)
+                raise self._error_from(response)
         return response
 
-    def _sent(self, request: httpx2.Request, stream: bool) -> httpx2.Response:
+    def _send(self, request: httpx2.Request, stream: bool) -> httpx2.Response:
         token = _server_being_called.set(self.url)
         try:
             return self._client.send(request, stream=stream)
@@ -119,23 +121,25 @@ class Wire:
     def events(self, response: httpx2.Response) -> Generator[dict[str, Any]]:
         """Yield each server-sent event's fields, with its `data` parsed."""
         rest = b""
-        with self._reaching(), closing(response):
+        with self._translate_network_errors(), closing(response):
             # Not `iter_lines`, which also breaks at separators that a text may hold.
             for received in response.iter_bytes():
                 *blocks, rest = (rest + received).split(b"\n\n")
                 for block in blocks:
                     lines = (line.partition(": ") for line in block.decode(errors="replace").split("\n"))
-                    event = {name: _parsed(value) if name == "data" else value for name, _, value in lines}
+                    event = {
+                        name: _parse_json(value) if name == "data" else value for name, _, value in lines
+                    }
                     if event.get("event") == "error":
                         raise _error(event["data"])
                     yield event
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _translate_network_errors(self) -> Iterator[None]:
         try:
             yield
         except httpx2.RequestError as error:
-            # Only its kind is told, and it is not chained: it holds the request, and so the key.
+            # Report only the error's type, and do not chain it: it holds the request, and so the API key.
             is_unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
             raise Unreachable(
                 f"Reticent at {self.url} did not answer ({type(error).__name__}). "
@@ -146,7 +150,7 @@ class Wire:
                 )
             ) from None
 
-    def _refusal(self, response: httpx2.Response) -> ReticentError:
+    def _error_from(self, response: httpx2.Response) -> ReticentError:
         try:
             error = _error(response.json())
         except (ValueError, KeyError, TypeError):
@@ -159,33 +163,29 @@ class Wire:
         return Unauthenticated(str(error)) if response.status_code == 401 else error
 
 
-def present(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def decoded(kind: type[T], answer: object) -> T:
+def decode(kind: type[T], answer: object) -> T:
     try:
         return cast(T, adapter(cast(Any, kind)).validate_python(answer))
     except ValidationError:
-        raise _foreign() from None
+        raise _unexpected_response() from None
 
 
-def _foreign() -> Unreachable:
+def _unexpected_response() -> Unreachable:
     return Unreachable("The answer is not Reticent's. Check the URL, and that both sides have one version.")
 
 
-def _parsed(text: str | bytes) -> Any:
+def _parse_json(text: str | bytes) -> Any:
     try:
         return json.loads(text)
     except ValueError:
-        raise _foreign() from None
+        raise _unexpected_response() from None
 
 
 def _error(problem: Any) -> ReticentError:
     return _ERRORS.get(problem["error"], ReticentError)(problem["detail"])
 
 
-def _checked_url(url: str) -> str:
+def _validate_url(url: str) -> str:
     try:
         parts = httpx2.URL(url)
         if parts.scheme in ("http", "https") and parts.host and not set("@?#") & set(str(parts)):
@@ -200,7 +200,7 @@ def _checked_url(url: str) -> str:
 
 def _json(value: object) -> str:
     def plain(one: Input | datetime) -> object:
-        return one.given() if isinstance(one, Input) else one.isoformat()
+        return one.set_fields() if isinstance(one, Input) else one.isoformat()
 
     return json.dumps(value, default=plain, ensure_ascii=False, separators=(",", ":"))
 
@@ -213,7 +213,7 @@ def _body(fields: Mapping[str, Any]) -> bytes:
     return body
 
 
-def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
     """For a query string or a form. There an empty list is its name with no value."""
 
     def flat(value: object) -> object:
@@ -229,7 +229,7 @@ def _query(fields: Mapping[str, Any]) -> httpx2.QueryParams:
         raise InvalidInput(
             'projects cannot be ["*"] over HTTP, which would read it as all. For all, give "*".'
         )
-    flat = _flat(fields)
+    flat = _flatten(fields)
     if len(str(query := httpx2.QueryParams(flat))) > _QUERY_BYTES:
         longest = max(flat, key=lambda name: len(str(flat[name])))
         raise LimitExceeded(
