@@ -109,7 +109,7 @@ class Application:
             PARTITIONS_JOB,
         )
         self._purger = Purger(self.jobs, database, background)
-        housekeeping = [self.vector_cache.drop_old, access_log.flush, access_log.check_for_erasures]
+        housekeeping = (self.vector_cache.drop_old, access_log.flush, access_log.check_for_erasures)
         self.worker = Worker(self.jobs, self._purger, database, background, housekeeping)
 
         # An operation gets these by naming them as parameters.

@@ -44,7 +44,7 @@ class Reticent(StoreMethods[Scope]):
     @property
     def database_url(self) -> str:
         """A URL that `psql` accepts."""
-        self._caller.credential.require_database()
+        self._caller.credential.require_database_owner()
         self._application.open()
         return self._application.pool.url()
 

@@ -70,9 +70,9 @@ def test_no_key_makes_a_wider_key(villa):
     assert (made.user, made.expires_at.year, made.rate_limit) == ("ana", 2999, 99)
     for wider in ({"rights": ["write"]}, {"user": "eli"}, {"expires_at": "3000-01-01"}, {"rate_limit": 100}):
         fields = {"rights": ["read"], **wider}
-        with pytest.raises(Forbidden, match="wider"):
+        with pytest.raises(Forbidden, match="cannot exceed"):
             maker.keys.create("child", **fields)
-        with pytest.raises(Forbidden, match="wider"):
+        with pytest.raises(Forbidden, match="cannot exceed"):
             maker.apply({"keys": {"child": fields}})
     with pytest.raises(Forbidden, match="rate limit"):
         maker.keys.create_login("child", rights=["read"])

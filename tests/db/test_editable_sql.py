@@ -68,7 +68,7 @@ def test_changed_signature_leaves_no_old_function_and_keeps_the_callers(empty_da
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("CALL _run_as_scope('_get');", "", "_get no longer runs as the scope role"),
+        ("CALL _set_scope_owner('_get');", "", "_get no longer runs as the scope role"),
         (
             "text LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp",
             "text LANGUAGE sql STABLE SECURITY DEFINER",

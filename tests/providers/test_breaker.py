@@ -17,7 +17,7 @@ def fail(circuit, error, times):
 def test_only_one_trial_runs_after_the_pause(monkeypatch):
     circuit = breaker.Breaker("The service")
     monkeypatch.setattr(breaker, "PAUSE_SECONDS", 0)
-    fail(circuit, OSError(), breaker.FAILURES)
+    fail(circuit, OSError(), breaker.FAILURE_THRESHOLD)
     monkeypatch.setattr(breaker, "PAUSE_SECONDS", 60)
     with circuit.guard(), pytest.raises(Unavailable, match="keeps failing"), circuit.guard():
         pass
@@ -26,7 +26,7 @@ def test_only_one_trial_runs_after_the_pause(monkeypatch):
 
 def test_refused_request_neither_counts_nor_resets_the_count():
     circuit = breaker.Breaker("The service")
-    fail(circuit, OSError(), breaker.FAILURES - 1)
+    fail(circuit, OSError(), breaker.FAILURE_THRESHOLD - 1)
     fail(circuit, Refused("Too long."), 3)
     assert circuit.is_closed
     fail(circuit, OSError(), 1)

@@ -192,7 +192,7 @@ def start_with(programs, home):
             "trust",
             "-N",
         ]
-        with log.begun(layout) as output:
+        with log.rotate_and_open(layout) as output:
             assert creator.run(initdb, layout.data, output=output, lock=lock), log.tail(layout)
         config.include_defaults(layout.data)
         process.start(layout, programs, account)

@@ -148,4 +148,4 @@ def test_closing_writes_the_rows_that_wait_or_says_that_they_are_lost(
     store.close()
 
     assert len(open_store(hosted_url).audit.log(operation="remember").items) == is_mended
-    assert ("loses the rows that still waited: 1" in caplog.text) != is_mended
+    assert ("Rows lost: 1" in caplog.text) != is_mended

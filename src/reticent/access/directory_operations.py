@@ -22,7 +22,7 @@ from reticent.access.models import (
     changes,
 )
 from reticent.core.call import Call
-from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.fields import Id, Sources
 from reticent.core.http_forms import Batch
 from reticent.core.operations import operation
@@ -35,8 +35,8 @@ T = TypeVar("T")
 
 _read = partial(operation, right=("read", "admin"), scoped=False)
 # `check_change` decides which of the two rights a particular change needs.
-_put = partial(operation, right=("write", "admin"), scoped=False, replay=DRY_RUN_AGAIN)
-_edit = partial(operation, right="admin", scoped=False, replay=DRY_RUN_AGAIN)
+_put = partial(operation, right=("write", "admin"), scoped=False, replay=REPLAY_AS_DRY_RUN)
+_edit = partial(operation, right="admin", scoped=False, replay=REPLAY_AS_DRY_RUN)
 
 
 class OneRecord(Input):

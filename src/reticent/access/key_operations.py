@@ -8,7 +8,7 @@ from pydantic import Field
 from reticent.access.key_models import Key, KeyFields, NewKey
 from reticent.access.keyring import Keyring
 from reticent.core.call import Call
-from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.fields import Id
 from reticent.core.operations import operation
 from reticent.core.validation import Input
@@ -35,7 +35,7 @@ def list_keys(call: Call) -> list[Key]:
 
 @operation("POST /keys", right="admin", scoped=False, logged_as="keys.create", status=201)
 def create_key(call: Call, fields: KeyFields) -> NewKey:
-    """Make a key that is no wider than the caller's. Its `secret` is shown this once."""
+    """Create a key with at most the caller's permissions. Its `secret` is returned only once."""
     return _transact(call, lambda keyring: keyring.create(fields))
 
 
@@ -44,7 +44,7 @@ def create_login(call: Call, fields: KeyFields, login_urls: "LoginUrls") -> NewK
     if fields.rate_limit is not None:
         raise InvalidInput("Rate limits do not apply to a login. Leave the rate limit out.")
     if call.credential.rate_limit is not None:
-        raise Forbidden("A login cannot have a rate limit, so a key that has one cannot make it.")
+        raise Forbidden("A rate-limited key cannot create a login, because a login cannot have a rate limit.")
     return _transact(
         call, lambda keyring: keyring.create_login(fields, login_urls, call.principal.require_user)
     )
@@ -52,11 +52,13 @@ def create_login(call: Call, fields: KeyFields, login_urls: "LoginUrls") -> NewK
 
 @operation(right="admin", scoped=False, logged_as="keys.trust_postgrest")
 def trust_postgrest(call: Call, request: TrustPostgrestRequest) -> Key:
-    call.credential.require_database()
+    call.credential.require_database_owner()
     return _transact(call, lambda keyring: keyring.trust_gateway(request.login, call.principal.require_user))
 
 
-@operation("DELETE /keys/{id}", right="admin", scoped=False, logged_as="keys.revoke", replay=DRY_RUN_AGAIN)
+@operation(
+    "DELETE /keys/{id}", right="admin", scoped=False, logged_as="keys.revoke", replay=REPLAY_AS_DRY_RUN
+)
 def revoke_key(call: Call, request: OneKey) -> Key:
     return _transact(call, lambda keyring: keyring.revoke(request.id))
 

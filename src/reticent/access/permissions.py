@@ -35,14 +35,15 @@ def check_change(
     if kind is Agent and bound.get("agent", id) != id:
         raise Forbidden(f"This credential is bound to the agent {bound['agent']!r}, and may change no other.")
     project = bound.get("project")
-    is_chat_in_project = kind is Chat and (before is None or _project_of(before) == project)
-    stays_in_project = fields.get("project", before and _project_of(before)) == project
+    old_project = None if before is None else _project_of(before)
+    is_chat_in_project = kind is Chat and (before is None or old_project == project)
+    stays_in_project = fields.get("project", old_project) == project
     if not ((kind is Project and id == project) or (is_chat_in_project and stays_in_project)):
         credential.require_whole_tenant()
 
 
 def may_manage(credential: Credential, key: Key) -> bool:
-    """A credential sees and revokes the keys that have at least its own bindings."""
+    """A credential may list or revoke a key only if the key has every binding that the credential has."""
     return credential.bound.items() <= key.bound.items()
 
 
@@ -52,12 +53,12 @@ def inherit_limits(credential: Credential, fields: KeyFields) -> KeyFields:
     values |= {name: value for name, value in fields.set_fields().items() if value is not None}
     key = fields.model_copy(update={"rights": list(USUAL_RIGHTS), **values})
     wider = [f"the right {right}" for right in key.rights or () if right not in credential.rights]
-    wider += [f"another {part}" for part, name in credential.bound.items() if getattr(key, part) != name]
+    wider += [f"another {part}" for part, value in credential.bound.items() if getattr(key, part) != value]
     for name, excess in (("expires_at", "a later expiry"), ("rate_limit", "a higher rate limit")):
         if getattr(credential, name) is not None and getattr(key, name) > getattr(credential, name):
             wider.append(excess)
     if wider:
-        raise Forbidden(f"No key can make a wider key, and this one would have {wider[0]}. Ask for less.")
+        raise Forbidden(f"A new key cannot exceed the key that creates it, and this one asks for {wider[0]}.")
     return key
 
 

@@ -10,7 +10,7 @@ from reticent.access.keyring import Keyring
 from reticent.access.models import Agent, Chat, Project, Tag, User, changes
 from reticent.access.setup_models import Applied, Setup
 from reticent.core.call import Call
-from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.credentials import Credential
 from reticent.core.http_forms import WholeBody
 from reticent.core.operations import operation
@@ -27,7 +27,7 @@ class ApplyRequest(Input):
     dry_run: bool = Field(False, description="Only report what would change.")
 
 
-@operation("POST /apply", right="admin", scoped=False, replay=DRY_RUN_AGAIN)
+@operation("POST /apply", right="admin", scoped=False, replay=REPLAY_AS_DRY_RUN)
 def apply(call: Call, request: ApplyRequest) -> list[Applied]:
     return call.database.transact(
         lambda connection: _apply(connection, call.credential, request.setup, request.dry_run),

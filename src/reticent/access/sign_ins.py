@@ -31,7 +31,7 @@ class Secret(Input):
 @operation(right="admin", scoped=False, logged="never")
 def create_sign_in_code(call: Call, request: LinkRequest) -> str:
     """Return the code for a link that signs in once."""
-    call.credential.require_database()
+    call.credential.require_database_owner()
     return _add_sign_in(call, call.tenant, request.key_id, is_link=True)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from reticent.core.call import Call
-from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.fields import Dollars, Label, Time
 from reticent.core.operations import operation
 from reticent.core.prices import Price, read_prices
@@ -57,7 +57,9 @@ def list_prices(call: Call) -> list[Price]:
     return sorted(read_prices(call.database, call.tenant).values(), key=lambda price: price.model)
 
 
-@operation("PUT /prices/{model}", right="admin", scoped=False, logged_as="prices.put", replay=DRY_RUN_AGAIN)
+@operation(
+    "PUT /prices/{model}", right="admin", scoped=False, logged_as="prices.put", replay=REPLAY_AS_DRY_RUN
+)
 def put_price(call: Call, request: PutPriceRequest) -> Price:
     call.credential.require_whole_tenant()
     call.database.rows("put_price", tenant=call.tenant, **dict(request))

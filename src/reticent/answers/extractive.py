@@ -9,6 +9,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|[\n\r\v\f\x
 # Short words are mostly grammar. Scripts without spaces count by character.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]{4,}|\d+")
 _LONGEST_SENTENCE = 400
+# Added to a sentence's length, so that very short ones are not favoured.
+_LENGTH_SMOOTHING = 8
 _SENTENCES = 5
 
 
@@ -29,7 +31,7 @@ def extract(texts: Sequence[str]) -> list[tuple[int, str]]:
         is_question = sentences[position][1].endswith("?")
         return (
             sum(weights[word] for word in words[position])
-            / math.sqrt(len(words[position]) + 8)
+            / math.sqrt(len(words[position]) + _LENGTH_SMOOTHING)
             / (1 + is_question)
         )
 
@@ -41,5 +43,6 @@ def extract(texts: Sequence[str]) -> list[tuple[int, str]]:
             break
         chosen.append(best)
         remaining.remove(best)
+        # Zero the covered words, so that later sentences add new information.
         weights.update(dict.fromkeys(words[best], 0.0))
     return [sentences[position] for position in sorted(chosen)]

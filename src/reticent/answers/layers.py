@@ -27,12 +27,12 @@ class RemoveLayerRequest(Input):
 
 @operation(right="admin", scoped=False, logged="never")
 def add_layer(call: Call, request: AddLayerRequest, prompts: "PromptBuilder") -> None:
-    call.credential.require_database()
+    call.credential.require_database_owner()
     prompts.layers[request.name] = request.layer
 
 
 @operation(right="admin", scoped=False, logged="never")
 def remove_layer(call: Call, request: RemoveLayerRequest, prompts: "PromptBuilder") -> None:
-    call.credential.require_database()
+    call.credential.require_database_owner()
     if prompts.layers.pop(request.name, None) is None:
         raise NotFound(f"There is no layer {request.name!r}.")

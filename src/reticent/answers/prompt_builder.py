@@ -247,5 +247,5 @@ def _record_reads(call: Call, built: BuiltPrompt, options: PromptOptions) -> Non
     record.source = options.source or record.source
     record_hits(record, Hits(hits, built.context.degraded), as_uses=True)
     in_hits = {hit.memory for hit in hits}
-    record.read([memory for memory in built.prompt.memories if memory not in in_hits])
+    record.add_reads([memory for memory in built.prompt.memories if memory not in in_hits])
     record.is_offline |= built.is_offline

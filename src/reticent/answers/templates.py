@@ -7,7 +7,7 @@ from pydantic import Field
 from reticent.answers.models import Template
 from reticent.answers.prompt_settings import DEFAULT_TEMPLATE
 from reticent.core.call import Call
-from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.fields import Id, Text, Version
 from reticent.core.operations import operation
 from reticent.core.validation import Input
@@ -67,7 +67,7 @@ def template_history(call: Call, request: OneTemplate) -> list[Template]:
 
 
 @operation(
-    "PUT /templates/{name}", right="admin", scoped=False, logged_as="templates.put", replay=DRY_RUN_AGAIN
+    "PUT /templates/{name}", right="admin", scoped=False, logged_as="templates.put", replay=REPLAY_AS_DRY_RUN
 )
 def put_template(call: Call, request: PutTemplateRequest, prompts: "PromptBuilder") -> Template:
     _authorise(call, request)
@@ -87,7 +87,11 @@ def put_template(call: Call, request: PutTemplateRequest, prompts: "PromptBuilde
 
 
 @operation(
-    "PUT /templates/{name}/pin", right="admin", scoped=False, logged_as="templates.pin", replay=DRY_RUN_AGAIN
+    "PUT /templates/{name}/pin",
+    right="admin",
+    scoped=False,
+    logged_as="templates.pin",
+    replay=REPLAY_AS_DRY_RUN,
 )
 def pin_template(call: Call, request: PinTemplateRequest) -> Template:
     _authorise(call, request)

@@ -12,7 +12,9 @@ from reticent.access.models import User
 from reticent.bots.accounts import merge_keeps_rights
 from reticent.bots.transaction import Transaction
 
-LinkOutcome = Literal["linked", "unknown", "too_many", "same_platform", "already", "would_drop"]
+LinkOutcome = Literal[
+    "linked", "unknown", "too_many_attempts", "same_platform", "already_linked", "would_lose_rights"
+]
 
 PATTERN = re.compile(r"LINK(?:-[A-Z2-9]{4}){4}", re.IGNORECASE)
 # 32 characters that are hard to confuse, so a code of 16 has 80 bits.
@@ -32,7 +34,8 @@ def revoke(tx: Transaction, code: str) -> None:
 
 def redeem(tx: Transaction, user: str, platform: str, code: str) -> LinkOutcome:
     if tx.rows("bot_count_attempt", user=user)[0][0] > _ATTEMPTS_PER_HOUR:
-        return "too_many"
+        return "too_many_attempts"
+    # The code is used up even if the merge is then refused.
     if not (rows := tx.rows("bot_use_code", digest=digest_of(code))):
         return "unknown"
     creator_id, creator_platform = rows[0]
@@ -40,10 +43,10 @@ def redeem(tx: Transaction, user: str, platform: str, code: str) -> LinkOutcome:
     tx.lock_tenant(exclusive=True)
     creator, sender = tx.directory.get(User, creator_id), tx.directory.get(User, user)
     if creator == sender:
-        return "already"
+        return "already_linked"
     if creator_platform == platform:
         return "same_platform"
     if not merge_keeps_rights(creator, sender):
-        return "would_drop"
+        return "would_lose_rights"
     tx.directory.merge_users(sender.id, creator.id)
     return "linked"

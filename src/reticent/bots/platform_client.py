@@ -14,7 +14,7 @@ from reticent.errors import Refused, Unavailable
 log = logging.getLogger("reticent")
 
 Model = TypeVar("Model", bound=BaseModel)
-Seconds = Annotated[int, Field(ge=0, lt=2**37)]
+UnixTime = Annotated[int, Field(ge=0, lt=2**37)]
 
 _MAX_UTF16_UNITS = 4096
 _ATTEMPTS = 3
@@ -23,7 +23,7 @@ _OUTAGE_PAUSE_SECONDS = 5
 # WhatsApp's rate limits, which come with status 400.
 _RATE_LIMIT_CODES = (4, 80007, 130429, 131048, 131056)
 
-# The HTTP client logs each URL, and Telegram's hold the token.
+# Suppress the HTTP client's request logs, because Telegram's URLs contain the bot token.
 _is_calling = ContextVar("is_calling", default=False)
 logging.getLogger("httpx2").addFilter(lambda record: not _is_calling.get())
 
@@ -36,7 +36,7 @@ class BadToken(Unavailable):
     """The platform rejects the bot's token."""
 
 
-def wait_as_asked(state: RetryCallState) -> float:
+def retry_delay(state: RetryCallState) -> float:
     """A tenacity wait strategy: a rate limit's own delay, or a fixed pause after other failures."""
     error = state.outcome and state.outcome.exception()
     return error.retry_after if isinstance(error, Throttled) else _OUTAGE_PAUSE_SECONDS
@@ -52,7 +52,7 @@ class PlatformClient:
         retry=retry_if_exception(
             lambda error: isinstance(error, Throttled) and error.retry_after <= _MAX_WAIT_SECONDS
         ),
-        wait=wait_as_asked,
+        wait=retry_delay,
         stop=stop_after_attempt(_ATTEMPTS),
         reraise=True,
     )
@@ -71,7 +71,7 @@ class PlatformClient:
         # This is raised outside the `except` block, so that it does not chain the client's error, which holds the URL.
         if failure or not isinstance(body, dict):
             raise Unavailable(
-                f"{self._platform} gave no usable answer ({failure or 'no object'}). Check the network and "
+                f"{self._platform} gave no usable answer ({failure or 'not a JSON object'}). Check the network and "
                 f"RETICENT_{self._platform.upper()}_URL."
             )
         if not response.is_success:

@@ -55,11 +55,11 @@ _LINK_INSTRUCTIONS = (
 _LINK_REPLIES: dict[link_codes.LinkOutcome, str] = {
     "linked": "Done. Your two accounts are now one person to me.",
     "unknown": "Sorry, that code is wrong, used or expired. Send /link on your other account for a new one.",
-    "too_many": "Sorry, that was too many tries. Please wait an hour.",
+    "too_many_attempts": "Sorry, that was too many tries. Please wait an hour.",
     "same_platform": "Sorry, a code works only on another platform. This one is now spent.",
-    "already": "That code was your own, so there is nothing to link. It is now spent.",
-    "would_drop": "Sorry, this account has a role, a clearance or a limit that the other lacks, and linking would "
-    "drop it. Send /link here and use the code there, or ask an admin.",
+    "already_linked": "That code was your own, so there is nothing to link. It is now spent.",
+    "would_lose_rights": "Sorry, this account has a role, a clearance or a limit that the other lacks, and linking "
+    "would drop it. Send /link here and use the code there, or ask an admin.",
 }
 
 

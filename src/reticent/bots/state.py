@@ -24,7 +24,7 @@ class EventState:
     """Once a user or a chat that was looked up with `erasure_history` is erased, this event's writes are refused."""
 
     def __init__(self, store: Reticent) -> None:
-        caller_of(store).credential.require_database()
+        caller_of(store).credential.require_database_owner()
         self._seen: list[tuple[SubjectKind, Sequence[str], ErasureHistory]] = []
         database = GuardedDatabase(caller_of(store).database, self._check_no_new_erasure)
         self.store = with_caller(store, database=database)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, stop_never
 
 from reticent.bots.events import ChatMessage, Event, GroupMigrated, MembershipChanged, NotAGroup, Roster
-from reticent.bots.platform_client import BadToken, PlatformClient, Seconds, parse, wait_as_asked
+from reticent.bots.platform_client import BadToken, PlatformClient, UnixTime, parse, retry_delay
 from reticent.errors import InvalidInput, Refused, Unavailable
 from reticent.imports.telegram_content import list_text, rich_text
 from reticent.settings import Settings
@@ -76,8 +76,8 @@ class _Quoted(BaseModel):
 
 class _Message(_Quoted):
     chat: _Chat
-    date: Seconds
-    edit_date: Seconds | None = None
+    date: UnixTime
+    edit_date: UnixTime | None = None
     sender_chat: _Chat | None = None
     text: str = ""
     caption: str = ""
@@ -122,7 +122,7 @@ class _Member(BaseModel):
 
 class _MemberUpdate(BaseModel):
     chat: _Chat
-    date: Seconds
+    date: UnixTime
     new_chat_member: _Member
 
 
@@ -203,7 +203,7 @@ class Telegram:
                 lambda error: isinstance(error, Unavailable) and not isinstance(error, BadToken)
             ),
             stop=stop_after_attempt(1) if once else stop_never,
-            wait=wait_as_asked,
+            wait=retry_delay,
             before_sleep=lambda state: log.warning(
                 "Polling pauses. %s", state.outcome and state.outcome.exception()
             ),

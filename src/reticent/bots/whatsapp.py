@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from reticent.bots.account_names import is_phone, user_ids_conflict
 from reticent.bots.events import ChatMessage, Event, MembershipChanged, NumberChanged, Roster
-from reticent.bots.platform_client import PlatformClient, Seconds, parse
+from reticent.bots.platform_client import PlatformClient, UnixTime, parse
 from reticent.errors import Unavailable
 from reticent.settings import Settings
 
@@ -82,12 +82,12 @@ class _IdChange(BaseModel):
 class _IdUpdate(BaseModel):
     user_id: _IdChange
     wa_id: Key | None = None
-    timestamp: Seconds
+    timestamp: UnixTime
 
 
 class _Message(_Content):
     id: str
-    timestamp: Seconds
+    timestamp: UnixTime
     phone: Key | None = Field(None, alias="from")
     from_user_id: Key | None = None
     group_id: Key | None = None
@@ -98,7 +98,7 @@ class _Message(_Content):
 
 class _GroupChange(BaseModel):
     group_id: Key
-    timestamp: Seconds
+    timestamp: UnixTime
     added_participants: list[_Account] = []
     removed_participants: list[_Account] = []
 

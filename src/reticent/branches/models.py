@@ -35,7 +35,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Merge:
-    """If it is not `merged`, nothing was changed, and each of the `conflicts` needs a choice of side."""
+    """A merge's result. If `merged` is false, nothing was changed: choose a side for each of the `conflicts`."""
 
     merged: bool
     differences: list[Difference]

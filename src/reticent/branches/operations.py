@@ -93,6 +93,6 @@ def _compare(scope: SqlScope, connection: Connection) -> list[Difference]:
 
 
 def _record_reads(call: Call, differences: list[Difference]) -> None:
-    call.record.read(
+    call.record.add_reads(
         [side for diff in differences for side in (diff.base, diff.branch, diff.main) if side is not None]
     )

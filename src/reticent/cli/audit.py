@@ -69,7 +69,7 @@ audit.add(
 
 @audit.custom("verify", audit_ops.verify_log)
 def verify(invocation: Invocation[Verification]) -> None:
-    """Check the compliance log's hash chain, and print its head. Keep that somewhere else."""
+    """Check the compliance log's hash chain, and print its head. Store that elsewhere, to detect later tampering."""
     verification = invocation.run()
     invocation.show(verification, lambda result: print(result.head))
     output.note(

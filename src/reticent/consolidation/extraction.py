@@ -30,7 +30,7 @@ class Fact:
 class ExtractRequest(Input):
     texts: list[Text] = Field(min_length=1, max_length=200, description="The messages to extract facts from.")
     instructions: Text | None = Field(
-        None, description="What is worth keeping, in place of the store's setting."
+        None, description="Which facts to extract. Overrides the store's setting."
     )
 
 

@@ -137,9 +137,9 @@ class FactExtractor:
             if drafts := [_note(fact, messages).draft() for fact in facts]:
                 drafts = self.redaction.apply(run.database, run.tenant, drafts)
                 written = storage.write(run.database, principal, drafts, None)
-                record.wrote(written.memories)
+                record.add_writes(written.memories)
                 self.embeddings.queue(run.database, run.tenant).release(written.unembedded)
-        self.embeddings.catch_up(run.tenant)
+        self.embeddings.embed_pending(run.tenant)
         return len(drafts)
 
 

@@ -66,7 +66,7 @@ def list_reviews(call: Call, request: ReviewQuery) -> Page[Review]:
         for review, members in groupby(rows, lambda row: row[:5])
     ]
     page = reviews[: request.limit]
-    call.record.read([memory for review in page for memory in review.memories])
+    call.record.add_reads([memory for review in page for memory in review.memories])
     return Page(
         page, _CURSORS.encode(page[-1].created_at, UUID(page[-1].id).bytes) if reviews != page else None
     )
@@ -85,8 +85,8 @@ def approve(
     if not rows:
         return None
     embeddings.queue(call.database, call.tenant).release()
-    embeddings.catch_up(call.tenant)
-    return call.record.wrote([Memory(*rows[0])])[0]
+    embeddings.embed_pending(call.tenant)
+    return call.record.add_writes([Memory(*rows[0])])[0]
 
 
 @operation("POST /reviews/{id}/reject", right="write", also_needs=("read",))

@@ -52,7 +52,7 @@ class CallRecord:
     scores: list[float] = field(default_factory=list)
     # The users whose memories were read. They may see in the log who read them.
     owners: set[str] = field(default_factory=set)
-    # How many of the first memories count as used.
+    # The first `uses` of `memory_ids` have their use count increased.
     uses: int = 0
     tokens: int = 0
     cost: float | None = 0
@@ -65,8 +65,9 @@ class CallRecord:
     is_viewing_as: bool = False
     # The database is down, so the call's row is written later.
     is_offline: bool = False
-    # The call's row was committed with its change, under this pseudonym.
+    # The log row was committed in the operation's own transaction.
     is_written: bool = False
+    # How the log row names the user.
     pseudonym: str | None = None
     # The database's time when the row was written.
     logged_at: datetime | None = None
@@ -78,11 +79,11 @@ class CallRecord:
         costs = [spent.cost for spent in self.spending or ()]
         self.cost = None if None in costs else sum(filter(None, costs), 0.0)
 
-    def wrote(self, memories: list[M]) -> list[M]:
+    def add_writes(self, memories: list[M]) -> list[M]:
         self.memory_ids += [memory.id for memory in memories]
         return memories
 
-    def read(self, memories: list[M]) -> list[M]:
+    def add_reads(self, memories: list[M]) -> list[M]:
         for memory in memories:
             self.returns_memories = True
             self.memory_ids.append(memory.id)

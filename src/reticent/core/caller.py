@@ -182,7 +182,7 @@ class _RolledBack(Exception):
 
 
 # For idempotent writes: rebuild the response by running the handler again, then roll back.
-DRY_RUN_AGAIN = Replay(_run_again)
+REPLAY_AS_DRY_RUN = Replay(_run_again)
 
 
 def _services(call: Call, operation: Operation[Any]) -> list[object]:

@@ -47,7 +47,7 @@ class Credential:
                 f"Use a key with the right {rights[-1]}."
             )
 
-    def require_database(self) -> None:
+    def require_database_owner(self) -> None:
         if not self.is_database_owner:
             raise Forbidden("Only the database's own credentials can do this. Use the command line.")
 

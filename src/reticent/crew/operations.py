@@ -68,7 +68,7 @@ def crew_write(
             [row] = call.rows("crew_write", draft=draft, days=request.expirationDays)
             is_new, is_waiting, entry, *columns = row
             call.save_for_replay({"entry": entry, "is_new": is_new})
-        [memory] = call.record.wrote([Memory(*columns)])
+        [memory] = call.record.add_writes([Memory(*columns)])
         is_embedded = pipeline.finish([Unembedded(entry, memory.text, memory.speaker)] if is_waiting else [])
     return WriteResult(memory, is_new, is_embedded, call.record)
 

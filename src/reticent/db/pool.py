@@ -38,9 +38,14 @@ _TIMEOUTS = {
 
 
 class PoolSettings(Protocol):
-    database_url: SecretStr | None
-    home: Path
-    pool_size: int
+    @property
+    def database_url(self) -> SecretStr | None: ...
+
+    @property
+    def home(self) -> Path: ...
+
+    @property
+    def pool_size(self) -> int: ...
 
 
 class Pool(Database):

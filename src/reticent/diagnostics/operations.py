@@ -143,7 +143,7 @@ def repair(
         return drift_checker.repair(call, drift, faults)
 
 
-# It is not `attested`, since it must also run when the compliance log cannot be written.
+# It is not `compliance_logged`, since it must also run when the compliance log cannot be written.
 @operation("GET /debug/doctor", right="debug", scoped=False, logged_as="debug.doctor")
 def debug_doctor(call: Call, redaction: "Redaction", doctor: "Doctor") -> list[Check]:
     call.credential.require_unbound(*_BINDINGS)

@@ -60,7 +60,7 @@ def preview_room(
     call.record.uses = 0
     withheld = [] if hits.skipped else _find_withheld(call, searcher, request.room, search)
     shown = [hit.memory for hit in (*hits, *(item.hit for item in withheld or ()))]
-    call.record.read([memory for memory in shown if memory.id not in call.record.memory_ids])
+    call.record.add_reads([memory for memory in shown if memory.id not in call.record.memory_ids])
     return Preview(hits, withheld, context)
 
 

@@ -91,7 +91,7 @@ def read_document(call: Call, request: ReadDocumentRequest) -> str:
     # Reading as of the version's start keeps a newer version from arriving between two pages.
     listing = {"as_of": document.valid_from, **filters, "projects": request.projects, "limit": limits.RESULTS}
     chunks = read_all(call.database, call.principal, Listing.of(listing))
-    return _join_chunks(call.record.read([chunk for chunk in chunks if _is_part_of(chunk, document)]))
+    return _join_chunks(call.record.add_reads([chunk for chunk in chunks if _is_part_of(chunk, document)]))
 
 
 @operation("DELETE /documents/{name}", right="write")
@@ -104,7 +104,7 @@ def restore_document(call: Call, request: OneDocument, embeddings: "Embeddings")
     with call.write_once():
         first_id = call.rows("set_document_forgotten", name=request.name, forgetting=False)[0][0]
     call.record.memory_ids = [first_id]
-    embeddings.catch_up(call.tenant)
+    embeddings.embed_pending(call.tenant)
 
 
 def _closest_to_scope(call: Call, found: list[Document], name: str) -> Document:

@@ -43,7 +43,7 @@ class Reembedding(Input):
 
 @operation(right="admin", scoped=False, lane="bulk", commit="steps")
 def reembed(call: Call, request: Reembedding, settings: "Settings", embeddings: "Embeddings") -> int:
-    call.credential.require_database()
+    call.credential.require_database_owner()
     is_changed = request.embedder is not None or request.settings
     new_settings = settings.with_embedder(request.embedder, request.settings) if is_changed else None
     return embeddings.reembed(call.database, call.tenant, new_settings, request.progress)

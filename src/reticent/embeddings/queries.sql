@@ -3,7 +3,7 @@ SELECT name FROM reticent.models WHERE tenant = %(tenant)s AND active AND name I
 
 -- tenants_waiting --
 SELECT tenant FROM reticent.models m
-WHERE coalesce(name, %(model)s) = %(model)s AND reticent._is_waiting(m.id)
+WHERE coalesce(name, %(model)s) = %(model)s AND reticent._has_pending_embeddings(m.id)
 
 -- count_unembedded --
 SELECT count(*) FROM reticent.unembedded WHERE model = (reticent._model(%(tenant)s, %(model)s)).id

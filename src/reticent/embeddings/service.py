@@ -36,7 +36,7 @@ class Embeddings:
         model.prepare()
         return Pipeline(model, Queue(database, tenant, model.name))
 
-    def catch_up(self, tenant: str) -> bool:
+    def embed_pending(self, tenant: str) -> bool:
         """Start embedding the queued texts, and wait briefly. Return False if that was already in progress."""
         model, queue = self.model, self.queue(self._database, tenant)
 

@@ -45,6 +45,6 @@ def check_model_is_configured(call: Call, models: "ChatModels") -> None:
 @operation(right="admin", scoped=False, logged="never")
 def drop_scratch_tenant(call: Call, background: "Background") -> None:
     """Delete all of the tenant's data. This stops the store's background work first, so close the store next."""
-    call.credential.require_database()
+    call.credential.require_database_owner()
     background.close()
     call.database.rows("drop_tenant", tenant=call.tenant)

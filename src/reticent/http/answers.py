@@ -11,13 +11,13 @@ from reticent.core.client import invoke
 from reticent.errors import ReticentError
 from reticent.http.events import error_event, event, event_stream
 from reticent.http.guard import Store, guarded_router, serves
-from reticent.http.shapes import Scoped, as_json
+from reticent.http.request_fields import ScopedRequest, as_json
 from reticent.search.hits import result_as_dict
 
 router = guarded_router("answers")
 
 
-class ScopedAskRequest(Scoped, AskRequest):
+class ScopedAskRequest(ScopedRequest, AskRequest):
     pass
 
 

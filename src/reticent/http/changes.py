@@ -17,7 +17,7 @@ from reticent.core.client import invoke
 from reticent.errors import ReticentError
 from reticent.http.events import error_event, event_stream
 from reticent.http.guard import Store, authenticate, guarded_router
-from reticent.http.shapes import InQuery, ScopedQuery
+from reticent.http.request_fields import InQuery, ScopedQuery
 from reticent.store import Reticent
 
 router = guarded_router("changes")

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from reticent.core import limits
 from reticent.errors import Forbidden
 from reticent.http.guard import GuardedRoute, Store, limit_body
-from reticent.http.shapes import InQuery, Scoped
+from reticent.http.request_fields import InQuery, ScopedRequest
 from reticent.mcp import streamable
 from reticent.store import application_of, with_caller
 
@@ -27,7 +27,7 @@ router = APIRouter(route_class=_Route, include_in_schema=False)
 
 # Clients try GET for a stream and DELETE to end a session. The SDK answers that neither is supported.
 @router.api_route("/mcp", methods=["POST", "GET", "DELETE"])
-async def mcp(request: Request, store: Store, scope: InQuery[Scoped]) -> Response:
+async def mcp(request: Request, store: Store, scope: InQuery[ScopedRequest]) -> Response:
     fields = scope.scope_arguments(store)
     # A bad scope fails the handshake, where whoever set up the client will see it.
     store.scope(**fields)

@@ -17,7 +17,7 @@ from reticent.core.http_forms import Batch, WholeBody, has_query_string, path_fi
 from reticent.core.operations import Operation
 from reticent.core.validation import Input, parse_json
 from reticent.http.guard import Store, guarded_router, serves
-from reticent.http.shapes import PathId, Scoped, parse_query_list
+from reticent.http.request_fields import PathId, ScopedRequest, parse_query_list
 from reticent.store import Reticent
 
 
@@ -42,7 +42,7 @@ def input_model(
         if name not in without
     }
     title = operation.name.title().replace("_", "") + ("Query" if in_query else "Request")
-    return create_model(title, __base__=Scoped if operation.scoped else Input, **fields)
+    return create_model(title, __base__=ScopedRequest if operation.scoped else Input, **fields)
 
 
 def _add_route(router: APIRouter, operation: Operation[Any], route: str) -> None:
@@ -55,10 +55,12 @@ def _add_route(router: APIRouter, operation: Operation[Any], route: str) -> None
 
     def endpoint(store: Reticent, given: Input | None = None, **arguments: Any) -> Response:
         given = given or model.model_construct()
-        arguments |= given.arguments() if isinstance(given, Scoped) else given.set_fields()
+        arguments |= given.arguments() if isinstance(given, ScopedRequest) else given.set_fields()
         if in_query:
             arguments = _from_query_string(arguments, as_json)
-        result = invoke(given.scope(store) if isinstance(given, Scoped) else store, operation, **arguments)
+        result = invoke(
+            given.scope(store) if isinstance(given, ScopedRequest) else store, operation, **arguments
+        )
         content = body.encode(result, (operation.request_type or Input).model_construct(**arguments))
         if content is None:
             return Response(status_code=204)

@@ -17,8 +17,8 @@ from reticent.documents.models import LOCAL_FIELDS
 from reticent.documents.operations import ingest
 from reticent.errors import InvalidInput
 from reticent.http.guard import GuardedRoute, Store, guarded_router, limit_body, serves
+from reticent.http.request_fields import ScopedRequest, parse_query_list
 from reticent.http.routes import base_type, input_model
-from reticent.http.shapes import Scoped, parse_query_list
 from reticent.imports.operations import import_file
 
 
@@ -58,7 +58,7 @@ def as_file(upload: UploadFile) -> IO[bytes]:
 
 
 def _add_upload_route(path: str, operation: Operation[Any], status: int, description: str) -> None:
-    model = cast(type[Scoped], input_model(operation, without=LOCAL_FIELDS))
+    model = cast(type[ScopedRequest], input_model(operation, without=LOCAL_FIELDS))
 
     async def endpoint(request: Request, store: Store) -> Any:
         _check_is_form(request)
@@ -87,10 +87,10 @@ def _add_upload_route(path: str, operation: Operation[Any], status: int, descrip
     )
 
 
-def _form_value(form: FormData, name: str, model: type[Scoped]) -> object:
+def _form_value(form: FormData, name: str, model: type[ScopedRequest]) -> object:
     """A form has only text: a list repeats its name, and an object or a flag is JSON."""
     values = [str(value) for value in form.getlist(name)]
-    is_request_field = name in model.model_fields and name not in Scoped.model_fields
+    is_request_field = name in model.model_fields and name not in ScopedRequest.model_fields
     kind = base_type(model.model_fields[name].annotation) if is_request_field else str
     if kind is list:
         return parse_query_list(values)

@@ -33,7 +33,9 @@ class OneImport(Input):
 
 
 class NarrowImportRequest(OneImport):
-    visibility: Visibility | None = Field(None, description="The widest visibility that its memories keep.")
+    visibility: Visibility | None = Field(
+        None, description="Restrict the import's memories to at most this visibility."
+    )
     tags: Tags | None = Field(None, description="Tags to add to its memories.")
 
     @model_validator(mode="after")
@@ -50,7 +52,7 @@ def _save_counts(report: ImportReport) -> dict[str, int]:
 def _replay_import(
     call: Call, request: ImportRequest, counts: dict[str, Any], importer: "Importer"
 ) -> ImportReport:
-    """A dry run gives the parts of the report that hold text, which an idempotency record may not."""
+    """Idempotency records must not store text, so rebuild the report with a dry run and the saved counts."""
     report = importer.import_file(call, request.model_copy(update={"dry_run": True}))
     return replace(report, dry_run=False, **counts)
 
@@ -89,5 +91,5 @@ def restore_import(call: Call, request: OneImport, embeddings: "Embeddings") -> 
     with call.write_once():
         count, call.record.memory_ids = call.rows("set_import_forgotten", id=request.id, forgetting=False)[0]
         call.save_for_replay(count)
-    embeddings.catch_up(call.tenant)
+    embeddings.embed_pending(call.tenant)
     return int(count)

@@ -8,7 +8,7 @@ from reticent.errors import InvalidInput
 
 Predicate = Callable[[Any], bool]
 
-_ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
 def compile_filter(condition: Mapping[str, Any] | None) -> Predicate:
@@ -38,16 +38,20 @@ def _compile(condition: Any) -> Predicate:
 def _comparison(name: str, operand: Any) -> Predicate:
     if name in ("$eq", "$ne"):
         return lambda value: bool(value == operand) == (name == "$eq")
-    if name not in _ORDERS:
+    if name not in _COMPARISONS:
         raise InvalidInput(f"filter has the unknown operator {name!r}. Use $eq, $ne, $gt, $gte, $lt or $lte.")
     if not isinstance(operand, int | float | str):
         raise InvalidInput(f"filter: {name} takes a number or a string.")
 
     def check(value: Any) -> bool:
         try:
-            return bool(_ORDERS[name](_number(value), _number(operand)))
+            return bool(_COMPARISONS[name](_number(value), _number(operand)))
         except (TypeError, ValueError):
-            return isinstance(value, str) and isinstance(operand, str) and bool(_ORDERS[name](value, operand))
+            return (
+                isinstance(value, str)
+                and isinstance(operand, str)
+                and bool(_COMPARISONS[name](value, operand))
+            )
 
     return check
 

@@ -44,7 +44,7 @@ _INDEXED = "langgraph:indexed"
 _PLACEHOLDER_TEXT = "(a LangGraph item)"
 # In minutes. A much larger value would overflow datetime.
 _MAX_TTL = 10**9
-_INSTANT = timedelta(microseconds=1)
+_ONE_MICROSECOND = timedelta(microseconds=1)
 
 
 class ReticentStore(BaseStore):
@@ -72,10 +72,12 @@ def _run_batch(scope: "Scope", ops: list[Op]) -> list[Result]:
     writes = {_tag(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
     notes = [_to_note(scope, name, op) for name, op in writes.items() if op.value is not None]
     for note in scope.remember_many(notes) if notes else ():
-        forget_all(scope, _replaced_by(scope, note))
+        forget_all(scope, _notes_superseded_by(scope, note))
     for name in (name for name, op in writes.items() if op.value is None):
-        alive = [old for note in _list_notes(scope, name) for old in (*_replaced_by(scope, note), note)]
-        forget_all(scope, alive)
+        all_versions = [
+            old for note in _list_notes(scope, name) for old in (*_notes_superseded_by(scope, note), note)
+        ]
+        forget_all(scope, all_versions)
     return results
 
 
@@ -152,9 +154,9 @@ def _newest(notes: Iterable[Memory]) -> list[Memory]:
     return list(by_item.values())
 
 
-def _replaced_by(scope: "Scope", note: Memory) -> list[Memory]:
+def _notes_superseded_by(scope: "Scope", note: Memory) -> list[Memory]:
     """Return the notes that this one superseded. They must be forgotten, or `as_of` would find deleted values."""
-    before = _list_notes(scope, str(note.key), as_of=note.valid_from - _INSTANT)
+    before = _list_notes(scope, str(note.key), as_of=note.valid_from - _ONE_MICROSECOND)
     return [old for old in before if old.valid_until == note.valid_from and old.id != note.id]
 
 
@@ -175,6 +177,7 @@ def _to_note(scope: "Scope", name: str, op: PutOp) -> dict[str, Any]:
         metadata["created_at"] = earlier.metadata.get("created_at", earlier.valid_from.isoformat())
     text = "\n".join(texts) or _PLACEHOLDER_TEXT
     if not fits_metadata(metadata):
+        # Move long strings out of the metadata, into the note's text.
         moved: list[str] = []
         metadata["value"] = pack(op.value, moved)
         text = SEPARATOR.join(moved + [each for each in texts if not any(part in each for part in moved)])

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from reticent.core import idempotency
 from reticent.core.background import Background
@@ -29,7 +29,7 @@ class Worker:
         purger: Purger,
         database: Database,
         background: Background,
-        housekeeping: list[Task],
+        housekeeping: Sequence[Task],
     ) -> None:
         self._jobs = jobs
         self._purger = purger

@@ -63,14 +63,14 @@ def list_newest(call: Call, listing: Listing) -> Page[Memory]:
     page = _newest_first(
         call, "browse_newest", listing, projects=listing.projects, filters=listing.narrowing()
     )
-    return Page(call.record.read([Memory(*row[2:]) for row in page.items]), page.next)
+    return Page(call.record.add_reads([Memory(*row[2:]) for row in page.items]), page.next)
 
 
 @operation(right="read", logged_as="list")
 def list_own(call: Call, request: PageRequest) -> Page[Memory]:
     """List the user's own memories that they may read, newest first."""
     page = _newest_first(call, "browse_own", request, projects="*")
-    return Page(call.record.read([Memory(*row[2:]) for row in page.items]), page.next)
+    return Page(call.record.add_reads([Memory(*row[2:]) for row in page.items]), page.next)
 
 
 @operation(right="read", logged_as="list")
@@ -78,7 +78,7 @@ def list_forgotten(call: Call, request: PageRequest) -> Page[Forgotten]:
     """List the user's own memories that can be restored, most recently forgotten first."""
     page = _newest_first(call, "browse_forgotten", request, projects="*")
     items = [Forgotten(Memory(*columns), at, purge_at) for at, _, purge_at, *columns in page.items]
-    call.record.read([item.memory for item in items])
+    call.record.add_reads([item.memory for item in items])
     return Page(items, page.next)
 
 
@@ -89,7 +89,7 @@ def list_thread(call: Call, request: ThreadRequest) -> Page[Memory]:
     said, time, id = _THREAD_ORDER.decode(cursor) if cursor else ("-infinity", "-infinity", bytes(16))
     after = {"said": said, "time": time, "id": UUID(bytes=id)}
     rows = call.rows("browse_thread", projects="*", anchor=request.id, limit=limit + 1, **after)
-    items = call.record.read([Memory(*row[3:]) for row in rows[:limit]])
+    items = call.record.add_reads([Memory(*row[3:]) for row in rows[:limit]])
     if len(rows) <= limit:
         return Page(items, None)
     said, time, id = rows[limit - 1][:3]
@@ -100,7 +100,7 @@ def list_thread(call: Call, request: ThreadRequest) -> Page[Memory]:
 def get_many(call: Call, request: MemoryIds) -> dict[str, Memory]:
     """Return those of the memories that the scope may read, by id."""
     rows = call.rows("browse_by_ids", projects="*", ids=list(dict.fromkeys(request.ids)))
-    return {memory.id: memory for memory in call.record.read([Memory(*row) for row in rows])}
+    return {memory.id: memory for memory in call.record.add_reads([Memory(*row) for row in rows])}
 
 
 # It returns no content, and only decides which buttons a page shows.

@@ -26,7 +26,7 @@ _URL_CHARACTERS = 4_000
 @row_type
 @dataclass(frozen=True)
 class Link:
-    """From one memory to another, or to a URL as it was at `read_at`."""
+    """A named link to a memory or a URL. `read_at` is when the URL was read."""
 
     source: str
     name: str
@@ -36,7 +36,7 @@ class Link:
     created_at: datetime
 
 
-def _url(url: str) -> str:
+def _check_url(url: str) -> str:
     if len(url) > _URL_CHARACTERS or urlsplit(url).scheme not in ("http", "https") or not url.isprintable():
         raise ValueError(
             f"must start with http:// or https://, and have at most {_URL_CHARACTERS:,} characters"
@@ -47,7 +47,9 @@ def _url(url: str) -> str:
 class LinkFields(Input):
     name: Label = Field(description="depends_on, cites, contradicts, or your own.")
     to: MemoryId | None = Field(None, description="The id of the memory that it points to.")
-    url: Annotated[Text, AfterValidator(_url)] | None = Field(None, description="The URL that it points to.")
+    url: Annotated[Text, AfterValidator(_check_url)] | None = Field(
+        None, description="The URL that it points to."
+    )
     read_at: Time | None = Field(None, description="When the URL was read.")
 
     @model_validator(mode="after")
@@ -55,7 +57,7 @@ class LinkFields(Input):
         if (self.to is None) == (self.url is None):
             raise ValueError("must name either a memory, with `to`, or a `url`")
         if self.read_at is not None and self.url is None:
-            raise ValueError("has read_at, which goes with a url")
+            raise ValueError("can have read_at only together with a url")
         return self
 
 
@@ -96,7 +98,7 @@ def list_links(call: Call, request: LinksRequest) -> list[Link]:
 @operation("GET /memories/{id}/dependents", right="read", logged_as="dependents")
 def list_dependents(call: Call, request: DependentsRequest) -> list[Memory]:
     rows = call.rows("dependents", projects=request.projects, id=request.id, name=request.name)
-    return call.record.read([Memory(*row) for row in rows])
+    return call.record.add_reads([Memory(*row) for row in rows])
 
 
 def _set_link(call: Call, request: LinkRequest, writer: "MemoryWriter", *, linking: bool) -> list[Row]:
@@ -107,4 +109,4 @@ def _set_link(call: Call, request: LinkRequest, writer: "MemoryWriter", *, linki
 def _find_link(call: Call, request: LinkRequest) -> Link:
     for row in call.rows("link_for_replay", **dict(request)):
         return Link(*row)
-    raise NotFound("The link is gone.")
+    raise NotFound("The link was removed after it was created.")

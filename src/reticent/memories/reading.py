@@ -35,12 +35,12 @@ class MessagesRequest(Input):
 @operation("GET /memories/{id}", right="read", logged_as="get")
 def get_memory(call: Call, request: GetRequest) -> Memory:
     [row] = call.rows("get", projects=request.projects, filters=request.narrowing(), id=request.id)
-    return call.record.read([Memory(*row)])[0]
+    return call.record.add_reads([Memory(*row)])[0]
 
 
 @operation("GET /memories/{id}/history", right="read")
 def history(call: Call, request: HistoryRequest) -> list[Memory]:
-    return call.record.read(
+    return call.record.add_reads(
         [Memory(*row) for row in call.rows("history", projects=request.projects, id=request.id)]
     )
 
@@ -48,13 +48,13 @@ def history(call: Call, request: HistoryRequest) -> list[Memory]:
 @operation("GET /messages", right="read", logged_as="messages")
 def list_messages(call: Call, request: MessagesRequest) -> list[Memory]:
     session = request.session or DEFAULT_SESSION
-    return call.record.read(latest_messages(call.database, call.principal, session, request.limit))
+    return call.record.add_reads(latest_messages(call.database, call.principal, session, request.limit))
 
 
 @operation("GET /memories", right="read", logged_as="list")
 def list_memories(call: Call, listing: Listing) -> Page[Memory]:
     page = read_page(call.database, call.principal, listing)
-    call.record.read(page.items)
+    call.record.add_reads(page.items)
     return page
 
 

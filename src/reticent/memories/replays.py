@@ -7,7 +7,7 @@ from reticent.memories.models import Memory
 
 
 def _load_versions(call: Call, request: object, entries: list[int]) -> list[Memory]:
-    return call.record.wrote([Memory(*row) for row in call.rows("versions_for_replay", entries=entries)])
+    return call.record.add_writes([Memory(*row) for row in call.rows("versions_for_replay", entries=entries)])
 
 
 def _load_by_id(call: Call, request: object, id: str) -> Memory:

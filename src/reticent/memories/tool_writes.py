@@ -38,7 +38,7 @@ def revise_as_tool(call: Call, request: writing.ReviseRequest, writer: "MemoryWr
         # Pin the version, because someone may add a restricted tag after this check.
         request = request.model_copy(update={"expected_version": request.expected_version or latest.version})
     if _repeats_dated_change(request.set_fields(), latest):
-        return call.record.read([latest])[0]
+        return call.record.add_reads([latest])[0]
     return writing.revise.handler(call, request, writer)
 
 

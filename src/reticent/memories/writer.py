@@ -34,7 +34,7 @@ class MemoryWriter:
             pipeline.finish(written.unembedded)
         if extract_facts:
             self.jobs.start(call.tenant, "extract")
-        return call.record.wrote(written.memories)
+        return call.record.add_writes(written.memories)
 
     def add_version(self, call: Call, query: str, **arguments: Any) -> Memory:
         """Run a query that returns a memory's new version, and embed that."""

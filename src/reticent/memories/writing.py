@@ -143,4 +143,4 @@ def restore(call: Call, request: OneMemory, embeddings: "Embeddings") -> None:
     call.record.memory_ids = [request.id]
     with call.write_once():
         call.rows("set_forgotten", id=request.id, forgetting=False)
-    embeddings.catch_up(call.tenant)
+    embeddings.embed_pending(call.tenant)

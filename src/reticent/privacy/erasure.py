@@ -46,7 +46,7 @@ _RESUME = Replay(_resume_execution, takes_services=True)
 
 @operation(right="compliance", scoped=False, logged_as="privacy.erase")
 def erase(call: Call, request: EraseRequest, eraser: "Eraser") -> Erasure:
-    call.credential.require_database()
+    call.credential.require_database_owner()
     subjects.require_exists(call, request)
     by = call.credential.to_sql()
 
@@ -173,7 +173,7 @@ def restore_erasure(call: Call, request: OneErasure, embeddings: "Embeddings") -
     with call.write_once():
         erasure = _change(call, "restore_erasure", id=request.id)
         call.save_for_replay(request.id)
-    embeddings.catch_up(call.tenant)
+    embeddings.embed_pending(call.tenant)
     return erasure
 
 

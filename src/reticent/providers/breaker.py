@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from reticent.errors import InvalidInput, Refused, Unavailable
 
-FAILURES = 5
+FAILURE_THRESHOLD = 5
 PAUSE_SECONDS = 60.0
 
 
@@ -26,7 +26,7 @@ class Breaker:
 
     @property
     def is_closed(self) -> bool:
-        return self._failures < FAILURES
+        return self._failures < FAILURE_THRESHOLD
 
     @contextmanager
     def guard(self, *, force: bool = False) -> Iterator[None]:

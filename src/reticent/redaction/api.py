@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from reticent.core.call import Call
-from reticent.core.caller import DRY_RUN_AGAIN
+from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.client import Client, calls
 from reticent.core.fields import SensitiveKind, parse_sensitive_kinds
 from reticent.core.operations import ResponseBody, operation
@@ -35,7 +35,12 @@ def get_redaction(call: Call, redaction: "Redaction") -> list[SensitiveKind]:
 
 
 @operation(
-    "PUT /redaction", right="admin", scoped=False, logged_as="redaction.set", replay=DRY_RUN_AGAIN, body=_BODY
+    "PUT /redaction",
+    right="admin",
+    scoped=False,
+    logged_as="redaction.set",
+    replay=REPLAY_AS_DRY_RUN,
+    body=_BODY,
 )
 def set_redaction(call: Call, request: RedactionFields, redaction: "Redaction") -> list[SensitiveKind]:
     call.credential.require_unbound("agent", "project")

@@ -43,7 +43,7 @@ def _redact_tool_call(call: dict[str, Any], redactor: Redactor) -> dict[str, Any
 def _redact_json(text: str, redactor: Redactor) -> str:
     """Redact the parsed value, so that the result is still JSON and no escape sequence conceals a match."""
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
+        value = json.loads(text, object_pairs_hook=_reject_duplicate_keys)
     except (ValueError, RecursionError):
         return redactor.text(text)
     hidden = redactor.value(value)
@@ -53,7 +53,7 @@ def _redact_json(text: str, redactor: Redactor) -> str:
     return json.dumps(hidden, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping := dict(pairs)) < len(pairs):
         raise ValueError("Parsing would drop a repeated key's first value, which would then not be redacted.")
     return mapping

@@ -54,8 +54,8 @@ class Hits(list[Hit]):
 def record_hits(record: CallRecord, hits: Hits, *, as_uses: bool) -> Hits:
     """Note the hits for the access log. Their neighbours are listed after them, without scores."""
     record.is_offline |= hits.degraded == "stale"
-    record.read([hit.memory for hit in hits])
-    record.read([neighbour for hit in hits for neighbour in hit.neighbours or ()])
+    record.add_reads([hit.memory for hit in hits])
+    record.add_reads([neighbour for hit in hits for neighbour in hit.neighbours or ()])
     record.scores += [hit.score for hit in hits]
     record.uses = len(hits) if as_uses else 0
     record.degraded = hits.degraded or None

@@ -86,7 +86,7 @@ class Retriever:
         if vector is None:
             return Retrieved(query, gathered.candidates, signals, model, STANDARD, None)
 
-        if gathered.info.lacks_vectors and self._embeddings.catch_up(selection.scope["tenant"]):
+        if gathered.info.lacks_vectors and self._embeddings.embed_pending(selection.scope["tenant"]):
             gathered, signals = self._gather(selection, text, query, limit, dimensions)
         candidates = self._database_search.compare(selection, gathered, model_name, vector, query.period)
         scale = gathered.info.scale

@@ -26,7 +26,7 @@ from reticent.http import (
 )
 from reticent.http.admission import Admission
 from reticent.http.forwarding import TrustedProxyMiddleware
-from reticent.http.shapes import KeepSlashesInIds
+from reticent.http.request_fields import KeepSlashesInIds
 from reticent.store import Reticent, application_of, with_caller
 from reticent.telemetry import metrics
 

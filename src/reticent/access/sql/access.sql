@@ -12,15 +12,15 @@ CREATE TYPE _actor AS (
 );
 
 -- The actor and the readable spaces that `_enter` stored. Before `_enter` both are null, so the policies admit no row.
-CREATE OR REPLACE FUNCTION _acting() RETURNS _actor LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION _current_actor() RETURNS _actor LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.actor', true), '')::_actor;
 
 CREATE OR REPLACE FUNCTION _readable() RETURNS bigint[] LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.readable', true), '')::bigint[];
 
 -- The memories that this call has been cleared to change, set by `_hold`. They may be outside the readable spaces:
--- users can forget their own memories after losing access to them. This has nothing to do with legal holds.
-CREATE OR REPLACE FUNCTION _held() RETURNS uuid[] LANGUAGE sql STABLE
+-- users can forget their own memories after losing access to them.
+CREATE OR REPLACE FUNCTION _changeable_ids() RETURNS uuid[] LANGUAGE sql STABLE
 RETURN nullif(current_setting('reticent.held', true), '')::uuid[];
 
 -- The actor of a scope. A credential's bindings fill in the user, agent and project, and the scope may name no others.
@@ -227,8 +227,8 @@ END $$;
 CREATE OR REPLACE FUNCTION _write_refusal(m memories) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    a _actor := _acting();
-    is_change boolean := coalesce(ARRAY[m.id, m.forked_from] && _held(), false);
+    a _actor := _current_actor();
+    is_change boolean := coalesce(ARRAY[m.id, m.forked_from] && _changeable_ids(), false);
     s spaces;
 BEGIN
     SELECT * INTO s FROM spaces WHERE id = m.space AND tenant = a.tenant;
@@ -269,22 +269,22 @@ RETURN _is_within_bindings(m, a) AND (
 CREATE OR REPLACE FUNCTION _hold(memory_id uuid, to_change boolean) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
-    PERFORM FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant ORDER BY version FOR UPDATE;
+    PERFORM FROM memories WHERE id = memory_id AND tenant = (_current_actor()).tenant ORDER BY version FOR UPDATE;
     PERFORM set_config('reticent.held', '', true);
     PERFORM set_config('reticent.held', ARRAY[memory_id]::text, true) FROM memories m
     WHERE id = memory_id AND replaced_at IS NULL AND erased_at IS NULL AND CASE WHEN to_change
-        THEN _may_change(m, _acting(), _readable()) AND hidden_from > _now() ELSE _may_forget(m, _acting(), _readable()) END;
+        THEN _may_change(m, _current_actor(), _readable()) AND hidden_from > _now() ELSE _may_forget(m, _current_actor(), _readable()) END;
     RETURN FOUND;
 END $$;
 
 CREATE POLICY reading ON memories FOR SELECT USING (
     space = ANY ((SELECT _readable())::bigint[]) AND hidden_from > _now()
-    OR replaced_at IS NULL AND id = ANY ((SELECT _held())::uuid[]) AND tenant = (SELECT (_acting()).tenant));
+    OR replaced_at IS NULL AND id = ANY ((SELECT _changeable_ids())::uuid[]) AND tenant = (SELECT (_current_actor()).tenant));
 
 CREATE POLICY writing ON memories FOR INSERT WITH CHECK (_write_refusal(memories) IS NULL);
 
-CREATE POLICY forgetting ON memories FOR UPDATE USING (_may_forget(memories, (SELECT _acting()), (SELECT _readable())));
+CREATE POLICY forgetting ON memories FOR UPDATE USING (_may_forget(memories, (SELECT _current_actor()), (SELECT _readable())));
 
 CALL _grant_to_scope('SELECT, INSERT, UPDATE (forgotten_at, restored_at, expires_at) ON memories');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _acting, _readable, _held, _enter, _write_refusal, _is_within_bindings, '
+CALL _grant_to_scope('EXECUTE ON FUNCTION _current_actor, _readable, _changeable_ids, _enter, _write_refusal, _is_within_bindings, '
     '_may_change, _may_forget, _hold');

@@ -95,7 +95,7 @@ BEGIN
 END $$;
 
 -- Writes the access log's row for a public SQL function.
-CREATE OR REPLACE FUNCTION _log_call(scope jsonb, operation text, began timestamptz, returned _shown[], scores float8[]) RETURNS void
+CREATE OR REPLACE FUNCTION _log_call(scope jsonb, operation text, began timestamptz, returned _memory_result[], scores float8[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _log(scope, scope || jsonb_build_object(

@@ -15,7 +15,7 @@ DECLARE
     a _actor;
 BEGIN
     PERFORM _enter(scope || '{"for_profile": true}');
-    a := _acting();
+    a := _current_actor();
     user_id := a.user_id;
     is_alone := a.is_alone;
     SELECT g.memory, coalesce(g.call_name, g.display_name), g.system_prompt, g.model, g.model_tier
@@ -36,18 +36,18 @@ END;
 
 -- Returns the current session's summary (place 0), then the latest entries and other sessions (1 is the newest).
 -- A session is returned as its summary and the last messages after it. Only each space's latest memories are searched.
-CREATE OR REPLACE FUNCTION _recent(scope jsonb, session_name text, max_items integer) RETURNS TABLE (place bigint, memory _shown)
+CREATE OR REPLACE FUNCTION _recent(scope jsonb, session_name text, max_items integer) RETURNS TABLE (place bigint, memory _memory_result)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    a _actor := _acting();
-    f _filter := _parsed_filter('{}');
+    a _actor := _current_actor();
+    f _filter := _parse_filter('{}');
     own_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
     unit record;
     summary memories;
 BEGIN
     IF session_name IS NOT NULL THEN
-        RETURN QUERY SELECT 0::bigint, _show(m, f) FROM _last_summary(own_thread, f) m;
+        RETURN QUERY SELECT 0::bigint, _to_result(m, f) FROM _last_summary(own_thread, f) m;
     END IF;
     FOR unit IN
         SELECT row_number() OVER (ORDER BY max(valid_from) DESC, max(arrived_at) DESC) AS place, thread, max(entry) AS entry
@@ -61,12 +61,12 @@ BEGIN
         GROUP BY thread, CASE WHEN thread IS NULL THEN entry END ORDER BY 1 LIMIT max_items
     LOOP
         IF unit.thread IS NULL THEN
-            RETURN QUERY SELECT unit.place, _show(m, f) FROM memories m WHERE entry = unit.entry;
+            RETURN QUERY SELECT unit.place, _to_result(m, f) FROM memories m WHERE entry = unit.entry;
             CONTINUE;
         END IF;
         SELECT * INTO summary FROM _last_summary(unit.thread, f);
-        RETURN QUERY SELECT unit.place, _show(summary, f) WHERE summary.id IS NOT NULL;
-        RETURN QUERY SELECT unit.place, _show(last.m, f) FROM (
+        RETURN QUERY SELECT unit.place, _to_result(summary, f) WHERE summary.id IS NOT NULL;
+        RETURN QUERY SELECT unit.place, _to_result(last.m, f) FROM (
             SELECT m FROM memories m
             WHERE thread = unit.thread AND kind = 'message' AND role IN ('user', 'assistant') AND _is_in_force(m, f)
               AND valid_from > coalesce(summary.valid_from, '-infinity')
@@ -74,6 +74,6 @@ BEGIN
         ORDER BY (last.m).valid_from, (last.m).arrived_at;
     END LOOP;
 END $$;
-CALL _run_as_scope('_recent');
+CALL _set_scope_owner('_recent');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summary');

@@ -8,7 +8,7 @@ DECLARE
     a _actor;
 BEGIN
     PERFORM _enter(scope);
-    a := _acting();
+    a := _current_actor();
     IF a.project_id IS NULL THEN
         PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
     ELSIF a.chat_id IS NOT NULL THEN
@@ -89,7 +89,7 @@ CREATE TYPE _difference AS (memory_id uuid, own bigint, base bigint, main bigint
 CREATE OR REPLACE FUNCTION _differences(f _filter) RETURNS SETOF _difference
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    a _actor := _acting();
+    a _actor := _current_actor();
     touched memories[] := ARRAY(
         SELECT m FROM _project_rows(a) m
         WHERE branch IS NULL AND hidden_from > _now() AND EXISTS (SELECT FROM unnest(endings) e WHERE e.branch = a.branch));
@@ -125,22 +125,22 @@ BEGIN
 END $$;
 
 -- The differences that the room may read. A side that it may not read is left out.
-CREATE OR REPLACE FUNCTION _compare_branch(scope jsonb) RETURNS TABLE (memory_id uuid, conflict boolean, side text, memory _shown)
+CREATE OR REPLACE FUNCTION _compare_branch(scope jsonb) RETURNS TABLE (memory_id uuid, conflict boolean, side text, memory _memory_result)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter('{}');
+    f := _parse_filter('{}');
     RETURN QUERY
     SELECT d.memory_id, d.conflict AND EXISTS (SELECT FROM memories WHERE entry = d.main), sides.name,
-           _show(stored.m, CASE WHEN sides.name = 'branch' THEN f END)
+           _to_result(stored.m, CASE WHEN sides.name = 'branch' THEN f END)
     FROM _differences(f) d, LATERAL (VALUES ('branch', d.own), ('base', d.base), ('main', d.main)) sides (name, entry),
     LATERAL (SELECT m FROM memories m WHERE m.entry = sides.entry OFFSET 0) stored
     WHERE EXISTS (SELECT FROM memories WHERE entry = coalesce(d.own, d.base))
     ORDER BY coalesce(d.own, d.base);
 END $$;
-CALL _run_as_scope('_compare_branch');
+CALL _set_scope_owner('_compare_branch');
 
 -- Enters the scope, and fails unless it may merge or drop its branch.
 CREATE OR REPLACE FUNCTION _enter_to_close(scope jsonb) RETURNS _actor LANGUAGE plpgsql AS $$
@@ -238,7 +238,7 @@ CREATE OR REPLACE FUNCTION _merge_branch(scope jsonb, keep jsonb) RETURNS boolea
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _enter_to_close(scope);
-    f _filter := _parsed_filter('{}');
+    f _filter := _parse_filter('{}');
     differences _difference[] := ARRAY(SELECT d FROM _differences(f) d ORDER BY own);
     seen uuid[] := ARRAY(SELECT DISTINCT memory_id FROM _compare_branch(scope) WHERE conflict);
     d _difference;

@@ -33,7 +33,7 @@ CREATE OR REPLACE FUNCTION _changes(scope jsonb, filters jsonb, after_time times
 RETURNS SETOF _event_with_texts LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter(filters);
+    f _filter := _parse_filter(filters);
 BEGIN
     RETURN QUERY
     SELECT result.* FROM (
@@ -46,14 +46,14 @@ BEGIN
         ORDER BY (page.e).at, (page.e).number LIMIT max_count
     ) first, _with_texts(first.e, f) result ORDER BY result.at, result.number;
 END $$;
-CALL _run_as_scope('_changes');
+CALL _set_scope_owner('_changes');
 
 -- The same, newest first. Only the last few events of each space are read, however many it has.
 CREATE OR REPLACE FUNCTION _changes_before(scope jsonb, before_time timestamptz, before_number bigint, max_count integer)
 RETURNS SETOF _event_with_texts LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter('{}');
+    f _filter := _parse_filter('{}');
 BEGIN
     RETURN QUERY
     SELECT result.* FROM (
@@ -65,7 +65,7 @@ BEGIN
         ORDER BY (page.e).at DESC, (page.e).number DESC LIMIT max_count
     ) last, _with_texts(last.e, f) result ORDER BY result.at DESC, result.number DESC;
 END $$;
-CALL _run_as_scope('_changes_before');
+CALL _set_scope_owner('_changes_before');
 
 -- The events committed between two snapshots. Times and numbers would miss some: a slow writer commits older ones.
 CREATE OR REPLACE FUNCTION _changes_between(scope jsonb, filters jsonb, since timestamptz, seen pg_snapshot, reached pg_snapshot,
@@ -75,7 +75,7 @@ DECLARE
     f _filter;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
     RETURN QUERY
     SELECT result.* FROM (
         SELECT e FROM events e
@@ -84,6 +84,6 @@ BEGIN
         ORDER BY number LIMIT max_count
     ) first, _with_texts(first.e, f) result ORDER BY result.number;
 END $$;
-CALL _run_as_scope('_changes_between');
+CALL _set_scope_owner('_changes_between');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _event_matches, _with_texts');

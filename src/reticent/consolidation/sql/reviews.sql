@@ -1,10 +1,10 @@
 -- What consolidation did or noticed, for people to judge. A review holds only ids, and is visible only to a scope that may read all its notes.
 
 CREATE POLICY reading ON reviews FOR SELECT USING (
-    tenant = (SELECT (_acting()).tenant) AND (SELECT (_acting()).branch IS NULL)
-    AND (kind <> 'pattern' OR (SELECT (_acting()).role <> 'client' AND (_acting()).chat_id IS NULL))
+    tenant = (SELECT (_current_actor()).tenant) AND (SELECT (_current_actor()).branch IS NULL)
+    AND (kind <> 'pattern' OR (SELECT (_current_actor()).role <> 'client' AND (_current_actor()).chat_id IS NULL))
     AND NOT EXISTS (SELECT FROM unnest(memory_ids) memory_id WHERE NOT _is_readable(memory_id)));
-CREATE POLICY judging ON reviews FOR UPDATE USING (tenant = (SELECT (_acting()).tenant));
+CREATE POLICY judging ON reviews FOR UPDATE USING (tenant = (SELECT (_current_actor()).tenant));
 
 -- Whether the text of any of a review's notes has changed since the review was opened.
 CREATE OR REPLACE FUNCTION _is_outdated(r reviews) RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
@@ -69,13 +69,13 @@ END $$;
 CREATE OR REPLACE FUNCTION _undo_review(scope jsonb, r reviews, f _filter) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF r.kind = 'merge' THEN
-        PERFORM _reinstate(_hold_for_change(r.memory_ids[2], f), r.memory_ids[1], true);
+        PERFORM _reinstate(_authorize_change(r.memory_ids[2], f), r.memory_ids[1], true);
     ELSIF r.kind = 'pattern' THEN
         PERFORM _set_forgotten(scope - 'project', m.id, true) FROM memories m
         WHERE id IN (SELECT l.source FROM links l WHERE target = r.memory_ids[1] AND name = 'cites')
           AND source = 'pattern' AND replaced_at IS NULL;
     ELSE
-        PERFORM _reinstate(_hold_for_change(id, f), successor, false) FROM (
+        PERFORM _reinstate(_authorize_change(id, f), successor, false) FROM (
             SELECT DISTINCT id, successor FROM memories, unnest(endings)
             WHERE id = ANY (r.memory_ids) AND successor = ANY (r.memory_ids) AND successor <> id AND known_at >= r.created_at) ended;
     END IF;
@@ -93,27 +93,27 @@ END $$;
 
 -- One row for each memory of each review, oldest first.
 CREATE OR REPLACE FUNCTION _reviews(scope jsonb, review_status text, after_time timestamptz, after_id uuid, max_reviews integer)
-RETURNS TABLE (review reviews, memory _shown) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+RETURNS TABLE (review reviews, memory _memory_result) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _enter(scope || '{"projects": "*"}');
     RETURN QUERY
-    SELECT page.r, _show(_version_of(member.id, NULL), NULL) FROM (
+    SELECT page.r, _to_result(_version_of(member.id, NULL), NULL) FROM (
         SELECT r FROM reviews r WHERE status = review_status AND (created_at, id) > (after_time, after_id)
         ORDER BY created_at, id LIMIT max_reviews
     ) page, unnest((page.r).memory_ids) WITH ORDINALITY member (id, position)
     ORDER BY (page.r).created_at, (page.r).id, member.position;
 END $$;
-CALL _run_as_scope('_reviews');
+CALL _set_scope_owner('_reviews');
 
 -- Approving a pattern writes it as a team note in no project, and returns that. Approving a pair keeps one of them.
 -- The opposite decision undoes an earlier one.
 CREATE OR REPLACE FUNCTION _decide_review(scope jsonb, review_id uuid, approving boolean, kept_id uuid, new_text text)
-RETURNS SETOF _shown LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+RETURNS SETOF _memory_result LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
     r reviews;
     other memories;
-    pattern _shown;
+    pattern _memory_result;
 BEGIN
     SELECT * INTO r FROM reviews WHERE id = review_id FOR UPDATE;
     IF NOT FOUND THEN
@@ -125,10 +125,10 @@ BEGIN
     ELSIF new_text IS NOT NULL AND r.kind <> 'pattern' THEN
         PERFORM _fail('InvalidInput', 'Only a pattern takes a text. To reword a note, revise it.');
     END IF;
-    IF r.kind = 'pattern' AND (_acting()).user_id IS NULL THEN
+    IF r.kind = 'pattern' AND (_current_actor()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'A person must judge a pattern. Name a member of staff in the scope.');
     ELSIF r.kind <> 'pattern' THEN
-        other := _hold_for_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
+        other := _authorize_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
     END IF;
     IF approving AND _is_outdated(r) THEN
         PERFORM _fail('Conflict', 'One of these notes was rewritten after this review was made, so nothing was changed. Reject the review. If the notes still belong together, they are flagged again.');
@@ -151,7 +151,7 @@ BEGIN
         RETURN NEXT pattern;
     END IF;
 END $$;
-CALL _run_as_scope('_decide_review');
+CALL _set_scope_owner('_decide_review');
 
 CALL _grant_to_scope('SELECT, UPDATE (status) ON reviews');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _is_outdated, _merge_note, _reinstate, _undo_review, _end_in_favour');

@@ -19,10 +19,10 @@ BEGIN
     PERFORM _enter(scope);
     RETURN (SELECT count(*) FROM memories WHERE entry = ANY (entries)) = cardinality(entries);
 END $$;
-CALL _run_as_scope('_may_read_all');
+CALL _set_scope_owner('_may_read_all');
 
 -- Returns the versions that a call wrote, if its scope may read every one of them now.
-CREATE OR REPLACE FUNCTION _written_before(scope jsonb, wanted bigint[]) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _written_before(scope jsonb, wanted bigint[]) RETURNS SETOF _memory_result
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     -- A service acts as the user of a message that it writes.
@@ -40,6 +40,6 @@ BEGIN
         END IF;
     END LOOP;
     PERFORM _enter(scope);
-    RETURN QUERY SELECT * FROM _read_written(wanted, _parsed_filter('{}'));
+    RETURN QUERY SELECT * FROM _read_written(wanted, _parse_filter('{}'));
 END $$;
 CALL _plan_by_index('_written_before');

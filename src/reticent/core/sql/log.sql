@@ -139,7 +139,7 @@ DECLARE
     told integer;
 BEGIN
     PERFORM _enter(scope || '{"for_owner": true}');
-    a := _acting();
+    a := _current_actor();
     IF a.user_id IS NULL OR a.chat_id IS NOT NULL THEN
         PERFORM _fail('InvalidInput', 'Only a user who is alone is told who read their memories. Use a scope with a user and no chat.');
     ELSIF memory_id IS NOT NULL THEN

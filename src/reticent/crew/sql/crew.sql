@@ -2,7 +2,7 @@
 
 -- Writes one note, and creates its project if needed. The expiry is set after the write, so that a repeat with a later
 -- expiry still counts as a duplicate.
-CREATE OR REPLACE FUNCTION _crew_write(scope jsonb, draft jsonb, days float8, OUT is_new boolean, OUT is_waiting boolean, OUT memory _shown)
+CREATE OR REPLACE FUNCTION _crew_write(scope jsonb, draft jsonb, days float8, OUT is_new boolean, OUT is_waiting boolean, OUT memory _memory_result)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _actor_of(scope);  -- refuses a credential that is bound to another project

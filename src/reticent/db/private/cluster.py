@@ -64,13 +64,13 @@ def _initialise(layout: Layout, programs: Path, creator: Account, lock: int) -> 
     ]
     single_user: list[str | Path] = [programs / "postgres", "--single", "--exit_on_error=on", "postgres"]
     create = f"CREATE DATABASE {DATABASE}\n".encode()
-    with log.begun(layout) as output:
+    with log.rotate_and_open(layout) as output:
         for rules in _CHARACTER_RULES:
             made = creator.run([*initdb, f"--lc-ctype={rules}"], layout.staging, output=output, lock=lock)
             if made or "invalid locale" not in log.tail(layout):
                 break
         if not (made and creator.run(single_user, layout.staging, output=output, lock=lock, stdin=create)):
-            raise log.failed_start(layout, "could not create its data")
+            raise log.startup_error(layout, "could not create its data")
     config.include_defaults(layout.staging)
 
 

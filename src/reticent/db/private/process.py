@@ -29,10 +29,10 @@ def start(layout: Layout, programs: Path, account: Account) -> None:
     # The shell exits at once, so the server is no child of the caller's.
     detached = ["/bin/sh", "-c", '"$@" </dev/null &', "sh"]
     server = [str(programs / "postgres"), _mark(layout), *config.arguments(layout)]
-    with locks.handed_over(layout.server_lock) as lock, log.begun(layout) as output:
+    with locks.handed_over(layout.server_lock) as lock, log.rotate_and_open(layout) as output:
         account.run([*detached, *server], layout.data, output=output, lock=lock)
     if not settle(layout):
-        raise log.failed_start(layout, "did not start")
+        raise log.startup_error(layout, "did not start")
 
 
 def settle(layout: Layout) -> bool:
@@ -49,12 +49,14 @@ def settle(layout: Layout) -> bool:
                 # Only a restart brings a deleted socket back.
                 stop(layout)
         elif elapsed - last_seen > _ORPHAN_SECONDS:
-            raise log.failure(
+            raise log.error_with_log_tail(
                 layout,
                 "does not answer, but processes of it are left, here or in another container",
                 f"End the processes that have {layout.server_lock} open",
             )
-    raise log.failure(layout, f"was not ready in {_PATIENCE_SECONDS} seconds", "Try again when it is")
+    raise log.error_with_log_tail(
+        layout, f"was not ready in {_PATIENCE_SECONDS} seconds", "Try again when it is"
+    )
 
 
 def stop(layout: Layout) -> bool:
@@ -77,7 +79,9 @@ def stop(layout: Layout) -> bool:
             continue
         with suppress(ProcessLookupError):
             os.kill(pid, sent)
-    raise log.failure(layout, "did not stop", f"End the processes that have {layout.server_lock} open")
+    raise log.error_with_log_tail(
+        layout, "did not stop", f"End the processes that have {layout.server_lock} open"
+    )
 
 
 def _postmaster(layout: Layout) -> int | None:

@@ -35,7 +35,7 @@ BEGIN
 END $$;
 
 -- A function that the restricted role owns runs under the policies, even when a superuser calls it.
-CREATE OR REPLACE PROCEDURE _run_as_scope(VARIADIC functions regproc[]) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE PROCEDURE _set_scope_owner(VARIADIC functions regproc[]) LANGUAGE plpgsql AS $$
 DECLARE
     function regproc;
 BEGIN

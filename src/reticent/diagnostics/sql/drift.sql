@@ -78,7 +78,7 @@ BEGIN
         SELECT entry, sum(_posting_hash(space, term, frequency, length)) AS checksum FROM postings WHERE space = ANY (own) GROUP BY entry
     ), embedded AS MATERIALIZED (
         SELECT entry, model, min(space) AS least_space, max(space) AS greatest_space,
-               max(part) + 1 = count(*) AND bool_and(length(_numbers(embedding)) = 2 * coalesce(dimensions, 0)) AS is_whole
+               max(part) + 1 = count(*) AND bool_and(length(_vector_bytes(embedding)) = 2 * coalesce(dimensions, 0)) AS is_whole
         FROM vectors v LEFT JOIN models ON models.id = v.model WHERE space = ANY (own) GROUP BY entry, model
     ), queued AS MATERIALIZED (
         SELECT entry, model FROM unembedded WHERE model = ANY (own_models)
@@ -142,7 +142,7 @@ BEGIN
     PERFORM _begin_debug(caller);
     RETURN QUERY
     SELECT m.entry, m.id, m.text, m.speaker,
-           ARRAY(SELECT _numbers(embedding) FROM vectors v
+           ARRAY(SELECT _vector_bytes(embedding) FROM vectors v
                  WHERE v.entry = m.entry AND model = (SELECT id FROM models WHERE active) ORDER BY part),
            ARRAY(SELECT (term, frequency) FROM _terms(m.text) ORDER BY term) = ARRAY(SELECT (term, frequency) FROM _unpacked(e.terms) ORDER BY term)
            AND substr(e.traits, 49, 12) = _speaker_terms(m.speaker)
@@ -217,8 +217,8 @@ BEGIN
         END IF;
     END LOOP;
 END $$;
-CALL _run_as_scope('_leaking_tables');
+CALL _set_scope_owner('_leaking_tables');
 
 -- The policies that apply to every role call the last three.
-CALL _grant_to_debug('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _speaker_terms, _numbers, _integer_at, '
+CALL _grant_to_debug('EXECUTE ON FUNCTION _unaccented, _words, _stem, _stems, _terms, _speaker_terms, _vector_bytes, _integer_at, '
     '_unpacked, _speaker_marks, _update_usage, _usage_from_log, _posting_hash, _project_of, _is_readable, _versions');

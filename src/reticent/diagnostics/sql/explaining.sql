@@ -156,8 +156,8 @@ BEGIN
             ('scope', CASE WHEN is_off THEN 'memory_off' ELSE 'refused' END, refusal, NULL, NULL, false, NULL);
         RETURN;
     END IF;
-    a := _acting();
-    f := _parsed_filter(view);
+    a := _current_actor();
+    f := _parse_filter(view);
     SELECT * INTO m FROM unnest(versions) v
     ORDER BY _is_in_force(v, f) DESC, _is_known(v, f) DESC, valid_from <= coalesce(f.as_of, _now()) DESC,
         CASE WHEN valid_from > coalesce(f.as_of, _now()) THEN valid_from END, valid_from DESC, version DESC LIMIT 1;
@@ -185,7 +185,7 @@ BEGIN
     END IF;
     RETURN QUERY SELECT setter.key, test.key, NULL, NULL, NULL, false, NULL::timestamptz
     FROM jsonb_each(tests) setter, jsonb_each(setter.value) test
-    WHERE _matches(m, _parsed_filter(jsonb_build_object(test.key, test.value, 'versions', ARRAY[m.entry]))) IS NOT TRUE;
+    WHERE _matches(m, _parse_filter(jsonb_build_object(test.key, test.value, 'versions', ARRAY[m.entry]))) IS NOT TRUE;
 
     IF m.space <> ALL (readable) THEN
         SELECT * INTO own FROM spaces WHERE id = m.space;

@@ -7,7 +7,7 @@ LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     open bigint[] := _enter(own);
     readable bigint[] := _enter(room);
-    a _actor := _acting();
+    a _actor := _current_actor();
     closed record;
 BEGIN
     FOR closed IN

@@ -9,7 +9,7 @@ BEGIN
     SELECT * FROM memories c
     WHERE line = m.line AND document = m.document AND tenant = m.tenant AND hidden_from > _now()
       AND _view_includes(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(c, f)).ends_at IS NULL)
-      AND (user_id IS NOT DISTINCT FROM m.user_id OR _may_change(c, _acting(), _readable()) AND m.visibility IN ('team', 'public'))
+      AND (user_id IS NOT DISTINCT FROM m.user_id OR _may_change(c, _current_actor(), _readable()) AND m.visibility IN ('team', 'public'))
     ORDER BY arrived_at;
 END $$;
 
@@ -37,7 +37,7 @@ END $$;
 
 -- `chunks` are drafts of kind 'chunk' with one `document`. If nothing has changed, this returns the old ones.
 -- A colleague's document is replaced only if the scope has `replace`.
-CREATE OR REPLACE FUNCTION _write_document(scope jsonb, chunks jsonb) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _write_document(scope jsonb, chunks jsonb) RETURNS SETOF _memory_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     given _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, chunks) d);
@@ -56,8 +56,8 @@ BEGIN
     PERFORM _require_redacted(scope, chunks);
     PERFORM _lock_keys(scope->>'tenant', ARRAY[(given[1]).document]);
     PERFORM _enter(scope);
-    a := _acting();
-    f := _parsed_filter('{}');
+    a := _current_actor();
+    f := _parse_filter('{}');
     verdicts := _skip_reasons(scope, chunks);
     items := ARRAY(SELECT given[place] FROM generate_subscripts(given, 1) place WHERE verdicts[place] IS NULL ORDER BY place);
     IF items = '{}' THEN
@@ -107,7 +107,7 @@ BEGIN
     END IF;
     RETURN QUERY SELECT * FROM _write_results(results, given, verdicts, f);
 END $$;
-CALL _run_as_scope('_write_document');
+CALL _set_scope_owner('_write_document');
 
 -- The current documents with this prefix, in the scope's agent, project and chat: its user's own, and the shared ones that it may replace.
 CREATE OR REPLACE FUNCTION _replaceable_documents(scope jsonb, prefix text)
@@ -115,7 +115,7 @@ RETURNS TABLE (name text, is_own boolean, visibility text, missing_tags text[], 
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    a _actor := _acting();
+    a _actor := _current_actor();
     restricted_here text[] := ARRAY(SELECT _tag_key(id) FROM tags WHERE tenant = a.tenant AND restricted);
 BEGIN
     RETURN QUERY
@@ -138,7 +138,7 @@ DECLARE
     a _actor;
 BEGIN
     PERFORM _enter(scope);
-    a := _acting();
+    a := _current_actor();
     RETURN QUERY
     SELECT DISTINCT project_id FROM memories m
     WHERE document IS NOT NULL AND metadata ? 'placed_by' AND metadata->>'placed_by' = folder_id AND _is_within_bindings(m, a)
@@ -159,7 +159,7 @@ BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _lock_keys(scope->>'tenant', ARRAY[name]);
     PERFORM _enter(scope || '{"for_owner": true}');
-    a := _acting();
+    a := _current_actor();
     IF a.branch IS NOT NULL THEN
         PERFORM _fail('InvalidInput', 'A whole document is forgotten and restored outside a branch. Use a scope with none.');
     END IF;

@@ -7,7 +7,7 @@ RETURNS TABLE (name text, title text, chunks bigint, visibility text, tags text[
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter(filters);
+    f _filter := _parse_filter(filters);
 BEGIN
     RETURN QUERY
     SELECT m.document, min(m.metadata->>'title'), count(*), min(m.visibility), min(m.tags), m.user_id, m.agent_id, m.project_id,
@@ -15,7 +15,7 @@ BEGIN
     FROM memories m WHERE m.space = ANY (readable) AND m.document IS NOT NULL AND _matches(m, f)
     GROUP BY m.document, m.user_id, m.agent_id, m.project_id, m.chat_id, m.valid_from ORDER BY m.document COLLATE "C", m.valid_from;
 END $$;
-CALL _run_as_scope('_documents');
+CALL _set_scope_owner('_documents');
 
 -- The documents with the next few names. The index is stepped through by name, so no other document's chunks are read.
 CREATE OR REPLACE FUNCTION _document_page(scope jsonb, after_name text, most integer)
@@ -24,8 +24,8 @@ RETURNS TABLE (first_chunk uuid, is_own boolean, may_forget boolean, name text, 
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter('{}');
-    a _actor := _acting();
+    f _filter := _parse_filter('{}');
+    a _actor := _current_actor();
 BEGIN
     FOR step IN 1..most LOOP
         SELECT min(next.document) INTO after_name FROM unnest(readable) space_id, LATERAL (
@@ -40,4 +40,4 @@ BEGIN
         GROUP BY m.document, m.user_id, m.agent_id, m.project_id, m.chat_id, m.valid_from ORDER BY m.valid_from;
     END LOOP;
 END $$;
-CALL _run_as_scope('_document_page');
+CALL _set_scope_owner('_document_page');

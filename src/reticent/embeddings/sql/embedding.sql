@@ -26,12 +26,12 @@ BEGIN
     RETURN CASE WHEN (model.name <> model_name OR model.dimensions <> size) IS NOT TRUE THEN model END;
 END $$;
 
-CREATE OR REPLACE FUNCTION _is_waiting(model_id integer) RETURNS boolean
+CREATE OR REPLACE FUNCTION _has_pending_embeddings(model_id integer) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM unembedded WHERE model = model_id AND due_at <= _now());
 END $$;
-CALL _plan_by_index('_is_waiting');
+CALL _plan_by_index('_has_pending_embeddings');
 
 -- Leases texts that are due, for a minute.
 CREATE OR REPLACE FUNCTION _take_unembedded(tenant_id text, model_name text, max_count integer)
@@ -147,4 +147,4 @@ BEGIN
     RETURN true;
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _active_model, _is_waiting, _reuse_vectors');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _active_model, _has_pending_embeddings, _reuse_vectors');

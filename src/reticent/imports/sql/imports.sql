@@ -17,7 +17,7 @@ END $$;
 -- Why the scope may not change `m` into `narrow`; null if it may. A service may, since it can act as the owner.
 CREATE OR REPLACE FUNCTION _narrowing_refusal(m memories, narrow memories) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-    a _actor := _acting();
+    a _actor := _current_actor();
     refusal text;
 BEGIN
     IF narrow.visibility = 'chat' AND narrow.chat_id IS NULL THEN
@@ -108,7 +108,7 @@ BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     -- A service that names each record's owner needs no user of its own.
     PERFORM _enter(scope - 'require_user');
-    a := _acting();
+    a := _current_actor();
     place := -1;
     FOR item IN SELECT jsonb_array_elements(drafts) LOOP
         place := place + 1;
@@ -162,13 +162,13 @@ BEGIN
         PERFORM _revise(scope, memory_id, changes);
     END IF;
     f := _enter_to_change(scope);
-    SELECT * INTO latest FROM memories WHERE id = memory_id AND tenant = (_acting()).tenant AND replaced_at IS NULL;
+    SELECT * INTO latest FROM memories WHERE id = memory_id AND tenant = (_current_actor()).tenant AND replaced_at IS NULL;
     IF changes <> '{}' AND latest.expires_at IS DISTINCT FROM expiry THEN
         UPDATE memories SET expires_at = expiry WHERE entry = latest.entry;
         PERFORM _resettle(latest.tenant, ARRAY[memory_id]);
     END IF;
     PERFORM _end(old, latest, f, _now()) FROM memories old
-    WHERE id = ANY (outdated) AND tenant = latest.tenant AND _may_change(old, _acting(), _readable());
+    WHERE id = ANY (outdated) AND tenant = latest.tenant AND _may_change(old, _current_actor(), _readable());
     RETURN latest.entry;
 END $$;
 
@@ -179,7 +179,7 @@ DECLARE
     a _actor;
 BEGIN
     PERFORM _enter(scope);
-    a := _acting();
+    a := _current_actor();
     RETURN QUERY
     SELECT m.ref, m.session, m.metadata->>'edited_at' FROM unnest(refs, owners) wanted (ref, owner), LATERAL (
         SELECT * FROM memories m
@@ -221,7 +221,7 @@ END $$;
 -- The imported memories that the scope may forget. A service also reaches those that a service imported for users.
 CREATE OR REPLACE FUNCTION _forgettable_members(import uuid) RETURNS TABLE (member import_members, latest memories) LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    a _actor := _acting();
+    a _actor := _current_actor();
     readable bigint[] := _readable();
 BEGIN
     RETURN QUERY
@@ -250,7 +250,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _lock_import(scope jsonb, import uuid) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _enter_to_change(scope || '{"for_owner": true}');
-    PERFORM FROM memories WHERE tenant = (_acting()).tenant AND id IN (SELECT (latest).id FROM _forgettable_members(import))
+    PERFORM FROM memories WHERE tenant = (_current_actor()).tenant AND id IN (SELECT (latest).id FROM _forgettable_members(import))
     ORDER BY id, version FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM _fail('NotFound', 'There is no import %L that this scope may change. List the imports to find its id.', import::text);
@@ -270,7 +270,7 @@ BEGIN
     PERFORM _lock_import(scope, import);
     FOR m IN SELECT (latest).* FROM _forgettable_members(import) LOOP
         is_widening := is_widening AND _visibility_rank(new_visibility) > _visibility_rank(m.visibility);
-        narrow := _narrowed(m, new_visibility, added, (_acting()).user_id);
+        narrow := _narrowed(m, new_visibility, added, (_current_actor()).user_id);
         CONTINUE WHEN (narrow.visibility, narrow.tags) = (m.visibility, m.tags);
         refusal := _narrowing_refusal(m, narrow);
         IF refusal IS NOT NULL THEN

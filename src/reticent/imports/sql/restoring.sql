@@ -18,14 +18,14 @@ END $$;
 
 -- Whether a stored version is the acting owner's own.
 CREATE OR REPLACE FUNCTION _belongs_to_actor(m memories) RETURNS boolean LANGUAGE sql STABLE
-RETURN (m.user_id IS NOT DISTINCT FROM (_acting()).user_id AND m.erased_at IS NULL AND m.branch IS NULL
-        AND _may_forget(m, _acting(), _readable())) IS TRUE;
+RETURN (m.user_id IS NOT DISTINCT FROM (_current_actor()).user_id AND m.erased_at IS NULL AND m.branch IS NULL
+        AND _may_forget(m, _current_actor(), _readable())) IS TRUE;
 
 -- Whether the acting owner may refer to a memory. `is_imported` says that it came in the same file, so it may be a forgotten one.
 CREATE OR REPLACE FUNCTION _may_refer_to(memory_id uuid, is_imported boolean) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (
-        SELECT FROM memories m WHERE id = memory_id AND tenant = (_acting()).tenant AND replaced_at IS NULL AND erased_at IS NULL
+        SELECT FROM memories m WHERE id = memory_id AND tenant = (_current_actor()).tenant AND replaced_at IS NULL AND erased_at IS NULL
           AND (space = ANY (_readable()) AND (hidden_from > _now() OR is_imported) OR user_id IS NOT NULL AND _belongs_to_actor(m)));
 END $$;
 
@@ -39,7 +39,7 @@ DECLARE
 BEGIN
     PERFORM _enter_as_owner(scope, a, version);
     m.tenant := a.tenant;
-    m.user_id := (_acting()).user_id;
+    m.user_id := (_current_actor()).user_id;
     m.agent_id := version->>'agent';
     m.project_id := version->>'project';
     m.chat_id := version->>'chat';
@@ -115,7 +115,7 @@ BEGIN
         WHEN NOT _belongs_to_actor(stored) THEN 'taken'
         WHEN EXISTS (SELECT FROM unnest(given) g JOIN memories m USING (id, tenant, version) WHERE m.recorded_at <> g.recorded_at) THEN 'diverged'
         WHEN latest.version <= stored.version THEN NULL
-        WHEN stored.hidden_from <= _now() OR NOT _may_change(stored, _acting(), _readable())
+        WHEN stored.hidden_from <= _now() OR NOT _may_change(stored, _current_actor(), _readable())
           OR NOT EXISTS (SELECT FROM unnest(given) WHERE version = stored.version)
           OR (latest.kind, latest.project_id, latest.chat_id, latest.session, latest.ref, latest.document)
              IS DISTINCT FROM (stored.kind, stored.project_id, stored.chat_id, stored.session, stored.ref, stored.document)
@@ -200,7 +200,7 @@ BEGIN
     IF refusal IS NOT NULL THEN
         RETURN;
     END IF;
-    may_change := stored.id IS NULL OR _may_change(stored, _acting(), _readable());
+    may_change := stored.id IS NULL OR _may_change(stored, _current_actor(), _readable());
 
     -- The latest goes first, since the earlier ones are placed by it.
     FOR at IN REVERSE cardinality(given)..1 LOOP
@@ -271,7 +271,7 @@ BEGIN
         PERFORM _lock_keys(scope->>'tenant', ARRAY(SELECT jsonb_path_query(items, '$[*].versions[*].key') #>> '{}'));
     END IF;
     PERFORM _enter(scope);
-    a := _acting();
+    a := _current_actor();
     FOR item IN SELECT jsonb_array_elements(items) LOOP
         verdict := _export_skip_reason(scope, a, item);
         IF verdict IN ('forgotten', 'erased') THEN
@@ -318,7 +318,7 @@ BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM pg_advisory_xact_lock(hashtext('reticent.import'), hashtext(scope->>'tenant'));
     PERFORM _enter(scope);
-    a := _acting();
+    a := _current_actor();
     FOR item IN SELECT jsonb_array_elements(items) LOOP
         BEGIN
             PERFORM _enter_as_owner(scope, a, item);

@@ -18,7 +18,7 @@ CREATE TYPE hit AS (
 );
 
 -- Finishes a write: stores the caller's embeddings, logs the call, and returns the memories.
-CREATE OR REPLACE FUNCTION _finish_write(scope jsonb, operation text, began timestamptz, written _shown[], embeddings vector[])
+CREATE OR REPLACE FUNCTION _finish_write(scope jsonb, operation text, began timestamptz, written _memory_result[], embeddings vector[])
 RETURNS SETOF memory LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _take_embedding(scope->>'tenant', (written[place]).entry, embeddings[array_lower(embeddings, 1) + place - 1]::real[])
@@ -114,7 +114,7 @@ DECLARE
         'types', types, 'kinds', kinds, 'layers', layers, 'sources', sources, 'session', session, 'tags', tags,
         'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at, 'statuses', statuses, 'document', document));
     scores float8[];
-    returned _shown[];
+    returned _memory_result[];
 BEGIN
     PERFORM _check_limit(max_results), _check_metadata('where_metadata', where_metadata), _check_time('now', now),
         _require(length(query) <= 50000, 'LimitExceeded', 'The query is past the limit of 50,000 characters. Ask a shorter one.'),
@@ -143,7 +143,7 @@ RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticen
 DECLARE
     began timestamptz := clock_timestamp();
     scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
-    returned _shown[];
+    returned _memory_result[];
 BEGIN
     PERFORM _check_limit(max_results), _require(session <> '', 'InvalidInput', 'session must not be empty. Give a value, or null.');
     returned := ARRAY(SELECT m FROM _messages(scope, coalesce(session, 'default'), max_results) m);
@@ -159,7 +159,7 @@ RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_te
 DECLARE
     began timestamptz := clock_timestamp();
     scope jsonb := _caller('write', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service);
-    forgotten _shown;
+    forgotten _memory_result;
     report record;
 BEGIN
     PERFORM _require(id IS NOT NULL, 'InvalidInput', 'id is required.');

@@ -2,10 +2,10 @@
 
 -- One page, newest first.
 CREATE OR REPLACE FUNCTION _newest_page(scope jsonb, filters jsonb, before_time timestamptz, before_id uuid, most integer)
-RETURNS SETOF _shown LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+RETURNS SETOF _memory_result LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter(filters);
+    f _filter := _parse_filter(filters);
 BEGIN
     RETURN QUERY
     SELECT shown.* FROM (
@@ -19,39 +19,39 @@ BEGIN
              ORDER BY arrived_at DESC, id DESC LIMIT most)
         ) page
         ORDER BY (page.m).arrived_at DESC, (page.m).id DESC LIMIT most
-    ) first, _show(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
+    ) first, _to_result(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
 END $$;
-CALL _run_as_scope('_newest_page');
+CALL _set_scope_owner('_newest_page');
 
 -- One page of the memories that the scope's user owns. Without statistics, the planner would sort all of them.
 CREATE OR REPLACE FUNCTION _own_newest_page(scope jsonb, before_time timestamptz, before_id uuid, most integer)
-RETURNS SETOF _shown LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp SET enable_sort = off AS $$
+RETURNS SETOF _memory_result LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp SET enable_sort = off AS $$
 DECLARE
     f _filter;
     a _actor;
 BEGIN
     PERFORM _enter(scope || '{"for_owner": true}');
-    f := _parsed_filter('{}');
-    a := _acting();
+    f := _parse_filter('{}');
+    a := _current_actor();
     RETURN QUERY
     SELECT shown.* FROM (
         SELECT m FROM memories m
         WHERE user_id = a.user_id AND tenant = a.tenant AND arrived_at <= before_time AND (arrived_at < before_time OR id < before_id)
           AND _matches(m, f)
         ORDER BY arrived_at DESC, id DESC LIMIT most
-    ) first, _show(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
+    ) first, _to_result(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
 END $$;
-CALL _run_as_scope('_own_newest_page');
+CALL _set_scope_owner('_own_newest_page');
 
 -- The session or the document that a memory belongs to, in order, after the given position.
 CREATE OR REPLACE FUNCTION _thread_page(scope jsonb, memory_id uuid, after_said timestamptz, after_time timestamptz, after_id uuid, most integer)
-RETURNS SETOF _shown LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+RETURNS SETOF _memory_result LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
     anchor memories;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter('{}');
+    f := _parse_filter('{}');
     anchor := _version_of(memory_id, f);
     RETURN QUERY
     SELECT shown.* FROM (
@@ -60,12 +60,12 @@ BEGIN
           AND (session, document) IS NOT DISTINCT FROM (anchor.session, anchor.document) AND kind IN ('message', 'chunk')
           AND CASE kind WHEN 'chunk' THEN _is_in_force(m, f) ELSE endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL END
         ORDER BY valid_from, arrived_at, id LIMIT most
-    ) first, _show(first.m, f) shown ORDER BY shown.valid_from, shown.arrived_at, shown.own_id;
+    ) first, _to_result(first.m, f) shown ORDER BY shown.valid_from, shown.arrived_at, shown.own_id;
 END $$;
-CALL _run_as_scope('_thread_page');
+CALL _set_scope_owner('_thread_page');
 
 -- Those of these memories that the scope may read.
-CREATE OR REPLACE FUNCTION _memories_by_id(scope jsonb, ids uuid[]) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _memories_by_id(scope jsonb, ids uuid[]) RETURNS SETOF _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
@@ -73,15 +73,15 @@ DECLARE
     wanted uuid;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter('{}');
+    f := _parse_filter('{}');
     FOREACH wanted IN ARRAY ids LOOP
         m := _version_of(wanted, f);
         IF m.id IS NOT NULL THEN
-            RETURN NEXT _show(m, f);
+            RETURN NEXT _to_result(m, f);
         END IF;
     END LOOP;
 END $$;
-CALL _run_as_scope('_memories_by_id');
+CALL _set_scope_owner('_memories_by_id');
 
 -- Who the scope acts as, and for a memory that it may read, what the access rule lets it do.
 CREATE OR REPLACE FUNCTION _permissions_on(scope jsonb, memory_id uuid)
@@ -89,7 +89,7 @@ RETURNS TABLE (user_id text, role text, may_change boolean, may_forget boolean, 
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope || '{"for_owner": true}');
-    a _actor := _acting();
+    a _actor := _current_actor();
     m memories;
 BEGIN
     SELECT * INTO m FROM memories
@@ -102,15 +102,15 @@ CALL _plan_by_index('_permissions_on');
 -- The user's own forgotten memories that the scope could read after restoring them, most recently forgotten first.
 -- Row-level security hides what is forgotten, so this runs outside it. A document is listed once, by its first chunk.
 CREATE OR REPLACE FUNCTION _own_forgotten(scope jsonb, before_time timestamptz, before_id uuid, most integer)
-RETURNS TABLE (gone_at timestamptz, purge_at timestamptz, shown _shown)
+RETURNS TABLE (gone_at timestamptz, purge_at timestamptz, shown _memory_result)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter('{}');
-    a _actor := _acting();
+    f _filter := _parse_filter('{}');
+    a _actor := _current_actor();
 BEGIN
     RETURN QUERY
-    SELECT m.forgotten_at, _purge_time(m), _show(m, f) FROM memories m
+    SELECT m.forgotten_at, _purge_time(m), _to_result(m, f) FROM memories m
     WHERE m.tenant = a.tenant AND m.forgotten_at IS NOT NULL AND (m.forgotten_at, m.id) < (before_time, before_id)
       AND m.user_id IS NOT DISTINCT FROM a.user_id AND m.space = ANY (readable)
       AND m.replaced_at IS NULL AND m.erased_at IS NULL AND (_purge_time(m) <= _now()) IS NOT TRUE

@@ -2,27 +2,28 @@
 
 CREATE OR REPLACE FUNCTION _is_readable(memory_id uuid) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM _versions(memory_id, _parsed_filter('{}')));
+    RETURN EXISTS (SELECT FROM _versions(memory_id, _parse_filter('{}')));
 END $$;
 
 CREATE POLICY reading ON links FOR SELECT USING (
-    tenant = (SELECT (_acting()).tenant)
-    AND (branch IS NULL OR (branch, project_id) = (SELECT (_acting()).branch, (_acting()).project_id))
+    tenant = (SELECT (_current_actor()).tenant)
+    AND (branch IS NULL OR (branch, project_id) = (SELECT (_current_actor()).branch, (_current_actor()).project_id))
     -- A branch sees the project's links that existed at the fork.
-    AND (branch IS NOT NULL OR (created_at > (SELECT (_acting()).forked_at)) IS NOT TRUE
-         OR NOT EXISTS (SELECT FROM memories WHERE id = links.source AND project_id = (_acting()).project_id))
+    AND (branch IS NOT NULL OR (created_at > (SELECT (_current_actor()).forked_at)) IS NOT TRUE
+         OR NOT EXISTS (SELECT FROM memories WHERE id = links.source AND project_id = (_current_actor()).project_id))
     AND _is_readable(source) AND (target IS NULL OR _is_readable(target)));
-CREATE POLICY writing ON links FOR INSERT WITH CHECK (tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL);
+CREATE POLICY writing ON links FOR INSERT WITH CHECK (tenant = (SELECT (_current_actor()).tenant) AND _changeable_ids() IS NOT NULL);
 CREATE POLICY removing ON links FOR DELETE USING (
-    tenant = (SELECT (_acting()).tenant) AND _held() IS NOT NULL AND branch IS NOT DISTINCT FROM (SELECT (_acting()).branch));
+    tenant = (SELECT (_current_actor()).tenant) AND _changeable_ids() IS NOT NULL AND branch IS NOT DISTINCT FROM (SELECT (_current_actor()).branch));
 
 -- Adds or removes a link. Both need the right to change the source memory.
 CREATE OR REPLACE FUNCTION _set_link(scope jsonb, source_id uuid, link_name text, target_id uuid, link_url text,
-                          moment_read timestamptz, linking boolean)
+                          url_read_at timestamptz, linking boolean)
 RETURNS SETOF links LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
+    -- The order matters: enter the scope, then authorize the change. The write policies need both.
     f _filter := _enter_to_change(scope);
-    latest memories := _hold_for_change(source_id, f);
+    latest memories := _authorize_change(source_id, f);
 BEGIN
     IF target_id IS NOT NULL AND NOT _is_readable(target_id) THEN
         PERFORM _no_such_memory(target_id::text);
@@ -31,14 +32,14 @@ BEGIN
     IF linking THEN
         RETURN QUERY INSERT INTO links
         VALUES (latest.tenant, source_id, link_name, target_id, link_url,
-                coalesce(moment_read, CASE WHEN link_url IS NOT NULL THEN _now() END),
-                CASE WHEN f.branch IS NOT NULL THEN f.project_id END, f.branch, _now(), (_acting()).user_id)
+                coalesce(url_read_at, CASE WHEN link_url IS NOT NULL THEN _now() END),
+                CASE WHEN f.branch IS NOT NULL THEN f.project_id END, f.branch, _now(), (_current_actor()).user_id)
         RETURNING *;
-    ELSIF NOT FOUND THEN
+    ELSIF NOT FOUND THEN  -- The DELETE removed nothing.
         PERFORM _fail('NotFound', 'The memory has no such link%s. List its links to check the name and the target.', CASE WHEN f.branch IS NULL THEN '' ELSE ' of this branch' END);
     END IF;
 END $$;
-CALL _run_as_scope('_set_link');
+CALL _set_scope_owner('_set_link');
 
 CREATE OR REPLACE FUNCTION _links(scope jsonb, memory_id uuid) RETURNS SETOF links
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -50,11 +51,11 @@ BEGIN
     RETURN QUERY
     SELECT * FROM links WHERE source = memory_id UNION SELECT * FROM links WHERE target = memory_id ORDER BY created_at;
 END $$;
-CALL _run_as_scope('_links');
+CALL _set_scope_owner('_links');
 
--- The memories that reach this one through links of this name, nearest first. The search does not pass through
--- unreadable memories, because the policy hides their links.
-CREATE OR REPLACE FUNCTION _dependents(scope jsonb, memory_id uuid, link_name text) RETURNS SETOF _shown
+-- The memories that link to this one, directly or transitively, by links of this name, nearest first.
+-- The search does not pass through unreadable memories, because the policy hides their links.
+CREATE OR REPLACE FUNCTION _dependents(scope jsonb, memory_id uuid, link_name text) RETURNS SETOF _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
@@ -62,17 +63,17 @@ DECLARE
     reached uuid[] := level;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter('{}');
+    f := _parse_filter('{}');
     IF NOT _is_readable(memory_id) THEN
         PERFORM _no_such_memory(memory_id::text);
     END IF;
     WHILE level <> '{}' LOOP
         level := ARRAY(SELECT source FROM links WHERE target = ANY (level) AND name = link_name EXCEPT SELECT unnest(reached));
         reached := reached || level;
-        RETURN QUERY SELECT shown.* FROM unnest(level) dependent, _show(_version_of(dependent, f), f) shown ORDER BY shown.arrived_at;
+        RETURN QUERY SELECT shown.* FROM unnest(level) dependent, _to_result(_version_of(dependent, f), f) shown ORDER BY shown.arrived_at;
     END LOOP;
 END $$;
-CALL _run_as_scope('_dependents');
+CALL _set_scope_owner('_dependents');
 
 CALL _grant_to_scope('SELECT, INSERT, DELETE ON links');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _is_readable');

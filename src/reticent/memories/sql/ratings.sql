@@ -25,7 +25,7 @@ RETURN _may_forget(m, jsonb_populate_record(NULL::_actor, jsonb_build_object(
 -- Replaces the acting user's rating. The caller has locked the memory's usage.
 CREATE OR REPLACE FUNCTION _set_rating(memory_id uuid, new_stars float8) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    a _actor := _acting();
+    a _actor := _current_actor();
     m memories := (SELECT latest FROM memories latest WHERE id = memory_id AND tenant = a.tenant AND replaced_at IS NULL);
 BEGIN
     PERFORM _create_missing_actors(a.tenant, ARRAY[a.user_id], NULL);

@@ -11,15 +11,15 @@ CREATE TYPE _filter AS (
     versions bigint[],  -- only these versions, whatever their validity
     confidence_above double precision, known_since timestamptz,  -- both are set by a recall policy
     conditions _condition[], thread bigint, branch text, project_id text, forked_at timestamptz,
-    is_timed boolean  -- whether the view is not simply the project's present
+    is_past_or_branch boolean  -- whether the view is not simply the project's present
 );
 
 -- Parses and validates filters. Call it after `_enter`. It returns null if there is nothing to filter by.
-CREATE OR REPLACE FUNCTION _parsed_filter(filters jsonb) RETURNS _filter LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _parse_filter(filters jsonb) RETURNS _filter LANGUAGE plpgsql STABLE AS $$
 DECLARE
     f _filter;
     c _condition;
-    a _actor := _acting();
+    a _actor := _current_actor();
 BEGIN
     IF filters = '{}' AND a.branch IS NULL THEN
         RETURN NULL;
@@ -48,7 +48,7 @@ BEGIN
     f.branch := a.branch;
     f.project_id := a.project_id;
     f.forked_at := a.forked_at;
-    f.is_timed := f.as_of IS NOT NULL OR f.branch IS NOT NULL OR f.versions IS NOT NULL;
+    f.is_past_or_branch := f.as_of IS NOT NULL OR f.branch IS NOT NULL OR f.versions IS NOT NULL;
     RETURN f;
 END $$;
 
@@ -81,7 +81,7 @@ RETURN _view_includes(f, m.recorded_at, m.project_id, m.branch)
 
 -- Whether this version is true at the view's time.
 CREATE OR REPLACE FUNCTION _is_in_force(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
-RETURN CASE WHEN f.is_timed IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid_until IS NULL OR m.valid_until > _now())
+RETURN CASE WHEN f.is_past_or_branch IS NOT TRUE THEN m.valid_from <= _now() AND (m.valid_until IS NULL OR m.valid_until > _now())
     WHEN f.versions IS NOT NULL THEN m.entry = ANY (f.versions)
     ELSE _view_includes(f, m.recorded_at, m.project_id, m.branch) AND m.valid_from <= coalesce(f.as_of, _now())
         AND (least(m.stated_until, CASE WHEN m.endings IS NOT NULL THEN (_ending_in(m, f)).ends_at END)
@@ -132,7 +132,7 @@ CREATE OR REPLACE FUNCTION _admits_messages(f _filter) RETURNS boolean LANGUAGE 
 RETURN ('message' = ANY (f.kinds) AND 'session' = ANY (f.layers) AND f.document IS NULL) IS NOT FALSE;
 
 -- A version as callers see it. After the first three, these are the fields of Memory in memories/models.py.
-CREATE TYPE _shown AS (
+CREATE TYPE _memory_result AS (
     entry bigint, arrived_at timestamptz, own_id uuid,
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,
     speaker text, role text, visibility text, layer text, tags text[], metadata jsonb, source text,
@@ -143,7 +143,7 @@ CREATE TYPE _shown AS (
 );
 
 -- Converts a stored version to what callers see, with its validity in this view and its present confidence.
-CREATE OR REPLACE FUNCTION _show(m memories, f _filter) RETURNS _shown LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _to_result(m memories, f _filter) RETURNS _memory_result LANGUAGE plpgsql STABLE AS $$
 DECLARE
     age _age := _age_of(m);
     ending _ending;
@@ -162,7 +162,7 @@ BEGIN
         age.confidence, m.key, m.valid_from, m.valid_until, m.recorded_at, coalesce(m.lapses_at, m.expires_at), m.version,
         m.ref, m.tool_calls, m.tool_call_id, m.derived_from, m.document, m.branch, m.status, m.rationale, m.options,
         round(age.current_confidence * 10000) / 10000, age.uses, age.last_used_at, round(age.value * 10000) / 10000,
-        ('{session,temporary,standard,eternal}'::text[])[age.tier + 1], age.archived)::_shown;
+        ('{session,temporary,standard,eternal}'::text[])[age.tier + 1], age.archived)::_memory_result;
 END $$;
 
 CREATE OR REPLACE FUNCTION _no_such_memory(id text) RETURNS void LANGUAGE sql STABLE
@@ -186,42 +186,42 @@ BEGIN
     RETURN CASE WHEN FOUND THEN found_version END;
 END $$;
 
-CREATE OR REPLACE FUNCTION _get(scope jsonb, filters jsonb, memory_id uuid) RETURNS _shown
+CREATE OR REPLACE FUNCTION _get(scope jsonb, filters jsonb, memory_id uuid) RETURNS _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
     m memories;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
     m := _version_of(memory_id, f);
     IF m.id IS NULL THEN
         PERFORM _no_such_memory(memory_id::text);
     END IF;
-    RETURN _show(m, f);
+    RETURN _to_result(m, f);
 END $$;
-CALL _run_as_scope('_get');
+CALL _set_scope_owner('_get');
 
-CREATE OR REPLACE FUNCTION _history(scope jsonb, memory_id uuid) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _history(scope jsonb, memory_id uuid) RETURNS SETOF _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter('{}');
-    RETURN QUERY SELECT shown.* FROM _versions(memory_id, f) m, _show(m, f) shown ORDER BY m.recorded_at, m.version;
+    f := _parse_filter('{}');
+    RETURN QUERY SELECT shown.* FROM _versions(memory_id, f) m, _to_result(m, f) shown ORDER BY m.recorded_at, m.version;
     IF NOT FOUND THEN
         PERFORM _no_such_memory(memory_id::text);
     END IF;
 END $$;
-CALL _run_as_scope('_history');
+CALL _set_scope_owner('_history');
 
-CREATE OR REPLACE FUNCTION _messages(scope jsonb, session_name text, most integer) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _messages(scope jsonb, session_name text, most integer) RETURNS SETOF _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    a _actor := _acting();
-    f _filter := _parsed_filter(jsonb_build_object('session', session_name));
+    a _actor := _current_actor();
+    f _filter := _parse_filter(jsonb_build_object('session', session_name));
 BEGIN
     -- The user's own answers may have sources in other projects, if their question searched those.
     IF a.user_id IS NOT NULL THEN
@@ -233,16 +233,16 @@ BEGIN
           AND (space = ANY (readable) OR role = 'assistant' AND user_id = a.user_id AND project_id IS NOT DISTINCT FROM a.project_id)
           AND _view_includes(f, recorded_at, project_id, branch) AND (endings IS NULL OR (_ending_in(m, f)).ends_at IS NULL)
         ORDER BY valid_from DESC, arrived_at DESC LIMIT most
-    ) latest, _show(latest.m, f) shown ORDER BY shown.valid_from, shown.arrived_at;
+    ) latest, _to_result(latest.m, f) shown ORDER BY shown.valid_from, shown.arrived_at;
 END $$;
-CALL _run_as_scope('_messages');
+CALL _set_scope_owner('_messages');
 
 -- One page of a listing, oldest first. Memories that arrived after the listing began are left out.
 CREATE OR REPLACE FUNCTION _page(scope jsonb, filters jsonb, after_time timestamptz, after_id uuid, began timestamptz, most integer)
-RETURNS SETOF _shown LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+RETURNS SETOF _memory_result LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
-    f _filter := _parsed_filter(filters);
+    f _filter := _parse_filter(filters);
 BEGIN
     RETURN QUERY
     SELECT shown.* FROM (
@@ -256,9 +256,9 @@ BEGIN
              ORDER BY arrived_at, id LIMIT most)
         ) page
         ORDER BY (page.m).arrived_at, (page.m).id LIMIT most
-    ) first, _show(first.m, f) shown ORDER BY shown.arrived_at, shown.own_id;
+    ) first, _to_result(first.m, f) shown ORDER BY shown.arrived_at, shown.own_id;
 END $$;
-CALL _run_as_scope('_page');
+CALL _set_scope_owner('_page');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _parsed_filter, _view_includes, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
-    '_admits_messages, _show, _no_such_memory, _versions, _version_of');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _parse_filter, _view_includes, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
+    '_admits_messages, _to_result, _no_such_memory, _versions, _version_of');

@@ -180,7 +180,7 @@ BEGIN
     IF NOT drafts @? '$[*] ? (@.ref != null || @.valid_from != null || @.document != null || @.is_imported == true)' THEN
         RETURN skip_reasons;
     END IF;
-    a := _acting();
+    a := _current_actor();
     has_marks := EXISTS (SELECT FROM replay_marks WHERE tenant = a.tenant);
     open := ARRAY(SELECT e FROM erasures e WHERE tenant = a.tenant AND status IN ('executed', 'purging') AND _takes_all(e));
     FOR draft IN SELECT jsonb_array_elements(drafts) WHERE has_marks OR open <> '{}' LOOP
@@ -203,20 +203,20 @@ CREATE OR REPLACE FUNCTION _refuse_erased() RETURNS void LANGUAGE sql STABLE
 RETURN _fail('Conflict', 'This was erased, or dates from before an erasure, so nothing was stored. Remove it from your own copy, and send the rest again. A new message needs a new ref and its own time.');
 
 -- The placeholder that is returned for a skipped draft. Version 0 means that it is not stored.
-CREATE OR REPLACE FUNCTION _skipped_result(d _draft, f _filter) RETURNS _shown LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _skipped_result(d _draft, f _filter) RETURNS _memory_result LANGUAGE plpgsql AS $$
 DECLARE
     m memories;
 BEGIN
     d.derived_from := NULL;
-    m := _build_memory(d, _acting());
+    m := _build_memory(d, _current_actor());
     m.id := '00000000-0000-0000-0000-000000000000';
     m.version := 0;
     m.recorded_at := least(m.valid_from, _now() - interval '1 microsecond');
-    RETURN _show(m, f);
+    RETURN _to_result(m, f);
 END $$;
 
 -- A result for each draft, in order. `entries` are the versions of the drafts that were not skipped.
-CREATE OR REPLACE FUNCTION _write_results(entries bigint[], items _draft[], skip_reasons text[], f _filter) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _write_results(entries bigint[], items _draft[], skip_reasons text[], f _filter) RETURNS SETOF _memory_result
 LANGUAGE plpgsql AS $$
 DECLARE
     taken integer := 0;

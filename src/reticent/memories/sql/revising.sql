@@ -5,12 +5,12 @@ CREATE OR REPLACE FUNCTION _enter_to_change(scope jsonb) RETURNS _filter LANGUAG
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _enter(scope || '{"projects": "*"}');
-    RETURN _parsed_filter('{}');
+    RETURN _parse_filter('{}');
 END $$;
 
 -- Stores `m`, an edited copy of `basis`, as the version after `latest`. `starts` is its valid_from, or null for now.
 CREATE OR REPLACE FUNCTION _add_version(m memories, basis memories, latest memories, starts timestamptz, change text, f _filter)
-RETURNS _shown LANGUAGE plpgsql AS $$
+RETURNS _memory_result LANGUAGE plpgsql AS $$
 DECLARE
     previous bigint := (_version_of(coalesce(latest.forked_from, latest.id), f)).entry;
 BEGIN
@@ -43,11 +43,11 @@ RETURN one.visibility <> 'private' AND (
     other.visibility NOT IN (one.visibility, 'public') OR NOT _restricted_tags(other.space) <@ _restricted_tags(one.space));
 
 -- `changes` has the fields to change, and perhaps valid_from and expected_version.
-CREATE OR REPLACE FUNCTION _revise(scope jsonb, memory_id uuid, changes jsonb) RETURNS _shown
+CREATE OR REPLACE FUNCTION _revise(scope jsonb, memory_id uuid, changes jsonb) RETURNS _memory_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
-    latest memories := _hold_for_change(memory_id, f);
+    latest memories := _authorize_change(memory_id, f);
     starts timestamptz := changes->>'valid_from';
     expected integer := changes->>'expected_version';
     takes_over_at timestamptz;
@@ -69,7 +69,7 @@ BEGIN
     IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version
         OR changes ?| '{tags,visibility}' AND (latest.tags, latest.visibility) <> (basis.tags, basis.visibility)) THEN
         PERFORM _fail('Conflict', 'The memory is at version %s, not %s. Read it again, and revise that.', latest.version::text, expected::text);
-    ELSIF changes ? 'derived_from' AND (_acting()).user_id IS NULL THEN
+    ELSIF changes ? 'derived_from' AND (_current_actor()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'Only a person can detach a memory from its sources. Name the user in the scope.');
     END IF;
     -- Changing only the tags or the audience of a past or future note must not make it true now.
@@ -99,18 +99,18 @@ BEGIN
     END IF;
     IF m IS NOT DISTINCT FROM basis AND basis.entry = latest.entry AND _is_in_force(basis, f)
        AND coalesce(starts = basis.valid_from, true) THEN
-        RETURN _show(basis, f);
+        RETURN _to_result(basis, f);
     END IF;
     RETURN _add_version(m, basis, latest, starts, 'modified', f);
 END $$;
-CALL _run_as_scope('_revise');
+CALL _set_scope_owner('_revise');
 
 -- Restores an earlier version as a new one, with its audience. By default it is the one that the latest succeeded.
-CREATE OR REPLACE FUNCTION _revert(scope jsonb, memory_id uuid, target_version integer) RETURNS _shown
+CREATE OR REPLACE FUNCTION _revert(scope jsonb, memory_id uuid, target_version integer) RETURNS _memory_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
-    latest memories := _hold_for_change(memory_id, f);
+    latest memories := _authorize_change(memory_id, f);
     seen memories;
     earlier memories;
 BEGIN
@@ -127,9 +127,9 @@ BEGIN
         WHEN target_version IS NULL AND earlier.kind = 'note' AND (earlier.valid_from = seen.valid_from OR NOT _is_in_force(seen, f)
             AND seen.valid_from <> seen.recorded_at) THEN seen.valid_from END, 'reverted', f);
 END $$;
-CALL _run_as_scope('_revert');
+CALL _set_scope_owner('_revert');
 
-CREATE OR REPLACE FUNCTION _rate(scope jsonb, memory_id uuid, stars float8) RETURNS _shown
+CREATE OR REPLACE FUNCTION _rate(scope jsonb, memory_id uuid, stars float8) RETURNS _memory_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
@@ -141,7 +141,7 @@ BEGIN
     PERFORM _boost(m.tenant, ARRAY[memory_id], stars, _now());
     RETURN (SELECT written FROM _read_written(ARRAY[m.entry], f) written);
 END $$;
-CALL _run_as_scope('_rate');
+CALL _set_scope_owner('_rate');
 
 -- When a forgotten or expired memory can no longer be restored, and is purged. Null while a legal hold delays that.
 CREATE OR REPLACE FUNCTION _purge_time(latest memories) RETURNS timestamptz
@@ -160,7 +160,7 @@ BEGIN
     FROM memories m
     WHERE entry = ANY (ARRAY(SELECT entry FROM memories WHERE id = memory_id
                              UNION SELECT entry FROM memories WHERE forked_from = memory_id AND branch = f.branch))
-      AND tenant = (_acting()).tenant;
+      AND tenant = (_current_actor()).tenant;
 END $$;
 
 CREATE OR REPLACE FUNCTION _set_forgotten(scope jsonb, memory_id uuid, forgetting boolean) RETURNS void
@@ -175,7 +175,7 @@ BEGIN
     is_gone := m.forgotten_at IS NOT NULL OR (_ending_in(m, f)).ends_at IS NOT DISTINCT FROM '-infinity';
     IF NOT FOUND OR _purge_time(m) <= _now() OR forgetting AND is_gone
        -- Another user's memory is not found if it is hidden by its source. If it has expired, it can only be restored.
-       OR (m.user_id = (_acting()).user_id) IS NOT TRUE AND NOT is_gone AND m.hidden_from <= _now()
+       OR (m.user_id = (_current_actor()).user_id) IS NOT TRUE AND NOT is_gone AND m.hidden_from <= _now()
           AND (forgetting OR m.lapses_at IS DISTINCT FROM m.hidden_from) THEN
         PERFORM _no_such_memory(memory_id::text);
     ELSIF NOT forgetting AND m.branch <> coalesce(f.branch, '')
@@ -206,7 +206,7 @@ BEGIN
     SELECT * INTO m FROM memories WHERE entry = m.entry;
     PERFORM _record_event(CASE WHEN forgetting THEN 'forgotten' ELSE 'restored' END, m, NULL, greatest(_now(), m.recorded_at));
 END $$;
-CALL _run_as_scope('_set_forgotten');
+CALL _set_scope_owner('_set_forgotten');
 
 -- Sets how long after its last message the scope's session expires. Null removes the limit. Returns the number of
 -- readable messages that it affects.
@@ -214,7 +214,7 @@ CREATE OR REPLACE FUNCTION _set_session_ttl(scope jsonb, session_name text, new_
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter := _enter_to_change(scope);
-    a _actor := _acting();
+    a _actor := _current_actor();
     session_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
     ids uuid[];
 BEGIN

@@ -6,7 +6,7 @@ RETURN (SELECT project_id FROM spaces WHERE id = space_id);
 
 CREATE POLICY reading ON events FOR SELECT USING (
     space = ANY ((SELECT _readable())::bigint[])
-    AND (branch IS NULL OR (branch, _project_of(space)) = (SELECT (_acting()).branch, (_acting()).project_id)));
+    AND (branch IS NULL OR (branch, _project_of(space)) = (SELECT (_current_actor()).branch, (_current_actor()).project_id)));
 
 -- All of a tenant's events, including those of hidden and erased memories.
 CREATE OR REPLACE FUNCTION _events_of(tenant_id text) RETURNS SETOF events LANGUAGE sql STABLE
@@ -20,7 +20,7 @@ END;
 CREATE OR REPLACE FUNCTION _record_event(change text, m memories, other bigint, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    a _actor := _acting();
+    a _actor := _current_actor();
 BEGIN
     INSERT INTO events (at, space, entry, other, memory_id, change, kind, user_id, agent_id, branch)
     VALUES (moment, CASE WHEN m.erased_at IS NULL THEN m.space ELSE 0 END, m.entry, other, coalesce(m.forked_from, m.id), change, m.kind,
@@ -171,7 +171,7 @@ CALL _plan_by_index('_supersede');
 -- Marks a memory's latest version as replaced. The caller must hold the memory.
 CREATE OR REPLACE FUNCTION _replace(memory_id uuid) RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
 BEGIN ATOMIC
-    UPDATE memories SET replaced_at = _now() WHERE id = memory_id AND id = ANY (_held()) AND tenant = (_acting()).tenant AND replaced_at IS NULL;
+    UPDATE memories SET replaced_at = _now() WHERE id = memory_id AND id = ANY (_changeable_ids()) AND tenant = (_current_actor()).tenant AND replaced_at IS NULL;
 END;
 
 -- Serialises the writers of each note key. Hashing limits a batch to 256 locks.

@@ -46,7 +46,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _is_private_session(name text) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN EXISTS (
-    SELECT FROM memories WHERE session = name AND tenant = (_acting()).tenant AND visibility = 'private' AND role = 'user');
+    SELECT FROM memories WHERE session = name AND tenant = (_current_actor()).tenant AND visibility = 'private' AND role = 'user');
 
 -- Builds a memory's first version from a draft, with defaults from the scope, and validates it.
 CREATE OR REPLACE FUNCTION _build_memory(d _draft, a _actor) RETURNS memories LANGUAGE plpgsql AS $$
@@ -125,7 +125,7 @@ DECLARE
     old memories;
 BEGIN
     SELECT * INTO old FROM memories o
-    WHERE o.fingerprint = m.fingerprint AND _is_within_bindings(o, _acting()) AND o.branch IS NOT DISTINCT FROM m.branch
+    WHERE o.fingerprint = m.fingerprint AND _is_within_bindings(o, _current_actor()) AND o.branch IS NOT DISTINCT FROM m.branch
       AND (o.tenant, o.kind, o.chat_id, o.ref) IS NOT DISTINCT FROM (m.tenant, m.kind, m.chat_id, m.ref)
       AND (o.space = ANY (_readable()) AND o.hidden_from > _now()
            OR (o.user_id, o.agent_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id)
@@ -153,7 +153,7 @@ END $$;
 
 -- Holds a memory (see `_hold`), or fails if the scope may not change it. Returns its latest version. In a branch that
 -- has a copy of the memory, that is the copy's.
-CREATE OR REPLACE FUNCTION _hold_for_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _authorize_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     own_id uuid := (SELECT id FROM _versions(memory_id, f) ORDER BY forked_from IS NULL LIMIT 1);
     latest memories;
@@ -267,17 +267,17 @@ BEGIN
 END $$;
 
 -- Returns these versions, which this call wrote or found as duplicates, even if the scope cannot read them.
-CREATE OR REPLACE FUNCTION _read_written(entries bigint[], f _filter) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _read_written(entries bigint[], f _filter) RETURNS SETOF _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     RETURN QUERY
     SELECT shown.* FROM unnest(entries) WITH ORDINALITY result (entry, position),
-        LATERAL (SELECT m FROM memories m WHERE entry = result.entry OFFSET 0) stored, _show(stored.m, f) shown
+        LATERAL (SELECT m FROM memories m WHERE entry = result.entry OFFSET 0) stored, _to_result(stored.m, f) shown
     ORDER BY result.position;
 END $$;
 
 -- Stores drafts in order, and returns a memory for each. If one fails, the error's detail is its index.
-CREATE OR REPLACE FUNCTION _write(scope jsonb, drafts jsonb) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _write(scope jsonb, drafts jsonb) RETURNS SETOF _memory_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     items _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, drafts) d);
@@ -310,8 +310,8 @@ BEGIN
         scope := scope || '{"projects": "*"}';
     END IF;
     PERFORM _enter(scope);
-    a := _acting();
-    f := _parsed_filter('{}');
+    a := _current_actor();
+    f := _parse_filter('{}');
     skip_reasons := _skip_reasons(scope, drafts);
     -- A skipped draft must not recreate its user, who may have been erased.
     PERFORM _create_missing_actors(a.tenant, array_agg(i.user) || a.user_id, a.agent_id)
@@ -349,7 +349,7 @@ BEGIN
                 added := added || m.id;
             END IF;
             FOREACH target IN ARRAY coalesce(d.supersedes, '{}') LOOP
-                PERFORM _supersede(_hold_for_change(target, f), m.entry, f);
+                PERFORM _supersede(_authorize_change(target, f), m.entry, f);
                 PERFORM set_config('reticent.held', '', true);
             END LOOP;
             results := results || m.entry;
@@ -373,7 +373,7 @@ BEGIN
     END IF;
     RETURN QUERY SELECT * FROM _write_results(results, items, skip_reasons, f);
 END $$;
-CALL _run_as_scope('_write');
+CALL _set_scope_owner('_write');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _create_missing_actors, _check_quota, _is_private_session, _build_memory, _find_duplicate, '
-    '_hold_for_change, _assign_space, _store, _next_version, _edit_message, _keep_alive, _read_written');
+    '_authorize_change, _assign_space, _store, _next_version, _edit_message, _keep_alive, _read_written');

@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION _halfvec(numbers real[]) RETURNS halfvec LANGUAGE sql
 CREATE OR REPLACE FUNCTION _signs(embedding halfvec, centre halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
 RETURN substr(bit_send(binary_quantize(embedding - centre)), 5);
 
-CREATE OR REPLACE FUNCTION _numbers(embedding halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE RETURN substr(halfvec_send(embedding), 5);
+CREATE OR REPLACE FUNCTION _vector_bytes(embedding halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE RETURN substr(halfvec_send(embedding), 5);
 
 CREATE OR REPLACE FUNCTION _mean(embeddings halfvec[]) RETURNS real[] LANGUAGE sql IMMUTABLE
 RETURN (SELECT avg(embedding)::real[] FROM unnest(embeddings) embedding);
@@ -110,5 +110,5 @@ END $$;
 CALL _plan_by_index('_reindex');
 
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _numbers, _mean, _integer_at, _unpacked, _speaker_marks,'
+CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _vector_bytes, _mean, _integer_at, _unpacked, _speaker_marks,'
     ' _reindex');

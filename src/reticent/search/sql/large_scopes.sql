@@ -80,7 +80,7 @@ BEGIN
 END $$;
 
 -- The results of a process's binary indexes: see binary_index.py.
-CREATE TYPE _hints AS (spaces bigint[], snapshots pg_snapshot[], suggested bigint[]);
+CREATE TYPE _index_hints AS (spaces bigint[], snapshots pg_snapshot[], suggested bigint[]);
 
 -- The vectors that came into a space after this snapshot was taken.
 CREATE OR REPLACE FUNCTION _vectors_since(space_id bigint, model_id integer, taken pg_snapshot) RETURNS SETOF vectors
@@ -95,7 +95,7 @@ BEGIN ATOMIC
 END;
 
 -- Hints only save reading. The suggested entries are compared exactly, and so is every vector that no index covers.
-CREATE OR REPLACE FUNCTION _by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, max_count integer)
+CREATE OR REPLACE FUNCTION _by_meaning(model_id integer, query vectors.embedding%TYPE, hints _index_hints, max_count integer)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
@@ -115,7 +115,7 @@ BEGIN
 END $$;
 
 -- The nearest entries overall, plus the nearest within the query's period and by the speakers that it names.
-CREATE OR REPLACE FUNCTION _candidates_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _hints, f _filter,
+CREATE OR REPLACE FUNCTION _candidates_by_meaning(model_id integer, query vectors.embedding%TYPE, hints _index_hints, f _filter,
                                   period tstzrange, speakers integer[], max_count integer)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -168,7 +168,7 @@ BEGIN
           SELECT entry, embedding FROM _vectors_since(space_id, model_id, taken) WHERE taken IS NOT NULL) v;
     taken := pg_current_snapshot();
 END $$;
-CALL _run_as_scope('_binary_index');
+CALL _set_scope_owner('_binary_index');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _first_passing, _all_passing, _term_counts, _named_speakers, _by_words, '
     '_candidates_by_words, _vectors_since, _by_meaning, _candidates_by_meaning');

@@ -77,7 +77,7 @@ BEGIN ATOMIC
 END;
 
 CREATE OR REPLACE FUNCTION _ranked(scope jsonb, filters jsonb, query text, vector real[], max_count integer, min_score float8, moment timestamptz)
-RETURNS TABLE (score float8, memory _shown) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+RETURNS TABLE (score float8, memory _memory_result) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
     active models;
@@ -95,7 +95,7 @@ DECLARE
     unknown float8;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
     IF vector IS NOT NULL THEN
         active := _active_model(scope->>'tenant', NULL, cardinality(vector));
     END IF;
@@ -140,9 +140,9 @@ BEGIN
             OVER (ORDER BY rank) AS chance
         FROM clues
     )
-    SELECT chance, _show(stored.m, f) FROM scored, LATERAL (SELECT m FROM memories m WHERE m.entry = scored.entry AND _matches(m, f) OFFSET 0) stored
+    SELECT chance, _to_result(stored.m, f) FROM scored, LATERAL (SELECT m FROM memories m WHERE m.entry = scored.entry AND _matches(m, f) OFFSET 0) stored
     WHERE rank <= max_count AND chance >= coalesce(min_score, 0) ORDER BY rank;
 END $$;
-CALL _run_as_scope('_ranked');
+CALL _set_scope_owner('_ranked');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _period_of, _weighted_sums');

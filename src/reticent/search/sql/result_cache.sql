@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION _participants() RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    a _actor := _acting();
+    a _actor := _current_actor();
 BEGIN
     RETURN (SELECT ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id ORDER BY 1)::text || strangers
             FROM chats WHERE tenant = a.tenant AND id = a.chat_id);
@@ -14,9 +14,9 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS 
 DECLARE
     readable bigint[] := _enter(scope);
 BEGIN
-    is_alone := (_acting()).is_alone;
-    SELECT md5(jsonb_build_array(_acting(), _participants(), readable, sum(entries), sum(length))::text) INTO digest FROM tallies;
+    is_alone := (_current_actor()).is_alone;
+    SELECT md5(jsonb_build_array(_current_actor(), _participants(), readable, sum(entries), sum(length))::text) INTO digest FROM tallies;
 END $$;
-CALL _run_as_scope('_room');
+CALL _set_scope_owner('_room');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _participants');

@@ -1,7 +1,7 @@
--- The three steps of a recall: gather by words, compare by meaning, fetch the best. Ranking comes before the fetch.
--- A small scope is returned whole, and compared in the process. A large one returns candidates and their neighbours.
+-- Hybrid search. _gather finds keyword candidates, _compare adds vector candidates, Python ranks them, and _fetch
+-- reads the top hits. For a small scope, _gather returns every entry, and Python computes the cosines.
 
-CREATE OR REPLACE FUNCTION _packed(entries bigint[]) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+CREATE OR REPLACE FUNCTION _pack_ids(entries bigint[]) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 BEGIN
     RETURN (SELECT coalesce(string_agg(int8send(entry), ''), '') FROM unnest(entries) entry);
 END $$;
@@ -16,7 +16,7 @@ BEGIN
     SELECT coalesce(array_agg(entry), '{}'), string_agg(near.traits, ''), string_agg(near.terms, '')
     INTO entry_ids, traits, terms
     FROM (
-        SELECT DISTINCT ON (run.entry) run.* FROM entries origin, LATERAL (
+        SELECT DISTINCT ON (nearby.entry) nearby.* FROM entries origin, LATERAL (
             SELECT origin.entry, origin.traits, origin.terms
             UNION ALL
             (SELECT entry, e.traits, e.terms FROM entries e
@@ -27,16 +27,21 @@ BEGIN
              WHERE thread = origin.thread AND (live_from, arrived_at) > (origin.live_from, origin.arrived_at)
                AND live_from <= moment AND live_until > moment
              ORDER BY live_from, arrived_at LIMIT 2)
-        ) run
-        WHERE origin.entry = ANY (initial) AND run.entry NOT IN (SELECT unnest(known))
+        ) nearby
+        WHERE origin.entry = ANY (initial) AND nearby.entry NOT IN (SELECT unnest(known))
     ) near;
+    -- For a composite, this means that some field is set. IS NOT NULL would require all of them.
     IF NOT f IS NULL THEN
-        allowed := _packed(_first_passing(entry_ids, f, NULL));
+        allowed := _pack_ids(_first_passing(entry_ids, f, NULL));
     END IF;
 END $$;
 
+-- Returns the candidates, and the statistics that BM25 needs. `traits` and `terms` are the entries' packed ranking
+-- features and terms, concatenated. `allowed` has the ids that pass the filter, and is null without one. `initial`
+-- has the keyword candidates without their neighbours. `unrelated` and `related` are the model's reference cosines.
+-- The table `tallies` holds each space's counts of entries and terms.
 CREATE OR REPLACE FUNCTION _gather(
-    scope jsonb, filters jsonb, query text, framing text, vector_size integer, max_whole bigint, min_initial integer,
+    scope jsonb, filters jsonb, query text, framing text, vector_size integer, small_scope_limit bigint, min_initial integer,
     OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT initial bytea,
     OUT query_terms integer[], OUT framing_terms integer[], OUT query_digest bigint,
     OUT model_id integer, OUT model_name text, OUT dimensions integer, OUT unrelated real, OUT related real, OUT lacks_vectors boolean,
@@ -48,11 +53,11 @@ DECLARE
     f _filter;
     best bigint[];
     active models;
-    named record;
+    speaker_matches record;
     batch record;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
     query_terms := ARRAY(SELECT term FROM _terms(query));
     framing_terms := CASE WHEN framing = '' THEN '{}' ELSE ARRAY(SELECT term FROM _terms(framing)) END;
     query_digest := hashtextextended(query, 0);
@@ -62,12 +67,13 @@ BEGIN
     dimensions := active.dimensions;
     unrelated := active.unrelated;
     related := active.related;
-    lacks_vectors := _is_waiting(active.id);
+    lacks_vectors := _has_pending_embeddings(active.id);
     SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0) INTO size, total_length FROM tallies;
-    IF size <= max_whole AND total_length <= 100 * max_whole THEN
+    -- Few entries still make a large scope if they average more than 100 terms.
+    IF size <= small_scope_limit AND total_length <= 100 * small_scope_limit THEN
         best := CASE WHEN NOT f IS NULL THEN _all_passing(f) END;
-        allowed := _packed(best);
-        IF f.is_timed THEN
+        allowed := _pack_ids(best);
+        IF f.is_past_or_branch THEN
             SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms FROM entries e
             WHERE entry IN (SELECT unnest(best))
                OR live_from <= coalesce(f.as_of, _now()) AND live_until > greatest(f.as_of, _now());
@@ -84,29 +90,30 @@ BEGIN
     initial_limit := greatest(min_initial, least(25 + 0.3 * sqrt(size), 150));
     large_spaces := ARRAY(SELECT space FROM tallies GROUP BY space HAVING sum(entries) > 256 OR sum(length) > 15000);
     term_counts := _term_counts(query_terms);
-    named := _named_speakers(query_terms, size);
-    speakers := named.speaker_keys;
-    best := _candidates_by_words(query_terms || speakers, term_counts || named.counts, size, total_length::float8 / size, f, initial_limit);
+    speaker_matches := _named_speakers(query_terms, size);
+    speakers := speaker_matches.speaker_keys;
+    best := _candidates_by_words(query_terms || speakers, term_counts || speaker_matches.counts, size, total_length::float8 / size, f, initial_limit);
     batch := _candidate_batch(best, '{}', f);
-    initial := _packed(best);
+    initial := _pack_ids(best);
     traits := batch.traits;
     terms := batch.terms;
     allowed := batch.allowed;
 END $$;
-CALL _run_as_scope('_gather');
+CALL _set_scope_owner('_gather');
 
 CREATE OR REPLACE FUNCTION _vectors(scope jsonb, model_id integer, requested bigint[]) RETURNS bytea
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _enter(scope);
-    RETURN (SELECT coalesce(string_agg(int8send(entry) || _numbers(embedding), ''), '') FROM vectors
+    RETURN (SELECT coalesce(string_agg(int8send(entry) || _vector_bytes(embedding), ''), '') FROM vectors
             WHERE entry = ANY (requested) AND model = model_id);
 END $$;
-CALL _run_as_scope('_vectors');
+CALL _set_scope_owner('_vectors');
 
--- Adds a large scope's nearest entries to `known`, which _gather returned. Returns a cosine for each part of them all.
+-- Adds a large scope's nearest entries to `known`, which _gather returned. Returns a cosine for every vector of
+-- the known and the new entries. A long entry has several vectors.
 CREATE OR REPLACE FUNCTION _compare(
-    scope jsonb, filters jsonb, model_id integer, vector real[], known bigint[], hints _hints, period tstzrange,
+    scope jsonb, filters jsonb, model_id integer, vector real[], known bigint[], hints _index_hints, period tstzrange,
     speakers integer[], initial_limit integer,
     OUT cosines bytea, OUT outdated_spaces bigint[], OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT initial bytea)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -117,45 +124,47 @@ DECLARE
     batch record;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
     best := _candidates_by_meaning(model_id, query, hints, f, period, speakers, initial_limit);
     batch := _candidate_batch(best, known, f);
     SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
     FROM vectors WHERE entry = ANY (known || batch.entry_ids) AND model = model_id;
-    initial := _packed(best);
+    initial := _pack_ids(best);
     traits := batch.traits;
     terms := batch.terms;
     allowed := batch.allowed;
+    -- A space's index is out of date once more than 200 vectors were added after its snapshot.
     outdated_spaces := ARRAY(
         SELECT space FROM unnest(hints.spaces, hints.snapshots) indexed (space, taken)
         WHERE EXISTS (SELECT FROM _vectors_since(indexed.space, model_id, taken) OFFSET 200));
 END $$;
-CALL _run_as_scope('_compare');
+CALL _set_scope_owner('_compare');
 
 -- The access rule and the filter are applied again here, so this step alone decides which texts are returned.
-CREATE OR REPLACE FUNCTION _fetch(scope jsonb, filters jsonb, requested bigint[]) RETURNS SETOF _shown
+CREATE OR REPLACE FUNCTION _fetch(scope jsonb, filters jsonb, requested bigint[]) RETURNS SETOF _memory_result
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
+    -- OFFSET 0 is an optimisation fence: only the rows that pass are converted.
     RETURN QUERY SELECT shown.* FROM (SELECT m FROM memories m WHERE entry = ANY (requested) AND _matches(m, f) OFFSET 0) passing,
-        _show(passing.m, f) shown;
+        _to_result(passing.m, f) shown;
 END $$;
-CALL _run_as_scope('_fetch');
+CALL _set_scope_owner('_fetch');
 
 -- Each hit's neighbours, in order. The access rule and the time asked about apply to them; other filters do not.
 CREATE OR REPLACE FUNCTION _neighbours(scope jsonb, filters jsonb, hits bigint[], max_count integer)
-RETURNS TABLE (hit bigint, side integer, memory _shown)
+RETURNS TABLE (hit bigint, side integer, memory _memory_result)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     f _filter;
 BEGIN
     PERFORM _enter(scope);
-    f := _parsed_filter(filters);
+    f := _parse_filter(filters);
     RETURN QUERY
-    SELECT middle.entry, near.side, _show(near.m, f) FROM memories middle, LATERAL (
+    SELECT middle.entry, near.side, _to_result(near.m, f) FROM memories middle, LATERAL (
         (SELECT -1 AS side, m FROM memories m
          WHERE thread = middle.thread AND (valid_from, arrived_at) < (middle.valid_from, middle.arrived_at)
            AND kind = middle.kind AND _is_in_force(m, f)
@@ -168,6 +177,6 @@ BEGIN
     ) near
     WHERE middle.entry = ANY (hits) ORDER BY middle.entry, (near.m).valid_from, (near.m).arrived_at;
 END $$;
-CALL _run_as_scope('_neighbours');
+CALL _set_scope_owner('_neighbours');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _packed, _candidate_batch');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _pack_ids, _candidate_batch');

@@ -32,7 +32,7 @@ SELECT format('The policy %I on %I does not depend on the scope.', polname, reln
 FROM pg_policy p JOIN tables t ON t.oid = polrelid
 WHERE polpermissive AND polroles <> ARRAY[relowner] AND NOT EXISTS (
     SELECT FROM pg_depend JOIN routines r ON r.oid = refobjid
-    WHERE classid = 'pg_policy'::regclass AND objid = p.oid AND proname IN ('_acting', '_readable', '_write_refusal', '_inspector'))
+    WHERE classid = 'pg_policy'::regclass AND objid = p.oid AND proname IN ('_current_actor', '_readable', '_write_refusal', '_inspector'))
 UNION ALL
 SELECT format('The definer function %I does not set search_path to "reticent, pg_temp".', proname)
 FROM routines WHERE prosecdef AND ('search_path=reticent, pg_temp' = ANY (proconfig)) IS NOT TRUE

@@ -1,4 +1,4 @@
-"""What routes share: the scope's fields beside a call's own, and ids in a path."""
+"""Base request models with the scope's fields, and the decoding of ids in a path."""
 
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
@@ -24,11 +24,11 @@ def as_json(value: object) -> Response:
 
 
 def parse_query_list(values: list[str] | None) -> list[str] | None:
-    """In a query string or a form, a list's name with no value is the empty list. No item can be empty."""
+    """Treat `?tags=` as an empty list. Empty items are invalid, so this is unambiguous."""
     return [] if values == [""] else values
 
 
-class Scoped(ScopeFields):
+class ScopedRequest(ScopeFields):
     service: bool | None = Field(
         None, description="Read and write as staff. A call with no user and no chat must set it."
     )
@@ -37,22 +37,26 @@ class Scoped(ScopeFields):
         return store.scope(**self.scope_arguments(store))
 
     def scope_arguments(self, store: Reticent) -> dict[str, Any]:
-        """A null field counts as left out, so only `service` tells a service from a missing user."""
-        is_named = self.user or self.chat or caller_of(store).credential.bound.get("user")
+        """Require `service` when there is no user or chat, so that a null user never gets staff access by accident."""
+        has_user_or_chat = self.user or self.chat or caller_of(store).credential.bound.get("user")
         # With require_user, the access rule gives its own refusal, which `service` would not fix.
-        if not (is_named or self.service or application_of(store).settings.require_user):
+        if not (has_user_or_chat or self.service or application_of(store).settings.require_user):
             raise InvalidInput(
                 "The call names no user and no chat. Give the user who is asking, or say service: true "
                 "(in a query string, service=true) to read and write as staff."
             )
-        return {name: value for name in Scoped.model_fields if (value := getattr(self, name)) is not None}
+        return {
+            name: value for name in ScopedRequest.model_fields if (value := getattr(self, name)) is not None
+        }
 
     def arguments(self) -> dict[str, Any]:
         """Return the operation's own arguments, without the scope's fields."""
-        return {name: value for name, value in self.set_fields().items() if name not in Scoped.model_fields}
+        return {
+            name: value for name, value in self.set_fields().items() if name not in ScopedRequest.model_fields
+        }
 
 
-class ScopedQuery(Scoped):
+class ScopedQuery(ScopedRequest):
     """A query string that may widen the scope to other projects."""
 
     projects: list[Id] | None = Field(None, description="Other projects to look in, or * for all.")
