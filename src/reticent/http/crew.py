@@ -36,7 +36,7 @@ _EMPTY_RESULTS: dict[str, dict[str, Any]] = {
 class CrewRoute(GuardedRoute):
     """A failure carries the route's empty result, so that a workflow can continue."""
 
-    def refusal_for(self, error: Exception) -> Exception:
+    def translate_error(self, error: Exception) -> Exception:
         refusal = super().translate_error(error)
         # Input past a limit is a 400 here, as all bad input is.
         return InvalidInput(str(refusal)) if isinstance(error, RequestValidationError) else refusal
