@@ -27,7 +27,7 @@ def edit(monkeypatch):
             edited = {name: text.replace(old, new) for name, text in files.items()}
         assert edited != files
         build = code.Code(edited)
-        monkeypatch.setattr(code, "packaged", lambda: build)
+        monkeypatch.setattr(code, "load_packaged", lambda: build)
 
     return edit_files
 
