@@ -30,7 +30,7 @@ class ReticentApi {
   };
 
   test = {
-    request: { baseURL: '={{ $credentials.baseUrl }}', url: '/v1/memories', qs: { limit: 1 } },
+    request: { baseURL: '={{ $credentials.baseUrl }}', url: '/v1/memories', qs: { limit: 1, service: true } },
     rules: [
       { type: 'responseCode', properties: { value: 401, message: 'The key is unknown, expired or revoked' } },
     ],

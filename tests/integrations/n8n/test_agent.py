@@ -61,7 +61,8 @@ def test_the_agent_is_shown_its_session_and_what_bears_on_the_message(chat, reti
     assert "green" in model.prompt
     assert "purple" not in model.prompt
     assert said(ana) == ["Good morning", model.says, "What colour is my bicycle?", model.says]
-    assert ana.messages("s1")[-1].derived_from == [note.id]
+    greeting, reply, _, answer = ana.messages("s1")
+    assert set(answer.derived_from) == {note.id, greeting.id, reply.id}
 
 
 def test_in_a_group_the_agent_hears_who_spoke_and_nothing_private(chat, reticent, model, villa):

@@ -98,10 +98,11 @@ def test_the_log_has_the_workflow_name_in_any_script_and_the_execution(n8n, reti
     assert {row.request_id for row in store.audit.log(workflow=name).items} == {execution.id}
 
 
-def test_the_credential_test_tells_a_good_key_from_a_bad_one(n8n, stage, key, reticent):
+def test_the_credential_test_tells_a_good_key_from_a_bad_one(n8n, stage, key, reticent, store):
     def status(secret):
         data = {"baseUrl": stage.server.address, "apiKey": secret}
         tested = {**reticent["reticentApi"], "type": "reticentApi", "data": data}
         return n8n.rest("POST", "credentials/test", {"credentials": tested})["status"]
 
     assert (status(key), status("wrong")) == ("OK", "Error")
+    assert status(store.keys.create("own", user="ana").secret) == "OK"

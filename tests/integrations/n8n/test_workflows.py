@@ -185,16 +185,17 @@ def test_the_sql_assistant_remembers_each_user_apart(n8n, shipped, postgres, mod
     workflow = shipped.load("chat-assistant-sql", postgres=postgres())
     first, second = "Hello, it's me: $1, '); {{ 1 + 1 }} \\", "What colour is my bicycle?"
     call(n8n, workflow, "chat-assistant", user="ana", session="s1", message=first)
+    greeting, model.says = model.says, "Your bicycle is green."
     reply, execution = call(n8n, workflow, "chat-assistant", user="ana", session="s1", message=second)
     assert reply == {"answer": model.says, "stored": True}
     assert [word in model.prompt for word in ("it's me", "green", "purple")] == [True, True, False]
-    assert [message.text for message in ana.messages("s1")] == [first, model.says, second, model.says]
+    assert [message.text for message in ana.messages("s1")] == [first, greeting, second, model.says]
     assert ana.messages("s1")[-1].derived_from == [note.id]
     assert "recall" in logged(store, workflow, execution)
 
     call(n8n, workflow, "chat-assistant", user="ana", session="s1", message="Repeat that")
     ana.forget(note.id)
-    assert [message.text for message in ana.messages("s1")] == [first, model.says, second, "Repeat that"]
+    assert [message.text for message in ana.messages("s1")] == [first, greeting, second, "Repeat that"]
 
 
 def test_the_sql_assistant_gives_a_caller_without_a_user_no_memory(n8n, shipped, postgres, model, store):
