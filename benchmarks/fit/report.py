@@ -9,7 +9,7 @@ from benchmarks.fit.ordering import fit_signals, signals_of
 from benchmarks.fit.trials import FOLDS
 from reticent.search.candidates import Flag
 from reticent.search.ranking.layout import KINDS
-from reticent.search.ranking.order import leading, ranked
+from reticent.search.ranking.order import rank_candidates, top_candidates
 from reticent.search.ranking.signals import PARTS
 
 _FUSION = 60
@@ -73,14 +73,14 @@ def ablation(trials, examples):
         without = {name for name in PARTS if PARTS[name] == part} - {"kind"}
         weights = [fit_signals([e for e in examples if e.fold != f], without, kinds) for f in range(FOLDS)]
         for trial, question, signals, candidates in plain:
-            best = leading(signals, candidates, weights[trial.fold], 10)[0]
+            best = top_candidates(signals, candidates, weights[trial.fold], 10)[0]
             figures.add(part, trial.data, _recall(question, signals.layout.features["entry"][best]))
     figures.show("refitted without")
 
 
 def _hits(trial, question, mode, weights, seeded=False):
     signals, candidates = signals_of(trial, question, mode, seeded)
-    hits = ranked(signals, candidates, weights, 10) if signals else []
+    hits = rank_candidates(signals, candidates, weights, 10) if signals else []
     return {int(candidates.features["entry"][hit.index]): hit.score for hit in hits}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.fit.newton import minimised, sigmoid
 from benchmarks.fit.ordering import signals_of
 from reticent.search.ranking.calibration import CLUES, LEADERS, clues
-from reticent.search.ranking.order import leading
+from reticent.search.ranking.order import top_candidates
 
 _RAISING = ("cosine", "coverage", "window", "then", "best_cosine", "best_window")
 _LOWERING = ("behind", "unknown", "unknown_if_named")
@@ -30,7 +30,7 @@ def labelled_hits(trials, mode, weights_by_fold):
             signals, candidates = signals_of(trial, question, mode)
             if signals is None:
                 continue
-            best, sums, _ = leading(signals, candidates, weights_by_fold[trial.fold], LEADERS)
+            best, sums, _ = top_candidates(signals, candidates, weights_by_fold[trial.fold], LEADERS)
             if not len(best):
                 continue
             entries = signals.layout.features["entry"][best[:10]].tolist()

@@ -102,7 +102,7 @@ class Answerer:
             reply = routing.first_to_answer(
                 plan.models, lambda model: self.models.complete(model, plan.request.body)
             )
-            with _charging(answering, plan, reply):
+            with _record_usage(answering, plan, reply):
                 stored = self._store_turn(answering, plan, reply)
         return reply, _answer(answering.record, plan, reply, stored)
 
@@ -118,7 +118,7 @@ class Answerer:
             reply, chunks = routing.first_to_answer(
                 plan.models, lambda model: self.models.stream(model, plan.request.body)
             )
-            with _charging(answering, plan, reply):
+            with _record_usage(answering, plan, reply):
                 with closing(chunks):
                     yield {}
                     yield from chunks
@@ -161,7 +161,7 @@ def _answer_call(call: Call, plan: Plan) -> Iterator[Call]:
 
 
 @contextmanager
-def _charging(call: Call, plan: Plan, reply: Reply) -> Iterator[None]:
+def _record_usage(call: Call, plan: Plan, reply: Reply) -> Iterator[None]:
     """Add the reply's tokens to the call's spending when the block ends, even if the reply broke off."""
     try:
         yield

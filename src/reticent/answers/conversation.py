@@ -81,7 +81,7 @@ def _window_parts(
     """Return what fits in the window, in the order in which it would be cut."""
     chat_messages = [_as_chat_message(message, name_speakers) for message in messages]
     sizes = [window.size_of(message, tokenizer) for message in chat_messages]
-    units = window.fitting(window.dropping_order(chat_messages), sizes, window.WINDOW_TOKENS)
+    units = window.fit_to_budget(window.dropping_order(chat_messages), sizes, window.WINDOW_TOKENS)
     kept = {index for unit in units for index in unit}
     # Chat APIs need a tool call's results right after it, so they take the call's position.
     parts = [

@@ -37,7 +37,7 @@ def window(
         raise LimitExceeded(
             f"The system messages alone have {max_tokens - budget:,} tokens. Raise max_tokens."
         )
-    kept = fitting(dropping_order(history), sizes, budget)
+    kept = fit_to_budget(dropping_order(history), sizes, budget)
     return [history[index] for index in sorted(system + [index for unit in kept for index in unit])]
 
 
@@ -69,7 +69,7 @@ def dropping_order(messages: Sequence[ChatMessage]) -> list[list[int]]:
     return sorted(complete, key=lambda unit: messages[unit[0]]["role"] != "assistant")
 
 
-def fitting(units: list[list[int]], sizes: Sequence[int], budget: int) -> list[list[int]]:
+def fit_to_budget(units: list[list[int]], sizes: Sequence[int], budget: int) -> list[list[int]]:
     """Drop units from the front until the rest fit. A unit that is too large by itself is dropped first."""
     sized = [(unit, size) for unit in units if (size := sum(sizes[index] for index in unit)) <= budget]
     excess = sum(size for _, size in sized) - budget

@@ -65,7 +65,7 @@ def write(database: Pool, file: IO[bytes]) -> int:
 
 
 @contextmanager
-def restoring(database: Pool, archive: Archive) -> Iterator[Connection]:
+def restore_in_transaction(database: Pool, archive: Archive) -> Iterator[Connection]:
     """Load the archive, and migrate it to the latest version. It is committed only if the block succeeds."""
     manifest = archive.manifest
     with database.direct() as connection, connection.transaction():

@@ -79,9 +79,9 @@ class PlatformClient:
         return body
 
     def _error_for(self, status: int, body: dict[str, Any]) -> Unavailable:
-        if status == 429 or _nested(body, "error", "code") in _RATE_LIMIT_CODES:
+        if status == 429 or _get_nested(body, "error", "code") in _RATE_LIMIT_CODES:
             limit = Throttled(f"{self._platform} asks the bot to slow down. Try again later.")
-            if isinstance(seconds := _nested(body, "parameters", "retry_after"), int):
+            if isinstance(seconds := _get_nested(body, "parameters", "retry_after"), int):
                 limit.retry_after = max(seconds, 0)
             return limit
         if status in (401, 404):
@@ -93,7 +93,7 @@ class PlatformClient:
         return Unavailable(f"{self._platform} answered {status}. Try again later.")
 
 
-def _nested(body: dict[str, Any], outer: str, name: str) -> object:
+def _get_nested(body: dict[str, Any], outer: str, name: str) -> object:
     return body[outer].get(name) if isinstance(body.get(outer), dict) else None
 
 

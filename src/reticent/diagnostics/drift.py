@@ -127,14 +127,16 @@ class _Text(NamedTuple):
 def _wrong_vectors(model: EmbeddingModel, texts: list[_Text]) -> list[_Text]:
     model.prepare()
     embedded = [text for text in texts if text.vectors]
-    differing = _differing(model, embedded, [model.parts(text.text, text.speaker) for text in embedded])
+    differing = _find_stale_vectors(
+        model, embedded, [model.parts(text.text, text.speaker) for text in embedded]
+    )
     # A writer that uses the SQL functions supplies one vector for the whole text, without its speaker.
     single = [text for text in differing if len(text.vectors) == 1]
-    wrong = _differing(model, single, [[text.text.strip() or "."] for text in single])
+    wrong = _find_stale_vectors(model, single, [[text.text.strip() or "."] for text in single])
     return wrong + [text for text in differing if len(text.vectors) > 1]
 
 
-def _differing(model: EmbeddingModel, texts: list[_Text], parts: list[list[str]]) -> list[_Text]:
+def _find_stale_vectors(model: EmbeddingModel, texts: list[_Text], parts: list[list[str]]) -> list[_Text]:
     """Embed each text's parts, and return the texts whose stored vectors differ."""
     if not texts:
         return []

@@ -61,7 +61,7 @@ class Inspector:
 
 
 @contextmanager
-def inspecting(call: Call, redaction: "Redaction", request: Input | None = None) -> Iterator[Inspector]:
+def open_inspector(call: Call, redaction: "Redaction", request: Input | None = None) -> Iterator[Inspector]:
     """Refuse a request that filters on an agent or a project outside the credential, and redact the block's errors."""
     call.credential.bind_filters(**{name: getattr(request, name, None) for name in ("agent", "project")})
     redactor = redaction.names.redactor(call.tenant)

@@ -13,7 +13,7 @@ from reticent.diagnostics import statistics, why
 from reticent.diagnostics.health_models import Check, Drift, DriftQuery, RepairRequest
 from reticent.diagnostics.insights import InsightsCache
 from reticent.diagnostics.insights_models import Figures, InsightsQuery
-from reticent.diagnostics.inspection import inspecting
+from reticent.diagnostics.inspection import open_inspector
 from reticent.diagnostics.inspection_models import (
     Explanation,
     Inspected,
@@ -44,7 +44,7 @@ _BINDINGS = ("user", "agent", "project")
 
 @operation("GET /debug/memories", right="debug", scoped=False, logged_as="debug.list", compliance_logged=True)
 def debug_list(call: Call, request: InspectionQuery, redaction: "Redaction") -> Page[Inspected]:
-    with inspecting(call, redaction, request) as inspector:
+    with open_inspector(call, redaction, request) as inspector:
         before, id = (None, None) if request.cursor is None else _MEMORY_CURSORS.decode(request.cursor)
         rows = inspector.rows("debug_list", request, before=before, id=id and UUID(bytes=id))
         items = [inspector.to_memory(row) for row in rows[: request.limit]]
@@ -57,7 +57,7 @@ def debug_list(call: Call, request: InspectionQuery, redaction: "Redaction") -> 
     "GET /debug/memories/{id}", right="debug", scoped=False, logged_as="debug.inspect", compliance_logged=True
 )
 def debug_inspect(call: Call, request: InspectRequest, redaction: "Redaction") -> Inspection:
-    with inspecting(call, redaction) as inspector:
+    with open_inspector(call, redaction) as inspector:
         id = checked_memory_id(request.id)
         [before] = [None] if request.cursor is None else _VERSION_CURSORS.decode(request.cursor)
         memory = inspector.to_memory(inspector.rows("debug_memory", id=id)[0])
@@ -78,7 +78,7 @@ def debug_inspect(call: Call, request: InspectRequest, redaction: "Redaction") -
 def debug_why(
     call: Call, request: WhyRequest, redaction: "Redaction", searcher: "Searcher", settings: Settings
 ) -> Explanation:
-    with inspecting(call, redaction) as inspector:
+    with open_inspector(call, redaction) as inspector:
         id = checked_memory_id(request.id)
         principal = call.caller.principal(**request.model_dump(include={*_SCOPE_FIELDS}))
         search = Search.of({name: value for name, value in request if name in Search.model_fields})
@@ -90,13 +90,13 @@ def debug_why(
 
 @operation("GET /debug/stats", right="debug", scoped=False, logged_as="debug.stats", compliance_logged=True)
 def debug_stats(call: Call, request: StatsQuery, redaction: "Redaction") -> Stats:
-    with inspecting(call, redaction, request) as inspector:
+    with open_inspector(call, redaction, request) as inspector:
         return statistics.stats(inspector, request)
 
 
 @operation("GET /debug/decay", right="debug", scoped=False, logged_as="debug.decay", compliance_logged=True)
 def debug_decay(call: Call, request: Selection, redaction: "Redaction") -> list[Cohort]:
-    with inspecting(call, redaction, request) as inspector:
+    with open_inspector(call, redaction, request) as inspector:
         return statistics.decay(inspector, request)
 
 
@@ -104,7 +104,7 @@ def debug_decay(call: Call, request: Selection, redaction: "Redaction") -> list[
     "GET /debug/access-log", right="debug", scoped=False, logged_as="debug.access_log", compliance_logged=True
 )
 def debug_access_log(call: Call, request: AccessQuery, redaction: "Redaction") -> AccessReport:
-    with inspecting(call, redaction, request) as inspector:
+    with open_inspector(call, redaction, request) as inspector:
         return statistics.access_report(inspector, request)
 
 
@@ -113,7 +113,7 @@ def debug_insights(
     call: Call, request: InsightsQuery, redaction: "Redaction", insights: InsightsCache
 ) -> tuple[Figures, list[Inspected]]:
     """Return the dashboard's figures, and their most used memories as the credential may see them now."""
-    with inspecting(call, redaction, request) as inspector:
+    with open_inspector(call, redaction, request) as inspector:
         figures = insights.get(inspector, request)
         return figures, [
             inspector.to_memory(row) for row in inspector.rows("debug_memories", ids=figures.most_used)
@@ -125,7 +125,7 @@ def debug_drift(
     call: Call, request: DriftQuery, redaction: "Redaction", drift_checker: "DriftChecker"
 ) -> Drift:
     call.credential.require_unbound(*_BINDINGS)
-    with inspecting(call, redaction) as inspector:
+    with open_inspector(call, redaction) as inspector:
         return drift_checker.scan(inspector, request)[0]
 
 
@@ -134,7 +134,7 @@ def repair(
     call: Call, request: RepairRequest, redaction: "Redaction", drift_checker: "DriftChecker"
 ) -> Drift:
     call.credential.require_unbound(*_BINDINGS)
-    with inspecting(call, redaction) as inspector:
+    with open_inspector(call, redaction) as inspector:
         drift, faults = drift_checker.scan(inspector, request)
         if request.dry_run:
             return drift

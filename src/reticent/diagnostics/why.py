@@ -75,7 +75,7 @@ def explain(
     search: Search,
 ) -> Explanation:
     policy = Policy() if search.policy is None else searcher.policies.get(search.policy)
-    filters = search.narrowing()
+    filters = search.active_filters()
     view = {name: filters.pop(name) for name in ("as_of", "known_at") if name in filters}
     untried = [] if inspector.may_read else [name for name in _ON_HIDDEN_FIELDS if name in filters]
     task_types = settings.task_types.get(search.task or "")

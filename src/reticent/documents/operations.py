@@ -72,7 +72,7 @@ def preview_document(call: Call, request: IngestRequest, ingester: "Ingester") -
 @operation("GET /documents", right="read", logged_as="documents")
 def list_documents(call: Call, request: DocumentsRequest) -> list[Document]:
     call.record.returns_memories = True
-    rows = call.rows("documents", projects=request.projects, filters=request.narrowing())
+    rows = call.rows("documents", projects=request.projects, filters=request.active_filters())
     return [Document(*row) for row in rows]
 
 
@@ -85,7 +85,7 @@ _NAME_AND_TEXT = ResponseBody(
 
 @operation("GET /documents/{name}", right="read", body=_NAME_AND_TEXT)
 def read_document(call: Call, request: ReadDocumentRequest) -> str:
-    filters = request.narrowing() | {"document": request.name}
+    filters = request.active_filters() | {"document": request.name}
     namesakes = [Document(*row) for row in call.rows("documents", projects=request.projects, filters=filters)]
     document = _closest_to_scope(call, namesakes, request.name)
     # Reading as of the version's start keeps a newer version from arriving between two pages.

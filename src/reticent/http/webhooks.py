@@ -32,14 +32,14 @@ _BODY_BYTES = 4 * 2**20
 
 @router.post("/telegram")
 async def telegram_delivery(request: Request) -> Response:
-    secret = _configured(_settings(request).telegram_secret)
+    secret = _require_secret(_settings(request).telegram_secret)
     _require_match(request.headers.get("X-Telegram-Bot-Api-Secret-Token"), secret, "RETICENT_TELEGRAM_SECRET")
     return await _deliver(request, Telegram.name, await _read_body(request))
 
 
 @router.post("/whatsapp")
 async def whatsapp_delivery(request: Request) -> Response:
-    secret = _configured(_settings(request).whatsapp_secret)
+    secret = _require_secret(_settings(request).whatsapp_secret)
     body = await _read_body(request)
     signature = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
     _require_match(request.headers.get("X-Hub-Signature-256"), signature, "RETICENT_WHATSAPP_SECRET")
@@ -49,9 +49,9 @@ async def whatsapp_delivery(request: Request) -> Response:
 @router.get("/whatsapp")
 async def whatsapp_handshake(request: Request) -> Response:
     settings, params = _settings(request), request.query_params
-    _configured(settings.whatsapp_secret)
+    _require_secret(settings.whatsapp_secret)
     token = params.get("hub.verify_token") if params.get("hub.mode") == "subscribe" else None
-    _require_match(token, _configured(settings.whatsapp_verify_token), "RETICENT_WHATSAPP_VERIFY_TOKEN")
+    _require_match(token, _require_secret(settings.whatsapp_verify_token), "RETICENT_WHATSAPP_VERIFY_TOKEN")
     return PlainTextResponse(params.get("hub.challenge", ""), headers={"X-Content-Type-Options": "nosniff"})
 
 
@@ -59,7 +59,7 @@ def _settings(request: Request) -> Settings:
     return application_of(request.app.state.store).settings
 
 
-def _configured(setting: SecretStr | None) -> str:
+def _require_secret(setting: SecretStr | None) -> str:
     """A webhook whose secret is not set does not exist."""
     if setting is None or not setting.get_secret_value():
         raise HTTPException(404)

@@ -61,7 +61,7 @@ class Forgotten:
 def list_newest(call: Call, listing: Listing) -> Page[Memory]:
     """List memories, newest first."""
     page = _newest_first(
-        call, "browse_newest", listing, projects=listing.projects, filters=listing.narrowing()
+        call, "browse_newest", listing, projects=listing.projects, filters=listing.active_filters()
     )
     return Page(call.record.add_reads([Memory(*row[2:]) for row in page.items]), page.next)
 

@@ -26,7 +26,7 @@ class View(InProjects):
     as_of: Time | None = Field(None, description="What was true at this time.")
     known_at: Time | None = Field(None, description="What was believed at this time.")
 
-    def narrowing(self) -> dict[str, Any]:
+    def active_filters(self) -> dict[str, Any]:
         """Return the filters that are set. `projects` is not among them, since it widens the scope."""
         return {name: value for name in _NARROWING if (value := getattr(self, name, None)) is not None}
 

@@ -34,7 +34,7 @@ class MessagesRequest(Input):
 
 @operation("GET /memories/{id}", right="read", logged_as="get")
 def get_memory(call: Call, request: GetRequest) -> Memory:
-    [row] = call.rows("get", projects=request.projects, filters=request.narrowing(), id=request.id)
+    [row] = call.rows("get", projects=request.projects, filters=request.active_filters(), id=request.id)
     return call.record.add_reads([Memory(*row)])[0]
 
 
@@ -73,7 +73,7 @@ def read_page(database: Database, principal: Principal, listing: Listing) -> Pag
     rows = database.rows(
         "page",
         scope=principal.to_sql(listing.projects),
-        filters=listing.narrowing(),
+        filters=listing.active_filters(),
         limit=listing.limit + 1,
         after_time=after,
         after_id=UUID(bytes=id),

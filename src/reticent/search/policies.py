@@ -101,7 +101,7 @@ def _utility(hit: Hit) -> float:
 
 def filters_of(search: Search, policy: Policy, task_types: list[str] | None, now: datetime) -> dict[str, Any]:
     """Combine the search's filters with the policy's thresholds, so that all of them apply before the limit."""
-    filters = search.narrowing()
+    filters = search.active_filters()
     for types in (policy.types, task_types):
         if types is not None:
             filters["types"] = [name for name in filters.get("types", types) if name in types]

@@ -20,7 +20,7 @@ def ensure_running(home: Path) -> str:
 
     The URL depends only on the path of `home` and on the user who calls.
     """
-    with _explained(home):
+    with _explain_errors(home):
         layout = Layout.of(home)
         if layout.folder.exists() and address.accepts_connections(layout):
             return address.url(layout)
@@ -37,7 +37,7 @@ def ensure_running(home: Path) -> str:
 
 def stop(home: Path) -> bool:
     """Shut the server in `home` down cleanly, and return whether it was running."""
-    with _explained(home):
+    with _explain_errors(home):
         layout = Layout.of(home)
         if not layout.folder.exists():
             return False
@@ -52,13 +52,13 @@ def binaries(home: Path | None = None) -> Path:
 
     They are of the major version that made the data in `home`, else of the one that a new home gets.
     """
-    with _explained(home):
+    with _explain_errors(home):
         major = cluster.NEW_MAJOR if home is None else cluster.major_version(Layout.of(home))
         return install.programs(major)
 
 
 @contextmanager
-def _explained(home: Path | None) -> Iterator[None]:
+def _explain_errors(home: Path | None) -> Iterator[None]:
     if sys.platform == "win32":
         raise Unavailable(
             "The private PostgreSQL server runs on Linux and macOS only. On Windows, use WSL, or set "

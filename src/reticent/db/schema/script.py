@@ -35,7 +35,7 @@ def check_history(version: int | None) -> str:
 def upgrade(version: int) -> str:
     """Return the steps from this version to the latest, which rebuild all the code."""
     pending = migrations()[checked_version(version) :]
-    return _guarded(
+    return _with_security_check(
         _first_migration(version),
         [
             *_tables(max(version, 1), latest_version()),
@@ -48,7 +48,7 @@ def upgrade(version: int) -> str:
 
 
 def replace_routines(changed_files: Iterable[str]) -> str:
-    return _guarded([SEARCH_PATH], [code.load_packaged().routines(changed_files)])
+    return _with_security_check([SEARCH_PATH], [code.load_packaged().routines(changed_files)])
 
 
 def tables_only(version: int, target: int, *, keep_base: bool = False) -> str:
@@ -71,7 +71,7 @@ def release() -> str:
     return metadata.version("reticent")
 
 
-def _guarded(opening: list[str], steps: list[str]) -> str:
+def _with_security_check(opening: list[str], steps: list[str]) -> str:
     queries = {name: _step(name) for name in ("weaknesses", "protections")}
     before, after = _step("record_security", **queries), _step("check_security", **queries)
     return _join([_LIMITS, *opening, before, *steps, after, _record_code()])

@@ -10,7 +10,7 @@ from reticent.search.ranking import calibration
 from reticent.search.ranking.layout import Floats, Indices
 from reticent.search.ranking.query import Query
 from reticent.search.ranking.signals import PARTS, Signals
-from reticent.search.ranking.weights import Weights, fitted
+from reticent.search.ranking.weights import Weights, load_weights
 
 _EXACT_SCORE = 0.99
 _PART_NAMES = list(dict.fromkeys(PARTS.values()))
@@ -41,13 +41,13 @@ def rank(
         signals = Signals(query, candidates)
     else:
         signals.add_meaning(candidates.cosines)
-    return ranked(signals, candidates, fitted()[signals.mode], limit, explain)
+    return rank_candidates(signals, candidates, load_weights()[signals.mode], limit, explain)
 
 
-def ranked(
+def rank_candidates(
     signals: Signals, candidates: Candidates, weights: Weights, limit: int, explain: bool = False
 ) -> list[Ranked]:
-    best, sums, exact = leading(signals, candidates, weights.signals, max(limit, calibration.LEADERS))
+    best, sums, exact = top_candidates(signals, candidates, weights.signals, max(limit, calibration.LEADERS))
     if not len(best):
         return []
     scores = calibration.scores(signals, best, sums, weights.clues)
@@ -57,7 +57,7 @@ def ranked(
     return list(map(Ranked, signals.layout.order[best].tolist(), scores.tolist(), parts))
 
 
-def leading(
+def top_candidates(
     signals: Signals, candidates: Candidates, weights: Floats, count: int
 ) -> tuple[Indices, Floats, int]:
     """Return the best candidates, their weighted sums, and how many of them are the query's exact text."""

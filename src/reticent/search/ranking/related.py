@@ -19,7 +19,7 @@ def _table() -> tuple[NDArray[np.int32], NDArray[Any], NDArray[Any], Floats]:
         return table["terms"], table["nearest"], table["cosines"], credit
 
 
-def related(terms: NDArray[np.int32]) -> tuple[NDArray[np.int32], Floats]:
+def related_terms(terms: NDArray[np.int32]) -> tuple[NDArray[np.int32], Floats]:
     """Return a row for each term: the terms nearest to it, and the credit for each, where an exact match is 1."""
     known, nearest, cosines, credit = _table()
     rows = known[:-1].searchsorted(terms)

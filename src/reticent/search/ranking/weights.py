@@ -19,7 +19,7 @@ class Weights(NamedTuple):
 
 
 @cache
-def fitted() -> dict[str, Weights]:
+def load_weights() -> dict[str, Weights]:
     """For each mode: `both`, `words` (no embedder) and `vector` (no text)."""
     modes = json.loads((files(__package__) / "weights.json").read_bytes())
     return {

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from reticent.search.candidates import Candidates
 from reticent.search.ranking.layout import Floats, Indices, Layout
-from reticent.search.ranking.related import related
+from reticent.search.ranking.related import related_terms
 
 # BM25 with k1 = 0.65 and b = 0.38.
 _SATURATION, _BY_LENGTH = 0.4, 0.25
@@ -84,7 +84,7 @@ def _strengths(candidates: Candidates, layout: Layout, terms: NDArray[np.int32])
     count, size = len(terms), layout.size
     strengths = np.zeros(2 * count * size, np.float32)
     if count:
-        near, near_credit = related(terms)
+        near, near_credit = related_terms(terms)
         rows, columns = near_credit.nonzero()
         sought = np.concatenate((terms, near[rows, columns]))
         credit = np.concatenate((np.ones(count, np.float32), near_credit[rows, columns]))

@@ -37,7 +37,9 @@ def create(visit: Visit) -> Response:
     """If the record already exists, it is opened unchanged."""
     kind, records = _posted_type(visit)
     id = visit.required_field("id").strip()
-    return _saved(visit, kind, (records.restrict(id) if kind.name == "tags" else records.put(id)).id)
+    return _redirect_after_save(
+        visit, kind, (records.restrict(id) if kind.name == "tags" else records.put(id)).id
+    )
 
 
 @router.post("/save")
@@ -64,7 +66,7 @@ def save(visit: Visit) -> Response:
         resubmit = {name: visit.field(name) for name in ("kind", "id", *names)} | {"confirm": "yes"}
         back = visit.url(tabs.path(visit, kind.name), id=id)
         return tabs.render(visit, "retention", count=count, fields=resubmit, back=back)
-    return _saved(visit, kind, id)
+    return _redirect_after_save(visit, kind, id)
 
 
 @router.post("/add")
@@ -80,7 +82,9 @@ def remove(visit: Visit) -> Response:
 @router.post("/unrestrict")
 def unrestrict(visit: Visit) -> Response:
     tags = visit.store.tags
-    return _saved(visit, RECORD_TYPES["tags"], tags.unrestrict(tags.get(visit.required_field("id")).id).id)
+    return _redirect_after_save(
+        visit, RECORD_TYPES["tags"], tags.unrestrict(tags.get(visit.required_field("id")).id).id
+    )
 
 
 def _render_tab(visit: Visit, kind: RecordType) -> Response:
@@ -137,7 +141,7 @@ def _change_list(visit: Visit, item: str, *, is_adding: bool) -> Response:
         (records.add_alias if is_adding else records.remove_alias)(record.id, item)
     else:
         (records.add if is_adding else records.remove)(record.id, item)
-    return _saved(visit, kind, record.id)
+    return _redirect_after_save(visit, kind, record.id)
 
 
 def _posted_type(visit: Visit) -> tuple[RecordType, Any]:
@@ -146,5 +150,5 @@ def _posted_type(visit: Visit) -> tuple[RecordType, Any]:
     return kind, getattr(visit.store, kind.name)
 
 
-def _saved(visit: Visit, kind: RecordType, id: str) -> Response:
+def _redirect_after_save(visit: Visit, kind: RecordType, id: str) -> Response:
     return visit.redirect("Saved.", tabs.path(visit, kind.name), id=id)
