@@ -159,7 +159,11 @@ class Client:
             else:
                 if answer.is_success:
                     break
-                assert answer.status_code == 503, f"{step}: {answer.text}"
+                if step == "import" and answer.status_code == 409 and "new key" in answer.text:
+                    # Another client's erasure ran between the attempts, so the import is not resumed by itself.
+                    headers["Idempotency-Key"] = str(uuid.uuid4())
+                else:
+                    assert answer.status_code == 503, f"{step}: {answer.text}"
                 failure = answer.text
             assert time.monotonic() < deadline, f"{step} never got through: {failure}"
             if attempt == 0:

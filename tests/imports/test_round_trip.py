@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from reticent import Forbidden, InvalidInput, LimitExceeded, NotFound
+from reticent.core.caller import local_transport
 from reticent.files.source import Source
 from reticent.imports.own_export import parsing
 
@@ -122,7 +123,7 @@ def test_document_keeps_its_versions_and_its_chunks_stay_together(store, other, 
     for visibility, texts in (("team", ["One", "Two"]), ("private", ["One", "Three"])):
         store.users.put("ana", role="employee")
         chunks = [{"kind": "chunk", "document": "plan", "text": t, "visibility": visibility} for t in texts]
-        given = [json.dumps(ana._principal.to_sql()), json.dumps(chunks)]
+        given = [json.dumps(local_transport(ana).principal.to_sql()), json.dumps(chunks)]
         connection.execute("SELECT FROM reticent._write_document(%s, %s)", given)
     assert restore(other.scope(), exported(store)).added == 4
     assert contents(other) == contents(store)

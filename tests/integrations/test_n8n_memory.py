@@ -31,13 +31,13 @@ memory.loadMessages().then(() => memory.saveTurn(message, 'As I said'));
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
-def test_answer_rests_on_the_earlier_answers_and_others_words_that_it_was_shown(open_store, server):
+def test_answer_rests_on_every_earlier_message_that_it_was_shown(open_store, server):
     store = open_store()
     store.users.put("ana", role="employee")
     store.users.put("eli", role="employee")
     store.chats.put("staff", participants=["ana", "eli"])
     note, room = store.scope().remember("The margin is 30%"), store.scope(user="ana", chat="staff")
-    _, earlier, others = room.add_messages(
+    question, earlier, others = room.add_messages(
         [{"content": "Margin?"}, {"role": "assistant", "content": "30%", "derived_from": [note.id]}]
     ) + store.scope(user="eli", chat="staff").add_messages([{"content": "Good"}])
     place = {"user": "ana", "chat": "staff", "session": "default"}
@@ -46,6 +46,6 @@ def test_answer_rests_on_the_earlier_answers_and_others_words_that_it_was_shown(
 
     subprocess.run(["node", "-e", _TURN, json.dumps(given)], check=True)
 
-    assert set(room.messages()[-1].derived_from) == {earlier.id, others.id}
+    assert set(room.messages()[-1].derived_from) == {question.id, earlier.id, others.id}
     store.chats.add("staff", "ben")
     assert texts(room.messages()) == ["Margin?", "Good", "Again?"]

@@ -60,7 +60,7 @@ def test_default_install_runs_the_first_example_and_the_cli(source, checkout, tm
     assert "3 May" in run(programs / "reticent", "recall", "roof", "--chat", "owners", env=env)
     assert int(run("du", "-sm", programs.parent).split()[0]) < 400
     for extra, command, more in [
-        ("server", "serve", {}),
+        *[("server", command, {}) for command in ("serve", "start", "dashboard")],
         ("openai", "list", {"RETICENT_EMBEDDER": "m", "RETICENT_EMBEDDER_URL": "http://127.0.0.1:1/v1"}),
     ]:
         done = subprocess.run(

@@ -9,9 +9,9 @@ import reticent
 
 def test_each_public_name_is_the_one_that_type_checkers_are_shown():
     shown = {
-        alias.name: getattr(import_module(node.module), alias.name)
-        for node in ast.walk(ast.parse(Path(reticent.__file__).read_text()))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("reticent.")
+        alias.name: getattr(import_module("." * node.level + node.module, "reticent"), alias.name)
+        for node in ast.walk(ast.parse(Path(reticent.__file__).with_suffix(".pyi").read_text()))
+        if isinstance(node, ast.ImportFrom)
         for alias in node.names
     }
     assert {name: getattr(reticent, name) for name in reticent.__all__} == shown

@@ -184,7 +184,9 @@ def _class(thing, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("reticent")]
     names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
     if inspect.isfunction(kind.__init__) and not dataclasses.is_dataclass(kind):
-        names |= set(re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(kind.__init__)))
+        setters = [vars(base)[name] for base in ours for name in ("__init__", "_bind") if name in vars(base)]
+        for setter in filter(inspect.isfunction, setters):
+            names |= set(re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(setter)))
     names = {name for name in names if not name.startswith(("_", "model_config")) or name in _SPECIAL}
     yield thing, names | {f"is:{base.__name__}" for base in ours[1:] if issubclass(base, Exception)}
     for name in names:

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI
-from starlette.staticfiles import StaticFiles
+from reticent.core.extras import needs_extra
+
+with needs_extra("server", "The dashboard"):
+    from fastapi import FastAPI
+    from starlette.staticfiles import StaticFiles
 
 from reticent.dashboard import signing_in
 from reticent.dashboard.pages import audit, changes, insights, memories, mine, people, review, room

@@ -1,4 +1,4 @@
-"""The HTTP face. It mirrors the library under /v1, and needs the extra `server`."""
+"""The HTTP interface. It mirrors the library under /v1, and needs the extra `server`."""
 
 from reticent.core.extras import needs_extra
 

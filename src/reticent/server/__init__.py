@@ -1,0 +1,7 @@
+"""Assembles and runs the server. It needs the extra `server`."""
+
+from reticent.core.extras import needs_extra
+
+with needs_extra("server", "The HTTP server"):
+    import fastapi  # noqa: F401
+    import uvicorn  # noqa: F401

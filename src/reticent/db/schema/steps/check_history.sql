@@ -11,6 +11,12 @@ DECLARE
     code_release text;
     odd text;
 BEGIN
+    -- The first migration checks this too, but a script with characters that the encoding lacks fails before it runs.
+    IF current_setting('server_encoding') <> 'UTF8' THEN
+        RAISE EXCEPTION USING ERRCODE = 'RT006', MESSAGE = format(
+            'This database is encoded in %s. Use one made with: CREATE DATABASE ... ENCODING UTF8 TEMPLATE template0',
+            current_setting('server_encoding'));
+    END IF;
     IF to_regclass('reticent.migrations') IS NOT NULL THEN
         SELECT coalesce(jsonb_agg(to_jsonb(m) ORDER BY version), '[]') INTO applied FROM reticent.migrations m;
     END IF;

@@ -30,6 +30,8 @@ BEGIN
             SELECT 3, format('REVOKE ALL ON ALL %s IN SCHEMA reticent FROM %I, %I', kind, _scope_role(), _debug_role())
             FROM unnest('{TABLES,SEQUENCES}'::text[]) kind
             UNION ALL
+            SELECT 3, format('REVOKE ALL ON FUNCTION _now FROM %I', _debug_role()) WHERE to_regproc('_now') IS NOT NULL
+            UNION ALL
             SELECT 4, 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ') FROM routines
             UNION ALL
             SELECT 5, 'DROP TYPE ' || string_agg(t.oid::regtype::text, ', ') FROM pg_type t JOIN pg_class c ON c.oid = typrelid

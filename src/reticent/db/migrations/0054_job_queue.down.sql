@@ -1,0 +1,1 @@
+-- Nothing to restore: a worker of 0.1.0 installs its queue when it starts.
