@@ -20,7 +20,8 @@ from reticent.db import private
 from tests.support import chat_model, interfaces, platforms, postgres
 from tests.support import clock as clocks
 
-WORD, USER = "zqxwombat", "vqkperson"
+# No other test may use these: the whole of a shared database is searched for them.
+WORD, USER = "zqxquokka", "vqkperson"
 
 # Why erasure need not look at these tables, though they have columns of text.
 WITHOUT_PERSONAL_TEXT = {
