@@ -5,6 +5,7 @@ from typing import Any
 from reticent.access.key_models import Key, KeyFields
 from reticent.access.models import Agent, Chat, Project, Record, User, members_of
 from reticent.core.credentials import USUAL_RIGHTS, Credential
+from reticent.core.validation import without_nulls
 from reticent.errors import Forbidden
 
 
@@ -50,7 +51,7 @@ def may_manage(credential: Credential, key: Key) -> bool:
 def inherit_limits(credential: Credential, fields: KeyFields) -> KeyFields:
     """Fill a new key's omitted fields from the credential that creates it. Refuse a key that could do more."""
     values = {**credential.bound, "expires_at": credential.expires_at, "rate_limit": credential.rate_limit}
-    values |= {name: value for name, value in fields.set_fields().items() if value is not None}
+    values |= without_nulls(fields.set_fields())
     key = fields.model_copy(update={"rights": list(USUAL_RIGHTS), **values})
     wider = [f"the right {right}" for right in key.rights or () if right not in credential.rights]
     wider += [f"another {part}" for part, value in credential.bound.items() if getattr(key, part) != value]

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator
 
 from reticent.core.fields import Amount
-from reticent.core.validation import require_list, validate
+from reticent.core.validation import batch_items, validate
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.providers.token_estimate import Estimate, Tokenizer
 
 M = TypeVar("M", bound=Mapping[str, Any])
+_AnyList = Annotated[list[object], BeforeValidator(batch_items)]
 ChatMessage = Mapping[str, Any]
 
 WINDOW_TOKENS = 4_000
@@ -26,7 +29,7 @@ def window(
     The oldest of the assistant's go first, and then the oldest of the user's. A tool call and its results stay
     or go together, and one without the other is left out. System messages always stay.
     """
-    history: list[M] = list(require_list(messages, "messages"))  # type: ignore[arg-type]
+    history: list[M] = validate(_AnyList, messages, "messages")
     for index, message in enumerate(history):
         if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
             raise InvalidInput(f"messages[{index}] must be a dict with a role.")

@@ -11,6 +11,7 @@ from reticent.core import stages
 from reticent.core.call_record import CallRecord
 from reticent.core.prices import PriceTable
 from reticent.core.principal import LABELS, Principal
+from reticent.core.validation import without_nulls
 from reticent.db.database import Database
 from reticent.errors import DatabaseDown, ReticentError, public_name
 
@@ -121,7 +122,7 @@ class AccessLog:
 def log_row(principal: Principal, record: CallRecord) -> dict[str, Any]:
     labels = {name: getattr(principal.fields, name) for name in LABELS}
     row = {**vars(record), **labels, "credential": principal.credential.id, "stages": None}
-    return {name: value for name, value in row.items() if value is not None}
+    return without_nulls(row)
 
 
 def is_logged(error: BaseException) -> bool:

@@ -17,7 +17,7 @@ from reticent.core.idempotency import AlreadyApplied, IdempotencyKey, Repeat, re
 from reticent.core.operations import Operation, Replay
 from reticent.core.principal import Principal, ScopeFields
 from reticent.core.rate_limits import RateLimits
-from reticent.core.validation import Input
+from reticent.core.validation import Input, without_nulls
 from reticent.db.database import Database
 from reticent.errors import Conflict, DatabaseDown, Forbidden, InvalidInput, NotFound
 
@@ -51,7 +51,7 @@ class Caller:
     idempotency_key: IdempotencyKey | None = None
 
     def principal(self, **fields: object) -> Principal:
-        given = {name: value for name, value in fields.items() if value is not None}
+        given = without_nulls(fields)
         return Principal(self.credential, ScopeFields.of(self.labels | given), self.environment.require_user)
 
     def run(

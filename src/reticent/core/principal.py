@@ -6,7 +6,7 @@ from typing import Any
 
 from reticent.core.credentials import Credential
 from reticent.core.fields import Area, Flag, Id, Label
-from reticent.core.validation import Input, validate
+from reticent.core.validation import Input, validate, without_nulls
 from reticent.errors import InvalidInput
 
 # A scope as the SQL functions take it.
@@ -86,7 +86,7 @@ class Principal:
 
     def with_fields(self, **fields: str | None) -> "Principal":
         """Return a copy with these fields replaced, ignoring None. The access rule checks it like any scope."""
-        changes = {name: value for name, value in fields.items() if value is not None}
+        changes = without_nulls(fields)
         return replace(self, fields=self.fields.model_copy(update=changes))
 
     def scope_value(self, part: str) -> str | None:
@@ -98,7 +98,7 @@ class Principal:
             **({"in_the_past": True} if in_the_past else {}),
             **({"listeners": asdict(self.listeners)} if self.listeners else {}),
             **({} if self.confirmed_chats is None else {"confirmed_chats": list(self.confirmed_chats)}),
-            **{name: value for name, value in vars(self.fields).items() if value is not None},
+            **without_nulls(vars(self.fields)),
             "tenant": self.tenant,
             "bound": self.credential.bound,
             "require_user": self.require_user,

@@ -96,15 +96,8 @@ def parse_json(text: str | None, named: str) -> Any:
         raise InvalidInput(f"{named} is not valid JSON: {error}.") from None
 
 
-def require_list(batch: object, named: str) -> Iterable[object]:
-    """Refuse a lone string or dict, which Python would iterate over all the same."""
-    if isinstance(batch, str | bytes | Mapping) or not isinstance(batch, Iterable):
-        raise InvalidInput(f"{named} must be a list, not {type(batch).__name__}. Put a single one in a list.")
-    return batch
-
-
 def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Validates a request in which None stands for a field's default."""
+    """Return the fields that are not None."""
     return {name: value for name, value in fields.items() if value is not None}
 
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from reticent.core import limits
 from reticent.core.fields import make_storable
+from reticent.core.validation import without_nulls
 from reticent.errors import InvalidInput
 from reticent.imports.models import ImportFormat, ImportRequest
 from reticent.imports.readers.records import MessageRecord, NoteRecord
@@ -44,7 +45,7 @@ class Drafter:
         }
         draft = Message.of(fields, named=message.location).draft(self._session_of(message))
         options = {"source": self.format, "visibility": self.options.visibility, "tags": self.options.tags}
-        return draft | {name: value for name, value in options.items() if value is not None}
+        return draft | without_nulls(options)
 
     def note(self, note: NoteRecord) -> Draft:
         fields = {"source": self.format, "visibility": self.options.visibility, **note.fields}

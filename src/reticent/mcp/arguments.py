@@ -21,7 +21,7 @@ from reticent.core.fields import (
     Text,
     Time,
 )
-from reticent.core.validation import Input
+from reticent.core.validation import Input, without_nulls
 from reticent.memories.drafts import Options
 
 
@@ -32,7 +32,7 @@ def _optional(description: str) -> Any:
 class Arguments(Input):
     def without_nulls(self) -> dict[str, Any]:
         """Return the arguments that were set. Models often send null for an argument that they mean to omit."""
-        return {name: value for name, value in self.set_fields().items() if value is not None}
+        return without_nulls(self.set_fields())
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:

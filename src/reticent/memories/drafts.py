@@ -25,7 +25,7 @@ from reticent.core.fields import (
     _memory_id,
 )
 from reticent.core.principal import Principal
-from reticent.core.validation import Input
+from reticent.core.validation import Input, without_nulls
 from reticent.errors import InvalidInput
 
 DEFAULT_SESSION = "default"
@@ -148,4 +148,4 @@ def attribute_replies(drafts: list[Draft], *, in_chat: bool) -> None:
 
 
 def _without_nulls(fields: Draft) -> Draft:
-    return {name: value for name, value in fields.items() if value is not None}
+    return without_nulls(fields)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from reticent.core.validation import without_nulls
 from reticent.errors import InvalidInput
 from reticent.files import json_stream
 from reticent.files.source import Source
@@ -127,7 +128,7 @@ def _record(
         speaker,
         speaker_id,
         edited_at=_time(message, "edited", location, zone, at),
-        metadata={name: value for name, value in metadata.items() if value is not None},
+        metadata=without_nulls(metadata),
     )
 
 
