@@ -2,6 +2,7 @@ from .access.key_models import Key as Key
 from .access.key_models import NewKey as NewKey
 from .access.models import Agent as Agent
 from .access.models import Chat as Chat
+from .access.models import Group as Group
 from .access.models import Move as Move
 from .access.models import Project as Project
 from .access.models import Tag as Tag
@@ -25,6 +26,7 @@ from .changes.models import Event as Event
 from .changes.models import Events as Events
 from .consolidation.extraction import Fact as Fact
 from .consolidation.reviews import Review as Review
+from .core.fields import Audience as Audience
 from .core.paging import Page as Page
 from .core.prices import Price as Price
 from .diagnostics.health_models import Check as Check

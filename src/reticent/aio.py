@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, Unpack
 
-from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
+from reticent.access.api import Agents, Chats, Groups, Keys, Projects, Tags, Users
 from reticent.answers.api import Prices, Templates
 from reticent.answers.models import Answer
 from reticent.answers.operations import ask
@@ -85,6 +85,10 @@ class AsyncAgents(AsyncClient, Agents):
 
 
 class AsyncProjects(AsyncClient, Projects):
+    pass
+
+
+class AsyncGroups(AsyncClient, Groups):
     pass
 
 
@@ -179,6 +183,7 @@ class AsyncReticent(AsyncClient, StoreMethods[AsyncScope]):
         self.users: AsyncUsers = AsyncUsers(transport, threads)
         self.agents: AsyncAgents = AsyncAgents(transport, threads)
         self.projects: AsyncProjects = AsyncProjects(transport, threads)
+        self.groups: AsyncGroups = AsyncGroups(transport, threads)
         self.chats: AsyncChats = AsyncChats(transport, threads)
         self.tags: AsyncTags = AsyncTags(transport, threads)
         self.keys: AsyncKeys = AsyncKeys(transport, threads)

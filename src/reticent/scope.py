@@ -16,7 +16,7 @@ from reticent.consolidation.extraction import Fact, extract
 from reticent.consolidation.reviews import Review, ReviewStatus
 from reticent.core import limits
 from reticent.core.client import Client, calls, invoke, method
-from reticent.core.fields import Kind, Status, Timestamp, Visibility
+from reticent.core.fields import Audience, Kind, Status, Timestamp, Visibility
 from reticent.core.paging import Page
 from reticent.documents import operations as document_ops
 from reticent.documents.models import BringBack, Document, IngestReport
@@ -54,6 +54,7 @@ class ScopeMethods(Client):
         *,
         type: str | None = None,
         visibility: Visibility | None = None,
+        audience: Audience | None = None,
         tags: Sequence[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
         source: str | None = None,
@@ -79,12 +80,19 @@ class ScopeMethods(Client):
 
     @calls(writing.add_messages)
     def add_messages(
-        self, messages: Iterable[Mapping[str, Any]], *, session: str | None = None
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        session: str | None = None,
+        visibility: Visibility | None = None,
+        audience: Audience | None = None,
+        tags: Sequence[str] | None = None,
     ) -> list[Memory]:
         """Store all of these or none, in order.
 
         Each is a dict with `content`, and optionally `role`, `user`, `speaker`, `at`, `ref`, `metadata`,
-        `tool_calls`, `tool_call_id`, `derived_from`, and a `session` of its own.
+        `tool_calls`, `tool_call_id`, `derived_from`, and a `session`, `visibility` or `audience` of its own. Its
+        `tags` are added to the call's.
         """
 
     @calls(writing.set_session_ttl)
@@ -102,6 +110,7 @@ class ScopeMethods(Client):
         *,
         valid_from: Timestamp | None = None,
         visibility: Visibility | None = None,
+        audience: Audience | None = None,
         tags: Sequence[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
         status: Status | None = None,
@@ -164,6 +173,7 @@ class ScopeMethods(Client):
         id: str,
         *,
         projects: Reach = None,
+        chats: Reach = None,
         as_of: Timestamp | None = None,
         known_at: Timestamp | None = None,
     ) -> Memory:
@@ -180,7 +190,7 @@ class ScopeMethods(Client):
         """Return the latest messages of a session, oldest first."""
 
     @calls(reading.history)
-    def history(self, id: str, *, projects: Reach = None) -> list[Memory]:
+    def history(self, id: str, *, projects: Reach = None, chats: Reach = None) -> list[Memory]:
         """Return the versions of a memory that the room may read, in the order in which they were recorded."""
 
     @calls(reader_ops.list_readers)

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any, Generic, TypeVar
 
-from reticent.access.api import Agents, Chats, Keys, Projects, Tags, Users
+from reticent.access.api import Agents, Chats, Groups, Keys, Projects, Tags, Users
 from reticent.access.setup import apply
 from reticent.access.setup_models import Applied
 from reticent.answers import costs as cost_ops
@@ -35,6 +35,7 @@ class StoreMethods(Client, ABC, Generic[S]):
         self.users = Users(transport)
         self.agents = Agents(transport)
         self.projects = Projects(transport)
+        self.groups = Groups(transport)
         self.chats = Chats(transport)
         self.tags = Tags(transport)
         self.keys = Keys(transport)

@@ -1,4 +1,4 @@
-"""`store.users`, `store.agents`, `store.projects`, `store.chats`, `store.tags` and `store.keys`.
+"""`store.users`, `store.agents`, `store.projects`, `store.groups`, `store.chats`, `store.tags` and `store.keys`.
 
 `put` creates a record, or changes only the fields given. None clears a field that can be empty, and a list replaces
 the old one.
@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeAlias, TypedDict, TypeVar, Unpack
 from reticent.access import directory_operations as ops
 from reticent.access import key_operations as key_ops
 from reticent.access.key_models import Key, NewKey
-from reticent.access.models import Agent, Chat, Move, Project, Tag, User
+from reticent.access.models import Agent, Chat, Group, Move, Project, Tag, User
 from reticent.core.client import Client, calls, invoke, method
-from reticent.core.fields import Framework, ModelTier, RetentionTier, Right, Role, Timestamp
+from reticent.core.fields import ChatHistory, Framework, ModelTier, RetentionTier, Right, Role, Timestamp
 
 T = TypeVar("T")
 Clearable: TypeAlias = T | EllipsisType | None
@@ -145,6 +145,30 @@ class Projects(_Collection[Project]):
         """Move the project's memories, or just those with these ids, to another. Their visibility stays."""
 
 
+class Groups(_Collection[Group]):
+    """A memory's audience can name a group. Its members are read at each call."""
+
+    @calls(ops.put_group)
+    def put(self, id: str, *, members: Sequence[str] | None = None, name: Clearable[str] = ...) -> Group:
+        """Create or change a group."""
+
+    @calls(ops.get_group)
+    def get(self, id: str) -> Group:
+        """Return one group."""
+
+    @calls(ops.list_groups)
+    def list(self) -> list[Group]:
+        """Return all groups, by id."""
+
+    @calls(ops.add_group_member)
+    def add(self, id: str, user: str) -> Group:
+        """Add a member, who can then read the group's earlier memories too."""
+
+    @calls(ops.remove_group_member)
+    def remove(self, id: str, user: str) -> Group:
+        """Remove a member. What they wrote stays."""
+
+
 class Chats(_Collection[Chat]):
     @calls(ops.put_chat)
     def put(
@@ -155,8 +179,12 @@ class Chats(_Collection[Chat]):
         project: Clearable[str] = ...,
         purpose: Clearable[str] = ...,
         strangers: bool | None = None,
+        history: ChatHistory | None = None,
     ) -> Chat:
-        """Create or change a chat. `strangers` says that someone unknown may be listening."""
+        """Create or change a chat. `strangers` says that someone unknown may be listening.
+
+        People read only what was stored while they were in the chat, unless `history` is "shared".
+        """
 
     @calls(ops.get_chat)
     def get(self, id: str) -> Chat:
@@ -167,8 +195,8 @@ class Chats(_Collection[Chat]):
         """Return all chats, by id."""
 
     @calls(ops.add_participant)
-    def add(self, id: str, user: str) -> Chat:
-        """Add a participant, who can then read the chat's earlier memories too."""
+    def add(self, id: str, user: str, *, history: bool = False) -> Chat:
+        """Add a participant. With `history`, they can also read what was stored before they joined."""
 
     @calls(ops.remove_participant)
     def remove(self, id: str, user: str) -> Chat:

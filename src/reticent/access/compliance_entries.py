@@ -12,7 +12,7 @@ _LISTS = {
     "participants": ("participant", "user"),
 }
 # Fields with fixed values, which the log may hold, each with its default.
-_ENUMS = {"role": "client", "restricted": False, "strangers": False}
+_ENUMS = {"role": "client", "restricted": False, "strangers": False, "history": "from_join"}
 # Lists of free text. The log cannot be erased, so it holds only their lengths.
 _COUNTED = ("aliases", "contexts", "areas")
 

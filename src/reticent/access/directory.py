@@ -1,19 +1,19 @@
-"""Reading and changing users, agents, projects, chats and tags."""
+"""Reading and changing users, agents, projects, groups, chats and tags."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from reticent.access import permissions
 from reticent.access.compliance_entries import entries_for_change
-from reticent.access.models import RETENTION, Agent, Chat, Project, Tag, User, members_of
+from reticent.access.models import RETENTION, Agent, Chat, Group, Project, Tag, User, members_of
 from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.core.tags import tag_key, tag_keys
 from reticent.db.database import Connection, Database, Row, run
 from reticent.errors import Conflict, InvalidInput, NotFound
 
-R = TypeVar("R", User, Agent, Project, Chat, Tag)
-Group = TypeVar("Group", Project, Chat)
+R = TypeVar("R", User, Agent, Project, Group, Chat, Tag)
+WithMembers = TypeVar("WithMembers", Project, Group, Chat)
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,11 @@ class Directory:
         self._run(f"put_{noun}", id=id, fields=columns)
         if (people := fields.get("members", fields.get("participants"))) is not None:
             self._run("create_missing_users", users=people)
-            self._run(f"remove_from_{noun}", id=id, user=None)
-            self._run(f"add_to_{noun}", id=id, users=people)
+            staying = {user for (user,) in self._run("users_named", names=people)}
+            leaving = set(members_of(before) if before else ()) - staying
+            self._run(f"change_{noun}_members", id=id, joining=list(staying), leaving=list(leaving))
+        if "strangers" in fields:
+            self._run("set_strangers", id=id, strangers=fields["strangers"])
         if "aliases" in fields:
             self._set_aliases(id, fields["aliases"])
         after = kind(*self._run(f"{noun}s", id=id)[0])
@@ -71,19 +74,26 @@ class Directory:
             self._apply_retention(noun, id, fields.get("confirm", False))
         return after
 
-    def add_member(self, kind: type[Group], id: str, user: str) -> Group:
+    def add_member(self, kind: type[WithMembers], id: str, user: str) -> WithMembers:
         before = self._lock(kind, id)
         self._run("create_missing_users", users=[user])
-        self._run(f"add_to_{noun_of(kind)}", id=id, users=[user])
+        self._run(f"change_{noun_of(kind)}_members", id=id, joining=[self.user_named(user)], leaving=[])
         self._attest_changes(before, after := self.get(kind, id))
         return after
 
-    def remove_member(self, kind: type[Group], id: str, user: str) -> Group:
+    def remove_member(self, kind: type[WithMembers], id: str, user: str) -> WithMembers:
         before = self._lock(kind, id)
         self._refuse_misspelling(user, before)
-        self._run(f"remove_from_{noun_of(kind)}", id=id, user=self.user_named(user))
+        self._run(f"change_{noun_of(kind)}_members", id=id, joining=[], leaving=[self.user_named(user)])
         self._attest_changes(before, after := self.get(kind, id))
         return after
+
+    def add_participant(self, id: str, user: str, history: bool) -> Chat:
+        chat, user = self.add_member(Chat, id, user), self.user_named(user)
+        if history and self._run("open_history", id=id, user=user):
+            people = {"subject": ("chat", id), "object": ("user", user)}
+            log_compliance_event(self.connection, self.credential, "participant.history", **people)
+        return chat
 
     def add_alias(self, id: str, alias: str) -> User:
         self._run("lock_tenant", alone=True)
@@ -137,9 +147,9 @@ class Directory:
         self.get(kind, id)
         return self.put(kind, id, {})
 
-    def _refuse_misspelling(self, user: str, group: Project | Chat) -> None:
+    def _refuse_misspelling(self, user: str, record: Project | Group | Chat) -> None:
         """Removing "Ben" would otherwise succeed silently, while "ben" kept his access."""
-        for member in members_of(group):
+        for member in members_of(record):
             if member.strip().casefold() == user.strip().casefold() and self.find(User, user) is None:
                 raise NotFound(f"There is no user {user!r}, so no one was removed. Did you mean {member!r}?")
 

@@ -1,4 +1,4 @@
-"""Operations on users, agents, projects, chats and tags."""
+"""Operations on users, agents, projects, groups, chats and tags."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +12,8 @@ from reticent.access.models import (
     AgentFields,
     Chat,
     ChatFields,
+    Group,
+    GroupFields,
     Move,
     Project,
     ProjectFields,
@@ -23,7 +25,7 @@ from reticent.access.models import (
 )
 from reticent.core.call import Call
 from reticent.core.caller import REPLAY_AS_DRY_RUN
-from reticent.core.fields import Id, Sources
+from reticent.core.fields import Flag, Id, Sources
 from reticent.core.http_forms import Batch
 from reticent.core.operations import operation
 from reticent.core.validation import Input
@@ -55,6 +57,10 @@ class PutProjectRequest(ProjectFields, OneRecord):
     pass
 
 
+class PutGroupRequest(GroupFields, OneRecord):
+    pass
+
+
 class PutChatRequest(ChatFields, OneRecord):
     pass
 
@@ -73,6 +79,10 @@ class ClearanceRequest(OneRecord):
 
 class MemberRequest(OneRecord):
     user: Id = Field(description="The user's id or alias.")
+
+
+class AddParticipantRequest(MemberRequest):
+    history: Flag = Field(False, description="Also let them read what was stored before they joined.")
 
 
 class MergeUserRequest(OneRecord):
@@ -200,6 +210,37 @@ def move_memories(call: Call, request: MoveMemoriesRequest) -> Move:
     return _report_move(call, moved, gains, request.dry_run)
 
 
+@_read("GET /groups", logged_as="groups.list")
+def list_groups(call: Call) -> list[Group]:
+    return _list_records(call, Group)
+
+
+@_read("GET /groups/{id}", logged_as="groups.get")
+def get_group(call: Call, request: OneRecord) -> Group:
+    return _get_record(call, Group, request)
+
+
+@_put("PUT /groups/{id}", logged_as="groups.put")
+def put_group(call: Call, request: PutGroupRequest, redaction: "Redaction") -> Group:
+    group = _put_record(call, Group, request)
+    redaction.names.hide_in_logs(*group.members)
+    return group
+
+
+@_edit("PUT /groups/{id}/members/{user}", logged_as="groups.add")
+def add_group_member(call: Call, request: MemberRequest) -> Group:
+    return _transact(
+        call, Group, request, lambda directory: directory.add_member(Group, request.id, request.user)
+    )
+
+
+@_edit("DELETE /groups/{id}/members/{user}", logged_as="groups.remove")
+def remove_group_member(call: Call, request: MemberRequest) -> Group:
+    return _transact(
+        call, Group, request, lambda directory: directory.remove_member(Group, request.id, request.user)
+    )
+
+
 @_read("GET /chats", logged_as="chats.list")
 def list_chats(call: Call) -> list[Chat]:
     return _list_records(call, Chat)
@@ -218,9 +259,12 @@ def put_chat(call: Call, request: PutChatRequest, redaction: "Redaction") -> Cha
 
 
 @_edit("PUT /chats/{id}/participants/{user}", logged_as="chats.add")
-def add_participant(call: Call, request: MemberRequest) -> Chat:
+def add_participant(call: Call, request: AddParticipantRequest) -> Chat:
     return _transact(
-        call, Chat, request, lambda directory: directory.add_member(Chat, request.id, request.user)
+        call,
+        Chat,
+        request,
+        lambda directory: directory.add_participant(request.id, request.user, request.history),
     )
 
 

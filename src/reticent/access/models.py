@@ -1,4 +1,4 @@
-"""Users, agents, projects, chats and tags: what is stored of each, and what `put` may change."""
+"""Users, agents, projects, groups, chats and tags: what is stored of each, and what `put` may change."""
 
 from dataclasses import dataclass, fields
 from types import NoneType
@@ -9,6 +9,7 @@ from pydantic import Field
 from reticent.core.fields import (
     Amount,
     Area,
+    ChatHistory,
     Days,
     Flag,
     Framework,
@@ -106,12 +107,27 @@ class ProjectFields(Input):
 
 
 @dataclass(frozen=True)
+class Group:
+    """People whom an audience can name together."""
+
+    id: str
+    name: str | None
+    members: list[str]
+
+
+class GroupFields(Input):
+    name: Label | None = Field(None, description="A name to show.")
+    members: list[Id] | None = Field(None, description="Its members.")
+
+
+@dataclass(frozen=True)
 class Chat:
     id: str
     project: str | None
     purpose: str | None
     strangers: bool
     participants: list[str]
+    history: ChatHistory = "from_join"
 
 
 class ChatFields(Input):
@@ -119,6 +135,10 @@ class ChatFields(Input):
     project: Id | None = Field(None, description="The project that it belongs to.")
     purpose: Prose | None = Field(None, description="What it is for.")
     strangers: Flag | None = Field(None, description="Whether someone unknown may be listening.")
+    history: ChatHistory | None = Field(
+        None,
+        description="from_join (the default) hides earlier memories from newcomers, and shared shows them.",
+    )
 
 
 @dataclass(frozen=True)
@@ -135,22 +155,23 @@ class TagFields(Input):
 
 RETENTION = ("retention_days", "confidence_floor", "retention_tier")
 
-Record = User | Agent | Project | Chat | Tag
+Record = User | Agent | Project | Group | Chat | Tag
 
 FIELDS: dict[type, type[Input]] = {
     User: UserFields,
     Agent: AgentFields,
     Project: ProjectFields,
+    Group: GroupFields,
     Chat: ChatFields,
     Tag: TagFields,
 }
 
 
 def members_of(record: Record) -> list[str]:
-    """Return a project's members or a chat's participants. Other records have none."""
+    """Return a project's or a group's members, or a chat's participants. Other records have none."""
     return (
         record.members
-        if isinstance(record, Project)
+        if isinstance(record, Project | Group)
         else record.participants
         if isinstance(record, Chat)
         else []

@@ -4,6 +4,9 @@ SELECT reticent._create_missing_actors(%(tenant)s, %(users)s, NULL)
 -- user_named --
 SELECT reticent._user_named(%(tenant)s, %(name)s)
 
+-- users_named --
+SELECT DISTINCT reticent._user_named(%(tenant)s, unnest(%(names)s::text[]))
+
 -- lock_tenant --
 SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
 
@@ -64,35 +67,51 @@ SELECT id, name, retention_tier, ARRAY(
 FROM reticent.projects p
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
--- add_to_project --
-INSERT INTO reticent.members SELECT %(tenant)s, %(id)s, reticent._user_named(%(tenant)s, unnest(%(users)s::text[]))
-ON CONFLICT DO NOTHING
+-- change_project_members --
+WITH gone AS (
+    DELETE FROM reticent.members WHERE tenant = %(tenant)s AND project_id = %(id)s AND user_id = ANY (%(leaving)s::text[]))
+INSERT INTO reticent.members SELECT %(tenant)s, %(id)s, unnest(%(joining)s::text[]) ON CONFLICT DO NOTHING
 
--- remove_from_project --
-DELETE FROM reticent.members
-WHERE tenant = %(tenant)s AND project_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
+-- create_group --
+INSERT INTO reticent.groups (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
+
+-- put_group --
+UPDATE reticent.groups g SET name = (jsonb_populate_record(g, %(fields)s)).name WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- groups --
+SELECT id, name, ARRAY(
+    SELECT user_id FROM reticent.group_members WHERE tenant = g.tenant AND group_id = g.id ORDER BY user_id COLLATE "C")
+FROM reticent.groups g
+WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
+
+-- change_group_members --
+WITH gone AS (
+    DELETE FROM reticent.group_members WHERE tenant = %(tenant)s AND group_id = %(id)s AND user_id = ANY (%(leaving)s::text[]))
+INSERT INTO reticent.group_members SELECT %(tenant)s, %(id)s, unnest(%(joining)s::text[]) ON CONFLICT DO NOTHING
 
 -- create_chat --
 INSERT INTO reticent.chats (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_chat --
-UPDATE reticent.chats c SET (project_id, purpose, strangers) = (
-    SELECT project_id, purpose, strangers FROM jsonb_populate_record(c, %(fields)s))
+UPDATE reticent.chats c SET (project_id, purpose, history) = (
+    SELECT project_id, purpose, history FROM jsonb_populate_record(c, %(fields)s))
 WHERE tenant = %(tenant)s AND id = %(id)s
 
 -- chats --
 SELECT id, project_id, purpose, strangers, ARRAY(
-    SELECT user_id FROM reticent.participants WHERE tenant = c.tenant AND chat_id = c.id ORDER BY user_id COLLATE "C")
+    SELECT user_id FROM reticent.participants WHERE tenant = c.tenant AND chat_id = c.id ORDER BY user_id COLLATE "C"), history
 FROM reticent.chats c
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
--- add_to_chat --
-INSERT INTO reticent.participants SELECT %(tenant)s, %(id)s, reticent._user_named(%(tenant)s, unnest(%(users)s::text[]))
-ON CONFLICT DO NOTHING
+-- change_chat_members --
+SELECT reticent._change_participants(%(tenant)s, %(id)s, %(joining)s::text[], %(leaving)s::text[])
 
--- remove_from_chat --
-DELETE FROM reticent.participants
-WHERE tenant = %(tenant)s AND chat_id = %(id)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
+-- set_strangers --
+SELECT reticent._set_strangers(%(tenant)s, %(id)s, %(strangers)s)
+
+-- open_history --
+UPDATE reticent.participants SET presence = '{(,)}'
+WHERE tenant = %(tenant)s AND chat_id = %(id)s AND user_id = %(user)s AND presence <> '{(,)}' RETURNING true
 
 -- tag_named --
 SELECT reticent._tag_named(%(tenant)s, %(name)s)

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from reticent.access.directory import Directory, noun_of
 from reticent.access.key_models import KeyFields
 from reticent.access.keyring import Keyring
-from reticent.access.models import Agent, Chat, Project, Tag, User, changes
+from reticent.access.models import Agent, Chat, Group, Project, Tag, User, changes
 from reticent.access.setup_models import Applied, Setup
 from reticent.core.call import Call
 from reticent.core.caller import REPLAY_AS_DRY_RUN
@@ -18,7 +18,7 @@ from reticent.core.validation import Input
 from reticent.db.database import Connection, run
 from reticent.errors import Conflict, ReticentError
 
-_KINDS: tuple[Any, ...] = (Tag, User, Agent, Project, Chat)
+_KINDS: tuple[Any, ...] = (Tag, User, Agent, Project, Group, Chat)
 
 
 class ApplyRequest(Input):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BeforeValidator, Field, field_validator
 
 from reticent.access.key_models import KeyFields
-from reticent.access.models import AgentFields, ChatFields, ProjectFields, TagFields, UserFields
+from reticent.access.models import AgentFields, ChatFields, GroupFields, ProjectFields, TagFields, UserFields
 from reticent.core.fields import Id
 from reticent.core.tags import tag_key
 from reticent.core.validation import Input
@@ -49,6 +49,7 @@ class Setup(Input):
     users: Section[UserFields] = Field(default_factory=dict)
     agents: Section[AgentFields] = Field(default_factory=dict)
     projects: Section[ProjectFields] = Field(default_factory=dict)
+    groups: Section[GroupFields] = Field(default_factory=dict)
     chats: Section[ChatFields] = Field(default_factory=dict)
     keys: Annotated[dict[Id, KeyFields], BeforeValidator(_keys)] = Field(default_factory=dict)
 

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from reticent.core import limits
 from reticent.core.fields import Count, Kind, QueryText, Time
 from reticent.core.paging import Page
-from reticent.memories.filters import InProjects
+from reticent.core.principal import Reach
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Events(list[Event]):
 Cursor = Annotated[str, Field(min_length=1, max_length=20_000)]
 
 
-class FollowRequest(InProjects):
+class FollowRequest(Reach):
     since: Time | None = Field(None, description="Start at this time. By default, now.")
     query: QueryText | None = Field(None, description="Only changes on this subject.")
     kinds: list[Kind] | None = Field(None, description="Keep these kinds: note, message, chunk or summary.")
@@ -62,7 +62,7 @@ class ChangesRequest(FollowRequest):
         return self
 
 
-class Timeline(InProjects):
+class Timeline(Reach):
     until: Time | None = Field(None, description="Only changes before this time.")
     cursor: Cursor | None = Field(None, description="Continue after an earlier page.")
     known_digest: str | None = Field(None, description="The digest of the page that the caller already has.")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 from reticent.core import stages
@@ -15,7 +15,7 @@ from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.core.idempotency import AlreadyApplied, IdempotencyKey, Repeat, replay_of
 from reticent.core.operations import Operation, Replay
-from reticent.core.principal import Principal, ScopeFields
+from reticent.core.principal import Principal, Reach, ScopeFields
 from reticent.core.rate_limits import RateLimits
 from reticent.core.validation import Input, without_nulls
 from reticent.db.database import Database
@@ -59,6 +59,8 @@ class Caller:
     ) -> R:
         with self.begin(operation, principal, dry_run=arguments.get("dry_run") is True) as call:
             request = operation.parse(arguments)
+            if isinstance(request, Reach) and request.chats:
+                call.principal = replace(call.principal, chats=request.chats)
             if operation.is_write and not getattr(request, "dry_run", False):
                 call.idempotency_key = self.idempotency_key
             if call.idempotency_key is None:

@@ -9,8 +9,9 @@ from functools import partial
 from typing import Annotated, Any, Literal, get_args
 from uuid import UUID
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
 from pydantic_core import PydanticCustomError
+from typing_extensions import TypedDict
 
 from reticent.core import limits
 
@@ -18,7 +19,8 @@ LIMIT_ERROR = "limit_exceeded"
 
 Kind = Literal["note", "message", "chunk", "summary"]
 Layer = Literal["session", "personal", "project", "ecosystem"]
-Visibility = Literal["chat", "private", "team", "public"]
+Visibility = Literal["chat", "private", "shared", "team", "public"]
+ChatHistory = Literal["from_join", "shared"]
 Role = Literal["client", "employee", "admin"]
 MessageRole = Literal["user", "assistant", "system", "developer", "tool"]
 Right = Literal["read", "write", "admin", "debug", "compliance"]
@@ -209,3 +211,15 @@ MemoryId = Annotated[Id, AfterValidator(_memory_id)]
 
 
 Sources = Annotated[list[MemoryId], AfterValidator(_distinct)]
+
+
+_Names = Annotated[list[Id], Field(max_length=limits.AUDIENCE_NAMES)]
+
+
+@with_config(ConfigDict(extra="forbid"))
+class Audience(TypedDict, total=False):
+    """Who may read a shared memory, beside its owner: anyone whom any of these names."""
+
+    users: _Names
+    groups: _Names
+    staff: Flag

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from reticent.core.credentials import Credential
 from reticent.core.fields import Area, Flag, Id, Label
@@ -32,6 +34,22 @@ class ScopeFields(Input):
 
     def __str__(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self if value is not None)
+
+
+def _ids_or_all(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+    if isinstance(value, str) and value != "*":
+        raise ValueError('must be a list of ids, or "*" for all')
+    return handler(value)
+
+
+IdsOrAll = Annotated[list[Id] | Literal["*"], WrapValidator(_ids_or_all)]
+
+
+class Reach(Input):
+    """Where a read also looks. It still returns only what everyone present may read."""
+
+    projects: IdsOrAll | None = Field(None, description="Also look in these projects; * is all.")
+    chats: IdsOrAll | None = Field(None, description="Also look in these chats; * is all.")
 
 
 def scope_arguments(arguments: Mapping[str, Any], service: bool | None) -> tuple[dict[str, Any], bool]:
@@ -74,6 +92,8 @@ class Principal:
     listeners: Listeners | None = None
     # If given, a user who is alone reads only these of their other chats. A bot names those its platform confirms.
     confirmed_chats: tuple[str, ...] | None = None
+    # The other chats that this call's request asks for.
+    chats: list[str] | str | None = None
 
     @classmethod
     def of_tenant(cls, tenant: str) -> "Principal":
@@ -98,7 +118,9 @@ class Principal:
             **({"in_the_past": True} if in_the_past else {}),
             **({"listeners": asdict(self.listeners)} if self.listeners else {}),
             **({} if self.confirmed_chats is None else {"confirmed_chats": list(self.confirmed_chats)}),
+            **({"chats": self.chats} if self.chats else {}),
             **without_nulls(vars(self.fields)),
+            "credential": self.credential.id,
             "tenant": self.tenant,
             "bound": self.credential.bound,
             "require_user": self.require_user,

@@ -15,6 +15,7 @@ from reticent.core.client import invoke
 from reticent.core.fields import limit_error
 from reticent.core.http_forms import Batch, WholeBody, has_query_string, path_fields, response_body
 from reticent.core.operations import Operation
+from reticent.core.principal import Reach
 from reticent.core.validation import Input, parse_json
 from reticent.http.guard import Store, guarded_router, serves
 from reticent.http.request_fields import PathId, ScopedRequest, parse_query_list
@@ -120,7 +121,7 @@ def _query_field(name: str, field: FieldInfo) -> tuple[Any, Any]:
     if kind in (bool, float):
         return kind | None, Field(default, description=field.description)
     if kind is list:
-        hint = list[str] | None if name == "projects" else field.annotation
+        hint = list[str] | None if name in Reach.model_fields else field.annotation
         return Annotated[hint, BeforeValidator(parse_query_list)], Field(
             default, description=field.description
         )
@@ -128,8 +129,7 @@ def _query_field(name: str, field: FieldInfo) -> tuple[Any, Any]:
 
 
 def _from_query_string(arguments: dict[str, Any], as_json: list[str]) -> dict[str, Any]:
-    if arguments.get("projects") == ["*"]:
-        arguments["projects"] = "*"
+    arguments |= {name: "*" for name in Reach.model_fields if arguments.get(name) == ["*"]}
     return {name: parse_json(value, name) if name in as_json else value for name, value in arguments.items()}
 
 

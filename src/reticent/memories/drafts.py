@@ -6,6 +6,7 @@ from pydantic import Field, WrapValidator, model_validator
 
 from reticent.core.fields import (
     Amount,
+    Audience,
     Flag,
     Fraction,
     Id,
@@ -40,16 +41,25 @@ def _one_or_more(ids: object, handler: object) -> list[str]:
     return _distinct([_memory_id(str(id)) for id in (ids if isinstance(ids, list | tuple) else [ids])])
 
 
-class _Content(Input):
+class Readers(Input):
+    """The fields that decide who may read a memory."""
+
+    visibility: Visibility | None = Field(
+        None,
+        description="chat, private, team or public. By default a new memory's is chat in a chat, else private if "
+        "there is a user, else team. With an audience it is shared.",
+    )
+    audience: Audience | None = Field(
+        None,
+        description='Who may read it beside its owner: {"users": [...], "groups": [...], "staff": true}.',
+    )
+    tags: Tags | None = Field(None, description="Its tags.")
+
+
+class _Content(Readers):
     """The fields that a new note and a revision share."""
 
     valid_from: Time | None = Field(None, description="When it became true; by default now.")
-    visibility: Visibility | None = Field(
-        None,
-        description="chat, private, team or public. By default a new note's is chat in a chat, else private if "
-        "there is a user, else team.",
-    )
-    tags: Tags | None = Field(None, description="Its tags.")
     metadata: Metadata | None = Field(None, description="A JSON object to keep with it.")
     status: Status | None = Field(
         None, description="A decision's status: proposed, accepted, rejected or deprecated."
@@ -66,7 +76,7 @@ class Revision(_Content):
     expected_version: Amount | None = Field(None, description="Refuse unless it is at this version.")
 
     def changes(self) -> Draft:
-        changes = _without_nulls({name: getattr(self, name) for name in Revision.model_fields})
+        changes = without_nulls({name: getattr(self, name) for name in Revision.model_fields})
         if changes.pop("detach", False):
             changes |= {"derived_from": [], "tied_to": [], "source_spaces": None}
         if not changes.keys() - {"expected_version"}:
@@ -88,10 +98,10 @@ class Note(_Content):
     )
 
     def draft(self) -> Draft:
-        return _without_nulls({"kind": "note", **self.set_fields()})
+        return without_nulls({"kind": "note", **self.set_fields()})
 
 
-class Message(Input):
+class Message(Readers):
     content: Prose | None = Field(None, description="What was said.")
     role: MessageRole | None = Field(
         None, description="user, assistant, system, developer or tool; by default user."
@@ -119,7 +129,7 @@ class Message(Input):
         fields["text"] = fields.pop("content", None) or ""
         fields["valid_from"] = fields.pop("at", None)
         fields["session"] = self.session or session
-        return _without_nulls({**fields, "kind": "message", "role": self.role or "user"})
+        return without_nulls({**fields, "kind": "message", "role": self.role or "user"})
 
 
 def message_drafts(messages: list[Message], session: str, principal: Principal) -> list[Draft]:
@@ -136,6 +146,16 @@ def message_drafts(messages: list[Message], session: str, principal: Principal) 
     return drafts
 
 
+def apply_readers(drafts: list[Draft], batch: Readers) -> None:
+    """Give each draft the batch's tags, and its visibility or audience unless the draft has its own."""
+    readers = without_nulls({"visibility": batch.visibility, "audience": batch.audience})
+    for draft in drafts:
+        if draft.keys().isdisjoint(("visibility", "audience")):
+            draft |= readers
+        if batch.tags:
+            draft["tags"] = _distinct([*batch.tags, *draft.get("tags", ())])
+
+
 def attribute_replies(drafts: list[Draft], *, in_chat: bool) -> None:
     """Assign each assistant, tool or system message that names no user to the user who spoke last in its session."""
     # Outside a chat, a message with no user would be a team memory. So a greeting goes to the session's first user.
@@ -145,7 +165,3 @@ def attribute_replies(drafts: list[Draft], *, in_chat: bool) -> None:
             last_user[draft["session"]] = draft.get("user")
         elif (user := last_user.get(draft["session"])) is not None:
             draft.setdefault("user", user)
-
-
-def _without_nulls(fields: Draft) -> Draft:
-    return without_nulls(fields)

@@ -1,33 +1,20 @@
 """The filters that narrow a listing or a search."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field
 
 from reticent.core.fields import Count, Id, Kind, Label, Layer, Metadata, Status, Time, Timestamp
-from reticent.core.validation import Input
+from reticent.core.principal import Reach
 
 
-def _projects(value: object, handler: ValidatorFunctionWrapHandler) -> object:
-    if isinstance(value, str) and value != "*":
-        raise ValueError('must be a list of project ids, or "*" for all')
-    return handler(value)
-
-
-Projects = Annotated[list[Id] | Literal["*"], WrapValidator(_projects)]
-
-
-class InProjects(Input):
-    projects: Projects | None = Field(None, description="Also look in these projects; * is all.")
-
-
-class View(InProjects):
+class View(Reach):
     as_of: Time | None = Field(None, description="What was true at this time.")
     known_at: Time | None = Field(None, description="What was believed at this time.")
 
     def active_filters(self) -> dict[str, Any]:
-        """Return the filters that are set. `projects` is not among them, since it widens the scope."""
+        """Return the filters that are set. `projects` and `chats` are not among them, since they widen the scope."""
         return {name: value for name in _NARROWING if (value := getattr(self, name, None)) is not None}
 
 
@@ -49,7 +36,7 @@ class Filters(View):
     document: Label | None = Field(None, description="Keep this document's chunks.")
 
 
-_NARROWING = [name for name in Filters.model_fields if name != "projects"]
+_NARROWING = [name for name in Filters.model_fields if name not in Reach.model_fields]
 
 
 class Listing(Filters):
@@ -72,3 +59,4 @@ class FilterArguments(TypedDict, total=False):
     statuses: Sequence[Status] | None
     document: str | None
     projects: Sequence[str] | Literal["*"] | None
+    chats: Sequence[str] | Literal["*"] | None

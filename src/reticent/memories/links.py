@@ -10,11 +10,11 @@ from pydantic import AfterValidator, Field, model_validator
 from reticent.core.call import Call
 from reticent.core.fields import Label, MemoryId, Text, Time
 from reticent.core.operations import Replay, operation
+from reticent.core.principal import Reach
 from reticent.core.validation import Input
 from reticent.db.database import Row
 from reticent.db.queries import row_type
 from reticent.errors import NotFound
-from reticent.memories.filters import InProjects
 from reticent.memories.models import Memory, OneMemory
 
 if TYPE_CHECKING:
@@ -65,11 +65,11 @@ class LinkRequest(LinkFields, OneMemory):
     pass
 
 
-class LinksRequest(InProjects, OneMemory):
+class LinksRequest(Reach, OneMemory):
     pass
 
 
-class DependentsRequest(InProjects, OneMemory):
+class DependentsRequest(Reach, OneMemory):
     name: Label = Field("depends_on", description="Follow links of this name.")
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, Field
 
-from reticent.core.fields import Kind, Layer, MessageRole, Status, Tier, Visibility
+from reticent.core.fields import Audience, Kind, Layer, MessageRole, Status, Tier, Visibility
 from reticent.core.validation import Input, validate_id
 from reticent.db.queries import row_type
 from reticent.errors import NotFound
@@ -58,6 +58,8 @@ class Memory:
     value: float = field(compare=False)
     tier: Tier = field(compare=False)
     archived: bool = field(compare=False)
+    # Only with the visibility shared.
+    audience: Audience | None
 
     def __hash__(self) -> int:
         return hash((self.id, self.version))
@@ -65,7 +67,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class ForgetReport:
-    """X."""
+    """What was hidden with a memory. `total` counts it all, and `derived` has the ids that the room could read."""
 
     id: str
     derived: list[str]

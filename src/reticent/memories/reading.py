@@ -9,11 +9,11 @@ from reticent.core.call import Call
 from reticent.core.fields import Count, Id
 from reticent.core.operations import operation
 from reticent.core.paging import Cursors, Page
-from reticent.core.principal import Principal
+from reticent.core.principal import Principal, Reach
 from reticent.core.validation import Input
 from reticent.db.database import Database
 from reticent.memories.drafts import DEFAULT_SESSION
-from reticent.memories.filters import InProjects, Listing, View
+from reticent.memories.filters import Listing, View
 from reticent.memories.models import Memory, OneMemory
 
 _CURSORS = Cursors("T", "T", "16s")
@@ -23,7 +23,7 @@ class GetRequest(View, OneMemory):
     pass
 
 
-class HistoryRequest(InProjects, OneMemory):
+class HistoryRequest(Reach, OneMemory):
     pass
 
 

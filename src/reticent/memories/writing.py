@@ -12,7 +12,15 @@ from reticent.core.http_forms import Batch
 from reticent.core.idempotency import stored_result
 from reticent.core.operations import ResponseBody, operation
 from reticent.core.validation import Input, batch_items
-from reticent.memories.drafts import DEFAULT_SESSION, Message, Note, Revision, message_drafts
+from reticent.memories.drafts import (
+    DEFAULT_SESSION,
+    Message,
+    Note,
+    Readers,
+    Revision,
+    apply_readers,
+    message_drafts,
+)
 from reticent.memories.models import ForgetReport, Memory, OneMemory
 from reticent.memories.replays import WRITTEN_VERSION, WRITTEN_VERSIONS
 
@@ -29,7 +37,7 @@ class Notes(Input):
     )
 
 
-class Messages(Input):
+class Messages(Readers):
     messages: Annotated[list[Message], BeforeValidator(batch_items), Batch] = Field(
         description="The messages, oldest first."
     )
@@ -87,6 +95,7 @@ def remember_many(call: Call, request: Notes, writer: "MemoryWriter") -> list[Me
 )
 def add_messages(call: Call, request: Messages, writer: "MemoryWriter") -> list[Memory]:
     drafts = message_drafts(request.messages, request.session or DEFAULT_SESSION, call.principal)
+    apply_readers(drafts, request)
     return writer.store(call, drafts, "messages")
 
 

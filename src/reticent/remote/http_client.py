@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from reticent import errors
 from reticent.core import limits
+from reticent.core.principal import Reach
 from reticent.core.validation import Input, adapter
 from reticent.errors import InvalidInput, LimitExceeded, ReticentError, Unauthenticated, Unavailable
 
@@ -225,10 +226,11 @@ def _flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _query(fields: Mapping[str, Any]) -> httpx2.QueryParams:
-    if fields.get("projects") == ["*"]:
-        raise InvalidInput(
-            'projects cannot be ["*"] over HTTP, which would read it as all. For all, give "*".'
-        )
+    for name in Reach.model_fields:
+        if fields.get(name) == ["*"]:
+            raise InvalidInput(
+                f'{name} cannot be ["*"] over HTTP, which would read it as all. For all, give "*".'
+            )
     flat = _flatten(fields)
     if len(str(query := httpx2.QueryParams(flat))) > _QUERY_BYTES:
         longest = max(flat, key=lambda name: len(str(flat[name])))

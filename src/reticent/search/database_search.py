@@ -32,7 +32,17 @@ _COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 _SPARE_SUGGESTIONS = 60
 # Filters are applied after the binary index, so it must suggest more entries.
 _OVERSAMPLING_WITH_FILTERS = 5
-_VECTOR_CACHE_KEY = ("tenant", "bound", "user", "agent", "project", "chat", "projects", "in_the_past")
+_VECTOR_CACHE_KEY = (
+    "tenant",
+    "bound",
+    "user",
+    "agent",
+    "project",
+    "chat",
+    "projects",
+    "chats",
+    "in_the_past",
+)
 
 Period = tuple[datetime, datetime]
 

@@ -50,8 +50,55 @@ RETURN EXISTS (
     SELECT FROM memories WHERE space = ANY (ARRAY(SELECT id FROM spaces WHERE id = ANY (readable) AND branch IS NOT NULL))
       AND (hidden_from > _now() OR user_id = person));
 
+-- Those of the projects that each of the people is a member of. Admins are members of all.
+CREATE OR REPLACE FUNCTION _common_projects(tenant_id text, among text[], people text[]) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT named FROM unnest(among) named WHERE NOT EXISTS (
+        SELECT FROM unnest(people) person
+        WHERE NOT EXISTS (SELECT FROM members WHERE tenant = tenant_id AND project_id = named AND user_id = person)
+          AND NOT EXISTS (SELECT FROM users WHERE tenant = tenant_id AND id = person AND role = 'admin')));
+END $$;
+
+-- A chat, the periods of it that the room may read, and its project if the chat was asked for and the room is in that.
+CREATE TYPE _open_chat AS (id text, periods tstzmultirange, project_id text);
+
+-- The chats, other than the scope's own, that all of the people are in: every one for a user who is alone, and else
+-- those that the scope asks for.
+CREATE OR REPLACE FUNCTION _common_chats(scope jsonb, a _actor, people text[]) RETURNS _open_chat[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT (c.id, CASE WHEN c.history = 'shared' THEN '{(,)}' ELSE common.periods END,
+                CASE WHEN is_asked_for AND c.project_id IS NOT NULL THEN (_common_projects(a.tenant, ARRAY[c.project_id], people))[1] END)::_open_chat
+        FROM (SELECT chat_id, range_intersect_agg(presence) AS periods FROM participants
+              WHERE tenant = a.tenant AND user_id = ANY (people) GROUP BY chat_id HAVING count(*) = cardinality(people)) common,
+            LATERAL (SELECT id, history, project_id FROM chats WHERE tenant = a.tenant AND id = common.chat_id OFFSET 0) c,
+            LATERAL (SELECT scope->'chats' ?| ARRAY[c.id, CASE WHEN scope->'chats' = '"*"' THEN '*' END]
+                        AND (a.only_project IS NULL OR c.project_id = a.only_project)) asked (is_asked_for)
+        WHERE c.id IS DISTINCT FROM a.chat_id AND (a.is_alone OR is_asked_for)
+          -- A bot can miss the event of a user leaving, so it lists the chats that its platform has just confirmed.
+          AND (NOT scope ? 'confirmed_chats' OR c.id IN (SELECT jsonb_array_elements_text(scope->'confirmed_chats'))));
+END $$;
+
+-- The shared spaces whose audience admits each of the people. Without people, the caller is a service and reads as staff.
+CREATE OR REPLACE FUNCTION _common_audiences(tenant_id text, people text[], all_are_staff boolean) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_bitmapscan = on SET jit = off AS $$
+BEGIN
+    RETURN ARRAY(
+        WITH readers AS MATERIALIZED (
+            SELECT role <> 'client' AS is_staff, ('user:' || id) || ARRAY(
+                SELECT 'group:' || group_id FROM group_members WHERE tenant = tenant_id AND user_id = u.id) AS labels
+            FROM users u WHERE tenant = tenant_id AND id = ANY (people)
+        )
+        SELECT id FROM spaces WHERE all_are_staff AND tenant = tenant_id AND 'staff' = ANY (admits)
+        UNION ALL
+        -- Any other must name one particular reader, which the index can find: a client, if there is one.
+        SELECT id FROM (SELECT id, tenant, admits FROM spaces WHERE admits && (SELECT labels FROM readers ORDER BY is_staff LIMIT 1) OFFSET 0) named
+        WHERE tenant = tenant_id AND NOT (all_are_staff AND 'staff' = ANY (admits)) AND (cardinality(people) = 1 OR NOT EXISTS (
+            SELECT FROM readers WHERE NOT (labels && admits OR is_staff AND 'staff' = ANY (admits)))));
+END $$;
+
 -- Returns the spaces that everyone in the scope's room may read, and stores them for the rest of the transaction. A
--- preview's `listeners` are treated as further participants, but can only remove spaces from the result.
+-- preview's `listeners` are treated as if they had just joined, but can only remove spaces from the result.
 CREATE OR REPLACE FUNCTION _enter(scope jsonb) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -73,6 +120,9 @@ DECLARE
     staff boolean := true;
     cleared text[] := '{}';
     open_projects text[] := '{}';
+    periods tstzmultirange;  -- those of the scope's chat
+    open_chats _open_chat[];
+    audiences bigint[];
     holders text[] := '{project:}';
     readable bigint[];
 BEGIN
@@ -98,7 +148,8 @@ BEGIN
         ELSIF NOT FOUND THEN
             PERFORM _fail('NotFound', 'There is no chat %L. Create the chat first.', a.chat_id);
         END IF;
-        people := ARRAY(SELECT user_id FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id);
+        SELECT coalesce(array_agg(user_id), '{}'), coalesce(range_intersect_agg(presence), '{(,)}') INTO people, periods
+        FROM participants WHERE tenant = a.tenant AND chat_id = a.chat_id;
         IF a.user_id IS NOT NULL AND a.user_id <> ALL (people) THEN
             PERFORM _fail('Forbidden', 'The user %L is not in the chat %L. Add them to the chat first.', a.user_id, a.chat_id);
         ELSIF people = '{}' AND NOT chat.strangers THEN
@@ -108,11 +159,14 @@ BEGIN
                 a.chat_id, a.project_id);
         END IF;
         a.project_id := chat.project_id;
-        holders := holders || ('chat:' || a.chat_id);
         strangers := chat.strangers;
     END IF;
     IF listeners IS NOT NULL THEN
         without_listeners := _enter(scope - 'listeners');
+        SELECT periods * coalesce(range_intersect_agg(coalesce(presence, '{}')), '{(,)}') INTO periods
+        FROM jsonb_array_elements_text(listeners->'users') person
+        LEFT JOIN former_participants ON (tenant, chat_id, user_id) = (a.tenant, a.chat_id, person)
+        WHERE person <> ALL (people);
         people := ARRAY(SELECT unnest(people) UNION SELECT jsonb_array_elements_text(listeners->'users'));
         -- A listener who is not a user of the tenant counts as a stranger.
         strangers := strangers OR (listeners->'strangers')::boolean OR EXISTS (
@@ -121,6 +175,7 @@ BEGIN
     IF strangers THEN
         staff := false;
         cleared := '{}';
+        periods := periods * chat.stranger_presence;
     ELSIF a.chat_id IS NOT NULL OR listeners IS NOT NULL THEN
         SELECT bool_and(role <> 'client'), _tag_keys(max(clearances)) INTO staff, cleared
         FROM users WHERE tenant = a.tenant AND id = ANY (people);
@@ -163,17 +218,33 @@ BEGIN
     IF strangers THEN
         open_projects := '{}';
     ELSIF open_projects <> '{}' THEN
-        open_projects := ARRAY(SELECT named FROM unnest(open_projects) named WHERE NOT EXISTS (
-            SELECT FROM unnest(people) person
-            WHERE NOT EXISTS (SELECT FROM members WHERE tenant = a.tenant AND project_id = named AND user_id = person)
-              AND NOT EXISTS (SELECT FROM users WHERE tenant = a.tenant AND id = person AND role = 'admin')));
+        open_projects := _common_projects(a.tenant, open_projects, people);
         holders := holders || ARRAY(SELECT 'project:' || unnest(open_projects));
     END IF;
     IF alone THEN
-        holders := holders || ('user:' || a.user_id) || ARRAY(
-            SELECT 'chat:' || chat_id FROM participants WHERE tenant = a.tenant AND user_id = a.user_id
-              -- A bot can miss the event of a user leaving, so it lists the chats that its platform has just confirmed.
-              AND (NOT scope ? 'confirmed_chats' OR chat_id IN (SELECT jsonb_array_elements_text(scope->'confirmed_chats'))));
+        holders := holders || ('user:' || a.user_id);
+    END IF;
+
+    IF jsonb_typeof(scope->'chats') = 'array' THEN
+        PERFORM CASE WHEN a.user_id IS NULL AND a.chat_id IS NULL
+            THEN _fail('InvalidInput', 'A service is in no chat, so it cannot search %L. Name that chat, or one of its participants, in the scope.', named)
+            ELSE _fail('NotFound', 'There is no chat %L, or the user is not in it. Create the chat, or add the user to it.', named) END
+        FROM jsonb_array_elements_text(scope->'chats') named
+        WHERE NOT EXISTS (
+            SELECT FROM chats c WHERE tenant = a.tenant AND id = named AND (a.only_project IS NULL OR project_id = a.only_project) AND CASE
+                WHEN a.user_id IS NULL THEN a.chat_id IS NOT NULL
+                ELSE EXISTS (SELECT FROM participants WHERE (tenant, chat_id, user_id) = (a.tenant, c.id, a.user_id)) END);
+    END IF;
+    -- A stranger is in no other chat and in no audience. The two lookups spare most calls the functions.
+    IF strangers IS NOT TRUE THEN
+        SELECT CASE WHEN (alone OR scope ? 'chats') AND EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND user_id = people[1])
+                   THEN _common_chats(scope, a, people) END,
+               CASE WHEN EXISTS (SELECT FROM spaces WHERE tenant = a.tenant AND holder = 'shared')
+                   THEN _common_audiences(a.tenant, people, staff) END
+        INTO open_chats, audiences;
+    END IF;
+    IF a.chat_id IS NOT NULL THEN
+        open_chats := open_chats || (a.chat_id, CASE WHEN chat.history = 'shared' THEN '{(,)}' ELSE periods END, NULL)::_open_chat;
     END IF;
 
     IF a.branch IS NOT NULL THEN
@@ -188,9 +259,16 @@ BEGIN
     END IF;
 
     WITH admitted AS (
-        SELECT id, requires FROM spaces
-        WHERE tenant = a.tenant AND holder = ANY (holders) AND NOT is_outside_contexts AND (visibility <> 'team' OR staff)
-          AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id)
+        SELECT id, requires FROM (
+            SELECT *, NULL AS chat_project FROM spaces WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
+            UNION ALL
+            SELECT s.*, c.project_id FROM unnest(open_chats) c, LATERAL (
+                SELECT * FROM spaces WHERE tenant = a.tenant AND holder = 'chat:' || c.id AND period <@ c.periods OFFSET 0) s
+            UNION ALL
+            SELECT *, NULL FROM spaces WHERE audiences IS NOT NULL AND id = ANY (audiences)
+        ) candidates
+        WHERE NOT is_outside_contexts
+          AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id OR project_id = chat_project)
           -- A chat that moved to another project still holds memories of the old one. Bound credentials skip those.
           AND (project_id <> a.only_project) IS NOT TRUE
           AND (visibility = 'private' OR restricted_tags <@ cleared)
@@ -243,9 +321,9 @@ BEGIN
         WHEN m.user_id IS DISTINCT FROM a.user_id AND m.kind <> 'message' AND s.visibility IN ('private', 'chat')
             THEN 'Only its own user may narrow a shared memory to private or chat visibility. Ask them, or forget the memory.'
         WHEN a.role = 'client' AND s.visibility IN ('team', 'public')
-            THEN format('The user %L is a client, and clients write only private and chat memories. Leave out the visibility, or make them an employee.', a.user_id)
+            THEN format('The user %L is a client, and clients cannot write team or public memories. Leave out the visibility, give an audience, or make them an employee.', a.user_id)
         WHEN a.user_id IS NOT NULL AND s.visibility <> 'private' AND NOT s.restricted_tags <@ a.clearances
-            THEN format('The user %L needs a clearance for each restricted tag on a shared memory (%s). Grant the clearance, or keep the memory private.',
+            THEN format('The user %L needs a clearance for each restricted tag on a memory that others read (%s). Grant the clearance, or keep the memory private.',
                 a.user_id, array_to_string(s.restricted_tags, ', '))
     END;
 END $$;
@@ -256,12 +334,15 @@ RETURN m.tenant = a.tenant AND (m.agent_id <> a.only_agent OR m.project_id <> a.
 
 CREATE OR REPLACE FUNCTION _may_change(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN m.space = ANY (readable) AND (
-    m.user_id IS NOT DISTINCT FROM a.user_id OR m.visibility IN ('team', 'public') AND a.role <> 'client');
+    m.user_id IS NOT DISTINCT FROM a.user_id
+    OR (m.visibility IN ('team', 'public') OR m.visibility = 'shared' AND m.user_id IS NULL) AND a.role <> 'client');
 
 CREATE OR REPLACE FUNCTION _may_forget(m memories, a _actor, readable bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN _is_within_bindings(m, a) AND (
     m.user_id = a.user_id OR _may_change(m, a, readable)
-    OR m.space = ANY (readable) AND m.visibility = 'chat' AND a.role = 'admin');
+    OR m.space = ANY (readable) AND m.visibility IN ('chat', 'shared') AND a.role = 'admin'
+    -- A service can take back what a service wrote for an audience, although it may not read that.
+    OR m.visibility = 'shared' AND num_nonnulls(m.user_id, a.user_id, a.chat_id) = 0);
 
 -- Locks a memory's versions. If the scope may change it (with `to_change`) or may forget and restore it (without),
 -- marks it as held for the policies and returns true. Owners may forget and restore even after leaving a chat or

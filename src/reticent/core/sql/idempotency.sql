@@ -30,7 +30,7 @@ DECLARE
     person text;
     theirs bigint[];
 BEGIN
-    scope := scope || '{"projects": "*"}';
+    scope := scope || '{"projects": "*", "chats": "*"}';
     FOR person, theirs IN
         SELECT CASE WHEN is_service AND m.visibility = 'private' THEN m.user_id END, array_agg(DISTINCT w.entry)
         FROM unnest(wanted) w (entry) LEFT JOIN memories m ON m.entry = w.entry AND m.tenant = scope->>'tenant' GROUP BY 1

@@ -30,6 +30,13 @@ BEGIN
                 '%s holds a number that is too large. Give it as a string.', name);
 END $$;
 
+CREATE OR REPLACE FUNCTION _check_audience_form(audience jsonb) RETURNS void LANGUAGE sql STABLE STRICT
+RETURN _require(CASE WHEN jsonb_typeof(audience) = 'object' THEN NOT EXISTS (
+        SELECT FROM jsonb_each(audience) WHERE NOT CASE WHEN key = 'staff' THEN jsonb_typeof(value) = 'boolean'
+            WHEN key IN ('users', 'groups') AND jsonb_typeof(value) = 'array'
+            THEN jsonb_array_length(value) <= 1000 AND NOT value @? 'strict $[*] ? (@.type() != "string")' ELSE false END) ELSE false END,
+    'InvalidInput', 'audience must be like {"users": ["raj"], "groups": ["hr"], "staff": true}, with at most 1,000 names in a list. Each key is optional.');
+
 CREATE OR REPLACE FUNCTION _check_limit(most integer) RETURNS void LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT _require(coalesce(most >= 1, false), 'InvalidInput', 'max_results must be 1 or more.');
@@ -49,7 +56,8 @@ BEGIN
             'tool_calls must be a JSON list of objects.'),
         _check_metadata('tool_calls', CASE WHEN d.tool_calls IS NOT NULL THEN jsonb_build_object('', d.tool_calls) END),
         _check_metadata('metadata', d.metadata),
-        _check_choice('visibility', ARRAY[d.visibility], '{private,chat,team,public}'),
+        _check_choice('visibility', ARRAY[d.visibility], '{private,chat,shared,team,public}'),
+        _check_audience_form(d.audience),
         _check_choice('role', ARRAY[d.role], '{user,assistant,system,developer,tool}'),
         _check_choice('status', ARRAY[d.status], '{proposed,accepted,rejected,deprecated}'),
         _require(coalesce(array_ndims(d.options), 1) = 1 AND coalesce(cardinality(d.options), 0) <= 100, 'InvalidInput',

@@ -5,7 +5,7 @@ CREATE TYPE memory AS (
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
     version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
-    status text, rationale text, options text[]
+    status text, rationale text, options text[], audience jsonb
 );
 
 CREATE TYPE hit AS (
@@ -14,7 +14,7 @@ CREATE TYPE hit AS (
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
     version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
-    status text, rationale text, options text[]
+    status text, rationale text, options text[], audience jsonb
 );
 
 -- Finishes a write: stores the caller's embeddings, logs the call, and returns the memories.
@@ -36,7 +36,8 @@ CREATE OR REPLACE FUNCTION remember(
     source text DEFAULT NULL, confidence float8 DEFAULT NULL, key text DEFAULT NULL, valid_from timestamptz DEFAULT NULL,
     valid_until timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL, supersedes uuid DEFAULT NULL,
     derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false,
-    status text DEFAULT NULL, rationale text DEFAULT NULL, options text[] DEFAULT NULL, also_supersedes uuid[] DEFAULT NULL)
+    status text DEFAULT NULL, rationale text DEFAULT NULL, options text[] DEFAULT NULL, also_supersedes uuid[] DEFAULT NULL,
+    audience jsonb DEFAULT NULL)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
@@ -46,7 +47,7 @@ DECLARE
         'kind', 'note', 'text', text, 'type', type, 'visibility', visibility, 'tags', tags, 'metadata', metadata,
         'source', source, 'confidence', confidence, 'key', key, 'valid_from', valid_from, 'valid_until', valid_until,
         'expires_at', expires_at, 'supersedes', superseded, 'derived_from', derived_from,
-        'status', status, 'rationale', rationale, 'options', options));
+        'status', status, 'rationale', rationale, 'options', options, 'audience', audience));
 BEGIN
     RETURN QUERY SELECT * FROM _finish_write(
         scope, 'remember', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
@@ -58,7 +59,8 @@ CREATE OR REPLACE FUNCTION add_message(
     area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
     session text DEFAULT NULL, role text DEFAULT NULL, speaker text DEFAULT NULL, at timestamptz DEFAULT NULL,
     ref text DEFAULT NULL, metadata jsonb DEFAULT NULL, tool_calls jsonb DEFAULT NULL, tool_call_id text DEFAULT NULL,
-    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false)
+    derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false,
+    visibility text DEFAULT NULL, audience jsonb DEFAULT NULL, tags text[] DEFAULT NULL)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
@@ -66,7 +68,7 @@ DECLARE
     draft jsonb := _checked_draft(jsonb_build_object(
         'kind', 'message', 'text', coalesce(content, ''), 'session', coalesce(session, 'default'), 'role', coalesce(role, 'user'),
         'speaker', speaker, 'valid_from', at, 'ref', ref, 'metadata', metadata, 'tool_calls', tool_calls,
-        'tool_call_id', tool_call_id, 'derived_from', derived_from));
+        'tool_call_id', tool_call_id, 'derived_from', derived_from, 'visibility', visibility, 'audience', audience, 'tags', tags));
 BEGIN
     RETURN QUERY SELECT * FROM _finish_write(
         scope, 'add_messages', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
@@ -103,12 +105,14 @@ CREATE OR REPLACE FUNCTION recall(
     types text[] DEFAULT NULL, kinds text[] DEFAULT NULL, layers text[] DEFAULT NULL, sources text[] DEFAULT NULL,
     session text DEFAULT NULL, tags text[] DEFAULT NULL, where_metadata jsonb DEFAULT NULL, since timestamptz DEFAULT NULL,
     until timestamptz DEFAULT NULL, as_of timestamptz DEFAULT NULL, known_at timestamptz DEFAULT NULL,
-    statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL, service boolean DEFAULT false)
+    statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL, service boolean DEFAULT false,
+    chats text[] DEFAULT NULL)
 RETURNS SETOF hit LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
     scope jsonb := _caller('read', _scope(user_id, agent_id, project_id, chat_id, area, branch, workflow, request_id), service)
         || jsonb_build_object('projects', CASE WHEN projects = '{*}' THEN '"*"' ELSE to_jsonb(array_remove(projects, NULL)) END)
+        || jsonb_strip_nulls(jsonb_build_object('chats', CASE WHEN chats = '{*}' THEN '"*"' ELSE to_jsonb(array_remove(chats, NULL)) END))
         || CASE WHEN coalesce(as_of, known_at) IS NULL THEN '{}' ELSE '{"in_the_past": true}' END::jsonb;
     filters jsonb := jsonb_strip_nulls(jsonb_build_object(
         'types', types, 'kinds', kinds, 'layers', layers, 'sources', sources, 'session', session, 'tags', tags,

@@ -16,11 +16,12 @@ RETURN CASE m.kind
 
 -- A hash shared by the memories that succeed each other: notes with one key in one scope, or one document's chunks. It
 -- leaves out restricted tags, which can change and are compared separately, and the branch, so that a branch's note can
--- succeed the project's.
+-- succeed the project's. It leaves out a chat's period too: everyone present reads the new note.
 CREATE OR REPLACE FUNCTION _line(m memories) RETURNS bigint LANGUAGE sql STABLE
 RETURN CASE WHEN m.key IS NOT NULL THEN hashtextextended(json_build_array(
         m.tenant, m.agent_id, m.project_id, m.chat_id, m.key, m.visibility,
-        CASE WHEN m.visibility IN ('private', 'chat') THEN m.user_id END)::text, 0)
+        CASE WHEN m.visibility IN ('private', 'chat') THEN m.user_id
+            WHEN m.visibility = 'shared' THEN jsonb_build_array(m.user_id, _admits(m))::text END)::text, 0)
     WHEN m.document IS NOT NULL THEN hashtextextended(json_build_array(
         m.tenant, m.agent_id, m.project_id, m.chat_id, m.document)::text, 0) END;
 
@@ -35,14 +36,15 @@ DECLARE
 BEGIN
     target.digest := sha256(convert_to(json_build_array(
         target.visibility, target.user_id, target.chat_id, target.agent_id, target.project_id,
-        target.branch, target.restricted_tags, target.requires)::text, 'UTF8'));
+        target.branch, target.restricted_tags, target.requires)::text
+        || concat(extract(epoch FROM nullif(target.period, '-infinity')), target.admits), 'UTF8'));
     LOOP
         SELECT id INTO found_id FROM spaces WHERE tenant = target.tenant AND digest = target.digest;
         EXIT WHEN FOUND;
         INSERT INTO spaces (tenant, digest, visibility, user_id, chat_id, agent_id, project_id, branch,
-                            restricted_tags, base, requires)
+                            restricted_tags, base, requires, period, admits)
         VALUES (target.tenant, target.digest, target.visibility, target.user_id, target.chat_id, target.agent_id,
-                target.project_id, target.branch, target.restricted_tags, target.base, target.requires)
+                target.project_id, target.branch, target.restricted_tags, target.base, target.requires, target.period, target.admits)
         ON CONFLICT DO NOTHING;
     END LOOP;
     RETURN found_id;
@@ -67,6 +69,8 @@ BEGIN
     target.visibility := m.visibility;
     target.user_id := CASE WHEN m.visibility = 'private' THEN m.user_id END;
     target.chat_id := CASE WHEN m.visibility = 'chat' THEN m.chat_id END;
+    target.period := CASE WHEN m.visibility = 'chat' THEN m.period END;
+    target.admits := CASE WHEN m.visibility = 'shared' THEN _admits(m) END;
     target.agent_id := m.agent_id;
     target.project_id := m.project_id;
     target.branch := m.branch;

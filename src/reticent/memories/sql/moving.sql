@@ -53,8 +53,8 @@ BEGIN
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
     INSERT INTO members SELECT tenant, project_id, staying FROM members WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT DO NOTHING;
-    INSERT INTO participants SELECT tenant, chat_id, staying FROM participants WHERE tenant = tenant_id AND user_id = leaving
-    ON CONFLICT DO NOTHING;
+    INSERT INTO participants AS p SELECT tenant, chat_id, staying, presence FROM participants WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET presence = p.presence + excluded.presence;
     INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn FROM bot_sightings WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
     UPDATE events SET user_id = staying WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(tenant_id) WHERE user_id = leaving);

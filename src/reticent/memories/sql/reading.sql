@@ -139,7 +139,8 @@ CREATE TYPE _memory_result AS (
     confidence float8, key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz,
     expires_at timestamptz, version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
     document text, branch text, status text, rationale text, options text[],
-    current_confidence float8, uses integer, last_used_at timestamptz, value float8, tier text, archived boolean
+    current_confidence float8, uses integer, last_used_at timestamptz, value float8, tier text, archived boolean,
+    audience jsonb
 );
 
 -- Converts a stored version to what callers see, with its validity in this view and its present confidence.
@@ -162,7 +163,8 @@ BEGIN
         age.confidence, m.key, m.valid_from, m.valid_until, m.recorded_at, coalesce(m.lapses_at, m.expires_at), m.version,
         m.ref, m.tool_calls, m.tool_call_id, m.derived_from, m.document, m.branch, m.status, m.rationale, m.options,
         round(age.current_confidence * 10000) / 10000, age.uses, age.last_used_at, round(age.value * 10000) / 10000,
-        ('{session,temporary,standard,eternal}'::text[])[age.tier + 1], age.archived)::_memory_result;
+        ('{session,temporary,standard,eternal}'::text[])[age.tier + 1], age.archived,
+        CASE WHEN m.audience IS NOT NULL THEN _shown_audience(m) END)::_memory_result;
 END $$;
 
 CREATE OR REPLACE FUNCTION _no_such_memory(id text) RETURNS void LANGUAGE sql STABLE
@@ -223,9 +225,9 @@ DECLARE
     a _actor := _current_actor();
     f _filter := _parse_filter(jsonb_build_object('session', session_name));
 BEGIN
-    -- The user's own answers may have sources in other projects, if their question searched those.
+    -- The user's own answers may have sources in other projects or chats, if their question searched those.
     IF a.user_id IS NOT NULL THEN
-        PERFORM _enter(scope || '{"projects": "*"}');
+        PERFORM _enter(scope || '{"projects": "*", "chats": "*"}');
     END IF;
     RETURN QUERY SELECT shown.* FROM (
         SELECT m FROM memories m

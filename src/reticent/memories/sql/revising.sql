@@ -1,15 +1,15 @@
 -- Changes to an existing memory: revising, reverting, rating, forgetting and restoring.
 
--- Enters the scope for a write. A memory that is named by id may be in any project that the room may read.
+-- Enters the scope for a write. A memory that is named by id may be in any project or chat that the room may read.
 CREATE OR REPLACE FUNCTION _enter_to_change(scope jsonb) RETURNS _filter LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
-    PERFORM _enter(scope || '{"projects": "*"}');
+    PERFORM _enter(scope || '{"projects": "*", "chats": "*"}');
     RETURN _parse_filter('{}');
 END $$;
 
 -- Stores `m`, an edited copy of `basis`, as the version after `latest`. `starts` is its valid_from, or null for now.
-CREATE OR REPLACE FUNCTION _add_version(m memories, basis memories, latest memories, starts timestamptz, change text, f _filter)
+CREATE OR REPLACE FUNCTION _add_version(scope jsonb, m memories, basis memories, latest memories, starts timestamptz, change text, f _filter)
 RETURNS _memory_result LANGUAGE plpgsql AS $$
 DECLARE
     previous bigint := (_version_of(coalesce(latest.forked_from, latest.id), f)).entry;
@@ -17,6 +17,9 @@ BEGIN
     IF m.visibility = 'chat' AND m.chat_id IS NULL OR m.visibility = 'private' AND m.user_id IS NULL THEN
         PERFORM _fail('InvalidInput', 'This memory has no %s, so it cannot be a %s one. Choose another visibility.',
             CASE m.visibility WHEN 'chat' THEN 'chat' ELSE 'user' END, m.visibility);
+    END IF;
+    IF m.audience IS NOT NULL OR m.visibility = 'shared' THEN
+        PERFORM _check_audience_fits(m);
     END IF;
     -- A message or chunk must keep its position, so its new version has the same valid_from as the old one.
     IF m.kind <> 'note' AND starts <> basis.valid_from THEN
@@ -27,6 +30,9 @@ BEGIN
     m.stated_until := CASE WHEN m.stated_until > m.valid_from + interval '1 millisecond' THEN m.stated_until END;
     m.expires_at := latest.expires_at;
     m := _next_version(m, latest, f);
+    IF _is_wider(m, latest) THEN
+        PERFORM _log_widening(scope, latest, m);
+    END IF;
     PERFORM _store(m, starts IS NULL, change, CASE WHEN change = 'modified' THEN basis.entry ELSE previous END, f);
     PERFORM _reindex(m.tenant, ARRAY[m.id], _now() + interval '1 minute');
     PERFORM _resettle(m.tenant, m.id || _derived_from(m.tenant, ARRAY[m.id]));
@@ -39,8 +45,21 @@ END $$;
 -- Whether the first version has readers that the second does not have.
 CREATE OR REPLACE FUNCTION _is_wider(one memories, other memories) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
-RETURN one.visibility <> 'private' AND (
-    other.visibility NOT IN (one.visibility, 'public') OR NOT _restricted_tags(other.space) <@ _restricted_tags(one.space));
+RETURN one.visibility <> 'private' AND (NOT _restricted_tags(other.space) <@ _restricted_tags(one.space) OR CASE
+    WHEN other.visibility = 'public' THEN false
+    WHEN one.visibility = 'chat' THEN other.visibility <> 'chat' OR one.period <> other.period
+    WHEN one.visibility = 'public' THEN true
+    ELSE NOT coalesce(_admits(one), '{staff}') <@ (CASE other.visibility WHEN 'team' THEN '{staff}' ELSE _admits(other) END || ('user:' || other.user_id)) END);
+
+-- Records in the compliance log that a memory was opened to more readers. The log names no one but the actor.
+CREATE OR REPLACE FUNCTION _log_widening(scope jsonb, before memories, after memories) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _attest(
+        jsonb_build_object('tenant', after.tenant, 'credential', coalesce(scope->>'credential', 'database'), 'user', (_current_actor()).user_id),
+        'memory.widen', jsonb_build_object('memory_ids', coalesce(after.forked_from, after.id), 'details', jsonb_build_object(
+            'from', before.visibility, 'to', after.visibility, 'version', after.version)));
+END $$;
 
 -- `changes` has the fields to change, and perhaps valid_from and expected_version.
 CREATE OR REPLACE FUNCTION _revise(scope jsonb, memory_id uuid, changes jsonb) RETURNS _memory_result
@@ -67,7 +86,8 @@ BEGIN
     ORDER BY _is_void(v, f), valid_from <= takes_over_at DESC, CASE WHEN valid_from > takes_over_at THEN valid_from END,
         valid_from DESC, recorded_at DESC LIMIT 1;
     IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version
-        OR changes ?| '{tags,visibility}' AND (latest.tags, latest.visibility) <> (basis.tags, basis.visibility)) THEN
+        OR changes ?| '{tags,visibility,audience}'
+           AND (latest.tags, latest.visibility, latest.audience) IS DISTINCT FROM (basis.tags, basis.visibility, basis.audience)) THEN
         PERFORM _fail('Conflict', 'The memory is at version %s, not %s. Read it again, and revise that.', latest.version::text, expected::text);
     ELSIF changes ? 'derived_from' AND (_current_actor()).user_id IS NULL THEN
         PERFORM _fail('Forbidden', 'Only a person can detach a memory from its sources. Name the user in the scope.');
@@ -87,9 +107,21 @@ BEGIN
     END IF;
     -- Keep the latest version's audience, so that a backdated revision never widens it again.
     m.visibility := latest.visibility;
+    m.audience := latest.audience;
+    m.period := latest.period;
     m.tags := latest.tags;
     m.derived_from := ARRAY(SELECT DISTINCT unnest(latest.derived_from || basis.derived_from));
     m := jsonb_populate_record(m, changes - 'valid_from');
+    IF changes ? 'audience' THEN
+        m.audience := _checked_audience(changes->'audience', latest.audience);
+        m.visibility := coalesce(changes->>'visibility', 'shared');
+    ELSIF m.visibility <> 'shared' THEN
+        m.audience := NULL;
+    END IF;
+    -- A memory that is opened to its chat is for those who are in it now.
+    IF m.visibility = 'chat' AND latest.visibility <> 'chat' THEN
+        m.period := NULL;
+    END IF;
     -- If a note that was merged into another gets a new text, it no longer depends on that other note.
     IF m.text <> basis.text AND basis.endings IS NOT NULL THEN
         m.derived_from := ARRAY(SELECT unnest(m.derived_from) EXCEPT SELECT successor FROM unnest(basis.endings));
@@ -101,7 +133,7 @@ BEGIN
        AND coalesce(starts = basis.valid_from, true) THEN
         RETURN _to_result(basis, f);
     END IF;
-    RETURN _add_version(m, basis, latest, starts, 'modified', f);
+    RETURN _add_version(scope, m, basis, latest, starts, 'modified', f);
 END $$;
 CALL _set_scope_owner('_revise');
 
@@ -123,7 +155,7 @@ BEGIN
     END IF;
     -- An ordinary change is undone from now on. A correction, or a change dated in the past or the future that is
     -- not in force, is undone from its own start.
-    RETURN _add_version(earlier, earlier, latest, CASE
+    RETURN _add_version(scope, earlier, earlier, latest, CASE
         WHEN target_version IS NULL AND earlier.kind = 'note' AND (earlier.valid_from = seen.valid_from OR NOT _is_in_force(seen, f)
             AND seen.valid_from <> seen.recorded_at) THEN seen.valid_from END, 'reverted', f);
 END $$;
@@ -185,7 +217,7 @@ BEGIN
         PERFORM _no_such_memory(memory_id::text);
     ELSIF NOT is_allowed THEN
         PERFORM _fail('Forbidden', 'Only its user, %s may forget or restore this memory. Use a scope with one of them.',
-            CASE m.visibility WHEN 'chat' THEN 'or an admin in its chat,' ELSE 'or staff,' END);
+            CASE m.visibility WHEN 'chat' THEN 'or an admin in its chat,' WHEN 'shared' THEN 'or an admin in its audience,' ELSE 'or staff,' END);
     ELSIF NOT (forgetting OR is_gone OR coalesce(m.lapses_at <= _now(), false)) THEN
         RETURN;
     ELSIF f.branch IS NOT NULL AND m.branch IS NULL THEN
@@ -233,4 +265,4 @@ BEGIN
     RETURN (SELECT count(*) FROM memories WHERE id = ANY (ids) AND replaced_at IS NULL AND space = ANY (_readable()));
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _enter_to_change, _add_version, _is_wider, _purge_time, _set_forgotten_in_branch');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _enter_to_change, _add_version, _is_wider, _log_widening, _purge_time, _set_forgotten_in_branch');

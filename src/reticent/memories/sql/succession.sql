@@ -150,9 +150,9 @@ DECLARE
     old memories;
 BEGIN
     SELECT * INTO m FROM memories WHERE entry = entry_id;
-    IF (SELECT count(DISTINCT (visibility, user_id, chat_id, agent_id, project_id, restricted_tags)) FROM spaces
+    IF (SELECT count(DISTINCT (visibility, user_id, chat_id, agent_id, project_id, restricted_tags, admits)) FROM spaces
         WHERE id IN (m.space, target.space)) > 1 THEN
-        PERFORM _fail('Forbidden', 'A note can supersede only one with the same audience, or some readers would lose the old note without seeing the new one. Give it the same visibility, restricted tags, project and agent as %L.',
+        PERFORM _fail('Forbidden', 'A note can supersede only one with the same audience, or some readers would lose the old note without seeing the new one. Give it the same visibility, audience, restricted tags, project and agent as %L.',
             coalesce(target.forked_from, target.id)::text);
     ELSIF EXISTS (SELECT FROM _peers(m, f) p WHERE p.id IN (target.id, target.forked_from) AND p.id <> m.id AND p.valid_from > m.valid_from) THEN
         -- Each note would end the other, and the key would have no current note.

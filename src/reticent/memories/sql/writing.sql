@@ -6,7 +6,7 @@ CREATE TYPE _draft AS (
     confidence double precision, valid_from timestamptz, valid_until timestamptz, expires_at timestamptz,
     derived_from uuid[], tied_to uuid[], "user" text, session text, ref text, speaker text, role text,
     tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
-    document text
+    document text, audience jsonb
 );
 
 -- Creates these users and this agent if they do not exist yet.
@@ -95,8 +95,12 @@ BEGIN
         m.speaker := coalesce(d.speaker, CASE WHEN d.role = 'user' THEN m.user_id END);
     END IF;
 
-    m.visibility := coalesce(d.visibility,
-        CASE WHEN a.chat_id IS NOT NULL THEN 'chat' WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
+    m.visibility := coalesce(d.visibility, CASE WHEN d.audience IS NOT NULL THEN 'shared' WHEN a.chat_id IS NOT NULL THEN 'chat'
+        WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
+    IF d.audience IS NOT NULL OR m.visibility = 'shared' THEN
+        m.audience := _checked_audience(d.audience, NULL);
+        PERFORM _check_audience_fits(m);
+    END IF;
     IF m.visibility = 'chat' AND a.chat_id IS NULL THEN
         PERFORM _fail('InvalidInput', 'A chat memory needs a chat. Name one in the scope, or choose another visibility.');
     ELSIF m.visibility = 'private' AND m.user_id IS NULL THEN
@@ -129,14 +133,18 @@ BEGIN
       AND (o.tenant, o.kind, o.chat_id, o.ref) IS NOT DISTINCT FROM (m.tenant, m.kind, m.chat_id, m.ref)
       AND (o.space = ANY (_readable()) AND o.hidden_from > _now()
            OR (o.user_id, o.agent_id) IS NOT DISTINCT FROM (m.user_id, m.agent_id)
-              AND (o.user_id IS NOT NULL OR o.space = ANY (_readable())))
+              AND (o.user_id IS NOT NULL OR o.space = ANY (_readable())
+                   -- A service's repeat must not be stored again for a newcomer, or for the same audience.
+                   OR o.visibility IN ('chat', 'shared') AND (o.visibility, o.audience, o.tags) IS NOT DISTINCT FROM (m.visibility, m.audience, m.tags)))
       AND CASE WHEN m.kind = 'message' THEN
             -- Forgotten messages count too. Otherwise a platform's redelivery would store them again.
             o.replaced_at IS NULL AND (m.chat_id IS NOT NULL OR (o.user_id, o.session) IS NOT DISTINCT FROM (m.user_id, m.session))
           ELSE
             o.hidden_from > _now()
-            AND (o.user_id, o.agent_id, o.project_id, o.visibility, o.text, o.type, o.key, o.metadata)
-                IS NOT DISTINCT FROM (m.user_id, m.agent_id, m.project_id, m.visibility, m.text, m.type, m.key, m.metadata)
+            AND (o.user_id, o.agent_id, o.project_id, o.visibility, o.audience, o.text, o.type, o.key, o.metadata)
+                IS NOT DISTINCT FROM (m.user_id, m.agent_id, m.project_id, m.visibility, m.audience, m.text, m.type, m.key, m.metadata)
+            -- A note that is said again in front of a newcomer is new to them.
+            AND (m.visibility <> 'chat' OR o.period = m.period OR o.space = ANY (_readable()))
             AND o.tags @> m.tags AND o.tags <@ m.tags
             AND o.derived_from @> m.derived_from AND o.derived_from <@ m.derived_from
             AND (o.status, o.rationale, o.options) IS NOT DISTINCT FROM (m.status, m.rationale, m.options)
@@ -178,6 +186,9 @@ CREATE OR REPLACE FUNCTION _assign_space(m memories) RETURNS memories LANGUAGE p
 DECLARE
     refusal text;
 BEGIN
+    IF m.visibility = 'chat' AND m.period IS NULL THEN
+        m.period := _current_period(m.tenant, m.chat_id);
+    END IF;
     SELECT * INTO m.space, m.hidden_from, m.lapses_at FROM _placement(m);
     refusal := _write_refusal(m);
     IF refusal IS NOT NULL THEN
@@ -254,6 +265,18 @@ BEGIN
     RETURN _next_version(edited, old, f);
 END $$;
 
+-- Fails if a message is sent again with an audience or tags that it never had. The stored message would keep its own,
+-- and the caller would believe that it had changed.
+CREATE OR REPLACE FUNCTION _check_same_audience(old memories, m memories, d _draft) RETURNS void
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM memories v WHERE v.id = old.id AND v.tenant = old.tenant AND v.tags @> m.tags
+          AND (num_nonnulls(d.visibility, d.audience) = 0 OR (v.visibility, v.audience) IS NOT DISTINCT FROM (m.visibility, m.audience))) THEN
+        PERFORM _fail('Conflict', 'The message with the ref %L is stored with another audience or other tags. Revise it to change them, or use a new ref.', m.ref);
+    END IF;
+END $$;
+
 -- Restarts the time to live of these sessions, which moves the expiry of all their messages.
 CREATE OR REPLACE FUNCTION _keep_alive(tenant_id text, threads bigint[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -305,9 +328,9 @@ BEGIN
     IF jsonb_path_exists(drafts, '$[*].key') THEN
         PERFORM _lock_keys(scope->>'tenant', ARRAY(SELECT i.key FROM unnest(items) i));
     END IF;
-    -- A source may be in any project that the room can read.
+    -- A source may be in any project or chat that the room can read.
     IF jsonb_path_exists(drafts, '$[*].derived_from[*]') THEN
-        scope := scope || '{"projects": "*"}';
+        scope := scope || '{"projects": "*", "chats": "*"}';
     END IF;
     PERFORM _enter(scope);
     a := _current_actor();
@@ -330,13 +353,16 @@ BEGIN
             END IF;
             CONTINUE WHEN skip_reasons[draft_number] IS NOT NULL;
             m := _assign_space(_build_memory(d, a));
-            IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL) THEN
+            IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL OR m.audience IS NOT NULL) THEN
                 PERFORM _enter(scope);  -- The space may be new, and later drafts must see what is in it.
             END IF;
             old := CASE WHEN m.fingerprint IS NOT NULL THEN _find_duplicate(m, d) END;
             IF old.erased_at IS NOT NULL THEN
                 PERFORM _refuse_erased();
-            ELSIF old.text = m.text THEN
+            ELSIF old.kind = 'message' AND num_nonnulls(d.visibility, d.audience, d.tags) > 0 AND NOT drafts->(draft_number - 1) ? 'is_imported' THEN
+                PERFORM _check_same_audience(old, m, d);
+            END IF;
+            IF old.text = m.text THEN
                 m := old;
                 repeats := repeats || m.entry;
             ELSIF old.id IS NOT NULL THEN
@@ -376,4 +402,4 @@ END $$;
 CALL _set_scope_owner('_write');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _create_missing_actors, _check_quota, _is_private_session, _build_memory, _find_duplicate, '
-    '_authorize_change, _assign_space, _store, _next_version, _edit_message, _keep_alive, _read_written');
+    '_authorize_change, _assign_space, _store, _next_version, _edit_message, _check_same_audience, _keep_alive, _read_written');
