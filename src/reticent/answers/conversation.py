@@ -30,7 +30,7 @@ def recent_parts(
     call: Call, session: str | None, settings: PromptSettings, formatter: Formatter, with_window: bool
 ) -> tuple[list[Part], list[Cut]]:
     """Return the parts in the order in which they would be cut, and the messages that the window has no room for."""
-    session_summary, recent = _read_recent(call, session)
+    summaries, recent = _read_recent(call, session)
     parts = []
     for memories in recent:
         parts += formatter.summary("entry" if memories[0].kind == "note" else "session", memories)
@@ -40,11 +40,8 @@ def recent_parts(
     # A caller may have stored the question before asking for its prompt.
     if verbatim and (verbatim[-1].role, verbatim[-1].text) == ("user", formatter.query):
         verbatim.pop()
-    if older and session_summary:
-        older = [
-            session_summary,
-            *(message for message in older if message.valid_from > session_summary.valid_from),
-        ]
+    if older and summaries:
+        older = summaries + [message for message in older if message.valid_from > summaries[-1].valid_from]
     parts += formatter.summary("earlier in this session", older)
     # Someone who is alone in a chat may still read the messages of those who left.
     has_others = any(message.role == "user" and message.user != settings.user for message in verbatim)
@@ -53,12 +50,12 @@ def recent_parts(
     return parts + window_parts, cuts
 
 
-def _read_recent(call: Call, session: str | None) -> tuple[Memory | None, list[list[Memory]]]:
-    """Return the session's own summary, and the latest entries and other sessions, oldest first."""
+def _read_recent(call: Call, session: str | None) -> tuple[list[Memory], list[list[Memory]]]:
+    """Return the session's own summaries, and the latest entries and other sessions, oldest first."""
     rows = call.rows("recent", session=session, limit=_RECENT)
     by_rank = {rank: [Memory(*row[1:]) for row in group] for rank, group in groupby(rows, lambda row: row[0])}
-    summaries = by_rank.pop(0, None)
-    return summaries[0] if summaries else None, [by_rank[rank] for rank in sorted(by_rank, reverse=True)]
+    summaries = by_rank.pop(0, [])
+    return summaries, [by_rank[rank] for rank in sorted(by_rank, reverse=True)]
 
 
 def _split(messages: list[Memory]) -> tuple[list[Memory], list[Memory]]:

@@ -18,13 +18,13 @@ from reticent.core.credentials import Credential
 from reticent.core.escaping import escape_line, escape_list_item, wrap_in_tag
 from reticent.core.fields import make_storable
 from reticent.core.principal import Principal, ScopeFields
-from reticent.db.database import Database
+from reticent.db.database import Database, Json
 from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
 from reticent.jobs.models import Counts
 from reticent.jobs.runs import ALWAYS, JobDefinition, JobRun
-from reticent.memories import storage
 from reticent.memories.drafts import Note
+from reticent.memories.models import Memory
 from reticent.redaction.service import Redaction
 from reticent.settings import Settings
 
@@ -60,7 +60,6 @@ class _QueuedMessage(NamedTuple):
     project: str | None
     chat: str | None
     branch: str | None
-    visibility: str
     space: int
 
 
@@ -108,7 +107,7 @@ class FactExtractor:
             try:
                 counts.update(facts=self._extract_and_store(run, messages), messages=len(messages))
             except (Forbidden, NotFound) as error:
-                # The author has left the chat, or the messages were forgotten meanwhile.
+                # The messages were forgotten meanwhile, or their branch was closed.
                 log.warning(
                     "Facts were extracted from messages, but could not be stored (%s).", type(error).__name__
                 )
@@ -125,7 +124,7 @@ class FactExtractor:
         return dict(counts)
 
     def _extract_and_store(self, run: JobRun, messages: list[_QueuedMessage]) -> int:
-        """The messages share an author and an audience. Their facts are written in that author's scope."""
+        """The messages share an author and an audience. The access log attributes the work to that author."""
         first = messages[0]
         scope = {name: getattr(first, name) for name in ("user", "agent", "project", "chat", "branch")}
         if first.chat:
@@ -136,9 +135,7 @@ class FactExtractor:
             facts = self.extract(first.speaker, [message.text for message in messages], keys)
             if drafts := [_note(fact, messages).draft() for fact in facts]:
                 drafts = self.redaction.apply(run.database, run.tenant, drafts)
-                written = storage.write(run.database, principal, drafts, None)
-                record.add_writes(written.memories)
-                self.embeddings.queue(run.database, run.tenant).release(written.unembedded)
+                record.add_writes([Memory(*row) for row in run.rows("add_facts", drafts=Json(drafts))])
         self.embeddings.embed_pending(run.tenant)
         return len(drafts)
 
@@ -164,7 +161,6 @@ def _note(fact: Fact, messages: list[_QueuedMessage]) -> Note:
             "key": fact.key,
             "type": "fact",
             "source": "extraction",
-            "visibility": messages[0].visibility,
             "valid_from": messages[fact.sources[-1]].at,
             "derived_from": [messages[index].id for index in fact.sources],
         }

@@ -5,7 +5,7 @@ SELECT DISTINCT tenant FROM reticent.unextracted WHERE due_at <= reticent._now()
 UPDATE reticent.unextracted SET due_at = reticent._now() WHERE tenant = %(tenant)s AND failures > 0
 
 -- take_unextracted --
-SELECT entry, id, text, speaker, valid_from, user_id, agent_id, project_id, chat_id, branch, visibility, space
+SELECT entry, id, text, speaker, valid_from, user_id, agent_id, project_id, chat_id, branch, space
 FROM reticent._take_unextracted(%(tenant)s, 20, 8000)
 
 -- fact_keys --
@@ -13,6 +13,9 @@ SELECT key FROM reticent.memories
 WHERE space = %(space)s AND key IS NOT NULL AND source = 'extraction' AND user_id IS NOT DISTINCT FROM %(user)s
   AND replaced_at IS NULL AND hidden_from > reticent._now() AND valid_until IS NULL AND cardinality(derived_from) > 0
 ORDER BY arrived_at DESC LIMIT 100
+
+-- add_facts --
+SELECT {memory} FROM reticent._add_facts(%(tenant)s, %(drafts)s)
 
 -- extracted --
 DELETE FROM reticent.unextracted WHERE entry = ANY (%(entries)s::bigint[])

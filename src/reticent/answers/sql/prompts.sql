@@ -28,14 +28,19 @@ BEGIN
     template_text := (SELECT text FROM templates WHERE tenant = a.tenant AND name = template AND version = template_version);
 END $$;
 
-CREATE OR REPLACE FUNCTION _last_summary(thread_id bigint, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
+-- A session has a summary for each audience and each period of its chat. These are the latest five, oldest first.
+CREATE OR REPLACE FUNCTION _last_summaries(thread_id bigint, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT * FROM memories m WHERE thread = thread_id AND kind = 'summary' AND _is_in_force(m, f)
-    ORDER BY valid_from DESC, arrived_at DESC LIMIT 1;
+    SELECT * FROM (
+        SELECT * FROM (
+            SELECT DISTINCT ON (space) * FROM memories m WHERE thread = thread_id AND kind = 'summary' AND _is_in_force(m, f)
+            ORDER BY space, valid_from DESC, arrived_at DESC) of_each_space
+        ORDER BY valid_from DESC, arrived_at DESC LIMIT 5) latest
+    ORDER BY valid_from, arrived_at;
 END;
 
--- Returns the current session's summary (place 0), then the latest entries and other sessions (1 is the newest).
--- A session is returned as its summary and the last messages after it. Only each space's latest memories are searched.
+-- Returns the current session's summaries (place 0), then the latest entries and other sessions (1 is the newest).
+-- A session is returned as its summaries and the last messages after them. Only each space's latest memories are searched.
 CREATE OR REPLACE FUNCTION _recent(scope jsonb, session_name text, max_items integer) RETURNS TABLE (place bigint, memory _memory_result)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -44,10 +49,10 @@ DECLARE
     f _filter := _parse_filter('{}');
     own_thread bigint := _thread(a.tenant, a.chat_id, a.user_id, session_name);
     unit record;
-    summary memories;
+    summaries memories[];
 BEGIN
     IF session_name IS NOT NULL THEN
-        RETURN QUERY SELECT 0::bigint, _to_result(m, f) FROM _last_summary(own_thread, f) m;
+        RETURN QUERY SELECT 0::bigint, _to_result(m, f) FROM _last_summaries(own_thread, f) m;
     END IF;
     FOR unit IN
         SELECT row_number() OVER (ORDER BY max(valid_from) DESC, max(arrived_at) DESC) AS place, thread, max(entry) AS entry
@@ -64,16 +69,16 @@ BEGIN
             RETURN QUERY SELECT unit.place, _to_result(m, f) FROM memories m WHERE entry = unit.entry;
             CONTINUE;
         END IF;
-        SELECT * INTO summary FROM _last_summary(unit.thread, f);
-        RETURN QUERY SELECT unit.place, _to_result(summary, f) WHERE summary.id IS NOT NULL;
+        summaries := ARRAY(SELECT m FROM _last_summaries(unit.thread, f) m);
+        RETURN QUERY SELECT unit.place, _to_result(m, f) FROM unnest(summaries) m;
         RETURN QUERY SELECT unit.place, _to_result(last.m, f) FROM (
             SELECT m FROM memories m
             WHERE thread = unit.thread AND kind = 'message' AND role IN ('user', 'assistant') AND _is_in_force(m, f)
-              AND valid_from > coalesce(summary.valid_from, '-infinity')
+              AND valid_from > coalesce((summaries[cardinality(summaries)]).valid_from, '-infinity')
             ORDER BY valid_from DESC, arrived_at DESC LIMIT 30) last
         ORDER BY (last.m).valid_from, (last.m).arrived_at;
     END LOOP;
 END $$;
 CALL _set_scope_owner('_recent');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summary');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summaries');

@@ -6,13 +6,14 @@ CREATE POLICY reading ON reviews FOR SELECT USING (
     AND NOT EXISTS (SELECT FROM unnest(memory_ids) memory_id WHERE NOT _is_readable(memory_id)));
 CREATE POLICY judging ON reviews FOR UPDATE USING (tenant = (SELECT (_current_actor()).tenant));
 
--- Whether the text of any of a review's notes has changed since the review was opened.
+-- Whether the text of any of a review's notes has changed since the review was opened, or a pattern's note has left the team.
 CREATE OR REPLACE FUNCTION _is_outdated(r reviews) RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
 RETURN EXISTS (
     SELECT FROM memories latest
-    WHERE id = ANY (r.memory_ids) AND tenant = r.tenant AND replaced_at IS NULL AND recorded_at > r.created_at AND text <> (
-        SELECT text FROM memories flagged WHERE (flagged.id, flagged.tenant) = (latest.id, latest.tenant) AND flagged.recorded_at <= r.created_at
-        ORDER BY version DESC LIMIT 1));
+    WHERE id = ANY (r.memory_ids) AND tenant = r.tenant AND replaced_at IS NULL AND (
+        r.kind = 'pattern' AND visibility NOT IN ('team', 'public') OR recorded_at > r.created_at AND text <> (
+            SELECT text FROM memories flagged WHERE (flagged.id, flagged.tenant) = (latest.id, latest.tenant) AND flagged.recorded_at <= r.created_at
+            ORDER BY version DESC LIMIT 1)));
 
 -- Opens a review of these notes, unless they had one with the same texts. For a merge, it also ends the second note in favour of the first.
 CREATE OR REPLACE FUNCTION _open_review(tenant_id text, review_kind text, versions bigint[]) RETURNS boolean
@@ -131,7 +132,7 @@ BEGIN
         other := _authorize_change((array_remove(r.memory_ids, coalesce(kept_id, r.memory_ids[1])))[1], f);
     END IF;
     IF approving AND _is_outdated(r) THEN
-        PERFORM _fail('Conflict', 'One of these notes was rewritten after this review was made, so nothing was changed. Reject the review. If the notes still belong together, they are flagged again.');
+        PERFORM _fail('Conflict', 'One of these notes was rewritten after this review was made, or has fewer readers now, so nothing was changed. Reject the review. If the notes still belong together, they are flagged again.');
     END IF;
     UPDATE reviews SET status = CASE WHEN approving THEN 'approved' ELSE 'rejected' END WHERE id = review_id;
 

@@ -104,8 +104,9 @@ BEGIN
     RETURN cardinality(ids);
 END $$;
 
--- The sessions that need a summary, with one row for each audience. A session needs one after 30 days without a
--- message. One that has been running for over a week needs a new one for every 50 messages.
+-- The sessions that need a summary, with one row for each audience and each period of a chat. A session needs one after
+-- 30 days without a message. One that has been running for over a week needs a new one for every 50 messages, and a
+-- last one for each period that has ended.
 CREATE OR REPLACE FUNCTION _sessions_to_summarise(tenant_id text) RETURNS TABLE (thread bigint, space bigint, is_running boolean)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -114,19 +115,30 @@ BEGIN ATOMIC
                max(recorded_at) FILTER (WHERE kind = 'message') AS written_at,
                max(recorded_at) FILTER (WHERE kind = 'summary') AS summarised_at,
                min(valid_from) AS began_at, max((metadata->'messages')::bigint) FILTER (WHERE kind = 'summary' AND version = 1) AS covered,
-               max(max(valid_from) FILTER (WHERE kind = 'message')) OVER (PARTITION BY m.thread) AS said_at
+               max(max(valid_from) FILTER (WHERE kind = 'message')) OVER (PARTITION BY m.thread) AS said_at,
+               bool_or(CASE WHEN visibility = 'chat' THEN period < _current_period(tenant_id, chat_id) ELSE false END) AS has_ended
         FROM _latest_in(tenant_id) m
         WHERE session IS NOT NULL AND branch IS NULL AND (kind = 'summary' OR role IN ('user', 'assistant'))
           AND NOT EXISTS (SELECT FROM agents WHERE tenant = tenant_id AND id = m.agent_id AND NOT memory)
         GROUP BY m.thread, m.space)
-    SELECT parts.thread, parts.space, is_running FROM parts, LATERAL (SELECT said_at >= _now() - interval '720 hours') state (is_running)
+    SELECT parts.thread, parts.space, is_running AND NOT has_ended FROM parts, LATERAL (SELECT said_at >= _now() - interval '720 hours') state (is_running)
     WHERE messages > 1 AND (summarised_at >= written_at) IS NOT TRUE
-      AND (NOT is_running OR said_at - began_at > interval '168 hours' AND messages >= coalesce(covered, 0) + 50)
+      AND (NOT is_running OR said_at - began_at > interval '168 hours' AND (has_ended OR messages >= coalesce(covered, 0) + 50))
       -- Someone who forgot a summary does not want it back.
       AND NOT EXISTS (SELECT FROM memories m WHERE (m.thread, m.space) = (parts.thread, parts.space)
                       AND kind = 'summary' AND forgotten_at IS NOT NULL)
       AND NOT EXISTS (SELECT FROM declined_summaries d WHERE (d.thread, d.space) = (parts.thread, parts.space));
 END;
+
+-- Gives a summary or a fact exactly the readers of its source, so that the two share a space.
+CREATE OR REPLACE FUNCTION _with_readers_of(m memories, source memories) RETURNS memories LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    m.visibility := source.visibility;
+    m.audience := source.audience;
+    m.period := source.period;
+    m.tags := ARRAY(SELECT tag FROM unnest(source.tags) tag WHERE _tag_key(tag) = ANY (_restricted_tags(source.space)));
+    RETURN m;
+END $$;
 
 -- Stores a summary of these messages, in place of their session's last one. It has the same audience as the messages.
 CREATE OR REPLACE FUNCTION _add_summary(tenant_id text, sources uuid[], content text, facts jsonb) RETURNS boolean
@@ -149,11 +161,12 @@ BEGIN
           AND replaced_at IS NULL AND erased_at IS NULL AND _legal_hold_on(old) IS NULL AND _derived_from(tenant_id, ARRAY[id]) = '{}'));
     m := jsonb_populate_record(m, jsonb_build_object(
         'entry', nextval('entry_numbers'), 'id', gen_random_uuid(), 'version', 1, 'is_cold', false, 'kind', 'summary',
-        'tenant', tenant_id, 'thread', last.thread, 'session', last.session, 'visibility', last.visibility,
-        'user_id', CASE WHEN last.visibility = 'private' THEN last.user_id END, 'agent_id', last.agent_id,
-        'project_id', last.project_id, 'chat_id', last.chat_id, 'confidence', 0.95, 'tags', '[]'::jsonb,
+        'tenant', tenant_id, 'thread', last.thread, 'session', last.session,
+        'user_id', CASE WHEN last.visibility IN ('private', 'shared') THEN last.user_id END, 'agent_id', last.agent_id,
+        'project_id', last.project_id, 'chat_id', last.chat_id, 'confidence', 0.95,
         'metadata', facts - 'read_at', 'text', content, 'derived_from', sources, 'valid_from', last.valid_from,
         'recorded_at', _now(), 'arrived_at', clock_timestamp()));
+    m := _with_readers_of(m, last);
     SELECT * INTO m.space, m.hidden_from, m.lapses_at FROM _placement(m);
     PERFORM _store(m, false, 'created', NULL, NULL);
     PERFORM _reindex(tenant_id, ARRAY[m.id], _now());
