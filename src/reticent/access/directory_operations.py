@@ -1,6 +1,7 @@
 """Operations on users, agents, projects, groups, chats and tags."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -23,6 +24,7 @@ from reticent.access.models import (
     UserFields,
     changes,
 )
+from reticent.access.new_users import log_new_users, new_user_warnings
 from reticent.core.call import Call
 from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.fields import Flag, Id, Sources
@@ -184,7 +186,7 @@ def put_project(call: Call, request: PutProjectRequest, redaction: "Redaction") 
 
 @_edit("PUT /projects/{id}/members/{user}", logged_as="projects.add")
 def add_member(call: Call, request: MemberRequest) -> Project:
-    return _transact(
+    return _transact_with_warnings(
         call, Project, request, lambda directory: directory.add_member(Project, request.id, request.user)
     )
 
@@ -229,7 +231,7 @@ def put_group(call: Call, request: PutGroupRequest, redaction: "Redaction") -> G
 
 @_edit("PUT /groups/{id}/members/{user}", logged_as="groups.add")
 def add_group_member(call: Call, request: MemberRequest) -> Group:
-    return _transact(
+    return _transact_with_warnings(
         call, Group, request, lambda directory: directory.add_member(Group, request.id, request.user)
     )
 
@@ -260,7 +262,7 @@ def put_chat(call: Call, request: PutChatRequest, redaction: "Redaction") -> Cha
 
 @_edit("PUT /chats/{id}/participants/{user}", logged_as="chats.add")
 def add_participant(call: Call, request: AddParticipantRequest) -> Chat:
-    return _transact(
+    return _transact_with_warnings(
         call,
         Chat,
         request,
@@ -300,7 +302,27 @@ def _get_record(call: Call, kind: type[R], request: OneRecord) -> R:
 
 def _put_record(call: Call, kind: type[R], request: OneRecord) -> R:
     fields = {name: value for name, value in changes(kind, request).items() if name != "id"}
-    return _transact(call, kind, request, lambda directory: directory.put(kind, request.id, fields))
+    return _transact_with_warnings(
+        call, kind, request, lambda directory: directory.put(kind, request.id, fields)
+    )
+
+
+def _transact_with_warnings(
+    call: Call, kind: type[R], request: OneRecord, work: Callable[[Directory], R]
+) -> R:
+    """Run a change that may create users, and report them in its result."""
+    warnings, record = _transact(
+        call,
+        kind,
+        request,
+        lambda directory: (new_user_warnings(directory, kind, request.set_fields()), work(directory)),
+    )
+    log_new_users(call, warnings)
+    return (
+        replace(record, warnings=warnings)
+        if warnings and isinstance(record, Project | Group | Chat)
+        else record
+    )
 
 
 def _transact(

@@ -1,6 +1,9 @@
-"""Users, agents, projects, groups, chats and tags: what is stored of each, and what `put` may change."""
+"""Users, agents, projects, groups, chats and tags: what is stored of each, and what `put` may change.
 
-from dataclasses import dataclass, fields
+`warnings` are not stored. The result of `put` or `add` has one for each person whom it created as a client.
+"""
+
+from dataclasses import dataclass, field, fields
 from types import NoneType
 from typing import Annotated, Any, get_args
 
@@ -95,6 +98,7 @@ class Project:
     name: str | None
     retention_tier: RetentionTier | None
     members: list[str]
+    warnings: list[str] = field(default_factory=list, compare=False)
 
 
 class ProjectFields(Input):
@@ -113,6 +117,7 @@ class Group:
     id: str
     name: str | None
     members: list[str]
+    warnings: list[str] = field(default_factory=list, compare=False)
 
 
 class GroupFields(Input):
@@ -128,6 +133,7 @@ class Chat:
     strangers: bool
     participants: list[str]
     history: ChatHistory = "from_join"
+    warnings: list[str] = field(default_factory=list, compare=False)
 
 
 class ChatFields(Input):
@@ -180,7 +186,7 @@ def members_of(record: Record) -> list[str]:
 
 def changes(kind: type, request: Input) -> dict[str, Any]:
     """Return what a `put` sets. None clears a field that can be empty, and leaves any other as it is."""
-    can_be_empty = {field.name for field in fields(kind) if NoneType in get_args(field.type)}
+    can_be_empty = {column.name for column in fields(kind) if NoneType in get_args(column.type)}
     return {
         name: value
         for name, value in request.set_fields().items()

@@ -7,6 +7,25 @@ SELECT reticent._user_named(%(tenant)s, %(name)s)
 -- users_named --
 SELECT DISTINCT reticent._user_named(%(tenant)s, unnest(%(names)s::text[]))
 
+-- unknown_users --
+SELECT name FROM unnest(%(names)s::text[]) WITH ORDINALITY given (name, place), reticent._user_named(%(tenant)s, name) person
+WHERE CASE WHEN %(project)s::text IS NULL THEN NOT EXISTS (SELECT FROM reticent.users WHERE tenant = %(tenant)s AND id = person)
+    ELSE NOT EXISTS (SELECT FROM reticent.members WHERE (tenant, project_id, user_id) = (%(tenant)s, %(project)s, person))
+     AND NOT EXISTS (SELECT FROM reticent.participants p JOIN reticent.chats c ON (c.tenant, c.id) = (p.tenant, p.chat_id)
+                     WHERE (p.tenant, c.project_id, p.user_id) = (%(tenant)s, %(project)s, person)) END
+GROUP BY name ORDER BY min(place)
+
+-- similar_users --
+-- A cheap first filter. Staff come first, since a client in their place withholds the most.
+SELECT name FROM (
+    SELECT id AS name, id, role FROM reticent.users WHERE tenant = %(tenant)s
+    UNION ALL
+    SELECT alias, id, role FROM reticent.aliases a JOIN reticent.users u ON (u.tenant, u.id) = (a.tenant, a.user_id)
+    WHERE a.tenant = %(tenant)s AND %(project)s::text IS NULL) known, lower(btrim(%(name)s)) typed
+WHERE abs(length(name) - length(typed)) <= 3 AND (%(project)s::text IS NULL OR EXISTS (
+    SELECT FROM reticent.members WHERE (tenant, project_id, user_id) = (%(tenant)s, %(project)s, known.id)))
+ORDER BY lower(name) <> typed, role = 'client', name COLLATE "C" LIMIT 1000
+
 -- lock_tenant --
 SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
 

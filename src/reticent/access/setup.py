@@ -1,5 +1,6 @@
 """The operation `apply`, which makes the directory and the keys match a declared setup, in one transaction."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -8,6 +9,7 @@ from reticent.access.directory import Directory, noun_of
 from reticent.access.key_models import KeyFields
 from reticent.access.keyring import Keyring
 from reticent.access.models import Agent, Chat, Group, Project, Tag, User, changes
+from reticent.access.new_users import log_new_users, new_user_warnings
 from reticent.access.setup_models import Applied, Setup
 from reticent.core.call import Call
 from reticent.core.caller import REPLAY_AS_DRY_RUN
@@ -29,10 +31,13 @@ class ApplyRequest(Input):
 
 @operation("POST /apply", right="admin", scoped=False, replay=REPLAY_AS_DRY_RUN)
 def apply(call: Call, request: ApplyRequest) -> list[Applied]:
-    return call.database.transact(
+    applied = call.database.transact(
         lambda connection: _apply(connection, call.credential, request.setup, request.dry_run),
         dry_run=request.dry_run,
     )
+    if not request.dry_run:
+        log_new_users(call, [warning for record in applied for warning in record.warnings])
+    return applied
 
 
 def _apply(connection: Connection, credential: Credential, setup: Setup, dry_run: bool) -> list[Applied]:
@@ -43,8 +48,10 @@ def _apply(connection: Connection, credential: Credential, setup: Setup, dry_run
         for kind in _KINDS:
             noun = noun_of(kind)
             for id, fields in getattr(setup, f"{noun}s").items():
-                before = directory.find(kind, id)
-                applied.append(_compare(noun, id, before, directory.put(kind, id, changes(kind, fields))))
+                before, changed = directory.find(kind, id), changes(kind, fields)
+                warnings = new_user_warnings(directory, kind, changed)
+                outcome = _compare(noun, id, before, directory.put(kind, id, changed))
+                applied.append(replace(outcome, warnings=warnings))
         noun = "key"
         for id, fields in setup.keys.items():  # noqa: B007 - the error names it
             applied.append(_apply_key(keyring, fields, dry_run))

@@ -72,3 +72,4 @@ class Applied:
     action: Literal["created", "changed", "unchanged"]
     fields: list[str]
     secret: str | None = field(default=None, repr=False)
+    warnings: list[str] = field(default_factory=list, compare=False)
