@@ -23,6 +23,9 @@ def mcp(
         option("Act with this key's rights and bindings, in place of RETICENT_KEY.", metavar="KEY"),
     ] = None,
     read_only: Annotated[bool, option("Offer only the tools that read.", "--read-only")] = False,
+    allow_sharing: Annotated[
+        bool, option("Let the model give a new note an audience.", "--allow-sharing")
+    ] = False,
 ) -> None:
     """Serve memory as MCP tools on stdin and stdout, in the scope of these flags."""
     from reticent.mcp import stdio
@@ -31,4 +34,11 @@ def mcp(
 
     with create_unopened("mcp", {"tenant": flags.tenant}) as store, traces.export_spans():
         logs.to_stderr(application_of(store).settings.log_level)
-        stdio.serve(store, flags.scope_arguments(), key=key, tenant=flags.tenant, read_only=read_only)
+        stdio.serve(
+            store,
+            flags.scope_arguments(),
+            key=key,
+            tenant=flags.tenant,
+            read_only=read_only,
+            allow_sharing=allow_sharing,
+        )

@@ -22,13 +22,19 @@ class _Route(GuardedRoute):
         return request
 
 
+class _Options(ScopedRequest):
+    allow_sharing: bool = False
+
+
 router = APIRouter(route_class=_Route, include_in_schema=False)
 
 
 # Clients try GET for a stream and DELETE to end a session. The SDK answers that neither is supported.
 @router.api_route("/mcp", methods=["POST", "GET", "DELETE"])
-async def mcp(request: Request, store: Store, scope: InQuery[ScopedRequest]) -> Response:
-    fields = scope.scope_arguments(store)
+async def mcp(request: Request, store: Store, options: InQuery[_Options]) -> Response:
+    fields = options.scope_arguments(store)
     # A bad scope fails the handshake, where whoever set up the client will see it.
     store.scope(**fields)
-    return await streamable.handle_request(request, with_caller(store, interface="mcp"), fields)
+    return await streamable.handle_request(
+        request, with_caller(store, interface="mcp"), fields, allow_sharing=options.allow_sharing
+    )

@@ -7,6 +7,7 @@ from pydantic import Field
 from reticent.answers.models import Preset
 from reticent.core.fields import (
     Amount,
+    Audience,
     Count,
     Fraction,
     Id,
@@ -39,15 +40,21 @@ class Arguments(Input):
         schema = cls.model_json_schema()
         return {
             "type": "object",
-            "properties": {name: _simplify(field) for name, field in schema["properties"].items()},
+            "properties": {
+                name: _simplify(field, schema.get("$defs", {}))
+                for name, field in schema["properties"].items()
+            },
             "required": schema["required"],
             "additionalProperties": False,
         }
 
 
-def _simplify(field: dict[str, Any]) -> dict[str, Any]:
+def _simplify(field: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     """Drop titles and null unions, which cost tokens, and the format date-time, which would reject a plain date."""
     merged = {**field.get("anyOf", [{}])[0], **field}
+    # Some clients cannot follow a reference.
+    if reference := merged.pop("$ref", None):
+        merged = definitions[reference.rpartition("/")[2]] | merged
     return {
         name: value for name, value in merged.items() if name not in ("anyOf", "title", "default", "format")
     }
@@ -79,6 +86,12 @@ class Remember(_Decision):
     )
 
 
+class RememberAndShare(Remember):
+    audience: Audience | None = _optional(
+        "Only if the user asks to share it: the ids of the users and groups who may read it, and whether all staff may."
+    )
+
+
 class Revise(OneMemory, _Decision):
     text: Text | None = _optional("The whole new text.")
     valid_from: Time | None = _optional("When the change became true (ISO 8601); by default now.")
@@ -87,7 +100,20 @@ class Revise(OneMemory, _Decision):
     expected_version: Amount | None = _optional("Refuse the change unless the memory is at this version.")
 
 
-class _Search(Arguments):
+class _InChats(Arguments):
+    chats: list[Id] | None = _optional(
+        'Also look in these other chats, or with ["*"] in all that everyone present is in.'
+    )
+
+    def without_nulls(self) -> dict[str, Any]:
+        return super().without_nulls() | ({"chats": "*"} if "*" in (self.chats or ()) else {})
+
+
+class History(_InChats, OneMemory):
+    pass
+
+
+class _Search(_InChats):
     query: QueryText = Field(description="A question or a topic, in plain words.")
     types: list[Label] | None = _optional("Keep any of these types.")
     kinds: list[Kind] | None = _optional("Keep any of these kinds. A chunk is part of a document.")

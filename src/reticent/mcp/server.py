@@ -11,7 +11,7 @@ from reticent.core.caller import caller_of, local_transport
 from reticent.core.extras import needs_extra
 from reticent.core.validation import unknown_name
 from reticent.errors import InvalidInput, ReticentError, public_name
-from reticent.mcp.tools import TOOLS
+from reticent.mcp.tools import SHARING_TOOLS, TOOLS, Tool
 from reticent.store import Reticent
 
 with needs_extra("mcp", "The MCP server"):
@@ -29,8 +29,11 @@ _INSTRUCTIONS = (
 )
 
 
-def create_server(authenticate: Callable[[], Reticent], scope: Mapping[str, Any]) -> Server[Any]:
+def create_server(
+    authenticate: Callable[[], Reticent], scope: Mapping[str, Any], *, allow_sharing: bool = False
+) -> Server[Any]:
     """`authenticate` is called for each request, and returns the store with the caller's current credential."""
+    tools = SHARING_TOOLS if allow_sharing else TOOLS
 
     # The SDK's MCPServer would ignore unknown arguments, and list the same tools for every key.
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
@@ -39,13 +42,13 @@ def create_server(authenticate: Callable[[], Reticent], scope: Mapping[str, Any]
         except ReticentError as error:
             raise MCPError(types.INVALID_REQUEST, _error_text(error)) from None
         return types.ListToolsResult(
-            tools=[_definition(name) for name, tool in TOOLS.items() if rights.issuperset(tool.rights)]
+            tools=[_definition(tool) for tool in tools.values() if rights.issuperset(tool.rights)]
         )
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             result = await to_thread.run_sync(
-                lambda: _run_tool(authenticate(), scope, params.name, params.arguments)
+                lambda: _run_tool(authenticate(), scope, tools, params.name, params.arguments)
             )
         except ReticentError as error:
             return _error_result(_error_text(error))
@@ -63,7 +66,7 @@ def create_server(authenticate: Callable[[], Reticent], scope: Mapping[str, Any]
         version=_VERSION,
         title="Reticent",
         instructions=_INSTRUCTIONS,
-        get_tool_input_schema=lambda name: _definition(name).input_schema if name in TOOLS else None,
+        get_tool_input_schema=lambda name: _definition(tools[name]).input_schema if name in tools else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -73,10 +76,14 @@ def create_server(authenticate: Callable[[], Reticent], scope: Mapping[str, Any]
 
 
 def _run_tool(
-    store: Reticent, fields: Mapping[str, Any], name: str, arguments: dict[str, Any] | None
+    store: Reticent,
+    fields: Mapping[str, Any],
+    tools: Mapping[str, Tool],
+    name: str,
+    arguments: dict[str, Any] | None,
 ) -> dict[str, Any]:
-    if (tool := TOOLS.get(name)) is None:
-        raise InvalidInput(f"The call {unknown_name('tool', name, TOOLS)}")
+    if (tool := tools.get(name)) is None:
+        raise InvalidInput(f"The call {unknown_name('tool', name, tools)}")
     scope = store.scope(**fields)
     try:
         for right in tool.rights:
@@ -89,10 +96,9 @@ def _run_tool(
 
 
 @cache
-def _definition(name: str) -> types.Tool:
-    tool = TOOLS[name]
+def _definition(tool: Tool) -> types.Tool:
     return types.Tool(
-        name=name,
+        name=tool.name,
         title=tool.title,
         description=tool.description,
         input_schema=tool.takes.input_schema(),

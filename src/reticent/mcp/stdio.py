@@ -49,7 +49,13 @@ def _read_only(store: Reticent) -> Reticent:
 
 
 def serve(
-    store: Reticent, scope: Mapping[str, Any], *, key: str | None, tenant: str | None, read_only: bool
+    store: Reticent,
+    scope: Mapping[str, Any],
+    *,
+    key: str | None,
+    tenant: str | None,
+    read_only: bool,
+    allow_sharing: bool,
 ) -> None:
     """Serve until stdin ends."""
     from anyio import wrap_file
@@ -67,7 +73,7 @@ def serve(
         return _read_only(view) if read_only else view
 
     async def run() -> None:
-        server = create_server(authenticate, scope)
+        server = create_server(authenticate, scope, allow_sharing=allow_sharing)
         async with stdio_server(wrap_file(_detach_stdin())) as (incoming, outgoing):
             # The SDK redirects the descriptor, but Python's buffered output would still reach the client at exit.
             with redirect_stdout(sys.stderr):

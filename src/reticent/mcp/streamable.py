@@ -17,7 +17,9 @@ with needs_extra("mcp", "The MCP server"):
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 
-async def handle_request(request: Request, store: Reticent, scope: Mapping[str, Any]) -> Response:
+async def handle_request(
+    request: Request, store: Reticent, scope: Mapping[str, Any], *, allow_sharing: bool
+) -> Response:
     """The caller has checked the credential and the Origin."""
     # The SDK's parser rejects lone surrogates. Going through Latin-1 leaves all other bytes unchanged.
     body = without_lone_surrogates((await request.body()).decode("latin-1")).encode("latin-1")
@@ -32,7 +34,7 @@ async def handle_request(request: Request, store: Reticent, scope: Mapping[str, 
 
     # A server for each request cannot mix up two callers, and needs no lifespan in the application.
     transport = StreamableHTTPSessionManager(
-        create_server(lambda: store, scope),
+        create_server(lambda: store, scope, allow_sharing=allow_sharing),
         stateless=True,
         json_response=True,
         max_request_body_size=limits.HTTP_BODY_BYTES,

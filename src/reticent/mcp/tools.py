@@ -1,7 +1,7 @@
 """The MCP tools: each one's description, arguments and required rights, and the operation that it calls."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reticent.core.client import invoke
@@ -83,7 +83,7 @@ _ALL = (
         "Show a memory's versions",
         "List the versions of one memory, oldest first, with when each became true (`valid_from`) and when "
         "it was learnt (`recorded_at`).",
-        arguments.OneMemory,
+        arguments.History,
         lambda scope, fields: results.versions(scope.history(**fields)),
     ),
     Tool(
@@ -96,3 +96,5 @@ _ALL = (
     ),
 )
 TOOLS = {tool.name: tool for tool in _ALL}
+# Text that a model has read can tell it whom to share with, so only whoever sets up the server can allow that.
+SHARING_TOOLS = TOOLS | {"remember": replace(TOOLS["remember"], takes=arguments.RememberAndShare)}
