@@ -61,6 +61,7 @@ _GROUPS = (
     directory.users,
     directory.agents,
     directory.projects,
+    directory.groups,
     directory.chats,
     directory.tags,
     prompts.templates,

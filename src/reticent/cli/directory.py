@@ -1,5 +1,6 @@
-"""Commands for users, agents, projects, chats and tags."""
+"""Commands for users, agents, projects, groups, chats and tags."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,19 @@ from reticent.cli.commands import Group, Invocation
 from reticent.core.operations import Operation
 
 
+def _take_warnings(record: Any) -> Any:
+    """Print a record's warnings to standard error, and return the record without them."""
+    if not getattr(record, "warnings", None):
+        return record
+    for warning in record.warnings:
+        output.note(f"Warning: {output.escape(warning)}")
+    return replace(record, warnings=[])
+
+
+def _show_changed(record: Any) -> None:
+    output.show(_take_warnings(record))
+
+
 def _record_group(
     name: str, description: str, list_all: Operation[Any], get: Operation[Any], put: Operation[Any]
 ) -> Group:
@@ -23,7 +37,9 @@ def _record_group(
     )
     group.add("list", list_all, summary=f"List all {name}.")
     group.add("get", get, "id", summary=f"Show one {singular}.")
-    group.add("put", put, "id", summary=f"Create or change one {singular}.", clearable=True)
+    group.add(
+        "put", put, "id", summary=f"Create or change one {singular}.", layout=_show_changed, clearable=True
+    )
     return group
 
 
@@ -43,8 +59,9 @@ def apply(
     invocation: Invocation[list[Applied]],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="YAML or JSON.")],
 ) -> None:
-    """Set users, agents, projects, chats, tags and keys from a file, all or none. It is safe to repeat."""
-    invocation.show(invocation.run(setup=setup_file.read(file)))
+    """Set users, agents, projects, groups, chats, tags and keys from a file, all or none. It is safe to repeat."""
+    applied = invocation.run(setup=setup_file.read(file))
+    invocation.show(applied, lambda records: output.show(list(map(_take_warnings, records))))
     if invocation.arguments.get("dry_run"):
         output.note("This was a dry run. Nothing was changed.")
 
@@ -88,7 +105,7 @@ projects = _record_group(
     directory_ops.get_project,
     directory_ops.put_project,
 )
-projects.add("add", directory_ops.add_member, "id", "user", summary="Add a member.")
+projects.add("add", directory_ops.add_member, "id", "user", summary="Add a member.", layout=_show_changed)
 projects.add("remove", directory_ops.remove_member, "id", "user", summary="Remove a member.")
 projects.add(
     "move",
@@ -99,6 +116,16 @@ projects.add(
     layout=_show_move,
 )
 
+groups = _record_group(
+    "groups",
+    "People whom an audience can name together.",
+    directory_ops.list_groups,
+    directory_ops.get_group,
+    directory_ops.put_group,
+)
+groups.add("add", directory_ops.add_group_member, "id", "user", summary="Add a member.", layout=_show_changed)
+groups.add("remove", directory_ops.remove_group_member, "id", "user", summary="Remove a member.")
+
 chats = _record_group(
     "chats",
     "Rooms, and who is in them.",
@@ -106,7 +133,14 @@ chats = _record_group(
     directory_ops.get_chat,
     directory_ops.put_chat,
 )
-chats.add("add", directory_ops.add_participant, "id", "user", summary="Add a participant.")
+chats.add(
+    "add",
+    directory_ops.add_participant,
+    "id",
+    "user",
+    summary="Add a participant. With --history, also show them what was stored before they joined.",
+    layout=_show_changed,
+)
 chats.add("remove", directory_ops.remove_participant, "id", "user", summary="Remove a participant.")
 
 tags = _record_group(

@@ -21,7 +21,7 @@ from reticent.search.hits import Hits
 commands = Group()
 
 _SKIP_REASONS = {"policy": "the policy declined", "memory_off": "the agent's memory is off"}
-_HISTORY_COLUMNS = ("version", "recorded_at", "valid_from", "valid_until", "visibility", "text")
+_HISTORY_COLUMNS = ("version", "recorded_at", "valid_from", "valid_until", "visibility", "audience", "text")
 
 
 def _show_version(memory: Memory) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from reticent.cli.audiences import format_audience
 from reticent.core.paging import Page
 from reticent.memories.citation import citation
 from reticent.memories.models import Memory
@@ -103,7 +104,7 @@ def show_memory(memory: Memory, prefix: str = "") -> None:
     facts = (
         memory.id,
         period,
-        memory.visibility,
+        f"shared with {format_audience(memory.audience)}" if memory.audience else memory.visibility,
         memory.project,
         memory.type,
         memory.status,
@@ -144,7 +145,10 @@ def _fields(record: Any) -> dict[str, Any]:
     """A number or a text has none."""
     if not dataclasses.is_dataclass(record):
         return dict(record) if isinstance(record, dict | BaseModel) else {}
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    fields = {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    if fields.get("audience"):
+        fields["audience"] = format_audience(fields["audience"])
+    return fields
 
 
 def _cell(value: object) -> str:

@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
+from reticent.cli import audiences
 from reticent.cli.times import parse_time
 from reticent.core import limits
 from reticent.core.operations import Operation
@@ -22,7 +23,7 @@ from reticent.core.validation import parse_json
 # In any other field, "friday" is the last Friday.
 _FUTURE_TIMES = ("valid_until", "expires_at")
 # A list's flag is singular, as --tag is, except for these.
-_PLURAL_FLAGS = ("projects", "rights", "supersedes")
+_PLURAL_FLAGS = ("projects", "chats", "rights", "supersedes")
 
 Kind = Literal["flag", "integer", "number", "time", "text", "json"]
 _KINDS: dict[object, Kind] = {bool: "flag", int: "integer", float: "number", datetime: "time", str: "text"}
@@ -87,7 +88,7 @@ class FieldParameter:
             return self._cleared_value()
         if not self.is_repeatable:
             return self._parse_item(value)
-        if self.name == "projects" and value == ["*"]:
+        if self.name in ("projects", "chats") and value == ["*"]:
             return "*"
         if self._takes_commas:
             return [item.strip() for items in value for item in items.split(",")]
@@ -150,6 +151,15 @@ class FieldParameter:
         return " ".join(filter(None, sentences))
 
 
+class _AudienceParameter(FieldParameter):
+    def declaration(self) -> inspect.Parameter:
+        source = typer.Option(self.label, metavar="WHO", help=audiences.HELP, show_default=False)
+        return super().declaration().replace(annotation=Annotated[list[str] | None, source])
+
+    def parse(self, value: Any) -> Any:
+        return audiences.parse_audience(value)
+
+
 def field_parameters(
     operation: Operation[Any],
     positional: Sequence[str],
@@ -164,7 +174,7 @@ def field_parameters(
     if isinstance(clearable, bool):
         clearable = flags if clearable else ()
     return [
-        FieldParameter(
+        (_AudienceParameter if name == "audience" else FieldParameter)(
             operation, name, fields[name], name in positional, spellings.get(name), name in clearable
         )
         for name in (*positional, *flags)

@@ -26,7 +26,7 @@ for _tag, _pattern in {"bool": "true|True|TRUE|false|False|FALSE", "null": "~|nu
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
-def read(path: Path, expected: str = "users, agents, projects, chats, tags or keys") -> Any:
+def read(path: Path, expected: str = "users, agents, projects, groups, chats, tags or keys") -> Any:
     try:
         content = "".join(read_lines(io.BytesIO(path.read_bytes()), str(path)))
         try:
