@@ -31,7 +31,8 @@ def add_form(visit: Visit) -> Response:
 
 @router.post("/add")
 def add(visit: Visit) -> Response:
-    fields: dict[str, Any] = {name: visit.field(name) for name in ("type", "visibility", "valid_from")}
+    fields: dict[str, Any] = {name: visit.field(name) for name in ("type", "valid_from")}
+    fields |= form_options.chosen_readers(visit)
     memory = form_options.chosen_scope(visit).remember(
         visit.required_field("text"), tags=visit.field_list("tags"), **fields
     )
@@ -70,7 +71,8 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
     if not isinstance(uploaded := visit.form.get("file"), UploadFile) or not uploaded.filename:
         raise InvalidInput("No file came with the form. Choose one.")
     file, scope = as_file(uploaded), form_options.chosen_scope(visit)
-    options: dict[str, Any] = {name: visit.field(name) for name in ("name", "visibility", "encoding")}
+    options: dict[str, Any] = {name: visit.field(name) for name in ("name", "encoding")}
+    options |= form_options.chosen_readers(visit)
     options["tags"] = visit.field_list("tags") or None
     bring_back: BringBack | None = "forgotten" if visit.field("bring_back") else None
     is_preview = visit.field("step") != "store"

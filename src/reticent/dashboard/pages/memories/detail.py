@@ -8,6 +8,7 @@ from fastapi import Response
 from reticent.core import limits
 from reticent.dashboard.differences import word_diff
 from reticent.dashboard.guard import Visit, page_router
+from reticent.dashboard.pages.memories import form_options
 from reticent.errors import Conflict, InvalidInput
 from reticent.memories.browsing import Permissions, get_many, get_permissions
 from reticent.memories.models import Memory
@@ -36,8 +37,8 @@ def revise(visit: Visit) -> Response:
     changes: dict[str, Any] = {}
     if (text := visit.required_field("text")) != shown.text.replace("\r\n", "\n").replace("\r", "\n"):
         changes["text"] = text
-    if (visibility := visit.field("visibility") or latest.visibility) != latest.visibility:
-        changes["visibility"] = visibility
+    if _changes_readers(visit, latest):
+        changes |= form_options.chosen_readers(visit)
     if (tags := visit.field_list("tags")) != latest.tags:
         changes["tags"] = tags
     if valid_from := visit.field("valid_from"):
@@ -63,6 +64,12 @@ def rate(visit: Visit) -> Response:
     return visit.redirect(f"Rated. Its confidence is now {rated.confidence:.0%}.", _PATH, id=rated.id)
 
 
+def _changes_readers(visit: Visit, version: Memory) -> bool:
+    visibility = visit.field("visibility")
+    posted = (visibility, form_options.posted_audience(visit))
+    return visibility is not None and posted != (version.visibility, version.audience)
+
+
 def _page(visit: Visit, id: str, draft: str | None = None) -> Response:
     """`draft` is the viewer's unsaved text, after their revision conflicted with someone else's."""
     scope = visit.scope()
@@ -73,6 +80,11 @@ def _page(visit: Visit, id: str, draft: str | None = None) -> Response:
     linked = [end for link in shown_links for end in (link.source, link.target) if end and end != memory.id]
     pairs = list(pairwise([history[0], *history]))[::-1][:limit]
     is_own = memory.user is not None and memory.user == permissions.user
+    visibility, audience = str(history[-1].visibility), history[-1].audience
+    # After a conflict, the form keeps the readers that the viewer had chosen, if they had changed them.
+    edited = [old for old in history if draft is not None and old.version == _number(visit, "version")]
+    if edited and _changes_readers(visit, edited[0]):
+        visibility, audience = visit.required_field("visibility"), form_options.posted_audience(visit)
     return visit.render(
         "memories/one.html",
         200 if draft is None else 409,
@@ -81,6 +93,10 @@ def _page(visit: Visit, id: str, draft: str | None = None) -> Response:
         permissions=permissions,
         draft=draft,
         audiences=_audiences(history[-1], permissions),
+        visibility=visibility,
+        choices=form_options.audience_choices(visit, permissions, audience)
+        if permissions.may_change
+        else None,
         versions=[(old, new, word_diff(old.text, new.text)) for old, new in pairs],
         version_count=len(history),
         sources=sources,
@@ -105,6 +121,7 @@ def _audiences(memory: Memory, viewer: Permissions) -> dict[str, str]:
     options = (
         ("private", "Only me", is_own and memory.user is not None),
         ("chat", "The chat's participants", is_own and memory.chat is not None),
+        ("shared", form_options.SHARED_LABEL, is_own),
         ("team", "Staff", is_staff),
         ("public", "Staff and clients", is_staff),
     )

@@ -1,9 +1,26 @@
 """The projects, chats and audiences that the viewer can choose in a form."""
 
+from dataclasses import dataclass
+from typing import Any
+
+from reticent.core.fields import Audience
 from reticent.dashboard.visit import Visit
 from reticent.errors import InvalidInput
 from reticent.memories.browsing import Permissions, get_permissions
 from reticent.scope import Scope
+
+SHARED_LABEL = "The people and groups that I choose"
+# More users or groups than this are not listed. Their ids can be typed.
+_MAX_CHOICES = 200
+
+
+@dataclass(frozen=True)
+class AudienceChoices:
+    """The checkboxes of an audience. `groups` maps each id to its title."""
+
+    chosen: Audience
+    users: list[str]
+    groups: dict[str, str]
 
 
 def projects(visit: Visit, viewer: Permissions) -> dict[str, str]:
@@ -15,7 +32,7 @@ def projects(visit: Visit, viewer: Permissions) -> dict[str, str]:
     }
 
 
-def destinations(visit: Visit) -> dict[str, dict[str, str]]:
+def destinations(visit: Visit) -> dict[str, Any]:
     """Return the places and the audiences to offer for a new memory."""
     viewer = visit.run(get_permissions)
     places = {} if "project" in visit.credential.bound else {"": "No project or chat"}
@@ -24,9 +41,58 @@ def destinations(visit: Visit) -> dict[str, dict[str, str]]:
         if viewer.user is None or viewer.user in chat.participants:
             places[f"chat:{chat.id}"] = f"Chat: {chat.id}"
     audiences = {"": f"{'Only me' if viewer.user else 'Staff'}, or in a chat its participants"}
+    audiences["shared"] = SHARED_LABEL
     if viewer.role != "client":
         audiences |= {"team": "Staff", "public": "Staff and clients"}
-    return {"places": places or {"": "This key's project"}, "audiences": audiences}
+    return {
+        "places": places or {"": "This key's project"},
+        "audiences": audiences,
+        "choices": audience_choices(visit, viewer, posted_audience(visit)),
+    }
+
+
+def audience_choices(visit: Visit, viewer: Permissions, chosen: Audience | None) -> AudienceChoices:
+    """Offer those whom the credential may see. All who are `chosen` come first, so that saving drops none of them."""
+    store, chosen, is_staff = visit.store, chosen or {}, viewer.role != "client"
+    titles = {group.id: group.name or group.id for group in store.groups}
+    people = {
+        user
+        for chat in store.chats
+        if is_staff or viewer.user in chat.participants
+        for user in chat.participants
+    }
+    if is_staff:
+        people.update(user.id for user in store.users)
+        people.update(
+            user
+            for records in (store.projects, store.groups)
+            for record in records.list()
+            for user in record.members
+        )
+    users = [*chosen.get("users", ()), *sorted(user for user in people if user != viewer.user)[:_MAX_CHOICES]]
+    groups = [*chosen.get("groups", ()), *list(titles)[:_MAX_CHOICES]]
+    return AudienceChoices(chosen, list(dict.fromkeys(users)), {id: titles.get(id, id) for id in groups})
+
+
+def posted_audience(visit: Visit) -> Audience | None:
+    """Return the form's audience in its stored form, or None if another visibility was chosen."""
+    if visit.field("visibility") != "shared":
+        return None
+
+    def ids(name: str) -> list[str]:
+        # A checkbox holds an exact id, which `field_list` would strip.
+        return sorted({*map(str, visit.form.getlist(name)), *visit.field_list(f"other_{name}")})
+
+    return {"users": ids("users"), "groups": ids("groups"), "staff": bool(visit.field("staff"))}
+
+
+def chosen_readers(visit: Visit) -> dict[str, Any]:
+    """Return the arguments that say who may read the memory."""
+    if (audience := posted_audience(visit)) is None:
+        return {"visibility": visit.field("visibility")}
+    if not any(audience.values()):
+        raise InvalidInput("No one was chosen to share it with. Choose a person, a group or all staff.")
+    return {"audience": audience}
 
 
 def chosen_scope(visit: Visit) -> Scope:

@@ -1,5 +1,6 @@
-"""The columns and form fields of users, tags, projects, chats and agents."""
+"""The columns and form fields of users, tags, projects, groups, chats and agents."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -14,7 +15,8 @@ class Field:
     label: str
     control: Literal["line", "prose", "lines", "whole", "fraction", "choice", "flag"] = "line"
     placeholder: str = ""
-    options: tuple[str, ...] = ()
+    # A mapping gives each option a label.
+    options: Collection[str] = ()
 
     def to_text(self, record: object) -> str:
         value = getattr(record, self.name)
@@ -55,8 +57,14 @@ class RecordType:
     fields: tuple[Field, ...]
     lists: tuple[ListField, ...] = ()
 
+    def label_of(self, name: str, value: str) -> str:
+        """Return a field's value as its form shows it."""
+        options = next((field.options for field in self.fields if field.name == name), ())
+        return options[value] if isinstance(options, dict) else value
+
 
 _TIER = Field("retention_tier", "Retention tier", "choice", "None", get_args(RetentionTier))
+_HISTORY = {"from_join": "Hidden from newcomers", "shared": "Open to newcomers"}
 _NEW_NAME = "A name that is not known yet becomes a new client."
 
 RECORD_TYPES = {
@@ -76,8 +84,8 @@ RECORD_TYPES = {
                 ListField(
                     "clearances",
                     "clearance",
-                    "The name of a restricted tag. It opens that tag's shared memories to them.",
-                    "They lose the shared memories that carry this tag.",
+                    "The name of a restricted tag. They need it to read that tag's memories.",
+                    "They lose the memories that carry this tag, except their private ones.",
                 ),
                 ListField(
                     "aliases",
@@ -90,7 +98,8 @@ RECORD_TYPES = {
         RecordType(
             "tags",
             "tag",
-            "Shared memories with a restricted tag, old ones too, open only to people who have its clearance.",
+            "Memories with a restricted tag, old ones too, open only to people who have its clearance. "
+            "Private ones stay open to their owner.",
             {"restricted": "Restricted", "areas": "Only in areas"},
             (Field("areas", "Only in these areas", "lines", "Anywhere"),),
         ),
@@ -107,12 +116,33 @@ RECORD_TYPES = {
             ),
         ),
         RecordType(
+            "groups",
+            "group",
+            "A memory can be shared with a group. Whoever is a member at the time of asking may read it.",
+            {"name": "Title", "members": "Members"},
+            (Field("name", "Title"),),
+            (
+                ListField(
+                    "members",
+                    "member",
+                    f"They can read all that was ever shared with the group. {_NEW_NAME}",
+                    "They lose what was shared with the group. What they wrote stays.",
+                ),
+            ),
+        ),
+        RecordType(
             "chats",
             "chat",
             "In a chat, the assistant says only what every participant may hear.",
-            {"project": "Project", "participants": "Participants", "strangers": "Strangers"},
+            {
+                "project": "Project",
+                "participants": "Participants",
+                "history": "History",
+                "strangers": "Strangers",
+            },
             (
                 Field("project", "Project", "choice", "None"),
+                Field("history", "History", "choice", options=_HISTORY),
                 Field("purpose", "Purpose", "prose"),
                 Field("strangers", "Someone unknown may be listening", "flag"),
             ),
@@ -120,7 +150,7 @@ RECORD_TYPES = {
                 ListField(
                     "participants",
                     "participant",
-                    f"Joining opens the chat's past to them. {_NEW_NAME}",
+                    _NEW_NAME,
                     "They lose this chat's memories, and the assistant stops holding back what they may not hear. "
                     "What they wrote stays.",
                 ),

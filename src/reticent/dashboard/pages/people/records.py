@@ -1,4 +1,4 @@
-"""Listing and changing users, tags, projects, chats and agents."""
+"""Listing and changing users, tags, projects, groups, chats and agents."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -79,6 +79,18 @@ def remove(visit: Visit) -> Response:
     return _change_list(visit, visit.required_field("item"), is_adding=False)
 
 
+@router.post("/share-history")
+def share_history(visit: Visit) -> Response:
+    chat, user = visit.store.chats.get(visit.required_field("id")), visit.required_field("item")
+    # On a stale page, this would otherwise bring back someone who was removed.
+    if user not in chat.participants:
+        raise Conflict(f"{user!r} has left this chat, so nothing was shared. Load its page again.")
+    visit.store.chats.add(chat.id, user, history=True)
+    return visit.redirect(
+        "They can now read the chat's whole history.", tabs.path(visit, "chats"), id=chat.id
+    )
+
+
 @router.post("/unrestrict")
 def unrestrict(visit: Visit) -> Response:
     tags = visit.store.tags
@@ -139,8 +151,13 @@ def _change_list(visit: Visit, item: str, *, is_adding: bool) -> Response:
         (records.add_clearance if is_adding else records.remove_clearance)(record.id, item)
     elif name == "aliases":
         (records.add_alias if is_adding else records.remove_alias)(record.id, item)
-    else:
-        (records.add if is_adding else records.remove)(record.id, item)
+    elif not is_adding:
+        records.remove(record.id, item)
+    elif warnings := records.add(record.id, item).warnings:
+        # They name users, so they cannot travel in a redirect's cookie.
+        back = visit.url(tabs.path(visit, kind.name), id=record.id)
+        undo = {"kind": kind.name, "id": record.id, "list": name, "item": item}
+        return tabs.render(visit, "new_user", warnings=warnings, undo=undo, back=back)
     return _redirect_after_save(visit, kind, record.id)
 
 

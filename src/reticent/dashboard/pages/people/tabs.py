@@ -20,6 +20,7 @@ _TITLES = {
     "users": "Users",
     "tags": "Restricted tags",
     "projects": "Projects",
+    "groups": "Groups",
     "chats": "Chats",
     "agents": "Agents",
     "templates": "Templates",
