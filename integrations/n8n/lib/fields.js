@@ -1,7 +1,7 @@
 'use strict';
 // Each field of the Scope and Options collections: how it is shown, how it is read, and who may fill it.
 
-const { filters, flag, list, number, object, positive, text } = require('./values');
+const { audience, filters, flag, list, number, object, positive, text } = require('./values');
 
 const field = (displayName, read, description, shown = {}) => ({
   displayName,
@@ -27,6 +27,8 @@ const SCOPE = {
 };
 
 const OPTIONS = {
+  audience: field('Audience', audience, 'Who may read it beside its user, such as user:raj, group:hr, staff'),
+  chats: field('Other Chats', list, 'Also search these, or * for all that everyone present is in'),
   confidence: open('Confidence', number, 'From 0 to 1', numeric(1, FRACTION)),
   derivedFrom: field('Derived From', list, 'The sources of the Read or Context behind this text'),
   dryRun: field('Dry Run', flag, 'Whether to only count', { type: 'boolean', default: true }),

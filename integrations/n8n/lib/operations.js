@@ -6,13 +6,14 @@ const { compact, forPrompt } = require('./memories');
 const { TIMEOUT_MS } = require('./request');
 
 const DAY_MS = 86400000;
-const CHOOSING = ['types', 'tags', 'extraTags', 'where', 'filters', 'limit', 'minScore', 'policy', 'projects', 'session'];
-const PLACING = ['type', 'visibility', 'tags', 'extraTags', 'metadata', 'source'];
+const CHOOSING = ['types', 'tags', 'extraTags', 'where', 'filters', 'limit', 'minScore', 'policy', 'projects', 'chats', 'session'];
+const PLACING = ['type', 'visibility', 'audience', 'tags', 'extraTags', 'metadata', 'source'];
 
 const orNone = (values) => (values?.length ? values : undefined);
+const orAll = (ids) => (ids?.join() === '*' ? '*' : orNone(ids));
 const allTags = (...lists) => orNone([...new Set(lists.flatMap((tags) => tags ?? []))]);
 
-function choosing({ filters = {}, tags, extraTags, types, where, limit, minScore, policy, projects, session }) {
+function choosing({ filters = {}, tags, extraTags, types, where, limit, minScore, policy, projects, chats, session }) {
   for (const [name, value] of Object.entries({ types: orNone(types), where })) {
     if (value && name in filters) throw new Error(`More Filters has ${name}, which is also set. Give it once.`);
   }
@@ -21,7 +22,8 @@ function choosing({ filters = {}, tags, extraTags, types, where, limit, minScore
     where,
     ...filters,
     tags: allTags(tags, extraTags, filters.tags),
-    projects: projects?.join() === '*' ? '*' : orNone(projects),
+    projects: orAll(projects),
+    chats: orAll(chats),
     min_score: minScore,
     limit,
     policy,
@@ -29,8 +31,8 @@ function choosing({ filters = {}, tags, extraTags, types, where, limit, minScore
   };
 }
 
-function placing({ type, visibility, tags, extraTags, metadata, source }) {
-  return { type, visibility, tags: allTags(tags, extraTags), metadata, source };
+function placing({ type, visibility, audience, tags, extraTags, metadata, source }) {
+  return { type, visibility, audience, tags: allTags(tags, extraTags), metadata, source };
 }
 
 const read = {
@@ -100,13 +102,14 @@ const write = {
 const addMessage = {
   name: 'Add Message',
   action: 'Add a message to a session',
-  options: ['session', 'role', 'metadata', 'derivedFrom'],
+  options: ['session', 'role', 'visibility', 'audience', 'tags', 'metadata', 'derivedFrom'],
   timeout: TIMEOUT_MS.write,
   empty: write.empty,
-  async run({ call, scope, options: { session, role, metadata, derivedFrom }, required }) {
+  async run({ call, scope, options: { session, role, visibility, audience, tags, metadata, derivedFrom }, required }) {
     // Equal messages are distinct, so only the ref keeps a retry from storing a second.
     const message = { content: required('text'), role, metadata, derived_from: orNone(derivedFrom), ref: randomUUID() };
-    const { items } = await call({ path: '/v1/messages', body: { ...scope, session, messages: [message] }, isWrite: true });
+    const body = { ...scope, session, visibility, audience, tags: orNone(tags), messages: [message] };
+    const { items } = await call({ path: '/v1/messages', body, isWrite: true });
     return { stored: true, memoryId: items[0].id };
   },
 };
@@ -118,10 +121,10 @@ const ingest = {
   timeout: TIMEOUT_MS.bulk,
   empty: { stored: false, added: 0 },
   async run({ call, scope, options, file }) {
-    const { tags = [], metadata, ...rest } = placing(options);
+    const { tags = [], metadata, audience, ...rest } = placing(options);
     const { bytes, name } = await file();
     const form = new FormData();
-    const fields = { ...rest, ...scope, name: options.name, replace: options.replace, metadata: metadata && JSON.stringify(metadata) };
+    const fields = { ...rest, ...scope, name: options.name, replace: options.replace, metadata: JSON.stringify(metadata), audience: JSON.stringify(audience) };
     for (const [key, value] of Object.entries(fields)) if (value !== undefined) form.append(key, value);
     for (const tag of tags) form.append('tags', tag);
     form.append('file', new Blob([bytes]), name);

@@ -56,6 +56,19 @@ function filters(value, name) {
   return found;
 }
 
+function audience(value, name) {
+  const named = { users: [], groups: [], staff: false };
+  const entries = list(value, name);
+  if (!entries.length) throw new Error(`${name} names no one. Give it a value, or remove the field.`);
+  for (const entry of entries) {
+    const [, kind, id] = /^(user|group):(.+)$/s.exec(entry) ?? [];
+    if (entry === 'staff') named.staff = true;
+    else if (kind) named[`${kind}s`].push(id);
+    else throw new Error(`${name} takes user:ID, group:ID or staff, and got ${entry}.`);
+  }
+  return named;
+}
+
 /** Read the fields that the author added to a collection. One that went missing could widen the audience. */
 function collection(context, name, item, fields) {
   const given = context.getNodeParameter(name, item, {});
@@ -68,4 +81,4 @@ function collection(context, name, item, fields) {
   return values;
 }
 
-module.exports = { collection, filters, flag, isBlank, list, number, object, positive, text };
+module.exports = { audience, collection, filters, flag, isBlank, list, number, object, positive, text };
