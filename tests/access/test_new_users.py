@@ -1,4 +1,4 @@
-"""A member or participant who is no known user becomes a client, and the caller is told."""
+"""A member or participant who is not a known user becomes a client, and the caller is told."""
 
 import pytest
 
@@ -8,7 +8,7 @@ def test_mistyped_name_is_created_and_reported_with_a_near_match(villa, kind, ca
     records = getattr(villa, kind)
     made = records.put("new", **{"participants" if kind == "chats" else "members": ["eli", "anna", "anna"]})
     [warning] = made.warnings
-    assert warning.startswith("'anna' is no known user")
+    assert warning.startswith("'anna' is not a known user")
     assert warning.endswith("Did you mean 'ana'?")
     assert villa.users.get("anna").role == "client"
     assert (records.get("new"), records.get("new").warnings) == (made, [])

@@ -1,11 +1,11 @@
-"""Warnings for a member or participant who is no known user. Such a name becomes a new client, and may be a typo."""
+"""Warnings for a member or participant who is not a known user. Such a name becomes a new client, and may be a typo."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from reticent.access.directory import Directory, noun_of
+from reticent.access.directory import Directory
 from reticent.access.models import Chat, Group, Project
 from reticent.core.call import Call
 from reticent.db.database import run
@@ -31,9 +31,9 @@ def new_user_warnings(directory: Directory, kind: type, fields: Mapping[str, Any
     within = {"tenant": directory.credential.tenant, "project": directory.credential.bound.get("project")}
     unknown = [name for (name,) in run(directory.connection, "unknown_users", **within, names=names)]
     if within["project"] is None:
-        problem = f"no known user, so the {noun_of(kind)} gets them as a new client"
+        problem = "not a known user, and becomes a new client"
     else:
-        problem = "new to this project, and a name that is no user's becomes a new client"
+        problem = "new to this project, and becomes a new client if there is no such user"
     warnings = []
     for name in unknown[:_MAX_WARNINGS]:
         candidates = [other for (other,) in run(directory.connection, "similar_users", **within, name=name)]
@@ -47,7 +47,7 @@ def log_new_users(call: Call, warnings: Sequence[str]) -> None:
     """Logs hold no user's id, so this only points to the result. The command line prints the warnings themselves."""
     if warnings and call.record.source != "cli":
         log.warning(
-            "%s was given a name that is no known user's, and added it as a new client. Team memories are withheld "
+            "%s was given an unknown user, who became a new client. Team memories are withheld "
             "in a chat with a client. The result's `warnings` have the name, and similar ones.",
             call.record.operation,
         )

@@ -39,7 +39,10 @@ def reviews(visit: Visit) -> Response:
         """This only decides which buttons to show. The database enforces the rule."""
         is_staff = viewer is None or viewer.role != "client"
         is_own = memory.user == (viewer.id if viewer else visit.user)
-        return visit.has_right("write") and (is_own or (is_staff and memory.visibility in ("team", "public")))
+        is_open_to_staff = memory.visibility in ("team", "public") or (
+            memory.visibility == "shared" and memory.user is None
+        )
+        return visit.has_right("write") and (is_own or (is_staff and is_open_to_staff))
 
     return _page(visit, "notes", page=page, status=status, refusal=refusal, may_change=may_change)
 

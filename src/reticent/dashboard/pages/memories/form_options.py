@@ -9,7 +9,7 @@ from reticent.errors import InvalidInput
 from reticent.memories.browsing import Permissions, get_permissions
 from reticent.scope import Scope
 
-SHARED_LABEL = "The people and groups that I choose"
+SHARED_LABEL = "People or groups…"
 # More users or groups than this are not listed. Their ids can be typed.
 _MAX_CHOICES = 200
 
