@@ -232,11 +232,13 @@ class ScopeMethods(Client):
         """Undo `link`."""
 
     @calls(link_ops.list_links)
-    def links(self, id: str, *, projects: Reach = None) -> list[Link]:
+    def links(self, id: str, *, projects: Reach = None, chats: Reach = None) -> list[Link]:
         """Return the links from and to a memory whose both ends the room may read."""
 
     @calls(link_ops.list_dependents)
-    def dependents(self, id: str, *, name: str = "depends_on", projects: Reach = None) -> list[Memory]:
+    def dependents(
+        self, id: str, *, name: str = "depends_on", projects: Reach = None, chats: Reach = None
+    ) -> list[Memory]:
         """Return what depends on a memory, at any remove, nearest first."""
 
     @calls(branch_ops.create_branch)
@@ -312,6 +314,7 @@ class ScopeMethods(Client):
         *,
         tags: Sequence[str] | None = None,
         projects: Reach = None,
+        chats: Reach = None,
         as_of: Timestamp | None = None,
         known_at: Timestamp | None = None,
     ) -> list[Document]:
@@ -323,6 +326,7 @@ class ScopeMethods(Client):
         name: str,
         *,
         projects: Reach = None,
+        chats: Reach = None,
         as_of: Timestamp | None = None,
         known_at: Timestamp | None = None,
     ) -> str:
@@ -386,11 +390,13 @@ class ScopeMethods(Client):
         query: str | None = None,
         kinds: Sequence[Kind] | None = None,
         projects: Reach = None,
+        chats: Reach = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> Events:
         """Return what was recorded in this period, oldest first: all of it, or what is about the `query`."""
-        wanted = {"since": since, "until": until, "query": query, "kinds": kinds, "projects": projects}
+        wanted = {"since": since, "until": until, "query": query, "kinds": kinds}
+        wanted |= {"projects": projects, "chats": chats}
         size = limits.RESULTS if limit is None else limit
         events = Events(next=cursor)
         while True:
@@ -416,11 +422,12 @@ class Scope(ScopeMethods):
         query: str | None = None,
         kinds: Sequence[Kind] | None = None,
         projects: Reach = None,
+        chats: Reach = None,
         cursor: str | None = None,
     ) -> Iterator[Event]:
         """Yield events as they happen, without end: from now, from `since`, or after the event with this `cursor`."""
-        wanted = {"since": since, "query": query, "kinds": kinds, "projects": projects, "cursor": cursor}
-        return iter(invoke(self, change_ops.follow, **wanted))
+        wanted = {"since": since, "query": query, "kinds": kinds, "cursor": cursor}
+        return iter(invoke(self, change_ops.follow, projects=projects, chats=chats, **wanted))
 
     @overload
     def ask(
