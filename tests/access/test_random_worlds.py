@@ -8,18 +8,18 @@ import pytest
 from psycopg.types.json import Jsonb
 from psycopg.types.string import TextLoader
 
-from reticent import NotFound
+from reticent import InvalidInput, NotFound
 from tests.support import clock, postgres, texts
 from tests.support.lifecycles import LifecycleBuilder
-from tests.support.worlds import PROJECTS, SESSIONS, TAGS, Builder, expect
+from tests.support.worlds import CHATS, PROJECTS, SESSIONS, TAGS, Builder, expect
 
 
 def ids(found):
     return sorted(str(getattr(item, "memory", item).id) for item in found)
 
 
-def check_reads(builder, foreign_id, in_time):
-    world, scope = builder.world, builder.scope()
+def check_reads(builder, foreign_id, in_time, scope=None):
+    world, scope = builder.world, scope or builder.scope()
     projects = builder.random.choice([None, None, "*", sorted(builder.some(PROJECTS))])
     reader = builder.store.scope(**scope)
     if errors := world.refusal(scope):
@@ -32,30 +32,27 @@ def check_reads(builder, foreign_id, in_time):
     if isinstance(projects, list) and (known := world.nameable(scope, projects)) != projects:
         expect(NotFound, lambda: reader.page(projects=projects))
         projects = known
-    readable = world.readable(scope, projects)
-    assert ids(reader.memories(projects=projects)) == ids(readable), scope
-    assert ids(reader.recall("shared", limit=200, projects=projects)) == ids(readable), scope
+    if world.nameable_chats(scope, [chat := builder.random.choice(CHATS[:-1])]) == []:
+        expect(NotFound if "user" in scope else InvalidInput, lambda: reader.page(chats=[chat]))
+    read = {"projects": projects, "chats": builder.chats_to_search(scope)}
+    readable = world.readable(scope, **read)
+    assert ids(reader.memories(**read)) == ids(readable), (scope, read)
+    assert ids(reader.recall("shared", limit=200, **read)) == ids(readable), (scope, read)
     for item in builder.random.sample(world.items, 4):
-        expect(() if item in readable else NotFound, lambda item=item: reader.get(item.id, projects=projects))
-    expect(NotFound, lambda: reader.get(foreign_id, projects="*"))
+        expect(() if item in readable else NotFound, lambda item=item: reader.get(item.id, **read))
+    expect(NotFound, lambda: reader.get(foreign_id, projects="*", chats="*"))
+    builder.count_cases(scope, readable)
     session = builder.random.choice(SESSIONS)
-    local = [
-        item
-        for item in world.readable(scope)
-        if (item.session, item.chat) == (session, scope.get("chat"))
-        and (item.chat or item.user == scope.get("user"))
-    ]
-    assert [message.id for message in reader.messages(session, limit=200)] == [item.id for item in local], (
-        scope
-    )
+    said = [item.id for item in world.messages(scope, session)]
+    assert [message.id for message in reader.messages(session, limit=200)] == said, scope
     if in_time:
-        check_timeline(builder, reader, scope, projects)
+        assert set(ids(reader.context("shared", **read).hits)) <= set(ids(readable)), (scope, read)
+        check_timeline(builder, reader, scope, read)
     return len(readable)
 
 
-def check_timeline(builder, reader, scope, projects):
-    world, readable = builder.world, builder.world.readable(scope, projects)
-    read = {"projects": projects}
+def check_timeline(builder, reader, scope, read):
+    world, readable = builder.world, builder.world.readable(scope, **read)
     assert ids(reader.memories(as_of="2999-01-01", **read)) == ids(readable), scope
     hits = reader.recall("shared", limit=200, known_at="2999-01-01", neighbours=20, **read)
     assert ids(hits) == ids(readable), scope
@@ -67,14 +64,15 @@ def check_timeline(builder, reader, scope, projects):
 
     # What was forgotten still has its events, but no text, for those who could read it.
     events = reader.changes("2000-01-01", **read)
-    assert {event.memory_id for event in events} == set(ids(as_if_remembered(world, scope, projects))), scope
+    assert {event.memory_id for event in events} == set(ids(as_if_remembered(world, scope, **read))), scope
     told = {(event.memory_id, text) for event in events for text in (event.before, event.after) if text}
     assert told == {(item.id, item.text) for item in readable}, scope
 
     links = {pair for pair in builder.links if set(pair) <= by_id.keys()}
     item = builder.random.choice(readable if readable and builder.random.random() < 0.7 else world.items)
     if item.id in by_id:
-        assert [version.text for version in reader.history(item.id, **read)] == [item.text]
+        versions = [one.version for one in world.versions(scope, **read) if one.id == item.id]
+        assert [one.version for one in reader.history(item.id, **read)] == versions, scope
         found = {(link.source, link.target) for link in reader.links(item.id, **read)}
         assert found == {pair for pair in links if item.id in pair}, scope
         reached = {item.id}
@@ -94,11 +92,11 @@ def thread(item):
     return item.session, item.chat, None if item.chat else item.user
 
 
-def as_if_remembered(world, scope, projects=None):
+def as_if_remembered(world, scope, **read):
     world = copy.deepcopy(world)
     for item in world.items:
         item.forgotten = False
-    return world.readable(scope, projects)
+    return world.versions(scope, **read)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +113,8 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
         builder, other = twins[step % 2], twins[1 - step % 2]
         builder.write()
         builder.change()
+        for scope in builder.converse() if step % 5 == 0 else ():
+            seen += check_reads(builder, other.world.items[0].id, seed < 2, scope)
         if seed < 2:
             builder.link()
         seen += sum(check_reads(builder, other.world.items[0].id, in_time=False) for _ in range(2))
@@ -123,6 +123,8 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
             builder.flag()
         seen += check_reads(builder, other.world.items[0].id, in_time)
     assert seen > 300
+    cases = twins[0].seen + twins[1].seen
+    assert min(cases[case] for case in Builder.CASES) > 0, cases
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5))])
@@ -147,7 +149,7 @@ def test_earlier_version_is_read_only_where_it_and_the_latest_may_be(store):
     world, earlier = builder.world, {}
     while len(world.items) < 30:
         builder.write()
-    for item in [item for item in world.items if item.user and not item.session and not item.sources]:
+    for item in [item for item in world.items if item.user and not (item.session or item.sources)]:
         scope = {"user": item.user}
         visibility, tags = builder.random.choice(["private", "team", "public"]), builder.some(TAGS, 0.2)
         if item in world.readable(scope, "*") and not world.write_refusal(scope, visibility, tags, []):
@@ -185,10 +187,12 @@ def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url,
             each.write()
             if step > 60 and step % 3 == 0:
                 each.change()
+                each.change_chat()
                 each.link()
                 each.flag()
     role = postgres.value(database, "SELECT reticent._scope_role()")
-    entries = dict(postgres.query(database, "SELECT id::text, entry FROM reticent.memories"))
+    stored = postgres.query(database, "SELECT id::text, version, entry FROM reticent.memories")
+    entries = {(id, version): entry for id, version, entry in stored}
     scopes = [scope for scope in (builder.scope() for _ in range(25)) if not builder.world.refusal(scope)]
     seen = set()
 
@@ -196,13 +200,12 @@ def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url,
         connection.adapters.register_loader("timestamptz", TextLoader)
         connection.execute(f"SET ROLE {role}")
         for scope in [None, *scopes, None]:
-            allowed = (
-                {entries[item.id] for item in builder.world.readable(scope)} if scope is not None else set()
-            )
+            versions = builder.world.versions(scope) if scope is not None else []
+            allowed = {entries[one.id, one.version] for one in versions}
             once = as_if_remembered(builder.world, scope) if scope is not None else []
 
-            def open_among(pairs, allowed=allowed):
-                return sorted(sorted(pair) for pair in pairs if {entries[id] for id in pair} <= allowed)
+            def open_among(pairs, versions=versions):
+                return sorted(sorted(pair) for pair in pairs if set(pair) <= set(ids(versions)))
 
             with connection.transaction():
                 if scope is not None:
@@ -217,7 +220,9 @@ def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url,
                     if table == "tallies":
                         assert sum(row["entries"] for row in rows) == len(allowed)
                     elif table == "events":
-                        assert {row["entry"] for row in rows} == {entries[item.id] for item in once}, scope
+                        assert {row["entry"] for row in rows} == {
+                            entries[one.id, one.version] for one in once
+                        }, scope
                     elif table == "links":
                         ends = sorted(sorted([str(row["source"]), str(row["target"])]) for row in rows)
                         assert ends == open_among(builder.links), scope

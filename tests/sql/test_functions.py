@@ -117,9 +117,10 @@ def test_sql_returns_exactly_what_the_rule_allows(store, sql):
     builder, seen = Builder(store, "sql"), 0
     while len(builder.world.items) < 25:
         builder.write()
-    for _ in range(100):
+    for step in range(100):
         builder.change()
-        scope, projects = builder.scope(), builder.random.choice([None, "*"])
+        scope = builder.converse()[1] if step % 5 == 0 else builder.scope()
+        projects = builder.random.choice([None, "*"])
         arguments = {f"{part}_id": id for part, id in scope.items()} | {"projects": projects and ["*"]}
         arguments["service"] = "user" not in scope
         if errors := builder.world.refusal(scope):
@@ -127,10 +128,26 @@ def test_sql_returns_exactly_what_the_rule_allows(store, sql):
                 sql("recall", query="shared", **arguments)
             assert CODES[refused.value.sqlstate] in [error.__name__ for error in errors]
         else:
-            found = said(sql("recall", query="shared", max_results=200, **arguments))
-            assert sorted(found) == sorted(texts(builder.world.readable(scope, projects))), scope
+            chats = builder.chats_to_search(scope)
+            readable = builder.world.readable(scope, projects, chats)
+            found = said(
+                sql(
+                    "recall",
+                    query="shared",
+                    max_results=200,
+                    chats=["*"] if chats == "*" else chats,
+                    **arguments,
+                )
+            )
+            assert sorted(found) == sorted(texts(readable)), (scope, chats)
+            builder.count_cases(scope, readable)
             seen += len(found)
+            del arguments["projects"]
+            assert said(sql("messages", session="s1", **arguments)) == texts(
+                builder.world.messages(scope, "s1")
+            ), scope
     assert seen > 50
+    assert min(builder.seen[case] for case in Builder.CASES) > 0, builder.seen
 
 
 @pytest.mark.slow

@@ -1,13 +1,12 @@
 """Random tenants in which people also get answers, import files, are erased, and send things again."""
 
 import io
-from collections import Counter
 from contextlib import suppress
 from functools import partial
 
 from reticent import Conflict, Forbidden, InvalidInput, NotFound
 from tests.support import postgres
-from tests.support.rule import Item
+from tests.support.rule import STRANGER, Item
 from tests.support.worlds import USERS, Builder, expect
 
 
@@ -18,7 +17,6 @@ class LifecycleBuilder(Builder):
     def __init__(self, store, seed, clock):
         super().__init__(store, seed)
         self.clock = clock
-        self.seen = Counter()
         self._sent = []  # (the call, the items that it stored)
         self._erased = set()
         self._purged = set()
@@ -35,7 +33,13 @@ class LifecycleBuilder(Builder):
         elif step % 30 == 0:
             self._purge()
         else:
-            changes = [self._move_member, self._move_participant, self._restore, self._omit_user]
+            changes = [
+                self._move_member,
+                self.change_chat,
+                self._move_group_member,
+                self._restore,
+                self._omit_user,
+            ]
             self.random.choice([*changes, self._forget, self._forget_own, self._forget_own, self.replay])()
 
     def replay(self):
@@ -72,7 +76,7 @@ class LifecycleBuilder(Builder):
         visibility = "chat" if "chat" in scope else "private"
         place = (scope["user"], scope.get("agent"), self.world.project_of(scope), scope.get("chat"))
         item = Item(memory.id, memory.text, visibility, *place, memory.session, set(), list(sources), **more)
-        self.world.items.append(item)
+        self.world.store(item)
         return item
 
     def _say(self):
@@ -94,7 +98,7 @@ class LifecycleBuilder(Builder):
 
     def _answer(self):
         scope = self._personal_scope()
-        near = [item for item in self.world.readable(scope, "*") if item.shows is None]
+        near = [item for item in self.world.reachable(scope) if item.shows is None]
         sources = self.random.sample(near, min(len(near), 3))
         shows = [source for source in sources if self.random.random() < 0.35]
         codes = "".join(f" Your code is {source.text.split()[0]}." for source in shows)
@@ -137,11 +141,22 @@ class LifecycleBuilder(Builder):
 
         self._erased |= {item.id for item in self.world.items if is_taken(item)}
         self.world.items = [item for item in self.world.items if item.id not in self._erased]
-        # They come back, with the rights that they had.
+        # They come back with the roles that they had, but as a newcomer whom no audience names.
+        for item in self.world.items:
+            if item.chat and user in self.world.chats[item.chat]["participants"]:
+                # They may still be listening, so the chat's unknown participant takes their place.
+                others = item.witnesses if self.world.chats[item.chat]["strangers"] else {STRANGER}
+                is_heard = user in item.witnesses and STRANGER in others
+                item.witnesses = item.witnesses - {STRANGER} | ({STRANGER} if is_heard else set())
+            item.witnesses = item.witnesses - {user}
+            if item.audience:
+                item.audience["users"] = [named for named in item.audience.get("users", ()) if named != user]
         role, clearances = self.world.users[user]
         self.store.users.put(user, role=role, clearances=sorted(clearances))
         for project, members in self.world.members.items():
             self.store.projects.put(project, members=sorted(members))
+        for group, members in self.world.groups.items():
+            self.store.groups.put(group, members=sorted(members))
         for id, chat in self.world.chats.items():
             self.store.chats.put(id, **{**chat, "participants": sorted(chat["participants"])})
 
