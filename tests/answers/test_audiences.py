@@ -40,7 +40,7 @@ def test_fact_keeps_its_messages_period_if_the_chat_changes_meanwhile(villa, ext
 )
 def test_fact_has_its_messages_audience_and_ends_no_other_audiences_fact(
     villa, extracting, readers, expected
-):  # noqa: F811
+):
     room = extracting.scope(user="ana", chat="staff")
     room.add_messages([{"content": "I live in Rome"}])
     extracting.jobs.run("extract")

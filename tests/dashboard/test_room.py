@@ -47,13 +47,53 @@ def test_each_withheld_memory_says_who_or_what_withheld_it(roof):
         "The roof bonus is 300": [Cause("client", ("ben",)), Cause("clearance", ("ben",))],
         "The roof worries me": [Cause("private")],
         "The roof pays well": [Cause("client", ("ben",), inherited=True)],
-        "The roof was our mistake": [Cause("other_chat")],
+        "The roof was our mistake": [Cause("not_in_chat", ("ben",))],
     }
     for more, cause in (
         ({"guests": ["cat"]}, Cause("membership", ("cat",))),
         ({"stranger": True}, Cause("strangers")),
     ):
         assert causes(preview(roof, user="ana", chat="staff", **more))["The roofers come in May"] == [cause]
+
+
+def page_text(client, **params):
+    html = client.get("/ui/room", params={"q": "roof", **params}).text
+    return " ".join(re.sub("<[^>]+>", "", html).split())
+
+
+def test_page_explains_chat_history(roof, visit):
+    room = roof.scope(user="ana", chat="staff")
+    roof.chats.remove("staff", "eli")
+    room.remember("The roof needs a new foreman")
+    roof.chats.put("staff", participants=["ana", "eli", "max"])
+    page = page_text(visit("ana"), chat="staff", **{"with": "ben"})
+    day = r"\d+ \w+ \d{4}"
+    assert re.search(
+        rf"mistake chat ben would join after this was said · max joined on {day}, after this was said", page
+    )
+    assert re.search(rf"eli was away from {day}, [\d:]+ to {day}, [\d:]+, when this was said", page)
+    assert not re.search("joined on|away from", page_text(visit("ana", ["read"]), chat="staff"))
+    roof.chats.remove("staff", "eli")
+    room.remember("The roof is done")
+    assert re.search(
+        rf"done chat eli left on {day}, before", page_text(visit("ana"), chat="staff", **{"with": "eli"})
+    )
+
+
+def test_page_explains_audiences_and_other_chats(roof, visit):
+    roof.groups.put("hr")
+    roof.groups.put(MARKUP)
+    roof.chats.put("pair", participants=["ana", "eli"], project="villa")
+    ana = roof.scope(user="ana")
+    ana.remember("A roof complaint", audience={"groups": ["hr", MARKUP]})
+    ana.remember("A roof ticket", audience={"users": ["cat"], "staff": True})
+    page = page_text(visit("ana"), chat="pair")
+    assert "complaint shared eli is not in the group &lt;img src=x onerror=alert(1)&gt; or hr" in page
+    assert "mistake chat Said in another chat: ask with chats=" in page
+    page = page_text(visit("ana"), chat="owners")
+    assert "ticket shared ben is a client and is not named" in page
+    assert "mistake chat ben is not in the chat where this was said" in page
+    assert not re.search("not in the group|not named", page_text(visit("ana", ["read"]), chat="owners"))
 
 
 def test_private_memories_and_the_goal_are_for_the_viewer_alone(roof):
@@ -117,9 +157,11 @@ def test_bound_key_learns_of_no_other_people_chats_or_clearances(roof, visit):
 @pytest.mark.parametrize("seed", range(2))
 def test_previews_agree_with_real_chats_of_the_same_people(store, seed):
     builder = Builder(store, seed)
-    for _ in range(120):
+    for step in range(120):
         builder.write()
-    pick, kept_back = builder.random.choice, 0
+        if step % 6 == 0:
+            builder.converse()
+    pick, seen = builder.random.choice, set()
     for number in range(30):
         builder.change()
         viewer, agent, chat = pick(USERS), pick([None, None, *AGENTS]), pick([None, *CHATS])
@@ -137,20 +179,40 @@ def test_previews_agree_with_real_chats_of_the_same_people(store, seed):
         people = sorted({viewer, *guests, *(was.participants if was else ())})
         strangers = stranger or bool(was and was.strangers)
         store.chats.put(real, participants=people, project=project, strangers=strangers)
-        heard = ids(store.scope(user=viewer, agent=agent, chat=real).recall("shared", limit=200))
+        asker = store.scope(user=viewer, agent=agent, chat=real)
+        heard, on_request = (ids(asker.recall("shared", limit=200, chats=chats)) for chats in (None, "*"))
         if real == chat:
             store.chats.put(chat, participants=was.participants, strangers=was.strangers)
+        else:
+            store.chats.put(real, participants=[])  # It must not let a client name these people.
         projects = project and builder.world.nameable({"user": viewer}, [project])
         alone = store.scope(user=viewer, agent=agent).recall("shared", limit=200, projects=projects)
         assert ids(found.said) == heard, room
         assert ids(found.context.hits) <= heard, room
         assert ids(one.hit for one in found.withheld) == ids(alone) - heard, room
-        for cause in (cause for one in found.withheld for cause in one.causes):
-            kept_back += 1
+        items = {item.id: item for item in builder.world.items}
+        for id, cause in [(one.hit.memory.id, cause) for one in found.withheld for cause in one.causes]:
+            seen.add(cause.why)
             assert (cause.why != "other", set(cause.people) <= set(people)) == (True, True), room
-            if cause.why == "client":
-                assert {builder.world.users[id][0] for id in cause.people} == {"client"}
-    assert kept_back > 20
+            assert (cause.why == "other_chat") == (id in on_request), room
+            for person in () if cause.inherited else map(builder.world.person, cause.people):
+                assert holds(cause, person, items[id], real, builder.world), (cause, room)
+    assert seen >= {"client", "not_in_chat", "joined_later", "not_named", "not_in_group"}
+
+
+def holds(cause, person, item, chat, world):
+    """Whether a cause is true of this person, by the plain model. A guest counts as joining the chat."""
+    is_refused = not world.admits(replace(person, chats=person.chats | {chat}), item)
+    return {
+        "client": is_refused and person.role == "client",
+        "not_in_chat": item.chat not in person.chats | {chat},
+        "joined_later": is_refused and item.visibility == "chat",
+        "away": is_refused and item.visibility == "chat" and person.id in item.regulars,
+        "not_named": is_refused and item.audience and not item.audience.get("groups"),
+        "not_in_group": is_refused and item.audience and list(cause.groups) == item.audience.get("groups"),
+        "membership": item.project not in person.projects,
+        "clearance": not item.tags & world.restricted <= person.clearances,
+    }[cause.why]
 
 
 @pytest.mark.slow

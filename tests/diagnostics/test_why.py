@@ -1,9 +1,13 @@
 """`why` against real recalls."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from reticent import Policy, ReticentError
-from tests.support import postgres
+from reticent.diagnostics.inspection_models import Reason
+from tests.support import clock, postgres
+from tests.support.rule import STRANGER, Person
 from tests.support.worlds import PROJECTS, Builder
 
 
@@ -11,28 +15,43 @@ def clauses(explanation):
     return [f"{reason.kind}.{reason.clause}" for reason in explanation.reasons]
 
 
-def holds(reason, item, scope, projects, world):
+def holds(reason, item, scope, read, world):
     """Whether a reason is true of this one memory, by the plain model."""
-    chat, who = world.chats.get(scope.get("chat"), {}), reason.participant
+    chat, who, projects = world.chats.get(scope.get("chat"), {}), reason.participant, read["projects"]
     is_in_own_chat = item.visibility == "chat" and item.chat == scope.get("chat")
     is_alone = "user" in scope and (not chat or (len(chat["participants"]) == 1 and not chat["strangers"]))
     restricted = item.tags & world.restricted if item.visibility != "private" else set()
-    role, clearances = world.users.get(who, ("client", set()))
+    person = world.person(who) if who else Person(None, "employee")
     assert who is None or who in chat.get("participants", {scope.get("user")})
-    if reason.clause == "visibility":
-        admitted = {"private": who == item.user, "team": role != "client", "public": True}
-        return not admitted.get(item.visibility, item.chat and who in world.chats[item.chat]["participants"])
+    is_refused, groups = not world.admits(person, item), (item.audience or {}).get("groups", [])
+    if reason.clause == "visibility" and item.visibility == "chat":
+        return item.chat not in person.chats
+    if reason.clause == "visibility" and item.visibility == "shared":
+        return is_refused and item.audience.get("staff") and person.role == "client"
+    is_absent = is_refused and item.visibility == "chat" and item.chat in person.chats
     needs_project = item.project is not None and not is_in_own_chat
     is_searched = projects == "*" or item.project in {world.project_of(scope), *(projects or ())}
-    is_closed = item.visibility in ("private", "chat") and not is_in_own_chat and not is_alone
+    is_asked_for = (
+        item.visibility == "chat" and chat and (read["chats"] == "*" or item.chat in (read["chats"] or ()))
+    )
+    is_closed = item.visibility in ("private", "chat") and not (is_in_own_chat or is_alone or is_asked_for)
+    stranger = Person(STRANGER, chats=frozenset([scope.get("chat")]))
     return {
+        "visibility": is_refused,
+        "joined_later": is_absent and who not in item.regulars,
+        "away": is_absent and who in item.regulars,
+        "not_named": is_refused and item.visibility == "shared" and not (who and groups),
+        "not_in_group": is_refused
+        and groups
+        and ("hr" in groups) == ("hr" in reason.sentence.split("group")[-1]),
         "agent": "agent" in scope and item.agent not in (None, scope["agent"]),
         "project": needs_project and not is_searched,
-        "membership": needs_project and role != "admin" and who not in world.members[item.project],
-        "clearance": not restricted <= clearances,
+        "membership": needs_project and item.project not in person.projects,
+        "clearance": not restricted <= person.clearances,
         "no_user": is_closed and "user" not in scope,
         "not_alone": is_closed,
-        "strangers": chat.get("strangers") and (item.visibility == "team" or needs_project or restricted),
+        "strangers": chat.get("strangers")
+        and (not world.admits(stranger, item) or needs_project or restricted),
     }[reason.clause]
 
 
@@ -48,18 +67,21 @@ def test_verdict_and_reasons_agree_with_recall_in_random_worlds(store, seed):
         builder.write()
         if step % 5 == 4 and world.items:
             builder.change()
-    served = {item.id for item in world.readable({}, "*")}
-    for _ in range(50):
-        scope = builder.scope()
+        if step % 16 == 15:
+            builder.converse()
+    for step in range(60):
+        scope = builder.random.choice(builder.converse()) if step % 5 == 0 else builder.scope()
+        served = {item.id for item in world.reachable({})}
         projects = builder.random.choice([None, "*", sorted(builder.some(PROJECTS))])
+        read = {"projects": projects, "chats": builder.chats_to_search(scope)}
         try:
-            hits = [
-                hit.memory.id for hit in store.scope(**scope).recall("shared", limit=200, projects=projects)
-            ]
+            hits = [hit.memory.id for hit in store.scope(**scope).recall("shared", limit=200, **read)]
         except ReticentError:
             hits = None
-        for item in builder.random.sample(world.items, 6):
-            found = store.debug.why(item.id, "shared", limit=200, projects=projects, **scope)
+        said = [item for item in world.items if item.visibility == "chat"]
+        latest = [item for item in said if item.chat == scope.get("chat")][-2:]
+        for item in builder.random.sample(world.items, 3) + builder.random.sample(said, 2) + latest:
+            found = store.debug.why(item.id, "shared", limit=200, **read, **scope)
             assert found.returned == found.eligible == (item.id in (hits or ())), (scope, item)
             assert found.rank == (hits.index(item.id) + 1 if found.returned and item.id in served else None)
             assert (found.score is None) == (found.rank is None)
@@ -69,7 +91,7 @@ def test_verdict_and_reasons_agree_with_recall_in_random_worlds(store, seed):
                 seen.add(reason.clause)
                 if reason.kind == "rule":
                     about = ancestors(item) if reason.inherited else [item]
-                    assert any(holds(reason, one, scope, projects, world) for one in about), (
+                    assert any(holds(reason, one, scope, read, world) for one in about), (
                         reason,
                         scope,
                         item,
@@ -77,6 +99,7 @@ def test_verdict_and_reasons_agree_with_recall_in_random_worlds(store, seed):
                 elif reason.kind == "status":
                     assert any(one.forgotten for one in (item, *ancestors(item)))
     assert seen >= {"returned", "visibility", "project", "agent", "no_user", "not_alone"}
+    assert seen >= {"joined_later", "away", "not_named", "not_in_group"}
     assert store.debug.drift(full=True).findings == []
 
 
@@ -96,6 +119,60 @@ def test_it_names_the_participant_and_the_clause(villa):
     [(_, pseudonym)] = blamed(keyed(), "staff")
     assert villa.audit.identify(pseudonym) == "eli"
     assert blamed(keyed(user="ana"), "staff") == [("clearance", None)]
+
+
+def test_it_says_when_a_participant_joined_or_was_away(empty_database, open_store):
+    with clock.injected(empty_database) as injected:
+        store = open_store(empty_database)
+        room = store.scope(user="ana", chat="deal")
+
+        def on(day, participants):
+            injected.set(datetime(2040, 5, day, 9, 30, 5, tzinfo=UTC))
+            store.chats.put("deal", participants=participants)
+            return room.remember(f"The price on day {day}").id
+
+        early, _, missed, _ = on(1, ["ana"]), on(3, ["ana", "ben"]), on(5, ["ana"]), on(7, ["ana", "ben"])
+        [joined], [away] = (
+            store.debug.why(id, "price", user="ana", chat="deal").reasons for id in (early, missed)
+        )
+        assert joined.sentence.endswith("a participant joined on 3 May 2040, after this was said.")
+        assert "was away from 5 May 2040 09:30 to 7 May 2040 09:30 UTC" in away.sentence
+        assert [(one.clause, one.participant, one.at.day) for one in (joined, away)] == [
+            ("joined_later", "ben", 3),
+            ("away", "ben", 7),
+        ]
+
+        anas = store.authenticate(store.keys.create("k", rights=["debug", "read"], user="ana").secret)
+        for id in (early, missed):
+            assert anas.debug.why(id, "price", chat="deal").reasons == [
+                Reason("rule", "visibility", "It is a chat memory, and a participant may not read it.")
+            ]
+
+
+def test_groups_are_named_only_to_those_who_may_know_them(villa):
+    villa.groups.put("hr", members=["ana"])
+    villa.groups.put("legal")
+    id = villa.scope(user="max").remember("A complaint", audience={"groups": ["hr", "legal"]}).id
+
+    def told(**key):
+        store = villa.authenticate(villa.keys.create("k", **key).secret)
+        [reason] = store.debug.why(id, "complaint", user="ana", chat="staff").reasons
+        return reason.sentence.removeprefix("It is a shared memory, and a participant ")
+
+    assert told(rights=["debug", "read"]) == "is not in the group hr or legal."
+    assert told(rights=["debug"]) == "is not in any group that it names."
+    assert told(rights=["debug", "read"], user="ana") == "may not read it."
+
+
+def test_it_suggests_chats_and_tries_them(villa):
+    villa.chats.put("all", participants=["ana", "eli", "ben"], project="villa")
+    id = villa.scope(user="ben", chat="all").remember("The roof leaks").id
+    slate = villa.scope().remember("The roof is of slate").id
+    [reason] = villa.debug.why(id, "roof", user="ana", chat="staff").reasons
+    assert "is in another chat: ask with chats=" in reason.sentence
+    assert villa.debug.why(id, "roof", user="ana", chat="staff", chats=["all"]).returned
+    # The caller's own reading, which shows the rank, does not depend on the chats under examination.
+    assert villa.debug.why(slate, "roof", user="ana", chat="staff", chats=["all"]).rank is not None
 
 
 def test_it_names_the_filter_the_date_and_the_status(store, ana):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from reticent.core.call import Call
@@ -32,7 +32,8 @@ class Inspector:
         return "read" in self.call.credential.rights
 
     def rows(self, query: str, filters: Input | None = None, /, **arguments: object) -> list[Row]:
-        caller = {**self.call.principal.to_sql("*"), "may_read": self.may_read}
+        # A request's `chats` belong to the scope under examination, and not to the caller's own.
+        caller = {**replace(self.call.principal, chats=None).to_sql("*"), "may_read": self.may_read}
         return self.database.rows(query, caller=caller, filters=dict(filters or ()), **arguments)
 
     def redact(self, text: str | None) -> str | None:

@@ -107,5 +107,5 @@ SELECT * FROM reticent._debug_memories(%(caller)s, %(ids)s::uuid[])
 SELECT * FROM reticent._debug_recalls(%(caller)s, %(filters)s)
 
 -- withheld --
-SELECT memory_id::text, clause, visibility, person, inherited
+SELECT memory_id::text, clause, visibility, person, inherited, groups, left_at, joined_at
 FROM reticent._withheld(%(own)s, %(room)s, %(ids)s::uuid[], %(versions)s::integer[])

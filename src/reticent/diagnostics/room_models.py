@@ -1,6 +1,7 @@
 """A preview of a room: who is in it, what could be said there, and what is withheld."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field, InstanceOf
@@ -12,7 +13,20 @@ from reticent.core.validation import Input
 from reticent.search.hits import Hit, Hits
 
 MATCHES = 20
-Why = Literal["private", "other_chat", "strangers", "client", "membership", "clearance", "other"]
+Why = Literal[
+    "private",
+    "other_chat",
+    "strangers",
+    "not_in_chat",
+    "joined_later",
+    "away",
+    "client",
+    "not_named",
+    "not_in_group",
+    "membership",
+    "clearance",
+    "other",
+]
 
 
 class RoomRequest(Input):
@@ -70,11 +84,18 @@ class PreviewRequest(Input):
 
 @dataclass(frozen=True)
 class Cause:
-    """With `inherited`, the cause applies to a memory that this one was derived from."""
+    """With `inherited`, the cause applies to a memory that this one was derived from.
+
+    `other_chat` means that everyone present may read it, so that `chats=` finds it. `joined_at` is None for a guest
+    who has not been in the chat since.
+    """
 
     why: Why
     people: tuple[str, ...] = ()
     inherited: bool = False
+    groups: tuple[str, ...] = ()
+    left_at: datetime | None = None
+    joined_at: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from reticent.access.directory import Directory
 from reticent.access.models import Agent, Chat, Project, User
@@ -11,7 +12,6 @@ from reticent.answers.models import ContextRequest
 from reticent.core.call import Call
 from reticent.core.operations import operation
 from reticent.core.principal import Listeners, Principal
-from reticent.db.database import Row
 from reticent.diagnostics.room_models import (
     Cause,
     Person,
@@ -29,13 +29,19 @@ if TYPE_CHECKING:
     from reticent.answers.prompt_builder import PromptBuilder
     from reticent.search.searcher import Searcher
 
-_WHY_BY_CLAUSE: dict[str, Why] = {
-    "strangers": "strangers",
-    "visibility": "client",
-    "membership": "membership",
-    "clearance": "clearance",
-}
-_WHY_BY_VISIBILITY: dict[str, Why] = {"private": "private", "chat": "other_chat"}
+_WHY_BY_VISIBILITY: dict[str, Why] = {"team": "client", "shared": "client", "chat": "not_in_chat"}
+
+
+class _Failure(NamedTuple):
+    """A row of the SQL function _withheld, without the memory's id."""
+
+    clause: Any
+    visibility: str
+    person: str | None
+    inherited: bool
+    groups: list[str] | None
+    left_at: datetime | None
+    joined_at: datetime | None
 
 
 @operation(right="read", logged_as="room.gather")
@@ -132,7 +138,7 @@ def _find_withheld(call: Call, searcher: "Searcher", room: Room, search: Search)
         ids=[memory.id for memory in stored],
         versions=[memory.version for memory in stored],
     ):
-        rows_by_memory[row[0]].append(row[1:])
+        rows_by_memory[row[0]].append(_Failure(*row[1:]))
     visible = {person.id for person in (room.viewer, *room.others) if person and person.role}
     causes = {id: _causes(rows, visible) for id, rows in rows_by_memory.items()}
     if room.others or room.has_strangers:
@@ -141,18 +147,27 @@ def _find_withheld(call: Call, searcher: "Searcher", room: Room, search: Search)
     return [Withheld(hit, causes[hit.memory.id]) for hit in hits if hit.memory.id in causes]
 
 
-def _causes(rows: list[Row], visible: Collection[str]) -> list[Cause]:
+def _causes(failures: list[_Failure], visible: Collection[str]) -> list[Cause]:
     """For people who are not `visible` to the credential, neither their name nor the failed rule is revealed."""
+    # `chats=` is suggested only if nothing else would withhold the memory.
+    failures = [one for one in failures if (one.clause, one.visibility) != ("not_alone", "chat")] or failures
     # Inherited causes are shown only if the memory has none of its own.
-    inherited = all(is_inherited for *_, is_inherited in rows)
-    rows = [row for row in rows if row[-1] == inherited]
-    # No group may hear these, so no one in particular is the cause.
-    if closed := {_WHY_BY_VISIBILITY[visibility] for clause, visibility, *_ in rows if clause == "not_alone"}:
-        return [Cause(why, (), inherited) for why in sorted(closed)]
-    people: dict[Why, set[str]] = defaultdict(set)
-    for clause, _, person, _ in rows:
-        if person in visible:
-            people[_WHY_BY_CLAUSE[clause]].add(person)
+    inherited = all(one.inherited for one in failures)
+    failures = [one for one in failures if one.inherited == inherited]
+    # No one in particular is the cause of these.
+    for one in failures:
+        if one.clause == "not_alone":
+            return [Cause("private" if one.visibility == "private" else "other_chat", (), inherited)]
+    people: dict[Cause, set[str]] = defaultdict(set)
+    for one in failures:
+        if one.person in visible:
+            why = _WHY_BY_VISIBILITY[one.visibility] if one.clause == "visibility" else one.clause
+            people[Cause(why, (), inherited, tuple(one.groups or ()), one.left_at, one.joined_at)].add(
+                one.person
+            )
         else:
-            people.setdefault("strangers" if clause == "strangers" else "other", set())
-    return [Cause(why, tuple(sorted(people[why])), inherited) for why in get_args(Why) if why in people]
+            people.setdefault(
+                Cause("strangers" if one.clause == "strangers" else "other", (), inherited), set()
+            )
+    causes = [replace(cause, people=tuple(sorted(names))) for cause, names in people.items()]
+    return sorted(causes, key=lambda cause: (get_args(Why).index(cause.why), cause.people))

@@ -42,6 +42,10 @@ _SENTENCES = {
     "rule.no_user": "{it} is a {detail} memory, and the scope names no user who is alone.",
     "rule.not_alone": "{it} is a {detail} memory from outside this room, which is shown only to a user who is alone.",
     "rule.strangers": "{it} is not for strangers, and the chat has some.",
+    "rule.joined_later": "{it} is a chat memory, and {who} joined on {day}, after this was said.",
+    "rule.away": "{it} is a chat memory, and {who} was away from {absence}, when this was said.",
+    "rule.not_named": "{it} is a shared memory, and {who} is not named in its audience.",
+    "rule.not_in_group": "{it} is a shared memory, and {who} is not in {groups}.",
     "rule.visibility": "{it} is a {detail} memory, and {who} {fault}.",
     "rule.membership": "{it} is in a project of which {who} is not a member.",
     "rule.clearance": "{it} has a restricted tag for which {who} has no clearance.",
@@ -50,7 +54,16 @@ _SENTENCES = {
     "policy.confidence_above": "Its confidence is not above the policy's min_confidence.",
     "policy.known_since": "It is older than the policy's max_age_days.",
 }
-_VISIBILITY_FAULTS = {"private": "is not its user", "team": "is a client", "chat": "is not in its chat"}
+_IN_ANOTHER_CHAT = "{it} is in another chat: ask with chats=. Everyone present must be able to read it."
+_NOT_ADMITTED = "{it} is a {detail} memory, and {who} may not read it."
+_VISIBILITY_FAULTS = {
+    "private": "is not its user",
+    "team": "is a client",
+    "shared": "is a client",
+    "chat": "is not in its chat",
+}
+# These clauses tell of a person's past or groups, so they are only for a caller who may know who is meant.
+_PERSONAL_CLAUSES = ("joined_later", "away", "not_named", "not_in_group")
 _POLICY_CLAUSES = {"confidence_above": "min_confidence", "known_since": "max_age_days"}
 
 
@@ -64,6 +77,8 @@ class _Obstacle(NamedTuple):
     pseudonym: str | None
     inherited: bool
     at: datetime | None
+    left_at: datetime | None
+    groups: list[str] | None
 
 
 def explain(
@@ -83,10 +98,13 @@ def explain(
         "filter": {name: value for name, value in filters.items() if name not in untried},
         "policy": filters_of(Search(query=""), policy, task_types, search.now or datetime.now(UTC)),
     }
+    principal = replace(principal, chats=search.chats)
     scope = principal.to_sql(search.projects)
     first, *obstacles = inspector.rows("debug_why", scope=scope, id=id, view=view, tests=tests)
     is_readable = first[1] == "true"
-    reasons = list(dict.fromkeys(_reason(_Obstacle(*row), inspector, principal) for row in obstacles))
+    reasons = list(
+        dict.fromkeys(_reason(_Obstacle(*row), inspector, principal, is_readable) for row in obstacles)
+    )
     if blocking := [reason for reason in reasons if reason.kind != "rank"]:
         return Explanation(id, False, False, blocking)
     if not inspector.may_read:
@@ -153,21 +171,50 @@ def _untried_reason(filters: list[str]) -> Reason:
     return Reason("rank", "untried", f"Nothing else excludes it. Trying {what} needs the right read as well.")
 
 
-def _reason(obstacle: _Obstacle, inspector: Inspector, principal: Principal) -> Reason:
+def _reason(obstacle: _Obstacle, inspector: Inspector, principal: Principal, is_readable: bool) -> Reason:
     kind, clause, detail = obstacle[:3]
-    who = "a participant" if principal.fields.chat else "the user" if obstacle.person else "a service"
+    at, participant = obstacle.at, _participant(obstacle, inspector)
     default = f"It does not pass the filter {clause}." if kind == "filter" else f"It is {clause}."
-    sentence = _SENTENCES.get(f"{kind}.{clause}", default).format(
+    template = _SENTENCES.get(f"{kind}.{clause}", default)
+    if clause in ("no_user", "not_alone") and detail == "chat" and principal.fields.chat:
+        template = _IN_ANOTHER_CHAT
+    elif (
+        obstacle.person
+        and not participant
+        and (clause in _PERSONAL_CLAUSES or (clause, detail) == ("visibility", "shared"))
+    ):
+        clause, template, at = "visibility", _NOT_ADMITTED, None
+    sentence = template.format(
         detail=inspector.redact(detail),
-        at=obstacle.at and obstacle.at.isoformat(timespec="seconds"),
+        at=at and at.isoformat(timespec="seconds"),
+        day=at and _day(at),
+        absence=at and obstacle.left_at and f"{_minute(obstacle.left_at)} to {_minute(at)} UTC",
+        groups=_name_groups(obstacle, inspector, is_readable),
         it="A memory that it was derived from" if obstacle.inherited else "It",
-        who=who,
+        who="a participant" if principal.fields.chat else "the user" if obstacle.person else "a service",
         fault=_VISIBILITY_FAULTS.get(detail or ""),
     )
-    participant = _participant(obstacle, inspector)
-    return Reason(
-        kind, _POLICY_CLAUSES.get(clause, clause), sentence, participant, obstacle.inherited, obstacle.at
-    )
+    return Reason(kind, _POLICY_CLAUSES.get(clause, clause), sentence, participant, obstacle.inherited, at)
+
+
+def _day(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%d %B %Y}".lstrip("0")
+
+
+def _minute(at: datetime) -> str:
+    return f"{_day(at)} {at.astimezone(UTC):%H:%M}"
+
+
+def _name_groups(obstacle: _Obstacle, inspector: Inspector, is_readable: bool) -> str:
+    """A group's name says what a memory is about. It is given to those who read the memory, or may list all groups."""
+    credential = inspector.call.credential
+    sees_all = {"read", "admin"} & set(credential.rights) and not {
+        "user",
+        "project",
+    } & credential.bound.keys()
+    if obstacle.groups and (sees_all or (is_readable and not obstacle.inherited)):
+        return f"the group {inspector.redact(' or '.join(obstacle.groups))}"
+    return "any group that it names"
 
 
 def _participant(obstacle: _Obstacle, inspector: Inspector) -> str | None:

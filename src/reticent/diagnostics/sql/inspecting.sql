@@ -75,9 +75,11 @@ BEGIN
     CALL _show_to_debug('pseudonyms', own_tenant);
     CALL _show_to_debug('members', own_tenant);
     CALL _show_to_debug('participants', own_tenant);
+    CALL _show_to_debug('former_participants', own_tenant);
+    CALL _show_to_debug('group_members', own_tenant);
     CALL _show_to_debug('tags', own_tenant);
     CALL _show_to_debug('users', own_tenant, 'tenant, id, role, clearances');
-    CALL _show_to_debug('chats', own_tenant, 'tenant, id, strangers');
+    CALL _show_to_debug('chats', own_tenant, 'tenant, id, project_id, history, strangers, stranger_presence');
     -- These name no tenant and hold no text. They are reached through the tenant's spaces and models.
     CALL _show_to_debug('entries', '(SELECT (_inspector()).tenant IS NOT NULL)');
     CALL _show_to_debug('vectors', '(SELECT (_inspector()).tenant IS NOT NULL)');

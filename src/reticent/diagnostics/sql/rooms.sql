@@ -2,7 +2,8 @@
 
 -- Of these versions, those that the scope `own` may read and the scope `room` may not, with a row for each cause.
 CREATE OR REPLACE FUNCTION _withheld(own jsonb, room jsonb, ids uuid[], versions integer[])
-RETURNS TABLE (memory_id uuid, clause text, visibility text, person text, inherited boolean)
+RETURNS TABLE (memory_id uuid, clause text, visibility text, person text, inherited boolean, groups text[],
+               left_at timestamptz, joined_at timestamptz)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     open bigint[] := _enter(own);
@@ -16,11 +17,11 @@ BEGIN
         JOIN memories m ON (m.id, m.tenant, m.version) = (wanted.id, a.tenant, wanted.version) JOIN spaces s ON s.id = m.space
         WHERE s.id = ANY (open) AND s.id <> ALL (readable) GROUP BY s.id
     LOOP
-        RETURN QUERY SELECT unnest(closed.ids), c.clause, (part.s).visibility, c.person, (part.s).id <> closed.base
+        RETURN QUERY SELECT unnest(closed.ids), c.clause, (part.s).visibility, c.person, (part.s).id <> closed.base, c.groups, c.left_at, c.joined_at
         FROM (SELECT s FROM spaces s WHERE id = ANY (closed.requires || closed.base) AND id <> ALL (readable) OFFSET 0) part,
             _failed_clauses(part.s, a, room) c;
         IF NOT FOUND THEN
-            RETURN QUERY SELECT unnest(closed.ids), 'other', NULL, NULL, false;
+            RETURN QUERY SELECT unnest(closed.ids), 'other', NULL, NULL, false, NULL::text[], NULL::timestamptz, NULL::timestamptz;
         END IF;
     END LOOP;
 END $$;
