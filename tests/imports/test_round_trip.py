@@ -27,6 +27,10 @@ def restore(scope, file, **options):
     return scope.import_file(io.BytesIO(content), format="reticent", **options)
 
 
+def user_ids(store):
+    return [user.id for user in store.users.list()]
+
+
 def edited(store, user, /, **changes):
     file = contents(store, user=user)
     return file | {"memories": [file["memories"][0] | {"id": str(uuid.uuid4())} | changes]}
@@ -38,8 +42,8 @@ def other(open_store, tenant):
     store.tags.restrict("payroll")
     for project in ("villa", "farm"):
         store.projects.put(project)
-    for chat in ("owners", "staff"):
-        store.chats.put(chat, project="villa")
+    store.chats.put("owners", project="villa")
+    store.chats.put("staff", participants=["eli"], project="villa")
     return store
 
 
@@ -149,7 +153,7 @@ def test_import_that_is_cut_short_leaves_whole_memories_and_can_be_finished(stor
 
 def test_dry_run_counts_and_stores_nothing(villa, lived, other):
     report = restore(other.scope(), exported(villa), dry_run=True)
-    assert (other.users.list(), list(other.scope().memories(projects="*"))) == ([], [])
+    assert (user_ids(other), list(other.scope().memories(projects="*"))) == (["eli"], [])
     assert vars(report) | {"dry_run": False} == vars(restore(other.scope(), exported(villa)))
 
 
@@ -160,7 +164,7 @@ def test_file_that_is_cut_off_stores_nothing(store, ana, other, form):
     for size in [*range(0, len(file) - 3, 7), file.rstrip().rindex(b"\n") + 1]:
         with pytest.raises(InvalidInput):
             restore(other.scope(), file[:size])
-    assert other.users.list() == []
+    assert user_ids(other) == ["eli"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -174,7 +178,7 @@ def test_export_that_a_shell_saved_in_another_encoding_is_read(store, ana, other
 def test_bad_input_names_its_cause(store, ana, other):
     ana.remember("One")
     for file, options, cause in (
-        (contents(store) | {"version": 2}, {}, "Upgrade"),
+        (contents(store) | {"version": 3}, {}, "Upgrade"),
         (edited(store, "ana", confidence=7), {}, r"memories\[0\].confidence"),
         (edited(store, "ana", user=None), {}, "has no user"),
         (edited(store, "ana", recorded_at="2999-01-01"), {}, "future"),
@@ -255,13 +259,15 @@ def test_what_the_tenant_lacks_is_named_before_anything_is_stored(villa, lived, 
     villa.projects.put("barn", members=["ana"])
     with pytest.raises(NotFound, match=r"no project .barn.\. Create it"):
         restore(other.scope(), exported(villa))
-    assert (other.users.list(), list(other.scope().memories(projects="*"))) == ([], [])
+    assert (user_ids(other), list(other.scope().memories(projects="*"))) == (["eli"], [])
 
 
 def test_derived_memory_waits_for_its_sources_and_a_withheld_one_is_counted(villa, other):
     source = villa.scope(user="ana", project="villa").remember("The margin is 30%", visibility="team")
     villa.scope(user="eli", project="villa").remember("We keep 30%", derived_from=[source.id])
     file = exported(villa, user="eli")
+    other.users.put("eli", role="employee")
+    other.projects.add("villa", "eli")
     assert restore(other.scope(), file).skipped == {"missing_sources": 1}
     restore(other.scope(), exported(villa))
     assert restore(other.scope(), file).added == 1

@@ -40,6 +40,7 @@ WITHOUT_PERSONAL_TEXT = {
     "migrations": "the schema's versions",
     "code_versions": "checksums of the schema's code",
     "models": "embedders' names",
+    "groups": "the operator's",
     "tags": "the operator's",
     "templates": "the operator's",
     "pins": "the operator's",
@@ -81,6 +82,7 @@ def use_every_feature(store, clock, api):
     store.projects.put("villa", members=[USER, "eli"])
     store.chats.put("staff", participants=[USER, "eli"], project="villa")
     store.chats.put(f"dm-{USER}", participants=[USER], purpose=WORD)
+    store.groups.put("hr", members=[USER, "eli"])
     store.keys.create(WORD, user=USER)
     own, eli = store.scope(user=USER, project="villa", agent="bot"), store.scope(user="eli", project="villa")
     gate = eli.remember("The gate is green", visibility="team")
@@ -92,6 +94,8 @@ def use_every_feature(store, clock, api):
     own.revise(fence.id, f"The fence keeps no {WORD} out", tags=[WORD], metadata={WORD: WORD})
     own.link(fence.id, WORD, url=f"https://example.com/{WORD}")
     own.rate(note.id, 5)
+    own.remember(f"A {WORD} for HR", audience={"groups": ["hr"], "users": ["eli"]})
+    store.scope().remember("The keys are in the drawer", key="keys", audience={"users": [USER, "eli"]})
     own.link(note.id, WORD, url=f"https://example.com/{WORD}")
     eli.link(next(iter(eli.memories())).id, "depends_on", note.id)
     eli.remember(f"So the {WORD} is nocturnal", derived_from=[note.id])
@@ -216,7 +220,7 @@ def traces_in(home, places):
 def own_memories(store, user):
     """What is theirs and rests on nothing, as their export has it."""
     versions = json.loads(b"".join(store.privacy.export(user=user)))["memories"]
-    return [{**version, "links": None} for version in versions if not version["derived_from"]]
+    return [{**version, "links": None, "readers": None} for version in versions if not version["derived_from"]]
 
 
 @pytest.fixture

@@ -39,6 +39,7 @@ def _show_preview(preview: ErasurePreview) -> None:
     )
     output.table([[f"  {table}", f"{count:,}"] for table, count in sorted(preview.tables.items()) if count])
     _show_revisions(preview.revisions)
+    _show_stranger_chats(preview.stranger_chats, is_purged=False)
     _show_mentions(preview.mentions)
     if preview.hold:
         print(f"The legal hold {preview.hold} would stop the purge.")
@@ -72,6 +73,16 @@ def _show_receipt(receipt: Receipt) -> None:
 def _show_revisions(count: int | None) -> None:
     if count:
         print(f"Revisions of others' memories whose wording is taken out: {count:,}.")
+
+
+def _show_stranger_chats(chats: list[str] | None, *, is_purged: bool) -> None:
+    if chats:
+        print(
+            f"The user may still be listening, so {'these chats have' if is_purged else 'the purge gives these chats'} "
+            "a stranger. Such a chat recalls no team, project or shared memories:"
+        )
+        print("\n".join(f"  {chat}" for chat in chats))
+        print("Once the user has left a chat, this undoes it: reticent chats put CHAT --no-strangers")
 
 
 def _show_mentions(ids: list[str] | None) -> None:
@@ -154,6 +165,7 @@ def _execute(invocation: Invocation[Erasure], **overrides: object) -> None:
             )
             _show_revisions(erasure.revisions)
             print(f"Until {erasure.purge_at:%Y-%m-%d}, this undoes it: reticent privacy restore {erasure.id}")
+    _show_stranger_chats(erasure.stranger_chats, is_purged=erasure.status == "purged")
     _show_mentions(erasure.mentions)
     if erasure.mentions:
         print(f"To erase some of them: reticent privacy erase-mentions {erasure.id} MEMORY...")

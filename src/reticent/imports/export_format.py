@@ -3,7 +3,8 @@
 from typing import Any, Literal
 
 FORMAT = "reticent-export"
-VERSION = 1
+# Version 2 added audiences, groups and the readers of chat memories. Files of version 1 are still read.
+VERSION = 2
 
 SubjectKind = Literal["user", "agent", "project", "chat"]
 # A record's kind (export, profile, memory, revision, access or end), and its fields.

@@ -105,7 +105,7 @@ class Privacy(Client):
         """Return the proof of a purge."""
 
     @calls(place_hold)
-    def hold(self, *, reason: str, **subject: Unpack[SubjectArguments]) -> Hold:
+    def hold(self, *, reason: str, group: str | None = None, **subject: Unpack[SubjectArguments]) -> Hold:
         """Place a legal hold. Until it is released, none of the subject's data expires or is purged."""
 
     @calls(release_hold)

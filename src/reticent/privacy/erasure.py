@@ -82,6 +82,8 @@ def preview_erasure(call: Call, request: Selection) -> ErasurePreview:
         dry_run=True,
     )
     preview = ErasurePreview(*row)
+    if "project" in call.credential.bound:
+        preview = replace(preview, stranger_chats=[])  # Most would be another project's.
     return preview if is_officer else replace(preview, hold=None)
 
 
@@ -246,6 +248,8 @@ def _page(call: Call, query: ErasureQuery, id: str | None = None) -> Page[Erasur
     items = [Erasure(*row) for row in rows[: query.limit]]
     if not subjects.is_compliance_officer(call.credential):
         items = [replace(erasure, mentions=None) for erasure in items]
+    if "project" in call.credential.bound:
+        items = [replace(erasure, stranger_chats=None) for erasure in items]
     if len(rows) <= query.limit:
         return Page(items, None)
     return Page(items, _CURSORS.encode(items[-1].requested_at, UUID(items[-1].id).bytes))

@@ -10,7 +10,7 @@ from reticent.access.models import Agent, Chat, Project, User
 from reticent.core.compliance_log import log_compliance_event
 from reticent.core.credentials import Credential
 from reticent.db.database import Connection, Database, run
-from reticent.imports.export_format import FORMAT, VERSION, Record, SubjectKind
+from reticent.imports.export_format import FORMAT, VERSION, Record
 from reticent.privacy.models import ExportRequest
 
 _VERSIONS_PER_QUERY = 200
@@ -80,13 +80,17 @@ def begin(connection: Connection, credential: Credential, request: ExportRequest
 
 
 def _read_profile(
-    connection: Connection, credential: Credential, kind: SubjectKind, id: str
+    connection: Connection, credential: Credential, kind: str, id: str
 ) -> dict[str, Any] | None:
     if (record := Directory(connection, credential).find(_PROFILE_TYPES[kind], id)) is None:
         return None
     if kind != "user":
         return asdict(record)
-    [(projects, chats)] = run(
-        connection, "groups_of", tenant=credential.tenant, user=id, project=credential.bound.get("project")
+    [(projects, chats, groups)] = run(
+        connection,
+        "memberships_of",
+        tenant=credential.tenant,
+        user=id,
+        project=credential.bound.get("project"),
     )
-    return {**asdict(record), "projects": projects, "chats": chats}
+    return {**asdict(record), "projects": projects, "chats": chats, "groups": groups}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,7 @@ from reticent.db.queries import row_type
 from reticent.imports.export_format import SubjectKind
 
 ErasureStatus = Literal["requested", "approved", "rejected", "executed", "restored", "purging", "purged"]
+HeldKind = Literal[SubjectKind, "group"]
 ExportFormat = Literal["json", "jsonl", "csv"]
 Reason = Annotated[Text, Field(max_length=4_000)]
 
@@ -21,6 +22,8 @@ _LEGAL_BASIS = "Such as 'GDPR Art. 17'."
 
 
 class Subject(Input):
+    kinds: ClassVar[tuple[HeldKind, ...]] = get_args(SubjectKind)
+
     user: Id | None = Field(None, description="The subject is this user.")
     agent: Id | None = Field(None, description="The subject is this agent.")
     project: Id | None = Field(None, description="The subject is this project.")
@@ -28,14 +31,14 @@ class Subject(Input):
 
     @model_validator(mode="after")
     def _names_exactly_one(self) -> Self:
-        if sum(getattr(self, kind) is not None for kind in get_args(SubjectKind)) != 1:
-            raise ValueError("must name exactly one subject: a user, an agent, a project or a chat")
+        if sum(getattr(self, kind) is not None for kind in self.kinds) != 1:
+            last = ", a chat or a group" if "group" in self.kinds else " or a chat"
+            raise ValueError(f"must name exactly one subject: a user, an agent, a project{last}")
         return self
 
     @property
-    def subject_kind(self) -> SubjectKind:
-        kind: SubjectKind = next(kind for kind in get_args(SubjectKind) if getattr(self, kind) is not None)
-        return kind
+    def subject_kind(self) -> HeldKind:
+        return next(kind for kind in self.kinds if getattr(self, kind) is not None)
 
     @property
     def subject(self) -> str:
@@ -99,6 +102,9 @@ class ErasureQuery(Input):
 
 
 class HoldRequest(Subject):
+    kinds = get_args(HeldKind)
+
+    group: Id | None = Field(None, description="The subject is what is shared with this group.")
     reason: Reason = Field(description="Why the hold is placed, such as a case number.")
 
 
@@ -118,6 +124,9 @@ class ErasurePreview:
     `revisions` counts the versions of other people's memories that would lose the user's wording.
     `mentions` lists other people's memories that name the subject; they are not erased. `hold` is a legal hold that
     would block the purge. Both are None without the right `compliance`.
+
+    `stranger_chats` are the user's chats that the purge would give a stranger, since the user may still be listening.
+    Those rooms then recall no team, project or shared memories, until `strangers` is switched off.
     """
 
     memories: int
@@ -126,6 +135,7 @@ class ErasurePreview:
     mentions: list[str] | None
     hold: str | None
     revisions: int
+    stranger_chats: list[str]
 
 
 @row_type
@@ -158,6 +168,8 @@ class Erasure:
     mentions: list[str] | None
     revisions: int | None
     other_names: list[str] | None
+    # As in a preview. The execution sets it, and the purge updates it.
+    stranger_chats: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -191,7 +203,7 @@ class Receipt:
 @dataclass(frozen=True)
 class Hold:
     id: str
-    subject_kind: SubjectKind
+    subject_kind: HeldKind
     subject: str
     reason: str
     placed_at: datetime

@@ -162,17 +162,19 @@ FROM reticent.exports x LEFT JOIN reticent.keys k ON k.tenant = x.tenant AND k.i
 WHERE x.id = %(id)s AND x.expires_at > reticent._now() AND (credential IN ('database', 'token')
     OR k.id IS NOT NULL AND k.revoked_at IS NULL AND coalesce(k.expires_at > reticent._now(), true))
 
--- groups_of --
+-- memberships_of --
 SELECT ARRAY(SELECT project_id FROM reticent.members
              WHERE tenant = %(tenant)s AND user_id = %(user)s AND project_id = coalesce(%(project)s, project_id) ORDER BY 1),
        ARRAY(SELECT id FROM reticent.participants p JOIN reticent.chats c ON (c.tenant, c.id) = (p.tenant, p.chat_id)
-             WHERE p.tenant = %(tenant)s AND user_id = %(user)s AND (%(project)s::text IS NULL OR project_id = %(project)s) ORDER BY 1)
+             WHERE p.tenant = %(tenant)s AND user_id = %(user)s AND (%(project)s::text IS NULL OR project_id = %(project)s) ORDER BY 1),
+       ARRAY(SELECT group_id FROM reticent.group_members WHERE tenant = %(tenant)s AND user_id = %(user)s AND %(project)s::text IS NULL ORDER BY 1)
 
 -- Whether the subject is in the directory or has a key, and whether it appears in the logs.
 -- subject_presence --
 SELECT EXISTS (SELECT FROM reticent.users WHERE kind = 'user' AND (tenant, id) = (%(tenant)s, subject))
     OR EXISTS (SELECT FROM reticent.agents WHERE kind = 'agent' AND (tenant, id) = (%(tenant)s, subject))
     OR EXISTS (SELECT FROM reticent.projects WHERE kind = 'project' AND (tenant, id) = (%(tenant)s, subject))
+    OR EXISTS (SELECT FROM reticent.groups WHERE kind = 'group' AND (tenant, id) = (%(tenant)s, subject))
     OR EXISTS (SELECT FROM reticent.chats WHERE kind = 'chat' AND (tenant, id) = (%(tenant)s, subject))
     OR EXISTS (SELECT FROM reticent.keys WHERE tenant = %(tenant)s AND subject = CASE kind WHEN 'user' THEN user_id WHEN 'agent' THEN agent_id END),
     kind IN ('user', 'agent') AND reticent._pseudonyms_of(%(tenant)s, kind, subject) <> '{}'
@@ -188,6 +190,7 @@ SELECT id FROM reticent.users WHERE tenant = %(tenant)s AND %(kind)s = 'user'
 UNION ALL SELECT alias FROM reticent.aliases WHERE tenant = %(tenant)s AND %(kind)s = 'user'
 UNION ALL SELECT id FROM reticent.agents WHERE tenant = %(tenant)s AND %(kind)s = 'agent'
 UNION ALL SELECT id FROM reticent.projects WHERE tenant = %(tenant)s AND %(kind)s = 'project'
+UNION ALL SELECT id FROM reticent.groups WHERE tenant = %(tenant)s AND %(kind)s = 'group'
 UNION ALL SELECT id FROM reticent.chats WHERE tenant = %(tenant)s AND %(kind)s = 'chat'
 
 -- erasure_purge_due --

@@ -244,6 +244,10 @@ BEGIN
         INTO open_chats, audiences;
     END IF;
     IF a.chat_id IS NOT NULL THEN
+        -- An import shows the room nothing, and restores what was said before its newcomers joined.
+        IF scope ? 'for_import' THEN
+            periods := coalesce((SELECT presence FROM participants WHERE (tenant, chat_id, user_id) = (a.tenant, a.chat_id, a.user_id)), '{(,)}');
+        END IF;
         open_chats := open_chats || (a.chat_id, CASE WHEN chat.history = 'shared' THEN '{(,)}' ELSE periods END, NULL)::_open_chat;
     END IF;
 

@@ -12,7 +12,7 @@ DO $$
 DECLARE
     kind text;
 BEGIN
-    FOREACH kind IN ARRAY '{user,agent,project,chat}'::text[] LOOP
+    FOREACH kind IN ARRAY '{user,agent,project,chat,group}'::text[] LOOP
         EXECUTE format('CREATE TRIGGER pseudonym AFTER INSERT ON %I FOR EACH ROW EXECUTE FUNCTION _create_pseudonym(%L)', kind || 's', kind);
     END LOOP;
 END $$;

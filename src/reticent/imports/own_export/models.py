@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from reticent.access.models import FIELDS, Agent, Chat, Project, User, changes
 from reticent.core.fields import (
     Amount,
+    Audience,
     Flag,
     Fraction,
     Id,
@@ -54,8 +55,15 @@ class _Usage(Input):
     archived_at: Time | None = None
 
 
-class _Audience(Input):
+class _Readers(Input):
+    users: list[Id]
+    strangers: Flag = False
+
+
+class _SourceAudience(Input):
     visibility: Visibility
+    audience: Audience | None = None
+    readers: _Readers | None = None
     chat: Id | None = None
     agent: Id | None = None
     project: Id | None = None
@@ -122,7 +130,10 @@ class Version(Input):
     derived_from: Sources = Field([])
     tied_to: Sources | None = None
     # An export of release 0.1.0 has none.
-    source_audiences: list[_Audience] | None = None
+    source_audiences: list[_SourceAudience] | None = None
+    audience: Audience | None = None
+    # A chat memory has them, except in format 1.
+    readers: _Readers | None = None
     endings: Annotated[list[_Ending], BeforeValidator(_outside_branches)] = Field([])
     usage: _Usage | None = None
     links: list[_Link] = Field([])
@@ -139,8 +150,11 @@ class Version(Input):
             "has no text": self.kind != "message" and not self.text,
             "is private, and has no user": self.visibility == "private" and self.user is None,
             "is a chat memory, and has no chat": self.visibility == "chat" and self.chat is None,
+            "is shared, and has no audience": self.visibility == "shared" and self.audience is None,
+            "has an audience, and is not shared": self.visibility != "shared" and self.audience is not None,
             "has a source audience that names no one": any(
-                {"private": self.user, "chat": one.chat}.get(one.visibility, "") is None
+                {"private": self.user, "chat": one.chat, "shared": one.audience}.get(one.visibility, "")
+                is None
                 for one in self.source_audiences or ()
             ),
             "is tied to memories, which only an assistant's message can be": self.role != "assistant"
@@ -166,13 +180,14 @@ class Version(Input):
 
 
 class Profile(NamedTuple):
-    """A user, agent, project or chat, with the fields that `put` takes, and a user's projects and chats."""
+    """A user, agent, project or chat, with the fields that `put` takes, and a user's projects, chats and groups."""
 
     kind: Any
     id: str
     fields: dict[str, Any]
     projects: list[str]
     chats: list[str]
+    groups: list[str]
 
 
 class _Subject(Input):
@@ -186,13 +201,16 @@ def parse_profile(subject: object, record: dict[str, Any], users: Mapping[str, s
     record = {name: value for name, value in record.items() if name != "id"}
     projects: list[str]
     chats: list[str]
-    projects, chats = (
+    groups: list[str]
+    projects, chats, groups = (
         validate(list[Id], record.pop(name, []), f"profile.{name}") if kind is User else []
-        for name in ("projects", "chats")
+        for name in ("projects", "chats", "groups")
     )
     fields = changes(kind, FIELDS[kind].of(record, named="profile"))
     # Only the caller can agree to expiring what is here.
     fields.pop("confirm", None)
     for name in fields.keys() & {"members", "participants"}:
         fields[name] = [users.get(user, user) for user in fields[name]]
-    return Profile(kind, users.get(named.id, named.id) if kind is User else named.id, fields, projects, chats)
+    return Profile(
+        kind, users.get(named.id, named.id) if kind is User else named.id, fields, projects, chats, groups
+    )

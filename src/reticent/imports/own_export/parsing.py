@@ -59,9 +59,9 @@ def records(source: Source) -> Iterator[Record]:
 def _check_version(fields: dict[str, Any]) -> None:
     if fields.get("format") != FORMAT:
         raise InvalidInput("The file is not an export of Reticent's. Name another format, or leave it out.")
-    if fields.get("version") not in (VERSION, str(VERSION)):
+    if str(fields.get("version")) not in map(str, range(1, VERSION + 1)):
         raise InvalidInput(
-            f"The export's format has another version than {VERSION}, which this release reads. Upgrade Reticent."
+            f"This release reads only the versions 1 to {VERSION} of the export's format. Upgrade Reticent."
         )
 
 

@@ -19,8 +19,13 @@ from reticent.redaction.service import Redaction
 
 _REDACTION_BATCH = 100
 _KEPT_PRIVATE = (
-    "{:,} of its memories are private to their owner, who has left their chat or project, or lacks the role or "
-    "clearance to write them. To share them as before, give the owner that access and import the file again."
+    "{:,} of its memories are private to their owner, who has left their chat or project, lacks the role or "
+    "clearance to write them, or may not name their audience. To share them as before, give the owner that access "
+    "and import the file again."
+)
+_LACKING_READERS = (
+    "{:,} of its chat memories had readers who are not in that chat here. Anyone who is added later counts as a "
+    "newcomer. To let them read as before, add them to the chat and import the file again."
 )
 
 
@@ -34,6 +39,7 @@ class _Counts:
     updated: int = 0
     narrowed: int = 0
     kept_private: int = 0
+    lacking_readers: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     speakers: Counter[str] = field(default_factory=Counter)
     quota_by_agent: Counter[str] = field(default_factory=Counter)
@@ -59,6 +65,7 @@ class _Counts:
         self.updated += outcome.updated
         self.narrowed += outcome.is_narrowed
         self.kept_private += outcome.is_kept_private
+        self.lacking_readers += outcome.lacks_readers
         times = self.span + [datetime.fromisoformat(version["valid_from"]) for version in versions]
         self.span = [min(times), max(times)]
         if "speaker" in latest:
@@ -120,7 +127,8 @@ class ExportImport:
             timezone="UTC",
             dry_run=dry_run,
             warnings=self.warnings
-            + ([_KEPT_PRIVATE.format(counts.kept_private)] if counts.kept_private else []),
+            + ([_KEPT_PRIVATE.format(counts.kept_private)] if counts.kept_private else [])
+            + ([_LACKING_READERS.format(counts.lacking_readers)] if counts.lacking_readers else []),
             narrowed=counts.narrowed,
             id=id,
         )
@@ -187,4 +195,8 @@ def _to_draft(version: Version, request: ImportRequest) -> Draft:
     for part in (draft, *draft["events"]):
         if part.get("user") in request.users:
             part["user"] = request.users[part["user"]]
+    for part in (draft, *draft.get("source_audiences", ())):
+        for people in (part.get("audience", {}), part.get("readers", {})):
+            if "users" in people:
+                people["users"] = [request.users.get(user, user) for user in people["users"]]
     return draft

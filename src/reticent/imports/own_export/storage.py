@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reticent.access.directory import Directory
-from reticent.access.models import Chat, Project
+from reticent.access.models import Chat, Group, Project
 from reticent.core.call import Call
 from reticent.db.database import Connection, Json, run
 from reticent.imports.models import ImportRequest
@@ -20,6 +20,7 @@ class Outcome(NamedTuple):
     updated: int
     is_narrowed: bool
     is_kept_private: bool
+    lacks_readers: bool
 
 
 @dataclass(frozen=True)
@@ -101,4 +102,6 @@ class ExportStorage:
             directory.add_member(Project, project, profile.id)
         for chat in profile.chats:
             directory.add_member(Chat, chat, profile.id)
+        for group in profile.groups:
+            directory.add_member(Group, group, profile.id)
         return True

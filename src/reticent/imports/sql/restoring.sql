@@ -13,7 +13,8 @@ BEGIN
             part, CASE WHEN part = 'user' THEN ', or map their owner to this user' ELSE '' END);
     END IF;
     PERFORM _enter(scope || jsonb_build_object(
-        'user', version->'user', 'agent', version->'agent', 'project', version->'project', 'chat', version->'chat', 'projects', '*'));
+        'user', version->'user', 'agent', version->'agent', 'project', version->'project', 'chat', version->'chat',
+        'projects', '*', 'chats', '*', 'for_import', true));
 END $$;
 
 -- Whether a stored version is the acting owner's own.
@@ -30,11 +31,12 @@ BEGIN
 END $$;
 
 -- An exported version as a row, if its owner may write it. It is placed without its sources, which only narrow it.
-CREATE OR REPLACE FUNCTION _imported_row(scope jsonb, a _actor, version jsonb) RETURNS memories LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION _imported_row(scope jsonb, a _actor, version jsonb, all_versions jsonb) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, version - 'endings');
     sources uuid[] := m.derived_from;
     ties uuid[] := m.tied_to;
+    stored memories;
     tag text;
 BEGIN
     PERFORM _enter_as_owner(scope, a, version);
@@ -45,6 +47,15 @@ BEGIN
     m.chat_id := version->>'chat';
     m.is_cold := false;
     m.valid_until := m.stated_until;
+    SELECT * INTO stored FROM memories s WHERE s.id = m.id AND s.tenant = m.tenant AND s.version <= m.version AND _belongs_to_actor(s)
+    ORDER BY s.version DESC LIMIT 1;
+    IF m.visibility = 'chat' THEN
+        m.period := _imported_period(m, version->'readers', stored,
+            (SELECT one->'readers' FROM jsonb_array_elements(all_versions) one WHERE (one->'version')::integer = stored.version));
+    ELSIF m.visibility = 'shared' THEN
+        -- A stored version keeps its audience, from which someone may have been erased since the export.
+        m.audience := coalesce(CASE WHEN stored.version = m.version THEN stored.audience END, _checked_audience(m.audience, stored.audience));
+    END IF;
     m.fingerprint := _fingerprint(m);
     m.line := _line(m);
     m.thread := CASE WHEN m.kind IN ('message', 'summary') THEN _thread(m.tenant, m.chat_id, m.user_id, m.session) END;
@@ -56,7 +67,8 @@ BEGIN
     m := _assign_space(m);
     m.derived_from := sources;
     m.tied_to := ties;
-    m.source_spaces := _spaces_for(m, version->'source_audiences');
+    m.source_spaces := CASE WHEN stored.version = m.version THEN stored.source_spaces
+        ELSE _spaces_for(m, _imported_source_audiences(m, version->'source_audiences')) END;
     SELECT named INTO tag FROM jsonb_array_elements_text(version->'restricted_tags') named
     WHERE m.visibility <> 'private' AND _tag_key(named) <> ALL (_restricted_tags(m.space)) LIMIT 1;
     IF FOUND THEN
@@ -77,7 +89,7 @@ END $$;
 -- An exported version as its owner's private memory, outside its chat and project, which the metadata records.
 -- Its names get a prefix, so that it neither joins nor replaces what the owner has there.
 CREATE OR REPLACE FUNCTION _kept_private(version jsonb) RETURNS jsonb LANGUAGE sql STABLE
-RETURN (version - '{chat,project}'::text[]) || jsonb_build_object('visibility', 'private') || (
+RETURN (version - '{chat,project,audience,readers}'::text[]) || jsonb_build_object('visibility', 'private') || (
     SELECT jsonb_object_agg(name, value) FROM (
         SELECT name, to_jsonb(coalesce(version->>'chat', version->>'project', version->>'visibility') || '/' || (version->>name))
         FROM unnest('{session,key,document}'::text[]) name WHERE version ? name
@@ -89,8 +101,8 @@ RETURN (version - '{chat,project}'::text[]) || jsonb_build_object('visibility', 
 -- Moves a memory that was kept private to where the export has it, once its owner may write there.
 CREATE OR REPLACE FUNCTION _move_back(given memories[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE memories m SET (visibility, project_id, chat_id, session, key, document, metadata) =
-        (g.visibility, g.project_id, g.chat_id, g.session, g.key, g.document, m.metadata - 'imported_from')
+    UPDATE memories m SET (visibility, audience, period, project_id, chat_id, session, key, document, metadata) =
+        (g.visibility, g.audience, g.period, g.project_id, g.chat_id, g.session, g.key, g.document, m.metadata - 'imported_from')
     FROM unnest(given) g WHERE (m.id, m.tenant, m.version) = (g.id, g.tenant, g.version);
 END $$;
 
@@ -156,7 +168,7 @@ END $$;
 
 -- One memory, with all its versions. `imported` are the memories of this file that came before it.
 CREATE OR REPLACE FUNCTION _import_memory(scope jsonb, a _actor, item jsonb, imported uuid[], storing boolean,
-    OUT refusal text, OUT added integer, OUT updated integer, OUT is_narrowed boolean, OUT is_kept_private boolean)
+    OUT refusal text, OUT added integer, OUT updated integer, OUT is_narrowed boolean, OUT is_kept_private boolean, OUT lacks_readers boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
     versions jsonb := item->'versions';
@@ -166,6 +178,7 @@ DECLARE
     narrow memories;
     is_displaced boolean := false;
     is_returning boolean;
+    gains_readers boolean := false;
     m memories;
     endings _ending[];
     is_forgotten boolean;
@@ -175,20 +188,21 @@ BEGIN
     updated := 0;
     is_narrowed := false;
     BEGIN
-        given := ARRAY(SELECT _imported_row(scope, a, value) FROM jsonb_array_elements(versions));
+        given := ARRAY(SELECT _imported_row(scope, a, value, versions) FROM jsonb_array_elements(versions));
     EXCEPTION WHEN SQLSTATE 'RT002' OR SQLSTATE 'RT003' THEN
         -- A file cannot prove that the owner once had access, so a memory that they cannot write now becomes private to them.
         IF versions->-1->>'user' IS NULL OR SQLSTATE = 'RT002' AND NOT _has_left_project(a, versions->-1) THEN
             RAISE;
         END IF;
         is_displaced := true;
-        given := ARRAY(SELECT _imported_row(scope, a, _kept_private(value)) FROM jsonb_array_elements(versions));
+        given := ARRAY(SELECT _imported_row(scope, a, _kept_private(value), versions) FROM jsonb_array_elements(versions));
     END;
     latest := given[cardinality(given)];
     PERFORM FROM memories WHERE id = latest.id AND tenant = a.tenant AND storing ORDER BY version FOR UPDATE;
     SELECT * INTO stored FROM memories WHERE id = latest.id AND tenant = a.tenant AND replaced_at IS NULL;
     refusal := _version_conflict(stored, given);
     is_kept_private := is_displaced AND (stored.id IS NULL OR stored.metadata ? 'imported_from');
+    lacks_readers := _lacks_readers(latest, versions->-1->'readers');
     is_returning := (stored.metadata ? 'imported_from' AND NOT latest.metadata ? 'imported_from' AND stored.visibility = 'private'
         AND stored.version = latest.version AND stored.text = latest.text AND stored.tags <@ latest.tags) IS TRUE;
     IF refusal IS NULL AND EXISTS (
@@ -215,6 +229,10 @@ BEGIN
         ELSE
             SELECT * INTO m FROM memories WHERE id = latest.id AND tenant = a.tenant AND version = given[at].version;
             CONTINUE WHEN NOT FOUND;
+            IF m.visibility = 'chat' AND m.period <@ _imported_periods() AND m.chat_id = given[at].chat_id AND m.period <> given[at].period THEN
+                gains_readers := true;
+                UPDATE memories SET period = given[at].period WHERE entry = m.entry AND storing;
+            END IF;
             endings := CASE WHEN may_change THEN _new_endings(m, versions->(at - 1)) ELSE '{}' END;
             is_forgotten := at = cardinality(given) AND m.replaced_at IS NULL AND m.forgotten_at IS NULL AND latest.forgotten_at IS NOT NULL
                 AND NOT EXISTS (SELECT FROM events e WHERE entry = m.entry AND change = 'restored' AND e.at > latest.forgotten_at);
@@ -225,6 +243,7 @@ BEGIN
             UPDATE memories SET forgotten_at = latest.forgotten_at WHERE entry = m.entry AND is_forgotten;
         END IF;
     END LOOP;
+    updated := greatest(updated, gains_readers::integer);
     IF is_returning THEN
         updated := greatest(updated, 1);
         PERFORM _move_back(given) WHERE storing;
@@ -256,7 +275,7 @@ END $$;
 
 -- A batch of memories, sources first. Without `storing` it checks and counts, in a transaction that is to be rolled back.
 CREATE OR REPLACE FUNCTION _import_memories(scope jsonb, items jsonb, imported uuid[], storing boolean)
-RETURNS TABLE (refusal text, added integer, updated integer, is_narrowed boolean, is_kept_private boolean)
+RETURNS TABLE (refusal text, added integer, updated integer, is_narrowed boolean, is_kept_private boolean, lacks_readers boolean)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -275,9 +294,9 @@ BEGIN
     FOR item IN SELECT jsonb_array_elements(items) LOOP
         verdict := _export_skip_reason(scope, a, item);
         IF verdict IN ('forgotten', 'erased') THEN
-            SELECT verdict, 0, 0, false, false INTO refusal, added, updated, is_narrowed, is_kept_private;
+            SELECT verdict, 0, 0, false, false, false INTO refusal, added, updated, is_narrowed, is_kept_private, lacks_readers;
         ELSE
-            SELECT * INTO refusal, added, updated, is_narrowed, is_kept_private FROM _import_memory(scope, a, item, imported, storing);
+            SELECT * INTO refusal, added, updated, is_narrowed, is_kept_private, lacks_readers FROM _import_memory(scope, a, item, imported, storing);
             added := CASE WHEN verdict = 'restored' THEN jsonb_array_length(item->'versions') - updated ELSE added END;
         END IF;
         imported := CASE WHEN refusal IS NULL THEN imported || (item->>'id')::uuid ELSE imported END;

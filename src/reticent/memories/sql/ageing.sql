@@ -107,8 +107,9 @@ RETURN (
 
 -- The id of a legal hold that covers this memory, or null.
 CREATE OR REPLACE FUNCTION _legal_hold_on(m memories) RETURNS uuid LANGUAGE sql STABLE
-RETURN (SELECT id FROM holds WHERE tenant = m.tenant AND (subject_kind, subject) IN (
-    ('user', m.user_id), ('agent', m.agent_id), ('project', m.project_id), ('chat', m.chat_id)) LIMIT 1);
+RETURN (SELECT id FROM holds WHERE tenant = m.tenant AND ((subject_kind, subject) IN (
+    ('user', m.user_id), ('agent', m.agent_id), ('project', m.project_id), ('chat', m.chat_id))
+    OR subject_kind = 'group' AND m.audience->'groups' ? subject) LIMIT 1);
 
 -- Whether a legal hold covers this memory, or anything that would be purged with it.
 CREATE OR REPLACE FUNCTION _is_under_hold(m memories) RETURNS boolean LANGUAGE plpgsql STABLE AS $$

@@ -208,12 +208,12 @@ BEGIN
     END LOOP;
 END $$;
 
--- An answer's `source_spaces` as JSON, for exports. A private space is always that of the answer's owner.
+-- An answer's `source_spaces` as JSON. A private space is always that of the answer's owner.
 CREATE OR REPLACE FUNCTION _source_audiences(m memories) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (
     SELECT coalesce(jsonb_agg(jsonb_build_object(
         'visibility', coalesce(s.visibility, 'private'), 'chat', s.chat_id, 'agent', s.agent_id, 'project', s.project_id,
-        'restricted_tags', coalesce(s.restricted_tags, '{}')) ORDER BY needed), '[]')
+        'restricted_tags', coalesce(s.restricted_tags, '{}'), 'period', s.period, 'admits', s.admits) ORDER BY needed), '[]')
     FROM unnest(m.source_spaces) needed LEFT JOIN spaces s ON s.id = needed);
 
 -- The inverse of `_source_audiences`.
@@ -224,7 +224,8 @@ BEGIN
             'tenant', m.tenant, 'visibility', one->'visibility', 'requires', '[]'::jsonb,
             'user_id', CASE WHEN one->>'visibility' = 'private' THEN m.user_id END,
             'chat_id', CASE WHEN one->>'visibility' = 'chat' THEN one->'chat' END,
-            'agent_id', one->'agent', 'project_id', one->'project', 'restricted_tags', one->'restricted_tags')))
+            'agent_id', one->'agent', 'project_id', one->'project', 'restricted_tags', one->'restricted_tags',
+            'period', one->'period', 'admits', one->'admits')))
         FROM jsonb_array_elements(audiences) one), '{}');
 END $$;
 

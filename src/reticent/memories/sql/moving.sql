@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION _spaces_readable_by(tenant_id text, person text) RETU
 BEGIN ATOMIC
     SELECT ARRAY(
         SELECT DISTINCT unnest(_enter(jsonb_build_object(
-            'tenant', tenant_id, 'user', person, 'projects', '*', 'area', area, 'for_owner', true)))
+            'tenant', tenant_id, 'user', person, 'projects', '*', 'chats', '*', 'area', area, 'for_owner', true)))
         FROM (SELECT NULL UNION SELECT unnest(areas) FROM tags WHERE tenant = tenant_id
               UNION SELECT unnest(array_remove(array_remove(contexts, 'private'), 'group')) FROM users
               WHERE tenant = tenant_id AND id = person) places (area));
@@ -37,6 +37,62 @@ BEGIN
     WHERE id = ANY (ids) AND tenant = tenant_id AND key IS NOT NULL AND branch IS NULL;
 END $$;
 
+-- The spaces of the audiences that name this user, or whose memories they own.
+CREATE OR REPLACE FUNCTION _spaces_admitting(tenant_id text, person text) RETURNS bigint[] LANGUAGE sql STABLE STRICT
+RETURN ARRAY(SELECT id FROM spaces WHERE tenant = tenant_id AND admits @> ARRAY['user:' || person]);
+
+CREATE OR REPLACE FUNCTION _with_user_replaced(tenant_id text, audience jsonb, leaving text, staying text) RETURNS jsonb LANGUAGE sql STABLE
+RETURN CASE WHEN audience->'users' ? leaving THEN _normal_audience(tenant_id, jsonb_set(audience, '{users}',
+    ((audience->'users') - leaving) || to_jsonb(array_remove(ARRAY[staying], NULL)))) ELSE audience END;
+
+-- Replaces a user in every audience, or removes them if `staying` is null. Their own memories must be gone or have their
+-- new owner already. Returns the ids of the memories whose audience changed.
+CREATE OR REPLACE FUNCTION _replace_in_audiences(tenant_id text, leaving text, staying text) RETURNS uuid[] LANGUAGE plpgsql AS $$
+DECLARE
+    outdated bigint[] := coalesce(_spaces_admitting(tenant_id, leaving), '{}');
+    ids uuid[] := ARRAY(SELECT DISTINCT id FROM memories WHERE space = ANY (outdated));
+    answers uuid[];
+    s spaces;
+    replacements jsonb := '{}';
+BEGIN
+    -- Otherwise restoring another erasure would bring the name back.
+    UPDATE erased_revisions SET original = jsonb_set(original, '{audience}', _with_user_replaced(tenant_id, original->'audience', leaving, staying))
+    WHERE original->'audience'->'users' ? leaving AND erasure IN (SELECT id FROM erasures WHERE tenant = tenant_id);
+    IF outdated = '{}' THEN
+        RETURN ids;
+    END IF;
+    UPDATE memories SET audience = _with_user_replaced(tenant_id, audience, leaving, staying) WHERE space = ANY (outdated);
+    UPDATE memories m SET line = _line(m) WHERE space = ANY (outdated) AND line IS NOT NULL;
+    FOR s IN SELECT * FROM spaces WHERE id = ANY (outdated) AND id IN (
+        SELECT unnest(source_spaces) FROM memories WHERE tenant = tenant_id AND source_spaces <> '{}')
+    LOOP
+        s.admits := ARRAY(
+            SELECT DISTINCT label COLLATE "C" FROM unnest(array_replace(s.admits, 'user:' || leaving, 'user:' || staying)) label
+            WHERE label IS NOT NULL ORDER BY 1);
+        replacements := replacements || jsonb_build_object(s.id, _space(s));
+    END LOOP;
+    WITH changed AS (
+        UPDATE memories SET source_spaces = ARRAY(SELECT DISTINCT coalesce((replacements->>old::text)::bigint, old) FROM unnest(source_spaces) old)
+        WHERE tenant = tenant_id AND source_spaces <> '{}' AND source_spaces && outdated RETURNING id)
+    SELECT array_agg(DISTINCT id) || ids INTO answers FROM changed;
+    PERFORM _resettle(tenant_id, answers[at:at + 499]) FROM generate_series(1, cardinality(answers), 500) at;
+    DELETE FROM spaces WHERE id = ANY (outdated);
+    RETURN ids;
+END $$;
+
+-- Gives `staying` the chats of `leaving`, and each period that either was present for.
+CREATE OR REPLACE FUNCTION _merge_presence(tenant_id text, leaving text, staying text) RETURNS void LANGUAGE sql
+BEGIN ATOMIC
+    INSERT INTO participants AS p SELECT tenant, chat_id, staying, presence FROM participants WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET presence = p.presence + excluded.presence;
+    INSERT INTO former_participants AS f SELECT tenant, chat_id, staying, presence FROM former_participants WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET presence = f.presence + excluded.presence;
+    UPDATE participants p SET presence = p.presence + f.presence FROM former_participants f
+    WHERE (p.tenant, p.user_id) = (tenant_id, staying) AND (f.tenant, f.chat_id, f.user_id) = (p.tenant, p.chat_id, p.user_id);
+    DELETE FROM former_participants f USING participants p
+    WHERE (p.tenant, p.user_id) = (tenant_id, staying) AND (f.tenant, f.chat_id, f.user_id) = (p.tenant, p.chat_id, p.user_id);
+END;
+
 -- Merges `leaving` into `staying`, who keeps their role, clearances and contexts. `gains` counts, for each of the two,
 -- the memories that they could not read before.
 CREATE OR REPLACE FUNCTION _merge_users(tenant_id text, leaving text, staying text, OUT moved uuid[], OUT gains jsonb)
@@ -45,6 +101,7 @@ DECLARE
     of_leaving bigint[] := ARRAY(SELECT _entries_in(_spaces_readable_by(tenant_id, leaving)));
     of_staying bigint[] := ARRAY(SELECT _entries_in(_spaces_readable_by(tenant_id, staying)));
     ids uuid[];
+    shared uuid[];
 BEGIN
     PERFORM _fail('Conflict', 'The erasure %s of one of these users is still open, and after a merge it would erase the other too. Finish, reject or restore it first.', id::text)
     FROM erasures WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying)
@@ -53,8 +110,9 @@ BEGIN
     SELECT coalesce(array_agg(DISTINCT id), '{}') INTO ids FROM changed;
     INSERT INTO members SELECT tenant, project_id, staying FROM members WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT DO NOTHING;
-    INSERT INTO participants AS p SELECT tenant, chat_id, staying, presence FROM participants WHERE tenant = tenant_id AND user_id = leaving
-    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET presence = p.presence + excluded.presence;
+    INSERT INTO group_members SELECT tenant, group_id, staying FROM group_members WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT DO NOTHING;
+    PERFORM _merge_presence(tenant_id, leaving, staying);
     INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn FROM bot_sightings WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
     UPDATE events SET user_id = staying WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(tenant_id) WHERE user_id = leaving);
@@ -72,7 +130,8 @@ BEGIN
     PERFORM _merge_ratings(tenant_id, leaving, staying);
     DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
     INSERT INTO aliases VALUES (tenant_id, leaving, staying);
-    PERFORM _refresh_after_move(tenant_id, ids);
+    shared := _replace_in_audiences(tenant_id, leaving, staying);
+    PERFORM _refresh_after_move(tenant_id, ids || shared);
     PERFORM _settle_hold(h) FROM holds h WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', staying);
     DELETE FROM spaces WHERE tenant = tenant_id AND holder = 'user:' || leaving;
 
@@ -133,7 +192,7 @@ BEGIN
     FOREACH name IN ARRAY '{postings,entries,tallies,events,memories}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE space = ANY ($1)', name) USING tenant_spaces;
     END LOOP;
-    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,tenant_settings,rate_windows,idempotency_keys,replay_marks,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,projects,agents,users}'::text[] LOOP
+    FOREACH name IN ARRAY '{spaces,templates,pins,prices,unextracted,usage,session_ttls,links,reviews,job_runs,tenant_settings,rate_windows,idempotency_keys,replay_marks,access_log,compliance_log,compliance_heads,pseudonyms,keys,tags,chats,groups,projects,agents,users}'::text[] LOOP
         EXECUTE format('DELETE FROM %I WHERE tenant = $1', name) USING tenant_id;
     END LOOP;
 END $$;

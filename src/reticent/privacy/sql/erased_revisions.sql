@@ -96,8 +96,16 @@ BEGIN
         cleaned.tags := cleaned.tags || ARRAY(SELECT unnest(_restricted_tags(m.space)) EXCEPT SELECT unnest(_tag_keys(cleaned.tags)));
         -- The earlier wording must not become readable to anyone who could not read it before.
         FOR source IN SELECT (earlier[place]).* FROM unnest(restored) place WHERE place > 0 LOOP
-            IF cleaned.visibility <> 'private' AND source.visibility <> 'public' THEN
+            IF cleaned.visibility IN ('chat', 'shared') AND source.visibility NOT IN ('private', 'public') THEN
+                -- Neither need include the other's readers, so both apply.
+                cleaned.source_spaces := nullif(ARRAY(
+                    SELECT unnest(cleaned.source_spaces)
+                    UNION SELECT coalesce(base, id) FROM spaces WHERE id = source.space
+                      AND coalesce(base, id) <> (SELECT coalesce(base, id) FROM spaces WHERE id = m.space)), '{}');
+            ELSIF cleaned.visibility <> 'private' AND source.visibility <> 'public' THEN
                 cleaned.visibility := source.visibility;
+                cleaned.audience := source.audience;
+                cleaned.period := source.period;
             END IF;
             cleaned.tags := cleaned.tags || ARRAY(SELECT unnest(source.tags) EXCEPT SELECT unnest(cleaned.tags));
             cleaned.derived_from := cleaned.derived_from || ARRAY(SELECT unnest(source.derived_from) EXCEPT SELECT unnest(cleaned.derived_from));
@@ -134,8 +142,8 @@ CREATE OR REPLACE FUNCTION _rewrite_version(entry_id bigint, columns jsonb) RETU
 DECLARE
     m memories := (SELECT jsonb_populate_record(old, columns) FROM memories old WHERE entry = entry_id);
 BEGIN
-    UPDATE memories SET (text, rationale, options, metadata, tags, visibility, derived_from, fingerprint) =
-        (m.text, m.rationale, m.options, m.metadata, m.tags, m.visibility, m.derived_from, _fingerprint(m))
+    UPDATE memories SET (text, rationale, options, metadata, tags, visibility, audience, period, derived_from, source_spaces, fingerprint, line) =
+        (m.text, m.rationale, m.options, m.metadata, m.tags, m.visibility, m.audience, m.period, m.derived_from, m.source_spaces, _fingerprint(m), _line(m))
     WHERE entry = entry_id;
     DELETE FROM vectors WHERE entry = entry_id AND columns ? 'text';
     PERFORM _resettle(m.tenant, m.id || _derived_from(m.tenant, ARRAY[m.id]));

@@ -96,7 +96,7 @@ END $$;
 -- Call it in a transaction that is rolled back.
 CREATE OR REPLACE FUNCTION _preview_erasure(caller jsonb, selection jsonb, with_mentions boolean,
                                  OUT memories integer, OUT derived integer, OUT tables jsonb, OUT mentions uuid[], OUT hold uuid,
-                                 OUT revisions integer)
+                                 OUT revisions integer, OUT stranger_chats text[])
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     e erasures := _new_erasure(caller, selection);
@@ -108,6 +108,7 @@ BEGIN
     tables := _traces(e);
     mentions := CASE WHEN with_mentions THEN _mentions(e) END;
     hold := _blocking_hold(e);
+    stranger_chats := _stranger_chats(e);
 END $$;
 
 -- Adds a row to the compliance log. An execution's row has what is needed to replay it after a backup is restored: the memories'
@@ -197,8 +198,8 @@ BEGIN
             e.goal := (SELECT goal FROM users WHERE tenant = e.tenant AND id = e.subject);
             UPDATE users SET goal = NULL WHERE tenant = e.tenant AND id = e.subject;
         END IF;
-        UPDATE erasures SET (status, executed_at, purge_at, memories, derived, revisions, goal, mentions, found) =
-            ('executed', _now(), _now() + interval '720 hours', e.memories, e.derived, e.revisions, e.goal, _mentions(e), _traces(e))
+        UPDATE erasures SET (status, executed_at, purge_at, memories, derived, revisions, goal, mentions, found, stranger_chats) =
+            ('executed', _now(), _now() + interval '720 hours', e.memories, e.derived, e.revisions, e.goal, _mentions(e), _traces(e), _stranger_chats(e))
         WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
         PERFORM _hide_erased(e);
         PERFORM _attest_erasure(caller, 'execute', e);
@@ -262,7 +263,7 @@ BEGIN
     -- Restore the events of memories that were already forgotten, which the step above did not move.
     UPDATE events v SET space = m.space FROM memories m WHERE v.space = 0 AND m.entry = v.entry AND m.tenant = e.tenant AND m.erased_at IS NULL;
     UPDATE users SET goal = e.goal WHERE tenant = e.tenant AND id = e.subject AND goal IS NULL AND e.goal IS NOT NULL;
-    UPDATE erasures SET status = 'restored', goal = NULL, purge_at = NULL, mentions = NULL, found = NULL
+    UPDATE erasures SET status = 'restored', goal = NULL, purge_at = NULL, mentions = NULL, found = NULL, stranger_chats = NULL
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
     RETURN _attest_erasure(caller, 'restore', e);
 END $$;

@@ -47,13 +47,16 @@ CREATE OR REPLACE FUNCTION _has_name(content text, pattern text) RETURNS boolean
 RETURN (_folded_for_names(content) COLLATE "C" ~ pattern) IS TRUE;
 
 -- The memories that stay and name the subject in any field of any version, or that keep words of the subject's revision.
+-- One that a service wrote for this user alone counts too: after the purge no one can read it, so no one would find it.
 CREATE OR REPLACE FUNCTION _mentions(e erasures) RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     pattern text := CASE WHEN e.subject IS NOT NULL THEN _name_pattern(e) END;
     also uuid[] := ARRAY(
         SELECT source FROM links WHERE tenant = e.tenant AND _has_name(concat_ws(' ', name, url), pattern)
           AND (_takes_all(e) AND e.subject_kind = 'user' AND user_id = e.subject) IS NOT TRUE
-        UNION SELECT _notes_with_revised_words(e));
+        UNION SELECT _notes_with_revised_words(e)
+        UNION SELECT id FROM memories m WHERE e.subject_kind = 'user' AND space = ANY (_spaces_admitting(e.tenant, e.subject))
+          AND _admits(m) = ARRAY['user:' || e.subject]);
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT id FROM memories m

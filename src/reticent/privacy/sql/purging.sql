@@ -46,7 +46,8 @@ BEGIN
         'erased_revisions', (SELECT count(*) FROM erased_revisions WHERE erasure = e.id),
         'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
         'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant
-                   AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat)),
+                   AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat OR admits @> ARRAY['user:' || person])),
+        'audiences', (SELECT count(*) FROM memories WHERE space = ANY (_spaces_admitting(e.tenant, person)) AND audience->'users' ? person),
         'users', (SELECT count(*) FROM users WHERE tenant = e.tenant AND id = person),
         'aliases', (SELECT count(*) FROM aliases WHERE tenant = e.tenant AND user_id = person),
         'agents', (SELECT count(*) FROM agents WHERE tenant = e.tenant AND id = agent),
@@ -54,6 +55,8 @@ BEGIN
         'chats', (SELECT count(*) FROM chats WHERE tenant = e.tenant AND (id = chat OR project_id = project)),
         'members', (SELECT count(*) FROM members WHERE tenant = e.tenant AND (user_id = person OR project_id = project)),
         'participants', (SELECT count(*) FROM participants WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
+        'former_participants', (SELECT count(*) FROM former_participants WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
+        'group_members', (SELECT count(*) FROM group_members WHERE tenant = e.tenant AND user_id = person),
         'bot_rooms', (SELECT count(*) FROM bot_rooms WHERE tenant = e.tenant AND chat_id = chat),
         'bot_messages', (SELECT count(*) FROM bot_messages WHERE tenant = e.tenant AND chat_id = chat),
         'bot_sightings', (SELECT count(*) FROM bot_sightings WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
@@ -133,6 +136,21 @@ BEGIN
     UPDATE erasures SET pseudonym = renewed WHERE (tenant, subject_kind, subject) = (e.tenant, e.subject_kind, e.subject);
 END $$;
 
+-- The chats without strangers that a fully erased user is in. One that `is_theirs` has no one else and keeps no memory.
+CREATE OR REPLACE FUNCTION _chats_left_by(e erasures) RETURNS TABLE (chat text, is_theirs boolean) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT c.id, NOT EXISTS (SELECT FROM participants WHERE tenant = e.tenant AND chat_id = c.id AND user_id <> e.subject)
+        AND NOT EXISTS (SELECT FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, 'chat', c.id))
+        AND NOT EXISTS (
+            SELECT FROM _versions_of(e.tenant, 'chat', c.id) m WHERE NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry))
+    FROM participants p JOIN chats c ON (c.tenant, c.id) = (p.tenant, p.chat_id)
+    WHERE e.subject_kind = 'user' AND _takes_all(e) AND (p.tenant, p.user_id) = (e.tenant, e.subject) AND NOT c.strangers;
+END;
+
+-- The chats that get a stranger by the purge, and so lose their team, project and shared memories.
+CREATE OR REPLACE FUNCTION _stranger_chats(e erasures) RETURNS text[] LANGUAGE sql STABLE
+RETURN ARRAY(SELECT chat FROM _chats_left_by(e) WHERE NOT is_theirs ORDER BY chat COLLATE "C");
+
 -- Deletes a subject whose memories are gone from the directory, with its spaces, its keys and its pseudonyms.
 CREATE OR REPLACE FUNCTION _remove_subject(e erasures) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
@@ -145,13 +163,12 @@ BEGIN
     END LOOP;
     IF e.subject_kind = 'user' THEN
         -- A user's private chat is deleted too, since its id may be their name.
-        PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', id))) FROM chats c
-        WHERE tenant = e.tenant AND NOT strangers AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject)
-          AND NOT EXISTS (SELECT FROM participants WHERE tenant = e.tenant AND chat_id = c.id AND user_id <> e.subject)
-          AND NOT EXISTS (SELECT FROM holds WHERE (tenant, subject_kind, subject) = (e.tenant, 'chat', c.id))
-          AND NOT EXISTS (SELECT FROM _versions_of(e.tenant, 'chat', c.id));
-        UPDATE chats SET strangers = true
-        WHERE tenant = e.tenant AND id IN (SELECT chat_id FROM participants WHERE tenant = e.tenant AND user_id = e.subject);
+        PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', chat)))
+        FROM _chats_left_by(e) WHERE is_theirs;
+        -- They may still be listening. The stranger takes over their presence, so the room reads the same history as before.
+        UPDATE chats c SET strangers = true, stranger_presence = CASE WHEN strangers THEN stranger_presence * p.presence ELSE p.presence END
+        FROM participants p WHERE (p.tenant, p.user_id) = (e.tenant, e.subject) AND (c.tenant, c.id) = (p.tenant, p.chat_id);
+        PERFORM _replace_in_audiences(e.tenant, e.subject, NULL);
         PERFORM _drop_ratings(e.tenant, e.subject);
         DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'agent' THEN
@@ -162,6 +179,7 @@ BEGIN
         DELETE FROM projects WHERE tenant = e.tenant AND id = e.subject;
     ELSE
         DELETE FROM chats WHERE tenant = e.tenant AND id = e.subject;
+        UPDATE erasures SET stranger_chats = array_remove(stranger_chats, e.subject) WHERE tenant = e.tenant AND e.subject = ANY (stranger_chats);
     END IF;
     DELETE FROM spaces s WHERE tenant = e.tenant AND to_jsonb(s)->>(e.subject_kind || '_id') = e.subject;
     DELETE FROM exports WHERE tenant = e.tenant AND subject_kind = e.subject_kind AND subject = ANY (names);
@@ -241,14 +259,16 @@ BEGIN
     e := _counted(e);
     e.kept := _written_since(e);
     DELETE FROM erased_revisions WHERE erasure = e.id;
+    e.stranger_chats := CASE WHEN e.kept = 0 THEN _stranger_chats(e) ELSE '{}' END;
     IF e.kept > 0 THEN
         PERFORM _renew_subject(e);
     ELSIF _takes_all(e) AND e.subject IS NOT NULL THEN
         PERFORM _remove_subject(e);
         DELETE FROM tallies WHERE space IN (SELECT unnest(former_spaces) EXCEPT SELECT unnest(_indexed_spaces(e.tenant)));
     END IF;
-    UPDATE erasures SET (status, purged_at, reason, other_names, name_pattern, legal_basis, memories, derived, revisions, kept, remaining) =
-        ('purged', _now(), NULL, NULL, NULL, _citation(legal_basis), e.memories, e.derived, e.revisions, e.kept, _traces(_as_purged(e)))
+    UPDATE erasures SET (status, purged_at, reason, other_names, name_pattern, legal_basis, memories, derived, revisions, kept, stranger_chats, remaining) =
+        ('purged', _now(), NULL, NULL, NULL, _citation(legal_basis), e.memories, e.derived, e.revisions, e.kept, e.stranger_chats,
+         _traces(_as_purged(e)))
     WHERE tenant = e.tenant AND id = e.id RETURNING * INTO e;
     DELETE FROM erased WHERE erasure = e.id;
     PERFORM _attest_erasure(caller, 'purge', e);

@@ -1,10 +1,12 @@
 -- A subject is a user, an agent, a project or a chat. This file finds a subject's data, places legal holds on it, and exports it.
+-- A hold may also be on a group, whose data is the memories that are shared with it.
 
 -- Returns the subject's id, resolving a user's alias. A user or an agent need not exist yet.
 CREATE OR REPLACE FUNCTION _resolve_subject(tenant_id text, subject_kind text, named text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 BEGIN
     IF subject_kind = 'project' AND NOT EXISTS (SELECT FROM projects WHERE tenant = tenant_id AND id = named)
+       OR subject_kind = 'group' AND NOT EXISTS (SELECT FROM groups WHERE tenant = tenant_id AND id = named)
        OR subject_kind = 'chat' AND NOT EXISTS (SELECT FROM chats WHERE tenant = tenant_id AND id = named) THEN
         PERFORM _fail('NotFound', 'There is no %1$s %2$L. Check the id; it may have been erased.', subject_kind, named);
     END IF;
@@ -19,8 +21,11 @@ CREATE OR REPLACE FUNCTION _versions_of(tenant_id text, subject_kind text, subje
 BEGIN ATOMIC
     SELECT * FROM memories WHERE subject_kind = 'user' AND user_id = subject AND tenant = tenant_id
     UNION ALL
-    SELECT * FROM memories m WHERE subject_kind <> 'user' AND _belongs_to(m, subject_kind, subject) AND space = ANY (ARRAY(
-        SELECT id FROM spaces WHERE tenant = tenant_id AND (subject_kind = 'chat' OR subject IN (agent_id, project_id))));
+    SELECT * FROM memories m WHERE subject_kind NOT IN ('user', 'group') AND _belongs_to(m, subject_kind, subject) AND space = ANY (ARRAY(
+        SELECT id FROM spaces WHERE tenant = tenant_id AND (subject_kind = 'chat' OR subject IN (agent_id, project_id))))
+    UNION ALL
+    SELECT * FROM memories WHERE subject_kind = 'group' AND space = ANY (ARRAY(
+        SELECT id FROM spaces WHERE tenant = tenant_id AND admits @> ARRAY['group:' || subject]));
 END;
 
 -- Suspends the expiry of the subject's memories, or resumes it if the hold was released.
@@ -89,6 +94,34 @@ RETURN m.space <> ALL (open) AND EXISTS (
               WHERE (v.id, v.tenant) = (s.id, s.tenant) AND v.recorded_at <= m.recorded_at
                 AND e.change IN ('modified', 'reverted') AND e.user_id IS DISTINCT FROM m.user_id)));
 
+-- Who was present for a period of a chat. A person's export names only people whom they know from that chat: the present
+-- participants, and those who were there with them. Someone who was given the whole history may have joined after they left.
+CREATE OR REPLACE FUNCTION _exported_readers(tenant_id text, chat text, period timestamptz, reader text) RETURNS jsonb LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT jsonb_build_object(
+        'users', ARRAY(
+            SELECT p.user_id FROM _presences(tenant_id, chat) p LEFT JOIN _presences(tenant_id, chat) own ON own.user_id = reader
+            WHERE p.presence @> period AND (reader IS NULL OR p.user_id = reader OR p.is_present AND own.is_present
+                OR own.presence @> period AND (own.is_present OR NOT lower_inf(p.presence)))
+            ORDER BY p.user_id COLLATE "C"),
+        'strangers', EXISTS (SELECT FROM chats c WHERE c.tenant = tenant_id AND c.id = chat AND c.stranger_presence @> _exported_readers.period));
+END;
+
+-- `_source_audiences`, with its periods and labels in the forms that a memory has. A client is not told who else was named.
+CREATE OR REPLACE FUNCTION _exported_source_audiences(m memories, reader text) RETURNS jsonb LANGUAGE sql STABLE
+RETURN to_jsonb(ARRAY(
+    SELECT (one - '{period,admits}'::text[]) || CASE one->>'visibility'
+        WHEN 'chat' THEN jsonb_build_object('readers', _exported_readers(m.tenant, one->>'chat', (one->>'period')::timestamptz, reader))
+        WHEN 'shared' THEN jsonb_build_object('audience', jsonb_build_object(
+            'users', ARRAY(
+                SELECT substr(label, 6) FROM jsonb_array_elements_text(one->'admits') label
+                WHERE starts_with(label, 'user:') AND (label = 'user:' || reader OR NOT EXISTS (
+                    SELECT FROM users WHERE tenant = m.tenant AND id = reader AND role = 'client'))),
+            'groups', ARRAY(SELECT substr(label, 7) FROM jsonb_array_elements_text(one->'admits') label WHERE starts_with(label, 'group:')),
+            'staff', one->'admits' ? 'staff'))
+        ELSE '{}' END
+    FROM jsonb_array_elements(_source_audiences(m)) one));
+
 -- These versions, as JSON. docs/privacy.md describes the fields.
 CREATE OR REPLACE FUNCTION _exported_versions(tenant_id text, versions bigint[], reader text) RETURNS SETOF jsonb
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET timezone = 'UTC' AS $$
@@ -96,7 +129,7 @@ DECLARE
     open bigint[] := CASE WHEN reader IS NOT NULL THEN _spaces_readable_by(tenant_id, reader) END;
 BEGIN
     RETURN QUERY
-    SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,source_spaces,tenant,user_id,agent_id,project_id,chat_id}'::text[]
+    SELECT to_jsonb(m) - '{entry,space,thread,fingerprint,line,replaced_at,lapses_at,erased_at,hidden_from,is_cold,source_spaces,period,tenant,user_id,agent_id,project_id,chat_id}'::text[]
         || jsonb_build_object(
             'user', m.user_id, 'agent', m.agent_id, 'project', m.project_id, 'chat', m.chat_id,
             -- An import takes this confidence as its start, so it must not hold ratings that cannot affect expiry.
@@ -109,7 +142,8 @@ BEGIN
                       SELECT FROM memories t WHERE t.id = target AND t.tenant = m.tenant AND t.replaced_at IS NULL AND t.erased_at IS NULL
                         AND (reader IS NULL OR t.user_id = reader OR t.space = ANY (open) AND t.hidden_from > _now())))
                 ORDER BY created_at),
-            'restricted_tags', _restricted_tags(m.space), 'source_audiences', _source_audiences(m),
+            'restricted_tags', _restricted_tags(m.space), 'source_audiences', _exported_source_audiences(m, reader),
+            'readers', CASE WHEN m.visibility = 'chat' THEN _exported_readers(m.tenant, m.chat_id, m.period, reader) END,
             'events', ARRAY(
                 SELECT jsonb_build_object('at', e.at, 'change', e.change, 'other', o.id, 'other_version', o.version,
                     -- Someone who may no longer read a memory is not told who else has worked on it.
@@ -118,7 +152,7 @@ BEGIN
                 WHERE e.entry = m.entry AND e.branch IS NOT DISTINCT FROM m.branch ORDER BY e.at, e.number),
             'withheld', false)
         || CASE WHEN reader IS NOT NULL AND _is_withheld(m, open) THEN
-            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "source_audiences": [], "events": []}'
+            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "source_audiences": [], "audience": null, "readers": null, "events": []}'
             ELSE '{}' END::jsonb
     FROM memories m WHERE m.entry = ANY (versions) AND m.tenant = tenant_id AND m.erased_at IS NULL ORDER BY m.entry;
 END $$;
