@@ -177,6 +177,9 @@ def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> l
     if not (reply.text.strip() or reply.tool_calls) or len(reply.text) > TEXT_CHARACTERS:
         log.warning("An answer was not stored, since it was empty or past the limit of a text.")
         return []
+    if turn.has_withheld_history and call.principal.scope_value("user") is None:
+        log.warning("An answer was not stored, since its request may repeat what its room may not read.")
+        return []
     ref = turn.reply_ref
     if turn.conversation_digest:
         identity = ascii([turn.conversation_digest, reply.text, reply.tool_calls])
@@ -198,8 +201,8 @@ def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> l
     draft = Message.of(message, named="The model's answer").draft(turn.session)
     if turn.question_id:
         draft["tied_to"] = [turn.question_id]
-    # Otherwise someone who joins the chat later could read what the answer repeats of those parts.
-    if call.principal.fields.chat is not None and built.has_private_parts:
+    # Otherwise someone with whom the chat's history is shared could read what the answer repeats of those parts.
+    if turn.has_withheld_history or (call.principal.fields.chat is not None and built.has_private_parts):
         draft["visibility"] = "private"
     return [draft]
 

@@ -91,6 +91,8 @@ class Turn:
     reply_ref: str | None = None
     # If given, the reply's ref is a hash of this and the reply, so that the same reply is not stored twice.
     conversation_digest: str | None = None
+    # Whether the model may have been sent messages that the room may not read. The reply is then the asker's alone.
+    has_withheld_history: bool = False
 
 
 @dataclass(frozen=True)

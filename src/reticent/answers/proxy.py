@@ -63,6 +63,13 @@ class Completion(_PassThrough):
     def query(self) -> str:
         return next((message.text for message in reversed(self.messages) if message.role == "user"), "")
 
+    @property
+    def history_length(self) -> int:
+        """The number of messages up to the last answer. Those after it are new."""
+        return max(
+            (n for n, message in enumerate(self.messages, 1) if message.role == "assistant"), default=0
+        )
+
     def upstream_body(self, system: str) -> dict[str, Any]:
         """Return the body for the model, with memory after the client's own instructions. The user's id is not sent."""
         omitted = {"model", "user", "stream", "stream_options"}
@@ -83,8 +90,7 @@ class Completion(_PassThrough):
 
         Each one's ref is a hash of today's date and the messages up to it, so a repeat stores nothing twice.
         """
-        answers = [index for index, message in enumerate(self.messages) if message.role == "assistant"]
-        first_new = 0 if with_history or not answers else answers[-1] + 1
+        first_new = 0 if with_history else self.history_length
         digest, drafts = hashlib.sha256(f"{session} {datetime.now(UTC).date()}".encode()), []
         for index, message in enumerate(self.messages):
             if message.role in SYSTEM_ROLES:
@@ -140,17 +146,24 @@ def chat_completions(
     completion, options = request.completion, request.options
     _check_audience(call, options)
     answerer.admit(call, will_store=options.store)
-    history = _history_texts(call, completion, redaction)
+    forms = _text_forms(call, completion, redaction)
+    history = frozenset[str]().union(*forms)
     # A long text usually ends with its question.
     query = make_storable(completion.query[-limits.QUERY_CHARACTERS :])
     built = prompts.build(
         call, query, PromptOptions.of(options.model_dump(exclude={"visibility", "store"})), history
     )
     stored = [] if built.is_offline else _stored_messages(call, options.session)
-    messages, digest = completion.drafts(options.session, with_history=not stored)
+    is_withheld = (
+        options.store and not built.is_offline and _may_repeat_withheld(call, request, forms, stored)
+    )
+    messages, digest = completion.drafts(options.session, with_history=not (stored or is_withheld))
     sources = _resent_sources(call, completion, history, stored, redaction)
-    turn = Turn(options.session, messages, sources, conversation_digest=digest) if options.store else None
-    plan = answerer.plan(call, built, _model_request(request, built, answerer), turn, options.budget)
+    turn = Turn(
+        options.session, messages, sources, conversation_digest=digest, has_withheld_history=is_withheld
+    )
+    model_request = _model_request(request, built, answerer)
+    plan = answerer.plan(call, built, model_request, turn if options.store else None, options.budget)
     if completion.stream:
         return ProxyResult(built.context, answerer.stream(call, plan))
     reply, _ = answerer.complete(call, plan)
@@ -168,14 +181,29 @@ def _check_audience(call: Call, options: ProxyOptions) -> None:
         )
 
 
-def _history_texts(call: Call, completion: Completion, redaction: "Redaction") -> frozenset[str]:
+def _text_forms(call: Call, completion: Completion, redaction: "Redaction") -> list[set[str]]:
     """Return the text of each message, both as it was sent and as redaction would have stored it."""
-    drafts = [{"text": make_storable(message.text)} for message in completion.messages]
+    sent = redacted = [{"text": make_storable(message.text)} for message in completion.messages]
     with suppress(DatabaseDown, LimitExceeded):
-        drafts = drafts + redaction.apply(
-            call.database, call.tenant, drafts, call.principal.scope_value("user")
-        )
-    return frozenset(draft["text"] for draft in drafts)
+        redacted = redaction.apply(call.database, call.tenant, sent, call.principal.scope_value("user"))
+    return [{one["text"], other["text"]} for one, other in zip(sent, redacted, strict=True)]
+
+
+def _may_repeat_withheld(
+    call: Call, request: ProxyRequest, forms: list[set[str]], stored: list[Memory]
+) -> bool:
+    """Whether the client's history may hold messages of the session that the room may not read.
+
+    It is compared only with the readable messages, so that a newcomer cannot test guesses at the others.
+    """
+    completion, readable = request.completion, {message.text for message in stored}
+    is_private = call.principal.fields.chat is None and call.principal.scope_value("user") is not None
+    history = zip(completion.messages[: completion.history_length], forms, strict=False)
+    if is_private or all(said.role in SYSTEM_ROLES or texts & readable for said, texts in history):
+        return False
+    with suppress(MemoryOff, DatabaseDown):
+        return bool(call.rows("withholds_messages", session=request.options.session)[0][0])
+    return True
 
 
 def _stored_messages(call: Call, session: str) -> list[Memory]:

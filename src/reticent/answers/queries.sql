@@ -4,6 +4,9 @@ SELECT * FROM reticent._prompt_settings(%(scope)s, %(template)s)
 -- recent --
 SELECT place, {memory} FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(limit)s)) found
 
+-- withholds_messages --
+SELECT reticent._withholds_messages(%(scope)s, %(session)s)
+
 -- lock_templates --
 SELECT pg_advisory_xact_lock(hashtext('reticent.templates'), hashtext(%(tenant)s))
 

@@ -45,7 +45,9 @@ _BYTES_PER_TOKEN = 4
 
 
 class ClearRequest(Input):
-    max_age_days: float | None = Field(None, description="Also forget shared notes that are older than this.")
+    max_age_days: float | None = Field(
+        None, description="Also forget team and public notes that are older than this."
+    )
     dry_run: bool = Field(False, description="Only count them.")
 
 

@@ -11,7 +11,7 @@ from starlette.types import Scope as Connection
 
 from reticent.core.caller import caller_of
 from reticent.core.fields import Id
-from reticent.core.principal import ScopeFields
+from reticent.core.principal import Reach, ScopeFields
 from reticent.errors import InvalidInput
 from reticent.scope import Scope
 from reticent.store import Reticent, application_of
@@ -57,9 +57,10 @@ class ScopedRequest(ScopeFields):
 
 
 class ScopedQuery(ScopedRequest):
-    """A query string that may widen the scope to other projects."""
+    """A query string that may widen the scope to other projects and chats."""
 
     projects: list[Id] | None = Field(None, description="Other projects to look in, or * for all.")
+    chats: list[Id] | None = Field(None, description="Other chats to look in, or * for all.")
 
     @model_validator(mode="before")
     @classmethod
@@ -72,7 +73,8 @@ class ScopedQuery(ScopedRequest):
         }
 
     def arguments(self) -> dict[str, Any]:
-        return {**super().arguments(), "projects": "*" if self.projects == ["*"] else self.projects}
+        everywhere = {name: "*" for name in Reach.model_fields if getattr(self, name) == ["*"]}
+        return super().arguments() | everywhere
 
 
 InQuery = Annotated[T, Query()]

@@ -1,5 +1,5 @@
 -- link_for_replay --
-SELECT {link} FROM reticent._links(%(scope)s || '{"projects": "*"}', %(id)s)
+SELECT {link} FROM reticent._links(%(scope)s || '{"projects": "*", "chats": "*"}', %(id)s)
 WHERE (source, name, target, url) IS NOT DISTINCT FROM (%(id)s::uuid, %(name)s::text, %(to)s::uuid, %(url)s::text)
 
 -- write --

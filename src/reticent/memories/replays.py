@@ -11,7 +11,8 @@ def _load_versions(call: Call, request: object, entries: list[int]) -> list[Memo
 
 
 def _load_by_id(call: Call, request: object, id: str) -> Memory:
-    return Memory(*call.rows("get", projects="*", filters={}, id=id)[0])
+    scope = call.principal.to_sql("*") | {"chats": "*"}
+    return Memory(*call.database.rows("get", scope=scope, filters={}, id=id)[0])
 
 
 # For operations that store through `MemoryWriter`, which saves the versions that it wrote.

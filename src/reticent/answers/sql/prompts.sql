@@ -81,4 +81,18 @@ BEGIN
 END $$;
 CALL _set_scope_owner('_recent');
 
+-- Whether the scope's session has messages that its room may not read, such as those from before someone joined.
+CREATE OR REPLACE FUNCTION _withholds_messages(scope jsonb, session_name text) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[] := _enter(scope || '{"projects": "*", "chats": "*"}');
+    a _actor := _current_actor();
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM memories
+        WHERE thread = _thread(a.tenant, a.chat_id, a.user_id, session_name) AND tenant = a.tenant AND kind = 'message'
+          AND replaced_at IS NULL AND hidden_from > _now() AND space <> ALL (readable)
+          AND (agent_id <> a.agent_id) IS NOT TRUE AND (branch IS NULL OR branch = a.branch));
+END $$;
+
 CALL _grant_to_scope('EXECUTE ON FUNCTION _last_summaries');

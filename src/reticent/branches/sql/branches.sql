@@ -119,8 +119,8 @@ BEGIN
         -- A change since the fork counts even if it was backdated: it may have narrowed the memory.
         ORDER BY recorded_at > a.forked_at DESC, _is_in_force(m, NULL) DESC, recorded_at DESC LIMIT 1;
         RETURN NEXT (unit.id, own.entry, base.entry, main.entry, coalesce(main.recorded_at > a.forked_at, false)
-            AND (main.text, main.metadata, main.status, main.visibility, main.tags)
-                IS DISTINCT FROM (own.text, own.metadata, own.status, own.visibility, own.tags))::_difference;
+            AND (main.text, main.metadata, main.status, main.visibility, main.audience, main.tags)
+                IS DISTINCT FROM (own.text, own.metadata, own.status, own.visibility, own.audience, own.tags))::_difference;
     END LOOP;
 END $$;
 
@@ -204,6 +204,8 @@ BEGIN
         DELETE FROM events WHERE entry = m.entry;
         IF _is_wider(m, last) THEN
             m.visibility := last.visibility;
+            m.audience := last.audience;
+            m.period := last.period;
             m.tags := last.tags;
         END IF;
         IF apart THEN
@@ -220,9 +222,9 @@ BEGIN
         IF m.kind = 'note' AND (m.valid_from = m.recorded_at OR d.conflict) AND (m.stated_until <= moment) IS NOT TRUE THEN
             m.valid_from := greatest(m.valid_from, moment);
         END IF;
-        UPDATE memories SET (id, version, key, line, fingerprint, valid_from, valid_until, recorded_at, visibility, tags, derived_from) =
+        UPDATE memories SET (id, version, key, line, fingerprint, valid_from, valid_until, recorded_at, visibility, audience, period, tags, derived_from) =
                 (m.id, coalesce(latest.version, 0) + 1, m.key, m.line, _fingerprint(m), m.valid_from, m.stated_until, moment,
-                 m.visibility, m.tags, m.derived_from),
+                 m.visibility, m.audience, m.period, m.tags, m.derived_from),
             branch = NULL, forked_from = NULL, endings = NULL, replaced_at = NULL
         WHERE entry = m.entry;
         PERFORM _record_event(CASE WHEN latest.id IS NULL THEN 'created' ELSE 'modified' END, m, latest.entry, moment);

@@ -32,7 +32,7 @@ DECLARE
 BEGIN
     scope := scope || '{"projects": "*", "chats": "*"}';
     FOR person, theirs IN
-        SELECT CASE WHEN is_service AND m.visibility = 'private' THEN m.user_id END, array_agg(DISTINCT w.entry)
+        SELECT CASE WHEN is_service AND m.visibility IN ('private', 'shared') THEN m.user_id END, array_agg(DISTINCT w.entry)
         FROM unnest(wanted) w (entry) LEFT JOIN memories m ON m.entry = w.entry AND m.tenant = scope->>'tenant' GROUP BY 1
     LOOP
         IF NOT _may_read_all(scope || jsonb_strip_nulls(jsonb_build_object('user', person)), theirs) THEN

@@ -34,7 +34,7 @@ BEGIN
             OFFSET 0) eternal);
 END $$;
 
--- Forgets the agent's expired memories, and with `days` its older shared notes. `restore` undoes it.
+-- Forgets the agent's expired memories, and with `days` its older team and public notes. `restore` undoes it.
 CREATE OR REPLACE FUNCTION _crew_clear(scope jsonb, days float8, dry_run boolean, OUT ids uuid[], OUT bytes bigint, OUT text_bytes bigint)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
