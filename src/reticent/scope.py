@@ -290,6 +290,7 @@ class ScopeMethods(Client):
         *,
         name: str | None = None,
         visibility: Visibility | None = None,
+        audience: Audience | None = None,
         tags: Sequence[str] | None = None,
         type: str | None = None,
         source: str | None = None,
@@ -304,7 +305,8 @@ class ScopeMethods(Client):
         """Store a document, or each one in a folder. `path` may also be a file that is open for reading bytes.
 
         One file that cannot be read is an error. In a folder it is reported as `failed`, and the rest goes on.
-        A colleague's shared document of the same name is a Conflict, unless `replace` is set.
+        A colleague's team or public document of the same name is a Conflict, and so is your own for another
+        audience, unless `replace` is set.
         Chunks that were forgotten or erased stay out, unless `bring_back` asks for them.
         """
 
@@ -348,6 +350,7 @@ class ScopeMethods(Client):
         name: str | None = None,
         format: ImportFormat | None = None,  # noqa: A002 - as the flag is called
         visibility: Visibility | None = None,
+        audience: Audience | None = None,
         tags: Sequence[str] | None = None,
         users: Mapping[str, str] | None = None,
         columns: Mapping[str, str] | None = None,
@@ -369,9 +372,14 @@ class ScopeMethods(Client):
 
     @calls(import_ops.narrow_import)
     def narrow_import(
-        self, id: str, *, visibility: Visibility | None = None, tags: Sequence[str] | None = None
+        self,
+        id: str,
+        *,
+        visibility: Visibility | None = None,
+        audience: Audience | None = None,
+        tags: Sequence[str] | None = None,
     ) -> int:
-        """Give an import's memories at most this visibility, and add these tags. Return how many changed."""
+        """Narrow an import's memories to this visibility or audience, and add these tags. Return how many changed."""
 
     @calls(import_ops.forget_import)
     def forget_import(self, id: str) -> int:

@@ -2,10 +2,16 @@
 
 import pytest
 
-from tests.answers.test_extraction import by_pattern, extracting  # noqa: F401
+from tests.answers.test_extraction import by_pattern
 from tests.support import texts
 
 OSLO = [{"content": "I live in Oslo"}]
+
+
+@pytest.fixture
+def extracting(open_asking, model):
+    model.says = by_pattern
+    return open_asking(extract_facts=True)
 
 
 def facts(store, user):
@@ -13,7 +19,7 @@ def facts(store, user):
 
 
 @pytest.mark.parametrize("participants", [["ana", "eli", "ben"], ["eli", "ben"]])
-def test_fact_keeps_its_messages_period_if_the_chat_changes_meanwhile(villa, extracting, model, participants):  # noqa: F811
+def test_fact_keeps_its_messages_period_if_the_chat_changes_meanwhile(villa, extracting, model, participants):
     def change_the_chat(request):
         villa.chats.put("staff", participants=participants)
         return by_pattern(request)
@@ -61,7 +67,10 @@ def test_window_and_stored_answers_of_an_earlier_period_reach_no_newcomer(villa,
     room.ask("Greet Ben, and tell him how low we go")
     assert "80 euros" not in model.prompt
     assert "How low may" not in model.prompt
-    assert texts(villa.scope(user="ben").memories()) == ["Greet Ben, and tell him how low we go", "Welcome."]
+    assert texts(villa.scope(user="ben").memories(projects="*")) == [
+        "Greet Ben, and tell him how low we go",
+        "Welcome.",
+    ]
 
 
 def test_answer_from_another_chat_is_read_only_by_those_in_both(villa, asking, model):

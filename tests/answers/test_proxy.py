@@ -80,7 +80,7 @@ def test_answer_that_could_repeat_a_private_one_stays_private_too(store, client_
     store.users.put("ana", goal=None)
     history += [{"role": "assistant", "content": model.says}, user("Say that again")]
     chat.create(model="m", messages=history, extra_headers={"X-Reticent-Chat": "direct"})
-    store.chats.add("direct", "ben")
+    store.chats.add("direct", "ben", history=True)
     assert texts(store.scope(user="ben", chat="direct").messages()) == ["Any advice?", "Say that again"]
 
 

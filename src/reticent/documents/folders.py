@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reticent.core.call import Call
+from reticent.core.fields import Audience
 from reticent.core.tags import tag_keys
 from reticent.documents.models import IngestReport, IngestRequest, Placement
-from reticent.documents.storage import SHARED, StoredDocument, default_visibility, stored_documents
+from reticent.documents.storage import TEAM_WIDE, StoredDocument, default_visibility, stored_documents
 from reticent.errors import DatabaseDown, Forbidden, NotFound, ReticentError
 from reticent.files import paths
 
@@ -27,7 +28,8 @@ class FolderSync:
     def __init__(
         self, call: Call, request: IngestRequest, ingester: "Ingester", folder: Path, walk: paths.Walk
     ) -> None:
-        self._call, self._request, self._ingester, self._walk = call, request, ingester, walk
+        self._call, self._ingester, self._walk = call, ingester, walk
+        self._request = _with_checked_audiences(call, request)
         self._prefix = paths.prefix_of(folder, request.name)
         self._own_project = call.principal.scope_value("project")
         # Stored with each file that a rule places in another project, so that it is found after the rule is gone.
@@ -92,6 +94,8 @@ class FolderSync:
                 "path": self._walk.files[path],
                 "progress": paths.ignore_progress,
                 "visibility": placement.visibility,
+                "audience": placement.audience,
+                "replace": placement.replace,
                 "tags": placement.tags,
                 "metadata": (self._request.metadata or {}) | placed_by,
             }
@@ -129,7 +133,7 @@ class FolderSync:
         placement = self._placement(path)
         visibility = placement.visibility or default_visibility(call.principal)
         # A colleague's document is touched only if storing the file would replace it.
-        if not document.is_own and not (self._request.replace and exists and visibility in SHARED):
+        if not document.is_own and not (self._request.replace and exists and visibility in TEAM_WIDE):
             return None
         if not exists and self._request.prune:
             return _VANISHED
@@ -140,6 +144,8 @@ class FolderSync:
         if placement.project != project:
             return f"it no longer belongs {f'in the project {project!r}' if project else 'outside a project'}"
         keeps_visibility = document.visibility in (visibility, "team" if visibility == "public" else None)
+        if document.audience is not None:
+            keeps_visibility = _keeps_audience(document.audience, placement, visibility)
         gains_restricted_tag = not tag_keys(document.missing_tags).isdisjoint(tag_keys(placement.tags))
         if document.visibility != "private" and (gains_restricted_tag or not keeps_visibility):
             return "it is now for fewer readers"
@@ -158,3 +164,29 @@ class FolderSync:
                     "You can restore the document for 30 days."
                 )
         return report
+
+
+def _with_checked_audiences(call: Call, request: IngestRequest) -> IngestRequest:
+    """Refuse an unknown name before anything is stored or forgotten, and resolve aliases as storing does."""
+
+    def checked(audience: Audience | None) -> dict[str, object]:
+        return {} if audience is None else {"audience": call.rows("audience_for", audience=audience)[0][0]}
+
+    rules = [rule.model_copy(update=checked(rule.audience)) for rule in request.rules]
+    return request.model_copy(update={"rules": rules, **checked(request.audience)})
+
+
+def _keeps_audience(stored: Audience, placement: Placement, visibility: str) -> bool:
+    """Whether a copy for a named audience may stay.
+
+    It also stays if the new version was refused for changing the audience. Otherwise the next run would store that.
+    """
+    if placement.audience is None:
+        return visibility == "public" or (placement.visibility is None and visibility != "private")
+    old, new = _names_in(stored), _names_in(placement.audience)
+    return old <= new or not (new <= old or placement.replace)
+
+
+def _names_in(audience: Audience) -> set[str]:
+    names = {f"user:{id}" for id in audience["users"]} | {f"group:{id}" for id in audience["groups"]}
+    return names | {"staff"} if audience["staff"] else names

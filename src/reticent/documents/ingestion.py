@@ -13,7 +13,7 @@ from reticent.core.fields import Metadata, make_storable
 from reticent.core.stages import stage
 from reticent.core.validation import validate, validate_id
 from reticent.documents.models import DocumentPreview, IngestReport, IngestRequest
-from reticent.documents.storage import SHARED, default_visibility, stored_documents
+from reticent.documents.storage import TEAM_WIDE, StoredDocument, default_visibility, stored_documents
 from reticent.embeddings.queue import Unembedded
 from reticent.embeddings.service import Embeddings
 from reticent.errors import InvalidInput, LimitExceeded
@@ -34,6 +34,7 @@ class Written(NamedTuple):
     first_id: str | None
     is_new_version: bool
     existed_before: bool
+    is_withheld: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Ingester:
                 f"{name}: {left_out:,} of its {len(drafts):,} chunks were forgotten or erased earlier, and stay out. "
                 "To store forgotten ones again, set the bring-back option to forgotten."
             )
+        if written.is_withheld:
+            warnings.append(
+                f"{name}: It was first stored before someone joined this chat, and stays hidden from them. "
+                "To give it to everyone present, ingest it under another name."
+            )
         if written.first_id is not None:
             call.record.memory_ids.append(written.first_id)
             stored = report.changed if written.existed_before else report.new
@@ -74,7 +80,9 @@ class Ingester:
 
     def preview(self, call: Call, request: IngestRequest) -> DocumentPreview:
         name, file_name = _document_and_file_name(request)
-        replaces_own, replaces_colleagues = _would_replace(call, request, name)
+        replaced = _would_replace(call, request, name)
+        replaces_own = any(document.is_own for document in replaced)
+        replaces_colleagues = any(not document.is_own for document in replaced)
         warnings: list[str] = []
         with paths.name_errors(name):
             drafts = _read_drafts(request, name, file_name, warnings)
@@ -85,16 +93,16 @@ class Ingester:
     def _write(self, call: Call, request: IngestRequest, name: str, drafts: list[Draft]) -> Written:
         """One statement stores all of the chunks, so a document is never half there."""
         self.embeddings.model.prepare()
-        replaces_own, replaces_colleagues = _would_replace(call, request, name)
+        replaced = _would_replace(call, request, name)
+        existed_before = any(old.is_own or request.replace for old in replaced)
+        is_withheld = request.visibility in (None, "chat") and any(old.is_withheld for old in replaced)
         scope = call.principal.to_sql() | {"bring_back": request.bring_back, "replace": request.replace}
         chunks_json = to_json(self._redact(call, drafts)).decode()
         with stage("store"), call.write_once():
             entries, first_id, is_new = call.database.rows("write_document", scope=scope, chunks=chunks_json)[
                 0
             ]
-            written = Written(
-                entries, first_id, is_new, replaces_own or (request.replace and replaces_colleagues)
-            )
+            written = Written(entries, first_id, is_new, existed_before, is_withheld)
             call.save_for_replay(written)
         return written
 
@@ -126,15 +134,11 @@ def _document_and_file_name(request: IngestRequest) -> tuple[str, str]:
     return name, file_name if "." in file_name else name
 
 
-def _would_replace(call: Call, request: IngestRequest, name: str) -> tuple[bool, bool]:
-    """Return whether a document of this name would replace the user's own, and whether a colleague's."""
-    namesakes = [
-        found for found in stored_documents(call.database, call.principal, name) if found.name == name
-    ]
-    is_shared = (request.visibility or default_visibility(call.principal)) in SHARED
-    return any(found.is_own for found in namesakes), is_shared and any(
-        not found.is_own for found in namesakes
-    )
+def _would_replace(call: Call, request: IngestRequest, name: str) -> list[StoredDocument]:
+    """Return the documents that one of this name would replace: the user's own, and colleagues'."""
+    is_team_wide = (request.visibility or default_visibility(call.principal)) in TEAM_WIDE
+    stored = stored_documents(call.database, call.principal, name)
+    return [found for found in stored if found.name == name and (found.is_own or is_team_wide)]
 
 
 def _read_drafts(request: IngestRequest, name: str, file_name: str, warnings: list[str]) -> Iterator[Draft]:
@@ -143,7 +147,9 @@ def _read_drafts(request: IngestRequest, name: str, file_name: str, warnings: li
     from reticent.documents.readers import chunks
     from reticent.documents.readers.blocks import Omission
 
-    common = request.model_dump(include={"visibility", "tags", "type", "source"}, exclude_none=True)
+    common = request.model_dump(
+        include={"visibility", "audience", "tags", "type", "source"}, exclude_none=True
+    )
     count = 0
     with open_source(request.path, file_name, request.encoding) as source:
         for chunk in chunks(source, PART_BYTES):

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from pydantic import AfterValidator, Field, model_validator
 
 from reticent.core.credentials import Credential
-from reticent.core.fields import Flag, Id, Label, Metadata, Tags, Visibility
+from reticent.core.fields import Audience, Flag, Id, Label, Metadata, Tags, Visibility
 from reticent.core.validation import Input, without_nulls
 from reticent.files.paths import Walk, ignore_progress
 
@@ -36,6 +36,18 @@ def _check_encoding(name: str) -> str:
     return name
 
 
+def audience_implies_shared(fields: object) -> object:
+    """Validate a request's visibility and audience together. With an audience, the visibility is shared."""
+    if not isinstance(fields, dict):
+        return fields
+    visibility, has_audience = fields.get("visibility"), fields.get("audience") is not None
+    if has_audience and visibility not in (None, "shared"):
+        raise ValueError("has an audience, so its visibility is shared. Leave out one of the two")
+    if visibility == "shared" and not has_audience:
+        raise ValueError('needs an audience for the visibility shared, such as {"groups": ["hr"]}')
+    return fields | {"visibility": "shared"} if has_audience else fields
+
+
 class FileRequest(Input):
     """The fields that ingesting and importing share."""
 
@@ -43,6 +55,10 @@ class FileRequest(Input):
     progress: Any = Field(ignore_progress, description="Called with the amount done and the total.")
     name: Id | None = Field(None, description="A name to use in place of the file's or the folder's own.")
     visibility: Visibility | None = Field(None, description="Who may read it: chat, private, team or public.")
+    audience: Audience | None = Field(
+        None,
+        description='Who may read it beside its owner: {"users": [...], "groups": [...], "staff": true}.',
+    )
     tags: Tags | None = Field(None, description="Tags for all that is stored.")
     encoding: Annotated[Label, AfterValidator(_check_encoding)] | None = Field(
         None, description="The text encoding, such as cp1250. By default it is detected."
@@ -52,6 +68,7 @@ class FileRequest(Input):
     )
 
     _skip_nulls = model_validator(mode="before")(without_nulls)
+    _check_readers = model_validator(mode="before")(audience_implies_shared)
 
     def check_rights(self, credential: Credential) -> None:
         if self.bring_back == "all":
@@ -62,8 +79,11 @@ class Rule(Input):
     path: Label
     project: Id | None = None
     visibility: Visibility | None = None
+    audience: Audience | None = None
     tags: Tags = Field([])
     skip: Flag = False
+
+    _check_readers = model_validator(mode="before")(audience_implies_shared)
 
     def covers(self, path: str) -> bool:
         """Matching ignores case, because a rule that missed its files would leave them open to more people."""
@@ -81,26 +101,37 @@ class Placement:
 
     project: str | None
     visibility: Visibility | None
+    audience: Audience | None
     tags: list[str]
     skip: bool
+    # Whether it replaces a colleague's document, or one for another audience.
+    replace: bool
 
 
 class IngestRequest(FileRequest):
     type: Label | None = Field(None, description="A label for its chunks.")
     source: Label | None = Field(None, description="Where it came from.")
     metadata: Metadata | None = Field(None, description="A JSON object for each chunk.")
-    replace: Flag = Field(False, description="Replace colleagues' shared documents of the same name.")
-    rules: list[Rule] = Field([], description="For a folder: each path's project, visibility and tags.")
+    replace: Flag = Field(
+        False,
+        description="Replace a colleague's document of the same name, or your own for another audience.",
+    )
+    rules: list[Rule] = Field([], description="For a folder: each path's project, readers and tags.")
     prune: Flag = Field(False, description="For a folder: forget the documents whose files have vanished.")
 
     def placement(self, path: str, project: str | None) -> Placement:
         """Apply the rules to a path, starting from the scope's project. Later rules win, and tags add up."""
         visibility, tags, skip = self.visibility, self.tags or [], False
+        audience, replace = self.audience, self.replace
         for rule in self.rules:
             if rule.covers(path):
-                project, visibility = rule.project or project, rule.visibility or visibility
+                project = rule.project or project
+                if rule.visibility:
+                    visibility, audience = rule.visibility, rule.audience
+                    # A rule that names an audience moves its files there. It never reaches a colleague's document.
+                    replace = self.replace or audience is not None
                 tags, skip = list(dict.fromkeys(tags + rule.tags)), skip or rule.skip
-        return Placement(project, visibility, tags, skip)
+        return Placement(project, visibility, audience, tags, skip, replace)
 
 
 @dataclass(frozen=True)
@@ -167,3 +198,4 @@ class Document:
     project: str | None
     chat: str | None
     valid_from: datetime
+    audience: Audience | None

@@ -117,7 +117,8 @@ def _closest_to_scope(call: Call, found: list[Document], name: str) -> Document:
         raise NotFound(f"There is no document {name!r} in this scope. List its documents to see their names.")
     if len(found) > 1:
         raise Conflict(
-            f"{len(found)} documents are called {name!r}. Use a scope with the project or agent of one."
+            f"{len(found)} documents are called {name!r}. Use a scope with the user, project or agent of one, "
+            "or list their chunks with the filter document."
         )
     return found[0]
 

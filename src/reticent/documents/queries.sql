@@ -8,6 +8,9 @@ SELECT * FROM reticent._documents(%(scope)s, %(filters)s)
 -- replaceable_documents --
 SELECT * FROM reticent._replaceable_documents(%(scope)s, %(prefix)s)
 
+-- audience_for --
+SELECT reticent._audience_for(%(scope)s, %(audience)s)
+
 -- projects_placed_by --
 SELECT * FROM reticent._projects_placed_by(%(scope)s, %(folder_id)s)
 

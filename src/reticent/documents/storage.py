@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from reticent.core.fields import Visibility
+from reticent.core.fields import Audience, Visibility
 from reticent.core.principal import Principal
 from reticent.db.database import Database
 
-SHARED = ("team", "public")
+TEAM_WIDE = ("team", "public")
 
 
 class StoredDocument(NamedTuple):
@@ -15,13 +15,16 @@ class StoredDocument(NamedTuple):
     name: str
     is_own: bool
     visibility: str
+    audience: Audience | None
+    # Whether it is from before someone joined the scope's chat, so that the room may not read it.
+    is_withheld: bool
     missing_tags: list[str]
     # Identifies the folder whose rules placed it in another project.
     placed_by: str | None
 
 
 def stored_documents(database: Database, principal: Principal, prefix: str) -> list[StoredDocument]:
-    """Return the scope's own documents with this prefix, and the colleagues' shared ones that it may replace."""
+    """Return the scope's own documents with this prefix, and the colleagues' team-wide ones that it may replace."""
     rows = database.rows("replaceable_documents", scope=principal.to_sql(), prefix=prefix)
     return [StoredDocument(*row) for row in rows]
 

@@ -92,7 +92,7 @@ def crew_search(store: Store, body: CrewSearch) -> CrewFound:
 def crew_clear_expired(
     store: Store, query: Annotated[CrewClear, Query()], body: CrewClear | None = None
 ) -> CrewCleared:
-    """Forget an agent's expired memories, and with `maxAgeDays` its older shared notes."""
+    """Forget an agent's expired memories, and with `maxAgeDays` its older team and public notes."""
     request = query.merged_with(body or CrewClear())
     scope = store.scope(agent=request.crewId)
     return invoke(

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BeforeValidator, Field, create_model
 from pydantic.fields import FieldInfo
 from pydantic_core import to_json
+from typing_extensions import is_typeddict
 
 from reticent.core import limits
 from reticent.core.client import invoke
@@ -142,7 +143,7 @@ def base_type(hint: Any) -> Any:
     """Return `list` for `Annotated[list[str], ...] | None`, and likewise for other types."""
     while (origin := get_origin(hint)) not in (None, list, dict):
         hint = get_args(hint)[0]
-    return origin or hint
+    return dict if is_typeddict(hint) else origin or hint
 
 
 def _within_batch_limit(items: object) -> object:

@@ -112,8 +112,11 @@ _add_upload_route(
     ingest,
     201,
     "Store the uploaded `file` as a document, under its own name or under `name`. "
-    "A colleague's shared document of that name is a conflict, unless `replace` is true.",
+    "A colleague's team document of that name, or your own for another audience, is a conflict without `replace`.",
 )
 _add_upload_route(
-    "/imports", import_file, 200, "Store what is new in the uploaded `file`. `users` and `columns` are JSON."
+    "/imports",
+    import_file,
+    200,
+    "Store what is new in the uploaded `file`. `audience`, `users` and `columns` are JSON.",
 )

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from reticent.core import limits
 from reticent.core.fields import make_storable
-from reticent.core.validation import without_nulls
 from reticent.errors import InvalidInput
 from reticent.imports.models import ImportFormat, ImportRequest
 from reticent.imports.readers.records import MessageRecord, NoteRecord
@@ -27,6 +26,8 @@ class Drafter:
     is_service: bool
     mapped_names: set[str] = field(default_factory=set)
     ownerless: set[str] = field(default_factory=set)
+    # How many notes have an owner of their own, and so do not get the import's audience.
+    kept_private: int = 0
     _sessions: dict[str, tuple[str, datetime | None]] = field(default_factory=dict)
     _last_user: dict[str, str | None] = field(default_factory=dict)
 
@@ -44,18 +45,24 @@ class Drafter:
             "tool_call_id": message.tool_call_id,
         }
         draft = Message.of(fields, named=message.location).draft(self._session_of(message))
-        options = {"source": self.format, "visibility": self.options.visibility, "tags": self.options.tags}
-        return draft | without_nulls(options)
+        options = self.options.model_dump(include={"visibility", "audience", "tags"}, exclude_none=True)
+        return draft | {"source": self.format} | options
 
     def note(self, note: NoteRecord) -> Draft:
-        fields = {"source": self.format, "visibility": self.options.visibility, **note.fields}
+        fields = {
+            "source": self.format,
+            "visibility": self.options.visibility,
+            "audience": self.options.audience,
+            **note.fields,
+        }
         fields |= {
             "text": note.text,
             "valid_from": note.at,
             "tags": [*fields.get("tags", ()), *(self.options.tags or ())],
         }
         if self.owner_of(note) is not None:
-            fields["visibility"] = "private"
+            fields |= {"visibility": "private", "audience": None}
+            self.kept_private += self.options.audience is not None
         return Note.of(fields, named=note.location).draft()
 
     def owner_of(self, note: NoteRecord) -> str | None:
@@ -64,7 +71,11 @@ class Drafter:
     def lacks_owner(self, record: MessageRecord | NoteRecord, owner: str | None) -> bool:
         """Whether a record would reach the team only because nobody was named as its owner."""
         expects_owners = self.format in _PERSONAL or bool(self.options.users)
-        if owner or not (expects_owners and self.is_service) or self.options.visibility in ("team", "public"):
+        if (
+            owner
+            or not (expects_owners and self.is_service)
+            or self.options.visibility in ("shared", "team", "public")
+        ):
             return False
         if isinstance(record, NoteRecord):
             self.ownerless.update(record.origins[:1])
@@ -76,7 +87,8 @@ class Drafter:
         names = ", ".join(repr(name) for name in sorted(self.ownerless)[:5])
         return (
             f"{count:,} of its records name no owner{f' (see {names})' if names else ''}, and were not imported. "
-            "Map those names to users, import into a scope with a user, or share them with the visibility team."
+            "Map those names to users, import into a scope with a user, or share them with the visibility team "
+            "or an audience."
         )
 
     def _user_of(self, message: MessageRecord) -> str | None:

@@ -126,6 +126,11 @@ class RecordImport:
             raise InvalidInput(
                 f"{min(unknown)!r} is mapped to a user, but is not in the file. A dry run shows who is."
             )
+        if drafter.kept_private:
+            summary.warnings.append(
+                f"{drafter.kept_private:,} of its records name an owner, and stay private to them. "
+                "To share one, its owner can revise it."
+            )
         if ownerless := summary.skipped[NO_OWNER]:
             summary.warnings.append(drafter.ownerless_warning(ownerless))
             if not summary.found and not self.request.dry_run:

@@ -7,9 +7,10 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, model_validator
 
 from reticent.core.call import Call
-from reticent.core.fields import Tags, Visibility
+from reticent.core.fields import Audience, Tags, Visibility
 from reticent.core.operations import Replay, operation
 from reticent.core.validation import Input, validate_id
+from reticent.documents.models import audience_implies_shared
 from reticent.errors import NotFound
 from reticent.imports.models import Import, ImportReport, ImportRequest
 
@@ -36,12 +37,15 @@ class NarrowImportRequest(OneImport):
     visibility: Visibility | None = Field(
         None, description="Restrict the import's memories to at most this visibility."
     )
+    audience: Audience | None = Field(None, description="Restrict them to these of their present readers.")
     tags: Tags | None = Field(None, description="Tags to add to its memories.")
+
+    _check_readers = model_validator(mode="before")(audience_implies_shared)
 
     @model_validator(mode="after")
     def _narrows_something(self) -> Self:
         if not (self.visibility or self.tags):
-            raise ValueError("needs a visibility or tags")
+            raise ValueError("needs an audience, a visibility or tags")
         return self
 
 
@@ -75,7 +79,7 @@ def list_imports(call: Call) -> list[Import]:
 
 @operation("POST /imports/{id}/narrow", right="write", envelope="memories")
 def narrow_import(call: Call, request: NarrowImportRequest) -> int:
-    changes = {"visibility": request.visibility, "tags": request.tags or []}
+    changes = {"visibility": request.visibility, "audience": request.audience, "tags": request.tags or []}
     count, call.record.memory_ids = call.rows("narrow_import", id=request.id, **changes)[0]
     return int(count)
 

@@ -14,7 +14,7 @@ SELECT reticent._add_to_import(%(scope)s, %(id)s, %(format)s, %(ids)s::uuid[])
 SELECT * FROM reticent._imports(%(scope)s)
 
 -- narrow_import --
-SELECT cardinality(ids), ids::text[] FROM reticent._narrow_import(%(scope)s, %(id)s, %(visibility)s, %(tags)s::text[]) ids
+SELECT cardinality(ids), ids::text[] FROM reticent._narrow_import(%(scope)s, %(id)s, %(visibility)s, %(audience)s, %(tags)s::text[]) ids
 
 -- set_import_forgotten --
 SELECT cardinality(ids), ids::text[] FROM reticent._set_import_forgotten(%(scope)s, %(id)s, %(forgetting)s) ids

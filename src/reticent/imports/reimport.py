@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from reticent.core.call import Call
+from reticent.core.fields import Audience
 from reticent.core.principal import Principal
+from reticent.core.validation import without_nulls
 from reticent.db.database import Json
 from reticent.documents.ingestion import embed_entries
 from reticent.embeddings.service import Embeddings
@@ -18,14 +20,19 @@ from reticent.memories.drafts import Draft
 
 # Whether a record was forgotten or erased earlier, or was just restored on request. None for any other.
 Verdict = Literal["forgotten", "erased", "restored"] | None
-# The copy was narrowed; could not be; was already narrower than asked; or is another import's, with more readers.
-Outcome = Literal["narrowed", "refused", "narrower", "elsewhere"]
+# The copy was narrowed; could not be; was already narrower than asked; or is another import's, with more or other
+# readers. With the last two, the copy is for another audience or from before a newcomer, and the record is not written.
+Outcome = Literal["narrowed", "refused", "narrower", "elsewhere", "other_audience", "withheld"]
+_NOT_THIS_IMPORTS = ("elsewhere", "other_audience", "withheld")
 
 _WARNINGS = {
     "narrower": "{} of its records were already here for fewer readers, and stay so. To share one, revise it.",
     "refused": "{} of its records were not narrowed, since this scope may not change them. Use a scope with no user.",
-    "elsewhere": "{} of its records are also here from another import, for more readers. That import is unchanged: "
-    "find it in the list of imports, and narrow or forget it.",
+    "elsewhere": "{} of its records are also here from another import, for more readers, or other ones. That import is "
+    "unchanged: find it in the list of imports, and narrow or forget it.",
+    "other_audience": "{} of its records were already here for other readers, and stay so. Narrow or forget that "
+    "import, or revise its memories.",
+    "withheld": "{} of its records were imported before someone joined this chat, and stay hidden from them.",
 }
 
 
@@ -36,6 +43,7 @@ class StoredCopy(NamedTuple):
     outcome: Outcome | None
     session: str
     visibility: str
+    audience: Audience | None
     tags: list[str]
     is_forgotten: bool
     is_equal: bool
@@ -57,6 +65,12 @@ def match_stored(call: Call, drafts: list[Draft], *, narrow: bool) -> list[list[
     for index, id, *columns in call.rows("match_import", drafts=Json(drafts), storing=narrow):
         copies[index].append(StoredCopy(str(id), *columns))
     return copies
+
+
+def _for_readers_of(draft: Draft, copy: StoredCopy) -> Draft:
+    return without_nulls(
+        draft | {"visibility": copy.visibility, "audience": copy.audience, "tags": copy.tags}
+    )
 
 
 def parse_time(text: object) -> datetime:
@@ -94,7 +108,7 @@ class Reimport:
         )
         to_write, stored_ids = [], []
         for (draft, verdict), all_copies in zip(screened, found, strict=True):
-            copies = [copy for copy in all_copies if copy.outcome != "elsewhere"]
+            copies = [copy for copy in all_copies if copy.outcome not in _NOT_THIS_IMPORTS]
             stored_ids += [copy.id for copy in copies]
             if verdict is not None:
                 continue
@@ -102,7 +116,9 @@ class Reimport:
             self.outcomes.update(outcomes)
             if "narrowed" in outcomes:
                 self.updated.add(draft.get("ref") or copies[0].id)
-            if (remaining := self._reconcile(writer, draft, copies) if copies else draft) is not None:
+            if not copies and outcomes & {"other_audience", "withheld"}:
+                self.skipped["other audience"] += "other_audience" in outcomes
+            elif (remaining := self._reconcile(writer, draft, copies) if copies else draft) is not None:
                 to_write.append(remaining)
         return to_write, stored_ids
 
@@ -115,7 +131,12 @@ class Reimport:
         """Return what is left to write of a draft that has stored copies."""
         if draft["kind"] == "message":
             # In a dry run it has not moved to its new owner, and would count as new.
-            return None if self.request.dry_run and draft["ref"] in self.updated else draft
+            if self.request.dry_run and draft["ref"] in self.updated:
+                return None
+            # The write finds an unreadable message with no owner only by its readers, and would store an edit apart.
+            return (
+                draft if "user" in draft or writer.scope_value("user") else _for_readers_of(draft, copies[-1])
+            )
         live = [copy for copy in copies if not copy.is_forgotten]
         if not live and not self.request.bring_back:
             self.skipped["forgotten"] += 1
@@ -126,7 +147,7 @@ class Reimport:
         if any(copy.is_equal for copy in copies):
             return None
         # A row with new dates is stored again, but never for more readers than its earlier copy.
-        return draft | {"visibility": copies[-1].visibility, "tags": copies[-1].tags}
+        return _for_readers_of(draft, copies[-1])
 
     def _revise_mem0(
         self, writer: Principal, draft: Draft, counted_as: str, copies: list[StoredCopy]

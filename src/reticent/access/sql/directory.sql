@@ -16,6 +16,17 @@ BEGIN
     RETURN (SELECT period FROM chats WHERE tenant = tenant_id AND id = chat);
 END $$;
 
+-- A period with the readers that the chat had at this time. Every join and every departure bounds someone's presence.
+CREATE OR REPLACE FUNCTION _period_at(tenant_id text, chat text, moment timestamptz) RETURNS timestamptz
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
+RETURN (
+    SELECT coalesce(max(bound), '-infinity') FROM (
+        SELECT presence FROM participants WHERE tenant = tenant_id AND chat_id = chat
+        UNION ALL SELECT presence FROM former_participants WHERE tenant = tenant_id AND chat_id = chat
+        UNION ALL SELECT stranger_presence FROM chats WHERE tenant = tenant_id AND id = chat) people,
+        unnest(presence) stay, unnest(ARRAY[lower(stay), upper(stay)]) bound
+    WHERE bound <= moment);
+
 -- Starts a new period of the chat, and returns it. It is later than the last one even if the clock has gone back.
 CREATE OR REPLACE FUNCTION _start_period(tenant_id text, chat text) RETURNS timestamptz
 LANGUAGE sql SET search_path = reticent, pg_temp
@@ -59,4 +70,4 @@ BEGIN
     END IF;
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _current_period');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _current_period, _period_at');

@@ -3,12 +3,51 @@
 CREATE OR REPLACE FUNCTION _visibility_rank(visibility text) RETURNS integer LANGUAGE sql IMMUTABLE
 RETURN array_position('{private,chat,team,public}'::text[], visibility);
 
--- The version with the narrower of the two visibilities, and with these tags added.
-CREATE OR REPLACE FUNCTION _narrowed(m memories, visibility text, tags text[], owner text) RETURNS memories LANGUAGE plpgsql IMMUTABLE AS $$
+-- Whether everyone whom the audience names today is among those for whom this version was stored.
+CREATE OR REPLACE FUNCTION _covers_audience(m memories, audience jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    labels text[] := coalesce(_admits(m), CASE m.visibility WHEN 'team' THEN '{staff}' ELSE '{}' END::text[]);
 BEGIN
-    IF _visibility_rank(visibility) < _visibility_rank(m.visibility) THEN
+    RETURN m.visibility = 'public' OR ('staff' = ANY (labels) OR NOT (audience->'staff')::boolean)
+        -- A group may gain members, so only staff or the same group can cover it.
+        AND ('staff' = ANY (labels) OR ARRAY(SELECT 'group:' || jsonb_array_elements_text(audience->'groups')) <@ labels)
+        AND NOT EXISTS (
+            SELECT FROM users u WHERE tenant = m.tenant AND id IS DISTINCT FROM m.user_id AND id IN (
+                SELECT jsonb_array_elements_text(audience->'users')
+                UNION SELECT user_id FROM group_members WHERE tenant = m.tenant AND audience->'groups' ? group_id)
+              AND NOT labels && (ARRAY['user:' || id, CASE WHEN role <> 'client' THEN 'staff' END]
+                  || ARRAY(SELECT 'group:' || group_id FROM group_members WHERE tenant = m.tenant AND user_id = u.id))
+              AND NOT EXISTS (
+                  SELECT FROM participants p JOIN chats c ON (c.tenant, c.id) = (p.tenant, p.chat_id)
+                  WHERE m.visibility = 'chat' AND (p.tenant, p.chat_id, p.user_id) = (m.tenant, m.chat_id, u.id)
+                    AND (c.history = 'shared' OR p.presence @> coalesce(m.period, c.period))));
+END $$;
+
+-- Whether this visibility and audience would narrow the version. Of two audiences, neither may be the narrower one.
+CREATE OR REPLACE FUNCTION _would_narrow(m memories, visibility text, audience jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE
+        WHEN visibility = 'shared' THEN audience IS NOT NULL AND audience IS DISTINCT FROM m.audience AND m.visibility <> 'private'
+            AND _covers_audience(m, audience)
+        WHEN m.visibility = 'shared' THEN visibility = 'private'
+        ELSE _visibility_rank(visibility) < _visibility_rank(m.visibility) END IS TRUE;
+END $$;
+
+-- Whether each of the two has readers that the other lacks.
+CREATE OR REPLACE FUNCTION _has_other_readers(one memories, other memories) RETURNS boolean LANGUAGE sql STABLE
+RETURN (one.visibility, one.audience) IS DISTINCT FROM (other.visibility, other.audience)
+    AND NOT (_would_narrow(one, other.visibility, other.audience) OR _would_narrow(other, one.visibility, one.audience));
+
+-- The version with this visibility and audience if they narrow it, and with these tags added.
+CREATE OR REPLACE FUNCTION _narrowed(m memories, visibility text, tags text[], owner text, audience jsonb DEFAULT NULL) RETURNS memories
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF _would_narrow(m, visibility, audience) THEN
+        m.user_id := coalesce(m.user_id, CASE WHEN visibility IN ('private', 'shared') AND visibility <> m.visibility THEN owner END);
         m.visibility := visibility;
-        m.user_id := coalesce(m.user_id, CASE WHEN visibility = 'private' THEN owner END);
+        m.audience := CASE WHEN visibility = 'shared' THEN audience END;
+        -- Narrowing to the chat must not open it to those who have joined since.
+        m.period := CASE WHEN visibility = 'chat' THEN _period_at(m.tenant, m.chat_id, m.recorded_at) END;
     END IF;
     m.tags := m.tags || ARRAY(SELECT tag FROM unnest(tags) tag WHERE tag <> ALL (m.tags));
     RETURN m;
@@ -24,10 +63,12 @@ BEGIN
         RETURN 'These memories are in no chat, so they cannot be chat memories. Choose another visibility.';
     ELSIF narrow.visibility = 'private' AND narrow.user_id IS NULL THEN
         RETURN 'Some of these memories have no owner, so they cannot be private. Name a user in the scope, or add a restricted tag.';
+    ELSIF _admits(narrow) = '{}' THEN
+        RETURN 'Some of these memories have no owner, and the audience names no one. Name a user, a group or staff.';
     ELSIF a.user_id IS NULL THEN
         RETURN NULL;
     ELSIF m.user_id IS DISTINCT FROM a.user_id
-          AND (NOT _may_change(m, a, _readable()) OR narrow.visibility IN ('private', 'chat') AND narrow.user_id <> a.user_id) THEN
+          AND (NOT _may_change(m, a, _readable()) OR narrow.visibility IN ('private', 'chat', 'shared') AND narrow.user_id <> a.user_id) THEN
         RETURN 'Some of these memories are another user''s, and only that user or a service may narrow them this far.';
     END IF;
     narrow.space := (_placement(narrow)).space;
@@ -40,8 +81,8 @@ END $$;
 -- Narrowing corrects every version in place, so that neither `revert` nor `restore` reopens it. Call `_refresh_after_move` after.
 CREATE OR REPLACE FUNCTION _narrow(narrow memories) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE memories m SET (visibility, tags, user_id) = (
-        SELECT n.visibility, n.tags, narrow.user_id FROM _narrowed(m, narrow.visibility, narrow.tags, NULL) n)
+    UPDATE memories m SET (visibility, audience, period, tags, user_id) = (
+        SELECT n.visibility, n.audience, n.period, n.tags, narrow.user_id FROM _narrowed(m, narrow.visibility, narrow.tags, NULL, narrow.audience) n)
     WHERE id = narrow.id AND tenant = narrow.tenant;
     -- Its replay marks depend on its owner and its audience.
     PERFORM _set_replay_marks(narrow.tenant, narrow.id) WHERE narrow.forgotten_at IS NOT NULL;
@@ -61,8 +102,7 @@ BEGIN
             SELECT id FROM memories WHERE metadata ? 'mem0_id' AND metadata->>'mem0_id' = m.metadata->>'mem0_id' AND tenant = m.tenant);
     ELSE
         FOR owner IN 1..2 LOOP
-            FOR breadth IN 1..4 LOOP
-                probe.visibility := ('{private,chat,team,public}'::text[])[breadth];
+            FOREACH probe.visibility IN ARRAY '{private,chat,shared,team,public}'::text[] LOOP
                 fingerprints := fingerprints || _fingerprint(probe);
             END LOOP;
             probe.user_id := NULL;
@@ -86,15 +126,16 @@ BEGIN
         c.user_id IS NOT DISTINCT FROM m.user_id
         OR c.chat_id IS NOT NULL AND c.kind = 'message' AND c.space = ANY (_readable())
         -- A chat or a mem0 memory that went to the team because it had no owner now goes to the owner who is named.
-        OR c.user_id IS NULL AND m.visibility = 'private' AND (c.kind = 'message' OR c.source = 'mem0')
+        OR c.user_id IS NULL AND c.visibility <> 'shared' AND (c.kind = 'message' OR c.source = 'mem0')
+           AND m.visibility IN ('private', 'shared') AND _would_narrow(c, m.visibility, m.audience)
            AND (a.user_id IS NULL OR _may_change(c, a, _readable()))) IS TRUE;
 END $$;
 
 -- Finds the stored copies of these drafts, and with `storing` narrows them to the drafts' audience. A draft may name its `agent`.
 -- The columns are the fields of StoredCopy in imports/reimport.py.
 CREATE OR REPLACE FUNCTION _match_import(scope jsonb, drafts jsonb, storing boolean)
-RETURNS TABLE (place integer, memory_id uuid, outcome text, its_session text, its_visibility text, its_tags text[], is_forgotten boolean,
-               is_equal boolean, had_text boolean, updated_at text, revised_at timestamptz)
+RETURNS TABLE (place integer, memory_id uuid, outcome text, its_session text, its_visibility text, its_audience jsonb, its_tags text[],
+               is_forgotten boolean, is_equal boolean, had_text boolean, updated_at text, revised_at timestamptz)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -118,18 +159,28 @@ BEGIN
         m.agent_id := coalesce(a.agent_id, item->>'agent');
         FOR c IN SELECT * FROM _copies_of(m, d.valid_from IS NOT NULL) LOOP
             IF NOT _is_same_import(c, m, a) THEN
-                IF c.visibility IN ('team', 'public') AND c.space = ANY (_readable()) AND c.hidden_from > _now()
-                   AND (_visibility_rank(m.visibility) < _visibility_rank(c.visibility) OR m.project_id IS NOT NULL AND c.project_id IS NULL) THEN
-                    RETURN QUERY SELECT place, c.id, 'elsewhere', NULL, NULL, NULL::text[], false, false, false, NULL, NULL::timestamptz;
-                END IF;
+                outcome := CASE
+                    -- Someone else imported this message before a newcomer joined. A second copy would open it to them.
+                    WHEN c.kind = 'message' AND (c.visibility, m.visibility) = ('chat', 'chat') AND c.period < _current_period(a.tenant, a.chat_id)
+                        AND (c.agent_id, c.chat_id) IS NOT DISTINCT FROM (m.agent_id, m.chat_id) THEN 'withheld'
+                    WHEN c.visibility IN ('team', 'public') AND c.space = ANY (_readable()) AND c.hidden_from > _now()
+                        AND (_would_narrow(c, m.visibility, m.audience) OR m.project_id IS NOT NULL AND c.project_id IS NULL) THEN 'elsewhere' END;
+                CONTINUE WHEN outcome IS NULL;
+            ELSE
+                -- Two audiences can each have their own note, but a message's ref belongs to one memory.
+                outcome := CASE WHEN d.visibility IS NULL OR NOT _has_other_readers(c, m) THEN NULL
+                    WHEN c.kind = 'note' AND (c.visibility, m.visibility) = ('shared', 'shared') THEN 'elsewhere' ELSE 'other_audience' END;
+            END IF;
+            IF outcome IS NOT NULL THEN
+                RETURN QUERY SELECT place, c.id, outcome, c.session, NULL, NULL::jsonb, NULL::text[], c.forgotten_at IS NOT NULL, false, false, NULL, NULL::timestamptz;
                 CONTINUE;
             END IF;
             -- A default does not undo the visibility that someone gave this one memory.
             narrow := _narrowed(c, CASE WHEN d.visibility IS NOT NULL OR c.version = 1 OR c.user_id IS NULL AND m.user_id IS NOT NULL
-                OR c.visibility = (SELECT visibility FROM memories WHERE id = c.id AND tenant = c.tenant AND version = 1)
-                THEN m.visibility END, m.tags, m.user_id);
-            IF (narrow.visibility, narrow.tags) = (c.visibility, c.tags) THEN
-                outcome := CASE WHEN _visibility_rank(c.visibility) < _visibility_rank(d.visibility) THEN 'narrower' END;
+                OR (c.visibility, coalesce(c.audience, '{}')) = (SELECT visibility, coalesce(audience, '{}') FROM memories WHERE id = c.id AND tenant = c.tenant AND version = 1)
+                THEN m.visibility END, m.tags, m.user_id, m.audience);
+            IF narrow IS NOT DISTINCT FROM c THEN
+                outcome := CASE WHEN d.visibility IS NOT NULL AND _would_narrow(m, c.visibility, c.audience) THEN 'narrower' END;
             ELSIF _narrowing_refusal(c, narrow) IS NOT NULL THEN
                 outcome := 'refused';
             ELSE
@@ -140,7 +191,7 @@ BEGIN
                     changed := changed || c.id;
                 END IF;
             END IF;
-            RETURN QUERY SELECT place, c.id, outcome, c.session, narrow.visibility, narrow.tags, c.forgotten_at IS NOT NULL,
+            RETURN QUERY SELECT place, c.id, outcome, c.session, narrow.visibility, narrow.audience, narrow.tags, c.forgotten_at IS NOT NULL,
                 c.text = m.text AND c.hidden_from > _now() AND (d.valid_from IS NOT NULL OR coalesce(c.valid_until > _now(), true))
                     AND (d.valid_until IS NULL OR c.stated_until = d.valid_until) IS TRUE AND (d.expires_at IS NULL OR c.expires_at = d.expires_at) IS TRUE,
                 c.text = m.text OR c.version > 1 AND EXISTS (SELECT FROM memories WHERE id = c.id AND tenant = c.tenant AND text = m.text),
@@ -258,20 +309,29 @@ BEGIN
 END $$;
 
 -- Narrows all of an import or none of it, and returns the ids of the memories that changed.
-CREATE OR REPLACE FUNCTION _narrow_import(scope jsonb, import uuid, new_visibility text, added text[]) RETURNS uuid[]
+CREATE OR REPLACE FUNCTION _narrow_import(scope jsonb, import uuid, new_visibility text, new_audience jsonb, added text[]) RETURNS uuid[]
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     m memories;
     narrow memories;
+    wanted memories;
     refusal text;
     is_widening boolean := new_visibility IS NOT NULL;
     changed uuid[] := '{}';
 BEGIN
     PERFORM _lock_import(scope, import);
     FOR m IN SELECT (latest).* FROM _forgettable_members(import) LOOP
-        is_widening := is_widening AND _visibility_rank(new_visibility) > _visibility_rank(m.visibility);
-        narrow := _narrowed(m, new_visibility, added, (_current_actor()).user_id);
-        CONTINUE WHEN (narrow.visibility, narrow.tags) = (m.visibility, m.tags);
+        wanted := m;
+        IF new_visibility IS NOT NULL THEN
+            wanted.visibility := new_visibility;
+            wanted.audience := _checked_audience(new_audience, m.audience);
+        END IF;
+        IF _has_other_readers(m, wanted) THEN
+            PERFORM _fail('InvalidInput', 'This would give some of the import''s memories readers that they do not have now. Name only present readers. To share a memory more widely, revise it.');
+        END IF;
+        narrow := _narrowed(m, new_visibility, added, (_current_actor()).user_id, wanted.audience);
+        is_widening := is_widening AND (narrow.visibility, narrow.audience) IS DISTINCT FROM (wanted.visibility, wanted.audience);
+        CONTINUE WHEN narrow IS NOT DISTINCT FROM m;
         refusal := _narrowing_refusal(m, narrow);
         IF refusal IS NOT NULL THEN
             PERFORM _fail('Forbidden', '%s', refusal);

@@ -80,7 +80,7 @@ CREATE OR REPLACE FUNCTION add_document(
     area text DEFAULT NULL, branch text DEFAULT NULL, workflow text DEFAULT NULL, request_id text DEFAULT NULL,
     type text DEFAULT NULL, visibility text DEFAULT NULL, tags text[] DEFAULT NULL, metadata jsonb DEFAULT NULL,
     source text DEFAULT NULL, embeddings vector[] DEFAULT NULL, service boolean DEFAULT false, bring_back boolean DEFAULT false,
-    replace boolean DEFAULT false)
+    replace boolean DEFAULT false, audience jsonb DEFAULT NULL)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
@@ -92,7 +92,7 @@ BEGIN
             cardinality(chunks)::text, cardinality(embeddings)::text);
     SELECT jsonb_agg(_checked_draft(jsonb_build_object(
         'kind', 'chunk', 'document', name, 'text', chunk, 'type', type, 'visibility', visibility, 'tags', tags,
-        'metadata', metadata, 'source', source))) INTO drafts FROM unnest(chunks) chunk;
+        'metadata', metadata, 'source', source, 'audience', audience))) INTO drafts FROM unnest(chunks) chunk;
     scope := scope || jsonb_build_object('bring_back', CASE WHEN bring_back THEN 'forgotten' END, 'replace', replace);
     RETURN QUERY SELECT * FROM _finish_write(scope, 'ingest', began, ARRAY(SELECT w FROM _write_document(scope, drafts) w), embeddings);
 END $$;

@@ -118,7 +118,8 @@ BEGIN
     m.agent_id := a.agent_id;
     m.project_id := a.project_id;
     m.chat_id := a.chat_id;
-    m.visibility := coalesce(m.visibility, CASE WHEN a.chat_id IS NOT NULL THEN 'chat' WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
+    m.visibility := coalesce(m.visibility, CASE WHEN m.audience IS NOT NULL THEN 'shared' WHEN a.chat_id IS NOT NULL THEN 'chat'
+        WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
     FOREACH m.branch IN ARRAY NULL::text || array_remove(ARRAY[a.branch], NULL) LOOP
         draft_marks := draft_marks || ARRAY(SELECT mark FROM _replay_marks_of(m, m.valid_from IS NOT NULL, draft ? 'is_imported', false,
             -- A client must not learn what the team has forgotten.
