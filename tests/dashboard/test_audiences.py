@@ -26,6 +26,7 @@ def test_group_is_made_and_a_mistyped_member_is_reported(villa, visit):
     assert MARKUP not in client.submit("/ui/people/add", **hr, item=MARKUP).text
     client.submit("/ui/people/remove", **hr, item="anna")
     assert villa.groups.get("hr").members == [MARKUP, "eli"]
+    assert "<dt>Groups</dt><dd><bdi>hr<" in visit("eli", ["read"]).get("/ui/mine").text
 
 
 def test_history_is_shared_with_one_participant_or_with_all(villa, visit):

@@ -318,11 +318,8 @@ def _transact_with_warnings(
         lambda directory: (new_user_warnings(directory, kind, request.set_fields()), work(directory)),
     )
     log_new_users(call, warnings)
-    return (
-        replace(record, warnings=warnings)
-        if warnings and isinstance(record, Project | Group | Chat)
-        else record
-    )
+    # Only a project, a group or a chat can have any.
+    return replace(record, warnings=warnings) if warnings else record  # type: ignore[call-arg]
 
 
 def _transact(

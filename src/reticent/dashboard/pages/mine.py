@@ -26,7 +26,14 @@ def mine(visit: Visit) -> Response:
         with suppress(NotFound):
             profile = visit.store.users.get(visit.user)
         page = visit.run(browsing.list_own, limit=PAGE_SIZE, cursor=visit.param("cursor"))
-    return visit.render("mine/kept.html", profile=profile, page=page, may_set_goal=_may_set_goal(visit))
+    groups = (
+        [group.name or group.id for group in visit.store.groups if profile.id in group.members]
+        if profile
+        else []
+    )
+    return visit.render(
+        "mine/kept.html", profile=profile, groups=groups, page=page, may_set_goal=_may_set_goal(visit)
+    )
 
 
 @router.post("/goal")
