@@ -120,7 +120,8 @@ class Principal:
             **({} if self.confirmed_chats is None else {"confirmed_chats": list(self.confirmed_chats)}),
             **({"chats": self.chats} if self.chats else {}),
             **without_nulls(vars(self.fields)),
-            "credential": self.credential.id,
+            # Not "credential": that key marks a scope of the public SQL functions, which cannot redact.
+            "credential_id": self.credential.id,
             "tenant": self.tenant,
             "bound": self.credential.bound,
             "require_user": self.require_user,

@@ -56,7 +56,7 @@ CREATE OR REPLACE FUNCTION _log_widening(scope jsonb, before memories, after mem
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 BEGIN
     PERFORM _attest(
-        jsonb_build_object('tenant', after.tenant, 'credential', coalesce(scope->>'credential', 'database'), 'user', (_current_actor()).user_id),
+        jsonb_build_object('tenant', after.tenant, 'credential', coalesce(scope->>'credential', scope->>'credential_id', 'database'), 'user', (_current_actor()).user_id),
         'memory.widen', jsonb_build_object('memory_ids', coalesce(after.forked_from, after.id), 'details', jsonb_build_object(
             'from', before.visibility, 'to', after.visibility, 'version', after.version)));
 END $$;
