@@ -56,6 +56,23 @@ def test_upload_takes_an_audience(villa, visit, holds, name):
             client.post("/ui/memories/upload", data={**fields, "step": step}, files=file).status_code == 200
         )
         assert readers(villa) == expected
+    listing = "/ui/memories/documents" if holds == "document" else "/ui/memories"
+    assert "shared with <bdi>ben</bdi>" in client.get(listing).text
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [("shared", "team"), ("team", "shared")])
+def test_colleagues_document_has_no_button_that_would_forget_the_viewers_own(
+    villa, visit, tmp_path, mine, theirs
+):
+    (path := tmp_path / "lease.txt").write_text("The lease ends in May")
+    for user, visibility in (("max", mine), ("ana", theirs)):
+        audience = {"staff": True} if visibility == "shared" else None
+        villa.scope(user=user).ingest(path, visibility=visibility, audience=audience)
+    rows = visit("max").get("/ui/memories/documents").text.split("<li ")[1:]
+    assert sorted(("<bdi>max</bdi>" in row.split("</li>")[0], "Forget…" in row) for row in rows) == [
+        (False, False),
+        (True, True),
+    ]
 
 
 def test_sharing_with_no_one_is_refused(villa, visit):

@@ -85,7 +85,7 @@ def _read_profile(
     if (record := Directory(connection, credential).find(_PROFILE_TYPES[kind], id)) is None:
         return None
     if kind != "user":
-        return asdict(record)
+        return {name: value for name, value in asdict(record).items() if name != "warnings"}
     [(projects, chats, groups)] = run(
         connection,
         "memberships_of",

@@ -35,16 +35,8 @@ def memories(visit: Visit) -> Response:
 @router.get("/documents")
 def documents(visit: Visit) -> Response:
     page = visit.run(browse_documents, limit=PAGE_SIZE, cursor=visit.param("cursor"))
-    # Documents are forgotten by name, and the viewer's own unshared document takes precedence. So a colleague's
-    # document with the same name and location gets no button.
-    own = {
-        _location(item)
-        for item in page.items
-        if item.is_own and item.document.visibility in ("private", "chat")
-    }
     items = [
-        replace(item, may_forget=False) if _location(item) in own and not item.is_own else item
-        for item in page.items
+        replace(item, may_forget=False) if _is_shadowed(item, page.items) else item for item in page.items
     ]
     return visit.render("memories/documents.html", documents=items, next=page.next)
 
@@ -90,6 +82,16 @@ def _search_or_list(visit: Visit) -> dict[str, Any]:
         "degraded": hits.degraded,
         "is_at_limit": len(hits) == limits.RESULTS,
     }
+
+
+def _is_shadowed(listed: ListedDocument, page: list[ListedDocument]) -> bool:
+    """Documents are forgotten by name. A colleague's gets no button if its name would mean another document."""
+    others = [other for other in page if other is not listed and _location(other) == _location(listed)]
+    return not listed.is_own and any(
+        (other.is_own and other.document.visibility not in ("team", "public"))
+        or (other.may_forget and listed.document.visibility == "shared")
+        for other in others
+    )
 
 
 def _location(listed: ListedDocument) -> tuple[str | None, ...]:
