@@ -59,6 +59,7 @@ def test_nothing_from_before_an_erasure_brings_the_user_back(store, telegram, wh
 
 
 def test_new_message_starts_an_erased_user_afresh(store, telegram):
+    telegram.members.add(ELI)
     old, joined = telegram.message(BEN, "I have a cat", BEN), telegram.status(BEN, "member")
     late = telegram.message(ELI, "Still on its way")
     for update in (old, joined):
@@ -101,10 +102,10 @@ def test_erasure_between_the_bots_check_and_its_write_is_not_undone(
 ):
     original, erasures = getattr(owner, step), []
 
-    def after_an_erasure(*arguments):
+    def after_an_erasure(*arguments, **options):
         with ThreadPoolExecutor() as other:
             erasures.append(other.submit(store.privacy.erase, user="ana", immediately=immediately).result())
-        return original(*arguments)
+        return original(*arguments, **options)
 
     update = telegram.message(ANA, text)
     with monkeypatch.context() as patch:
@@ -154,6 +155,8 @@ def test_erasure_still_holds_once_its_mark_is_gone(store, telegram, a_month_pass
 def test_old_messages_row_is_kept_only_as_long_as_its_memory(
     store, telegram, staff, a_month_passes, url, tenant
 ):
+    # These messages are dated before the joins.
+    store.chats.put(CHAT, history="shared")
     telegram.set_clock(-32 * DAY)
     kept, gone = (telegram.message(user, "/remember On Monday") for user in (ELI, ANA))
     for update in (kept, gone, telegram.message(ELI, "/help")):

@@ -68,7 +68,7 @@ class _Platform:
 class Telegram(_Platform):
     def __init__(self):
         super().__init__()
-        self.waiting, self.about = [], {}
+        self.waiting, self.about, self.admins = [], {}, set()
 
     @property
     def settings(self):
@@ -103,10 +103,13 @@ class Telegram(_Platform):
             "getChatMemberCount": lambda: len(self.members) + 1,
             "getChatMember": lambda: {
                 "user": self.user(body["user_id"]),
-                "status": "member" if body["user_id"] in self.members else "left",
+                "status": self._status_of(body["user_id"]),
             },
         }[method]()
         return 200, {"ok": True, "result": result}
+
+    def _status_of(self, user):
+        return "left" if user not in self.members else "administrator" if user in self.admins else "member"
 
     def error(self, status, **parameters):
         return status, {"ok": False, "error_code": status, "description": TOKEN, "parameters": parameters}
@@ -132,10 +135,12 @@ class Telegram(_Platform):
         edited = {**update["message"], "text": text, "edit_date": self._start + number}
         return {"update_id": number, "edited_message": edited}
 
-    def status(self, user, status):
+    def status(self, user, status, was=None):
         number = next(self._numbers)
         change = {"chat": self.chat(GROUP), "from": self.user(user), "date": self._start + number}
         change["new_chat_member"] = {"user": self.user(user), "status": status}
+        if was:
+            change["old_chat_member"] = {"user": self.user(user), "status": was}
         return {"update_id": number, "chat_member": change}
 
     def join(self, *users):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reticent.access.models import User
+from reticent.bots import history
 from reticent.bots.account_names import awaiting_name, former_name, is_phone, is_user_id, user_ids_conflict
 from reticent.bots.transaction import Transaction
 
@@ -44,6 +45,7 @@ def identify(tx: Transaction, names: Sequence[str], at: int, *, may_merge: bool 
 def change_number(tx: Transaction, old: Sequence[str], new: Sequence[str], at: int) -> None:
     """Give the new names to the user who had the old ones, and take the old phone number away."""
     tx.lock_tenant(exclusive=True)
+    history.rename_member(tx, old, new)
     old_phone = next(filter(is_phone, old), None)
     if not _users(tx, old) and not (old_phone and _former_holder(tx, old_phone, at - 1)):
         return

@@ -5,8 +5,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 
-from reticent.bots import deliveries, link_codes, membership, operations, rooms
+from reticent.bots import deliveries, history, link_codes, membership, operations, rooms
 from reticent.bots.deliveries import Claim
 from reticent.bots.erasures import SubjectKind
 from reticent.bots.events import (
@@ -51,10 +52,11 @@ class Bot:
     def receive(self, delivery: object) -> None:
         """Handle a delivery's events. If any must be tried again, raise Unavailable after handling the others."""
         failures = []
-        for event in self._platform.events(delivery):
+        events = self._platform.events(delivery)
+        for event, following in zip_longest(events, events[1:]):
             state = EventState(self._store)
             try:
-                EventHandler(state, self._platforms, self._platform).handle(event)
+                EventHandler(state, self._platforms, self._platform).handle(event, following)
             except Unavailable as error:
                 failures.append(error)
             # Only the types of the other errors are passed on, because their messages may name a user or a chat.
@@ -79,7 +81,7 @@ class EventHandler:
         self._platforms = platforms
         self._platform = platform
 
-    def handle(self, event: Event) -> None:
+    def handle(self, event: Event, following: Event | None = None) -> None:
         state = self._state
         match event:
             case GroupMigrated(old, new):
@@ -89,8 +91,10 @@ class EventHandler:
                 if not state.erasure_history("user", *old_names, *names).purged_since(at):
                     with _retry_after_open_erasure():
                         invoke(self._store, operations.change_number, old_names=old_names, names=names, at=at)
-            case MembershipChanged():
-                self._change_membership(event)
+            case MembershipChanged(address):
+                # If several people join at once, one count after the last of them is enough.
+                is_last = not (isinstance(following, MembershipChanged) and following.address == address)
+                self._change_membership(event, should_count=is_last)
             case NotAGroup(address):
                 state.run(rooms.remove_everyone, address)
             case ChatMessage() if self._may_have_been_erased(event):
@@ -98,24 +102,26 @@ class EventHandler:
             case ChatMessage():
                 self._receive_message(event)
 
-    def _change_membership(self, change: MembershipChanged) -> None:
+    def _change_membership(self, change: MembershipChanged, *, should_count: bool) -> None:
         state, at = self._state, change.time[0]
 
         def would_undo_erasure(kind: SubjectKind, *names: str) -> bool:
             """A join counts only if it came after the purge. A leave counts unless it would recreate the record."""
-            history = state.erasure_history(kind, *names)
-            return history.purged_since(at) if change.is_in else history.is_gone
+            erasures = state.erasure_history(kind, *names)
+            return erasures.purged_since(at) if change.is_in else erasures.is_gone
 
         if would_undo_erasure("chat", change.address):
             return
         chat = state.run(rooms.chat_at, change.address)
         if change.names and not would_undo_erasure("user", *change.names):
             user = invoke(self._store, operations.identify_account, names=change.names, at=at).user
-            state.run(rooms.record_presence, chat, user, change.time, is_in=change.is_in)
-        else:
-            # Nothing is confirmed, so the chat is assumed to have strangers.
-            now, _ = state.run(rooms.participants, chat)
-            invoke(self._store, operations.apply_member_check, chat=chat, began=now)
+            is_join = change.is_in and change.is_new
+            state.run(rooms.record_presence, chat, user, change.time, is_in=change.is_in, is_join=is_join)
+        elif change.bot and (change.is_new or not change.is_in):
+            state.run(rooms.record_bot, chat, change.bot, at, is_in=change.is_in)
+        if should_count:
+            # With no asker, this confirms no one, so the chat has strangers until a member writes to the bot.
+            membership.check_members(state, self._platform, change.address, chat, None)
 
     def _may_have_been_erased(self, message: ChatMessage) -> bool:
         """This is checked first, because even the names of an erased chat or sender must not be stored again."""
@@ -137,7 +143,7 @@ class EventHandler:
             state.erasure_history("chat", message.address),
             state.erasure_history("user", *message.sender),
         )
-        return any(history.erased_since(earliest) for history in histories)
+        return any(each.erased_since(earliest) for each in histories)
 
     def _receive_message(self, message: ChatMessage) -> None:
         state, user, may_answer = self._state, None, True
@@ -174,16 +180,39 @@ class EventHandler:
             message = self._revoke_link_codes(message)
         message = replace(message, speaker=message.speaker.strip()[: limits.ID_CHARACTERS] or "Someone")
         responder = Responder(state, self._platforms, message, chat, user, participant, claim)
+        will_answer = responder.should_reply and not claim.is_answered
+        check, listeners = (state, platform, message.address, chat, participant), None
+        # The count comes first, so that the message is stored in a period that everyone who is there may read.
+        if message.is_group and (will_answer or state.run(history.is_count_due, chat)):
+            listeners = membership.check_members(*check)
+        is_stored = claim.memory_id is not None
         responder.store_message()
-        if claim.is_answered or not responder.should_reply:
+        # An edit keeps the period of the message that it revises.
+        is_late = not (is_stored and message.edited) and self._hide_if_late(message, chat, claim)
+        if not will_answer:
             return
-        check = (state, platform, message.address, chat, participant)
-        members = membership.check_members(*check) if message.is_group else None
-        text = responder.reply()
+        # A model's answer could repeat a late question to a newcomer who never saw it.
+        question, text = claim.memory_id, responder.reply(with_model=not is_late)
+        if claim.memory_id != question:
+            # /remember has stored a note.
+            self._hide_if_late(message, chat, claim)
         # Someone may have joined while the model was answering.
-        if members and responder.has_asked_model and membership.check_members(*check) != members:
+        if (
+            responder.has_asked_model
+            and any(listeners or ())
+            and membership.check_members(*check) != listeners
+        ):
             text = responder.reply(with_model=False)
-        self._send(message, text, claim)
+        if self._send(message, text, claim):
+            responder.apply_announced_change()
+        claim.is_answered = True
+
+    def _hide_if_late(self, message: ChatMessage, chat: str, claim: Claim) -> bool:
+        if not (message.is_group and claim.memory_id):
+            return False
+        # An edit can be the first version to arrive, and may not carry the original's date.
+        sent = (message.sent[0] - message.max_age, message.sent[1])
+        return self._state.run(history.hide_late_message, chat, claim.memory_id, sent)
 
     def _revoke_link_codes(self, message: ChatMessage) -> ChatMessage:
         """Others have seen the codes in this message, so revoke them, and remove them from its text."""
@@ -192,7 +221,8 @@ class EventHandler:
         text, body = (link_codes.PATTERN.sub("[link code]", each) for each in (message.text, message.body))
         return replace(message, text=text, body=body)
 
-    def _send(self, message: ChatMessage, text: str, claim: Claim) -> None:
+    def _send(self, message: ChatMessage, text: str, claim: Claim) -> bool:
+        """Return whether the platform accepted the text."""
         try:
             for number, part in enumerate(split_message(make_storable(text))):
                 if (checksum := zlib.crc32(part.encode(), number)) not in claim.parts_sent:
@@ -201,7 +231,8 @@ class EventHandler:
                     self._state.run(deliveries.save_progress, claim, renew=True)
         except Refused as error:
             log.warning("An answer was not delivered. The bot may be blocked or muted there. %s", error)
-        claim.is_answered = True
+            return False
+        return True
 
 
 @contextmanager

@@ -45,6 +45,10 @@ class MembershipChanged:
     names: tuple[str, ...]
     time: EventTime
     is_in: bool
+    # False if they were a member already, as when they are promoted.
+    is_new: bool = True
+    # The id of the bot that joined or left, if it was one.
+    bot: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,10 +80,18 @@ Event = ChatMessage | MembershipChanged | GroupMigrated | NumberChanged | NotAGr
 
 @dataclass(frozen=True)
 class Roster:
-    """A group's size without the bot, and a test of whether an account with these names is a member."""
+    """What a platform says about a group."""
 
+    # Its size without the bot.
     count: int
-    has: Callable[[Sequence[str]], bool]
+    # Tests whether an account with these names is a member. None if the platform cannot say.
+    has: Callable[[Sequence[str]], bool] | None
+    # The names of each member, if the platform lists them.
+    listed: list[list[str]] | None = None
+    # Whether people outside the group can find it or read it.
+    is_open: bool = False
+    # Whether newcomers see its earlier messages.
+    shows_history: bool = False
 
 
 class Platform(Protocol):
@@ -88,7 +100,10 @@ class Platform(Protocol):
     def events(self, delivery: object) -> list[Event]: ...
 
     def roster(self, address: str) -> Roster | None:
-        """Return None if its members cannot be confirmed, or if people outside the group can read it."""
+        """Return None if the group cannot be counted."""
+
+    def is_admin(self, address: str, names: Sequence[str]) -> bool:
+        """Return whether the platform confirms that a person is an admin of a group."""
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
         """Return whether a person is in a group now, or None if the platform does not say."""

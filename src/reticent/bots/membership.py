@@ -2,9 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
 
-from reticent.bots import operations, rooms
-from reticent.bots.events import ChatMessage, Platform
+from reticent.bots import history, operations, rooms
+from reticent.bots.events import ChatMessage, Platform, Roster
+from reticent.bots.history import Headcount
 from reticent.bots.platforms import Platforms
 from reticent.bots.state import EventState
 from reticent.core.client import invoke
@@ -16,30 +19,64 @@ log = logging.getLogger("reticent")
 _MAX_LOOKUPS = 100
 
 
+class Listeners(NamedTuple):
+    """All that limits what a group may hear. If two checks agree on it, the same answer suits both."""
+
+    # Everyone in the group, or None if it may have strangers.
+    confirmed: set[str] | None
+    # The participants, and the first period that strangers may read. None if the platform shows the history to all.
+    history: tuple[set[str], datetime | None] | None
+
+
 def check_members(
     state: EventState, platform: Platform, address: str, chat: str, user: str | None
-) -> set[str] | None:
-    """Return everyone in a group, or None if it may have strangers. The chat is updated to match."""
+) -> Listeners | None:
+    """Count a group, and update the chat to match. Return None if it could not be counted."""
     began, people = state.run(rooms.participants, chat)
     gone: list[str] = []
-    confirmed = None
+    confirmed = count = None
     try:
-        # If the asker is not a participant, the group has a stranger in it.
-        roster = platform.roster(address) if user else None
-        if roster is not None and roster.count <= len(people) <= _MAX_LOOKUPS:
-            present = set()
-            for person, names in people.items():
-                if accounts := _accounts(platform.name, names):
-                    if roster.has(accounts):
-                        present.add(person)
-                    else:
-                        gone.append(person)
-            # A group with one member is never confirmed. It would get their private memories, and others can join it.
-            confirmed = present if len(present) == roster.count > 1 else None
+        if roster := platform.roster(address):
+            accounts = {person: _accounts(platform.name, names) for person, names in people.items()}
+            # If the asker is not a participant, the group has a stranger in it.
+            may_confirm = user is not None and not roster.is_open and roster.count <= len(people)
+            if (may_confirm or not roster.shows_history) and _verify(roster, accounts, gone) and may_confirm:
+                present = {person for person, names in accounts.items() if names}
+                # A group of one is never confirmed. It would get their private memories, and others can join it.
+                confirmed = present if len(present) == roster.count > 1 else None
+            # Someone who left after the count would otherwise be taken for a new stranger.
+            if gone and roster.listed is None:
+                roster = platform.roster(address) or roster
+            count = Headcount(roster.count, accounts, roster.listed, roster.shows_history)
     except Unavailable as error:
-        log.warning("A group could not be counted, so it is assumed to have strangers. %s", error)
-    invoke(state.store, operations.apply_member_check, chat=chat, began=began, gone=gone, confirmed=confirmed)
-    return confirmed
+        log.warning("A group could not be counted, so it is assumed to have new strangers. %s", error)
+    check = {"chat": chat, "began": began, "gone": gone, "confirmed": confirmed, "count": count}
+    since = invoke(state.store, operations.apply_member_check, **check)
+    if count is None:
+        return None
+    return Listeners(confirmed, None if count.shows_history else (set(count.accounts), since))
+
+
+def _verify(roster: Roster, accounts: dict[str, list[str]], gone: list[str]) -> bool:
+    """Drop accounts that are not in the group, and move people with none to `gone`. Return whether that worked."""
+    if roster.has is None or len(accounts) > _MAX_LOOKUPS:
+        if roster.has is None:
+            # One account can have several names, so each person counts once.
+            accounts.update({person: names[:1] for person, names in accounts.items()})
+        return False
+    try:
+        for person, names in list(accounts.items()):
+            if roster.listed is None:
+                accounts[person] = [name for name in names if roster.has([name])]
+            elif not roster.has(names):
+                accounts[person] = []
+            if names and not accounts[person]:
+                del accounts[person]
+                gone.append(person)
+    # Telegram may always refuse this to a bot that is no admin, and then the count is all there is to go by.
+    except Refused:
+        return False
+    return True
 
 
 def is_outsider(state: EventState, platform: Platform, message: ChatMessage, chat: str, user: str) -> bool:
@@ -57,7 +94,7 @@ def is_outsider(state: EventState, platform: Platform, message: ChatMessage, cha
 
 def confirmed_chats(state: EventState, platforms: Platforms, user: str) -> list[str]:
     """Return the chats whose memory a user may hear in private, and remove them from groups that they have left."""
-    began, names, addresses = state.run(rooms.chats_of, user)
+    names, addresses = state.run(rooms.chats_of, user)
     confirmed, groups = [], {}
     for chat, address in addresses.items():
         if address is None or _is_private(address, names):
@@ -75,11 +112,14 @@ def confirmed_chats(state: EventState, platforms: Platforms, user: str) -> list[
             if not isinstance(error, Refused):
                 unreachable.add(name)
         if is_in:
+            # Until the group is counted, the user may be taken for a newcomer.
+            if state.run(history.is_count_due, chat):
+                check_members(state, platforms.get(name), address, chat, user)
             confirmed.append(chat)
         elif is_in is None:
             unknown += 1
         else:
-            invoke(state.store, operations.apply_member_check, chat=chat, began=began, gone=[user])
+            invoke(state.store, operations.remove_departed, chat=chat, user=user)
     if unknown:
         log.warning("A private answer leaves out %d group(s) that did not confirm the membership.", unknown)
     return confirmed

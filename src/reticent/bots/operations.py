@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from reticent.bots import accounts, link_codes, rooms
+from reticent.bots.history import Headcount
 from reticent.bots.transaction import transact
 from reticent.core.call import Call
 from reticent.core.operations import operation
@@ -50,6 +51,12 @@ class MemberCheck(Input):
     began: datetime = Field(description="The database's time before the platform was asked.")
     gone: list[str] = Field([], description="The participants who have left.")
     confirmed: set[str] | None = Field(None, description="Everyone in the group, if that is known.")
+    count: Headcount | None = Field(None, description="What the platform said, if it answered.")
+
+
+class Departure(Input):
+    chat: str = Field(description="The group.")
+    user: str = Field(description="The participant who is no longer in it.")
 
 
 @operation(right="admin", scoped=False, logged_as="chats.merge")
@@ -89,9 +96,17 @@ def is_replayed_delivery(call: Call, request: Delivery, redaction: "Redaction") 
 
 
 @operation(right="admin", scoped=False, logged="never")
-def apply_member_check(call: Call, request: MemberCheck, searcher: "Searcher") -> None:
-    transact(
-        call.caller, rooms.apply_member_check, request.chat, request.gone, request.confirmed, request.began
-    )
+def apply_member_check(call: Call, request: MemberCheck, searcher: "Searcher") -> datetime | None:
+    """Return the first period that the chat's strangers may read, or None for all."""
+    check = (request.chat, request.gone, request.confirmed, request.began, request.count)
+    since = transact(call.caller, rooms.apply_member_check, *check)
+    if searcher.results:
+        searcher.results.clear(call.tenant)
+    return since
+
+
+@operation(right="admin", scoped=False, logged="never")
+def remove_departed(call: Call, request: Departure, searcher: "Searcher") -> None:
+    transact(call.caller, rooms.remove_gone, request.chat, [request.user])
     if searcher.results:
         searcher.results.clear(call.tenant)

@@ -2,7 +2,9 @@
 SELECT chat_id FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND address = %(address)s
 
 -- bot_add_address --
-INSERT INTO reticent.bot_rooms (tenant, address, chat_id) VALUES (%(tenant)s, %(address)s, %(chat)s) ON CONFLICT DO NOTHING
+INSERT INTO reticent.bot_rooms (tenant, address, chat_id, census) VALUES (%(tenant)s, %(address)s, %(chat)s, coalesce(
+    (SELECT census FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND chat_id = %(chat)s LIMIT 1), '{}'))
+ON CONFLICT DO NOTHING
 
 -- bot_drop_address --
 DELETE FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND address = %(address)s
@@ -15,7 +17,7 @@ WHERE starts_with(name, %(prefix)s) AND substr(name, length(%(prefix)s::text) + 
 
 -- bot_chats_of --
 -- A group that became a supergroup keeps its first address as its id, and is reached at the other.
-SELECT reticent._now(), coalesce(json_object_agg(chat_id, (
+SELECT coalesce(json_object_agg(chat_id, (
     SELECT address FROM reticent.bot_rooms r WHERE (r.tenant, r.chat_id) = (p.tenant, p.chat_id)
     ORDER BY address = chat_id LIMIT 1) ORDER BY turn DESC NULLS LAST), '{}')
 FROM reticent.participants p LEFT JOIN reticent.bot_sightings USING (tenant, chat_id, user_id)
@@ -38,10 +40,56 @@ SELECT reticent._now(), coalesce(jsonb_object_agg(user_id, user_id || ARRAY(
     SELECT alias FROM reticent.aliases a WHERE a.tenant = p.tenant AND a.user_id = p.user_id)), '{}')
 FROM reticent.participants p WHERE tenant = %(tenant)s AND chat_id = %(chat)s
 
+-- bot_sighting --
+SELECT turn, joined, is_placed FROM reticent.bot_sightings WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = %(user)s
+
 -- bot_record_presence --
-INSERT INTO reticent.bot_sightings AS s VALUES (%(tenant)s, %(chat)s, %(user)s, %(time)s::bigint[])
-ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = excluded.turn WHERE s.turn <= excluded.turn
-RETURNING true
+INSERT INTO reticent.bot_sightings AS s VALUES (%(tenant)s, %(chat)s, %(user)s, %(time)s::bigint[], %(joined)s::bigint[], %(is_placed)s)
+ON CONFLICT (tenant, chat_id, user_id) DO UPDATE
+SET turn = greatest(s.turn, excluded.turn), joined = excluded.joined, is_placed = excluded.is_placed
+
+-- bot_placements --
+SELECT user_id, coalesce(is_placed, true) FROM reticent.participants LEFT JOIN reticent.bot_sightings USING (tenant, chat_id, user_id)
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s
+
+-- bot_cohort_membership --
+-- Someone with an earlier stay may have been added again only by a late message, and then was never counted.
+SELECT user_id, is_placed IS FALSE AND presence = multirange(range_merge(presence))
+FROM reticent.participants LEFT JOIN reticent.bot_sightings USING (tenant, chat_id, user_id)
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = ANY (%(users)s::text[])
+
+-- bot_set_placed --
+UPDATE reticent.bot_sightings SET is_placed = %(is_placed)s
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = ANY (%(users)s::text[])
+
+-- bot_census --
+SELECT census FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND chat_id = %(chat)s LIMIT 1
+
+-- bot_censuses_with_marks --
+SELECT DISTINCT ON (chat_id) chat_id, census FROM reticent.bot_rooms WHERE tenant = %(tenant)s AND census @? '$.cohorts[*].marks[*]'
+
+-- bot_save_census --
+UPDATE reticent.bot_rooms SET census = %(census)s::text::jsonb WHERE tenant = %(tenant)s AND chat_id = %(chat)s
+
+-- bot_has_messages --
+SELECT reticent._now(), EXISTS (SELECT FROM reticent.bot_messages WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND memory_id IS NOT NULL)
+
+-- bot_start_period --
+SELECT reticent._start_period(%(tenant)s, %(chat)s)
+
+-- bot_set_stranger_presence --
+UPDATE reticent.chats SET stranger_presence = CASE WHEN strangers THEN multirange(tstzrange(%(since)s::timestamptz, NULL)) ELSE '{}' END
+WHERE tenant = %(tenant)s AND id = %(chat)s
+
+-- bot_extend_presence --
+UPDATE reticent.participants SET presence = presence + multirange(tstzrange(%(since)s::timestamptz, NULL))
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = %(user)s
+
+-- bot_without_full_history --
+SELECT user_id FROM reticent.participants WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND presence <> '{(,)}'
+
+-- bot_hide_late_message --
+SELECT reticent._hide_late_message(%(tenant)s, %(chat)s, %(memory)s::uuid, %(sent)s::bigint[])
 
 -- bot_erasure_history --
 SELECT * FROM reticent._erasures_of(%(tenant)s, %(kind)s, %(names)s::text[])

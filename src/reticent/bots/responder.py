@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 from reticent.answers.operations import answer_stored_question
-from reticent.bots import deliveries, link_codes, membership, operations
+from reticent.bots import deliveries, history, link_codes, membership, operations
 from reticent.bots.deliveries import Claim
 from reticent.bots.events import ChatMessage
 from reticent.bots.platforms import Platforms
@@ -26,6 +26,7 @@ from reticent.errors import (
     LimitExceeded,
     MemoryOff,
     NotFound,
+    Refused,
     Unavailable,
     public_name,
 )
@@ -47,7 +48,21 @@ _HELP = """I remember what is said here, and tell only what everyone here may he
 /forget ID: forget a memory; or send /forget as a reply to a message
 /whoami: who you are to me (in private)
 /link: join your accounts on two platforms (in private)
-/project ID: tie this group to a project (for admins)"""
+/project ID: tie this group to a project (for admins)
+/history share, /history hide: whether I tell newcomers what was said before they joined (for admins)"""
+_HISTORY_SHARED = (
+    "{name} has shared this group's history. I may tell everyone here, and anyone who joins later, what was said "
+    "before they joined. An admin can undo this with /history hide."
+)
+_HISTORY_HIDDEN = (
+    "{name} has stopped sharing this group's history. I do not tell anyone what was said before they joined, unless "
+    "the group's own settings have shown it to them."
+)
+_HISTORY_STATES = {
+    "shared": "This group's history is shared with newcomers. An admin can undo that with /history hide.",
+    "from_join": "I tell newcomers what was said before they joined only if the group's own settings show it to them. "
+    "An admin can share it with /history share.",
+}
 _LINK_INSTRUCTIONS = (
     "Send me this in a private chat on your other platform, within 10 minutes:\n\n/link {code}\n\n"
     "Whoever sends it becomes you. Give it to no one, and never send a code that someone gave you."
@@ -78,7 +93,7 @@ class Responder:
         store = state.store
         self._store, self._state, self._platforms = store, state, platforms
         self._platform, self._participant = message.address.partition(":")[0], participant
-        self.has_asked_model = False
+        self.has_asked_model = self._is_sharing = False
         self._message, self._chat, self._user, self._claim = message, chat, user, claim
         self._settings = application_of(store).settings
         self._scope = store.scope(user=participant, chat=chat, agent=self._settings.bot_agent)
@@ -91,6 +106,7 @@ class Responder:
             "whoami": self._whoami,
             "link": self._link,
             "project": self._project,
+            "history": self._history,
             "help": lambda: _HELP,
             "start": lambda: _HELP,
         }
@@ -116,9 +132,7 @@ class Responder:
                 if claim.memory_id and self._user:
                     self._owner_scope().forget(claim.memory_id)
         elif self._command == "remember" and message.edited and claim.memory_id and self._argument:
-            # The memory may have been forgotten already.
-            with suppress(NotFound):
-                self._scope.revise(claim.memory_id, self._argument)
+            self._revise_note(claim.memory_id)
         elif self._command is None and message.text.strip():
             draft = {
                 "content": message.text,
@@ -143,6 +157,21 @@ class Responder:
             return "Sorry, I may not do that for you here."
         except InvalidInput:
             return "Sorry, I could not make sense of that. /help lists what I can do."
+
+    def apply_announced_change(self) -> None:
+        """Call this once the reply is delivered. A group's history is never shared without the group being told."""
+        if self._is_sharing and self._user:
+            self._state.run(history.set_history, self._chat, self._user, "shared")
+
+    def _revise_note(self, id: str) -> None:
+        try:
+            self._scope.revise(id, self._argument)
+        except NotFound:
+            # A newcomer hides the note from the room, but not from its author. It may also have been forgotten.
+            with suppress(NotFound):
+                if self._participant:
+                    author = self._store.scope(user=self._participant, agent=self._settings.bot_agent)
+                    _limit_to_chats(author, [self._chat]).revise(id, self._argument)
 
     def _owner_scope(self) -> Scope:
         """Return a scope in which the sender can forget their own messages without being in the chat."""
@@ -275,6 +304,28 @@ class Responder:
         return (
             f"This group is now in the project {project}." if project else "This group is now in no project."
         )
+
+    def _history(self) -> str:
+        choice = self._argument.strip().lower()
+        if not self._message.is_group or choice not in ("", "share", "hide"):
+            return "In a group, send /history share or /history hide."
+        if not choice:
+            return _HISTORY_STATES[self._store.chats.get(self._chat).history]
+        if self._user is None or not self._is_admin(self._user):
+            return "Sorry, only an admin of this group or of Reticent may change that, under their own name."
+        if choice == "share":
+            self._is_sharing = True
+            return _HISTORY_SHARED.format(name=self._message.speaker)
+        self._state.run(history.set_history, self._chat, self._user, "from_join")
+        return _HISTORY_HIDDEN.format(name=self._message.speaker)
+
+    def _is_admin(self, user: str) -> bool:
+        if self._store.users.get(user).role == "admin":
+            return True
+        try:
+            return self._platforms.get(self._platform).is_admin(self._message.address, self._message.sender)
+        except Refused:
+            return False
 
 
 def _limit_to_chats(scope: Scope, chats: Sequence[str]) -> Scope:

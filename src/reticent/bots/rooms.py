@@ -1,10 +1,12 @@
 """Maps a platform's chat addresses to chats, and keeps their participants up to date."""
 
 import secrets
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 
 from reticent.access.models import Chat, User
+from reticent.bots import history
 from reticent.bots.account_names import is_phone
 from reticent.bots.events import EventTime
 from reticent.bots.transaction import Transaction
@@ -45,11 +47,10 @@ def remove_everyone(tx: Transaction, address: str) -> None:
             tx.directory.put(Chat, chat, {"participants": [], "strangers": True})
 
 
-def chats_of(tx: Transaction, id: str) -> tuple[datetime, list[str], dict[str, str | None]]:
-    """Return the database's time, the user's names, and the platform address of each of their chats."""
+def chats_of(tx: Transaction, id: str) -> tuple[list[str], dict[str, str | None]]:
+    """Return the user's names, and the platform address of each of their chats."""
     user = tx.directory.get(User, id)
-    now, addresses = tx.rows("bot_chats_of", user=user.id)[0]
-    return now, [user.id, *user.aliases], addresses
+    return [user.id, *user.aliases], tx.rows("bot_chats_of", user=user.id)[0][0]
 
 
 def participants(tx: Transaction, chat: str) -> tuple[datetime, dict[str, list[str]]]:
@@ -58,29 +59,70 @@ def participants(tx: Transaction, chat: str) -> tuple[datetime, dict[str, list[s
     return now, names
 
 
-def record_presence(tx: Transaction, chat: str, user: str, time: EventTime, *, is_in: bool) -> None:
+def record_presence(
+    tx: Transaction, chat: str, user: str, time: EventTime, *, is_in: bool, is_join: bool = False
+) -> None:
     """Add a user to a chat or remove them, unless a later event about them has been recorded."""
     _lock_chat(tx, chat)
-    is_latest = tx.rows("bot_record_presence", chat=chat, user=user, time=list(time))
-    if is_latest and is_in != (user in tx.directory.get(Chat, chat).participants):
+    was_in = user in tx.directory.get(Chat, chat).participants
+    seen, joined, is_placed = next(iter(tx.rows("bot_sighting", chat=chat, user=user)), (None, None, was_in))
+    is_latest, is_new_join = seen is None or seen <= list(time), is_join and joined is None
+    # Someone is in a cohort of the census until the bot knows since when they have been in the group.
+    is_in_cohort = not is_placed and (was_in or seen is None)
+    is_change = is_latest and is_in != was_in
+    sighting = {"time": list(time), "is_placed": is_placed or is_join or (is_latest and not is_in)}
+    # Telegram reports a join twice, and only the first report starts their presence.
+    sighting["joined"] = list(time) if is_new_join or (is_join and is_change) else joined
+    tx.rows("bot_record_presence", chat=chat, user=user, **sighting)
+    if is_change:
         (tx.directory.add_member if is_in else tx.directory.remove_member)(Chat, chat, user)
         # This holds until the next member check. It also lets a chat with no participants accept late messages.
         _assume_strangers(tx, chat)
+    if is_join and (is_change or is_in_cohort):
+        history.note_change(tx, chat, joined=time[0])
+    elif is_latest and not is_in:
+        history.note_change(tx, chat, left=time[0] if is_in_cohort else None)
+    elif is_change:
+        # If they had left, they came back unseen, and a count may have found them since.
+        history.note_change(tx, chat, joined=seen[0] if seen and is_placed else None)
+
+
+def record_bot(tx: Transaction, chat: str, bot: str, at: int, *, is_in: bool) -> None:
+    _lock_chat(tx, chat)
+    history.note_bot(tx, chat, bot, at, is_in=is_in)
+
+
+def remove_gone(tx: Transaction, chat: str, gone: Sequence[str]) -> None:
+    """Remove participants whose leave was missed."""
+    _lock_chat(tx, chat)
+    for user, is_in_cohort in tx.rows("bot_cohort_membership", chat=chat, users=list(gone)):
+        tx.directory.remove_member(Chat, chat, user)
+        # They left at some time since the last count.
+        history.note_change(tx, chat, left=sys.maxsize if is_in_cohort else None)
+    tx.rows("bot_set_placed", chat=chat, users=list(gone), is_placed=False)
+    _assume_strangers(tx, chat)
 
 
 def apply_member_check(
-    tx: Transaction, chat: str, gone: Sequence[str], confirmed: set[str] | None, began: datetime
-) -> None:
+    tx: Transaction,
+    chat: str,
+    gone: Sequence[str],
+    confirmed: set[str] | None,
+    began: datetime,
+    count: history.Headcount | None = None,
+) -> datetime | None:
     """`confirmed` is everyone in the group, or None if the platform could not confirm that."""
     _lock_chat(tx, chat)
-    for user in gone:
-        tx.directory.remove_member(Chat, chat, user)
+    # A slow check must not override one that began later.
+    is_overtaken = tx.rows("bot_strangers_assumed_since", chat=chat, since=began)[0][0]
+    if gone:
+        remove_gone(tx, chat, gone)
     record = tx.directory.get(Chat, chat)
     if not confirmed or confirmed != set(record.participants):
         _assume_strangers(tx, chat)
-    # A slow check must not override one that began later.
-    elif record.strangers and not tx.rows("bot_strangers_assumed_since", chat=chat, since=began)[0][0]:
+    elif record.strangers and not is_overtaken:
         tx.directory.put(Chat, chat, {"strangers": False})
+    return history.apply_headcount(tx, chat, count, began)
 
 
 def _archive_previous_holders_chat(tx: Transaction, address: str, user: str) -> None:
@@ -113,4 +155,7 @@ def _lock_chat(tx: Transaction, chat: str) -> None:
 
 def _assume_strangers(tx: Transaction, chat: str) -> None:
     tx.rows("bot_assume_strangers", chat=chat)
-    tx.directory.put(Chat, chat, {"strangers": True})
+    if not tx.directory.get(Chat, chat).strangers:
+        tx.directory.put(Chat, chat, {"strangers": True})
+        # No stranger has been found yet, so the history stays readable until a count says otherwise.
+        tx.rows("bot_set_stranger_presence", chat=chat, since=None)

@@ -12,7 +12,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, stop_never
 
-from reticent.bots.events import ChatMessage, Event, GroupMigrated, MembershipChanged, NotAGroup, Roster
+from reticent.bots.events import (
+    ChatMessage,
+    Event,
+    EventTime,
+    GroupMigrated,
+    MembershipChanged,
+    NotAGroup,
+    Roster,
+)
 from reticent.bots.platform_client import BadToken, PlatformClient, UnixTime, parse, retry_delay
 from reticent.errors import InvalidInput, Refused, Unavailable
 from reticent.imports.telegram_content import list_text, rich_text
@@ -55,10 +63,12 @@ class _ChatInfo(_Chat):
     community: object = None
     location: object = None
     join_by_request: object = None
+    # Telegram gives this only for supergroups, and only to their admins.
+    has_visible_history: object = None
 
     @property
     def is_private(self) -> bool:
-        flags = (value for name, value in self if name not in _Chat.model_fields)
+        flags = (value for name, value in self if name not in (*_Chat.model_fields, "has_visible_history"))
         is_open = any(flag not in (None, False, "", []) for flag in flags)
         return _is_group(self) and not self.is_direct_messages and not is_open
 
@@ -123,6 +133,7 @@ class _Member(BaseModel):
 class _MemberUpdate(BaseModel):
     chat: _Chat
     date: UnixTime
+    old_chat_member: _Member | None = None
     new_chat_member: _Member
 
 
@@ -147,7 +158,8 @@ class Telegram:
             return []
         if (change := update.chat_member) and _is_group(change.chat) and not change.chat.is_direct_messages:
             member, time = change.new_chat_member, (change.date, update.update_id)
-            return [MembershipChanged(_with_prefix(change.chat.id), member.user.names, time, member.is_in)]
+            event = _membership_event(_with_prefix(change.chat.id), member.user, time, member.is_in)
+            return [replace(event, is_new=not (change.old_chat_member and change.old_chat_member.is_in))]
         message = update.message or update.edited_message
         if message is None or not (_is_group(message.chat) or message.chat.type == "private"):
             return []
@@ -163,17 +175,25 @@ class Telegram:
         if message.migrate_from_chat_id:
             return [GroupMigrated(_with_prefix(message.migrate_from_chat_id), address)]
         if message.left_chat_member:
-            return [MembershipChanged(address, message.left_chat_member.names, time, False)]
+            return [_membership_event(address, message.left_chat_member, time, False)]
         if message.new_chat_members:
-            return [MembershipChanged(address, user.names, time, True) for user in message.new_chat_members]
+            return [_membership_event(address, user, time, True) for user in message.new_chat_members]
         return [self._to_event(message, update.update_id, address)]
 
     def roster(self, address: str) -> Roster | None:
-        # A topic's readers include the channel's admins, whom the bot cannot count.
-        if _TOPIC in address or (chat := self._chat(address)) is None or not chat.is_private:
+        # A topic's readers include the channel's admins, whom the bot cannot count. They all see the whole topic.
+        if _TOPIC in address:
+            return Roster(0, None, is_open=True, shows_history=True)
+        if (chat := self._chat(address)) is None:
             return None
-        count = self._call("getChatMemberCount", chat_id=chat.id)
-        return Roster(count - 1, partial(self._is_member, address)) if isinstance(count, int) else None
+        if not isinstance(count := self._call("getChatMemberCount", chat_id=chat.id), int):
+            return None
+        has, shows_history = partial(self._is_member, address), chat.has_visible_history is True
+        return Roster(count - 1, has, is_open=not chat.is_private, shows_history=shows_history)
+
+    def is_admin(self, address: str, names: Sequence[str]) -> bool:
+        statuses = (self._member(address, name).status for name in names)
+        return _TOPIC not in address and any(status in ("creator", "administrator") for status in statuses)
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
         # A topic's only participant is its subscriber, who cannot leave it.
@@ -224,13 +244,13 @@ class Telegram:
         return parse(_ChatInfo, self._call("getChat", chat_id=_telegram_id(address)))
 
     def _is_member(self, address: str, names: Sequence[str]) -> bool:
-        for name in names:
-            answer = self._call("getChatMember", chat_id=_telegram_id(address), user_id=_telegram_id(name))
-            if (member := parse(_Member, answer)) is None:
-                raise Unavailable("Telegram did not say whether someone is in the group.")
-            if member.is_in:
-                return True
-        return False
+        return any(self._member(address, name).is_in for name in names)
+
+    def _member(self, address: str, name: str) -> _Member:
+        answer = self._call("getChatMember", chat_id=_telegram_id(address), user_id=_telegram_id(name))
+        if (member := parse(_Member, answer)) is None:
+            raise Unavailable("Telegram did not say whether someone is in the group.")
+        return member
 
     def _send_ephemeral(self, reply_to: ChatMessage, message: dict[str, Any]) -> None:
         user, id = _telegram_id(reply_to.address), reply_to.route["ephemeral_message_id"]
@@ -324,6 +344,10 @@ class Telegram:
         return self._client.call("POST", method, 15 + arguments.get("timeout", 0), json=arguments).get(
             "result"
         )
+
+
+def _membership_event(address: str, user: _User, time: EventTime, is_in: bool) -> MembershipChanged:
+    return MembershipChanged(address, user.names, time, is_in, bot=str(user.id) if user.is_bot else None)
 
 
 def _is_group(chat: _Chat) -> bool:

@@ -159,18 +159,25 @@ class WhatsApp:
             {"fields": "total_participant_count,participants"},
         )
         group = parse(_Group, self._client.call("GET", path, params=fields))
-        # A count alone proves nothing: one missed leave and one missed join cancel out.
-        if group is None or group.participants is None:
+        if group is None:
             return None
-        listed = [account.names for account in group.participants]
+        # A count alone confirms no one: one missed leave and one missed join cancel out.
+        if group.participants is None:
+            return Roster(group.total_participant_count, None)
+        listed = [list(account.names) for account in group.participants]
 
         def has(names: Sequence[str]) -> bool:
             return any(set(member) & set(names) and not user_ids_conflict(member, names) for member in listed)
 
-        return Roster(group.total_participant_count, has)
+        return Roster(group.total_participant_count, has, listed)
+
+    def is_admin(self, address: str, names: Sequence[str]) -> bool:
+        """The Cloud API's list of a group's members gives them no roles."""
+        return False
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
-        return None if (roster := self.roster(address)) is None else roster.has(names)
+        roster = self.roster(address)
+        return roster.has(names) if roster and roster.has else None
 
     def send(self, reply_to: ChatMessage, text: str) -> None:
         if reply_to.is_group:

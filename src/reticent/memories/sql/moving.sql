@@ -113,8 +113,10 @@ BEGIN
     INSERT INTO group_members SELECT tenant, group_id, staying FROM group_members WHERE tenant = tenant_id AND user_id = leaving
     ON CONFLICT DO NOTHING;
     PERFORM _merge_presence(tenant_id, leaving, staying);
-    INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn FROM bot_sightings WHERE tenant = tenant_id AND user_id = leaving
-    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE SET turn = greatest(s.turn, excluded.turn);
+    INSERT INTO bot_sightings AS s SELECT tenant, chat_id, staying, turn, joined, is_placed FROM bot_sightings
+    WHERE tenant = tenant_id AND user_id = leaving
+    ON CONFLICT (tenant, chat_id, user_id) DO UPDATE
+    SET turn = greatest(s.turn, excluded.turn), joined = greatest(s.joined, excluded.joined), is_placed = s.is_placed OR excluded.is_placed;
     UPDATE events SET user_id = staying WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(tenant_id) WHERE user_id = leaving);
     UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE revisers SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;

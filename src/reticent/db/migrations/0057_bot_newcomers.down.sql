@@ -1,0 +1,2 @@
+ALTER TABLE bot_sightings DROP joined, DROP is_placed;
+ALTER TABLE bot_rooms DROP census;
