@@ -69,6 +69,14 @@ def test_report_is_made_only_on_request(store, visit):
     ]
 
 
+def test_erasure_page_names_the_chats_that_get_a_stranger(store, visit):
+    store.chats.put("<sales>", participants=["dana", "eli"])
+    erasure = store.privacy.request(user="dana", reason="She asked", legal_basis="Art. 17")
+    page = visit().get("/ui/review/erasures", params={"id": erasure.id}).text
+    assert "the purge gives these chats a stranger" in page
+    assert "&lt;sales&gt;" in page
+
+
 def test_erasure_that_is_not_purged_has_no_receipt(store, visit):
     store.users.put("dana")
     erasure = store.privacy.request(user="dana", reason="She asked", legal_basis="Art. 17")

@@ -1,5 +1,7 @@
 """An import of Reticent's own export gives each memory the readers that it had, and no others."""
 
+import io
+
 import pytest
 
 from reticent import InvalidInput, NotFound
@@ -168,3 +170,32 @@ def test_answer_keeps_the_readers_of_its_purged_source(store, fresh, clock, plac
         restore(fresh.scope(), exported(store, user=user))
     assert who_reads(fresh) == who_reads(store)
     assert [read(fresh, user=user) for user in ("eva", "cat")] == [["Noted, thanks"], []]
+
+
+def test_why_gives_the_day_on_which_a_newcomer_joined_here(origin, fresh, clock):  # noqa: F811
+    restore(fresh.scope(), exported(origin, chat="room"))
+    early = next(one for one in fresh.scope(user="ana").memories() if one.text == "Early")
+    reasons = str(fresh.debug.why(early.id, "early", chat="room"))
+    assert f"joined on {clock.now().day} {clock.now():%B}" in reasons
+    assert "1970" not in reasons
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ({"visibility": "team"}, {"audience": {"groups": ["hr"]}}),
+        ({"audience": {"users": ["ben", "eva"]}}, {"audience": {"users": ["eva"]}}),
+        ({"visibility": "public"}, {"visibility": "chat"}),
+    ],
+)
+def test_later_export_carries_a_narrowed_audience(store, fresh, first, later):  # noqa: F811
+    with_people(store).chats.put("room", participants=["ana", "eva"])
+    fresh.chats.put("room", participants=PEOPLE)
+    ana = store.scope(user="ana", chat="room")
+    id = ana.import_file(io.BytesIO(b"text\nThe margin is 30%"), name="a.csv", **first).id
+    wide = exported(store)
+    restore(fresh.scope(), wide)
+    ana.narrow_import(id, **later)
+    assert [restore(fresh.scope(), file).narrowed for file in (exported(store), wide)] == [1, 0]
+    assert contents(fresh)["memories"] == contents(store)["memories"]
+    assert who_reads(fresh) == who_reads(store)

@@ -55,6 +55,7 @@ _SENTENCES = {
     "policy.known_since": "It is older than the policy's max_age_days.",
 }
 _IN_ANOTHER_CHAT = "{it} is in another chat: ask with chats=. Everyone present must be able to read it."
+_NOT_PRESENT = "{it} is a chat memory, and {who} was not in the chat when this was said."
 _NOT_ADMITTED = "{it} is a {detail} memory, and {who} may not read it."
 _VISIBILITY_FAULTS = {
     "private": "is not its user",
@@ -184,6 +185,10 @@ def _reason(obstacle: _Obstacle, inspector: Inspector, principal: Principal, is_
         and (clause in _PERSONAL_CLAUSES or (clause, detail) == ("visibility", "shared"))
     ):
         clause, template, at = "visibility", _NOT_ADMITTED, None
+    elif clause == "joined_later" and at is None:
+        template = (
+            _NOT_PRESENT  # An imported memory can be closed to someone who has always been in the chat here.
+        )
     sentence = template.format(
         detail=inspector.redact(detail),
         at=at and at.isoformat(timespec="seconds"),

@@ -88,11 +88,13 @@ END $$;
 CALL _run_as_debug('_debug_log_totals');
 
 -- The absence that covers a period, given a person's presence. `left_at` is null if they had not joined yet, and `joined_at`
--- if they have not come since.
+-- if they have not come since. The periods of imported memories are no real stays.
 CREATE OR REPLACE FUNCTION _absence(presence tstzmultirange, period timestamptz, OUT left_at timestamptz, OUT joined_at timestamptz)
 LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT max(upper(stay)) FILTER (WHERE upper(stay) <= period), min(lower(stay)) FILTER (WHERE lower(stay) > period) FROM unnest(presence) stay;
+    SELECT max(upper(stay)) FILTER (WHERE upper(stay) <= period AND NOT upper(stay) <@ _imported_periods()),
+           min(lower(stay)) FILTER (WHERE lower(stay) > period AND NOT lower(stay) <@ _imported_periods())
+    FROM unnest(presence) stay;
 END;
 
 -- Explains which clauses keep the scope from a plain space that _enter has not admitted. It makes no access decision itself: a
@@ -240,4 +242,4 @@ BEGIN
 END $$;
 CALL _run_as_debug('_debug_why');
 
-CALL _grant_to_debug('EXECUTE ON FUNCTION _is_search, _is_reading, _is_failure, _matching_calls, _absence, _failed_clauses, _new_obstacle');
+CALL _grant_to_debug('EXECUTE ON FUNCTION _is_search, _is_reading, _is_failure, _matching_calls, _absence, _imported_periods, _failed_clauses, _new_obstacle');

@@ -7,14 +7,20 @@ DECLARE
         WHEN a.agent_id <> coalesce(version->>'agent', '') THEN 'agent'
         WHEN a.project_id <> coalesce(version->>'project', '') THEN 'project'
         WHEN a.chat_id <> coalesce(version->>'chat', '') THEN 'chat' END;
+    in_private bigint[];
 BEGIN
     IF part IS NOT NULL THEN
         PERFORM _fail('Forbidden', 'The export holds memories that are not of this scope''s %1$s. Use a scope and a credential that name no %1$s%2$s.',
             part, CASE WHEN part = 'user' THEN ', or map their owner to this user' ELSE '' END);
     END IF;
-    PERFORM _enter(scope || jsonb_build_object(
+    scope := scope || jsonb_build_object(
         'user', version->'user', 'agent', version->'agent', 'project', version->'project', 'chat', version->'chat',
-        'projects', '*', 'chats', '*', 'for_import', true));
+        'projects', '*', 'chats', '*', 'for_import', true);
+    -- An import shows the room nothing, so an owner also reaches what they wrote in a chat for fewer readers than it has.
+    IF version->>'user' IS NOT NULL AND version->>'chat' IS NOT NULL AND a.only_project IS NULL THEN
+        in_private := _enter((scope - '{chat,project}'::text[]) || '{"for_owner": true}');
+    END IF;
+    PERFORM set_config('reticent.readable', (_enter(scope) || in_private)::text, true);
 END $$;
 
 -- Whether a stored version is the acting owner's own.
@@ -54,7 +60,8 @@ BEGIN
             (SELECT one->'readers' FROM jsonb_array_elements(all_versions) one WHERE (one->'version')::integer = stored.version));
     ELSIF m.visibility = 'shared' THEN
         -- A stored version keeps its audience, from which someone may have been erased since the export.
-        m.audience := coalesce(CASE WHEN stored.version = m.version THEN stored.audience END, _checked_audience(m.audience, stored.audience));
+        m.audience := CASE WHEN stored.version = m.version AND stored.audience <@ _normal_audience(m.tenant, m.audience) THEN stored.audience
+            ELSE _checked_audience(m.audience, stored.audience) END;
     END IF;
     m.fingerprint := _fingerprint(m);
     m.line := _line(m);
@@ -251,11 +258,13 @@ BEGIN
         narrow := _narrowed(stored, NULL, ARRAY(SELECT jsonb_array_elements_text(item->'added_tags')), NULL);
         -- Narrowing makes no new version, so the file's may have fewer readers than the same one here.
         IF stored.version = latest.version AND may_change AND latest.chat_id IS NOT DISTINCT FROM stored.chat_id THEN
-            narrow := _narrowed(narrow, latest.visibility, latest.tags, NULL);
+            narrow := _narrowed(narrow, latest.visibility, latest.tags, NULL, latest.audience);
         END IF;
-        is_narrowed := (narrow.visibility, narrow.tags) <> (stored.visibility, stored.tags);
+        is_narrowed := (narrow.visibility, narrow.audience, narrow.tags) IS DISTINCT FROM (stored.visibility, stored.audience, stored.tags);
         updated := greatest(updated, is_narrowed::integer);
         PERFORM _narrow(narrow) WHERE storing AND is_narrowed;
+        UPDATE memories SET period = latest.period
+        WHERE id = latest.id AND tenant = a.tenant AND storing AND visibility = 'chat' AND latest.visibility = 'chat' AND stored.visibility <> 'chat';
     END IF;
     IF NOT storing OR NOT may_change AND updated = 0 THEN
         RETURN;
