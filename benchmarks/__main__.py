@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks import chart, dashboard, files, footprint, load, reranking, scale, versus
+from benchmarks import audiences, chart, dashboard, files, footprint, load, reranking, scale, versus
 from benchmarks.bench import scratch_server
 from reticent import ReticentError
 from reticent.evaluation.cases import read_cases
 
-PARTS = ("versus", "loading", "scale", "install", "reranking", "files", "dashboard", "load")
+PARTS = ("versus", "loading", "scale", "audiences", "install", "reranking", "files", "dashboard", "load")
 
 
 def main() -> None:
@@ -45,6 +45,8 @@ def main() -> None:
             origins, sizes = scale.build(server, cases, read_cases(arguments.filler))
             figures["scale"] = scale.run(server, cases, origins) | sizes
             figures["serving_mb"] = footprint.serving_megabytes(server.database("scale"), "100k", cases)
+        if "audiences" in parts:
+            figures["audiences"] = audiences.run(server, cases)
         if "install" in parts:
             figures["install_mb"] = footprint.install_megabytes()
         if "dashboard" in parts:

@@ -4,13 +4,18 @@ import signal
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import psycopg
 
 from reticent.db import private
+from reticent.evaluation.cases import Question
+
+_TURN = 10
 
 
 class Server:
@@ -57,3 +62,17 @@ def summary(seconds: Iterable[float]) -> dict[str, float]:
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def in_turns(
+    calls: dict[str, Callable[[Question], Any]], questions: list[Question]
+) -> dict[str, list[tuple[float, Any]]]:
+    """Time each call on each question. The calls take turns, so that the machine's drift affects them alike."""
+    results: dict[str, list[tuple[float, Any]]] = {name: [] for name in calls}
+    for start in range(0, len(questions), _TURN):
+        for name, call in calls.items():
+            for question in questions[start : start + _TURN]:
+                began = time.perf_counter()
+                result = call(question)
+                results[name].append((time.perf_counter() - began, result))
+    return results

@@ -8,7 +8,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks import history
-from benchmarks.bench import Server, say, settle, sql, summary
+from benchmarks.bench import Server, in_turns, say, settle, sql, summary
 from reticent import Reticent, Scope
 from reticent.evaluation.cases import Case, Question
 from reticent.providers.embedding import EmbeddingModel
@@ -17,7 +17,6 @@ from reticent.settings import Settings
 
 SCOPES = {"10k": 10_000, "100k": 100_000}
 _LARGE_STORE = 1_000_000
-_TURN = 10
 _EVERY_NTH_EXACTLY = 5
 
 Origins = dict[str, tuple[int, str]]
@@ -62,7 +61,7 @@ def run(server: Server, cases: list[Case], origins: Origins) -> dict[str, Any]:
             **{name: _asking(scope) for name, scope in scopes.items()},
         }
         say("Asking")
-        results = _in_turns(calls, [question for _, question in asked])
+        results = in_turns(calls, [question for _, question in asked])
         for name, timed in results.items():
             figures[name] = figures.get(name, {}) | summary(seconds for seconds, _ in timed)
 
@@ -105,16 +104,3 @@ def _warm(scope: Scope) -> float:
         scope.recall(f"Who came to dinner on day {number}?")
         time.sleep(0.05)
     return first
-
-
-def _in_turns(
-    calls: dict[str, Callable[[Question], Any]], questions: list[Question]
-) -> dict[str, list[tuple[float, Any]]]:
-    results: dict[str, list[tuple[float, Any]]] = {name: [] for name in calls}
-    for start in range(0, len(questions), _TURN):
-        for name, call in calls.items():
-            for question in questions[start : start + _TURN]:
-                began = time.perf_counter()
-                result = call(question)
-                results[name].append((time.perf_counter() - began, result))
-    return results
