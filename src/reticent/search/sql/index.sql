@@ -1,9 +1,11 @@
 -- The search index. All of it is derived from the memories, and can be rebuilt from them.
 
-CREATE POLICY reading ON entries FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
-CREATE POLICY reading ON postings FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
-CREATE POLICY reading ON tallies FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
-CREATE POLICY reading ON vectors FOR SELECT USING (space = ANY ((SELECT _readable())::bigint[]));
+-- IN makes a hash table, where `= ANY` would go through every space for each row. But it reaches no index, so a query
+-- that reads a whole scope must also say `space = ANY (readable)`.
+CREATE POLICY reading ON entries FOR SELECT USING (space IN (SELECT unnest(_readable())));
+CREATE POLICY reading ON postings FOR SELECT USING (space IN (SELECT unnest(_readable())));
+CREATE POLICY reading ON tallies FOR SELECT USING (space IN (SELECT unnest(_readable())));
+CREATE POLICY reading ON vectors FOR SELECT USING (space IN (SELECT unnest(_readable())));
 
 -- Bound to pgvector's operator now, so that no search_path has to name the schema that holds it.
 CREATE OR REPLACE FUNCTION _distance(a halfvec, b halfvec) RETURNS double precision LANGUAGE sql IMMUTABLE

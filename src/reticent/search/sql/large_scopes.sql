@@ -5,7 +5,6 @@
 CREATE OR REPLACE FUNCTION _first_passing(ranked bigint[], f _filter, max_count integer) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF f IS NULL THEN
-        -- One lookup each. Given `= ANY`, the planner may read all of the scope's entries instead.
         RETURN ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
             WHERE (SELECT live_from <= _now() AND live_until > _now() FROM entries WHERE entry = candidate) LIMIT max_count);
@@ -27,7 +26,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION _term_counts(terms integer[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE term = requested) FROM unnest(terms) requested);
+    RETURN ARRAY(SELECT (SELECT count(*) FROM postings WHERE space = ANY ((SELECT _readable())::bigint[]) AND term = requested) FROM unnest(terms) requested);
 END $$;
 
 -- The keys of the speakers that these terms name. A frequent speaker is left out, being well represented anyway.
@@ -37,7 +36,7 @@ DECLARE
     max_count CONSTANT bigint := least(size / 3, 4000);
 BEGIN
     SELECT array_agg(~requested), array_agg(count) INTO speaker_keys, counts FROM unnest(terms) requested,
-    LATERAL (SELECT count(*) FROM (SELECT FROM postings WHERE term = ~requested LIMIT max_count + 1) said) spoken
+    LATERAL (SELECT count(*) FROM (SELECT FROM postings WHERE space = ANY ((SELECT _readable())::bigint[]) AND term = ~requested LIMIT max_count + 1) said) spoken
     WHERE count BETWEEN 1 AND max_count;
 END $$;
 
@@ -54,7 +53,7 @@ BEGIN ATOMIC
                greatest(budget + count - sum(count) OVER (ORDER BY count, term), 0) AS quota
         FROM unnest(terms, counts) given (term, count) WHERE count > 0 OFFSET 0
     ) w, LATERAL (
-        SELECT entry, frequency, length FROM postings WHERE term = w.term ORDER BY space DESC, entry DESC LIMIT w.quota
+        SELECT entry, frequency, length FROM postings WHERE space = ANY ((SELECT _readable())::bigint[]) AND term = w.term ORDER BY space DESC, entry DESC LIMIT w.quota
     ) p
     GROUP BY p.entry HAVING max(p.frequency) > 0 ORDER BY score DESC, p.entry DESC LIMIT max_count;
 END;
@@ -134,7 +133,7 @@ BEGIN
     IF speakers IS NOT NULL THEN
         initial := initial[:max_count / 2] || _first_passing(ARRAY(
             SELECT candidate FROM unnest(ranked) candidate
-            WHERE (candidate IN (SELECT entry FROM postings WHERE term = ANY (speakers))) IS TRUE), f, max_count);
+            WHERE (candidate IN (SELECT entry FROM postings WHERE space = ANY ((SELECT _readable())::bigint[]) AND term = ANY (speakers))) IS TRUE), f, max_count);
     END IF;
     IF period IS NOT NULL THEN
         initial := initial || _first_passing(ARRAY(

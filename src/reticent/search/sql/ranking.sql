@@ -40,7 +40,7 @@ BEGIN ATOMIC
         ) raw (term, is_name, weight)
     ), found AS MATERIALIZED (
         SELECT thread, place, term, weight, frequency / (frequency + 0.4 + 0.25 * c.length / mean_length) AS strength
-        FROM (SELECT entry, term, frequency FROM postings WHERE term = ANY (requested) OFFSET 0) p JOIN c USING (entry) JOIN w USING (term)
+        FROM (SELECT entry, term, frequency FROM postings WHERE space = ANY ((SELECT _readable())::bigint[]) AND term = ANY (requested) OFFSET 0) p JOIN c USING (entry) JOIN w USING (term)
     ), words AS MATERIALIZED (
         SELECT thread, place, sum(weight * own) AS own, sum(weight) FILTER (WHERE own > 0) AS coverage,
                sum(weight * near / (near + 0.7)) AS nearby
@@ -79,6 +79,7 @@ END;
 CREATE OR REPLACE FUNCTION _ranked(scope jsonb, filters jsonb, query text, vector real[], max_count integer, min_score float8, moment timestamptz)
 RETURNS TABLE (score float8, memory _memory_result) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
+    readable bigint[] := _enter(scope);
     f _filter;
     active models;
     target vectors.embedding%TYPE := _halfvec(vector);
@@ -94,19 +95,19 @@ DECLARE
     small float8;
     unknown float8;
 BEGIN
-    PERFORM _enter(scope);
     f := _parse_filter(filters);
     IF vector IS NOT NULL THEN
         active := _active_model(scope->>'tenant', NULL, cardinality(vector));
     END IF;
-    SELECT sum(entries), greatest(sum(length) / nullif(sum(entries), 0), 1) INTO size, mean_length FROM tallies;
+    SELECT sum(entries), greatest(sum(length) / nullif(sum(entries), 0), 1) INTO size, mean_length FROM tallies WHERE space = ANY (readable);
     IF coalesce(size, 0) = 0 OR requested = '{}' AND vector IS NULL THEN
         RETURN;
     END IF;
     counts := _term_counts(requested);
     IF size <= 1500 THEN
         passing := _all_passing(f);
-        candidates := ARRAY(SELECT entry FROM entries WHERE live_from <= _now() AND live_until > _now() UNION SELECT unnest(passing));
+        candidates := ARRAY(
+            SELECT entry FROM entries WHERE space = ANY (readable) AND live_from <= _now() AND live_until > _now() UNION SELECT unnest(passing));
     ELSE
         named := _named_speakers(requested, size);
         candidates := _candidates_by_words(requested || named.speaker_keys, counts || named.counts, size, mean_length, f, greatest(max_count, 60))

@@ -15,7 +15,8 @@ DECLARE
     readable bigint[] := _enter(scope);
 BEGIN
     is_alone := (_current_actor()).is_alone;
-    SELECT md5(jsonb_build_array(_current_actor(), _participants(), readable, sum(entries), sum(length))::text) INTO digest FROM tallies;
+    SELECT md5(jsonb_build_array(_current_actor(), _participants(), readable, sum(entries), sum(length))::text)
+    INTO digest FROM tallies WHERE space = ANY (readable);
 END $$;
 CALL _set_scope_owner('_room');
 

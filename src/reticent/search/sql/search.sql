@@ -50,13 +50,14 @@ CREATE OR REPLACE FUNCTION _gather(
     OUT speakers integer[], OUT initial_limit integer)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
+    readable bigint[] := _enter(scope);
     f _filter;
+    space_count bigint;
     best bigint[];
     active models;
     speaker_matches record;
     batch record;
 BEGIN
-    PERFORM _enter(scope);
     f := _parse_filter(filters);
     query_terms := ARRAY(SELECT term FROM _terms(query));
     framing_terms := CASE WHEN framing = '' THEN '{}' ELSE ARRAY(SELECT term FROM _terms(framing)) END;
@@ -68,18 +69,21 @@ BEGIN
     unrelated := active.unrelated;
     related := active.related;
     lacks_vectors := _has_pending_embeddings(active.id);
-    SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0) INTO size, total_length FROM tallies;
+    SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0), count(*) INTO size, total_length, space_count
+    FROM tallies WHERE space = ANY (readable);
+    -- A search of the index costs about as much for each space as ranking eight entries does.
+    small_scope_limit := small_scope_limit + small_scope_limit * least(space_count / 20, 100) / 10;
     -- Few entries still make a large scope if they average more than 100 terms.
     IF size <= small_scope_limit AND total_length <= 100 * small_scope_limit THEN
         best := CASE WHEN NOT f IS NULL THEN _all_passing(f) END;
         allowed := _pack_ids(best);
         IF f.is_past_or_branch THEN
             SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms FROM entries e
-            WHERE entry IN (SELECT unnest(best))
-               OR live_from <= coalesce(f.as_of, _now()) AND live_until > greatest(f.as_of, _now());
+            WHERE space = ANY (readable) AND (entry IN (SELECT unnest(best))
+               OR live_from <= coalesce(f.as_of, _now()) AND live_until > greatest(f.as_of, _now()));
         ELSE
             SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms
-            FROM entries e WHERE live_from <= _now() AND live_until > _now();
+            FROM entries e WHERE space = ANY (readable) AND live_from <= _now() AND live_until > _now();
         END IF;
         size := NULL;
         total_length := NULL;
@@ -88,7 +92,7 @@ BEGIN
 
     -- A larger scope has more near misses, so it needs more candidates.
     initial_limit := greatest(min_initial, least(25 + 0.3 * sqrt(size), 150));
-    large_spaces := ARRAY(SELECT space FROM tallies GROUP BY space HAVING sum(entries) > 256 OR sum(length) > 15000);
+    large_spaces := ARRAY(SELECT space FROM tallies WHERE space = ANY (readable) GROUP BY space HAVING sum(entries) > 256 OR sum(length) > 15000);
     term_counts := _term_counts(query_terms);
     speaker_matches := _named_speakers(query_terms, size);
     speakers := speaker_matches.speaker_keys;
