@@ -92,7 +92,10 @@ BEGIN
         SELECT id FROM spaces WHERE all_are_staff AND tenant = tenant_id AND 'staff' = ANY (admits)
         UNION ALL
         -- Any other must name one particular reader, which the index can find: a client, if there is one.
-        SELECT id FROM (SELECT id, tenant, admits FROM spaces WHERE admits && (SELECT labels FROM readers ORDER BY is_staff LIMIT 1) OFFSET 0) named
+        SELECT id FROM (
+            SELECT id, tenant, admits FROM spaces
+            WHERE admits IS NOT NULL AND (admits || ('tenant:' || tenant)) @> ARRAY['tenant:' || tenant_id]
+              AND (admits || ('tenant:' || tenant)) && (SELECT labels FROM readers ORDER BY is_staff LIMIT 1) OFFSET 0) named
         WHERE tenant = tenant_id AND NOT (all_are_staff AND 'staff' = ANY (admits)) AND (cardinality(people) = 1 OR NOT EXISTS (
             SELECT FROM readers WHERE NOT (labels && admits OR is_staff AND 'staff' = ANY (admits)))));
 END $$;

@@ -56,5 +56,6 @@ ALTER TABLE spaces
     ADD admits text[];  -- a shared space's readers, as labels: user:ana, group:hr, staff
 UPDATE spaces SET period = '-infinity' WHERE visibility = 'chat';
 CREATE INDEX ON spaces (tenant, holder);
-CREATE INDEX spaces_by_reader ON spaces USING gin (admits) WITH (fastupdate = off) WHERE admits IS NOT NULL;
+-- The tenant is one more label, because other tenants have users and groups of the same names.
+CREATE INDEX spaces_by_reader ON spaces USING gin ((admits || ('tenant:' || tenant))) WITH (fastupdate = off) WHERE admits IS NOT NULL;
 CREATE INDEX spaces_for_staff ON spaces (tenant) WHERE 'staff' = ANY (admits);
