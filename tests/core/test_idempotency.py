@@ -352,3 +352,20 @@ def test_connect_sends_again_once_when_an_answer_is_lost(
         with pytest.raises(Unavailable, match="may have taken effect"):
             remote.add_messages(SAID["messages"])
     assert len(texts(ana)) == (3 if losses == 1 else 1)
+
+
+def test_repeat_follows_audiences_and_tells_a_newcomers_room_nothing(api, villa):
+    for_cat = {
+        "service": True,
+        "messages": [{"content": "Hi", "user": "ben"}],
+        "audience": {"users": ["cat"]},
+    }
+    send = keyed(api, "POST /v1/messages", for_cat)
+    first, second = send(), send()
+    assert (second.json(), is_replay(second)) == (first.json(), True)
+
+    send = keyed(api, "POST /v1/messages", {**SAID, "chat": "staff"})
+    assert send().is_success
+    villa.chats.add("staff", "ben")
+    assert "wombat" not in send().text
+    assert texts(villa.scope(user="eli", project="villa")) == ["My wombat is ill"]

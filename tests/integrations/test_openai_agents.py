@@ -142,3 +142,12 @@ def test_an_async_scope_is_refused(url):
 
     with pytest.raises(InvalidInput, match="AsyncScope"):
         run(attempt())
+
+
+def test_session_after_a_join_has_no_earlier_item_and_no_result_without_its_call(villa):
+    session = ReticentSession("s", villa.scope(user="ana", chat="staff"))
+    run(session.add_items(TURN[:3]))
+    villa.chats.add("staff", "ben")
+    answer = {"role": "assistant", "content": "It is dry."}
+    run(session.add_items([{"type": "function_call_output", "call_id": "1", "output": "dry"}, answer]))
+    assert run(session.get_items()) == run(session.get_items(5)) == [answer]

@@ -220,7 +220,9 @@ def traces_in(home, places):
 def own_memories(store, user):
     """What is theirs and rests on nothing, as their export has it."""
     versions = json.loads(b"".join(store.privacy.export(user=user)))["memories"]
-    return [{**version, "links": None, "readers": None} for version in versions if not version["derived_from"]]
+    return [
+        {**version, "links": None, "readers": None} for version in versions if not version["derived_from"]
+    ]
 
 
 @pytest.fixture

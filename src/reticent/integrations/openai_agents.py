@@ -57,10 +57,14 @@ class ReticentSession:
 
     def _items(self, limit: int | None) -> list[Any]:
         # One extra item shows whether the cut would separate related items.
-        items = [item for _, item in self._latest(None if limit is None else limit + 1)]
-        return (
-            items if limit is None or len(items) <= limit else items[_safe_start(items, len(items) - limit) :]
-        )
+        latest = self._latest(None if limit is None else limit + 1)
+        items = [item for _, item in latest]
+        if limit is not None and len(items) > limit:
+            return items[_safe_start(items, len(items) - limit) :]
+        # A chat withholds a call from before someone joined, and models refuse its result without it.
+        if latest and latest[0][0].chat is not None:
+            return [item for item, needed in zip(items, _earliest_needed(items), strict=True) if needed >= 0]
+        return items
 
     def _pop(self) -> "TResponseInputItem | None":
         tried = None
@@ -138,8 +142,16 @@ def _to_item(message: Memory) -> Any:
 
 def _safe_start(items: list[Any], start: int) -> int:
     """Return the first index from `start` that keeps each result with its call, and reasoning with the next item."""
+    needs = _earliest_needed(items)
+    for index in range(start, len(items)):
+        if needs[index] < start:
+            start = index + 1
+    return start
+
+
+def _earliest_needed(items: list[Any]) -> list[int]:
+    """Return, for each item, the index of the earliest item that must accompany it, or -1 if that is missing."""
     calls: dict[Any, int] = {}
-    # For each item, the index of the earliest item that must accompany it.
     needs = []
     for index, item in enumerate(items):
         kind = str(item.get("type"))
@@ -149,7 +161,4 @@ def _safe_start(items: list[Any], start: int) -> int:
         else:
             calls[id] = index
             needs.append(index - 1 if index and items[index - 1].get("type") == "reasoning" else index)
-    for index in range(start, len(items)):
-        if needs[index] < start:
-            start = index + 1
-    return start
+    return needs
