@@ -403,7 +403,7 @@ class ScopeMethods(Client):
         cursor: str | None = None,
     ) -> Events:
         """Return what was recorded in this period, oldest first: all of it, or what is about the `query`."""
-        wanted = {"since": since, "until": until, "query": query, "kinds": kinds}
+        wanted: dict[str, Any] = {"since": since, "until": until, "query": query, "kinds": kinds}
         wanted |= {"projects": projects, "chats": chats}
         size = limits.RESULTS if limit is None else limit
         events = Events(next=cursor)

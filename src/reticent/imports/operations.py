@@ -79,7 +79,11 @@ def list_imports(call: Call) -> list[Import]:
 
 @operation("POST /imports/{id}/narrow", right="write", envelope="memories")
 def narrow_import(call: Call, request: NarrowImportRequest) -> int:
-    changes = {"visibility": request.visibility, "audience": request.audience, "tags": request.tags or []}
+    changes: dict[str, Any] = {
+        "visibility": request.visibility,
+        "audience": request.audience,
+        "tags": request.tags or [],
+    }
     count, call.record.memory_ids = call.rows("narrow_import", id=request.id, **changes)[0]
     return int(count)
 
