@@ -70,7 +70,9 @@ def _add_upload_route(path: str, operation: Operation[Any], status: int, descrip
                 invoke, fields.scope(store), operation, path=as_file(file), **fields.arguments()
             )
 
-    schema = model.model_json_schema()
+    # A nested type, such as Audience, is among the components already, since the JSON routes take it too.
+    schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
+    schema.pop("$defs", None)
     schema["required"] = ["file"]
     schema["properties"]["file"] = {"type": "string", "format": "binary"}
     router.add_api_route(
