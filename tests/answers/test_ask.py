@@ -49,7 +49,7 @@ def test_stored_answer_and_those_that_follow_it_close_when_a_client_joins(villa,
     staff.ask("What is the roof margin?")
     staff.ask("Say that again", types=[])
 
-    villa.chats.add("staff", "ben")
+    villa.chats.add("staff", "ben", history=True)
 
     assert [message.role for message in staff.messages()] == ["user", "user"]
 
@@ -60,7 +60,7 @@ def test_answer_that_was_told_a_goal_stays_private_when_someone_joins(asking):
     room = asking.scope(user="ana", chat="direct")
     room.ask("Any advice?")
     assert len(room.messages()) == 2
-    asking.chats.add("direct", "ben")
+    asking.chats.add("direct", "ben", history=True)
     assert texts(room.messages()) == ["Any advice?"]
 
 
@@ -71,7 +71,7 @@ def test_answer_that_could_repeat_a_private_one_stays_private_too(asking):
     room.ask("Any advice?")
     asking.users.put("ana", goal=None)
     room.ask("Say that again", types=[])
-    asking.chats.add("direct", "ben")
+    asking.chats.add("direct", "ben", history=True)
     assert texts(room.messages()) == ["Any advice?", "Say that again"]
 
 
@@ -80,7 +80,7 @@ def test_answer_rests_on_the_askers_own_message_that_has_a_restricted_tag(villa,
     room = asking.scope(user="ana", chat="direct")
     room.revise(room.add_messages([{"content": "Eli earns 900"}])[0].id, tags=["payroll"])
     room.ask("Say that again", types=[])
-    villa.chats.add("direct", "eli")
+    villa.chats.add("direct", "eli", history=True)
     assert texts(room.messages()) == ["Say that again"]
 
 
