@@ -17,7 +17,8 @@ def test_client_in_the_room_hides_team_notes(villa):
     assert len(villa.scope(user="ana", chat="staff").recall("roof")) == 2
 
 
-def test_joining_opens_the_past_and_leaving_closes_it_from_the_next_call(villa):
+def test_joining_opens_a_shared_past_and_leaving_closes_it_from_the_next_call(villa):
+    villa.chats.put("staff", history="shared")
     villa.scope(user="ana", chat="staff").remember("The gate code is 4411")
     ben = villa.scope(user="ben", project="villa")
     assert ben.recall("gate code") == []
@@ -34,7 +35,7 @@ def test_admin_cannot_read_a_private_note(villa):
         villa.scope(user="max").forget(note.id)
 
 
-def test_strangers_close_private_and_project_memories_but_not_the_chats_own(villa):
+def test_strangers_close_private_and_project_memories_and_the_chats_past(villa):
     villa.chats.put("dm", participants=["ana"], project="villa")
     room = villa.scope(user="ana", chat="dm")
     room.remember("said here")
@@ -44,8 +45,9 @@ def test_strangers_close_private_and_project_memories_but_not_the_chats_own(vill
     assert len(list(room.memories())) == 4
 
     villa.chats.put("dm", strangers=True)
+    room.remember("said to strangers")
 
-    assert texts(room.memories()) == ["said here", "public to all"]
+    assert texts(room.memories()) == ["public to all", "said to strangers"]
 
 
 def test_restricting_a_tag_covers_what_exists_and_what_was_derived_from_it(villa):

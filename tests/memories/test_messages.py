@@ -119,7 +119,7 @@ def test_tool_call_is_kept_whole_without_content(ana):
         ([{"text": "hi"}], r"messages\[0\] has the unknown field 'text'"),
         ([{"role": "user"}], r"messages\[0\] needs content"),
         ([{"content": "hi", "role": "robot"}], r"messages\[0\].role must be"),
-        ([{"content": "hi", "visibility": "public"}], "unknown field 'visibility'"),
+        ([{"content": "hi", "confidence": 1}], "unknown field 'confidence'"),
         (["hi"], "must be a dict"),
         ({"content": "hi"}, "must be a list"),
     ],

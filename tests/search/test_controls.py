@@ -62,7 +62,7 @@ def test_neighbours_obey_the_room(villa):
         ]
     )
     room.forget(said[3].id)
-    villa.chats.add("owners", "ben")
+    villa.chats.add("owners", "ben", history=True)
 
     assert texts(room.recall("roof?", neighbours=1)[0].neighbours) == ["hello", "bye"]
 
