@@ -1,7 +1,7 @@
 """What a search returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from reticent.core.call_record import CallRecord
@@ -10,7 +10,7 @@ from reticent.memories.models import Memory
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A recalled memory, with its relevance from 0 to 1. The other fields are set only on request."""
+    """A recalled memory, with its relevance from 0 to 1. An explanation and neighbours come only on request."""
 
     memory: Memory
     score: float
@@ -18,6 +18,8 @@ class Hit:
     # In their original order. The hit itself belongs after the first `neighbours_before` of them.
     neighbours: list[Memory] | None = None
     neighbours_before: int | None = None
+    # The ids of later memories, readable in this room, that appear to change this one. The latest is last.
+    updated_by: list[str] = field(default_factory=list)
 
     def __hash__(self) -> int:
         return hash(self.memory)
