@@ -41,7 +41,8 @@ def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_dat
 
     assert figures["recall_at_10"] == pytest.approx((1 + 0 + 2 / 3) / 3)
     assert figures["session_recall_at_5"] == 0.5
-    assert figures["by_type"]["1"] == {"recall_at_10": 1, "session_recall_at_5": 1, "questions": 1}
+    first = figures["by_type"]["1"]
+    assert (first["recall_at_10"], first["session_recall_at_5"], first["questions"]) == (1, 1, 1)
     assert figures["left_out"] == {"empty_texts": 2, "questions_without_evidence": 1}
     assert figures["unknown_fields"] == ["remark"]
     assert "0.556" in cli("eval", "cases.jsonl")
@@ -58,6 +59,14 @@ def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_dat
         (b"", "no question with evidence"),
         (b'\n{"questions": [', "line 2"),
         (b'{"questions": [{"text": "q", "evidence": ["m9"]}]}', "no message or note 'm9'"),
+        (b'{"questions": [{"text": "q", "values": ["x"], "after": "m9"}]}', "no message 'm9'"),
+        (b'{"questions": [{"text": "q", "values": [" "]}]}', "values[0] is empty"),
+        (b'{"questions": [{"text": "q", "outdated": ["x"]}]}', "no current ones"),
+        (
+            b'{"messages": [{"id": 1, "text": "a"}, {"id": 2, "text": "b"}],'
+            b' "questions": [{"text": "q", "after": 1, "evidence": [2]}]}',
+            "before its evidence '2' is stored",
+        ),
         (b'{"messages": [{"text": "x"}], "questions": []}', "line 1: case.messages[0].id is required"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not text"),
         (b"\x1f\x8b\x08\x00", "cut off"),

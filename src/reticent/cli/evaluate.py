@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +12,7 @@ import typer
 from reticent.cli import output
 from reticent.cli.commands import Group
 from reticent.cli.shared_flags import StoreFlags, option
+from reticent.errors import InvalidInput
 
 commands = Group()
 
@@ -23,8 +26,11 @@ def evaluate(
     answers: Annotated[
         bool, option("Also have the language model answer, and judge its answers.", "--answers")
     ] = False,
+    details: Annotated[
+        Path | None, option("Write each question's misses, hits and prompt to this file.", "--details")
+    ] = None,
 ) -> None:
-    """Measure recall on labelled conversations, in a scratch tenant that is removed afterwards."""
+    """Measure recall and prompts on labelled conversations, in a scratch tenant that is removed afterwards."""
     from reticent.evaluation import cases, measure, scratch
 
     loaded = cases.read_cases(file)
@@ -32,14 +38,18 @@ def evaluate(
     done = 0
     # By default SIGTERM would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    with scratch.scratch_store({}) as store, output.progress("Loading and asking") as report:
+    with (
+        _details_writer(details, file) as write_details,
+        scratch.scratch_store({}) as store,
+        output.progress("Loading and asking") as report,
+    ):
 
         def advance(count: int) -> None:
             nonlocal done
             done += count
             report(done, total)
 
-        figures = measure.evaluate(store, loaded, advance, with_answers=answers)
+        figures = measure.evaluate(store, loaded, advance, with_answers=answers, on_details=write_details)
     if as_json:
         output.show_json(figures)
     else:
@@ -68,13 +78,36 @@ def calibrate(
         )
 
 
+@contextmanager
+def _details_writer(path: Path | None, cases_path: Path) -> Iterator[Callable[[object], None] | None]:
+    if path is None:
+        yield None
+        return
+    try:
+        if path.exists() and path.samefile(cases_path):
+            raise InvalidInput(f"--details would overwrite the cases in {path}. Name another file.")
+        file = path.open("w", encoding="utf-8")
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+    with file:
+        yield lambda details: print(output.as_json(details), file=file, flush=True)
+
+
+def _format_score(measure: str, score: float | None) -> str:
+    if score is None:
+        return "-"
+    return f"{score:,.0f}" if measure == "prompt_characters" else f"{score:.3f}"
+
+
 def _show_figures(figures: dict[str, Any]) -> None:
-    rows = [["type", "questions", "evidence recall@10", "session recall@5"]]
+    from reticent.evaluation.scoring import MEASURES
+
+    measures = [name for name in MEASURES if figures[name] is not None]
+    rows = [["type", "questions", *(MEASURES[name] for name in measures)]]
     types = list(figures["by_type"].items()) if len(figures["by_type"]) > 1 else []
-    for name, scores in [*types, ("all", figures)]:
-        sessions = scores["session_recall_at_5"]
-        shares = [f"{scores['recall_at_10']:.3f}", "-" if sessions is None else f"{sessions:.3f}"]
-        rows.append([output.escape(name), str(scores["questions"]), *shares])
+    for label, scores in [*types, ("all", figures)]:
+        cells = [_format_score(name, scores[name]) for name in measures]
+        rows.append([output.escape(label), str(scores["questions"]), *cells])
     output.table(rows)
     latency, load = figures["latency_ms"], figures["load"]
     print(f"\nRecall: median {latency['median']:.1f} ms, p95 {latency['p95']:.1f} ms")

@@ -1,43 +1,33 @@
-"""Loads cases, asks their questions, and scores the hits."""
+"""Loads cases, asks their questions, and reports the mean of each measure."""
 
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from reticent.core.client import invoke
-from reticent.errors import Unavailable
 from reticent.evaluation import answers
 from reticent.evaluation.cases import Case, Entry, Question
 from reticent.evaluation.operations import check_model_is_configured
+from reticent.evaluation.scoring import MEASURES, EntriesById, Outcome, recall, score_question
 from reticent.scope import Scope
-from reticent.search.hits import Hits
 from reticent.store import Reticent
-
-_SESSIONS = 5
-_HITS = 10
-_HITS_FOR_SESSIONS = 200
-
-EntriesById = dict[str, list[Entry]]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    type: str
-    recall: float
-    found_session: bool | None
-    seconds: float
 
 
 def evaluate(
-    store: Reticent, cases: list[Case], advance: Callable[[int], object], *, with_answers: bool = False
+    store: Reticent,
+    cases: list[Case],
+    advance: Callable[[int], object],
+    *,
+    with_answers: bool = False,
+    on_details: Callable[[dict[str, Any]], object] | None = None,
 ) -> dict[str, Any]:
-    """`advance` is called with the number of entries loaded or questions asked since its last call."""
-    _recall(
-        store.scope(user="nobody"), Question(text="Load the model before the clock starts.", evidence=[]), 1
-    )
+    """`advance` is called with the number of entries loaded or questions asked since its last call.
+
+    `on_details` is called with each question's scores, misses, hits and prompt.
+    """
+    recall(store.scope(user="nobody"), Question(text="Load the model before the clock starts."), 1)
     if with_answers:
         invoke(store, check_model_is_configured)
     outcomes: list[Outcome] = []
@@ -45,25 +35,26 @@ def evaluate(
     load_seconds = 0.0
     for number, case in enumerate(cases):
         scope = store.scope(user=f"case-{number}")
-        began = time.perf_counter()
-        loaded = load(scope, case)
-        load_seconds += time.perf_counter() - began
-        advance(len(case.entries))
-        for question in case.questions:
-            if question.evidence:
-                outcomes.append(_score_question(scope, question, loaded))
-            if with_answers and question.answer is not None:
-                judged.append(answers.answer_and_judge(store, scope, question))
-            advance(1)
-    by_type = defaultdict(list)
-    for outcome in outcomes:
-        by_type[outcome.type].append(outcome)
+        loaded: EntriesById = {}
+        for step in _steps(case):
+            began = time.perf_counter()
+            for id, same_memory in load(scope, step).items():
+                loaded.setdefault(id, []).extend(same_memory)
+            load_seconds += time.perf_counter() - began
+            advance(len(step.entries))
+            for question in step.questions:
+                if question.is_labelled:
+                    outcomes.append(score_question(scope, question, loaded))
+                    if on_details:
+                        on_details({"case": case.case or str(number + 1), **outcomes[-1].as_dict()})
+                if with_answers and question.answer is not None:
+                    judged.append(answers.answer_and_judge(store, scope, question))
+                advance(1)
     entries = [entry for case in cases for entry in case.entries]
     stored = len(_with_text(entries))
     milliseconds = sorted(1000 * outcome.seconds for outcome in outcomes)
     return {
-        **_scores(outcomes),
-        "by_type": {name: _scores(by_type[name]) for name in sorted(by_type)},
+        **summarize(outcomes),
         "latency_ms": {
             "median": statistics.median(milliseconds),
             "p95": milliseconds[int(0.95 * len(milliseconds))],
@@ -99,42 +90,33 @@ def load(scope: Scope, case: Case) -> EntriesById:
     return loaded
 
 
-def _score_question(scope: Scope, question: Question, loaded: EntriesById) -> Outcome:
-    began = time.perf_counter()
-    hits = _recall(scope, question, _HITS)
-    seconds = time.perf_counter() - began
-    evidence = set(question.evidence)
-    found = {entry.id for hit in hits for entry in loaded[hit.memory.id]}
-    evidence_sessions = {
-        entry.session for entries in loaded.values() for entry in entries if entry.id in evidence
-    } - {None}
-    sessions = _first_sessions(hits, loaded)
-    if evidence_sessions and evidence_sessions.isdisjoint(sessions) and len(sessions) < _SESSIONS:
-        sessions = _first_sessions(_recall(scope, question, _HITS_FOR_SESSIONS), loaded)
-    found_session = not evidence_sessions.isdisjoint(sessions) if evidence_sessions else None
-    return Outcome(question.type or "all", len(evidence & found) / len(evidence), found_session, seconds)
+def summarize(outcomes: list[Outcome]) -> dict[str, Any]:
+    """Return the mean of each measure, over all questions and for each type."""
+    by_type = defaultdict(list)
+    for outcome in outcomes:
+        by_type[outcome.question.type or "all"].append(outcome)
+    return {**_means(outcomes), "by_type": {name: _means(by_type[name]) for name in sorted(by_type)}}
 
 
-def _recall(scope: Scope, question: Question, limit: int) -> Hits:
-    hits = scope.recall(question.text, limit=limit, now=question.at)
-    if hits.degraded:
-        raise Unavailable(
-            "The embedder is down, so the figures would measure keyword search alone. Fix the embedder first."
-        )
-    return hits
+def _steps(case: Case) -> Iterator[Case]:
+    """Split a case after each message that a question follows. Notes are stored in the first step."""
+    ends = {message.id: index + 1 for index, message in enumerate(case.messages)}
+    questions: dict[int, list[Question]] = {len(case.messages): []}
+    for question in case.questions:
+        end = len(case.messages) if question.after is None else ends[question.after]
+        questions.setdefault(end, []).append(question)
+    start, notes = 0, case.notes
+    for end in sorted(questions):
+        yield Case.model_construct(messages=case.messages[start:end], notes=notes, questions=questions[end])
+        start, notes = end, []
 
 
-def _first_sessions(hits: Hits, loaded: EntriesById) -> list[str | None]:
-    return list(dict.fromkeys(loaded[hit.memory.id][0].session for hit in hits))[:_SESSIONS]
-
-
-def _scores(outcomes: list[Outcome]) -> dict[str, Any]:
-    sessions = [outcome.found_session for outcome in outcomes if outcome.found_session is not None]
-    return {
-        "recall_at_10": statistics.fmean(outcome.recall for outcome in outcomes),
-        "session_recall_at_5": statistics.fmean(sessions) if sessions else None,
-        "questions": len(outcomes),
+def _means(outcomes: list[Outcome]) -> dict[str, Any]:
+    scores = {
+        name: [outcome.scores[name] for outcome in outcomes if name in outcome.scores] for name in MEASURES
     }
+    means = {name: statistics.fmean(values) if values else None for name, values in scores.items()}
+    return {**means, "questions": len(outcomes)}
 
 
 def _with_text(entries: Iterable[Entry]) -> list[Entry]:

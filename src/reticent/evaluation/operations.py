@@ -6,13 +6,16 @@ from pydantic import BaseModel, Field
 
 from reticent.core.call import Call
 from reticent.core.escaping import escape_text, wrap_in_tag
+from reticent.core.fields import Count, QueryText
 from reticent.core.operations import operation
 from reticent.core.validation import Input
+from reticent.search.hits import Hits, record_hits
 
 if TYPE_CHECKING:
     from reticent.consolidation.json_model import JsonModel
     from reticent.core.background import Background
     from reticent.providers.chat import ChatModels
+    from reticent.search.searcher import Searcher
 
 _JUDGE_PROMPT = (
     "Judge whether the answer to the question agrees with the reference. Other wording, another form of a date, "
@@ -26,8 +29,20 @@ class JudgeRequest(Input):
     answer: str = Field(description="The answer to judge.")
 
 
+class NearestRequest(Input):
+    query: QueryText = Field(description="The text to embed.")
+    limit: Count = Field(description="The most hits to return.")
+
+
 class _Verdict(BaseModel):
     correct: bool
+
+
+@operation(right="read", logged_as="recall")
+def nearest_memories(call: Call, request: NearestRequest, searcher: "Searcher") -> Hits:
+    """Search by cosine alone, as a baseline for the ranking."""
+    hits = searcher.nearest(call, request.query, {}, request.limit, min_cosine=-1)
+    return record_hits(call.record, hits, as_uses=False)
 
 
 @operation(right="admin", scoped=False, lane="model", writes=False)
