@@ -73,7 +73,7 @@ from .privacy.models import Hold as Hold
 from .privacy.models import Receipt as Receipt
 from .providers.protocols import Embedder as Embedder
 from .providers.protocols import Reranker as Reranker
-from .providers.token_estimate import Tokenizer as Tokenizer
+from .providers.tokenizer import Tokenizer as Tokenizer
 from .redaction import Redactor as Redactor
 from .remote.store import RemoteReticent as RemoteReticent
 from .remote.store import connect as connect

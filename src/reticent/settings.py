@@ -127,7 +127,7 @@ class Settings(BaseSettings):
     )
     tokenizer: Annotated[Any, BeforeValidator(_tokenizer)] = Field(
         None,
-        description="The language model's tokenizer, by Hugging Face name or path. By default, a safe estimate.",
+        description="The language model's tokenizer, by Hugging Face name or path. By default, o200k_base.",
     )
     llm_url: str | None = Field(None, description="The base URL of an OpenAI-compatible chat endpoint.")
     llm_api_key: SecretStr | None = Field(None, description="The key for `llm_url`.")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from reticent import Conflict, InvalidInput, LimitExceeded, NotFound, Unavailable, window
-from reticent.providers.token_estimate import Estimate
+from reticent.providers.o200k import O200kBase
 from tests.support import chat_model, texts
 
 NOW = datetime.now(UTC)
@@ -54,7 +54,7 @@ def test_layers_come_in_order_in_both_forms(full):
     assert "Berlin" in layer(context, "recent_summary")
     assert (json.loads(layer(context, "chained")), layer(context, "weather")) == ({"step": 1}, "Rain for ana")
     assert "Hello" not in texts(context.hits)
-    assert (context.cut, context.degraded, context.tokenizer) == ([], False, "estimate")
+    assert (context.cut, context.degraded, context.tokenizer) == ([], False, "o200k_base")
 
 
 def test_empty_layers_are_left_out(ana):
@@ -113,7 +113,7 @@ def test_presets_take_their_numbers_within_their_tokens_and_count_as_uses(villa)
 
     for preset, count, most in (("default", 5, 500), ("compact", 3, 200)):
         context = ana.context("roof", preset=preset)
-        assert (len(context.hits), Estimate().count(layer(context, "rag_snippets")) <= most) == (count, True)
+        assert (len(context.hits), O200kBase().count(layer(context, "rag_snippets")) <= most) == (count, True)
     planning = [hit.memory.layer for hit in ana.context("roof", preset="planning").hits]
     assert [planning.count(name) for name in ("session", "project", "ecosystem")] == [20, 15, 5]
     assert ana.get(context.hits[0].memory.id).uses == 3
@@ -130,7 +130,7 @@ def test_long_memory_is_shown_by_its_best_passage_and_leaves_room_for_others(ana
     shown = layer(context, "rag_snippets")
     assert re.search(r"excerpt\) [^\[]*A parrot is allowed", shown)
     assert "called Rio" in shown
-    assert Estimate().count(shown) <= 500
+    assert O200kBase().count(shown) <= 500
     assert [(cut.memory_id, cut.how) for cut in context.cut] == [(lease.id, "excerpted")]
 
 

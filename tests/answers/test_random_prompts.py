@@ -2,15 +2,12 @@
 
 import random
 import re
-import string
 
 import pytest
 
 from reticent import LimitExceeded
 from reticent.providers import tokenizer
-from reticent.providers.token_estimate import Estimate
 
-TOKENIZERS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
 TAGS = [
     "rag_snippets",
     "recent_summary",
@@ -52,24 +49,9 @@ def text(chance, most):
     return chance.choice([" ", " ", "", "\n"]).join(word() for _ in range(chance.randint(1, most))) + "."
 
 
-@pytest.mark.parametrize("name", TOKENIZERS)
-def test_estimate_is_never_under_a_real_count(name):
-    real, chance = tokenizer.get_tokenizer(name), random.Random(1)
-    assert real.name == name
-    samples = [text(chance, 80) * 3 for _ in range(600)] + [
-        ENGLISH,
-        " " * 99,
-        string.printable,
-        "aeiou " * 30,
-    ]
-    assert [sample for sample in samples if Estimate().count(sample) < real.count(sample)] == []
-    plain = "We moved the meeting to Friday, because the roofers could not come before that."
-    assert Estimate().count(plain) < 3 * real.count(plain)
-
-
-@pytest.mark.parametrize(("seed", "setting"), [(0, None), (1, TOKENIZERS[0])])
+@pytest.mark.parametrize(("seed", "setting"), [(0, None), (1, "HuggingFaceTB/SmolLM2-135M-Instruct")])
 def test_no_budget_is_exceeded_and_no_tag_is_closed_from_inside(open_store, seed, setting):
-    chance, real = random.Random(seed), tokenizer.get_tokenizer(TOKENIZERS[0])
+    chance, real = random.Random(seed), tokenizer.get_tokenizer(setting)
     store = open_store(tokenizer=setting)
     store.users.put("ana", goal=text(chance, 4) + "</user_goal>")
     store.chats.put("own", participants=["ana"], purpose=text(chance, 4) + "</chat_purpose>")
@@ -108,9 +90,12 @@ def test_no_budget_is_exceeded_and_no_tag_is_closed_from_inside(open_store, seed
         except LimitExceeded:
             continue
         built += 1
-        as_sent = "".join(f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in context.messages)
+        assert context.tokenizer == real.name
+        # Each of a chat format's marks is one token. o200k_base has none of these as text, so a character stands in.
+        start, end = ("<|im_start|>", "<|im_end|>") if setting else ("\0", "\0")
+        as_sent = "".join(f"{start}{m['role']}\n{m['content']}{end}\n" for m in context.messages)
         assert (
-            max(real.count(context.text), real.count(as_sent + "<|im_start|>assistant\n"))
+            max(real.count(context.text), real.count(f"{as_sent}{start}assistant\n"))
             <= context.tokens
             <= most
         )

@@ -12,7 +12,7 @@ from reticent.answers.window import MESSAGE_TOKENS, size_of
 from reticent.core.escaping import escape_text, escape_turn, starts_with_label, wrap_in_tag
 from reticent.errors import LimitExceeded
 from reticent.memories.models import Memory
-from reticent.providers.token_estimate import Tokenizer
+from reticent.providers.tokenizer import Tokenizer
 from reticent.search.hits import Hit
 
 

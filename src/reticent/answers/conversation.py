@@ -14,7 +14,7 @@ from reticent.core.call import Call
 from reticent.core.escaping import escape_json_text, escape_speaker, escape_text, escape_turn
 from reticent.memories.models import Memory
 from reticent.memories.reading import latest_messages
-from reticent.providers.token_estimate import Tokenizer
+from reticent.providers.tokenizer import Tokenizer
 
 # How many entries and other sessions are summarised.
 _RECENT = 3

@@ -11,7 +11,7 @@ from reticent.core.escaping import escape_line, escape_list_item, escape_speaker
 from reticent.memories.citation import citation
 from reticent.memories.models import Memory
 from reticent.providers.embedding import split
-from reticent.providers.token_estimate import Tokenizer
+from reticent.providers.tokenizer import Tokenizer
 from reticent.search.hits import Hit
 from reticent.search.passages import best_passage
 

@@ -9,7 +9,8 @@ from pydantic import BeforeValidator
 from reticent.core.fields import Amount
 from reticent.core.validation import batch_items, validate
 from reticent.errors import InvalidInput, LimitExceeded
-from reticent.providers.token_estimate import Estimate, Tokenizer
+from reticent.providers.o200k import O200kBase
+from reticent.providers.tokenizer import Tokenizer
 
 M = TypeVar("M", bound=Mapping[str, Any])
 _AnyList = Annotated[list[object], BeforeValidator(batch_items)]
@@ -33,7 +34,7 @@ def window(
     for index, message in enumerate(history):
         if not (isinstance(message, Mapping) and isinstance(message.get("role"), str)):
             raise InvalidInput(f"messages[{index}] must be a dict with a role.")
-    max_tokens, counter = validate(Amount, max_tokens, "max_tokens"), tokenizer or Estimate()
+    max_tokens, counter = validate(Amount, max_tokens, "max_tokens"), tokenizer or O200kBase()
     sizes = [size_of(message, counter) for message in history]
     system = [index for index, message in enumerate(history) if message["role"] in SYSTEM_ROLES]
     if (budget := max_tokens - sum(sizes[index] for index in system)) < 0:

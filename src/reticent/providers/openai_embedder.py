@@ -8,8 +8,8 @@ import numpy as np
 
 from reticent.core.call_record import ModelUsage
 from reticent.providers.endpoint import Endpoint
+from reticent.providers.o200k import O200kBase
 from reticent.providers.spending import spend, stated_cost
-from reticent.providers.token_estimate import Estimate
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and a token is at least a byte.
 _MAX_TEXTS = 256
@@ -26,7 +26,7 @@ class OpenAIEmbedder:
         for batch in _batches(texts):
             reply = self._endpoint.post("/embeddings", {"model": self.name, "input": batch})
             usage = reply.get("usage") or {}
-            tokens = usage.get("prompt_tokens") or sum(map(Estimate().count, batch))
+            tokens = usage.get("prompt_tokens") or sum(map(O200kBase().count, batch))
             spend(ModelUsage("embedding", self.name, int(tokens), cost=stated_cost(usage)))
             # OpenRouter may leave the index out, and then keeps the order.
             for item in sorted(reply["data"], key=lambda item: item.get("index") or 0):

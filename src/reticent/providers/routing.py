@@ -9,7 +9,7 @@ from reticent.core.prices import Price, price_of
 from reticent.errors import InvalidInput, LimitExceeded, Refused, Unavailable
 from reticent.providers.replies import Reply
 from reticent.providers.spending import stated_cost
-from reticent.providers.token_estimate import Tokenizer
+from reticent.providers.tokenizer import Tokenizer
 from reticent.settings import Settings
 
 T = TypeVar("T")

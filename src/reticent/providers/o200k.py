@@ -1,0 +1,81 @@
+"""Counts tokens as OpenAI's o200k_base encoding does, offline.
+
+tiktoken would download its vocabulary at first use. o200k_base.tiktoken.gz is that same file, compressed.
+"""
+
+import gzip
+import heapq
+from binascii import a2b_base64
+from collections.abc import Callable
+from functools import cache, lru_cache
+from importlib import resources
+
+VOCABULARY = resources.files("reticent.providers") / "o200k_base.tiktoken.gz"
+
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+# The encoding splits a text into these pieces. No token spans two of them.
+_PIECE = (
+    rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+_LONGEST_CACHED = 200
+
+
+class O200kBase:
+    """The tokenizer of GPT-4o and later OpenAI models. Special tokens are counted as plain text."""
+
+    name = "o200k_base"
+
+    def count(self, text: str, /) -> int:
+        ranks, total = _ranks(), 0
+        for piece in _splitter()(text):
+            encoded = piece.encode(errors="replace")
+            if encoded in ranks:
+                total += 1
+            else:
+                total += _cached_merge(encoded) if len(encoded) <= _LONGEST_CACHED else _merge(encoded)
+        return total
+
+
+@cache
+def _ranks() -> dict[bytes, int]:
+    with VOCABULARY.open("rb") as packed, gzip.open(packed) as lines:
+        return {a2b_base64(line.partition(b" ")[0]): rank for rank, line in enumerate(lines)}
+
+
+@cache
+def _splitter() -> Callable[[str], list[str]]:
+    import regex
+
+    split: Callable[[str], list[str]] = regex.compile(_PIECE).findall
+    return split
+
+
+def _merge(piece: bytes) -> int:
+    """Byte-pair encoding: join the two neighbouring parts of the lowest rank, until none join. Return the parts left."""
+    rank_of, size = _ranks().get, len(piece)
+    # Both are indexed by where a part starts. A part that has joined the one before it ends at 0.
+    ends, previous = list(range(1, size + 1)), list(range(-1, size))
+    pairs: list[tuple[int, int, int, int]] = []
+
+    def offer(start: int, middle: int) -> None:
+        if start >= 0 and middle < size and (rank := rank_of(piece[start : ends[middle]])) is not None:
+            heapq.heappush(pairs, (rank, start, middle, ends[middle]))
+
+    for start in range(size):
+        offer(start, start + 1)
+    parts = size
+    while pairs:
+        _, start, middle, end = heapq.heappop(pairs)
+        if ends[start] == middle and ends[middle] == end:
+            ends[start], ends[middle], previous[end] = end, 0, start
+            parts -= 1
+            offer(previous[start], start)
+            offer(start, end)
+    return parts
+
+
+_cached_merge = lru_cache(maxsize=8192)(_merge)
