@@ -165,6 +165,9 @@ def test_previews_agree_with_real_chats_of_the_same_people(store, seed):
     for number in range(30):
         builder.change()
         viewer, agent, chat = pick(USERS), pick([None, None, *AGENTS]), pick([None, *CHATS])
+        if number % 3 == 0:
+            talk, side = builder.converse()
+            viewer, agent, chat = talk.get("user", viewer), None, pick([talk, side])["chat"]
         guests, stranger = sorted(builder.some(USERS, 0.15)), builder.random.random() < 0.15
         was = store.chats.get(chat) if chat else None
         project = was.project if was else pick([None, *PROJECTS])

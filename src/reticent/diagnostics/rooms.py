@@ -160,14 +160,12 @@ def _causes(failures: list[_Failure], visible: Collection[str]) -> list[Cause]:
             return [Cause("private" if one.visibility == "private" else "other_chat", (), inherited)]
     people: dict[Cause, set[str]] = defaultdict(set)
     for one in failures:
-        if one.person in visible:
+        if one.person is not None and one.person in visible:
             why = _WHY_BY_VISIBILITY[one.visibility] if one.clause == "visibility" else one.clause
-            people[Cause(why, (), inherited, tuple(one.groups or ()), one.left_at, one.joined_at)].add(
-                one.person
-            )
+            cause = Cause(why, (), inherited, tuple(one.groups or ()), one.left_at, one.joined_at)
+            people[cause].add(one.person)
         else:
-            people.setdefault(
-                Cause("strangers" if one.clause == "strangers" else "other", (), inherited), set()
-            )
+            why = "strangers" if one.clause == "strangers" else "other"
+            people.setdefault(Cause(why, (), inherited), set())
     causes = [replace(cause, people=tuple(sorted(names))) for cause, names in people.items()]
     return sorted(causes, key=lambda cause: (get_args(Why).index(cause.why), cause.people))
