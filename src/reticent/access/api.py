@@ -40,10 +40,12 @@ class Users(_Collection[User]):
         goal: Clearable[str] = ...,
         aliases: Sequence[str] | None = None,
         contexts: Clearable[Sequence[str]] = ...,
+        timezone: Clearable[str] = ...,
     ) -> User:
         """Create or change a user. A new one is a client with no clearances.
 
-        `contexts` limits them to some of "private", "group" and named areas.
+        `contexts` limits them to some of "private", "group" and named areas. `timezone`, such as "Europe/Lisbon",
+        is the zone of their "today" and "yesterday".
         """
 
     @calls(ops.get_user)
@@ -180,10 +182,12 @@ class Chats(_Collection[Chat]):
         purpose: Clearable[str] = ...,
         strangers: bool | None = None,
         history: ChatHistory | None = None,
+        timezone: Clearable[str] = ...,
     ) -> Chat:
         """Create or change a chat. `strangers` says that someone unknown may be listening.
 
-        People read only what was stored while they were in the chat, unless `history` is "shared".
+        People read only what was stored while they were in the chat, unless `history` is "shared". In the chat,
+        its `timezone` replaces that of whoever asks.
         """
 
     @calls(ops.get_chat)

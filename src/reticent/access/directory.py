@@ -51,6 +51,8 @@ class Directory:
         permissions.check_change(self.credential, kind, id, before, fields)
         if fields.get("project") is not None:
             self.get(Project, fields["project"])
+        if fields.get("timezone") is not None:
+            self._run("check_timezone", name=fields["timezone"])
         if not self._run(f"create_{noun}", id=id):
             # It exists. Lock its row and read it again, so that concurrent changes are logged in the order applied.
             self._run(f"put_{noun}", id=id, fields={})

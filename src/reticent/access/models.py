@@ -23,6 +23,7 @@ from reticent.core.fields import (
     RetentionTier,
     Role,
     Tags,
+    Timezone,
 )
 from reticent.core.validation import Input
 from reticent.db.queries import row_type
@@ -36,6 +37,7 @@ class User:
     goal: str | None
     aliases: list[str]
     contexts: list[str] | None
+    timezone: str | None = None
 
 
 class UserFields(Input):
@@ -46,6 +48,7 @@ class UserFields(Input):
     contexts: list[Id] | None = Field(
         None, description="Limit them to some of private, group and named areas."
     )
+    timezone: Timezone | None = Field(None, description="The zone of their days, such as Europe/Lisbon.")
 
 
 @row_type
@@ -133,6 +136,7 @@ class Chat:
     strangers: bool
     participants: list[str]
     history: ChatHistory = "from_join"
+    timezone: str | None = None
     warnings: list[str] = field(default_factory=list, compare=False)
 
 
@@ -144,6 +148,9 @@ class ChatFields(Input):
     history: ChatHistory | None = Field(
         None,
         description="from_join (the default) hides earlier memories from newcomers, and shared shows them.",
+    )
+    timezone: Timezone | None = Field(
+        None, description="The zone of its days. By default, that of whoever asks."
     )
 
 

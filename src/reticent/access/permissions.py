@@ -28,9 +28,15 @@ def check_change(
 ) -> None:
     """Raise Forbidden unless the credential may set these fields of the record."""
     bound = credential.bound
-    # The right `write` is enough to set a goal. The result is the whole user, so the credential must see that user.
+    # The right `write` is enough for a user's own settings. The result is the whole user, whom the credential must see.
     sees_user = bound["user"] == id if "user" in bound else "project" not in bound
-    if kind is User and fields.keys() == {"goal"} and sees_user and "write" in credential.rights:
+    if (
+        kind is User
+        and fields
+        and fields.keys() <= {"goal", "timezone"}
+        and sees_user
+        and "write" in credential.rights
+    ):
         return
     credential.require("admin")
     if kind is Agent and bound.get("agent", id) != id:

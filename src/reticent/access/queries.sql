@@ -29,17 +29,20 @@ ORDER BY lower(name) <> typed, role = 'client', name COLLATE "C" LIMIT 1000
 -- lock_tenant --
 SELECT reticent._lock_tenant(%(tenant)s, %(alone)s)
 
+-- check_timezone --
+SELECT reticent._check_timezone(%(name)s)
+
 -- create_user --
 INSERT INTO reticent.users (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_user --
-UPDATE reticent.users u SET (role, clearances, goal, contexts) = (
-    SELECT role, clearances, goal, contexts FROM jsonb_populate_record(u, %(fields)s))
+UPDATE reticent.users u SET (role, clearances, goal, contexts, timezone) = (
+    SELECT role, clearances, goal, contexts, timezone FROM jsonb_populate_record(u, %(fields)s))
 WHERE tenant = %(tenant)s AND id = %(id)s
 
 -- users --
 SELECT id, role, clearances, goal, ARRAY(
-    SELECT alias FROM reticent.aliases WHERE tenant = u.tenant AND user_id = u.id ORDER BY alias COLLATE "C"), contexts
+    SELECT alias FROM reticent.aliases WHERE tenant = u.tenant AND user_id = u.id ORDER BY alias COLLATE "C"), contexts, timezone
 FROM reticent.users u
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
@@ -112,13 +115,13 @@ INSERT INTO reticent.group_members SELECT %(tenant)s, %(id)s, unnest(%(joining)s
 INSERT INTO reticent.chats (tenant, id) VALUES (%(tenant)s, %(id)s) ON CONFLICT DO NOTHING RETURNING true
 
 -- put_chat --
-UPDATE reticent.chats c SET (project_id, purpose, history) = (
-    SELECT project_id, purpose, history FROM jsonb_populate_record(c, %(fields)s))
+UPDATE reticent.chats c SET (project_id, purpose, history, timezone) = (
+    SELECT project_id, purpose, history, timezone FROM jsonb_populate_record(c, %(fields)s))
 WHERE tenant = %(tenant)s AND id = %(id)s
 
 -- chats --
 SELECT id, project_id, purpose, strangers, ARRAY(
-    SELECT user_id FROM reticent.participants WHERE tenant = c.tenant AND chat_id = c.id ORDER BY user_id COLLATE "C"), history
+    SELECT user_id FROM reticent.participants WHERE tenant = c.tenant AND chat_id = c.id ORDER BY user_id COLLATE "C"), history, timezone
 FROM reticent.chats c
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 

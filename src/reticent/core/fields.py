@@ -14,6 +14,7 @@ from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
 from reticent.core import limits
+from reticent.core.timezones import parse_timestamp, zone_named
 
 LIMIT_ERROR = "limit_exceeded"
 
@@ -98,18 +99,6 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _timestamp(value: object) -> datetime:
-    try:
-        if isinstance(value, date) and not isinstance(value, datetime):
-            value = value.isoformat()
-        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
-        if isinstance(moment, datetime):
-            return moment.replace(tzinfo=UTC) if moment.utcoffset() is None else moment.astimezone(UTC)
-    except (ValueError, OverflowError):
-        pass
-    raise ValueError("must be a datetime or ISO 8601 text, such as 2026-05-03 or 2026-05-03T14:00:00Z")
-
-
 class _JsonCopy:
     """Copies a value as storable JSON, and gives up as soon as it is past a limit."""
 
@@ -172,7 +161,9 @@ Text = Annotated[Prose, AfterValidator(_not_blank)]
 query_text = partial(_text, most=limits.QUERY_CHARACTERS, fix="Ask a shorter one")
 QueryText = Annotated[str, BeforeValidator(query_text), _schema(maxLength=limits.QUERY_CHARACTERS)]
 Area = Annotated[Id, AfterValidator(_area)]
-Time = Annotated[datetime, BeforeValidator(_timestamp)]
+Time = Annotated[datetime, BeforeValidator(lambda value: parse_timestamp(value).astimezone(UTC))]
+ZonedTime = Annotated[datetime, BeforeValidator(parse_timestamp)]
+Timezone = Annotated[Label, AfterValidator(lambda name: zone_named(name).key)]
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda value: _JsonCopy(limits.METADATA_BYTES).of(value))
 ]

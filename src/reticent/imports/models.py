@@ -2,32 +2,22 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
+from typing import Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from reticent.core.fields import Flag, Id, Label, Visibility
+from reticent.core.fields import Flag, Id, Label, Timezone, Visibility
 from reticent.documents.models import FileRequest
 
 ImportFormat = Literal["whatsapp", "telegram", "chatgpt", "mem0", "n8n", "csv", "excel", "jsonl", "reticent"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
-def _check_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        raise ValueError("must be a time zone's name, such as Europe/Lisbon or UTC") from None
-
-
 class ImportRequest(FileRequest):
     format: ImportFormat | None = Field(None, description="The file's format. By default it is detected.")
     users: dict[Label, Id] = Field({}, description="The user for each speaker, owner or n8n session.")
     columns: dict[Label, Label] = Field({}, description="The column for each field, such as text or at.")
-    timezone: Annotated[Label, AfterValidator(_check_zone)] = Field(
-        "UTC", description="The zone of times that have none."
-    )
+    timezone: Timezone = Field("UTC", description="The zone of times that have none.")
     date_order: DateOrder | None = Field(
         None, description="The order of day, month and year, where the dates are ambiguous."
     )

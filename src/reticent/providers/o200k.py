@@ -55,7 +55,7 @@ def _splitter() -> Callable[[str], list[str]]:
 
 
 def _merge(piece: bytes) -> int:
-    """Byte-pair encoding: join the two neighbouring parts of the lowest rank, until none join. Return the parts left."""
+    """Byte-pair encoding: join neighbouring parts, lowest rank first. Return how many parts are left."""
     rank_of, size = _ranks().get, len(piece)
     # Both are indexed by where a part starts. A part that has joined the one before it ends at 0.
     ends, previous = list(range(1, size + 1)), list(range(-1, size))

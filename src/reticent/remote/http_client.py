@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from reticent import errors
 from reticent.core import limits
 from reticent.core.principal import Reach
+from reticent.core.timezones import format_timestamp
 from reticent.core.validation import Input, adapter
 from reticent.errors import InvalidInput, LimitExceeded, ReticentError, Unauthenticated, Unavailable
 
@@ -201,7 +202,7 @@ def _validate_url(url: str) -> str:
 
 def _json(value: object) -> str:
     def plain(one: Input | datetime) -> object:
-        return one.set_fields() if isinstance(one, Input) else one.isoformat()
+        return one.set_fields() if isinstance(one, Input) else format_timestamp(one)
 
     return json.dumps(value, default=plain, ensure_ascii=False, separators=(",", ":"))
 
@@ -220,7 +221,7 @@ def _flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
     def flat(value: object) -> object:
         if isinstance(value, list | str):
             return value or ""
-        return value.isoformat() if isinstance(value, datetime) else _json(value)
+        return format_timestamp(value) if isinstance(value, datetime) else _json(value)
 
     return {name: flat(value) for name, value in fields.items()}
 

@@ -19,7 +19,7 @@ FEATURES = np.dtype(
         ("digest", ">i8"),
         # The terms of the speaker's name, padded with 0.
         ("speaker", ">i4", (3,)),
-        # The days since 2000 that the text refers to by "last week" and the like. If none, first > last.
+        # The days since 2000 that the text refers to by "last week" and the like, in UTC. If none, first > last.
         ("first_day", ">i2"),
         ("last_day", ">i2"),
         ("flags", ">i2"),
@@ -43,6 +43,10 @@ class Flag(IntEnum):
     ADDRESSING = 9
     EVENT = 10
     ENDS_ASKING = 11
+
+
+# From this bit on, `flags` has two results of the SQL function _day_move: for a day earlier, and for a day later.
+DAY_MOVES = 12
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,7 @@ class ScopeInfo(NamedTuple):
     unrelated: float | None
     related: float | None
     lacks_vectors: bool
+    timezone: str | None
     # From here to `initial_limit`, the fields are set only for a large scope.
     size: int | None
     total_length: int

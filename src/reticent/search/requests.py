@@ -22,7 +22,7 @@ from reticent.core.fields import (
     Id,
     Label,
     QueryText,
-    Time,
+    ZonedTime,
     limit_error,
     query_text,
 )
@@ -64,7 +64,10 @@ class HitOptions(Filters):
     """The options that choose hits. A recall and a prompt share them."""
 
     min_score: Fraction | None = Field(None, description="Leave out hits that score less, from 0 to 1.")
-    now: Time | None = Field(None, description='The time from which "last week" is counted.')
+    now: ZonedTime | None = Field(
+        None,
+        description='The time from which "last week" is counted. Its zone wins, unless UTC.',
+    )
     recency: Annotated[Fraction, BeforeValidator(_recency)] = Field(
         0, description="How much to favour newer memories, from 0 to 1."
     )

@@ -75,7 +75,13 @@ class ResultCache:
     def _key(self, call: Call, search: Search) -> Hashable:
         scope = {name: value for name, value in call.principal.to_sql().items() if name not in LABELS}
         generation = self._generations[call.tenant]
-        return generation, call.credential.id, repr(scope), search.model_dump_json(exclude={"use"})
+        return (
+            generation,
+            call.credential.id,
+            repr(scope),
+            repr(search.now),
+            search.model_dump_json(exclude={"use"}),
+        )
 
     def _get(self, key: Hashable) -> _Result | None:
         result: _Result | None = self._cache.get(key)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from reticent.core.background import Background
 from reticent.core.cache import TtlCache
 from reticent.core.stages import stage
+from reticent.core.timezones import local_now
 from reticent.embeddings import calibration
 from reticent.embeddings.scale import STANDARD, Scale
 from reticent.embeddings.service import Embeddings
@@ -26,7 +27,7 @@ log = logging.getLogger("reticent")
 
 Vector = NDArray[np.float32]
 # The signals are those that need no cosines. They are computed while the query is being embedded.
-KeywordResult = tuple[Gathered, ranking.Signals | None]
+KeywordResult = tuple[ranking.Query, Gathered, ranking.Signals | None]
 
 
 @dataclass(frozen=True)
@@ -75,19 +76,18 @@ class Retriever:
     ) -> Retrieved:
         model = self._embeddings.model
         text = text_or_vector if isinstance(text_or_vector, str) else ""
-        query = ranking.read_query(text, now)
         if isinstance(text_or_vector, str):
             model_name, dimensions = model.name, None
-            (gathered, signals), vector = self._gather_and_embed(selection, text, query, limit, model)
+            (query, gathered, signals), vector = self._gather_and_embed(selection, text, now, limit, model)
         else:
             model_name, dimensions = None, len(text_or_vector)
             vector = np.array(text_or_vector, np.float32)
-            gathered, signals = self._gather(selection, text, query, limit, dimensions)
+            query, gathered, signals = self._gather(selection, text, now, limit, dimensions)
         if vector is None:
             return Retrieved(query, gathered.candidates, signals, model, STANDARD, None)
 
         if gathered.info.lacks_vectors and self._embeddings.embed_pending(selection.scope["tenant"]):
-            gathered, signals = self._gather(selection, text, query, limit, dimensions)
+            query, gathered, signals = self._gather(selection, text, now, limit, dimensions)
         candidates = self._database_search.compare(selection, gathered, model_name, vector, query.period)
         scale = gathered.info.scale
         if candidates.cosines is None:
@@ -101,11 +101,11 @@ class Retriever:
         return Retrieved(query, candidates, signals, model, scale or STANDARD, vector)
 
     def _gather_and_embed(
-        self, selection: Selection, text: str, query: ranking.Query, limit: int, model: EmbeddingModel
+        self, selection: Selection, text: str, now: datetime, limit: int, model: EmbeddingModel
     ) -> tuple[KeywordResult, Vector | None]:
         """With a local model, the two run in parallel. There is no vector if the embedder fails."""
         model.prepare()
-        gather = partial(self._gather, selection, text, query, limit)
+        gather = partial(self._gather, selection, text, now, limit)
         key = ("query", selection.scope["tenant"], model.name, hashlib.blake2b(text.encode()).digest())
         vector: Vector | None = self._cache.get(key)
         if vector is not None:
@@ -120,10 +120,14 @@ class Retriever:
         return gather(), self._embed(model, prepared, key)
 
     def _gather(
-        self, selection: Selection, text: str, query: ranking.Query, limit: int, dimensions: int | None = None
+        self, selection: Selection, text: str, now: datetime, limit: int, dimensions: int | None = None
     ) -> KeywordResult:
+        query = ranking.read_query(text, now)
         gathered = self._database_search.gather(selection, text, query.framing, limit, dimensions)
-        return gathered, ranking.prepare(query, gathered.candidates)
+        # The zone comes with the candidates, which saves a round trip.
+        if query.days and gathered.info.timezone:
+            query = ranking.read_query(text, local_now(now, gathered.info.timezone))
+        return query, gathered, ranking.prepare(query, gathered.candidates)
 
     def _embed(self, model: EmbeddingModel, prepared: PreparedQueries, cache_key: object) -> Vector | None:
         try:

@@ -8,7 +8,8 @@ CREATE TYPE _actor AS (
     tenant text, user_id text, agent_id text, project_id text, chat_id text,
     role text, clearances text[],
     only_agent text, only_project text,  -- what the credential is bound to
-    branch text, forked_at timestamptz, is_alone boolean
+    branch text, forked_at timestamptz, is_alone boolean,
+    timezone text  -- the chat's, or else the user's
 );
 
 -- The actor and the readable spaces that `_enter` stored. Before `_enter` both are null, so the policies admit no row.
@@ -28,7 +29,7 @@ CREATE OR REPLACE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsq
 DECLARE
     bound jsonb := scope->'bound';
     a _actor := (scope->>'tenant', _user_named(scope->>'tenant', scope->>'user'), scope->>'agent', scope->>'project',
-                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL, NULL);
+                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL, NULL, NULL);
     only_user text := _user_named(a.tenant, bound->>'user');
 BEGIN
     IF a.user_id <> only_user OR a.agent_id <> a.only_agent OR a.project_id <> a.only_project
@@ -131,7 +132,7 @@ DECLARE
 BEGIN
     IF a.user_id IS NOT NULL THEN
         people := ARRAY[a.user_id];
-        SELECT role, _tag_keys(clearances), contexts INTO a.role, a.clearances, allowed_contexts FROM users
+        SELECT role, _tag_keys(clearances), contexts, timezone INTO a.role, a.clearances, allowed_contexts, a.timezone FROM users
         WHERE tenant = a.tenant AND id = a.user_id;
         IF NOT FOUND THEN
             a.role := 'client';
@@ -162,6 +163,7 @@ BEGIN
                 a.chat_id, a.project_id);
         END IF;
         a.project_id := chat.project_id;
+        a.timezone := coalesce(chat.timezone, a.timezone);
         strangers := chat.strangers;
     END IF;
     IF listeners IS NOT NULL THEN

@@ -9,6 +9,14 @@ END $$;
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _user_named');
 
+-- PostgreSQL has its own list of zones, which may be shorter than the caller's.
+CREATE OR REPLACE FUNCTION _check_timezone(name text) RETURNS void LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _now() AT TIME ZONE name;
+EXCEPTION WHEN invalid_parameter_value THEN
+    PERFORM _fail('InvalidInput', 'The database does not know the time zone %L. Name another with the same time, such as Europe/Lisbon.', name);
+END $$;
+
 -- The chat's current period, to which a memory stored now belongs.
 CREATE OR REPLACE FUNCTION _current_period(tenant_id text, chat text) RETURNS timestamptz
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$

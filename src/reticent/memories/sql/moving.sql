@@ -127,8 +127,8 @@ BEGIN
     DELETE FROM exports WHERE tenant = tenant_id AND subject_kind = 'user' AND subject IN (leaving, staying);
     UPDATE keys SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE pseudonyms SET id = staying, is_current = false WHERE tenant = tenant_id AND kind = 'user' AND id = leaving;
-    UPDATE users SET goal = (SELECT goal FROM users WHERE tenant = tenant_id AND id = leaving)
-    WHERE tenant = tenant_id AND id = staying AND goal IS NULL;
+    UPDATE users s SET goal = coalesce(s.goal, l.goal), timezone = coalesce(s.timezone, l.timezone)
+    FROM users l WHERE (s.tenant, s.id, l.tenant, l.id) = (tenant_id, staying, tenant_id, leaving);
     PERFORM _merge_ratings(tenant_id, leaving, staying);
     DELETE FROM users WHERE tenant = tenant_id AND id = leaving;
     INSERT INTO aliases VALUES (tenant_id, leaving, staying);

@@ -299,6 +299,28 @@ BEGIN
     ORDER BY result.position;
 END $$;
 
+-- A message that is stamped up to 15 minutes ahead comes from a fast clock, and is dated now. Otherwise it would be
+-- missing until then, and would follow its own answer. Steps of a microsecond keep the order of a batch's stamps, in
+-- which a message without one follows those before it.
+CREATE OR REPLACE FUNCTION _correct_fast_clock(items _draft[]) RETURNS _draft[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    latest timestamptz := _now() + interval '15 minutes';
+    d _draft;
+    corrected record;
+BEGIN
+    FOR corrected IN
+        SELECT place, _now() - (dense_rank() OVER (ORDER BY stamp DESC) - 1) * interval '1 microsecond' AS at FROM (
+            SELECT ordinality::integer AS place, coalesce(valid_from, greatest(_now(), max(valid_from) OVER (ORDER BY ordinality))) AS stamp
+            FROM unnest(items) WITH ORDINALITY
+            WHERE kind = 'message' AND (valid_from IS NULL OR valid_from > _now() AND valid_from <= latest)) stamps
+    LOOP
+        d := items[corrected.place];
+        d.valid_from := corrected.at;
+        items[corrected.place] := d;
+    END LOOP;
+    RETURN items;
+END $$;
+
 -- Stores drafts in order, and returns a memory for each. If one fails, the error's detail is its index.
 CREATE OR REPLACE FUNCTION _write(scope jsonb, drafts jsonb) RETURNS SETOF _memory_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
@@ -340,6 +362,9 @@ BEGIN
     PERFORM _create_missing_actors(a.tenant, array_agg(i.user) || a.user_id, a.agent_id)
     FROM unnest(items) WITH ORDINALITY i WHERE skip_reasons[ordinality::integer] IS NULL HAVING count(*) > 0;
     IF (items[1]).kind = 'message' THEN
+        IF EXISTS (SELECT FROM unnest(items) WHERE valid_from > _now()) THEN
+            items := _correct_fast_clock(items);
+        END IF;
         PERFORM _keep_alive(a.tenant, ARRAY(
             SELECT DISTINCT _thread(a.tenant, a.chat_id, coalesce(_user_named(a.tenant, writer), a.user_id), session)
             FROM (SELECT DISTINCT i.user, i.session FROM unnest(items) i) sessions (writer, session)));
@@ -402,4 +427,5 @@ END $$;
 CALL _set_scope_owner('_write');
 
 CALL _grant_to_scope('EXECUTE ON FUNCTION _create_missing_actors, _check_quota, _is_private_session, _build_memory, _find_duplicate, '
-    '_authorize_change, _assign_space, _store, _next_version, _edit_message, _check_same_audience, _keep_alive, _read_written');
+    '_authorize_change, _assign_space, _store, _next_version, _edit_message, _check_same_audience, _keep_alive, _read_written, '
+    '_correct_fast_clock');

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time, tzinfo
 
+from reticent.core.timezones import in_zone
 from reticent.search.ranking.periods import Days, read_days
 
 # Framing words belong to the form of a request, and do not name its subject.
@@ -43,31 +44,26 @@ class Query:
     asks: frozenset[str]
     # False when a vector was given instead of text.
     has_text: bool
+    # The zone of `days`.
+    zone: tzinfo = UTC
 
     @property
     def period(self) -> tuple[datetime, datetime] | None:
         """The first and the last moment that the query asks about."""
         if self.days is None:
             return None
-        return datetime.combine(self.days.first, time.min, UTC), datetime.combine(
-            self.days.last, time.max, UTC
-        )
+        start = datetime.combine(self.days.first, time.min, self.zone)
+        end = datetime.combine(self.days.last, time.max, self.zone)
+        return in_zone(start, UTC), in_zone(end, UTC)
 
 
 def read_query(text: str, now: datetime) -> Query:
     if len(text) > 2 * _END:
         text = f"{text[:_END]} {text[-_END:]}"
     lowered = " ".join(text.lower().split())
-    days, time_words = read_days(lowered, _day_of(now))
+    days, time_words = read_days(lowered, now.date())
     framing = " ".join([*sorted(_FRAMING.intersection(_WORD.findall(lowered))), time_words]).strip()
     asks = {name for name, pattern in _PATTERNS.items() if pattern.search(lowered)}
     if "you" in asks:
         asks.discard("i")
-    return Query(framing, days, frozenset(asks), bool(text))
-
-
-def _day_of(now: datetime) -> date:
-    try:
-        return (now.astimezone(UTC) if now.tzinfo else now).date()
-    except OverflowError:
-        return now.date()
+    return Query(framing, days, frozenset(asks), bool(text), now.tzinfo or UTC)

@@ -6,6 +6,7 @@ import numpy as np
 
 from reticent.search.candidates import Candidates, Flag
 from reticent.search.ranking.layout import Floats, Layout
+from reticent.search.ranking.local_days import local_days
 from reticent.search.ranking.periods import Days
 from reticent.search.ranking.query import Query
 from reticent.search.ranking.words import Words
@@ -70,7 +71,6 @@ _USUAL_LENGTH = 30
 _LONGEST = 1.2
 # Word signals are scaled to the best. This keeps a faint best from counting as a strong one.
 _FAINT = 0.2
-_DAY = 86_400 * 10**6
 _EPOCH = date(2000, 1, 1).toordinal()
 # In days. People mostly talk of events after they happen.
 _FADE_BEFORE, _FADE_AFTER = 5, 10
@@ -165,7 +165,7 @@ class Signals:
 
     def _add_time_signals(self, days: Days) -> None:
         first, last = days.first.toordinal() - _EPOCH, days.last.toordinal() - _EPOCH
-        said, features = self.layout.said // _DAY, self.layout.features
+        said, meant_first, meant_last = local_days(self.layout.features, self.query.zone)
         shift = np.zeros(1)
         if days.yearly:
             shift = np.rint(np.rint((said - (first + last) / 2) / 365.25) * 365.25)
@@ -175,10 +175,6 @@ class Signals:
         away = np.maximum((start - said) / _FADE_BEFORE, (said - end) / _FADE_AFTER)
         self["said_then"][:] = weight * (away <= 0)
         self["said_near"][:] = weight * np.exp(-away.clip(0, 30))
-        meant_first, meant_last = (
-            features["first_day"].astype(np.float64),
-            features["last_day"].astype(np.float64),
-        )
         shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
         # "Last year" says little about one day of it.
         self["refers_to_then"][:] = weight * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25

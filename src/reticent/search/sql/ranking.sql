@@ -1,25 +1,26 @@
 -- Ranking for callers who have only SQL. It has the library's main signals, with fixed weights of its own.
 
 -- The month or the days that a query names, in English.
-CREATE OR REPLACE FUNCTION _period_of(query text, moment timestamptz) RETURNS tstzrange LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _period_of(query text, moment timestamptz, zone text) RETURNS tstzrange LANGUAGE plpgsql STABLE AS $$
 DECLARE
     months CONSTANT text[] := '{january,february,march,april,may,june,july,august,september,october,november,december}';
     lowered text := lower(left(query, 2000) COLLATE "C");
     named text[] := regexp_match(lowered, '\m(?:([0-3]?[0-9])(?:st|nd|rd|th)? (?:of )?)?(' || array_to_string(months, '|')
         || ')(?: ([0-3]?[0-9])(?:st|nd|rd|th)?)?,? ((?:19|20)[0-9][0-9])\M');
-    days bytea := _days_referred_to(lowered, moment);
-    first timestamptz;
+    days bytea := _days_referred_to(lowered, (moment AT TIME ZONE zone)::date);
+    first date;
+    last date;
 BEGIN
     IF named IS NOT NULL THEN
-        first := make_timestamptz(named[4]::integer, array_position(months, named[2]), 1, 0, 0, 0, 'UTC');
-        first := first + coalesce(coalesce(named[1], named[3])::integer - 1, 0) * interval '24 hours';
-        RETURN tstzrange(first, first + CASE WHEN coalesce(named[1], named[3]) IS NULL THEN 31 ELSE 1 END * interval '24 hours');
+        first := make_date(named[4]::integer, array_position(months, named[2]), 1) + coalesce(coalesce(named[1], named[3])::integer - 1, 0);
+        last := first + CASE WHEN coalesce(named[1], named[3]) IS NULL THEN 30 ELSE 0 END;
     ELSIF days <> '\x7fff8000' THEN
-        first := '2000-01-01Z';
-        RETURN tstzrange(first + (_integer_at(days, 0) >> 16) * interval '24 hours',
-                         first + ((_integer_at(days, 0) << 16 >> 16) + 1) * interval '24 hours');
+        first := '2000-01-01'::date + (_integer_at(days, 0) >> 16);
+        last := '2000-01-01'::date + (_integer_at(days, 0) << 16 >> 16);
+    ELSE
+        RETURN NULL;
     END IF;
-    RETURN NULL;
+    RETURN tstzrange(first::timestamp AT TIME ZONE zone, (last + 1)::timestamp AT TIME ZONE zone);
 END $$;
 
 -- Each candidate's weighted sum, and the clues for its score. Bytes 64 and 65 of `traits` are its flags.
@@ -84,7 +85,7 @@ DECLARE
     active models;
     target vectors.embedding%TYPE := _halfvec(vector);
     requested integer[] := ARRAY(SELECT term FROM _terms(query));
-    period tstzrange := _period_of(query, moment);
+    period tstzrange := _period_of(query, moment, coalesce((_current_actor()).timezone, 'UTC'));
     counts bigint[];
     size bigint;
     mean_length float8;

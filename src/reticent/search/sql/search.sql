@@ -45,6 +45,7 @@ CREATE OR REPLACE FUNCTION _gather(
     OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT initial bytea,
     OUT query_terms integer[], OUT framing_terms integer[], OUT query_digest bigint,
     OUT model_id integer, OUT model_name text, OUT dimensions integer, OUT unrelated real, OUT related real, OUT lacks_vectors boolean,
+    OUT timezone text,
     -- The rest is null when the whole scope is returned.
     OUT size bigint, OUT total_length bigint, OUT term_counts bigint[], OUT large_spaces bigint[],
     OUT speakers integer[], OUT initial_limit integer)
@@ -68,6 +69,7 @@ BEGIN
     dimensions := active.dimensions;
     unrelated := active.unrelated;
     related := active.related;
+    timezone := (_current_actor()).timezone;
     lacks_vectors := _has_pending_embeddings(active.id);
     SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0), count(*) INTO size, total_length, space_count
     FROM tallies WHERE space = ANY (readable);

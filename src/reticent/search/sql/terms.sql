@@ -100,7 +100,7 @@ BEGIN
 END $$;
 
 -- The first and the last day that a text refers to by "yesterday" or "last week", as days since 2000.
-CREATE OR REPLACE FUNCTION _days_referred_to(lowered text, said timestamptz) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION _days_referred_to(lowered text, day date) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     weekdays CONSTANT text[] := '{mon,tue,wed,thu,fri,sat,sun}';
     -- The match takes no groups, which would make it several times slower.
@@ -108,7 +108,6 @@ DECLARE
         '\m(?:yesterday|today|tonight|tomorrow|(?:last|this|next|on) (?:mon|tues|wednes|thurs|fri|satur|sun)day'
         '|(?:last|this|next) (?:night|morning|evening|weekend|week|month|year)'
         '|(?:[0-9]{1,2}|an?|one|two|three|four|five|six|few|couple(?: of)?) (?:day|week|month|year)s? ago)\M'), ' ');
-    day date := (said AT TIME ZONE 'UTC')::date;
     step integer := CASE words[1] WHEN 'last' THEN -1 WHEN 'next' THEN 1 ELSE 0 END;
     first date := day;
     span integer := 0;
@@ -137,6 +136,14 @@ BEGIN
     RETURN int2send(step::smallint) || int2send((step + span)::smallint);
 END $$;
 
+-- How far the days that a text refers to move if it was said on `other_day`, as it was in some other time zone.
+-- 0 is not at all, 1 is a day, 2 is a week, and 3 is a whole month or year.
+CREATE OR REPLACE FUNCTION _day_move(lowered text, days bytea, other_day date) RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN CASE abs((_integer_at(_days_referred_to(lowered, other_day), 0) >> 16) - (_integer_at(days, 0) >> 16))
+        WHEN 0 THEN 0 WHEN 1 THEN 1 WHEN 7 THEN 2 ELSE 3 END;
+END $$;
+
 -- A text's ranking features other than its terms. For the layout, see FEATURES and Flag in candidates.py.
 CREATE OR REPLACE FUNCTION _text_traits(content text, speaker text, role text, said timestamptz, kind text) RETURNS bytea
 LANGUAGE plpgsql IMMUTABLE AS $$
@@ -144,7 +151,8 @@ DECLARE
     -- The opening shows what sort of text it is, and bounds the cost.
     opening text COLLATE "C" := left(content, 2000);
     lowered text COLLATE "C" := lower(opening);
-    days bytea := _days_referred_to(lowered, said);
+    day date := (said AT TIME ZONE 'UTC')::date;
+    days bytea := _days_referred_to(lowered, day);
 BEGIN
     RETURN int8send(hashtextextended(content, 0)) || _speaker_terms(speaker) || days || int2send((
         (role IS NOT DISTINCT FROM 'user')::integer
@@ -161,6 +169,9 @@ BEGIN
         + 1024 * (lowered ~ ('\m(?:i|we)(?:.ve)? (?:[a-z]+ )?'
             '(?:[a-z]{2,}ed|went|got|had|took|made|did|saw|met|bought|found|was|were|been|won|lost)\M'))::integer
         + 2048 * (right(content, 40) COLLATE "C" ~ '[?\uff1f\u061f][^A-Za-z]*$')::integer
+        + CASE WHEN days = '\x7fff8000' THEN 0
+            -- The last bit is the sign.
+            ELSE (_day_move(lowered, days, day - 1) + 4 * _day_move(lowered, days, day + 1)) << 28 >> 16 END
     )::smallint);
 END $$;
 

@@ -78,6 +78,7 @@ RECORD_TYPES = {
             (
                 Field("role", "Role", "choice", options=get_args(Role)),
                 Field("goal", "Goal", "prose"),
+                Field("timezone", "Time zone, such as Europe/Lisbon", placeholder="UTC"),
                 Field("contexts", "Only in these contexts (private, group or an area)", "lines", "Anywhere"),
             ),
             (
@@ -144,6 +145,7 @@ RECORD_TYPES = {
                 Field("project", "Project", "choice", "None"),
                 Field("history", "History", "choice", options=_HISTORY),
                 Field("purpose", "Purpose", "prose"),
+                Field("timezone", "Time zone, such as Europe/Lisbon", placeholder="That of whoever asks"),
                 Field("strangers", "Someone unknown may be listening", "flag"),
             ),
             (

@@ -1,0 +1,2 @@
+ALTER TABLE users DROP timezone;
+ALTER TABLE chats DROP timezone;
