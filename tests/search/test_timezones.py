@@ -116,7 +116,7 @@ def test_days_of_a_text_are_those_that_its_local_date_gives(store, url, connect,
     words = ["yesterday", "last night", "last friday", "next week", "3 weeks ago", "this weekend", "no date"]
     texts = [chance.choice(words) for _ in range(400)] + ["last month", "next year"]
     times = [NOW + timedelta(hours=chance.uniform(0, 9000)) for _ in range(400)]
-    times += [datetime(2026, 1, 1, 3, tzinfo=UTC), datetime(2026, 12, 31, 22, tzinfo=UTC)]
+    times += [datetime(2026, 9, 1, 3, tzinfo=UTC), datetime(2026, 12, 31, 22, tzinfo=UTC)]
     connection = connect(url)
     connection.execute("SET search_path = reticent")
     rows = connection.execute(

@@ -18,6 +18,7 @@ from reticent.core.cache import TtlCache
 from reticent.core.call import Call
 from reticent.core.escaping import escape_json_text, escape_text, wrap_in_tag
 from reticent.core.fields import Layer, Prose
+from reticent.core.timezones import local_now
 from reticent.core.validation import validate
 from reticent.errors import DatabaseDown, ReticentError, Unavailable
 from reticent.memories.models import Memory
@@ -99,10 +100,9 @@ class PromptBuilder:
 
         A caller that sends the session's messages to the model itself passes their texts as `history`.
         """
-        formatter = Formatter(
-            query, options.now or datetime.now(UTC), tokenizer.get_tokenizer(self._settings.tokenizer)
-        )
         settings, degraded = self._prompt_settings(call, options.template)
+        now = local_now(options.now or datetime.now(UTC), settings.timezone)
+        formatter = Formatter(query, now, tokenizer.get_tokenizer(self._settings.tokenizer))
         retrieved = self._retrieve(call, options, settings, formatter, history, degraded)
         parts = [*retrieved.parts, *self._caller_parts(call, query, options, settings)]
         speaker = (settings.user or "Someone") if conversation.is_group(call, settings) else None
@@ -144,7 +144,9 @@ class PromptBuilder:
         if settings.template_text is None and template != DEFAULT_TEMPLATE:
             raise no_such_template(template)
         # Every user of the agent shares the fallback, so it must hold nothing of this user or this chat.
-        fallback = replace(settings, user=None, is_alone=False, chat_purpose=None, user_goal=None)
+        fallback = replace(
+            settings, user=None, is_alone=False, chat_purpose=None, user_goal=None, timezone=None
+        )
         size = len(settings.agent_prompt or "") + len(settings.template_text or "")
         self._fallback_settings.put(key, fallback, size)
         return settings, False

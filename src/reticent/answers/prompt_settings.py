@@ -23,6 +23,7 @@ class PromptSettings:
     user_goal: str | None = None
     template_version: int = 0
     template_text: str | None = None
+    timezone: str | None = None
 
 
 def read_prompt_settings(call: Call, template: str) -> PromptSettings:

@@ -9,7 +9,7 @@ CREATE OR REPLACE FUNCTION _prompt_settings(
     scope jsonb, template text,
     OUT user_id text, OUT is_alone boolean, OUT has_memory boolean, OUT agent_name text, OUT agent_prompt text,
     OUT model text, OUT model_tier text, OUT chat_purpose text, OUT user_goal text, OUT template_version integer,
-    OUT template_text text)
+    OUT template_text text, OUT timezone text)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -18,6 +18,7 @@ BEGIN
     a := _current_actor();
     user_id := a.user_id;
     is_alone := a.is_alone;
+    timezone := a.timezone;
     SELECT g.memory, coalesce(g.call_name, g.display_name), g.system_prompt, g.model, g.model_tier
     INTO has_memory, agent_name, agent_prompt, model, model_tier FROM agents g WHERE tenant = a.tenant AND id = a.agent_id;
     has_memory := coalesce(has_memory, true);

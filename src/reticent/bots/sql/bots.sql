@@ -121,7 +121,7 @@ BEGIN
     UPDATE erasures SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'chat', leaving);
     DELETE FROM exports WHERE (tenant, subject_kind, subject) = (tenant_id, 'chat', leaving);
     UPDATE pseudonyms SET id = staying, is_current = false WHERE (tenant, kind, id) = (tenant_id, 'chat', leaving);
-    UPDATE chats c SET strangers = true, project_id = coalesce(l.project_id, c.project_id) FROM chats l
+    UPDATE chats c SET strangers = true, project_id = coalesce(l.project_id, c.project_id), timezone = coalesce(l.timezone, c.timezone) FROM chats l
     WHERE (c.tenant, c.id, l.tenant, l.id) = (tenant_id, staying, tenant_id, leaving);
     PERFORM _refresh_after_move(tenant_id, ids);
     PERFORM _settle_hold(h) FROM holds h WHERE (tenant, subject_kind, subject) = (tenant_id, 'chat', staying);

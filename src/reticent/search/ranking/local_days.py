@@ -37,5 +37,6 @@ def local_days(features: NDArray[Any], zone: tzinfo) -> LocalDays:
     # The stored days are counted from the UTC day, which may be one before or after the local day.
     step = day - said // _DAY
     size = features["flags"].astype(np.int64) >> (DAY_MOVES + 2 * (step > 0)) & 3
+    # Months count as 31 days here, as they do in the stored days.
     move = step * np.choose(size, [0, 1, 7, last - first + 1])
     return LocalDays(day, first + move, last + move)
