@@ -1,0 +1,1 @@
+"""Fits and measures the model behind `Hit.updated_by`."""

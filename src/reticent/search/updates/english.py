@@ -1,0 +1,124 @@
+"""The English words and patterns that show a change. The patterns match lowercased text without apostrophes."""
+
+import re
+
+
+def _any(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{alternatives})\b")
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = _words("""
+    a about actually after all am an and any are as at back be because been before being btw but by can cant
+    could did didnt do does doesnt doing dont for from get go going goes gone got had has have he her here hers
+    hes hey hi him his how i id if ill im in into is isnt it its ive just let lets like lol me much my no not of
+    off oh ok okay on one only or our out over please really she shes should so some sorry than thanks that thats
+    the their them then there theres these they theyre this those to up us very was wasnt we well went were weve
+    what when where which while who why will with wont would wow yeah yes you your youre
+""")
+
+# Single words, by what they signal.
+CUE_WORDS = {
+    "replaces": _words("""
+        instead switched swapped changed replaced replaces replacing moved moves relocated rescheduled rebooked
+        postponed delayed slipped pushed pushing shifted shifts extended shortened raised upped increased lowered
+        reduced decreased dropped cut revised updated upgraded downgraded migrated transferred reassigned renamed
+        reset rotated supersedes superseding superseded promoted traded change update correction emigrated
+    """),
+    "ends": _words("""
+        anymore quit stopped stop cancelled canceled ended left sold died resigned retired graduated finished
+        closed revoked removed remove withdrawn ditched dumped divorced divorce separated returned healed
+        recovered resolved cleared unblocked done delivered signed fired sober rehome rehomed expired lifted
+    """),
+    "now": _words("now nowadays current currently latest become became turned"),
+    "begins": _words("new started starting joined accepted hired finally again bought took officially"),
+    "adds": _words("also too another second additional plus add added both"),
+    "stays": _words("still remains remain stays stay unchanged continue continues same keep since"),
+    "negates": _words("not no never dont doesnt isnt arent cant wont without"),
+    "passing": _words("today tonight yesterday visiting holiday vacation weekend spent ate watched ran walked"),
+    "past": _words("ago teenager childhood grew"),
+}
+CUE_PHRASES = {
+    "replaces": r"rather than|(?:taking|took|taken|takes) over|(?:up|down) to|goes up|went up|from now on",
+    "ends": r"no longer|no more|any more|g[ai]ven? up|broken? up|split up|laid off|called off|fell through"
+    r"|passed away|(?:is|am|im|come|came|gone) off|got rid|lost interest|used to|ruled out|my notice",
+    "now": r"these days|as of|from (?:today|next|now)|after all",
+    "adds": r"as well",
+    "stays": r"no change|not change|for \w+ years",
+    "passing": r"this (?:morning|afternoon|evening)|last night",
+    "past": r"when i was|back in|years ago|last year",
+}
+CUE_PHRASE = re.compile("|".join(rf"\b(?P<{name}>{pattern})\b" for name, pattern in CUE_PHRASES.items()))
+
+QUESTION_START = re.compile(
+    r"(?:(?:and|but|so|ok|wait) )?(?:whats?|hows?|why|wheres?|who|which|when (?:is|are|do|does|did|will|should)|any"
+    r"|(?:is|are|am|was|were|do|does|did|can|could|should|would|will|shall|has|have) "
+    r"(?:i|you|we|it|he|she|they|there|the|my|that|this))\b"
+)
+UNREAL = _any(
+    "if|might|maybe|perhaps|would|could|should|ought|id|wish|hope|hoping|wonder|wondering|suppose|imagine|pretend"
+    "|considering|consider|tempted|someday|one day|thinking (?:of|about)|(?:want|wants|trying) to|dream|(?:i|we) may"
+    "|almost|nearly|decided (?:not|against)|turned down|didnt (?:get|take|move|accept)|interview|applied|applying"
+)
+QUOTED_SPEECH = re.compile(r'["“][^"“”]*\b(?:I|[Ww]e|[Mm]y)\b[^"“”]*["”]')
+
+FIRST_PERSON = _words("i im ive we weve me my our us")
+FIRST_PERSON_SUBJECT = _words("i im ive we weve")
+THIRD_PERSON = _words("he hes she shes")
+# Each word for a relation, and the word that stands for its synonyms.
+RELATIONS = {
+    word: group.split("/")[0]
+    for group in """
+        mother/mum/mom/mums/moms/mothers father/dad/dads/fathers parents brother/brothers sister/sisters son/sons
+        daughter/daughters wife/wifes husband/husbands partner/partners girlfriend boyfriend friend/friends/mate
+        cousin/cousins aunt uncle niece nephew grandma/grandmother grandpa/grandfather neighbour/neighbor/neighbours
+        colleague/coworker flatmate/roommate boss/manager/supervisor ex
+    """.split()
+    for word in group.split("/")
+}
+# After a name, these make it the subject: "Tom has", "Tom lives".
+VERB = re.compile(r"is|has|was|got|left|quit|took|went|bought|just|now|and|[a-z]{2,}ed|lives|works|drives|owns")
+
+MONTHS = _words("january february march april may june july august september october november december")
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+NUMBERS = {
+    word: str(number)
+    for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
+}
+MONEY = _words("usd eur gbp dollars euros pounds")
+CLOCK = _words("am pm")
+ORDINAL = re.compile(r"(\d{1,2})(?:st|nd|rd|th)")
+# A value after one of these is the one that is given up: "from Monday", "instead of 8", "not 204".
+BEFORE_OLD_VALUE = _words("from not of than replaces replacing earlier old previous was off")
+
+CORRECTS = re.compile(
+    r"^\*[^*]+$|^[^*]+\*$|\b(?:i meant|scratch that|correction|typo|my bad|my mistake|on second thoughts?"
+    r"|(?:wait|actually|sorry),? no|no,? (?:wait|sorry)|(?:thats|that is) (?:wrong|not right)|i misspoke)\b"
+)
+MAY_CORRECT = re.compile(
+    r"^(?:\w+,? )?(?:no|nope|wait|wrong|hang on)\b(?! (?:idea|way|rush|worries|problem|need))"
+    r"|\b(?:sorry(?! (?:for|to|about|im|i cant))|apologies|oops|whoops|actually|i mean|make (?:that|it)|should be)\b"
+)
+APOLOGY = _any("late|busy|also|too")
+# These are matched as search terms, before any text is read. Refit after changing them or CUE_WORDS.
+CORRECTION_TERMS = "sorry apologies oops whoops wait actually meant correction typo scratch wrong mistake misspoke"
+CORRECTION_TERMS += " nope bad hang thought make"
+
+ASKS_PRESENT = _any("now|current|currently|latest|still|these days|nowadays|anymore|at the moment")
+ASKS_PAST = _any("did|was|were|had")
+ASKS_EARLIER = _any(
+    "previous|previously|formerly|former|used? to|original|originally|initial|initially|(?:my|our|his|her|the) old"
+    "|(?:did|was|were|had) .*(?:before|earlier|at first|prior)"
+)
+
+
+def stem(word: str) -> str:
+    """A rough stem. It only has to make the forms of a word agree within a pair of texts."""
+    for ending in ("ing", "ed", "s"):
+        if word.endswith(ending) and len(word) > len(ending) + 2:
+            word = word.removesuffix(ending)
+            break
+    return word.rstrip("e")[:7]

@@ -1,0 +1,237 @@
+"""Chooses the pairs of candidates whose texts are worth reading, from their vectors, terms and features."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.embeddings.scale import STANDARD
+from reticent.search.candidates import Candidates, Flag
+from reticent.search.retrieval import Retrieved
+from reticent.search.updates.model import NEWS, OWN, Floats, Model, Weights, dot_products, load_model
+from reticent.search.updates.pairs import Likeness
+from reticent.settings import DEFAULT_EMBEDDER
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Pairs = dict[int, list[int]]
+
+# This many top hits are always examined, so that the order does not depend on the limit.
+LEADERS = 10
+# A later statement is sought among the leaders, those nearest to the query, and those nearest to a topic's probe.
+_NEAR_QUERY, _NEAR_PROBE = 32, 12
+# The topics of the query and of this many top hits are probed.
+_PROBED_HITS = 5
+_SUSPECTS_PER_HIT = 4
+# A pair is read if screening gives it more than these log odds.
+MIN_LOG_ODDS = -3.0
+# A correction comes within this many messages and microseconds, and has at most this many terms.
+_CORRECTION_STEPS, _CORRECTION_DELAY, _CORRECTION_TERMS = 3, 3600 * 10**6, 16
+# "No, the 16th" has no telling term, because its other words are stop words.
+_BARE_VALUE_TERMS = 2
+_NO_STATEMENT = 1 << Flag.ASSISTANT | 1 << Flag.CHUNK
+_HAS_VALUE = 1 << Flag.NUMBER | 1 << Flag.NAME
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Some candidates, with what screening knows of each."""
+
+    features: NDArray[Any]
+    has_cue: Mask
+    vectors: Floats
+    # A row of `Model.classify` for each, or zeros without the default embedder.
+    classes: Floats
+
+    def __getitem__(self, rows: Any) -> "Pool":
+        return Pool(self.features[rows], self.has_cue[rows], self.vectors[rows], self.classes[rows])
+
+
+def screening_features(olds: Pool, news: Pool, cosines: Floats) -> list[Any]:
+    """Return arrays that broadcast to a row for each earlier statement, and a column for each later one."""
+    old_flags, new_flags = olds.features["flags"][:, None], news.features["flags"]
+    speakers = news.features["speaker"][:, 0]
+    topic = dot_products(olds.classes[:, :NEWS], news.classes[:, :NEWS])
+    return [
+        1,
+        news.has_cue,
+        news.classes[:, NEWS],
+        new_flags >> Flag.ENDS_ASKING & 1,
+        np.log1p(news.features["length"]),
+        np.log1p(olds.features["length"])[:, None],
+        cosines,
+        np.sqrt(topic),
+        (old_flags & new_flags) >> Flag.NUMBER & 1,
+        (olds.features["speaker"][:, :1] == speakers) & (speakers != 0),
+    ]
+
+
+class Screening:
+    """`changes` and `corrections` list the suspects of each entry. `entries` has all that must be read to decide."""
+
+    def __init__(self, retrieved: Retrieved, ranked: list[int], seeks_earlier: bool) -> None:
+        self._retrieved = retrieved
+        self._model = model = load_model()
+        self._has_topics = retrieved.model.name == DEFAULT_EMBEDDER and retrieved.query.has_text
+        self.weights: Weights = model.with_topics if self._has_topics else model.without_topics
+        self.query_topics: Floats = np.zeros(len(model.probes), np.float32)
+        self.changes: Pairs = {}
+        self._rows: dict[int, int] = {}
+
+        candidates = retrieved.candidates
+        entries = candidates.entries
+        by_entry = entries.argsort()
+        hits = by_entry[entries.searchsorted(ranked, sorter=by_entry)]
+        has_cue, has_correction_term = _find_cues(candidates, model)
+        self.corrections = _possible_corrections(candidates, has_correction_term)
+        self.filtered_out = set() if candidates.allowed is None else set(entries[~candidates.allowed].tolist())
+        if candidates.cosines is not None and retrieved.vector is not None:
+            self._screen_changes(candidates, hits, has_cue, retrieved.vector)
+        self.corrected, self.changed = _reversed(self.corrections), _reversed(self.changes)
+        followed = [self.changes, self.corrections, self.corrected, *([self.changed] if seeks_earlier else [])]
+        self.entries = _linked(ranked, followed)
+
+    def likeness(self, old: int, new: int) -> Likeness:
+        pool, old, new = self._pool, self._rows[old], self._rows[new]
+        return Likeness(
+            float(self._cosines[old, new]),
+            float(pool.classes[old, :NEWS] @ pool.classes[new, :NEWS]),
+            float(pool.classes[old, NEWS]),
+            float(pool.classes[new, NEWS]),
+            float(pool.classes[new, OWN]),
+        )
+
+    def topics(self, entry: int) -> Floats:
+        row = self._rows.get(entry)
+        return np.zeros_like(self.query_topics) if row is None else self._pool.classes[row, :NEWS]
+
+    def _screen_changes(self, candidates: Candidates, hits: Indices, has_cue: Mask, query: Floats) -> None:
+        is_statement = candidates.features["flags"] & _NO_STATEMENT == 0
+        leaders = hits[:LEADERS][is_statement[hits[:LEADERS]]].tolist()
+        sought = list(dict.fromkeys(leaders + _nearest(candidates, _NEAR_QUERY).tolist()))
+        pool = self._pool_of(candidates, sought, has_cue)
+        if (probe := self._probe(query, pool.classes[: min(len(leaders), _PROBED_HITS)])) is not None:
+            near = self._retrieved.compare(probe)
+            known = set(pool.features["entry"].tolist())
+            found = [at for at in _nearest(near, _NEAR_PROBE).tolist() if near.features["entry"][at] not in known]
+            near_cues = has_cue if near.totals is None else _find_cues(near, self._model)[0]
+            pool = _joined(pool, self._pool_of(near, found, near_cues))
+            if near.allowed is not None:
+                self.filtered_out.update(near.entries[~near.allowed].tolist())
+        news, known = pool, set(pool.features["entry"].tolist())
+        rest = hits[LEADERS:][is_statement[hits[LEADERS:]]].tolist()
+        if rest := [at for at in rest if candidates.features["entry"][at] not in known]:
+            pool = _joined(pool, self._pool_of(candidates, rest, has_cue))
+        if not known:
+            return
+
+        entries = pool.features["entry"].tolist()
+        self._pool, self._rows = pool, {entry: row for row, entry in enumerate(entries)}
+        self._cosines = self._retrieved.scale.convert(dot_products(pool.vectors, news.vectors), STANDARD)
+        features = screening_features(pool, news, self._cosines)
+        log_odds = sum(weight * row for weight, row in zip(self.weights.screening, features, strict=True))
+        place = np.lexsort((pool.features["arrived"], pool.features["said"])).argsort()
+        is_suspect = (log_odds > MIN_LOG_ODDS) & (place[:, None] < place[: len(known)])
+        olds, laters = is_suspect.nonzero()
+        order = np.argsort(-log_odds[olds, laters], kind="stable")
+        for old, new in zip(olds[order].tolist(), laters[order].tolist(), strict=True):
+            suspects = self.changes.setdefault(entries[old], [])
+            if len(suspects) < _SUSPECTS_PER_HIT:
+                suspects.append(entries[new])
+
+    def _pool_of(self, candidates: Candidates, indices: list[int], has_cue: Mask) -> Pool:
+        assert candidates.vectors is not None
+        vectors = candidates.vectors.means(indices)
+        classes = np.zeros((len(indices), len(self._model.biases)), np.float32)
+        if self._has_topics and indices:
+            classes = self._model.classify(vectors)
+        return Pool(candidates.features[indices], has_cue[indices], vectors, classes)
+
+    def _probe(self, query: Floats, hits: Floats) -> Floats | None:
+        """Return a vector that finds changes which are unlike the query, if it or a top hit is on a topic."""
+        if not self._has_topics:
+            return None
+        self.query_topics = self._model.classify(query[None])[0, :NEWS]
+        of_hits = (hits[:, :NEWS] * hits[:, OWN:]).max(axis=0, initial=0)
+        weights = 2 * (self.query_topics > 0.5) + (of_hits > 0.5)
+        if not weights.any():
+            return None
+        probe: Floats = weights.astype(np.float32) @ self._model.probes
+        return probe / np.linalg.norm(probe)
+
+
+def _joined(first: Pool, second: Pool) -> Pool:
+    return Pool(*map(np.concatenate, zip(vars(first).values(), vars(second).values(), strict=True)))
+
+
+def _nearest(candidates: Candidates, count: int) -> Indices:
+    """Return the statements with the highest cosines. Of equals, the latest come first."""
+    assert candidates.cosines is not None
+    features = candidates.features
+    usable = ((features["flags"] & _NO_STATEMENT == 0) & ~np.isnan(candidates.cosines)).nonzero()[0]
+    cosines = candidates.cosines[usable]
+    if len(usable) > count:
+        usable = usable[cosines >= np.partition(cosines, -count)[-count]]
+    return usable[np.lexsort((features["entry"][usable], candidates.cosines[usable]))[: -count - 1 : -1]]
+
+
+@cache
+def _sieve() -> Mask:
+    """A lookup table on the first two bytes of a term, which rules out nearly all terms in one pass."""
+    sieve = np.zeros(1 << 16, np.bool_)
+    sieve[load_model().cue_terms.astype(">i4").view(np.uint16)[::2]] = True
+    return sieve
+
+
+def _find_cues(candidates: Candidates, model: Model) -> tuple[Mask, Mask]:
+    """Return which candidates have a word of change, and which have a word of correction."""
+    at = _sieve().take(np.ascontiguousarray(candidates.terms).view(np.uint16)[::3], mode="wrap").nonzero()[0]
+    terms = candidates.terms["term"][at].astype(np.int32)
+    which = model.cue_terms[:-1].searchsorted(terms)
+    is_cue = model.cue_terms[which] == terms
+    owners = candidates.features["distinct_terms"].cumsum().searchsorted(at[is_cue], "right")
+    found = np.zeros((2, len(candidates.features)), np.bool_)
+    found[model.is_correction_term[which[is_cue]].astype(np.intp), owners] = True
+    return found[0], found[1]
+
+
+def _possible_corrections(candidates: Candidates, has_term: Mask) -> Pairs:
+    """Return, for each message, the short ones just after it that may be corrections."""
+    features = candidates.features
+    flags, length = features["flags"], features["length"]
+    is_bare_value = (length <= _BARE_VALUE_TERMS) & (flags & _HAS_VALUE != 0)
+    may_correct = (has_term & (length <= _CORRECTION_TERMS) | is_bare_value) & (flags & _NO_STATEMENT == 0)
+    if not may_correct.any():
+        return {}
+    order = np.lexsort((features["arrived"], features["said"], features["thread"]))
+    later = may_correct[order].nonzero()[0].repeat(_CORRECTION_STEPS)
+    earlier = later - np.tile(np.arange(1, _CORRECTION_STEPS + 1), len(later) // _CORRECTION_STEPS)
+    olds, news = features[order[earlier[earlier >= 0]]], features[order[later[earlier >= 0]]]
+    is_adjacent = (olds["thread"] == news["thread"]) & (news["said"] - olds["said"] < _CORRECTION_DELAY)
+    is_adjacent &= news["thread"] != 0
+    pairs: Pairs = {}
+    for old, new in zip(olds["entry"][is_adjacent].tolist(), news["entry"][is_adjacent].tolist(), strict=True):
+        pairs.setdefault(old, []).append(new)
+    return pairs
+
+
+def _reversed(pairs: Pairs) -> Pairs:
+    result: Pairs = {}
+    for old, news in pairs.items():
+        for new in news:
+            result.setdefault(new, []).append(old)
+    return result
+
+
+def _linked(entries: list[int], relations: list[Pairs]) -> set[int]:
+    """Return every entry of a pair that can be reached from `entries`."""
+    linked: set[int] = set()
+    pending = list(entries)
+    while pending:
+        entry = pending.pop()
+        others = [other for pairs in relations for other in pairs.get(entry, ())]
+        pending += [other for other in others if other not in linked]
+        linked.update(others, [entry] if others else ())
+    return linked

@@ -1,0 +1,157 @@
+"""Reads what a text asserts: its words, values, names, subjects and signs of change."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from reticent.search.updates import english
+
+# Bounds the work for a long text. News comes at its start or its end.
+_END = 600
+_SENTENCE = re.compile(r"(?:[^.!?;\n]|\.(?=\w))+[.!?;]*")
+_CLAUSE_BREAK = re.compile(r", | (?=but |so )| - ")
+_TOKEN = re.compile(r"[$€£]?\w+(?:(?:[-.@_]|(?<=\d)[,:/](?=\d))\w+)*%?")
+_POSSESSIVE = re.compile(r"(?<=[A-Z][a-z])([a-z]*)(?<!\bIt)(?<!\bHe)(?<!\bShe)['\u2019]s\b")
+_APOSTROPHES = str.maketrans("", "", "'\u2019")
+_CLOCK = re.compile(r"\d{1,2}:\d\d(?:[ap]m)?|\d{1,2}[ap]m")
+_AMOUNT = re.compile(r"([\d.]+)([a-z]{0,3})")
+_CUE_OF = {word: cue for cue, words in english.CUE_WORDS.items() for word in words}
+_CALENDAR = english.MONTHS | english.WEEKDAYS
+
+
+@dataclass(slots=True)
+class Statement:
+    """Questions, wishes, conditions and quoted speech are left out of all but `lowered`."""
+
+    lowered: str
+    words: set[str] = field(default_factory=set)
+    cues: set[str] = field(default_factory=set)
+    # The words of the sentences that say that something was replaced or has ended.
+    changed_words: set[str] = field(default_factory=set)
+    # By type, such as "day" or "money". What the text gives up ("from Monday") is in `given_up` instead.
+    values: dict[str, set[str]] = field(default_factory=dict)
+    given_up: set[str] = field(default_factory=set)
+    # For each type of value, the words that come just before one.
+    labels: dict[str, set[str]] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)
+    # The people other than the speaker whom it is about.
+    others: set[str] = field(default_factory=set)
+    is_first_person: bool = False
+    has_speaker_as_subject: bool = False
+    is_empty: bool = True
+
+    @property
+    def all_values(self) -> set[str]:
+        return set().union(*self.values.values())
+
+
+def normalise(text: str) -> str:
+    if len(text) > 2 * _END:
+        text = f"{text[:_END]}\n{text[-_END:]}"
+    return _POSSESSIVE.sub(r"\1", text).translate(_APOSTROPHES).strip()
+
+
+def read_statement(text: str) -> Statement:
+    text = normalise(text)
+    statement = Statement(text.lower())
+    for sentence in _asserted(english.QUOTED_SPEECH.sub("", text)):
+        _add_sentence(statement, sentence)
+    return statement
+
+
+def _asserted(text: str) -> Iterator[str]:
+    """Yield each sentence up to the clause where it turns into a question or a hypothetical."""
+    for sentence in _SENTENCE.findall(text):
+        clauses = _CLAUSE_BREAK.split(sentence.strip())
+        if "?" in sentence:
+            clauses.pop()
+        for position, clause in enumerate(clauses):
+            lowered = clause.lower()
+            if english.QUESTION_START.match(lowered) or english.UNREAL.search(lowered):
+                del clauses[position:]
+                break
+        if clauses:
+            yield ", ".join(clauses)
+
+
+def _add_sentence(statement: Statement, sentence: str) -> None:
+    tokens = _TOKEN.findall(sentence)
+    lowered = [token.lower() for token in tokens]
+    cues = {match.lastgroup or "" for match in english.CUE_PHRASE.finditer(sentence.lower())}
+    words: list[str] = []
+    for position, (token, word) in enumerate(zip(tokens, lowered, strict=True)):
+        if word in _CUE_OF:
+            cues.add(_CUE_OF[word])
+            continue
+        if word in english.STOP_WORDS:
+            continue
+        before, after = lowered[max(position - 2, 0) : position], "".join(lowered[position + 1 : position + 2])
+        value = _read_value(token, word, "".join(before[-1:]), after)
+        is_given_up = bool(before) and _gives_up(before, lowered[position + 1 : position + 6])
+        if value is None:
+            stem = english.RELATIONS.get(word) or english.stem(word)
+            words.append(stem)
+            is_name = token[0].isupper() and not token.isupper()
+            if is_given_up:
+                statement.given_up.add(stem)
+            elif is_name and position and word not in english.MONEY:
+                statement.names.add(stem)
+            if position < 4 and (word in english.RELATIONS or (is_name and _is_subject(before, after))):
+                statement.others.add(stem)
+        elif is_given_up:
+            statement.given_up.add(value[1])
+        else:
+            statement.values.setdefault(value[0], set()).add(value[1])
+            statement.labels.setdefault(value[0], set()).update(words[-2:])
+    if not english.THIRD_PERSON.isdisjoint(lowered[:2]):
+        statement.others.add("")
+    statement.is_empty &= not tokens
+    statement.is_first_person |= not english.FIRST_PERSON.isdisjoint(lowered)
+    statement.has_speaker_as_subject |= not english.FIRST_PERSON_SUBJECT.isdisjoint(lowered)
+    statement.words.update(words)
+    statement.cues |= cues
+    if "replaces" in cues or "ends" in cues:
+        statement.changed_words.update(words)
+
+
+def _is_subject(before: list[str], after: str) -> bool:
+    return (not before or before[-1] in english.RELATIONS) and bool(english.VERB.fullmatch(after))
+
+
+def _gives_up(before: list[str], after: list[str]) -> bool:
+    """Look past an article or a month, as in "from the 3rd" and "from May 6"."""
+    marker = before[0] if before[-1] == "the" or before[-1] in english.MONTHS else before[-1]
+    if marker == "from":
+        return "to" in after
+    if marker in ("of", "than"):
+        return before[0] in ("instead", "rather")
+    return marker in english.BEFORE_OLD_VALUE
+
+
+def _read_value(token: str, word: str, before: str, after: str) -> tuple[str, str] | None:
+    """Return the type of the value, and the value."""
+    word = english.NUMBERS.get(word, word)
+    if word.isalpha():
+        if (day := word.removesuffix("s")) not in _CALENDAR or token in ("may", "march"):
+            return None
+        return "month" if day in english.MONTHS else "weekday", day
+    if "@" in word:
+        return "address", word
+    if not any(map(str.isdigit, word)):
+        return None
+    word = word.replace(",", "")
+    if ordinal := english.ORDINAL.fullmatch(word):
+        return "day", ordinal[1]
+    if _CLOCK.fullmatch(word) or (word.isdigit() and len(word) < 3 and (after in english.CLOCK or before == "at")):
+        return "clock", word.rstrip("apm").removesuffix(":00")
+    if word.isdigit() and len(word) < 3 and (before in english.MONTHS or after in english.MONTHS):
+        return "day", word
+    if len(token) == 4 and word.isdigit() and word[:2] in ("19", "20"):
+        return "year", word
+    if word[0] in "$€£" or after in english.MONEY:
+        return "money", word.lstrip("$€£")
+    if word[-1] == "%":
+        return "percent", word
+    if amount := _AMOUNT.fullmatch(word):
+        return "number", amount[1]
+    return "code", word
