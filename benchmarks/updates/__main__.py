@@ -31,7 +31,9 @@ def logistic(rows, labels, weights, stiffness):
         chances = sigmoid(logits)
 
         def slopes():
-            return rows.T @ (weights * (chances - labels)), (rows.T * (weights * chances * (1 - chances))) @ rows
+            return rows.T @ (weights * (chances - labels)), (
+                rows.T * (weights * chances * (1 - chances))
+            ) @ rows
 
         return weights @ (np.logaddexp(0, logits) - labels * logits), slopes
 
@@ -62,10 +64,14 @@ class Data:
         terms = [np.frombuffer(packed, TERMS) for packed in terms_of(texts)]
         times = [datetime(2026, 1, 1, tzinfo=UTC)] * count
         traits = traits_of(texts, [line.speaker for line in self.lines], ["user"] * count, times)
-        self.features = np.frombuffer(b"".join(one.rjust(FEATURES.itemsize, b"\0") for one in traits), FEATURES).copy()
+        self.features = np.frombuffer(
+            b"".join(one.rjust(FEATURES.itemsize, b"\0") for one in traits), FEATURES
+        ).copy()
         self.features["length"] = [one["frequency"].sum() for one in terms]
         self.correction_terms = term_set(english.CORRECTION_TERMS.split())
-        signs = english.CUE_WORDS["replaces"] | english.CUE_WORDS["ends"] | {"longer", "anymore", "gave", "new"}
+        signs = (
+            english.CUE_WORDS["replaces"] | english.CUE_WORDS["ends"] | {"longer", "anymore", "gave", "new"}
+        )
         self.change_terms = term_set(signs) - self.correction_terms
         self.has_cue = np.array([not self.change_terms.isdisjoint(one["term"].tolist()) for one in terms])
 
@@ -79,7 +85,10 @@ class Data:
         # A topic has few lines, so they weigh more.
         boosts = [4] * len(self.topics) + [1, 1]
         return np.array(
-            [logistic(rows, one, 1 + (boost - 1) * one, 0.1) for one, boost in zip(labels, boosts, strict=True)]
+            [
+                logistic(rows, one, 1 + (boost - 1) * one, 0.1)
+                for one, boost in zip(labels, boosts, strict=True)
+            ]
         )
 
     def unseen_classes(self, folds):
@@ -93,7 +102,9 @@ class Data:
 
     def probes(self):
         means = [
-            self.vectors[[self.row[line] for line in self.topic_lines if line.topics == (topic,) and line.kind in "ne"]]
+            self.vectors[
+                [self.row[line] for line in self.topic_lines if line.topics == (topic,) and line.kind in "ne"]
+            ]
             for topic in self.topics
         ]
         return unit(np.array([rows.mean(axis=0) for rows in means]) - self.vectors.mean(axis=0) / 2)
@@ -103,19 +114,30 @@ class Data:
         pool = Pool(self.features, self.has_cue, self.vectors, classes)
         olds, news = (np.array([self.row[pair[side]] for pair in self.pairs]) for side in (0, 1))
         cosines = self.vectors @ self.vectors.T
-        screening = [np.broadcast_to(one, cosines.shape)[olds, news] for one in screening_features(pool, pool, cosines)]
+        screening = [
+            np.broadcast_to(one, cosines.shape)[olds, news] for one in screening_features(pool, pool, cosines)
+        ]
         same_topic = (classes[olds, :NEWS] * classes[news, :NEWS]).sum(axis=1)
-        likeness = np.c_[cosines[olds, news], same_topic, classes[olds, NEWS], classes[news, NEWS], classes[news, OWN]]
+        likeness = np.c_[
+            cosines[olds, news], same_topic, classes[olds, NEWS], classes[news, NEWS], classes[news, OWN]
+        ]
         change = [
             change_features(self.said[old], self.said[new], Likeness(*like), pair.source == "adjacent")
             for pair, old, new, like in zip(self.pairs, olds, news, likeness.tolist(), strict=True)
         ]
-        return np.array(screening, float).T, np.array([list(one.values()) for one in change], float), list(change[0])
+        return (
+            np.array(screening, float).T,
+            np.array([list(one.values()) for one in change], float),
+            list(change[0]),
+        )
 
     def fit(self, screening, change, folds):
         # Corrections are found by rule.
         used = np.array(
-            [pair.old.fold in folds and not (pair.source == "adjacent" and pair.is_change) for pair in self.pairs]
+            [
+                pair.old.fold in folds and not (pair.source == "adjacent" and pair.is_change)
+                for pair in self.pairs
+            ]
         )
         labels = np.array([pair.is_change for pair in self.pairs], float)[used]
         weights = np.array([_WEIGHTS[pair.source] for pair in self.pairs])[used]
@@ -132,7 +154,9 @@ def report(data, classes, title):
         for pair, chance in zip(data.pairs, chances, strict=True):
             if pair.source == source and pair.old.fold == 0:
                 old, new = (data.said[data.row[line]] for line in pair[:2])
-                is_marked = chance > MIN_PROBABILITY and not new.statement.is_empty and not old.statement.is_empty
+                is_marked = (
+                    chance > MIN_PROBABILITY and not new.statement.is_empty and not old.statement.is_empty
+                )
                 is_marked |= source == "adjacent" and corrects(old, new)
                 marks.append((pair.is_change, is_marked))
         truth, marked = np.array(marks).T

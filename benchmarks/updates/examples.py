@@ -82,7 +82,12 @@ def all_pairs():
     written, chatter = written_pairs(), chatter_lines()
     pairs = list(written)
     for old, new in permutations(lines, 2):
-        if old.fold != new.fold or old.kind not in "sn" or len(new.topics) > 1 or new.topics[0] not in old.topics:
+        if (
+            old.fold != new.fold
+            or old.kind not in "sn"
+            or len(new.topics) > 1
+            or new.topics[0] not in old.topics
+        ):
             continue
         if bool(old.speaker) != bool(new.speaker) or new.text in old.text:
             continue

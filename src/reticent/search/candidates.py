@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.search.vector_cache import ScopeVectors
+
 # Packed by the SQL function _traits. Times are microseconds since 2000. A thread of 0 means no thread.
 FEATURES = np.dtype(
     [
@@ -76,6 +78,8 @@ class Candidates:
     # The query's hash, comparable with the `digest` of each text.
     query_digest: int
     totals: Totals | None
+    # Set with the cosines. In a large scope, only the candidates nearest to the query have vectors.
+    vectors: ScopeVectors | None = None
 
     @property
     def entries(self) -> NDArray[np.int64]:

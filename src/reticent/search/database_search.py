@@ -43,6 +43,7 @@ _VECTOR_CACHE_KEY = (
     "chats",
     "in_the_past",
 )
+_TIMES = ("as_of", "known_at")
 
 Period = tuple[datetime, datetime]
 
@@ -63,8 +64,12 @@ class Selection:
 
     @classmethod
     def of(cls, call: Call, filters: dict[str, Any], projects: list[str] | str | None = None) -> Self:
-        in_the_past = not filters.keys().isdisjoint(("as_of", "known_at", "versions"))
+        in_the_past = not filters.keys().isdisjoint((*_TIMES, "versions"))
         return cls(call.database, call.principal.to_sql(projects, in_the_past=in_the_past), filters)
+
+    def unfiltered(self) -> Self:
+        """Return the selection of all that the scope may read, at the same point in time."""
+        return replace(self, filters={name: self.filters[name] for name in _TIMES if name in self.filters})
 
     def room(self) -> Room:
         return Room(*self.database.rows("room_on_server", scope=self.scope)[0])
@@ -190,8 +195,10 @@ class DatabaseSearch:
         if info.dimensions not in (None, len(vector)) or (model and info.model_name not in (None, model)):
             return gathered.candidates
         if gathered.vectors is not None:
-            return replace(gathered.candidates, cosines=gathered.vectors.cosines(vector))
-        cosines, outdated_spaces, *batch = gathered.router.row(
+            return replace(
+                gathered.candidates, cosines=gathered.vectors.cosines(vector), vectors=gathered.vectors
+            )
+        cosines, nearest, outdated_spaces, *batch = gathered.router.row(
             "compare",
             scope=selection.scope,
             filters=selection.filters,
@@ -207,7 +214,8 @@ class DatabaseSearch:
         for space in outdated_spaces:
             self._indexes.extend(Key(len(vector), space, info.primary_started_at), selection.scope)
         candidates = _unpack_candidates(info, [gathered.batch, _Batch(*batch)])
-        return replace(candidates, cosines=_best_cosines(candidates.entries, cosines))
+        vectors = vector_cache.merge(None, candidates.entries, [nearest], len(vector))
+        return replace(candidates, cosines=_best_cosines(candidates.entries, cosines), vectors=vectors)
 
     def _vectors(
         self, selection: Selection, router: ReadRouter, info: ScopeInfo, candidates: Candidates

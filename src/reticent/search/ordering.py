@@ -24,9 +24,12 @@ class Match:
     memory: Memory
     score: float
     explanation: dict[str, float] = field(default_factory=dict)
+    # The id of each later memory that changes this one, by its entry.
+    updated_by: dict[int, str] = field(default_factory=dict)
 
     def hit(self, explain: bool) -> Hit:
-        return Hit(self.memory, self.score, self.explanation if explain else None)
+        explanation = self.explanation if explain else None
+        return Hit(self.memory, self.score, explanation, updated_by=list(self.updated_by.values()))
 
 
 def rerank(matches: list[Match], query: str, reranker: RerankingModel) -> list[Match]:

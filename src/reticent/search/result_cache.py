@@ -31,6 +31,7 @@ class Lookup:
 @dataclass(frozen=True)
 class _Result:
     hits: Hits
+    # The hits' entries, and then those of the memories that update them.
     entries: list[int]
     room_digest: str
     is_for_group: bool
@@ -93,10 +94,10 @@ class ResultCache:
         if result is None or result.room_digest != room_digest:
             return None
         memories = selection.fetch(result.entries)
-        if len(memories) < len(result.entries):
+        if len(memories) < len(set(result.entries)):
             self._cache.discard(key)
             return None
-        pairs = zip(result.hits, result.entries, strict=True)
+        pairs = zip(result.hits, result.entries, strict=False)
         return Hits((replace(hit, memory=memories[entry]) for hit, entry in pairs), cached=True)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -40,6 +41,8 @@ class Retrieved:
     model: EmbeddingModel
     scale: Scale
     vector: Vector | None
+    # Finds the candidates of another vector. In a large scope, that is a query to the database.
+    compare: Callable[[Vector], Candidates] | None = None
 
     @property
     def is_keyword_only(self) -> bool:
@@ -98,7 +101,8 @@ class Retriever:
             )
         elif scale is None and model.name != DEFAULT_EMBEDDER and not np.isnan(candidates.cosines).all():
             scale = self._calibrate_new_model(selection, model)
-        return Retrieved(query, candidates, signals, model, scale or STANDARD, vector)
+        compare = partial(self._database_search.compare, selection, gathered, model_name, period=None)
+        return Retrieved(query, candidates, signals, model, scale or STANDARD, vector, compare)
 
     def _gather_and_embed(
         self, selection: Selection, text: str, now: datetime, limit: int, model: EmbeddingModel

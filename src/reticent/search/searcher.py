@@ -22,6 +22,8 @@ from reticent.search.requests import Search
 from reticent.search.result_cache import ResultCache
 from reticent.search.retrieval import Retrieved, Retriever
 from reticent.search.second_source_client import SecondSourceClient
+from reticent.search.updates.finder import Updates
+from reticent.search.updates.screening import LEADERS
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
@@ -71,11 +73,12 @@ class Searcher:
                 return lookup.hits
 
             retrieved = self._retriever.retrieve(selection, text or search.query, search.limit, request.now)
-            matches = self._rank_and_fetch(selection, retrieved, search, policy, text)
+            matches, updates = self._rank_and_fetch(selection, retrieved, search, policy, text, request.now)
             matches, source_failure = self._add_second_source(
                 call, selection, retrieved, matches, search, text
             )
             matches, reranker_failure = self._rerank(matches, text)
+            matches = updates.arrange(matches)
             matches = [match for match in matches if _meets_thresholds(match.score, search, policy)]
             if search.recency:
                 matches = ordering.favour_recent(matches, search.recency, request.now)
@@ -88,7 +91,8 @@ class Searcher:
             embedder_failure: Degraded = "keywords" if retrieved.is_keyword_only else False
             hits = Hits(chosen, worst(embedder_failure, source_failure, reranker_failure))
             if results and lookup and not hits.degraded and _NO_ENTRY not in entries:
-                results.put(lookup, search, hits, entries)
+                updating = [new for match in matches if match.entry in entries for new in match.updated_by]
+                results.put(lookup, search, hits, entries + updating)
             return hits
         except MemoryOff:
             return Hits(skipped="memory_off")
@@ -137,8 +141,14 @@ class Searcher:
         )
 
     def _rank_and_fetch(
-        self, selection: Selection, retrieved: Retrieved, search: Search, policy: Policy, text: str
-    ) -> list[Match]:
+        self,
+        selection: Selection,
+        retrieved: Retrieved,
+        search: Search,
+        policy: Policy,
+        text: str,
+        now: datetime,
+    ) -> tuple[list[Match], Updates]:
         """Fetch more than the limit if a later step may reorder or drop matches."""
         will_rerank = bool(text and self._reranker)
         count = max(
@@ -147,20 +157,23 @@ class Searcher:
             min(3 * search.limit + _EXTRA_MATCHES_FOR_RECENCY, limits.RESULTS) if search.recency else 0,
             ordering.RERANKED if will_rerank else 0,
         )
-        best = retrieved.rank(count, search.explain)
+        best = retrieved.rank(max(count, LEADERS), search.explain)
+        updates = Updates(retrieved, list(best), text, now)
         # The reranker may still lift a match that is under the threshold.
-        memories = selection.fetch(
+        memories = updates.fetch(
+            selection,
             [
                 entry
-                for entry, ranked in best.items()
+                for entry, ranked in list(best.items())[:count]
                 if will_rerank or _meets_thresholds(ranked.score, search, policy)
-            ]
+            ],
         )
-        return [
+        matches = [
             Match(entry, memories[entry], ranked.score, ranked.parts or {})
             for entry, ranked in best.items()
             if entry in memories
         ]
+        return matches, updates
 
     def _add_second_source(
         self,

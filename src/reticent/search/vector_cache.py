@@ -45,6 +45,20 @@ class ScopeVectors:
             np.fmax.at(best, self.entry_indices, products.astype(np.float32) / np.float32(_FIXED_POINT**2))
         return best
 
+    def means(self, indices: list[int]) -> NDArray[np.float32]:
+        """Return a unit vector for each of these entries, the mean of its parts, or zeros if it has none."""
+        places = np.full(len(self.entries), -1)
+        places[indices] = np.arange(len(indices))
+        places = places[self.entry_indices]
+        rows = (places >= 0).nonzero()[0]
+        places = places[rows]
+        means = np.zeros((len(indices), self.rows.shape[1]), np.float32)
+        means[places] = self.rows[rows]
+        for place in (np.bincount(places) > 1).nonzero()[0].tolist():
+            means[place] = self.rows[rows[places == place]].sum(axis=0)
+        means /= np.sqrt(np.vecdot(means, means))[:, None] + np.float32(1e-9)
+        return means
+
 
 def missing_batches(cached: ScopeVectors | None, entries: Entries) -> list[Entries]:
     """Return the entries whose vectors must be read from the database."""

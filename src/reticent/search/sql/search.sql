@@ -117,24 +117,31 @@ END $$;
 CALL _set_scope_owner('_vectors');
 
 -- Adds a large scope's nearest entries to `known`, which _gather returned. Returns a cosine for every vector of
--- the known and the new entries. A long entry has several vectors.
+-- the known and the new entries. A long entry has several vectors. `nearest` has the nearest vectors themselves, with
+-- which the caller looks for changed statements.
 CREATE OR REPLACE FUNCTION _compare(
     scope jsonb, filters jsonb, model_id integer, vector real[], known bigint[], hints _index_hints, period tstzrange,
     speakers integer[], initial_limit integer,
-    OUT cosines bytea, OUT outdated_spaces bigint[], OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT initial bytea)
+    OUT cosines bytea, OUT nearest bytea, OUT outdated_spaces bigint[],
+    OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT initial bytea)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     query vectors.embedding%TYPE := _halfvec(vector);
     f _filter;
     best bigint[];
+    closest bigint[];
     batch record;
 BEGIN
     PERFORM _enter(scope);
     f := _parse_filter(filters);
     best := _candidates_by_meaning(model_id, query, hints, f, period, speakers, initial_limit);
     batch := _candidate_batch(best, known, f);
-    SELECT coalesce(string_agg(int8send(entry) || float8send(-_distance(embedding, query)), ''), '') INTO cosines
-    FROM vectors WHERE entry = ANY (known || batch.entry_ids) AND model = model_id;
+    SELECT coalesce(string_agg(int8send(entry) || float8send(-distance), ''), ''), (array_agg(entry ORDER BY distance, entry DESC))[:48]
+    INTO cosines, closest
+    FROM (SELECT entry, _distance(embedding, query) AS distance FROM vectors
+          WHERE entry = ANY (known || batch.entry_ids) AND model = model_id OFFSET 0) compared;
+    SELECT coalesce(string_agg(int8send(entry) || _vector_bytes(embedding), ''), '') INTO nearest
+    FROM vectors WHERE entry = ANY (closest) AND model = model_id AND part < 4;
     initial := _pack_ids(best);
     traits := batch.traits;
     terms := batch.terms;

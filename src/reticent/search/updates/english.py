@@ -38,7 +38,9 @@ CUE_WORDS = {
     "adds": _words("also too another second additional plus add added both"),
     "stays": _words("still remains remain stays stay unchanged continue continues same keep since"),
     "negates": _words("not no never dont doesnt isnt arent cant wont without"),
-    "passing": _words("today tonight yesterday visiting holiday vacation weekend spent ate watched ran walked"),
+    "passing": _words(
+        "today tonight yesterday visiting holiday vacation weekend spent ate watched ran walked"
+    ),
     "past": _words("ago teenager childhood grew"),
 }
 CUE_PHRASES = {
@@ -71,16 +73,39 @@ THIRD_PERSON = _words("he hes she shes")
 # Each word for a relation, and the word that stands for its synonyms.
 RELATIONS = {
     word: group.split("/")[0]
-    for group in """
-        mother/mum/mom/mums/moms/mothers father/dad/dads/fathers parents brother/brothers sister/sisters son/sons
-        daughter/daughters wife/wifes husband/husbands partner/partners girlfriend boyfriend friend/friends/mate
-        cousin/cousins aunt uncle niece nephew grandma/grandmother grandpa/grandfather neighbour/neighbor/neighbours
-        colleague/coworker flatmate/roommate boss/manager/supervisor ex
-    """.split()
+    for group in [
+        "mother/mum/mom/mums/moms/mothers",
+        "father/dad/dads/fathers",
+        "parents",
+        "brother/brothers",
+        "sister/sisters",
+        "son/sons",
+        "daughter/daughters",
+        "wife/wifes",
+        "husband/husbands",
+        "partner/partners",
+        "girlfriend",
+        "boyfriend",
+        "friend/friends/mate",
+        "cousin/cousins",
+        "aunt",
+        "uncle",
+        "niece",
+        "nephew",
+        "grandma/grandmother",
+        "grandpa/grandfather",
+        "neighbour/neighbor/neighbours",
+        "colleague/coworker",
+        "flatmate/roommate",
+        "boss/manager/supervisor",
+        "ex",
+    ]
     for word in group.split("/")
 }
 # After a name, these make it the subject: "Tom has", "Tom lives".
-VERB = re.compile(r"is|has|was|got|left|quit|took|went|bought|just|now|and|[a-z]{2,}ed|lives|works|drives|owns")
+VERB = re.compile(
+    r"is|has|was|got|left|quit|took|went|bought|just|now|and|[a-z]{2,}ed|lives|works|drives|owns"
+)
 
 MONTHS = _words("january february march april may june july august september october november december")
 WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
@@ -104,7 +129,9 @@ MAY_CORRECT = re.compile(
 )
 APOLOGY = _any("late|busy|also|too")
 # These are matched as search terms, before any text is read. Refit after changing them or CUE_WORDS.
-CORRECTION_TERMS = "sorry apologies oops whoops wait actually meant correction typo scratch wrong mistake misspoke"
+CORRECTION_TERMS = (
+    "sorry apologies oops whoops wait actually meant correction typo scratch wrong mistake misspoke"
+)
 CORRECTION_TERMS += " nope bad hang thought make"
 
 ASKS_PRESENT = _any("now|current|currently|latest|still|these days|nowadays|anymore|at the moment")

@@ -43,7 +43,9 @@ class Updates:
         self._query = query
         self._tense = _tense_of(query)
         period = retrieved.query.period
-        self._past_period = period if period and period[1] < now and self._tense is not Tense.EARLIER else None
+        self._past_period = (
+            period if period and period[1] < now and self._tense is not Tense.EARLIER else None
+        )
         self._ranked = ranked
         self._screening = Screening(retrieved, ranked, self._tense is Tense.EARLIER)
         self._memories: dict[int, Memory] = {}
@@ -97,7 +99,9 @@ class Updates:
         for other, goes_first in self._companions(entry):
             left = room - len(before) - len(after)
             if left > 0 and other not in placed and other in self._passing:
-                (before if goes_first and not is_exact else after).extend(self._group(other, placed, left - 1))
+                (before if goes_first and not is_exact else after).extend(
+                    self._group(other, placed, left - 1)
+                )
         return [*before, entry, *after]
 
     def _companions(self, entry: int) -> list[tuple[int, bool]]:
@@ -185,7 +189,9 @@ class Updates:
             return False
         if first.id in second.derived_from or second.id in first.derived_from:
             return False
-        if any(one.kind not in ("note", "message") or one.role in ("tool", "system") for one in (first, second)):
+        if any(
+            one.kind not in ("note", "message") or one.role in ("tool", "system") for one in (first, second)
+        ):
             return False
         return not (self._read(new).statement.is_empty or self._read(old).statement.is_empty)
 

@@ -75,7 +75,8 @@ def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting
         "negation_overlap": (("negates" in old.cues) != ("negates" in new.cues)) * overlap,
         "old_passing": "passing" in old.cues,
         "both_passing": "passing" in old.cues and "passing" in new.cues,
-        "both_changes": not old.cues.isdisjoint(("replaces", "ends", "begins")) and not (differs or new_names),
+        "both_changes": not old.cues.isdisjoint(("replaces", "ends", "begins"))
+        and not (differs or new_names),
         "elaborates": same_sitting and likeness.old_is_news > 0.5 and not (differs or other_names),
         "value_differs": differs,
         "value_differs_overlap": differs * overlap,
@@ -90,7 +91,9 @@ def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting
         "other_names_and_values": other_names and differs,
         "new_name_and_cue": bool(new_names) and has_cue,
         "other_subject": other_subject,
-        "same_other_person": bool((old.others & new.words) or (new.others & (old.words | earlier.speaker_names))),
+        "same_other_person": bool(
+            (old.others & new.words) or (new.others & (old.words | earlier.speaker_names))
+        ),
         "length": math.log((len(old.words) + 3) * (len(new.words) + 3) / 36),
     }
 

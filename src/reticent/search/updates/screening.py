@@ -86,11 +86,18 @@ class Screening:
         hits = by_entry[entries.searchsorted(ranked, sorter=by_entry)]
         has_cue, has_correction_term = _find_cues(candidates, model)
         self.corrections = _possible_corrections(candidates, has_correction_term)
-        self.filtered_out = set() if candidates.allowed is None else set(entries[~candidates.allowed].tolist())
+        self.filtered_out = (
+            set() if candidates.allowed is None else set(entries[~candidates.allowed].tolist())
+        )
         if candidates.cosines is not None and retrieved.vector is not None:
             self._screen_changes(candidates, hits, has_cue, retrieved.vector)
         self.corrected, self.changed = _reversed(self.corrections), _reversed(self.changes)
-        followed = [self.changes, self.corrections, self.corrected, *([self.changed] if seeks_earlier else [])]
+        followed = [
+            self.changes,
+            self.corrections,
+            self.corrected,
+            *([self.changed] if seeks_earlier else []),
+        ]
         self.entries = _linked(ranked, followed)
 
     def likeness(self, old: int, new: int) -> Likeness:
@@ -113,9 +120,12 @@ class Screening:
         sought = list(dict.fromkeys(leaders + _nearest(candidates, _NEAR_QUERY).tolist()))
         pool = self._pool_of(candidates, sought, has_cue)
         if (probe := self._probe(query, pool.classes[: min(len(leaders), _PROBED_HITS)])) is not None:
+            assert self._retrieved.compare is not None
             near = self._retrieved.compare(probe)
             known = set(pool.features["entry"].tolist())
-            found = [at for at in _nearest(near, _NEAR_PROBE).tolist() if near.features["entry"][at] not in known]
+            found = [
+                at for at in _nearest(near, _NEAR_PROBE).tolist() if near.features["entry"][at] not in known
+            ]
             near_cues = has_cue if near.totals is None else _find_cues(near, self._model)[0]
             pool = _joined(pool, self._pool_of(near, found, near_cues))
             if near.allowed is not None:
@@ -212,7 +222,9 @@ def _possible_corrections(candidates: Candidates, has_term: Mask) -> Pairs:
     is_adjacent = (olds["thread"] == news["thread"]) & (news["said"] - olds["said"] < _CORRECTION_DELAY)
     is_adjacent &= news["thread"] != 0
     pairs: Pairs = {}
-    for old, new in zip(olds["entry"][is_adjacent].tolist(), news["entry"][is_adjacent].tolist(), strict=True):
+    for old, new in zip(
+        olds["entry"][is_adjacent].tolist(), news["entry"][is_adjacent].tolist(), strict=True
+    ):
         pairs.setdefault(old, []).append(new)
     return pairs
 

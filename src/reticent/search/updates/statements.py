@@ -85,7 +85,10 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
             continue
         if word in english.STOP_WORDS:
             continue
-        before, after = lowered[max(position - 2, 0) : position], "".join(lowered[position + 1 : position + 2])
+        before, after = (
+            lowered[max(position - 2, 0) : position],
+            "".join(lowered[position + 1 : position + 2]),
+        )
         value = _read_value(token, word, "".join(before[-1:]), after)
         is_given_up = bool(before) and _gives_up(before, lowered[position + 1 : position + 6])
         if value is None:
@@ -142,7 +145,9 @@ def _read_value(token: str, word: str, before: str, after: str) -> tuple[str, st
     word = word.replace(",", "")
     if ordinal := english.ORDINAL.fullmatch(word):
         return "day", ordinal[1]
-    if _CLOCK.fullmatch(word) or (word.isdigit() and len(word) < 3 and (after in english.CLOCK or before == "at")):
+    if _CLOCK.fullmatch(word) or (
+        word.isdigit() and len(word) < 3 and (after in english.CLOCK or before == "at")
+    ):
         return "clock", word.rstrip("apm").removesuffix(":00")
     if word.isdigit() and len(word) < 3 and (before in english.MONTHS or after in english.MONTHS):
         return "day", word
