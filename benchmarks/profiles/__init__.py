@@ -1,0 +1,1 @@
+"""Trains the profile classifier, and reports its precision and recall."""

@@ -1,0 +1,132 @@
+"""Finds what a text states about its writer, as spans. The database chooses the current ones (sql/profile.sql)."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypedDict
+
+from reticent.profiles import classifier, english
+from reticent.profiles.classifier import Floats, Weights
+from reticent.profiles.clauses import Clause, find_clauses
+from reticent.profiles.models import FACETS, Facet
+from reticent.profiles.replacement import content_words, keys_and_ends
+
+# The word model's probability above which a clause is worth embedding.
+_SCREEN = 0.1
+_THRESHOLD = 0.5
+# A missed allergy costs more than a wrong one, and a wrong instruction more than a missed one.
+_THRESHOLDS = {"allergy": 0.4, "instruction": 0.55}
+_HINTED_THRESHOLD = 0.1
+# Beyond its first paragraph, a message that is longer than this may be pasted text.
+_TYPED_CHARACTERS = 400
+_MAX_CORRECTION = 80
+
+
+class Span(TypedDict):
+    """Character offsets, what the statement is about, and the keys that it ends if they are this many days older."""
+
+    start: int
+    end: int
+    keys: list[str]
+    ends: dict[str, int]
+
+
+# By facet. A `correction` amends the message before it, and a `retraction` only ends other statements.
+Spans = dict[str, list[Span]]
+
+
+@dataclass(frozen=True)
+class Utterance:
+    text: str
+    may_instruct: bool = True
+    # For a note: the names by which it may speak of its owner.
+    owner_names: Sequence[str] | None = None
+    # The facet that a note's type or key suggests.
+    hint: Facet | None = None
+
+
+class _Statement(NamedTuple):
+    facet: Facet
+    clause: Clause
+
+
+def find_spans(
+    utterances: Sequence[Utterance], embed: Callable[[list[str]], Floats] | None, weights: Weights
+) -> list[Spans]:
+    """`embed` must be the default embedder. It is called once, for the clauses that look like statements."""
+    clauses = [list(find_clauses(one.text, one.owner_names)) for one in utterances]
+    texts = {clause.text for found in clauses for clause in found if _may_state(clause)}
+    scores = {text: classifier.classify_by_words(text, weights) for text in texts}
+    likely = [text for text, score in scores.items() if score.max() > _SCREEN]
+    if embed is not None and likely:
+        for text, vector in zip(likely, embed(likely), strict=True):
+            scores[text] = (scores[text] + 2 * classifier.classify_with_vector(text, vector, weights)) / 3
+    return [_spans(one, found, scores) for one, found in zip(utterances, clauses, strict=True)]
+
+
+def whole_text_span(facet: Facet, text: str) -> Spans:
+    return {facet: [_span(facet, Clause(0, len(text), text, False))]}
+
+
+def _may_state(clause: Clause) -> bool:
+    return not clause.is_question or bool(english.REQUEST.match(clause.text))
+
+
+def _spans(utterance: Utterance, clauses: list[Clause], scores: dict[str, Floats]) -> Spans:
+    spans: Spans = {}
+    text = utterance.text
+    for clause in clauses:
+        if english.FORGET_REQUEST.search(clause.text):
+            ends = {f"word:{word}": 0 for word in content_words(text[clause.start : clause.end + 80])}
+            return {"retraction": [Span(start=clause.start, end=clause.end, keys=[], ends=ends)]}
+    for clause in clauses:
+        for facet, part in _statements(utterance, clause, scores.get(clause.text)):
+            spans.setdefault(facet, []).append(_span(facet, part))
+    if utterance.owner_names is None and len(text) <= _MAX_CORRECTION and english.CORRECTION.match(text):
+        spans["correction"] = [Span(start=0, end=len(text), keys=[], ends={})]
+    return spans
+
+
+def _statements(utterance: Utterance, clause: Clause, score: Floats | None) -> Iterator[_Statement]:
+    facet = _facet(utterance, clause, score)
+    if facet == "instruction" and not _may_instruct(utterance, clause):
+        facet = "preference" if not utterance.may_instruct and utterance.owner_names is not None else None
+    # "My wife Anna" says who she is, whatever the clause goes on to say or ask.
+    named = list(english.NAMED_RELATION.finditer(utterance.text, clause.start, clause.end))
+    if facet == "people" and (english.BREAKUP.search(clause.text) or english.LOSS.search(clause.text)):
+        named = []
+    for found in named:
+        yield _Statement("people", Clause(found.start(), found.end(), found[0], False))
+    if facet is not None and not (named and facet == "people"):
+        yield _Statement(facet, clause)
+
+
+def _facet(utterance: Utterance, clause: Clause, score: Floats | None) -> Facet | None:
+    text, hint = clause.text, utterance.hint
+    if allergy := english.OWN_ALLERGY.search(text):
+        if english.FIGURATIVE_ALLERGY.search(text):
+            return None
+        # A question can take an allergy for granted: "Is pesto safe with my nut allergy?"
+        is_asserted = allergy[0].lower().startswith("my") or not clause.is_question
+        if is_asserted and not english.GRAMMAR["modal"].search(text[: allergy.start()][-20:]):
+            return "allergy"
+    if score is None:
+        return None
+    best = FACETS[int(score.argmax())]
+    if clause.is_question and best != "instruction":
+        return None
+    if score.max() > _THRESHOLDS.get(best, _THRESHOLD):
+        # The classifier may take "I can't eat gluten, I'm coeliac" for a diet, which a later diet could replace.
+        return "allergy" if best in ("diet", "health") and english.ALLERGY.search(text) else best
+    if hint is not None and (english.FIRST_PERSON.match(text) or score[FACETS.index(hint)] > _HINTED_THRESHOLD):
+        return hint
+    return None
+
+
+def _may_instruct(utterance: Utterance, clause: Clause) -> bool:
+    is_typed = len(utterance.text) <= _TYPED_CHARACTERS or "\n" not in utterance.text[: clause.start]
+    return utterance.may_instruct and is_typed
+
+
+def _span(facet: Facet, clause: Clause) -> Span:
+    keys, ends = keys_and_ends(facet, clause.text)
+    return Span(start=clause.start, end=clause.end, keys=keys, ends=ends)
