@@ -41,7 +41,7 @@ def test_changed_fact_succeeds_the_old_one_and_rests_on_its_message(extracting, 
     assert (fact.text, fact.key, fact.derived_from) == ("Ana lives in Lisbon", "ana.city", [moved.id])
     assert texts(ana.recall("home", types=["fact"], as_of="2024-06-01")) == ["Ana lives in Oslo"]
     assert all(words in model.prompt for words in ("where people live", "ana.city"))
-    assert not re.search("Prompt|Echo", json.dumps(model.requests))
+    assert "Prompt" not in json.dumps(model.requests)
     assert extracting.costs("user")[0].name == "ana"
     ana.forget(moved.id)
     assert list(ana.memories(types=["fact"])) == []

@@ -1,6 +1,7 @@
 """The operation that previews fact extraction."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from reticent.answers.prompt_settings import DEFAULT_TEMPLATE, read_prompt_setti
 from reticent.core.call import Call
 from reticent.core.fields import Text
 from reticent.core.operations import operation
+from reticent.core.timezones import local_now
 from reticent.core.validation import Input
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ def extract(
     rate_limits: "RateLimits",
 ) -> list[Fact]:
     models.check_configured()
-    user = read_prompt_settings(call, DEFAULT_TEMPLATE).user
+    settings = read_prompt_settings(call, DEFAULT_TEMPLATE)
     rate_limits.count_model_call(call.database, call.principal)
-    return extractor.extract(user, request.texts, [], request.instructions)
+    now = local_now(datetime.now(UTC), settings.timezone)
+    return extractor.preview(settings.user, request.texts, now, request.instructions)

@@ -1,23 +1,20 @@
 """Extracts facts from messages with a language model, and stores them as keyed notes."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
-
-from pydantic import BaseModel
+from zoneinfo import ZoneInfo
 
 from reticent.consolidation.extraction import Fact
+from reticent.consolidation.fact_prompts import Extracted, KnownFact, Turn, extract_facts, find_replaced
 from reticent.consolidation.json_model import JsonModel
-from reticent.core import limits
 from reticent.core.access_log import AccessLog
 from reticent.core.credentials import Credential
-from reticent.core.escaping import escape_line, escape_list_item, wrap_in_tag
-from reticent.core.fields import make_storable
 from reticent.core.principal import Principal, ScopeFields
+from reticent.core.timezones import in_zone
 from reticent.db.database import Database, Json
 from reticent.embeddings.service import Embeddings
 from reticent.errors import DatabaseDown, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
@@ -30,30 +27,10 @@ from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
 
-_WORTH_KEEPING = "lasting facts about people and things: preferences, circumstances, plans, decisions"
-_INSTRUCTIONS = """\
-You keep notes for an assistant. From the numbered messages, draw what is worth keeping: {worth}.
-Write each fact as one sentence that stands alone, names its subject, and is in the language of its message.
-Its key names what it is about and not its value, in lower case, such as ana.home_city. A later fact with the
-same key replaces it, so take a known key only for the same matter. Its sources are the numbers of its messages.
-Leave out questions, guesses and small talk. If there is nothing, give an empty list."""
-
-
-class _Fact(BaseModel):
-    text: str
-    key: str
-    sources: list[int] = []
-
-
-class _Facts(BaseModel):
-    facts: list[_Fact]
-
 
 class _QueuedMessage(NamedTuple):
     entry: int
     id: str
-    text: str
-    speaker: str | None
     at: datetime
     user: str | None
     agent: str | None
@@ -61,6 +38,7 @@ class _QueuedMessage(NamedTuple):
     chat: str | None
     branch: str | None
     space: int
+    timezone: str | None
 
 
 @dataclass(frozen=True)
@@ -77,25 +55,13 @@ class FactExtractor:
             "extract", ALWAYS, self._drain_queue, tenants_waiting, retry_query="retry_extraction"
         )
 
-    def extract(
-        self,
-        speaker: str | None,
-        texts: Sequence[str],
-        known_keys: list[str],
-        instructions: str | None = None,
+    def preview(
+        self, speaker: str | None, texts: Sequence[str], now: datetime, instructions: str | None
     ) -> list[Fact]:
         """Ask the model for the facts in these messages. Nothing is stored."""
-        sections = {
-            "speaker": escape_line(speaker or ""),
-            "known_keys": escape_line(", ".join(known_keys)),
-            "messages": "\n".join(
-                f"[{number}] {escape_list_item(text)}" for number, text in enumerate(texts, 1)
-            ),
-        }
-        worth = instructions or self.settings.extract_instructions or _WORTH_KEEPING
-        data = "\n".join(wrap_in_tag(tag, text) for tag, text in sections.items() if text)
-        answer = self.model.ask(_INSTRUCTIONS.format(worth=worth), data, _Facts)
-        return [_validate(fact, len(texts)) for fact in answer.facts]
+        turns = [Turn("", speaker, text, now, True) for text in texts]
+        worth = instructions or self.settings.extract_instructions
+        return [found.fact for found in extract_facts(self.model, turns, [], worth)]
 
     def _drain_queue(self, run: JobRun) -> Counts:
         """A batch that fails stays in the queue, and fails the job after the other batches have run."""
@@ -130,31 +96,45 @@ class FactExtractor:
         if first.chat:
             scope["project"] = None
         principal = Principal(Credential(run.tenant), ScopeFields.of(scope), False)
-        keys = [key for (key,) in run.rows("fact_keys", space=first.space, user=first.user)]
         with self.access_log.background_work(principal, "extract") as record:
-            facts = self.extract(first.speaker, [message.text for message in messages], keys)
-            if drafts := [_note(fact, messages).draft() for fact in facts]:
+            if drafts := [note.draft() for note in self._notes_from(run, messages)]:
                 drafts = self.redaction.apply(run.database, run.tenant, drafts)
                 record.add_writes([Memory(*row) for row in run.rows("add_facts", drafts=Json(drafts))])
         self.embeddings.embed_pending(run.tenant)
         return len(drafts)
+
+    def _notes_from(self, run: JobRun, messages: list[_QueuedMessage]) -> list[Note]:
+        """The model that writes the facts sees only what every reader of the messages may read."""
+        first, entries = messages[0], [message.entry for message in messages]
+        zone = ZoneInfo(first.timezone) if first.timezone else UTC
+        turns = [
+            Turn(id, speaker, text, in_zone(at, zone), is_new)
+            for id, speaker, text, at, is_new in run.rows("turns_around", entries=entries)
+        ]
+        shared: list[KnownFact] = []
+        withheld: list[KnownFact] = []
+        for id, key, text, at, is_shared in run.rows("current_facts", space=first.space, entries=entries):
+            (shared if is_shared else withheld).append(KnownFact(id, key, text, in_zone(at, zone)))
+        extracted = extract_facts(self.model, turns, shared, self.settings.extract_instructions)
+
+        # The model could not reuse the key of a fact from before someone joined, so it compares those afterwards.
+        keys = {fact.key for fact in shared + withheld}
+        unmatched = [found.fact for found in extracted if found.fact.key not in keys]
+        replaced = {}
+        if unmatched and withheld:
+            found_ids = find_replaced(self.model, unmatched, withheld)
+            replaced = {(fact.key, fact.text): ids for fact, ids in zip(unmatched, found_ids, strict=True)}
+        return [
+            _note(found, messages, replaced.get((found.fact.key, found.fact.text), [])) for found in extracted
+        ]
 
 
 def _tenants_waiting(database: Database) -> list[str]:
     return [tenant for (tenant,) in database.rows("tenants_extracting")]
 
 
-def _validate(fact: _Fact, message_count: int) -> Fact:
-    text, key = make_storable(fact.text).strip(), re.sub(r"\s+", "_", make_storable(fact.key).strip().lower())
-    if not (0 < len(text) <= limits.TEXT_CHARACTERS and 0 < len(key) <= limits.ID_CHARACTERS):
-        raise Unavailable("The model returned a fact whose text or key is empty or too long.")
-    if fact.sources and all(0 < number <= message_count for number in fact.sources):
-        return Fact(text, key, sorted({number - 1 for number in fact.sources}))
-    # Without valid sources, the fact derives from every message, so only those who may read them all can read it.
-    return Fact(text, key, list(range(message_count)))
-
-
-def _note(fact: Fact, messages: list[_QueuedMessage]) -> Note:
+def _note(found: Extracted, messages: list[_QueuedMessage], replaced: list[str]) -> Note:
+    fact = found.fact
     return Note.of(
         {
             "text": fact.text,
@@ -162,6 +142,8 @@ def _note(fact: Fact, messages: list[_QueuedMessage]) -> Note:
             "type": "fact",
             "source": "extraction",
             "valid_from": messages[fact.sources[-1]].at,
-            "derived_from": [messages[index].id for index in fact.sources],
+            # The first source gives the fact its owner and its readers.
+            "derived_from": [*(messages[index].id for index in fact.sources), *found.context],
+            "supersedes": replaced,
         }
     )

@@ -5,14 +5,17 @@ SELECT DISTINCT tenant FROM reticent.unextracted WHERE due_at <= reticent._now()
 UPDATE reticent.unextracted SET due_at = reticent._now() WHERE tenant = %(tenant)s AND failures > 0
 
 -- take_unextracted --
-SELECT entry, id, text, speaker, valid_from, user_id, agent_id, project_id, chat_id, branch, space
-FROM reticent._take_unextracted(%(tenant)s, 20, 8000)
+SELECT entry, id, valid_from, user_id, agent_id, project_id, chat_id, branch, space, coalesce(
+    (SELECT timezone FROM reticent.chats WHERE tenant = m.tenant AND id = m.chat_id),
+    (SELECT timezone FROM reticent.users WHERE tenant = m.tenant AND id = m.user_id))
+FROM reticent._take_unextracted(%(tenant)s, 20, 8000) m
 
--- fact_keys --
-SELECT key FROM reticent.memories
-WHERE space = %(space)s AND key IS NOT NULL AND source = 'extraction' AND user_id IS NOT DISTINCT FROM %(user)s
-  AND replaced_at IS NULL AND hidden_from > reticent._now() AND valid_until IS NULL AND cardinality(derived_from) > 0
-ORDER BY arrived_at DESC LIMIT 100
+-- turns_around --
+SELECT id, coalesce(speaker, role), text, valid_from, entry = ANY (%(entries)s::bigint[])
+FROM reticent._turns_around(%(tenant)s, %(entries)s::bigint[])
+
+-- current_facts --
+SELECT * FROM reticent._current_facts(%(space)s, %(entries)s::bigint[])
 
 -- add_facts --
 SELECT {memory} FROM reticent._add_facts(%(tenant)s, %(drafts)s)

@@ -38,6 +38,79 @@ BEGIN
     RETURN QUERY SELECT * FROM memories WHERE entry = ANY (taken) ORDER BY valid_from, arrived_at;
 END $$;
 
+-- A batch of messages in order, with up to ten turns before it and twenty within it that all of its readers may read.
+CREATE OR REPLACE FUNCTION _turns_around(tenant_id text, batch bigint[]) RETURNS SETOF memories
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    messages memories[] := ARRAY(SELECT m FROM memories m WHERE entry = ANY (batch) AND tenant = tenant_id ORDER BY valid_from, arrived_at);
+    first memories := messages[1];
+    last memories := messages[cardinality(messages)];
+    open bigint[] := _open_to_readers_of(first.space);
+BEGIN
+    IF cardinality(messages) < cardinality(batch) THEN
+        PERFORM _fail('NotFound', 'A message was purged before its facts were extracted.');
+    END IF;
+    RETURN QUERY
+    WITH others AS NOT MATERIALIZED (
+        SELECT * FROM memories WHERE thread = first.thread AND space = ANY (open) AND kind = 'message' AND role IN ('user', 'assistant')
+          AND replaced_at IS NULL AND hidden_from > _now() AND text <> '' AND entry <> ALL (batch)
+    )
+    SELECT * FROM (
+        SELECT * FROM unnest(messages)
+        UNION ALL
+        (SELECT * FROM others WHERE (valid_from, arrived_at) < (first.valid_from, first.arrived_at) ORDER BY valid_from DESC, arrived_at DESC LIMIT 10)
+        UNION ALL
+        (SELECT * FROM others WHERE (valid_from, arrived_at) > (first.valid_from, first.arrived_at)
+           AND (valid_from, arrived_at) < (last.valid_from, last.arrived_at) ORDER BY valid_from DESC, arrived_at DESC LIMIT 20)
+    ) turns ORDER BY valid_from, arrived_at;
+END $$;
+
+CREATE OR REPLACE FUNCTION _facts_in(space_ids bigint[]) RETURNS SETOF memories LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM memories WHERE space = ANY (space_ids) AND key IS NOT NULL AND source = 'extraction' AND cardinality(derived_from) > 0;
+END;
+
+-- The current facts of a batch's audience. `is_shared` says whether all of the batch's readers may read one. Of each
+-- sort there are up to 100, within 16,000 characters: first those that share most words with the batch, then the latest.
+CREATE OR REPLACE FUNCTION _current_facts(space_id bigint, batch bigint[])
+RETURNS TABLE (fact_id uuid, fact_key text, content text, said timestamptz, is_shared boolean)
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    open bigint[] := _open_to_readers_of(space_id);
+    fact_spaces bigint[] := open || _same_audience(space_id);
+    words integer[] := ARRAY(SELECT DISTINCT term FROM entries e, _unpacked(e.terms) WHERE entry = ANY (batch));
+BEGIN
+    RETURN QUERY
+    SELECT id, key, shown, valid_from, space = ANY (open) FROM (
+        SELECT m.id, m.key, m.valid_from, m.space, shown, row_number() OVER best AS place, sum(length(shown)) OVER best AS characters
+        FROM _facts_in(fact_spaces) m, left(m.text, 1000) shown, LATERAL (
+            SELECT count(*) AS common FROM entries e, _unpacked(e.terms) WHERE e.entry = m.entry AND term = ANY (words)) overlap
+        WHERE replaced_at IS NULL AND hidden_from > _now() AND valid_until IS NULL
+        WINDOW best AS (PARTITION BY m.space = ANY (open) ORDER BY common DESC, m.entry DESC)
+    ) facts WHERE place <= 100 AND characters <= 16000 ORDER BY valid_from, id;
+END $$;
+
+-- Puts a stored fact in time order with those of its audience that have its key or that it replaces, whoever stated
+-- them. Its own author's with that key are in order already.
+CREATE OR REPLACE FUNCTION _succeed_facts(fact bigint, replaced uuid[], f _filter) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    m memories := (SELECT stored FROM memories stored WHERE entry = fact);
+    audience_spaces bigint[] := _same_audience(m.space);
+    other memories;
+BEGIN
+    FOR other IN
+        SELECT * FROM memories o WHERE NOT _is_void(o, f) AND entry = ANY (ARRAY(
+            SELECT entry FROM _facts_in(audience_spaces) WHERE (key = m.key OR id = ANY (replaced)) AND line <> m.line))
+        ORDER BY valid_from FOR NO KEY UPDATE
+    LOOP
+        IF other.valid_from > m.valid_from THEN
+            PERFORM _end(m, other, f, m.recorded_at);
+            EXIT;
+        END IF;
+        PERFORM _end(other, m, f, greatest(m.recorded_at, other.recorded_at));
+    END LOOP;
+END $$;
+
 -- Stores facts with the owner and the readers of the messages that they are derived from. No scope could write them:
 -- since a message was stored, its chat may have gained a newcomer or lost its author.
 CREATE OR REPLACE FUNCTION _add_facts(tenant_id text, drafts jsonb) RETURNS SETOF _memory_result
@@ -45,6 +118,7 @@ LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     items _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, drafts) d);
     sources uuid[] := ARRAY(SELECT DISTINCT unnest(derived_from) FROM unnest(items));
+    remaining uuid[];  -- the sources that were not forgotten while the model worked
     said memories;
     scope jsonb;
     a _actor;
@@ -57,9 +131,12 @@ BEGIN
     PERFORM _lock_tenant(tenant_id, alone => false);
     PERFORM _lock_keys(tenant_id, ARRAY(SELECT key FROM unnest(items)));
     PERFORM FROM memories WHERE id = ANY (sources) AND tenant = tenant_id FOR SHARE;
-    PERFORM _no_such_memory(source_id::text) FROM unnest(sources) source_id WHERE NOT EXISTS (
-        SELECT FROM memories WHERE id = source_id AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now());
-    SELECT * INTO said FROM memories WHERE id = sources[1] AND tenant = tenant_id AND replaced_at IS NULL;
+    remaining := ARRAY(SELECT id FROM memories WHERE id = ANY (sources) AND tenant = tenant_id AND replaced_at IS NULL AND hidden_from > _now());
+    SELECT * INTO said FROM memories WHERE tenant = tenant_id AND replaced_at IS NULL
+      AND id = (SELECT i.derived_from[1] FROM unnest(items) i WHERE i.derived_from <@ remaining LIMIT 1);
+    IF NOT FOUND THEN
+        PERFORM _no_such_memory(source_id::text) FROM unnest(sources) source_id WHERE source_id <> ALL (remaining);
+    END IF;
     scope := jsonb_build_object('tenant', tenant_id, 'agent', said.agent_id, 'project', said.project_id, 'branch', said.branch);
     PERFORM _require_redacted(scope, drafts);
     PERFORM _enter(scope);
@@ -70,7 +147,7 @@ BEGIN
     f := _parse_filter('{}');
     skip_reasons := _skip_reasons(scope, drafts);
     FOR place IN 1..cardinality(items) LOOP
-        CONTINUE WHEN skip_reasons[place] IS NOT NULL;
+        CONTINUE WHEN skip_reasons[place] IS NOT NULL OR NOT (items[place]).derived_from <@ remaining;
         m := _with_readers_of(_build_memory(items[place], a), said);
         m.fingerprint := _fingerprint(m);
         m.line := _line(m);
@@ -81,6 +158,7 @@ BEGIN
               AND (o.space, o.text, o.key, o.valid_from, o.derived_from) = (m.space, m.text, m.key, m.valid_from, m.derived_from)
               AND o.valid_until IS DISTINCT FROM o.valid_from);
         PERFORM _store(m, false, 'created', NULL, f);
+        PERFORM _succeed_facts(m.entry, (items[place]).supersedes, f);
         results := results || m.entry;
         added := added || m.id;
     END LOOP;
