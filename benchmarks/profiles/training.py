@@ -48,7 +48,9 @@ def train(examples: list[Example]) -> Weights:
     feature_rows = {name: row for row, name in enumerate(sorted(name for name in counts if counts[name] > 1))}
     features = np.zeros((len(texts), len(feature_rows)), np.float32)
     for row, text in enumerate(texts):
-        features[row, [feature_rows[name] for name in classifier.features_of(text) if name in feature_rows]] = 1
+        features[
+            row, [feature_rows[name] for name in classifier.features_of(text) if name in feature_rows]
+        ] = 1
 
     words = _common_words()
     word_rows = {word: row for row, word in enumerate(words)}

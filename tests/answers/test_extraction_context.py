@@ -68,9 +68,8 @@ def test_fact_is_forgotten_with_the_context_that_it_draws_on(extracting, say, ma
     first = say("ben", "ben.allergy = Ben cannot eat nuts")
     say("ana", f"ana.allergy = Ana cannot eat nuts either from {mark}")
     say("ana", "ana.pet = Ana has a cat")
-    assert {
-        fact.user for fact in extracting.scope(user="ana").memories(types=["fact"]) if "Ana" in fact.text
-    } == {"ana"}
+    owners = {fact.key: fact.user for fact in extracting.scope(user="ana").memories(types=["fact"])}
+    assert owners == {"ben.allergy": "ben", "ana.allergy": "ana", "ana.pet": "ana"}
     extracting.scope(user="ben", chat="crew").forget(first.id)
     assert facts(extracting, "ana") == ["Ana has a cat"]
 

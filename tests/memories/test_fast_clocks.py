@@ -33,3 +33,10 @@ def test_what_is_dated_in_the_future_on_purpose_waits(store):
     note = ana.remember("The ferry costs ten", valid_from=soon)
     [message] = ana.add_messages([{"content": "The ferry is late", "at": tomorrow}])
     assert (note.valid_from, message.valid_from, ana.recall("ferry")) == (soon, tomorrow, [])
+
+
+def test_forgotten_message_from_a_fast_clock_does_not_return_when_replayed(store):
+    ana, said = store.scope(user="ana"), [{"content": "The ferry is late", "at": ahead(300)}]
+    ana.forget(ana.add_messages(said)[0].id)
+    ana.add_messages(said)
+    assert ana.recall("ferry") == []

@@ -146,3 +146,10 @@ def test_unknown_zone_is_refused(store, name):
 def test_ends_of_the_calendar_do_not_fail(store, zone, now):
     store.users.put("ana", timezone=zone)
     assert len(eat(store.scope(user="ana")).recall("lunch today", now=now)) == 2
+
+
+def test_zone_is_set_by_apply_and_the_command_line(store, cli):
+    store.apply({"users": {"ana": {"timezone": PACIFIC}}, "chats": {"crew": {"timezone": "Asia/Tokyo"}}})
+    assert (store.users.get("ana").timezone, store.chats.get("crew").timezone) == (PACIFIC, "Asia/Tokyo")
+    cli("users", "put", "ana", "--timezone", "Europe/Lisbon")
+    assert store.users.get("ana").timezone == "Europe/Lisbon"

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from reticent.consolidation.extraction import Fact
 from reticent.consolidation.json_model import JsonModel
 from reticent.core import limits
-from reticent.core.escaping import escape_line, escape_list_item, wrap_in_tag
+from reticent.core.escaping import escape_line, escape_list_item, escape_speaker, wrap_in_tag
 from reticent.core.fields import make_storable
 from reticent.errors import Unavailable
 
@@ -132,7 +132,7 @@ def _transcript(turns: Sequence[Turn]) -> str:
             text = turn.text
             if len(text) > 2 * _TURN_END:
                 text = f"{text[:_TURN_END]} … {text[-_TURN_END:]}"
-            lines.append(f"(T{others}) {escape_line(turn.speaker or '')}: {escape_list_item(text)}")
+            lines.append(f"(T{others}) {escape_speaker(turn.speaker or '')}: {escape_list_item(text)}")
     return "\n".join(lines)
 
 

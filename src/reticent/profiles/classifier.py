@@ -48,7 +48,13 @@ def load_weights() -> Weights:
         models = map(floats, ("word_model", "full_model", "vector_model", "topic_model"))
         word_model, full_model, vector_model, topic_model = models
         return Weights(
-            rows("features"), word_model, full_model, vector_model, topic_model, rows("words"), floats("word_meanings")
+            rows("features"),
+            word_model,
+            full_model,
+            vector_model,
+            topic_model,
+            rows("words"),
+            floats("word_meanings"),
         )
 
 
@@ -62,7 +68,9 @@ def facets_of(vectors: Floats) -> Floats:
 
 
 def words_of(text: str) -> list[str]:
-    return [part for word in _WORD.findall(text.lower()) for part in english.CONTRACTIONS.get(word, word).split()]
+    return [
+        part for word in _WORD.findall(text.lower()) for part in english.CONTRACTIONS.get(word, word).split()
+    ]
 
 
 def features_of(text: str) -> set[str]:
@@ -100,4 +108,6 @@ def softmax(logits: Floats) -> Floats:
 
 
 def _feature_rows(text: str, weights: Weights) -> list[int]:
-    return sorted(row for feature in features_of(text) if (row := weights.feature_rows.get(feature)) is not None)
+    return sorted(
+        row for feature in features_of(text) if (row := weights.feature_rows.get(feature)) is not None
+    )

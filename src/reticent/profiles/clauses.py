@@ -59,7 +59,9 @@ def _sentences(text: str) -> Iterator[tuple[int, int]]:
 def _split(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for found in english.CLAUSE_BREAK.finditer(text, start, end):
         joint = english.JOINT_SUBJECT.match(text[start : min(found.end() + 2, start + 60)].lstrip())
-        if found.start() > start and not (joint and found[0].strip() == "and" and len(joint[0]) >= found.end() - start - 1):
+        if found.start() > start and not (
+            joint and found[0].strip() == "and" and len(joint[0]) >= found.end() - start - 1
+        ):
             yield start, found.start()
             start = found.end()
     yield start, end
@@ -77,7 +79,11 @@ def _with_subjects(
     if end - start > _MAX_CLAUSE:
         # Text without punctuation is too long for a profile, but an allergy in it must not be lost.
         for allergy in english.OWN_ALLERGY.finditer(text, start, end):
-            stop = end if end - allergy.end() <= 60 else max(text.rfind(" ", 0, allergy.end() + 60), allergy.end())
+            stop = (
+                end
+                if end - allergy.end() <= 60
+                else max(text.rfind(" ", 0, allergy.end() + 60), allergy.end())
+            )
             yield Clause(allergy.start(), stop, text[allergy.start() : stop], False)
         return
     whole = _in_first_person(text[start:end], owner_names)

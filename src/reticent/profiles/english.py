@@ -43,7 +43,9 @@ _ASKING = (
     r"(?:what|where|when|why|who|which|how)(?:'?s)?|(?:is|are|does|did|should|shall|can|could|would|will) "
     r"(?:i|we|you|u|it|there|that|this|he|she|they|the|a|my)|(?:do|have) (?:i|we|you|u)|am i|any"
 )
-_OPENING = rf"(?:i|im|ive|my|we|our|he|she|they|always|never|please|pls|don'?t|from now on|call me|if|{_ASKING})\b"
+_OPENING = (
+    rf"(?:i|im|ive|my|we|our|he|she|they|always|never|please|pls|don'?t|from now on|call me|if|{_ASKING})\b"
+)
 _CONJUNCTION = r"(?:and|but|so|because|cause|cos|since|plus|also|though|although|btw|as)"
 CLAUSE_BREAK = _pattern(
     rf"(?:\s*[,;:]\s+|\s+[-\u2013\u2014]+\s+|\u2014|(?=\s+{_CONJUNCTION}\s))\s*"
@@ -122,8 +124,12 @@ GRAMMAR = {
         r"|perhaps|wonder|almost)\b|'d\b"
     ),
     "past": _pattern(r"\b(?:used to|was|were|back when|as a (?:kid|child|teenager)|once)\b"),
-    "passing": _pattern(r"\b(?:today|tonight|tomorrow|yesterday|right now|last night|this (?:week|morning|time|once))\b"),
-    "lasting": _pattern(r"\b(?:always|never|ever|whenever|from now on|going forward|in future|by default|for years)\b"),
+    "passing": _pattern(
+        r"\b(?:today|tonight|tomorrow|yesterday|right now|last night|this (?:week|morning|time|once))\b"
+    ),
+    "lasting": _pattern(
+        r"\b(?:always|never|ever|whenever|from now on|going forward|in future|by default|for years)\b"
+    ),
     "pointing": _pattern(r"\b(?:it|this|that|these|those|your)\b"),
     "relation": _pattern(rf"\b(?:{_RELATION})s?\b"),
 }
@@ -137,7 +143,9 @@ OWN_ALLERGY = _pattern(
     r"|\bi(?:'ve got| have(?: got)?) an? (?:[\w-]+ ){1,3}allergy\b(?! (?:test|appointment|question))"
     r"|\bmy (?!\w+'s )(?:\w+ ){1,2}allergy\b(?! (?:test|appointment))"
 )
-FIGURATIVE_ALLERGY = _pattern(r"allergic to (?:\w+ )?(?:meetings|mornings|mondays|drama|work|code|people|bullshit)\b")
+FIGURATIVE_ALLERGY = _pattern(
+    r"allergic to (?:\w+ )?(?:meetings|mornings|mondays|drama|work|code|people|bullshit)\b"
+)
 
 # What a statement is about, and whether it replaces earlier ones.
 CHANGE = _pattern(
@@ -149,7 +157,9 @@ SURNAME = _pattern(r"\b(?:sur|last |family |nick|middle )name is\b")
 NICKNAME = _pattern(r"\b(?:calls? me|go by|be called|address me|known as|know me as)\b")
 FUTURE_MOVE = _pattern(r"(?:\bam|\bare|'m|'re|\bim|will be|'ll be) (?:\w+ )?(?:moving|relocating)\b")
 ADDRESS = _pattern(r"\b(?:address|postcode|zip|time ?zone)\b|\blive at \d")
-MOVE = _pattern(r"\b(?:moved?|moving|relocat\w+|emigrated|settled|new home|home now|is home|home is|now|these days)\b")
+MOVE = _pattern(
+    r"\b(?:moved?|moving|relocat\w+|emigrated|settled|new home|home now|is home|home is|now|these days)\b"
+)
 RESIDENCE = _pattern(
     r"\b(?:(?:live[sd]?|living|resides?|stay) (?:\w+ )?(?:in|near|outside) (?!(?:an?|the|my|our) )|based\b"
     r"|(?:live|living) .*\b(?:in|near|of) (?-i:[A-Z]))"
@@ -168,11 +178,17 @@ EMPLOYER = _pattern(
     r"\b(?:work(?:s|ing)?|employed)\b.*\b(?:at|for|by) (?!a living|home|night)|\bemployer\b|\b(?:at|with|for) (?:the )?(?-i:[A-Z])"
 )
 OCCUPATION = _pattern(r"\b(?:work(?:s|ing)? as|my job is|for a living)\b")
-PARTNER = _pattern(r"\b(?:wife|husband|partner|girlfriend|boyfriend|gf|bf|fianc[eé]e?|spouse|married|engaged|dating|single)\b")
-BREAKUP = _pattern(r"\b(?:broke up|broken up|split up|divorced?|separated|single(?! (?:mum|mom|dad|parent))|left me|new (?:girl|boy)friend)\b")
+PARTNER = _pattern(
+    r"\b(?:wife|husband|partner|girlfriend|boyfriend|gf|bf|fianc[eé]e?|spouse|married|engaged|dating|single)\b"
+)
+BREAKUP = _pattern(
+    r"\b(?:broke up|broken up|split up|divorced?|separated|single(?! (?:mum|mom|dad|parent))|left me|new (?:girl|boy)friend)\b"
+)
 LOSS = _pattern(r"\b(?:died|passed away|lost our|lost my)\b")
 FAVOURITE = _pattern(r"\bfav(?:ou?rite)? (\w+)(?: \w+)? (?:is|are)\b")
-LIKING = _pattern(r"\b(?:love|like|hate|dislike|enjoy|adore|prefer|loathe|detest|stand|fan|into|sick|huge|big)s?\b")
+LIKING = _pattern(
+    r"\b(?:love|like|hate|dislike|enjoy|adore|prefer|loathe|detest|stand|fan|into|sick|huge|big)s?\b"
+)
 # Words that say nothing about which condition or medicine is meant.
 GENERIC = _pattern(
     r"\b(?:tak(?:e|es|ing)|started|stopped|doctor|diagnosed|chronic|bad|left|right|daily|day|every|morning|years?|dose"
@@ -186,10 +202,15 @@ SUBJECTS = {
         "alcohol": _pattern(r"\b(?:alcohol|teetotal|sober|booze|drink(?:ing)?(?= again| any|\W*$))\b"),
         "caffeine": _pattern(r"\b(?:caffeine|coffee)\b"),
         "carbs": _pattern(r"\b(?:keto|carbs?|paleo)\b"),
-        **{food: _pattern(rf"\b{food}\b") for food in ("dairy", "gluten", "sugar", "pork", "beef", "halal", "kosher")},
+        **{
+            food: _pattern(rf"\b{food}\b")
+            for food in ("dairy", "gluten", "sugar", "pork", "beef", "halal", "kosher")
+        },
     },
     "instruction": {
-        "length": _pattern(r"\b(?:brief\w*|short\w*|concise\w*|long(?:er)?|detail\w*|thorough\w*|terse|verbose)\b"),
+        "length": _pattern(
+            r"\b(?:brief\w*|short\w*|concise\w*|long(?:er)?|detail\w*|thorough\w*|terse|verbose)\b"
+        ),
         "units": _pattern(r"\b(?:metric|imperial)\b"),
         "temperature": _pattern(r"\b(?:celsius|fahrenheit)\b"),
         "distance": _pattern(r"\b(?:miles|km|kilomet\w+)\b"),
@@ -218,4 +239,6 @@ CORRECTION = _pattern(
     r"^(?:(?:oh|oops|wait|no|sorry)\W+)*(?:i meant?|correction|typo|scratch that|just kidding|jk)\b"
     r"|^(?:(?:oh|oops|wait|no)\W+)*(?:sorry|wait|oops)\W+(?:no|it'?s|not|make that)\b"
 )
-FORGET_REQUEST = _pattern(r"(?:^|\bplease |\b(?:can|could) you )forget (?:about |that |what |everything |my )")
+FORGET_REQUEST = _pattern(
+    r"(?:^|\bplease |\b(?:can|could) you )forget (?:about |that |what |everything |my )"
+)

@@ -15,7 +15,9 @@ _Rule = tuple[list[str], list[str]]
 def keys_and_ends(facet: Facet, text: str) -> tuple[list[str], dict[str, int]]:
     """The first key is the same for statements that repeat each other."""
     words = content_words(text)
-    plain = [word for word in words_of(text) if word not in english.STOP_WORDS or word in ("no", "not", "never")]
+    plain = [
+        word for word in words_of(text) if word not in english.STOP_WORDS or word in ("no", "not", "never")
+    ]
     same = f"{facet}:={' '.join(sorted(set(plain)))}"
     if facet == "allergy":
         # Only its source or its owner removes an allergy. A retraction is shown beside it.
@@ -29,7 +31,9 @@ def keys_and_ends(facet: Facet, text: str) -> tuple[list[str], dict[str, int]]:
 
 def content_words(text: str) -> list[str]:
     words = words_of(english.LIKING.sub(" ", english.GENERIC.sub(" ", english.CHANGE.sub(" ", text))))
-    return sorted({word.removesuffix("'s").removesuffix("s") for word in words if word not in english.STOP_WORDS})
+    return sorted(
+        {word.removesuffix("'s").removesuffix("s") for word in words if word not in english.STOP_WORDS}
+    )
 
 
 def _rule(facet: Facet, text: str, words: list[str]) -> _Rule:
@@ -51,7 +55,11 @@ def _rule(facet: Facet, text: str, words: list[str]) -> _Rule:
 
 
 def _name(text: str) -> _Rule:
-    for key, pattern in (("pronouns", english.PRONOUNS), ("surname", english.SURNAME), ("called", english.NICKNAME)):
+    for key, pattern in (
+        ("pronouns", english.PRONOUNS),
+        ("surname", english.SURNAME),
+        ("called", english.NICKNAME),
+    ):
         if pattern.search(text):
             return [key], [key]
     return ["name"], ["name"]
@@ -88,7 +96,9 @@ def _work(text: str) -> _Rule:
 
 
 def _people(text: str, words: list[str]) -> _Rule:
-    names = [f"named {name.lower()}" for name in re.findall(r"\b[A-Z][a-zà-ž]+", text) if name.lower() in words]
+    names = [
+        f"named {name.lower()}" for name in re.findall(r"\b[A-Z][a-zà-ž]+", text) if name.lower() in words
+    ]
     if english.BREAKUP.search(text):
         return ["partner"], ["partner", "named partner", *names]
     if english.LOSS.search(text):

@@ -117,7 +117,9 @@ def _facet(utterance: Utterance, clause: Clause, score: Floats | None) -> Facet 
     if score.max() > _THRESHOLDS.get(best, _THRESHOLD):
         # The classifier may take "I can't eat gluten, I'm coeliac" for a diet, which a later diet could replace.
         return "allergy" if best in ("diet", "health") and english.ALLERGY.search(text) else best
-    if hint is not None and (english.FIRST_PERSON.match(text) or score[FACETS.index(hint)] > _HINTED_THRESHOLD):
+    if hint is not None and (
+        english.FIRST_PERSON.match(text) or score[FACETS.index(hint)] > _HINTED_THRESHOLD
+    ):
         return hint
     return None
 

@@ -17,7 +17,7 @@ DECLARE
     place jsonb := jsonb_build_array(m.kind, m.agent_id, m.project_id, m.chat_id, m.branch);
     -- A ref is unique in its chat, or else in its session, whichever agent or project writes it.
     thread jsonb := jsonb_build_array(m.chat_id, CASE WHEN m.chat_id IS NULL THEN m.session END, m.branch);
-    moment numeric := extract(epoch FROM m.valid_from);
+    moment numeric := extract(epoch FROM coalesce(m.stated_from, m.valid_from));
 BEGIN
     is_shared := true;
     FOREACH identity IN ARRAY array_remove(CASE
@@ -81,7 +81,7 @@ BEGIN
         SELECT tenant_id, mark, v.entry, v.erased_at IS NOT NULL AND (is_owners OR v.kind = 'message')
         FROM _replay_marks_of(v,
             -- Whoever forgot a note may state it again.
-            is_dated => v.valid_from <> v.recorded_at AND (v.kind = 'message' OR v.erased_at IS NOT NULL),
+            is_dated => coalesce(v.stated_from, v.valid_from) <> v.recorded_at AND (v.kind = 'message' OR v.erased_at IS NOT NULL),
             is_imported => v.source IS NOT NULL,
             -- A reply, or an import without its mapping, can arrive again with no user, and would go to the team.
             with_unowned => v.role IN ('assistant', 'tool') OR starts_with(v.ref, 'import:'),

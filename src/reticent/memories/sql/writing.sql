@@ -6,6 +6,7 @@ CREATE TYPE _draft AS (
     confidence double precision, valid_from timestamptz, valid_until timestamptz, expires_at timestamptz,
     derived_from uuid[], tied_to uuid[], "user" text, session text, ref text, speaker text, role text,
     tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
+    stated_from timestamptz,  -- set by _correct_fast_clock
     document text, audience jsonb
 );
 
@@ -315,6 +316,7 @@ BEGIN
             WHERE kind = 'message' AND (valid_from IS NULL OR valid_from > _now() AND valid_from <= latest)) stamps
     LOOP
         d := items[corrected.place];
+        d.stated_from := d.valid_from;
         d.valid_from := corrected.at;
         items[corrected.place] := d;
     END LOOP;
