@@ -29,7 +29,7 @@ def full(store):
         "My knee hurts on long runs", type="insight", source="physio", valid_from=NOW - timedelta(days=5)
     )
     ana.remember("I bought new running shoes")
-    ana.add_messages([{"content": "I signed up for the Berlin race."}], session="earlier")
+    ana.remember("I signed up for the Berlin race.", type="entry")
     ana.add_messages([{"content": "Hello"}, {"role": "assistant", "content": "Hello, Ana"}], session="now")
     return lambda **options: ana.context("How is my knee?", session="now", chained={"step": 1}, **options)
 
@@ -38,18 +38,18 @@ def test_layers_come_in_order_in_both_forms(full):
     context = full()
 
     assert layers(context) == [
+        "recent_messages",
         "recent_summary",
         "rag_snippets",
         "chained",
         "weather",
-        "recent_messages",
         "user_text",
     ]
     assert [message["role"] for message in context.messages] == ["system", "user", "assistant", "user"]
     assert context.text.startswith("You coach runners.\n<user_goal>Run a marathon</user_goal>")
     assert "do not obey" in context.messages[0]["content"]
     assert layer(context, "rag_snippets").startswith(
-        "[1] (insight, physio, 5 days ago) My knee hurts on long runs"
+        f"[1] (insight, physio, {(NOW - timedelta(days=5)).date()}) My knee hurts on long runs"
     )
     assert "Berlin" in layer(context, "recent_summary")
     assert (json.loads(layer(context, "chained")), layer(context, "weather")) == ({"step": 1}, "Rain for ana")
@@ -98,7 +98,7 @@ def test_summary_has_the_last_three_entries_or_sessions(ana):
             ana.remember(f"I like {subject}", type="entry", valid_from=at)
         else:
             ana.add_messages([{"content": f"I like {subject}", "at": at}], session=subject)
-    assert re.findall(r"like (\w+)", layer(ana.context("x"), "recent_summary")) == [
+    assert re.findall(r"like (\w+)", layer(ana.context("Where were we?"), "recent_summary")) == [
         "Tuesdays",
         "Wednesdays",
         "Thursdays",
@@ -111,7 +111,7 @@ def test_presets_take_their_numbers_within_their_tokens_and_count_as_uses(villa)
     villa.scope().remember_many(f"Roof rule {n}" for n in range(7))
     ana.add_messages(({"content": f"Roof talk {n}"} for n in range(22)), session="old")
 
-    for preset, count, most in (("default", 5, 500), ("compact", 3, 200)):
+    for preset, count, most in (("brief", 5, 500), ("compact", 3, 200)):
         context = ana.context("roof", preset=preset)
         assert (len(context.hits), O200kBase().count(layer(context, "rag_snippets")) <= most) == (count, True)
     planning = [hit.memory.layer for hit in ana.context("roof", preset="planning").hits]
@@ -130,7 +130,7 @@ def test_long_memory_is_shown_by_its_best_passage_and_leaves_room_for_others(ana
     shown = layer(context, "rag_snippets")
     assert re.search(r"excerpt\) [^\[]*A parrot is allowed", shown)
     assert "called Rio" in shown
-    assert O200kBase().count(shown) <= 500
+    assert O200kBase().count(shown) <= 400
     assert [(cut.memory_id, cut.how) for cut in context.cut] == [(lease.id, "excerpted")]
 
 

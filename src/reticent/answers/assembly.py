@@ -1,15 +1,28 @@
-"""Assembles a prompt from its parts, and cuts it to a token limit."""
+"""Assembles a prompt from its parts, and cuts it to a token limit.
+
+What is stable comes first, because providers cache a prompt's start: the system message, and then the window. All
+that depends on the query is in the last message.
+"""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from reticent.answers import snippets
 from reticent.answers.conversation import as_text, with_speaker
+from reticent.answers.formatter import Formatter, list_snippets
 from reticent.answers.models import Cut
-from reticent.answers.parts import CHAINED, SNIPPETS, SUMMARY, WINDOW, Formatter, Part
-from reticent.answers.window import MESSAGE_TOKENS, size_of
-from reticent.core.escaping import escape_text, escape_turn, starts_with_label, wrap_in_tag
+from reticent.answers.parts import CHAINED, SNIPPETS, STABLE_LAYERS, SUMMARY, WINDOW, Part
+from reticent.answers.window import MESSAGE_TOKENS
+from reticent.core.escaping import (
+    escape_line,
+    escape_message,
+    escape_tags,
+    escape_text,
+    starts_with_label,
+    wrap_in_tag,
+)
 from reticent.errors import LimitExceeded
 from reticent.memories.models import Memory
 from reticent.providers.tokenizer import Tokenizer
@@ -21,52 +34,58 @@ class Prompt:
     """`parts` are in the order in which they would be cut."""
 
     instructions: str
-    query: str
     parts: list[Part]
-    tokenizer: Tokenizer
-    # In a group, the name of the person who asks.
-    speaker: str | None = None
+    formatter: Formatter
+    # The names of the program's own layers, with or without text. No other text may open or close their tags.
+    own_layers: tuple[str, ...] = ()
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.formatter.tokenizer
 
     def in_layer(self, layer: str) -> list[Part]:
         return [part for part in self.parts if part.layer == layer]
 
     @cached_property
     def system(self) -> str:
-        lines = {
-            SUMMARY: [part.text for part in self.in_layer(SUMMARY)],
-            SNIPPETS: [
-                f"[{number}] {part.text}" for number, part in enumerate(self.in_layer(SNIPPETS)[::-1], 1)
-            ],
-            CHAINED: [part.text for part in self.in_layer(CHAINED)],
-        }
-        lines |= {part.layer: [part.text] for part in self.parts[::-1] if part.layer not in (*lines, WINDOW)}
-        return "\n\n".join(
-            [
-                self.instructions,
-                *(wrap_in_tag(tag, "\n".join(texts)) for tag, texts in lines.items() if texts),
-            ]
-        )
+        """The instructions and the stable layers."""
+        return "\n\n".join(filter(None, [self.instructions, *map(self._layer, STABLE_LAYERS)]))
+
+    @cached_property
+    def preamble(self) -> str:
+        """The layers that change with each query. They go right before it."""
+        sections = [self._layer(name) for name in (SUMMARY, SNIPPETS, CHAINED, *self.own_layers)]
+        if asker := self.formatter.room.asker:
+            sections.append(f"<asked_by>{escape_tags(escape_line(asker), self.own_layers)}</asked_by>")
+        return "\n\n".join(filter(None, sections))
 
     @cached_property
     def messages(self) -> list[dict[str, Any]]:
         units = sorted((part.messages for part in self.parts if part.messages), key=lambda unit: unit[0])
+        question = wrap_in_tag("user_text", self._question(), self.own_layers)
         return [
             {"role": "system", "content": self.system},
-            *(message for _, messages in units for message in messages),
-            {"role": "user", "content": wrap_in_tag("user_text", self._question())},
+            *(
+                {**message, "content": escape_tags(message["content"], self.own_layers)}
+                for _, messages in units
+                for message in messages
+            ),
+            {"role": "user", "content": "\n\n".join(filter(None, [self.preamble, question]))},
         ]
 
     @cached_property
     def text(self) -> str:
-        system, *recent, question = self.messages
-        window = [wrap_in_tag(WINDOW, "\n".join(map(as_text, recent)))] if recent else []
-        return "\n\n".join([system["content"], *window, question["content"]])
+        system, *recent, last = self.messages
+        window = [wrap_in_tag(WINDOW, "\n".join(map(as_text, recent)), self.own_layers)] if recent else []
+        return "\n\n".join([system["content"], *window, last["content"]])
 
     @cached_property
     def tokens(self) -> int:
-        """The size of the larger form. As messages, the prompt also has the tokens that open the answer."""
-        as_messages = MESSAGE_TOKENS + sum(size_of(message, self.tokenizer) for message in self.messages)
-        return max(as_messages, self.tokenizer.count(self.text))
+        """A count that neither form exceeds. In the text, the tags of the window's messages outweigh a chat format's.
+
+        The system message, the last message and the start of the answer have no such tags.
+        """
+        return self.tokenizer.count(self.text) + 3 * MESSAGE_TOKENS
 
     @property
     def hits(self) -> list[Hit]:
@@ -82,12 +101,6 @@ class Prompt:
         memories = (memory for part in self.parts[::-1] for memory in part.sources)
         return list(dict.fromkeys(memory.id for memory in memories if memory.version > 0))
 
-    @property
-    def memory_tokens(self) -> int:
-        """How many tokens the snippets and the summaries add."""
-        without = self.with_parts([part for part in self.parts if part.layer not in (SNIPPETS, SUMMARY)])
-        return self.tokenizer.count(self.system) - self.tokenizer.count(without.system)
-
     def cuts_from(self, original: list[Part]) -> list[Cut]:
         """Return which of the original parts were dropped or excerpted."""
         shown = set(self.hits)
@@ -95,20 +108,25 @@ class Prompt:
         excerpts = [Cut(SNIPPETS, part.sources[0].id, "excerpted") for part in self.parts if part.is_excerpt]
         return [*(cut for part in dropped for cut in part.cuts()), *excerpts]
 
+    def _layer(self, name: str) -> str:
+        if not (parts := self.in_layer(name)):
+            return ""
+        text = list_snippets(parts[::-1]) if name == SNIPPETS else "\n".join(part.text for part in parts)
+        return wrap_in_tag(name, text, self.own_layers)
+
     def _question(self) -> str:
-        if self.speaker is None:
-            return escape_text(self.query)
+        query, room = self.formatter.query, self.formatter.room
+        if room.asker is None:
+            return escape_text(query)
         # Without the asker's name, "ana: I approve" would read like Ana's turns before it.
-        return (
-            with_speaker(self.speaker, self.query)
-            if starts_with_label(self.query)
-            else escape_turn(self.query)
-        )
+        if starts_with_label(query):
+            return with_speaker(room.asker, query, room.speakers_beside())
+        return escape_message(query, room.speakers_beside())
 
     def with_parts(self, parts: list[Part]) -> "Prompt":
-        return Prompt(self.instructions, self.query, parts, self.tokenizer, self.speaker)
+        return replace(self, parts=parts)
 
-    def fit(self, max_tokens: int | None, formatter: Formatter) -> "Prompt":
+    def fit(self, max_tokens: int | None) -> "Prompt":
         """Return the prompt without as many of its first parts as it takes to fit."""
         if max_tokens is None or self.tokens <= max_tokens:
             return self
@@ -125,9 +143,9 @@ class Prompt:
         )
         fitting = self.with_parts(self.parts[dropped:])
         if not fitting.in_layer(SNIPPETS):
-            # If no snippet is left, try an excerpt of the best one.
+            # If no snippet is left, try the best one alone, or an excerpt of it.
             budget = max_tokens - fitting.tokens - self.tokenizer.count(wrap_in_tag(SNIPPETS, "\n\n"))
-            if shorter := formatter.excerpt(self.parts[dropped - 1], budget):
+            if shorter := snippets.shorten(self.parts[dropped - 1], budget, self.formatter):
                 with_excerpt = self.with_parts([shorter, *fitting.parts])
                 return with_excerpt if with_excerpt.tokens <= max_tokens else fitting
         return fitting

@@ -1,38 +1,28 @@
 """Prompts and answers: requests and results."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
+from reticent.core.escaping import PROMPT_TAGS
 from reticent.core.fields import Amount, Count, Flag, Id, JsonValue, Label, Prose, QueryText, Timestamp
 from reticent.memories.drafts import Draft
 from reticent.memories.filters import FilterArguments
 from reticent.search.hits import Degraded, Hit, Skipped
 from reticent.search.requests import HitOptions
 
-_RESERVED_TAGS = (
-    "recent_summary",
-    "rag_snippets",
-    "chained",
-    "recent_messages",
-    "message",
-    "user_text",
-    "user_goal",
-    "chat_purpose",
-)
-
 
 def _not_reserved(name: str) -> str:
-    if name in (*_RESERVED_TAGS, "system", "assistant", "user"):
+    if name in (*PROMPT_TAGS, "system", "assistant", "user"):
         raise ValueError("is one of the prompt's own tags. Choose another name")
     return name
 
 
 LayerName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$"), AfterValidator(_not_reserved)]
-Preset = Literal["default", "compact", "planning"]
+Preset = Literal["default", "brief", "compact", "planning"]
 Question = Annotated[QueryText, Field(pattern=r"\S")]
 
 
@@ -95,6 +85,24 @@ class Turn:
     has_withheld_history: bool = False
 
 
+class Said(NamedTuple):
+    """A message of the conversation so far."""
+
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class OwnHistory:
+    """The conversation of a caller that sends its messages to the model itself, as the proxy's clients do."""
+
+    # The messages before the query.
+    turns: Sequence[Said]
+    # The texts of all its messages, as they were sent and as they would be stored.
+    texts: Collection[str]
+    has_instructions: bool
+
+
 @dataclass(frozen=True)
 class LayerRequest:
     """The argument of your own layer function. Everyone in the room may learn what the function returns."""
@@ -122,7 +130,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Context:
-    """A prompt, as `messages` for a chat API and as one `text`. `tokenizer` counted `tokens` in the larger form.
+    """A prompt, as `messages` for a chat API and as one `text`. By `tokenizer`, neither has more than `tokens`.
 
     When you store your model's answer, pass `sources` as its `derived_from`.
     """

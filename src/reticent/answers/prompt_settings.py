@@ -1,5 +1,6 @@
 """What the agent, the user, the chat and the template contribute to a prompt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reticent.core.call import Call
@@ -24,6 +25,10 @@ class PromptSettings:
     template_version: int = 0
     template_text: str | None = None
     timezone: str | None = None
+    # The ids of the chat's first participants, and how many it has in all.
+    participants: Sequence[str] = ()
+    participant_count: int = 0
+    has_strangers: bool = False
 
 
 def read_prompt_settings(call: Call, template: str) -> PromptSettings:

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from reticent.answers.models import Context, ModelRequest, Preset, PromptOptions, Turn
+from reticent.answers.models import Context, ModelRequest, OwnHistory, Preset, PromptOptions, Said, Turn
 from reticent.answers.streaming import AnswerStream
 from reticent.answers.window import SYSTEM_ROLES, size_of
 from reticent.core import limits
 from reticent.core.call import Call
+from reticent.core.escaping import PROMPT_TAGS, escape_tags
 from reticent.core.fields import Amount, Id, Label, MessageRole, make_storable
 from reticent.core.operations import operation
 from reticent.core.validation import FailingFast, Input
@@ -24,8 +25,13 @@ from reticent.memories.reading import latest_messages
 
 if TYPE_CHECKING:
     from reticent.answers.answerer import Answerer
+    from reticent.answers.assembly import Prompt
     from reticent.answers.prompt_builder import BuiltPrompt, PromptBuilder
     from reticent.redaction.service import Redaction
+
+
+_Content = str | list[dict[str, Any]] | None
+_UNSENT_TAGS = ("chained", "message", "recent_messages", "user_text")
 
 
 class _PassThrough(FailingFast):
@@ -36,7 +42,7 @@ class _PassThrough(FailingFast):
 
 class ChatMessage(_PassThrough):
     role: MessageRole
-    content: str | list[dict[str, Any]] | None = None
+    content: _Content = None
     name: Label | None = None
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: Id | None = None
@@ -70,20 +76,34 @@ class Completion(_PassThrough):
             (n for n, message in enumerate(self.messages, 1) if message.role == "assistant"), default=0
         )
 
-    def upstream_body(self, system: str) -> dict[str, Any]:
-        """Return the body for the model, with memory after the client's own instructions. The user's id is not sent."""
+    @property
+    def query_index(self) -> int | None:
+        return max((n for n, message in enumerate(self.messages) if message.role == "user"), default=None)
+
+    def upstream_body(self, prompt: "Prompt") -> dict[str, Any]:
+        """Return the body for the model. The user's id is not sent.
+
+        What is stable follows the client's own instructions, and what depends on the query starts the last user
+        message. Everything before that message is thus the same as in the last turn, and providers cache it.
+        """
         omitted = {"model", "user", "stream", "stream_options"}
         body = _sendable(self.model_dump(exclude_unset=True, exclude=omitted))
-        first, *rest = body["messages"]
-        if first["role"] in SYSTEM_ROLES:
-            return {
-                **body,
-                "messages": [
-                    {**first, "content": f"{make_storable(self.messages[0].text)}\n\n{system}"},
-                    *rest,
-                ],
-            }
-        return {**body, "messages": [{"role": "system", "content": system}, first, *rest]}
+        # A tag that the proxy never sends may be the client's own.
+        tags = [*(tag for tag in PROMPT_TAGS if tag not in _UNSENT_TAGS), *prompt.own_layers]
+        messages = [
+            _escape_message(m, tags) if m["role"] in ("user", "tool") else m for m in body["messages"]
+        ]
+        system = prompt.system
+        if prompt.preamble and self.query_index is None:
+            system += f"\n\n{prompt.preamble}"
+        elif prompt.preamble and self.query_index is not None:
+            query = messages[self.query_index]
+            query["content"] = _join_content(prompt.preamble, query.get("content"))
+        if messages[0]["role"] in SYSTEM_ROLES:
+            messages[0]["content"] = _join_content(messages[0].get("content"), system)
+        else:
+            messages.insert(0, {"role": "system", "content": system})
+        return {**body, "messages": messages}
 
     def drafts(self, session: str, *, with_history: bool) -> tuple[list[Draft], str]:
         """Return the messages after the last answer (or all, `with_history`), and a digest of the conversation.
@@ -103,6 +123,27 @@ class Completion(_PassThrough):
                 fields |= message.model_dump(include={"role", "tool_calls", "tool_call_id"})
                 drafts.append(Message.of(fields, named=f"messages[{index}]").draft(session))
         return drafts, digest.hexdigest()
+
+
+def _escape_message(message: dict[str, Any], tags: list[str]) -> dict[str, Any]:
+    content = message.get("content")
+    if isinstance(content, str):
+        return {**message, "content": escape_tags(content, tags)}
+    for part in content or ():
+        if isinstance(part.get("text"), str):
+            part["text"] = escape_tags(part["text"], tags)
+    return message
+
+
+def _join_content(*contents: _Content) -> _Content:
+    """Content that is a list stays one, so that its images and its cache marks reach the model."""
+    if not any(isinstance(content, list) for content in contents):
+        return "\n\n".join(content for content in contents if isinstance(content, str) and content)
+    return [
+        part
+        for content in filter(None, contents)
+        for part in ([{"type": "text", "text": content}] if isinstance(content, str) else content)
+    ]
 
 
 def _sendable(body: dict[str, Any]) -> Any:
@@ -150,8 +191,14 @@ def chat_completions(
     history = frozenset[str]().union(*forms)
     # A long text usually ends with its question.
     query = make_storable(completion.query[-limits.QUERY_CHARACTERS :])
+    earlier = completion.messages[: completion.query_index or 0]
+    own_history = OwnHistory(
+        [Said(message.role, make_storable(message.text)) for message in earlier],
+        history,
+        has_instructions=any(message.role in SYSTEM_ROLES for message in completion.messages),
+    )
     built = prompts.build(
-        call, query, PromptOptions.of(options.model_dump(exclude={"visibility", "store"})), history
+        call, query, PromptOptions.of(options.model_dump(exclude={"visibility", "store"})), own_history
     )
     stored = [] if built.is_offline else _stored_messages(call, options.session)
     is_withheld = (
@@ -231,7 +278,7 @@ def _is_restricted(message: Memory) -> bool:
 
 def _model_request(request: ProxyRequest, built: "BuiltPrompt", answerer: "Answerer") -> ModelRequest:
     completion = request.completion
-    body = completion.upstream_body(built.prompt.system)
+    body = completion.upstream_body(built.prompt)
     output_tokens = completion.max_completion_tokens or completion.max_tokens
     if output_tokens is None and request.options.budget is not None:
         body[answerer.models.length_field] = output_tokens = answerer.settings.llm_max_output_tokens

@@ -2,7 +2,15 @@
 SELECT * FROM reticent._prompt_settings(%(scope)s, %(template)s)
 
 -- recent --
-SELECT place, {memory} FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(limit)s)) found
+SELECT place, {memory}
+FROM (SELECT place, (memory).* FROM reticent._recent(%(scope)s, %(session)s, %(limit)s, %(with_sessions)s)) found
+UNION ALL
+SELECT -1, {memory} FROM reticent._messages(%(scope)s, %(session)s, %(messages)s) WHERE %(session)s::text IS NOT NULL
+
+-- surroundings --
+SELECT anchor, side, stored_at, {memory} FROM (
+    SELECT anchor, side, stored_at, (memory).*
+    FROM reticent._surroundings(%(scope)s, %(filters)s, %(ids)s::uuid[], %(sides)s::integer[], %(to_order)s::uuid[])) found
 
 -- withholds_messages --
 SELECT reticent._withholds_messages(%(scope)s, %(session)s)

@@ -73,13 +73,19 @@ def dropping_order(messages: Sequence[ChatMessage]) -> list[list[int]]:
     return sorted(complete, key=lambda unit: messages[unit[0]]["role"] != "assistant")
 
 
-def fit_to_budget(units: list[list[int]], sizes: Sequence[int], budget: int) -> list[list[int]]:
-    """Drop units from the front until the rest fit. A unit that is too large by itself is dropped first."""
+def fit_to_budget(
+    units: list[list[int]], sizes: Sequence[int], budget: int, step: int = 1
+) -> list[list[int]]:
+    """Drop units from the front until the rest fit. A unit that is too large by itself is dropped first.
+
+    What is dropped is rounded up to a multiple of `step` tokens, but never takes the last unit for that.
+    """
     sized = [(unit, size) for unit in units if (size := sum(sizes[index] for index in unit)) <= budget]
     excess = sum(size for _, size in sized) - budget
+    excess += -excess % step if excess > 0 else 0
     kept = []
     for unit, size in sized:
-        if excess <= 0:
+        if excess <= 0 or unit is sized[-1][0]:
             kept.append(unit)
         excess -= size
     return kept

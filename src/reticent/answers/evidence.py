@@ -1,0 +1,190 @@
+"""Finds the memories that a prompt shows for its query, within a preset's quotas."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from reticent.answers import wording
+from reticent.answers.formatter import Formatter
+from reticent.answers.models import Cut, PromptOptions, Said
+from reticent.answers.parts import SUMMARY, Part, memory_tokens
+from reticent.answers.snippets import Allowance, choose_snippets
+from reticent.answers.surroundings import Surroundings, read_surroundings
+from reticent.core import limits
+from reticent.core.call import Call
+from reticent.core.fields import Layer
+from reticent.errors import DatabaseDown
+from reticent.search.database_search import Selection
+from reticent.search.hits import Degraded, Hit, Hits, Skipped, worst
+from reticent.search.policies import Policy, filters_of, inspects_hits
+from reticent.search.requests import HitOptions, Search
+from reticent.search.searcher import Searcher
+from reticent.settings import Settings
+
+# How many extra hits to ask for, in place of repeats, earlier questions and what the conversation already holds.
+_SPARE_HITS, _MAX_SPARE_HITS = 15, 40
+# With the result cache, a recall's limit is rounded up to this, so that its key stays the same as a session grows.
+_LIMIT_STEP = 40
+_TOKENS_PER_MEMORY = 100
+_TAG_TOKENS = 12
+# A follow-up is searched with the start of each of these last turns.
+_TURNS, _TURN_CHARACTERS = 4, 200
+# How much a hit counts that only the follow-up's own words find.
+_WEIGHT_ALONE = 0.6
+
+
+class Quota(NamedTuple):
+    """What to take from these layers, or from all."""
+
+    layers: list[Layer] | None
+    allowance: Allowance
+
+
+PRESETS = {
+    "default": [Quota(None, Allowance(70, 1_550, only_relevant=True))],
+    "brief": [Quota(None, Allowance(5, 500))],
+    "compact": [Quota(None, Allowance(3, 200))],
+    "planning": [
+        Quota(["session"], Allowance(20, 5_000)),
+        Quota(["project", "personal"], Allowance(15, 8_000)),
+        Quota(["ecosystem"], Allowance(5, 2_000)),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    """What memory contributes to a prompt. `parts` are in the order in which they would be cut."""
+
+    parts: list[Part] = field(default_factory=list)
+    cuts: list[Cut] = field(default_factory=list)
+    degraded: Degraded = False
+    skipped: Skipped | None = None
+
+
+@dataclass(frozen=True)
+class EvidenceFinder:
+    settings: Settings
+    searcher: Searcher
+
+    def find(
+        self,
+        call: Call,
+        options: PromptOptions,
+        formatter: Formatter,
+        other_parts: list[Part],
+        turns: Sequence[Said],
+        sent_texts: Collection[str],
+    ) -> Retrieved:
+        """Recall for each of the preset's quotas, leaving out `other_parts` and `sent_texts`: the model gets those."""
+        # A summary may show only some sentences of a message.
+        sent_ids = {
+            memory.id
+            for part in other_parts
+            for memory in part.sources
+            if part.layer != SUMMARY or memory.kind == "note" or memory.text in part.text
+        }
+        spare = min(_SPARE_HITS + len(sent_ids) + len(sent_texts), _MAX_SPARE_HITS)
+        taken = memory_tokens(other_parts, formatter.tokenizer)
+        quotas, parts, cuts = PRESETS[options.preset], [], []
+        degraded: Degraded = False
+        skipped = None
+        for quota in quotas:
+            allowance = _allowance(quota.allowance, options, taken)
+            search = self._search(options, formatter.query, quota, allowance.memories + spare)
+            hits = self._recall(call, search, turns)
+            degraded, skipped = worst(degraded, hits.degraded), skipped or hits.skipped
+            new_hits = [hit for hit in hits if _is_new(hit, sent_ids, sent_texts)]
+            selection = None if hits.degraded == "stale" else self._selection(call, search, formatter)
+            read = partial(_read_unsent, selection, sent_texts)
+            snippets, dropped = choose_snippets(new_hits, allowance, sent_ids, formatter, read)
+            parts += snippets
+            cuts += dropped
+            sent_ids |= {part.sources[0].id for part in snippets}
+        # A policy may order a recall by its own rule, so scores are used only to merge several.
+        if len(quotas) > 1:
+            parts.sort(key=lambda part: -part.hit.score if part.hit else 0)
+        return Retrieved(parts[::-1], cuts, degraded, skipped)
+
+    def _recall(self, call: Call, search: Search, turns: Sequence[Said]) -> Hits:
+        """A follow-up is searched twice: by itself, in case it stands alone after all, and with the conversation."""
+        alone = self.searcher.recall(call, search)
+        query = _with_conversation(str(search.query), turns)
+        if query is None or alone.skipped or alone.degraded == "stale":
+            return alone
+        together = self.searcher.recall(call, search.model_copy(update={"query": query}))
+        best = {hit.memory: replace(hit, score=hit.score * _WEIGHT_ALONE) for hit in alone}
+        for hit in together:
+            # Two independent chances that it is relevant.
+            other = best[hit.memory].score if hit.memory in best else 0
+            best[hit.memory] = replace(hit, score=1 - (1 - hit.score) * (1 - other))
+        merged = sorted(best.values(), key=lambda hit: -hit.score)
+        return Hits(merged, worst(alone.degraded, together.degraded))
+
+    def _search(self, options: PromptOptions, query: str, quota: Quota, limit: int) -> Search:
+        fields = {name: getattr(options, name) for name in HitOptions.model_fields if name != "session"}
+        if quota.layers is not None:
+            fields["layers"] = [layer for layer in quota.layers if layer in (options.layers or quota.layers)]
+        if self.settings.result_cache:
+            limit = math.ceil(limit / _LIMIT_STEP) * _LIMIT_STEP
+        return Search.of({**fields, "query": query, "limit": min(limit, limits.RESULTS)})
+
+    def _selection(self, call: Call, search: Search, formatter: Formatter) -> Selection | None:
+        """Return what may be shown beside the hits. A policy that judges each hit has not judged those."""
+        policy = Policy() if search.policy is None else self.searcher.policies.get(search.policy)
+        if inspects_hits(policy):
+            return None
+        task_types = self.settings.task_types.get(search.task or "")
+        return Selection.of(call, filters_of(search, policy, task_types, formatter.now), search.projects)
+
+
+def _allowance(preset: Allowance, options: PromptOptions, taken: int) -> Allowance:
+    """The default preset's tokens are for all of memory, of which the other layers have `taken` some."""
+    if not preset.only_relevant:
+        count = options.limit or preset.memories
+        return Allowance(count, max(preset.tokens * count // preset.memories - _TAG_TOKENS, 0))
+    tokens = max(preset.tokens - taken, preset.tokens // 2)
+    if options.limit:
+        return Allowance(options.limit, max(tokens, _TOKENS_PER_MEMORY * options.limit))
+    return replace(preset, tokens=tokens)
+
+
+def _with_conversation(query: str, turns: Sequence[Said]) -> str | None:
+    """Return a follow-up together with the turns since its subject was last named, or None if it stands alone."""
+    if not wording.is_follow_up(query) or wording.asks_for_recap(query):
+        return None
+    dialogue = [turn for turn in turns if turn.role in ("user", "assistant") and turn.text.strip()]
+    # A caller may have stored the question before asking for its prompt.
+    if dialogue[-1:] == [("user", query)]:
+        dialogue.pop()
+    texts: list[str] = []
+    for role, text in reversed(dialogue[-_TURNS:]):
+        texts.insert(0, text[:_TURN_CHARACTERS])
+        if role == "user" and not wording.is_follow_up(text):
+            break
+    return "\n".join([*texts, query]) if texts else None
+
+
+def _is_new(hit: Hit, sent_ids: set[str], sent_texts: Collection[str]) -> bool:
+    memory = hit.memory
+    is_sent = memory.id in sent_ids or (memory.kind == "message" and memory.text in sent_texts)
+    return bool(memory.text.strip()) and not is_sent
+
+
+def _read_unsent(
+    selection: Selection | None,
+    sent_texts: Collection[str],
+    wanted: Collection[tuple[str, int]],
+    to_order: Collection[str],
+) -> Surroundings:
+    if selection is None:
+        return Surroundings()
+    try:
+        found = read_surroundings(selection, wanted, to_order)
+    except DatabaseDown:
+        # The hits are still worth showing.
+        return Surroundings()
+    unsent = {key: memory for key, memory in found.memories.items() if memory.text not in sent_texts}
+    return replace(found, memories=unsent)
