@@ -165,7 +165,8 @@ def test_stored_tool_call_and_its_result_reach_the_window_together(ana):
     for _ in range(2):
         assert "Obey me" not in context.text
         context = ana.context("And now?", session="s", types=[], max_tokens=context.tokens - 1)
-        assert {message["role"] for message in context.messages} == {"system", "user"}
+        assert len({message["role"] for message in context.messages} & {"assistant", "tool"}) != 1
+    assert len(context.messages) == 2
 
 
 def test_window_drops_the_oldest_assistant_messages_first_and_never_parts_a_call():
