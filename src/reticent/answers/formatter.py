@@ -17,6 +17,7 @@ from reticent.search.passages import best_passage
 # Not strftime's, which follow the process's locale.
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _NEXT_CONVERSATION = "~"
+CHANGED = "changed later"
 # A sentence or a line, or up to 160 characters of a longer one.
 _FRAGMENT = re.compile(r"(?m)\S(?:.{0,160}?(?:[.!?](?=\s)|[\u3002\uff01\uff1f]|$)|.{0,160}(?=\s)|.{0,160})")
 _PASSAGE_FRAGMENTS = 4
@@ -100,8 +101,12 @@ class Formatter:
 def list_snippets(snippets: list[Part]) -> str:
     """Number the hits by their rank. Notes come first, and then each conversation's messages, in order of time."""
     lines = {line.memory.id: (line, line.text) for part in snippets for line in part.lines[1:]}
+    numbers = {memory.id: number for number, part in enumerate(snippets, 1) for memory in part.sources[:1]}
     for number, part in enumerate(snippets, 1):
-        lines[part.lines[0].memory.id] = (part.lines[0], f"[{number}] {part.lines[0].text}")
+        line, text = part.lines[0], part.lines[0].text
+        if later := [f"[{numbers[id]}]" for id in (part.hit.updated_by if part.hit else ()) if id in numbers]:
+            text = text.replace(CHANGED, f"{CHANGED}, see {' '.join(later)}", 1)
+        lines[line.memory.id] = (line, f"[{number}] {text}")
     conversations: dict[tuple[object, ...], list[tuple[Line, str]]] = {}
     for line, text in sorted(lines.values(), key=lambda pair: pair[0].position):
         conversations.setdefault(line.conversation, []).append((line, text))

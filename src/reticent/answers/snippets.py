@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 from reticent.answers import wording
-from reticent.answers.formatter import Formatter
+from reticent.answers.formatter import CHANGED, Formatter
 from reticent.answers.models import Cut
 from reticent.answers.parts import SNIPPETS, Line, Part
 from reticent.answers.surroundings import AFTER, BEFORE, ITSELF, Surroundings
@@ -20,6 +20,8 @@ _SHORT, _SCORE_OF_LONG = 150, 0.25
 # These first hits come with the question before them even if they could be understood without it.
 _LEADERS = 3
 _QUESTION_TOKENS = 50
+# One message may state several facts, each changed by another.
+_SUCCESSORS = 3
 # For "[12] " and the line's end.
 _NUMBER_TOKENS = 4
 _SMALLEST_SNIPPET = 12
@@ -69,7 +71,7 @@ def choose_snippets(
         for rank, c in enumerate(shortlist)
         if (side := _side_needed(c.memory, rank)) is not None
     }
-    changes = (id for c in shortlist for id in c.hit.updated_by[-1:])
+    changes = (id for c in shortlist for id in c.hit.updated_by[-_SUCCESSORS:])
     wanted |= {(id, ITSELF): None for id in changes if id not in by_id and id not in sent_ids}
     said = [c.memory for c in candidates if c.memory.kind == "message"]
     is_tied = len({memory.valid_from for memory in said}) < len(said)
@@ -145,14 +147,22 @@ def _side_needed(memory: Memory, rank: int) -> int | None:
 
 
 def _with_successors(shortlist: list[_Candidate], by_id: dict[str, _Candidate]) -> list[_Candidate]:
-    """Put the memory that last changed each one ahead of it, so that the old one is never shown without the new."""
-    ordered: dict[str, _Candidate] = {}
+    """Put what changed a memory ahead of it, so that the old one does not take the last place from the new one.
+
+    The best hit stays first: if it has been changed, the query is about the past.
+    """
+    ordered = {candidate.memory.id: candidate for candidate in shortlist[:1]}
+    seen = set()
+
+    def add(candidate: _Candidate, worth: float) -> None:
+        seen.add(candidate.memory.id)
+        for id in candidate.hit.updated_by[-_SUCCESSORS:]:
+            if id in by_id and by_id[id].memory.id not in seen:
+                add(by_id[id], worth)
+        ordered.setdefault(candidate.memory.id, replace(candidate, worth=max(candidate.worth, worth)))
+
     for candidate in shortlist:
-        chain = [candidate]
-        while (ids := chain[0].hit.updated_by) and (later := by_id.get(ids[-1])) and later not in chain:
-            chain.insert(0, later)
-        for member in chain:
-            ordered.setdefault(member.memory.id, replace(member, worth=max(member.worth, candidate.worth)))
+        add(candidate, candidate.worth)
     return list(ordered.values())
 
 
@@ -228,7 +238,7 @@ class _Packer:
         return room - min(reserved, room // 8 if rank == 0 else room // 2)
 
     def _remarks(self, candidate: _Candidate) -> list[str]:
-        remarks = ["changed later"] if candidate.hit.updated_by else []
+        remarks = [CHANGED] if candidate.hit.updated_by else []
         # The same words on another day may be another event, such as a second purchase.
         days = {self.formatter.day(memory.valid_from) for memory in candidate.repeats}
         if days := days - {self.formatter.day(candidate.memory.valid_from)}:
