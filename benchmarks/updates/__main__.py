@@ -1,10 +1,15 @@
 """Reports on held-out pairs, then fits on all of them and writes `search/updates/model.npz`.
 
-python -m benchmarks.updates
+python -m benchmarks.updates CHATS.jsonl
+
+CHATS has ordinary conversations in the format of `reticent eval`. Few of their messages change another, so their most
+similar pairs serve as examples of what is no change.
 """
 
+import sys
 from datetime import UTC, datetime
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
@@ -16,13 +21,15 @@ from reticent.providers.embedding import unit
 from reticent.search.candidates import FEATURES, TERMS
 from reticent.search.updates import english
 from reticent.search.updates.finder import MIN_PROBABILITY
-from reticent.search.updates.model import NEWS, OWN
-from reticent.search.updates.pairs import Likeness, change_features, corrects, said_by
+from reticent.search.updates.model import Weights, likeness, probabilities
+from reticent.search.updates.pairs import ROUTES, change_features, corrects, said_by
 from reticent.search.updates.screening import MIN_LOG_ODDS, Pool, screening_features
 from reticent.search.updates.statements import read_statement
 
 # The written pairs are few and each is different, while the others are products of a few lines.
-_WEIGHTS = {"written": 4, "adjacent": 4, "topics": 0.5, "unrelated": 1}
+_WEIGHTS = {"written": 4, "adjacent": 4, "topics": 0.1, "unrelated": 0.5, "stories": 2, "chats": 3}
+_SIMILAR = 12
+_PENALTY = 0.05
 
 
 def logistic(rows, labels, weights, stiffness):
@@ -48,16 +55,34 @@ def term_set(words):
     return set().union(*terms) - zero
 
 
+def vectors_of(lines):
+    return embedded([EMBEDDING.parts(line.text, line.speaker)[0] for line in lines])
+
+
+def similar_pairs(lines):
+    vectors = vectors_of(lines)
+    return [
+        examples.Pair(lines[old], lines[old + 1 + step], False, "chats")
+        for old in range(len(lines))
+        for step in np.argsort(-vectors[old + 1 :] @ vectors[old])[:_SIMILAR]
+    ]
+
+
 class Data:
-    def __init__(self):
-        self.pairs = examples.all_pairs()
-        self.topic_lines, chatter = examples.topic_lines()[0], examples.chatter_lines()
-        self.taught = self.topic_lines + chatter
+    def __init__(self, chats):
+        self.pairs = examples.written_pairs() + examples.topic_pairs() + examples.story_pairs()
+        self.topic_lines = examples.topic_lines()[0]
+        self.taught = self.topic_lines + examples.chatter_lines()
+        self.taught += examples.with_any_name(self.taught)
+        for number, case in enumerate(chats):
+            lines = list(examples.lines_of(case, number).values())
+            self.pairs += similar_pairs(lines)
+            self.taught += lines[::8]
         self.lines = list(dict.fromkeys([*self.taught, *(line for pair in self.pairs for line in pair[:2])]))
         self.row = {line: row for row, line in enumerate(self.lines)}
         self.topics = sorted({topic for line in self.lines for topic in line.topics})
         self.folds = np.array([line.fold for line in self.lines])
-        self.vectors = embedded([EMBEDDING.parts(line.text, line.speaker)[0] for line in self.lines])
+        self.vectors = vectors_of(self.lines)
         self.said = [said_by(read_statement(line.text), line.speaker, line.speaker) for line in self.lines]
 
         texts, count = [line.text for line in self.lines], len(self.lines)
@@ -68,7 +93,7 @@ class Data:
             b"".join(one.rjust(FEATURES.itemsize, b"\0") for one in traits), FEATURES
         ).copy()
         self.features["length"] = [one["frequency"].sum() for one in terms]
-        self.correction_terms = term_set(english.CORRECTION_TERMS.split())
+        self.correction_terms = term_set(english.CORRECTION_TERMS)
         signs = (
             english.CUE_WORDS["replaces"] | english.CUE_WORDS["ends"] | {"longer", "anymore", "gave", "new"}
         )
@@ -79,17 +104,23 @@ class Data:
         """Return a row of weights for each topic, NEWS and OWN. The last column is the bias."""
         lines = [line for line in self.taught if line.fold in folds]
         rows = np.c_[self.vectors[[self.row[line] for line in lines]], np.ones(len(lines))]
-        targets = [[topic in line.topics and line.kind != "o" for line in lines] for topic in self.topics]
-        targets += [[line.kind in kinds for line in lines] for kinds in (("n", "e"), ("s", "n", "e"))]
-        labels = np.array(targets, float)
-        # A topic has few lines, so they weigh more.
-        boosts = [4] * len(self.topics) + [1, 1]
-        return np.array(
-            [
-                logistic(rows, one, 1 + (boost - 1) * one, 0.1)
-                for one, boost in zip(labels, boosts, strict=True)
-            ]
+        on_topic = np.array(
+            [[topic in line.topics and line.kind != "o" for topic in self.topics] for line in lines]
         )
+        kinds = [(line.kind in ("n", "e"), line.kind in ("s", "n", "e")) for line in lines]
+        targets = np.c_[on_topic / np.maximum(on_topic.sum(axis=1, keepdims=True), 1), kinds].astype(
+            np.float32
+        )
+        rows = rows.astype(np.float32)
+        # Gradient descent with momentum, scaled by a bound on the curvature.
+        steps = np.linalg.inv(rows.T @ rows / 4 + _PENALTY * np.eye(rows.shape[1], dtype=np.float32))
+        weights = velocity = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
+        for _ in range(60):
+            ahead = weights + 0.85 * velocity
+            gradient = rows.T @ (probabilities(rows @ ahead) - targets) + _PENALTY * ahead
+            velocity = 0.85 * velocity - steps @ gradient / 2
+            weights = weights + velocity
+        return weights.T
 
     def unseen_classes(self, folds):
         """Classify each line with classifiers that did not see it, as they will not have seen a user's."""
@@ -97,7 +128,7 @@ class Data:
         for fold in range(examples.FOLDS):
             weights = self.fit_classifiers(set(folds) - {fold})
             chosen = self.folds == fold
-            classes[chosen] = sigmoid(self.vectors[chosen] @ weights[:, :-1].T + weights[:, -1])
+            classes[chosen] = probabilities(self.vectors[chosen] @ weights[:, :-1].T + weights[:, -1])
         return classes
 
     def probes(self):
@@ -113,23 +144,20 @@ class Data:
         """Return the pairs' features for screening, those for deciding, and the names of the latter."""
         pool = Pool(self.features, self.has_cue, self.vectors, classes)
         olds, news = (np.array([self.row[pair[side]] for pair in self.pairs]) for side in (0, 1))
-        cosines = self.vectors @ self.vectors.T
-        screening = [
-            np.broadcast_to(one, cosines.shape)[olds, news] for one in screening_features(pool, pool, cosines)
-        ]
-        same_topic = (classes[olds, :NEWS] * classes[news, :NEWS]).sum(axis=1)
-        likeness = np.c_[
-            cosines[olds, news], same_topic, classes[olds, NEWS], classes[news, NEWS], classes[news, OWN]
-        ]
+        cosines = np.vecdot(self.vectors[olds], self.vectors[news])
+        screening = np.broadcast_arrays(*screening_features(pool[olds], pool[news], cosines))
+        rows = classes.tolist()
         change = [
-            change_features(self.said[old], self.said[new], Likeness(*like), pair.source == "adjacent")
-            for pair, old, new, like in zip(self.pairs, olds, news, likeness.tolist(), strict=True)
+            change_features(
+                self.said[old],
+                self.said[new],
+                likeness(self.topics, cosine, rows[old], rows[new]),
+                pair.source == "adjacent",
+            )
+            for pair, old, new, cosine in zip(self.pairs, olds, news, cosines.tolist(), strict=True)
         ]
-        return (
-            np.array(screening, float).T,
-            np.array([list(one.values()) for one in change], float),
-            list(change[0]),
-        )
+        screening = np.array(screening, float).T
+        return screening, change
 
     def fit(self, screening, change, folds):
         # Corrections are found by rule.
@@ -139,25 +167,31 @@ class Data:
                 for pair in self.pairs
             ]
         )
-        labels = np.array([pair.is_change for pair in self.pairs], float)[used]
-        weights = np.array([_WEIGHTS[pair.source] for pair in self.pairs])[used]
-        return logistic(screening[used], labels, weights, 0.3), logistic(change[used], labels, weights, 1)
+        labels = np.array([pair.is_change for pair in self.pairs], float)
+        weights = np.array([_WEIGHTS[pair.source] for pair in self.pairs])
+        names, by_route = list(next(one for one in change if one).features), {}
+        for route in ROUTES:
+            chosen = [at for at, one in enumerate(change) if used[at] and one and one.route == route]
+            rows = np.array([list(change[at].features.values()) for at in chosen], float).reshape(
+                -1, len(names)
+            )
+            fitted = logistic(rows, labels[chosen], weights[chosen], 1) if chosen else np.zeros(len(names))
+            by_route[route] = dict(zip(names, fitted.tolist(), strict=True))
+        return Weights(logistic(screening[used], labels[used], weights[used], 0.3), by_route)
 
 
 def report(data, classes, title):
-    screening, change, _ = data.rows(classes)
-    first, second = data.fit(screening, change, {1, 2, 3})
-    chances = sigmoid(change @ second) * (screening @ first > MIN_LOG_ODDS)
+    screening, change = data.rows(classes)
+    weights = data.fit(screening, change, {1, 2, 3})
+    chances = np.array([weights.probability(one) if one else 0 for one in change])
+    chances *= screening @ weights.screening > MIN_LOG_ODDS
     print(f"\n{title}, held out:\n| pairs | count | changes | precision | recall | false marks |")
     for source in _WEIGHTS:
         marks = []
         for pair, chance in zip(data.pairs, chances, strict=True):
             if pair.source == source and pair.old.fold == 0:
                 old, new = (data.said[data.row[line]] for line in pair[:2])
-                is_marked = (
-                    chance > MIN_PROBABILITY and not new.statement.is_empty and not old.statement.is_empty
-                )
-                is_marked |= source == "adjacent" and corrects(old, new)
+                is_marked = chance > MIN_PROBABILITY or (source == "adjacent" and corrects(old, new))
                 marks.append((pair.is_change, is_marked))
         truth, marked = np.array(marks).T
         right = (truth & marked).sum()
@@ -168,28 +202,29 @@ def report(data, classes, title):
 
 
 def main():
-    data = Data()
+    data = Data(examples.read_cases(Path(sys.argv[1])))
     classes = data.unseen_classes({1, 2, 3})
     report(data, classes, "With the default embedder")
     report(data, 0 * classes, "Without topics, as with another embedder")
 
     every_fold = set(range(examples.FOLDS))
-    classes, fitted = data.unseen_classes(every_fold), []
-    for one in (classes, 0 * classes):
-        screening, change, names = data.rows(one)
-        fitted.append(data.fit(screening, change, every_fold))
+    classes = data.unseen_classes(every_fold)
+    fitted = [data.fit(*data.rows(one), every_fold) for one in (classes, 0 * classes)]
     classifiers = data.fit_classifiers(every_fold).astype(np.float32)
     terms = sorted(data.change_terms | data.correction_terms)
     np.savez_compressed(
         files("reticent.search.updates") / "model.npz",
+        topics=data.topics,
         classifiers=classifiers[:, :-1],
         biases=classifiers[:, -1],
         probes=data.probes(),
         cue_terms=np.array(terms, np.int32),
         is_correction_term=[term in data.correction_terms for term in terms],
-        features=names,
-        screening=np.array([first for first, _ in fitted], np.float32),
-        change=np.array([second for _, second in fitted], np.float32),
+        features=list(fitted[0].change[ROUTES[0]]),
+        screening=np.array([one.screening for one in fitted], np.float32),
+        change=np.array(
+            [[list(one.change[route].values()) for route in ROUTES] for one in fitted], np.float32
+        ),
     )
 
 

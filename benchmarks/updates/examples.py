@@ -1,8 +1,13 @@
-"""Turns the three text files into labelled pairs. Every fourth line or group is held out."""
+"""Builds labelled pairs from the three text files, the tuning stories, and conversations that have few changes.
 
+Each line belongs to one of four folds, and so do both lines of a pair. A held-out line is never seen in training.
+"""
+
+import gzip
+import json
 import random
 import re
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +15,13 @@ FOLDER = Path(__file__).parent
 FOLDS = 4
 _SPEAKER = re.compile(r"([A-Z][a-z]+(?: [A-Z][a-z]+)?): (.*)")
 _NOT_SPEAKERS = ("Recap", "Policy", "Room")
-_NAMES = ("Ana", "Bilal", "Grace", "Hugo", "Wen", "Tomas")
-# How many pairs of unrelated lines are drawn. In a recall, nearly all pairs are such.
-_UNRELATED = 30_000
+# A speaker's name is embedded with the text, so the classifiers must learn to ignore names.
+_NAMES = """
+    Ana bilal Grace hugo Wen tomas Aisha ben Chloe dmitri Elif frank Gita hassan Ingrid jamal Keiko luis Mona nick
+    Olga pedro Quinn rosa Sven tara Umar vera Will ximena Yusuf zoe alice Bob carol David emma user me demo test
+"""
+NAMES = _NAMES.split()
+_UNRELATED = 8_000
 
 
 class Line(NamedTuple):
@@ -28,7 +37,7 @@ class Pair(NamedTuple):
     old: Line
     new: Line
     is_change: bool
-    # "topics", "written", "unrelated", or "adjacent" for a message that directly follows the other.
+    # "written", "adjacent" (written, and said one after the other), "topics", "unrelated", "stories" or "chats".
     source: str
 
 
@@ -37,7 +46,7 @@ def _lines(name):
 
 
 def topic_lines():
-    """Return the lines, and the topics that are marked as distinct. Each line comes with and without a speaker."""
+    """Return the lines, with some that join two statements or add chatter, and the topics that are marked as distinct."""
     lines, distinct, topic = [], set(), ""
     for number, line in enumerate(_lines("topics.txt")):
         if line.startswith("["):
@@ -47,17 +56,24 @@ def topic_lines():
             lines.append(Line(line[2:], None, number % FOLDS, (topic,), line[0]))
     draw = random.Random(0)
     states = [line for line in lines if line.kind == "s"]
-    for first in states * 2:
+    for first in states:
         second = draw.choice([one for one in states if one.fold == first.fold and one.topics != first.topics])
         text = first.text + draw.choice((" and ", ", ", ". ")) + second.text
         lines.append(Line(text, None, first.fold, first.topics + second.topics, "s"))
-    named = [line._replace(speaker=draw.choice(_NAMES[:2])) for line in lines if line.kind != "q"]
-    return lines + named, distinct
+    for line in [line for line in lines if line.kind in "sne" and len(line.topics) == 1][::2]:
+        parts = [line.text, draw.choice([one for one in chatter_lines() if one.fold == line.fold]).text]
+        lines.append(line._replace(text=". ".join(draw.sample(parts, 2))))
+    return lines, distinct
 
 
 def chatter_lines():
-    lines = [Line(text, None, number % FOLDS) for number, text in enumerate(_lines("chatter.txt"))]
-    return lines + [line._replace(speaker=_NAMES[number % 3]) for number, line in enumerate(lines)]
+    return [Line(text, None, number % FOLDS) for number, text in enumerate(_lines("chatter.txt"))]
+
+
+def with_any_name(lines):
+    return [
+        line._replace(speaker=random.Random(line.text).choice(NAMES)) for line in lines if line.kind != "q"
+    ]
 
 
 def written_pairs():
@@ -68,7 +84,7 @@ def written_pairs():
         if match and not match[1].startswith(_NOT_SPEAKERS):
             said = Line(match[2], match[1], groups % FOLDS)
         else:
-            said = Line(line[2:], None, groups % FOLDS)
+            said = Line(line[2:], NAMES[groups % len(NAMES)] if groups % 3 else None, groups % FOLDS)
         if line[0] == "=":
             old = said
         else:
@@ -76,33 +92,58 @@ def written_pairs():
     return pairs
 
 
-def all_pairs():
-    """Both lines of a pair are of one fold, so that a held-out line is never seen in training."""
+def topic_pairs():
+    def with_names(lines):
+        return lines + [
+            line._replace(speaker=random.Random(line.text).choice(("Ana", "Bilal"))) for line in lines
+        ]
+
     lines, distinct = topic_lines()
-    written, chatter = written_pairs(), chatter_lines()
-    pairs = list(written)
-    for old, new in permutations(lines, 2):
-        if (
-            old.fold != new.fold
-            or old.kind not in "sn"
-            or len(new.topics) > 1
-            or new.topics[0] not in old.topics
-        ):
-            continue
-        if bool(old.speaker) != bool(new.speaker) or new.text in old.text:
-            continue
-        if old.speaker != new.speaker or new.kind in "toq":
-            pairs.append(Pair(old, new, False, "topics"))
-        elif (old.kind == "s" and new.kind in "ne") or (new.kind in "sn" and new.topics[0] in distinct):
-            pairs.append(Pair(old, new, True, "topics"))
-    others = list(dict.fromkeys(line for pair in written for line in pair[:2]))
-    unrelated = [
-        Pair(old, new, False, "unrelated")
-        for olds, news in ((lines + others + chatter, chatter), (lines + chatter, lines))
-        for old, new in product(olds, news)
-        if old.fold == new.fold
-        and bool(old.speaker) == bool(new.speaker)
-        and old.text != new.text
-        and not set(old.topics) & set(new.topics)
-    ]
+    lines, chatter = with_names(lines), with_names(chatter_lines())
+    pairs, unrelated = [], []
+    for fold, is_named in product(range(FOLDS), (False, True)):
+        group = [line for line in lines + chatter if line.fold == fold and bool(line.speaker) == is_named]
+        for old, new in permutations(group, 2):
+            if not set(old.topics) & set(new.topics):
+                unrelated.append(Pair(old, new, False, "unrelated"))
+            elif old.kind not in "sn" or len(new.topics) > 1 or new.text in old.text or old.text in new.text:
+                continue
+            elif old.speaker != new.speaker or new.kind in "toq":
+                pairs.append(Pair(old, new, False, "topics"))
+            elif (old.kind == "s" and new.kind in "ne") or (new.kind == "n" and new.topics[0] in distinct):
+                pairs.append(Pair(old, new, True, "topics"))
     return pairs + random.Random(0).sample(unrelated, _UNRELATED)
+
+
+def read_cases(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        return [json.loads(line) for line in file]
+
+
+def lines_of(case, number):
+    """Return the users' messages by id."""
+    name = NAMES[number] if number % 2 else None
+    return {
+        message["id"]: Line(message["text"], message.get("speaker", name), number % FOLDS)
+        for message in case["messages"]
+        if message["role"] == "user"
+    }
+
+
+def story_pairs():
+    """The evidence for a question about the present changes the earlier messages that have an outdated value."""
+    pairs = []
+    for number, case in enumerate(read_cases(FOLDER.parent / "stories" / "tuning.jsonl")):
+        lines, changes, corrections = lines_of(case, number), set(), set()
+        for question in case["questions"]:
+            if question["type"] == "correction":
+                corrections.add(tuple(question["evidence"]))
+            outdated = [value.lower() for value in question.get("outdated", ())]
+            olds = [id for id, line in lines.items() if any(value in line.text.lower() for value in outdated)]
+            changes.update(product(olds, question.get("evidence", ())))
+        pairs += [
+            Pair(lines[old], lines[new], (old, new) in changes, "stories")
+            for old, new in combinations(lines, 2)
+            if (old, new) not in corrections
+        ]
+    return pairs

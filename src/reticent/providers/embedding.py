@@ -22,7 +22,7 @@ from reticent.settings import DEFAULT_EMBEDDER, Settings
 # About 130 tokens of English, and no more in other scripts. The vector of a longer part loses its details.
 PART_BYTES = 600
 # A speaker's name is embedded with the text. An id such as telegram:123 is not: it would dominate a short message.
-_NAME = re.compile(r"[^\d:@/]{1,40}")
+SPEAKER_NAME = re.compile(r"[^\d:@/]{1,40}")
 
 Vectors = NDArray[np.float32]
 
@@ -55,7 +55,7 @@ class EmbeddingModel:
                 self._is_loaded = True
 
     def parts(self, text: str, speaker: str | None) -> list[str]:
-        prefix = self._text_prefix + (f"{speaker}: " if speaker and _NAME.fullmatch(speaker) else "")
+        prefix = self._text_prefix + (f"{speaker}: " if speaker and SPEAKER_NAME.fullmatch(speaker) else "")
         return [prefix + part for part in split(text)]
 
     def texts(self, parts: list[str], timeout: float | None = None) -> Vectors:

@@ -158,7 +158,7 @@ class Searcher:
             ordering.RERANKED if will_rerank else 0,
         )
         best = retrieved.rank(max(count, LEADERS), search.explain)
-        updates = Updates(retrieved, list(best), text, now)
+        updates = Updates(retrieved, list(best), text, selection.scope.get("user"), now)
         # The reranker may still lift a match that is under the threshold.
         memories = updates.fetch(
             selection,

@@ -44,12 +44,14 @@ CUE_WORDS = {
     "past": _words("ago teenager childhood grew"),
 }
 CUE_PHRASES = {
-    "replaces": r"rather than|(?:taking|took|taken|takes) over|(?:up|down) to|goes up|went up|from now on",
+    "replaces": r"rather than|(?:taking|took|taken|takes) over|(?:up|down) to|goes up|went up|going up|from now on|going forward",
     "ends": r"no longer|no more|any more|g[ai]ven? up|broken? up|split up|laid off|called off|fell through"
     r"|passed away|(?:is|am|im|come|came|gone) off|got rid|lost interest|used to|ruled out|my notice",
     "now": r"these days|as of|from (?:today|next|now)|after all",
     "adds": r"as well",
-    "stays": r"no change|not change|for \w+ years",
+    "denies": r"(?:no|not|nothing|never|dont|doesnt|wont|cant)(?: \w+)? "
+    r"(?:changed?|changes|shifted|moved?|quit|stop|give up|replaced?|cancell?ed)",
+    "stays": r"for \w+ years",
     "passing": r"this (?:morning|afternoon|evening)|last night",
     "past": r"when i was|back in|years ago|last year",
 }
@@ -71,37 +73,14 @@ FIRST_PERSON = _words("i im ive we weve me my our us")
 FIRST_PERSON_SUBJECT = _words("i im ive we weve")
 THIRD_PERSON = _words("he hes she shes")
 # Each word for a relation, and the word that stands for its synonyms.
-RELATIONS = {
-    word: group.split("/")[0]
-    for group in [
-        "mother/mum/mom/mums/moms/mothers",
-        "father/dad/dads/fathers",
-        "parents",
-        "brother/brothers",
-        "sister/sisters",
-        "son/sons",
-        "daughter/daughters",
-        "wife/wifes",
-        "husband/husbands",
-        "partner/partners",
-        "girlfriend",
-        "boyfriend",
-        "friend/friends/mate",
-        "cousin/cousins",
-        "aunt",
-        "uncle",
-        "niece",
-        "nephew",
-        "grandma/grandmother",
-        "grandpa/grandfather",
-        "neighbour/neighbor/neighbours",
-        "colleague/coworker",
-        "flatmate/roommate",
-        "boss/manager/supervisor",
-        "ex",
-    ]
-    for word in group.split("/")
-}
+_RELATIONS = _words("""
+    mother/mum/mom/mums/moms/mothers father/dad/dads/fathers parents brother/brothers sister/sisters son/sons
+    daughter/daughters wife/wifes husband/husbands partner/partners girlfriend boyfriend friend/friends/mate
+    cousin/cousins aunt uncle niece nephew grandma/grandmother grandpa/grandfather neighbour/neighbor/neighbours
+    colleague/coworker flatmate/roommate boss/manager/supervisor ex
+""")
+RELATIONS = {word: group.split("/")[0] for group in _RELATIONS for word in group.split("/")}
+PARTNERS_AND_MANAGERS = _words("wife husband partner girlfriend boyfriend boss")
 # After a name, these make it the subject: "Tom has", "Tom lives".
 VERB = re.compile(
     r"is|has|was|got|left|quit|took|went|bought|just|now|and|[a-z]{2,}ed|lives|works|drives|owns"
@@ -115,24 +94,43 @@ NUMBERS = {
 }
 MONEY = _words("usd eur gbp dollars euros pounds")
 CLOCK = _words("am pm")
+NO_UNITS = STOP_WORDS | MONEY | CLOCK | MONTHS
 ORDINAL = re.compile(r"(\d{1,2})(?:st|nd|rd|th)")
 # A value after one of these is the one that is given up: "from Monday", "instead of 8", "not 204".
 BEFORE_OLD_VALUE = _words("from not of than replaces replacing earlier old previous was off")
 
+# A change of diet or of habits does not end these, however alike the two sound.
+LASTING = re.compile("allerg|intoleran|anaphyla|epipen|co?eliac")
+
 CORRECTS = re.compile(
-    r"^\*[^*]+$|^[^*]+\*$|\b(?:i meant|scratch that|correction|typo|my bad|my mistake|on second thoughts?"
-    r"|(?:wait|actually|sorry),? no|no,? (?:wait|sorry)|(?:thats|that is) (?:wrong|not right)|i misspoke)\b"
+    r"^\*[^*\s][^*]*$|^[^*]+\*$|\b(?:i meant|scratch that|correction|typo|my bad|my mistake|on second thoughts?"
+    r"|(?:wait|actually|sorry),? no|no,? (?:wait|sorry)|(?:thats|that is) (?:wrong|not right)"
+    r"|mis(?:spoke|read|typed|remembered)|(?:got|read|had) (?:\w+ ){1,2}wrong|mixed (?:\w+ )?up)\b"
 )
 MAY_CORRECT = re.compile(
     r"^(?:\w+,? )?(?:no|nope|wait|wrong|hang on)\b(?! (?:idea|way|rush|worries|problem|need))"
-    r"|\b(?:sorry(?! (?:for|to|about|im|i cant))|apologies|oops|whoops|actually|i mean|make (?:that|it)|should be)\b"
+    r"|\b(?:sorry(?! (?:for|to|about|im|i cant))|apologies|pardon|oo?ps|whoops|actually|i mean|i lied?|rather"
+    r"|make (?:that|it)|should (?:be|say|have said))\b"
 )
-APOLOGY = _any("late|busy|also|too")
+NO_CORRECTION = _any("late|busy|also|too")
+# A correction may swap one of these for another of its group.
+ALTERNATIVES = [
+    _words(group)
+    for group in (
+        "left right",
+        "morning afternoon evening night",
+        "today tomorrow yesterday",
+        "north south east west",
+        "red orange yellow green blue teal purple pink brown grey gray black white",
+        "small medium large",
+        "older younger",
+    )
+]
 # These are matched as search terms, before any text is read. Refit after changing them or CUE_WORDS.
-CORRECTION_TERMS = (
-    "sorry apologies oops whoops wait actually meant correction typo scratch wrong mistake misspoke"
-)
-CORRECTION_TERMS += " nope bad hang thought make"
+CORRECTION_TERMS = _words("""
+    sorry apologies pardon oops ops whoops wait actually meant correction typo scratch wrong mistake misspoke
+    misread mistyped misremembered nope
+""")
 
 ASKS_PRESENT = _any("now|current|currently|latest|still|these days|nowadays|anymore|at the moment")
 ASKS_PAST = _any("did|was|were|had")

@@ -9,15 +9,16 @@ from reticent.search.database_search import Selection
 from reticent.search.ordering import Match
 from reticent.search.retrieval import Retrieved
 from reticent.search.updates import english
-from reticent.search.updates.pairs import Said, change_features, corrects, said_by
-from reticent.search.updates.screening import LEADERS, Screening
-from reticent.search.updates.statements import normalise, read_statement
+from reticent.search.updates.pairs import Said, change_features, corrects, is_about, said_by
+from reticent.search.updates.screening import LEADERS, ON_TOPIC, Screening
+from reticent.search.updates.statements import Statement, normalise, read_statement
 
 MIN_PROBABILITY = 0.6
+# The first few hits also bring along a less certain change, which gets no mark. It costs one place if it is wrong.
+_POSSIBLE, _FIRST_FEW = 0.2, 3
 # At most this many memories are brought along by one hit. More would crowd out the other hits.
 _BROUGHT = 2
 _SITTING = timedelta(hours=1)
-_ON_TOPIC = 0.5
 
 
 class Tense(Enum):
@@ -36,10 +37,17 @@ def _tense_of(query: str) -> Tense:
     return Tense.PAST if english.ASKS_PAST.search(lowered) else Tense.PRESENT
 
 
+def _is_statement(memory: Memory) -> bool:
+    return memory.kind in ("note", "message") and memory.role not in ("tool", "system")
+
+
 class Updates:
     """The changes among one search's candidates. Call `fetch`, and then `arrange`."""
 
-    def __init__(self, retrieved: Retrieved, ranked: list[int], query: str, now: datetime) -> None:
+    def __init__(
+        self, retrieved: Retrieved, ranked: list[int], query: str, asker: str | None, now: datetime
+    ) -> None:
+        self._asker = asker
         self._query = query
         self._tense = _tense_of(query)
         period = retrieved.query.period
@@ -52,7 +60,7 @@ class Updates:
         # The entries that pass the search's filters. Only these can become hits.
         self._passing: set[int] = set()
         self._said: dict[int, Said] = {}
-        self._updates: dict[int, dict[int, float]] = {}
+        self._chances: dict[int, dict[int, float]] = {}
         self._corrected: dict[int, int | None] = {}
 
     def fetch(self, selection: Selection, entries: list[int]) -> dict[int, Memory]:
@@ -70,6 +78,7 @@ class Updates:
         """Put each match next to those that change it. A memory that moves up takes the score of its new place."""
         if not self._screening.entries:
             return matches
+        matches = self._with_news(matches)
         placed: set[int] = set()
         arranged: list[Match] = []
         for position, match in enumerate(matches):
@@ -78,7 +87,7 @@ class Updates:
                 continue
             if match.entry in placed:
                 continue
-            group = self._group(match.entry, placed)
+            group = self._group(match.entry, placed, _POSSIBLE if position < _FIRST_FEW else MIN_PROBABILITY)
             start = len(arranged)
             if group[0] != match.entry and position < LEADERS and self._is_on_topic(group[0]):
                 while start and self._states_nothing(arranged[start - 1]):
@@ -90,21 +99,53 @@ class Updates:
             arranged += added[1:]
         return arranged
 
-    def _group(self, entry: int, placed: set[int], room: int = _BROUGHT) -> list[int]:
+    def _with_news(self, matches: list[Match]) -> list[Match]:
+        """Answer "Who is my doctor?" with the latest news on that topic, even if it changes no hit for certain."""
+        if self._tense is not Tense.PRESENT or self._past_period:
+            return matches
+        asked = read_statement(self._query, whole=True)
+        news = [
+            entry for entry in self._screening.news if entry in self._passing and self._answers(entry, asked)
+        ]
+        first = next(
+            (at for at, match in enumerate(matches[:_FIRST_FEW]) if match.entry in self._memories), None
+        )
+        if not news or first is None or matches[first].memory.text == self._query:
+            return matches
+        best = self._memories[news[0]]
+        # A later statement on the topic may be more current, unless it only adds to the news.
+        later = [
+            at
+            for at, match in enumerate(matches[:_FIRST_FEW])
+            if match.memory.valid_from > best.valid_from + _SITTING
+            and self._is_on_topic(match.entry)
+            and self._answers(match.entry, asked)
+        ]
+        at = later[-1] + 1 if later else first
+        place = matches[min(at, len(matches) - 1)]
+        return [*matches[:at], self._match(news[0], place), *matches[at:]]
+
+    def _answers(self, entry: int, question: Statement) -> bool:
+        """Return whether the entry states something about the person whom the question is about."""
+        if entry not in self._memories or not _is_statement(self._memories[entry]):
+            return False
+        return is_about(question, self._read(entry), self._memories[entry].user in (self._asker, None))
+
+    def _group(self, entry: int, placed: set[int], min_chance: float, room: int = _BROUGHT) -> list[int]:
         """Return the entry and those that it brings along, in order, and add them to `placed`."""
         placed.add(entry)
         before: list[int] = []
         after: list[int] = []
         is_exact = self._memories[entry].text == self._query
-        for other, goes_first in self._companions(entry):
+        for other, goes_first in self._companions(entry, min_chance):
             left = room - len(before) - len(after)
             if left > 0 and other not in placed and other in self._passing:
                 (before if goes_first and not is_exact else after).extend(
-                    self._group(other, placed, left - 1)
+                    self._group(other, placed, MIN_PROBABILITY, left - 1)
                 )
         return [*before, entry, *after]
 
-    def _companions(self, entry: int) -> list[tuple[int, bool]]:
+    def _companions(self, entry: int, min_chance: float) -> list[tuple[int, bool]]:
         """Return the entries that belong next to this one, best first, and whether each goes before it."""
         companions = []
         if (corrected := self._corrected_by(entry)) is not None:
@@ -112,7 +153,7 @@ class Updates:
         if self._tense is Tense.EARLIER:
             earlier = self._screening.changed.get(entry, ())
             companions += [(old, True) for old in earlier if entry in self._updates_of(old)]
-        updates = self._updates_of(entry)
+        updates = self._updates_of(entry, min_chance)
         # An update that another has overtaken keeps its own rank.
         latest = [new for new in updates if updates.keys().isdisjoint(self._updates_of(new))]
         latest.sort(key=lambda new: (self._is_off_topic(new), -updates[new]))
@@ -129,12 +170,13 @@ class Updates:
         return self._tense is Tense.PRESENT
 
     def _is_on_topic(self, entry: int) -> bool:
-        return bool(self._screening.query_topics @ self._screening.topics(entry) > _ON_TOPIC**2)
+        asked, stated = self._screening.query_topics, self._screening.topics(entry)
+        return bool(asked.max() > ON_TOPIC and stated[asked.argmax()] > stated.max() / 2)
 
     def _is_off_topic(self, entry: int) -> bool:
         """A move changes "I live in Leeds and work at Boots", but does not answer "Where do I work?"."""
         asked, stated = self._screening.query_topics, self._screening.topics(entry)
-        return bool(min(asked.max(), stated.max()) > _ON_TOPIC) and not self._is_on_topic(entry)
+        return bool(min(asked.max(), stated.max()) > ON_TOPIC) and not self._is_on_topic(entry)
 
     def _states_nothing(self, match: Match) -> bool:
         if match.entry not in self._memories or match.memory.text == self._query:
@@ -152,15 +194,13 @@ class Updates:
             updated_by={new: self._memories[new].id for new in updates},
         )
 
-    def _updates_of(self, old: int) -> dict[int, float]:
+    def _updates_of(self, old: int, min_chance: float = MIN_PROBABILITY) -> dict[int, float]:
         """Return the entries that change this one, each with its probability."""
-        if old not in self._updates:
+        if old not in self._chances:
             chances = {new: self._probability(old, new) for new in self._screening.changes.get(old, ())}
-            chances |= {
-                new: 1.0 for new in self._screening.corrections.get(old, ()) if self._corrected_by(new) == old
-            }
-            self._updates[old] = {new: chance for new, chance in chances.items() if chance > MIN_PROBABILITY}
-        return self._updates[old]
+            corrections = self._screening.corrections.get(old, ())
+            self._chances[old] = chances | {new: 1.0 for new in corrections if self._corrected_by(new) == old}
+        return {new: chance for new, chance in self._chances[old].items() if chance > min_chance}
 
     def _probability(self, old: int, new: int) -> float:
         if not self._are_statements(old, new):
@@ -168,8 +208,8 @@ class Updates:
         first, second = self._memories[old], self._memories[new]
         same_sitting = first.session == second.session and second.valid_from - first.valid_from < _SITTING
         likeness = self._screening.likeness(old, new)
-        features = change_features(self._read(old), self._read(new), likeness, same_sitting)
-        return self._screening.weights.probability(features)
+        evidence = change_features(self._read(old), self._read(new), likeness, same_sitting)
+        return self._screening.weights.probability(evidence) if evidence else 0
 
     def _corrected_by(self, new: int) -> int | None:
         """Return the message that this one corrects. The speaker's own comes before an echo of it."""
@@ -189,9 +229,7 @@ class Updates:
             return False
         if first.id in second.derived_from or second.id in first.derived_from:
             return False
-        if any(
-            one.kind not in ("note", "message") or one.role in ("tool", "system") for one in (first, second)
-        ):
+        if not (_is_statement(first) and _is_statement(second)):
             return False
         return not (self._read(new).statement.is_empty or self._read(old).statement.is_empty)
 

@@ -8,6 +8,8 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.search.updates.pairs import ROUTES, Evidence, Likeness
+
 Floats = NDArray[np.float32]
 
 # The columns of `Model.classify` after the topics.
@@ -16,17 +18,19 @@ NEWS, OWN = -2, -1
 
 @dataclass(frozen=True)
 class Weights:
-    """Two logistic regressions. The first screens pairs before their texts are read, and the second decides."""
+    """Logistic regressions. One screens pairs before their texts are read, and one for each route decides."""
 
     screening: Floats
-    change: dict[str, float]
+    change: dict[str, dict[str, float]]
 
-    def probability(self, features: dict[str, float]) -> float:
-        return 1 / (1 + math.exp(-sum(self.change[name] * value for name, value in features.items())))
+    def probability(self, evidence: Evidence) -> float:
+        weights = self.change[evidence.route]
+        return 1 / (1 + math.exp(-sum(weights[name] * value for name, value in evidence.features.items())))
 
 
 @dataclass(frozen=True)
 class Model:
+    topics: list[str]
     # Linear classifiers on the default embedder's vectors: one for each topic, then NEWS and OWN.
     classifiers: Floats
     biases: Floats
@@ -39,9 +43,22 @@ class Model:
     without_topics: Weights
 
     def classify(self, vectors: Floats) -> Floats:
-        logits = dot_products(vectors, self.classifiers) + self.biases
-        probabilities: Floats = 1 / (1 + np.exp(-logits))
-        return probabilities
+        return probabilities(dot_products(vectors, self.classifiers) + self.biases)
+
+
+def likeness(topics: list[str], cosine: float, old: list[float], new: list[float]) -> Likeness:
+    """`old` and `new` are rows of `Model.classify`."""
+    common = list(map(min, old[:NEWS], new))
+    is_relationship = max(common) > 0.1 and topics[common.index(max(common))] in ("partner", "manager")
+    return Likeness(cosine, max(common), is_relationship, old[NEWS], new[NEWS], old[OWN], new[OWN])
+
+
+def probabilities(logits: Floats) -> Floats:
+    """The topics exclude each other, and share their probability with "no topic", whose logit is 0."""
+    odds: Floats = np.exp(logits)
+    odds[:, :NEWS] /= 1 + odds[:, :NEWS].sum(axis=1, keepdims=True)
+    odds[:, NEWS:] /= 1 + odds[:, NEWS:]
+    return odds
 
 
 def dot_products(rows: Floats, columns: Floats) -> Floats:
@@ -54,10 +71,16 @@ def dot_products(rows: Floats, columns: Floats) -> Floats:
 def load_model() -> Model:
     with (files(__package__) / "model.npz").open("rb") as file, np.load(file) as saved:
         names = saved["features"].tolist()
+        changes = [
+            {route: dict(zip(names, row, strict=True)) for route, row in zip(ROUTES, rows, strict=True)}
+            for rows in saved["change"].tolist()
+        ]
         return Model(
-            *(saved[name] for name in ("classifiers", "biases", "probes", "cue_terms", "is_correction_term")),
-            *(
-                Weights(screening, dict(zip(names, change.tolist(), strict=True)))
-                for screening, change in zip(saved["screening"], saved["change"], strict=True)
-            ),
+            saved["topics"].tolist(),
+            saved["classifiers"],
+            saved["biases"],
+            saved["probes"],
+            saved["cue_terms"],
+            saved["is_correction_term"],
+            *map(Weights, saved["screening"], changes),
         )

@@ -1,14 +1,22 @@
 """Compares an earlier statement with a later one: the features of a change, and the rule for a correction."""
 
 import math
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
+from reticent.providers.embedding import SPEAKER_NAME
 from reticent.search.updates import english
 from reticent.search.updates.statements import Statement
 
 # A correction with no explicit "I meant" is at most this many words long, stop words aside.
 _SHORT = 6
-_NUMERIC = frozenset(("number", "money", "day", "clock", "year", "percent"))
+_RELATIVES = frozenset(english.RELATIONS.values()) - english.PARTNERS_AND_MANAGERS
+_SAME_TOPIC, _NEWS, _RELATED = 0.15, 0.4, 0.2
+_CHARACTERS_PER_TERM = 10
+# What links a pair: a topic such as home or work, a value that differs, or only shared words.
+ROUTES = ("topic", "value", "words")
+_WORD = re.compile(r"\w+")
+_NUMERIC = frozenset(("number", "day", "clock", "year", "percent"))
 
 
 class Said(NamedTuple):
@@ -23,79 +31,125 @@ class Likeness(NamedTuple):
 
     cosine: float
     same_topic: float
-    # How much each sounds like news of a change, and the later one like a fact about the speaker.
+    # Whether that topic is who the speaker's partner or manager is.
+    is_relationship: bool
+    # How much each sounds like news of a change, and like a fact about the speaker.
     old_is_news: float
     new_is_news: float
+    old_is_own: float
     new_is_own: float
 
 
+class Evidence(NamedTuple):
+    route: str
+    features: dict[str, float]
+
+
 def said_by(statement: Statement, speaker: str | None, name: str | None) -> Said:
-    return Said(statement, speaker, frozenset(map(english.stem, (name or "").lower().split())))
+    names = name.lower().split() if name and SPEAKER_NAME.fullmatch(name) else ()
+    return Said(statement, speaker, frozenset(map(english.stem, names)))
 
 
-def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting: bool) -> dict[str, float]:
+def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting: bool) -> Evidence | None:
+    """Return None unless something links the two statements, and something sets them apart."""
     old, new = earlier.statement, later.statement
-    cosine, topic = likeness.cosine, likeness.same_topic
-    shared = old.words & new.words
-    overlap = len(shared) / math.sqrt(max(len(old.words), 1) * max(len(new.words), 1))
-    changed_overlap = len(old.words & new.changed_words) / math.sqrt(
-        max(len(old.words), 1) * max(len(new.changed_words), 1)
-    )
-    old_values, new_values = old.all_values, new.all_values
+    if old.is_empty or new.is_empty:
+        return None
+    other_subject = _has_other_subject(earlier, later, likeness.is_relationship)
+    # The vectors are those of the whole texts, hypotheticals included.
+    topic = likeness.same_topic * (1 - old.unreal) * (1 - new.unreal)
+    if (
+        topic > _SAME_TOPIC
+        and english.LASTING.search(old.lowered)
+        and not english.LASTING.search(new.lowered)
+    ):
+        topic = 0
+    people = earlier.speaker_names | later.speaker_names
+    shared = (old.words & new.words) - people
     differing = _differing_types(old, new)
     differs = bool(differing)
-    old_names, new_names = old.names - new.words, new.names - old.words - earlier.speaker_names
-    other_names = bool(old_names and new_names)
     replaces, ends, now = (cue in new.cues for cue in ("replaces", "ends", "now"))
     has_cue = replaces or ends or now
-    other_subject = _has_other_subject(earlier, later)
-    if other_subject:
-        topic = 0
-    repeats_name = bool((old.names & new.words) or (new.names & old.words)) and not new_names and not ends
-    return {
+    negates = ("negates" in old.cues) != ("negates" in new.cues)
+    old_values, new_values = old.all_values, new.all_values
+    gives_up = bool(new.given_up & (old_values | (old.words - old.given_up)))
+    has_sign = has_cue or differs or negates or gives_up or "begins" in new.cues
+    cosine = _without_name(likeness.cosine, earlier, later)
+    old_names, new_names = old.names - new.words - people, new.names - old.words - people
+    other_names = bool(old_names and new_names)
+    is_news = has_cue or "begins" in new.cues or likeness.new_is_news > _NEWS
+    # "The flat is in Alfama" and "I resigned" add to news of a move or of a job that was told just before.
+    elaborates = same_sitting and likeness.old_is_news > _NEWS and not (replaces or now or differs)
+    if topic > _SAME_TOPIC and (other_subject or elaborates):
+        return None
+    if topic > _SAME_TOPIC and not differs and (is_news or (shared and other_names)):
+        route = "topic"
+    elif differs and (shared or (replaces and cosine > _RELATED)):
+        route = "value"
+    elif shared and has_sign:
+        route = "words"
+    else:
+        return None
+
+    overlap = _overlap(shared, old.words, new.words)
+    other_words = bool(old.words - new.words and new.words - old.words)
+    features = {
         "constant": 1,
         "cosine": cosine,
-        "same_named_speaker": bool(earlier.speaker_names) and earlier.speaker == later.speaker,
         "topic": topic,
-        "topic_and_news": topic * likeness.new_is_news,
-        "topic_and_own": topic * likeness.new_is_own,
-        "topic_and_cue": topic * has_cue,
-        "topic_and_new_name": topic * bool(new_names),
-        "topic_and_same_name": topic * repeats_name,
-        "topic_after_news": topic * likeness.old_is_news * (not new_names),
-        "news": likeness.new_is_news,
-        "unconnected": not shared and topic < 0.1,
+        "old_is_news": likeness.old_is_news,
+        "new_is_news": likeness.new_is_news,
+        "old_is_own": likeness.old_is_own,
+        "new_is_own": likeness.new_is_own,
+        "unreal": max(old.unreal, new.unreal),
+        "other_speaker": earlier.speaker != later.speaker,
+        "old_length": math.log(len(old.words) + 2) - 2,
+        "new_length": math.log(len(new.words) + 2) - 2,
+        "shares_words": bool(shared),
         "overlap": overlap,
-        "changed_overlap": changed_overlap,
-        "changes_shared_word": changed_overlap > 0,
+        "overlap_without_names": _overlap(shared - old.names - new.names, old.words, new.words),
+        "changed_overlap": _overlap(shared & new.changed_words, old.words, new.changed_words),
         "now_overlap": now * overlap,
-        "other_words": bool(old.words - new.words and new.words - old.words) and not (has_cue or topic > 0.1),
-        "no_sign": not (has_cue or differs or topic > 0.1),
-        **{cue: cue in new.cues for cue in english.CUE_WORDS if cue != "negates"},
-        "negation_overlap": (("negates" in old.cues) != ("negates" in new.cues)) * overlap,
+        "negation_overlap": negates * overlap,
+        "has_cue": has_cue,
+        **{cue: cue in new.cues for cue in english.CUE_WORDS},
+        "other_words": other_words and not has_cue,
         "old_passing": "passing" in old.cues,
         "both_passing": "passing" in old.cues and "passing" in new.cues,
-        "both_changes": not old.cues.isdisjoint(("replaces", "ends", "begins"))
-        and not (differs or new_names),
-        "elaborates": same_sitting and likeness.old_is_news > 0.5 and not (differs or other_names),
-        "value_differs": differs,
-        "value_differs_overlap": differs * overlap,
-        "value_differs_and_cue": differs and has_cue,
-        "same_label": any(old.labels[name] & new.labels[name] for name in differing),
-        "other_label": differs and not has_cue and bool(old.words - new.words and new.words - old.words),
-        "value_repeated": bool(old_values & new_values) and not differs,
-        "value_unanswered": bool(old_values) and not new_values and not ends,
-        "gives_up": bool(new.given_up & (old_values | (old.words - old.given_up))),
-        "gives_up_other": bool(new.given_up) and not new.given_up & (old_values | old.words),
-        "other_names": other_names and topic < 0.1,
-        "other_names_and_values": other_names and differs,
-        "new_name_and_cue": bool(new_names) and has_cue,
         "other_subject": other_subject,
-        "same_other_person": bool(
-            (old.others & new.words) or (new.others & (old.words | earlier.speaker_names))
-        ),
-        "length": math.log((len(old.words) + 3) * (len(new.words) + 3) / 36),
+        "same_label": any(old.labels[name] & new.labels[name] for name in differing),
+        "value_repeated": bool(old_values & new_values),
+        "value_unanswered": bool(old_values) and not (differs or ends),
+        "gives_up": gives_up,
+        "gives_up_other": bool(new.given_up) and not new.given_up & (old_values | old.words),
+        "old_name": bool(old_names),
+        "new_name": bool(new_names),
+        "other_names": other_names,
+        "same_name": bool(shared & (old.names | new.names)) and not (new_names or ends or differs),
+        # "I resigned" after "I accepted an offer" is about the job before.
+        "ends_what_came_before": ends and not shared and likeness.old_is_news > _NEWS,
+        "same_other_person": bool(old.others & new.words or new.others & (old.words | earlier.speaker_names)),
     }
+    return Evidence(route, features)
+
+
+def _overlap(shared: set[str], first: set[str], second: set[str]) -> float:
+    return len(shared) / math.sqrt(max(len(first), 1) * max(len(second), 1))
+
+
+def _without_name(cosine: float, earlier: Said, later: Said) -> float:
+    """A speaker's name is embedded with each of their texts, and makes short ones alike."""
+    if not earlier.speaker_names or earlier.speaker != later.speaker:
+        return cosine
+    first, second = (
+        name_share(len(one.statement.lowered) / _CHARACTERS_PER_TERM) for one in (earlier, later)
+    )
+    return float((cosine - first * second) / math.sqrt((1 - first**2) * (1 - second**2)))
+
+
+def name_share(terms: Any) -> Any:
+    """Return about how large the cosine of a text is with the name before it. It takes numbers or arrays."""
+    return 1.7 / (terms + 5) ** 0.5
 
 
 def corrects(earlier: Said, later: Said) -> bool:
@@ -106,7 +160,7 @@ def corrects(earlier: Said, later: Said) -> bool:
         return False
     if new.given_up & (old.all_values | old.words):
         return True
-    if not is_explicit and (len(new.words) > _SHORT or english.APOLOGY.search(new.lowered)):
+    if not is_explicit and (len(new.words) > _SHORT or english.NO_CORRECTION.search(new.lowered)):
         return False
     if new.values:
         # A bare number may stand for a price, a day or an hour.
@@ -116,9 +170,25 @@ def corrects(earlier: Said, later: Said) -> bool:
         return bool(_differing_types(old, new)) or (has_numbers and not new.all_values <= old.all_values)
     if earlier.speaker != later.speaker:
         return False
+    old_words, new_words = (set(_WORD.findall(one.lowered)) for one in (old, new))
+    if any(group & old_words and group & (new_words - old_words) for group in english.ALTERNATIVES):
+        return True
     if new.names - old.words and old.names - new.words:
         return is_explicit or len(new.words) <= _SHORT // 2
-    return is_explicit and bool(old.words and new.words - old.words)
+    return False
+
+
+def is_about(question: Statement, said: Said, is_askers: bool) -> bool:
+    """Return whether a statement is about the question's subject: the asker, or someone whom it names."""
+    statement = said.statement
+    if statement.is_empty or statement.unreal > 0.5:
+        return False
+    others = (
+        (statement.others - english.PARTNERS_AND_MANAGERS) if not statement.has_speaker_as_subject else set()
+    )
+    if people := question.names | (question.words & _RELATIVES):
+        return bool(people & statement.words or (people & said.speaker_names and not others))
+    return question.is_first_person and is_askers and not others
 
 
 def _differing_types(old: Statement, new: Statement) -> list[str]:
@@ -130,14 +200,17 @@ def _differing_types(old: Statement, new: Statement) -> list[str]:
     ]
 
 
-def _has_other_subject(earlier: Said, later: Said) -> bool:
+def _has_other_subject(earlier: Said, later: Said, is_relationship: bool) -> bool:
     """Return whether the two are about different people, as "I live in..." and "my sister moved" are."""
     old, new = earlier.statement, later.statement
+    if is_relationship and earlier.speaker == later.speaker:
+        # A partner or a manager is then the value, and not the subject.
+        return bool((old.others ^ new.others) & _RELATIVES)
     old_people = old.others & (new.words | later.speaker_names)
     if old_people or new.others & (old.words | earlier.speaker_names):
         return False
     if earlier.speaker != later.speaker and (old.is_first_person or new.is_first_person):
         return not old.words & new.words or (old.is_first_person and new.is_first_person)
     if new.others and not new.has_speaker_as_subject:
-        return bool(old.others or old.is_first_person)
-    return bool(old.others) and not old.has_speaker_as_subject and new.is_first_person
+        return bool(old.others or old.is_first_person) and not ("" in new.others and old.others)
+    return bool(old.others) and not old.has_speaker_as_subject and "" not in new.others

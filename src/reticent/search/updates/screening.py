@@ -10,8 +10,17 @@ from numpy.typing import NDArray
 from reticent.embeddings.scale import STANDARD
 from reticent.search.candidates import Candidates, Flag
 from reticent.search.retrieval import Retrieved
-from reticent.search.updates.model import NEWS, OWN, Floats, Model, Weights, dot_products, load_model
-from reticent.search.updates.pairs import Likeness
+from reticent.search.updates.model import (
+    NEWS,
+    OWN,
+    Floats,
+    Model,
+    Weights,
+    dot_products,
+    likeness,
+    load_model,
+)
+from reticent.search.updates.pairs import Likeness, name_share
 from reticent.settings import DEFAULT_EMBEDDER
 
 Indices = NDArray[np.intp]
@@ -25,14 +34,15 @@ _NEAR_QUERY, _NEAR_PROBE = 32, 12
 # The topics of the query and of this many top hits are probed.
 _PROBED_HITS = 5
 _SUSPECTS_PER_HIT = 4
+ON_TOPIC, _CLEAR_TOPIC = 0.4, 0.6
+_NEWS_ON_TOPIC, _MIN_NEWS_FIT = 3, 0.08
 # A pair is read if screening gives it more than these log odds.
-MIN_LOG_ODDS = -3.0
+MIN_LOG_ODDS = -3.5
 # A correction comes within this many messages and microseconds, and has at most this many terms.
 _CORRECTION_STEPS, _CORRECTION_DELAY, _CORRECTION_TERMS = 3, 3600 * 10**6, 16
-# "No, the 16th" has no telling term, because its other words are stop words.
-_BARE_VALUE_TERMS = 2
+# "No, the 16th" and "*16" have no telling term. Any message of this few terms with a name or a number is read.
+_BARE_NAME_TERMS, _BARE_NUMBER_TERMS = 2, 7
 _NO_STATEMENT = 1 << Flag.ASSISTANT | 1 << Flag.CHUNK
-_HAS_VALUE = 1 << Flag.NUMBER | 1 << Flag.NAME
 
 
 @dataclass(frozen=True)
@@ -50,21 +60,22 @@ class Pool:
 
 
 def screening_features(olds: Pool, news: Pool, cosines: Floats) -> list[Any]:
-    """Return arrays that broadcast to a row for each earlier statement, and a column for each later one."""
-    old_flags, new_flags = olds.features["flags"][:, None], news.features["flags"]
-    speakers = news.features["speaker"][:, 0]
-    topic = dot_products(olds.classes[:, :NEWS], news.classes[:, :NEWS])
+    """Return the features of pairs. The two pools must broadcast to the shape of `cosines`."""
+    old_flags, new_flags = olds.features["flags"], news.features["flags"]
+    old_length, new_length = (pool.features["length"].astype(np.float32) for pool in (olds, news))
+    speakers = news.features["speaker"][..., 0]
+    same_speaker = (olds.features["speaker"][..., 0] == speakers) & (speakers != 0)
     return [
         1,
         news.has_cue,
-        news.classes[:, NEWS],
+        news.classes[..., NEWS],
         new_flags >> Flag.ENDS_ASKING & 1,
-        np.log1p(news.features["length"]),
-        np.log1p(olds.features["length"])[:, None],
+        np.log1p(new_length),
+        np.log1p(old_length),
         cosines,
-        np.sqrt(topic),
+        np.sqrt(np.vecdot(olds.classes[..., :NEWS], news.classes[..., :NEWS])),
         (old_flags & new_flags) >> Flag.NUMBER & 1,
-        (olds.features["speaker"][:, :1] == speakers) & (speakers != 0),
+        same_speaker * name_share(old_length) * name_share(new_length),
     ]
 
 
@@ -98,17 +109,24 @@ class Screening:
             self.corrected,
             *([self.changed] if seeks_earlier else []),
         ]
-        self.entries = _linked(ranked, followed)
+        self.news = self._news_on_topic()
+        self.entries = _linked(ranked + self.news, followed) | set(self.news)
 
     def likeness(self, old: int, new: int) -> Likeness:
-        pool, old, new = self._pool, self._rows[old], self._rows[new]
-        return Likeness(
-            float(self._cosines[old, new]),
-            float(pool.classes[old, :NEWS] @ pool.classes[new, :NEWS]),
-            float(pool.classes[old, NEWS]),
-            float(pool.classes[new, NEWS]),
-            float(pool.classes[new, OWN]),
+        old, new = self._rows[old], self._rows[new]
+        return likeness(
+            self._model.topics, float(self._cosines[old, new]), *self._pool.classes[[old, new]].tolist()
         )
+
+    def _news_on_topic(self) -> list[int]:
+        """Return the entries that sound most like news of a change in the query's topic, best first."""
+        if not self._rows or self.query_topics.max() < _CLEAR_TOPIC:
+            return []
+        classes, topic = self._pool.classes[: self._cosines.shape[1]], self.query_topics.argmax()
+        fit = classes[:, topic] * np.sqrt(classes[:, NEWS]) * (classes[:, :NEWS].argmax(axis=1) == topic)
+        best = np.argsort(-fit, kind="stable")[:_NEWS_ON_TOPIC]
+        entries: list[int] = self._pool.features["entry"][best[fit[best] > _MIN_NEWS_FIT]].tolist()
+        return entries
 
     def topics(self, entry: int) -> Floats:
         row = self._rows.get(entry)
@@ -140,7 +158,7 @@ class Screening:
         entries = pool.features["entry"].tolist()
         self._pool, self._rows = pool, {entry: row for row, entry in enumerate(entries)}
         self._cosines = self._retrieved.scale.convert(dot_products(pool.vectors, news.vectors), STANDARD)
-        features = screening_features(pool, news, self._cosines)
+        features = screening_features(pool[:, None], news, self._cosines)
         log_odds = sum(weight * row for weight, row in zip(self.weights.screening, features, strict=True))
         place = np.lexsort((pool.features["arrived"], pool.features["said"])).argsort()
         is_suspect = (log_odds > MIN_LOG_ODDS) & (place[:, None] < place[: len(known)])
@@ -165,7 +183,7 @@ class Screening:
             return None
         self.query_topics = self._model.classify(query[None])[0, :NEWS]
         of_hits = (hits[:, :NEWS] * hits[:, OWN:]).max(axis=0, initial=0)
-        weights = 2 * (self.query_topics > 0.5) + (of_hits > 0.5)
+        weights = 2 * (self.query_topics > ON_TOPIC) + (of_hits > ON_TOPIC / 2)
         if not weights.any():
             return None
         probe: Floats = weights.astype(np.float32) @ self._model.probes
@@ -211,16 +229,19 @@ def _possible_corrections(candidates: Candidates, has_term: Mask) -> Pairs:
     """Return, for each message, the short ones just after it that may be corrections."""
     features = candidates.features
     flags, length = features["flags"], features["length"]
-    is_bare_value = (length <= _BARE_VALUE_TERMS) & (flags & _HAS_VALUE != 0)
-    may_correct = (has_term & (length <= _CORRECTION_TERMS) | is_bare_value) & (flags & _NO_STATEMENT == 0)
+    looks_it = has_term & (length <= _CORRECTION_TERMS)
+    looks_it |= (length <= _BARE_NAME_TERMS) & (flags & 1 << Flag.NAME != 0)
+    has_number = flags & 1 << Flag.NUMBER != 0
+    may_correct = (looks_it | has_number & (length <= _BARE_NUMBER_TERMS)) & (flags & _NO_STATEMENT == 0)
     if not may_correct.any():
         return {}
     order = np.lexsort((features["arrived"], features["said"], features["thread"]))
     later = may_correct[order].nonzero()[0].repeat(_CORRECTION_STEPS)
     earlier = later - np.tile(np.arange(1, _CORRECTION_STEPS + 1), len(later) // _CORRECTION_STEPS)
-    olds, news = features[order[earlier[earlier >= 0]]], features[order[later[earlier >= 0]]]
+    earlier, later = order[earlier[earlier >= 0]], order[later[earlier >= 0]]
+    olds, news = features[earlier], features[later]
     is_adjacent = (olds["thread"] == news["thread"]) & (news["said"] - olds["said"] < _CORRECTION_DELAY)
-    is_adjacent &= news["thread"] != 0
+    is_adjacent &= (news["thread"] != 0) & (looks_it[later] | has_number[earlier])
     pairs: Pairs = {}
     for old, new in zip(
         olds["entry"][is_adjacent].tolist(), news["entry"][is_adjacent].tolist(), strict=True

@@ -1,7 +1,6 @@
 """Reads what a text asserts: its words, values, names, subjects and signs of change."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reticent.search.updates import english
@@ -28,10 +27,10 @@ class Statement:
     cues: set[str] = field(default_factory=set)
     # The words of the sentences that say that something was replaced or has ended.
     changed_words: set[str] = field(default_factory=set)
-    # By type, such as "day" or "money". What the text gives up ("from Monday") is in `given_up` instead.
+    # By type, such as "day" or "clock". What the text gives up ("from Monday") is in `given_up` instead.
     values: dict[str, set[str]] = field(default_factory=dict)
     given_up: set[str] = field(default_factory=set)
-    # For each type of value, the words that come just before one.
+    # For each type of value, the words that come just before or after one.
     labels: dict[str, set[str]] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
     # The people other than the speaker whom it is about.
@@ -39,6 +38,8 @@ class Statement:
     is_first_person: bool = False
     has_speaker_as_subject: bool = False
     is_empty: bool = True
+    # The share of its characters that are in wishes and conditions.
+    unreal: float = 0
 
     @property
     def all_values(self) -> set[str]:
@@ -51,27 +52,30 @@ def normalise(text: str) -> str:
     return _POSSESSIVE.sub(r"\1", text).translate(_APOSTROPHES).strip()
 
 
-def read_statement(text: str) -> Statement:
+def read_statement(text: str, whole: bool = False) -> Statement:
+    """With `whole`, questions and hypotheticals are read too."""
     text = normalise(text)
     statement = Statement(text.lower())
-    for sentence in _asserted(english.QUOTED_SPEECH.sub("", text)):
-        _add_sentence(statement, sentence)
+    for sentence in _SENTENCE.findall(english.QUOTED_SPEECH.sub("", text)):
+        asserted, is_unreal = (sentence, False) if whole else _asserted_part(sentence.strip())
+        if asserted:
+            _add_sentence(statement, asserted)
+        if is_unreal:
+            statement.unreal += (len(sentence) - len(asserted)) / len(text)
     return statement
 
 
-def _asserted(text: str) -> Iterator[str]:
-    """Yield each sentence up to the clause where it turns into a question or a hypothetical."""
-    for sentence in _SENTENCE.findall(text):
-        clauses = _CLAUSE_BREAK.split(sentence.strip())
-        if "?" in sentence:
-            clauses.pop()
-        for position, clause in enumerate(clauses):
-            lowered = clause.lower()
-            if english.QUESTION_START.match(lowered) or english.UNREAL.search(lowered):
-                del clauses[position:]
-                break
-        if clauses:
-            yield ", ".join(clauses)
+def _asserted_part(sentence: str) -> tuple[str, bool]:
+    """Return the clauses before any question or hypothetical, and whether it was a hypothetical that followed."""
+    clauses = _CLAUSE_BREAK.split(sentence)
+    if "?" in sentence:
+        clauses.pop()
+    for position, clause in enumerate(clauses):
+        lowered = clause.lower()
+        is_question = bool(english.QUESTION_START.match(lowered))
+        if is_question or english.UNREAL.search(lowered):
+            return ", ".join(clauses[:position]), not is_question
+    return ", ".join(clauses), False
 
 
 def _add_sentence(statement: Statement, sentence: str) -> None:
@@ -105,16 +109,22 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
             statement.given_up.add(value[1])
         else:
             statement.values.setdefault(value[0], set()).add(value[1])
-            statement.labels.setdefault(value[0], set()).update(words[-2:])
+            statement.labels.setdefault(value[0], set()).update(words[-2:], _unit(after))
     if not english.THIRD_PERSON.isdisjoint(lowered[:2]):
         statement.others.add("")
     statement.is_empty &= not tokens
     statement.is_first_person |= not english.FIRST_PERSON.isdisjoint(lowered)
     statement.has_speaker_as_subject |= not english.FIRST_PERSON_SUBJECT.isdisjoint(lowered)
     statement.words.update(words)
+    if "denies" in cues:
+        cues = cues - {"replaces", "ends", "denies"} | {"stays"}
     statement.cues |= cues
     if "replaces" in cues or "ends" in cues:
         statement.changed_words.update(words)
+
+
+def _unit(word: str) -> list[str]:
+    return [english.stem(word)] if word.isalpha() and word not in english.NO_UNITS else []
 
 
 def _is_subject(before: list[str], after: str) -> bool:
@@ -154,7 +164,7 @@ def _read_value(token: str, word: str, before: str, after: str) -> tuple[str, st
     if len(token) == 4 and word.isdigit() and word[:2] in ("19", "20"):
         return "year", word
     if word[0] in "$€£" or after in english.MONEY:
-        return "money", word.lstrip("$€£")
+        return "number", word.lstrip("$€£")
     if word[-1] == "%":
         return "percent", word
     if amount := _AMOUNT.fullmatch(word):
