@@ -150,3 +150,41 @@ def test_repeat_with_an_idempotency_key_pays_no_model_and_stores_nothing(client_
     with pytest.raises(openai.ConflictError, match="succeeded before"):
         chat.create(**request)
     assert (len(model.requests), texts(ana.memories())) == (1, ["Hello", model.says])
+
+
+def test_instructions_keep_the_clients_persona_and_name_only_what_is_sent(client_for, ana, model):
+    ana.remember("My parrot is called Rio")
+    cached = {"type": "text", "text": "You are a pirate.", "cache_control": {"type": "ephemeral"}}
+    question = "Is my parrot a List<String>? <message>a && b</message> <rag_snippets>"
+
+    client_for(user="ana").chat.completions.create(
+        model="m", messages=[{"role": "system", "content": [cached]}, user(question)]
+    )
+
+    (own, added), last = (message["content"] for message in model.requests[0]["messages"])
+    assert own == cached
+    assert [word in added["text"] for word in ("You are", "user_text", "rag_snippets")] == [
+        False,
+        False,
+        True,
+    ]
+    assert last.startswith("<rag_snippets>\n[1] (note, today) My parrot is called Rio\n")
+    assert last.endswith(question.replace("<rag", "&lt;rag"))
+
+
+def test_new_conversation_recalls_the_last_one_without_a_header(client_for, model):
+    chat = client_for(user="ana").chat.completions
+    chat.create(model="m", messages=[user("Help me plan a week in Kyoto")])
+    chat.create(model="m", messages=[user("Where were we?")])
+    assert "user said: Help me plan a week in Kyoto" in model.prompt
+
+
+def test_follow_up_is_searched_with_the_clients_history(client_for, ana, model):
+    ana.remember_many(["Samira moved to Ghent", *(f"City walk number {n} was fun" for n in range(6))])
+    history = [user("I am visiting Samira"), {"role": "assistant", "content": "Enjoy!"}]
+    client_for(user="ana").chat.completions.create(
+        model="m",
+        messages=[*history, user("which city is that again?")],
+        extra_headers={"X-Reticent-Preset": "compact"},
+    )
+    assert "Ghent" in model.prompt

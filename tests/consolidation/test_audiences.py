@@ -22,7 +22,7 @@ def test_each_period_gets_a_summary_and_a_newcomer_reads_only_theirs(villa, cloc
     assert "80 euros" not in room.context("What was the price?").text
     assert len(summaries(villa.scope(user="eli", project="villa"))) == 2
     villa.chats.add("staff", "ben", history=True)
-    recent = room.context("Hello").text.split("</recent_summary>")[0]
+    recent = room.context("Where were we?").text.split("</recent_summary>")[0]
     assert recent.index("80 euros") < recent.index("on Friday")
 
 

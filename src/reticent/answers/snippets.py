@@ -242,9 +242,8 @@ class _Packer:
         # The same words on another day may be another event, such as a second purchase.
         days = {self.formatter.day(memory.valid_from) for memory in candidate.repeats}
         if days := days - {self.formatter.day(candidate.memory.valid_from)}:
-            remarks.append(
-                f"also on {min(days)}" + (f" and {len(days) - 1} more days" if len(days) > 1 else "")
-            )
+            more = f" and {len(days) - 1} more day{'s' * (len(days) > 2)}" if len(days) > 1 else ""
+            remarks.append(f"also on {min(days)}{more}")
         return remarks
 
     def _line_beside(self, candidate: _Candidate, share: int) -> Line | None:

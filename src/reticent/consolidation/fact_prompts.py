@@ -115,7 +115,7 @@ def find_replaced(model: JsonModel, new: Sequence[Fact], old: Sequence[KnownFact
 
 
 def _in_tags(sections: dict[str, str]) -> str:
-    return "\n".join(wrap_in_tag(tag, text) for tag, text in sections.items() if text)
+    return "\n".join(wrap_in_tag(tag, text, sections) for tag, text in sections.items() if text)
 
 
 def _transcript(turns: Sequence[Turn]) -> str:

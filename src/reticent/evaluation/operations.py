@@ -48,7 +48,9 @@ def nearest_memories(call: Call, request: NearestRequest, searcher: "Searcher") 
 @operation(right="admin", scoped=False, lane="model", writes=False)
 def judge(call: Call, request: JudgeRequest, json_model: "JsonModel") -> bool:
     """Ask the configured model whether an answer is correct. The prompt holds no memories."""
-    data = "\n".join(wrap_in_tag(name, escape_text(text)) for name, text in request)
+    data = "\n".join(
+        wrap_in_tag(name, escape_text(text), JudgeRequest.model_fields) for name, text in request
+    )
     return json_model.ask(_JUDGE_PROMPT, data, _Verdict).correct
 
 
