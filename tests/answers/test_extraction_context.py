@@ -74,6 +74,26 @@ def test_fact_is_forgotten_with_the_context_that_it_draws_on(extracting, say, ma
     assert facts(extracting, "ana") == ["Ana has a cat"]
 
 
+@pytest.mark.parametrize(
+    ("fact", "stays"),
+    [
+        ("Ana takes metformin", False),
+        ("Ana uses the code 4471", False),
+        ("Ana agrees with Ben", False),
+        ("Ana takes a walk", True),
+    ],
+)
+def test_fact_is_forgotten_with_context_that_it_borrows_from_without_citing(
+    extracting, say, model, fact, stays
+):
+    first = say("ben", "I take metformin, and the code is 4471")
+    model.says = json.dumps({"facts": [{"text": fact, "key": "ana.habit", "sources": [1]}]})
+    say("ana", "Same here")
+    assert facts(extracting, "ana") == [fact]
+    extracting.scope(user="ben", chat="crew").forget(first.id)
+    assert facts(extracting, "ana") == [fact] * stays
+
+
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0], [0, 2, 1]])
 def test_correction_succeeds_another_speakers_fact_in_any_order(extracting, say, order):
     for index in order:

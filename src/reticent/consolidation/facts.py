@@ -97,14 +97,18 @@ class FactExtractor:
             scope["project"] = None
         principal = Principal(Credential(run.tenant), ScopeFields.of(scope), False)
         with self.access_log.background_work(principal, "extract") as record:
-            if drafts := [note.draft() for note in self._notes_from(run, messages)]:
-                drafts = self.redaction.apply(run.database, run.tenant, drafts)
+            notes, shown = self._notes_from(run, messages)
+            if drafts := [note.draft() for note in notes]:
+                drafts = [
+                    {**draft, "shown": shown}
+                    for draft in self.redaction.apply(run.database, run.tenant, drafts)
+                ]
                 record.add_writes([Memory(*row) for row in run.rows("add_facts", drafts=Json(drafts))])
         self.embeddings.embed_pending(run.tenant)
         return len(drafts)
 
-    def _notes_from(self, run: JobRun, messages: list[_QueuedMessage]) -> list[Note]:
-        """The model that writes the facts sees only what every reader of the messages may read."""
+    def _notes_from(self, run: JobRun, messages: list[_QueuedMessage]) -> tuple[list[Note], list[str]]:
+        """Return the facts, and the ids of the context that the model saw. All their readers may read that."""
         first, entries = messages[0], [message.entry for message in messages]
         zone = ZoneInfo(first.timezone) if first.timezone else UTC
         turns = [
@@ -124,9 +128,10 @@ class FactExtractor:
         if unmatched and withheld:
             found_ids = find_replaced(self.model, unmatched, withheld)
             replaced = {(fact.key, fact.text): ids for fact, ids in zip(unmatched, found_ids, strict=True)}
-        return [
+        notes = [
             _note(found, messages, replaced.get((found.fact.key, found.fact.text), [])) for found in extracted
         ]
+        return notes, [turn.id for turn in turns if not turn.is_new] + [fact.id for fact in shared]
 
 
 def _tenants_waiting(database: Database) -> list[str]:

@@ -111,12 +111,32 @@ BEGIN
     END LOOP;
 END $$;
 
+-- A model may use context without citing it, and the fact would then outlive that text's erasure. So for each rare word,
+-- name or number that the fact's sources lack, the latest of the `shown` memories that has it becomes a source too.
+CREATE OR REPLACE FUNCTION _with_borrowed_sources(tenant_id text, d _draft, shown uuid[]) RETURNS _draft LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    borrowed text[] := ARRAY(
+        SELECT stem FROM _stems(d.text) WHERE stem !~ '^[0-9]{1,2}$|^20[0-9][0-9]$' AND NOT _common_stems() ? stem
+        UNION SELECT _stem(name) FROM unnest((_features_of(jsonb_populate_record(NULL::memories, jsonb_build_object('text', d.text)))).names) name
+        EXCEPT SELECT stem FROM memories m, _stems(concat_ws(' ', m.speaker, m.text))
+        WHERE id = ANY (d.derived_from) AND tenant = tenant_id AND replaced_at IS NULL);
+BEGIN
+    d.derived_from := d.derived_from || ARRAY(
+        SELECT DISTINCT id FROM (
+            SELECT DISTINCT ON (stem) id FROM memories m, _stems(concat_ws(' ', m.speaker, m.text))
+            WHERE borrowed <> '{}' AND id = ANY (shown) AND tenant = tenant_id AND replaced_at IS NULL AND stem = ANY (borrowed)
+            ORDER BY stem, entry DESC) latest);
+    RETURN d;
+END $$;
+
 -- Stores facts with the owner and the readers of the messages that they are derived from. No scope could write them:
 -- since a message was stored, its chat may have gained a newcomer or lost its author.
 CREATE OR REPLACE FUNCTION _add_facts(tenant_id text, drafts jsonb) RETURNS SETOF _memory_result
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
-    items _draft[] := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::_draft, drafts) d);
+    items _draft[] := ARRAY(
+        SELECT _with_borrowed_sources(tenant_id, jsonb_populate_record(NULL::_draft, draft), ARRAY(SELECT jsonb_array_elements_text(draft->'shown')::uuid))
+        FROM jsonb_array_elements(drafts) draft);
     sources uuid[] := ARRAY(SELECT DISTINCT unnest(derived_from) FROM unnest(items));
     remaining uuid[];  -- the sources that were not forgotten while the model worked
     said memories;
