@@ -1,5 +1,6 @@
 """Days are those of the user or the chat."""
 
+import io
 import random
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -101,6 +102,14 @@ def test_prompt_has_the_users_date(store):
     ana = store.scope(user="ana")
     assert "2026-05-12" in ana.context("Hello", now=NOW).text
     assert "2026-05-13" in ana.context("Hello", now=NOW.astimezone(ZoneInfo("Asia/Tokyo"))).text
+
+
+def test_export_carries_the_zone(store, open_store, tenant):
+    store.users.put("ana", timezone=PACIFIC)
+    eat(store.scope(user="ana"))
+    other = open_store(tenant=f"{tenant}-other")
+    other.scope().import_file(io.BytesIO(b"".join(store.privacy.export(user="ana"))), name="ana.json")
+    assert other.users.get("ana").timezone == PACIFIC
 
 
 def test_merged_user_keeps_a_zone(store):

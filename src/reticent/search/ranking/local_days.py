@@ -14,7 +14,7 @@ _DAY = timedelta(1) // _MICROSECOND
 # Clocks change on a quarter of an hour, so one lookup serves all times within it.
 _QUARTER = timedelta(minutes=15) // _MICROSECOND
 # Within these, a time can be converted to any zone.
-_LIMITS = [(datetime(year, 6, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND for year in (1, 9999)]
+_EARLIEST, _LATEST = [(datetime(year, 6, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND for year in (1, 9999)]
 
 
 class LocalDays(NamedTuple):
@@ -30,7 +30,7 @@ def local_days(features: NDArray[Any], zone: tzinfo) -> LocalDays:
     first, last = features["first_day"].astype(np.float64), features["last_day"].astype(np.float64)
     if zone is UTC:
         return LocalDays(said // _DAY, first, last)
-    quarters, positions = np.unique(said.clip(*_LIMITS) // _QUARTER, return_inverse=True)
+    quarters, positions = np.unique(said.clip(_EARLIEST, _LATEST) // _QUARTER, return_inverse=True)
     moments = (_EPOCH + timedelta(minutes=15 * quarter) for quarter in quarters.tolist())
     offsets = [(moment.astimezone(zone).utcoffset() or timedelta()) // _MICROSECOND for moment in moments]
     day = (said + np.array(offsets, np.int64)[positions]) // _DAY
