@@ -102,8 +102,8 @@ def extract_facts(
 def find_replaced(model: JsonModel, new: Sequence[Fact], old: Sequence[KnownFact]) -> list[list[str]]:
     """Return the ids of the old facts that each new one replaces. The answer is numbers, so no old text gets out."""
     sections = {
-        tag: "\n".join(f"[{number}] {escape_list_item(fact.text)}" for number, fact in enumerate(facts, 1))
-        for tag, facts in {"old_facts": old, "new_facts": new}.items()
+        tag: "\n".join(f"[{number}] {escape_list_item(text)}" for number, text in enumerate(texts, 1))
+        for tag, texts in {"old_facts": [f.text for f in old], "new_facts": [f.text for f in new]}.items()
     }
     pairs = {
         (pair.new, pair.old) for pair in model.ask(_MATCHING, _in_tags(sections), _Replacements).replacements
