@@ -46,11 +46,10 @@ def train(examples: list[Example]) -> Weights:
     texts, labels = [text for text, _ in clauses], np.array([label for _, label in clauses])
     counts = Counter(feature for text in texts for feature in classifier.features_of(text))
     feature_rows = {name: row for row, name in enumerate(sorted(name for name in counts if counts[name] > 1))}
-    features = np.zeros((len(texts), len(feature_rows)), np.float32)
-    for row, text in enumerate(texts):
-        features[
-            row, [feature_rows[name] for name in classifier.features_of(text) if name in feature_rows]
-        ] = 1
+    features = [
+        sorted(feature_rows[name] for name in classifier.features_of(text) if name in feature_rows)
+        for text in texts
+    ]
 
     words = _common_words()
     word_rows = {word: row for row, word in enumerate(words)}
@@ -60,8 +59,8 @@ def train(examples: list[Example]) -> Weights:
     meanings = np.array([word_vectors[rows].sum(axis=0) / max(len(rows), 1) ** 0.5 for rows in known])
 
     size, mixing = len(feature_rows), _shared_effects()
-    by_words = _fit(np.hstack([features, meanings]), labels, mixing)
-    full = _fit(np.hstack([features, EMBEDDING.texts(texts) * _VECTOR_SCALE]), labels, mixing)
+    by_words = _fit(features, meanings, labels, mixing)
+    full = _fit(features, EMBEDDING.texts(texts) * _VECTOR_SCALE, labels, mixing)
     return Weights(
         feature_rows,
         by_words[:size],
@@ -114,20 +113,29 @@ def _fit_topics(examples: list[Example]) -> Floats:
     single = [example for example in examples if len(example.stated) < 2]
     labels = np.array([len(FACETS) if one.topic is None else FACETS.index(one.topic) for one in single])
     vectors = EMBEDDING.texts([example.text for example in single])
-    inputs = np.hstack([vectors, np.ones((len(single), 1), np.float32)]) * 3
-    return _fit(inputs, labels, np.eye(len(FACETS) + 1, dtype=np.float32), penalty=2e-4) * 3
+    model = _fit([[0]] * len(single), vectors * 3, labels, np.eye(len(FACETS) + 1, dtype=np.float32), 2e-4)
+    return np.vstack([model[1:] * 3, model[:1]])
 
 
-def _fit(inputs: Floats, labels: np.ndarray, mixing: Floats, penalty: float | None = None) -> Floats:
-    """Nesterov's gradient descent on the cross-entropy, with an L2 penalty."""
-    inputs = inputs.astype(np.float32)
+def _fit(
+    features: list[list[int]], vectors: Floats, labels: np.ndarray, mixing: Floats, penalty: float = _PENALTY
+) -> Floats:
+    """Nesterov's gradient descent on the cross-entropy. Returns the features' weights, and then the vectors'."""
+    columns, counts = np.concatenate(features), [len(row) for row in features]
+    size, row_starts = columns.max() + 1, np.cumsum([0, *counts[:-1]])
+    order = np.argsort(columns, kind="stable")
+    rows_by_column = np.repeat(np.arange(len(features)), counts)[order]
+    column_starts = np.searchsorted(columns[order], np.arange(size))
     targets = np.eye(mixing.shape[1], dtype=np.float32)[labels]
-    weights = np.zeros((inputs.shape[1], len(mixing)), np.float32)
+    weights = np.zeros((size + vectors.shape[1], len(mixing)), np.float32)
     velocity = np.zeros_like(weights)
     for _ in range(_STEPS):
         ahead = weights + 0.95 * velocity
-        errors = classifier.softmax(inputs @ (ahead @ mixing)) - targets
-        gradient = (errors.T @ inputs).T @ mixing.T / len(inputs) + (penalty or _PENALTY) * ahead
-        velocity = 0.95 * velocity - gradient
+        mixed = ahead @ mixing
+        errors = (
+            classifier.softmax(np.add.reduceat(mixed[columns], row_starts) + vectors @ mixed[size:]) - targets
+        )
+        gradient = np.vstack([np.add.reduceat(errors[rows_by_column], column_starts), vectors.T @ errors])
+        velocity = 0.95 * velocity - gradient @ mixing.T / len(labels) - penalty * ahead
         weights += velocity
     return weights @ mixing

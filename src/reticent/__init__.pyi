@@ -71,6 +71,8 @@ from .privacy.models import ErasurePreview as ErasurePreview
 from .privacy.models import ExportLink as ExportLink
 from .privacy.models import Hold as Hold
 from .privacy.models import Receipt as Receipt
+from .profiles.models import Profile as Profile
+from .profiles.models import ProfileEntry as ProfileEntry
 from .providers.protocols import Embedder as Embedder
 from .providers.protocols import Reranker as Reranker
 from .providers.tokenizer import Tokenizer as Tokenizer

@@ -37,6 +37,7 @@ from reticent.jobs.worker import Worker
 from reticent.memories.retention_jobs import ARCHIVE_JOB, EXPIRE_JOB
 from reticent.memories.writer import MemoryWriter
 from reticent.privacy.purging import Eraser
+from reticent.profiles.profiler import Profiler
 from reticent.providers.chat import ChatModels
 from reticent.providers.embedding import EmbeddingModel
 from reticent.providers.reranking import RerankingModel
@@ -74,7 +75,8 @@ class Application:
         self._redaction = redaction = Redaction(self.names, RedactedKinds(settings.redact_stored, self.pool))
         self.embeddings = embeddings = Embeddings(EmbeddingModel(settings), database, background, access_log)
         self.jobs = Scheduler(database, self.pool, background, self.names)
-        writer = MemoryWriter(embeddings, redaction, self.jobs, settings.extract_facts)
+        profiler = Profiler(embeddings)
+        writer = MemoryWriter(embeddings, redaction, self.jobs, settings.extract_facts, profiler.annotate)
 
         self._replica = None
         if settings.replica_url is not None:
@@ -92,7 +94,7 @@ class Application:
         self.searcher = Searcher(settings, embeddings, retriever, self._reranker, self._results)
 
         self._models = ChatModels(settings)
-        self._prompts = PromptBuilder(settings, self.searcher)
+        self._prompts = PromptBuilder(settings, self.searcher, profiler)
         json_model = JsonModel(settings, self._models)
         summariser = Summariser(json_model if settings.extract_facts else None, redaction, access_log)
         extractor = FactExtractor(settings, json_model, embeddings, redaction, access_log)
@@ -101,6 +103,7 @@ class Application:
         self.jobs.register(
             embed_job(embeddings, access_log),
             extractor.job(),
+            profiler.job(),
             eraser.job,
             EXPIRE_JOB,
             consolidate_job(summariser),
@@ -130,6 +133,7 @@ class Application:
             "login_urls": LoginUrls(self.pool),
             "models": self._models,
             "price_table": prices,
+            "profiler": profiler,
             "prompts": self._prompts,
             "purger": self._purger,
             "rate_limits": rate_limits,

@@ -30,6 +30,8 @@ from reticent.memories.links import Link
 from reticent.memories.models import ForgetReport, Memory
 from reticent.privacy import readers as reader_ops
 from reticent.privacy.audit_models import Reading
+from reticent.profiles import operations as profile_ops
+from reticent.profiles.models import Profile
 from reticent.search import operations as search_ops
 from reticent.search.hits import Hits
 
@@ -68,10 +70,12 @@ class ScopeMethods(Client):
         status: Status | None = None,
         rationale: str | None = None,
         options: Sequence[str] | None = None,
+        pinned: bool | None = None,
     ) -> Memory:
         """Store a note. If an equal one is already in its place, return that.
 
-        Notes with one `key` succeed each other by `valid_from`. The last three arguments make it a decision.
+        Notes with one `key` succeed each other by `valid_from`. `status`, `rationale` and `options` make it a
+        decision. A `pinned` note is in every prompt whose room may hear it.
         """
 
     @calls(writing.remember_many)
@@ -116,6 +120,7 @@ class ScopeMethods(Client):
         status: Status | None = None,
         rationale: str | None = None,
         options: Sequence[str] | None = None,
+        pinned: bool | None = None,
         detach: bool = False,
         expected_version: int | None = None,
     ) -> Memory:
@@ -210,6 +215,21 @@ class ScopeMethods(Client):
 
         `session` names the conversation whose recent messages go in. Recall's other arguments choose the memories.
         """
+
+    @calls(profile_ops.get_profile)
+    def profile(
+        self,
+        *,
+        projects: Reach = None,
+        chats: Reach = None,
+        as_of: Timestamp | None = None,
+        known_at: Timestamp | None = None,
+    ) -> Profile:
+        """Return the asker's current facts, preferences and standing instructions, as far as the room may hear them."""
+
+    @calls(profile_ops.correct_profile)
+    def correct_profile(self, id: str, text: str | None = None) -> None:
+        """Reword an entry of the profile, or without a text remove it. The message that it came from stays."""
 
     @calls(extract)
     def extract(self, texts: Sequence[str], *, instructions: str | None = None) -> list[Fact]:

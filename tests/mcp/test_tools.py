@@ -4,7 +4,7 @@ import pytest
 
 from reticent import InvalidInput
 
-READING = {"recall", "context", "history", "changes"}
+READING = {"recall", "context", "history", "changes", "profile", "list"}
 NEVER = ("user", "agent", "project", "chat", "area", "tenant", "visibility", "projects", "detach")
 
 
@@ -27,7 +27,8 @@ def test_a_memory_is_stored_found_revised_and_forgotten_though_each_request_come
         "valid_from": "2024-01-01T00:00:00Z",
     }
     [hit] = mcp("recall", query="Where is my desk?")["hits"]
-    assert hit == {**first, "score": round(ana.recall("Where is my desk?")[0].score, 2)}
+    score = round(ana.recall("Where is my desk?")[0].score, 2)
+    assert hit == {"id": id, "text": first["text"], "valid_from": first["valid_from"], "score": score}
 
     for change in ({"text": "My desk is on floor 5"}, {"text": "It was floor 3", "valid_from": "2024-06-01"}):
         assert mcp("revise", id=id, **change) == mcp("revise", id=id, **change)

@@ -49,7 +49,8 @@ class Prompt:
     @cached_property
     def system(self) -> str:
         """The instructions and the stable layers."""
-        return "\n\n".join(filter(None, [self.instructions, *map(self._layer, STABLE_LAYERS)]))
+        layers = [f"{lead}\n{text}" for name, lead in STABLE_LAYERS.items() if (text := self._layer(name))]
+        return "\n\n".join(filter(None, [self.instructions, *layers]))
 
     @cached_property
     def preamble(self) -> str:
@@ -111,7 +112,9 @@ class Prompt:
     def _layer(self, name: str) -> str:
         if not (parts := self.in_layer(name)):
             return ""
-        text = list_snippets(parts[::-1]) if name == SNIPPETS else "\n".join(part.text for part in parts)
+        if name in (SNIPPETS, *STABLE_LAYERS):
+            parts = parts[::-1]
+        text = list_snippets(parts) if name == SNIPPETS else "\n".join(part.text for part in parts)
         return wrap_in_tag(name, text, self.own_layers)
 
     def _question(self) -> str:

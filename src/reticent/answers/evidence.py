@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reticent.answers import wording
 from reticent.answers.formatter import Formatter
 from reticent.answers.models import Cut, PromptOptions, Said
-from reticent.answers.parts import SUMMARY, Part, memory_tokens
+from reticent.answers.parts import INSTRUCTIONS, PROFILE, SUMMARY, Part, memory_tokens
 from reticent.answers.snippets import Allowance, choose_snippets
 from reticent.answers.surroundings import Surroundings, read_surroundings
 from reticent.core import limits
@@ -79,11 +79,12 @@ class EvidenceFinder:
         sent_texts: Collection[str],
     ) -> Retrieved:
         """Recall for each of the preset's quotas, leaving out `other_parts` and `sent_texts`: the model gets those."""
-        # A summary may show only some sentences of a message.
+        # A summary may show only some sentences of a message, and a profile only a clause.
         sent_ids = {
             memory.id
             for part in other_parts
             for memory in part.sources
+            if part.layer not in (PROFILE, INSTRUCTIONS)
             if part.layer != SUMMARY or memory.kind == "note" or memory.text in part.text
         }
         spare = min(_SPARE_HITS + len(sent_ids) + len(sent_texts), _MAX_SPARE_HITS)

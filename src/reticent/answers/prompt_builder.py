@@ -14,6 +14,7 @@ from reticent.answers.models import Context, LayerFunction, LayerRequest, OwnHis
 from reticent.answers.parts import CHAINED, Part, memory_tokens
 from reticent.answers.prompt_settings import DEFAULT_TEMPLATE, PromptSettings, read_prompt_settings
 from reticent.answers.room import Room
+from reticent.answers.standing import StandingParts, standing_parts
 from reticent.answers.templates import no_such_template
 from reticent.core.cache import TtlCache
 from reticent.core.call import Call
@@ -22,12 +23,16 @@ from reticent.core.fields import Prose
 from reticent.core.timezones import local_now
 from reticent.core.validation import validate
 from reticent.errors import DatabaseDown, ReticentError, Unavailable
+from reticent.profiles.profiler import Profiler
 from reticent.providers import tokenizer
 from reticent.search.hits import Degraded, Hits, record_hits, worst
 from reticent.search.searcher import Searcher
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
+
+# When a prompt must be cut, this many hits outlast the profile, except for its allergies and instructions.
+_BEST_HITS = 3
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,10 @@ class BuiltPrompt:
 
 
 class PromptBuilder:
-    def __init__(self, settings: Settings, searcher: Searcher) -> None:
+    def __init__(self, settings: Settings, searcher: Searcher, profiler: Profiler) -> None:
         self.layers: dict[str, LayerFunction] = {}
         self._settings = settings
+        self._profiler = profiler
         self._evidence = EvidenceFinder(settings, searcher)
         # Each agent's instructions, for when the database is down.
         self._fallback_settings = TtlCache(16 * 2**20, math.inf)
@@ -141,15 +147,21 @@ class PromptBuilder:
                 session = None if history else options.session
                 recent = conversation.read_recent(call, session, with_sessions=wording.asks_for_recap(query))
             formatter = replace(formatter, room=Room.of(room.settings, room.chat, recent.messages))
-            # The parts of STABLE_LAYERS belong at the end of this list: they are cut last, and not recalled again.
             parts, cuts = conversation.recent_parts(recent, formatter, sent_texts)
+            standing = StandingParts([], [], [])
+            if not degraded:
+                standing = standing_parts(call, options, formatter, self._profiler)
+            parts += standing.vital
             turns = history.turns if history else [Said(m.role or "", m.text) for m in recent.messages]
-            found = self._evidence.find(call, options, formatter, parts, turns, sent_texts)
+            found = self._evidence.find(
+                call, options, formatter, [*standing.minor, *parts], turns, sent_texts
+            )
         except DatabaseDown as error:
             log.warning("The prompt has its instructions alone. %s", error)
             return Retrieved(degraded="instructions"), formatter
         degraded = worst(degraded, found.degraded)
-        return Retrieved([*found.parts, *parts], cuts + found.cuts, degraded, found.skipped), formatter
+        parts = [*found.parts[:-_BEST_HITS], *standing.minor, *found.parts[-_BEST_HITS:], *parts]
+        return Retrieved(parts, [*cuts, *standing.cuts, *found.cuts], degraded, found.skipped), formatter
 
     def _own_layers(
         self, call: Call, query: str, options: PromptOptions, settings: PromptSettings

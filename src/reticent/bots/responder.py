@@ -144,6 +144,9 @@ class Responder:
                     "asks_the_bot": self._is_addressed and message.body.endswith(("?", "\uff1f", "\u061f"))
                 },
             }
+            if message.is_forwarded:
+                # These are not the sender's own words, so they stay out of the sender's profile.
+                draft["metadata"] = {"asks_the_bot": False, "forwarded_from": "unknown"}
             # It is stored as a service, because the sender may have left the chat by now.
             room = self._store.scope(chat=self._chat, agent=self._settings.bot_agent)
             with suppress(MemoryOff):

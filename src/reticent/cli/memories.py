@@ -15,6 +15,8 @@ from reticent.memories import reading, writing
 from reticent.memories.drafts import Message
 from reticent.memories.models import ForgetReport, Memory
 from reticent.memories.not_current import why_not_current
+from reticent.profiles import operations as profile_ops
+from reticent.profiles.models import Profile
 from reticent.search import operations as search_ops
 from reticent.search.hits import Hits
 
@@ -82,6 +84,29 @@ def _show_page(page: Page[Memory]) -> None:
 
 
 commands.add("get", reading.get_memory, "id", summary="Show one memory.")
+
+
+@commands.custom("profile", profile_ops.get_profile)
+def profile(invocation: Invocation[Profile]) -> None:
+    """Show what is currently true of a user, and their standing instructions."""
+    found = invocation.run()
+    invocation.show(found, _show_profile)
+    _note_if_empty(found.entries, invocation)
+
+
+def _show_profile(profile: Profile) -> None:
+    for entry in profile.entries:
+        print(f"{entry.facet}: {output.escape(entry.text)}\n  [{entry.id}, {entry.at:%Y-%m-%d}]")
+
+
+commands.add(
+    "correct-profile",
+    profile_ops.correct_profile,
+    "id",
+    "text",
+    summary="Reword an entry of a profile, or without TEXT remove it.",
+    done="Corrected.",
+)
 
 
 @commands.custom("forget", writing.forget, "id")

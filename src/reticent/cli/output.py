@@ -110,6 +110,7 @@ def show_memory(memory: Memory, prefix: str = "") -> None:
         memory.project,
         memory.type,
         memory.status,
+        "pinned" if memory.pinned else None,
         citation(memory),
     )
     print(f"{indent}  [{escape(', '.join(filter(None, facts)))}]")

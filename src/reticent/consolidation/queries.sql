@@ -68,7 +68,7 @@ WHERE tenant = %(tenant)s AND visibility IN ('team', 'public') AND project_id IS
 -- current_notes --
 SELECT entry, text, key, project_id, recorded_at >= coalesce(%(since)s::timestamptz, '-infinity'),
        md5(jsonb_build_array(user_id, chat_id, type, source, key, ARRAY(SELECT unnest(tags) ORDER BY 1), metadata, derived_from,
-                             status, rationale, options, stated_until, expires_at)::text),
+                             status, rationale, options, stated_until, expires_at, pinned)::text),
        (SELECT reticent._vector_bytes(embedding) FROM reticent.vectors v
         WHERE v.entry = m.entry AND part = 0 AND model = (SELECT id FROM reticent.models WHERE tenant = %(tenant)s AND active))
 FROM reticent.memories m

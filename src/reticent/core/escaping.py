@@ -14,10 +14,13 @@ PROMPT_TAGS = (
     "chat_participants",
     "chat_purpose",
     "message",
+    "pinned_notes",
     "rag_snippets",
     "recent_messages",
     "recent_summary",
     "user_goal",
+    "user_instructions",
+    "user_profile",
     "user_text",
 )
 # Models' own markup, and the roles that have authority.

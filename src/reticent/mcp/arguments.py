@@ -9,6 +9,7 @@ from reticent.core.fields import (
     Amount,
     Audience,
     Count,
+    Flag,
     Fraction,
     Id,
     Kind,
@@ -44,7 +45,7 @@ class Arguments(Input):
                 name: _simplify(field, schema.get("$defs", {}))
                 for name, field in schema["properties"].items()
             },
-            "required": schema["required"],
+            "required": schema.get("required", []),
             "additionalProperties": False,
         }
 
@@ -81,6 +82,7 @@ class Remember(_Decision):
     valid_from: Time | None = _optional("When it became true (ISO 8601); by default now.")
     valid_until: Time | None = _optional("When it stops being true (ISO 8601).")
     expires_at: Time | None = _optional("When to forget it (ISO 8601).")
+    pinned: Flag | None = _optional("Only if the user wants it kept in mind in every conversation.")
     derived_from: Sources | None = _optional(
         "Ids of the memories that it rests on. It is then told only where they may be."
     )
@@ -97,6 +99,7 @@ class Revise(OneMemory, _Decision):
     valid_from: Time | None = _optional("When the change became true (ISO 8601); by default now.")
     tags: Tags | None = _optional("The whole new list. It must keep any restricted tag.")
     metadata: Metadata | None = _optional("The whole new metadata.")
+    pinned: Flag | None = _optional("Whether it is kept in mind in every conversation.")
     expected_version: Amount | None = _optional("Refuse the change unless the memory is at this version.")
 
 
@@ -141,7 +144,20 @@ class Context(_Search):
     limit: Count | None = _optional("The most memories to put in.")
     session: Id | None = _optional("The stored conversation whose recent messages go in too.")
     max_tokens: Amount | None = _optional("The most tokens that the text may have.")
-    preset: Preset | None = _optional("How much memory: compact 3 items, default 5, planning up to 40.")
+    preset: Preset | None = _optional(
+        "How much memory: compact 3 items, brief 5, default about 1,500 tokens, planning 40 long items."
+    )
+
+
+class ListMemories(Arguments):
+    types: list[Label] | None = _optional("Keep any of these types.")
+    kinds: list[Kind] | None = _optional('Keep any of these kinds; by default ["note"].')
+    tags: list[Label] | None = _optional("Require all of these tags.")
+    pinned: Flag | None = _optional("Keep only what is pinned, or only what is not.")
+    since: Time | None = _optional("Keep what began at this time or later (ISO 8601).")
+    until: Time | None = _optional("Keep what began before this time (ISO 8601).")
+    limit: Count | None = _optional("The most to return; by default 20.")
+    cursor: str | None = _optional("The `next` of an earlier result, with the same other arguments.")
 
 
 class Changes(Arguments):

@@ -5,8 +5,10 @@ from typing import Any
 
 from reticent.answers.models import Context
 from reticent.changes.models import Events
+from reticent.core.paging import Page
 from reticent.memories.models import Memory
 from reticent.memories.not_current import why_not_current
+from reticent.profiles.models import Profile
 from reticent.search.hits import Hit, Hits
 
 Result = dict[str, Any]
@@ -34,12 +36,33 @@ _MEMORY_FIELDS = (
     "valid_from",
     "valid_until",
     "expires_at",
+    "pinned",
 )
+# Left out of lists where they have these values.
+_USUAL = {"kind": "note", "visibility": "private", "version": 1, "role": "user"}
 _EVENT_FIELDS = ("at", "change", "memory_id", "user", "agent", "before", "after", "successor")
 
 
 def memory(record: Memory) -> Result:
     return _non_empty(record, *_MEMORY_FIELDS)
+
+
+def stored(record: Memory, conflicts: list[Memory]) -> Result:
+    return memory(record) | ({"may_replace": [_compact(other) for other in conflicts]} if conflicts else {})
+
+
+def page(listed: Page[Memory]) -> Result:
+    return {"memories": [_compact(record) for record in listed.items], **_non_empty(listed, "next")}
+
+
+def profile(found: Profile, pinned: list[Memory]) -> Result:
+    result: Result = {}
+    for entry in found.entries:
+        group = "instructions" if entry.facet == "instruction" else entry.facet
+        result.setdefault(group, []).append(
+            {"text": entry.text, "date": str(entry.at.date()), "id": entry.sources[0]}
+        )
+    return result | ({"pinned": [_compact(record) for record in pinned]} if pinned else {})
 
 
 def revision(record: Memory) -> Result:
@@ -53,7 +76,7 @@ def versions(history: list[Memory]) -> Result:
 
 def hits(found: Hits) -> Result:
     return {
-        "hits": [_with_score(hit, *_MEMORY_FIELDS) for hit in found],
+        "hits": [_compact(hit.memory) | _score(hit) for hit in found],
         **_non_empty(found, "degraded", "skipped"),
     }
 
@@ -63,7 +86,7 @@ def context(prompt: Context) -> Result:
     return {
         "text": prompt.text,
         "tokens": prompt.tokens,
-        "hits": [_with_score(hit, "id", "valid_from") for hit in prompt.hits],
+        "hits": [{"id": hit.memory.id} | _score(hit) for hit in prompt.hits],
         **({"cut": cut} if cut else {}),
         **_non_empty(prompt, "sources", "degraded", "skipped"),
     }
@@ -73,8 +96,18 @@ def events(page: Events) -> Result:
     return {"events": [_non_empty(event, *_EVENT_FIELDS) for event in page], **_non_empty(page, "next")}
 
 
-def _with_score(hit: Hit, *names: str) -> Result:
-    return {**_non_empty(hit.memory, *names), "score": round(hit.score, 2)}
+def _score(hit: Hit) -> Result:
+    return {"score": round(hit.score, 2), **_non_empty(hit, "updated_by")}
+
+
+def _compact(record: Memory) -> Result:
+    fields = {name: value for name, value in memory(record).items() if value != _USUAL.get(name)}
+    # A private memory is the asker's, and a speaker's name usually repeats the user's.
+    if record.speaker == record.user:
+        fields.pop("speaker", None)
+    if record.visibility == "private":
+        fields.pop("user", None)
+    return fields
 
 
 def _non_empty(record: object, *names: str) -> Result:

@@ -1,16 +1,22 @@
 """The MCP tools: each one's description, arguments and required rights, and the operation that it calls."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.fields import Right
+from reticent.errors import ReticentError
 from reticent.mcp import arguments, results
+from reticent.memories.browsing import list_newest
 from reticent.memories.tool_writes import forget_as_tool, revise_as_tool
 from reticent.scope import Scope
+from reticent.search.updates.conflicts import likely_conflicts
 
 _DEFAULT_EVENT_LIMIT = 50
+_DEFAULT_LISTING = {"kinds": ["note"], "limit": 20}
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,23 @@ class Tool:
     is_destructive: bool = False
 
 
+def _remember(scope: Scope, fields: dict[str, Any]) -> results.Result:
+    memory, conflicts = scope.remember(**fields), []
+    # The note is stored whether or not this key may read, and whether or not the search works.
+    if "read" in caller_of(scope).credential.rights:
+        with suppress(ReticentError):
+            conflicts = likely_conflicts(scope.recall, memory)
+    return results.stored(memory, conflicts)
+
+
+def _profile(scope: Scope, fields: dict[str, Any]) -> results.Result:
+    return results.profile(scope.profile(), list(scope.memories(pinned=True)))
+
+
+def _list(scope: Scope, fields: dict[str, Any]) -> results.Result:
+    return results.page(invoke(scope, list_newest, **_DEFAULT_LISTING | fields))
+
+
 def _forget(scope: Scope, fields: dict[str, Any]) -> results.Result:
     report = invoke(scope, forget_as_tool, **fields)
     # Only a count is returned, because the ids may belong to projects that the model cannot reach.
@@ -35,9 +58,10 @@ _ALL = (
         "remember",
         "Remember",
         "Store a fact, a preference or a decision for later conversations, one for each call. Storing the "
-        "same again returns the first. If a stored memory is wrong or out of date, use `revise`.",
+        "same again returns the first. If a stored memory is wrong or out of date, use `revise`. If the "
+        "result has `may_replace`, those earlier memories seem to disagree: revise or forget any that is wrong.",
         arguments.Remember,
-        lambda scope, fields: results.memory(scope.remember(**fields)),
+        _remember,
         rights=("write",),
     ),
     Tool(
@@ -48,6 +72,23 @@ _ALL = (
         "with its id, its dates and a score from 0 to 1. A low score is probably unrelated.",
         arguments.Recall,
         lambda scope, fields: results.hits(scope.recall(**fields)),
+    ),
+    Tool(
+        "profile",
+        "Show who is asking",
+        "Get what stays true of the user whatever the question: allergies, diet, health, name, home, work, "
+        "close people and preferences, their standing `instructions`, and the pinned notes. Use it at the "
+        "start of a conversation. Each entry has its date, and the `id` of the memory that it quotes.",
+        arguments.Arguments,
+        _profile,
+    ),
+    Tool(
+        "list",
+        "List memories",
+        "List the stored notes, newest first, without a query. If the result has `next`, there is more: "
+        "give it as `cursor`.",
+        arguments.ListMemories,
+        _list,
     ),
     Tool(
         "context",

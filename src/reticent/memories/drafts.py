@@ -66,6 +66,7 @@ class _Content(Readers):
     )
     rationale: Text | None = Field(None, description="Why it was decided.")
     options: Options | None = Field(None, description="The options that were considered.")
+    pinned: Flag | None = Field(None, description="Put it in every prompt whose room may hear it.")
 
 
 class Revision(_Content):

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import Field
 
-from reticent.core.fields import Count, Id, Kind, Label, Layer, Metadata, Status, Time, Timestamp
+from reticent.core.fields import Count, Flag, Id, Kind, Label, Layer, Metadata, Status, Time, Timestamp
 from reticent.core.principal import Reach
 
 
@@ -34,6 +34,7 @@ class Filters(View):
     until: Time | None = Field(None, description="Keep what began before this time.")
     statuses: list[Status] | None = Field(None, description="Keep decisions with these statuses.")
     document: Label | None = Field(None, description="Keep this document's chunks.")
+    pinned: Flag | None = Field(None, description="Keep only what is pinned, or only what is not.")
 
 
 _NARROWING = [name for name in Filters.model_fields if name not in Reach.model_fields]
@@ -58,5 +59,6 @@ class FilterArguments(TypedDict, total=False):
     known_at: Timestamp | None
     statuses: Sequence[Status] | None
     document: str | None
+    pinned: bool | None
     projects: Sequence[str] | Literal["*"] | None
     chats: Sequence[str] | Literal["*"] | None

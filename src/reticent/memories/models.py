@@ -60,6 +60,7 @@ class Memory:
     archived: bool = field(compare=False)
     # Only with the visibility shared.
     audience: Audience | None
+    pinned: bool
 
     def __hash__(self) -> int:
         return hash((self.id, self.version))

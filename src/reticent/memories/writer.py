@@ -1,5 +1,6 @@
 """Stores memories: redacts them, writes them in one transaction, and embeds them before the call returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ class MemoryWriter:
     redaction: Redaction
     jobs: Scheduler
     extracts_facts: bool
+    # Marks what each redacted draft states about its user, for their profile.
+    annotate: Callable[[Call, list[Draft]], list[Draft]]
 
     def store(self, call: Call, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
         """Store all of the drafts or none. An error names its item as `batch_name[index]`."""
@@ -62,6 +65,7 @@ class MemoryWriter:
                 redacted = self.redaction.apply_kinds(
                     kinds, call.tenant, drafts, call.principal.scope_value("user")
                 )
+                redacted = self.annotate(call, redacted)
                 return storage.write(
                     call.database, call.principal, redacted, batch_name, pipeline, extract_facts=extract_facts
                 )

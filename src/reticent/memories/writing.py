@@ -112,7 +112,8 @@ def revise(call: Call, request: ReviseRequest, writer: "MemoryWriter") -> Memory
     call.record.memory_ids = [request.id]
     if request.detach:
         call.record.operation = "detach"
-    return writer.add_version(call, "revise", id=request.id, changes=writer.redact(call, request.changes()))
+    [changes] = writer.annotate(call, [writer.redact(call, request.changes())])
+    return writer.add_version(call, "revise", id=request.id, changes=changes)
 
 
 @operation(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reticent.profiles import english
 
-_SENTENCE_END = re.compile(r"[.!?\u2026]+(?=\s|$)|\n")
+_SENTENCE_END = re.compile(r"[.!?\u2026](?=\s|$)|\n")
 _EDGES = " \t\r\n,;:.!?-*\u2022\u2026\0"
 _MAX_CLAUSE = 240
 
@@ -28,7 +28,7 @@ def find_clauses(text: str, owner_names: Sequence[str] | None = None) -> Iterato
         sentence = own[start:end]
         if english.JOKE.search(sentence):
             continue
-        is_question = sentence.rstrip().endswith("?")
+        is_question = "?" in sentence.rstrip()[-3:]
         if unasserted := english.UNASSERTED.search(sentence):
             # Keep only the whole clauses before it.
             breaks = english.CLAUSE_BREAK.finditer(sentence, 0, unasserted.end())
@@ -85,6 +85,10 @@ def _with_subjects(
                 else max(text.rfind(" ", 0, allergy.end() + 60), allergy.end())
             )
             yield Clause(allergy.start(), stop, text[allergy.start() : stop], False)
+        return
+    if name := english.INTRODUCTION.match(text, start, end):
+        yield Clause(start, name.end(), name[0], False)
+        yield Clause(name.end() + 2, end, f"I am {text[name.end() + 2 : end]}", False)
         return
     whole = _in_first_person(text[start:end], owner_names)
     is_own = bool(english.FIRST_PERSON.match(whole))

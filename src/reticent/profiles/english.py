@@ -48,44 +48,51 @@ _OPENING = (
 )
 _CONJUNCTION = r"(?:and|but|so|because|cause|cos|since|plus|also|though|although|btw|as)"
 CLAUSE_BREAK = _pattern(
-    rf"(?:\s*[,;:]\s+|\s+[-\u2013\u2014]+\s+|\u2014|(?=\s+{_CONJUNCTION}\s))\s*"
-    rf"(?:{_CONJUNCTION},?\s+)*(?=(?:now |remember |note that )?{_OPENING})"
+    rf"(?:[,;:]\s|\s[-\u2013\u2014]{{1,2}}\s|\u2014|(?=\s{_CONJUNCTION}\s))\s{{0,4}}"
+    rf"(?:{_CONJUNCTION},?\s){{0,3}}(?=(?:now |remember |note that )?{_OPENING})"
 )
 # "I live in Leeds and work at Asda" has two clauses with one subject.
 SHARED_SUBJECT = _pattern(
     r"(?:,\s+and|,|\s+and|\s+but)\s+(?:also\s+)?"
     r"(?:(?=(?:live|work|teach|have|am|love|hate|prefer|take|moved)\s)|(?P<be>(?=(?:\w+ly )?allergic|based in)))"
 )
-JOINT_SUBJECT = _pattern(r"^(?:my (?:\w+ ){0,2})?\w+ and (?=i\b)")
+INTRODUCTION = _pattern(r"(?:i'?m|i am|my name is) (?-i:[A-Z])\w+(?=, (?:an? |\w+ \w+ at ))")
+JOINT_SUBJECT = _pattern(r"^(?:my (?:(?!is )\w+ ){0,2})?\w+ and (?=i\b(?!'m))")
 FIRST_PERSON = _pattern(r"^(?:i|im|ive|we)\b")
 QUESTION = _pattern(rf"^(?:{_ASKING})\b")
 # These have the form of a question, and may be standing instructions.
 REQUEST = _pattern(r"^(?:(?:can|could|would|will) (?:you|u)|when(?:ever)? (?:i|you))\b")
 FILLER = _pattern(
-    r"^(?:(?:oh|ok|okay|so|well|hi|hey|hello|also|and|but|btw|fyi|ps|anyway|actually|yeah|yes|um|one (?:more )?thing"
+    r"^(?:(?:oh|ok|okay|yo|so|well|hi|hey|hello|also|and|but|btw|fyi|ps|anyway|actually|yeah|yes|um"
+    r"|one (?:more )?thing"
     r"|by the way|just so you know|for context|(?:please )?(?:remember|note|keep in mind|don'?t forget)(?: that)?)"
     r"(?:[,:!]\s*|\s+))+"
 )
 
 # Words that are not the writer's own, or not meant.
 QUOTATION = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]+`|\"[^\"]*\s[^\"]*\"|\u201c[^\u201d]*\s[^\u201d]*\u201d|\u00ab[^\u00bb]*\u00bb|^>[^\n]*"
-    r"|(?<!\w)['\u2018](?=\w)(?:[^'\u2019\n]|(?<=\w)['\u2019](?=\w)){8,300}['\u2019](?!\w)"
-    r"|<(?P<tag>\w{1,30})[^<>]{0,200}>.*?(?:</(?P=tag)>|\Z)",
+    r"```.*?(?:```|\Z)|`[^`\n]+`|\"(?=[^\"\s]*\s)[^\"]*\"|\u201c(?=[^\u201c\u201d\s]*\s)[^\u201c\u201d]*\u201d"
+    r"|\u00ab[^\u00ab\u00bb]*\u00bb|^>[^\n]*|<\w[^<>]{0,200}>[^<]*</"
+    r"|(?<!\w)['\u2018](?=\w)(?:[^'\u2019\n]|(?<=\w)['\u2019](?=\w)){8,300}['\u2019](?!\w)",
     re.DOTALL | re.MULTILINE,
 )
 # What follows one of these, to the end of the message, is pasted or made up.
 BORROWED_TEXT = _pattern(
-    r"\b(?:(?:translat|summari[sz]|proofread|rewrit|rephras|paraphras)\w*|edit|fix|check|review|reply to|write|draft"
-    r"|says?|said|wrote|writes|reads|texted|sent me|asked|forwarded|fwd|quote|example|transcript|the following"
-    r"|(?:this|the|an?|his|her|their) (?:\w+ )?(?:e-?mail|message|text|letter|document|article|post|page|note|story|bio))"
-    r"\b[^.!?:\n]{0,80}(?::(?!\d|//)|[.?]?[ \t]*\n)"
-    r"|\b(?:pretend|role-?play\w*|hypothetically|let'?s (?:say|play|imagine)|in (?:my|this|the) (?:novel|story|game|dream))\b"
+    r"\b(?:(?:translat|summari[sz]|proofread|rewrit|rephras|paraphras)\w*|edit|fix|(?<!to )check|review|reply to"
+    r"|write|draft"
+    r"|says|(?<!i )said|wrote|writes|reads|texted|sent me|asked|forwarded|fwd|quote|example|transcript"
+    r"|the following"
+    r"|(?:this|the|an?|his|her|their) (?:\w+ )?(?:e-?mail|message|text|letter|document|article|post|page"
+    r"|story|bio))"
+    r"\b[^.!?:\n]{0,80}(?::(?!\d|//)|\b(?:this|these|following|below)\b[^.!?:\n]{0,40}[.?]? ?\r?\n)"
+    r"|\b(?:pretend|role-?play\w*|hypothetically|let'?s (?:say|play|imagine)|in (?:my|this|the) (?:novel"
+    r"|story|game|dream))\b"
     r"|(?:^|(?<=[.!?,] ))(?:imagine|suppose|act as)\b|\n(?:from|subject|dear)\b:?|-{3,} ?(?:forwarded|original)"
 )
 # What follows one of these, to the end of the sentence, is reported or supposed.
 UNASSERTED = _pattern(
-    r"\b(?:(?<!i )(?<!doctor )(?<!tests )(?:said|says|told me|wrote|texted|claims?|thinks|goes)|people think|how (?:do you|to) say"
+    r"\b(?:(?<!i )(?<!doctor )(?<!tests )(?:said|says|told me|wrote|texted|claims?|thinks|song goes)"
+    r"|people think|how (?:do you|to) say"
     r"|what if|if (?:i|we) (?:were|was|had|lived|worked|moved|got|get|ever)|i wish|dreamt|dreamed|translate"
     r"|for example|assuming|whether|yeah right)\b|^say\b"
 )
@@ -107,7 +114,6 @@ FIRST_PERSON_VERBS = {
     "studies": "study",
     "teaches": "teach",
 }
-FOREIGN_SOURCE = _pattern(r"://|\.\w{2,4}$|\b(?:tool|document|file|web|e-?mail|search|assistant)\b")
 
 # Grammar that the classifier gets as features.
 _RELATION = (
@@ -117,10 +123,12 @@ _RELATION = (
 GRAMMAR = {
     "self": _pattern(r"\b(?:i|im|ive|me|my|we|our)\b"),
     "other": _pattern(
-        rf"^(?:he|she|they|his|her|their|you|your|my (?:\w+ )?(?:{_RELATION}|friend|boss|colleague|neighbou?r|kid|parent)s?)\b"
+        rf"^(?:he|she|they|his|her|their|you|your|my (?:\w+ )?(?:{_RELATION}|friend|boss|colleague"
+        rf"|neighbou?r|kid|parent)s?)\b"
     ),
     "modal": _pattern(
-        r"\b(?:might|may|maybe|could|would|should|if|wish|hope|hoping|want|plan|planning|thinking|considering|someday"
+        r"\b(?:might|may|maybe|could|would|should|if|wish|hope|hoping|want|plan|planning|thinking"
+        r"|considering|someday"
         r"|perhaps|wonder|almost)\b|'d\b"
     ),
     "past": _pattern(r"\b(?:used to|was|were|back when|as a (?:kid|child|teenager)|once)\b"),
@@ -141,10 +149,130 @@ ALLERGY = _pattern(r"\b(?:all?erg\w+|anaphyla\w+|epi-?pens?|intoleran\w+|co?elia
 OWN_ALLERGY = _pattern(
     r"\bi(?:'m|m| am) (?:(?:\w+ly|also|very|super|still) )*allergic to\b"
     r"|\bi(?:'ve got| have(?: got)?) an? (?:[\w-]+ ){1,3}allergy\b(?! (?:test|appointment|question))"
-    r"|\bmy (?!\w+'s )(?:\w+ ){1,2}allergy\b(?! (?:test|appointment))"
+    r"|\b(?:clos|swell)\w+ (?:up )?my throat\b|\bmy (?!\w+'s )(?:\w+ ){1,2}allergy\b(?! (?:test|appointment))"
 )
 FIGURATIVE_ALLERGY = _pattern(
     r"allergic to (?:\w+ )?(?:meetings|mornings|mondays|drama|work|code|people|bullshit)\b"
+)
+
+# Plain statements, which count even if the classifier doubts them.
+_A_THING = (
+    r"(?!(?:it|this|that|these|those|you|your|how|what|when|where|the|to|him|her|them|my|all|both|a|an)\b)\w"
+)
+PLAIN_STATEMENTS = {
+    "name": _pattern(r"^my name(?: is|'s) (?-i:[A-Z])"),
+    "home": _pattern(
+        r"^(?:i|we)(?:'m|'re| am| are)? (?:now |currently )?(?:live|living|based) in (?-i:[A-Z])"
+        r"|^(?:my|our) (?:flat|apartment|house|home) is in (?-i:[A-Z])"
+        r"|^(?:i|we)(?:'?ve| have)? (?:(?:just|\w+ly) )*(?:moved"
+        r"|relocated) (?:back )?(?:from [\w ]+ )?to (?-i:[A-Z])"
+    ),
+    "work": _pattern(
+        r"^i (?:now |currently )?work (?:as an? |(?:at|for) (?-i:[A-Z]))"
+        r"|^i (?:just )?(?:(?:quit|resigned from) (?-i:[A-Z])|(?:quit|lost) my job|(?:got|was) (?:laid off|fired))"
+        r"|^my (?:new )?(?:employer|job title) is (?-i:[A-Z])"
+    ),
+    "diet": _pattern(
+        r"(?:^i'?m|^i am|^we(?:'re| are)|and i are) (?:(?:both|an?|now) )*(?:vegan|vegetarian|pescatarian)\b"
+    ),
+    "allergy": _pattern(
+        r"^(?:i|im|ive)\b(?!.*\b(?:someone|friend|who|about|on)\b).* anaphyla"
+        r"|^i(?:'?m| am| have) (?:\w+ )?(?:co?eliac|intoleran)|\b(?:gives? me"
+        r"|makes? me break out in) (?:hives|anaphylaxis)"
+    ),
+    "preference": _pattern(
+        rf"^i (?:really |absolutely |much )?(?:love|hate|adore|prefer|detest|loathe|can'?t stand) {_A_THING}"
+        r"|^my fav(?:ou?rite)? (?!(?:part|one|thing|bit)\b)\w+ (?:is|are) "
+    ),
+    "instruction": _pattern(
+        r"^(?:please |pls )?(?:always|never|from now on,?|going forward,?) (?:please |only )?(?:answer"
+        r"|reply|respond)\b"
+    ),
+}
+# A clause states one of these facets only if it has one of its cues.
+_SELF = r"\b(?:i|im|ive|me|my|we|our)\b"
+REQUIRED_CUES = {
+    "instruction": _pattern(
+        r"^(?!(?:an?|the|it|its|he|she|they|this|that|there|my|our|we|i (?:always|never))\b).*\b(?:all?ways"
+        r"|alwyas|never|ever"
+        r"|when(?:ever)? (?:i|you|u)|every time|(?:now|here) on|going forward|future|default|henceforth"
+        r"|as a rule|no more"
+        r"|(?:stop|quit) \w+ing|unless i|(?:talk|speak) to me|with me|(?:call|give|lecture|flatter) me"
+        r"|answers?|repl(?:y|ies)"
+        r"|respon\w+|emojis?|metric|imperial|celsius|fahrenheit|miles|units|bullet|concise|brief|short"
+        r"|chatty|tone|jargon"
+        r"|disclaimers?|caveats|spelling|markdown|dates|hour time|comma|dashes|questions?|apologi\w+"
+        r"|sugarcoat|explain|again)\b"
+    ),
+    "health": _pattern(rf"{_SELF}|^(?:had|been|on|started|stopped|(?:just )?(?:got )?diagnosed|as an?)\b"),
+    "people": _pattern(
+        r"\b(?:call(?:ed|s)|name[sd]?|ha(?:ve|v|d|ving)|i've|got|own|adopted|i'?m|i am|is (?:my|our|\d+"
+        r"|[a-z]+(?:teen)?$)"
+        r"|are|turn(?:s|ed)|married|engaged|broke|split|divorced?|separated|ended|left|died|passed|lost"
+        r"|born|arrived|seeing"
+        r"|lives? with|look after|raised|proposed|official|expecting|widow|co-parent)\b|^my (?:wife|husband"
+        r"|partner|daughter|son) "
+    ),
+    "allergy": _pattern(
+        r"all?erg|anaphyla|epi-?pen|injector|adrenaline|intoleran|tolerate|co?eliac|hay ?fever|hives|rash"
+        r"|swell|throat|react"
+        r"|breath|wheez|shock|kill|hospital|a&e|\b(?:ill|sick)\b|digest|sensitive|dangerous|break out"
+        r"|can'?t (?:eat|have|take)|avoid"
+    ),
+    "preference": _pattern(rf"{_SELF}|\b(?:love|hate|fan|prefer|stand)\b"),
+    "home": _pattern(
+        r"\b(?:li?ve?[sd]?|living|mov\w+|relocat\w+|emigrated|settled|based|resid\w+|stay|located|home"
+        r"|hometown|address"
+        r"|postcode|zip|time ?zone|rent|bought|keys|new (?:flat|apartment|house|place)|(?:flat|apartment"
+        r"|house|place) is in"
+        r"|for good|years|these days|shifted|emigrated|downsized|own flat)\b"
+    ),
+    "name": _pattern(
+        r"names?\b|\bnmae|\b(?:call|called|go by|known?s?|pronouns|here|address me|answer to|myself)\b"
+        r"|^(?:i'?m|i am|it'?s|this is) "
+    ),
+}
+# A clause that matches its facet's pattern here is a known lookalike.
+LOOKALIKES = {
+    "name": _pattern(
+        r"^i(?:'?m| am) (?:\w{3,}(?:ish|ese)|swiss|french|dutch|german|greek|thai|american|canadian"
+        r"|australian|indian"
+        r"|italian|russian|brazilian|mexican|nigerian|korean|catholic|muslim|hindu|buddhist)$"
+    ),
+    "home": _pattern(
+        r"\b(?:(?:un)?till?|for the week(?:end)?|holiday|vacation|trip|visiting|hotel|airbnb)\b"
+        r"|^(?!.*\bmoved).*\bthis week\b|\bmoved (?:the|my|our|it)(?! family)\b"
+        r"|\bmoved to an? (?!.*\b(?:flat|apartment|house|home|place|town|village|city|farm|in)\b)"
+        r"|\bto (?:slack|teams|zoom|jira|notion|github|gitlab|aws|azure|gcp|postgres\w*|mysql|kubernetes"
+        r"|docker|linux"
+        r"|windows|mac|python|rust|typescript|react|\w+day|january|february|march|april|may|june|july"
+        r"|august|\w+ber)\b"
+    ),
+    "work": _pattern(
+        r"\b(?:join\w+|member of) .*\b(?:club|gym|choir|group|class|league|band|call|meeting|waitlist)\b"
+        r"|^i (?!(?:start|join|accept|land|sign|resign|retir|switch|chang|mov|found|open|qualifi|graduat)ed)\w+ed\b"
+    ),
+    "health": _pattern(
+        r"\b(?:come from|spoke to|talked to|saw|seen|called|taken on by) (?:the |an? |my )?(?:dr|doctor|nurse|gp)\b"
+    ),
+    "allergy": _pattern(r"\b(?:someone|somebody|friend|guest|colleague|people)s? (?:with|who)\b"),
+}
+# It does not say to what, so the words before it probably do.
+BARE_ALLERGY = _pattern(
+    r"\ballergic(?: to (?:it|them|that|those))?$|\ban? (?:severe |bad |serious )?allergy$"
+    r"|\b(?:an|my) epi-?pen\b(?! for)"
+)
+SOMEONE_ELSE = re.compile(
+    rf"^(?i:he|she|they|his|her|their|(?:my|our) (?:\w+ )?(?:{_RELATION}|friend|boss|colleague|co-?worker"
+    rf"|neighbou?r"
+    r"|kid|child|parent|cousin|aunt|uncle|niece|nephew|client|manager|flatmate|roommate)s?)\b(?!.* and (?i:i)\b)"
+    r"|^(?!Just|Finally|Now|Recently|We|Ive|Im|Currently|Still|Have|Officially|Already"
+    r"|Home)[A-Z][a-z]+ (?:moved|lives|works|has|joined|got|is(?!.*\b(?:my|home)\b))\b"
+)
+NOT_SO_NOW = _pattern(
+    r"^(?:i|we)(?:'d| (?:might|may|could|would(?! (?:like|prefer) you)|should|used to|want to|hope|plan"
+    r"|almost|nearly|grew up"
+    r"|(?:was|were) (?:an?|born|raised)|lived|worked))\b(?!.*\b(?:now|you)\b)|^(?:maybe|perhaps|if (?:i|we))\b"
 )
 
 # What a statement is about, and whether it replaces earlier ones.
@@ -165,24 +293,29 @@ RESIDENCE = _pattern(
     r"|(?:live|living) .*\b(?:in|near|of) (?-i:[A-Z]))"
 )
 NEW_JOB = _pattern(
-    r"\b(?:new (?:job|role|position)|offer|hired|joined|start(?:ed|ing)? (?:\w+ )?(?:at|as|with|for)|first (?:day|shift)"
-    r"|(?:got|took|landed|accepted|started) (?:a|the) (?:\w+ )?(?:job|role|position)|signed|switched|changed (?:jobs|careers)"
+    r"\b(?:new (?:job|role|position)|offer|hired|joined|start(?:ed|ing)? (?:\w+ )?(?:at|as|with|for)"
+    r"|first (?:day|shift|week)|badge|onboarding|new (?:company|employer)"
+    r"|(?:got|took|landed|accepted|started) (?:a|the) (?:\w+ )?(?:job|role|position)|signed|switched"
+    r"|changed (?:jobs|careers)"
     r"|gone freelance|went freelance)\b"
 )
 PROMOTION = _pattern(r"\bpromot(?:ed|ion)\b")
 JOB_ENDED = _pattern(
-    r"\b(?:quit|resigned|left|laid off|redundant|fired|let me go|lost my job|no longer|any ?more|retired|unemployed|between jobs)\b"
+    r"\b(?:quit|resigned|left|laid off|redundant|fired|let me go|lost my job|no longer|any ?more|retired"
+    r"|unemployed|between jobs)\b"
 )
 STUDY = _pattern(r"\b(?:student|study|studying|phd|degree|university|college|master'?s)\b")
 EMPLOYER = _pattern(
-    r"\b(?:work(?:s|ing)?|employed)\b.*\b(?:at|for|by) (?!a living|home|night)|\bemployer\b|\b(?:at|with|for) (?:the )?(?-i:[A-Z])"
+    r"\b(?:work(?:s|ing)?|employed)\b.*\b(?:at|for|by) (?!a living|home|night)|\bemployer\b|\b(?:at|with"
+    r"|for) (?:the )?(?-i:[A-Z])"
 )
 OCCUPATION = _pattern(r"\b(?:work(?:s|ing)? as|my job is|for a living)\b")
 PARTNER = _pattern(
     r"\b(?:wife|husband|partner|girlfriend|boyfriend|gf|bf|fianc[eé]e?|spouse|married|engaged|dating|single)\b"
 )
 BREAKUP = _pattern(
-    r"\b(?:broke up|broken up|split up|divorced?|separated|single(?! (?:mum|mom|dad|parent))|left me|new (?:girl|boy)friend)\b"
+    r"\b(?:broke up|broken up|split up|divorced?|separated|single(?! (?:mum|mom|dad|parent))|left me"
+    r"|new (?:girl|boy)friend)\b"
 )
 LOSS = _pattern(r"\b(?:died|passed away|lost our|lost my)\b")
 FAVOURITE = _pattern(r"\bfav(?:ou?rite)? (\w+)(?: \w+)? (?:is|are)\b")
@@ -191,13 +324,16 @@ LIKING = _pattern(
 )
 # Words that say nothing about which condition or medicine is meant.
 GENERIC = _pattern(
-    r"\b(?:tak(?:e|es|ing)|started|stopped|doctor|diagnosed|chronic|bad|left|right|daily|day|every|morning|years?|dose"
+    r"\b(?:tak(?:e|es|ing)|started|stopped|doctor|diagnosed|chronic|bad|left|right|daily|day|every|morning"
+    r"|years?|dose"
     r"|severe(?:ly)?|\d+\w*|eat(?:s|ing)?|told|said|forget|stored|want|longer)\b"
 )
 SUBJECTS = {
     "diet": {
         "meat": _pattern(
-            r"\b(?:veg\w*|pesc[ae]tarian|flexitarian|carnivore|omnivore|plant.based|everything|(?<!red )(?<!kosher )(?<!halal )meat)\b"
+            r"\b(?:veg\w*|pesc[ae]tarian|flexitarian|carnivore|omnivore|plant.based|only plants"
+            r"|(?<=\bi eat )chicken|everything"
+            r"|(?<!red )(?<!kosher )(?<!halal )meat)\b"
         ),
         "alcohol": _pattern(r"\b(?:alcohol|teetotal|sober|booze|drink(?:ing)?(?= again| any|\W*$))\b"),
         "caffeine": _pattern(r"\b(?:caffeine|coffee)\b"),
@@ -219,7 +355,8 @@ SUBJECTS = {
         "tone": _pattern(r"\b(?:formal|informal|casual)(?:ly)?\b"),
         "spelling": _pattern(r"\b(?:british|american) (?:english|spelling)\b"),
         "language": _pattern(
-            r"\b(?:in|use|speak|to) (?:english|spanish|french|german|italian|portuguese|dutch|swedish|polish|russian"
+            r"\b(?:in|use|speak|to) (?:english|spanish|french|german|italian|portuguese|dutch|swedish"
+            r"|polish|russian"
             r"|ukrainian|turkish|arabic|hindi|chinese|mandarin|japanese|korean)\b"
         ),
     },
@@ -241,4 +378,8 @@ CORRECTION = _pattern(
 )
 FORGET_REQUEST = _pattern(
     r"(?:^|\bplease |\b(?:can|could) you )forget (?:about |that |what |everything |my )"
+)
+ABOUT_SELF = _pattern(
+    r"\b(?:know|remember|learned|learnt|stored|tell me|have)(?: \w+){0,2} (?:about|on) (?:me|myself)\b"
+    r"|\bwho am i\b|\bmy profile\b|\bdescribe me\b"
 )

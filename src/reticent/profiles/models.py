@@ -7,6 +7,8 @@ from typing import Literal, get_args
 # In order of importance: a prompt that has too little room drops the last first.
 Facet = Literal["allergy", "instruction", "diet", "health", "name", "home", "work", "people", "preference"]
 FACETS: tuple[Facet, ...] = get_args(Facet)
+# The source of a note that rewords an entry. Its type is the entry's facet.
+CORRECTED = "profile"
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _HINTED_THRESHOLD = 0.1
 # Beyond its first paragraph, a message that is longer than this may be pasted text.
 _TYPED_CHARACTERS = 400
 _MAX_CORRECTION = 80
+_MAX_LEAD_IN = 160
 
 
 class Span(TypedDict):
@@ -78,8 +79,17 @@ def _spans(utterance: Utterance, clauses: list[Clause], scores: dict[str, Floats
         if english.FORGET_REQUEST.search(clause.text):
             ends = {f"word:{word}": 0 for word in content_words(text[clause.start : clause.end + 80])}
             return {"retraction": [Span(start=clause.start, end=clause.end, keys=[], ends=ends)]}
-    for clause in clauses:
+    for before, clause in zip([None, *clauses], clauses, strict=False):
         for facet, part in _statements(utterance, clause, scores.get(clause.text)):
+            if (
+                facet == "allergy"
+                and before
+                and facet not in spans
+                and english.BARE_ALLERGY.search(part.text)
+            ):
+                start = before.start if part.start - before.start <= _MAX_LEAD_IN else part.start
+                spans[facet] = [_span(facet, Clause(start, part.end, text[start : part.end], False))]
+                continue
             spans.setdefault(facet, []).append(_span(facet, part))
     if utterance.owner_names is None and len(text) <= _MAX_CORRECTION and english.CORRECTION.match(text):
         spans["correction"] = [Span(start=0, end=len(text), keys=[], ends={})]
@@ -109,19 +119,37 @@ def _facet(utterance: Utterance, clause: Clause, score: Floats | None) -> Facet 
         is_asserted = allergy[0].lower().startswith("my") or not clause.is_question
         if is_asserted and not english.GRAMMAR["modal"].search(text[: allergy.start()][-20:]):
             return "allergy"
-    if score is None:
+    if score is None or english.NOT_SO_NOW.match(text):
         return None
     best = FACETS[int(score.argmax())]
-    if clause.is_question and best != "instruction":
+    if (clause.is_question and best != "instruction") or (
+        english.SOMEONE_ELSE.match(text) and best != "people"
+    ):
         return None
-    if score.max() > _THRESHOLDS.get(best, _THRESHOLD):
+    if score.max() > _THRESHOLDS.get(best, _THRESHOLD) and _has_cue(best, text):
         # The classifier may take "I can't eat gluten, I'm coeliac" for a diet, which a later diet could replace.
         return "allergy" if best in ("diet", "health") and english.ALLERGY.search(text) else best
+    for facet in FACETS:
+        if (
+            facet in english.PLAIN_STATEMENTS
+            and english.PLAIN_STATEMENTS[facet].search(text)
+            and _has_cue(facet, text)
+        ):
+            return facet
+    if hint in ("allergy", "instruction"):
+        return hint
     if hint is not None and (
         english.FIRST_PERSON.match(text) or score[FACETS.index(hint)] > _HINTED_THRESHOLD
     ):
         return hint
     return None
+
+
+def _has_cue(facet: Facet, text: str) -> bool:
+    """Most of a chat is none of these facets, so a rare mistake of the classifier would be a common entry."""
+    if facet in english.LOOKALIKES and english.LOOKALIKES[facet].search(text):
+        return False
+    return facet not in english.REQUIRED_CUES or bool(english.REQUIRED_CUES[facet].search(text))
 
 
 def _may_instruct(utterance: Utterance, clause: Clause) -> bool:

@@ -22,7 +22,7 @@ _SCORE_WITHOUT_EMBEDDER = 0.5
 _MEMORY_DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(field.name for field in fields(Memory)),
     **{"kind": "note", "visibility": "private", "layer": "personal", "tier": "session", "archived": False},
-    **{"confidence": 0.95, "current_confidence": 0.95, "uses": 0, "value": 0.0},
+    **{"confidence": 0.95, "current_confidence": 0.95, "uses": 0, "value": 0.0, "pinned": False},
     # No stored memory has version 0, so it identifies those from the second source.
     "version": 0,
 }

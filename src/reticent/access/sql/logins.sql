@@ -25,7 +25,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _grant_functions(role_name text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     EXECUTE format('GRANT USAGE ON SCHEMA reticent TO %I', role_name);
-    EXECUTE format('GRANT EXECUTE ON FUNCTION remember, recall, add_message, add_document, messages, forget TO %I', role_name);
+    EXECUTE format('GRANT EXECUTE ON FUNCTION remember, recall, add_message, add_document, messages, forget, profile TO %I', role_name);
 END $$;
 
 -- Grants the public functions to the roles that PostgREST switches to.
@@ -102,5 +102,5 @@ BEGIN
         'operation', operation, 'outcome', 'ok', 'source', 'sql', 'tokens', 0, 'cost', 0,
         'duration_ms', 1000 * date_part('epoch', clock_timestamp() - began),
         'memory_ids', ARRAY(SELECT id FROM unnest(returned)), 'scores', scores, 'uses', cardinality(scores),
-        'owners', ARRAY(SELECT DISTINCT user_id FROM unnest(returned) WHERE user_id IS NOT NULL AND operation IN ('recall', 'messages'))));
+        'owners', ARRAY(SELECT DISTINCT user_id FROM unnest(returned) WHERE user_id IS NOT NULL AND operation IN ('recall', 'messages', 'profile'))));
 END $$;

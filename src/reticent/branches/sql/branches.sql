@@ -119,8 +119,8 @@ BEGIN
         -- A change since the fork counts even if it was backdated: it may have narrowed the memory.
         ORDER BY recorded_at > a.forked_at DESC, _is_in_force(m, NULL) DESC, recorded_at DESC LIMIT 1;
         RETURN NEXT (unit.id, own.entry, base.entry, main.entry, coalesce(main.recorded_at > a.forked_at, false)
-            AND (main.text, main.metadata, main.status, main.visibility, main.audience, main.tags)
-                IS DISTINCT FROM (own.text, own.metadata, own.status, own.visibility, own.audience, own.tags))::_difference;
+            AND (main.text, main.metadata, main.status, main.visibility, main.audience, main.tags, main.pinned)
+                IS DISTINCT FROM (own.text, own.metadata, own.status, own.visibility, own.audience, own.tags, own.pinned))::_difference;
     END LOOP;
 END $$;
 

@@ -21,18 +21,36 @@ def mine(visit: Visit) -> Response:
     if visit.user is None:
         return _choose_user_page(visit)
     profile = page = None
+    entries = []
     if visit.has_right("read"):
         # The user may not exist yet: their first memory creates them.
         with suppress(NotFound):
             profile = visit.store.users.get(visit.user)
         page = visit.run(browsing.list_own, limit=PAGE_SIZE, cursor=visit.param("cursor"))
+        # A user who is limited to other contexts has no profile here.
+        with suppress(Forbidden):
+            entries = visit.scope().profile(projects="*").entries
     groups = (
         [group.name or group.id for group in visit.store.groups if profile.id in group.members]
         if profile
         else []
     )
     return visit.render(
-        "mine/kept.html", profile=profile, groups=groups, page=page, may_set_goal=_may_set_goal(visit)
+        "mine/kept.html",
+        profile=profile,
+        entries=entries,
+        groups=groups,
+        page=page,
+        may_set_goal=_may_set_goal(visit),
+    )
+
+
+@router.post("/profile")
+def correct_profile(visit: Visit) -> Response:
+    text = None if visit.field("remove") else visit.required_field("text")
+    visit.scope().correct_profile(visit.required_field("id"), text)
+    return visit.redirect(
+        "Corrected." if text else "Removed from your profile. Its source is kept.", "/ui/mine"
     )
 
 

@@ -52,6 +52,7 @@ BEGIN
     m.project_id := version->>'project';
     m.chat_id := version->>'chat';
     m.is_cold := false;
+    m.pinned := coalesce(m.pinned, false);
     m.valid_until := m.stated_until;
     SELECT * INTO stored FROM memories s WHERE s.id = m.id AND s.tenant = m.tenant AND s.version <= m.version AND _belongs_to_actor(s)
     ORDER BY s.version DESC LIMIT 1;

@@ -145,6 +145,11 @@ BEGIN
     END IF;
     IF settings <> '{}' OR agent.retention_days IS NOT NULL OR agent.confidence_floor IS NOT NULL THEN
         age := _age_of(m, for_expiry => true);
+        -- A pinned memory is in every prompt, so it never counts as unused. Fixed periods still apply.
+        IF m.pinned THEN
+            age.tier := 3;
+            agent.confidence_floor := NULL;
+        END IF;
         -- If the agent's and the project's tiers differ, the longer one applies.
         SELECT * INTO tier FROM _tiers() WHERE name = ANY (settings) OR rank = age.tier AND 'auto' = ANY (settings)
         ORDER BY rank DESC LIMIT 1;

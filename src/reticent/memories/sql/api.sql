@@ -5,7 +5,7 @@ CREATE TYPE memory AS (
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
     version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
-    status text, rationale text, options text[], audience jsonb
+    status text, rationale text, options text[], audience jsonb, pinned boolean
 );
 
 CREATE TYPE hit AS (
@@ -14,7 +14,7 @@ CREATE TYPE hit AS (
     document text, speaker text, role text, visibility text, tags text[], metadata jsonb, source text, confidence float8,
     key text, valid_from timestamptz, valid_until timestamptz, recorded_at timestamptz, expires_at timestamptz,
     version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
-    status text, rationale text, options text[], audience jsonb
+    status text, rationale text, options text[], audience jsonb, pinned boolean
 );
 
 -- Finishes a write: stores the caller's embeddings, logs the call, and returns the memories.
@@ -37,7 +37,7 @@ CREATE OR REPLACE FUNCTION remember(
     valid_until timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL, supersedes uuid DEFAULT NULL,
     derived_from uuid[] DEFAULT NULL, embedding vector DEFAULT NULL, service boolean DEFAULT false,
     status text DEFAULT NULL, rationale text DEFAULT NULL, options text[] DEFAULT NULL, also_supersedes uuid[] DEFAULT NULL,
-    audience jsonb DEFAULT NULL)
+    audience jsonb DEFAULT NULL, pinned boolean DEFAULT NULL)
 RETURNS SETOF memory LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
@@ -47,7 +47,7 @@ DECLARE
         'kind', 'note', 'text', text, 'type', type, 'visibility', visibility, 'tags', tags, 'metadata', metadata,
         'source', source, 'confidence', confidence, 'key', key, 'valid_from', valid_from, 'valid_until', valid_until,
         'expires_at', expires_at, 'supersedes', superseded, 'derived_from', derived_from,
-        'status', status, 'rationale', rationale, 'options', options, 'audience', audience));
+        'status', status, 'rationale', rationale, 'options', options, 'audience', audience, 'pinned', pinned));
 BEGIN
     RETURN QUERY SELECT * FROM _finish_write(
         scope, 'remember', began, ARRAY(SELECT w FROM _write(scope, jsonb_build_array(draft)) w), ARRAY[embedding]);
@@ -106,7 +106,7 @@ CREATE OR REPLACE FUNCTION recall(
     session text DEFAULT NULL, tags text[] DEFAULT NULL, where_metadata jsonb DEFAULT NULL, since timestamptz DEFAULT NULL,
     until timestamptz DEFAULT NULL, as_of timestamptz DEFAULT NULL, known_at timestamptz DEFAULT NULL,
     statuses text[] DEFAULT NULL, document text DEFAULT NULL, projects text[] DEFAULT NULL, now timestamptz DEFAULT NULL, service boolean DEFAULT false,
-    chats text[] DEFAULT NULL)
+    chats text[] DEFAULT NULL, pinned boolean DEFAULT NULL)
 RETURNS SETOF hit LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     began timestamptz := clock_timestamp();
@@ -116,7 +116,7 @@ DECLARE
         || CASE WHEN coalesce(as_of, known_at) IS NULL THEN '{}' ELSE '{"in_the_past": true}' END::jsonb;
     filters jsonb := jsonb_strip_nulls(jsonb_build_object(
         'types', types, 'kinds', kinds, 'layers', layers, 'sources', sources, 'session', session, 'tags', tags,
-        'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at, 'statuses', statuses, 'document', document));
+        'since', since, 'until', until, 'as_of', as_of, 'known_at', known_at, 'statuses', statuses, 'document', document, 'pinned', pinned));
     scores float8[];
     returned _memory_result[];
 BEGIN

@@ -6,7 +6,7 @@
 CREATE TYPE _condition AS (key text, operator text, value jsonb);
 
 CREATE TYPE _filter AS (
-    types text[], kinds text[], layers text[], sources text[], session text, tags text[], statuses text[], document text,
+    types text[], kinds text[], layers text[], sources text[], session text, tags text[], statuses text[], document text, pinned boolean,
     since timestamptz, until timestamptz, as_of timestamptz, known_at timestamptz,
     versions bigint[],  -- only these versions, whatever their validity
     confidence_above double precision, known_since timestamptz,  -- both are set by a recall policy
@@ -122,6 +122,7 @@ RETURN _is_in_force(m, f)
     AND (f.tags IS NULL OR _has_tags(m.tags, f.tags))
     AND (f.statuses IS NULL OR m.status = ANY (f.statuses))
     AND (f.document IS NULL OR m.document = f.document)
+    AND (f.pinned IS NULL OR m.pinned = f.pinned)
     AND (f.since IS NULL OR m.valid_from >= f.since)
     AND (f.until IS NULL OR m.valid_from < f.until)
     AND (f.confidence_above IS NULL OR (_age_of(m)).confidence > f.confidence_above)
@@ -140,7 +141,7 @@ CREATE TYPE _memory_result AS (
     expires_at timestamptz, version integer, ref text, tool_calls jsonb, tool_call_id text, derived_from uuid[],
     document text, branch text, status text, rationale text, options text[],
     current_confidence float8, uses integer, last_used_at timestamptz, value float8, tier text, archived boolean,
-    audience jsonb
+    audience jsonb, pinned boolean
 );
 
 -- Converts a stored version to what callers see, with its validity in this view and its present confidence.
@@ -164,7 +165,7 @@ BEGIN
         m.ref, m.tool_calls, m.tool_call_id, m.derived_from, m.document, m.branch, m.status, m.rationale, m.options,
         round(age.current_confidence * 10000) / 10000, age.uses, age.last_used_at, round(age.value * 10000) / 10000,
         ('{session,temporary,standard,eternal}'::text[])[age.tier + 1], age.archived,
-        CASE WHEN m.audience IS NOT NULL THEN _shown_audience(m) END)::_memory_result;
+        CASE WHEN m.audience IS NOT NULL THEN _shown_audience(m) END, m.pinned)::_memory_result;
 END $$;
 
 CREATE OR REPLACE FUNCTION _no_such_memory(id text) RETURNS void LANGUAGE sql STABLE

@@ -98,6 +98,10 @@ BEGIN
         OR least(basis.stated_until, (_ending_in(basis, f)).ends_at) <= _now()) THEN
         starts := basis.valid_from;
     END IF;
+    -- Pinning says nothing about when the note is true.
+    IF starts IS NULL AND changes - '{pinned,expected_version}'::text[] = '{}' THEN
+        starts := basis.valid_from;
+    END IF;
     m := basis;
     IF _is_wider(latest, basis) THEN
         IF NOT changes ? 'text' THEN
@@ -111,7 +115,13 @@ BEGIN
     m.period := latest.period;
     m.tags := latest.tags;
     m.derived_from := ARRAY(SELECT DISTINCT unnest(latest.derived_from || basis.derived_from));
-    m := jsonb_populate_record(m, changes - 'valid_from');
+    m.pinned := latest.pinned;
+    -- Someone else's words say nothing about the memory's user.
+    IF changes->>'text' <> m.text THEN
+        m.profile_spans := CASE WHEN m.kind = 'note' OR m.role = 'user' THEN
+            CASE WHEN m.user_id = (_current_actor()).user_id THEN changes->'profile_spans' ELSE '{}' END END;
+    END IF;
+    m := jsonb_populate_record(m, changes - '{valid_from,profile_spans}'::text[]);
     IF changes ? 'audience' THEN
         m.audience := _checked_audience(changes->'audience', latest.audience);
         m.visibility := coalesce(changes->>'visibility', 'shared');

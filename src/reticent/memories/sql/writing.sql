@@ -7,7 +7,7 @@ CREATE TYPE _draft AS (
     derived_from uuid[], tied_to uuid[], "user" text, session text, ref text, speaker text, role text,
     tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
     stated_from timestamptz,  -- set by _correct_fast_clock
-    document text, audience jsonb
+    document text, audience jsonb, pinned boolean, profile_spans jsonb
 );
 
 -- Creates these users and this agent if they do not exist yet.
@@ -119,6 +119,11 @@ BEGIN
     END IF;
     m.fingerprint := _fingerprint(m);
     m.line := _line(m);
+    m.pinned := coalesce(d.pinned, false);
+    -- A note takes over the pin of the one that it succeeds. Otherwise the fact would drop out of every prompt.
+    IF d.pinned IS NULL AND m.key IS NOT NULL THEN
+        m.pinned := EXISTS (SELECT FROM memories o WHERE o.line = m.line AND o.pinned AND o.hidden_from > _now() AND _is_in_force(o, NULL));
+    END IF;
     RETURN m;
 END $$;
 
@@ -210,6 +215,7 @@ BEGIN
         m.valid_from := CASE WHEN from_now THEN m.recorded_at ELSE m.valid_from END;
         PERFORM _replace(m.id);
     END IF;
+    m.pinned := coalesce(m.pinned, false);
     INSERT INTO memories VALUES (m.*);
     IF change IS NOT NULL THEN
         PERFORM _record_event(change, m, previous, m.recorded_at);
@@ -258,6 +264,7 @@ BEGIN
     SELECT * INTO old FROM memories WHERE id = old.id AND replaced_at IS NULL;
     edited := old;
     edited.text := m.text;
+    edited.profile_spans := m.profile_spans;
     edited.agent_id := m.agent_id;
     edited.project_id := m.project_id;
     edited.metadata := CASE WHEN m.metadata = '{}' THEN old.metadata ELSE m.metadata END;
@@ -389,7 +396,12 @@ BEGIN
             ELSIF old.kind = 'message' AND num_nonnulls(d.visibility, d.audience, d.tags) > 0 AND NOT drafts->(draft_number - 1) ? 'is_imported' THEN
                 PERFORM _check_same_audience(old, m, d);
             END IF;
-            IF old.text = m.text THEN
+            IF old.text = m.text AND old.pinned <> d.pinned THEN
+                m := old;
+                m.pinned := d.pinned;
+                m.entry := (_add_version(scope, m, old, _authorize_change(coalesce(old.forked_from, old.id), f), old.valid_from, 'modified', f)).entry;
+                PERFORM set_config('reticent.held', '', true);
+            ELSIF old.text = m.text THEN
                 m := old;
                 repeats := repeats || m.entry;
             ELSIF old.id IS NOT NULL THEN

@@ -152,7 +152,7 @@ BEGIN
                 WHERE e.entry = m.entry AND e.branch IS NOT DISTINCT FROM m.branch ORDER BY e.at, e.number),
             'withheld', false)
         || CASE WHEN reader IS NOT NULL AND _is_withheld(m, open) THEN
-            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "source_audiences": [], "audience": null, "readers": null, "events": []}'
+            '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "profile_spans": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "source_audiences": [], "audience": null, "readers": null, "events": []}'
             ELSE '{}' END::jsonb
     FROM memories m WHERE m.entry = ANY (versions) AND m.tenant = tenant_id AND m.erased_at IS NULL ORDER BY m.entry;
 END $$;

@@ -32,7 +32,7 @@ def add_form(visit: Visit) -> Response:
 @router.post("/add")
 def add(visit: Visit) -> Response:
     fields: dict[str, Any] = {name: visit.field(name) for name in ("type", "valid_from")}
-    fields |= form_options.chosen_readers(visit)
+    fields |= form_options.chosen_readers(visit) | {"pinned": bool(visit.field("pinned")) or None}
     memory = form_options.chosen_scope(visit).remember(
         visit.required_field("text"), tags=visit.field_list("tags"), **fields
     )

@@ -58,6 +58,13 @@ def revise(visit: Visit) -> Response:
     )
 
 
+@router.post("/pin")
+def pin(visit: Visit) -> Response:
+    memory = visit.scope().revise(visit.required_field("id"), pinned=bool(visit.field("pinned")))
+    outcome = "Pinned. It is in every prompt of those who may read it." if memory.pinned else "Unpinned."
+    return visit.redirect(outcome, _PATH, id=memory.id)
+
+
 @router.post("/rate")
 def rate(visit: Visit) -> Response:
     rated = visit.scope().rate(visit.required_field("id"), _number(visit, "stars"))

@@ -17,7 +17,7 @@ from reticent.memories import browsing
 
 router = page_router("memories")
 
-_MORE_FILTERS = ("type", "tag", "agent", "since", "until", "as_of")
+_MORE_FILTERS = ("type", "tag", "agent", "since", "until", "as_of", "pinned")
 _THREAD_PAGE_SIZE = 100
 
 
@@ -60,6 +60,7 @@ def _search_or_list(visit: Visit) -> dict[str, Any]:
     scope = visit.scope(project=visit.param("project"), agent=visit.param("agent"))
     filters: dict[str, Any] = {name: visit.param(name) for name in ("since", "until", "as_of")}
     filters |= {f"{name}s": [value] for name in ("kind", "type", "tag") if (value := visit.param(name))}
+    filters["pinned"] = bool(visit.param("pinned")) or None
     filters["projects"] = None if visit.param("project") else "*"
     if not (query := (visit.param("q") or "").strip()):
         page = invoke(scope, browsing.list_newest, limit=PAGE_SIZE, cursor=visit.param("cursor"), **filters)

@@ -1,0 +1,2 @@
+DROP INDEX memories_speakers;
+ALTER TABLE memories DROP pinned, DROP profile_spans;
