@@ -14,7 +14,7 @@ from reticent.search.ranking.signals import PARTS, ROW, Signals
 _RIVALS, _SAMPLED = 90, 30
 _ROUGH = {"bm25": 2, "window": 3, "cosine": 5, "session_cosine": 3, "said_near": 3, "other_speaker": -1.5}
 # Ten hits are returned, so evidence need not beat every rival.
-_SLACK = 3
+SLACK = 3
 _STIFFNESS = 0.3
 # Limits, where the labelled data would teach what other text does not bear out. In it, long texts are
 # an assistant's and seldom evidence, no fact is stated in three words, and no chunk is from a real document.
@@ -31,13 +31,15 @@ _OF_ANY_TEXT = {"bm25", "coverage", "cosine", "cosine_if_reworded", "long", "kin
 }
 _USED = {
     "chat": ROW.keys() - {"kind", *_OF_ROLES},
-    "assistant_chat": ROW.keys(),
+    "short_answers": ROW.keys(),
+    "long_answers": ROW.keys(),
     "note": _OF_ANY_TEXT,
     "chunk": _OF_ANY_TEXT | {"window", "session_bm25", "session_cosine", "cosine_before", "cosine_after"},
 }
 _SHAPES = {
     "chat": {"plain", "few messages"},
-    "assistant_chat": {"plain", "large", "assistant's, uncued"},
+    "short_answers": {"plain", "assistant's, uncued"},
+    "long_answers": {"plain", "large", "assistant's, uncued"},
     "note": {"plain", "notes", "some notes", "notes in a chat", "few notes"},
     "chunk": {"chunks", "some chunks", "shuffled chunks"},
 }
@@ -45,6 +47,7 @@ _SHAPES = {
 
 @dataclass(frozen=True)
 class Example:
+    data: str
     shape: str
     fold: int
     weight: float
@@ -56,8 +59,21 @@ class Example:
     stands_for: np.ndarray
 
 
-def signals_of(trial, question, mode, seeded=False):
-    candidates = trial.world.candidates(question, mode, seeded)
+_signals = {}
+
+
+def signals_of(trial, question, mode):
+    """Each step of a fit needs the same signals, so those of one mode are kept."""
+    if _signals.get("mode") != mode:
+        _signals.clear()
+        _signals["mode"] = mode
+    if (key := (id(trial), id(question))) not in _signals:
+        _signals[key] = _compute_signals(trial, question, mode)
+    return _signals[key]
+
+
+def _compute_signals(trial, question, mode):
+    candidates = trial.world.candidates(question, mode)
     query = read_query("", TODAY) if mode == "vector" else question.query
     return (Signals(query, candidates) if len(candidates.features) else None), candidates
 
@@ -77,22 +93,23 @@ def examples(trials, mode):
                 continue
             is_evidence = np.isin(signals.layout.features["entry"], question.evidence)
             order = np.argsort(-sum(w * signals[name] for name, w in _ROUGH.items()), kind="stable")
-            rivals, rest = np.split(order[~is_evidence[order]], [_RIVALS])
+            is_answer = np.isin(signals.layout.features["entry"], sum(question.answers, ()))
+            rivals, rest = np.split(order[~is_answer[order]], [_RIVALS])
             sample = random.permutation(rest)[:_SAMPLED]
             kept = np.concatenate((np.flatnonzero(is_evidence), rivals, sample))
             if is_evidence.any() and len(rivals):
                 stands_for = np.log(np.where(np.isin(kept, sample), max(len(rest) / _SAMPLED, 1), 1))
                 own = signals.rows.T[kept], signals.layout.kinds[kept], int(is_evidence.sum()), stands_for
                 share = is_evidence.sum() / len(question.evidence)
-                found.append(Example(trial.shape, trial.fold, weight * share, *own))
+                found.append(Example(trial.data, trial.shape, trial.fold, weight * share, *own))
     return found
 
 
-def fit_signals(examples, without=(), kinds=KINDS):
+def fit_signals(examples):
     weights = np.zeros((len(KINDS), len(ROW)))
     roles = [ROW[name] for name in _OF_ROLES]
-    for kind, name in enumerate(kinds):
-        used = np.array([signal in _USED[name] and signal not in without for signal in ROW])
+    for kind, name in enumerate(KINDS):
+        used = np.array([signal in _USED[name] for signal in ROW])
         low = np.where(used & [signal in _LOWERING | _EITHER_WAY for signal in ROW], -np.inf, 0)
         high = np.where(used & [signal not in _LOWERING for signal in ROW], np.inf, 0)
         low = np.where(used, [_LEAST.get(signal, least) for signal, least in zip(ROW, low, strict=True)], 0)
@@ -101,15 +118,15 @@ def fit_signals(examples, without=(), kinds=KINDS):
         weights[kind] = weights[0] * used
         own = [e for e in examples if e.shape in _SHAPES[name] and e.kinds.max() == kind]
         if own:
-            stiffness = np.full(len(ROW), _STIFFNESS * (5 if name == "assistant_chat" else 1))
+            stiffness = np.full(len(ROW), _STIFFNESS * (5 if name.endswith("answers") else 1))
             weights[kind] = minimised(_loss(own, kind, weights), weights[kind], stiffness, low, high)
-        if name == "assistant_chat":
+        if name == "long_answers":
             weights[0, roles] = weights[kind, roles]
     return weights.astype(np.float32)
 
 
 def _loss(examples, kind, known):
-    """log(1 + sum(exp(rival - evidence)) / _SLACK), for each piece of evidence. Other kinds stay fixed."""
+    """log(1 + sum(exp(rival - evidence)) / SLACK), for each piece of evidence. Other kinds stay fixed."""
     signals = np.concatenate([e.signals for e in examples])
     kinds = np.concatenate([e.kinds for e in examples])
     fixed = np.einsum("ij,ij->i", signals, known[kinds]) * (kinds != kind)
@@ -125,7 +142,7 @@ def _loss(examples, kind, known):
     def loss(weights):
         rivals = np.exp(np.clip(bad @ weights.astype(np.float32) + bad_fixed, -200, 200))
         total = np.add.reduceat(rivals, starts)
-        margin = np.log(total / _SLACK)[good_of] - good @ weights - good_fixed
+        margin = np.log(total / SLACK)[good_of] - good @ weights - good_fixed
 
         def slopes():
             chance = sigmoid(margin)

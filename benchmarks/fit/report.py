@@ -5,12 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.fit.ordering import fit_signals, signals_of
-from benchmarks.fit.trials import FOLDS
-from reticent.search.candidates import Flag
-from reticent.search.ranking.layout import KINDS
-from reticent.search.ranking.order import rank_candidates, top_candidates
-from reticent.search.ranking.signals import PARTS
+from benchmarks.fit.ordering import signals_of
+from reticent.search.ranking.order import rank_candidates
 
 _FUSION = 60
 
@@ -48,50 +44,48 @@ def report(trials, mode, weights_by_fold):
                 unrelated = [hits[entry] for entry in trial.unrelated[number] if entry in hits]
                 scale.add(f"no unrelated note over 0.5: {trial.shape}", data, max(unrelated, default=0) < 0.5)
             recall.add(trial.shape, data, _recall(question, hits))
-            if mode == "both" and trial.shape in ("notes", "chunks", "shuffled chunks"):
+            if mode == "both" and trial.shape in ("plain", "notes", "chunks"):
                 recall.add(
                     f"{trial.shape}, by plain fusion", data, _recall(question, _fused(trial.world, question))
                 )
             if mode == "both" and trial.shape == "plain":
                 recall.add(f"plain, type {question.type}", data, _recall(question, hits))
-                recall.add(
-                    "plain, seeded", data, _recall(question, _hits(trial, question, mode, weights, True))
-                )
-                if (trial.world.features["flags"][list(question.evidence)] >> Flag.ASSISTANT & 1).any():
-                    nearest = np.argsort(-trial.world.cosines(question))[:10]
-                    recall.add("assistant's evidence", data, _recall(question, hits))
-                    recall.add("assistant's evidence, by vectors alone", data, _recall(question, nearest))
+                nearest = np.argsort(-trial.world.cosines(question)[: question.stored])[:10]
+                recall.add("plain, by vectors alone", data, _recall(question, nearest))
+                summed = _hits(trial, question, mode, weights._replace(network=None))
+                recall.add("plain, without the network", data, _recall(question, summed))
     recall.show(f"recall@10 ({mode})")
     scale.show(f"calibration ({mode})")
 
 
-def ablation(trials, examples):
-    plain = [(t, q, *signals_of(t, q, "both")) for t in trials if t.shape == "plain" for q in t.questions]
-    kinds = KINDS[: 1 + max(signals.layout.kinds.max() for _, _, signals, _ in plain)]
+def report_left_out(trials, weights_by_set):
+    """Rank each data set by weights that were fitted without it, and by the weighted sum alone."""
     figures = Figures()
-    for part in ["(nothing)", *dict.fromkeys(PARTS.values())]:
-        without = {name for name in PARTS if PARTS[name] == part} - {"kind"}
-        weights = [fit_signals([e for e in examples if e.fold != f], without, kinds) for f in range(FOLDS)]
-        for trial, question, signals, candidates in plain:
-            best = top_candidates(signals, candidates, weights[trial.fold], 10)[0]
-            figures.add(part, trial.data, _recall(question, signals.layout.features["entry"][best]))
-    figures.show("refitted without")
+    for trial in trials:
+        for question in trial.questions if trial.shape == "plain" else ():
+            weights = weights_by_set[trial.data]
+            for name, own in (("all", weights), ("without the network", weights._replace(network=None))):
+                figures.add(name, trial.data, _recall(question, _hits(trial, question, "both", own)))
+    figures.show("recall@10, the set left out")
 
 
-def _hits(trial, question, mode, weights, seeded=False):
-    signals, candidates = signals_of(trial, question, mode, seeded)
+def _hits(trial, question, mode, weights):
+    signals, candidates = signals_of(trial, question, mode)
     hits = rank_candidates(signals, candidates, weights, 10) if signals else []
     return {int(candidates.features["entry"][hit.index]): hit.score for hit in hits}
 
 
 def _recall(question, entries):
-    return fmean(entry in entries for entry in question.evidence)
+    """The share of the evidence, or whether all of the values are there."""
+    found = [any(entry in entries for entry in places) for places in question.answers]
+    return all(found) if question.holders else fmean(found)
 
 
 def _fused(world, question):
     """Reciprocal rank fusion of BM25 and cosine."""
-    words = world.bm25(question)[0]
+    words = world.bm25(question)[0][: question.stored]
     by_words, by_meaning = (
-        1 / (_FUSION + 1 + (-s).argsort().argsort()) for s in (words, world.cosines(question))
+        1 / (_FUSION + 1 + (-s).argsort().argsort())
+        for s in (words, world.cosines(question)[: question.stored])
     )
     return np.argsort(-(by_words * (words > 0) + by_meaning))[:10]

@@ -35,7 +35,7 @@ def labelled_hits(trials, mode, weights_by_fold):
                 continue
             entries = signals.layout.features["entry"][best[:10]].tolist()
             for place, (entry, own) in enumerate(zip(entries, clues(signals, best, sums).T, strict=False)):
-                if entry in question.evidence:
+                if any(entry in places for places in question.answers):
                     rows.append((own, 1, share * _EVIDENCE / len(question.evidence) ** 0.5, trial.fold))
                 elif trial.unrelated and entry in trial.unrelated[number]:
                     rows.append((own, 0, share * _UNRELATED, trial.fold))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.fit.indexing import terms_of
+from benchmarks.fit.vectors import EMBEDDING, MULTILINGUAL
 from benchmarks.fit.worlds import Asked, World, asked
 from reticent.evaluation.cases import Entry, read_cases
 from reticent.search.candidates import TERMS, Flag
@@ -16,6 +17,10 @@ from reticent.search.ranking.signals import Signals
 FOLDS = 5
 _RECAST_SHARE = 0.3
 _SESSIONS = 10
+_JOINED = 13
+# A recast case keeps one in this many of its questions, and a large set a sample of its off-topic ones.
+_RECAST_STEP = 4
+_MOST_OFF_TOPIC = 40
 _NOTE_SCOPES, _NOTE_SCOPE_SIZES = 405, (1, 2, 3, 5, 8, 12, 20, 35, 50)
 
 
@@ -30,20 +35,28 @@ class Trial:
     unrelated: list[set[int]] | None = None
 
 
-def read_trials(paths):
+def read_trials(paths, multilingual_paths=()):
     random = np.random.default_rng(0)
     trials, speakers = [], {}
     for path in paths:
         for number, case in enumerate(read_cases(path)):
             entries = [entry for entry in case.entries if entry.text.strip()]
             shapes = list(_shapes(case, entries, random))
-            questions = _questions(case, entries)
-            trials += [Trial(path.name.split(".")[0], s, number % FOLDS, w, questions) for s, w in shapes]
+            questions = _questions(case, entries, EMBEDDING)
+            for offset, (shape, world) in enumerate(shapes):
+                own = questions[(offset + number) % _RECAST_STEP :: _RECAST_STEP] if offset else questions
+                trials.append(Trial(_name(path), shape, number % FOLDS, world, own))
             speakers[shapes[0][1]] = sorted({entry.speaker for entry in entries} - {None})
     plain = [trial for trial in trials if trial.shape == "plain"]
+    # Only questions that are asked at the end can move to another scope.
+    movable = [
+        replace(t, questions=own)
+        for t in plain
+        if (own := [q for q in t.questions if q.stored is None and not q.holders])
+    ]
     for fold in range(FOLDS):
-        trials += _large([trial for trial in plain if trial.fold == fold], speakers)
-    for trial in plain:
+        trials += _large([trial for trial in movable if trial.fold == fold][:_JOINED], speakers)
+    for trial in movable:
         trials += [_uncued(trial), *_sessions(trial, speakers, random)]
     silent = [
         _off_topic(trial, speakers.get(trial.world, []), random)
@@ -51,18 +64,49 @@ def read_trials(paths):
         if trial.shape in ("plain", "notes", "chunks", "large", "one session")
     ]
     silent += [_borrowed(trial, plain, speakers, random) for trial in plain]
-    return trials + silent + list(_written_notes(plain, random))
+    return [*trials, *silent, *_written_notes(plain, random), *_in_other_languages(multilingual_paths)]
 
 
-def _questions(case, entries):
+def _name(path):
+    return path.name.split(".")[0]
+
+
+def _in_other_languages(paths):
+    """Notes, and the same as one document. Translations of a case are in one fold, so folds go by question."""
+    for path in paths:
+        for case in read_cases(path):
+            nothing = [None] * len(case.entries)
+            notes = World.of(case.entries, nothing, nothing, MULTILINGUAL)
+            chunks = notes.recast(np.ones(len(nothing), bool), "chunk")
+            chunks.features["thread"] = 1
+            for fold, own in enumerate(np.array_split(_questions(case, case.entries, MULTILINGUAL), FOLDS)):
+                yield Trial(_name(path), "plain", fold, notes, list(own))
+                yield Trial(_name(path), "chunks", fold, chunks, list(own[::_RECAST_STEP]))
+
+
+def _questions(case, entries, model):
     place = {entry.id: at for at, entry in enumerate(entries)}
-    labelled = [question for question in case.questions if place.keys() & question.evidence]
-    return [
-        replace(
-            own, evidence=tuple(sorted(place[id] for id in place.keys() & q.evidence)), type=q.type or "all"
-        )
-        for q, own in zip(labelled, asked([q.text for q in labelled], [q.at for q in labelled]), strict=True)
-    ]
+    labelled = [q for q in case.questions if q.values or place.keys() & q.evidence]
+    texts = [_bare_words(entry.text) for entry in entries] if any(q.values for q in labelled) else []
+    questions = []
+    for q, own in zip(
+        labelled, asked([q.text for q in labelled], [q.at for q in labelled], model), strict=True
+    ):
+        stored = None if q.after is None else place[q.after] + 1
+        holders = [
+            tuple(at for at, text in enumerate(texts[:stored]) if value in text)
+            for value in map(_bare_words, [] if q.evidence else q.values)
+        ]
+        evidence = {place[id] for id in place.keys() & q.evidence} | {
+            places[-1] for places in holders if places
+        }
+        labels = {"evidence": tuple(sorted(evidence)), "holders": tuple(holders), "type": q.type or "all"}
+        questions += [replace(own, stored=stored, **labels)] if evidence else []
+    return questions
+
+
+def _bare_words(text):
+    return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))
 
 
 def _shapes(case, entries, random):
@@ -97,7 +141,7 @@ def _large(trials, speakers):
     speakers[world] = sorted({name for trial in trials for name in speakers[trial.world]})
     questions, start = {}, 0
     for trial in trials:
-        moved = [replace(q, evidence=tuple(start + at for at in q.evidence)) for q in trial.questions]
+        moved = [replace(q, evidence=tuple(start + at for at in q.evidence)) for q in trial.questions[::2]]
         questions.setdefault(trial.data, []).extend(moved)
         start += len(trial.world.features)
     return [Trial(data, "large", trials[0].fold, world, own) for data, own in questions.items()]
@@ -142,11 +186,15 @@ def _borrowed(trial, plain, speakers, random):
             for theirs, ours in zip(speakers[other.world], cycle(speakers[trial.world])):
                 text = text.replace(theirs, ours)
             texts.append(text)
-    most, questions = max(10, len(trial.questions)), []
+    most, questions = _off_topic_count(trial), []
     for question in asked([texts[at] for at in random.permutation(len(texts))[: 4 * most]]) if texts else ():
         if Signals(question.query, trial.world.candidates(question, "words")).words.unknown > 0.33:
             questions.append(question)
     return replace(trial, shape="off topic, borrowed", questions=questions[:most])
+
+
+def _off_topic_count(trial):
+    return min(max(3, len(trial.questions)), _MOST_OFF_TOPIC)
 
 
 def _blocks(name):
@@ -164,7 +212,7 @@ def _off_topic(trial, speakers, random):
         worded = asked([t.format(who=name or "I", whose=f"{name}'s" if name else "my") for t in templates])
         pairs = zip(worded, asked(list(subjects)), strict=True)
         questions += [q for q, subject in pairs if trial.world.vocabulary.isdisjoint(subject.terms)]
-    kept = random.permutation(len(questions))[: max(10, len(trial.questions))]
+    kept = random.permutation(len(questions))[: _off_topic_count(trial)]
     return replace(trial, shape=f"off topic, {trial.shape}", questions=[questions[at] for at in kept])
 
 
@@ -205,7 +253,7 @@ def _written_notes(plain, random):
         off = [queries[3 * note + random.integers(3)] for note in np.flatnonzero(absent)]
         yield Trial("written", f"off topic, {shape}", fold, world, off)
     queries = unnamed
-    for trial in plain[: 4 * FOLDS]:
+    for trial in plain[: 2 * FOLDS]:
         own = np.flatnonzero(blocks % FOLDS == trial.fold)
         questions = [
             replace(q, evidence=(at,)) for at, n in enumerate(own) for q in queries[3 * n : 3 * n + 3]

@@ -6,15 +6,17 @@ from datetime import UTC, datetime
 import numpy as np
 
 from benchmarks.fit.indexing import terms_of, traits_of
-from benchmarks.fit.vectors import EMBEDDING, embedded
+from benchmarks.fit.vectors import EMBEDDING, embedded, scale_of
+from reticent.embeddings.scale import STANDARD, Scale
 from reticent.search.candidates import FEATURES, TERMS, Candidates, Flag, Totals
+from reticent.search.database_search import WHOLE_SCOPE
 from reticent.search.ranking import Query, read_query
 
 # For entries and questions that give no time. It is fixed so that a fit can be repeated.
 TODAY = datetime(2026, 1, 1, tzinfo=UTC)
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 _OWN_TRAITS = FEATURES.fields["digest"][1]
-_WHOLE, _SEEDS, _PERIOD_SEEDS = 1500, 40, 20
+_SEEDS, _PERIOD_SEEDS = 40, 20
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,25 @@ class Asked:
     # Places in the world's traits. None of them: the world never mentions the subject.
     evidence: tuple[int, ...] = ()
     type: str = ""
+    # For a question with values: the places that hold each value. `evidence` has the last of each.
+    holders: tuple[tuple[int, ...], ...] = ()
+    # How many memories were stored when it was asked, if not all.
+    stored: int | None = None
+    scale: Scale = STANDARD
+
+    @property
+    def answers(self):
+        """Sets of places. The hits should have one place of each set."""
+        return self.holders or tuple((place,) for place in self.evidence)
 
 
-def asked(texts, times=None):
+def asked(texts, times=None, model=EMBEDDING):
     queries = [
         read_query(text, at or TODAY) for text, at in zip(texts, times or [None] * len(texts), strict=True)
     ]
     terms, framing = _term_lists(texts), _term_lists([query.framing for query in queries])
-    return list(map(Asked, texts, queries, terms, framing, embedded(texts)))
+    fields = zip(texts, queries, terms, framing, embedded(texts, model), strict=True)
+    return [Asked(*own, scale=scale_of(model)) for own in fields]
 
 
 def _term_lists(texts):
@@ -56,7 +69,7 @@ class World:
         self.vocabulary = set(np.unique(self._hashes).tolist())
 
     @classmethod
-    def of(cls, entries, sessions, speakers):
+    def of(cls, entries, sessions, speakers, model=EMBEDDING):
         """A session of None makes a note. The entries' own sessions and speakers are not read."""
         texts, times = [entry.text for entry in entries], [entry.at or TODAY for entry in entries]
         roles = [session and entry.role for entry, session in zip(entries, sessions, strict=True)]
@@ -65,9 +78,9 @@ class World:
         numbers = {None: 0}
         features["thread"] = [numbers.setdefault(session, len(numbers)) for session in sessions]
         features["said"] = [(at - _EPOCH).total_seconds() * 10**6 for at in times]
-        parts = list(map(EMBEDDING.parts, texts, speakers))
+        parts = list(map(model.parts, texts, speakers))
         vectors = np.split(
-            embedded([part for own in parts for part in own]), np.cumsum([*map(len, parts)])[:-1]
+            embedded([part for own in parts for part in own], model), np.cumsum([*map(len, parts)])[:-1]
         )
         return cls(features, [np.frombuffer(terms, TERMS) for terms in terms_of(texts)], vectors)
 
@@ -101,7 +114,9 @@ class World:
         )
 
     def cosines(self, question):
-        return np.maximum.reduceat(self._vectors @ question.vector, self._first_parts)
+        return question.scale.convert(
+            np.maximum.reduceat(self._vectors @ question.vector, self._first_parts), STANDARD
+        )
 
     def bm25(self, question):
         """Return plain BM25 (k1 = 1.2, b = 0.75), and how many memories have each term."""
@@ -115,7 +130,7 @@ class World:
             counts.append(len(at))
         return scores, counts
 
-    def candidates(self, question, mode="both", seeded=False):
+    def candidates(self, question, mode="both"):
         """Return what the database would hand over. Each one's `entry` is its place in this world."""
         cosines = None if mode == "words" else self.cosines(question)
         if mode == "vector":
@@ -123,7 +138,16 @@ class World:
         whole = Candidates(
             self.features, self.terms, cosines, None, question.terms, question.framing_terms, 0, None
         )
-        return self._seeded(question, whole) if seeded or len(self.features) > _WHOLE else whole
+        if question.stored is not None:
+            features = self.features[: question.stored]
+            cosines = None if cosines is None else cosines[: question.stored]
+            return replace(
+                whole,
+                features=features,
+                terms=self.terms[: features["distinct_terms"].sum()],
+                cosines=cosines,
+            )
+        return self._seeded(question, whole) if len(self.features) > WHOLE_SCOPE else whole
 
     def _seeded(self, question, whole):
         words, counts = self.bm25(question)

@@ -26,7 +26,7 @@ from reticent.search.replica import ReadRouter, Replica
 from reticent.search.vector_cache import ScopeVectors
 
 # In a scope of up to this many memories, every memory is a candidate.
-WHOLE_SCOPE = 1_500
+WHOLE_SCOPE = 3_000
 _MIN_INITIAL_CANDIDATES = 40
 _COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 _SPARE_SUGGESTIONS = 60

@@ -8,12 +8,20 @@ from reticent.search.candidates import Candidates, Flag
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
-KINDS = CHAT, ASSISTANT_CHAT, NOTE, CHUNK = "chat", "assistant_chat", "note", "chunk"
+KINDS = CHAT, SHORT_ANSWERS, LONG_ANSWERS, NOTE, CHUNK = (
+    "chat",
+    "short_answers",
+    "long_answers",
+    "note",
+    "chunk",
+)
 
 # A messenger's thread never ends, so a silence of this many microseconds starts a new session.
 _SILENCE = 8 * 3600 * 10**6
-# If an assistant's answers average fewer terms than this, the chat is ranked like one between people.
+# An assistant's answers are long if they average more terms than this.
 _LONG_ANSWER = 30
+# With a smaller share of short answers, a chat is ranked like one between people.
+_ASSISTANT_SHARE = 0.25
 _BITS = np.arange(len(Flag), dtype=np.int16)[:, None]
 
 
@@ -57,7 +65,10 @@ class Layout:
         """Return each candidate's index in KINDS."""
         kinds = np.where(threaded, KINDS.index(CHAT), KINDS.index(NOTE))
         assistant = self.flags[Flag.ASSISTANT]
-        if assistant @ self.length > _LONG_ANSWER * assistant.sum():
-            kinds[(self.session_best(assistant) > 0) & threaded] = KINDS.index(ASSISTANT_CHAT)
+        answers = assistant.sum()
+        are_long = assistant @ self.length > _LONG_ANSWER * answers
+        if are_long or answers > _ASSISTANT_SHARE * (answers + self.flags[Flag.USER].sum()):
+            kind = KINDS.index(LONG_ANSWERS if are_long else SHORT_ANSWERS)
+            kinds[(self.session_best(assistant) > 0) & threaded] = kind
         kinds[self.flags[Flag.CHUNK] > 0] = KINDS.index(CHUNK)
         return kinds

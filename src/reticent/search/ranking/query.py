@@ -31,7 +31,15 @@ _ASKS = {
     "i": r"i|my",
     "you": r"(?:did|have|had) you|your"
     r"|you(?: had| have|.ve)? (?:[a-z]{2,20}[a-df-z]ed|said|told|gave|wrote|made)",
+    "now": r"current(?:ly)?|now(?:adays)?|latest|still|these days|any ?more|at the moment|up to date|most recent(?:ly)?"
+    r"|newest|remain(?:s|ing)?",
+    "past": r"did|was|were|had|used to|before|previous(?:ly)?|earlier|first|original(?:ly)?|ago|ever|initial(?:ly)?"
+    r"|former(?:ly)?|old",
+    "advice": r"suggest\w*|recommend\w*|should i|ideas?|advice|tips",
+    "all": r"total|how many|how much|all|list|every|summar\w+|overall|over time|so far",
+    "several": r"\w+, [^,]{1,80},? and",
 }
+ASKS = tuple(_ASKS)
 _PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _ASKS.items()}
 
 
@@ -40,7 +48,7 @@ class Query:
     # Its framing words and date words, which count for less.
     framing: str
     days: Days | None
-    # Keys of _ASKS: the types of answer that it asks for, and whether it is about "I" or "you".
+    # Keys of _ASKS: the types of answer that it asks for, its time, and whether it is about "I" or "you".
     asks: frozenset[str]
     # False when a vector was given instead of text.
     has_text: bool

@@ -21,6 +21,7 @@ _FLAGGED = {
     "duration_for_how_long": ("answer_type", Flag.DURATION, "how_long"),
     "number_for_amount": ("answer_type", Flag.NUMBER, "amount"),
     "name_for_name": ("answer_type", Flag.NAME, "name"),
+    "number_for_now": ("answer_type", Flag.NUMBER, "now"),
     "personal": ("form", Flag.PERSONAL, None),
     "event": ("form", Flag.EVENT, None),
     "dated": ("form", Flag.DATED, None),
@@ -52,6 +53,8 @@ PARTS = {
     "said_then": "time",
     "said_near": "time",
     "refers_to_then": "time",
+    "recent_for_now": "time",
+    "last_word_for_now": "time",
     "short": "form",
     "long": "form",
     "kind": "form",
@@ -75,6 +78,8 @@ _EPOCH = date(2000, 1, 1).toordinal()
 # In days. People mostly talk of events after they happen.
 _FADE_BEFORE, _FADE_AFTER = 5, 10
 _OTHER_YEAR = 0.8
+# About this many of the newest candidates count as equally recent.
+_RECENT = 10
 
 
 class Signals:
@@ -92,6 +97,8 @@ class Signals:
         self._lift = self._add_speaker_signals(query) if self.words.names_speaker else np.float32(0)
         if query.days:
             self._add_time_signals(query.days)
+        elif "now" in query.asks:
+            self._add_recency_signals()
         self._add_form_signals(query)
         self.add_meaning(candidates.cosines)
 
@@ -178,6 +185,16 @@ class Signals:
         shared = np.maximum(np.minimum(meant_last, end) - np.maximum(meant_first, start) + 1, 0)
         # "Last year" says little about one day of it.
         self["refers_to_then"][:] = weight * (shared / np.maximum(meant_last - meant_first + 1, 1)) ** 0.25
+
+    def _add_recency_signals(self) -> None:
+        """For a question about the present: how few candidates are newer, and how few newer ones have its words."""
+        layout, has_word = self.layout, self.words.exact
+        newest_first = np.lexsort((layout.features["arrived"], layout.said))[::-1]
+        self["recent_for_now"][newest_first] = -np.log1p(np.arange(layout.size) / _RECENT)
+        has_word = has_word[:, newest_first]
+        self["last_word_for_now"][newest_first] = self.words.weights @ (
+            has_word / np.sqrt(np.maximum(has_word.cumsum(axis=1), 1))
+        )
 
     def _add_form_signals(self, query: Query) -> None:
         layout, rows = self.layout, self.rows

@@ -18,6 +18,8 @@ _IDF_POWER = 1.4
 _IDF_SMOOTHING = 21
 # Factors on the weight of a speaker's name, of a framing word, and of a framing word that the scope lacks.
 _NAME, _FRAMING, _ABSENT_FRAMING = 0.3, 0.8, 0.1
+# A term that the scope lacks counts as known if a related word matches this strongly: "allergic" for "allergies".
+_KNOWN_BY_RELATED = 0.35
 # Bounds the work for a query that is a whole page.
 _MAX_TERMS = 64
 
@@ -50,7 +52,7 @@ class Words:
         names, framing = self.is_name.tolist(), set(candidates.framing_terms)
         self.names_speaker = any(names)
         # How many terms name the query's subject, and how many of those occur nowhere in the scope.
-        self.subjects = absent = 0
+        self.subjects, absent, nearest = 0, 0.0, near.max(axis=1).tolist()
         # A query has few terms, so plain Python is quicker here than arrays.
         weights = []
         for row, (term, count) in enumerate(zip(terms.tolist(), counts or local_counts, strict=True)):
@@ -61,7 +63,7 @@ class Words:
                 weight *= _FRAMING if count else _ABSENT_FRAMING
             else:
                 self.subjects += 1
-                absent += not count
+                absent += 0 if count else max(1 - nearest[row] / _KNOWN_BY_RELATED, 0)
             weights.append(weight)
         self.weights: Floats = np.array(weights, np.float32) / (sum(weights) or 1)
         self.unknown = absent / max(self.subjects, 1)

@@ -74,9 +74,9 @@ BEGIN
     SELECT coalesce(sum(entries), 0), coalesce(sum(length), 0), count(*) INTO size, total_length, space_count
     FROM tallies WHERE space = ANY (readable);
     -- A search of the index costs about as much for each space as ranking eight entries does.
-    small_scope_limit := small_scope_limit + small_scope_limit * least(space_count / 20, 100) / 10;
-    -- Few entries still make a large scope if they average more than 100 terms.
-    IF size <= small_scope_limit AND total_length <= 100 * small_scope_limit THEN
+    small_scope_limit := small_scope_limit + small_scope_limit * least(space_count / 40, 40) / 10;
+    -- Few entries still make a large scope if they average more than 50 terms.
+    IF size <= small_scope_limit AND total_length <= 50 * small_scope_limit THEN
         best := CASE WHEN NOT f IS NULL THEN _all_passing(f) END;
         allowed := _pack_ids(best);
         IF f.is_past_or_branch THEN
