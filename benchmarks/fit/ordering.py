@@ -19,7 +19,7 @@ _STIFFNESS = 0.3
 # Limits, where the labelled data would teach what other text does not bear out. In it, long texts are
 # an assistant's and seldom evidence, no fact is stated in three words, and no chunk is from a real document.
 # Its questions also repeat their evidence's words more than people do, and it has few one-word messages.
-_LEAST = {"long": -0.7, "short": -1, "cosine": 4, "cosine_if_reworded": 3}
+_LEAST = {"long": -0.7, "short": -1, "cosine": 4, "cosine_if_reworded": 3, "coverage": 1}
 _MOST = {"short": -0.6}
 
 _OF_ROLES = ("assistant", "assistant_for_i", "assistant_for_you")
@@ -37,11 +37,11 @@ _USED = {
     "chunk": _OF_ANY_TEXT | {"window", "session_bm25", "session_cosine", "cosine_before", "cosine_after"},
 }
 _SHAPES = {
-    "chat": {"plain", "few messages"},
-    "short_answers": {"plain", "assistant's, uncued"},
-    "long_answers": {"plain", "large", "assistant's, uncued"},
-    "note": {"plain", "notes", "some notes", "notes in a chat", "few notes"},
-    "chunk": {"chunks", "some chunks", "shuffled chunks"},
+    "chat": {"plain", "few messages", "lookup in plain"},
+    "short_answers": {"plain", "short answers", "assistant's, uncued", "lookup in plain"},
+    "long_answers": {"plain", "large", "assistant's, uncued", "lookup in plain"},
+    "note": {"plain", "notes", "some notes", "notes in a chat", "few notes", "lookup in notes"},
+    "chunk": {"chunks", "some chunks", "shuffled chunks", "lookup in chunks"},
 }
 
 
@@ -118,7 +118,7 @@ def fit_signals(examples):
         weights[kind] = weights[0] * used
         own = [e for e in examples if e.shape in _SHAPES[name] and e.kinds.max() == kind]
         if own:
-            stiffness = np.full(len(ROW), _STIFFNESS * (5 if name.endswith("answers") else 1))
+            stiffness = np.full(len(ROW), _STIFFNESS * (8 if name.endswith("answers") else 1))
             weights[kind] = minimised(_loss(own, kind, weights), weights[kind], stiffness, low, high)
         if name == "long_answers":
             weights[0, roles] = weights[kind, roles]

@@ -10,6 +10,15 @@ from reticent.search.candidates import TERMS
 from reticent.settings import DEFAULT_EMBEDDER
 
 _WORDS, _NEAREST = 20_000, 24
+_SUFFIXES = (
+    ("ic", "y"),
+    ("ic", "es"),
+    ("ist", "y"),
+    ("ical", "y"),
+    ("ian", ""),
+    ("gy", "gist"),
+    ("py", "pist"),
+)
 
 
 def write_related(path):
@@ -17,6 +26,11 @@ def write_related(path):
     # The vocabulary lists common words first.
     tokens = (tokenizer.id_to_token(number) for number in range(30_000))
     words = [word for word in tokens if word and word.isascii() and word.isalpha() and len(word) > 2][:_WORDS]
+    # The stemmer keeps "allergy" apart from "allergic", and the vocabulary may have only one of them.
+    variants = {
+        word.removesuffix(old) + new for word in words for old, new in _SUFFIXES if word.endswith(old)
+    }
+    words += sorted(word for word in variants - set(words) if len(word) > 5)
     vectors = embedded(words)
     vectors = unit(vectors - vectors.mean(axis=0))
     # Beside another word, a stop word gives no term.

@@ -24,7 +24,8 @@ def labelled_hits(trials, mode, weights_by_fold):
     for trial in trials:
         sizes[trial.data, trial.shape] += len(trial.questions)
     rows = []
-    for trial in trials:
+    # Lookups ask about any word, so whether they have a good answer says nothing about a score.
+    for trial in (trial for trial in trials if trial.data != "lookups"):
         share = (500 / max(sizes[trial.data, trial.shape], 1)) ** 0.5
         for number, question in enumerate(trial.questions):
             signals, candidates = signals_of(trial, question, mode)

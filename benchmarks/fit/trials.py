@@ -1,6 +1,7 @@
 """Each labelled case in several shapes: as it is, as notes, as documents, mixed, and inside a large scope."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
@@ -18,6 +19,17 @@ FOLDS = 5
 _RECAST_SHARE = 0.3
 _SESSIONS = 10
 _JOINED = 13
+_LOOKUPS, _SHORT_ANSWER_TERMS = 16, 15
+_LOOKUP_FORMS = (
+    "{}",
+    "what about the {}?",
+    "who is my {}",
+    "What did I say about {}?",
+    "tell me about my {}",
+    "where is the {}",
+    "What do you know about {}?",
+    "when was the {}?",
+)
 # A recast case keeps one in this many of its questions, and a large set a sample of its off-topic ones.
 _RECAST_STEP = 4
 _MOST_OFF_TOPIC = 40
@@ -46,6 +58,10 @@ def read_trials(paths, multilingual_paths=()):
             for offset, (shape, world) in enumerate(shapes):
                 own = questions[(offset + number) % _RECAST_STEP :: _RECAST_STEP] if offset else questions
                 trials.append(Trial(_name(path), shape, number % FOLDS, world, own))
+            for shape, world in shapes[:3]:
+                count = _LOOKUPS if shape == "plain" else _LOOKUPS // _RECAST_STEP
+                lookups = _lookups(entries, min(count, 2 * len(questions)), random)
+                trials.append(Trial("lookups", f"lookup in {shape}", number % FOLDS, world, lookups))
             speakers[shapes[0][1]] = sorted({entry.speaker for entry in entries} - {None})
     plain = [trial for trial in trials if trial.shape == "plain"]
     # Only questions that are asked at the end can move to another scope.
@@ -57,7 +73,7 @@ def read_trials(paths, multilingual_paths=()):
     for fold in range(FOLDS):
         trials += _large([trial for trial in movable if trial.fold == fold][:_JOINED], speakers)
     for trial in movable:
-        trials += [_uncued(trial), *_sessions(trial, speakers, random)]
+        trials += [_uncued(trial), *_with_short_answers(trial), *_sessions(trial, speakers, random)]
     silent = [
         _off_topic(trial, speakers.get(trial.world, []), random)
         for trial in trials
@@ -157,6 +173,43 @@ def _uncued(trial):
         for cue in (set(), {"i"})
     ]
     return replace(trial, shape="assistant's, uncued", questions=questions)
+
+
+def _with_short_answers(trial):
+    """A chat with long answers as if they were short. Few labelled chats have short ones."""
+    world = trial.world
+    by_assistant = (world.features["flags"] >> Flag.ASSISTANT & 1).astype(bool)
+    if (world.features["length"][by_assistant] > 4 * _SHORT_ANSWER_TERMS).any():
+        terms = [
+            t[:_SHORT_ANSWER_TERMS] if cut else t
+            for t, cut in zip(world.each_terms, by_assistant, strict=True)
+        ]
+        cut = World(
+            world.features.copy(),
+            terms,
+            [own[:1] if c else own for own, c in zip(world.each_vectors, by_assistant, strict=True)],
+        )
+        questions = [q for q in trial.questions if not by_assistant[list(q.evidence)].any()]
+        yield replace(trial, shape="short answers", world=cut, questions=questions)
+
+
+def _lookups(entries, count, random):
+    """Questions that name one rare word. People ask many of these, and the labelled sets have few."""
+    places = defaultdict(list)
+    for at, entry in enumerate(entries):
+        for word in set(re.findall(r"[a-z]{5,}", entry.text.lower())):
+            places[word[:5]].append((at, word))
+    rare = sorted(
+        own
+        for own in places.values()
+        if len(own) <= 2 and not re.search("(ly|ed|ing)$", own[0][1]) and len(entries[own[0][0]].text) < 600
+    )
+    chosen = [rare[at] for at in random.permutation(len(rare))[:count]]
+    texts = [_LOOKUP_FORMS[random.integers(len(_LOOKUP_FORMS))].format(own[0][1]) for own in chosen]
+    return [
+        replace(q, evidence=(own[0][0],), holders=(tuple(at for at, _ in own),))
+        for q, own in zip(asked(texts) if texts else (), chosen, strict=True)
+    ]
 
 
 def _sessions(trial, speakers, random):

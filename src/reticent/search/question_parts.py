@@ -1,6 +1,7 @@
 """Questions with several parts, such as "what's the shed code and when is my dentist?". Each part gets hits."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 
 from reticent.search.ranking import Ranked
@@ -28,14 +29,19 @@ def split_question(text: str) -> list[str]:
     return parts[:_MOST_PARTS] if len(parts) > 1 else []
 
 
-def merge_parts(whole: dict[int, Ranked], parts: list[dict[int, Ranked]]) -> dict[int, Ranked]:
-    """Put each part's best hit first, then each one's second, and then the whole question's hits. Keys are entries."""
+def merge_parts(
+    whole: dict[int, Ranked], parts: list[dict[int, Ranked]], candidates: Container[int]
+) -> dict[int, Ranked]:
+    """Put each part's best hit first, then each one's second, and then the whole question's hits.
+
+    Keys are entries. Later steps look hits up among the whole question's `candidates`, so only those are taken.
+    """
     leaders = sorted(
         (
             (place, -ranked.score, entry, ranked)
             for part in parts
             for place, (entry, ranked) in enumerate(part.items())
-            if place < _HITS_EACH and ranked.score >= _MIN_SCORE
+            if place < _HITS_EACH and ranked.score >= _MIN_SCORE and entry in candidates
         ),
         key=lambda leader: leader[:3],
     )

@@ -18,6 +18,7 @@ from reticent.search.database_search import Selection
 from reticent.search.hits import Degraded, Hit, Hits, worst
 from reticent.search.ordering import Match
 from reticent.search.policies import Policies, Policy, PolicyRequest, apply_policy, filters_of, inspects_hits
+from reticent.search.question_parts import merge_parts, split_question
 from reticent.search.requests import Search
 from reticent.search.result_cache import ResultCache
 from reticent.search.retrieval import Retrieved, Retriever
@@ -158,6 +159,12 @@ class Searcher:
             ordering.RERANKED if will_rerank else 0,
         )
         best = retrieved.rank(max(count, LEADERS), search.explain)
+        if parts := split_question(text):
+            ranked_parts = [
+                self._retriever.retrieve(selection, part, 1, now).rank(LEADERS, search.explain)
+                for part in parts
+            ]
+            best = merge_parts(best, ranked_parts, retrieved.candidates.entries)
         updates = Updates(retrieved, list(best), text, selection.scope.get("user"), now)
         # The reranker may still lift a match that is under the threshold.
         memories = updates.fetch(

@@ -19,7 +19,7 @@ _IDF_SMOOTHING = 21
 # Factors on the weight of a speaker's name, of a framing word, and of a framing word that the scope lacks.
 _NAME, _FRAMING, _ABSENT_FRAMING = 0.3, 0.8, 0.1
 # A term that the scope lacks counts as known if a related word matches this strongly: "allergic" for "allergies".
-_KNOWN_BY_RELATED = 0.35
+_KNOWN_BY_RELATED = 0.3
 # Bounds the work for a query that is a whole page.
 _MAX_TERMS = 64
 

@@ -11,6 +11,7 @@ _SIGNALS = {
     "time": "its date",
     "answer_type": "the kind of answer that it gives",
     "form": "its length and style",
+    "combination": "how these fit the question",
     "update": "its link to a statement that changed",
 }
 _NEGATIVE_SIGNALS = {"words": "few words in common", "meaning": "a distant meaning"}
