@@ -118,6 +118,11 @@ def test_unrelated_question_gets_little_and_no_summary(ida):
     assert ("<recent_summary>" in context.text, len(context.hits) <= 5) == (False, True)
 
 
+def test_thanks_get_few_memories(ana):
+    ana.add_messages({"content": f"Thanks for tip {n}!"} for n in range(20))
+    assert len(ana.context("Great, thanks!").hits) == 3
+
+
 def test_default_fills_its_tokens_when_much_is_relevant(ana):
     ana.add_messages(
         {"content": f"I spent {n} euros on groceries at the market on trip {n}, mostly on fruit and bread."}
@@ -199,6 +204,8 @@ def test_question_that_stands_alone_is_searched_alone(ida):
         ("what about the other one", True, False),
         ("How old is he?", True, False),
         ("What did Noor say about her sister?", False, False),
+        ("Is it safe to take ibuprofen?", False, False),
+        ("thanks!", False, False),
         ("Is there a pharmacy near my flat?", False, False),
         ("When was the last time I saw a dentist?", False, False),
         ("What did we decide about the roof?", False, False),

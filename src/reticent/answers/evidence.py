@@ -1,7 +1,7 @@
 """Finds the memories that a prompt shows for its query, within a preset's quotas."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from reticent.answers.formatter import Formatter
 from reticent.answers.models import Cut, PromptOptions, Said
 from reticent.answers.parts import INSTRUCTIONS, PROFILE, SUMMARY, Part, memory_tokens
 from reticent.answers.snippets import Allowance, choose_snippets
+from reticent.answers.summaries import PAUSE
 from reticent.answers.surroundings import Surroundings, read_surroundings
 from reticent.core import limits
 from reticent.core.call import Call
@@ -31,8 +32,10 @@ _TOKENS_PER_MEMORY = 100
 _TAG_TOKENS = 12
 # A follow-up is searched with the start of each of these last turns.
 _TURNS, _TURN_CHARACTERS = 4, 200
-# How much a hit counts that only the follow-up's own words find.
-_WEIGHT_ALONE = 0.6
+# How much a follow-up's hit counts if its own words find it, and if it is from another conversation than the subject.
+_WEIGHT_ALONE, _WEIGHT_ELSEWHERE = 0.75, 0.6
+# How many hits a query gets whose words name no subject, and so match by chance.
+_HITS_FOR_COURTESY, _HITS_FOR_RECAP = 3, 5
 
 
 class Quota(NamedTuple):
@@ -93,11 +96,12 @@ class EvidenceFinder:
         degraded: Degraded = False
         skipped = None
         for quota in quotas:
-            allowance = _allowance(quota.allowance, options, taken)
+            allowance = _allowance(quota.allowance, options, formatter.query, taken)
             search = self._search(options, formatter.query, quota, allowance.memories + spare)
-            hits = self._recall(call, search, turns)
+            is_new = partial(_is_new, sent_ids, sent_texts)
+            hits = self._recall(call, search, turns, is_new)
             degraded, skipped = worst(degraded, hits.degraded), skipped or hits.skipped
-            new_hits = [hit for hit in hits if _is_new(hit, sent_ids, sent_texts)]
+            new_hits = [hit for hit in hits if is_new(hit)]
             selection = None if hits.degraded == "stale" else self._selection(call, search, formatter)
             read = partial(_read_unsent, selection, sent_texts)
             snippets, dropped = choose_snippets(new_hits, allowance, sent_ids, formatter, read)
@@ -109,19 +113,16 @@ class EvidenceFinder:
             parts.sort(key=lambda part: -part.hit.score if part.hit else 0)
         return Retrieved(parts[::-1], cuts, degraded, skipped)
 
-    def _recall(self, call: Call, search: Search, turns: Sequence[Said]) -> Hits:
+    def _recall(
+        self, call: Call, search: Search, turns: Sequence[Said], is_new: Callable[[Hit], bool]
+    ) -> Hits:
         """A follow-up is searched twice: by itself, in case it stands alone after all, and with the conversation."""
         alone = self.searcher.recall(call, search)
         query = _with_conversation(str(search.query), turns)
         if query is None or alone.skipped or alone.degraded == "stale":
             return alone
         together = self.searcher.recall(call, search.model_copy(update={"query": query}))
-        best = {hit.memory: replace(hit, score=hit.score * _WEIGHT_ALONE) for hit in alone}
-        for hit in together:
-            # Two independent chances that it is relevant.
-            other = best[hit.memory].score if hit.memory in best else 0
-            best[hit.memory] = replace(hit, score=1 - (1 - hit.score) * (1 - other))
-        merged = sorted(best.values(), key=lambda hit: -hit.score)
+        merged = _merge(alone, [hit for hit in together if is_new(hit)])
         return Hits(merged, worst(alone.degraded, together.degraded))
 
     def _search(self, options: PromptOptions, query: str, quota: Quota, limit: int) -> Search:
@@ -141,7 +142,7 @@ class EvidenceFinder:
         return Selection.of(call, filters_of(search, policy, task_types, formatter.now), search.projects)
 
 
-def _allowance(preset: Allowance, options: PromptOptions, taken: int) -> Allowance:
+def _allowance(preset: Allowance, options: PromptOptions, query: str, taken: int) -> Allowance:
     """The default preset's tokens are for all of memory, of which the other layers have `taken` some."""
     if not preset.only_relevant:
         count = options.limit or preset.memories
@@ -149,7 +150,23 @@ def _allowance(preset: Allowance, options: PromptOptions, taken: int) -> Allowan
     tokens = max(preset.tokens - taken, preset.tokens // 2)
     if options.limit:
         return Allowance(options.limit, max(tokens, _TOKENS_PER_MEMORY * options.limit))
-    return replace(preset, tokens=tokens)
+    if wording.is_courtesy(query):
+        return replace(preset, memories=_HITS_FOR_COURTESY, tokens=_HITS_FOR_COURTESY * _TOKENS_PER_MEMORY)
+    count = _HITS_FOR_RECAP if wording.asks_only_for_recap(query) else preset.memories
+    return replace(preset, memories=count, tokens=tokens)
+
+
+def _merge(alone: list[Hit], together: list[Hit]) -> list[Hit]:
+    """Merge a follow-up's two searches. "And her sister?" means the one who came up when the subject did."""
+    best = {hit.memory: replace(hit, score=hit.score * _WEIGHT_ALONE) for hit in alone}
+    for hit in together:
+        memory, subject = hit.memory, together[0].memory
+        is_same_session = (memory.chat, memory.session) == (subject.chat, subject.session)
+        is_near = is_same_session and abs(memory.valid_from - subject.valid_from) < PAUSE
+        score = hit.score if is_near or memory.kind != "message" else hit.score * _WEIGHT_ELSEWHERE
+        if memory not in best or score > best[memory].score:
+            best[memory] = replace(hit, score=score)
+    return sorted(best.values(), key=lambda hit: -hit.score)
 
 
 def _with_conversation(query: str, turns: Sequence[Said]) -> str | None:
@@ -168,7 +185,7 @@ def _with_conversation(query: str, turns: Sequence[Said]) -> str | None:
     return "\n".join([*texts, query]) if texts else None
 
 
-def _is_new(hit: Hit, sent_ids: set[str], sent_texts: Collection[str]) -> bool:
+def _is_new(sent_ids: set[str], sent_texts: Collection[str], hit: Hit) -> bool:
     memory = hit.memory
     is_sent = memory.id in sent_ids or (memory.kind == "message" and memory.text in sent_texts)
     return bool(memory.text.strip()) and not is_sent

@@ -11,7 +11,7 @@ from reticent.answers.assembly import Prompt
 from reticent.answers.evidence import EvidenceFinder, Retrieved
 from reticent.answers.formatter import Formatter
 from reticent.answers.models import Context, LayerFunction, LayerRequest, OwnHistory, PromptOptions, Said
-from reticent.answers.parts import CHAINED, Part, memory_tokens
+from reticent.answers.parts import CHAINED, INSTRUCTIONS, Part, memory_tokens
 from reticent.answers.prompt_settings import DEFAULT_TEMPLATE, PromptSettings, read_prompt_settings
 from reticent.answers.room import Room
 from reticent.answers.standing import StandingParts, standing_parts
@@ -84,6 +84,7 @@ class PromptBuilder:
             tuple(layers),
             is_proxied=history is not None,
             has_persona=history is not None and history.has_instructions,
+            has_standing_instructions=any(part.layer == INSTRUCTIONS for part in parts),
         )
         prompt = Prompt(instructions, parts, formatter, tuple(layers)).fit(options.max_tokens)
         context = Context(

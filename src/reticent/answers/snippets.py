@@ -81,7 +81,7 @@ def choose_snippets(
             score = max(c.hit.score for c in shortlist if id in c.hit.updated_by)
             by_id[id] = _Candidate(Hit(memory, score), score)
     packer = _Packer(formatter, allowance, surroundings, set(sent_ids))
-    return packer.pack(_with_successors(shortlist, by_id))
+    return packer.pack(_with_successors(shortlist, by_id, _LEADERS if allowance.only_relevant else 1))
 
 
 def shorten(snippet: Part, budget: int, formatter: Formatter) -> Part | None:
@@ -146,12 +146,14 @@ def _side_needed(memory: Memory, rank: int) -> int | None:
     return BEFORE if is_needed else None
 
 
-def _with_successors(shortlist: list[_Candidate], by_id: dict[str, _Candidate]) -> list[_Candidate]:
+def _with_successors(
+    shortlist: list[_Candidate], by_id: dict[str, _Candidate], fixed: int
+) -> list[_Candidate]:
     """Put what changed a memory ahead of it, so that the old one does not take the last place from the new one.
 
-    The best hit stays first: if it has been changed, the query is about the past.
+    The first `fixed` keep their places: if recall put an old one there, the query is about the past.
     """
-    ordered = {candidate.memory.id: candidate for candidate in shortlist[:1]}
+    ordered = {candidate.memory.id: candidate for candidate in shortlist[:fixed]}
     seen = set()
 
     def add(candidate: _Candidate, worth: float) -> None:

@@ -9,7 +9,7 @@ from reticent.core.escaping import escape_list_item
 from reticent.memories.models import Memory
 
 # Without session names, a pause of this length is all that separates two conversations.
-_PAUSE = timedelta(hours=6)
+PAUSE = timedelta(hours=6)
 _WHOLE_BYTES = 1_200
 _LAST_TURNS = 2
 
@@ -17,7 +17,7 @@ _LAST_TURNS = 2
 def split_at_pauses(memories: list[Memory]) -> list[list[Memory]]:
     conversations: list[list[Memory]] = []
     for memory in memories:
-        if not conversations or memory.valid_from - conversations[-1][-1].valid_from > _PAUSE:
+        if not conversations or memory.valid_from - conversations[-1][-1].valid_from > PAUSE:
             conversations.append([])
         conversations[-1].append(memory)
     return conversations

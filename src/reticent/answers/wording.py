@@ -21,12 +21,19 @@ _RECAP = re.compile(
     rf"|what (?:\w+ ){{0,2}}(?:we|i|you) (?:\w+ ){{0,2}}{_TALK}(?: (?:about|on|you|me|to))*(?=\W*$| {_EARLIER}| again))"
     r"|^\W*(?:(?:hi|hello|hey)\W+)?(?:(?:hi|hello|hey|me) again|i'?m back)\W*$"
 )
+_RECAP_WORDS = re.compile(
+    rf"(?i)\b(?:{_TALK}|{_EARLIER}|what|were|about|time|again|please|remind|summari[sz]e|hello|sorry|okay)\b"
+)
 _CONTINUES = re.compile(r"(?i)\W*(?:and|but|so|or|also|then|what about|how about|what else|same)\b")
 _REFERS_BACK = re.compile(
     r"(?i)\b(?:he|him|his|she|her|hers|they|them|their|those|(?<!is )(?<!are )there(?! (?:is|are|was|were))"
-    r"|(?<!time is )its?|(?:that|this|these)(?= (?:one|place|again|is|was)|\W*$)|(?:is|was|did|does|about) that"
-    r"|(?:the|which) (?:\w+ )?ones?|the same|the other)\b"
+    r"|(?<!time is )it(?! \w+ to\b)|its|(?:that|this|these)(?= (?:one|place|again|is|was)|\W*$)"
+    r"|(?:is|was|did|does|about) that|(?:the|which) (?:\w+ )?ones?|the same|the other)\b"
 )
+_COURTESY = re.compile(
+    r"(?i)(?:\W*(?:hi|hello|hey|good (?:morning|evening|night)|thanks|thank you|thx|ty|cheers|bye|great|cool)\b)+\W*"
+)
+_ABOUT_SELF = re.compile(r"(?i)\b(?:i|my|me)\b")
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]")
 _FRAGMENT_WORDS, _SHORT_REPLY_WORDS, _QUESTION_WORDS = 3, 12, 25
 
@@ -57,13 +64,26 @@ def asks_for_recap(query: str) -> bool:
     return _RECAP.search(" ".join(query[-300:].replace("\u2019", "'").split())) is not None
 
 
+def asks_only_for_recap(query: str) -> bool:
+    """Whether it also names no subject, as "what did you recommend last time?" does."""
+    if not (_is_within(query, _SHORT_REPLY_WORDS) and asks_for_recap(query)):
+        return False
+    return all(len(word) <= 3 for word in _WORD.findall(_RECAP_WORDS.sub("", _RECAP.sub("", query))))
+
+
+def is_courtesy(query: str) -> bool:
+    """Whether it is only a greeting or thanks."""
+    return _is_within(query, _SHORT_REPLY_WORDS) and _COURTESY.fullmatch(query) is not None
+
+
 def is_follow_up(query: str) -> bool:
     """Whether it leans on the turns before it. A pronoun after a name is taken to mean that name."""
-    if not _is_within(query, _QUESTION_WORDS):
+    if not _is_within(query, _QUESTION_WORDS) or is_courtesy(query):
         return False
     pronoun = _REFERS_BACK.search(query)
     refers_back = pronoun is not None and not _NAME.search(query[: pronoun.start()])
-    return refers_back or _CONTINUES.match(query) is not None or _is_within(query, _FRAGMENT_WORDS)
+    is_fragment = _is_within(query, _FRAGMENT_WORDS) and not _ABOUT_SELF.search(query)
+    return refers_back or is_fragment or _CONTINUES.match(query) is not None
 
 
 def _is_within(text: str, most_words: int) -> bool:
