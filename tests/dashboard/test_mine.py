@@ -46,7 +46,7 @@ def test_each_key_is_offered_only_what_it_may_do(villa, visit, rights, bound):
     kept, erasure = client.get("/ui/mine"), client.get("/ui/mine/erasure")
     assert (kept.status_code, erasure.status_code) == (200, 200)
     assert ("Save the goal" in kept.text, "See what would go" in erasure.text) == ("write" in rights,) * 2
-    assert ("Profile" in kept.text) == ("read" in rights)
+    assert ("Clearances" in kept.text) == ("read" in rights)
 
 
 def test_request_keeps_the_age_that_was_previewed(ana, store, visit):
@@ -97,3 +97,11 @@ def test_client_corrects_exports_and_asks_for_erasure_in_a_browser(villa, browse
     assert [(one.subject, one.status, one.reason) for one in villa.privacy.list().items] == [
         ("ben", "requested", MARKUP)
     ]
+
+
+def test_user_sets_and_clears_their_own_time_zone(villa, visit):
+    client = visit("ben", USUAL)
+    for typed, stored in [("Asia/Tokyo", "Asia/Tokyo"), ("Mars/Olympus", "Asia/Tokyo"), ("", None)]:
+        submit(client, "/ui/mine/timezone", timezone=typed)
+        assert villa.users.get("ben").timezone == stored
+        assert f'placeholder="UTC" value="{stored or ""}"' in client.get("/ui/mine").text

@@ -54,6 +54,12 @@ def correct_profile(visit: Visit) -> Response:
     )
 
 
+@router.post("/timezone")
+def set_timezone(visit: Visit) -> Response:
+    visit.store.users.put(_user(visit), timezone=(zone := visit.field("timezone")))
+    return visit.redirect(f"Your days are those of {zone or 'UTC'}.", "/ui/mine")
+
+
 @router.post("/goal")
 def set_goal(visit: Visit) -> Response:
     visit.store.users.put(_user(visit), goal=(goal := visit.field("goal")))
