@@ -113,3 +113,11 @@ def test_another_persons_chat_is_like_an_unknown_one(store, deal):
     with pytest.raises(InvalidInput, match="A service is in no chat"):
         texts(store.scope(), chats=["deal"])
     assert texts(store.scope(), chats="*") == set()
+
+
+def test_later_strangers_do_not_hear_what_an_erased_member_heard(store, deal):
+    store.privacy.erase(user="eli", immediately=True)
+    assert texts(deal) == {PRICE}
+    store.chats.put("deal", strangers=False)
+    store.chats.put("deal", strangers=True)
+    assert texts(deal) == set()

@@ -147,6 +147,7 @@ class LifecycleBuilder(Builder):
                 # They may still be listening, so the chat's unknown participant takes their place.
                 others = item.witnesses if self.world.chats[item.chat]["strangers"] else {STRANGER}
                 is_heard = user in item.witnesses and STRANGER in others
+                item.is_heard_for_erased_user |= is_heard and STRANGER not in item.witnesses
                 item.witnesses = item.witnesses - {STRANGER} | ({STRANGER} if is_heard else set())
             item.witnesses = item.witnesses - {user}
             if item.audience:

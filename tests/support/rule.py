@@ -39,6 +39,7 @@ class Item:
     witnesses: set = field(default_factory=set)
     # Who had been in its chat at any time by then.
     regulars: set = field(default_factory=set)
+    is_heard_for_erased_user: bool = False
     # Its earlier versions, oldest first. Each has the memory itself as a source.
     earlier: list = field(default_factory=list)
     version: int = 1
@@ -68,6 +69,13 @@ class World:
 
     def present(self, chat):
         return self.chats[chat]["participants"] | ({STRANGER} if self.chats[chat]["strangers"] else set())
+
+    def set_strangers(self, chat, are_present):
+        """An unknown participant who stood for an erased user takes that user's hearing with them."""
+        self.chats[chat]["strangers"] = are_present
+        for item in self.items if not are_present else ():
+            if item.chat == chat and item.is_heard_for_erased_user:
+                item.witnesses, item.is_heard_for_erased_user = item.witnesses - {STRANGER}, False
 
     def store(self, item):
         self._witness(item)

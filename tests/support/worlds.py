@@ -114,7 +114,7 @@ class Builder:
             chats.remove(id, user := pick(sorted(people)))
             people.remove(user)
         elif change == "strangers":
-            chat["strangers"] = not chat["strangers"]
+            self.world.set_strangers(id, not chat["strangers"])
             chats.put(id, strangers=chat["strangers"])
         elif change == "history":
             chat["history"] = "shared" if chat["history"] == "from_join" else "from_join"
@@ -187,7 +187,8 @@ class Builder:
             self.write(scope, to_chat=change == "leave")
         if len(people) > 1:
             self.store.chats.put(side, participants=(pair := self.random.sample(people, 2)), strangers=False)
-            self.world.chats[side] |= {"participants": set(pair), "strangers": False}
+            self.world.chats[side]["participants"] = set(pair)
+            self.world.set_strangers(side, False)
             self.world.note_visitors(side)
         return [scope, {"chat": side}]
 

@@ -73,7 +73,8 @@ BEGIN
     IF FOUND THEN
         from_now := multirange(tstzrange(_start_period(tenant_id, chat), NULL));
         UPDATE chats SET strangers = are_present,
-            stranger_presence = CASE WHEN are_present THEN stranger_presence + from_now ELSE stranger_presence - from_now END
+            stranger_presence = CASE WHEN are_present THEN stranger_presence + from_now ELSE stranger_presence - from_now - inherited_presence END,
+            inherited_presence = '{}'
         WHERE tenant = tenant_id AND id = chat;
     END IF;
 END $$;

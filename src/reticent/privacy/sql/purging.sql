@@ -166,7 +166,9 @@ BEGIN
         PERFORM _remove_subject(jsonb_populate_record(e, jsonb_build_object('subject_kind', 'chat', 'subject', chat)))
         FROM _chats_left_by(e) WHERE is_theirs;
         -- They may still be listening. The stranger takes over their presence, so the room reads the same history as before.
-        UPDATE chats c SET strangers = true, stranger_presence = CASE WHEN strangers THEN stranger_presence * p.presence ELSE p.presence END
+        PERFORM _start_period(tenant, chat_id) FROM participants WHERE (tenant, user_id) = (e.tenant, e.subject);
+        UPDATE chats c SET strangers = true, stranger_presence = CASE WHEN strangers THEN stranger_presence * p.presence ELSE p.presence END,
+            inherited_presence = CASE WHEN strangers THEN inherited_presence ELSE multirange(tstzrange(NULL, period)) - stranger_presence END
         FROM participants p WHERE (p.tenant, p.user_id) = (e.tenant, e.subject) AND (c.tenant, c.id) = (p.tenant, p.chat_id);
         PERFORM _replace_in_audiences(e.tenant, e.subject, NULL);
         PERFORM _drop_ratings(e.tenant, e.subject);

@@ -1,0 +1,1 @@
+ALTER TABLE chats DROP inherited_presence;
