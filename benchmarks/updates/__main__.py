@@ -21,15 +21,15 @@ from reticent.providers.embedding import unit
 from reticent.search.candidates import FEATURES, TERMS
 from reticent.search.updates import english
 from reticent.search.updates.finder import MIN_PROBABILITY
-from reticent.search.updates.model import Weights, likeness, probabilities
+from reticent.search.updates.model import Weights, meaning_of
 from reticent.search.updates.pairs import ROUTES, change_features, corrects, said_by
 from reticent.search.updates.screening import MIN_LOG_ODDS, Pool, screening_features
 from reticent.search.updates.statements import read_statement
 
 # The written pairs are few and each is different, while the others are products of a few lines.
-_WEIGHTS = {"written": 4, "adjacent": 4, "topics": 0.1, "unrelated": 0.5, "stories": 2, "chats": 3}
+_WEIGHTS = {"written": 4, "adjacent": 4, "topics": 0.1, "unrelated": 1.5, "stories": 2, "chats": 3}
 _SIMILAR = 12
-_PENALTY = 0.05
+_PENALTY = 0.04
 
 
 def logistic(rows, labels, weights, stiffness):
@@ -73,7 +73,7 @@ class Data:
         self.pairs = examples.written_pairs() + examples.topic_pairs() + examples.story_pairs()
         self.topic_lines = examples.topic_lines()[0]
         self.taught = self.topic_lines + examples.chatter_lines()
-        self.taught += examples.with_any_name(self.taught)
+        self.taught += examples.with_any_name(self.taught) + examples.profile_lines()
         for number, case in enumerate(chats):
             lines = list(examples.lines_of(case, number).values())
             self.pairs += similar_pairs(lines)
@@ -83,7 +83,7 @@ class Data:
         self.topics = sorted({topic for line in self.lines for topic in line.topics})
         self.folds = np.array([line.fold for line in self.lines])
         self.vectors = vectors_of(self.lines)
-        self.said = [said_by(read_statement(line.text), line.speaker, line.speaker) for line in self.lines]
+        self.statements = [read_statement(line.text) for line in self.lines]
 
         texts, count = [line.text for line in self.lines], len(self.lines)
         terms = [np.frombuffer(packed, TERMS) for packed in terms_of(texts)]
@@ -108,17 +108,18 @@ class Data:
             [[topic in line.topics and line.kind != "o" for topic in self.topics] for line in lines]
         )
         kinds = [(line.kind in ("n", "e"), line.kind in ("s", "n", "e")) for line in lines]
-        targets = np.c_[on_topic / np.maximum(on_topic.sum(axis=1, keepdims=True), 1), kinds].astype(
-            np.float32
-        )
+        targets = np.c_[on_topic, kinds].astype(np.float32)
+        # A topic has few lines, so the other lines weigh less.
+        is_known = [[line.kind != "?"] * 2 for line in lines]
+        importance = np.c_[np.where(on_topic, 1, 0.3), is_known].astype(np.float32)
         rows = rows.astype(np.float32)
         # Gradient descent with momentum, scaled by a bound on the curvature.
         steps = np.linalg.inv(rows.T @ rows / 4 + _PENALTY * np.eye(rows.shape[1], dtype=np.float32))
         weights = velocity = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
-        for _ in range(60):
+        for _ in range(80):
             ahead = weights + 0.85 * velocity
-            gradient = rows.T @ (probabilities(rows @ ahead) - targets) + _PENALTY * ahead
-            velocity = 0.85 * velocity - steps @ gradient / 2
+            gradient = rows.T @ (importance * (sigmoid(rows @ ahead) - targets)) + _PENALTY * ahead
+            velocity = 0.85 * velocity - steps @ gradient
             weights = weights + velocity
         return weights.T
 
@@ -128,7 +129,7 @@ class Data:
         for fold in range(examples.FOLDS):
             weights = self.fit_classifiers(set(folds) - {fold})
             chosen = self.folds == fold
-            classes[chosen] = probabilities(self.vectors[chosen] @ weights[:, :-1].T + weights[:, -1])
+            classes[chosen] = sigmoid(self.vectors[chosen] @ weights[:, :-1].T + weights[:, -1])
         return classes
 
     def probes(self):
@@ -140,20 +141,21 @@ class Data:
         ]
         return unit(np.array([rows.mean(axis=0) for rows in means]) - self.vectors.mean(axis=0) / 2)
 
+    def said(self, classes):
+        return [
+            said_by(statement, meaning_of(self.topics, row), line.speaker, line.speaker)
+            for line, statement, row in zip(self.lines, self.statements, classes, strict=True)
+        ]
+
     def rows(self, classes):
         """Return the pairs' features for screening, those for deciding, and the names of the latter."""
         pool = Pool(self.features, self.has_cue, self.vectors, classes)
         olds, news = (np.array([self.row[pair[side]] for pair in self.pairs]) for side in (0, 1))
         cosines = np.vecdot(self.vectors[olds], self.vectors[news])
         screening = np.broadcast_arrays(*screening_features(pool[olds], pool[news], cosines))
-        rows = classes.tolist()
+        said = self.said(classes)
         change = [
-            change_features(
-                self.said[old],
-                self.said[new],
-                likeness(self.topics, cosine, rows[old], rows[new]),
-                pair.source == "adjacent",
-            )
+            change_features(said[old], said[new], cosine, pair.source == "adjacent")
             for pair, old, new, cosine in zip(self.pairs, olds, news, cosines.tolist(), strict=True)
         ]
         screening = np.array(screening, float).T
@@ -185,12 +187,13 @@ def report(data, classes, title):
     weights = data.fit(screening, change, {1, 2, 3})
     chances = np.array([weights.probability(one) if one else 0 for one in change])
     chances *= screening @ weights.screening > MIN_LOG_ODDS
+    said = data.said(classes)
     print(f"\n{title}, held out:\n| pairs | count | changes | precision | recall | false marks |")
     for source in _WEIGHTS:
         marks = []
         for pair, chance in zip(data.pairs, chances, strict=True):
             if pair.source == source and pair.old.fold == 0:
-                old, new = (data.said[data.row[line]] for line in pair[:2])
+                old, new = (said[data.row[line]] for line in pair[:2])
                 is_marked = chance > MIN_PROBABILITY or (source == "adjacent" and corrects(old, new))
                 marks.append((pair.is_change, is_marked))
         truth, marked = np.array(marks).T

@@ -11,6 +11,8 @@ from itertools import combinations, permutations, product
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.profiles.training import read_examples
+
 FOLDER = Path(__file__).parent
 FOLDS = 4
 _SPEAKER = re.compile(r"([A-Z][a-z]+(?: [A-Z][a-z]+)?): (.*)")
@@ -46,7 +48,7 @@ def _lines(name):
 
 
 def topic_lines():
-    """Return the lines, with some that join two statements or add chatter, and the topics that are marked as distinct."""
+    """Return the lines, and the distinct topics. Some lines are added that join statements, or add chatter."""
     lines, distinct, topic = [], set(), ""
     for number, line in enumerate(_lines("topics.txt")):
         if line.startswith("["):
@@ -64,6 +66,17 @@ def topic_lines():
         parts = [line.text, draw.choice([one for one in chatter_lines() if one.fold == line.fold]).text]
         lines.append(line._replace(text=". ".join(draw.sample(parts, 2))))
     return lines, distinct
+
+
+def profile_lines():
+    """The profile's training sentences add to four topics. Their kind is "?", since news is not marked there."""
+    lines = []
+    for number, example in enumerate(read_examples(FOLDER.parent / "profiles" / "sentences.txt")):
+        topics = tuple(sorted(example.stated & {"home", "work", "diet", "name"}))
+        if topics or example.stated & {"allergy", "instruction"} or not (example.stated or example.topic):
+            name = NAMES[number % len(NAMES)] if number % 3 == 0 else None
+            lines.append(Line(example.text, name, number % FOLDS, topics, "?"))
+    return lines
 
 
 def chatter_lines():

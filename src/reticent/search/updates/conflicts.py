@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol
 
+from reticent.core import limits
 from reticent.memories.models import Memory
 from reticent.search.hits import Hit
 
@@ -15,4 +16,5 @@ class Recall(Protocol):
 
 def likely_conflicts(recall: Recall, memory: Memory) -> list[Memory]:
     """Return the earlier memories that this one appears to change. `recall` is that of the scope that stored it."""
-    return [hit.memory for hit in recall(memory.text, limit=_CONSIDERED) if memory.id in hit.updated_by]
+    query = memory.text[: limits.QUERY_CHARACTERS]
+    return [hit.memory for hit in recall(query, limit=_CONSIDERED) if memory.id in hit.updated_by]

@@ -18,6 +18,7 @@ STOP_WORDS = _words("""
     off oh ok okay on one only or our out over please really she shes should so some sorry than thanks that thats
     the their them then there theres these they theyre this those to up us very was wasnt we well went were weve
     what when where which while who why will with wont would wow yeah yes you your youre
+    awesome bye cool good great know make nice see sounds sure thing things think
 """)
 
 # Single words, by what they signal.
@@ -34,7 +35,8 @@ CUE_WORDS = {
         recovered resolved cleared unblocked done delivered signed fired sober rehome rehomed expired lifted
     """),
     "now": _words("now nowadays current currently latest become became turned"),
-    "begins": _words("new started starting joined accepted hired finally again bought took officially"),
+    "begins": _words("new started starting joined accepted hired finally bought took officially"),
+    "resumes": _words("again resumed"),
     "adds": _words("also too another second additional plus add added both"),
     "stays": _words("still remains remain stays stay unchanged continue continues same keep since"),
     "negates": _words("not no never dont doesnt isnt arent cant wont without"),
@@ -44,7 +46,8 @@ CUE_WORDS = {
     "past": _words("ago teenager childhood grew"),
 }
 CUE_PHRASES = {
-    "replaces": r"rather than|(?:taking|took|taken|takes) over|(?:up|down) to|goes up|went up|going up|from now on|going forward",
+    "replaces": r"rather than|(?:taking|took|taken|takes) over|(?:up|down) to|goes up|went up|going up"
+    r"|from now on|going forward",
     "ends": r"no longer|no more|any more|g[ai]ven? up|broken? up|split up|laid off|called off|fell through"
     r"|passed away|(?:is|am|im|come|came|gone) off|got rid|lost interest|used to|ruled out|my notice",
     "now": r"these days|as of|from (?:today|next|now)|after all",
@@ -56,6 +59,26 @@ CUE_PHRASES = {
     "past": r"when i was|back in|years ago|last year",
 }
 CUE_PHRASE = re.compile("|".join(rf"\b(?P<{name}>{pattern})\b" for name, pattern in CUE_PHRASES.items()))
+
+# Idioms in which a word of change signals none.
+IDIOMS = re.compile(
+    r"\b(?:signed (?:up|off|in)|stopped (?:at|by|for)|(?:pushed|pushing|moved|moves) (?:me|you)"
+    r"|left (?=(?:it|my \w+) (?:at|on|in)\b)|for now|well done)",
+    re.IGNORECASE,
+)
+
+# Words that state a topic outright. One vector blurs a message that states several things.
+_STATES_TOPIC = {
+    "home": r"(?:live|lives|living|based) (?:in|at)|(?:i|we|ive|weve)(?: \w+)? (?:moved|relocated) to|address is",
+    "work": r"(?:work|works|working) (?:as|for)|(?:i|now) work at|works at|new job|my job is|accepted (?:an?|the) (?:offer|job)",
+    "diet": r"(?:im|am|is|gone|went)(?: an?)? (?:vegetarian|vegan|pescatarian)|(?:eat|eats|eating) meat",
+    "partner": r"my (?:boyfriend|girlfriend|partner) is|(?:im|am) (?:single|dating|married to)|broke up|split up",
+    "car": r"i drive an?|my car is an?",
+    "manager": r"report to|my (?:manager|boss|supervisor) is|new (?:manager|boss|supervisor)",
+    "doctor": r"my (?:new )?(?:doctor|gp|physician) is",
+    "name": r"my name is|i go by",
+}
+STATES_TOPIC = re.compile("|".join(rf"\b(?P<{name}>{pattern})\b" for name, pattern in _STATES_TOPIC.items()))
 
 QUESTION_START = re.compile(
     r"(?:(?:and|but|so|ok|wait) )?(?:whats?|hows?|why|wheres?|who|which|when (?:is|are|do|does|did|will|should)|any"
@@ -72,6 +95,7 @@ QUOTED_SPEECH = re.compile(r'["“][^"“”]*\b(?:I|[Ww]e|[Mm]y)\b[^"“”]*["
 FIRST_PERSON = _words("i im ive we weve me my our us")
 FIRST_PERSON_SUBJECT = _words("i im ive we weve")
 THIRD_PERSON = _words("he hes she shes")
+SOMEONE_ELSE = _any("he|she|him|his|her")
 # Each word for a relation, and the word that stands for its synonyms.
 _RELATIONS = _words("""
     mother/mum/mom/mums/moms/mothers father/dad/dads/fathers parents brother/brothers sister/sisters son/sons
@@ -88,6 +112,11 @@ VERB = re.compile(
 
 MONTHS = _words("january february march april may june july august september october november december")
 WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+# "Mar", "sat" and "sun" are left out, being words too.
+ABBREVIATIONS = {
+    short: next(name for name in MONTHS | WEEKDAYS if name.startswith(short))
+    for short in _words("jan feb apr jun jul aug sep sept oct nov dec mon tue tues wed thu thur thurs fri")
+}
 NUMBERS = {
     word: str(number)
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)

@@ -9,13 +9,20 @@ from reticent.search.database_search import Selection
 from reticent.search.ordering import Match
 from reticent.search.retrieval import Retrieved
 from reticent.search.updates import english
-from reticent.search.updates.pairs import Said, change_features, corrects, is_about, said_by
+from reticent.search.updates.pairs import (
+    Said,
+    change_features,
+    corrects,
+    is_about,
+    said_by,
+    sounds_like_correction,
+)
 from reticent.search.updates.screening import LEADERS, ON_TOPIC, Screening
-from reticent.search.updates.statements import Statement, normalise, read_statement
+from reticent.search.updates.statements import Statement, is_short_question, normalise, read_statement
 
 MIN_PROBABILITY = 0.6
-# The first few hits also bring along a less certain change, which gets no mark. It costs one place if it is wrong.
-_POSSIBLE, _FIRST_FEW = 0.2, 3
+# Short texts among the first few hits also bring along a less certain change, which gets no mark.
+_POSSIBLE, _FIRST_FEW, _SHORT_TEXT = 0.2, 3, 160
 # At most this many memories are brought along by one hit. More would crowd out the other hits.
 _BROUGHT = 2
 _SITTING = timedelta(hours=1)
@@ -87,7 +94,8 @@ class Updates:
                 continue
             if match.entry in placed:
                 continue
-            group = self._group(match.entry, placed, _POSSIBLE if position < _FIRST_FEW else MIN_PROBABILITY)
+            is_lenient = position < _FIRST_FEW and len(match.memory.text) <= _SHORT_TEXT
+            group = self._group(match.entry, placed, _POSSIBLE if is_lenient else MIN_PROBABILITY)
             start = len(arranged)
             if group[0] != match.entry and position < LEADERS and self._is_on_topic(group[0]):
                 while start and self._states_nothing(arranged[start - 1]):
@@ -101,7 +109,9 @@ class Updates:
 
     def _with_news(self, matches: list[Match]) -> list[Match]:
         """Answer "Who is my doctor?" with the latest news on that topic, even if it changes no hit for certain."""
-        if self._tense is not Tense.PRESENT or self._past_period:
+        if self._tense is not Tense.PRESENT or self._past_period or not self._screening.news:
+            return matches
+        if not is_short_question(self._query):
             return matches
         asked = read_statement(self._query, whole=True)
         news = [
@@ -148,8 +158,6 @@ class Updates:
     def _companions(self, entry: int, min_chance: float) -> list[tuple[int, bool]]:
         """Return the entries that belong next to this one, best first, and whether each goes before it."""
         companions = []
-        if (corrected := self._corrected_by(entry)) is not None:
-            companions.append((corrected, self._tense is Tense.EARLIER))
         if self._tense is Tense.EARLIER:
             earlier = self._screening.changed.get(entry, ())
             companions += [(old, True) for old in earlier if entry in self._updates_of(old)]
@@ -157,7 +165,10 @@ class Updates:
         # An update that another has overtaken keeps its own rank.
         latest = [new for new in updates if updates.keys().isdisjoint(self._updates_of(new))]
         latest.sort(key=lambda new: (self._is_off_topic(new), -updates[new]))
-        return companions + [(new, self._outranks(new, entry)) for new in latest]
+        companions += [(new, self._outranks(new, entry)) for new in latest]
+        if (corrected := self._corrected_by(entry)) is not None:
+            companions.insert(1, (corrected, self._tense is Tense.EARLIER))
+        return companions
 
     def _outranks(self, new: int, old: int) -> bool:
         if self._corrected_by(new) == old:
@@ -198,6 +209,12 @@ class Updates:
         """Return the entries that change this one, each with its probability."""
         if old not in self._chances:
             chances = {new: self._probability(old, new) for new in self._screening.changes.get(old, ())}
+            if (corrected := self._corrected_by(old)) is not None:
+                # "Sorry, the 16th" is about whatever it corrects, so a later change to that changes it too.
+                said = self._memories[old].valid_from
+                for new in self._screening.changes.get(corrected, ()):
+                    if new in self._memories and self._memories[new].valid_from > said:
+                        chances[new] = max(chances.get(new, 0), self._probability(corrected, new))
             corrections = self._screening.corrections.get(old, ())
             self._chances[old] = chances | {new: 1.0 for new in corrections if self._corrected_by(new) == old}
         return {new: chance for new, chance in self._chances[old].items() if chance > min_chance}
@@ -207,16 +224,19 @@ class Updates:
             return 0
         first, second = self._memories[old], self._memories[new]
         same_sitting = first.session == second.session and second.valid_from - first.valid_from < _SITTING
-        likeness = self._screening.likeness(old, new)
-        evidence = change_features(self._read(old), self._read(new), likeness, same_sitting)
+        cosine = self._screening.cosine(old, new)
+        evidence = change_features(self._read(old), self._read(new), cosine, same_sitting)
         return self._screening.weights.probability(evidence) if evidence else 0
 
     def _corrected_by(self, new: int) -> int | None:
         """Return the message that this one corrects. The speaker's own comes before an echo of it."""
         if new not in self._corrected:
+            olds = self._screening.corrected.get(new, []) if new in self._memories else []
+            if olds and not sounds_like_correction(normalise(self._memories[new].text).lower()):
+                olds = []
             olds = [
                 old
-                for old in self._screening.corrected.get(new, ())
+                for old in olds
                 if self._are_statements(old, new) and corrects(self._read(old), self._read(new))
             ]
             olds.sort(key=lambda old: (self._read(old).speaker == self._read(new).speaker, old))
@@ -237,5 +257,7 @@ class Updates:
         if entry not in self._said:
             memory = self._memories[entry]
             speaker = "assistant" if memory.role == "assistant" else memory.speaker or memory.user
-            self._said[entry] = said_by(read_statement(memory.text), speaker, memory.speaker)
+            self._said[entry] = said_by(
+                read_statement(memory.text), self._screening.meaning(entry), speaker, memory.speaker
+            )
         return self._said[entry]

@@ -8,7 +8,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.search.updates.pairs import ROUTES, Evidence, Likeness
+from reticent.search.updates.pairs import ROUTES, Evidence, Meaning
 
 Floats = NDArray[np.float32]
 
@@ -25,7 +25,8 @@ class Weights:
 
     def probability(self, evidence: Evidence) -> float:
         weights = self.change[evidence.route]
-        return 1 / (1 + math.exp(-sum(weights[name] * value for name, value in evidence.features.items())))
+        log_odds = sum(weights[name] * value for name, value in evidence.features.items())
+        return min(1 / (1 + math.exp(-log_odds)), 0.5 if evidence.is_weak else 1)
 
 
 @dataclass(frozen=True)
@@ -43,22 +44,14 @@ class Model:
     without_topics: Weights
 
     def classify(self, vectors: Floats) -> Floats:
-        return probabilities(dot_products(vectors, self.classifiers) + self.biases)
+        probabilities: Floats = 1 / (1 + np.exp(-dot_products(vectors, self.classifiers) - self.biases))
+        return probabilities
 
 
-def likeness(topics: list[str], cosine: float, old: list[float], new: list[float]) -> Likeness:
-    """`old` and `new` are rows of `Model.classify`."""
-    common = list(map(min, old[:NEWS], new))
-    is_relationship = max(common) > 0.1 and topics[common.index(max(common))] in ("partner", "manager")
-    return Likeness(cosine, max(common), is_relationship, old[NEWS], new[NEWS], old[OWN], new[OWN])
-
-
-def probabilities(logits: Floats) -> Floats:
-    """The topics exclude each other, and share their probability with "no topic", whose logit is 0."""
-    odds: Floats = np.exp(logits)
-    odds[:, :NEWS] /= 1 + odds[:, :NEWS].sum(axis=1, keepdims=True)
-    odds[:, NEWS:] /= 1 + odds[:, NEWS:]
-    return odds
+def meaning_of(topics: list[str], classes: Floats) -> Meaning:
+    """`classes` is a row of `Model.classify`."""
+    *chances, is_news, is_own = classes.tolist()
+    return Meaning(dict(zip(topics, chances, strict=True)), is_news, is_own)
 
 
 def dot_products(rows: Floats, columns: Floats) -> Floats:

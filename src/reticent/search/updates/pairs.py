@@ -10,8 +10,11 @@ from reticent.search.updates.statements import Statement
 
 # A correction with no explicit "I meant" is at most this many words long, stop words aside.
 _SHORT = 6
+_FIRM_TOPIC = 0.5
+# The probability of a topic that a text states outright.
+_STATED = 0.9
 _RELATIVES = frozenset(english.RELATIONS.values()) - english.PARTNERS_AND_MANAGERS
-_SAME_TOPIC, _NEWS, _RELATED = 0.15, 0.4, 0.2
+_SAME_TOPIC, _NEWS, _RELATED = 0.2, 0.4, 0.3
 _CHARACTERS_PER_TERM = 10
 # What links a pair: a topic such as home or work, a value that differs, or only shared words.
 ROUTES = ("topic", "value", "words")
@@ -19,50 +22,60 @@ _WORD = re.compile(r"\w+")
 _NUMERIC = frozenset(("number", "day", "clock", "year", "percent"))
 
 
+class Meaning(NamedTuple):
+    """What the classifiers say about a text's vector. Without the default embedder, every number is 0."""
+
+    topics: dict[str, float]
+    # How much it sounds like news of a change, and like a fact about the speaker.
+    is_news: float
+    is_own: float
+
+
 class Said(NamedTuple):
     statement: Statement
-    # Who said it, and the stems by which others name them.
+    meaning: Meaning
+    # Who said it, and the stems of the name that was embedded with it.
     speaker: str | None
     speaker_names: frozenset[str]
-
-
-class Likeness(NamedTuple):
-    """What the vectors say about a pair. All but `cosine` are 0 without the default embedder."""
-
-    cosine: float
-    same_topic: float
-    # Whether that topic is who the speaker's partner or manager is.
-    is_relationship: bool
-    # How much each sounds like news of a change, and like a fact about the speaker.
-    old_is_news: float
-    new_is_news: float
-    old_is_own: float
-    new_is_own: float
 
 
 class Evidence(NamedTuple):
     route: str
     features: dict[str, float]
+    # A weak link may bring a memory along, but never marks one as changed.
+    is_weak: bool
 
 
-def said_by(statement: Statement, speaker: str | None, name: str | None) -> Said:
+def said_by(statement: Statement, meaning: Meaning, speaker: str | None, name: str | None) -> Said:
+    if statement.topics:
+        topics = meaning.topics | {topic: max(meaning.topics[topic], _STATED) for topic in statement.topics}
+        meaning = Meaning(topics, meaning.is_news, max(meaning.is_own, _STATED))
     names = name.lower().split() if name and SPEAKER_NAME.fullmatch(name) else ()
-    return Said(statement, speaker, frozenset(map(english.stem, names)))
+    return Said(statement, meaning, speaker, frozenset(map(english.stem, names)))
 
 
-def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting: bool) -> Evidence | None:
+def change_features(earlier: Said, later: Said, cosine: float, same_sitting: bool) -> Evidence | None:
     """Return None unless something links the two statements, and something sets them apart."""
     old, new = earlier.statement, later.statement
     if old.is_empty or new.is_empty:
         return None
-    other_subject = _has_other_subject(earlier, later, likeness.is_relationship)
+    topic, name = max(
+        zip(
+            map(min, earlier.meaning.topics.values(), later.meaning.topics.values()),
+            later.meaning.topics,
+            strict=True,
+        )
+    )
+    other_subject = _has_other_subject(earlier, later, topic > _SAME_TOPIC and name in ("partner", "manager"))
     # The vectors are those of the whole texts, hypotheticals included.
-    topic = likeness.same_topic * (1 - old.unreal) * (1 - new.unreal)
+    topic *= max(1 - 2 * max(old.unreal, new.unreal), 0)
     if (
         topic > _SAME_TOPIC
         and english.LASTING.search(old.lowered)
         and not english.LASTING.search(new.lowered)
     ):
+        topic = 0
+    if old.topics and new.topics and not old.topics & new.topics:
         topic = 0
     people = earlier.speaker_names | later.speaker_names
     shared = (old.words & new.words) - people
@@ -74,19 +87,19 @@ def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting
     old_values, new_values = old.all_values, new.all_values
     gives_up = bool(new.given_up & (old_values | (old.words - old.given_up)))
     has_sign = has_cue or differs or negates or gives_up or "begins" in new.cues
-    cosine = _without_name(likeness.cosine, earlier, later)
+    cosine = _without_name(cosine, earlier, later)
     old_names, new_names = old.names - new.words - people, new.names - old.words - people
     other_names = bool(old_names and new_names)
-    is_news = has_cue or "begins" in new.cues or likeness.new_is_news > _NEWS
+    is_news = has_cue or not new.cues.isdisjoint(("begins", "resumes")) or later.meaning.is_news > _NEWS
     # "The flat is in Alfama" and "I resigned" add to news of a move or of a job that was told just before.
-    elaborates = same_sitting and likeness.old_is_news > _NEWS and not (replaces or now or differs)
+    elaborates = same_sitting and earlier.meaning.is_news > _NEWS and not (replaces or now or differs)
     if topic > _SAME_TOPIC and (other_subject or elaborates):
         return None
     if topic > _SAME_TOPIC and not differs and (is_news or (shared and other_names)):
-        route = "topic"
-    elif differs and (shared or (replaces and cosine > _RELATED)):
+        route, has_cue = "topic", has_cue or "resumes" in new.cues
+    elif differs and (shared or (replaces and (cosine > _RELATED or differing != ["number"]))):
         route = "value"
-    elif shared and has_sign:
+    elif shared and has_sign and (ends or not new_values or not new_values <= old_values):
         route = "words"
     else:
         return None
@@ -97,14 +110,16 @@ def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting
         "constant": 1,
         "cosine": cosine,
         "topic": topic,
-        "old_is_news": likeness.old_is_news,
-        "new_is_news": likeness.new_is_news,
-        "old_is_own": likeness.old_is_own,
-        "new_is_own": likeness.new_is_own,
+        "old_is_news": earlier.meaning.is_news,
+        "new_is_news": later.meaning.is_news,
+        "old_is_own": earlier.meaning.is_own,
+        "new_is_own": later.meaning.is_own,
         "unreal": max(old.unreal, new.unreal),
         "other_speaker": earlier.speaker != later.speaker,
         "old_length": math.log(len(old.words) + 2) - 2,
         "new_length": math.log(len(new.words) + 2) - 2,
+        "unconnected": not shared and cosine < _RELATED,
+        "both_state_topic": bool(old.topics & new.topics),
         "shares_words": bool(shared),
         "overlap": overlap,
         "overlap_without_names": _overlap(shared - old.names - new.names, old.words, new.words),
@@ -117,7 +132,7 @@ def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting
         "old_passing": "passing" in old.cues,
         "both_passing": "passing" in old.cues and "passing" in new.cues,
         "other_subject": other_subject,
-        "same_label": any(old.labels[name] & new.labels[name] for name in differing),
+        "same_label": any(old.labels[kind] & new.labels[kind] for kind in differing),
         "value_repeated": bool(old_values & new_values),
         "value_unanswered": bool(old_values) and not (differs or ends),
         "gives_up": gives_up,
@@ -127,10 +142,15 @@ def change_features(earlier: Said, later: Said, likeness: Likeness, same_sitting
         "other_names": other_names,
         "same_name": bool(shared & (old.names | new.names)) and not (new_names or ends or differs),
         # "I resigned" after "I accepted an offer" is about the job before.
-        "ends_what_came_before": ends and not shared and likeness.old_is_news > _NEWS,
+        "ends_what_came_before": ends and not shared and earlier.meaning.is_news > _NEWS,
         "same_other_person": bool(old.others & new.words or new.others & (old.words | earlier.speaker_names)),
     }
-    return Evidence(route, features)
+    states_value = old.is_first_person or old.names or old.topics
+    tells_news = (
+        later.meaning.is_news > _NEWS or new.topics or shared or (has_cue and later.meaning.is_own > 0.5)
+    )
+    is_firm = topic > _FIRM_TOPIC and states_value and tells_news
+    return Evidence(route, features, route == "topic" and not is_firm)
 
 
 def _overlap(shared: set[str], first: set[str], second: set[str]) -> float:
@@ -152,11 +172,15 @@ def name_share(terms: Any) -> Any:
     return 1.7 / (terms + 5) ** 0.5
 
 
+def sounds_like_correction(lowered: str) -> bool:
+    return bool(english.CORRECTS.search(lowered) or english.MAY_CORRECT.search(lowered))
+
+
 def corrects(earlier: Said, later: Said) -> bool:
     """Return whether a message corrects one that was said just before it, as "sorry, the 16th" does."""
     old, new = earlier.statement, later.statement
     is_explicit = bool(english.CORRECTS.search(new.lowered))
-    if new.is_empty or old.is_empty or not (is_explicit or english.MAY_CORRECT.search(new.lowered)):
+    if new.is_empty or old.is_empty or not sounds_like_correction(new.lowered):
         return False
     if new.given_up & (old.all_values | old.words):
         return True
@@ -187,7 +211,13 @@ def is_about(question: Statement, said: Said, is_askers: bool) -> bool:
         (statement.others - english.PARTNERS_AND_MANAGERS) if not statement.has_speaker_as_subject else set()
     )
     if people := question.names | (question.words & _RELATIVES):
-        return bool(people & statement.words or (people & said.speaker_names and not others))
+        if people & said.speaker_names:
+            return not others
+        # The person is often only "she" in news about a relative.
+        is_unnamed = not (statement.is_first_person or others - {""}) and english.SOMEONE_ELSE.search(
+            statement.lowered
+        )
+        return bool(people & statement.words or (people <= _RELATIVES and is_unnamed))
     return question.is_first_person and is_askers and not others
 
 

@@ -17,10 +17,10 @@ from reticent.search.updates.model import (
     Model,
     Weights,
     dot_products,
-    likeness,
     load_model,
+    meaning_of,
 )
-from reticent.search.updates.pairs import Likeness, name_share
+from reticent.search.updates.pairs import Meaning, name_share
 from reticent.settings import DEFAULT_EMBEDDER
 
 Indices = NDArray[np.intp]
@@ -30,7 +30,7 @@ Pairs = dict[int, list[int]]
 # This many top hits are always examined, so that the order does not depend on the limit.
 LEADERS = 10
 # A later statement is sought among the leaders, those nearest to the query, and those nearest to a topic's probe.
-_NEAR_QUERY, _NEAR_PROBE = 32, 12
+_NEAR_QUERY, _NEAR_PROBE = 24, 12
 # The topics of the query and of this many top hits are probed.
 _PROBED_HITS = 5
 _SUSPECTS_PER_HIT = 4
@@ -69,7 +69,6 @@ def screening_features(olds: Pool, news: Pool, cosines: Floats) -> list[Any]:
         1,
         news.has_cue,
         news.classes[..., NEWS],
-        new_flags >> Flag.ENDS_ASKING & 1,
         np.log1p(new_length),
         np.log1p(old_length),
         cosines,
@@ -112,11 +111,11 @@ class Screening:
         self.news = self._news_on_topic()
         self.entries = _linked(ranked + self.news, followed) | set(self.news)
 
-    def likeness(self, old: int, new: int) -> Likeness:
-        old, new = self._rows[old], self._rows[new]
-        return likeness(
-            self._model.topics, float(self._cosines[old, new]), *self._pool.classes[[old, new]].tolist()
-        )
+    def cosine(self, old: int, new: int) -> float:
+        return float(self._cosines[self._rows[old], self._rows[new]])
+
+    def meaning(self, entry: int) -> Meaning:
+        return meaning_of(self._model.topics, self._classes(entry))
 
     def _news_on_topic(self) -> list[int]:
         """Return the entries that sound most like news of a change in the query's topic, best first."""
@@ -129,8 +128,11 @@ class Screening:
         return entries
 
     def topics(self, entry: int) -> Floats:
+        return self._classes(entry)[:NEWS]
+
+    def _classes(self, entry: int) -> Floats:
         row = self._rows.get(entry)
-        return np.zeros_like(self.query_topics) if row is None else self._pool.classes[row, :NEWS]
+        return np.zeros_like(self._model.biases) if row is None else self._pool.classes[row]
 
     def _screen_changes(self, candidates: Candidates, hits: Indices, has_cue: Mask, query: Floats) -> None:
         is_statement = candidates.features["flags"] & _NO_STATEMENT == 0
@@ -175,7 +177,7 @@ class Screening:
         classes = np.zeros((len(indices), len(self._model.biases)), np.float32)
         if self._has_topics and indices:
             classes = self._model.classify(vectors)
-        return Pool(candidates.features[indices], has_cue[indices], vectors, classes)
+        return Pool(candidates.features.take(indices), has_cue[indices], vectors, classes)
 
     def _probe(self, query: Floats, hits: Floats) -> Floats | None:
         """Return a vector that finds changes which are unlike the query, if it or a top hit is on a topic."""
@@ -228,25 +230,24 @@ def _find_cues(candidates: Candidates, model: Model) -> tuple[Mask, Mask]:
 def _possible_corrections(candidates: Candidates, has_term: Mask) -> Pairs:
     """Return, for each message, the short ones just after it that may be corrections."""
     features = candidates.features
-    flags, length = features["flags"], features["length"]
-    looks_it = has_term & (length <= _CORRECTION_TERMS)
-    looks_it |= (length <= _BARE_NAME_TERMS) & (flags & 1 << Flag.NAME != 0)
+    flags, length = features["flags"].astype(np.int16), features["length"].astype(np.int32)
     has_number = flags & 1 << Flag.NUMBER != 0
+    has_name = flags & 1 << Flag.NAME != 0
+    looks_it = has_term & (length <= np.where(has_number, _CORRECTION_TERMS, _BARE_NUMBER_TERMS))
+    looks_it |= has_name & (length <= _BARE_NAME_TERMS)
     may_correct = (looks_it | has_number & (length <= _BARE_NUMBER_TERMS)) & (flags & _NO_STATEMENT == 0)
     if not may_correct.any():
         return {}
-    order = np.lexsort((features["arrived"], features["said"], features["thread"]))
-    later = may_correct[order].nonzero()[0].repeat(_CORRECTION_STEPS)
-    earlier = later - np.tile(np.arange(1, _CORRECTION_STEPS + 1), len(later) // _CORRECTION_STEPS)
-    earlier, later = order[earlier[earlier >= 0]], order[later[earlier >= 0]]
-    olds, news = features[earlier], features[later]
-    is_adjacent = (olds["thread"] == news["thread"]) & (news["said"] - olds["said"] < _CORRECTION_DELAY)
-    is_adjacent &= (news["thread"] != 0) & (looks_it[later] | has_number[earlier])
+    thread, said, speaker = features["thread"], features["said"], features["speaker"][:, 0]
+    order = np.lexsort((features["arrived"], said, thread))
+    places = may_correct[order].nonzero()[0]
+    rows, steps = (places[:, None] > np.arange(_CORRECTION_STEPS)).nonzero()
+    old, new = order[places[rows] - steps - 1], order[places[rows]]
+    is_near = (thread[old] == thread[new]) & (thread[new] != 0) & (said[new] - said[old] < _CORRECTION_DELAY)
+    fits = is_near & (has_number[old] & has_number[new] | looks_it[new] & (speaker[old] == speaker[new]))
     pairs: Pairs = {}
-    for old, new in zip(
-        olds["entry"][is_adjacent].tolist(), news["entry"][is_adjacent].tolist(), strict=True
-    ):
-        pairs.setdefault(old, []).append(new)
+    for earlier, later in zip(*features["entry"][[old[fits], new[fits]]].tolist(), strict=True):
+        pairs.setdefault(earlier, []).append(later)
     return pairs
 
 

@@ -7,6 +7,7 @@ from reticent.search.updates import english
 
 # Bounds the work for a long text. News comes at its start or its end.
 _END = 600
+_SHORT_QUESTION = 14
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|\.(?=\w))+[.!?;]*")
 _CLAUSE_BREAK = re.compile(r", | (?=but |so )| - ")
 _TOKEN = re.compile(r"[$€£]?\w+(?:(?:[-.@_]|(?<=\d)[,:/](?=\d))\w+)*%?")
@@ -32,6 +33,7 @@ class Statement:
     given_up: set[str] = field(default_factory=set)
     # For each type of value, the words that come just before or after one.
     labels: dict[str, set[str]] = field(default_factory=dict)
+    topics: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     # The people other than the speaker whom it is about.
     others: set[str] = field(default_factory=set)
@@ -50,6 +52,13 @@ def normalise(text: str) -> str:
     if len(text) > 2 * _END:
         text = f"{text[:_END]}\n{text[-_END:]}"
     return _POSSESSIVE.sub(r"\1", text).translate(_APOSTROPHES).strip()
+
+
+def is_short_question(text: str) -> bool:
+    lowered = normalise(text).lower()
+    return len(lowered.split()) <= _SHORT_QUESTION and (
+        "?" in lowered or bool(english.QUESTION_START.match(lowered))
+    )
 
 
 def read_statement(text: str, whole: bool = False) -> Statement:
@@ -79,8 +88,9 @@ def _asserted_part(sentence: str) -> tuple[str, bool]:
 
 
 def _add_sentence(statement: Statement, sentence: str) -> None:
+    sentence = english.IDIOMS.sub("", sentence)
     tokens = _TOKEN.findall(sentence)
-    lowered = [token.lower() for token in tokens]
+    lowered = [english.ABBREVIATIONS.get(word, word) for word in map(str.lower, tokens)]
     cues = {match.lastgroup or "" for match in english.CUE_PHRASE.finditer(sentence.lower())}
     words: list[str] = []
     for position, (token, word) in enumerate(zip(tokens, lowered, strict=True)):
@@ -116,6 +126,9 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
     statement.is_first_person |= not english.FIRST_PERSON.isdisjoint(lowered)
     statement.has_speaker_as_subject |= not english.FIRST_PERSON_SUBJECT.isdisjoint(lowered)
     statement.words.update(words)
+    statement.topics.update(
+        match.lastgroup or "" for match in english.STATES_TOPIC.finditer(sentence.lower())
+    )
     if "denies" in cues:
         cues = cues - {"replaces", "ends", "denies"} | {"stays"}
     statement.cues |= cues
