@@ -70,7 +70,8 @@ IDIOMS = re.compile(
 # Words that state a topic outright. One vector blurs a message that states several things.
 _STATES_TOPIC = {
     "home": r"(?:live|lives|living|based) (?:in|at)|(?:i|we|ive|weve)(?: \w+)? (?:moved|relocated) to|address is",
-    "work": r"(?:work|works|working) (?:as|for)|(?:i|now) work at|works at|new job|my job is|accepted (?:an?|the) (?:offer|job)",
+    "work": r"(?:work|works|working) (?:as|for)|(?:i|now) work at|works at|new job|my job is"
+    r"|accepted (?:an?|the) (?:offer|job)",
     "diet": r"(?:im|am|is|gone|went)(?: an?)? (?:vegetarian|vegan|pescatarian)|(?:eat|eats|eating) meat",
     "partner": r"my (?:boyfriend|girlfriend|partner) is|(?:im|am) (?:single|dating|married to)|broke up|split up",
     "car": r"i drive an?|my car is an?",
