@@ -9,11 +9,12 @@ from benchmarks.fit.ordering import SLACK, signals_of
 from reticent.search.ranking.network import DEPTH, Network, inputs_of
 from reticent.search.ranking.order import by_weighted_sum
 
-_UNITS, _EPOCHS, _BATCH = 32, 10, 32
-_RATE, _DECAY, _DROPOUT = 0.01, 1.5e-3, 0.2
+_UNITS, _EPOCHS, _BATCH = 32, 16, 32
+_RATE, _DECAY, _DROPOUT = 0.01, 1e-3, 0.2
 # The sets that share a shape are few, so the network fits them better than it fits other text. This tempers it.
 _TRUST = 0.7
-_RECAST_WEIGHT = 0.3
+# Of recast cases and generated questions.
+_MADE_UP_WEIGHT = 0.35
 
 
 class _Question(NamedTuple):
@@ -73,7 +74,7 @@ def _questions(trials, signal_weights):
                 inputs = np.pad(inputs, ((0, missing), (0, 0)))
                 sums = np.pad(sums, (0, missing), constant_values=-np.inf)
             weight = (500 / sizes[trial.data, trial.shape]) ** 0.5 / len(answers)
-            weight *= 1 if trial.shape.endswith("plain") else _RECAST_WEIGHT
+            weight *= 1 if trial.shape == "plain" else _MADE_UP_WEIGHT
             yield _Question(inputs, sums, answers[answers.any(axis=1)], weight)
 
 
