@@ -95,7 +95,7 @@ def test_reply_comes_with_its_question_unless_a_filter_or_a_policy_refuses_that(
         "user: Which novel should I take on the ferry?",
         "[1] assistant: Piranesi, by Susanna Clarke.",
     ]
-    assert len(context.sources) == 2
+    assert ida.messages("2024-04-20")[0].id in context.sources
     assert "… How many shifts do you do a week?\n[1] user: four" in ida.context("mostly nights", limit=1).text
     assert "gate code" in ida.context("Zebra 4471", limit=1).text
     assert "gate code" not in ida.context("Zebra 4471", tags=["safe"]).text

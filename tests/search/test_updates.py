@@ -155,6 +155,7 @@ def test_what_adds_up_is_no_change(store, gap):
             ("I live in Derby", "we might move to Exeter"),
             ("I live in Derby", "should I move to Exeter?"),
             ("I live in Derby", 'the man on the bus said "I moved to Exeter"'),
+            ("my sister Samira is a vet and lives in Ghent", "my sister Edith is a retired judge"),
             ("I moved to Derby", "I live in Derby now"),
             ("I'm allergic to walnuts", "I'm eating meat again"),
             (("Ben", "I live in Derby"), ("Cat", "I moved to Exeter")),

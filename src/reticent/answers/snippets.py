@@ -11,12 +11,12 @@ from reticent.answers.surroundings import AFTER, BEFORE, ITSELF, Surroundings
 from reticent.memories.models import Memory
 from reticent.search.hits import Hit
 
-# A hit is relevant if it has this score, and this share of the best hit's.
-MIN_SCORE, MIN_SHARE_OF_BEST = 0.1, 0.12
+# The score from which a hit is relevant.
+MIN_SCORE = 0.2
 # This many hits are shown whatever their scores, because a score can miss what a model would see.
 _ALWAYS_SHOWN = 3
 # A memory of up to this many tokens is shown whole or not at all. A longer one needs this score to take more.
-_SHORT, _SCORE_OF_LONG = 150, 0.25
+_SHORT, _SCORE_OF_LONG = 150, 0.4
 # These first hits come with the question before them even if they could be understood without it.
 _LEADERS = 3
 _QUESTION_TOKENS = 50
@@ -124,12 +124,9 @@ def _candidates(hits: list[Hit]) -> list[_Candidate]:
 
 
 def _shortlist(candidates: list[_Candidate], allowance: Allowance) -> list[_Candidate]:
-    floor = 0.0
-    if allowance.only_relevant and candidates:
-        floor = max(MIN_SCORE, MIN_SHARE_OF_BEST * candidates[0].worth)
     shortlist, room = [], allowance.tokens
     for rank, candidate in enumerate(candidates[: allowance.memories]):
-        if allowance.only_relevant and rank >= _ALWAYS_SHOWN and (candidate.worth < floor or room < 0):
+        if allowance.only_relevant and rank >= _ALWAYS_SHOWN and (candidate.worth < MIN_SCORE or room < 0):
             break
         shortlist.append(candidate)
         room -= min(candidate.rough_size, _SHORT)

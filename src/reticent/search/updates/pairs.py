@@ -93,6 +93,9 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
     is_news = has_cue or not new.cues.isdisjoint(("begins", "resumes")) or later.meaning.is_news > _NEWS
     # "The flat is in Alfama" and "I resigned" add to news of a move or of a job that was told just before.
     elaborates = same_sitting and earlier.meaning.is_news > _NEWS and not (replaces or now or differs)
+    # "My sister Bea is a judge" says nothing about "my sister Ana".
+    if old.relatives & old_names and new.relatives & new_names and not (replaces or ends):
+        return None
     if topic > _SAME_TOPIC and (other_subject or elaborates):
         return None
     if topic > _SAME_TOPIC and not differs and (is_news or (shared and other_names)):

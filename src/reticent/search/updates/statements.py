@@ -37,6 +37,8 @@ class Statement:
     names: set[str] = field(default_factory=set)
     # The people other than the speaker whom it is about.
     others: set[str] = field(default_factory=set)
+    # The names that follow a relation of which one may have several, as in "my sister Ana".
+    relatives: set[str] = field(default_factory=set)
     is_first_person: bool = False
     has_speaker_as_subject: bool = False
     is_empty: bool = True
@@ -113,6 +115,8 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
                 statement.given_up.add(stem)
             elif is_name and position and word not in english.MONEY:
                 statement.names.add(stem)
+                if before[-1] in english.RELATIONS.keys() - english.PARTNERS_AND_MANAGERS:
+                    statement.relatives.add(stem)
             if position < 4 and (word in english.RELATIONS or (is_name and _is_subject(before, after))):
                 statement.others.add(stem)
         elif is_given_up:
