@@ -70,9 +70,7 @@ def test_neighbours_obey_the_room(villa):
 def test_recency_favours_the_newer_of_two_answers_and_hides_nothing(ana):
     now = datetime.now(UTC)
     ana.remember("The wifi password is tulip", valid_from=now - timedelta(days=400))
-    ana.remember(
-        "After the router change, the wifi password became heron", valid_from=now - timedelta(days=1)
-    )
+    ana.remember("At the cafe by the station, the wifi password is heron", valid_from=now - timedelta(days=1))
     ana.remember("I cycle to work")
 
     plain, recent = (ana.recall("what is the wifi password?", recency=weight) for weight in (0, True))

@@ -161,7 +161,9 @@ class Screening:
         self._pool, self._rows = pool, {entry: row for row, entry in enumerate(entries)}
         self._cosines = self._retrieved.scale.convert(dot_products(pool.vectors, news.vectors), STANDARD)
         features = screening_features(pool[:, None], news, self._cosines)
-        log_odds = sum(weight * row for weight, row in zip(self.weights.screening, features, strict=True))
+        log_odds: Any = sum(
+            weight * row for weight, row in zip(self.weights.screening, features, strict=True)
+        )
         place = np.lexsort((pool.features["arrived"], pool.features["said"])).argsort()
         is_suspect = (log_odds > MIN_LOG_ODDS) & (place[:, None] < place[: len(known)])
         olds, laters = is_suspect.nonzero()
@@ -204,7 +206,9 @@ def _nearest(candidates: Candidates, count: int) -> Indices:
     cosines = candidates.cosines[usable]
     if len(usable) > count:
         usable = usable[cosines >= np.partition(cosines, -count)[-count]]
-    return usable[np.lexsort((features["entry"][usable], candidates.cosines[usable]))[: -count - 1 : -1]]
+    order = np.lexsort((features["entry"][usable], candidates.cosines[usable]))
+    nearest: Indices = usable[order[: -count - 1 : -1]]
+    return nearest
 
 
 @cache
