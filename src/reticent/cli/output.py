@@ -85,7 +85,7 @@ def show_hits(hits: Iterable[Hit]) -> None:
 def _show_hit(hit: Hit) -> None:
     show_memory(hit.memory, f"{hit.score:.2f}  ")
     if hit.updated_by:
-        print(f"      changed later by {', '.join(hit.updated_by)}")
+        print(f"        changed later by {', '.join(hit.updated_by)}")
     if hit.explanation:
         print("        " + ", ".join(f"{name} {part:+.2f}" for name, part in hit.explanation.items()))
     for index, memory in enumerate(hit.neighbours or ()):
