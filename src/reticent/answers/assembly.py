@@ -50,7 +50,7 @@ class Prompt:
     def system(self) -> str:
         """The instructions and the stable layers."""
         layers = [f"{lead}\n{text}" for name, lead in STABLE_LAYERS.items() if (text := self._layer(name))]
-        return "\n\n".join(filter(None, [self.instructions, *layers]))
+        return "\n".join(filter(None, [self.instructions, *layers]))
 
     @cached_property
     def preamble(self) -> str:
