@@ -63,7 +63,7 @@ QUESTION = _pattern(rf"^(?:{_ASKING})\b")
 # These have the form of a question, and may be standing instructions.
 REQUEST = _pattern(r"^(?:(?:can|could|would|will) (?:you|u)|when(?:ever)? (?:i|you))\b")
 FILLER = _pattern(
-    r"^(?:(?:oh|ok|okay|yo|so|well|hi|hey|hello|also|and|but|btw|fyi|ps|anyway|actually|yeah|yes|um"
+    r"^(?:(?:oh|ok|okay|yo|hiya|so|well|hi|hey|hello|also|and|but|btw|fyi|ps|anyway|actually|yeah|yes|um"
     r"|one (?:more )?thing"
     r"|by the way|just so you know|for context|(?:please )?(?:remember|note|keep in mind|don'?t forget)(?: that)?)"
     r"(?:[,:!]\s*|\s+))+"
@@ -93,7 +93,7 @@ BORROWED_TEXT = _pattern(
 UNASSERTED = _pattern(
     r"\b(?:(?<!i )(?<!doctor )(?<!tests )(?:said|says|told me|wrote|texted|claims?|thinks|song goes)"
     r"|people think|how (?:do you|to) say"
-    r"|what if|if (?:i|we) (?:were|was|had|lived|worked|moved|got|get|ever)|i wish|dreamt|dreamed|translate"
+    r"|what if|if (?:i|we) (?:were|was|had|lived|worked|moved|got|ever)|i wish|dreamt|dreamed|translate"
     r"|for example|assuming|whether|yeah right)\b|^say\b"
 )
 JOKE = _pattern(r"\b(?:just kidding|jk|only joking|as a joke)\b|\s/s$")
@@ -190,10 +190,10 @@ PLAIN_STATEMENTS = {
     ),
 }
 # A clause states one of these facets only if it has one of its cues.
-_SELF = r"\b(?:i|im|ive|me|my|we|our)\b"
 REQUIRED_CUES = {
     "instruction": _pattern(
-        r"^(?!(?:an?|the|it|its|he|she|they|this|that|there|my|our|we|i (?:always|never))\b).*\b(?:all?ways"
+        r"^(?!(?:(?!going)\w+ing|lemme|let|never (?:quit|give up)|an?|the|it|its|he|she|they|this|that"
+        r"|there|my|our|we|i (?:always|never))\b).*\b(?:all?ways"
         r"|alwyas|never|ever"
         r"|when(?:ever)? (?:i|you|u)|every time|(?:now|here) on|going forward|future|default|henceforth"
         r"|as a rule|no more"
@@ -204,7 +204,31 @@ REQUIRED_CUES = {
         r"|disclaimers?|caveats|spelling|markdown|dates|hour time|comma|dashes|questions?|apologi\w+"
         r"|sugarcoat|explain|again)\b"
     ),
-    "health": _pattern(rf"{_SELF}|^(?:had|been|on|started|stopped|(?:just )?(?:got )?diagnosed|as an?)\b"),
+    "health": _pattern(
+        r"^(?:(?:i|im|ive)\b\S* (?:[\w']+ ){0,3}?(?:ha[vd]e?|got|get|take|taking|use|wear|need|suffer\w*|live"
+        r"|inject|see|seeing"
+        r"|walk|on|can'?t|cannot|stopped|started|came off|tore|broke|prescribed)|i'?m|i am|i have|i've|had"
+        r"|been|on|started"
+        r"|stopped|as an?|my (?:\w+ ){1,2}(?:is|are|gets|has|went))\b|diagnos|\bme (?:on|to)\b|prescribed"
+        r"|(?:with|of) my"
+    ),
+    "work": _pattern(
+        r"\b(?:work(?:ing)?|jobs?|employ\w+|unemployed|hired|offer|promot\w+|retired|laid off|redundant"
+        r"|fired|let (?:me )?go"
+        r"|resigned|freelanc\w+|student|study(?:ing)?|phd|master'?s?|living|trade|role|title|profession"
+        r"|post|company|signed|start(?:ed)? at|contract|careers"
+        r"|first (?:day|week|shift)|(?:at|with|for|joined|quit|left) (?:the )?(?-i:[A-Z])\w+|my own|made me"
+        r"|in the (?:army|navy)"
+        r"|i (?:run|own|teach|manage|founded|lead|practi[sc]e|serve|opened|sell|farm|drive|bartend|tend"
+        r"|wait|clean|do)"
+        r"|(?:i'?m|i am|as|being|been|became) (?:\w+ )?(?:an?|the|head))\b"
+    ),
+    "diet": _pattern(
+        r"\b(?:eat\w*|drink\w*|diet|veg\w*|\w+tarian|plants?|meat|fish|pork|beef|dairy|gluten|sugar|salt"
+        r"|caffeine|coffee|alcohol"
+        r"|booze|sober|teetotal|halal|kosher|keto|paleo|carbs?|carnivore|whole30|fasting|calories|food"
+        r"|avoid|can'?t have)\b"
+    ),
     "people": _pattern(
         r"\b(?:call(?:ed|s)|name[sd]?|ha(?:ve|v|d|ving)|i've|got|own|adopted|i'?m|i am|is (?:my|our|\d+"
         r"|[a-z]+(?:teen)?$)"
@@ -219,43 +243,58 @@ REQUIRED_CUES = {
         r"|breath|wheez|shock|kill|hospital|a&e|\b(?:ill|sick)\b|digest|sensitive|dangerous|break out"
         r"|can'?t (?:eat|have|take)|avoid"
     ),
-    "preference": _pattern(rf"{_SELF}|\b(?:love|hate|fan|prefer|stand)\b"),
+    "preference": _pattern(
+        r"^(?:love|hate) (?!me\b)\w+$|\b(?:i|im|ive|we)\b\S* (?:[\w']+ ){0,3}(?:love|loved|luv|like|liked|hate"
+        r"|dislike|enjoy|adore"
+        r"|prefer|loathe|detest|despise|can'?t|into|about|obsessed|hooked|keen|avid|fond|drawn|sick|off"
+        r"|terrified|fear|sucker"
+        r"|always|never|only|play|collect|support|take|drink|care|person|owl|tooth)\b"
+        r"|\b(?:fan|fav(?:ou?rite)?|go-to|hobby|hobbies|passion|my (?:thing|jam)|comfort food|nothing beats"
+        r"|can'?t stand)\b"
+    ),
     "home": _pattern(
-        r"\b(?:li?ve?[sd]?|living|mov\w+|relocat\w+|emigrated|settled|based|resid\w+|stay|located|home"
+        r"\b(?:li?ve?[sd]?|living|mov\w+|relocat\w+|emigrated|settled|based|resid\w+|stay|staying|located|home"
         r"|hometown|address"
         r"|postcode|zip|time ?zone|rent|bought|keys|new (?:flat|apartment|house|place)|(?:flat|apartment"
         r"|house|place) is in"
         r"|for good|years|these days|shifted|emigrated|downsized|own flat)\b"
     ),
     "name": _pattern(
-        r"names?\b|\bnmae|\b(?:call|called|go by|known?s?|pronouns|here|address me|answer to|myself)\b"
-        r"|^(?:i'?m|i am|it'?s|this is) "
+        r"names?\b|\bnmae|\b(?:calls?|called|go by|known?s?|pronouns|here|address me|answer to|myself)\b"
+        r"|^(?:i'?m|i am|this is) "
     ),
 }
 # A clause that matches its facet's pattern here is a known lookalike.
 LOOKALIKES = {
     "name": _pattern(
-        r"^i(?:'?m| am) (?:\w{3,}(?:ish|ese)|swiss|french|dutch|german|greek|thai|american|canadian"
+        r"\bsame here\b|^i(?:'?m| am) (?:\w{3,}(?:ish|ese)|swiss|french|dutch|german|greek|thai|american|canadian"
         r"|australian|indian"
         r"|italian|russian|brazilian|mexican|nigerian|korean|catholic|muslim|hindu|buddhist)$"
     ),
     "home": _pattern(
         r"\b(?:(?:un)?till?|for the week(?:end)?|holiday|vacation|trip|visiting|hotel|airbnb)\b"
         r"|^(?!.*\bmoved).*\bthis week\b|\bmoved (?:the|my|our|it)(?! family)\b"
-        r"|\bmoved to an? (?!.*\b(?:flat|apartment|house|home|place|town|village|city|farm|in)\b)"
+        r"|\bmoved from\b(?!.* to )|\bmoved to an? (?!.*\b(?:flat|apartment|house|home|place|town|village"
+        r"|city|farm|in)\b)"
         r"|\bto (?:slack|teams|zoom|jira|notion|github|gitlab|aws|azure|gcp|postgres\w*|mysql|kubernetes"
         r"|docker|linux"
         r"|windows|mac|python|rust|typescript|react|\w+day|january|february|march|april|may|june|july"
         r"|august|\w+ber)\b"
     ),
+    "people": _pattern(r"\b(?:thankful|grateful|blessed|ready to|of mine|support)\b"),
     "work": _pattern(
-        r"\b(?:join\w+|member of) .*\b(?:club|gym|choir|group|class|league|band|call|meeting|waitlist)\b"
+        r"\b(?:gonna|wanna|going to|looking (?:into|at)|volunteer\w*|passionate|grateful|your)\b|^(?:the|it"
+        r"|after)\b"
+        r"|\b(?:join\w+|member of) .*\b(?:club|gym|choir|group|class|league|band|call|meeting|waitlist)\b"
         r"|^i (?!(?:start|join|accept|land|sign|resign|retir|switch|chang|mov|found|open|qualifi|graduat)ed)\w+ed\b"
     ),
     "health": _pattern(
-        r"\b(?:come from|spoke to|talked to|saw|seen|called|taken on by) (?:the |an? |my )?(?:dr|doctor|nurse|gp)\b"
+        r"\b(?:feeling|mental health|a lot of)\b"
+        r"|\b(?:come from|spoke to|talked to|saw|seen|called|taken on by) (?:the |an? |my )?(?:dr|doctor"
+        r"|nurse|gp)\b"
     ),
-    "allergy": _pattern(r"\b(?:someone|somebody|friend|guest|colleague|people)s? (?:with|who)\b"),
+    "preference": _pattern(r"\b(?:of you|everything about|love me|always wanted)\b|\bused to\b(?!.*\bnow\b)"),
+    "allergy": _pattern(r"(?<!as )\b(?:someone|somebody|friend|guest|colleague|people)s? (?:with|who)\b"),
 }
 # It does not say to what, so the words before it probably do.
 BARE_ALLERGY = _pattern(
@@ -265,7 +304,8 @@ BARE_ALLERGY = _pattern(
 SOMEONE_ELSE = re.compile(
     rf"^(?i:he|she|they|his|her|their|(?:my|our) (?:\w+ )?(?:{_RELATION}|friend|boss|colleague|co-?worker"
     rf"|neighbou?r"
-    r"|kid|child|parent|cousin|aunt|uncle|niece|nephew|client|manager|flatmate|roommate)s?)\b(?!.* and (?i:i)\b)"
+    r"|kid|child|parent|cousin|aunt|uncle|niece|nephew|client|manager|flatmate"
+    r"|roommate)s?)\b(?!.* and (?i:i)\b| (?:calls?|let|made|offered|put|hired) me\b)"
     r"|^(?!Just|Finally|Now|Recently|We|Ive|Im|Currently|Still|Have|Officially|Already"
     r"|Home)[A-Z][a-z]+ (?:moved|lives|works|has|joined|got|is(?!.*\b(?:my|home)\b))\b"
 )
