@@ -110,3 +110,13 @@ def test_model_writes_summaries_and_gives_its_opinion_on_contradictions(extracti
     ana.add_messages([{"content": "Beans it is.", "at": "2020-01-02"}])
     assert extracting.jobs.run("consolidate")["consolidate"]["model_failures"] == 1
     assert "beans" in next(ana.memories(kinds=["summary"])).text.lower()
+
+
+def test_extracted_fact_stands_in_for_its_message_in_the_profile(extracting):
+    ana = extracting.scope(user="ana")
+    [said] = ana.add_messages([{"content": "I live in Oslo these days"}])
+    extracting.jobs.run("extract")
+    [entry] = ana.profile().facts
+    assert (entry.facet, entry.text, entry.sources[-1]) == ("home", "Ana lives in Oslo", said.id)
+    ana.correct_profile(entry.id)
+    assert ana.profile().entries == []

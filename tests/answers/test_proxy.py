@@ -22,7 +22,7 @@ def test_ten_turns_that_repeat_the_prompt_and_a_recalled_note_store_only_the_tur
         history.append(reply.choices[0].message.model_dump(exclude_none=True))
         assert model.requests[-1]["messages"][0]["content"].startswith("You are a pirate.")
         *earlier, last = model.requests[-1]["messages"][1:]
-        assert (model.prompt.count(note.text), earlier) == (1, history[1:-2])
+        assert (last["content"].count(note.text), earlier) == (1, history[1:-2])
         assert last["content"].endswith(f"</rag_snippets>\n\n{history[-2]['content']}")
     chat.create(model="gpt-any", messages=history[:-1], user="ana")
     chat.create(model="gpt-any", messages=[SYSTEM, *history[-4:], user("With a trimmed history")], user="ana")

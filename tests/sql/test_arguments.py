@@ -7,6 +7,7 @@ from reticent.documents.operations import ingest
 from reticent.memories.drafts import Message
 from reticent.memories.reading import list_messages
 from reticent.memories.writing import forget, remember
+from reticent.profiles.operations import get_profile
 from reticent.search.operations import recall
 from tests.support import postgres
 
@@ -35,6 +36,7 @@ FUNCTIONS = {
         {"embedding"},
     ),
     "messages": (list_messages.request_type, set(), set()),
+    "profile": (get_profile.request_type, {"as_of", "known_at", "projects", "chats"}, set()),
     "forget": (forget.request_type, set(), set()),
 }
 

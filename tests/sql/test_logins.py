@@ -14,7 +14,7 @@ from reticent.db.schema import script
 from tests.support import postgres
 from tests.support.postgres import call
 
-FUNCTIONS = {"remember", "recall", "add_message", "add_document", "messages", "forget"}
+FUNCTIONS = {"remember", "recall", "add_message", "add_document", "messages", "forget", "profile"}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_postgrest_vouches_for_its_users_and_anon_gets_nothing(supabase, connect
             secrets(gateway(role, **claims), user_id="ben")
 
 
-def test_no_role_has_more_than_the_six_functions(supabase):
+def test_no_role_has_more_than_the_public_functions(supabase):
     granted = """
         SELECT proname::text FROM pg_proc WHERE pronamespace = 'reticent'::regnamespace
             AND has_function_privilege(%(role)s, oid, 'EXECUTE')

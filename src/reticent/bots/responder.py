@@ -134,7 +134,7 @@ class Responder:
         elif self._command == "remember" and message.edited and claim.memory_id and self._argument:
             self._revise_note(claim.memory_id)
         elif self._command is None and message.text.strip():
-            draft = {
+            draft: dict[str, object] = {
                 "content": message.text,
                 "user": self._user,
                 "speaker": message.speaker,
