@@ -110,6 +110,11 @@ def test_an_allergy_keeps_the_words_that_say_to_what(ana):
     assert facts(ana) == [("allergy", "Please no kiwi, I'm allergic")]
 
 
+def test_a_request_to_forget_ends_only_what_it_names(ana):
+    say(ana, "I have asthma", "I live in Leeds", "Please forget my asthma. I'm allergic to cheese")
+    assert facts(ana) == [("allergy", "I'm allergic to cheese"), ("home", "I live in Leeds")]
+
+
 def test_a_correction_comes_with_what_it_corrects(ana):
     ana.add_messages(
         [

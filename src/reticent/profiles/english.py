@@ -417,7 +417,7 @@ CORRECTION = _pattern(
     r"|^(?:(?:oh|oops|wait|no)\W+)*(?:sorry|wait|oops)\W+(?:no|it'?s|not|make that)\b"
 )
 FORGET_REQUEST = _pattern(
-    r"(?:^|\bplease |\b(?:can|could) you )forget (?:about |that |what |everything |my )"
+    r"(?:^|\bplease |\b(?:can|could) you )forget (?:about my|that (?:i|my)|what i|everything|my)\b"
 )
 ABOUT_SELF = _pattern(
     r"\b(?:know|remember|learned|learnt|stored|tell me|have)(?: \w+){0,2} (?:about|on) (?:me|myself)\b"

@@ -75,11 +75,13 @@ def _may_state(clause: Clause) -> bool:
 def _spans(utterance: Utterance, clauses: list[Clause], scores: dict[str, Floats]) -> Spans:
     spans: Spans = {}
     text = utterance.text
-    for clause in clauses:
-        if english.FORGET_REQUEST.search(clause.text):
-            ends = {f"word:{word}": 0 for word in content_words(text[clause.start : clause.end + 80])}
-            return {"retraction": [Span(start=clause.start, end=clause.end, keys=[], ends=ends)]}
     for before, clause in zip([None, *clauses], clauses, strict=False):
+        if english.FORGET_REQUEST.search(clause.text):
+            ends = {f"word:{word}": 0 for word in content_words(clause.text)}
+            spans.setdefault("retraction", []).append(
+                Span(start=clause.start, end=clause.end, keys=[], ends=ends)
+            )
+            continue
         for facet, part in _statements(utterance, clause, scores.get(clause.text)):
             if (
                 facet == "allergy"
