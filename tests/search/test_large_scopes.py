@@ -39,6 +39,13 @@ def sentence(chance):
     )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _smaller_limit():
+    """A scope counts as large sooner, so that there is less to load."""
+    with mock.patch.object(database_search, "WHOLE_SCOPE", 1_500):
+        yield
+
+
 @pytest.fixture(scope="module")
 def large(url):
     chance = random.Random(3)

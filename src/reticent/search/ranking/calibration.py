@@ -29,6 +29,9 @@ _OF_SEARCH = (
 CLUES = tuple(f"{clue}{where}" for where in ("", "_in_small") for clue in _OF_HIT + _OF_SEARCH)
 # The minimum score of a hit from the time asked about, and of one that has every word of the query.
 _TIME_ALONE, _ALL_WORDS = 0.75, 0.65
+# A long list from a small scope soon reaches memories that rank only by their form. Past this many hits and this share
+# of the scope, a hit that matches less than `_SOME_MATCH` keeps only this share of its score.
+_FIRST_HITS, _FIRST_SHARE, _SOME_MATCH, _UNMATCHED = 12, 0.15, 0.2, 0.2
 
 
 def clues(signals: Signals, best: Indices, sums: Floats) -> Floats:
@@ -76,6 +79,10 @@ def scores(signals: Signals, best: Indices, sums: Floats, weights: Floats) -> ND
     # Scores must fall with rank. Where two top hits have scores in the wrong order, both get the average.
     leaders = probabilities[:LEADERS]
     leaders[:] = (np.minimum.accumulate(leaders) + np.maximum.accumulate(leaders[::-1])[::-1]) / 2
+    first = int(max(_FIRST_HITS, _FIRST_SHARE * signals.layout.scope_size))
+    if signals.cosines is not None and len(tail := best[first:]):
+        match = signals.cosines[tail] + 0.3 * (signals.window[tail] + signals["said_near"][tail])
+        probabilities[first:][match < _SOME_MATCH] *= _UNMATCHED
     return np.minimum.accumulate(probabilities)
 
 

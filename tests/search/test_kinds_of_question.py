@@ -44,3 +44,12 @@ def test_another_form_of_the_questions_word_scores_well(ana):
     ana.add_messages({"content": text} for text in said + filler)
     best = ana.recall("do I have any allergies?")[0]
     assert (best.memory.text, best.score > 0.5) == (said[1], True)
+
+
+def test_a_prompt_from_a_small_store_leaves_out_what_matches_nothing(ana):
+    topics = ["taxes", "my bicycle chain", "a git rebase", "the boiler", "our passports", "chess openings"]
+    chatter = [f"I spent day {day} on {topic}" for day in range(12) for topic in topics]
+    ana.add_messages({"content": text, "session": text} for text in ["I loved the Thai restaurant", *chatter])
+    hits = ana.context("Book me a restaurant").hits
+    assert hits[0].memory.text == "I loved the Thai restaurant"
+    assert len(hits) <= 15
