@@ -59,8 +59,8 @@ def train(examples: list[Example]) -> Weights:
     meanings = np.array([word_vectors[rows].sum(axis=0) / max(len(rows), 1) ** 0.5 for rows in known])
 
     size, mixing = len(feature_rows), _shared_effects()
-    by_words = _fit(features, meanings, labels, mixing)
-    full = _fit(features, EMBEDDING.texts(texts) * _VECTOR_SCALE, labels, mixing)
+    by_words = fit(features, meanings, labels, mixing)
+    full = fit(features, EMBEDDING.texts(texts) * _VECTOR_SCALE, labels, mixing)
     return Weights(
         feature_rows,
         by_words[:size],
@@ -113,11 +113,11 @@ def _fit_topics(examples: list[Example]) -> Floats:
     single = [example for example in examples if len(example.stated) < 2]
     labels = np.array([len(FACETS) if one.topic is None else FACETS.index(one.topic) for one in single])
     vectors = EMBEDDING.texts([example.text for example in single])
-    model = _fit([[0]] * len(single), vectors * 3, labels, np.eye(len(FACETS) + 1, dtype=np.float32), 2e-4)
+    model = fit([[0]] * len(single), vectors * 3, labels, np.eye(len(FACETS) + 1, dtype=np.float32), 2e-4)
     return np.vstack([model[1:] * 3, model[:1]])
 
 
-def _fit(
+def fit(
     features: list[list[int]], vectors: Floats, labels: np.ndarray, mixing: Floats, penalty: float = _PENALTY
 ) -> Floats:
     """Nesterov's gradient descent on the cross-entropy. Returns the features' weights, and then the vectors'."""

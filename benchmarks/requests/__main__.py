@@ -1,0 +1,65 @@
+"""python -m benchmarks.requests [--write] [CASES.jsonl ...]
+
+Reports on held_out.txt, which is never trained on. `--write` first trains on training.txt, and saves the weights in the
+package. For each file of cases, in the format of `reticent eval`, it counts the requests in the users' messages.
+"""
+
+import gzip
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.profiles.training import EMBEDDING
+from benchmarks.requests.training import ordinary_statements, read_examples, train
+from reticent.requests.classifier import Embed
+from reticent.requests.understanding import Request, Turn, understand
+
+HERE = Path(__file__).parent
+
+
+def measure(embed: Embed | None) -> Counter[str]:
+    """Count the held-out requests and near misses, and how many of each are followed."""
+    counts = Counter[str]()
+    for text, kind in read_examples(HERE / "held_out.txt"):
+        kinds = {request.kind for request in understand(text, embed=embed)}
+        if kind == "none":
+            counts.update({"near misses": 1, "near misses followed": int(bool(kinds))})
+        else:
+            counts.update({"requests": 1, "requests recognised": int(kinds == {kind})})
+    return counts
+
+
+def requests_in(messages: list[dict[str, str]]) -> Iterator[tuple[dict[str, str], list[Request]]]:
+    for place, message in enumerate(messages):
+        if message["role"] == "user":
+            earlier = [
+                Turn(
+                    one["id"],
+                    one["text"],
+                    one["role"] == "user" and one.get("speaker") == message.get("speaker"),
+                )
+                for one in messages[max(place - 6, 0) : place]
+            ]
+            yield message, understand(message["text"], earlier, EMBEDDING.texts)
+
+
+def main() -> None:
+    if "--write" in sys.argv:
+        examples = [*read_examples(HERE / "training.txt"), *ordinary_statements()]
+        train(examples)
+        print(f"Trained on {len(examples)} sentences")
+    print("default embedder:", dict(measure(EMBEDDING.texts)))
+    print("another embedder:", dict(measure(None)))
+    for path in (argument for argument in sys.argv[1:] if argument != "--write"):
+        counts = Counter[str]()
+        with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8") as lines:
+            for line in lines:
+                for _, requests in requests_in(json.loads(line).get("messages", [])):
+                    counts.update(["messages", *{request.kind for request in requests}])
+        print(f"{path}:", dict(counts))
+
+
+if __name__ == "__main__":
+    main()

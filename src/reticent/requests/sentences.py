@@ -1,0 +1,58 @@
+"""Splits a message into the sentences that are its writer's own, with quotations masked."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reticent.profiles.english import ABBREVIATION
+from reticent.requests import english
+
+_SENTENCE_END = re.compile(r"[.!?\u2026]+(?=\s|$)|\n")
+_EDGES = " \t\r\n,;:.!?-\u2013\u2014\u2026"
+
+
+class Span(NamedTuple):
+    """Part of a message. Patterns read `masked`, which has the same length as `text`."""
+
+    text: str
+    masked: str
+
+    def cut(self, start: int, end: int | None = None) -> "Span":
+        return Span(self.text[start:end], self.masked[start:end])
+
+    def trimmed(self) -> "Span":
+        start = len(self.masked) - len(self.masked.lstrip(_EDGES))
+        return self.cut(start, max(len(self.masked.rstrip(_EDGES)), start))
+
+    def group(self, found: re.Match[str], name: str) -> "Span":
+        """The named group of a match in `masked`, which is empty if the pattern has none."""
+        return self.cut(*found.span(name)).trimmed() if found.groupdict().get(name) else Span("", "")
+
+    def split(self, separator: re.Pattern[str]) -> Iterator["Span"]:
+        start = 0
+        for found in separator.finditer(self.masked):
+            yield self.cut(start, found.start())
+            start = found.end()
+        yield self.cut(start)
+
+
+def own_sentences(text: str) -> list[Span]:
+    """Leave out code blocks, quoted lines, and forwarded or pasted text."""
+    text = english.BLOCK.sub("\n", text)
+    masked = english.QUOTATION.sub(lambda found: english.QUOTED * len(found[0]), text).replace("\u2019", "'")
+    if borrowed := english.BORROWED_TEXT.search(masked):
+        masked = masked[: borrowed.start()]
+    if len(speakers := list(english.SPEAKER_LINE.finditer(masked))) > 1:
+        masked = masked[: speakers[0].start()]
+    message, sentences, start = Span(text[: len(masked)], masked), [], 0
+    for found in _SENTENCE_END.finditer(masked):
+        if not ABBREVIATION.search(masked, max(found.end() - 6, 0), found.end()):
+            sentences.append(message.cut(start, found.end()))
+            start = found.end()
+    sentences.append(message.cut(start))
+    return [_single_spaced(sentence) for sentence in sentences if sentence.trimmed().text]
+
+
+def _single_spaced(sentence: Span) -> Span:
+    words = [sentence.cut(*word.span()) for word in re.finditer(r"\S+", sentence.masked)]
+    return Span(" ".join(word.text for word in words), " ".join(word.masked for word in words))
