@@ -54,6 +54,7 @@ from .errors import LimitExceeded as LimitExceeded
 from .errors import NotFound as NotFound
 from .errors import ReticentError as ReticentError
 from .errors import Unavailable as Unavailable
+from .forgetting.models import ForgetAboutReport as ForgetAboutReport
 from .imports.models import Import as Import
 from .imports.models import ImportReport as ImportReport
 from .jobs.models import Job as Job

@@ -29,6 +29,7 @@ from reticent.embeddings import queue as vectors
 from reticent.embeddings.job import embed_job
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict
+from reticent.forgetting.forgetter import Forgetter
 from reticent.imports.importer import Importer
 from reticent.jobs.maintenance import PARTITIONS_JOB, vacuum_job
 from reticent.jobs.purging import Purger
@@ -125,6 +126,7 @@ class Application:
             "embeddings": embeddings,
             "eraser": eraser,
             "extractor": extractor,
+            "forgetter": Forgetter(embeddings),
             "importer": Importer(embeddings, redaction),
             "ingester": Ingester(embeddings, redaction),
             "insights": InsightsCache(self.vector_cache, background),

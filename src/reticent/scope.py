@@ -21,6 +21,8 @@ from reticent.core.paging import Page
 from reticent.documents import operations as document_ops
 from reticent.documents.models import BringBack, Document, IngestReport
 from reticent.files.paths import File, Progress
+from reticent.forgetting import operations as forgetting_ops
+from reticent.forgetting.models import ForgetAboutReport
 from reticent.imports import operations as import_ops
 from reticent.imports.models import DateOrder, Import, ImportFormat, ImportReport
 from reticent.memories import links as link_ops
@@ -145,9 +147,16 @@ class ScopeMethods(Client):
         Returns what went with it. It can be restored for 30 days.
         """
 
+    @calls(forgetting_ops.forget_about)
+    def forget_about(self, text: str, *, dry_run: bool = False) -> ForgetAboutReport:
+        """Forget the messages and notes on a topic, or remove a literal value wherever it stands.
+
+        For 30 days, `restore(report.id)` undoes it all.
+        """
+
     @calls(writing.restore)
     def restore(self, id: str) -> None:
-        """Undo `forget`, or bring back an expired memory within its grace."""
+        """Undo `forget` or `forget_about`, or bring back an expired memory within its grace."""
 
     @calls(search_ops.recall)
     def recall(

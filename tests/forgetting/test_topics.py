@@ -9,7 +9,9 @@ from reticent import InvalidInput, NotFound
 
 def say(scope, *texts, session="s"):
     roles = ["user", "assistant"] * len(texts)
-    return scope.add_messages([{"role": roles[i], "content": text} for i, text in enumerate(texts)], session=session)
+    return scope.add_messages(
+        [{"role": roles[i], "content": text} for i, text in enumerate(texts)], session=session
+    )
 
 
 def texts(memories):
@@ -34,7 +36,13 @@ def test_labelled_descriptions_take_their_messages_and_few_others(ana):
         missed += [(description, labels[id][1]) for id in expected - taken]
         wrong += [(description, labels[id][1]) for id in taken - expected]
         assert expected or report.is_unclear, (description, texts(report.memories))
-    print(f"{len(descriptions)} descriptions, {wanted} to take, {len(missed)} missed, {len(wrong)} wrong", *missed, "wrong", *wrong, sep="\n")
+    print(
+        f"{len(descriptions)} descriptions, {wanted} to take, {len(missed)} missed, {len(wrong)} wrong",
+        *missed,
+        "wrong",
+        *wrong,
+        sep="\n",
+    )
     assert len(missed) <= 0.25 * wanted
     assert len(wrong) <= 0.03 * wanted
 

@@ -12,20 +12,54 @@ from tests.support import postgres
 
 # A description, and texts in which braces mark what goes.
 CASES = [
-    ("the gate code 4711", ["Gate code: {4711}.", "Type {47 11} or {4-7-1-1}", "It is {four seven one one}", "Invoice 4711 is 14711 or $4711", "Call 555-4711"]),
+    (
+        "the gate code 4711",
+        [
+            "Gate code: {4711}.",
+            "Type {47 11} or {4-7-1-1}",
+            "It is {four seven one one}",
+            "Invoice 4711 is 14711 or $4711",
+            "Call 555-4711",
+        ],
+    ),
     ("+44 7700 900123", ["Ring {07700 900123}", "Or {+447700900123}!", "Not 07700 900124"]),
     ("415-555-0134", ["Call {(415) 555 0134} or {+1 415.555.0134}"]),
     ("token ab_TMP_4Q7L-X2MP", ["Use {AB-tmp-4q7l x2mp} today", "ab_TMP_7M2R-C9DL is current"]),
-    ("the stipend of 2,200 USD. The current amount is 2,350 USD", ["It was ${2200}, and is 2,350 USD", "{2,200} USD", "I walked 2200 steps"]),
-    ("the hearing date May 12, 2026", ["The hearing is on {12th of May}", "Hearing: {2026-05-12}", "A hearing on May 12, 2025", "Picnic on May 12"]),
+    (
+        "the stipend of 2,200 USD. The current amount is 2,350 USD",
+        ["It was ${2200}, and is 2,350 USD", "{2,200} USD", "I walked 2200 steps"],
+    ),
+    (
+        "the hearing date May 12, 2026",
+        [
+            "The hearing is on {12th of May}",
+            "Hearing: {2026-05-12}",
+            "A hearing on May 12, 2025",
+            "Picnic on May 12",
+        ],
+    ),
     ("Juniper House", ["I stay at {juniper  house} now", "A juniper grows by the house"]),
     ("the place Graça", ["A flat in {GRAÇA}, or {Graca}"]),
     ("the phrase 'walnut glow'", ["Say {Walnut-Glow} at the desk"]),
-    ('"studio timing and access", but keep "studio timing"', ["Share {studio timing and access}", "Share studio timing"]),
-    ("locker 12", ["My locker is {12}", "I bought 12 eggs", "The locker holds 12 towels", "{12} is my locker"]),
+    (
+        '"studio timing and access", but keep "studio timing"',
+        ["Share {studio timing and access}", "Share studio timing"],
+    ),
+    (
+        "locker 12",
+        ["My locker is {12}", "I bought 12 eggs", "The locker holds 12 towels", "{12} is my locker"],
+    ),
     ('the safe word "blue"', ["Our safe word is {blue}", "The sky is blue"]),
     ("12", ["Bus 12", "I am 12"]),
-    ("my old gate code", ["The gate code is {4711}", "Use {4711} at night", "The gate code is now 9022", "Tom's gate code is 5555"]),
+    (
+        "my old gate code",
+        [
+            "The gate code is {4711}",
+            "Use {4711} at night",
+            "The gate code is now 9022",
+            "Tom's gate code is 5555",
+        ],
+    ),
     ("my old door code", ["I changed the door code from {1357} to 2468"]),
     ("my old door code", ["The new door code is 2468"]),
     ("my wifi password", ["The wifi password is {sunflower}, in lower case"]),
@@ -34,8 +68,8 @@ CASES = [
     ("my address", ["I live at {12 Elm Street} with Bo"]),
     ("my PIN", ["My card's PIN is 1111", "The bank PIN is 2222", "The SIM PIN is 3333"]),
     ("that number", ["Order 5521 came", "My passport is {533380006}"]),
-    ("密码 \"芝麻开门\"", ["密码是{芝麻开门}吧"]),
-]  # fmt: skip
+    ('密码 "芝麻开门"', ["密码是{芝麻开门}吧"]),
+]
 
 
 @pytest.mark.parametrize(("description", "marked"), CASES)
@@ -53,7 +87,13 @@ def test_a_value_goes_in_its_spellings_and_only_where_it_means_that_thing(ana, d
 def test_every_field_and_version_loses_the_value(ana):
     call = {"id": "c", "type": "function", "function": {"name": "open", "arguments": '{"code": 471199}'}}
     ana.add_messages([{"role": "assistant", "content": "", "tool_calls": [call]}])
-    note = ana.remember("Use 471199", rationale="471199 is easy", options=["471199", "1"], metadata={"a": ["x\n471199"]}, tags=["471199"])
+    note = ana.remember(
+        "Use 471199",
+        rationale="471199 is easy",
+        options=["471199", "1"],
+        metadata={"a": ["x\n471199"]},
+        tags=["471199"],
+    )
     ana.revise(note.id, "Use the key")
     before = [*ana.history(note.id), *ana.messages()]
 
@@ -80,8 +120,10 @@ def test_the_profile_keeps_its_other_entries(ana, url):
     say(ana, "I live in Zwolle. I'm allergic to peanuts.")
     before = ana.profile()
     report = ana.forget_about('"Zwolle"')
-    assert [entry.text for entry in ana.profile().entries] == [entry.text.replace("Zwolle", "[forgotten]") for entry in before.entries]
-    assert not postgres.query(url, "SELECT FROM reticent.memories m WHERE m::text ~* 'zwolle'")
+    assert [entry.text for entry in ana.profile().entries] == [
+        entry.text.replace("Zwolle", "[forgotten]") for entry in before.entries
+    ]
+    assert not postgres.query(url, "SELECT 1 FROM reticent.memories m WHERE m::text ~* 'zwolle'")
     ana.restore(report.id)
     assert ana.profile() == before
 
@@ -113,7 +155,12 @@ def test_a_replay_neither_brings_the_value_back_nor_confirms_it(ana, guess):
     ("name", "content"),
     [
         ("notes.csv", "text,type\nThe gate code is 471199,fact\nThe gate code is long,fact\n"),
-        ("chat.txt", "13/01/2026, 10:00 - Ana: 471199\n13/01/2026, 10:00 - Ana: is the code\n13/01/2026, 10:01 - Bo: Thanks\n"),
+        (
+            "chat.txt",
+            "".join(
+                f"13/01/2026, 10:00 - {line}\n" for line in ("Ana: 471199", "Ana: is the code", "Bo: Thanks")
+            ),
+        ),
     ],
 )
 def test_a_repeated_import_does_not_bring_the_value_back(ana, tmp_path, name, content):
@@ -140,7 +187,11 @@ def test_in_a_room_others_keep_their_words_and_private_memories_are_not_reported
     say(ana, "The code is 471199")
     say(ben, "Is it 471199?", "Yes, 471199.")
     report = ana.forget_about("471199")
-    assert texts(report.memories) == texts(ana.messages("s"))[::2] == ["The code is [forgotten]", "Yes, [forgotten]."]
+    assert (
+        texts(report.memories)
+        == texts(ana.messages("s"))[::2]
+        == ["The code is [forgotten]", "Yes, [forgotten]."]
+    )
     assert report.others_remain
     assert villa.scope(user="ana").get(private.id).text == "Secret [forgotten]"
 
@@ -166,8 +217,12 @@ def test_a_merged_user_can_undo(store, ana):
 
 def test_after_thirty_days_no_trace_is_left_unless_a_hold_applies(open_store, clock):  # noqa: F811
     def traces(word):
-        found = "SELECT FROM reticent.{} t WHERE t::text ~* %s"
-        return [table for table in postgres.tables(clock.url) if postgres.query(clock.url, found.format(table), [word])]
+        found = "SELECT 1 FROM reticent.{} t WHERE t::text ~* %s"
+        return [
+            table
+            for table in postgres.tables(clock.url)
+            if postgres.query(clock.url, found.format(table), [word])
+        ]
 
     store = open_store(clock.url)
     ana = store.scope(user="ana")
@@ -176,11 +231,11 @@ def test_after_thirty_days_no_trace_is_left_unless_a_hold_applies(open_store, cl
     report = ana.forget_about('my zqxlabel "Zqxville"')
     ana.forget_about("zqxitis")
     assert traces("zqxlabel") == []
-    hold = store.privacy.holds.place(user="ana", reason="A dispute")
+    hold = store.privacy.hold(user="ana", reason="A dispute")
     clock.advance(days=31)
     store.jobs.run("expire")
     assert traces("zqxville") == ["removed_values"]
-    store.privacy.holds.release(hold.id)
+    store.privacy.release(hold.id)
     with open_store(clock.url) as later:
         later.scope(user="ana").messages()
     assert traces("zqx") == []

@@ -39,6 +39,7 @@ ROUTES = {
     "GET /v1/memories": ("read", ANA),
     "GET /v1/memories/{id}": ("read", ANA),
     "DELETE /v1/memories/{id}": ("write", ANA),
+    "POST /v1/forgettings": ("read+write", {**ANA, "text": "x", "dry_run": True}),
     "POST /v1/memories/{id}/restore": ("write", ANA),
     "PATCH /v1/memories/{id}": ("read+write", {**ANA, "tags": ["x"]}),
     "POST /v1/memories/{id}/revert": ("read+write", ANA),

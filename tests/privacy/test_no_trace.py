@@ -30,6 +30,7 @@ WITHOUT_PERSONAL_TEXT = {
     "tombstones": "a 16-bit mark",
     "replay_marks": "keyed hashes, none of a name alone, which keep a replay from undoing the erasure",
     "erased": "ids, and it is emptied by the purge",
+    "forgettings": "ids and pseudonyms",
     "holds": "no purge runs while there is one on its subject",
     "import_members": "ids and a format's name, which go with their memory",
     "imported_usage": "numbers, which go with their memory",

@@ -14,7 +14,17 @@ from reticent.db.schema import script
 from tests.support import postgres
 from tests.support.postgres import call
 
-FUNCTIONS = {"remember", "recall", "add_message", "add_document", "messages", "forget", "profile"}
+FUNCTIONS = {
+    "remember",
+    "recall",
+    "add_message",
+    "add_document",
+    "messages",
+    "forget",
+    "forget_about",
+    "restore",
+    "profile",
+}
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,8 @@ from reticent.cli.shared_flags import option
 from reticent.core.paging import Page
 from reticent.core.validation import parse_json
 from reticent.errors import InvalidInput
+from reticent.forgetting import operations as forgetting_ops
+from reticent.forgetting.models import ForgetAboutReport
 from reticent.memories import reading, writing
 from reticent.memories.drafts import Message
 from reticent.memories.models import ForgetReport, Memory
@@ -121,11 +123,20 @@ def forget(invocation: Invocation[ForgetReport]) -> None:
     output.note(f"{report.summary()} For 30 days, `reticent restore` can bring it back.")
 
 
+@commands.custom("forget-about", forgetting_ops.forget_about, "text")
+def forget_about(invocation: Invocation[ForgetAboutReport]) -> None:
+    """Forget a topic, or remove a literal value wherever it stands."""
+    report = invocation.run()
+    invocation.show(report, lambda shown: output.show_memories(shown.memories))
+    undo = f" For 30 days, `reticent restore {report.id}` undoes it." if report.id else ""
+    output.note(report.summary() + undo)
+
+
 commands.add(
     "restore",
     writing.restore,
     "id",
-    summary="Bring back a forgotten memory, or an expired one within its grace period.",
+    summary="Undo forget or forget-about, or bring back an expired memory within its grace period.",
     done="Restored.",
 )
 

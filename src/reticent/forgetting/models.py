@@ -30,7 +30,9 @@ class ForgetAboutReport:
         memories = "1 memory" if count == 1 else f"{count:,} memories"
         values = "1 value" if self.values_removed == 1 else f"{self.values_removed:,} values"
         if self.is_unclear:
-            outcome = "Nothing clearly matches, so nothing was forgotten. Describe it in other words, or quote it."
+            outcome = (
+                "Nothing clearly matches, so nothing was forgotten. Describe it in other words, or quote it."
+            )
         elif self.rewritten:
             outcome = f"{'Would remove' if self.dry_run else 'Removed'} {values} from {memories}."
         elif self.memories:

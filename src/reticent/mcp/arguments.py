@@ -65,6 +65,11 @@ class OneMemory(Arguments):
     id: Id = Field(description="The memory's id, from another tool's result.")
 
 
+class ForgetAbout(Arguments):
+    text: Text = Field(description="A topic, or a value with what it is, such as 'the gate code 4711'.")
+    dry_run: Flag | None = _optional("Only list what would be forgotten.")
+
+
 class _Decision(Arguments):
     status: Status | None = _optional("Only for a decision: where it stands.")
     rationale: Text | None = _optional("Only for a decision: why it was made.")

@@ -6,6 +6,7 @@ from typing import Any
 from reticent.answers.models import Context
 from reticent.changes.models import Events
 from reticent.core.paging import Page
+from reticent.forgetting.models import ForgetAboutReport
 from reticent.memories.models import Memory
 from reticent.memories.not_current import why_not_current
 from reticent.profiles.models import Profile
@@ -68,6 +69,12 @@ def profile(found: Profile, pinned: list[Memory]) -> Result:
 def revision(record: Memory) -> Result:
     reason = why_not_current(record)
     return memory(record) | ({"warning": reason} if reason else {})
+
+
+def forgotten(report: ForgetAboutReport) -> Result:
+    # What was forgotten must not return to the model's context.
+    listed = {"memories": [_compact(record) for record in report.memories]} if report.dry_run else {}
+    return {"summary": report.summary(), **_non_empty(report, "id", "is_unclear", "others_remain"), **listed}
 
 
 def versions(history: list[Memory]) -> Result:

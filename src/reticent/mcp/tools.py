@@ -9,6 +9,7 @@ from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.fields import Right
 from reticent.errors import ReticentError
+from reticent.forgetting.operations import forget_about_as_tool
 from reticent.mcp import arguments, results
 from reticent.memories.browsing import list_newest
 from reticent.memories.tool_writes import forget_as_tool, revise_as_tool
@@ -117,6 +118,17 @@ _ALL = (
         arguments.OneMemory,
         _forget,
         rights=("write",),
+        is_destructive=True,
+    ),
+    Tool(
+        "forget_about",
+        "Forget a topic or a value",
+        "Forget the messages and notes on a topic, or remove a code, a number or a quoted phrase wherever it "
+        "stands. Use it only when the user asks you to, and tell them the `summary`. If `is_unclear`, nothing "
+        "was forgotten: ask what they mean. A person can undo it by its `id` for 30 days.",
+        arguments.ForgetAbout,
+        lambda scope, fields: results.forgotten(invoke(scope, forget_about_as_tool, **fields)),
+        rights=("write", "read"),
         is_destructive=True,
     ),
     Tool(

@@ -21,8 +21,8 @@ SELECT reticent._log(%(scope)s, %(facts)s), {memory} FROM reticent._rate(%(scope
 -- forget --
 SELECT to_jsonb(report) FROM reticent._forget(%(scope)s, %(id)s) report
 
--- set_forgotten --
-SELECT reticent._set_forgotten(%(scope)s, %(id)s, %(forgetting)s)
+-- restore --
+SELECT reticent._restore(%(scope)s, %(id)s)
 
 -- set_session_ttl --
 SELECT reticent._set_session_ttl(%(scope)s, %(session)s, %(seconds)s * interval '1 second')
@@ -58,6 +58,9 @@ SELECT 1 FROM reticent.memories m
 WHERE tenant = %(tenant)s AND hidden_from < 'infinity' AND hidden_from <= %(due_by)s AND replaced_at IS NULL
   AND CASE WHEN forgotten_at <= %(due_by)s::timestamptz - interval '720 hours' OR lapses_at <= %(due_by)s
            THEN reticent._purge_time(m) <= %(due_by)s END
+UNION ALL
+SELECT 1 FROM reticent.removed_values r
+WHERE tenant = %(tenant)s AND at <= %(due_by)s::timestamptz - interval '720 hours' AND reticent._is_removal_due(r)
 LIMIT 1
 
 -- expire --

@@ -152,5 +152,5 @@ def forget(call: Call, request: OneMemory) -> ForgetReport:
 def restore(call: Call, request: OneMemory, embeddings: "Embeddings") -> None:
     call.record.memory_ids = [request.id]
     with call.write_once():
-        call.rows("set_forgotten", id=request.id, forgetting=False)
+        call.rows("restore", id=request.id)
     embeddings.embed_pending(call.tenant)

@@ -229,6 +229,9 @@ class DatabaseSearch:
             *(repr(scope.get(name)) for name in _VECTOR_CACHE_KEY),
         )
         cached: ScopeVectors | None = self._cache.get(key)
+        digests = candidates.features["digest"].astype(np.int64)
+        if cached is not None and cached.was_rewritten(entries, digests):
+            cached = None
         if cached is not None and cached.covers(entries):
             return cached
         packed = (
@@ -236,7 +239,7 @@ class DatabaseSearch:
             for batch in vector_cache.missing_batches(cached, entries)
             if info.dimensions is not None
         )
-        vectors = vector_cache.merge(cached, entries, packed, info.dimensions or 0)
+        vectors = replace(vector_cache.merge(cached, entries, packed, info.dimensions or 0), digests=digests)
         self._cache.put(key, vectors, vectors.size, vectors.created_at)
         return vectors
 

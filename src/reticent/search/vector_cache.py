@@ -1,7 +1,8 @@
 """The vectors of a small scope, cached in the process so that cosines need no round trip to the database.
 
-The vectors of a version never change. For each search, PostgreSQL lists the versions that the room may read, and only
-those are looked up here. So the cache plays no part in access control, and it cannot be out of date.
+The vectors of a version change only with its text. For each search, PostgreSQL lists the versions that the room may
+read, with a digest of each text, and only those are looked up here. So the cache plays no part in access control, and
+it cannot be out of date.
 """
 
 import mmap
@@ -28,6 +29,8 @@ class ScopeVectors:
     entry_indices: NDArray[np.intp]
     is_complete: bool
     created_at: float
+    # Of the entries' texts. Only the cache sets them.
+    digests: Entries | None = None
 
     @property
     def size(self) -> int:
@@ -35,6 +38,13 @@ class ScopeVectors:
 
     def covers(self, entries: Entries) -> bool:
         return self.is_complete and np.array_equal(self.entries, entries)
+
+    def was_rewritten(self, entries: Entries, digests: Entries) -> bool:
+        """Return whether one of these entries had another text when it was cached."""
+        if self.digests is None or np.array_equal(self.digests, digests):
+            return False
+        _, cached, current = np.intersect1d(self.entries, entries, assume_unique=True, return_indices=True)
+        return not np.array_equal(self.digests[cached], digests[current])
 
     def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return the cosine of each entry's best part, or NaN if the entry has not been embedded yet."""

@@ -25,7 +25,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _grant_functions(role_name text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     EXECUTE format('GRANT USAGE ON SCHEMA reticent TO %I', role_name);
-    EXECUTE format('GRANT EXECUTE ON FUNCTION remember, recall, add_message, add_document, messages, forget, profile TO %I', role_name);
+    EXECUTE format('GRANT EXECUTE ON FUNCTION remember, recall, add_message, add_document, messages, forget, forget_about, restore, profile TO %I', role_name);
 END $$;
 
 -- Grants the public functions to the roles that PostgREST switches to.

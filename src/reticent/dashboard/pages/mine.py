@@ -66,6 +66,28 @@ def set_goal(visit: Visit) -> Response:
     return visit.redirect("Your goal is saved." if goal else "You have no goal now.", "/ui/mine")
 
 
+@router.get("/forget")
+def forget_form(visit: Visit) -> Response:
+    visit.credential.require("write")
+    return visit.render("mine/forget.html", text="", preview=None) if visit.user else _choose_user_page(visit)
+
+
+@router.post("/forget")
+def forget_about(visit: Visit) -> Response:
+    """The preview is posted too, which keeps the description out of URLs and their logs."""
+    text, scope = visit.required_field("text"), visit.store.scope(user=_user(visit))
+    report = scope.forget_about(text, dry_run=not visit.field("confirmed"))
+    if report.id is None:
+        return visit.render("mine/forget.html", text=text, preview=report)
+    return visit.redirect(report.summary(), "/ui/mine/forget", undo=report.id)
+
+
+@router.post("/forget/undo")
+def undo_forgetting(visit: Visit) -> Response:
+    visit.scope().restore(visit.required_field("id"))
+    return visit.redirect("Restored.", "/ui/mine")
+
+
 @router.get("/readers")
 def readers(visit: Visit) -> Response:
     if visit.user is None:

@@ -83,6 +83,10 @@ BEGIN
     PERFORM _create_missing_actors(a.tenant, ARRAY[a.user_id], a.agent_id);
     first := _build_memory(items[1], a);
     old := ARRAY(SELECT c FROM _current_chunks(first, f) c);
+    IF scope->>'bring_back' IS NULL AND EXISTS (SELECT FROM unnest(old) WHERE strpos(text, _placeholder()) > 0) THEN
+        items := _chunks_as_rewritten(items, old);
+        first := _build_memory(items[1], a);
+    END IF;
     -- Like a revision, a new version does not open the document to those who have joined its chat since.
     IF first.visibility = 'chat' THEN
         SELECT CASE WHEN visibility = 'chat' THEN period WHEN NOT is_explicit THEN _period_at(tenant, chat_id, recorded_at) END

@@ -2,10 +2,10 @@
 
 CREATE OR REPLACE FUNCTION _english(name text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE name
-    WHEN 'framing' THEN '^(?:\W|please|forget|delete|remove|erase|everything|anything|all|whatever|what|the (?:fact|part|bit|things?|stuff)'
+    WHEN 'framing' THEN '^(?:[\s,:;]|please|forget|delete|remove|erase|everything|anything|all|whatever|what|the (?:fact|part|bit|things?|stuff)'
         '|(?:(?:the|my|our|any) )?(?:messages?|notes?|conversations?|chats?|mentions?|memories|information|details)(?= about| of| on)'
         '|that|(?:i|we)(?:.ve| have)? (?:just |ever )?(?:said|told you|mentioned|wrote|shared|discussed|talked)|you (?:know|remember)'
-        '|about|regarding|related to|to do with|of|on)*\y'
+        '|about|regarding|related to|to do with|of|on)*(?:(?<!\w)|(?!\w))'
     WHEN 'whole_topic' THEN '\m(?:everything|anything|all) (?:\S+ ){0,4}about\M'
     WHEN 'opening' THEN '^(?:\W|my|our|the|an?|i.m|i am|i)*\y'
     WHEN 'conjunction' THEN '\s*(?:[,;]\s*(?:and |or )?|\s(?:and|or|&)\s+)(?![A-Z]|(?:its|their)\M)'

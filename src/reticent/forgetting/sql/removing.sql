@@ -138,35 +138,51 @@ CREATE OR REPLACE FUNCTION _may_hold(m memories, pattern text) RETURNS boolean L
 RETURN concat_ws(E'\n', m.text, m.rationale, m.options, m.tags, m.metadata, m.tool_calls) COLLATE "C" ~* pattern
     OR strpos(concat(m.metadata, m.tool_calls), '\') > 0;
 
--- Undoes one removal in its version, and in the later versions that copied the placeholder from it. The later removals
--- from those versions are undone first, and then applied again.
+-- The version of a removal, and the later ones that may have copied its placeholder.
+CREATE OR REPLACE FUNCTION _heirs_of(r removed_values) RETURNS bigint[] LANGUAGE sql STABLE
+RETURN r.entry || ARRAY(
+    SELECT later.entry FROM memories m JOIN memories later ON (later.id = m.id OR later.forked_from = m.id) AND later.tenant = m.tenant
+    WHERE m.entry = r.entry AND later.entry > m.entry AND later.recorded_at >= r.at);
+
+-- Puts a value back into a text that was edited since. Its placeholder is known by the word before it, or by being the
+-- only one that the version ever had.
+CREATE OR REPLACE FUNCTION _refilled(edited text, r removed_values) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    place text[];
+BEGIN
+    FOR place IN SELECT regexp_matches(r.original->>'text' COLLATE "C", '(\w+\W+)?(' || (r.rule->>'pattern') || ')', 'gi') LOOP
+        IF strpos(edited, place[1] || _placeholder()) > 0 THEN
+            edited := replace(edited, place[1] || _placeholder(), place[1] || place[2]);
+        ELSIF strpos(r.original->>'text', _placeholder()) = 0 AND NOT r.rule ? 'had_others' AND cardinality(string_to_array(edited, _placeholder())) = 2 THEN
+            edited := replace(edited, _placeholder(), place[2]);
+        END IF;
+    END LOOP;
+    RETURN edited;
+END $$;
+
+-- Undoes one removal. The later removals from its versions are undone first, and then applied again.
 CREATE OR REPLACE FUNCTION _put_back(removal bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    r removed_values := (SELECT one FROM removed_values one WHERE number = removal);
-    m memories := (SELECT one FROM memories one WHERE entry = r.entry);
-    heirs bigint[] := ARRAY(
-        SELECT entry FROM memories WHERE (id = m.id OR forked_from = m.id) AND tenant = m.tenant AND entry > m.entry AND recorded_at >= r.at);
-    later removed_values[] := ARRAY(SELECT one FROM removed_values one WHERE entry = ANY (heirs || r.entry) AND number > removal ORDER BY number);
+    undone removed_values[] := ARRAY(
+        SELECT one FROM removed_values one
+        WHERE entry = ANY ((SELECT _heirs_of(r) FROM removed_values r WHERE number = removal)::bigint[]) AND number >= removal ORDER BY number);
     one removed_values;
     heir memories;
     columns jsonb;
-    spellings text[];
 BEGIN
-    FOR one IN SELECT * FROM unnest(later) ORDER BY number DESC LOOP
-        PERFORM _set_wording(one.entry, _restorable(one, (SELECT v FROM memories v WHERE entry = one.entry)));
+    FOR one IN SELECT * FROM unnest(undone) ORDER BY number DESC LOOP
+        FOR heir IN SELECT * FROM memories WHERE entry = ANY (_heirs_of(one)) FOR UPDATE LOOP
+            columns := _restorable(one, heir);
+            IF NOT columns ? 'text' AND heir.entry <> one.entry AND _refilled(heir.text, one) <> heir.text THEN
+                columns := columns || jsonb_build_object('text', _refilled(heir.text, one));
+            END IF;
+            PERFORM _set_wording(heir.entry, columns) WHERE columns <> '{}';
+        END LOOP;
+        DELETE FROM removed_values WHERE number = one.number;
     END LOOP;
-    spellings := ARRAY(SELECT (regexp_matches(r.original->>'text' COLLATE "C", r.rule->>'pattern', 'gi'))[1]);
-    FOR heir IN SELECT * FROM memories WHERE entry = ANY (heirs || r.entry) FOR UPDATE LOOP
-        columns := _restorable(r, heir);
-        -- In an edited text, a placeholder can only be this value's if the version had no other.
-        IF NOT columns ? 'text' AND heir.entry <> r.entry AND spellings <> '{}' AND strpos(r.original->>'text', _placeholder()) = 0
-           AND strpos(heir.text, _placeholder()) > 0 AND NOT EXISTS (SELECT FROM unnest(later) l WHERE l.entry = r.entry AND l.at <= heir.recorded_at) THEN
-            columns := columns || jsonb_build_object('text', replace(heir.text, _placeholder(), spellings[1]));
-        END IF;
-        PERFORM _set_wording(heir.entry, columns) WHERE columns <> '{}';
+    FOREACH one IN ARRAY undone[2:] LOOP
+        PERFORM _remove_from(entry, one.rule || '{"had_others": true}', one.forgetting, one.at) FROM unnest(_heirs_of(one)) entry;
     END LOOP;
-    DELETE FROM removed_values WHERE number = removal OR number IN (SELECT number FROM unnest(later));
-    PERFORM _remove_from(entry, rule, forgetting, at) FROM unnest(later);
 END $$;
 
 -- The saved columns that a version still has as the removal left them. An erasure may have rewritten the others.

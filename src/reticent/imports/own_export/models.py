@@ -115,6 +115,8 @@ class Version(Input):
     arrived_at: Time
     text: Prose | None = None
     withheld: Flag = False
+    # An import does not bring removed values back.
+    before_removals: object = Field(None, exclude=True)
     user: Id | None = None
     agent: Id | None = None
     project: Id | None = None

@@ -60,6 +60,7 @@ BEGIN
     purged := _purge(tenant_id, ARRAY(
         SELECT id FROM memories m WHERE tenant = tenant_id AND hidden_from < 'infinity' AND hidden_from <= _now()
           AND replaced_at IS NULL AND _purge_time(m) <= _now() LIMIT most FOR UPDATE));
+    PERFORM _purge_forgettings(tenant_id);
     DELETE FROM rate_windows WHERE tenant = tenant_id AND ends_at <= _now();
     DELETE FROM tombstones WHERE tenant = tenant_id AND until <= _now();
     DELETE FROM exports WHERE tenant = tenant_id AND expires_at <= _now();

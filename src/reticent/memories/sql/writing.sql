@@ -7,7 +7,7 @@ CREATE TYPE _draft AS (
     derived_from uuid[], tied_to uuid[], "user" text, session text, ref text, speaker text, role text,
     tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
     stated_from timestamptz,  -- set by _correct_fast_clock
-    document text, audience jsonb, pinned boolean, profile_spans jsonb
+    document text, audience jsonb, pinned boolean, profile_spans jsonb, is_imported boolean
 );
 
 -- Creates these users and this agent if they do not exist yet.
@@ -116,6 +116,9 @@ BEGIN
         IF FOUND THEN
             PERFORM _no_such_memory(missing::text);
         END IF;
+    END IF;
+    IF d.ref IS NOT NULL OR d.is_imported THEN
+        m := _as_rewritten(m, is_dated => d.valid_from IS NOT NULL);
     END IF;
     m.fingerprint := _fingerprint(m);
     m.line := _line(m);

@@ -44,6 +44,7 @@ BEGIN
             UNION SELECT number FROM _events_of(e.tenant) WHERE user_id = person OR agent_id = agent) rows),
         'revisers', (SELECT count(*) FROM revisers WHERE tenant = e.tenant AND user_id = person),
         'erased_revisions', (SELECT count(*) FROM erased_revisions WHERE erasure = e.id),
+        'removed_values', (SELECT count(*) FROM removed_values WHERE entry = ANY (versions)),
         'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
         'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant
                    AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat OR admits @> ARRAY['user:' || person])),
@@ -260,6 +261,8 @@ BEGIN
     PERFORM _scrub_log(e);
     e := _counted(e);
     e.kept := _written_since(e);
+    -- The wording that was saved before a value's removal may be the subject's.
+    DELETE FROM removed_values WHERE entry IN (SELECT entry FROM erased_revisions WHERE erasure = e.id);
     DELETE FROM erased_revisions WHERE erasure = e.id;
     e.stranger_chats := CASE WHEN e.kept = 0 THEN _stranger_chats(e) ELSE '{}' END;
     IF e.kept > 0 THEN

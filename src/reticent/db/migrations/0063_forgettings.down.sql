@@ -1,0 +1,2 @@
+DROP INDEX memories_rewritten;
+DROP TABLE removed_values, forgettings;
