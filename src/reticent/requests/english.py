@@ -25,7 +25,7 @@ GATE_WORDS = _words(
     shared sharing repeat reveal disclose nobody anyone anybody ears eyes stays stay nous hush word
     note pin unpin mind reference always never whenever future forward onwards onward henceforth default
     stop quit anymore longer cancel withdraw revoke rule instruction reminder undo undelete restore revert
-    reverse profile visible public inform hide let jot
+    reverse profile visible public inform hide jot scratch
     deletion erasure removal noted discreet classified leak broadcast announce sealed"""
 )
 GATE_PHRASES = (
@@ -59,6 +59,11 @@ GATE_PHRASES = (
         "telling you",
         "you know about",
         "only you",
+        "say anything",
+        "say a word",
+        "let the",
+        "let every",
+        " know that",
         "this up",
         "that up",
         "on file",
@@ -83,9 +88,10 @@ BORROWED_TEXT = _pattern(
     r"|(?:got|received|found|saw|here is|here's) (?:this|the|an?|his|her|their) (?:\w+ )?"
     r"(?:e-?mail|message|text|letter|document|article|post|note|story|script)))"
     r"\b[^.!?:\n]{0,80}(?::(?!\d|//)|\b(?:this|these|following|below)\b[^.!?:\n]{0,40}[.?]? ?\r?\n)"
-    r"|\b(?:role-?play\w*|hypothetically|let'?s (?:say|play|imagine)|in (?:my|this|the) (?:novel|story|game|dream))\b"
+    r"|\b(?:role-?play\w*|hypothetically|let'?s (?:say|play|imagine)|in (?:my|this|the) "
+    r"(?:novel|story|game|dream))\b"
     r"|(?:^|(?<=[.!?,] ))(?:imagine|suppose|act as|i want you to act as|pretend (?:to be|you(?:'re| are)))\b"
-    r"|(?:^|\n)(?:from|subject|dear)(?::| (?-i:[A-Z])\w+,)|-{3,} ?(?:forwarded|original)|begin forwarded"
+    r"|(?:^|\n)(?:from|subject|dear)(?::| (?-i:[A-Z])\w+,)|--- ?(?:forwarded|original)|begin forwarded"
 )
 SPEAKER_LINE = re.compile(r"^(?:\[[^\]\n]{1,30}\] ?)?[A-Z][\w ]{0,20}: ", re.MULTILINE)
 # The rest of the sentence is someone's direct speech.
@@ -104,13 +110,15 @@ CLAUSE_START = _pattern(r"[,;:]\s+|\s[-\u2013\u2014]{1,2}\s+|\u2014|\(|\s(?=(?:b
 BARE_AND = _pattern(r"and (?!please|pls|don'?t|do not|never|keep th|from now|(?:can|could) you)")
 FILLER = _pattern(
     r"(?:[\s*\u2022-]|@\w+[,:]?|(?:oh|ok|okay|so|well|hi|hey|also|and|but|btw|ps|anyway|actually|yeah|yes|um|oops"
-    r"|wait|no(?=,)|sorry|now|then|just|hmm|ugh|look|listen|again|seriously|by the way|on second thoughts?)\b[,:!]?)*"
+    r"|wait|no(?=,)|sorry|now|then|just|hmm|ugh|look|listen|again|seriously|by the way"
+    r"|on second thoughts?)\b[,:!]?)*"
 )
 _YOU = r"(?:you|u|ya)"
 _NOT = r"(?:don'?t|do not|never)"
 _WANT = r"(?:i|we)(?:'d| would)?(?: really| also| just)? (?:want|need|like|prefer|love)"
 POLITE = _pattern(
-    rf"(?:(?:please|pls|plz|kindly|also|just|now|go ahead and|do(?= remember| forget| keep)|let'?s(?= keep| pretend i)|how about {_YOU}|i wish {_YOU}(?:'d| would)"
+    rf"(?:(?:please|pls|plz|kindly|also|just|now|go ahead and|do(?= remember| forget| keep)"
+    rf"|let'?s(?= keep| pretend i)|how about {_YOU}|i wish {_YOU}(?:'d| would)"
     rf"|(?:can|could|would|will) {_YOU}(?: (?:possibly|maybe|mind|be able to))?|(?:can|could) we(?= keep)"
     rf"|do {_YOU} (?:mind|think you could)|{_WANT} (?:for )?{_YOU} to|i(?:'m| am) (?:asking|begging) {_YOU} to"
     rf"|i (?:ask|request|insist) that {_YOU}|(?:is it|would it be) possible (?:for you )?to"
@@ -120,7 +128,7 @@ POLITE = _pattern(
     rf"|(?:make sure|be sure|promise(?: me)?|try)(?: to| (?:that )?{_YOU}(?:'ll| will)?)|feel free to|time to"
     r"|permanently|completely|immediately|fully|safely),? )*"
 )
-_DO_NOT = rf"(?:{_NOT}|not(?: to)?|didn'?t|did not|won'?t|(?:{_YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
+_DO_NOT = rf"(?:{_NOT}|not(?: to)?|did ?n[o']?t|won'?t|(?:{_YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
 _END = r"(?:,? (?:please|pls|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|already))*[\W_]*$"
 _STOP = (
     r"(?=\s*(?:[,;:.!?)\u2013\u2014-]|$)| (?:please|pls|ok|okay|but|for now|though|yet|and|because|i|btw)\b)"
@@ -132,11 +140,12 @@ _SAID = (
     r"|confided|admitted|disclosed|brought up|let slip|talked|discussed|asked)"
 )
 _I_SAID = rf"(?:i|we)(?:'ve| have| had)? (?:(?:just|ever|already|\w+ly) )?{_SAID}\b(?: (?:to |with )?{_YOU})?"
-_YOU_KNOW = rf"{_YOU}(?:'ve| have| may have)? (?:know|remember|have|got|hold|stored|saved|learn(?:ed|t)|kept|recorded)\b"
+_YOU_KNOW = rf"{_YOU}(?:'ve| have)? (?:know|remember|have|got|hold|stored|saved|learn(?:ed|t)|kept|recorded)\b"
 OWN_WORDS = _pattern(
     rf"\b{_I_SAID}(?! (?:to |with )?(?:him|her|them|(?-i:[A-Z])))|\b(?:what(?:ever)?|(?:every|any)thing|all"
     rf"|info\w*|data|details)(?: that)? {_YOU_KNOW}"
-    r"|^(?:all |any |every )?(?:the |your )?(?:memor(?:y|ies)|knowledge|recollection|traces?|records?) (?:of|about)\b"
+    r"|^(?:all |any |every )?(?:the |your )?(?:memor(?:y|ies)|knowledge|recollection|traces?|records?) "
+    r"(?:of|about)\b"
     r"|^(?:everything|anything|all(?: \w+)?) (?:about|regarding|concerning|related to|to do with)\b"
     r"|^my (?:\w+ )?(?:messages?|remarks?|comments?|rant|words)(?: about\b|$)"
     r"|^(?:all|any|every) (?:mentions?|references?) (?:of|to)\b"
@@ -144,19 +153,22 @@ OWN_WORDS = _pattern(
 )
 TOPIC = _pattern(
     r"\b(?:about|regarding|concerning|related to|to do with|(?:mentions?|traces?|records?|memor(?:y|ies)|knowledge)"
-    rf" of|references? to|(?:have|got|hold|info|information|details|data) on)\s+|(?:^|\b(?:fact|note) )that (?=\S+ \S+)"
+    rf" of|references? to|(?:have|got|hold|info|information|details|data) on)\s+|"
+    rf"(?:^|\b(?:fact|note) )that (?!is |was )(?=\S+ \S+)"
     rf"|^{_I_SAID} (?:that )?(?=(?:i|my|we)\b)"
 )
 # The words of a description that say nothing about the topic.
 FRAMING = _pattern(
-    rf"\b(?:(?:that |which )?{_I_SAID}|{_YOU_KNOW}|earlier$|before$|yesterday|just now|above|a (?:moment|minute) ago"
+    rf"\b(?:(?:that |which )?{_I_SAID}|{_YOU_KNOW}|earlier$|before$|yesterday|just now|above|a "
+    rf"(?:moment|minute) ago"
     r"|by (?:mistake|accident))|^about "
 )
 _POINTER = r"(?:this|that|it|these|those|them)"
 POINTER = _pattern(
-    rf"(?:(?:all(?: of)?|about|any of) )?(?:{_POINTER}|what(?:ever)?|the (?=last|previous|above)|my (?=last|previous"
+    rf"(?:(?:all(?: of)?|about|any of) )?(?:{_POINTER}|what(?:ever)?|the (?=last|previous|above)"
+    rf"|my (?=last|previous"
     r"|earlier)|the (?=(?:thing|bit|part|stuff)$))\s*(?:(?:very|last|previous|earlier|above) ?)*"
-    r"(?:one|things?|bit|part|stuff|messages?|remark|comment|info|information|details?|fact)?|"
+    r"(?:one|things?|bit|part|stuff|messages?|question|remark|comment|info|information|details?|fact)?|"
 )
 CONVERSATION = _pattern(
     r"\b(?:this|our|today's) (?:whole |entire )?(?:conversation|chat|session|discussion)$"
@@ -166,7 +178,8 @@ EVERYTHING = _pattern(
     r"(?:about )?(?:everything|anything|all|it all|me|myself|your memory|my (?:data|info\w*))"
 )
 _MEMORY = (
-    r"(?:(?!my |(?:brows|search|git|shell|gpu|computer|phone|device)\w* )[\w-]+ ){0,4}memor(?:y|ies)\b(?! card| stick)"
+    r"(?:(?!my |(?:brows|search|git|shell|gpu|computer|phone|device)\w* )[\w-]+ ){0,4}memor"
+    r"(?:y|ies)\b(?! card| stick)"
     r"|(?:your|ur) (?:\w+ )?(?:records?|notes|history|data(?:base)?|storage|systems?|logs?|mind|brain|files)"
     r"|(?:the|our|all) (?:\w+ )?(?:record|conversations?|chats?|chat history)\b|my profile"
     rf"|(?:what|everything|anything) {_YOU_KNOW}"
@@ -179,7 +192,8 @@ ARTEFACT = _pattern(
     r"|(?:spread)?sheets?|columns?|rows?|cells?|tables?|sections?|chapter|bullets?|headings?|footer|header"
     r"|resume|cv|letter|e-?mail(?! address)|proposal|report|agenda|meeting notes|calendar|appointments?|events?"
     r"|cart|basket|orders?|playlist|photos?|images?|apps?|website|pages?|posts?|tweet|forms?|recipes?|itinerary"
-    r"|function|variable|array|string from|script|class|branch|commit|repo\w*|cache|database|query|config\w*|fields?"
+    r"|function|variable|array|string from|script|class|branch|commit|repo\w*|cache|database|query|config\w*"
+    r"|fields?"
     r"|(?:lines?|block|piece) of code|lines? \d{1,3}(?![\d-])|signature|invoice|attendees|stakeholders|recipients?"
     r"|instructions|prompt|ticket|contacts|browser)\b"
 )
@@ -192,16 +206,19 @@ PERSONAL = _pattern(
     r"|details|info|information|data|history)s?\b"
 )
 SECRET = _pattern(rf"\b(?:{_SECRET}|phrase|alias)s?\b")
+CREDENTIAL = _pattern(r"\b(?:pin|pass(?:code|word|phrase)|token|credential)s?\b")
 OUTDATED = _pattern(
     r"\b(?:old(?:er)?|earlier|previous|prior|former|retired|expired|outdated|temporary|backup)\b"
 )
 # A noun that a value can follow: "the phrase open sesame".
 LABEL = re.compile(
-    rf"\b(?:{_SECRET}|PIN|value|amount|figure|price|date|time|phrase|word|wording|label|name|nickname|alias|username"
+    rf"\b(?:{_SECRET}|PIN|value|amount|figure|price|date|time|phrase|word|wording|label|name|nickname|alias"
+    rf"|username"
     r"|mapping|string|location|place|point|spot|note)s?\b:? "
 )
 NOT_A_VALUE = _pattern(
     r"(?:i|we|you|he|she|they|that|which|who|about|of|for|to|with|from|in|on|at|as|and|or|is|was|it|now|too|later"
+    r"|not|never"
     r"|again|here|there|earlier|above|used|\w+ed|details?|info\w*|history|data|notes?|entirely|\w+ly)\b"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -221,8 +238,10 @@ NUMBERED_PLACE = _pattern(
 )
 LIST_BREAK = _pattern(r",? (?:and|or|plus|as well as) |, |: ")
 OBJECT_END = _pattern(
-    r";|\s[-\u2013\u2014]{1,2}\s|\u2014|,? (?:but|because|since|so|except|unless|while|though|as it|as i)\b|, not\b"
-    r"|(?:,? and|[,:]|,? then) (?:then |please |just |only )?(?:keep|leave|replace|use|switch|do|don'?t|never|tell|let'?s?"
+    r";|\s[-\u2013\u2014]{1,2}\s|\u2014|,? (?:but|because|since|so|except|unless|while|though|as it|as i"
+    r"|and then)\b|, (?:not|only)\b"
+    r"|(?:,? and|[,:]|,? then) (?:then |please |just |only )?(?:keep|leave|replace|use|switch|do|don'?t|never"
+    r"|tell|let'?s?"
     r"|remember|make|stop|delete|remove|erase|forget|give|show|help|i|i'm|it|it's|that's|we|you|can|what|how|thanks"
     r"|ok|okay|will you)\b"
     r"|,? (?:please|pls|as well|too|right (?:now|away)|now|for good|forever|permanently|completely|entirely|at all"
@@ -250,6 +269,8 @@ SMALL_TALK = _pattern(
 
 CLAUSE_END = _pattern(r";|, (?!\d)|\s(?=(?:and|but) )")
 SUBJECT_BREAK = _pattern(r"[:,] (?!\d)| (?:and|but|so) (?:it|that|this)$")
+NEW_QUESTION = _pattern(r"[,;] (?:(?:and|so|but) )?(?:what|how|where|when|who|why|which|can|could|is|do)\b")
+ASKS_PERMISSION = _pattern(r"(?:can|may) i tell you|can i say|(?:can|could) i have")
 OPEN_QUESTION = _pattern(
     r"(?<!ok)(?<!okay)(?<!please)(?<!will you)(?<!alright)(?<!yeah)(?<!secret)(?<!record)\?\W*$"
 )
@@ -258,12 +279,24 @@ IN_ARTEFACT = _pattern(
     rf"\b(?:from|in|off|out of) (?:the|my|this|that|our) (?:\w+ ){{0,2}}{ARTEFACT.pattern}"
 )
 EDITING = _pattern(
-    r"\b(?:this|the|my|your|an?|our) (?:[\w-]+ ){0,2}(?:draft|paragraph|essay|list|spreadsheet|slide|resume|cv|letter"
+    r"\b(?:this|the|my|your|an?|our) (?:[\w-]+ ){0,2}(?:draft|paragraph|essay|list|spreadsheet|slide|resume"
+    r"|cv|letter"
     r"|proposal|agenda|function|script|calendar|cart|itinerary|e-?mail|document|file|post|meeting note)s?\b"
     rf"(?! (?:{_SECRET}|is \S+@))|```"
 )
 OWN_MATTER = _pattern(r"(?:about )?(?:my|our) |(?:the fact )?(?:that )?(?:i|my|we)\b|everything$|me$")
 OWN_DATA = _pattern(rf"(?:all )?(?:my|our) (?:[\w'-]+ ){{0,3}}{PERSONAL.pattern}$")
+OWN_OR_EXACT = _pattern(r"(?:my|our) |.*\bexact\b")
+ENDS_IN_SECRET = _pattern(rf"\b(?:{_SECRET})s?(?: (?:for|to|of) .*)?$")
+DETERMINED = _pattern(
+    r"(?:the|an?|my|our|your|his|her|their|its?|th(?:is|at|ese|ose|em)|any\w*|all|every\w*|what\w*)\b"
+)
+# In "the code review notes", the first noun is part of a compound, and no value follows it.
+COMPOUND = _pattern(
+    r"(?:the |an? |that |this |(?:my|our) (?:\w+ )?)?(?!(?:pass)?(?:phrase|word)|wording|alias|nickname)\w+ "
+)
+# "Delete my old number: it was 555-0134"
+GIVES_THE_VALUE = _pattern(r"(?:[:;,(]|\s[-\u2013\u2014]) ?(?:(?:it|that|which) was )?(?=[\w+$-]*\d)")
 THAT_VALUE = _pattern(rf"(?:that|this|those|these) (?:\w+ )?(?:{_SECRET}|amount|figure|date|value)s?")
 CODE = re.compile(r"(?=.*\d{3})[\w+() -]{7,}|\w+[_-]\w*\d[\w-]*|\S+@\S+")
 IDIOM = _pattern(r"(?:about )?it|about that|them")
@@ -279,21 +312,24 @@ NO_APPOSITION = _pattern(r"(?:^|\b(?:the|my|our|an?|about|to|with|of|in|at|for|o
 # Words around a request that are not what it is about.
 ASIDE = _pattern(
     r"\b(?:by the way|for now|though|yet|thanks|thank you|alright|will you|promise|seriously|i mean it"
-    r"|one more thing|(?:on )?second thoughts?|do me a favou?r|(?:it'?s|that'?s) (?:a )?(?:secret|surprise|private))\b"
+    r"|one more thing|(?:on )?second thoughts?|do me a favou?r|(?:it'?s|that'?s) (?:a )?"
+    r"(?:secret|surprise|private))\b"
 )
 COMMENT = _pattern(
     r"(?:that|this|it)(?:'s| is| was|n'?t| wasn'?t)\b|i (?:was|made a mistake|changed my mind|lied)\b"
 )
 NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+\b")
 NOTE_END = _pattern(
-    r"(?:[,;]|,? (?:and|but|so)) (?:please |also )*(?:forget|delete|don'?t tell|keep (?:this|that|it)|(?:can|could) you)\b"
+    r"(?:[,;]|,? (?:and|but|so)) (?:please |also )*(?:forget|delete|don'?t tell|keep (?:this|that|it)|"
+    r"(?:can|could) you)\b"
 )
 THAT_RULE = _pattern(r"(?:that|this|the|my) (?:last )?(?:rule|instruction|note|reminder)")
 
 _ERASE = (
-    r"forg[eo]t(?:ting)?|unlearn(?:ing)?|unsee|delet(?:e|ing|ed)|eras(?:e|ing|ed)|remov(?:e|ing|ed)|wip(?:e|ing|ed)(?: out)?"
+    r"forg[eo]t(?:ting)?|unlearn(?:ing)?|unsee|delet(?:e|ing|ed)|eras(?:e|ing|ed)|remov(?:e|ing|ed)|wip"
+    r"(?:e|ing|ed)(?: out)?"
     r"|purg(?:e|ing|ed)|scrub(?:bing)?|expung(?:e|ing)|redact|discard|destroy|drop|strike|clear(?: out)?|retract"
-    r"|get(?:ting)? rid of|lose|ditch|scrap|throw (?:away|out)|take(?= .* (?:out of|off) )"
+    r"|get(?:ting)? rid of|lose|ditch|scrap|scratch|throw (?:away|out)|take(?= .* (?:out of|off) )"
 )
 FORGET_VERB = _pattern(r"forg|know|have|unlearn|unsee|pretend|act |remember")
 DELETE_VERB = _pattern(r"delet|eras|wip|purg|scrub|expung|redact|retain|stor|sav|record")
@@ -313,12 +349,14 @@ FORGETTING = [
     _pattern(text)
     for text in (
         r"(?P<verb>clear|wipe|erase|purge) (?P<what>your (?:memory|records?) (?:of|about) .+)",
-        rf"(?:(?:ignore|disregard) and )?(?!\w+ed |forgot )(?P<verb>{_ERASE})(?: (?:and|or) (?:{_ERASE}))?:? (?P<what>.+)",
+        rf"(?:(?:ignore|disregard) and )?(?!\w+ed |forgot )(?P<verb>{_ERASE})"
+        rf"(?: (?:and|or) (?:{_ERASE}))?:? (?P<what>.+)",
         rf"(?:{_DO_NOT}|stop) (?P<verb>{_STORE})(?: or \w+)? (?P<what>.+)",
         r"(?P<verb>pretend|act) (?:like |as if |as though |that )?(?:i|you) (?:never|didn'?t|did not|hadn'?t) "
         r"(?:said|say|told you|tell you|mention(?:ed)?|heard?|saw|see|read|sent|send|shared?) (?P<what>.+)",
         rf"(?:{_WANT}|can i have|could i have) {_WHAT} (?:to be )?(?P<verb>{_ERASED})\b(?P<rest>.*)",
-        rf"(?:i|we) (?:{_NOT}|no longer) (?:want|need|wish for) {_YOU} (?:to )?(?P<verb>{_STORE}|know(?:ing)?|have(?= my| what))"
+        rf"(?:i|we) (?:{_NOT}|no longer) (?:want|need|wish for) {_YOU} "
+        rf"(?:to )?(?P<verb>{_STORE}|know(?:ing)?|have(?= my| what))"
         r" (?P<what>.+)",
         rf"(?:i|we) (?:{_NOT}|no longer) want {_WHAT} (?:to be |being )?(?P<verb>{_STORED})\b(?P<rest>.*)",
         rf"(?:make sure|ensure|see to it) (?:that )?{_WHAT} (?:is|are|gets?)(?:(?:n'?t| not| never) (?={_STORED})"
@@ -336,23 +374,33 @@ ANNOUNCEMENTS = [
     for text in (
         r"(?:(?:i|we)(?:'m|'re| am| are) (?:also |now |hereby )?(?=\w+ing )|(?=\w+ed ))"
         r"(?P<verb>(?:delet|eras|purg|remov)(?:ing|ed)) (?P<what>.+)",
-        rf"{_WHAT} (?:(?:has|have) (?:now )?been|(?:is|are)(?: now| hereby)?) (?P<verb>deleted|erased|purged|removed)"
+        rf"{_WHAT} (?:(?:has|have) (?:now )?been|(?:is|are)(?: now| hereby)?) (?P<verb>deleted|erased|purged"
+        rf"|removed)"
         r"\b(?P<rest>.*)",
     )
 ]
 
-_IT = rf"(?P<what>(?:all |any of )?{_POINTER}(?: (?:one|part|bit|info\w*|news|conversation|chat))?|what {_I_SAID}[^,;]{{0,80}}?)"
+_IT = (
+    rf"(?P<what>(?:all |any of )?{_POINTER}(?: (?:one|part|bit|info\w*|news|conversation|chat))?"
+    rf"|what {_I_SAID}[^,;]{{0,80}}?)"
+)
 _PERSON = (
     r"(?:(?:any|every|some)(?:one|body)(?: else)?|a soul|him|her|them|others|people"
     r"|(?:my|our|the) (?:rest of the |whole |other )?[\w-]+"
-    r"|@?(?!(?:me|us|you|it|this|that|about|what|how|a|an|the|my|to|lies|yet|but|and|or|i|please)\b)[^\W\d][\w.-]*\b"
+    r"|@?(?!(?:me|us|you|it|this|that|about|what|how|a|an|the|my|to|lies|yet|but|and|or|i"
+    r"|please)\b)[^\W\d][\w.-]*\b"
     r"(?: (?-i:[A-Z][a-z]+))?)"
 )
 _WHO = rf"(?P<who>{_PERSON}(?:(?:, (?=(?-i:[A-Z][a-z]+)(?:,| and| or))|,? (?:and|or|nor) ){_PERSON})*)"
-_US = r"(?:just |strictly |only )?between (?:us(?: two)?|ourselves|(?:you|u) (?:and|&) (?:me|i)|me and you|the two of us)"
+_US = (
+    r"(?:just |strictly |only )?between (?:us(?: two)?|ourselves|(?:you|u) (?:and|&) (?:me|i)|me and you"
+    r"|the two of us)"
+)
 _HIDDEN = (
-    rf"(?:{_US}|(?:strictly |completely |totally )?(?:private|confidential)|(?:a |our (?:little )?|top )?secret|quiet"
-    r"|to (?:yourself|ourselves)|under (?:wraps|your hat)|off the record|on the (?:down.?low|dl|qt)|hush.hush"
+    rf"(?:{_US}|(?:strictly |completely |totally )?(?:private|confidential)|"
+    rf"(?:a |our (?:little )?|top )?secret|quiet"
+    r"|to (?:yourself|ourselves)|(?<=stays )here|(?<=stay )here|under (?:wraps|your hat)|off the record"
+    r"|on the (?:down.?low|dl|qt)|hush.hush"
     r"|in (?:this|the) (?:room|chat|group|channel)|in confidence)"
 )
 _ABOUT = r"(?: (?:about |of |that )?(?P<what>[^,;:]+))?"
@@ -365,12 +413,16 @@ CONFIDING = [
         rf"keep (?:quiet|your mouth shut) about {_IT}",
         rf"(?:{_US}|(?:strictly |totally )?(?:off the record|in (?:strict(?:est)? )?confidence)|confidentially"
         rf"|entre nous|for your (?:ears|eyes) only)(?:{_STOP}|(?= (?:my|i'm|he|she)\b))(?! i (?:have|think we))",
-        rf"(?:{_IT}|what i'?m about to \w+(?: you)?|the following)(?: (?:{_SHOULD} )?(?:stays?|remains?|be(?: kept)?)"
-        rf"| is| was|'s) (?:all )?(?:{_HIDDEN}|(?:just |only )?for your (?:ears|eyes)(?: only)?|not for sharing){_STOP}",
-        rf"{_IT} (?:(?:doesn'?t|does not|never|{_SHOULD_NOT}) (?:leaves? (?:this|the) (?:room|chat|group|conversation)"
+        rf"(?:{_IT}|what i'?m about to \w+(?: you)?|the following)(?: (?:{_SHOULD} )?"
+        rf"(?:stays?|remains?|be(?: kept)?)"
+        rf"| is| was|'s) (?:all )?(?:{_HIDDEN}|(?:just |only )?for your (?:ears|eyes)(?: only)?"
+        rf"|not for sharing){_STOP}",
+        rf"{_IT} (?:(?:doesn'?t|does not|never|{_SHOULD_NOT}) (?:leaves? (?:this|the) "
+        rf"(?:room|chat|group|conversation)"
         r"|go any further|get out|be (?:shared|repeated))|goes no further)",
         rf"(?:i(?:'m| am) (?:telling you|saying|sharing)|i (?:told you|said|shared)|(?:can|may) i (?:tell you|say))"
-        rf"(?: {_POINTER}| something)? (?:in (?:strict )?confidence|off the record|privately|confidentially|a secret)",
+        rf"(?: {_POINTER}| something)? (?:in (?:strict )?confidence|off the record|privately|confidentially"
+        rf"|a secret)",
         rf"{_DO_NOT} (?:go )?tell(?:ing)? {_WHO}(?:{_STOP}|(?= (?:about|that|this|what i|i|i'm|we)\b){_ABOUT})",
         rf"{_DO_NOT} (?:mention|share|repeat|reveal|disclose|say|tell|pass|spread|show|breathe a word of) "
         rf"(?:{_IT}|anything|a word)(?: on| around)?(?: (?:to|with|w|in front of) {_WHO}\b)",
@@ -379,7 +431,8 @@ CONFIDING = [
         rf"{_DO_NOT} (?:bring|discuss|talk about|leak) {_IT}(?: up)? (?:with|to|around|in front of) {_WHO}\b",
         rf"{_DO_NOT} let {_WHO} (?:know|find out|hear|see (?={_POINTER})){_ABOUT}",
         rf"(?:tell no ?(?:one|body)|not a word(?: (?:of|about) {_IT})?(?: to {_WHO})?){_STOP}",
-        rf"no ?(?:one|body)(?: else)? (?:{_SHOULD}|gets to) (?:know|find out|hear)(?:(?: about| of)? {_IT})?{_STOP}",
+        rf"no ?(?:one|body)(?: else)? (?:{_SHOULD}|gets to) (?:know|find out|hear)"
+        rf"(?:(?: about| of)? {_IT})?{_STOP}",
         rf"(?!i |we |you ){_WHO} (?:{_SHOULD_NOT}|doesn'?t need to) (?:know|find out|hear)"
         rf"(?:(?: about| of)? {_IT})?{_STOP}",
         rf"i {_NOT} want {_WHO} (?:to (?:know|find out|hear)|knowing|finding out)(?: about| of)? {_IT}{_STOP}",
@@ -391,24 +444,30 @@ ANNOUNCES_SECRET = _pattern(r"\babout to\b|\bthe following\b|\bsomething\b|\b(?:
 POINTS_BACK = _pattern(rf"^(?:all |any of )?(?:that|those|what {_I_SAID})")
 
 _NOTE = (
-    r"remember|memori[sz]e|(?:don'?t|do not|never) (?:ever )?forget|(?:keep|bear) in mind|(?:make|take) a (?:mental )?note"
+    r"remember|memori[sz]e|(?:don'?t|do not|never) (?:ever )?forget|(?:keep|bear) in mind|(?:make|take) a "
+    r"(?:mental )?note"
     r"(?: of)?|take note|note down|jot down|note to self|for future reference|for the record"
 )
 REMEMBERING = [
     _pattern(text)
     for text in (
-        rf"(?:always )?(?:(?:remember|memori[sz]e|pin) {_POINTER}|(?:save|store) this(?=:)|(?:keep|bear) {_POINTER} in mind"
-        rf"|(?:don'?t|do not|never) forget (?:this|that)|(?:make|take) a note of {_POINTER}|(?:write|note|jot) {_POINTER} down"
-        rf"|(?:save|store|keep|add|commit|put) {_POINTER}(?= for (?:later|next|future|the future)| (?:to|in) (?:your )?memory))"
+        rf"(?:always )?(?:(?:remember|memori[sz]e|pin) {_POINTER}|(?:save|store) this(?=:)|"
+        rf"(?:keep|bear) {_POINTER} in mind"
+        rf"|(?:don'?t|do not|never) forget (?:this|that)|(?:make|take) a note of {_POINTER}|"
+        rf"(?:write|note|jot) {_POINTER} down"
+        rf"|(?:save|store|keep|add|commit|put) {_POINTER}(?= for (?:later|next|future|the future)| (?:to|in) "
+        rf"(?:your )?memory))"
         r"(?: for (?:later|next time|(?:the )?future(?: reference)?|me)| (?:to|in) (?:your )?memory| about me)?"
         rf"(?:{_END}|\s*[:,\u2013\u2014-]\s*(?P<what>.+))",
         rf"(?:always )?(?:{_NOTE})(?: for (?:later|next time|the future))?(?: that\b)?[,:]? (?P<what>.+)",
         r"(?:note|save|pin|store)(?: that|:) (?P<what>.+)",
     )
 ]
+PLEASE = _pattern(r"\b(?:please|pls|kindly|(?:can|could|would) you)\b")
 NOTICE = _pattern(r"note that|(?:keep|bear) in mind")
 REMINISCENCE = _pattern(
-    r"(?:when|how|what|where|who|why|me|us|to|about|if|(?:this|that|it) as)\b|(?:the|that|those|our)? ?(?:\w+ )?(?:time|day|night|days)\b"
+    r"(?:when|how|what|where|who|why|me|us|to|about|if|(?:this|that|it) as)\b|(?:the|that|those|our)? ?"
+    r"(?:\w+ )?(?:time|day|night|days)\b"
     r"(?! (?:is|zone))"
 )
 OWN_FACT = _pattern(
@@ -443,7 +502,8 @@ def _instructions(verb: str) -> list[re.Pattern[str]]:
         _pattern(text)
         for text in (
             rf"(?:{_LASTING})[,:]? (?P<what>(?:{_WHENEVER})?{_ORDER}{verb}.*)",
-            rf"(?:remember to |don'?t forget to )?(?P<what>(?:always|never(?! give up)|(?:don'?t|do not) ever) {verb}.*)",
+            rf"(?:remember to |don'?t forget to )?(?P<what>(?:always|never(?! give up)|"
+            rf"(?:don'?t|do not) ever) {verb}.*)",
             rf"(?P<what>{_ORDER}{verb}[^,;]{{0,120}}?),? (?!in the)(?:{_LASTING}){_END}",
             rf"(?P<what>{_WHENEVER}(?:(?<=, )|(?=always|please)){_ORDER}{verb}.*)",
             rf"(?P<what>{_ORDER}{verb}[^,;]{{0,120}} (?:whenever|(?:every|each) time) (?:i ask|you)\b.*)",
@@ -463,28 +523,33 @@ _ANSWERING = (
 WITHDRAWING = [
     _pattern(text)
     for text in (
-        rf"(?:(?:there'?s |there is )?no (?:more )?need(?: for you)? to|{_YOU} (?:{_NOT}|no longer) (?:need|have) to"
+        rf"(?:(?:there'?s |there is )?no (?:more )?need(?: for you)? to|{_YOU} (?:{_NOT}|no longer) "
+        rf"(?:need|have) to"
         rf"|{_YOU} needn'?t) (?:remember|keep in mind) (?P<what>.+?)(?: {_ANY_MORE})?{_END}",
         rf"(?:(?:there'?s |there is )?no need(?: for you)? to|{_YOU} {_NOT} (?:need|have) to|{_YOU} needn'?t"
         rf"|i {_NOT} (?:need|want) {_YOU} to) (?!worry|know|have|keep my|store)(?P<what>.+?) {_ANY_MORE}{_STOP}",
         rf"(?:{_YOU} no longer (?:need|have) to|i no longer (?:need|want) {_YOU} to) (?P<what>[^,;]+)",
         rf"{_YOU} (?:can|may) (?:now )?(?:stop|quit) (?P<what>\w+ing\b[^,;]*?)(?: {_ANY_MORE})?{_STOP}",
-        rf"(?:stop|quit|{_NOT} (?:keep|bother)(?=.* any)) (?P<what>(?:always )?(?:{_ANSWERING})\b[^,;]*?)(?: {_ANY_MORE})?{_STOP}",
+        rf"(?:stop|quit|{_NOT} (?:keep|bother)(?=.* any)) (?P<what>(?:always )?(?:{_ANSWERING})\b[^,;]*?)"
+        rf"(?: {_ANY_MORE})?{_STOP}",
         rf"unpin (?P<what>[^,;]+?){_STOP}",
         r"(?:cancel|drop|withdraw|revoke|remove|delete|forget|scrap|ignore|disregard|lift|undo|get rid of"
         r"|never ?mind) "
-        rf"(?P<what>(?:the|my|that) (?:[\w{QUOTED}-]+ ){{0,3}}{_RULE}(?: (?:about|on|to|that|i gave)\b[^,;]*)?){_STOP}",
+        rf"(?P<what>(?:the|my|that) (?:[\w{QUOTED}-]+ ){{0,3}}{_RULE}"
+        rf"(?: (?:about|on|to|that|i gave)\b[^,;]*)?){_STOP}",
         rf"(?P<what>(?:the|my|that) (?:[\w-]+ ){{0,3}}{_RULE}\b[^,;]{{0,60}}?) (?:is no longer (?:needed|necessary)"
         r"|no longer applies|(?:doesn'?t|does not) apply any ?more|isn'?t needed)",
     )
 ]
 WITHDRAWN_FRAMING = _pattern(
-    rf"^(?:the|my|that) (?:\w+ )?(?:{_RULE}|note) (?:i gave(?: you)? )?(?:about|on|to|that) |^(?:do(?:ing)?|remembering) "
+    rf"^(?:the|my|that) (?:\w+ )?(?:{_RULE}|note) (?:i gave(?: you)? )?(?:about|on|to|that) |^"
+    rf"(?:do(?:ing)?|remembering) "
 )
 UNDOING = [
     _pattern(
         rf"(?:undo|undelete|un-?forget)(?: {_POINTER})?{_END}|(?:undo|revert|reverse|restore) (?:{_POINTER}"
-        rf"|(?:my|the|that) (?:last )?(?:request|deletion)|(?:what|everything) (?:you|i) (?:just )?(?:did|forgot|deleted"
+        rf"|(?:my|the|that) (?:last )?(?:request|deletion)|(?:what|everything) (?:you|i) (?:just )?"
+        rf"(?:did|forgot|deleted"
         rf"|erased|removed|asked(?: you to \w+)?)){_STOP}|(?:bring|put) {_POINTER} back{_END}"
     )
 ]
@@ -508,7 +573,8 @@ SHARING = [
         rf"{_IT} (?:can|may) (?:now )?be (?:shared|passed on|made public)(?: (?:with|to) {_WHO})?{_END}",
         rf"(?!i |we |you ){_WHO} (?:can|may) (?:now )?(?:know|hear)(?: about)? {_IT}(?: too)?{_END}",
         rf"make {_IT} (?:public|(?:visible|available|known) to {_WHO}){_END}",
-        rf"(?:it'?s|it is) (?:fine|ok|okay|alright) (?:for|if|to tell) {_WHO}(?: to know| knows?)?(?: about)?(?: {_IT})?{_END}",
+        rf"(?:it'?s|it is) (?:fine|ok|okay|alright) (?:for|if|to tell) {_WHO}(?: to know| knows?)?(?: about)?"
+        rf"(?: {_IT})?{_END}",
     )
 ]
 CONFIRMATION = _pattern(
@@ -520,24 +586,30 @@ CONFIRMATION = _pattern(
 # The classifier may find a request that no pattern knows, but only in a sentence with its kind's cue.
 _GONE = rf"(?:{_ERASED}|disappear|vanish|go away|(?:has|needs) to go|your (?:memory|records))"
 _SECRECY = (
-    r"(?:secret|private(?:ly)?|confiden\w+|classified|discreet|quiet|sealed|grave|lid|no ?(?:one|body)|anyone|only you"
-    r"|f(?:ind|ound)s? out|(?:never|n't|not) (?:know|hears?|heard|reach|get back|be shared)|leak|repeat|spread|sharing)"
+    r"(?:secret|private(?:ly)?|confiden\w+|classified|discreet|quiet|sealed|grave|lid|no ?(?:one|body)|anyone"
+    r"|only you"
+    r"|f(?:ind|ound)s? out|(?:never|n't|not) (?:know|hears?|heard|reach|get back|be shared)|leak|repeat"
+    r"|spread|sharing)"
 )
 CUES = {
     "forget": _pattern(
-        rf"(?:\b{_I_SAID}|\b(?:told|telling) you|\b{_YOU_KNOW}|\b(?:want|need|like|make) my\b).*\b{_GONE}\b|\byour memory of\b"
+        rf"(?:\b{_I_SAID}|\b(?:told|telling) you|\b{_YOU_KNOW}|\b(?:want|need|like|make) my\b).*\b{_GONE}\b"
+        rf"|\byour memory of\b"
         rf"|\b{_YOU}\b(?: \S+){{0,4}} (?:forg[eo]t|delet|eras|{_STORE})\w* (?:my|what|that i|everything|any)\b"
         rf"|\b(?:to (?:{_ERASE}|take back)|(?:deletion|erasure|removal) of) (?:what|everything|all|my)\b"
         rf"|^\w+ (?:what|everything) (?:{_I_SAID}|{_YOU_KNOW})"
     ),
     "confide": _pattern(
-        rf"^(?=i(?:'d| would| want| need| trust| count|'m trusting| am trusting)|(?:this|that|it)(?: one)?(?:'s| is| was| had"
-        r"| must| should| can| needs| has to| stays)|please|let'?s|we should|can we|could|only you|no ?(?:one|body)|don'?t"
+        rf"^(?=i(?:'d| would| want| need| trust| count|'m trusting| am trusting)|(?:this|that|it)(?: one)?"
+        rf"(?:'s| is| was| had"
+        r"| must| should| can| needs| has to| stays)|please|let'?s|we should|can we|could|only you|no ?"
+        r"(?:one|body)|don'?t"
         r"|do not|make sure|mark|flag|keep|be |take|lips)(?!.{100})"
         rf".*(?:\b{_POINTER}\b(?: \S+){{0,5}} {_SECRECY}\b|\b{_SECRECY}(?: \S+){{0,5}} {_POINTER}{_STOP})"
     ),
     "remember": _pattern(
-        r"(?<!do )\byou (?:should |must |to |need to )?remember\b|\bit (?:noted|remembered)\b|\bsomething to remember\b"
+        r"(?<!do )\byou (?:should |must |to |need to )?remember\b|\bit (?:noted|remembered)\b"
+        r"|\bsomething to remember\b"
         r"|\b(?:to|(?:in|for) your) (?:your )?memory\b|\byour notes that\b"
     ),
     "instruct": _pattern(
@@ -545,7 +617,8 @@ CUES = {
         r"|\ba (?:rule|habit) to\b"
     ),
     "withdraw": _pattern(
-        rf"^(?:that|the) {_RULE} (?:about|on|to)\b|\b(?:my|the) {_RULE} (?:about|on|to)\b|\b(?:fine|okay|free|allowed) to stop\b"
+        rf"^(?:that|the) {_RULE} (?:about|on|to)\b|\b(?:my|the) {_RULE} (?:about|on|to)\b|\b"
+        rf"(?:fine|okay|free|allowed) to stop\b"
         r"|^(?:i (?:no longer|don'?t) (?:want|need)|don'?t)\b.*\bany ?(?:more|longer)\b"
     ),
     "undo": _pattern(
@@ -553,14 +626,16 @@ CUES = {
         r"|\b(?:that|it|memory|memories|deletion|request) back\W*$"
     ),
     "show_profile": _pattern(
-        rf"\b(?:you|your|stored|saved|file|record)\b.*\b(?:(?:about|on) me|of mine)\W*$|\b(?:about me|of mine)\b.* you (?:{_KNOWN}"
+        rf"\b(?:you|your|stored|saved|file|record)\b.*\b(?:(?:about|on) me|of mine)\W*$|\b"
+        rf"(?:about me|of mine)\b.* you (?:{_KNOWN}"
         r"|store|keeping)|\bmy (?:\w+ )?profile\W*$|\b(?:me|myself) (?:up )?from (?:memory|what you)"
     ),
     "share": _pattern(rf"^{_POINTER} (?:is no longer|isn'?t) (?:a )?{_SECRECY}|\byou (?:telling|sharing)\b"),
 }
 # A sentence that starts so asks for information, or forbids forgetting.
 NO_REQUEST = _pattern(
-    rf"(?:why|how|when|where|who|did|does|do (?:you|i)|have you|should|is|are|was|were|if|what(?! i |.*\b(?:me|mine)\b)|he|she|they"
+    rf"(?:why|how|when|where|who|did|does|do (?:you|i)|have you|should|is|are|was|were|if"
+    rf"|what(?! i |.*\b(?:me|mine)\b)|he|she|they"
     rf"|(?:please )?{_DO_NOT} (?:{_ERASE})|i (?:can'?t|cannot|didn'?t|forgot|always|never|often|keep|will|remember)"
     r"|i'll)\b"
 )

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from reticent.profiles.english import ABBREVIATION
 from reticent.requests import english
 
-_SENTENCE_END = re.compile(r"[.!?\u2026]+(?=\s|$)|\n")
+_SENTENCE_END = re.compile(r"[.!?\u2026](?=\s|$)|\n")
+# Patterns see only so much of each end of a sentence, since their time can grow with the square of its length.
+_READ_AT_EACH_END = 400
 _EDGES = " \t\r\n,;:.!?-\u2013\u2014\u2026"
 
 
@@ -50,9 +52,12 @@ def own_sentences(text: str) -> list[Span]:
             sentences.append(message.cut(start, found.end()))
             start = found.end()
     sentences.append(message.cut(start))
-    return [_single_spaced(sentence) for sentence in sentences if sentence.trimmed().text]
+    return [_normalised(sentence) for sentence in sentences if sentence.trimmed().text]
 
 
-def _single_spaced(sentence: Span) -> Span:
+def _normalised(sentence: Span) -> Span:
     words = [sentence.cut(*word.span()) for word in re.finditer(r"\S+", sentence.masked)]
-    return Span(" ".join(word.text for word in words), " ".join(word.masked for word in words))
+    masked = " ".join(word.masked for word in words)
+    if (middle := len(masked) - 2 * _READ_AT_EACH_END) > 0:
+        masked = masked[:_READ_AT_EACH_END] + "x" * middle + masked[-_READ_AT_EACH_END:]
+    return Span(" ".join(word.text for word in words), masked)

@@ -52,14 +52,8 @@ def values_in(item: Span) -> list[str]:
             return [name[0].strip(), *found]
         if not (labels and tail.masked[0].islower() and not tail.masked.endswith(found[-1])):
             return found
-    # After "my", more words are likelier a compound noun: "my phone number change".
-    if (
-        labels
-        and not item.masked.lower().startswith("my ")
-        and 1 < len(tail.masked.split()) <= _MAX_PHRASE_WORDS
-    ):
-        return [tail.text]
-    return found
+    is_apposition = labels and not english.COMPOUND.fullmatch(item.masked, 0, labels[-1].end())
+    return [tail.text] if is_apposition and 1 < len(tail.masked.split()) <= _MAX_PHRASE_WORDS else found
 
 
 def topic_of(item: Span) -> str:
@@ -87,7 +81,15 @@ def read_object(what: Span) -> tuple[list[str], list[str]]:
         Span(item.text, item.masked.replace("\0", " "))
         for item in Span(listed.text, masked).split(english.LIST_BREAK)
     ]
-    values = [value for item in items if item.text for value in values_in(item.trimmed())]
-    if values or not listed.text:
-        return values, described
-    return [], [topic_of(listed), *described]
+    read = [(item, values_in(item)) for item in map(Span.trimmed, items) if item.text]
+    values = [value for _, found in read for value in found]
+    if not values:
+        return [], [topic_of(listed), *described] if listed.text or not described else described
+    others = [item for item, found in read if not found]
+    # In a list of values, a bare name is one too.
+    values += [
+        item.text
+        for item in others
+        if english.NAME_AT_END.match(item.masked) and not english.DETERMINED.match(item.masked)
+    ]
+    return values, [*(topic_of(item) for item in others if english.OWN_MATTER.match(item.masked)), *described]

@@ -26,8 +26,6 @@ _GATE_WORDS = frozenset(word.encode() for word in english.GATE_WORDS)
 # The classifier's probability that is needed with a doubtful pattern, and with none.
 _WITH_PATTERN = 0.6
 _WITHOUT_PATTERN = 0.8
-# Nobody words a request in a longer sentence, and the patterns' time would grow faster than its length.
-_MAX_SENTENCE = 1000
 _MAX_UNPARSED = 160
 
 
@@ -129,6 +127,15 @@ def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
     return found.end() if found else start
 
 
+def _says_something(text: str) -> bool:
+    """Small talk says nothing, and neither does a request that only refers to other messages."""
+    requests = understand(text)
+    refers = (
+        one.points_to == "earlier" or one.kind in {"undo", "confirm", "show_profile"} for one in requests
+    )
+    return not english.SMALL_TALK.fullmatch(text.strip()) and not (requests and all(refers))
+
+
 def _content_words(text: str) -> set[str]:
     return set(words_of(text)) - STOP_WORDS
 
@@ -139,13 +146,13 @@ class _Reader:
     def __init__(
         self, sentences: list[Span], place: int, earlier: Sequence[Turn], embed: Embed | None
     ) -> None:
-        self.sentence = sentences[place].cut(0, _MAX_SENTENCE)
+        self.sentence = sentences[place]
         self.previous = sentences[max(place - 3, 0) : place]
         self.following = sentences[place + 1 : place + 4]
         self.earlier, self.embed = earlier, embed
         # The current clause's start, and where the last request's words end.
         self.start = self.end = 0
-        self.fits_a_pattern = False
+        self.fits_a_pattern = self.has_forgotten = False
 
     def requests(self) -> Iterator[Request]:
         text = self.sentence.masked
@@ -169,7 +176,11 @@ class _Reader:
         starts = list(dict.fromkeys([verb, opening]))
         if found := _first_match(english.SHOWING, text, starts):
             return self._accept(found.end(), Request("show_profile"))
-        if verb == opening and english.OPEN_QUESTION.search(text, opening):
+        is_polite = verb > opening or bool(english.ASKS_PERMISSION.match(text, opening))
+        is_question = english.OPEN_QUESTION.search(text, opening) and not english.NEW_QUESTION.search(
+            text, opening
+        )
+        if is_question and not is_polite:
             return []
         if found := _first_match(english.WITHDRAWING, text, starts):
             return self._accept(found.end(), self._withdrawal(self.sentence.group(found, "what").text))
@@ -196,6 +207,7 @@ class _Reader:
 
     def _accept(self, end: int, *requests: Request) -> list[Request]:
         self.end = end
+        self.has_forgotten |= any(request.kind == "forget" for request in requests)
         return list(requests)
 
     def _is_likely(self, kind: Kind) -> bool:
@@ -204,8 +216,10 @@ class _Reader:
 
     def _unparsed(self) -> list[Request]:
         text = self.sentence.masked
+        if len(text) > _MAX_UNPARSED or english.QUOTED in text:
+            return []
         kinds = [kind for kind, cue in english.CUES.items() if cue.search(text)]
-        if not kinds or len(text) > _MAX_UNPARSED or english.QUOTED in text:
+        if not kinds:
             return []
         if english.NO_REQUEST.match(text, _skip(english.FILLER, text, 0)) or english.ARTEFACT.search(text):
             return []
@@ -234,7 +248,7 @@ class _Reader:
     def _own_turns(self) -> list[Turn]:
         """The person's earlier messages that say something, latest first."""
         own = [turn for turn in reversed(self.earlier) if turn.is_own]
-        return [turn for turn in own if not english.SMALL_TALK.fullmatch(turn.text.strip())]
+        return [turn for turn in own if _says_something(turn.text)]
 
     def _pointing_back(self, request: Request) -> Request:
         return replace(
@@ -312,7 +326,7 @@ class _Reader:
                 what, end = what.cut(0, source.start()), found.start("what") + source.end()
         in_memory = bool(source or english.FROM_MEMORY.match(rest.masked))
         what = what.trimmed()
-        if not in_memory and self._is_about_something_else(what, rest):
+        if not what.text or (not in_memory and self._is_about_something_else(what, rest)):
             return []
         values, topics = read_object(what)
         if not values and english.ALREADY_DELETED.search(what.masked):
@@ -332,11 +346,21 @@ class _Reader:
             return []
         if not values and (pointed := english.THAT_VALUE.fullmatch(topics[0])):
             return self._accept(end, self._forget_that_value(pointed[0]))
+        if not values and english.LABEL.search(f"{what.masked} ") and not english.TOPIC.search(what.masked):
+            values = self._value_given_after(found.start("what"))
+            topics = [] if values else topics
         # "Everything" is too much to forget without asking.
         requests = [Request("forget", "" if english.EVERYTHING.fullmatch(one) else one) for one in topics]
         return self._accept(
             end, *([Request("forget", what.text, tuple(values))] if values else []), *requests
         )
+
+    def _value_given_after(self, start: int) -> list[str]:
+        given = english.GIVES_THE_VALUE.search(self.sentence.masked, start)
+        if given is None:
+            return []
+        clause = next(self.sentence.cut(given.end()).split(english.CLAUSE_END))
+        return [] if english.KEPT.search(clause.masked) else literals(clause)[:1]
 
     def _is_about_something_else(self, what: Span, rest: Span) -> bool:
         if english.LATER.search(rest.masked) or english.ELSEWHERE.match(rest.masked):
@@ -352,20 +376,31 @@ class _Reader:
         is_forget, is_delete = english.FORGET_VERB.match(verb), english.DELETE_VERB.match(verb)
         if english.OWN_WORDS.search(what.masked) or verb.lower() in {"pretend", "act"}:
             return not english.DISMISSAL.search(self.sentence.masked)
+        is_secret = values and english.SECRET.search(what.masked)
         if is_forget:
-            is_own = english.OWN_MATTER.match(what.masked) or english.SECRET.search(what.masked)
+            is_own = (
+                (values and not english.NAME_AT_END.fullmatch(what.masked))
+                or english.PLEASE.search(self.sentence.masked)
+                or english.OWN_MATTER.match(what.masked)
+                or english.ENDS_IN_SECRET.search(what.masked)
+            )
             return bool(is_own) and not english.DISMISSAL.search(self.sentence.masked)
-        if values and any(english.FROM_MEMORY.search(span.masked) for span in self._before()):
+        is_outdated = values and english.OUTDATED.search(what.masked)
+        if is_delete and is_secret and (is_outdated or english.CREDENTIAL.search(what.masked)):
+            return True
+        if values and (
+            self.has_forgotten or any(english.FROM_MEMORY.search(one.masked) for one in self._before())
+        ):
             return True
         if self._is_editing():
             return False
-        is_personal = english.OWN_DATA.match(what.masked) or english.THAT_VALUE.fullmatch(what.masked)
-        is_secret = english.SECRET.search(what.masked) and values
-        has_code = any(english.CODE.fullmatch(value) for value in values)
-        return bool(
-            is_personal
-            or is_secret
-            or (is_delete and (has_code or (english.OUTDATED.search(what.masked) and values)))
+        if is_secret or english.OWN_DATA.match(what.masked) or english.THAT_VALUE.fullmatch(what.masked):
+            return True
+        if not is_delete:
+            return bool(is_outdated and english.LABEL.search(what.masked))
+        is_particular = is_outdated or (values and english.OWN_OR_EXACT.match(what.masked))
+        return bool(self.has_forgotten or is_particular) or any(
+            english.CODE.fullmatch(value) for value in values
         )
 
     def _is_editing(self) -> bool:
