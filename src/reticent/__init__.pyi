@@ -80,6 +80,9 @@ from .providers.tokenizer import Tokenizer as Tokenizer
 from .redaction import Redactor as Redactor
 from .remote.store import RemoteReticent as RemoteReticent
 from .remote.store import connect as connect
+from .requests.models import AddedMessages as AddedMessages
+from .requests.models import RequestOutcome as RequestOutcome
+from .requests.tools import request_tools as request_tools
 from .scope import Scope as Scope
 from .search.hits import Hit as Hit
 from .search.hits import Hits as Hits

@@ -45,6 +45,9 @@ from reticent.providers.reranking import RerankingModel
 from reticent.redaction.service import Redaction
 from reticent.redaction.tenant_setting import RedactedKinds
 from reticent.redaction.user_names import UserNames
+from reticent.requests.actions import Actions
+from reticent.requests.conductor import Conductor
+from reticent.requests.standing import StandingRequests
 from reticent.search.binary_index import BinaryIndexes
 from reticent.search.database_search import DatabaseSearch
 from reticent.search.replica import Replica
@@ -121,6 +124,9 @@ class Application:
             "answerer": Answerer(settings, self._models, prices, rate_limits, writer),
             "authenticator": self.authenticator,
             "background": background,
+            "conductor": Conductor(
+                writer, Actions(Forgetter(embeddings), StandingRequests(writer, profiler))
+            ),
             "doctor": Doctor(self.pool, settings, embeddings, self.jobs),
             "drift_checker": DriftChecker(embeddings, self.drop_caches),
             "embeddings": embeddings,

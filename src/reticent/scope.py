@@ -34,6 +34,9 @@ from reticent.privacy import readers as reader_ops
 from reticent.privacy.audit_models import Reading
 from reticent.profiles import operations as profile_ops
 from reticent.profiles.models import Profile
+from reticent.requests import operations as request_ops
+from reticent.requests.models import AddedMessages, RequestKind, RequestOutcome
+from reticent.requests.tools import request_fields
 from reticent.search import operations as search_ops
 from reticent.search.hits import Hits
 
@@ -84,7 +87,7 @@ class ScopeMethods(Client):
     def remember_many(self, notes: Iterable[str | Mapping[str, Any]]) -> list[Memory]:
         """Store all of these or none: strings, or dicts of `remember`'s arguments."""
 
-    @calls(writing.add_messages)
+    @calls(request_ops.add_messages)
     def add_messages(
         self,
         messages: Iterable[Mapping[str, Any]],
@@ -93,13 +96,37 @@ class ScopeMethods(Client):
         visibility: Visibility | None = None,
         audience: Audience | None = None,
         tags: Sequence[str] | None = None,
-    ) -> list[Memory]:
+        follow_requests: bool = False,
+    ) -> AddedMessages:
         """Store all of these or none, in order.
 
         Each is a dict with `content`, and optionally `role`, `user`, `speaker`, `at`, `ref`, `metadata`,
         `tool_calls`, `tool_call_id`, `derived_from`, and a `session`, `visibility` or `audience` of its own. Its
         `tags` are added to the call's.
+
+        With `follow_requests`, what users ask in them, such as "forget that", is carried out, and the result's
+        `requests` says what was done.
         """
+
+    @calls(request_ops.follow_request)
+    def follow_request(
+        self,
+        kind: RequestKind,
+        text: str | None = None,
+        *,
+        values: Sequence[str] | None = None,
+        ids: Sequence[str] | None = None,
+        names: Sequence[str] | None = None,
+        session: str | None = None,
+    ) -> RequestOutcome:
+        """Carry out a request of the scope's user that you have recognised yourself, as if they had said it."""
+
+    @method
+    def call_tool(
+        self, name: str, arguments: str | Mapping[str, Any] | None = None, *, session: str | None = None
+    ) -> RequestOutcome:
+        """Run a model's call of one of `request_tools()`. The arguments may be a dict or its JSON."""
+        return invoke(self, request_ops.follow_request, **request_fields(name, arguments), session=session)
 
     @calls(writing.set_session_ttl)
     def set_session_ttl(self, session: str | None, ttl: timedelta | float | None) -> int:

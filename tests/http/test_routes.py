@@ -50,6 +50,7 @@ ROUTES = {
     "GET /v1/memories/{id}/links": ("read", ANA),
     "GET /v1/memories/{id}/dependents": ("read", ANA),
     "POST /v1/messages": ("write", {**ANA, "messages": [{"content": "x"}]}),
+    "POST /v1/requests": ("write", {**ANA, "kind": "undo"}),
     "GET /v1/messages": ("read", ANA),
     "PUT /v1/sessions/{session}/ttl": ("write", {**ANA, "ttl": 3600}),
     "POST /v1/documents": ("write", {**ANA, "file": ("x.md", b"# Rules\n\nNo dogs")}),

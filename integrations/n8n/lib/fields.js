@@ -35,6 +35,7 @@ const OPTIONS = {
   expirationDays: field('Expiration Days', positive, 'Days until the note expires', numeric(90)),
   extraTags: open('Extra Tags', list, 'Added to Tags. A model may fill these.'),
   filters: open('More Filters', filters, 'Such as {"kinds": ["note"], "since": "2026-01-01"}', JSON_OBJECT),
+  followRequests: field('Follow Requests', flag, 'Whether to carry out requests such as "forget that"', { type: 'boolean', default: true }),
   key: field('Key', text, 'Notes with the same key succeed each other'),
   limit: open('Limit', number, 'Max number of results to return', numeric(5, { minValue: 1 })),
   maxAgeDays: field('Max Age Days', positive, 'Also remove older team and public notes', numeric(365)),

@@ -102,15 +102,15 @@ const write = {
 const addMessage = {
   name: 'Add Message',
   action: 'Add a message to a session',
-  options: ['session', 'role', 'visibility', 'audience', 'tags', 'metadata', 'derivedFrom'],
+  options: ['session', 'role', 'visibility', 'audience', 'tags', 'metadata', 'derivedFrom', 'followRequests'],
   timeout: TIMEOUT_MS.write,
   empty: write.empty,
-  async run({ call, scope, options: { session, role, visibility, audience, tags, metadata, derivedFrom }, required }) {
+  async run({ call, scope, options: { session, role, visibility, audience, tags, metadata, derivedFrom, followRequests }, required }) {
     // Equal messages are distinct, so only the ref keeps a retry from storing a second.
     const message = { content: required('text'), role, metadata, derived_from: orNone(derivedFrom), ref: randomUUID() };
-    const body = { ...scope, session, visibility, audience, tags: orNone(tags), messages: [message] };
-    const { items } = await call({ path: '/v1/messages', body, isWrite: true });
-    return { stored: true, memoryId: items[0].id };
+    const body = { ...scope, session, visibility, audience, tags: orNone(tags), messages: [message], follow_requests: followRequests };
+    const { items, requests } = await call({ path: '/v1/messages', body, isWrite: true });
+    return { stored: true, memoryId: items[0].id, ...(requests && { requests }) };
   },
 };
 

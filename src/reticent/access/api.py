@@ -91,6 +91,7 @@ class Agents(_Collection[Agent]):
         model: Clearable[str] = ...,
         model_tier: ModelTier | None = None,
         memory: bool | None = None,
+        follow_requests: bool | None = None,
         quota: Clearable[int] = ...,
         retention_days: Clearable[int] = ...,
         confidence_floor: Clearable[float] = ...,

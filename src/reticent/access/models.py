@@ -69,6 +69,7 @@ class Agent:
     retention_tier: RetentionTier | None
     framework: Framework | None
     data_region: str | None
+    follow_requests: bool = True
 
 
 class AgentFields(Input):
@@ -82,6 +83,9 @@ class AgentFields(Input):
         None, description="premium, standard (the default), budget or ultra_budget."
     )
     memory: Flag | None = Field(None, description="Whether it stores and recalls.")
+    follow_requests: Flag | None = Field(
+        None, description='Whether ask, the proxy and the bots carry out requests such as "forget that".'
+    )
     quota: Amount | None = Field(None, description="The most memories that it may have.")
     retention_days: Days | None = Field(None, description="How long its memories are kept.")
     confidence_floor: Annotated[float, Field(gt=0, lt=1)] | None = Field(

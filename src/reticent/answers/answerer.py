@@ -24,6 +24,7 @@ from reticent.memories.writer import MemoryWriter
 from reticent.providers import routing
 from reticent.providers.chat import ChatModels
 from reticent.providers.replies import Reply
+from reticent.requests.values import without_values
 from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
@@ -186,7 +187,7 @@ def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> l
         ref = hashlib.sha256(identity.encode()).hexdigest()[:32]
     context = built.context
     message = {
-        "content": reply.text,
+        "content": without_values(reply.text, turn.forgotten_values),
         "role": "assistant",
         "speaker": built.settings.agent_name,
         "tool_calls": reply.tool_calls or None,
@@ -222,4 +223,5 @@ def _answer(record: CallRecord, plan: Plan, reply: Reply, stored: list[Memory]) 
         template_version=context.template_version,
         degraded=context.degraded,
         skipped=context.skipped,
+        requests=list(plan.built.requests),
     )

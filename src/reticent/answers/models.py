@@ -1,7 +1,7 @@
 """Prompts and answers: requests and results."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from reticent.core.escaping import PROMPT_TAGS
 from reticent.core.fields import Amount, Count, Flag, Id, JsonValue, Label, Prose, QueryText, Timestamp
 from reticent.memories.drafts import Draft
 from reticent.memories.filters import FilterArguments
+from reticent.requests.models import RequestOutcome
 from reticent.search.hits import Degraded, Hit, Skipped
 from reticent.search.requests import HitOptions
 
@@ -49,6 +50,10 @@ class AskRequest(PromptOptions):
     model: Label | None = Field(None, description="The model to try first.")
     max_output_tokens: Amount | None = Field(None, description="The most tokens that the answer may have.")
     store: Flag = Field(True, description="Whether to store the question and the answer.")
+    follow_requests: Flag | None = Field(
+        None,
+        description='Whether to carry out a request such as "forget that". By default, as the agent is set.',
+    )
     stream: Flag = Field(False, description="Return the answer piece by piece, as the model writes it.")
 
 
@@ -56,6 +61,7 @@ class StoredQuestion(PromptOptions):
     prompt: Question = Field(description="The question's text.")
     question_id: str | None = Field(None, description="The question's memory.")
     ref: str = Field(description="The ref to store the answer under.")
+    requests: list[RequestOutcome] = Field([], description="What was done about the question's requests.")
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,8 @@ class Turn:
     conversation_digest: str | None = None
     # Whether the model may have been sent messages that the room may not read. The reply is then the asker's alone.
     has_withheld_history: bool = False
+    # The values that the question had forgotten. The reply is stored without them.
+    forgotten_values: Sequence[str] = ()
 
 
 class Said(NamedTuple):
@@ -153,7 +161,7 @@ class Context:
 class Answer:
     """`tokens` counts the prompt and the answer. `cost` is in USD, and None if a price is unknown.
 
-    `id` is the stored answer's, and None if nothing was stored.
+    `id` is the stored answer's, and None if nothing was stored. `requests` is what was done about the prompt's requests.
     """
 
     text: str
@@ -168,6 +176,7 @@ class Answer:
     template_version: int
     degraded: Degraded
     skipped: Skipped | None
+    requests: list[RequestOutcome] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -202,3 +211,4 @@ class AskArguments(PromptArguments, total=False):
     model: str | None
     max_output_tokens: int | None
     store: bool
+    follow_requests: bool | None

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -25,6 +26,8 @@ from reticent.core.validation import validate
 from reticent.errors import DatabaseDown, ReticentError, Unavailable
 from reticent.profiles.profiler import Profiler
 from reticent.providers import tokenizer
+from reticent.requests import summaries
+from reticent.requests.models import RequestOutcome
 from reticent.search.hits import Degraded, Hits, record_hits, worst
 from reticent.search.searcher import Searcher
 from reticent.settings import Settings
@@ -42,6 +45,7 @@ class BuiltPrompt:
     context: Context
     prompt: Prompt
     settings: PromptSettings
+    requests: Sequence[RequestOutcome] = ()
 
     @property
     def is_offline(self) -> bool:
@@ -65,9 +69,14 @@ class PromptBuilder:
         self._fallback_settings = TtlCache(16 * 2**20, math.inf)
 
     def build(
-        self, call: Call, query: str, options: PromptOptions, history: OwnHistory | None = None
+        self,
+        call: Call,
+        query: str,
+        options: PromptOptions,
+        history: OwnHistory | None = None,
+        requests: Sequence[RequestOutcome] = (),
     ) -> BuiltPrompt:
-        """Build a prompt, and note in the call's record what it read."""
+        """Build a prompt, and note in the call's record what it read. The model is told about `requests`."""
         settings, degraded = self._prompt_settings(call, options.template)
         formatter = Formatter(
             query,
@@ -75,7 +84,14 @@ class PromptBuilder:
             tokenizer.get_tokenizer(self._settings.tokenizer),
             Room(settings, call.principal.fields.chat),
         )
-        retrieved, formatter = self._retrieve(call, options, formatter, history, degraded)
+        retrieved, formatter = self._retrieve(
+            call,
+            options,
+            formatter,
+            history,
+            degraded,
+            shows_profile=any(outcome.profile for outcome in requests),
+        )
         layers = self._own_layers(call, query, options, settings)
         parts = [*retrieved.parts, *_caller_parts(layers, options)]
         instructions = rendering.render_instructions(
@@ -86,6 +102,8 @@ class PromptBuilder:
             has_persona=history is not None and history.has_instructions,
             has_standing_instructions=any(part.layer == INSTRUCTIONS for part in parts),
         )
+        if requests:
+            instructions += f"\n{summaries.for_model(requests)}"
         prompt = Prompt(instructions, parts, formatter, tuple(layers)).fit(options.max_tokens)
         context = Context(
             messages=prompt.messages,
@@ -101,7 +119,7 @@ class PromptBuilder:
             degraded=retrieved.degraded,
             skipped=retrieved.skipped,
         )
-        built = BuiltPrompt(context, prompt, settings)
+        built = BuiltPrompt(context, prompt, settings, requests)
         _record_reads(call, built, options)
         return built
 
@@ -136,6 +154,7 @@ class PromptBuilder:
         formatter: Formatter,
         history: OwnHistory | None,
         degraded: Degraded,
+        shows_profile: bool,
     ) -> tuple[Retrieved, Formatter]:
         """Return what memory contributes, and the formatter with the names that the session's speakers go by."""
         room, query = formatter.room, formatter.query
@@ -151,7 +170,7 @@ class PromptBuilder:
             parts, cuts = conversation.recent_parts(recent, formatter, sent_texts)
             standing = StandingParts([], [], [])
             if not degraded:
-                standing = standing_parts(call, options, formatter, self._profiler)
+                standing = standing_parts(call, options, formatter, self._profiler, is_whole=shows_profile)
             parts += standing.vital
             turns = history.turns if history else [Said(m.role or "", m.text) for m in recent.messages]
             found = self._evidence.find(

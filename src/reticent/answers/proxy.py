@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from reticent.answers import resent
 from reticent.answers.models import Context, ModelRequest, OwnHistory, Preset, PromptOptions, Said, Turn
 from reticent.answers.streaming import AnswerStream
 from reticent.answers.window import SYSTEM_ROLES, size_of
@@ -22,12 +23,15 @@ from reticent.errors import DatabaseDown, InvalidInput, LimitExceeded, MemoryOff
 from reticent.memories.drafts import DEFAULT_SESSION, Draft, Message
 from reticent.memories.models import Memory
 from reticent.memories.reading import latest_messages
+from reticent.requests.models import Circumstances, Followed, RequestOutcome
+from reticent.requests.values import REMOVED, without_values
 
 if TYPE_CHECKING:
     from reticent.answers.answerer import Answerer
     from reticent.answers.assembly import Prompt
     from reticent.answers.prompt_builder import BuiltPrompt, PromptBuilder
     from reticent.redaction.service import Redaction
+    from reticent.requests.conductor import Conductor
 
 
 _Content = str | list[dict[str, Any]] | None
@@ -54,6 +58,9 @@ class ChatMessage(_PassThrough):
             return self.content or ""
         return "\n".join(part["text"] for part in self.content if isinstance(part.get("text"), str))
 
+    def with_text(self, text: str) -> "ChatMessage":
+        return self.model_copy(update={"content": text})
+
 
 class Completion(_PassThrough):
     messages: list[ChatMessage] = Field(min_length=1)
@@ -79,6 +86,14 @@ class Completion(_PassThrough):
     @property
     def query_index(self) -> int | None:
         return max((n for n, message in enumerate(self.messages) if message.role == "user"), default=None)
+
+    def with_texts(self, texts: dict[int, str]) -> "Completion":
+        """Return a copy in which the messages at these indexes have other content."""
+        messages = [
+            m.with_text(texts[n]) if texts.get(n, m.text) != m.text else m
+            for n, m in enumerate(self.messages)
+        ]
+        return self.model_copy(update={"messages": messages})
 
     def upstream_body(self, prompt: "Prompt") -> dict[str, Any]:
         """Return the body for the model. The user's id is not sent.
@@ -175,20 +190,74 @@ class ProxyResult:
     context: Context
     # The provider's JSON, or its stream.
     response: dict[str, Any] | AnswerStream
+    requests: list[RequestOutcome]
 
 
 @operation(
     right="read", logged_as="chat_completion", writes=True, lane="model", commit="manual", clears_cache=False
 )
 def chat_completions(
-    call: Call, request: ProxyRequest, prompts: "PromptBuilder", answerer: "Answerer", redaction: "Redaction"
+    call: Call,
+    request: ProxyRequest,
+    prompts: "PromptBuilder",
+    answerer: "Answerer",
+    redaction: "Redaction",
+    conductor: "Conductor",
 ) -> ProxyResult:
     """Like `ask`, for a client that sends the conversation's history itself."""
+    _check_audience(call, request.options)
+    answerer.admit(call, will_store=request.options.store)
+    followed = _follow_requests(call, request, redaction, conductor)
+    with followed.reported_on_failure():
+        return _complete(call, request, followed, prompts, answerer, redaction)
+
+
+def _follow_requests(
+    call: Call, request: ProxyRequest, redaction: "Redaction", conductor: "Conductor"
+) -> Followed:
+    """Carry out the requests of the new turn. Those in the history were made before, or to someone else."""
     completion, options = request.completion, request.options
-    _check_audience(call, options)
-    answerer.admit(call, will_store=options.store)
+    new = completion.messages[completion.history_length :]
+    if not any(message.role == "user" and conductor.requests_in(message.text) for message in new):
+        return Followed()
     forms = _text_forms(call, completion, redaction)
-    history = frozenset[str]().union(*forms)
+    stored, replaced = _read_session(call, request, forms)
+    is_first = options.store and not (
+        stored or replaced or _may_repeat_withheld(call, request, forms, stored)
+    )
+    drafts, _ = completion.drafts(options.session, with_history=is_first)
+    first_new = len(drafts) - len(completion.drafts(options.session, with_history=False)[0])
+    # The same words after other messages are a new request, and not a retry.
+    with suppress(DatabaseDown):
+        for draft in drafts[-1:] if first_new == len(drafts) - 1 and not completion.history_length else ():
+            [(before,)] = call.rows("last_other_message", session=options.session, ref=draft["ref"])
+            draft["ref"] += f":{before}" if before else ""
+    # Several of a client's conversations may share the session.
+    visible = {*replaced.values(), *(text for one in forms for text in one)}
+    circumstances = Circumstances(visible if completion.history_length else None)
+    return conductor.before_answer(
+        call, drafts, first_new=first_new, store=options.store, circumstances=circumstances
+    )
+
+
+def _complete(
+    call: Call,
+    request: ProxyRequest,
+    followed: Followed,
+    prompts: "PromptBuilder",
+    answerer: "Answerer",
+    redaction: "Redaction",
+) -> ProxyResult:
+    options, sent = request.options, request.completion
+    forms = _text_forms(call, sent, redaction)
+    stored, replaced = _read_session(call, request, forms)
+    texts = {
+        index: without_values(replaced.get(index, message.text), followed.values)
+        for index, message in enumerate(sent.messages)
+        if message.role not in SYSTEM_ROLES
+    }
+    completion = sent.with_texts(texts)
+    history = frozenset[str]().union(*forms, texts.values())
     # A long text usually ends with its question.
     query = make_storable(completion.query[-limits.QUERY_CHARACTERS :])
     earlier = completion.messages[: completion.query_index or 0]
@@ -197,24 +266,31 @@ def chat_completions(
         history,
         has_instructions=any(message.role in SYSTEM_ROLES for message in completion.messages),
     )
-    built = prompts.build(
-        call, query, PromptOptions.of(options.model_dump(exclude={"visibility", "store"})), own_history
-    )
-    stored = [] if built.is_offline else _stored_messages(call, options.session)
+    prompt_options = PromptOptions.of(options.model_dump(exclude={"visibility", "store"}))
+    built = prompts.build(call, query, prompt_options, own_history, followed.outcomes)
+    forms = [{replaced[index]} if index in replaced else one for index, one in enumerate(forms)]
     is_withheld = (
         options.store and not built.is_offline and _may_repeat_withheld(call, request, forms, stored)
     )
-    messages, digest = completion.drafts(options.session, with_history=not (stored or is_withheld))
-    sources = _resent_sources(call, completion, history, stored, redaction)
+    messages, digest = sent.drafts(options.session, with_history=not (stored or replaced or is_withheld))
     turn = Turn(
-        options.session, messages, sources, conversation_digest=digest, has_withheld_history=is_withheld
+        options.session,
+        [] if followed.memories else messages,
+        _resent_sources(call, completion, history, stored, redaction),
+        question_id=followed.question_id,
+        conversation_digest=digest,
+        has_withheld_history=is_withheld,
+        forgotten_values=followed.values,
     )
-    model_request = _model_request(request, built, answerer)
-    plan = answerer.plan(call, built, model_request, turn if options.store else None, options.budget)
+    model_request = _model_request(
+        ProxyRequest.model_construct(completion=completion, options=options), built, answerer
+    )
+    will_store = options.store and followed.may_store
+    plan = answerer.plan(call, built, model_request, turn if will_store else None, options.budget)
     if completion.stream:
-        return ProxyResult(built.context, answerer.stream(call, plan))
+        return ProxyResult(built.context, answerer.stream(call, plan), followed.outcomes)
     reply, _ = answerer.complete(call, plan)
-    return ProxyResult(built.context, reply.body)
+    return ProxyResult(built.context, reply.body, followed.outcomes)
 
 
 def _check_audience(call: Call, options: ProxyOptions) -> None:
@@ -246,17 +322,26 @@ def _may_repeat_withheld(
     completion, readable = request.completion, {message.text for message in stored}
     is_private = call.principal.fields.chat is None and call.principal.scope_value("user") is not None
     history = zip(completion.messages[: completion.history_length], forms, strict=False)
-    if is_private or all(said.role in SYSTEM_ROLES or texts & readable for said, texts in history):
+    if is_private or all(
+        said.role in SYSTEM_ROLES or texts & {*readable, REMOVED} for said, texts in history
+    ):
         return False
     with suppress(MemoryOff, DatabaseDown):
         return bool(call.rows("withholds_messages", session=request.options.session)[0][0])
     return True
 
 
-def _stored_messages(call: Call, session: str) -> list[Memory]:
+def _read_session(
+    call: Call, request: ProxyRequest, forms: list[set[str]]
+) -> tuple[list[Memory], dict[int, str]]:
+    """Return the stored messages, and by index what to send in place of earlier ones that hold something forgotten."""
+    completion, session = request.completion, request.options.session
+    earlier = completion.messages[: max(completion.history_length, completion.query_index or 0)]
+    said = [set() if m.role in SYSTEM_ROLES else one for m, one in zip(earlier, forms, strict=False)]
     with suppress(MemoryOff, DatabaseDown):
-        return latest_messages(call.database, call.principal, session, limits.RESULTS)
-    return []
+        stored = latest_messages(call.database, call.principal, session, limits.RESULTS)
+        return stored, resent.replacements(call, session, said, stored)
+    return [], {}
 
 
 def _resent_sources(

@@ -34,7 +34,7 @@ class StandingParts(NamedTuple):
 
 
 def standing_parts(
-    call: Call, options: PromptOptions, formatter: Formatter, profiler: Profiler
+    call: Call, options: PromptOptions, formatter: Formatter, profiler: Profiler, *, is_whole: bool
 ) -> StandingParts:
     times = {name: time for name in ("as_of", "known_at") if (time := getattr(options, name))}
     found = profiler.read(call, filters=times, projects=options.projects, most=_CONSIDERED, with_pinned=True)
@@ -58,7 +58,9 @@ def standing_parts(
 
     allergies = take(_novel_first([one for one in entries if one[0].facet == "allergy"]), _VITAL_TOKENS)
     instructions = take([one for one in entries if one[0].facet == "instruction"], _VITAL_TOKENS)
-    budget = _WHOLE_PROFILE_TOKENS if english.ABOUT_SELF.search(formatter.query) else _PROFILE_TOKENS
+    budget = (
+        _WHOLE_PROFILE_TOKENS if is_whole or english.ABOUT_SELF.search(formatter.query) else _PROFILE_TOKENS
+    )
     budget -= sum(part.tokens or 0 for part in (*allergies, *instructions))
     others = [one for one in entries if one[0].facet not in ("allergy", "instruction")]
     minor = take(_in_turns(others), max(budget, _LEAST_TOKENS))

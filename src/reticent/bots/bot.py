@@ -189,7 +189,12 @@ class EventHandler:
         responder.store_message()
         # An edit keeps the period of the message that it revises.
         is_late = not (is_stored and message.edited) and self._hide_if_late(message, chat, claim)
+        has_acted = responder.follow_requests()
         if not will_answer:
+            # The bot was not addressed, but it does nothing silently.
+            if has_acted and not claim.is_answered:
+                self._send(message, responder.reply(with_model=False), claim)
+                claim.is_answered = True
             return
         # A model's answer could repeat a late question to a newcomer who never saw it.
         question, text = claim.memory_id, responder.reply(with_model=not is_late)

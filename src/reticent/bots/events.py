@@ -29,6 +29,8 @@ class ChatMessage:
     body: str = ""
     is_addressed: bool = False
     is_forwarded: bool = False
+    # Whether its formatting, which `text` does not show, marks a part as quoted.
+    has_quotation: bool = False
     reply_to: str | None = None
     # None if unknown, in groups where non-members can write.
     is_from_member: bool | None = True

@@ -31,6 +31,10 @@ from reticent.errors import (
     public_name,
 )
 from reticent.memories.models import Memory
+from reticent.requests.models import RequestOutcome
+from reticent.requests.operations import follow_stored_message
+from reticent.requests.summaries import describe_outcome
+from reticent.requests.understanding import may_hold_request
 from reticent.scope import Scope
 from reticent.store import application_of
 
@@ -40,8 +44,11 @@ _COMMAND = re.compile(r"/([A-Za-z]\w*)(@\w+)?(?:\s+(.*))?", re.DOTALL)
 _MAX_LISTED = 5
 _SEARCH_LIMIT = 50
 _MIN_SCORE = 0.2
+# Said among people, "remember that" or "tell the team" is meant for them.
+_OVERHEARD_REQUESTS = ("confide", "forget", "undo")
 _ONLY_IN_PRIVATE = "Sorry, I do that only in a private chat."
 _HELP = """I remember what is said here, and tell only what everyone here may hear.
+You can say "forget that", "keep this between us", "remember that..." or "undo that".
 
 /remember TEXT: keep a note
 /recall WORDS: show what I remember
@@ -111,6 +118,7 @@ class Responder:
             "start": lambda: _HELP,
         }
         self._command, self._argument = self._parse_command()
+        self._outcomes: list[RequestOutcome] = []
 
     @property
     def should_reply(self) -> bool:
@@ -151,6 +159,24 @@ class Responder:
             room = self._store.scope(chat=self._chat, agent=self._settings.bot_agent)
             with suppress(MemoryOff):
                 claim.memory_id = room.add_messages([draft])[0].id
+
+    def follow_requests(self) -> bool:
+        """Carry out what the stored message asks, and return whether that changed anything."""
+        message, id = self._message, self._claim.memory_id
+        if self._command or message.is_forwarded or message.is_deleted or message.has_quotation:
+            return False
+        if id and may_hold_request(message.body):
+            with suppress(MemoryOff):
+                self._outcomes = invoke(
+                    self._read_scope,
+                    follow_stored_message,
+                    id=id,
+                    text=message.body,
+                    quoted_id=message.reply_to and self._state.run(deliveries.memory_of, message.reply_to),
+                    kinds=None if self._is_addressed else _OVERHEARD_REQUESTS,
+                    is_edit=message.edited is not None,
+                )
+        return any(outcome.status == "done" for outcome in self._outcomes)
 
     def reply(self, *, with_model: bool = True) -> str:
         """Errors get fixed replies, because their messages may name things that the chat must not hear."""
@@ -204,6 +230,7 @@ class Responder:
                     question_id=self._claim.memory_id,
                     ref=f"{message.ref}:answer",
                     projects=self._projects,
+                    requests=self._outcomes,
                 )
                 if answer.text.strip():
                     return answer.text
@@ -213,7 +240,7 @@ class Responder:
                 log.warning(
                     "The model did not answer (%s), so the bot lists memories instead.", public_name(error)
                 )
-        return self._list_memories(message.body)
+        return "\n".join(map(describe_outcome, self._outcomes)) or self._list_memories(message.body)
 
     def _list_memories(self, query: str) -> str:
         """This reply is never stored, so it cannot outlive the memories that it quotes, or reach a wider audience."""

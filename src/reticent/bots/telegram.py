@@ -84,6 +84,10 @@ class _Quoted(BaseModel):
     forum_topic_created: object = None
 
 
+class _Entity(BaseModel):
+    type: str = ""
+
+
 class _Message(_Quoted):
     chat: _Chat
     date: UnixTime
@@ -91,6 +95,8 @@ class _Message(_Quoted):
     sender_chat: _Chat | None = None
     text: str = ""
     caption: str = ""
+    entities: list[_Entity] = []
+    caption_entities: list[_Entity] = []
     rich_message: object = None
     poll: object = None
     checklist: object = None
@@ -330,6 +336,10 @@ class Telegram:
             body=body.strip(),
             is_addressed=bool(mentions) or is_reply,
             is_forwarded=message.forward_origin is not None,
+            has_quotation=any(
+                entity.type in ("blockquote", "expandable_blockquote", "pre")
+                for entity in (*message.entities, *message.caption_entities)
+            ),
             reply_to=f"{address}:{quoted.message_id}" if quoted and quoted.message_id else None,
             is_from_member=None if message.chat.type == "supergroup" else True,
         )

@@ -90,6 +90,8 @@ def _print_answer(scope: Scope, invocation: Invocation[Answer], prompt: str) -> 
             f"[{answer.model}, {len(answer.hits)} memories, {answer.tokens:,} tokens, {output.dollars(answer.cost)}]"
         )
         _note_search_problems(answer)
+        for outcome in answer.requests:
+            output.note(outcome.summary)
 
 
 commands.add(

@@ -16,6 +16,8 @@ ROOMS: dict[str, dict[str, Any]] = {
     "To Marta alone (she has the payroll clearance)": {"user": "marta", "project": "orchard"},
     "To Ines alone (a client)": {"user": "ines", "project": "orchard"},
 }
+# Said in the owners' chat, and then the request.
+_SLIP = ("The code for my flat's door is 73916, if the parcel comes early.", "Please forget the code 73916.")
 
 _NOTES = [
     ("marta", "public", [], "The new irrigation pump will be installed on Thursday morning."),
@@ -136,3 +138,16 @@ def show(store: "Reticent") -> None:
         for hit in store.scope(**scope).recall(QUESTION, limit=5):
             memory = hit.memory
             print(f"    [{memory.visibility}] {f'{memory.speaker}: ' if memory.speaker else ''}{memory.text}")
+    _show_request(store)
+
+
+def _show_request(store: "Reticent") -> None:
+    owners = store.scope(user="omar", chat="owners")
+    messages = [{"content": text, "speaker": "Omar", "ref": f"slip-{n}"} for n, text in enumerate(_SLIP)]
+    added = owners.add_messages(messages, follow_requests=True)
+    print("\nA spoken request, in the owners' chat:\n")
+    for text in _SLIP:
+        print(f"    Omar: {text}")
+    for outcome in added.requests:
+        print(f"    Reticent: {outcome.summary}")
+    print(f"  Memory now has: {added[0].text}")

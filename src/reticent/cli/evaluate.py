@@ -26,6 +26,9 @@ def evaluate(
     answers: Annotated[
         bool, option("Also have the language model answer, and judge its answers.", "--answers")
     ] = False,
+    follow_requests: Annotated[
+        bool, option('Carry out requests in the messages, such as "forget that".', "--follow-requests")
+    ] = False,
     details: Annotated[
         Path | None, option("Write each question's misses, hits and prompt to this file.", "--details")
     ] = None,
@@ -49,7 +52,14 @@ def evaluate(
             done += count
             report(done, total)
 
-        figures = measure.evaluate(store, loaded, advance, with_answers=answers, on_details=write_details)
+        figures = measure.evaluate(
+            store,
+            loaded,
+            advance,
+            with_answers=answers,
+            follow_requests=follow_requests,
+            on_details=write_details,
+        )
     if as_json:
         output.show_json(figures)
     else:
@@ -112,6 +122,8 @@ def _show_figures(figures: dict[str, Any]) -> None:
     latency, load = figures["latency_ms"], figures["load"]
     print(f"\nRecall: median {latency['median']:.1f} ms, p95 {latency['p95']:.1f} ms")
     print(f"Loading: {load['memories']:,} memories, {load['per_second']:,.0f} a second")
+    if "requests" in figures:
+        print(f"Requests: {', '.join(f'{n:,} {what}' for what, n in figures['requests'].items()) or 'none'}")
     if answers := figures.get("answers"):
         accuracy = "none" if answers["accuracy"] is None else f"{answers['accuracy']:.3f}"
         unjudged = f" ({answers['without_verdict']:,} got no verdict)" if answers["without_verdict"] else ""

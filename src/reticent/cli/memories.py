@@ -19,6 +19,9 @@ from reticent.memories.models import ForgetReport, Memory
 from reticent.memories.not_current import why_not_current
 from reticent.profiles import operations as profile_ops
 from reticent.profiles.models import Profile
+from reticent.requests import operations as request_ops
+from reticent.requests.models import AddedMessages
+from reticent.requests.summaries import describe_outcome
 from reticent.search import operations as search_ops
 from reticent.search.hits import Hits
 
@@ -141,9 +144,9 @@ commands.add(
 )
 
 
-@commands.custom("add-messages", writing.add_messages, without=["messages"])
+@commands.custom("add-messages", request_ops.add_messages, without=["messages"])
 def add_messages(
-    invocation: Invocation[list[Memory]],
+    invocation: Invocation[AddedMessages],
     file: Annotated[
         typer.FileBinaryRead, typer.Argument(metavar="FILE", help="JSON Lines, or - for standard input.")
     ],
@@ -155,9 +158,23 @@ def add_messages(
     messages = [Message.of(line, named=f"{location}: message").set_fields() for location, line in lines]
     if not messages:
         raise InvalidInput(f"{file.name} has no messages.")
-    invocation.show(
-        invocation.run(messages=messages), lambda added: output.show([memory.id for memory in added])
-    )
+    invocation.show(invocation.run(messages=messages), _show_added)
+
+
+def _show_added(added: AddedMessages) -> None:
+    output.show([memory.id for memory in added])
+    for outcome in added.requests:
+        output.note(describe_outcome(outcome))
+
+
+commands.add(
+    "follow-request",
+    request_ops.follow_request,
+    "kind",
+    "text",
+    summary="Carry out a user's request, as if they had said it.",
+    layout=lambda outcome: print(output.escape_lines(describe_outcome(outcome))),
+)
 
 
 @commands.custom("messages", reading.list_messages, "session")

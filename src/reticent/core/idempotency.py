@@ -64,6 +64,11 @@ class IdempotencyKey:
         self._attempt = str(uuid.uuid4())
         self.is_repeat = False
 
+    @property
+    def ref(self) -> str:
+        """A message ref that is the same for each attempt."""
+        return self._request.hex()[:32]
+
     def check(self, database: Database) -> None:
         """Raise `Repeat` if the key was used, before the handler does any costly work."""
         for row in database.rows("find_idempotency_key", **self._record):

@@ -26,7 +26,14 @@ class JudgedAnswer:
 
 
 def answer_and_judge(store: Reticent, scope: Scope, question: Question) -> JudgedAnswer:
-    answer = scope.ask(question.text, now=question.at, limit=_MEMORIES, session="questions", store=False)
+    answer = scope.ask(
+        question.text,
+        now=question.at,
+        limit=_MEMORIES,
+        session="questions",
+        store=False,
+        follow_requests=False,
+    )
     texts = {"question": question.text, "reference": str(question.answer), "answer": answer.text}
     try:
         verdict: bool | None = invoke(

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -21,6 +21,7 @@ def evaluate(
     advance: Callable[[int], object],
     *,
     with_answers: bool = False,
+    follow_requests: bool = False,
     on_details: Callable[[dict[str, Any]], object] | None = None,
 ) -> dict[str, Any]:
     """`advance` is called with the number of entries loaded or questions asked since its last call.
@@ -33,12 +34,13 @@ def evaluate(
     outcomes: list[Outcome] = []
     judged: list[answers.JudgedAnswer] = []
     load_seconds = 0.0
+    requests: Counter[str] | None = Counter() if follow_requests else None
     for number, case in enumerate(cases):
         scope = store.scope(user=f"case-{number}")
         loaded: EntriesById = {}
         for step in _steps(case):
             began = time.perf_counter()
-            for id, same_memory in load(scope, step).items():
+            for id, same_memory in load(scope, step, requests).items():
                 loaded.setdefault(id, []).extend(same_memory)
             load_seconds += time.perf_counter() - began
             advance(len(step.entries))
@@ -61,6 +63,7 @@ def evaluate(
         },
         "load": {"memories": stored, "seconds": load_seconds, "per_second": stored / load_seconds},
         **({"answers": answers.summarize(judged)} if with_answers else {}),
+        **({} if requests is None else {"requests": dict(sorted(requests.items()))}),
         "cases": len(cases),
         "unknown_fields": sorted({name for case in cases for name in case.unknown_fields}),
         "left_out": {
@@ -70,20 +73,28 @@ def evaluate(
     }
 
 
-def load(scope: Scope, case: Case) -> EntriesById:
-    """Store a case, and return its entries by memory id. Entry ids are not stored, so ranking cannot use them."""
+def load(scope: Scope, case: Case, requests: Counter[str] | None = None) -> EntriesById:
+    """Store a case, and return its entries by memory id. Entry ids are not stored, so ranking cannot use them.
+
+    With `requests`, those in the messages are carried out, and counted there by kind and status.
+    """
     messages, notes = _with_text(case.messages), _with_text(case.notes)
-    memories = scope.add_messages(
-        {
-            "content": message.text,
-            "role": message.role,
-            "speaker": message.speaker,
-            "at": message.at,
-            "session": message.session,
-        }
-        for message in messages
+    added = scope.add_messages(
+        (
+            {
+                "content": message.text,
+                "role": message.role,
+                "speaker": message.speaker,
+                "at": message.at,
+                "session": message.session,
+            }
+            for message in messages
+        ),
+        follow_requests=requests is not None,
     )
-    memories += scope.remember_many({"text": note.text, "valid_from": note.at} for note in notes)
+    if requests is not None:
+        requests.update(f"{outcome.kind} {outcome.status}" for outcome in added.requests)
+    memories = added + scope.remember_many({"text": note.text, "valid_from": note.at} for note in notes)
     loaded: EntriesById = defaultdict(list)
     for memory, entry in zip(memories, messages + notes, strict=True):
         loaded[memory.id].append(entry)

@@ -31,14 +31,9 @@ _REPLAY = Replay(lambda call, request, saved: ForgetAboutReport(**saved), _witho
 # The report quotes memories, so these need the right to read too.
 @operation("POST /forgettings", right="write", also_needs=("read",), lane="bulk", replay=_REPLAY)
 def forget_about(call: Call, request: ForgetAbout, forgetter: "Forgetter") -> ForgetAboutReport:
-    return _logged(call, forgetter.forget(call, request.text, dry_run=request.dry_run))
+    return logged(call, forgetter.forget(call, request.text, dry_run=request.dry_run))
 
 
-@operation(right="write", also_needs=("read",), logged_as="forget_about", replay=_REPLAY)
-def forget_about_as_tool(call: Call, request: ForgetAbout, forgetter: "Forgetter") -> ForgetAboutReport:
-    return _logged(call, forgetter.forget(call, request.text, confined=True, dry_run=request.dry_run))
-
-
-def _logged(call: Call, report: ForgetAboutReport) -> ForgetAboutReport:
+def logged(call: Call, report: ForgetAboutReport) -> ForgetAboutReport:
     (call.record.add_reads if report.dry_run else call.record.add_writes)(report.memories)
     return report

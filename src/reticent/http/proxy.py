@@ -65,7 +65,9 @@ def chat_completions(request: Request, store: Store, body: proxy.Completion) -> 
         )
     else:
         response = Response(json.dumps(result.response), media_type="application/json")
-    for name, value in (("Degraded", result.context.degraded), ("Skipped", result.context.skipped)):
+    requests = ", ".join(f"{outcome.kind}={outcome.status}" for outcome in result.requests)
+    notes = {"Degraded": result.context.degraded, "Skipped": result.context.skipped, "Requests": requests}
+    for name, value in notes.items():
         if value:
             response.headers[f"X-Reticent-{name}"] = value
     return response

@@ -70,6 +70,16 @@ class ForgetAbout(Arguments):
     dry_run: Flag | None = _optional("Only list what would be forgotten.")
 
 
+class Confide(Arguments):
+    text: QueryText | None = _optional("The topic.")
+    ids: Sources | None = _optional("Ids of the user's memories, in place of a topic.")
+    names: list[Label] | None = _optional("Anyone present who must not be told.")
+
+
+class Withdraw(Arguments):
+    text: QueryText = Field(description="The words of the note or the instruction.")
+
+
 class _Decision(Arguments):
     status: Status | None = _optional("Only for a decision: where it stands.")
     rationale: Text | None = _optional("Only for a decision: why it was made.")

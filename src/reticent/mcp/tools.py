@@ -9,10 +9,11 @@ from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.fields import Right
 from reticent.errors import ReticentError
-from reticent.forgetting.operations import forget_about_as_tool
 from reticent.mcp import arguments, results
 from reticent.memories.browsing import list_newest
 from reticent.memories.tool_writes import forget_as_tool, revise_as_tool
+from reticent.requests import tools as request_tools
+from reticent.requests.operations import forget_about_as_tool
 from reticent.scope import Scope
 from reticent.search.updates.conflicts import likely_conflicts
 
@@ -52,6 +53,17 @@ def _forget(scope: Scope, fields: dict[str, Any]) -> results.Result:
     report = invoke(scope, forget_as_tool, **fields)
     # Only a count is returned, because the ids may belong to projects that the model cannot reach.
     return {"id": fields["id"], "forgotten": True, **({"total": report.total} if report.total else {})}
+
+
+def _request_tool(name: str, title: str, takes: type[arguments.Arguments]) -> Tool:
+    def run(scope: Scope, fields: dict[str, Any]) -> results.Result:
+        outcome = scope.call_tool(name, fields)
+        return {"status": outcome.status, "summary": outcome.summary}
+
+    description = request_tools.TOOLS[name].description
+    return Tool(
+        name, title, f"{description} Tell them the `summary`.", takes, run, ("write",), is_destructive=True
+    )
 
 
 _ALL = (
@@ -131,6 +143,9 @@ _ALL = (
         rights=("write", "read"),
         is_destructive=True,
     ),
+    _request_tool("keep_confidential", "Keep something confidential", arguments.Confide),
+    _request_tool("withdraw", "Drop a note or an instruction", arguments.Withdraw),
+    _request_tool("undo_request", "Undo the last request", arguments.Arguments),
     Tool(
         "history",
         "Show a memory's versions",

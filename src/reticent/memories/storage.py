@@ -33,10 +33,11 @@ def write(
     batch_name: str | None = None,
     pipeline: Pipeline | None = None,
     *,
+    first_index: int = 0,
     extract_facts: bool = False,
     dry_run: bool = False,
 ) -> Written:
-    """Store all of the drafts or none. An error names its item as `batch_name[index]`.
+    """Store all of the drafts or none. An error names its item as `batch_name[first_index + index]`.
 
     With a `pipeline`, a large batch's texts start being embedded before it commits.
     """
@@ -48,7 +49,7 @@ def write(
         entries: list[int] = []
         unembedded: dict[int, Unembedded] = {}
         for chunk in chunks:
-            with naming_batch_item(batch_name, offset=len(memories)):
+            with naming_batch_item(batch_name, offset=first_index + len(memories)):
                 rows = run(connection, "write", scope=scope, drafts=Json(chunk))
             new_texts = []
             for entry, is_new, *columns in rows:

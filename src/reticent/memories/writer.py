@@ -25,14 +25,18 @@ class MemoryWriter:
     # Marks what each redacted draft states about its user, for their profile.
     annotate: Callable[[Call, list[Draft]], list[Draft]]
 
-    def store(self, call: Call, drafts: list[Draft], batch_name: str | None = None) -> list[Memory]:
-        """Store all of the drafts or none. An error names its item as `batch_name[index]`."""
+    def store(
+        self, call: Call, drafts: list[Draft], batch_name: str | None = None, *, first_index: int = 0
+    ) -> list[Memory]:
+        """Store all of the drafts or none. An error names its item as `batch_name[first_index + index]`."""
         # The authors may not be in the database yet. Logs hide their names while this variable lives.
         _pin = self.redaction.names.hide_in_logs(*{draft.get("user") for draft in drafts})
         extract_facts = self.extracts_facts and bool(drafts) and drafts[0]["kind"] == "message"
         with self.embeddings.pipeline(call.database, call.tenant) as pipeline:
             with call.write_once():
-                written = self._redact_and_write(call, drafts, batch_name, pipeline, extract_facts)
+                written = self._redact_and_write(
+                    call, drafts, batch_name, first_index, pipeline, extract_facts
+                )
                 call.save_for_replay(written.entries)
             pipeline.finish(written.unembedded)
         if extract_facts:
@@ -56,7 +60,13 @@ class MemoryWriter:
         ]
 
     def _redact_and_write(
-        self, call: Call, drafts: list[Draft], batch_name: str | None, pipeline: Pipeline, extract_facts: bool
+        self,
+        call: Call,
+        drafts: list[Draft],
+        batch_name: str | None,
+        first_index: int,
+        pipeline: Pipeline,
+        extract_facts: bool,
     ) -> storage.Written:
         """Redact by the cached setting, which saves a round trip. If the write fails and that was outdated, retry."""
         kinds = self.redaction.setting.cached(call.database, call.tenant)
@@ -67,7 +77,13 @@ class MemoryWriter:
                 )
                 redacted = self.annotate(call, redacted)
                 return storage.write(
-                    call.database, call.principal, redacted, batch_name, pipeline, extract_facts=extract_facts
+                    call.database,
+                    call.principal,
+                    redacted,
+                    batch_name,
+                    pipeline,
+                    first_index=first_index,
+                    extract_facts=extract_facts,
                 )
             except (Conflict, LimitExceeded):
                 used, kinds = kinds, self.redaction.setting.current(call.database, call.tenant)

@@ -14,12 +14,8 @@ from reticent.core.operations import ResponseBody, operation
 from reticent.core.validation import Input, batch_items
 from reticent.memories.drafts import (
     DEFAULT_SESSION,
-    Message,
     Note,
-    Readers,
     Revision,
-    apply_readers,
-    message_drafts,
 )
 from reticent.memories.models import ForgetReport, Memory, OneMemory
 from reticent.memories.replays import WRITTEN_VERSION, WRITTEN_VERSIONS
@@ -35,13 +31,6 @@ class Notes(Input):
     notes: Annotated[list[_NoteOrText], BeforeValidator(batch_items), Batch] = Field(
         description="Notes, or just their texts."
     )
-
-
-class Messages(Readers):
-    messages: Annotated[list[Message], BeforeValidator(batch_items), Batch] = Field(
-        description="The messages, oldest first."
-    )
-    session: Id | None = Field(None, description="The session's name.")
 
 
 class SessionTtl(Input):
@@ -82,21 +71,6 @@ def remember(call: Call, note: Note, writer: "MemoryWriter") -> Memory:
 )
 def remember_many(call: Call, request: Notes, writer: "MemoryWriter") -> list[Memory]:
     return writer.store(call, [note.draft() for note in request.notes], "notes")
-
-
-@operation(
-    "POST /messages",
-    right="write",
-    status=201,
-    lane="batch",
-    commit="manual",
-    replay=WRITTEN_VERSIONS,
-    clears_cache=False,
-)
-def add_messages(call: Call, request: Messages, writer: "MemoryWriter") -> list[Memory]:
-    drafts = message_drafts(request.messages, request.session or DEFAULT_SESSION, call.principal)
-    apply_readers(drafts, request)
-    return writer.store(call, drafts, "messages")
 
 
 @operation("PUT /sessions/{session}/ttl", right="write", envelope="memories")

@@ -93,4 +93,12 @@ def _read_profile(
         user=id,
         project=credential.bound.get("project"),
     )
-    return {**asdict(record), "projects": projects, "chats": chats, "groups": groups}
+    profile = {**asdict(record), "projects": projects, "chats": chats, "groups": groups}
+    # Requests are not kept by agent or project, so a credential that is bound to one gets none.
+    if credential.bound.keys() <= {"user"} and (
+        rows := run(connection, "exported_requests", tenant=credential.tenant, user=id)
+    ):
+        profile["requests"] = [
+            dict(zip(("at", "kind", "status", "memories"), row, strict=True)) for row in rows
+        ]
+    return profile

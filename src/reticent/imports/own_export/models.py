@@ -219,7 +219,8 @@ class _Subject(Input):
 def parse_profile(subject: object, record: dict[str, Any], users: Mapping[str, str]) -> Profile:
     named = _Subject.of(subject, named="subject")
     kind = _KINDS[named.kind]
-    record = {name: value for name, value in record.items() if name != "id"}
+    # Requests were followed in the exporting store, and can be undone only there.
+    record = {name: value for name, value in record.items() if name not in ("id", "requests")}
     projects: list[str]
     chats: list[str]
     groups: list[str]

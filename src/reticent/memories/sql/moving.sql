@@ -121,6 +121,7 @@ BEGIN
     UPDATE branches SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE revisers SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE links SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
+    UPDATE followed_requests SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE aliases SET user_id = staying WHERE tenant = tenant_id AND user_id = leaving;
     UPDATE holds SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);
     UPDATE erasures SET subject = staying WHERE (tenant, subject_kind, subject) = (tenant_id, 'user', leaving);

@@ -45,7 +45,8 @@ END $$;
 -- Whether the first version has readers that the second does not have.
 CREATE OR REPLACE FUNCTION _is_wider(one memories, other memories) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp
-RETURN one.visibility <> 'private' AND (NOT _restricted_tags(other.space) <@ _restricted_tags(one.space) OR CASE
+RETURN one.visibility <> 'private'
+    AND ((SELECT coalesce(base, id) FROM spaces WHERE id = other.space) = ANY (one.source_spaces)) IS NOT TRUE AND (NOT _restricted_tags(other.space) <@ _restricted_tags(one.space) OR CASE
     WHEN other.visibility = 'public' THEN false
     WHEN one.visibility = 'chat' THEN other.visibility <> 'chat' OR one.period <> other.period
     WHEN one.visibility = 'public' THEN true
@@ -120,6 +121,10 @@ BEGIN
     IF changes->>'text' <> m.text THEN
         m.profile_spans := CASE WHEN m.kind = 'note' OR m.role = 'user' THEN
             CASE WHEN m.user_id = (_current_actor()).user_id THEN changes->'profile_spans' ELSE '{}' END END;
+    END IF;
+    -- A confidence keeps its earlier limits (see `_confide`) until its audience is chosen anew.
+    IF m.role IS DISTINCT FROM 'assistant' THEN
+        m.source_spaces := CASE WHEN NOT changes ?| '{visibility,audience}' THEN latest.source_spaces END;
     END IF;
     m := jsonb_populate_record(m, changes - '{valid_from,profile_spans}'::text[]);
     IF changes ? 'audience' THEN

@@ -94,6 +94,9 @@ BEGIN
             m.tied_to := coalesce(d.tied_to, _question_of(m));
         END IF;
         m.speaker := coalesce(d.speaker, CASE WHEN d.role = 'user' THEN m.user_id END);
+        IF m.source IS NULL AND _has_limiting_request(m.thread) THEN
+            m := _under_earlier_requests(m);
+        END IF;
     END IF;
 
     m.visibility := coalesce(d.visibility, CASE WHEN d.audience IS NOT NULL THEN 'shared' WHEN a.chat_id IS NOT NULL THEN 'chat'

@@ -123,7 +123,7 @@ CALL _plan_by_index('_profile_candidates');
 CREATE OR REPLACE FUNCTION _profile_spans(entries bigint[]) RETURNS SETOF _profile_span LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT m.entry, coalesce(m.forked_from, m.id),
-        CASE WHEN facet.key = 'instruction' AND m.kind = 'note' AND (m.source <> 'profile' OR m.derived_from <> '{}') THEN 'preference' ELSE facet.key END,
+        CASE WHEN facet.key = 'instruction' AND m.kind = 'note' AND coalesce(m.source <> 'profile', m.derived_from <> '{}') THEN 'preference' ELSE facet.key END,
         span.start, substr(m.text, span.start + 1, span."end" - span.start), span.keys, span.ends,
         dense_rank() OVER (ORDER BY m.valid_from, m.arrived_at), m.valid_from, m.arrived_at, m.thread,
         CASE WHEN m.source = 'extraction' THEN m.derived_from ELSE '{}' END

@@ -172,6 +172,7 @@ RECORD_TYPES = {
                 Field("system_prompt", "Prompt", "prose"),
                 Field("expertise", "Expertise", "lines"),
                 Field("memory", "Its memory is on", "flag"),
+                Field("follow_requests", 'It follows requests such as "forget that"', "flag"),
                 Field("quota", "Most memories", "whole", "No limit"),
                 Field("retention_days", "Days to keep memories", "whole", "For good"),
                 Field("confidence_floor", "Expire below this confidence (0 to 1)", "fraction", "Never"),

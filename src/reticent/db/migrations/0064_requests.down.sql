@@ -1,0 +1,2 @@
+DROP TABLE followed_requests;
+ALTER TABLE agents DROP follow_requests;

@@ -1,0 +1,184 @@
+"""Carries out one request. Forgetting and undoing are here, and the other kinds in `audiences` and `standing`."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from reticent.errors import NotFound
+from reticent.forgetting.forgetter import Forgetter
+from reticent.forgetting.models import ForgetAboutReport
+from reticent.profiles.replacement import content_words
+from reticent.requests import audiences, patterns, summaries
+from reticent.requests.acts import Act, Asked, Changes
+from reticent.requests.standing import StandingRequests, remove_entry
+
+# Fewer words than this beside a request are only its courtesies.
+_OTHER_NEWS_WORDS = 3
+
+
+class _Unclear(Exception):
+    """Rolls back what was done to the request's own message."""
+
+
+@dataclass(frozen=True)
+class Actions:
+    forgetter: Forgetter
+    standing: StandingRequests
+
+    def carry_out(self, asked: Asked) -> Act:
+        call, request = asked.call, asked.request
+        if call.principal.scope_value("user") is None:
+            return asked.result("refused", summaries.NO_USER)
+        if request.kind != "show_profile":
+            call.credential.require("write")
+        if asked.is_from_tool:
+            # A model's ids must be in the scope's own project.
+            for id in set(request.turn_ids) - {turn.id for turn in asked.turns}:
+                call.rows("history", id=id)
+        return {
+            "forget": self._forget,
+            "confide": self._confide,
+            "remember": self.standing.remember,
+            "instruct": self.standing.instruct,
+            "withdraw": self.standing.withdraw,
+            "undo": _undo,
+            "show_profile": self.standing.show_profile,
+            "share": audiences.propose_sharing,
+            "confirm": audiences.confirm,
+        }[request.kind](asked)
+
+    def _forget(self, asked: Asked) -> Act:
+        request = asked.request
+        if request.values:
+            return _reported(asked, self._run(asked, values=request.values, ids=request.turn_ids))
+        if request.points_to or not request.text:
+            return self._forget_pointed(asked)
+        asking = _asking_part(asked)
+        with suppress(_Unclear), asked.call.database.transaction():
+            # A message that also says other things loses only its request, and the rest is judged like any other.
+            cut = (
+                [self.forgetter.forget(asked.call, "", values=[asking], ids=asked.message_ids)]
+                if asking
+                else []
+            )
+            report = self._run(asked, is_in_request=not asking)
+            if report.is_unclear:
+                raise _Unclear
+            return _reported(asked, report, *cut)
+        if report.others_remain:
+            return asked.result("nothing", summaries.NOTHING_TO_FORGET, summaries.OTHERS_REMAIN)
+        if asked.message and not asking and patterns.ABOUT_SPEAKER.search(request.text):
+            # Otherwise "forget that I have diabetes" would be how memory learns of it.
+            asked.call.rows("forget", id=asked.message.id)
+            changes = Changes(forgotten=asked.message_ids)
+            return asked.result("unclear", summaries.ONLY_REQUEST_FORGOTTEN, changes=changes, limits="reply")
+        return asked.result("unclear", summaries.FORGET_WHAT)
+
+    def _forget_pointed(self, asked: Asked) -> Act:
+        call, request = asked.call, asked.request
+        ids = asked.message_ids if request.points_to == "this" else asked.own_turn_ids
+        if request.points_to == "conversation" and asked.may_store:
+            ids = audiences.own_conversation(asked)
+        if not ids:
+            return asked.result("unclear", summaries.FORGET_WHAT)
+        report = self.forgetter.forget(call, "", ids=ids)
+        gone = [memory.id for memory in report.memories]
+        # The room may be unable to hear a message that its writer can still forget.
+        unheard = []
+        for id in (id for id in ids if id not in gone):
+            with suppress(NotFound):
+                call.rows("forget", id=id)
+                unheard.append(id)
+        if not (gone or unheard):
+            return asked.result("nothing", summaries.NOTHING_TO_FORGET)
+        undo = [*filter(None, [report.id]), *unheard]
+        return asked.result(
+            "done",
+            summaries.FORGOTTEN,
+            summaries.LAST_HOUR * (request.points_to == "conversation"),
+            summaries.CAN_UNDO,
+            memories=[*gone, *unheard],
+            changes=Changes(forgotten=undo),
+            limits="reply",
+            restore_id=undo[0],
+        )
+
+    def _run(
+        self,
+        asked: Asked,
+        *,
+        values: tuple[str, ...] = (),
+        ids: tuple[str, ...] = (),
+        is_in_request: bool = True,
+        dry_run: bool = False,
+    ) -> ForgetAboutReport:
+        return self.forgetter.forget(
+            asked.call,
+            asked.request.text,
+            values=values,
+            kept=asked.request.kept,
+            ids=ids,
+            request_id=asked.message.id if asked.message and is_in_request else None,
+            own_only=True,
+            confined=asked.is_from_tool,
+            dry_run=dry_run,
+        )
+
+    def _confide(self, asked: Asked) -> Act:
+        found = []
+        if asked.request.text and asked.call.principal.fields.branch is None:
+            found = self._run(asked, dry_run=True).memories
+        user = asked.call.rows("profile_user")[0][0]
+        own = [m for m in found if m.user == user and m.role in (None, "user") and not m.derived_from]
+        return audiences.confide(asked, [memory.id for memory in own])
+
+
+def _asking_part(asked: Asked) -> str | None:
+    """Return the clause that asks to forget the topic, if the message says more than that."""
+    text = asked.message.text if asked.message else ""
+    parts = patterns.REQUEST_BREAK.split(text)
+    asking = next((part for part in parts if asked.request.text.casefold() in part.casefold()), None)
+    if asking is None or len(content_words(text.replace(asking, ""))) < _OTHER_NEWS_WORDS:
+        return None
+    return str(asking).strip()
+
+
+def _reported(asked: Asked, report: ForgetAboutReport, *earlier: ForgetAboutReport) -> Act:
+    remaining = summaries.OTHERS_REMAIN * report.others_remain
+    if report.is_unclear:
+        return asked.result("unclear", summaries.FORGET_WHAT)
+    # A value may have stood only where the room cannot hear it, so an empty report does not show that nothing changed.
+    return asked.result(
+        "done",
+        summaries.VALUE_REMOVED if report.rewritten or asked.request.values else summaries.FORGOTTEN,
+        remaining,
+        summaries.KEYWORDS_ONLY * report.degraded,
+        summaries.CAN_UNDO,
+        memories=[memory.id for memory in report.memories],
+        changes=Changes(forgotten=[one.id for one in (*earlier, report) if one.id]),
+        limits="reply",
+        restore_id=report.id,
+    )
+
+
+def _undo(asked: Asked) -> Act:
+    call, state = asked.call, asked.state
+    acts = [
+        act for act in state.last_acts if act.changes != Changes() and state.gives_meaning_to(asked.request)
+    ]
+    if not acts:
+        return asked.result("nothing", summaries.NOTHING_TO_UNDO)
+    for changes in (act.changes for act in reversed(acts)):
+        for id in reversed(changes.forgotten):
+            call.rows("restore", id=id)
+        for id, version in changes.versions.items():
+            call.rows("restore_audience", id=id, version=version)
+        for id in changes.added_notes:
+            call.rows("forget", id=id)
+        for id in changes.added_entries:
+            remove_entry(call, id)
+        if changes.unprofiled:
+            call.rows("reset_profile_spans", ids=changes.unprofiled)
+    call.database.rows("lift_request_limits", tenant=call.tenant, id=state.last_id)
+    return asked.result(
+        "done", summaries.UNDONE, memories=[id for act in acts for id in act.outcome.memories]
+    )

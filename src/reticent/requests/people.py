@@ -1,0 +1,93 @@
+"""Works out whom the names in a request mean."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from reticent.core.call import Call
+from reticent.requests import patterns
+
+
+class _Person(NamedTuple):
+    id: str
+    is_present: bool
+    is_staff: bool
+    called: list[str]
+    groups: list[str]
+
+
+class Confidants(NamedTuple):
+    users: list[str]
+    has_unknown_name: bool
+    has_ambiguous_name: bool
+
+
+def confidants(call: Call, excluded: Sequence[str]) -> Confidants:
+    """Return the others who are present, less everyone whom a name could mean."""
+    names = [_bare(name) for name in excluded]
+    present = [person for person in _people(call, names) if person.is_present]
+    left_out: list[_Person] = []
+    is_unknown = is_ambiguous = False
+    for name in names:
+        if patterns.STAFF.fullmatch(name) or patterns.CLIENTS.fullmatch(name):
+            left_out += [
+                person for person in present if person.is_staff == bool(patterns.STAFF.fullmatch(name))
+            ]
+        elif groups := _groups(call, name):
+            left_out += [person for person in present if set(groups) & set(person.groups)]
+        elif meant := [person for person in present if _may_mean(name, person)]:
+            left_out += meant
+            is_ambiguous |= len(meant) > 1
+        elif nameless := [person for person in present if not person.called]:
+            left_out += nameless
+            is_unknown = True
+    return Confidants([person.id for person in present if person not in left_out], is_unknown, is_ambiguous)
+
+
+def audience_named(call: Call, given: Sequence[str]) -> dict[str, Any] | None:
+    """Return an audience whose users are pseudonyms, or None unless each name means exactly one thing."""
+    names = [_bare(name) for name in given]
+    people, users, groups, staff = _people(call, names), [], [], False
+    for name in names:
+        meant = [p.id for p in people if name in (*p.called, *(called.split(" ")[0] for called in p.called))]
+        named_groups = _groups(call, name)
+        if patterns.STAFF.fullmatch(name) and not (meant or named_groups):
+            staff = True
+        elif len(meant) + len(named_groups) != 1:
+            return None
+        users += meant
+        groups += named_groups
+    pseudonyms = [one for (one,) in call.database.rows("user_pseudonyms", tenant=call.tenant, users=users)]
+    return {"users": pseudonyms, "groups": groups, "staff": staff} if names else None
+
+
+def _people(call: Call, names: list[str]) -> list[_Person]:
+    return [_Person(*row) for row in call.rows("people_known", names=names)]
+
+
+def _groups(call: Call, name: str) -> list[str]:
+    return [id for (id,) in call.database.rows("groups_named", tenant=call.tenant, name=name)]
+
+
+def _bare(name: str) -> str:
+    return patterns.BEFORE_NAME.sub("", name.strip().lower())
+
+
+def _may_mean(name: str, person: _Person) -> bool:
+    """Generous, because a miss would tell the secret: Sam fits Samantha, sam_k and Sam Lee."""
+    return (
+        any(
+            word == other
+            or (min(len(word), len(other)) >= 3 and (word.startswith(other) or other.startswith(word)))
+            for word in _words(name)
+            for called in (person.id.partition("@")[0].rpartition(":")[2], *person.called)
+            for other in _words(called)
+        )
+        or name in person.called
+    )
+
+
+def _words(name: str) -> list[str]:
+    letters = (letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return re.findall(r"[^\W\d_]+", "".join(letters).casefold())

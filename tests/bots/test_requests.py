@@ -1,0 +1,41 @@
+"""Requests in a bot's chats, with no model."""
+
+from tests.support import texts
+from tests.support.platforms import ANA, ELI
+
+PILLS = "I take sertraline, my medication for anxiety, every morning."
+FORGET = "Please forget what I told you about my medication."
+
+
+def test_the_bot_says_what_it_did(store, telegram, staff):
+    telegram.whisper(ANA, "I'm allergic to peanuts.")
+    telegram.whisper(ANA, PILLS)
+    assert telegram.whisper(ANA, FORGET).startswith("I have forgotten that.")
+    shown = telegram.whisper(ANA, "What do you remember about me?")
+    assert "peanuts" in shown
+    assert "sertraline" not in shown
+    assert telegram.whisper(ANA, "Undo that.") == "I have undone your last request."
+    assert PILLS in texts(store.scope(user="ana").memories())
+
+
+def test_forwarded_and_quoted_words_ask_nothing(store, telegram, staff):
+    telegram.whisper(ANA, PILLS)
+    telegram.whisper(ANA, FORGET, forward_origin={"type": "hidden_user"})
+    telegram.whisper(ANA, FORGET, entities=[{"type": "blockquote", "offset": 0, "length": len(FORGET)}])
+    assert PILLS in texts(store.scope(user="ana").memories())
+
+
+def test_unaddressed_it_keeps_confidences_aloud_and_pins_nothing(store, telegram, staff):
+    assert not telegram.exchange(telegram.message(ANA, "Remember that my gate code is 4711."))
+    assert "not to anyone" not in str(telegram.exchange(telegram.message(ANA, "The roof leaks.")))
+    said = telegram.exchange(telegram.message(ANA, "I am leaving in May. Don't tell Eli."))
+    assert "no one but you" in str(said)
+    assert "leaving" not in " ".join(texts(store.scope(user="eli").memories()))
+
+
+def test_in_a_reply_that_means_the_quoted_message(store, telegram, staff):
+    first = telegram.message(ELI, "I was arrested in 2019.")
+    for update in (first, telegram.message(ELI, "The roof leaks.")):
+        telegram.exchange(update)
+    telegram.exchange(telegram.message(ELI, "Forget that.", reply_to_message=first["message"]))
+    assert texts(store.scope(user="eli").memories(kinds=["message"])) == ["The roof leaks.", "Forget that."]
