@@ -13,6 +13,12 @@ from tests.support import postgres
 # A description, and texts in which braces mark what goes.
 CASES = [
     (
+        "The current token is ab_7M2R-C9DL. Delete ab_TMP_4Q7L-X2MP.",
+        ["Not {ab_TMP_4Q7L-X2MP}, ending {X2MP}", "ab_7M2R-C9DL"],
+    ),
+    ("my card 4111 1111 1111 4242", ["{4111111111114242}", "The card ending in {4242}", "Room 4242"]),
+    ('the phrase "calm, but keep going"', ["She said {calm but keep going}"]),
+    (
         "the gate code 4711",
         [
             "Gate code: {4711}.",
@@ -241,3 +247,11 @@ def test_after_thirty_days_no_trace_is_left_unless_a_hold_applies(open_store, cl
     assert traces("zqx") == []
     with pytest.raises(NotFound):
         ana.restore(report.id)
+
+
+def test_a_summary_that_was_being_written_loses_the_value_too(store, ana, url):
+    said = say(ana, "The code is 471199", "Noted.")
+    ana.forget_about("471199")
+    add = "SELECT reticent._add_summary(%s, %s::uuid[], 'Code 471199', jsonb_build_object('read_at', now()))"
+    postgres.query(url, add, [store.tenant, [memory.id for memory in said]])
+    assert texts(ana.memories(kinds=["summary"])) == ["Code [forgotten]"]

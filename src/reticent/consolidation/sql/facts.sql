@@ -178,6 +178,7 @@ BEGIN
               AND (o.space, o.text, o.key, o.valid_from, o.derived_from) = (m.space, m.text, m.key, m.valid_from, m.derived_from)
               AND o.valid_until IS DISTINCT FROM o.valid_from);
         PERFORM _store(m, false, 'created', NULL, f);
+        PERFORM _remove_as_from_sources(m);
         PERFORM _succeed_facts(m.entry, (items[place]).supersedes, f);
         results := results || m.entry;
         added := added || m.id;

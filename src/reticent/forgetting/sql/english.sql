@@ -11,12 +11,15 @@ RETURN CASE name
     WHEN 'conjunction' THEN '\s*(?:[,;]\s*(?:and |or )?|\s(?:and|or|&)\s+)(?![A-Z]|(?:its|their)\M)'
     WHEN 'filler' THEN '\m(?:please|forget|delete|remove|erase|wipe|memory|memories|everything|anything|stuff|things?|said|told|mentioned|exact|earlier|old|previous|former)\M'
     WHEN 'personal' THEN '\m(?:my|our|mine|i|im|ive|me|we)\M'
+    WHEN 'how_to' THEN '^\W*(?:how|what|which)\M'
     WHEN 'pointing' THEN '^\W*(?:that|this|the last|those|these)\M'
     WHEN 'old' THEN '\m(?:old|older|previous|former|earlier|outdated|expired|original)\M'
     WHEN 'current' THEN '\m(?:new|current|latest|now)\M'
     WHEN 'was' THEN '(?:\m(?:old|previous|former|earlier)\M[^0-9,;]{0,40}|\m(?:was|from|used to be|not|instead of|replac\w+) )$'
     WHEN 'changed' THEN '\m(?:was|from|to|now|used to be|not|instead of|replac\w+) $'
-    WHEN 'keeping' THEN '(?:\m(?:but not|but keep|and keep|except|keep)\M|[.;] [^.;]*\m(?:current|remains?|stays?)\M|, not\M).*'
+    WHEN 'clause_end' THEN '(?<=[.;!?]) |(?<=,) (?=not |keep )| (?=but |except |and keep )'
+    WHEN 'keeping' THEN '^\W*(?:(?:but|and|please|only) )*(?:keep|leave|not|except|do not forget|don.t forget)\M|\m(?:current|remains?|stays?|is now|new one)\M'
+    WHEN 'removing' THEN '(?<!not |n.t )\m(?:forget|delete|remove|erase|wipe)\M'
     WHEN 'occasion' THEN '\m(?:on|from|since|in|before|after|at) (?:the )?$'
     WHEN 'others' THEN '(?:\w{2}(?<!\mit|that|here|what)[''\u2019]s|\mhis|\mher|\mtheir) (?:\w+ )?'
     -- Nouns that name a value, and those of them that add nothing to its meaning.
@@ -27,6 +30,7 @@ RETURN CASE name
     WHEN 'numbered' THEN '(?:invoice|order|room|flight|page|ticket|bus|route|extension|model|locker|seat|flat|apartment|floor|chapter|table|platform|port|bay|year|age|salary|pin)'
     WHEN 'not_a_secret' THEN '^(?:not|now|the|a|an|on|in|at|still|too|so|very|stored|written|wrong|weak|strong|same|different|required|expired|\w+ing)$'
     WHEN 'place' THEN '(?:street|st|road|rd|avenue|ave|lane|drive|way|close|court|square|place|terrace|boulevard|house|hall|hotel|clinic|hospital|lodge|park|cent(?:re|er)|shelter)'
+    WHEN 'last_digits' THEN '(?:ending|ends|last four|last 4)(?: digits)?(?: in| with| are|:)? '
     WHEN 'currency' THEN '(?:usd|eur|gbp|chf|dollars?|euros?|pounds?)'
     WHEN 'unit' THEN '(?:km|kg|mg|ml|miles?|met(?:re|er)s?|steps|calories|words|people|points|percent|minutes?|hours?|days?|weeks?|months?|years?|[ap]m)'
     WHEN 'plural' THEN '(?!was|has|does|this|works|opens|unless|thanks|plus|yes|its|always)[a-z]{3,}s'
@@ -35,8 +39,8 @@ RETURN CASE name
     WHEN 'ordinal' THEN '(?:st|nd|rd|th)?'
     WHEN 'digits' THEN 'zero|oh one two three four five six seven eight nine'
     -- A message that goes on from the one before, and wording that only looks so.
-    WHEN 'follow_up' THEN '^(?:\S+ ){0,8}(?:it|them|they|he|she|him|her|his|(?<!is |s )there(?! is| are))\M|\m(?:that|this|those)\W*$|^(?:yes|yeah|no|wait|actually|and|what about|how about)\W+\w+\W+\w'
-    WHEN 'new_subject' THEN '\m(?:anyway|unrelated|by the way|btw|another (?:thing|question)|different (?:topic|question))\M|\mit(?:.s| is)? (?:\w+ to|rain|snow)|\mis an? .* worth it'
+    WHEN 'follow_up' THEN '^(?:\S+ ){0,8}(?:it|them|they|those|he|she|him|her|his|(?<!is |s )there(?! is| are))\M|\m(?:that|this|those)\W*$|^(?:yes|yeah|no|wait|actually|and|what about|how about)\W+\w+\W+\w'
+    WHEN 'new_subject' THEN '\m(?:anyway|unrelated|by the way|btw|another (?:thing|question)|different (?:topic|question))\M|\mit(?:.s| is)? (?:\w+ to|rain|snow)|\mis an? .* worth it|^\W*\w+ it is\M'
     END;
 
 -- Words for the members of a category, which the embedder places too far from the category's name.

@@ -73,10 +73,11 @@ DECLARE
     entered jsonb := scope || '{"for_owner": true}' || CASE WHEN is_confined THEN '{}' ELSE '{"projects": "*", "chats": "*"}' END::jsonb;
     readable bigint[] := _enter(entered);
     a _actor := _current_actor();
-    description text := regexp_replace(request->>'text', '(?<=\S.)' || _english('keeping'), '', 'i');
+    description text := (_split_description(request->>'text')).target;
     is_personal boolean := description ~* _english('personal');
     named text[] := ARRAY(SELECT jsonb_array_elements_text(request->'values'));
-    kept text[] := ARRAY(SELECT jsonb_array_elements_text(request->'kept')) || _named_values(substr(request->>'text', length(description) + 1));
+    kept text[] := ARRAY(SELECT jsonb_array_elements_text(request->'kept')) || ARRAY(
+        SELECT unnest(_named_values((_split_description(request->>'text')).staying)) EXCEPT SELECT unnest(named));
     report _forgetting := (gen_random_uuid(), '{}', '{}', 0, false, false);
     -- Versions: those that the room may read; those of them that may be chosen; and so on.
     visible bigint[];

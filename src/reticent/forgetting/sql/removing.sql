@@ -115,6 +115,14 @@ BEGIN
     RETURN true;
 END $$;
 
+-- A fact or a summary may have been written from its sources before a value was removed from them.
+CREATE OR REPLACE FUNCTION _remove_as_from_sources(m memories) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM _remove_from(m.entry, rule, forgetting, at) FROM (
+        SELECT DISTINCT r.rule, r.forgetting, r.at FROM memories s JOIN removed_values r USING (entry)
+        WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant ORDER BY r.at) removals;
+END $$;
+
 -- The rule for one value in one version, or null if the value does not mean that thing there. It names only those of
 -- the label's words that the version has, so the description is not stored with it.
 CREATE OR REPLACE FUNCTION _rule_for(v _value, m memories, labels text[], is_meant boolean) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$

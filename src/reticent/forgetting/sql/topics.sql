@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION _topic_parts(description text) RETURNS text[] LANGUAGE sql IMMUTABLE SET search_path = reticent, pg_temp
 RETURN ARRAY(
     SELECT part FROM regexp_split_to_table(
-            regexp_replace(regexp_replace(description, _english('keeping'), '', 'i'), _english('framing'), '', 'i'), _english('conjunction')) written,
+            regexp_replace((_split_description(description)).target, _english('framing'), '', 'i'), _english('conjunction')) written,
         regexp_replace(regexp_replace(written, _english('framing'), '', 'i'), _english('opening'), '', 'i') part
     WHERE EXISTS (SELECT FROM _stems(regexp_replace(part, _english('filler'), ' ', 'gi')) WHERE _stem(stem) IS NOT NULL));
 
@@ -18,7 +18,7 @@ BEGIN ATOMIC
 END;
 
 -- The user's next messages that go on from this one, such as "does it interact with ibuprofen".
-CREATE OR REPLACE FUNCTION _follow_ups(m memories, cosines jsonb) RETURNS SETOF bigint LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION _follow_ups(m memories, cosines jsonb, topic_words text) RETURNS SETOF bigint LANGUAGE plpgsql STABLE AS $$
 DECLARE
     next memories;
     was_asked boolean := false;
@@ -34,7 +34,7 @@ BEGIN
         END IF;
         cosine := cosines->>next.entry::text;
         EXIT WHEN length(next.text) > 160 OR next.text !~ '\S+ \S+ \S' OR next.text ~* _english('new_subject') OR NOT (
-            coalesce(cosine >= 0.25, false) OR next.text ~* _english('follow_up') AND coalesce(cosine >= 0.05, true)
+            coalesce(cosine >= CASE WHEN next.text ~* topic_words THEN 0.4 ELSE 0.25 END, false) AND next.text ~ '\w{5}' OR next.text ~* _english('follow_up') AND coalesce(cosine >= 0.05 OR _max_similarity(m.entry, next.entry) >= 0.15, true)
             OR was_asked AND next.text !~ '\?' AND coalesce(cosine >= 0.15, false));
         RETURN NEXT next.entry;
     END LOOP;
@@ -49,7 +49,7 @@ DECLARE
     names text := (SELECT '\m(?:' || string_agg(name[1], '|') || ')' FROM regexp_matches(part, '(?<=\s)[A-Z][a-z]{2,}', 'g') name);
     -- Such a word has other senses: "my job" is not a cron job.
     is_ambiguous boolean := cardinality(stems) = 1 AND _common_stems() ? stems[1] AND _english_examples(stems[1]) IS NULL;
-    owned text := '\m(?:my|our) (?:\w+ )?' || _stem_pattern(VARIADIC stems);
+    owned text := '\m(?:my|our|i|we) (?:\w+ )?' || _stem_pattern(VARIADIC stems);
     cosines jsonb := (SELECT coalesce(jsonb_object_agg(entry, cosine), '{}') FROM _closeness(_readable(), active, vector) WHERE entry IN (SELECT unnest(versions)));
     best float8 := (SELECT max(value::float8) FROM jsonb_each(cosines));
     matched bigint[];
@@ -65,18 +65,27 @@ BEGIN
         LATERAL (SELECT (cosines->>m.entry::text)::float8) similarity (cosine)
     WHERE m.entry = ANY (versions) AND CASE
         WHEN covered = cardinality(stems) AND is_ambiguous THEN m.text ~* owned OR cosine >= 0.45
-            OR coalesce(cosine >= 0.25, true) AND (NOT is_personal OR m.kind = 'note' OR m.text ~* _english('personal'))
+            OR coalesce(cosine >= 0.3, true) AND (NOT is_personal OR m.kind = 'note' OR m.text ~* _english('personal'))
         WHEN covered = cardinality(stems) THEN coalesce(cosine >= 0.12, true) OR m.text ~* owned OR cardinality(stems) = 1 AND _english_examples(stems[1]) IS NULL
         WHEN m.text !~* names THEN false
+        -- In "my manager Dave", the name is enough.
+        WHEN is_personal AND part ~ '^[a-z]+ [A-Z][a-z]{2,}$' AND m.text ~ (names || '\M') THEN true
         -- One shared word lifts the cosine of a message on another subject.
-        ELSE cosine >= greatest(0.65 * best, CASE WHEN covered > 0 OR m.role = 'assistant' THEN 0.45 ELSE 0.4 END) END;
+        ELSE cosine >= greatest(0.65 * best, CASE WHEN covered > 0 AND m.text ~* _english('how_to') THEN 0.55
+            WHEN covered > 0 OR m.role = 'assistant' THEN 0.45 ELSE 0.4 END) END;
     -- A rare word of a short match, such as a drug's name, leads to later mentions that do not name the topic.
     matched := matched || ARRAY(
         SELECT DISTINCT p.entry FROM memories m, _stems(m.text) word, postings p
-        WHERE m.entry = ANY (matched) AND length(m.text) <= 200 AND m.role IS DISTINCT FROM 'assistant' AND length(word.stem) >= 7 AND NOT _common_stems() ? word.stem
+        WHERE m.entry = ANY (matched) AND length(m.text) <= 200 AND m.role IS DISTINCT FROM 'assistant' AND length(word.stem) >= 7 AND NOT _common_stems() ? word.stem AND word.stem <> ALL (stems)
           AND m.text ~ ('\m' || _regex_quoted(left(word.stem, 6))) AND p.space = ANY (_readable()) AND p.term = hashtext(word.stem)
           AND p.entry <> ALL (matched) AND (cosines->>p.entry::text)::float8 >= 0.12 AND _max_similarity(m.entry, p.entry) >= 0.35);
-    RETURN matched || ARRAY(SELECT _follow_ups(m, cosines) FROM memories m WHERE entry = ANY (matched) AND role = 'user' INTERSECT SELECT unnest(versions));
+    -- The message before a match may have raised the subject in other words.
+    matched := matched || ARRAY(
+        SELECT earlier.entry FROM memories m, LATERAL (
+            SELECT entry FROM memories WHERE thread = m.thread AND (valid_from, arrived_at) < (m.valid_from, m.arrived_at) AND valid_from > m.valid_from - interval '2 hours'
+              AND (role, user_id, speaker) IS NOT DISTINCT FROM (m.role, m.user_id, m.speaker) ORDER BY valid_from DESC, arrived_at DESC LIMIT 1) earlier
+        WHERE m.entry = ANY (matched) AND m.role = 'user' AND length(m.text) <= 160 AND (cosines->>earlier.entry::text)::float8 >= 0.3);
+    RETURN matched || ARRAY(SELECT _follow_ups(m, cosines, _stem_pattern(VARIADIC stems)) FROM memories m WHERE entry = ANY (matched) AND role = 'user' INTERSECT SELECT unnest(versions));
 END $$;
 
 -- The versions of the assistant's and the tools' messages between this message and its user's next.

@@ -40,10 +40,38 @@ BEGIN
     END LOOP;
 END $$;
 
+CREATE OR REPLACE FUNCTION _quotation() RETURNS text LANGUAGE sql IMMUTABLE
+RETURN '"([^"]+)"|\u201c([^\u201d]+)\u201d|\u2018([^\u2019]+)\u2019|(?<!\w)''((?:[^'']|''\w)+)''(?!\w)';
+
+-- Separates the clauses that say what to forget from those that say what stays, such as "The current code is 9022."
+CREATE OR REPLACE FUNCTION _split_description(description text, OUT target text, OUT staying text) LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    unquoted text := description;
+    clause text;
+    start integer := 1;
+BEGIN
+    FOR clause IN SELECT (regexp_matches(description, '(' || _quotation() || ')', 'g'))[1] LOOP
+        unquoted := replace(unquoted, clause, repeat('x', length(clause)));
+    END LOOP;
+    FOREACH clause IN ARRAY regexp_split_to_array(unquoted, _english('clause_end'), 'i') LOOP
+        IF clause ~* _english('keeping') AND clause !~* _english('removing') THEN
+            staying := concat_ws(' ', staying, substr(description, start, length(clause)));
+        ELSE
+            target := concat_ws(' ', target, substr(description, start, length(clause)));
+        END IF;
+        start := start + length(clause) + 1;
+    END LOOP;
+    IF target IS NULL THEN
+        target := description;
+        staying := NULL;
+    END IF;
+    staying := coalesce(staying, '');
+END $$;
+
 -- The values that a description spells out. A small number or a year counts only after a noun such as "code", or alone.
 CREATE OR REPLACE FUNCTION _named_values(description text) RETURNS text[] LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    quoted CONSTANT text := '"([^"]+)"|\u201c([^\u201d]+)\u201d|\u2018([^\u2019]+)\u2019|(?<!\w)''((?:[^'']|''\w)+)''(?!\w)';
+    quoted CONSTANT text := _quotation();
     name CONSTANT text := '[A-Z][^\s.,;]+(?: (?:(?:de|da|do|das|dos|del|van|von|of) )?[A-Z][^\s.,;]+)*';
     rest text := regexp_replace(regexp_replace(description, quoted, ' ', 'g'), _english('framing'), '', 'i');
     named text[] := ARRAY(SELECT concat(VARIADIC groups) FROM regexp_matches(description, quoted, 'g') groups);
@@ -242,17 +270,23 @@ DECLARE
     size integer := length(CASE WHEN sort = 'amount' THEN regexp_replace(regexp_replace(value, '(?<=\d)k', '000', 'i'), '\D', '', 'g') ELSE _bare(value) END);
     is_common boolean := NOT EXISTS (SELECT FROM _stems(value) WHERE _stem(stem) IS NOT NULL AND NOT _common_stems() ? stem);
     words integer := cardinality(regexp_split_to_array(btrim(value), '\s+'));
+    -- The end of a long value is often quoted by itself.
+    ending text := CASE WHEN sort = 'number' AND size >= 9 THEN '(?<=' || _english('last_digits') || ')' || right(_bare(value), 4)
+        WHEN sort = 'code' AND size >= 12 THEN '(?<![\w-])' || substring(value FROM '[-_]((?=[0-9A-Za-z]*\d)(?=\d*[A-Za-z])[0-9A-Za-z]{4,})$') END;
+    -- The nouns and units that the label itself has do not point to another meaning.
+    unless_own text := '(?!pin' || coalesce('|' || _stem_pattern(VARIADIC ARRAY(
+        SELECT stem FROM unnest(labels) stem WHERE strpos(_english('numbered') || _english('unit'), stem) > 0)), '') || ')';
     v _value;
 BEGIN
-    v.pattern := _spellings(value);
+    v.pattern := '(?:' || concat_ws('|', _spellings(value), ending || '(?![\w-])') || ')';
     v.near := CASE
         WHEN sort IN ('date', 'time') OR sort = 'phrase' AND is_common AND words = 2 AND value !~ ' [A-Z]' THEN CASE WHEN labels <> '{}' THEN 'memory' END
         WHEN size < 4 AND octet_length(_bare(value)) = length(_bare(value)) OR value ~ '^(?:19|20)\d\d$' OR sort = 'phrase' AND is_common AND words = 1 THEN 'sentence' END;
     v.spared := (SELECT string_agg(_spellings(other), '|') FROM unnest(kept) other WHERE other COLLATE "C" ~* v.pattern AND _bare(other) <> _bare(value));
     IF sort IN ('number', 'amount') AND size <= 5 AND labels <> '{}' THEN
         v.spared := concat_ws('|', v.spared,
-            '\m(?!' || _stem_pattern(VARIADIC labels) || '|pin)' || _english('numbered') || ' (?:number |no\.? |#)?' || v.pattern,
-            v.pattern || ' (?!' || _stem_pattern(VARIADIC labels) || ')(?:' || _english('unit') || CASE WHEN size < 4 AND sort = 'number' THEN '|' || _english('plural') ELSE '' END || ')\M',
+            '\m' || unless_own || _english('numbered') || ' (?:number |no\.? |#)?' || v.pattern,
+            v.pattern || ' ' || unless_own || '(?:' || _english('unit') || CASE WHEN size < 4 AND sort = 'number' THEN '|' || _english('plural') ELSE '' END || ')\M',
             CASE WHEN sort = 'number' AND array_to_string(labels, ' ') ~* ('\m' || _english('value_noun') || '\M') THEN
                 '[$\u20ac\u00a3] ?' || v.pattern || '|' || v.pattern || ' ' || _english('currency') END);
     END IF;

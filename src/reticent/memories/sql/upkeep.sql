@@ -170,6 +170,7 @@ BEGIN
     m := _with_readers_of(m, last);
     SELECT * INTO m.space, m.hidden_from, m.lapses_at FROM _placement(m);
     PERFORM _store(m, false, 'created', NULL, NULL);
+    PERFORM _remove_as_from_sources(m);
     PERFORM _reindex(tenant_id, ARRAY[m.id], _now());
     RETURN true;
 END $$;
