@@ -4,9 +4,10 @@ import pytest
 
 from reticent.core.principal import ScopeFields
 from reticent.documents.operations import ingest
+from reticent.forgetting.operations import forget_about
 from reticent.memories.drafts import Message
 from reticent.memories.reading import list_messages
-from reticent.memories.writing import forget, remember
+from reticent.memories.writing import forget, remember, restore
 from reticent.profiles.operations import get_profile
 from reticent.search.operations import recall
 from tests.support import postgres
@@ -38,6 +39,8 @@ FUNCTIONS = {
     "messages": (list_messages.request_type, set(), set()),
     "profile": (get_profile.request_type, {"as_of", "known_at", "projects", "chats"}, set()),
     "forget": (forget.request_type, set(), set()),
+    "forget_about": (forget_about.request_type, set(), {"embedding"}),
+    "restore": (restore.request_type, set(), set()),
 }
 
 
