@@ -1,7 +1,7 @@
 """python -m benchmarks.requests [--write] [CASES.jsonl ...]
 
-Reports on held_out.txt, which is never trained on. `--write` first trains on training.txt, and saves the weights in the
-package. For each file of cases, in the format of `reticent eval`, it counts the requests in the users' messages.
+Reports on held_out.txt and oblique.txt, which are never trained on. `--write` first trains on training.txt, and saves
+the weights in the package. For each file of cases, as for `reticent eval`, it counts the users' requests.
 """
 
 import gzip
@@ -19,10 +19,10 @@ from reticent.requests.understanding import Request, Turn, understand
 HERE = Path(__file__).parent
 
 
-def measure(embed: Embed | None) -> Counter[str]:
+def measure(name: str, embed: Embed | None) -> Counter[str]:
     """Count the held-out requests and near misses, and how many of each are followed."""
     counts = Counter[str]()
-    for text, kind in read_examples(HERE / "held_out.txt"):
+    for text, kind in read_examples(HERE / name):
         kinds = {request.kind for request in understand(text, embed=embed)}
         if kind == "none":
             counts.update({"near misses": 1, "near misses followed": int(bool(kinds))})
@@ -50,8 +50,9 @@ def main() -> None:
         examples = [*read_examples(HERE / "training.txt"), *ordinary_statements()]
         train(examples)
         print(f"Trained on {len(examples)} sentences")
-    print("default embedder:", dict(measure(EMBEDDING.texts)))
-    print("another embedder:", dict(measure(None)))
+    for name in ("held_out.txt", "oblique.txt"):
+        print(f"{name}, default embedder:", dict(measure(name, EMBEDDING.texts)))
+        print(f"{name}, another embedder:", dict(measure(name, None)))
     for path in (argument for argument in sys.argv[1:] if argument != "--write"):
         counts = Counter[str]()
         with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8") as lines:

@@ -20,7 +20,7 @@ def read(text, earlier=EARLIER):
     ("embed", "least"), [(EMBEDDING.texts, 0.9), (None, 0.85)], ids=["default", "another"]
 )
 def test_held_out_requests_are_recognised_and_near_misses_are_not(embed, least):
-    counts = measure(embed)
+    counts = measure("held_out.txt", embed)
     print(dict(counts))
     assert counts["requests"] + counts["near misses"] >= 300
     assert counts["requests recognised"] >= least * counts["requests"]

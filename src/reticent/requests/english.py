@@ -321,7 +321,7 @@ COMMENT = _pattern(
 NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+\b")
 NOTE_END = _pattern(
     r"(?:[,;]|,? (?:and|but|so)) (?:please |also )*(?:forget|delete|don'?t tell|keep (?:this|that|it)|"
-    r"(?:can|could) you)\b"
+    r"(?:can|could) you|suggest|recommend|(?:give|tell|show|find|book) me)\b"
 )
 THAT_RULE = _pattern(r"(?:that|this|the|my) (?:last )?(?:rule|instruction|note|reminder)")
 
