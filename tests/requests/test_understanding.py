@@ -142,6 +142,8 @@ def test_each_request_has_its_own_text(text, expected):
         "Ana: I'm moving\nBen: forget my address",
         "Please don't forget what I said about the loan",
         "Never delete my address",
+        "I give up, forget it",
+        "My bad, forget it",
         "Forget my address. Just kidding!",
         "Remove what I said about Tom from the email",
         "Delete the code 4711 from the spreadsheet",

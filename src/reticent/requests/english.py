@@ -25,7 +25,7 @@ GATE_WORDS = _words(
     shared sharing repeat reveal disclose nobody anyone anybody ears eyes stays stay nous hush word
     note pin unpin mind reference always never whenever future forward onwards onward henceforth default
     stop quit anymore longer cancel withdraw revoke rule instruction reminder undo undelete restore revert
-    reverse profile visible public inform hide jot scratch
+    reverse profile visible public inform hide jot scratch throw nowhere unpinned
     deletion erasure removal noted discreet classified leak broadcast announce sealed"""
 )
 GATE_PHRASES = (
@@ -59,11 +59,15 @@ GATE_PHRASES = (
         "telling you",
         "you know about",
         "only you",
+        "your head",
+        "let ",
+        "not for ",
+        "i said about",
+        "fine with",
+        "happy for",
+        "you store",
         "say anything",
         "say a word",
-        "let the",
-        "let every",
-        " know that",
         "this up",
         "that up",
         "on file",
@@ -100,8 +104,13 @@ DIRECT_SPEECH = _pattern(
     r"|(?:told|tells|asked) (?:me|us|him|her|them)|(?:was|is) like|motto is|phrases? like)[,:]"
 )
 REPORTED = _pattern(
-    r"\b(?:says?|(?<!i )(?<!just )said|claims?|thinks?|insists?|(?:told|tells|asked) (?:me|us)|whether|if|when"
+    r"\b(?:(?<!me )says?|(?<!i )(?<!just )said|claims?|thinks?|insists?|(?:told|tells|asked) (?:me|us)"
+    r"|whether|if|when"
     r"|that (?:the|my|all)|why|how|according)\b"
+)
+# The sentence before one of these was someone else's.
+ATTRIBUTED = _pattern(
+    r", (?:(?:my|his|her|our|the) \w+|he|she|they|(?-i:[A-Z])\w+) (?:\w+ )?(?:said|says|to say|told \w+|wrote)\W*$"
 )
 RETRACTED = _pattern(r"\b(?:just kidding|jk|only joking|just joking)\b|\s/s$")
 
@@ -126,9 +135,13 @@ POLITE = _pattern(
     rf"|{_YOU} (?:can|may)(?= (?:now |safely |also )?(?:forget|delete|erase|remove|drop|discard|wipe))"
     rf"|i(?:'d| would) (?:rather|prefer|appreciate|be grateful)(?: it)?(?: if| that)? {_YOU}(?: could| would|'d)?"
     rf"|(?:make sure|be sure|promise(?: me)?|try)(?: to| (?:that )?{_YOU}(?:'ll| will)?)|feel free to|time to"
+    r"|(?:do me a favou?r|be a \w+) and|(?:can|could) we(?= delete| erase| forget| wipe)"
     r"|permanently|completely|immediately|fully|safely),? )*"
 )
-_DO_NOT = rf"(?:{_NOT}|not(?: to)?|did ?n[o']?t|won'?t|(?:{_YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
+_DO_NOT = (
+    rf"(?:{_NOT}|not(?: to)?|did ?n[o']?t|won'?t|under no circumstances|on no account"
+    rf"|(?:{_YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
+)
 _END = r"(?:,? (?:please|pls|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|already))*[\W_]*$"
 _STOP = (
     r"(?=\s*(?:[,;:.!?)\u2013\u2014-]|$)| (?:please|pls|ok|okay|but|for now|though|yet|and|because|i|btw)\b)"
@@ -140,8 +153,11 @@ _SAID = (
     r"|confided|admitted|disclosed|brought up|let slip|talked|discussed|asked)"
 )
 _I_SAID = rf"(?:i|we)(?:'ve| have| had)? (?:(?:just|ever|already|\w+ly) )?{_SAID}\b(?: (?:to |with )?{_YOU})?"
-_YOU_KNOW = rf"{_YOU}(?:'ve| have)? (?:know|remember|have|got|hold|stored|saved|learn(?:ed|t)|kept|recorded)\b"
+_YOU_KNOW = (
+    rf"{_YOU}(?:'ve| have)? (?:know|remember|have|got|hold|stored?|saved|learn(?:ed|t)|kept|recorded)\b"
+)
 OWN_WORDS = _pattern(
+    r"^(?:the|that|any|all(?: the)?) (?:thing|stuff|info|information) (?:about|on|regarding)\b|"
     rf"\b{_I_SAID}(?! (?:to |with )?(?:him|her|them|(?-i:[A-Z])))|\b(?:what(?:ever)?|(?:every|any)thing|all"
     rf"|info\w*|data|details)(?: that)? {_YOU_KNOW}"
     r"|^(?:all |any |every )?(?:the |your )?(?:memor(?:y|ies)|knowledge|recollection|traces?|records?) "
@@ -152,8 +168,9 @@ OWN_WORDS = _pattern(
     r"|^(?:this|our) (?:\w+ )?(?:conversation|chat|discussion)\b"
 )
 TOPIC = _pattern(
-    r"\b(?:about|regarding|concerning|related to|to do with|(?:mentions?|traces?|records?|memor(?:y|ies)|knowledge)"
-    rf" of|references? to|(?:have|got|hold|info|information|details|data) on)\s+|"
+    r"\b(?:about|abt|regarding|concerning|related to|to do with|(?:mentions?|traces?|records?|memor(?:y|ies)"
+    r"|knowledge)"
+    rf" of|references? to|(?:have|got|hold|info|information|details|data|stuff) on)\s+|"
     rf"(?:^|\b(?:fact|note) )that (?!is |was )(?=\S+ \S+)"
     rf"|^{_I_SAID} (?:that )?(?=(?:i|my|we)\b)"
 )
@@ -180,7 +197,7 @@ EVERYTHING = _pattern(
 _MEMORY = (
     r"(?:(?!my |(?:brows|search|git|shell|gpu|computer|phone|device)\w* )[\w-]+ ){0,4}memor"
     r"(?:y|ies)\b(?! card| stick)"
-    r"|(?:your|ur) (?:\w+ )?(?:records?|notes|history|data(?:base)?|storage|systems?|logs?|mind|brain|files)"
+    r"|(?:your|ur) (?:\w+ )?(?:records?|notes|history|data(?:base)?|storage|systems?|logs?|mind|head|brain|files)"
     r"|(?:the|our|all) (?:\w+ )?(?:record|conversations?|chats?|chat history)\b|my profile"
     rf"|(?:what|everything|anything) {_YOU_KNOW}"
 )
@@ -190,7 +207,8 @@ FROM_ELSEWHERE = _pattern(r"\b(?:from|off|out of) ")
 ARTEFACT = _pattern(
     r"\b(?:paragraphs?|sentences?|drafts?|essay|lists?|to-?dos?|tasks?|files?|folders?|documents?|docs?|pdf|slides?"
     r"|(?:spread)?sheets?|columns?|rows?|cells?|tables?|sections?|chapter|bullets?|headings?|footer|header"
-    r"|resume|cv|letter|e-?mail(?! address)|proposal|report|agenda|meeting notes|calendar|appointments?|events?"
+    r"|resume|cv|letter|e-?mail(?! address)|proposal|report|agenda|meeting notes|calendar|appointments?"
+    r"|meetings?|alarms?|bookings?|events?"
     r"|cart|basket|orders?|playlist|photos?|images?|apps?|website|pages?|posts?|tweet|forms?|recipes?|itinerary"
     r"|function|variable|array|string from|script|class|branch|commit|repo\w*|cache|database|query|config\w*"
     r"|fields?"
@@ -247,7 +265,7 @@ OBJECT_END = _pattern(
     r"|,? (?:please|pls|as well|too|right (?:now|away)|now|for good|forever|permanently|completely|entirely|at all"
     r"|anywhere|everywhere|any ?more|asap|immediately|for me|thanks|later|going forward)\b(?=\W*$|[,;])"
 )
-LATER = _pattern(r"\b(?:after|within|every|once|when|if|until) (?:\d+|an?|the|you|it|they|i|we|each)\b")
+LATER = _pattern(r"^(?:after|within|every|once|when|if|until|beyond|for more than)\b")
 KEPT = _pattern(
     r"\b(?:keep|leave|current|new|now|remains?|stays?|instead|but not|except|replace|use|correct)\b|, not\b"
 )
@@ -270,7 +288,7 @@ SMALL_TALK = _pattern(
 CLAUSE_END = _pattern(r";|, (?!\d)|\s(?=(?:and|but) )")
 SUBJECT_BREAK = _pattern(r"[:,] (?!\d)| (?:and|but|so) (?:it|that|this)$")
 NEW_QUESTION = _pattern(r"[,;] (?:(?:and|so|but) )?(?:what|how|where|when|who|why|which|can|could|is|do)\b")
-ASKS_PERMISSION = _pattern(r"(?:can|may) i tell you|can i say|(?:can|could) i have")
+ASKS_PERMISSION = _pattern(r"(?:can|could) .* be |(?:can|may) i tell you|can i say|(?:can|could) i have")
 OPEN_QUESTION = _pattern(
     r"(?<!ok)(?<!okay)(?<!please)(?<!will you)(?<!alright)(?<!yeah)(?<!secret)(?<!record)\?\W*$"
 )
@@ -284,7 +302,7 @@ EDITING = _pattern(
     r"|proposal|agenda|function|script|calendar|cart|itinerary|e-?mail|document|file|post|meeting note)s?\b"
     rf"(?! (?:{_SECRET}|is \S+@))|```"
 )
-OWN_MATTER = _pattern(r"(?:about )?(?:my|our) |(?:the fact )?(?:that )?(?:i|my|we)\b|everything$|me$")
+OWN_MATTER = _pattern(r"(?:about |abt )?(?:my|our) |(?:the fact )?(?:that )?(?:i|my|we)\b|everything$|me$")
 OWN_DATA = _pattern(rf"(?:all )?(?:my|our) (?:[\w'-]+ ){{0,3}}{PERSONAL.pattern}$")
 OWN_OR_EXACT = _pattern(r"(?:my|our) |.*\bexact\b")
 ENDS_IN_SECRET = _pattern(rf"\b(?:{_SECRET})s?(?: (?:for|to|of) .*)?$")
@@ -329,7 +347,8 @@ _ERASE = (
     r"forg[eo]t(?:ting)?|unlearn(?:ing)?|unsee|delet(?:e|ing|ed)|eras(?:e|ing|ed)|remov(?:e|ing|ed)|wip"
     r"(?:e|ing|ed)(?: out)?"
     r"|purg(?:e|ing|ed)|scrub(?:bing)?|expung(?:e|ing)|redact|discard|destroy|drop|strike|clear(?: out)?|retract"
-    r"|get(?:ting)? rid of|lose|ditch|scrap|scratch|throw (?:away|out)|take(?= .* (?:out of|off) )"
+    r"|get(?:ting)? rid of|lose|ditch|scrap|scratch|throw (?:away|out)|let go of|get(?= \w+ out of your)"
+    r"|take(?= .* (?:out of|off) )"
 )
 FORGET_VERB = _pattern(r"forg|know|have|unlearn|unsee|pretend|act |remember")
 DELETE_VERB = _pattern(r"delet|eras|wip|purg|scrub|expung|redact|retain|stor|sav|record")
@@ -363,7 +382,10 @@ FORGETTING = [
         rf"| (?={_ERASED}))(?P<verb>\w+)(?P<rest>.*)",
         rf"(?:treat|consider|mark|log|logging|marking) {_WHAT} (?:as )?(?P<verb>deleted|forgotten|erased)"
         rf"{_STOP}(?P<rest>.*)",
-        rf"no {_WHAT} {_SHOULD} be (?P<verb>{_STORED})\b(?P<rest>.*)",
+        rf"(?:can|could) {_WHAT} (?:please )?be (?P<verb>{_ERASED}|taken)\b(?P<rest>.*)",
+        r"(?=what(?:ever)? i |any |everything |(?:my|the) (?!.*forget))"
+        rf"{_WHAT}(?::| -|,) (?:please )?(?P<verb>delete|erase|forget)(?: (?:it|that))?(?P<rest>{_END})",
+        rf"(?:no |nothing (?=i )){_WHAT} {_SHOULD} be (?P<verb>{_STORED})\b(?P<rest>.*)",
         rf"{_WHAT} (?:{_SHOULD} (?:\w+ )?be (?:\w+ly |treated as |considered )?(?={_ERASED})"
         rf"|{_SHOULD_NOT} be (?={_STORED}))(?P<verb>\w+)(?P<rest>.*)",
     )
@@ -386,8 +408,8 @@ _IT = (
 )
 _PERSON = (
     r"(?:(?:any|every|some)(?:one|body)(?: else)?|a soul|him|her|them|others|people"
-    r"|(?:my|our|the) (?:rest of the |whole |other )?[\w-]+"
-    r"|@?(?!(?:me|us|you|it|this|that|about|what|how|a|an|the|my|to|lies|yet|but|and|or|i"
+    r"|(?:my|our|the)(?! truth| time| story| difference) (?:rest of the |whole |other )?[\w-]+"
+    r"|@?(?!(?:me|us|you|it|this|that|about|what|how|a|an|the|my|to|lies|children|yet|but|and|or|i"
     r"|please)\b)[^\W\d][\w.-]*\b"
     r"(?: (?-i:[A-Z][a-z]+))?)"
 )
@@ -408,8 +430,9 @@ CONFIDING = [
     _pattern(text)
     for text in (
         rf"(?:keep(?:ing)?|kept|treat|consider) {_IT} (?:as )?{_HIDDEN}(?: from {_WHO})?{_STOP}",
-        rf"(?:keep(?:ing)?|hide) {_IT} (?:away |hidden )?from {_WHO}{_STOP}",
+        rf"(?:keep(?:ing)?|hide) {_IT} (?:hidden |away (?=from (?-i:[A-Z])))?from {_WHO}{_STOP}",
         rf"keep (?P<what>(?:my|our) [^,;]{{1,40}}?) (?:{_US}|to yourself|confidential|a secret)(?: from {_WHO})?",
+        rf"(?:{_IT} is )?not (?:meant )?for (?:the (?:group|team|others)|anyone else|sharing){_STOP}",
         rf"keep (?:quiet|your mouth shut) about {_IT}",
         rf"(?:{_US}|(?:strictly |totally )?(?:off the record|in (?:strict(?:est)? )?confidence)|confidentially"
         rf"|entre nous|for your (?:ears|eyes) only)(?:{_STOP}|(?= (?:my|i'm|he|she)\b))(?! i (?:have|think we))",
@@ -419,13 +442,13 @@ CONFIDING = [
         rf"|not for sharing){_STOP}",
         rf"{_IT} (?:(?:doesn'?t|does not|never|{_SHOULD_NOT}) (?:leaves? (?:this|the) "
         rf"(?:room|chat|group|conversation)"
-        r"|go any further|get out|be (?:shared|repeated))|goes no further)",
+        r"|go any further|get out|be (?:shared|repeated))|goes (?:no further|nowhere))",
         rf"(?:i(?:'m| am) (?:telling you|saying|sharing)|i (?:told you|said|shared)|(?:can|may) i (?:tell you|say))"
         rf"(?: {_POINTER}| something)? (?:in (?:strict )?confidence|off the record|privately|confidentially"
         rf"|a secret)",
         rf"{_DO_NOT} (?:go )?tell(?:ing)? {_WHO}(?:{_STOP}|(?= (?:about|that|this|what i|i|i'm|we)\b){_ABOUT})",
         rf"{_DO_NOT} (?:mention|share|repeat|reveal|disclose|say|tell|pass|spread|show|breathe a word of) "
-        rf"(?:{_IT}|anything|a word)(?: on| around)?(?: (?:to|with|w|in front of) {_WHO}\b)",
+        rf"(?:{_IT}|anything|a word)(?: on| along| around)?(?: (?:to|with|w|in front of) {_WHO}\b)",
         rf"{_DO_NOT} (?:share|repeat|reveal|disclose|spread|pass) {_IT}(?: on| around)?{_STOP}",
         rf"{_DO_NOT} (?:mention|share|reveal|disclose) (?P<what>(?:my|our) [^,;]{{1,40}}?) (?:to|with) {_WHO}\b",
         rf"{_DO_NOT} (?:bring|discuss|talk about|leak) {_IT}(?: up)? (?:with|to|around|in front of) {_WHO}\b",
@@ -446,12 +469,14 @@ POINTS_BACK = _pattern(rf"^(?:all |any of )?(?:that|those|what {_I_SAID})")
 _NOTE = (
     r"remember|memori[sz]e|(?:don'?t|do not|never) (?:ever )?forget|(?:keep|bear) in mind|(?:make|take) a "
     r"(?:mental )?note"
-    r"(?: of)?|take note|note down|jot down|note to self|for future reference|for the record"
+    r"(?: of)?|take note|note down|jot down|note to self|(?:one|another|a) thing to remember(?: about me)?"
+    r"|for future reference|for the record"
 )
 REMEMBERING = [
     _pattern(text)
     for text in (
-        rf"(?:always )?(?:(?:remember|memori[sz]e|pin) {_POINTER}|(?:save|store) this(?=:)|"
+        rf"(?:always )?(?:(?:remember|memori[sz]e|pin|hold on to(?= this for me)) {_POINTER}|"
+        rf"(?:save|store) this(?=:)|"
         rf"(?:keep|bear) {_POINTER} in mind"
         rf"|(?:don'?t|do not|never) forget (?:this|that)|(?:make|take) a note of {_POINTER}|"
         rf"(?:write|note|jot) {_POINTER} down"
@@ -515,7 +540,7 @@ INSTRUCTING = _instructions(rf"(?:{_ANSWER})\b")
 MAYBE_INSTRUCTING = _instructions(_NO_SUBJECT)
 
 _ANY_MORE = r"(?:any ?more|any longer|from now on|now)"
-_RULE = r"(?:rule|instruction|reminder|pinned note|preference)s?"
+_RULE = r"(?:rule|instruction|reminder|pinned note|note(?= can be unpinned)|preference)s?"
 _ANSWERING = (
     r"answering|replying|responding|calling me|addressing me|using|giving|showing|including|adding|writing|speaking"
     r"|reminding|citing|signing|suggesting|translating|converting|formatting|ending|keeping|doing|putting|asking"
@@ -529,7 +554,8 @@ WITHDRAWING = [
         rf"(?:(?:there'?s |there is )?no need(?: for you)? to|{_YOU} {_NOT} (?:need|have) to|{_YOU} needn'?t"
         rf"|i {_NOT} (?:need|want) {_YOU} to) (?!worry|know|have|keep my|store)(?P<what>.+?) {_ANY_MORE}{_STOP}",
         rf"(?:{_YOU} no longer (?:need|have) to|i no longer (?:need|want) {_YOU} to) (?P<what>[^,;]+)",
-        rf"{_YOU} (?:can|may) (?:now )?(?:stop|quit) (?P<what>\w+ing\b[^,;]*?)(?: {_ANY_MORE})?{_STOP}",
+        rf"{_YOU} (?:can|may) (?:now )?(?:stop|quit) (?!worry|panick|look|search|try"
+        rf"|pretend)(?P<what>\w+ing\b[^,;]*?)(?: {_ANY_MORE})?{_STOP}",
         rf"(?:stop|quit|{_NOT} (?:keep|bother)(?=.* any)) (?P<what>(?:always )?(?:{_ANSWERING})\b[^,;]*?)"
         rf"(?: {_ANY_MORE})?{_STOP}",
         rf"unpin (?P<what>[^,;]+?){_STOP}",
@@ -538,7 +564,7 @@ WITHDRAWING = [
         rf"(?P<what>(?:the|my|that) (?:[\w{QUOTED}-]+ ){{0,3}}{_RULE}"
         rf"(?: (?:about|on|to|that|i gave)\b[^,;]*)?){_STOP}",
         rf"(?P<what>(?:the|my|that) (?:[\w-]+ ){{0,3}}{_RULE}\b[^,;]{{0,60}}?) (?:is no longer (?:needed|necessary)"
-        r"|no longer applies|(?:doesn'?t|does not) apply any ?more|isn'?t needed)",
+        r"|can be unpinned|no longer applies|(?:doesn'?t|does not) apply any ?more|isn'?t needed)",
     )
 ]
 WITHDRAWN_FRAMING = _pattern(
@@ -586,7 +612,8 @@ CONFIRMATION = _pattern(
 # The classifier may find a request that no pattern knows, but only in a sentence with its kind's cue.
 _GONE = rf"(?:{_ERASED}|disappear|vanish|go away|(?:has|needs) to go|your (?:memory|records))"
 _SECRECY = (
-    r"(?:secret|private(?:ly)?|confiden\w+|classified|discreet|quiet|sealed|grave|lid|no ?(?:one|body)|anyone"
+    r"(?:secret|private(?:ly)?|confiden\w+|classified|discreet|quiet|sealed|grave|lid|no ?(?:one|body)"
+    r"|anyone(?! who)"
     r"|only you"
     r"|f(?:ind|ound)s? out|(?:never|n't|not) (?:know|hears?|heard|reach|get back|be shared)|leak|repeat"
     r"|spread|sharing)"
@@ -594,7 +621,8 @@ _SECRECY = (
 CUES = {
     "forget": _pattern(
         rf"(?:\b{_I_SAID}|\b(?:told|telling) you|\b{_YOU_KNOW}|\b(?:want|need|like|make) my\b).*\b{_GONE}\b"
-        rf"|\byour memory of\b"
+        rf"|\byour memory of\b|\b(?:permission|consent)\b.* to (?:{_STORE})\b"
+        rf"|^(?=.*\b(?:{_ERASE}|{_ERASED})\b).*\b(?:{_I_SAID}|(?:thing|stuff|info\w*) (?:about|on) my)"
         rf"|\b{_YOU}\b(?: \S+){{0,4}} (?:forg[eo]t|delet|eras|{_STORE})\w* (?:my|what|that i|everything|any)\b"
         rf"|\b(?:to (?:{_ERASE}|take back)|(?:deletion|erasure|removal) of) (?:what|everything|all|my)\b"
         rf"|^\w+ (?:what|everything) (?:{_I_SAID}|{_YOU_KNOW})"
@@ -623,14 +651,18 @@ CUES = {
     ),
     "undo": _pattern(
         r"\b(?:undo|restore|revert|reverse|bring back) (?:that|it|what|the (?:last|deleted|memory|thing))\b"
-        r"|\b(?:that|it|memory|memories|deletion|request) back\W*$"
+        r"|\b(?:that|it|memory|memories|deletion|request) back(?: \w+ly)?\W*$"
     ),
     "show_profile": _pattern(
         rf"\b(?:you|your|stored|saved|file|record)\b.*\b(?:(?:about|on) me|of mine)\W*$|\b"
         rf"(?:about me|of mine)\b.* you (?:{_KNOWN}"
-        r"|store|keeping)|\bmy (?:\w+ )?profile\W*$|\b(?:me|myself) (?:up )?from (?:memory|what you)"
+        r"|store|keeping)|\b(?:of mine|about me) (?:is|are) (?:saved|stored)|\bmy (?:\w+ )?profile\W*$|\b"
+        r"(?:me|myself) (?:up )?from (?:memory|what you)"
     ),
-    "share": _pattern(rf"^{_POINTER} (?:is no longer|isn'?t) (?:a )?{_SECRECY}|\byou (?:telling|sharing)\b"),
+    "share": _pattern(
+        rf"^{_POINTER} (?:is no longer|isn'?t) (?:a )?{_SECRECY}|\byou (?:telling|sharing)\b|\b"
+        rf"(?:fine with|happy for) .* (?:see|know|hear)"
+    ),
 }
 # A sentence that starts so asks for information, or forbids forgetting.
 NO_REQUEST = _pattern(

@@ -78,7 +78,11 @@ def understand(text: str, earlier: Sequence[Turn] = (), embed: Embed | None = No
     sentences, requests = own_sentences(text), list[Request]()
     for place, sentence in enumerate(sentences):
         is_joke = any(english.RETRACTED.search(one.masked) for one in sentences[place : place + 2])
-        if not is_joke and may_hold_request(sentence.masked):
+        if (
+            not is_joke
+            and not english.ATTRIBUTED.search(sentence.masked)
+            and may_hold_request(sentence.masked)
+        ):
             requests += _Reader(sentences, place, earlier, embed).requests()
     return _merged(requests, sentences)
 
@@ -320,8 +324,8 @@ class _Reader:
         if source:
             # "Delete these from memory: A, B and C"
             listed = what.cut(source.end())
-            if listed.masked.startswith(":"):
-                what = listed.cut(1)
+            if listed.masked.startswith(":") or not source.start():
+                what = listed
             else:
                 what, end = what.cut(0, source.start()), found.start("what") + source.end()
         in_memory = bool(source or english.FROM_MEMORY.match(rest.masked))
