@@ -1,6 +1,6 @@
-"""Requests in a bot's chats, with no model."""
+"""Requests in a bot's chats."""
 
-from tests.support import texts
+from tests.support import chat_model, texts
 from tests.support.platforms import ANA, ELI
 
 PILLS = "I take sertraline, my medication for anxiety, every morning."
@@ -39,3 +39,13 @@ def test_in_a_reply_that_means_the_quoted_message(store, telegram, staff):
         telegram.exchange(update)
     telegram.exchange(telegram.message(ELI, "Forget that.", reply_to_message=first["message"]))
     assert texts(store.scope(user="eli").memories(kinds=["message"])) == ["The roof leaks.", "Forget that."]
+
+
+def test_a_model_is_told_and_its_reply_keeps_no_forgotten_value(restart, telegram, staff):
+    with chat_model.serving() as model:
+        store = restart(llm_url=model.url, llm_model="plain")
+        telegram.whisper(ANA, "My locker code is 48213 and it is by the pool.")
+        model.says = "48213 is gone."
+        assert telegram.whisper(ANA, "Delete the code 48213 from your memory.") == model.says
+        assert "I have removed that" in model.prompt
+        assert "48213" not in model.prompt + " ".join(texts(store.scope(user="ana").memories()))

@@ -170,7 +170,7 @@ def test_a_doubtful_name_leaves_out_everyone_whom_it_could_mean(store, room):
 
 
 def test_an_announced_secret_covers_the_next_message_only(store, room):
-    assert results(say(room, "Keep what I am about to say between us.")) == [("confide", "done")]
+    assert results(say(room, "Keep this between us.")) == [("confide", "done")]
     room.add_messages([{"content": "I am applying at Zenith."}])
     room.add_messages([{"content": "Lunch is at noon."}])
     store.chats.add("room", "eli")
@@ -273,3 +273,11 @@ def test_a_models_tools_do_the_same(store, ana, open_remote):
         store.scope().get(ana.messages()[0].id)
     with pytest.raises(InvalidInput, match="unknown tool"):
         remote.call_tool("confirm")
+
+
+def test_erasure_takes_the_record_of_requests(store, ana, url, tenant, connect):
+    say(ana, "Remember that my gate code is 4711.")
+    count = "SELECT count(*) FROM reticent.followed_requests WHERE tenant = %s"
+    before = connect(url).execute(count, [tenant]).fetchone()
+    store.privacy.erase(user="ana", reason="Asked", legal_basis="GDPR Art. 17", immediately=True)
+    assert (before, connect(url).execute(count, [tenant]).fetchone()) == ((1,), (0,))

@@ -161,7 +161,7 @@ class Context:
 class Answer:
     """`tokens` counts the prompt and the answer. `cost` is in USD, and None if a price is unknown.
 
-    `id` is the stored answer's, and None if nothing was stored. `requests` is what was done about the prompt's requests.
+    `id` is the stored answer's, and None if nothing was stored. `requests` is what was done on request.
     """
 
     text: str

@@ -90,7 +90,7 @@ class PromptBuilder:
             formatter,
             history,
             degraded,
-            shows_profile=any(outcome.profile for outcome in requests),
+            shows_profile=any(outcome.kind == "show_profile" for outcome in requests),
         )
         layers = self._own_layers(call, query, options, settings)
         parts = [*retrieved.parts, *_caller_parts(layers, options)]

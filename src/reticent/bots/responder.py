@@ -240,7 +240,13 @@ class Responder:
                 log.warning(
                     "The model did not answer (%s), so the bot lists memories instead.", public_name(error)
                 )
-        return "\n".join(map(describe_outcome, self._outcomes)) or self._list_memories(message.body)
+        return "\n".join(map(self._describe, self._outcomes)) or self._list_memories(message.body)
+
+    def _describe(self, outcome: RequestOutcome) -> str:
+        # Someone may have joined since the request was followed, so the profile is read for the room as it is now.
+        if (outcome.kind, outcome.status) == ("show_profile", "done"):
+            outcome = replace(outcome, profile=self._read_scope.profile(projects=self._projects))
+        return describe_outcome(outcome)
 
     def _list_memories(self, query: str) -> str:
         """This reply is never stored, so it cannot outlive the memories that it quotes, or reach a wider audience."""

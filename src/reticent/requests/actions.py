@@ -12,7 +12,7 @@ from reticent.requests.acts import Act, Asked, Changes
 from reticent.requests.standing import StandingRequests, remove_entry
 
 # Fewer words than this beside a request are only its courtesies.
-_OTHER_NEWS_WORDS = 3
+_OTHER_NEWS_WORDS = 2
 
 
 class _Unclear(Exception):

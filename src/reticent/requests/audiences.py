@@ -20,14 +20,18 @@ def confide(asked: Asked, on_topic: Sequence[str]) -> Act:
         earlier += own_conversation(asked)
     # The request itself is limited too, since it says that there is a secret, and often what about.
     ids = list(dict.fromkeys([*earlier, *asked.message_ids]))
-    if not ids or (request.points_to == "earlier" and not earlier):
+    points_to = request.points_to
+    # With nothing before it, "off the record" announces a secret.
+    if points_to == "earlier" and not (request.turn_ids or earlier):
+        points_to = "next"
+    if not ids or (points_to == "earlier" and not earlier):
         return asked.result("unclear", summaries.CONFIDE_WHAT)
     confidants = people.confidants(call, request.names)
     versions = {
         id: version for id in ids if (version := call.rows("confide", id=id, people=confidants.users)[0][0])
     }
     who = summaries.EXCEPT_NAMED if request.names else summaries.BETWEEN_US
-    later = request.points_to if asked.message and request.points_to in ("next", "conversation") else "reply"
+    later = points_to if asked.message and points_to in ("next", "conversation") else "reply"
     return asked.result(
         "done",
         who if confidants.users and versions else summaries.PRIVATE,
