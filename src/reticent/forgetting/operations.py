@@ -25,11 +25,11 @@ def _without_texts(report: ForgetAboutReport) -> dict[str, Any]:
 
 
 # The texts are gone, so a repeat gets the report without its `memories`.
-_REPLAY = Replay(lambda call, request, saved: ForgetAboutReport(**saved), _without_texts)
+REPLAY = Replay(lambda call, request, saved: ForgetAboutReport(**saved), _without_texts)
 
 
 # The report quotes memories, so these need the right to read too.
-@operation("POST /forgettings", right="write", also_needs=("read",), lane="bulk", replay=_REPLAY)
+@operation("POST /forgettings", right="write", also_needs=("read",), lane="bulk", replay=REPLAY)
 def forget_about(call: Call, request: ForgetAbout, forgetter: "Forgetter") -> ForgetAboutReport:
     return logged(call, forgetter.forget(call, request.text, dry_run=request.dry_run))
 

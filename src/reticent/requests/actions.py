@@ -7,7 +7,7 @@ from reticent.errors import NotFound
 from reticent.forgetting.forgetter import Forgetter
 from reticent.forgetting.models import ForgetAboutReport
 from reticent.profiles.replacement import content_words
-from reticent.requests import audiences, patterns, summaries
+from reticent.requests import audiences, english, summaries
 from reticent.requests.acts import Act, Asked, Changes
 from reticent.requests.standing import StandingRequests, remove_entry
 
@@ -66,7 +66,7 @@ class Actions:
             return _reported(asked, report, *cut)
         if report.others_remain:
             return asked.result("nothing", summaries.NOTHING_TO_FORGET, summaries.OTHERS_REMAIN)
-        if asked.message and not asking and patterns.ABOUT_SPEAKER.search(request.text):
+        if asked.message and not asking and english.ABOUT_SPEAKER.search(request.text):
             # Otherwise "forget that I have diabetes" would be how memory learns of it.
             asked.call.rows("forget", id=asked.message.id)
             changes = Changes(forgotten=asked.message_ids)
@@ -135,7 +135,7 @@ class Actions:
 def _asking_part(asked: Asked) -> str | None:
     """Return the clause that asks to forget the topic, if the message says more than that."""
     text = asked.message.text if asked.message else ""
-    parts = patterns.REQUEST_BREAK.split(text)
+    parts = english.REQUEST_BREAK.split(text)
     asking = next((part for part in parts if asked.request.text.casefold() in part.casefold()), None)
     if asking is None or len(content_words(text.replace(asking, ""))) < _OTHER_NEWS_WORDS:
         return None

@@ -127,9 +127,7 @@ def follow_stored_message(call: Call, request: StoredMessage, conductor: "Conduc
     )
 
 
-@operation(
-    right="write", also_needs=("read",), logged_as="forget_about", replay=forgetting.forget_about.replay
-)
+@operation(right="write", also_needs=("read",), logged_as="forget_about", replay=forgetting.REPLAY)
 def forget_about_as_tool(
     call: Call, request: forgetting.ForgetAbout, forgetter: "Forgetter", conductor: "Conductor"
 ) -> ForgetAboutReport:

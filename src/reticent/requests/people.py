@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reticent.core.call import Call
-from reticent.requests import patterns
+from reticent.requests import english
 
 
 class _Person(NamedTuple):
@@ -30,9 +30,9 @@ def confidants(call: Call, excluded: Sequence[str]) -> Confidants:
     left_out: list[_Person] = []
     is_unknown = is_ambiguous = False
     for name in names:
-        if patterns.STAFF.fullmatch(name) or patterns.CLIENTS.fullmatch(name):
+        if english.STAFF.fullmatch(name) or english.CLIENTS.fullmatch(name):
             left_out += [
-                person for person in present if person.is_staff == bool(patterns.STAFF.fullmatch(name))
+                person for person in present if person.is_staff == bool(english.STAFF.fullmatch(name))
             ]
         elif groups := _groups(call, name):
             left_out += [person for person in present if set(groups) & set(person.groups)]
@@ -52,7 +52,7 @@ def audience_named(call: Call, given: Sequence[str]) -> dict[str, Any] | None:
     for name in names:
         meant = [p.id for p in people if name in (*p.called, *(called.split(" ")[0] for called in p.called))]
         named_groups = _groups(call, name)
-        if patterns.STAFF.fullmatch(name) and not (meant or named_groups):
+        if english.STAFF.fullmatch(name) and not (meant or named_groups):
             staff = True
         elif len(meant) + len(named_groups) != 1:
             return None
@@ -71,7 +71,7 @@ def _groups(call: Call, name: str) -> list[str]:
 
 
 def _bare(name: str) -> str:
-    return patterns.BEFORE_NAME.sub("", name.strip().lower())
+    return english.BEFORE_NAME.sub("", name.strip().lower())
 
 
 def _may_mean(name: str, person: _Person) -> bool:

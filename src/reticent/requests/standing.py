@@ -16,7 +16,7 @@ from reticent.profiles.english import STOP_WORDS
 from reticent.profiles.models import CORRECTED, ProfileEntry
 from reticent.profiles.operations import get_profile
 from reticent.profiles.profiler import Profiler
-from reticent.requests import patterns, summaries
+from reticent.requests import english, summaries
 from reticent.requests.acts import Act, Asked, Changes
 
 # The share of a description's words that a note or an instruction must have to be the one meant.
@@ -156,5 +156,5 @@ def _fit(description: str, text: str) -> float:
 
 
 def _stems(text: str) -> set[str]:
-    words = set(words_of(patterns.STANDING_FILLER.sub(" ", text))) - STOP_WORDS
-    return {patterns.ENDING.sub("", word)[:_STEM_LETTERS] for word in words}
+    words = set(words_of(english.STANDING_FILLER.sub(" ", text))) - STOP_WORDS
+    return {english.ENDING.sub("", word)[:_STEM_LETTERS] for word in words}
