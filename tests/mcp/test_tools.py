@@ -5,6 +5,7 @@ import pytest
 from reticent import InvalidInput
 
 READING = {"recall", "context", "history", "changes", "profile", "list"}
+DESTRUCTIVE = {"revise", "forget", "forget_about", "keep_confidential", "withdraw", "undo_request"}
 NEVER = ("user", "agent", "project", "chat", "area", "tenant", "visibility", "projects", "detach")
 
 
@@ -54,14 +55,14 @@ def test_a_memory_is_stored_found_revised_and_forgotten_though_each_request_come
 def test_tools_are_annotated_and_refuse_what_they_do_not_list(open_mcp, store):
     mcp, ana = open_mcp(user="ana"), store.scope(user="ana")
     tools = mcp.tools()
-    assert set(tools) == READING | {"remember", "revise", "forget", "forget_about"}
+    assert set(tools) == READING | DESTRUCTIVE | {"remember"}
     id = ana.remember("The gate is green", metadata={"floor": 2}).id
     valid = {"text": "x", "query": "x", "id": id, "since": "2000-01-01"}
     for name, tool in tools.items():
         hints = tool.annotations
         assert (hints.read_only_hint, hints.destructive_hint) == (
             name in READING,
-            name in ("revise", "forget", "forget_about"),
+            name in DESTRUCTIVE,
         )
         assert (hints.idempotent_hint, hints.open_world_hint) == (True, False)
         assert all(
