@@ -43,14 +43,14 @@ class Pair(NamedTuple):
     source: str
 
 
-def _lines(name):
+def lines_in(name):
     return [line for line in (FOLDER / name).read_text().splitlines() if line and not line.startswith("#")]
 
 
 def topic_lines():
     """Return the lines, and the distinct topics. Some lines are added that join statements, or add chatter."""
     lines, distinct, topic = [], set(), ""
-    for number, line in enumerate(_lines("topics.txt")):
+    for number, line in enumerate(lines_in("topics.txt")):
         if line.startswith("["):
             topic = line[1 : line.index("]")]
             distinct |= {topic} if line.endswith("distinct") else set()
@@ -80,7 +80,7 @@ def profile_lines():
 
 
 def chatter_lines():
-    return [Line(text, None, number % FOLDS) for number, text in enumerate(_lines("chatter.txt"))]
+    return [Line(text, None, number % FOLDS) for number, text in enumerate(lines_in("chatter.txt"))]
 
 
 def with_any_name(lines):
@@ -91,7 +91,7 @@ def with_any_name(lines):
 
 def written_pairs():
     pairs, groups = [], 0
-    for line in _lines("pairs.txt"):
+    for line in lines_in("pairs.txt"):
         groups += line[0] == "="
         match = _SPEAKER.fullmatch(line[2:])
         if match and not match[1].startswith(_NOT_SPEAKERS):
