@@ -12,7 +12,13 @@ from benchmarks.updates.examples import FOLDS, chatter_lines, lines_in
 HELD_OUT = FOLDS
 _ATTRIBUTES, _CHATTER, _UNCHANGED = 5, 6, 0.3
 _CASTS = (("Imani", "Rafael", "Sue"), ("Joel", "Petra", "Kenji"))
-_REPLIES = ("Got it.", "That makes sense.", "Happy to help with that.", "Thanks for telling me.", "Here is one way.")
+_REPLIES = (
+    "Got it.",
+    "That makes sense.",
+    "Happy to help with that.",
+    "Thanks for telling me.",
+    "Here is one way.",
+)
 
 
 class History(NamedTuple):
@@ -63,7 +69,10 @@ def _chat(histories, cast, draw):
     for number, history in enumerate(histories):
         old, new, start = f"old {number}", f"new {number}", draw.uniform(0, 0.4)
         timed.append((start, old, history.old))
-        timed += [(draw.uniform(start / 2, 1.1), f"remark {number} {at}", one) for at, one in enumerate(history.remarks)]
+        timed += [
+            (draw.uniform(start / 2, 1.1), f"remark {number} {at}", one)
+            for at, one in enumerate(history.remarks)
+        ]
         if history.new == "-" or draw.random() < _UNCHANGED:
             asked = [("fact" if history.new == "-" else "unchanged", history.present, old, [])]
         else:
@@ -84,5 +93,7 @@ def _chat(histories, cast, draw):
         place = {"session": "chat" if is_group else str(day.date()), "at": day + timedelta(minutes=position)}
         messages.append({"id": name, "role": "user", "speaker": speaker or owner, "text": text, **place})
         if not is_group:
-            messages.append({"id": f"reply {position}", "role": "assistant", "text": draw.choice(_REPLIES), **place})
+            messages.append(
+                {"id": f"reply {position}", "role": "assistant", "text": draw.choice(_REPLIES), **place}
+            )
     return {"messages": messages, "questions": questions}

@@ -211,3 +211,32 @@ def test_http_and_the_command_line_show_the_mark(store, ana, ids, open_remote, c
     assert f"changed later by {ids[MEAT]}" in cli("recall", "Am I vegan?", "--user", "ana")
     shown = cli.json("recall", "Am I vegan?", "--user", "ana")
     assert [hit["updated_by"] for hit in shown["hits"][:2]] == [[], [ids[MEAT]]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "present", "past"),
+    [
+        (
+            "I work on the tills at Morrisons",
+            "First day at Specsavers done, they gave me a badge and a locker",
+            "Where do I work?",
+            "Where did I work before?",
+        ),
+        (
+            "my car is a Peugeot 208 and it needs tyres",
+            "The old one went for scrap, so I came home in a Yaris",
+            "What car do I drive?",
+            "What car did I drive before?",
+        ),
+    ],
+)
+def test_indirect_later_answer_comes_first_only_for_the_present(ana, old, new, present, past):
+    say(ana, old, "how long do I boil an egg", new, "my brother has taken up golf")
+    assert texts(ana.recall(present))[:2] == [new, old]
+    assert texts(ana.recall(past))[0] == old
+
+
+def test_later_remark_leaves_a_fact_in_first_place(ana):
+    fact = "my sister is called Odile"
+    say(ana, fact, "Finally had dinner with my sister, she has started running", "We bought a new sofa")
+    assert texts(ana.recall("What is my sister called?"))[0] == fact

@@ -167,6 +167,7 @@ ASKS_PAST = _any("did|was|were|had")
 ASKS_EARLIER = _any(
     "previous|previously|formerly|former|used? to|original|originally|initial|initially|(?:my|our|his|her|the) old"
     "|(?:did|was|were|had) .*(?:before|earlier|at first|prior)"
+    r"|(?<!have )(?<!has )(?<!have i )(?<!have we )\b[a-z]{3,}ed (?:\w+ ){0,4}before(?=\W*$)"
 )
 
 

@@ -9,22 +9,28 @@ from reticent.search.database_search import Selection
 from reticent.search.ordering import Match
 from reticent.search.retrieval import Retrieved
 from reticent.search.updates import english
+from reticent.search.updates.latest import load_order, reading_features
 from reticent.search.updates.pairs import (
     Said,
     change_features,
     corrects,
-    is_about,
     said_by,
     sounds_like_correction,
 )
 from reticent.search.updates.screening import LEADERS, ON_TOPIC, Screening
-from reticent.search.updates.statements import Statement, is_short_question, normalise, read_statement
+from reticent.search.updates.statements import is_short_question, normalise, read_statement
 
 MIN_PROBABILITY = 0.6
 # Short texts among the first few hits also bring along a less certain change, which gets no mark.
 _POSSIBLE, _FIRST_FEW, _SHORT_TEXT = 0.2, 3, 160
 # At most this many memories are brought along by one hit. More would crowd out the other hits.
 _BROUGHT = 2
+# The likeliest later answer and the next move up if they have these probabilities.
+_MAY_REPLACE = 0.07, 0.12
+# It takes more to gain the first place, and to pass any earlier hit.
+_TAKES_FIRST, _PASSES_ANY = 0.35, 0.5
+# Otherwise it passes only hits that have this probability of being the first answer.
+_MAY_ANSWER = 0.05
 _SITTING = timedelta(hours=1)
 
 
@@ -35,7 +41,7 @@ class Tense(Enum):
     EARLIER = auto()
 
 
-def _tense_of(query: str) -> Tense:
+def tense_of(query: str) -> Tense:
     lowered = normalise(query).lower()
     if english.ASKS_PRESENT.search(lowered):
         return Tense.PRESENT
@@ -56,23 +62,38 @@ class Updates:
     ) -> None:
         self._asker = asker
         self._query = query
-        self._tense = _tense_of(query)
+        self._tense = tense_of(query)
         period = retrieved.query.period
         self._past_period = (
             period if period and period[1] < now and self._tense is not Tense.EARLIER else None
         )
         self._ranked = ranked
-        self._screening = Screening(retrieved, ranked, self._tense is Tense.EARLIER)
+        is_question = is_short_question(query)
+        # No change can move up for "What did I cook?", so those among the hits are enough.
+        hits_only = is_question and self._tense is Tense.PAST and not period
+        self._screening = Screening(retrieved, ranked, self._tense is Tense.EARLIER, hits_only)
         self._memories: dict[int, Memory] = {}
         # The entries that pass the search's filters. Only these can become hits.
         self._passing: set[int] = set()
         self._said: dict[int, Said] = {}
         self._chances: dict[int, dict[int, float]] = {}
         self._corrected: dict[int, int | None] = {}
+        self._asks = retrieved.query.asks
+        # The probabilities of being the first answer, and of replacing it. The former are in order of time.
+        self._answers: dict[int, float] = {}
+        self._replacements: dict[int, float] = {}
+        is_present = is_question and self._tense is Tense.PRESENT and not self._past_period
+        rivals = self._screening.rivals(ranked) if is_present else None
+        if rivals and (rivals.topics.max() > ON_TOPIC or load_order().may_change(rivals.question)):
+            first, suspects = load_order().suspects(rivals)
+            entries = rivals.features["entry"].tolist()
+            self._answers = dict(zip(entries, first.tolist(), strict=True))
+            self._replacements = {entries[row]: chance for row, chance in suspects.items()}
+        self._suspects = self._screening.linked([*ranked, *self._replacements]) | self._replacements.keys()
 
     def fetch(self, selection: Selection, entries: list[int]) -> dict[int, Memory]:
         """Read these entries, and the suspects in the same query."""
-        suspects = self._screening.entries
+        suspects = self._suspects
         filtered_out = suspects & self._screening.filtered_out
         leaders = self._ranked[:LEADERS] if suspects else ()
         memories = selection.fetch(list({*entries, *leaders, *suspects} - filtered_out))
@@ -83,9 +104,9 @@ class Updates:
 
     def arrange(self, matches: list[Match]) -> list[Match]:
         """Put each match next to those that change it. A memory that moves up takes the score of its new place."""
-        if not self._screening.entries:
+        if not self._suspects:
             return matches
-        matches = self._with_news(matches)
+        matches = self._with_later_answers(matches)
         placed: set[int] = set()
         arranged: list[Match] = []
         for position, match in enumerate(matches):
@@ -94,52 +115,66 @@ class Updates:
                 continue
             if match.entry in placed:
                 continue
-            is_lenient = position < _FIRST_FEW and len(match.memory.text) <= _SHORT_TEXT
+            is_lenient = not self._answers and position < _FIRST_FEW and len(match.memory.text) <= _SHORT_TEXT
             group = self._group(match.entry, placed, _POSSIBLE if is_lenient else MIN_PROBABILITY)
-            start = len(arranged)
-            if group[0] != match.entry and position < LEADERS and self._is_on_topic(group[0]):
-                while start and self._states_nothing(arranged[start - 1]):
-                    start -= 1
-            added = [self._match(entry, match) for entry in group]
-            if start < len(arranged):
-                added[0].score = arranged[start].score
-            arranged.insert(start, added[0])
-            arranged += added[1:]
+            arranged += [self._match(entry, match) for entry in group]
         return arranged
 
-    def _with_news(self, matches: list[Match]) -> list[Match]:
-        """Answer "Who is my doctor?" with the latest news on that topic, even if it changes no hit for certain."""
-        if self._tense is not Tense.PRESENT or self._past_period or not self._screening.news:
-            return matches
-        if not is_short_question(self._query):
-            return matches
-        asked = read_statement(self._query, whole=True)
-        news = [
-            entry for entry in self._screening.news if entry in self._passing and self._answers(entry, asked)
-        ]
-        first = next(
-            (at for at, match in enumerate(matches[:_FIRST_FEW]) if match.entry in self._memories), None
-        )
-        if not news or first is None or matches[first].memory.text == self._query:
-            return matches
-        best = self._memories[news[0]]
-        # A later statement on the topic may be more current, unless it only adds to the news.
-        later = [
-            at
-            for at, match in enumerate(matches[:_FIRST_FEW])
-            if match.memory.valid_from > best.valid_from + _SITTING
-            and self._is_on_topic(match.entry)
-            and self._answers(match.entry, asked)
-        ]
-        at = later[-1] + 1 if later else first
-        place = matches[min(at, len(matches) - 1)]
-        return [*matches[:at], self._match(news[0], place), *matches[at:]]
+    def _with_later_answers(self, matches: list[Match]) -> list[Match]:
+        """Move up likely later answers. A mistake costs one place, so this needs less certainty than a mark."""
+        matches, times = list(matches), {entry: time for time, entry in enumerate(self._answers)}
+        lifted: set[int] = set()
+        for entry, chance in self._later_answers():
+            for at, match in enumerate(matches[:LEADERS]):
+                if match.entry == entry:
+                    break
+                if (
+                    match.entry in lifted
+                    or match.entry not in self._memories
+                    or match.memory.text == self._query
+                ):
+                    continue
+                if match.entry not in times:
+                    passes = chance > _PASSES_ANY and match.memory.role == "assistant"
+                elif times[match.entry] > times[entry]:
+                    passes = False
+                elif at == 0:
+                    passes = chance > _TAKES_FIRST
+                else:
+                    passes = chance > _PASSES_ANY or self._answers[match.entry] > _MAY_ANSWER
+                if passes:
+                    matches[at:] = [
+                        self._match(entry, match),
+                        *(one for one in matches[at:] if one.entry != entry),
+                    ]
+                    break
+            lifted.add(entry)
+        return matches
 
-    def _answers(self, entry: int, question: Statement) -> bool:
-        """Return whether the entry states something about the person whom the question is about."""
-        if entry not in self._memories or not _is_statement(self._memories[entry]):
-            return False
-        return is_about(question, self._read(entry), self._memories[entry].user in (self._asker, None))
+    def _later_answers(self) -> list[tuple[int, float]]:
+        """Return the entries that may replace the first answer, likeliest first, with their probabilities."""
+        entries = [
+            entry
+            for entry in self._replacements
+            if entry in self._passing
+            and _is_statement(self._memories[entry])
+            and not self._is_off_topic(entry)
+        ]
+        if not entries:
+            return []
+        question = read_statement(self._query, whole=True)
+        readings = [
+            reading_features(
+                self._replacements[entry],
+                question,
+                self._asks,
+                self._read(entry),
+                self._memories[entry].user in (self._asker, None),
+            )
+            for entry in entries
+        ]
+        best = sorted(zip(entries, load_order().chances(readings), strict=True), key=lambda pair: -pair[1])
+        return [pair for pair, least in zip(best, _MAY_REPLACE, strict=False) if pair[1] > least]
 
     def _group(self, entry: int, placed: set[int], min_chance: float, room: int = _BROUGHT) -> list[int]:
         """Return the entry and those that it brings along, in order, and add them to `placed`."""
@@ -180,19 +215,10 @@ class Updates:
             return self._memories[new].valid_from < start
         return self._tense is Tense.PRESENT
 
-    def _is_on_topic(self, entry: int) -> bool:
-        asked, stated = self._screening.query_topics, self._screening.topics(entry)
-        return bool(asked.max() > ON_TOPIC and stated[asked.argmax()] > stated.max() / 2)
-
     def _is_off_topic(self, entry: int) -> bool:
         """A move changes "I live in Leeds and work at Boots", but does not answer "Where do I work?"."""
         asked, stated = self._screening.query_topics, self._screening.topics(entry)
-        return bool(min(asked.max(), stated.max()) > ON_TOPIC) and not self._is_on_topic(entry)
-
-    def _states_nothing(self, match: Match) -> bool:
-        if match.entry not in self._memories or match.memory.text == self._query:
-            return False
-        return match.memory.role == "assistant" or self._read(match.entry).statement.is_empty
+        return bool(min(asked.max(), stated.max()) > ON_TOPIC and stated[asked.argmax()] <= stated.max() / 2)
 
     def _match(self, entry: int, place: Match) -> Match:
         updates = sorted(self._updates_of(entry), key=lambda new: (self._memories[new].valid_from, new))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from reticent.embeddings.scale import STANDARD
 from reticent.search.candidates import Candidates, Flag
 from reticent.search.retrieval import Retrieved
+from reticent.search.updates.latest import Rivals
 from reticent.search.updates.model import (
     NEWS,
     OWN,
@@ -34,8 +35,9 @@ _NEAR_QUERY, _NEAR_PROBE = 24, 12
 # The topics of the query and of this many top hits are probed.
 _PROBED_HITS = 5
 _SUSPECTS_PER_HIT = 4
-ON_TOPIC, _CLEAR_TOPIC = 0.4, 0.6
-_NEWS_ON_TOPIC, _MIN_NEWS_FIT = 3, 0.08
+ON_TOPIC = 0.4
+# The rank that stands for any below the leaders.
+_UNRANKED = 14
 # A pair is read if screening gives it more than these log odds.
 MIN_LOG_ODDS = -3.5
 # A correction comes within this many messages and microseconds, and has at most this many terms.
@@ -79,10 +81,11 @@ def screening_features(olds: Pool, news: Pool, cosines: Floats) -> list[Any]:
 
 
 class Screening:
-    """`changes` and `corrections` list the suspects of each entry. `entries` has all that must be read to decide."""
+    """`changes` and `corrections` list the suspects of each entry."""
 
-    def __init__(self, retrieved: Retrieved, ranked: list[int], seeks_earlier: bool) -> None:
+    def __init__(self, retrieved: Retrieved, ranked: list[int], seeks_earlier: bool, hits_only: bool) -> None:
         self._retrieved = retrieved
+        self._hits_only = hits_only
         self._model = model = load_model()
         self._has_topics = retrieved.model.name == DEFAULT_EMBEDDER and retrieved.query.has_text
         self.weights: Weights = model.with_topics if self._has_topics else model.without_topics
@@ -102,14 +105,16 @@ class Screening:
         if candidates.cosines is not None and retrieved.vector is not None:
             self._screen_changes(candidates, hits, has_cue, retrieved.vector)
         self.corrected, self.changed = _reversed(self.corrections), _reversed(self.changes)
-        followed = [
+        self._followed = [
             self.changes,
             self.corrections,
             self.corrected,
             *([self.changed] if seeks_earlier else []),
         ]
-        self.news = self._news_on_topic()
-        self.entries = _linked(ranked + self.news, followed) | set(self.news)
+
+    def linked(self, entries: list[int]) -> set[int]:
+        """Return all that must be read to decide what changes or corrects these entries."""
+        return _linked(entries, self._followed)
 
     def cosine(self, old: int, new: int) -> float:
         return float(self._cosines[self._rows[old], self._rows[new]])
@@ -117,15 +122,16 @@ class Screening:
     def meaning(self, entry: int) -> Meaning:
         return meaning_of(self._model.topics, self._classes(entry))
 
-    def _news_on_topic(self) -> list[int]:
-        """Return the entries that sound most like news of a change in the query's topic, best first."""
-        if not self._rows or self.query_topics.max() < _CLEAR_TOPIC:
-            return []
-        classes, topic = self._pool.classes[: self._cosines.shape[1]], self.query_topics.argmax()
-        fit = classes[:, topic] * np.sqrt(classes[:, NEWS]) * (classes[:, :NEWS].argmax(axis=1) == topic)
-        best = np.argsort(-fit, kind="stable")[:_NEWS_ON_TOPIC]
-        entries: list[int] = self._pool.features["entry"][best[fit[best] > _MIN_NEWS_FIT]].tolist()
-        return entries
+    def rivals(self, ranked: list[int]) -> Rivals | None:
+        """Return the statements among which a later answer is sought. It takes the default embedder."""
+        if not self._has_topics or not self._rows or self._retrieved.vector is None:
+            return None
+        features = self._pool.features[: self._cosines.shape[1]]
+        pool = self._pool[np.lexsort((features["arrived"], features["said"]))]
+        places = {entry: rank for rank, entry in enumerate(ranked[:LEADERS])}
+        ranks = np.array([places.get(entry, _UNRANKED) for entry in pool.features["entry"].tolist()])
+        question = self._retrieved.vector, self._retrieved.query.asks, self.query_topics
+        return Rivals(*question, pool.features, pool.vectors, pool.classes, ranks)
 
     def topics(self, entry: int) -> Floats:
         return self._classes(entry)[:NEWS]
@@ -137,8 +143,8 @@ class Screening:
     def _screen_changes(self, candidates: Candidates, hits: Indices, has_cue: Mask, query: Floats) -> None:
         is_statement = candidates.features["flags"] & _NO_STATEMENT == 0
         leaders = hits[:LEADERS][is_statement[hits[:LEADERS]]].tolist()
-        sought = list(dict.fromkeys(leaders + _nearest(candidates, _NEAR_QUERY).tolist()))
-        pool = self._pool_of(candidates, sought, has_cue)
+        nearest = [] if self._hits_only else _nearest(candidates, _NEAR_QUERY).tolist()
+        pool = self._pool_of(candidates, list(dict.fromkeys(leaders + nearest)), has_cue)
         if (probe := self._probe(query, pool.classes[: min(len(leaders), _PROBED_HITS)])) is not None:
             assert self._retrieved.compare is not None
             near = self._retrieved.compare(probe)
@@ -183,7 +189,7 @@ class Screening:
 
     def _probe(self, query: Floats, hits: Floats) -> Floats | None:
         """Return a vector that finds changes which are unlike the query, if it or a top hit is on a topic."""
-        if not self._has_topics:
+        if not self._has_topics or self._hits_only:
             return None
         self.query_topics = self._model.classify(query[None])[0, :NEWS]
         of_hits = (hits[:, :NEWS] * hits[:, OWN:]).max(axis=0, initial=0)
