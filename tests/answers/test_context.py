@@ -29,6 +29,7 @@ def full(store):
         "My knee hurts on long runs", type="insight", source="physio", valid_from=NOW - timedelta(days=5)
     )
     ana.remember("I bought new running shoes")
+    ana.remember("I am allergic to peanuts")
     ana.remember("I signed up for the Berlin race.", type="entry")
     ana.add_messages([{"content": "Hello"}, {"role": "assistant", "content": "Hello, Ana"}], session="now")
     return lambda **options: ana.context("How is my knee?", session="now", chained={"step": 1}, **options)

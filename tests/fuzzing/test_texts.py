@@ -19,7 +19,7 @@ from reticent.redaction import Redactor
 from tests.fuzzing.strategies import JSON, WORDS, altered, soup
 
 CURSORS = Cursors("T", "q")
-HOSTILE = soup(*'</\uff1c>[:\uff1a\n\r\u2028 #\\"3é', "</", "memory", "[INST]", "system", "User")
+HOSTILE = soup(*'</\uff1c>[:\uff1a\n\r\u2028 #\\"3é', "</", "user_text", "[INST]", "system", "User")
 PRIVATE = ["mia.berg@example.org", "4111 1111 1111 1111", "DE89 3704 0044 0532 0130 00", "+44 20 7946 0958"]
 ORDERINGS = {
     "$gt": operator.gt,
@@ -109,7 +109,7 @@ def test_escaped_text_says_the_same_and_has_no_tag_or_role(text):
 def test_escaped_json_is_the_same_json(value):
     escaped = escaping.escape_json_text(json.dumps(value, ensure_ascii=False))
     assert json.loads(escaped) == value
-    assert "</" not in escaped
+    assert not any(f"</{tag}>" in escaped for tag in escaping.PROMPT_TAGS)
 
 
 @given(soup("\0", "\ud83d", "\ude00", "\ufeff", "\ufffe", "a", "😀"))

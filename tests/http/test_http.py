@@ -27,7 +27,7 @@ def test_note_from_writing_to_restoring(api, ana):
     assert api.get(path, params={"user": "ana"}).json() == note
     problem(api.get(path, params={"user": "ben"}), 404)
     assert api.post("/v1/recall", json={"query": "tea", "user": "ana"}).json() == {
-        "hits": [{"memory": note, "score": pytest.approx(ana.recall("tea")[0].score)}],
+        "hits": [{"memory": note, "score": pytest.approx(ana.recall("tea")[0].score), "updated_by": []}],
         "degraded": False,
     }
 

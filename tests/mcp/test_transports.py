@@ -84,7 +84,7 @@ def test_the_address_the_query_string_and_the_body_are_checked(api, server):
 
 def test_the_read_only_flag_takes_the_writing_tools_away(over_stdio):
     mcp = over_stdio("--read-only", user="ana")
-    assert set(mcp.tools()) == {"recall", "context", "history", "changes"}
+    assert set(mcp.tools()) == {"recall", "context", "history", "changes", "profile", "list"}
     assert mcp.error("remember", text="x").startswith("Forbidden: ")
 
 

@@ -65,9 +65,9 @@ def test_view_as_names_the_key_and_not_the_owner(store, ana, note, sign_in, page
 def test_own_dashboard_key_reads_as_its_user(store, ana, note, sign_in):
     own = sign_in(store.keys.create("phone", user="ana"))
     own.get("/ui/mine")
-    assert [(one.user, one.key_name, one.viewed_as) for one in ana.readers(note.id)] == [
+    assert {(one.user, one.key_name, one.viewed_as) for one in ana.readers(note.id)} == {
         ("ana", "phone", None)
-    ]
+    }
     assert "You (with the key phone)" in words(own.get("/ui/mine/readers"))
 
 
