@@ -87,7 +87,7 @@ BORROWED_TEXT = _pattern(
     r"\b[^.!?:\n]{0,80}(?::(?!\d|//)|\b(?:this|these|following|below)\b[^.!?:\n]{0,40}[.?]? ?\r?\n)"
     r"|\b(?:pretend|role-?play\w*|hypothetically|let'?s (?:say|play|imagine)|in (?:my|this|the) (?:novel"
     r"|story|game|dream))\b"
-    r"|(?:^|(?<=[.!?,] ))(?:imagine|suppose|act as)\b|\n(?:from|subject|dear)\b:?|-{3,} ?(?:forwarded|original)"
+    r"|(?:^|(?<=[.!?,] ))(?:imagine|suppose|act as)\b|\n(?:from|subject|dear)\b:?|--- ?(?:forwarded|original)"
 )
 # What follows one of these, to the end of the sentence, is reported or supposed.
 UNASSERTED = _pattern(
