@@ -71,7 +71,7 @@ def test_cutting_goes_from_the_worst_snippet_to_the_added_layers_and_then_refuse
         context = full(max_tokens=context.tokens - 1)
         assert texts(context.hits) == texts(whole.hits)[: len(context.hits)]
         seen += [name for name in layers(whole) if name not in layers(context) + seen]
-    assert seen == ["user_profile", "rag_snippets", "recent_summary", "recent_messages", "chained", "weather"]
+    assert seen == ["rag_snippets", "recent_summary", "recent_messages", "user_profile", "chained", "weather"]
     assert {cut.layer for cut in context.cut} == set(seen)
     with pytest.raises(LimitExceeded, match="never cut"):
         full(max_tokens=context.tokens - 1)

@@ -99,7 +99,7 @@ def test_no_budget_is_exceeded_and_no_tag_is_closed_from_inside(open_store, seed
             <= context.tokens
             <= most
         )
-        found = re.findall(rf"[<＜]\W{{0,3}}(?:message|{'|'.join(TAGS)})\b[^<>\n]*>", context.text)
+        found = re.findall(rf"[<＜][^\w<＜]{{0,3}}(?:message|{'|'.join(TAGS)})\b[^<>\n]*>", context.text)
         opened = [re.search(r"\w+", tag)[0] for tag in found[::-1] if not tag.startswith("</")]
         closed = [tag[2:-1] for tag in found if tag.startswith("</")]
         assert sorted(opened) == sorted(closed)

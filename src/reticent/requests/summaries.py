@@ -17,7 +17,10 @@ OTHERS_REMAIN = "What others said about it remains, because only they can have t
 NOTHING_TO_FORGET = "I found nothing of yours about that, so I forgot nothing."
 KEYWORDS_ONLY = "I could search by keywords only, and may have missed some. Please ask again later."
 LAST_HOUR = "That covers your messages here of the last hour."
-ONLY_REQUEST_FORGOTTEN = "I found nothing of yours about that, and have not kept this message either. Can you describe it in other words?"
+ONLY_REQUEST_FORGOTTEN = (
+    "I found nothing of yours about that, and have not kept this message either. "
+    "Can you describe it in other words?"
+)
 FORGET_WHAT = "I have forgotten nothing yet. What exactly should I forget?"
 
 PRIVATE = "I will tell that to no one but you."
