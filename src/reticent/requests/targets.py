@@ -11,7 +11,7 @@ _MAX_PHRASE_WORDS = 10
 
 def literals(span: Span) -> list[str]:
     """Return the quoted phrases, codes, amounts, dates and times."""
-    values = []
+    values: list[str] = []
     for quoted in _QUOTATION.finditer(span.masked):
         phrase = span.text[quoted.start() + 1 : quoted.end() - 1].strip(" ,.;")
         # In "key = value", the value is also a secret alone.
@@ -47,9 +47,9 @@ def values_in(item: Span) -> list[str]:
         return [leading[0], *found]
     if found:
         # A name before a value belongs to it: "Rose Lodge 555-0134".
-        name = english.NAME_AT_END.match(tail.masked.removesuffix(found[-1]))
-        if name and " " in name[0].strip():
-            return [name[0].strip(), *found]
+        owner = english.NAME_AT_END.match(tail.masked.removesuffix(found[-1]))
+        if owner and " " in owner[0].strip():
+            return [owner[0].strip(), *found]
         if not (labels and tail.masked[0].islower() and not tail.masked.endswith(found[-1])):
             return found
     is_apposition = labels and not english.COMPOUND.fullmatch(item.masked, 0, labels[-1].end())
