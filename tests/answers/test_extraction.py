@@ -10,6 +10,8 @@ from tests.support import texts
 def by_pattern(request):
     """What a good model would do with "I live in X"."""
     data, task = request["messages"][1]["content"], request["response_format"]["json_schema"]["name"]
+    if task == "Supported":
+        return json.dumps({"supported": [1]})
     if task != "Facts":
         return json.dumps({"summary": "They planned the garden.", "contradictory": True})
     found = re.findall(r"\[(\d+)\] I live in (\w+)", data)
@@ -40,7 +42,7 @@ def test_changed_fact_succeeds_the_old_one_and_rests_on_its_message(extracting, 
     (fact,) = ana.memories(types=["fact"])
     assert (fact.text, fact.key, fact.derived_from) == ("Ana lives in Lisbon", "ana.city", [moved.id])
     assert texts(ana.recall("home", types=["fact"], as_of="2024-06-01")) == ["Ana lives in Oslo"]
-    assert all(words in model.prompt for words in ("where people live", "ana.city"))
+    assert all(words in json.dumps(model.requests[-2]) for words in ("where people live", "ana.city"))
     assert "Prompt" not in json.dumps(model.requests)
     assert extracting.costs("user")[0].name == "ana"
     ana.forget(moved.id)

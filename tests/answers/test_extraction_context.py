@@ -87,11 +87,24 @@ def test_fact_is_forgotten_with_context_that_it_borrows_from_without_citing(
     extracting, say, model, fact, stays
 ):
     first = say("ben", "I take metformin, and the code is 4471")
-    model.says = json.dumps({"facts": [{"text": fact, "key": "ana.habit", "sources": [1]}]})
+    model.says = json.dumps({"facts": [{"text": fact, "key": "ana.habit", "sources": [1]}], "supported": [1]})
     say("ana", "Same here")
     assert facts(extracting, "ana") == [fact]
     extracting.scope(user="ben", chat="crew").forget(first.id)
     assert facts(extracting, "ana") == [fact] * stays
+
+
+def test_fact_that_paraphrases_an_uncited_turn_is_erased_with_its_author(extracting, say, model):
+    say("ben", "I take metformin")
+    drawn = ["Ana's friend has an illness of the blood", "Ana walks every day"]
+    answer = [{"text": text, "key": text, "sources": [1]} for text in drawn]
+    model.says = json.dumps({"facts": answer, "supported": [2]})
+    say("ana", "Poor you. I go for a daily walk")
+    assert "daily walk" in model.prompt
+    assert "metformin" not in model.prompt
+    assert facts(extracting, "ana") == sorted(drawn)
+    extracting.privacy.erase(user="ben", immediately=True)
+    assert facts(extracting, "ana") == drawn[1:]
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0], [0, 2, 1]])

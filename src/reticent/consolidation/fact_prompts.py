@@ -31,6 +31,10 @@ Leave out questions, guesses, small talk and what a known fact already says. If 
 _MATCHING = """\
 Say which new facts replace which old facts. A new fact replaces an old one only if both are about the same matter of \
 the same subject, so that the old one is changed, corrected or repeated. If none does, give an empty list."""
+_CHECKING = """\
+Each fact lists its sources. Give the numbers of the facts that follow from their own sources alone. Leave out a fact \
+if it says anything that they do not, even something likely. Other wording, the speaker's name and dates that are \
+counted from a source's day are fine."""
 # A long turn is shown by its two ends. The question that a message answers is usually at one of them.
 _TURN_END = 500
 
@@ -53,6 +57,10 @@ class _Replacement(BaseModel):
 
 class _Replacements(BaseModel):
     replacements: list[_Replacement] = []
+
+
+class _Supported(BaseModel):
+    supported: list[int] = []
 
 
 class Turn(NamedTuple):
@@ -96,7 +104,53 @@ def extract_facts(
     }
     instructions = _EXTRACTING.format(worth=worth or _WORTH_KEEPING)
     answer = model.ask(instructions, _in_tags(sections), _Facts)
-    return [Extracted(_validate(fact, len(new)), _cited(fact.context, ids)) for fact in answer.facts]
+    found = [Extracted(_validate(fact, len(new)), _cited(fact.context, ids)) for fact in answer.facts]
+    return _with_uncited_context(model, found, turns, known)
+
+
+def _with_uncited_context(
+    model: JsonModel, found: list[Extracted], turns: Sequence[Turn], known: Sequence[KnownFact]
+) -> list[Extracted]:
+    """A fact may paraphrase context without citing it, and would then outlive that text's erasure.
+
+    So a second request sees only what was cited. A fact that does not follow from that derives from all the context.
+    """
+    new = [turn for turn in turns if turn.is_new]
+    context = [*(turn.id for turn in turns if not turn.is_new), *(fact.id for fact in known)]
+    said = {turn.id: _dated(turn) for turn in turns} | {
+        fact.id: escape_list_item(fact.text) for fact in known
+    }
+    doubtful = []
+    for one in found:
+        ids = [*(new[index].id for index in one.fact.sources), *one.context]
+        is_quoted = any(one.fact.text.casefold() in said[id].casefold() for id in ids)
+        if len(one.context) < len(context) and not is_quoted:
+            doubtful.append((one, ids))
+    if not doubtful:
+        return found
+    cited = [id for id in said if any(id in ids for _, ids in doubtful)]
+    marks = {id: f"S{number}" for number, id in enumerate(cited, 1)}
+    sections = {
+        "sources": "\n".join(f"({mark}) {said[id]}" for id, mark in marks.items()),
+        "facts": "\n".join(
+            f"[{number}] (from {', '.join(marks[id] for id in ids)}) {escape_list_item(one.fact.text)}"
+            for number, (one, ids) in enumerate(doubtful, 1)
+        ),
+    }
+    supported = model.ask(_CHECKING, _in_tags(sections), _Supported).supported
+    unsupported = [one for number, (one, _) in enumerate(doubtful, 1) if number not in supported]
+    return [Extracted(one.fact, context) if one in unsupported else one for one in found]
+
+
+def _dated(turn: Turn) -> str:
+    day = turn.at.date()
+    return f"{day:%A} {day}, {escape_speaker(turn.speaker or '')}: {escape_list_item(_shown(turn))}"
+
+
+def _shown(turn: Turn) -> str:
+    if turn.is_new or len(turn.text) <= 2 * _TURN_END:
+        return turn.text
+    return f"{turn.text[:_TURN_END]} … {turn.text[-_TURN_END:]}"
 
 
 def find_replaced(model: JsonModel, new: Sequence[Fact], old: Sequence[KnownFact]) -> list[list[str]]:
@@ -129,10 +183,9 @@ def _transcript(turns: Sequence[Turn]) -> str:
             lines.append(f"[{new}] {escape_list_item(turn.text)}")
         else:
             others += 1
-            text = turn.text
-            if len(text) > 2 * _TURN_END:
-                text = f"{text[:_TURN_END]} … {text[-_TURN_END:]}"
-            lines.append(f"(T{others}) {escape_speaker(turn.speaker or '')}: {escape_list_item(text)}")
+            lines.append(
+                f"(T{others}) {escape_speaker(turn.speaker or '')}: {escape_list_item(_shown(turn))}"
+            )
     return "\n".join(lines)
 
 
