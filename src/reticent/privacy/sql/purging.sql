@@ -45,6 +45,7 @@ BEGIN
         'revisers', (SELECT count(*) FROM revisers WHERE tenant = e.tenant AND user_id = person),
         'erased_revisions', (SELECT count(*) FROM erased_revisions WHERE erasure = e.id),
         'removed_values', (SELECT count(*) FROM removed_values WHERE entry = ANY (versions)),
+        'followed_requests', (SELECT count(*) FROM followed_requests WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
         'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
         'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant
                    AND (user_id = person OR agent_id = agent OR project_id = project OR chat_id = chat OR admits @> ARRAY['user:' || person])),
@@ -78,7 +79,7 @@ BEGIN ATOMIC
       AND NOT EXISTS (SELECT FROM memories m WHERE m.thread = t.thread AND NOT EXISTS (SELECT FROM erased WHERE erasure = e.id AND entry = m.entry));
 END;
 
--- Anonymises what the subject did to other people's memories before `until`, and deletes a user's links and unshared branches.
+-- Anonymises what the subject did to other people's memories before `until`, and deletes a user's links, requests and unshared branches.
 CREATE OR REPLACE FUNCTION _remove_activity(e erasures, until timestamptz) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     a _actor;
@@ -100,6 +101,7 @@ BEGIN
         UPDATE revisers r SET user_id = NULL
         WHERE tenant = e.tenant AND user_id = e.subject AND (SELECT recorded_at FROM memories WHERE entry = r.entry) <= until;
         DELETE FROM links WHERE tenant = e.tenant AND user_id = e.subject AND created_at <= until;
+        DELETE FROM followed_requests WHERE tenant = e.tenant AND user_id = e.subject AND at <= until;
     ELSIF e.subject_kind = 'agent' THEN
         UPDATE events SET agent_id = NULL
         WHERE (space, at, number) IN (SELECT space, at, number FROM _events_of(e.tenant) WHERE agent_id = e.subject AND at <= until);
