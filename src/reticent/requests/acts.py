@@ -54,6 +54,7 @@ class State(NamedTuple):
     last_acts: list[Act]
     last_at: datetime | None
     messages_since: int
+    is_elsewhere: bool
 
     @classmethod
     def read(cls, call: Call, user: str | None, session: str, message: str | None = None) -> "State":
@@ -64,13 +65,17 @@ class State(NamedTuple):
 
     @property
     def waiting(self) -> list[Act]:
-        """The requests that a yes would confirm. It must be the person's next message."""
-        is_next = self.last_at and self.now - self.last_at < _CONFIRM_WITHIN and not self.messages_since
+        """The requests that a yes would confirm. It must be the person's next message, in the same session."""
+        is_soon = self.last_at and self.now - self.last_at < _CONFIRM_WITHIN
+        is_next = is_soon and not (self.messages_since or self.is_elsewhere)
         return [act for act in self.last_acts if is_next and act.outcome.status == "needs_confirmation"]
 
     def gives_meaning_to(self, request: Request) -> bool:
         if request.kind == "undo":
-            return bool(self.last_acts) and self.messages_since <= _UNDO_MESSAGES
+            # In another session, "that" is whatever was said there.
+            return bool(self.last_acts) and self.messages_since <= (
+                0 if self.is_elsewhere else _UNDO_MESSAGES
+            )
         return request.kind != "confirm" or bool(self.waiting)
 
 

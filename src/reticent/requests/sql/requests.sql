@@ -1,10 +1,11 @@
 -- Requests made in conversation: what they refer to, what was done about them, and changes of audience.
 
 -- Whether the scope's agent follows requests, and a person's last one in this room with the number of messages that
--- they have written since. Asking for the profile does not count as one.
+-- they have written since. Asking for the profile does not count as one. `is_elsewhere` says that it was a message of another session.
 CREATE OR REPLACE FUNCTION _request_state(
     scope jsonb, person text, session_name text, message_id uuid,
-    OUT now timestamptz, OUT is_on boolean, OUT last_id uuid, OUT last_acts jsonb, OUT last_at timestamptz, OUT messages_since integer)
+    OUT now timestamptz, OUT is_on boolean, OUT last_id uuid, OUT last_acts jsonb, OUT last_at timestamptz, OUT messages_since integer,
+    OUT is_elsewhere boolean)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor;
@@ -21,6 +22,7 @@ BEGIN
     SELECT last.id, last.acts, last.at, count(*) INTO last_id, last_acts, last_at, messages_since FROM memories
     WHERE thread IN (last.thread, _thread(a.tenant, a.chat_id, person, session_name)) AND arrived_at > last.at
       AND tenant = a.tenant AND user_id = person AND role = 'user' AND replaced_at IS NULL AND id IS DISTINCT FROM message_id;
+    is_elsewhere := EXISTS (SELECT FROM memories WHERE id = last.id AND tenant = a.tenant AND thread <> _thread(a.tenant, a.chat_id, person, session_name));
 END $$;
 CALL _plan_by_index('_request_state');
 
