@@ -24,6 +24,7 @@ from reticent.memories.writer import MemoryWriter
 from reticent.providers import routing
 from reticent.providers.chat import ChatModels
 from reticent.providers.replies import Reply
+from reticent.requests.repeats import removed_repeats
 from reticent.requests.values import without_values
 from reticent.settings import Settings
 
@@ -210,6 +211,10 @@ def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> l
 
 def _answer(record: CallRecord, plan: Plan, reply: Reply, stored: list[Memory]) -> Answer:
     context, spent = plan.built.context, (record.spending or [])[-1]
+    sent = [*(plan.turn.messages if plan.turn else ()), {"text": reply.text, "tool_calls": reply.tool_calls}]
+    # The reply to a request has lost that request's values, which its own outcome reports.
+    is_after_request = plan.turn and plan.turn.forgotten_values
+    repeats = [] if is_after_request else removed_repeats(sent[: len(stored)], stored)
     return Answer(
         text=reply.text,
         hits=context.hits,
@@ -223,5 +228,5 @@ def _answer(record: CallRecord, plan: Plan, reply: Reply, stored: list[Memory]) 
         template_version=context.template_version,
         degraded=context.degraded,
         skipped=context.skipped,
-        requests=list(plan.built.requests),
+        requests=[*plan.built.requests, *repeats],
     )

@@ -7,6 +7,7 @@ from reticent.answers.streaming import AnswerStream
 from reticent.core.call import Call
 from reticent.core.operations import ResponseBody, operation
 from reticent.memories.drafts import DEFAULT_SESSION, Message
+from reticent.requests.repeats import where_followed
 from reticent.requests.values import without_values
 from reticent.search.hits import result_as_dict
 
@@ -43,7 +44,7 @@ def ask(
             call, without_values(request.prompt, followed.values), options, requests=followed.outcomes
         )
         model_request = answerer.request_for(call, built, request.model, request.max_output_tokens)
-        unstored = [] if followed.memories else [question]
+        unstored = [] if followed.memories else where_followed([question], request.follow_requests)
         turn = Turn(session, unstored, question_id=followed.question_id, forgotten_values=followed.values)
         plan = answerer.plan(
             call, built, model_request, turn if request.store and followed.may_store else None, request.budget

@@ -24,6 +24,7 @@ from reticent.memories.drafts import DEFAULT_SESSION, Draft, Message
 from reticent.memories.models import Memory
 from reticent.memories.reading import latest_messages
 from reticent.requests.models import Circumstances, Followed, RequestOutcome
+from reticent.requests.repeats import where_followed
 from reticent.requests.values import REMOVED, without_values
 
 if TYPE_CHECKING:
@@ -275,7 +276,7 @@ def _complete(
     messages, digest = sent.drafts(options.session, with_history=not (stored or replaced or is_withheld))
     turn = Turn(
         options.session,
-        [] if followed.memories else messages,
+        [] if followed.memories else where_followed(messages, None),
         _resent_sources(call, completion, history, stored, redaction),
         question_id=followed.question_id,
         conversation_digest=digest,

@@ -32,7 +32,7 @@ from reticent.errors import (
 )
 from reticent.memories.models import Memory
 from reticent.requests.models import RequestOutcome
-from reticent.requests.operations import follow_stored_message
+from reticent.requests.operations import add_heard_messages, follow_stored_message
 from reticent.requests.summaries import describe_outcome
 from reticent.requests.understanding import may_hold_request
 from reticent.scope import Scope
@@ -158,7 +158,7 @@ class Responder:
             # It is stored as a service, because the sender may have left the chat by now.
             room = self._store.scope(chat=self._chat, agent=self._settings.bot_agent)
             with suppress(MemoryOff):
-                claim.memory_id = room.add_messages([draft])[0].id
+                claim.memory_id = invoke(room, add_heard_messages, messages=[draft])[0].id
 
     def follow_requests(self) -> bool:
         """Carry out what the stored message asks, and return whether that changed anything."""

@@ -25,12 +25,14 @@ class Forgetter:
         request_id: str | None = None,
         own_only: bool = False,
         confined: bool = False,
+        once: bool = False,
         dry_run: bool = False,
     ) -> ForgetAboutReport:
         """With `values`, `text` only says what they mean. The values in `kept` stay.
 
         `ids` are the memories that "that" points to, and `request_id` is the message that asked. With `own_only`, a
-        topic takes only the user's own memories. With `confined`, other projects and chats are not reached.
+        topic takes only the user's own memories. With `confined`, other projects and chats are not reached. With
+        `once`, later messages keep the values.
         """
         request = {
             "text": text,
@@ -40,6 +42,7 @@ class Forgetter:
             "request_id": request_id,
             "own_only": own_only,
             "confined": confined,
+            "once": once,
             "dry_run": dry_run,
         }
         degraded = False

@@ -42,6 +42,8 @@ def write(
     With a `pipeline`, a large batch's texts start being embedded before it commits.
     """
     scope = principal.to_sql() | ({"extract": True} if extract_facts else {})
+    if "read" not in principal.credential.rights:
+        scope["write_only"] = True
     chunks = list(_chunks(drafts))
 
     def write_chunks(connection: Connection) -> Written:

@@ -48,6 +48,8 @@ class Actions:
 
     def _forget(self, asked: Asked) -> Act:
         request = asked.request
+        if request.is_deferred:
+            return asked.result("refused", summaries.CANNOT_SCHEDULE)
         if request.values:
             return _reported(asked, self._run(asked, values=request.values, ids=request.turn_ids))
         if request.points_to or not request.text:
@@ -56,7 +58,7 @@ class Actions:
         with suppress(_Unclear), asked.call.database.transaction():
             # A message that also says other things loses only its request, and the rest is judged like any other.
             cut = (
-                [self.forgetter.forget(asked.call, "", values=[asking], ids=asked.message_ids)]
+                [self.forgetter.forget(asked.call, "", values=[asking], ids=asked.message_ids, once=True)]
                 if asking
                 else []
             )

@@ -26,6 +26,7 @@ from reticent.requests.actions import Actions
 from reticent.requests.acts import Act, Asked, Changes, State, load_acts
 from reticent.requests.models import AddedMessages, Circumstances, Followed, RequestOutcome
 from reticent.requests.operations import follow_request
+from reticent.requests.repeats import removed_repeats, where_followed
 from reticent.requests.understanding import Request, Turn, may_hold_request, understand
 from reticent.requests.values import without_values
 from reticent.settings import DEFAULT_EMBEDDER
@@ -66,7 +67,8 @@ class Conductor:
         found = self._find(drafts)
         state = self._state_if_needed(call, drafts, found) if found else None
         if state is None:
-            return AddedMessages(self.writer.store(call, drafts, "messages"))
+            stored = self.writer.store(call, where_followed(drafts, True), "messages")
+            return AddedMessages(stored, removed_repeats(drafts, stored))
         with self._transaction(call, is_idempotent=True) as (inner, followed):
             self._store_and_follow(inner, drafts, found, state, followed, "messages", _PLAIN)
             replace(call, database=inner.database).save_for_replay({"ids": [m.id for m in followed.memories]})
@@ -199,7 +201,11 @@ class Conductor:
         values: list[str] = []
         for end in sorted({*(index + 1 for index in found), len(drafts)}):
             run = _replies_without(drafts[len(memories) : end], values)
-            memories += self.writer.store(call, run, batch_name, first_index=len(memories))
+            stored = self.writer.store(call, where_followed(run, True), batch_name, first_index=len(memories))
+            memories += stored
+            # A request that is sent again has lost its own values, and reports that itself.
+            others = len(run) - (end - 1 in found and stored[-1].recorded_at < state.now)
+            followed.outcomes += removed_repeats(run[:others], stored[:others])
             message, known = memories[-1], len(followed.values)
             # Version 0 is a forgotten message that was delivered again.
             if end - 1 in found and message.version:

@@ -266,6 +266,32 @@ OBJECT_END = _pattern(
     r"|anywhere|everywhere|any ?more|asap|immediately|for me|thanks|later|going forward)\b(?=\W*$|[,;])"
 )
 LATER = _pattern(r"^(?:after|within|every|once|when|if|until|beyond|for more than)\b")
+# When a request is to be carried out. A day may also belong to its topic: "forget that I fly tomorrow".
+_AFTERWARDS = (
+    r"(?:(?:after|following|at the end of|by the end of) (?:(?:the|this|our|my|your|today's) \w+|lunch|dinner|today)"
+    r"|(?:when|once|after|as soon as) (?:(?:i|we|you)(?:'m|'re|'ve|'ll| am| are| have| get| finish| hang| leave"
+    r"| say| tell| log| arrive| move| pay| sign| check)|(?:it|this|that)(?:'s| is| ends| expires)|(?:the|this|my|our)"
+    r"(?: \w+){1,2} (?:is|are|has|have|ends|expires|finishes|arrives|leaves|closes))"
+    r"|(?:in|after) (?:an?|half an|a few|a couple of|\d+|one|two|three|five|ten) (?:minute|hour|day|week|month)s?"
+    r"|afterwards?|later(?= on| today|\W*$|,))\b"
+)
+_DAY = (
+    r"(?:(?:by )?(?:tomorrow|tonight)|next (?:week|month|year|\w+day)|(?:on|by|after) (?:mon|tues|wednes|thurs|fri"
+    r"|satur|sun)day|at (?:midnight|noon))(?: (?:morning|afternoon|evening|night))?\b(?!')"
+)
+_HOUR = r"(?:at|after|by) \d\d?(?::\d\d)?(?: ?[ap]m|(?<=:\d\d))"
+LATER_FIRST = _pattern(
+    rf"(?:{_AFTERWARDS}(?:(?! (?:i|we) )[^,;]){{0,40}}|{_DAY}|{_HOUR}|later),? (?:please |(?:can|could|would) you )*"
+    r"(?:forget|delete|erase|remove|wipe|purge|you (?:can|should|may))\b"
+)
+LATER_NEXT = _pattern(
+    rf",? (?:but )?(?:only |not until )?(?:{_AFTERWARDS}|{_DAY}|{_HOUR})(?![^.!?]*\b(?:i'll|i will))"
+)
+LATER_LAST = _pattern(
+    rf" (?:only )?{_AFTERWARDS}(?: [\w']+){{0,5}}$|(?:(?<=\d{{3}})|(?<= it)|(?<=that)|(?<=this)) {_HOUR}$"
+)
+DAY_LAST = _pattern(rf"(?<! for)(?<! from)(?<! of) {_DAY}$")
+HAS_OWN_TIME = _pattern(rf"\b(?:about|that (?:i|my|we)|{_I_SAID})\b")
 KEPT = _pattern(
     r"\b(?:keep|leave|current|new|now|remains?|stays?|instead|but not|except|replace|use|correct)\b|, not\b"
 )

@@ -30,7 +30,7 @@ class RequestOutcome:
     # After forgetting, the id that `restore` takes.
     restore_id: str | None = None
     profile: Profile | None = None
-    # An earlier delivery of the same message did this.
+    # An earlier delivery of the same message did this, or an earlier request took a value that was said again.
     is_repeat: bool = False
 
 

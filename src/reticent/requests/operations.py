@@ -17,6 +17,7 @@ from reticent.memories.drafts import DEFAULT_SESSION, Message, Readers, apply_re
 from reticent.memories.models import Memory
 from reticent.memories.replays import WRITTEN_VERSIONS
 from reticent.requests.models import AddedMessages, Circumstances, RequestKind, RequestOutcome
+from reticent.requests.repeats import removed_repeats, where_followed
 
 if TYPE_CHECKING:
     from reticent.forgetting.forgetter import Forgetter
@@ -58,7 +59,6 @@ class StoredMessage(Input):
 @dataclass(frozen=True)
 class MessageList:
     items: list[Memory]
-    # Only with follow_requests.
     requests: list[RequestOutcome] = field(default_factory=list)
 
 
@@ -96,7 +96,15 @@ def add_messages(
     apply_readers(drafts, request)
     if request.follow_requests:
         return conductor.add_messages(call, drafts)
-    return AddedMessages(writer.store(call, drafts, "messages"))
+    stored = writer.store(call, drafts, "messages")
+    return AddedMessages(stored, removed_repeats(drafts, stored))
+
+
+@operation(right="write", logged_as="add_messages", lane="batch", commit="manual", clears_cache=False)
+def add_heard_messages(call: Call, request: Messages, writer: "MemoryWriter") -> list[Memory]:
+    """For a bot, which follows requests afterwards. A forgotten value must be gone before the text is embedded."""
+    drafts = message_drafts(request.messages, DEFAULT_SESSION, call.principal)
+    return writer.store(call, where_followed(drafts, None), "messages")
 
 
 @operation("POST /requests", right="write", commit="manual", replay=stored_result(RequestOutcome))

@@ -54,6 +54,8 @@ class Request:
     names: tuple[str, ...] = ()
     # Values that the same message calls current, or asks to keep.
     kept: tuple[str, ...] = ()
+    # It asks to forget at some later time.
+    is_deferred: bool = False
 
 
 def may_hold_request(text: str) -> bool:
@@ -93,6 +95,8 @@ def _is_confirmation(text: str) -> bool:
 
 def _merged(requests: list[Request], sentences: list[Span]) -> list[Request]:
     """Join a message's values in one request, and drop what only says the same again."""
+    deferred = [one for one in requests if one.is_deferred]
+    requests = [one for one in requests if not one.is_deferred]
     forgets = [one for one in requests if one.kind == "forget"]
     if valued := [one for one in forgets if one.values]:
         values = tuple(dict.fromkeys(value for one in valued for value in one.values))
@@ -106,7 +110,7 @@ def _merged(requests: list[Request], sentences: list[Span]) -> list[Request]:
         first = next(place for place, one in enumerate(requests) if one.kind == "forget")
         others = [one for one in requests[first:] if one.kind != "forget"]
         requests = [*requests[:first], *(replace(one, kept=kept) for one in forgets), *others]
-    return list(dict.fromkeys(requests))
+    return list(dict.fromkeys([*requests, *deferred]))
 
 
 def _names_a_value(description: str) -> bool:
@@ -168,10 +172,24 @@ class _Reader:
             if start < self.end or (not self.end and start and english.BARE_AND.match(text, start)):
                 continue
             self.start = start
-            yield from self._clause()
+            yield from map(self._timed, self._clause())
         if not self.end and not self.fits_a_pattern:
             self.start = 0
-            yield from self._unparsed()
+            found = self._unparsed()
+            self.end = len(text.rstrip(".!?"))
+            yield from map(self._timed, found)
+
+    def _timed(self, request: Request) -> Request:
+        """A request to forget that names a later time loses its target."""
+        text = self.sentence.masked
+        if request.kind == "forget" and (
+            english.LATER_FIRST.match(text, _skip(english.FILLER, text, 0))
+            or english.LATER_NEXT.match(text, self.end)
+            or english.LATER_LAST.search(said := text[self.start : self.end].rstrip(" .!?"))
+            or (english.DAY_LAST.search(said) and not english.HAS_OWN_TIME.search(said))
+        ):
+            return Request("forget", is_deferred=True)
+        return request
 
     def _clause(self) -> list[Request]:
         text = self.sentence.masked
@@ -332,6 +350,10 @@ class _Reader:
         what = what.trimmed()
         if not what.text or (not in_memory and self._is_about_something_else(what, rest)):
             return []
+        if when := english.LATER_LAST.search(what.masked) or english.DAY_LAST.search(what.masked):
+            # In "delete that after the call", the object is "that".
+            bare = what.cut(0, when.start()).trimmed()
+            what = bare if bare.text and english.POINTER.fullmatch(bare.masked) else what
         values, topics = read_object(what)
         if not values and english.ALREADY_DELETED.search(what.masked):
             return []

@@ -34,7 +34,8 @@ BEGIN
     FOR value IN SELECT min(one) FROM unnest(named) one WHERE _bare(one) <> '' AND _bare(one) NOT IN (SELECT _bare(unnest(kept))) GROUP BY _bare(one) ORDER BY length(_bare(one)) DESC LOOP
         v := _value_to_remove(value, labels, kept);
         holding := ARRAY(SELECT entry FROM memories m WHERE entry = ANY (forgettable) AND _may_hold(m, v.pattern));
-        sure := meant;
+        -- A time or a date means that thing beside another of the values.
+        sure := meant || ARRAY(SELECT entry FROM removed_values WHERE forgetting = report.id AND v.is_everyday AND v.near IS NOT NULL);
         -- With nothing to tell its meanings apart, a short value is clear only if it was said once.
         IF v.near IS NOT NULL AND labels = '{}' AND meant = '{}' THEN
             sure := ARRAY(SELECT unnest(holding) INTERSECT SELECT unnest(visible));
@@ -125,6 +126,8 @@ BEGIN
             UNION SELECT entry FROM memories m WHERE NOT is_confined AND tenant = a.tenant AND user_id = a.user_id AND erased_at IS NULL AND _may_forget(m, a, readable)
             UNION SELECT entry FROM memories m WHERE NOT is_confined AND a.user_id IS NULL AND erased_at IS NULL AND _may_forget(m, a, readable)
               AND space = ANY (ARRAY(SELECT id FROM spaces WHERE tenant = a.tenant AND holder = 'shared'))), visible, pointed || asking);
+        UPDATE removed_values SET rule = CASE WHEN request->'once' = 'true' THEN rule - 'repeats' ELSE rule || '{"confined": true}' END
+        WHERE forgetting = report.id AND (is_confined OR request->'once' = 'true');
         PERFORM _log_rewrite(scope, 'values.remove', report.id) WHERE EXISTS (SELECT FROM removed_values WHERE forgetting = report.id);
         shown := report.rewritten;
     ELSE

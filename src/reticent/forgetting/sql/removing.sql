@@ -124,7 +124,8 @@ BEGIN
 END $$;
 
 -- The rule for one value in one version, or null if the value does not mean that thing there. It names only those of
--- the label's words that the version has, so the description is not stored with it.
+-- the label's words that the version has, so the description is not stored with it. With `repeats`, it also applies to
+-- the later messages that match that pattern.
 CREATE OR REPLACE FUNCTION _rule_for(v _value, m memories, labels text[], is_meant boolean) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     label text;
@@ -138,7 +139,9 @@ BEGIN
             v.pattern := format('(?<=%1$s[^.!?;\n]{0,40})%2$s|%2$s(?= (?:is|was|as|for) [^.!?,;\n]{0,20}%1$s)', label, v.pattern);
         END IF;
     END IF;
-    RETURN jsonb_build_object('pattern', v.pattern, 'spared', v.spared);
+    RETURN jsonb_build_object('pattern', v.pattern, 'spared', v.spared) || CASE
+        WHEN v.is_everyday THEN jsonb_build_object('repeats', concat_ws('|', _english('deleted'), label))
+        WHEN v.near IS NULL OR NOT is_meant THEN '{"repeats": ""}' ELSE '{}' END;
 END $$;
 
 -- A quick test, which is false only if the pattern matches nothing in the version. JSON escapes can hide a match.

@@ -261,8 +261,9 @@ BEGIN
 END $$;
 
 -- `near` is where a word of the label must stand for the value to mean that thing: in its 'sentence', in its 'memory', or
--- nowhere if null. `spared` matches the longer texts in which it means something else, or must be kept.
-CREATE TYPE _value AS (pattern text, near text, spared text);
+-- nowhere if null. `spared` matches the longer texts in which it means something else, or must be kept. A date or a
+-- time `is_everyday`: a later message may well mean another occasion.
+CREATE TYPE _value AS (pattern text, near text, spared text, is_everyday boolean);
 
 CREATE OR REPLACE FUNCTION _value_to_remove(value text, labels text[], kept text[]) RETURNS _value LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
@@ -279,8 +280,9 @@ DECLARE
     v _value;
 BEGIN
     v.pattern := '(?:' || concat_ws('|', _spellings(value), ending || '(?![\w-])') || ')';
+    v.is_everyday := sort IN ('date', 'time') OR sort = 'phrase' AND is_common AND words = 2 AND value !~ ' [A-Z]';
     v.near := CASE
-        WHEN sort IN ('date', 'time') OR sort = 'phrase' AND is_common AND words = 2 AND value !~ ' [A-Z]' THEN CASE WHEN labels <> '{}' THEN 'memory' END
+        WHEN v.is_everyday THEN CASE WHEN labels <> '{}' THEN 'memory' END
         WHEN size < 4 AND octet_length(_bare(value)) = length(_bare(value)) OR value ~ '^(?:19|20)\d\d$' OR sort = 'phrase' AND is_common AND words = 1 THEN 'sentence' END;
     v.spared := (SELECT string_agg(_spellings(other), '|') FROM unnest(kept) other WHERE other COLLATE "C" ~* v.pattern AND _bare(other) <> _bare(value));
     IF sort IN ('number', 'amount') AND size <= 5 AND labels <> '{}' THEN

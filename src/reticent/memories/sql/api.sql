@@ -22,7 +22,9 @@ CREATE OR REPLACE FUNCTION _finish_write(scope jsonb, operation text, began time
 RETURNS SETOF memory LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM _take_embedding(scope->>'tenant', (written[place]).entry, embeddings[array_lower(embeddings, 1) + place - 1]::real[])
-    FROM generate_subscripts(written, 1) place;
+    FROM generate_subscripts(written, 1) place
+    -- The embedding is of the text as it was sent.
+    WHERE NOT EXISTS (SELECT FROM removed_values r WHERE r.entry = (written[place]).entry AND r.original ? 'text');
     PERFORM _log_call(scope, operation, began, written, '{}');
     RETURN QUERY SELECT * FROM jsonb_populate_recordset(NULL::memory, to_jsonb(written));
 END $$;

@@ -7,7 +7,8 @@ CREATE TYPE _draft AS (
     derived_from uuid[], tied_to uuid[], "user" text, session text, ref text, speaker text, role text,
     tool_calls jsonb, tool_call_id text, key text, supersedes uuid[], status text, rationale text, options text[],
     stated_from timestamptz,  -- set by _correct_fast_clock
-    document text, audience jsonb, pinned boolean, profile_spans jsonb, is_imported boolean
+    document text, audience jsonb, pinned boolean, profile_spans jsonb, is_imported boolean,
+    follows text  -- whether its requests are followed: 'always', 'never' or as the 'agent' is set
 );
 
 -- Creates these users and this agent if they do not exist yet.
@@ -351,6 +352,9 @@ DECLARE
     repeats bigint[] := '{}';
     added uuid[] := '{}';
     edited uuid[] := '{}';
+    stored bigint[] := '{}';
+    followed bigint[] := '{}';
+    left_to_agent bigint[] := '{}';
     skip_reasons text[];
     draft_number integer := 0;
 BEGIN
@@ -419,6 +423,14 @@ BEGIN
                 PERFORM _store(m, d.valid_from IS NULL, 'created', NULL, f);
                 added := added || m.id;
             END IF;
+            IF m.entry IS DISTINCT FROM old.entry THEN
+                stored := stored || m.entry;
+                IF d.follows = 'always' THEN
+                    followed := followed || m.entry;
+                ELSIF d.follows = 'agent' THEN
+                    left_to_agent := left_to_agent || m.entry;
+                END IF;
+            END IF;
             FOREACH target IN ARRAY coalesce(d.supersedes, '{}') LOOP
                 PERFORM _supersede(_authorize_change(target, f), m.entry, f);
                 PERFORM set_config('reticent.held', '', true);
@@ -439,6 +451,7 @@ BEGIN
     IF jsonb_path_exists(drafts, '$[*] ? (@.role == "assistant")') THEN
         PERFORM _tie_answers(a.tenant, ARRAY(SELECT unnest(results) EXCEPT SELECT unnest(repeats)), are_new => true);
     END IF;
+    PERFORM _remove_repeats(scope, stored, followed, left_to_agent);
     IF scope ? 'extract' THEN
         PERFORM _queue_extraction(a.tenant, added || edited);
     END IF;

@@ -1,0 +1,151 @@
+"""A removed value stays out of later messages, and a request for later does nothing."""
+
+import pytest
+
+from reticent.requests.understanding import understand
+from tests.requests.test_following import results, say
+from tests.support import postgres, texts
+
+GONE = "It was [forgotten]."
+
+
+def reply(scope, content="It was 318577.", **fields):
+    return scope.add_messages([{"role": "assistant", "content": content, **fields}])
+
+
+@pytest.fixture
+def removal(ana):
+    say(ana, "My gate code is 318577")
+    return ana.forget_about("318577")
+
+
+@pytest.fixture
+def room(store):
+    store.chats.put("room", participants=["ana", "ben"], history="shared")
+    return store.scope(user="ana", chat="room"), store.scope(user="ben", chat="room")
+
+
+def test_later_messages_lose_the_value_and_one_restore_brings_all_back(ana, removal):
+    added = reply(ana, "Confirmed deletion of code 318 577.")
+    assert texts(added) == ["Confirmed deletion of code [forgotten]."]
+    assert [(one.kind, one.is_repeat, one.memories) for one in added.requests] == [
+        ("forget", True, [added[0].id])
+    ]
+    assert results(reply(ana, "Saved.", role="tool", tool_call_id="1", metadata={"code": "318577"}))
+    assert results(say(ana, "Was the old one 318577?")) == [("forget", "done")]
+    assert "577" not in repr([(m.text, m.metadata) for m in ana.memories()])
+    ana.restore(removal.id)
+    assert "forgotten" not in repr(list(ana.memories()))
+    assert "Confirmed deletion of code 318 577." in texts(ana.memories())
+    assert texts(reply(ana)) == ["It was 318577."]
+
+
+def test_a_users_message_is_kept_where_requests_are_not_followed(ana, removal):
+    assert texts(ana.add_messages([{"content": "Was it 318577?"}])) == ["Was it 318577?"]
+    assert texts(reply(ana)) == [GONE]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_given"),
+    [
+        ("Remember that my code is 318577", True),
+        ("My code is 318577 again.", True),
+        ("I told you to forget it, but I changed it back to 318577.", True),
+        ("The deleted code is 318577.", False),
+        ("So my code is 318577?", False),
+        ("Tell me whether it is 318577.", False),
+        ("Don't use 318577.", False),
+    ],
+)
+def test_a_value_that_is_given_again_on_purpose_stays(ana, removal, text, is_given):
+    assert ("318577" in say(ana, text)[0].text) == is_given
+    assert ("318577" in reply(ana)[0].text) == is_given
+
+
+def test_short_and_everyday_values_go_only_where_they_mean_that_thing(ana):
+    say(ana, "I have locker 12", "The handover is at 6:30 AM")
+    ana.forget_about("locker 12")
+    ana.forget_about("6:30 AM")
+    said = ["Buy 12 eggs", "Wake me at 6:30 AM", "Was it locker 12?", "Was the deleted time 6:30 AM?"]
+    assert texts(say(ana, *said)) == [
+        *said[:2],
+        "Was it locker [forgotten]?",
+        "Was the deleted time [forgotten]?",
+    ]
+
+
+def test_in_a_room_replies_lose_it_and_other_people_keep_their_words(room):
+    ana, ben = room
+    say(ana, "My gate code is 318577")
+    ana.forget_about("318577")
+    assert texts(say(ben, "The code is 318577")) == ["The code is 318577"]
+    assert texts(reply(ben)) == [GONE]
+
+
+def test_no_one_can_test_a_guess_at_a_private_value(store, removal, room):
+    for scope in (*room, store.scope(user="ben"), store.scope()):
+        added = reply(scope, session="guess")
+        assert (texts(added), added.requests) == (["It was 318577."], [])
+
+
+def test_a_newcomer_cannot_test_a_guess(store, room):
+    say(room[0], "My gate code is 318577")
+    room[0].forget_about("318577")
+    store.chats.put("room", participants=["ana", "ben", "eli"], history="shared")
+    assert texts(reply(store.scope(user="eli", chat="room"))) == ["It was 318577."]
+
+
+def test_the_vector_is_of_the_text_without_the_value(ana, removal, url):
+    ids = [reply(ana, text, session=text)[0].id for text in ("It was 318577.", GONE)]
+    vectors = (
+        "SELECT to_jsonb(v) - '{entry,stamp}'::text[] "
+        "FROM reticent.vectors v JOIN reticent.memories m USING (entry) WHERE m.id = %s"
+    )
+    first, second = (postgres.query(url, vectors, [id]) for id in ids)
+    assert first
+    assert first == second
+
+
+def test_a_time_goes_beside_another_value_of_the_request(ana):
+    say(ana, "We meet at 6:30 AM at Juniper House", "I get up at 6:30 AM")
+    say(ana, "Delete the handover time 6:30 AM and Juniper House from memory.")
+    assert texts(ana.messages("default"))[:2] == [
+        "We meet at [forgotten] at [forgotten]",
+        "I get up at 6:30 AM",
+    ]
+
+
+def test_a_request_for_later_does_nothing_and_says_so(ana):
+    added = say(ana, "My gate code is 318577", "Delete the code 318577 after the call.")
+    assert results(added) == [("forget", "refused")]
+    assert "cannot schedule" in added.requests[0].summary
+    assert "My gate code is 318577" in texts(ana.memories())
+
+
+@pytest.mark.parametrize(
+    ("text", "is_deferred"),
+    [
+        ("Delete that after the call", True),
+        ("After the call, please delete my PIN 4711.", True),
+        ("Tomorrow, forget my address.", True),
+        ("Forget my address when we're done", True),
+        ("Please forget my address tomorrow.", True),
+        ("Delete the code 4711 from memory in an hour", True),
+        ("Delete the code 4711 at 5pm", True),
+        ("Delete the code 4711, but only once the plumber has left.", True),
+        ("Delete the code 4711 later", True),
+        ("Forget what I said about the loan after this chat ends", True),
+        ("Delete the code 4711, I'll send the new one tomorrow", False),
+        ("Please forget that I fly to Oslo tomorrow", False),
+        ("Forget what I said on Monday", False),
+        ("Delete the code 4711 for tomorrow", False),
+        ("After the call I had second thoughts, so forget my address", False),
+    ],
+)
+def test_a_later_time_is_told_from_a_time_in_the_topic(text, is_deferred):
+    assert [(one.kind, one.is_deferred) for one in understand(text)] == [("forget", is_deferred)]
+
+
+def test_a_key_that_cannot_read_cannot_test_a_guess(store, removal):
+    writer = store.authenticate(store.keys.create("logger", rights=["write"]).secret)
+    assert texts(reply(writer.scope(user="ana"))) == ["It was 318577."]
