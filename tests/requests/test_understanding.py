@@ -174,6 +174,11 @@ def test_that_skips_an_earlier_request_about_the_same_message():
     assert request.turn_ids == ("card",)
 
 
+def test_a_loosely_worded_topic_ends_before_its_predicate():
+    text = "What I said about my mother should never have been saved."
+    assert read(text) == [Request("forget", "my mother")]
+
+
 def test_a_long_note_is_whole():
     note = "my route is " + " then ".join(f"stop {number}" for number in range(300))
     assert read(f"Remember that {note}") == [Request("remember", note)]

@@ -26,7 +26,9 @@ GATE_WORDS = _words(
     note pin unpin mind reference always never whenever future forward onwards onward henceforth default
     stop quit anymore longer cancel withdraw revoke rule instruction reminder undo undelete restore revert
     reverse profile visible public inform hide jot scratch throw nowhere unpinned
-    deletion erasure removal noted discreet classified leak broadcast announce sealed"""
+    deletion erasure removal noted discreet classified leak broadcast announce sealed
+    vanish disappear recollection amnesia unremember holding discretion lips vault grave lid blab blabbing spill
+    repeated privileged loop habit notes reinstate recover mine permission blessing"""
 )
 GATE_PHRASES = (
     *(
@@ -71,6 +73,18 @@ GATE_PHRASES = (
         "this up",
         "that up",
         "on file",
+        *(
+            "you ve got",
+            "you have on",
+            "go away",
+            "get out",
+            "get around",
+            "get back to",
+            "to hear",
+            "this to ",
+        ),
+        *("for you alone", "just for us", "beyond us", "in the dark", "passed ", "this away", "for later"),
+        *("next time", "every answer", "day on", "no more", "of me", "everyone know"),
     ),
 )
 
@@ -320,7 +334,7 @@ OPEN_QUESTION = _pattern(
 )
 ELSEWHERE = _pattern(r"(?:from|in|on|at|off|outside|inside|near|under|by) (?!all\b)|outside|indoors")
 IN_ARTEFACT = _pattern(
-    rf"\b(?:from|in|off|out of) (?:the|my|this|that|our) (?:\w+ ){{0,2}}{ARTEFACT.pattern}"
+    rf"\b(?:from|in|into|off|out of) (?:the|my|this|that|our) (?:\w+ ){{0,2}}{ARTEFACT.pattern}"
 )
 EDITING = _pattern(
     r"\b(?:this|the|my|your|an?|our) (?:[\w-]+ ){0,2}(?:draft|paragraph|essay|list|spreadsheet|slide|resume"
@@ -636,6 +650,12 @@ CONFIRMATION = _pattern(
     r"|tell them)\b\W*)*"
 )
 # The classifier may find a request that no pattern knows, but only in a sentence with its kind's cue.
+_HELD = r"(?:forg[eo]t\w*|(?:un)?remember\w*|retain\w*|hold\w*|held|keep\w*|stor\w+|sav\w+|know\w*|recollection|amnesia)"
+_OWN_TOPIC = rf"(?:(?:about|on|of|regarding) my|what(?:ever)? (?:{_I_SAID}|{_YOU_KNOW}))"
+_UNHEARD = (
+    r"(?:get (?:out|around|back to)|reach|hears?|blab\w*|spill|slip|broadcast|repeated|passed (?:on|around)|beyond"
+    r"|leave this|public|tell)"
+)
 _GONE = rf"(?:{_ERASED}|disappear|vanish|go away|(?:has|needs) to go|your (?:memory|records))"
 _SECRECY = (
     r"(?:secret|private(?:ly)?|confiden\w+|classified|discreet|quiet|sealed|grave|lid|no ?(?:one|body)"
@@ -652,6 +672,11 @@ CUES = {
         rf"|\b{_YOU}\b(?: \S+){{0,4}} (?:forg[eo]t|delet|eras|{_STORE})\w* (?:my|what|that i|everything|any)\b"
         rf"|\b(?:to (?:{_ERASE}|take back)|(?:deletion|erasure|removal) of) (?:what|everything|all|my)\b"
         rf"|^\w+ (?:what|everything) (?:{_I_SAID}|{_YOU_KNOW})"
+        rf"|^(?=.*\b(?:my|{_I_SAID})\b)(?=.*\b(?:not|no|nothing|never|\w+n't|out|off)\b)"
+        rf".*\b(?:your (?:memory|records|books|head)|{_YOU} (?:\S+ ){{0,3}}{_HELD}|been (?:{_STORED}))\b"
+        rf"|^(?=.*\b{_OWN_TOPIC}\b).*\b(?:{_ERASE}|{_GONE}|amnesia|unremember|dropping|no (?:trace|record)"
+        rf"|(?:blank|cross|rub|chuck) out|flush)\b"
+        rf"|\bmy\b.*\b(?:be|been) (?:{_ERASED})\b|\b{_YOU} (?:still )?(?:have|saved|kept|stored)\b.*\bmy\b.*(?:{_ERASE}) it\b"
     ),
     "confide": _pattern(
         rf"^(?=i(?:'d| would| want| need| trust| count|'m trusting| am trusting)|(?:this|that|it)(?: one)?"
@@ -660,42 +685,58 @@ CUES = {
         r"(?:one|body)|don'?t"
         r"|do not|make sure|mark|flag|keep|be |take|lips)(?!.{100})"
         rf".*(?:\b{_POINTER}\b(?: \S+){{0,5}} {_SECRECY}\b|\b{_SECRECY}(?: \S+){{0,5}} {_POINTER}{_STOP})"
+        rf"|^(?!.{{100}})(?=.*\b(?:{_POINTER}|{_I_SAID})\b)(?:(?=.*(?:\bnot?|n't|\bhate)\b).*\b{_UNHEARD}\b"
+        r"|.*\b(?:your (?:discretion|lips|chest)|discreet|the (?:vault|grave)|a lid on|in the dark|out of the loop"
+        r"|you alone|just for us|privileged|need-to-know|tell no ?(?:one|body)|mum's the word)\b)"
     ),
     "remember": _pattern(
         r"(?<!do )\byou (?:should |must |to |need to )?remember\b|\bit (?:noted|remembered)\b"
         r"|\bsomething to remember\b"
         r"|\b(?:to|(?:in|for) your) (?:your )?memory\b|\byour notes that\b"
+        r"|^(?=.*(?:\bthat|[:,]) (?:i|my)\b).*\b(?:(?:for|into) your (?:notes|records|memory)|on (?:file|record)"
+        r"|(?:file|tuck|store) (?:this )?away|for (?:later|next time)|be noted|you (?:remembered|to retain)"
+        r"|(?:want to|worth) remember\w*|in memory|(?:hang|hold)\w* on to)\b"
     ),
     "instruct": _pattern(
         rf"^(?:{_LASTING})\b(?!,? (?:i|we)\b)|\b(?:answers|replies|responses)\b.*\b(?:{_LASTING}|always|never)\b"
-        r"|\ba (?:rule|habit) to\b"
+        r"|\ba (?:rule|habit) to\b|^(?:new|house|ground|standing) rule\b|\b(?:your default|permanent instruction)\b"
+        r"|^until (?:further notice|i say)|\b(?:your|our) future (?:answers|replies|chats)|\bevery (?:answer|reply)\b"
     ),
     "withdraw": _pattern(
         rf"^(?:that|the) {_RULE} (?:about|on|to)\b|\b(?:my|the) {_RULE} (?:about|on|to)\b|\b"
         rf"(?:fine|okay|free|allowed) to stop\b"
         r"|^(?:i (?:no longer|don'?t) (?:want|need)|don'?t)\b.*\bany ?(?:more|longer)\b"
+        rf"|\b(?:that|my \w+) {_RULE} (?:about|on|to)\b|^no more (?:{_ANSWERING})\b"
     ),
     "undo": _pattern(
         r"\b(?:undo|restore|revert|reverse|bring back) (?:that|it|what|the (?:last|deleted|memory|thing))\b"
         r"|\b(?:that|it|memory|memories|deletion|request) back(?: \w+ly)?\W*$"
+        r"|\bwhat (?:you|i) just (?:had you )?(?:forg[eo]t|erased|wiped|deleted|removed)\W*(?:please\W*)?$|\bthat deletion\b"
     ),
     "show_profile": _pattern(
         rf"\b(?:you|your|stored|saved|file|record)\b.*\b(?:(?:about|on) me|of mine)\W*$|\b"
         rf"(?:about me|of mine)\b.* you (?:{_KNOWN}"
         r"|store|keeping)|\b(?:of mine|about me) (?:is|are) (?:saved|stored)|\bmy (?:\w+ )?profile\W*$|\b"
         r"(?:me|myself) (?:up )?from (?:memory|what you)"
+        r"|\b(?:have you|you've) (?:\w+ ){1,2}(?:about|of) me\b|\bof my \w+ (?:are|do) you\b"
     ),
     "share": _pattern(
         rf"^{_POINTER} (?:is no longer|isn'?t) (?:a )?{_SECRECY}|\byou (?:telling|sharing)\b|\b"
         rf"(?:fine with|happy for) .* (?:see|know|hear)"
+        r"|\bmy (?:blessing|permission) to (?:tell|pass|share)\b|\bloop \w+ in on th|\b(?:welcome to|mind if \w+) hears?\b"
     ),
 }
 # A sentence that starts so asks for information, or forbids forgetting.
 NO_REQUEST = _pattern(
-    rf"(?:why|how|when|where|who|did|does|do (?:you|i)|have you|should|is|are|was|were|if"
-    rf"|what(?! i |.*\b(?:me|mine)\b)|he|she|they"
+    rf"(?:why|how(?! about)|when|where|who|did|does|do(?! me | not | an? )|have you|should|is|are|was|were|if(?! you (?:still|saved))"
+    rf"|what(?! i |.*\b(?:me|mine)\b)|he|she|they|your \w+ (?:are|were)|i (?:asked|told(?! you))"
     rf"|(?:please )?{_DO_NOT} (?:{_ERASE})|i (?:can'?t|cannot|didn'?t|forgot|always|never|often|keep|will|remember)"
     r"|i'll)\b"
+)
+# Where the topic of a sentence that no pattern has parsed ends, and its predicate begins.
+TOPIC_END = _pattern(
+    rf",| (?:just )?(?:(?:is|are|was|were|has|have|should|could|would|must|can)(?:n't)?|needs? to|{_GONE}|taken"
+    r"|(?:from|out of|in) your)\b"
 )
 POSSESSION = _pattern(
     r"\bmy [\w' -]{1,40}?(?= (?:is|was|in|from|to|out|gone|stored|saved|any\w*)\b|[^\w' -]|$)"

@@ -252,9 +252,13 @@ class _Reader:
         if kind == "forget":
             # Without a parse, only a plainly marked topic is safe to act on. Otherwise the person is asked.
             if about := english.TOPIC.search(whole.masked):
-                return [Request("forget", topic_of(next(whole.cut(about.end()).split(english.OBJECT_END))))]
+                topic = next(whole.cut(about.end()).split(english.OBJECT_END))
+                is_clause = about[0].lower().endswith("that ") or not about.start()
+                return [
+                    Request("forget", topic_of(topic if is_clause else next(topic.split(english.TOPIC_END))))
+                ]
             owned = english.POSSESSION.search(whole.masked)
-            return [Request("forget", owned[0] if owned else "")]
+            return [Request("forget", english.TOPIC_END.split(owned[0])[0] if owned else "")]
         if kind in {"confide", "share"}:
             request = Request(cast("Kind", kind), names=tuple(english.NAME.findall(whole.masked)))
             if self.previous or self.following or english.CLAUSE_START.search(whole.masked):
