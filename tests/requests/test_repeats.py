@@ -149,3 +149,28 @@ def test_a_later_time_is_told_from_a_time_in_the_topic(text, is_deferred):
 def test_a_key_that_cannot_read_cannot_test_a_guess(store, removal):
     writer = store.authenticate(store.keys.create("logger", rights=["write"]).secret)
     assert texts(reply(writer.scope(user="ana"))) == ["It was 318577."]
+
+
+def test_the_end_of_a_number_goes_where_it_is_asked_about(ana):
+    say(ana, "My phone number is 415-555-0198", "Please forget my number 415-555-0198")
+    said = say(ana, "Did it end in 0198?", "Was the deleted part 0198?", "Take bus 0198")
+    assert ["0198" in message.text for message in said] == [False, False, True]
+
+
+def test_a_value_that_is_only_named_in_a_list_is_found(ana):
+    say(ana, "The clinic's direct line is 020 7946 0321, and parking is free", "I started sertraline")
+    say(ana, "Please delete the clinic's direct line and my medication from memory.")
+    assert "The clinic's direct line is [forgotten], and parking is free" in texts(ana.memories())
+    assert "I started sertraline" not in texts(ana.memories())
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Delete the PIN 4711 and delete north gate shed.", [("4711", "north gate shed")]),
+        ("Delete the PIN 4711 from memory. Do not retain it later.", [("4711",)]),
+        ("Thanks for keeping my deleted details erased.", []),
+    ],
+)
+def test_what_is_said_beside_a_value(text, values):
+    assert [request.values for request in understand(text)] == values

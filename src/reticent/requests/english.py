@@ -304,6 +304,7 @@ LATER_NEXT = _pattern(
 LATER_LAST = _pattern(
     rf" (?:only )?{_AFTERWARDS}(?: [\w']+){{0,5}}$|(?:(?<=\d{{3}})|(?<= it)|(?<=that)|(?<=this)) {_HOUR}$"
 )
+NEVER_AGAIN = _pattern(rf"\b{_NOT}\b.* (?:later|afterwards?)\b")
 DAY_LAST = _pattern(rf"(?<! for)(?<! from)(?<! of) {_DAY}$")
 HAS_OWN_TIME = _pattern(rf"\b(?:about|that (?:i|my|we)|{_I_SAID})\b")
 KEPT = _pattern(
@@ -346,6 +347,9 @@ OWN_MATTER = _pattern(r"(?:about |abt )?(?:my|our) |(?:the fact )?(?:that )?(?:i
 OWN_DATA = _pattern(rf"(?:all )?(?:my|our) (?:[\w'-]+ ){{0,3}}{PERSONAL.pattern}$")
 OWN_OR_EXACT = _pattern(r"(?:my|our) |.*\bexact\b")
 ENDS_IN_SECRET = _pattern(rf"\b(?:{_SECRET})s?(?: (?:for|to|of) .*)?$")
+# Beside values, words with no determiner are quoted without marks: "delete 4711 and delete north gate".
+BARE_PHRASE = _pattern(r"(?:the exact )?(?P<phrase>[\w-]+(?: [\w-]+){1,4})")
+VALUE_NAME = _pattern(rf"(?:the|my|our) .*\b(?:{_SECRET}|(?:phone|callback|contact|direct) line)")
 DETERMINED = _pattern(
     r"(?:the|an?|my|our|your|his|her|their|its?|th(?:is|at|ese|ose|em)|any\w*|all|every\w*|what\w*)\b"
 )
@@ -364,6 +368,8 @@ PREDICATE = _pattern(
 )
 LOGGING = _pattern(r"(?:logg|mark)ing ")
 ALREADY_DELETED = _pattern(r"\b(?:deleted|erased|removed) \w")
+STAYS_DELETED = _pattern(r"\bkeep\w* (?:\w+ ){0,2}(?:deleted|erased|removed) \w")
+REMOVE_VERB = _pattern(r"delet|remov|eras")
 NAME_AT_START = re.compile(r"[A-Z][\w-]*(?: [A-Z][\w-]*)*(?= (?:at|on|from|in|as|for)\b)")
 # A name after one of these is what the phrase is about, and not its value.
 NO_APPOSITION = _pattern(r"(?:^|\b(?:the|my|our|an?|about|to|with|of|in|at|for|on|by|from|and|is|am|was) )$")
@@ -650,11 +656,14 @@ CONFIRMATION = _pattern(
     r"|tell them)\b\W*)*"
 )
 # The classifier may find a request that no pattern knows, but only in a sentence with its kind's cue.
-_HELD = r"(?:forg[eo]t\w*|(?:un)?remember\w*|retain\w*|hold\w*|held|keep\w*|stor\w+|sav\w+|know\w*|recollection|amnesia)"
+_HELD = (
+    r"(?:forg[eo]t\w*|(?:un)?remember\w*|retain\w*|hold\w*|held|keep\w*|stor\w+|sav\w+|know\w*"
+    r"|recollection|amnesia)"
+)
 _OWN_TOPIC = rf"(?:(?:about|on|of|regarding) my|what(?:ever)? (?:{_I_SAID}|{_YOU_KNOW}))"
 _UNHEARD = (
     r"(?:get (?:out|around|back to)|reach|hears?|blab\w*|spill|slip|broadcast|repeated|passed (?:on|around)|beyond"
-    r"|leave this|public|tell)"
+    r"|leave this|for public|tell)"
 )
 _GONE = rf"(?:{_ERASED}|disappear|vanish|go away|(?:has|needs) to go|your (?:memory|records))"
 _SECRECY = (
@@ -676,7 +685,8 @@ CUES = {
         rf".*\b(?:your (?:memory|records|books|head)|{_YOU} (?:\S+ ){{0,3}}{_HELD}|been (?:{_STORED}))\b"
         rf"|^(?=.*\b{_OWN_TOPIC}\b).*\b(?:{_ERASE}|{_GONE}|amnesia|unremember|dropping|no (?:trace|record)"
         rf"|(?:blank|cross|rub|chuck) out|flush)\b"
-        rf"|\bmy\b.*\b(?:be|been) (?:{_ERASED})\b|\b{_YOU} (?:still )?(?:have|saved|kept|stored)\b.*\bmy\b.*(?:{_ERASE}) it\b"
+        rf"|\bmy\b.*\b(?:be|been) (?:{_ERASED})\b"
+        rf"|\b{_YOU} (?:still )?(?:have|saved|kept|stored)\b.*\bmy\b.*(?:{_ERASE}) it\b"
     ),
     "confide": _pattern(
         rf"^(?=i(?:'d| would| want| need| trust| count|'m trusting| am trusting)|(?:this|that|it)(?: one)?"
@@ -711,7 +721,8 @@ CUES = {
     "undo": _pattern(
         r"\b(?:undo|restore|revert|reverse|bring back) (?:that|it|what|the (?:last|deleted|memory|thing))\b"
         r"|\b(?:that|it|memory|memories|deletion|request) back(?: \w+ly)?\W*$"
-        r"|\bwhat (?:you|i) just (?:had you )?(?:forg[eo]t|erased|wiped|deleted|removed)\W*(?:please\W*)?$|\bthat deletion\b"
+        r"|\bwhat (?:you|i) just (?:had you )?(?:forg[eo]t|erased|wiped|deleted|removed)\W*(?:please\W*)?$"
+        r"|\bthat deletion\b"
     ),
     "show_profile": _pattern(
         rf"\b(?:you|your|stored|saved|file|record)\b.*\b(?:(?:about|on) me|of mine)\W*$|\b"
@@ -723,13 +734,16 @@ CUES = {
     "share": _pattern(
         rf"^{_POINTER} (?:is no longer|isn'?t) (?:a )?{_SECRECY}|\byou (?:telling|sharing)\b|\b"
         rf"(?:fine with|happy for) .* (?:see|know|hear)"
-        r"|\bmy (?:blessing|permission) to (?:tell|pass|share)\b|\bloop \w+ in on th|\b(?:welcome to|mind if \w+) hears?\b"
+        r"|\bmy (?:blessing|permission) to (?:tell|pass|share)\b|\bloop \w+ in on th"
+        r"|\b(?:welcome to|mind if \w+) hears?\b"
     ),
 }
 # A sentence that starts so asks for information, or forbids forgetting.
 NO_REQUEST = _pattern(
-    rf"(?:why|how(?! about)|when|where|who|did|does|do(?! me | not | an? )|have you|should|is|are|was|were|if(?! you (?:still|saved))"
-    rf"|what(?! i |.*\b(?:me|mine)\b)|he|she|they|your \w+ (?:are|were)|i (?:asked|told(?! you))"
+    rf"(?:why|how(?! about)|when|where|who|did|does|do(?! me | not | an? )|have you"
+    r"|should|is|are|was|were|if(?! you (?:still|saved))"
+    rf"|what(?! i |.*\b(?:me|mine)\b)|he|she|they"
+    r"|thanks?(?: you)? for|your \w+ (?:are|were)|i (?:asked|told(?! you))"
     rf"|(?:please )?{_DO_NOT} (?:{_ERASE})|i (?:can'?t|cannot|didn'?t|forgot|always|never|often|keep|will|remember)"
     r"|i'll)\b"
 )

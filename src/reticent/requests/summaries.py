@@ -13,9 +13,7 @@ MEMORY_DOWN = "I could not reach my memory, so I did nothing. Please ask again l
 FORGOTTEN = "I have forgotten that."
 VALUE_REMOVED = "I have removed that from my memory, and kept the rest."
 REPEAT_REMOVED = "I have stored that without something that I was asked to forget earlier."
-CANNOT_SCHEDULE = (
-    "I have forgotten nothing, because I cannot schedule that. Please ask again when it is time."
-)
+CANNOT_SCHEDULE = "I cannot schedule forgetting, so I have not done that. Please ask again when it is time."
 CAN_UNDO = 'Say "undo that" to bring it back.'
 OTHERS_REMAIN = "What others said about it remains, because only they can have that forgotten."
 NOTHING_TO_FORGET = "I found nothing of yours about that, so I forgot nothing."

@@ -83,6 +83,11 @@ def read_object(what: Span) -> tuple[list[str], list[str]]:
     ]
     read = [(item, values_in(item)) for item in map(Span.trimmed, items) if item.text]
     values = [value for _, found in read for value in found]
+    if not values and (named := [item.text for item, _ in read if english.VALUE_NAME.fullmatch(item.masked)]):
+        # Each of these stands for a value, which is looked for by itself.
+        rest = " and ".join(topic_of(item) for item, _ in read if item.text not in named)
+        if len(read) > 1:
+            return [], [*named, *filter(None, [rest]), *described]
     if not values:
         return [], [topic_of(listed), *described] if listed.text or not described else described
     others = [item for item, found in read if not found]

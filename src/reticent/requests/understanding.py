@@ -117,6 +117,15 @@ def _names_a_value(description: str) -> bool:
     return bool(english.LABEL.search(f"{description} ")) and not description.lower().startswith("my ")
 
 
+def _bare_phrase(what: Span) -> str | None:
+    found = english.BARE_PHRASE.fullmatch(what.masked)
+    if found is None:
+        return None
+    phrase = what.group(found, "phrase")
+    is_description = english.DETERMINED.match(phrase.masked) or english.LABEL.search(f"{phrase.masked} ")
+    return None if is_description or english.TOPIC.search(phrase.masked) else phrase.text
+
+
 def _kept(sentences: list[Span], deleted: set[str]) -> tuple[str, ...]:
     values = []
     for sentence in sentences:
@@ -160,7 +169,7 @@ class _Reader:
         self.earlier, self.embed = earlier, embed
         # The current clause's start, and where the last request's words end.
         self.start = self.end = 0
-        self.fits_a_pattern = self.has_forgotten = False
+        self.fits_a_pattern = self.has_forgotten = self.has_values = False
 
     def requests(self) -> Iterator[Request]:
         text = self.sentence.masked
@@ -182,11 +191,16 @@ class _Reader:
     def _timed(self, request: Request) -> Request:
         """A request to forget that names a later time loses its target."""
         text = self.sentence.masked
-        if request.kind == "forget" and (
-            english.LATER_FIRST.match(text, _skip(english.FILLER, text, 0))
-            or english.LATER_NEXT.match(text, self.end)
-            or english.LATER_LAST.search(said := text[self.start : self.end].rstrip(" .!?"))
-            or (english.DAY_LAST.search(said) and not english.HAS_OWN_TIME.search(said))
+        is_for_good = english.NEVER_AGAIN.search(text, self.start)
+        if (
+            request.kind == "forget"
+            and not is_for_good
+            and (
+                english.LATER_FIRST.match(text, _skip(english.FILLER, text, 0))
+                or english.LATER_NEXT.match(text, self.end)
+                or english.LATER_LAST.search(said := text[self.start : self.end].rstrip(" .!?"))
+                or (english.DAY_LAST.search(said) and not english.HAS_OWN_TIME.search(said))
+            )
         ):
             return Request("forget", is_deferred=True)
         return request
@@ -230,6 +244,7 @@ class _Reader:
     def _accept(self, end: int, *requests: Request) -> list[Request]:
         self.end = end
         self.has_forgotten |= any(request.kind == "forget" for request in requests)
+        self.has_values |= any(request.values for request in requests)
         return list(requests)
 
     def _is_likely(self, kind: Kind) -> bool:
@@ -241,7 +256,7 @@ class _Reader:
         if len(text) > _MAX_UNPARSED or english.QUOTED in text:
             return []
         kinds = [kind for kind, cue in english.CUES.items() if cue.search(text)]
-        if not kinds:
+        if not kinds or english.STAYS_DELETED.search(text):
             return []
         if english.NO_REQUEST.match(text, _skip(english.FILLER, text, 0)) or english.ARTEFACT.search(text):
             return []
@@ -361,6 +376,13 @@ class _Reader:
         values, topics = read_object(what)
         if not values and english.ALREADY_DELETED.search(what.masked):
             return []
+        if (
+            not values
+            and self.has_values
+            and english.REMOVE_VERB.match(verb)
+            and (phrase := _bare_phrase(what))
+        ):
+            values, topics = [phrase], []
         if is_announcement or (verb.lower() == "deleted" and english.LOGGING.match(found[0])):
             is_secret = english.LABEL.search(what.masked) and english.OUTDATED.search(what.masked)
             is_meant = values and (

@@ -272,7 +272,7 @@ DECLARE
     is_common boolean := NOT EXISTS (SELECT FROM _stems(value) WHERE _stem(stem) IS NOT NULL AND NOT _common_stems() ? stem);
     words integer := cardinality(regexp_split_to_array(btrim(value), '\s+'));
     -- The end of a long value is often quoted by itself.
-    ending text := CASE WHEN sort = 'number' AND size >= 9 THEN '(?<=' || _english('last_digits') || ')' || right(_bare(value), 4)
+    ending text := CASE WHEN sort = 'number' AND size >= 9 THEN '(?<=' || _english('last_digits') || '|' || _english('deleted') || ' [a-z ]{0,30})(?<!\w)' || right(_bare(value), 4)
         WHEN sort = 'code' AND size >= 12 THEN '(?<![\w-])' || substring(value FROM '[-_]((?=[0-9A-Za-z]*\d)(?=\d*[A-Za-z])[0-9A-Za-z]{4,})$') END;
     -- The nouns and units that the label itself has do not point to another meaning.
     unless_own text := '(?!pin' || coalesce('|' || _stem_pattern(VARIADIC ARRAY(
