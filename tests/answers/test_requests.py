@@ -30,6 +30,16 @@ def test_the_reply_is_stored_without_the_value(asking, model):
     assert "48213" not in model.prompt + " ".join(texts(ana.memories()))
 
 
+def test_a_later_question_and_its_answer_are_stored_without_the_value(asking, model):
+    ana = asking.scope(user="ana")
+    ana.ask(CODE)
+    ana.ask(DELETE)
+    model.says = "You say that it was 48213."
+    [outcome] = ana.ask("Was it 48213?").requests
+    assert (outcome.is_repeat, len(outcome.memories)) == (True, 2)
+    assert "48213" not in " ".join(texts(ana.memories()))
+
+
 def test_an_agent_or_a_call_can_switch_it_off(asking):
     asking.agents.put("deaf", follow_requests=False)
     ana = asking.scope(user="ana")

@@ -127,6 +127,7 @@ def test_a_request_for_later_does_nothing_and_says_so(ana):
     [
         ("Delete that after the call", True),
         ("After the call, please delete my PIN 4711.", True),
+        ("After Friday is over, please forget my address.", True),
         ("Tomorrow, forget my address.", True),
         ("Forget my address when we're done", True),
         ("Please forget my address tomorrow.", True),
@@ -174,3 +175,8 @@ def test_a_value_that_is_only_named_in_a_list_is_found(ana):
 )
 def test_what_is_said_beside_a_value(text, values):
     assert [request.values for request in understand(text)] == values
+
+
+def test_a_reply_that_is_written_in_sql_loses_the_value(ana, removal, sql):
+    sql("add_message", content="It was 318577.", user_id="ana", role="assistant")
+    assert GONE in texts(ana.memories())

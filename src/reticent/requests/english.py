@@ -295,7 +295,8 @@ _DAY = (
 )
 _HOUR = r"(?:at|after|by) \d\d?(?::\d\d)?(?: ?[ap]m|(?<=:\d\d))"
 LATER_FIRST = _pattern(
-    rf"(?:{_AFTERWARDS}(?:(?! (?:i|we) )[^,;]){{0,40}}|{_DAY}|{_HOUR}|later),? (?:please |(?:can|could|would) you )*"
+    rf"(?:{_AFTERWARDS}(?:(?! (?:i|we) )[^,;]){{0,40}}|{_DAY}(?: is \w+)?|{_HOUR}|later),? "
+    r"(?:please |(?:can|could|would) you )*"
     r"(?:forget|delete|erase|remove|wipe|purge|you (?:can|should|may))\b"
 )
 LATER_NEXT = _pattern(
