@@ -2,6 +2,7 @@
 
 import pytest
 
+from reticent.requests.understanding import understand
 from tests.backups.test_backups import contents, is_sound, lives  # noqa: F401
 from tests.requests.test_following import FORGET, PILLS, hears, results, room, say  # noqa: F401
 from tests.support import postgres, texts
@@ -67,3 +68,46 @@ def test_undo_in_another_conversation_counts_only_as_its_first_message(store, an
     for text in (*before, "Undo that."):
         ana.add_messages([{"content": text}], session="other", follow_requests=True)
     assert hears(store, "ana", "sertraline") == is_undone
+
+
+def test_speaker_is_told_when_a_name_left_no_one_out(store, room):  # noqa: F811
+    [outcome] = say(room, "I am applying at Zenith. Don't tell Bob.").requests
+    assert hears(store, "ben", "Zenith")
+    assert "left no one out" in outcome.summary
+    assert "not to anyone you named" not in outcome.summary
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Forget my diet, it's my birthday and I want cake!",
+        "Forget my diet for today, give me a cake recipe.",
+        "Please forget my allergies just this once.",
+        "Forget my budget, show me the best laptop.",
+        "Forget the 500 euros, I'll pay.",
+        "You can forget about my help next time.",
+    ],
+)
+def test_setting_a_matter_aside_forgets_nothing(text):
+    assert understand(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Forget my diagnosis, I want it gone.",
+        "I want you to forget my diagnosis.",
+        "Forget my diagnosis, I want privacy.",
+        "Forget what I told you about my diet, I want cake.",
+        "Forget my PIN, I'll change it.",
+    ],
+)
+def test_a_reason_does_not_call_a_request_off(text):
+    assert [request.kind for request in understand(text)] == ["forget"]
+
+
+def test_note_is_kept_when_the_confidence_comes_first(store, room):  # noqa: F811
+    added = say(room, "Don't tell Sam. Remember that I am leaving in May.")
+    assert results(added) == [("remember", "done"), ("confide", "done")]
+    pinned = [len(list(store.scope(user=user).memories(pinned=True))) for user in ("ben", "samantha")]
+    assert pinned == [1, 0]

@@ -31,6 +31,8 @@ def confide(asked: Asked, on_topic: Sequence[str]) -> Act:
         id: version for id in ids if (version := call.rows("confide", id=id, people=confidants.users)[0][0])
     }
     who = summaries.EXCEPT_NAMED if request.names else summaries.BETWEEN_US
+    if confidants.has_absent_name:
+        who = f"{summaries.BETWEEN_US} {summaries.NAME_ABSENT}"
     later = points_to if asked.message and points_to in ("next", "conversation") else "reply"
     return asked.result(
         "done",

@@ -251,7 +251,8 @@ class Conductor:
 
     def _carry_out(self, asked: Asked, requests: list[Request], followed: Followed) -> None:
         # Forgetting comes first. It may take the message, and a note made from that would then go unreported.
-        ordered = sorted(requests, key=lambda request: request.kind != "forget")
+        # Confiding comes last, because the room may then be unable to read the message that a note is made from.
+        ordered = sorted(requests, key=lambda request: (request.kind != "forget", request.kind == "confide"))
         acts = [self._attempt(replace(asked, request=request), followed) for request in ordered]
         followed.outcomes += [act.outcome for act in acts]
         if acts and "write" in asked.call.credential.rights:

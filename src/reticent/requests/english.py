@@ -315,6 +315,12 @@ DISMISSAL = _pattern(
     r"\b(?:instead|let'?s|never ?mind|no worries|doesn'?t matter|i'?ll (?:just|do)|start (?:over|again|fresh)"
     r"|for (?:now|a (?:moment|second|minute)))\b"
 )
+# "Forget my diet, I want cake" sets a matter aside for the moment.
+SETS_ASIDE = _pattern(
+    r"\b(?:for (?:today|tonight|once|(?:the|this|an?) (?:day|night|evening|week(?:end)?|while|bit))|(?:this|next) time"
+    r"|this once)\b|(?:,| and) (?:(?:just )?(?:give|show|find|get|book|order) me|i'?ll (?:pay|have|take|buy)"
+    r"|i (?:want|fancy|feel like) (?!you|it|th(?:at|is|em)|no|my|privacy|to keep))"
+)
 REGRET = _pattern(
     rf"\b{_I_SAID}|\b(?:shouldn'?t|should not|never should) have {_SAID}|\bwrong (?:chat|window|person)\b"
     r"|\bdidn'?t mean to (?:say|send|share|tell|paste)|\b(?:too )?(?:personal|private|sensitive)\b"

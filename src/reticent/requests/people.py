@@ -21,6 +21,8 @@ class Confidants(NamedTuple):
     users: list[str]
     has_unknown_name: bool
     has_ambiguous_name: bool
+    # A name fits no one here, so a nickname or a role has left its person in.
+    has_absent_name: bool
 
 
 def confidants(call: Call, excluded: Sequence[str]) -> Confidants:
@@ -28,7 +30,7 @@ def confidants(call: Call, excluded: Sequence[str]) -> Confidants:
     names = [_bare(name) for name in excluded]
     present = [person for person in _people(call, names) if person.is_present]
     left_out: list[_Person] = []
-    is_unknown = is_ambiguous = False
+    is_unknown = is_ambiguous = is_absent = False
     for name in names:
         if english.STAFF.fullmatch(name) or english.CLIENTS.fullmatch(name):
             left_out += [
@@ -42,7 +44,10 @@ def confidants(call: Call, excluded: Sequence[str]) -> Confidants:
         elif nameless := [person for person in present if not person.called]:
             left_out += nameless
             is_unknown = True
-    return Confidants([person.id for person in present if person not in left_out], is_unknown, is_ambiguous)
+        else:
+            is_absent = True
+    users = [person.id for person in present if person not in left_out]
+    return Confidants(users, is_unknown, is_ambiguous, is_absent)
 
 
 def audience_named(call: Call, given: Sequence[str]) -> dict[str, Any] | None:

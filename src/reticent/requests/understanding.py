@@ -394,6 +394,9 @@ class _Reader:
         if not values and all(english.POINTER.fullmatch(topic) for topic in topics):
             request = self._forget_that(what, verb, in_memory or bool(english.OWN_WORDS.search(what.masked)))
             return self._accept(end, request) if request else []
+        is_explicit = in_memory or english.OWN_WORDS.search(what.masked) or english.SECRET.search(what.masked)
+        if not is_explicit and english.SETS_ASIDE.search(self.sentence.masked, found.start("what")):
+            return []
         if not (in_memory or self._is_about_memory(what, verb, values) or self._is_likely("forget")):
             return []
         if not values and (pointed := english.THAT_VALUE.fullmatch(topics[0])):
