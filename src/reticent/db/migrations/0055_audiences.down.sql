@@ -22,3 +22,10 @@ ALTER TABLE spaces ADD holder text NOT NULL GENERATED ALWAYS AS (CASE visibility
     WHEN 'private' THEN 'user:' || user_id WHEN 'chat' THEN 'chat:' || chat_id
     ELSE 'project:' || coalesce(project_id, '') END) STORED;
 CREATE INDEX ON spaces (tenant, holder);
+
+-- This puts created_at after holder again, so that the table is exactly as it was.
+ALTER TABLE spaces ALTER created_at DROP NOT NULL;
+ALTER TABLE spaces RENAME created_at TO first_used_at;
+ALTER TABLE spaces ADD created_at timestamptz NOT NULL DEFAULT _now();
+UPDATE spaces SET created_at = first_used_at;
+ALTER TABLE spaces DROP first_used_at;
