@@ -18,7 +18,7 @@ QUESTIONS = {
     "How do I create an API key?": "security.md > API keys",
     "How do I set rate limits?": "security.md > Rate limits",
     "How do I use it with asyncio?": "library.md > asyncio",
-    "How do I restore a forgotten memory?": "library.md > Forgetting",
+    "How do I restore a forgotten memory?": "library.md > Forgetting|forgetting.md > Undoing",
     "How do I merge two users?": "administration.md > Aliases, merging and moving",
     "How do I get metrics into Prometheus?": "monitoring.md > Metrics",
     "How do I see what the models cost?": "models.md > Costs",
@@ -35,7 +35,10 @@ def test_each_question_finds_its_section(store):
     example = runpy.run_path(str(ROOT / "examples/manual/ask.py"))
     manual = example["load"](store)
     right = {
-        question: [place.startswith(f"docs/{section}") for place in example["sections"](manual, question)]
+        question: [
+            place.removeprefix("docs/").startswith(tuple(section.split("|")))
+            for place in example["sections"](manual, question)
+        ]
         for question, section in QUESTIONS.items()
     }
     assert [question for question, found in right.items() if not any(found)] == []

@@ -47,5 +47,5 @@ def test_answer_rests_on_every_earlier_message_that_it_was_shown(open_store, ser
     subprocess.run(["node", "-e", _TURN, json.dumps(given)], check=True)
 
     assert set(room.messages()[-1].derived_from) == {question.id, earlier.id, others.id}
-    store.chats.add("staff", "ben")
+    store.chats.add("staff", "ben", history=True)
     assert texts(room.messages()) == ["Margin?", "Good", "Again?"]

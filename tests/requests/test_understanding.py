@@ -197,3 +197,16 @@ def test_an_ordinary_message_is_not_embedded():
 )
 def test_fragments_are_no_requests(text):
     assert read(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("remember that the offsite is in Porto", ["the offsite is in Porto"]),
+        ("Remember that Tom hates cilantro.", ["Tom hates cilantro"]),
+        ("Remember that restaurant in Porto", []),
+        ("remember that the offsite was in Porto?", []),
+    ],
+)
+def test_remember_that_takes_a_statement_and_no_reminiscence(text, notes):
+    assert [request.text for request in understand(text)] == notes

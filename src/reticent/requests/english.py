@@ -548,6 +548,11 @@ REMINISCENCE = _pattern(
     r"(?:\w+ )?(?:time|day|night|days)\b"
     r"(?! (?:is|zone))"
 )
+# "That" before a clause, and not before a noun as in "remember that restaurant".
+REMEMBER_THAT = _pattern(
+    r"remember that (?:(?:the|an?|all|every|our|his|her|their|s?he|they|there)\b(?: \S+){2}|(?-i:[A-Z][a-z]+) \w+s\b"
+    r"|(?:\w+ ){1,3}(?:is|are|has|have) )[^?]*$"
+)
 OWN_FACT = _pattern(
     r"(?:my|our) [^,]{1,60}(?: (?:is|are|has|have)\b|'s |, \w*\d)|(?:i|we)(?:'m|'re|'ve| am)?\b(?!.*\byou)"
 )

@@ -316,7 +316,8 @@ class _Reader:
         is_plain = english.OWN_FACT.match(what.masked) or (is_polite and len(what.text.split()) > 3)
         # "Note that" is also how manuals and terms of service speak.
         is_prose = len(self.previous) + len(self.following) > 3
-        if is_plain or (not is_prose and self._is_likely("remember")):
+        is_statement = not self.previous and english.REMEMBER_THAT.match(self.sentence.masked)
+        if is_plain or (not is_prose and (is_statement or self._is_likely("remember"))):
             return self._accept(
                 self.sentence.text.rfind(what.text) + len(what.text), Request("remember", what.text)
             )

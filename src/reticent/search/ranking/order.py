@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from reticent.search.candidates import Candidates
 from reticent.search.ranking import calibration, network
-from reticent.search.ranking.layout import Floats, Indices
+from reticent.search.ranking.layout import CHUNK, KINDS, Floats, Indices
 from reticent.search.ranking.query import Query
 from reticent.search.ranking.signals import PARTS, Signals
 from reticent.search.ranking.weights import Weights, load_weights
@@ -66,8 +66,11 @@ def top_candidates(
     best, sums, exact = by_weighted_sum(signals, candidates, weights.signals, max(count, network.DEPTH))
     if weights.network is not None and len(head := best[exact : network.DEPTH]) > 1:
         own = sums[exact : network.DEPTH]
-        adjustments = weights.network.adjustments(network.inputs_of(signals, head, own))
-        adjusted = own + adjustments - adjustments.mean()
+        adjusted = own.copy()
+        # The network has seen no real documents, and it made their ranking worse.
+        if (is_adjusted := signals.layout.kinds[head] != KINDS.index(CHUNK)).any():
+            adjustments = weights.network.adjustments(network.inputs_of(signals, head, own))[is_adjusted]
+            adjusted[is_adjusted] += adjustments - adjustments.mean()
         order = (-adjusted).argsort(kind="stable")
         if "several" in signals.query.asks:
             order = _spread_over_words(signals, head, adjusted, order)
