@@ -33,6 +33,8 @@ APART = ["GET /v1/exports/{id}", "POST /mcp", "GET /mcp", "DELETE /mcp"]
 APART += ["POST /webhooks/telegram", "POST /webhooks/whatsapp", "GET /webhooks/whatsapp"]
 
 # The rights that a route needs ("|" is or, "+" is and), and a valid body or query string for it.
+# A call that stores an answer or carries out a request logs that in a row of its own.
+_EXTRA_ROWS = ("answer", "request.undo")
 ROUTES = {
     "POST /v1/memories": ("write", {**ANA, "text": "x"}),
     "POST /v1/memories/batch": ("write", {**ANA, "notes": ["x"]}),
@@ -268,7 +270,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
         assert is_let_in or "user" not in fields or "bound to the user" in body
 
     for rights, bearer in site.keys:
-        request = next(one for one in site.store.audit.log(limit=2).items if one.operation != "answer")
+        request = next(one for one in site.store.audit.log(limit=3).items if one.operation not in _EXTRA_ROWS)
         status, body = site.ask(route, bearer, memory)
         if route == "GET /v1/erasures/{id}" and "compliance" not in rights:
             assert status in (403, 404), body  # A user may follow their own.
@@ -279,7 +281,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
             assert "needs the right" in body
         # The newest rows are this call's, and that of the look at the log before it.
         row, look, before, *_ = (
-            one for one in site.store.audit.log(limit=5).items if one.operation != "answer"
+            one for one in site.store.audit.log(limit=5).items if one.operation not in _EXTRA_ROWS
         )
         assert (row.source, look.operation, before) == ("http", "audit.log", request)
         error = "ok" if status < 300 else json.loads(body)["error"]
