@@ -18,7 +18,7 @@ from reticent.search.updates.pairs import (
     sounds_like_correction,
 )
 from reticent.search.updates.screening import LEADERS, ON_TOPIC, Screening
-from reticent.search.updates.statements import is_short_question, normalise, read_statement
+from reticent.search.updates.statements import Statement, is_short_question, normalise, read_statement
 
 MIN_PROBABILITY = 0.6
 # Short texts among the first few hits also bring along a less certain change, which gets no mark.
@@ -32,6 +32,7 @@ _TAKES_FIRST, _PASSES_ANY = 0.35, 0.5
 # Otherwise it passes only hits that have this probability of being the first answer.
 _MAY_ANSWER = 0.05
 _SITTING = timedelta(hours=1)
+_SMALL_TALK_WORDS = 3
 
 
 class Tense(Enum):
@@ -48,6 +49,12 @@ def tense_of(query: str) -> Tense:
     if english.ASKS_EARLIER.search(lowered):
         return Tense.EARLIER
     return Tense.PAST if english.ASKS_PAST.search(lowered) else Tense.PRESENT
+
+
+def _is_small_talk(said: Statement) -> bool:
+    """A short remark such as "Ha, good choice" is about no one, and gives no name, value or topic."""
+    has_substance = said.is_first_person or said.names or said.values or said.topics or said.cues
+    return not has_substance and len(said.words) <= _SMALL_TALK_WORDS
 
 
 def _is_statement(memory: Memory) -> bool:
@@ -159,6 +166,7 @@ class Updates:
             if entry in self._passing
             and _is_statement(self._memories[entry])
             and not self._is_off_topic(entry)
+            and not _is_small_talk(self._read(entry).statement)
         ]
         if not entries:
             return []
