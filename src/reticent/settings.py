@@ -28,6 +28,7 @@ TASK_TYPES = {
     "optimization": ["error", "task", "insight"],
 }
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def _embedder(value: object) -> object:

@@ -1,27 +1,21 @@
 """Makes a quantised ONNX file from a BERT model that is published only as safetensors."""
 
 import json
-import logging
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
 
-from reticent.core.extras import needs_extra
 from reticent.errors import InvalidInput
+from reticent.providers.onnx_format import FLOAT, Graph
 
-with needs_extra("convert", "A model that has no ONNX file"):
-    import onnx
-    from onnx import helper, numpy_helper
-    from safetensors.numpy import load_file
-
-_INPUTS = ("input_ids", "token_type_ids")
+_ROWS_AT_ONCE = 4096
 
 
 def convert(folder: Path, target: Path) -> None:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
     config = json.loads((folder / "config.json").read_bytes())
     kind = (
         config.get("model_type"),
@@ -33,62 +27,61 @@ def convert(folder: Path, target: Path) -> None:
             f"The model in {folder} has no ONNX file, and only BERT models are converted. Export it to ONNX "
             "(optimum-cli export onnx), and give that folder."
         )
-    weights = {
-        name.removeprefix("bert."): array for name, array in load_file(folder / "model.safetensors").items()
-    }
-    model = _Graph(weights, config).model()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        onnx.save(model, Path(scratch, "full.onnx"))
-        # The quantiser warns of a missing optimisation step that this graph does not need.
-        disabled = logging.root.manager.disable
-        logging.disable(max(disabled, logging.WARNING))
-        try:
-            quantize_dynamic(
-                Path(scratch, "full.onnx"),
-                Path(scratch, "small.onnx"),
-                ["MatMul", "Gather"],
-                per_channel=True,
-                reduce_range=True,
-                weight_type=QuantType.QInt8,
-            )
-        finally:
-            logging.disable(disabled)
-        Path(scratch, "small.onnx").replace(target)
+    with (
+        safe_open(folder / "model.safetensors", "numpy") as weights,
+        tempfile.TemporaryDirectory(dir=target.parent) as scratch,
+    ):
+        _Encoder(weights, config).save(Path(scratch, target.name))
+        Path(scratch, target.name).replace(target)
 
 
-class _Graph:
+def _quantise(rows: NDArray[Any], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Return each row as integers, and the scale of each."""
+    rows = rows.astype(np.float32)
+    scales = np.maximum(np.abs(rows).max(axis=1), np.float32(1e-12)) / largest
+    return np.rint(rows / scales[:, None]).astype(np.int8), scales
+
+
+class _Encoder:
     """The encoder, for one text at a time and so without padding."""
 
-    def __init__(self, weights: dict[str, Any], config: dict[str, Any]) -> None:
+    def __init__(self, weights: Any, config: dict[str, Any]) -> None:
         self._weights = weights
+        self._names = {name.removeprefix("bert."): name for name in weights.keys()}  # noqa: SIM118 - no dict
         self._config = config
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._graph = Graph(["input_ids", "token_type_ids"])
+        self._op = self._graph.op
 
-    def model(self) -> onnx.ModelProto:
+    def save(self, path: Path) -> None:
         hidden = self._embeddings()
         for layer in range(self._config["num_hidden_layers"]):
             hidden = self._layer(hidden, f"encoder.layer.{layer}")
-        if "classifier.weight" in self._weights:
+        if "classifier.weight" in self._names:
             first = self._op("Slice", hidden, *map(self._integers, ([0], [1], [1])))
             hidden = self._dense(self._op("Tanh", self._dense(first, "pooler.dense")), "classifier")
-        inputs = [
-            helper.make_tensor_value_info(name, onnx.TensorProto.INT64, [1, "tokens"]) for name in _INPUTS
-        ]
-        output = helper.make_tensor_value_info(hidden, onnx.TensorProto.FLOAT, [1, None, None])
-        graph = helper.make_graph(self._nodes, "bert", inputs, [output], self._constants)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+        self._graph.save(hidden, path)
 
     def _embeddings(self) -> str:
         def table(name: str) -> str:
-            return self._floats(self._weights[f"embeddings.{name}_embeddings.weight"])
+            return self._floats(self._weight(f"embeddings.{name}_embeddings.weight"))
 
         count = self._op("Shape", "input_ids", start=1)
         positions = self._op("Slice", table("position"), self._integers([0]), count)
-        words = self._op("Gather", table("word"), "input_ids")
         segments = self._op("Gather", table("token_type"), "token_type_ids")
-        return self._add_and_norm(self._op("Add", words, segments), positions, "embeddings")
+        return self._add_and_norm(self._op("Add", self._words(), segments), positions, "embeddings")
+
+    def _words(self) -> str:
+        # A multilingual vocabulary has hundreds of megabytes, so it is read in blocks.
+        table = self._weights.get_slice(self._names["embeddings.word_embeddings.weight"])
+        count = table.get_shape()[0]
+        blocks = [
+            _quantise(table[start : min(start + _ROWS_AT_ONCE, count)], 127)
+            for start in range(0, count, _ROWS_AT_ONCE)
+        ]
+        rows, scales = map(np.concatenate, zip(*blocks, strict=True))
+        words = self._op("Cast", self._op("Gather", self._graph.constant(rows), "input_ids"), to=FLOAT)
+        return self._op("Mul", words, self._op("Gather", self._floats(scales[:, None]), "input_ids"))
 
     def _layer(self, hidden: str, name: str) -> str:
         heads, width = self._config["num_attention_heads"], self._config["hidden_size"]
@@ -110,27 +103,21 @@ class _Graph:
         return self._add_and_norm(self._dense(widened, f"{name}.output.dense"), hidden, f"{name}.output")
 
     def _dense(self, value: str, name: str) -> str:
-        product = self._op("MatMul", value, self._floats(self._weights[f"{name}.weight"].T))
-        return self._op("Add", product, self._floats(self._weights[f"{name}.bias"]))
+        # Seven bits, since full bytes overflow on processors without VNNI.
+        rows, scales = _quantise(self._weight(f"{name}.weight"), 64)
+        weight, bias = self._graph.constant(rows.T), self._floats(self._weight(f"{name}.bias"))
+        return self._op("DynamicQuantizeMatMul", value, weight, self._floats(scales), "", bias)
 
     def _add_and_norm(self, value: str, residual: str, name: str) -> str:
-        scale, shift = (
-            self._floats(self._weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")
-        )
+        scale, shift = (self._floats(self._weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
         total = self._op("Add", value, residual)
         return self._op("LayerNormalization", total, scale, shift, epsilon=self._config["layer_norm_eps"])
 
-    def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"value{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, inputs, [name], name, **attributes))
-        return name
+    def _weight(self, name: str) -> Any:
+        return self._weights.get_tensor(self._names[name])
 
     def _floats(self, values: Any) -> str:
-        return self._constant(np.asarray(values, np.float32))
+        return self._graph.constant(np.asarray(values, np.float32))
 
     def _integers(self, values: list[int]) -> str:
-        return self._constant(np.array(values, np.int64))
-
-    def _constant(self, array: Any) -> str:
-        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
-        return self._constants[-1].name
+        return self._graph.constant(np.array(values, np.int64))
