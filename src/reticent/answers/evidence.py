@@ -10,7 +10,7 @@ from reticent.answers import wording
 from reticent.answers.formatter import Formatter
 from reticent.answers.models import Cut, PromptOptions, Said
 from reticent.answers.parts import INSTRUCTIONS, PROFILE, SUMMARY, Part, memory_tokens
-from reticent.answers.snippets import Allowance, choose_snippets
+from reticent.answers.snippets import MIN_SCORE, Allowance, choose_snippets
 from reticent.answers.summaries import PAUSE
 from reticent.answers.surroundings import Surroundings, read_surroundings
 from reticent.core import limits
@@ -18,6 +18,7 @@ from reticent.core.call import Call
 from reticent.core.fields import Layer
 from reticent.errors import DatabaseDown
 from reticent.search.database_search import Selection
+from reticent.search.depth import Depth
 from reticent.search.hits import Degraded, Hit, Hits, Skipped, worst
 from reticent.search.policies import Policy, filters_of, inspects_hits
 from reticent.search.requests import HitOptions, Search
@@ -99,7 +100,8 @@ class EvidenceFinder:
             allowance = _allowance(quota.allowance, options, formatter.query, taken)
             search = self._search(options, formatter.query, quota, allowance.memories + spare)
             is_new = partial(_is_new, sent_ids, sent_texts)
-            hits = self._recall(call, search, turns, is_new)
+            depth = Depth(spare, MIN_SCORE, allowance.tokens) if allowance.only_relevant else None
+            hits = self._recall(call, search, depth, turns, is_new)
             degraded, skipped = worst(degraded, hits.degraded), skipped or hits.skipped
             new_hits = [hit for hit in hits if is_new(hit)]
             selection = None if hits.degraded == "stale" else self._selection(call, search, formatter)
@@ -114,14 +116,19 @@ class EvidenceFinder:
         return Retrieved(parts[::-1], cuts, degraded, skipped)
 
     def _recall(
-        self, call: Call, search: Search, turns: Sequence[Said], is_new: Callable[[Hit], bool]
+        self,
+        call: Call,
+        search: Search,
+        depth: Depth | None,
+        turns: Sequence[Said],
+        is_new: Callable[[Hit], bool],
     ) -> Hits:
         """A follow-up is searched twice: by itself, in case it stands alone after all, and with the conversation."""
-        alone = self.searcher.recall(call, search)
+        alone = self.searcher.recall(call, search, depth)
         query = _with_conversation(str(search.query), turns)
         if query is None or alone.skipped or alone.degraded == "stale":
             return alone
-        together = self.searcher.recall(call, search.model_copy(update={"query": query}))
+        together = self.searcher.recall(call, search.model_copy(update={"query": query}), depth)
         merged = _merge(alone, [hit for hit in together if is_new(hit)])
         return Hits(merged, worst(alone.degraded, together.degraded))
 

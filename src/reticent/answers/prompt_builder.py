@@ -63,6 +63,7 @@ class PromptBuilder:
     def __init__(self, settings: Settings, searcher: Searcher, profiler: Profiler) -> None:
         self.layers: dict[str, LayerFunction] = {}
         self._settings = settings
+        self._searcher = searcher
         self._profiler = profiler
         self._evidence = EvidenceFinder(settings, searcher)
         # Each agent's instructions, for when the database is down.
@@ -161,6 +162,8 @@ class PromptBuilder:
         if not room.settings.has_memory:
             return Retrieved(degraded=degraded, skipped="memory_off"), formatter
         sent_texts = {query, *(history.texts if history else ())}
+        # The query is embedded while the recent past and the profile are read. A policy may rewrite or skip it.
+        _embedding = None if options.policy or degraded else self._searcher.embed_ahead(call, query)
         try:
             recent = conversation.Recent()
             if not degraded:

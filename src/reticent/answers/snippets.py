@@ -37,15 +37,15 @@ class _Candidate:
     worth: float
     # Other memories in which the same speaker said the same.
     repeats: list[Memory] = field(default_factory=list)
+    # A low guess at its tokens, so that only what may be shown is counted.
+    rough_size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rough_size = len(self.memory.text.encode()) // _BYTES_PER_TOKEN + _NUMBER_TOKENS
 
     @property
     def memory(self) -> Memory:
         return self.hit.memory
-
-    @property
-    def rough_size(self) -> int:
-        """A low guess at its tokens, so that only what may be shown is counted."""
-        return len(self.memory.text.encode()) // _BYTES_PER_TOKEN + _NUMBER_TOKENS
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ def choose_snippets(
     }
     changes = (id for c in shortlist for id in c.hit.updated_by[-_SUCCESSORS:])
     wanted |= {(id, ITSELF): None for id in changes if id not in by_id and id not in sent_ids}
-    said = [c.memory for c in candidates if c.memory.kind == "message"]
+    fixed = _LEADERS if allowance.only_relevant else 1
+    said = [c.memory for c in _with_successors(shortlist, by_id, fixed) if c.memory.kind == "message"]
     is_tied = len({memory.valid_from for memory in said}) < len(said)
     surroundings = read(wanted, [memory.id for memory in said] if is_tied or wanted else [])
     for (id, side), memory in surroundings.memories.items():
@@ -81,7 +82,7 @@ def choose_snippets(
             score = max(c.hit.score for c in shortlist if id in c.hit.updated_by)
             by_id[id] = _Candidate(Hit(memory, score), score)
     packer = _Packer(formatter, allowance, surroundings, set(sent_ids))
-    return packer.pack(_with_successors(shortlist, by_id, _LEADERS if allowance.only_relevant else 1))
+    return packer.pack(_with_successors(shortlist, by_id, fixed))
 
 
 def shorten(snippet: Part, budget: int, formatter: Formatter) -> Part | None:
@@ -158,7 +159,8 @@ def _with_successors(
         for id in candidate.hit.updated_by[-_SUCCESSORS:]:
             if id in by_id and by_id[id].memory.id not in seen:
                 add(by_id[id], worth)
-        ordered.setdefault(candidate.memory.id, replace(candidate, worth=max(candidate.worth, worth)))
+        raised = replace(candidate, worth=worth) if worth > candidate.worth else candidate
+        ordered.setdefault(candidate.memory.id, raised)
 
     for candidate in shortlist:
         add(candidate, candidate.worth)

@@ -1,5 +1,6 @@
 """How values cross to and from PostgreSQL."""
 
+import json
 import struct
 from datetime import datetime, timedelta
 
@@ -31,6 +32,16 @@ class _UuidLoader(adapt.Loader):
     def load(self, data: Buffer) -> str:
         digits = data.hex()
         return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+class _JsonbLoader(adapt.Loader):
+    """Most memories have no metadata, which needs no parser."""
+
+    format = pq.Format.BINARY
+
+    def load(self, data: Buffer) -> object:
+        # The first byte is the format's version.
+        return {} if data == b"\x01{}" else json.loads(bytes(data[1:]))
 
 
 class _ArrayDumper(adapt.Dumper):
@@ -65,6 +76,7 @@ class _JsonDumper(adapt.Dumper):
 def install(context: adapt.AdaptersMap) -> None:
     context.register_loader("timestamptz", _UtcLoader)
     context.register_loader("uuid", _UuidLoader)
+    context.register_loader("jsonb", _JsonbLoader)
     context.register_dumper(np.ndarray, _ArrayDumper)
     context.register_dumper(dict, _DictDumper)
     context.register_dumper(Json, _JsonDumper)

@@ -1,13 +1,14 @@
 """Counts tokens as OpenAI's o200k_base encoding does, offline.
 
-tiktoken would download its vocabulary at first use. o200k_base.tiktoken.gz is that same file, compressed.
+tiktoken would download its vocabulary at first use, and takes 48 MB more to hold it. o200k_base.tiktoken.gz is that
+same file, compressed.
 """
 
 import gzip
 import heapq
 from binascii import a2b_base64
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
 
 VOCABULARY = resources.files("reticent.providers") / "o200k_base.tiktoken.gz"
@@ -21,7 +22,7 @@ _PIECE = (
     rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-_LONGEST_CACHED = 200
+_LONGEST_CACHED, _MOST_CACHED = 200, 20_000
 
 
 class O200kBase:
@@ -30,14 +31,23 @@ class O200kBase:
     name = "o200k_base"
 
     def count(self, text: str, /) -> int:
-        ranks, total = _ranks(), 0
-        for piece in _splitter()(text):
-            encoded = piece.encode(errors="replace")
-            if encoded in ranks:
-                total += 1
-            else:
-                total += _cached_merge(encoded) if len(encoded) <= _LONGEST_CACHED else _merge(encoded)
-        return total
+        return sum(map(_counts.__getitem__, _splitter()(text)))
+
+
+class _Counts(dict[str, int]):
+    """The number of tokens in each piece. Looking one up in a small table is much faster than in the vocabulary."""
+
+    def __missing__(self, piece: str) -> int:
+        encoded = piece.encode(errors="replace")
+        count = 1 if encoded in _ranks() else _merge(encoded)
+        if len(encoded) <= _LONGEST_CACHED:
+            if len(self) >= _MOST_CACHED:
+                self.clear()
+            self[piece] = count
+        return count
+
+
+_counts = _Counts()
 
 
 @cache
@@ -76,6 +86,3 @@ def _merge(piece: bytes) -> int:
             offer(previous[start], start)
             offer(start, end)
     return parts
-
-
-_cached_merge = lru_cache(maxsize=8192)(_merge)

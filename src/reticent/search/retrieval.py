@@ -3,9 +3,11 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,6 +75,18 @@ class Retriever:
         self._cache = cache
         self._background = background
         self._timeout = timeout
+        self._started: WeakValueDictionary[object, Future[Vector | None]] = WeakValueDictionary()
+
+    def embed_ahead(self, tenant: str, text: str) -> Future[Vector | None] | None:
+        """Only a local model is asked, because access has not been checked yet."""
+        model = self._embeddings.model
+        key = _cache_key(tenant, model, text)
+        if not (model.is_local and text.strip()) or self._cache.get(key) is not None:
+            return None
+        model.prepare()
+        embed = partial(self._embed, model, model.prepare_queries([text]), key)
+        started = self._started[key] = self._background.submit(embed)
+        return started
 
     def retrieve(
         self, selection: Selection, text_or_vector: str | list[float], limit: int, now: datetime
@@ -110,7 +124,9 @@ class Retriever:
         """With a local model, the two run in parallel. There is no vector if the embedder fails."""
         model.prepare()
         gather = partial(self._gather, selection, text, now, limit)
-        key = ("query", selection.scope["tenant"], model.name, hashlib.blake2b(text.encode()).digest())
+        key = _cache_key(selection.scope["tenant"], model, text)
+        if (started := self._started.get(key)) is not None:
+            return gather(), started.result()
         vector: Vector | None = self._cache.get(key)
         if vector is not None:
             return gather(), vector
@@ -152,3 +168,7 @@ class Retriever:
             selection.database, selection.scope["tenant"], model.name, scale, replace=False
         )
         return scale
+
+
+def _cache_key(tenant: str, model: EmbeddingModel, text: str) -> object:
+    return "query", tenant, model.name, hashlib.blake2b(text.encode()).digest()

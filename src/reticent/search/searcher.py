@@ -15,6 +15,7 @@ from reticent.memories.models import Memory
 from reticent.providers.reranking import RerankingModel
 from reticent.search import nearest, ordering
 from reticent.search.database_search import Selection
+from reticent.search.depth import Depth
 from reticent.search.hits import Degraded, Hit, Hits, worst
 from reticent.search.ordering import Match
 from reticent.search.policies import Policies, Policy, PolicyRequest, apply_policy, filters_of, inspects_hits
@@ -55,7 +56,8 @@ class Searcher:
         source = settings.second_source
         self._second_source = None if source is None else SecondSourceClient(source, settings.recall_timeout)
 
-    def recall(self, call: Call, search: Search) -> Hits:
+    def recall(self, call: Call, search: Search, depth: Depth | None = None) -> Hits:
+        """With a `depth`, it may stop before the search's limit."""
         policy = _NO_POLICY if search.policy is None else self.policies.get(search.policy)
         request = self._policy_request(call, search)
         task_types = self._settings.task_types.get(search.task or "")
@@ -74,7 +76,9 @@ class Searcher:
                 return lookup.hits
 
             retrieved = self._retriever.retrieve(selection, text or search.query, search.limit, request.now)
-            matches, updates = self._rank_and_fetch(selection, retrieved, search, policy, text, request.now)
+            matches, updates = self._rank_and_fetch(
+                selection, retrieved, search, policy, text, request.now, depth
+            )
             matches, source_failure = self._add_second_source(
                 call, selection, retrieved, matches, search, text
             )
@@ -101,6 +105,10 @@ class Searcher:
             if results is None or (stale := results.stale(call, search)) is None:
                 raise
             return stale
+
+    def embed_ahead(self, call: Call, query: str) -> object:
+        """Start embedding a query that is about to be searched. Keep the result referenced until then."""
+        return self._retriever.embed_ahead(call.tenant, query)
 
     def nearest(
         self,
@@ -149,6 +157,7 @@ class Searcher:
         policy: Policy,
         text: str,
         now: datetime,
+        depth: Depth | None,
     ) -> tuple[list[Match], Updates]:
         """Fetch more than the limit if a later step may reorder or drop matches."""
         will_rerank = bool(text and self._reranker)
@@ -159,6 +168,9 @@ class Searcher:
             ordering.RERANKED if will_rerank else 0,
         )
         best = retrieved.rank(max(count, LEADERS), search.explain)
+        # The result cache's key has no depth.
+        if depth and count == search.limit and not (will_rerank or search.recency or self.results):
+            best = depth.cut(best, retrieved.candidates)
         if parts := split_question(text):
             ranked_parts = [
                 self._retriever.retrieve(selection, part, 1, now).rank(LEADERS, search.explain)

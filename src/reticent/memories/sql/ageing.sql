@@ -70,26 +70,23 @@ END $$;
 CREATE OR REPLACE FUNCTION _boost(tenant_id text, ids uuid[], stars float8, moment timestamptz) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    m record;
-    u usage;
-    lapsing uuid[] := '{}';
+    confidences float8[];
+    recorded timestamptz[];
+    lapsing uuid[];
 BEGIN
-    FOR m IN
-        SELECT id, confidence, recorded_at, lapses_at IS DISTINCT FROM expires_at AS is_retained FROM memories
-        WHERE id = ANY (ids) AND tenant = tenant_id AND replaced_at IS NULL ORDER BY id
-    LOOP
-        INSERT INTO usage (id, tenant, confidence) VALUES (m.id, tenant_id, m.confidence) ON CONFLICT DO NOTHING;
-        SELECT * INTO u FROM usage WHERE id = m.id AND tenant = tenant_id FOR UPDATE;
-        IF stars IS NOT NULL THEN
-            PERFORM _set_rating(m.id, stars);
-        END IF;
-        u := _update_usage(u, stars IS NULL, m.recorded_at, moment);
-        UPDATE usage SET (confidence, uses, last_used_at, archived_at, tier, is_valued) =
-            (u.confidence, u.uses, u.last_used_at, u.archived_at, u.tier, u.is_valued)
-        WHERE id = m.id AND tenant = tenant_id;
-        lapsing := CASE WHEN m.is_retained THEN lapsing || m.id ELSE lapsing END;
-    END LOOP;
-    IF lapsing <> '{}' THEN
+    SELECT array_agg(id), array_agg(confidence), array_agg(recorded_at), array_agg(id) FILTER (WHERE lapses_at IS DISTINCT FROM expires_at)
+    INTO ids, confidences, recorded, lapsing FROM memories WHERE id = ANY (ids) AND tenant = tenant_id AND replaced_at IS NULL;
+    -- This locks the rows that exist, in one order for all callers, without changing them.
+    INSERT INTO usage (id, tenant, confidence) SELECT id, tenant_id, confidence FROM unnest(ids, confidences) m (id, confidence) ORDER BY id
+    ON CONFLICT (id, tenant) DO UPDATE SET uses = excluded.uses WHERE false;
+    IF stars IS NOT NULL THEN
+        PERFORM _set_rating(id, stars) FROM unnest(ids) id;
+    END IF;
+    UPDATE usage u SET (confidence, uses, last_used_at, archived_at, tier, is_valued) = (
+        SELECT new.confidence, new.uses, new.last_used_at, new.archived_at, new.tier, new.is_valued
+        FROM _update_usage(u, stars IS NULL, recorded[array_position(ids, u.id)], moment) new)
+    WHERE id = ANY (ids) AND tenant = tenant_id;
+    IF lapsing IS NOT NULL THEN
         PERFORM _resettle(tenant_id, lapsing);
     END IF;
 END $$;
