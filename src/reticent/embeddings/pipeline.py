@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
+from functools import partial
 from typing import Self
 
 import numpy as np
 
+from reticent.core.background import Background
 from reticent.embeddings.queue import Embedded, Queue, Unembedded
 from reticent.errors import ReticentError, Unavailable
 from reticent.providers.embedding import EmbeddingModel
@@ -19,14 +21,21 @@ log = logging.getLogger("reticent")
 
 _BATCH_TEXTS = 256
 _BATCH_CHARACTERS = 100_000
+# More than this would waste too much work if the write is refused, or is a repeat.
+_ANTICIPATED_CHARACTERS = 2_000
+
+# A text and its speaker.
+Spoken = tuple[str, str | None]
 
 
 class Pipeline:
     """Embeds the texts of one write while the database is still storing the rest of them."""
 
-    def __init__(self, model: EmbeddingModel, queue: Queue) -> None:
+    def __init__(self, model: EmbeddingModel, queue: Queue, background: Background) -> None:
         self._model = model
         self._queue = queue
+        self._background = background
+        self._anticipated: dict[tuple[Spoken, ...], Future[Embedded]] = {}
         self._worker: ThreadPoolExecutor | None = None
         self._started: deque[Future[Embedded]] = deque()
         self._seen: set[int] = set()
@@ -37,6 +46,12 @@ class Pipeline:
     def __exit__(self, *_: object) -> None:
         if self._worker is not None:
             self._worker.shutdown(cancel_futures=True)
+
+    def anticipate(self, texts: tuple[Spoken, ...]) -> None:
+        """Embed a small write's texts while it is stored. It may be refused, so no external service sees them yet."""
+        if self._model.is_local and 0 < sum(len(text) for text, _ in texts) <= _ANTICIPATED_CHARACTERS:
+            numbered = [Unembedded(index, *spoken) for index, spoken in enumerate(texts)]
+            self._anticipated[texts] = self._background.submit(partial(_embed, self._model, numbered))
 
     def start(self, texts: list[Unembedded]) -> None:
         self._worker = self._worker or ThreadPoolExecutor(1)
@@ -51,13 +66,20 @@ class Pipeline:
             while self._started:
                 self._queue.store(self._started.popleft().result())
             for batch in _batches([text for text in committed if text.entry not in self._seen]):
-                self._queue.store(_embed(self._model, batch))
+                self._queue.store(self._vectors_of(batch))
         except ReticentError as error:
             log.warning("Stored, and found by keyword until its vector can be made. %s", error)
             with suppress(Unavailable):
                 self._queue.release(committed)
             return False
         return True
+
+    def _vectors_of(self, texts: list[Unembedded]) -> Embedded:
+        started = self._anticipated.get(tuple((text.text, text.speaker) for text in texts))
+        if started is None:
+            return _embed(self._model, texts)
+        indices, vectors = started.result()
+        return Embedded(np.array([text.entry for text in texts])[indices], vectors)
 
 
 def embed_all(model: EmbeddingModel, queue: Queue) -> None:

@@ -34,7 +34,7 @@ class Embeddings:
         """Load the model, and return a pipeline for one call's new texts."""
         model = self.model
         model.prepare()
-        return Pipeline(model, Queue(database, tenant, model.name))
+        return Pipeline(model, Queue(database, tenant, model.name), self._background)
 
     def embed_pending(self, tenant: str) -> bool:
         """Start embedding the queued texts, and wait briefly. Return False if that was already in progress."""

@@ -75,6 +75,7 @@ class MemoryWriter:
                 redacted = self.redaction.apply_kinds(
                     kinds, call.tenant, drafts, call.principal.scope_value("user")
                 )
+                pipeline.anticipate(tuple((draft["text"], _speaker(call, draft)) for draft in redacted))
                 redacted = self.annotate(call, redacted)
                 return storage.write(
                     call.database,
@@ -89,3 +90,9 @@ class MemoryWriter:
                 used, kinds = kinds, self.redaction.setting.current(call.database, call.tenant)
                 if kinds == used:
                     raise
+
+
+def _speaker(call: Call, draft: Draft) -> str | None:
+    """Return the speaker that the database will most likely give the draft."""
+    user = draft.get("user") or call.principal.scope_value("user")
+    return draft.get("speaker") or (user if draft.get("role") == "user" else None)
