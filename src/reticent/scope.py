@@ -90,7 +90,7 @@ class ScopeMethods(Client):
     @calls(request_ops.add_messages)
     def add_messages(
         self,
-        messages: Iterable[Mapping[str, Any]],
+        messages: Iterable[object],
         *,
         session: str | None = None,
         visibility: Visibility | None = None,
@@ -102,7 +102,7 @@ class ScopeMethods(Client):
 
         Each is a dict with `content`, and optionally `role`, `user`, `speaker`, `at`, `ref`, `metadata`,
         `tool_calls`, `tool_call_id`, `derived_from`, and a `session`, `visibility` or `audience` of its own. Its
-        `tags` are added to the call's.
+        `tags` are added to the call's. A message of the OpenAI, Anthropic or LangChain SDK is taken as it is.
 
         With `follow_requests`, what users ask in them, such as "forget that", is carried out, and the result's
         `requests` says what was done.

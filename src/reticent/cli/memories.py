@@ -14,9 +14,9 @@ from reticent.errors import InvalidInput
 from reticent.forgetting import operations as forgetting_ops
 from reticent.forgetting.models import ForgetAboutReport
 from reticent.memories import reading, writing
-from reticent.memories.drafts import Message
 from reticent.memories.models import ForgetReport, Memory
 from reticent.memories.not_current import why_not_current
+from reticent.memories.sdk_messages import messages_of
 from reticent.profiles import operations as profile_ops
 from reticent.profiles.models import Profile
 from reticent.requests import operations as request_ops
@@ -155,7 +155,7 @@ def add_messages(
     from reticent.files import json_lines
 
     lines = json_lines.read(file, str(file.name))
-    messages = [Message.of(line, named=f"{location}: message").set_fields() for location, line in lines]
+    messages = [one for location, line in lines for one in messages_of(line, named=f"{location}: message")]
     if not messages:
         raise InvalidInput(f"{file.name} has no messages.")
     invocation.show(invocation.run(messages=messages), _show_added)

@@ -3,19 +3,20 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field, WrapValidator
 
 from reticent.core.call import Call
 from reticent.core.fields import Flag, Id, Label, Prose, QueryText, Sources
 from reticent.core.http_forms import Batch
 from reticent.core.idempotency import stored_result
 from reticent.core.operations import Replay, ResponseBody, operation
-from reticent.core.validation import Input, batch_items
+from reticent.core.validation import Input
 from reticent.forgetting import operations as forgetting
 from reticent.forgetting.models import ForgetAboutReport
 from reticent.memories.drafts import DEFAULT_SESSION, Message, Readers, apply_readers, message_drafts
 from reticent.memories.models import Memory
 from reticent.memories.replays import WRITTEN_VERSIONS
+from reticent.memories.sdk_messages import validate_messages
 from reticent.requests.models import AddedMessages, Circumstances, RequestKind, RequestOutcome
 from reticent.requests.repeats import removed_repeats, where_followed
 
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 
 
 class Messages(Readers):
-    messages: Annotated[list[Message], BeforeValidator(batch_items), Batch] = Field(
-        description="The messages, oldest first."
+    messages: Annotated[list[Message], WrapValidator(validate_messages), Batch] = Field(
+        description="The messages, oldest first. Those of the OpenAI, Anthropic and LangChain SDKs are taken too."
     )
     session: Id | None = Field(None, description="The session's name.")
     follow_requests: Flag = Field(
