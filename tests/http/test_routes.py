@@ -145,6 +145,7 @@ ROUTES = {
     "POST /v1/repair": ("admin", {"dry_run": True}),
     "GET /v1/profile": ("read", ANA),
     "POST /v1/profile/corrections": ("read+write", {**ANA, "id": "x"}),
+    "POST /v1/turns": ("read+write", {**ANA, "messages": [{"role": "user", "content": "x"}]}),
     "POST /v1/context": ("read", {**ANA, "query": "x"}),
     "POST /v1/ask": ("read+write", {**ANA, "prompt": "x"}),
     "POST /v1/extract": ("write", {**ANA, "texts": ["x"]}),

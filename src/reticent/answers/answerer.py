@@ -203,10 +203,14 @@ def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> l
     draft = Message.of(message, named="The model's answer").draft(turn.session)
     if turn.question_id:
         draft["tied_to"] = [turn.question_id]
-    # Otherwise someone with whom the chat's history is shared could read what the answer repeats of those parts.
-    if turn.has_withheld_history or (call.principal.fields.chat is not None and built.has_private_parts):
+    if is_private_reply(call, built, turn):
         draft["visibility"] = "private"
     return [draft]
+
+
+def is_private_reply(call: Call, built: BuiltPrompt, turn: Turn) -> bool:
+    """Otherwise someone with whom the chat's history is shared could read what it repeats of the private parts."""
+    return turn.has_withheld_history or (call.principal.fields.chat is not None and built.has_private_parts)
 
 
 def _answer(record: CallRecord, plan: Plan, reply: Reply, stored: list[Memory]) -> Answer:

@@ -206,14 +206,14 @@ def chat_completions(
     conductor: "Conductor",
 ) -> ProxyResult:
     """Like `ask`, for a client that sends the conversation's history itself."""
-    _check_audience(call, request.options)
+    check_audience(call, request.options)
     answerer.admit(call, will_store=request.options.store)
-    followed = _follow_requests(call, request, redaction, conductor)
+    followed = follow_requests(call, request, redaction, conductor)
     with followed.reported_on_failure():
         return _complete(call, request, followed, prompts, answerer, redaction)
 
 
-def _follow_requests(
+def follow_requests(
     call: Call, request: ProxyRequest, redaction: "Redaction", conductor: "Conductor"
 ) -> Followed:
     """Carry out the requests of the new turn. Those in the history were made before, or to someone else."""
@@ -241,14 +241,10 @@ def _follow_requests(
     )
 
 
-def _complete(
-    call: Call,
-    request: ProxyRequest,
-    followed: Followed,
-    prompts: "PromptBuilder",
-    answerer: "Answerer",
-    redaction: "Redaction",
-) -> ProxyResult:
+def build_turn(
+    call: Call, request: ProxyRequest, followed: Followed, prompts: "PromptBuilder", redaction: "Redaction"
+) -> tuple[Completion, "BuiltPrompt", Turn]:
+    """Return the request without what was forgotten, the memory for it, and how to store the turn."""
     options, sent = request.options, request.completion
     forms = _text_forms(call, sent, redaction)
     stored, replaced = _read_session(call, request, forms)
@@ -283,6 +279,19 @@ def _complete(
         has_withheld_history=is_withheld,
         forgotten_values=followed.values,
     )
+    return completion, built, turn
+
+
+def _complete(
+    call: Call,
+    request: ProxyRequest,
+    followed: Followed,
+    prompts: "PromptBuilder",
+    answerer: "Answerer",
+    redaction: "Redaction",
+) -> ProxyResult:
+    options = request.options
+    completion, built, turn = build_turn(call, request, followed, prompts, redaction)
     model_request = _model_request(
         ProxyRequest.model_construct(completion=completion, options=options), built, answerer
     )
@@ -294,7 +303,7 @@ def _complete(
     return ProxyResult(built.context, reply.body, followed.outcomes)
 
 
-def _check_audience(call: Call, options: ProxyOptions) -> None:
+def check_audience(call: Call, options: ProxyOptions) -> None:
     is_service = call.principal.scope_value("user") is None and call.principal.fields.chat is None
     if options.store and is_service != (options.visibility == "team"):
         raise InvalidInput(

@@ -18,9 +18,11 @@ from reticent.http import (
     downloads,
     idempotency,
     mcp,
+    openapi,
     problems,
     proxy,
     routes,
+    turns,
     uploads,
     webhooks,
 )
@@ -61,7 +63,7 @@ def create_app(store: Reticent) -> FastAPI:
     # FastAPI gives each parameter an alias, and hides this warning only while it declares a route. Our inputs defer
     # their build to the first request.
     warnings.filterwarnings("ignore", "The 'alias' attribute with value", module="pydantic")
-    app = FastAPI(
+    app = openapi.DescribedApp(
         title="Reticent",
         summary="Long-term memory that says only what everyone in the room may hear.",
         version=metadata.version("reticent"),
@@ -92,6 +94,7 @@ def create_app(store: Reticent) -> FastAPI:
         uploads.router,
         answers.router,
         proxy.router,
+        turns.router,
         changes.router,
         downloads.router,
         downloads.public_router,

@@ -1,0 +1,101 @@
+"""Adds memory to a conversation as the proxy does, for a program that calls the model itself."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field
+
+from reticent.answers import proxy
+from reticent.answers.answerer import is_private_reply
+from reticent.answers.models import Preset, Turn
+from reticent.core.call import Call
+from reticent.core.fields import Flag, Id
+from reticent.core.operations import operation
+from reticent.core.validation import Input
+from reticent.memories.drafts import DEFAULT_SESSION
+from reticent.requests.models import RequestOutcome
+from reticent.search.hits import Degraded, Skipped
+
+if TYPE_CHECKING:
+    from reticent.answers.prompt_builder import BuiltPrompt, PromptBuilder
+    from reticent.memories.writer import MemoryWriter
+    from reticent.redaction.service import Redaction
+    from reticent.requests.conductor import Conductor
+
+
+class TurnRequest(Input):
+    messages: list[proxy.ChatMessage] = Field(
+        min_length=1, description="The conversation so far, as OpenAI's chat messages."
+    )
+    session: Id = Field(DEFAULT_SESSION, description="The session to store the new messages in.")
+    store: Flag = Field(True, description="Whether to store the new messages.")
+    preset: Preset = Field("default", description="How many memories to take, and from which layers.")
+    template: Id = Field("default", description="The template's name.")
+
+
+@dataclass(frozen=True)
+class ReplyFields:
+    """Add the model's answer as `content`, and store it as a message in the same scope."""
+
+    role: Literal["assistant"]
+    session: str
+    speaker: str | None
+    derived_from: list[str]
+    visibility: Literal["private"] | None
+
+
+@dataclass(frozen=True)
+class PreparedTurn:
+    """`messages` are those that were sent, in order, after a new system message if they began with none.
+
+    `reply` is null if the answer must not be stored.
+    """
+
+    messages: list[dict[str, Any]]
+    reply: ReplyFields | None
+    requests: list[RequestOutcome]
+    degraded: Degraded
+    skipped: Skipped | None
+
+
+@operation(right="read", logged_as="context", writes=True, commit="manual", clears_cache=False)
+def prepare_turn(
+    call: Call,
+    request: TurnRequest,
+    prompts: "PromptBuilder",
+    redaction: "Redaction",
+    conductor: "Conductor",
+    writer: "MemoryWriter",
+) -> PreparedTurn:
+    """Follow the requests in the new messages, store those, and return the conversation with memory added."""
+    if request.store:
+        call.credential.require("write")
+    # The messages' refs keep a retry from storing them twice, and a retry needs the prompt again.
+    call = replace(call, idempotency_key=None)
+    proxied = proxy.ProxyRequest.model_construct(
+        completion=proxy.Completion.model_construct(messages=request.messages),
+        options=proxy.ProxyOptions.of(request.model_dump(exclude={"messages"})),
+    )
+    followed = proxy.follow_requests(call, proxied, redaction, conductor)
+    with followed.reported_on_failure():
+        completion, built, turn = proxy.build_turn(call, proxied, followed, prompts, redaction)
+        messages = completion.upstream_body(built.prompt)["messages"]
+        will_store = (
+            request.store and followed.may_store and built.settings.has_memory and not built.is_offline
+        )
+        if will_store and turn.messages:
+            writer.store(call, turn.messages, "messages")
+    # The answer to a request to forget is likely to name what was forgotten.
+    has_forgotten = any((one.kind, one.status) == ("forget", "done") for one in followed.outcomes)
+    reply = _reply_fields(call, built, turn) if will_store and not has_forgotten else None
+    return PreparedTurn(messages, reply, followed.outcomes, built.context.degraded, built.context.skipped)
+
+
+def _reply_fields(call: Call, built: "BuiltPrompt", turn: Turn) -> ReplyFields | None:
+    is_private = is_private_reply(call, built, turn)
+    if is_private and call.principal.scope_value("user") is None:
+        return None
+    sources = list(dict.fromkeys([*built.context.sources, *turn.extra_sources]))
+    return ReplyFields(
+        "assistant", turn.session, built.settings.agent_name, sources, "private" if is_private else None
+    )

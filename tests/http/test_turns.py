@@ -1,0 +1,60 @@
+"""POST /v1/turns. tests/integrations/typescript runs it through the AI SDK."""
+
+from tests.support import texts
+
+
+def turn(api, *contents, headers=None, **fields):
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(contents)]
+    response = api.post("/v1/turns", json={"user": "ana", "messages": messages, **fields}, headers=headers)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def test_turn_adds_memory_and_names_the_sources_of_the_reply(api, ana):
+    note = ana.remember("The boiler is serviced in March")
+    prepared = turn(api, "When is the boiler serviced?", session="s")
+    system, question = prepared["messages"]
+    assert system["role"] == "system"
+    assert "serviced in March" in question["content"]
+    assert question["content"].endswith("When is the boiler serviced?")
+    assert prepared["reply"]["derived_from"] == [note.id]
+
+    reply = prepared["reply"] | {"content": "In March."}
+    api.post("/v1/messages", json={"user": "ana", "messages": [reply]}).raise_for_status()
+    assert [message.text for message in ana.messages(session="s")] == [
+        "When is the boiler serviced?",
+        "In March.",
+    ]
+    ana.forget(note.id)
+    assert [message.text for message in ana.messages(session="s")] == ["When is the boiler serviced?"]
+
+
+def test_retried_turn_gets_its_prompt_again_and_is_stored_once(api, ana):
+    first, second = (turn(api, "Hello there", headers={"Idempotency-Key": "k"}) for _ in range(2))
+    assert first["messages"] == second["messages"]
+    assert texts(ana.messages()) == ["Hello there"]
+
+
+def test_turn_without_store_stores_nothing(api, ana):
+    assert turn(api, "Hello there", store=False)["reply"] is None
+    assert texts(ana.messages()) == []
+
+
+def test_forgotten_message_leaves_the_history_and_the_reply_is_not_stored(api, ana):
+    turn(api, "My medication is sertraline, 50 mg.")
+    prepared = turn(
+        api,
+        "My medication is sertraline, 50 mg.",
+        "Noted.",
+        "Please forget what I told you about my medication.",
+    )
+    assert [(one["kind"], one["status"]) for one in prepared["requests"]] == [("forget", "done")]
+    assert "sertraline" not in str(prepared["messages"])
+    assert prepared["reply"] is None
+
+
+def test_reply_to_history_that_a_newcomer_may_not_read_is_private(api, villa):
+    turn(api, "The offer is 410,000", chat="owners")
+    villa.chats.add("owners", "eli")
+    prepared = turn(api, "The offer is 410,000", "Noted.", "What was the offer?", chat="owners")
+    assert prepared["reply"]["visibility"] == "private"
