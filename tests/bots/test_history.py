@@ -1,10 +1,12 @@
 """Who hears a group's earlier messages, judged by what reaches the model's prompt."""
 
+import itertools
 import re
 import time
 
 import pytest
 
+from reticent import Unavailable
 from tests.support import chat_model, postgres
 from tests.support.platforms import ANA, BEN, BOT, ELI, GROUP, MAX, SUPERGROUP, WHATSAPP_GROUP, ZOE
 
@@ -148,6 +150,80 @@ def test_missed_leave_of_a_participant_does_not_hide_a_missed_join(villa):
     assert villa.hears(ZOE) == NEVER
 
 
+@only_telegram
+@pytest.mark.parametrize("first_id", [None, 5, 1_900_000_000])
+def test_lost_join_and_leave_do_not_cancel_out(villa, telegram, first_id):
+    """Update ids are consecutive, except that they start again at random after a week without updates."""
+    villa.change(MAX, False), villa.change(ZOE, True)
+    if first_id:
+        telegram.update_ids = itertools.count(first_id)
+    villa.say(ANA, LATER)
+    assert villa.hears(ANA) == ONLY_IN_PRIVATE
+    assert (villa.hears(ZOE), villa.hears(ZOE, LATER)) == (NEVER, BOTH)
+
+
+@only_telegram
+def test_lost_updates_hide_the_history_if_participants_cannot_be_confirmed(empty, telegram):
+    empty.slip_in(ANA, ELI)
+    empty.say(ANA, SECRET)
+    empty.say(ELI, "Hello")
+    empty.change(ELI, False), empty.change(ZOE, True)
+    telegram.script["getChatMember"] = [telegram.error(400)] * 2
+    assert SECRET not in empty.prompt(ANA)
+
+
+@only_telegram
+def test_update_that_is_only_late_gives_the_history_back(villa, telegram):
+    late = villa.message(ANA, "Hello")
+    assert villa.hears(ELI) == NEVER
+    telegram.exchange(late)
+    assert SECRET in villa.prompt(ELI, in_private=True)
+    assert villa.hears(MAX) == BOTH
+
+
+@only_telegram
+def test_join_that_could_not_be_stored_counts_as_missed(villa, telegram, monkeypatch):
+    def fail(*_, **__):
+        raise Unavailable("The database did not answer.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("reticent.bots.rooms.record_presence", fail)
+        for update in (villa.change(MAX, False), villa.change(ZOE, True)):
+            assert telegram.post(update).status_code == 503
+    assert villa.hears(ZOE) == NEVER
+
+
+@only_telegram
+def test_updates_lost_before_the_bot_saw_a_group_hide_nothing(empty, telegram):
+    telegram.whisper(BEN, "Hello")
+    telegram.message(BEN, "Lost", BEN)
+    empty.slip_in(ANA, ELI)
+    empty.say(ANA, SECRET)
+    assert empty.hears(ELI) == BOTH
+
+
+@only_telegram
+@pytest.mark.parametrize("is_service_message", [True, False])
+def test_joins_while_the_bot_was_out_of_the_group_count_as_missed(villa, telegram, is_service_message):
+    villa.slip_out(MAX)
+    villa.slip_in(ZOE)
+    if is_service_message:
+        telegram.say(ANA, new_chat_members=[BOT])
+    else:
+        telegram.exchange(telegram.status(BOT["id"], "administrator", was="left"))
+    villa.say(ANA, LATER)
+    assert (villa.hears(ZOE), villa.hears(ZOE, LATER)) == (NEVER, BOTH)
+
+
+@only_telegram
+@pytest.mark.parametrize(("status", "expected"), [("administrator", BOTH), ("member", NEVER)])
+def test_only_an_admin_sees_the_joins_of_a_group_with_hidden_members(empty, telegram, status, expected):
+    telegram.about, telegram.bot_status, empty.address = {"has_hidden_members": True}, status, SUPERGROUP
+    empty.slip_in(ANA, ELI, MAX)
+    empty.say(ANA, SECRET)
+    assert empty.hears(ELI) == expected
+
+
 @only_whatsapp
 def test_list_of_members_tells_unknown_people_apart(villa):
     villa.slip_out(MAX)
@@ -268,11 +344,25 @@ def test_visible_history_does_not_make_a_group_open(store, telegram, empty, staf
 
 
 @only_whatsapp
-def test_count_without_a_list_still_tells_a_missed_join(villa, whatsapp):
+def test_count_without_a_list_hides_the_history_until_the_list_is_back(villa, whatsapp):
     whatsapp.shows_members = False
-    assert SECRET in villa.prompt(ELI)
-    villa.slip_in(ZOE)
     assert SECRET not in villa.prompt(ELI)
+    whatsapp.shows_members = True
+    assert villa.hears(ELI) == BOTH
+
+
+@only_whatsapp
+def test_erasure_takes_a_silent_member_out_of_the_census(store, villa, whatsapp):
+    def marks():
+        census = "SELECT census FROM reticent.bot_rooms WHERE tenant = %s AND address LIKE '%%=='"
+        return set(postgres.value(store.database_url, census, [store.tenant])["cohorts"][0]["marks"])
+
+    whatsapp.say(villa.account(ELI), "Hello")
+    before = marks()
+    store.privacy.erase(user=f"whatsapp:+{villa.account(ELI)}", immediately=True)
+    assert (len(before), len(marks() & before)) == (2, 1)
+    whatsapp.set_clock(1)
+    assert (villa.hears(ELI), villa.hears(MAX)) == (NEVER, ONLY_IN_PRIVATE)
 
 
 def test_reticents_admin_shares_the_history_and_takes_that_back(store, villa):

@@ -69,6 +69,7 @@ class Telegram(_Platform):
     def __init__(self):
         super().__init__()
         self.waiting, self.about, self.admins = [], {}, set()
+        self.update_ids, self.bot_status = itertools.count(800_000_000), "administrator"
 
     @property
     def settings(self):
@@ -109,13 +110,15 @@ class Telegram(_Platform):
         return 200, {"ok": True, "result": result}
 
     def _status_of(self, user):
+        if user == BOT["id"]:
+            return self.bot_status
         return "left" if user not in self.members else "administrator" if user in self.admins else "member"
 
     def error(self, status, **parameters):
         return status, {"ok": False, "error_code": status, "description": TOKEN, "parameters": parameters}
 
     def user(self, id):
-        return {"id": id, "is_bot": False, "first_name": NAMES[id]}
+        return BOT if id == BOT["id"] else {"id": id, "is_bot": False, "first_name": NAMES[id]}
 
     def chat(self, id):
         if id > 0:
@@ -128,12 +131,12 @@ class Telegram(_Platform):
         number = next(self._numbers)
         message = {"message_id": number, "date": self._start + number, "chat": self.chat(chat)}
         message |= {"from": self.user(sender), **({"text": text} if text else {}), **fields}
-        return {"update_id": number, "message": message}
+        return {"update_id": next(self.update_ids), "message": message}
 
     def edit(self, update, text):
         number = next(self._numbers)
         edited = {**update["message"], "text": text, "edit_date": self._start + number}
-        return {"update_id": number, "edited_message": edited}
+        return {"update_id": next(self.update_ids), "edited_message": edited}
 
     def status(self, user, status, was=None):
         number = next(self._numbers)
@@ -141,7 +144,10 @@ class Telegram(_Platform):
         change["new_chat_member"] = {"user": self.user(user), "status": status}
         if was:
             change["old_chat_member"] = {"user": self.user(user), "status": was}
-        return {"update_id": number, "chat_member": change}
+        return {
+            "update_id": next(self.update_ids),
+            "my_chat_member" if user == BOT["id"] else "chat_member": change,
+        }
 
     def join(self, *users):
         self.members |= set(users)

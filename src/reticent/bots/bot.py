@@ -5,9 +5,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 
-from reticent.bots import deliveries, history, link_codes, membership, operations, rooms
+from reticent.bots import deliveries, history, link_codes, membership, operations, rooms, updates
 from reticent.bots.deliveries import Claim
 from reticent.bots.erasures import SubjectKind
 from reticent.bots.events import (
@@ -18,6 +19,7 @@ from reticent.bots.events import (
     NotAGroup,
     NumberChanged,
     Platform,
+    WatchInterrupted,
 )
 from reticent.bots.platform_client import split_message
 from reticent.bots.platforms import Platforms
@@ -51,8 +53,20 @@ class Bot:
 
     def receive(self, delivery: object) -> None:
         """Handle a delivery's events. If any must be tried again, raise Unavailable after handling the others."""
+        events, number = self._platform.events(delivery), self._platform.number_of(delivery)
+        if number is None:
+            self._handle_all(events)
+            return
+        record = partial(EventState(self._store).run, updates.record, self._platform.name, number)
+        # A message hides no join, so a slow answer to it leaves no gap for other groups.
+        may_hold_join = not all(isinstance(event, ChatMessage) for event in events)
+        record(is_finished=not may_hold_join)
+        self._handle_all(events)
+        if may_hold_join:
+            record(is_finished=True)
+
+    def _handle_all(self, events: list[Event]) -> None:
         failures = []
-        events = self._platform.events(delivery)
         for event, following in zip_longest(events, events[1:]):
             state = EventState(self._store)
             try:
@@ -95,6 +109,8 @@ class EventHandler:
                 # If several people join at once, one count after the last of them is enough.
                 is_last = not (isinstance(following, MembershipChanged) and following.address == address)
                 self._change_membership(event, should_count=is_last)
+            case WatchInterrupted(address):
+                state.run(rooms.record_interruption, address)
             case NotAGroup(address):
                 state.run(rooms.remove_everyone, address)
             case ChatMessage() if self._may_have_been_erased(event):

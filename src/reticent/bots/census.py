@@ -3,6 +3,9 @@
 The first count finds the members who were there before the bot. If a later count finds more, a join was missed, and
 the extra members form a newer cohort. Where the platform gives only a count, the bot cannot tell who is in which.
 It then assumes that whoever speaks is from the newest, and that whoever leaves is from the oldest.
+
+A missed join and a missed leave cancel out in a count. So after any time in which joins may have been missed, every
+member of a cohort is treated as a newcomer.
 """
 
 import hashlib
@@ -26,6 +29,8 @@ class Cohort(BaseModel):
 class Census(BaseModel):
     # Oldest first.
     cohorts: list[Cohort] = []
+    # Joins that were missed before this time do not matter: those members may hear the whole history.
+    baseline: datetime | None = None
     # When the last successful count began, and its result.
     counted: datetime | None = None
     total: int | None = None
@@ -38,6 +43,12 @@ class Census(BaseModel):
     leaves: list[int] = []
     # When other bots joined. They are never participants, so they stay in a cohort.
     bots: dict[str, int] = {}
+    # When the latest gap in the platform's updates was noticed, as of that count. A gap can still be filled.
+    gap: datetime | None = None
+    # The platform has not been reporting every join, at some time since that count.
+    is_unwatched: bool = False
+    # The first period after the last such time.
+    watched_since: datetime | None = None
 
     @property
     def since(self) -> datetime | None:

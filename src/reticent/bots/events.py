@@ -77,7 +77,14 @@ class NotAGroup:
     address: str
 
 
-Event = ChatMessage | MembershipChanged | GroupMigrated | NumberChanged | NotAGroup
+@dataclass(frozen=True, repr=False)
+class WatchInterrupted:
+    """The bot itself joined or left a group, or its rights there changed, so it may not have seen every join."""
+
+    address: str
+
+
+Event = ChatMessage | MembershipChanged | GroupMigrated | NumberChanged | NotAGroup | WatchInterrupted
 
 
 @dataclass(frozen=True)
@@ -94,12 +101,18 @@ class Roster:
     is_open: bool = False
     # Whether newcomers see its earlier messages.
     shows_history: bool = False
+    # Whether the platform tells the bot of every join.
+    reports_joins: bool = True
 
 
 class Platform(Protocol):
     name: str
 
     def events(self, delivery: object) -> list[Event]: ...
+
+    def number_of(self, delivery: object) -> int | None:
+        """Return the delivery's number, if the platform numbers them consecutively."""
+        return None
 
     def roster(self, address: str) -> Roster | None:
         """Return None if the group cannot be counted."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from reticent.access.models import Chat
+from reticent.bots import updates
 from reticent.bots.census import Census, Cohort
 from reticent.bots.events import EventTime
 from reticent.bots.transaction import Transaction
@@ -21,6 +22,9 @@ class Headcount:
     accounts: dict[str, list[str]]
     listed: list[list[str]] | None
     shows_history: bool
+    reports_joins: bool
+    # Whether the platform confirmed each of those accounts.
+    is_verified: bool
 
 
 def census_of(tx: Transaction, chat: str) -> Census:
@@ -28,7 +32,14 @@ def census_of(tx: Transaction, chat: str) -> Census:
 
 
 def is_count_due(tx: Transaction, chat: str) -> bool:
-    return census_of(tx, chat).is_due
+    census = census_of(tx, chat)
+    return census.is_due or census.gap != updates.last_gap(tx, chat)
+
+
+def note_interruption(tx: Transaction, chat: str) -> None:
+    census = census_of(tx, chat)
+    census.is_due = census.is_unwatched = True
+    _save(tx, chat, census)
 
 
 def note_change(tx: Transaction, chat: str, *, joined: int | None = None, left: int | None = None) -> None:
@@ -62,23 +73,29 @@ def rename_member(tx: Transaction, old: Sequence[str], new: Sequence[str]) -> No
 def apply_headcount(tx: Transaction, chat: str, count: Headcount | None, began: datetime) -> datetime | None:
     """Set what the group's strangers, and its participants without a known join, may read.
 
-    Return the first period that the strangers may read, or None for all. The chat must be locked.
+    Return the period in which the newest stranger was found or suspected, or None. The chat must be locked.
     """
     census = census_of(tx, chat)
     placed: dict[str, bool] = dict(tx.rows("bot_placements", chat=chat))
     since: datetime | None
+    limit: datetime | None
     if count is None or _is_outdated(count, census, placed, began):
         # The cohorts are kept, so that the next count gives the history back.
         census.is_due = True
-        since = _start_period(tx, chat)
+        since = limit = _start_period(tx, chat)
     else:
-        _recount(tx, chat, census, count, placed)
+        gap, watched_since = _find_blind_spots(tx, chat, census, count)
+        _recount(tx, chat, census, count, placed, _latest(gap, watched_since))
         census.counted, census.total = max(began, census.counted or began), count.total
         census.is_due = not placed.keys() <= count.accounts.keys()
         # Members who are still in a cohort need no stranger's limit if they are all participants.
-        since = census.since if count.total > sum(map(bool, count.accounts.values())) else None
+        has_unknown = count.total > sum(map(bool, count.accounts.values()))
+        since = limit = census.since if has_unknown else None
+        if has_unknown or not count.is_verified:
+            # `watched_since` can move at each count, which is no sign that the listeners have changed.
+            since, limit = _latest(since, gap), _latest(since, gap, watched_since)
     _save(tx, chat, census)
-    tx.rows("bot_set_stranger_presence", chat=chat, since=since)
+    tx.rows("bot_set_stranger_presence", chat=chat, since=limit)
     return since
 
 
@@ -104,7 +121,32 @@ def _is_outdated(count: Headcount, census: Census, placed: dict[str, bool], bega
     )
 
 
-def _recount(tx: Transaction, chat: str, census: Census, count: Headcount, placed: dict[str, bool]) -> None:
+def _find_blind_spots(
+    tx: Transaction, chat: str, census: Census, count: Headcount
+) -> tuple[datetime | None, datetime | None]:
+    """Return the ends of the last gap in the updates, and of the last time in which joins were not reported."""
+    now, has_messages = tx.rows("bot_has_messages", chat=chat)[0]
+    gap = updates.last_gap(tx, chat)
+    if census.baseline is None or count.shows_history:
+        # No one who has joined so far was kept from anything.
+        census.baseline, census.watched_since = now, None
+    # A bot is usually made an admin just after it is added, which must not hide an imported history.
+    elif has_messages and (census.is_unwatched or not count.reports_joins):
+        census.watched_since = _start_period(tx, chat)
+    elif gap != census.gap:
+        _start_period(tx, chat)
+    census.gap, census.is_unwatched = gap, not count.reports_joins
+    return gap if gap and gap > census.baseline else None, census.watched_since
+
+
+def _recount(
+    tx: Transaction,
+    chat: str,
+    census: Census,
+    count: Headcount,
+    placed: dict[str, bool],
+    blind_until: datetime | None,
+) -> None:
     now, has_messages = tx.rows("bot_has_messages", chat=chat)[0]
     unplaced = {user: names for user, names in count.accounts.items() if names and not placed[user]}
     known = [names for user, names in count.accounts.items() if names and placed[user]]
@@ -126,10 +168,15 @@ def _recount(tx: Transaction, chat: str, census: Census, count: Headcount, place
     elif new and (census.counted or (has_messages and not census.is_upgraded)):
         new.since = _start_period(tx, chat)
     for user, names in unplaced.items():
-        if cohort := census.take(names):
+        # After a blind spot they stay in their cohort, in case the missing updates arrive.
+        if cohort := (None if blind_until else census.take(names)):
             tx.rows("bot_set_placed", chat=chat, users=[user], is_placed=True)
         if cohort := cohort or next(reversed(census.cohorts), None):
-            tx.rows("bot_extend_presence", chat=chat, user=user, since=cohort.since)
+            tx.rows("bot_extend_presence", chat=chat, user=user, since=_latest(cohort.since, blind_until))
+
+
+def _latest(*times: datetime | None) -> datetime | None:
+    return max(filter(None, times), default=None)
 
 
 def _start_period(tx: Transaction, chat: str) -> datetime:

@@ -40,14 +40,17 @@ def check_members(
             accounts = {person: _accounts(platform.name, names) for person, names in people.items()}
             # If the asker is not a participant, the group has a stranger in it.
             may_confirm = user is not None and not roster.is_open and roster.count <= len(people)
-            if (may_confirm or not roster.shows_history) and _verify(roster, accounts, gone) and may_confirm:
+            is_verified = (may_confirm or not roster.shows_history) and _verify(roster, accounts, gone)
+            if is_verified and may_confirm:
                 present = {person for person, names in accounts.items() if names}
                 # A group of one is never confirmed. It would get their private memories, and others can join it.
                 confirmed = present if len(present) == roster.count > 1 else None
             # Someone who left after the count would otherwise be taken for a new stranger.
             if gone and roster.listed is None:
                 roster = platform.roster(address) or roster
-            count = Headcount(roster.count, accounts, roster.listed, roster.shows_history)
+            count = Headcount(
+                roster.count, accounts, roster.listed, roster.shows_history, roster.reports_joins, is_verified
+            )
     except Unavailable as error:
         log.warning("A group could not be counted, so it is assumed to have new strangers. %s", error)
     check = {"chat": chat, "began": began, "gone": gone, "confirmed": confirmed, "count": count}
@@ -60,9 +63,6 @@ def check_members(
 def _verify(roster: Roster, accounts: dict[str, list[str]], gone: list[str]) -> bool:
     """Drop accounts that are not in the group, and move people with none to `gone`. Return whether that worked."""
     if roster.has is None or len(accounts) > _MAX_LOOKUPS:
-        if roster.has is None:
-            # One account can have several names, so each person counts once.
-            accounts.update({person: names[:1] for person, names in accounts.items()})
         return False
     try:
         for person, names in list(accounts.items()):

@@ -97,7 +97,7 @@ def is_replayed_delivery(call: Call, request: Delivery, redaction: "Redaction") 
 
 @operation(right="admin", scoped=False, logged="never")
 def apply_member_check(call: Call, request: MemberCheck, searcher: "Searcher") -> datetime | None:
-    """Return the first period that the chat's strangers may read, or None for all."""
+    """Return the period in which the chat's newest stranger was found or suspected, or None."""
     check = (request.chat, request.gone, request.confirmed, request.began, request.count)
     since = transact(call.caller, rooms.apply_member_check, *check)
     if searcher.results:

@@ -71,6 +71,17 @@ SELECT DISTINCT ON (chat_id) chat_id, census FROM reticent.bot_rooms WHERE tenan
 -- bot_save_census --
 UPDATE reticent.bot_rooms SET census = %(census)s::text::jsonb WHERE tenant = %(tenant)s AND chat_id = %(chat)s
 
+-- bot_lock_updates --
+INSERT INTO reticent.bot_updates AS u VALUES (%(tenant)s, %(platform)s)
+ON CONFLICT (tenant, platform) DO UPDATE SET log = u.log RETURNING reticent._now(), log
+
+-- bot_save_updates --
+UPDATE reticent.bot_updates SET log = %(log)s::text::jsonb WHERE tenant = %(tenant)s AND platform = %(platform)s
+
+-- bot_updates --
+SELECT log FROM reticent.bot_updates u JOIN reticent.bot_rooms r USING (tenant)
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND platform = split_part(address, ':', 1) LIMIT 1
+
 -- bot_has_messages --
 SELECT reticent._now(), EXISTS (SELECT FROM reticent.bot_messages WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND memory_id IS NOT NULL)
 

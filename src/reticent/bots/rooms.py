@@ -92,6 +92,12 @@ def record_bot(tx: Transaction, chat: str, bot: str, at: int, *, is_in: bool) ->
     history.note_bot(tx, chat, bot, at, is_in=is_in)
 
 
+def record_interruption(tx: Transaction, address: str) -> None:
+    for (chat,) in tx.rows("bot_chat_at", address=address):
+        _lock_chat(tx, chat)
+        history.note_interruption(tx, chat)
+
+
 def remove_gone(tx: Transaction, chat: str, gone: Sequence[str]) -> None:
     """Remove participants whose leave was missed."""
     _lock_chat(tx, chat)

@@ -19,7 +19,9 @@ from reticent.bots.events import (
     GroupMigrated,
     MembershipChanged,
     NotAGroup,
+    Platform,
     Roster,
+    WatchInterrupted,
 )
 from reticent.bots.platform_client import BadToken, PlatformClient, UnixTime, parse, retry_delay
 from reticent.errors import InvalidInput, Refused, Unavailable
@@ -28,8 +30,10 @@ from reticent.settings import Settings
 
 log = logging.getLogger("reticent")
 
-_UPDATES = ["message", "edited_message", "chat_member"]
+_UPDATES = ["message", "edited_message", "chat_member", "my_chat_member"]
 _POLL_SECONDS = 25
+# In a supergroup up to this size, a join is taken to leave a service message, which every bot receives.
+_SMALL_GROUP = 50
 _TOPIC = ":topic:"
 
 Int64 = Annotated[int, Field(gt=-(2**63), lt=2**63)]
@@ -65,10 +69,12 @@ class _ChatInfo(_Chat):
     join_by_request: object = None
     # Telegram gives this only for supergroups, and only to their admins.
     has_visible_history: object = None
+    has_hidden_members: object = None
 
     @property
     def is_private(self) -> bool:
-        flags = (value for name, value in self if name not in (*_Chat.model_fields, "has_visible_history"))
+        others = (*_Chat.model_fields, "has_visible_history", "has_hidden_members")
+        flags = (value for name, value in self if name not in others)
         is_open = any(flag not in (None, False, "", []) for flag in flags)
         return _is_group(self) and not self.is_direct_messages and not is_open
 
@@ -143,14 +149,18 @@ class _MemberUpdate(BaseModel):
     new_chat_member: _Member
 
 
-class _Update(BaseModel):
+class _Numbered(BaseModel):
     update_id: Int64
+
+
+class _Update(_Numbered):
     message: _Message | None = None
     edited_message: _Message | None = None
     chat_member: _MemberUpdate | None = None
+    my_chat_member: _MemberUpdate | None = None
 
 
-class Telegram:
+class Telegram(Platform):
     name = "telegram"
 
     def __init__(self, settings: Settings) -> None:
@@ -162,6 +172,8 @@ class Telegram:
     def events(self, delivery: object) -> list[Event]:
         if (update := parse(_Update, delivery)) is None:
             return []
+        if (own := update.my_chat_member) and _is_group(own.chat):
+            return [WatchInterrupted(_with_prefix(own.chat.id))]
         if (change := update.chat_member) and _is_group(change.chat) and not change.chat.is_direct_messages:
             member, time = change.new_chat_member, (change.date, update.update_id)
             event = _membership_event(_with_prefix(change.chat.id), member.user, time, member.is_in)
@@ -180,11 +192,14 @@ class Telegram:
             return [GroupMigrated(address, _with_prefix(message.migrate_to_chat_id))]
         if message.migrate_from_chat_id:
             return [GroupMigrated(_with_prefix(message.migrate_from_chat_id), address)]
-        if message.left_chat_member:
-            return [_membership_event(address, message.left_chat_member, time, False)]
-        if message.new_chat_members:
-            return [_membership_event(address, user, time, True) for user in message.new_chat_members]
+        if users := ([message.left_chat_member] if message.left_chat_member else message.new_chat_members):
+            changes = [_membership_event(address, user, time, not message.left_chat_member) for user in users]
+            is_own = any(user.is_bot and user.id == self._me.id for user in users)
+            return [WatchInterrupted(address), *changes] if is_own else [*changes]
         return [self._to_event(message, update.update_id, address)]
+
+    def number_of(self, delivery: object) -> int | None:
+        return update.update_id if (update := parse(_Numbered, delivery)) else None
 
     def roster(self, address: str) -> Roster | None:
         # A topic's readers include the channel's admins, whom the bot cannot count. They all see the whole topic.
@@ -195,7 +210,21 @@ class Telegram:
         if not isinstance(count := self._call("getChatMemberCount", chat_id=chat.id), int):
             return None
         has, shows_history = partial(self._is_member, address), chat.has_visible_history is True
-        return Roster(count - 1, has, is_open=not chat.is_private, shows_history=shows_history)
+        is_small = chat.is_private and not chat.has_hidden_members and count <= _SMALL_GROUP
+        # Only an admin gets `chat_member` updates.
+        reports_joins = (
+            shows_history
+            or chat.type == "group"
+            or is_small
+            or self.is_admin(address, [_with_prefix(self._me.id)])
+        )
+        return Roster(
+            count - 1,
+            has,
+            is_open=not chat.is_private,
+            shows_history=shows_history,
+            reports_joins=reports_joins,
+        )
 
     def is_admin(self, address: str, names: Sequence[str]) -> bool:
         statuses = (self._member(address, name).status for name in names)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, Field
 
 from reticent.bots.account_names import is_phone, user_ids_conflict
-from reticent.bots.events import ChatMessage, Event, MembershipChanged, NumberChanged, Roster
+from reticent.bots.events import ChatMessage, Event, MembershipChanged, NumberChanged, Platform, Roster
 from reticent.bots.platform_client import PlatformClient, UnixTime, parse
 from reticent.errors import Unavailable
 from reticent.settings import Settings
@@ -135,7 +135,7 @@ class _Group(BaseModel):
     participants: list[_Account] | None = None
 
 
-class WhatsApp:
+class WhatsApp(Platform):
     name = "whatsapp"
 
     def __init__(self, settings: Settings) -> None:
@@ -159,11 +159,9 @@ class WhatsApp:
             {"fields": "total_participant_count,participants"},
         )
         group = parse(_Group, self._client.call("GET", path, params=fields))
-        if group is None:
-            return None
         # A count alone confirms no one: one missed leave and one missed join cancel out.
-        if group.participants is None:
-            return Roster(group.total_participant_count, None)
+        if group is None or group.participants is None:
+            return None
         listed = [list(account.names) for account in group.participants]
 
         def has(names: Sequence[str]) -> bool:

@@ -27,6 +27,20 @@ BEGIN
     WHERE tenant = tenant_id AND mark = ANY (ARRAY(SELECT _tombstone(kind, unnest(names))));
 END $$;
 
+-- Takes an erased user's marks out of each census, so that they inherit no history. `_marks` in census.py makes them.
+CREATE OR REPLACE FUNCTION _remove_from_censuses(tenant_id text, names text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    erased jsonb := jsonb_build_object('marks', ARRAY(
+        SELECT get_byte(digest, 0) * 256 + get_byte(digest, 1) FROM unnest(names) name, sha256(convert_to(name, 'UTF8')) digest));
+BEGIN
+    UPDATE bot_rooms SET census = census || jsonb_build_object('is_due', true, 'cohorts', ARRAY(
+        SELECT CASE WHEN cohort->'marks' = 'null' THEN cohort
+            ELSE jsonb_set(cohort, '{marks}', jsonb_path_query_array(cohort, '$.marks[*] ? (!(@ == $marks[*]))', erased)) END
+        FROM jsonb_array_elements(census->'cohorts') WITH ORDINALITY c (cohort, place) ORDER BY place))
+    WHERE tenant = tenant_id AND jsonb_path_exists(census, '$.cohorts[*].marks[*] ? (@ == $marks[*])', erased);
+END $$;
+
 -- A message can be delivered after a join that followed it. This moves it to the instant before that newcomer's first
 -- period, which has the readers of the period before. Returns whether there is such a newcomer.
 CREATE OR REPLACE FUNCTION _hide_late_message(tenant_id text, chat text, memory uuid, sent bigint[]) RETURNS boolean

@@ -175,6 +175,7 @@ BEGIN
         FROM participants p WHERE (p.tenant, p.user_id) = (e.tenant, e.subject) AND (c.tenant, c.id) = (p.tenant, p.chat_id);
         PERFORM _replace_in_audiences(e.tenant, e.subject, NULL);
         PERFORM _drop_ratings(e.tenant, e.subject);
+        PERFORM _remove_from_censuses(e.tenant, names);
         DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'agent' THEN
         DELETE FROM agents WHERE tenant = e.tenant AND id = e.subject;
