@@ -46,6 +46,7 @@ WITHOUT_PERSONAL_TEXT = {
     "templates": "the operator's",
     "pins": "the operator's",
     "prices": "the operator's",
+    "bot_updates": "numbers and times",
 }
 
 
