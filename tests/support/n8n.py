@@ -1,6 +1,5 @@
 """A real n8n with the packed community package. It is installed into the user's cache folder on first use."""
 
-import asyncio
 import ctypes
 import fcntl
 import json
@@ -20,7 +19,7 @@ import httpx2
 import platformdirs
 import pytest
 
-from tests.support import ROOT, interfaces
+from tests.support import ROOT, conda, interfaces, node
 
 VERSION = "2.41.1"
 PACKAGE = ROOT / "integrations/n8n"
@@ -40,7 +39,7 @@ def install():
             return
         if not (shutil.which("make") and shutil.which("c++")):
             pytest.skip("n8n cannot be installed: its SQLite driver needs make and a C++ compiler")
-        subprocess.run([sys.executable, "-m", __name__], check=True, cwd=ROOT)
+        conda.install(_FOLDER / "node", "nodejs 24.*")
         (_FOLDER / "package.json").write_text("{}")
         _npm("install", "--ignore-scripts", "--no-audit", "--no-fund", f"n8n@{VERSION}")
         _npm(
@@ -85,7 +84,8 @@ def loopback_only():
 @contextmanager
 def serving():
     with tempfile.TemporaryDirectory() as home:
-        _npm("pack", "--silent", "--offline", "--pack-destination", home, cwd=PACKAGE)
+        source = node.copy_package(PACKAGE, Path(home, "source"))
+        _npm("pack", "--silent", "--offline", "--pack-destination", home, cwd=source)
         packages = Path(home, ".n8n/nodes/node_modules")
         with tarfile.open(next(Path(home).glob("*.tgz"))) as packed:
             packed.extractall(packages, filter="data")
@@ -190,18 +190,3 @@ def _unflattened(stored):
                 if isinstance(value, str):
                     entry[key] = table[int(value)]
     return table[0]
-
-
-async def _install_node():
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"], ["nodejs 24.*"], virtual_packages=rattler.VirtualPackage.detect()
-    )
-    await rattler.install(records, _FOLDER / "node", show_progress=False)
-
-
-if __name__ == "__main__":
-    asyncio.run(_install_node())
-    # Rattler's threads may still be calling into Python, which is unsafe while it shuts down.
-    os._exit(0)

@@ -3,6 +3,7 @@
 class ReticentApi {
   name = 'reticentApi';
   displayName = 'Reticent API';
+  icon = 'file:../nodes/reticent.svg';
 
   properties = [
     {

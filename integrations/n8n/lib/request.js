@@ -20,24 +20,20 @@ async function request(context, { method = 'POST', path, timeout, isWrite, heade
     ignoreHttpStatusErrors: true,
     disableFollowRedirect: true,
   };
-  let timer;
-  const deadline = { hasPassed: false };
   // The client's own time-out restarts with every byte that arrives.
+  const deadline = AbortSignal.timeout(Math.ceil(timeout));
   const expiry = new Promise((_, reject) => {
-    timer = setTimeout(() => {
-      deadline.hasPassed = true;
-      reject(new Error(`Reticent did not answer within ${timeout} ms. Check the server, or raise Timeout.`));
-    }, timeout);
+    deadline.onabort = () => reject(new Error(`Reticent did not answer within ${timeout} ms. Check the server, or raise Timeout.`));
   });
   const attempt = () => send(context, { ...options, timeout: timeout + 1000 });
   const answer = attempt().catch((error) => {
-    if (error instanceof Outage && !deadline.hasPassed) return attempt();
+    if (error instanceof Outage && !deadline.aborted) return attempt();
     throw error;
   });
   try {
     return await Promise.race([answer, expiry]);
   } finally {
-    clearTimeout(timer);
+    deadline.onabort = null;
   }
 }
 
