@@ -35,7 +35,7 @@ def sentence(response, route, status):
     ("route", "field", "values"),
     [
         ("write", "crewId", ["", None, True, ["a"], "a\0", "a" * 257]),
-        ("write", "content", ["", " ", None, {"a": 1}, "a" * 200_001]),
+        ("write", "content", ["", " ", None, {"a": 1}, "a" * 1_000_001]),
         ("write", "memoryType", ["decision", 1]),
         ("write", "confidence", [1.1, "-1", "high", "NaN", True]),
         ("write", "expirationDays", [0, -1, "soon", "inf", 1e30]),

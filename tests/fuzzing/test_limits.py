@@ -119,7 +119,7 @@ LONG_TEXT, LONG_QUERY = "a" * (limits.TEXT_CHARACTERS + 1), "a" * (limits.QUERY_
 @pytest.mark.parametrize(
     ("path", "body", "named"),
     [
-        ("/v1/memories", {"text": LONG_TEXT}, "200,000"),
+        ("/v1/memories", {"text": LONG_TEXT}, "1,000,000"),
         ("/v1/memories", {"text": "a", "user": "a" * (limits.ID_CHARACTERS + 1)}, "256"),
         ("/v1/memories", {"text": "a", "metadata": {"a": "a" * limits.METADATA_BYTES}}, "64 KB"),
         ("/v1/memories", {"text": "a", "metadata": nested(limits.METADATA_LEVELS + 1)}, "16 levels"),
@@ -129,7 +129,7 @@ LONG_TEXT, LONG_QUERY = "a" * (limits.TEXT_CHARACTERS + 1), "a" * (limits.QUERY_
         ("/v1/recall", {"query": "a", "limit": limits.RESULTS + 1}, "200"),
         ("/v1/recall", {"query": "a", "neighbours": limits.NEIGHBOURS + 1}, "20"),
         ("/v1/recall", {"query": [1.0] * (limits.DIMENSIONS + 1)}, "16,000"),
-        ("/memories/write", {"crewId": "a", "content": LONG_TEXT}, "200,000"),
+        ("/memories/write", {"crewId": "a", "content": LONG_TEXT}, "1,000,000"),
         ("/memories/read", {"crewId": "a", "query": LONG_QUERY}, "50,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -144,7 +144,7 @@ def test_tool_argument_past_its_limit_is_refused_by_name(api):
     call = {"name": "remember", "arguments": {"text": LONG_TEXT}}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     assert (
-        "limit is 200,000"
+        "limit is 1,000,000"
         in api.post("/mcp?user=ana", json=message, headers={"Accept": "application/json"}).text
     )
 

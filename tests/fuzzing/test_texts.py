@@ -44,7 +44,7 @@ def test_any_text_is_a_cursor_of_one_position_or_is_refused(text):
 def test_where_keeps_what_python_would(ana):
     floors = [-2, 0, 1, 1.5, 2, 10, 10**20]
     ana.remember_many(
-        {"text": str(floor), "metadata": {"floor": floor}} for floor in [*floors, "3", None, [2]]
+        {"text": str(floor), "metadata": {"floor": floor}} for floor in [*floors, "3", None, {"a": 2}]
     )
 
     @given(

@@ -118,7 +118,7 @@ def test_tenant_comes_from_the_key_alone(api, open_store, tenant):
         ("POST", "/v1/memories", b'{"text": "x", "metadata": {"a": NaN}}', 400, "NaN"),
         ("POST", "/v1/memories", b'{"text": "x", "\\ud800": 1}', 400, "unknown field"),
         ("POST", "/v1/memories", {"text": "x", "user": ""}, 400, "user must not be empty"),
-        ("POST", "/v1/memories", {"text": "x" * 200_001}, 422, "200,000"),
+        ("POST", "/v1/memories", {"text": "x" * 1_000_001}, 422, "1,000,000"),
         ("POST", "/v1/memories", {"text": "x", "user": "ben", "visibility": "team"}, 403, "is a client"),
         ("POST", "/v1/memories?user=ana", {"text": "x"}, 400, "query string has the unknown field 'user'"),
         ("POST", "/v1/memories/batch", {"notes": ["x", ""]}, 400, "notes[1].text must not be empty"),

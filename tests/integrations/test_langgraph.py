@@ -99,7 +99,7 @@ def test_values_come_back_exactly(items, value):
 @pytest.mark.parametrize(
     ("op", "error", "says"),
     [
-        (PutOp(NS, "k", {"a": "x" * 200_001}), LimitExceeded, "200,000"),
+        (PutOp(NS, "k", {"a": "x" * 1_000_001}), LimitExceeded, "1,000,000"),
         (PutOp(NS, "k", {"a": [1] * 40_000}), LimitExceeded, "64 KB"),
         (PutOp(NS, "k", {"a": {1}}), InvalidInput, "set"),
         (PutOp(NS, "k", {1: 2}), InvalidInput, "keys"),

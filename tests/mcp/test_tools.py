@@ -75,7 +75,7 @@ def test_tools_are_annotated_and_refuse_what_they_do_not_list(open_mcp, store):
     assert "Did you mean 'tags'?" in mcp.error("recall", query="x", tag=["a"])
     assert "Did you mean 'recall'?" in mcp.error("recal", query="x")
     assert mcp.error("remember") == "InvalidInput: text is required."
-    assert mcp.error("remember", text="x" * 200_001).startswith("LimitExceeded: ")
+    assert mcp.error("remember", text="x" * 1_000_001).startswith("LimitExceeded: ")
     assert mcp.error("history", id="nonsense").startswith("NotFound: ")
     where = {"floor": {"$near": 2}}
     with pytest.raises(InvalidInput) as refused:

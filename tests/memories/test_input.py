@@ -25,7 +25,11 @@ def endless():
         ({"text": " \n"}, InvalidInput, "text must not be empty"),
         ({"text": None}, InvalidInput, "text must be a string, not NoneType"),
         ({"text": b"bytes"}, InvalidInput, "text must be a string, not bytes"),
-        ({"text": "x" * 200_001}, LimitExceeded, "text has 200,001 characters, and the limit is 200,000"),
+        (
+            {"text": "x" * 1_000_001},
+            LimitExceeded,
+            "text has 1,000,001 characters, and the limit is 1,000,000",
+        ),
         ({"visibility": "secret"}, InvalidInput, "visibility must be 'chat', 'private', 'shared', 'team' or"),
         ({"visibility": "chat"}, InvalidInput, "needs a chat"),
         ({"tags": "payroll"}, InvalidInput, "tags must be a valid list"),

@@ -2,6 +2,7 @@
 
 import json
 
+import psycopg
 import pytest
 
 from reticent import InvalidInput
@@ -51,6 +52,7 @@ def test_filters_hold_on_every_face(desks, api, cli, sql):
         ({"where": {"floor": {"$lt": 5}, "wing": {"$eq": "east"}}}, "a"),
         ({"where": {"floor": {"$in": [5, "2"]}}}, "bc"),
         ({"where": {"floor": {"$ne": 2}}, "tags": ["x"]}, "b"),
+        ({"where": {"$or": [{"wing": "east"}, {"floor": {"$nin": [2, "2"], "$exists": True}}]}}, "ab"),
     ]:
         query = {
             **filters,
@@ -89,12 +91,72 @@ def test_empty_list_matches_nothing_but_requires_no_tag(desks):
         {"$or": []},
         {"floor": {"$in": 2}},
         {"floor": {"$gt": [1]}},
-        {"a": {"$eq": 1, "b": 2}},
+        {"OR": [{"floor": 2}]},
+        {"floor": {"gte": 2}},
     ],
 )
-def test_unknown_operator_is_an_error_on_every_face_even_in_an_empty_scope(ana, api, cli, where):
+def test_unknown_operator_is_an_error_on_every_face_even_in_an_empty_scope(ana, api, cli, sql, where):
     for call in (lambda: ana.recall("desk", where=where), lambda: ana.memories(where=where)):
         with pytest.raises(InvalidInput, match="where"):
             call()
     assert api.post("/v1/recall", json={"query": "desk", "where": where}).status_code == 400
     assert cli.run("recall", "desk", "--where", json.dumps(where)).status == 1
+    with pytest.raises(psycopg.Error, match="where"):
+        sql("recall", query="desk", user_id="ana", where_metadata=where)
+
+
+def test_where_combines_conditions_and_reaches_into_objects_and_lists(ana):
+    odd = 'x" || 1 == 1) \\ $a @\n'
+    for text, metadata in {
+        "a": {"desk": {"floor": 2, "wing": "east"}, "teams": ["hr", "it"], "use": {"in": 1}},
+        "b": {"desk": {"floor": -5.5}, "teams": ["it"], "items": [{"sku": "k"}, {"sku": "m"}]},
+        "c": {"desk.floor": 2, "teams": "hr", odd: odd, "star": "*"},
+        "d": {},
+    }.items():
+        ana.remember(text, metadata=metadata)
+    for where, expected in [
+        ({}, "abcd"),
+        ({"desk.floor": 2}, "ac"),
+        ({"desk": {"floor": 2}}, "a"),
+        ({"desk": {"floor": {"$lt": -1}}}, "b"),
+        ({"desk": {"$eq": {"floor": 2}}}, ""),
+        ({"desk": {"$eq": {"floor": 2, "wing": "east"}}}, "a"),
+        ({"teams": "hr"}, "ac"),
+        ({"teams": ["it"]}, "b"),
+        ({"teams": {"$ne": "hr"}}, "bd"),
+        ({"teams": {"$in": ["it", 7]}}, "ab"),
+        ({"teams": {"$in": [*range(5_000), "it"]}}, "ab"),
+        ({"teams": {"$in": []}}, ""),
+        ({"teams": {"$nin": ["it"]}}, "cd"),
+        ({"teams": {"$exists": False}}, "d"),
+        ({"items.sku": "m"}, "b"),
+        ({"items": {"$in": [{"sku": "k"}]}}, "b"),
+        ({"$and": [{"teams": "hr"}, {"teams": "it"}]}, "a"),
+        ({"$or": [{"desk.wing": "east"}, {"$and": [{"teams": "it"}, {"desk.floor": {"$lt": 0}}]}]}, "ab"),
+        ({"$not": {"desk.floor": {"$gt": "a"}}}, "abcd"),
+        ({"desk.floor": {"$not": {"$gt": 0}}}, "bd"),
+        ({"use.in": 1}, "a"),
+        ({"star": {"$eq": "*"}}, "c"),
+        ({odd: odd}, "c"),
+    ]:
+        assert "".join(sorted(texts(ana.memories(where=where)))) == expected, where
+
+
+def test_other_stores_spellings_get_an_error_that_names_ours(ana):
+    for where in [
+        {"AND": [{"floor": 2}]},
+        {"not": {"floor": 2}},
+        {"must": [{"key": "floor", "match": {"value": 2}}]},
+        {"field": "floor", "operator": ">=", "value": 2},
+        {"floor__gte": 2},
+        {"floor": {">=": 2}},
+        {"floor": {"in": [2]}},
+        {"floor": "*"},
+        {"teams": {"contains": "hr"}},
+        {"teams": {"$contains": "hr"}},
+        {"$or": [{"floor": {"lt": 2}}]},
+        {"$gte": 2},
+        {"a": {"$eq": 1, "b": 2}},
+    ]:
+        with pytest.raises(InvalidInput, match=r"unknown operator.*\$gte.*\$or"):
+            ana.memories(where=where)

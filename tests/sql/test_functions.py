@@ -76,7 +76,7 @@ def test_new_version_of_a_document_replaces_the_old(sql):
 def test_bad_input_has_a_stable_code_and_names_the_cause(sql, store):
     for function, arguments, error, cause in [
         ("remember", {"text": None}, "InvalidInput", "empty"),
-        ("remember", {"text": "x" * 200_001}, "LimitExceeded", "200,000"),
+        ("remember", {"text": "x" * 1_000_001}, "LimitExceeded", "1,000,000"),
         ("remember", {"text": "x", "user_id": ""}, "InvalidInput", "user"),
         ("remember", {"text": "x", "visibility": "all"}, "InvalidInput", "visibility"),
         ("remember", {"text": "x", "metadata": "[]"}, "InvalidInput", "metadata"),
@@ -89,7 +89,7 @@ def test_bad_input_has_a_stable_code_and_names_the_cause(sql, store):
         ("remember", {"text": "x", "derived_from": "{NULL}"}, "NotFound", "no memory"),
         ("remember", {"text": "x", "status": "superseded"}, "InvalidInput", "status"),
         ("remember", {"text": "x", "rationale": " "}, "InvalidInput", "rationale"),
-        ("remember", {"text": "x", "rationale": "x" * 200_001}, "LimitExceeded", "rationale"),
+        ("remember", {"text": "x", "rationale": "x" * 1_000_001}, "LimitExceeded", "rationale"),
         ("remember", {"text": "x", "options": "{NULL}"}, "InvalidInput", "option"),
         ("remember", {"text": "x", "options": ["a"] * 101}, "InvalidInput", "100"),
         ("add_message", {"content": "x", "role": "boss"}, "InvalidInput", "role"),

@@ -1,6 +1,6 @@
 """The stated limits. Input past one is refused by name, never cut."""
 
-TEXT_CHARACTERS = 200_000
+TEXT_CHARACTERS = 1_000_000
 QUERY_CHARACTERS = 50_000
 ID_CHARACTERS = 256
 METADATA_BYTES = 64 * 1024

@@ -141,7 +141,7 @@ class _Search(_InChats):
     tags: list[Label] | None = _optional("Require all of these tags.")
     document: Label | None = _optional("Keep the chunks of the document with this name.")
     where: Metadata | None = _optional(
-        'On metadata: {"floor": 2}, or {"floor": {"$gte": 2}} with $eq $ne $gt $gte $lt $lte $in.'
+        'On metadata: {"floor": 2}, or {"floor": {"$gte": 2}} with $eq $ne $gt $gte $lt $lte $in $nin $or $and.'
     )
     since: Time | None = _optional("Keep what began at this time or later (ISO 8601).")
     until: Time | None = _optional("Keep what began before this time (ISO 8601).")

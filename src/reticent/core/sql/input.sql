@@ -50,7 +50,7 @@ DECLARE
     d _draft := jsonb_populate_record(NULL::_draft, draft);
 BEGIN
     PERFORM _require(coalesce(d.text ~ '\S', false) OR d.tool_calls IS NOT NULL OR d.tool_call_id IS NOT NULL, 'InvalidInput', 'The text must not be empty.'),
-        _require(length(d.text) <= 200000, 'LimitExceeded', 'The text is past the limit of 200,000 characters. Store it in several parts.'),
+        _require(length(d.text) <= 1000000, 'LimitExceeded', 'The text is past the limit of 1,000,000 characters. Store it in several parts.'),
         _require(d.confidence BETWEEN 0 AND 1, 'InvalidInput', 'confidence must be from 0 to 1.'),
         _require(jsonb_typeof(d.tool_calls) = 'array' AND NOT d.tool_calls @? 'strict $[*] ? (@.type() != "object")', 'InvalidInput',
             'tool_calls must be a JSON list of objects.'),
@@ -71,7 +71,7 @@ BEGIN
                  ('speaker', d.speaker), ('tool_call_id', d.tool_call_id), ('name', d.document)
           UNION ALL SELECT 'A tag', unnest(d.tags)) labels (name, label);
     PERFORM _require(coalesce(content ~ '\S', false), 'InvalidInput', '%s must not be empty.', name),
-            _require(length(content) <= 200000, 'LimitExceeded', '%s is past the limit of 200,000 characters. Shorten it.', name)
+            _require(length(content) <= 1000000, 'LimitExceeded', '%s is past the limit of 1,000,000 characters. Shorten it.', name)
     FROM (SELECT 'rationale', d.rationale WHERE d.rationale IS NOT NULL UNION ALL SELECT 'An option', unnest(d.options)) texts (name, content);
     RETURN draft;
 END $$;

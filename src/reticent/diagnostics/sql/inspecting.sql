@@ -305,7 +305,8 @@ CALL _run_as_debug('_debug_decay');
 
 -- None of these changes a row.
 CALL _grant_to_debug('EXECUTE ON FUNCTION _fail, _now, _user_named, _thread, _layer, _current_actor, _readable, _changeable_ids, _actor_of, _enter, '
-    '_indexed_spaces, _tiers, _compute_age, _age_of, _parse_filter, _view_includes, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
+    '_indexed_spaces, _tiers, _compute_age, _age_of, _parse_filter, _view_includes, _ending_in, _is_known, _is_in_force, _matches, '
+    '_joined, _negated, _same_json, _field_predicate, _refuse_operator, _is_foreign_operator, _where_predicate, '
     '_purge_time, _pseudonyms_of');
 CALL _grant_to_debug('EXECUTE ON FUNCTION _inspector, _begin_debug, _keyed_hash, _pseudonym_or_hash, _resolve_filter, _is_open, _text_fields, '
     '_has_version_in_force, _status, _parse_debug_filters, _matching_memories, _joined_age, _is_faded, _is_expiring, _as_inspected, '

@@ -3,14 +3,13 @@
 -- Versions are bitemporal: `as_of` asks what was true at a time, and `known_at` what had been recorded by a time. A
 -- filter's view is these two times and its branch.
 
-CREATE TYPE _condition AS (key text, operator text, value jsonb);
-
 CREATE TYPE _filter AS (
     types text[], kinds text[], layers text[], sources text[], session text, tags text[], statuses text[], document text, pinned boolean,
     since timestamptz, until timestamptz, as_of timestamptz, known_at timestamptz,
     versions bigint[],  -- only these versions, whatever their validity
     confidence_above double precision, known_since timestamptz,  -- both are set by a recall policy
-    conditions _condition[], thread bigint, branch text, project_id text, forked_at timestamptz,
+    metadata_path jsonpath, indexed_test text,  -- `where`, compiled; the second only if the index can serve it
+    thread bigint, branch text, project_id text, forked_at timestamptz,
     is_past_or_branch boolean  -- whether the view is not simply the project's present
 );
 
@@ -18,7 +17,7 @@ CREATE TYPE _filter AS (
 CREATE OR REPLACE FUNCTION _parse_filter(filters jsonb) RETURNS _filter LANGUAGE plpgsql STABLE AS $$
 DECLARE
     f _filter;
-    c _condition;
+    predicate _predicate;
     a _actor := _current_actor();
 BEGIN
     IF filters = '{}' AND a.branch IS NULL THEN
@@ -26,21 +25,11 @@ BEGIN
     END IF;
     f := jsonb_populate_record(NULL::_filter, filters);
     f.tags := _tag_keys(f.tags);
-    f.conditions := ARRAY(
-        SELECT (field.key, test.key, test.value)::_condition
-        FROM jsonb_each(filters->'where') field, jsonb_each(CASE
-            WHEN jsonb_typeof(field.value) = 'object' AND field.value @? '$.keyvalue() ? (@.key starts with "$")'
-            THEN field.value ELSE jsonb_build_object('$eq', field.value) END) test);
-    FOREACH c IN ARRAY f.conditions LOOP
-        IF starts_with(c.key, '$') OR c.operator NOT IN ('$eq', '$ne', '$gt', '$gte', '$lt', '$lte', '$in') THEN
-            PERFORM _fail('InvalidInput', 'where has the unknown operator %L. Write {"field": {"$gte": 2}}, with $eq, $ne, $gt, $gte, $lt, $lte or $in.',
-                CASE WHEN starts_with(c.key, '$') THEN c.key ELSE c.operator END);
-        ELSIF c.operator = '$in' AND jsonb_typeof(c.value) <> 'array' THEN
-            PERFORM _fail('InvalidInput', 'where: $in on %L takes a list.', c.key);
-        ELSIF c.operator IN ('$gt', '$gte', '$lt', '$lte') AND jsonb_typeof(c.value) NOT IN ('number', 'string') THEN
-            PERFORM _fail('InvalidInput', 'where: %s on %L takes a number or a string.', c.operator, c.key);
-        END IF;
-    END LOOP;
+    IF filters->'where' NOT IN ('null', '{}') THEN
+        predicate := _where_predicate(filters->'where');
+        f.metadata_path := format('$ ? (%s)', predicate.test);
+        f.indexed_test := CASE WHEN predicate.is_indexed THEN predicate.test END;
+    END IF;
     IF f.session IS NOT NULL THEN
         f.thread := _thread(a.tenant, a.chat_id, a.user_id, f.session);
     END IF;
@@ -87,30 +76,6 @@ RETURN CASE WHEN f.is_past_or_branch IS NOT TRUE THEN m.valid_from <= _now() AND
         AND (least(m.stated_until, CASE WHEN m.endings IS NOT NULL THEN (_ending_in(m, f)).ends_at END)
              <= coalesce(f.as_of, _now())) IS NOT TRUE END;
 
--- Whether metadata satisfies a `where` filter. Numbers compare with numbers, and strings with strings by code point. A
--- missing field satisfies only $ne.
-CREATE OR REPLACE FUNCTION _metadata_matches(metadata jsonb, conditions _condition[]) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-    c _condition;
-    actual jsonb;
-BEGIN
-    FOREACH c IN ARRAY conditions LOOP
-        actual := metadata->c.key;
-        IF (CASE c.operator
-            WHEN '$eq' THEN actual = c.value
-            WHEN '$ne' THEN actual IS DISTINCT FROM c.value
-            WHEN '$in' THEN CASE WHEN jsonb_typeof(actual) IN ('array', 'object')
-                THEN actual IN (SELECT jsonb_array_elements(c.value)) ELSE c.value @> actual END
-            ELSE jsonb_path_match(jsonb_build_array(actual, c.value), CASE c.operator
-                WHEN '$gt' THEN 'strict $[0] > $[1]'::jsonpath WHEN '$gte' THEN 'strict $[0] >= $[1]'
-                WHEN '$lt' THEN 'strict $[0] < $[1]' ELSE 'strict $[0] <= $[1]' END, silent => true)
-        END) IS NOT TRUE THEN
-            RETURN false;
-        END IF;
-    END LOOP;
-    RETURN true;
-END $$;
-
 -- Whether a version is true at the filter's time, and passes it.
 CREATE OR REPLACE FUNCTION _matches(m memories, f _filter) RETURNS boolean LANGUAGE sql STABLE
 RETURN _is_in_force(m, f)
@@ -127,7 +92,7 @@ RETURN _is_in_force(m, f)
     AND (f.until IS NULL OR m.valid_from < f.until)
     AND (f.confidence_above IS NULL OR (_age_of(m)).confidence > f.confidence_above)
     AND (f.known_since IS NULL OR least(m.valid_from, m.recorded_at) >= f.known_since)
-    AND (f.conditions IS NULL OR f.conditions = '{}' OR _metadata_matches(m.metadata, f.conditions));
+    AND (f.metadata_path IS NULL OR m.metadata @? f.metadata_path);
 
 CREATE OR REPLACE FUNCTION _admits_messages(f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN ('message' = ANY (f.kinds) AND 'session' = ANY (f.layers) AND f.document IS NULL) IS NOT FALSE;
@@ -263,5 +228,5 @@ BEGIN
 END $$;
 CALL _set_scope_owner('_page');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _parse_filter, _view_includes, _ending_in, _is_known, _is_in_force, _metadata_matches, _matches, '
+CALL _grant_to_scope('EXECUTE ON FUNCTION _parse_filter, _view_includes, _ending_in, _is_known, _is_in_force, _matches, '
     '_admits_messages, _to_result, _no_such_memory, _versions, _version_of');

@@ -41,8 +41,9 @@ RETURN (get_byte(bytes, at) << 24) | (get_byte(bytes, at + 1) << 16) | (get_byte
 
 CREATE OR REPLACE FUNCTION _unpacked(terms bytea) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT _integer_at(terms, at), ((get_byte(terms, at + 4) << 8) | get_byte(terms, at + 5))::smallint
-    FROM generate_series(0, length(terms) - 1, 6) at;
+    -- Without the copy, a long value would be fetched from its TOAST table again for each byte.
+    SELECT _integer_at(bytes, at), ((get_byte(bytes, at + 4) << 8) | get_byte(bytes, at + 5))::smallint
+    FROM (SELECT terms || ''::bytea OFFSET 0) copied (bytes), generate_series(0, length(bytes) - 1, 6) at;
 END;
 
 -- The terms of an entry's speaker. Their bits are inverted, to distinguish them from the same words in a text.

@@ -15,11 +15,21 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION _all_passing(f _filter) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    large bigint[];
+    small bigint[];
+    indexed bigint[];
 BEGIN
     IF f.versions IS NOT NULL THEN
         RETURN ARRAY(SELECT entry FROM memories m WHERE entry = ANY (f.versions) AND _matches(m, f));
     ELSIF f.thread IS NOT NULL THEN
         RETURN ARRAY(SELECT entry FROM memories m WHERE thread = f.thread AND _matches(m, f));
+    ELSIF f.indexed_test IS NOT NULL THEN
+        -- Reading a small space costs less than a search of the index.
+        large := ARRAY(SELECT space FROM tallies WHERE space = ANY ((SELECT _readable())::bigint[]) GROUP BY space HAVING sum(entries) > 256);
+        small := ARRAY(SELECT unnest(_readable()) EXCEPT SELECT unnest(large));
+        indexed := _versions_with_metadata(large, f.indexed_test);
+        RETURN _first_passing(indexed, f, NULL) || ARRAY(SELECT entry FROM memories m WHERE space = ANY (small) AND _matches(m, f));
     END IF;
     RETURN ARRAY(SELECT entry FROM memories m WHERE _matches(m, f));
 END $$;
@@ -73,6 +83,11 @@ BEGIN
     END IF;
     -- Few entries pass the filter, so start from those.
     passing := _all_passing(f);
+    IF cardinality(passing) <= max_count THEN
+        RETURN ARRAY(
+            SELECT entry FROM entries e WHERE entry = ANY (passing)
+              AND EXISTS (SELECT FROM _unpacked(e.terms) WHERE term = ANY (_candidates_by_words.terms)));
+    END IF;
     RETURN ARRAY(
         SELECT entry FROM _by_words(terms, counts, size, mean_length, total, total)
         WHERE (entry IN (SELECT unnest(passing))) IS TRUE LIMIT max_count);

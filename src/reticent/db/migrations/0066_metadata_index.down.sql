@@ -1,0 +1,1 @@
+DROP INDEX memories_by_metadata;
