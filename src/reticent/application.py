@@ -27,6 +27,7 @@ from reticent.diagnostics.insights import InsightsCache
 from reticent.documents.ingestion import Ingester
 from reticent.embeddings import queue as vectors
 from reticent.embeddings.job import embed_job
+from reticent.embeddings.language_move import LanguageMove
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict
 from reticent.forgetting.forgetter import Forgetter
@@ -40,7 +41,6 @@ from reticent.memories.writer import MemoryWriter
 from reticent.privacy.purging import Eraser
 from reticent.profiles.profiler import Profiler
 from reticent.providers.chat import ChatModels
-from reticent.providers.embedding import EmbeddingModel
 from reticent.providers.reranking import RerankingModel
 from reticent.redaction.service import Redaction
 from reticent.redaction.tenant_setting import RedactedKinds
@@ -77,8 +77,10 @@ class Application:
         self.authenticator = Authenticator(settings, database)
         self.names = UserNames(self.pool, background)
         self._redaction = redaction = Redaction(self.names, RedactedKinds(settings.redact_stored, self.pool))
-        self.embeddings = embeddings = Embeddings(EmbeddingModel(settings), database, background, access_log)
+        self.embeddings = embeddings = Embeddings(settings, database, background, access_log)
         self.jobs = Scheduler(database, self.pool, background, self.names)
+        language_move = LanguageMove(embeddings, self.jobs, access_log)
+        embeddings.on_foreign_text = language_move.consider
         profiler = Profiler(embeddings)
         writer = MemoryWriter(embeddings, redaction, self.jobs, settings.extract_facts, profiler.annotate)
 
@@ -106,6 +108,7 @@ class Application:
 
         self.jobs.register(
             embed_job(embeddings, access_log),
+            language_move.job,
             extractor.job(),
             profiler.job(),
             eraser.job,
@@ -127,7 +130,7 @@ class Application:
             "conductor": Conductor(
                 writer, Actions(Forgetter(embeddings), StandingRequests(writer, profiler))
             ),
-            "doctor": Doctor(self.pool, settings, embeddings, self.jobs),
+            "doctor": Doctor(self.pool, settings, embeddings, language_move, self.jobs),
             "drift_checker": DriftChecker(embeddings, self.drop_caches),
             "embeddings": embeddings,
             "eraser": eraser,
@@ -138,6 +141,7 @@ class Application:
             "insights": InsightsCache(self.vector_cache, background),
             "jobs": self.jobs,
             "json_model": json_model,
+            "language_move": language_move,
             "login_urls": LoginUrls(self.pool),
             "models": self._models,
             "price_table": prices,
@@ -176,7 +180,7 @@ class Application:
     def warm_up(self) -> None:
         """Connect, and load the models, so that the first call does not wait for them."""
         self.open()
-        self.embeddings.model.prepare()
+        self.embeddings.model_for(self.pool, self.settings.tenant).prepare()
         if self._reranker is not None:
             self._reranker.prepare()
 
@@ -222,7 +226,7 @@ class Application:
 
     def _check_model(self) -> None:
         recorded = vectors.active_model(self.pool, self.settings.tenant)
-        if recorded not in (None, self.embeddings.model.name) and not self._any_model:
+        if not (self._any_model or self.embeddings.can_use(recorded)):
             raise Conflict(
                 f"This store's vectors were made by {recorded!r}, and cannot be compared with those of "
                 f"{self.embeddings.model.name!r}. Set RETICENT_EMBEDDER back, or move the store to the new model "

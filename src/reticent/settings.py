@@ -241,6 +241,13 @@ class Settings(BaseSettings):
         except (OSError, UnicodeError) as error:
             raise InvalidInput(f"Cannot read .env: {error}. Save it as UTF-8, or move it away.") from None
 
+    @property
+    def names_embedder(self) -> bool:
+        """Without one, each tenant gets the built-in model that suits its language."""
+        return "embedder" in self.model_fields_set or bool(
+            self.embedder_query_prefix or self.embedder_text_prefix
+        )
+
     def with_embedder(self, embedder: object, arguments: dict[str, Any]) -> Self:
         """Return these settings for another model, without the old one's endpoint and prefixes."""
         names = [name for name in type(self).model_fields if name.startswith("embedder_")]

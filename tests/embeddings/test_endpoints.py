@@ -50,6 +50,19 @@ def test_prefixes_reach_the_model(connected):
     assert [request["input"] for request in requests[:2]] == [["passage: tea"], ["query: drink"]]
 
 
+def test_batch_shrinks_to_what_the_endpoint_takes(connected):
+    answer = like_openai(Wrapped())
+    with connected(lambda body: (400, {}, {}) if len(body["input"]) > 10 else answer(body)) as (
+        ana,
+        requests,
+    ):
+        ana.remember_many([f"note {number}" for number in range(30)])
+        assert sum(len(request["input"]) for request in requests if len(request["input"]) <= 10) == 30
+        requests.clear()
+        ana.remember_many([f"other note {number}" for number in range(30)])
+    assert max(len(request["input"]) for request in requests) <= 10
+
+
 def test_rate_limit_is_retried(connected):
     answers = iter([lambda body: (429, {}, {"Retry-After": "0.05"}), like_openai(Wrapped())])
     with connected(lambda body: next(answers)(body)) as (ana, requests):

@@ -34,13 +34,39 @@ def test_model_in_a_folder_is_known_by_its_content(open_store, folder):
         open_store(embedder=moved)
 
 
-def test_models_own_pooling_is_used(folder):
+@pytest.mark.parametrize(
+    ("config", "pool"),
+    [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda tokens: tokens[0]),
+        ({"pooling_mode": "cls"}, lambda tokens: tokens[0]),
+        ({"pooling_mode_lasttoken": True}, lambda tokens: tokens[-1]),
+        ({"pooling_mode": ["max", "mean"]}, lambda tokens: [*tokens.max(axis=0), *tokens.mean(axis=0)]),
+    ],
+)
+def test_models_own_pooling_is_used(folder, config, pool):
     (folder / "1_Pooling").mkdir()
-    (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": True}))
+    (folder / "1_Pooling/config.json").write_text(json.dumps(config))
     embedder = OnnxEmbedder(str(folder))
     model = embedder.load()
     tokens = model.tokenizer.encode("tea", padding=None).ids
-    assert np.array_equal(embedder.embed(["tea"])[0], model.run(tokens)[0])
+    assert np.allclose(embedder.embed(["tea"])[0], pool(model.run(tokens)))
+
+
+def test_unknown_pooling_is_refused(folder):
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode": "attention"}))
+    with pytest.raises(InvalidInput, match="pooling 'attention'"):
+        OnnxEmbedder(str(folder)).load()
+
+
+def test_another_process_loads_the_revision_that_made_the_vectors(open_store, monkeypatch):
+    open_store().scope().remember("tea")
+    files, asked = model_files.locate(DEFAULT_EMBEDDER), []
+    monkeypatch.setattr(model_files, "locate", lambda model, revision: asked.append(revision) or files)
+
+    open_store().scope().recall("tea")
+
+    assert asked == [files.folder.name]
 
 
 def test_vector_does_not_depend_on_its_batch_and_reads_past_the_models_window():

@@ -11,6 +11,7 @@ from reticent.core.credentials import Credential
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.diagnostics.health_models import Check
+from reticent.embeddings.language_move import LanguageMove
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Conflict, ReticentError, public_name
 from reticent.jobs.scheduler import Scheduler
@@ -43,6 +44,7 @@ class Doctor:
     pool: Pool
     settings: Settings
     embeddings: Embeddings
+    language_move: LanguageMove
     jobs: Scheduler
 
     def run_checks(self, credential: Credential) -> list[Check]:
@@ -135,22 +137,35 @@ class Doctor:
         return "ok", "Every table forces it, and outside a scope the restricted role reads nothing.", None
 
     def _model(self, tenant: str, is_migrated: bool) -> Verdict:
-        model = self.embeddings.model
+        model = self.embeddings.current_model(self.pool, tenant) if is_migrated else self.embeddings.model
         model.prepare()
         name, size = model.name, model.probe()
         rows = self.pool.rows("model_state", tenant=tenant) if is_migrated else []
-        for recorded, dimensions, is_active, waiting in rows:
-            if not is_active:
+        notice = self.language_move.notice(self.pool, tenant) if is_migrated else None
+        for recorded, dimensions, revision, is_active, waiting in rows:
+            if not is_active and not notice:
                 finding = f"The move to {recorded!r} is unfinished, with {waiting:,} texts to go."
                 return "warning", finding, "Unless it is under way, run again: reticent reembed"
+            if not is_active:
+                continue
             if recorded not in (None, name) or dimensions not in (None, size):
                 finding = (
                     f"The vectors are those of {recorded!r} ({dimensions}), and {name!r} ({size}) is set."
                 )
                 return "failed", finding, "Set RETICENT_EMBEDDER back, or run: reticent reembed"
+            if revision and model.revision not in (None, revision):
+                finding = f"The vectors are those of {name!r} at revision {revision}, and {model.revision} is loaded."
+                return (
+                    "warning",
+                    finding,
+                    "Restart this process. If tenants differ, give each its own process.",
+                )
             if waiting:
                 return "warning", f"Texts that wait for vectors: {waiting:,}.", "Run: reticent jobs run embed"
-        return "ok", f"{name!r} answers, with {size} dimensions.", None
+        finding = f"{name!r} answers, with {size} dimensions."
+        if notice is None:
+            return "ok", finding, None
+        return "warning" if notice.fix else "ok", f"{finding} {notice.finding}", notice.fix
 
     def _jobs(self, tenant: str) -> Verdict:
         if failing := [job for job in self.jobs.statuses(self.pool, tenant) if job.failures]:

@@ -55,7 +55,7 @@ class DriftChecker:
 
     def scan(self, inspector: Inspector, query: DriftQuery) -> tuple[Drift, set[Fault]]:
         """Return the report, and the single faults that `repair` takes."""
-        model, unchecked = self.embeddings.model, None
+        model, unchecked = self.embeddings.current_model(inspector.database, inspector.call.tenant), None
         faults = {Fault(*row) for row in inspector.rows("drift")}
         sample, versions = inspector.rows("drift_sample", most=None if query.full else query.sample)[0]
         recorded = vectors.active_model(inspector.database, inspector.call.tenant)
@@ -103,9 +103,9 @@ class DriftChecker:
         return replace(drift, findings=[_after_repair(finding, is_embedded) for finding in drift.findings])
 
     def _embed_again(self, call: Call) -> bool:
-        model = self.embeddings.model
+        model, queue = self.embeddings.model_and_queue(call.database, call.tenant)
         try:
-            embed_queued(model, self.embeddings.queue(call.database, call.tenant))
+            embed_queued(model, queue)
         except DatabaseDown:
             raise
         except Unavailable:

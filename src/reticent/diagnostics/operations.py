@@ -33,6 +33,7 @@ from reticent.settings import Settings
 if TYPE_CHECKING:
     from reticent.diagnostics.doctor import Doctor
     from reticent.diagnostics.drift import DriftChecker
+    from reticent.embeddings.language_move import LanguageMove
     from reticent.redaction.service import Redaction
     from reticent.search.searcher import Searcher
 
@@ -118,6 +119,12 @@ def debug_insights(
         return figures, [
             inspector.to_memory(row) for row in inspector.rows("debug_memories", ids=figures.most_used)
         ]
+
+
+@operation(right="debug", scoped=False, logged="never", writes=False)
+def language_notice(call: Call, language_move: "LanguageMove") -> tuple[str, str | None] | None:
+    """Return what the dashboard says about the tenant's move to the multilingual model."""
+    return None if call.credential.bound else language_move.notice(call.database, call.tenant)
 
 
 @operation("GET /debug/drift", right="debug", scoped=False, logged_as="debug.drift", compliance_logged=True)

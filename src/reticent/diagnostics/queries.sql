@@ -91,7 +91,7 @@ FROM tables t, roles r WHERE rolname = reticent._debug_role() AND NOT rolsuper
 SELECT * FROM reticent._leaking_tables()
 
 -- model_state --
-SELECT name, dimensions, active, (SELECT count(*) FROM reticent.unembedded WHERE model = m.id AND due_at <= reticent._now())
+SELECT name, dimensions, revision, active, (SELECT count(*) FROM reticent.unembedded WHERE model = m.id AND due_at <= reticent._now())
 FROM reticent.models m WHERE tenant = %(tenant)s ORDER BY active DESC
 
 -- debug_breakdown --

@@ -92,7 +92,7 @@ class Ingester:
 
     def _write(self, call: Call, request: IngestRequest, name: str, drafts: list[Draft]) -> Written:
         """One statement stores all of the chunks, so a document is never half there."""
-        self.embeddings.model.prepare()
+        self.embeddings.model_for(call.database, call.tenant).prepare()
         replaced = _would_replace(call, request, name)
         existed_before = any(old.is_own or request.replace for old in replaced)
         is_withheld = request.visibility in (None, "chat") and any(old.is_withheld for old in replaced)

@@ -7,8 +7,9 @@ from importlib import resources
 import numpy as np
 
 from reticent.db.database import Database
-from reticent.embeddings.scale import Scale
+from reticent.embeddings.scale import MULTILINGUAL, Scale
 from reticent.providers.embedding import EmbeddingModel
+from reticent.settings import MULTILINGUAL_EMBEDDER
 
 Pair = tuple[str, str]
 
@@ -17,6 +18,10 @@ def built_in_pairs() -> list[Pair]:
     """Return model-written pairs, each on a different subject."""
     pairs = json.loads((resources.files("reticent.embeddings") / "probes.json").read_bytes())
     return [(question, answer) for question, answer in pairs]
+
+
+def default_scale(model: EmbeddingModel) -> Scale:
+    return MULTILINGUAL if model.name == MULTILINGUAL_EMBEDDER else measure_scale(model, built_in_pairs())
 
 
 def measure_scale(model: EmbeddingModel, pairs: Sequence[Pair]) -> Scale:

@@ -31,7 +31,15 @@ Spoken = tuple[str, str | None]
 class Pipeline:
     """Embeds the texts of one write while the database is still storing the rest of them."""
 
-    def __init__(self, model: EmbeddingModel, queue: Queue, background: Background) -> None:
+    def __init__(
+        self,
+        model: EmbeddingModel,
+        queue: Queue,
+        background: Background,
+        look_up: Callable[[], tuple[EmbeddingModel, Queue]],
+    ) -> None:
+        """`look_up` returns the tenant's present model and queue, in case it has moved."""
+        self._look_up = look_up
         self._model = model
         self._queue = queue
         self._background = background
@@ -63,10 +71,13 @@ class Pipeline:
     def finish(self, committed: list[Unembedded]) -> bool:
         """Store the vectors, and return whether that worked. After a failure, the texts stay in the queue."""
         try:
+            stored = 0
             while self._started:
-                self._queue.store(self._started.popleft().result())
+                stored += self._queue.store(self._started.popleft().result())
             for batch in _batches([text for text in committed if text.entry not in self._seen]):
-                self._queue.store(self._vectors_of(batch))
+                stored += self._queue.store(self._vectors_of(batch))
+            if stored < len(committed):
+                self._follow_move(committed)
         except ReticentError as error:
             log.warning("Stored, and found by keyword until its vector can be made. %s", error)
             with suppress(Unavailable):
@@ -78,8 +89,16 @@ class Pipeline:
         started = self._anticipated.get(tuple((text.text, text.speaker) for text in texts))
         if started is None:
             return _embed(self._model, texts)
-        indices, vectors = started.result()
-        return Embedded(np.array([text.entry for text in texts])[indices], vectors)
+        embedded = started.result()
+        return embedded._replace(
+            entries=np.array([text.entry for text in texts])[embedded.entries], texts=texts
+        )
+
+    def _follow_move(self, committed: list[Unembedded]) -> None:
+        model, self._queue = self._look_up()
+        if model is not self._model:
+            for batch in _batches(committed):
+                self._queue.store(_embed(model, batch))
 
 
 def embed_all(model: EmbeddingModel, queue: Queue) -> None:
@@ -131,9 +150,8 @@ def _embed_and_store(model: EmbeddingModel, queue: Queue, batch: list[Unembedded
 def _embed(model: EmbeddingModel, texts: list[Unembedded]) -> Embedded:
     parts = [model.parts(text.text, text.speaker) for text in texts]
     entries = np.repeat([text.entry for text in texts], [len(text_parts) for text_parts in parts])
-    return Embedded(
-        entries, model.texts([part for text_parts in parts for part in text_parts]).astype(np.float16)
-    )
+    vectors = model.texts([part for text_parts in parts for part in text_parts])
+    return Embedded(entries, vectors.astype(np.float16), texts, model.revision)
 
 
 def _batches(texts: list[Unembedded]) -> Iterator[list[Unembedded]]:

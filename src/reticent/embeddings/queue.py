@@ -1,5 +1,6 @@
 """The queue of texts that wait for vectors, for one tenant and one model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,16 @@ class Embedded(NamedTuple):
 
     entries: NDArray[np.int64]
     vectors: NDArray[np.float16]
+    texts: list[Unembedded]
+    revision: str | None
+
+
+class RecordedModel(NamedTuple):
+    """A row of the table `models`."""
+
+    name: str | None
+    chosen_by: str | None
+    revision: str | None
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,7 @@ class Queue:
     database: Database
     tenant: str
     model: str
+    on_stored: Callable[[list[Unembedded]], None] = lambda texts: None
 
     def count(self) -> int:
         return int(self.database.value("count_unembedded", **self._key))
@@ -41,11 +53,17 @@ class Queue:
         self.database.rows("release_unembedded", entries=entries, **self._key)
 
     def store(self, embedded: Embedded) -> int:
-        entries, vectors = embedded
-        size = vectors.shape[1]
-        return int(
-            self.database.value("store_vectors", size=size, entries=entries, values=vectors, **self._key)
+        entries, vectors, texts, revision = embedded
+        count = self.database.value(
+            "store_vectors",
+            revision=revision,
+            size=vectors.shape[1],
+            entries=entries,
+            values=vectors,
+            **self._key,
         )
+        self.on_stored(texts)
+        return int(count)
 
     def begin_reembed(self, size: int) -> None:
         self.database.rows("begin_reembed", size=size, **self._key)
@@ -58,9 +76,12 @@ class Queue:
         return {"tenant": self.tenant, "model": self.model}
 
 
+def recorded_models(database: Database, tenant: str) -> tuple[RecordedModel | None, RecordedModel | None]:
+    """Return the tenant's active model, and the one that it is moving to."""
+    models = {active: RecordedModel(*row) for active, *row in database.rows("recorded_models", tenant=tenant)}
+    return models.get(True), models.get(False)
+
+
 def active_model(database: Database, tenant: str) -> str | None:
-    return next((name for (name,) in database.rows("active_model", tenant=tenant)), None)
-
-
-def tenants_waiting(database: Database, model: str) -> list[str]:
-    return [tenant for (tenant,) in database.rows("tenants_waiting", model=model)]
+    active, _ = recorded_models(database, tenant)
+    return active.name if active else None

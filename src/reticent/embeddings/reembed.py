@@ -13,6 +13,10 @@ def reembed(embedding: EmbeddingModel, queue: Queue, progress: Progress | None) 
     """Return how many texts were embedded. The queue is stored, so an interrupted run can be resumed."""
     embedding.prepare()
     queue.begin_reembed(embedding.probe())
+    return complete_move(embedding, queue, progress)
+
+
+def complete_move(embedding: EmbeddingModel, queue: Queue, progress: Progress | None) -> int:
     done = total = idle_rounds = 0
 
     def advance(count: int) -> None:

@@ -33,3 +33,4 @@ class Scale:
 
 # The default model's scale, measured on probes.json.
 STANDARD = Scale(0.04, 0.48)
+MULTILINGUAL = Scale(0.04, 0.48)

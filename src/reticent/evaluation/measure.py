@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from reticent.core.client import invoke
+from reticent.embeddings import language_move
+from reticent.embeddings.language import is_foreign
 from reticent.evaluation import answers
 from reticent.evaluation.cases import Case, Entry, Question
 from reticent.evaluation.operations import check_model_is_configured
@@ -44,7 +46,12 @@ def evaluate(
                 loaded.setdefault(id, []).extend(same_memory)
             load_seconds += time.perf_counter() - began
             advance(len(step.entries))
+            has_foreign_text = any(is_foreign(entry.text) for entry in step.entries)
             for question in step.questions:
+                # A move that is due would otherwise happen in the background, at no particular question.
+                if has_foreign_text or is_foreign(question.text):
+                    store.jobs.run(language_move.JOB)
+                    has_foreign_text = False
                 if question.is_labelled:
                     outcomes.append(score_question(scope, question, loaded))
                     if on_details:

@@ -119,7 +119,8 @@ def _build_prompt(scope: Scope, question: Question, sessions: Collection[str | N
 
 
 def _check_not_degraded(degraded: Degraded) -> None:
-    if degraded:
+    # A model that does not know the language is part of the settings.
+    if degraded not in (False, "language"):
         raise Unavailable(
             f"Recall fell back to {degraded!r}, so the figures would not measure your settings. Check the "
             "embedder, the reranker and the database with: reticent doctor"

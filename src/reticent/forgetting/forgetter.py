@@ -47,7 +47,7 @@ class Forgetter:
         }
         degraded = False
         if not (values or ids) and (parts := call.database.value("topic_parts", text=text)):
-            model = self.embeddings.model
+            model = self.embeddings.current_model(call.database, call.tenant)
             try:
                 request |= {"vectors": model.queries(parts).tolist(), "model": model.name}
                 self.embeddings.embed_pending(call.tenant)

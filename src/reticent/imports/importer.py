@@ -31,7 +31,7 @@ class Importer:
             with _releasing_key_on_refusal(call):
                 request.check_rights(call.credential)
                 name = request.name or paths.name_of(request.path)
-                self.embeddings.model.prepare()
+                self.embeddings.model_for(call.database, call.tenant).prepare()
                 stack.enter_context(paths.name_errors(name))
                 source = stack.enter_context(open_source(request.path, name, request.encoding))
                 parts = stack.enter_context(formats.unpack(source))
@@ -46,7 +46,7 @@ class Importer:
                     )
             report = checked.store()
         if checked.left_unembedded and not request.dry_run:
-            embed_all(self.embeddings.model, self.embeddings.queue(call.database, call.tenant))
+            embed_all(*self.embeddings.model_and_queue(call.database, call.tenant))
         return report
 
 

@@ -47,6 +47,16 @@ class EmbeddingModel:
         self.name = self._embedder.name + (f" with {self._text_prefix!r}" if self._text_prefix else "")
         self._breaker = Breaker(f"The embedder {self.name!r}")
 
+    @property
+    def revision(self) -> str | None:
+        """The commit that a loaded Hugging Face model came from."""
+        return self._embedder.revision if isinstance(self._embedder, OnnxEmbedder) else None
+
+    def use_revision(self, revision: str) -> None:
+        """Load this commit, unless the model is loaded already."""
+        if isinstance(self._embedder, OnnxEmbedder):
+            self._embedder.wanted_revision = revision
+
     def prepare(self) -> None:
         """Load a local model. A wrong name raises, but a failed download is ignored, since it may work later."""
         if not self._is_loaded and isinstance(self._embedder, OnnxEmbedder) and self._breaker.is_closed:

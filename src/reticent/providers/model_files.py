@@ -4,13 +4,14 @@ import errno
 import hashlib
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 from reticent.errors import InvalidInput, Unavailable
+from reticent.settings import MULTILINGUAL_EMBEDDER
 
 # The quantised file is about twice as fast, with the same recall.
 _WEIGHTS = (
@@ -20,6 +21,8 @@ _WEIGHTS = (
     "model.onnx",
     "model.safetensors",
 )
+# The multilingual model's own quantised file is a quarter of the download, where the hub or its mirror has it.
+_PREFERRED_WEIGHTS = {MULTILINGUAL_EMBEDDER: ("onnx/model_quint8_avx2.onnx", "model.safetensors")}
 _SAFETENSORS = "model.safetensors"
 _TOKENIZER = "tokenizer.json"
 _SETTINGS = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
@@ -30,6 +33,7 @@ _WHAT_IS_NEEDED = "A model needs tokenizer.json, and onnx/model.onnx, model.onnx
 class ModelFiles:
     folder: Path
     weights: Path
+    revision: str | None = None
 
     @property
     def tokenizer(self) -> Path:
@@ -68,9 +72,11 @@ def name_of(model: str) -> str:
         return f"onnx:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
 
 
-def locate(model: str) -> ModelFiles:
+def locate(model: str, revision: str | None = None) -> ModelFiles:
     if not is_path(model):
-        return _from_cache(model) or _download(model)
+        cached = _from_cache(model, revision) or _download(model, revision)
+        # The hub's cache names each folder by its commit.
+        return replace(cached, revision=cached.folder.name)
     try:
         path = Path(model).expanduser().absolute()
         files = _from_weights_file(path) if path.is_file() else _from_folder(path)
@@ -86,26 +92,27 @@ def _from_weights_file(weights: Path) -> ModelFiles | None:
     return next((ModelFiles(folder, weights) for folder in folders), None)
 
 
-def _from_folder(folder: Path) -> ModelFiles | None:
-    weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+def _from_folder(folder: Path, candidates: tuple[str, ...] = _WEIGHTS) -> ModelFiles | None:
+    weights = next((folder / name for name in candidates if (folder / name).is_file()), None)
     return ModelFiles(folder, weights) if weights and (folder / _TOKENIZER).is_file() else None
 
 
-def _from_cache(repository: str) -> ModelFiles | None:
+def _from_cache(repository: str, revision: str | None) -> ModelFiles | None:
     from huggingface_hub import errors, try_to_load_from_cache
 
     try:
-        tokenizer = try_to_load_from_cache(repository, _TOKENIZER)
+        tokenizer = try_to_load_from_cache(repository, _TOKENIZER, revision=revision)
     except errors.HFValidationError:
         raise _unknown_model_error(repository) from None
-    return _from_folder(Path(tokenizer).parent) if isinstance(tokenizer, str) else None
+    candidates = _PREFERRED_WEIGHTS.get(repository, ()) + _WEIGHTS
+    return _from_folder(Path(tokenizer).parent, candidates) if isinstance(tokenizer, str) else None
 
 
-def _download(repository: str) -> ModelFiles:
+def _download(repository: str, revision: str | None) -> ModelFiles:
     from huggingface_hub import hf_hub_download
 
-    available = _list_files(repository)
-    weights = next((name for name in _WEIGHTS if name in available), None)
+    available = _list_files(repository, revision)
+    weights = next((name for name in _PREFERRED_WEIGHTS.get(repository, _WEIGHTS) if name in available), None)
     if weights is None or _TOKENIZER not in available:
         raise InvalidInput(
             f"{repository!r} has no model that Reticent can run. {_WHAT_IS_NEEDED} Choose one that has."
@@ -115,7 +122,7 @@ def _download(repository: str) -> ModelFiles:
         # The weights come last, so a folder that has them is complete.
         for name in (*_SETTINGS, _TOKENIZER, f"{weights}_data", weights):
             if name in available:
-                path = Path(hf_hub_download(repository, name))
+                path = Path(hf_hub_download(repository, name, revision=revision))
     except Exception as error:
         # The model exists, so no status here means that its name is wrong.
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
@@ -128,11 +135,11 @@ def _download(repository: str) -> ModelFiles:
     return ModelFiles(path.parents[weights.count("/")], path)
 
 
-def _list_files(repository: str) -> list[str]:
+def _list_files(repository: str, revision: str | None) -> list[str]:
     from huggingface_hub import errors, list_repo_files
 
     try:
-        return list_repo_files(repository)
+        return list_repo_files(repository, revision=revision)
     except Exception as error:
         if isinstance(error, errors.HFValidationError) or _status(error) in (401, 404):
             raise _unknown_model_error(repository) from None

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,14 @@ from reticent.providers import model_files
 
 _MAX_TOKENS = 512
 _MAX_THREADS = 8
+_POOLING: dict[str, Callable[[NDArray[np.float32]], Any]] = {
+    "cls": lambda tokens: tokens[0],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.sum(axis=0) / len(tokens),
+    "mean_sqrt_len": lambda tokens: tokens.sum(axis=0) / len(tokens) ** 0.5,
+    "weightedmean": lambda tokens: np.average(tokens, axis=0, weights=np.arange(1, len(tokens) + 1)),
+    "lasttoken": lambda tokens: tokens[-1],
+}
 
 
 class OnnxModel:
@@ -61,12 +70,12 @@ class OnnxModel:
         return result
 
 
-def load_model(model: str) -> OnnxModel:
-    files = model_files.locate(model)
+def load_model(model: str, revision: str | None = None) -> OnnxModel:
+    files = model_files.locate(model, revision)
     return _load_shared(files, files.weights.stat().st_mtime_ns)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _load_shared(files: model_files.ModelFiles, changed_at: int) -> OnnxModel:
     """Stores in one process share a model. `changed_at` is only there to be part of the cache key."""
     return OnnxModel(files)
@@ -78,14 +87,18 @@ class OnnxEmbedder:
         self._source = model
         self._lock = threading.Lock()
         self._model: OnnxModel | None = None
-        self._uses_cls_pooling = False
+        self._pooling = ["mean"]
+        self.wanted_revision: str | None = None
+
+    @property
+    def revision(self) -> str | None:
+        return self._model.files.revision if self._model else None
 
     def load(self) -> OnnxModel:
         with self._lock:
             if self._model is None:
-                model = load_model(self._source)
-                pooling = model.files.settings("1_Pooling/config.json")
-                self._uses_cls_pooling = bool(pooling.get("pooling_mode_cls_token"))
+                model = load_model(self._source, self.wanted_revision)
+                self._pooling = _pooling_modes(model.files.settings("1_Pooling/config.json"))
                 self._model = model
             return self._model
 
@@ -115,8 +128,28 @@ class OnnxEmbedder:
     def _pool(self, output: NDArray[np.float32]) -> NDArray[np.float32]:
         if output.ndim == 1:
             return output
-        pooled: NDArray[np.float32] = output[0].copy() if self._uses_cls_pooling else output.sum(axis=0)
-        return pooled
+        return np.concatenate([_POOLING[mode](output) for mode in self._pooling], dtype=np.float32)
+
+
+def _pooling_modes(config: dict[str, Any]) -> list[str]:
+    """Sentence Transformers names the modes in `pooling_mode`. Its older versions have a flag for each."""
+    flags = [
+        name.removeprefix("pooling_mode_")
+        for name, is_set in config.items()
+        if is_set is True and name.startswith("pooling_mode_")
+    ]
+    named = (
+        config.get("pooling_mode")
+        or [flag.removesuffix("_token").removesuffix("_tokens") for flag in flags]
+        or "mean"
+    )
+    modes = [named] if isinstance(named, str) else [str(mode) for mode in named]
+    modes = [mode.removesuffix("_tokens") for mode in modes]
+    for mode in set(modes) - _POOLING.keys():
+        raise InvalidInput(
+            f"The model's 1_Pooling/config.json asks for the pooling {mode!r}. Reticent has: {', '.join(_POOLING)}."
+        )
+    return modes
 
 
 def parallel_map(work: Any, items: list[Any]) -> list[Any]:

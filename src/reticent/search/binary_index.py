@@ -22,6 +22,7 @@ _REBUILD_AFTER_SECONDS = DEFAULT_TTL / 2
 
 
 class Key(NamedTuple):
+    model_id: int
     dimensions: int
     space: int
     # A failover may lose writes, and their entry numbers are then reused.

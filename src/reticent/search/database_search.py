@@ -118,6 +118,8 @@ class ScopeInfo(NamedTuple):
     related: float | None
     lacks_vectors: bool
     timezone: str | None
+    # The query's date words in English, if it has any in another language.
+    date_words: str | None
     # From here to `initial_limit`, the fields are set only for a large scope.
     size: int | None
     total_length: int
@@ -212,7 +214,9 @@ class DatabaseSearch:
             **self._index_suggestions(selection, info, vector, period),
         )
         for space in outdated_spaces:
-            self._indexes.extend(Key(len(vector), space, info.primary_started_at), selection.scope)
+            self._indexes.extend(
+                Key(info.model_id, len(vector), space, info.primary_started_at), selection.scope
+            )
         candidates = _unpack_candidates(info, [gathered.batch, _Batch(*batch)])
         vectors = vector_cache.merge(None, candidates.entries, [nearest], len(vector))
         return replace(candidates, cosines=_best_cosines(candidates.entries, cosines), vectors=vectors)
@@ -249,7 +253,9 @@ class DatabaseSearch:
         """Search the binary indexes that are ready. PostgreSQL searches the other spaces itself."""
         indexes = {}
         for space in info.large_spaces:
-            index = self._indexes.get(Key(len(vector), space, info.primary_started_at), selection.scope)
+            index = self._indexes.get(
+                Key(info.model_id, len(vector), space, info.primary_started_at), selection.scope
+            )
             if index is not None:
                 indexes[space] = index
         total = sum(len(index) for index in indexes.values())

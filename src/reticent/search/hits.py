@@ -26,7 +26,7 @@ class Hit:
 
 
 # The fallbacks, from the mildest to the most severe.
-Degraded = Literal[False, "no_reranker", "local", "keywords", "stale", "instructions"]
+Degraded = Literal[False, "no_reranker", "local", "language", "keywords", "stale", "instructions"]
 
 
 Skipped = Literal["policy", "memory_off"]

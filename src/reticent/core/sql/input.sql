@@ -91,6 +91,7 @@ DECLARE
 BEGIN
     UPDATE unembedded SET due_at = _now() WHERE entry = entry_id;
     IF numbers IS NOT NULL THEN
+        PERFORM _keep_model(tenant_id, 'vectors');
         UPDATE models m SET dimensions = cardinality(numbers) WHERE tenant = tenant_id AND m.active AND dimensions IS NULL;
         active := _active_model(tenant_id, NULL, cardinality(numbers));
         WITH done AS (DELETE FROM unembedded WHERE entry = entry_id AND model = active.id RETURNING entry)

@@ -7,7 +7,7 @@ from fastapi import Response
 
 from reticent.core.client import invoke
 from reticent.dashboard.guard import Visit, page_router
-from reticent.diagnostics.operations import debug_insights
+from reticent.diagnostics.operations import debug_insights, language_notice
 from reticent.diagnostics.statistics_models import Activity
 from reticent.errors import InvalidInput
 
@@ -31,6 +31,7 @@ def show_insights(visit: Visit) -> Response:
         agents=_top_spenders(stats.agents, stats.more_agents),
         workflows=_top_spenders(stats.workflows, stats.more_workflows),
         jobs=None if "project" in visit.credential.bound else visit.store.jobs.list(),
+        language=invoke(visit.store, language_notice),
         axis_top=_axis_top,
     )
 

@@ -50,7 +50,7 @@ END $$;
 CALL _plan_by_index('_take_unembedded');
 
 -- `numbers` holds the vectors concatenated, those of one entry together and in order. Returns the count of entries.
-CREATE OR REPLACE FUNCTION _store_vectors(tenant_id text, model_name text, size integer, part_of bigint[], numbers real[])
+CREATE OR REPLACE FUNCTION _store_vectors(tenant_id text, model_name text, model_revision text, size integer, part_of bigint[], numbers real[])
 RETURNS integer LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     target models := _model(tenant_id, model_name);
@@ -71,6 +71,9 @@ BEGIN
     ELSIF target.dimensions <> size THEN
         PERFORM _fail('Conflict', 'The embedder %L now gives %s dimensions, and this store''s vectors have %s. Run: reticent reembed',
             model_name, size::text, target.dimensions::text);
+    END IF;
+    IF target.revision IS NULL AND model_revision IS NOT NULL THEN
+        UPDATE models SET revision = model_revision WHERE id = target.id AND revision IS NULL;
     END IF;
     -- Wait for any transaction that is moving or forgetting one of these memories.
     PERFORM FROM memories WHERE entry = ANY (part_of) FOR SHARE;
@@ -125,6 +128,30 @@ BEGIN
         RETURNING id INTO target;
         INSERT INTO unembedded
         SELECT entry, target, _now() FROM entries WHERE space = ANY (_indexed_spaces(tenant_id));
+    END IF;
+END $$;
+
+-- Like _begin_reembed, unless someone has chosen a model since the move was found due. Returns whether it goes ahead.
+CREATE OR REPLACE FUNCTION _begin_language_move(tenant_id text, model_name text, size integer, usual_unrelated real, usual_related real)
+RETURNS boolean LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _lock_tenant(tenant_id, alone => true);
+    IF EXISTS (SELECT FROM models WHERE tenant = tenant_id AND CASE WHEN active THEN chosen_by IS NOT NULL ELSE chosen_by IS DISTINCT FROM 'language' END) THEN
+        RETURN false;
+    END IF;
+    PERFORM _begin_reembed(tenant_id, model_name, size);
+    UPDATE models SET chosen_by = 'language', unrelated = usual_unrelated, related = usual_related WHERE tenant = tenant_id AND name = model_name;
+    RETURN true;
+END $$;
+
+-- Keeps the tenant from moving to another model by itself, and abandons such a move if it has begun.
+CREATE OR REPLACE FUNCTION _keep_model(tenant_id text, reason text) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM models WHERE tenant = tenant_id AND active AND chosen_by IN (reason, 'vectors', 'language')) THEN
+        INSERT INTO models (tenant, active, chosen_by) VALUES (tenant_id, true, reason)
+        ON CONFLICT (tenant, active) DO UPDATE SET chosen_by = reason;
+        PERFORM _drop_model(id) FROM models WHERE tenant = tenant_id AND NOT active AND chosen_by = 'language';
     END IF;
 END $$;
 

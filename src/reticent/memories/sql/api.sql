@@ -135,6 +135,7 @@ BEGIN
     END IF;
     SELECT coalesce(array_agg(r.score), '{}'), coalesce(array_agg(r.memory), '{}') INTO scores, returned
     FROM _ranked(scope, filters, coalesce(query, ''), _unit(embedding::real[]), max_results, min_score, coalesce(now, _now())) r;
+    PERFORM _keep_model(scope->>'tenant', 'vectors') WHERE embedding IS NOT NULL;
     PERFORM _log_call(scope, 'recall', began, returned, scores);
     RETURN QUERY SELECT found_hit.* FROM generate_subscripts(returned, 1) place,
         jsonb_populate_record(NULL::hit, to_jsonb(returned[place]) || jsonb_build_object('score', scores[place])) found_hit ORDER BY place;

@@ -1,4 +1,4 @@
-"""The days that a query asks about: "on 9 June 2022", "in May", "two weeks ago". English only."""
+"""The days that a query asks about: "on 9 June 2022", "in May", "two weeks ago"."""
 
 import calendar
 import re

@@ -65,11 +65,12 @@ class Query:
         return in_zone(start, UTC), in_zone(end, UTC)
 
 
-def read_query(text: str, now: datetime) -> Query:
+def read_query(text: str, now: datetime, date_words: str | None = None) -> Query:
+    """`date_words` are those of a text in another language, put into English."""
     if len(text) > 2 * _END:
         text = f"{text[:_END]} {text[-_END:]}"
     lowered = " ".join(text.lower().split())
-    days, time_words = read_days(lowered, now.date())
+    days, time_words = read_days(date_words or lowered, now.date())
     framing = " ".join([*sorted(_FRAMING.intersection(_WORD.findall(lowered))), time_words]).strip()
     asks = {name for name, pattern in _PATTERNS.items() if pattern.search(lowered)}
     if "you" in asks:

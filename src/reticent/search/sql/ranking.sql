@@ -1,6 +1,6 @@
 -- Ranking for callers who have only SQL. It has the library's main signals, with fixed weights of its own.
 
--- The month or the days that a query names, in English.
+-- The month or the days that a query names.
 CREATE OR REPLACE FUNCTION _period_of(query text, moment timestamptz, zone text) RETURNS tstzrange LANGUAGE plpgsql STABLE AS $$
 DECLARE
     months CONSTANT text[] := '{january,february,march,april,may,june,july,august,september,october,november,december}';
@@ -84,8 +84,9 @@ DECLARE
     f _filter;
     active models;
     target vectors.embedding%TYPE := _halfvec(vector);
-    requested integer[] := ARRAY(SELECT term FROM _terms(query));
-    period tstzrange := _period_of(query, moment, coalesce((_current_actor()).timezone, 'UTC'));
+    parsed record := _query_terms(query, '');
+    requested integer[] := parsed.terms;
+    period tstzrange := _period_of(coalesce(parsed.date_words, query), moment, coalesce((_current_actor()).timezone, 'UTC'));
     counts bigint[];
     size bigint;
     mean_length float8;

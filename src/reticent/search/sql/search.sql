@@ -45,7 +45,7 @@ CREATE OR REPLACE FUNCTION _gather(
     OUT traits bytea, OUT terms bytea, OUT allowed bytea, OUT initial bytea,
     OUT query_terms integer[], OUT framing_terms integer[], OUT query_digest bigint,
     OUT model_id integer, OUT model_name text, OUT dimensions integer, OUT unrelated real, OUT related real, OUT lacks_vectors boolean,
-    OUT timezone text,
+    OUT timezone text, OUT date_words text,
     -- The rest is null when the whole scope is returned.
     OUT size bigint, OUT total_length bigint, OUT term_counts bigint[], OUT large_spaces bigint[],
     OUT speakers integer[], OUT initial_limit integer)
@@ -56,12 +56,15 @@ DECLARE
     space_count bigint;
     best bigint[];
     active models;
+    parsed record;
     speaker_matches record;
     batch record;
 BEGIN
     f := _parse_filter(filters);
-    query_terms := ARRAY(SELECT term FROM _terms(query));
-    framing_terms := CASE WHEN framing = '' THEN '{}' ELSE ARRAY(SELECT term FROM _terms(framing)) END;
+    parsed := _query_terms(query, framing);
+    query_terms := parsed.terms;
+    framing_terms := parsed.framing_terms;
+    date_words := parsed.date_words;
     query_digest := hashtextextended(query, 0);
     active := _active_model(scope->>'tenant', NULL, vector_size);
     model_id := active.id;

@@ -81,7 +81,8 @@ END $$;
 -- Terms are kept as hashes: they are short, and of one length however long the word.
 CREATE OR REPLACE FUNCTION _terms(content text) RETURNS TABLE (term integer, frequency smallint) LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT hashtext(stem), least(sum(frequency), 32767)::smallint FROM _stems(content) GROUP BY 1;
+    SELECT hashtext(stem), least(sum(frequency), 32767)::smallint
+    FROM (SELECT * FROM _stems(content) UNION ALL SELECT * FROM _language_stems(content)) stems GROUP BY 1;
 END;
 
 -- Up to three terms by which a query may name this speaker. An id such as user-12 counts only whole.
@@ -152,8 +153,13 @@ DECLARE
     opening text COLLATE "C" := left(content, 2000);
     lowered text COLLATE "C" := lower(opening);
     day date := (said AT TIME ZONE 'UTC')::date;
+    date_words text := lowered;
     days bytea := _days_referred_to(lowered, day);
 BEGIN
+    IF days = '\x7fff8000' THEN
+        date_words := (_translated_dates(opening)).english;
+        days := _days_referred_to(date_words, day);
+    END IF;
     RETURN int8send(hashtextextended(content, 0)) || _speaker_terms(speaker) || days || int2send((
         (role IS NOT DISTINCT FROM 'user')::integer
         + 2 * (role IS NOT DISTINCT FROM 'assistant')::integer
@@ -171,7 +177,7 @@ BEGIN
         + 2048 * (right(content, 40) COLLATE "C" ~ '[?\uff1f\u061f][^A-Za-z]*$')::integer
         + CASE WHEN days = '\x7fff8000' THEN 0
             -- The last bit is the sign.
-            ELSE (_day_move(lowered, days, day - 1) + 4 * _day_move(lowered, days, day + 1)) << 28 >> 16 END
+            ELSE (_day_move(date_words, days, day - 1) + 4 * _day_move(date_words, days, day + 1)) << 28 >> 16 END
     )::smallint);
 END $$;
 

@@ -1,0 +1,1 @@
+ALTER TABLE models DROP chosen_by, DROP foreign_queries, DROP revision;
