@@ -153,3 +153,11 @@ test("a missing user gets no memory, and never the team's", async () => {
   assert.match(reportOf(providerMetadata).error ?? '', /names no user/);
   assert.doesNotMatch(seen(), /30%/);
 });
+
+test('a turn that the server prepared without its database is a failure too', async (t) => {
+  const messages = [{ role: 'system', content: 'Be kind.' }, { role: 'user', content: 'Hi' }];
+  const url = await serving(t, (_, response) => response.end(JSON.stringify({ messages, reply: null, requests: [], degraded: 'instructions' })));
+  const { model, seen } = assistant({ user: 'ana', onError: () => undefined }, new Reticent({ ...server, url }));
+  assert.match(reportOf((await generateText({ model, prompt: 'Hi' })).providerMetadata).error ?? '', /database is down/);
+  assert.match(seen(), /Be kind/);
+});
