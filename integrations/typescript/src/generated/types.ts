@@ -11,7 +11,7 @@ export interface components {
             at: string;
             operation: string;
             outcome: string;
-            degraded: (false | "no_reranker" | "local" | "keywords" | "stale" | "instructions") | null;
+            degraded: (false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions") | null;
             credential: string;
             user: string | null;
             agent: string | null;
@@ -199,7 +199,7 @@ export interface components {
             template: string;
             template_version: number;
             /** @enum {unknown} */
-            degraded: false | "no_reranker" | "local" | "keywords" | "stale" | "instructions";
+            degraded: false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions";
             skipped: ("policy" | "memory_off") | null;
             requests?: components["schemas"]["RequestOutcome"][];
         };
@@ -492,7 +492,7 @@ export interface components {
             template: string;
             template_version: number;
             /** @enum {unknown} */
-            degraded: false | "no_reranker" | "local" | "keywords" | "stale" | "instructions";
+            degraded: false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions";
             skipped: ("policy" | "memory_off") | null;
         };
         ContextInput: {
@@ -982,7 +982,7 @@ export interface components {
              * @default false
              * @enum {unknown}
              */
-            degraded?: false | "no_reranker" | "local" | "keywords" | "stale" | "instructions";
+            degraded?: false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions";
         };
         ExtractInput: {
             /** @description The messages to extract facts from. */
@@ -1898,7 +1898,7 @@ export interface components {
             reply: components["schemas"]["ReplyFields"] | null;
             requests: components["schemas"]["RequestOutcome"][];
             /** @enum {unknown} */
-            degraded: false | "no_reranker" | "local" | "keywords" | "stale" | "instructions";
+            degraded: false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions";
             skipped: ("policy" | "memory_off") | null;
         };
         PreviewErasureInput: {
@@ -2228,7 +2228,7 @@ export interface components {
         Recalled: {
             hits: components["schemas"]["Hit"][];
             /** @enum {unknown} */
-            degraded: false | "no_reranker" | "local" | "keywords" | "stale" | "instructions";
+            degraded: false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions";
             skipped?: ("policy" | "memory_off") | null;
             /** @default false */
             cached?: boolean;
