@@ -1,7 +1,7 @@
 """python -m benchmarks.requests [--write] [CASES.jsonl ...]
 
-Reports on held_out.txt and oblique.txt, which are never trained on. `--write` first trains on training.txt, and saves
-the weights in the package. For each file of cases, as for `reticent eval`, it counts the users' requests.
+Reports on loose.txt and the held_out.txt files, which are never trained on. `--write` first trains on training.txt,
+and saves the weights in the package. For each file of cases, as for `reticent eval`, it counts the users' requests.
 """
 
 import gzip
@@ -13,17 +13,26 @@ from pathlib import Path
 
 from benchmarks.profiles.training import EMBEDDING
 from benchmarks.requests.training import ordinary_statements, read_examples, train
-from reticent.requests.classifier import Embed
-from reticent.requests.understanding import Request, Turn, understand
+from reticent.requests.english.classifier import Embed
+from reticent.requests.languages.lexicon import LANGUAGES
+from reticent.requests.people import is_mention_of_another
+from reticent.requests.request import Request, Turn
+from reticent.requests.understanding import understand
 
 HERE = Path(__file__).parent
+
+
+def kinds_in(text: str, embed: Embed | None) -> set[str]:
+    return {
+        one.kind for one in understand(text, embed=embed) if not is_mention_of_another(one.addressee, None)
+    }
 
 
 def measure(name: str, embed: Embed | None) -> Counter[str]:
     """Count the held-out requests and near misses, and how many of each are followed."""
     counts = Counter[str]()
     for text, kind in read_examples(HERE / name):
-        kinds = {request.kind for request in understand(text, embed=embed)}
+        kinds = kinds_in(text, embed)
         if kind == "none":
             counts.update({"near misses": 1, "near misses followed": int(bool(kinds))})
         else:
@@ -50,9 +59,11 @@ def main() -> None:
         examples = [*read_examples(HERE / "training.txt"), *ordinary_statements()]
         train(examples)
         print(f"Trained on {len(examples)} sentences")
-    for name in ("held_out.txt", "oblique.txt"):
+    for name in ("held_out.txt", "loose.txt"):
         print(f"{name}, default embedder:", dict(measure(name, EMBEDDING.texts)))
         print(f"{name}, another embedder:", dict(measure(name, None)))
+    for language in LANGUAGES:
+        print(f"{language}:", dict(measure(f"languages/{language}_held_out.txt", None)))
     for path in (argument for argument in sys.argv[1:] if argument != "--write"):
         counts = Counter[str]()
         with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8") as lines:

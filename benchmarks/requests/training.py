@@ -1,4 +1,4 @@
-"""Fits the classifiers of `reticent.requests.classifier` by multinomial logistic regression."""
+"""Fits the classifiers of `reticent.requests.english.classifier` by multinomial logistic regression."""
 
 import random
 import re
@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.profiles import training as profiles
 from benchmarks.profiles.training import EMBEDDING, fit
-from reticent.requests.classifier import CLASSES, WEIGHTS_FILE, features_of
+from reticent.requests.english.classifier import CLASSES, WEIGHTS_FILE, features_of
 
 _COMBINATIONS = 12
 # How much a vector counts beside the word features, which are 0 or 1.

@@ -166,7 +166,7 @@ def test_a_confidence_never_widens(store, room):
 def test_a_doubtful_name_leaves_out_everyone_whom_it_could_mean(store, room):
     store.chats.put("room", participants=["ana", "ben", "samantha", "sam.k", "telegram:7"])
     assert say(room, "I am leaving in May. Don't tell Sam.")[0].audience["users"] == ["ben", "telegram:7"]
-    assert "telegram:7" not in say(room, "I am leaving in June. Don't tell Olga.")[0].audience["users"]
+    assert say(room, "I am leaving in June. Don't tell Olga.")[0].visibility == "private"
 
 
 def test_an_announced_secret_covers_the_next_message_only(store, room):

@@ -70,11 +70,40 @@ def test_undo_in_another_conversation_counts_only_as_its_first_message(store, an
     assert hears(store, "ana", "sertraline") == is_undone
 
 
-def test_speaker_is_told_when_a_name_left_no_one_out(store, room):  # noqa: F811
-    [outcome] = say(room, "I am applying at Zenith. Don't tell Bob.").requests
-    assert hears(store, "ben", "Zenith")
-    assert "left no one out" in outcome.summary
-    assert "not to anyone you named" not in outcome.summary
+@pytest.mark.parametrize("name", ["Bob", "my boss", "her"])
+def test_a_name_that_fits_no_one_leaves_everyone_out(store, name):
+    store.chats.put("desk", participants=["ana", "robert", "eli"])
+    [outcome] = say(
+        store.scope(user="ana", chat="desk"), f"I am applying at Zenith. Don't tell {name}."
+    ).requests
+    assert [hears(store, user, "Zenith") for user in ("ana", "robert", "eli")] == [True, False, False]
+    assert "left everyone out" in outcome.summary
+
+
+def test_the_name_of_an_absent_user_leaves_no_one_out(store, room):  # noqa: F811
+    say(room, "I am applying at Zenith. Don't tell Eli.")
+    assert [hears(store, user, "Zenith") for user in ("ben", "samantha", "eli")] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_followed"),
+    [
+        ("@ben delete my number", False),
+        ("Ben, please delete my number", False),
+        ("delete my number, @ben", False),
+        ("Wipe my phone", False),
+        ("@helper_bot delete my number", True),
+        ("Actually, delete my number", True),
+    ],
+)
+def test_what_is_said_to_another_person_or_of_a_device_forgets_nothing(store, room, text, is_followed):  # noqa: F811
+    added = say(room, "My phone number is 415-555-0198", text)
+    assert (bool(added.requests), hears(store, "ana", "0198")) == (is_followed, not is_followed)
+
+
+def test_a_confidence_counts_whomever_it_is_said_to(store, room):  # noqa: F811
+    say(room, "@ben I am applying at Zenith, don't tell Sam")
+    assert [hears(store, user, "Zenith") for user in ("ben", "samantha")] == [True, False]
 
 
 @pytest.mark.parametrize(

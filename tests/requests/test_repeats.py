@@ -1,4 +1,4 @@
-"""A removed value stays out of later messages, and a request for later does nothing."""
+"""A removed value stays out of later messages, and a request for later waits for a yes."""
 
 import pytest
 
@@ -115,11 +115,25 @@ def test_a_time_goes_beside_another_value_of_the_request(ana):
     ]
 
 
-def test_a_request_for_later_does_nothing_and_says_so(ana):
-    added = say(ana, "My gate code is 318577", "Delete the code 318577 after the call.")
-    assert results(added) == [("forget", "refused")]
-    assert "cannot schedule" in added.requests[0].summary
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Delete the code 318577 after the call.",
+        "Please forget my gate code tomorrow.",
+        "Forget that once we are done.",
+        "Borra el código 318577 mañana.",
+    ],
+)
+def test_a_request_for_later_waits_for_a_yes(ana, asked):
+    assert results(say(ana, "My gate code is 318577", asked)) == [("forget", "needs_confirmation")]
     assert "My gate code is 318577" in texts(ana.memories())
+    assert results(say(ana, "Yes")) == [("forget", "done")]
+    assert "318577" not in " ".join(texts(ana.memories()))
+
+
+def test_a_later_yes_forgets_nothing(ana):
+    say(ana, "My gate code is 318577", "Delete the code 318577 after the call.", "Is it raining?")
+    assert say(ana, "Yes").requests == []
 
 
 @pytest.mark.parametrize(

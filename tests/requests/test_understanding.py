@@ -2,7 +2,8 @@ import pytest
 
 from benchmarks.profiles.training import EMBEDDING
 from benchmarks.requests.__main__ import measure
-from reticent.requests.understanding import Request, Turn, may_hold_request, understand
+from reticent.requests.request import Request, Turn
+from reticent.requests.understanding import may_hold_request, understand
 
 EARLIER = [
     Turn("rent", "My rent went up to 1,400 euros", True),

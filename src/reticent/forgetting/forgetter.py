@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reticent.core.call import Call
+from reticent.embeddings.language import is_foreign
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Unavailable
 from reticent.forgetting.models import ForgetAboutReport
 from reticent.memories.models import Memory
+from reticent.settings import DEFAULT_EMBEDDER
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,13 @@ class Forgetter:
         confined: bool = False,
         once: bool = False,
         dry_run: bool = False,
+        is_english: bool = True,
     ) -> ForgetAboutReport:
         """With `values`, `text` only says what they mean. The values in `kept` stay.
 
         `ids` are the memories that "that" points to, and `request_id` is the message that asked. With `own_only`, a
         topic takes only the user's own memories. With `confined`, other projects and chats are not reached. With
-        `once`, later messages keep the values.
+        `once`, later messages keep the values. `is_english` is for a caller who has seen more of the message.
         """
         request = {
             "text": text,
@@ -48,9 +51,12 @@ class Forgetter:
         degraded = False
         if not (values or ids) and (parts := call.database.value("topic_parts", text=text)):
             model = self.embeddings.current_model(call.database, call.tenant)
+            # To the English model, all texts in another language look alike.
+            degraded = model.name == DEFAULT_EMBEDDER and (not is_english or is_foreign(text))
             try:
-                request |= {"vectors": model.queries(parts).tolist(), "model": model.name}
-                self.embeddings.embed_pending(call.tenant)
+                if not degraded:
+                    request |= {"vectors": model.queries(parts).tolist(), "model": model.name}
+                    self.embeddings.embed_pending(call.tenant)
             except Unavailable:
                 degraded = True
         rows = call.rows("forget_about", request=request)

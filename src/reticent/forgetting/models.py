@@ -21,7 +21,7 @@ class ForgetAboutReport:
     # Nothing clearly matched, so nothing was forgotten.
     is_unclear: bool
     dry_run: bool = False
-    # The embedder failed, so a topic was matched by its words alone.
+    # The embedder failed or does not know the language, so a topic was matched by its words alone.
     degraded: bool = False
 
     def summary(self) -> str:
@@ -42,5 +42,5 @@ class ForgetAboutReport:
         if self.others_remain:
             outcome += " Other people's memories of it remain."
         if self.degraded:
-            outcome += " The embedder is down, so only keywords were matched. Try again later."
+            outcome += " Only keywords were matched, without the embedder. Try again later."
         return outcome

@@ -7,8 +7,9 @@ from reticent.errors import NotFound
 from reticent.forgetting.forgetter import Forgetter
 from reticent.forgetting.models import ForgetAboutReport
 from reticent.profiles.replacement import content_words
-from reticent.requests import audiences, english, summaries
+from reticent.requests import audiences, summaries
 from reticent.requests.acts import Act, Asked, Changes
+from reticent.requests.english import clauses, objects
 from reticent.requests.standing import StandingRequests, remove_entry
 
 # Fewer words than this beside a request are only its courtesies.
@@ -49,6 +50,9 @@ class Actions:
     def _forget(self, asked: Asked) -> Act:
         request = asked.request
         if request.is_deferred:
+            # A yes is carried out by reading the stored message again.
+            if asked.message and not request.is_interpreted:
+                return asked.result("needs_confirmation", summaries.CANNOT_SCHEDULE, summaries.FORGET_NOW)
             return asked.result("refused", summaries.CANNOT_SCHEDULE)
         if request.values:
             return _reported(asked, self._run(asked, values=request.values, ids=request.turn_ids))
@@ -68,7 +72,8 @@ class Actions:
             return _reported(asked, report, *cut)
         if report.others_remain:
             return asked.result("nothing", summaries.NOTHING_TO_FORGET, summaries.OTHERS_REMAIN)
-        if asked.message and not asking and english.ABOUT_SPEAKER.search(request.text):
+        is_about_speaker = request.language != "en" or objects.ABOUT_SPEAKER.search(request.text)
+        if asked.message and not asking and is_about_speaker:
             # Otherwise "forget that I have diabetes" would be how memory learns of it.
             asked.call.rows("forget", id=asked.message.id)
             changes = Changes(forgotten=asked.message_ids)
@@ -123,6 +128,7 @@ class Actions:
             own_only=True,
             confined=asked.is_from_tool,
             dry_run=dry_run,
+            is_english=asked.request.language == "en",
         )
 
     def _confide(self, asked: Asked) -> Act:
@@ -137,8 +143,9 @@ class Actions:
 def _asking_part(asked: Asked) -> str | None:
     """Return the clause that asks to forget the topic, if the message says more than that."""
     text = asked.message.text if asked.message else ""
-    parts = english.REQUEST_BREAK.split(text)
-    asking = next((part for part in parts if asked.request.text.casefold() in part.casefold()), None)
+    parts = clauses.REQUEST_BREAK.split(text)
+    words = asked.request.text.casefold().split()
+    asking = next((part for part in reversed(parts) if all(word in part.casefold() for word in words)), None)
     if asking is None or len(content_words(text.replace(asking, ""))) < _OTHER_NEWS_WORDS:
         return None
     return str(asking).strip()

@@ -1,6 +1,6 @@
 """One request in progress, and the record of what was done about it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 from reticent.core.call import Call
 from reticent.core.validation import adapter
 from reticent.memories.models import Memory
+from reticent.requests import summaries
 from reticent.requests.models import RequestOutcome, RequestStatus
-from reticent.requests.understanding import Request, Turn
+from reticent.requests.request import Request, Turn
 
 # "Undo that" also has everyday meanings, so it counts only this soon after a request.
 _UNDO_MESSAGES = 3
@@ -38,6 +39,7 @@ class Act:
     changes: Changes = field(default_factory=Changes)
     # The later messages that it applies to: see _under_earlier_requests.
     limits: Literal["reply", "next", "conversation"] | None = None
+    language: str = "en"
 
 
 def load_acts(stored: object) -> list[Act]:
@@ -57,10 +59,18 @@ class State(NamedTuple):
     is_elsewhere: bool
 
     @classmethod
-    def read(cls, call: Call, user: str | None, session: str, message: str | None = None) -> "State":
-        now, is_on, id, acts, *rest = call.rows("request_state", user=user, session=session, message=message)[
-            0
-        ]
+    def read(
+        cls,
+        call: Call,
+        user: str | None,
+        session: str,
+        message: str | None = None,
+        history: Collection[str] | None = None,
+    ) -> "State":
+        texts = None if history is None else list(history)
+        [(now, is_on, id, acts, *rest)] = call.rows(
+            "request_state", user=user, session=session, message=message, texts=texts
+        )
         return cls(now, is_on, id, load_acts(acts), *rest)
 
     @property
@@ -114,6 +124,7 @@ class Asked:
         limits: Literal["reply", "next", "conversation"] | None = None,
         **fields: Any,
     ) -> Act:
-        summary, message = " ".join(filter(None, sentences)), self.message.id if self.message else None
+        language, message = self.request.language, self.message.id if self.message else None
+        summary = " ".join(summaries.translated(sentence, language) for sentence in sentences if sentence)
         outcome = RequestOutcome(self.request.kind, status, summary, list(memories), message, **fields)
-        return Act(outcome, changes or Changes(), limits)
+        return Act(outcome, changes or Changes(), limits, language)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 
 from reticent.core import limits
 from reticent.memories.reading import latest_messages
@@ -31,8 +32,6 @@ def confide(asked: Asked, on_topic: Sequence[str]) -> Act:
         id: version for id in ids if (version := call.rows("confide", id=id, people=confidants.users)[0][0])
     }
     who = summaries.EXCEPT_NAMED if request.names else summaries.BETWEEN_US
-    if confidants.has_absent_name:
-        who = f"{summaries.BETWEEN_US} {summaries.NAME_ABSENT}"
     later = points_to if asked.message and points_to in ("next", "conversation") else "reply"
     return asked.result(
         "done",
@@ -53,19 +52,20 @@ def propose_sharing(asked: Asked) -> Act:
         return asked.result("unclear", summaries.SHARE_WHAT)
     if (audience := people.audience_named(asked.call, request.names)) is None:
         return asked.result("unclear", summaries.SHARE_WITH_WHOM)
-    readers = {"staff": "all staff", "groups": "the group that you named", "users": "whoever you named"}
-    question = summaries.CONFIRM_SHARING.format(
-        readers=" and ".join(words for part, words in readers.items() if audience[part])
+    say = partial(summaries.translated, language=request.language)
+    readers = {"staff": summaries.ALL_STAFF, "groups": summaries.NAMED_GROUP, "users": summaries.NAMED_USERS}
+    question = say(summaries.CONFIRM_SHARING).format(
+        readers=say(summaries.AND).join(say(words) for part, words in readers.items() if audience[part])
     )
     return asked.result("needs_confirmation", question, memories=ids, changes=Changes(audience=audience))
 
 
 def confirm(asked: Asked) -> Act:
-    if not asked.state.waiting:
+    if not (waiting := [act for act in asked.state.waiting if act.outcome.kind == "share"]):
         return asked.result("nothing", summaries.NOTHING_TO_CONFIRM)
     versions = {
         id: version
-        for act in asked.state.waiting
+        for act in waiting
         for id in act.outcome.memories
         if (version := asked.call.rows("share", id=id, audience=act.changes.audience)[0][0])
     }

@@ -1,6 +1,6 @@
 """Stores messages and carries out the requests in them, with their speakers' own rights."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -24,14 +24,14 @@ from reticent.memories.writer import MemoryWriter
 from reticent.requests import summaries
 from reticent.requests.actions import Actions
 from reticent.requests.acts import Act, Asked, Changes, State, load_acts
+from reticent.requests.interpreter import Interpreter
 from reticent.requests.models import AddedMessages, Circumstances, Followed, RequestOutcome
 from reticent.requests.operations import follow_request
+from reticent.requests.recognition import Recogniser, for_assistant, pointing_at_latest, turns_before
 from reticent.requests.repeats import removed_repeats, where_followed
-from reticent.requests.understanding import Request, Turn, may_hold_request, understand
+from reticent.requests.request import Request
 from reticent.requests.values import without_values
-from reticent.settings import DEFAULT_EMBEDDER
 
-_TURNS = 6
 _DEPENDENT_KINDS = ("confirm", "undo")
 
 
@@ -42,15 +42,14 @@ _PLAIN = Circumstances()
 class Conductor:
     writer: MemoryWriter
     actions: Actions
+    interpreter: Interpreter | None = None
 
-    def requests_in(self, text: str, turns: Sequence[Turn] = ()) -> list[Request]:
-        """This needs no database. Without the turns, a request may lack its target."""
-        if not may_hold_request(text):
-            return []
-        model = self.writer.embeddings.model
-        return understand(
-            text, turns, model.texts if model.is_local and model.name == DEFAULT_EMBEDDER else None
-        )
+    @property
+    def recogniser(self) -> Recogniser:
+        return Recogniser(self.writer.embeddings, self.interpreter)
+
+    def requests_in(self, text: str) -> list[Request]:
+        return self.recogniser.requests_in(text)
 
     def forgotten_values(self, text: str, outcomes: Sequence[RequestOutcome]) -> list[str]:
         """Return the values that a message named, if it had something forgotten."""
@@ -58,14 +57,14 @@ class Conductor:
             return []
         return [
             value
-            for request in self.requests_in(text)
-            if request.kind == "forget"
+            for request in self.recogniser.requests_in(text)
+            if request.kind == "forget" and not request.is_deferred
             for value in request.values
         ]
 
     def add_messages(self, call: Call, drafts: list[Draft]) -> AddedMessages:
-        found = self._find(drafts)
-        state = self._state_if_needed(call, drafts, found) if found else None
+        found = self._find(call, drafts, 0, is_on=True)
+        state = self._state_if_needed(call, drafts, found, _PLAIN) if found else None
         if state is None:
             stored = self.writer.store(call, where_followed(drafts, True), "messages")
             return AddedMessages(stored, removed_repeats(drafts, stored))
@@ -94,10 +93,10 @@ class Conductor:
 
         `is_on` overrides the agent's setting. A failure of memory is reported, so that the model can still answer.
         """
-        if is_on is False or not (found := self._find(drafts, first_new)):
+        if is_on is False or not (found := self._find(call, drafts, first_new, is_on=is_on)):
             return Followed()
         try:
-            state = self._state_if_needed(call, drafts, found)
+            state = self._state_if_needed(call, drafts, found, circumstances)
             if state is None or not (is_on or state.is_on):
                 return Followed()
             with self._transaction(call) as (inner, followed):
@@ -107,33 +106,38 @@ class Conductor:
                     # The turns before this one are not stored either, so "that" points to nothing.
                     for index, requests in found.items():
                         asked = Asked(inner, requests[0], drafts[index]["session"], state, may_store=False)
-                        self._carry_out(asked, list(filter(state.gives_meaning_to, requests)), followed)
+                        self._carry_out(asked, for_assistant(inner, state, requests), followed)
         except (DatabaseDown, MemoryOff) as error:
             summary = summaries.MEMORY_OFF if isinstance(error, MemoryOff) else summaries.MEMORY_DOWN
-            kinds = (one.kind for some in found.values() for one in some if one.kind not in _DEPENDENT_KINDS)
-            return Followed(
-                outcomes=[RequestOutcome(kind, "refused", summary) for kind in kinds], may_store=False
-            )
+            outcomes = [
+                RequestOutcome(one.kind, "refused", summaries.translated(summary, one.language))
+                for some in found.values()
+                for one in some
+                if one.kind not in _DEPENDENT_KINDS
+            ]
+            return Followed(outcomes=outcomes, may_store=False)
         return followed
 
     def follow_stored(
         self, call: Call, id: str, text: str, *, is_edit: bool, circumstances: Circumstances
     ) -> list[RequestOutcome]:
         """Carry out the requests of a message that a bot has just stored, if its agent follows requests."""
+        # What a bot only overhears is not sent to a model.
+        if not (found := self.recogniser.find(call, text, is_on=False if circumstances.kinds else None)):
+            return []
         with self._transaction(call) as (inner, followed):
             for message in (Memory(*row) for row in inner.rows("after_requests", ids=[id])):
                 if State.read(inner, message.user, message.session or "").is_on:
                     self._follow(
-                        inner, message, text, followed, circumstances, is_written=is_edit, may_act=True
+                        inner, message, text, found, followed, circumstances, is_written=is_edit, may_act=True
                     )
         return followed.outcomes
 
     def carry_out(self, call: Call, request: Request, session: str) -> RequestOutcome:
         """Carry out a request that a program or its model has recognised."""
         with self._transaction(call, is_idempotent=True) as (inner, followed):
-            turns = _turns_before(inner, None, session, None)
-            if request.points_to == "earlier" and not request.turn_ids:
-                request = replace(request, turn_ids=tuple([turn.id for turn in turns if turn.is_own][-1:]))
+            turns = turns_before(inner, None, session, None)
+            request = pointing_at_latest(request, turns)
             asked = Asked(inner, request, session, State.read(inner, None, session), turns=turns)
             self._carry_out(asked, [request], followed)
             replace(call, database=inner.database).save_for_replay(_storable(followed.outcomes[0]))
@@ -147,19 +151,24 @@ class Conductor:
             call, DEFAULT_SESSION, None, [Act(outcome, Changes(forgotten=[report.id] if report.id else []))]
         )
 
-    def _find(self, drafts: list[Draft], first: int = 0) -> dict[int, list[Request]]:
+    def _find(
+        self, call: Call, drafts: list[Draft], first: int, *, is_on: bool | None
+    ) -> dict[int, list[Request]]:
         return {
             index: requests
             for index, draft in enumerate(drafts)
-            if index >= first and _is_own_speech(draft) and (requests := self.requests_in(draft["text"]))
+            if index >= first
+            and _is_own_speech(draft)
+            and (requests := self.recogniser.find(call, draft["text"], is_on=is_on))
         }
 
     def _state_if_needed(
-        self, call: Call, drafts: list[Draft], found: dict[int, list[Request]]
+        self, call: Call, drafts: list[Draft], found: dict[int, list[Request]], circumstances: Circumstances
     ) -> State | None:
         """Return None if the only requests are a yes or an undo that follows nothing."""
         for index, requests in found.items():
-            state = State.read(call, drafts[index].get("user"), drafts[index]["session"])
+            draft = drafts[index]
+            state = State.read(call, draft.get("user"), draft["session"], history=circumstances.history)
             if any(map(state.gives_meaning_to, requests)):
                 return state
         return None
@@ -190,7 +199,7 @@ class Conductor:
         self,
         call: Call,
         drafts: list[Draft],
-        found: Collection[int],
+        found: dict[int, list[Request]],
         state: State,
         followed: Followed,
         batch_name: str | None,
@@ -211,7 +220,16 @@ class Conductor:
             if end - 1 in found and message.version:
                 is_new = message.recorded_at >= state.now
                 text = drafts[end - 1]["text"]
-                self._follow(call, message, text, followed, circumstances, is_written=is_new, may_act=is_new)
+                self._follow(
+                    call,
+                    message,
+                    text,
+                    found[end - 1],
+                    followed,
+                    circumstances,
+                    is_written=is_new,
+                    may_act=is_new,
+                )
             values = followed.values[known:]
         rows = call.rows("after_requests", ids=[memory.id for memory in memories if memory.version])
         latest = {memory.id: memory for memory in (Memory(*row) for row in rows)}
@@ -222,6 +240,7 @@ class Conductor:
         call: Call,
         message: Memory,
         text: str,
+        found: list[Request],
         followed: Followed,
         circumstances: Circumstances,
         *,
@@ -230,18 +249,18 @@ class Conductor:
     ) -> None:
         call.database.rows("lock_request", message=message.id)
         session = message.session or ""
-        turns = _turns_before(call, message.user, session, message.id, circumstances)
-        state = State.read(call, message.user, session, message.id)
-        requests = [
-            _pointing_to(circumstances.quoted_id, request)
-            for request in self.requests_in(text, turns)
-            if state.gives_meaning_to(request) and request.kind in (circumstances.kinds or [request.kind])
-        ]
+        visible = circumstances.visible_texts
+        turns = turns_before(call, message.user, session, message.id)
+        turns = [turn for turn in turns if visible is None or turn.text in visible]
+        state = State.read(call, message.user, session, message.id, circumstances.history)
         speaker = replace(call, principal=call.principal.with_fields(user=message.user))
+        requests = for_assistant(
+            speaker, state, self.recogniser.with_targets(text, turns, found, circumstances)
+        )
         if earlier := _earlier_outcomes(call, [message.id]):
             followed.outcomes += earlier
             for request in requests:
-                if request.kind == "forget" and request.values:
+                if request.kind == "forget" and request.values and not request.is_deferred:
                     followed.values += request.values
                     # An edit may have stored the value again.
                     if without_values(message.text, request.values) != message.text and is_written:
@@ -250,6 +269,7 @@ class Conductor:
             self._carry_out(Asked(speaker, requests[0], session, state, message, turns), requests, followed)
 
     def _carry_out(self, asked: Asked, requests: list[Request], followed: Followed) -> None:
+        requests = [one for request in requests for one in self.recogniser.confirmed(asked, request)]
         # Forgetting comes first. It may take the message, and a note made from that would then go unreported.
         # Confiding comes last, because the room may then be unable to read the message that a note is made from.
         ordered = sorted(requests, key=lambda request: (request.kind != "forget", request.kind == "confide"))
@@ -285,24 +305,6 @@ def _is_own_speech(draft: Draft) -> bool:
         and "forwarded_from" not in draft.get("metadata", ())
         and not (draft.get("derived_from") or draft.get("tool_call_id"))
     )
-
-
-def _turns_before(
-    call: Call, user: str | None, session: str, message: str | None, circumstances: Circumstances = _PLAIN
-) -> list[Turn]:
-    turns = [
-        Turn(*row)
-        for row in call.rows("turns_before", user=user, session=session, message=message, most=_TURNS)
-    ]
-    texts = circumstances.visible_texts
-    return [turn for turn in turns if texts is None or turn.text in texts]
-
-
-def _pointing_to(quoted_id: str | None, request: Request) -> Request:
-    """In a reply to a message, "that" is that message."""
-    if quoted_id is None or request.points_to != "earlier" or request.values:
-        return request
-    return replace(request, turn_ids=(quoted_id,))
 
 
 def _record(call: Call, session: str, message: str | None, acts: list[Act]) -> None:

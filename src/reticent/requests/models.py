@@ -52,6 +52,8 @@ class Circumstances:
     quoted_id: str | None = None
     # If given, other kinds of request are not meant for the assistant.
     kinds: Collection[RequestKind] | None = None
+    # If several conversations share the session, this one's earlier texts. A yes or an undo follows only one of those.
+    history: Collection[str] | None = None
 
 
 @dataclass

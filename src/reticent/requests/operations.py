@@ -111,7 +111,7 @@ def add_heard_messages(call: Call, request: Messages, writer: "MemoryWriter") ->
 @operation("POST /requests", right="write", commit="manual", replay=stored_result(RequestOutcome))
 def follow_request(call: Call, request: RecognisedRequest, conductor: "Conductor") -> RequestOutcome:
     # It loads NumPy, which the remote client does without.
-    from reticent.requests.understanding import Request
+    from reticent.requests.request import Request
 
     is_pointing = request.ids or not (request.text or request.values)
     asked = Request(
@@ -128,8 +128,6 @@ def follow_request(call: Call, request: RecognisedRequest, conductor: "Conductor
 @operation(right="write", logged="never", commit="manual", clears_cache=False)
 def follow_stored_message(call: Call, request: StoredMessage, conductor: "Conductor") -> list[RequestOutcome]:
     """For a bot, which stores a message and settles its audience before it reads the requests in it."""
-    if not conductor.requests_in(request.text):
-        return []
     circumstances = Circumstances(quoted_id=request.quoted_id, kinds=request.kinds)
     return conductor.follow_stored(
         call, request.id, request.text, is_edit=request.is_edit, circumstances=circumstances

@@ -1,5 +1,5 @@
 -- request_state --
-SELECT * FROM reticent._request_state(%(scope)s, %(user)s, %(session)s, %(message)s)
+SELECT * FROM reticent._request_state(%(scope)s, %(user)s, %(session)s, %(message)s, %(texts)s::text[])
 
 -- turns_before --
 SELECT * FROM reticent._turns_before(%(scope)s, %(user)s, %(session)s, %(message)s, %(most)s)

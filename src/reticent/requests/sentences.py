@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reticent.profiles.english import ABBREVIATION
-from reticent.requests import english
+from reticent.requests.english import quoting, words
 
-_SENTENCE_END = re.compile(r"[.!?\u2026](?=\s|$)|\n")
+_SENTENCE_END = re.compile(r"[.!?\u2026](?=\s|$)|[\n\u3002\uff01\uff1f]")
 # Patterns see only so much of each end of a sentence, since their time can grow with the square of its length.
 _READ_AT_EACH_END = 400
-_EDGES = " \t\r\n,;:.!?-\u2013\u2014\u2026"
+_EDGES = " \t\r\n,;:.!?-\u2013\u2014\u2026\u00a1\u00bf\u3002\uff01\uff0c\uff1a\uff1b\uff1f"
+_ADDRESSEE = re.compile(r"(?i:(?:hey|hi|ok|okay|so|oh),? )?(?:(@\w[\w.-]*)|([^\W\d_]+)[,:\uff0c])")
+_MENTION_AT_END = re.compile(r"(?:,|please) (@\w+)\W*$")
 
 
 class Span(NamedTuple):
@@ -40,11 +42,11 @@ class Span(NamedTuple):
 
 def own_sentences(text: str) -> list[Span]:
     """Leave out code blocks, quoted lines, and forwarded or pasted text."""
-    text = english.BLOCK.sub("\n", text)
-    masked = english.QUOTATION.sub(lambda found: english.QUOTED * len(found[0]), text).replace("\u2019", "'")
-    if borrowed := english.BORROWED_TEXT.search(masked):
+    text = quoting.BLOCK.sub("\n", text)
+    masked = quoting.QUOTATION.sub(lambda found: words.QUOTED * len(found[0]), text).replace("\u2019", "'")
+    if borrowed := quoting.BORROWED_TEXT.search(masked):
         masked = masked[: borrowed.start()]
-    if len(speakers := list(english.SPEAKER_LINE.finditer(masked))) > 1:
+    if len(speakers := list(quoting.SPEAKER_LINE.finditer(masked))) > 1:
         masked = masked[: speakers[0].start()]
     message, sentences, start = Span(text[: len(masked)], masked), [], 0
     for found in _SENTENCE_END.finditer(masked):
@@ -53,6 +55,14 @@ def own_sentences(text: str) -> list[Span]:
             start = found.end()
     sentences.append(message.cut(start))
     return [_normalised(sentence) for sentence in sentences if sentence.trimmed().text]
+
+
+def addressee_of(sentence: Span) -> str:
+    """Return the mention, or the word before a comma, that may be whom the sentence is said to."""
+    found = _ADDRESSEE.match(sentence.masked)
+    if not (found and found[1]) and (last := _MENTION_AT_END.search(sentence.masked)):
+        return last[1]
+    return found[1] or found[2] if found else ""
 
 
 def _normalised(sentence: Span) -> Span:

@@ -1,5 +1,6 @@
 """Requests about what is in every prompt: pinned notes, standing instructions and the profile."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -16,8 +17,9 @@ from reticent.profiles.english import STOP_WORDS
 from reticent.profiles.models import CORRECTED, ProfileEntry
 from reticent.profiles.operations import get_profile
 from reticent.profiles.profiler import Profiler
-from reticent.requests import english, summaries
+from reticent.requests import summaries
 from reticent.requests.acts import Act, Asked, Changes
+from reticent.requests.english import notes
 
 # The share of a description's words that a note or an instruction must have to be the one meant.
 _ENOUGH_WORDS = 0.5
@@ -85,7 +87,7 @@ class StandingRequests:
         if not meant:
             return asked.result("nothing", summaries.NOTHING_TO_WITHDRAW)
         [(text, origins, note, entry)] = meant
-        notes, unprofiled = [note.id] if note else [], []
+        dropped, unprofiled = [note.id] if note else [], []
         if note:
             call.rows("forget", id=note.id)
         # The message that asked for a note may have put the same statement in the profile.
@@ -95,8 +97,8 @@ class StandingRequests:
             if other == entry or (is_same and other.facet != "allergy"):
                 remove_entry(call, other.id)
                 unprofiled += other.sources
-        changes = Changes(forgotten=notes, unprofiled=unprofiled)
-        return asked.result("done", summaries.WITHDRAWN, memories=notes or unprofiled, changes=changes)
+        changes = Changes(forgotten=dropped, unprofiled=unprofiled)
+        return asked.result("done", summaries.WITHDRAWN, memories=dropped or unprofiled, changes=changes)
 
     def show_profile(self, asked: Asked) -> Act:
         asked.call.credential.require("read")
@@ -112,8 +114,8 @@ class StandingRequests:
     def _items(self, call: Call) -> list[_Item]:
         """Return the speaker's own, as far as the room may hear them."""
         found, user = self.profiler.read(call, with_pinned=True), call.rows("profile_user")[0][0]
-        notes = [_Item(n.text, {n.id, *n.derived_from}, note=n) for n in found.pinned if n.user == user]
-        return notes + [
+        pinned = [_Item(n.text, {n.id, *n.derived_from}, note=n) for n in found.pinned if n.user == user]
+        return pinned + [
             _Item(entry.text, {*entry.sources, *quoted[0].derived_from}, entry=entry)
             for entry, quoted in found.entries.values()
             if entry.facet == "instruction" and quoted[0] not in found.pinned
@@ -156,5 +158,7 @@ def _fit(description: str, text: str) -> float:
 
 
 def _stems(text: str) -> set[str]:
-    words = set(words_of(english.STANDING_FILLER.sub(" ", text))) - STOP_WORDS
-    return {english.ENDING.sub("", word)[:_STEM_LETTERS] for word in words}
+    # Chinese puts no spaces between words, so each character counts as one.
+    spaced = re.sub("[\u3400-\u9fff]", r" \g<0> ", notes.STANDING_FILLER.sub(" ", text))
+    words = set(words_of(spaced)) - STOP_WORDS
+    return {notes.ENDING.sub("", word)[:_STEM_LETTERS] for word in words}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reticent.requests.languages.lexicon import lexicon_of
 from reticent.requests.models import RequestOutcome
 
 NO_USER = "I did nothing, because I act only for someone who writes under their own name."
@@ -14,6 +15,7 @@ FORGOTTEN = "I have forgotten that."
 VALUE_REMOVED = "I have removed that from my memory, and kept the rest."
 REPEAT_REMOVED = "I have stored that without something that I was asked to forget earlier."
 CANNOT_SCHEDULE = "I cannot schedule forgetting, so I have not done that. Please ask again when it is time."
+FORGET_NOW = 'Or say "yes", and I will forget it now.'
 CAN_UNDO = 'Say "undo that" to bring it back.'
 OTHERS_REMAIN = "What others said about it remains, because only they can have that forgotten."
 NOTHING_TO_FORGET = "I found nothing of yours about that, so I forgot nothing."
@@ -28,8 +30,10 @@ FORGET_WHAT = "I have forgotten nothing yet. What exactly should I forget?"
 PRIVATE = "I will tell that to no one but you."
 BETWEEN_US = "I will tell that only to the people who are here now."
 EXCEPT_NAMED = "I will tell that only to the people who are here now, and not to anyone you named."
-NAME_UNKNOWN = "I know no one here by that name, so I also left out anyone whose name I do not know."
-NAME_ABSENT = "A name that you gave fits no one here, so it left no one out. Do they go by another name?"
+NAME_UNKNOWN = (
+    'I do not know whom you mean, so I left everyone out. If that is too much, say "undo that", '
+    "and use the name that they have here."
+)
 NAME_AMBIGUOUS = "That name fits several people here, so I left them all out."
 ALSO_NEXT = "That goes for your next message too."
 ALSO_CONVERSATION = "That goes for your messages here from an hour ago until an hour from now."
@@ -48,10 +52,23 @@ PROFILE = "This is what I remember about you, as far as everyone here may hear i
 NO_PROFILE = "I remember nothing about you that everyone here may hear."
 
 CONFIRM_SHARING = 'I have shared nothing yet. Should {readers} be able to read that? Say "yes" to confirm.'
+ALL_STAFF = "all staff"
+NAMED_GROUP = "the group that you named"
+NAMED_USERS = "whoever you named"
+AND = " and "
 SHARE_WHAT = "I have shared nothing. Which of your messages should I share?"
 SHARE_WITH_WHOM = "I have shared nothing, because I do not know exactly whom you mean."
 SHARED = "I have shared that."
 NOTHING_TO_CONFIRM = "No request of yours is waiting for confirmation."
+
+# Each language's table has its sentences under these names.
+NAMES = {sentence: name for name, sentence in dict(globals()).items() if name.isupper()}
+
+
+def translated(sentence: str, language: str) -> str:
+    if language == "en" or sentence not in NAMES:
+        return sentence
+    return lexicon_of(language).replies[NAMES[sentence]]
 
 
 def for_model(outcomes: Sequence[RequestOutcome]) -> str:

@@ -57,6 +57,11 @@ BEGIN
     WITH mentions AS (
         SELECT entry, term FROM postings WHERE space = ANY (_readable() || ARRAY(SELECT -unnest(_readable()))) AND term = ANY (terms)
         UNION
+        -- A Russian word is seldom said twice in one form.
+        SELECT entry, hashtext(_unaccented(word)) FROM _spelled_words(part) word, postings
+        WHERE space = ANY (_readable() || ARRAY(SELECT -unnest(_readable()))) AND term = hashtext(_language_stem(_stemmer_of(word, NULL), word))
+          AND _unaccented(word) = ANY (stems)
+        UNION
         SELECT entry, hashtext(stem) FROM unnest(stems) stem, memories
         WHERE _english_examples(stem) IS NOT NULL AND entry = ANY (versions) AND text ~* ('\m(?:' || _english_examples(stem) || ')\M')
     )

@@ -2,8 +2,9 @@
 
 -- Whether the scope's agent follows requests, and a person's last one in this room with the number of messages that
 -- they have written since. Asking for the profile does not count as one. `is_elsewhere` says that it was a message of another session.
+-- With `texts`, only messages that have one of them count.
 CREATE OR REPLACE FUNCTION _request_state(
-    scope jsonb, person text, session_name text, message_id uuid,
+    scope jsonb, person text, session_name text, message_id uuid, texts text[],
     OUT now timestamptz, OUT is_on boolean, OUT last_id uuid, OUT last_acts jsonb, OUT last_at timestamptz, OUT messages_since integer,
     OUT is_elsewhere boolean)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
@@ -16,12 +17,15 @@ BEGIN
     person := coalesce(_user_named(a.tenant, person), a.user_id);
     now := _now();
     is_on := coalesce((SELECT follow_requests FROM agents WHERE tenant = a.tenant AND id = a.agent_id), true);
-    SELECT * INTO last FROM followed_requests
+    SELECT * INTO last FROM followed_requests r
     WHERE tenant = a.tenant AND user_id = person AND chat_id IS NOT DISTINCT FROM a.chat_id AND at > _now() - interval '720 hours'
-      AND acts @? '$[*] ? (@.outcome.kind != "show_profile")' ORDER BY at DESC LIMIT 1;
+      AND acts @? '$[*] ? (@.outcome.kind != "show_profile")'
+      AND (texts IS NULL OR (SELECT bool_or(m.text = ANY (texts)) FROM memories m WHERE (m.tenant, m.id) = (r.tenant, r.id)) IS NOT FALSE)
+    ORDER BY at DESC LIMIT 1;
     SELECT last.id, last.acts, last.at, count(*) INTO last_id, last_acts, last_at, messages_since FROM memories
     WHERE thread IN (last.thread, _thread(a.tenant, a.chat_id, person, session_name)) AND arrived_at > last.at
-      AND tenant = a.tenant AND user_id = person AND role = 'user' AND replaced_at IS NULL AND id IS DISTINCT FROM message_id;
+      AND tenant = a.tenant AND user_id = person AND role = 'user' AND replaced_at IS NULL AND id IS DISTINCT FROM message_id
+      AND (texts IS NULL OR text = ANY (texts));
     is_elsewhere := EXISTS (SELECT FROM memories WHERE id = last.id AND tenant = a.tenant AND thread <> _thread(a.tenant, a.chat_id, person, session_name));
 END $$;
 CALL _plan_by_index('_request_state');

@@ -13,21 +13,21 @@ import numpy as np
 
 from reticent.profiles import classifier as profiles
 from reticent.profiles.classifier import Floats
-from reticent.requests import english
+from reticent.requests.english import cues, erasing, objects
 
 Embed = Callable[[list[str]], Floats]
 
 WEIGHTS_FILE = Path(__file__).with_name("classifier.npz")
 # The last class of each model is "no request".
-CLASSES = tuple(english.CUES)
+CLASSES = tuple(cues.CUES)
 _WORTH_EMBEDDING = 0.15
 _GRAMMAR = {
-    "own words": english.OWN_WORDS,
-    "memory": english.FROM_MEMORY,
-    "artefact": english.ARTEFACT,
-    "personal": english.PERSONAL,
-    "dismissal": english.DISMISSAL,
-    "literal": english.LITERAL,
+    "own words": objects.OWN_WORDS,
+    "memory": objects.FROM_MEMORY,
+    "artefact": objects.ARTEFACT,
+    "personal": objects.PERSONAL,
+    "dismissal": erasing.DISMISSAL,
+    "literal": objects.LITERAL,
 }
 
 

@@ -1,0 +1,32 @@
+"""English patterns for a request that names a later time."""
+
+from reticent.requests.english.words import I_SAID, NOT, pattern
+
+# When a request is to be carried out. A day may also belong to its topic: "forget that I fly tomorrow".
+_AFTERWARDS = (
+    r"(?:(?:after|following|at the end of|by the end of) (?:(?:the|this|our|my|your|today's) \w+|lunch|dinner|today)"
+    r"|(?:when|once|after|as soon as) (?:(?:i|we|you)(?:'m|'re|'ve|'ll| am| are| have| get| finish| hang| leave"
+    r"| say| tell| log| arrive| move| pay| sign| check)|(?:it|this|that)(?:'s| is| ends| expires)|(?:the|this|my|our)"
+    r"(?: \w+){1,2} (?:is|are|has|have|ends|expires|finishes|arrives|leaves|closes))"
+    r"|(?:in|after) (?:an?|half an|a few|a couple of|\d+|one|two|three|five|ten) (?:minute|hour|day|week|month)s?"
+    r"|afterwards?|later(?= on| today|\W*$|,))\b"
+)
+_DAY = (
+    r"(?:(?:by )?(?:tomorrow|tonight)|next (?:week|month|year|\w+day)|(?:on|by|after) (?:mon|tues|wednes|thurs|fri"
+    r"|satur|sun)day|at (?:midnight|noon))(?: (?:morning|afternoon|evening|night))?\b(?!')"
+)
+_HOUR = r"(?:at|after|by) \d\d?(?::\d\d)?(?: ?[ap]m|(?<=:\d\d))"
+LATER_FIRST = pattern(
+    rf"(?:{_AFTERWARDS}(?:(?! (?:i|we) )[^,;]){{0,40}}|{_DAY}(?: is \w+)?|{_HOUR}|later),? "
+    r"(?:please |(?:can|could|would) you )*"
+    r"(?:forget|delete|erase|remove|wipe|purge|you (?:can|should|may))\b"
+)
+LATER_NEXT = pattern(
+    rf",? (?:but )?(?:only |not until )?(?:{_AFTERWARDS}|{_DAY}|{_HOUR})(?![^.!?]*\b(?:i'll|i will))"
+)
+LATER_LAST = pattern(
+    rf" (?:only )?{_AFTERWARDS}(?: [\w']+){{0,5}}$|(?:(?<=\d{{3}})|(?<= it)|(?<=that)|(?<=this)) {_HOUR}$"
+)
+NEVER_AGAIN = pattern(rf"\b{NOT}\b.* (?:later|afterwards?)\b")
+DAY_LAST = pattern(rf"(?<! for)(?<! from)(?<! of) {_DAY}$")
+HAS_OWN_TIME = pattern(rf"\b(?:about|that (?:i|my|we)|{I_SAID})\b")

@@ -1,0 +1,66 @@
+"""Fragments that the English patterns share."""
+
+import re
+
+# Stands for each character of a quotation, so that no pattern reads it and every position is kept.
+QUOTED = "\ue000"
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+YOU = r"(?:you|u|ya)"
+NOT = r"(?:don'?t|do not|never)"
+WANT = r"(?:i|we)(?:'d| would)?(?: really| also| just)? (?:want|need|like|prefer|love)"
+DO_NOT = (
+    rf"(?:{NOT}|not(?: to)?|did ?n[o']?t|won'?t|under no circumstances|on no account"
+    rf"|(?:{YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
+)
+END = r"(?:,? (?:please|pls|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|already))*[\W_]*$"
+STOP = (
+    r"(?=\s*(?:[,;:.!?)\u2013\u2014-]|$)| (?:please|pls|ok|okay|but|for now|though|yet|and|because|i|btw)\b)"
+)
+
+# What a request can be about.
+SAID = (
+    r"(?:said|told|tell|mentioned|shared|gave|given|sent|wrote|written|typed|pasted|posted|revealed|provided"
+    r"|confided|admitted|disclosed|brought up|let slip|talked|discussed|asked)"
+)
+I_SAID = rf"(?:i|we)(?:'ve| have| had)? (?:(?:just|ever|already|\w+ly) )?{SAID}\b(?: (?:to |with )?{YOU})?"
+YOU_KNOW = rf"{YOU}(?:'ve| have)? (?:know|remember|have|got|hold|stored?|saved|learn(?:ed|t)|kept|recorded)\b"
+POINTER_WORD = r"(?:this|that|it|these|those|them)"
+SECRET_NOUN = (
+    r"number|code|pin|passcode|password|passphrase|token|credential|key|keypad|combination|badge|address|iban|ssn"
+    r"|login|digits"
+)
+
+ERASE = (
+    r"forg[eo]t(?:ting)?|unlearn(?:ing)?|unsee|delet(?:e|ing|ed)|eras(?:e|ing|ed)|remov(?:e|ing|ed)|wip"
+    r"(?:e|ing|ed)(?: out)?"
+    r"|purg(?:e|ing|ed)|scrub(?:bing)?|expung(?:e|ing)|redact|discard|destroy|drop|strike|clear(?: out)?|retract"
+    r"|get(?:ting)? rid of|lose|ditch|scrap|scratch|throw (?:away|out)|let go of|get(?= \w+ out of your)"
+    r"|take(?= .* (?:out of|off) )"
+)
+ERASED = r"deleted|erased|forgotten|removed|wiped|purged|scrubbed|expunged|discarded|destroyed|redacted|struck|gone"
+STORE = (
+    r"stor(?:e|ing)|sav(?:e|ing)|retain(?:ing)?|keep(?:ing)?|remember(?:ing)?|record(?:ing)?|memori[sz]e|log"
+    r"|(?:hold|hang)(?:ing)? on ?to"
+)
+STORED = r"stored|saved|retained|kept|remembered|recorded|logged|on (?:record|file)|in your memory"
+SHOULD = r"(?:should|must|needs? to|ha(?:s|ve) to|ought to|is to|are to|can|may)"
+SHOULD_NOT = (
+    r"(?:(?:should|must|may|is|are) (?:not|never|no longer)(?: to)?|shouldn'?t|mustn'?t|can'?t|cannot)"
+)
+
+LASTING = (
+    r"from (?:now|here|today|this point) on(?: out|wards?)?|going forwards?|moving forwards?|henceforth"
+    r"|in (?:the )?future|starting (?:now|today)|by default|(?:in|for) (?:all )?(?:future|your) (?:answers|replies"
+    r"|responses|conversations|chats)"
+)
+RULE = r"(?:rule|instruction|reminder|pinned note|note(?= can be unpinned)|preference)s?"
+ANSWERING = (
+    r"answering|replying|responding|calling me|addressing me|using|giving|showing|including|adding|writing|speaking"
+    r"|reminding|citing|signing|suggesting|translating|converting|formatting|ending|keeping|doing|putting|asking"
+)
+KNOWN = r"(?:know|remember|recall|have|hold|got|stored|saved|kept|learn(?:ed|t)|recorded|noted|collected)"
