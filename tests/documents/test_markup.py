@@ -63,6 +63,51 @@ def test_html_leaves_out_navigation_and_hidden_elements():
     assert texts("f.html", page) == ["Help > Refunds\nWithin 30 days.\n\nLate"]
 
 
+@pytest.mark.parametrize("name", ["f.html", "f.md"])
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("10<sup>3</sup> l, 1,200<sup><a>4</a></sup>5", "10^3 l, 1,200^4 5"),
+        ("H<sub>2</sub>O, 101<sub>2</sub>, 1<sup>st</sup>, 7<sup>[2]</sup>", "H2O, 101_2, 1st, 7[2]"),
+        ("2<sup>1</sup>/<sub>4</sub> and 2<sup>n+1</sup>", "2 1/4 and 2^(n+1)"),
+        ("Dogs are <s>not</s> in. Pay <del>400</del><ins>250</ins>.", "Dogs are in. Pay 250."),
+        ('Pay <span style="text-decoration: line-through">9</span>5', "Pay 5"),
+        (
+            "<style>.a{text-decoration:line-through}.b{vertical-align:super}</style>2<i class=a>0</i><i class=b>3</i>",
+            "2^3",
+        ),
+        (
+            "Take <math><mn>2</mn><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>",
+            "Take 2 1/(x^2)",
+        ),
+        ('<p>Name <input value="Mira"> <input type=checkbox checked> Pets</p>', "Name Mira [x] Pets"),
+        ('<ol type="a" start="2"><li>x</li><li value="5">y</li></ol>', "b. x\n\ne. y"),
+    ],
+)
+def test_raised_struck_and_typed_text_keeps_its_meaning(name, written, expected):
+    assert texts(name, written) == [f"f\n{expected}"]
+
+
+def test_markdown_leaves_out_struck_words():
+    assert texts("f.md", "Dogs are ~~not~~ allowed.") == ["f\nDogs are allowed."]
+
+
+def test_a_nested_table_stays_in_its_cell():
+    inner = "<table><tr><th>EU<th>US<tr><td>8<td>9</table>"
+    page = f"<table><tr><th>Item<th>Cost<tr><td>Pump<td>{inner}<tr><td>Seal<td>2</table>"
+    assert texts("f.html", page) == ["f\nItem: Pump; Cost: EU: 8, US: 9\nItem: Seal; Cost: 2"]
+
+
+@pytest.mark.parametrize("padding", [0, 200_000])
+def test_html_declares_its_encoding_however_late_its_first_accent(padding):
+    page = f'<meta charset="iso-8859-2"><!--{" " * padding}--><p>Łódź'
+    assert texts("f.html", page.encode("iso-8859-2")) == ["f\nŁódź"]
+
+
+def test_html_saved_again_as_utf8_is_read_despite_its_old_declaration():
+    assert texts("f.html", '<meta charset="iso-8859-1"><p>Un été à Orléans') == ["f\nUn été à Orléans"]
+
+
 def test_html_honours_its_declared_encoding():
     assert texts("f.htm", '<meta charset="koi8-r"><p>Привет'.encode("koi8-r")) == ["f\nПривет"]
 
@@ -78,7 +123,9 @@ def test_html_that_stops_short_is_reported():
 def test_merged_cells_stay_under_their_columns():
     table = """<table><tr><th rowspan=2>Team<th colspan=2>Sales<tr><th>Q1<th>Q2
     <tr><td rowspan=2>North<td>1<td>2<tr><td><td>4</table>"""
-    assert texts("f.html", table) == ["f\nTeam: North; Sales Q1: 1; Sales Q2: 2\nTeam: North; Sales Q2: 4"]
+    assert texts("f.html", table) == [
+        "f\nTeam: North; Sales / Q1: 1; Sales / Q2: 2\nTeam: North; Sales / Q2: 4"
+    ]
 
 
 def test_second_header_row_renames_the_columns():

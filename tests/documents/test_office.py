@@ -19,6 +19,7 @@ from tests.support.office_files import picture, read
 SPACES = (
     'xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
     'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
+    'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math" '
     'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
 )
 
@@ -67,6 +68,60 @@ def test_word_reads_insertions_controls_and_text_boxes_but_not_deletions():
         "</mc:AlternateContent></r></p>"
     )
     assert read(word, document) == [Passage("Pay in 30 days"), Passage("Filled"), Passage("Boxed")]
+
+
+def test_word_keeps_the_meaning_of_raised_struck_and_ticked_text():
+    def styled(properties, text):
+        return f"<r><rPr>{properties}</rPr><t>{text}</t></r>"
+
+    raised = styled('<vertAlign w:val="superscript"/>', "1")
+    document = written(
+        f"<p>{run('10')}{raised}{raised}{run(' for ')}{styled('<dstrike/>', '400')}{run('250')}"
+        + styled('<rStyle w:val="Gone"/>', "0")
+        + '<r><sym w:font="Symbol" w:char="F0B0"/></r></p>'
+        + f"<p><r><fldChar><ffData><checkBox><checked/></checkBox></ffData></fldChar></r>{run('Pets')}</p>"
+    )
+    document.styles.add_style("Gone", 2).font.strike = True
+    assert read(word, document) == [Passage("10^11 for 250°"), Passage("[x] Pets")]
+
+
+def test_a_word_equation_keeps_its_structure():
+    def part(name, text):
+        return f"<m:{name}><m:r><m:t>{text}</m:t></m:r></m:{name}>"
+
+    formulas = {
+        f"<m:r><m:t>2</m:t></m:r><m:f>{part('num', 1)}{part('den', 4)}</m:f>": "2 1/4",
+        f"<m:f>{part('num', 'a+b')}{part('den', 2)}</m:f>": "(a+b)/2",
+        f"<m:sSup>{part('e', 10)}{part('sup', 3)}</m:sSup>": "10^3",
+        f"<m:rad><m:deg/>{part('e', 'x+1')}</m:rad>": "√(x+1)",
+        f"<m:d>{part('e', 'a')}</m:d>": "(a)",
+    }
+    document = written("".join(f"<p><m:oMath>{xml}</m:oMath></p>" for xml in formulas))
+    assert [block.text for block in read(word, document)] == list(formulas.values())
+
+
+def test_word_reports_its_pictures_and_comments():
+    document = docx.Document()
+    document.add_comment(document.add_paragraph("Pay now.").runs, "Too soon")
+    document.add_picture(picture())
+    _, pictures, comments = read(word, document)
+    assert "pictures" in pictures.text
+    assert "comments" in comments.text
+
+
+def test_slides_keep_raised_and_struck_text_apart_and_report_a_hidden_one():
+    deck = pptx.Presentation()
+    for _ in range(2):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text = "Tank"
+    paragraph = deck.slides[0].placeholders[1].text_frame.paragraphs[0]
+    for text, properties in [("99", {"strike": "sngStrike"}), ("10", {}), ("3", {"baseline": "30000"})]:
+        (added := paragraph.add_run()).text = text
+        added.font._element.attrib.update(properties)
+    slide.element.set("show", "0")
+    *shown, hidden = read(slides, deck)
+    assert shown == [Heading(1, "Tank"), Passage("10^3", 1)]
+    assert "Slide 2 is hidden" in hidden.text
 
 
 def test_a_footnote_follows_its_paragraph():

@@ -3,6 +3,7 @@ import tracemalloc
 
 import pytest
 from pypdf import PdfWriter
+from pypdf.generic import NameObject, read_object
 
 from reticent.documents.readers import pdf
 from reticent.documents.readers.blocks import Heading, Omission, Passage, Title
@@ -110,7 +111,11 @@ def test_a_scanned_page_is_reported_and_a_blank_one_is_not():
 
 
 def test_a_page_whose_letters_cannot_be_told_is_reported():
-    omission, second = read(pdf, bytes(drawn(BODIES[:2]).output()).replace(b"/Font <<", b"/Gone <<", 1))
+    writer = PdfWriter(clone_from=io.BytesIO(drawn(BODIES[:2]).output()))
+    font = b"<</Subtype/Type0/Encoding/Identity-H/DescendantFonts[<</Subtype/CIDFontType2/BaseFont/Odd>>]>>"
+    writer.pages[0][NameObject("/Resources")] = read_object(io.BytesIO(b"<</Font<</F1%s>>>>" % font), None)
+    writer.write(file := io.BytesIO())
+    omission, second = read(pdf, file.getvalue())
     assert isinstance(omission, Omission)
     assert second == Passage(BODIES[1], 2)
 

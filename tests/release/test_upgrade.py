@@ -11,7 +11,7 @@ from reticent.db import private
 from reticent.db.schema import script
 from tests.release import everything
 from tests.release.releases import RELEASES
-from tests.support import interfaces, postgres, texts
+from tests.support import interfaces, office_files, postgres, texts
 
 # It runs in the release, with the release's own statement of "every feature".
 FILL = """
@@ -27,6 +27,18 @@ with Reticent(url) as store:
     pathlib.Path("ben.jsonl").write_bytes(b"".join(store.privacy.export(user="ben", format="jsonl")))
 backups.back_up(pathlib.Path("backup"), database_url=url)
 print(json.dumps({"key": key, "login": login, "seen": everything.read(url)}))
+"""
+INGEST = """
+import sys
+from reticent import Reticent
+
+with Reticent(sys.argv[1]) as store:
+    ana = store.scope(user="ana")
+    for name in sys.argv[2:]:
+        ana.ingest(name)
+    for chunk in list(ana.memories()):
+        if "zqxwombat" in chunk.text and chunk.document != "late.pdf":
+            ana.forget(chunk.id)
 """
 # One of each kind of object that a worker of 0.1.0 installed for its queue library.
 JOB_QUEUE = """
@@ -101,6 +113,30 @@ def test_store_of_the_release_is_upgraded_whole(release, installed, url, tmp_pat
         assert {memory.id: memory.text for memory in store.scope(user="ben").memories()} == {
             id: versions[-1]["text"] for id, versions in exported.items()
         }
+
+
+@pytest.mark.slow
+def test_documents_read_again_have_no_doubles_and_stay_forgotten(installed, url, tmp_path):
+    (tmp_path / "tank.html").write_text(
+        "<h1>Tank</h1><p>The zqxwombat holds 10<sup>3</sup> l.<h1>Fee</h1><p>It is <s>400</s>250."
+    )
+    (tmp_path / "farm.csv").write_text("field,tonnes\nNorth,12\n\nPrices\ncrop,euros\nzqxwombat,190\nRye,5\n")
+    stock = "Item|Ordered|Delivered", "zqxwombat|40|", "Screws||25"
+    for name in ("stock.pdf", "late.pdf"):
+        (tmp_path / name).write_bytes(office_files.pdf_table(stock))
+    names = ["tank.html", "farm.csv", "stock.pdf", "late.pdf"]
+    with postgres.hosted_database(url) as old:
+        installed.run("-c", INGEST, old, *names)
+        with Reticent(old) as store:
+            ana = store.scope(user="ana")
+            ana.forget_document("late.pdf")
+            # The second pass finds the forgotten chunks purged.
+            for _ in range(2):
+                assert [ana.ingest(name).skipped for name in names] == [{name: 1} for name in names]
+                stored = [chunk.text.partition("\n")[2] for chunk in ana.memories()]
+                assert sorted(stored) == ["It is 250.", "crop: Rye; euros: 5", "field: North; tonnes: 12"]
+                postgres.psql(old, "DELETE FROM reticent.memories WHERE forgotten_at IS NOT NULL")
+            assert ana.ingest("stock.pdf", bring_back="forgotten").added == 1
 
 
 @pytest.mark.slow

@@ -57,6 +57,17 @@ def pdf(path, pages, **options):
     return path
 
 
+def pdf_table(rows):
+    """The bytes of a page with an unruled table. Each row is its cells, parted by "|"."""
+
+    def page(document):
+        for down, row in enumerate(rows):
+            for across, cell in enumerate(row.split("|")):
+                document.text(20 + 40 * across, 60 + 6 * down, cell)
+
+    return bytes(drawn([page]).output())
+
+
 def docx(path, paragraphs):
     document = python_docx.Document()
     for text in paragraphs:

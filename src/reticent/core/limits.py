@@ -14,4 +14,10 @@ HTTP_BODY_BYTES = 16 * 1024 * 1024
 CALIBRATION_PAIRS = 2_000
 UPLOAD_BYTES = 100 * 1024 * 1024
 EXPANDED_BYTES = 500 * 1024 * 1024
+# Past the free size, content may expand only by the ratio. Real files stay far below it.
+EXPANSION_FREE_BYTES = 10 * 1024 * 1024
+EXPANSION_RATIO = 100
+# Markup that is parsed as a whole takes about ten times its size in memory.
+MARKUP_BYTES = 100 * 1024 * 1024
+SHEET_CELLS = 3_000_000
 DOCUMENT_CHUNKS = 100_000

@@ -1,5 +1,6 @@
 """Opens zip files, including Office documents, within the limit on their expanded size."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from reticent.core import limits
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.files.source import Source
+
+_MARKUP = re.compile(r"(?!xl/(worksheets|pivotCache|calcChain)).*\.(xml|rels|x?html?|opf)", re.IGNORECASE)
 
 
 def is_zip(source: Source) -> bool:
@@ -27,7 +30,14 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
 def check_archive(source: Source) -> None:
     """Call this before a library reads an Office document."""
     with open_zip(source) as archive:
-        check_members(archive.infolist())
+        check_members(entries := archive.infolist())
+    # Sheets are streamed, and other parts are parsed whole.
+    whole = (entry for entry in entries if _MARKUP.fullmatch(entry.filename))
+    if (size := sum(entry.file_size for entry in whole)) > limits.MARKUP_BYTES:
+        raise LimitExceeded(
+            f"Its text and markup take {size // 2**20:,} MB, and the limit is {limits.MARKUP_BYTES // 2**20} MB. "
+            "Split it."
+        )
 
 
 def check_members(entries: list[zipfile.ZipInfo]) -> None:
@@ -41,5 +51,11 @@ def check_members(entries: list[zipfile.ZipInfo]) -> None:
     if (size := sum(entry.file_size for entry in entries)) > limits.EXPANDED_BYTES:
         raise LimitExceeded(
             f"It expands to {size // 2**20:,} MB, and the limit is {limits.EXPANDED_BYTES // 2**20:,} MB. "
+            "Unpack or split it."
+        )
+    inflated = (entry for entry in entries if entry.file_size > limits.EXPANSION_RATIO * entry.compress_size)
+    if (size := sum(entry.file_size for entry in inflated)) > limits.EXPANSION_FREE_BYTES:
+        raise LimitExceeded(
+            f"It expands to {size // 2**20:,} MB, and the limit is {limits.EXPANSION_RATIO} times its packed size. "
             "Unpack or split it."
         )

@@ -14,15 +14,18 @@ from reticent.files.paths import name_errors
 log = logging.getLogger("reticent")
 
 _BLOCK_BYTES = 512
+_DECLARATION_BYTES = 4096
 _SAMPLE_BYTES = 131_072
 _FIX = "Name its encoding, or save it again as UTF-8."
 
 
-def detect_encoding(file: IO[bytes], warn: Callable[[str], object]) -> str:
+def detect_encoding(file: IO[bytes], warn: Callable[[str], object], *, is_markup: bool = False) -> str:
     """Return the encoding of a seekable file. `warn` gets a sentence if that is a guess."""
+    eras = chardet.EncodingEra
     encoding = chardet.detect(
         _sample(file),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        # Web pages declare ISO encodings, which other files seldom have.
+        encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO if is_markup else eras.MODERN_WEB,
         max_bytes=_SAMPLE_BYTES // 2,
         compat_names=False,
         no_match_encoding=None,
@@ -65,9 +68,12 @@ def read_lines(file: IO[bytes], name: str) -> Iterator[str]:
 
 
 def _sample(file: IO[bytes]) -> bytes:
-    """Return a bounded part of the file. Leading ASCII is skipped, as a first accent may come after megabytes."""
+    """Return a bounded part of the file: its start, where markup declares an encoding, and its first accents."""
     file.seek(0)
+    start = b""
     while (block := file.read(_BLOCK_BYTES)) and block.isascii():
-        pass
-    file.seek(file.tell() - len(block) if block else 0)
-    return file.read(_SAMPLE_BYTES)
+        start += block if len(start) < _DECLARATION_BYTES else b""
+    if not block:
+        file.seek(0)
+        return file.read(_SAMPLE_BYTES)
+    return start + block + file.read(_SAMPLE_BYTES)

@@ -48,7 +48,7 @@ class Source:
 
     @cached_property
     def _codec(self) -> str:
-        return self.encoding or detect_encoding(self.file, self.warnings.add)
+        return self.encoding or detect_encoding(self.file, self.warnings.add, is_markup="htm" in self.suffix)
 
 
 @contextmanager

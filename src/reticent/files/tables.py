@@ -5,8 +5,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import chain, groupby, islice, takewhile, zip_longest
 
 from reticent.errors import InvalidInput
@@ -17,7 +18,7 @@ Cell = str | int | float | bool | datetime | date | time
 _Row = tuple[int, list[Cell]]
 _IsKnownColumn = Callable[[str], bool]
 
-_SAMPLE_ROWS = 50
+SAMPLE_ROWS = 50
 _DELIMITERS = "\t;,|"
 _ONE_COLUMN = "\x1f"
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+TZ-]+")
@@ -43,16 +44,32 @@ def tables(source: Source, *, known: _IsKnownColumn | None = None, ragged: bool 
     the header is an error.
     """
     if workbooks.is_workbook(source):
-        for sheet, rows in workbooks.sheets(source):
-            yield from _parse_table(sheet, rows, known)
+        for sheet in workbooks.sheets(source):
+            yield from _parse_table(sheet.name, ((at, _values(cells)) for at, cells in sheet.rows), known)
         return
+    with csv_rows(source, known) as (delimiter, rows):
+        numbered = ((number, list[Cell](row)) for number, row in enumerate(rows, 1))
+        yield from _parse_table(None, numbered, known, delimiter, ragged)
+
+
+@contextmanager
+def csv_rows(
+    source: Source, known: _IsKnownColumn | None = None
+) -> Iterator[tuple[str, Iterator[list[str]]]]:
+    """Give a CSV file's delimiter, and a stream of all its rows."""
     with source.text() as text:
         sample = text.read(65_536)
     declared = re.match(r'"?sep=([^"\n])"?[,;\t]*\n', sample, re.IGNORECASE)
     delimiter = declared[1] if declared else _detect_delimiter(sample, known)
     with source.text() as text:
-        lines = islice(text, 1 if declared else 0, None)
-        yield from _parse_table(None, _csv_rows(lines, delimiter), known, delimiter, ragged)
+        yield delimiter, _csv_rows(islice(text, 1 if declared else 0, None), delimiter)
+
+
+def _values(cells: dict[int, workbooks.SheetCell]) -> list[Cell]:
+    values: list[Cell] = [""] * (max(cells) + 1)
+    for at, cell in cells.items():
+        values[at] = str(cell.value) if isinstance(cell.value, timedelta) else cell.value
+    return values
 
 
 def as_text(cell: Cell) -> str:
@@ -63,14 +80,14 @@ def as_text(cell: Cell) -> str:
 def _detect_delimiter(sample: str, known: _IsKnownColumn | None) -> str:
     def fit(delimiter: str) -> tuple[int, bool, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-        rows = [row for row in islice(reader, 4 * _SAMPLE_ROWS) if len(row) > 1]
+        rows = [row for row in islice(reader, 4 * SAMPLE_ROWS) if len(row) > 1]
         width, agreeing = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(0, 0))
         # Punctuation in prose is followed by a space, which a delimiter seldom is.
         return agreeing, sample.count(f"{delimiter} ") * 2 < sample.count(delimiter), width
 
     best = max(",", *_DELIMITERS, key=fit)
     agreeing, is_unspaced, _ = fit(best)
-    lines = [line for line in sample.split("\n") if line.strip()][: 4 * _SAMPLE_ROWS]
+    lines = [line for line in sample.split("\n") if line.strip()][: 4 * SAMPLE_ROWS]
     above = list(takewhile(lambda line: best not in line, lines))
     if is_unspaced or len(above) in (0, len(lines)):
         return best
@@ -81,7 +98,7 @@ def _detect_delimiter(sample: str, known: _IsKnownColumn | None) -> str:
     return _ONE_COLUMN if is_one_column else best
 
 
-def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[Cell]]:
+def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     csv.field_size_limit(2**31 - 1)
     row_lines: list[str] = []
 
@@ -101,25 +118,20 @@ def _csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[Cell]]:
                     "file is cut off or has a stray quote. Close the quote, or export it again."
                 ) from None
         row_lines.clear()
-        yield list(row)
+        yield row
 
 
 def _parse_table(
     sheet: str | None,
-    lines: Iterable[list[Cell]],
+    lines: Iterable[_Row],
     known: _IsKnownColumn | None,
     delimiter: str = "",
     ragged: bool = True,
 ) -> Iterator[Table]:
-    rows = ((number, cells) for number, cells in enumerate(lines, 1) if _non_empty(cells))
-    if not (sample := list(islice(rows, _SAMPLE_ROWS))):
+    rows = ((number, cells) for number, cells in lines if _non_empty(cells))
+    if not (sample := list(islice(rows, SAMPLE_ROWS))):
         return
-    start = _header_index(sample, known)
-    top, header = start, sample[start][1]
-    for upper in range(max(start - 1, 0), start + 1):
-        if both := _merge_header_rows(sample[upper:], known):
-            top, start, header = upper, upper + 1, [*both]
-            break
+    top, start, header = find_header(sample, known)
     title = "\n".join(" ".join(_non_empty(cells)) for _, cells in sample[:top])
     names: list[str] = []
     copies: Counter[str] = Counter()
@@ -144,6 +156,15 @@ def _parse_table(
             yield number, row
 
     yield Table(sheet, title or None, columns, named_rows())
+
+
+def find_header(sample: list[_Row], known: _IsKnownColumn | None) -> tuple[int, int, list[Cell]]:
+    """Return the indexes of the header's first and last row in a table's first rows, and the columns' names."""
+    start = _header_index(sample, known)
+    for upper in range(max(start - 1, 0), start + 1):
+        if both := _merge_header_rows(sample[upper:], known):
+            return upper, upper + 1, [*both]
+    return start, start, sample[start][1]
 
 
 def _header_index(sample: list[_Row], known: _IsKnownColumn | None) -> int:

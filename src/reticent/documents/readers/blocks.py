@@ -32,6 +32,8 @@ class Row:
     page: int | None = None
     sheet: str | None = None
     number: int | None = None
+    # The title of its table, for a format in which that is no heading.
+    caption: str = ""
 
 
 @dataclass(frozen=True, slots=True)

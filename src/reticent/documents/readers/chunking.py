@@ -1,7 +1,7 @@
 """Packs and splits a reader's blocks into chunks, each under a line with its title and headings."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -52,6 +52,9 @@ class _Section:
         self._position: dict[str, Any] = {}
         self._body = ""
         self._empty = True
+        # A long merged cell recurs in each row, and splitting it is slow.
+        self._labelled = lru_cache(maxsize=64)(_labelled)
+        self._caption = self._long_caption = ""
         # A heading too long for the first line is repeated in full in the body.
         self._overflowing_heading = (
             headings[-1] if headings and not self._first_line.endswith(headings[-1]) else ""
@@ -59,18 +62,24 @@ class _Section:
 
     def add(self, block: Passage | Row) -> Iterator[Chunk]:
         position: dict[str, Any] = {"page": block.page}
+        caption = _one_line(block.caption) if isinstance(block, Row) else ""
+        if _size(caption) > self._capacity // 2:
+            # It is too long to repeat in each chunk of its table.
+            if caption != self._long_caption:
+                yield from self.add(Passage(caption, block.page))
+            self._long_caption, caption = caption, _cut(caption, self._capacity // 4)
         if isinstance(block, Row):
             position |= {"sheet": block.sheet, "row": block.number}
-            parts, separator = list(_row_parts(block.cells, self._capacity)), "\n"
+            parts, separator = list(_row_parts(block.cells, self._room(caption), self._labelled)), "\n"
         else:
             parts, separator = _split(_clean(block.text).strip("\n").rstrip(), self._capacity), "\n\n"
         if not parts:
             return
         position = {key: value for key, value in position.items() if value is not None}
-        if position != self._position or "row" in position or len(parts) > 1:
+        if (position, caption) != (self._position, self._caption) or "row" in position or len(parts) > 1:
             yield from self._flush()
-        self._position, self._empty = position, False
-        yield from self._pack(_split(self._overflowing_heading, self._capacity), separator)
+        self._position, self._caption, self._empty = position, caption, False
+        yield from self._pack(_split(self._overflowing_heading, self._room(caption)), separator)
         self._overflowing_heading = ""
         yield from self._pack(parts, separator)
 
@@ -81,21 +90,26 @@ class _Section:
 
     def _pack(self, parts: list[str], separator: str) -> Iterator[Chunk]:
         for index, part in enumerate(parts):
-            if index or _size(self._body + separator + part) > self._capacity:
+            if index or _size(self._body + separator + part) > self._room(self._caption):
                 yield from self._flush()
             self._body = self._body + separator + part if self._body else part
+
+    def _room(self, caption: str) -> int:
+        return self._capacity - _size(caption) - bool(caption)
 
     def _flush(self) -> Iterator[Chunk]:
         if self._body:
             metadata = {"title": self._title, "headings": list(self._headings), **self._position}
-            yield Chunk(f"{self._first_line}\n{self._body}", metadata)
+            yield Chunk("\n".join(filter(None, (self._first_line, self._caption, self._body))), metadata)
         self._body = ""
 
 
-def _row_parts(cells: list[tuple[str, str]], capacity: int) -> Iterator[str]:
+def _row_parts(
+    cells: list[tuple[str, str]], capacity: int, labelled: Callable[[str, str, int], list[str]]
+) -> Iterator[str]:
     part = ""
     for column, value in cells:
-        for cell in _labelled(_one_line(column), _one_line(value), capacity):
+        for cell in labelled(column, value, capacity):
             if part and _size(f"{part}; {cell}") > capacity:
                 yield part
                 part = ""
@@ -106,6 +120,7 @@ def _row_parts(cells: list[tuple[str, str]], capacity: int) -> Iterator[str]:
 
 def _labelled(column: str, value: str, capacity: int) -> list[str]:
     """A cell in pieces that fit, each after its column's name."""
+    column, value = _one_line(column), _one_line(value)
     if not column or not value:
         return _split(value, capacity)
     if _size(whole := f"{column}: {value}") <= capacity:

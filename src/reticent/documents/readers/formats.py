@@ -32,11 +32,21 @@ _BINARY = {
     ".pptx": "slides",
     ".xlsx": "spreadsheets",
     ".xlsm": "spreadsheets",
+    ".xls": "spreadsheets",
+    ".epub": "epub",
+    ".eml": "mail",
 }
-_OFFICE_PARTS = {"word/document.xml": ".docx", "ppt/presentation.xml": ".pptx", "xl/workbook.xml": ".xlsx"}
-_OLD_OFFICE = {".doc": ".docx", ".xls": ".xlsx", ".ppt": ".pptx"}
+_OFFICE_PARTS = {
+    "word/document.xml": ".docx",
+    "ppt/presentation.xml": ".pptx",
+    "xl/workbook.xml": ".xlsx",
+    "META-INF/container.xml": ".epub",
+}
+_OLD_OFFICE = {".doc": ".docx", ".ppt": ".pptx"}
 _DRIVE_POINTERS = {".gdoc": ".docx", ".gsheet": ".xlsx", ".gslides": ".pptx"}
-_KINDS = "Markdown, text, reStructuredText, HTML, PDF, Word, PowerPoint, CSV, Excel or JSON"
+_KINDS = (
+    "Markdown, text, reStructuredText, HTML, PDF, Word, PowerPoint, CSV, Excel, EPUB, email (.eml) or JSON"
+)
 # Not tabs, line and page breaks, backspace, or the escape that colours a log.
 _CONTROLS = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 
@@ -76,6 +86,9 @@ def _true_suffix(source: Source) -> str:
             return ".pdf"
         if head.startswith(b"PK\x03\x04") and (found := _office_suffix(source)):
             return found
+    if suffix == ".xls" and re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|table|meta)", head):
+        # Many web applications export a page under this extension.
+        return ".html"
     if suffix in _TEXT or suffix in _BINARY:
         return suffix
     if suffix in _OLD_OFFICE:
@@ -98,11 +111,10 @@ def _office_suffix(source: Source) -> str | None:
 
 def _refuse_binary(source: Source) -> None:
     try:
-        # The reader may choose another encoding, so this guess must leave no warning.
-        with replace(source, warnings=set()).text() as stream:
+        with source.text() as stream:
             start = stream.read(4096)
     except (UnicodeError, InvalidInput):
-        # The reader may know the encoding better, from an HTML page's declaration.
+        # If it is not binary either, the reader says what is wrong with its encoding.
         start = source.head(4096).decode("latin-1")
     if len(_CONTROLS.findall(start)) > max(2, len(start) // 50):
         raise InvalidInput(

@@ -12,13 +12,13 @@ from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
 from reticent.documents.readers.blocks import Block, Heading, Omission, Passage, Title
-from reticent.documents.readers.elements import BREAKING, INLINE, LEFT_OUT, VOID, Elements
+from reticent.documents.readers.elements import BREAKING, INLINE, LEFT_OUT, MATH, VOID, Elements
 from reticent.files.source import Source
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?!\n)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*\n?(?:[ \t]+.*\n?)*)", re.IGNORECASE | re.MULTILINE)
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)")
-_KNOWN = INLINE | BREAKING | LEFT_OUT | VOID | {"html", "head", "title", "picture", "video", "audio"}
+_KNOWN = INLINE | BREAKING | LEFT_OUT | VOID | {"html", "head", "title", "picture", "video", "audio"} | MATH
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -28,7 +28,11 @@ def blocks(source: Source) -> Iterator[Block]:
     if title:
         yield Title(title)
     # Past its limit on nesting the parser drops text, and its rule for references swallows short footnotes.
-    markdown = MarkdownIt("commonmark", {"maxNesting": sys.maxsize}).enable("table").disable("reference")
+    markdown = (
+        MarkdownIt("commonmark", {"maxNesting": sys.maxsize})
+        .enable(["table", "strikethrough"])
+        .disable("reference")
+    )
     tokens = markdown.parse(text)
     _keep_surplus_cells(tokens, text.split("\n"))
     for token in tokens:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from docutils import nodes
 from docutils.core import publish_doctree
 
+from reticent.documents.readers import inline
 from reticent.documents.readers.blocks import Block, Heading, Omission, Passage, Title
-from reticent.documents.readers.grids import Grid, GridCell
+from reticent.documents.readers.grids import Cell, place, table
 from reticent.errors import InvalidInput
 from reticent.files.source import Source
 
@@ -119,18 +120,22 @@ def _unparsed(message: nodes.system_message, level: int) -> Iterator[Block]:
 
 
 def _table(group: nodes.tgroup) -> Iterator[Block]:
-    grid = Grid()
-    for part in group.children:
-        for row in part.children:
-            header = isinstance(part, nodes.thead)
-            entries = [entry for entry in row.children if isinstance(entry, nodes.entry)]
-            yield from grid.row(
-                [
-                    GridCell(_text(e), header, e.get("morecols", 0) + 1, e.get("morerows", 0) + 1)
-                    for e in entries
-                ]
+    rows = [
+        [
+            Cell(
+                _text(e),
+                isinstance(part, nodes.thead),
+                False,
+                e.get("morecols", 0) + 1,
+                e.get("morerows", 0) + 1,
             )
-    yield from grid.close()
+            for e in row.children
+            if isinstance(e, nodes.entry)
+        ]
+        for part in group.children
+        for row in part.children
+    ]
+    return table(place(rows), expects_header=False)
 
 
 def _text(node: nodes.Node) -> str:
@@ -145,6 +150,11 @@ def _text(node: nodes.Node) -> str:
     text = gap.join(parts)
     if isinstance(node, nodes.option_argument):
         return f"{node.get('delimiter', ' ')}{text}"
+    if isinstance(node, nodes.superscript | nodes.subscript):
+        return inline.shifted(text, node.tagname)
+    if isinstance(node, nodes.footnote_reference | nodes.citation_reference):
+        return f"[{text}]"
+    text = inline.plain(text)
     return text.replace("\n", " ") if isinstance(node, nodes.paragraph) else text
 
 

@@ -8,18 +8,26 @@ from docx.oxml.parser import parse_xml
 from docx.package import Package
 from lxml.etree import _Element as Element
 
-from reticent.documents.readers import office
+from reticent.documents.readers import drawings, inline, office
 from reticent.documents.readers.blocks import Block, Heading, Omission, Passage, Row
-from reticent.documents.readers.word_styles import Styles, W, is_on, value
+from reticent.documents.readers.equations import OMML, omml_text
+from reticent.documents.readers.grids import Cell, GridRow, flat, table
+from reticent.documents.readers.word_styles import ON, Styles, W, is_on, value
 from reticent.errors import InvalidInput
 from reticent.files.source import Source
 
-_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 # A text box is stored twice, the second time for older programs.
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _IGNORED = {W + "del", W + "moveFrom", W + "pPr", W + "sdtPr", W + "rt", _FALLBACK}
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 _RENDERED_BREAK = W + "lastRenderedPageBreak"
+# The private codes by which Word stores the Symbol and Wingdings fonts' commonest signs.
+_SYMBOLS = {
+    "Symbol": dict(
+        zip(b"\xb1\xb0\xb4\xb8\xa3\xb3\xb9\xbb\xae-abmpDW", "±°\xd7÷≤≥≠≈→-\u03b1βμπΔΩ", strict=True)
+    ),
+    "Wingdings": dict(zip(b"\xfc\xfb\xfe\xfdx\xa8oq\xe0", "✓✗☑☒☒☐☐☐→", strict=True)),
+}
 _PAGE_CHARACTERS = 4_000
 _MAX_COLUMNS = 64
 
@@ -50,7 +58,7 @@ def _blocks(package: Any) -> Iterator[Block]:
     }
     styles = Styles(related.get("styles", body), related.get("numbering"))
     empty = True
-    for block in _BodyReader(styles, notes, _records_pages(body)).blocks(body):
+    for block in _BodyReader(part, styles, notes, _records_pages(body)).blocks(body):
         empty = False
         yield block
     if body.find(f".//{W}altChunk") is not None:
@@ -58,6 +66,13 @@ def _blocks(package: Any) -> Iterator[Block]:
         if empty:
             raise InvalidInput(f"Its content is embedded in another format. {advice}.")
         yield Omission(f"A part is embedded in another format. {advice} to include that part.")
+    pictures = (
+        one
+        for one in body.iter("{*}blip", "{*}imagedata")
+        if next(one.iterancestors(_FALLBACK), None) is None
+    )
+    yield from office.unread("pictures or embedded objects", sum(1 for _ in pictures))
+    yield from office.unread("comments", sum(1 for _ in body.iter(W + "commentReference")))
     if empty and next(body.iter(W + "drawing", W + "pict"), None) is not None:
         raise InvalidInput(office.SCANNED)
 
@@ -79,8 +94,6 @@ def _is_ignored(element: Element) -> bool:
     if element.tag == W + "sdt":
         gallery = value(element, "sdtPr", "docPartObj", "docPartGallery")
         return gallery == "Table of Contents" or is_on(element, "sdtPr", "showingPlcHdr")
-    if element.tag == W + "r":
-        return is_on(element, "rPr", "vanish")
     return element.tag in _IGNORED or (element.tag == W + "tr" and is_on(element, "trPr", "del"))
 
 
@@ -92,7 +105,10 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
 
 
 class _BodyReader:
-    def __init__(self, styles: Styles, notes: dict[tuple[str, str | None], Element], paged: bool) -> None:
+    def __init__(
+        self, part: Any, styles: Styles, notes: dict[tuple[str, str | None], Element], paged: bool
+    ) -> None:
+        self._part = part
         self._styles = styles
         self._notes = notes
         self._paged = paged
@@ -110,17 +126,21 @@ class _BodyReader:
             self._next_page()
         asides: list[tuple[str, Element]] = []
         text, page = "", None
-        for piece in self._pieces(paragraph, asides):
+        for piece in self._pieces(paragraph, paragraph, asides):
             text += piece
             if piece.strip():
                 self._page_is_blank = False
                 page = page or self._current_page()
-        if (text := text.strip()) and not self._styles.is_contents(paragraph):
+        if (text := inline.plain(text).strip()) and not self._styles.is_contents(paragraph):
             text = self._styles.label(paragraph) + text
             level = self._styles.heading_level(paragraph)
             yield Heading(level, " ".join(text.split())) if level else Passage(text, page)
         for mark, aside in asides:
-            if not mark:
+            if aside.tag in drawings.FRAMES:
+                # A footnote's links are those of another part.
+                if next(aside.iterancestors(W + "body"), None) is not None:
+                    yield from drawings.frame(self._part, aside, self._current_page())
+            elif not mark:
                 yield from self.blocks(aside)
             elif note := _flat(self.blocks(aside)):
                 yield Passage(f"{mark} {note}", page)
@@ -128,55 +148,85 @@ class _BodyReader:
         if section is not None and _next_section_starts_page(paragraph):
             self._next_page()
 
-    def _pieces(self, parent: Element, asides: list[tuple[str, Element]]) -> Iterator[str]:
+    def _pieces(
+        self, parent: Element, paragraph: Element, asides: list[tuple[str, Element]]
+    ) -> Iterator[str]:
         for child in parent:
             tag = str(child.tag)
             if _is_ignored(child):
                 continue
-            if tag in (W + "t", _MATH + "t"):
-                yield child.text or ""
+            if tag == W + "t":
+                yield self._styled(child.text or "", parent, paragraph)
+            elif tag == W + "sym":
+                signs = _SYMBOLS.get(child.get(W + "font", ""), {})
+                yield self._styled(
+                    signs.get(int(child.get(W + "char", "0"), 16) & 0xFF, "\ufffd"), parent, paragraph
+                )
+            elif tag == OMML + "oMath":
+                yield omml_text(child) + " " * (parent.tag == OMML + "oMathPara")
+            elif tag == W + "checkBox":
+                yield inline.checkbox((value(child, "checked") or value(child, "default")) in ON) + " "
+            elif tag == W + "ddList":
+                entries = child.findall(W + "listEntry")[int(value(child, "result") or 0) :]
+                yield value(entries[0]) or "" if entries else ""
             elif tag == _RENDERED_BREAK:
                 self._next_page()
             elif tag in _CHARACTERS:
                 if child.get(W + "type") == "page":
                     self._page, self._page_is_blank = self._page + 1, True
                 yield _CHARACTERS[tag]
-            elif tag == W + "txbxContent":
+            elif tag == W + "txbxContent" or tag in drawings.FRAMES:
                 asides.append(("", child))
             elif (note := self._notes.pop((tag, child.get(W + "id")), None)) is not None:
                 self._notes_read += 1
                 asides.append((mark := f"[{self._notes_read}]", note))
                 yield mark
             else:
-                yield from self._pieces(child, asides)
+                yield from self._pieces(child, paragraph, asides)
 
-    def _table(self, table: Element) -> Iterator[Heading | Passage | Row]:
-        rows = [(row, list(_within(row, "tc"))) for row in _within(table, "tr")]
+    def _styled(self, text: str, run: Element, paragraph: Element) -> str:
+        if any(
+            self._styles.run_property(run, paragraph, name) in ON for name in ("vanish", "strike", "dstrike")
+        ):
+            return ""
+        position = self._styles.run_property(run, paragraph, "vertAlign")
+        # Some writers raise a small digit by hand, in half points.
+        if not position and len(text) < 4 and (value(run, "rPr", "position") or "").isdigit():
+            position = "superscript" if int(value(run, "rPr", "position") or 0) >= 5 else None
+        return inline.shifted(text, position)
+
+    def _table(self, element: Element) -> Iterator[Heading | Passage | Row]:
+        rows = [(row, list(_within(row, "tc"))) for row in _within(element, "tr")]
         if len(rows) == 1 or all(len(cells) == 1 for _, cells in rows):
             # It only lays out the page.
             for _, cells in rows:
                 for cell in cells:
                     yield from self.blocks(cell)
             return
-        grid: list[tuple[list[str], int | None]] = []
+        grid: list[GridRow] = []
         for row, cells in rows:
-            above = grid[-1][0] if grid else []
-            texts = [""] * min(int(value(row, "trPr", "gridBefore") or 0), _MAX_COLUMNS)
+            above = grid[-1].cells if grid else {}
+            placed: dict[int, Cell] = {}
+            column = int(value(row, "trPr", "gridBefore") or 0)
             start, ends, page = (self._page, self._page_is_blank), [self._page], None
+            # Writers set this on every row by selecting the table, and Word heeds it only at the top.
+            is_header = is_on(row, "trPr", "tblHeader") and not is_on(rows[-1][0], "trPr", "tblHeader")
             for cell in cells:
                 # Each cell of a row records the same turn of the page.
                 self._page, self._page_is_blank = start
                 found = list(self.blocks(cell))
                 ends.append(self._page)
                 page = page or next((block.page for block in found if isinstance(block, Passage)), None)
-                text = _flat(iter(found))
-                if value(cell, "tcPr", "vMerge") in ("true", "continue") and len(texts) < len(above):
-                    text = text or above[len(texts)]
-                texts += [text] * min(int(value(cell, "tcPr", "gridSpan") or 1), _MAX_COLUMNS)
+                is_bold = all(is_on(text.getparent(), "rPr", "b") for text in cell.iter(W + "t"))
+                own = Cell(_flat(iter(found)), is_header, is_bold)
+                if value(cell, "tcPr", "vMerge") in ("true", "continue") and not own.text:
+                    own = above.get(column, own)
+                span = min(int(value(cell, "tcPr", "gridSpan") or 1), _MAX_COLUMNS)
+                placed |= dict.fromkeys(range(column, column + span), own) if own.text else {}
+                column += span
             self._page, self._page_is_blank = max(ends), False
-            grid.append((texts, page or self._current_page()))
-        marked = next((at for at, (row, _) in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 1)
-        yield from office.table(grid, marked)
+            grid.append(GridRow(placed, page or self._current_page()))
+        yield from table(grid, expects_header=True)
 
     def _next_page(self) -> None:
         self._page += not self._page_is_blank
@@ -193,7 +243,4 @@ def _next_section_starts_page(paragraph: Element) -> bool:
 
 
 def _flat(found: Iterator[Heading | Passage | Row]) -> str:
-    return "\n".join(
-        ", ".join(f"{name}: {cell}" for name, cell in block.cells) if isinstance(block, Row) else block.text
-        for block in found
-    )
+    return "\n".join(block.text if isinstance(block, Heading) else flat(block) for block in found)

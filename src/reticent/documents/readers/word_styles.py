@@ -6,7 +6,10 @@ from collections.abc import Iterator
 
 from lxml.etree import _Element as Element
 
+from reticent.documents.readers.inline import list_number
+
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+ON = ("true", "1", "on")
 
 # Word stores its own styles' names in English. Other programs, and older templates, do not.
 _HEADING = re.compile(
@@ -14,16 +17,16 @@ _HEADING = re.compile(
     r"|başlık|заголовок|見出し|标题|標題|제목) ?([1-9])"  # noqa: RUF001
 )
 _CONTENTS = re.compile(r"(?:toc|contents|verzeichnis) ?(?:[1-9]|heading)|table of figures")
-_ROMAN = ((100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 
 
 def value(element: Element | None, *path: str) -> str | None:
-    found = None if element is None else element.find("/".join(W + name for name in path))
-    return None if found is None else found.get(W + "val", "true")
+    for name in path:
+        element = None if element is None else next(element.iterchildren(W + name), None)
+    return None if element is None else element.get(W + "val", "true")
 
 
 def is_on(element: Element | None, *path: str) -> bool:
-    return value(element, *path) in ("true", "1", "on")
+    return value(element, *path) in ON
 
 
 class Styles:
@@ -36,6 +39,7 @@ class Styles:
             self._shapes = {item.get(W + "abstractNumId"): item for item in numbering.iter(W + "abstractNum")}
         self._counts: dict[str | None, dict[int, int]] = defaultdict(dict)
         self._restarted: set[tuple[str | None, int]] = set()
+        self._run_properties: dict[tuple[str | None, str | None, str], str | None] = {}
 
     def heading_level(self, paragraph: Element) -> int | None:
         for holder in self._style_chain(paragraph):
@@ -47,6 +51,16 @@ class Styles:
             if _name(holder) == "title":
                 return 1
         return None
+
+    def run_property(self, run: Element, paragraph: Element, name: str) -> str | None:
+        """A run's own setting, or else that of its character style or its paragraph's style."""
+        if (own := value(run, "rPr", name)) is not None:
+            return own
+        key = (value(run, "rPr", "rStyle"), value(paragraph, "pPr", "pStyle"), name)
+        if key not in self._run_properties:
+            holders = (*self._based_on(key[0]), *self._based_on(key[1]))
+            self._run_properties[key] = next(filter(None, (value(one, "rPr", name) for one in holders)), None)
+        return self._run_properties[key]
 
     def is_contents(self, paragraph: Element) -> bool:
         return bool(_CONTENTS.fullmatch(_name(self._styles.get(value(paragraph, "pPr", "pStyle")))))
@@ -73,9 +87,7 @@ class Styles:
 
         def format_level(place: re.Match[str]) -> str:
             level = levels.get(at := int(place[1]) - 1)
-            return _format_number(
-                counts.get(at, int(value(level, "start") or 1)), value(level, "numFmt") or ""
-            )
+            return list_number(counts.get(at, int(value(level, "start") or 1)), value(level, "numFmt") or "")
 
         label = re.sub(r"%(\d)", format_level, value(levels[depth], "lvlText") or "")
         return label and label + " "
@@ -87,7 +99,10 @@ class Styles:
 
     def _style_chain(self, paragraph: Element) -> Iterator[Element]:
         yield paragraph
-        name, seen = value(paragraph, "pPr", "pStyle"), set()
+        yield from self._based_on(value(paragraph, "pPr", "pStyle"))
+
+    def _based_on(self, name: str | None) -> Iterator[Element]:
+        seen = set()
         while name in self._styles and name not in seen:
             seen.add(name)
             yield self._styles[name]
@@ -96,15 +111,3 @@ class Styles:
 
 def _name(style: Element | None) -> str:
     return (value(style, "name") or "").lower()
-
-
-def _format_number(number: int, form: str) -> str:
-    text = str(number)
-    if form.endswith("Letter") and 0 < number < 400:
-        text = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)
-    elif form.endswith("Roman") and 0 < number < 400:
-        text = ""
-        for worth, letters in _ROMAN:
-            times, number = divmod(number, worth)
-            text += letters * times
-    return text.upper() if form.startswith("upper") else text

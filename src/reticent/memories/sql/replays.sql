@@ -87,6 +87,10 @@ BEGIN
             with_unowned => v.role IN ('assistant', 'tool') OR starts_with(v.ref, 'import:'),
             -- If a document was erased with its uploader, a colleague may still store their own copy.
             with_audience => is_forgotten OR v.kind = 'message');
+        CONTINUE WHEN NOT _is_from_first_readers(v);
+        INSERT INTO replay_marks (tenant, mark, entry, is_erased)
+        SELECT tenant_id, mark, v.entry, v.erased_at IS NOT NULL AND is_owners
+        FROM _replay_marks_of(_as_location(v), false, false, false, is_forgotten);
     END LOOP;
 END $$;
 
@@ -112,6 +116,8 @@ CREATE OR REPLACE FUNCTION _matching_marks(a _actor, draft jsonb) RETURNS SETOF 
 DECLARE
     m memories := jsonb_populate_record(NULL::memories, draft);
     draft_marks bigint[] := '{}';
+    location_marks bigint[] := '{}';
+    with_audience boolean;
 BEGIN
     m.tenant := a.tenant;
     m.user_id := coalesce(_user_named(a.tenant, draft->>'user'), a.user_id);
@@ -120,11 +126,20 @@ BEGIN
     m.chat_id := a.chat_id;
     m.visibility := coalesce(m.visibility, CASE WHEN m.audience IS NOT NULL THEN 'shared' WHEN a.chat_id IS NOT NULL THEN 'chat'
         WHEN m.user_id IS NOT NULL THEN 'private' ELSE 'team' END);
+    -- A client must not learn what the team has forgotten.
+    with_audience := m.visibility NOT IN ('team', 'public') OR a.user_id IS NULL OR a.role <> 'client';
     FOREACH m.branch IN ARRAY NULL::text || array_remove(ARRAY[a.branch], NULL) LOOP
-        draft_marks := draft_marks || ARRAY(SELECT mark FROM _replay_marks_of(m, m.valid_from IS NOT NULL, draft ? 'is_imported', false,
-            -- A client must not learn what the team has forgotten.
-            with_audience => m.visibility NOT IN ('team', 'public') OR a.user_id IS NULL OR a.role <> 'client'));
+        draft_marks := draft_marks || ARRAY(
+            SELECT mark FROM _replay_marks_of(m, m.valid_from IS NOT NULL, draft ? 'is_imported', false, with_audience));
+        IF m.kind = 'chunk' THEN
+            location_marks := location_marks || ARRAY(SELECT mark FROM _replay_marks_of(_as_location(m), false, false, false, with_audience));
+        END IF;
     END LOOP;
+    IF m.kind = 'chunk' THEN
+        RETURN QUERY
+        WITH found AS MATERIALIZED (SELECT * FROM replay_marks WHERE tenant = a.tenant AND mark = ANY (location_marks))
+        SELECT * FROM found WHERE _rereads(m, found.entry);
+    END IF;
     RETURN QUERY
     SELECT * FROM replay_marks WHERE tenant = a.tenant AND mark = ANY (draft_marks)
       -- Two people may have said the same words in the same minute, and only one of those was forgotten.
