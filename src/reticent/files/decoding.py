@@ -22,17 +22,18 @@ _FIX = "Name its encoding, or save it again as UTF-8."
 def detect_encoding(file: IO[bytes], warn: Callable[[str], object], *, is_markup: bool = False) -> str:
     """Return the encoding of a seekable file. `warn` gets a sentence if that is a guess."""
     eras = chardet.EncodingEra
-    encoding = chardet.detect(
+    found = chardet.detect(
         _sample(file),
         # Web pages declare ISO encodings, which other files seldom have.
         encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO if is_markup else eras.MODERN_WEB,
         max_bytes=_SAMPLE_BYTES // 2,
         compat_names=False,
         no_match_encoding=None,
-    )["encoding"]
-    if encoding is None:
+    )
+    if (encoding := found["encoding"]) is None:
         raise InvalidInput(f"It is not text, or its encoding cannot be detected. {_FIX}")
-    if not encoding.startswith(("utf", "ascii")):
+    is_declared = is_markup and found["mime_type"] in ("text/html", "text/xml")
+    if not is_declared and not encoding.startswith(("utf", "ascii")):
         warn(
             f"It is not UTF-8, and was read as {encoding}, which is a guess. "
             "If its letters came out wrong, name its encoding, or save it as UTF-8."
