@@ -51,6 +51,63 @@ def chatgpt(texts):
     return [{"id": "c", "title": "Roof", "mapping": nodes, "current_node": f"n{len(texts)}"}]
 
 
+def claude(texts):
+    messages = [
+        {
+            "uuid": f"m{n}",
+            "parent_message_uuid": f"m{n - 1}",
+            "sender": "human",
+            "content": [{"type": "text", "text": text}],
+            "created_at": at.isoformat(),
+        }
+        for n, at, text in timed(texts)
+    ]
+    return [{"uuid": "c", "name": "Roof", "account": {"uuid": "a"}, "chat_messages": messages}]
+
+
+def messenger(texts):
+    messages = [
+        {"sender_name": "Ana", "timestamp_ms": int(at.timestamp() * 1000), "content": text}
+        for _, at, text in reversed(timed(texts))
+    ]
+    return {"participants": [{"name": "Ana"}], "messages": messages, "thread_path": "inbox/ana_1"}
+
+
+def discord(texts):
+    same = {
+        "type": "Default",
+        "author": {"id": "1", "name": "ana"},
+        "mentions": [{"id": "2"}],
+        "embeds": [{}],
+    }
+    messages = [
+        {"id": str(n), "timestamp": at.isoformat(), "content": text, **same} for n, at, text in timed(texts)
+    ]
+    return {
+        "guild": {"id": "1", "name": "Villa"},
+        "channel": {"id": "2", "name": "roof"},
+        "messages": messages,
+    }
+
+
+def slack(texts):
+    same = {
+        "type": "message",
+        "user": "U1",
+        "user_profile": {"real_name": "Ana"},
+        "edited": {"ts": "1700000000.1"},
+    }
+    return [{"ts": f"{at.timestamp():.6f}", "text": text, **same} for _, at, text in timed(texts)]
+
+
+def nested(texts):
+    messages = [
+        {"role": "user", "author": {"name": "Ana"}, "content": [{"type": "text", "text": text}]}
+        for text in texts
+    ]
+    return [{"id": "c", "created_at": START.isoformat(), "messages": messages}]
+
+
 def mem0(texts):
     same = {"user_id": "ana", "categories": ["home"], "metadata": {"a": 1}, "expiration_date": "2999-01-01"}
     return {
@@ -74,7 +131,7 @@ def table(texts):
     return file.getvalue()
 
 
-AS_JSON = [telegram, chatgpt, mem0, n8n, jsonl]
+AS_JSON = [telegram, chatgpt, claude, messenger, discord, slack, nested, mem0, n8n, jsonl]
 WRITERS = [*AS_JSON, whatsapp, table]
 
 

@@ -228,3 +228,27 @@ def test_spacing_that_an_editor_changed_makes_no_new_message():
     (clean,), _ = read(f"{ANDROID}Ana: at six", "or seven")
     (saved,), _ = read(f"{ANDROID}Ana: at\xa0six  ", "or seven ")
     assert (saved.identity, saved.text) == (clean.identity, "at\xa0six\nor seven")
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["3/14/2567 BE", "14/3/67 BE", "14/3/พ.ศ. 2567", "3/14/R6", "R6/03/14", "令和6/03/14", "14/03/6 R"],
+)
+def test_year_of_another_era_is_converted(date):
+    (said,), _ = read_with(whatsapp, f"[{date}, 09:00:00] Mo: R6 500 BE ok")
+    assert (f"{said.at:%F %R}", said.text) == ("2024-03-14 09:00", "R6 500 BE ok")
+
+
+@pytest.mark.parametrize(
+    ("mark", "body", "kept"),
+    [
+        ("\u200f", "\u200fلم يتم إدراج الصورة", []),
+        ("\u200f", "\u200fتصویر حذف شد", []),
+        ("", "\u200fمرحبا", ["مرحبا"]),
+        ("\u200e", "plan.docx \u200edocumento não revelado", []),
+        ("\u200e", "katto \u200ekuva jätetty pois", ["katto"]),
+    ],
+)
+def test_marked_header_shows_an_attachment_in_any_language(mark, body, kept):
+    said, _ = read_with(whatsapp, f"[14/3/2024, 09:00:00] Mo: Hi\n{mark}[14/3/2024, 09:01:00] Mo: {body}")
+    assert [one.text for one in said] == ["Hi", *kept]

@@ -1,6 +1,8 @@
 """The stated limits. Input past one is refused by name, never cut."""
 
 TEXT_CHARACTERS = 1_000_000
+# One line or JSON value of a file. A transcript's line may hold a picture.
+RECORD_CHARACTERS = 64_000_000
 QUERY_CHARACTERS = 50_000
 ID_CHARACTERS = 256
 METADATA_BYTES = 64 * 1024

@@ -10,8 +10,10 @@ from typing import Any, TextIO
 
 import ijson
 
+from reticent.core import limits
 from reticent.errors import InvalidInput
 from reticent.files.json_escapes import HIGH_SURROGATE, escape_quotes, without_lone_surrogates
+from reticent.files.lines import too_long
 
 # Python's limit on converting text to an integer.
 _MAX_DIGITS = 4_300
@@ -27,6 +29,7 @@ class JsonEvents:
         self._text, self._multiple_values = text, multiple_values
         self._unfinished_escape = self._outside_strings = ""
         self._in_string = False
+        self._string_length = 0
         self.lines = 1
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
@@ -44,6 +47,9 @@ class JsonEvents:
         self._unfinished_escape = unfinished[0] if unfinished else ""
         chunk = chunk.removesuffix(self._unfinished_escape)
         self._check_numbers(chunk)
+        self._string_length = self._string_length + len(chunk) if self._in_string and '"' not in chunk else 0
+        if self._string_length > limits.RECORD_CHARACTERS:
+            raise too_long(f"A string at line {self.lines}")
         return without_lone_surrogates(chunk).encode()
 
     def _check_numbers(self, chunk: str) -> None:

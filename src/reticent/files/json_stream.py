@@ -11,14 +11,18 @@ from typing import Any
 
 import ijson
 
+from reticent.core import limits
 from reticent.errors import InvalidInput, LimitExceeded
 from reticent.files.json_events import JsonEvents
+from reticent.files.lines import too_long
 from reticent.files.source import Source
 
 _OPENS = ("start_map", "start_array")
 _CLOSES = ("end_map", "end_array")
 MAX_DEPTH = 200
 _MAX_PATH_CHARACTERS = 10_000
+# Counted for each key, value and bracket, since even an empty one takes memory.
+_EVENT_CHARACTERS = 16
 
 
 def events(source: Source) -> Generator[tuple[str, str, Any]]:
@@ -74,8 +78,11 @@ def items(source: Source, path: str = "item") -> Generator[Any]:
 
 def build_value(event: str, value: Any, rest: Iterator[tuple[Any, ...]]) -> Any:
     """Return the value that starts with this event. Its other events come from `rest`, with or without paths."""
-    builder, depth = ijson.ObjectBuilder(), 0
+    builder, depth, size = ijson.ObjectBuilder(), 0, 0
     while True:
+        size += _EVENT_CHARACTERS + (len(value) if type(value) is str else 0)
+        if size > limits.RECORD_CHARACTERS:
+            raise too_long("One of its JSON values")
         # ijson's own `use_float` refuses integers past 64 bits.
         builder.event(event, float(value) if type(value) is Decimal else value)
         depth += (event in _OPENS) - (event in _CLOSES)

@@ -8,22 +8,23 @@ from reticent.core import limits
 from reticent.core.fields import make_storable
 from reticent.errors import InvalidInput
 from reticent.imports.models import ImportFormat, ImportRequest
-from reticent.imports.readers.records import MessageRecord, NoteRecord
+from reticent.imports.readers.records import MessageRecord, NoteRecord, People, Person
 from reticent.memories.drafts import Draft, Message, Note
 
 _SESSION_GAP = timedelta(hours=4)
-NO_OWNER = "no owner"
+NO_OWNER, PRIVATE = "no owner", "private"
 # Each record of these formats belongs to one person, even where the file does not say who.
 _PERSONAL = ("mem0", "chatgpt")
 
 
 @dataclass
 class Drafter:
-    """`is_anyones` says that the scope has no user and no chat, so that a record with no owner would go to the team."""
+    """`is_service` says that the scope has no user and no chat, so that a record with no owner would go to the team."""
 
     format: ImportFormat
     options: ImportRequest
     is_service: bool
+    scope_user: str | None = None
     mapped_names: set[str] = field(default_factory=set)
     ownerless: set[str] = field(default_factory=set)
     # How many notes have an owner of their own, and so do not get the import's audience.
@@ -46,7 +47,29 @@ class Drafter:
         }
         draft = Message.of(fields, named=message.location).draft(self._session_of(message))
         options = self.options.model_dump(include={"visibility", "audience", "tags"}, exclude_none=True)
+        if message.members is not None:
+            options.pop("audience", None)
+            readers = self._readers_among(message.members)
+            options |= (
+                {"visibility": "shared", "audience": {"users": readers}}
+                if readers
+                else {"visibility": "private"}
+            )
         return draft | {"source": self.format} | options
+
+    def is_withheld(self, message: MessageRecord, draft: Draft) -> bool:
+        """Whether it is from a private conversation, and has no reader here who was in that."""
+        if message.members is None:
+            return False
+        if self.scope_user is None:
+            return "audience" not in draft and "user" not in draft
+        return not any(
+            (self._map_user(*member.names) or self._own_account(member)) == self.scope_user
+            for member in message.members
+        )
+
+    def note_people(self, listed: People) -> None:
+        self.mapped_names.update(name for person in listed.people for name in person.names)
 
     def note(self, note: NoteRecord) -> Draft:
         fields = {
@@ -70,7 +93,8 @@ class Drafter:
 
     def lacks_owner(self, record: MessageRecord | NoteRecord, owner: str | None) -> bool:
         """Whether a record would reach the team only because nobody was named as its owner."""
-        expects_owners = self.format in _PERSONAL or bool(self.options.users)
+        is_personal = self.format in _PERSONAL or (isinstance(record, MessageRecord) and record.is_personal)
+        expects_owners = is_personal or bool(self.options.users)
         if (
             owner
             or not (expects_owners and self.is_service)
@@ -91,8 +115,20 @@ class Drafter:
             "or an audience."
         )
 
+    def _readers_among(self, members: tuple[Person, ...]) -> list[str]:
+        """Return the mapped members whom the import's own visibility and audience admit too."""
+        audience = self.options.audience
+        if self.scope_user is not None or self.options.visibility == "private":
+            return []
+        users = {user for member in members if (user := self._map_user(*member.names))}
+        return sorted(users if audience is None else users.intersection(audience.get("users", ())))
+
+    def _own_account(self, member: Person) -> str | None:
+        return self.scope_user if self.scope_user in member.accounts else None
+
     def _user_of(self, message: MessageRecord) -> str | None:
-        user = self._map_user(message.speaker_id, message.speaker) if message.role == "user" else None
+        names = (message.speaker_id, *message.aliases, message.speaker)
+        user = self._map_user(*names) if message.role == "user" else None
         user = user or self._map_user(message.conversation)
         if message.role == "user":
             self._last_user[message.conversation] = user

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
 from typing import NamedTuple, Self
 
 from reticent.access import directory
@@ -14,10 +13,10 @@ from reticent.db.database import Json, run
 from reticent.embeddings.service import Embeddings
 from reticent.errors import Forbidden, InvalidInput
 from reticent.files.source import Source
-from reticent.imports.drafting import NO_OWNER, Drafter
+from reticent.imports.drafting import NO_OWNER, PRIVATE, Drafter
 from reticent.imports.models import ImportFormat, ImportReport, ImportRequest
 from reticent.imports.readers import formats
-from reticent.imports.readers.records import MessageRecord, Skipped
+from reticent.imports.readers.records import MessageRecord, People, Skipped
 from reticent.imports.reimport import Reimport, Verdict, import_id, parse_time
 from reticent.imports.whatsapp_overlap import ChatMatcher
 from reticent.memories import storage as memories
@@ -25,6 +24,7 @@ from reticent.memories.drafts import Draft
 from reticent.redaction.service import Redaction
 
 _BATCH_DRAFTS = 1_000
+_BATCH_CHARACTERS = 2_000_000
 
 
 class _Owner(NamedTuple):
@@ -39,17 +39,18 @@ class _Summary:
     """What the first pass over the file found."""
 
     found: int = 0
+    undated: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     speakers: Counter[str] = field(default_factory=Counter)
     sessions: set[str] = field(default_factory=set)
     span: tuple[datetime, datetime] | None = None
     warnings: list[str] = field(default_factory=list)
-    # One draft for each owner and speaker, with which to check that the scope may write for them.
-    samples: dict[tuple[_Owner, str | None], Draft] = field(default_factory=dict)
+    # One draft for each owner, speaker and audience, with which to check that the scope may write for them.
+    samples: dict[tuple[_Owner, str | None, str], Draft] = field(default_factory=dict)
 
     def add(self, owner: _Owner, draft: Draft) -> None:
         self.found += 1
-        self.samples.setdefault((owner, draft.get("user")), draft)
+        self.samples.setdefault((owner, draft.get("user"), str(draft.get("audience"))), draft)
         if speaker := draft.get("speaker") or draft.get("role") or owner.user:
             self.speakers[speaker] += 1
         if "session" in draft:
@@ -57,6 +58,8 @@ class _Summary:
         if at := draft.get("valid_from"):
             first, last = self.span or (at, at)
             self.span = (min(first, at), max(last, at))
+        elif draft["kind"] == "message":
+            self.undated += 1
 
 
 @dataclass
@@ -91,7 +94,7 @@ class RecordImport:
         reimport = Reimport(call, request, embeddings)
         checked = cls(call, request, parts, file_format, embeddings, redaction, id, reimport)
         checked._summarize()
-        for (owner, _), draft in checked.summary.samples.items():
+        for (owner, *_), draft in checked.summary.samples.items():
             writer = checked._writer_for(owner)
             memories.write(call.database, writer, checked._prepare(writer, [draft]), None, dry_run=True)
         return checked
@@ -131,20 +134,37 @@ class RecordImport:
                 f"{drafter.kept_private:,} of its records name an owner, and stay private to them. "
                 "To share one, its owner can revise it."
             )
+        if summary.undated:
+            summary.warnings.append(
+                f"{summary.undated:,} of its messages have no time, and are dated at the import."
+                + " If a column has it, choose that for the field at."
+                * (self.format in ("csv", "excel", "jsonl"))
+            )
+        left_out = []
+        if private := summary.skipped[PRIVATE]:
+            left_out.append(
+                f"{private:,} of its messages are in private channels or direct messages, and were not imported. "
+                "Only their members may read them, so map those people to users."
+            )
         if ownerless := summary.skipped[NO_OWNER]:
-            summary.warnings.append(drafter.ownerless_warning(ownerless))
-            if not summary.found and not self.request.dry_run:
-                raise InvalidInput(summary.warnings[-1])
+            left_out.append(drafter.ownerless_warning(ownerless))
+        if left_out and not summary.found and not self.request.dry_run:
+            raise InvalidInput(" ".join(left_out))
+        summary.warnings += left_out
 
     def _new_drafter(self) -> Drafter:
-        principal = self.call.principal
-        return Drafter(
-            self.format, self.request, not (principal.scope_value("user") or principal.scope_value("chat"))
-        )
+        user, chat = map(self.call.principal.scope_value, ("user", "chat"))
+        return Drafter(self.format, self.request, not (user or chat), user)
 
     def _batches(self) -> Iterator[list[tuple[_Owner, Draft]]]:
-        drafts = self._drafts(self._new_drafter(), Counter())
-        while batch := list(islice(drafts, _BATCH_DRAFTS)):
+        batch, characters = [], 0
+        for owner, draft in self._drafts(self._new_drafter(), Counter()):
+            batch.append((owner, draft))
+            characters += len(draft["text"])
+            if len(batch) == _BATCH_DRAFTS or characters > _BATCH_CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+        if batch:
             yield batch
 
     def _drafts(self, drafter: Drafter, skipped: Counter[str]) -> Iterator[tuple[_Owner, Draft]]:
@@ -153,8 +173,14 @@ class RecordImport:
                 if isinstance(record, Skipped):
                     skipped[record.reason] += 1
                     continue
+                if isinstance(record, People):
+                    drafter.note_people(record)
+                    continue
                 if isinstance(record, MessageRecord):
                     owner, draft = _Owner(), drafter.message(record)
+                    if drafter.is_withheld(record, draft):
+                        skipped[PRIVATE] += 1
+                        continue
                 else:
                     owner, draft = _Owner(drafter.owner_of(record), record.agent), drafter.note(record)
                 if drafter.lacks_owner(record, owner.user or draft.get("user")):

@@ -9,7 +9,10 @@ from pydantic import Field
 from reticent.core.fields import Flag, Id, Label, Timezone, Visibility
 from reticent.documents.models import FileRequest
 
-ImportFormat = Literal["whatsapp", "telegram", "chatgpt", "mem0", "n8n", "csv", "excel", "jsonl", "reticent"]
+ImportFormat = Literal[
+    "whatsapp", "telegram", "slack", "discord", "messenger", "chatgpt", "claude", "claude_code",
+    "mem0", "n8n", "csv", "excel", "jsonl", "reticent",
+]  # fmt: skip
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 

@@ -13,6 +13,7 @@ from reticent.core.validation import parse_json
 from reticent.errors import InvalidInput
 from reticent.files.json_events import JsonEvents
 from reticent.files.json_stream import build_value
+from reticent.files.lines import bounded_lines
 from reticent.files.source import Source
 from reticent.imports.export_format import CSV_COLUMNS, FORMAT, VERSION, Record
 
@@ -73,7 +74,7 @@ def _start(source: Source) -> str:
 
 def _json_lines(source: Source) -> Iterator[tuple[Any, Any]]:
     with source.text() as text:
-        for number, line in enumerate(text, 1):
+        for number, line in enumerate(bounded_lines(text), 1):
             if line.strip():
                 fields = parse_json(line, f"The export is cut off or damaged: line {number}")
                 yield fields.pop("record", None) if isinstance(fields, dict) else None, fields
@@ -82,7 +83,7 @@ def _json_lines(source: Source) -> Iterator[tuple[Any, Any]]:
 def _csv(source: Source) -> Iterator[tuple[Any, Any]]:
     # The line endings in a cell are part of a memory.
     with source.text(newline="") as text:
-        rows = (row for row in csv.reader(text, strict=True) if any(row))
+        rows = (row for row in csv.reader(bounded_lines(text), strict=True) if any(row))
         if tuple(next(rows, ())) != CSV_COLUMNS:
             raise InvalidInput(f"The export's columns were changed. {_FIX}")
         parts: list[list[str]] = []

@@ -11,6 +11,7 @@ from reticent.errors import InvalidInput
 from reticent.files import json_stream
 from reticent.files.source import Source
 from reticent.imports.models import ImportRequest
+from reticent.imports.readers.fields import as_object, is_list
 from reticent.imports.readers.records import MessageRecord, Record, Skipped
 
 _Nodes = dict[str, dict[str, Any]]
@@ -29,19 +30,14 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     """Holds one conversation at a time. A file may also be a single conversation, with no list around it."""
-    path = "item" if _is_list(source) else ""
+    path = "item" if is_list(source) else ""
     with closing(json_stream.items(source, path)) as conversations:
         for number, conversation in enumerate(conversations, 1):
             yield from _conversation(conversation, f"conversation {number}")
 
 
-def _is_list(source: Source) -> bool:
-    with closing(json_stream.events(source)) as events:
-        return next(events)[1] == "start_array"
-
-
 def _conversation(conversation: Any, location: str) -> Iterator[Record]:
-    nodes = _object(conversation).get("mapping")
+    nodes = as_object(conversation).get("mapping")
     if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
         raise InvalidInput(
             f'There is no "mapping" of messages in {location}. Use ChatGPT\'s conversations.json.'
@@ -51,7 +47,7 @@ def _conversation(conversation: Any, location: str) -> Iterator[Record]:
     title = conversation.get("title")
     at = _time(conversation.get("create_time"), location) or _time(conversation.get("update_time"), location)
     for key in branch:
-        message = _object(nodes[key].get("message"))
+        message = as_object(nodes[key].get("message"))
         if not message:
             continue
         message_location = f"message {key} of {location}"
@@ -61,7 +57,7 @@ def _conversation(conversation: Any, location: str) -> Iterator[Record]:
             yield text
             continue
         role = message["author"]["role"]
-        metadata = {"title": title, "model": _object(message.get("metadata")).get("model_slug")}
+        metadata = {"title": title, "model": as_object(message.get("metadata")).get("model_slug")}
         yield MessageRecord(
             message_location,
             str(name),
@@ -96,12 +92,12 @@ def _current_branch(nodes: _Nodes, current: Any, location: str) -> list[str]:
 
 
 def _created_at(node: dict[str, Any], location: str) -> float:
-    at = _time(_object(node.get("message")).get("create_time"), location)
+    at = _time(as_object(node.get("message")).get("create_time"), location)
     return at.timestamp() if at else 0
 
 
 def _message_text(message: dict[str, Any]) -> str | Skipped:
-    role, content = _object(message.get("author")).get("role"), _object(message.get("content"))
+    role, content = as_object(message.get("author")).get("role"), as_object(message.get("content"))
     kind = content.get("content_type")
     if role == "tool" or message.get("recipient") not in (None, "all"):
         return Skipped("tool")
@@ -109,7 +105,7 @@ def _message_text(message: dict[str, Any]) -> str | Skipped:
         return Skipped("system")
     if kind in ("thoughts", "reasoning_recap") or message.get("channel") == "analysis":
         return Skipped("thought")
-    if _object(message.get("metadata")).get("is_visually_hidden_from_conversation"):
+    if as_object(message.get("metadata")).get("is_visually_hidden_from_conversation"):
         return Skipped("hidden")
     parts = content.get("parts")
     if not isinstance(parts, list):
@@ -142,7 +138,3 @@ def _time(seconds: Any, location: str) -> datetime | None:
         return datetime.fromtimestamp(float(seconds) / (1000 if float(seconds) > 1e11 else 1), UTC)
     except (ValueError, TypeError, OverflowError, OSError):
         raise InvalidInput(f'"{seconds}" in {location} is not a time in seconds. Export it again.') from None
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

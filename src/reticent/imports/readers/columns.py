@@ -1,6 +1,8 @@
 """Matches a table's columns to the fields of a note or a message."""
 
+import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from reticent.errors import InvalidInput
 from reticent.imports.readers.entries import normalize_name
@@ -14,7 +16,8 @@ USUAL_NAMES = {
         "text": "text content message note body message_text memory notes comment msg",
         "at": "at timestamp datetime date_time created_at sent_at valid_from date created sent ts when day",
         "time": "time time_of_day",
-        "speaker": "speaker sender author from user sender_name author_name user_name username",
+        "speaker": "speaker sender author from user sender_name author_name user_name username "
+        "speaker_name sender_display_name from_name sent_by",
         "role": "role",
         "session": "session session_id",
         "conversation": "conversation conversation_id chat chat_id thread thread_id channel",
@@ -29,6 +32,15 @@ USUAL_NAMES = {
         "metadata": "metadata",
     }.items()
 }
+_TIME_NAME = re.compile(
+    r"((message|msg|creat(e|ed|ion)|sen[dt]|post(ed)?|received|written|inserted|recorded|logged|event|compose"
+    r"|origin_server|unix|epoch|utc|iso|local)_?(at|on|time|timestamp|ts|date|datetime|utc)"
+    r"|(timestamp|time|ts|date|datetime)|posted|received|epoch|unixtime)"
+    r"(_?(ms|millis|s|us|usec|ns|utc|gmt|iso|unix|unixtime|epoch|local|sent|created|posted|received))*"
+)
+_NOT_WHEN_SAID = re.compile("edit|updat|modif|delet|expir|birth|due|until|last|join|(?<!s)end|(?<!th)read")
+_UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
+_DATE_AND_CLOCK = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4})[T, ]+\d\d?:\d\d.{0,24}")
 
 
 class Columns:
@@ -56,6 +68,21 @@ class Columns:
         if not found["at"] and self._chosen.get("at") != NO_COLUMN:
             found["at"] = found.pop("time")
         return {field: matched for field, matched in found.items() if matched}
+
+    def other_time(self, row: Mapping[str, Any], *, is_message: bool) -> str | None:
+        """Return a column with the row's time under an unusual name. A message's is also known by its value alone."""
+        if "at" in self._chosen:
+            return None
+        values = {name: str(value) for name, value in row.items() if isinstance(value, str | int | float)}
+        for name, value in values.items():
+            if _TIME_NAME.fullmatch(normalize_name(name)) and (
+                _UNIX_TIME.fullmatch(value) or re.search(r"\b(19|20)\d\d\b\D+\d|\d\D+(19|20)\d\d\b", value)
+            ):
+                return name
+        for name, value in values.items() if is_message else ():
+            if _DATE_AND_CLOCK.fullmatch(value) and not _NOT_WHEN_SAID.search(name.lower()):
+                return name
+        return None
 
     def check(self, columns: list[str]) -> None:
         """Refuse a file whose columns, in all its sheets, lack the text or one that was chosen."""

@@ -7,11 +7,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, time
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal
 
+from reticent.core import limits
 from reticent.errors import InvalidInput, ReticentError
 from reticent.files import json_stream, workbooks
+from reticent.files.lines import bounded_lines
 from reticent.files.source import Source
 from reticent.files.tables import as_text, tables
 
@@ -68,6 +71,7 @@ def sample_column_names(source: Source, known: IsKnownColumn) -> set[str]:
     return names
 
 
+@lru_cache(maxsize=1_024)
 def normalize_name(name: str) -> str:
     """Make "Created At", "createdAt" and "CREATED_AT" one name."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").casefold()
@@ -134,8 +138,14 @@ def _json_values(source: Source, known: IsKnownColumn) -> Iterator[tuple[str, An
         for number, value in enumerate(json_stream.items(source, path), 1):
             yield f"item {number}", value
         return
+    yield from json_lines(source)
+
+
+def json_lines(source: Source) -> Generator[tuple[str, Any]]:
     with source.text() as text:
-        for number, line in enumerate(text, 1):
+        for number, written in enumerate(bounded_lines(text), 1):
+            # Files that were concatenated have a byte-order mark each.
+            line = written.removeprefix("\ufeff")
             try:
                 if line.strip():
                     yield f"line {number}", _check_depth(json.loads(line, strict=False))
@@ -153,9 +163,20 @@ def _list_path(source: Source, known: IsKnownColumn) -> str | None:
     if head.startswith("["):
         return "item"
     paths = json_stream.first_paths(source, 500)
+    if "role" in paths or _has_several_objects(source):
+        return "" if re.match(r"\{\s*\n", head) else None
     if not any(known(path) and "." not in path and f"{path}.item" not in paths for path in paths):
         for path in sorted(paths, key=lambda path: (path.count("."), path)):
             holder, _, name = path.rpartition(".item.")
             if holder and known(name):
-                return f"{holder}.item"
+                # The messages of a list of conversations are read with their conversation.
+                has_speakers = any(f"{holder}.item.{key}" in paths for key in ("role", "sender", "author"))
+                return f"{holder.rsplit('.item.', 1)[0] if has_speakers else holder}.item"
     return "" if re.match(r"\{\s*\n", head) else None
+
+
+def _has_several_objects(source: Source) -> bool:
+    """Whether a line that ends an object is followed by one that starts another, with no comma between."""
+    with source.text() as text:
+        lines = filter(None, map(str.strip, iter(lambda: text.readline(limits.RECORD_CHARACTERS), "")))
+        return next(lines, "").endswith("}") and next(lines, "").lstrip("\ufeff").startswith("{")

@@ -8,11 +8,33 @@ from reticent.core.fields import MessageRole
 
 
 @dataclass(frozen=True, slots=True)
+class Person:
+    """Someone on a platform. `accounts` are their id, handle and address. Any of `names` may be mapped to a user."""
+
+    name: str
+    accounts: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.accounts, self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class People:
+    """Everyone whom the export lists, whether or not they wrote anything."""
+
+    people: tuple[Person, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class MessageRecord:
     """A message. Those of one `conversation` come in their order.
 
     `identity` is the same in every export that has this message, and differs from that of any other, in any
     conversation. With `is_session`, the conversation is one session under its own name, and is not split at pauses.
+
+    `aliases` are other names by which the speaker may be mapped to a user. With `is_personal`, it is not the team's by
+    default. With `members`, nobody else may read it, whatever audience the import has.
     """
 
     location: str
@@ -28,6 +50,9 @@ class MessageRecord:
     metadata: dict[str, Any] = field(default_factory=dict)
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
+    aliases: tuple[str, ...] = ()
+    is_personal: bool = False
+    members: tuple[Person, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,4 +78,4 @@ class Skipped:
     reason: str
 
 
-Record = MessageRecord | NoteRecord | Skipped
+Record = MessageRecord | NoteRecord | People | Skipped

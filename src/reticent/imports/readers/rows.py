@@ -18,14 +18,18 @@ from reticent.imports.readers import entries
 from reticent.imports.readers.columns import Columns
 from reticent.imports.readers.date_order import DateOrderFinder
 from reticent.imports.readers.entries import labels, parse_structure, text_of
+from reticent.imports.readers.nesting import flatten, plain_value, unknown_format
 from reticent.imports.readers.records import MessageRecord, NoteRecord, Record, Skipped
 from reticent.imports.readers.sorting import external_sort
 from reticent.imports.readers.timestamps import read_timestamp
+from reticent.memories.drafts import Message
+from reticent.memories.sdk_messages import messages_of
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson")
 _SHARED = ("text", "at", "time", "metadata")
 _MESSAGE_FIELDS = (*_SHARED, "speaker", "role", "session", "conversation", "id")
 _NOTE_FIELDS = (*_SHARED, "type", "tags", "key", "source", "confidence", "valid_until", "expires_at")
+_PLAIN = ("text", "at", "speaker", "role", "session", "conversation", "id")
 _TIMES = ("at", "time", "valid_until", "expires_at")
 _ROLES: dict[str, MessageRole] = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -33,6 +37,8 @@ _ROLES: dict[str, MessageRole] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
+# Speakers' names that are roles. They match only in lower case, since Ai is also a person's name.
+_MODEL_NAMES = ("assistant", "ai", "gpt", "chatgpt", "bot", "model")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,8 @@ class _Row:
     metadata: dict[str, Any]
     # The default conversation of a message. None for a note.
     conversation: str | None
+    # A message with content parts or tool calls, as `add_messages` reads it.
+    parsed: Message | None = None
 
 
 def recognises(source: Source) -> bool:
@@ -65,7 +73,11 @@ def read(source: Source, options: ImportRequest) -> Iterator[Record]:
     names = _names(source, columns)
     order = options.date_order or _date_order(_rows(source, columns, names))
     records = external_sort(
-        _with_sort_keys(_record(row, options.timezone, order) for row in _rows(source, columns, names))
+        _with_sort_keys(
+            _record(part, options.timezone, order)
+            for row in _rows(source, columns, names)
+            for part in _split(row)
+        )
     )
     yield from _number_duplicates(records)
 
@@ -89,9 +101,15 @@ def _number_duplicates(records: Iterator[Record]) -> Iterator[Record]:
         yield replace(record, identity=f"{record.identity}:{copies[record.identity]}")
 
 
+def _sheets(source: Source, columns: Columns) -> Iterator[entries.Sheet]:
+    for sheet in entries.sheets(source, columns.is_text):
+        flat = (row for location, entry in sheet.entries for row in flatten(location, entry, columns))
+        yield sheet if sheet.columns is not None else replace(sheet, entries=flat)
+
+
 def _names(source: Source, columns: Columns) -> list[str]:
     names: dict[str, None] = {}
-    for sheet in entries.sheets(source, columns.is_text):
+    for sheet in _sheets(source, columns):
         names.update(dict.fromkeys(sheet.columns or (name for _, entry in sheet.entries for name in entry)))
     if not names:
         raise InvalidInput("It is empty. Export it again.")
@@ -101,7 +119,7 @@ def _names(source: Source, columns: Columns) -> list[str]:
 
 def _rows(source: Source, columns: Columns, names: list[str]) -> Iterator[_Row]:
     message_sheets = 0
-    for sheet in entries.sheets(source, columns.is_text):
+    for sheet in _sheets(source, columns):
         matched = columns.match(sheet.columns or names)
         conversation = None
         if "text" in matched and ("speaker" in matched or "role" in matched):
@@ -120,7 +138,10 @@ def _rows(source: Source, columns: Columns, names: list[str]) -> Iterator[_Row]:
             fields = {}
             for field, candidates in choices.items():
                 if (name := next((name for name in candidates if name in rest), None)) is not None:
-                    fields[field] = rest.pop(name)
+                    value = rest.pop(name)
+                    fields[field] = plain_value(field, value, location) if field in _PLAIN else value
+            if "at" not in fields and (name := columns.other_time(rest, is_message=bool(conversation))):
+                fields["at"] = rest.pop(name)
             if (metadata := parse_structure(fields.get("metadata"))) is not None:
                 mergeable = isinstance(metadata, dict) and not metadata.keys() & rest.keys()
                 rest |= metadata if mergeable else {"metadata": metadata}
@@ -138,8 +159,41 @@ def _date_order(rows: Iterator[_Row]) -> DateOrder:
     return finder.order()
 
 
+def _split(row: _Row) -> Iterator[_Row]:
+    """Read a list of content parts as text. Tool results among them become rows of their own."""
+    content, role = row.fields.get("text"), _ROLES.get(text_of(row.fields.get("role")).casefold())
+    tools = {name: row.metadata[name] for name in ("tool_calls", "tool_call_id") if row.metadata.get(name)}
+    if not isinstance(content, list) and not (
+        role and (isinstance(tools.get("tool_calls"), list) or role == "tool")
+    ):
+        yield row
+        return
+    parts = []
+    for part in content if isinstance(content, list) else [text_of(content)]:
+        if isinstance(part, dict) and isinstance(part.get("text"), str) and not _is_thought(part):
+            parts.append(part["text"])
+        elif isinstance(part, str) or (role and isinstance(part, dict) and "type" in part):
+            parts.append(part)
+        else:
+            raise unknown_format("text", part, row.location)
+    if not tools and all(isinstance(part, str) for part in parts):
+        yield replace(row, fields=row.fields | {"text": "\n".join(parts)})
+        return
+    rest = {name: value for name, value in row.metadata.items() if name not in tools}
+    for message in messages_of(
+        {"type": "message", "role": role, "content": parts, **tools}, named=row.location
+    ):
+        fields = row.fields | {"text": message.content, "role": message.role}
+        yield replace(row, fields=fields, metadata=rest | (message.metadata or {}), parsed=message)
+
+
+def _is_thought(part: dict[str, Any]) -> bool:
+    return part.get("type") in ("thinking", "reasoning")
+
+
 def _record(row: _Row, zone: str, order: DateOrder) -> Record:
-    if not (text := text_of(row.fields.get("text"))).strip():
+    has_tools = row.parsed and (row.parsed.tool_calls or row.parsed.tool_call_id)
+    if not (text := text_of(row.fields.get("text"))).strip() and not has_tools:
         return Skipped("no text")
 
     def timestamp(field: str, clock: Any = None) -> datetime | None:
@@ -169,7 +223,7 @@ def _message(row: _Row, default_name: str, text: str, at: datetime | None) -> Me
         for field in ("speaker", "role", "session", "conversation", "id")
     )
     role = _ROLES.get(written_role.casefold())
-    if role == "system":
+    if role == "system" or (speaker == "system" and not written_role):
         return Skipped("system")
     extra = {"id": id, "role": "" if role else written_role, "conversation": conversation if session else ""}
     name = "/".join(filter(None, (conversation, session))) or default_name
@@ -184,9 +238,11 @@ def _message(row: _Row, default_name: str, text: str, at: datetime | None) -> Me
         text,
         at,
         speaker=speaker or None,
-        role=role or "user",
+        role=role or ("assistant" if speaker in _MODEL_NAMES else "user"),
         is_session=bool(session),
         metadata={field: value for field, value in extra.items() if value} | row.metadata,
+        tool_calls=row.parsed.tool_calls if row.parsed else None,
+        tool_call_id=row.parsed.tool_call_id if row.parsed else None,
     )
 
 

@@ -9,7 +9,9 @@ from itertools import islice
 from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
-from reticent.errors import InvalidInput
+from reticent.core import limits
+from reticent.errors import InvalidInput, LimitExceeded
+from reticent.files.lines import bounded_lines
 from reticent.files.source import Source
 from reticent.imports.models import DateOrder, ImportRequest
 from reticent.imports.readers.chat_identities import Identities
@@ -39,6 +41,8 @@ class _Entry:
     location: str
     header: Header
     lines: list[str]
+    # iOS puts a direction mark before the header of an attachment.
+    is_marked: bool
 
 
 def recognises(source: Source) -> bool:
@@ -89,9 +93,9 @@ def _date_order(source: Source) -> DateOrder:
 
 
 def _entries(source: Source) -> Generator[_Entry | Skipped]:
-    entry = None
+    entry, characters, has_unmarked = None, 0, False
     with source.text() as text:
-        for number, line in enumerate(text, 1):
+        for number, line in enumerate(bounded_lines(text), 1):
             line = line.rstrip()
             header = parse_header(line)
             if header and not (entry and _is_continuation(entry, header)):
@@ -102,11 +106,20 @@ def _entries(source: Source) -> Generator[_Entry | Skipped]:
                     )
                 if entry:
                     yield entry
-                entry = _Entry(f"line {number}", header, [line])
+                # A phone that writes from right to left may mark every line.
+                has_unmarked = has_unmarked or not line.startswith("\u200f")
+                is_marked = line.startswith(("\u200e", "\u200f")) and has_unmarked
+                entry, characters = _Entry(f"line {number}", header, [line], is_marked), 0
             elif entry:
                 entry.lines.append(line)
             elif strip_marks(line).strip():
                 yield Skipped("heading")
+            characters += len(line) + 1
+            if entry and characters > 2 * limits.TEXT_CHARACTERS:
+                raise LimitExceeded(
+                    f"The message at {entry.location} is past the limit of {limits.TEXT_CHARACTERS:,} characters. "
+                    "Split it."
+                )
     if entry is None:
         raise InvalidInput(
             'No line starts with a date and a time, as a WhatsApp message does. Use the file that "Export chat" makes.'
@@ -151,4 +164,4 @@ def _speaker_and_text(entry: _Entry) -> tuple[str | None, str | Skipped]:
     first, *others = entry.lines
     colons = first.count(":") - entry.header.rest[found.end() :].count(":")
     body = "\n".join([first.split(":", colons)[-1], *others])
-    return speaker, message_text(body, ios=entry.header.is_ios)
+    return speaker, message_text(body, ios=entry.header.is_ios, is_marked=entry.is_marked)

@@ -38,6 +38,13 @@ _HEADERS = [
 ]
 # Thai phones write the Buddhist year 2566 as 66.
 _SHORT_BUDDHIST_YEAR = re.compile(r"^(\d\d?/\d\d?/)([5-7]\d)$")
+# A date with the name of its era: Buddhist, Christian, Islamic or Persian. The year's size then shows the calendar.
+_ERA_NAME = r"(?:BE|AD|CE|AH|AP|พ\.ศ\.|ค\.ศ\.|هـ)"
+_NAMED_ERA = re.compile(rf"(?<=\d)\s?{_ERA_NAME}(?=[,\u060c\s\]])|{_ERA_NAME}\s?(?=\d)")
+_JAPANESE_YEAR = re.compile(
+    r"(?P<era>R|H|令和|平成)\s?(?P<year>\d\d?|元)(?!\d)|(?<=/)(?P<leading>\d\d?) (?P<trailing>R|H)\b"
+)
+_YEAR_BEFORE_ERA = {"R": 2018, "令和": 2018, "H": 1988, "平成": 1988}
 
 
 def strip_marks(text: str) -> str:
@@ -70,6 +77,22 @@ class Header:
 
 def parse_header(line: str) -> Header | None:
     line = strip_marks(line)
+    header = _parse(line)
+    if header and header.is_readable:
+        return header
+    start, rest = line[:32], line[32:]
+    for plain in (_NAMED_ERA.sub("", start, count=1), _JAPANESE_YEAR.sub(_gregorian_year, start, count=1)):
+        if plain != start and (other := _parse(plain + rest)) and line.endswith(other.rest):
+            return other
+    return header
+
+
+def _gregorian_year(found: re.Match[str]) -> str:
+    year = found["year"] or found["leading"]
+    return str(_YEAR_BEFORE_ERA[found["era"] or found["trailing"]] + int(year.replace("元", "1")))
+
+
+def _parse(line: str) -> Header | None:
     found = _HEADERS[0].match(line) or _HEADERS[1].match(line)
     if not found:
         return None

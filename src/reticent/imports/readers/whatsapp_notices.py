@@ -1,7 +1,8 @@
 # ruff: noqa: RUF001
 """Distinguishes WhatsApp's own notices in a chat from what people wrote.
 
-iOS puts a left-to-right mark before its own words, in every language. Android's are known only by their wording.
+iOS puts a direction mark before its own words, in every language. Android's are known only by their wording. So are
+most of those after a right-to-left mark, which keyboards put before people's words too.
 """
 
 import re
@@ -10,6 +11,7 @@ from reticent.imports.readers.records import Skipped
 from reticent.imports.readers.whatsapp_headers import INVISIBLE_MARKS, strip_marks
 
 _NOTICE_MARK = "\u200e"
+_ANY_MARK = "[\u200e\u200f]"
 
 
 def _any_of(phrases: str) -> str:
@@ -36,12 +38,15 @@ _IOS_OMITTED = _any_of("""
     (?:image|video|audio|sticker|gif|document|contact card|video note) omitted |
     (?:imagen|v[ií]deo|audio|sticker|gif|documento|tarjeta de contacto) omitid[oa] |
     (?:imagem|vídeo|áudio|figurinha|gif|documento) (?:ocultad|omitid)[oa] |
+    (?:imagem|vídeo|áudio|sticker|gif|documento|cartão de contacto) não revelad[oa] |
     (?:image|vidéo|audio|autocollant|sticker|gif|document) (?:absente?|omise?|retiré|manquant) |
     (?:bild|video|audio|sticker|gif|dokument) weggelassen |
     (?:immagine|video|audio|sticker|gif|documento) (?:omess|esclus)[oa] |
     (?:afbeelding|video|audio|sticker|gif|document) weggelaten |
     (?:изображение|видео|аудиофайл|стикер|gif|документ) отсутствует |
-    (?:görüntü|video|ses|çıkartma|gif|belge) dahil edilmedi
+    (?:görüntü|video|ses|çıkartma|gif|belge) dahil edilmedi |
+    لم يتم إدراج (?:الصورة|الفيديو|الملصق|المستند|الصوت|المقطع الصوتي|صورة gif) |
+    (?:התמונה|הסרטון|השמע|קטע הקול|המסמך|המדבקה|הסטיקר|סטיקר|ה-gif) הושמטה?
 """)
 _DELETED = _any_of("""
     this message was deleted(?: by admin.*)? | you deleted this message(?: as admin)? | se eliminó este mensaje |
@@ -84,12 +89,16 @@ _ANDROID_MEDIA = re.compile(
     re.IGNORECASE,
 )
 _IOS_MEDIA = re.compile(
-    rf"(?:^|{_NOTICE_MARK}){_IOS_OMITTED}$|{_NOTICE_MARK}?<[^<>:\n]{{1,30}}: ?[{INVISIBLE_MARKS}]*\d{{8}}-[^<>\n]+>$",
+    rf"(?:^|{_ANY_MARK}){_IOS_OMITTED}$|{_ANY_MARK}?<[^<>:\n]{{1,30}}: ?[{INVISIBLE_MARKS}]*\d{{8}}-[^<>\n]+>$",
     re.IGNORECASE | re.MULTILINE,
 )
-_DOCUMENT_TITLE = re.compile(r"[^\n]+\.(?:\w{2,5} • \d+ \w+|pdf|docx?|xlsx?|pptx?|zip|txt|csv)")
+_LAST_NOTICE = re.compile(rf"(?:^|(?<=\s)){_ANY_MARK}+[^\n\u200e\u200f]{{1,50}}\Z")
+_RTL_ENCRYPTION = re.compile("\u200f(?:الرسائل والمكالمات مشفرة|ההודעות והשיחות .{0,20}מוצפנות)")
+_DOCUMENT_TITLE = re.compile(
+    r"[^\n]+\.(?:\w{2,5} • \d+ \w+|pdf|docx?|xlsx?|pptx?|zip|txt|csv|od[tsp]|rtf|epub|json)"
+)
 _EDIT_NOTE = re.compile(
-    rf"(?:<{_EDITED}\.?>|(?<=\s){_NOTICE_MARK}<[^<>:\n]{{1,60}}>)[{INVISIBLE_MARKS}]*$", re.IGNORECASE
+    rf"(?:<{_EDITED}\.?>|(?<=\s){_ANY_MARK}<[^<>:\n]{{1,60}}>)[{INVISIBLE_MARKS}]*$", re.IGNORECASE
 )
 _DELETION = re.compile(rf"{_DELETED}[.。]?", re.IGNORECASE)
 _SYSTEM = re.compile(
@@ -108,13 +117,13 @@ def is_name(text: str) -> bool:
     return 0 < len(text) <= _LONGEST_NAME and not open_quote and not _CHANGE.search(text)
 
 
-def message_text(body: str, *, ios: bool) -> str | Skipped:
-    """Return what the speaker wrote in a message, given with its invisible marks."""
+def message_text(body: str, *, ios: bool, is_marked: bool) -> str | Skipped:
+    """Return what the speaker wrote in a message, given with its invisible marks. `is_marked` is about its header."""
     body = _EDIT_NOTE.sub("", body.strip()).rstrip()
     plain = strip_marks(body).strip()
     if _DELETION.fullmatch(plain):
         return Skipped("deleted")
-    if _SYSTEM.fullmatch(plain):
+    if _SYSTEM.fullmatch(plain) or _RTL_ENCRYPTION.match(body):
         return Skipped("system")
     first_line, _, caption = plain.partition("\n")
     if _ANDROID_MEDIA.fullmatch(first_line.strip()):
@@ -127,9 +136,11 @@ def message_text(body: str, *, ios: bool) -> str | Skipped:
         return _caption(without_media)
     leading_marks = body[: len(body) - len(body.lstrip(INVISIBLE_MARKS))]
     # A poll is marked too, but its question and options, on further lines, are the speaker's.
-    if ios and _NOTICE_MARK in leading_marks and not (caption and first_line.rstrip().endswith(":")):
-        return Skipped("system")
-    return plain
+    if not ios or (leading_marks and caption and first_line.rstrip().endswith(":")):
+        return plain
+    if is_marked and (notice := _LAST_NOTICE.search(body)):
+        return _caption(body[: notice.start()])
+    return Skipped("system") if _NOTICE_MARK in leading_marks else plain
 
 
 def _caption(text: str) -> str | Skipped:
