@@ -33,8 +33,8 @@ def test_conversation_keeps_its_last_branch_without_thinking_or_tools():
         turn("e", "d", "assistant", second=10, text=f"Reading.{placeholder}Six."),
     ]
     conversations = [{"uuid": "u", "name": "Bees", "chat_messages": messages}, {"chat_messages": []}]
-    format, said, skipped = detect_and_read(zip_of({"users.json": [], "conversations.json": conversations}))
-    assert (format, skipped) == ("claude", {"other_branch": 2, "media": 1})
+    detected, said, skipped = detect_and_read(zip_of({"users.json": [], "conversations.json": conversations}))
+    assert (detected, skipped) == ("claude", {"other_branch": 2, "media": 1})
     assert [(one.role, one.text, one.at.second) for one in said] == [
         ("user", "I keep bees", 5),
         ("assistant", "Hives?", 5),
@@ -59,8 +59,8 @@ def test_transcript_keeps_only_what_the_user_typed_and_the_model_answered():
         line("11", "user", "This session is being continued", isCompactSummary=True),
         line("12", "user", "<command-name>/review</command-name>\n<command-args>the parser</command-args>"),
     )
-    format, said, skipped = detect_and_read(transcript)
-    assert (format, skipped) == ("claude_code", {"system": 5, "thought": 1, "tool": 2, "subagent": 1})
+    detected, said, skipped = detect_and_read(transcript)
+    assert (detected, skipped) == ("claude_code", {"system": 5, "thought": 1, "tool": 2, "subagent": 1})
     assert [(one.role, one.text) for one in said] == [
         ("user", "Rename it"),
         ("user", "And the tests"),

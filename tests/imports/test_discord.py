@@ -22,7 +22,7 @@ def channel(*messages, kind="GuildTextChat", name="tools"):
 
 
 def test_exported_channel_keeps_speakers_times_and_replies():
-    format, messages, skipped = detect_and_read(
+    detected, messages, skipped = detect_and_read(
         channel(
             said(1, "Joined the server.", type="GuildMemberJoin"),
             said(3, "<@!7> yes <:ok:123>", type="Reply", reference={"messageId": "2"}, mentions=[MIRA]),
@@ -31,7 +31,7 @@ def test_exported_channel_keeps_speakers_times_and_replies():
             said(5, "", embeds=[{"title": "Build", "description": "passed"}]),
         )
     )
-    assert (format, skipped) == ("discord", {"system": 1, "media": 1})
+    assert (detected, skipped) == ("discord", {"system": 1, "media": 1})
     assert [(f"{one.at:%H:%M}", one.text) for one in messages] == [
         ("09:02", "Ladder?"),
         ("09:03", "@Mira yes :ok:"),

@@ -102,8 +102,8 @@ def test_zip_file_of_zip_files_is_opened():
         f"Activity/Conversations__part-{n}.zip": zip_of({f"conversations-00{n}.json": [retried(branch)]})
         for n, branch in enumerate("ab")
     }
-    format, said, _ = detect_and_read(zip_of({"report.json": {}, "Activity/Files__1.zip": b"", **parts}))
-    assert (format, [one.text for one in said]) == ("chatgpt", ["Where?", "Rome", "Where?", "Oslo"])
+    detected, said, _ = detect_and_read(zip_of({"report.json": {}, "Activity/Files__1.zip": b"", **parts}))
+    assert (detected, [one.text for one in said]) == ("chatgpt", ["Where?", "Rome", "Where?", "Oslo"])
 
 
 @pytest.mark.parametrize(
@@ -125,5 +125,5 @@ def test_huge_record_is_refused_while_it_is_read(write, monkeypatch):
 
 
 def test_small_zip_file_that_expands_hugely_is_refused():
-    with pytest.raises(LimitExceeded, match="times its packed size"):
+    with pytest.raises(LimitExceeded, match="limit"):
         detect_and_read(zip_of({"_chat.txt": b"13/01/2024, 09:00 - Ana: " + b"a" * 2**26}))

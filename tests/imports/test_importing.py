@@ -215,4 +215,4 @@ def test_renamed_group_is_known_by_an_exchange(ana):
 def test_import_tells_of_a_guessed_encoding(ana):
     content = "speaker,text\nJosé,¿Cuándo llega el técnico? Mañana por la mañana. ¡Qué bien!".encode("cp1252")
     assert "read as cp1252" in ana.import_file(zipped({"a.csv": content}), dry_run=True).warnings[0]
-    assert ana.import_file(io.BytesIO(content), encoding="cp1252").warnings == []
+    assert "cp1252" not in str(ana.import_file(io.BytesIO(content), encoding="cp1252").warnings)

@@ -33,8 +33,8 @@ def test_split_files_are_joined_oldest_first_and_their_accents_repaired():
         "messages/inbox/shed_2/message_1.json": chat(said(1, "Elsewhere"), id=2),
         "messages/autofill_information.json": {},
     }
-    format, messages, _ = detect_and_read(zip_of(files))
-    assert (format, {one.speaker for one in messages}) == ("messenger", {"Zoë Berg"})
+    detected, messages, _ = detect_and_read(zip_of(files))
+    assert (detected, {one.speaker for one in messages}) == ("messenger", {"Zoë Berg"})
     assert [(one.conversation, one.text) for one in messages] == [
         *(("Shed", text) for text in ("Où?", "Привет 👍", "ok", "ok")),
         ("Shed (2)", "Elsewhere"),

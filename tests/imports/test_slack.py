@@ -36,8 +36,8 @@ def workspace(general=None, root=""):
 
 
 def public_messages(general):
-    format, messages, skipped = detect_and_read(workspace(general, root="Export/").read())
-    assert format == "slack"
+    detected, messages, skipped = detect_and_read(workspace(general, root="Export/").read())
+    assert detected == "slack"
     return [message for message in messages if message.members is None], skipped
 
 

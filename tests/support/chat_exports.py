@@ -40,7 +40,7 @@ def detect_and_read(content, **options):
     """As an import does it. Return the format, the messages, and the count of what was skipped by reason."""
     request = ImportRequest(**options)
     with formats.unpack(source_of(content)) as parts:
-        format = formats.format_of(parts[0], request)
-        records = [record for part in parts for record in formats.READERS[format](part, request)]
+        detected = formats.format_of(parts[0], request)
+        records = [record for part in parts for record in formats.READERS[detected](part, request)]
     skipped = Counter(record.reason for record in records if isinstance(record, Skipped))
-    return format, [record for record in records if isinstance(record, MessageRecord)], dict(skipped)
+    return detected, [record for record in records if isinstance(record, MessageRecord)], dict(skipped)

@@ -4,7 +4,7 @@ Most lines of the type `user` are not the user's words, but tool results and the
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
@@ -14,7 +14,7 @@ from reticent.files import archives
 from reticent.files.source import Source
 from reticent.imports.models import ImportRequest
 from reticent.imports.readers.chat_identities import Identities
-from reticent.imports.readers.entries import json_lines
+from reticent.imports.readers.entries import json_values
 from reticent.imports.readers.fields import as_object, as_string, as_time, spoken_text
 from reticent.imports.readers.members import Members, list_members, matching, reading_member
 from reticent.imports.readers.records import MessageRecord, Record, Skipped
@@ -34,7 +34,7 @@ _COMMAND = re.compile(
 
 
 def recognises(source: Source) -> bool:
-    with suppress(ReticentError), closing(json_lines(source)) as lines:
+    with suppress(ReticentError), closing(_lines(source)) as lines:
         for _, value in islice(lines, _FIRST_LINES):
             line = as_object(value)
             if "leafUuid" in line or (
@@ -62,10 +62,14 @@ def read(source: Source, options: ImportRequest) -> Iterator[Record]:
                 yield from _transcript(member, seen)
 
 
+def _lines(source: Source) -> Generator[tuple[str, Any]]:
+    return json_values(source, lambda name: False)
+
+
 def _transcript(source: Source, seen: set[str]) -> Iterator[Record]:
     """`seen` holds identities, because a resumed session repeats the lines of the one before it."""
     at, identities = None, Identities()
-    for location, value in json_lines(source):
+    for location, value in _lines(source):
         line = as_object(value)
         if isinstance(text := _text(line), Skipped):
             yield text

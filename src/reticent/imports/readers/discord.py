@@ -95,7 +95,8 @@ def _package(source: Source, archive: ZipFile, members: Members) -> Iterator[Rec
     """It has only the messages of the person who asked for it."""
     members = matching(members, *_PACKAGE_FILES, "index.json", "user.json")
     archives.check_members(list(members.values()))
-    author, names = {}, {}
+    author: dict[str, Any] = {}
+    names: dict[str, Any] = {}
     for entry in matching(members, "user.json").values():
         with reading_member(source, archive, entry) as member:
             author = author or top_level(member, "id", "username", "global_name")

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from reticent.core import limits
-from reticent.errors import InvalidInput, ReticentError
+from reticent.errors import InvalidInput
 from reticent.files import json_stream, workbooks
 from reticent.files.lines import bounded_lines
 from reticent.files.source import Source
@@ -63,7 +63,7 @@ def entries(source: Source, known: IsKnownColumn) -> Generator[tuple[str, Entry]
 def sample_column_names(source: Source, known: IsKnownColumn) -> set[str]:
     """The normalized names in each header, or in the first objects. Empty where the file cannot be read."""
     names: set[str] = set()
-    with suppress(ReticentError), closing(sheets(source, known)) as found:
+    with suppress(InvalidInput), closing(sheets(source, known)) as found:
         for sheet in found:
             names.update(map(normalize_name, sheet.columns or ()))
             for _, entry in islice(sheet.entries, 0 if sheet.columns else FIRST_ROWS):
@@ -126,22 +126,18 @@ def _with_locations(rows: Iterable[tuple[int, Entry]], of_sheet: str) -> Iterato
 
 
 def _json_entries(source: Source, known: IsKnownColumn) -> Iterator[tuple[str, Entry]]:
-    for location, value in _json_values(source, known):
+    for location, value in json_values(source, known):
         entry = {"text": value} if isinstance(value, str) else value
         if not isinstance(entry, dict):
             raise InvalidInput(f"{location.capitalize()} is {json.dumps(value)[:60]}. Make it a JSON object.")
         yield location, {name: item for name, item in entry.items() if item is not None and item != ""}
 
 
-def _json_values(source: Source, known: IsKnownColumn) -> Iterator[tuple[str, Any]]:
+def json_values(source: Source, known: IsKnownColumn) -> Generator[tuple[str, Any]]:
     if (path := _list_path(source, known)) is not None:
         for number, value in enumerate(json_stream.items(source, path), 1):
             yield f"item {number}", value
         return
-    yield from json_lines(source)
-
-
-def json_lines(source: Source) -> Generator[tuple[str, Any]]:
     with source.text() as text:
         for number, written in enumerate(bounded_lines(text), 1):
             # Files that were concatenated have a byte-order mark each.

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from unicodedata import normalize
 
 from reticent.core.fields import MessageRole
-from reticent.errors import InvalidInput, ReticentError
+from reticent.errors import InvalidInput
 from reticent.files.source import Source
 from reticent.imports.models import DateOrder, ImportRequest
 from reticent.imports.readers import entries
@@ -56,7 +56,7 @@ def recognises(source: Source) -> bool:
     """A table whose names are unusual counts too, so that reading it can say which option is needed."""
     if source.suffix in _SUFFIXES:
         return True
-    with suppress(ReticentError):
+    with suppress(InvalidInput):
         columns = Columns({})
         names = entries.sample_column_names(source, columns.is_text)
         return any(map(columns.is_text, names)) or (bool(names) and format_of(source) != "csv")
