@@ -7,6 +7,8 @@ import pytest
 
 from reticent import InvalidInput, LimitExceeded
 from reticent.core import limits
+from reticent.imports.export_format import FORMAT, VERSION
+from reticent.privacy import export_files
 from tests.imports.test_chatgpt import retried
 from tests.support.chat_exports import detect_and_read, json_lines, zip_of
 
@@ -95,6 +97,21 @@ def test_messages_with_no_time_are_dated_with_a_warning(ana):
 def test_unknown_format_is_refused_by_name(content, message):
     with pytest.raises(InvalidInput, match=message):
         detect_and_read(content)
+
+
+def test_own_export_saved_in_another_layout_is_not_read_as_a_table(store):
+    records = [
+        ("export", {"format": FORMAT, "version": VERSION}),
+        ("memory", {"text": "My PIN", "user": "ana"}),
+    ]
+    table, lines = (b"".join(export_files.encode(records, form)) for form in ("csv", "jsonl"))
+    for content in (
+        b"Exported today\r\n" + table,
+        table.replace(b",", b";"),
+        b"[%s]" % b",".join(lines.splitlines()),
+    ):
+        with pytest.raises(InvalidInput, match="changed its layout"):
+            store.scope().import_file(io.BytesIO(content))
 
 
 def test_zip_file_of_zip_files_is_opened():

@@ -21,17 +21,30 @@ _FIX = "Export it again, and import it unchanged."
 _FORMAT_FIELD = re.compile(rf'"format"+\s*:\s*"+{FORMAT}"')
 _CSV = re.compile(r'\s*"?record"?,"?id"?,"?version"?,')
 _JSON_LINES = re.compile(r'\s*\{[^\n]*"record"\s*:\s*"export"')
+# The export's own marks, as they remain after a spreadsheet or a script has saved it in another shape.
+_RESAVED = re.compile(
+    r'"record"\s*:\s*"export"|^(?=.*\brecord\b)(?=.*\bdetails\b)', re.IGNORECASE | re.MULTILINE
+)
+_SORTED_KEYS = re.compile(r'\s*\{\s*"access"\s*:\s*\[')
 _LISTS = {"memories": "memory", "revisions": "revision", "access": "access"}
 
 
 def recognises(source: Source) -> bool:
+    """A changed export counts too, and is refused. Read as a table, its private memories could reach the team."""
     start = _start(source)
-    return bool((start.lstrip().startswith("{") or _CSV.match(start)) and _FORMAT_FIELD.search(start))
+    is_export = _has_own_shape(start) or _RESAVED.search(start)
+    return bool((is_export and _FORMAT_FIELD.search(start)) or _SORTED_KEYS.match(start))
+
+
+def _has_own_shape(start: str) -> bool:
+    return start.lstrip().startswith("{") or bool(_CSV.match(start))
 
 
 def records(source: Source) -> Iterator[Record]:
     """Yield the profile and each version. A truncated file raises only after the last one."""
     start = _start(source)
+    if _FORMAT_FIELD.search(start) and not _has_own_shape(start):
+        raise InvalidInput(f"It is Reticent's own export, but another program has changed its layout. {_FIX}")
     read = _csv if _CSV.match(start) else _json_lines if _JSON_LINES.match(start) else _json
     counts: Counter[str] = Counter()
     try:

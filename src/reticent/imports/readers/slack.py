@@ -29,7 +29,7 @@ _SPEECH = (
     "file_share",
     "file_comment",
 )
-_MARKUP = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|[a-z][a-z0-9+.-]*:)[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
 @dataclass(frozen=True)
