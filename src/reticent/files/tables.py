@@ -12,6 +12,7 @@ from itertools import chain, groupby, islice, takewhile, zip_longest
 
 from reticent.errors import InvalidInput
 from reticent.files import workbooks
+from reticent.files.lines import bounded_lines
 from reticent.files.source import Source
 
 Cell = str | int | float | bool | datetime | date | time
@@ -62,7 +63,7 @@ def csv_rows(
     declared = re.match(r'"?sep=([^"\n])"?[,;\t]*\n', sample, re.IGNORECASE)
     delimiter = declared[1] if declared else _detect_delimiter(sample, known)
     with source.text() as text:
-        yield delimiter, _csv_rows(islice(text, 1 if declared else 0, None), delimiter)
+        yield delimiter, _csv_rows(islice(bounded_lines(text), 1 if declared else 0, None), delimiter)
 
 
 def _values(cells: dict[int, workbooks.SheetCell]) -> list[Cell]:
