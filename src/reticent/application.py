@@ -71,7 +71,7 @@ class Application:
         self._open_lock = threading.Lock()
         self._is_open = False
 
-        prices = PriceTable(database)
+        prices = PriceTable(database, [settings.llm_url, settings.embedder_url])
         rate_limits = RateLimits(settings.key_rate_limit, settings.user_rate_limit, settings.model_rate_limit)
         self._access_log = access_log = AccessLog(self.pool, prices, self.drop_caches)
         self.authenticator = Authenticator(settings, database)

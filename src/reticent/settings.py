@@ -147,6 +147,12 @@ class Settings(BaseSettings):
     llm_max_output_tokens: Amount = Field(
         1024, description="The longest answer, unless a call says otherwise."
     )
+    llm_length_field: Literal["max_tokens", "max_completion_tokens"] | None = Field(
+        None, description="The field that limits the answer. By default it follows from `llm_url`."
+    )
+    llm_reasoning_effort: Label | None = Field(
+        None, description="How much the model reasons, such as none, low or high. By default, its own choice."
+    )
     extract_facts: bool = Field(
         False, description="Let the model draw facts from new messages, and write summaries."
     )

@@ -1,5 +1,6 @@
 """Each step down, by breaking the real part."""
 
+import re
 import threading
 import time
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from reticent import OutsideMemory, Reticent, Unavailable
 from reticent.access import authenticator
-from reticent.integrations.graphiti import GraphitiSource
+from reticent.integrations.graphiti import GraphitiSource, group_id
 from reticent.integrations.mem0 import Mem0Source
 from reticent.search import result_cache
 from tests.support import embedders, interfaces, postgres, texts
@@ -116,6 +117,25 @@ def test_adapters_return_one_users_current_memories():
 
     for source in (Mem0Source(mem0), GraphitiSource(SimpleNamespace(search=search))):
         assert source.search("x", user="ana", limit=5) == [OutsideMemory("ana", "1", at)]
+
+
+def test_graphiti_gets_ids_that_it_takes_and_no_two_users_share_one():
+    users = ["ana", "telegram:1", "telegram_1", "telegram/1", "é", "ana\n", group_id("telegram:1")]
+    groups = [group_id(user) for user in users]
+    assert (groups[0], len(set(groups))) == ("ana", len(users))
+    assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", group) for group in groups)
+
+
+@pytest.mark.parametrize("error", [ValueError, type("GroupIdValidationError", (Exception,), {})])
+def test_id_that_the_second_source_refuses_cuts_no_one_else_off(open_store, error):
+    def search(query, *, user, limit):
+        if " " in user:
+            raise error
+        return [OutsideMemory("My puppy hates thunder")]
+
+    store = open_store(second_source=SimpleNamespace(name="other", search=search), recall_timeout=60)
+    assert all(store.scope(user="a b").recall("dog").degraded for _ in range(6))
+    assert texts(store.scope(user="ana").recall("dog")) == ["My puppy hates thunder"]
 
 
 def test_late_embedder_leaves_keywords_and_a_known_query_needs_none(open_store):

@@ -150,6 +150,9 @@ ROUTES = {
     "POST /v1/ask": ("read+write", {**ANA, "prompt": "x"}),
     "POST /v1/extract": ("write", {**ANA, "texts": ["x"]}),
     "POST /v1/chat/completions": ("read+write", {**ANA, "messages": [{"role": "user", "content": "x"}]}),
+    "POST /v1/responses": ("read+write", {**ANA, "input": "x"}),
+    "GET /v1/models": ("read|admin", {}),
+    "GET /v1/models/{model}": ("read|admin", {}),
     "GET /v1/templates": ("admin", {}),
     "GET /v1/templates/{name}": ("admin", {}),
     "PUT /v1/templates/{name}": ("admin", {"text": "x"}),
@@ -263,7 +266,11 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
     for bearer in site.bens:
         status, body = site.ask(route, bearer, memory)
         # OpenAI clients put what they like in `user`, so there the credential's own is taken.
-        is_let_in = needed == "read|admin" or route in ("POST /v1/chat/completions", "GET /v1/erasures/{id}")
+        is_let_in = needed == "read|admin" or route in (
+            "POST /v1/chat/completions",
+            "POST /v1/responses",
+            "GET /v1/erasures/{id}",
+        )
         # The crew routes name no user, so there Ben is stopped by a project that he may not know of.
         refusal = 404 if "projectId" in fields else 403
         assert status in ((200, 404) if is_let_in else (refusal,)), body

@@ -79,6 +79,10 @@ def read(url):
 def as_known(found, known):
     """Leave out the fields that later releases have added."""
     if isinstance(found, dict) and isinstance(known, dict):
+        if "prices" in found and "templates" in found:
+            # The built-in prices are not stored, and there are more of them.
+            models = {price["model"] for price in known["prices"]}
+            found = found | {"prices": [price for price in found["prices"] if price["model"] in models]}
         return {name: as_known(value, known[name]) for name, value in found.items() if name in known}
     if isinstance(found, list) and isinstance(known, list) and len(found) == len(known):
         return [as_known(*pair) for pair in zip(found, known, strict=True)]

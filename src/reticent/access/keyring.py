@@ -50,7 +50,9 @@ class Keyring:
             password.encode(), login.encode(), b"scram-sha-256"
         )
         run(self.connection, "create_login", login=login, verifier=verifier.decode())
-        return NewKey(**vars(key), secret=urls.build(login, password, self.connection.info.dbname))
+        info = self.connection.info
+        url = urls.build(login, password, info.dbname, info.parameter_status("session_authorization"))
+        return NewKey(**vars(key), secret=url)
 
     def trust_gateway(self, login: str, require_user: bool) -> Key:
         run(self.connection, "open_to_gateway", login=login)

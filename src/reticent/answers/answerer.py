@@ -3,9 +3,10 @@
 import hashlib
 import logging
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from reticent.answers.models import Answer, ModelRequest, Turn
 from reticent.answers.prompt_builder import BuiltPrompt
@@ -22,7 +23,7 @@ from reticent.memories.drafts import Draft, Message
 from reticent.memories.models import Memory
 from reticent.memories.writer import MemoryWriter
 from reticent.providers import routing
-from reticent.providers.chat import ChatModels
+from reticent.providers.chat import ChatModels, Chunks
 from reticent.providers.replies import Reply
 from reticent.requests.repeats import removed_repeats
 from reticent.requests.values import without_values
@@ -66,6 +67,11 @@ class Answerer:
         configured_models = routing.configured_models(self.settings)
         return model is None or model in configured_models or not (configured_models or agent_model)
 
+    def model_names(self) -> list[str]:
+        """Return the configured models, after `auto`, which leaves the choice to the router."""
+        configured_models = routing.configured_models(self.settings)
+        return list(dict.fromkeys(["auto", *configured_models])) if configured_models else []
+
     def request_for(
         self, call: Call, built: BuiltPrompt, model: str | None = None, max_output_tokens: int | None = None
     ) -> ModelRequest:
@@ -101,9 +107,7 @@ class Answerer:
     def complete(self, call: Call, plan: Plan) -> tuple[Reply, Answer]:
         """Have the first model that responds answer, and store the turn."""
         with _answer_call(call, plan) as answering:
-            reply = routing.first_to_answer(
-                plan.models, lambda model: self.models.complete(model, plan.request.body)
-            )
+            reply = routing.first_to_answer(plan.models, partial(self._complete_with, answering, plan))
             with _record_usage(answering, plan, reply):
                 stored = self._store_turn(answering, plan, reply)
         return reply, _answer(answering.record, plan, reply, stored)
@@ -115,11 +119,19 @@ class Answerer:
         next(events)
         return AnswerStream(events)
 
+    def _complete_with(self, call: Call, plan: Plan, model: str) -> Reply:
+        reply = self.models.complete(model, plan.request.body)
+        _reject_if_empty(call, plan, reply)
+        return reply
+
+    def _stream_with(self, call: Call, plan: Plan, model: str) -> tuple[Reply, Chunks]:
+        reply, chunks = self.models.stream(model, plan.request.body, with_reasoning=plan.request.is_proxied)
+        _reject_if_empty(call, plan, reply, chunks)
+        return reply, chunks
+
     def _stream_events(self, call: Call, plan: Plan) -> Generator[Chunk | Answer]:
         with _answer_call(call, plan) as answering:
-            reply, chunks = routing.first_to_answer(
-                plan.models, lambda model: self.models.stream(model, plan.request.body)
-            )
+            reply, chunks = routing.first_to_answer(plan.models, partial(self._stream_with, answering, plan))
             with _record_usage(answering, plan, reply):
                 with closing(chunks):
                     yield {}
@@ -174,9 +186,18 @@ def _record_usage(call: Call, plan: Plan, reply: Reply) -> Iterator[None]:
         call.record.spending = [*(call.record.spending or ()), spent]
 
 
+def _reject_if_empty(call: Call, plan: Plan, reply: Reply, rest: Iterable[Chunk] = ()) -> None:
+    """Let the next model try. The empty answer is paid for all the same."""
+    if reply.is_empty and not plan.request.is_proxied:
+        with _record_usage(call, plan, reply):
+            # A stream's token counts come last.
+            list(rest)
+        raise reply.error_if_empty()
+
+
 def _reply_drafts(call: Call, built: BuiltPrompt, turn: Turn, reply: Reply) -> list[Draft]:
     """Return the reply as a message to store, or nothing if it cannot be one."""
-    if not (reply.text.strip() or reply.tool_calls) or len(reply.text) > TEXT_CHARACTERS:
+    if reply.is_empty or len(reply.text) > TEXT_CHARACTERS:
         log.warning("An answer was not stored, since it was empty or past the limit of a text.")
         return []
     if turn.has_withheld_history and call.principal.scope_value("user") is None:

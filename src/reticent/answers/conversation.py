@@ -145,10 +145,10 @@ def _as_chat_message(message: Memory, speakers: Collection[str] | None) -> dict[
 
 
 def _escape_tool_call(call: dict[str, Any]) -> dict[str, Any]:
-    function = call.get("function")
-    if not isinstance(function, dict):
+    kind = "custom" if "custom" in call else "function"
+    if not isinstance(fields := call.get(kind), dict):
         return call
     return {
         **call,
-        "function": {name: escape_json_text(v) if isinstance(v, str) else v for name, v in function.items()},
+        kind: {name: escape_json_text(v) if isinstance(v, str) else v for name, v in fields.items()},
     }

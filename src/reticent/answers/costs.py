@@ -9,7 +9,7 @@ from reticent.core.call import Call
 from reticent.core.caller import REPLAY_AS_DRY_RUN
 from reticent.core.fields import Dollars, Label, Time
 from reticent.core.operations import operation
-from reticent.core.prices import Price, read_prices
+from reticent.core.prices import Price, PriceTable
 from reticent.core.validation import Input
 from reticent.errors import NotFound
 
@@ -52,9 +52,9 @@ class CostQuery(Input):
 
 
 @operation("GET /prices", right="admin", scoped=False, logged_as="prices.list")
-def list_prices(call: Call) -> list[Price]:
+def list_prices(call: Call, price_table: PriceTable) -> list[Price]:
     call.credential.require_whole_tenant()
-    return sorted(read_prices(call.database, call.tenant).values(), key=lambda price: price.model)
+    return price_table.read(call.tenant).list_all()
 
 
 @operation(

@@ -72,6 +72,8 @@ class ModelRequest:
     model: str | None
     prompt_tokens: int
     output_tokens: int
+    # The proxy's client gets all that the model sends: its reasoning, and an empty answer with its finish reason.
+    is_proxied: bool = False
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 
 _Content = str | list[dict[str, Any]] | None
+_CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
 _UNSENT_TAGS = ("chained", "message", "recent_messages", "user_text")
 
 
@@ -60,7 +61,13 @@ class ChatMessage(_PassThrough):
         return "\n".join(part["text"] for part in self.content if isinstance(part.get("text"), str))
 
     def with_text(self, text: str) -> "ChatMessage":
-        return self.model_copy(update={"content": text})
+        """Return a copy with other text, and the same cache marks. A forgotten message loses its images too."""
+        if not isinstance(self.content, list):
+            return self.model_copy(update={"content": text})
+        marks = {name: part[name] for part in self.content for name in _CACHE_MARKS if name in part}
+        others = [] if text == REMOVED else [part for part in self.content if "text" not in part]
+        parts = [*others, {"type": "text", "text": text, **marks}]
+        return self.model_copy(update={"content": parts if others or marks else text})
 
 
 class Completion(_PassThrough):
@@ -381,4 +388,6 @@ def _model_request(request: ProxyRequest, built: "BuiltPrompt", answerer: "Answe
     model = completion.model if answerer.is_allowed(completion.model, built.settings.model) else None
     parts = [*body["messages"], {"tools": body.get("tools")}]
     prompt_tokens = sum(size_of(part, built.prompt.tokenizer) for part in parts)
-    return ModelRequest(body, model, prompt_tokens, (output_tokens or 0) * (completion.n or 1))
+    return ModelRequest(
+        body, model, prompt_tokens, (output_tokens or 0) * (completion.n or 1), is_proxied=True
+    )

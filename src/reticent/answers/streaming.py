@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from typing import Any, Self
 
 from reticent.answers.models import Answer
+from reticent.providers.replies import messages_in, text_of
 
 # A chunk of a streamed chat completion, in OpenAI's format.
 Chunk = dict[str, Any]
@@ -21,8 +22,8 @@ class AnswerStream(Iterator[str]):
 
     def __next__(self) -> str:
         for chunk in self.chunks():
-            for choice in chunk.get("choices") or ():
-                if text := (choice.get("delta") or {}).get("content"):
+            for piece in messages_in(chunk):
+                if text := text_of(piece) or piece.get("refusal"):
                     return str(text)
         raise StopIteration
 

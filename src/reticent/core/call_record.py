@@ -1,11 +1,10 @@
 """A call's record for the access log."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, Protocol, TypeVar
 
-from reticent.core.prices import Price, price_of
+from reticent.core.prices import PriceList
 
 
 class _Memory(Protocol):
@@ -30,11 +29,14 @@ class ModelUsage:
     # How many of the input tokens came from memories.
     memory_tokens: int = 0
     cost: float | None = None
+    # How many of the input tokens the provider read from its cache.
+    cached_tokens: int = 0
 
-    def with_cost(self, prices: Mapping[str, Price]) -> "ModelUsage":
-        if self.cost is not None or (price := price_of(self.model, prices)) is None:
+    def with_cost(self, prices: PriceList) -> "ModelUsage":
+        if self.cost is not None:
             return self
-        return replace(self, cost=price.of(self.input_tokens, self.output_tokens))
+        cost = prices.cost(self.model, self.input_tokens, self.output_tokens, self.cached_tokens)
+        return replace(self, cost=cost)
 
 
 @dataclass
@@ -72,7 +74,7 @@ class CallRecord:
     # The database's time when the row was written.
     logged_at: datetime | None = None
 
-    def total_costs(self, prices: Mapping[str, Price]) -> None:
+    def total_costs(self, prices: PriceList) -> None:
         """Price the model requests whose provider stated no cost, and total the tokens and the cost."""
         self.spending = [spent.with_cost(prices) for spent in self.spending or ()] or None
         self.tokens = sum(spent.input_tokens + spent.output_tokens for spent in self.spending or ())

@@ -14,7 +14,6 @@ from pydantic import Field
 from reticent.core.call import Call
 from reticent.core.idempotency import stored_result
 from reticent.core.operations import Replay, operation
-from reticent.core.prices import price_of
 from reticent.core.stages import stage
 from reticent.core.validation import Input
 from reticent.crew.models import (
@@ -130,8 +129,7 @@ def clear_expired(
     call.record.memory_ids = ids
     cost: float | None = 0
     if embeddings.model.is_paid and text_bytes:
-        price = price_of(settings.embedder, price_table.of(call.tenant))
-        cost = None if price is None else price.of(text_bytes // _BYTES_PER_TOKEN, 0)
+        cost = price_table.of(call.tenant).cost(settings.embedder, text_bytes // _BYTES_PER_TOKEN)
     return CrewCleared(
         deletedCount=len(ids), spaceBytesFreed=total_bytes, estimatedCostSaved=cost, dryRun=request.dry_run
     )

@@ -15,12 +15,13 @@ _SHARED_OPTIONS = ("host", "hostaddr", "port", "sslmode", "target_session_attrs"
 class LoginUrls:
     pool: Pool
 
-    def build(self, login: str, password: str, database_name: str) -> str:
-        options = {
-            name: value
-            for name, value in conninfo_to_dict(self.pool.url()).items()
-            if name in _SHARED_OPTIONS
-        }
+    def build(self, login: str, password: str, database_name: str, own_role: str | None = None) -> str:
+        """`own_role` is the pool's role as the server names it."""
+        given = conninfo_to_dict(self.pool.url())
+        options = {name: value for name, value in given.items() if name in _SHARED_OPTIONS}
+        # Supabase's pooler takes ROLE.PROJECT as the user, and finds the database by the last part.
+        if "." in (user := str(given.get("user", ""))) and user != own_role:
+            login += "." + quote(user.rpartition(".")[2], safe="")
         address = ""
         # A socket's folder, or a list of hosts, stays in the query string.
         if "," not in (host := str(options.get("host", "/"))) and not host.startswith(("/", "@")):

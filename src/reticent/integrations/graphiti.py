@@ -1,6 +1,8 @@
 """Zep's Graphiti as a second source of memories: `Reticent(second_source=GraphitiSource(graphiti))`."""
 
 import asyncio
+import hashlib
+import re
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -8,7 +10,18 @@ from typing import Any
 
 from reticent.search.second_source import OutsideMemory
 
-__all__ = ["GraphitiSource"]
+__all__ = ["GraphitiSource", "group_id"]
+
+_REFUSED_CHARACTER = re.compile(r"[^A-Za-z0-9_-]")
+_MAPPED = re.compile(r"--[0-9a-f]{32}$")
+
+
+def group_id(user: str) -> str:
+    """Return the user's id if Graphiti takes it, and else a form that it takes. No two users share one."""
+    # An id that looks mapped is mapped too, or its holder would read someone else's group.
+    if not (_REFUSED_CHARACTER.search(user) or _MAPPED.search(user)):
+        return user
+    return f"{_REFUSED_CHARACTER.sub('_', user)}--{hashlib.sha256(user.encode()).hexdigest()[:32]}"
 
 
 class GraphitiSource:
@@ -23,7 +36,7 @@ class GraphitiSource:
         self,
         graphiti: Any,
         *,
-        group_of: Callable[[str], str] = str,
+        group_of: Callable[[str], str] = group_id,
         loop: asyncio.AbstractEventLoop | None = None,
     ) -> None:
         self._graphiti = graphiti

@@ -15,6 +15,10 @@ FAILURE_THRESHOLD = 5
 PAUSE_SECONDS = 60.0
 
 
+class Uncounted(Unavailable):
+    """A failure whose cause may be one caller's request as well as the service or its settings."""
+
+
 class Breaker:
     """After five failures in a row it opens, and lets one trial call through each minute."""
 
@@ -35,9 +39,9 @@ class Breaker:
             raise Unavailable(f"{self._service} keeps failing, and is tried again each minute.")
         try:
             yield
-        except Refused as error:
+        except (Refused, Uncounted) as error:
             # It is not counted, so that one caller's bad requests cannot cut the others off.
-            raise Refused(f"{self._service} failed. {error}") from error
+            raise type(error)(f"{self._service} failed. {error}") from error
         except Exception as error:
             self.record_failure()
             # A third party's message may quote a memory's text.

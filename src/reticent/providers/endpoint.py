@@ -12,17 +12,27 @@ import tenacity
 from reticent.core.extras import needs_extra
 from reticent.errors import InvalidInput, Refused, Unavailable
 from reticent.providers import openrouter
+from reticent.providers.breaker import Uncounted
 
 with needs_extra("openai", "An OpenAI-compatible endpoint"):
     import openai
 
 _ATTEMPTS = 3
 _RETRYABLE_STATUSES = (408, 429, 500, 502, 503, 504)
+_REFUSALS = (400, 413, 422)
 _FIXES = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the URL and the model's name."}
 
 
 class Endpoint:
-    def __init__(self, url: str, key: str | None, timeout: float, *, zdr: bool = True) -> None:
+    def __init__(
+        self,
+        url: str,
+        key: str | None,
+        timeout: float,
+        *,
+        zdr: bool = True,
+        uncounted_statuses: tuple[int, ...] = (),
+    ) -> None:
         try:
             parts = urlsplit(url)
             self.host = parts.hostname or ""
@@ -34,7 +44,7 @@ class Endpoint:
             )
         if key is None and self.host == "api.openai.com":
             key = os.environ.get("OPENAI_API_KEY")
-        self._timeout = timeout
+        self._timeout, self._uncounted_statuses = timeout, uncounted_statuses
         # Without an explicit key, the SDK would send OPENAI_API_KEY, or one from OPENAI_CUSTOM_HEADERS, to any host.
         key = key or "none"
         self._client = openai.OpenAI(
@@ -53,7 +63,7 @@ class Endpoint:
                 f"{self.host} did not answer with JSON. Check the URL, which usually ends in /v1."
             )
         if reply.get("error"):
-            raise Unavailable(f"{self.host} answered with an error{_code(reply['error'])}.")
+            raise self._error_in_answer(reply["error"])
         return reply
 
     def stream(self, path: str, body: dict[str, Any]) -> Generator[dict[str, Any]]:
@@ -64,7 +74,7 @@ class Endpoint:
             except openai.APIError as error:
                 if isinstance(error, openai.APIConnectionError):
                     raise self._failure(error) from None
-                raise Unavailable(f"{self.host} answered with an error{_code(error.body)}.") from None
+                raise self._error_in_answer(error.body) from None
             except Exception as error:  # noqa: BLE001 - the transport's own errors pass through the SDK
                 raise Unavailable(
                     f"The stream from {self.host} broke off ({type(error).__name__})."
@@ -87,16 +97,26 @@ class Endpoint:
         except openai.APIError as error:
             raise self._failure(error) from None
 
+    def _error_in_answer(self, error: object) -> Unavailable:
+        """OpenRouter and llama.cpp report some refusals under the status 200."""
+        kind = Refused if isinstance(error, dict) and error.get("code") in _REFUSALS else Unavailable
+        return kind(f"{self.host} answered with an error{_code(error)}.")
+
     def _failure(self, error: openai.APIError) -> Unavailable:
         if isinstance(error, openai.APITimeoutError):
             return Unavailable(f"{self.host} did not answer in {self._timeout:g} seconds.")
-        if isinstance(error, openai.APIStatusError) and error.status_code in (400, 413, 422):
-            return Refused(f"{self.host} refused the request with {error.status_code}{_code(error.body)}.")
+        if isinstance(error, openai.APIStatusError) and error.status_code in _REFUSALS:
+            field = error.param if re.fullmatch(r"[a-z_]{1,40}", str(error.param or "")) else None
+            cause = f"{_code(error.body)}, because of `{field}`" if field else _code(error.body)
+            refusal = Refused(f"{self.host} refused the request with {error.status_code}{cause}.")
+            refusal.field_path = (field,) if field else ()
+            return refusal
         if isinstance(error, openai.APIStatusError):
             fix = _FIXES.get(error.status_code, "")
             if error.status_code == 404 and self._is_openrouter and self._zdr:
                 fix = f"{fix} {openrouter.NO_PROVIDER}"
-            return Unavailable(f"{self.host} answered {error.status_code}{_code(error.body)}. {fix}".strip())
+            kind = Uncounted if error.status_code in self._uncounted_statuses else Unavailable
+            return kind(f"{self.host} answered {error.status_code}{_code(error.body)}. {fix}".strip())
         return Unavailable(f"Cannot reach {self.host}. Check the URL, and that it is up.")
 
 

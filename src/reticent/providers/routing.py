@@ -1,11 +1,11 @@
 """Which models to try, in which order, and what an answer cost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TypeVar, get_args
 
 from reticent.core.call_record import ModelUsage
 from reticent.core.fields import ModelTier
-from reticent.core.prices import Price, price_of
+from reticent.core.prices import PriceList
 from reticent.errors import InvalidInput, LimitExceeded, Refused, Unavailable
 from reticent.providers.replies import Reply
 from reticent.providers.spending import stated_cost
@@ -44,7 +44,7 @@ def cheap_models(settings: Settings) -> list[str]:
 
 def within_budget(
     models: list[str],
-    prices: Mapping[str, Price],
+    prices: PriceList,
     input_tokens: int,
     output_tokens: int,
     budget: float | None,
@@ -52,11 +52,8 @@ def within_budget(
     """Keep the models that fit the budget even at the longest answer. A model without a price never fits."""
     if budget is None:
         return models
-    estimates = {
-        model: (price := price_of(model, prices)) and price.of(input_tokens, output_tokens)
-        for model in models
-    }
-    if fitting := [model for model, cost in estimates.items() if isinstance(cost, float) and cost <= budget]:
+    estimates = {model: prices.cost(model, input_tokens, output_tokens) for model in models}
+    if fitting := [model for model, cost in estimates.items() if cost is not None and cost <= budget]:
         return fitting
     listed = ", ".join(
         f"{model}: {'no price' if cost is None else f'${cost:.6f}'}" for model, cost in estimates.items()
@@ -80,16 +77,11 @@ def first_to_answer(models: list[str], call: Callable[[str], T]) -> T:
 
 def usage_of(reply: Reply, tokenizer: Tokenizer, prompt_tokens: int, memory_share: float = 0) -> ModelUsage:
     """Use the provider's token counts if it reported them, and our own otherwise."""
-    input_tokens = _reported_count(reply, "prompt_tokens") or prompt_tokens
-    output_tokens = _reported_count(reply, "completion_tokens") or tokenizer.count(
+    input_tokens = reply.token_count("prompt_tokens") or prompt_tokens
+    output_tokens = reply.token_count("completion_tokens") or tokenizer.count(
         reply.text + "".join(map(str, reply.tool_calls))
     )
     memory_tokens = round(input_tokens * memory_share)
-    return ModelUsage(
-        "model", reply.model, input_tokens, output_tokens, memory_tokens, stated_cost(reply.usage)
-    )
-
-
-def _reported_count(reply: Reply, name: str) -> int | None:
-    count = reply.usage.get(name)
-    return count if isinstance(count, int) and 0 < count < 2**30 else None
+    cached_tokens = min(reply.token_count("prompt_tokens", "cached_tokens"), input_tokens)
+    cost = stated_cost(reply.usage)
+    return ModelUsage("model", reply.model, input_tokens, output_tokens, memory_tokens, cost, cached_tokens)

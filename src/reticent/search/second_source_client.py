@@ -9,7 +9,7 @@ import numpy as np
 
 from reticent.core.fields import make_storable
 from reticent.embeddings.scale import STANDARD, Scale
-from reticent.errors import Unavailable
+from reticent.errors import InvalidInput, Refused, Unavailable
 from reticent.memories.models import Memory
 from reticent.providers.breaker import Breaker
 from reticent.providers.deadline import within
@@ -52,7 +52,14 @@ class SecondSourceClient:
         return [float(score) for score in 1 / (1 + np.exp(_SLOPE * (_MIDPOINT - cosines)))]
 
     def _search(self, query: str, user: str, limit: int) -> list[Memory]:
-        results = list(self._source.search(query, user=user, limit=limit))[:limit]
+        try:
+            results = list(self._source.search(query, user=user, limit=limit))[:limit]
+        except Exception as error:
+            # Graphiti and mem0 each have a ValidationError of their own. Its message may quote the query.
+            name = type(error).__name__
+            if isinstance(error, ValueError | InvalidInput) or name.endswith("ValidationError"):
+                raise Refused(f"It refused the user's id or the query with {name}.") from error
+            raise
         return [self._to_memory(result, user) for result in results if result.text.strip()]
 
     def _to_memory(self, result: OutsideMemory, user: str) -> Memory:
