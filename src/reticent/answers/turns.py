@@ -7,6 +7,7 @@ from pydantic import Field
 
 from reticent.answers import proxy
 from reticent.answers.answerer import is_private_reply
+from reticent.answers.completions import ChatMessage, Completion
 from reticent.answers.models import Preset, Turn
 from reticent.core.call import Call
 from reticent.core.fields import Flag, Id
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class TurnRequest(Input):
-    messages: list[proxy.ChatMessage] = Field(
+    messages: list[ChatMessage] = Field(
         min_length=1, description="The conversation so far, as OpenAI's chat messages."
     )
     session: Id = Field(DEFAULT_SESSION, description="The session to store the new messages in.")
@@ -73,7 +74,7 @@ def prepare_turn(
     # The messages' refs keep a retry from storing them twice, and a retry needs the prompt again.
     call = replace(call, idempotency_key=None)
     proxied = proxy.ProxyRequest.model_construct(
-        completion=proxy.Completion.model_construct(messages=request.messages),
+        completion=Completion.model_construct(messages=request.messages),
         options=proxy.ProxyOptions.of(request.model_dump(exclude={"messages"})),
     )
     followed = proxy.follow_requests(call, proxied, redaction, conductor)

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from reticent.answers import model_list, proxy
+from reticent.answers.completions import Completion
 from reticent.answers.streaming import AnswerStream
 from reticent.core.caller import caller_of
 from reticent.core.client import invoke
@@ -50,7 +51,7 @@ _SCOPE = ("agent", "project", "chat", "area", "branch")
 
 @router.post("/chat/completions")
 @serves(proxy.chat_completions)
-def chat_completions(request: Request, store: Store, body: proxy.Completion) -> Response:
+def chat_completions(request: Request, store: Store, body: Completion) -> Response:
     """OpenAI's route, with memory added to the instructions. The new messages and the answer are stored.
 
     The user is the credential's, or else `user`. The headers X-Reticent-Agent, -Project, -Chat, -Area, -Branch,
@@ -92,7 +93,7 @@ def get_model(store: Store, model: PathId) -> Response:
 
 
 def _complete(
-    request: Request, store: Reticent, completion: proxy.Completion | Json, named_user: str | None
+    request: Request, store: Reticent, completion: Completion | Json, named_user: str | None
 ) -> proxy.ProxyResult:
     headers = _headers(request)
     scope_fields: dict[str, Any] = {name: headers.pop(name, None) for name in _SCOPE}

@@ -18,16 +18,7 @@ from reticent.providers.replies import (
 )
 
 _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
-_ECHOED = {
-    "instructions",
-    "max_output_tokens",
-    "metadata",
-    "reasoning",
-    "temperature",
-    "text",
-    "top_p",
-    "user",
-}
+_ECHOED = ("instructions", "max_output_tokens", "metadata", "reasoning", "temperature", "top_p", "user")
 
 
 @dataclass
@@ -60,7 +51,8 @@ class ResponseWriter:
         self._open: dict[str | int, _Output] = {}
         self._numbers = itertools.count()
         self.response: Json = {
-            **request.model_dump(include=_ECHOED, exclude_none=True),
+            **{name: value for name, value in request if name in _ECHOED and value is not None},
+            "text": {"format": (request.text and request.text.format) or {"type": "text"}},
             **{"id": f"resp_{uuid4().hex}", "object": "response", "created_at": int(time.time())},
             **{"model": self._reply.model, "status": "in_progress", "output": [], "usage": None},
             **{"error": None, "incomplete_details": None, "tools": request.tools or []},
