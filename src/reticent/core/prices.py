@@ -26,6 +26,9 @@ class Price:
     input: float
     output: float
 
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+
 
 @dataclass(frozen=True)
 class PriceList:
@@ -39,7 +42,7 @@ class PriceList:
     ) -> float | None:
         """Return USD, or None if the price is unknown. `cached_tokens` are among the input tokens."""
         if own := self.own.get(model) or self.own.get(model.removeprefix("openai/")):
-            return (own.input * input_tokens + own.output * output_tokens) / 1e6
+            return own.of(input_tokens, output_tokens)
         if (listed := _find(model, self.urls)) is None:
             return None
         from genai_prices import Usage
