@@ -216,6 +216,19 @@ class Settings(BaseSettings):
     whatsapp_url: str = Field(
         "https://graph.facebook.com/v23.0", pattern="^https?://", description="The base URL of the Cloud API."
     )
+    slack_token: SecretStr | None = Field(None, description="The Slack app's bot token, `xoxb-…`.")
+    slack_app_token: SecretStr | None = Field(
+        None, description="Its app-level token, `xapp-…`, for Socket Mode."
+    )
+    slack_secret: SecretStr | None = Field(
+        None, min_length=16, description="The signing secret of Slack's webhook, which is off without it."
+    )
+    slack_member_role: Literal["employee", "client"] = Field(
+        "employee", description="The role that a full member of the Slack workspace starts with."
+    )
+    slack_url: str = Field(
+        "https://slack.com/api", pattern="^https?://", description="The base URL of Slack's Web API."
+    )
     serve_jobs: bool = Field(
         True, description="Run scheduled jobs in the server. Without it, run `reticent worker`."
     )

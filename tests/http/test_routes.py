@@ -30,7 +30,12 @@ OPEN = [
 ]
 # These have their own tests: a signature or a secret stands for the key, or the rights differ by tool.
 APART = ["GET /v1/exports/{id}", "POST /mcp", "GET /mcp", "DELETE /mcp"]
-APART += ["POST /webhooks/telegram", "POST /webhooks/whatsapp", "GET /webhooks/whatsapp"]
+APART += [
+    "POST /webhooks/telegram",
+    "POST /webhooks/whatsapp",
+    "GET /webhooks/whatsapp",
+    "POST /webhooks/slack",
+]
 
 # The rights that a route needs ("|" is or, "+" is and), and a valid body or query string for it.
 # A call that stores an answer or carries out a request logs that in a row of its own.

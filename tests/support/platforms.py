@@ -7,14 +7,11 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from reticent.http import problems, webhooks
-from reticent.http.admission import Admission
-from reticent.store import application_of
+from reticent.http import webhooks
 from tests.support import postgres
 
 TOKEN, SECRET = "4242:zqxtoken-AAH", "a-long-enough-secret"
@@ -39,7 +36,7 @@ def _is_too_long(text):
     return not 0 < len(text.strip().encode("utf-16-le")) // 2 <= 4096
 
 
-class _Platform:
+class Platform:
     """`script` has, by method, what to do for its next calls: None for the usual, else a status and a body."""
 
     def __init__(self):
@@ -65,7 +62,7 @@ class _Platform:
         return self.exchange(self.message(*arguments, **fields))
 
 
-class Telegram(_Platform):
+class Telegram(Platform):
     def __init__(self):
         super().__init__()
         self.waiting, self.about, self.admins = [], {}, set()
@@ -170,7 +167,7 @@ class Telegram(_Platform):
         return self.server.post("/webhooks/telegram", content=json.dumps(update), headers=headers)
 
 
-class WhatsApp(_Platform):
+class WhatsApp(Platform):
     def __init__(self):
         super().__init__()
         self.shows_members, self.user_ids = True, {}
@@ -238,10 +235,14 @@ class WhatsApp(_Platform):
 def serving(platform):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-            status, answer = platform.answer(urlsplit(self.path).path, self.headers, body)
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            is_form = "urlencoded" in self.headers.get("Content-Type", "")
+            body = dict(parse_qsl(sent)) if is_form else json.loads(sent or "{}")
+            status, answer, *headers = platform.answer(urlsplit(self.path).path, self.headers, body)
             if status != "hang up":
                 self.send_response(status)
+                for header in headers:
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(json.dumps(answer).encode())
 
@@ -268,10 +269,6 @@ def both():
 def connect(store, *platforms):
     """Send their deliveries to a new server on this store."""
     # Only the webhooks, since the whole application is slow to build.
-    app = FastAPI()
-    app.state.store, app.state.admission = store, Admission(application_of(store).settings)
-    problems.install(app)
-    app.include_router(webhooks.router)
-    server = TestClient(app)
+    server = TestClient(webhooks.create_app(store))
     for platform in platforms:
         platform.server = server

@@ -10,7 +10,7 @@ from reticent.core.escaping import escape_line, escape_speaker
 from reticent.memories.models import Memory
 
 # A bot's id for an account. It means nothing to a model, and may be a phone number.
-_ACCOUNT_ID = re.compile(r"(?:telegram|whatsapp):")
+_ACCOUNT_ID = re.compile(r"(?:telegram|whatsapp|slack):")
 _ROLE_LABELS = {"assistant": "assistant", "tool": "tool result"}
 _RESERVED_NAMES = re.compile(r"(?i)\W*(?:system|developer|assistant|tool result|stored instruction)\b")
 

@@ -1,1 +1,1 @@
-"""A bot for Telegram and WhatsApp groups."""
+"""A bot for Telegram, WhatsApp and Slack."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reticent.access.models import User
 from reticent.bots import history
 from reticent.bots.account_names import awaiting_name, former_name, is_phone, is_user_id, user_ids_conflict
+from reticent.bots.events import Standing
 from reticent.bots.transaction import Transaction
 
 _ROLES = ("client", "employee", "admin")
@@ -21,8 +22,18 @@ class Sender(NamedTuple):
     has_left_number: bool = False
 
 
-def identify(tx: Transaction, names: Sequence[str], at: int, *, may_merge: bool = True) -> Sender:
+def identify(
+    tx: Transaction,
+    names: Sequence[str],
+    at: int,
+    standing: Standing | None = None,
+    *,
+    may_merge: bool = True,
+) -> Sender:
     """Return the user who had these names at that time. The platform vouches that they belong to one account."""
+    if standing:
+        known = tx.directory.find(User, names[0])
+        apply_standing(tx, names[0], standing, known.role if known else None)
     phone = next(filter(is_phone, names), None)
     others = tuple(name for name in names if name != phone)
     if others and (user := _holder_of_all(tx, names)):
@@ -40,6 +51,12 @@ def identify(tx: Transaction, names: Sequence[str], at: int, *, may_merge: bool 
                 return Sender(_unify(tx, others, may_merge), others)
             _release_number(tx, holder, phone, at)
     return Sender(_unify(tx, names, may_merge), tuple(names))
+
+
+def apply_standing(tx: Transaction, name: str, standing: Standing, role: str | None) -> None:
+    """Create an unknown user, whose `role` is None. A known one keeps their role, unless they are a guest."""
+    if role is None or (standing == "guest" and role != "client"):
+        tx.directory.put(User, name, {"role": "client" if standing == "guest" else standing})
 
 
 def change_number(tx: Transaction, old: Sequence[str], new: Sequence[str], at: int) -> None:

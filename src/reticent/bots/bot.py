@@ -165,7 +165,11 @@ class EventHandler:
         state, user, may_answer = self._state, None, True
         if message.sender:
             sender = invoke(
-                self._store, operations.identify_account, names=message.sender, at=message.sent[0]
+                self._store,
+                operations.identify_account,
+                names=message.sender,
+                at=message.sent[0],
+                standing=message.standing,
             )
             user = sender.user
             if not message.is_group:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 # The platform's Unix time, and the order within that second.
 EventTime = tuple[int, int]
+# The role that an account starts with, where the platform knows it. A guest is a client, and always stays one.
+Standing = Literal["employee", "client", "guest"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +38,10 @@ class ChatMessage:
     is_from_member: bool | None = True
     is_deleted: bool = False
     # Extra platform-specific fields for sending the reply.
-    route: Mapping[str, int] = field(default_factory=dict)
+    route: Mapping[str, int | str] = field(default_factory=dict)
+    standing: Standing | None = None
+    # What the help must add about typing commands on this platform.
+    command_hint: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,6 +108,8 @@ class Roster:
     shows_history: bool = False
     # Whether the platform tells the bot of every join.
     reports_joins: bool = True
+    # The members who become participants without having written, by name.
+    standings: Mapping[str, Standing] = field(default_factory=dict)
 
 
 class Platform(Protocol):
@@ -122,5 +129,10 @@ class Platform(Protocol):
 
     def has_member(self, address: str, names: Sequence[str]) -> bool | None:
         """Return whether a person is in a group now, or None if the platform does not say."""
+        return None
+
+    def groups_of(self, names: Sequence[str]) -> set[str] | None:
+        """Return the addresses of all the groups that a person is in now, if the platform lists them."""
+        return None
 
     def send(self, reply_to: ChatMessage, text: str) -> None: ...

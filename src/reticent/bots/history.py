@@ -108,8 +108,12 @@ def hide_late_message(tx: Transaction, chat: str, memory: str, sent: EventTime) 
 def set_history(tx: Transaction, chat: str, user: str, history: ChatHistory) -> None:
     """The log's entry for the change names only the bot's credential, so a second entry names who asked."""
     tx.directory.put(Chat, chat, {"history": history})
-    facts = {"subject": ("chat", chat), "object": ("user", user), "details": {"history": history}}
-    log_compliance_event(tx.directory.connection, tx.directory.credential, "chat.history_command", **facts)
+    _log(tx, "chat.history_command", chat, user, details={"history": history})
+
+
+def _log(tx: Transaction, action: str, chat: str, user: str, **facts: object) -> None:
+    facts |= {"subject": ("chat", chat), "object": ("user", user)}
+    log_compliance_event(tx.directory.connection, tx.directory.credential, action, **facts)
 
 
 def _is_outdated(count: Headcount, census: Census, placed: dict[str, bool], began: datetime) -> bool:
@@ -161,9 +165,9 @@ def _recount(
     new = census.recount(size, listed, now)
     if count.shows_history:
         census.cohorts = [Cohort(since=None, counted=now, size=size)] if size else []
-        for (user,) in tx.rows("bot_without_full_history", chat=chat):
-            if count.accounts.get(user):
-                tx.directory.add_participant(chat, user, history=True)
+        present = [user for user, names in count.accounts.items() if names]
+        for (user,) in tx.rows("bot_open_history", chat=chat, users=present):
+            _log(tx, "participant.history", chat, user)
     # The first count finds those who were there before the bot, unless messages were stored before it.
     elif new and (census.counted or (has_messages and not census.is_upgraded)):
         new.since = _start_period(tx, chat)

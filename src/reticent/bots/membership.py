@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from reticent.bots import history, operations, rooms
@@ -37,10 +38,14 @@ def check_members(
     confirmed = count = None
     try:
         if roster := platform.roster(address):
+            if roster.standings:
+                state.run(rooms.enrol, chat, roster.standings)
+                people = state.run(rooms.participants, chat)[1]
             accounts = {person: _accounts(platform.name, names) for person, names in people.items()}
             # If the asker is not a participant, the group has a stranger in it.
             may_confirm = user is not None and not roster.is_open and roster.count <= len(people)
-            is_verified = (may_confirm or not roster.shows_history) and _verify(roster, accounts, gone)
+            should_verify = may_confirm or not roster.shows_history or roster.listed is not None
+            is_verified = should_verify and _verify(roster, accounts, gone)
             if is_verified and may_confirm:
                 present = {person for person, names in accounts.items() if names}
                 # A group of one is never confirmed. It would get their private memories, and others can join it.
@@ -62,7 +67,7 @@ def check_members(
 
 def _verify(roster: Roster, accounts: dict[str, list[str]], gone: list[str]) -> bool:
     """Drop accounts that are not in the group, and move people with none to `gone`. Return whether that worked."""
-    if roster.has is None or len(accounts) > _MAX_LOOKUPS:
+    if roster.has is None or (roster.listed is None and len(accounts) > _MAX_LOOKUPS):
         return False
     try:
         for person, names in list(accounts.items()):
@@ -102,11 +107,15 @@ def confirmed_chats(state: EventState, platforms: Platforms, user: str) -> list[
         else:
             groups[chat] = address
     unreachable, unknown = set(), max(len(groups) - _MAX_LOOKUPS, 0)
+    list_groups = cache(lambda name: platforms.get(name).groups_of(_accounts(name, names)))
     for chat, address in list(groups.items())[:_MAX_LOOKUPS]:
         name, is_in = address.partition(":")[0], None
         try:
             if name not in unreachable and (accounts := _accounts(name, names)):
-                is_in = platforms.get(name).has_member(address, accounts)
+                listed = list_groups(name)
+                is_in = (
+                    platforms.get(name).has_member(address, accounts) if listed is None else address in listed
+                )
         except Unavailable as error:
             # A refusal concerns one group. After other failures, skip the platform, to avoid a timeout for each.
             if not isinstance(error, Refused):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from reticent.bots import accounts, link_codes, rooms
+from reticent.bots.events import Standing
 from reticent.bots.history import Headcount
 from reticent.bots.transaction import transact
 from reticent.core.call import Call
@@ -33,6 +34,7 @@ class LinkRequest(Input):
 class Account(Input):
     names: list[str] = Field(description="All the names of one account on a platform.")
     at: int = Field(description="The event's Unix time.")
+    standing: Standing | None = Field(None, description="What the platform says of its role.")
 
 
 class NumberChange(Account):
@@ -74,10 +76,11 @@ def link_accounts(call: Call, request: LinkRequest) -> link_codes.LinkOutcome:
 def identify_account(call: Call, request: Account, redaction: "Redaction") -> accounts.Sender:
     """Return the user whose account had these names at that time. The logs hide the names from now on."""
     redaction.names.hide_in_logs(*request.names)
+    account = (request.names, request.at, request.standing)
     with suppress(Conflict):
-        return transact(call.caller, accounts.identify, request.names, request.at)
+        return transact(call.caller, accounts.identify, *account)
     # An open erasure forbids merging its user.
-    return transact(call.caller, accounts.identify, request.names, request.at, may_merge=False)
+    return transact(call.caller, accounts.identify, *account, may_merge=False)
 
 
 @operation(right="admin", scoped=False, logged="never")

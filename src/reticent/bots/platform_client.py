@@ -42,20 +42,23 @@ def retry_delay(state: RetryCallState) -> float:
     return error.retry_after if isinstance(error, Throttled) else _OUTAGE_PAUSE_SECONDS
 
 
+wait_out_rate_limits = retry(
+    retry=retry_if_exception(
+        lambda error: isinstance(error, Throttled) and error.retry_after <= _MAX_WAIT_SECONDS
+    ),
+    wait=retry_delay,
+    stop=stop_after_attempt(_ATTEMPTS),
+    reraise=True,
+)
+
+
 class PlatformClient:
     def __init__(self, platform: str, base: str, headers: dict[str, str] | None = None) -> None:
         self._platform, self._base, self._headers = platform, base, headers
         self._client = httpx2.Client()
         weakref.finalize(self, self._client.close)
 
-    @retry(
-        retry=retry_if_exception(
-            lambda error: isinstance(error, Throttled) and error.retry_after <= _MAX_WAIT_SECONDS
-        ),
-        wait=retry_delay,
-        stop=stop_after_attempt(_ATTEMPTS),
-        reraise=True,
-    )
+    @wait_out_rate_limits
     def call(self, method: str, path: str, timeout: float = 15, **request: Any) -> dict[str, Any]:
         """Short rate limits are waited out. Refused means that a retry will not help."""
         token, failure = _is_calling.set(True), None

@@ -8,9 +8,18 @@ from reticent.bots.whatsapp import WhatsApp
 from reticent.errors import Unavailable
 from reticent.settings import Settings
 
+
+def _slack(settings: Settings) -> Platform:
+    # It is imported late, because it needs an extra.
+    from reticent.bots.slack.platform import Slack
+
+    return Slack(settings)
+
+
 _PLATFORM_TYPES: dict[str, Callable[[Settings], Platform]] = {
     Telegram.name: Telegram,
     WhatsApp.name: WhatsApp,
+    "slack": _slack,
 }
 
 

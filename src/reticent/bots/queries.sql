@@ -40,6 +40,13 @@ SELECT reticent._now(), coalesce(jsonb_object_agg(user_id, user_id || ARRAY(
     SELECT alias FROM reticent.aliases a WHERE a.tenant = p.tenant AND a.user_id = p.user_id)), '{}')
 FROM reticent.participants p WHERE tenant = %(tenant)s AND chat_id = %(chat)s
 
+-- bot_enrolments --
+SELECT name, u.role, p.user_id IS NOT NULL FROM unnest(%(names)s::text[]) name
+LEFT JOIN LATERAL (
+    SELECT id, role FROM reticent.users WHERE tenant = %(tenant)s AND id = (SELECT reticent._user_named(%(tenant)s, name))) u ON true
+LEFT JOIN reticent.participants p ON (p.tenant, p.chat_id, p.user_id) = (%(tenant)s, %(chat)s, u.id)
+ORDER BY name
+
 -- bot_sighting --
 SELECT turn, joined, is_placed FROM reticent.bot_sightings WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = %(user)s
 
@@ -96,8 +103,9 @@ WHERE tenant = %(tenant)s AND id = %(chat)s
 UPDATE reticent.participants SET presence = presence + multirange(tstzrange(%(since)s::timestamptz, NULL))
 WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = %(user)s
 
--- bot_without_full_history --
-SELECT user_id FROM reticent.participants WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND presence <> '{(,)}'
+-- bot_open_history --
+UPDATE reticent.participants SET presence = '{(,)}'
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND user_id = ANY (%(users)s::text[]) AND presence <> '{(,)}' RETURNING user_id
 
 -- bot_hide_late_message --
 SELECT reticent._hide_late_message(%(tenant)s, %(chat)s, %(memory)s::uuid, %(sent)s::bigint[])

@@ -114,8 +114,8 @@ class Responder:
             "link": self._link,
             "project": self._project,
             "history": self._history,
-            "help": lambda: _HELP,
-            "start": lambda: _HELP,
+            "help": self._help,
+            "start": self._help,
         }
         self._command, self._argument = self._parse_command()
         self._outcomes: list[RequestOutcome] = []
@@ -137,7 +137,7 @@ class Responder:
         if message.is_deleted:
             # The memory may have been forgotten already.
             with suppress(NotFound):
-                if claim.memory_id and self._user:
+                if claim.memory_id:
                     self._owner_scope().forget(claim.memory_id)
         elif self._command == "remember" and message.edited and claim.memory_id and self._argument:
             self._revise_note(claim.memory_id)
@@ -204,6 +204,8 @@ class Responder:
 
     def _owner_scope(self) -> Scope:
         """Return a scope in which the sender can forget their own messages without being in the chat."""
+        if self._user is None:
+            return self._scope
         return _limit_to_chats(self._store.scope(user=self._user, agent=self._settings.bot_agent), ())
 
     def _parse_command(self) -> tuple[str | None, str]:
@@ -219,7 +221,7 @@ class Responder:
     def _answer(self, with_model: bool) -> str:
         message = self._message
         if not message.body:
-            return _HELP
+            return self._help()
         if with_model and self._settings.llm_url is not None:
             self.has_asked_model = True
             try:
@@ -261,6 +263,9 @@ class Responder:
             and (memory.kind, memory.text) != ("message", self._message.text)
         ]
         return "\n\n".join(map(_format_memory, found[:_MAX_LISTED])) or "I remember nothing about that."
+
+    def _help(self) -> str:
+        return f"{_HELP}\n\n{self._message.command_hint}".rstrip()
 
     def _recall(self) -> str:
         return (
@@ -374,7 +379,7 @@ def _limit_to_chats(scope: Scope, chats: Sequence[str]) -> Scope:
 def _format_memory(memory: Memory) -> str:
     speaker = str(memory.speaker or memory.metadata.get("speaker") or memory.document or memory.user or "")
     # Such an id may be a phone number.
-    if speaker.startswith(("telegram:", "whatsapp:")):
+    if speaker.startswith(("telegram:", "whatsapp:", "slack:")):
         speaker = "Someone"
     by = speaker or ("Assistant" if memory.role == "assistant" else "Note")
     return f"{by}, {memory.valid_from:%Y-%m-%d}: {memory.text}\n{memory.id}"

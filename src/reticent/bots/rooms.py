@@ -2,13 +2,13 @@
 
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from reticent.access.models import Chat, User
-from reticent.bots import history
+from reticent.bots import accounts, erasures, history
 from reticent.bots.account_names import is_phone
-from reticent.bots.events import EventTime
+from reticent.bots.events import EventTime, Standing
 from reticent.bots.transaction import Transaction
 from reticent.core.compliance_log import log_compliance_event
 
@@ -85,6 +85,21 @@ def record_presence(
     elif is_change:
         # If they had left, they came back unseen, and a count may have found them since.
         history.note_change(tx, chat, joined=seen[0] if seen and is_placed else None)
+
+
+def enrol(tx: Transaction, chat: str, standings: Mapping[str, Standing]) -> None:
+    """Make a group's members participants. Someone who was erased stays a stranger, so that their id is not stored."""
+    tx.lock_tenant(exclusive=False)
+    joining = []
+    for name, role, is_participant in tx.rows("bot_enrolments", chat=chat, names=list(standings)):
+        if role is None and erasures.history_of(tx, "user", [name]).is_gone:
+            continue
+        accounts.apply_standing(tx, name, standings[name], role)
+        if not is_participant:
+            joining.append(name)
+    if joining:
+        _lock_chat(tx, chat)
+        tx.directory.put(Chat, chat, {"participants": [*tx.directory.get(Chat, chat).participants, *joining]})
 
 
 def record_bot(tx: Transaction, chat: str, bot: str, at: int, *, is_in: bool) -> None:

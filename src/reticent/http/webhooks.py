@@ -1,10 +1,12 @@
-"""Webhooks for Telegram and WhatsApp. They are authenticated by a shared secret or a signature, not by an API key."""
+"""The chat bots' webhooks. They are authenticated by a shared secret or a signature, not by an API key."""
 
 import hmac
 import json
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import SecretStr
 from starlette.concurrency import run_in_threadpool
@@ -20,11 +22,19 @@ from reticent.http import problems
 from reticent.http.admission import Admission, Overloaded
 from reticent.http.guard import limit_body
 from reticent.settings import Settings
-from reticent.store import application_of, with_caller
+from reticent.store import Reticent, application_of, with_caller
 
 log = logging.getLogger("reticent")
 
-router = APIRouter(prefix="/webhooks", include_in_schema=False)
+
+@asynccontextmanager
+async def _finish_slack_events(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    if hasattr(app.state, "slack"):
+        await run_in_threadpool(app.state.slack.close)
+
+
+router = APIRouter(prefix="/webhooks", include_in_schema=False, lifespan=_finish_slack_events)
 
 # WhatsApp's deliveries reach 3 MB.
 _BODY_BYTES = 4 * 2**20
@@ -53,6 +63,35 @@ async def whatsapp_handshake(request: Request) -> Response:
     token = params.get("hub.verify_token") if params.get("hub.mode") == "subscribe" else None
     _require_match(token, _require_secret(settings.whatsapp_verify_token), "RETICENT_WHATSAPP_VERIFY_TOKEN")
     return PlainTextResponse(params.get("hub.challenge", ""), headers={"X-Content-Type-Options": "nosniff"})
+
+
+@router.post("/slack")
+async def slack_delivery(request: Request) -> Response:
+    secret = _require_secret(_settings(request).slack_secret)
+    from reticent.bots.slack.app import SlackApp, is_signed
+
+    body, state = await _read_body(request), request.app.state
+    if not is_signed(secret, body, request.headers):
+        raise Forbidden(
+            "The request does not match RETICENT_SLACK_SECRET, or is over five minutes old. Set the app's signing "
+            "secret, and check the server's clock."
+        )
+    if not hasattr(state, "slack"):
+        state.slack = SlackApp(state.admission.limit_connections(state.store), _platforms(request))
+    answer = await run_in_threadpool(state.slack.dispatch, body, request.headers)
+    return Response(answer.body, answer.status, answer.first_headers_without_set_cookie())
+
+
+def create_app(store: Reticent) -> FastAPI:
+    """Return an application that serves only the webhooks."""
+    app = FastAPI(
+        openapi_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.store, app.state.admission = store, Admission(application_of(store).settings)
+    problems.install(app)
+    app.include_router(router)
+    return app
 
 
 def _settings(request: Request) -> Settings:

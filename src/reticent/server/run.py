@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
 
 from reticent.errors import InvalidInput, Unavailable
 from reticent.server.app import create_app
@@ -63,6 +64,7 @@ def serve(
     listener: socket.socket,
     on_ready: Callable[[], object],
     tls: ssl.SSLContext | None = None,
+    build_app: Callable[[Reticent], FastAPI] = create_app,
 ) -> None:
     """Serve until SIGINT or SIGTERM, then finish the requests in flight."""
 
@@ -73,7 +75,7 @@ def serve(
 
     application_of(store).warm_up()
     application_of(store).worker.start(with_scheduled_jobs=application_of(store).settings.serve_jobs)
-    app = create_app(store)
+    app = build_app(store)
     config = uvicorn.Config(
         app,
         # Uvicorn's access log would hold query strings, which name users.
