@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from itertools import zip_longest
 
 from reticent.bots import deliveries, history, link_codes, membership, operations, rooms, updates
@@ -57,13 +56,13 @@ class Bot:
         if number is None:
             self._handle_all(events)
             return
-        record = partial(EventState(self._store).run, updates.record, self._platform.name, number)
+        state, name = EventState(self._store), self._platform.name
         # A message hides no join, so a slow answer to it leaves no gap for other groups.
         may_hold_join = not all(isinstance(event, ChatMessage) for event in events)
-        record(is_finished=not may_hold_join)
+        state.run(updates.record, name, number, is_finished=not may_hold_join)
         self._handle_all(events)
         if may_hold_join:
-            record(is_finished=True)
+            state.run(updates.record, name, number, is_finished=True)
 
     def _handle_all(self, events: list[Event]) -> None:
         failures = []

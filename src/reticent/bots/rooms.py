@@ -116,10 +116,13 @@ def record_interruption(tx: Transaction, address: str) -> None:
 def remove_gone(tx: Transaction, chat: str, gone: Sequence[str]) -> None:
     """Remove participants whose leave was missed."""
     _lock_chat(tx, chat)
-    for user, is_in_cohort in tx.rows("bot_cohort_membership", chat=chat, users=list(gone)):
-        tx.directory.remove_member(Chat, chat, user)
+    if is_in_cohort := dict(tx.rows("bot_cohort_membership", chat=chat, users=list(gone))):
+        staying = [user for user in tx.directory.get(Chat, chat).participants if user not in is_in_cohort]
+        tx.directory.put(Chat, chat, {"participants": staying})
+        history.note_change(tx, chat)
+    for _ in filter(None, is_in_cohort.values()):
         # They left at some time since the last count.
-        history.note_change(tx, chat, left=sys.maxsize if is_in_cohort else None)
+        history.note_change(tx, chat, left=sys.maxsize)
     tx.rows("bot_set_placed", chat=chat, users=list(gone), is_placed=False)
     _assume_strangers(tx, chat)
 

@@ -33,9 +33,13 @@ _MAX_PENDING = 500
 _DOWN_NOTICE = "Sorry, I cannot reach my memory just now. I will answer if it is back within a few minutes."
 
 
-class _Envelope(BaseModel):
+class _Typed(BaseModel):
     type: str
-    event: dict[str, Any] = {}
+
+
+class _Envelope(_Typed):
+    # A URL verification has no event.
+    event: _Typed = _Typed(type="")
 
 
 def is_signed(secret: str, body: bytes, headers: Mapping[str, str]) -> bool:

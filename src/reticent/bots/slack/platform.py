@@ -148,7 +148,7 @@ class Slack(Platform):
             id=message.ts,
             ref=_ref(event.channel, message.ts),
             sender=(PREFIX + person.id,) if person else (),
-            standing=person and self.workspace.standing_of(person),
+            standing=self.workspace.standing_of(person) if person else None,
             speaker=person.name
             if person
             else message.username or (account.name if account and account.is_app else "App"),
