@@ -116,7 +116,8 @@ def record_interruption(tx: Transaction, address: str) -> None:
 def remove_gone(tx: Transaction, chat: str, gone: Sequence[str]) -> None:
     """Remove participants whose leave was missed."""
     _lock_chat(tx, chat)
-    if is_in_cohort := dict(tx.rows("bot_cohort_membership", chat=chat, users=list(gone))):
+    is_in_cohort: dict[str, bool] = dict(tx.rows("bot_cohort_membership", chat=chat, users=list(gone)))
+    if is_in_cohort:
         staying = [user for user in tx.directory.get(Chat, chat).participants if user not in is_in_cohort]
         tx.directory.put(Chat, chat, {"participants": staying})
         history.note_change(tx, chat)

@@ -187,7 +187,9 @@ def test_guides_example_runs_by_socket_mode(slack, environment):
     )
     with interfaces.started(command, **environment, PATH=path) as (process, log):
         interfaces.wait_until_ready(process, log, "listening to the Slack workspace")
-        id = slack.push(slack.sockets.get(), slack.message(ANA, question.replace("@Reticent", f"<@{BOT}>")))
+        id = slack.push(
+            slack.sockets.get(timeout=120), slack.message(ANA, question.replace("@Reticent", f"<@{BOT}>"))
+        )
         assert slack.acknowledged.get(timeout=120) == id
         assert answer.split(": ")[1] in wait_for(lambda: slack.texts)[0]
     assert process.returncode == 0
