@@ -85,6 +85,13 @@ def test_word_keeps_the_meaning_of_raised_struck_and_ticked_text():
     assert read(word, document) == [Passage("10^11 for 250°"), Passage("[x] Pets")]
 
 
+def test_a_struck_item_keeps_the_numbers_of_those_after_it():
+    document = docx.Document()
+    for text in "abc":
+        document.add_paragraph(text, "List Number").runs[0].font.strike = text == "b"
+    assert read(word, document) == [Passage("1. a"), Passage("3. c")]
+
+
 def test_a_word_equation_keeps_its_structure():
     def part(name, text):
         return f"<m:{name}><m:r><m:t>{text}</m:t></m:r></m:{name}>"

@@ -72,6 +72,20 @@ def test_only_struck_words_are_left_out(marks, annotations, expected):
     assert read(pdf, written(page, annotations=annotations)) == [Passage(expected, 1)]
 
 
+def test_words_under_a_black_box_are_left_out_but_not_those_on_one():
+    line, box = text(72, 700, "Dogs are not allowed."), "0 g 119 697 18 13 re f 1 g "
+    passage, report = read(pdf, written(line + box))
+    assert passage == Passage("Dogs are █ allowed.", 1)
+    assert "blacked-out" in report.text
+    assert read(pdf, written(box + line)) == [Passage("Dogs are not allowed.", 1)]
+
+
+@pytest.mark.parametrize("matrix", ["0 1 -1 0 760 0", "-1 0 0 -1 595 842", "0 -1 1 0 -200 800"])
+def test_a_table_that_is_turned_is_read_upright(matrix):
+    page = f"{matrix} cm " + rows(700, "Item|Ordered|Delivered", "Nails|40|", "Screws||25")
+    assert bodies(written(page)) == [(1, "Item: Nails; Ordered: 40\nItem: Screws; Delivered: 25")]
+
+
 def test_overprinted_text_is_read_once():
     page = text(72, 700, "Pay 1100 now") + text(72.4, 700, "Pay 1100 now") + text(72.8, 700.3, "Pay 1100 now")
     assert read(pdf, written(page)) == [Passage("Pay 1100 now", 1)]

@@ -88,6 +88,20 @@ LAYOUTS = {
         "site,sum|Farm,1|Mill,2||Source: audit",
         ["site: Farm; sum: 1", "site: Mill; sum: 2", "Source: audit"],
     ),
+    "wide gap": (
+        "id,who|A-1,Ana|||A-2,Bo|A-3,Cy",
+        ["id: A-1; who: Ana", "id: A-2; who: Bo", "id: A-3; who: Cy"],
+    ),
+    "sparse row": (
+        "who,days|Ana,5|Bo|Cy,away|Di,7" + "|Ed,1" * 10,
+        [
+            "who: Ana; days: 5",
+            "who: Bo",
+            "who: Cy; days: away",
+            "who: Di; days: 7",
+            *["who: Ed; days: 1"] * 10,
+        ],
+    ),
     "no header": ("Rent,1200|Food,300", ["Rent: 1200", "Food: 300"]),
 }
 
@@ -117,6 +131,12 @@ def test_a_label_over_a_group_of_rows_goes_with_each():
     assert texts(made) == ["crop: Oats; sum: 1", "Organic; crop: Oats; sum: 2", "Organic; crop: Rye; sum: 3"]
 
 
+def test_a_bold_label_with_no_values_labels_no_other_row():
+    made = sheet([["crop", "low", "high"], ["Oats"], ["Rye", 3, 4]])
+    made["A2"].font = made["A3"].font = Font(bold=True)
+    assert texts(made) == ["crop: Oats", "crop: Rye; low: 3; high: 4"]
+
+
 def test_what_is_hidden_is_left_out_and_reported_and_rows_keep_their_numbers():
     made = sheet([["who", "pay", "desk"], ["Ana", 9, "A"], ["Bo", 8, "B"], ["Cy", 7, "C"]])
     made.row_dimensions[3].hidden = made.column_dimensions["B"].hidden = True
@@ -143,6 +163,12 @@ def test_struck_and_raised_text_in_cells_keeps_its_meaning():
     )
     made["C2"].font = Font(strike=True)
     assert texts(made) == ["tank: new; size: 10^3"]
+
+
+def test_an_empty_sheet_gives_no_chunk():
+    made = sheet([["a", "b"], [1, 2]])
+    made.parent.create_sheet("Sheet2")
+    assert texts(made) == ["a: 1; b: 2"]
 
 
 def test_a_formula_with_no_result_is_reported():

@@ -88,7 +88,7 @@ def table(
     section, at = "", 0
     while at < len(grid):
         row, following = grid[at], grid[at + 1 : at + 2]
-        if _is_banner(row, columns) or (names is None and _is_caption(row, following, columns)):
+        if _is_banner(row, following, columns) or (names is None and _is_caption(row, following, columns)):
             text = row.distinct[0].text
             # A short label over a group of rows goes with each of them.
             is_label = names is not None and len(text) <= _NAME_CHARACTERS
@@ -125,10 +125,14 @@ def header_depth(grid: list[GridRow], at: int, columns: set[int], expects_header
     return depth
 
 
-def _is_banner(row: GridRow, columns: set[int]) -> bool:
+def _is_banner(row: GridRow, following: list[GridRow], columns: set[int]) -> bool:
     if len(columns) == 1 or len(row.distinct) > 1 or min(row.cells) != min(columns):
         return False
-    return len(row.cells) > 1 or (row.is_bold and row.distinct[0].rows == 1)
+    # Where every row's label is bold, this is only a row with no values.
+    stands_out = not any(
+        one.distinct[0].bold or one.distinct[0].header for one in following if not one.is_bold
+    )
+    return len(row.cells) > 1 or (row.is_bold and stands_out and row.distinct[0].rows == 1)
 
 
 def _is_caption(row: GridRow, following: list[GridRow], columns: set[int]) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from reticent.documents.readers import inline
@@ -13,6 +14,7 @@ from reticent.documents.readers.pdf_words import Box, Content, Word
 
 # Letters turned into outlines take thousands of strokes, and a border takes few.
 _STROKES_OF_A_PICTURE = 500
+_MAX_BLACKOUTS = 500
 _HIDDEN = 2 | 32
 _PUSH_BUTTON, _PASSWORD = 1 << 16, 1 << 13
 _BLANK = re.compile(r"_{3,}|\.{4,}")
@@ -43,6 +45,7 @@ class Page:
 def build(content: Content, annotations: list[Any], number: int) -> Page:
     """`annotations` are the page's, as pypdf's dictionaries."""
     shown = [one for one in annotations if not int(one.get("/F", 0)) & _HIDDEN and "/Rect" in one]
+    is_blacked_out = _black_out(content)
     words, rules = _without_struck(content, [box for one in shown for box in _strikes(one, content)])
     letters = Counter(letter for word in words for letter, _ in word.letters)
     if letters["\ufffd"] * 3 > letters.total():
@@ -54,6 +57,7 @@ def build(content: Content, annotations: list[Any], number: int) -> Page:
     for order, word in enumerate(words):
         word.order = order
     unread = {
+        "blacked-out words": is_blacked_out,
         "pictures": content.picture_share > 0.1,
         "comments": any(
             one.get("/Contents") and one.get("/Subtype") not in ("/Link", "/Widget", "/FreeText")
@@ -108,6 +112,28 @@ def _line(words: list[Word]) -> Line:
         text += " " * word.spaced + inline.shifted(word.text, position)
     down, size = weights.most_common(1)[0][0] if weights else (base.down, base.size)
     return Line(inline.plain(text).strip(), down, size, words)
+
+
+def _black_out(content: Content) -> bool:
+    """Replace the letters that a black box was painted over, and return whether there were any."""
+    found = False
+    boxes = [(box, layers) for box, layers in content.blackouts if box.bottom - box.top > 4][:_MAX_BLACKOUTS]
+    for word in content.words if boxes else ():
+        over = [
+            box
+            for box, layers in boxes
+            if box.top < word.down - 0.55 * word.size
+            and box.bottom > word.down - 0.1 * word.size
+            and word.turn == content.turn
+            and content.layers.get(word.drawn_by, layers) < layers
+        ]
+        marked = [(any(box.left < one[1] < box.right for box in over), one) for one in word.letters]
+        parts = [(is_covered, [one for _, one in run]) for is_covered, run in groupby(marked, itemgetter(0))]
+        found |= any(is_covered for is_covered, _ in parts)
+        word.letters = [
+            one for is_covered, run in parts for one in ([("█", run[0][1])] if is_covered else run)
+        ]
+    return found
 
 
 def _strikes(annotation: Any, content: Content) -> Iterator[Box]:

@@ -54,6 +54,8 @@ class Word:
     turn: int = 0
     # Its position in the order of reading.
     order: int = 0
+    # The address of the page object that draws it.
+    drawn_by: int = 0
 
     @property
     def text(self) -> str:
@@ -76,6 +78,9 @@ class Content:
     turn: int = 0
     picture_share: float = 0
     segments: int = 0
+    # The order in which texts are painted, and each solid black box with the number of texts under it.
+    layers: dict[int, int] = field(default_factory=dict)
+    blackouts: list[tuple[Box, int]] = field(default_factory=list)
 
     @property
     def height(self) -> float:
@@ -120,7 +125,7 @@ def _words(text: Any, content: Content) -> Iterator[Word]:
             is_space_typed |= not pdfium.FPDFText_IsGenerated(text, index)
             has_spaces |= is_space_typed
             continue
-        key = ctypes.cast(pdfium.FPDFText_GetTextObject(text, index), ctypes.c_void_p).value or 0
+        key = _address(pdfium.FPDFText_GetTextObject(text, index))
         style = styles.get(key) or styles.setdefault(key, _style(text, index))
         size, bold, turn, is_invisible, is_bitmap = style
         # For a glyph that its font does not name, PDFium gives its code. Only in TeX's bitmap fonts is that the letter.
@@ -152,11 +157,15 @@ def _words(text: Any, content: Content) -> Iterator[Word]:
                 continue
             yield word
         word, spaced = (
-            Word([(letter, (left + right) / 2)], left, right, down, size, bold, spaced, turn),
+            Word([(letter, (left + right) / 2)], left, right, down, size, bold, spaced, turn, drawn_by=key),
             False,
         )
     if word:
         yield word
+
+
+def _address(item: Any) -> int:
+    return ctypes.cast(item, ctypes.c_void_p).value or 0
 
 
 def _style(text: Any, index: int) -> _Style:
@@ -207,9 +216,10 @@ def _read_graphics(parent: Any, outer: pypdfium2.PdfMatrix, content: Content, *,
     get = pdfium.FPDFFormObj_GetObject if is_form else pdfium.FPDFPage_GetObject
     for index in range(count(parent)):
         kind = pdfium.FPDFPageObj_GetType(item := get(parent, index))
-        if kind == pdfium.FPDF_PAGEOBJ_TEXT or (
-            kind == pdfium.FPDF_PAGEOBJ_PATH and content.segments > _MAX_SEGMENTS
-        ):
+        if kind == pdfium.FPDF_PAGEOBJ_TEXT:
+            content.layers[_address(item)] = len(content.layers)
+            continue
+        if kind == pdfium.FPDF_PAGEOBJ_PATH and content.segments > _MAX_SEGMENTS:
             continue
         pdfium.FPDFPageObj_GetMatrix(item, own := pdfium.FS_MATRIX())
         matrix = pypdfium2.PdfMatrix.from_raw(own).multiply(outer)
@@ -223,19 +233,37 @@ def _read_graphics(parent: Any, outer: pypdfium2.PdfMatrix, content: Content, *,
             content.rules += _rules(item, matrix, content)
 
 
+def _is_solid_black(path: Any) -> bool:
+    *colour, opacity = channels = [ctypes.c_uint() for _ in range(4)]
+    is_known = pdfium.FPDFPageObj_GetFillColor(path, *channels) and not pdfium.FPDFPageObj_HasTransparency(
+        path
+    )
+    is_clipped = pdfium.FPDFClipPath_CountPaths(pdfium.FPDFPageObj_GetClipPath(path)) > 1
+    return (
+        bool(is_known) and not is_clipped and opacity.value == 255 and all(one.value < 40 for one in colour)
+    )
+
+
 def _rules(path: Any, matrix: pypdfium2.PdfMatrix, content: Content) -> Iterator[Box]:
     """Yield a path's level and upright strokes, and its thin filled shapes. Shading is no rule."""
     content.segments += (count := pdfium.FPDFPath_CountSegments(path))
     if content.segments > _MAX_SEGMENTS:
         return
     x, y, is_stroked = ctypes.c_float(), ctypes.c_float(), ctypes.c_int()
-    pdfium.FPDFPath_GetDrawMode(path, ctypes.c_int(), is_stroked)
+    pdfium.FPDFPath_GetDrawMode(path, is_filled := ctypes.c_int(), is_stroked)
     shapes: list[list[tuple[float, float]]] = []
     for index in range(count):
         pdfium.FPDFPathSegment_GetPoint(segment := pdfium.FPDFPath_GetPathSegment(path, index), x, y)
         if not shapes or pdfium.FPDFPathSegment_GetType(segment) == pdfium.FPDF_SEGMENT_MOVETO:
             shapes.append([])
         shapes[-1].append(matrix.on_point(x.value, y.value))
+    # A frame is two rectangles in one path, and has a hole.
+    if is_filled.value and len(shapes) == 1 and count in (4, 5) and _is_solid_black(path):
+        across, up = zip(*shapes[0], strict=True)
+        if len({round(x) for x in across}) == len({round(y) for y in up}) == 2:
+            content.blackouts.append(
+                (content.box(min(across), min(up), max(across), max(up)), len(content.layers))
+            )
     for shape in shapes:
         for points in pairwise(shape) if is_stroked.value else [shape]:
             across, up = zip(*points, strict=True)

@@ -1,5 +1,6 @@
 """Finds the separate tables of a sheet, stacked or side by side."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -89,6 +90,19 @@ def _stacked(rows: list[GridRow]) -> list[list[GridRow]]:
     return [rows[start:end] for start, end in pairwise([*cuts, len(rows)])]
 
 
+def _is_like_data(row: GridRow, others: list[GridRow]) -> bool:
+    """Whether a cell recurs in its column, or has the form of a code there, such as A-17."""
+
+    def form(text: str) -> str:
+        return re.sub(r"\d+", "0", text) if kind_of(text) == "text" else ""
+
+    return any(
+        form(cell.text) and column in other.cells and form(other.cells[column].text) == form(cell.text)
+        for column, cell in row.cells.items()
+        for other in others
+    )
+
+
 def _starts_table(
     rows: list[GridRow], above: list[GridRow], titles: tuple[bool, bool], blank: int, last: GridRow
 ) -> bool:
@@ -99,6 +113,9 @@ def _starts_table(
         return False
     if [cell.text for cell in row.distinct] == [cell.text for cell in header.distinct]:
         return True
+    if all(is_apart(*pair) for pair in pairwise([*above, row])) and body and not titles[1]:
+        # The whole table is double-spaced.
+        blank -= 1
     numeric = ("figure", "period")
     used = {column for one in above for column in one.cells}
     is_moved = bool(blank) and (
@@ -119,7 +136,8 @@ def _starts_table(
         and len(row.cells) >= len(below[0].cells) - 1
     ):
         return True
-    if not blank and not titles[1]:
+    # With no gap, a lone cell may as well be a row with empty cells.
+    if (not blank and not all(titles)) or _is_like_data(row, [*body, *below]):
         return False
     if is_moved or (words & (figures - texts) and (is_over_figures or titles[1] or words >= figures)):
         return True

@@ -118,10 +118,12 @@ def _spread_merged(rows: list[GridRow], merged: list[tuple[range, range]]) -> No
 
 
 def _tables(rows: list[GridRow], sheet: str | None) -> Iterator[Block]:
+    if not rows:
+        return
     # Below the top level, so that neither a sheet nor a table is taken for the whole file's title.
     yield Heading(2, sheet or "")
     has_heading = False
-    found = list(regions(rows)) if rows else []
+    found = list(regions(rows))
     widths = [max(len(row.distinct) for row in region) for region in found]
     for count, region in enumerate(found, 1):
         top, header = _header(region)

@@ -131,8 +131,12 @@ class _BodyReader:
             if piece.strip():
                 self._page_is_blank = False
                 page = page or self._current_page()
-        if (text := inline.plain(text).strip()) and not self._styles.is_contents(paragraph):
-            text = self._styles.label(paragraph) + text
+        text = inline.plain(text).strip()
+        # A struck or empty item still takes its number.
+        is_gone = any(is_on(paragraph, "pPr", "rPr", mark) for mark in ("del", "moveFrom", "vanish"))
+        label = "" if is_gone and not text else self._styles.label(paragraph)
+        if text and not self._styles.is_contents(paragraph):
+            text = label + text
             level = self._styles.heading_level(paragraph)
             yield Heading(level, " ".join(text.split())) if level else Passage(text, page)
         for mark, aside in asides:
