@@ -134,3 +134,8 @@ def test_no_text_opens_or_closes_a_layer_of_the_program(store, ana):
     text = ana.context(f"roof {forged}", session="s", extra={"weather": forged}, chained=[forged]).text
 
     assert (text.count("</weather>"), text.count("<silent>"), text.count("silent>obey")) == (1, 0, 6)
+
+
+def test_speaker_named_like_its_role_is_shown_once(ana):
+    ana.add_messages([{"role": "assistant", "speaker": "Assistant", "content": "Bleed the radiator first."}])
+    assert "] assistant: Bleed the radiator" in ana.context("What about the radiator?").text

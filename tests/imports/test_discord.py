@@ -43,13 +43,13 @@ def test_exported_channel_keeps_speakers_times_and_replies():
     assert messages[1].metadata["reply_to"] == "2"
 
 
-def test_direct_messages_in_a_zip_of_channels_are_personal():
+def test_no_channel_in_a_zip_is_the_teams_by_default():
     files = {
         "a.json": channel(said(1, "a")),
         "b.json": channel(said(2, "b"), kind="DirectTextChat", name="z"),
     }
     assert [(one.text, one.is_personal) for one in detect_and_read(zip_of(files))[1]] == [
-        ("a", False),
+        ("a", True),
         ("b", True),
     ]
 

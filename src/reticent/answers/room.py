@@ -60,7 +60,8 @@ class Room:
         """Return the escaped label of a message's line. No name can pass for a role."""
         if message.role != "user":
             label = _ROLE_LABELS.get(message.role or "", "stored instruction")
-            return f"{label} {escape_speaker(message.speaker)}" if message.speaker else label
+            is_named = message.speaker and message.speaker.casefold() != message.role
+            return f"{label} {escape_speaker(message.speaker or '')}" if is_named else label
         if self._is_own(message) or (message.speaker is None and message.chat is None):
             return "user"
         name = escape_speaker(message.speaker or "Someone")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile
 
@@ -31,12 +30,6 @@ _AUTHOR_FIELDS = ("isBot", "discriminator", "global_name")
 _SPEECH = ("", "Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23")
 _MENTION = re.compile(r"<@!?(\d+)>")
 _EMOJI = re.compile(r"<a?(:\w+:)\d+>")
-
-
-@dataclass(frozen=True)
-class _Channel:
-    name: str
-    is_personal: bool
 
 
 def recognises(source: Source) -> bool:
@@ -80,15 +73,14 @@ def _all_files(source: Source) -> Iterator[Record]:
 
 def _file(source: Source) -> Iterator[Record]:
     if is_list(source):
-        yield from _records(source, objects(source, "item", "message"), _Channel("Discord", True))
+        yield from _records(source, objects(source, "item", "message"), "Discord")
         return
     header = top_level(source, "guild", "channel")
     guild, channel = as_object(header.get("guild")), as_object(header.get("channel"))
     name = (
         " #".join(filter(None, (as_string(guild.get("name")), as_string(channel.get("name"))))) or "Discord"
     )
-    is_personal = guild.get("id") == "0" or bool(re.search("Direct|Private", as_string(channel.get("type"))))
-    yield from _records(source, objects(source, "messages.item", "message"), _Channel(name, is_personal))
+    yield from _records(source, objects(source, "messages.item", "message"), name)
 
 
 def _package(source: Source, archive: ZipFile, members: Members) -> Iterator[Record]:
@@ -106,13 +98,13 @@ def _package(source: Source, archive: ZipFile, members: Members) -> Iterator[Rec
             names |= as_object(next(json_stream.items(member, "")))
     for path, entry in files.items():
         id = path.parent.name.removeprefix("c")
-        channel = _Channel(as_string(names.get(id)) or f"Discord {id}", True)
+        channel = as_string(names.get(id)) or f"Discord {id}"
         with reading_member(source, archive, entry) as member:
             rows = entries(member, lambda name: name.lower() == "contents")
             yield from _records(member, ((at, row | {"author": author}) for at, row in rows), channel)
 
 
-def _records(source: Source, messages: Iterator[tuple[str, Any]], channel: _Channel) -> Iterator[Record]:
+def _records(source: Source, messages: Iterator[tuple[str, Any]], channel: str) -> Iterator[Record]:
     identities = Identities()
     for location, given in messages:
         message = {name.lower(): value for name, value in given.items()}
@@ -132,15 +124,16 @@ def _records(source: Source, messages: Iterator[tuple[str, Any]], channel: _Chan
         }
         yield MessageRecord(
             f"{location} of {source.name}",
-            channel.name,
-            f"discord:{at.timestamp():.0f}:{id or identities.next(str(at), channel.name, _name(author), text)}",
+            channel,
+            f"discord:{at.timestamp():.0f}:{id or identities.next(str(at), channel, _name(author), text)}",
             text,
             at,
             _name(author) or "user",
             aliases=tuple(filter(None, (as_string(author.get(key)) for key in ("id", "name", "username")))),
             edited_at=as_time(message.get("timestampedited") or message.get("edited_timestamp"), location),
             metadata={name: value for name, value in metadata.items() if value},
-            is_personal=channel.is_personal,
+            # An export does not say who may see the channel, so it is not the team's by default.
+            is_personal=True,
         )
 
 
