@@ -189,5 +189,6 @@ def test_pages_are_not_held_in_memory(tmp_path):
             tracemalloc.stop()
         return most
 
-    # pypdf keeps its index of the pages, at a few kilobytes each.
-    assert peak(400) - peak(100) < 300 * 8_000
+    # The first reading loads the libraries. pypdf keeps its index of the pages, at a few kilobytes each.
+    peak(1)
+    assert peak(90) - peak(30) < 60 * 8_000
