@@ -33,4 +33,6 @@ class Scale:
 
 # The default model's scale, measured on probes.json.
 STANDARD = Scale(0.04, 0.48)
-MULTILINGUAL = Scale(0.04, 0.48)
+# Between the multilingual model's scales on probes.json (0.02, 0.43), on model-written pairs in six other languages
+# (0.13, 0.50) and on XQuAD (0.06, 0.59).
+MULTILINGUAL = Scale(0.07, 0.52)

@@ -41,7 +41,8 @@ BEGIN
     )
     SELECT DISTINCT pair.entry, pair.id
     FROM (SELECT DISTINCT * FROM unnest(answers, ids)) pair (entry, id) JOIN said USING (entry) JOIN stored USING (id)
-    WHERE _reveals(said.features, stored.features, _max_similarity(said.entry, stored.entry), said.own_names, stored.speaker IS NOT NULL);
+    WHERE _reveals(said.features, stored.features, _max_similarity(said.entry, stored.entry), said.own_names, stored.speaker IS NOT NULL,
+        EXISTS (SELECT FROM models WHERE tenant = tenant_id AND active AND name LIKE '%multilingual%'));
 END $$;
 
 -- Ties each answer to the memory at the same position, if it reveals that memory. Returns the answers that changed, for

@@ -168,16 +168,18 @@ RETURN (
     WHERE a.entry = one AND b.entry = other);
 
 -- Whether the answer reveals the memory. `own_names` are the asker's and the assistant's names, which any answer may
--- use. `has_speaker` says that the memory is a message with a speaker.
-CREATE OR REPLACE FUNCTION _reveals(answer _features, memory _features, closeness float8, own_names text[], has_speaker boolean)
+-- use. `has_speaker` says that the memory is a message with a speaker. A model that is not multilingual finds any two
+-- texts of another language alike.
+CREATE OR REPLACE FUNCTION _reveals(answer _features, memory _features, closeness float8, own_names text[], has_speaker boolean, is_multilingual boolean)
 RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     shared text[] := ARRAY(SELECT unnest(memory.stems) INTERSECT SELECT unnest(answer.stems) EXCEPT SELECT unnest(own_names));
     rare integer := (SELECT count(*) FROM (SELECT unnest(shared) INTERSECT SELECT unnest(memory.rare)) words);
     is_brief boolean := cardinality(memory.stems) <= 15;
     -- A speaker's name is embedded with a message, which lowers its cosines. A name on both sides raises them.
-    paraphrase float8 := CASE WHEN NOT (memory.is_english OR answer.is_english) THEN 0.6 WHEN has_speaker THEN 0.26 ELSE 0.31 END
-        + CASE WHEN answer.stems && own_names AND (has_speaker OR memory.stems && own_names) THEN 0.2 ELSE 0 END;
+    paraphrase float8 := CASE WHEN NOT (is_multilingual OR memory.is_english OR answer.is_english) THEN 0.6 WHEN has_speaker THEN 0.26 ELSE 0.31 END
+        + CASE WHEN answer.stems && own_names AND (has_speaker OR memory.stems && own_names) THEN 0.2 ELSE 0 END
+        - CASE WHEN is_multilingual THEN 0.04 ELSE 0 END;
 BEGIN
     RETURN (closeness >= paraphrase
         OR memory.numbers && answer.numbers
