@@ -79,7 +79,8 @@ class Application:
         self._redaction = redaction = Redaction(self.names, RedactedKinds(settings.redact_stored, self.pool))
         self.embeddings = embeddings = Embeddings(settings, database, background, access_log)
         self.jobs = Scheduler(database, self.pool, background, self.names)
-        language_move = LanguageMove(embeddings, self.jobs, access_log)
+        self._purger = Purger(self.jobs, database, background)
+        language_move = LanguageMove(embeddings, self._purger, access_log)
         embeddings.on_foreign_text = language_move.consider
         profiler = Profiler(embeddings)
         writer = MemoryWriter(embeddings, redaction, self.jobs, settings.extract_facts, profiler.annotate)
@@ -118,7 +119,6 @@ class Application:
             vacuum_job(self.pool),
             PARTITIONS_JOB,
         )
-        self._purger = Purger(self.jobs, database, background)
         housekeeping = (self.vector_cache.drop_old, access_log.flush, access_log.check_for_erasures)
         self.worker = Worker(self.jobs, self._purger, database, background, housekeeping)
 

@@ -154,3 +154,10 @@ def test_client_in_a_browser_sees_no_staff_note(store, browse):
     page = browse("ben", RIGHTS)
     assert page.locator("#most-used a").all_inner_texts() == ["The gate opens at nine"]
     assert ("a third" in page.content(), "pricing" in page.content()) == (False, False)
+
+
+def test_move_to_the_multilingual_model_is_shown(store, ana, visit):
+    assert "multilingual" not in visit().get("/ui/insights").text
+    ana.remember_many(["Я живу в Казани", "У меня есть кошка", "Мне нравится чай"])
+    store.jobs.run("language")
+    assert "moved to the multilingual model" in visit().get("/ui/insights").text

@@ -163,3 +163,12 @@ def test_interrupted_move_is_shown_and_resumed(store, ana, monkeypatch):
     store.jobs.run()
 
     assert model_of(store) == MULTILINGUAL_EMBEDDER
+
+
+def test_running_the_jobs_waits_for_a_move_that_another_process_has_begun(open_store):
+    open_store().scope(user="ana").remember_many(SPANISH)
+    other = open_store()
+
+    assert "language" in other.jobs.run()
+
+    assert model_of(other) == MULTILINGUAL_EMBEDDER

@@ -47,6 +47,8 @@ class CallRecord:
     source: str
     outcome: str = "ok"
     degraded: str | None = None
+    # A call may search several times, and counts once towards the move to the multilingual model.
+    has_foreign_query: bool = False
     cached: bool = False
     subject: str | None = None
     subject_kind: str | None = None

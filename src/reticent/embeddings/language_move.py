@@ -14,8 +14,8 @@ from reticent.embeddings.scale import MULTILINGUAL
 from reticent.embeddings.service import Embeddings
 from reticent.errors import InvalidInput, Unavailable
 from reticent.jobs.models import Counts
+from reticent.jobs.purging import Purger
 from reticent.jobs.runs import ALWAYS, JobDefinition, JobRun
-from reticent.jobs.scheduler import Scheduler
 from reticent.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 
 log = logging.getLogger("reticent")
@@ -37,17 +37,17 @@ class Notice(NamedTuple):
 
 
 class LanguageMove:
-    def __init__(self, embeddings: Embeddings, jobs: Scheduler, access_log: AccessLog) -> None:
+    def __init__(self, embeddings: Embeddings, purger: Purger, access_log: AccessLog) -> None:
         self._embeddings = embeddings
-        self._jobs = jobs
+        self._purger = purger
         self._access_log = access_log
         self._next_check: dict[str, float] = {}
-        self.job = JobDefinition(JOB, ALWAYS, self._run, self._tenants_moving)
+        self.job = JobDefinition(JOB, ALWAYS, self._run, self._tenants_moving, waits_for_others=True)
 
     def consider(self, tenant: str) -> None:
         """Check in the background whether the move is due, and if so make it."""
         if not self._is_paused(tenant):
-            self._jobs.start(tenant, JOB)
+            self._purger.start_job(tenant, JOB)
 
     def notice(self, database: Database, tenant: str) -> Notice | None:
         """Return what an administrator should know about the tenant's languages, if anything."""

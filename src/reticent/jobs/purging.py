@@ -3,6 +3,7 @@
 import atexit
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
@@ -27,7 +28,7 @@ class Purger:
         self._database = database
         self._background = background
         self._next_check: dict[str, float] = {}
-        self._threads: dict[str, threading.Thread] = {}
+        self._threads: dict[tuple[str, str], threading.Thread] = {}
 
     def after_call(self, tenant: str, operation: str, called_at: datetime) -> None:
         """`called_at` is the database's time at the call, so that the outcome does not depend on thread timing."""
@@ -36,12 +37,12 @@ class Purger:
         if time.monotonic() < self._next_check.get(tenant, 0):
             return
         self._postpone(tenant)
-        # Python starts no thread while it shuts down.
-        with suppress(RuntimeError):
-            if thread := self._background.start(("purge", tenant), lambda: self._purge(tenant, called_at)):
-                self._threads[tenant] = thread
-                atexit.unregister(self._finish_at_exit)
-                atexit.register(self._finish_at_exit)
+        key = "purge", tenant
+        self._track(key, lambda: self._background.start(key, lambda: self._purge(tenant, called_at)))
+
+    def start_job(self, tenant: str, name: str) -> None:
+        """Run a job in the background. Like a purge, it gets a few more seconds when the process ends."""
+        self._track((name, tenant), lambda: self._jobs.start(tenant, name))
 
     def wait_for(self, tenant: str) -> None:
         """Wait for the purge under way and postpone the next, so that the caller can run the jobs itself."""
@@ -55,6 +56,14 @@ class Purger:
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
         return not any(thread.is_alive() for thread in threads)
+
+    def _track(self, key: tuple[str, str], start: Callable[[], threading.Thread | None]) -> None:
+        # Python starts no thread while it shuts down.
+        with suppress(RuntimeError):
+            if thread := start():
+                self._threads[key] = thread
+                atexit.unregister(self._finish_at_exit)
+                atexit.register(self._finish_at_exit)
 
     def _finish_at_exit(self) -> None:
         # Stopping releases the job's lease, which a killed thread would hold for minutes.

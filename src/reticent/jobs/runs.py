@@ -67,3 +67,5 @@ class JobDefinition:
     purge_due_query: str | None = None
     # A named query of `tenant` that makes failed items due again. It runs when someone starts the job by hand.
     retry_query: str | None = None
+    # Started by hand while another process runs it, it waits for that run to end instead of being skipped.
+    waits_for_others: bool = False

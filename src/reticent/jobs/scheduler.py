@@ -5,6 +5,7 @@ number of processes can share a database. A queue library would not replace this
 are caught up once after downtime, and also run in programs that have no worker.
 """
 
+import threading
 from datetime import datetime, timedelta
 
 from croniter import croniter
@@ -16,6 +17,8 @@ from reticent.errors import Conflict, InvalidInput, ReticentError, Unavailable, 
 from reticent.jobs.models import Counts, Job
 from reticent.jobs.runs import ALWAYS, MONTHLY, Interrupted, JobDefinition, JobRun
 from reticent.redaction.user_names import UserNames
+
+_LEASE_POLL_SECONDS = 0.25
 
 
 class Scheduler:
@@ -47,9 +50,9 @@ class Scheduler:
         )
         return [(name, tenant) for name, tenant in rows]
 
-    def start(self, tenant: str, name: str) -> None:
+    def start(self, tenant: str, name: str) -> threading.Thread | None:
         """Run a job in the background, unless it is running already."""
-        self._background.start(("job", name, tenant), lambda: self.run(tenant, name))
+        return self._background.start(("job", name, tenant), lambda: self.run(tenant, name))
 
     def run(self, tenant: str, name: str) -> Counts | None:
         """Run a job whatever its schedule says. Return None if another process is running it."""
@@ -90,7 +93,10 @@ class Scheduler:
             return self._dry_run(job, tenant, due_at)
         if job.retry_query:
             self._database.rows(job.retry_query, tenant=tenant)
-        return self._run_with_lease(job, tenant, due_at)
+        while (counts := self._run_with_lease(job, tenant, due_at)) is None and job.waits_for_others:
+            if self._background.stopping.wait(_LEASE_POLL_SECONDS):
+                break
+        return counts
 
     def _dry_run(self, job: JobDefinition, tenant: str, due_at: datetime | None) -> Counts | None:
         last_success = self._database.value("last_success", tenant=tenant, job=job.name)

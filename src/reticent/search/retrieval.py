@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from reticent.core.background import Background
 from reticent.core.cache import TtlCache
+from reticent.core.call import Call
 from reticent.core.stages import stage
 from reticent.core.timezones import local_now
 from reticent.embeddings import calibration
@@ -139,17 +140,19 @@ class Retriever:
         is_unreadable = model.name == DEFAULT_EMBEDDER and candidates.cosines is not None and is_foreign(text)
         return Retrieved(query, candidates, signals, model, scale or STANDARD, vector, compare, is_unreadable)
 
-    def degradation(self, selection: Selection, retrieved: Retrieved, hits: list[Hit]) -> Degraded:
+    def degradation(self, call: Call, retrieved: Retrieved, hits: list[Hit]) -> Degraded:
         """Return what the embedder could not do. Other languages also count towards the tenant's move."""
         if retrieved.is_keyword_only:
             return "keywords"
         if retrieved.is_unreadable:
-            self._embeddings.note_foreign_query(selection.database, selection.scope["tenant"])
+            if not call.record.has_foreign_query:
+                call.record.has_foreign_query = True
+                self._embeddings.note_foreign_query(call.database, call.tenant)
             return "language"
         if not (hits and retrieved.query.has_text and retrieved.model.name == DEFAULT_EMBEDDER):
             return False
         if all(is_foreign(hit.memory.text) for hit in hits[:_HITS_CHECKED]):
-            self._embeddings.on_foreign_text(selection.scope["tenant"])
+            self._embeddings.on_foreign_text(call.tenant)
             return "language"
         return False
 

@@ -93,7 +93,7 @@ class Searcher:
             if search.neighbours:
                 chosen = _add_neighbours(selection, chosen, entries, search.neighbours)
 
-            embedder_failure = self._retriever.degradation(selection, retrieved, chosen)
+            embedder_failure = self._retriever.degradation(call, retrieved, chosen)
             hits = Hits(chosen, worst(embedder_failure, source_failure, reranker_failure))
             if results and lookup and not hits.degraded and _NO_ENTRY not in entries:
                 updating = [new for match in matches if match.entry in entries for new in match.updated_by]
