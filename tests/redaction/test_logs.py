@@ -168,4 +168,6 @@ def test_server_hides_the_users_of_a_keys_tenant_in_labels(store, url):
 def test_every_logger_of_the_source_has_the_filter():
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
     silenced = {'"httpx2"', '"pypdf"'}  # Other libraries' loggers, which would quote a token or a document.
-    assert set(re.findall(r"getLogger\(([^)]+)\)", sources)) - silenced == {'"reticent"', '"reticent.calls"'}
+    names = set(re.findall(r"getLogger\(([^)]+)\)", sources)) - silenced
+    assert names == {'"reticent"', '"reticent.calls"', '"reticent.slack"'}
+    assert all(logging.getLogger(name.strip('"')).filters for name in names)

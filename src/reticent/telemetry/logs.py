@@ -13,7 +13,7 @@ from reticent.telemetry import redacting
 _log = logging.getLogger("reticent")
 _calls = logging.getLogger("reticent.calls")
 # A logger's filter does not see its children's records, so each needs its own.
-for _logger in (_log, _calls):
+for _logger in (_log, _calls, logging.getLogger("reticent.slack")):
     _logger.addFilter(redacting.redact)
 
 
