@@ -1187,7 +1187,7 @@ export interface components {
         Import: {
             id: string;
             /** @enum {string} */
-            format: "whatsapp" | "telegram" | "chatgpt" | "mem0" | "n8n" | "csv" | "excel" | "jsonl" | "reticent";
+            format: "whatsapp" | "telegram" | "slack" | "discord" | "messenger" | "chatgpt" | "claude" | "claude_code" | "mem0" | "n8n" | "csv" | "excel" | "jsonl" | "reticent";
             /** Format: date-time */
             imported_at: string;
             memories: number;
@@ -1212,7 +1212,7 @@ export interface components {
             /** @description Store again what would be left out: forgotten, or all for erased data too. */
             bring_back?: ("forgotten" | "all") | null;
             /** @description The file's format. By default it is detected. */
-            format?: ("whatsapp" | "telegram" | "chatgpt" | "mem0" | "n8n" | "csv" | "excel" | "jsonl" | "reticent") | null;
+            format?: ("whatsapp" | "telegram" | "slack" | "discord" | "messenger" | "chatgpt" | "claude" | "claude_code" | "mem0" | "n8n" | "csv" | "excel" | "jsonl" | "reticent") | null;
             /** @description The user for each speaker, owner or n8n session. Default: {}. */
             users?: {
                 [key: string]: string;
@@ -1241,7 +1241,7 @@ export interface components {
          */
         ImportReport: {
             /** @enum {string} */
-            format: "whatsapp" | "telegram" | "chatgpt" | "mem0" | "n8n" | "csv" | "excel" | "jsonl" | "reticent";
+            format: "whatsapp" | "telegram" | "slack" | "discord" | "messenger" | "chatgpt" | "claude" | "claude_code" | "mem0" | "n8n" | "csv" | "excel" | "jsonl" | "reticent";
             found: number;
             added: number;
             updated: number;
