@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
@@ -22,7 +23,7 @@ def test_without_signing_in_there_is_only_the_sign_in_page(server):
         for cookie in ("", "reticent_session=wrong"):
             for verb, path in routes():
                 response = anyone.request(verb, path, headers={"Cookie": cookie})
-                assert (response.status_code, response.headers["location"], response.text) == (
+                assert (response.status_code, response.headers["location"].split("?")[0], response.text) == (
                     303,
                     "/ui/sign-in",
                     "",
@@ -81,3 +82,39 @@ def test_link_signs_in_once_and_its_cookie_is_no_key(cli, server):
         assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
         assert (client.get("/ui/mine").status_code, client.get("/ui/people").status_code) == (200, 403)
         assert (client.get("/v1/memories").status_code, client.get(link).status_code) == (401, 401)
+
+
+@pytest.mark.parametrize(
+    ("asked", "opened"),
+    [
+        ("/ui/room?q=a+b&stranger=1",) * 2,
+        ("//example.com", "/"),
+        ("/\\example.com", "/"),
+        ("https://example.com", "/"),
+    ],
+)
+def test_sign_in_returns_to_the_page_that_was_asked_for_if_it_is_local(store, server, asked, opened):
+    with interfaces.client(server) as client:
+        assert client.get("/ui/room?q=a").headers["location"] == "/ui/sign-in?next=%2Fui%2Froom%3Fq%3Da"
+        form = client.get("/ui/sign-in", params={"next": asked}).text
+        assert ("your session has ended" in form) == (opened != "/")
+        signed_in = client.post(
+            "/ui/sign-in", params={"next": asked}, data={"key": store.keys.create("k").secret}
+        )
+        assert signed_in.headers["location"] == opened
+
+
+def test_unknown_address_is_a_page_for_browsers_and_a_problem_for_programs(server):
+    with interfaces.client(server) as client:
+        for path, accept, kind in (
+            ("/ui/nothing", "*/*", "text/html"),
+            ("/ui/memories/revise", "*/*", "text/html"),
+            ("/dashboard", "text/html", "text/html"),
+            ("/dashboard", "*/*", "application/problem+json"),
+            ("/v1/nothing", "text/html", "application/problem+json"),
+        ):
+            response = client.get(path, headers={"Accept": accept})
+            assert (response.status_code in (404, 405), response.headers["content-type"].split(";")[0]) == (
+                True,
+                kind,
+            )

@@ -8,12 +8,14 @@ with needs_extra("server", "The dashboard"):
     from fastapi import FastAPI
     from starlette.staticfiles import StaticFiles
 
-from reticent.dashboard import signing_in
-from reticent.dashboard.pages import audit, changes, insights, memories, mine, people, review, room
+from reticent.dashboard import refusals, signing_in
+from reticent.dashboard.pages import audit, changes, insights, memories, mine, people, review, room, view_as
 
 
 def install(app: FastAPI) -> None:
     app.mount("/ui/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for status in (404, 405):
+        app.add_exception_handler(status, refusals.unknown_address)
     app.include_router(signing_in.public_router)
-    for module in (signing_in, insights, memories, room, changes, review, people, audit, mine):
+    for module in (signing_in, view_as, insights, memories, room, changes, review, people, audit, mine):
         app.include_router(module.router)

@@ -1,10 +1,11 @@
 """The checks before every page: admission control, the session, the section's rights, and CSRF protection."""
 
 import hmac
+import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
-from http import HTTPStatus
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
@@ -14,12 +15,13 @@ from starlette.requests import ClientDisconnect
 
 from reticent.core import limits
 from reticent.core.caller import caller_of
-from reticent.dashboard import sessions
+from reticent.core.idempotency import AlreadyApplied
+from reticent.dashboard import refusals, sessions
 from reticent.dashboard import visit as visits
+from reticent.dashboard.drafts import Draft, Unconfirmed, path_and_query, unread_form
 from reticent.dashboard.rendering import HEADERS, render
 from reticent.dashboard.sections import SECTIONS
-from reticent.errors import Forbidden
-from reticent.http import problems
+from reticent.errors import Forbidden, ReticentError
 from reticent.http.admission import Admission, lane_of
 from reticent.http.guard import limit_body
 
@@ -46,11 +48,7 @@ class PublicRoute(APIRoute):
             except ClientDisconnect:
                 response = Response(status_code=400)
             except Exception as error:  # noqa: BLE001 - every error becomes a page, and unexpected ones are logged
-                status, _, detail, headers = problems.describe(problems.translate_error(error))
-                visit = getattr(request.state, "visit", None)
-                title = HTTPStatus(status).phrase
-                response = render("error.html", status, visit=visit, notice=None, title=title, detail=detail)
-                response.headers.update(headers or {})
+                response = refusals.error_page(request, error)
             response.headers.update(HEADERS)
             return response
 
@@ -58,46 +56,83 @@ class PublicRoute(APIRoute):
 
 
 class PageRoute(PublicRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options)
+        if "GET" in (self.methods or ()) and list(inspect.signature(endpoint).parameters) == ["visit"]:
+            refusals.PAGES[self.path] = endpoint
+
     async def admit(self, request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
         admission: Admission = request.app.state.admission
         session = request.cookies.get(COOKIE, "")
-        with admission.count_request():
-            if (
-                not session
-                or (store := await run_in_threadpool(sessions.resume, request.app.state.store, session))
-                is None
-            ):
-                return RedirectResponse(SIGN_IN, 303)
-            section = next((each for each in SECTIONS.values() if self.path.startswith(each.path)), None)
-            request.state.visit = visit = visits.Visit(
-                request, admission.limit_connections(store), session, section
-            )
-            lane = lane_of(getattr(self.endpoint, "operation", None), request)
+        try:
+            with admission.count_request():
+                store = session and await run_in_threadpool(sessions.resume, request.app.state.store, session)
+                if store:
+                    request.state.visit = visits.Visit(request, admission.limit_connections(store), session)
+                    return await self._serve(request.state.visit, admission, handle)
+        except ReticentError:
+            if not hasattr(request.state, "form"):
+                request.state.form = await unread_form(request)
+            raise
+        return await _ask_to_sign_in(request)
+
+    async def _serve(
+        self, visit: visits.Visit, admission: Admission, handle: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        request, tenant = visit.request, visit.store.tenant
+        lane = lane_of(getattr(self.endpoint, "operation", None), request)
+        async with (
+            admission.count_for_tenant(tenant, lane),
+            _read_form(visit),
+            admission.wait_for_slot(tenant, lane),
+        ):
             try:
-                if section is not None:
-                    visit.credential.require(*section.rights)
-                async with (
-                    admission.count_for_tenant(store.tenant, lane),
-                    _verified_form(visit),
-                    admission.wait_for_slot(store.tenant, lane),
-                ):
-                    return await handle(request)
-            except Forbidden as error:
-                await run_in_threadpool(caller_of(store).log_refusal, self.name, error)
-                raise
+                visit.require_section()
+                if request.method == "POST":
+                    _check_token(visit)
+                    visit.apply_once()
+                return await handle(request)
+            except AlreadyApplied:
+                return visit.redirect_back("That was sent twice, and done once.")
+            except (ReticentError, Unconfirmed) as error:
+                if isinstance(error, Forbidden):
+                    await run_in_threadpool(caller_of(visit.store).log_refusal, self.name, error)
+                if request.method != "POST":
+                    raise
+                return await run_in_threadpool(refusals.show_form_again, visit, error)
 
 
 @asynccontextmanager
-async def _verified_form(visit: visits.Visit) -> AsyncIterator[None]:
-    """Parse a POST's form and check its CSRF token. Uploaded files stay open until the block ends."""
+async def _read_form(visit: visits.Visit) -> AsyncIterator[None]:
+    """Parse a POST's form. Uploaded files stay open until the block ends."""
+    visit.request.state.form = visit.form
     if visit.request.method != "POST":
         yield
         return
     request = limit_body(visit.request, limits.UPLOAD_BYTES)
     async with request.form(max_part_size=limits.HTTP_BODY_BYTES) as visit.form:
-        if not hmac.compare_digest((visit.field("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
-            raise Forbidden("This form is from an earlier session. Load its page again.")
+        visit.request.state.form = visit.form
         yield
+
+
+def _check_token(visit: visits.Visit) -> None:
+    if not hmac.compare_digest((visit.field("csrf") or "").encode(errors="replace"), visit.csrf.encode()):
+        raise refusals.EarlierSession
+
+
+async def _ask_to_sign_in(request: Request) -> Response:
+    """The sign-in page returns to the page that was asked for. It carries a form's values along."""
+    url = path_and_query(request)
+    if (form := await unread_form(request)) and url.partition("?")[0] != "/ui/sign-out":
+        return sign_in_form(401, url, Draft(url, form))
+    is_page = request.method == "GET" and url != "/"
+    return RedirectResponse(f"{SIGN_IN}?{urlencode({'next': url})}" if is_page else SIGN_IN, 303)
+
+
+def sign_in_form(
+    status: int, target: str | None, draft: Draft | None, refusal: str | None = None
+) -> Response:
+    return render("sign_in.html", status, next=target, carried=draft, refusal=refusal)
 
 
 def page_router(section: str | None) -> APIRouter:

@@ -1,11 +1,17 @@
 """Renders the Jinja templates, and holds the security headers that every page gets."""
 
+import secrets
 from datetime import UTC, datetime
 from typing import Any
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 
+from reticent.core.timezones import in_zone
+from reticent.dashboard import wording
+from reticent.dashboard.drafts import digest
 from reticent.memories.citation import citation
 
 HEADERS = {
@@ -19,12 +25,23 @@ HEADERS = {
 }
 
 
-def _date_time(at: datetime | None) -> str:
-    return "" if at is None else f"{_day(at)}, {at.astimezone(UTC):%H:%M}"
+@pass_context
+def _date_time(context: Context, at: datetime | None) -> str:
+    return "" if at is None else f"{_day(context, at)}, {_local(context, at):%H:%M}"
 
 
-def _day(at: datetime | None) -> str:
-    return "" if at is None else f"{at.astimezone(UTC):%d %b %Y}".lstrip("0")
+@pass_context
+def _day(context: Context, at: datetime | None) -> str:
+    return "" if at is None else f"{_local(context, at):%d %b %Y}".lstrip("0")
+
+
+def _local(context: Context, at: datetime) -> datetime:
+    return in_zone(at, visit.zone if (visit := context.get("visit")) else UTC)
+
+
+def _count(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("ory") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def _size(count: float) -> str:
@@ -43,8 +60,23 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(date_time=_date_time, day=_day, size=_size, number="{:,}".format, citation=citation)
+_TEMPLATES.filters.update(
+    date_time=_date_time,
+    day=_day,
+    size=_size,
+    number="{:,}".format,
+    counted=_count,
+    citation=citation,
+    digest=digest,
+    audience_name=wording.AUDIENCES.get,
+    plain=wording.in_plain_words,
+)
+_TEMPLATES.globals.update(visit=None, notice=None, draft=None, nonce=secrets.token_urlsafe)
 
 
 def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status)
+    return HTMLResponse(fragment(template, **values), status)
+
+
+def fragment(template: str, /, **values: Any) -> Markup:
+    return Markup(_TEMPLATES.get_template(template).render(values, now=datetime.now(UTC)))

@@ -5,10 +5,11 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from reticent.access import sign_ins
+from reticent.core import limits
 from reticent.core.client import invoke
 from reticent.core.operations import Operation
-from reticent.dashboard.guard import COOKIE, SIGN_IN, PublicRoute, Visit, page_router
-from reticent.dashboard.rendering import render
+from reticent.dashboard.drafts import Draft, local_url
+from reticent.dashboard.guard import COOKIE, SIGN_IN, PublicRoute, Visit, page_router, sign_in_form
 from reticent.errors import Unauthenticated
 
 public_router = APIRouter(route_class=PublicRoute, include_in_schema=False)
@@ -17,15 +18,19 @@ router = page_router(None)
 
 @public_router.get(SIGN_IN)
 async def sign_in_page(request: Request, code: str = "") -> Response:
-    return (
-        await _start_session(request, sign_ins.sign_in_with_link, code) if code else _sign_in_form(200, None)
-    )
+    if code:
+        return await _start_session(request, sign_ins.sign_in_with_link, code)
+    return sign_in_form(200, _next(request), None)
 
 
 @public_router.post(SIGN_IN)
 async def sign_in(request: Request) -> Response:
-    async with request.form(max_files=0) as form:
-        return await _start_session(request, sign_ins.sign_in_with_key, str(form.get("key", "")).strip())
+    async with request.form(max_files=0, max_part_size=limits.HTTP_BODY_BYTES) as form:
+        target = _next(request) or ""
+        draft = Draft(target, form) if "csrf" in form and target.startswith("/ui/") else None
+        return await _start_session(
+            request, sign_ins.sign_in_with_key, str(form.get("key", "")).strip(), draft
+        )
 
 
 @router.get("/")
@@ -41,14 +46,17 @@ def sign_out(visit: Visit) -> Response:
     return response
 
 
-async def _start_session(request: Request, operation: Operation[str], secret: str) -> Response:
+async def _start_session(
+    request: Request, operation: Operation[str], secret: str, draft: Draft | None = None
+) -> Response:
     try:
         # The request is counted only after its form has been read. Otherwise slow clients could fill the server.
         with request.app.state.admission.count_request():
             session = await run_in_threadpool(invoke, request.app.state.store, operation, secret=secret)
     except Unauthenticated as error:
-        return _sign_in_form(401, str(error))
-    response = RedirectResponse("/", 303)
+        return sign_in_form(401, _next(request), draft, str(error))
+    # With 307 the browser posts the form again. Its token is the old session's, so it is shown and not carried out.
+    response = RedirectResponse(_next(request) or "/", 307 if draft else 303)
     # SameSite is Lax so that links from other applications arrive signed in. Forms have a CSRF token.
     is_secure = request.url.scheme == "https"
     response.set_cookie(
@@ -57,5 +65,5 @@ async def _start_session(request: Request, operation: Operation[str], secret: st
     return response
 
 
-def _sign_in_form(status: int, refusal: str | None) -> Response:
-    return render("sign_in.html", status, visit=None, notice=None, refusal=refusal)
+def _next(request: Request) -> str | None:
+    return local_url(request.query_params.get("next"))

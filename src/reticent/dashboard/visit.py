@@ -1,10 +1,14 @@
 """One request from someone who is signed in: their credential, their input, and the ways to respond."""
 
 import hmac
+import json
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urlencode
+from zoneinfo import ZoneInfo
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
@@ -13,16 +17,21 @@ from starlette.datastructures import FormData
 from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.credentials import Credential
+from reticent.core.idempotency import IdempotencyKey
 from reticent.core.operations import Operation
-from reticent.dashboard.rendering import render
+from reticent.core.timezones import zone_named
+from reticent.dashboard.drafts import Draft, Unconfirmed, digest, local_url, path_and_query
+from reticent.dashboard.rendering import fragment, render
 from reticent.dashboard.sections import SECTIONS, Section
-from reticent.errors import InvalidInput
+from reticent.errors import InvalidInput, ReticentError
+from reticent.memories.browsing import get_permissions
 from reticent.scope import Scope
-from reticent.store import Reticent
+from reticent.store import Reticent, with_caller
 
 R = TypeVar("R")
 
 PAGE_SIZE = 25
+_ZONE_COOKIE = "reticent_zone"
 _NOTICE_COOKIE = "reticent_notice"
 
 
@@ -31,11 +40,36 @@ class Visit:
     request: Request
     store: Reticent
     session: str
-    section: Section | None
+    # A form that this page shows again.
+    draft: Draft | None = None
 
     def __post_init__(self) -> None:
         # The guard parses a POST's form once the request has been admitted.
         self.form = FormData()
+        # While the draft's form is rendered, its fields take their values from here.
+        self.entered: FormData | None = None
+
+    @property
+    def section(self) -> Section | None:
+        return next((one for one in SECTIONS.values() if self.request.url.path.startswith(one.path)), None)
+
+    @property
+    def here(self) -> str:
+        """The URL of the page on which the viewer is. A form names the page that it was sent from."""
+        if self.request.method != "POST":
+            return path_and_query(self.request)
+        return local_url(self.field("page")) or self.url(self.section.path if self.section else "/")
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        """The time zone that the key's user has chosen, or else the browser's."""
+        name = None
+        if "user" in self.credential.bound and self.has_right("read"):
+            with suppress(ReticentError):
+                name = self.run(get_permissions).timezone
+        with suppress(ValueError):
+            return zone_named(name or unquote(self.request.cookies.get(_ZONE_COOKIE, "UTC")))
+        return ZoneInfo("UTC")
 
     @property
     def credential(self) -> Credential:
@@ -53,6 +87,23 @@ class Visit:
     @cached_property
     def csrf(self) -> str:
         return hmac.new(self.session.encode(), b"csrf", "sha256").hexdigest()
+
+    def require_section(self) -> None:
+        if self.section is not None:
+            self.credential.require(*self.section.rights)
+
+    def apply_once(self) -> None:
+        """Make this form's write idempotent. A form that is edited and sent again counts as another."""
+        if self.field("once") is not None:
+            sent = json.dumps([path_and_query(self.request), Draft("", self.form).fields])
+            key = IdempotencyKey(self.credential, self.session, sent, b"")
+            self.store = with_caller(self.store, idempotency_key=key)
+
+    def confirm(self, template: str, /, **values: Any) -> None:
+        """Go on only if the viewer has confirmed this very text. If the facts in it change, they are asked again."""
+        question = fragment(template, visit=self, **values)
+        if digest(question) not in self.form.getlist("confirmed"):
+            raise Unconfirmed(question)
 
     def has_right(self, right: str) -> bool:
         return right in self.credential.rights
@@ -75,13 +126,32 @@ class Visit:
 
     def required_field(self, name: str) -> str:
         if (value := self.field(name)) is None:
-            raise InvalidInput(f"The field {name} is empty. Go back, and fill it in.")
+            raise InvalidInput(f"The {name.replace('_', ' ')} is empty. Fill it in.")
         return value
 
     def field_list(self, name: str) -> list[str]:
         """Return the values of a group of checkboxes, or the lines of a text area."""
         values = (line.strip() for value in self.form.getlist(name) for line in str(value).splitlines())
         return list(dict.fromkeys(filter(None, values)))
+
+    def start_of(self, day: str | None) -> str | None:
+        """Return a date input's value as the start of that day in the viewer's zone."""
+        return day and f"{day}[{self.zone.key}]"
+
+    def form_id(self, path: str, fields: Mapping[str, object]) -> str:
+        return digest([path, *fields.values()])
+
+    def is_draft(self, path: str, fields: Mapping[str, object]) -> bool:
+        return self.draft is not None and self.draft.form.get("form") == self.form_id(path, fields)
+
+    def open_form(self, path: str, fields: Mapping[str, object]) -> str:
+        if self.draft is not None and self.is_draft(path, fields):
+            self.entered, self.draft.is_shown = self.draft.form, True
+        return ""
+
+    def close_form(self) -> str:
+        self.entered = None
+        return ""
 
     def url(self, path: str, /, **query: Any) -> str:
         """Build a link that keeps `?as=`. User-chosen ids belong in the query, where any text can be escaped."""
@@ -98,13 +168,19 @@ class Visit:
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         notice = unquote(self.request.cookies.get(_NOTICE_COOKIE, ""))
-        response = render(template, status, visit=self, notice=notice, **values)
+        response = render(template, status, visit=self, notice=notice, draft=self.draft, **values)
         if notice:
             response.delete_cookie(_NOTICE_COOKIE, httponly=True)
         return response
 
     def redirect(self, notice: str, path: str, /, **query: Any) -> Response:
         """Redirect after a form, with a flash message. That travels in a cookie, so it must not hold users' text."""
-        response = RedirectResponse(self.url(path, **query), 303)
-        response.set_cookie(_NOTICE_COOKIE, quote(notice), max_age=30, httponly=True, samesite="strict")
-        return response
+        return _with_notice(RedirectResponse(self.url(path, **query), 303), notice)
+
+    def redirect_back(self, notice: str) -> Response:
+        return _with_notice(RedirectResponse(self.here, 303), notice)
+
+
+def _with_notice(response: Response, notice: str) -> Response:
+    response.set_cookie(_NOTICE_COOKIE, quote(notice), max_age=30, httponly=True, samesite="strict")
+    return response

@@ -39,13 +39,14 @@ class PermissionsRequest(Input):
 
 @dataclass(frozen=True)
 class Permissions:
-    """The user and role that a scope acts as. The other fields are about the memory that was asked for."""
+    """The user, role and time zone of a scope. The other fields are about the memory that was asked for."""
 
     user: str | None
     role: Role
     may_change: bool
     may_forget: bool
     restricted_tags: list[str]
+    timezone: str | None
 
 
 @dataclass(frozen=True)

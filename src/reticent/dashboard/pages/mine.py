@@ -8,6 +8,7 @@ from fastapi import Response
 from reticent.access.models import User
 from reticent.access.permissions import check_change
 from reticent.dashboard.guard import Visit, page_router
+from reticent.dashboard.pages.view_as import choose_user
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.errors import Forbidden, InvalidInput, NotFound
 from reticent.http.downloads import Attachment
@@ -142,7 +143,7 @@ def request_erasure(visit: Visit) -> Response:
 
 
 def _choose_user_page(visit: Visit) -> Response:
-    return visit.render("mine/nobody.html")
+    return choose_user(visit, "My memory", "Whose memory?", "mine")
 
 
 def _user(visit: Visit) -> str:

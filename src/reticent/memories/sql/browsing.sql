@@ -85,7 +85,7 @@ CALL _set_scope_owner('_memories_by_id');
 
 -- Who the scope acts as, and for a memory that it may read, what the access rule lets it do.
 CREATE OR REPLACE FUNCTION _permissions_on(scope jsonb, memory_id uuid)
-RETURNS TABLE (user_id text, role text, may_change boolean, may_forget boolean, restricted_tags text[])
+RETURNS TABLE (user_id text, role text, may_change boolean, may_forget boolean, restricted_tags text[], timezone text)
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope || '{"for_owner": true}');
@@ -95,7 +95,7 @@ BEGIN
     SELECT * INTO m FROM memories
     WHERE id = memory_id AND tenant = a.tenant AND replaced_at IS NULL AND space = ANY (readable) AND hidden_from > _now();
     RETURN QUERY SELECT a.user_id, a.role, _may_change(m, a, readable) IS TRUE, _may_forget(m, a, readable) IS TRUE,
-        coalesce((SELECT s.restricted_tags FROM spaces s WHERE s.id = m.space), '{}');
+        coalesce((SELECT s.restricted_tags FROM spaces s WHERE s.id = m.space), '{}'), a.timezone;
 END $$;
 CALL _plan_by_index('_permissions_on');
 
