@@ -55,7 +55,7 @@ test('each refusal has its own class, its status and the request id', async () =
   const scope = newScope();
   const { id } = await scope.remember({ text: 'One' });
   await assert.rejects(scope.revise({ id, text: 'Two', expected_version: 7 }), Conflict);
-  await assert.rejects(scope.remember({ text: 'x'.repeat(300_000) }), LimitExceeded);
+  await assert.rejects(scope.rememberMany({ notes: Array(1001).fill({ text: 'x' }) }), LimitExceeded);
   await assert.rejects(reticent.listHolds(), { name: 'Forbidden', status: 403, requestId: /./ });
   await assert.rejects(new Reticent({ ...server, key: 'rtk_unknown' }).listUsers(), (error) => error instanceof Unauthenticated && error instanceof Forbidden);
 });
