@@ -172,3 +172,8 @@ def test_running_the_jobs_waits_for_a_move_that_another_process_has_begun(open_s
     assert "language" in other.jobs.run()
 
     assert model_of(other) == MULTILINGUAL_EMBEDDER
+
+
+def test_command_line_says_that_a_query_could_not_be_read(ana, cli):
+    ana.remember("My puppy hates thunder")
+    assert "reads only English" in cli.run("recall", QUESTION, "--user", "ana").err

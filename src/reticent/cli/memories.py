@@ -60,6 +60,10 @@ def recall(
     query = invocation.arguments["query"]
     hits = invocation.run(query=parse_json(query, "QUERY") if vector else query)
     invocation.show(hits, output.show_hits)
+    if hits.degraded == "language":
+        output.note(
+            "The recall was degraded: the store's model reads only English. See: reticent debug doctor"
+        )
     if hits.skipped:
         output.note(f"Nothing was searched: {_SKIP_REASONS[hits.skipped]}.")
     else:
