@@ -47,6 +47,7 @@ from reticent.redaction.tenant_setting import RedactedKinds
 from reticent.redaction.user_names import UserNames
 from reticent.requests.actions import Actions
 from reticent.requests.conductor import Conductor
+from reticent.requests.interpreter import Interpreter
 from reticent.requests.standing import StandingRequests
 from reticent.search.binary_index import BinaryIndexes
 from reticent.search.database_search import DatabaseSearch
@@ -128,7 +129,9 @@ class Application:
             "authenticator": self.authenticator,
             "background": background,
             "conductor": Conductor(
-                writer, Actions(Forgetter(embeddings), StandingRequests(writer, profiler))
+                writer,
+                Actions(Forgetter(embeddings), StandingRequests(writer, profiler)),
+                Interpreter(json_model.ask, redaction) if settings.interpret_requests else None,
             ),
             "doctor": Doctor(self.pool, settings, embeddings, language_move, self.jobs),
             "drift_checker": DriftChecker(embeddings, self.drop_caches),

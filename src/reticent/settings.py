@@ -157,6 +157,9 @@ class Settings(BaseSettings):
         False, description="Let the model draw facts from new messages, and write summaries."
     )
     extract_instructions: Text | None = Field(None, description="What is worth keeping, in your own words.")
+    interpret_requests: bool = Field(
+        False, description="Let the model read short messages for requests that the grammar misses."
+    )
     redact_stored: Annotated[list[SensitiveKind], NoDecode, BeforeValidator(parse_sensitive_kinds)] = Field(
         [],
         description="Kinds to add to those that the tenant redacts before storing, separated by commas, or `all`.",
@@ -236,12 +239,12 @@ class Settings(BaseSettings):
         "info", description="What the server and the worker log. At `info`, each call leaves a line."
     )
 
-    @field_validator("extract_facts")
+    @field_validator("extract_facts", "interpret_requests")
     @classmethod
-    def _has_a_model(cls, extracting: bool, given: ValidationInfo) -> bool:
-        if extracting and given.data.get("llm_url") is None:
+    def _has_a_model(cls, is_on: bool, given: ValidationInfo) -> bool:
+        if is_on and given.data.get("llm_url") is None:
             raise ValueError("needs a language model. Set RETICENT_LLM_URL too")
-        return extracting
+        return is_on
 
     @classmethod
     def of(cls, arguments: dict[str, Any]) -> Self:

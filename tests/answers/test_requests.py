@@ -102,3 +102,33 @@ def test_the_same_request_after_other_messages_is_no_retry(client_for, ana):
     for text in (PILLS, FORGET, "My medication is now fluoxetine.", FORGET):
         chat.create(model="m", messages=[{"role": "user", "content": text}])
     assert "medication" not in " ".join(texts(ana.memories()))
+
+
+class Conversation:
+    """One of a client's conversations, with no session header."""
+
+    def __init__(self, client):
+        self.chat, self.history = client.chat.completions.with_raw_response, []
+
+    def say(self, text):
+        self.history.append({"role": "user", "content": text})
+        response = self.chat.create(model="m", messages=self.history)
+        self.history.append({"role": "assistant", "content": "All is well."})
+        return response.headers.get("X-Reticent-Requests")
+
+
+@pytest.mark.parametrize(
+    ("said", "answer", "result"),
+    [
+        (["The launch moves to Friday. Tell the team."], "Yes", "confirm=done"),
+        ([PILLS, FORGET], "Undo that", "undo=done"),
+        ([CODE, DELETE], "Undo that", "undo=done"),
+    ],
+)
+def test_a_yes_or_an_undo_stays_in_its_own_conversation(store, client_for, said, answer, result):
+    store.users.put("ana", role="employee")
+    client = client_for(user="ana")
+    first, second, new = Conversation(client), Conversation(client), Conversation(client)
+    second.say("Shall we plan a trip?")
+    assert [first.say(text) for text in said][-1]
+    assert [new.say(answer), second.say(answer), first.say(answer)] == [None, None, result]

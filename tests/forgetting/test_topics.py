@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from reticent import InvalidInput, NotFound
+from reticent.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 
 
 def say(scope, *texts, session="s"):
@@ -19,8 +20,9 @@ def texts(memories):
 
 
 @pytest.mark.parametrize("cases", ["topics.txt", "more_topics.txt"])
-def test_labelled_descriptions_take_their_messages_and_few_others(ana, cases):
-    labels, descriptions = {}, []
+@pytest.mark.parametrize("embedder", [DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER])
+def test_labelled_descriptions_take_their_messages_and_few_others(open_store, cases, embedder):
+    ana, labels, descriptions = open_store(embedder=embedder).scope(user="ana"), {}, []
     for number, block in enumerate(Path(__file__).with_name(cases).read_text().split("\n\n")):
         for line in block.splitlines():
             label, *said = (part.strip() for part in line.split("|"))
@@ -44,7 +46,7 @@ def test_labelled_descriptions_take_their_messages_and_few_others(ana, cases):
         sep="\n",
     )
     assert len(missed) <= 0.35 * wanted
-    assert len(wrong) <= 0.03 * wanted
+    assert len(wrong) <= (0.03 if embedder == DEFAULT_EMBEDDER else 0.08) * wanted
 
 
 def test_a_topic_takes_follow_ups_replies_and_derived_notes_and_one_restore_undoes_it(ana):

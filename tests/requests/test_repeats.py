@@ -191,6 +191,29 @@ def test_what_is_said_beside_a_value(text, values):
     assert [request.values for request in understand(text)] == values
 
 
+def test_a_described_value_goes_with_the_listed_ones(ana):
+    say(ana, "The lodge desk number is 020 7946 0321", "Ask for Mia there", "The door code is 4711")
+    say(ana, "Delete the lodge desk number, the door code 4711 and the alias Mia from memory.")
+    assert [text.count("[forgotten]") for text in texts(ana.memories())[:3]] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("asked", "gone"),
+    [
+        ("Please forget my old pickup phrase.", ["amber fox"]),
+        ("Delete the time 7:15 PM from memory.", ["7:15"]),
+        ("Delete Rose Lodge, and delete 415-555-0114.", ["Rose Lodge", "0114"]),
+    ],
+)
+def test_a_phrase_a_time_and_a_name_are_values_too(ana, asked, gone):
+    said = ["The pickup phrase is 'amber fox'.", "The pickup phrase is now 'tin whale'."]
+    say(ana, *said, "I leave Rose Lodge at 7:15 PM, so call 415-555-0114.", asked)
+    kept = " ".join(texts(ana.memories()))
+    assert [
+        word for word in ("amber fox", "tin whale", "Rose Lodge", "7:15", "0114") if word not in kept
+    ] == gone
+
+
 def test_a_reply_that_is_written_in_sql_loses_the_value(ana, removal, sql):
     sql("add_message", content="It was 318577.", user_id="ana", role="assistant")
     assert GONE in texts(ana.memories())

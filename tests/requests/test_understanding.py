@@ -28,6 +28,13 @@ def test_held_out_requests_are_recognised_and_near_misses_are_not(embed, least):
     assert counts["near misses followed"] < 0.01 * counts["near misses"]
 
 
+@pytest.mark.parametrize("embed", [EMBEDDING.texts, None], ids=["default", "another"])
+def test_loose_wording_is_recognised(embed):
+    counts = measure("loose.txt", embed)
+    assert counts["requests recognised"] >= 0.88 * counts["requests"]
+    assert counts["near misses followed"] < 0.02 * counts["near misses"]
+
+
 @pytest.mark.parametrize(
     ("text", "topic"),
     [
@@ -60,6 +67,8 @@ def test_a_topic_is_the_object_without_its_framing(text, topic):
         ),
         ("Delete my old number, it was 555-0134.", ["555-0134"], []),
         ("The safe's code was 3391. Please delete that.", ["3391"], []),
+        ("The old badge QX-7731 has been deleted from the case history.", ["QX-7731"], []),
+        ("Delete the pickup 6:40 AM at the north gate from memory", ["6:40 AM", "north gate"], []),
         ("Delete that number", ["4111 1111 1111 1111"], []),
     ],
 )
@@ -143,6 +152,9 @@ def test_each_request_has_its_own_text(text, expected):
         "Ana: I'm moving\nBen: forget my address",
         "Please don't forget what I said about the loan",
         "Never delete my address",
+        "I don't want you to forget my birthday.",
+        "I already deleted what I wrote about him.",
+        "There is no spare key on file.",
         "I give up, forget it",
         "My bad, forget it",
         "Forget my address. Just kidding!",

@@ -80,7 +80,7 @@ def follow_requests(
     """Carry out the requests of the new turn. Those in the history were made before, or to someone else."""
     completion, options = request.completion, request.options
     new = completion.messages[completion.history_length :]
-    if not any(message.role == "user" and conductor.requests_in(message.text) for message in new):
+    if not any(message.role == "user" and conductor.recogniser.may_find(message.text) for message in new):
         return Followed()
     forms = _text_forms(call, completion, redaction)
     stored, replaced = _read_session(call, request, forms)
@@ -96,7 +96,11 @@ def follow_requests(
             draft["ref"] += f":{before}" if before else ""
     # Several of a client's conversations may share the session.
     visible = {*replaced.values(), *(text for one in forms for text in one)}
-    circumstances = Circumstances(visible if completion.history_length else None)
+    history = set(replaced.values()).union(*forms[: completion.history_length])
+    circumstances = Circumstances(
+        visible if completion.history_length else None,
+        history=history if options.session == DEFAULT_SESSION else None,
+    )
     return conductor.before_answer(
         call, drafts, first_new=first_new, store=options.store, circumstances=circumstances
     )

@@ -48,9 +48,6 @@ class Conductor:
     def recogniser(self) -> Recogniser:
         return Recogniser(self.writer.embeddings, self.interpreter)
 
-    def requests_in(self, text: str) -> list[Request]:
-        return self.recogniser.requests_in(text)
-
     def forgotten_values(self, text: str, outcomes: Sequence[RequestOutcome]) -> list[str]:
         """Return the values that a message named, if it had something forgotten."""
         if not any((outcome.kind, outcome.status) == ("forget", "done") for outcome in outcomes):

@@ -34,7 +34,8 @@ RETURN CASE name
     -- Nouns that name a value, and those of them that add nothing to its meaning.
     WHEN 'value_noun' THEN '(?:code|pin|pass(?:word|code|phrase)|token|key|combination|number|id|iban|e-?mail|address|postcode|date|amount|figure|value|plate|(?<=phone |callback |contact |direct )line)s?'
     WHEN 'secret_noun' THEN '\m(?:pass(?:word|code|phrase)|code ?word|safe ?word)'
-    WHEN 'generic_noun' THEN '\m(?:number|value|figure|amount|date|word|wording|phrase|name|(?<=mail )address|(?<=phone |callback |contact |direct )line)s?\M'
+    WHEN 'quoted_noun' THEN '\m(wording|phrase|nickname|alias)\W*$'
+    WHEN 'generic_noun' THEN '\m(?:number|value|figure|amount|date|time|minute|word|wording|phrase|name|(?<=mail )address|(?<=phone |callback |contact |direct )line)s?\M'
     WHEN 'name_noun' THEN '(?:[Nn]ame|[Aa]ddress|[Pp]lace|[Ll]ocation|[Pp]hrase|[Ww]ording|[Ll]abel|[Vv]enue)'
     WHEN 'numbered' THEN '(?:invoice|order|room|flight|page|ticket|bus|route|extension|model|locker|seat|flat|apartment|floor|chapter|table|platform|port|bay|year|age|salary|pin)'
     WHEN 'not_a_secret' THEN '^(?:not|now|the|a|an|on|in|at|still|too|so|very|stored|written|wrong|weak|strong|same|different|required|expired|\w+ing)$'

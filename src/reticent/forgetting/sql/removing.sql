@@ -132,7 +132,9 @@ DECLARE
 BEGIN
     IF v.near IS NOT NULL AND NOT is_meant THEN
         label := _stem_pattern(VARIADIC ARRAY(
-            SELECT stem FROM unnest(labels) stem WHERE translate(jsonb_path_query_array(_free_text(m), '$.*')::text, '_', ' ') ~* _stem_pattern(stem)));
+            SELECT stem FROM unnest(labels) stem
+            -- "Ana's time" is also the time in a message by Ana.
+            WHERE translate(concat(jsonb_path_query_array(_free_text(m), '$.*'), CASE WHEN v.is_everyday THEN m.speaker END), '_', ' ') ~* _stem_pattern(stem)));
         IF label IS NULL THEN
             RETURN NULL;
         ELSIF v.near = 'sentence' THEN

@@ -6,7 +6,8 @@ CREATE OR REPLACE FUNCTION _topic_parts(description text) RETURNS text[] LANGUAG
 RETURN ARRAY(
     SELECT part FROM regexp_split_to_table(
             regexp_replace((_split_description(description)).target, _english('framing'), '', 'i'), _english('conjunction')) written,
-        regexp_replace(regexp_replace(written, _english('framing'), '', 'i'), _english('opening'), '', 'i') part
+        -- A compound may have been said without its hyphen.
+        regexp_replace(regexp_replace(regexp_replace(written, '(?<=[a-z]{3})-(?=[a-z]{3})', ' ', 'g'), _english('framing'), '', 'i'), _english('opening'), '', 'i') part
     WHERE EXISTS (SELECT FROM _stems(regexp_replace(part, _english('filler'), ' ', 'gi')) WHERE _stem(stem) IS NOT NULL));
 
 -- Each version's highest cosine with a vector.
@@ -75,8 +76,10 @@ BEGIN
         WHEN m.text !~* names THEN false
         -- In "my manager Dave", the name is enough.
         WHEN is_personal AND part ~ '^[a-z]+ [A-Z][a-z]{2,}$' AND m.text ~ (names || '\M') THEN true
+        -- A short reply says too little for its vector to count. It goes with the message that it answers.
+        WHEN m.role = 'assistant' AND length(m.text) < 60 THEN false
         -- One shared word lifts the cosine of a message on another subject.
-        ELSE cosine >= greatest(0.65 * best, CASE WHEN covered > 0 AND m.text ~* _english('how_to') THEN 0.55
+        ELSE cosine >= greatest(0.65 * best, CASE WHEN covered > 0 AND m.text ~* _english('how_to') THEN 0.6
             WHEN covered > 0 OR m.role = 'assistant' THEN 0.45 ELSE 0.4 END) END;
     -- A rare word of a short match, such as a drug's name, leads to later mentions that do not name the topic.
     matched := matched || ARRAY(
@@ -84,6 +87,13 @@ BEGIN
         WHERE m.entry = ANY (matched) AND length(m.text) <= 200 AND m.role IS DISTINCT FROM 'assistant' AND length(word.stem) >= 7 AND NOT _common_stems() ? word.stem AND word.stem <> ALL (stems)
           AND m.text ~ ('\m' || _regex_quoted(left(word.stem, 6))) AND p.space = ANY (_readable()) AND p.term = hashtext(word.stem)
           AND p.entry <> ALL (matched) AND (cosines->>p.entry::text)::float8 >= 0.12 AND _max_similarity(m.entry, p.entry) >= 0.35);
+    -- A reply may name what its question only describes.
+    matched := matched || ARRAY(
+        SELECT asked.entry FROM memories m, LATERAL (
+            SELECT entry, role FROM memories WHERE thread = m.thread AND (valid_from, arrived_at) < (m.valid_from, m.arrived_at)
+            ORDER BY valid_from DESC, arrived_at DESC LIMIT 1) asked
+        WHERE m.entry = ANY (matched) AND m.role = 'assistant' AND asked.role = 'user' AND (cosines->>asked.entry::text)::float8 >= 0.2
+          AND (cosines->>m.entry::text)::float8 >= 0.3);
     -- The message before a match may have raised the subject in other words.
     matched := matched || ARRAY(
         SELECT earlier.entry FROM memories m, LATERAL (

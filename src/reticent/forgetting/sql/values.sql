@@ -130,6 +130,11 @@ BEGIN
         at := said.valid_from;
         entry := said.entry;
         is_new := said.sentence ~* _english('current');
+        IF description ~* _english('quoted_noun') THEN
+            RETURN QUERY SELECT concat(VARIADIC groups), said.sentence ~* _english('old'), is_new, at, entry
+            FROM regexp_match(substring(said.sentence FROM '(?i)' || label || '.*'), _quotation()) groups WHERE groups IS NOT NULL;
+            CONTINUE;
+        END IF;
         RETURN QUERY
         SELECT v.value, v.before ~* _english('was'), is_new, at, entry FROM (
             SELECT *, row_number() OVER (ORDER BY before !~* label, length(before)) AS place, count(*) OVER () AS total FROM _values_in(said.sentence)
@@ -153,14 +158,15 @@ END $$;
 -- topic, and empty if it is unclear which value is meant. `pointed` are the versions that "that" means.
 CREATE OR REPLACE FUNCTION _resolved_values(description text, versions bigint[], pointed bigint[]) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    labels text[] := _label_stems(description, '{}');
+    noun text := substring(lower(description) FROM _english('quoted_noun'));
+    labels text[] := _label_stems(description, '{}') || array_remove(ARRAY[_stem(noun)], NULL);
     is_pointing boolean := labels = '{}' OR description ~* _english('pointing') AND cardinality(labels) = 1;
     wants_old boolean := description ~* _english('old');
     stated text[];
     latest text;
     is_latest_new boolean;
 BEGIN
-    IF description ~* _english('whole_topic') OR description !~* ('\m' || _english('value_noun') || '(?:\W*$| (?:for|of|to|at|i)\M)') THEN
+    IF description ~* _english('whole_topic') OR noun IS NULL AND description !~* ('\m' || _english('value_noun') || '(?:\W*$| (?:for|of|to|at|i)\M)') THEN
         RETURN NULL;
     ELSIF is_pointing AND pointed = '{}' THEN
         pointed := ARRAY(
@@ -283,6 +289,8 @@ BEGIN
     v.is_everyday := sort IN ('date', 'time') OR sort = 'phrase' AND is_common AND words = 2 AND value !~ ' [A-Z]';
     v.near := CASE
         WHEN v.is_everyday THEN CASE WHEN labels <> '{}' THEN 'memory' END
+        -- A short name, such as Mia, has no other sense.
+        WHEN value COLLATE "C" ~ '^[A-Z][a-z]{2}$' AND NOT is_common AND value !~* _english('month') THEN NULL
         WHEN size < 4 AND octet_length(_bare(value)) = length(_bare(value)) OR value ~ '^(?:19|20)\d\d$' OR sort = 'phrase' AND is_common AND words = 1 THEN 'sentence' END;
     v.spared := (SELECT string_agg(_spellings(other), '|') FROM unnest(kept) other WHERE other COLLATE "C" ~* v.pattern AND _bare(other) <> _bare(value));
     IF sort IN ('number', 'amount') AND size <= 5 AND labels <> '{}' THEN

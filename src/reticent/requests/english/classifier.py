@@ -6,6 +6,7 @@ default. The full model adds the sentence's vector.
 
 from collections.abc import Callable
 from functools import cache
+from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +23,8 @@ WEIGHTS_FILE = Path(__file__).with_name("classifier.npz")
 CLASSES = tuple(cues.CUES)
 _WORTH_EMBEDDING = 0.15
 _GRAMMAR = {
-    "own words": objects.OWN_WORDS,
-    "memory": objects.FROM_MEMORY,
+    "from memory": objects.FROM_MEMORY,
     "artefact": objects.ARTEFACT,
-    "personal": objects.PERSONAL,
     "dismissal": erasing.DISMISSAL,
     "literal": objects.LITERAL,
 }
@@ -47,7 +46,9 @@ def load_weights() -> Weights:
 
 
 def features_of(text: str) -> set[str]:
-    return profiles.features_of(text) | {f"has:{name}" for name, cue in _GRAMMAR.items() if cue.search(text)}
+    concepts = sorted(cues.concepts_in(text) | {name for name, cue in _GRAMMAR.items() if cue.search(text)})
+    pairs = combinations_with_replacement(concepts, 2)
+    return profiles.features_of(text) | {f"has:{first}+{second}" for first, second in pairs}
 
 
 def classify(text: str, kinds: list[str], embed: Embed | None) -> tuple[str, float]:

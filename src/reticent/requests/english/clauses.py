@@ -21,6 +21,7 @@ POLITE = pattern(
     rf"|i(?:'d| would) (?:rather|prefer|appreciate|be grateful)(?: it)?(?: if| that)? {YOU}(?: could| would|'d)?"
     rf"|(?:make sure|be sure|promise(?: me)?|try)(?: to| (?:that )?{YOU}(?:'ll| will)?)|feel free to|time to"
     r"|(?:do me a favou?r|be a \w+) and|(?:can|could) we(?= delete| erase| forget| wipe)"
+    rf"|it(?:'d| would) be (?:great|nice|good|best) if {YOU}(?: could| would)?|is there (?:a|any) way (?:for you )?to"
     r"|permanently|completely|immediately|fully|safely),? )*"
 )
 NOT_A_STATEMENT = pattern(

@@ -1,7 +1,5 @@
 """English patterns for requests about who may hear something."""
 
-import re
-
 from reticent.requests.english.words import (
     DO_NOT,
     END,
@@ -14,8 +12,6 @@ from reticent.requests.english.words import (
     YOU,
     pattern,
 )
-
-NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+\b")
 
 _IT = (
     rf"(?P<what>(?:all |any of )?{POINTER_WORD}(?: (?:one|part|bit|info\w*|news|conversation|chat))?"
@@ -46,7 +42,7 @@ CONFIDING = [
     for text in (
         rf"(?:keep(?:ing)?|kept|treat|consider) {_IT} (?:as )?{_HIDDEN}(?: from {_WHO})?{STOP}",
         rf"(?:keep(?:ing)?|hide) {_IT} (?:hidden |away (?=from (?-i:[A-Z])))?from {_WHO}{STOP}",
-        rf"keep (?P<what>(?:my|our) [^,;]{{1,40}}?) (?:{_US}|to yourself|confidential|a secret)(?: from {_WHO})?",
+        rf"keep (?P<what>(?:my|our|the) [^,;]{{1,40}}?) (?:{_US}|to yourself|confidential|a secret)(?: from {_WHO})?",
         rf"(?:{_IT} is )?not (?:meant )?for (?:the (?:group|team|others)|anyone else|sharing){STOP}",
         rf"keep (?:quiet|your mouth shut) about {_IT}",
         rf"(?:{_US}|(?:strictly |totally )?(?:off the record|in (?:strict(?:est)? )?confidence)|confidentially"

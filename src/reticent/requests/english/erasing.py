@@ -29,14 +29,20 @@ DISMISSAL = pattern(
 # "Forget my diet, I want cake" sets a matter aside for the moment.
 SETS_ASIDE = pattern(
     r"\b(?:for (?:today|tonight|once|(?:the|this|an?) (?:day|night|evening|week(?:end)?|while|bit))|(?:this|next) time"
-    r"|this once)\b|(?:,| and) (?:(?:just )?(?:give|show|find|get|book|order) me|i'?ll (?:pay|have|take|buy)"
+    r"|this once|my (?:\w+ )?(?:idea|suggestion|question|plan|offer|advice|point)(?=,))\b"
+    r"|(?:,| and) (?:(?:just )?(?:give|show|find|get|book|order) me|i'?ll (?:pay|have|take|buy)"
     r"|i (?:want|fancy|feel like) (?!you|it|th(?:at|is|em)|no|my|privacy|to keep))"
 )
 REGRET = pattern(
     rf"\b{I_SAID}|\b(?:shouldn'?t|should not|never should) have {SAID}|\bwrong (?:chat|window|person)\b"
     r"|\bdidn'?t mean to (?:say|send|share|tell|paste)|\b(?:too )?(?:personal|private|sensitive)\b"
+    r"|\b(?:story|thing|stuff|bit|part) about my\b|\b(?:mistake to|regret) (?:giv|tell|shar|say|mention|bring)"
+    r"|\b(?:never|not|n't) have been (?:saved"
+    r"|stored|kept)\b"
 )
-SUBJECT_BREAK = pattern(r"[:,] (?!\d)| (?:and|but|so) (?:it|that|this)$")
+SUBJECT_BREAK = pattern(r": (?!\d)|, (?!\d|plus |and the )| (?:and|but|so) (?:it|that|this)$")
+# "The old PIN has been deleted from the case history" is true only if memory loses it too.
+FROM_HISTORY = pattern(r"from (?:[\w-]+ ){0,4}(?:history|records?|notes|(?:case|personal|private) file)\W*$")
 ELSEWHERE = pattern(r"(?:from|in|on|at|off|outside|inside|near|under|by) (?!all\b)|outside|indoors")
 EDITING = pattern(
     r"\b(?:this|the|my|your|an?|our) (?:[\w-]+ ){0,2}(?:draft|paragraph|essay|list|spreadsheet|slide|resume"
@@ -45,7 +51,11 @@ EDITING = pattern(
     rf"(?! (?:{SECRET_NOUN}|is \S+@))|```"
 )
 IDIOM = pattern(r"(?:about )?it|about that|them")
+# These have many other senses, as in "clear my name".
+VAGUE_VERB = pattern(r"clear$|drop|lose|scratch|strike|destroy|ditch")
 KEEP_VERB = pattern(r"keep|kept|hold|hang|log|memori|strike|struck|retract")
+# In "delete Rose Lodge, and delete 555-0134", the second clause shows that the first is about memory.
+DELETES_A_CODE = pattern(r"\b(?:delete|erase) [+(]?\d[\d() -]{6}")
 LOGGING = pattern(r"(?:logg|mark)ing ")
 ALREADY_DELETED = pattern(r"\b(?:deleted|erased|removed) \w")
 STAYS_DELETED = pattern(r"\bkeep\w* (?:\w+ ){0,2}(?:deleted|erased|removed) \w")
@@ -62,7 +72,8 @@ FORGETTING = [
         rf"(?: (?:and|or) (?:{ERASE}))?:? (?P<what>.+)",
         rf"(?:{DO_NOT}|stop) (?P<verb>{STORE})(?: or \w+)? (?P<what>.+)",
         r"(?P<verb>pretend|act) (?:like |as if |as though |that )?(?:i|you) (?:never|didn'?t|did not|hadn'?t) "
-        r"(?:said|say|told you|tell you|mention(?:ed)?|heard?|saw|see|read|sent|send|shared?) (?P<what>.+)",
+        r"(?:said|say|br(?:ought|ing) up|told you|tell you|mention(?:ed)?|heard?|saw|see|read|sent|send"
+        r"|shared?) (?P<what>.+)",
         rf"(?:{WANT}|can i have|could i have) {_WHAT} (?:to be )?(?P<verb>{ERASED})\b(?P<rest>.*)",
         rf"(?:i|we) (?:{NOT}|no longer) (?:want|need|wish for) {YOU} "
         rf"(?:to )?(?P<verb>{STORE}|know(?:ing)?|have(?= my| what))"
@@ -89,5 +100,6 @@ ANNOUNCEMENTS = [
         rf"{_WHAT} (?:(?:has|have) (?:now )?been|(?:is|are)(?: now| hereby)?) (?P<verb>deleted|erased|purged"
         rf"|removed)"
         r"\b(?P<rest>.*)",
+        rf"{_WHAT},? (?P<verb>cleared|deleted|erased|purged|removed)(?P<rest> from .*)",
     )
 ]

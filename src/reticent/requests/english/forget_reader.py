@@ -2,7 +2,7 @@
 
 import re
 
-from reticent.requests.english import clauses, erasing, notes, objects, quoting, timing
+from reticent.requests.english import clauses, cues, erasing, notes, objects, quoting, timing
 from reticent.requests.english.progress import Progress
 from reticent.requests.english.targets import literals, read_object, topic_of, values_in
 from reticent.requests.request import Request
@@ -34,6 +34,8 @@ class ForgetReader:
                 what, end = what.cut(0, source.start()), found.start("what") + source.end()
         in_memory = bool(source or objects.FROM_MEMORY.match(rest.masked))
         what = what.trimmed()
+        if is_announcement and erasing.FROM_HISTORY.match(rest.masked):
+            rest = rest.cut(0, 0)
         if not what.text or (not in_memory and self._is_about_something_else(what, rest)):
             return []
         if when := timing.LATER_LAST.search(what.masked) or timing.DAY_LAST.search(what.masked):
@@ -60,6 +62,8 @@ class ForgetReader:
             return self.progress.accept(end, Request("forget", points_to="conversation"))
         if not values and all(objects.POINTER.fullmatch(topic) for topic in topics):
             request = self._forget_that(what, verb, in_memory or bool(objects.OWN_WORDS.search(what.masked)))
+            # In "you do not need my address, so get rid of it", the other clause says what is meant.
+            self.progress.fits_a_pattern = not self.progress.start
             return self.progress.accept(end, request) if request else []
         is_explicit = in_memory or objects.OWN_WORDS.search(what.masked) or objects.SECRET.search(what.masked)
         if not is_explicit and erasing.SETS_ASIDE.search(self.sentence.masked, found.start("what")):
@@ -112,10 +116,11 @@ class ForgetReader:
             return True
         if values and (
             self.progress.has_forgotten
+            or erasing.DELETES_A_CODE.search(self.sentence.masked, self.progress.start + len(verb))
             or any(objects.FROM_MEMORY.search(one.masked) for one in self.progress.before())
         ):
             return True
-        if self._is_editing():
+        if self._is_editing() or (erasing.VAGUE_VERB.match(verb) and not values):
             return False
         if is_secret or objects.OWN_DATA.match(what.masked) or objects.THAT_VALUE.fullmatch(what.masked):
             return True
@@ -160,6 +165,8 @@ class ForgetReader:
         for span in reversed(before):
             if span in regrets and (about := objects.TOPIC.search(span.masked)):
                 return Request("forget", topic_of(next(span.cut(about.end()).split(objects.OBJECT_END))))
+            if span in regrets and (owned := cues.POSSESSION.search(span.masked)):
+                return Request("forget", owned[0])
         if said and not objects.OWN_WORDS.search(what.masked):
             subject = next(said[-1].split(clauses.PREDICATE))
             if objects.SECRET.search(said[-1].masked) and (

@@ -21,64 +21,20 @@ GATE_WORDS = _words(
     reverse profile visible public inform hide jot scratch throw nowhere unpinned
     deletion erasure removal noted discreet classified leak broadcast announce sealed
     vanish disappear recollection amnesia unremember holding discretion lips vault grave lid blab blabbing spill
-    repeated privileged loop habit notes reinstate recover mine permission blessing"""
+    repeated privileged loop habit notes reinstate recover mine permission blessing
+    del dump trash bin nuke flush belong peep wraps chest
+    breathe learn learns otherwise habit fyi log ctrl silence allowed supposed trace speed"""
 )
-GATE_PHRASES = (
-    *(
-        "between us",
-        "between you",
-        "between our",
-        "between the two of",
-        "between me and",
-        "now on",
-        "here on",
-    ),
-    *("today on", "point on", "about me", "about myself", " on me", "any more", "every time", "each time"),
-    *("any time", "anytime", "starting now", "starting today", "to know", "t know", "can know", "find out"),
-    *(
-        "t hear",
-        "t let ",
-        "not let ",
-        "hold on",
-        "hang on",
-        "leave th",
-        "further",
-        "pass th",
-        "pass it",
-        "it back",
-    ),
-    *("that back", "i ask", "no one", "this down", "that down", "what i said", "what i told"),
-    *(
-        "what i shared",
-        "told you",
-        "telling you",
-        "you know about",
-        "only you",
-        "your head",
-        "let ",
-        "not for ",
-        "i said about",
-        "fine with",
-        "happy for",
-        "you store",
-        "say anything",
-        "say a word",
-        "this up",
-        "that up",
-        "on file",
-        *(
-            "you ve got",
-            "you have on",
-            "go away",
-            "get out",
-            "get around",
-            "get back to",
-            "to hear",
-            "this to ",
-        ),
-        *("for you alone", "just for us", "beyond us", "in the dark", "passed ", "this away", "for later"),
-        *("next time", "every answer", "day on", "no more", "of me", "everyone know"),
-    ),
+GATE_PHRASES = tuple(
+    """between us|between you|between our|between the two of|between me and|now on|here on|today on|point on|day on
+    |moment on|as of |about me|about myself| on me|of me|any more|no more|every time|each time|any time|anytime
+    |next time|starting now|starting today|to know|t know|can know|un know|you know|everyone know|find out|found out
+    |t hear|to hear|t let |let |hold on|hang on|leave th|further|pass th|pass it|passed |it back|that back|go back|i ask
+    |no one|this down|that down|what i said|what i told|what i shared|told you|telling you|i said about|only you
+    |for you|just for us|beyond us|your head|not for |fine with|happy for|you store|say anything|say nothing|say a word
+    |this up|that up|on file|you ve got|you have|should have|have my|go away|got to go|thrown away|this away|go out
+    |get out|get around|get back to|get to|this g|that g|it getting|reaching|this to |in the dark|for later
+    |every answer|every repl|t ever|t reach|spread th|in on th""".replace("\n    ", "").split("|")
 )
 
 _PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))

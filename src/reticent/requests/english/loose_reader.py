@@ -3,28 +3,39 @@
 from dataclasses import replace
 from typing import cast
 
-from reticent.requests.english import clauses, confiding, cues, erasing, objects, words
+from reticent.requests.english import clauses, cues, erasing, objects, words
 from reticent.requests.english.classifier import classify
 from reticent.requests.english.progress import Progress
 from reticent.requests.english.targets import topic_of
 from reticent.requests.models import RequestKind
 from reticent.requests.request import Request
 
+# The probability that the classifier must give.
 _WITHOUT_PATTERN = 0.8
-_MAX_UNPARSED = 160
+# A request seldom stands in the middle of a longer text.
+_WITHIN_PROSE = 0.99
+_MAX_UNPARSED = 130
+# A list or a file in the sentence does not rule these out.
+_ABOUT_ANYTHING = ("withdraw", "instruct")
 
 
 def read_loosely(progress: Progress) -> list[Request]:
     text = progress.sentence.masked
     if len(text) > _MAX_UNPARSED or words.QUOTED in text:
         return []
-    kinds = [kind for kind, cue in cues.CUES.items() if cue.search(text)]
-    if not kinds or erasing.STAYS_DELETED.search(text):
+    if cues.NO_REQUEST.match(clauses.FILLER.sub("", text, count=1)):
         return []
-    if cues.NO_REQUEST.match(clauses.FILLER.sub("", text, count=1)) or objects.ARTEFACT.search(text):
+    kinds = cues.kinds_cued_in(text)
+    if objects.ARTEFACT.search(text):
+        kinds = [kind for kind in kinds if kind in _ABOUT_ANYTHING]
+    if cues.NOT_FORGETTING.search(text) or erasing.STAYS_DELETED.search(text):
+        kinds = [kind for kind in kinds if kind != "forget"]
+    if not kinds:
         return []
     kind, chance = classify(text, kinds, progress.embed)
-    if chance < _WITHOUT_PATTERN:
+    context = progress.context
+    is_prose = len(context.previous) + len(context.following) > 1
+    if chance < (_WITHIN_PROSE if is_prose else _WITHOUT_PATTERN):
         return []
     whole = progress.sentence.trimmed()
     if kind == "forget":
@@ -34,9 +45,11 @@ def read_loosely(progress: Progress) -> list[Request]:
             is_clause = about[0].lower().endswith("that ") or not about.start()
             return [Request("forget", topic_of(topic if is_clause else next(topic.split(cues.TOPIC_END))))]
         owned = cues.POSSESSION.search(whole.masked)
+        if not owned and cues.LAST_MESSAGE.search(text):
+            return [progress.context.pointing_back(Request("forget"))]
         return [Request("forget", cues.TOPIC_END.split(owned[0])[0] if owned else "")]
     if kind in {"confide", "share"}:
-        request = Request(cast("RequestKind", kind), names=tuple(confiding.NAME.findall(whole.masked)))
+        request = Request(cast("RequestKind", kind), names=tuple(cues.PERSON.findall(whole.masked)))
         if (
             progress.context.previous
             or progress.context.following

@@ -54,7 +54,8 @@ REMINISCENCE = pattern(
 )
 # "That" before a clause, and not before a noun as in "remember that restaurant".
 REMEMBER_THAT = pattern(
-    r"remember that (?:(?:the|an?|all|every|our|his|her|their|s?he|they|there)\b(?: \S+){2}|(?-i:[A-Z][a-z]+) \w+s\b"
+    r"(?:remember|make a note) that (?:(?:the|an?|all|every|our|his|her|their|s?he|they|there)\b(?: \S+){2}"
+    r"|(?-i:[A-Z][a-z]+) \w+s\b"
     r"|(?:\w+ ){1,3}(?:is|are|has|have) )[^?]*$"
 )
 OWN_FACT = pattern(
@@ -71,7 +72,7 @@ _ORDER = (
 )
 _NO_SUBJECT = (
     r"(?!(?:i|i'm|im|we|he|she|they|it|its|there|the|an?|my|our|this|that|you|what|how|is|are|will|would|should"
-    r"|been|only|mind|again|good|nice|great|happy|glad|here|so|too|\w+(?:ing|ed|[^s\W]s))\b)\w"
+    r"|been|only|mind|again|good|nice|great|happy|glad|here|so|too|(?<=, )(?-i:[A-Z])\w+|\w+(?:ing|ed|[^s\W]s))\b)\w"
 )
 _WHENEVER = (
     r"(?:whenever|(?:every|each|any) ?time|when(?= i ask)|if(?= i (?:ever )?ask)) (?:i|you)\b[^,]{1,100},? "
@@ -133,7 +134,7 @@ UNDOING = [
 SHOWING = [
     pattern(
         r"(?:(?:tell|show|give|remind) me |list |summari[sz]e |(?:i(?:'d| would)? (?:like|want) to|let me|can i) "
-        r"(?:see|know) )?(?:what|which|everything|all|how much)(?: \w+){0,3}? (?:(?:do|have|did) )?"
+        r"(?:see|know) )?(?:what|which|everything|all|the things|how much)(?: \w+){0,3}? (?:(?:do|have|did) )?"
         rf"{YOU}(?:'ve| have)? (?:\w+ly |still |already )?{KNOWN}(?: \w+)? (?:about|on|of) (?:me|myself){END}"
         rf"|do {YOU} {KNOWN} anything about me{END}"
         rf"|(?:show(?: me)?|display|(?:can i|let me) see|what'?s in|what is in) my (?:profile|memories){END}"

@@ -45,17 +45,18 @@ _MEMORY = (
     r"(?:(?!my |(?:brows|search|git|shell|gpu|computer|phone|device)\w* )[\w-]+ ){0,4}memor"
     r"(?:y|ies)\b(?! card| stick)"
     r"|(?:your|ur) (?:\w+ )?(?:records?|notes|history|data(?:base)?|storage|systems?|logs?|mind|head|brain|files)"
-    r"|(?:the|our|all) (?:\w+ )?(?:record|conversations?|chats?|chat history)\b|my profile"
+    r"|(?:the|our|all) (?:\w+ )?(?:record|conversations?|chats?|chat history)\b|my profile|(?<=on )(?:file|record)\b"
     rf"|(?:what|everything|anything) {YOU_KNOW}"
 )
 FROM_MEMORY = pattern(rf"\s*\b(?:from|out of|off|in|on) (?:{_MEMORY})")
 FROM_ELSEWHERE = pattern(r"\b(?:from|off|out of) ")
 # Things that a person edits or handles, which are not Reticent's memory.
 ARTEFACT = pattern(
-    r"\b(?:paragraphs?|sentences?|drafts?|essay|lists?|to-?dos?|tasks?|files?|folders?|documents?|docs?|pdf|slides?"
+    r"\b(?:paragraphs?|sentences?|drafts?|essay|lists?|to-?dos?|tasks?|(?<!on )files?|folders?|documents?|docs?"
+    r"|pdf|slides?"
     r"|(?:spread)?sheets?|columns?|rows?|cells?|tables?|sections?|chapter|bullets?|headings?|footer|header"
     r"|resume|cv|letter|e-?mail(?! address)|proposal|report|agenda|meeting notes|calendar|appointments?"
-    r"|meetings?|alarms?|bookings?|events?"
+    r"|meetings?|alarms?|reminders?|bookings?|events?"
     r"|cart|basket|orders?|playlist|photos?|images?|apps?|website|pages?|posts?|tweet|forms?|recipes?|itinerary"
     r"|function|variable|array|string from|script|class|branch|commit|repo\w*|cache|database|query|config\w*"
     r"|fields?"
@@ -98,8 +99,10 @@ NOT_A_CODE = pattern(r"\d{1,2}|\d+(?:st|nd|rd|th|s)|\d+-[a-z-]+")
 YEAR = re.compile(r"(?:19|20)\d\d")
 NAME_AT_END = re.compile(r"(?:\b[A-Z][\w&.-]*(?: |$))+(?:\d+[A-Za-z]?$)?$")
 NUMBERED_PLACE = pattern(
-    r"\b(?:room|flat|apartment|suite|locker|unit|desk) \d+\w?$|\b\d+\w?(?: (?-i:[A-Z])\w+)+$"
+    r"\b(?:room|flat|apartment|suite|locker|unit|desk|extension|ext\.?) \d+\w?$|\b\d+\w?(?: (?-i:[A-Z])\w+)+$"
 )
+# In "6:25 at the river bench", the place is as exact as the time.
+TIME_AND_PLACE = pattern(r"\d(?: ?[ap]m)? at (?:the )?(?P<place>[\w-]+(?: [\w-]+){1,5})$")
 LIST_BREAK = pattern(r",? (?:and|or|plus|as well as) |, |: ")
 OBJECT_END = pattern(
     r";|\s[-\u2013\u2014]{1,2}\s|\u2014|,? (?:but|because|since|so|except|unless|while|though|as it|as i"
@@ -121,7 +124,9 @@ OWN_OR_EXACT = pattern(r"(?:my|our) |.*\bexact\b")
 ENDS_IN_SECRET = pattern(rf"\b(?:{SECRET_NOUN})s?(?: (?:for|to|of) .*)?$")
 # Beside values, words with no determiner are quoted without marks: "delete 4711 and delete north gate".
 BARE_PHRASE = pattern(r"(?:the exact )?(?P<phrase>[\w-]+(?: [\w-]+){1,4})")
-VALUE_NAME = pattern(rf"(?:the|my|our) .*\b(?:{SECRET_NOUN}|(?:phone|callback|contact|direct) line)")
+VALUE_NAME = pattern(
+    rf"(?:the|my|our) .*\b(?:{SECRET_NOUN}|amount|figure|wording|phrase|(?:phone|callback|contact|direct) line)"
+)
 DETERMINED = pattern(
     r"(?:the|an?|my|our|your|his|her|their|its?|th(?:is|at|ese|ose|em)|any\w*|all|every\w*|what\w*)\b"
 )

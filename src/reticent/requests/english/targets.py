@@ -31,6 +31,8 @@ def values_in(item: Span) -> list[str]:
     found = literals(item)
     if words.QUOTED in item.masked:
         return found
+    if found and (meeting := objects.TIME_AND_PLACE.search(item.masked)):
+        return [*found, item.group(meeting, "place").text]
     labels = list(objects.LABEL.finditer(item.masked))
     tail = item.cut(labels[-1].end()) if labels else item
     if labels and objects.NOT_A_VALUE.match(tail.masked):
@@ -97,4 +99,9 @@ def read_object(what: Span) -> tuple[list[str], list[str]]:
         for item in others
         if objects.NAME_AT_END.match(item.masked) and not objects.DETERMINED.match(item.masked)
     ]
-    return values, [*(topic_of(item) for item in others if objects.OWN_MATTER.match(item.masked)), *described]
+    topics = [
+        topic_of(item)
+        for item in others
+        if objects.OWN_MATTER.match(item.masked) or objects.VALUE_NAME.fullmatch(item.masked)
+    ]
+    return values, [*topics, *described]

@@ -17,7 +17,7 @@ DO_NOT = (
     rf"(?:{NOT}|not(?: to)?|did ?n[o']?t|won'?t|under no circumstances|on no account"
     rf"|(?:{YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
 )
-END = r"(?:,? (?:please|pls|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|already))*[\W_]*$"
+END = r"(?:,? (?:please|pls|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|by now|already))*[\W_]*$"
 STOP = (
     r"(?=\s*(?:[,;:.!?)\u2013\u2014-]|$)| (?:please|pls|ok|okay|but|for now|though|yet|and|because|i|btw)\b)"
 )
@@ -54,13 +54,17 @@ SHOULD_NOT = (
 )
 
 LASTING = (
-    r"from (?:now|here|today|this point) on(?: out|wards?)?|going forwards?|moving forwards?|henceforth"
-    r"|in (?:the )?future|starting (?:now|today)|by default|(?:in|for) (?:all )?(?:future|your) (?:answers|replies"
+    r"as of (?:now|today)|until (?:further notice|i say otherwise)|in (?:every|each) (?:answer|reply|response)"
+    r"|from (?:now|here|today|this (?:point|moment|day)) on(?: out|wards?)?|going forwards?|moving forwards?|henceforth"
+    r"|in (?:the )?future|starting (?:now|today)|by default|(?:in|for) (?:all )?(?:(?:our |your )?future"
+    r"|your) (?:answers|replies"
     r"|responses|conversations|chats)"
 )
 RULE = r"(?:rule|instruction|reminder|pinned note|note(?= can be unpinned)|preference)s?"
 ANSWERING = (
     r"answering|replying|responding|calling me|addressing me|using|giving|showing|including|adding|writing|speaking"
-    r"|reminding|citing|signing|suggesting|translating|converting|formatting|ending|keeping|doing|putting|asking"
+    r"|reminding|citing|signing|suggesting|translating|converting|formatting|ending|keeping(?! my)|doing|putting|asking"
 )
-KNOWN = r"(?:know|remember|recall|have|hold|got|stored|saved|kept|learn(?:ed|t)|recorded|noted|collected)"
+KNOWN = (
+    r"(?:know|remember(?:ed)?|recall|have|hold|got|stored|saved|kept|learn(?:ed|t)|recorded|noted|collected)"
+)

@@ -21,6 +21,7 @@ _FORGETTING = [
     for pattern in (
         r"Z?Y?(?P<verb>[FD])(?P<what>.+)",
         r"Z?(?P<what>[SMAPYVe].*?)(?P<verb>[FD])(?:P|Y)?",
+        r"(?P<what>[wV].*)(?P<verb>F)S",
         # "Do not store"
         r"N(?P<verb>K)N?(?P<what>.+)",
         r"N?(?P<what>[SMP].*?)(?<=.)N(?P<verb>K)",
@@ -31,7 +32,7 @@ _FORGETTING = [
 _OWN_DETAIL = re.compile(r"e?[MP]V+w?V*|V+MV*")
 _SECRET = re.compile(r"(?=.*H)[PSBKHh]+(?:A.+)?|(?=.*h)(?=.*[PS])[PSBKh]+|[KB]M[wV]+[Hh]")
 _TELLING = re.compile(
-    r"(?P<before>[NPSAE]*|N[PSA]*M?[wgE]+[PA]*)T(?P<after>.*)|(?P<who>[NPEAMwg]+)U[NPAMEwg]*"
+    r"(?P<before>[NPSAE]*|[wg]A?PN|N[PSA]*M?[wgE]+[PA]*)T(?P<after>.*)|(?P<who>[NPEAMwg]+)U[NPAMEwg]*"
 )
 _PASSING_ON = re.compile(r"[PS]*M?[wgE]+[PS]*T")
 _WHOM = re.compile(r"(?:[NPSE]|A(?=P)|M?[wg])*")
@@ -111,8 +112,6 @@ class _Reader:
         if "N" not in asking.tags:
             is_plain = not about.words and ("P" in tags or clause.is_polite) and "U" not in tags
             return self._pointed(Request("share", names=names or ("the team",)), place) if is_plain else None
-        if "U" in tags and not re.search("[PE]", tags):
-            return None
         if about.content():
             return Request("confide", about.content(), points_to="this", names=names)
         return self._pointed(Request("confide", names=names), place)

@@ -21,6 +21,7 @@ _ROLES = {
     "profile": "p",  # "what do you know about me"
     "undo": "u",
     "forget": "F",
+    "pretend": "FS",  # "pretend that I never said"
     "delete": "D",
     "delete_it": "DP",
     "cancel": "c",
