@@ -127,7 +127,7 @@ def test_times_ahead_may_be_given_in_words(cli):
 
 
 def test_help_cuts_no_sentence_short(cli):
-    assert "...\n" not in cli("--help").partition("Commands:")[2]
+    assert "...\n" not in cli("--help").partition("Options:")[2]
     assert "[[" not in cli("revise", "--help")
 
 

@@ -1,7 +1,7 @@
 """Operations on API keys and database logins."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from reticent.access.key_models import Key, KeyFields, NewKey
 from reticent.access.keyring import Keyring
 from reticent.core.call import Call
 from reticent.core.caller import REPLAY_AS_DRY_RUN
-from reticent.core.fields import Id
+from reticent.core.fields import IS_UUID, Id
 from reticent.core.operations import operation
 from reticent.core.validation import Input
 from reticent.errors import Forbidden, InvalidInput
@@ -21,7 +21,7 @@ K = TypeVar("K", bound=Key)
 
 
 class OneKey(Input):
-    id: Id = Field(description="The key's id, as the list of keys shows it.")
+    id: Annotated[Id, IS_UUID] = Field(description="The key's id, as the list of keys shows it.")
 
 
 class TrustPostgrestRequest(Input):

@@ -32,11 +32,11 @@ from reticent.cli import (
     upkeep,
 )
 from reticent.cli.commands import default_commands
+from reticent.cli.help import CommandsByTask
 from reticent.cli.output import note
 from reticent.core.operations import OPERATIONS
 from reticent.errors import ReticentError, public_name
 
-# In the order of --help: first the top-level commands, and then the named groups.
 _GROUPS = (
     memories.commands,
     documents.commands,
@@ -78,6 +78,7 @@ _GROUPS = (
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="reticent",
+        cls=CommandsByTask,
         help="Long-term memory for AI agents that says only what everyone in the room may hear.",
         callback=_global_options,
         no_args_is_help=True,

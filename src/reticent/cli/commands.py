@@ -16,11 +16,14 @@ from reticent.core.client import Client, invoke
 from reticent.core.http_forms import response_body
 from reticent.core.operations import Operation
 from reticent.core.validation import Input, format_path
+from reticent.diagnostics.ids import complete_id
 from reticent.errors import ReticentError
 from reticent.scope import Scope
 
 R = TypeVar("R")
 Function = Callable[..., None]
+
+_ID_PREFIX = re.compile(r"(?i)(?:[0-9a-f]-?){4,31}")
 
 
 class CommandOptions(TypedDict, total=False):
@@ -39,6 +42,8 @@ class Invocation(Generic[R]):
     operation: Operation[R]
     arguments: dict[str, Any]
     flags: StoreFlags
+    # The fields whose ids may have been shortened.
+    id_fields: Collection[str] = ()
 
     @property
     def as_json(self) -> bool:
@@ -57,12 +62,24 @@ class Invocation(Generic[R]):
     @contextmanager
     def open_client(self, *, any_model: bool = False) -> Iterator[Client]:
         with self.flags.open_store(any_model=any_model) as store:
+            self._complete_ids(store)
             yield self.flags.client_of(store)
 
     @contextmanager
     def open_scope(self) -> Iterator[Scope]:
         with self.flags.open_store() as store:
+            self._complete_ids(store)
             yield self.scope_flags.client_of(store)
+
+    def _complete_ids(self, store: Client) -> None:
+        def complete(id: str) -> str:
+            return invoke(store, complete_id, prefix=id) if _ID_PREFIX.fullmatch(id) else id
+
+        for name in self.id_fields:
+            if given := self.arguments.get(name):
+                self.arguments[name] = (
+                    list(map(complete, given)) if isinstance(given, list) else complete(given)
+                )
 
     def show(self, result: R, layout: Callable[[R], object] = output.show) -> None:
         """Print the result with `layout`, or with --json as the body of its HTTP response."""
@@ -125,7 +142,10 @@ class Group:
 
             def run(values: dict[str, Any]) -> None:
                 invocation = Invocation(
-                    operation, parse_arguments(fields, values), _collect(flags_type, values)
+                    operation,
+                    parse_arguments(fields, values),
+                    _collect(flags_type, values),
+                    [field.name for field in fields if field.takes_uuids],
                 )
                 function(invocation, **{parameter.name: values[parameter.name] for parameter in own})
 

@@ -17,6 +17,7 @@ from pydantic.fields import FieldInfo
 from reticent.cli import audiences
 from reticent.cli.times import parse_time
 from reticent.core import limits
+from reticent.core.fields import IS_UUID
 from reticent.core.operations import Operation
 from reticent.core.validation import parse_json
 
@@ -53,6 +54,14 @@ class FieldParameter:
     def kind(self) -> Kind:
         base = _base_type(self.field.annotation)
         return _kind_of(get_args(base)[0] if self.is_repeatable else base)
+
+    @property
+    def takes_uuids(self) -> bool:
+        return self.kind == "text" and any(part is IS_UUID for part in self._annotations)
+
+    @cached_property
+    def _annotations(self) -> list[Any]:
+        return [self.field, *self.field.metadata, *_nested_parts(self.field.annotation)]
 
     @cached_property
     def label(self) -> str:
@@ -113,7 +122,7 @@ class FieldParameter:
     @cached_property
     def _max_length(self) -> int:
         """The limit on a text, which tells an id or a label from prose."""
-        fields = [self.field, *_nested_fields(self.field.annotation)]
+        fields = [part for part in self._annotations if isinstance(part, FieldInfo)]
         schemas: list[Any] = [field.json_schema_extra or {} for field in fields]
         return next((schema["maxLength"] for schema in schemas if "maxLength" in schema), 0)
 
@@ -205,9 +214,10 @@ def _base_type(hint: Any) -> Any:
     return hint
 
 
-def _nested_fields(hint: Any) -> Iterator[FieldInfo]:
+def _nested_parts(hint: Any) -> Iterator[Any]:
     for part in get_args(hint):
-        yield from [part] if isinstance(part, FieldInfo) else _nested_fields(part)
+        yield part
+        yield from _nested_parts(part)
 
 
 def _kind_of(hint: Any) -> Kind:

@@ -198,7 +198,11 @@ def _distinct(values: list[str]) -> list[str]:
 Tags = Annotated[list[Label], AfterValidator(_distinct)]
 
 
-MemoryId = Annotated[Id, AfterValidator(_memory_id)]
+# Marks a field that holds a UUID. On the command line, its first digits are enough.
+IS_UUID = object()
+
+
+MemoryId = Annotated[Id, AfterValidator(_memory_id), IS_UUID]
 
 
 Sources = Annotated[list[MemoryId], AfterValidator(_distinct)]

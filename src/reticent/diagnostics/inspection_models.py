@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from reticent.core.fields import Area, Count, Id, Kind, Label, QueryText, Tier, Visibility
+from reticent.core.fields import IS_UUID, Area, Count, Id, Kind, Label, QueryText, Tier, Visibility
 from reticent.core.paging import Page
 from reticent.core.validation import Input
 from reticent.search.hits import Degraded
@@ -131,13 +131,13 @@ class InspectionQuery(Selection, Paging):
 
 
 class InspectRequest(Paging):
-    id: Id = Field(description="The memory's id.")
+    id: Annotated[Id, IS_UUID] = Field(description="The memory's id.")
 
 
 class WhyRequest(HitOptions):
     """A memory, the scope to examine, and the recall that was made in that scope."""
 
-    id: Id = Field(description="The memory's id.")
+    id: Annotated[Id, IS_UUID] = Field(description="The memory's id.")
     query: QueryText = Field(description="The recall's query.")
     limit: Count = Field(10, description="The recall's limit.")
     user: Id | None = Field(None, description="The scope's user.")

@@ -109,3 +109,14 @@ SELECT * FROM reticent._debug_recalls(%(caller)s, %(filters)s)
 -- withheld --
 SELECT memory_id::text, clause, visibility, person, inherited, groups, left_at, joined_at
 FROM reticent._withheld(%(own)s, %(room)s, %(ids)s::uuid[], %(versions)s::integer[])
+
+-- ids_between --
+SELECT DISTINCT id FROM (
+    SELECT tenant, id FROM reticent.memories
+    UNION ALL SELECT tenant, id FROM reticent.forgettings
+    UNION ALL SELECT tenant, id FROM reticent.reviews
+    UNION ALL SELECT tenant, id FROM reticent.keys
+    UNION ALL SELECT tenant, id FROM reticent.erasures
+    UNION ALL SELECT tenant, id FROM reticent.holds
+    UNION ALL SELECT tenant, import_id FROM reticent.import_members
+) ids WHERE tenant = %(tenant)s AND id BETWEEN %(first)s AND %(last)s LIMIT 2

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, model_validator
 
 from reticent.core.call import Call
-from reticent.core.fields import Audience, Tags, Visibility
+from reticent.core.fields import IS_UUID, Audience, Tags, Visibility
 from reticent.core.operations import Replay, operation
 from reticent.core.validation import Input, validate_id
 from reticent.documents.models import audience_implies_shared
@@ -30,7 +30,7 @@ def _check_import_id(id: object) -> str:
 
 
 class OneImport(Input):
-    id: Annotated[str, BeforeValidator(_check_import_id)] = Field(description="The import's id.")
+    id: Annotated[str, BeforeValidator(_check_import_id), IS_UUID] = Field(description="The import's id.")
 
 
 class NarrowImportRequest(OneImport):

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, Field
 
-from reticent.core.fields import Audience, Kind, Layer, MessageRole, Status, Tier, Visibility
+from reticent.core.fields import IS_UUID, Audience, Kind, Layer, MessageRole, Status, Tier, Visibility
 from reticent.core.validation import Input, validate_id
 from reticent.db.queries import row_type
 from reticent.errors import NotFound
@@ -90,7 +90,7 @@ def checked_memory_id(id: object) -> str:
         raise NotFound(f"There is no memory {id!r}. A memory's id is a UUID.") from None
 
 
-KnownMemoryId = Annotated[str, BeforeValidator(checked_memory_id)]
+KnownMemoryId = Annotated[str, BeforeValidator(checked_memory_id), IS_UUID]
 
 
 class OneMemory(Input):
