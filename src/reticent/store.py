@@ -55,9 +55,7 @@ class Reticent(StoreMethods[Scope]):
         """
         if not isinstance(bearer, str):
             raise Unauthenticated("Give an API key or a token, as text.")
-        credential = self._application.authenticator.authenticate(bearer)
-        self._application.refresh_names(credential.tenant)
-        return with_caller(self, credential=credential)
+        return with_bearer(self, bearer)
 
     def close(self) -> None:
         """Close the connections. The private server stays up until `reticent db stop`."""
@@ -92,6 +90,13 @@ def with_caller(store: Reticent, **changes: Any) -> Reticent:
     """Return a view of the store whose `Caller` has these fields changed. Closing a view does nothing."""
     caller = replace(store._caller, **changes)
     return Reticent.__new__(Reticent)._bind(store._application, caller, owns_application=False)
+
+
+def with_bearer(store: Reticent, bearer: str, *, for_mcp: bool = False) -> Reticent:
+    """Return a view of the store with this secret's credential. OAuth tokens are accepted only for MCP."""
+    credential = store._application.authenticator.authenticate(bearer, for_mcp=for_mcp)
+    store._application.refresh_names(credential.tenant)
+    return with_caller(store, credential=credential)
 
 
 def application_of(store: Reticent) -> Application:

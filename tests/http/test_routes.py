@@ -35,6 +35,12 @@ APART += [
     "POST /webhooks/whatsapp",
     "GET /webhooks/whatsapp",
     "POST /webhooks/slack",
+    "GET /.well-known/oauth-protected-resource",
+    "GET /.well-known/oauth-protected-resource/mcp",
+    "GET /.well-known/oauth-authorization-server",
+    "POST /oauth/register",
+    "POST /oauth/token",
+    "POST /oauth/revoke",
 ]
 
 # The rights that a route needs ("|" is or, "+" is and), and a valid body or query string for it.

@@ -61,7 +61,7 @@ def test_every_request_needs_a_good_key(server, store):
     for secret, method in itertools.product((None, "rtk_wrong", key.secret), ("POST", "GET", "DELETE")):
         with interfaces.client(server, secret) as client:
             response = client.request(method, "/mcp?user=ana", json=LIST, headers=ACCEPT)
-        assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
+        assert (response.status_code, response.headers["www-authenticate"].split()[0]) == (401, "Bearer")
 
 
 def test_the_address_the_query_string_and_the_body_are_checked(api, server):

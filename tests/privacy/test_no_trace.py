@@ -35,6 +35,7 @@ WITHOUT_PERSONAL_TEXT = {
     "import_members": "ids and a format's name, which go with their memory",
     "imported_usage": "numbers, which go with their memory",
     "sign_ins": "hashes of random secrets, which go with their key",
+    "oauth_tokens": "hashes of random secrets and what an app registered, which go with their key",
     "idempotency_keys": "keyed hashes, ids and numbers, which keep a retry from undoing the erasure",
     "tenant_settings": "the operator's",
     "hash_secret": "a random key",

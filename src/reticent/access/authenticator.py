@@ -1,10 +1,10 @@
-"""Turns a bearer secret, which is an API key or a JSON Web Token, into a credential."""
+"""Turns a bearer secret, which is an API key, an OAuth token or a JSON Web Token, into a credential."""
 
 import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reticent.access import directory, keyring
+from reticent.access import directory, keyring, oauth_tokens
 from reticent.core.cache import TtlCache
 from reticent.core.credentials import USUAL_RIGHTS, Credential
 from reticent.db.database import Database
@@ -26,8 +26,12 @@ class Authenticator:
         self._database = database
         self._verified = TtlCache(_CACHE_BYTES, _TRUSTED_SECONDS)
 
-    def authenticate(self, bearer: str) -> Credential:
+    def authenticate(self, bearer: str, *, for_mcp: bool = False) -> Credential:
         """Check the secret now. While the database is down, accept only those verified in the last five minutes."""
+        if bearer.startswith(oauth_tokens.PREFIX) and not for_mcp:
+            raise Unauthenticated(
+                "An OAuth token works only at /mcp. Use a key from: reticent keys create NAME"
+            )
         digest = keyring.digest_of(bearer)
         try:
             credential = self._verify(bearer)
@@ -47,6 +51,10 @@ class Authenticator:
         self._verified.clear()
 
     def _verify(self, bearer: str) -> Credential:
+        if bearer.startswith(oauth_tokens.PREFIX):
+            if token := oauth_tokens.find(self._database, bearer, "access"):
+                return token.credential
+            raise Unauthenticated("The token is unknown, expired or revoked. Refresh it, or sign in again.")
         if bearer.startswith(keyring.PREFIX) or self._verifier is None:
             if credential := keyring.credential_of(self._database, bearer):
                 return credential

@@ -63,6 +63,12 @@ class Keyring:
     def revoke(self, id: str) -> Key:
         if id not in [key.id for key in self.list_all()]:
             raise NotFound("There is no key with that id. List the keys to find it.")
+        # The OAuth grants that were given with a key end with it.
+        for (grant,) in run(self.connection, "keys_granted_by", tenant=self.credential.tenant, id=id):
+            self._revoke(grant)
+        return self._revoke(id)
+
+    def _revoke(self, id: str) -> Key:
         key = Key(*run(self.connection, "revoke_key", tenant=self.credential.tenant, id=id)[0])
         if key.login is not None:
             run(self.connection, "drop_login", login=key.login)

@@ -197,3 +197,13 @@ WHERE (tenant, id) = (SELECT tenant, key_id FROM reticent.sign_ins WHERE digest 
 
 -- end_sign_in --
 DELETE FROM reticent.sign_ins WHERE digest = %(digest)s
+
+-- oauth_token --
+SELECT tenant, scopes, least(ends_at, expires_at), client_id, code_challenge, redirect_uri, {key}
+FROM reticent.oauth_tokens t JOIN reticent.keys k USING (tenant)
+WHERE t.digest = %(digest)s AND kind = %(kind)s AND k.id = key_id AND reticent._is_live_token(t)
+
+-- keys_granted_by --
+SELECT id FROM reticent.keys
+WHERE tenant = %(tenant)s AND revoked_at IS NULL
+  AND id IN (SELECT key_id FROM reticent.oauth_tokens WHERE tenant = %(tenant)s AND granted_by = %(id)s)

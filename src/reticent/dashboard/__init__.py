@@ -9,7 +9,18 @@ with needs_extra("server", "The dashboard"):
     from starlette.staticfiles import StaticFiles
 
 from reticent.dashboard import refusals, signing_in
-from reticent.dashboard.pages import audit, changes, insights, memories, mine, people, review, room, view_as
+from reticent.dashboard.pages import (
+    apps,
+    audit,
+    changes,
+    insights,
+    memories,
+    mine,
+    people,
+    review,
+    room,
+    view_as,
+)
 
 
 def install(app: FastAPI) -> None:
@@ -17,5 +28,6 @@ def install(app: FastAPI) -> None:
     for status in (404, 405):
         app.add_exception_handler(status, refusals.unknown_address)
     app.include_router(signing_in.public_router)
-    for module in (signing_in, view_as, insights, memories, room, changes, review, people, audit, mine):
+    app.include_router(apps.consent_router)
+    for module in (signing_in, view_as, insights, memories, room, changes, review, people, audit, mine, apps):
         app.include_router(module.router)

@@ -20,7 +20,7 @@ from reticent.core.validation import Input, unknown_name, validate
 from reticent.errors import InvalidInput, Unauthenticated
 from reticent.http import idempotency, problems
 from reticent.http.admission import Admission, Overloaded, TenantOverloaded, lane_of
-from reticent.store import Reticent, with_caller
+from reticent.store import Reticent, with_bearer, with_caller
 from reticent.telemetry import traces
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,6 +35,8 @@ _LABEL_HEADERS = {
 
 class GuardedRoute(APIRoute):
     """Checks a request before its body is read. A FastAPI dependency would run only after that."""
+
+    is_mcp = False
 
     async def with_body(self, request: Request) -> Request:
         request = limit_body(request, limits.HTTP_BODY_BYTES)
@@ -84,7 +86,7 @@ class GuardedRoute(APIRoute):
                     await request.close()
 
         async def authenticate_and_run(request: Request, labels: dict[str, str]) -> Response:
-            store = await run_in_threadpool(authenticate, request)
+            store = await run_in_threadpool(authenticate, request, for_mcp=self.is_mcp)
             try:
                 request.state.store = store = with_caller(
                     store, interface="http", labels=_validate_labels(labels)
@@ -158,7 +160,7 @@ async def _store(request: Request) -> Reticent:
 Store = Annotated[Reticent, Depends(_store)]
 
 
-def authenticate(request: Request) -> Reticent:
+def authenticate(request: Request, *, for_mcp: bool = False) -> Reticent:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthenticated(
@@ -166,7 +168,7 @@ def authenticate(request: Request) -> Reticent:
         )
     store: Reticent = request.app.state.store
     admission: Admission = request.app.state.admission
-    return admission.limit_connections(store.authenticate(secret.strip()))
+    return admission.limit_connections(with_bearer(store, secret.strip(), for_mcp=for_mcp))
 
 
 def _validate_labels(labels: dict[str, str]) -> dict[str, str]:

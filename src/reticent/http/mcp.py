@@ -1,9 +1,13 @@
 """The route /mcp, with the same authentication and admission as the other routes."""
 
+from collections.abc import Callable, Coroutine
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
 from reticent.core import limits
 from reticent.errors import Forbidden
+from reticent.http import oauth
 from reticent.http.guard import GuardedRoute, Store, limit_body
 from reticent.http.request_fields import InQuery, ScopedRequest
 from reticent.mcp import streamable
@@ -11,6 +15,19 @@ from reticent.store import application_of, with_caller
 
 
 class _Route(GuardedRoute):
+    is_mcp = True
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_request(request: Request) -> Response:
+            response = await handle(request)
+            if response.status_code == 401:
+                response.headers["WWW-Authenticate"] = oauth.challenge(request)
+            return response
+
+        return handle_request
+
     async def with_body(self, request: Request) -> Request:
         # An Origin that equals Host is not enough, because a DNS rebinding attack produces that too.
         allowed = application_of(request.app.state.store).settings.cors_origins

@@ -18,6 +18,7 @@ from reticent.http import (
     downloads,
     idempotency,
     mcp,
+    oauth,
     openapi,
     problems,
     proxy,
@@ -85,7 +86,7 @@ def create_app(store: Reticent) -> FastAPI:
         everything = {
             "allow_methods": ["*"],
             "allow_headers": ["*"],
-            "expose_headers": ["Retry-After", "X-Request-ID", idempotency.REPLAYED],
+            "expose_headers": ["Retry-After", "WWW-Authenticate", "X-Request-ID", idempotency.REPLAYED],
         }
         app.add_middleware(CORSMiddleware, allow_origins=origins, **everything)  # type: ignore[arg-type]
     app.add_middleware(TrustedProxyMiddleware, trusted=settings.trusted_proxies)
@@ -101,6 +102,7 @@ def create_app(store: Reticent) -> FastAPI:
         crew.router,
         webhooks.router,
         mcp.router,
+        oauth.router,
         health,
         *routes.routers(OPERATIONS.values()),
     ):

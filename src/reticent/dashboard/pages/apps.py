@@ -1,0 +1,69 @@
+"""OAuth's consent page, and the list of the apps that a user has connected."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from reticent.core.client import invoke
+from reticent.dashboard.guard import Handler, PageRoute, Visit, page_router
+from reticent.http.oauth import CONSENT_PAGE, own_issuer
+from reticent.oauth import grants
+from reticent.oauth.authorization import Authorization
+from reticent.oauth.clients import is_loopback
+
+
+class _ConsentRoute(PageRoute):
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def handle_request(request: Request) -> Response:
+            response = await handle(request)
+            # Browsers apply form-action to every redirect after the form, and those lead to the app.
+            policy = response.headers["Content-Security-Policy"]
+            response.headers["Content-Security-Policy"] = policy.replace("form-action 'self'; ", "")
+            return response
+
+        return handle_request
+
+
+consent_router = APIRouter(route_class=_ConsentRoute, include_in_schema=False)
+router = page_router("mine")
+
+
+@consent_router.get(CONSENT_PAGE)
+def consent_page(visit: Visit) -> Response:
+    authorization = _authorization(visit)
+    scopes = [scope for scope in authorization.scopes if visit.has_right(scope)]
+    uri = authorization.redirect_uri
+    return visit.render(
+        "consent.html",
+        name=authorization.client.name,
+        host=uri.host,
+        is_local=is_loopback(uri),
+        scopes=scopes,
+    )
+
+
+@consent_router.post(CONSENT_PAGE)
+def answer_consent(visit: Visit) -> Response:
+    authorization = _authorization(visit)
+    if visit.field("answer") != "allow":
+        return RedirectResponse(authorization.deny(), 303)
+    user = visit.credential.bound.get("user") or visit.required_field("user").strip()
+    return RedirectResponse(authorization.allow(visit.store, user, visit.field_list("scopes")), 303)
+
+
+@router.get("/apps")
+def connected_apps(visit: Visit) -> Response:
+    if visit.user is None:
+        return RedirectResponse("/ui/mine", 303)
+    return visit.render("mine/apps.html", grants=invoke(visit.store, grants.list_grants, user=visit.user))
+
+
+@router.post("/apps/revoke")
+def disconnect_app(visit: Visit) -> Response:
+    invoke(visit.store, grants.revoke_grant, id=visit.required_field("id"), user=visit.user)
+    return visit.redirect("The app is disconnected.", "/ui/mine/apps")
+
+
+def _authorization(visit: Visit) -> Authorization:
+    return Authorization.parse(visit.request.query_params, own_issuer(visit.request))

@@ -1,0 +1,1 @@
+"""The OAuth authorization server, through which MCP clients sign in."""

@@ -1,0 +1,29 @@
+import httpx2
+import pytest
+
+from tests.support import interfaces, oauth
+from tests.support.stand_in import answering
+
+
+@pytest.mark.slow
+def test_person_connects_an_app_in_the_browser_and_disconnects_it(browse, server, store):
+    page = browse()
+    page.context.clear_cookies()
+    with answering(b"Connected") as (callback, _), interfaces.client(server) as http:
+        app = oauth.App(http, client_name="<b>Notes</b>", redirect_uris=[callback])
+        page.goto(app.url(redirect_uri=callback))
+        page.get_by_label("API key").fill(store.keys.create("ana", user="ana").secret)
+        page.keyboard.press("Enter")
+        page.get_by_role("heading", name="Connect <b>Notes</b> to your memory?").wait_for()
+        page.get_by_label("Store, change and forget").uncheck()
+        page.get_by_role("button", name="Allow").click()
+        page.wait_for_url(lambda url: url.startswith(callback))
+        tokens = app.exchange(httpx2.URL(page.url).params["code"], redirect_uri=callback)
+        assert (tokens["scope"], app.works(tokens)) == ("read", True)
+
+        page.goto("/ui/mine")
+        page.get_by_role("link", name="Apps").click()
+        page.get_by_text("Disconnect…").click()
+        page.get_by_role("button", name="Disconnect", exact=True).click()
+        page.get_by_text("No app is connected").wait_for()
+        assert not app.works(tokens)
