@@ -44,6 +44,8 @@ def test_loose_wording_is_recognised(embed):
         ("Forget that I owe Ben money", "I owe Ben money"),
         ("The postcode I gave you must not be retained.", "The postcode"),
         ("I shouldn't have told you about the audit. Delete it.", "the audit"),
+        ("If you still have my address, delete it", "my address"),
+        ("Forget what I told you about my laptop", "my laptop"),
         ("Forget everything.", ""),
     ],
 )

@@ -1,5 +1,6 @@
 """English patterns for requests to forget."""
 
+from reticent.requests.english.objects import PERSONAL
 from reticent.requests.english.words import (
     DO_NOT,
     END,
@@ -34,6 +35,7 @@ SETS_ASIDE = pattern(
     r"|i (?:want|fancy|feel like) (?!you|it|th(?:at|is|em)|no|my|privacy|to keep))"
 )
 REGRET = pattern(
+    rf"\byou(?:'ve)?(?: [\w']+)? (?:have|saved|stored|kept|need) my (?:\w+ ){{0,2}}{PERSONAL.pattern}|"
     rf"\b{I_SAID}|\b(?:shouldn'?t|should not|never should) have {SAID}|\bwrong (?:chat|window|person)\b"
     r"|\bdidn'?t mean to (?:say|send|share|tell|paste)|\b(?:too )?(?:personal|private|sensitive)\b"
     r"|\b(?:story|thing|stuff|bit|part) about my\b|\b(?:mistake to|regret) (?:giv|tell|shar|say|mention|bring)"

@@ -116,7 +116,7 @@ OBJECT_END = pattern(
 )
 LATER = pattern(r"^(?:after|within|every|once|when|if|until|beyond|for more than)\b")
 IN_ARTEFACT = pattern(
-    rf"\b(?:from|in|into|off|out of) (?:the|my|this|that|our) (?:\w+ ){{0,2}}{ARTEFACT.pattern}"
+    rf"\b(?:from|in|into|off|out of) (?:the|my|this|that|our) (?:\w+ ){{0,2}}(?:{ARTEFACT.pattern})"
 )
 OWN_MATTER = pattern(r"(?:about |abt )?(?:my|our) |(?:the fact )?(?:that )?(?:i|my|we)\b|everything$|me$")
 OWN_DATA = pattern(rf"(?:all )?(?:my|our) (?:[\w'-]+ ){{0,3}}{PERSONAL.pattern}$")
