@@ -5,12 +5,23 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks import audiences, chart, dashboard, files, footprint, load, reranking, scale, versus
+from benchmarks import audiences, chart, dashboard, files, footprint, load, reranking, scale, shell, versus
 from benchmarks.bench import scratch_server
 from reticent import ReticentError
 from reticent.evaluation.cases import read_cases
 
-PARTS = ("versus", "loading", "scale", "audiences", "install", "reranking", "files", "dashboard", "load")
+PARTS = (
+    "versus",
+    "loading",
+    "scale",
+    "audiences",
+    "install",
+    "reranking",
+    "files",
+    "dashboard",
+    "shell",
+    "load",
+)
 
 
 def main() -> None:
@@ -51,6 +62,8 @@ def main() -> None:
             figures["install_mb"] = footprint.install_megabytes()
         if "dashboard" in parts:
             figures["dashboard"] = dashboard.run(server, cases)
+        if "shell" in parts:
+            figures["shell"] = shell.run(cases)
         if "files" in parts:
             figures["files"] = files.run(server, cases)
         if "reranking" in parts:

@@ -23,7 +23,7 @@ _HOME = "TESTS_RETICENT_HOME"
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("RETICENT_")]:
         del os.environ[name]
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1", RETICENT_RESIDENT="false")
     if not hasattr(config, "workerinput"):
         home = Path(tempfile.mkdtemp(prefix="reticent-tests-"))
         config.add_cleanup(lambda: (private.stop(home), shutil.rmtree(home)))

@@ -6,6 +6,7 @@ from reticent.db import private
 from reticent.db.pool import Pool
 from reticent.db.schema import runner
 from reticent.errors import InvalidInput
+from reticent.resident import client as resident
 from reticent.settings import Settings
 
 
@@ -24,7 +25,9 @@ def migrate_to(target: int | None) -> tuple[int, int]:
 
 def stop_private_server() -> bool:
     settings = Settings.of({})
-    stopped = private.stop(settings.home)
+    # It goes first, because a command that it runs would start the server again.
+    stopped = resident.stop(settings.home)
+    stopped |= private.stop(settings.home)
     if not stopped and settings.database_url is not None:
         raise InvalidInput("RETICENT_DATABASE_URL is set, and Reticent stops only its own private server.")
     return stopped

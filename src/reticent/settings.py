@@ -95,6 +95,9 @@ class Settings(BaseSettings):
         default_factory=lambda: platformdirs.user_data_path("reticent"),
         description="Where the private server keeps its data.",
     )
+    resident: bool = Field(
+        True, description="Run quick commands and hooks in a background process that stays loaded."
+    )
     tenant: Id = Field("default", description="The tenant that the library and the CLI work in.")
     require_user: bool = Field(False, description="Refuse a scope that names no user and no chat.")
     pool_size: int = Field(10, ge=1, description="The most database connections that a process opens.")

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ from reticent.cli import (
     directory,
     documents,
     evaluate,
+    hooks,
     imports,
     keys,
     links,
@@ -67,6 +69,7 @@ _GROUPS = (
     prompts.templates,
     prompts.prices,
     keys.commands,
+    hooks.commands,
     privacy.commands,
     redaction.commands,
     audit.audit,
@@ -97,6 +100,10 @@ def build_app() -> typer.Typer:
     return app
 
 
+def build_command() -> Callable[..., object]:
+    return typer.main.get_command(build_app())
+
+
 def _print_version(is_requested: bool) -> None:
     if is_requested:
         from importlib import metadata
@@ -120,14 +127,15 @@ def _redact(record: logging.LogRecord) -> bool:
     return bool(RedactingFilter().filter(record))
 
 
-def main() -> None:
+def main(command: Callable[..., object] | None = None) -> None:
+    """Building the command takes longer than a recall, so the resident process passes one in."""
     allocator.limit_arenas()
     terminal.protect_stdout()
     if logging.lastResort is not None:
         logging.lastResort.addFilter(_redact)
         logging.lastResort.setFormatter(terminal.EscapingFormatter())
     try:
-        build_app()(prog_name="reticent")
+        (command or build_command())(prog_name="reticent")
     except ReticentError as error:
         note(f"{public_name(error)}: {error}")
         sys.exit(1)

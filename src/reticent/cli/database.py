@@ -25,7 +25,7 @@ def url() -> None:
 
 @commands.standalone("stop")
 def stop() -> None:
-    """Stop the private server. The next command starts it again."""
+    """Stop the private server and the resident process. The next command starts them again."""
     from reticent import database_admin
 
     note("Stopped." if database_admin.stop_private_server() else "The private server was not running.")

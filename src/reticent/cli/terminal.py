@@ -5,6 +5,7 @@ import io
 import logging
 import sys
 from collections.abc import Iterable
+from typing import TextIO
 
 from reticent.cli import output
 
@@ -13,6 +14,22 @@ class _EscapingOutput(io.TextIOWrapper):
     def write(self, text: str) -> int:
         super().write(output.escape_lines(text))
         return len(text)
+
+
+class _EscapingRelay(io.TextIOBase):
+    """For the resident process, whose output goes to its client's terminal."""
+
+    encoding = "utf-8"
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(output.escape_lines(text))
+        return len(text)
+
+    def isatty(self) -> bool:
+        return True
 
 
 class EscapingFormatter(logging.Formatter):
@@ -24,6 +41,8 @@ class EscapingFormatter(logging.Formatter):
 
 def protect_stdout() -> None:
     if not isinstance(stdout := sys.stdout, io.TextIOWrapper):
+        if stdout is not None and stdout.isatty():
+            sys.stdout = _EscapingRelay(stdout)
         return
     stdout.reconfigure(errors="backslashreplace")
     if stdout.isatty() and stdout is sys.__stdout__:

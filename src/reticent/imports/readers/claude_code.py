@@ -71,7 +71,7 @@ def _transcript(source: Source, seen: set[str]) -> Iterator[Record]:
     at, identities = None, Identities()
     for location, value in _lines(source):
         line = as_object(value)
-        if isinstance(text := _text(line), Skipped):
+        if isinstance(text := text_of(line), Skipped):
             yield text
             continue
         at = as_time(line.get("timestamp"), location) or at
@@ -100,7 +100,7 @@ def _transcript(source: Source, seen: set[str]) -> Iterator[Record]:
         )
 
 
-def _text(line: dict[str, Any]) -> str | Skipped:
+def text_of(line: dict[str, Any]) -> str | Skipped:
     kind, message, queued = (
         line.get("type"),
         as_object(line.get("message")),
@@ -121,7 +121,12 @@ def _text(line: dict[str, Any]) -> str | Skipped:
     text = spoken_text(queued.get("prompt") if is_queued else message.get("content", line.get("message")))
     if isinstance(text, Skipped) or kind == "assistant":
         return text
+    return typed_words(text) or Skipped("system")
+
+
+def typed_words(text: str) -> str:
+    """Return a user's message without what Claude Code added to it."""
     text = _INJECTED.sub("", text).strip()
     if command := _COMMAND.match(text):
         text = f"{command[1]} {command[2]}" if (command[2] or "").strip() else ""
-    return text or Skipped("system")
+    return text

@@ -1,0 +1,1 @@
+"""Hooks that give a coding agent a memory."""
