@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.fit.vectors import EMBEDDING, MULTILINGUAL
 from reticent.profiles import classifier
 from reticent.profiles.classifier import Floats, Weights
-from reticent.profiles.clauses import find_clauses
+from reticent.profiles.clauses import Clause, find_clauses
+from reticent.profiles.glosses.gloss import Gloss, gloss
 from reticent.profiles.models import FACETS
-from reticent.providers.embedding import EmbeddingModel
+from reticent.profiles.statements import text_to_embed
 from reticent.providers.onnx import load_model
-from reticent.settings import DEFAULT_EMBEDDER, Settings
+from reticent.settings import DEFAULT_EMBEDDER
 
-EMBEDDING = EmbeddingModel(Settings(embedder=DEFAULT_EMBEDDER))
+MODELS = {"english": EMBEDDING, "multilingual": MULTILINGUAL}
 _VOCABULARY = 16_000
 _STEPS = 150
 _PENALTY = 2e-5
@@ -43,7 +45,7 @@ def read_examples(path: Path) -> list[Example]:
 
 def train(examples: list[Example]) -> Weights:
     clauses = [pair for example in examples for pair in _labelled_clauses(example)]
-    texts, labels = [text for text, _ in clauses], np.array([label for _, label in clauses])
+    texts, labels = [clause.text for clause, *_ in clauses], np.array([label for *_, label in clauses])
     counts = Counter(feature for text in texts for feature in classifier.features_of(text))
     feature_rows = {name: row for row, name in enumerate(sorted(name for name in counts if counts[name] > 1))}
     features = [
@@ -60,16 +62,15 @@ def train(examples: list[Example]) -> Weights:
 
     size, mixing = len(feature_rows), _shared_effects()
     by_words = fit(features, meanings, labels, mixing)
-    full = fit(features, EMBEDDING.texts(texts) * _VECTOR_SCALE, labels, mixing)
-    return Weights(
-        feature_rows,
-        by_words[:size],
-        full[:size],
-        full[size:] * _VECTOR_SCALE,
-        _fit_topics(examples),
-        word_rows,
-        word_vectors @ by_words[size:],
-    )
+    full_models = {}
+    for family, model in MODELS.items():
+        vectors = model.texts([text_to_embed(clause, glossed, family) for clause, glossed, _ in clauses])
+        # The multilingual model's vectors have more in common, which would slow the fit.
+        mean = vectors.mean(axis=0)
+        full = full_models[family] = fit(features, (vectors - mean) * _VECTOR_SCALE, labels, mixing)
+        full[size:] *= _VECTOR_SCALE
+        full[feature_rows["bias"]] -= mean @ full[size:]
+    return Weights(feature_rows, by_words[:size], full_models, word_rows, word_vectors @ by_words[size:])
 
 
 def save(weights: Weights) -> None:
@@ -77,21 +78,24 @@ def save(weights: Weights) -> None:
         name: np.frombuffer("\n".join(rows).encode(), np.uint8)
         for name, rows in (("features", weights.feature_rows), ("words", weights.word_rows))
     }
-    for name in ("word_model", "full_model", "vector_model", "topic_model", "word_meanings"):
-        scale = np.abs(getattr(weights, name)).max() / 127
-        arrays |= {name: np.round(getattr(weights, name) / scale).astype(np.int8), f"{name}_scale": scale}
+    models = {"word_model": weights.word_model, "word_meanings": weights.word_meanings, **weights.full_models}
+    for name, model in models.items():
+        scale = np.abs(model).max() / 127
+        arrays |= {name: np.round(model / scale).astype(np.int8), f"{name}_scale": scale}
     np.savez_compressed(classifier.WEIGHTS_FILE, **arrays)
 
 
-def _labelled_clauses(example: Example) -> list[tuple[str, int]]:
-    clauses = [clause.text for clause in find_clauses(example.text) if not clause.is_question]
+def _labelled_clauses(example: Example) -> list[tuple[Clause, Gloss, int]]:
+    glossed = gloss(example.text)
+    whole = Clause(0, len(glossed.text), glossed.text, False)
+    clauses = [clause for clause in find_clauses(glossed.text) if not clause.is_question]
     if not example.stated:
         label = 2 * len(FACETS) if example.topic is None else len(FACETS) + FACETS.index(example.topic)
-        return [(text, label) for text in clauses or [example.text]]
+        return [(clause, glossed, label) for clause in clauses or [whole]]
     if example.topic is None:
         return []
     # It is not known which of several clauses states the facet.
-    return [(clauses[0] if len(clauses) == 1 else example.text, FACETS.index(example.topic))]
+    return [(clauses[0] if len(clauses) == 1 else whole, glossed, FACETS.index(example.topic))]
 
 
 def _common_words() -> list[str]:
@@ -107,14 +111,6 @@ def _shared_effects() -> Floats:
     topics = np.hstack([np.eye(count), np.eye(count), np.zeros((count, 1))])
     statements = np.arange(2 * count + 1)[None] < count
     return np.vstack([np.eye(2 * count + 1), topics, statements]).astype(np.float32)
-
-
-def _fit_topics(examples: list[Example]) -> Floats:
-    single = [example for example in examples if len(example.stated) < 2]
-    labels = np.array([len(FACETS) if one.topic is None else FACETS.index(one.topic) for one in single])
-    vectors = EMBEDDING.texts([example.text for example in single])
-    model = fit([[0]] * len(single), vectors * 3, labels, np.eye(len(FACETS) + 1, dtype=np.float32), 2e-4)
-    return np.vstack([model[1:] * 3, model[:1]])
 
 
 def fit(

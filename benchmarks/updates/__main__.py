@@ -1,6 +1,6 @@
-"""Reports on held-out pairs, then fits on all of them and writes `search/updates/model.npz`.
+"""Reports on held-out pairs, then fits on all of them and writes `search/updates/model_*.npz`.
 
-python -m benchmarks.updates CHATS.jsonl
+python -m benchmarks.updates CHATS.jsonl [english | multilingual]
 
 CHATS has ordinary conversations in the format of `reticent eval`. Few of their messages change another, so their most
 similar pairs serve as examples of what is no change.
@@ -15,8 +15,10 @@ import numpy as np
 
 from benchmarks.fit.indexing import terms_of, traits_of
 from benchmarks.fit.newton import minimised, sigmoid
-from benchmarks.fit.vectors import EMBEDDING, embedded
+from benchmarks.fit.vectors import embedded
+from benchmarks.profiles.training import MODELS
 from benchmarks.updates import examples
+from reticent.embeddings.scale import MULTILINGUAL, STANDARD
 from reticent.providers.embedding import unit
 from reticent.search.candidates import FEATURES, TERMS
 from reticent.search.updates import english
@@ -55,12 +57,12 @@ def term_set(words):
     return set().union(*terms) - zero
 
 
-def vectors_of(lines):
-    return embedded([EMBEDDING.parts(line.text, line.speaker)[0] for line in lines])
+def vectors_of(lines, family):
+    return embedded([MODELS[family].parts(line.text, line.speaker)[0] for line in lines], MODELS[family])
 
 
-def similar_pairs(lines):
-    vectors = vectors_of(lines)
+def similar_pairs(lines, family):
+    vectors = vectors_of(lines, family)
     return [
         examples.Pair(lines[old], lines[old + 1 + step], False, "chats")
         for old in range(len(lines))
@@ -69,20 +71,22 @@ def similar_pairs(lines):
 
 
 class Data:
-    def __init__(self, chats):
+    def __init__(self, chats, family):
+        self.family = family
+        self.scale = MULTILINGUAL if family == "multilingual" else STANDARD
         self.pairs = examples.written_pairs() + examples.topic_pairs() + examples.story_pairs()
         self.topic_lines = examples.topic_lines()[0]
         self.taught = self.topic_lines + examples.chatter_lines()
         self.taught += examples.with_any_name(self.taught) + examples.profile_lines()
         for number, case in enumerate(chats):
             lines = list(examples.lines_of(case, number).values())
-            self.pairs += similar_pairs(lines)
+            self.pairs += similar_pairs(lines, family)
             self.taught += lines[::8]
         self.lines = list(dict.fromkeys([*self.taught, *(line for pair in self.pairs for line in pair[:2])]))
         self.row = {line: row for row, line in enumerate(self.lines)}
         self.topics = sorted({topic for line in self.lines for topic in line.topics})
         self.folds = np.array([line.fold for line in self.lines])
-        self.vectors = vectors_of(self.lines)
+        self.vectors = vectors_of(self.lines, family)
         self.statements = [read_statement(line.text) for line in self.lines]
 
         texts, count = [line.text for line in self.lines], len(self.lines)
@@ -99,6 +103,9 @@ class Data:
         )
         self.change_terms = term_set(signs) - self.correction_terms
         self.has_cue = np.array([not self.change_terms.isdisjoint(one["term"].tolist()) for one in terms])
+        if family == "multilingual":
+            # The terms are English, so screening must also do without them.
+            self.has_cue[::2] = False
 
     def fit_classifiers(self, folds):
         """Return a row of weights for each topic, NEWS and OWN. The last column is the bias."""
@@ -151,7 +158,7 @@ class Data:
         """Return the pairs' features for screening, those for deciding, and the names of the latter."""
         pool = Pool(self.features, self.has_cue, self.vectors, classes)
         olds, news = (np.array([self.row[pair[side]] for pair in self.pairs]) for side in (0, 1))
-        cosines = np.vecdot(self.vectors[olds], self.vectors[news])
+        cosines = self.scale.convert(np.vecdot(self.vectors[olds], self.vectors[news]), STANDARD)
         screening = np.broadcast_arrays(*screening_features(pool[olds], pool[news], cosines))
         said = self.said(classes)
         change = [
@@ -186,7 +193,7 @@ def report(data, classes, title):
     screening, change = data.rows(classes)
     weights = data.fit(screening, change, {1, 2, 3})
     chances = np.array([weights.probability(one) if one else 0 for one in change])
-    chances *= screening @ weights.screening > MIN_LOG_ODDS
+    chances *= screening @ weights.screening > MIN_LOG_ODDS[data.family]
     said = data.said(classes)
     print(f"\n{title}, held out:\n| pairs | count | changes | precision | recall | false marks |")
     for source in _WEIGHTS:
@@ -204,10 +211,9 @@ def report(data, classes, title):
         )
 
 
-def main():
-    data = Data(examples.read_cases(Path(sys.argv[1])))
+def fit_and_save(data, family):
     classes = data.unseen_classes({1, 2, 3})
-    report(data, classes, "With the default embedder")
+    report(data, classes, f"With the {family} embedder")
     report(data, 0 * classes, "Without topics, as with another embedder")
 
     every_fold = set(range(examples.FOLDS))
@@ -216,7 +222,7 @@ def main():
     classifiers = data.fit_classifiers(every_fold).astype(np.float32)
     terms = sorted(data.change_terms | data.correction_terms)
     np.savez_compressed(
-        files("reticent.search.updates") / "model.npz",
+        files("reticent.search.updates") / f"model_{family}.npz",
         topics=data.topics,
         classifiers=classifiers[:, :-1],
         biases=classifiers[:, -1],
@@ -229,6 +235,11 @@ def main():
             [[list(one.change[route].values()) for route in ROUTES] for one in fitted], np.float32
         ),
     )
+
+
+def main():
+    for family in sys.argv[2:] or MODELS:
+        fit_and_save(Data(examples.read_cases(Path(sys.argv[1])), family), family)
 
 
 if __name__ == "__main__":

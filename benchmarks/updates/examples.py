@@ -70,8 +70,9 @@ def topic_lines():
 
 def profile_lines():
     """The profile's training sentences add to four topics. Their kind is "?", since news is not marked there."""
-    lines = []
-    for number, example in enumerate(read_examples(FOLDER.parent / "profiles" / "sentences.txt")):
+    lines, folder = [], FOLDER.parent / "profiles"
+    examples = read_examples(folder / "sentences.txt") + read_examples(folder / "languages.txt")
+    for number, example in enumerate(examples):
         topics = tuple(sorted(example.stated & {"home", "work", "diet", "name"}))
         if topics or example.stated & {"allergy", "instruction"} or not (example.stated or example.topic):
             name = NAMES[number % len(NAMES)] if number % 3 == 0 else None

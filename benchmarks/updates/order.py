@@ -1,6 +1,6 @@
-"""Fits `search/updates/order.npz`, then measures recall's order on the held-out histories.
+"""Fits `search/updates/order_*.npz`, then measures recall's order on the held-out histories.
 
-python -m benchmarks.updates.order CHATS.jsonl
+python -m benchmarks.updates.order CHATS.jsonl [english | multilingual]
 
 CHATS has ordinary conversations with questions, in the format of `reticent eval`. They teach when nothing should move.
 """
@@ -18,15 +18,18 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.fit.newton import minimised
-from benchmarks.fit.vectors import EMBEDDING, embedded
+from benchmarks.fit.vectors import embedded
 from benchmarks.fit.worlds import World, asked
+from benchmarks.profiles.training import MODELS
 from benchmarks.updates import examples, histories
 from benchmarks.updates.__main__ import logistic, vectors_of
 from benchmarks.updates.examples import FOLDS, Line
 from reticent import Reticent
 from reticent.db import private
 from reticent.embeddings.scale import STANDARD
+from reticent.profiles.classifier import softmax
 from reticent.providers.embedding import unit
+from reticent.search.candidates import Flag
 from reticent.search.retrieval import Retrieved
 from reticent.search.updates import latest
 from reticent.search.updates.finder import Tense, tense_of
@@ -37,6 +40,9 @@ from reticent.search.updates.statements import is_short_question, read_statement
 # A history is in this many chats, so each of its questions weighs less than one of a story.
 _ROUNDS = 4
 _WEIGHTS = {"histories": 0.3, "stories": 2, "chats": 0.6}
+# Other languages seldom set these, so the multilingual model is fitted without them in every second chat.
+_ENGLISH_FLAGS = 1 << Flag.PERSONAL | 1 << Flag.DATED | 1 << Flag.NAME
+_MIN_USES = 4
 _MAP_RANK, _MAP_PENALTY = 96, 0.7
 
 
@@ -70,23 +76,28 @@ def training_cases(chats):
     return cases
 
 
-def trials_of(cases):
+def trials_of(cases, family):
+    model = MODELS[family]
     messages = [message for case in cases for message in case["messages"]]
     everything = World.of(
         [SimpleNamespace(**message) for message in messages],
         [message["session"] for message in messages],
         [message.get("speaker") for message in messages],
+        model,
     )
     texts = sorted({question["text"] for case in cases for question in case["questions"]})
     texts = [text for text in texts if is_short_question(text) and tense_of(text) is Tense.PRESENT]
-    parsed, start = dict(zip(texts, asked(texts), strict=True)), 0
-    for case in cases:
+    parsed, start = dict(zip(texts, asked(texts, model=model), strict=True)), 0
+    for number, case in enumerate(cases):
         world = everything.only(list(range(start, start := start + len(case["messages"]))))
+        is_foreign = family == "multilingual" and number % 2
+        if is_foreign:
+            world.features["flags"] &= ~_ENGLISH_FLAGS
         ids = np.array([message["id"] for message in case["messages"]])
         for question in case["questions"]:
             if question["text"] not in parsed or not question.get("evidence"):
                 continue
-            retrieved = _retrieved(world, parsed[question["text"]])
+            retrieved = _retrieved(world, parsed[question["text"]], model)
             ranked = list(retrieved.rank(LEADERS))
             screening = Screening(retrieved, ranked, seeks_earlier=False, hits_only=False)
             rivals = screening.rivals(ranked)
@@ -98,14 +109,15 @@ def trials_of(cases):
                 yield Trial(case, question["text"], screening, rivals, *labels)
 
 
-def _retrieved(world, question):
+def _retrieved(world, question, model):
     means = unit(np.array([parts.mean(axis=0) for parts in world.each_vectors]))
-    candidates = replace(world.candidates(question), vectors=SimpleNamespace(means=means.__getitem__))
+    raw = world.candidates(replace(question, scale=STANDARD))
+    candidates = replace(raw, vectors=SimpleNamespace(means=means.__getitem__))
 
     def compare(probe):
         return replace(candidates, cosines=means @ probe)
 
-    return Retrieved(question.query, candidates, None, EMBEDDING, STANDARD, question.vector, compare)
+    return Retrieved(question.query, candidates, None, model, question.scale, question.vector, compare)
 
 
 def taught_lines():
@@ -126,9 +138,9 @@ def taught_lines():
     return lines
 
 
-def fit_meanings(lines, trials, without_fold):
+def fit_meanings(lines, trials, without_fold, family):
     used = np.array([line.fold != without_fold for line in lines])
-    vectors, lines = vectors_of(lines)[used], [line for line in lines if line.fold != without_fold]
+    vectors, lines = vectors_of(lines, family)[used], [line for line in lines if line.fold != without_fold]
     kinds = np.array([line.kind for line in lines])
     is_question = np.isin(kinds, ["q", "f"])
     mean = vectors[~is_question].mean(axis=0)
@@ -156,11 +168,23 @@ def fit_meanings(lines, trials, without_fold):
         mean,
         classifier(vectors[~is_question], is_news, np.full(len(is_news), 0.5)),
         classifier(
-            np.r_[questions, embedded(lookups)],
+            np.r_[questions, embedded(lookups, MODELS[family])],
             np.r_[is_changeable, np.zeros(len(lookups))],
             np.r_[np.where(is_changeable, 1, 3), np.full(len(lookups), 0.5)],
         ),
+        fit_wording([line for line in lines if line.kind not in ("q", "f", "s") and not line.speaker]),
     )
+
+
+def fit_wording(lines):
+    features = [latest.wording_features(read_statement(line.text).lowered) for line in lines]
+    common = np.flatnonzero(np.bincount(np.concatenate(features)) >= _MIN_USES)
+    rows = np.array([np.isin(common, own) for own in features], float)
+    weights = np.zeros(latest.WORDING_SIZE)
+    weights[common] = logistic(
+        rows, np.array([line.kind in ("n", "e") for line in lines], float), np.ones(len(rows)), 1
+    )
+    return weights
 
 
 def fit_softmax(trials, choices):
@@ -191,16 +215,16 @@ def _or_nothing(rows, right):
     return np.vstack((rows, np.zeros(len(rows[0])))), np.append(right, not right.any())
 
 
-def fit(trials):
+def fit(trials, family):
     lines = taught_lines()
     # Each trial meets classifiers that did not see its lines, as they will not have seen a user's.
-    unseen = [fit_meanings(lines, trials, fold) for fold in range(FOLDS)]
+    unseen = [fit_meanings(lines, trials, fold, family) for fold in range(FOLDS)]
     meanings = [unseen[trial.case["fold"]] for trial in trials]
     owns = [latest.answer_features(one, trial.rivals) for one, trial in zip(meanings, trials, strict=True)]
     answer = fit_softmax(trials, [(own, trial.is_first) for own, trial in zip(owns, trials, strict=True)])
     choices = [
         _or_nothing(
-            latest.replacement_features(one, trial.rivals, own, latest.softmax(own @ answer)),
+            latest.replacement_features(one, trial.rivals, own, softmax(own @ answer)),
             trial.is_replacement,
         )
         for one, own, trial in zip(meanings, owns, trials, strict=True)
@@ -210,18 +234,20 @@ def fit(trials):
     for one, trial in zip(meanings, trials, strict=True):
         if suspects := latest.Order(one, answer, replacement, None).suspects(trial.rivals)[1]:
             read.append(trial)
-            readings = [_reading(trial, *suspect) for suspect in suspects.items()]
+            readings = [_reading(one, trial, *suspect) for suspect in suspects.items()]
             choices.append(_or_nothing(readings, trial.is_replacement[list(suspects)]))
-    return latest.Order(fit_meanings(lines, trials, None), answer, replacement, fit_softmax(read, choices))
+    return latest.Order(
+        fit_meanings(lines, trials, None, family), answer, replacement, fit_softmax(read, choices)
+    )
 
 
-def _reading(trial, row, suspicion):
+def _reading(meanings, trial, row, suspicion):
     entry = int(trial.rivals.features["entry"][row])
     message = trial.case["messages"][entry]
     speaker = message.get("speaker")
     said = said_by(read_statement(message["text"]), trial.screening.meaning(entry), speaker, speaker)
     question = read_statement(trial.question, whole=True)
-    return latest.reading_features(suspicion, question, trial.rivals.asks, said, True)
+    return latest.reading_features(meanings, suspicion, question, trial.rivals.asks, said, True)
 
 
 def report(store, chats):
@@ -246,21 +272,27 @@ def report(store, chats):
         print(f"| {kind} | {len(rows)} |", *(f"{share:.2f} |" for share in np.mean(rows, axis=0)))
 
 
-def main():
-    order = fit(list(trials_of(training_cases(examples.read_cases(Path(sys.argv[1]))))))
+def fit_and_report(chats, family):
+    order = fit(list(trials_of(training_cases(chats), family)), family)
     arrays = vars(order.meanings) | {
         name: getattr(order, name) for name in ("answer", "replacement", "reading")
     }
     np.savez_compressed(
-        files("reticent.search.updates") / "order.npz",
+        files("reticent.search.updates") / f"order_{family}.npz",
         **{name: np.ascontiguousarray(array, np.float16) for name, array in arrays.items()},
     )
     with tempfile.TemporaryDirectory() as home:
         try:
-            with Reticent(home=home, database_url=private.ensure_running(Path(home))) as store:
+            url = private.ensure_running(Path(home))
+            with Reticent(home=home, database_url=url, embedder=MODELS[family].name) as store:
                 report(store, histories.chats(histories.HELD_OUT, 1))
         finally:
             private.stop(Path(home))
+
+
+def main():
+    for family in sys.argv[2:] or MODELS:
+        fit_and_report(examples.read_cases(Path(sys.argv[1])), family)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from reticent.evaluation.matching import Searchable
 STORIES = Path(__file__).parents[2] / "benchmarks" / "stories"
 
 
-@pytest.mark.parametrize("half", ["tuning", "held_out"])
+@pytest.mark.parametrize("half", ["tuning", "held_out", "changes", "languages_tuning", "languages_held_out"])
 def test_story_labels_agree_with_their_messages(half):
     cases = read_cases(STORIES / f"{half}.jsonl")
 

@@ -40,6 +40,9 @@ def test_one_message_gives_several_entries_with_their_date_and_source(ana):
     [
         ("I live in Manchester", "we finally moved to Lisbon"),
         ("I work as an analyst at Barclays", "accepted an offer from Feedzai"),
+        ("I live in Manchester", "boxes all unpacked in Tromsø"),
+        ("I work as an analyst at Barclays", "first day at Ørsted"),
+        ("I live in Manchester", "Me he mudado a Zamora"),
         ("I'm vegetarian", "Im eating meat again"),
         ("always answer briefly", "from now on give me detailed answers"),
         ("my favourite colour is green", "my favourite colour is red"),
@@ -92,6 +95,8 @@ def test_what_is_not_asserted_of_the_writer_is_no_fact(ana):
         ("My husband and I are both vegan", ["diet"]),
         ("we moved to Postgres", []),
         ("I joined a book club", []),
+        ("unpacked at the hotel in Oslo", []),
+        ("my nephew's first day at Nokia", []),
     ],
 )
 def test_plain_statements_and_their_lookalikes(ana, text, facets):

@@ -10,6 +10,11 @@ from reticent.search.question_parts import split_question
     [
         ("whats the shed code and when is my daughters birthday", 2),
         ("When's my flight? Where do I park? And what is the hotel called?", 3),
+        (
+            "Where's the key? Who's the vet? When's the MOT? What's the wifi? How's my knee? Where's my bike?",
+            6,
+        ),
+        ("¿Dónde trabajo yo ahora y cuándo es la boda?", 2),
         ("When did Tom and Ana get married?", 0),
         ("Who is my dentist and where does she work?", 0),
         ("If it rains, what should I wear?", 0),

@@ -131,6 +131,11 @@ def test_order_and_marks_do_not_depend_on_the_limit_and_scores_fall(ana, ids):
         ("My aunt Rosa lives in Seville", "Rosa has moved to Bilbao", "Where does Rosa live?"),
         ("I live in Derby", "I moved to Exeter", "Where do I live?"),
         (
+            "need lunch ideas. I'm vegetarian btw",
+            "confession: had a bacon roll and some prawns. Im eating meat and fish again, it was a good run",
+            "Am I vegetarian?",
+        ),
+        (
             ("Ben", "The audit starts on 3 June"),
             ("Cat", "The audit is postponed to 17 June"),
             "When is the audit?",
@@ -159,6 +164,12 @@ def test_what_adds_up_is_no_change(store, gap):
             ("I moved to Derby", "I live in Derby now"),
             ("I'm allergic to walnuts", "I'm eating meat again"),
             (("Ben", "I live in Derby"), ("Cat", "I moved to Exeter")),
+            ("The scan is on Wednesday at 8:30", "Parents' evening moved to 18:30"),
+            (
+                "The scan is now at 10:10",
+                "Updated recap: the scan remains at 10:10, and lunch is now at 12:30",
+            ),
+            ("Sertraline 50 mg at night", "Apixaban 5 mg is now the dose"),
             ("The Atlas budget is 30,000 EUR", "The Borealis budget is 45,000 EUR"),
         ]
     ):
@@ -240,3 +251,9 @@ def test_later_remark_leaves_a_fact_in_first_place(ana):
     fact = "my sister is called Odile"
     say(ana, fact, "Finally had dinner with my sister, she has started running", "We bought a new sofa")
     assert texts(ana.recall("What is my sister called?"))[0] == fact
+
+
+def test_a_neighbours_news_does_not_displace_the_askers_own_value(ana):
+    own = "my car is a Peugeot 208 and it needs tyres"
+    say(ana, own, "how long do I boil an egg", "my neighbour has just bought a new Tesla")
+    assert texts(ana.recall("What car do I have?"))[0] == own

@@ -10,6 +10,7 @@ from reticent.core.call import Call
 from reticent.core.escaping import escape_line
 from reticent.memories.models import Memory
 from reticent.profiles import english
+from reticent.profiles.glosses.gloss import gloss
 from reticent.profiles.models import FACETS, ProfileEntry
 from reticent.profiles.profiler import Profiler
 from reticent.profiles.replacement import content_words
@@ -59,7 +60,9 @@ def standing_parts(
     allergies = take(_novel_first([one for one in entries if one[0].facet == "allergy"]), _VITAL_TOKENS)
     instructions = take([one for one in entries if one[0].facet == "instruction"], _VITAL_TOKENS)
     budget = (
-        _WHOLE_PROFILE_TOKENS if is_whole or english.ABOUT_SELF.search(formatter.query) else _PROFILE_TOKENS
+        _WHOLE_PROFILE_TOKENS
+        if is_whole or english.ABOUT_SELF.search(gloss(formatter.query).text)
+        else _PROFILE_TOKENS
     )
     budget -= sum(part.tokens or 0 for part in (*allergies, *instructions))
     others = [one for one in entries if one[0].facet not in ("allergy", "instruction")]

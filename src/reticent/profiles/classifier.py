@@ -1,7 +1,7 @@
 """Linear classifiers that say which facet of a profile a clause states. `python -m benchmarks.profiles` trains them.
 
-The word model needs no embedder. It screens every clause, and decides alone in a store with another embedder than the
-default. The full model adds the clause's vector.
+The word model needs no embedder. It screens every clause, and decides alone in a store whose embedder has no full
+model. That adds the clause's vector.
 """
 
 import re
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.embeddings.families import FAMILIES, Family
 from reticent.profiles import english
 from reticent.profiles.models import FACETS
 
@@ -27,9 +28,8 @@ class Weights(NamedTuple):
 
     feature_rows: dict[str, int]
     word_model: Floats
-    full_model: Floats
-    vector_model: Floats
-    topic_model: Floats
+    # For each family of embedders, the rows of the features and then those of the vector.
+    full_models: dict[Family, Floats]
     # Weights derived from each word's own vector, so that words that training never saw count too.
     word_rows: dict[str, int]
     word_meanings: Floats
@@ -45,26 +45,10 @@ def load_weights() -> Weights:
         def floats(name: str) -> Floats:
             return np.asarray(file[name] * file[f"{name}_scale"], np.float32)
 
-        models = map(floats, ("word_model", "full_model", "vector_model", "topic_model"))
-        word_model, full_model, vector_model, topic_model = models
+        full_models = {family: floats(family) for family in FAMILIES}
         return Weights(
-            rows("features"),
-            word_model,
-            full_model,
-            vector_model,
-            topic_model,
-            rows("words"),
-            floats("word_meanings"),
+            rows("features"), floats("word_model"), full_models, rows("words"), floats("word_meanings")
         )
-
-
-def facets_of(vectors: Floats) -> Floats:
-    """Return the probability that each statement or question is about each of `FACETS`. The rest is no facet's.
-
-    The vectors must be the default embedder's.
-    """
-    model = load_weights().topic_model
-    return softmax(vectors @ model[:-1] + model[-1])[..., : len(FACETS)]
 
 
 def words_of(text: str) -> list[str]:
@@ -96,8 +80,9 @@ def classify_by_words(text: str, weights: Weights) -> Floats:
     return softmax(logits)[: len(FACETS)]
 
 
-def classify_with_vector(text: str, vector: Floats, weights: Weights) -> Floats:
-    logits = weights.full_model[_feature_rows(text, weights)].sum(axis=0) + vector @ weights.vector_model
+def classify_with_vector(text: str, vector: Floats, family: Family, weights: Weights) -> Floats:
+    model = weights.full_models[family]
+    logits = model[_feature_rows(text, weights)].sum(axis=0) + vector @ model[-len(vector) :]
     return softmax(logits)[: len(FACETS)]
 
 

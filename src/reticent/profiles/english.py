@@ -189,6 +189,23 @@ PLAIN_STATEMENTS = {
         r"|reply|respond)\b"
     ),
 }
+# A move or a new job that shows only in its circumstances. The classifier need not be as sure of these.
+INDIRECT_NEWS = {
+    "home": _pattern(
+        r"^(?=[^:]{0,110}$)(?=.*\b(?:unpack\w*|boxes|last box|settl(?:ed|ing)|keys|lease|movers|removal"
+        r"|housewarming|moved in|(?:the|big) move|first (?:night|week)|(?:officially|now) .*residents?"
+        r"|residents? now|roots|(?:completed|closed) on|(?:swapped|traded|left) \w+ for"
+        r"|(?:new|own) (?:flat|apartment|house|place|home|address|neighbou?r\w*))\b)"
+        r"(?=.*(?:(?<! on) (?-i:[A-Z][a-zà-ž])|\bin (?!an?\b|the\b|my\b|our\b|for\b)\w+$))"
+    ),
+    "work": _pattern(
+        r"^(?=[^:]{0,110}$).*\b(?:(?:first|second|third) (?:day|week|shift|month|pay\w+)"
+        r"|(?:day|week) (?:one|two|three|\d)|induction|onboarding|orientation|probation|badge|staff pass|payroll"
+        r"|new (?:gig|boss|manager|team|colleagues|guy)|newest \w+|jumped ship|poached)"
+        r" (?:\w+ ){0,3}(?:at|with|from|to|by|of) "
+        r"|^(?:i'?m |i am )?starting at (?-i:[A-Z])|\b(?:said yes to|took) the (?:\w+ )?(?:offer|job)"
+    ),
+}
 # A clause states one of these facets only if it has one of its cues.
 REQUIRED_CUES = {
     "instruction": _pattern(
@@ -217,7 +234,8 @@ REQUIRED_CUES = {
         r"|fired|let (?:me )?go"
         r"|resigned|freelanc\w+|student|study(?:ing)?|phd|master'?s?|living|trade|role|title|profession"
         r"|post|company|signed|start(?:ed)? at|contract|careers"
-        r"|first (?:day|week|shift)|(?:at|with|for|joined|quit|left) (?:the )?(?-i:[A-Z])\w+|my own|made me"
+        r"|first (?:day|week|shift)|notice"
+        r"|(?:at|with|for|joined|quit|left) (?:the )?(?-i:[A-Z])\w+|my own|made me"
         r"|in the (?:army|navy)"
         r"|i (?:run|own|teach|manage|founded|lead|practi[sc]e|serve|opened|sell|farm|drive|bartend|tend"
         r"|wait|clean|do)"
@@ -253,7 +271,8 @@ REQUIRED_CUES = {
         r"|can'?t stand)\b"
     ),
     "home": _pattern(
-        r"\b(?:li?ve?[sd]?|living|mov\w+|relocat\w+|emigrated|settled|based|resid\w+|stay|staying|located|home"
+        r"\b(?:li?ve?[sd]?|living|mov\w+|relocat\w+|emigrated|settled|based"
+        r"|resid(?:e|es|ing)|resident of|stay|staying|located|home"
         r"|hometown|address"
         r"|postcode|zip|time ?zone|rent|bought|keys|new (?:flat|apartment|house|place)|(?:flat|apartment"
         r"|house|place) is in"
@@ -272,7 +291,9 @@ LOOKALIKES = {
         r"|italian|russian|brazilian|mexican|nigerian|korean|catholic|muslim|hindu|buddhist)$"
     ),
     "home": _pattern(
-        r"\b(?:(?:un)?till?|for the week(?:end)?|holiday|vacation|trip|visiting|hotel|airbnb)\b"
+        r"\b(?:(?:un)?till?|for the week(?:end)?|holiday|vacation|trip|visit\w+|hotel|hostel|airbnb"
+        r"|stayed at|help\w+)\b"
+        r"|\b(?:\w+'s|his|her|their|your) (?:new )?(?:flat|apartment|house|place|housewarming|move)\b"
         r"|^(?!.*\bmoved).*\bthis week\b|\bmoved (?:the|my|our|it)(?! family)\b"
         r"|\bmoved from\b(?!.* to )|\bmoved to an? (?!.*\b(?:flat|apartment|house|home|place|town|village"
         r"|city|farm|in)\b)"
@@ -286,7 +307,8 @@ LOOKALIKES = {
         r"\b(?:gonna|wanna|going to|looking (?:into|at)|volunteer\w*|passionate|grateful|your)\b|^(?:the|it"
         r"|after)\b"
         r"|\b(?:join\w+|member of) .*\b(?:club|gym|choir|group|class|league|band|call|meeting|waitlist)\b"
-        r"|^i (?!(?:start|join|accept|land|sign|resign|retir|switch|chang|mov|found|open|qualifi|graduat)ed)\w+ed\b"
+        r"|^i (?!(?:pass|surviv|jump|hand|finish|pick"
+        r"|start|join|accept|land|sign|resign|retir|switch|chang|mov|found|open|qualifi|graduat)ed)\w+ed\b"
     ),
     "health": _pattern(
         r"\b(?:feeling|mental health|a lot of)\b"
@@ -342,7 +364,7 @@ NEW_JOB = _pattern(
 PROMOTION = _pattern(r"\bpromot(?:ed|ion)\b")
 JOB_ENDED = _pattern(
     r"\b(?:quit|resigned|left|laid off|redundant|fired|let me go|lost my job|no longer|any ?more|retired"
-    r"|unemployed|between jobs)\b"
+    r"|unemployed|between jobs|last (?:day|shift)|notice|cleared my desk|handed back)\b"
 )
 STUDY = _pattern(r"\b(?:student|study|studying|phd|degree|university|college|master'?s)\b")
 EMPLOYER = _pattern(

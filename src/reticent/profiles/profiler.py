@@ -17,7 +17,6 @@ from reticent.profiles import english
 from reticent.profiles.classifier import load_weights
 from reticent.profiles.models import CORRECTED, FACETS, Facet, ProfileEntry
 from reticent.profiles.statements import Spans, Utterance, find_spans, whole_text_span
-from reticent.settings import DEFAULT_EMBEDDER
 
 # The types of note that suggest a facet. Others, such as work, often mean something else.
 _HINTING_TYPES = ("allergy", "diet", "instruction", "preference")
@@ -138,8 +137,7 @@ class Profiler:
         if not utterances:
             return []
         try:
-            embed = model.texts if model.is_local and model.name == DEFAULT_EMBEDDER else None
-            return find_spans(utterances, embed, load_weights())
+            return find_spans(utterances, model if model.is_local else None, load_weights())
         except Unavailable:
             return find_spans(utterances, None, load_weights())
 

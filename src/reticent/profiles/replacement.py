@@ -70,7 +70,7 @@ def _home(text: str) -> _Rule:
         return ["plan"], ["plan"]
     if english.ADDRESS.search(text):
         return ["address"], ["address"]
-    if english.MOVE.search(text):
+    if english.MOVE.search(text) or english.INDIRECT_NEWS["home"].search(text):
         return ["place"], ["place", "plan", "address", "detail"]
     if english.RESIDENCE.search(text):
         return ["place"], ["place"]
@@ -80,7 +80,7 @@ def _home(text: str) -> _Rule:
 
 def _work(text: str) -> _Rule:
     earlier = ["employer", "role", "status"]
-    if english.NEW_JOB.search(text):
+    if english.NEW_JOB.search(text) or english.INDIRECT_NEWS["work"].search(text):
         return ["new job"], [*earlier, "new job"]
     if english.PROMOTION.search(text):
         return ["role"], ["role"]

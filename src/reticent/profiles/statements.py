@@ -1,21 +1,25 @@
 """Finds what a text states about its writer, as spans. The database chooses the current ones (sql/profile.sql)."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypedDict
 
+from reticent.embeddings.families import Family, family_of
 from reticent.profiles import classifier, english
 from reticent.profiles.classifier import Floats, Weights
 from reticent.profiles.clauses import Clause, find_clauses
+from reticent.profiles.glosses.gloss import Gloss, gloss
 from reticent.profiles.models import FACETS, Facet
 from reticent.profiles.replacement import content_words, keys_and_ends
+from reticent.providers.embedding import EmbeddingModel
 
-# The word model's probability above which a clause is worth embedding.
-_SCREEN = 0.1
+# The word model's probability above which a clause is worth embedding. It knows less of other languages.
+_SCREEN, _FOREIGN_SCREEN = 0.1, 0.03
 _THRESHOLD = 0.5
 # A missed allergy costs more than a wrong one, and a wrong instruction more than a missed one.
 _THRESHOLDS = {"allergy": 0.4, "instruction": 0.55}
 _HINTED_THRESHOLD = 0.1
+_INDIRECT_THRESHOLD = 0.3
 # Beyond its first paragraph, a message that is longer than this may be pasted text.
 _TYPED_CHARACTERS = 400
 _MAX_CORRECTION = 80
@@ -51,21 +55,52 @@ class _Statement(NamedTuple):
 
 
 def find_spans(
-    utterances: Sequence[Utterance], embed: Callable[[list[str]], Floats] | None, weights: Weights
+    utterances: Sequence[Utterance], model: EmbeddingModel | None, weights: Weights
 ) -> list[Spans]:
-    """`embed` must be the default embedder. It is called once, for the clauses that look like statements."""
-    clauses = [list(find_clauses(one.text, one.owner_names)) for one in utterances]
-    texts = {clause.text for found in clauses for clause in found if _may_state(clause)}
-    scores = {text: classifier.classify_by_words(text, weights) for text in texts}
-    likely = [text for text, score in scores.items() if score.max() > _SCREEN]
-    if embed is not None and likely:
-        for text, vector in zip(likely, embed(likely), strict=True):
-            scores[text] = (scores[text] + 2 * classifier.classify_with_vector(text, vector, weights)) / 3
-    return [_spans(one, found, scores) for one, found in zip(utterances, clauses, strict=True)]
+    """The model is called at most once, for the clauses that look like statements."""
+    family = family_of(model.name) if model else None
+    glosses = [gloss(one.text) for one in utterances]
+    clauses, to_embed = [], {}
+    for one, glossed in zip(utterances, glosses, strict=True):
+        clauses.append(list(find_clauses(glossed.text, one.owner_names)))
+        for clause in filter(_may_state, clauses[-1]):
+            to_embed[clause.text] = text_to_embed(clause, glossed, family)
+    scores = {text: classifier.classify_by_words(text, weights) for text in to_embed}
+    likely = [
+        text
+        for text, score in scores.items()
+        if score.max() > (_SCREEN if to_embed[text] == text else _FOREIGN_SCREEN)
+    ]
+    if model and family and likely:
+        for text, vector in zip(likely, model.texts([to_embed[text] for text in likely]), strict=True):
+            scores[text] = (
+                scores[text] + 2 * classifier.classify_with_vector(text, vector, family, weights)
+            ) / 3
+    return [
+        _in_original(_spans(replace(one, text=glossed.text), found, scores), glossed)
+        for one, glossed, found in zip(utterances, glosses, clauses, strict=True)
+    ]
+
+
+def text_to_embed(clause: Clause, glossed: Gloss, family: Family | None) -> str:
+    if family != "multilingual" or glossed.alignment is None:
+        return clause.text
+    return glossed.original[slice(*glossed.original_span(clause.start, clause.end))]
 
 
 def whole_text_span(facet: Facet, text: str) -> Spans:
-    return {facet: [_span(facet, Clause(0, len(text), text, False))]}
+    return {facet: [_span(facet, Clause(0, len(text), gloss(text).text, False))]}
+
+
+def _in_original(spans: Spans, glossed: Gloss) -> Spans:
+    if glossed.alignment is not None:
+        for facet, found in spans.items():
+            for span in found:
+                span["start"], span["end"] = glossed.original_span(span["start"], span["end"])
+                if facet == "allergy":
+                    # Two allergies must not become one because their glosses agree.
+                    span["keys"] = keys_and_ends("allergy", glossed.original[span["start"] : span["end"]])[0]
+    return spans
 
 
 def _may_state(clause: Clause) -> bool:
@@ -131,6 +166,13 @@ def _facet(utterance: Utterance, clause: Clause, score: Floats | None) -> Facet 
     if score.max() > _THRESHOLDS.get(best, _THRESHOLD) and _has_cue(best, text):
         # The classifier may take "I can't eat gluten, I'm coeliac" for a diet, which a later diet could replace.
         return "allergy" if best in ("diet", "health") and english.ALLERGY.search(text) else best
+    if (
+        best in english.INDIRECT_NEWS
+        and score.max() > _INDIRECT_THRESHOLD
+        and english.INDIRECT_NEWS[best].search(text)
+        and _has_cue(best, text)
+    ):
+        return best
     for facet in FACETS:
         if (
             facet in english.PLAIN_STATEMENTS
@@ -151,6 +193,8 @@ def _has_cue(facet: Facet, text: str) -> bool:
     """Most of a chat is none of these facets, so a rare mistake of the classifier would be a common entry."""
     if facet in english.LOOKALIKES and english.LOOKALIKES[facet].search(text):
         return False
+    if facet in english.INDIRECT_NEWS and english.INDIRECT_NEWS[facet].search(text):
+        return True
     return facet not in english.REQUIRED_CUES or bool(english.REQUIRED_CUES[facet].search(text))
 
 

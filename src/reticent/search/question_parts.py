@@ -4,9 +4,10 @@ import re
 from collections.abc import Container
 from dataclasses import replace
 
+from reticent.profiles.glosses.gloss import gloss
 from reticent.search.ranking import Ranked
 
-_MOST_PARTS = 4
+# Anything longer is prose. This also bounds the number of searches.
 _LONGEST_QUESTION = 400
 _ASKING = (
     r"(?:wh(?:at|en|ere|o|ich|y)(?:['\u2019]?s)?|whose|how|(?:do|did|does|am|is|are|have) (?:i|we|my|our))\b"
@@ -24,9 +25,18 @@ def split_question(text: str) -> list[str]:
     """Return the parts that can be searched alone, or none if the question has only one."""
     if len(text) > _LONGEST_QUESTION:
         return []
-    parts = [part for part in _BREAK.split(text) if _ASKS.search(part) and len(part.split()) >= _FEWEST_WORDS]
-    parts[1:] = [part for part in parts[1:] if not _REFERS_BACK.search(part)]
-    return parts[:_MOST_PARTS] if len(parts) > 1 else []
+    glossed, start = gloss(text), 0
+    parts: list[str] = []
+    for part in _BREAK.split(glossed.text):
+        start = glossed.text.index(part, start)
+        if (
+            _ASKS.search(part)
+            and len(part.split()) >= _FEWEST_WORDS
+            and not (parts and _REFERS_BACK.search(part))
+        ):
+            parts.append(text[slice(*glossed.original_span(start, start + len(part)))])
+        start += len(part)
+    return parts if len(parts) > 1 else []
 
 
 def merge_parts(

@@ -95,6 +95,9 @@ QUOTED_SPEECH = re.compile(r'["“][^"“”]*\b(?:I|[Ww]e|[Mm]y)\b[^"“”]*["
 
 FIRST_PERSON = _words("i im ive we weve me my our us")
 FIRST_PERSON_SUBJECT = _words("i im ive we weve")
+SPEAKER_AS_OBJECT = _any("me|us|mine|ours")
+# "It's going up to 660" does not say what is.
+UNNAMED_SUBJECT = _any("it|its|they|us|everything")
 THIRD_PERSON = _words("he hes she shes")
 SOMEONE_ELSE = _any("he|she|him|his|her")
 # Each word for a relation, and the word that stands for its synonyms.
@@ -124,6 +127,8 @@ NUMBERS = {
 }
 MONEY = _words("usd eur gbp dollars euros pounds")
 CLOCK = _words("am pm")
+# Two values are not of the same thing for having one of these in common.
+UNITS = _words("mg mcg ml kg km usd eur gbp dollar euro pound")
 NO_UNITS = STOP_WORDS | MONEY | CLOCK | MONTHS
 ORDINAL = re.compile(r"(\d{1,2})(?:st|nd|rd|th)")
 # A value after one of these is the one that is given up: "from Monday", "instead of 8", "not 204".

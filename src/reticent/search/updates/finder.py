@@ -14,6 +14,7 @@ from reticent.search.updates.pairs import (
     Said,
     change_features,
     corrects,
+    is_about_a_bystander,
     said_by,
     sounds_like_correction,
 )
@@ -90,9 +91,10 @@ class Updates:
         self._answers: dict[int, float] = {}
         self._replacements: dict[int, float] = {}
         is_present = is_question and self._tense is Tense.PRESENT and not self._past_period
+        self._order = load_order(self._screening.family)
         rivals = self._screening.rivals(ranked) if is_present else None
-        if rivals and (rivals.topics.max() > ON_TOPIC or load_order().may_change(rivals.question)):
-            first, suspects = load_order().suspects(rivals)
+        if rivals and (rivals.topics.max() > ON_TOPIC or self._order.may_change(rivals.question)):
+            first, suspects = self._order.suspects(rivals)
             entries = rivals.features["entry"].tolist()
             self._answers = dict(zip(entries, first.tolist(), strict=True))
             self._replacements = {entries[row]: chance for row, chance in suspects.items()}
@@ -160,6 +162,9 @@ class Updates:
 
     def _later_answers(self) -> list[tuple[int, float]]:
         """Return the entries that may replace the first answer, likeliest first, with their probabilities."""
+        if not self._replacements:
+            return []
+        question = read_statement(self._query, whole=True)
         entries = [
             entry
             for entry in self._replacements
@@ -167,12 +172,13 @@ class Updates:
             and _is_statement(self._memories[entry])
             and not self._is_off_topic(entry)
             and not _is_small_talk(self._read(entry).statement)
+            and not is_about_a_bystander(self._read(entry).statement, question)
         ]
         if not entries:
             return []
-        question = read_statement(self._query, whole=True)
         readings = [
             reading_features(
+                self._order.meanings,
                 self._replacements[entry],
                 question,
                 self._asks,
@@ -181,7 +187,7 @@ class Updates:
             )
             for entry in entries
         ]
-        best = sorted(zip(entries, load_order().chances(readings), strict=True), key=lambda pair: -pair[1])
+        best = sorted(zip(entries, self._order.chances(readings), strict=True), key=lambda pair: -pair[1])
         return [pair for pair, least in zip(best, _MAY_REPLACE, strict=False) if pair[1] > least]
 
     def _group(self, entry: int, placed: set[int], min_chance: float, room: int = _BROUGHT) -> list[int]:

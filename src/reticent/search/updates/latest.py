@@ -4,15 +4,21 @@ One softmax finds the first answer, and a second finds what may replace it, if a
 The few suspects are then read. `python -m benchmarks.updates.order` fits the weights.
 """
 
+import re
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.embeddings.families import Family
+from reticent.profiles.classifier import softmax
 from reticent.search.candidates import Flag
+from reticent.search.updates import english
 from reticent.search.updates.model import NEWS, OWN, Floats, dot_products
 from reticent.search.updates.pairs import Said, is_about
 from reticent.search.updates.statements import Statement
@@ -21,7 +27,12 @@ _SUSPECTS, _MIN_SUSPICION = 4, 0.03
 # In log odds.
 _MIN_CHANGEABLE = -0.5
 _FLAGS = np.array([Flag.NUMBER, Flag.NAME, Flag.DATED, Flag.QUESTION, Flag.PERSONAL])
+# Columns of `answer_features`.
+_AS_NEWS, _AS_ASKED, _AS_EXPECTED = 0, 11, 12
 _CUES = ("replaces", "ends", "now", "begins", "passing", "adds", "stays")
+WORDING_SIZE = 1 << 14
+_WORD = re.compile("[a-z]+")
+_RELATIONS = frozenset(english.RELATIONS.values())
 _TIMES = frozenset(("weekday", "day", "month", "clock"))
 
 
@@ -39,7 +50,7 @@ class Rivals(NamedTuple):
 
 @dataclass(frozen=True)
 class Meanings:
-    """Linear models on the default embedder's vectors. A classifier's last number is its bias."""
+    """Linear models on the vectors of one family of embedders. A classifier's last number is its bias."""
 
     # The two factors of a map from a question to its typical answer, less the mean statement.
     from_question: Floats
@@ -48,6 +59,8 @@ class Meanings:
     is_news: Floats
     # Whether a question asks for something that changes, as a job does and a birthday does not.
     is_changeable: Floats
+    # On `wording_features` instead: a vector hardly shows "first", "from now on" or "my sister's".
+    is_worded_as_news: Floats
 
 
 @dataclass(frozen=True)
@@ -75,12 +88,6 @@ class Order:
         """Return the probability that each suspect is the replacement, given its `reading_features`."""
         chances: list[float] = softmax(np.append(np.vecdot(readings, self.reading), 0))[:-1].tolist()
         return chances
-
-
-def softmax(sums: Floats) -> Floats:
-    odds = np.exp(sums - sums.max())
-    shares: Floats = odds / odds.sum()
-    return shares
 
 
 def _log_odds(classifier: Floats, vectors: Floats) -> Any:
@@ -117,13 +124,16 @@ def answer_features(meanings: Meanings, rivals: Rivals) -> Floats:
 
 def replacement_features(meanings: Meanings, rivals: Rivals, own: Floats, first: Floats) -> Floats:
     """Add how each rival compares with the earlier ones, weighted by their probability of being the first answer."""
-    earlier = np.tri(len(first), k=-1, dtype=np.float32) * first
+    is_earlier = np.tri(len(first), k=-1, dtype=np.float32)
+    earlier = is_earlier * first
     total = earlier.sum(axis=1)
     earlier /= total[:, None] + 0.02
     centred = rivals.vectors - 0.7 * rivals.vectors.mean(axis=0)
     centred /= np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-9
     news, number, name = dot_products(own[:, :3].T, earlier)
     speakers = rivals.features["speaker"][:, 0]
+    likeness = 5 * dot_products(centred, centred) * is_earlier
+    like_answer, may_answer = np.vecdot(earlier, likeness), np.minimum(5 * first, 1)
     ones = np.ones_like(first)
     columns = [
         ones,
@@ -131,7 +141,15 @@ def replacement_features(meanings: Meanings, rivals: Rivals, own: Floats, first:
         ones * rivals.topics.max(),
         np.log(total + 0.01),
         np.log(first + 0.01),
-        5 * np.vecdot(earlier, dot_products(centred, centred)),
+        like_answer,
+        (likeness * may_answer).max(axis=1),
+        # News that is more like some other earlier statement is about that one.
+        (likeness * (1 - may_answer)).max(axis=1),
+        # Being unrelated or no news rules a rival out, and nothing else can make up for it.
+        np.minimum(like_answer, 0.5),
+        np.minimum(own[:, _AS_NEWS], 0),
+        np.minimum(own[:, _AS_ASKED], -1.5),
+        np.minimum(own[:, _AS_EXPECTED], 0.5),
         np.vecdot(earlier, speakers[:, None] == speakers),
         news,
         number,
@@ -141,8 +159,20 @@ def replacement_features(meanings: Meanings, rivals: Rivals, own: Floats, first:
     return np.hstack((own, np.array(columns, np.float32).T))
 
 
+def wording_features(lowered: str) -> list[int]:
+    """Return the hashes of the words and word pairs, and 0 for the bias."""
+    words = ["relation" if word in english.RELATIONS else word for word in _WORD.findall(lowered)]
+    grams = {*words, *map(" ".join, pairwise(["^", *words]))}
+    return sorted({0, *(zlib.crc32(gram.encode()) % WORDING_SIZE for gram in grams)})
+
+
 def reading_features(
-    suspicion: float, question: Statement, asks: frozenset[str], said: Said, is_askers: bool
+    meanings: Meanings,
+    suspicion: float,
+    question: Statement,
+    asks: frozenset[str],
+    said: Said,
+    is_askers: bool,
 ) -> list[float]:
     statement = said.statement
     has_subject = bool(question.names or question.is_first_person)
@@ -150,10 +180,15 @@ def reading_features(
         1,
         np.log(suspicion),
         -np.log(1.01 - suspicion),
+        float(meanings.is_worded_as_news[wording_features(statement.lowered)].sum()),
         statement.is_empty,
         statement.unreal,
         has_subject and not is_about(question, said, is_askers),
         bool(statement.names - question.words),
+        bool(statement.others - question.words - {""}),
+        not _RELATIONS.isdisjoint(statement.words - question.words),
+        statement.is_first_person,
+        bool(statement.values),
         "when" in asks and not _TIMES.isdisjoint(statement.values),
         bool(question.words & statement.words),
         bool(question.words & statement.changed_words),
@@ -162,8 +197,8 @@ def reading_features(
 
 
 @cache
-def load_order() -> Order:
-    with (files(__package__) / "order.npz").open("rb") as file, np.load(file) as saved:
+def load_order(family: Family) -> Order:
+    with (files(__package__) / f"order_{family}.npz").open("rb") as file, np.load(file) as saved:
         arrays = {name: saved[name].astype(np.float32) for name in saved}
     weights = [arrays.pop(name) for name in ("answer", "replacement", "reading")]
     return Order(Meanings(**arrays), *weights)

@@ -8,12 +8,15 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.embeddings.families import Family
 from reticent.search.updates.pairs import ROUTES, Evidence, Meaning
 
 Floats = NDArray[np.float32]
 
 # The columns of `Model.classify` after the topics.
 NEWS, OWN = -2, -1
+# Extra log odds for a change stated outright. The training pairs are mostly indirect, so the fit underrates it.
+_OUTRIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,14 @@ class Weights:
     def probability(self, evidence: Evidence) -> float:
         weights = self.change[evidence.route]
         log_odds = sum(weights[name] * value for name, value in evidence.features.items())
+        log_odds += _OUTRIGHT * evidence.features["states_change_of_topic"]
         return min(1 / (1 + math.exp(-log_odds)), 0.5 if evidence.is_weak else 1)
 
 
 @dataclass(frozen=True)
 class Model:
     topics: list[str]
-    # Linear classifiers on the default embedder's vectors: one for each topic, then NEWS and OWN.
+    # Linear classifiers on the vectors of one family of embedders: one for each topic, then NEWS and OWN.
     classifiers: Floats
     biases: Floats
     # For each topic, a vector that is near to news of a change in it.
@@ -61,8 +65,8 @@ def dot_products(rows: Floats, columns: Floats) -> Floats:
 
 
 @cache
-def load_model() -> Model:
-    with (files(__package__) / "model.npz").open("rb") as file, np.load(file) as saved:
+def load_model(family: Family) -> Model:
+    with (files(__package__) / f"model_{family}.npz").open("rb") as file, np.load(file) as saved:
         names = saved["features"].tolist()
         changes = [
             {route: dict(zip(names, row, strict=True)) for route, row in zip(ROUTES, rows, strict=True)}

@@ -10,6 +10,8 @@ from reticent.search.updates.statements import Statement
 
 # A correction with no explicit "I meant" is at most this many words long, stop words aside.
 _SHORT = 6
+# From this many words, a text is likely to be about several things.
+_LONG = 8
 _FIRM_TOPIC = 0.5
 # The probability of a topic that a text states outright.
 _STATED = 0.9
@@ -23,7 +25,7 @@ _NUMERIC = frozenset(("number", "day", "clock", "year", "percent"))
 
 
 class Meaning(NamedTuple):
-    """What the classifiers say about a text's vector. Without the default embedder, every number is 0."""
+    """What the classifiers say about a text's vector. If the embedder has none, every number is 0."""
 
     topics: dict[str, float]
     # How much it sounds like news of a change, and like a fact about the speaker.
@@ -94,9 +96,13 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
     # "The flat is in Alfama" and "I resigned" add to news of a move or of a job that was told just before.
     elaborates = same_sitting and earlier.meaning.is_news > _NEWS and not (replaces or now or differs)
     # "My sister Bea is a judge" says nothing about "my sister Ana".
-    if old.relatives & old_names and new.relatives & new_names and not (replaces or ends):
+    if old.relatives & old_names and new.relatives & new_names and not replaces:
         return None
     if topic > _SAME_TOPIC and (other_subject or elaborates):
+        return None
+    # A recap that repeats a value, and gives no other in its place, confirms it.
+    has_other_number = replaces and not new.values.get("number", set()) <= old_values
+    if old_values & new_values and not (differs or gives_up or negates or ends or has_other_number):
         return None
     if topic > _SAME_TOPIC and not differs and (is_news or (shared and other_names)):
         route, has_cue = "topic", has_cue or "resumes" in new.cues
@@ -123,6 +129,7 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
         "new_length": math.log(len(new.words) + 2) - 2,
         "unconnected": not shared and cosine < _RELATED,
         "both_state_topic": bool(old.topics & new.topics),
+        "states_change_of_topic": bool(old.topics & new.topics) and has_cue and not negates,
         "shares_words": bool(shared),
         "overlap": overlap,
         "overlap_without_names": _overlap(shared - old.names - new.names, old.words, new.words),
@@ -153,7 +160,27 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
         later.meaning.is_news > _NEWS or new.topics or shared or (has_cue and later.meaning.is_own > 0.5)
     )
     is_firm = topic > _FIRM_TOPIC and states_value and tells_news
-    return Evidence(route, features, route == "topic" and not is_firm)
+    if route == "topic":
+        return Evidence(route, features, not is_firm)
+    is_doubtful = differs and not gives_up and not _replaces_a_value(old, new, differing, overlap)
+    return Evidence(route, features, is_doubtful and topic <= _FIRM_TOPIC)
+
+
+def _replaces_a_value(old: Statement, new: Statement, differing: list[str], overlap: float) -> bool:
+    """Two dates may differ because one is that of the scan, and the other that of the workshop."""
+    if "stays" in new.cues and all(old.values[kind] & new.values[kind] for kind in differing):
+        return False
+    if differing == ["number"] and old.has_money != new.has_money and "replaces" not in new.cues:
+        return False
+    # Long texts have some word and some value in common by chance, above all a time of day.
+    if min(len(old.words), len(new.words)) >= _LONG and overlap < (0.4 if "clock" in differing else 0.3):
+        return False
+    if "replaces" in new.cues and english.UNNAMED_SUBJECT.search(new.lowered):
+        return True
+    subjects = (
+        (old.subjects[kind] - english.UNITS, new.subjects[kind] - english.UNITS) for kind in differing
+    )
+    return any(not first or not second or first & second for first, second in subjects)
 
 
 def _overlap(shared: set[str], first: set[str], second: set[str]) -> float:
@@ -222,6 +249,14 @@ def is_about(question: Statement, said: Said, is_askers: bool) -> bool:
         )
         return bool(people & statement.words or (people <= _RELATIVES and is_unnamed))
     return question.is_first_person and is_askers and not others
+
+
+def is_about_a_bystander(statement: Statement, question: Statement) -> bool:
+    """Return whether a question about the asker meets only a relative's news: "my neighbour bought a Tesla"."""
+    if not question.is_first_person or question.words & _RELATIVES or question.names:
+        return False
+    involves_speaker = statement.has_speaker_as_subject or english.SPEAKER_AS_OBJECT.search(statement.lowered)
+    return bool(statement.others & _RELATIVES) and not involves_speaker
 
 
 def _differing_types(old: Statement, new: Statement) -> list[str]:

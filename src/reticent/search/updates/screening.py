@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.embeddings.families import Family, family_of
 from reticent.embeddings.scale import STANDARD
 from reticent.search.candidates import Candidates, Flag
 from reticent.search.retrieval import Retrieved
@@ -22,7 +23,6 @@ from reticent.search.updates.model import (
     meaning_of,
 )
 from reticent.search.updates.pairs import Meaning, name_share
-from reticent.settings import DEFAULT_EMBEDDER
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -38,8 +38,9 @@ _SUSPECTS_PER_HIT = 4
 ON_TOPIC = 0.4
 # The rank that stands for any below the leaders.
 _UNRANKED = 14
-# A pair is read if screening gives it more than these log odds.
-MIN_LOG_ODDS = -3.5
+# A pair is read if screening gives it more than these log odds. Its words of change are English, so it misses more
+# in other languages.
+MIN_LOG_ODDS: dict[Family, float] = {"english": -3.5, "multilingual": -5.5}
 # A correction comes within this many messages and microseconds, and has at most this many terms.
 _CORRECTION_STEPS, _CORRECTION_DELAY, _CORRECTION_TERMS = 3, 3600 * 10**6, 16
 # "No, the 16th" and "*16" have no telling term. Any message of this few terms with a name or a number is read.
@@ -54,7 +55,7 @@ class Pool:
     features: NDArray[Any]
     has_cue: Mask
     vectors: Floats
-    # A row of `Model.classify` for each, or zeros without the default embedder.
+    # A row of `Model.classify` for each, or zeros if the embedder has no classifiers.
     classes: Floats
 
     def __getitem__(self, rows: Any) -> "Pool":
@@ -86,8 +87,10 @@ class Screening:
     def __init__(self, retrieved: Retrieved, ranked: list[int], seeks_earlier: bool, hits_only: bool) -> None:
         self._retrieved = retrieved
         self._hits_only = hits_only
-        self._model = model = load_model()
-        self._has_topics = retrieved.model.name == DEFAULT_EMBEDDER and retrieved.query.has_text
+        family = family_of(retrieved.model.name)
+        self.family: Family = family or "english"
+        self._model = model = load_model(self.family)
+        self._has_topics = family is not None and retrieved.query.has_text
         self.weights: Weights = model.with_topics if self._has_topics else model.without_topics
         self.query_topics: Floats = np.zeros(len(model.probes), np.float32)
         self.changes: Pairs = {}
@@ -123,7 +126,7 @@ class Screening:
         return meaning_of(self._model.topics, self._classes(entry))
 
     def rivals(self, ranked: list[int]) -> Rivals | None:
-        """Return the statements among which a later answer is sought. It takes the default embedder."""
+        """Return the statements among which a later answer is sought. It takes an embedder with classifiers."""
         if not self._has_topics or not self._rows or self._retrieved.vector is None:
             return None
         features = self._pool.features[: self._cosines.shape[1]]
@@ -171,7 +174,7 @@ class Screening:
             weight * row for weight, row in zip(self.weights.screening, features, strict=True)
         )
         place = np.lexsort((pool.features["arrived"], pool.features["said"])).argsort()
-        is_suspect = (log_odds > MIN_LOG_ODDS) & (place[:, None] < place[: len(known)])
+        is_suspect = (log_odds > MIN_LOG_ODDS[self.family]) & (place[:, None] < place[: len(known)])
         olds, laters = is_suspect.nonzero()
         order = np.argsort(-log_odds[olds, laters], kind="stable")
         for old, new in zip(olds[order].tolist(), laters[order].tolist(), strict=True):
@@ -221,7 +224,7 @@ def _nearest(candidates: Candidates, count: int) -> Indices:
 def _sieve() -> Mask:
     """A lookup table on the first two bytes of a term, which rules out nearly all terms in one pass."""
     sieve = np.zeros(1 << 16, np.bool_)
-    sieve[load_model().cue_terms.astype(">i4").view(np.uint16)[::2]] = True
+    sieve[load_model("english").cue_terms.astype(">i4").view(np.uint16)[::2]] = True
     return sieve
 
 

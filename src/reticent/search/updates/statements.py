@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
+from reticent.profiles.glosses.gloss import gloss
 from reticent.search.updates import english
 
 # Bounds the work for a long text. News comes at its start or its end.
 _END = 600
 _SHORT_QUESTION = 14
+_WORDS_BEFORE, _WORDS_AFTER = 4, 1
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|\.(?=\w))+[.!?;]*")
 _CLAUSE_BREAK = re.compile(r", | (?=but |so )| - ")
 _TOKEN = re.compile(r"[$€£]?\w+(?:(?:[-.@_]|(?<=\d)[,:/](?=\d))\w+)*%?")
@@ -16,6 +18,7 @@ _APOSTROPHES = str.maketrans("", "", "'\u2019")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(?:[ap]m)?|\d{1,2}[ap]m")
 _AMOUNT = re.compile(r"([\d.]+)([a-z]{0,3})")
 _CUE_OF = {word: cue for cue, words in english.CUE_WORDS.items() for word in words}
+_CHANGES = english.CUE_WORDS["replaces"] | {"changes"}
 _CALENDAR = english.MONTHS | english.WEEKDAYS
 
 
@@ -33,12 +36,15 @@ class Statement:
     given_up: set[str] = field(default_factory=set)
     # For each type of value, the words that come just before or after one.
     labels: dict[str, set[str]] = field(default_factory=dict)
+    # For each type of value, the words near one, which say what it is the value of.
+    subjects: dict[str, set[str]] = field(default_factory=dict)
     topics: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     # The people other than the speaker whom it is about.
     others: set[str] = field(default_factory=set)
     # The names that follow a relation of which one may have several, as in "my sister Ana".
     relatives: set[str] = field(default_factory=set)
+    has_money: bool = False
     is_first_person: bool = False
     has_speaker_as_subject: bool = False
     is_empty: bool = True
@@ -53,7 +59,7 @@ class Statement:
 def normalise(text: str) -> str:
     if len(text) > 2 * _END:
         text = f"{text[:_END]}\n{text[-_END:]}"
-    return _POSSESSIVE.sub(r"\1", text).translate(_APOSTROPHES).strip()
+    return _POSSESSIVE.sub(r"\1", gloss(text).text).translate(_APOSTROPHES).strip()
 
 
 def is_short_question(text: str) -> bool:
@@ -94,7 +100,10 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
     tokens = _TOKEN.findall(sentence)
     lowered = [english.ABBREVIATIONS.get(word, word) for word in map(str.lower, tokens)]
     cues = {match.lastgroup or "" for match in english.CUE_PHRASE.finditer(sentence.lower())}
+    is_change = not _CHANGES.isdisjoint(lowered)
     words: list[str] = []
+    # The type of each value, and how many words came before it.
+    places: list[tuple[str, int]] = []
     for position, (token, word) in enumerate(zip(tokens, lowered, strict=True)):
         if word in _CUE_OF:
             cues.add(_CUE_OF[word])
@@ -119,13 +128,21 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
                     statement.relatives.add(stem)
             if position < 4 and (word in english.RELATIONS or (is_name and _is_subject(before, after))):
                 statement.others.add(stem)
-        elif is_given_up:
+        elif is_given_up or (
+            after == "to" and "from" in lowered[max(position - 4, 0) : position] and is_change
+        ):
             statement.given_up.add(value[1])
         else:
             statement.values.setdefault(value[0], set()).add(value[1])
             statement.labels.setdefault(value[0], set()).update(words[-2:], _unit(after))
+            places.append((value[0], len(words)))
+    for kind, place in places:
+        statement.subjects.setdefault(kind, set()).update(
+            words[max(place - _WORDS_BEFORE, 0) : place + _WORDS_AFTER]
+        )
     if not english.THIRD_PERSON.isdisjoint(lowered[:2]):
         statement.others.add("")
+    statement.has_money |= any(word[0] in "$€£" or word in english.MONEY for word in lowered)
     statement.is_empty &= not tokens
     statement.is_first_person |= not english.FIRST_PERSON.isdisjoint(lowered)
     statement.has_speaker_as_subject |= not english.FIRST_PERSON_SUBJECT.isdisjoint(lowered)
