@@ -1,6 +1,7 @@
 """English patterns for where a clause starts, and what kind of clause it is."""
 
-from reticent.requests.english.words import WANT, YOU, pattern
+from reticent.profiles.english import pattern
+from reticent.requests.english.words import WANT, YOU
 
 # Where a clause may start, and what may stand before its verb.
 CLAUSE_START = pattern(r"[,;:]\s+|\s[-\u2013\u2014]{1,2}\s+|\u2014|\(|\s(?=(?:but|so|and|please|pls)\s)")

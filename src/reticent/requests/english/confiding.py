@@ -1,5 +1,6 @@
 """English patterns for requests about who may hear something."""
 
+from reticent.profiles.english import pattern
 from reticent.requests.english.words import (
     DO_NOT,
     END,
@@ -10,7 +11,6 @@ from reticent.requests.english.words import (
     SHOULD_NOT,
     STOP,
     YOU,
-    pattern,
 )
 
 _IT = (

@@ -1,5 +1,6 @@
 """The concepts by which an English request is recognised when no pattern parses it."""
 
+from reticent.profiles.english import pattern
 from reticent.requests.english.objects import OWN_WORDS, PERSONAL
 from reticent.requests.english.words import (
     DO_NOT,
@@ -11,7 +12,6 @@ from reticent.requests.english.words import (
     STOP,
     STORE,
     STORED,
-    pattern,
 )
 
 _GONE = (

@@ -1,5 +1,6 @@
 """English patterns for requests to forget."""
 
+from reticent.profiles.english import pattern
 from reticent.requests.english.objects import PERSONAL
 from reticent.requests.english.words import (
     DO_NOT,
@@ -17,7 +18,6 @@ from reticent.requests.english.words import (
     STORED,
     WANT,
     YOU,
-    pattern,
 )
 
 KEPT = pattern(

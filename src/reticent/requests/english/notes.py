@@ -2,6 +2,7 @@
 
 import re
 
+from reticent.profiles.english import pattern
 from reticent.requests.english.words import (
     ANSWERING,
     END,
@@ -14,7 +15,6 @@ from reticent.requests.english.words import (
     STOP,
     WANT,
     YOU,
-    pattern,
 )
 
 NOTE_END = pattern(

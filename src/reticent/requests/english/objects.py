@@ -2,7 +2,8 @@
 
 import re
 
-from reticent.requests.english.words import I_SAID, POINTER_WORD, SECRET_NOUN, YOU_KNOW, pattern
+from reticent.profiles.english import pattern
+from reticent.requests.english.words import I_SAID, POINTER_WORD, SECRET_NOUN, YOU_KNOW
 
 OWN_WORDS = pattern(
     r"^(?:the|that|any|all(?: the)?) (?:thing|stuff|info|information) (?:about|on|regarding)\b|"

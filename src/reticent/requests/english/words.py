@@ -1,13 +1,7 @@
 """Fragments that the English patterns share."""
 
-import re
-
 # Stands for each character of a quotation, so that no pattern reads it and every position is kept.
 QUOTED = "\ue000"
-
-
-def pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
 
 
 YOU = r"(?:you|u|ya)"

@@ -163,7 +163,8 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
     if route == "topic":
         return Evidence(route, features, not is_firm)
     is_doubtful = differs and not gives_up and not _replaces_a_value(old, new, differing, overlap)
-    return Evidence(route, features, is_doubtful and topic <= _FIRM_TOPIC)
+    # A topic says what both values are of, except that a person may take several medicines.
+    return Evidence(route, features, is_doubtful and (topic <= _FIRM_TOPIC or name == "medication"))
 
 
 def _replaces_a_value(old: Statement, new: Statement, differing: list[str], overlap: float) -> bool:
