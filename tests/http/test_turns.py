@@ -58,3 +58,15 @@ def test_reply_to_history_that_a_newcomer_may_not_read_is_private(api, villa):
     villa.chats.add("owners", "eli")
     prepared = turn(api, "The offer is 410,000", "Noted.", "What was the offer?", chat="owners")
     assert prepared["reply"]["visibility"] == "private"
+
+
+def test_follow_up_sent_alone_is_searched_with_its_stored_session(api, ana):
+    cities = ["Graz", "Leeds", "Turin", "Ghent", "Porto", "Malmo", "Lyon", "Cork"]
+    ana.remember_many([f"The city of {city} has a fine old town" for city in cities])
+    ana.remember("Noor teaches cello in Utrecht")
+    ana.add_messages([{"content": "Where does Noor teach cello?"}], session="s")
+
+    _, question = turn(api, "which city is that again?", session="s", preset="compact")["messages"]
+
+    assert "Utrecht" in question["content"]
+    assert "recent_messages" not in question["content"]

@@ -24,6 +24,7 @@ from reticent.core.fields import Prose
 from reticent.core.timezones import local_now
 from reticent.core.validation import validate
 from reticent.errors import DatabaseDown, ReticentError, Unavailable
+from reticent.memories.drafts import DEFAULT_SESSION
 from reticent.profiles.profiler import Profiler
 from reticent.providers import tokenizer
 from reticent.requests import summaries
@@ -167,15 +168,17 @@ class PromptBuilder:
         try:
             recent = conversation.Recent()
             if not degraded:
-                session = None if history else options.session
+                session = options.session if _needs_stored_session(history, options.session) else None
                 recent = conversation.read_recent(call, session, with_sessions=wording.asks_for_recap(query))
             formatter = replace(formatter, room=Room.of(room.settings, room.chat, recent.messages))
-            parts, cuts = conversation.recent_parts(recent, formatter, sent_texts)
+            shown = conversation.Recent(others=recent.others) if history else recent
+            parts, cuts = conversation.recent_parts(shown, formatter, sent_texts)
             standing = StandingParts([], [], [])
             if not degraded:
                 standing = standing_parts(call, options, formatter, self._profiler, is_whole=shows_profile)
             parts += standing.vital
-            turns = history.turns if history else [Said(m.role or "", m.text) for m in recent.messages]
+            stored_turns = [Said(message.role or "", message.text) for message in recent.messages]
+            turns = stored_turns or (history.turns if history else [])
             found = self._evidence.find(
                 call, options, formatter, [*standing.minor, *parts], turns, sent_texts
             )
@@ -193,6 +196,13 @@ class PromptBuilder:
         request = LayerRequest(query, settings.user, agent, project, chat, options.session, settings.is_alone)
         texts = {name: _run_layer(name, layer, request) for name, layer in list(self.layers.items())}
         return texts | (options.extra or {})
+
+
+def _needs_stored_session(history: OwnHistory | None, session: str | None) -> bool:
+    """A caller that names a session may send only its last message, which may be a follow-up."""
+    if history is None:
+        return True
+    return session != DEFAULT_SESSION and not any(turn.role == "user" for turn in history.turns)
 
 
 def _caller_parts(layers: dict[str, str | None], options: PromptOptions) -> list[Part]:

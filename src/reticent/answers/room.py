@@ -51,7 +51,9 @@ class Room:
             return None
         names = [escape_line(name) for user in self.settings.participants if (name := self._name_of(user))]
         if (unnamed := self.settings.participant_count - len(names)) > 0:
-            names.append(f"{unnamed:,} more" if names else f"{unnamed:,} people")
+            names.append(
+                f"{unnamed:,} more" if names else "1 person" if unnamed == 1 else f"{unnamed:,} people"
+            )
         if self.settings.has_strangers or not names:
             names.append("people who are not known")
         return ", ".join(names)
