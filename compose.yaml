@@ -1,4 +1,4 @@
-# Reticent and its PostgreSQL. docs/docker.md says how to start.
+# Reticent and its PostgreSQL. docs/running/deploying.md says how to start.
 services:
   reticent:
     build: .

@@ -11,8 +11,9 @@ MANUAL = Path(__file__).parents[2] / "docs"
 def load(store: Reticent) -> Scope:
     store.projects.put("manual")
     manual = store.scope(project="manual")
-    # The guides say how; the generated references only list.
-    rules = [{"path": path, "skip": True} for path in ("reference", "*.svg", "*.png")]
+    # The generated pages and the index only list things.
+    lists = [f"reference/{name}.md" for name in ("cli", "python", "routes", "mcp-tools", "settings")]
+    rules = [{"path": path, "skip": True} for path in (*lists, "README.md", "*.svg", "*.png")]
     manual.ingest(MANUAL, visibility="public", rules=rules, prune=True)
     return manual
 

@@ -13,7 +13,7 @@ from tests.support import ROOT, chat_model, docs, interfaces, node, typescript
 
 pytestmark = pytest.mark.slow
 
-GUIDE = "\n".join(docs.blocks(ROOT / "docs/typescript.md", "ts"))
+GUIDE = "\n".join(docs.blocks(ROOT / "docs/guides/typescript.md", "ts"))
 APPLICATION = {
     **typescript.MANIFEST["dependencies"],
     **{name: typescript.MANIFEST["devDependencies"][name] for name in ("ai", "zod")},

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import chat_model, docs, interfaces
+from tests.support import ROOT, chat_model, docs, interfaces
 
 
 def pages_with(language):
@@ -56,7 +56,29 @@ def test_shell_examples_print_what_they_say(page, server):
     assert [line for line in docs.promised_output(code) if line not in done.stdout] == []
 
 
-@pytest.mark.parametrize("page", docs.PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def links(page):
+    """Yield the file and the anchor of each link within the repository."""
+    prose = re.sub(r"(?s)```.*?```|`[^`]+`", "", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text().lower(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    pages = [*docs.PAGES, *ROOT.glob("*.md"), *ROOT.glob("examples/*/*.md"), ROOT / "benchmarks/README.md"]
+    broken = [
+        (page.name, target.name, anchor)
+        for page in pages
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    assert set(ROOT.glob("docs/**/*.md")) - {target for target, _ in links(index)} == {index}

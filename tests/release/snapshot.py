@@ -19,10 +19,14 @@ STORED = Path(__file__).with_name("stored")
 
 def record_surface(url):
     found = surface.current(url)
-    if surface.PROMISED.exists():
-        for problem in surface.broken(surface.from_text(surface.PROMISED.read_text()), found):
-            print(f"A promise is broken: {problem}")
+    earlier = surface.from_text(surface.PROMISED.read_text())
+    for problem in surface.broken(earlier, found):
+        print(f"A promise is broken: {problem}")
     promised = surface.documented(found, surface.words_in_docs(ROOT))
+    # A name stays promised even if the docs no longer show it.
+    for thing in earlier.keys() & found.keys():
+        kept = {name for name in found[thing] if {name, f"{name}*"} & earlier[thing]}
+        promised[thing] = promised.get(thing, set()) | kept
     surface.PROMISED.write_text(surface.as_text(promised))
     print(f"{surface.PROMISED.name}: {sum(map(len, promised.values())):,} names")
 

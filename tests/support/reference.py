@@ -1,14 +1,24 @@
 """Writes the reference pages."""
 
+import dataclasses
 import inspect
 import json
+import re
 import sys
+import typing
 from collections import Counter
 
 import typer
 
+import reticent
 from reticent.cli import build_app
+from reticent.core.client import Client
+from reticent.core.operations import OPERATIONS
+from reticent.mcp.tools import TOOLS
+from reticent.memories.filters import FilterArguments, Filters
+from reticent.server.app import create_app
 from reticent.settings import Settings
+from reticent.store import create_unopened
 from tests.support import ROOT
 
 _NOTICE = "`scripts/reference` writes this page."
@@ -77,8 +87,117 @@ def settings():
     ]
 
 
+def _prose(text):
+    return " ".join((text or "").split())
+
+
+def _rights(operation):
+    either = " or ".join(f"`{right}`" for right in operation.rights)
+    return " and ".join([either, *(f"`{right}`" for right in operation.also_needs)])
+
+
+def _argument_table(model, names):
+    fields = model.model_fields if model else {}
+    rows = [
+        [f"`{name}`", fields[name].description]
+        for name in names
+        if name in fields and fields[name].description
+    ]
+    return [_table(["argument", "meaning"], rows)] if rows else []
+
+
+def _method(path, function):
+    signature = inspect.signature(function)
+    parameters, names = [], []
+    for one in signature.parameters.values():
+        if typing.get_origin(one.annotation) is typing.Unpack:
+            keywords = typing.get_args(one.annotation)[0].__annotations__
+            names += [name for name in keywords if name not in FilterArguments.__annotations__]
+        else:
+            names.append(one.name)
+        parameters.append(one.replace(annotation=one.empty))
+    result = re.sub(r"\b[a-z_.]+\.|'", "", inspect.formatannotation(signature.return_annotation))
+    operation = getattr(function, "operation", None) or OPERATIONS.get(function.__name__)
+    arguments = str(inspect.Signature(parameters)).replace("Ellipsis", "...")
+    parts = [f"### {path}", f"`{path}{arguments} -> {result}`", inspect.getdoc(function)]
+    if operation:
+        route = f" HTTP: `{operation.route.replace(' ', ' /v1')}`." if operation.route else ""
+        parts += [*_argument_table(operation.request_type, names), f"Rights: {_rights(operation)}.{route}"]
+    return filter(None, parts)
+
+
+def _methods(path, client):
+    parts = [f"## {path}"]
+    for name, _ in inspect.getmembers(type(client), inspect.isfunction):
+        if not name.startswith("_"):
+            parts += _method(f"{path}.{name}", getattr(client, name))
+    return parts
+
+
+def library(store):
+    parts = [
+        "# Python API",
+        f"{_NOTICE} `store` is a `Reticent` or an `AsyncReticent`, and `scope` comes from\n"
+        "`store.scope`. The store of `reticent.connect` has the methods that the server offers. The rights\n"
+        "shown are the least that a call needs: `ask` also needs `write` to store its turn.",
+        "## Filters",
+        "Methods with `**filters` or `**options` take these arguments.",
+        *_argument_table(Filters, FilterArguments.__annotations__),
+        *_methods("scope", store.scope()),
+        *_methods("store", store),
+    ]
+    for name, part in sorted(vars(store).items()):
+        if isinstance(part, Client):
+            parts += _methods(f"store.{name}", part)
+    rows = [
+        [
+            f"`{name}`",
+            ", ".join(f"`{field.name}`" for field in dataclasses.fields(kind)),
+            # A dataclass with no docstring is given its signature as one.
+            "" if kind.__doc__.startswith(f"{name}(") else _prose(kind.__doc__),
+        ]
+        for name in sorted(reticent.__all__)
+        if dataclasses.is_dataclass(kind := getattr(reticent, name))
+    ]
+    return [*parts, "## Data classes", _table(["class", "fields", "meaning"], rows)]
+
+
+def routes(store):
+    rows = [
+        [f"`{verb.upper()} {path}`", _prose(route.get("description", route["summary"]).split("\n\n")[0])]
+        for path, verbs in sorted(create_app(store).openapi()["paths"].items())
+        for verb, route in verbs.items()
+    ]
+    return [
+        "# HTTP routes",
+        f"{_NOTICE} Fields have the names of [the Python API](python.md). A running server shows every schema at\n"
+        "`/docs` and `/openapi.json`. [HTTP conventions](http.md) apply to all routes.",
+        _table(["route", "meaning"], rows),
+    ]
+
+
+def tools():
+    parts = ["# MCP tools", f"{_NOTICE} [The MCP guide](../guides/mcp.md) shows how to connect a client."]
+    for tool in TOOLS.values():
+        rights = " and ".join(f"`{right}`" for right in tool.rights)
+        arguments = _argument_table(tool.takes, tool.takes.model_fields)
+        parts += [f"## {tool.name}", tool.description, *arguments, f"Rights: {rights}."]
+    return parts
+
+
+def pages():
+    with create_unopened("library", {}) as store:
+        return {
+            "cli": commands(),
+            "settings": settings(),
+            "python": library(store),
+            "routes": routes(store),
+            "mcp-tools": tools(),
+        }
+
+
 if __name__ == "__main__":
-    for name, parts in {"cli": commands(), "settings": settings()}.items():
+    for name, parts in pages().items():
         page, text = ROOT / f"docs/reference/{name}.md", "\n\n".join(parts) + "\n"
         if "--check" not in sys.argv:
             page.parent.mkdir(exist_ok=True)

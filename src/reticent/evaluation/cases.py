@@ -112,7 +112,7 @@ def read_cases(path: Path) -> list[Case]:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if not any(question.is_labelled for case in cases for question in case.questions):
         raise InvalidInput(
-            f"{path} has no question with evidence or values. docs/evaluation.md gives the format."
+            f"{path} has no question with evidence or values. docs/reference/evaluation.md gives the format."
         )
     return cases
 

@@ -174,7 +174,7 @@ def test_command_takes_events_on_a_port(slack, environment):
 
 @pytest.mark.slow
 def test_guides_example_runs_by_socket_mode(slack, environment):
-    page = ROOT / "docs/slack.md"
+    page = ROOT / "docs/guides/slack.md"
     code = (
         docs.blocks(page, "sh")[0]
         .replace("xoxb-...", TOKEN)

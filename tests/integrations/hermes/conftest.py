@@ -25,7 +25,7 @@ def stage(url, tmp_path_factory):
         Reticent(database_url=url, tenant=tenant) as store,
     ):
         env = real.create_home(home, model.url, server.address)
-        (example,) = docs.blocks(ROOT / "docs/hermes.md", "sh")
+        (example,) = docs.blocks(ROOT / "docs/guides/hermes.md", "sh")
         # Each program keeps to its own environment.
         hermes = shlex.join(["env", "-i", *(f"{name}={value}" for name, value in env.items()), "hermes"])
         programs = f'hermes() {{ {hermes} "$@"; }}; reticent() {{ {shlex.join(interfaces.RETICENT)} "$@"; }}'

@@ -1,4 +1,4 @@
--- The public SQL functions, described in docs/sql.md. New arguments and columns go last, so that old calls keep working.
+-- The public SQL functions, described in docs/guides/sql.md. New arguments and columns go last, so that old calls keep working.
 
 CREATE TYPE memory AS (
     id uuid, text text, kind text, type text, user_id text, agent_id text, project_id text, chat_id text, session text,

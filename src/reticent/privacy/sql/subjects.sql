@@ -122,7 +122,7 @@ RETURN to_jsonb(ARRAY(
         ELSE '{}' END
     FROM jsonb_array_elements(_source_audiences(m)) one));
 
--- These versions, as JSON. docs/privacy.md describes the fields.
+-- These versions, as JSON. docs/running/privacy.md describes the fields.
 CREATE OR REPLACE FUNCTION _exported_versions(tenant_id text, versions bigint[], reader text) RETURNS SETOF jsonb
 LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp SET timezone = 'UTC' AS $$
 DECLARE

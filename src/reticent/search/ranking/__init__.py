@@ -1,4 +1,4 @@
-"""Orders what the database finds, and scores it. docs/ranking.md describes the signals."""
+"""Orders what the database finds, and scores it. docs/reference/recall.md describes the signals."""
 
 from reticent.search.ranking.order import Ranked, prepare, rank
 from reticent.search.ranking.query import Query, read_query
