@@ -21,9 +21,9 @@ _WEIGHTS = (
     "model.onnx",
     "model.safetensors",
 )
-# The multilingual model's own quantised file is a quarter of the download, where the hub or its mirror has it.
-_PREFERRED_WEIGHTS = {MULTILINGUAL_EMBEDDER: ("onnx/model_quint8_avx2.onnx", "model.safetensors")}
 _SAFETENSORS = "model.safetensors"
+# The multilingual model's scale and classifiers were fitted to our own quantisation of these weights.
+_PREFERRED_WEIGHTS = {MULTILINGUAL_EMBEDDER: (_SAFETENSORS,)}
 _TOKENIZER = "tokenizer.json"
 _SETTINGS = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
 _WHAT_IS_NEEDED = "A model needs tokenizer.json, and onnx/model.onnx, model.onnx or model.safetensors."
