@@ -114,8 +114,8 @@ class Slack(platforms.Platform):
             case "conversations.replies":
                 thread = [each for each in self.history if body["ts"] in (each["ts"], each.get("thread_ts"))]
                 return self._page("messages", thread, body)
-        self.sent.append(body)
-        return {"ts": self._ts()}
+        self.sent.append(body := {**body, "ts": self._ts()})
+        return {"ts": body["ts"]}
 
     def _page(self, field, items, body):
         """A page may be shorter than the limit that was asked for."""

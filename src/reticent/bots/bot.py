@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -11,6 +11,7 @@ from reticent.bots import deliveries, history, link_codes, membership, operation
 from reticent.bots.deliveries import Claim
 from reticent.bots.erasures import SubjectKind
 from reticent.bots.events import (
+    AnswerDeleted,
     ChatMessage,
     Event,
     GroupMigrated,
@@ -22,7 +23,7 @@ from reticent.bots.events import (
 )
 from reticent.bots.platform_client import split_message
 from reticent.bots.platforms import Platforms
-from reticent.bots.responder import Responder
+from reticent.bots.responder import Responder, owner_scope
 from reticent.bots.state import EventState
 from reticent.core import limits
 from reticent.core.client import invoke
@@ -31,6 +32,7 @@ from reticent.errors import (
     Conflict,
     Forbidden,
     InvalidInput,
+    NotFound,
     Refused,
     ReticentError,
     Unavailable,
@@ -112,6 +114,10 @@ class EventHandler:
                 state.run(rooms.record_interruption, address)
             case NotAGroup(address):
                 state.run(rooms.remove_everyone, address)
+            case AnswerDeleted(ref):
+                for id, user, chat in state.run(deliveries.answers_at, ref):
+                    with suppress(NotFound):
+                        owner_scope(self._store, user, chat).forget(id)
             case ChatMessage() if self._may_have_been_erased(event):
                 log.warning("A message is skipped, because it predates an erasure, or its memory is gone.")
             case ChatMessage():
@@ -212,7 +218,7 @@ class EventHandler:
         if not will_answer:
             # The bot was not addressed, but it does nothing silently.
             if has_acted and not claim.is_answered:
-                self._send(message, responder.reply(with_model=False), claim)
+                self._send(message, responder.reply(with_model=False), chat, claim)
                 claim.is_answered = True
             return
         # A model's answer could repeat a late question to a newcomer who never saw it.
@@ -227,7 +233,7 @@ class EventHandler:
             and membership.check_members(*check) != listeners
         ):
             text = responder.reply(with_model=False)
-        if self._send(message, text, claim):
+        if self._send(message, text, chat, claim, responder.answer_id):
             responder.apply_announced_change()
         claim.is_answered = True
 
@@ -245,14 +251,18 @@ class EventHandler:
         text, body = (link_codes.PATTERN.sub("[link code]", each) for each in (message.text, message.body))
         return replace(message, text=text, body=body)
 
-    def _send(self, message: ChatMessage, text: str, claim: Claim) -> bool:
+    def _send(
+        self, message: ChatMessage, text: str, chat: str, claim: Claim, answer_id: str | None = None
+    ) -> bool:
         """Return whether the platform accepted the text."""
         try:
             for number, part in enumerate(split_message(make_storable(text))):
                 if (checksum := zlib.crc32(part.encode(), number)) not in claim.parts_sent:
-                    self._platform.send(message, part)
+                    ref = self._platform.send(message, part)
                     claim.parts_sent.append(checksum)
                     self._state.run(deliveries.save_progress, claim, renew=True)
+                    if ref and answer_id:
+                        self._state.run(deliveries.record_answer, chat, ref, answer_id)
         except Refused as error:
             log.warning("An answer was not delivered. The bot may be blocked or muted there. %s", error)
             return False

@@ -49,3 +49,12 @@ def memory_of(tx: Transaction, ref: str) -> str | None:
 def memory_exists(tx: Transaction, ref: str) -> bool | None:
     """Return None if the message is unknown, or never had a memory."""
     return next((exists for (exists,) in tx.rows("bot_memory_exists", ref=ref)), None)
+
+
+def record_answer(tx: Transaction, chat: str, ref: str, memory_id: str) -> None:
+    tx.rows("bot_record_answer", chat=chat, ref=ref, memory=memory_id)
+
+
+def answers_at(tx: Transaction, ref: str) -> list[tuple[str, str | None, str]]:
+    """Return the id, the user and the chat of the stored answer that was sent as this message, if there is one."""
+    return [(id, user, chat) for id, user, chat in tx.rows("bot_answer", ref=ref)]

@@ -89,7 +89,22 @@ class WatchInterrupted:
     address: str
 
 
-Event = ChatMessage | MembershipChanged | GroupMigrated | NumberChanged | NotAGroup | WatchInterrupted
+@dataclass(frozen=True, repr=False)
+class AnswerDeleted:
+    """Someone deleted one of the bot's own messages."""
+
+    ref: str
+
+
+Event = (
+    ChatMessage
+    | AnswerDeleted
+    | MembershipChanged
+    | GroupMigrated
+    | NumberChanged
+    | NotAGroup
+    | WatchInterrupted
+)
 
 
 @dataclass(frozen=True)
@@ -135,4 +150,5 @@ class Platform(Protocol):
         """Return the addresses of all the groups that a person is in now, if the platform lists them."""
         return None
 
-    def send(self, reply_to: ChatMessage, text: str) -> None: ...
+    def send(self, reply_to: ChatMessage, text: str) -> str | None:
+        """Return the sent message's ref, if the platform will report its deletion."""

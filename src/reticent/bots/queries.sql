@@ -136,6 +136,15 @@ WHERE tenant = %(tenant)s AND ref = %(ref)s
 -- bot_memory --
 SELECT memory_id::text FROM reticent.bot_messages WHERE tenant = %(tenant)s AND ref = %(ref)s
 
+-- bot_record_answer --
+INSERT INTO reticent.bot_messages (tenant, chat_id, ref, memory_id) VALUES (%(tenant)s, %(chat)s, %(ref)s, %(memory)s::uuid)
+ON CONFLICT DO NOTHING
+
+-- bot_answer --
+SELECT m.id::text, m.user_id, b.chat_id FROM reticent.bot_messages b
+JOIN reticent.memories m ON (m.tenant, m.id) = (b.tenant, b.memory_id) AND m.replaced_at IS NULL
+WHERE b.tenant = %(tenant)s AND b.ref = %(ref)s
+
 -- bot_create_code --
 INSERT INTO reticent.bot_links (tenant, user_id, digest, platform, expires_at)
 VALUES (%(tenant)s, %(user)s, %(digest)s, %(platform)s, reticent._now() + interval '10 minutes')

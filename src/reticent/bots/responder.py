@@ -36,7 +36,7 @@ from reticent.requests.operations import add_heard_messages, follow_stored_messa
 from reticent.requests.summaries import describe_outcome
 from reticent.requests.understanding import may_hold_request
 from reticent.scope import Scope
-from reticent.store import application_of
+from reticent.store import Reticent, application_of
 
 log = logging.getLogger("reticent")
 
@@ -101,6 +101,8 @@ class Responder:
         self._store, self._state, self._platforms = store, state, platforms
         self._platform, self._participant = message.address.partition(":")[0], participant
         self.has_asked_model = self._is_sharing = False
+        # The id under which the last reply is stored.
+        self.answer_id: str | None = None
         self._message, self._chat, self._user, self._claim = message, chat, user, claim
         self._settings = application_of(store).settings
         self._scope = store.scope(user=participant, chat=chat, agent=self._settings.bot_agent)
@@ -180,6 +182,7 @@ class Responder:
 
     def reply(self, *, with_model: bool = True) -> str:
         """Errors get fixed replies, because their messages may name things that the chat must not hear."""
+        self.answer_id = None
         try:
             return self._answer(with_model) if self._command is None else self._commands[self._command]()
         except Forbidden:
@@ -203,10 +206,7 @@ class Responder:
                     _limit_to_chats(author, [self._chat]).revise(id, self._argument)
 
     def _owner_scope(self) -> Scope:
-        """Return a scope in which the sender can forget their own messages without being in the chat."""
-        if self._user is None:
-            return self._scope
-        return _limit_to_chats(self._store.scope(user=self._user, agent=self._settings.bot_agent), ())
+        return owner_scope(self._store, self._user, self._chat)
 
     def _parse_command(self) -> tuple[str | None, str]:
         message = self._message
@@ -235,6 +235,7 @@ class Responder:
                     requests=self._outcomes,
                 )
                 if answer.text.strip():
+                    self.answer_id = answer.id
                     return answer.text
             except DatabaseDown:
                 raise
@@ -367,6 +368,14 @@ class Responder:
             return self._platforms.get(self._platform).is_admin(self._message.address, self._message.sender)
         except Refused:
             return False
+
+
+def owner_scope(store: Reticent, user: str | None, chat: str) -> Scope:
+    """Return a scope in which a user's own messages can be forgotten, though they may have left the chat."""
+    agent = application_of(store).settings.bot_agent
+    if user is None:
+        return store.scope(chat=chat, agent=agent)
+    return _limit_to_chats(store.scope(user=user, agent=agent), ())
 
 
 def _limit_to_chats(scope: Scope, chats: Sequence[str]) -> Scope:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import texts
+from tests.support import chat_model, texts
 from tests.support.slack import ANA, APP, BOT, CHANNEL, ELI
 
 CHAT = f"slack:{CHANNEL}"
@@ -61,6 +61,27 @@ def test_deletion_forgets_in_private(slack):
     slack.exchange(said := slack.message(ANA, "My PIN is 9090", "D0ANA"))
     slack.exchange(slack.change(said, "message_deleted"))
     assert "9090" not in slack.whisper(ANA, "/recall PIN")
+
+
+@pytest.mark.parametrize("channel", [CHANNEL, "D0ANA"])
+def test_deleting_the_bots_answer_forgets_it_and_not_the_question(slack, restart, margin, channel):
+    with chat_model.serving() as model:
+        store = restart(llm_url=model.url, llm_model="plain")
+        slack.exchange(question := slack.message(ANA, f"<@{BOT}> What is the roof's margin?", channel))
+    room = store.scope(chat=CHAT if channel == CHANNEL else f"slack:{ANA}")
+    assert [one.role for one in room.messages()] == ["user", "assistant"]
+    answer = question | {"user": BOT, "bot_id": "B0BOT", "text": model.says, "ts": slack.sent[-1]["ts"]}
+
+    for _ in range(2):
+        slack.exchange(slack.change(answer, "message_deleted"))
+
+    assert [one.role for one in room.messages()] == ["user"]
+
+
+def test_edit_that_removes_a_files_caption_forgets_it(store, slack):
+    slack.exchange(said := slack.message(ANA, "The code is 4411", subtype="file_share"))
+    slack.exchange(slack.change(said, text=""))
+    assert stored(store) == []
 
 
 def test_channel_keeps_its_memory_under_a_new_id(store, slack):

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from reticent.bots.events import (
+    AnswerDeleted,
     ChatMessage,
     Event,
     EventTime,
@@ -109,17 +110,22 @@ class Slack(Platform):
         accounts = (self.workspace.fetch_account(_without_prefix(name)) for name in names)
         return any(account.is_admin and self.workspace.is_full_member(account) for account in accounts)
 
-    def send(self, reply_to: ChatMessage, text: str) -> None:
+    def send(self, reply_to: ChatMessage, text: str) -> str:
         # Escaped, a memory cannot notify the channel or disguise a link. Unfurling would make Slack fetch its URLs.
         plain = {"mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
-        self._api.call("chat.postMessage", **reply_to.route, text=html.escape(text, quote=False), **plain)
+        text = html.escape(text, quote=False)
+        sent = self._api.call("chat.postMessage", **reply_to.route, text=text, **plain)
+        return _ref(str(reply_to.route["channel"]), str(sent.get("ts")))
 
-    def _message(self, event: _MessageEvent, subtype: str | None, delivery: object) -> ChatMessage | None:
+    def _message(self, event: _MessageEvent, subtype: str | None, delivery: object) -> Event | None:
         new, old, time = event.message, event.previous_message, _time_of(event.event_ts)
         if subtype in _SPOKEN_SUBTYPES:
             return self._to_event(event, parse(_Message, delivery))
-        # A deleted message that has replies is changed into a tombstone.
-        if subtype == "message_deleted" or (new and new.subtype == "tombstone"):
+        # A deleted message that has replies is changed into a tombstone. One with a file can lose all its text.
+        is_emptied = new and old and old.text.strip() and not new.text.strip()
+        if subtype == "message_deleted" or is_emptied or (new and new.subtype == "tombstone"):
+            if old and old.user == self.workspace.bot.user_id:
+                return AnswerDeleted(_ref(event.channel, old.ts))
             deleted = self._to_event(event, old and old.model_copy(update={"text": ""}))
             return deleted and replace(deleted, edited=time, is_deleted=True)
         # A new reply or a link preview also changes a message.
