@@ -70,3 +70,31 @@ def test_follow_up_sent_alone_is_searched_with_its_stored_session(api, ana):
 
     assert "Utrecht" in question["content"]
     assert "recent_messages" not in question["content"]
+
+
+def test_forgotten_text_leaves_earlier_tool_calls_and_results(api, ana):
+    def exchange(question, argument, result):
+        function = {"name": "look_up", "arguments": f'{{"for": "{argument}"}}'}
+        return [
+            {"role": "user", "content": question},
+            {"role": "assistant", "tool_calls": [{"id": question, "type": "function", "function": function}]},
+            {"role": "tool", "tool_call_id": question, "content": result},
+            {"role": "assistant", "content": "Done."},
+        ]
+
+    said = ana.add_messages([{"content": "I take sertraline."}])[0]
+    ana.forget(said.id)
+    messages = [
+        *exchange(said.text, "my pills", "An antidepressant"),
+        *exchange("Order more.", "Sertraline", "Sertraline ordered"),
+        *exchange("Weather?", "Lisbon", "Rain"),
+        {"role": "user", "content": "Thanks"},
+    ]
+
+    prepared = api.post("/v1/turns", json={"user": "ana", "messages": messages}).json()
+
+    sent = prepared["messages"]
+    calls = [one["tool_calls"][0]["function"] for one in sent if "tool_calls" in one]
+    assert calls == [{"name": "look_up", "arguments": text} for text in ("{}", "{}", '{"for": "Lisbon"}')]
+    assert [one["content"] for one in sent if one["role"] == "tool"] == ["[forgotten]", "[forgotten]", "Rain"]
+    assert prepared["forgotten_words"] == ["sertraline", "take"]

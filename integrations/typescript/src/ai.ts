@@ -3,7 +3,7 @@ import type { JSONValue, LanguageModelMiddleware } from 'ai';
 import type { Reticent } from './client.js';
 import { ReticentError, Unavailable } from './errors.js';
 import type { PreparedTurn, PrepareTurnInput, ScopeFields } from './generated/types.js';
-import { type Params, spokenIn, withInstruction, withTexts } from './prompts.js';
+import { type Params, spokenIn, withInstruction, withoutForgottenToolUse, withTexts } from './prompts.js';
 import type { CallOptions } from './transport.js';
 
 export interface MemoryOptions extends ScopeFields, Omit<PrepareTurnInput, 'messages'> {
@@ -84,7 +84,8 @@ class Turn {
       this.#fail(new Unavailable("Reticent's database is down, so this turn has little or no memory and is not stored."));
     }
     const texts = prepared.messages.map(({ content }) => content as string);
-    return { ...params, prompt: withTexts(params.prompt, sent, texts) };
+    const prompt = withoutForgottenToolUse(params.prompt, sent, texts, prepared.forgotten_words);
+    return { ...params, prompt: withTexts(prompt, sent, texts) };
   }
 
   collect(part: StreamPart | Result['content'][number]): void {

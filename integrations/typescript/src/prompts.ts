@@ -5,6 +5,8 @@ export type Params = Parameters<NonNullable<LanguageModelMiddleware['transformPa
 export type Prompt = Params['prompt'];
 type Message = Prompt[number];
 
+const FORGOTTEN = '[forgotten]';
+
 /** A message's words, and its place in the prompt. */
 export interface Spoken {
   index: number;
@@ -34,6 +36,30 @@ export function withTexts(prompt: Prompt, sent: Spoken[], texts: string[]): Prom
   ];
 }
 
+/** Empty the earlier tool calls and results that hold a forgotten word, or whose turn has lost something. */
+export function withoutForgottenToolUse(prompt: Prompt, sent: Spoken[], texts: string[], words: string[]): Prompt {
+  let count = 0;
+  const turns = prompt.map(({ role }) => (role === 'user' ? ++count : count));
+  const changed = sent.filter(({ role, content }, place) => {
+    const text = texts[texts.length - sent.length + place];
+    return role !== 'system' && text !== content && text?.includes(FORGOTTEN);
+  });
+  const changedTurns = new Set(changed.map(({ index }) => turns[index]));
+  return prompt.map((message, index) => {
+    if (message.role === 'system' || message.role === 'user' || turns[index] === count) return message;
+    const isTainted = (value: unknown) =>
+      changedTurns.has(turns[index]) || words.some((word) => JSON.stringify(value ?? '').toLowerCase().includes(word));
+    const content = message.content.map((part) => {
+      if (part.type === 'tool-call' && isTainted(part.input)) return { ...part, input: {} };
+      if (part.type === 'tool-result' && isTainted('value' in part.output && part.output.value)) {
+        return { ...part, output: { type: 'text', value: FORGOTTEN } };
+      }
+      return part;
+    });
+    return { ...message, content } as Message;
+  });
+}
+
 export function withInstruction(prompt: Prompt, instruction: string): Prompt {
   const [first, ...rest] = prompt;
   if (first?.role !== 'system') return [{ role: 'system', content: instruction }, ...prompt];
@@ -43,7 +69,10 @@ export function withInstruction(prompt: Prompt, instruction: string): Prompt {
 function textOf({ role, content }: Message): string {
   if (role === 'system') return content;
   const lines = content.map((part) => {
-    if (part.type === 'file' && role === 'user') return `[file: ${part.filename ?? part.mediaType}]`;
+    if (part.type === 'file' && role === 'user') {
+      // A file's name may be anyone's words, so it must not read as a sentence of the user's.
+      return `[file: ${part.filename?.replace(/[^\p{L}\p{N}.-]+/gu, '_') ?? part.mediaType}]`;
+    }
     return part.type === 'text' ? part.text : '';
   });
   return lines.filter(Boolean).join('\n');
@@ -57,6 +86,7 @@ function withText(message: Message, text: string | undefined): Message {
     const memory = { type: 'text', text: text.slice(0, -original.length) };
     return { ...message, content: [memory, ...message.content] } as Message;
   }
+  if (text === FORGOTTEN && message.role === 'user') return { ...message, content: [{ type: 'text', text }] };
   // Reasoning may repeat what was forgotten. But providers need it back beside a tool call.
   const hasCalls = message.content.some(({ type }) => type === 'tool-call');
   const kept = message.content.filter(({ type }) => type !== 'text' && (hasCalls || type !== 'reasoning'));

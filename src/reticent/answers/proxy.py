@@ -118,7 +118,7 @@ def build_turn(
         for index, message in enumerate(sent.messages)
         if message.role not in SYSTEM_ROLES
     }
-    completion = sent.with_texts(texts)
+    completion = resent.without_forgotten_tool_use(sent, sent.with_texts(texts))
     history = frozenset[str]().union(*forms, texts.values())
     # A long text usually ends with its question.
     query = make_storable(completion.query[-limits.QUERY_CHARACTERS :])

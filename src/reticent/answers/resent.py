@@ -1,10 +1,20 @@
 """Takes what was forgotten out of the history that a proxy's client sends again."""
 
+import json
+import re
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
 
+from reticent.answers.completions import Completion
 from reticent.core.call import Call
 from reticent.memories.models import Memory
+from reticent.profiles.english import STOP_WORDS
 from reticent.requests.values import REMOVED
+
+_WORD = re.compile(r"\d{3,}|[^\W\d_]{4,}")
+# The arguments of a function's call, and of a custom tool's.
+_EMPTY = {"arguments": "{}", "input": REMOVED}
 
 
 def replacements(call: Call, session: str, forms: Sequence[set[str]], stored: list[Memory]) -> dict[int, str]:
@@ -24,6 +34,45 @@ def replacements(call: Call, session: str, forms: Sequence[set[str]], stored: li
         elif not one & intact and (left := [kept for kept in cleaned for text in one if _was(kept, text)]):
             found[index] = max(left, key=len)
     return found
+
+
+def forgotten_words(sent: Completion, kept: Completion) -> list[str]:
+    """Return the words, in lower case, that the user wrote and that no one says in what is kept."""
+    before = " ".join(message.text for message in sent.messages if message.role == "user")
+    after = " ".join(message.text for message in kept.messages if message.role != "tool")
+    return sorted({*_WORD.findall(before.lower())} - {*_WORD.findall(after.lower()), *STOP_WORDS})
+
+
+def without_forgotten_tool_use(sent: Completion, kept: Completion) -> Completion:
+    """Empty the earlier tool calls and results that hold a forgotten word, or whose turn has lost something."""
+    words, messages = forgotten_words(sent, kept), list(kept.messages)
+    turns = list(accumulate(int(message.role == "user") for message in messages))
+    changed = {turn for turn, old, new in zip(turns, sent.messages, messages, strict=True) if old != new}
+
+    def is_tainted(turn: int, text: str) -> bool:
+        return turn in changed or any(word in text.lower() for word in words)
+
+    for index, (turn, message) in enumerate(zip(turns, messages[: kept.query_index or 0], strict=False)):
+        if message.role == "tool" and is_tainted(turn, message.text):
+            messages[index] = message.with_text(REMOVED)
+        elif message.tool_calls:
+            calls = [
+                _emptied(call) if is_tainted(turn, _arguments(call)) else call for call in message.tool_calls
+            ]
+            messages[index] = message.model_copy(update={"tool_calls": calls})
+    return kept.model_copy(update={"messages": messages})
+
+
+def _arguments(call: dict[str, Any]) -> str:
+    fields = (one.get(name) for one in call.values() if isinstance(one, dict) for name in _EMPTY)
+    return json.dumps([*filter(None, fields)], ensure_ascii=False)
+
+
+def _emptied(call: dict[str, Any]) -> dict[str, Any]:
+    return {
+        kind: {name: _EMPTY.get(name, value) for name, value in one.items()} if isinstance(one, dict) else one
+        for kind, one in call.items()
+    }
 
 
 def _was(cleaned: str, text: str) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
-from reticent.answers import proxy
+from reticent.answers import proxy, resent
 from reticent.answers.answerer import is_private_reply
 from reticent.answers.completions import ChatMessage, Completion
 from reticent.answers.models import Preset, Turn
@@ -49,7 +49,8 @@ class ReplyFields:
 class PreparedTurn:
     """`messages` are those that were sent, in order, after a new system message if they began with none.
 
-    `reply` is null if the answer must not be stored.
+    `reply` is null if the answer must not be stored. Withhold from the model any earlier tool call or result that
+    you did not send, if it holds one of `forgotten_words`.
     """
 
     messages: list[dict[str, Any]]
@@ -57,6 +58,7 @@ class PreparedTurn:
     requests: list[RequestOutcome]
     degraded: Degraded
     skipped: Skipped | None
+    forgotten_words: list[str]
 
 
 @operation(right="read", logged_as="context", writes=True, commit="manual", clears_cache=False)
@@ -89,7 +91,8 @@ def prepare_turn(
     # The answer to a request to forget is likely to name what was forgotten.
     has_forgotten = any((one.kind, one.status) == ("forget", "done") for one in followed.outcomes)
     reply = _reply_fields(call, built, turn) if will_store and not has_forgotten else None
-    return PreparedTurn(messages, reply, followed.outcomes, built.context.degraded, built.context.skipped)
+    words, context = resent.forgotten_words(proxied.completion, completion), built.context
+    return PreparedTurn(messages, reply, followed.outcomes, context.degraded, context.skipped, words)
 
 
 def _reply_fields(call: Call, built: "BuiltPrompt", turn: Turn) -> ReplyFields | None:

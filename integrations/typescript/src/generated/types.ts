@@ -1889,7 +1889,8 @@ export interface components {
         /**
          * @description `messages` are those that were sent, in order, after a new system message if they began with none.
          *
-         *     `reply` is null if the answer must not be stored.
+         *     `reply` is null if the answer must not be stored. Withhold from the model any earlier tool call or result that
+         *     you did not send, if it holds one of `forgotten_words`.
          */
         PreparedTurn: {
             messages: {
@@ -1900,6 +1901,7 @@ export interface components {
             /** @enum {unknown} */
             degraded: false | "no_reranker" | "local" | "language" | "keywords" | "stale" | "instructions";
             skipped: ("policy" | "memory_off") | null;
+            forgotten_words: string[];
         };
         PreviewErasureInput: {
             /** @description The subject is this user. */
