@@ -70,6 +70,20 @@ def test_statements_that_can_both_hold_both_stay(ana, texts):
     assert {text for _, text in facts(ana)} == set(texts)
 
 
+def test_a_task_for_the_assistant_is_no_fact_and_no_standing_instruction(ana):
+    say(
+        ana,
+        "Add retries to the job queue",
+        "Add a role for contractors",
+        "Start a new job with Celery",
+        "Give me a short summary of the diff",
+        "Use metric units in the chart",
+        "Make the response shorter",
+        "I moved to the new branch",
+    )
+    assert facts(ana) == []
+
+
 def test_what_is_not_asserted_of_the_writer_is_no_fact(ana):
     say(
         ana,

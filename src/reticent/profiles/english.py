@@ -62,6 +62,13 @@ FIRST_PERSON = pattern(r"^(?:i|im|ive|we)\b")
 QUESTION = pattern(rf"^(?:{_ASKING})\b")
 # These have the form of a question, and may be standing instructions.
 REQUEST = pattern(r"^(?:(?:can|could|would|will) (?:you|u)|when(?:ever)? (?:i|you))\b")
+# A task, such as "Add retries to the job queue", says nothing about whoever sets it.
+TASK = pattern(
+    r"^(?:(?:please|pls|now|then|let'?s) )*(?:add|build|cancel|change|check|create|debug|delete|deploy|disable"
+    r"|enable|fix|implement|install|kill|make|merge|migrate|move|refactor|remove|rename|replace|rerun|restart"
+    r"|retry|revert|run|schedule|set|start|stop|switch|test|update|write) (?!.*\b(?:i|im|ive|me|my|our)\b)"
+    r"(?:an?|the|this|that|these|those|all|another|every|\w+ (?:to|for|in|of))\b"
+)
 FILLER = pattern(
     r"^(?:(?:oh|ok|okay|yo|hiya|so|well|hi|hey|hello|also|and|but|btw|fyi|ps|anyway|actually|yeah|yes|um"
     r"|one (?:more )?thing"
@@ -301,17 +308,25 @@ LOOKALIKES = {
         r"|docker|linux"
         r"|windows|mac|python|rust|typescript|react|\w+day|january|february|march|april|may|june|july"
         r"|august|\w+ber)\b"
+        r"|\bto (?:\w+ ){0,3}(?:branch|repo|monorepo|version|folder|directory|server|cluster|database|framework)\b"
+    ),
+    # It is about one piece of work, and no word makes it last.
+    "instruction": pattern(
+        r"^(?!.*\b(?:all?ways|never|ever|when(?:ever)?|every|(?:now|here) on|forward|future|default|henceforth|rule"
+        r"|any ?more|no more|stop|quit|again|answers|replies|responses)\b)"
+        r"(?:.*\b(?:of|for|in) (?:the|this|these)\b|(?:please )?make (?:the|this|that|it)\b)"
     ),
     "people": pattern(r"\b(?:thankful|grateful|blessed|ready to|of mine|support)\b"),
     "work": pattern(
         r"\b(?:gonna|wanna|going to|looking (?:into|at)|volunteer\w*|passionate|grateful|your)\b|^(?:the|it"
         r"|after)\b"
         r"|\b(?:join\w+|member of) .*\b(?:club|gym|choir|group|class|league|band|call|meeting|waitlist)\b"
+        r"|\bquit the (?:process|app|program|editor|shell|server|terminal|session)\b"
         r"|^i (?!(?:pass|surviv|jump|hand|finish|pick"
         r"|start|join|accept|land|sign|resign|retir|switch|chang|mov|found|open|qualifi|graduat)ed)\w+ed\b"
     ),
     "health": pattern(
-        r"\b(?:feeling|mental health|a lot of)\b"
+        r"\b(?:feeling|mental health|a lot of|race condition)\b"
         r"|\b(?:come from|spoke to|talked to|saw|seen|called|taken on by) (?:the |an? |my )?(?:dr|doctor"
         r"|nurse|gp)\b"
     ),

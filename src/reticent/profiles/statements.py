@@ -193,6 +193,8 @@ def _has_cue(facet: Facet, text: str) -> bool:
     """Most of a chat is none of these facets, so a rare mistake of the classifier would be a common entry."""
     if facet in english.LOOKALIKES and english.LOOKALIKES[facet].search(text):
         return False
+    if facet in ("home", "work") and english.TASK.match(text):
+        return False
     if facet in english.INDIRECT_NEWS and english.INDIRECT_NEWS[facet].search(text):
         return True
     return facet not in english.REQUIRED_CUES or bool(english.REQUIRED_CUES[facet].search(text))
