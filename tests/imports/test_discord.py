@@ -71,3 +71,9 @@ def test_data_package_is_read_in_json_and_in_csv():
         ("Discord 2", "n3", 3),
     ]
     assert all(one.is_personal and one.speaker == "Mira" for one in messages)
+
+
+def test_what_a_webhook_posts_in_a_persons_name_is_not_their_own_word():
+    webhook = MIRA | {"id": "9", "isBot": True}
+    _, messages, _ = detect_and_read(channel(said(1, "I'm vegan"), said(2, "I'm vegan", author=webhook)))
+    assert ["forwarded_from" in one.metadata for one in messages] == [False, True]

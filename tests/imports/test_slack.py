@@ -130,3 +130,8 @@ def test_import_into_a_chat_opens_no_private_conversation_to_it(staff):
 def test_name_that_two_people_share_maps_neither(staff):
     with pytest.raises(InvalidInput, match="'Cy Lund' is mapped"):
         staff.scope().import_file(workspace(), users={"Cy Lund": "cy"})
+
+
+def test_what_an_app_posts_in_a_persons_name_is_not_their_own_word():
+    messages, _ = public_messages([said("U1", 0, "I'm vegan"), said("U1", 1, "I'm vegan", bot_id="B1")])
+    assert ["forwarded_from" in one.metadata for one in messages] == [False, True]

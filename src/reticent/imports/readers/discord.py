@@ -121,6 +121,8 @@ def _records(source: Source, messages: Iterator[tuple[str, Any]], channel: str) 
         metadata = {
             "message_id": id,
             "reply_to": as_string(reference.get("messageId") or reference.get("message_id")),
+            # A webhook chooses its own name, and must not speak for a person of that name.
+            "forwarded_from": "app" if author.get("isBot") or author.get("bot") else None,
         }
         yield MessageRecord(
             f"{location} of {source.name}",

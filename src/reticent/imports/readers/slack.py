@@ -132,7 +132,9 @@ class _Workspace:
             is_session=bool(thread),
             edited_at=as_time(as_object(message.get("edited")).get("ts"), location),
             metadata={"channel": place.name, "message_id": ts}
-            | ({"reply_to": thread} if thread not in ("", ts) else {}),
+            | ({"reply_to": thread} if thread not in ("", ts) else {})
+            # An app can post in a person's name.
+            | ({"forwarded_from": "app"} if message.get("bot_id") and message.get("user") else {}),
             is_personal=is_personal,
             members=place.members,
         )
