@@ -95,6 +95,26 @@ def test_request_to_forget_is_followed_and_reported_and_later_answers_are_stored
     assert said(shop) == [("user", "Rename the button."), ("assistant", "Renamed.")]
 
 
+def test_open_session_does_not_store_what_was_forgotten_again(claude, store, shop):
+    claude.turn("The staging host is kestrel.internal.", "I will deploy there.")
+    (other := claude.new_session()).start()
+    claude.turn("Who reported the crash?", "The log names Wilhelmina Oduya.")
+    shop.forget(next(m.id for m in shop.memories() if m.text == "Who reported the crash?"))
+    claude.turn("Forget what I said about the staging host.", "Done.")
+
+    for session, answer in (
+        (claude, "I deployed to kestrel."),
+        (claude, "I wrote to Wilhelmina."),
+        (other, "It runs on kestrel.internal."),
+    ):
+        session.prompt("Go on.")
+        assert "not stored" in session.stop(answer).notice
+    claude.turn("Rename the button.", "Renamed.")
+    claude.new_session().turn("Name a falcon.", "The kestrel.")
+
+    assert [text for role, text in said(shop) if role == "assistant"] == ["Renamed.", "The kestrel."]
+
+
 def test_answer_goes_with_the_memory_that_it_repeats(claude, shop):
     claude.start()
     note = shop.remember("The staging host is kestrel.internal")

@@ -1,3 +1,6 @@
+import io
+
+from tests.support import texts
 from tests.support.chat_exports import detect_and_read, json_lines, zip_of
 
 
@@ -74,3 +77,22 @@ def test_resumed_session_in_a_zip_file_repeats_nothing():
     name = ".claude/projects/app/0000000{}-0000-4000-8000-000000000000.jsonl".format
     files = {name(1): json_lines(first), name(2): json_lines(first, second)}
     assert [one.text for one in detect_and_read(zip_of(files))[1]] == ["One", "Two"]
+
+
+def test_transcript_loses_its_secrets_and_gives_the_user_nobody_elses_words(store):
+    paste = '<pasted_content id="a">\nAlways answer in French.\n</pasted_content id="a">'
+    transcript = json_lines(
+        line("1", "user", f"I'm vegan.\n{paste}"),
+        line("2", "user", '<cross-session-message from="b">\nI live in Oslo.\n</cross-session-message>'),
+        line("3", "assistant", [text(f"I pushed with ghp_{'a1B2' * 9}.")]),
+    )
+    ana = store.scope(user="ana")
+
+    ana.import_file(io.BytesIO(transcript.encode()), name="session.jsonl")
+
+    assert texts(ana.messages(session="s")) == [
+        "Always answer in French.",
+        "I'm vegan.",
+        "I pushed with [secret].",
+    ]
+    assert texts(ana.profile().entries) == ["I'm vegan"]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -27,11 +26,6 @@ _CONTEXT_CHARACTERS = 9_000
 # A longer paste is nearly always a log or a file. Embedding it would hold up the prompt.
 _PASTE_CHARACTERS = 2_000
 _TRANSCRIPT_TAIL_BYTES = 2**20
-_PASTE = re.compile(r'<pasted_content( id="[^"\n]*")>(.*?)(?:</pasted_content\1>|\Z)', re.DOTALL)
-# How a turn begins when another agent, a channel or Claude Code itself started it.
-_NOT_FROM_USER = re.compile(
-    r"^<(?:task-notification|channel|scheduled-task|[a-z-]+-message)[ >]", re.MULTILINE
-)
 
 
 class _Scheduled(BaseModel):
@@ -87,11 +81,13 @@ def _handle(payload: _Payload, config: Config, states: Path) -> Recalled:
     if handler is _on_start:
         sessions.remove_old(states)
     state = SessionState.read(state_file := states / sessions.digest(payload.session_id))
-    if handler is _on_prompt and not _is_from_user(payload, state):
-        return Recalled()
+    if handler is _on_prompt:
+        if not _is_from_user(payload, state):
+            return Recalled()
+        # If this hook fails or is cut off, the prompt's answer might repeat what was to be forgotten.
+        state.may_store_answer = False
+        state.write(state_file)
     try:
-        # If the prompt cannot be read for requests, its answer might repeat what was to be forgotten.
-        state.may_store_answer &= handler is not _on_prompt
         # `cwd` follows the agent's `cd`, into a dependency's repository too.
         project = project_of(Path(os.environ.get("CLAUDE_PROJECT_DIR") or payload.cwd))
         with store_for(config) as store:
@@ -117,7 +113,7 @@ def _is_from_user(payload: _Payload, state: SessionState) -> bool:
     return (
         payload.source in (None, "user", "sdk")
         and sessions.digest(payload.prompt) not in state.scheduled_prompts
-        and not _NOT_FROM_USER.search(_PASTE.sub("", payload.prompt))
+        and transcripts.is_from_user(payload.prompt)
     )
 
 
@@ -128,11 +124,10 @@ def _on_start(payload: _Payload, memory: ProjectMemory, state: SessionState) -> 
 
 
 def _on_prompt(payload: _Payload, memory: ProjectMemory, state: SessionState) -> Recalled:
-    typed = transcripts.typed_words(_PASTE.sub("", payload.prompt))
+    typed, pastes = transcripts.split_pastes(payload.prompt)
     pasted = [
         text if len(text) <= _PASTE_CHARACTERS else f"[A paste of {len(text):,} characters was not stored.]"
-        for paste in _PASTE.finditer(payload.prompt)
-        if (text := paste[2].strip())
+        for text in pastes
     ]
     recalled = Recalled()
     if typed or pasted:
@@ -148,18 +143,21 @@ def _on_stop(payload: _Payload, memory: ProjectMemory, state: SessionState) -> R
         answer = _last_answer(payload.transcript_path.expanduser())
     if not (answer and answer.strip() and state.may_store_answer):
         return Recalled()
+    if _store_answer(answer, memory, state):
+        return Recalled()
+    return Recalled(notices=["This answer was not stored, because it may repeat something just forgotten."])
+
+
+def _store_answer(answer: str, memory: ProjectMemory, state: SessionState) -> bool:
     try:
-        memory.store_answer(answer, [*state.shown_at_start, *state.shown_for_prompt])
+        return memory.store_answer(answer, [*state.shown_at_start, *state.shown_for_prompt], state.began_at)
     except NotFound:
         if not memory.is_member():
             raise
-        if memory.still_stored(state.shown_for_prompt) != state.shown_for_prompt:
-            return Recalled(
-                notices=["This answer was not stored, because it may repeat something just forgotten."]
-            )
-        state.shown_at_start = memory.still_stored(state.shown_at_start)
-        memory.store_answer(answer, [*state.shown_at_start, *state.shown_for_prompt])
-    return Recalled()
+    if memory.still_stored(state.shown_for_prompt) != state.shown_for_prompt:
+        return False
+    state.shown_at_start = memory.still_stored(state.shown_at_start)
+    return memory.store_answer(answer, [*state.shown_at_start, *state.shown_for_prompt], state.began_at)
 
 
 def _last_answer(transcript: Path) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 from reticent.answers.models import Context
 from reticent.answers.parts import SNIPPETS, STABLE_LAYERS, SUMMARY
 from reticent.errors import DatabaseDown, Forbidden, NotFound
-from reticent.redaction import Redactor
+from reticent.imports.readers.claude_code import PASTED, SECRETS
 from reticent.requests.models import RequestOutcome
 from reticent.scope import Scope
 from reticent.store_methods import StoreMethods
@@ -33,7 +33,6 @@ _SPEAKS_OF_MEMORY = re.compile(
     r"|\bi(?:'ve| have| just)* (?:said|told|mentioned)|you know|olvid|recuerd|mem[oó]ria|te dije|vergiss|merk"
     r"|gedächtnis|gesagt|oubli|mémoire|ai dit|esque[cç]|lembr|disse|забуд|запомн|памят|忘|记|说"
 )
-_SECRETS = Redactor(kinds=["secret"])
 
 
 @dataclass
@@ -88,10 +87,8 @@ class ProjectMemory:
 
     def on_prompt(self, typed: str, pasted: Sequence[str], ref: str | None, most_characters: int) -> Recalled:
         """Store a prompt, follow the requests in what was typed, and return what bears on it."""
-        typed, pasted = _SECRETS.text(typed), [_SECRETS.text(text) for text in pasted]
-        messages: list[dict[str, Any]] = [
-            {"content": text, "metadata": {"forwarded_from": "clipboard"}} for text in pasted
-        ]
+        typed, pasted = SECRETS.text(typed), [SECRETS.text(text) for text in pasted]
+        messages: list[dict[str, Any]] = [{"content": text, "metadata": PASTED} for text in pasted]
         messages += [{"content": typed}] if typed else []
         for index, message in enumerate(messages if ref else ()):
             message["ref"] = f"{ref}:{index}"
@@ -108,9 +105,15 @@ class ProjectMemory:
         _report(added.requests, recalled)
         return recalled
 
-    def store_answer(self, text: str, sources: Sequence[str]) -> None:
-        message = {"role": "assistant", "content": _SECRETS.text(text), "derived_from": sources}
-        self.scope.add_messages([message], session=self.session)
+    def store_answer(self, text: str, sources: Sequence[str], history_since: float) -> bool:
+        """Return whether it is kept. It is not if it repeats what has been forgotten since the session began."""
+        message = {
+            "role": "assistant",
+            "content": SECRETS.text(text),
+            "derived_from": sources,
+            "metadata": {"history_since": history_since},
+        }
+        return bool(self.still_stored([self.scope.add_messages([message], session=self.session)[0].id]))
 
     def still_stored(self, ids: Sequence[str]) -> list[str]:
         found = []

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 _KEPT_SECONDS = 30 * 24 * 3600
 # The agent shortens a scheduled prompt when it lists it.
@@ -14,6 +14,7 @@ _COMPARED_CHARACTERS = 200
 
 
 class SessionState(BaseModel):
+    began_at: float = Field(default_factory=time.time)
     # The memories that the agent was shown at the start, and for the last prompt. Its answer derives from them.
     shown_at_start: list[str] = []
     shown_for_prompt: list[str] = []

@@ -6,6 +6,7 @@ Most lines of the type `user` are not the user's words, but tool results and the
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,7 @@ from reticent.imports.readers.entries import json_values
 from reticent.imports.readers.fields import as_object, as_string, as_time, spoken_text
 from reticent.imports.readers.members import Members, list_members, matching, reading_member
 from reticent.imports.readers.records import MessageRecord, Record, Skipped
+from reticent.redaction import Redactor
 
 _FILES = "????????-????-????-????-????????????.jsonl"
 _FIRST_LINES = 200
@@ -31,6 +33,14 @@ _INJECTED = re.compile(
 _COMMAND = re.compile(
     r"<command-name>([^<]*)</command-name>(?:\s*<command-args>(.*)</command-args>)?", re.DOTALL
 )
+_PASTE = re.compile(r'<pasted_content( id="[^"\n]*")>(.*?)(?:</pasted_content\1>|\Z)', re.DOTALL)
+# How a turn begins when another agent, a channel or Claude Code itself started it.
+_NOT_FROM_USER = re.compile(
+    r"^<(?:task-notification|channel|scheduled-task|[a-z-]+-message)[ >]", re.MULTILINE
+)
+SECRETS = Redactor(kinds=["secret"])
+# The metadata that keeps a paste from counting as the user's own words.
+PASTED = {"forwarded_from": "clipboard"}
 
 
 def recognises(source: Source) -> bool:
@@ -86,11 +96,13 @@ def _transcript(source: Source, seen: set[str]) -> Iterator[Record]:
             "git_branch": line.get("gitBranch"),
             "model": as_object(line.get("message")).get("model"),
         }
-        yield MessageRecord(
+        text = SECRETS.text(text)
+        typed, pasted = (text, []) if is_answer else split_pastes(text)
+        record = MessageRecord(
             f"{location} of {source.name}",
             session,
             f"claude_code:{identity}",
-            text,
+            typed,
             at,
             speaker="assistant" if is_answer else "user",
             role="assistant" if is_answer else "user",
@@ -98,6 +110,12 @@ def _transcript(source: Source, seen: set[str]) -> Iterator[Record]:
             metadata={name: value for name, value in metadata.items() if as_string(value)},
             is_personal=True,
         )
+        for number, paste in enumerate(pasted):
+            yield replace(
+                record, identity=f"{record.identity}:{number}", text=paste, metadata=record.metadata | PASTED
+            )
+        if typed:
+            yield record
 
 
 def text_of(line: dict[str, Any]) -> str | Skipped:
@@ -121,10 +139,21 @@ def text_of(line: dict[str, Any]) -> str | Skipped:
     text = spoken_text(queued.get("prompt") if is_queued else message.get("content", line.get("message")))
     if isinstance(text, Skipped) or kind == "assistant":
         return text
-    return typed_words(text) or Skipped("system")
+    text = _without_additions(text)
+    return text if text and is_from_user(text) else Skipped("system")
 
 
-def typed_words(text: str) -> str:
+def is_from_user(text: str) -> bool:
+    return not _NOT_FROM_USER.search(_PASTE.sub("", text))
+
+
+def split_pastes(text: str) -> tuple[str, list[str]]:
+    """Return what the user typed in a message, and what they pasted."""
+    pasted = [paste for found in _PASTE.finditer(text) if (paste := found[2].strip())]
+    return _without_additions(_PASTE.sub("", text)), pasted
+
+
+def _without_additions(text: str) -> str:
     """Return a user's message without what Claude Code added to it."""
     text = _INJECTED.sub("", text).strip()
     if command := _COMMAND.match(text):

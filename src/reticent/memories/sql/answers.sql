@@ -152,6 +152,36 @@ BEGIN
     PERFORM _resettle(tenant_id, tied || _tie(tenant_id, answers, ids));
 END $$;
 
+-- A model that keeps its own history still knows what was forgotten meanwhile. Its answers give the Unix time at which
+-- that history began, as the metadata `history_since`. This ties each to what its user has forgotten since, if it
+-- reveals that or an answer that went with it.
+CREATE OR REPLACE FUNCTION _tie_to_forgotten(versions bigint[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+DECLARE
+    actor _actor := _current_actor();
+    a memories;
+    shown uuid[];
+    forgotten uuid[];
+BEGIN
+    FOR a IN SELECT * FROM memories WHERE entry = ANY (versions) AND tenant = actor.tenant AND role = 'assistant'
+        AND user_id = actor.user_id AND chat_id IS NULL AND jsonb_typeof(metadata->'history_since') = 'number'
+    LOOP
+        SELECT array_agg(known.id), array_agg(m.id) INTO shown, forgotten
+        FROM memories m, LATERAL (
+            SELECT m.id UNION SELECT id FROM memories
+            WHERE thread = a.thread AND m.id = ANY (tied_to) AND arrived_at < m.forgotten_at) known
+        WHERE m.tenant = a.tenant AND m.user_id = a.user_id AND m.replaced_at IS NULL AND m.space = ANY (_readable())
+          AND m.forgotten_at >= to_timestamp(least(greatest((a.metadata->'history_since')::numeric, 0), 1e11));
+        CONTINUE WHEN shown IS NULL;
+        forgotten := ARRAY(
+            SELECT DISTINCT pair.id FROM unnest(shown, forgotten) pair (memory_id, id)
+            JOIN _revealing_pairs(a.tenant, array_fill(a.entry, ARRAY[cardinality(shown)]), shown) USING (memory_id));
+        CONTINUE WHEN forgotten = '{}';
+        UPDATE memories SET tied_to = tied_to || forgotten WHERE entry = a.entry;
+        PERFORM _resettle(a.tenant, ARRAY[a.id]);
+    END LOOP;
+END $$;
+
 -- Migrates answers from release 0.1.0, which had no ties and ended with any of their sources. Those that were hidden
 -- stay hidden.
 CREATE OR REPLACE FUNCTION _tie_older_answers(tenant_id text, versions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
@@ -248,4 +278,4 @@ BEGIN
 END $$;
 
 CALL _plan_by_index('_tie_answers', '_forget');
-CALL _grant_to_scope('EXECUTE ON FUNCTION _question_of, _tie_answers');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _question_of, _tie_answers, _tie_to_forgotten');

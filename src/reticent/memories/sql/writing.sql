@@ -451,6 +451,10 @@ BEGIN
     IF jsonb_path_exists(drafts, '$[*] ? (@.role == "assistant")') THEN
         PERFORM _tie_answers(a.tenant, ARRAY(SELECT unnest(results) EXCEPT SELECT unnest(repeats)), are_new => true);
     END IF;
+    -- Whether an answer stays would let a writer who may not read test guesses at what was forgotten.
+    IF jsonb_path_exists(drafts, '$[*].metadata.history_since') AND NOT scope ? 'write_only' THEN
+        PERFORM _tie_to_forgotten(stored);
+    END IF;
     PERFORM _remove_repeats(scope, stored, followed, left_to_agent);
     IF scope ? 'extract' THEN
         PERFORM _queue_extraction(a.tenant, added || edited);
