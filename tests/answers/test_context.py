@@ -246,7 +246,7 @@ def test_mistakes_with_layers_are_named(store, ana):
     with pytest.raises(InvalidInput, match="own tags"):
         store.layers.add("user_text", str)
     store.layers.add("broken", lambda request: 1 / 0)
-    with pytest.raises(Unavailable, match="layer broken failed"):
+    with pytest.raises(Unavailable, match="section broken failed"):
         ana.context("x")
 
 

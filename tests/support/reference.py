@@ -139,7 +139,8 @@ def library(store):
         "# Python API",
         f"{_NOTICE} `store` is a `Reticent` or an `AsyncReticent`, and `scope` comes from\n"
         "`store.scope`. The store of `reticent.connect` has the methods that the server offers. The rights\n"
-        "shown are the least that a call needs: `ask` also needs `write` to store its turn.",
+        "shown are the least that a call needs: `ask` also needs `write` to store its turn, and a\n"
+        "`put` needs `admin` for all but a user's `goal` and `timezone`.",
         "## Filters",
         "Methods with `**filters` or `**options` take these arguments.",
         *_argument_table(Filters, FilterArguments.__annotations__),

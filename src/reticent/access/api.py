@@ -74,7 +74,7 @@ class Users(_Collection[User]):
 
     @calls(ops.merge_user)
     def merge(self, id: str, into: str, *, dry_run: bool = False) -> Move:
-        """Make two users one, for good. `into` keeps its role, clearances and contexts, and `id` becomes its alias."""
+        """Make two users one, for good. `into` keeps its role, clearances and areas, and `id` becomes its alias."""
 
 
 class Agents(_Collection[Agent]):
@@ -223,7 +223,7 @@ class Tags(_Collection[Tag]):
 
     @method
     def restrict(self, id: str, *, areas: Clearable[Sequence[str]] = ...) -> Tag:
-        """Limit shared memories with this tag, existing ones too, to people who have its clearance.
+        """Limit memories with this tag, existing ones too, to people who have its clearance, unless they are private.
 
         With `areas`, all memories with the tag are returned only in those.
         """

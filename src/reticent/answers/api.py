@@ -1,4 +1,4 @@
-"""Templates, layers and prices: `store.templates`, `store.layers` and `store.prices`."""
+"""Templates, prompt sections and prices: `store.templates`, `store.layers` and `store.prices`."""
 
 # mypy: disable-error-code="empty-body"
 
@@ -39,11 +39,11 @@ class Templates(Client):
 
 
 class Layers(Client):
-    """Layers of your own, for every prompt that this process builds."""
+    """Sections of your own, for every prompt that this process builds."""
 
     @calls(layers.add_layer)
     def add(self, name: str, layer: LayerFunction) -> None:
-        """The function is given a LayerRequest. Its text, if any, is escaped and put in a tag of this name."""
+        """Add a section to every prompt. The function's text, if any, is escaped and put in a tag of this name."""
 
     @calls(layers.remove_layer)
     def remove(self, name: str) -> None:

@@ -36,38 +36,40 @@ class Prompt:
     instructions: str
     parts: list[Part]
     formatter: Formatter
-    # The names of the program's own layers, with or without text. No other text may open or close their tags.
-    own_layers: tuple[str, ...] = ()
+    # The names of the program's own sections, with or without text. No other text may open or close their tags.
+    own_sections: tuple[str, ...] = ()
 
     @property
     def tokenizer(self) -> Tokenizer:
         return self.formatter.tokenizer
 
-    def in_layer(self, layer: str) -> list[Part]:
-        return [part for part in self.parts if part.layer == layer]
+    def in_section(self, section: str) -> list[Part]:
+        return [part for part in self.parts if part.section == section]
 
     @cached_property
     def system(self) -> str:
-        """The instructions and the stable layers."""
-        layers = [f"{lead}\n{text}" for name, lead in STABLE_LAYERS.items() if (text := self._layer(name))]
-        return "\n".join(filter(None, [self.instructions, *layers]))
+        """The instructions and the stable sections."""
+        sections = [
+            f"{lead}\n{text}" for name, lead in STABLE_LAYERS.items() if (text := self._section(name))
+        ]
+        return "\n".join(filter(None, [self.instructions, *sections]))
 
     @cached_property
     def preamble(self) -> str:
-        """The layers that change with each query. They go right before it."""
-        sections = [self._layer(name) for name in (SUMMARY, SNIPPETS, CHAINED, *self.own_layers)]
+        """The sections that change with each query. They go right before it."""
+        sections = [self._section(name) for name in (SUMMARY, SNIPPETS, CHAINED, *self.own_sections)]
         if asker := self.formatter.room.asker:
-            sections.append(f"<asked_by>{escape_tags(escape_line(asker), self.own_layers)}</asked_by>")
+            sections.append(f"<asked_by>{escape_tags(escape_line(asker), self.own_sections)}</asked_by>")
         return "\n\n".join(filter(None, sections))
 
     @cached_property
     def messages(self) -> list[dict[str, Any]]:
         units = sorted((part.messages for part in self.parts if part.messages), key=lambda unit: unit[0])
-        question = wrap_in_tag("user_text", self._question(), self.own_layers)
+        question = wrap_in_tag("user_text", self._question(), self.own_sections)
         return [
             {"role": "system", "content": self.system},
             *(
-                {**message, "content": escape_tags(message["content"], self.own_layers)}
+                {**message, "content": escape_tags(message["content"], self.own_sections)}
                 for _, messages in units
                 for message in messages
             ),
@@ -77,7 +79,7 @@ class Prompt:
     @cached_property
     def text(self) -> str:
         system, *recent, last = self.messages
-        window = [wrap_in_tag(WINDOW, "\n".join(map(as_text, recent)), self.own_layers)] if recent else []
+        window = [wrap_in_tag(WINDOW, "\n".join(map(as_text, recent)), self.own_sections)] if recent else []
         return "\n\n".join([system["content"], *window, last["content"]])
 
     @cached_property
@@ -90,7 +92,7 @@ class Prompt:
 
     @property
     def hits(self) -> list[Hit]:
-        return [part.hit for part in self.in_layer(SNIPPETS)[::-1] if part.hit]
+        return [part.hit for part in self.in_section(SNIPPETS)[::-1] if part.hit]
 
     @cached_property
     def memories(self) -> list[Memory]:
@@ -109,13 +111,13 @@ class Prompt:
         excerpts = [Cut(SNIPPETS, part.sources[0].id, "excerpted") for part in self.parts if part.is_excerpt]
         return [*(cut for part in dropped for cut in part.cuts()), *excerpts]
 
-    def _layer(self, name: str) -> str:
-        if not (parts := self.in_layer(name)):
+    def _section(self, name: str) -> str:
+        if not (parts := self.in_section(name)):
             return ""
         if name in (SNIPPETS, *STABLE_LAYERS):
             parts = parts[::-1]
         text = list_snippets(parts) if name == SNIPPETS else "\n".join(part.text for part in parts)
-        return wrap_in_tag(name, text, self.own_layers)
+        return wrap_in_tag(name, text, self.own_sections)
 
     def _question(self) -> str:
         query, room = self.formatter.query, self.formatter.room
@@ -145,7 +147,7 @@ class Prompt:
             key=lambda count: self.with_parts(self.parts[count:]).tokens <= max_tokens,
         )
         fitting = self.with_parts(self.parts[dropped:])
-        if not fitting.in_layer(SNIPPETS):
+        if not fitting.in_section(SNIPPETS):
             # If no snippet is left, try the best one alone, or an excerpt of it.
             budget = max_tokens - fitting.tokens - self.tokenizer.count(wrap_in_tag(SNIPPETS, "\n\n"))
             if shorter := snippets.shorten(self.parts[dropped - 1], budget, self.formatter):

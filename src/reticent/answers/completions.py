@@ -96,7 +96,7 @@ class Completion(_PassThrough):
         omitted = {"model", "user", "stream", "stream_options"}
         body = _sendable(self.model_dump(exclude_unset=True, exclude=omitted))
         # A tag that the proxy never sends may be the client's own.
-        tags = [*(tag for tag in PROMPT_TAGS if tag not in _UNSENT_TAGS), *prompt.own_layers]
+        tags = [*(tag for tag in PROMPT_TAGS if tag not in _UNSENT_TAGS), *prompt.own_sections]
         messages = [
             _escape_message(m, tags) if m["role"] in ("user", "tool") else m for m in body["messages"]
         ]

@@ -88,8 +88,8 @@ class EvidenceFinder:
             memory.id
             for part in other_parts
             for memory in part.sources
-            if part.layer not in (PROFILE, INSTRUCTIONS)
-            if part.layer != SUMMARY or memory.kind == "note" or memory.text in part.text
+            if part.section not in (PROFILE, INSTRUCTIONS)
+            if part.section != SUMMARY or memory.kind == "note" or memory.text in part.text
         }
         spare = min(_SPARE_HITS + len(sent_ids) + len(sent_texts), _MAX_SPARE_HITS)
         taken = memory_tokens(other_parts, formatter.tokenizer)
@@ -150,7 +150,7 @@ class EvidenceFinder:
 
 
 def _allowance(preset: Allowance, options: PromptOptions, query: str, taken: int) -> Allowance:
-    """The default preset's tokens are for all of memory, of which the other layers have `taken` some."""
+    """The default preset's tokens are for all of memory, of which the other sections have `taken` some."""
     if not preset.only_relevant:
         count = options.limit or preset.memories
         return Allowance(count, max(preset.tokens * count // preset.memories - _TAG_TOKENS, 0))

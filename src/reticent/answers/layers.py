@@ -1,4 +1,4 @@
-"""Operations on the program's own prompt layers. They belong to this process, so they have no route or log."""
+"""Operations on the program's own prompt sections. They belong to this process, so they have no route or log."""
 
 from typing import TYPE_CHECKING
 
@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 
 class AddLayerRequest(Input):
-    name: LayerName = Field(description="The tag that the layer's text is put in.")
+    name: LayerName = Field(description="The tag that the section's text is put in.")
     layer: LayerFunction = Field(
         description="A function that takes a LayerRequest, and returns text or None."
     )
 
 
 class RemoveLayerRequest(Input):
-    name: str = Field(description="The layer's name.")
+    name: str = Field(description="The section's name.")
 
 
 @operation(right="admin", scoped=False, logged="never")
@@ -35,4 +35,4 @@ def add_layer(call: Call, request: AddLayerRequest, prompts: "PromptBuilder") ->
 def remove_layer(call: Call, request: RemoveLayerRequest, prompts: "PromptBuilder") -> None:
     call.credential.require_database_owner()
     if prompts.layers.pop(request.name, None) is None:
-        raise NotFound(f"There is no layer {request.name!r}.")
+        raise NotFound(f"There is no section {request.name!r}.")

@@ -115,7 +115,7 @@ class OwnHistory:
 
 @dataclass(frozen=True)
 class LayerRequest:
-    """The argument of your own layer function. Everyone in the room may learn what the function returns."""
+    """The argument of the function for your own section. Everyone in the room may learn what it returns."""
 
     query: str
     user: str | None
@@ -131,7 +131,7 @@ LayerFunction = Callable[[LayerRequest], str | None]
 
 @dataclass(frozen=True)
 class Cut:
-    """Something that did not fit: left out, or shown only by an excerpt."""
+    """Something that did not fit: left out, or shown only by an excerpt. `layer` names its section."""
 
     layer: str
     memory_id: str | None

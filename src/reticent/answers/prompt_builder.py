@@ -55,9 +55,9 @@ class BuiltPrompt:
     @property
     def has_private_parts(self) -> bool:
         """Whether it holds private text that is no stored memory, which `derived_from` therefore cannot protect."""
-        has_layers = self.settings.is_alone and any(not part.sources for part in self.prompt.parts)
+        has_own_sections = self.settings.is_alone and any(not part.sources for part in self.prompt.parts)
         has_external_hits = any(memory.version == 0 for memory in self.prompt.memories)
-        return has_layers or has_external_hits or bool(self.settings.user_goal)
+        return has_own_sections or has_external_hits or bool(self.settings.user_goal)
 
 
 class PromptBuilder:
@@ -94,19 +94,19 @@ class PromptBuilder:
             degraded,
             shows_profile=any(outcome.kind == "show_profile" for outcome in requests),
         )
-        layers = self._own_layers(call, query, options, settings)
-        parts = [*retrieved.parts, *_caller_parts(layers, options)]
+        sections = self._own_sections(call, query, options, settings)
+        parts = [*retrieved.parts, *_caller_parts(sections, options)]
         instructions = rendering.render_instructions(
             formatter.room,
             formatter.now,
-            tuple(layers),
+            tuple(sections),
             is_proxied=history is not None,
             has_persona=history is not None and history.has_instructions,
-            has_standing_instructions=any(part.layer == INSTRUCTIONS for part in parts),
+            has_standing_instructions=any(part.section == INSTRUCTIONS for part in parts),
         )
         if requests:
             instructions += f"\n{summaries.for_model(requests)}"
-        prompt = Prompt(instructions, parts, formatter, tuple(layers)).fit(options.max_tokens)
+        prompt = Prompt(instructions, parts, formatter, tuple(sections)).fit(options.max_tokens)
         context = Context(
             messages=prompt.messages,
             text=prompt.text,
@@ -189,12 +189,12 @@ class PromptBuilder:
         parts = [*found.parts[:-_BEST_HITS], *standing.minor, *found.parts[-_BEST_HITS:], *parts]
         return Retrieved(parts, [*cuts, *standing.cuts, *found.cuts], degraded, found.skipped), formatter
 
-    def _own_layers(
+    def _own_sections(
         self, call: Call, query: str, options: PromptOptions, settings: PromptSettings
     ) -> dict[str, str | None]:
         agent, project, chat = (call.principal.scope_value(name) for name in ("agent", "project", "chat"))
         request = LayerRequest(query, settings.user, agent, project, chat, options.session, settings.is_alone)
-        texts = {name: _run_layer(name, layer, request) for name, layer in list(self.layers.items())}
+        texts = {name: _run_section(name, write, request) for name, write in list(self.layers.items())}
         return texts | (options.extra or {})
 
 
@@ -205,21 +205,24 @@ def _needs_stored_session(history: OwnHistory | None, session: str | None) -> bo
     return session != DEFAULT_SESSION and not any(turn.role == "user" for turn in history.turns)
 
 
-def _caller_parts(layers: dict[str, str | None], options: PromptOptions) -> list[Part]:
-    """Return the chained output and the program's own layers. The layer added last is cut first."""
-    parts = [Part(name, escape_text(text)) for name, text in layers.items() if text and text.strip()][::-1]
+def _caller_parts(sections: dict[str, str | None], options: PromptOptions) -> list[Part]:
+    """Return the chained output and the program's own sections. The one added last is cut first."""
+    parts = [Part(name, escape_text(text)) for name, text in sections.items() if text and text.strip()][::-1]
     if options.chained in (None, "", [], {}):
         return parts
-    return [Part(CHAINED, escape_json_text(json.dumps(options.chained, ensure_ascii=False), layers)), *parts]
+    return [
+        Part(CHAINED, escape_json_text(json.dumps(options.chained, ensure_ascii=False), sections)),
+        *parts,
+    ]
 
 
-def _run_layer(name: str, layer: LayerFunction, request: LayerRequest) -> str | None:
+def _run_section(name: str, write: LayerFunction, request: LayerRequest) -> str | None:
     try:
-        text: str | None = validate(Prose | None, layer(request), f"What the layer {name} returned")
+        text: str | None = validate(Prose | None, write(request), f"What the section {name} returned")
     except ReticentError:
         raise
     except Exception as error:
-        raise Unavailable(f"The layer {name} failed: it raised {type(error).__name__}.") from error
+        raise Unavailable(f"The section {name} failed: it raised {type(error).__name__}.") from error
     return text
 
 

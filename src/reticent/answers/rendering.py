@@ -40,7 +40,7 @@ _JINJA = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
 def render_instructions(
     room: Room,
     now: datetime,
-    own_layers: Collection[str],
+    own_sections: Collection[str],
     *,
     is_proxied: bool,
     has_persona: bool,
@@ -48,7 +48,7 @@ def render_instructions(
 ) -> str:
     """`has_persona` says that the caller's own instructions come first, so the built-in persona is left out."""
     settings = room.settings
-    goal = escape_tags(escape_text(settings.user_goal or ""), own_layers)
+    goal = escape_tags(escape_text(settings.user_goal or ""), own_sections)
     # The agent's prompt is not escaped, because an administrator wrote it. The other values may come from anyone.
     prompt = settings.agent_prompt or ""
     for placeholder in _GOAL_IN_PROMPT:
@@ -59,20 +59,20 @@ def render_instructions(
     text = compile_template(settings.template_text or BUILT_IN).render(
         agent_name=escape_line(settings.agent_name or ""),
         agent_prompt=prompt,
-        chat_purpose=escape_tags(escape_text(settings.chat_purpose or ""), own_layers),
+        chat_purpose=escape_tags(escape_text(settings.chat_purpose or ""), own_sections),
         today=now.date().isoformat(),
         user_goal=goal,
-        user_name=escape_tags(escape_line(settings.user or ""), own_layers),
+        user_name=escape_tags(escape_line(settings.user or ""), own_sections),
     )
     lines = [text.strip()]
     if participants := room.participants():
         lines += [
-            f"<chat_participants>{escape_tags(participants, own_layers)}</chat_participants>",
+            f"<chat_participants>{escape_tags(participants, own_sections)}</chat_participants>",
             _ABOUT_GROUP,
         ]
     if settings.has_memory:
         lines.append(_ABOUT_MEMORY)
-    tags = ", ".join([SUMMARY, SNIPPETS, *own_layers, *["asked_by"] * room.is_group])
+    tags = ", ".join([SUMMARY, SNIPPETS, *own_sections, *["asked_by"] * room.is_group])
     lines.append(_PROXY_WARNING.format(tags=tags) if is_proxied else _WARNING)
     if has_standing_instructions and not is_proxied:
         lines.append(_EXCEPTION)

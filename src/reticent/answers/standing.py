@@ -1,4 +1,4 @@
-"""The layers that are in every prompt: the asker's instructions and profile, and the pinned notes."""
+"""The sections that are in every prompt: the asker's instructions and profile, and the pinned notes."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -79,11 +79,11 @@ def standing_parts(
 
 def _part(entry: ProfileEntry, quoted: list[Memory], formatter: Formatter) -> Part:
     if entry.facet == "instruction":
-        layer, text = INSTRUCTIONS, f"- {escape_line(entry.text)}"
+        section, text = INSTRUCTIONS, f"- {escape_line(entry.text)}"
     else:
         month = f" ({formatter.day(entry.at):%Y-%m})" if entry.facet in _DATED else ""
-        layer, text = PROFILE, f"{entry.facet}{month}: {escape_line(entry.text)}"
-    return Part(layer, text, quoted, tokens=formatter.tokenizer.count(text) + 1)
+        section, text = PROFILE, f"{entry.facet}{month}: {escape_line(entry.text)}"
+    return Part(section, text, quoted, tokens=formatter.tokenizer.count(text) + 1)
 
 
 def _with_rationale(memory: Memory) -> str:

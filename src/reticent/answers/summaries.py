@@ -1,4 +1,4 @@
-"""The summary layer: the latest entries, the earlier part of a long session, and on request the last conversations."""
+"""The summary section: the latest entries, the start of a long session, and on request the last conversations."""
 
 from datetime import timedelta
 

@@ -85,7 +85,7 @@ def change_number(tx: Transaction, old: Sequence[str], new: Sequence[str], at: i
 
 
 def merge_keeps_rights(staying: User, leaving: User) -> bool:
-    """Return whether a merge would preserve the role, the clearances and the context limits of `leaving`."""
+    """Return whether a merge would preserve the role, the clearances and the allowed areas of `leaving`."""
     return (
         _ROLES.index(staying.role) >= _ROLES.index(leaving.role)
         and set(staying.clearances) >= set(leaving.clearances)

@@ -154,7 +154,7 @@ tags = _record_group(
 
 @tags.custom("restrict", directory_ops.put_tag, "id", without=["restricted"], clearable=True)
 def restrict(invocation: Invocation[Tag]) -> None:
-    """Limit shared memories with this tag to people who have its clearance."""
+    """Limit memories with this tag to people who have its clearance, unless they are private."""
     invocation.show(invocation.run(restricted=True))
 
 

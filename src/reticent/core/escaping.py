@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-# The tags of a prompt for an answer. No layer may take one of these names.
+# The tags of a prompt for an answer. No section of the caller's may take one of these names.
 PROMPT_TAGS = (
     "asked_by",
     "chained",

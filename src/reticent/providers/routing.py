@@ -23,7 +23,7 @@ def configured_models(settings: Settings) -> list[str]:
 
 
 def route(settings: Settings, first: str | None, tier: ModelTier) -> list[str]:
-    """Return the agent's own model, those of its tier, and then those of each lower one. Never of a higher one."""
+    """Return the agent's own model, those of its price class, and then those of each cheaper class."""
     own = [*settings.llm_tiers.get(tier, ())] or [None if first else settings.llm_model]
     lower = [
         model for below in _TIERS[_TIERS.index(tier) + 1 :] for model in settings.llm_tiers.get(below, ())
@@ -31,12 +31,13 @@ def route(settings: Settings, first: str | None, tier: ModelTier) -> list[str]:
     if models := [model for model in dict.fromkeys([first, *own, *lower, settings.llm_model]) if model]:
         return models
     raise Unavailable(
-        f"No model is set for the tier {tier!r}. Set RETICENT_LLM_MODEL or RETICENT_LLM_TIERS, or give the agent one."
+        f"No model is set for the price class {tier!r}. Set RETICENT_LLM_MODEL or RETICENT_LLM_TIERS, "
+        "or give the agent one."
     )
 
 
 def cheap_models(settings: Settings) -> list[str]:
-    """Return the models for background work: those of the tier `budget` or lower, or else any that are set."""
+    """Return the models for background work: those of the class `budget` or cheaper, or else any that are set."""
     if settings.llm_model or settings.llm_tiers.keys() & {"budget", "ultra_budget"} or not settings.llm_tiers:
         return route(settings, None, "budget")
     return configured_models(settings)[::-1]
