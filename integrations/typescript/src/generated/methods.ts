@@ -384,7 +384,7 @@ export abstract class Methods {
     return this.call({"method":"POST","path":"/v1/branches/{name}/merge","body":"json","isScoped":true}, input, options);
   }
 
-  /** Make two users one, for good. `into` keeps its role, clearances and contexts, and `id` becomes its alias. */
+  /** Make two users one, for good. `into` keeps its role, clearances and areas, and `id` becomes its alias. */
   mergeUser(input: types.MergeUserInput, options?: CallOptions): Promise<types.Move> {
     return this.call({"method":"POST","path":"/v1/users/{id}/merge","body":"json"}, input, options);
   }
