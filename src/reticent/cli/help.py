@@ -11,7 +11,7 @@ _TASKS = {
     "Correct and forget": "revise revert correct-profile forget forget-about follow-request restore rate session-ttl",
     "Follow changes and plans": "history changes link unlink links dependents branches reviews",
     "Decide who may read": "users groups chats projects agents tags keys apply",
-    "Connect": "serve mcp hooks telegram slack",
+    "Connect": "serve mcp hooks hermes telegram slack",
     "Privacy": "privacy readers audit redaction",
     "Models and prompts": "templates prices costs eval calibrate reembed",
     "Operate": "db jobs worker debug repair",
