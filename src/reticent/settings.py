@@ -101,6 +101,9 @@ class Settings(BaseSettings):
     tenant: Id = Field("default", description="The tenant that the library and the CLI work in.")
     require_user: bool = Field(False, description="Refuse a scope that names no user and no chat.")
     pool_size: int = Field(10, ge=1, description="The most database connections that a process opens.")
+    statement_timeout: float = Field(
+        60, gt=0, description="Seconds that one SQL statement may take. Maintenance gets at least six hours."
+    )
     cache_mb: int = Field(
         128, ge=1, description="The most megabytes of vectors that a process keeps, to recall faster."
     )

@@ -17,6 +17,9 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.target = "{host}/.s.PGSQL.{port}".format(**conninfo_to_dict(url))
         self.url = make_conninfo(url, host="127.0.0.1", port=self.server_address[1], sslmode="disable")
         self.is_refusing = False
+        # While this is clear, connections are accepted and nothing is relayed, as if the server had frozen.
+        self.answering = threading.Event()
+        self.answering.set()
         self.clients = set()
         self.trap = None
 
@@ -43,6 +46,7 @@ class _Relay(socketserver.BaseRequestHandler):
     def _relay(self, client, database):
         while True:
             for source in select.select([client, database], [], [])[0]:
+                self.server.answering.wait()
                 if not (data := source.recv(1 << 20)):
                     return
                 if source is client and (trap := self.server.trap) and trap[0] in data:
@@ -68,5 +72,6 @@ def in_front_of(url):
         try:
             yield proxy
         finally:
+            proxy.answering.set()
             proxy.shutdown()
             proxy.cut_all()

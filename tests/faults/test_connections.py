@@ -1,13 +1,16 @@
 """Connections that are cut in mid-request, and a database that restarts. The store is never opened anew."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import psycopg
 import pytest
 
 from reticent import Conflict, Reticent, Unavailable
-from reticent.db import private
+from reticent.db import connection, private
+from reticent.db.pool import Pool
 from tests.faults.processes import own_home
 from tests.faults.proxy import in_front_of
 from tests.support import interfaces, postgres, workers
@@ -67,6 +70,35 @@ def test_refused_connection_is_not_called_a_write_of_unknown_fate(proxy, ana):
     assert UNSURE not in str(refused.value)
     proxy.is_refusing = False
     assert texts(ana) == ["I like tea"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_connected", [False, True])
+def test_silent_database_opens_the_breaker_until_it_answers(proxy, monkeypatch, is_connected):
+    monkeypatch.setattr(connection, "_CANCEL_SECONDS", 0.5)
+    callers, connect = [], connection.LimitedConnection.connect
+
+    def noted(*arguments, **options):
+        callers.append(threading.current_thread())
+        return connect(*arguments, **options)
+
+    def answers():
+        with suppress(Unavailable):
+            return pool.value("ping")
+
+    with closing(Pool(proxy.url, Path(), 1, timeout=2)) as pool:
+        if is_connected:
+            interfaces.wait_for(answers)
+        proxy.answering.clear()
+        with pytest.raises(Unavailable, match=UNSURE if is_connected else "Cannot reach the database"):
+            pool.value("ping")
+        monkeypatch.setattr(connection.LimitedConnection, "connect", noted)
+        for _ in range(20):
+            with pytest.raises(Unavailable, match="Cannot reach the database"):
+                pool.value("ping")
+        assert threading.current_thread() not in callers
+        proxy.answering.set()
+        interfaces.wait_for(answers)
 
 
 @pytest.fixture

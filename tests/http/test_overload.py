@@ -1,10 +1,12 @@
 """What a busy server does. Requests are held by locks and events, and nothing is timed."""
 
+import asyncio
+import json
 import socket
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, suppress
 
 import pytest
 
@@ -12,6 +14,7 @@ from reticent.db import tenant_shares
 from reticent.http import admission
 from reticent.privacy.api import Privacy
 from reticent.providers.onnx import OnnxModel
+from reticent.settings import Settings
 from tests.support import chat_model, in_process, interfaces, platforms, postgres
 
 NOTE = {"user": "ana", "text": "Tea"}
@@ -43,21 +46,8 @@ def serve(open_store):
 
 
 @pytest.fixture
-def locked(url, connect):
-    """Holds up every write of these stores' tenants, and gives a count of the connections that wait."""
-
-    @contextmanager
-    def lock(*stores):
-        connection = connect(url)
-        pid = connection.info.backend_pid
-        with connection.transaction():
-            for store in stores:
-                connection.execute("SELECT reticent._lock_tenant(%s, true)", [store.tenant])
-            yield lambda: postgres.value(
-                url, f"SELECT count(*) FROM pg_stat_activity WHERE {pid} = ANY (pg_blocking_pids(pid))"
-            )
-
-    return lock
+def locked(url):
+    return lambda *stores: postgres.tenants_locked(url, *(store.tenant for store in stores))
 
 
 def connected(server):
@@ -128,6 +118,56 @@ def test_two_stuck_tenants_leave_connections_to_a_third(
         assert free.post("/v1/recall", json=QUERY).json()["hits"]
         assert waiting() == 8
     assert statuses(held) == {201}
+
+
+@pytest.mark.slow
+def test_four_stuck_tenants_leave_a_turn_and_a_connection_to_a_fifth(
+    serve, store, open_store, locked, threads, monkeypatch
+):
+    monkeypatch.setattr(tenant_shares, "_WAIT_SECONDS", 120)
+    monkeypatch.setattr(tenant_shares, "_STUCK_SECONDS", 0.5)
+    at, stuck = serve(), [store, *(open_store(tenant=f"stuck-{uuid.uuid4()}") for _ in range(3))]
+    with ExitStack() as stack:
+        apis = [stack.enter_context(interfaces.client(at, one.keys.create("k").secret)) for one in stuck]
+        with locked(*stuck) as waiting:
+            held = []
+            for api, connections in zip(apis, (7, 8, 9, 9), strict=True):
+                held += [threads.submit(api.post, "/v1/memories", json=NOTE) for _ in range(7)]
+                interfaces.wait_for(lambda least=connections: waiting() >= least)
+            interfaces.wait_for(lambda: any(future.done() for future in held[:7]))
+            assert at.other.post("/v1/memories", json=NOTE).status_code == 201
+            assert at.other.post("/v1/recall", json=QUERY).json()["hits"]
+        assert statuses(held[:7]) == {201, 503}
+
+
+def test_stuck_tenants_leave_room_in_the_queue_and_for_bulk_work():
+    async def fill_and_come_last():
+        server = admission.Admission(Settings.of({"max_requests": 256}))
+        async with AsyncExitStack() as held:
+            for tenant, bulk in zip("abc", (2, 2, 1), strict=True):
+                for _ in range(bulk):
+                    await held.enter_async_context(server.count_for_tenant(tenant, "bulk"))
+                with suppress(admission.TenantOverloaded):
+                    while True:
+                        await held.enter_async_context(server.count_for_tenant(tenant, "quick"))
+            async with asyncio.timeout(0), server.count_for_tenant("d", "bulk"):
+                return server._held_by_tenants
+
+    with ThreadPoolExecutor(1) as thread:
+        assert 240 < thread.submit(asyncio.run, fill_and_come_last()).result() < 256
+
+
+def test_statement_ends_when_its_client_disconnects(serve, store, ana, locked):
+    at, body = serve(statement_timeout=3600), json.dumps(NOTE)
+    head = f"Host: x\r\nAuthorization: {at.own.headers['Authorization']}\r\nContent-Type: application/json"
+    with locked(store) as waiting:
+        with connected(at) as client:
+            client.sendall(
+                f"POST /v1/memories HTTP/1.1\r\n{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            )
+            interfaces.wait_for(waiting)
+        interfaces.wait_for(lambda: not waiting() and not at.held())
+    assert list(ana.memories()) == []
 
 
 @pytest.mark.slow

@@ -75,6 +75,16 @@ def hosted_database(url):
         yield owned
 
 
+@contextmanager
+def tenants_locked(url, *tenants, alone=True):
+    """Holds up these tenants' writes, or else acts as a slow write. Gives a count of the connections that wait."""
+    with psycopg.connect(url) as connection:
+        for tenant in tenants:
+            connection.execute("SELECT reticent._lock_tenant(%s, %s)", [tenant, alone])
+        waiting = "SELECT count(*) FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        yield lambda: value(url, waiting, [connection.info.backend_pid])
+
+
 def make_supabase_roles(url):
     """Roles belong to the whole server, and the migrations look for these, so make them before any test."""
     query(

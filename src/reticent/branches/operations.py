@@ -50,7 +50,7 @@ def compare_branch(call: Call, request: OneBranch) -> list[Difference]:
     return differences
 
 
-@operation("POST /branches/{name}/merge", right="write", also_needs=("read",))
+@operation("POST /branches/{name}/merge", right="write", also_needs=("read",), lane="bulk")
 def merge_branch(call: Call, request: MergeBranchRequest) -> Merge:
     merge = call.database.transact(partial(_merge, _branch_scope(call, request), request.keep or {}))
     _record_reads(call, merge.differences)
@@ -58,7 +58,7 @@ def merge_branch(call: Call, request: MergeBranchRequest) -> Merge:
     return merge
 
 
-@operation("DELETE /branches/{name}", right="write")
+@operation("DELETE /branches/{name}", right="write", lane="bulk")
 def drop_branch(call: Call, request: OneBranch) -> None:
     call.database.rows("drop_branch", scope=_branch_scope(call, request))
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -18,6 +18,7 @@ from reticent.core.operations import Operation, Replay
 from reticent.core.principal import Principal, Reach, ScopeFields
 from reticent.core.rate_limits import RateLimits
 from reticent.core.validation import Input, without_nulls
+from reticent.db import time_limits
 from reticent.db.database import Database
 from reticent.errors import Conflict, DatabaseDown, Forbidden, InvalidInput, NotFound
 
@@ -92,8 +93,9 @@ class Caller:
         with stages.span(record.operation) as span:
             token = stages.current.set(record)
             try:
-                self._admit(call, polling)
-                yield call
+                with time_limits.maintenance() if operation.is_maintenance else nullcontext():
+                    self._admit(call, polling)
+                    yield call
             except BaseException as error:
                 failure = error
                 raise

@@ -90,6 +90,11 @@ class Operation(Generic[R]):
             return self.writes
         return not ((self.route or "").startswith("GET ") or "read" in self.rights)
 
+    @cached_property
+    def is_maintenance(self) -> bool:
+        """Whether one statement may have to go through all of a tenant's memories, and so has a longer time limit."""
+        return self.lane == "bulk" or not {"read", "write"}.issuperset(self.rights)
+
     @property
     def result_type(self) -> Any:
         return self.handler.__annotations__["return"]

@@ -6,35 +6,31 @@ import random
 import select
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar, cast
+from weakref import WeakSet
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 from pydantic import SecretStr
 
-from reticent.db import adapters, failures, private
-from reticent.db.database import Database, Row, run
-from reticent.errors import DatabaseDown, InvalidInput, Unavailable
+from reticent.db import failures, time_limits
+from reticent.db.connection import Unanswered
+from reticent.db.connector import Connector
+from reticent.db.database import Database, Row
+from reticent.errors import DatabaseDown, Unavailable
 
 T = TypeVar("T")
 Connection = psycopg.Connection[Row]
 _WAIT_SECONDS = 5
 _FIRST_WAIT_SECONDS = 0.5
 _ATTEMPTS = 6
+# A store has connections of its own, so that its slow calls delay no other. Further stores of the process share these
+# sets, so that a program that never closes its stores cannot use up the database's connections.
+_MAX_SETS = 4
 _DEADLOCK, _SERIALIZATION_FAILURE, _READ_ONLY = "40P01", "40001", "25006"
-# Without these, it takes minutes to notice that a server has vanished. The URL may set its own.
-_TIMEOUTS = {
-    "connect_timeout": 3,
-    "tcp_user_timeout": 10_000,
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
-    "keepalives_count": 2,
-    "application_name": "reticent",
-}
 
 
 class PoolSettings(Protocol):
@@ -47,31 +43,79 @@ class PoolSettings(Protocol):
     @property
     def pool_size(self) -> int: ...
 
+    @property
+    def statement_timeout(self) -> float: ...
+
+
+class _ConnectionSet:
+    """The connections behind one or more pools. One whose pools were all dropped is used by the next."""
+
+    def __init__(self, connector: Connector, size: int) -> None:
+        self.connector = connector
+        self.users: WeakSet[Pool] = WeakSet()
+        # By process id: a forked child must neither use nor close its parent's connections.
+        self.by_process: dict[int, ConnectionPool[Connection]] = {}
+        self._size = size
+
+    def start(self) -> ConnectionPool[Connection]:
+        connector = self.connector
+
+        class Connecting:
+            @staticmethod
+            def connect(*_: object, **__: object) -> Connection:
+                return connector.connect(is_maintenance=False)
+
+        return ConnectionPool(
+            connection_class=cast(Any, Connecting),
+            min_size=0,
+            max_size=self._size,
+            timeout=_WAIT_SECONDS,
+            # The pool's own retries back off for minutes, and hold up recovery.
+            reconnect_timeout=_WAIT_SECONDS - 1,
+            num_workers=1,
+            open=True,
+        )
+
+
+_sets: dict[object, list[_ConnectionSet]] = {}
+_sets_lock = threading.Lock()
+
 
 class Pool(Database):
     """It keeps no session state between transactions, so it works behind a pooler such as PgBouncer."""
 
-    def __init__(self, url: str | None, home: Path, size: int, *, is_replica: bool = False) -> None:
+    def __init__(
+        self,
+        url: str | None,
+        home: Path,
+        size: int,
+        timeout: float = time_limits.DEFAULT_SECONDS,
+        *,
+        is_replica: bool = False,
+    ) -> None:
         self.is_private = url is None
-        self._url = url
-        self._home = home
-        self._size = size
-        self.options = _options(url, is_replica)
+        fresh = _ConnectionSet(Connector(url, home, timeout, is_replica), size)
+        self._key = (url or home, size, timeout, is_replica)
+        with _sets_lock:
+            sets = _sets.setdefault(self._key, [])
+            if len(sets) < _MAX_SETS and all(one.users for one in sets):
+                sets.append(fresh)
+            self._set = min(sets, key=lambda one: len(one.users))
+            self._set.users.add(self)
+        self._connector = self._set.connector
+        self.options = self._connector.options
         self._must_be_writable = self.options.get("target_session_attrs") == "read-write"
-        self._lock = threading.Lock()
-        self._pools: dict[int, ConnectionPool[Connection]] = {}
         self._closed = False
-        self._last_failure: str | None = None
 
     @classmethod
     def of(cls, settings: PoolSettings) -> Self:
         """Without a URL, it connects to the private server in `home`."""
-        url = settings.database_url
-        return cls(None if url is None else url.get_secret_value(), settings.home, settings.pool_size)
+        url = None if settings.database_url is None else settings.database_url.get_secret_value()
+        return cls(url, settings.home, settings.pool_size, settings.statement_timeout)
 
     def url(self) -> str:
         """Return the URL. The private server is started if it is down."""
-        return private.ensure_running(self._home) if self._url is None else self._url
+        return self._connector.url()
 
     def attempt(self, work: Callable[[Connection], T]) -> T:
         """Lend `work` a connection, and call it again if it loses a deadlock or writes to a demoted server."""
@@ -87,6 +131,9 @@ class Pool(Database):
                 return result
             except psycopg.errors.ReadOnlySqlTransaction:
                 pool.drain()
+                raise
+            except Unanswered:
+                self._connector.open_breaker("it has stopped answering")
                 raise
             finally:
                 self._give_back(pool, connection)
@@ -120,17 +167,26 @@ class Pool(Database):
     @contextmanager
     def direct(self) -> Iterator[Connection]:
         """Connect outside the pool: for long work, or to learn at once why connecting fails."""
+        self._connector.check()
         try:
-            with psycopg.connect(self.url(), **self.options) as connection:
-                adapters.install(connection.adapters)
+            with self._connector.connect(is_maintenance=True) as connection:
                 yield connection
         except psycopg.Error as error:
             raise failures.translate_error(error) from None
 
     def close(self) -> None:
-        with self._lock:
+        with _sets_lock:
+            if self._closed:
+                return
             self._closed = True
-            pool = self._pools.pop(os.getpid(), None)
+            self._set.users.remove(self)
+            if self._set.users:
+                return
+            _sets[self._key].remove(self._set)
+            if not _sets[self._key]:
+                del _sets[self._key]
+            pool = self._set.by_process.pop(os.getpid(), None)
+        self._connector.close()
         if pool is not None:
             pool.close()
 
@@ -150,8 +206,8 @@ class Pool(Database):
         except PoolClosed:
             raise _closed_error() from None
         except PoolTimeout:
-            if self._last_failure is not None:
-                raise failures.unreachable(self._last_failure) from None
+            if (failure := self._connector.failure) is not None:
+                raise failures.unreachable(failure) from None
             raise DatabaseDown(
                 f"No database connection came free in {_WAIT_SECONDS} seconds. Try again, or raise "
                 "RETICENT_POOL_SIZE."
@@ -165,65 +221,24 @@ class Pool(Database):
 
     def _get_connection(self, pool: ConnectionPool[Connection]) -> Connection:
         """Fail fast if the server refuses connections. The pool alone would wait for its whole timeout."""
-        if self._last_failure is None:
+        self._connector.check()
+        if self._connector.failure is None or pool.get_stats()["pool_available"]:
             with suppress(PoolTimeout):
                 return pool.getconn(_FIRST_WAIT_SECONDS)
-        if self._last_failure is not None:
+        if self._connector.failure is not None:
             with self.direct():
                 pass
         return pool.getconn()
 
     def _pool(self) -> ConnectionPool[Connection]:
-        # A forked child must neither use nor close its parent's connections.
-        if (pool := self._pools.get(os.getpid())) is not None:
+        if not self._closed and (pool := self._set.by_process.get(os.getpid())) is not None:
             return pool
-        with self._lock:
+        with _sets_lock:
             if self._closed:
                 raise _closed_error()
-            if os.getpid() not in self._pools:
-                self._pools[os.getpid()] = ConnectionPool(
-                    self._url_for_pool,
-                    connection_class=self._connection_class(),
-                    kwargs=self.options,
-                    min_size=0,
-                    max_size=self._size,
-                    timeout=_WAIT_SECONDS,
-                    # The pool's own retries back off for minutes, and hold up recovery.
-                    reconnect_timeout=_WAIT_SECONDS - 1,
-                    num_workers=1,
-                    open=True,
-                )
-            return self._pools[os.getpid()]
-
-    def _url_for_pool(self) -> str:
-        """Record why the private server does not start, which the pool would only log."""
-        try:
-            return self.url()
-        except Unavailable as error:
-            self._last_failure = str(error)
-            raise
-
-    def _connection_class(self) -> type[Connection]:
-        database = self
-
-        class Reporting(psycopg.Connection[Row]):
-            """Records why connecting fails. The pool connects in its own thread, and would only log that."""
-
-            @classmethod
-            def connect(cls, *arguments: Any, **options: Any) -> Self:
-                try:
-                    connection = super().connect(*arguments, **options)
-                except psycopg.Error as error:
-                    database._last_failure = " ".join(str(error).split())
-                    raise
-                database._last_failure = None
-                adapters.install(connection.adapters)
-                # A pooler reports a made-up process id, and may not keep prepared statements.
-                if run(connection, "backend")[0][0] == connection.info.backend_pid:
-                    connection.prepare_threshold = 1
-                return connection
-
-        return Reporting
+            if os.getpid() not in self._set.by_process:
+                self._set.by_process[os.getpid()] = self._set.start()
+            return self._set.by_process[os.getpid()]
 
 
 class _Transaction(Database):
@@ -254,26 +269,6 @@ def _retry(run_once: Callable[[], T], sqlstates: tuple[str, ...]) -> T:
                 raise failures.translate_error(error) from None
         time.sleep(random.uniform(0, 0.02 * 2**attempt))
     raise AssertionError
-
-
-def _options(url: str | None, is_replica: bool) -> dict[str, Any]:
-    try:
-        parameters: Mapping[str, object] = {} if url is None else conninfo_to_dict(url)
-    except (psycopg.ProgrammingError, UnicodeError):
-        parameters = {}
-    if url is not None and not parameters and url not in ("postgresql://", "postgres://"):
-        # The parser's own message may quote the password.
-        setting = "RETICENT_REPLICA_URL" if is_replica else "RETICENT_DATABASE_URL"
-        raise InvalidInput(
-            f"The database URL ({setting}) is not valid. Write "
-            "postgresql://USER:PASSWORD@HOST/NAME, with special characters percent-encoded."
-        )
-    defaults = {name: value for name, value in _TIMEOUTS.items() if name not in parameters}
-    if "target_session_attrs" in parameters:
-        defaults["target_session_attrs"] = parameters["target_session_attrs"]
-    elif any("," in str(parameters.get(name)) for name in ("host", "hostaddr")):
-        defaults["target_session_attrs"] = "standby" if is_replica else "read-write"
-    return {**defaults, "autocommit": True, "prepare_threshold": None, "client_encoding": "UTF8"}
 
 
 def _is_disconnected(connection: Connection) -> bool:

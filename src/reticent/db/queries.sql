@@ -19,3 +19,9 @@ SELECT true
 
 -- backend --
 SELECT pg_backend_pid()
+
+-- watch_client --
+-- The server then ends a statement whose client has disconnected, or whose client's machine has stopped answering.
+SELECT set_config('client_connection_check_interval', '1s', %(is_local)s), CASE WHEN NOT %(is_local)s THEN
+    set_config('tcp_keepalives_idle', '30', false) || set_config('tcp_keepalives_interval', '10', false)
+    || set_config('tcp_keepalives_count', '3', false) END

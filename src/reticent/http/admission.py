@@ -5,7 +5,7 @@ A request waits for a slot here, on the event loop, where it costs no thread and
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from fastapi import Request
 
 from reticent.core.caller import caller_of
 from reticent.core.operations import Lane, Operation
+from reticent.db import time_limits
 from reticent.db.tenant_shares import Shares, TenantDatabase
 from reticent.errors import LimitExceeded, Unavailable
 from reticent.settings import Settings
@@ -22,6 +23,14 @@ from reticent.store import Reticent, with_caller
 _LARGE_BATCH_BYTES = 16 * 2**10
 _LARGE_BODY_BYTES = 2**20
 _WAIT_SECONDS = 30
+# A request that takes longer is waiting for something, and gives the server's slot to the next. It keeps its tenant's.
+_TURN_SECONDS = 1.0
+# A tenant may hold this many times the requests that the server still has room for, so some room is always left.
+_SHARE_OF_ROOM = 3
+# For tenants that have no bulk work under way.
+_SPARE_BULK_SLOTS = 4
+# A statement that is quicker than this finishes even without its client.
+_ABANDONED_SECONDS = 1.0
 # For the health routes, the dashboard's files and streams.
 _SPARE_THREADS = 40
 
@@ -46,7 +55,7 @@ def lane_of(operation: Operation[Any] | None, request: Request) -> Lane:
 @dataclass
 class _Share:
     working: asyncio.Semaphore
-    bulk: asyncio.Semaphore
+    bulk: int = 0
     held: int = 0
 
 
@@ -56,15 +65,16 @@ class Admission:
         self._max_per_tenant = max(1, settings.max_requests * 3 // 4)
         self._slots_per_tenant = max(1, settings.pool_size * 7 // 10)
         # Slots do not bound connections: several tenants may wait for locks, and a call to a model takes no slot.
-        self._connections = Shares(self._slots_per_tenant)
+        self._connections = Shares(self._slots_per_tenant, settings.pool_size)
         if settings.embedder_url is not None:
             # Then a request mostly waits for the embedder, and holds no connection.
             self._slots_per_tenant *= 3
         self._bulk_per_tenant = max(1, settings.pool_size // 5)
-        # Two tenants that are stuck leave room for a third.
         self._working = asyncio.Semaphore(3 * self._slots_per_tenant)
-        self._bulk = asyncio.Semaphore(2 * self._bulk_per_tenant + 1)
+        self._bulk = 0
+        self._bulk_ended = asyncio.Event()
         self._held = 0
+        self._held_by_tenants = 0
         self._shares: dict[str, _Share] = {}
 
     def limit_connections(self, store: Reticent) -> Reticent:
@@ -94,25 +104,20 @@ class Admission:
     @asynccontextmanager
     async def count_for_tenant(self, tenant: str, lane: Lane) -> AsyncIterator[None]:
         """Count a request for its tenant. Bulk work waits here, so that few large bodies are in memory at once."""
-        if (share := self._shares.get(tenant)) is None:
-            share = _Share(
-                asyncio.Semaphore(self._slots_per_tenant), asyncio.Semaphore(self._bulk_per_tenant)
-            )
-            self._shares[tenant] = share
-        if share.held >= self._max_per_tenant:
-            error = TenantOverloaded(
-                f"This tenant has {self._max_per_tenant} requests under way. Send fewer at once."
-            )
+        share = self._shares.get(tenant) or _Share(asyncio.Semaphore(self._slots_per_tenant))
+        room = self._max_requests - self._held_by_tenants
+        if share.held and share.held >= min(self._max_per_tenant, _SHARE_OF_ROOM * room):
+            error = TenantOverloaded(f"This tenant has {share.held} requests under way. Send fewer at once.")
             error.retry_after = 1
             raise error
+        self._shares[tenant] = share
         share.held += 1
+        self._held_by_tenants += 1
         try:
-            if lane == "bulk":
-                async with share.bulk, self._bulk:
-                    yield
-            else:
+            async with self._bulk_slot(share) if lane == "bulk" else nullcontext():
                 yield
         finally:
+            self._held_by_tenants -= 1
             share.held -= 1
             if not share.held:
                 del self._shares[tenant]
@@ -123,7 +128,7 @@ class Admission:
         async with AsyncExitStack() as held:
             try:
                 async with asyncio.timeout(_WAIT_SECONDS):
-                    for line in () if lane == "model" else (self._shares[tenant].working, self._working):
+                    for line in () if lane == "model" else (self._shares[tenant].working, self._turn()):
                         await held.enter_async_context(line)
             except TimeoutError:
                 raise Overloaded(
@@ -131,3 +136,56 @@ class Admission:
                     "raise RETICENT_POOL_SIZE."
                 ) from None
             yield
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        await self._working.acquire()
+        with ExitStack() as slot:
+            slot.callback(self._working.release)
+            slot.callback(asyncio.get_running_loop().call_later(_TURN_SECONDS, slot.close).cancel)
+            yield
+
+    @asynccontextmanager
+    async def _bulk_slot(self, share: _Share) -> AsyncIterator[None]:
+        def has_room() -> bool:
+            spare = 0 if share.bulk else _SPARE_BULK_SLOTS
+            return share.bulk < self._bulk_per_tenant and self._bulk < 2 * self._bulk_per_tenant + spare
+
+        while not has_room():
+            await self._bulk_ended.wait()
+        share.bulk += 1
+        self._bulk += 1
+        try:
+            yield
+        finally:
+            share.bulk -= 1
+            self._bulk -= 1
+            # This wakes all that wait, in the order in which they came.
+            self._bulk_ended.set()
+            self._bulk_ended.clear()
+
+
+@contextmanager
+def ending_with_client(operation: Operation[Any] | None, request: Request) -> Iterator[None]:
+    """Cancel the block's slow statements if the client disconnects. Maintenance that writes is left to finish."""
+    # Bulk work includes uploads, whose bodies are still to be read from the same channel.
+    if operation and (operation.lane == "bulk" or (operation.is_maintenance and operation.is_write)):
+        yield
+        return
+
+    async def wait_for_disconnect() -> None:
+        await asyncio.sleep(_ABANDONED_SECONDS)
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    watch = asyncio.create_task(wait_for_disconnect())
+
+    def reason_to_stop(seconds: float) -> str | None:
+        has_gone = watch.done() and not watch.cancelled()
+        return "its client had gone" if has_gone and seconds > _ABANDONED_SECONDS else None
+
+    try:
+        with time_limits.stopping_when(reason_to_stop):
+            yield
+    finally:
+        watch.cancel()

@@ -19,7 +19,7 @@ from reticent.core.operations import Operation
 from reticent.core.validation import Input, unknown_name, validate
 from reticent.errors import InvalidInput, Unauthenticated
 from reticent.http import idempotency, problems
-from reticent.http.admission import Admission, Overloaded, TenantOverloaded, lane_of
+from reticent.http.admission import Admission, Overloaded, TenantOverloaded, ending_with_client, lane_of
 from reticent.store import Reticent, with_bearer, with_caller
 from reticent.telemetry import traces
 
@@ -68,10 +68,8 @@ class GuardedRoute(APIRoute):
 
         async def queue_and_run(request: Request, tenant: str) -> Response:
             admission: Admission = request.app.state.admission
-            header, lane = (
-                idempotency.header_of(request),
-                lane_of(getattr(self.endpoint, "operation", None), request),
-            )
+            operation = getattr(self.endpoint, "operation", None)
+            header, lane = idempotency.header_of(request), lane_of(operation, request)
             async with admission.count_for_tenant(tenant, lane):
                 request = await self.with_body(request)
                 try:
@@ -81,7 +79,8 @@ class GuardedRoute(APIRoute):
                         request.state.idempotency_key = key
                         request.state.store = with_caller(store, idempotency_key=key)
                     async with admission.wait_for_slot(tenant, lane):
-                        return await handle(request)
+                        with ending_with_client(operation, request):
+                            return await handle(request)
                 finally:
                     await request.close()
 

@@ -77,7 +77,7 @@ def list_imports(call: Call) -> list[Import]:
     return [Import(*row) for row in call.rows("imports")]
 
 
-@operation("POST /imports/{id}/narrow", right="write", envelope="memories")
+@operation("POST /imports/{id}/narrow", right="write", lane="bulk", envelope="memories")
 def narrow_import(call: Call, request: NarrowImportRequest) -> int:
     changes: dict[str, Any] = {
         "visibility": request.visibility,
@@ -88,13 +88,13 @@ def narrow_import(call: Call, request: NarrowImportRequest) -> int:
     return int(count)
 
 
-@operation("DELETE /imports/{id}", right="write", envelope="memories")
+@operation("DELETE /imports/{id}", right="write", lane="bulk", envelope="memories")
 def forget_import(call: Call, request: OneImport) -> int:
     count, call.record.memory_ids = call.rows("set_import_forgotten", id=request.id, forgetting=True)[0]
     return int(count)
 
 
-@operation("POST /imports/{id}/restore", right="write", commit="manual", envelope="memories")
+@operation("POST /imports/{id}/restore", right="write", lane="bulk", commit="manual", envelope="memories")
 def restore_import(call: Call, request: OneImport, embeddings: "Embeddings") -> int:
     with call.write_once():
         count, call.record.memory_ids = call.rows("set_import_forgotten", id=request.id, forgetting=False)[0]

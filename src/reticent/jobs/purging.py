@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from weakref import WeakSet
 
 from reticent.core.background import Background
+from reticent.db import time_limits
 from reticent.db.database import Database
 from reticent.jobs.scheduler import Scheduler
 
@@ -51,7 +53,7 @@ class Purger:
 
     def finish(self) -> bool:
         """Wait briefly for the purges under way, and return whether they ended."""
-        atexit.unregister(self._finish_at_exit)
+        _purging.discard(self)
         threads, deadline = list(self._threads.values()), time.monotonic() + FINISH_SECONDS
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -62,10 +64,12 @@ class Purger:
         with suppress(RuntimeError):
             if thread := start():
                 self._threads[key] = thread
-                atexit.unregister(self._finish_at_exit)
-                atexit.register(self._finish_at_exit)
+                _purging.add(self)
+                # Exit handlers run last to first, and this one needs all that was set up before it.
+                atexit.unregister(_finish_all)
+                atexit.register(_finish_all)
 
-    def _finish_at_exit(self) -> None:
+    def finish_at_exit(self) -> None:
         # Stopping releases the job's lease, which a killed thread would hold for minutes.
         if not self.finish():
             self._background.close()
@@ -73,6 +77,7 @@ class Purger:
     def _postpone(self, tenant: str, seconds: float = 0) -> None:
         self._next_check[tenant] = time.monotonic() + max(seconds, CHECK_SECONDS)
 
+    @time_limits.maintenance()
     def _purge(self, tenant: str, due_by: datetime) -> None:
         began = time.monotonic()
         due = [
@@ -85,3 +90,12 @@ class Purger:
             self._postpone(tenant, 100 * took)
         for name in due:
             self._jobs.run(tenant, name)
+
+
+# Weak, so that a store that was dropped without being closed is freed.
+_purging: WeakSet[Purger] = WeakSet()
+
+
+def _finish_all() -> None:
+    for purger in list(_purging):
+        purger.finish_at_exit()

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from croniter import croniter
 
 from reticent.core.background import Background
+from reticent.db import time_limits
 from reticent.db.database import Database, Row
 from reticent.db.pool import Pool
 from reticent.errors import Conflict, InvalidInput, ReticentError, Unavailable, public_name
@@ -126,7 +127,8 @@ class Scheduler:
     def _run_and_record(self, job: JobDefinition, run: JobRun, started_at: datetime) -> Counts | None:
         self._names.keep_fresh(run.tenant)
         try:
-            counts = job.work(run)
+            with time_limits.maintenance():
+                counts = job.work(run)
         except Interrupted:
             self._update("release_job", run, started_at=started_at)
             return None

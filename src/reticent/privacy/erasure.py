@@ -138,7 +138,7 @@ def reject_erasure(call: Call, request: OneErasure) -> Erasure:
 def execute_erasure(call: Call, request: ExecutionRequest, eraser: "Eraser") -> Erasure:
     _authorize(call, request)
     with call.write_once():
-        _change(call, "execute_erasure", **dict(request))
+        _change_alone(call, "execute_erasure", **dict(request))
         call.save_for_replay(request.id)
     eraser.follow_up(call, request.id, purge=request.immediately)
     return _get(call, request.id)
@@ -156,7 +156,7 @@ def execute_erasure(call: Call, request: ExecutionRequest, eraser: "Eraser") -> 
 def erase_mentions(call: Call, request: MentionsRequest, eraser: "Eraser") -> Erasure:
     _authorize(call, request)
     with call.write_once():
-        id = _change(call, "erase_mentions", **dict(request)).id
+        id = _change_alone(call, "erase_mentions", **dict(request)).id
         call.save_for_replay(id)
     eraser.follow_up(call, id, purge=request.immediately)
     return _get(call, id)
@@ -227,6 +227,16 @@ def _visible_user(call: Call, user: str | None) -> str | None:
 
 def _change(call: Call, query: str, /, **arguments: object) -> Erasure:
     return Erasure(*call.database.rows(query, by=call.credential.to_sql(), **arguments)[0])
+
+
+def _change_alone(call: Call, query: str, /, **arguments: object) -> Erasure:
+    """Wait for the writers in a statement of its own, so that the erasure's time is later than all that they wrote."""
+
+    def change(connection: Connection) -> Erasure:
+        run(connection, "lock_tenant", tenant=call.tenant, alone=True)
+        return Erasure(*run(connection, query, by=call.credential.to_sql(), **arguments)[0])
+
+    return call.database.transact(change)
 
 
 def _get(call: Call, id: str, user: str | None = None) -> Erasure:

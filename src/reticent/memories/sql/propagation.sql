@@ -1,9 +1,45 @@
 -- Propagates a change of audience or lifetime to a memory's index entries, and to the memories derived from it.
 
+-- The SET clause restores the caller's lock_timeout afterwards.
+CREATE OR REPLACE FUNCTION _try_tenant_alone(tenant text, milliseconds integer) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = 0 AS $$
+BEGIN
+    PERFORM set_config('lock_timeout', milliseconds::text, true);
+    PERFORM pg_advisory_xact_lock(hashtext('reticent.tenant'), hashtext(tenant));
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END $$;
+
 -- Writers share this lock. A change that must reach every memory, such as restricting a tag, takes it exclusively.
-CREATE OR REPLACE FUNCTION _lock_tenant(tenant text, alone boolean) RETURNS void LANGUAGE sql
-RETURN CASE WHEN alone THEN pg_advisory_xact_lock(hashtext('reticent.tenant'), hashtext(tenant))
-    ELSE pg_advisory_xact_lock_shared(hashtext('reticent.tenant'), hashtext(tenant)) END;
+-- New writers queue behind an exclusive request, so it stays in the queue only briefly. It then waits for the slow
+-- holders themselves, each of which also holds a lock on its process id, and tries again for longer.
+CREATE OR REPLACE FUNCTION _lock_tenant(tenant text, alone boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    milliseconds integer := 100;
+    holder integer;
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(hashtext('reticent.backend'), pg_backend_pid());
+    IF NOT alone THEN
+        PERFORM pg_advisory_xact_lock_shared(hashtext('reticent.tenant'), hashtext(tenant));
+        RETURN;
+    END IF;
+    WHILE NOT _try_tenant_alone(tenant, milliseconds) LOOP
+        FOR holder IN
+            SELECT pid FROM pg_locks WHERE granted AND pid <> pg_backend_pid()
+              AND (locktype, classid, objid, objsubid) = ('advisory', hashtext('reticent.tenant')::oid, hashtext(tenant)::oid, 2)
+        LOOP
+            BEGIN
+                PERFORM pg_advisory_xact_lock(hashtext('reticent.backend'), holder);
+                RAISE no_data_found;
+            EXCEPTION WHEN no_data_found THEN
+                NULL;  -- Rolling back releases the lock, which the holder's next transaction needs.
+            END;
+        END LOOP;
+        milliseconds := least(4 * milliseconds, 3600000);
+    END LOOP;
+END $$;
 
 -- Recomputes the space and expiry of these memories, and then of those derived from them, level by level.
 CREATE OR REPLACE FUNCTION _resettle(tenant_id text, ids uuid[]) RETURNS void
@@ -80,4 +116,4 @@ BEGIN
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND _has_tags(tags, ARRAY[(SELECT _tag_key(tag))])));
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _lock_tenant, _resettle, _derived_from, _with_descendants');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _try_tenant_alone, _lock_tenant, _resettle, _derived_from, _with_descendants');
