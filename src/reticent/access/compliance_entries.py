@@ -27,8 +27,12 @@ def entries_for_change(before: Record | None, after: Record) -> Iterator[tuple[s
             continue
         if name in _LISTS:
             item_noun, kind = _LISTS[name]
-            for item in sorted(set(old or ()) ^ set(new)):
-                yield f"{item_noun}.{'add' if item in new else 'remove'}", {**subject, "object": (kind, item)}
+            present = set(new)
+            for item in sorted(set(old or ()) ^ present):
+                yield (
+                    f"{item_noun}.{'add' if item in present else 'remove'}",
+                    {**subject, "object": (kind, item)},
+                )
         elif name in _ENUMS and noun != "agent":
             yield f"{noun}.{name}", {**subject, "details": {name: new}}
         elif name in _COUNTED:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from reticent.access import permissions
 from reticent.access.compliance_entries import entries_for_change
 from reticent.access.models import RETENTION, Agent, Chat, Group, Project, Tag, User, members_of
-from reticent.core.compliance_log import log_compliance_event
+from reticent.core.compliance_log import log_compliance_event, log_compliance_events
 from reticent.core.credentials import Credential
 from reticent.core.tags import tag_key, tag_keys
 from reticent.db.database import Connection, Database, Row, run
@@ -162,8 +162,7 @@ class Directory:
         return self.user_named(name) if kind is User else name
 
     def _attest_changes(self, before: R | None, after: R) -> None:
-        for action, facts in entries_for_change(before, after):
-            log_compliance_event(self.connection, self.credential, action, **facts)
+        log_compliance_events(self.connection, self.credential, list(entries_for_change(before, after)))
 
     def _restrict(self, tag: str, restricted: bool | None, areas: list[str] | None) -> None:
         if areas is not None and restricted is False:

@@ -52,9 +52,18 @@ def _consolidate(summariser: Summariser, run: JobRun) -> Counts:
                 kind, other = review
                 counts[f"{kind}s"] += _open_review(run, kind, sorted([note, other]))
     shared = _current_notes(run, [id for (id,) in run.rows("shared_project_spaces")], since)
+    # A note is in one review of a pattern at most, so the database need not be asked about it again.
+    reviewed: set[int] = set()
     for note, neighbours in _nearest(run, shared, scale, _PATTERN_COSINE):
-        if len(sources := _pattern(note, neighbours)) >= _MIN_PROJECTS:
-            counts["patterns"] += _open_review(run, "pattern", sources)
+        sources = [] if note.entry in reviewed else _pattern(note, neighbours)
+        entries = {source.entry for source in sources}
+        if (
+            len(sources) >= _MIN_PROJECTS
+            and reviewed.isdisjoint(entries)
+            and _open_review(run, "pattern", sources)
+        ):
+            counts["patterns"] += 1
+            reviewed |= entries
     counts.update(summariser.judge_contradictions(run))
     return {**counts, "cooled": run.count("cool")}
 

@@ -1,6 +1,9 @@
 -- attest --
 SELECT reticent._attest(%(by)s, %(action)s, %(facts)s)
 
+-- attest_all --
+SELECT reticent._attest_all(%(by)s, %(events)s)
+
 -- log --
 SELECT reticent._log(%(scope)s, %(facts)s), (SELECT erasures FROM reticent.compliance_heads WHERE tenant = %(tenant)s),
        reticent._now(), set_config('synchronous_commit', 'off', true)

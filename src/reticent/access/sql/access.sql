@@ -242,7 +242,8 @@ BEGIN
     END IF;
     -- A stranger is in no other chat and in no audience. The two lookups spare most calls the functions.
     IF strangers IS NOT TRUE THEN
-        SELECT CASE WHEN (alone OR scope ? 'chats') AND EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND user_id = people[1])
+        SELECT CASE WHEN (alone OR scope ? 'chats') AND scope->'confirmed_chats' IS DISTINCT FROM '[]'
+                       AND EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND user_id = people[1])
                    THEN _common_chats(scope, a, people) END,
                CASE WHEN EXISTS (SELECT FROM spaces WHERE tenant = a.tenant AND holder = 'shared')
                    THEN _common_audiences(a.tenant, people, staff) END

@@ -58,6 +58,8 @@ BEGIN
     ELSIF coalesce((SELECT follow_requests FROM agents WHERE tenant = a.tenant AND id = a.agent_id), true) THEN
         followed := followed || left_to_agent;
     END IF;
+    -- The write may have left out the user's other chats, which can hold the sources.
+    PERFORM _enter(scope);
     -- A rule is tried on all the versions in turn, because PostgreSQL keeps only a few patterns compiled.
     FOR one IN
         SELECT f AS forgetting, r.rule, array_agg(r.entry) AS sources FROM forgettings f JOIN removed_values r ON r.forgetting = f.id

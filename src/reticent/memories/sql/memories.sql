@@ -87,7 +87,8 @@ BEGIN
     END IF;
 
     -- Lock the sources, so that a concurrent change of one waits for this write and then propagates to it.
-    PERFORM FROM memories s WHERE s.id = ANY (sources) AND s.tenant = m.tenant FOR SHARE;
+    -- The caller holds the memory itself.
+    PERFORM FROM memories s WHERE s.id = ANY (array_remove(sources, m.id)) AND s.tenant = m.tenant FOR SHARE;
     target.base := space;
     SELECT coalesce(array_agg(DISTINCT needed ORDER BY needed) FILTER (WHERE needed <> target.base), '{}'),
            least(_placement.hidden_from, min(s.hidden_from))
@@ -98,7 +99,9 @@ BEGIN
             WHEN m.role IS DISTINCT FROM 'assistant' OR source_id IN (m.id, m.forked_from) THEN latest.hidden_from
             WHEN source_id = ANY (m.tied_to) THEN _end_for_answers(latest) ELSE 'infinity' END
         FROM unnest(sources) source_id
-        LEFT JOIN memories latest ON latest.id = source_id AND latest.tenant = m.tenant AND latest.replaced_at IS NULL
+        LEFT JOIN LATERAL (
+            SELECT * FROM memories v WHERE v.id = source_id AND v.tenant = m.tenant AND v.replaced_at IS NULL ORDER BY v.version DESC LIMIT 1
+        ) latest ON true
         UNION ALL
         SELECT unnest(m.source_spaces), 'infinity'
         UNION ALL

@@ -42,7 +42,8 @@ BEGIN
 END $$;
 
 -- Recomputes the space and expiry of these memories, and then of those derived from them, level by level.
-CREATE OR REPLACE FUNCTION _resettle(tenant_id text, ids uuid[]) RETURNS void
+-- Of the first level, the versions in `settled` are known to be right.
+CREATE OR REPLACE FUNCTION _resettle(tenant_id text, ids uuid[], settled bigint[] DEFAULT '{}') RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     m memories;
@@ -57,7 +58,8 @@ BEGIN
         moved := '{}';
         ending := '{}';
         -- The latest version goes first, since the earlier ones depend on it.
-        FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id ORDER BY id, version DESC FOR UPDATE
+        FOR m IN SELECT * FROM memories WHERE id = ANY (ids) AND tenant = tenant_id AND entry NOT IN (SELECT unnest(settled))
+            ORDER BY id, version DESC FOR UPDATE
         LOOP
             place := _placement(m);
             CONTINUE WHEN (place.space, place.hidden_from, place.lapses_at) IS NOT DISTINCT FROM (m.space, m.hidden_from, m.lapses_at);
@@ -79,9 +81,22 @@ BEGIN
         tied := CASE WHEN ending <> '{}' THEN _tie_answers_to(tenant_id, ending) END;
         PERFORM _reindex(tenant_id, moved[at:at + 499], _now()) FROM generate_series(1, cardinality(moved), 500) at;
         ids := _derived_from(tenant_id, changed) || tied;
+        settled := '{}';
     END LOOP;
 END $$;
 CALL _plan_by_index('_resettle');
+
+-- After new versions were stored. The earlier ones follow the latest, so they stay as they are unless its placement
+-- differs from that of the versions just replaced.
+CREATE OR REPLACE FUNCTION _resettle_revised(tenant_id text, ids uuid[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _resettle(tenant_id, ids || _derived_from(tenant_id, ids), ARRAY(
+        SELECT unnest(array_agg(entry) FILTER (WHERE replaced_at < _now()))
+        FROM memories WHERE id = ANY (ids) AND tenant = tenant_id GROUP BY id
+        HAVING count(DISTINCT (space, hidden_from)) FILTER (WHERE replaced_at IS NULL OR replaced_at >= _now()) = 1));
+END $$;
+CALL _plan_by_index('_resettle_revised');
 
 CREATE OR REPLACE FUNCTION _derived_from(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path = reticent, pg_temp SET enable_bitmapscan = on
@@ -116,4 +131,4 @@ BEGIN
         WHERE space IN (SELECT id FROM spaces WHERE tenant = tenant_id) AND _has_tags(tags, ARRAY[(SELECT _tag_key(tag))])));
 END $$;
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _try_tenant_alone, _lock_tenant, _resettle, _derived_from, _with_descendants');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _try_tenant_alone, _lock_tenant, _resettle, _resettle_revised, _derived_from, _with_descendants');

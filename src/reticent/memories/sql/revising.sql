@@ -12,7 +12,7 @@ END $$;
 CREATE OR REPLACE FUNCTION _add_version(scope jsonb, m memories, basis memories, latest memories, starts timestamptz, change text, f _filter)
 RETURNS _memory_result LANGUAGE plpgsql AS $$
 DECLARE
-    previous bigint := (_version_of(coalesce(latest.forked_from, latest.id), f)).entry;
+    previous bigint := CASE change WHEN 'modified' THEN basis.entry ELSE (_version_of(coalesce(latest.forked_from, latest.id), f)).entry END;
 BEGIN
     IF m.visibility = 'chat' AND m.chat_id IS NULL OR m.visibility = 'private' AND m.user_id IS NULL THEN
         PERFORM _fail('InvalidInput', 'This memory has no %s, so it cannot be a %s one. Choose another visibility.',
@@ -33,9 +33,9 @@ BEGIN
     IF _is_wider(m, latest) THEN
         PERFORM _log_widening(scope, latest, m);
     END IF;
-    PERFORM _store(m, starts IS NULL, change, CASE WHEN change = 'modified' THEN basis.entry ELSE previous END, f);
-    PERFORM _reindex(m.tenant, ARRAY[m.id], _now() + interval '1 minute');
-    PERFORM _resettle(m.tenant, m.id || _derived_from(m.tenant, ARRAY[m.id]));
+    PERFORM _store(m, starts IS NULL, change, previous, f);
+    PERFORM _reindex(m.tenant, ARRAY[m.id], _now() + interval '1 minute', ARRAY[m.entry]);
+    PERFORM _resettle_revised(m.tenant, ARRAY[m.id]);
     IF m.text = basis.text THEN
         PERFORM _reuse_vectors(ARRAY[m.entry], ARRAY[basis.entry]);
     END IF;
@@ -83,9 +83,13 @@ BEGIN
         INTO m.entry, m.valid_from, m.stated_until, m.recorded_at;
         SELECT greatest(starts, max(valid_from)) INTO takes_over_at FROM _overridden(m, f);
     END IF;
-    SELECT * INTO basis FROM _versions(memory_id, f) v
-    ORDER BY _is_void(v, f), valid_from <= takes_over_at DESC, CASE WHEN valid_from > takes_over_at THEN valid_from END,
-        valid_from DESC, recorded_at DESC LIMIT 1;
+    IF starts IS NULL AND f.branch IS NULL AND _is_in_force(latest, f) THEN
+        basis := latest;
+    ELSE
+        SELECT * INTO basis FROM _versions(memory_id, f) v
+        ORDER BY _is_void(v, f), valid_from <= takes_over_at DESC, CASE WHEN valid_from > takes_over_at THEN valid_from END,
+            valid_from DESC, recorded_at DESC LIMIT 1;
+    END IF;
     IF expected <> latest.version AND (starts IS NOT NULL OR expected <> basis.version
         OR changes ?| '{tags,visibility,audience}'
            AND (latest.tags, latest.visibility, latest.audience) IS DISTINCT FROM (basis.tags, basis.visibility, basis.audience)) THEN

@@ -57,17 +57,16 @@ RETURN (SELECT restricted_tags FROM spaces WHERE id = space_id);
 
 -- The versions that this one may succeed or be succeeded by: those of the same memory, and of notes with the same key
 -- and audience. Forgotten ones count, so that the result does not depend on the order of writing and forgetting.
-CREATE OR REPLACE FUNCTION _peers(m memories, f _filter) RETURNS SETOF memories LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN QUERY
-    SELECT * FROM memories p
-    WHERE entry = ANY (ARRAY(
-            SELECT entry FROM memories WHERE id IN (m.id, m.forked_from)
-            UNION ALL
-            SELECT entry FROM memories
-            WHERE line = m.line AND key = m.key AND (space = m.space OR _restricted_tags(space) = _restricted_tags(m.space))))
-      AND entry <> m.entry AND tenant = m.tenant AND _view_includes(f, p.recorded_at, p.project_id, p.branch);
-END $$;
+CREATE OR REPLACE FUNCTION _peers(m memories, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM (
+        SELECT * FROM memories WHERE id IN (m.id, m.forked_from)
+        UNION ALL
+        SELECT * FROM memories
+        WHERE line = m.line AND key = m.key AND (id IN (m.id, m.forked_from)) IS NOT TRUE
+          AND (space = m.space OR _restricted_tags(space) = _restricted_tags(m.space))) p
+    WHERE entry <> m.entry AND tenant = m.tenant AND _view_includes(f, p.recorded_at, p.project_id, p.branch);
+END;
 
 -- Whether a version was ended before it began, and so was never true.
 CREATE OR REPLACE FUNCTION _is_void(m memories, f _filter) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -98,8 +97,10 @@ CALL _plan_by_index('_overridden');
 
 -- The recorded_at for a new version: now, but later than each peer's, even if this transaction began before theirs.
 CREATE OR REPLACE FUNCTION _next_recorded_at(m memories, f _filter) RETURNS timestamptz
-LANGUAGE sql SECURITY DEFINER SET search_path = reticent, pg_temp
-RETURN (SELECT greatest(_now(), max(recorded_at) + interval '1 microsecond') FROM _peers(m, f));
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN (SELECT greatest(_now(), max(recorded_at) + interval '1 microsecond') FROM _peers(m, f));
+END $$;
 CALL _plan_by_index('_next_recorded_at');
 
 -- Inserts a stored version into its peers' timeline, which is ordered by valid_from and then by recorded_at. It ends
@@ -115,13 +116,19 @@ DECLARE
     overridden timestamptz[] := '{}';
 BEGIN
     SELECT * INTO m FROM memories WHERE entry = entry_id;
-    IF m.valid_from < m.recorded_at THEN
+    IF m.kind = 'note' AND m.valid_from < m.recorded_at THEN
         FOR peer IN SELECT * FROM _overridden(m, f) LOOP
             PERFORM _end(peer, m, f, moment);
             overridden := overridden || peer.valid_from;
         END LOOP;
     END IF;
-    FOR peer IN SELECT * FROM _peers(m, f) p WHERE NOT _is_void(p, f) ORDER BY valid_from, recorded_at LOOP
+    -- Outside a branch, valid_until shows which peers were succeeded before this version begins. It cannot affect those.
+    FOR peer IN
+        SELECT * FROM _peers(m, f) p
+        WHERE CASE WHEN f.branch IS NULL AND endings IS NOT NULL AND valid_until <= m.valid_from AND recorded_at < m.recorded_at
+                    AND valid_until IS DISTINCT FROM stated_until THEN false ELSE NOT _is_void(p, f) END
+        ORDER BY valid_from, recorded_at
+    LOOP
         IF (peer.valid_from, peer.recorded_at, peer.entry) > (m.valid_from, m.recorded_at, m.entry) THEN
             following := peer;
             EXIT;

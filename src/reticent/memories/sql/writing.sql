@@ -176,7 +176,8 @@ END $$;
 -- has a copy of the memory, that is the copy's.
 CREATE OR REPLACE FUNCTION _authorize_change(memory_id uuid, f _filter) RETURNS memories LANGUAGE plpgsql AS $$
 DECLARE
-    own_id uuid := (SELECT id FROM _versions(memory_id, f) ORDER BY forked_from IS NULL LIMIT 1);
+    own_id uuid := coalesce((SELECT id FROM _versions(memory_id, f) WHERE forked_from IS NOT NULL LIMIT 1),
+                            (SELECT id FROM _versions(memory_id, f) LIMIT 1));
     latest memories;
 BEGIN
     IF own_id IS NULL THEN
@@ -357,6 +358,7 @@ DECLARE
     left_to_agent bigint[] := '{}';
     skip_reasons text[];
     draft_number integer := 0;
+    narrowing jsonb := '{}';
 BEGIN
     PERFORM _lock_tenant(scope->>'tenant', alone => false);
     PERFORM _require_redacted(scope, drafts);
@@ -372,8 +374,11 @@ BEGIN
     -- A source may be in any project or chat that the room can read.
     IF jsonb_path_exists(drafts, '$[*].derived_from[*]') THEN
         scope := scope || '{"projects": "*", "chats": "*"}';
+    ELSIF NOT jsonb_path_exists(drafts, '$[*] ? (exists (@.supersedes[0] ? (@ != null)) || @.pinned.type() == "boolean")') THEN
+        -- Any other write reads nothing in the user's other chats, of which there may be thousands.
+        narrowing := '{"confirmed_chats": []}';
     END IF;
-    PERFORM _enter(scope);
+    PERFORM _enter(scope || narrowing);
     a := _current_actor();
     f := _parse_filter('{}');
     skip_reasons := _skip_reasons(scope, drafts);
@@ -398,7 +403,7 @@ BEGIN
             CONTINUE WHEN skip_reasons[draft_number] IS NOT NULL;
             m := _assign_space(_build_memory(d, a));
             IF m.space <> ALL (_readable()) AND (m.user_id IS NULL OR m.chat_id IS NOT NULL OR m.audience IS NOT NULL) THEN
-                PERFORM _enter(scope);  -- The space may be new, and later drafts must see what is in it.
+                PERFORM _enter(scope || narrowing);  -- The space may be new, and later drafts must see what is in it.
             END IF;
             old := CASE WHEN m.fingerprint IS NOT NULL THEN _find_duplicate(m, d) END;
             IF old.erased_at IS NOT NULL THEN
@@ -441,12 +446,12 @@ BEGIN
         RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = draft_number - 1;
     END;
 
-    PERFORM _reindex(a.tenant, added || edited, _now() + interval '1 minute');
+    PERFORM _reindex(a.tenant, added || edited, _now() + interval '1 minute', stored);
     IF a.agent_id IS NOT NULL AND added <> '{}' THEN
         PERFORM _check_quota(a.tenant, a.agent_id);
     END IF;
     IF edited <> '{}' THEN
-        PERFORM _resettle(a.tenant, edited || _derived_from(a.tenant, edited));
+        PERFORM _resettle_revised(a.tenant, edited);
     END IF;
     IF jsonb_path_exists(drafts, '$[*] ? (@.role == "assistant")') THEN
         PERFORM _tie_answers(a.tenant, ARRAY(SELECT unnest(results) EXCEPT SELECT unnest(repeats)), are_new => true);

@@ -66,11 +66,13 @@ BEGIN
 END $$;
 
 -- Makes the index agree with these memories, whatever has happened to them. A hidden memory is removed from it.
--- Entries without vectors are queued for due_at.
-CREATE OR REPLACE FUNCTION _reindex(tenant_id text, ids uuid[], due_at timestamptz) RETURNS void
+-- Entries without vectors are queued for due_at. With `changed`, only those versions are indexed again.
+CREATE OR REPLACE FUNCTION _reindex(tenant_id text, ids uuid[], due_at timestamptz, changed bigint[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
-    versions bigint[] := ARRAY(SELECT entry FROM memories WHERE id = ANY (ids) AND tenant = tenant_id);
+    versions bigint[] := ARRAY(
+        SELECT entry FROM memories WHERE changed IS NULL AND id = ANY (ids) AND tenant = tenant_id
+        UNION SELECT entry FROM memories WHERE entry = ANY (changed) AND tenant = tenant_id);
     shown bigint[] := ARRAY(SELECT entry FROM memories WHERE entry = ANY (versions) AND hidden_from > _now());
     old entries;
 BEGIN

@@ -43,6 +43,8 @@ _UNRANKED = 14
 MIN_LOG_ODDS: dict[Family, float] = {"english": -3.5, "multilingual": -5.5}
 # A correction comes within this many messages and microseconds, and has at most this many terms.
 _CORRECTION_STEPS, _CORRECTION_DELAY, _CORRECTION_TERMS = 3, 3600 * 10**6, 16
+# In a session of short messages with numbers, each may correct the one before, so a chain is followed only this far.
+_CORRECTION_LINKS = 2
 # "No, the 16th" and "*16" have no telling term. Any message of this few terms with a name or a number is read.
 _BARE_NAME_TERMS, _BARE_NUMBER_TERMS = 2, 7
 _NO_STATEMENT = 1 << Flag.ASSISTANT | 1 << Flag.CHUNK
@@ -108,16 +110,11 @@ class Screening:
         if candidates.cosines is not None and retrieved.vector is not None:
             self._screen_changes(candidates, hits, has_cue, retrieved.vector)
         self.corrected, self.changed = _reversed(self.corrections), _reversed(self.changes)
-        self._followed = [
-            self.changes,
-            self.corrections,
-            self.corrected,
-            *([self.changed] if seeks_earlier else []),
-        ]
+        self._followed = [self.changes, *([self.changed] if seeks_earlier else [])]
 
     def linked(self, entries: list[int]) -> set[int]:
         """Return all that must be read to decide what changes or corrects these entries."""
-        return _linked(entries, self._followed)
+        return _linked(entries, self._followed, [self.corrections, self.corrected])
 
     def cosine(self, old: int, new: int) -> float:
         return float(self._cosines[self._rows[old], self._rows[new]])
@@ -272,13 +269,20 @@ def _reversed(pairs: Pairs) -> Pairs:
     return result
 
 
-def _linked(entries: list[int], relations: list[Pairs]) -> set[int]:
-    """Return every entry of a pair that can be reached from `entries`."""
+def _linked(entries: list[int], changes: list[Pairs], corrections: list[Pairs]) -> set[int]:
+    """Return every entry of a pair that can be reached from `entries`, through few enough corrections."""
     linked: set[int] = set()
-    pending = list(entries)
-    while pending:
-        entry = pending.pop()
-        others = [other for pairs in relations for other in pairs.get(entry, ())]
-        pending += [other for other in others if other not in linked]
-        linked.update(others, [entry] if others else ())
+    reached, level = set(entries), list(entries)
+    for links in range(_CORRECTION_LINKS, -1, -1):
+        following: list[int] = []
+        while level:
+            entry = level.pop()
+            changed = {other for pairs in changes for other in pairs.get(entry, ())}
+            corrected = [other for pairs in corrections for other in pairs.get(entry, ())] if links else []
+            level += changed - reached
+            reached |= changed
+            following += corrected
+            linked.update(changed, corrected, [entry] if changed or corrected else ())
+        level = list(set(following) - reached)
+        reached.update(level)
     return linked
