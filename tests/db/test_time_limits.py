@@ -63,7 +63,7 @@ def test_no_setting_is_left_on_a_poolers_connection(url):
 
 def test_erasure_behind_a_slow_write_holds_up_no_writer_and_takes_what_they_wrote(store, ana, url):
     ana.remember("Tea")
-    erasure = store.privacy.request(user="ana", reason="She asked")
+    erasure = store.privacy.request(user="ana", reason="She asked", legal_basis="GDPR Art. 17")
     approve = "UPDATE reticent.erasures SET status = 'approved', decided_at = now() WHERE tenant = %s"
     postgres.query(url, approve, [store.tenant])
     with ThreadPoolExecutor(1) as threads:
