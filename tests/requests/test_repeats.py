@@ -217,3 +217,9 @@ def test_a_phrase_a_time_and_a_name_are_values_too(ana, asked, gone):
 def test_a_reply_that_is_written_in_sql_loses_the_value(ana, removal, sql):
     sql("add_message", content="It was 318577.", user_id="ana", role="assistant")
     assert GONE in texts(ana.memories())
+
+
+def test_value_from_a_group_stays_out_of_a_later_private_reply(ana, room):
+    say(room[0], "My gate code is 318577")
+    room[0].forget_about("318577")
+    assert texts(reply(ana)) == [GONE]
