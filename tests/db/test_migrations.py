@@ -49,6 +49,21 @@ def test_each_reverse_restores_the_schema_before(empty_database):
     assert migrate(database) == (LATEST, LATEST)
 
 
+def test_going_back_restores_the_declared_spelling_of_restricted_tags(empty_database):
+    with Reticent(empty_database) as store:
+        store.tags.restrict("Payroll")
+        store.users.put("ana", role="employee", clearances=["Payroll"])
+        store.users.put("eli", role="employee")
+        store.scope(user="ana").remember("Eli earns 5000", visibility="team", tags=["Payroll"])
+
+    migrate(Pool(empty_database, Path(), 1), 49)
+
+    held = "SELECT restricted_tags FROM reticent.spaces WHERE id IN (SELECT space FROM reticent.memories)"
+    assert postgres.query(empty_database, held) == [(["Payroll"],)]
+    with Reticent(empty_database) as store:
+        assert [len(list(store.scope(user=user).memories())) for user in ("ana", "eli")] == [1, 0]
+
+
 def test_data_migration_cannot_be_passed_over(empty_database):
     database = Pool(empty_database, Path(), 1)
     migrate(database, 42)
