@@ -139,10 +139,10 @@ class Settings(BaseSettings):
     llm_url: str | None = Field(None, description="The base URL of an OpenAI-compatible chat endpoint.")
     llm_api_key: SecretStr | None = Field(None, description="The key for `llm_url`.")
     llm_model: Label | None = Field(
-        None, description="The model to use when neither the agent nor its tier has one."
+        None, description="The model for a price class that has none, and the last resort."
     )
     llm_tiers: dict[ModelTier, Annotated[list[Label], BeforeValidator(_split_list)]] = Field(
-        {}, description="The models of each tier, in the order in which to try them, as JSON."
+        {}, description="The models of each price class, in the order in which to try them, as JSON."
     )
     openrouter_zdr: bool = Field(
         True, description="Have OpenRouter use only providers with zero data retention."

@@ -82,7 +82,8 @@ def settings():
     return [
         "# Settings",
         f"{_NOTICE} Each setting comes from an argument of `Reticent(...)`, else from a variable such as\n"
-        "`RETICENT_POOL_SIZE`, else from a `.env` file in the working folder.",
+        "`RETICENT_POOL_SIZE`, else from a `.env` file in the working folder. An empty variable counts as unset, but\n"
+        "is an error for `tenant`, `require_user` and a token's issuer and audience, where that would open access.",
         _table(["setting", "default", "meaning"], rows),
     ]
 

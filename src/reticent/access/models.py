@@ -80,7 +80,7 @@ class AgentFields(Input):
     system_prompt: Prose | None = Field(None, description="Its instructions.")
     model: Label | None = Field(None, description="Its language model.")
     model_tier: ModelTier | None = Field(
-        None, description="premium, standard (the default), budget or ultra_budget."
+        None, description="Its models' price class: premium, standard (the default), budget or ultra_budget."
     )
     memory: Flag | None = Field(None, description="Whether it stores and recalls.")
     follow_requests: Flag | None = Field(

@@ -13,7 +13,7 @@ from reticent.answers import snippets
 from reticent.answers.conversation import as_text, with_speaker
 from reticent.answers.formatter import Formatter, list_snippets
 from reticent.answers.models import Cut
-from reticent.answers.parts import CHAINED, SNIPPETS, STABLE_LAYERS, SUMMARY, WINDOW, Part
+from reticent.answers.parts import CHAINED, SNIPPETS, STABLE_SECTIONS, SUMMARY, WINDOW, Part
 from reticent.answers.window import MESSAGE_TOKENS
 from reticent.core.escaping import (
     escape_line,
@@ -50,7 +50,7 @@ class Prompt:
     def system(self) -> str:
         """The instructions and the stable sections."""
         sections = [
-            f"{lead}\n{text}" for name, lead in STABLE_LAYERS.items() if (text := self._section(name))
+            f"{lead}\n{text}" for name, lead in STABLE_SECTIONS.items() if (text := self._section(name))
         ]
         return "\n".join(filter(None, [self.instructions, *sections]))
 
@@ -114,7 +114,7 @@ class Prompt:
     def _section(self, name: str) -> str:
         if not (parts := self.in_section(name)):
             return ""
-        if name in (SNIPPETS, *STABLE_LAYERS):
+        if name in (SNIPPETS, *STABLE_SECTIONS):
             parts = parts[::-1]
         text = list_snippets(parts) if name == SNIPPETS else "\n".join(part.text for part in parts)
         return wrap_in_tag(name, text, self.own_sections)

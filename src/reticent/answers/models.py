@@ -131,7 +131,7 @@ LayerFunction = Callable[[LayerRequest], str | None]
 
 @dataclass(frozen=True)
 class Cut:
-    """Something that did not fit: left out, or shown only by an excerpt."""
+    """Something that did not fit: left out, or shown only by an excerpt. `layer` names its section."""
 
     layer: str
     memory_id: str | None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reticent.answers.models import Context
-from reticent.answers.parts import SNIPPETS, STABLE_LAYERS, SUMMARY
+from reticent.answers.parts import SNIPPETS, STABLE_SECTIONS, SUMMARY
 from reticent.errors import DatabaseDown, Forbidden, NotFound
 from reticent.imports.readers.claude_code import PASTED, SECRETS
 from reticent.requests.models import RequestOutcome
@@ -123,12 +123,12 @@ class ProjectMemory:
         return found
 
     def _recalled(self, *contexts: Context) -> Recalled:
-        """Take the layers that hold memories. The agent has its own instructions, and the session's messages."""
+        """Take the sections that hold memories. The agent has its own instructions, and the session's messages."""
         if any(one.degraded == "instructions" for one in contexts):
             raise DatabaseDown("The database cannot be reached. `reticent debug doctor` says why.")
-        sections = [_layer(contexts[0].messages[0], name, lead) for name, lead in STABLE_LAYERS.items()]
+        sections = [_section(contexts[0].messages[0], name, lead) for name, lead in STABLE_SECTIONS.items()]
         sections += [
-            _layer(one.messages[-1], name, lead) for one in contexts for name, lead in _LEADS.items()
+            _section(one.messages[-1], name, lead) for one in contexts for name, lead in _LEADS.items()
         ]
         text = "\n\n".join(filter(None, sections))
         return Recalled(
@@ -138,7 +138,7 @@ class ProjectMemory:
         )
 
 
-def _layer(message: dict[str, Any], name: str, lead: str) -> str:
+def _section(message: dict[str, Any], name: str, lead: str) -> str:
     """Stored text cannot hold these tags, because the prompt escapes them."""
     found = re.search(rf"^<{name}>\n.*?\n</{name}>", message["content"], re.DOTALL | re.MULTILINE)
     return f"{lead}\n{found[0]}" if found else ""

@@ -145,7 +145,7 @@ export interface components {
             system_prompt?: string | null;
             /** @description Its language model. */
             model?: string | null;
-            /** @description premium, standard (the default), budget or ultra_budget. */
+            /** @description Its models' price class: premium, standard (the default), budget or ultra_budget. */
             model_tier?: ("premium" | "standard" | "budget" | "ultra_budget") | null;
             /** @description Whether it stores and recalls. */
             memory?: boolean | null;
@@ -642,7 +642,7 @@ export interface components {
             /** @description The most calls a minute. */
             rate_limit?: number | null;
         };
-        /** @description Something that did not fit: left out, or shown only by an excerpt. */
+        /** @description Something that did not fit: left out, or shown only by an excerpt. `layer` names its section. */
         Cut: {
             layer: string;
             memory_id: string | null;
@@ -1980,7 +1980,7 @@ export interface components {
             system_prompt?: string | null;
             /** @description Its language model. */
             model?: string | null;
-            /** @description premium, standard (the default), budget or ultra_budget. */
+            /** @description Its models' price class: premium, standard (the default), budget or ultra_budget. */
             model_tier?: ("premium" | "standard" | "budget" | "ultra_budget") | null;
             /** @description Whether it stores and recalls. */
             memory?: boolean | null;
