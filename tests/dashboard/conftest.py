@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from reticent.core.credentials import RIGHTS
+from tests.dashboard.forms import post_and_confirm
 from tests.support import browser as browsers
 from tests.support import interfaces
 
@@ -42,7 +43,7 @@ def browse(browser, server, store):
 
 @pytest.fixture
 def visit(server, store):
-    """Signs in with a new key and no browser. The client's `submit(path, **fields)` posts a form."""
+    """Signs in with a new key and no browser. The client's `submit(path, **fields)` posts a form, and confirms."""
     with ExitStack() as stack:
 
         def open_client(user=None, rights=RIGHTS, **bound):
@@ -51,7 +52,9 @@ def visit(server, store):
             client.key = make_key(store, user, rights, **bound)
             first = client.post("/ui/sign-in", data={"key": client.key.secret})
             client.csrf = re.search(r'name="csrf" value="(\w+)"', first.text)[1]
-            client.submit = lambda path, **fields: client.post(path, data={"csrf": client.csrf, **fields})
+            client.submit = lambda path, **fields: post_and_confirm(
+                client, path, {"csrf": client.csrf, **fields}
+            )
             return client
 
         yield open_client

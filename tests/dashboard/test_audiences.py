@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.dashboard.forms import post_and_confirm, send
 from tests.support import texts
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -22,10 +23,9 @@ def test_group_is_made_and_a_mistyped_member_is_reported(villa, visit):
     client, hr = visit(), {"kind": "groups", "id": "hr", "list": "members"}
     client.submit("/ui/people/create", **hr)
     assert "Saved." in client.submit("/ui/people/add", **hr, item="eli").text
-    assert "Did you mean &#39;ana&#39;?" in client.submit("/ui/people/add", **hr, item="anna").text
-    assert MARKUP not in client.submit("/ui/people/add", **hr, item=MARKUP).text
-    client.submit("/ui/people/remove", **hr, item="anna")
-    assert villa.groups.get("hr").members == [MARKUP, "eli"]
+    for typed, told in (("anna", "Did you mean &#39;ana&#39;?"), (MARKUP, "&lt;img")):
+        assert told in client.post("/ui/people/add", data={"csrf": client.csrf, **hr, "item": typed}).text
+    assert (villa.groups.get("hr").members, len(villa.users.list())) == (["eli"], 5)
     assert "<dt>Groups</dt><dd><bdi>hr<" in visit("eli", ["read"]).get("/ui/mine").text
 
 
@@ -53,7 +53,8 @@ def test_upload_takes_an_audience(villa, visit, holds, name):
     for step, expected in (("preview", []), ("store", ["ana", "ben"])):
         file = {"file": (name, b"text\nThe lease ends in May\n")}
         assert (
-            client.post("/ui/memories/upload", data={**fields, "step": step}, files=file).status_code == 200
+            post_and_confirm(client, "/ui/memories/upload", {**fields, "step": step}, files=file).status_code
+            == 200
         )
         assert readers(villa) == expected
     listing = "/ui/memories/documents" if holds == "document" else "/ui/memories"
@@ -102,6 +103,7 @@ def test_note_is_shared_with_those_who_are_ticked_or_typed(villa, browse):
     page.get_by_label("People team").check()
     page.get_by_text("Others who are not listed").click()
     page.get_by_label("Other people").fill("cat")
+    page.get_by_text("Clients: cat").wait_for()
     press(page, "Remember")
     assert readers(villa) == ["ana", "cat", "eli"]
     assert "cat, the group hr" in page.locator("#audience").inner_text()
@@ -126,9 +128,9 @@ def test_revising_the_text_keeps_an_audience_that_the_key_cannot_list(villa, bro
 def test_stale_form_changes_nothing_and_keeps_only_a_choice_that_the_viewer_made(villa, visit, sent, ticked):
     ana = villa.scope(user="ana")
     note = ana.remember("May", audience={"users": ["ben", "cat"]})
+    client = visit("ana")
+    page = client.get(f"/ui/memories/one?id={note.id}")
     narrowed = ana.revise(note.id, audience={"users": ["ben"]})
-    page = visit("ana").submit(
-        "/ui/memories/revise", id=note.id, version=1, text="June", visibility="shared", users=sent
-    )
+    page = send(client, page, "/ui/memories/revise", text="June", users=sent)
     assert (page.status_code, ana.get(note.id)) == (409, narrowed)
     assert re.findall(r'name="users" value="(\w+)" checked', page.text) == ticked

@@ -49,6 +49,19 @@ def test_access_log_is_filtered_and_paged(store, visit):
     assert "No calls match" in client.get("/ui/audit?until=2020-01-01").text
 
 
+def test_filters_ignore_case_and_outer_spaces_and_operations_have_plain_names(store, visit):
+    note = store.scope(user="ana", agent="clerk", request_id="call-1").remember("Tea")
+    client = visit(rights=["compliance"])
+    for name, typed in {
+        "user": " ANA",
+        "agent": "Clerk ",
+        "operation": "Remember",
+        "memory": f" {note.id}\t",
+    }.items():
+        page = client.get("/ui/audit", params={name: typed}).text
+        assert ("call-1" in page, "<bdi>Add a note</bdi>" in page) == (True, True), name
+
+
 def test_verify_fails_for_a_head_that_the_chain_does_not_pass(store, visit):
     client = visit()
     assert "The log is whole" in client.submit("/ui/audit/verify", head=store.audit.verify().head).text

@@ -16,6 +16,11 @@ def test_timeline_pages_from_the_newest_and_misses_none(ana, visit):
     assert "Item" not in client.get("/ui/changes?day=2020-01-01").text
 
 
+def test_timeline_shows_each_memorys_audience(villa, visit):
+    villa.scope(user="ana").remember("The roofers come", visibility="public")
+    assert "<bdi>staff and clients</bdi>" in visit("ben").get("/ui/changes").text
+
+
 def test_polling_is_logged_only_when_it_tells_something(villa, visit):
     villa.scope(user="ana", project="villa").remember("The margin is thin", visibility="team")
     client = visit("eli")

@@ -10,7 +10,7 @@ def test_a_user_previews_forgets_and_undoes(ana, visit):
     preview = submit(client, "/ui/mine/forget", text="my gate code").text
     assert "&lt;/b&gt; code is [forgotten]" in preview
     assert ana.get(note.id).text == note.text
-    done = submit(client, "/ui/mine/forget", text="my gate code", confirmed="yes")
+    done = submit(client, "/ui/mine/forget", text="my gate code", previewed="yes")
     assert "4711" not in ana.get(note.id).text
     submit(client, "/ui/mine/forget/undo", id=done.url.params["undo"])
     assert ana.get(note.id).text == note.text

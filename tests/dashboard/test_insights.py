@@ -48,6 +48,12 @@ def test_figures_count_what_was_stored_and_asked(store):
     assert [(one.id, one.uses) for one in most_used] == [(gate.id, 1)]
 
 
+def test_ended_note_is_not_counted(store, ana):
+    for rent in (900, 950):
+        ana.remember(f"The rent is {rent}", key="rent")
+    assert view(store, 7)[0].memories == 1
+
+
 def test_figures_are_kept_until_refreshed_and_each_view_is_logged(store, ana, visit):
     client = visit()
     assert "Nothing is remembered yet" in client.get("/ui/insights").text

@@ -5,6 +5,7 @@ import pytest
 
 from reticent import NotFound
 from reticent.dashboard.differences import word_diff
+from tests.dashboard.forms import post_and_confirm, send, words
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CHAT = b"13/01/2024, 09:00 - <i>Ben</i>: The key is under the mat\n13/01/2024, 09:01 - Ana: ok"
@@ -24,13 +25,12 @@ def listed(client, url, pattern):
 
 
 def submit(client, path, **fields):
-    return client.post(path, data={"csrf": client.csrf, **fields})
+    return client.submit(path, **fields)
 
 
 def upload(client, name, content, **fields):
-    return client.post(
-        "/ui/memories/upload", data={"csrf": client.csrf, **fields}, files={"file": (name, content)}
-    )
+    fields["csrf"] = client.csrf
+    return post_and_confirm(client, "/ui/memories/upload", fields, files={"file": (name, content)})
 
 
 def test_list_is_newest_first_across_projects_and_pages(villa, visit):
@@ -79,7 +79,7 @@ def test_page_tells_audience_sources_links_and_readers(villa, visit):
     ana.link(memory.id, "cites", url="https://example.com/pay")
     villa.scope(user="eli", project="villa").get(source.id)
     client = visit("ana")
-    words = " ".join(re.sub("<[^>]+>", "", client.get(f"/ui/memories/one?id={memory.id}").text).split())
+    page = words(client.get(f"/ui/memories/one?id={memory.id}"))
     for said in (
         "no clients",
         "project villa",
@@ -87,14 +87,16 @@ def test_page_tells_audience_sources_links_and_readers(villa, visit):
         "Derived from Eli earns",
         "cites https:",
     ):
-        assert said in words
+        assert said in page
     assert "<bdi>eli</bdi>" in client.get(f"/ui/memories/one?id={source.id}").text
 
 
 def test_revision_after_someone_elses_is_refused_and_keeps_the_draft(ana, visit):
     memory = ana.remember("The gate code is 1")
+    client = visit("ana")
+    page = client.get(f"/ui/memories/one?id={memory.id}")
     ana.revise(memory.id, "The gate code is 2")
-    response = submit(visit("ana"), "/ui/memories/revise", id=memory.id, version=1, text="The gate code is 3")
+    response = send(client, page, "/ui/memories/revise", text="The gate code is 3")
     assert (response.status_code, ana.get(memory.id).text) == (409, "The gate code is 2")
     for shown in (
         "was not saved",
@@ -117,6 +119,38 @@ def test_forgotten_list_has_only_what_restoring_would_show(villa, visit):
     assert listed(visit("ana"), "/ui/memories/forgotten", r"Gone (\w+)<") == [
         str(n) for n in reversed(range(27))
     ]
+
+
+def test_colleagues_note_is_listed_for_its_owner_and_for_whoever_forgot_it(villa, visit):
+    note = villa.scope(user="ana").remember("The old rota", visibility="team")
+    villa.scope(user="eli").forget(note.id)
+    lists = [visit(user).get("/ui/memories/forgotten").text for user in ("ana", "eli", "max")]
+    assert ["The old rota" in page for page in lists] == [True, True, False]
+
+
+def test_note_with_a_future_date_is_listed_once_and_marked(ana, visit):
+    ana.remember("The new rent", valid_from="2999-01-01")
+    ana.revise(ana.remember("The old fee").id, "The new fee", valid_from="2999-01-01")
+    client = visit("ana")
+    for url in ("/ui/memories", "/ui/memories?kind=note", "/ui/mine"):
+        page = words(client.get(url))
+        assert (re.findall(r"The \w+ (?:rent|fee)", page), page.count("not true yet")) == (
+            ["The old fee", "The new rent"],
+            1,
+        )
+    assert "new rent" not in client.get("/ui/memories?kind=message").text
+
+
+def test_search_for_nonsense_lists_nothing_unless_asked(ana, visit):
+    ana.remember_many(["The roofers come in May", "I am allergic to walnuts", "The gate code is 4711"])
+    client = visit("ana")
+    for query, count in (
+        ("xqzzy blorft", 0),
+        ("when is the roof fixed?", 1),
+        ("4711", 1),
+        ("xqzzy&weaker=1", 3),
+    ):
+        assert client.get(f"/ui/memories?q={query}").text.count('<li class="memory">') == count, query
 
 
 def test_documents_are_paged_forgotten_and_restored(ana, visit):
@@ -181,6 +215,7 @@ def test_add_find_revise_rate_forget_and_undo_in_a_browser(villa, browse):
     page.get_by_label("Text").fill(f"The roof costs 900 {MARKUP}")
     page.get_by_label("Where").select_option("project:villa")
     page.get_by_label("Who may read it").select_option("team")
+    page.get_by_text("Staff who join the project later").wait_for()
     page.get_by_role("button", name="Remember").click()
     page.get_by_text("Remembered.").wait_for()
     [memory] = ana.memories()
@@ -194,7 +229,7 @@ def test_add_find_revise_rate_forget_and_undo_in_a_browser(villa, browse):
     page.goto("/ui/memories")
     page.get_by_role("searchbox").fill("roof")
     page.keyboard.press("Enter")
-    assert "Lifted by" in page.locator(".why").first.inner_text()
+    assert "Matches by" in page.locator(".why").first.inner_text()
     page.get_by_role("link", name=MARKUP).click()
     page.get_by_text("Revise…").click()
     page.get_by_label("Text").fill(f"The roof costs 950 {MARKUP}")

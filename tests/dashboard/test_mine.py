@@ -49,6 +49,43 @@ def test_each_key_is_offered_only_what_it_may_do(villa, visit, rights, bound):
     assert ("Clearances" in kept.text) == ("read" in rights)
 
 
+def test_readers_are_not_buried_by_the_owners_reads(villa, visit):
+    ana = villa.scope(user="ana")
+    memory = ana.remember("Green tea", visibility="public")
+    villa.scope(user="ben").get(memory.id)
+    for _ in range(30):
+        ana.get(memory.id)
+    page = visit("ana", USUAL).get("/ui/mine/readers").text
+    assert (page.count('<li class="memory">'), "<bdi>ben</bdi>" in page, ">Green tea</a>" in page) == (
+        1,
+        True,
+        True,
+    )
+
+
+def test_user_who_is_limited_to_groups_sees_forgets_and_restores_their_own(villa, visit):
+    villa.users.put("ben", contexts=["group"])
+    room = villa.scope(user="ben", chat="owners")
+    note = room.remember("I come on Friday")
+    client = visit("ben", USUAL)
+    assert "I come on Friday" in client.get("/ui/mine").text
+    assert ("Undo" in client.submit("/ui/memories/forget", id=note.id).text, list(room.memories())) == (
+        True,
+        [],
+    )
+    assert "Restored" in client.submit("/ui/memories/restore", id=note.id).text
+
+
+def test_second_request_for_the_same_erasure_is_refused(ana, store, visit):
+    ana.remember("Tea")
+    client = visit("ana", USUAL)
+    sent = [
+        client.submit("/ui/mine/erasure", days=days, reason="A", legal_basis="B")
+        for days in (30, 30, "", "", 60)
+    ]
+    assert [one.status_code for one in sent] == [200, 409, 200, 409, 409]
+
+
 def test_request_keeps_the_age_that_was_previewed(ana, store, visit):
     ana.remember("Tea")
     client = visit("ana", USUAL)
@@ -93,7 +130,7 @@ def test_client_corrects_exports_and_asks_for_erasure_in_a_browser(villa, browse
     page.get_by_label("Reason").fill(MARKUP)
     page.get_by_label("Legal basis").fill("My wish")
     page.get_by_role("button", name="Ask for erasure", exact=True).click()
-    page.get_by_text("Waits for a decision").wait_for()
+    page.get_by_text("Waiting for approval").wait_for()
     assert [(one.subject, one.status, one.reason) for one in villa.privacy.list().items] == [
         ("ben", "requested", MARKUP)
     ]

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.dashboard.forms import send, words
 from tests.support import texts
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -63,7 +64,10 @@ def test_ticked_mentions_are_erased(store, ana, visit):
     id = store.privacy.erase(user="ana", immediately=True).id
     client = visit()
     assert "still name the user: 2" in client.get("/ui/audit/receipt", params={"id": id}).text
-    assert f'value="{ticked.id}"' in client.get("/ui/review/erasures", params={"id": id}).text
+    assert "Ana was stung" not in client.get("/ui/review/erasures", params={"id": id}).text
+    assert (
+        f'{ticked.id}">Ana was stung</a>' in visit("ben").get("/ui/review/erasures", params={"id": id}).text
+    )
     assert (
         "Erase some memories" in client.submit("/ui/review/erasures/mentions", id=id, memories=ticked.id).text
     )
@@ -79,7 +83,33 @@ def test_purged_erasure_links_to_its_receipt(store, ana, visit):
         f"/ui/audit/receipt?id={id}"
         in client.submit("/ui/review/erasures/execute", id=id, immediately="yes").text
     )
-    assert store.privacy.receipt(id).complete
+    receipt = client.get("/ui/audit/receipt", params={"id": f" {id} ", "download": "json"})
+    assert ("attachment" in receipt.headers["content-disposition"], receipt.json()["complete"]) == (
+        True,
+        True,
+    )
+
+
+def test_officer_files_a_request_and_places_and_releases_a_hold(villa, visit):
+    officer, ben = visit(rights=["compliance"]), {"kind": "user", "subject": "ben", "reason": "Case 7"}
+    assert "a second person" in officer.submit("/ui/review/erasures", **ben, legal_basis="GDPR").text
+    assert officer.submit("/ui/review/erasures", **ben, legal_basis="GDPR").status_code == 409
+    assert "Did you mean" in officer.submit("/ui/review/holds", **ben | {"subject": "Ben"}).text
+    page = officer.submit("/ui/review/holds", **ben)
+    assert [hold.subject for hold in villa.privacy.holds()] == ["ben"]
+    send(officer, page, "/ui/review/holds/release")
+    assert villa.privacy.holds() == []
+
+
+def test_kept_note_is_named_and_an_ended_rival_offers_no_choice(villa, visit):
+    ana = flag(villa, [f"The gate code is {code}." for code in (4711, 4712, 4713)])
+    first, *others = ana.reviews().items
+    kept, ended = sorted(first.memories, key=lambda note: any(note in one.memories for one in others))
+    page = visit("ana").submit("/ui/review/approve", id=first.id, keep=kept.id)
+    assert f"You kept “{kept.text}”" in words(page)
+    cards = page.text.split("<article")[1:]
+    assert len(cards) == len(others) > 0
+    assert {"Keep only this" in card for card in cards if ended.text in card} == {False}
 
 
 @pytest.mark.slow
@@ -90,7 +120,7 @@ def test_one_note_is_kept_and_an_approved_merge_is_undone(villa, browse):
     kept = page.locator(".memory").filter(has=page.get_by_role("link", name=PAIR[1]))
     kept.locator("summary").click()
     kept.get_by_role("button", name="Keep only this").click()
-    page.get_by_text("One note was kept").wait_for()
+    page.get_by_text(f"You kept “{PAIR[1]}”").wait_for()
     page.get_by_role("button", name="Approve").click()
     page.get_by_text("Nothing to review").wait_for()
     assert texts(ana.memories()) == [PAIR[1], twins[0]]

@@ -89,11 +89,17 @@ def test_page_explains_audiences_and_other_chats(roof, visit):
     ana.remember("A roof ticket", audience={"users": ["cat"], "staff": True})
     page = page_text(visit("ana"), chat="pair")
     assert "complaint shared eli is not in the group &lt;img src=x onerror=alert(1)&gt; or hr" in page
-    assert "mistake chat Said in another chat: ask with chats=" in page
+    assert "mistake chat Said in another chat, which" in page
     page = page_text(visit("ana"), chat="owners")
     assert "ticket shared ben is a client and is not named" in page
     assert "mistake chat ben is not in the chat where this was said" in page
     assert not re.search("not in the group|not named", page_text(visit("ana", ["read"]), chat="owners"))
+
+
+def test_without_a_project_the_page_searches_all_of_the_viewers(roof, visit):
+    page = page_text(visit("ana"), **{"with": "ben"})
+    assert re.search("could say.*roofers come.*Withheld.*margin staff ben is a client", page)
+    assert "add people" not in page_text(visit("ana", ["read"]), q="")
 
 
 def test_private_memories_and_the_goal_are_for_the_viewer_alone(roof):

@@ -17,6 +17,7 @@ import pytest
 from reticent import Reticent
 from reticent.core.credentials import RIGHTS
 from reticent.db import private
+from tests.dashboard.forms import post_and_confirm
 from tests.support import chat_model, interfaces, platforms, postgres
 from tests.support import clock as clocks
 
@@ -184,7 +185,7 @@ def use_dashboard(store, api, word):
             "mine/erasure": {"reason": word, "legal_basis": f"{USER} asks"},
         }.items():
             files = {"file": (f"{word}.md", f"# {word}\n\nIt digs.")} if "step" in fields else None
-            browser.post(f"/ui/{path}", data={"csrf": csrf, **fields}, files=files).raise_for_status()
+            post_and_confirm(browser, f"/ui/{path}", {"csrf": csrf, **fields}, files=files).raise_for_status()
         for path, fields in {
             "memories": {"q": word, "tag": word},
             "room": {"q": word, "chat": "staff"},

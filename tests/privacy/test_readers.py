@@ -68,7 +68,7 @@ def test_own_dashboard_key_reads_as_its_user(store, ana, note, sign_in):
     assert {(one.user, one.key_name, one.viewed_as) for one in ana.readers(note.id)} == {
         ("ana", "phone", None)
     }
-    assert "You (with the key phone)" in words(own.get("/ui/mine/readers"))
+    assert "You (with the key phone)" in words(own.get("/ui/mine/readers?own=yes"))
 
 
 def test_export_is_a_reading_by_the_key_that_made_it(store, ana, note, server):

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import sync_playwright
 
@@ -27,3 +28,19 @@ def sign_in(page, secret):
     page.get_by_label("API key").fill(secret)
     page.keyboard.press("Enter")
     page.get_by_role("navigation", name="Pages").wait_for()
+
+
+def tour(page, start="/"):
+    """Open each kind of page that links lead to, with all its parts unfolded, and yield its URL."""
+    waiting, seen = [start], set()
+    while waiting:
+        response = page.goto(waiting.pop(0))
+        assert response.ok, page.url
+        for link in page.eval_on_selector_all("a[href^='/ui/']", "links => links.map(link => link.href)"):
+            url = urlsplit(link)
+            kind = url.path, "id" in parse_qs(url.query)
+            if kind not in seen and "download" not in link:
+                seen.add(kind)
+                waiting.append(link)
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+        yield page.url

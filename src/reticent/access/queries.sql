@@ -151,6 +151,9 @@ UPDATE reticent.tags t SET areas = (jsonb_populate_record(t, %(fields)s)).areas 
 SELECT id, restricted, areas FROM reticent.tags
 WHERE tenant = %(tenant)s AND (%(id)s::text IS NULL OR id = %(id)s) ORDER BY id COLLATE "C"
 
+-- remove_record --
+SELECT reticent._remove_record(%(tenant)s, %(noun)s, %(id)s)
+
 -- keys --
 SELECT {key} FROM reticent.keys WHERE tenant = %(tenant)s ORDER BY created_at, id
 

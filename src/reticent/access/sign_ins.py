@@ -10,8 +10,9 @@ from pydantic import Field
 from reticent.access import keyring
 from reticent.access.key_models import Key
 from reticent.core.call import Call
-from reticent.core.credentials import Credential
+from reticent.core.credentials import RIGHTS, Credential
 from reticent.core.fields import Id
+from reticent.core.idempotency import AlreadyApplied, Repeat
 from reticent.core.operations import operation
 from reticent.core.validation import Input
 from reticent.errors import Unauthenticated
@@ -61,6 +62,16 @@ def find_session(call: Call, request: Secret) -> Credential | None:
 @operation(right="admin", scoped=False, logged="never")
 def end_session(call: Call, request: Secret) -> None:
     call.database.rows("end_sign_in", digest=keyring.digest_of(request.secret))
+
+
+@operation(right=RIGHTS, scoped=False, logged="never", writes=False)
+def refuse_repeat(call: Call) -> None:
+    """Raise AlreadyApplied if the form that the caller's idempotency key stands for was carried out before."""
+    try:
+        if (key := call.caller.idempotency_key) is not None:
+            key.check(call.database)
+    except Repeat:
+        raise AlreadyApplied from None
 
 
 def _add_sign_in(call: Call, tenant: str, key_id: str, *, is_link: bool = False) -> str:

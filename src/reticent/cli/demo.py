@@ -3,6 +3,7 @@
 import io
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 if TYPE_CHECKING:
     from reticent import Reticent
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 TENANT = "demo"
 VIEWER = "marta"
 QUESTION = "What is going on with the irrigation pump?"
+FIRST_PAGE = "/ui/room?" + urlencode({"as": VIEWER, "q": QUESTION})
 ROOMS: dict[str, dict[str, Any]] = {
     "In the crew's chat (Marta and Jonas, both staff)": {"user": "marta", "chat": "crew"},
     "In the owners' chat (Marta, with the clients Ines and Omar)": {"user": "marta", "chat": "owners"},

@@ -4,7 +4,7 @@ import json
 import shlex
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -72,9 +72,10 @@ def start(
             demo.load(store)
             demo.show(store)
         key = store.keys.create("start", rights=["read", "write", "admin"]).secret
-        bound: dict[str, Any] = {"user": demo.VIEWER} if with_demo else {}
-        viewer = store.keys.create("dashboard", rights=RIGHTS, expires_at=_tomorrow(), **bound)
-        link = sessions.link_for(store, viewer.id)
+        # Its secret is never shown, so it is usable only while the link's session lasts. With an expiry or a user
+        # of its own, each key that it creates would inherit them.
+        viewer = store.keys.create("dashboard", rights=RIGHTS)
+        link = sessions.link_for(store, viewer.id, demo.FIRST_PAGE if with_demo else None)
         run.serve(store, listener, lambda: _print_welcome(run.address(listener), key, link, with_demo))
 
 

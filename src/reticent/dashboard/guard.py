@@ -90,7 +90,7 @@ class PageRoute(PublicRoute):
                 visit.require_section()
                 if request.method == "POST":
                     _check_token(visit)
-                    visit.apply_once()
+                    await run_in_threadpool(visit.apply_once)
                 return await handle(request)
             except AlreadyApplied:
                 return visit.redirect_back("That was sent twice, and done once.")

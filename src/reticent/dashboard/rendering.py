@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from reticent.core.timezones import in_zone
 from reticent.dashboard import wording
+from reticent.dashboard.action_names import action_name
 from reticent.dashboard.drafts import digest
 from reticent.memories.citation import citation
 
@@ -39,11 +40,6 @@ def _local(context: Context, at: datetime) -> datetime:
     return in_zone(at, visit.zone if (visit := context.get("visit")) else UTC)
 
 
-def _count(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("ory") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
 def _size(count: float) -> str:
     for unit in ("bytes", "kB", "MB", "GB"):
         if count < 1000:
@@ -65,10 +61,12 @@ _TEMPLATES.filters.update(
     day=_day,
     size=_size,
     number="{:,}".format,
-    counted=_count,
+    counted=wording.counted,
     citation=citation,
     digest=digest,
     audience_name=wording.AUDIENCES.get,
+    format_name=lambda name: wording.FORMATS.get(name, name),
+    action_name=action_name,
     plain=wording.in_plain_words,
 )
 _TEMPLATES.globals.update(visit=None, notice=None, draft=None, nonce=secrets.token_urlsafe)

@@ -14,6 +14,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
+from reticent.access.sign_ins import refuse_repeat
 from reticent.core.caller import caller_of
 from reticent.core.client import invoke
 from reticent.core.credentials import Credential
@@ -98,12 +99,21 @@ class Visit:
             sent = json.dumps([path_and_query(self.request), Draft("", self.form).fields])
             key = IdempotencyKey(self.credential, self.session, sent, b"")
             self.store = with_caller(self.store, idempotency_key=key)
+            # A page's own checks would otherwise refuse the repeat, or ask about it.
+            invoke(self.store, refuse_repeat)
 
     def confirm(self, template: str, /, **values: Any) -> None:
         """Go on only if the viewer has confirmed this very text. If the facts in it change, they are asked again."""
         question = fragment(template, visit=self, **values)
         if digest(question) not in self.form.getlist("confirmed"):
             raise Unconfirmed(question)
+
+    def confirm_that(self, *sentences: str) -> None:
+        self.confirm("question.html", sentences=sentences)
+
+    def has_entered(self, *names: str) -> bool:
+        """Whether the draft that is being rendered has a value in one of these fields."""
+        return self.entered is not None and any(map(self.entered.get, names))
 
     def has_right(self, right: str) -> bool:
         return right in self.credential.rights

@@ -11,6 +11,20 @@ AUDIENCES = {
     "team": "staff",
     "public": "staff and clients",
 }
+FORMATS = {
+    "whatsapp": "WhatsApp",
+    "telegram": "Telegram",
+    "slack": "Slack",
+    "discord": "Discord",
+    "messenger": "Messenger",
+    "chatgpt": "ChatGPT",
+    "claude": "Claude",
+    "claude_code": "Claude Code",
+    "csv": "CSV",
+    "excel": "Excel",
+    "jsonl": "JSON Lines",
+    "reticent": "Reticent",
+}
 ERROR_TITLES = {
     400: "Something in that is not right",
     403: "That is not allowed",
@@ -65,3 +79,8 @@ def in_plain_words(message: str, error: Exception | None = None) -> str:
     for pattern, advice in _ADVICE.items():
         message = re.sub(pattern, advice, message, flags=re.IGNORECASE)
     return message
+
+
+def counted(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("ory") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

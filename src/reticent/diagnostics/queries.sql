@@ -120,3 +120,22 @@ SELECT DISTINCT id FROM (
     UNION ALL SELECT tenant, id FROM reticent.holds
     UNION ALL SELECT tenant, import_id FROM reticent.import_members
 ) ids WHERE tenant = %(tenant)s AND id BETWEEN %(first)s AND %(last)s LIMIT 2
+
+-- draft_readers --
+SELECT * FROM reticent._draft_readers(%(scope)s, %(id)s, %(draft)s, %(most)s)
+
+-- readable_counts --
+SELECT * FROM reticent._readable_counts(%(tenant)s, %(people)s::text[])
+
+-- tags_on_offer --
+SELECT * FROM reticent._tags_on_offer(%(scope)s, %(with_declared)s, %(most)s)
+
+-- count_tag_uses --
+SELECT tag, count(*) FROM reticent.memories JOIN unnest(%(tags)s::text[]) tag ON reticent._has_tags(tags, ARRAY[reticent._tag_key(tag)])
+WHERE tenant = %(tenant)s AND tags <> '{}' AND visibility <> 'private' AND replaced_at IS NULL AND hidden_from > reticent._now()
+GROUP BY tag
+
+-- The log has no index by credential, so only its latest rows are read.
+-- key_uses --
+SELECT credential, max(at), min(at) FROM (
+    SELECT credential, at FROM reticent.access_log WHERE tenant = %(tenant)s ORDER BY at DESC LIMIT %(most)s) latest GROUP BY credential

@@ -36,6 +36,9 @@ class RoomRequest(Input):
     project: Id | None = Field(
         None, description="The room's project. With a chat, the chat's project is used."
     )
+    all_projects: Flag = Field(
+        False, description="Without a chat or a project, search all of the viewer's projects."
+    )
     agent: Id | None = Field(None, description="The agent that answers.")
     guests: list[Id] | None = Field(None, description="Other users to add to the room.")
     stranger: Flag = Field(False, description="Add someone unknown to the room.")
@@ -58,8 +61,8 @@ class Room:
     others: list[Person]
     chat: Chat | None
     project: str | None
-    # The project as `projects=` takes it, or None if the viewer is no member and so may not name it.
-    viewers_projects: list[str] | None
+    # The projects as `projects=` takes them, or None if the viewer is no member and so may not name the room's.
+    viewers_projects: list[str] | str | None
     agent: str | None
     has_guest_stranger: bool
     absent: list[Person]

@@ -87,12 +87,13 @@ def _read_room(directory: Directory, name: str | None, request: RoomRequest) -> 
     is_member = record is not None and (
         viewer in (None, *record.members) or roles.get(viewer or "") == "admin"
     )
+    searches_all = request.all_projects and not (chat or project)
     return Room(
         viewer=None if viewer is None else Person(viewer, roles.get(viewer)),
         others=[person for person in people.values() if person.id != viewer],
         chat=chat,
         project=project,
-        viewers_projects=[project] if project and is_member else None,
+        viewers_projects=[project] if project and is_member else "*" if searches_all else None,
         agent=request.agent or bound.get("agent"),
         has_guest_stranger=request.stranger,
         absent=[Person(id, role) for id, role in roles.items() if id != viewer and id not in people],
@@ -102,14 +103,14 @@ def _read_room(directory: Directory, name: str | None, request: RoomRequest) -> 
     )
 
 
-def _room_scope(call: Call, room: Room) -> tuple[Principal, list[str] | None]:
+def _room_scope(call: Call, room: Room) -> tuple[Principal, list[str] | str | None]:
     """Return the room's principal, and the `projects` that its search must name."""
     place, projects = {"project": room.project}, None
     users, strangers = [person.id for person in room.others], room.has_strangers
     if room.chat and room.is_viewers_chat:
         place = {"chat": room.chat.id}
         users, strangers = [person.id for person in room.others if person.is_guest], room.has_guest_stranger
-    elif room.chat and room.project:
+    elif room.chat or not room.project:
         # As in a real chat, a viewer who is not a member of the project narrows the room and is not refused.
         place, projects = {}, room.viewers_projects
     principal = call.caller.principal(user=room.viewer and room.viewer.id, agent=room.agent, **place)

@@ -1,17 +1,17 @@
 """Imports a file. The whole file is checked before any of it is stored."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
 from reticent.core.call import Call
 from reticent.embeddings.pipeline import embed_all
 from reticent.embeddings.service import Embeddings
-from reticent.errors import Conflict, Forbidden, LimitExceeded, NotFound
+from reticent.errors import Conflict, Forbidden, InvalidInput, LimitExceeded, NotFound
 from reticent.files import paths
 from reticent.files.source import open_source
-from reticent.imports.models import ImportReport, ImportRequest
+from reticent.imports.models import ImportFormat, ImportReport, ImportRequest
 from reticent.redaction.service import Redaction
 
 
@@ -48,6 +48,19 @@ class Importer:
         if checked.left_unembedded and not request.dry_run:
             embed_all(*self.embeddings.model_and_queue(call.database, call.tenant))
         return report
+
+    def recognise(self, request: ImportRequest) -> ImportFormat | None:
+        from reticent.imports.readers import formats
+
+        name = paths.name_of(request.path)
+        with (
+            suppress(InvalidInput),
+            open_source(request.path, name, request.encoding) as source,
+            formats.unpack(source) as parts,
+        ):
+            file_format = formats.format_of(parts[0], request)
+            return None if file_format in ("csv", "excel", "jsonl") else file_format
+        return None
 
 
 @contextmanager

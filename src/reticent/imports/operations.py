@@ -12,7 +12,7 @@ from reticent.core.operations import Replay, operation
 from reticent.core.validation import Input, validate_id
 from reticent.documents.models import audience_implies_shared
 from reticent.errors import NotFound
-from reticent.imports.models import Import, ImportReport, ImportRequest
+from reticent.imports.models import Import, ImportFormat, ImportReport, ImportRequest
 
 if TYPE_CHECKING:
     from reticent.embeddings.service import Embeddings
@@ -70,6 +70,12 @@ def _replay_import(
 )
 def import_file(call: Call, request: ImportRequest, importer: "Importer") -> ImportReport:
     return importer.import_file(call, request)
+
+
+@operation(right="write", writes=False, logged="if_read", logged_as="import.preview", lane="bulk")
+def recognise_export(call: Call, request: ImportRequest, importer: "Importer") -> ImportFormat | None:
+    """Return the format of an application's export, or None for any other file. A table may be a document."""
+    return importer.recognise(request)
 
 
 @operation("GET /imports", right="read", logged_as="imports")

@@ -21,9 +21,10 @@ from reticent.memories.drafts import Draft
 # Whether a record was forgotten or erased earlier, or was just restored on request. None for any other.
 Verdict = Literal["forgotten", "erased", "restored"] | None
 # The copy was narrowed; could not be; was already narrower than asked; or is another import's, with more or other
-# readers. With the last two, the copy is for another audience or from before a newcomer, and the record is not written.
-Outcome = Literal["narrowed", "refused", "narrower", "elsewhere", "other_audience", "withheld"]
-_NOT_THIS_IMPORTS = ("elsewhere", "other_audience", "withheld")
+# readers. With the last three, the copy is for another audience, from before a newcomer, or a colleague's for the
+# same readers, and the record is not written.
+Outcome = Literal["narrowed", "refused", "narrower", "elsewhere", "other_audience", "withheld", "colleagues"]
+_NOT_THIS_IMPORTS = ("elsewhere", "other_audience", "withheld", "colleagues")
 
 _WARNINGS = {
     "narrower": "{} of its records were already here for fewer readers, and stay so. To share one, revise it.",
@@ -33,6 +34,7 @@ _WARNINGS = {
     "other_audience": "{} of its records were already here for other readers, and stay so. Narrow or forget that "
     "import, or revise its memories.",
     "withheld": "{} of its records were imported before someone joined this chat, and stay hidden from them.",
+    "colleagues": "{} of its records were already imported by someone else for the same readers, and stay theirs.",
 }
 
 
@@ -116,7 +118,7 @@ class Reimport:
             self.outcomes.update(outcomes)
             if "narrowed" in outcomes:
                 self.updated.add(draft.get("ref") or copies[0].id)
-            if not copies and outcomes & {"other_audience", "withheld"}:
+            if not copies and outcomes & {"other_audience", "withheld", "colleagues"}:
                 self.skipped["other audience"] += "other_audience" in outcomes
             elif (remaining := self._reconcile(writer, draft, copies) if copies else draft) is not None:
                 to_write.append(remaining)

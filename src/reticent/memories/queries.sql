@@ -70,7 +70,7 @@ SELECT * FROM reticent._expire(%(tenant)s, 500)
 SELECT reticent._archive(%(tenant)s)
 
 -- browse_newest --
-SELECT arrived_at, own_id, {memory} FROM reticent._newest_page(%(scope)s, %(filters)s, %(time)s, %(id)s, %(limit)s)
+SELECT arrived_at, own_id, {memory} FROM reticent._newest_page(%(scope)s, %(filters)s, %(time)s, %(id)s, %(limit)s, %(upcoming)s)
 
 -- browse_own --
 SELECT arrived_at, own_id, {memory} FROM reticent._own_newest_page(%(scope)s, %(time)s, %(id)s, %(limit)s)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, get_args
 
 from reticent.core.call import Call
 from reticent.core.operations import operation
@@ -21,7 +21,8 @@ from reticent.privacy.audit_models import (
     Verification,
     VerifyRequest,
 )
-from reticent.privacy.models import Erasure, Hold
+from reticent.privacy.models import Erasure, HeldKind, Hold
+from reticent.privacy.subjects import is_compliance_officer
 
 ACCESS_CURSORS = Cursors("q", "T")
 _COMPLIANCE_CURSORS = Cursors("q")
@@ -49,6 +50,16 @@ def identify(call: Call, request: OnePseudonym) -> str:
         raise NotFound("That pseudonym names no one: it is mistyped, or they were erased.")
     call.record.subject = request.pseudonym
     return str(rows[0][0])
+
+
+@operation(right="compliance", scoped=False, writes=False, logged="if_read", logged_as="audit.subjects")
+def list_subjects(call: Call) -> dict[str, list[str]]:
+    """Return the names of each kind of subject, for choosing one. A key for one agent or project gets none."""
+    kinds = get_args(HeldKind) if is_compliance_officer(call.credential) else ()
+    return {
+        kind: sorted(name for (name,) in call.database.rows("subject_names", tenant=call.tenant, kind=kind))
+        for kind in kinds
+    }
 
 
 @operation("GET /audit/compliance", right="compliance", scoped=False, logged_as="audit.compliance_log")

@@ -1,7 +1,7 @@
 """Changes: a live timeline, a project at a past date, and a branch compared with its project."""
 
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from typing import Any
 
 from fastapi import Response
@@ -14,6 +14,7 @@ from reticent.dashboard.differences import side_by_side
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.rendering import render
 from reticent.errors import Forbidden, InvalidInput, NotFound
+from reticent.memories.browsing import get_many
 
 router = page_router("changes")
 
@@ -44,14 +45,14 @@ def live(visit: Visit) -> Response:
 def past(visit: Visit) -> Response:
     projects = _projects(visit)
     project = visit.param("project") or next(iter(projects), None)
-    end_of_day = _end_of_day(visit.param("day"))
+    end_of_day = _end_of_day(visit)
     when: dict[str, Any] = {"known_at" if visit.param("by") == "known" else "as_of": end_of_day}
     page = None
     if project is not None:
         page = visit.scope(project=project).page(
             limit=_PAGE_SIZE, cursor=visit.param("cursor"), layers=["project"], **when
         )
-    day = (end_of_day or datetime.now(UTC)).date()
+    day = (end_of_day or datetime.now(visit.zone)).date()
     return visit.render("changes/past.html", projects=projects, project=project, day=day, page=page)
 
 
@@ -82,11 +83,13 @@ def _events(visit: Visit, known_digest: str | None) -> dict[str, Any]:
         visit.scope(project=project),
         change_ops.timeline if known_digest is None else change_ops.poll_timeline,
         projects=None if project else "*",
-        until=_end_of_day(visit.param("day")),
+        until=_end_of_day(visit),
         cursor=visit.param("cursor"),
         known_digest=known_digest,
     )
-    return {"events": events, "digest": digest, "side_by_side": side_by_side}
+    ids = [event.memory_id for event in events.items if event.after or event.before] if events else []
+    memories = visit.run(get_many, ids=ids) if ids else {}
+    return {"memories": memories, "events": events, "digest": digest, "side_by_side": side_by_side}
 
 
 def _projects(visit: Visit) -> dict[str, str]:
@@ -105,8 +108,9 @@ def _projects(visit: Visit) -> dict[str, str]:
     return {project.id: project.name or project.id for project in projects}
 
 
-def _end_of_day(day: str | None) -> datetime | None:
+def _end_of_day(visit: Visit) -> datetime | None:
+    day = visit.param("day")
     try:
-        return None if day is None else datetime.combine(date.fromisoformat(day), time.max, UTC)
+        return None if day is None else datetime.combine(date.fromisoformat(day), time.max, visit.zone)
     except ValueError:
-        raise InvalidInput("day must be a date, such as 2026-05-03.") from None
+        raise InvalidInput("The day must be a date, such as 2026-05-03.") from None

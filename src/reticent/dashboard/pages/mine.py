@@ -8,6 +8,8 @@ from fastapi import Response
 from reticent.access.models import User
 from reticent.access.permissions import check_change
 from reticent.dashboard.guard import Visit, page_router
+from reticent.dashboard.pages.erasures import refuse_second_request
+from reticent.dashboard.pages.readings import read_by_others
 from reticent.dashboard.pages.view_as import choose_user
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.errors import Forbidden, InvalidInput, NotFound
@@ -15,6 +17,8 @@ from reticent.http.downloads import Attachment
 from reticent.memories import browsing
 
 router = page_router("mine")
+
+_MEMORIES_PER_READING = 10
 
 
 @router.get("")
@@ -42,6 +46,7 @@ def mine(visit: Visit) -> Response:
         entries=entries,
         groups=groups,
         page=page,
+        is_limited=profile is not None and profile.contexts is not None and "private" not in profile.contexts,
         may_set_goal=_may_set_goal(visit),
     )
 
@@ -58,7 +63,7 @@ def correct_profile(visit: Visit) -> Response:
 @router.post("/timezone")
 def set_timezone(visit: Visit) -> Response:
     visit.store.users.put(_user(visit), timezone=(zone := visit.field("timezone")))
-    return visit.redirect(f"Your days are those of {zone or 'UTC'}.", "/ui/mine")
+    return visit.redirect(f"Your time zone is {zone}." if zone else "You have no time zone now.", "/ui/mine")
 
 
 @router.post("/goal")
@@ -77,7 +82,7 @@ def forget_form(visit: Visit) -> Response:
 def forget_about(visit: Visit) -> Response:
     """The preview is posted too, which keeps the description out of URLs and their logs."""
     text, scope = visit.required_field("text"), visit.store.scope(user=_user(visit))
-    report = scope.forget_about(text, dry_run=not visit.field("confirmed"))
+    report = scope.forget_about(text, dry_run=not visit.field("previewed"))
     if report.id is None:
         return visit.render("mine/forget.html", text=text, preview=report)
     return visit.redirect(report.summary(), "/ui/mine/forget", undo=report.id)
@@ -93,11 +98,23 @@ def undo_forgetting(visit: Visit) -> Response:
 def readers(visit: Visit) -> Response:
     if visit.user is None:
         return _choose_user_page(visit)
-    found = visit.scope().readers(visit.param("id"), until=visit.param("cursor"), limit=PAGE_SIZE + 1)
-    shown = found[:PAGE_SIZE]
-    cursor = shown[-1].at.isoformat() if len(found) > len(shown) else None
+    with_own = bool(visit.param("own"))
+    readings, cursor = read_by_others(
+        visit, visit.param("id"), PAGE_SIZE, visit.param("cursor"), with_own=with_own
+    )
+    ids = [
+        id for reading in readings for id in list(dict.fromkeys(reading.memory_ids))[:_MEMORIES_PER_READING]
+    ]
+    memories = {}
+    with suppress(Forbidden):
+        memories = visit.run(browsing.get_many, ids=ids) if ids else {}
     return visit.render(
-        "mine/readers.html", readings=shown, next=cursor, me=visit.run(browsing.get_permissions).user
+        "mine/readers.html",
+        readings=readings,
+        memories=memories,
+        most=_MEMORIES_PER_READING,
+        next=cursor,
+        me=visit.run(browsing.get_permissions).user,
     )
 
 
@@ -132,10 +149,11 @@ def erasure(visit: Visit) -> Response:
 
 @router.post("/erasure")
 def request_erasure(visit: Visit) -> Response:
+    selection = _selection(visit, visit.field("days"))
+    if visit.has_right("read"):
+        refuse_second_request(visit, selection)
     visit.store.privacy.request(
-        reason=visit.required_field("reason"),
-        legal_basis=visit.required_field("legal_basis"),
-        **_selection(visit, visit.field("days")),
+        reason=visit.required_field("reason"), legal_basis=visit.required_field("legal_basis"), **selection
     )
     return visit.redirect(
         "Your request is made. Nothing goes until someone else approves it.", "/ui/mine/erasure"
@@ -156,7 +174,7 @@ def _selection(visit: Visit, days: str | None) -> dict[str, Any]:
     try:
         return {"user": _user(visit), "older_than_days": None if days is None else int(days)}
     except ValueError:
-        raise InvalidInput("The age must be a whole number of days. Go back, and correct it.") from None
+        raise InvalidInput("The age must be a whole number of days. Correct it.") from None
 
 
 def _may_set_goal(visit: Visit) -> bool:

@@ -15,6 +15,7 @@ def room(visit: Visit) -> Response:
         rooms.describe_room,
         **{name: visit.param(name) for name in ("chat", "project", "agent")},
         guests=list(dict.fromkeys(filter(None, visit.request.query_params.getlist("with")))),
+        all_projects=True,
         stranger=visit.param("stranger") == "1",
     )
     question = (visit.param("q") or "").strip()

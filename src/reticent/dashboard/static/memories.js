@@ -14,11 +14,19 @@ function refusal(words) {
   return Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: words });
 }
 
-function answer(page) {
-  const shown = page?.getElementById("outcome");
-  if (shown) return shown.children;
-  const cause = page?.querySelector("[role=alert] p")?.textContent;
-  return [refusal(cause ?? "The upload did not finish. Load this page again, and send the file once more.")];
+// A refusal or a question comes inside the form, with a fresh token. The other fields stay as they are.
+function showAnswer(page) {
+  const state = page?.querySelector("form.upload .form-state");
+  if (state) {
+    form.querySelector(".form-state").replaceWith(state);
+    outcome.replaceChildren(...page.getElementById("outcome").children);
+  } else {
+    const cause = page?.querySelector("[name=key]")
+      ? "Your session has ended. Sign in in another tab, and then send the file again here."
+      : page?.querySelector("[role=alert] p")?.textContent;
+    outcome.replaceChildren(refusal(cause ?? "The upload did not finish. Send the file once more."));
+  }
+  (state?.querySelector("[role=alert]") ?? outcome).focus();
 }
 
 function setBusy(isBusy) {
@@ -30,7 +38,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(form, event.submitter);
   const ticket = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  const work = fields.get("step") === "store" ? "Storing…" : "Reading…";
+  const work = fields.get("step") === "preview" ? "Reading…" : "Storing…";
   const request = new XMLHttpRequest();
   fields.set("ticket", ticket);
 
@@ -51,8 +59,7 @@ form.addEventListener("submit", (event) => {
   };
   request.onloadend = () => {
     setBusy(false);
-    outcome.replaceChildren(...answer(request.response));
-    outcome.focus();
+    showAnswer(request.response);
   };
   request.open("POST", form.action);
   request.responseType = "document";

@@ -1,6 +1,6 @@
 -- What the dashboard's charts need beyond the debug statistics. Days are those of UTC.
 
--- Counts the visible memories by day, by type and by tier. Those older than the period count on the day before it.
+-- Counts the visible memories that have not ended, by day, by type and by tier. Those older than the period count on the day before it.
 CREATE OR REPLACE FUNCTION _debug_breakdown(caller jsonb, filters jsonb) RETURNS TABLE (day date, type text, tier text, memories bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -12,7 +12,8 @@ BEGIN
     SELECT one.day, one.type, (SELECT name FROM _tiers() WHERE rank = one.rank_reached), count(*) FROM (
         SELECT (least(greatest(m.valid_from, c.since - interval '24 hours'), _now()) AT TIME ZONE 'UTC')::date AS day,
                coalesce(m.type, m.kind) AS type, coalesce(u.tier, 0) AS rank_reached
-        FROM _matching_memories(c) m LEFT JOIN usage u USING (id, tenant) WHERE hidden_from > _now()) one
+        FROM _matching_memories(c) m LEFT JOIN usage u USING (id, tenant)
+        WHERE hidden_from > _now() AND (valid_until IS NULL OR valid_until > _now())) one
     GROUP BY GROUPING SETS (one.day, one.type, one.rank_reached);
 END $$;
 CALL _run_as_debug('_debug_breakdown');

@@ -163,6 +163,9 @@ BEGIN
                     -- Someone else imported this message before a newcomer joined. A second copy would open it to them.
                     WHEN c.kind = 'message' AND (c.visibility, m.visibility) = ('chat', 'chat') AND c.period < _current_period(a.tenant, a.chat_id)
                         AND (c.agent_id, c.chat_id) IS NOT DISTINCT FROM (m.agent_id, m.chat_id) THEN 'withheld'
+                    WHEN c.kind = 'message' AND c.visibility IN ('team', 'public') AND c.space = ANY (_readable()) AND c.hidden_from > _now()
+                        AND (c.visibility, c.agent_id, c.project_id, _restricted_among(a.tenant, c.tags))
+                            IS NOT DISTINCT FROM (m.visibility, m.agent_id, m.project_id, _restricted_among(a.tenant, m.tags)) THEN 'colleagues'
                     WHEN c.visibility IN ('team', 'public') AND c.space = ANY (_readable()) AND c.hidden_from > _now()
                         AND (_would_narrow(c, m.visibility, m.audience) OR m.project_id IS NOT NULL AND c.project_id IS NULL) THEN 'elsewhere' END;
                 CONTINUE WHEN outcome IS NULL;

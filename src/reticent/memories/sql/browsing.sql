@@ -1,7 +1,15 @@
 -- Pages of memories for browsing, and what a scope may do with one.
 
+-- Whether this is a memory that is not true yet, and will pass the filter once it is.
+CREATE OR REPLACE FUNCTION _is_upcoming(m memories, f _filter) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN f.as_of IS NULL AND (_version_of(m.id, f)).entry = m.entry
+        AND _matches(m, jsonb_populate_record(f, jsonb_build_object('as_of', m.valid_from, 'is_past_or_branch', true)));
+END $$;
+CALL _grant_to_scope('EXECUTE ON FUNCTION _is_upcoming');
+
 -- One page, newest first.
-CREATE OR REPLACE FUNCTION _newest_page(scope jsonb, filters jsonb, before_time timestamptz, before_id uuid, most integer)
+CREATE OR REPLACE FUNCTION _newest_page(scope jsonb, filters jsonb, before_time timestamptz, before_id uuid, most integer, upcoming boolean)
 RETURNS SETOF _memory_result LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
@@ -11,11 +19,13 @@ BEGIN
     SELECT shown.* FROM (
         SELECT page.m FROM unnest(readable) space_id, LATERAL (
             (SELECT m FROM memories m WHERE _admits_messages(f)
-               AND space = space_id AND (arrived_at, id) < (before_time, before_id) AND _matches(m, f)
+               AND space = space_id AND (arrived_at, id) < (before_time, before_id)
+               AND (_matches(m, f) OR upcoming AND valid_from > _now() AND _is_upcoming(m, f))
              ORDER BY arrived_at DESC, id DESC LIMIT most)
             UNION ALL
             (SELECT m FROM memories m WHERE NOT _admits_messages(f) AND kind <> 'message'
-               AND space = space_id AND (arrived_at, id) < (before_time, before_id) AND _matches(m, f)
+               AND space = space_id AND (arrived_at, id) < (before_time, before_id)
+               AND (_matches(m, f) OR upcoming AND valid_from > _now() AND _is_upcoming(m, f))
              ORDER BY arrived_at DESC, id DESC LIMIT most)
         ) page
         ORDER BY (page.m).arrived_at DESC, (page.m).id DESC LIMIT most
@@ -37,7 +47,7 @@ BEGIN
     SELECT shown.* FROM (
         SELECT m FROM memories m
         WHERE user_id = a.user_id AND tenant = a.tenant AND arrived_at <= before_time AND (arrived_at < before_time OR id < before_id)
-          AND _matches(m, f)
+          AND (_matches(m, f) OR valid_from > _now() AND _is_upcoming(m, f))
         ORDER BY arrived_at DESC, id DESC LIMIT most
     ) first, _to_result(first.m, f) shown ORDER BY shown.arrived_at DESC, shown.own_id DESC;
 END $$;
@@ -99,7 +109,7 @@ BEGIN
 END $$;
 CALL _plan_by_index('_permissions_on');
 
--- The user's own forgotten memories that the scope could read after restoring them, most recently forgotten first.
+-- The forgotten memories that the user owns or forgot, and could read after restoring them, most recently forgotten first.
 -- Row-level security hides what is forgotten, so this runs outside it. A document is listed once, by its first chunk.
 CREATE OR REPLACE FUNCTION _own_forgotten(scope jsonb, before_time timestamptz, before_id uuid, most integer)
 RETURNS TABLE (gone_at timestamptz, purge_at timestamptz, shown _memory_result)
@@ -112,7 +122,9 @@ BEGIN
     RETURN QUERY
     SELECT m.forgotten_at, _purge_time(m), _to_result(m, f) FROM memories m
     WHERE m.tenant = a.tenant AND m.forgotten_at IS NOT NULL AND (m.forgotten_at, m.id) < (before_time, before_id)
-      AND m.user_id IS NOT DISTINCT FROM a.user_id AND m.space = ANY (readable)
+      AND m.space = ANY (readable) AND (m.user_id IS NOT DISTINCT FROM a.user_id OR _may_forget(m, a, readable) AND (
+          SELECT e.user_id IS NOT DISTINCT FROM a.user_id FROM events e
+          WHERE e.entry = m.entry AND e.change = 'forgotten' ORDER BY e.number DESC LIMIT 1))
       AND m.replaced_at IS NULL AND m.erased_at IS NULL AND (_purge_time(m) <= _now()) IS NOT TRUE
       AND NOT EXISTS (
           SELECT FROM unnest(CASE WHEN m.role = 'assistant' THEN m.tied_to ELSE m.derived_from END) source_id WHERE NOT EXISTS (

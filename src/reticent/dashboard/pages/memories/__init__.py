@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from reticent.dashboard.pages.memories import adding, detail, forgetting, imports, listing
+from reticent.dashboard.pages.memories import adding, detail, forgetting, imports, listing, readers
 
 router = APIRouter(include_in_schema=False)
-for _module in (listing, detail, forgetting, adding, imports):
+for _module in (listing, detail, forgetting, adding, imports, readers):
     router.include_router(_module.router)

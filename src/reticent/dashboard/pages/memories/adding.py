@@ -9,13 +9,17 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import UploadFile
 
 from reticent.core.client import invoke
+from reticent.dashboard.drafts import Draft
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.memories import form_options
-from reticent.documents.models import BringBack
+from reticent.dashboard.pages.memories.readers import confirm_readers
+from reticent.dashboard.wording import FORMATS, counted
+from reticent.documents.models import BringBack, DocumentPreview
 from reticent.documents.operations import ingest, preview_document
-from reticent.errors import Conflict, InvalidInput, LimitExceeded
+from reticent.errors import InvalidInput
 from reticent.http.guard import serves
 from reticent.http.uploads import as_file
+from reticent.imports.operations import recognise_export
 from reticent.memories.browsing import get_many
 
 router = page_router("memories")
@@ -31,10 +35,15 @@ def add_form(visit: Visit) -> Response:
 
 @router.post("/add")
 def add(visit: Visit) -> Response:
-    fields: dict[str, Any] = {name: visit.field(name) for name in ("type", "valid_from")}
-    fields |= form_options.chosen_readers(visit) | {"pinned": bool(visit.field("pinned")) or None}
+    text = visit.required_field("text")
+    confirm_readers(visit)
     memory = form_options.chosen_scope(visit).remember(
-        visit.required_field("text"), tags=visit.field_list("tags"), **fields
+        text,
+        type=visit.field("type"),
+        valid_from=visit.start_of(visit.field("valid_from")),
+        tags=form_options.chosen_tags(visit),
+        pinned=bool(visit.field("pinned")) or None,
+        **form_options.chosen_readers(visit),
     )
     if not visit.run(get_many, ids=[memory.id]):
         return visit.redirect("Remembered. You are not among those who may read it here.", "/ui/memories")
@@ -49,10 +58,8 @@ def upload_form(visit: Visit) -> Response:
 @router.post("/upload")
 @serves(ingest)
 def upload(visit: Visit) -> Response:
-    try:
-        outcome, report = _process_upload(visit)
-    except (InvalidInput, LimitExceeded, Conflict) as error:
-        return _form(visit, "memories/upload.html", 400, outcome="refused", report=str(error))
+    outcome, report = _process_upload(visit)
+    visit.draft = Draft("", visit.form)
     return _form(visit, "memories/upload.html", outcome=outcome, report=report)
 
 
@@ -62,9 +69,9 @@ def upload_progress(visit: Visit) -> Response:
     return JSONResponse({"done": done, "total": total})
 
 
-def _form(visit: Visit, template: str, status: int = 200, **values: Any) -> Response:
+def _form(visit: Visit, template: str, **values: Any) -> Response:
     visit.credential.require("write")
-    return visit.render(template, status, **form_options.destinations(visit), **values)
+    return visit.render(template, **form_options.destinations(visit), **values)
 
 
 def _process_upload(visit: Visit) -> tuple[str, object]:
@@ -73,11 +80,24 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
     file, scope = as_file(uploaded), form_options.chosen_scope(visit)
     options: dict[str, Any] = {name: visit.field(name) for name in ("name", "encoding")}
     options |= form_options.chosen_readers(visit)
-    options["tags"] = visit.field_list("tags") or None
+    options["tags"] = form_options.chosen_tags(visit) or None
     bring_back: BringBack | None = "forgotten" if visit.field("bring_back") else None
-    is_preview = visit.field("step") != "store"
+    is_preview, holds = visit.field("step") == "preview", visit.field("holds")
+    export = (
+        None
+        if holds == "export"
+        else invoke(scope, recognise_export, path=file, encoding=options["encoding"])
+    )
+    file.seek(0)
+    if not is_preview:
+        confirm_readers(visit)
+        if export and holds == "document":
+            visit.confirm_that(
+                f"This file is an export of {FORMATS.get(export, export)}. As a document it is stored as plain text, "
+                "without its speakers and dates. To keep those, choose A chat export."
+            )
     with _track_progress(visit) as progress:
-        if visit.field("holds") == "export":
+        if holds == "export" or (export and holds != "document"):
             options |= {name: visit.field(name) for name in ("timezone", "date_order")}
             return "import", scope.import_file(
                 file, bring_back=bring_back, dry_run=is_preview, progress=progress, **options
@@ -85,7 +105,21 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
         options["replace"] = bool(visit.field("replace"))
         if is_preview:
             return "preview", invoke(scope, preview_document, path=file, **options)
+        # A preview reads the whole file, so it is made only if something may be replaced.
+        if (options["name"] or file.name) in [document.name for document in scope.documents()]:
+            _confirm_replacing(visit, invoke(scope, preview_document, path=file, **options))
+            file.seek(0)
         return "document", scope.ingest(file, bring_back=bring_back, progress=progress, **options)
+
+
+def _confirm_replacing(visit: Visit, preview: DocumentPreview) -> None:
+    if preview.replaces_own or (preview.replaces_colleagues and visit.field("replace")):
+        whose = "your" if preview.replaces_own else "a colleague's"
+        visit.confirm_that(
+            f"This replaces {whose} document {preview.name} with {counted(preview.chunks, 'part')}, unless it is "
+            "unchanged. The earlier version is then recalled only for questions about the past. To go back, "
+            "upload the earlier file again."
+        )
 
 
 @contextmanager

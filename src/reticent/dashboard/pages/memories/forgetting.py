@@ -1,9 +1,14 @@
 """Forgetting and restoring a memory or a whole document."""
 
+from contextlib import suppress
+
 from fastapi import Response
 
+from reticent.core.paging import Page
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.visit import PAGE_SIZE
+from reticent.dashboard.wording import counted
+from reticent.errors import Forbidden
 from reticent.memories import browsing
 from reticent.scope import Scope
 
@@ -15,9 +20,12 @@ _TARGET_FIELDS = ("id", "document", "agent", "project", "chat")
 
 @router.get("/forgotten")
 def forgotten(visit: Visit) -> Response:
-    """The query string names what was just forgotten, for the Undo button. The list omits colleagues' memories."""
+    """The query string names what was just forgotten, for the Undo button."""
     undo = {name: value for name in _TARGET_FIELDS if (value := visit.param(name))}
-    page = visit.run(browsing.list_forgotten, limit=PAGE_SIZE, cursor=visit.param("cursor"))
+    page: Page[browsing.Forgotten] = Page([], None)
+    # A user who is limited to some contexts can list nothing here, but can still undo.
+    with suppress(Forbidden):
+        page = visit.run(browsing.list_forgotten, limit=PAGE_SIZE, cursor=visit.param("cursor"))
     return visit.render("memories/forgotten.html", page=page, undo=undo)
 
 
@@ -26,8 +34,11 @@ def forget(visit: Visit) -> Response:
     notice = ""
     if document := visit.field("document"):
         _document_scope(visit).forget_document(document)
-    elif (report := visit.scope().forget(visit.required_field("id"))).total:
-        notice = report.summary()
+    else:
+        if others := visit.run(browsing.preview_forget, id=(id := visit.required_field("id"))):
+            visit.confirm_that(f"This also forgets {counted(others, 'other memory')} that came from it.")
+        if (report := visit.scope().forget(id)).total:
+            notice = report.summary()
     return visit.redirect(notice, _FORGOTTEN, **{name: visit.field(name) for name in _TARGET_FIELDS})
 
 
@@ -37,9 +48,10 @@ def restore(visit: Visit) -> Response:
         _document_scope(visit).restore_document(document)
         return visit.redirect("The document is restored.", "/ui/memories/documents")
     visit.scope().restore(id := visit.required_field("id"))
-    if not visit.run(browsing.get_many, ids=[id]):
-        return visit.redirect("Restored, but it is not one that you may read now.", _FORGOTTEN)
-    return visit.redirect("Restored.", "/ui/memories/one", id=id)
+    with suppress(Forbidden):
+        if visit.run(browsing.get_many, ids=[id]):
+            return visit.redirect("Restored.", "/ui/memories/one", id=id)
+    return visit.redirect("Restored, but it is not one that you may open here.", _FORGOTTEN)
 
 
 def _document_scope(visit: Visit) -> Scope:

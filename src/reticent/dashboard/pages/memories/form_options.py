@@ -1,15 +1,25 @@
 """The projects, chats and audiences that the viewer can choose in a form."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from reticent.core.fields import Audience
+from reticent.core.tags import tag_key
 from reticent.dashboard.visit import Visit
+from reticent.diagnostics.access_previews import offer_tags
 from reticent.errors import InvalidInput
 from reticent.memories.browsing import Permissions, get_permissions
+from reticent.memories.models import Memory
 from reticent.scope import Scope
 
-SHARED_LABEL = "People or groups…"
+AUDIENCE_LABELS = {
+    "private": "Private: only its owner",
+    "chat": "Chat: its participants",
+    "shared": "Shared: chosen people or groups",
+    "team": "Staff",
+    "public": "Staff and clients",
+}
 # More users or groups than this are not listed. Their ids can be typed.
 _MAX_CHOICES = 200
 
@@ -40,15 +50,30 @@ def destinations(visit: Visit) -> dict[str, Any]:
     for chat in visit.store.chats.list():
         if viewer.user is None or viewer.user in chat.participants:
             places[f"chat:{chat.id}"] = f"Chat: {chat.id}"
-    audiences = {"": f"{'Only me' if viewer.user else 'Staff'}, or in a chat its participants"}
-    audiences["shared"] = SHARED_LABEL
-    if viewer.role != "client":
-        audiences |= {"team": "Staff", "public": "Staff and clients"}
+    audiences = {"": f"{'Private' if viewer.user else 'Staff'}, or in a chat its participants"}
+    offered = ("shared",) if viewer.role == "client" else ("shared", "team", "public")
+    audiences |= {name: AUDIENCE_LABELS[name] for name in offered}
     return {
         "places": places or {"": "This key's project"},
         "audiences": audiences,
-        "choices": audience_choices(visit, viewer, posted_audience(visit)),
+        "choices": audience_choices(visit, viewer, None),
+        "tags": tag_choices(visit),
     }
+
+
+def tag_choices(visit: Visit, chosen: Iterable[str] = ()) -> dict[str, bool]:
+    """Return the tags to offer, and whether each is restricted. Those that are ticked are always among them."""
+    offered = visit.run(offer_tags)
+    restricted = {tag_key(tag) for tag, is_restricted in offered.items() if is_restricted}
+    ticked = dict.fromkeys([*chosen, *_ticked(visit, "tags")])
+    keys = set(map(tag_key, ticked))
+    tags = [*ticked, *(tag for tag in offered if tag_key(tag) not in keys)]
+    return {tag: tag_key(tag) in restricted for tag in tags}
+
+
+def chosen_tags(visit: Visit) -> list[str]:
+    typed = (tag.strip() for tag in (visit.field("new_tags") or "").split(","))
+    return list(dict.fromkeys([*visit.field_list("tags"), *filter(None, typed)]))
 
 
 def audience_choices(visit: Visit, viewer: Permissions, chosen: Audience | None) -> AudienceChoices:
@@ -69,8 +94,9 @@ def audience_choices(visit: Visit, viewer: Permissions, chosen: Audience | None)
             for record in records.list()
             for user in record.members
         )
-    users = [*chosen.get("users", ()), *sorted(user for user in people if user != viewer.user)[:_MAX_CHOICES]]
-    groups = [*chosen.get("groups", ()), *list(titles)[:_MAX_CHOICES]]
+    others = sorted(user for user in people if user != viewer.user)[:_MAX_CHOICES]
+    users = [*chosen.get("users", ()), *_ticked(visit, "users"), *others]
+    groups = [*chosen.get("groups", ()), *_ticked(visit, "groups"), *list(titles)[:_MAX_CHOICES]]
     return AudienceChoices(chosen, list(dict.fromkeys(users)), {id: titles.get(id, id) for id in groups})
 
 
@@ -84,6 +110,14 @@ def posted_audience(visit: Visit) -> Audience | None:
         return sorted({*map(str, visit.form.getlist(name)), *visit.field_list(f"other_{name}")})
 
     return {"users": ids("users"), "groups": ids("groups"), "staff": bool(visit.field("staff"))}
+
+
+def changes_readers(visit: Visit, version: Memory) -> bool:
+    visibility = visit.field("visibility")
+    return visibility is not None and (visibility, posted_audience(visit)) != (
+        version.visibility,
+        version.audience,
+    )
 
 
 def chosen_readers(visit: Visit) -> dict[str, Any]:
@@ -102,3 +136,7 @@ def chosen_scope(visit: Visit) -> Scope:
     if kind not in ("project", "chat"):
         raise InvalidInput("The place is neither a project nor a chat. Choose one from the list.")
     return visit.scope(**{kind: id})
+
+
+def _ticked(visit: Visit, name: str) -> list[str]:
+    return [value for field, value in visit.draft.fields if field == name] if visit.draft else []

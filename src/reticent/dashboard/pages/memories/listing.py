@@ -14,11 +14,13 @@ from reticent.dashboard.visit import PAGE_SIZE
 from reticent.documents.browsing import ListedDocument, browse_documents
 from reticent.errors import Forbidden, InvalidInput
 from reticent.memories import browsing
+from reticent.search.hits import Hit
 
 router = page_router("memories")
 
 _MORE_FILTERS = ("type", "tag", "agent", "since", "until", "as_of", "pinned")
 _THREAD_PAGE_SIZE = 100
+_MIN_SCORE = 0.4
 
 
 @router.get("")
@@ -29,7 +31,10 @@ def memories(visit: Visit) -> Response:
         results = _search_or_list(visit)
     except Forbidden as error:
         return visit.render("memories/refused.html", refusal=str(error))
-    return visit.render("memories/list.html", projects=projects, has_more_filters=has_more_filters, **results)
+    tags = form_options.tag_choices(visit)
+    return visit.render(
+        "memories/list.html", projects=projects, tags=tags, has_more_filters=has_more_filters, **results
+    )
 
 
 @router.get("/documents")
@@ -58,31 +63,51 @@ def thread(visit: Visit) -> Response:
 
 def _search_or_list(visit: Visit) -> dict[str, Any]:
     scope = visit.scope(project=visit.param("project"), agent=visit.param("agent"))
-    filters: dict[str, Any] = {name: visit.param(name) for name in ("since", "until", "as_of")}
+    filters: dict[str, Any] = {
+        name: visit.start_of(visit.param(name)) for name in ("since", "until", "as_of")
+    }
     filters |= {f"{name}s": [value] for name in ("kind", "type", "tag") if (value := visit.param(name))}
     filters["pinned"] = bool(visit.param("pinned")) or None
     filters["projects"] = None if visit.param("project") else "*"
     if not (query := (visit.param("q") or "").strip()):
-        page = invoke(scope, browsing.list_newest, limit=PAGE_SIZE, cursor=visit.param("cursor"), **filters)
+        page = invoke(
+            scope,
+            browsing.list_newest,
+            upcoming=True,
+            limit=PAGE_SIZE,
+            cursor=visit.param("cursor"),
+            **filters,
+        )
         return {
             "memories": page.items,
             "hits": [],
             "next": page.next,
             "degraded": False,
             "is_at_limit": False,
+            "has_weaker": False,
         }
     starts = {str(start): start for start in range(0, limits.RESULTS, PAGE_SIZE)}
     if (start := starts.get(visit.param("cursor") or "0")) is None:
         raise InvalidInput("This is no page of the results. Search again.")
     end = start + PAGE_SIZE
     hits = scope.recall(query, limit=min(end + 1, limits.RESULTS), explain=True, **filters)
+    # Without vectors, every hit shares a word with the query.
+    shows_all = visit.param("weaker") or hits.degraded in ("keywords", "language")
+    good = [hit for hit in hits if shows_all or _is_good_match(hit, query)]
     return {
         "memories": [],
-        "hits": [(hit, explain_score(hit.explanation)) for hit in hits[start:end]],
-        "next": end if len(hits) > end else None,
+        "hits": [(hit, explain_score(hit.explanation)) for hit in good[start:end]],
+        "next": end if len(good) > end else None,
         "degraded": hits.degraded,
-        "is_at_limit": len(hits) == limits.RESULTS,
+        "is_at_limit": len(good) == limits.RESULTS,
+        "has_weaker": len(good) < len(hits),
     }
+
+
+def _is_good_match(hit: Hit, query: str) -> bool:
+    """A search ranks every memory, however unrelated. One that has all of the query's words is never left out."""
+    text = hit.memory.text.casefold()
+    return hit.score >= _MIN_SCORE or all(word in text for word in query.casefold().split())
 
 
 def _is_shadowed(listed: ListedDocument, page: list[ListedDocument]) -> bool:

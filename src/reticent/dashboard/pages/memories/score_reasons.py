@@ -5,7 +5,7 @@ from typing import NamedTuple
 _SIGNALS = {
     "words": "the words in common",
     "meaning": "its meaning",
-    "neighbours": "what stands next to it",
+    "neighbours": "nearby messages",
     "session": "the rest of its conversation",
     "speaker": "who said it",
     "time": "its date",
@@ -30,7 +30,7 @@ def explain_score(explanation: dict[str, float] | None) -> Reasons:
     )
     parts = sorted((pair for pair in named if abs(pair[1]) >= _MIN_CONTRIBUTION), key=lambda pair: -pair[1])
     strongest = " and ".join(name for name, part in parts[:2] if part > 0)
-    sentence = f"Lifted by {strongest}." if strongest else "Nothing lifts it above the other memories."
+    sentence = f"Matches by {strongest}." if strongest else "It matches no better than other memories."
     if parts and parts[-1][1] < 0:
-        sentence += f" Held back by {parts[-1][0]}."
+        sentence += f" Ranked lower for {parts[-1][0]}."
     return Reasons(sentence, parts)

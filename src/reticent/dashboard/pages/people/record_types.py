@@ -4,7 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from reticent.core.fields import Framework, ModelTier, RetentionTier, Role
+from starlette.datastructures import FormData
+
+from reticent.core.fields import Framework, ModelTier, RetentionTier
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Field:
 
     name: str
     label: str
-    control: Literal["line", "prose", "lines", "whole", "fraction", "choice", "flag"] = "line"
+    control: Literal["line", "prose", "lines", "whole", "fraction", "choice", "several", "flag"] = "line"
     placeholder: str = ""
     # A mapping gives each option a label.
     options: Collection[str] = ()
@@ -22,20 +24,31 @@ class Field:
         value = getattr(record, self.name)
         if self.control == "flag":
             return "yes" if value else ""
-        if self.control == "lines":
+        if self.control in ("lines", "several"):
             return "\n".join(value or ())
         text = "" if value is None else str(value)
         # Browsers strip newlines from a single-line input, which would make the field look edited.
         return text.replace("\r", "").replace("\n", "") if self.control == "line" else text
 
-    def parse(self, text: str | None) -> Any:
+    def was_edited(self, form: FormData) -> bool:
+        """The form holds the value that it was made from, in a hidden field."""
+        if (before := f"was_{self.name}") not in form:
+            return False
+        old, new = self._read(form, before), self.parse(form)
+        return set(old or ()) != set(new or ()) if self.control == "several" else old != new
+
+    def parse(self, form: FormData) -> Any:
         """Numbers are passed on as text. The operation validates them."""
+        return self._read(form, self.name, f"new_{self.name}")
+
+    def _read(self, form: FormData, *names: str) -> Any:
+        text = "\n".join(str(value) for name in names for value in form.getlist(name)).replace("\r\n", "\n")
         if self.control == "flag":
-            return text is not None
-        if self.control == "lines":
-            lines = [line.strip() for line in (text or "").splitlines() if line.strip()]
+            return bool(text)
+        if self.control in ("lines", "several"):
+            lines = list(dict.fromkeys(line.strip() for line in text.splitlines() if line.strip()))
             return lines or (None if self.placeholder else [])
-        return text
+        return text if text.strip() else None
 
 
 @dataclass(frozen=True)
@@ -60,12 +73,14 @@ class RecordType:
     def label_of(self, name: str, value: str) -> str:
         """Return a field's value as its form shows it."""
         options = next((field.options for field in self.fields if field.name == name), ())
-        return options[value] if isinstance(options, dict) else value
+        return options.get(value, value) if isinstance(options, dict) else value
 
 
 _TIER = Field("retention_tier", "Retention tier", "choice", "None", get_args(RetentionTier))
 _HISTORY = {"from_join": "Hidden from newcomers", "shared": "Open to newcomers"}
-_NEW_NAME = "A name that is not known yet becomes a new client."
+_ROLES = {"client": "Client", "employee": "Employee (staff)", "admin": "Admin (staff)"}
+_CONTEXTS = {"private": "When alone", "group": "In group chats"}
+_NEW_NAME = "Someone who is not listed must first be created under Users."
 
 RECORD_TYPES = {
     kind.name: kind
@@ -76,16 +91,16 @@ RECORD_TYPES = {
             "A user is also made by their first memory. They start as a client.",
             {"role": "Role", "clearances": "Clearances", "aliases": "Aliases"},
             (
-                Field("role", "Role", "choice", options=get_args(Role)),
+                Field("role", "Role", "choice", options=_ROLES),
                 Field("goal", "Goal", "prose"),
                 Field("timezone", "Time zone, such as Europe/Lisbon", placeholder="UTC"),
-                Field("contexts", "Only in these contexts (private, group or an area)", "lines", "Anywhere"),
+                Field("contexts", "May ask only", "several", "Anywhere", _CONTEXTS),
             ),
             (
                 ListField(
                     "clearances",
                     "clearance",
-                    "The name of a restricted tag. They need it to read that tag's memories.",
+                    "They need a clearance to read the memories that have a restricted tag.",
                     "They lose the memories that carry this tag, except their private ones.",
                 ),
                 ListField(
@@ -102,14 +117,14 @@ RECORD_TYPES = {
             "Memories with a restricted tag, old ones too, open only to people who have its clearance. "
             "Private ones stay open to their owner.",
             {"restricted": "Restricted", "areas": "Only in areas"},
-            (Field("areas", "Only in these areas", "lines", "Anywhere"),),
+            (Field("areas", "Only in these areas", "several", "Anywhere"),),
         ),
         RecordType(
             "projects",
             "project",
             "A project's memories open only to its members, and to admins.",
-            {"name": "Title", "members": "Members"},
-            (Field("name", "Title"), _TIER),
+            {"name": "Name", "members": "Members"},
+            (Field("name", "Name"), _TIER),
             (
                 ListField(
                     "members", "member", _NEW_NAME, "They lose the project's memories. What they wrote stays."
@@ -120,8 +135,8 @@ RECORD_TYPES = {
             "groups",
             "group",
             "A memory can be shared with a group. Whoever is a member at the time of asking may read it.",
-            {"name": "Title", "members": "Members"},
-            (Field("name", "Title"),),
+            {"name": "Name", "members": "Members"},
+            (Field("name", "Name"),),
             (
                 ListField(
                     "members",

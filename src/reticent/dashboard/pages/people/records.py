@@ -6,12 +6,22 @@ from typing import Any
 
 from fastapi import Response
 
-from reticent.access.models import RETENTION
+from reticent.access.models import RETENTION, members_of
+from reticent.access.removal import remove_record
+from reticent.core.client import invoke
+from reticent.core.tags import tag_key, tag_keys
 from reticent.dashboard.guard import Visit
+from reticent.dashboard.pages.memories.form_options import tag_choices
 from reticent.dashboard.pages.people import tabs
+from reticent.dashboard.pages.people.effects import confirm_effect
 from reticent.dashboard.pages.people.record_types import RECORD_TYPES, Field, RecordType
 from reticent.dashboard.pages.people.tabs import router
+from reticent.dashboard.wording import counted
+from reticent.diagnostics.access_previews import count_tag_uses
 from reticent.errors import Conflict, InvalidInput
+
+# The fields that decide who may read a memory.
+_ACCESS_FIELDS = {"users": ("role",), "chats": ("project", "history")}
 
 
 @router.get("")
@@ -37,46 +47,89 @@ def create(visit: Visit) -> Response:
     """If the record already exists, it is opened unchanged."""
     kind, records = _posted_type(visit)
     id = visit.required_field("id").strip()
-    return _redirect_after_save(
-        visit, kind, (records.restrict(id) if kind.name == "tags" else records.put(id)).id
+    if kind.name == "tags":
+        count = invoke(visit.store, count_tag_uses, tags=[id])[id]
+        covered = (
+            f"The restriction of {id} covers {counted(count, 'memory')} now, and any that get the tag later."
+        )
+        confirm_effect(visit, "tags", id, covered, changes={"restricted": True})
+        return _redirect_after_save(visit, kind, records.restrict(id).id)
+    existing = {record.id.casefold(): record.id for record in records}
+    if (similar := existing.get(id.casefold(), id)) != id:
+        visit.confirm_that(f"There is a {kind.noun} {similar} already. This makes another one, called {id}.")
+    notice = (
+        f"That {kind.noun} exists already." if similar == id and id.casefold() in existing else "Created."
     )
+    return visit.redirect(notice, tabs.path(visit, kind.name), id=records.put(id).id)
 
 
 @router.post("/save")
 def save(visit: Visit) -> Response:
     """Only the edited fields are saved, so that other people's changes to the rest are kept."""
     kind, records = _posted_type(visit)
-    id = records.get(visit.required_field("id")).id
-    edited = [
-        field
-        for field in kind.fields
-        if f"was_{field.name}" in visit.form and visit.field(field.name) != visit.field(f"was_{field.name}")
-    ]
-    changes = {field.name: field.parse(visit.field(field.name)) for field in edited}
-    if has_retention := not changes.keys().isdisjoint(RETENTION):
-        changes["confirm"] = visit.field("confirm") == "yes"
+    record = records.get(visit.required_field("id"))
+    changes = {field.name: field.parse(visit.form) for field in kind.fields if field.was_edited(visit.form)}
+    for field in _fields(visit, kind, record):
+        if field.control == "several" and (new := set(changes.get(field.name) or ()) - set(field.options)):
+            visit.confirm_that(
+                f"No area is called {' or '.join(sorted(new))} yet. It counts only where your application names it, "
+                f"in the same spelling. The choices so far: {', '.join(field.options) or 'none'}."
+            )
+    if access := {name: changes[name] for name in _ACCESS_FIELDS.get(kind.name, ()) if name in changes}:
+        confirm_effect(visit, kind.name, record.id, changes=access)
     try:
-        records.put(id, **changes)
+        records.put(record.id, **changes)
     except Conflict as error:
         # Only the count is shown. The rest of the message is advice for API callers.
         count, found, _ = str(error).partition(", so nothing was changed")
-        if not (has_retention and found):
+        if not found or changes.keys().isdisjoint(RETENTION):
             raise
-        names = [prefix + field.name for field in edited for prefix in ("", "was_")]
-        resubmit = {name: visit.field(name) for name in ("kind", "id", *names)} | {"confirm": "yes"}
-        back = visit.url(tabs.path(visit, kind.name), id=id)
-        return tabs.render(visit, "retention", count=count, fields=resubmit, back=back)
-    return _redirect_after_save(visit, kind, id)
+        visit.confirm_that(
+            f"{count}.",
+            "An expired memory is no longer recalled, and nor is what was made from it. It is then purged for good: "
+            "within two weeks, and in the session tier by the next day.",
+        )
+        records.put(record.id, confirm=True, **changes)
+    return _redirect_after_save(visit, kind, record.id)
 
 
 @router.post("/add")
 def add(visit: Visit) -> Response:
-    return _change_list(visit, visit.required_field("item").strip(), is_adding=True)
+    kind, records, record, name = _posted_list(visit)
+    # A list holds exact ids, which may have spaces at their ends.
+    item = visit.required_field("item")
+    item = item if item in (_choices(visit, name, record) or ()) else item.strip()
+    if name == "aliases":
+        records.add_alias(record.id, item)
+    elif name == "clearances":
+        if tag_key(item) not in tag_keys(tag.id for tag in visit.store.tags if tag.restricted):
+            raise InvalidInput(
+                f"No restricted tag is called {item!r}. Choose one from the list, or restrict it first."
+            )
+        confirm_effect(visit, "users", record.id, changes={"clearances": [*record.clearances, item]})
+        records.add_clearance(record.id, item)
+    else:
+        confirm_effect(visit, kind.name, record.id, joining=item)
+        records.add(record.id, item)
+    return _redirect_after_save(visit, kind, record.id)
 
 
 @router.post("/remove")
 def remove(visit: Visit) -> Response:
-    return _change_list(visit, visit.required_field("item"), is_adding=False)
+    kind, records, record, name = _posted_list(visit)
+    item, spec = visit.required_field("item"), next(spec for spec in kind.lists if spec.name == name)
+    warning = f"This removes the {spec.item} {item}. {spec.remove_warning}"
+    if name == "aliases":
+        visit.confirm_that(warning)
+        records.remove_alias(record.id, item)
+    elif name == "clearances":
+        remaining = [tag for tag in record.clearances if tag != item]
+        confirm_effect(visit, "users", record.id, warning, changes={"clearances": remaining})
+        records.remove_clearance(record.id, item)
+    else:
+        confirm_effect(visit, kind.name, record.id, warning, leaving=item)
+        records.remove(record.id, item)
+    return _redirect_after_save(visit, kind, record.id)
 
 
 @router.post("/share-history")
@@ -84,7 +137,8 @@ def share_history(visit: Visit) -> Response:
     chat, user = visit.store.chats.get(visit.required_field("id")), visit.required_field("item")
     # On a stale page, this would otherwise bring back someone who was removed.
     if user not in chat.participants:
-        raise Conflict(f"{user!r} has left this chat, so nothing was shared. Load its page again.")
+        raise Conflict(f"{user!r} has left this chat, so nothing was shared.")
+    confirm_effect(visit, "chats", chat.id, "Sharing history cannot be undone.", joining=user, history=True)
     visit.store.chats.add(chat.id, user, history=True)
     return visit.redirect(
         "They can now read the chat's whole history.", tabs.path(visit, "chats"), id=chat.id
@@ -93,47 +147,85 @@ def share_history(visit: Visit) -> Response:
 
 @router.post("/unrestrict")
 def unrestrict(visit: Visit) -> Response:
-    tags = visit.store.tags
-    return _redirect_after_save(
-        visit, RECORD_TYPES["tags"], tags.unrestrict(tags.get(visit.required_field("id")).id).id
-    )
+    id = visit.store.tags.get(visit.required_field("id")).id
+    warning = f"Memories with the tag {id} will need no clearance."
+    confirm_effect(visit, "tags", id, warning, changes={"restricted": False})
+    return _redirect_after_save(visit, RECORD_TYPES["tags"], visit.store.tags.unrestrict(id).id)
+
+
+@router.post("/delete")
+def delete(visit: Visit) -> Response:
+    kind, _ = _posted_type(visit)
+    invoke(visit.store, remove_record, kind=kind.noun, id=visit.required_field("id"))
+    return visit.redirect(f"The {kind.noun} is removed.", tabs.path(visit, kind.name))
 
 
 def _render_tab(visit: Visit, kind: RecordType) -> Response:
     records, bound = getattr(visit.store, kind.name), visit.credential.bound
-    values = {"kind": kind, "path": tabs.path(visit, kind.name)}
+    values: dict[str, Any] = {"kind": kind, "path": tabs.path(visit, kind.name)}
     if (id := visit.param("id")) is None:
         page = tabs.search(
             visit, records.list(), lambda record: [record.id, *_searchable_words(kind, record)]
         )
+        if kind.name == "tags":
+            values["uses"] = invoke(visit.store, count_tag_uses, tags=[tag.id for tag in page.items])
+            values["offered"] = tag_choices(visit) if visit.has_right("read") else {}
         return tabs.render(
             visit, "records", page=page, may_create=kind.noun not in bound.keys() - {"user"}, **values
         )
     record = records.get(id)
+    if kind.name == "tags":
+        values["uses"] = invoke(visit.store, count_tag_uses, tags=[record.id])
+        values["cleared"] = [
+            user.id for user in visit.store.users if tag_key(id) in tag_keys(user.clearances)
+        ]
     lists = {
         spec.name: tabs.paginate(visit, getattr(record, spec.name)) if len(kind.lists) == 1 else None
         for spec in kind.lists
     }
-    tags = [tag.id for tag in visit.store.tags if tag.restricted] if kind.name == "users" else []
     return tabs.render(
         visit,
         "record",
         record=record,
-        fields=_fields(visit, kind),
+        fields=_fields(visit, kind, record),
         pages=lists,
-        tags=tags,
+        choices={spec.name: _choices(visit, spec.name, record) for spec in kind.lists},
         may_change=kind.name != "agents" or bound.get("agent", record.id) == record.id,
         **values,
     )
 
 
-def _fields(visit: Visit, kind: RecordType) -> list[Field]:
-    if kind.name != "chats":
-        return list(kind.fields)
-    project, *rest = kind.fields
-    if "project" in visit.credential.bound:
-        return rest
-    return [replace(project, options=tuple(record.id for record in visit.store.projects)), *rest]
+def _choices(visit: Visit, name: str, record: Any) -> dict[str, str] | None:
+    """Return what can be added to one of a record's lists, or None if it has to be typed."""
+    if name == "clearances":
+        held = tag_keys(record.clearances)
+        return {tag.id: tag.id for tag in visit.store.tags if tag.restricted and tag_key(tag.id) not in held}
+    if name == "aliases" or "project" in visit.credential.bound:
+        return None
+    members = set(members_of(record))
+    return {user.id: f"{user.id} ({user.role})" for user in visit.store.users if user.id not in members}
+
+
+def _fields(visit: Visit, kind: RecordType, record: Any) -> list[Field]:
+    """Return the form's fields, with the choices that exist now."""
+    fields = []
+    for field in kind.fields:
+        if field.name == "project":
+            if "project" not in visit.credential.bound:
+                fields.append(
+                    replace(field, options={one.id: one.name or one.id for one in visit.store.projects})
+                )
+        elif field.control == "several":
+            areas = {area for tag in visit.store.tags for area in tag.areas or ()}
+            areas |= {context for user in visit.store.users for context in user.contexts or ()} - {
+                "private",
+                "group",
+            }
+            names = [*field.options, *sorted(areas), *(getattr(record, field.name) or ())]
+            fields.append(replace(field, options={name: kind.label_of(field.name, name) for name in names}))
+        else:
+            fields.append(field)
+    return fields
 
 
 def _searchable_words(kind: RecordType, record: object) -> list[str]:
@@ -142,23 +234,11 @@ def _searchable_words(kind: RecordType, record: object) -> list[str]:
     return [word for words in lists for word in words if isinstance(word, str)]
 
 
-def _change_list(visit: Visit, item: str, *, is_adding: bool) -> Response:
+def _posted_list(visit: Visit) -> tuple[RecordType, Any, Any, str]:
     kind, records = _posted_type(visit)
     if (name := visit.required_field("list")) not in [spec.name for spec in kind.lists]:
         raise InvalidInput(f"A {kind.noun} has no such list. Load its page again.")
-    record = records.get(visit.required_field("id"))
-    if name == "clearances":
-        (records.add_clearance if is_adding else records.remove_clearance)(record.id, item)
-    elif name == "aliases":
-        (records.add_alias if is_adding else records.remove_alias)(record.id, item)
-    elif not is_adding:
-        records.remove(record.id, item)
-    elif warnings := records.add(record.id, item).warnings:
-        # They name users, so they cannot travel in a redirect's cookie.
-        back = visit.url(tabs.path(visit, kind.name), id=record.id)
-        undo = {"kind": kind.name, "id": record.id, "list": name, "item": item}
-        return tabs.render(visit, "new_user", warnings=warnings, undo=undo, back=back)
-    return _redirect_after_save(visit, kind, record.id)
+    return kind, records, records.get(visit.required_field("id")), name
 
 
 def _posted_type(visit: Visit) -> tuple[RecordType, Any]:

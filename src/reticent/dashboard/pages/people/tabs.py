@@ -36,9 +36,9 @@ def path(visit: Visit, name: str) -> str:
     return ROOT if name == names(visit)[0] else f"{ROOT}/{name}"
 
 
-def render(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
+def render(visit: Visit, template: str, /, **values: Any) -> Response:
     tabs = {path(visit, name): _TITLES[name] for name in names(visit)}
-    return visit.render(f"people/{template}.html", status, tabs=tabs, **values)
+    return visit.render(f"people/{template}.html", tabs=tabs, **values)
 
 
 def paginate(visit: Visit, items: list[T]) -> Page[T]:

@@ -7,7 +7,7 @@ from reticent.core.validation import validate
 from reticent.dashboard.guard import Visit
 from reticent.dashboard.pages.people import tabs
 from reticent.dashboard.pages.people.tabs import router
-from reticent.errors import InvalidInput, LimitExceeded, NotFound
+from reticent.errors import NotFound
 
 _PATH = f"{tabs.ROOT}/templates"
 
@@ -23,10 +23,7 @@ def templates(visit: Visit) -> Response:
 @router.post("/templates")
 def put_template(visit: Visit) -> Response:
     name, text = visit.required_field("name"), visit.required_field("text")
-    try:
-        template = visit.store.templates.put(name, text)
-    except (InvalidInput, LimitExceeded) as error:
-        return _editor(visit, name, text, str(error))
+    template = visit.store.templates.put(name, text)
     notice = "Saved, and in use." if template.in_use else "Saved. The pinned version stays in use."
     return visit.redirect(notice, _PATH, name=name)
 
@@ -39,7 +36,7 @@ def pin_template(visit: Visit) -> Response:
     return visit.redirect(f"Version {in_use.version} is in use.", _PATH, name=name)
 
 
-def _editor(visit: Visit, name: str, draft: str | None = None, refusal: str | None = None) -> Response:
+def _editor(visit: Visit, name: str) -> Response:
     try:
         versions = visit.store.templates.history(name)[::-1]
     except NotFound:
@@ -47,10 +44,8 @@ def _editor(visit: Visit, name: str, draft: str | None = None, refusal: str | No
     return tabs.render(
         visit,
         "template",
-        400 if refusal else 200,
         name=name,
         versions=versions,
         page=tabs.paginate(visit, versions),
-        text=draft or (versions[0].text if versions else ""),
-        refusal=refusal,
+        text=versions[0].text if versions else "",
     )
