@@ -29,9 +29,7 @@ def axe():
     ],
     ids=["admin", "client", "officer"],
 )
-def test_no_page_has_a_serious_fault_or_is_wider_than_the_screen(
-    store, browse, axe, user, rights, width, scheme, least
-):
+def test_no_page_has_a_serious_fault_or_overflows(store, browse, axe, user, rights, width, scheme, least):
     demo.load(store)
     page, faults = browse(user, rights), {}
     page.set_viewport_size({"width": width, "height": 800})

@@ -148,3 +148,20 @@ def test_times_and_dates_are_in_the_users_zone_or_else_the_browsers(store, ana, 
     store.users.put("ana", timezone="America/New_York")
     page = client.get(f"/ui/memories/one?id={note.id}").text
     assert ("1 Mar 2024, 15:00" in page, "Times are in America/New York" in page) == (True, True)
+
+
+@pytest.mark.slow
+def test_upload_keeps_its_file_through_a_question_and_an_ended_session(ana, browse):
+    page = browse("ana")
+    page.goto("/ui/memories/upload")
+    for content, button in ((b"Sales rose", None), (b"Costs fell", "Confirm")):
+        page.set_input_files("[type=file]", {"name": "a.md", "mimeType": "text/plain", "buffer": content})
+        page.get_by_role("button", name="Store").click()
+        if button:
+            page.get_by_role("button", name=button).click()
+        page.get_by_role("heading", name="Stored:").wait_for()
+    assert ana.read_document("a.md") == "Costs fell"
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Store").click()
+    page.get_by_text("Your session has ended").wait_for()
+    assert page.eval_on_selector("[type=file]", "input => input.files[0].name") == "a.md"

@@ -126,9 +126,10 @@ def test_only_a_record_that_nothing_uses_is_removed(villa, visit):
 
 
 def test_key_form_says_what_a_new_key_inherits_and_the_list_when_each_was_used(villa, visit):
-    villa.keys.create("idle", user="ana")
+    secret = villa.keys.create("idle", user="ana").secret
     page = words(visit("ana", expires_at="2999-01-01").get("/ui/people/keys"))
     assert "It will be only for the user ana. It will stop working by 1 Jan 2999" in page
+    assert f"idle {secret[:10]}…" in page
     assert (page.count("last used"), page.count("never used")) == (1, 1)
 
 

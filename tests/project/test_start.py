@@ -1,9 +1,11 @@
+import html
 import json
 import re
 import subprocess
 
 import pytest
 
+from tests.dashboard.forms import send, words
 from tests.support import interfaces
 
 
@@ -30,6 +32,13 @@ def test_demo_gives_each_room_its_own_answer(empty_database):
     with started(empty_database, "--demo") as server:
         crew, owners, marta, ines = server.log.read_text().split("\n\n")[1:5]
         (answer,) = curl_lines(server)
+        with interfaces.client(server) as browser:
+            browser.follow_redirects = True
+            alone = browser.get(re.search(r"/ui/sign-in\S+", server.log.read_text())[0])
+            joined = browser.get(
+                html.unescape(re.search(r'href="([^"]+)" aria-label="Add ines', alone.text)[1])
+            )
+            made = send(browser, browser.get("/ui/people/keys"), "/ui/people/keys", name="phone", user="ines")
 
     def secrets(room):
         return [
@@ -42,3 +51,6 @@ def test_demo_gives_each_room_its_own_answer(empty_database):
     assert secrets(owners) == secrets(json.dumps(answer)) == ["Thursday"]
     assert secrets(marta) == ["Thursday", "bill the owners", "bonus", "valve"]
     assert secrets(ines) == ["Thursday", "sell my share"]
+    said = [re.search(r'(?s)id="said".*?</ul>', page.text)[0] for page in (alone, joined)]
+    assert list(map(secrets, said)) == [["bill the owners", "bonus", "valve"], ["Thursday"]]
+    assert "only for the user ines. It does not expire" in words(made)

@@ -12,7 +12,7 @@ from reticent.dashboard.sections import SECTIONS
 from reticent.db import private
 from tests.support import ROOT, browser, interfaces
 
-ROOM = "/ui/room?" + urlencode({"chat": "owners", "q": demo.QUESTION})
+ROOM = "/ui/room?" + urlencode({"as": demo.VIEWER, "chat": "owners", "q": demo.QUESTION})
 WIDTHS = {"desktop": 1280, "phone": 390}
 
 

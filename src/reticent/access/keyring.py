@@ -1,4 +1,4 @@
-"""Stores API keys and database logins. Only hashes of their secrets are kept."""
+"""Stores API keys and database logins. Of a secret, only its hash and its first characters are kept."""
 
 import hashlib
 import secrets
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from reticent.db.login_urls import LoginUrls
 
 PREFIX = "rtk_"
+_SHOWN_CHARACTERS = len(PREFIX) + 6
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Keyring:
 
     def create(self, fields: KeyFields) -> NewKey:
         secret = f"{PREFIX}{secrets.token_hex(24)}"
-        return NewKey(**vars(self._insert(fields, digest=digest_of(secret))), secret=secret)
+        key = self._insert(fields, digest=digest_of(secret), prefix=secret[:_SHOWN_CHARACTERS])
+        return NewKey(**vars(key), secret=secret)
 
     def change(self, id: str, fields: KeyFields) -> Key:
         before = self.list_all()
@@ -86,7 +88,14 @@ class Keyring:
         )
 
     def _insert(self, fields: KeyFields, **columns: object) -> Key:
-        columns = {"digest": None, "login": None, "is_gateway": False, "require_user": False, **columns}
+        columns = {
+            "digest": None,
+            "prefix": None,
+            "login": None,
+            "is_gateway": False,
+            "require_user": False,
+            **columns,
+        }
         key = Key(*run(self.connection, "create_key", **columns, **self._columns(fields))[0])
         self._attest("create", key)
         return key
@@ -107,5 +116,5 @@ def credential_of(database: Database, secret: str) -> Credential | None:
 
 
 def digest_of(secret: str) -> bytes:
-    # 192 random bits cannot be guessed, so a slow hash would only cost time.
+    # The 168 random bits that are not shown cannot be guessed, so a slow hash would only cost time.
     return hashlib.sha256(secret.encode(errors="replace")).digest()

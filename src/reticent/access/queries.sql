@@ -163,8 +163,8 @@ WHERE digest = %(digest)s AND revoked_at IS NULL AND coalesce(expires_at > retic
 
 -- create_key --
 INSERT INTO reticent.keys (
-    tenant, name, digest, login, is_gateway, require_user, rights, user_id, agent_id, project_id, rate_limit, expires_at)
-VALUES (%(tenant)s, %(name)s, %(digest)s, %(login)s, %(is_gateway)s, %(require_user)s, %(rights)s, %(user)s, %(agent)s,
+    tenant, name, digest, prefix, login, is_gateway, require_user, rights, user_id, agent_id, project_id, rate_limit, expires_at)
+VALUES (%(tenant)s, %(name)s, %(digest)s, %(prefix)s, %(login)s, %(is_gateway)s, %(require_user)s, %(rights)s, %(user)s, %(agent)s,
         %(project)s, %(rate_limit)s, %(expires_at)s)
 RETURNING {key}
 

@@ -116,6 +116,12 @@ def _load_history(store: "Reticent") -> None:
     jonas.link(
         jonas.remember("Hire a shelling machine.", type="task", visibility="team").id, "depends_on", buyer.id
     )
+    store.groups.put("owners", name="Owners", members=["ines", "omar"])
+    marta.remember("This year's dividend is paid in December.", audience={"groups": ["owners"]})
+    marta.remember("In an emergency, call the cooperative first.", visibility="public", pinned=True)
+    store.scope(user="marta").add_messages(
+        [{"content": "I'm allergic to bee stings. Keep your answers short."}]
+    )
     marta.create_branch("farm-shop")
     store.scope(user="marta", project="orchard", branch="farm-shop").revise(
         buyer.id, "We sell the almonds in our own shop."
@@ -129,7 +135,7 @@ def _load_history(store: "Reticent") -> None:
             store.scope(user=user, project="orchard", agent="steward", workflow=workflow).recall(
                 question, limit=1, use=True
             )
-    store.privacy.request(user="omar", types=["preference"], reason="Omar asked", legal_basis="GDPR Art. 17")
+    store.privacy.request(user="omar", reason="Omar is selling his share", legal_basis="GDPR Art. 17")
     store.jobs.run()
 
 

@@ -30,5 +30,18 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(status, refusals.unknown_address)
     app.include_router(signing_in.public_router)
     app.include_router(apps.consent_router)
-    for module in (signing_in, view_as, insights, memories, room, changes, review, erasures, people, audit, mine, apps):
+    for module in (
+        signing_in,
+        view_as,
+        insights,
+        memories,
+        room,
+        changes,
+        review,
+        erasures,
+        people,
+        audit,
+        mine,
+        apps,
+    ):
         app.include_router(module.router)

@@ -1,4 +1,4 @@
-"""When each key was last used, by the access log."""
+"""What tells keys apart in a list: how each begins, and when it was last used."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,8 +12,9 @@ _MAX_LOG_ROWS = 200_000
 
 @dataclass(frozen=True)
 class KeyUsage:
-    """`last_used` is by the key's id. It covers the log from `since` on."""
+    """Both are by the key's id. `last_used` covers the access log from `since` on."""
 
+    prefixes: dict[str, str]
     last_used: dict[str, datetime]
     since: datetime | None
 
@@ -22,6 +23,11 @@ class KeyUsage:
 def key_usage(call: Call) -> KeyUsage:
     ids = {key.id for key in list_keys.handler(call)}
     rows = call.database.rows("key_uses", tenant=call.tenant, most=_MAX_LOG_ROWS)
+    prefixes = {
+        id: prefix for id, prefix in call.database.rows("key_prefixes", tenant=call.tenant) if id in ids
+    }
     return KeyUsage(
-        {id: last for id, last, _ in rows if id in ids}, min((first for _, _, first in rows), default=None)
+        prefixes,
+        {id: last for id, last, _ in rows if id in ids},
+        min((first for _, _, first in rows), default=None),
     )

@@ -135,6 +135,9 @@ SELECT tag, count(*) FROM reticent.memories JOIN unnest(%(tags)s::text[]) tag ON
 WHERE tenant = %(tenant)s AND tags <> '{}' AND visibility <> 'private' AND replaced_at IS NULL AND hidden_from > reticent._now()
 GROUP BY tag
 
+-- key_prefixes --
+SELECT id, prefix FROM reticent.keys WHERE tenant = %(tenant)s AND prefix IS NOT NULL
+
 -- The log has no index by credential, so only its latest rows are read.
 -- key_uses --
 SELECT credential, max(at), min(at) FROM (

@@ -67,7 +67,7 @@ class Room:
     has_guest_stranger: bool
     absent: list[Person]
     chats: list[str]
-    projects: list[str]
+    projects: dict[str, str]
     agents: list[str]
 
     @property

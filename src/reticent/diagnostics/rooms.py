@@ -98,7 +98,7 @@ def _read_room(directory: Directory, name: str | None, request: RoomRequest) -> 
         has_guest_stranger=request.stranger,
         absent=[Person(id, role) for id, role in roles.items() if id != viewer and id not in people],
         chats=[record.id for record in directory.list_all(Chat)],
-        projects=[record.id for record in directory.list_all(Project)],
+        projects={record.id: record.name or record.id for record in directory.list_all(Project)},
         agents=[record.id for record in directory.list_all(Agent)],
     )
 

@@ -108,7 +108,7 @@ def release_hold(visit: Visit) -> Response:
 def render_review(visit: Visit, name: str, **values: Any) -> Response:
     tabs = {"/ui/review": "Notes"} if visit.has_right("read") else {}
     if is_compliance_officer(visit.credential):
-        tabs |= {_ERASURES if tabs else "/ui/review": "Erasure requests", _HOLDS: "Legal holds"}
+        tabs |= {_ERASURES: "Erasure requests", _HOLDS: "Legal holds"}
     return visit.render(f"review/{name}.html", tabs=tabs if len(tabs) > 1 else {}, **values)
 
 

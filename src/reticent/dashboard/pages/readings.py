@@ -15,7 +15,7 @@ def read_by_others(
     me, found = visit.run(get_permissions).user, []
     for _ in range(_MAX_BATCHES):
         batch = visit.scope().readers(memory, until=cursor, limit=limits.RESULTS)
-        found += [one for one in batch if with_own or not _is_own(one, me)]
+        found += [one for one in batch if with_own or not _is_own(visit, one, me)]
         if len(found) > most:
             return found[:most], found[most - 1].at.isoformat()
         if len(batch) < limits.RESULTS:
@@ -24,6 +24,6 @@ def read_by_others(
     return found, cursor
 
 
-def _is_own(reading: Reading, me: str | None) -> bool:
+def _is_own(visit: Visit, reading: Reading, me: str | None) -> bool:
     """An operator who names the user on the command line is someone else."""
-    return reading.user == me and reading.source != "cli"
+    return reading.credential == visit.credential.id or (reading.user == me and reading.source != "cli")

@@ -8,7 +8,7 @@ from fastapi import Response
 from reticent.access.models import User
 from reticent.core.paging import Page
 from reticent.dashboard.guard import Visit, page_router
-from reticent.dashboard.pages.erasures import erasures, render_review
+from reticent.dashboard.pages.erasures import render_review
 from reticent.diagnostics.access_previews import preview_readers
 from reticent.errors import Forbidden, NotFound
 from reticent.memories.browsing import get_many
@@ -23,7 +23,7 @@ _NOTES = "/ui/review"
 @router.get("")
 def reviews(visit: Visit) -> Response:
     if not visit.has_right("read"):
-        return erasures(visit)
+        return visit.redirect("", "/ui/review/erasures")
     status: Any = visit.param("status") or "open"
     try:
         page, refusal = (
