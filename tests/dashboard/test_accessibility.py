@@ -43,6 +43,26 @@ def test_no_page_has_a_serious_fault_or_overflows(store, browse, axe, user, righ
     assert len(faults) >= least
 
 
+def test_question_receipt_and_sign_in_have_no_serious_fault(villa, browse, axe):
+    villa.scope(user="eli").remember("Our margin", visibility="team")
+    receipt, page = villa.privacy.erase(user="cat", immediately=True), browse()
+
+    def faults():
+        page.evaluate(axe)
+        return page.evaluate(RUN_AXE)
+
+    page.goto(f"/ui/audit/receipt?id={receipt.id}")
+    assert faults() == []
+    page.goto("/ui/people?id=ben")
+    page.get_by_label("Role").select_option("employee")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_text("will be able to read 1 more memory").wait_for()
+    assert faults() == []
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("API key").wait_for()
+    assert faults() == []
+
+
 def test_note_is_shared_revised_and_forgotten_by_keyboard_alone(villa, browse):
     page, ben = browse("ana", ["read", "write"]), villa.scope(user="ben")
 

@@ -133,6 +133,22 @@ def test_saving_again_after_a_conflict_widens_nothing(villa, visit, stored, thei
     assert texts(villa.scope(user="ben").memories()) == []
 
 
+def test_revision_is_undone_for_todays_readers_after_naming_them(villa, visit):
+    ana, client = villa.scope(user="ana"), visit("ana")
+    note = ana.remember("Our margin is 30", visibility="public")
+    ana.revise(note.id, "Our margin is 40", visibility="team", tags=["x"])
+    action, fields = form_of(client.get(f"/ui/memories/one?id={note.id}"), REVISE, **{"from": "1"})
+    asked = client.post(action, data=fields)
+    client.post(action, data=fields | {"confirmed": confirmation(asked)})
+    now = ana.get(note.id)
+    assert ("Staff: ana, eli" in words(asked), now.text, now.visibility, now.tags) == (
+        True,
+        note.text,
+        "team",
+        ["x"],
+    )
+
+
 def test_forgetting_counts_what_goes_with_it_first(ana, visit):
     note, client = ana.remember("Tea"), visit("ana")
     ana.remember("Buy tea", derived_from=[note.id])

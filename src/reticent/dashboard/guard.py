@@ -66,8 +66,9 @@ class PageRoute(PublicRoute):
         session = request.cookies.get(COOKIE, "")
         try:
             with admission.count_request():
-                store = session and await run_in_threadpool(sessions.resume, request.app.state.store, session)
-                if store:
+                if session and (
+                    store := await run_in_threadpool(sessions.resume, request.app.state.store, session)
+                ):
                     request.state.visit = visits.Visit(request, admission.limit_connections(store), session)
                     return await self._serve(request.state.visit, admission, handle)
         except ReticentError:

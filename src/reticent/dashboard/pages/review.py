@@ -43,7 +43,8 @@ def reviews(visit: Visit) -> Response:
         )
         return visit.has_right("write") and (is_own or (is_staff and is_open_to_staff))
 
-    kept = visit.run(get_many, ids=[id]).get(id) if (id := visit.param("kept")) else None
+    id = visit.param("kept")
+    kept = visit.run(get_many, ids=[id]).get(id) if id else None
     return render_review(
         visit, "notes", page=page, status=status, refusal=refusal, may_change=may_change, kept=kept
     )

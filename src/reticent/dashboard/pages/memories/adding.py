@@ -83,11 +83,7 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
     options["tags"] = form_options.chosen_tags(visit) or None
     bring_back: BringBack | None = "forgotten" if visit.field("bring_back") else None
     is_preview, holds = visit.field("step") == "preview", visit.field("holds")
-    export = (
-        None
-        if holds == "export"
-        else invoke(scope, recognise_export, path=file, encoding=options["encoding"])
-    )
+    export = invoke(scope, recognise_export, path=file, encoding=options["encoding"])
     file.seek(0)
     if not is_preview:
         confirm_readers(visit)
@@ -99,6 +95,9 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
     with _track_progress(visit) as progress:
         if holds == "export" or (export and holds != "document"):
             options |= {name: visit.field(name) for name in ("timezone", "date_order")}
+            # WhatsApp writes the phone's local time. A table's zone is part of its rows' identity, so it stays UTC.
+            if export == "whatsapp":
+                options["timezone"] = options["timezone"] or visit.zone.key
             return "import", scope.import_file(
                 file, bring_back=bring_back, dry_run=is_preview, progress=progress, **options
             )

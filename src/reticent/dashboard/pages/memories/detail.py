@@ -45,7 +45,8 @@ def revise(visit: Visit) -> Response:
         changes |= form_options.chosen_readers(visit)
     if set(tags := form_options.chosen_tags(visit)) != set(latest.tags):
         changes["tags"] = tags
-    if changes:
+    # An earlier text may have been written for fewer readers.
+    if changes or visit.field("from"):
         confirm_readers(visit)
     if text != shown.text.replace("\r\n", "\n").replace("\r", "\n"):
         changes["text"] = text
