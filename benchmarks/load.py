@@ -7,7 +7,6 @@ import os
 import random
 import re
 import subprocess
-import sys
 import time
 import uuid
 from collections import Counter, defaultdict
@@ -20,8 +19,9 @@ from typing import Any
 import psycopg
 
 from benchmarks.bench import Server, say, settle
-from reticent import Reticent
-from reticent.evaluation.cases import Case
+from benchmarks.peers import System, database_name, variables_of
+from benchmarks.peers.environments import RELEASE, python_of
+from reticent.evaluation.cases import Case, Entry
 from reticent.settings import Settings
 
 CLIENTS = 64
@@ -29,6 +29,7 @@ _FIRST_MESSAGES = 100
 _IMPORTS = 4
 _IMPORT_LINES = 1_000
 _SAMPLES = 30
+_TURNS = 4
 _SIZES = {"resident": b"process_resident_memory_bytes", "cache": b"reticent_cache_bytes"}
 _OWNER = re.compile(rb"owner(\d+)x")
 
@@ -135,10 +136,17 @@ class Bench:
         connection.close()
 
     async def clients(self, count: int, seconds: float, *, only_recall: bool = False) -> dict[str, Any]:
-        tally, began = Tally(), time.monotonic()
+        tally = Tally()
+        return tally.figures(await self.run_clients(tally, count, seconds, only_recall=only_recall))
+
+    async def run_clients(
+        self, tally: Tally, count: int, seconds: float, *, only_recall: bool = False
+    ) -> float:
+        """Return the seconds until the last client had its last answer."""
+        began = time.monotonic()
         until = began + seconds
         await asyncio.gather(*(self.client(n, tally, until, only_recall=only_recall) for n in range(count)))
-        return tally.figures(time.monotonic() - began)
+        return time.monotonic() - began
 
     async def memory(self, seconds: float) -> dict[int, dict[str, float]]:
         """The users' vectors grow with their writes, so the cache that keeps them is shown too."""
@@ -216,10 +224,10 @@ def percentiles(seconds: list[float]) -> dict[str, float]:
 
 
 @contextmanager
-def serving(url: str) -> Iterator[int]:
+def serving(url: str, name: str) -> Iterator[int]:
     quiet = {"RETICENT_LOG_LEVEL": "warning", "RETICENT_SERVE_JOBS": "false"}
-    env = {**os.environ, **quiet, "RETICENT_DATABASE_URL": url}
-    command = [sys.executable, "-m", "reticent", "serve", "--port", "0"]
+    env = {**variables_of(name), **quiet, "RETICENT_DATABASE_URL": url}
+    command = [python_of(name), "-m", "reticent", "serve", "--port", "0"]
     with TemporaryFile("w+") as log, subprocess.Popen(command, stderr=log, env=env) as process:
         try:
             while not (found := re.search(rb"listening on \S+:(\d+)\D", os.pread(log.fileno(), 2**16, 0))):
@@ -231,20 +239,48 @@ def serving(url: str) -> Iterator[int]:
             process.terminate()
 
 
-def run(server: Server, cases: list[Case], seconds: float, *, is_level: bool = False) -> dict[str, Any]:
-    """With `is_level`, clients forget what they write, so memory can only grow with the number of calls."""
-    say(f"Load: storing {_FIRST_MESSAGES} messages for each of {CLIENTS} users")
-    url, keys = server.database("load"), {}
+@contextmanager
+def _bench(server: Server, cases: list[Case], name: str, part: str, is_level: bool) -> Iterator[Bench]:
+    """Fill a database with the system's own code, so that it has that version's schema, and serve it."""
+    say(f"Load: storing {_FIRST_MESSAGES} messages for each of {CLIENTS} users of {name}")
+    url = server.database(database_name(name, part))
     texts = [message.text for case in cases for message in case.messages]
     questions = [question.text for case in cases for question in case.questions]
-    for tenant in ("bulk", "default"):
-        with Reticent(url, tenant=tenant) as store:
-            keys[tenant] = store.keys.create("benchmark").secret
-    with Reticent(url, tenant="default") as store:
+    with System(name, url, server.folder) as system:
+        keys = {tenant: system.each("create_key", [[tenant]])[0][1] for tenant in ("bulk", "default")}
         for user in range(CLIENTS):
             chosen = random.Random(user).choices(texts, k=_FIRST_MESSAGES)
-            store.scope(user=f"user{user}").add_messages({"content": f"{one} owner{user}x"} for one in chosen)
+            messages = [Entry(id=str(n), text=f"{text} owner{user}x") for n, text in enumerate(chosen)]
+            system.each("load", [[f"user{user}", [message.model_dump() for message in messages]]])
     settle(url)
+    with serving(url, name) as port:
+        yield Bench(url, port, keys, texts, questions, is_level)
+
+
+def beside_release(
+    server: Server, cases: list[Case], seconds: float, *, is_level: bool = False
+) -> dict[str, Any]:
+    """Today's server and the release's take turns under the same clients, for `seconds` each in all."""
+
+    async def measured(benches: dict[str, Bench]) -> dict[str, Any]:
+        tallies, elapsed = {name: Tally() for name in benches}, dict.fromkeys(benches, 0.0)
+        for bench in benches.values():
+            await bench.clients(CLIENTS, 1)
+        say(f"Load: {CLIENTS} clients for {seconds:g} seconds on each server")
+        for name in [*benches, *reversed(benches)] * (_TURNS // 2):
+            elapsed[name] += await benches[name].run_clients(tallies[name], CLIENTS, seconds / _TURNS)
+        figures = {name: tally.figures(elapsed[name]) for name, tally in tallies.items()}
+        return {**figures, "ratio": figures["reticent"]["per_second"] / figures[RELEASE]["per_second"]}
+
+    with (
+        _bench(server, cases, "reticent", "beside", is_level) as today,
+        _bench(server, cases, RELEASE, "beside", is_level) as release,
+    ):
+        return asyncio.run(measured({"reticent": today, RELEASE: release}))
+
+
+def run(server: Server, cases: list[Case], seconds: float, *, is_level: bool = False) -> dict[str, Any]:
+    """With `is_level`, clients forget what they write, so memory can only grow with the number of calls."""
 
     async def measured(bench: Bench) -> dict[str, Any]:
         brief = min(30, seconds / 3)
@@ -262,5 +298,5 @@ def run(server: Server, cases: list[Case], seconds: float, *, is_level: bool = F
             "overload": await bench.refusals(),
         }
 
-    with serving(url) as port:
-        return asyncio.run(measured(Bench(url, port, keys, texts, questions, is_level)))
+    with _bench(server, cases, "reticent", "load", is_level) as bench:
+        return asyncio.run(measured(bench))

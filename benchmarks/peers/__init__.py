@@ -2,40 +2,84 @@
 
 import json
 import os
+import re
 import subprocess
-import sys
-import venv
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import platformdirs
+from benchmarks.peers.environments import RELEASE, ROOT, python_of
 
-ROOT = Path(__file__).parents[2]
 
-# Peers call Reticent's own embedder, so that the model and its speed are the same for all.
-_EMBEDDER = ["onnxruntime", "tokenizers", "huggingface-hub", "numpy", "platformdirs", "psycopg[binary,pool]"]
-PACKAGES = {"langgraph": ["langgraph-checkpoint-postgres==3.2.0"], "mem0": ["mem0ai==2.2.1"]}
+@dataclass(frozen=True)
+class Kind:
+    """`adapter` names the file `<adapter>_system.py`, whose class takes a database URL and the `options`."""
+
+    label: str
+    environment: str
+    adapter: str
+    options: tuple[str, ...] = ()
+
+    @property
+    def builds_prompts(self) -> bool:
+        return self.adapter == "reticent"
+
+
+SYSTEMS = {
+    "reticent": Kind("Reticent", "reticent", "reticent"),
+    RELEASE: Kind(f"Reticent {RELEASE}", RELEASE, "reticent"),
+    "hindsight-reranked": Kind("Hindsight, reranked", "hindsight", "hindsight", ("cross_encoder",)),
+    "hindsight": Kind("Hindsight, no reranker", "hindsight", "hindsight", ("rrf",)),
+    "langgraph": Kind("LangGraph", "langgraph", "langgraph"),
+    "mem0": Kind("mem0", "mem0", "mem0"),
+}
 _NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
     "MEM0_TELEMETRY": "False",
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
+    "HINDSIGHT_API_OTEL_TRACES_ENABLED": "false",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
+# Hindsight reads these on import. Its adapter supplies the embedder and the reranker.
+_HINDSIGHT = {
+    "HINDSIGHT_API_LLM_PROVIDER": "none",
+    "HINDSIGHT_API_EMBEDDINGS_PROVIDER": "custom",
+    "HINDSIGHT_API_RERANKER_PROVIDER": "custom",
+}
+
+
+def variables_of(name: str) -> dict[str, str]:
+    """Return the environment variables of a system's process. The release must not import today's source."""
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("HINDSIGHT_")}
+    source = "" if name == RELEASE else str(ROOT / "src")
+    return {**inherited, **_NO_TELEMETRY, **_HINDSIGHT, "PYTHONPATH": source}
+
+
+def database_name(name: str, part: str) -> str:
+    return re.sub(r"\W", "_", f"{part}_{name}")
 
 
 class System:
-    """Calls the methods of the class in `<name>_system.py`. The process times each call itself."""
+    """Calls the methods of a system's adapter. The process times each call itself."""
 
     def __init__(self, name: str, url: str, folder: Path) -> None:
         self.name = name
-        env = {**os.environ, **_NO_TELEMETRY, "MEM0_DIR": str(folder), "PYTHONPATH": str(ROOT / "src")}
+        kind = SYSTEMS[name]
         self._process = subprocess.Popen(
-            [_python(name), Path(__file__).with_name("worker.py"), name, url],
+            [
+                python_of(kind.environment),
+                Path(__file__).with_name("worker.py"),
+                kind.adapter,
+                url,
+                *kind.options,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=folder,
-            env=env,
+            env={**variables_of(name), "MEM0_DIR": str(folder)},
             text=True,
         )
 
@@ -53,17 +97,3 @@ class System:
         if not (line := self._process.stdout.readline()):
             raise SystemExit(f"{self.name} failed, for the reason above.")
         return [(seconds, result) for seconds, result in json.loads(line)]
-
-
-def _python(name: str) -> Path:
-    if name not in PACKAGES:
-        return Path(sys.executable)
-    folder = platformdirs.user_cache_path("reticent") / "peers" / name
-    python, mark, wanted = folder / "bin/python", folder / "installed", PACKAGES[name] + _EMBEDDER
-    if not (python.exists() and mark.exists() and mark.read_text().split() == wanted):
-        print(f"Installing {name} in {folder} ...", file=sys.stderr)
-        venv.create(folder, clear=True, symlinks=True)
-        pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", str(python)]
-        subprocess.run([*pip, "install", "--quiet", *wanted], check=True, stdout=sys.stderr)
-        mark.write_text(" ".join(wanted))
-    return python

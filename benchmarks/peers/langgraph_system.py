@@ -21,7 +21,10 @@ class System:
         self._store.put((user,), str(uuid.uuid4()), {"text": text})
 
     def recall(self, user: str, query: str) -> list[str]:
-        return [item.key for item in self._store.search((user,), query=query, limit=10)]
+        return self.ranked(user, query, 10)
+
+    def ranked(self, user: str, query: str, limit: int) -> list[str]:
+        return [item.key for item in self._store.search((user,), query=query, limit=limit)]
 
     def close(self) -> None:
         self._stack.close()

@@ -36,7 +36,10 @@ class System:
         self._memory.add(text, user_id=user, infer=False)
 
     def recall(self, user: str, query: str) -> list[str]:
-        found = self._memory.search(query, top_k=10, filters={"user_id": user})
+        return self.ranked(user, query, 10)
+
+    def ranked(self, user: str, query: str, limit: int) -> list[str]:
+        found = self._memory.search(query, top_k=limit, filters={"user_id": user})
         return [result["metadata"]["given_id"] for result in found["results"]]
 
     def close(self) -> None:

@@ -6,9 +6,9 @@ import sys
 import time
 
 
-def main(name: str, url: str) -> None:
+def main(adapter: str, url: str, *options: str) -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
-    system = importlib.import_module(f"{name}_system").System(url)
+    system = importlib.import_module(f"{adapter}_system").System(url, *options)
     for line in sys.stdin:
         method, calls = json.loads(line)
         results = []
