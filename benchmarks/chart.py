@@ -5,7 +5,7 @@ from typing import Any
 
 from benchmarks.peers import SYSTEMS
 
-_WIDTH, _LABEL_WIDTH, _PANEL_WIDTH, _LONGEST_BAR = 840, 184, 218, 136
+_WIDTH, _LABEL_WIDTH, _PANEL_WIDTH, _LONGEST_BAR = 860, 184, 218, 136
 _STYLE = (
     "text{font:14px system-ui,sans-serif;fill:#24292f}.title{font-weight:600}.note{font-size:12px;fill:#57606a}"
     "rect{fill:#9aa5b1}.reticent{fill:#1f7a68}.page{fill:#fff}"
