@@ -6,6 +6,7 @@ constant flatters the ratios.
 
 import argparse
 import json
+import logging
 import statistics
 import time
 import zlib
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.bench import Server, say, scratch_server, sql
+from benchmarks.bench import Server, scratch_server, sql
 from reticent import Reticent
 from reticent.db.database import Connection
 from reticent.store import application_of
@@ -225,14 +226,7 @@ def cost_of(store: Reticent, call: Callable[[], object]) -> Cost:
     return Cost(spent, rows_after - rows, buffers_after - buffers)
 
 
-def run(server: Server, names: list[str]) -> dict[str, Any]:
-    with Reticent(server.database("growth"), tenant="template", embedder=HashingEmbedder()):
-        pass
-    return {name: _measure(server, name) for name in names}
-
-
 def _measure(server: Server, name: str) -> dict[str, Any]:
-    say(name)
     shape, medians = SHAPES[name], []
     for size in (shape.usual_size, 10 * shape.usual_size):
         url = server.database(f"{name}_{size}", like="growth")
@@ -257,6 +251,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=SHAPES, action="append", help="run just this shape; repeatable")
     chosen = parser.parse_args().only or list(SHAPES)
+    # The shapes name users that do not exist yet, which is a warning each time.
+    logging.disable(logging.WARNING)
     with scratch_server() as scratch:
-        for shape_name, figures in run(scratch, chosen).items():
-            print(json.dumps({"shape": shape_name, **figures}))
+        Reticent(scratch.database("growth"), tenant="template", embedder=HashingEmbedder()).close()
+        for shape_name in chosen:
+            print(json.dumps({"shape": shape_name, **_measure(scratch, shape_name)}), flush=True)

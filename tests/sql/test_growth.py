@@ -2,12 +2,14 @@
 
 import logging
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from benchmarks import growth
 from reticent import Reticent
+from reticent.providers import embedding
 from reticent.search.database_search import Selection
 from tests.support import postgres
 
@@ -80,3 +82,11 @@ def test_recall_in_a_session_of_numbered_messages_fetches_few_of_them(store, mon
     )
     assert len(recall()) == 10
     assert 10 <= len(fetched) < 200
+
+
+def test_long_run_of_han_characters_reaches_the_splitter_in_short_lines(monkeypatch):
+    text, given, splitter = "".join(map(chr, range(0x4E00, 0x4E00 + 9000))), [], embedding._splitter(600)
+    noting = SimpleNamespace(chunks=lambda whole: given.append(whole) or splitter.chunks(whole))
+    monkeypatch.setattr(embedding, "_splitter", lambda _: noting)
+    assert "".join(embedding.split(text)) == text
+    assert max(map(len, given[0].splitlines())) == 2000

@@ -23,6 +23,9 @@ from reticent.settings import DEFAULT_EMBEDDER, Settings
 PART_BYTES = 600
 # A speaker's name is embedded with the text. An id such as telegram:123 is not: it would dominate a short message.
 SPEAKER_NAME = re.compile(r"[^\d:@/]{1,40}")
+# The splitter's time grows with the square of a run of Chinese characters without punctuation, so that is cut first.
+_LINE = 2000
+_UNBROKEN_RUN = re.compile(rf"(?<![^\W\x00-\x7f])[^\W\x00-\x7f]{{{2 * _LINE},}}")
 
 Vectors = NDArray[np.float32]
 
@@ -155,7 +158,13 @@ def split(text: str, max_bytes: int = PART_BYTES) -> list[str]:
     # Endpoints refuse an empty string, and a message with a tool call may have no text.
     if not text.strip():
         return ["."]
-    return [text] if len(text.encode()) <= max_bytes else _splitter(max_bytes).chunks(text)
+    if len(text.encode()) <= max_bytes:
+        return [text]
+    return _splitter(max_bytes).chunks(_UNBROKEN_RUN.sub(_in_lines, text))
+
+
+def _in_lines(run: re.Match[str]) -> str:
+    return "\n".join(run[0][at : at + _LINE] for at in range(0, len(run[0]), _LINE))
 
 
 @cache
