@@ -53,7 +53,7 @@ def _consolidate(summariser: Summariser, run: JobRun) -> Counts:
                 counts[f"{kind}s"] += _open_review(run, kind, sorted([note, other]))
     shared = _current_notes(run, [id for (id,) in run.rows("shared_project_spaces")], since)
     # A note is in one review of a pattern at most, so the database need not be asked about it again.
-    reviewed: set[int] = set()
+    reviewed = {entry for (entry,) in run.rows("notes_in_patterns")}
     for note, neighbours in _nearest(run, shared, scale, _PATTERN_COSINE):
         sources = [] if note.entry in reviewed else _pattern(note, neighbours)
         entries = {source.entry for source in sources}

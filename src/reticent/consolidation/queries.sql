@@ -76,6 +76,11 @@ WHERE space = ANY (%(spaces)s::bigint[]) AND kind = 'note' AND replaced_at IS NU
   AND valid_from <= reticent._now() AND coalesce(valid_until > reticent._now(), true)
 ORDER BY lapses_at DESC, (reticent._age_of(m)).tier DESC, entry
 
+-- notes_in_patterns --
+SELECT m.entry FROM reticent.reviews r, unnest(r.memory_ids) memory_id, LATERAL (
+    SELECT entry FROM reticent.memories WHERE id = memory_id AND tenant = r.tenant AND replaced_at IS NULL OFFSET 0) m
+WHERE r.tenant = %(tenant)s AND r.kind = 'pattern' AND (r.status <> 'open' OR NOT reticent._is_outdated(r))
+
 -- model_scale --
 SELECT unrelated, related FROM reticent.models WHERE tenant = %(tenant)s AND active AND related IS NOT NULL
 
