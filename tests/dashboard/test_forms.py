@@ -108,6 +108,7 @@ def test_preview_names_no_one_whom_the_key_may_not_know(villa, visit):
     told = preview("eli", visibility="public")
     assert "Staff: ana, eli and 1 colleague whom your key does not list Clients: ben and 1 client" in told
     assert not re.search("ana|eli|max|colleague", preview("ben", visibility="shared", staff="yes"))
+    assert "All staff, now or later" in preview("ben", visibility="shared", staff="yes")
     assert "needs a clearance" in preview("eli", visibility="team", tags="payroll")
 
 
