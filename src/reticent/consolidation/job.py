@@ -1,9 +1,9 @@
 """The nightly job: it summarises sessions, merges duplicate notes, and opens reviews of notes that are only similar."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,8 +54,9 @@ def _consolidate(summariser: Summariser, run: JobRun) -> Counts:
     shared = _current_notes(run, [id for (id,) in run.rows("shared_project_spaces")], since)
     # A note is in one review of a pattern at most, so the database need not be asked about it again.
     reviewed = {entry for (entry,) in run.rows("notes_in_patterns")}
+    read = lru_cache(10_000)(similarity.words_of)
     for note, neighbours in _nearest(run, shared, scale, _PATTERN_COSINE):
-        sources = [] if note.entry in reviewed else _pattern(note, neighbours)
+        sources = [] if note.entry in reviewed else _pattern(note, neighbours, read)
         entries = {source.entry for source in sources}
         if (
             len(sources) >= _MIN_PROJECTS
@@ -99,11 +100,13 @@ def _review_for(note: _Note, neighbours: list[tuple[_Note, float]]) -> tuple[str
     return None
 
 
-def _pattern(note: _Note, neighbours: list[tuple[_Note, float]]) -> list[_Note]:
+def _pattern(
+    note: _Note, neighbours: list[tuple[_Note, float]], read: Callable[[str], dict[str, str]]
+) -> list[_Note]:
     """Return the note, and the nearest that agrees with it from each other project."""
     by_project = {note.project: note}
     for other, _ in neighbours:
-        if other.project not in by_project and not similarity.seem_to_disagree(note.text, other.text):
+        if other.project not in by_project and not similarity.seem_to_disagree(note.text, other.text, read):
             by_project[other.project] = other
     return list(by_project.values())
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 # Signs, decimal points and symbols carry meaning: -5 is not 5, C++ is not C, and != is not =.
 _TOKEN = re.compile(r"(?<!\w)[-\u2212.]?\d+(?:[-.,:/]\d+)*(?!\w)|!=|(?<!\w)!\w+|[^\s\w]|\w+")
@@ -23,12 +24,17 @@ def normalise(text: str) -> tuple[str, ...]:
     return tuple(word for token in _tokens(text) if (word := token.casefold()) not in _FILLER) or (text,)
 
 
-def seem_to_disagree(one: str, other: str) -> bool:
-    """Return whether, of two similar texts, one negates the other, or they differ in a number, a name or an antonym."""
-    first, second = (
-        {token.casefold(): token for token in _tokens(text) if token.casefold() not in _FILLER}
-        for text in (one, other)
-    )
+def words_of(text: str) -> dict[str, str]:
+    """Return each word but the fillers, by its form without case."""
+    return {token.casefold(): token for token in _tokens(text) if token.casefold() not in _FILLER}
+
+
+def seem_to_disagree(one: str, other: str, read: Callable[[str], dict[str, str]] = words_of) -> bool:
+    """Return whether, of two similar texts, one negates the other, or they differ in a number, a name or an antonym.
+
+    A caller with many pairs gives a cached `words_of` as `read`.
+    """
+    first, second = read(one), read(other)
     if len(first.keys() & second.keys()) < 0.5 * min(len(first), len(second)):
         return False
     if len(first.keys() & _NEGATIONS) % 2 != len(second.keys() & _NEGATIONS) % 2:
