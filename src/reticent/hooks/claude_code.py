@@ -118,7 +118,7 @@ def _is_from_user(payload: _Payload, state: SessionState) -> bool:
 
 
 def _on_start(payload: _Payload, memory: ProjectMemory, state: SessionState) -> Recalled:
-    recalled = memory.at_start()
+    recalled = memory.at_start(_CONTEXT_CHARACTERS)
     state.shown_at_start = recalled.sources
     return recalled
 
