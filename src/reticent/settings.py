@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -71,6 +72,13 @@ def _network(value: str) -> str:
         return value if value == "*" else str(ipaddress.ip_network(value, strict=False))
     except ValueError:
         raise ValueError("must list IP addresses or networks, such as 10.0.0.0/8, or be *") from None
+
+
+def _hosts(values: list[str]) -> list[str]:
+    hosts = [value.lower() for value in values if value]
+    if not all(re.fullmatch(r"[a-z0-9.-]+(:[0-9]+)?", host) for host in hosts):
+        raise ValueError("must list hosts, such as claude.ai or apps.example.org:8443, or be none")
+    return [host for host in hosts if host != "none"]
 
 
 class Settings(BaseSettings):
@@ -178,6 +186,12 @@ class Settings(BaseSettings):
     )
     jwt_issuer: str | None = Field(None, description="The `iss` that tokens must have.")
     jwt_audience: str | None = Field(None, description="The `aud` that tokens must have.")
+    oauth_client_hosts: Annotated[
+        list[str], NoDecode, BeforeValidator(_split_list), AfterValidator(_hosts)
+    ] = Field(
+        ["claude.ai", "chatgpt.com", "vscode.dev"],
+        description="The hosts to fetch OAuth clients' metadata documents from, separated by commas, or `none`.",
+    )
     key_rate_limit: Amount | None = Field(
         None, description="Calls a minute for a key that has no limit of its own."
     )

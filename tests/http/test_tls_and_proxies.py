@@ -1,57 +1,28 @@
 """HTTPS from the server itself, and from a proxy before it."""
 
-import ipaddress
 import os
 import re
 import ssl
 import subprocess
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from starlette.testclient import TestClient
 
 import reticent
 from reticent import InvalidInput, Unavailable
 from reticent.server.app import create_app
 from tests.support import interfaces
+from tests.support.tls import write_certificate, write_key
 
 FORWARDED = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "memory.example.com"}
 
 
-def write_key(name, password=None):
-    key = ec.generate_private_key(ec.SECP256R1())
-    lock = serialization.BestAvailableEncryption(password) if password else serialization.NoEncryption()
-    Path(name).write_bytes(
-        key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock)
-    )
-    return key
-
-
 @pytest.fixture
 def certificate(tmp_path):
-    key, name, now = (
-        write_key(tmp_path / "key.pem"),
-        x509.Name.from_rfc4514_string("CN=tests"),
-        datetime.now(UTC),
-    )
-    made = (
-        x509.CertificateBuilder(
-            name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1)
-        )
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
-        )
-        .sign(key, hashes.SHA256())
-    )
-    (path := tmp_path / "cert.pem").write_bytes(made.public_bytes(serialization.Encoding.PEM))
-    return path
+    return write_certificate(tmp_path)
 
 
 @contextmanager

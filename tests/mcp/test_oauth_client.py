@@ -8,14 +8,14 @@ import pytest
 from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support import interfaces, oauth, postgres
+from tests.support import in_process, interfaces, oauth, postgres, tls
 
 
 @pytest.fixture
 def sign_in(enter, server):
     """Returns a session, and the list of the consent pages that its user has had to answer."""
 
-    def connect(key, path="/mcp"):
+    def connect(key, path="/mcp", server=server, **options):
         asked = []
 
         def answer(start):
@@ -33,6 +33,7 @@ def sign_in(enter, server):
                 "Notes",
                 open_url=open_url,
                 http_client_factory=lambda: httpx2.AsyncClient(timeout=60, trust_env=False),
+                **options,
             )
             async with (
                 httpx2.AsyncClient(auth=auth, timeout=60, trust_env=False) as http,
@@ -43,6 +44,15 @@ def sign_in(enter, server):
         return enter(transport(), server.log, "auto"), asked
 
     return connect
+
+
+@pytest.fixture
+def site(way_in, open_store, tmp_path, monkeypatch):
+    with tls.publishing(tmp_path, monkeypatch) as site:
+        hosts = site.host if way_in == "document" else "none"
+        with in_process.serving(open_store(oauth_client_hosts=hosts, serve_jobs=False)) as site.reticent:
+            site.reticent.log = []
+            yield site
 
 
 def test_client_signs_in_and_reads_only_as_its_user(sign_in, store, ana):
@@ -64,6 +74,24 @@ def test_client_refreshes_an_expired_token_without_asking_again(sign_in, store, 
         assert len(postgres.query(url, expire, [store.tenant])) == 1
         assert mcp("remember", text=text)["user"] == "ana"
     assert len(asked) == 1
+
+
+@pytest.mark.parametrize("way_in", ["document", "registration"])
+def test_client_with_a_metadata_document_signs_in(way_in, site, sign_in, store, url):
+    site.document["redirect_uris"] = ["http://127.0.0.1/cimd/callback"]
+    is_document = way_in == "document"
+    mcp, asked = sign_in(
+        store.keys.create("ana", user="ana"),
+        server=site.reticent,
+        client_metadata_url=site.url,
+    )
+    postgres.query(
+        url,
+        "UPDATE reticent.oauth_tokens SET ends_at = now() WHERE tenant = %s AND kind = 'access' RETURNING 1",
+        [store.tenant],
+    )
+    assert (mcp("remember", text="I cycle")["user"], len(asked)) == ("ana", 1)
+    assert (httpx2.URL(asked[0]).params["client_id"] == site.url) == bool(site.requests) == is_document
 
 
 def test_address_may_name_a_chat(sign_in, villa):

@@ -21,8 +21,7 @@ def test_challenge_and_metadata_use_the_address_that_the_proxy_forwards(http):
     assert resource["resource"] == "https://memory.example/mcp"
     assert resource["authorization_servers"] == [server["issuer"]] == ["https://memory.example"]
     assert server["code_challenge_methods_supported"] == ["S256"]
-    # Clients register instead, so the server has no document to fetch.
-    assert "client_id_metadata_document_supported" not in server
+    assert server["client_id_metadata_document_supported"] is True
 
 
 def test_plain_http_is_refused_beyond_localhost(http):
@@ -78,7 +77,6 @@ def test_bad_authorization_request_gets_a_page_and_no_redirect(app, http, key):
     for changes, cause in [
         ({"redirect_uri": CALLBACK + "/more"}, "redirect_uri"),
         ({"redirect_uri": CALLBACK.replace(".example", ".example:8443")}, "redirect_uri"),
-        ({"client_id": "https://app.example/client.json"}, "not registered"),
         ({"client_id": app.registration["client_id"] + "\0"}, "not registered"),
         ({"client_id": urlsafe_b64encode(forged.encode()).decode().rstrip("=")}, "not registered"),
         ({"code_challenge": ""}, "code_challenge"),

@@ -43,6 +43,10 @@ def own_issuer(request: Request) -> str:
     return _origin(request)
 
 
+def client_hosts(request: Request) -> list[str]:
+    return application_of(request.app.state.store).settings.oauth_client_hosts
+
+
 @router.get(_RESOURCE_METADATA)
 @router.get(f"{_RESOURCE_METADATA}/mcp")
 async def resource_metadata(request: Request) -> dict[str, object]:
@@ -72,6 +76,7 @@ async def server_metadata(request: Request) -> dict[str, object]:
         "token_endpoint_auth_methods_supported": methods,
         "revocation_endpoint_auth_methods_supported": methods,
         "authorization_response_iss_parameter_supported": True,
+        "client_id_metadata_document_supported": bool(client_hosts(request)),
     }
 
 

@@ -1,7 +1,7 @@
 """An authorization request, as the consent page gets it. Nothing is stored until someone consents."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlencode, urlsplit
@@ -14,7 +14,7 @@ from reticent.core.client import invoke
 from reticent.core.credentials import USUAL_RIGHTS
 from reticent.core.validation import input_error
 from reticent.errors import InvalidInput
-from reticent.oauth import grants
+from reticent.oauth import documents, grants
 from reticent.oauth.clients import Client
 from reticent.store import Reticent
 
@@ -36,7 +36,7 @@ class Authorization:
     origin: str
 
     @classmethod
-    def parse(cls, params: Mapping[str, str], origin: str) -> Self:
+    def parse(cls, params: Mapping[str, str], origin: str, client_hosts: Collection[str]) -> Self:
         """Errors are raised. Anyone may register a redirect URI, so sending them there would be an open redirect."""
         try:
             request = AuthorizationRequest.model_validate(
@@ -45,12 +45,22 @@ class Authorization:
         except ValidationError as error:
             cause = input_error(error.errors(), "")
             raise InvalidInput(f"The app's request is not valid. {cause}") from None
-        if (client := Client.from_id(request.client_id)) is None:
-            raise InvalidInput("This app is not registered. Remove Reticent from it, and add it again.")
         if not re.fullmatch(r"[\w-]{43}", request.code_challenge, re.ASCII):
             raise InvalidInput("The app's code_challenge is not a SHA-256 hash in base64url, as PKCE needs.")
         check_resource(request.resource, origin)
+        if documents.is_url(request.client_id):
+            client = documents.fetch_client(request.client_id, client_hosts)
+        elif (registered := Client.from_id(request.client_id)) is not None:
+            client = registered
+        else:
+            raise InvalidInput("This app is not registered. Remove Reticent from it, and add it again.")
         return cls(request, client, client.choose_redirect_uri(request.redirect_uri), origin)
+
+    @property
+    def publisher(self) -> str | None:
+        """The host of the client's metadata document, if it has one."""
+        id = self.request.client_id
+        return urlsplit(id).netloc if documents.is_url(id) else None
 
     @property
     def scopes(self) -> list[str]:

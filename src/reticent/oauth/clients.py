@@ -32,6 +32,14 @@ def _check_redirect_uri(uri: AnyUrl) -> AnyUrl:
     return uri
 
 
+def is_usable_redirect_uri(text: str) -> bool:
+    try:
+        _check_redirect_uri(AnyUrl(text))
+    except ValueError:
+        return False
+    return True
+
+
 class Client(Input):
     """The client chose `name` itself, so only the redirect URI says who it is."""
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from anyio import to_thread
+from mcp.server.auth.middleware.client_auth import AuthenticationError
 from mcp.server.auth.provider import (
     AccessToken,
     AuthorizationCode,
@@ -22,9 +23,9 @@ from reticent.core.client import invoke
 from reticent.core.credentials import Credential
 from reticent.core.operations import Operation
 from reticent.errors import InvalidInput, LimitExceeded, NotFound, Unauthenticated
-from reticent.oauth import grants
+from reticent.oauth import documents, grants
 from reticent.oauth.clients import Client
-from reticent.store import Reticent, with_caller
+from reticent.store import Reticent, application_of, with_caller
 
 R = TypeVar("R")
 
@@ -62,6 +63,15 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _RefreshToken, _AccessTok
         client_info.client_secret = await self._secret_of(client)
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
+        if documents.is_url(client_id):
+            # Its document was checked at consent, and its code is bound to the id and the redirect URI.
+            try:
+                documents.allowed_host(client_id, application_of(self._store).settings.oauth_client_hosts)
+            except InvalidInput as error:
+                raise AuthenticationError(str(error)) from None
+            return OAuthClientInformationFull(
+                client_id=client_id, redirect_uris=None, token_endpoint_auth_method="none"
+            )
         if (client := Client.from_id(client_id)) is None:
             return None
         return OAuthClientInformationFull(

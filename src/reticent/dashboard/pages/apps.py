@@ -5,7 +5,7 @@ from fastapi.responses import RedirectResponse
 
 from reticent.core.client import invoke
 from reticent.dashboard.guard import Handler, PageRoute, Visit, page_router
-from reticent.http.oauth import CONSENT_PAGE, own_issuer
+from reticent.http.oauth import CONSENT_PAGE, client_hosts, own_issuer
 from reticent.oauth import grants
 from reticent.oauth.authorization import Authorization
 from reticent.oauth.clients import is_loopback
@@ -37,6 +37,7 @@ def consent_page(visit: Visit) -> Response:
     return visit.render(
         "consent.html",
         name=authorization.client.name,
+        publisher=authorization.publisher,
         host=uri.host,
         is_local=is_loopback(uri),
         scopes=scopes,
@@ -66,4 +67,5 @@ def disconnect_app(visit: Visit) -> Response:
 
 
 def _authorization(visit: Visit) -> Authorization:
-    return Authorization.parse(visit.request.query_params, own_issuer(visit.request))
+    request = visit.request
+    return Authorization.parse(request.query_params, own_issuer(request), client_hosts(request))
