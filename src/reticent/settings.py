@@ -294,13 +294,16 @@ class Settings(BaseSettings):
         """Return these settings for another model, without the old one's endpoint and prefixes."""
         names = [name for name in type(self).model_fields if name.startswith("embedder_")]
         _refuse_unknown(arguments, names)
-        if embedder is None:
-            embedder, base = self.embedder, {name: getattr(self, name) for name in names}
-        else:
-            base = {name: type(self).model_fields[name].default for name in names}
-        checked = self.of({"embedder": embedder, **arguments})
+        checked = self.of({"embedder": self.embedder if embedder is None else embedder, **arguments})
+        base = self if embedder is None else self.with_bare_embedder(checked.embedder)
         given = {name: getattr(checked, name) for name, value in arguments.items() if value is not None}
-        return self.model_copy(update={**base, **given, "embedder": checked.embedder})
+        return base.model_copy(update={**given, "embedder": checked.embedder})
+
+    def with_bare_embedder(self, embedder: object) -> Self:
+        """Like `with_embedder`, for a model that needs no checks. It does not read the environment again."""
+        fields = type(self).model_fields
+        defaults = {name: field.default for name, field in fields.items() if name.startswith("embedder_")}
+        return self.model_copy(update={**defaults, "embedder": embedder})
 
 
 def _refuse_empty_limits(arguments: dict[str, Any]) -> None:

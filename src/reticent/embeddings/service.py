@@ -30,7 +30,7 @@ class Embeddings:
         self, settings: Settings, database: Database, background: Background, access_log: AccessLog
     ) -> None:
         self.model = EmbeddingModel(settings)
-        self.multilingual = EmbeddingModel(settings.with_embedder(MULTILINGUAL_EMBEDDER, {}))
+        self.multilingual = EmbeddingModel(settings.with_bare_embedder(MULTILINGUAL_EMBEDDER))
         self.is_automatic = not settings.names_embedder
         # Called with a tenant in which the English model has met another language.
         self.on_foreign_text: Callable[[str], None] = lambda tenant: None
