@@ -215,7 +215,7 @@ def test_workbook_is_known_by_its_content(name):
     book.active.append([datetime(2024, 3, 1), 0.1 + 0.2])
     book.save(file)
     [chunk] = read(name, file.getvalue())
-    assert chunk.text == "f > Q1\ndue: 2024-03-01; sum: 0.3"
+    assert chunk.text == "f > Q1\ndue: 2024-03-01 0:00:00; sum: 0.3"
     assert chunk.metadata == {"title": "f", "headings": ["Q1"], "sheet": "Q1", "row": 2}
 
 

@@ -113,6 +113,53 @@ def test_a_table_without_rules_keeps_its_columns_also_on_the_next_page():
     ]
 
 
+@pytest.mark.parametrize("first", ["Site|Q1|Q2|Q3", "Site|Q1|Q2"])
+def test_a_new_table_on_the_next_page_does_not_take_the_last_one_s_header(first):
+    earlier = rows(700, first, *("|".join([site, *"123"[: first.count("|")]]) for site in ("Farm", "Mill")))
+    found = bodies(written(earlier, rows(700, "Crop|Euros", "Barley|190", "Oats|150")))
+    assert found[1] == (2, "Crop: Barley; Euros: 190\nCrop: Oats; Euros: 150")
+
+
+def test_figures_that_may_belong_to_either_of_two_names_get_neither():
+    # Names at the left of their columns and figures at the right, with nothing under "Night".
+    page = "".join(text(x, 700, name) for x, name in ((100, "Peak"), (220, "Night"), (340, "Total")))
+    for y, cells in ((684, ("May", 15, 16)), (668, ("June", 14, 17))):
+        page += "".join(text(x, y, cell) for x, cell in zip((40, 180, 420), cells, strict=True))
+    assert bodies(written(page)) == [(1, "Peak Night Total\nMay 15 16\nJune 14 17")]
+
+
+def test_amounts_stay_on_the_lines_of_their_labels_where_columns_are_unclear():
+    page = rows(700, "Power|52|0.96|49.92", "Lighting|||8.60", "Rebate|||-7.15")
+    page += text(400, 700, "kWh")
+    assert bodies(written(page)) == [(1, "Power 52 0.96 kWh 49.92\nLighting 8.60\nRebate -7.15")]
+
+
+def test_text_far_to_the_left_is_no_part_of_a_header():
+    page = (
+        text(10, 732, "the tape.") + rows(732, "|Remarks") + rows(700, "|Thread|Torque", "|M20|8", "|M25|11")
+    )
+    assert bodies(written(page))[-1][1].endswith("\nThread: M20; Torque: 8\nThread: M25; Torque: 11")
+
+
+def test_the_boxes_of_a_diagram_are_no_table():
+    page = "72 660 100 40 re 172 650 100 60 re 72 600 100 60 re S "
+    page += text(80, 675, "Order", "B") + text(180, 692, "Invoice", "B") + text(80, 610, "Parcel")
+    assert {type(block) for block in read(pdf, written(page))} == {Passage}
+
+
+def test_the_lines_of_a_formula_are_no_table():
+    page = rows(700, "f|= a + b|mod p", "g|= c + d|mod q", "h|= e + k|mod r")
+    assert {type(block) for block in read(pdf, written(page))} == {Passage}
+
+
+def test_words_that_are_cropped_off_the_page_are_left_out_and_reported():
+    page = text(72, 900, "Above") + text(72, 700, "Shown") + text(620, 600, "Beside") + text(72, -30, "Below")
+    assert read(pdf, written(page)) == [
+        Passage("Shown", 1),
+        Omission("It has words outside the page's edges that were not read, on page 1."),
+    ]
+
+
 def test_stacked_tables_have_their_own_titles_and_headers():
     page = rows(700, "Harvest", font="B") + rows(684, "Field|Tonnes", "North|12", "South|15")
     page += rows(628, "Prices", font="B") + rows(612, "Crop|Euros", "Barley|190")

@@ -197,16 +197,44 @@ def test_a_formula_with_no_result_is_reported():
         (1, '"Yes";;"No"', "Yes"),
         (7, ";;;", ""),
         (0.1 + 0.2, "General", "0.3"),
+        (date(2024, 3, 1), "mmm\\-yy", "Mar-24"),
+        (date(2024, 3, 4), "dddd", "Monday"),
+        (date(1900, 1, 2), "ddd", "Mon"),
+        (date(2024, 3, 4), "d-mmm", "4-Mar"),
+        (date(2024, 3, 4), "DD", "04"),
+        (date(2024, 3, 4), '"Season "yyyy', "Season 2024"),
+        (date(2024, 3, 4), "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy", "Monday, March 04, 2024"),
+        (date(2024, 3, 4), 'yyyy"年"m"月"d"日";@', "2024年3月4日"),
+        (date(2024, 3, 4), "General", "2024-03-04"),
         (date(2024, 3, 1), "mm-dd-yy", "2024-03-01"),
-        (date(2024, 3, 1), "mmm\\-yy", "March 2024"),
+        (date(2024, 3, 1), "yy/mm/dd", "2024-03-01"),
+        (date(2024, 3, 4), "ddd dd/mm/yy", "Mon 2024-03-04"),
+        (date(2024, 3, 4), "m/d", "4 Mar"),
+        (date(2004, 3, 4), "mm/yy", "03/2004"),
         (datetime(2024, 3, 1, 9, 30), "dd/mm/yyyy", "2024-03-01"),
-        (datetime(2024, 3, 1, 9, 30), "m/d/yy h:mm", "2024-03-01 09:30"),
-        (time(14, 5), "h:mm AM/PM", "14:05"),
+        (datetime(2024, 3, 1, 9, 30), "m/d/yy h:mm", "2024-03-01 9:30"),
+        (datetime(2024, 3, 4, 9, 29, 59, 999000), "dddd hh:mm", "Monday 09:30"),
+        (datetime(9999, 12, 31, 23, 59, 59, 999000), "d mmm yyyy", "31 Dec 9999"),
+        (time(14, 5), "h:mm AM/PM", "2:05 PM"),
+        (time(0, 5), "h AM/PM", "12 AM"),
+        (time(0, 5, 7, 260000), "mm:ss.0", "05:07.3"),
+        (timedelta(minutes=-90, seconds=-5), "[mm]:ss", "-90:05"),
+        (timedelta(days=9_000_000), "[h]:mm", "9000000 days, 0:00:00"),
         (timedelta(hours=37, minutes=30), "[h]:mm", "37:30"),
     ],
 )
 def test_a_value_reads_as_it_is_displayed(value, number_format, expected):
     assert displayed(value, number_format) == expected
+
+
+@pytest.mark.parametrize(
+    ("number_format", "names"),
+    [("mmm-yy", ("Mar-24", "Apr-24")), ("d-mmm", ("4-Mar", "5-Apr")), ("dddd", ("Monday", "Friday"))],
+)
+def test_dates_name_their_columns_as_they_are_displayed(number_format, names):
+    made = sheet([["who", date(2024, 3, 4), date(2024, 4, 5)], ["Ana", "early", "late"]])
+    made["B1"].number_format = made["C1"].number_format = number_format
+    assert texts(made) == ["who: Ana; {}: early; {}: late".format(*names)]
 
 
 def test_an_old_workbook_is_read_like_a_new_one():

@@ -1,4 +1,12 @@
-"""Detects what kind of document a file is, and passes it to that kind's reader."""
+"""Detects what kind of document a file is, and passes it to that kind's reader.
+
+These libraries were tried on real files, and are not used:
+
+- markitdown 0.1.10 reads 10³ as 103, drops equations and filled-in form values, and puts a sheet's second table
+  under the first one's header.
+- python-calamine 0.12 gives no number formats, fonts or hidden rows, so 16% reads as 0.155.
+- clevercsv 0.8.5 found no delimiter that `files.tables` missed, and splits a single column of names at its spaces.
+"""
 
 import re
 import zipfile

@@ -12,9 +12,17 @@ _MAX_SPAN = 100
 _MAX_HEADER_ROWS = 4
 _NAME_CHARACTERS = 80
 _SHORT_LIST_ROWS = 12
+_MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|(?:sep|nov|dec)(?:t|t?ember)?|oct(?:ober)?)"
+)
 _PERIOD = re.compile(
-    r"(?:19|20)\d\d(?:[-/\u2013]\d\d(?:\d\d)?)?(?:\^\S+|\*+)?"
-    r"|(?:\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-](?:\d\d){1,2})(?:[ T][\d:]+)?"
+    r"(?:19|20)\d\d(?:[-/\u2013]\d\d(?:\d\d)?)?(?:\^\S+|\*+)?|\d\d?/(?:19|20)\d\d"
+    r"|(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[./-]\d\d?[./-](?:\d\d){1,2}"
+    rf"|\d{{1,4}}\W{{1,2}}{_MONTH}(?:\W{{1,2}}\d{{1,4}})?|{_MONTH}(?:\W{{1,2}}\d{{1,4}}){{1,2}})"
+    r"(?:[ T][\d:]+(?: [AP]M)?)?",
+    re.IGNORECASE,
 )
 _FIGURE = re.compile(r"(?:USD|EUR|GBP|CHF|kr|R\$)?\W*\d[\d\W]*(?:[^\W\d]{1,3}\W*)?")
 _PLACEHOLDER = re.compile(r"\W*(?:n[/.]?a|tb[acd]|x|nil|none|null|unknown|pending|free)?\W*", re.IGNORECASE)
@@ -162,7 +170,7 @@ def _reads_as_header(rows: list[GridRow], columns: set[int], expected: bool) -> 
     if top.is_bold and not body[0].is_bold:
         return True
     has_corner = min(columns) in top.cells
-    if first.text.endswith(":") and all(row.distinct[0].text.endswith(":") for row in body):
+    if first.text.endswith(":") and sum(row.distinct[0].text.endswith(":") for row in body) * 2 > len(body):
         return False
     if has_corner and first.header and not _is_marked(top):
         return False

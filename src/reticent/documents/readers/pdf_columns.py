@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from statistics import median
 
-from reticent.documents.readers.grids import GridRow, kind_of
+from reticent.documents.readers.grids import Cell, GridRow, kind_of
 from reticent.documents.readers.pdf_headers import header_lines, header_rows
 from reticent.documents.readers.pdf_pages import Line
 from reticent.documents.readers.pdf_phrases import (
@@ -27,6 +27,8 @@ from reticent.documents.readers.pdf_words import Box, Word
 
 _LEADER = re.compile(r"[-=._·…]{3,}|[.·]")
 _MARKER = re.compile(r"\W|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]+)[.)]|\[\w+\]|\d+(?:\.\d+)+\.?|\[ \]")
+_BULLETS = re.compile(r"([-+•])(?: \1){3,}")
+_HALF_EQUATION = re.compile(r"^= \D|\S =$")
 _MAX_COLUMNS = 60
 
 
@@ -67,8 +69,11 @@ def aligned_tables(words: list[Word], rules: list[Box], earlier: Table | None) -
             yield table
 
 
-def _columns(names: PhraseRow, body: list[PhraseRow]) -> list[Span]:
-    """The fullest rows define the columns. A phrase that would join two is a merged cell, and widens neither."""
+def _columns(names: PhraseRow, body: list[PhraseRow]) -> tuple[list[Span], bool]:
+    """Return the columns, and whether it is in doubt which name each has.
+
+    The fullest rows define them. A phrase that would join two is a merged cell, and widens neither.
+    """
     columns: list[Span] = []
     for row in sorted([*body, names], key=len, reverse=True):
         for phrase in row:
@@ -80,6 +85,7 @@ def _columns(names: PhraseRow, body: list[PhraseRow]) -> list[Span]:
                 )
             elif not hit:
                 columns = sorted([*columns, phrase.span])
+    sides = set()
     # A centred name overlaps neither figures at the right of its column nor short words at the left. Going from
     # the right leaves the first column unnamed, as it often is.
     for at in range(min(len(columns), _MAX_COLUMNS) - 2, -1, -1):
@@ -88,7 +94,10 @@ def _columns(names: PhraseRow, body: list[PhraseRow]) -> list[Span]:
         filled = [any(overlap(column, phrase.span) > 0 for row in body for phrase in row) for column in pair]
         if named[0] != named[1] and filled == named[::-1]:
             columns[at : at + 2] = [(pair[0][0], pair[1][1])]
-    return columns
+            if all(one.kind == "figure" for row in body for one in row if overlap(columns[at], one.span) > 0):
+                sides.add(named[0])
+    # With figures to the left of some names and to the right of others, some may have their neighbour's.
+    return columns, len(sides) > 1
 
 
 def _parted(phrase: Phrase, columns: list[Span]) -> Iterator[Phrase]:
@@ -112,9 +121,13 @@ def _table(run: list[PhraseRow], earlier: Table | None) -> Table | None:
     if max(map(len, run)) > _MAX_COLUMNS:
         return None
     depth = header_lines(run)
-    columns = _columns(max(reversed(run[:depth]), key=len), run[depth:])
+    columns, is_in_doubt = _columns(max(reversed(run[:depth]), key=len), run[depth:])
     if not 1 < len(columns) <= _MAX_COLUMNS:
         return None
+    if depth > 1 and run[0][0].span[1] < columns[0][0] - 3 * run[0][0].line.size:
+        # Text far to the left of the table is no part of its header.
+        rest = list(dropwhile(lambda row: len(row) == 1, run[1:]))
+        return _table(rest, None) if rest else None
     table = Table(columns, words=[word for row in run for phrase in row for word in phrase.words])
     lines = [[part for phrase in row for part in _parted(phrase, columns)] for row in run]
     placed = [[(covered(phrase.span, columns), phrase) for phrase in row] for row in lines]
@@ -122,6 +135,8 @@ def _table(run: list[PhraseRow], earlier: Table | None) -> Table | None:
     if _is_prose(stacks, lines):
         table.prose = [phrase.line for stack in stacks for phrase in stack]
         return table
+    if is_in_doubt:
+        return _as_lines(table, run)
     table.rows = (
         header_rows(lines[:depth], columns) + _joined_rows(placed[depth:])
         if depth > 1
@@ -135,18 +150,47 @@ def _table(run: list[PhraseRow], earlier: Table | None) -> Table | None:
     is_ragged = merged * 5 > sum(map(len, lines)) or sum(len(stack) < 2 for stack in stacks) * 2 > len(
         columns
     )
-    # A diagram's labels and a formula's parts are scattered, and fill few of the cells.
-    is_scattered = (
-        sum(len(row.cells) for row in table.rows) < 0.55 * len(table.rows) * len(columns)
-        and len(table.rows[0].cells) < len(columns) - 1
-        and depth == 1
-    )
     is_small = wide < 2 or (
         wide == 2 and len(columns) == 2 and not (is_bold(lines[0]) or has_figure(lines[-1]))
     )
     # Two lines of text may have a wide space at the same place by chance.
-    is_small |= wide == 2 and min(b[0] - a[1] for a, b in pairwise(columns)) < 1.5 * lines[0][0].line.size
-    return None if is_list or is_ragged or is_scattered or is_small else table
+    is_narrow = min(b[0] - a[1] for a, b in pairwise(columns)) < 1.5 * lines[0][0].line.size
+    is_long = all(sum(len(phrase.line.text) for phrase in row) > 2 * PROSE_CHARACTERS for row in lines[:2])
+    is_small |= is_narrow and (wide == 2 or (wide < 5 and is_long and _has_sentences(lines[0])))
+    if is_list or is_small:
+        return None
+    if is_ragged or _is_scattered(table, depth):
+        # Read as a paragraph, each line's amount would run into the next line's label.
+        amounts = sum(len(row) > 1 and (row[0].kind, row[-1].kind) == ("text", "figure") for row in run)
+        return _as_lines(table, run) if amounts * 2 > len(run) > 2 else None
+    return table
+
+
+def _as_lines(table: Table, run: list[PhraseRow]) -> Table:
+    """Make it one column of plain lines, which puts no figure under a wrong name."""
+    table.columns = [(table.columns[0][0], table.columns[-1][1])]
+    table.rows = [GridRow({0: Cell(" ".join(phrase.line.text for phrase in row))}) for row in run]
+    return table
+
+
+def _has_sentences(row: PhraseRow) -> bool:
+    return not is_bold(row) and any(len(phrase.line.text) > PROSE_CHARACTERS for phrase in row)
+
+
+def _is_scattered(table: Table, depth: int) -> bool:
+    """A diagram's labels and a formula's parts leave many cells empty, and no row names all their columns."""
+    rows, width = table.rows, len(table.columns)
+    texts = [cell.text for row in rows for cell in row.distinct]
+    filled = sum(len(row.cells) for row in rows) / (len(rows) * width)
+    is_named = any(len(row.cells.keys() - {0}) == width - 1 for row in rows[:depth])
+    # A table of figures may well have gaps, and a column of notes with no name.
+    has_figures = sum(kind_of(text) in ("figure", "period") for text in texts) * 4 > len(texts)
+    return (
+        (filled < 0.55 and depth == 1 and len(rows[0].cells) < width - 1)
+        or (filled < 0.7 and not is_named and not has_figures)
+        or (not has_figures and any(map(_BULLETS.fullmatch, texts)))
+        or sum(bool(_HALF_EQUATION.search(text)) for text in texts) * 2 >= len(rows)
+    )
 
 
 def _is_prose(stacks: list[list[Phrase]], body: list[PhraseRow]) -> bool:

@@ -45,6 +45,7 @@ class Page:
 def build(content: Content, annotations: list[Any], number: int) -> Page:
     """`annotations` are the page's, as pypdf's dictionaries."""
     shown = [one for one in annotations if not int(one.get("/F", 0)) & _HIDDEN and "/Rect" in one]
+    is_cropped = _crop(content)
     is_blacked_out = _black_out(content)
     words, rules = _without_struck(content, [box for one in shown for box in _strikes(one, content)])
     letters = Counter(letter for word in words for letter, _ in word.letters)
@@ -58,6 +59,7 @@ def build(content: Content, annotations: list[Any], number: int) -> Page:
         word.order = order
     unread = {
         "blacked-out words": is_blacked_out,
+        "words outside the page's edges": is_cropped,
         "pictures": content.picture_share > 0.1,
         "comments": any(
             one.get("/Contents") and one.get("/Subtype") not in ("/Link", "/Widget", "/FreeText")
@@ -112,6 +114,23 @@ def _line(words: list[Word]) -> Line:
         text += " " * word.spaced + inline.shifted(word.text, position)
     down, size = weights.most_common(1)[0][0] if weights else (base.down, base.size)
     return Line(inline.plain(text).strip(), down, size, words)
+
+
+def _crop(content: Content) -> bool:
+    """Remove the words that lie wholly off the page, and return whether there were any."""
+    sizes = [
+        content.point(*content.bounds[:2], turn) + content.point(*content.bounds[2:], turn)
+        for turn in range(4)
+    ]
+    count = len(content.words)
+    content.words = [
+        word
+        for word in content.words
+        if word.right > 0
+        and word.left < max(sizes[word.turn][::2])
+        and 0 < word.down < max(sizes[word.turn][1::2]) + word.size
+    ]
+    return len(content.words) < count
 
 
 def _black_out(content: Content) -> bool:

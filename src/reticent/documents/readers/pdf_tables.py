@@ -97,12 +97,11 @@ def _continue(earlier: Table, table: Table) -> bool:
         top, body = table.rows[0], earlier.rows[len(header) :]
         if places is None or not header or (top.is_bold and len(table.rows) > 1 and len(top.distinct) > 1):
             return False
-        figures = {column for row in body for column in row.columns_of("figure", "period")}
-        if (
-            figures
-            and figures <= {places[column] for column in top.columns_of("text")}
-            and len(table.rows) > 1
-        ):
+        figures = {column for row in body for column in row.columns_of("figure", "period")} & set(places)
+        has_names = figures and figures <= {places[column] for column in top.columns_of("text")}
+        # A few columns line up with some of a wide table's by chance.
+        is_narrow = len(places) < max(len(earlier.columns) / 2, 2)
+        if len(table.rows) > 1 and (has_names or is_narrow):
             return False
         marked = {cell: replace(cell, header=True) for row in header for cell in row.distinct}
         table.rows = [
@@ -177,6 +176,8 @@ def _fill(boxes: list[Box], words: list[Word]) -> Table | None:
                 range(bisect_left(lefts, box.left), bisect_left(lefts, box.right)), cell
             )
     table.rows = [GridRow(dict(sorted(cells.items()))) for cells in grid if cells]
+    if _is_diagram(boxes, table):
+        return None
     # Several figures in a cell mean that the rows have no rules between them.
     if (
         not any(len(row.distinct) > 1 for row in table.rows)
@@ -185,3 +186,14 @@ def _fill(boxes: list[Box], words: list[Word]) -> Table | None:
     ):
         return None
     return table
+
+
+def _is_diagram(boxes: list[Box], table: Table) -> bool:
+    """Its boxes overlap or are out of line with each other, or its lines cross in mostly empty space."""
+    lefts, tops, rights, bottoms = (sorted(set(edges)) for edges in zip(*boxes, strict=True))
+    filled = [len(row.cells) / len(lefts) for row in table.rows]
+    return (
+        len(set(table.words)) < len(table.words)
+        or (lefts[1:], tops[1:]) != (rights[:-1], bottoms[:-1])
+        or (max(filled, default=0) < 0.5 and sum(filled) < 0.2 * len(filled))
+    )
