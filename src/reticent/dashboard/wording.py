@@ -55,6 +55,7 @@ _ADVICE = {
     r"Give a later valid_from, or revise it": "Choose a later date under True since, or revise that note",
     r"Leave out valid_from": "Leave True since empty",
     r"Name one in the scope, or choose another visibility": "Choose another audience",
+    r"Name a user in the scope, or add": "View as the user who is to own them, or add",
     r"Leave out the visibility, give an audience, or make them an employee": "Choose another audience",
     r"(choose another) visibility": r"\1 audience",
     r"team or public": "staff-wide",

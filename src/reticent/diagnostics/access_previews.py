@@ -14,7 +14,8 @@ from reticent.core.call import Call
 from reticent.core.fields import Audience, Flag, Id, Role, Tags, Visibility
 from reticent.core.operations import operation
 from reticent.core.validation import Input, without_nulls
-from reticent.db.database import Connection, run
+from reticent.db.database import Connection, Row, run
+from reticent.imports.operations import NarrowImportRequest
 from reticent.memories.models import KnownMemoryId
 
 _MAX_CHECKED_USERS = 200
@@ -75,25 +76,29 @@ def preview_readers(call: Call, request: DraftAudience) -> Readers:
     draft = without_nulls({name: value for name, value in request if name != "id"})
 
     def preview(connection: Connection) -> Readers:
-        [(visibility, project, tags, readers, unchecked, role)] = run(
+        [row] = run(
             connection, "draft_readers", scope=scope, id=request.id, draft=draft, most=_MAX_CHECKED_USERS
         )
-        directory = Directory(connection, call.credential)
-        known = {user.id for user in directory.list_all(User)} | set(
-            (request.audience or {}).get("users", ())
-        )
-        is_told_all = (
-            role != "client" or "user" not in call.credential.bound or "admin" in call.credential.rights
-        )
-        kinds: list[Any] = [Chat, Project, Group] if is_told_all else [Chat] if visibility == "chat" else []
-        known.update(
-            user for kind in kinds for record in directory.list_all(kind) for user in members_of(record)
-        )
-        named = {id: readers[id] if is_told_all else None for id in sorted(readers.keys() & known)}
-        if not is_told_all:
-            return Readers(visibility, project, tags, named, {}, 0)
-        unnamed = Counter(readers[id] for id in readers.keys() - known)
-        return Readers(visibility, project, tags, named, dict(unnamed), unchecked)
+        return _name_readers(call, connection, row, request.audience)
+
+    return call.database.transact(preview, dry_run=True)
+
+
+@operation(
+    right="write",
+    also_needs=("read",),
+    lane="bulk",
+    writes=False,
+    logged="if_read",
+    logged_as="audience.preview",
+)
+def preview_narrowing(call: Call, request: NarrowImportRequest) -> tuple[int, Readers]:
+    """Return how many memories `narrow_import` would change, and who could then read any of the import."""
+    arguments = {**dict(request), "tags": request.tags or [], "scope": call.principal.to_sql()}
+
+    def preview(connection: Connection) -> tuple[int, Readers]:
+        [row] = run(connection, "narrowed_import_readers", most=_MAX_CHECKED_USERS, **arguments)
+        return row[0], _name_readers(call, connection, row[1:], request.audience)
 
     return call.database.transact(preview, dry_run=True)
 
@@ -144,6 +149,20 @@ def count_tag_uses(call: Call, request: TagNames) -> Counter[str]:
     call.credential.require_whole_tenant()
     rows = call.database.rows("count_tag_uses", tenant=call.tenant, tags=request.tags)
     return Counter({row[0]: row[1] for row in rows})
+
+
+def _name_readers(call: Call, connection: Connection, row: Row, audience: Audience | None) -> Readers:
+    visibility, project, tags, readers, unchecked, role = row
+    directory = Directory(connection, call.credential)
+    known = {user.id for user in directory.list_all(User)} | set((audience or {}).get("users", ()))
+    is_told_all = role != "client" or "user" not in call.credential.bound or "admin" in call.credential.rights
+    kinds: list[Any] = [Chat, Project, Group] if is_told_all else [Chat] if visibility == "chat" else []
+    known.update(user for kind in kinds for record in directory.list_all(kind) for user in members_of(record))
+    named = {id: readers[id] if is_told_all else None for id in sorted(readers.keys() & known)}
+    if not is_told_all:
+        return Readers(visibility, project, tags, named, {}, 0)
+    unnamed = Counter(readers[id] for id in readers.keys() - known)
+    return Readers(visibility, project, tags, named, dict(unnamed), unchecked)
 
 
 def _affected_users(directory: Directory, kind: Any, request: DirectoryChange) -> list[str]:

@@ -124,6 +124,21 @@ SELECT DISTINCT id FROM (
 -- draft_readers --
 SELECT * FROM reticent._draft_readers(%(scope)s, %(id)s, %(draft)s, %(most)s)
 
+-- narrowed_import_readers --
+SELECT * FROM reticent._narrowed_import_readers(%(scope)s, %(id)s, %(visibility)s, %(audience)s, %(tags)s::text[], %(most)s)
+
+-- chunks_forgotten_with --
+SELECT ARRAY(
+    SELECT chunk.id::text FROM reticent.memories first JOIN reticent.memories chunk USING (tenant, line, document, forgotten_at)
+    WHERE first.id = %(id)s AND tenant = %(tenant)s AND first.replaced_at IS NULL AND chunk.replaced_at IS NULL)
+
+-- hidden_with --
+SELECT reticent._hidden_with(%(tenant)s, %(ids)s::uuid[])::text[]
+
+-- count_visible --
+SELECT count(*) FROM reticent.memories
+WHERE id IN (SELECT unnest(%(ids)s::uuid[])) AND tenant = %(tenant)s AND replaced_at IS NULL AND hidden_from > reticent._now()
+
 -- readable_counts --
 SELECT * FROM reticent._readable_counts(%(tenant)s, %(people)s::text[])
 

@@ -1,4 +1,4 @@
--- Previews of who could read what after a change. They ask the access rule, in a transaction that is rolled back.
+-- Previews of who could read what after a change, and of what it would hide. They run in a transaction that is rolled back.
 
 -- A user who is limited to some contexts reads nothing alone, but hears it in those. A preview counts them as a reader.
 CREATE OR REPLACE FUNCTION _lift_contexts(tenant_id text, people text[]) RETURNS void LANGUAGE plpgsql AS $$
@@ -34,32 +34,68 @@ BEGIN
     RETURN (SELECT s FROM spaces s WHERE id = m.space);
 END $$;
 
--- Who could read that space. Asking the rule takes time for each person, so only the first `most` of those whom the
--- space's own fields could admit are checked, and the others are counted.
+-- Who could read any of these spaces. Asking the rule takes time for each person, so only the first `most` of those whom
+-- the spaces' own fields could admit are checked, and the others are counted.
+CREATE OR REPLACE FUNCTION _space_readers(tenant_id text, space_ids bigint[], most integer, OUT readers jsonb, OUT unchecked integer)
+LANGUAGE plpgsql AS $$
+DECLARE
+    people text[] := ARRAY(
+        SELECT u.id FROM users u WHERE u.tenant = tenant_id AND EXISTS (
+            SELECT FROM spaces s WHERE s.id = ANY (space_ids) AND CASE s.visibility
+                WHEN 'private' THEN u.id = s.user_id
+                WHEN 'chat' THEN u.id IN (SELECT user_id FROM participants WHERE tenant = tenant_id AND chat_id = s.chat_id)
+                WHEN 'team' THEN u.role <> 'client'
+                WHEN 'shared' THEN 'user:' || u.id = ANY (s.admits) OR u.role <> 'client' AND 'staff' = ANY (s.admits)
+                    OR EXISTS (SELECT FROM group_members WHERE tenant = tenant_id AND user_id = u.id AND 'group:' || group_id = ANY (s.admits))
+                ELSE true END
+              AND (s.project_id IS NULL OR s.visibility = 'chat' OR u.role = 'admin'
+                   OR EXISTS (SELECT FROM members WHERE tenant = tenant_id AND project_id = s.project_id AND user_id = u.id)))
+        ORDER BY u.role = 'client', u.id COLLATE "C");
+BEGIN
+    unchecked := greatest(cardinality(people) - most, 0);
+    PERFORM _lift_contexts(tenant_id, people[:most]);
+    SELECT coalesce(jsonb_object_agg(id, role), '{}') INTO readers
+    FROM (SELECT id, role FROM users WHERE tenant = tenant_id AND id = ANY (people[:most]) OFFSET 0) checked
+    WHERE space_ids && _spaces_readable_by(tenant_id, id);
+END $$;
+
 CREATE OR REPLACE FUNCTION _draft_readers(scope jsonb, memory_id uuid, draft jsonb, most integer,
     OUT visibility text, OUT project text, OUT restricted_tags text[], OUT readers jsonb, OUT unchecked integer, OUT own_role text)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     s spaces := _draft_space(scope, memory_id, draft);
-    people text[];
 BEGIN
     SELECT s.visibility, s.project_id, s.restricted_tags, (_current_actor()).role INTO visibility, project, restricted_tags, own_role;
-    people := ARRAY(
-        SELECT id FROM users u WHERE tenant = s.tenant AND CASE s.visibility
-            WHEN 'private' THEN id = s.user_id
-            WHEN 'chat' THEN id IN (SELECT user_id FROM participants WHERE tenant = s.tenant AND chat_id = s.chat_id)
-            WHEN 'team' THEN role <> 'client'
-            WHEN 'shared' THEN 'user:' || id = ANY (s.admits) OR role <> 'client' AND 'staff' = ANY (s.admits)
-                OR id IN (SELECT user_id FROM group_members WHERE tenant = s.tenant AND 'group:' || group_id = ANY (s.admits))
-            ELSE true END
-          AND (s.project_id IS NULL OR s.visibility = 'chat' OR role = 'admin'
-               OR id IN (SELECT user_id FROM members WHERE tenant = s.tenant AND project_id = s.project_id))
-        ORDER BY role = 'client', id COLLATE "C");
-    unchecked := greatest(cardinality(people) - most, 0);
-    PERFORM _lift_contexts(s.tenant, people[:most]);
-    SELECT coalesce(jsonb_object_agg(id, role), '{}') INTO readers
-    FROM (SELECT id, role FROM users WHERE tenant = s.tenant AND id = ANY (people[:most]) OFFSET 0) checked
-    WHERE s.id = ANY (_spaces_readable_by(s.tenant, id));
+    SELECT * INTO readers, unchecked FROM _space_readers(s.tenant, ARRAY[s.id], most);
+END $$;
+
+-- Narrows an import, and returns how many memories changed and who could then read any of its memories. The visibility,
+-- project and tags are those of its most widely readable part.
+CREATE OR REPLACE FUNCTION _narrowed_import_readers(scope jsonb, import uuid, new_visibility text, new_audience jsonb, added text[], most integer,
+    OUT changed integer,
+    OUT visibility text, OUT project text, OUT restricted_tags text[], OUT readers jsonb, OUT unchecked integer, OUT own_role text)
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    tenant_id text := scope->>'tenant';
+    ids uuid[];
+    space_ids bigint[];
+BEGIN
+    PERFORM _lock_import(scope, import);
+    own_role := (_current_actor()).role;
+    ids := ARRAY(SELECT (latest).id FROM _forgettable_members(import));
+    changed := cardinality(_narrow_import(scope, import, new_visibility, new_audience, added));
+    space_ids := ARRAY(SELECT DISTINCT space FROM memories WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL);
+    SELECT s.visibility, s.project_id, s.restricted_tags INTO visibility, project, restricted_tags FROM spaces s WHERE s.id = ANY (space_ids)
+    ORDER BY array_position('{public,team,shared,chat,private}', s.visibility), cardinality(s.restricted_tags), s.project_id NULLS FIRST LIMIT 1;
+    SELECT * INTO readers, unchecked FROM _space_readers(tenant_id, space_ids, most);
+END $$;
+
+-- Those that are hidden, of these memories and all that came from them.
+CREATE OR REPLACE FUNCTION _hidden_with(tenant_id text, ids uuid[]) RETURNS uuid[] LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT id FROM memories WHERE tenant = tenant_id AND replaced_at IS NULL AND hidden_from <= _now() AND forked_from IS NULL
+          AND id IN (SELECT unnest(_with_descendants(tenant_id, ids[at:at + 499])) FROM generate_series(1, cardinality(ids), 500) at));
 END $$;
 
 -- How many memories each of the people may read.

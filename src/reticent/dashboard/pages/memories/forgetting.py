@@ -4,10 +4,12 @@ from contextlib import suppress
 
 from fastapi import Response
 
+from reticent.core.client import invoke
 from reticent.core.paging import Page
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.dashboard.wording import counted
+from reticent.diagnostics.forgetting_previews import Hidden, preview_forget_document
 from reticent.errors import Forbidden
 from reticent.memories import browsing
 from reticent.scope import Scope
@@ -33,7 +35,10 @@ def forgotten(visit: Visit) -> Response:
 def forget(visit: Visit) -> Response:
     notice = ""
     if document := visit.field("document"):
-        _document_scope(visit).forget_document(document)
+        scope = _document_scope(visit)
+        hidden = invoke(scope, preview_forget_document, name=document)
+        confirm_forgetting(visit, hidden, "the document and its earlier versions")
+        scope.forget_document(document)
     else:
         if others := visit.run(browsing.preview_forget, id=(id := visit.required_field("id"))):
             visit.confirm_that(f"This also forgets {counted(others, 'other memory')} that came from it.")
@@ -52,6 +57,14 @@ def restore(visit: Visit) -> Response:
         if visit.run(browsing.get_many, ids=[id]):
             return visit.redirect("Restored.", "/ui/memories/one", id=id)
     return visit.redirect("Restored, but it is not one that you may open here.", _FORGOTTEN)
+
+
+def confirm_forgetting(visit: Visit, hidden: Hidden, whole: str) -> None:
+    own = f"{hidden.total - hidden.derived:,} in {whole}, and {hidden.derived:,} derived from those"
+    visit.confirm_that(
+        f"This forgets {counted(hidden.total, 'memory')}: {own if hidden.derived else whole}.",
+        "You can undo it for 30 days.",
+    )
 
 
 def _document_scope(visit: Visit) -> Scope:

@@ -6,6 +6,10 @@ from fastapi import Response
 
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.memories import form_options
+from reticent.dashboard.pages.memories.forgetting import confirm_forgetting
+from reticent.dashboard.pages.memories.readers import misspelt_tags
+from reticent.diagnostics.access_previews import preview_narrowing
+from reticent.diagnostics.forgetting_previews import preview_forget_import
 from reticent.errors import InvalidInput
 from reticent.http.guard import serves
 from reticent.imports import operations
@@ -32,18 +36,24 @@ def narrow_import(visit: Visit) -> Response:
         "visibility": visit.field("visibility"),
         "tags": form_options.chosen_tags(visit),
     }
-    if not any(changes.values()):
+    id = visit.required_field("id")
+    count, readers = visit.run(preview_narrowing, id=id, **changes) if any(changes.values()) else (0, None)
+    if not (count and readers):
         raise InvalidInput("Nothing would change. Choose fewer readers, or a tag to add.")
-    count = visit.scope().narrow_import(visit.required_field("id"), **changes)
+    visit.confirm(
+        "memories/narrowing.html", count=count, readers=readers, misspelt=misspelt_tags(visit, readers)
+    )
+    count = visit.scope().narrow_import(id, **changes)
     return visit.redirect(f"Memories narrowed: {count:,}.", _IMPORTS)
 
 
 @router.post("/imports/forget")
 @serves(operations.forget_import)
 def forget_import(visit: Visit) -> Response:
-    return visit.redirect(
-        f"Memories forgotten: {visit.scope().forget_import(visit.required_field('id')):,}.", _IMPORTS
-    )
+    hidden = visit.run(preview_forget_import, id=(id := visit.required_field("id")))
+    confirm_forgetting(visit, hidden, "the whole import")
+    visit.scope().forget_import(id)
+    return visit.redirect("The import is forgotten.", _IMPORTS)
 
 
 @router.post("/imports/restore")

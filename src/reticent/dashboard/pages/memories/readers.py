@@ -44,16 +44,19 @@ def _facts(visit: Visit) -> dict[str, Any]:
     readers = invoke(
         form_options.chosen_scope(visit), access_previews.preview_readers, id=id, tags=tags, **chosen
     )
+    return {"readers": readers, "misspelt": misspelt_tags(visit, readers)}
+
+
+def misspelt_tags(visit: Visit, readers: access_previews.Readers) -> dict[str, str]:
+    """Map each chosen tag that is close to a restricted one to that. Misspelt, it would restrict nothing."""
     restricted = {
         tag_key(tag): tag
         for tag, is_restricted in visit.run(access_previews.offer_tags).items()
         if is_restricted
     }
-    # A misspelt restricted tag would restrict nothing.
-    misspelt = {
+    return {
         tag: restricted[close[0]]
-        for tag in tags
+        for tag in form_options.chosen_tags(visit)
         if tag_key(tag) not in readers.restricted_tags
         and (close := get_close_matches(tag_key(tag), restricted, n=1, cutoff=0.75))
     }
-    return {"readers": readers, "misspelt": misspelt}
