@@ -37,7 +37,7 @@ def test_search_says_that_it_is_degraded_while_the_embedder_is_down(open_store):
 
 
 def test_search_says_that_the_model_reads_only_english(store, ana, monkeypatch):
-    monkeypatch.setattr(LanguageMove, "consider", lambda self, tenant: None)
+    monkeypatch.setattr(LanguageMove, "_is_due", lambda self, run: False)
     ana.remember_many(SPANISH)
     with signed_in(store) as client:
         assert ["reads only English" in page for page in searches(client, QUESTION)] == [True, True]
