@@ -77,6 +77,7 @@ def test_command_moves_the_store_to_the_model_in_the_settings(ana, cli, monkeypa
     with embedders.endpoint(embedders.like_openai(Wrapped("large", 1536))) as (url, _):
         monkeypatch.setenv("RETICENT_EMBEDDER_URL", url)
         monkeypatch.setenv("RETICENT_EMBEDDER", "text-embedding-3-small")
+        monkeypatch.setenv("RETICENT_RECALL_TIMEOUT", "30")
         assert "reticent reembed" in cli.run("recall", "dog", "--user", "ana").err
 
         assert cli.json("reembed") == {"embedded": 2}

@@ -73,7 +73,7 @@ def test_proxied_answer_is_still_derived_from_a_redacted_earlier_one(open_store,
 
 def test_text_that_grows_past_the_limit_is_refused(open_store):
     with pytest.raises(LimitExceeded, match="once it is redacted"):
-        open_store(redact_stored="name").scope(user="li").remember("li " * 60_000)
+        open_store(redact_stored="name").scope(user="li").remember("li " * 300_000)
 
 
 def test_setting_comes_from_the_environment_and_is_checked(cli, monkeypatch, open_store):
