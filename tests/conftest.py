@@ -1,5 +1,6 @@
 """Every test runs on a real PostgreSQL, in a tenant or a database of its own."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -16,6 +17,7 @@ from reticent import Reticent
 from reticent.db import private
 from tests.remote import both_ways
 from tests.support import clusters, interfaces, postgres
+from tests.support.warm_connections import close_keeping_connections
 
 _HOME = "TESTS_RETICENT_HOME"
 
@@ -33,6 +35,11 @@ def pytest_configure(config):
         with Reticent(home=home, tenant="first", database_url=private.ensure_running(home)) as store:
             store.scope().recall("Get the model before the workers race for it.")
     os.environ["RETICENT_HOME"] = os.environ[_HOME]
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection walks all the modules and collected tests again.
+    gc.freeze()
 
 
 def pytest_report_header():
@@ -60,16 +67,21 @@ def tenant():
 
 
 @pytest.fixture
-def open_store(url, tenant):
-    opened = []
+def open_store(url, tenant, request):
+    opened, reusable = [], []
 
     def open_one(database_url=url, **settings):
         opened.append(Reticent(database_url, **{"tenant": tenant, **settings}))
+        if database_url == url and not settings and not request.node.get_closest_marker("slow"):
+            reusable.append(opened[-1])
         return opened[-1]
 
     yield open_one
     for store in opened:
-        store.close()
+        if store in reusable[:1]:
+            close_keeping_connections(store)
+        else:
+            store.close()
 
 
 def pytest_generate_tests(metafunc):
