@@ -147,6 +147,7 @@ def test_message_whose_user_is_none_is_not_given_to_the_team(either):
     assert [one.visibility for one in either.scope(chat="owners").add_messages(messages)] == ["chat", "chat"]
 
 
+@pytest.mark.slow
 def test_key_whose_user_is_missing_is_not_made_for_anyone(store, api, cli):
     phone = store.keys.create("phone", user="ana")
     before = store.keys.list()

@@ -99,6 +99,7 @@ def as_if_remembered(world, scope, **read):
     return world.versions(scope, **read)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))]
 )
@@ -127,6 +128,7 @@ def test_each_read_gives_exactly_what_the_rule_allows(open_store, url, hosted_ur
     assert min(cases[case] for case in Builder.CASES) > 0, cases
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5))])
 def test_what_was_forgotten_or_erased_stays_gone_and_nothing_else_goes(empty_database, open_store, seed):
     with clock.injected(empty_database) as injected:
@@ -144,6 +146,7 @@ def test_what_was_forgotten_or_erased_stays_gone_and_nothing_else_goes(empty_dat
     assert min(builder.seen[case] for case in LifecycleBuilder.CASES) > 0, builder.seen
 
 
+@pytest.mark.slow
 def test_earlier_version_is_read_only_where_it_and_the_latest_may_be(store):
     builder = Builder(store, "versions")
     world, earlier = builder.world, {}
@@ -175,6 +178,7 @@ def test_earlier_version_is_read_only_where_it_and_the_latest_may_be(store):
     assert min(hidden, shown) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hosted", [False, True])
 def test_bare_select_as_the_restricted_role_sees_only_the_scope(open_store, url, hosted_url, tenant, hosted):
     database = hosted_url if hosted else url

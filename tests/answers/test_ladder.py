@@ -198,6 +198,7 @@ def test_results_are_kept_as_long_as_their_kind_allows(
         assert ana.recall("roof", **filters).cached is is_cached
 
 
+@pytest.mark.slow
 def test_without_the_database_a_result_is_stale_or_unavailable_but_never_empty(
     open_asking, own_url, outage, model
 ):

@@ -80,6 +80,7 @@ def test_answers_go_with_the_message_that_they_reply_to_or_repeat(asking, model,
     assert ben.messages() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["forgotten", "expired"])
 def test_unrelated_answers_outlive_a_note_and_its_purge(timed, model, clock, ending):  # noqa: F811
     ana = timed.scope(user="ana")
@@ -292,6 +293,7 @@ def test_report_names_only_what_the_room_could_read(villa):
     assert (report.id, report.derived, report.total) == (note.id, [own.id], 2)
 
 
+@pytest.mark.slow
 def test_every_interface_reports_what_went(store, ana, api, cli, open_remote, connect):
     def pair():
         note = ana.remember("The gate code is 4411")

@@ -22,6 +22,7 @@ def through_proxy(store, **fields):
     return TestClient(create_app(store)).post("/v1/chat/completions", json=body, headers=headers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stream", [False, True])
 def test_callers_stricter_choice_stays(as_openrouter, open_asking, model, stream):
     chosen = {"zdr": True, "only": ["azure"], "allow_fallbacks": False}
@@ -29,11 +30,13 @@ def test_callers_stricter_choice_stays(as_openrouter, open_asking, model, stream
     assert model.requests[-1]["provider"] == {**chosen, "data_collection": "deny"}
 
 
+@pytest.mark.slow
 def test_caller_cannot_loosen_the_rules(as_openrouter, asking, model):
     through_proxy(asking, provider={"zdr": False, "data_collection": "allow", "sort": "price"})
     assert model.requests[-1]["provider"] == {**PRIVATE, "sort": "price"}
 
 
+@pytest.mark.slow
 def test_malformed_choice_is_not_silently_replaced(as_openrouter, asking, model):
     response = through_proxy(asking, provider=["azure"])
     assert (response.is_success, "`provider`" in response.text, model.requests) == (False, True, [])

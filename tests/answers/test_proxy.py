@@ -13,6 +13,7 @@ def user(text):
     return {"role": "user", "content": text}
 
 
+@pytest.mark.slow
 def test_ten_turns_that_repeat_the_prompt_and_a_recalled_note_store_only_the_turns(client_for, ana, model):
     note = ana.remember("My parrot is called Rio")
     chat, history = client_for().chat.completions, [SYSTEM]

@@ -49,6 +49,7 @@ def text(chance, most):
     return chance.choice([" ", " ", "", "\n"]).join(word() for _ in range(chance.randint(1, most))) + "."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "setting"), [(0, None), (1, "HuggingFaceTB/SmolLM2-135M-Instruct")])
 def test_no_budget_is_exceeded_and_no_tag_is_closed_from_inside(open_store, seed, setting):
     chance, real = random.Random(seed), tokenizer.get_tokenizer(setting)

@@ -97,6 +97,7 @@ def test_the_proxy_follows_only_the_new_turn(client_for, ana):
     assert PILLS in texts(ana.memories())
 
 
+@pytest.mark.slow
 def test_the_same_request_after_other_messages_is_no_retry(client_for, ana):
     chat = client_for(user="ana").chat.completions
     for text in (PILLS, FORGET, "My medication is now fluoxetine.", FORGET):
@@ -117,6 +118,7 @@ class Conversation:
         return response.headers.get("X-Reticent-Requests")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("said", "answer", "result"),
     [

@@ -26,6 +26,7 @@ def errors(ana, blocks, kind):
     return stayed, went
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["note", "message"])
 @pytest.mark.parametrize("part", ["tuning", "held_out"])
 def test_revealing_answers_go_and_unrelated_ones_stay(ana, part, kind):

@@ -101,6 +101,7 @@ def target(request, url):
             yield {"database_url": hosted}, lambda: hosted
 
 
+@pytest.mark.slow
 def test_restored_store_is_the_same_and_goes_on(full, target):
     settings, find_url = target
     done = commands.restore(full.file, **settings)
@@ -123,6 +124,7 @@ def test_restored_store_is_the_same_and_goes_on(full, target):
         assert (sorted(streamed), streamed[-1]) == (sorted(expected), ("created", note.id))
 
 
+@pytest.mark.slow
 def test_cursor_from_before_a_restore_is_refused(lives):
     ana = lives.store.scope(user="ana")
     ana.remember("Walnuts")
@@ -132,6 +134,7 @@ def test_cursor_from_before_a_restore_is_refused(lives):
         lives.restore().scope(user="ana").follow(cursor=cursor)
 
 
+@pytest.mark.slow
 def test_backup_of_an_older_schema_is_migrated_on(url, empty_database, tmp_path):
     with postgres.database(url) as old:
         runner.migrate(Pool(old, tmp_path, 1), 30)
@@ -143,6 +146,7 @@ def test_backup_of_an_older_schema_is_migrated_on(url, empty_database, tmp_path)
     assert postgres.query(empty_database, "SELECT kind, id FROM reticent.pseudonyms") == [("user", "ana")]
 
 
+@pytest.mark.slow
 def test_what_is_written_during_a_backup_is_in_none_of_its_tables(lives, monkeypatch):
     copy_out = copying._copy_out
 
@@ -181,6 +185,7 @@ def test_role_that_would_miss_rows_cannot_back_up(store, tmp_path):
         commands.back_up(tmp_path / "partial", database_url=store.keys.create_login("reports").secret)
 
 
+@pytest.mark.slow
 def test_database_that_holds_data_is_refused(full):
     before = contents(full.url)
     with pytest.raises(Conflict, match="holds data"):
@@ -297,6 +302,7 @@ def test_erasures_since_the_backup_are_repeated_for_every_kind_of_subject(lives)
         assert lives.outcomes["erasures purged again, of a subject that is not in the backup"] >= 1
 
 
+@pytest.mark.slow
 def test_narrowed_erasure_takes_again_just_what_it_took(lives):
     store, ana = lives.store, lives.store.scope(user="ana")
     task = ana.remember("A task", type="zqtask")
@@ -317,6 +323,7 @@ def test_narrowed_erasure_takes_again_just_what_it_took(lives):
     assert ([user.id for user in restored.users.list()], is_sound(restored)) == (["ana"], True)
 
 
+@pytest.mark.slow
 def test_restore_repeats_erased_revisions_and_mentions_and_keeps_later_writes(lives):
     store = lives.store
     for user in ("ana", "eli", "ben"):
@@ -337,6 +344,7 @@ def test_restore_repeats_erased_revisions_and_mentions_and_keeps_later_writes(li
     assert (stored(restored), is_sound(restored)) == ({"The roof is red", "Back again"}, True)
 
 
+@pytest.mark.slow
 def test_each_erasure_ends_as_the_log_leaves_it(lives):
     store, users = lives.store, ("undone", "undone later", "hidden", "purged later", "released", "held")
     for user in users:
@@ -406,6 +414,7 @@ def test_log_that_does_not_continue_the_backup_is_refused(lives, full):
         assert is_untouched(target)
 
 
+@pytest.mark.slow
 def test_commands_back_up_through_a_pipe_and_say_what_was_repeated(lives, cli, monkeypatch):
     lives.store.scope(user="ana").remember("Walnuts")
     monkeypatch.setenv("RETICENT_DATABASE_URL", lives.store.database_url)

@@ -29,12 +29,14 @@ def check_replays_stay_out(store):
         store.scope(user="ben").add_messages(SAID)
 
 
+@pytest.mark.slow
 def test_marks_survive_a_backup(lives):  # noqa: F811
     forget_and_erase(lives.store, immediately=True)
     lives.back_up()
     check_replays_stay_out(lives.restore(with_log=False))
 
 
+@pytest.mark.slow
 def test_upgrade_marks_what_awaits_its_purge_but_not_what_was_ingested_again(url):
     with postgres.hosted_database(url) as hosted:
         with Reticent(hosted) as store:

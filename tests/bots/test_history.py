@@ -233,6 +233,7 @@ def test_list_of_members_tells_unknown_people_apart(villa):
     assert villa.hears(ANA) == BOTH
 
 
+@pytest.mark.slow
 def test_join_that_is_reported_late_gives_the_others_their_history_back(villa):
     villa.next_second()
     joined = villa.change(ZOE, True)
@@ -309,6 +310,7 @@ def test_promotion_is_no_join(villa, telegram):
     assert villa.hears(ELI) == BOTH
 
 
+@pytest.mark.slow
 @only_telegram
 def test_another_bot_is_a_newcomer_until_it_leaves(villa, telegram):
     villa.next_second()
@@ -320,6 +322,7 @@ def test_another_bot_is_a_newcomer_until_it_leaves(villa, telegram):
     assert SECRET in villa.prompt(ANA)
 
 
+@pytest.mark.slow
 @only_telegram
 @pytest.mark.parametrize("about", [{}, {"username": "villa"}])
 def test_telegram_says_whether_newcomers_see_the_history(villa, telegram, about):
@@ -351,6 +354,7 @@ def test_count_without_a_list_hides_the_history_until_the_list_is_back(villa, wh
     assert villa.hears(ELI) == BOTH
 
 
+@pytest.mark.slow
 @only_whatsapp
 def test_erasure_takes_a_silent_member_out_of_the_census(store, villa, whatsapp):
     def marks():
@@ -365,6 +369,7 @@ def test_erasure_takes_a_silent_member_out_of_the_census(store, villa, whatsapp)
     assert (villa.hears(ELI), villa.hears(MAX)) == (NEVER, ONLY_IN_PRIVATE)
 
 
+@pytest.mark.slow
 def test_reticents_admin_shares_the_history_and_takes_that_back(store, villa):
     name = f"telegram:{MAX}" if villa.is_telegram else f"whatsapp:+44{MAX}"
     store.users.put("max", role="admin", aliases=[name])
@@ -385,6 +390,7 @@ def test_reticents_admin_shares_the_history_and_takes_that_back(store, villa):
     assert rows == [("shared", "max"), ("from_join", "max")]
 
 
+@pytest.mark.slow
 @only_telegram
 def test_groups_admin_shares_the_history_only_if_the_group_is_told(villa, telegram):
     telegram.admins = {ELI}
@@ -407,6 +413,7 @@ def test_bot_keeps_a_history_that_the_operator_shared(store, villa):
     assert villa.hears(BEN) == BOTH
 
 
+@pytest.mark.slow
 @only_telegram
 @pytest.mark.parametrize("is_late", [False, True])
 def test_supergroup_keeps_everyones_presence(store, villa, telegram, is_late):

@@ -59,6 +59,7 @@ def test_late_original_does_not_undo_an_edit(store, whatsapp):
     assert [message.text for message in store.scope(chat=CHAT).messages()] == ["On Friday"]
 
 
+@pytest.mark.slow
 def test_group_is_counted_and_follows_joins_and_leaves(store, whatsapp):
     def is_told():
         return "30%" in whatsapp.say("4411", f"@{NUMBER} what is the roof margin?", WHATSAPP_GROUP)

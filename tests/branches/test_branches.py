@@ -215,6 +215,7 @@ def test_branches_over_http(api, main, roof):
     assert (api.get("/v1/branches", params=who).json()["items"], held(main)) == ([], ["The roof is tin"])
 
 
+@pytest.mark.slow
 def test_branches_on_the_command_line(cli, main, roof):
     who = ("--user", "ana", "--project", "villa")
     cli("branches", "create", "cheap", *who)

@@ -119,6 +119,7 @@ def test_stream_resumes_without_a_gap_past_a_slow_transaction(api, store, url, t
         assert [listener.next()["after"] for _ in range(2)] == ["Slow", "Meanwhile"]
 
 
+@pytest.mark.slow
 def test_stream_checks_the_room_for_each_event(api, villa):
     ana = villa.scope(user="ana")
     with listening(api, user="eli", chat="staff") as listener:

@@ -20,6 +20,7 @@ def test_groups_are_managed_like_projects(cli, villa):
     assert cli.json("groups", "get", "hr")["members"] == ["eli"]
 
 
+@pytest.mark.slow
 def test_audience_is_typed_printed_and_kept_by_a_revision(cli, hr):
     id = cli("remember", "The lease ends in May", *AUDIENCE).strip()
     assert "shared with user:ben + group:hr" in cli("recall", "lease", "--user", "eli")
@@ -74,6 +75,7 @@ def test_recall_searches_other_chats_on_request(cli, villa):
     assert found == [False, True, True]
 
 
+@pytest.mark.slow
 def test_mistyped_name_is_reported_once_on_standard_error(cli, villa, tmp_path):
     (tmp_path / "setup.yaml").write_text("groups: {hr: {members: [elli]}}")
     for command in (

@@ -8,6 +8,7 @@ import pytest
 from tests.support import postgres, texts
 
 
+@pytest.mark.slow
 def test_first_example_from_the_shell(cli):
     cli("users", "put", "ana", "--role", "employee", "--clearance", "payroll")
     cli("tags", "restrict", "payroll")
@@ -139,6 +140,7 @@ def test_keys_create_prints_just_the_key(cli, store):
     assert cli.json("keys", "revoke", store.keys.list()[0].id)["revoked_at"]
 
 
+@pytest.mark.slow
 def test_private_server_keeps_its_data_between_commands_and_after_a_stop(cli, tmp_path, monkeypatch):
     monkeypatch.delenv("RETICENT_DATABASE_URL")
     monkeypatch.setenv("RETICENT_HOME", str(tmp_path / "my home"))
@@ -152,6 +154,7 @@ def test_private_server_keeps_its_data_between_commands_and_after_a_stop(cli, tm
         cli("db", "stop")
 
 
+@pytest.mark.slow
 def test_help_loads_no_model_driver_or_web_framework():
     command = [sys.executable, "-X", "importtime", "-m", "reticent", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -169,6 +172,7 @@ def test_help_loads_no_model_driver_or_web_framework():
     }
 
 
+@pytest.mark.slow
 def test_every_operation_with_a_route_is_known_before_the_store_is_imported():
     program = """
 import reticent.cli
@@ -180,6 +184,7 @@ print([name for name, operation in OPERATIONS.items() if operation.route and nam
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
 
+@pytest.mark.slow
 def test_default_command_reads_json_from_standard_input(cli, ana):
     cli("remember-many", "-", "--user", "ana", stdin=b'["tea", {"text": "cake"}]')
     assert sorted(texts(ana.memories())) == ["cake", "tea"]

@@ -32,6 +32,7 @@ def on_terminal(*command):
     return shown.decode().replace("\r\n", "\n")
 
 
+@pytest.mark.slow
 def test_csv_export_is_escaped_on_a_terminal_and_exact_in_a_pipe(cli, ana):
     ana.remember(TEXT)
     export = ("privacy", "export", "--user", "ana", "--format", "csv")
@@ -41,6 +42,7 @@ def test_csv_export_is_escaped_on_a_terminal_and_exact_in_a_pipe(cli, ana):
     assert TEXT in [row["text"] for row in csv.DictReader(io.StringIO(cli(*export), newline=""))]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cli")
 def test_json_export_on_a_terminal_is_escaped_and_stays_the_same_json(ana):
     ana.remember(TEXT)
@@ -49,6 +51,7 @@ def test_json_export_on_a_terminal_is_escaped_and_stays_the_same_json(ana):
     assert json.loads(shown)["memories"][0]["text"] == TEXT
 
 
+@pytest.mark.slow
 def test_command_that_prints_raw_text_or_a_warning_is_escaped_too():
     program = f"""
 import logging

@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import pytest
+
 from reticent import Reticent
 
 
@@ -38,6 +40,7 @@ def test_a_short_id_gives_no_more_access_than_the_whole_one(cli, ana, url):
     assert "No id starts with" in cli.run("get", foreign.id[:13], "--user", "ana").err
 
 
+@pytest.mark.slow
 def test_a_start_that_two_ids_share_changes_nothing(cli, ana):
     ids = []
     while not (shared := [a[:4] for a, b in pairwise(sorted(ids)) if a[:4] == b[:4]]):

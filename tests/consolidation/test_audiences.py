@@ -10,6 +10,7 @@ PRICE = [{"content": "Our lowest price is 80 euros."}, {"content": "Never quote 
 WELCOME = [{"content": "Welcome to the group, Ben."}, {"content": "The viewing is on Friday."}]
 
 
+@pytest.mark.slow
 def test_each_period_gets_a_summary_and_a_newcomer_reads_only_theirs(villa, clock):
     room = villa.scope(user="ana", chat="staff")
     room.add_messages(PRICE, session="s")

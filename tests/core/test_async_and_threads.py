@@ -26,6 +26,7 @@ def test_async_store_has_the_same_methods_and_arguments(store, url):
                 assert ours == theirs
 
 
+@pytest.mark.slow
 def test_concurrent_tasks_each_see_their_own(url, tenant):
     async def use(store, user):
         scope = store.scope(user=user)
@@ -62,6 +63,7 @@ def test_slow_call_does_not_block_the_loop(url, tenant):
     assert asyncio.run(main()) == (True, "tea")
 
 
+@pytest.mark.slow
 def test_threads_that_share_few_connections_never_swap_identities(open_store):
     store = open_store(pool_size=2)
 

@@ -46,6 +46,7 @@ def waiters(url):
     return postgres.value(url, waiting)
 
 
+@pytest.mark.slow
 def test_repeat_gets_the_first_answer(api, villa):
     ana = {"user": "ana", "project": "villa"}
     note = f"/v1/memories/{villa.scope(**ana).remember('Tea', visibility='team').id}"

@@ -90,6 +90,7 @@ def test_it_is_validated_and_logged(plans, store):
         plans.on(store.scope(**ANA)).open_plans("")
 
 
+@pytest.mark.slow
 def test_it_has_a_documented_route(plans, api):
     assert api.post("/v1/plans/roof", json=ANA).json() == {"opened": 1}
     assert plans.opened() == ["roof-a"]
@@ -97,6 +98,7 @@ def test_it_has_a_documented_route(plans, api):
     assert route["description"] == "Open a branch for each variant of a plan."
 
 
+@pytest.mark.slow
 def test_remote_client_has_it(plans, store, open_remote):
     assert plans.on(open_remote(store).scope(**ANA)).open_plans("roof", variants=["tin"]) == 1
     assert plans.opened() == ["roof-tin"]
@@ -111,6 +113,7 @@ def test_async_client_has_it(plans, url, tenant):
     assert plans.opened() == ["roof-a"]
 
 
+@pytest.mark.slow
 def test_it_has_a_command(plans, cli):
     as_ana = ("--user", "ana", "--project", "villa")
     assert cli("open-plans", "roof", "--variant", "tin", "--variant", "slate", *as_ana) == "2\n"
@@ -121,12 +124,14 @@ def test_it_has_a_command(plans, cli):
     assert "--variant must not be empty" in cli.run("open-plans", "wall", "--variant", "", *as_ana).err
 
 
+@pytest.mark.slow
 def test_it_needs_its_right(plans, store, open_remote):
     with pytest.raises(Forbidden, match="write"):
         plans.on(open_remote(store, rights=["read"]).scope(**ANA)).open_plans("roof")
     assert plans.opened() == []
 
 
+@pytest.mark.slow
 def test_full_server_does_not_admit_it(plans, open_store, store):
     headers = {"Authorization": f"Bearer {store.keys.create('tests').secret}"}
     with (
@@ -142,6 +147,7 @@ def test_full_server_does_not_admit_it(plans, open_store, store):
     assert plans.opened() == ["roof-a"]
 
 
+@pytest.mark.slow
 def test_repeat_with_an_idempotency_key_is_replayed(plans, api):
     first, again = (
         api.post("/v1/plans/roof", json=ANA, headers={"Idempotency-Key": "once"}) for _ in range(2)

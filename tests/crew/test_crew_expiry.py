@@ -22,6 +22,7 @@ def texts(scope):
     return sorted(memory.text for memory in scope.memories(projects="*"))
 
 
+@pytest.mark.slow
 def test_a_repeat_only_moves_the_expiry_later(crew, data, clock):
     first = crew.write("Use tabs", expirationDays=10)["memoryId"]
     for days, left in [(5, 10), ("30", 30), (None, 30), (1, 30)]:
@@ -34,12 +35,14 @@ def test_a_repeat_only_moves_the_expiry_later(crew, data, clock):
     assert crew.write("Use tabs")["memoryId"] != first
 
 
+@pytest.mark.slow
 def test_a_repeat_gives_no_expiry_to_what_had_none(crew, data):
     first = crew.write("Use tabs")["memoryId"]
     assert crew.write("Use tabs", expirationDays=1)["memoryId"] == first
     assert data.get(first).expires_at is None
 
 
+@pytest.mark.slow
 def test_clearing_takes_the_agents_expired_memories_once_and_recoverably(crew, data, clock):
     gone = crew.write("Short", expirationDays=1)["memoryId"]
     crew.write("Long", expirationDays=9)
@@ -125,6 +128,7 @@ def test_fields_come_in_the_body_or_the_query_string(crew, clock):
     assert clear("crewId=data&maxAgeDays=1").json()["deletedCount"] == 1
 
 
+@pytest.mark.slow
 def test_clearing_takes_an_admin_key_and_stays_within_its_binding(crew, routes_of, store, data, clock):
     for project in ("a", "b", None):
         crew.write(f"In {project}", projectId=project)

@@ -31,6 +31,7 @@ def sentence(response, route, status):
     return body["error"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "field", "values"),
     [
@@ -67,6 +68,7 @@ def test_a_body_that_is_no_json_object_is_a_400(crew, route):
         sentence(response, route, 400)
 
 
+@pytest.mark.slow
 @every_route
 def test_the_guards_refusals_have_the_routes_shape(crew, routes_of, store, route):
     for bearer in ("", "Bearer rtk_unknown"):
@@ -110,6 +112,7 @@ def test_a_late_read_is_a_408_and_counts_no_use(routes_of, open_store):
     assert store.scope().get(id).uses == 1
 
 
+@pytest.mark.slow
 def test_the_routes_are_in_the_openapi_document(crew):
     paths = crew.client.get("/openapi.json").json()["paths"]
     for route, (method, _, _) in ROUTES.items():

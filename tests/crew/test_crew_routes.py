@@ -22,6 +22,7 @@ def ago(days):
     return datetime.now(UTC) - timedelta(days=days, minutes=1)
 
 
+@pytest.mark.slow
 def test_a_write_stores_a_note_of_the_agent(crew, store):
     body = crew.write(NOTE, memoryType="insight", sourceDomain="review", confidence="0.8", tags=["sql"])
     note = store.scope(agent="data").get(body.pop("memoryId"))
@@ -51,6 +52,7 @@ def test_absent_values_take_their_defaults(crew, absent):
     assert contents(crew.search(NOTE, **blank(names))) == [NOTE]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tags", ["a, 7", '["a", "7"]', ["a", "", None, 7]])
 def test_lists_and_numbers_may_come_as_text(crew, store, tags):
     id = crew.write(NOTE, tags=tags, projectId=42)["memoryId"]
@@ -60,6 +62,7 @@ def test_lists_and_numbers_may_come_as_text(crew, store, tags):
     assert contents(crew.search(NOTE, maxAgeDays="1", memoryTypes="task,interaction", **given)) == [NOTE]
 
 
+@pytest.mark.slow
 def test_writes_that_race_make_one_project_and_one_memory(crew, store):
     with ThreadPoolExecutor(4) as pool:
         bodies = list(
@@ -71,6 +74,7 @@ def test_writes_that_race_make_one_project_and_one_memory(crew, store):
     assert [body["message"] for body in bodies].count("The memory was stored.") == 1
 
 
+@pytest.mark.slow
 def test_only_a_write_that_is_allowed_makes_a_project(crew, routes_of, store):
     store.projects.put("own")
     crew.read(NOTE, 404, projectId="new")
@@ -81,6 +85,7 @@ def test_only_a_write_that_is_allowed_makes_a_project(crew, routes_of, store):
     assert [project.id for project in store.projects.list()] == ["own"]
 
 
+@pytest.mark.slow
 def test_a_write_is_stored_while_the_embedder_is_down(routes_of, open_store):
     model = embedders.Wrapped()
     store = open_store(embedder=model)
@@ -97,11 +102,13 @@ def test_a_write_is_stored_while_the_embedder_is_down(routes_of, open_store):
     assert (again["memoryId"], again["embeddingGenerated"]) == (first["memoryId"], True)
 
 
+@pytest.mark.slow
 def test_a_write_hides_what_the_store_redacts(routes_of, open_store):
     crew = routes_of(open_store(redact_stored="all"))
     assert "ana@example.com" not in crew.write("Mail ana@example.com")["content"]
 
 
+@pytest.mark.slow
 def test_a_read_gives_recalls_scores_and_counts_uses(crew, store):
     id = crew.write(NOTE, memoryType="task", sourceDomain="review")["memoryId"]
     crew.write("The cafeteria serves soup on Fridays")
@@ -126,12 +133,14 @@ def test_a_read_gives_recalls_scores_and_counts_uses(crew, store):
     assert crew.read("the rules of cricket")["memoryContext"] == ""
 
 
+@pytest.mark.slow
 def test_the_limits_are_five_and_ten(crew, store):
     store.scope(agent="data").remember_many([f"{NOTE} {number}" for number in range(12)])
     assert crew.read(NOTE, minSimilarity=0)["memoriesCount"] == 5
     assert crew.search(NOTE)["resultsCount"] == 10
 
 
+@pytest.mark.slow
 def test_ages_are_words(crew, store):
     ages = {"today": 0, "yesterday": 1, "5 days ago": 5, "2 weeks ago": 15, "3 months ago": 95}
     store.scope(agent="data").remember_many([{"text": age, "valid_from": ago(ages[age])} for age in ages])
@@ -148,6 +157,7 @@ def test_users_text_stays_text_in_the_context(crew):
     assert (context.count("</memories>"), context.count("\n- "), context.count("system:")) == (1, 1, 0)
 
 
+@pytest.mark.slow
 def test_a_known_task_type_keeps_its_types(crew, routes_of, open_store):
     everything = {"interaction", "task", "insight", "preference", "error"}
     for type in everything:
@@ -164,12 +174,14 @@ def test_a_known_task_type_keeps_its_types(crew, routes_of, open_store):
     assert kept(routes_of(open_store(task_types={"gardening": ["task"]})), "gardening") == {"task"}
 
 
+@pytest.mark.slow
 def test_a_policy_applies(crew):
     crew.write(NOTE, confidence=0.5)
     assert contents(crew.read(NOTE, policy="quality-focused", sourceDomain="ci")) == []
     assert contents(crew.read(NOTE, policy="default")) == [NOTE]
 
 
+@pytest.mark.slow
 def test_cache_hit_says_that_the_result_cache_answered(routes_of, open_store):
     crew = routes_of(open_store(result_cache=True))
     crew.write(NOTE)
@@ -177,6 +189,7 @@ def test_cache_hit_says_that_the_result_cache_answered(routes_of, open_store):
     assert crew.search(NOTE)["results"][0]["usageCount"] == 2
 
 
+@pytest.mark.slow
 def test_costs_come_from_counted_tokens_and_prices(routes_of, open_store):
     with embedders.endpoint(embedders.like_openai(embedders.Wrapped())) as (url, _):
         store = open_store(embedder="paid", embedder_url=url)
@@ -217,6 +230,7 @@ def test_search_orders_by_the_models_own_cosine(routes_of, open_store, monkeypat
     assert " ".join(body["results"][0]) == "id similarity content type source usageCount lastAccessedAt"
 
 
+@pytest.mark.slow
 def test_the_usual_threshold_follows_the_model(routes_of, open_store):
     class Narrow(embedders.Wrapped):
         """All of its cosines are high."""
@@ -235,6 +249,7 @@ def test_the_usual_threshold_follows_the_model(routes_of, open_store):
     assert default_threshold("default", STANDARD) == pytest.approx(0.61)
 
 
+@pytest.mark.slow
 def test_search_filters_before_the_limit_and_an_empty_list_is_no_filter(crew, store):
     new = crew.write(f"{NOTE} always", memoryType="error", sourceDomain="ci")["memoryId"]
     old = store.scope(agent="data").remember(NOTE, type="task", source="review", valid_from=ago(40)).id
@@ -255,6 +270,7 @@ def test_an_embedding_of_another_length_names_both(crew):
         crew.write(NOTE)
 
 
+@pytest.mark.slow
 def test_the_rule_decides_what_is_read_and_found(routes_of, villa):
     villa.scope(agent="data").remember("team")
     villa.scope(agent="data").remember("public", visibility="public")

@@ -55,6 +55,7 @@ def test_rights_decide_which_pages_there_are(visit):
             )
 
 
+@pytest.mark.slow
 def test_empty_or_odd_input_is_never_a_fault(visit):
     client = visit()
     odd = dict.fromkeys(

@@ -3,6 +3,7 @@
 import re
 from contextlib import contextmanager
 
+import pytest
 from fastapi.testclient import TestClient
 
 from reticent.core.credentials import RIGHTS
@@ -24,6 +25,7 @@ def searches(client, query):
     return [words(client.get(path, params={"q": query})) for path in ("/ui/memories", "/ui/room")]
 
 
+@pytest.mark.slow
 def test_search_says_that_it_is_degraded_while_the_embedder_is_down(open_store):
     store = open_store(embedder=(embedder := embedders.Wrapped()))
     store.scope(user="ana").remember("The gate is green")
@@ -36,6 +38,7 @@ def test_search_says_that_it_is_degraded_while_the_embedder_is_down(open_store):
         assert "degraded" in words(client.get("/ui/audit?operation=recall"))
 
 
+@pytest.mark.slow
 def test_search_says_that_the_model_reads_only_english(store, ana, monkeypatch):
     monkeypatch.setattr(LanguageMove, "_is_due", lambda self, run: False)
     ana.remember_many(SPANISH)

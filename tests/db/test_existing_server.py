@@ -58,6 +58,7 @@ def test_other_encoding_is_refused_with_the_fix(url):
         Reticent(latin)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listening", [False, True])
 def test_server_that_refuses_or_never_answers_is_unavailable(listening):
     with socket.socket() as silent:
@@ -80,6 +81,7 @@ def test_cut_connections_are_replaced_without_an_error(open_store, url, tenant):
     assert texts(ana.recall("before")) == ["before"]
 
 
+@pytest.mark.slow
 def test_database_that_goes_away_is_unavailable_and_comes_back(empty_database, url):
     name = postgres.value(empty_database, "SELECT current_database()")
     with Reticent(empty_database) as store:

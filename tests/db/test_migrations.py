@@ -99,6 +99,7 @@ def test_skipped_or_edited_migration_is_noticed(empty_database, damage, cause):
         Reticent(empty_database)
 
 
+@pytest.mark.slow
 def test_processes_that_migrate_at_once_all_succeed(empty_database, monkeypatch):
     monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
     processes = [
@@ -118,6 +119,7 @@ def test_database_of_a_newer_release_is_refused_by_name(empty_database):
         Reticent(empty_database)
 
 
+@pytest.mark.slow
 def test_dump_restores_into_a_working_store(empty_database, url):
     with Reticent(empty_database) as store:
         store.scope(user="ana").remember("My puppy hates thunder")

@@ -28,6 +28,7 @@ def address(request, url):
             yield pooled
 
 
+@pytest.mark.slow
 def test_write_past_the_limit_is_rolled_back_and_maintenance_goes_on(address, url, open_store):
     store = open_store(address, statement_timeout=3)
     with ThreadPoolExecutor(1) as threads:

@@ -3,6 +3,8 @@
 import gc
 import weakref
 
+import pytest
+
 from reticent import Reticent
 from reticent.store import application_of
 from tests.support import interfaces, postgres
@@ -22,6 +24,7 @@ def test_many_open_stores_share_connections_until_the_last_is_closed(url, tenant
     interfaces.wait_for(lambda: postgres.value(url, CONNECTIONS, [tenant]) == 0)
 
 
+@pytest.mark.slow
 def test_dropped_store_is_freed_and_the_next_one_takes_its_connections(url, tenant):
     named = f"{url}&application_name={tenant}"
     store = Reticent(named, tenant=tenant, pool_size=1)

@@ -286,6 +286,7 @@ def test_free_text_and_errors_pass_through_the_redactor(store, monkeypatch):
         store.debug.inspect(CANARY)
 
 
+@pytest.mark.slow
 def test_the_command_line_http_and_asyncio_agree(store, ana, cli, server, url, tenant):
     id = ana.remember(CANARY).id
     commands = {

@@ -59,6 +59,7 @@ def ancestors(item):
     return [one for source in item.sources for one in (source, *ancestors(source))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_verdict_and_reasons_agree_with_recall_in_random_worlds(store, seed):
     builder = Builder(store, seed)

@@ -148,6 +148,7 @@ def test_watch_command_follows_a_folder_until_it_is_stopped(cli, ana, stop, stat
     assert (names(ana), ana.read_document("papers/a.md")) == (["papers/a.md", "papers/c.md"], "Alpha again")
 
 
+@pytest.mark.slow
 def test_watch_applies_changed_rules_and_leaves_forgotten_documents_out(villa):
     rules, ana = Path("rules.json"), villa.scope(user="ana")
     rules.write_text('[{"path": "*", "visibility": "team"}]')

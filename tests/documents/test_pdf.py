@@ -167,6 +167,7 @@ def test_a_page_that_lost_its_fonts_or_its_filter_is_not_taken_for_blank(key):
         read(pdf, data)
 
 
+@pytest.mark.slow
 def test_flipped_bytes_raise_no_other_error_and_print_nothing(capfd):
     data, refused = bytes(drawn(BODIES[:2]).output()), 0
     for at in range(0, len(data), 7):

@@ -267,6 +267,7 @@ def test_a_far_cell_and_a_vast_merge_are_read():
     assert [one.metadata["row"] for one in found] == [2, 1_000_000]
 
 
+@pytest.mark.slow
 def test_one_long_text_in_many_rows_is_refused_by_the_limit():
     def repeat(xml):
         row = re.sub(rb' r="\w+"', b"", re.search(rb"<row.*?</row>", xml)[0])

@@ -19,6 +19,7 @@ def connected(open_store):
     return connect
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("indexed", [True, False])
 def test_vectors_are_matched_to_their_texts(connected, indexed):
     with connected(like_openai(Wrapped("small", 1536), indexed=indexed), embedder_api_key="k") as (

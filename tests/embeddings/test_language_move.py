@@ -35,6 +35,7 @@ def model_check(store):
     return next(check for check in store.debug.doctor() if check.name == "model")
 
 
+@pytest.mark.slow
 def test_spanish_store_moves_by_itself_and_says_so(store, caplog):
     ana = store.scope(user="ana")
     ana.remember_many(SPANISH)
@@ -51,6 +52,7 @@ def test_spanish_store_moves_by_itself_and_says_so(store, caplog):
     assert store.debug.drift().findings == []
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("by_hand")
 def test_open_stores_follow_the_move_and_other_tenants_stay(open_store, tenant):
     reader, writer, mover = (open_store() for _ in range(3))
@@ -72,6 +74,7 @@ def test_open_stores_follow_the_move_and_other_tenants_stay(open_store, tenant):
     assert model_of(english) == DEFAULT_EMBEDDER
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("by_hand")
 def test_queries_alone_move_an_english_store(store, ana):
     ana.remember_many(ENGLISH)
@@ -85,6 +88,7 @@ def test_queries_alone_move_an_english_store(store, ana):
     assert texts(ana.recall("Чего боится моя собака?"))[0] == "My puppy hates thunder"
 
 
+@pytest.mark.slow
 def test_a_few_foreign_texts_and_one_document_do_not_move_an_english_store(store, ana, tmp_path):
     (path := tmp_path / "contrato.md").write_text(
         "\n\n".join(f"# Cláusula {number}\n\n{'. '.join(SPANISH)}." for number in range(12)), "utf-8"
@@ -120,6 +124,7 @@ def test_offline_scores_are_honest_and_the_jobs_still_run(store, ana, monkeypatc
     assert model_check(store).status == "warning"
 
 
+@pytest.mark.slow
 def test_named_embedder_is_kept_even_by_a_process_that_names_none(open_store):
     open_store(embedder=DEFAULT_EMBEDDER).scope(user="ana").remember_many(SPANISH)
     worker = open_store()
@@ -132,6 +137,7 @@ def test_named_embedder_is_kept_even_by_a_process_that_names_none(open_store):
     assert worker.jobs.run()["language"] == {"embedded": 5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way_in", ["sql write", "sql recall", "recall"])
 def test_tenant_whose_callers_supply_vectors_is_kept(store, ana, connect, way_in):
     vector = [1.0] * 384
@@ -150,6 +156,7 @@ def test_tenant_whose_callers_supply_vectors_is_kept(store, ana, connect, way_in
     assert "their own vectors" in model_check(store).finding
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("by_hand")
 def test_interrupted_move_is_shown_and_resumed(store, ana, monkeypatch):
     ana.remember_many(SPANISH)
@@ -165,6 +172,7 @@ def test_interrupted_move_is_shown_and_resumed(store, ana, monkeypatch):
     assert model_of(store) == MULTILINGUAL_EMBEDDER
 
 
+@pytest.mark.slow
 def test_running_the_jobs_waits_for_a_move_that_another_process_has_begun(open_store):
     open_store().scope(user="ana").remember_many(SPANISH)
     other = open_store()

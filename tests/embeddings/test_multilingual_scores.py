@@ -18,6 +18,7 @@ def store(open_store):
     return store
 
 
+@pytest.mark.slow
 def test_questions_score_high_only_where_their_answer_is(store):
     halves = BLOCKS[::2], BLOCKS[1::2]
     found, noise = [], []
@@ -33,6 +34,7 @@ def test_questions_score_high_only_where_their_answer_is(store):
     assert sum(score >= 0.5 for score in noise) <= 2
 
 
+@pytest.mark.slow
 def test_answers_that_reveal_a_forgotten_memory_go_with_it(ana):
     stayed, went = [], []
     for text, _, *answers in BLOCKS:

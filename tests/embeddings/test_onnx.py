@@ -22,6 +22,7 @@ def folder(tmp_path):
     return model
 
 
+@pytest.mark.slow
 def test_model_in_a_folder_is_known_by_its_content(open_store, folder):
     open_store(embedder=folder).scope().remember_many(["The invoice is paid", "My puppy hates thunder"])
     moved = folder.rename(folder.with_name("moved"))
@@ -113,6 +114,7 @@ def test_name_that_is_no_model_is_refused(open_store):
         open_store(embedder="not a/model/name").scope().remember("tea")
 
 
+@pytest.mark.slow
 def test_offline_the_cached_model_works_and_a_missing_one_degrades(url, tenant, tmp_path):
     def recall(**env):
         env = {

@@ -20,6 +20,7 @@ def store(open_store, empty_database, embedder):
     return open_store(empty_database, embedder=embedder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [0, 100])
 def test_write_is_found_by_keyword_and_gets_its_vector_from_the_job(store, ana, embedder, caplog, others):
     embedder.down = True
@@ -37,6 +38,7 @@ def test_write_is_found_by_keyword_and_gets_its_vector_from_the_job(store, ana, 
     assert texts(ana.recall("dog afraid of storms"))[0] == "My puppy hates thunder"
 
 
+@pytest.mark.slow
 def test_next_recall_makes_the_missing_vectors(ana, embedder):
     ana.remember("The invoice is paid")
     embedder.down = True
@@ -48,18 +50,21 @@ def test_next_recall_makes_the_missing_vectors(ana, embedder):
     assert "My puppy hates thunder" in embedder.seen
 
 
+@pytest.mark.slow
 def test_one_refused_text_holds_up_no_other(store, ana, embedder):
     embedder.refuses = "poison"
     ana.remember_many(["poison", *(f"note {number}" for number in range(90))])
     assert store.jobs.run("embed")["embed"]["embedded"] == 90
 
 
+@pytest.mark.slow
 def test_repeated_note_is_not_embedded_again(ana, embedder):
     ana.remember_many(["tea", "tea"])
     ana.remember("tea")
     assert embedder.seen == ["tea"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vectors", [[], [[float("nan")] * 384], [[1.0] * 3], [[1], [1, 2]], None, [[]]])
 def test_nonsense_from_the_embedder_counts_as_an_outage(ana, embedder, vectors):
     ana.remember("first")

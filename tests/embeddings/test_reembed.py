@@ -27,6 +27,7 @@ def test_other_model_is_refused_until_the_store_is_moved_to_it(store, ana, open_
         open_store()
 
 
+@pytest.mark.slow
 def test_recall_and_writes_go_on_during_a_move_that_is_interrupted_and_resumed(store, ana, open_store, url):
     ana.remember_many([PUPPY, *(f"note {number}" for number in range(299))])
     other, reports = Wrapped("other"), []
@@ -72,6 +73,7 @@ def test_model_that_refuses_a_text_does_not_take_over(store, ana):
     assert finds_the_puppy(store)
 
 
+@pytest.mark.slow
 def test_command_moves_the_store_to_the_model_in_the_settings(ana, cli, monkeypatch):
     ana.remember_many(["The invoice is paid", PUPPY])
     with embedders.endpoint(embedders.like_openai(Wrapped("large", 1536))) as (url, _):

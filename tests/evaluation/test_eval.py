@@ -33,6 +33,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 def test_figures_are_those_worked_out_by_hand_and_nothing_is_left(cli, empty_database, monkeypatch):
     monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
     Path("cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))

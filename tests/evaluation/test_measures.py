@@ -56,6 +56,7 @@ def test_each_measure_is_the_one_worked_out_by_hand(cli, cases):
     assert details["last"]["misses"] == {}
 
 
+@pytest.mark.slow
 def test_details_never_overwrite_the_cases(cli, cases):
     assert "would overwrite" in cli.run("eval", cases, "--details", cases).err
     assert "Cannot write" in cli.run("eval", cases, "--details", "no/such/folder").err

@@ -23,6 +23,7 @@ def test_sigkill_loses_doubles_and_revives_nothing():
     assert counts["people erased"]
 
 
+@pytest.mark.slow
 def test_checks_notice_what_is_lost_doubled_or_back(open_store, empty_database):
     store = open_store(empty_database)
     store.scope(user="p0x0").add_messages([{"content": "p0x0m0"}] * 2, session="talk")

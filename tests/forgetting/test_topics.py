@@ -19,6 +19,7 @@ def texts(memories):
     return [memory.text for memory in memories]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cases", ["topics.txt", "more_topics.txt"])
 @pytest.mark.parametrize("embedder", [DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER])
 def test_labelled_descriptions_take_their_messages_and_few_others(open_store, cases, embedder):
@@ -75,6 +76,7 @@ def test_a_topic_takes_follow_ups_replies_and_derived_notes_and_one_restore_undo
         ana.restore(report.id)
 
 
+@pytest.mark.slow
 def test_a_topic_reaches_every_match_and_earlier_versions(ana):
     ana.remember_many([f"Insulin dose {number}" for number in range(210)])
     ana.revise(ana.remember("I need insulin daily").id, "I am fine")

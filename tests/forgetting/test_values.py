@@ -221,6 +221,7 @@ def test_a_merged_user_can_undo(store, ana):
     assert texts(store.scope(user="anna").memories()) == ["Code 471199"]
 
 
+@pytest.mark.slow
 def test_after_thirty_days_no_trace_is_left_unless_a_hold_applies(open_store, clock):  # noqa: F811
     def traces(word):
         found = "SELECT 1 FROM reticent.{} t WHERE t::text ~* %s"

@@ -28,6 +28,7 @@ def change_config(claude, **changes):
     return file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["local", "remote"])
 def test_a_later_session_gets_the_profile_and_the_decisions(place, install, store, shop, request):
     if place == "remote":
@@ -152,6 +153,7 @@ def test_request_to_forget_is_followed_and_reported_and_later_answers_are_stored
     assert said(shop) == [("user", "Rename the button."), ("assistant", "Renamed.")]
 
 
+@pytest.mark.slow
 def test_open_session_does_not_store_what_was_forgotten_again(claude, store, shop):
     claude.turn("The staging host is kestrel.internal.", "I will deploy there.")
     (other := claude.new_session()).start()
@@ -189,6 +191,7 @@ def test_instruction_holds_in_later_sessions(claude):
     assert "<user_instructions>\n- From now on use pnpm" in claude.new_session().start().context
 
 
+@pytest.mark.slow
 def test_only_the_users_typed_words_about_memory_are_requests(claude, shop):
     claude.prompt("The legacy billing runs on kestrel.")
     forget = "Forget what I said about the legacy billing."
@@ -273,6 +276,7 @@ def test_key_that_cannot_create_the_project_says_who_can(install, store, shop, s
     assert len(said(shop)) == 2
 
 
+@pytest.mark.slow
 def test_outage_is_shown_and_the_agent_goes_on(claude, shop, tmp_path):
     claude.start()
     down = {"RETICENT_DATABASE_URL": f"postgresql:///reticent?host={tmp_path}"}
@@ -302,6 +306,7 @@ def test_bad_input_or_a_missing_config_is_shown(claude):
     assert "hooks install" in claude.prompt("Hello").notice
 
 
+@pytest.mark.slow
 def test_hooks_work_without_the_resident_process(claude, shop, tmp_path):
     change_config(claude, settings={"RETICENT_RESIDENT": "false", "RETICENT_HOME": str(tmp_path / "home")})
 

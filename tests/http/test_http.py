@@ -68,6 +68,7 @@ def test_directory_takes_any_id_in_a_path(api, store, id):
     assert [chat["id"] for chat in api.get("/v1/chats").json()["items"]] == [id]
 
 
+@pytest.mark.slow
 def test_no_route_under_v1_answers_without_a_good_key(server, store):
     revoked = store.keys.create("old")
     store.keys.revoke(revoked.id)
@@ -167,6 +168,7 @@ def test_nul_and_lone_surrogates_are_replaced(api):
     )
 
 
+@pytest.mark.slow
 def test_without_its_database_the_server_is_alive_but_not_ready(empty_database, url):
     name = postgres.value(empty_database, "SELECT current_database()")
     with interfaces.serving(empty_database) as server, interfaces.client(server) as client:
@@ -178,6 +180,7 @@ def test_without_its_database_the_server_is_alive_but_not_ready(empty_database, 
         assert client.get("/healthz").status_code == 200
 
 
+@pytest.mark.slow
 def test_first_requests_print_no_warning(store, recwarn):
     headers = {"Authorization": f"Bearer {store.keys.create('tests').secret}"}
     api = TestClient(create_app(store), headers=headers)

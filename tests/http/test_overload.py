@@ -86,6 +86,7 @@ def test_overload_is_refused_before_the_body_and_health_still_answers(serve, sto
     assert at.own.post("/v1/recall", json=QUERY).status_code == 200
 
 
+@pytest.mark.slow
 def test_64_stuck_clients_get_no_error_and_hold_up_no_other_tenant(serve, store, locked, threads):
     at = serve()
     with locked(store) as waiting:
@@ -157,6 +158,7 @@ def test_stuck_tenants_leave_room_in_the_queue_and_for_bulk_work():
         assert 240 < thread.submit(asyncio.run, fill_and_come_last()).result() < 256
 
 
+@pytest.mark.slow
 def test_statement_ends_when_its_client_disconnects(serve, store, ana, locked):
     at, body = serve(statement_timeout=3600), json.dumps(NOTE)
     head = f"Host: x\r\nAuthorization: {at.own.headers['Authorization']}\r\nContent-Type: application/json"
@@ -185,6 +187,7 @@ def test_stuck_calls_to_a_model_take_no_more_than_the_tenants_connections(serve,
         assert 200 in statuses(held)
 
 
+@pytest.mark.slow
 def test_dashboard_webhooks_and_downloads_are_refused_like_the_rest(serve, store, ana, locked, threads):
     at = serve(max_requests=4, telegram_secret=platforms.SECRET, telegram_token=platforms.TOKEN)
     ana.remember("Tea")
@@ -211,6 +214,7 @@ def test_dashboard_webhooks_and_downloads_are_refused_like_the_rest(serve, store
     assert (statuses(held), answers()) == ({201}, [(200, None)] * 3)
 
 
+@pytest.mark.slow
 def test_download_counts_until_its_last_piece(serve, store, ana, threads, monkeypatch):
     at, begun, release, export = serve(max_requests=1), threading.Event(), threading.Event(), Privacy.export
 
@@ -243,6 +247,7 @@ def test_request_that_waits_too_long_for_its_turn_is_not_begun(
     assert [memory.text for memory in ana.memories()] == ["Tea"]
 
 
+@pytest.mark.slow
 def test_bulk_work_is_bounded_and_its_embedding_holds_up_no_query(serve, store, threads, monkeypatch):
     at, release, stuck, run = serve(), threading.Event(), threading.Event(), OnnxModel.run
     for api in (at.own, at.other):
@@ -285,6 +290,7 @@ def test_bulk_work_is_bounded_and_its_embedding_holds_up_no_query(serve, store, 
     assert (statuses(held), stored()) == ({200, 201}, 6)
 
 
+@pytest.mark.slow
 def test_calls_that_wait_for_a_model_hold_up_no_recall(serve, threads):
     with chat_model.serving() as model:
         at = serve(llm_url=model.url, llm_model="plain")
@@ -301,6 +307,7 @@ def test_calls_that_wait_for_a_model_hold_up_no_recall(serve, threads):
         assert statuses(held) == {200}
 
 
+@pytest.mark.slow
 def test_sigterm_finishes_the_requests_in_flight(url, store, ana, locked, threads):
     def is_closed():
         try:

@@ -264,6 +264,7 @@ def site(url):
         yield Site(*stores, stack.enter_context(interfaces.client(server)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_route_admits_just_the_credentials_that_it_should(site, route):
     needed, fields = ROUTES[route]

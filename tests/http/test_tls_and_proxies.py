@@ -44,6 +44,7 @@ def sign_in(api, key, **headers):
     return api.post("/ui/sign-in", data={"key": key}, headers=headers, follow_redirects=False)
 
 
+@pytest.mark.slow
 def test_server_speaks_tls(url, store, certificate, monkeypatch):
     key = store.keys.create("tests").secret
     command = [*interfaces.RETICENT, "serve", "--port", "0", "--tls-cert", certificate]

@@ -73,6 +73,7 @@ def lived(villa):
     return roof.id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 def test_round_trip_loses_nothing(villa, lived, other, form):
     file = exported(villa, form, user="ana", with_access=True)
@@ -97,6 +98,7 @@ def test_round_trip_loses_nothing(villa, lived, other, form):
     assert here.changes(since=LONG_AGO) == there.changes(since=LONG_AGO)
 
 
+@pytest.mark.slow
 def test_export_comes_back_after_an_erasure_on_request(villa, lived):
     before = contents(villa)
     villa.scope(user="ana").recall("Where do I live?")
@@ -108,6 +110,7 @@ def test_export_comes_back_after_an_erasure_on_request(villa, lived):
     assert not villa.debug.drift().findings
 
 
+@pytest.mark.slow
 def test_later_export_adds_only_what_is_new(villa, lived, other):
     first = exported(villa)
     restore(other.scope(), first)
@@ -136,6 +139,7 @@ def test_document_keeps_its_versions_and_its_chunks_stay_together(store, other, 
     assert here == there
 
 
+@pytest.mark.slow
 def test_import_that_is_cut_short_leaves_whole_memories_and_can_be_finished(store, ana, other):
     first, *_ = ana.remember_many(f"Note {number}" for number in range(205))
     ana.revise(first.id, "Changed")
@@ -151,12 +155,14 @@ def test_import_that_is_cut_short_leaves_whole_memories_and_can_be_finished(stor
     assert here == there
 
 
+@pytest.mark.slow
 def test_dry_run_counts_and_stores_nothing(villa, lived, other):
     report = restore(other.scope(), exported(villa), dry_run=True)
     assert (user_ids(other), list(other.scope().memories(projects="*"))) == (["eli"], [])
     assert vars(report) | {"dry_run": False} == vars(restore(other.scope(), exported(villa)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 def test_file_that_is_cut_off_stores_nothing(store, ana, other, form):
     ana.remember_many(["One", "Twö"])
@@ -294,6 +300,7 @@ def test_imported_text_is_redacted_as_any_other(store, ana, open_store, tenant):
     assert b"example.com" not in exported(other)
 
 
+@pytest.mark.slow
 def test_tenants_that_share_ids_do_not_reach_each_other(villa, lived, other):
     restore(other.scope(), exported(villa))
     there, here = (store.scope(user="ana", project="villa") for store in (villa, other))

@@ -43,6 +43,7 @@ def test_one_graph_keeps_its_users_apart(store):
     assert asyncio.run(graph.ainvoke({"said": "Hello"}, ana))["known"] == ["I like tea"]
 
 
+@pytest.mark.slow
 def test_it_agrees_with_langgraphs_own_store(items):
     pick, theirs = random.Random(9), InMemoryStore()
     spaces = [("a",), ("a", "b"), ("a", "b", "c"), ("ab",), ("d", "b"), ("%", "c")]

@@ -84,6 +84,7 @@ def test_a_limit_never_parts_a_call_from_its_result(session, ana):
     assert run(ReticentSession("s", ana, session_settings=SessionSettings(limit=1)).get_items()) == TURN[6:]
 
 
+@pytest.mark.slow
 def test_a_long_session_is_read_and_cleared_whole(session):
     items = [{"type": "web_search_call", "id": str(n)} for n in range(230)]
     run(session.add_items(items))

@@ -55,6 +55,7 @@ def test_expired_memory_is_purged_after_its_grace(ana, open_store, clock, stored
     assert stored() == set()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("hidden")
 def test_program_that_never_closes_its_store_purges_before_it_exits(clock, tenant, stored):
     clock.advance(days=31)

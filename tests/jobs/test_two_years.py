@@ -10,6 +10,7 @@ from tests.support import postgres, texts
 NEVER = 10**6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stride", [29, pytest.param(1, marks=pytest.mark.slow)])
 def test_two_years_lose_nothing_that_should_stay_and_keep_nothing_that_should_go(
     store, ana, clock, use, stride

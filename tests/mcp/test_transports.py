@@ -82,12 +82,14 @@ def test_the_address_the_query_string_and_the_body_are_checked(api, server):
     assert "wombat" not in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_the_read_only_flag_takes_the_writing_tools_away(over_stdio):
     mcp = over_stdio("--read-only", user="ana")
     assert set(mcp.tools()) == {"recall", "context", "history", "changes", "profile", "list"}
     assert mcp.error("remember", text="x").startswith("Forbidden: ")
 
 
+@pytest.mark.slow
 def test_a_key_that_is_revoked_stops_working_on_stdio(over_stdio, store):
     key = store.keys.create("ana", user="ana")
     mcp = over_stdio("--key", key.secret)
@@ -116,6 +118,7 @@ def test_a_bad_key_never_falls_back_on_the_database(start, tmp_path, line, told)
     assert told in ran.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_first_use", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_stdout_holds_only_the_protocol(start, monkeypatch, request, is_first_use):
     if is_first_use:
@@ -157,6 +160,7 @@ def test_help_does_not_load_the_sdk():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_a_key_of_another_tenant_stops_the_command(start, store):
     ran = start("--key", store.keys.create("ours").secret, "--tenant", "other")
     assert (ran.returncode, ran.stdout) == (1, "")

@@ -48,6 +48,7 @@ def test_unclear_record_is_refused_by_name(ask, tmp_path, day, status, cause):
         ask(tmp_path)
 
 
+@pytest.mark.slow
 def test_dns_question_on_real_records(ask):
     folder = shared("samples/decisions")
     now, then = ask(folder), ask(folder, "--as-of", "2017-12-01")

@@ -133,6 +133,7 @@ def test_batch_has_no_limit_and_keeps_its_order(ana):
     assert ana.remember_many([]) == []
 
 
+@pytest.mark.slow
 def test_pages_give_each_note_once_while_others_are_written(ana):
     notes = ana.remember_many([f"note {number}" for number in range(230)])
     seen, cursor, pages = [], None, 0

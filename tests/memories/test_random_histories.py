@@ -97,6 +97,7 @@ class History:
         self.versions.append(Version(memory.id, text, key, start or at, at, **rest))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed", "is_large"),
     [(0, False), (1, True), *(pytest.param(seed, seed % 2, marks=pytest.mark.slow) for seed in range(2, 14))],

@@ -216,6 +216,7 @@ def test_versions_over_http(api):
     assert api.get(f"{path}/history", params={"user": "ben"}).status_code == 404
 
 
+@pytest.mark.slow
 def test_versions_on_the_command_line(cli):
     id = cli.json("remember", "Rent is 900", "--valid-from", "2020-01-01")["id"]
     assert "v2" in cli("revise", id, "Rent is 950")

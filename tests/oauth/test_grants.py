@@ -157,6 +157,7 @@ def test_each_step_may_reach_another_process(http, key, store):
     assert oauth.call(http, tokens).status_code == 401
 
 
+@pytest.mark.slow
 def test_tokens_expire_and_late_reuse_of_a_refresh_token_ends_the_grant(empty_database, open_store):
     with (
         clocks.injected(empty_database) as clock,
@@ -180,6 +181,7 @@ def test_tokens_expire_and_late_reuse_of_a_refresh_token_ends_the_grant(empty_da
         assert kept == []
 
 
+@pytest.mark.slow
 def test_connection_survives_backup_and_restore(empty_database, open_store, url, tmp_path):
     with in_process.serving(store := open_store(empty_database)) as server, interfaces.client(server) as http:
         app = App(http, token_endpoint_auth_method="client_secret_post")

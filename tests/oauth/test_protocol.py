@@ -46,6 +46,7 @@ def test_outside_issuer_takes_the_place_of_ours(open_store):
         assert 'error="invalid_token"' in remember("https://other.example/mcp").headers["www-authenticate"]
 
 
+@pytest.mark.slow
 def test_nothing_is_stored_before_someone_consents(empty_database, open_store):
     def count_rows():
         tables = postgres.tables(empty_database)

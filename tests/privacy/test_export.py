@@ -111,6 +111,7 @@ def test_csv_has_a_mark_for_excel_and_no_cell_that_runs_or_overflows(store, ana)
     assert [*parts[:8], "".join(parts[8:])] == said
 
 
+@pytest.mark.slow
 def test_export_streams(store, ana):
     ana.remember_many(f"note {number} " + "x " * 100 for number in range(250))
     assert len(list(store.privacy.export(user="ana", format="jsonl"))) > 2
@@ -127,6 +128,7 @@ def test_credential_of_one_user_exports_only_them(villa, holder):
             exported(holder(*rights, user="ana"), **subject)
 
 
+@pytest.mark.slow
 def test_link_needs_no_key_lasts_seven_days_and_dies_with_an_erasure_or_its_key(store, ana, clock):
     ana.remember("I like tea")
     key = store.keys.create("hers", user="ana")

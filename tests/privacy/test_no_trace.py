@@ -237,6 +237,7 @@ def home():
     shutil.rmtree(folder)
 
 
+@pytest.mark.slow
 def test_after_erasure_the_word_and_the_id_are_nowhere(home, caplog):
     caplog.set_level("DEBUG", "reticent")
     url = private.ensure_running(home)

@@ -126,6 +126,7 @@ def test_debugging_a_users_recall_names_them_as_its_subject(store, note):
     assert (row.user, store.audit.identify(row.subject)) == (None, "ana")
 
 
+@pytest.mark.slow
 def test_upgrade_corrects_the_rows_of_earlier_releases(empty_database, tmp_path):
     with Reticent(empty_database) as store:
         ana = store.scope(user="ana")

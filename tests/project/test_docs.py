@@ -32,6 +32,7 @@ def server_with_model(url, monkeypatch):
             yield running
 
 
+@pytest.mark.slow
 @pages_with("python")
 @pytest.mark.usefixtures("_configured")
 def test_python_examples_print_what_they_say(page, capsys, request):

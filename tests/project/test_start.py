@@ -28,6 +28,7 @@ def test_start_prints_requests_that_work(url, tenant):
     assert answer["hits"][0]["memory"] == note
 
 
+@pytest.mark.slow
 def test_demo_gives_each_room_its_own_answer(empty_database):
     with started(empty_database, "--demo") as server:
         crew, owners, marta, ines = server.log.read_text().split("\n\n")[1:5]

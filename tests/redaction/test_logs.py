@@ -155,6 +155,7 @@ int(address)
     assert "q@example" not in printed
 
 
+@pytest.mark.slow
 def test_server_hides_the_users_of_a_keys_tenant_in_labels(store, url):
     store.users.put("quilla")
     with (

@@ -23,6 +23,7 @@ def test_nothing_is_redacted_by_default(ana):
     assert ana.remember(ADDRESS).text == ADDRESS
 
 
+@pytest.mark.slow
 def test_no_write_leaves_the_address_in_any_table(open_store, model, url, tenant):
     fact = json.dumps({"facts": [{"text": f"Her address is {ADDRESS}", "key": "address", "sources": [1]}]})
     model.says = lambda request: fact if "response_format" in request else f"Try {ADDRESS}"
@@ -71,6 +72,7 @@ def test_proxied_answer_is_still_derived_from_a_redacted_earlier_one(open_store,
     assert ids[0] in ana.get(ids[1]).derived_from
 
 
+@pytest.mark.slow
 def test_text_that_grows_past_the_limit_is_refused(open_store):
     with pytest.raises(LimitExceeded, match="once it is redacted"):
         open_store(redact_stored="name").scope(user="li").remember("li " * 300_000)

@@ -31,6 +31,7 @@ def test_participants_of_a_released_store_keep_its_history_and_newcomers_do_not_
             assert {chat.id: read(store, chat=chat.id) for chat in chats} == before
 
 
+@pytest.mark.slow
 def test_backup_keeps_periods_groups_audiences_and_holds(empty_database, url, tmp_path):
     def seen(store):
         people = {user: read(store, user=user) for user in ("ana", "ben", "cat", "eva")}

@@ -30,6 +30,7 @@ def test_a_release_is_stored():
     assert STORED
 
 
+@pytest.mark.slow
 @each_release
 @pytest.mark.parametrize("years", [0, 10])
 def test_stored_database_reads_as_it_did(file, url, years):

@@ -63,6 +63,7 @@ def installed(release, tmp_path_factory):
     return release.install(tmp_path_factory.mktemp("release"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way_up", ["opening", "psql"])
 def test_upgraded_database_has_the_schema_of_a_fresh_one(release, empty_database, url, way_up):
     postgres.psql(empty_database, release.sql())

@@ -24,6 +24,7 @@ def tables_with(url, *words):
     return [table for table, rows in contents(url).items() if any(word in str(rows) for word in words)]
 
 
+@pytest.mark.slow
 def test_backup_keeps_requests_and_a_repeated_erasure_takes_them(lives):  # noqa: F811
     make_requests(lives.store)
     lives.back_up()

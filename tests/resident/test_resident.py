@@ -65,6 +65,7 @@ def shell(home, url, tenant, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_output_and_status_are_those_of_a_command_that_runs_alone(shell, cli, ana):
     note = ana.remember("Le café ouvre à 8 h \x1b[31m 🙂")
     for arguments in (
@@ -119,6 +120,7 @@ def test_terminal_gets_no_control_characters(shell, ana):
     assert r"Hello \x1b[2J" in shown
 
 
+@pytest.mark.slow
 def test_command_that_reads_standard_input_runs_by_itself(shell, ana):
     shell("remember", "-", "--user", "ana", stdin="From a pipe", is_served=False)
     assert [memory.text for memory in ana.memories()] == ["From a pipe"]
@@ -128,6 +130,7 @@ def test_only_its_owner_can_reach_the_socket(home):
     assert stat.S_IMODE(client.folder_of(home).stat().st_mode) == 0o700
 
 
+@pytest.mark.slow
 def test_first_command_starts_it_a_changed_environment_replaces_it_and_db_stop_ends_it(shell, tmp_path):
     with resident.home_in(tmp_path) as home:
         own = {"RETICENT_HOME": str(home)}

@@ -195,6 +195,7 @@ def test_bm25_in_sql_agrees_with_a_plain_implementation(store, url):
             assert [score for (score,) in scores] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_search_reads_no_rows_of_others_however_many_they_have(empty_database):
     with Reticent(empty_database, tenant="ours") as store, Reticent(empty_database, tenant="theirs") as other:
         other.scope(user="ana").remember("roof repair")

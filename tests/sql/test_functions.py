@@ -113,6 +113,7 @@ def test_bad_input_has_a_stable_code_and_names_the_cause(sql, store):
     assert store.scope().page().items == []
 
 
+@pytest.mark.slow
 def test_sql_returns_exactly_what_the_rule_allows(store, sql):
     builder, seen = Builder(store, "sql"), 0
     while len(builder.world.items) < 25:

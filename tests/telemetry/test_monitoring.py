@@ -13,6 +13,7 @@ from tests.support.stand_in import answering
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
 
+@pytest.mark.slow
 def test_row_has_the_calls_facts_and_no_text_or_names(store, url):
     store.projects.put("villa")
     store.chats.put("hush-room", participants=["hush-ana"], project="villa")
@@ -91,6 +92,7 @@ def test_project_bound_key_reads_only_its_projects_log(villa):
         audit.log(project="farm")
 
 
+@pytest.mark.slow
 def test_logs_metrics_and_spans_tell_of_calls_without_names_or_text(store, url):
     secret = store.keys.create("k").secret
     with answering(b"") as (collector, batches):
@@ -135,6 +137,7 @@ def test_what_cannot_be_logged_is_not_told_and_its_row_waits(open_store, hosted_
     assert [row.outcome != "ok" for row in store.audit.log(operation="recall").items] == [True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_mended", [True, False])
 def test_closing_writes_the_rows_that_wait_or_says_that_they_are_lost(
     open_store, hosted_url, tenant, caplog, is_mended

@@ -61,6 +61,7 @@ def test_event_that_fails_quickly_is_left_to_slacks_retry_and_answered_once(slac
     assert len(slack.sent) == 1
 
 
+@pytest.mark.slow
 def test_slow_event_is_acknowledged_before_its_answer_and_retried_here(slack, restart, monkeypatch):
     monkeypatch.setattr("reticent.bots.slack.app._ACK_SECONDS", 0)
     monkeypatch.setattr("reticent.bots.slack.app._RETRY_SECONDS", (0,))
@@ -122,6 +123,7 @@ def test_logs_hold_no_token_and_no_text(slack, caplog):
     assert [word for word in (TOKEN, SECRET, "zqxword") if word in caplog.text] == []
 
 
+@pytest.mark.slow
 def test_socket_mode_acknowledges_only_what_is_handled_and_reconnects(store, slack):
     app = SlackApp(store, Platforms(application_of(store).settings))
     question, slack.script["chat.postMessage"] = slack.message(ANA, HELP), [(500, {})]

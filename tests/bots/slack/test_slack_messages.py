@@ -12,6 +12,7 @@ def stored(store):
     return texts(store.scope(chat=CHAT).messages())
 
 
+@pytest.mark.slow
 def test_answer_goes_into_the_thread_of_its_question(slack):
     slack.exchange(first := slack.message(ANA, f"<@{BOT}> /help"))
     assert slack.say(ELI, "Thanks", thread_ts=first["ts"], parent_user_id=ANA) == ""
@@ -84,6 +85,7 @@ def test_edit_that_removes_a_files_caption_forgets_it(store, slack):
     assert stored(store) == []
 
 
+@pytest.mark.slow
 def test_channel_keeps_its_memory_under_a_new_id(store, slack):
     slack.exchange(said := slack.message(ANA, "The code is 4411"))
     slack.channels["G0VILLA"] = {**slack.channels.pop(CHANNEL), "id": "G0VILLA"}

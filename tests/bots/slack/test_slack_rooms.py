@@ -36,6 +36,7 @@ def test_private_channels_room_is_its_members_from_every_page(store, slack, chan
     assert tells_margin(slack)
 
 
+@pytest.mark.slow
 def test_public_channels_room_has_every_full_member_of_the_workspace(store, slack, channel, margin):
     channel["is_private"] = False
     slack.say(ANA, PLUMBER)
@@ -49,6 +50,7 @@ def test_public_channels_room_has_every_full_member_of_the_workspace(store, slac
     assert "June" in slack.ask(ANA, "/recall pool")
 
 
+@pytest.mark.slow
 def test_converted_channel_is_followed_even_if_its_event_is_missed(store, slack, channel):
     slack.say(ANA, PLUMBER)
     slack.whisper(ANA, "/remember My plumber's name is Bo")
@@ -169,6 +171,7 @@ def test_only_the_workspaces_admin_is_a_channels_admin(slack):
     assert answers == ["Sorry,", "Sorry,", "Max"]
 
 
+@pytest.mark.slow
 def test_model_gets_the_profile_in_private_and_the_room_in_a_channel(slack, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")

@@ -105,6 +105,7 @@ def test_server_outlives_ctrl_c_and_keeps_no_descriptor_of_the_caller(shared_hom
     assert value(url, "SELECT 1") == 1
 
 
+@pytest.mark.slow
 def test_processes_and_threads_that_start_at_once_share_one_server(home):
     code = "import psycopg; url = ensure_running(home); psycopg.connect(url).close(); print(url)"
     with ThreadPoolExecutor(7) as pool:
@@ -154,6 +155,7 @@ def test_deleted_socket_folder_comes_back(url, shared_home):
     assert value(url, "SELECT 1") == 1
 
 
+@pytest.mark.slow
 def test_creation_that_was_killed_is_done_again(home):
     binaries()
     with subprocess.Popen(command("ensure_running(home)", home)) as caller:
