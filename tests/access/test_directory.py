@@ -100,6 +100,7 @@ def test_concurrent_lists_replace_each_other_whole(store):
     assert store.projects.get("villa").members in lists
 
 
+@pytest.mark.slow
 def test_tag_restricted_during_writes_covers_each_of_them(villa):
     service = villa.scope()
     with ThreadPoolExecutor(4) as threads:

@@ -80,6 +80,7 @@ def test_no_key_makes_a_wider_key(villa):
         villa.keys.create_login("child", rate_limit=1)
 
 
+@pytest.mark.slow
 def test_key_from_the_command_line_works_until_it_is_revoked(cli, server):
     with interfaces.client(server, cli("keys", "create", "app", "--user", "ana").strip()) as client:
         assert client.post("/v1/memories", json={"text": "x"}).json()["user"] == "ana"
@@ -118,6 +119,7 @@ def model():
         yield running
 
 
+@pytest.mark.slow
 def test_model_calls_are_limited_to_sixty_an_hour(open_store, model):
     ana = keyed(open_store(llm_url=model.url, llm_model="plain")).scope(user="ana")
     for _ in range(60):

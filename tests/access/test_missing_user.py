@@ -92,6 +92,7 @@ def test_http_refuses_a_body_that_names_no_one(team, api, scope):
     assert texts(team.scope()) == [SECRET]
 
 
+@pytest.mark.slow
 def test_every_http_route_that_takes_a_user_as_its_scope_takes_service(store):
     document = create_app(store).openapi()
     shapes = [schema.get("properties", {}) for schema in document["components"]["schemas"].values()]

@@ -87,6 +87,7 @@ def test_answer_from_another_chat_is_read_only_by_those_in_both(villa, asking, m
     assert texts(villa.scope(user="max").memories(projects="*", chats="*")) == ["What is Cat's budget?"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("asker", ["eli", None])
 def test_history_that_a_client_sends_again_after_a_join_is_not_stored_for_the_newcomer(
     villa, client_for, model, asker

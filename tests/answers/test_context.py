@@ -250,6 +250,7 @@ def test_mistakes_with_layers_are_named(store, ana):
         ana.context("x")
 
 
+@pytest.mark.slow
 def test_context_is_the_same_on_every_face_and_needs_no_model(ana, api, cli):
     ana.remember("I cycle to work")
     served = api.post("/v1/context", json={"query": "bike", "user": "ana", "max_tokens": 900}).json()

@@ -234,6 +234,7 @@ def test_group_prompt_says_who_asks_and_who_is_present(store):
     assert "asked_by" not in store.scope(user="ana").context("Who has a tent?").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stored", "hours_apart", "words"), [(0, 0, 5), (40, 0, 90), (30, 24, 5)])
 def test_most_turns_start_as_the_turn_before_did(ana, stored, hours_apart, words):
     """For a new session, one that has filled the window, and one that is long enough to be summarised."""

@@ -138,6 +138,7 @@ def test_id_that_the_second_source_refuses_cuts_no_one_else_off(open_store, erro
     assert texts(store.scope(user="ana").recall("dog")) == ["My puppy hates thunder"]
 
 
+@pytest.mark.slow
 def test_late_embedder_leaves_keywords_and_a_known_query_needs_none(open_store):
     answer, released = embedders.like_openai(embedders.Wrapped()), threading.Event()
 

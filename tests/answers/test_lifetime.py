@@ -105,6 +105,7 @@ def test_unrelated_answers_outlive_a_note_and_its_purge(timed, model, clock, end
     assert "window" not in str(stored_texts(timed, clock.url))
 
 
+@pytest.mark.slow
 def test_answer_keeps_the_audience_of_a_purged_source(timed, open_asking, tenant, clock):  # noqa: F811
     other = open_asking(clock.url, tenant=f"{tenant}-other")
     for store in (timed, other):
@@ -164,6 +165,7 @@ def test_answer_to_a_layer_in_a_chat_of_one_is_closed_to_a_newcomer(asking, mode
     assert model.says in texts(asking.scope(user="ana").recall("therapy"))
 
 
+@pytest.mark.slow
 def test_plain_reply_goes_only_if_it_repeats_the_message(ana):
     turns = [
         "My PIN is 4411",

@@ -161,6 +161,7 @@ def test_what_is_written_during_a_backup_is_in_none_of_its_tables(lives, monkeyp
     assert ([user.id for user in restored.users.list()], is_sound(restored)) == (["ana"], True)
 
 
+@pytest.mark.slow
 def test_file_is_private_whole_and_never_overwritten(full, empty_database, tmp_path, monkeypatch):
     assert stat.S_IMODE(full.file.stat().st_mode) == 0o600
     before = full.file.read_bytes()

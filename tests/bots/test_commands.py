@@ -23,6 +23,7 @@ def test_remember_keeps_a_note_for_where_it_was_said(store, telegram, staff):
     assert telegram.say(ANA, "/remember").startswith("Say what")
 
 
+@pytest.mark.slow
 def test_forget_obeys_the_rule(store, telegram, staff):
     telegram.join(MAX)
     first, second = (telegram.message(ELI, text) for text in ("The gate is green", "The shed is red"))
@@ -44,6 +45,7 @@ def test_whoami_answers_only_in_private(telegram, staff):
     assert telegram.whisper(ANA, "/whoami").startswith("You are ana\nRole: employee")
 
 
+@pytest.mark.slow
 def test_project_is_for_reticents_admins(store, telegram, staff):
     store.projects.put("villa", members=["ana", "eli"])
     store.scope(user="ana", project="villa").remember("The pool opens in June", visibility="team")
@@ -62,6 +64,7 @@ def test_user_outside_their_contexts_is_refused_politely(store, telegram, staff)
     assert telegram.say(ANA, "/recall roof") == "Sorry, I may not do that for you here."
 
 
+@pytest.mark.slow
 def test_code_links_two_platforms_once_and_is_stored_nowhere(store, telegram, whatsapp, staff, url, tenant):
     whatsapp.say(PHONE, "I have a dog called Rex")
     code = code_in(telegram.whisper(ANA, "/link"))
@@ -82,6 +85,7 @@ def test_link_that_would_drop_or_lend_a_right_is_refused(store, telegram, whatsa
     assert (store.users.get(WANDA), store.users.get("ana")) == before
 
 
+@pytest.mark.slow
 def test_code_works_only_in_private_and_on_another_platform(store, telegram, whatsapp, staff, url, tenant):
     assert "LINK-" not in telegram.say(ANA, "/link")
     for shown in ("/link {}", "Look: {}", "/remember {}"):
@@ -93,6 +97,7 @@ def test_code_works_only_in_private_and_on_another_platform(store, telegram, wha
     assert store.users.get("ana").aliases == [f"telegram:{ANA}"]
 
 
+@pytest.mark.slow
 def test_code_expires_and_guesses_are_limited(telegram, whatsapp, url, tenant):
     def an_hour_passes():
         times = "expires_at = expires_at - interval '1 hour', tries_until = tries_until - interval '1 hour'"

@@ -19,6 +19,7 @@ def stored(store):
     return [memory.text for memory in store.scope(chat=CHAT).memories(layers=["session"])]
 
 
+@pytest.mark.slow
 def test_whole_server_takes_a_delivery_without_a_key(store, telegram):
     telegram.server = TestClient(create_app(store))
     assert "/recall" in telegram.say(ANA, "/help")
@@ -67,6 +68,7 @@ def test_repeat_is_not_answered_again_by_another_server(store, telegram, restart
     assert len(stored(store)) == 1
 
 
+@pytest.mark.slow
 def test_repeat_during_the_answer_is_put_off(telegram, restart):
     is_asked, may_answer = threading.Event(), threading.Event()
     question = telegram.message(ANA, "@reticent_bot hello")
@@ -116,6 +118,7 @@ def test_parts_fit_and_lose_nothing(text):
     assert max(len(part.encode("utf-16-le")) for part in split_message(text)) <= 2 * 4096
 
 
+@pytest.mark.slow
 def test_long_answer_is_plain_text_and_goes_on_after_a_failure(store, telegram):
     text = "The <b>roof</b> needs *tiles* 🏠. " * 400
     store.scope(user=f"telegram:{ANA}").remember(text)
@@ -147,6 +150,7 @@ def test_chat_that_blocked_the_bot_holds_nothing_up(store, telegram):
     assert stored(store) == ["@reticent_bot hello"]
 
 
+@pytest.mark.slow
 def test_logs_and_errors_have_no_token_number_or_text(telegram, whatsapp, caplog):
     caplog.set_level("DEBUG")
     telegram.script = {
@@ -169,6 +173,7 @@ def polling(cli, telegram, monkeypatch):
     return lambda: cli.run("telegram", "--once")
 
 
+@pytest.mark.slow
 def test_polling_confirms_only_what_it_has_dealt_with(store, telegram, polling):
     telegram.waiting = [
         telegram.message(ELI, "The roofers come on 3 May"),

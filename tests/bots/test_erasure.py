@@ -35,6 +35,7 @@ def a_month_passes(url, tenant, store):
     return passes
 
 
+@pytest.mark.slow
 def test_nothing_from_before_an_erasure_brings_the_user_back(store, telegram, whatsapp, staff, url, tenant):
     said = [telegram.message(ANA, "My zqxwombat is ill", chat) for chat in (GROUP, ANA)]
     said.append(telegram.status(ANA, "member"))
@@ -58,6 +59,7 @@ def test_nothing_from_before_an_erasure_brings_the_user_back(store, telegram, wh
     assert re.findall(rf"telegram:{ANA}|{PHONE}|\bana\b|zqxwombat", everything(url, tenant)) == []
 
 
+@pytest.mark.slow
 def test_new_message_starts_an_erased_user_afresh(store, telegram):
     telegram.members.add(ELI)
     old, joined = telegram.message(BEN, "I have a cat", BEN), telegram.status(BEN, "member")
@@ -124,6 +126,7 @@ def test_edit_does_not_undo_a_narrowed_erasure(store, telegram, staff):
     assert store.scope(chat=CHAT).messages() == []
 
 
+@pytest.mark.slow
 def test_nothing_from_before_an_erasure_brings_the_chat_back(store, telegram, staff, url, tenant):
     updates = [
         telegram.message(ANA, "Hello", SUPERGROUP),
@@ -152,6 +155,7 @@ def test_erasure_still_holds_once_its_mark_is_gone(store, telegram, a_month_pass
     assert store.users.list() == []
 
 
+@pytest.mark.slow
 def test_old_messages_row_is_kept_only_as_long_as_its_memory(
     store, telegram, staff, a_month_passes, url, tenant
 ):

@@ -105,6 +105,7 @@ def villa(empty):
     return empty
 
 
+@pytest.mark.slow
 def test_newcomer_hears_only_what_was_said_since_they_joined(villa):
     villa.join(BEN)
     villa.say(ANA, LATER)
@@ -113,15 +114,18 @@ def test_newcomer_hears_only_what_was_said_since_they_joined(villa):
     assert villa.hears(ANA) == BOTH
 
 
+@pytest.mark.slow
 def test_member_from_before_the_bot_is_no_newcomer(villa):
     assert villa.hears(ANA) == villa.hears(ELI) == villa.hears(MAX) == BOTH
 
 
+@pytest.mark.slow
 def test_member_from_before_the_bot_is_known_after_a_newcomer_joins(villa):
     villa.join(BEN)
     assert villa.hears(ELI) == ONLY_IN_PRIVATE
 
 
+@pytest.mark.slow
 def test_missed_join_among_unknown_members_hides_the_history(villa):
     villa.slip_in(ZOE)
     assert villa.hears(ANA) == ONLY_IN_PRIVATE
@@ -129,6 +133,7 @@ def test_missed_join_among_unknown_members_hides_the_history(villa):
     assert (villa.hears(ZOE), villa.hears(ZOE, LATER)) == (NEVER, BOTH)
 
 
+@pytest.mark.slow
 def test_missed_join_gains_nothing_from_an_earlier_time_with_strangers(villa):
     villa.leave(MAX)
     assert villa.hears(ELI) == BOTH
@@ -137,12 +142,14 @@ def test_missed_join_gains_nothing_from_an_earlier_time_with_strangers(villa):
     assert villa.hears(ZOE) == NEVER
 
 
+@pytest.mark.slow
 def test_leave_of_an_unknown_member_does_not_hide_a_missed_join(villa):
     villa.slip_in(ZOE)
     villa.leave(MAX)
     assert villa.hears(ZOE) == NEVER
 
 
+@pytest.mark.slow
 def test_missed_leave_of_a_participant_does_not_hide_a_missed_join(villa):
     villa.say(ELI, "Hello")
     villa.slip_out(ELI)
@@ -150,6 +157,7 @@ def test_missed_leave_of_a_participant_does_not_hide_a_missed_join(villa):
     assert villa.hears(ZOE) == NEVER
 
 
+@pytest.mark.slow
 @only_telegram
 @pytest.mark.parametrize("first_id", [None, 5, 1_900_000_000])
 def test_lost_join_and_leave_do_not_cancel_out(villa, telegram, first_id):
@@ -162,6 +170,7 @@ def test_lost_join_and_leave_do_not_cancel_out(villa, telegram, first_id):
     assert (villa.hears(ZOE), villa.hears(ZOE, LATER)) == (NEVER, BOTH)
 
 
+@pytest.mark.slow
 @only_telegram
 def test_lost_updates_hide_the_history_if_participants_cannot_be_confirmed(empty, telegram):
     empty.slip_in(ANA, ELI)
@@ -172,6 +181,7 @@ def test_lost_updates_hide_the_history_if_participants_cannot_be_confirmed(empty
     assert SECRET not in empty.prompt(ANA)
 
 
+@pytest.mark.slow
 @only_telegram
 def test_update_that_is_only_late_gives_the_history_back(villa, telegram):
     late = villa.message(ANA, "Hello")
@@ -181,6 +191,7 @@ def test_update_that_is_only_late_gives_the_history_back(villa, telegram):
     assert villa.hears(MAX) == BOTH
 
 
+@pytest.mark.slow
 @only_telegram
 def test_join_that_could_not_be_stored_counts_as_missed(villa, telegram, monkeypatch):
     def fail(*_, **__):
@@ -193,6 +204,7 @@ def test_join_that_could_not_be_stored_counts_as_missed(villa, telegram, monkeyp
     assert villa.hears(ZOE) == NEVER
 
 
+@pytest.mark.slow
 @only_telegram
 def test_updates_lost_before_the_bot_saw_a_group_hide_nothing(empty, telegram):
     telegram.whisper(BEN, "Hello")
@@ -202,6 +214,7 @@ def test_updates_lost_before_the_bot_saw_a_group_hide_nothing(empty, telegram):
     assert empty.hears(ELI) == BOTH
 
 
+@pytest.mark.slow
 @only_telegram
 @pytest.mark.parametrize("is_service_message", [True, False])
 def test_joins_while_the_bot_was_out_of_the_group_count_as_missed(villa, telegram, is_service_message):
@@ -215,6 +228,7 @@ def test_joins_while_the_bot_was_out_of_the_group_count_as_missed(villa, telegra
     assert (villa.hears(ZOE), villa.hears(ZOE, LATER)) == (NEVER, BOTH)
 
 
+@pytest.mark.slow
 @only_telegram
 @pytest.mark.parametrize(("status", "expected"), [("administrator", BOTH), ("member", NEVER)])
 def test_only_an_admin_sees_the_joins_of_a_group_with_hidden_members(empty, telegram, status, expected):
@@ -224,6 +238,7 @@ def test_only_an_admin_sees_the_joins_of_a_group_with_hidden_members(empty, tele
     assert empty.hears(ELI) == expected
 
 
+@pytest.mark.slow
 @only_whatsapp
 def test_list_of_members_tells_unknown_people_apart(villa):
     villa.slip_out(MAX)
@@ -246,6 +261,7 @@ def test_join_that_is_reported_late_gives_the_others_their_history_back(villa):
     assert villa.hears(ANA) == villa.hears(MAX) == BOTH
 
 
+@pytest.mark.slow
 def test_failed_count_hides_the_history_from_that_answer_only(villa, restart, model):
     villa.fail_next_count()
     assert SECRET not in villa.prompt(ANA)
@@ -259,6 +275,7 @@ def test_failed_count_at_a_members_first_message_is_made_up_for(villa):
     assert SECRET in villa.prompt(ELI, in_private=True)
 
 
+@pytest.mark.slow
 def test_first_count_does_not_vouch_for_messages_before_it(empty):
     empty.slip_in(ANA, ELI)
     empty.fail_next_count()
@@ -267,6 +284,7 @@ def test_first_count_does_not_vouch_for_messages_before_it(empty):
     assert (empty.hears(ZOE), empty.hears(ANA)) == (NEVER, ONLY_IN_PRIVATE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_reported", [True, False])
 def test_member_who_comes_back_does_not_hear_what_they_missed(villa, is_reported):
     villa.say(ELI, "Hello")
@@ -276,6 +294,7 @@ def test_member_who_comes_back_does_not_hear_what_they_missed(villa, is_reported
     assert (villa.hears(ELI, LATER), villa.hears(ELI)) == (NEVER, BOTH)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", [LATER, f"/remember {LATER}"])
 def test_message_that_arrives_after_a_later_join_stays_hidden(store, villa, text):
     late = villa.message(ANA, text)
@@ -285,6 +304,7 @@ def test_message_that_arrives_after_a_later_join_stays_hidden(store, villa, text
     assert store.debug.drift(full=True).findings == []
 
 
+@pytest.mark.slow
 @only_telegram
 @pytest.mark.parametrize("command", ["", "/remember "])
 @pytest.mark.parametrize("project", [None, "villa"])
@@ -304,6 +324,7 @@ def test_answer_is_withheld_from_an_unknown_member_who_joins_while_the_model_wri
     assert SECRET in model.prompt
 
 
+@pytest.mark.slow
 @only_telegram
 def test_promotion_is_no_join(villa, telegram):
     telegram.exchange(telegram.status(ELI, "administrator", was="member"))
@@ -346,6 +367,7 @@ def test_visible_history_does_not_make_a_group_open(store, telegram, empty, staf
     assert "30%" in telegram.say(ANA, "/recall roof margin")
 
 
+@pytest.mark.slow
 @only_whatsapp
 def test_count_without_a_list_hides_the_history_until_the_list_is_back(villa, whatsapp):
     whatsapp.shows_members = False
@@ -405,6 +427,7 @@ def test_groups_admin_shares_the_history_only_if_the_group_is_told(villa, telegr
     assert villa.hears(BEN) == BOTH
 
 
+@pytest.mark.slow
 @only_telegram
 def test_bot_keeps_a_history_that_the_operator_shared(store, villa):
     store.chats.put(CHAT, history="shared")
@@ -436,6 +459,7 @@ def test_supergroup_keeps_everyones_presence(store, villa, telegram, is_late):
     assert store.debug.drift(full=True).findings == []
 
 
+@pytest.mark.slow
 @only_whatsapp
 @pytest.mark.parametrize(("person", "expected"), [(ANA, True), (BEN, False)])
 def test_linked_account_keeps_its_presence(villa, telegram, model, person, expected):
@@ -447,6 +471,7 @@ def test_linked_account_keeps_its_presence(villa, telegram, model, person, expec
     assert villa.hears(ANA) == BOTH
 
 
+@pytest.mark.slow
 @only_whatsapp
 @pytest.mark.parametrize(("person", "expected"), [(ANA, True), (ELI, True), (BEN, False)])
 def test_changed_number_keeps_its_presence(villa, whatsapp, person, expected):

@@ -23,6 +23,7 @@ def test_member_whose_leave_never_arrived_hears_nothing_in_private(store, telegr
     assert store.chats.get(CHAT).participants == ["ana"]
 
 
+@pytest.mark.slow
 def test_model_is_not_shown_a_group_that_is_not_confirmed(telegram, plumber, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")
@@ -33,6 +34,7 @@ def test_model_is_not_shown_a_group_that_is_not_confirmed(telegram, plumber, res
         assert "Tuesday" in model.prompt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["getChat", "getChatMember"])
 @pytest.mark.parametrize("failure", [(500, {}), (403, {}), (200, {"ok": True})])
 def test_unconfirmed_group_is_left_out_of_that_answer_only(store, telegram, plumber, method, failure):
@@ -53,6 +55,7 @@ def test_supergroup_is_asked_at_its_new_address(telegram, plumber):
     assert set(asked) == {SUPERGROUP, ELI}
 
 
+@pytest.mark.slow
 def test_commenter_who_is_no_member_is_learnt_from_but_never_joins(store, telegram, staff):
     chat, telegram.about = f"telegram:{SUPERGROUP}", {"linked_chat_id": -1009}
     telegram.exchange(comment := telegram.message(BEN, "Nice post", SUPERGROUP))
@@ -64,6 +67,7 @@ def test_commenter_who_is_no_member_is_learnt_from_but_never_joins(store, telegr
     assert telegram.say(BEN, "/forget", SUPERGROUP, reply_to_message=comment["message"]) == "Forgotten."
 
 
+@pytest.mark.slow
 def test_group_on_a_linked_platform_is_confirmed_too(store, telegram, whatsapp, plumber, restart):
     whatsapp.say("4422", re.search(r"LINK[-\w]+", telegram.whisper(ELI, "/link"))[0])
     whatsapp.members = {"4411", "4422"}
@@ -85,6 +89,7 @@ def test_group_of_one_does_not_hear_private_memories(telegram):
     assert "walnuts" not in telegram.say(ANA, "/recall allergic")
 
 
+@pytest.mark.slow
 def test_answer_is_withheld_from_someone_who_joins_while_the_model_writes(telegram, staff, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")

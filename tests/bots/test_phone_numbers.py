@@ -30,6 +30,7 @@ def is_the_person(whatsapp, phone, user_id):
     return answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ids", "notice"),
     [
@@ -81,6 +82,7 @@ def test_notice_without_user_ids_admits_only_the_first_one_seen(whatsapp, enrol,
     assert not is_the_person(whatsapp, NEW, "GB.9")
 
 
+@pytest.mark.slow
 def test_late_notice_finds_the_person_after_both_have_written(whatsapp, enrol):
     enrol("GB.1")
     change = whatsapp.system(OLD, wa_id=NEW, user_id="GB.2", previous_user_id="GB.1")
@@ -90,6 +92,7 @@ def test_late_notice_finds_the_person_after_both_have_written(whatsapp, enrol):
     assert (is_the_person(whatsapp, NEW, "GB.2"), is_the_person(whatsapp, OLD, "GB.9")) == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user_id", [None, "GB.1"])
 def test_late_message_from_the_old_number_is_learnt_but_not_answered_there(whatsapp, enrol, user_id):
     enrol(user_id)
@@ -103,6 +106,7 @@ def test_late_message_from_the_old_number_is_learnt_but_not_answered_there(whats
     )
 
 
+@pytest.mark.slow
 def test_new_number_does_not_bring_its_previous_holders_account(whatsapp, enrol):
     enrol(None)
     whatsapp.say(NEW, "My bike is red")
@@ -136,6 +140,7 @@ def test_open_erasure_does_not_let_the_next_holder_in(store, whatsapp, enrol):
     assert not is_the_person(whatsapp, OLD, "GB.9")
 
 
+@pytest.mark.slow
 def test_erasure_takes_both_numbers_and_no_notice_brings_them_back(store, whatsapp, enrol, url, tenant):
     enrol("GB.1")
     whatsapp.exchange(change := whatsapp.system(OLD, wa_id=NEW, user_id="GB.2", previous_user_id="GB.1"))

@@ -1,5 +1,7 @@
 """Requests in a bot's chats."""
 
+import pytest
+
 from tests.support import chat_model, texts
 from tests.support.platforms import ANA, ELI
 
@@ -7,6 +9,7 @@ PILLS = "I take sertraline, my medication for anxiety, every morning."
 FORGET = "Please forget what I told you about my medication."
 
 
+@pytest.mark.slow
 def test_the_bot_says_what_it_did(store, telegram, staff):
     telegram.whisper(ANA, "I'm allergic to peanuts.")
     telegram.whisper(ANA, PILLS)
@@ -18,6 +21,7 @@ def test_the_bot_says_what_it_did(store, telegram, staff):
     assert PILLS in texts(store.scope(user="ana").memories())
 
 
+@pytest.mark.slow
 def test_forwarded_and_quoted_words_ask_nothing(store, telegram, staff):
     telegram.whisper(ANA, PILLS)
     telegram.whisper(ANA, FORGET, forward_origin={"type": "hidden_user"})
@@ -25,6 +29,7 @@ def test_forwarded_and_quoted_words_ask_nothing(store, telegram, staff):
     assert PILLS in texts(store.scope(user="ana").memories())
 
 
+@pytest.mark.slow
 def test_unaddressed_it_keeps_confidences_aloud_and_pins_nothing(store, telegram, staff):
     assert not telegram.exchange(telegram.message(ANA, "Remember that my gate code is 4711."))
     assert "not to anyone" not in str(telegram.exchange(telegram.message(ANA, "The roof leaks.")))
@@ -41,6 +46,7 @@ def test_in_a_reply_that_means_the_quoted_message(store, telegram, staff):
     assert texts(store.scope(user="eli").memories(kinds=["message"])) == ["The roof leaks.", "Forget that."]
 
 
+@pytest.mark.slow
 def test_a_model_is_told_and_its_reply_keeps_no_forgotten_value(restart, telegram, staff):
     with chat_model.serving() as model:
         store = restart(llm_url=model.url, llm_model="plain")

@@ -23,6 +23,7 @@ def test_bot_learns_in_silence_and_answers_with_speaker_and_date(store, telegram
     assert [message.role for message in store.scope(chat=CHAT).messages()] == ["user"] * 3
 
 
+@pytest.mark.slow
 def test_only_what_is_meant_for_this_bot_is_answered(telegram):
     quoted = {"message_id": 900, "from": BOT}
     assert telegram.say(ANA, "And the roof?", reply_to_message=quoted) == "I remember nothing about that."
@@ -33,6 +34,7 @@ def test_only_what_is_meant_for_this_bot_is_answered(telegram):
         assert telegram.say(ANA, text) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("question", ASKING)
 def test_group_is_counted_before_every_answer(store, telegram, staff, question):
     assert "30%" in telegram.say(ANA, question)
@@ -43,6 +45,7 @@ def test_group_is_counted_before_every_answer(store, telegram, staff, question):
     assert "30%" in telegram.say(ANA, question)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["getChat", "getChatMemberCount", "getChatMember"])
 @pytest.mark.parametrize("failure", [(500, {}), (400, {}), (200, {"ok": True}), ("hang up", None)])
 def test_failed_count_means_strangers(telegram, staff, method, failure):
@@ -91,6 +94,7 @@ def test_with_strangers_the_bot_still_learns_and_tells_the_chats_own(telegram, s
     assert ("came today" in answer, "30%" in answer) == (True, False)
 
 
+@pytest.mark.slow
 def test_client_narrows_the_room_until_they_leave(telegram, staff):
     telegram.join(BEN)
     assert "30%" not in telegram.say(ANA, ASKING[0])
@@ -129,6 +133,7 @@ def test_sender_chat_is_no_person(store, telegram, staff):
     assert [user.id for user in store.users] == ["ana", "eli", "max"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_late", [False, True])
 def test_supergroup_keeps_the_memory(store, telegram, staff, is_late):
     store.projects.put("villa")
@@ -161,12 +166,14 @@ def test_hold_on_a_supergroup_covers_what_its_group_had_said(store, telegram, st
     assert postgres.value(store.database_url, lapse, [note.id]) is None
 
 
+@pytest.mark.slow
 def test_private_words_stay_out_of_the_group(telegram, staff):
     telegram.whisper(ANA, "I am allergic to walnuts")
     assert "walnuts" in telegram.whisper(ANA, "What am I allergic to?")
     assert "walnuts" not in telegram.say(ANA, "/recall allergic") + telegram.whisper(ELI, "/recall allergic")
 
 
+@pytest.mark.slow
 def test_models_answer_is_stored_once_and_rests_on_its_sources(store, telegram, staff, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")
@@ -180,6 +187,7 @@ def test_models_answer_is_stored_once_and_rests_on_its_sources(store, telegram, 
         assert "30%" not in model.prompt
 
 
+@pytest.mark.slow
 def test_answer_goes_with_its_question(store, telegram, staff, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")
@@ -190,6 +198,7 @@ def test_answer_goes_with_its_question(store, telegram, staff, restart):
         assert store.scope(chat=CHAT).messages() == []
 
 
+@pytest.mark.slow
 def test_memories_answer_when_the_model_fails(telegram, staff, restart):
     with chat_model.serving() as model:
         restart(llm_url=model.url, llm_model="plain")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import psycopg
+import pytest
 
 from reticent import db
 from reticent.bots import rooms
@@ -13,6 +14,7 @@ from tests.support.platforms import ANA, BEN, DIRECT, ELI, GROUP, ZOE, everythin
 CHAT = f"telegram:{GROUP}"
 
 
+@pytest.mark.slow
 def test_each_direct_messages_topic_is_a_room_of_its_own(store, telegram, staff):
     telegram.direct(BEN, "My order number is 7788")
     assert "7788" not in telegram.direct(ZOE, "/recall order number")
@@ -45,6 +47,7 @@ def test_topic_does_not_name_its_erased_subscriber(store, telegram, url, tenant)
     assert f":{BEN}" not in everything(url, tenant)
 
 
+@pytest.mark.slow
 def test_ephemeral_commands_are_private_and_each_is_answered_once(store, telegram, staff):
     updates = [
         telegram.ephemeral(ANA, "/remember I am allergic to walnuts"),
@@ -101,6 +104,7 @@ def test_polls_and_checklists_are_learnt(store, telegram, staff):
     assert texts == ["Which day?\n- Monday\n- Friday", "Shopping\n- Milk"]
 
 
+@pytest.mark.slow
 def test_upgrade_makes_an_ephemeral_message_that_was_stored_for_the_group_private(
     store, telegram, staff, restart, url, tenant
 ):

@@ -107,6 +107,7 @@ def test_reply_to_the_bot_is_answered_without_anyones_number(whatsapp):
     assert answer.startswith("Someone, ")
 
 
+@pytest.mark.slow
 def test_rate_limit_with_status_400_is_tried_again(whatsapp):
     whatsapp.script["send"] = [(400, {"error": {"code": 131056}})]
     assert "/recall" in whatsapp.say("4411", "/help")

@@ -204,6 +204,7 @@ def test_mistakes_with_branches_are_named(villa, main, roof, fork):
         main.merge_branch("cheap", keep={roof.id: "main"})
 
 
+@pytest.mark.slow
 def test_branches_over_http(api, main, roof):
     who = {"user": "ana", "project": "villa"}
     for name in ("cheap", "dear"):

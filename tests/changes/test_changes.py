@@ -69,6 +69,7 @@ def test_pages_of_changes_hold_each_event_once(ana):
             call()
 
 
+@pytest.mark.slow
 def test_changes_over_http_and_on_the_command_line(api, cli, ana):
     ana.revise(ana.remember("Use slate").id, "Use tin")
     page = api.get("/v1/changes", params={"user": "ana", "since": EVER, "limit": 1}).json()
@@ -103,6 +104,7 @@ def listening(api, last_id=None, **scope):
         yield Listener(response)
 
 
+@pytest.mark.slow
 def test_stream_resumes_without_a_gap_past_a_slow_transaction(api, store, url, tenant):
     ana = store.scope(user="ana", agent="clerk")
     ana.remember("Before")
@@ -133,6 +135,7 @@ def test_stream_checks_the_room_for_each_event(api, villa):
         assert (listener.next()["error"], listener.next()) == ("Forbidden", None)
 
 
+@pytest.mark.slow
 def test_stream_ends_when_its_key_is_revoked(server, store, ana):
     key = store.keys.create("listener", rights=["read"])
     with interfaces.client(server, key.secret) as api, listening(api, user="ana") as listener:

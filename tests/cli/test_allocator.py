@@ -24,6 +24,7 @@ ctypes.CDLL(None).malloc_stats()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("chosen", "arenas"),
     [({}, 2), ({"MALLOC_ARENA_MAX": "4"}, 4), ({"GLIBC_TUNABLES": "glibc.malloc.arena_max=3"}, 3)],

@@ -12,6 +12,7 @@ def hr(villa):
     return villa.groups.put("hr", members=["eli"])
 
 
+@pytest.mark.slow
 def test_groups_are_managed_like_projects(cli, villa):
     cli("groups", "put", "hr", "--member", "ana", "--name", "People")
     cli("groups", "add", "hr", "eli")
@@ -51,6 +52,7 @@ def test_unclear_audience_is_refused_with_the_forms_it_takes(cli, ana, audience)
     assert (ran.status, "user:ID, group:ID or staff" in ran.err, list(ana.memories())) == (1, True, [])
 
 
+@pytest.mark.slow
 def test_history_is_shared_with_one_newcomer_or_with_all(cli, villa):
     villa.scope(user="ana", chat="staff").remember("Our lowest price is 900")
 
@@ -67,6 +69,7 @@ def test_history_is_shared_with_one_newcomer_or_with_all(cli, villa):
     assert is_said()
 
 
+@pytest.mark.slow
 def test_recall_searches_other_chats_on_request(cli, villa):
     villa.chats.add("owners", "eli")
     villa.scope(user="ben", chat="owners").remember("Deliver on Tuesday")

@@ -26,6 +26,7 @@ def test_first_example_from_the_shell(cli):
     assert "margin" in cli("recall", "what about the roof?", "--user", "ana", "--chat", "owners")
 
 
+@pytest.mark.slow
 def test_json_has_the_http_shape(cli, api):
     note = cli.json("remember", "tea", "--user", "ana", "--metadata", '{"cups": 2}', "--tag", "drink")
 

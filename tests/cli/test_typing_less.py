@@ -13,6 +13,7 @@ def test_help_lists_every_command_under_a_task(cli):
     assert "Other commands" not in shown
 
 
+@pytest.mark.slow
 def test_a_memory_is_found_forgotten_and_restored_by_the_start_of_its_id(cli, ana):
     note = ana.remember("I drink oolong.")
     assert "oolong" in cli("get", note.id[:6].upper(), "--user", "ana")

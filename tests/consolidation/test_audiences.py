@@ -27,6 +27,7 @@ def test_each_period_gets_a_summary_and_a_newcomer_reads_only_theirs(villa, cloc
     assert recent.index("80 euros") < recent.index("on Friday")
 
 
+@pytest.mark.slow
 def test_ended_period_of_a_running_session_is_summarised_whole(villa, clock):
     room = villa.scope(user="ana", chat="staff")
     room.add_messages(PRICE)

@@ -170,6 +170,7 @@ def test_pattern_in_three_projects_is_proposed_to_staff_who_may_read_them_all(vi
     assert "farm" not in str(eli.get(pattern.id))
 
 
+@pytest.mark.slow
 def test_reviews_over_http_and_on_the_command_line(open_store, server, cli):
     store = open_store()
     store.scope().remember_many(["Gate at 9", "gate at 9!", "The pool is open", "The pool is closed"])

@@ -63,6 +63,7 @@ def test_clearing_takes_the_agents_expired_memories_once_and_recoverably(crew, d
     assert crew.read("Short")["memories"][0]["id"] == gone
 
 
+@pytest.mark.slow
 def test_max_age_takes_only_older_shared_notes(crew, store, data, clock):
     old = crew.write("Team")["memoryId"]
     data.remember("Public", visibility="public")
@@ -87,6 +88,7 @@ def test_max_age_takes_only_older_shared_notes(crew, store, data, clock):
     assert data.get(old).text == "Team"
 
 
+@pytest.mark.slow
 def test_what_is_eternal_or_held_is_spared_with_its_sources(crew, store, data, clock):
     source = crew.write("Source")["memoryId"]
     valued = data.remember("Valued", derived_from=[source])
@@ -106,6 +108,7 @@ def test_what_is_eternal_or_held_is_spared_with_its_sources(crew, store, data, c
     assert crew.clear(maxAgeDays=1)["deletedCount"] == 2
 
 
+@pytest.mark.slow
 def test_fields_come_in_the_body_or_the_query_string(crew, clock):
     crew.write("Old")
     clock.advance(days=2)

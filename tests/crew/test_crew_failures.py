@@ -61,6 +61,7 @@ def test_bad_input_is_a_400_that_names_the_field(crew, store, route, field, valu
     assert list(store.scope().memories()) == []
 
 
+@pytest.mark.slow
 @every_route
 def test_a_body_that_is_no_json_object_is_a_400(crew, route):
     for content in (b"", b"{", b"[]", b"null", b"\xff\xfe{", b"[" * 100_000):
@@ -84,6 +85,7 @@ def test_the_guards_refusals_have_the_routes_shape(crew, routes_of, store, route
     assert int(response.headers["Retry-After"]) > 0
 
 
+@pytest.mark.slow
 @every_route
 def test_without_the_database_it_is_a_503(crew, store, route):
     store.close()
@@ -92,6 +94,7 @@ def test_without_the_database_it_is_a_503(crew, store, route):
     assert (response.headers["Retry-After"], response.headers["X-Request-ID"]) == ("5", "run-1")
 
 
+@pytest.mark.slow
 def test_a_late_read_is_a_408_and_counts_no_use(routes_of, open_store):
     class Stalling(embedders.Wrapped):
         released = threading.Event()

@@ -19,6 +19,7 @@ def readers(store):
     return [user.id for user in store.users if texts(store.scope(user=user.id).memories())]
 
 
+@pytest.mark.slow
 def test_group_is_made_and_a_mistyped_member_is_reported(villa, visit):
     client, hr = visit(), {"kind": "groups", "id": "hr", "list": "members"}
     client.submit("/ui/people/create", **hr)

@@ -39,6 +39,7 @@ def test_polling_is_logged_only_when_it_tells_something(villa, visit):
     assert "margin" not in client.get("/ui/changes/live", params={"shown": mark}).text
 
 
+@pytest.mark.slow
 def test_client_sees_no_staff_note_and_no_other_project_in_any_tab(villa, visit):
     ana = villa.scope(user="ana", project="villa")
     ana.remember("Roofers come", visibility="public")

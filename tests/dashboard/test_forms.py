@@ -56,6 +56,7 @@ def test_text_is_handed_back_if_its_page_is_gone(ana, visit):
     assert (refused.status_code, "A long thought</textarea>" in refused.text) == (404, True)
 
 
+@pytest.mark.slow
 def test_form_that_is_sent_twice_is_applied_once(store, ana, visit):
     client, note = visit("ana"), ana.remember("Tea")
     for url, path, fields in (

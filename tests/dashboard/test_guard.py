@@ -18,6 +18,7 @@ def routes():
     return [(verb, path) for verb, path in found if path != "/ui/sign-in"]
 
 
+@pytest.mark.slow
 def test_without_signing_in_there_is_only_the_sign_in_page(server):
     with interfaces.client(server) as anyone:
         for cookie in ("", "reticent_session=wrong"):
@@ -34,6 +35,7 @@ def test_without_signing_in_there_is_only_the_sign_in_page(server):
         assert anyone.post("/ui/sign-in", data={"key": "rtk_wrong"}).status_code == 401
 
 
+@pytest.mark.slow
 def test_every_form_needs_its_own_sessions_token_and_site(visit):
     client, other = visit(), visit()
     for path in [path for verb, path in routes() if verb == "POST"]:
@@ -43,6 +45,7 @@ def test_every_form_needs_its_own_sessions_token_and_site(visit):
             assert client.post(path, data={"csrf": client.csrf}, headers=header).status_code == 403
 
 
+@pytest.mark.slow
 def test_rights_decide_which_pages_there_are(visit):
     for right in RIGHTS:
         client = visit("ana", [right])

@@ -88,6 +88,7 @@ def test_erasure_drops_the_figures_even_while_they_are_counted(store, ana, monke
     assert [view(store, days)[0].types for days in (7, 30)] == [{}, {}]
 
 
+@pytest.mark.slow
 def test_text_is_checked_at_each_view(store, ana, visit):
     store.users.put("ana", role="employee")
     store.users.put("eli", role="employee")
@@ -162,6 +163,7 @@ def test_client_in_a_browser_sees_no_staff_note(store, browse):
     assert ("a third" in page.content(), "pricing" in page.content()) == (False, False)
 
 
+@pytest.mark.slow
 def test_move_to_the_multilingual_model_is_shown(store, ana, visit):
     assert "multilingual" not in visit().get("/ui/insights").text
     ana.remember_many(["Я живу в Казани", "У меня есть кошка", "Мне нравится чай"])

@@ -43,6 +43,7 @@ def test_list_is_newest_first_across_projects_and_pages(villa, visit):
     assert "Nothing matches" in client.get("/ui/memories?kind=message").text
 
 
+@pytest.mark.slow
 def test_client_finds_no_trace_of_staff_notes(villa, visit):
     ana = villa.scope(user="ana", project="villa")
     secret = ana.remember("The roof margin is 30%", visibility="team")
@@ -153,6 +154,7 @@ def test_search_for_nonsense_lists_nothing_unless_asked(ana, visit):
         assert client.get(f"/ui/memories?q={query}").text.count('<li class="memory">') == count, query
 
 
+@pytest.mark.slow
 def test_documents_are_paged_forgotten_and_restored(ana, visit):
     client, names = visit("ana"), [f"d{n:02}.md" for n in range(27)]
     for name in names:
@@ -174,6 +176,7 @@ def test_session_reads_in_order_with_its_corrections(ana, visit):
     assert list(map(int, lines)) == [0, 500, *range(2, 103)]
 
 
+@pytest.mark.slow
 def test_upload_works_without_scripts_and_says_what_is_wrong(ana, visit):
     client = visit("ana")
     assert "It has 1 part" in upload(client, "a.md", b"Hello", step="preview").text

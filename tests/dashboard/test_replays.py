@@ -3,6 +3,7 @@ import pytest
 from tests.dashboard.test_memories import upload
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("holds", "told"), [("document", "Not stored"), ("export", "forgotten</bdi> (1)")])
 def test_upload_leaves_out_what_was_forgotten_unless_the_box_is_ticked(ana, visit, holds, told):
     def send(**fields):

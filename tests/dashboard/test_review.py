@@ -14,6 +14,7 @@ def flag(store, notes, visibility="team"):
     return scope
 
 
+@pytest.mark.slow
 def test_client_sees_no_staff_review_and_gets_no_buttons_for_a_public_one(villa, visit):
     flag(villa, ["Our margin is 30.", "our margin is 30"])
     ana = flag(villa, PAIR, "public")

@@ -61,6 +61,7 @@ def page_text(client, **params):
     return " ".join(re.sub("<[^>]+>", "", html).split())
 
 
+@pytest.mark.slow
 def test_page_explains_chat_history(roof, visit):
     room = roof.scope(user="ana", chat="staff")
     roof.chats.remove("staff", "eli")
@@ -80,6 +81,7 @@ def test_page_explains_chat_history(roof, visit):
     )
 
 
+@pytest.mark.slow
 def test_page_explains_audiences_and_other_chats(roof, visit):
     roof.groups.put("hr")
     roof.groups.put(MARKUP)
@@ -118,6 +120,7 @@ def test_preview_is_logged_but_changes_nothing(roof):
     assert roof.chats.get("staff").participants == ["ana", "eli"]
 
 
+@pytest.mark.slow
 def test_result_cache_tells_listeners_apart(roof, open_store):
     store = open_store(result_cache=True)
     rounds = [preview(store, user="ana", project="villa", guests=who) for who in ([], ["eli"], ["ben"]) * 2]

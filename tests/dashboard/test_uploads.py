@@ -7,6 +7,7 @@ from tests.dashboard.test_memories import CHAT, submit, upload
 from tests.imports.test_importing import chat
 
 
+@pytest.mark.slow
 def test_colleagues_document_is_replaced_only_when_the_box_is_ticked(villa, visit):
     upload(visit("ana"), "a.md", b"Sales rose", visibility="team", step="store")
     client, ana = visit("eli"), villa.scope(user="ana")
@@ -17,6 +18,7 @@ def test_colleagues_document_is_replaced_only_when_the_box_is_ticked(villa, visi
     assert ana.read_document("a.md") == "Costs fell"
 
 
+@pytest.mark.slow
 def test_import_is_listed_narrowed_forgotten_and_restored(villa, visit):
     client, ana = visit("ana"), villa.scope(user="ana")
     id = ana.import_file(chat(), visibility="team").id

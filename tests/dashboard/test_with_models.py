@@ -46,6 +46,7 @@ def test_search_says_that_the_model_reads_only_english(store, ana, monkeypatch):
         assert ["reads only English" in page for page in searches(client, QUESTION)] == [True, True]
 
 
+@pytest.mark.slow
 def test_insights_shows_what_a_models_answers_cost(open_store):
     with chat_model.serving() as model:
         store = open_store(llm_url=model.url, llm_model="plain")

@@ -36,6 +36,7 @@ def applied(url):
     return postgres.value(url, "SELECT count(*) FROM reticent.code_versions")
 
 
+@pytest.mark.slow
 def test_edited_body_is_applied_without_locking_a_table_or_losing_its_role(empty_database, edit, connect):
     with Reticent(empty_database) as store:
         note = store.scope(user="ana").remember("My PIN is 4411")
@@ -50,6 +51,7 @@ def test_edited_body_is_applied_without_locking_a_table_or_losing_its_role(empty
     assert applied(empty_database) == 2
 
 
+@pytest.mark.slow
 def test_changed_signature_leaves_no_old_function_and_keeps_the_callers(empty_database, edit, connect):
     with Reticent(empty_database) as store:
         store.scope(user="ana").remember("My PIN is 4411")
@@ -65,6 +67,7 @@ def test_changed_signature_leaves_no_old_function_and_keeps_the_callers(empty_da
     assert len(postgres.call(connect(login), "recall", query="PIN", user_id="ana")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -100,6 +103,7 @@ def test_edit_that_weakens_security_is_rolled_back(database, edit, old, new, cau
     assert postgres.query(database, "SELECT * FROM reticent._leaking_tables()") == []
 
 
+@pytest.mark.slow
 def test_older_release_does_not_replace_a_newer_ones_functions(empty_database, edit, monkeypatch):
     edit("There is no memory %L", "No memory %L")
     monkeypatch.setattr(script, "release", lambda: "0.10.0")
@@ -113,6 +117,7 @@ def test_older_release_does_not_replace_a_newer_ones_functions(empty_database, e
     assert applied(empty_database) == 1
 
 
+@pytest.mark.slow
 def test_older_build_of_the_same_release_goes_back_only_when_told_to(empty_database, edit, monkeypatch):
     Reticent(empty_database).close()
     edit("There is no memory %L", "No memory %L")
@@ -125,6 +130,7 @@ def test_older_build_of_the_same_release_goes_back_only_when_told_to(empty_datab
     Reticent(empty_database).close()
 
 
+@pytest.mark.slow
 def test_without_automatic_migration_opening_changes_nothing(empty_database, edit, cli, monkeypatch):
     monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
     monkeypatch.setenv("RETICENT_AUTO_MIGRATE", "false")
@@ -142,6 +148,7 @@ def test_without_automatic_migration_opening_changes_nothing(empty_database, edi
         Reticent()
 
 
+@pytest.mark.slow
 def test_upgrade_drops_no_view_of_the_users(empty_database, edit):
     Reticent(empty_database).close()
     postgres.query(

@@ -26,6 +26,7 @@ def works(url):
         return len(store.scope(user="ana").recall("dog")) == 1 and not store.scope(user="ben").recall("dog")
 
 
+@pytest.mark.slow
 def test_owner_who_is_no_superuser_touches_nothing_outside_the_schema(url):
     with postgres.hosted_database(url) as hosted:
         postgres.query(hosted, "CREATE TABLE memories (mine text)")
@@ -34,6 +35,7 @@ def test_owner_who_is_no_superuser_touches_nothing_outside_the_schema(url):
         assert postgres.query(hosted, OUTSIDE) == before
 
 
+@pytest.mark.slow
 def test_each_refusal_gives_a_statement_that_mends_it(url):
     with postgres.owned_database(url, rights="") as owned:
         for cause in ("pgvector is not enabled", "restricted role"):

@@ -49,6 +49,7 @@ def test_each_reverse_restores_the_schema_before(empty_database):
     assert migrate(database) == (LATEST, LATEST)
 
 
+@pytest.mark.slow
 def test_going_back_restores_the_declared_spelling_of_restricted_tags(empty_database):
     with Reticent(empty_database) as store:
         store.tags.restrict("Payroll")
@@ -71,6 +72,7 @@ def test_data_migration_cannot_be_passed_over(empty_database):
         migrate(database, 44)
 
 
+@pytest.mark.slow
 def test_file_for_another_version_fails_and_changes_nothing(empty_database):
     migrate(Pool(empty_database, Path(), 1), 42)
     before = postgres.schema(empty_database)
@@ -112,6 +114,7 @@ def test_processes_that_migrate_at_once_all_succeed(empty_database, monkeypatch)
     assert sum("it was at 0" in text for text in said) == 1
 
 
+@pytest.mark.slow
 def test_database_of_a_newer_release_is_refused_by_name(empty_database):
     Reticent(empty_database).close()
     postgres.query(empty_database, "INSERT INTO reticent.migrations VALUES (999, 'future', '9.1.0')")

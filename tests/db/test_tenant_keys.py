@@ -1,5 +1,7 @@
 """Every row belongs to one tenant, so that tenants can be spread over databases."""
 
+import pytest
+
 from reticent import Reticent
 from tests.support import postgres
 
@@ -25,6 +27,7 @@ COLUMNS = """
     WHERE relnamespace = 'reticent'::regnamespace AND relkind IN ('r', 'p') GROUP BY relname"""
 
 
+@pytest.mark.slow
 def test_every_table_has_a_tenant_or_is_keyed_by_a_tenants_row(empty_database):
     Reticent(empty_database).close()
     columns = dict(postgres.query(empty_database, COLUMNS))

@@ -42,6 +42,7 @@ def test_write_past_the_limit_is_rolled_back_and_maintenance_goes_on(address, ur
     assert [memory.text for memory in store.scope(user="ana").memories()] == ["Coffee"]
 
 
+@pytest.mark.slow
 def test_statement_ends_when_its_process_is_killed(address, url, tenant):
     with (
         postgres.tenants_locked(url, tenant) as waiting,

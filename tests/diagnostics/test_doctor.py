@@ -39,6 +39,7 @@ def test_database_that_is_down_is_a_finding(cli, monkeypatch):
     assert "hunter2" not in str(found)
 
 
+@pytest.mark.slow
 def test_schema_that_is_behind_is_reported_and_left_alone(cli, monkeypatch, empty_database):
     monkeypatch.setenv("RETICENT_DATABASE_URL", empty_database)
     assert printed(cli)[1]["extension"]["status"] == "failed"
@@ -52,6 +53,7 @@ def test_schema_that_is_behind_is_reported_and_left_alone(cli, monkeypatch, empt
     assert printed(cli)[1]["migrations"]["fix"] == "Upgrade Reticent."
 
 
+@pytest.mark.slow
 def test_row_security_that_is_not_in_force_is_found(url):
     with postgres.hosted_database(url) as hosted, Reticent(hosted) as store:
         store.scope(user="ana").remember("x")
@@ -72,6 +74,7 @@ def test_row_security_that_is_not_in_force_is_found(url):
         assert "can read memories" in checks(store)["row_security"].finding
 
 
+@pytest.mark.slow
 def test_model_and_job_faults_are_found(empty_database, open_store):
     with clock.injected(empty_database) as time:
         store = open_store(empty_database)

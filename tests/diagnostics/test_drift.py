@@ -95,6 +95,7 @@ def test_orphans_are_found_in_every_table(store, ana, planted):
     assert texts(ana.recall("soup")) == ["Soup is served cold"]
 
 
+@pytest.mark.slow
 def test_expired_memories_are_drift_only_once_the_job_is_overdue(empty_database, open_store):
     with clock.injected(empty_database) as time:
         store = open_store(empty_database)
@@ -140,6 +141,7 @@ def test_an_embedder_that_is_down_is_reported_and_loses_nothing(open_store, url)
     assert store.debug.drift().findings == []
 
 
+@pytest.mark.slow
 def test_a_healthy_store_has_no_drift(villa, sql):
     ana = villa.scope(user="ana", project="villa")
     note = ana.remember("The roof is tiled", visibility="team", key="roof", tags=["site"])
@@ -190,6 +192,7 @@ def test_a_healthy_store_has_no_drift(villa, sql):
     assert found.sampled == found.versions > villa.debug.drift(sample=3).sampled == 3
 
 
+@pytest.mark.slow
 def test_command_exits_non_zero_until_it_is_repaired(planted, cli, open_store, tenant):
     assert cli("debug", "drift") == "No drift.\n"
     id = planted(PLANTS["inflated uses"][0])

@@ -95,6 +95,7 @@ def test_text_is_shown_just_where_the_credential_itself_may_read_it(villa, open_
     assert "debug.list" in [reading.operation for reading in ana.readers()]
 
 
+@pytest.mark.slow
 def test_bound_keys_and_other_tenants_see_nothing_beyond_their_reach(villa, open_store, tenant):
     anas = villa.scope(user="ana", project="villa", agent="clerk").remember("Ana's").id
     bens = villa.scope(user="ben", agent="cook").remember("Ben's").id
@@ -246,6 +247,7 @@ def test_stats_and_the_log_add_up_what_happened(open_store):
     assert store.debug.access_log(agent="clerk").failures == 1
 
 
+@pytest.mark.slow
 def test_decay_sorts_memories_into_cohorts_by_whole_days(empty_database, open_store):
     with clock.injected(empty_database) as time:
         store, made, before = open_store(empty_database), {}, 181

@@ -122,6 +122,7 @@ def test_it_names_the_participant_and_the_clause(villa):
     assert blamed(keyed(user="ana"), "staff") == [("clearance", None)]
 
 
+@pytest.mark.slow
 def test_it_says_when_a_participant_joined_or_was_away(empty_database, open_store):
     with clock.injected(empty_database) as injected:
         store = open_store(empty_database)

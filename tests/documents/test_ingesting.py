@@ -126,6 +126,7 @@ def test_scope_that_may_not_write_there_stores_nothing(villa):
     assert names(villa.scope()) == []
 
 
+@pytest.mark.slow
 def test_walk_skips_hidden_files_and_links_and_goes_on_after_a_bad_file(cli):
     papers = folder(good="Fine", **{".git__config": "Hidden", "~$lock": "Hidden"})
     Path("outside.md").write_text("Secret")
@@ -198,6 +199,7 @@ def test_server_reads_uploads_and_no_path(api, ana):
     )
 
 
+@pytest.mark.slow
 def test_upload_may_pass_the_limit_of_other_bodies_but_not_its_own(api):
     padded = b"Words" + b"\n" * (limits.HTTP_BODY_BYTES + 1)
     assert (

@@ -74,12 +74,14 @@ def test_nonsense_from_the_embedder_counts_as_an_outage(ana, embedder, vectors):
     assert (texts(hits), hits.degraded) == (["second"], "keywords")
 
 
+@pytest.mark.slow
 def test_zero_vector_gives_a_score_that_is_a_number(ana, embedder):
     embedder.embed = lambda texts: np.zeros((len(texts), 384))
     ana.remember("nothing")
     assert 0 < ana.recall("nothing")[0].score <= 1
 
 
+@pytest.mark.slow
 def test_breaker_opens_after_five_failures_and_tries_again_after_its_pause(ana, embedder, monkeypatch):
     embedder.down = True
     for _ in range(5):

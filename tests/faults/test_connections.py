@@ -117,10 +117,12 @@ def cut_job(proxy, store, monkeypatch):
     proxy.is_refusing = False
 
 
+@pytest.mark.slow
 def test_job_that_lost_the_database_runs_again_at_once(store, cut_job):
     assert store.jobs.run("expire") == {"expire": {"expired": 0, "purged": 0}}
 
 
+@pytest.mark.slow
 def test_job_that_lost_the_database_leaves_a_later_claim_alone(store, url, cut_job):
     taken_over = "UPDATE reticent.job_runs SET started_at = now() WHERE tenant = %s"
     postgres.query(url, taken_over, [store.tenant])

@@ -1,5 +1,7 @@
 """Every interface forgets by description, previews it, and undoes it."""
 
+import pytest
+
 from tests.forgetting.test_topics import texts
 
 
@@ -13,6 +15,7 @@ def test_sql(ana, sql):
     assert texts(ana.memories())[0] == "The gate code is 4711"
 
 
+@pytest.mark.slow
 def test_the_command_line(ana, cli):
     ana.remember("The gate code is 4711")
     assert "[forgotten]" in cli("forget-about", "4711", "--user", "ana", "--dry-run")

@@ -179,6 +179,7 @@ def test_any_edge_value_in_any_place_is_read_or_refused(write):
             assert is_storable_or_refused(file_of(replaced(sample, path, edge))), path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", WRITERS)
 @given(st.data())
 def test_damaged_export_is_read_or_refused(write, data):

@@ -26,6 +26,7 @@ def acknowledges_all(platform, samples):
     check()
 
 
+@pytest.mark.slow
 def test_any_telegram_update_is_acknowledged(stand_ins):
     telegram = stand_ins[0]
     telegram._start = 1_700_000_000
@@ -40,6 +41,7 @@ def test_any_telegram_update_is_acknowledged(stand_ins):
     acknowledges_all(telegram, [said, telegram.edit(said, "Tiles"), joined, moved, *others])
 
 
+@pytest.mark.slow
 def test_any_whatsapp_delivery_is_acknowledged(stand_ins):
     whatsapp = stand_ins[1]
     whatsapp._start = 1_700_000_000

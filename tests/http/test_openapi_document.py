@@ -10,6 +10,7 @@ def document():
         return create_app(store).openapi()
 
 
+@pytest.mark.slow
 def test_defaults_of_a_request_are_described_so_that_generators_leave_the_field_optional(document):
     form = document["paths"]["/v1/documents"]["post"]["requestBody"]["content"]["multipart/form-data"][
         "schema"

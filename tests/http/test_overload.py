@@ -67,6 +67,7 @@ def statuses(futures):
     return {future.result().status_code for future in futures}
 
 
+@pytest.mark.slow
 def test_overload_is_refused_before_the_body_and_health_still_answers(serve, store, locked, threads):
     at = serve(max_requests=4)
     with locked(store, at.stranger) as waiting:
@@ -234,6 +235,7 @@ def test_download_counts_until_its_last_piece(serve, store, ana, threads, monkey
     assert "Tea" in download.result().text
 
 
+@pytest.mark.slow
 def test_request_that_waits_too_long_for_its_turn_is_not_begun(
     serve, store, ana, locked, threads, monkeypatch
 ):

@@ -185,6 +185,7 @@ ROUTES = {
 }
 
 
+@pytest.mark.slow
 def test_every_route_has_an_entry():
     with create_unopened("tests", {}) as store:
         routes = iter_route_contexts(create_app(store).routes)
@@ -309,6 +310,7 @@ def test_route_admits_just_the_credentials_that_it_should(site, route):
         assert row.outcome == (error if isinstance(error, str) else error["type"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", OPEN)
 def test_open_route_needs_no_key_and_names_no_one(site, route):
     response = site.client.request(*route.split())

@@ -80,6 +80,7 @@ def test_unusable_certificate_is_refused_with_its_cause(cli, certificate, flags,
     assert told in " ".join(ran.err.split())
 
 
+@pytest.mark.slow
 def test_links_cookies_and_forms_are_right_behind_a_proxy(server, store, ana):
     ana.remember("Tea")
     key = store.keys.create("tests").secret
@@ -94,6 +95,7 @@ def test_links_cookies_and_forms_are_right_behind_a_proxy(server, store, ana):
         assert "servers" not in api.get("/openapi.json", headers=FORWARDED).json()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trusted", "peer", "is_believed"),
     [

@@ -40,6 +40,7 @@ def fresh(open_store, tenant, clock):  # noqa: F811
     return with_people(open_store(clock.url, tenant=f"{tenant}-fresh"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["json", "jsonl", "csv"])
 def test_chat_keeps_its_history_in_a_fresh_store(origin, fresh, form):
     origin.scope(user="ana", chat="room").remember("For HR", audience={"groups": ["hr"], "users": ["cat"]})
@@ -103,6 +104,7 @@ def test_reader_who_is_not_in_the_chat_yet_is_let_in_by_a_second_import(origin, 
     assert fresh.debug.drift(full=True).findings == []
 
 
+@pytest.mark.slow
 def test_format_1_is_for_those_who_were_present_or_else_for_the_participants(origin, fresh):
     file = contents(origin) | {"version": 1}
     for version in file["memories"]:
@@ -154,6 +156,7 @@ def test_new_user_gets_their_groups(store, fresh):  # noqa: F811
     assert fresh.groups.get("hr").members == ["eva", "raj"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [{"chat": "room"}, {}], ids=["period", "audience"])
 def test_answer_keeps_the_readers_of_its_purged_source(store, fresh, clock, place):  # noqa: F811
     with_people(store).chats.put("room", participants=["ana", "ben", "eva"])
@@ -180,6 +183,7 @@ def test_why_gives_the_day_on_which_a_newcomer_joined_here(origin, fresh, clock)
     assert "1970" not in reasons
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "later"),
     [

@@ -125,6 +125,7 @@ def test_later_export_adds_only_what_is_new(villa, lived, other):
     assert not other.debug.drift().findings
 
 
+@pytest.mark.slow
 def test_document_keeps_its_versions_and_its_chunks_stay_together(store, other, url, connect):
     ana, connection = store.scope(user="ana"), connect(url)
     for visibility, texts in (("team", ["One", "Two"]), ("private", ["One", "Three"])):
@@ -255,6 +256,7 @@ def test_profile_gives_rights_only_to_a_new_subject_and_only_through_an_admin(st
     assert other.users.get("ana").role == "client"
 
 
+@pytest.mark.slow
 def test_what_the_tenant_lacks_is_named_before_anything_is_stored(villa, lived, other):
     other.agents.put("bot", quota=1)
     with pytest.raises(LimitExceeded, match="quota"):
@@ -323,6 +325,7 @@ def test_tenants_that_share_ids_do_not_reach_each_other(villa, lived, other):
     assert not villa.debug.drift().findings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("group", "place"), [("chats", {"chat": "staff"}), ("projects", {"project": "farm"})]
 )

@@ -134,6 +134,7 @@ def test_roles_and_sessions_are_kept():
     assert (human.role, ai.role, ai.conversation, ai.is_session) == ("user", "assistant", "s", True)
 
 
+@pytest.mark.slow
 def test_long_table_sorted_newest_first_comes_oldest_first():
     lines = "".join(f"Ana,{1_700_000_000 + n},{n}\n" for n in reversed(range(11_000)))
     assert [said.text for said in read("user,ts,text\n" + lines)] == [str(n) for n in range(11_000)]

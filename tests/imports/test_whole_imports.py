@@ -75,6 +75,7 @@ def test_own_export_is_narrowed_by_tags_and_forgotten_as_a_whole(villa, open_sto
     assert (other.scope().forget_import(report.id), count(other.scope(user="ana"))) == (1, 0)
 
 
+@pytest.mark.slow
 def test_commands_reach_a_whole_import(villa, cli):
     Path("chat.txt").write_bytes(chat().read())
     shown = cli("import", "chat.txt", "--user", "ana", "--visibility", "team")

@@ -126,6 +126,7 @@ def test_a_query_ranks_what_was_indexed(items):
         items.search(("empty",), filter={"n": {"$like": 1}})
 
 
+@pytest.mark.slow
 def test_search_goes_past_two_hundred(items):
     items.batch([PutOp(NS, str(n), {"text": "apple" if n else "bus", "n": n}) for n in range(210)])
     assert len(set(keys(items.search(NS, limit=500)))) == 210

@@ -10,6 +10,7 @@ def near(number):
     return pytest.approx(number, abs=0.0006)
 
 
+@pytest.mark.slow
 def test_unused_confidence_decays_from_when_it_was_recorded_and_no_job_compounds_it(store, ana, clock):
     note = ana.remember("The roof is slate", valid_from="2001-01-01")
     assert note.current_confidence == 0.95

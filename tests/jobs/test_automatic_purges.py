@@ -75,6 +75,7 @@ def test_async_store_purges(clock, tenant, stored):
     assert stored() == {"Kept"}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("hidden")
 def test_commands_purge_but_a_dry_run_of_the_jobs_does_not(cli, monkeypatch, clock, stored):
     monkeypatch.setenv("RETICENT_DATABASE_URL", clock.url)

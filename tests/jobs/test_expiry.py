@@ -130,6 +130,7 @@ def test_full_quota_refuses_the_write_and_evicts_nothing(store, clerk):
     assert sorted(texts(clerk.memories())) == ["One again", "Two"]
 
 
+@pytest.mark.slow
 def test_nothing_of_a_purged_memory_stays_in_any_table(villa, clock, use):
     ana = villa.scope(user="ana", project="villa")
 

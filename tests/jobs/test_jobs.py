@@ -116,6 +116,7 @@ def test_jobs_need_the_admin_right_and_a_known_name(store):
         store.authenticate(store.keys.create("plain").secret).jobs.run()
 
 
+@pytest.mark.slow
 def test_jobs_on_the_command_line(cli):
     assert "dry run" in cli.run("jobs", "run", "--dry-run").err
     assert cli.json("jobs", "run", "expire") == {"expire": {"expired": 0, "purged": 0}}

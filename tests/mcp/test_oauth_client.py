@@ -76,6 +76,7 @@ def test_client_refreshes_an_expired_token_without_asking_again(sign_in, store, 
     assert len(asked) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way_in", ["document", "registration"])
 def test_client_with_a_metadata_document_signs_in(way_in, site, sign_in, store, url):
     site.document["redirect_uris"] = ["http://127.0.0.1/cimd/callback"]
@@ -94,6 +95,7 @@ def test_client_with_a_metadata_document_signs_in(way_in, site, sign_in, store, 
     assert (httpx2.URL(asked[0]).params["client_id"] == site.url) == bool(site.requests) == is_document
 
 
+@pytest.mark.slow
 def test_address_may_name_a_chat(sign_in, villa):
     villa.scope(user="ana").remember("The gate code is private")
     villa.scope(user="ben", chat="owners").remember("The gate is green")

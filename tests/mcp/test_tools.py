@@ -52,6 +52,7 @@ def test_a_memory_is_stored_found_revised_and_forgotten_though_each_request_come
     assert logged.count(("forget", "NotFound")) == 1
 
 
+@pytest.mark.slow
 def test_tools_are_annotated_and_refuse_what_they_do_not_list(open_mcp, store):
     mcp, ana = open_mcp(user="ana"), store.scope(user="ana")
     tools = mcp.tools()
@@ -85,6 +86,7 @@ def test_tools_are_annotated_and_refuse_what_they_do_not_list(open_mcp, store):
     assert [(memory.id, memory.version) for memory in ana.memories()] == [(id, 1)]
 
 
+@pytest.mark.slow
 def test_filters_hold_and_nothing_is_cut_silently(open_mcp, store):
     mcp, ana = open_mcp(user="ana"), store.scope(user="ana")
     low = mcp("remember", text="The lift stops low", type="fact", tags=["a"], metadata={"floor": 1})

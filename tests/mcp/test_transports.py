@@ -155,6 +155,7 @@ def new_home():
         private.stop(Path(home))
 
 
+@pytest.mark.slow
 def test_help_does_not_load_the_sdk():
     code = "import sys, reticent.cli; print({'mcp', 'reticent.mcp', 'psycopg'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -84,6 +84,7 @@ def test_bad_search_is_refused_by_name(ana, arguments, error, complaint):
         ana.recall(**{"query": "fine", **arguments})
 
 
+@pytest.mark.slow
 def test_input_at_each_limit_is_taken(store):
     scope = store.scope(user="𝕦" * 256, agent="a" * 256)
     scope.remember("deep", metadata=nested(16))

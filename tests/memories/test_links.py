@@ -57,6 +57,7 @@ def test_citation_keeps_its_url_and_when_it_was_read(ana):
         ana.unlink(note.id, "depends_on", url=URL)
 
 
+@pytest.mark.slow
 def test_links_over_http_and_on_the_command_line(api, cli, store):
     roof, gutter = store.scope().remember_many(["The roof", "The gutter"])
     path, link = f"/v1/memories/{gutter.id}/links", {"name": "depends_on", "to": roof.id, "service": True}

@@ -127,6 +127,7 @@ def test_batch_is_all_or_nothing_and_names_the_item(store, ana, place, bad, erro
     assert list(ana.memories()) == store.users.list() == []
 
 
+@pytest.mark.slow
 def test_batch_has_no_limit_and_keeps_its_order(ana):
     given = [f"n{number}" for number in range(1100)]
     assert texts(ana.remember_many(text for text in given)) == texts(ana.memories()) == given

@@ -279,6 +279,7 @@ def test_own_export_does_not_undo_a_forgetting_unless_asked(store, ana, forget_c
     assert texts(ana) == ["The code is zqxwombat"]
 
 
+@pytest.mark.slow
 def test_option_works_over_http_and_erased_data_needs_the_compliance_right(store, open_remote, forget_code):
     ana = open_remote(store, rights=["read", "write"]).scope(user="ana")
     for bring, name in ((imported, ["notes.csv"]), (ingested, [])):

@@ -39,6 +39,7 @@ def refusal(app, key, status=400, **changes):
     return html.unescape(page.text)
 
 
+@pytest.mark.slow
 def test_document_names_the_app_and_is_fetched_only_for_a_signed_in_person(app, http, key, site):
     site.document["client_name"] = "<b>Notes</b>"
     assert http.get(app.url()).headers["location"].startswith("/ui/sign-in")
@@ -51,6 +52,7 @@ def test_document_names_the_app_and_is_fetched_only_for_a_signed_in_person(app, 
     assert f"published at <b>{site.host}</b>" in page.text
 
 
+@pytest.mark.slow
 def test_tokens_belong_to_the_url_and_outlast_an_outage_of_its_host(app, key, site):
     code = app.code(key)
     site.status = 503
@@ -60,6 +62,7 @@ def test_tokens_belong_to_the_url_and_outlast_an_outage_of_its_host(app, key, si
     assert not app.works(tokens)
 
 
+@pytest.mark.slow
 def test_document_may_offer_more_than_this_server_supports(app, key, site):
     site.document |= {
         "token_endpoint_auth_method": "private_key_jwt",
@@ -73,6 +76,7 @@ def test_document_may_offer_more_than_this_server_supports(app, key, site):
         assert "redirect_uri is not one" in refusal(app, key, redirect_uri=uri)
 
 
+@pytest.mark.slow
 def test_unlisted_host_is_not_contacted_and_the_error_names_the_setting(key, site, open_store):
     store = open_store(oauth_client_hosts="none", serve_jobs=False)
     with in_process.serving(store) as server, interfaces.client(server) as http:
@@ -83,6 +87,7 @@ def test_unlisted_host_is_not_contacted_and_the_error_names_the_setting(key, sit
     assert site.requests == []
 
 
+@pytest.mark.slow
 def test_only_a_plain_https_url_on_the_listed_host_is_fetched(app, key, site):
     assert SETTING in refusal(app, key, client_id=site.url.replace("127.0.0.1", "localhost"))
     for url in (
@@ -97,6 +102,7 @@ def test_only_a_plain_https_url_on_the_listed_host_is_fetched(app, key, site):
     assert site.requests == []
 
 
+@pytest.mark.slow
 def test_unusable_document_is_refused_with_its_cause(app, key, site):
     usual = site.document
     for changes, cause in [
@@ -114,18 +120,21 @@ def test_unusable_document_is_refused_with_its_cause(app, key, site):
     assert "Invalid JSON" in refusal(app, key)
 
 
+@pytest.mark.slow
 def test_redirect_is_not_followed(app, key, site):
     site.status = 302
     assert "redirects are not followed" in refusal(app, key)
     assert site.requests == ["/client.json"]
 
 
+@pytest.mark.slow
 def test_answer_that_never_ends_is_given_up_on(app, key, site, monkeypatch):
     site.trickles = True
     monkeypatch.setattr(documents, "_SECONDS", 0.3)
     assert "took over 0.3 seconds" in refusal(app, key, 503)
 
 
+@pytest.mark.slow
 def test_untrusted_certificate_is_refused(app, key, site, tmp_path, monkeypatch):
     (other := tmp_path / "other").mkdir()
     monkeypatch.setenv("SSL_CERT_FILE", str(tls.write_certificate(other)))

@@ -147,6 +147,7 @@ def test_logs_name_the_grant_and_hold_no_secret(app, key, store, url, server):
     assert "rto_" not in stored + server.log.read_text()
 
 
+@pytest.mark.slow
 def test_each_step_may_reach_another_process(http, key, store):
     app = App(http, token_endpoint_auth_method="client_secret_post")
     code = app.code(key)

@@ -30,6 +30,7 @@ def test_plain_http_is_refused_beyond_localhost(http):
         assert (response.status_code, "needs HTTPS" in response.text) == (400, True)
 
 
+@pytest.mark.slow
 def test_outside_issuer_takes_the_place_of_ours(open_store):
     secret, issuer, audience = "s" * 32, "https://login.example/auth", "https://memory.example/mcp"
     store = open_store(jwt_secret=secret, jwt_issuer=issuer, jwt_audience=audience, serve_jobs=False)

@@ -19,6 +19,7 @@ def rows_with(word, store):
     return postgres.value(store.database_url, rows, [store.tenant, word])
 
 
+@pytest.mark.slow
 def test_purge_blanks_the_labels_of_their_own_calls_and_keeps_the_rows(store):
     store.users.put("merged")
     for user in ("ana", "telegram:7", "merged"):

@@ -40,6 +40,7 @@ def office(store):
     return store
 
 
+@pytest.mark.slow
 def test_erased_user_is_in_no_audience_and_the_others_keep_reading(office, clock):
     office.users.put(DANA, role="employee")
     office.groups.add("hr", DANA)

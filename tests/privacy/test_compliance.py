@@ -27,6 +27,7 @@ def test_log_records_each_act_without_names_or_text(store, ana, holder):
     assert not [word for word in ("'ana'", "Secret", "villa", "payroll") if word in repr(entries)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tampering", "problem"),
     [

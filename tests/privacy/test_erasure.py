@@ -87,6 +87,7 @@ def test_users_ask_only_for_their_own_and_cannot_approve_it_with_another_key(sto
         holder("compliance", user="ana").privacy.approve(request.id)
 
 
+@pytest.mark.slow
 def test_executed_erasure_is_hidden_everywhere_and_comes_back_whole(villa, clock):
     ana, eli = (villa.scope(user=name, project="villa") for name in ("ana", "eli"))
     villa.users.put("ana", goal="Run a marathon")
@@ -193,6 +194,7 @@ def test_agent_project_and_chat_go_with_their_memories(villa, kind, id):
     assert id not in [record.id for record in getattr(villa, f"{kind}s")]
 
 
+@pytest.mark.slow
 def test_others_lose_only_what_was_derived_and_mentions_are_listed(villa):
     ana, eli = villa.scope(user="ana"), villa.scope(user="eli")
     source = ana.remember("The margin is 30%", visibility="team")
@@ -287,6 +289,7 @@ def test_hold_covers_both_users_once_they_are_merged(store, ana, clock):
     assert texts(ana.memories()) == ["For today"]
 
 
+@pytest.mark.slow
 def test_purge_that_is_cut_off_half_way_stays_hidden_and_is_finished_by_the_job(
     store, ana, clock, monkeypatch
 ):
@@ -323,6 +326,7 @@ def test_another_process_drops_its_caches(store, ana, open_store, clock):
     assert len(other.scope(user="ana").recall("tea")) == 0
 
 
+@pytest.mark.slow
 def test_command_line_goes_from_request_to_receipt(cli, open_store):
     store = open_store()
     store.scope(user="ana").remember("I like tea")

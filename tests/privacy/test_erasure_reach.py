@@ -125,6 +125,7 @@ def test_export_has_a_users_revisions_and_still_imports(villa, note, open_store,
     assert len(villa.scope(user="eli").history(note.id)) == 2
 
 
+@pytest.mark.slow
 def test_revision_is_taken_out_of_a_colleagues_note_and_comes_back_with_a_restore(villa, note, stored):
     eli = villa.scope(user="eli")
     eli.remember("So a zqxwombat is on the roof", derived_from=[note.id])
@@ -168,6 +169,7 @@ def test_wording_that_comes_back_gets_no_wider_audience(villa):
     assert texts(villa.scope(user="eli").memories()) == ["The margin is 30%"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["merge_branch", "drop_branch", None])
 def test_revision_in_a_branch_is_its_writers_whoever_closes_the_branch(villa, stored, ending):
     eli = villa.scope(user="eli", project="villa")
@@ -192,6 +194,7 @@ def test_revisions_and_links_follow_a_merged_user(villa, note, stored):
     assert "zqx" not in stored()
 
 
+@pytest.mark.slow
 def test_upgrade_takes_the_revisions_of_a_waiting_erasure_and_an_old_legal_basis(villa, note, clock, stored):
     earlier = villa.privacy.erase(user="ben", immediately=True)
     postgres.query(clock.url, "DELETE FROM reticent.revisers WHERE tenant = %s", [villa.tenant])
@@ -280,6 +283,7 @@ def test_unmapped_import_is_found_by_the_name_that_a_mapped_one_gave(store):
     assert sorted(ben.get(id).text for id in found) == ["Get well, Dana", "I am ill"]
 
 
+@pytest.mark.slow
 def test_receipt_counts_mentions_and_one_call_erases_those_chosen(store, ana, holder, clock):
     ana.remember("I like tea")
     ben = store.scope(user="ben")
@@ -306,6 +310,7 @@ def test_receipt_counts_mentions_and_one_call_erases_those_chosen(store, ana, ho
         store.privacy.erase_mentions(id, [chosen.id])
 
 
+@pytest.mark.slow
 def test_mentions_are_erased_from_the_command_line_and_over_http(cli, open_store, server):
     store = open_store()
     store.users.put("ana")

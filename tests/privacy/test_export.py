@@ -89,6 +89,7 @@ def test_subject_with_nothing_gets_a_whole_file(store):
     assert json.loads(exported(store, user="nobody")).items() >= {"profile": None}.items()
 
 
+@pytest.mark.slow
 def test_csv_has_a_mark_for_excel_and_no_cell_that_runs_or_overflows(store, ana):
     said = [
         "=1+1",

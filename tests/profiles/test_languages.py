@@ -31,6 +31,7 @@ def multilingual(open_store):
     return open_store(embedder=MULTILINGUAL_EMBEDDER)
 
 
+@pytest.mark.slow
 def test_a_move_replaces_the_home_in_the_profile_and_in_recall(multilingual):
     for language, life in LIVES.items():
         allergy, home, move, relative, present, past = life.split("|")

@@ -281,6 +281,7 @@ def test_a_full_profile_keeps_the_oldest_allergy_and_reports_the_rest(ana):
     assert len(ana.profile().preferences) == len(likes)
 
 
+@pytest.mark.slow
 def test_the_command_shows_and_corrects_a_profile(ana, cli):
     say(ana, "I live in Leeds")
     assert "home: I live in Leeds" in cli("profile", "--user", "ana")

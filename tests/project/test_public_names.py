@@ -4,6 +4,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 import reticent
 
 
@@ -17,6 +19,7 @@ def test_each_public_name_is_the_one_that_type_checkers_are_shown():
     assert {name: getattr(reticent, name) for name in reticent.__all__} == shown
 
 
+@pytest.mark.slow
 def test_local_store_does_not_load_the_remote_one():
     code = "from reticent import Reticent; import sys; print('reticent.remote' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code]) == b"False\n"

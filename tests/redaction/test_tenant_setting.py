@@ -19,6 +19,7 @@ CARD = "4111 1111 1111 1111"
 LABELLED = Path(__file__).parents[2] / "benchmarks" / "redaction"
 
 
+@pytest.mark.slow
 def test_one_process_setting_binds_those_that_were_already_writing(open_store, tmp_path):
     noter, talker, reviser, uploader = (open_store().scope(user="ana") for _ in range(4))
     for scope in (noter, talker, reviser, uploader):

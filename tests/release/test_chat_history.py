@@ -12,6 +12,7 @@ def read(store, **scope):
     return sorted(texts(store.scope(**scope).memories()))
 
 
+@pytest.mark.slow
 def test_participants_of_a_released_store_keep_its_history_and_newcomers_do_not_get_it(url):
     with postgres.hosted_database(url) as restored:
         commands.restore(STORED / "0.1.0.backup", database_url=restored)
@@ -70,6 +71,7 @@ CLOSINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closing", CLOSINGS)
 def test_going_back_is_refused_while_it_would_open_a_memory(url, monkeypatch, closing):
     with postgres.hosted_database(url) as own:

@@ -14,6 +14,7 @@ class Options(TypedDict, total=False):
 def promised(text, limit=10, **options: Unpack[Options]): ...
 
 
+@pytest.mark.slow
 def test_nothing_public_was_removed_or_made_required(url):
     recorded = surface.from_text(surface.PROMISED.read_text())
     assert {thing.split()[0] for thing in recorded} == {"python", "settings", "cli", "http", "sql", "mcp"}

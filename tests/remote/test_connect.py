@@ -30,6 +30,7 @@ def test_scope_takes_the_same_arguments_as_the_librarys():
     assert inspect.signature(reticent.RemoteReticent.scope) == inspect.signature(reticent.Reticent.scope)
 
 
+@pytest.mark.slow
 def test_it_loads_no_driver_model_or_server(server, store):
     code = """if True:
         import os, sys, reticent
@@ -44,6 +45,7 @@ def test_it_loads_no_driver_model_or_server(server, store):
     assert (ran.returncode, ran.stdout.strip()) == (0, ""), ran.stderr
 
 
+@pytest.mark.slow
 def test_results_equal_the_librarys(ana, remote):
     note = remote.remember(
         "Coffee\0 black \ud800", tags=("a",), valid_from=datetime(2020, 1, 1), metadata={"n": 2}

@@ -81,6 +81,7 @@ def test_output_and_status_are_those_of_a_command_that_runs_alone(shell, cli, an
         assert shell(*arguments) == (alone.status, alone.out, alone.err)
 
 
+@pytest.mark.slow
 def test_write_is_stored_once_and_logged_as_the_command_lines(shell, store, ana):
     id = shell("remember", "I keep bees", "--user", "ana", "--workflow", "hives").out.strip()
 

@@ -14,6 +14,7 @@ def notes():
     return [f"The {subject} was checked in week {week}" for subject in SUBJECTS for week in range(50)]
 
 
+@pytest.mark.slow
 def test_scopes_past_the_budget_are_dropped_and_recall_the_same(open_store, notes):
     small, roomy = open_store(cache_mb=1), open_store()
     small.scope().remember_many({"text": note, "visibility": "public"} for note in notes)
@@ -24,6 +25,7 @@ def test_scopes_past_the_budget_are_dropped_and_recall_the_same(open_store, note
     assert application_of(small).vector_cache.size <= 2**20 < application_of(roomy).vector_cache.size
 
 
+@pytest.mark.slow
 def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
     store = open_store()
     ana = store.scope(user="ana")
@@ -38,6 +40,7 @@ def test_scope_that_changes_keeps_one_copy_of_its_vectors(open_store, notes):
     assert kept == open_store().scope(user="ana").recall("heating", now="2030-01-01")
 
 
+@pytest.mark.slow
 def test_vectors_are_read_in_small_batches_which_change_no_result(open_store, notes, monkeypatch):
     open_store().scope(user="ana").remember_many([*notes, "The heating failed again. " * 200])
     sizes, read = [], ReadRouter.row

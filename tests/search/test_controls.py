@@ -32,6 +32,7 @@ def test_explanation_gives_each_signals_part_on_request(ana, api, cli):
     assert "words +" in cli("recall", "invoice", "--user", "ana", "--explain")
 
 
+@pytest.mark.slow
 def test_neighbours_come_in_order_and_only_from_the_same_session(ana, api, cli):
     ana.add_messages([{"content": "elsewhere"}], session="other")
     ana.add_messages(

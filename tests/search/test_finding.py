@@ -74,6 +74,7 @@ def test_any_text_is_a_query(ana):
     assert ana.recall("") == ana.recall(" \n") == []
 
 
+@pytest.mark.slow
 def test_long_text_is_stored_whole_and_found_by_its_end(ana):
     filler = " ".join(f"Paragraph {number} of the lease repeats the usual terms." for number in range(400))
     lease = f"{filler}\n\nThe tenant may keep a small parrot in the flat, reference QX-77."

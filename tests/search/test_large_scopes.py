@@ -88,6 +88,7 @@ def test_indexed_path_finds_what_ranking_the_whole_scope_does(ana):
     assert statistics.fmean(len(a & b) / 10 for a, b in zip(indexed, exact, strict=True)) >= 0.9
 
 
+@pytest.mark.slow
 def test_index_suggests_the_nearest_vectors(large, url):
     (key, index), *_ = indexes_of(large).items()
     rows = postgres.query(

@@ -217,6 +217,7 @@ def test_likely_conflicts_are_what_a_new_note_changes(ana, ids):
     assert texts(likely_conflicts(ana.recall, new)) == ["The gym locker code is 2214"]
 
 
+@pytest.mark.slow
 def test_http_and_the_command_line_show_the_mark(store, ana, ids, open_remote, cli):
     assert marks(open_remote(store).scope(user="ana").recall("Am I vegan?"))[VEGAN] == [ids[MEAT]]
     assert f"changed later by {ids[MEAT]}" in cli("recall", "Am I vegan?", "--user", "ana")

@@ -61,6 +61,7 @@ def test_db_sql_prints_the_migrations(cli):
     assert cli("db", "sql").strip() == script.for_psql(0)
 
 
+@pytest.mark.slow
 def test_postgrest_vouches_for_its_users_and_anon_gets_nothing(supabase, connect):
     gateway = partial(request, connect(make_conninfo(supabase.database_url, user="authenticator")))
     assert secrets(gateway("authenticated", sub="ana", role="service_role")) == ["secret of ana"]
@@ -88,6 +89,7 @@ def test_no_role_has_more_than_the_public_functions(supabase):
         assert found == (set() if role == "anon" else FUNCTIONS), role
 
 
+@pytest.mark.slow
 def test_login_cannot_widen_its_reach(supabase, connect):
     url = supabase.database_url
     login = connect(supabase.keys.create_login("k", user="ana").secret)

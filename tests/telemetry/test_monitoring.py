@@ -83,6 +83,7 @@ def test_users_see_who_read_their_own_memories_alone(villa, cli):
         villa.scope(user="eli").readers(note.id)
 
 
+@pytest.mark.slow
 def test_project_bound_key_reads_only_its_projects_log(villa):
     for project in ("villa", "farm"):
         villa.scope(project=project).page()
@@ -122,6 +123,7 @@ def test_logs_metrics_and_spans_tell_of_calls_without_names_or_text(store, url):
     assert b"hush" not in spans + (log + metrics).encode()
 
 
+@pytest.mark.slow
 def test_what_cannot_be_logged_is_not_told_and_its_row_waits(open_store, hosted_url, tenant):
     store = open_store(hosted_url)
     ana = store.scope(user="ana")

@@ -89,6 +89,7 @@ def test_rate_limit_is_waited_out_unless_it_is_long(slack, monkeypatch):
     assert slack.post(slack.message(ANA, HELP)).status_code == 503
 
 
+@pytest.mark.slow
 def test_message_is_learnt_where_the_bot_may_not_post(store, slack, caplog):
     slack.script["chat.postMessage"] = [slack.error("restricted_action")]
     assert slack.ask(ANA, "the roof leaks") == ""

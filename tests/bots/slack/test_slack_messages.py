@@ -64,6 +64,7 @@ def test_deletion_forgets_in_private(slack):
     assert "9090" not in slack.whisper(ANA, "/recall PIN")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channel", [CHANNEL, "D0ANA"])
 def test_deleting_the_bots_answer_forgets_it_and_not_the_question(slack, restart, margin, channel):
     with chat_model.serving() as model:
@@ -119,6 +120,7 @@ def test_own_messages_and_notices_are_skipped_and_apps_are_never_answered(store,
     ]
 
 
+@pytest.mark.slow
 def test_spoken_request_is_followed_unless_it_is_quoted(slack):
     slack.whisper(ANA, "I take sertraline, my medication for anxiety, every morning.")
     request = "Please forget what I told you about my medication."

@@ -156,6 +156,7 @@ def test_room_of_over_a_hundred_is_confirmed_with_few_calls(store, slack, channe
     assert len(slack.calls) < 10
 
 
+@pytest.mark.slow
 def test_erased_member_is_a_stranger_and_is_not_stored_again(store, slack, margin, url, tenant):
     slack.exchange(said := slack.message(ELI, "My zqxwombat is ill"))
     store.privacy.erase(user=f"slack:{ELI}", immediately=True)

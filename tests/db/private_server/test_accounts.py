@@ -24,12 +24,14 @@ os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 
+@pytest.mark.slow
 @needs_root
 def test_root_leaves_the_folders_above_closed(url, shared_home):
     assert shared_home.parent.stat().st_mode & 0o777 == 0o700
     assert shared_home.parent.stat().st_uid == 0
 
 
+@pytest.mark.slow
 @needs_root
 def test_nobody_can_neither_connect_nor_read_in_a_home_open_to_all(home):
     home.mkdir(mode=0o755)
@@ -50,6 +52,7 @@ print(
     assert python(AS_NOBODY + code, home).stdout == "True True True True\n"
 
 
+@pytest.mark.slow
 @needs_root
 def test_ordinary_user_runs_a_server_that_root_does_not_take_over():
     with open_folder() as folder:
@@ -78,6 +81,7 @@ def with_capabilities(*names):
     return ["setpriv", "--no-new-privs", "--inh-caps=-all", "--bounding-set=-all,+" + ",+".join(names)]
 
 
+@pytest.mark.slow
 @needs_root
 def test_root_needs_only_capabilities_that_a_container_has_by_default(home):
     binaries()

@@ -25,6 +25,7 @@ from tests.db.private_server.running import (
 )
 
 
+@pytest.mark.slow
 def test_url_opens_a_utf8_database_with_pgvector_as_superuser(url):
     execute(url, "CREATE EXTENSION IF NOT EXISTS vector")
     assert value(url, "SELECT '[1,0]'::halfvec <=> '[0,1]'") == 1
@@ -197,6 +198,7 @@ def test_failed_start_quotes_the_log(url, shared_home):
         settings.write_text(before)
 
 
+@pytest.mark.slow
 def test_copy_of_a_stopped_home_starts(url, shared_home, home):
     execute(url, "CREATE TABLE copied AS SELECT 7 AS n")
     stop(shared_home)
@@ -205,6 +207,7 @@ def test_copy_of_a_stopped_home_starts(url, shared_home, home):
     assert value(ensure_running(home), "SELECT n FROM copied") == 7
 
 
+@pytest.mark.slow
 def test_data_keeps_its_major_version_and_a_failed_download_says_why(home, offline):
     (home / "postgres/data").mkdir(parents=True)
     (home / "postgres/data/PG_VERSION").write_text("17\n")
