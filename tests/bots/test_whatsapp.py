@@ -2,6 +2,8 @@
 
 import pytest
 
+from reticent.errors import DatabaseDown
+from tests.support import postgres
 from tests.support.platforms import NUMBER, WHATSAPP_GROUP
 
 CHAT = f"whatsapp:{WHATSAPP_GROUP}"
@@ -111,3 +113,22 @@ def test_reply_to_the_bot_is_answered_without_anyones_number(whatsapp):
 def test_rate_limit_with_status_400_is_tried_again(whatsapp):
     whatsapp.script["send"] = [(400, {"error": {"code": 131056}})]
     assert "/recall" in whatsapp.say("4411", "/help")
+
+
+@pytest.mark.parametrize("text", ["The code is 4411", "/remember The code is 4411"])
+def test_deletion_finds_a_memory_that_was_stored_just_before_a_crash(
+    store, whatsapp, monkeypatch, url, tenant, text
+):
+    def crash(*_, **__):
+        raise DatabaseDown("The process is gone.")
+
+    whatsapp.members = {"4411"}
+    whatsapp.say("4411", "/remember The gate is green", WHATSAPP_GROUP)
+    said = whatsapp.item("4411", text, WHATSAPP_GROUP)
+    with monkeypatch.context() as patch:
+        patch.setattr("reticent.bots.deliveries.save_progress", crash)
+        assert whatsapp.post(whatsapp.delivery({"messages": [said]})).status_code == 503
+    postgres.query(url, "UPDATE reticent.bot_messages SET claimed_until = now() WHERE tenant = %s", [tenant])
+    whatsapp.say("4411", None, WHATSAPP_GROUP, revoke={"original_message_id": said["id"]})
+    whatsapp.exchange(whatsapp.delivery({"messages": [said]}))
+    assert [one.text for one in store.scope(chat=CHAT).memories()] == ["The gate is green"]

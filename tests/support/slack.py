@@ -12,6 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.support import ROOT, platforms
+from tests.support.interfaces import wait_for
 
 TOKEN, APP_TOKEN, SECRET = "xoxb-zqxtoken", "xapp-zqxtoken", "8f742231b10e8888abcd99yyyzzz85a5"
 TEAM, BOT, CHANNEL = "T0OURS", "U0BOT", "C0VILLA"
@@ -81,8 +82,11 @@ class Slack(platforms.Platform):
             return 200, {"ok": True, "url": self.socket_url}
         if not _SCOPES[method] <= set(MANIFEST["oauth_config"]["scopes"]["bot"]):
             return self.error("missing_scope")
-        if method.startswith("conversations.") and body["channel"] not in self.channels:
+        is_known = body.get("channel") in self.channels or body.get("channel", "").startswith("D")
+        if method.startswith("conversations.") and not is_known:
             return self.error("channel_not_found")
+        if method == "conversations.replies" and not self._thread(body["ts"]):
+            return self.error("thread_not_found")
         if method == "users.info" and body["user"] not in self.users:
             return self.error("user_not_found")
         return 200, {"ok": True, **self._result(method, body)}
@@ -112,10 +116,13 @@ class Slack(platforms.Platform):
             case "conversations.members":
                 return self._page("members", sorted(self.channels[body["channel"]]["members"]), body)
             case "conversations.replies":
-                thread = [each for each in self.history if body["ts"] in (each["ts"], each.get("thread_ts"))]
-                return self._page("messages", thread, body)
+                return self._page("messages", self._thread(body["ts"]), body)
         self.sent.append(body := {**body, "ts": self._ts()})
         return {"ts": body["ts"]}
+
+    def _thread(self, ts):
+        """Slack takes the `ts` of a reply too, and then gives that reply."""
+        return [each for each in self.history if ts in (each["ts"], each.get("thread_ts"))]
 
     def _page(self, field, items, body):
         """A page may be shorter than the limit that was asked for."""
@@ -155,9 +162,18 @@ class Slack(platforms.Platform):
         """An edit, or with `message_deleted` a deletion. Either has a `ts` of its own, and no user."""
         place = {name: original[name] for name in ("channel", "channel_type")}
         before = {name: value for name, value in original.items() if name not in (*place, "event_ts")}
+        kept = [each for each in self.history if changed or each["ts"] != original["ts"]]
+        self.history = [each | changed if each["ts"] == original["ts"] else each for each in kept]
         what = {"message": before | changed} if changed else {"deleted_ts": original["ts"]}
         event = self.event("message", subtype=subtype, hidden=True, previous_message=before, **place, **what)
         return {**event, "ts": event["event_ts"]}
+
+    def exchange(self, event):
+        """The bot works after it has acknowledged, so this waits for its inbox to empty."""
+        before = len(self.texts)
+        super().exchange(event)
+        wait_for(lambda: not self.waiting())
+        return "".join(self.texts[before:])
 
     def ask(self, user, text, channel=CHANNEL, **fields):
         return self.say(user, f"<@{BOT}> {text}", channel, **fields)

@@ -260,9 +260,9 @@ class EventHandler:
                 if (checksum := zlib.crc32(part.encode(), number)) not in claim.parts_sent:
                     ref = self._platform.send(message, part)
                     claim.parts_sent.append(checksum)
-                    self._state.run(deliveries.save_progress, claim, renew=True)
                     if ref and answer_id:
                         self._state.run(deliveries.record_answer, chat, ref, answer_id)
+                    self._state.run(deliveries.save_progress, claim, renew=True)
         except Refused as error:
             log.warning("An answer was not delivered. The bot may be blocked or muted there. %s", error)
             return False

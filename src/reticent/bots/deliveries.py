@@ -46,6 +46,11 @@ def memory_of(tx: Transaction, ref: str) -> str | None:
     return next((id for (id,) in tx.rows("bot_memory", ref=ref)), None)
 
 
+def unlinked_memory(tx: Transaction, chat: str, user: str | None, ref: str) -> str | None:
+    """Return the memory that a message left if its process died before saving the claim's progress."""
+    return next((id for (id,) in tx.rows("bot_unlinked_memory", chat=chat, user=user, ref=ref)), None)
+
+
 def memory_exists(tx: Transaction, ref: str) -> bool | None:
     """Return None if the message is unknown, or never had a memory."""
     return next((exists for (exists,) in tx.rows("bot_memory_exists", ref=ref)), None)

@@ -145,6 +145,57 @@ SELECT m.id::text, m.user_id, b.chat_id FROM reticent.bot_messages b
 JOIN reticent.memories m ON (m.tenant, m.id) = (b.tenant, b.memory_id) AND m.replaced_at IS NULL
 WHERE b.tenant = %(tenant)s AND b.ref = %(ref)s
 
+-- bot_unlinked_memory --
+SELECT id::text FROM reticent.memories
+WHERE fingerprint = (SELECT reticent._fingerprint(jsonb_populate_record(NULL::reticent.memories, jsonb_build_object(
+        'kind', 'message', 'tenant', %(tenant)s::text, 'chat_id', %(chat)s::text, 'user_id', %(user)s::text, 'ref', %(ref)s::text))))
+  AND (tenant, chat_id, ref) = (%(tenant)s, %(chat)s, %(ref)s) AND replaced_at IS NULL
+UNION ALL
+-- A note has no ref. It is the one that the sender stored since the unfinished attempt began, and that no message accounts for.
+(SELECT m.id::text FROM reticent.bot_messages b JOIN reticent.memories m USING (tenant, chat_id)
+ WHERE (tenant, b.ref) = (%(tenant)s, %(ref)s) AND b.handled = '{}' AND m.user_id = %(user)s AND m.arrived_at >= b.heard_at
+   AND m.kind = 'note' AND m.source = split_part(b.ref, ':', 1)
+   AND NOT EXISTS (SELECT FROM reticent.bot_messages o WHERE (o.tenant, o.chat_id, o.memory_id) = (m.tenant, m.chat_id, m.id))
+ ORDER BY m.arrived_at LIMIT 1)
+
+-- bot_inbox_add --
+INSERT INTO reticent.bot_inbox (tenant, id, address, sender, time, ref, is_deletion, outline)
+VALUES (%(tenant)s, %(id)s, %(address)s, %(sender)s, %(time)s::bigint[], %(ref)s, %(is_deletion)s, %(outline)s)
+ON CONFLICT DO NOTHING
+
+-- bot_inbox_lock --
+SELECT pg_advisory_xact_lock(hashtext('reticent.inbox'), hashtext(%(tenant)s))
+
+-- bot_inbox_lease --
+WITH leased AS (
+    UPDATE reticent.bot_inbox SET lease = %(lease)s, leased_until = reticent._now() + make_interval(secs => %(seconds)s)
+    WHERE tenant = %(tenant)s AND address = (
+        SELECT address FROM reticent.bot_inbox WHERE tenant = %(tenant)s GROUP BY address
+        HAVING min(due_at) <= reticent._now() AND (max(leased_until) > reticent._now()) IS NOT TRUE ORDER BY min(due_at) LIMIT 1)
+    RETURNING *)
+SELECT id, outline, is_deletion, due_at <= reticent._now(), coalesce(date_part('epoch', reticent._now() - failed_at), 0)
+FROM leased ORDER BY time, id
+
+-- bot_inbox_renew --
+UPDATE reticent.bot_inbox SET leased_until = reticent._now() + make_interval(secs => %(seconds)s)
+WHERE tenant = %(tenant)s AND lease = ANY (%(leases)s::uuid[])
+
+-- bot_inbox_begin --
+WITH entry AS (SELECT ref FROM reticent.bot_inbox WHERE tenant = %(tenant)s AND id = %(id)s AND lease = %(lease)s),
+freed AS (
+    UPDATE reticent.bot_messages SET claimed_until = NULL
+    WHERE tenant = %(tenant)s AND ref = (SELECT ref FROM entry) AND claimed_until IS NOT NULL)
+SELECT true FROM entry
+
+-- bot_inbox_finish --
+DELETE FROM reticent.bot_inbox WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- bot_inbox_release --
+UPDATE reticent.bot_inbox SET lease = NULL, leased_until = NULL,
+    due_at = CASE WHEN due_at <= reticent._now() THEN reticent._now() + make_interval(secs => %(delay)s) ELSE due_at END,
+    failed_at = coalesce(failed_at, CASE WHEN id = ANY (%(failed)s::text[]) THEN reticent._now() END)
+WHERE tenant = %(tenant)s AND lease = %(lease)s
+
 -- bot_create_code --
 INSERT INTO reticent.bot_links (tenant, user_id, digest, platform, expires_at)
 VALUES (%(tenant)s, %(user)s, %(digest)s, %(platform)s, reticent._now() + interval '10 minutes')

@@ -137,6 +137,9 @@ class Responder:
     def store_message(self) -> None:
         message, claim = self._message, self._claim
         if message.is_deleted:
+            claim.memory_id = claim.memory_id or self._state.run(
+                deliveries.unlinked_memory, self._chat, self._user, message.ref
+            )
             # The memory may have been forgotten already.
             with suppress(NotFound):
                 if claim.memory_id:

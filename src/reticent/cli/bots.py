@@ -75,7 +75,7 @@ def slack(
             return
         with closing(SlackApp(store, Platforms(settings, platform))) as app, app.socket_mode():
             _start_background_work(store)
-            # Acknowledged events are finished on the way out.
+            # The events that are being handled are finished on the way out.
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
             logs.announce(f"Reticent is listening to the Slack workspace {workspace}. Ctrl-C stops it.")
             threading.Event().wait()

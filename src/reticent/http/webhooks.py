@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -24,17 +25,26 @@ from reticent.http.guard import limit_body
 from reticent.settings import Settings
 from reticent.store import Reticent, application_of, with_caller
 
+if TYPE_CHECKING:
+    from reticent.bots.slack.app import SlackApp
+
 log = logging.getLogger("reticent")
 
 
 @asynccontextmanager
-async def _finish_slack_events(app: FastAPI) -> AsyncIterator[None]:
+async def _run_slack_inbox(app: FastAPI) -> AsyncIterator[None]:
+    """Events that were acknowledged before a restart must not wait for the next delivery."""
+    if application_of(app.state.store).settings.slack_secret:
+        try:
+            _slack_app(app)
+        except Unavailable as error:
+            log.warning("The Slack bot cannot start. %s", error)
     yield
     if hasattr(app.state, "slack"):
         await run_in_threadpool(app.state.slack.close)
 
 
-router = APIRouter(prefix="/webhooks", include_in_schema=False, lifespan=_finish_slack_events)
+router = APIRouter(prefix="/webhooks", include_in_schema=False, lifespan=_run_slack_inbox)
 
 # WhatsApp's deliveries reach 3 MB.
 _BODY_BYTES = 4 * 2**20
@@ -68,17 +78,15 @@ async def whatsapp_handshake(request: Request) -> Response:
 @router.post("/slack")
 async def slack_delivery(request: Request) -> Response:
     secret = _require_secret(_settings(request).slack_secret)
-    from reticent.bots.slack.app import SlackApp, is_signed
+    from reticent.bots.slack.app import is_signed
 
-    body, state = await _read_body(request), request.app.state
+    body = await _read_body(request)
     if not is_signed(secret, body, request.headers):
         raise Forbidden(
             "The request does not match RETICENT_SLACK_SECRET, or is over five minutes old. Set the app's signing "
             "secret, and check the server's clock."
         )
-    if not hasattr(state, "slack"):
-        state.slack = SlackApp(state.admission.limit_connections(state.store), _platforms(request))
-    answer = await run_in_threadpool(state.slack.dispatch, body, request.headers)
+    answer = await run_in_threadpool(_slack_app(request.app).dispatch, body, request.headers)
     return Response(answer.body, answer.status, answer.first_headers_without_set_cookie())
 
 
@@ -142,14 +150,23 @@ async def _deliver(request: Request, platform: str, body: bytes) -> Response:
     return Response()
 
 
-def _platforms(request: Request) -> Platforms:
-    if not hasattr(request.app.state, "platforms"):
-        request.app.state.platforms = Platforms(_settings(request))
-    platforms: Platforms = request.app.state.platforms
+def _platforms(app: FastAPI) -> Platforms:
+    if not hasattr(app.state, "platforms"):
+        app.state.platforms = Platforms(application_of(app.state.store).settings)
+    platforms: Platforms = app.state.platforms
     return platforms
+
+
+def _slack_app(app: FastAPI) -> "SlackApp":
+    from reticent.bots.slack.app import SlackApp
+
+    if not hasattr(app.state, "slack"):
+        app.state.slack = SlackApp(app.state.admission.limit_connections(app.state.store), _platforms(app))
+    slack: SlackApp = app.state.slack
+    return slack
 
 
 def _receive(request: Request, platform: str, delivery: object) -> None:
     state = request.app.state
     store = state.admission.limit_connections(with_caller(state.store, interface=platform, labels={}))
-    Bot(store, _platforms(request), platform).receive(delivery)
+    Bot(store, _platforms(request.app), platform).receive(delivery)

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import sys
-import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -15,17 +14,15 @@ from reticent.bots.platforms import Platforms
 from reticent.bots.slack.app import SlackApp
 from reticent.errors import DatabaseDown
 from reticent.store import application_of
-from tests.support import ROOT, chat_model, docs, interfaces, texts
+from tests.support import ROOT, docs, interfaces, texts
 from tests.support.interfaces import wait_for
 from tests.support.slack import ANA, BOT, CHANNEL, ELI, MANIFEST, SECRET, TOKEN
 
 CHAT, HELP = f"slack:{CHANNEL}", f"<@{BOT}> /help"
 
 
-@pytest.fixture
-def environment(slack, url, tenant):
-    settings = {**slack.settings, "database_url": url, "tenant": tenant, "serve_jobs": "false"}
-    return {f"RETICENT_{name.upper()}": value for name, value in settings.items()}
+def database_is_down(*_, **__):
+    raise DatabaseDown("The database did not answer.")
 
 
 def test_only_a_fresh_request_with_the_right_signature_is_taken(store, slack, restart):
@@ -55,24 +52,11 @@ def test_event_of_an_unknown_shape_is_acknowledged_with_a_warning(store, slack, 
     assert ("unknown shape" in caplog.text, store.users.list()) == (True, [])
 
 
-def test_event_that_fails_quickly_is_left_to_slacks_retry_and_answered_once(slack):
+def test_event_that_fails_or_is_repeated_is_answered_once(slack):
     event, slack.script["chat.postMessage"] = slack.message(ANA, HELP), [slack.error("internal_error")]
-    assert [slack.post(event, retry=number).status_code for number in range(3)] == [503, 200, 200]
+    assert [slack.post(event, retry=number).status_code for number in range(3)] == [200] * 3
+    slack.exchange(event)
     assert len(slack.sent) == 1
-
-
-@pytest.mark.slow
-def test_slow_event_is_acknowledged_before_its_answer_and_retried_here(slack, restart, monkeypatch):
-    monkeypatch.setattr("reticent.bots.slack.app._ACK_SECONDS", 0)
-    monkeypatch.setattr("reticent.bots.slack.app._RETRY_SECONDS", (0,))
-    is_acknowledged, slack.script["chat.postMessage"] = threading.Event(), [(500, {})]
-    with chat_model.serving() as model:
-        restart(llm_url=model.url, llm_model="plain")
-        model.says = lambda request: is_acknowledged.wait(120) and "On Tuesday."
-        with slack.server:
-            assert slack.ask(ANA, "when does the plumber come?") == ""
-            is_acknowledged.set()
-            assert wait_for(lambda: slack.texts) == ["On Tuesday."]
 
 
 def test_rate_limit_is_waited_out_unless_it_is_long(slack, monkeypatch):
@@ -86,7 +70,7 @@ def test_rate_limit_is_waited_out_unless_it_is_long(slack, monkeypatch):
         "chat.postMessage": [limit(3), None, limit(60)],
     }
     assert ("/recall" in slack.say(ANA, HELP), waits) == (True, [7, 3])
-    assert slack.post(slack.message(ANA, HELP)).status_code == 503
+    assert ("/recall" in slack.say(ANA, HELP), waits) == (True, [7, 3])
 
 
 @pytest.mark.slow
@@ -97,21 +81,20 @@ def test_message_is_learnt_where_the_bot_may_not_post(store, slack, caplog):
     assert "restricted_action" in caplog.text
 
 
-def test_asker_is_told_once_that_the_database_is_down(slack, monkeypatch):
-    def fail(*_, **__):
-        raise DatabaseDown("The database did not answer.")
-
-    question = slack.message(ANA, HELP)
+def test_asker_is_told_once_that_the_database_is_down(store, slack, monkeypatch):
+    hello, question = slack.message(ELI, "Hello"), slack.message(ANA, HELP)
     with monkeypatch.context() as patch:
-        patch.setattr("reticent.bots.state.transact", fail)
+        patch.setattr("reticent.bots.state.transact", database_is_down)
         responses = [
-            slack.post(slack.message(ELI, "Hello")),
+            slack.post(hello),
             slack.post(question),
             slack.post(question, retry=1),
         ]
     assert [each.status_code for each in responses] == [503] * 3
     assert [text[:28] for text in slack.texts] == ["Sorry, I cannot reach my mem"]
-    assert "/recall" in slack.exchange(question)
+    # Slack need not repeat them.
+    assert "/recall" in wait_for(lambda: slack.texts[1:])[0]
+    assert texts(store.scope(chat=CHAT).messages()) == ["Hello"]
 
 
 def test_logs_hold_no_token_and_no_text(slack, caplog):
@@ -119,26 +102,26 @@ def test_logs_hold_no_token_and_no_text(slack, caplog):
     caplog.set_level(logging.DEBUG, "reticent")
     slack.script["chat.postMessage"] = [("hang up", None)]
     event = slack.message(ANA, f"<@{BOT}> /remember zqxword")
-    slack.post(event, secret="another"), slack.post(event), slack.post(event)
+    slack.post(event, secret="another"), slack.exchange(event)
     assert "will be tried again" in caplog.text
     assert [word for word in (TOKEN, SECRET, "zqxword") if word in caplog.text] == []
 
 
 @pytest.mark.slow
-def test_socket_mode_acknowledges_only_what_is_handled_and_reconnects(store, slack):
+def test_socket_mode_acknowledges_only_what_is_recorded_and_reconnects(store, slack, monkeypatch):
     app = SlackApp(store, Platforms(application_of(store).settings))
-    question, slack.script["chat.postMessage"] = slack.message(ANA, HELP), [(500, {})]
+    question = slack.message(ANA, HELP)
     with closing(app), app.socket_mode():
         socket = slack.sockets.get(timeout=120)
-        slack.push(socket, question)
-        wait_for(lambda: not slack.script["chat.postMessage"])
+        with monkeypatch.context() as patch:
+            patch.setattr("reticent.bots.state.transact", database_is_down)
+            slack.push(socket, question)
+            wait_for(lambda: slack.texts)
         socket.send(json.dumps({"type": "disconnect", "reason": "refresh_requested"}))
-        socket = slack.sockets.get(timeout=120)
-        retries = []
-        # The first attempt may still hold the message.
-        wait_for(lambda: retries.append(slack.push(socket, question, retry=1)) or slack.texts)
-        assert slack.acknowledged.get(timeout=120) in retries
-    assert len(slack.sent) == 1
+        retry = slack.push(slack.sockets.get(timeout=120), question, retry=1)
+        assert slack.acknowledged.get(timeout=120) == retry
+        wait_for(lambda: not slack.waiting())
+    assert ["/recall" in text for text in slack.texts] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -122,8 +122,8 @@ def test_member_who_becomes_a_guest_becomes_a_client(slack, margin):
 def test_failed_lookup_takes_no_role_away(slack, margin):
     assert tells_margin(slack)
     slack.script["users.info"] = [slack.error("accesslimited")]
-    assert slack.post(question := slack.message(ANA, "What is the roof margin?", "D0ANA")).status_code == 503
-    assert "30%" in slack.exchange(question)
+    assert "30%" in slack.whisper(ANA, "What is the roof margin?")
+    assert slack.script["users.info"] == []
 
 
 def test_operators_roles_are_kept(store, slack, margin, restart):

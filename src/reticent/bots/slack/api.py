@@ -26,6 +26,23 @@ class UnknownUser(Refused):
     """Slack does not describe every user of another organisation."""
 
 
+class UnknownMessage(Refused):
+    """The message has been deleted."""
+
+
+class UnknownChannel(Refused):
+    """The channel has been deleted, or the bot is no longer in it."""
+
+
+_REFUSALS: dict[str, type[Refused]] = {
+    "user_not_found": UnknownUser,
+    "user_not_visible": UnknownUser,
+    "thread_not_found": UnknownMessage,
+    "channel_not_found": UnknownChannel,
+    "not_in_channel": UnknownChannel,
+}
+
+
 def web_client(settings: Settings, token: str | None = None) -> WebClient:
     # The SDK's default handler repeats a call that broke off, which could post an answer twice.
     return WebClient(token, settings.slack_url, timeout=15, logger=sdk_log, retry_handlers=[])
@@ -70,10 +87,8 @@ class SlackApi:
             return limit
         if code in _SETUP_ERRORS:
             return BadToken(f"Slack answered {code} to {method}. Check {self._setting} and the app's scopes.")
-        if code in ("user_not_found", "user_not_visible"):
-            return UnknownUser(f"Slack refused {method} with {code}.")
         if response.status_code == 200 and str(code).isidentifier() and code not in (None, *_OUTAGE_ERRORS):
-            return Refused(f"Slack refused {method} with {code}.")
+            return _REFUSALS.get(str(code), Refused)(f"Slack refused {method} with {code}.")
         return Unavailable(
             f"Slack failed to answer {method} (status {response.status_code}). Try again later."
         )

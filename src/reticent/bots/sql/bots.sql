@@ -27,6 +27,14 @@ BEGIN
     WHERE tenant = tenant_id AND mark = ANY (ARRAY(SELECT _tombstone(kind, unnest(names))));
 END $$;
 
+-- The ids of the unfinished events from this user, or in this chat.
+CREATE OR REPLACE FUNCTION _inbox_entries_of(tenant_id text, person text, chat text) RETURNS SETOF text LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT id FROM bot_inbox i WHERE tenant = tenant_id AND (
+        sender = person OR sender IN (SELECT alias FROM aliases WHERE tenant = tenant_id AND user_id = person)
+        OR address = chat OR address IN (SELECT r.address FROM bot_rooms r WHERE r.tenant = tenant_id AND chat_id = chat));
+END;
+
 -- Takes an erased user's marks out of each census, so that they inherit no history. `_marks` in census.py makes them.
 CREATE OR REPLACE FUNCTION _remove_from_censuses(tenant_id text, names text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$

@@ -62,6 +62,7 @@ BEGIN
         'bot_rooms', (SELECT count(*) FROM bot_rooms WHERE tenant = e.tenant AND chat_id = chat),
         'bot_messages', (SELECT count(*) FROM bot_messages WHERE tenant = e.tenant AND chat_id = chat),
         'bot_sightings', (SELECT count(*) FROM bot_sightings WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
+        'bot_inbox', (SELECT count(*) FROM _inbox_entries_of(e.tenant, person, chat)),
         'bot_links', (SELECT count(*) FROM bot_links WHERE tenant = e.tenant AND user_id = person),
         'branches', (SELECT count(*) FROM branches WHERE tenant = e.tenant AND (user_id = person OR project_id = project)),
         'keys', (SELECT count(*) FROM keys WHERE tenant = e.tenant AND (user_id = person OR agent_id = agent OR project_id = project)),
@@ -176,6 +177,7 @@ BEGIN
         PERFORM _replace_in_audiences(e.tenant, e.subject, NULL);
         PERFORM _drop_ratings(e.tenant, e.subject);
         PERFORM _remove_from_censuses(e.tenant, names);
+        DELETE FROM bot_inbox WHERE tenant = e.tenant AND id IN (SELECT _inbox_entries_of(e.tenant, e.subject, NULL));
         DELETE FROM users WHERE tenant = e.tenant AND id = e.subject;
     ELSIF e.subject_kind = 'agent' THEN
         DELETE FROM agents WHERE tenant = e.tenant AND id = e.subject;
@@ -184,6 +186,7 @@ BEGIN
         DELETE FROM links WHERE tenant = e.tenant AND project_id = e.subject;
         DELETE FROM projects WHERE tenant = e.tenant AND id = e.subject;
     ELSE
+        DELETE FROM bot_inbox WHERE tenant = e.tenant AND id IN (SELECT _inbox_entries_of(e.tenant, NULL, e.subject));
         DELETE FROM chats WHERE tenant = e.tenant AND id = e.subject;
         UPDATE erasures SET stranger_chats = array_remove(stranger_chats, e.subject) WHERE tenant = e.tenant AND e.subject = ANY (stranger_chats);
     END IF;

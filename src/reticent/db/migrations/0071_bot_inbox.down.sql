@@ -1,0 +1,2 @@
+ALTER TABLE bot_messages DROP COLUMN reply_to;
+DROP TABLE bot_inbox;
