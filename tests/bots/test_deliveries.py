@@ -189,7 +189,7 @@ def test_polling_confirms_only_what_it_has_dealt_with(store, telegram, polling):
 
 def test_polling_outlasts_an_outage_and_ends_on_a_bad_token(store, telegram, monkeypatch):
     from reticent import Unavailable
-    from reticent.bots.telegram import Telegram
+    from reticent.bots.telegram.platform import Telegram
 
     waits, received = [], []
     monkeypatch.setattr("tenacity.nap.time", type("Time", (), {"sleep": waits.append}))

@@ -21,9 +21,10 @@ from reticent.bots.events import (
     Platform,
     WatchInterrupted,
 )
+from reticent.bots.exchange import Exchange, owner_scope
 from reticent.bots.platform_client import split_message
 from reticent.bots.platforms import Platforms
-from reticent.bots.responder import Responder, owner_scope
+from reticent.bots.responder import Responder
 from reticent.bots.state import EventState
 from reticent.core import limits
 from reticent.core.client import invoke
@@ -204,7 +205,7 @@ class EventHandler:
         if message.is_group or message.is_forwarded:
             message = self._revoke_link_codes(message)
         message = replace(message, speaker=message.speaker.strip()[: limits.ID_CHARACTERS] or "Someone")
-        responder = Responder(state, self._platforms, message, chat, user, participant, claim)
+        responder = Responder(Exchange(state, self._platforms, message, chat, user, participant, claim))
         will_answer = responder.should_reply and not claim.is_answered
         check, listeners = (state, platform, message.address, chat, participant), None
         # The count comes first, so that the message is stored in a period that everyone who is there may read.
@@ -234,7 +235,7 @@ class EventHandler:
         ):
             text = responder.reply(with_model=False)
         if self._send(message, text, chat, claim, responder.answer_id):
-            responder.apply_announced_change()
+            responder.commands.apply_announced_change()
         claim.is_answered = True
 
     def _hide_if_late(self, message: ChatMessage, chat: str, claim: Claim) -> bool:

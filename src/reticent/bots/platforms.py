@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from reticent.bots.events import Platform
-from reticent.bots.telegram import Telegram
+from reticent.bots.telegram.platform import Telegram
 from reticent.bots.whatsapp import WhatsApp
 from reticent.errors import Unavailable
 from reticent.settings import Settings

@@ -26,7 +26,7 @@ def telegram(
     """Run the Telegram bot by polling, which needs no public address. Set RETICENT_TELEGRAM_TOKEN first."""
     from reticent.bots.bot import Bot
     from reticent.bots.platforms import Platforms
-    from reticent.bots.telegram import Telegram
+    from reticent.bots.telegram.platform import Telegram
     from reticent.store import application_of, with_caller
     from reticent.telemetry import logs
 

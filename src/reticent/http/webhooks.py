@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from reticent.bots.bot import Bot
 from reticent.bots.platforms import Platforms
-from reticent.bots.telegram import Telegram
+from reticent.bots.telegram.platform import Telegram
 from reticent.bots.whatsapp import WhatsApp
 from reticent.core.operations import Lane
 from reticent.errors import Forbidden, InvalidInput, Unavailable
