@@ -120,7 +120,12 @@ class Application:
             vacuum_job(self.pool),
             PARTITIONS_JOB,
         )
-        housekeeping = (self.vector_cache.drop_old, access_log.flush, access_log.check_for_erasures)
+        housekeeping = (
+            self.vector_cache.drop_old,
+            self.searcher.statements.drop_old,
+            access_log.flush,
+            access_log.check_for_erasures,
+        )
         self.worker = Worker(self.jobs, self._purger, database, background, housekeeping)
 
         # An operation gets these by naming them as parameters.
@@ -195,6 +200,7 @@ class Application:
     def drop_caches(self) -> None:
         """Called after an erasure by any process."""
         self.vector_cache.clear()
+        self.searcher.statements.clear()
         self._prompts.clear_cache()
         self.authenticator.clear_cache()
         if self._results is not None:

@@ -1,5 +1,6 @@
 import gzip
 import hashlib
+import random
 
 import pytest
 
@@ -23,6 +24,14 @@ COUNTS = {
 def test_default_count_is_that_of_o200k_base(setting, kind):
     text, count = COUNTS[kind]
     assert tokenizer.get_tokenizer(setting).count(text) == count
+
+
+def test_counting_by_words_agrees_with_counting_by_pieces():
+    dice = random.Random(1)
+    pieces = [*"  \n\r\t\xa0\x1c\u2028.,/'", "  ", "we", "The", "'ll", "12", "3456", "é", "会议", "🦩"]
+    for _ in range(3000):
+        text = "".join(dice.choices(pieces, k=dice.randint(1, 12)))
+        assert o200k.O200kBase().count(text) == o200k._count_text(text), repr(text)
 
 
 def test_vocabulary_has_the_hash_that_tiktoken_expects():

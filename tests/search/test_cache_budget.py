@@ -59,3 +59,14 @@ def test_vectors_are_read_in_small_batches_which_change_no_result(open_store, no
 
     assert in_batches == recalled()
     assert sizes == [128, 123, 251]
+
+
+def test_erasure_drops_the_readings_of_texts(open_store):
+    store = open_store()
+    ana, statements = store.scope(user="ana"), application_of(store).searcher.statements
+    ana.remember("I live in Leeds", valid_from="2024-01-01")
+    ana.remember("We finally moved to Lisbon")
+    assert "Lisbon" in ana.recall("Where do I live?")[0].memory.text
+    assert "I live in Leeds" in statements.items()
+    store.privacy.erase(user="ana", immediately=True)
+    assert not statements.items()

@@ -38,8 +38,9 @@ _OPEN, _CLOSE, _FILLER = (
     "[>\uff1e\ufe65]",
     r"[\s/\uff0f\\\xad\u200b-\u200f\u2060-\u2064\ufeff]",
 )
-_CONTROL_TOKEN = rf"{_OPEN}(?=[|\uff5c][^\s<>]{{1,60}}{_CLOSE})"
-_TYPE_ARGUMENT = r"(?<=\w)<[A-Z][a-z]+[>,\[]"
+# These two follow an opening bracket. A pattern that starts with the bracket is much faster to scan for.
+_CONTROL_TOKEN = rf"[|\uff5c][^\s<>]{{1,60}}{_CLOSE}"
+_TYPE_ARGUMENT = r"(?<=\w<)[A-Z][a-z]+[>,\[]"
 _LABEL = re.compile(r"[^\n:\uff1a]{1,60}[:\uff1a]")
 
 _BREAK = r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
@@ -58,7 +59,8 @@ _NAME_LINE = re.compile(r"[^\W\d_][\w .'()-]{0,60}[:\uff1a] *\S")
 
 
 def escape_text(text: str) -> str:
-    return _ROLE_LINE.sub(r"\1&#58;", _MARKER.sub("&#91;", escape_tags(text, _ALWAYS)))
+    text = _MARKER.sub("&#91;", escape_tags(text, _ALWAYS))
+    return _ROLE_LINE.sub(r"\1&#58;", text) if ":" in text or "\uff1a" in text else text
 
 
 def escape_tags(text: str, names: Collection[str]) -> str:
@@ -76,7 +78,7 @@ def _tag_pattern(names: frozenset[str]) -> re.Pattern[str]:
         rf"{_FILLER}*+(?:(?:{any_name})(?![\w-]){ending}|(?:{compound})(?![\w.-]))"
         rf"|\s*+/{_FILLER}*+(?:{any_name})(?![\w-])"
     )
-    return re.compile(rf"{_CONTROL_TOKEN}|(?!{_TYPE_ARGUMENT}){_OPEN}(?=(?i:{tag}))")
+    return re.compile(rf"{_OPEN}(?:(?={_CONTROL_TOKEN})|(?!{_TYPE_ARGUMENT})(?=(?i:{tag})))")
 
 
 def escape_line(text: str) -> str:
@@ -105,9 +107,10 @@ def escape_message(text: str, speakers: Collection[str] = ()) -> str:
 
     Among several `speakers`, those include a line with one of their names, and outside a code block with any name.
     """
-    first, *lines = _LINES.split(escape_text(text))
-    if not lines:
-        return first
+    text = escape_text(text)
+    if text.isprintable():
+        return text
+    first, *lines = _LINES.split(text)
     names = "|".join(map(re.escape, sorted(speakers)))
     known = re.compile(rf"(?i)\W*(?:{names})(?: said| \(.*\))?\W*[:\uff1a]")
     fences = first.count("```")

@@ -6,6 +6,7 @@ same file, compressed.
 
 import gzip
 import heapq
+import re
 from binascii import a2b_base64
 from collections.abc import Callable
 from functools import cache
@@ -22,7 +23,9 @@ _PIECE = (
     rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-_LONGEST_CACHED, _MOST_CACHED = 200, 20_000
+# Such a space always starts a piece, and is found several times faster.
+_SPACE_AFTER_WORD = re.compile(r" (?<=\S )")
+_LONGEST_CACHED, _MOST_CACHED = 80, 20_000
 
 
 class O200kBase:
@@ -31,23 +34,36 @@ class O200kBase:
     name = "o200k_base"
 
     def count(self, text: str, /) -> int:
-        return sum(map(_counts.__getitem__, _splitter()(text)))
+        first, *words = _SPACE_AFTER_WORD.split(text)
+        return _count_text(first) + sum(map(_word_counts.__getitem__, words))
 
 
 class _Counts(dict[str, int]):
-    """The number of tokens in each piece. Looking one up in a small table is much faster than in the vocabulary."""
+    """A small table of token counts, in which a look-up is much faster than counting."""
 
-    def __missing__(self, piece: str) -> int:
-        encoded = piece.encode(errors="replace")
-        count = 1 if encoded in _ranks() else _merge(encoded)
-        if len(encoded) <= _LONGEST_CACHED:
+    def __init__(self, count: Callable[[str], int]) -> None:
+        self._count = count
+
+    def __missing__(self, text: str) -> int:
+        count = self._count(text)
+        if len(text) <= _LONGEST_CACHED:
             if len(self) >= _MOST_CACHED:
                 self.clear()
-            self[piece] = count
+            self[text] = count
         return count
 
 
-_counts = _Counts()
+def _count_text(text: str) -> int:
+    return sum(map(_piece_counts.__getitem__, _splitter()(text)))
+
+
+def _count_piece(piece: str) -> int:
+    encoded = piece.encode(errors="replace")
+    return 1 if encoded in _ranks() else _merge(encoded)
+
+
+_piece_counts = _Counts(_count_piece)
+_word_counts = _Counts(lambda word: _count_text(f" {word}"))
 
 
 @cache

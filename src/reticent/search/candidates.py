@@ -1,13 +1,16 @@
 """The input to ranking: every memory of a small scope, or the most promising ones of a large scope."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.search.vector_cache import ScopeVectors
+
+T = TypeVar("T")
 
 # Packed by the SQL function _traits. Times are microseconds since 2000. A thread of 0 means no thread.
 FEATURES = np.dtype(
@@ -80,6 +83,17 @@ class Candidates:
     totals: Totals | None
     # Set with the cosines. In a large scope, only the candidates nearest to the query have vectors.
     vectors: ScopeVectors | None = None
+    # The results of `derive`. They are shared by the searches that get the same features and terms.
+    derived: dict[object, Any] | None = None
+
+    def derive(self, compute: Callable[["Candidates"], T]) -> T:
+        """Return `compute(self)`, which must depend only on the features and terms, and must not be changed."""
+        if self.derived is None:
+            return compute(self)
+        if compute not in self.derived:
+            self.derived[compute] = compute(self)
+        result: T = self.derived[compute]
+        return result
 
     @property
     def entries(self) -> NDArray[np.int64]:

@@ -4,7 +4,7 @@ A replica may gather and compare. The memories are always fetched from the prima
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, Self
@@ -32,6 +32,7 @@ _COSINES = np.dtype([("entry", ">i8"), ("cosine", ">f8")])
 _SPARE_SUGGESTIONS = 60
 # Filters are applied after the binary index, so it must suggest more entries.
 _OVERSAMPLING_WITH_FILTERS = 5
+_DERIVED_PER_FEATURE_BYTE = 5
 _VECTOR_CACHE_KEY = (
     "tenant",
     "bound",
@@ -177,8 +178,13 @@ class DatabaseSearch:
         if router.position is not None:
             info = info._replace(primary_started_at=router.position.started_at)
         candidates = _unpack_candidates(info, [batch])
-        vectors = None if info.size is not None else self._vectors(selection, router, info, candidates)
-        return Gathered(candidates, info, batch, router, vectors)
+        if info.size is not None:
+            return Gathered(candidates, info, batch, router, None)
+        key = _cache_key(selection.scope, info)
+        candidates = replace(candidates, derived=self._derived(key, batch))
+        return Gathered(
+            candidates, info, batch, router, self._vectors(key, selection, router, info, candidates)
+        )
 
     @stage("meaning")
     def compare(
@@ -221,17 +227,21 @@ class DatabaseSearch:
         vectors = vector_cache.merge(None, candidates.entries, [nearest], len(vector))
         return replace(candidates, cosines=_best_cosines(candidates.entries, cosines), vectors=vectors)
 
+    def _derived(self, key: Hashable, batch: _Batch) -> dict[object, Any]:
+        """Return what earlier searches computed from a small scope's candidates, if those are still the same."""
+        packed = batch.features or b"", batch.terms or b""
+        cached_for, derived = self._cache.get(("derived", key)) or (None, {})
+        if cached_for != packed:
+            derived = {}
+            size = _DERIVED_PER_FEATURE_BYTE * len(packed[0]) + len(packed[1])
+            self._cache.put(("derived", key), (packed, derived), size)
+        return derived
+
     def _vectors(
-        self, selection: Selection, router: ReadRouter, info: ScopeInfo, candidates: Candidates
+        self, key: Hashable, selection: Selection, router: ReadRouter, info: ScopeInfo, candidates: Candidates
     ) -> ScopeVectors:
         """Return a small scope's vectors, reading only those that are not cached."""
         scope, entries = selection.scope, candidates.entries
-        key = (
-            info.primary_started_at,
-            info.model_id,
-            info.dimensions,
-            *(repr(scope.get(name)) for name in _VECTOR_CACHE_KEY),
-        )
         cached: ScopeVectors | None = self._cache.get(key)
         digests = candidates.features["digest"].astype(np.int64)
         if cached is not None and cached.was_rewritten(entries, digests):
@@ -272,6 +282,11 @@ class DatabaseSearch:
             "snapshots": [index.snapshot for index in indexes.values()],
             "suggested": np.array(sorted(set(np.concatenate(suggested).tolist())), np.int64),
         }
+
+
+def _cache_key(scope: dict[str, Any], info: ScopeInfo) -> Hashable:
+    names = (repr(scope.get(name)) for name in _VECTOR_CACHE_KEY)
+    return info.primary_started_at, info.model_id, info.dimensions, *names
 
 
 def _unpack_candidates(info: ScopeInfo, batches: list[_Batch]) -> Candidates:

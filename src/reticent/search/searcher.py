@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from reticent.access import directory
 from reticent.core import limits
+from reticent.core.cache import TtlCache
 from reticent.core.call import Call
 from reticent.core.fields import QueryText
 from reticent.core.validation import validate
@@ -31,6 +32,7 @@ from reticent.settings import Settings
 log = logging.getLogger("reticent")
 
 _EXTRA_MATCHES_FOR_RECENCY = 50
+_STATEMENT_CACHE_BYTES = 32 * 2**20
 _NO_POLICY = Policy()
 # The entry number of a match from the second source, which is not in the database.
 _NO_ENTRY = 0
@@ -49,6 +51,7 @@ class Searcher:
     ) -> None:
         self.policies = Policies(settings.task_types)
         self.results = results
+        self.statements = TtlCache(_STATEMENT_CACHE_BYTES)
         self._settings = settings
         self._embeddings = embeddings
         self._retriever = retriever
@@ -177,7 +180,7 @@ class Searcher:
                 for part in parts
             ]
             best = merge_parts(best, ranked_parts, retrieved.candidates.entries)
-        updates = Updates(retrieved, list(best), text, selection.scope.get("user"), now)
+        updates = Updates(retrieved, list(best), text, selection.scope.get("user"), now, self.statements)
         # The reranker may still lift a match that is under the threshold.
         memories = updates.fetch(
             selection,

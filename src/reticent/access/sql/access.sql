@@ -29,9 +29,13 @@ CREATE OR REPLACE FUNCTION _actor_of(scope jsonb) RETURNS _actor LANGUAGE plpgsq
 DECLARE
     bound jsonb := scope->'bound';
     a _actor := (scope->>'tenant', _user_named(scope->>'tenant', scope->>'user'), scope->>'agent', scope->>'project',
-                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL, NULL, NULL);
-    only_user text := _user_named(a.tenant, bound->>'user');
+                 scope->>'chat', 'employee', '{}', bound->>'agent', bound->>'project', scope->>'branch', NULL, NULL, NULL)::_actor;
+    only_user text;
 BEGIN
+    IF coalesce(bound, '{}') = '{}' THEN
+        RETURN a;
+    END IF;
+    only_user := _user_named(a.tenant, bound->>'user');
     IF a.user_id <> only_user OR a.agent_id <> a.only_agent OR a.project_id <> a.only_project
        OR a.only_project IS NOT NULL AND jsonb_typeof(scope->'projects') = 'array'
           AND NOT scope->'projects' <@ jsonb_build_array(a.only_project) THEN
@@ -62,6 +66,15 @@ END $$;
 
 -- A chat, the periods of it that the room may read, and its project if the chat was asked for and the room is in that.
 CREATE TYPE _open_chat AS (id text, periods tstzmultirange, project_id text);
+
+-- A space that the room may be admitted to, and the project that its chat opens.
+CREATE TYPE _candidate_space AS (space spaces, chat_project text);
+
+-- The restricted tags that may not be shown in this area.
+CREATE OR REPLACE FUNCTION _tags_outside(tenant_id text, area text) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT _tag_key(id) FROM tags WHERE tenant = tenant_id AND areas IS NOT NULL AND NOT areas @> ARRAY[area]);
+END $$;
 
 -- The chats, other than the scope's own, that all of the people are in: every one for a user who is alone, and else
 -- those that the scope asks for.
@@ -127,8 +140,11 @@ DECLARE
     periods tstzmultirange;  -- those of the scope's chat
     open_chats _open_chat[];
     audiences bigint[];
+    others _candidate_space[];  -- the spaces of those chats and audiences
+    derived bigint[];
     holders text[] := '{project:}';
     readable bigint[];
+    stored text;
 BEGIN
     IF a.user_id IS NOT NULL THEN
         people := ARRAY[a.user_id];
@@ -268,28 +284,32 @@ BEGIN
         FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
     END IF;
 
-    WITH admitted AS (
-        SELECT id, requires FROM (
-            SELECT *, NULL AS chat_project FROM spaces WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
+    -- Starting a query costs more than running it here, so what few scopes need has queries of its own.
+    IF open_chats IS NOT NULL OR audiences IS NOT NULL THEN
+        others := ARRAY(
+            SELECT (s.space, c.project_id)::_candidate_space FROM unnest(open_chats) c, LATERAL (
+                SELECT s FROM spaces s WHERE tenant = a.tenant AND holder = 'chat:' || c.id AND period <@ c.periods OFFSET 0) s (space)
             UNION ALL
-            SELECT s.*, c.project_id FROM unnest(open_chats) c, LATERAL (
-                SELECT * FROM spaces WHERE tenant = a.tenant AND holder = 'chat:' || c.id AND period <@ c.periods OFFSET 0) s
-            UNION ALL
-            SELECT *, NULL FROM spaces WHERE audiences IS NOT NULL AND id = ANY (audiences)
-        ) candidates
-        WHERE NOT is_outside_contexts
-          AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id OR project_id = chat_project)
-          -- A chat that moved to another project still holds memories of the old one. Bound credentials skip those.
-          AND (project_id <> a.only_project) IS NOT TRUE
-          AND (visibility = 'private' OR restricted_tags <@ cleared)
-          AND (restricted_tags = '{}' OR NOT restricted_tags && ARRAY(
-              SELECT _tag_key(id) FROM tags WHERE tenant = a.tenant AND areas IS NOT NULL AND NOT areas @> ARRAY[area]))
-          AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
-          AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id))
-    )
-    SELECT coalesce(array_agg(id), '{}') INTO readable FROM admitted
+            SELECT (s, NULL)::_candidate_space FROM spaces s WHERE audiences IS NOT NULL AND id = ANY (audiences));
+    END IF;
+    SELECT coalesce(array_agg(id) FILTER (WHERE requires = '{}'), '{}'), array_agg(id) FILTER (WHERE requires <> '{}') INTO readable, derived
+    FROM (
+        SELECT *, NULL AS chat_project FROM spaces WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
+        UNION ALL
+        SELECT (space).*, chat_project FROM unnest(others) WHERE others IS NOT NULL
+    ) candidates
+    WHERE NOT is_outside_contexts
+      AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id OR project_id = chat_project)
+      -- A chat that moved to another project still holds memories of the old one. Bound credentials skip those.
+      AND (project_id <> a.only_project) IS NOT TRUE
+      AND (visibility = 'private' OR restricted_tags <@ cleared)
+      AND (restricted_tags = '{}' OR NOT restricted_tags && (SELECT _tags_outside(a.tenant, area)))
+      AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
+      AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id));
     -- A derived memory's space also requires the spaces of its sources.
-    WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}');
+    IF derived IS NOT NULL THEN
+        readable := readable || ARRAY(SELECT id FROM spaces WHERE id = ANY (derived) AND requires <@ readable);
+    END IF;
     IF listeners IS NOT NULL THEN
         readable := ARRAY(SELECT unnest(readable) INTERSECT SELECT unnest(without_listeners) ORDER BY 1);
     END IF;
@@ -305,8 +325,10 @@ BEGIN
         readable := readable || ARRAY(SELECT -unnest(readable));
     END IF;
 
-    PERFORM set_config('reticent.actor', a::text, true), set_config('reticent.readable', readable::text, true),
-            set_config('reticent.held', '', true);
+    -- An assignment needs no query, as PERFORM would.
+    stored := set_config('reticent.actor', a::text, true);
+    stored := set_config('reticent.readable', readable::text, true);
+    stored := set_config('reticent.held', '', true);
     RETURN readable;
 END $$;
 

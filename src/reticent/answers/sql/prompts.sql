@@ -31,6 +31,7 @@ BEGIN
     template_version := _version_in_use(a.tenant, template);
     template_text := (SELECT text FROM templates WHERE tenant = a.tenant AND name = template AND version = template_version);
 END $$;
+CALL _plan_by_index('_prompt_settings');
 
 -- A session has a summary for each audience and each period of its chat. These are the latest five, oldest first.
 CREATE OR REPLACE FUNCTION _last_summaries(thread_id bigint, f _filter) RETURNS SETOF memories LANGUAGE sql STABLE

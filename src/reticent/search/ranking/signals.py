@@ -85,7 +85,7 @@ _RECENT = 10
 class Signals:
     def __init__(self, query: Query, candidates: Candidates) -> None:
         self.query = query
-        self.layout = layout = Layout(candidates)
+        self.layout = layout = candidates.derive(Layout)
         self.words = Words(candidates, layout)
         self.rows: Floats = np.zeros((len(ROW), layout.size), np.float32)
         # Calibration needs the absolute values of these. The rows hold them relative to the best candidate.

@@ -52,6 +52,7 @@ CREATE OR REPLACE FUNCTION _gather(
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[] := _enter(scope);
+    moment timestamptz := _now();
     f _filter;
     space_count bigint;
     best bigint[];
@@ -88,7 +89,7 @@ BEGIN
                OR live_from <= coalesce(f.as_of, _now()) AND live_until > greatest(f.as_of, _now()));
         ELSE
             SELECT string_agg(e.traits, ''), string_agg(e.terms, '') INTO traits, terms
-            FROM entries e WHERE space = ANY (readable) AND live_from <= _now() AND live_until > _now();
+            FROM entries e WHERE space = ANY (readable) AND live_from <= moment AND live_until > moment;
         END IF;
         size := NULL;
         total_length := NULL;

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
+from reticent.core.cache import TtlCache
 from reticent.memories.models import Memory
 from reticent.search.database_search import Selection
 from reticent.search.ordering import Match
@@ -34,6 +35,7 @@ _TAKES_FIRST, _PASSES_ANY = 0.35, 0.5
 _MAY_ANSWER = 0.05
 _SITTING = timedelta(hours=1)
 _SMALL_TALK_WORDS = 3
+_STATEMENT_BYTES = 3_000
 
 
 class Tense(Enum):
@@ -63,11 +65,21 @@ def _is_statement(memory: Memory) -> bool:
 
 
 class Updates:
-    """The changes among one search's candidates. Call `fetch`, and then `arrange`."""
+    """The changes among one search's candidates. Call `fetch`, and then `arrange`.
+
+    `statements` keeps the readings of texts between searches. Only a text that was just fetched is looked up there.
+    """
 
     def __init__(
-        self, retrieved: Retrieved, ranked: list[int], query: str, asker: str | None, now: datetime
+        self,
+        retrieved: Retrieved,
+        ranked: list[int],
+        query: str,
+        asker: str | None,
+        now: datetime,
+        statements: TtlCache,
     ) -> None:
+        self._statements = statements
         self._asker = asker
         self._query = query
         self._tense = tense_of(query)
@@ -297,7 +309,8 @@ class Updates:
         if entry not in self._said:
             memory = self._memories[entry]
             speaker = "assistant" if memory.role == "assistant" else memory.speaker or memory.user
-            self._said[entry] = said_by(
-                read_statement(memory.text), self._screening.meaning(entry), speaker, memory.speaker
-            )
+            if (statement := self._statements.get(memory.text)) is None:
+                statement = read_statement(memory.text)
+                self._statements.put(memory.text, statement, _STATEMENT_BYTES + 8 * len(memory.text))
+            self._said[entry] = said_by(statement, self._screening.meaning(entry), speaker, memory.speaker)
         return self._said[entry]

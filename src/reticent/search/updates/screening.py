@@ -16,7 +16,6 @@ from reticent.search.updates.model import (
     NEWS,
     OWN,
     Floats,
-    Model,
     Weights,
     dot_products,
     load_model,
@@ -102,14 +101,14 @@ class Screening:
         entries = candidates.entries
         by_entry = entries.argsort()
         hits = by_entry[entries.searchsorted(ranked, sorter=by_entry)]
-        has_cue, has_correction_term = _find_cues(candidates, model)
-        self.corrections = _possible_corrections(candidates, has_correction_term)
+        has_cue = candidates.derive(_find_cues)[0]
+        self.corrections, self.corrected = candidates.derive(_corrections_both_ways)
         self.filtered_out = (
             set() if candidates.allowed is None else set(entries[~candidates.allowed].tolist())
         )
         if candidates.cosines is not None and retrieved.vector is not None:
             self._screen_changes(candidates, hits, has_cue, retrieved.vector)
-        self.corrected, self.changed = _reversed(self.corrections), _reversed(self.changes)
+        self.changed = _reversed(self.changes)
         self._followed = [self.changes, *([self.changed] if seeks_earlier else [])]
 
     def linked(self, entries: list[int]) -> set[int]:
@@ -152,8 +151,7 @@ class Screening:
             found = [
                 at for at in _nearest(near, _NEAR_PROBE).tolist() if near.features["entry"][at] not in known
             ]
-            near_cues = has_cue if near.totals is None else _find_cues(near, self._model)[0]
-            pool = _joined(pool, self._pool_of(near, found, near_cues))
+            pool = _joined(pool, self._pool_of(near, found, near.derive(_find_cues)[0]))
             if near.allowed is not None:
                 self.filtered_out.update(near.entries[~near.allowed].tolist())
         news, known = pool, set(pool.features["entry"].tolist())
@@ -225,8 +223,9 @@ def _sieve() -> Mask:
     return sieve
 
 
-def _find_cues(candidates: Candidates, model: Model) -> tuple[Mask, Mask]:
+def _find_cues(candidates: Candidates) -> tuple[Mask, Mask]:
     """Return which candidates have a word of change, and which have a word of correction."""
+    model = load_model("english")
     at = _sieve().take(np.ascontiguousarray(candidates.terms).view(np.uint16)[::3], mode="wrap").nonzero()[0]
     terms = candidates.terms["term"][at].astype(np.int32)
     which = model.cue_terms[:-1].searchsorted(terms)
@@ -235,6 +234,11 @@ def _find_cues(candidates: Candidates, model: Model) -> tuple[Mask, Mask]:
     found = np.zeros((2, len(candidates.features)), np.bool_)
     found[model.is_correction_term[which[is_cue]].astype(np.intp), owners] = True
     return found[0], found[1]
+
+
+def _corrections_both_ways(candidates: Candidates) -> tuple[Pairs, Pairs]:
+    corrections = _possible_corrections(candidates, candidates.derive(_find_cues)[1])
+    return corrections, _reversed(corrections)
 
 
 def _possible_corrections(candidates: Candidates, has_term: Mask) -> Pairs:
