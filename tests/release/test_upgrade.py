@@ -99,6 +99,7 @@ def test_store_of_the_release_is_upgraded_whole(release, installed, url, tmp_pat
             assert "The roofers come on 3 May" in texts(ana.recall("When do the builders arrive?"))
         found = postgres.call(connect(made["login"]), "recall", query="coffee", user_id="ben")
         assert found[0]["text"] == "I take my coffee black"
+        assert postgres.value(made["login"], "SHOW statement_timeout") == "1min"
         refused = installed.run("-m", "reticent", "list", database_url=old, check=False)
         assert "newer release" in refused.stderr
 

@@ -120,6 +120,12 @@ def test_login_cannot_widen_its_reach(supabase, connect):
         secrets(login)
 
 
+def test_logins_statements_have_a_time_limit_and_end_with_their_client(supabase):
+    login = supabase.keys.create_login("k").secret
+    assert postgres.value(login, "SHOW statement_timeout") == "1min"
+    assert postgres.value(login, "SHOW client_connection_check_interval") == "1s"
+
+
 def test_login_has_its_keys_rights_and_life(supabase, connect):
     key = supabase.keys.create_login("k", rights=["read"])
     login = connect(key.secret)

@@ -1,9 +1,23 @@
 -- Identifies the caller of the public SQL functions. The identity comes from the database login, because any role can
 -- set any custom setting.
 
+-- Gives a login's statements a time limit, unless it has one, and ends them when their client has gone.
+CREATE OR REPLACE FUNCTION _limit_login(login text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_roles WHERE rolname = login AND coalesce(rolconfig::text, '') !~ 'statement_timeout=') THEN
+        EXECUTE format('ALTER ROLE %I SET statement_timeout = ''60s''', login);
+        BEGIN
+            EXECUTE format('ALTER ROLE %I SET client_connection_check_interval = ''1s''', login);
+        EXCEPTION WHEN invalid_parameter_value THEN
+            NULL;  -- A server on Windows cannot watch its clients.
+        END;
+    END IF;
+END $$;
+
 CREATE OR REPLACE FUNCTION _create_login(login text, verifier text) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
     EXECUTE format('CREATE ROLE %I LOGIN PASSWORD %L IN ROLE %I', login, verifier, _caller_role());
+    PERFORM _limit_login(login);
 EXCEPTION WHEN insufficient_privilege THEN
     PERFORM _fail('Unavailable', 'The role %1$I may not make logins. Run as a superuser: ALTER ROLE %1$I CREATEROLE', current_user::text);
 END $$;
