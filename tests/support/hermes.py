@@ -15,6 +15,8 @@ import yaml
 # Its makers published this from their repository's workflow, and stopped afterwards. It pins its own dependencies.
 VERSION = "0.19.0"
 FOLDER = platformdirs.user_cache_path("reticent-tests") / f"hermes-{VERSION}"
+# Hermes's own pin for its Telegram adapter. Its extra "messaging" would bring the other platforms' libraries too.
+_PACKAGES = [f"hermes-agent=={VERSION}", "python-telegram-bot==22.6"]
 _INSIDE = Path(__file__).with_name("inside_hermes")
 
 
@@ -23,15 +25,15 @@ def install():
         pytest.skip(f"Hermes {VERSION} needs a Python older than 3.14")
     FOLDER.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(FOLDER.with_name(f"{FOLDER.name}.lock")):
-        if (FOLDER / "installed").exists():
+        if (FOLDER / "installed").exists() and (FOLDER / "installed").read_text() == str(_PACKAGES):
             return
         subprocess.run([sys.executable, "-m", "venv", "--clear", "--without-pip", FOLDER], check=True)
         pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", FOLDER / "bin/python"]
-        wanted = ["--no-compile", "--only-binary", ":all:", f"hermes-agent=={VERSION}"]
+        wanted = ["--no-compile", "--only-binary", ":all:", *_PACKAGES]
         done = subprocess.run([*pip, "install", *wanted], capture_output=True, text=True, env=_without_path())
         if done.returncode:
             pytest.skip(f"Hermes cannot be installed: {done.stderr[-500:]}")
-        (FOLDER / "installed").touch()
+        (FOLDER / "installed").write_text(str(_PACKAGES))
 
 
 def _without_path():
@@ -56,7 +58,16 @@ def create_home(home, model_url, reticent_url):
         "security": {"tirith_enabled": False, "allow_lazy_installs": False},
         "platform_toolsets": {
             platform: ["memory", "session_search", "delegation"]
-            for platform in ("cli", "telegram", "slack", "discord", "whatsapp", "cron")
+            for platform in (
+                "cli",
+                "telegram",
+                "slack",
+                "discord",
+                "whatsapp",
+                "whatsapp_cloud",
+                "email",
+                "cron",
+            )
         },
     }
     home.mkdir()

@@ -3,9 +3,12 @@
 import os
 import shlex
 import subprocess
+import threading
 import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import httpx2
 import pytest
 
 from reticent import Reticent
@@ -53,3 +56,45 @@ def stage(url, tmp_path_factory):
                 example=example,
                 printed=guide.stdout,
             )
+
+
+@pytest.fixture
+def network(stage):
+    """Puts a relay between Hermes and Reticent. Its `fault` is None, "down", "hang", "lost answer" or a status."""
+    state = SimpleNamespace(fault=None, is_released=threading.Event())
+
+    class Relay(BaseHTTPRequestHandler):
+        def do_GET(self):
+            fault, body = state.fault, self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if fault == "hang":
+                state.is_released.wait()
+            if fault in ("down", "hang"):
+                return
+            if isinstance(fault, int):
+                answer = httpx2.Response(fault, html="<h1>Not Reticent</h1>")
+            else:
+                answer = server.request(self.command, self.path, content=body, headers=dict(self.headers))
+            if fault == "lost answer" and self.command == "POST":
+                return
+            self.send_response(answer.status_code)
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+        do_POST = do_PUT = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with interfaces.client(stage.server) as server, ThreadingHTTPServer(("127.0.0.1", 0), Relay) as relay:
+        threading.Thread(target=relay.serve_forever, args=[0.01], daemon=True).start()
+        state.address = f"http://127.0.0.1:{relay.server_port}"
+        stage.call("configure", settings={"memory.reticent.url": state.address})
+        try:
+            yield state
+        finally:
+            state.fault = None
+            state.is_released.set()
+            stage.call("wait_until_delivered")
+            usual = {"memory.reticent.url": stage.server.address, "memory.reticent.timeout": 120}
+            stage.call("configure", settings=usual)
+            relay.shutdown()

@@ -19,6 +19,7 @@ class Settings:
     user: str
     agent: str
     timeout: float
+    gets_events: bool
     key: str | None = field(repr=False)
 
     @classmethod
@@ -30,6 +31,7 @@ class Settings:
             agent=str(own.get("agent") or "hermes"),
             # Hermes stops waiting after 8 seconds, and then tells neither the model nor the person.
             timeout=float(own.get("timeout") or 7),
+            gets_events="reticent" in ((config.get("plugins") or {}).get("enabled") or ()),
             key=get_secret("RETICENT_API_KEY"),
         )
 
@@ -54,6 +56,10 @@ def activate(config: dict[str, Any]) -> None:
     config["memory"] |= {"provider": "reticent", **dict.fromkeys(_MEMORY_FILES, False)}
     disabled = dict.fromkeys([*_disabled_toolsets(config), "memory", _SESSION_SEARCH])
     config.setdefault("agent", {})["disabled_toolsets"] = list(disabled)
+    # Only an enabled plugin gets the gateway's events.
+    plugins = config["plugins"] = config.get("plugins") or {}
+    plugins["enabled"] = list(dict.fromkeys([*(plugins.get("enabled") or ()), "reticent"]))
+    plugins["disabled"] = [name for name in plugins.get("disabled") or () if name != "reticent"]
     save_config(config)
     print(f"Hermes now remembers with Reticent at {settings.url}. In the terminal you are {settings.user}.")
     print("MEMORY.md, USER.md and session_search are off, since every chat shares them. The files are kept.")

@@ -5,15 +5,15 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from agent.memory_provider import MemoryProvider  # type: ignore[import-not-found]
-from gateway.session_context import get_session_env  # type: ignore[import-not-found]
 from hermes_cli.config import load_config  # type: ignore[import-not-found]
 
-from . import configuration, messages, rooms
-from .client import Client, MemoryFailure
+from . import configuration, events, messages, outbox, rooms
+from .client import MemoryFailure
+from .turns import Turn
 
 log = logging.getLogger("reticent")
 
@@ -25,32 +25,28 @@ _FAILED = (
     "Your long-term memory failed on this turn. Answer without it, and say briefly that it is unavailable. "
     "Do not claim that anything was remembered or forgotten."
 )
+_WAITING = (
+    "This message, with any request in it, will reach it when it is back, unless you are stopped first."
+)
+_NOT_OWN = (
+    "Some or all of this message is not known to be the sender's own words, so your memory followed no request in "
+    "that part{}. If it asks to remember or forget, say that this was not done, and to send it again on its own."
+)
 # Hermes removes its fence's tags only once, so nested ones would close the fence.
 _FENCE = re.compile(r"(?i)memory-context(?=\s*>)")
-_DATABASE_DOWN = ("stale", "instructions")
-# No one waits for what is stored in the background.
-_STORING_SECONDS = 60
-# The gateway's user ids of the latest turns in shared sessions. See on_turn_start.
-_seen_bindings: deque[str] = deque(maxlen=1000)
-
-
-@dataclass
-class _Turn:
-    message: str
-    said: messages.Said
-    session: str
-    is_sent: bool = False
-    reply: dict[str, Any] | None = None
 
 
 class ReticentProvider(MemoryProvider):  # type: ignore[misc]
     name = "reticent"
+    watch_gateway = staticmethod(events.watch_gateway)
 
     def __init__(self) -> None:
         self._room: rooms.Room | None = None
-        self._is_from_user = False
+        self._conversation: tuple[object, ...] = ()
+        self._event: events.Event | None = None
+        self._image_event: events.Event | None = None
         # The next turn may start before the last one is stored, and an interrupted one is never completed.
-        self._turns: deque[_Turn] = deque(maxlen=16)
+        self._turns: deque[tuple[str, Turn]] = deque(maxlen=16)
 
     def is_available(self) -> bool:
         # Hermes drops an unavailable provider without a word, whereas a missing key is reported on each turn.
@@ -82,80 +78,69 @@ class ReticentProvider(MemoryProvider):  # type: ignore[misc]
         self._session = new_session_id
 
     def on_turn_start(self, turn_number: int, message: str, **_: Any) -> None:
-        """Note whether this turn has a message of its own. Only this hook runs in the gateway's context.
-
-        Text that interrupts a turn may run next as if the interrupted user had sent it. That turn inherits the very
-        same string object, while each incoming message binds a new one. Slack's have no id to tell them apart by.
-        """
-        if self._room and self._room.is_shared:
-            bound = get_session_env("HERMES_SESSION_USER_ID")
-            is_new = not any(bound is seen for seen in _seen_bindings.copy())
-            self._is_from_user = is_new and bound == self._user_id
-            _seen_bindings.append(bound)
+        """Only this hook runs in the gateway's context. Its `message` is empty for a turn with an image."""
+        event = events.take()
+        self._event = event if event and event.sender == self._user_id else None
+        if not message:
+            self._image_event = self._event
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
         if self._room is None:
             return ""
-        said = messages.read(query, self._room, is_from_user=self._is_from_user)
-        self._turns.append(turn := _Turn(query, said, session_id or self._session))
-        try:
-            return _FENCE.sub("memory context", self._send(self._settings.client(), self._room, turn))
-        except Exception as error:  # noqa: BLE001
-            # Hermes would hide it from everyone.
-            cause = error if isinstance(error, MemoryFailure) else f"The answer was not understood: {error!r}"
-            self._warn(f"This turn has no memory. {cause}")
-            return _FAILED
+        turn = self._new_turn(self._room, query, self._event, session_id)
+        self._turns.append((query, turn))
+        memory = self._deliver(turn, turn.send, "This turn has no memory.")
+        if turn.said.omitted or turn.said.forwarded:
+            memory += "\n\n" + _NOT_OWN.format(" and did not store it" if turn.said.omitted else "")
+        return _FENCE.sub("memory context", memory)
 
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "", **_: Any) -> None:
         if self._room is None:
             return
-        turn = next((one for one in reversed(self._turns.copy()) if one.message == user_content), None)
+        turn = next((turn for text, turn in reversed(self._turns.copy()) if text == user_content), None)
         if turn is None:
             # Hermes does not prefetch for a message with an image.
-            said = messages.read(user_content, self._room, is_from_user=False)
-            turn = _Turn(user_content, said, session_id or self._session)
-        client = self._settings.client(_STORING_SECONDS)
+            event, self._image_event = self._image_event, None
+            turn = self._new_turn(self._room, user_content, event, session_id)
+            self._deliver(turn, turn.send, "This message was not stored.")
+        if turn.said.own and assistant_content.strip():
+            self._deliver(turn, partial(turn.send_reply, assistant_content), "The answer was not stored.")
+
+    def shutdown(self) -> None:
+        """Try once more. Hermes calls this when a session ends, and skips exit handlers when it stops."""
+        if self._conversation:
+            try:
+                outbox.deliver(
+                    self._conversation, outbox.Delivery(lambda _: "", self._warn), self._settings.timeout
+                )
+            except MemoryFailure as failure:
+                self._warn(f"Messages are still waiting, and are lost if Hermes stops now. {failure}")
+
+    def _new_turn(self, room: rooms.Room, message: str, event: events.Event | None, session_id: str) -> Turn:
+        said = messages.read(message, room, event)
+        if said.omitted:
+            self._warn(
+                f"{len(said.omitted)} characters were not stored, since Hermes does not say whose they are."
+            )
+        if room.user and room.is_in_gateway and not self._settings.gets_events:
+            self._warn(
+                "Requests are not followed, since the plugin is not enabled. Run: hermes memory setup reticent"
+            )
+        turn = Turn(self._settings, room, said, session_id or self._session)
+        self._conversation = turn.conversation
+        return turn
+
+    def _deliver(self, turn: Turn, send: Callable[[bool], str], on_failure: str) -> str:
+        """Return the result, or what the model should know of a failure. Hermes would hide it from everyone."""
+        delivery = outbox.Delivery(send, self._warn)
         try:
-            if turn.said.text and not turn.is_sent:
-                self._send(client, self._room, turn)
-            if turn.reply and assistant_content.strip():
-                reply = {**turn.reply, "content": assistant_content}
-                client.call("POST", "messages", messages=[reply], **self._scope(self._room, turn))
+            return outbox.deliver(turn.conversation, delivery, self._settings.timeout)
         except MemoryFailure as failure:
-            self._warn(f"This turn was not stored in full. {failure}")
-
-    def _send(self, client: Client, room: rooms.Room, turn: _Turn) -> str:
-        """Store the person's words and follow their requests. Return the memory for the prompt."""
-        rooms.enter(client, room)
-        # A notice of Hermes's is no one's words. Reticent would follow a request in it even if it stored nothing.
-        text = turn.said.text or "(no message)"
-        name = room.user_name if turn.said.user else None
-        # With a system message Reticent adds no persona, and with parts it keeps the memories apart from the text.
-        conversation = [
-            {"role": "system", "content": ""},
-            {"role": "user", "content": [{"type": "text", "text": text}], "name": name},
-        ]
-        prepared = client.call(
-            "POST",
-            "turns",
-            messages=conversation,
-            session=turn.session,
-            store=bool(turn.said.text),
-            **self._scope(room, turn),
-        )
-        if prepared["degraded"] in _DATABASE_DOWN:
-            raise MemoryFailure("Reticent cannot reach its database.")
-        if prepared["degraded"]:
-            log.warning("Reticent: recall is degraded (%s).", prepared["degraded"])
-        turn.is_sent, turn.reply = True, prepared["reply"]
-        system, user = prepared["messages"]
-        return "\n\n".join([system["content"], *(part["text"] for part in user["content"][:-1])])
-
-    def _scope(self, room: rooms.Room, turn: _Turn) -> dict[str, str]:
-        # Hermes reports no leaves. Under one agent, someone who had left a group would still hear it in private.
-        agent = f"{self._settings.agent}-groups" if room.chat else self._settings.agent
-        scope = {"user": turn.said.user, "chat": room.chat, "agent": agent}
-        return {name: value for name, value in scope.items() if value}
+            if delivery.is_over:
+                self._warn(f"{on_failure} {failure}")
+                return _FAILED
+            self._warn(f"{on_failure} {failure} It will be sent again for as long as Hermes runs.")
+            return f"{_FAILED} {_WAITING}"
 
     def _warn(self, problem: str) -> None:
         log.warning("Reticent: %s", problem)

@@ -35,6 +35,7 @@ class Room:
     chat: str | None = None
     user_name: str | None = None
     is_shared: bool = False
+    is_in_gateway: bool = False
 
 
 def room_of(session_id: str, about: Mapping[str, Any], owner: str) -> Room | None:
@@ -48,13 +49,14 @@ def room_of(session_id: str, about: Mapping[str, Any], owner: str) -> Room | Non
     user = f"{platform}:{account}" if account else None
     # Hermes also calls Slack's group messages "dm". Their ids do not start with D.
     is_alone = platform in _ONE_TO_ONE and (platform != "slack" or chat_id.startswith("D"))
-    if chat_type == "dm" and is_alone and user:
-        return Room(user)
     key, thread = about.get("gateway_session_key"), about.get("thread_id")
+    if chat_type == "dm" and is_alone and user:
+        return Room(user, is_in_gateway=bool(key))
     own_ending = ":".join(str(part) for part in ("", chat_id, thread, account) if part is not None)
     is_own = key.endswith(own_ending) if key else thread is None
     chat = f"hermes:{platform}:{chat_id or key or session_id}"
-    return Room(user, chat, about.get("user_name"), is_shared=chat_type == "dm" or not (user and is_own))
+    is_shared = chat_type == "dm" or not (user and is_own)
+    return Room(user, chat, about.get("user_name"), is_shared=is_shared, is_in_gateway=bool(key))
 
 
 def _account(platform: str, about: Mapping[str, Any]) -> str:
