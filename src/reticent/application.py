@@ -225,7 +225,10 @@ class Application:
 
     def _call_ended(self, call: Call) -> None:
         record, operation = call.record, call.operation
-        if self._results and record.outcome == "ok" and operation.is_write and operation.clears_cache:
+        has_written = (
+            operation.is_write and record.outcome == "ok" and not record.operation.endswith(".preview")
+        )
+        if self._results and has_written and operation.clears_cache:
             self._results.clear(call.tenant)
         if record.logged_at is not None:
             self._purger.after_call(call.tenant, record.operation, record.logged_at)

@@ -5,7 +5,7 @@ import pytest
 from reticent.cli import demo
 from reticent.core.credentials import RIGHTS
 from tests.support import browser as browsers
-from tests.support import node, texts
+from tests.support import interfaces, node, oauth, texts
 
 pytestmark = pytest.mark.slow
 
@@ -43,20 +43,34 @@ def test_no_page_has_a_serious_fault_or_overflows(store, browse, axe, user, righ
     assert len(faults) >= least
 
 
-def test_question_receipt_and_sign_in_have_no_serious_fault(villa, browse, axe):
+@pytest.mark.parametrize("width", [1280, 360])
+def test_question_receipt_template_consent_and_sign_in_have_no_serious_fault(
+    villa, server, browse, axe, width
+):
     villa.scope(user="eli").remember("Our margin", visibility="team")
     receipt, page = villa.privacy.erase(user="cat", immediately=True), browse()
+    page.set_viewport_size({"width": width, "height": 800})
 
     def faults():
         page.evaluate(axe)
-        return page.evaluate(RUN_AXE)
+        return page.evaluate(RUN_AXE) + ["too wide"] * (page.evaluate("document.body.scrollWidth") > width)
 
     page.goto(f"/ui/audit/receipt?id={receipt.id}")
+    assert faults() == []
+    page.goto("/ui/people/templates?name=default")
+    page.get_by_role("button", name="Pin version 0").press("Enter")
+    page.get_by_text("is pinned").wait_for()
     assert faults() == []
     page.goto("/ui/people?id=ben")
     page.get_by_label("Role").select_option("employee")
     page.get_by_role("button", name="Save").click()
     page.get_by_text("will be able to read 1 more memory").wait_for()
+    assert faults() == []
+    with interfaces.client(server) as http:
+        page.goto(oauth.App(http).url())
+    page.get_by_label("Act as the user").fill("Anna")
+    page.keyboard.press("Enter")
+    page.get_by_text("Did you mean ana?").wait_for()
     assert faults() == []
     page.get_by_role("button", name="Sign out").click()
     page.get_by_label("API key").wait_for()

@@ -1,5 +1,6 @@
 import re
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -169,3 +170,21 @@ def test_move_to_the_multilingual_model_is_shown(store, ana, visit):
     ana.remember_many(["Я живу в Казани", "У меня есть кошка", "Мне нравится чай"])
     store.jobs.run("language")
     assert "moved to the multilingual model" in visit().get("/ui/insights").text
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_days_are_those_of_the_viewers_zone(store, ana, visit, zone):
+    midnight = datetime.now(ZoneInfo(zone)).replace(hour=0, minute=0, second=0, microsecond=0)
+    for minutes in (-1441, -1440, -1):
+        ana.remember(f"Note {minutes}", valid_from=midnight + timedelta(minutes=minutes))
+    ana.recall("note")
+    view(store, 7)
+
+    days = invoke(store, debug_insights, days=7, timezone=zone)[0].days[-3:]
+
+    assert [(day.dated, day.recalls.attempts) for day in days] == [(1, 0), (2, 0), (0, 1)]
+    assert days[-1].date == midnight.date()
+    client = visit()
+    client.cookies.set("reticent_zone", zone)
+    yesterday = days[1].date
+    assert re.search(rf">{yesterday.day} {yesterday:%b}</th>\s*<td[^>]*>2<", client.get("/ui/insights").text)

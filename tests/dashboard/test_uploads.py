@@ -38,7 +38,7 @@ NARROW = "/ui/memories/imports/narrow"
     ("change", "said"),
     [
         ({"visibility": "team"}, "import: Staff: ana, eli and 1 colleague whom"),
-        ({"visibility": "private"}, "import: Staff: ana This cannot be undone"),
+        ({"visibility": "private"}, "import: Staff: ana Whoever"),
         ({"new_tags": "payroll"}, "Readers need a clearance for payroll"),
         ({"new_tags": "payrol"}, "Did you mean payroll?"),
     ],
@@ -63,7 +63,7 @@ def test_narrowing_names_the_owner_of_each_private_part(villa, visit):
     )
     client = visit()
     asked = client.post(NARROW, data={"csrf": client.csrf, "id": id, "visibility": "private"})
-    assert "import: Staff: ana, eli This cannot" in words(asked)
+    assert "import: Staff: ana, eli Whoever" in words(asked)
 
 
 def test_narrowing_that_changes_nothing_is_refused(villa, visit):

@@ -170,8 +170,20 @@ class Directory:
         if restricted is not None or areas is not None:
             self._run("restrict_tag", id=tag, restricted=restricted is not False)
 
+    def try_retention(self, kind: type[R], id: str, fields: dict[str, Any]) -> dict[str, int]:
+        """Set retention fields, and count by kind what expires at once. Nothing is logged, so it is for a dry run."""
+        self._run("lock_tenant", alone=True)
+        permissions.check_change(self.credential, kind, id, self.get(kind, id), fields)
+        self._run(
+            f"put_{noun_of(kind)}", id=id, fields={name: fields[name] for name in RETENTION if name in fields}
+        )
+        return self._expire(noun_of(kind), id)
+
+    def _expire(self, noun: str, id: str) -> dict[str, int]:
+        return self._run("apply_retention", **{"agent": None, "project": None, noun: id})[0][0] or {}
+
     def _apply_retention(self, noun: str, id: str, confirmed: bool) -> None:
-        expiring = self._run("apply_retention", **{"agent": None, "project": None, noun: id})[0][0]
+        expiring = self._expire(noun, id)
         if expiring and not confirmed:
             listed = ", ".join(
                 f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(expiring.items())

@@ -48,7 +48,9 @@ def sign_in_with_link(call: Call, request: Secret) -> str:
 def sign_in_with_key(call: Call, request: Secret) -> str:
     """Return a new session's secret."""
     if (credential := keyring.credential_of(call.database, request.secret)) is None:
-        raise Unauthenticated("That key is unknown, expired or revoked.")
+        raise Unauthenticated(
+            "That key is unknown, expired or revoked. Check that you pasted all of it, or ask an admin for a new one."
+        )
     return _add_sign_in(call, credential.tenant, credential.id)
 
 

@@ -19,6 +19,7 @@ _NAMES = {
     "readers": "View readers",
     "profile": "View a profile",
     "ingest": "Upload a document",
+    "revert_document": "Switch a document's version",
     "import": "Import a file",
     "forget_about": "Forget by description",
     "room.gather": "Open The room",

@@ -50,6 +50,15 @@ class Draft:
         return [value for name, value in self.fields if name in _PROSE and value.strip()]
 
 
+@dataclass(frozen=True)
+class Undo:
+    """A notice of what was done, and the form that undoes it."""
+
+    notice: str
+    action: str
+    fields: dict[str, object]
+
+
 def digest(text: object) -> str:
     return hashlib.sha256(str(text).encode(errors="replace")).hexdigest()[:16]
 

@@ -24,6 +24,7 @@ from reticent.dashboard.sections import SECTIONS
 from reticent.errors import Forbidden, ReticentError
 from reticent.http.admission import Admission, lane_of
 from reticent.http.guard import limit_body
+from reticent.http.oauth import CONSENT_PAGE
 
 COOKIE = "reticent_session"
 SIGN_IN = "/ui/sign-in"
@@ -133,7 +134,8 @@ async def _ask_to_sign_in(request: Request) -> Response:
 def sign_in_form(
     status: int, target: str | None, draft: Draft | None, refusal: str | None = None
 ) -> Response:
-    return render("sign_in.html", status, next=target, carried=draft, refusal=refusal)
+    is_for_app = (target or "").startswith(CONSENT_PAGE)
+    return render("sign_in.html", status, next=target, is_for_app=is_for_app, carried=draft, refusal=refusal)
 
 
 def page_router(section: str | None) -> APIRouter:

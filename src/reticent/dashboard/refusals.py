@@ -13,7 +13,6 @@ from reticent.dashboard.rendering import HEADERS, render
 from reticent.dashboard.visit import Visit
 from reticent.errors import Forbidden, ReticentError
 from reticent.http import problems
-from reticent.store import with_caller
 
 # The pages that can show a form again, by path.
 PAGES: dict[str, Callable[[Visit], Any]] = {}
@@ -34,9 +33,7 @@ def show_form_again(visit: Visit, error: ReticentError | Unconfirmed) -> Respons
     else:
         status, detail, _ = _describe(error)
         draft = Draft(action, visit.form, detail, may_resend=_may_pass(error, status))
-    path, _, query = visit.here.partition("?")
-    request = Request({**visit.request.scope, "method": "GET", "path": path, "query_string": query.encode()})
-    page = Visit(request, with_caller(visit.store, idempotency_key=None), visit.session, draft)
+    path, page = visit.here.partition("?")[0], visit.at(visit.here, draft)
     if "page" in visit.form and path in PAGES and status < 429:
         # The page itself may be gone by now.
         with suppress(ReticentError):

@@ -1,5 +1,7 @@
 """Signing in with a key or a one-time link, and signing out."""
 
+from urllib.parse import urlencode
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
@@ -11,6 +13,7 @@ from reticent.core.operations import Operation
 from reticent.dashboard.drafts import Draft, local_url
 from reticent.dashboard.guard import COOKIE, SIGN_IN, PublicRoute, Visit, page_router, sign_in_form
 from reticent.errors import Unauthenticated
+from reticent.http.oauth import CONSENT_PAGE
 
 public_router = APIRouter(route_class=PublicRoute, include_in_schema=False)
 router = page_router(None)
@@ -41,7 +44,9 @@ def home(visit: Visit) -> Response:
 @router.post("/ui/sign-out")
 def sign_out(visit: Visit) -> Response:
     invoke(visit.request.app.state.store, sign_ins.end_session, secret=visit.session)
-    response = RedirectResponse(SIGN_IN, 303)
+    # Someone who signs out to use another key still has the app's request to answer.
+    query = f"?{urlencode({'next': visit.here})}" if visit.here.startswith(CONSENT_PAGE) else ""
+    response = RedirectResponse(SIGN_IN + query, 303)
     response.delete_cookie(COOKIE, httponly=True)
     return response
 

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
+from pydantic_core import from_json
 from starlette.datastructures import FormData
 
 from reticent.access.sign_ins import refuse_repeat
@@ -21,7 +22,7 @@ from reticent.core.credentials import Credential
 from reticent.core.idempotency import IdempotencyKey
 from reticent.core.operations import Operation
 from reticent.core.timezones import zone_named
-from reticent.dashboard.drafts import Draft, Unconfirmed, digest, local_url, path_and_query
+from reticent.dashboard.drafts import Draft, Unconfirmed, Undo, digest, local_url, path_and_query
 from reticent.dashboard.rendering import fragment, render
 from reticent.dashboard.sections import SECTIONS, Section
 from reticent.errors import InvalidInput, ReticentError
@@ -43,6 +44,7 @@ class Visit:
     session: str
     # A form that this page shows again.
     draft: Draft | None = None
+    undo: Undo | None = None
 
     def __post_init__(self) -> None:
         # The guard parses a POST's form once the request has been admitted.
@@ -64,13 +66,20 @@ class Visit:
     @cached_property
     def zone(self) -> ZoneInfo:
         """The time zone that the key's user has chosen, or else the browser's."""
-        name = None
+        with suppress(ValueError):
+            return zone_named(self.chosen_zone or self.browser_zone)
+        return ZoneInfo("UTC")
+
+    @cached_property
+    def chosen_zone(self) -> str | None:
         if "user" in self.credential.bound and self.has_right("read"):
             with suppress(ReticentError):
-                name = self.run(get_permissions).timezone
-        with suppress(ValueError):
-            return zone_named(name or unquote(self.request.cookies.get(_ZONE_COOKIE, "UTC")))
-        return ZoneInfo("UTC")
+                return self.run(get_permissions).timezone
+        return None
+
+    @property
+    def browser_zone(self) -> str:
+        return unquote(self.request.cookies.get(_ZONE_COOKIE, "UTC"))
 
     @property
     def credential(self) -> Credential:
@@ -88,6 +97,14 @@ class Visit:
     @cached_property
     def csrf(self) -> str:
         return hmac.new(self.session.encode(), b"csrf", "sha256").hexdigest()
+
+    def at(self, url: str, draft: Draft | None = None) -> "Visit":
+        """Return the same viewer's visit to another page, to render it in answer to a form."""
+        path, _, query = url.partition("?")
+        request = Request(
+            {**self.request.scope, "method": "GET", "path": path, "query_string": query.encode()}
+        )
+        return Visit(request, with_caller(self.store, idempotency_key=None), self.session, draft)
 
     def require_section(self) -> None:
         if self.section is not None:
@@ -138,6 +155,13 @@ class Visit:
         if (value := self.field(name)) is None:
             raise InvalidInput(f"The {name.replace('_', ' ')} is empty. Fill it in.")
         return value
+
+    def json_field(self, name: str) -> dict[str, Any]:
+        """Return a hidden field that holds an operation's arguments."""
+        with suppress(ValueError):
+            if isinstance(arguments := from_json(self.required_field(name)), dict):
+                return arguments
+        raise InvalidInput("This form is damaged, so nothing was done. Load the page again.")
 
     def field_list(self, name: str) -> list[str]:
         """Return the values of a group of checkboxes, or the lines of a text area."""

@@ -70,6 +70,7 @@ _ADVICE = {
     r"Use a scope with [^.]*": "Ask its owner or an admin",
     r"Use a key with the right (\w+)": r"Ask an admin for a key with the right \1",
     r"has an `until` before its `since`|`until` is before its `since`": "ends before it begins",
+    r"(The template is not valid, at line \d+: .*?)\.?$": r"\1. Correct that line, and save again.",
     r"\bcredential\b": "key",
 }
 
@@ -83,5 +84,5 @@ def in_plain_words(message: str, error: Exception | None = None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("ory") else f"{noun}s"
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"

@@ -2,25 +2,38 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
 
 from reticent.access import models
 from reticent.access.directory import Directory
-from reticent.access.models import Chat, Group, Project, Tag, User, members_of
+from reticent.access.models import Agent, Chat, Group, Project, Tag, User, members_of
 from reticent.access.new_users import new_user_warnings
+from reticent.access.removal import RemovedRecord, put_back
 from reticent.core.call import Call
 from reticent.core.fields import Audience, Flag, Id, Role, Tags, Visibility
 from reticent.core.operations import operation
 from reticent.core.validation import Input, without_nulls
 from reticent.db.database import Connection, Row, run
-from reticent.imports.operations import NarrowImportRequest
+from reticent.documents.reverting import OneChunk
+from reticent.imports.operations import NarrowImportRequest, OneImport
 from reticent.memories.models import KnownMemoryId
 
 _MAX_CHECKED_USERS = 200
 _MAX_OFFERED_TAGS = 40
 _KINDS: dict[str, Any] = {"users": User, "projects": Project, "groups": Group, "chats": Chat, "tags": Tag}
+
+_bulk_preview = partial(
+    operation,
+    right="write",
+    also_needs=("read",),
+    lane="bulk",
+    writes=False,
+    logged="if_read",
+    logged_as="audience.preview",
+)
 
 
 class DraftAudience(Input):
@@ -39,6 +52,12 @@ class DirectoryChange(Input):
     joining: Id | None = Field(None, description="A member to add.")
     leaving: Id | None = Field(None, description="A member to remove.")
     history: Flag = Field(False, description="Share the chat's history with whoever is joining.")
+
+
+class RetentionChange(Input):
+    kind: Literal["agents", "projects"] = Field(description="The kind of record.")
+    id: Id = Field(description="The record's id.")
+    changes: dict[str, Any] = Field(description="The fields to set, as for `put`.")
 
 
 class TagNames(Input):
@@ -84,21 +103,36 @@ def preview_readers(call: Call, request: DraftAudience) -> Readers:
     return call.database.transact(preview, dry_run=True)
 
 
-@operation(
-    right="write",
-    also_needs=("read",),
-    lane="bulk",
-    writes=False,
-    logged="if_read",
-    logged_as="audience.preview",
-)
+@_bulk_preview()
 def preview_narrowing(call: Call, request: NarrowImportRequest) -> tuple[int, Readers]:
     """Return how many memories `narrow_import` would change, and who could then read any of the import."""
     arguments = {**dict(request), "tags": request.tags or [], "scope": call.principal.to_sql()}
 
     def preview(connection: Connection) -> tuple[int, Readers]:
-        [row] = run(connection, "narrowed_import_readers", most=_MAX_CHECKED_USERS, **arguments)
-        return row[0], _name_readers(call, connection, row[1:], request.audience)
+        [(count, ids)] = run(connection, "try_narrowing", **arguments)
+        return count, _readers_of_any(call, connection, ids, request.audience)
+
+    return call.database.transact(preview, dry_run=True)
+
+
+@_bulk_preview()
+def preview_undo_narrowing(call: Call, request: OneImport) -> tuple[int, int, Readers]:
+    """Return how many memories `undo_narrowing` would widen, how many it would not, and who could then read them."""
+
+    def preview(connection: Connection) -> tuple[int, int, Readers]:
+        [(ids, left_narrow)] = run(connection, "undo_narrowing", scope=call.principal.to_sql(), id=request.id)
+        return len(ids), left_narrow, _readers_of_any(call, connection, ids)
+
+    return call.database.transact(preview, dry_run=True)
+
+
+@_bulk_preview()
+def preview_revert_document(call: Call, request: OneChunk) -> Readers:
+    """Return who could read the version that `revert_document` would bring back."""
+
+    def preview(connection: Connection) -> Readers:
+        [[ids]] = run(connection, "revert_document", scope=call.principal.to_sql(), id=request.id)
+        return _readers_of_any(call, connection, ids)
 
     return call.database.transact(preview, dry_run=True)
 
@@ -132,6 +166,30 @@ def preview_change(call: Call, request: DirectoryChange) -> Effect:
     return call.database.transact(preview, dry_run=True)
 
 
+@operation(right="admin", scoped=False, writes=False, logged_as="directory.preview")
+def preview_restore_record(call: Call, request: RemovedRecord) -> int:
+    """Return how many memories a removed user could read if they were put back."""
+
+    def preview(connection: Connection) -> int:
+        put_back(call, connection, request)
+        return sum(
+            int(row[1]) for row in run(connection, "readable_counts", tenant=call.tenant, people=[request.id])
+        )
+
+    return call.database.transact(preview, dry_run=True)
+
+
+@operation(right="admin", scoped=False, writes=False, logged_as="directory.preview")
+def preview_retention(call: Call, request: RetentionChange) -> dict[str, int]:
+    """Return how many memories of each kind the new retention would expire at once."""
+    kind: Any = Agent if request.kind == "agents" else Project
+    fields = models.changes(kind, models.FIELDS[kind].of(request.changes))
+    return call.database.transact(
+        lambda connection: Directory(connection, call.credential).try_retention(kind, request.id, fields),
+        dry_run=True,
+    )
+
+
 @operation(right="read", logged="if_read", logged_as="tags.list")
 def offer_tags(call: Call) -> dict[str, bool]:
     """Return tags that the scope knows of, and whether each is restricted."""
@@ -149,6 +207,13 @@ def count_tag_uses(call: Call, request: TagNames) -> Counter[str]:
     call.credential.require_whole_tenant()
     rows = call.database.rows("count_tag_uses", tenant=call.tenant, tags=request.tags)
     return Counter({row[0]: row[1] for row in rows})
+
+
+def _readers_of_any(
+    call: Call, connection: Connection, ids: list[str], audience: Audience | None = None
+) -> Readers:
+    [row] = run(connection, "readers_of_any", scope=call.principal.to_sql(), ids=ids, most=_MAX_CHECKED_USERS)
+    return _name_readers(call, connection, row, audience)
 
 
 def _name_readers(call: Call, connection: Connection, row: Row, audience: Audience | None) -> Readers:

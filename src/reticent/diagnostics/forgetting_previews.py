@@ -1,8 +1,10 @@
-"""Previews for the dashboard: how many memories forgetting a document or an import would hide."""
+"""For the dashboard: how many memories forgetting a document or an import would hide, and what can be restored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
+from reticent.core import limits
 from reticent.core.call import Call
 from reticent.core.operations import operation
 from reticent.db.database import Connection, run
@@ -37,6 +39,12 @@ def preview_forget_import(call: Call, request: OneImport) -> Hidden:
         )
 
     return _count_hidden(call, forget)
+
+
+@operation(right="write", writes=False, logged="if_read", logged_as="forget.preview")
+def list_undoable_forgettings(call: Call) -> dict[str, datetime]:
+    """Return when the scope's user forgot something by description, by the id that restores it."""
+    return {row[0]: row[1] for row in call.rows("undoable_forgettings", most=limits.RESULTS)}
 
 
 def _count_hidden(call: Call, forget: Callable[[Connection], list[str]]) -> Hidden:

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from time import monotonic
 from typing import get_args
 
 from reticent.core.background import Background
 from reticent.core.cache import TtlCache
 from reticent.core.fields import Tier
+from reticent.core.timezones import zone_named
 from reticent.diagnostics import statistics
 from reticent.diagnostics.insights_models import Day, Figures, InsightsQuery, Recalls
 from reticent.diagnostics.inspection import Inspector
@@ -33,7 +34,15 @@ class InsightsCache:
         """Stale figures are returned at once, and counted again in the background."""
         credential = inspector.call.credential
         bindings = sorted(credential.bound.items())
-        key = ("insights", credential.tenant, credential.id, *bindings, request.days, request.agent)
+        key = (
+            "insights",
+            credential.tenant,
+            credential.id,
+            *bindings,
+            request.days,
+            request.agent,
+            request.timezone,
+        )
         cached: tuple[Figures, float] | None = None if request.refresh else self.cache.get(key)
         if cached is None:
             return self._count_and_store(key, inspector, request)
@@ -53,24 +62,25 @@ class InsightsCache:
 
 
 def count_figures(inspector: Inspector, request: InsightsQuery) -> Figures:
-    now = inspector.database.value("now").astimezone(UTC)
+    now = inspector.database.value("now").astimezone(zone := zone_named(request.timezone))
     dates = [now.date() - timedelta(back) for back in reversed(range(request.days))]
-    query = StatsQuery(since=datetime.combine(dates[0], time(), UTC), agent=request.agent, limit=_BUSIEST)
+    starts = [datetime.combine(day, time(), zone) for day in dates]
+    query = StatsQuery(since=starts[0], agent=request.agent, limit=_BUSIEST)
 
-    dated, types, tiers = Counter[date](), Counter[str](), dict.fromkeys(get_args(Tier), 0)
-    for day, type, tier, count in inspector.rows("debug_breakdown", query):
+    dated, types, tiers = Counter[int](), Counter[str](), dict.fromkeys(get_args(Tier), 0)
+    for day, type, tier, count in inspector.rows("debug_breakdown", query, starts=starts):
         if day is not None:
-            dated[min(day, dates[-1])] += count
+            dated[day] = count
         elif type is not None:
             types[inspector.redactor.text(type)] += count
         else:
             tiers[tier] = count
 
-    recalls = {day: Recalls(*rest) for day, *rest in inspector.rows("debug_recalls", query)}
-    days, so_far = [], dated[dates[0] - timedelta(1)]
-    for day in dates:
+    recalls = {day: Recalls(*rest) for day, *rest in inspector.rows("debug_recalls", query, starts=starts)}
+    days, so_far = [], dated[0]
+    for day, date in enumerate(dates, 1):
         so_far += dated[day]
-        days.append(Day(day, dated[day], so_far, recalls.get(day, Recalls())))
+        days.append(Day(date, dated[day], so_far, recalls.get(day, Recalls())))
 
     most_used = inspector.rows("debug_most_used", query.model_copy(update={"limit": _MOST_USED}))
     return Figures(

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from pydantic import Field
 
-from reticent.core.fields import Days, Flag, Id
+from reticent.core.fields import Days, Flag, Id, Timezone
 from reticent.core.validation import Input
 from reticent.diagnostics.statistics_models import Cohort, Stats
 
@@ -13,6 +13,7 @@ from reticent.diagnostics.statistics_models import Cohort, Stats
 class InsightsQuery(Input):
     days: Days = Field(description="The length of the period, which ends today.")
     agent: Id | None = Field(None, description="Only this agent's.")
+    timezone: Timezone = Field("UTC", description="The zone in which days begin and end.")
     refresh: Flag = Field(False, description="Count again, instead of using cached figures.")
 
 

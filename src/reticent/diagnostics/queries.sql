@@ -95,7 +95,7 @@ SELECT name, dimensions, revision, active, (SELECT count(*) FROM reticent.unembe
 FROM reticent.models m WHERE tenant = %(tenant)s ORDER BY active DESC
 
 -- debug_breakdown --
-SELECT * FROM reticent._debug_breakdown(%(caller)s, %(filters)s)
+SELECT * FROM reticent._debug_breakdown(%(caller)s, %(filters)s, %(starts)s::timestamptz[])
 
 -- debug_most_used --
 SELECT * FROM reticent._debug_most_used(%(caller)s, %(filters)s)
@@ -104,7 +104,7 @@ SELECT * FROM reticent._debug_most_used(%(caller)s, %(filters)s)
 SELECT * FROM reticent._debug_memories(%(caller)s, %(ids)s::uuid[])
 
 -- debug_recalls --
-SELECT * FROM reticent._debug_recalls(%(caller)s, %(filters)s)
+SELECT * FROM reticent._debug_recalls(%(caller)s, %(filters)s, %(starts)s::timestamptz[])
 
 -- withheld --
 SELECT memory_id::text, clause, visibility, person, inherited, groups, left_at, joined_at
@@ -124,13 +124,19 @@ SELECT DISTINCT id FROM (
 -- draft_readers --
 SELECT * FROM reticent._draft_readers(%(scope)s, %(id)s, %(draft)s, %(most)s)
 
--- narrowed_import_readers --
-SELECT * FROM reticent._narrowed_import_readers(%(scope)s, %(id)s, %(visibility)s, %(audience)s, %(tags)s::text[], %(most)s)
+-- try_narrowing --
+SELECT changed, ids::text[] FROM reticent._try_narrowing(%(scope)s, %(id)s, %(visibility)s, %(audience)s, %(tags)s::text[])
+
+-- readers_of_any --
+SELECT * FROM reticent._readers_of_any(%(scope)s, %(ids)s::uuid[], %(most)s)
 
 -- chunks_forgotten_with --
 SELECT ARRAY(
     SELECT chunk.id::text FROM reticent.memories first JOIN reticent.memories chunk USING (tenant, line, document, forgotten_at)
     WHERE first.id = %(id)s AND tenant = %(tenant)s AND first.replaced_at IS NULL AND chunk.replaced_at IS NULL)
+
+-- undoable_forgettings --
+SELECT * FROM reticent._undoable_forgettings(%(scope)s, %(most)s)
 
 -- hidden_with --
 SELECT reticent._hidden_with(%(tenant)s, %(ids)s::uuid[])::text[]

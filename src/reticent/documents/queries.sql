@@ -27,3 +27,9 @@ SELECT reticent._withdraw_document(%(scope)s, %(name)s)
 
 -- browse_documents --
 SELECT * FROM reticent._document_page(%(scope)s, %(after)s, %(limit)s)
+
+-- replaced_version --
+SELECT * FROM reticent._replaced_version(%(scope)s, %(id)s)
+
+-- revert_document --
+SELECT reticent._revert_document(%(scope)s, %(id)s)::text[]

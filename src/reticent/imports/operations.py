@@ -94,6 +94,19 @@ def narrow_import(call: Call, request: NarrowImportRequest) -> int:
     return int(count)
 
 
+@operation(right="read", logged="if_read", logged_as="imports")
+def list_narrowed_imports(call: Call) -> set[str]:
+    """Return the ids of the imports whose last narrowing the scope may undo."""
+    return {id for (id,) in call.rows("narrowed_imports")}
+
+
+@operation(right="write", also_needs=("read",), lane="bulk")
+def undo_narrowing(call: Call, request: OneImport) -> int:
+    """Give an import the readers that it had before it was last narrowed. Return how many memories changed."""
+    call.record.memory_ids = call.rows("undo_narrowing", id=request.id)[0][0]
+    return len(call.record.memory_ids)
+
+
 @operation("DELETE /imports/{id}", right="write", lane="bulk", envelope="memories")
 def forget_import(call: Call, request: OneImport) -> int:
     count, call.record.memory_ids = call.rows("set_import_forgotten", id=request.id, forgetting=True)[0]

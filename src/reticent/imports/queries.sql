@@ -16,6 +16,12 @@ SELECT * FROM reticent._imports(%(scope)s)
 -- narrow_import --
 SELECT cardinality(ids), ids::text[] FROM reticent._narrow_import(%(scope)s, %(id)s, %(visibility)s, %(audience)s, %(tags)s::text[]) ids
 
+-- narrowed_imports --
+SELECT * FROM reticent._narrowed_imports(%(scope)s)
+
+-- undo_narrowing --
+SELECT ids::text[], left_narrow FROM reticent._undo_narrowing(%(scope)s, %(id)s)
+
 -- set_import_forgotten --
 SELECT cardinality(ids), ids::text[] FROM reticent._set_import_forgotten(%(scope)s, %(id)s, %(forgetting)s) ids
 

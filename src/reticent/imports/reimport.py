@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from reticent.core.call import Call
 from reticent.core.fields import Audience
@@ -61,10 +61,12 @@ def import_id(principal: Principal, content: list[str]) -> str:
     return str(UUID(bytes=hashlib.sha256(identity.encode()).digest()[:16], version=4))
 
 
-def match_stored(call: Call, drafts: list[Draft], *, narrow: bool) -> list[list[StoredCopy]]:
-    """Return each draft's stored copies. With `narrow`, those with a wider audience get the draft's."""
+def match_stored(call: Call, drafts: list[Draft], step: str | None = None) -> list[list[StoredCopy]]:
+    """Return each draft's stored copies. With a `step` to undo it by, those with a wider audience get the draft's."""
     copies: list[list[StoredCopy]] = [[] for _ in drafts]
-    for index, id, *columns in call.rows("match_import", drafts=Json(drafts), storing=narrow):
+    scope = call.principal.to_sql() | {"step": step}
+    rows = call.database.rows("match_import", scope=scope, drafts=Json(drafts), storing=step is not None)
+    for index, id, *columns in rows:
         copies[index].append(StoredCopy(str(id), *columns))
     return copies
 
@@ -95,6 +97,7 @@ class Reimport:
     skipped: Counter[str] = field(default_factory=Counter)
     # Messages are named by their refs, so that one that is both narrowed and edited counts once.
     updated: set[str] = field(default_factory=set)
+    step: str = field(default_factory=lambda: str(uuid4()))
 
     def update_stored(
         self, writer: Principal, drafts: list[Draft], verdicts: list[Verdict]
@@ -106,7 +109,7 @@ class Reimport:
         screened = [pair for pair in zip(drafts, verdicts, strict=True) if pair[1] != "erased"]
         owner = {part: name for part in ("user", "agent") if (name := writer.scope_value(part))}
         found = match_stored(
-            self.call, [owner | draft for draft, _ in screened], narrow=not self.request.dry_run
+            self.call, [owner | draft for draft, _ in screened], None if self.request.dry_run else self.step
         )
         to_write, stored_ids = [], []
         for (draft, verdict), all_copies in zip(screened, found, strict=True):

@@ -137,7 +137,7 @@ class ChatMatcher:
         return has_same_people and remaining == overlap.leading
 
     def _stored_by_ref(self, drafts: list[Draft]) -> dict[str, StoredCopy]:
-        found = match_stored(self._call, drafts, narrow=False) if drafts else []
+        found = match_stored(self._call, drafts) if drafts else []
         pairs = ((draft["ref"], copy) for draft, copies in zip(drafts, found, strict=True) for copy in copies)
         return {ref: copy for ref, copy in pairs if copy.outcome != "elsewhere"}
 

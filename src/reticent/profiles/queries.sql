@@ -19,3 +19,6 @@ SELECT DISTINCT tenant FROM reticent.memories m WHERE reticent._awaits_profile(m
 
 -- remove_profile_entry --
 SELECT * FROM reticent._remove_profile_entry(%(scope)s, %(id)s)
+
+-- restore_profile_spans --
+SELECT reticent._restore_profile_spans(%(scope)s, %(removed)s::text::jsonb)

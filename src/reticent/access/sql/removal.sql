@@ -35,5 +35,8 @@ BEGIN
     IF use IS NOT NULL THEN
         PERFORM _fail('Conflict', 'The %s %L cannot be removed. %s', noun, record_id, use);
     END IF;
+    -- Otherwise undoing a narrowing would admit a later user or group of this name.
+    UPDATE narrowings SET audience = jsonb_set(audience, ARRAY[noun || 's'], (audience->(noun || 's')) - record_id)
+    WHERE tenant = tenant_id AND audience IS NOT NULL AND audience->(noun || 's') ? record_id;
     EXECUTE format('DELETE FROM %I WHERE tenant = $1 AND id = $2', noun || 's') USING tenant_id, record_id;
 END $$;

@@ -20,7 +20,9 @@ _TOP_SPENDERS = 8
 @router.get("")
 def show_insights(visit: Visit) -> Response:
     days = _days(visit.param("days"))
-    figures, most_used = invoke(visit.store, debug_insights, days=days, agent=visit.param("agent"))
+    figures, most_used = invoke(
+        visit.store, debug_insights, days=days, agent=visit.param("agent"), timezone=visit.zone.key
+    )
     stats = figures.stats
     return visit.render(
         "insights/index.html",
@@ -39,7 +41,7 @@ def show_insights(visit: Visit) -> Response:
 @router.post("/refresh")
 def refresh_insights(visit: Visit) -> Response:
     days, agent = _days(visit.field("days")), visit.field("agent")
-    invoke(visit.store, debug_insights, days=days, agent=agent, refresh=True)
+    invoke(visit.store, debug_insights, days=days, agent=agent, timezone=visit.zone.key, refresh=True)
     return visit.redirect("The figures were counted again.", "/ui/insights", days=days, agent=agent)
 
 

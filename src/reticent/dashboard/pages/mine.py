@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from fastapi import Response
+from pydantic_core import to_json
 
 from reticent.access.models import User
 from reticent.access.permissions import check_change
@@ -11,10 +12,13 @@ from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.erasures import refuse_second_request
 from reticent.dashboard.pages.readings import read_by_others
 from reticent.dashboard.pages.view_as import choose_user
+from reticent.dashboard.undoing import offer_undo
 from reticent.dashboard.visit import PAGE_SIZE
+from reticent.diagnostics.forgetting_previews import list_undoable_forgettings
 from reticent.errors import Forbidden, InvalidInput, NotFound
 from reticent.http.downloads import Attachment
 from reticent.memories import browsing
+from reticent.profiles import operations as profiles
 
 router = page_router("mine")
 
@@ -54,10 +58,17 @@ def mine(visit: Visit) -> Response:
 @router.post("/profile")
 def correct_profile(visit: Visit) -> Response:
     text = None if visit.field("remove") else visit.required_field("text")
-    visit.scope().correct_profile(visit.required_field("id"), text)
-    return visit.redirect(
-        "Corrected." if text else "Removed from your profile. Its source is kept.", "/ui/mine"
+    undo = visit.run(profiles.correct_profile_undoably, id=visit.required_field("id"), text=text)
+    notice = "Corrected." if text else "Removed from your profile. Its source is kept."
+    return offer_undo(
+        visit, visit.url("/ui/mine"), notice, "/ui/mine/profile/undo", undo=to_json(undo).decode()
     )
+
+
+@router.post("/profile/undo")
+def undo_profile_correction(visit: Visit) -> Response:
+    visit.run(profiles.undo_profile_correction, **visit.json_field("undo"))
+    return visit.redirect("The entry is back as it was.", "/ui/mine")
 
 
 @router.post("/timezone")
@@ -69,13 +80,20 @@ def set_timezone(visit: Visit) -> Response:
 @router.post("/goal")
 def set_goal(visit: Visit) -> Response:
     visit.store.users.put(_user(visit), goal=(goal := visit.field("goal")))
-    return visit.redirect("Your goal is saved." if goal else "You have no goal now.", "/ui/mine")
+    notice = "Your goal is saved." if goal else "You have no goal now."
+    if (earlier := visit.field("was_goal")) and earlier != goal:
+        return offer_undo(visit, visit.url("/ui/mine"), notice, "/ui/mine/goal", goal=earlier)
+    return visit.redirect(notice, "/ui/mine")
 
 
 @router.get("/forget")
 def forget_form(visit: Visit) -> Response:
     visit.credential.require("write")
-    return visit.render("mine/forget.html", text="", preview=None) if visit.user else _choose_user_page(visit)
+    if visit.user is None:
+        return _choose_user_page(visit)
+    return visit.render(
+        "mine/forget.html", text="", preview=None, undoable=visit.run(list_undoable_forgettings)
+    )
 
 
 @router.post("/forget")
@@ -84,7 +102,7 @@ def forget_about(visit: Visit) -> Response:
     text, scope = visit.required_field("text"), visit.store.scope(user=_user(visit))
     report = scope.forget_about(text, dry_run=not visit.field("previewed"))
     if report.id is None:
-        return visit.render("mine/forget.html", text=text, preview=report)
+        return visit.render("mine/forget.html", text=text, preview=report, undoable={})
     return visit.redirect(report.summary(), "/ui/mine/forget", undo=report.id)
 
 

@@ -2,6 +2,10 @@
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 document.cookie = `reticent_zone=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
 
+// A first visit, as from a sign-in link, was rendered before the server knew the zone.
+const assumed = document.querySelector("[data-assumed-zone]")?.dataset.assumedZone;
+if (assumed && assumed !== zone && performance.getEntriesByType("navigation")[0]?.type === "navigate") location.reload();
+
 // The server applies a form once, but a second click would discard the first answer, which may show a new key.
 const REPEAT_MS = 5000;
 const sentAt = new WeakMap();

@@ -69,25 +69,29 @@ BEGIN
     SELECT * INTO readers, unchecked FROM _space_readers(s.tenant, ARRAY[s.id], most);
 END $$;
 
--- Narrows an import, and returns how many memories changed and who could then read any of its memories. The visibility,
--- project and tags are those of its most widely readable part.
-CREATE OR REPLACE FUNCTION _narrowed_import_readers(scope jsonb, import uuid, new_visibility text, new_audience jsonb, added text[], most integer,
-    OUT changed integer,
+-- Who could read any of these memories. The visibility, project and tags are those of the most widely readable one.
+CREATE OR REPLACE FUNCTION _readers_of_any(scope jsonb, ids uuid[], most integer,
     OUT visibility text, OUT project text, OUT restricted_tags text[], OUT readers jsonb, OUT unchecked integer, OUT own_role text)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     tenant_id text := scope->>'tenant';
-    ids uuid[];
-    space_ids bigint[];
+    space_ids bigint[] := ARRAY(SELECT DISTINCT space FROM memories WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL);
 BEGIN
-    PERFORM _lock_import(scope, import);
+    PERFORM _enter(scope || '{"for_owner": true}');
     own_role := (_current_actor()).role;
-    ids := ARRAY(SELECT (latest).id FROM _forgettable_members(import));
-    changed := cardinality(_narrow_import(scope, import, new_visibility, new_audience, added));
-    space_ids := ARRAY(SELECT DISTINCT space FROM memories WHERE id IN (SELECT unnest(ids)) AND tenant = tenant_id AND replaced_at IS NULL);
     SELECT s.visibility, s.project_id, s.restricted_tags INTO visibility, project, restricted_tags FROM spaces s WHERE s.id = ANY (space_ids)
     ORDER BY array_position('{public,team,shared,chat,private}', s.visibility), cardinality(s.restricted_tags), s.project_id NULLS FIRST LIMIT 1;
     SELECT * INTO readers, unchecked FROM _space_readers(tenant_id, space_ids, most);
+END $$;
+
+-- Narrows an import, and returns how many memories changed, and all of its memories that the scope reached before.
+CREATE OR REPLACE FUNCTION _try_narrowing(scope jsonb, import uuid, new_visibility text, new_audience jsonb, added text[],
+    OUT changed integer, OUT ids uuid[])
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+BEGIN
+    PERFORM _lock_import(scope, import);
+    ids := ARRAY(SELECT (latest).id FROM _forgettable_members(import));
+    changed := cardinality(_narrow_import(scope, import, new_visibility, new_audience, added));
 END $$;
 
 -- Those that are hidden, of these memories and all that came from them.

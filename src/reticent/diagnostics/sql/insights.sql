@@ -1,7 +1,9 @@
--- What the dashboard's charts need beyond the debug statistics. Days are those of UTC.
+-- What the dashboard's charts need beyond the debug statistics. `starts` has the start of each day of the period, in the
+-- viewer's zone, and a `day` is a place in that array.
 
--- Counts the visible memories that have not ended, by day, by type and by tier. Those older than the period count on the day before it.
-CREATE OR REPLACE FUNCTION _debug_breakdown(caller jsonb, filters jsonb) RETURNS TABLE (day date, type text, tier text, memories bigint)
+-- Counts the visible memories that have not ended, by day, by type and by tier. Those older than the period count as day 0.
+CREATE OR REPLACE FUNCTION _debug_breakdown(caller jsonb, filters jsonb, starts timestamptz[])
+RETURNS TABLE (day integer, type text, tier text, memories bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     c _debug_filters;
@@ -10,7 +12,7 @@ BEGIN
     c := _parse_debug_filters(filters);
     RETURN QUERY
     SELECT one.day, one.type, (SELECT name FROM _tiers() WHERE rank = one.rank_reached), count(*) FROM (
-        SELECT (least(greatest(m.valid_from, c.since - interval '24 hours'), _now()) AT TIME ZONE 'UTC')::date AS day,
+        SELECT width_bucket(m.valid_from, starts) AS day,
                coalesce(m.type, m.kind) AS type, coalesce(u.tier, 0) AS rank_reached
         FROM _matching_memories(c) m LEFT JOIN usage u USING (id, tenant)
         WHERE hidden_from > _now() AND (valid_until IS NULL OR valid_until > _now())) one
@@ -43,8 +45,8 @@ END $$;
 CALL _run_as_debug('_debug_memories');
 
 -- After the first, the columns are the fields of Recalls in insights_models.py. The row without a day is the total.
-CREATE OR REPLACE FUNCTION _debug_recalls(caller jsonb, filters jsonb)
-RETURNS TABLE (day date, attempts bigint, empty bigint, degraded bigint, failed bigint, median_ms float8, p95_ms float8)
+CREATE OR REPLACE FUNCTION _debug_recalls(caller jsonb, filters jsonb, starts timestamptz[])
+RETURNS TABLE (day integer, attempts bigint, empty bigint, degraded bigint, failed bigint, median_ms float8, p95_ms float8)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
     c _debug_filters;
@@ -52,7 +54,7 @@ BEGIN
     PERFORM _begin_debug(caller);
     c := _parse_debug_filters(filters);
     RETURN QUERY
-    SELECT (at AT TIME ZONE 'UTC')::date, count(*), count(*) FILTER (WHERE outcome = 'ok' AND coalesce(cardinality(scores), 0) = 0),
+    SELECT width_bucket(at, starts), count(*), count(*) FILTER (WHERE outcome = 'ok' AND coalesce(cardinality(scores), 0) = 0),
            count(l.degraded), count(*) FILTER (WHERE _is_failure(outcome)),
            percentile_cont(0.5) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE NOT _is_failure(outcome)),
            percentile_cont(0.95) WITHIN GROUP (ORDER BY duration_ms) FILTER (WHERE NOT _is_failure(outcome))

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from reticent.access.models import FIELDS, Agent, Chat, Project, User, changes
-from reticent.core import limits
 from reticent.core.fields import (
     Amount,
     Audience,
@@ -31,7 +30,7 @@ from reticent.core.validation import Input, validate
 from reticent.imports.export_format import SubjectKind
 from reticent.memories.drafts import Options
 from reticent.memories.links import LinkFields
-from reticent.profiles.models import Facet
+from reticent.profiles.spans import ProfileSpan, SpanFacet
 
 # A memory with its versions, or one event or link, as the SQL functions take it.
 Item = dict[str, Any]
@@ -91,19 +90,6 @@ def _outside_branches(endings: object) -> object:
     return [one for one in endings if not (isinstance(one, dict) and one.get("branch"))]
 
 
-class _ProfileSpan(Input):
-    start: Annotated[int, Field(ge=0, le=limits.TEXT_CHARACTERS)]
-    end: Annotated[int, Field(ge=0, le=limits.TEXT_CHARACTERS)]
-    keys: list[Prose]
-    ends: dict[Prose, Annotated[int, Field(ge=0, le=36_500)]]
-
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        if self.end < self.start:
-            raise ValueError("ends before it starts")
-        return self
-
-
 class Version(Input):
     id: MemoryId
     version: Annotated[Amount, Field(le=10**9)]
@@ -152,7 +138,7 @@ class Version(Input):
     audience: Audience | None = None
     pinned: Flag = False
     # They hold the user's corrections of their profile.
-    profile_spans: dict[Facet | Literal["correction", "retraction"], list[_ProfileSpan]] | None = None
+    profile_spans: dict[SpanFacet, list[ProfileSpan]] | None = None
     # A chat memory has them, except in format 1.
     readers: _Readers | None = None
     endings: Annotated[list[_Ending], BeforeValidator(_outside_branches)] = Field([])

@@ -1,8 +1,9 @@
 """Stores the parts of an export: its profile, its memories, and their events and links."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
+from uuid import uuid4
 
 from reticent.access.directory import Directory
 from reticent.access.models import Chat, Group, Project
@@ -30,6 +31,8 @@ class ExportStorage:
     call: Call
     request: ImportRequest
     profile: Profile | None
+    # All that this import narrows is undone together.
+    step: str = field(default_factory=lambda: str(uuid4()))
 
     def check_memories(self, items: list[Item], imported: set[str]) -> list[Outcome]:
         """Raise what `store_memories` would, and keep nothing."""
@@ -77,7 +80,7 @@ class ExportStorage:
         rows = run(
             connection,
             "import_memories",
-            scope=self.call.principal.to_sql() | {"bring_back": self.request.bring_back},
+            scope=self.call.principal.to_sql() | {"bring_back": self.request.bring_back, "step": self.step},
             items=Json([item | {"added_tags": self.request.tags or []} for item in items]),
             imported=list(sources & imported),
             storing=storing,

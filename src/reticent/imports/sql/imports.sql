@@ -79,8 +79,14 @@ BEGIN
 END $$;
 
 -- Narrowing corrects every version in place, so that neither `revert` nor `restore` reopens it. Call `_refresh_after_move` after.
-CREATE OR REPLACE FUNCTION _narrow(narrow memories) RETURNS void LANGUAGE plpgsql AS $$
+-- `_undo_narrowing` undoes all that was narrowed in one `step`.
+CREATE OR REPLACE FUNCTION _narrow(narrow memories, step uuid) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+    INSERT INTO narrowings (entry, step, outcome, period, tag_count, had_owner, tenant, visibility, audience)
+    SELECT entry, step, _narrowing_outcome(_narrowed(m, narrow.visibility, narrow.tags, NULL, narrow.audience)),
+           period, cardinality(tags), user_id IS NOT NULL, tenant, visibility, audience
+    FROM memories m WHERE id = narrow.id AND tenant = narrow.tenant
+    ON CONFLICT ON CONSTRAINT narrowings_pkey DO UPDATE SET outcome = excluded.outcome;
     UPDATE memories m SET (visibility, audience, period, tags, user_id) = (
         SELECT n.visibility, n.audience, n.period, n.tags, narrow.user_id FROM _narrowed(m, narrow.visibility, narrow.tags, NULL, narrow.audience) n)
     WHERE id = narrow.id AND tenant = narrow.tenant;
@@ -190,7 +196,7 @@ BEGIN
                 outcome := 'narrowed';
                 IF storing THEN
                     PERFORM _create_missing_actors(a.tenant, ARRAY[narrow.user_id], NULL) WHERE c.user_id IS NULL;
-                    PERFORM _narrow(narrow);
+                    PERFORM _narrow(narrow, (scope->>'step')::uuid);
                     changed := changed || c.id;
                 END IF;
             END IF;
@@ -319,6 +325,7 @@ DECLARE
     narrow memories;
     wanted memories;
     refusal text;
+    step uuid := gen_random_uuid();
     is_widening boolean := new_visibility IS NOT NULL;
     changed uuid[] := '{}';
 BEGIN
@@ -339,7 +346,7 @@ BEGIN
         IF refusal IS NOT NULL THEN
             PERFORM _fail('Forbidden', '%s', refusal);
         END IF;
-        PERFORM _narrow(narrow);
+        PERFORM _narrow(narrow, step);
         changed := changed || m.id;
     END LOOP;
     IF is_widening THEN

@@ -255,15 +255,15 @@ BEGIN
     IF is_returning THEN
         updated := greatest(updated, 1);
         PERFORM _move_back(given) WHERE storing;
-    ELSIF stored.version >= latest.version AND NOT is_displaced THEN
+    ELSIF stored.version >= latest.version AND (may_change OR NOT is_displaced) THEN
         narrow := _narrowed(stored, NULL, ARRAY(SELECT jsonb_array_elements_text(item->'added_tags')), NULL);
         -- Narrowing makes no new version, so the file's may have fewer readers than the same one here.
-        IF stored.version = latest.version AND may_change AND latest.chat_id IS NOT DISTINCT FROM stored.chat_id THEN
+        IF stored.version = latest.version AND may_change AND NOT is_displaced AND latest.chat_id IS NOT DISTINCT FROM stored.chat_id THEN
             narrow := _narrowed(narrow, latest.visibility, latest.tags, NULL, latest.audience);
         END IF;
         is_narrowed := (narrow.visibility, narrow.audience, narrow.tags) IS DISTINCT FROM (stored.visibility, stored.audience, stored.tags);
         updated := greatest(updated, is_narrowed::integer);
-        PERFORM _narrow(narrow) WHERE storing AND is_narrowed;
+        PERFORM _narrow(narrow, (scope->>'step')::uuid) WHERE storing AND is_narrowed;
         UPDATE memories SET period = latest.period
         WHERE id = latest.id AND tenant = a.tenant AND storing AND visibility = 'chat' AND latest.visibility = 'chat' AND stored.visibility <> 'chat';
     END IF;

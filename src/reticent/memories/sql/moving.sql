@@ -58,6 +58,8 @@ BEGIN
     -- Otherwise restoring another erasure would bring the name back.
     UPDATE erased_revisions SET original = jsonb_set(original, '{audience}', _with_user_replaced(tenant_id, original->'audience', leaving, staying))
     WHERE original->'audience'->'users' ? leaving AND erasure IN (SELECT id FROM erasures WHERE tenant = tenant_id);
+    UPDATE narrowings SET audience = _with_user_replaced(tenant_id, audience, leaving, staying)
+    WHERE tenant = tenant_id AND audience IS NOT NULL AND audience->'users' ? leaving;
     IF outdated = '{}' THEN
         RETURN ids;
     END IF;

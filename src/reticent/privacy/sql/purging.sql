@@ -45,6 +45,9 @@ BEGIN
         'revisers', (SELECT count(*) FROM revisers WHERE tenant = e.tenant AND user_id = person),
         'erased_revisions', (SELECT count(*) FROM erased_revisions WHERE erasure = e.id),
         'removed_values', (SELECT count(*) FROM removed_values WHERE entry = ANY (versions)),
+        'narrowings', (SELECT count(*) FROM (
+            SELECT number FROM narrowings WHERE entry = ANY (versions)
+            UNION SELECT number FROM narrowings WHERE tenant = e.tenant AND audience IS NOT NULL AND audience->'users' ? person) rows),
         'followed_requests', (SELECT count(*) FROM followed_requests WHERE tenant = e.tenant AND (user_id = person OR chat_id = chat)),
         'session_ttls', (SELECT count(*) FROM session_ttls WHERE thread IN (SELECT _emptied_threads(e))),
         'spaces', (SELECT count(*) FROM spaces WHERE tenant = e.tenant

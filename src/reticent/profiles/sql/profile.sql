@@ -191,8 +191,9 @@ BEGIN
 END $$;
 CALL _set_scope_owner('_profile');
 
--- Removes an entry, and its repeats, from the asker's profile. The texts stay. Returns its facet and its latest memory.
-CREATE OR REPLACE FUNCTION _remove_profile_entry(scope jsonb, entry_id text, OUT facet text, OUT memory_id uuid, OUT source text)
+-- Removes an entry, and its repeats, from the asker's profile. The texts stay. Returns its facet, its latest memory,
+-- and the spans that went, for `_restore_profile_spans`.
+CREATE OR REPLACE FUNCTION _remove_profile_entry(scope jsonb, entry_id text, OUT facet text, OUT memory_id uuid, OUT source text, OUT removed jsonb)
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     readable bigint[];
@@ -213,14 +214,36 @@ BEGIN
     END IF;
     SELECT shown.facet, shown.id, shown.source INTO facet, memory_id, source;
     SELECT * INTO target FROM _profile_spans(ARRAY[shown.entry]) s WHERE concat_ws(':', s.memory_id, s.facet, s.start) = entry_id;
-    UPDATE memories m SET profile_spans = (
-        SELECT coalesce(jsonb_object_agg(name, kept), '{}') FROM (
-            SELECT one.key AS name, jsonb_agg(span) AS kept FROM jsonb_each(m.profile_spans) one, jsonb_array_elements(one.value) span
-            WHERE span->'keys'->>0 IS DISTINCT FROM target.keys[1]
-              AND NOT (m.id = ANY (target.derived_from) AND one.key = target.facet AND one.key <> 'allergy')
-            GROUP BY one.key) remaining)
-    WHERE m.tenant = a.tenant AND m.user_id = a.user_id AND m.profile_spans <> '{}' AND m.space = ANY (readable) AND _is_within_bindings(m, a)
-      AND (m.id = ANY (target.derived_from) OR jsonb_path_exists(m.profile_spans, '$.*[*].keys[0] ? (@ == $key)', jsonb_build_object('key', target.keys[1])));
+    WITH spans AS (
+        SELECT m.entry, m.id, m.version, md5(m.text) AS digest, one.key AS name, span, span->'keys'->>0 IS NOT DISTINCT FROM target.keys[1]
+            OR m.id = ANY (target.derived_from) AND one.key = target.facet AND one.key <> 'allergy' AS goes
+        FROM memories m, jsonb_each(m.profile_spans) one, jsonb_array_elements(one.value) span
+        WHERE m.tenant = a.tenant AND m.user_id = a.user_id AND m.profile_spans <> '{}' AND m.space = ANY (readable) AND _is_within_bindings(m, a)
+          AND (m.id = ANY (target.derived_from) OR jsonb_path_exists(m.profile_spans, '$.*[*].keys[0] ? (@ == $key)', jsonb_build_object('key', target.keys[1])))
+        FOR NO KEY UPDATE OF m
+    ), changed AS (
+        UPDATE memories m SET profile_spans = remaining.spans FROM (
+            SELECT entry, coalesce(jsonb_object_agg(name, kept) FILTER (WHERE kept IS NOT NULL), '{}') AS spans
+            FROM (SELECT entry, name, jsonb_agg(span) FILTER (WHERE NOT goes) AS kept FROM spans GROUP BY entry, name) by_facet GROUP BY entry) remaining
+        WHERE m.entry = remaining.entry)
+    SELECT jsonb_agg(jsonb_build_object('id', id, 'version', version, 'digest', digest, 'facet', name, 'span', span)) INTO removed FROM spans WHERE goes;
+END $$;
+
+-- Puts removed spans back, in those of the asker's own texts that are unchanged.
+CREATE OR REPLACE FUNCTION _restore_profile_spans(scope jsonb, removed jsonb) RETURNS void LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    readable bigint[];
+    a _actor;
+    one record;
+BEGIN
+    PERFORM _lock_tenant(scope->>'tenant', alone => false);
+    readable := _enter(scope);
+    a := _current_actor();
+    FOR one IN SELECT * FROM jsonb_to_recordset(removed) r (id uuid, version integer, digest text, facet text, span jsonb) LOOP
+        UPDATE memories m SET profile_spans = jsonb_set(profile_spans, ARRAY[one.facet], coalesce(profile_spans->one.facet, '[]') || jsonb_build_array(one.span))
+        WHERE (m.id, m.tenant, m.version, m.user_id) = (one.id, a.tenant, one.version, a.user_id) AND m.space = ANY (readable) AND _is_within_bindings(m, a)
+          AND md5(m.text) = one.digest AND NOT coalesce(profile_spans->one.facet, '[]') @> jsonb_build_array(one.span);
+    END LOOP;
 END $$;
 
 CREATE OR REPLACE FUNCTION profile(

@@ -1,4 +1,4 @@
-"""Adding a note, and uploading documents and chat exports."""
+"""Adding a note, uploading documents and chat exports, and going back to a replaced document."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,11 +14,14 @@ from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.memories import form_options
 from reticent.dashboard.pages.memories.readers import confirm_readers
 from reticent.dashboard.wording import FORMATS, counted
+from reticent.diagnostics.access_previews import preview_revert_document
+from reticent.documents import reverting
 from reticent.documents.models import BringBack, DocumentPreview
 from reticent.documents.operations import ingest, preview_document
 from reticent.errors import InvalidInput
 from reticent.http.guard import serves
 from reticent.http.uploads import as_file
+from reticent.imports.models import ImportReport
 from reticent.imports.operations import recognise_export
 from reticent.memories.browsing import get_many
 
@@ -63,6 +66,16 @@ def upload(visit: Visit) -> Response:
     return _form(visit, "memories/upload.html", outcome=outcome, report=report)
 
 
+@router.post("/document/revert")
+@serves(reverting.revert_document)
+def revert_document(visit: Visit) -> Response:
+    readers = visit.run(preview_revert_document, id=(id := visit.required_field("id")))
+    version = visit.run(reverting.get_replaced_version, id=id)
+    visit.confirm("memories/reverting.html", version=version, readers=readers, misspelt={})
+    first_chunk = visit.run(reverting.revert_document, id=id)
+    return visit.redirect("This version is current again.", "/ui/memories/document", id=first_chunk)
+
+
 @router.get("/upload/progress")
 def upload_progress(visit: Visit) -> Response:
     done, total = _PROGRESS.get((visit.session, visit.param("ticket")), (0, None))
@@ -98,6 +111,11 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
             # WhatsApp writes the phone's local time. A table's zone is part of its rows' identity, so it stays UTC.
             if export == "whatsapp":
                 options["timezone"] = options["timezone"] or visit.zone.key
+            if not is_preview:
+                _confirm_changes(
+                    visit, scope.import_file(file, bring_back=bring_back, dry_run=True, **options)
+                )
+                file.seek(0)
             return "import", scope.import_file(
                 file, bring_back=bring_back, dry_run=is_preview, progress=progress, **options
             )
@@ -117,8 +135,23 @@ def _confirm_replacing(visit: Visit, preview: DocumentPreview) -> None:
         visit.confirm_that(
             f"This replaces {whose} document {preview.name} with {counted(preview.chunks, 'part')}, unless it is "
             "unchanged. The earlier version is then recalled only for questions about the past. To go back, "
-            "upload the earlier file again."
+            "open the document."
         )
+
+
+def _confirm_changes(visit: Visit, preview: ImportReport) -> None:
+    sentences = []
+    if preview.narrowed:
+        narrowed = counted(preview.narrowed, "memory")
+        sentences.append(
+            f"This gives {narrowed} of an earlier import fewer readers. You can undo that under Imports."
+        )
+    if (edited := preview.updated - preview.narrowed) > 0:
+        sentences.append(
+            f"This updates {counted(edited, 'memory')} of an earlier import. Each keeps its earlier versions."
+        )
+    if sentences:
+        visit.confirm_that(*sentences)
 
 
 @contextmanager

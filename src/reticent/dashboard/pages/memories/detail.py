@@ -58,7 +58,7 @@ def revise(visit: Visit) -> Response:
     if not visit.run(get_many, ids=[id]):
         return visit.redirect("Revised. You are no longer among those who may read it.", "/ui/memories")
     return visit.redirect(
-        f"Revised. {why_not_current(revised) or 'The earlier version is kept.'}", _PATH, id=id
+        f"Revised. {why_not_current(revised, visit.zone) or 'The earlier version is kept.'}", _PATH, id=id
     )
 
 

@@ -8,7 +8,8 @@ from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.memories import form_options
 from reticent.dashboard.pages.memories.forgetting import confirm_forgetting
 from reticent.dashboard.pages.memories.readers import misspelt_tags
-from reticent.diagnostics.access_previews import preview_narrowing
+from reticent.dashboard.wording import counted
+from reticent.diagnostics.access_previews import preview_narrowing, preview_undo_narrowing
 from reticent.diagnostics.forgetting_previews import preview_forget_import
 from reticent.errors import InvalidInput
 from reticent.http.guard import serves
@@ -24,6 +25,7 @@ def imports(visit: Visit) -> Response:
     return visit.render(
         "memories/imports.html",
         imports=visit.scope().imports(),
+        narrowed=visit.run(operations.list_narrowed_imports),
         audiences={name: form_options.AUDIENCE_LABELS[name] for name in ("private", "chat", "team")},
         tags=form_options.tag_choices(visit),
     )
@@ -45,6 +47,17 @@ def narrow_import(visit: Visit) -> Response:
     )
     count = visit.scope().narrow_import(id, **changes)
     return visit.redirect(f"Memories narrowed: {count:,}.", _IMPORTS)
+
+
+@router.post("/imports/undo-narrowing")
+@serves(operations.undo_narrowing)
+def undo_narrowing(visit: Visit) -> Response:
+    count, left_narrow, readers = visit.run(preview_undo_narrowing, id=(id := visit.required_field("id")))
+    visit.confirm(
+        "memories/widening.html", count=count, left_narrow=left_narrow, readers=readers, misspelt={}
+    )
+    count = visit.run(operations.undo_narrowing, id=id)
+    return visit.redirect(f"The narrowing is undone, for {counted(count, 'memory')}.", _IMPORTS)
 
 
 @router.post("/imports/forget")

@@ -12,6 +12,7 @@ from reticent.dashboard.pages.memories import form_options
 from reticent.dashboard.pages.memories.score_reasons import explain_score
 from reticent.dashboard.visit import PAGE_SIZE
 from reticent.documents.browsing import ListedDocument, browse_documents
+from reticent.documents.reverting import get_replaced_version
 from reticent.errors import Forbidden, InvalidInput
 from reticent.memories import browsing
 from reticent.search.hits import Hit
@@ -58,7 +59,9 @@ def thread(visit: Visit) -> Response:
     page = invoke(
         scope, browsing.list_thread, id=memory.id, limit=_THREAD_PAGE_SIZE, cursor=visit.param("cursor")
     )
-    return visit.render("memories/thread.html", memory=memory, page=page)
+    may_revert = memory.document is not None and visit.has_right("write")
+    replaced = visit.run(get_replaced_version, id=memory.id) if may_revert else None
+    return visit.render("memories/thread.html", memory=memory, page=page, replaced=replaced)
 
 
 def _search_or_list(visit: Visit) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import Response
+from pydantic_core import to_json
 
 from reticent.access.models import RETENTION, members_of
-from reticent.access.removal import remove_record
+from reticent.access.removal import remove_record, restore_record
 from reticent.core.client import invoke
 from reticent.core.tags import tag_key, tag_keys
 from reticent.dashboard.guard import Visit
@@ -16,8 +17,9 @@ from reticent.dashboard.pages.people import tabs
 from reticent.dashboard.pages.people.effects import confirm_effect
 from reticent.dashboard.pages.people.record_types import RECORD_TYPES, Field, RecordType
 from reticent.dashboard.pages.people.tabs import router
+from reticent.dashboard.undoing import offer_undo
 from reticent.dashboard.wording import counted
-from reticent.diagnostics.access_previews import count_tag_uses
+from reticent.diagnostics.access_previews import count_tag_uses, preview_restore_record, preview_retention
 from reticent.errors import Conflict, InvalidInput
 
 # The fields that decide who may read a memory.
@@ -77,20 +79,16 @@ def save(visit: Visit) -> Response:
             )
     if access := {name: changes[name] for name in _ACCESS_FIELDS.get(kind.name, ()) if name in changes}:
         confirm_effect(visit, kind.name, record.id, changes=access)
-    try:
-        records.put(record.id, **changes)
-    except Conflict as error:
-        # Only the count is shown. The rest of the message is advice for API callers.
-        count, found, _ = str(error).partition(", so nothing was changed")
-        if not found or changes.keys().isdisjoint(RETENTION):
-            raise
-        visit.confirm_that(
-            f"{count}.",
-            "An expired memory is no longer recalled, and nor is what was made from it. It is then purged for good: "
-            "within two weeks, and in the session tier by the next day.",
-        )
-        records.put(record.id, confirm=True, **changes)
-    return _redirect_after_save(visit, kind, record.id)
+    expires = not changes.keys().isdisjoint(RETENTION) and _confirm_retention(visit, kind, record.id, changes)
+    records.put(record.id, **changes, **({"confirm": True} if expires else {}))
+    edited = [field for field in kind.fields if field.name in changes]
+    # A choice is easily changed back, but a long text is not.
+    if not (expires or any(field.control == "prose" and field.to_text(record) for field in edited)):
+        return _redirect_after_save(visit, kind, record.id)
+    saved, url = records.get(record.id), visit.url(tabs.path(visit, kind.name), id=record.id)
+    earlier = {field.name: field.to_text(record) for field in edited}
+    earlier |= {f"was_{field.name}": field.to_text(saved) for field in edited}
+    return offer_undo(visit, url, "Saved.", f"{tabs.ROOT}/save", kind=kind.name, id=record.id, **earlier)
 
 
 @router.post("/add")
@@ -156,8 +154,36 @@ def unrestrict(visit: Visit) -> Response:
 @router.post("/delete")
 def delete(visit: Visit) -> Response:
     kind, _ = _posted_type(visit)
-    invoke(visit.store, remove_record, kind=kind.noun, id=visit.required_field("id"))
-    return visit.redirect(f"The {kind.noun} is removed.", tabs.path(visit, kind.name))
+    removed = invoke(visit.store, remove_record, kind=kind.noun, id=visit.required_field("id"))
+    url, notice = visit.url(tabs.path(visit, kind.name)), f"The {kind.noun} is removed."
+    return offer_undo(
+        visit, url, notice, f"{tabs.ROOT}/restore", kind=kind.name, removed=to_json(removed).decode()
+    )
+
+
+@router.post("/restore")
+def restore(visit: Visit) -> Response:
+    (kind, _), removed = _posted_type(visit), visit.json_field("removed")
+    if removed.get("kind") == "user" and (count := invoke(visit.store, preview_restore_record, **removed)):
+        visit.confirm_that(f"{removed['id']} will be able to read {counted(count, 'memory')} again.")
+    invoke(visit.store, restore_record, **removed)
+    return visit.redirect(f"The {kind.noun} is back.", tabs.path(visit, kind.name), id=removed["id"])
+
+
+def _confirm_retention(visit: Visit, kind: RecordType, id: str, changes: dict[str, Any]) -> bool:
+    """Return whether the change expires any memory at once."""
+    expiring = invoke(visit.store, preview_retention, kind=kind.name, id=id, changes=changes)
+    if expiring:
+        listed = ", ".join(
+            counted(count, noun.replace("chunk", "document part")) for noun, count in sorted(expiring.items())
+        )
+        visit.confirm_that(
+            f"This would expire {listed} at once.",
+            "An expired memory is no longer recalled, and nor is what was made from it. It is then purged for good: "
+            "within two weeks, and in the session tier by the next day.",
+            "Until then, changing the setting back undoes this.",
+        )
+    return bool(expiring)
 
 
 def _render_tab(visit: Visit, kind: RecordType) -> Response:

@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from reticent.answers.models import Template
 from reticent.core.fields import Version
 from reticent.core.validation import validate
 from reticent.dashboard.guard import Visit
@@ -23,6 +24,12 @@ def templates(visit: Visit) -> Response:
 @router.post("/templates")
 def put_template(visit: Visit) -> Response:
     name, text = visit.required_field("name"), visit.required_field("text")
+    latest = next(iter(_versions(visit, name)), None)
+    if latest and visit.field("latest") not in (None, str(latest.version)):
+        visit.confirm_that(
+            f"Someone saved version {latest.version} while you were editing.",
+            "It is shown below, and yours would follow it.",
+        )
     template = visit.store.templates.put(name, text)
     notice = "Saved, and in use." if template.in_use else "Saved. The pinned version stays in use."
     return visit.redirect(notice, _PATH, name=name)
@@ -36,16 +43,22 @@ def pin_template(visit: Visit) -> Response:
     return visit.redirect(f"Version {in_use.version} is in use.", _PATH, name=name)
 
 
-def _editor(visit: Visit, name: str) -> Response:
+def _versions(visit: Visit, name: str) -> list[Template]:
     try:
-        versions = visit.store.templates.history(name)[::-1]
+        return visit.store.templates.history(name)[::-1]
     except NotFound:
-        versions = []
+        return []
+
+
+def _editor(visit: Visit, name: str) -> Response:
+    versions = _versions(visit, name)
+    in_use = next((one for one in versions if one.in_use), None)
     return tabs.render(
         visit,
         "template",
         name=name,
         versions=versions,
         page=tabs.paginate(visit, versions),
-        text=versions[0].text if versions else "",
+        in_use=in_use,
+        text=in_use.text if in_use else "",
     )
