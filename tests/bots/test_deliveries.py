@@ -207,3 +207,18 @@ def test_polling_names_the_fix(telegram, polling, monkeypatch):
     monkeypatch.delenv("RETICENT_TELEGRAM_TOKEN")
     assert "RETICENT_TELEGRAM_TOKEN" in polling().err
     assert platforms.TOKEN not in polling().err
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "left"),
+    [
+        ("The code is 4411", "", []),
+        ("The code is 4411", "/help", []),
+        ("/remember The code is 4411", "/remember", []),
+        ("/remember The code is 4411", "Never mind", ["Never mind"]),
+    ],
+)
+def test_edit_that_replaces_a_memory_with_something_else_forgets_it(store, telegram, before, after, left):
+    telegram.exchange(original := telegram.message(ANA, before))
+    telegram.exchange(telegram.edit(original, after))
+    assert [memory.text for memory in store.scope(chat=CHAT).memories()] == left

@@ -132,3 +132,11 @@ def test_deletion_finds_a_memory_that_was_stored_just_before_a_crash(
     whatsapp.say("4411", None, WHATSAPP_GROUP, revoke={"original_message_id": said["id"]})
     whatsapp.exchange(whatsapp.delivery({"messages": [said]}))
     assert [one.text for one in store.scope(chat=CHAT).memories()] == ["The gate is green"]
+
+
+def test_batchs_later_message_waits_for_one_that_failed_in_its_chat(whatsapp):
+    batch = whatsapp.delivery({"messages": [whatsapp.item("4411", text) for text in ("/help", "/whoami")]})
+    whatsapp.script["send"] = [(503, {})]
+    assert whatsapp.post(batch).status_code == 503
+    whatsapp.exchange(batch)
+    assert [text.startswith("You are") for text in whatsapp.texts] == [False, True]

@@ -68,19 +68,25 @@ class Bot:
             state.run(updates.record, name, number, is_finished=True)
 
     def _handle_all(self, events: list[Event]) -> None:
-        failures = []
+        failures, held_addresses = [], set()
         for event, following in zip_longest(events, events[1:]):
+            # A message must not overtake one that failed in its chat. A deletion may, since it keeps its message out.
+            address = event.address if isinstance(event, ChatMessage) and not event.is_deleted else None
+            if address and address in held_addresses:
+                continue
             state = EventState(self._store)
             try:
                 EventHandler(state, self._platforms, self._platform).handle(event, following)
             except Unavailable as error:
                 failures.append(error)
+                held_addresses.add(address)
             # Only the types of the other errors are passed on, because their messages may name a user or a chat.
             except (InvalidInput, Forbidden, Conflict) as error:
                 log.warning(
                     "A chat event is skipped, because it can never be stored (%s).", public_name(error)
                 )
             except ReticentError as error:
+                held_addresses.add(address)
                 failures.append(
                     Unavailable(f"A message was not stored ({public_name(error)}). Check the agent's quota.")
                 )
@@ -190,7 +196,7 @@ class EventHandler:
         else:
             log.warning("A private message is skipped, because its sender is not a person.")
             return
-        with state.claim(chat, message.ref, message.edited or (0, 0)) as claim:
+        with state.claim(chat, message) as claim:
             if claim is not None:
                 claim.is_answered |= not may_answer
                 self._store_and_answer(message, chat, user, claim)

@@ -83,14 +83,12 @@ class Commands:
         if self._is_sharing and self._user:
             self._state.run(history.set_history, self._chat, self._user, "shared")
 
+    @property
+    def is_note(self) -> bool:
+        return self.name == "remember" and bool(self._argument)
+
     def revise_note(self) -> None:
-        """An edit of /remember revises its note."""
-        if not (
-            self.name == "remember"
-            and self._message.edited
-            and self._argument
-            and (id := self._exchange.claim.memory_id)
-        ):
+        if not (self._message.edited and (id := self._exchange.claim.memory_id)):
             return
         try:
             self._exchange.scope.revise(id, self._argument)

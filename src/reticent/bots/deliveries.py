@@ -18,9 +18,9 @@ class Claim:
     parts_sent: list[int]
 
 
-def claim(tx: Transaction, chat: str, ref: str, version: EventTime) -> Claim | None:
+def claim(tx: Transaction, chat: str, ref: str, version: EventTime, reply_to: str | None) -> Claim | None:
     """Return None if this version of the message, or a later one, has been handled."""
-    for row in tx.rows("bot_claim", chat=chat, ref=ref, time=list(version)):
+    for row in tx.rows("bot_claim", chat=chat, ref=ref, time=list(version), reply_to=reply_to):
         return Claim(ref, *row)
     if tx.rows("bot_is_handled", ref=ref, time=list(version))[0][0]:
         return None
@@ -49,6 +49,11 @@ def memory_of(tx: Transaction, ref: str) -> str | None:
 def unlinked_memory(tx: Transaction, chat: str, user: str | None, ref: str) -> str | None:
     """Return the memory that a message left if its process died before saving the claim's progress."""
     return next((id for (id,) in tx.rows("bot_unlinked_memory", chat=chat, user=user, ref=ref)), None)
+
+
+def overtaking_requests(tx: Transaction, memory_id: str) -> list[str]:
+    """Return the sender's requests that follow this message or reply to it, but were delivered before it."""
+    return [text for (text,) in tx.rows("bot_overtaking_requests", memory=memory_id)]
 
 
 def memory_exists(tx: Transaction, ref: str) -> bool | None:

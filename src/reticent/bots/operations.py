@@ -14,9 +14,11 @@ from reticent.core.call import Call
 from reticent.core.operations import operation
 from reticent.core.validation import Input
 from reticent.errors import Conflict
+from reticent.requests.models import RequestKind
 
 if TYPE_CHECKING:
     from reticent.redaction.service import Redaction
+    from reticent.requests.conductor import Conductor
     from reticent.search.searcher import Searcher
 
 
@@ -61,6 +63,10 @@ class Departure(Input):
     user: str = Field(description="The participant who is no longer in it.")
 
 
+class Requests(Input):
+    texts: list[str] = Field(description="Messages that hold requests.", repr=False)
+
+
 @operation(right="admin", scoped=False, logged_as="chats.merge")
 def migrate_group(call: Call, request: Migration) -> None:
     transact(call.caller, rooms.migrate, request.old, request.new)
@@ -96,6 +102,14 @@ def is_replayed_delivery(call: Call, request: Delivery, redaction: "Redaction") 
     return bool(
         call.database.value("is_replayed_delivery", tenant=call.tenant, **request.set_fields() | draft)
     )
+
+
+@operation(right="admin", scoped=False, logged="never")
+def kinds_pointing_back(call: Call, request: Requests, conductor: "Conductor") -> list[RequestKind]:
+    """Return which of forgetting and confiding these messages ask for the message before them."""
+    found = (one for text in request.texts for one in conductor.recogniser.requests_in(text))
+    pointing = (one for one in found if one.points_to == "earlier" and not (one.values or one.is_deferred))
+    return sorted({one.kind for one in pointing if one.kind in ("confide", "forget")})
 
 
 @operation(right="admin", scoped=False, logged="never")

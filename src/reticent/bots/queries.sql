@@ -118,8 +118,8 @@ SELECT EXISTS (SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant =
 FROM reticent.bot_messages b WHERE tenant = %(tenant)s AND ref = %(ref)s AND memory_id IS NOT NULL
 
 -- bot_claim --
-INSERT INTO reticent.bot_messages AS m (tenant, chat_id, ref, claimed_until)
-VALUES (%(tenant)s, %(chat)s, %(ref)s, reticent._now() + interval '5 minutes')
+INSERT INTO reticent.bot_messages AS m (tenant, chat_id, ref, reply_to, claimed_until)
+VALUES (%(tenant)s, %(chat)s, %(ref)s, %(reply_to)s, reticent._now() + interval '5 minutes')
 ON CONFLICT (tenant, ref) DO UPDATE SET claimed_until = excluded.claimed_until
 WHERE m.handled < %(time)s::bigint[] AND (m.claimed_until > reticent._now()) IS NOT TRUE
 RETURNING is_answered, memory_id::text, parts_sent
@@ -157,6 +157,18 @@ UNION ALL
    AND m.kind = 'note' AND m.source = split_part(b.ref, ':', 1)
    AND NOT EXISTS (SELECT FROM reticent.bot_messages o WHERE (o.tenant, o.chat_id, o.memory_id) = (m.tenant, m.chat_id, m.id))
  ORDER BY m.arrived_at LIMIT 1)
+
+-- bot_overtaking_requests --
+SELECT asking.text FROM reticent.memories m
+JOIN reticent.followed_requests r USING (tenant, user_id, chat_id)
+JOIN reticent.memories asking ON (asking.tenant, asking.id) = (r.tenant, r.id) AND asking.replaced_at IS NULL
+JOIN reticent.bot_messages b ON (b.tenant, b.ref) = (asking.tenant, asking.ref)
+WHERE (m.tenant, m.id) = (%(tenant)s, %(memory)s::uuid) AND m.version = 1 AND m.replaced_at IS NULL AND m.hidden_from > reticent._now()
+  AND r.at BETWEEN m.valid_from AND m.arrived_at AND asking.id <> m.id
+  AND r.acts @? '$[*].outcome ? (@.status != "refused")'
+  AND coalesce(b.reply_to = m.ref, asking.valid_from > m.valid_from AND NOT EXISTS (
+      SELECT FROM reticent.memories o WHERE (o.tenant, o.thread, o.user_id, o.role) = (m.tenant, m.thread, m.user_id, 'user')
+        AND o.valid_from > m.valid_from AND o.valid_from < asking.valid_from))
 
 -- bot_inbox_add --
 INSERT INTO reticent.bot_inbox (tenant, id, address, sender, time, ref, is_deletion, outline)

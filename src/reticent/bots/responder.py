@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from reticent.answers.operations import answer_stored_question
-from reticent.bots import deliveries
+from reticent.bots import deliveries, operations
 from reticent.bots.commands import Commands
 from reticent.bots.exchange import Exchange
 from reticent.core.client import invoke
@@ -36,7 +36,7 @@ class Responder:
         self._exchange, self._state, self._claim = exchange, exchange.state, exchange.claim
         self._message = message = exchange.message
         self.commands = Commands(exchange)
-        self.has_asked_model = False
+        self.has_asked_model = self._is_overtaken = False
         # The id under which the last reply is stored.
         self.answer_id: str | None = None
         self._is_addressed = (message.is_addressed or not message.is_group) and not message.is_forwarded
@@ -47,18 +47,20 @@ class Responder:
         return self.commands.name is not None or (self._is_addressed and bool(self._message.text.strip()))
 
     def store_message(self) -> None:
-        message, claim = self._message, self._claim
+        message, claim, exchange = self._message, self._claim, self._exchange
         if message.is_deleted:
-            claim.memory_id = claim.memory_id or self._state.run(
-                deliveries.unlinked_memory, self._exchange.chat, self._exchange.user, message.ref
+            self._forget(
+                claim.memory_id
+                or self._state.run(deliveries.unlinked_memory, exchange.chat, exchange.user, message.ref)
             )
-            # The memory may have been forgotten already.
-            with suppress(NotFound):
-                if claim.memory_id:
-                    self._exchange.owner_scope.forget(claim.memory_id)
-        elif self.commands.name is not None:
+        elif self.commands.is_note:
             self.commands.revise_note()
-        elif message.text.strip():
+        elif self.commands.name or not message.text.strip():
+            # An edit can leave nothing to store, as when it removes a photo's caption.
+            if message.edited:
+                self._forget(claim.memory_id)
+                claim.memory_id = None
+        else:
             draft: dict[str, object] = {
                 "content": message.text,
                 "user": self._exchange.user,
@@ -75,14 +77,19 @@ class Responder:
             # It is stored as a service, because the sender may have left the chat by now.
             room = self._state.store.scope(chat=self._exchange.chat, agent=self._exchange.settings.bot_agent)
             with suppress(MemoryOff):
-                claim.memory_id = invoke(room, add_heard_messages, messages=[draft])[0].id
+                id = invoke(room, add_heard_messages, messages=[draft])[0].id
+                # An edit has turned /remember into a plain message.
+                if message.edited and claim.memory_id != id:
+                    self._forget(claim.memory_id)
+                claim.memory_id = id
 
     def follow_requests(self) -> bool:
         """Carry out what the stored message asks, and return whether that changed anything."""
         message, id = self._message, self._claim.memory_id
-        if self.commands.name or message.is_forwarded or message.is_deleted or message.has_quotation:
+        if id is None or message.is_deleted:
             return False
-        if id and may_hold_request(message.body):
+        is_own_speech = not (self.commands.name or message.is_forwarded or message.has_quotation)
+        if is_own_speech and may_hold_request(message.body):
             with suppress(MemoryOff):
                 self._outcomes = invoke(
                     self._exchange.read_scope,
@@ -93,6 +100,8 @@ class Responder:
                     kinds=None if self._is_addressed else _OVERHEARD_REQUESTS,
                     is_edit=message.edited is not None,
                 )
+        if not self.commands.name:
+            self._follow_overtaking_requests(id)
         return any(outcome.status == "done" for outcome in self._outcomes)
 
     def reply(self, *, with_model: bool = True) -> str:
@@ -105,11 +114,25 @@ class Responder:
         except InvalidInput:
             return "Sorry, I could not make sense of that. /help lists what I can do."
 
+    def _forget(self, id: str | None) -> None:
+        # It may have been forgotten already.
+        with suppress(NotFound):
+            if id:
+                self._exchange.owner_scope.forget(id)
+
+    def _follow_overtaking_requests(self, id: str) -> None:
+        """A "forget that" can be delivered before the message that it means."""
+        if texts := self._state.run(deliveries.overtaking_requests, id):
+            for kind in invoke(self._state.store, operations.kinds_pointing_back, texts=texts):
+                self._outcomes.append(self._exchange.read_scope.follow_request(kind, ids=[id]))
+                self._is_overtaken = True
+
     def _answer(self, with_model: bool) -> str:
         message = self._message
         if not message.body:
             return self.commands.help()
-        if with_model and self._exchange.settings.llm_url is not None:
+        # A model's answer could repeat a message that its sender has taken back.
+        if with_model and not self._is_overtaken and self._exchange.settings.llm_url is not None:
             self.has_asked_model = True
             try:
                 answer = invoke(

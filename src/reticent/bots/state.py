@@ -8,7 +8,7 @@ from reticent.access.directory import Directory
 from reticent.bots import deliveries, erasures
 from reticent.bots.deliveries import Claim
 from reticent.bots.erasures import ErasureHistory, SubjectKind
-from reticent.bots.events import EventTime
+from reticent.bots.events import ChatMessage
 from reticent.bots.transaction import Transaction, transact
 from reticent.core.caller import caller_of
 from reticent.db.database import Connection
@@ -39,9 +39,12 @@ class EventState:
         return history
 
     @contextmanager
-    def claim(self, chat: str, ref: str, version: EventTime) -> Iterator[Claim | None]:
+    def claim(self, chat: str, message: ChatMessage) -> Iterator[Claim | None]:
         """Yield None if this version or a later one has been handled. It counts as handled if the block succeeds."""
-        if (claim := self.run(deliveries.claim, chat, ref, version)) is None:
+        version = message.edited or (0, 0)
+        # An ephemeral command replies to a group's message, whose ref must not outlive that group in a private chat.
+        reply_to = message.reply_to if message.is_group or not message.body.startswith("/") else None
+        if (claim := self.run(deliveries.claim, chat, message.ref, version, reply_to)) is None:
             yield None
             return
         try:

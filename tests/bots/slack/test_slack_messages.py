@@ -137,3 +137,9 @@ def test_in_a_thread_that_means_the_message_above(store, slack, words):
     slack.say(ELI, "The roof leaks.")
     slack.ask(ELI, words, thread_ts=root["ts"])
     assert stored(store)[:2] == ["Any news?", "The roof leaks."]
+
+
+def test_deletion_forgets_the_note_that_the_message_asked_for(slack):
+    slack.exchange(said := slack.message(ANA, f"<@{BOT}> remember that the code is 4411"))
+    slack.exchange(slack.change(said, "message_deleted"))
+    assert "4411" not in slack.ask(ELI, "/recall code")
