@@ -3,8 +3,10 @@
 import threading
 
 import pytest
+from fastapi.testclient import TestClient
 
 from reticent.bots.inbox_worker import InboxWorker
+from reticent.server.app import create_app
 from tests.support import chat_model, interfaces, platforms, postgres, texts
 from tests.support.interfaces import wait_for
 from tests.support.slack import ANA, BOT, CHANNEL, ELI
@@ -168,3 +170,11 @@ def test_two_servers_take_one_chats_events_in_order(store, slack, open_store):
         wait_for(lambda: not slack.waiting())
     room = store.scope(chat=CHAT)
     assert [room.get(text.split()[-1]).text for text in slack.texts] == [f"Step {each}" for each in range(10)]
+
+
+@pytest.mark.slow
+def test_whole_server_resumes_the_inbox_at_its_start(store, slack, acknowledge_only):
+    acknowledge_only(slack.message(ANA, "The gate is green"))
+    with TestClient(create_app(store)):
+        wait_for(lambda: not slack.waiting())
+    assert stored(store) == ["The gate is green"]
