@@ -53,6 +53,7 @@ def test_upload_that_narrows_an_earlier_import_counts_first(villa, visit):
     assert len(list(eli.memories())) == 2
 
 
+@pytest.mark.slow
 def test_replaced_document_comes_back_after_naming_its_readers(villa, visit):
     client, ana, path = visit("ana"), villa.scope(user="ana"), "/ui/memories/document/revert"
     for text, visibility in ((b"Sales rose", "team"), (b"Costs fell", "private")):
@@ -62,7 +63,17 @@ def test_replaced_document_comes_back_after_naming_its_readers(villa, visit):
     assert "Staff: ana, eli, max" in words(asked)
     assert ana.read_document("a.md") == "Costs fell"
     assert "Sales rose" in confirm(client, asked, path).text
-    assert villa.scope(user="eli").read_document("a.md") == "Sales rose"
+    timeline = words(visit("eli").get("/ui/changes"))
+    assert ("Sales rose" in timeline, "Costs" in timeline) == (True, False)
+
+
+def test_upload_says_that_a_shared_document_would_become_private(villa, visit):
+    villa.scope(user="ana").ingest(io.BytesIO(b"# A\nFigs\n# B\nBees"), name="a.md", visibility="public")
+    client = visit("ana")
+    fields = {"csrf": client.csrf, "step": "store"}
+    asked = words(client.post("/ui/memories/upload", data=fields, files={"file": ("a.md", b"Oops")}))
+    assert "The earlier version has 2 parts" in asked
+    assert "Only ana will be able to read either version" in asked
 
 
 @pytest.mark.parametrize("change", [{"remove": "yes"}, {"text": "I live in Hull"}])

@@ -15,6 +15,7 @@ router = page_router("insights")
 
 _PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days"}
 _TOP_SPENDERS = 8
+_KIND_NAMES = {"chunk": "part of a document"}
 
 
 @router.get("")
@@ -29,6 +30,7 @@ def show_insights(visit: Visit) -> Response:
         periods=_PERIODS,
         days=days,
         figures=figures,
+        types=[(_KIND_NAMES.get(name, name), count) for name, count in figures.types.items()],
         most_used=most_used,
         agents=_top_spenders(stats.agents, stats.more_agents),
         workflows=_top_spenders(stats.workflows, stats.more_workflows),

@@ -12,18 +12,18 @@ from reticent.core.client import invoke
 from reticent.dashboard.drafts import Draft
 from reticent.dashboard.guard import Visit, page_router
 from reticent.dashboard.pages.memories import form_options
-from reticent.dashboard.pages.memories.readers import confirm_readers
+from reticent.dashboard.pages.memories.readers import confirm_readers, readers_of_form
 from reticent.dashboard.wording import FORMATS, counted
 from reticent.diagnostics.access_previews import preview_revert_document
 from reticent.documents import reverting
-from reticent.documents.models import BringBack, DocumentPreview
+from reticent.documents.models import BringBack, Document, DocumentPreview
 from reticent.documents.operations import ingest, preview_document
 from reticent.errors import InvalidInput
 from reticent.http.guard import serves
 from reticent.http.uploads import as_file
 from reticent.imports.models import ImportReport
 from reticent.imports.operations import recognise_export
-from reticent.memories.browsing import get_many
+from reticent.memories.browsing import get_many, get_permissions
 
 router = page_router("memories")
 
@@ -123,20 +123,27 @@ def _process_upload(visit: Visit) -> tuple[str, object]:
         if is_preview:
             return "preview", invoke(scope, preview_document, path=file, **options)
         # A preview reads the whole file, so it is made only if something may be replaced.
-        if (options["name"] or file.name) in [document.name for document in scope.documents()]:
-            _confirm_replacing(visit, invoke(scope, preview_document, path=file, **options))
+        if namesakes := [one for one in scope.documents() if one.name == (options["name"] or file.name)]:
+            _confirm_replacing(visit, invoke(scope, preview_document, path=file, **options), namesakes)
             file.seek(0)
         return "document", scope.ingest(file, bring_back=bring_back, progress=progress, **options)
 
 
-def _confirm_replacing(visit: Visit, preview: DocumentPreview) -> None:
-    if preview.replaces_own or (preview.replaces_colleagues and visit.field("replace")):
-        whose = "your" if preview.replaces_own else "a colleague's"
-        visit.confirm_that(
-            f"This replaces {whose} document {preview.name} with {counted(preview.chunks, 'part')}, unless it is "
-            "unchanged. The earlier version is then recalled only for questions about the past. To go back, "
-            "open the document."
-        )
+def _confirm_replacing(visit: Visit, preview: DocumentPreview, namesakes: list[Document]) -> None:
+    if not (preview.replaces_own or (preview.replaces_colleagues and visit.field("replace"))):
+        return
+    user = visit.run(get_permissions).user
+    old = next((one for one in namesakes if (one.user == user) == preview.replaces_own), namesakes[0])
+    whose = "your" if preview.replaces_own else "a colleague's"
+    sentences = [
+        f"This replaces {whose} document {preview.name} with {counted(preview.chunks, 'part')}, unless it is "
+        f"unchanged. The earlier version has {counted(old.chunks, 'part')}, and is then recalled only for "
+        "questions about the past. To go back, open the document."
+    ]
+    # Other readers have been named already. Private is the form's default, and so an easy slip.
+    if old.visibility != "private" and readers_of_form(visit).visibility == "private":
+        sentences.append(f"Its present readers lose it. Only {user} will be able to read either version.")
+    visit.confirm_that(*sentences)
 
 
 def _confirm_changes(visit: Visit, preview: ImportReport) -> None:

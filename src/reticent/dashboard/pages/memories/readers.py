@@ -36,14 +36,18 @@ def confirm_readers(visit: Visit) -> None:
         visit.confirm(_TEMPLATE, **facts)
 
 
-def _facts(visit: Visit) -> dict[str, Any]:
+def readers_of_form(visit: Visit) -> access_previews.Readers:
     id, tags = visit.field("id"), form_options.chosen_tags(visit)
     chosen = form_options.chosen_readers(visit)
     if id and not form_options.changes_readers(visit, visit.scope().history(id, projects="*")[-1]):
         chosen = {}
-    readers = invoke(
+    return invoke(
         form_options.chosen_scope(visit), access_previews.preview_readers, id=id, tags=tags, **chosen
     )
+
+
+def _facts(visit: Visit) -> dict[str, Any]:
+    readers = readers_of_form(visit)
     return {"readers": readers, "misspelt": misspelt_tags(visit, readers)}
 
 
