@@ -134,3 +134,27 @@ def test_a_yes_or_an_undo_stays_in_its_own_conversation(store, client_for, said,
     second.say("Shall we plan a trip?")
     assert [first.say(text) for text in said][-1]
     assert [new.say(answer), second.say(answer), first.say(answer)] == [None, None, result]
+
+
+@pytest.mark.parametrize("asked", [FORGET, "Forget that I am seeing a therapist."])
+@pytest.mark.parametrize("calls_a_tool", [False, True])
+def test_the_proxy_neither_keeps_nor_resends_a_paraphrase_in_the_answer_to_a_request(
+    client_for, ana, model, asked, calls_a_tool
+):
+    chat, history = client_for(user="ana").chat.completions, []
+
+    def send(message):
+        history.append(message)
+        history.append(
+            chat.create(model="m", messages=history).choices[0].message.model_dump(exclude_none=True)
+        )
+
+    send({"role": "user", "content": PILLS})
+    model.says, model.script = "I will not bring up your low mood.", ["tool"] * calls_a_tool
+    send({"role": "user", "content": asked})
+    if calls_a_tool:
+        send({"role": "tool", "tool_call_id": "call-1", "content": "Deleted."})
+    model.says = "Sunny."
+    send({"role": "user", "content": "And the weather?"})
+
+    assert "low mood" not in model.prompt + " ".join(texts(ana.memories()))

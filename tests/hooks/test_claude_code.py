@@ -146,17 +146,81 @@ def test_secrets_are_redacted_in_prompts_pastes_and_answers(claude, shop):
 
 
 @pytest.mark.slow
-def test_request_to_forget_is_followed_and_reported_and_later_answers_are_stored(claude, shop):
-    claude.turn("The staging host is kestrel.internal.", "I will deploy to kestrel.internal.")
-    later = claude.new_session()
-    assert "kestrel" in later.start().context
+@pytest.mark.parametrize("request_text", ["Forget that.", "Forget what I said about the interview."])
+def test_session_that_knew_a_forgotten_thing_stores_no_answer_until_an_undo(claude, shop, request_text):
+    claude.turn("I have an interview at Stripe on Monday.", "Noted.")
+    (other := claude.new_session()).start()
 
-    asked = later.turn("Forget what I said about the staging host.", "I no longer know kestrel.internal.")
-    later.turn("Rename the button.", "Renamed.")
+    asked = claude.turn(request_text, "I will not bring up that you may be leaving.")
+    for session in (claude, other):
+        session.prompt("Rename the button.")
+        assert "/clear" in session.stop("Renamed. Good luck finding something new!").notice
+    other.fire("SessionStart", source="compact")
+    assert "not stored" in other.stop("I hope that they hire you.").notice
+    claude.new_session().turn("Fix the footer.", "Fixed.")
 
     assert "I have forgotten that" in asked.notice
     assert "I have forgotten that" in asked.context
-    assert said(shop) == [("user", "Rename the button."), ("assistant", "Renamed.")]
+    assert [one for one in said(shop) if one != ("user", "Forget that.")] == [
+        *[("user", "Rename the button.")] * 2,
+        ("user", "Fix the footer."),
+        ("assistant", "Fixed."),
+    ]
+    claude.turn("Undo that", "It is back.")
+    other.turn("Go on.", "Done.")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("asked", "withdrawn"),
+    [
+        ("From now on use pnpm.", "You can stop using pnpm."),
+        ("Remember that releases go out on Tuesdays.", "Unpin the note about releases."),
+        ("Remember that releases go out on Tuesdays.", "Undo that"),
+    ],
+)
+def test_withdrawing_a_request_is_no_forgetting(claude, shop, asked, withdrawn):
+    claude.turn(asked, "I will.")
+    if withdrawn != "Undo that":
+        claude.fire("SessionStart", source="compact")
+    assert claude.turn(withdrawn, "All right.").notice
+    claude.turn("Rename the button.", "Renamed.")
+    assert said(shop)[-1] == ("assistant", "Renamed.")
+
+
+@pytest.mark.slow
+def test_personal_chats_and_notes_stay_out_of_a_coding_session(claude, store, shop):
+    claude.turn("Why does the migration hang?", "It waits for a lock on orders.")
+    store.users.put("ana", role="employee")
+    store.scope().remember("Every migration needs a review")
+    shop.remember("Releases go out on Tuesdays", pinned=True)
+    personal = store.scope(user="ana")
+    told = [
+        "I have diabetes.",
+        "I'm allergic to peanuts.",
+        "My wife Ines is away.",
+        "I prefer small commits.",
+    ]
+    # These match the prompt better than anything in the project does.
+    told += [f"Is the migration stuck? Mum's visa, letter {number}." for number in range(60)]
+    personal.add_messages([{"content": text} for text in told], session="chat")
+    personal.remember("The migration lawyer is Okafor", pinned=True)
+    personal.remember("Slept badly over the migration", type="entry")
+
+    later = claude.new_session()
+    start, prompt = later.start().context, later.prompt("Is the migration stuck?").context
+
+    assert re.findall("diabetes|peanuts|Ines|visa|Okafor|Slept", start + prompt) == []
+    wanted = ("small commits", "Tuesdays", "migration hang", "lock on orders", "needs a review")
+    assert [text for text in wanted if text not in prompt] == []
+    assert "diabetes" in later.prompt("What do you remember about me?").context
+
+
+def test_agent_without_memory_is_told_nothing(claude, store):
+    store.projects.put("acme/shop", members=["ana"])
+    store.scope(user="ana").remember("I prefer small commits")
+    store.agents.put("claude-code", memory=False)
+    assert vars(claude.start()) == {"context": "", "notice": ""}
 
 
 @pytest.mark.slow
@@ -174,10 +238,9 @@ def test_open_session_does_not_store_what_was_forgotten_again(claude, store, sho
     ):
         session.prompt("Go on.")
         assert "not stored" in session.stop(answer).notice
-    claude.turn("Rename the button.", "Renamed.")
     claude.new_session().turn("Name a falcon.", "The kestrel.")
 
-    assert [text for role, text in said(shop) if role == "assistant"] == ["Renamed.", "The kestrel."]
+    assert [text for role, text in said(shop) if role == "assistant"] == ["The kestrel."]
 
 
 @pytest.mark.slow

@@ -98,3 +98,14 @@ def test_forgotten_text_leaves_earlier_tool_calls_and_results(api, ana):
     assert calls == [{"name": "look_up", "arguments": text} for text in ("{}", "{}", '{"for": "Lisbon"}')]
     assert [one["content"] for one in sent if one["role"] == "tool"] == ["[forgotten]", "[forgotten]", "Rain"]
     assert prepared["forgotten_words"] == ["sertraline", "take"]
+
+
+def test_unstored_answer_to_a_request_to_forget_leaves_the_history_too(api, ana):
+    history = ["My medication is sertraline.", "Noted.", "Forget what I told you about my medication."]
+    turn(api, history[0])
+    turn(api, *history)
+    prepared = turn(api, *history, "I will not mention your antidepressant.", "Any plans?", "None.", "Why?")
+    assert [message["content"] for message in prepared["messages"][1:-1]] == [
+        *["[forgotten]"] * 4,
+        *("Any plans?", "None."),
+    ]

@@ -215,7 +215,8 @@ def _read_session(
     said = [set() if m.role in SYSTEM_ROLES else one for m, one in zip(earlier, forms, strict=False)]
     with suppress(MemoryOff, DatabaseDown):
         stored = latest_messages(call.database, call.principal, session, limits.RESULTS)
-        return stored, resent.replacements(call, session, said, stored)
+        replaced = resent.replacements(call, session, said, stored)
+        return stored, replaced | resent.unstored_replies(earlier, said, replaced, stored)
     return [], {}
 
 

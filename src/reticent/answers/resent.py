@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from reticent.answers.completions import Completion
+from reticent.answers.completions import ChatMessage, Completion
 from reticent.core.call import Call
 from reticent.memories.models import Memory
 from reticent.profiles.english import STOP_WORDS
@@ -33,6 +33,27 @@ def replacements(call: Call, session: str, forms: Sequence[set[str]], stored: li
             found[index] = REMOVED
         elif not one & intact and (left := [kept for kept in cleaned for text in one if _was(kept, text)]):
             found[index] = max(left, key=len)
+    return found
+
+
+def unstored_replies(
+    messages: Sequence[ChatMessage], forms: Sequence[set[str]], replaced: dict[int, str], stored: list[Memory]
+) -> dict[int, str]:
+    """Return replacements for the answers that were never stored, in the turns whose question has lost something.
+
+    The answer to a request to forget is one. It usually names the subject, in words that no comparison would catch.
+    """
+    intact, found, has_lost = {message.text for message in stored}, {}, False
+    for index, (message, texts) in enumerate(zip(messages, forms, strict=False)):
+        if message.role == "user":
+            has_lost = index in replaced
+        elif (
+            has_lost
+            and message.role == "assistant"
+            and message.text
+            and not (texts & intact or index in replaced)
+        ):
+            found[index] = REMOVED
     return found
 
 

@@ -9,15 +9,13 @@ from reticent.answers import extractive, wording
 from reticent.answers.formatter import CHANGED
 from reticent.core.escaping import escape_line, escape_list_item
 from reticent.core.timezones import in_zone
+from reticent.hooks.selection import FROM_HOOK
 from reticent.imports.readers.claude_code import PASTED
 from reticent.memories.filters import FilterArguments
 from reticent.memories.models import Memory
 from reticent.scope import Scope
 from reticent.search.hits import Hit
 
-# The metadata of the hooks' messages. A project's scope also reads all that is in no project, and no filter leaves
-# that out, so this keeps a long personal history from crowding out the project's sessions.
-FROM_HOOK = {"stored_by": "hook"}
 _DECISIONS, _ENTRIES, _LAST_MESSAGES, _SETTLED = 8, 3, 4, 8
 _SETTLED_QUERY = "We decided, chose and agreed to use this."
 _CANDIDATES = 40
@@ -46,12 +44,12 @@ class Briefing:
         lines: dict[Memory, str] = {}
         for memory in (*decisions, *last, *entries, *(hit.memory for hit in settled)):
             text = escape_line(memory.text.rstrip(".! "))
-            line = _line(memory, memory in last, memory in changed)
+            line = memory_line(memory, is_last=memory in last, is_changed=memory in changed)
             if memory.pinned or (memory.kind == "message" and text in shown) or line in lines.values():
                 continue
             if len(line) < room:
                 lines[memory], room = line, room - len(line) - 1
-        return dict(sorted(lines.items(), key=lambda item: (item[0].valid_from, item[0].role == "assistant")))
+        return oldest_first(lines)
 
     def _last_session(self) -> list[Memory]:
         messages = list(filter(_says_something, self._recent(kinds=["message"], where=FROM_HOOK)))
@@ -79,6 +77,10 @@ class Briefing:
         return sorted(own, key=lambda memory: memory.valid_from)
 
 
+def oldest_first(lines: dict[Memory, str]) -> dict[Memory, str]:
+    return dict(sorted(lines.items(), key=lambda item: (item[0].valid_from, item[0].role == "assistant")))
+
+
 def _says_something(message: Memory) -> bool:
     """A paste, or a bare "yes, do it", means nothing away from its conversation."""
     is_pasted = PASTED.items() <= message.metadata.items()
@@ -91,14 +93,14 @@ def _is_settling(message: Memory) -> bool:
     return _SETTLES.search(message.text) is not None
 
 
-def _line(memory: Memory, is_last: bool, is_changed: bool) -> str:
+def memory_line(memory: Memory, *, is_last: bool = False, is_changed: bool = False) -> str:
     text = f"{memory.text}\nRationale: {memory.rationale}" if memory.rationale else memory.text
     if is_long := len(text) > _ITEM_CHARACTERS:
         text = " … ".join(sentence for _, sentence in extractive.extract([text]))
     labels = (
         str(in_zone(memory.valid_from, datetime.now().astimezone().tzinfo).date()),
         is_last and "last session",
-        f"{memory.role} said" if memory.kind == "message" else memory.type,
+        f"{memory.role} said" if memory.kind == "message" else memory.type or memory.document,
         memory.status != "accepted" and memory.status,
         is_changed and CHANGED,
         is_long and "excerpts",

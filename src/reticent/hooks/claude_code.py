@@ -26,6 +26,10 @@ _CONTEXT_CHARACTERS = 9_000
 # A longer paste is nearly always a log or a file. Embedding it would hold up the prompt.
 _PASTE_CHARACTERS = 2_000
 _TRANSCRIPT_TAIL_BYTES = 2**20
+_NOT_STORED = (
+    "This answer was not stored, because the session still knows something that was forgotten. "
+    "Your prompts are stored, and answers will be again after /clear."
+)
 
 
 class _Scheduled(BaseModel):
@@ -119,6 +123,9 @@ def _is_from_user(payload: _Payload, state: SessionState) -> bool:
 
 def _on_start(payload: _Payload, memory: ProjectMemory, state: SessionState) -> Recalled:
     recalled = memory.at_start(_CONTEXT_CHARACTERS)
+    # This hook runs again when a session is resumed or compacted, and the agent still knows what it was shown.
+    if payload.source not in (None, "startup", "clear"):
+        _note_losses(memory, state)
     state.shown_at_start = recalled.sources
     return recalled
 
@@ -133,6 +140,7 @@ def _on_prompt(payload: _Payload, memory: ProjectMemory, state: SessionState) ->
     if typed or pasted:
         recalled = memory.on_prompt(typed, pasted, payload.prompt_id, _CONTEXT_CHARACTERS)
     state.shown_for_prompt, state.may_store_answer = recalled.sources, not recalled.has_forgotten
+    state.shown_at_start = [id for id in state.shown_at_start if id not in recalled.withdrawn]
     return recalled
 
 
@@ -145,19 +153,25 @@ def _on_stop(payload: _Payload, memory: ProjectMemory, state: SessionState) -> R
         return Recalled()
     if _store_answer(answer, memory, state):
         return Recalled()
-    return Recalled(notices=["This answer was not stored, because it may repeat something just forgotten."])
+    return Recalled(notices=[_NOT_STORED])
 
 
 def _store_answer(answer: str, memory: ProjectMemory, state: SessionState) -> bool:
+    sources = list(dict.fromkeys([*state.lost, *state.shown_at_start, *state.shown_for_prompt]))
     try:
-        return memory.store_answer(answer, [*state.shown_at_start, *state.shown_for_prompt], state.began_at)
+        is_kept = memory.store_answer(answer, sources, state.began_at)
     except NotFound:
         if not memory.is_member():
             raise
-    if memory.still_stored(state.shown_for_prompt) != state.shown_for_prompt:
+        _note_losses(memory, state)
         return False
-    state.shown_at_start = memory.still_stored(state.shown_at_start)
-    return memory.store_answer(answer, [*state.shown_at_start, *state.shown_for_prompt], state.began_at)
+    state.lost = []
+    return is_kept
+
+
+def _note_losses(memory: ProjectMemory, state: SessionState) -> None:
+    shown = {*state.lost, *state.shown_at_start, *state.shown_for_prompt}
+    state.lost = sorted(shown.difference(memory.still_stored(list(shown))))
 
 
 def _last_answer(transcript: Path) -> str | None:

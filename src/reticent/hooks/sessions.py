@@ -18,6 +18,8 @@ class SessionState(BaseModel):
     # The memories that the agent was shown at the start, and for the last prompt. Its answer derives from them.
     shown_at_start: list[str] = []
     shown_for_prompt: list[str] = []
+    # Those that were shown and are gone. No answer is stored until they are restored.
+    lost: list[str] = []
     may_store_answer: bool = True
     scheduled_prompts: list[str] = []
 

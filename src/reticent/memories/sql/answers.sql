@@ -153,8 +153,9 @@ BEGIN
 END $$;
 
 -- A model that keeps its own history still knows what was forgotten meanwhile. Its answers give the Unix time at which
--- that history began, as the metadata `history_since`. This ties each to what its user has forgotten since, if it
--- reveals that or an answer that went with it.
+-- that history began, as the metadata `history_since`. This ties each to what its user has forgotten since. If that was
+-- said in the session or was a source of its answers, no comparison could rule out a paraphrase, so none is made. Any
+-- other memory counts if the answer reveals it, or an answer that went with it.
 CREATE OR REPLACE FUNCTION _tie_to_forgotten(versions bigint[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = reticent, pg_temp AS $$
 DECLARE
@@ -175,7 +176,13 @@ BEGIN
         CONTINUE WHEN shown IS NULL;
         forgotten := ARRAY(
             SELECT DISTINCT pair.id FROM unnest(shown, forgotten) pair (memory_id, id)
-            JOIN _revealing_pairs(a.tenant, array_fill(a.entry, ARRAY[cardinality(shown)]), shown) USING (memory_id));
+            JOIN _revealing_pairs(a.tenant, array_fill(a.entry, ARRAY[cardinality(shown)]), shown) USING (memory_id)
+            UNION SELECT known FROM memories said, unnest(said.derived_from || said.id) known
+            WHERE said.thread = a.thread AND said.tenant = a.tenant AND known = ANY (forgotten)
+              -- A note that was only withdrawn leaves the message that asked for it.
+              AND NOT EXISTS (SELECT FROM memories note JOIN memories s ON s.id = ANY (note.derived_from) AND s.tenant = note.tenant
+                  WHERE note.id = known AND note.tenant = a.tenant AND note.kind = 'note'
+                  HAVING bool_and(s.forgotten_at IS NULL)));
         CONTINUE WHEN forgotten = '{}';
         UPDATE memories SET tied_to = tied_to || forgotten WHERE entry = a.entry;
         PERFORM _resettle(a.tenant, ARRAY[a.id]);
