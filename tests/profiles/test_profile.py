@@ -70,6 +70,31 @@ def test_statements_that_can_both_hold_both_stay(ana, texts):
     assert {text for _, text in facts(ana)} == set(texts)
 
 
+def test_a_move_to_a_tool_a_plan_or_a_schedule_leaves_the_home_alone(ana):
+    say(
+        ana,
+        "I live in Manchester",
+        "We moved to Vite",
+        "I've just moved to Neovim",
+        "we moved from Webpack to Rspack last month",
+        "We're moving to Java 21",
+        "We moved to the Enterprise plan",
+        "we moved to weekly releases",
+        "We moved to Pacific time",
+        "We swapped Jest for Vitest",
+    )
+    assert facts(ana) == [("home", "I live in Manchester")]
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["Tromsø", "st albans", "the UK", "rural Essex", "Upper Oddington", "a cottage in Zennor", "Phoenix"],
+)
+def test_a_move_to_a_place_replaces_the_home(ana, place):
+    say(ana, "I live in Manchester", f"We moved to {place}")
+    assert facts(ana) == [("home", f"We moved to {place}")]
+
+
 def test_a_task_for_the_assistant_is_no_fact_and_no_standing_instruction(ana):
     say(
         ana,

@@ -10,6 +10,7 @@ from reticent.profiles.classifier import Floats, Weights
 from reticent.profiles.clauses import Clause, find_clauses
 from reticent.profiles.glosses.gloss import Gloss, gloss
 from reticent.profiles.models import FACETS, Facet
+from reticent.profiles.places import is_move_to_no_place
 from reticent.profiles.replacement import content_words, keys_and_ends
 from reticent.providers.embedding import EmbeddingModel
 
@@ -47,6 +48,8 @@ class Utterance:
     owner_names: Sequence[str] | None = None
     # The facet that a note's type or key suggests.
     hint: Facet | None = None
+    # Whether the text is a gloss. The list of places has only their English names.
+    is_glossed: bool = False
 
 
 class _Statement(NamedTuple):
@@ -77,7 +80,10 @@ def find_spans(
                 scores[text] + 2 * classifier.classify_with_vector(text, vector, family, weights)
             ) / 3
     return [
-        _in_original(_spans(replace(one, text=glossed.text), found, scores), glossed)
+        _in_original(
+            _spans(replace(one, text=glossed.text, is_glossed=glossed.alignment is not None), found, scores),
+            glossed,
+        )
         for one, glossed, found in zip(utterances, glosses, clauses, strict=True)
     ]
 
@@ -135,6 +141,8 @@ def _spans(utterance: Utterance, clauses: list[Clause], scores: dict[str, Floats
 
 def _statements(utterance: Utterance, clause: Clause, score: Floats | None) -> Iterator[_Statement]:
     facet = _facet(utterance, clause, score)
+    if facet == "home" and not (utterance.is_glossed or utterance.hint) and is_move_to_no_place(clause.text):
+        facet = None
     if facet == "instruction" and not _may_instruct(utterance, clause):
         facet = "preference" if not utterance.may_instruct and utterance.owner_names is not None else None
     # "My wife Anna" says who she is, whatever the clause goes on to say or ask.
