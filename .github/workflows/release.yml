@@ -48,6 +48,11 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
+      - name: Name the author, which n8n requires of a verified package
+        if: matrix.package == 'n8n' && vars.AUTHOR_EMAIL
+        env:
+          EMAIL: ${{ vars.AUTHOR_EMAIL }}
+        run: npm pkg set "author.name=$GITHUB_REPOSITORY_OWNER" "author.email=$EMAIL"
       - run: npm install --ignore-scripts && npm pack
       - uses: actions/upload-artifact@v4
         with:

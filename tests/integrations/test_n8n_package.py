@@ -35,14 +35,10 @@ require('./dist/lib/request').request(context, { path: '/', timeout: 20.5 })
 @pytest.fixture(scope="module")
 def packed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("n8n")
-    node.run(
-        "npm",
-        "pack",
-        "--offline",
-        "--pack-destination",
-        folder,
-        cwd=node.copy_package(PACKAGE, folder / "source"),
-    )
+    source = node.copy_package(PACKAGE, folder / "source")
+    # The release workflow names the author in this way.
+    node.run("npm", "pkg", "set", "author.name=Tests", "author.email=tests@example.org", cwd=source)
+    node.run("npm", "pack", "--offline", "--pack-destination", folder, cwd=source)
     with tarfile.open(next(folder.glob("*.tgz"))) as tarball:
         tarball.extractall(folder, filter="data")
     return folder / "package"
@@ -53,7 +49,8 @@ def test_sources_and_tarball_pass_n8ns_linter(packed):
     overrides = {"@n8n/eslint-plugin-community-nodes": "0.36.0", "typescript": "5.9.3"}
     tools = node.modules("n8n-scanner", {"@n8n/scan-community-package": "0.32.0"}, overrides=overrides)
     scanner = tools / "@n8n/scan-community-package/scanner/scanner.mjs"
-    printed = node.run("node", "--input-type=module", "-e", _SCAN, scanner, PACKAGE, packed, cwd=packed)
+    source = packed.with_name("source")
+    printed = node.run("node", "--input-type=module", "-e", _SCAN, scanner, source, packed, cwd=packed)
     assert json.loads(printed) == [{"passed": True}] * 2, printed
 
 
