@@ -89,7 +89,7 @@ def test_answer_from_another_chat_is_read_only_by_those_in_both(villa, asking, m
 
 @pytest.mark.slow
 @pytest.mark.parametrize("asker", ["eli", None])
-def test_history_that_a_client_sends_again_after_a_join_is_not_stored_for_the_newcomer(
+def test_history_that_a_client_sends_again_after_a_join_is_neither_shown_nor_stored(
     villa, client_for, model, asker
 ):
     def send(messages, user):
@@ -102,14 +102,14 @@ def test_history_that_a_client_sends_again_after_a_join_is_not_stored_for_the_ne
     send(history, "ana")
     history += [{"role": "assistant", "content": model.says}, {"role": "user", "content": "Say that again"}]
     villa.chats.add("staff", "ben")
-    model.says = "It is 80 euros."
+    model.says = "I cannot."
     send(history, asker)
     ben = villa.scope(user="ben", chat="staff")
-    assert texts(ben.messages()) == ["Say that again"]
-    assert (model.says in texts(villa.scope(user="eli", project="villa").memories())) == bool(asker)
+    assert "80 euros" not in model.prompt
+    assert texts(ben.messages()) == ["Say that again", "I cannot."]
 
     model.says = "Hello."
     history = [{"role": "user", "content": "Hi"}]
     send(history, "ben")
     send([*history, {"role": "assistant", "content": "Hello."}, {"role": "user", "content": "Bye"}], "ben")
-    assert texts(ben.messages()) == ["Say that again", "Hi", "Hello.", "Bye", "Hello."]
+    assert texts(ben.messages()) == ["Say that again", "I cannot.", "Hi", "Hello.", "Bye", "Hello."]

@@ -75,6 +75,15 @@ def test_tool_calls_pass_through_and_are_stored_with_their_results(client_for, a
     )
 
 
+def test_parts_that_are_not_stored_are_noted(client_for, ana, model):
+    picture = {"type": "image_url", "image_url": {"url": "data:,"}}
+    history = [user([picture]), user([{"type": "text", "text": "And this?"}, picture])]
+    client_for(user="ana").chat.completions.create(model="m", messages=history)
+    assert [(one.text, one.metadata) for one in ana.messages()[:2]] == [
+        (text, {"omitted_parts": ["image"]}) for text in ("[image]", "And this?")
+    ]
+
+
 def test_answer_that_could_repeat_a_private_one_stays_private_too(store, client_for, model):
     store.users.put("ana", goal="Leave my job")
     store.chats.put("direct", participants=["ana"])

@@ -176,10 +176,7 @@ def test_stream_that_breaks_off_raises_and_stores_nothing(client_for, ana, model
 def test_what_cannot_be_served_is_refused_by_name(client_for, model):
     client = client_for(user="ana")
     for request, complaint in [
-        (
-            {"previous_response_id": "resp_1"},
-            "`previous_response_id` is not supported.*Send the earlier items",
-        ),
+        ({"previous_response_id": "resp_1"}, "names no response.*Send the earlier items"),
         ({"conversation": "conv_1"}, "`conversation` is not"),
         ({"background": True}, "`background` is not"),
         ({"tools": [{"type": "web_search"}]}, "web_search.* is not supported"),

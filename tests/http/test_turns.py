@@ -53,11 +53,11 @@ def test_forgotten_message_leaves_the_history_and_the_reply_is_not_stored(api, a
     assert prepared["reply"] is None
 
 
-def test_reply_to_history_that_a_newcomer_may_not_read_is_private(api, villa):
+def test_history_that_a_newcomer_may_not_read_is_withheld(api, villa):
     turn(api, "The offer is 410,000", chat="owners")
     villa.chats.add("owners", "eli")
     prepared = turn(api, "The offer is 410,000", "Noted.", "What was the offer?", chat="owners")
-    assert prepared["reply"]["visibility"] == "private"
+    assert "410" not in str(prepared["messages"])
 
 
 def test_follow_up_sent_alone_is_searched_with_its_stored_session(api, ana):

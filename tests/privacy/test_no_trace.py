@@ -37,6 +37,7 @@ WITHOUT_PERSONAL_TEXT = {
     "imported_usage": "numbers, which go with their memory",
     "sign_ins": "hashes of random secrets, which go with their key",
     "oauth_tokens": "hashes of random secrets and what an app registered, which go with their key",
+    "responses": "a hash of a random id, and ids and names of tools",
     "idempotency_keys": "keyed hashes, ids and numbers, which keep a retry from undoing the erasure",
     "tenant_settings": "the operator's",
     "hash_secret": "a random key",

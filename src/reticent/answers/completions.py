@@ -10,9 +10,11 @@ from pydantic import ConfigDict, Field
 from reticent.answers.window import SYSTEM_ROLES
 from reticent.core.escaping import PROMPT_TAGS, escape_tags
 from reticent.core.fields import Amount, Id, Label, MessageRole, make_storable
+from reticent.core.principal import Principal
 from reticent.core.validation import FailingFast
 from reticent.errors import InvalidInput
 from reticent.memories.drafts import Draft, Message
+from reticent.memories.sdk_messages import OMITTED_KEY
 from reticent.requests.values import REMOVED
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _Content = str | list[dict[str, Any]] | None
 _CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
+_PART_KINDS = ("image", "audio", "video", "file", "refusal")
 _UNSENT_TAGS = ("chained", "message", "recent_messages", "user_text")
 
 
@@ -43,6 +46,23 @@ class ChatMessage(_PassThrough):
         if not isinstance(self.content, list):
             return self.content or ""
         return "\n".join(part["text"] for part in self.content if isinstance(part.get("text"), str))
+
+    @property
+    def omitted_parts(self) -> list[str]:
+        """The kinds of the parts that are not text."""
+        parts = self.content if isinstance(self.content, list) else ()
+        kinds = (
+            str(part.get("type")).removeprefix("input_").removesuffix("_url")
+            for part in parts
+            if "text" not in part
+        )
+        return [kind if kind in _PART_KINDS else "other" for kind in kinds]
+
+    @property
+    def is_storable(self) -> bool:
+        return self.role not in SYSTEM_ROLES and bool(
+            self.text.strip() or self.tool_calls or self.tool_call_id or self.omitted_parts
+        )
 
     def with_text(self, text: str) -> "ChatMessage":
         """Return a copy with other text, and the same cache marks. A forgotten message loses its images too."""
@@ -112,22 +132,33 @@ class Completion(_PassThrough):
             messages.insert(0, {"role": "system", "content": system})
         return {**body, "messages": messages}
 
-    def drafts(self, session: str, *, with_history: bool) -> tuple[list[Draft], str]:
+    def drafts(self, session: str, principal: Principal, *, with_history: bool) -> tuple[list[Draft], str]:
         """Return the messages after the last answer (or all, `with_history`), and a digest of the conversation.
 
         Each one's ref is a hash of today's date and the messages up to it, so a repeat stores nothing twice.
         """
         first_new = 0 if with_history else self.history_length
         digest, drafts = hashlib.sha256(f"{session} {datetime.now(UTC).date()}".encode()), []
+        # Projects, agents and a chat's users share a session's refs, and the same words from another are no repeat.
+        digest.update(
+            json.dumps([*map(principal.scope_value, ("user", "agent", "project", "branch"))]).encode()
+        )
         for index, message in enumerate(self.messages):
             if message.role in SYSTEM_ROLES:
                 continue
             digest.update(
                 json.dumps([message.role, message.name, message.text, message.tool_call_id]).encode()
             )
-            if index >= first_new and (message.text.strip() or message.tool_calls or message.tool_call_id):
-                fields = {"content": message.text, "speaker": message.name, "ref": digest.hexdigest()[:32]}
+            if index >= first_new and message.is_storable:
+                fields: dict[str, Any] = {
+                    "content": message.text,
+                    "speaker": message.name,
+                    "ref": digest.hexdigest()[:32],
+                }
                 fields |= message.model_dump(include={"role", "tool_calls", "tool_call_id"})
+                if omitted := message.omitted_parts:
+                    fields["content"] = message.text if message.text.strip() else f"[{omitted[0]}]"
+                    fields["metadata"] = {OMITTED_KEY: omitted}
                 drafts.append(Message.of(fields, named=f"messages[{index}]").draft(session))
         return drafts, digest.hexdigest()
 

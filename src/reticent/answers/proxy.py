@@ -1,14 +1,26 @@
 """The OpenAI-compatible proxy: it adds memory to a client's chat completion request, and stores the new messages."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
 from reticent.answers import resent
-from reticent.answers.completions import Completion
-from reticent.answers.models import Context, ModelRequest, OwnHistory, Preset, PromptOptions, Said, Turn
+from reticent.answers.completions import ChatMessage, Completion
+from reticent.answers.continuing import Continuation, ResponseLink, when_answered
+from reticent.answers.models import (
+    Answer,
+    Context,
+    ModelRequest,
+    OwnHistory,
+    Preset,
+    PromptOptions,
+    Said,
+    Turn,
+)
 from reticent.answers.streaming import AnswerStream
 from reticent.answers.window import SYSTEM_ROLES, size_of
 from reticent.core import limits
@@ -16,10 +28,11 @@ from reticent.core.call import Call
 from reticent.core.fields import Id, make_storable
 from reticent.core.operations import operation
 from reticent.core.validation import Input
-from reticent.errors import DatabaseDown, InvalidInput, LimitExceeded, MemoryOff
+from reticent.errors import DatabaseDown, InvalidInput, LimitExceeded, MemoryOff, ReticentError
 from reticent.memories.drafts import DEFAULT_SESSION
 from reticent.memories.models import Memory
 from reticent.memories.reading import latest_messages
+from reticent.providers.replies import Reply
 from reticent.requests.models import Circumstances, Followed, RequestOutcome
 from reticent.requests.repeats import where_followed
 from reticent.requests.values import REMOVED, without_values
@@ -29,6 +42,8 @@ if TYPE_CHECKING:
     from reticent.answers.prompt_builder import BuiltPrompt, PromptBuilder
     from reticent.redaction.service import Redaction
     from reticent.requests.conductor import Conductor
+
+log = logging.getLogger("reticent")
 
 
 class ProxyOptions(Input):
@@ -45,6 +60,8 @@ class ProxyOptions(Input):
 class ProxyRequest(Input):
     completion: Completion
     options: ProxyOptions = ProxyOptions()
+    # Only the Responses API gives one.
+    link: ResponseLink | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +86,13 @@ def chat_completions(
     """Like `ask`, for a client that sends the conversation's history itself."""
     check_audience(call, request.options)
     answerer.admit(call, will_store=request.options.store)
+    continuation = None
+    if request.link:
+        continuation = Continuation.of(call, request.link, request.options.session, request.completion)
+        request = request.model_copy(update={"completion": continuation.completion})
     followed = follow_requests(call, request, redaction, conductor)
     with followed.reported_on_failure():
-        return _complete(call, request, followed, prompts, answerer, redaction)
+        return _complete(call, request, continuation, followed, prompts, answerer, redaction)
 
 
 def follow_requests(
@@ -87,8 +108,8 @@ def follow_requests(
     is_first = options.store and not (
         stored or replaced or _may_repeat_withheld(call, request, forms, stored)
     )
-    drafts, _ = completion.drafts(options.session, with_history=is_first)
-    first_new = len(drafts) - len(completion.drafts(options.session, with_history=False)[0])
+    drafts, _ = completion.drafts(options.session, call.principal, with_history=is_first)
+    first_new = len(drafts) - len(completion.drafts(options.session, call.principal, with_history=False)[0])
     # The same words after other messages are a new request, and not a retry.
     with suppress(DatabaseDown):
         for draft in drafts[-1:] if first_new == len(drafts) - 1 and not completion.history_length else ():
@@ -134,7 +155,9 @@ def build_turn(
     is_withheld = (
         options.store and not built.is_offline and _may_repeat_withheld(call, request, forms, stored)
     )
-    messages, digest = sent.drafts(options.session, with_history=not (stored or replaced or is_withheld))
+    messages, digest = sent.drafts(
+        options.session, call.principal, with_history=not (stored or replaced or is_withheld)
+    )
     turn = Turn(
         options.session,
         [] if followed.memories else where_followed(messages, None),
@@ -150,6 +173,7 @@ def build_turn(
 def _complete(
     call: Call,
     request: ProxyRequest,
+    continuation: Continuation | None,
     followed: Followed,
     prompts: "PromptBuilder",
     answerer: "Answerer",
@@ -162,10 +186,65 @@ def _complete(
     )
     will_store = options.store and followed.may_store
     plan = answerer.plan(call, built, model_request, turn if will_store else None, options.budget)
+    save = partial(_save_response, continuation, completion, turn, followed, redaction)
     if completion.stream:
-        return ProxyResult(built.context, answerer.stream(call, plan), followed.outcomes)
-    reply, _ = answerer.complete(call, plan)
+        return ProxyResult(built.context, when_answered(answerer.stream(call, plan), save), followed.outcomes)
+    reply, answer = answerer.complete(call, plan)
+    save(reply, answer)
     return ProxyResult(built.context, reply.body, followed.outcomes)
+
+
+def _save_response(
+    continuation: Continuation | None,
+    kept: Completion,
+    turn: Turn,
+    followed: Followed,
+    redaction: "Redaction",
+    reply: Reply,
+    answer: Answer,
+) -> None:
+    """Record which stored messages the request had. A failure is only logged, because the answer is paid for."""
+    if continuation is None or answer.id is None:
+        return
+    call, sent = continuation.call, continuation.sent_messages
+    try:
+        refs = [draft["ref"] for draft in turn.messages]
+        by_ref: dict[str, str] = dict(call.rows("messages_by_ref", session=turn.session, refs=refs))
+        new_ids = [*(memory.id for memory in followed.memories), *map(by_ref.get, refs)]
+        # The history that the client sent itself was stored by earlier requests, if at all.
+        history = [index for index, _ in sent[: len(sent) - len(new_ids)]]
+        found = _stored_ids(call, turn.session, kept, history, redaction)
+        changed = {n for n in history if kept.messages[n] != continuation.completion.messages[n]}
+        # An emptied call still matches the stored one, which has its arguments.
+        found |= {n: None for n in changed if kept.messages[n].tool_calls}
+        is_whole = all(found[n] or n in changed for n in history)
+        continuation.save([*found.values(), *new_ids], reply, answer, is_whole=is_whole)
+    except ReticentError as error:
+        log.warning("A response cannot be continued by its id. %s", error)
+
+
+def _stored_ids(
+    call: Call, session: str, completion: Completion, indexes: list[int], redaction: "Redaction"
+) -> dict[int, str | None]:
+    """Return, by index, the id of the latest stored message that says the same."""
+    if not indexes:
+        return {}
+    forms = _text_forms(call, completion, redaction)
+    stored = latest_messages(call.database, call.principal, session, limits.RESULTS + len(indexes))
+
+    def identity(message: ChatMessage | Memory, text: str) -> tuple[object, ...]:
+        return (
+            message.role,
+            text,
+            message.tool_call_id,
+            *(str(one.get("id")) for one in message.tool_calls or ()),
+        )
+
+    ids = {identity(memory, memory.text): memory.id for memory in stored}
+    return {
+        n: next(filter(None, (ids.get(identity(completion.messages[n], text)) for text in forms[n])), None)
+        for n in indexes
+    }
 
 
 def check_audience(call: Call, options: ProxyOptions) -> None:
@@ -195,28 +274,39 @@ def _may_repeat_withheld(
     It is compared only with the readable messages, so that a newcomer cannot test guesses at the others.
     """
     completion, readable = request.completion, {message.text for message in stored}
-    is_private = call.principal.fields.chat is None and call.principal.scope_value("user") is not None
     history = zip(completion.messages[: completion.history_length], forms, strict=False)
-    if is_private or all(
+    if _is_private(call) or all(
         said.role in SYSTEM_ROLES or texts & {*readable, REMOVED} for said, texts in history
     ):
         return False
     with suppress(MemoryOff, DatabaseDown):
-        return bool(call.rows("withholds_messages", session=request.options.session)[0][0])
+        return _withholds_messages(call, request.options.session)
     return True
+
+
+def _is_private(call: Call) -> bool:
+    return call.principal.fields.chat is None and call.principal.scope_value("user") is not None
+
+
+def _withholds_messages(call: Call, session: str) -> bool:
+    return bool(call.rows("withholds_messages", session=session)[0][0])
 
 
 def _read_session(
     call: Call, request: ProxyRequest, forms: list[set[str]]
 ) -> tuple[list[Memory], dict[int, str]]:
-    """Return the stored messages, and by index what to send in place of earlier ones that hold something forgotten."""
+    """Return the stored messages, and by index what to send in place of those that are forgotten or withheld."""
     completion, session = request.completion, request.options.session
     earlier = completion.messages[: max(completion.history_length, completion.query_index or 0)]
     said = [set() if m.role in SYSTEM_ROLES else one for m, one in zip(earlier, forms, strict=False)]
     with suppress(MemoryOff, DatabaseDown):
-        stored = latest_messages(call.database, call.principal, session, limits.RESULTS)
+        stored = latest_messages(call.database, call.principal, session, limits.RESULTS + len(earlier))
         replaced = resent.replacements(call, session, said, stored)
-        return stored, replaced | resent.unstored_replies(earlier, said, replaced, stored)
+        replaced |= resent.unstored_replies(earlier, said, replaced, stored)
+        unread = resent.unreadable(said[: completion.query_index or 0], replaced, stored)
+        if unread and request.options.store and not _is_private(call) and _withholds_messages(call, session):
+            replaced |= dict.fromkeys(unread, REMOVED)
+        return stored, replaced
     return [], {}
 
 

@@ -15,6 +15,23 @@ SELECT anchor, side, stored_at, {memory} FROM (
 -- withholds_messages --
 SELECT reticent._withholds_messages(%(scope)s, %(session)s)
 
+-- save_response --
+WITH ended AS (
+    DELETE FROM reticent.responses WHERE tenant = %(tenant)s AND digest IN (
+        SELECT digest FROM reticent.responses WHERE tenant = %(tenant)s AND at <= reticent._now() - %(days)s * interval '24 hours'
+        FOR UPDATE SKIP LOCKED))
+INSERT INTO reticent.responses VALUES (%(tenant)s, %(digest)s, %(outline)s, reticent._now())
+
+-- response_outline --
+SELECT outline FROM reticent.responses
+WHERE tenant = %(tenant)s AND digest = %(digest)s AND at > reticent._now() - %(days)s * interval '24 hours'
+
+-- response_messages --
+SELECT {memory} FROM reticent._messages_among(%(scope)s, %(session)s, %(ids)s::uuid[])
+
+-- messages_by_ref --
+SELECT * FROM reticent._messages_by_ref(%(scope)s, %(session)s, %(refs)s::text[])
+
 -- lock_templates --
 SELECT pg_advisory_xact_lock(hashtext('reticent.templates'), hashtext(%(tenant)s))
 

@@ -14,7 +14,7 @@ from reticent.requests.values import REMOVED
 
 _WORD = re.compile(r"\d{3,}|[^\W\d_]{4,}")
 # The arguments of a function's call, and of a custom tool's.
-_EMPTY = {"arguments": "{}", "input": REMOVED}
+EMPTY_INPUTS = {"arguments": "{}", "input": REMOVED}
 
 
 def replacements(call: Call, session: str, forms: Sequence[set[str]], stored: list[Memory]) -> dict[int, str]:
@@ -57,6 +57,12 @@ def unstored_replies(
     return found
 
 
+def unreadable(forms: Sequence[set[str]], replaced: dict[int, str], stored: list[Memory]) -> list[int]:
+    """Return the indexes of the messages that are none of those that the room may read."""
+    readable = {REMOVED, "", *(message.text for message in stored)}
+    return [n for n, texts in enumerate(forms) if texts and n not in replaced and not texts & readable]
+
+
 def forgotten_words(sent: Completion, kept: Completion) -> list[str]:
     """Return the words, in lower case, that the user wrote and that no one says in what is kept."""
     before = " ".join(message.text for message in sent.messages if message.role == "user")
@@ -85,13 +91,15 @@ def without_forgotten_tool_use(sent: Completion, kept: Completion) -> Completion
 
 
 def _arguments(call: dict[str, Any]) -> str:
-    fields = (one.get(name) for one in call.values() if isinstance(one, dict) for name in _EMPTY)
+    fields = (one.get(name) for one in call.values() if isinstance(one, dict) for name in EMPTY_INPUTS)
     return json.dumps([*filter(None, fields)], ensure_ascii=False)
 
 
 def _emptied(call: dict[str, Any]) -> dict[str, Any]:
     return {
-        kind: {name: _EMPTY.get(name, value) for name, value in one.items()} if isinstance(one, dict) else one
+        kind: {name: EMPTY_INPUTS.get(name, value) for name, value in one.items()}
+        if isinstance(one, dict)
+        else one
         for kind, one in call.items()
     }
 

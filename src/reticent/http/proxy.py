@@ -8,6 +8,7 @@ from fastapi import Request, Response
 
 from reticent.answers import model_list, proxy
 from reticent.answers.completions import Completion
+from reticent.answers.continuing import ResponseLink
 from reticent.answers.streaming import AnswerStream
 from reticent.core.caller import caller_of
 from reticent.core.client import invoke
@@ -69,9 +70,15 @@ def chat_completions(request: Request, store: Store, body: Completion) -> Respon
 def responses(request: Request, store: Store, body: ResponsesRequest) -> Response:
     """OpenAI's Responses API, with the memory and the headers of /v1/chat/completions.
 
-    Send the history in `input`: `previous_response_id`, `conversation` and OpenAI's built-in tools are refused.
+    `previous_response_id` needs the same user and headers. `conversation` and OpenAI's built-in tools are refused.
     """
-    result, writer = _complete(request, store, body.as_completion(), body.user), ResponseWriter(body)
+    writer = ResponseWriter(body)
+    link = ResponseLink(
+        id=writer.response["id"],
+        previous_id=body.previous_response_id,
+        has_system_input=body.has_system_input,
+    )
+    result = _complete(request, store, body.as_completion(), body.user, link)
     if isinstance(result.response, AnswerStream):
         return _with_notes(event_stream(_response_events(result.response, writer)), result)
     content = json.dumps(writer.whole(result.response))
@@ -93,7 +100,11 @@ def get_model(store: Store, model: PathId) -> Response:
 
 
 def _complete(
-    request: Request, store: Reticent, completion: Completion | Json, named_user: str | None
+    request: Request,
+    store: Reticent,
+    completion: Completion | Json,
+    named_user: str | None,
+    link: ResponseLink | None = None,
 ) -> proxy.ProxyResult:
     headers = _headers(request)
     scope_fields: dict[str, Any] = {name: headers.pop(name, None) for name in _SCOPE}
@@ -101,7 +112,7 @@ def _complete(
     # The operation has its own rule for a request with no user and no chat.
     scope = store.scope(user=user, service=user is None, **scope_fields)
     options = proxy.ProxyOptions.of(headers, named="The header X-Reticent")
-    return invoke(scope, proxy.chat_completions, completion=completion, options=options)
+    return invoke(scope, proxy.chat_completions, completion=completion, options=options, link=link)
 
 
 def _with_notes(response: Response, result: proxy.ProxyResult) -> Response:

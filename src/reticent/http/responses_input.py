@@ -12,12 +12,8 @@ from reticent.providers.replies import REASONING_FIELDS
 
 Json = dict[str, Any]
 
-_SEND_HISTORY = (
-    "Reticent keeps no responses. Send the earlier items in `input`, or use an Agents SDK session."
-)
 _UNSUPPORTED = {
-    "previous_response_id": _SEND_HISTORY,
-    "conversation": _SEND_HISTORY,
+    "conversation": "Use `previous_response_id`, or send the earlier items in `input`.",
     "prompt": "Send its text as `instructions`.",
     "background": "Use `stream` for a long answer.",
     "context_management": "Shorten `input` yourself: what you leave out can still be recalled.",
@@ -51,6 +47,7 @@ class ResponsesRequest(_Open):
 
     input: str | list[Json] = Field(min_length=1)
     instructions: str | None = None
+    previous_response_id: Id | None = None
     model: Label | None = None
     user: Id | None = None
     stream: bool | None = None
@@ -60,6 +57,12 @@ class ResponsesRequest(_Open):
     tools: list[Json] | None = None
     tool_choice: str | Json | None = None
     parallel_tool_calls: bool | None = None
+
+    @property
+    def has_system_input(self) -> bool:
+        return isinstance(self.input, list) and any(
+            item.get("role") in ("system", "developer") for item in self.input
+        )
 
     def as_completion(self) -> Json:
         others = self.model_extra or {}
