@@ -1,4 +1,5 @@
 import json
+import time
 
 import jwt
 import pytest
@@ -6,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from jwt.algorithms import ECAlgorithm
 from jwt.utils import base64url_encode
 
-from reticent import Forbidden, Unavailable
+from reticent import Forbidden, NotFound, Unavailable
 from tests.support.stand_in import answering
 
 SECRET = "s" * 64
@@ -27,6 +28,17 @@ def test_token_names_its_user_and_gives_no_role(open_store):
         view.scope().remember("x", visibility="team")
 
 
+def test_scopes_narrow_a_tokens_rights_and_never_widen_them(open_store):
+    store = open_store(jwt_secret=SECRET)
+    store.authenticate(signed(scope="openid email")).scope().remember("x")
+    for claims in ({"scope": "openid read admin"}, {"scp": ["read"]}):
+        view = store.authenticate(signed(**claims))
+        assert len(view.scope().page().items) == 1
+        for call in (view.keys.list, lambda view=view: view.scope().remember("y")):
+            with pytest.raises(Forbidden, match="needs the right"):
+                call()
+
+
 def test_bad_tokens_are_refused(open_store):
     store = open_store(jwt_secret=SECRET, jwt_issuer="us", jwt_audience="authenticated")
     assert store.authenticate(signed()).scope().page().items == []
@@ -39,6 +51,35 @@ def test_bad_tokens_are_refused(open_store):
     for token in [signed(**changes) for changes in claims] + forged:
         with pytest.raises(Forbidden, match="token"):
             store.authenticate(token)
+
+
+def test_revoking_ends_the_tokens_of_earlier_sign_ins_and_no_others(open_store):
+    store, before, after = open_store(jwt_secret=SECRET), time.time() - 60, time.time() + 600
+    store.authenticate(signed(iat=before)).scope().page()
+    store.users.put("ann", aliases=["a1"])
+
+    store.keys.revoke_tokens("ana")
+    store.keys.revoke_tokens("a1")
+    store.users.put("anna")
+    store.users.merge("ann", "anna")
+
+    refreshed = {"iat": after, "auth_time": before}
+    for claims in ({"iat": before}, {}, {"iat": "x"}, {"iat": float("inf")}, refreshed, {"sub": "a1"}):
+        with pytest.raises(Forbidden, match="revoked"):
+            store.authenticate(signed(**claims))
+    for claims in ({"iat": after}, {"sub": "ben"}):
+        assert store.authenticate(signed(**claims)).scope().page().items == []
+
+
+def test_revoking_needs_a_known_user_and_the_right_to(store):
+    store.users.put("ana")
+    with pytest.raises(NotFound, match="no user 'Ana'"):
+        store.keys.revoke_tokens("Ana")
+    for limits in ({"rights": ["write"]}, {"user": "ben"}, {"agent": "bot"}):
+        with pytest.raises(Forbidden):
+            store.authenticate(
+                store.keys.create("k", **{"rights": ["admin"]} | limits).secret
+            ).keys.revoke_tokens("ana")
 
 
 def test_jwks_admits_only_its_own_keys_and_is_not_fetched_for_each_token(open_store):

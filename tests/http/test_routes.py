@@ -121,6 +121,7 @@ ROUTES = {
     "GET /v1/keys": ("admin", {}),
     "POST /v1/keys": ("admin", {"name": "k", "rights": ["admin"]}),
     "DELETE /v1/keys/{id}": ("admin", {}),
+    "DELETE /v1/users/{id}/tokens": ("admin", {}),
     "POST /v1/logins": ("admin", {"name": "k", "rights": ["admin"]}),
     "POST /v1/apply": ("admin", {"users": ["eli"]}),
     "GET /v1/audit/log": ("compliance", {}),
@@ -224,7 +225,8 @@ class Site:
         method, path = route.split()
         ids = {"memories": memory, "debug": memory, "users": "ana", "projects": "villa"}
         ids |= dict.fromkeys(["reviews", "erasures", "holds", "imports"], uuid.uuid4())
-        path = path.format(
+        # Ana's token must go on working for the other routes.
+        path = path.replace("{id}/tokens", "eli/tokens").format(
             id=ids.get(path.split("/")[2], "x"),
             name="b",
             session="s",

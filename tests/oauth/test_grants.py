@@ -33,6 +33,13 @@ def test_token_is_bound_to_one_user_even_if_an_unbound_admin_consents(app, http,
     assert not app.works(tokens, params={"user": "ana"})
 
 
+def test_revoking_a_users_tokens_ends_their_grants_and_not_their_key(app, store, key):
+    tokens = app.connect(key)
+    assert store.keys.revoke_tokens("ana") == [grant_of(store)]
+    assert has_ended(app, tokens)
+    assert app.works(app.connect(key))
+
+
 def test_token_has_no_more_than_the_key_that_consented(app, http, villa):
     limits = {"project": "villa", "rate_limit": 500, "expires_at": datetime.now(UTC) + timedelta(days=1)}
     key = villa.keys.create("ana", user="ana", rights=["read"], **limits)

@@ -126,6 +126,17 @@ def test_logins_statements_have_a_time_limit_and_end_with_their_client(supabase)
     assert postgres.value(login, "SHOW client_connection_check_interval") == "1s"
 
 
+def test_postgrest_is_refused_a_revoked_token(supabase, connect):
+    gateway = partial(
+        request, connect(make_conninfo(supabase.database_url, user="authenticator")), "authenticated"
+    )
+    supabase.users.put("cy")
+    supabase.keys.revoke_tokens("cy")
+    assert secrets(gateway(sub="cy", iat=2**33)) == []
+    with pytest.raises(psycopg.Error, match="revoked"):
+        secrets(gateway(sub="cy", iat=1))
+
+
 def test_login_has_its_keys_rights_and_life(supabase, connect):
     key = supabase.keys.create_login("k", rights=["read"])
     login = connect(key.secret)

@@ -260,6 +260,10 @@ class Keys(_Collection[Key]):
     def trust_postgrest(self, login: str = "authenticator") -> Key:
         """Let PostgREST, which logs in under this name, vouch for this tenant's users. `revoke` ends that."""
 
+    @calls(key_ops.revoke_tokens)
+    def revoke_tokens(self, id: str) -> list[Key]:
+        """End all the tokens that a user has so far, an outside issuer's too. Return the OAuth grants that ended."""
+
     @calls(key_ops.list_keys)
     def list(self) -> list[Key]:
         """Return all keys and logins, revoked ones too, oldest first."""

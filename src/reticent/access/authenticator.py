@@ -4,10 +4,10 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reticent.access import directory, keyring, oauth_tokens
+from reticent.access import keyring, oauth_tokens
 from reticent.core.cache import TtlCache
-from reticent.core.credentials import USUAL_RIGHTS, Credential
-from reticent.db.database import Database
+from reticent.core.credentials import Credential
+from reticent.db.database import Database, Json
 from reticent.errors import DatabaseDown, Unauthenticated
 from reticent.settings import Settings
 
@@ -62,8 +62,13 @@ class Authenticator:
                 "The key is unknown, expired or revoked. Make one with: reticent keys create NAME"
             )
         tenant = self._settings.tenant
-        user = directory.user_named(self._database, tenant, self._verifier.user_of(bearer))
-        return Credential(tenant, "token", USUAL_RIGHTS, {"user": user})
+        claims = self._verifier.verify(bearer)
+        [(user, is_revoked)] = self._database.rows(
+            "token_user", tenant=tenant, name=claims.user, claims=Json(claims.times)
+        )
+        if is_revoked:
+            raise Unauthenticated("The token was revoked. Sign in again.")
+        return Credential(tenant, "token", claims.rights, {"user": user})
 
     @cached_property
     def _verifier(self) -> "TokenVerifier | None":

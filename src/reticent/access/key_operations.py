@@ -24,6 +24,10 @@ class OneKey(Input):
     id: Annotated[Id, IS_UUID] = Field(description="The key's id, as the list of keys shows it.")
 
 
+class TokenHolder(Input):
+    id: Id = Field(description="The user's id or alias.")
+
+
 class TrustPostgrestRequest(Input):
     login: Id = Field("authenticator", description="PostgREST's own login.")
 
@@ -61,6 +65,20 @@ def trust_postgrest(call: Call, request: TrustPostgrestRequest) -> Key:
 )
 def revoke_key(call: Call, request: OneKey) -> Key:
     return _transact(call, lambda keyring: keyring.revoke(request.id))
+
+
+@operation(
+    "DELETE /users/{id}/tokens",
+    right="admin",
+    scoped=False,
+    logged_as="keys.revoke_tokens",
+    replay=REPLAY_AS_DRY_RUN,
+)
+def revoke_tokens(call: Call, request: TokenHolder) -> list[Key]:
+    call.record.subject, call.record.subject_kind = request.id, "user"
+    return call.database.transact(
+        lambda connection: Keyring(connection, call.credential).revoke_tokens(request.id)
+    )
 
 
 def _transact(call: Call, work: Callable[[Keyring], K]) -> K:

@@ -70,6 +70,20 @@ class Keyring:
             self._revoke(grant)
         return self._revoke(id)
 
+    def revoke_tokens(self, name: str) -> list[Key]:
+        """Revoke a user's tokens from any issuer. Return the OAuth grants that ended."""
+        tenant, user = self.credential.tenant, Directory(self.connection, self.credential).user_named(name)
+        if self.credential.bound.get("user") != user:
+            self.credential.require_unbound("user")
+        self.credential.require_unbound("agent", "project")
+        # A token's holder who has only read has no record yet, but is in the access log.
+        if not run(self.connection, "is_known_user", tenant=tenant, user=user)[0][0]:
+            raise NotFound(f"There is no user {name!r}. Give the token's `sub`, or create the user first.")
+        grants = [Key(*row) for row in run(self.connection, "oauth_grants", tenant=tenant, user=user)]
+        ended = [self._revoke(grant.id) for grant in grants]
+        log_compliance_event(self.connection, self.credential, "user.revoke_tokens", subject=("user", user))
+        return ended
+
     def _revoke(self, id: str) -> Key:
         key = Key(*run(self.connection, "revoke_key", tenant=self.credential.tenant, id=id)[0])
         if key.login is not None:

@@ -206,6 +206,13 @@ SELECT tenant, scopes, least(ends_at, expires_at), client_id, code_challenge, re
 FROM reticent.oauth_tokens t JOIN reticent.keys k USING (tenant)
 WHERE t.digest = %(digest)s AND kind = %(kind)s AND k.id = key_id AND reticent._is_live_token(t)
 
+-- token_user --
+SELECT person, reticent._is_revoked_token(%(tenant)s, person, %(claims)s) FROM reticent._user_named(%(tenant)s, %(name)s) person
+
+-- is_known_user --
+SELECT EXISTS (SELECT FROM reticent.users WHERE tenant = %(tenant)s AND id = %(user)s)
+    OR cardinality(reticent._pseudonyms_of(%(tenant)s, 'user', %(user)s)) > 0
+
 -- keys_granted_by --
 SELECT id FROM reticent.keys
 WHERE tenant = %(tenant)s AND revoked_at IS NULL

@@ -20,3 +20,6 @@ commands.add(
 )
 commands.add("list", key_ops.list_keys, summary="List the keys and logins, without their secrets.")
 commands.add("revoke", key_ops.revoke_key, "id", summary="Revoke a key or a login. Its next call is refused.")
+commands.add(
+    "revoke-tokens", key_ops.revoke_tokens, "id", summary="Revoke a user's tokens, an outside issuer's too."
+)

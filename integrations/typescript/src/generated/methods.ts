@@ -579,6 +579,11 @@ export abstract class Methods {
     return this.call({"method":"DELETE","path":"/v1/keys/{id}"}, input, options);
   }
 
+  /** End all the tokens that a user has so far, an outside issuer's too. Return the OAuth grants that ended. */
+  revokeTokens(input: types.RevokeTokensInput, options?: CallOptions): Promise<types.KeyList> {
+    return this.call({"method":"DELETE","path":"/v1/users/{id}/tokens"}, input, options);
+  }
+
   /** Pin the version before the one in use. */
   rollBackTemplate(input: types.RollBackTemplateInput, options?: CallOptions): Promise<types.Template> {
     return this.call({"method":"POST","path":"/v1/templates/{name}/roll-back"}, input, options);

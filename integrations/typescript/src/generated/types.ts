@@ -2466,6 +2466,9 @@ export interface components {
         RevokeKeyInput: {
             id: string;
         };
+        RevokeTokensInput: {
+            id: string;
+        };
         RollBackTemplateInput: {
             name: string;
         };
@@ -2838,6 +2841,7 @@ export type RevertInput = components["schemas"]["RevertInput"];
 export type Review = components["schemas"]["Review"];
 export type ReviseInput = components["schemas"]["ReviseInput"];
 export type RevokeKeyInput = components["schemas"]["RevokeKeyInput"];
+export type RevokeTokensInput = components["schemas"]["RevokeTokensInput"];
 export type RollBackTemplateInput = components["schemas"]["RollBackTemplateInput"];
 export type RunJobsInput = components["schemas"]["RunJobsInput"];
 export type ScopeFields = components["schemas"]["ScopeFields"];

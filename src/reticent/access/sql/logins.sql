@@ -85,6 +85,8 @@ BEGIN
         k.user_id := nullif(claims->>'sub', '');
         IF current_setting('role') <> 'authenticated' OR k.user_id IS NULL OR length(k.user_id) > 256 THEN
             PERFORM _fail('Forbidden', 'The request''s token names no user. Sign in first.');
+        ELSIF _is_revoked_token(k.tenant, _user_named(k.tenant, k.user_id), claims) THEN
+            PERFORM _fail('Forbidden', 'The request''s token was revoked. Sign in again.');
         END IF;
     END IF;
     RETURN jsonb_strip_nulls(named || jsonb_build_object(

@@ -9,3 +9,15 @@ RETURN t.ends_at > _now() AND EXISTS (
       AND (maker.agent_id IS NULL OR maker.agent_id = k.agent_id)
       AND (maker.project_id IS NULL OR maker.project_id = k.project_id)
       AND (maker.rate_limit IS NULL OR maker.rate_limit >= k.rate_limit));
+
+-- An outside issuer's token is revoked if its user signed in before their tokens were, or if it does not say when. A
+-- refreshed token keeps its `auth_time`. The compliance log is the record, since that follows merges and restores.
+CREATE OR REPLACE FUNCTION _is_revoked_token(tenant_id text, person text, claims jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = reticent, pg_temp AS $$
+DECLARE
+    signed_in numeric := (SELECT min(value::numeric) FROM jsonb_each(claims) WHERE key IN ('iat', 'auth_time') AND jsonb_typeof(value) = 'number');
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM compliance_log WHERE tenant = tenant_id AND action = 'user.revoke_tokens'
+          AND subject = ANY ((SELECT _pseudonyms_of(tenant_id, 'user', person))::text[]) AND (signed_in > extract(epoch FROM at)) IS NOT TRUE);
+END $$;

@@ -130,5 +130,7 @@ BEGIN
     RETURNING 'keys revoked again'::text;
     RETURN QUERY
     SELECT 'NOT REPEATED: ' || action FROM compliance_log
-    WHERE tenant = tenant_id AND number > after_number AND action <> 'key.revoke' AND action !~ '^(erasure|hold|debug|export|backup)\M';
+    WHERE tenant = tenant_id AND number > after_number AND action <> 'key.revoke' AND action !~ '^(erasure|hold|debug|export|backup)\M'
+      -- The log's row itself revokes the tokens of a user who is in the backup.
+      AND NOT (action = 'user.revoke_tokens' AND subject IN (SELECT pseudonym FROM pseudonyms WHERE tenant = tenant_id));
 END $$;

@@ -1,0 +1,1 @@
+DROP INDEX compliance_log_token_revocations;
