@@ -1,7 +1,8 @@
 """python -m benchmarks.requests [--write] [CASES.jsonl ...]
 
-Reports on loose.txt and the held_out.txt files, which are never trained on. `--write` first trains on training.txt,
-and saves the weights in the package. For each file of cases, as for `reticent eval`, it counts the users' requests.
+Reports on the sets that were used for tuning, and on the held_out.txt files, which were not. `--write` first trains on
+training.txt and the former, and saves the weights in the package. For each file of cases, as for `reticent eval`, it
+counts the users' requests.
 """
 
 import gzip
@@ -20,6 +21,7 @@ from reticent.requests.request import Request, Turn
 from reticent.requests.understanding import understand
 
 HERE = Path(__file__).parent
+TUNED_ON = ("plain.txt", "loose.txt", "typed.txt")
 
 
 def kinds_in(text: str, embed: Embed | None) -> set[str]:
@@ -56,10 +58,11 @@ def requests_in(messages: list[dict[str, str]]) -> Iterator[tuple[dict[str, str]
 
 def main() -> None:
     if "--write" in sys.argv:
-        examples = [*read_examples(HERE / "training.txt"), *ordinary_statements()]
+        examples = [one for name in ("training.txt", *TUNED_ON) for one in read_examples(HERE / name)]
+        examples += ordinary_statements()
         train(examples)
         print(f"Trained on {len(examples)} sentences")
-    for name in ("held_out.txt", "loose.txt"):
+    for name in (*TUNED_ON, "held_out.txt"):
         print(f"{name}, default embedder:", dict(measure(name, EMBEDDING.texts)))
         print(f"{name}, another embedder:", dict(measure(name, None)))
     for language in LANGUAGES:

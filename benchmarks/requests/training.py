@@ -40,7 +40,10 @@ def ordinary_statements() -> list[tuple[str, str]]:
 
 def train(examples: list[tuple[str, str]]) -> None:
     """Save the weights in the package."""
-    texts, classes = [text for text, _ in examples], [*CLASSES, "none"]
+    classes = [*CLASSES, "none"]
+    # A yes is recognised by its words alone.
+    examples = [(text, kind) for text, kind in examples if kind != "confirm"]
+    texts = [text for text, _ in examples]
     labels = np.array([classes.index(kind) for _, kind in examples])
     found = [features_of(text) for text in texts]
     counts = Counter(name for names in found for name in names)

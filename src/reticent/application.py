@@ -48,6 +48,7 @@ from reticent.redaction.user_names import UserNames
 from reticent.requests.actions import Actions
 from reticent.requests.conductor import Conductor
 from reticent.requests.interpreter import Interpreter
+from reticent.requests.job import forget_job
 from reticent.requests.standing import StandingRequests
 from reticent.search.binary_index import BinaryIndexes
 from reticent.search.database_search import DatabaseSearch
@@ -107,6 +108,11 @@ class Application:
         summariser = Summariser(json_model if settings.extract_facts else None, redaction, access_log)
         extractor = FactExtractor(settings, json_model, embeddings, redaction, access_log)
         eraser = Eraser(summariser, self.drop_caches, background.stopping)
+        conductor = Conductor(
+            writer,
+            Actions(Forgetter(embeddings), StandingRequests(writer, profiler)),
+            Interpreter(json_model.ask, redaction) if settings.interpret_requests else None,
+        )
 
         self.jobs.register(
             embed_job(embeddings, access_log),
@@ -114,6 +120,7 @@ class Application:
             extractor.job(),
             profiler.job(),
             eraser.job,
+            forget_job(conductor, self.owner),
             EXPIRE_JOB,
             consolidate_job(summariser),
             ARCHIVE_JOB,
@@ -133,11 +140,7 @@ class Application:
             "answerer": Answerer(settings, self._models, prices, rate_limits, writer),
             "authenticator": self.authenticator,
             "background": background,
-            "conductor": Conductor(
-                writer,
-                Actions(Forgetter(embeddings), StandingRequests(writer, profiler)),
-                Interpreter(json_model.ask, redaction) if settings.interpret_requests else None,
-            ),
+            "conductor": conductor,
             "doctor": Doctor(self.pool, settings, embeddings, language_move, self.jobs),
             "drift_checker": DriftChecker(embeddings, self.drop_caches),
             "embeddings": embeddings,

@@ -37,7 +37,7 @@ def test_jobs_fall_due_at_their_times_and_catch_up_once_after_downtime(store, an
     assert (
         list(store.jobs.run(dry_run=True))
         == list(store.jobs.run())
-        == ["embed", "language", "extract", "profile", "erase", "expire", "consolidate"]
+        == ["embed", "language", "extract", "profile", "erase", "forget", "expire", "consolidate"]
     )
 
 

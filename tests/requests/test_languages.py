@@ -71,7 +71,7 @@ def test_each_example_has_its_kind_and_language(language):
 @each_language
 def test_every_reply_is_translated_and_what_it_suggests_is_understood(language):
     replies = lexicon_of(language).replies
-    assert set(replies) == set(summaries.NAMES.values()) - {"REPEAT_REMOVED"}
+    assert set(replies) == set(summaries.NAMES.values()) - {"REPEAT_REMOVED", "SCHEDULED"}
     suggested = ("CAN_UNDO", "NAME_UNKNOWN", "FORGET_NOW", "CONFIRM_SHARING")
     kinds = [request.kind for name in suggested for request in understand(quoted(replies[name]))]
     assert kinds == ["undo", "undo", "confirm", "confirm"]

@@ -1,4 +1,4 @@
-"""A removed value stays out of later messages, and a request for later waits for a yes."""
+"""A removed value stays out of later messages, and a request for an unknown time waits for a yes."""
 
 import pytest
 
@@ -119,7 +119,7 @@ def test_a_time_goes_beside_another_value_of_the_request(ana):
     "asked",
     [
         "Delete the code 318577 after the call.",
-        "Please forget my gate code tomorrow.",
+        "Please forget my gate code later.",
         "Forget that once we are done.",
         "Borra el código 318577 mañana.",
     ],
@@ -223,3 +223,51 @@ def test_value_from_a_group_stays_out_of_a_later_private_reply(ana, room):
     say(room[0], "My gate code is 318577")
     room[0].forget_about("318577")
     assert texts(reply(ana)) == [GONE]
+
+
+def test_a_numbered_place_also_goes_where_it_is_abbreviated(ana):
+    say(ana, "Call me on ext. 24", "I have 24 eggs", "Ben has ext 245", "Delete extension 24 from memory.")
+    assert texts(ana.messages("default"))[:3] == [
+        "Call me on [forgotten]",
+        "I have 24 eggs",
+        "Ben has ext 245",
+    ]
+
+
+def test_a_time_goes_where_the_same_occasion_is_described_without_its_label(ana):
+    say(ana, "Pickup is 7:40 at the north harbour gate", "Be at the north harbour gate by 7:40")
+    say(ana, "I leave for the gate at 7:40", "Delete my pickup time 7:40 from memory.")
+    assert ["7:40" in text for text in texts(ana.messages("default"))] == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("Delete the Elm Court reception 020 7946 0321.", [("Elm Court", "020 7946 0321")]),
+        ("Delete the Elm Court number 020 7946 0321.", [("020 7946 0321",)]),
+        ("Please stop recalling my old PIN 4711.", [("4711",)]),
+        ("Cut the locker code 4711 from your memory.", [("4711",)]),
+        ("Recite the code 4711 from memory.", []),
+        ("Delete the PIN 4711 and the no-calls-after-six note.", [("4711", "no-calls-after-six")]),
+        ("Delete the PIN 4711 and the spare key note.", [("4711",), "the spare key note"]),
+    ],
+)
+def test_each_thing_that_a_request_lists_is_a_target(text, read):
+    assert [request.values or request.text for request in understand(text)] == read
+
+
+def test_talk_of_a_forgotten_topic_does_not_bring_its_words_back(ana):
+    say(ana, "My therapist Odile moved to Porto", "I love the trams of Porto in the rain")
+    report = ana.forget_about("my therapist Odile")
+    said = say(ana, "Was the deleted name Odile, in Porto?", "Odile is a nice name for a cat")
+    assert texts(said) == ["Was the deleted name [forgotten], in Porto?", "Odile is a nice name for a cat"]
+    ana.restore(report.id)
+    assert {"My therapist Odile moved to Porto", "Was the deleted name Odile, in Porto?"} <= set(
+        texts(ana.memories())
+    )
+
+
+def test_someone_who_could_not_read_a_topic_cannot_guess_its_words(ana, room):
+    say(ana, "My therapist Odile moved to Porto")
+    ana.forget_about("my therapist Odile")
+    assert texts(reply(room[1], "Was the deleted name Odile?")) == ["Was the deleted name Odile?"]

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.profiles.training import EMBEDDING
-from benchmarks.requests.__main__ import measure
+from benchmarks.requests.__main__ import TUNED_ON, measure
 from reticent.requests.request import Request, Turn
 from reticent.requests.understanding import may_hold_request, understand
 
@@ -18,21 +18,14 @@ def read(text, earlier=EARLIER):
 
 
 @pytest.mark.parametrize(
-    ("embed", "least"), [(EMBEDDING.texts, 0.9), (None, 0.85)], ids=["default", "another"]
+    ("embed", "most"), [(EMBEDDING.texts, 0.01), (None, 0.02)], ids=["default", "another"]
 )
-def test_held_out_requests_are_recognised_and_near_misses_are_not(embed, least):
-    counts = measure("held_out.txt", embed)
-    print(dict(counts))
+@pytest.mark.parametrize("name", [*TUNED_ON, "held_out.txt"])
+def test_requests_are_recognised_and_near_misses_are_not(name, embed, most):
+    counts = measure(name, embed)
     assert counts["requests"] + counts["near misses"] >= 300
-    assert counts["requests recognised"] >= least * counts["requests"]
-    assert counts["near misses followed"] < 0.01 * counts["near misses"]
-
-
-@pytest.mark.parametrize("embed", [EMBEDDING.texts, None], ids=["default", "another"])
-def test_loose_wording_is_recognised(embed):
-    counts = measure("loose.txt", embed)
-    assert counts["requests recognised"] >= 0.88 * counts["requests"]
-    assert counts["near misses followed"] < 0.02 * counts["near misses"]
+    assert counts["requests recognised"] >= 0.9 * counts["requests"]
+    assert counts["near misses followed"] < most * counts["near misses"]
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ class Responder:
                 )
         if not self.commands.name:
             self._follow_overtaking_requests(id)
-        return any(outcome.status == "done" for outcome in self._outcomes)
+        return any(outcome.status in ("done", "scheduled") for outcome in self._outcomes)
 
     def reply(self, *, with_model: bool = True) -> str:
         """Errors get fixed replies, because their messages may name things that the chat must not hear."""

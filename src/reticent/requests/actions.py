@@ -1,23 +1,26 @@
 """Carries out one request. Forgetting and undoing are here, and the other kinds in `audiences` and `standing`."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from zoneinfo import ZoneInfo
 
 from reticent.errors import NotFound
 from reticent.forgetting.forgetter import Forgetter
 from reticent.forgetting.models import ForgetAboutReport
+from reticent.memories.models import Memory
 from reticent.profiles.replacement import content_words
 from reticent.requests import audiences, summaries
-from reticent.requests.acts import Act, Asked, Changes
+from reticent.requests.acts import Act, Asked, Changes, Schedule
 from reticent.requests.english import clauses, objects
+from reticent.requests.english.due_time import due_time
 from reticent.requests.standing import StandingRequests, remove_entry
 
 # Fewer words than this beside a request are only its courtesies.
 _OTHER_NEWS_WORDS = 2
 
 
-class _Unclear(Exception):
-    """Rolls back what was done to the request's own message."""
+class _RollBack(Exception):
+    """Ends a transaction whose changes are not wanted."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Actions:
     def _forget(self, asked: Asked) -> Act:
         request = asked.request
         if request.is_deferred:
+            if request.when and asked.message and (act := self._schedule(asked, asked.message)):
+                return act
             # A yes is carried out by reading the stored message again.
             if asked.message and not request.is_interpreted:
                 return asked.result("needs_confirmation", summaries.CANNOT_SCHEDULE, summaries.FORGET_NOW)
@@ -59,7 +64,7 @@ class Actions:
         if request.points_to or not request.text:
             return self._forget_pointed(asked)
         asking = _asking_part(asked)
-        with suppress(_Unclear), asked.call.database.transaction():
+        with suppress(_RollBack), asked.call.database.transaction():
             # A message that also says other things loses only its request, and the rest is judged like any other.
             cut = (
                 [self.forgetter.forget(asked.call, "", values=[asking], ids=asked.message_ids, once=True)]
@@ -68,7 +73,7 @@ class Actions:
             )
             report = self._run(asked, is_in_request=not asking)
             if report.is_unclear:
-                raise _Unclear
+                raise _RollBack
             return _reported(asked, report, *cut)
         if report.others_remain:
             return asked.result("nothing", summaries.NOTHING_TO_FORGET, summaries.OTHERS_REMAIN)
@@ -79,6 +84,33 @@ class Actions:
             changes = Changes(forgotten=asked.message_ids)
             return asked.result("unclear", summaries.ONLY_REQUEST_FORGOTTEN, changes=changes, limits="reply")
         return asked.result("unclear", summaries.FORGET_WHAT)
+
+    def _schedule(self, asked: Asked, message: Memory) -> Act | None:
+        """Return None if the request names no time of the calendar."""
+        call, request = asked.call, asked.request
+        zone = call.rows("room_timezone")[0][0]
+        due = due_time(request.when, message.valid_from.astimezone(ZoneInfo(zone)))
+        if due is None:
+            return None
+        at_once = replace(asked, request=replace(request, is_deferred=False))
+        if due <= asked.state.now:
+            return self._forget(at_once)
+        # No one can be asked later what they meant, so it is tried now.
+        with suppress(_RollBack), call.database.transaction():
+            trial = self._forget(at_once)
+            raise _RollBack
+        if not trial.changes.forgotten:
+            return trial
+        schedule = Schedule(
+            due.isoformat(),
+            zone,
+            call.credential.id,
+            list(call.credential.bound),
+            call.principal.fields.area,
+            list(request.turn_ids),
+        )
+        summary = summaries.SCHEDULED.format(time=due)
+        return asked.result("scheduled", summary, changes=Changes(schedule=schedule), limits="reply")
 
     def _forget_pointed(self, asked: Asked) -> Act:
         call, request = asked.call, asked.request

@@ -1,12 +1,13 @@
 """One request in progress, and the record of what was done about it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from reticent.core.call import Call
 from reticent.core.validation import adapter
+from reticent.db.database import Json
 from reticent.memories.models import Memory
 from reticent.requests import summaries
 from reticent.requests.models import RequestOutcome, RequestStatus
@@ -15,6 +16,20 @@ from reticent.requests.request import Request, Turn
 # "Undo that" also has everyday meanings, so it counts only this soon after a request.
 _UNDO_MESSAGES = 3
 _CONFIRM_WITHIN = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When to carry out a request, and with what limits. What to forget is read again from its message."""
+
+    # In ISO 8601.
+    at: str
+    timezone: str
+    credential: str
+    # The parts of the scope that the credential is bound to.
+    bound: list[str]
+    area: str | None
+    turn_ids: list[str]
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,7 @@ class Changes:
     versions: dict[str, int] = field(default_factory=dict)
     # Who is to read the outcome's memories once their owner confirms.
     audience: dict[str, Any] | None = None
+    schedule: Schedule | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,18 @@ class Act:
 def load_acts(stored: object) -> list[Act]:
     acts: list[Act] = adapter(list[Act]).validate_python(stored or [])
     return acts
+
+
+def dump_acts(acts: Sequence[Act]) -> Json:
+    # A profile is the person's own words.
+    return Json(
+        [adapter(Act).dump_python(replace(act, outcome=replace(act.outcome, profile=None))) for act in acts]
+    )
+
+
+def next_due(acts: Sequence[Act]) -> datetime | None:
+    times = (datetime.fromisoformat(act.changes.schedule.at) for act in acts if act.changes.schedule)
+    return min(times, default=None)
 
 
 class State(NamedTuple):

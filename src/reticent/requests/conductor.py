@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from reticent.core.call import Call
 from reticent.core.call_record import CallRecord
 from reticent.core.validation import adapter
-from reticent.db.database import Json
 from reticent.errors import (
     Conflict,
     DatabaseDown,
@@ -23,7 +24,8 @@ from reticent.memories.models import Memory
 from reticent.memories.writer import MemoryWriter
 from reticent.requests import summaries
 from reticent.requests.actions import Actions
-from reticent.requests.acts import Act, Asked, Changes, State, load_acts
+from reticent.requests.acts import Act, Asked, Changes, State, dump_acts, load_acts, next_due
+from reticent.requests.english.due_time import due_time
 from reticent.requests.interpreter import Interpreter
 from reticent.requests.models import AddedMessages, Circumstances, Followed, RequestOutcome
 from reticent.requests.operations import follow_request
@@ -139,6 +141,34 @@ class Conductor:
             self._carry_out(asked, [request], followed)
             replace(call, database=inner.database).save_for_replay(_storable(followed.outcomes[0]))
         return followed.outcomes[0]
+
+    def follow_due(self, call: Call, id: str) -> None:
+        """Carry out those of a message's scheduled requests that are due. Raise Forbidden if one is refused."""
+        with self._transaction(call) as (inner, followed):
+            # An undo may have come first.
+            for (stored,) in inner.database.rows("lock_due_request", tenant=call.tenant, id=id):
+                message = Memory(*inner.rows("after_requests", ids=[id])[0])
+                session = message.session or ""
+                state = State.read(inner, message.user, session, id)
+                acts, requests = [], list[Request]()
+                for act in load_acts(stored):
+                    schedule = act.changes.schedule
+                    if schedule is None or (due := datetime.fromisoformat(schedule.at)) > state.now:
+                        acts.append(act)
+                        continue
+                    said_at = message.valid_from.astimezone(ZoneInfo(schedule.timezone))
+                    requests += [
+                        replace(one, turn_ids=tuple(schedule.turn_ids)) if one.points_to == "earlier" else one
+                        for one in self.recogniser.deferred_in(inner, message)
+                        if (named := due_time(one.when, said_at)) and named.timestamp() == due.timestamp()
+                    ]
+                for request in dict.fromkeys(requests):
+                    acts.append(self._attempt(Asked(inner, request, session, state, message), followed))
+                    if acts[-1].outcome.status == "refused":
+                        raise Forbidden(acts[-1].outcome.summary)
+                inner.database.rows(
+                    "update_requests", tenant=call.tenant, id=id, acts=dump_acts(acts), due_at=next_due(acts)
+                )
 
     def record_forgetting(self, call: Call, report: ForgetAboutReport) -> None:
         """Make a forgetting that did not come through here the user's last request, for an undo."""
@@ -305,14 +335,17 @@ def _is_own_speech(draft: Draft) -> bool:
 
 
 def _record(call: Call, session: str, message: str | None, acts: list[Act]) -> None:
-    # A profile is the person's own words.
-    stored = [
-        adapter(Act).dump_python(replace(act, outcome=replace(act.outcome, profile=None))) for act in acts
-    ]
     limits = next(
         (one for one in ("conversation", "next", "reply") if any(act.limits == one for act in acts)), None
     )
-    call.rows("record_requests", session=session, message=message, acts=Json(stored), limits=limits)
+    call.rows(
+        "record_requests",
+        session=session,
+        message=message,
+        acts=dump_acts(acts),
+        limits=limits,
+        due_at=next_due(acts),
+    )
 
 
 def _earlier_outcomes(call: Call, ids: list[str]) -> list[RequestOutcome]:

@@ -13,7 +13,7 @@ from reticent.profiles.models import Profile
 RequestKind = Literal[
     "forget", "confide", "remember", "instruct", "withdraw", "undo", "show_profile", "share", "confirm"
 ]
-RequestStatus = Literal["done", "nothing", "unclear", "needs_confirmation", "refused"]
+RequestStatus = Literal["done", "scheduled", "nothing", "unclear", "needs_confirmation", "refused"]
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,31 @@ SELECT pg_advisory_xact_lock(hashtext('reticent.request'), hashtext(%(message)s:
 SELECT id, acts FROM reticent.followed_requests WHERE tenant = %(tenant)s AND id = ANY (%(ids)s::uuid[]) ORDER BY at
 
 -- record_requests --
-SELECT reticent._record_requests(%(scope)s, %(session)s, %(message)s, %(acts)s, %(limits)s)
+SELECT reticent._record_requests(%(scope)s, %(session)s, %(message)s, %(acts)s, %(limits)s, %(due_at)s)
 
 -- lift_request_limits --
-UPDATE reticent.followed_requests SET limits = NULL WHERE tenant = %(tenant)s AND id = %(id)s
+UPDATE reticent.followed_requests SET limits = NULL, due_at = NULL WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- room_timezone --
+SELECT coalesce((reticent._current_actor()).timezone, 'UTC') FROM reticent._enter(%(scope)s)
+
+-- requests_due --
+SELECT r.id, r.acts, r.user_id, m.agent_id, m.project_id, r.chat_id
+FROM reticent.followed_requests r JOIN reticent.memories m USING (tenant, id)
+WHERE tenant = %(tenant)s AND r.due_at <= coalesce(%(due_by)s, reticent._now()) AND m.replaced_at IS NULL AND m.erased_at IS NULL ORDER BY r.due_at
+
+-- tenants_with_requests_due --
+SELECT DISTINCT tenant FROM reticent.followed_requests r JOIN reticent.memories m USING (tenant, id)
+WHERE r.due_at <= (SELECT reticent._now()) AND m.replaced_at IS NULL AND m.erased_at IS NULL
+
+-- lock_due_request --
+SELECT acts FROM reticent.followed_requests WHERE tenant = %(tenant)s AND id = %(id)s AND due_at <= reticent._now() FOR UPDATE
+
+-- update_requests --
+UPDATE reticent.followed_requests SET acts = %(acts)s, due_at = %(due_at)s WHERE tenant = %(tenant)s AND id = %(id)s
+
+-- postpone_request --
+UPDATE reticent.followed_requests SET due_at = reticent._now() + interval '1 hour' WHERE tenant = %(tenant)s AND id = %(id)s AND due_at IS NOT NULL
 
 -- exported_requests --
 SELECT at, act->'outcome'->>'kind', act->'outcome'->>'status', act->'outcome'->'memories'

@@ -12,6 +12,7 @@ from reticent.requests.interpreter import Interpreter
 from reticent.requests.models import Circumstances
 from reticent.requests.request import Request, Turn
 from reticent.requests.understanding import may_hold_request, understand
+from reticent.requests.values import REMOVED
 from reticent.settings import DEFAULT_EMBEDDER
 
 _TURNS = 6
@@ -52,21 +53,32 @@ class Recogniser:
             if request.kind in (circumstances.kinds or [request.kind])
         ]
 
+    def deferred_in(self, call: Call, message: Memory) -> list[Request]:
+        """Return a stored message's requests for later, as requests for now."""
+        turns = turns_before(call, message.user, message.session or "", message.id)
+        return [
+            replace(one, is_deferred=False)
+            for one in self.requests_in(message.text, turns)
+            # Without its value, "the code [forgotten]" would mean whichever code is there now.
+            if one.is_deferred and (one.values or REMOVED not in one.text)
+        ]
+
     def confirmed(self, asked: Asked, request: Request) -> list[Request]:
-        """Return what a yes stands for. After an offer to forget at once, it is the deferred request."""
+        """Return what to carry out. After an offer to forget at once, a yes stands for the deferred request."""
+        if request.when and asked.message:
+            # Only what can be read again from the stored message can be scheduled.
+            stored = {(one.when, one.values) for one in self.deferred_in(asked.call, asked.message)}
+            return [request if (request.when, request.values) in stored else replace(request, when="")]
         if request.kind != "confirm" or not (waiting := asked.state.waiting):
             return [request]
         ids = {act.outcome.message for act in waiting if act.outcome.kind == "forget"}
         requests = []
         for message in (Memory(*row) for row in asked.call.rows("after_requests", ids=list(ids))):
-            turns = turns_before(asked.call, message.user, message.session or "", message.id)
-            for one in self.requests_in(message.text, turns):
-                if one.is_deferred and one.points_to == "this":
-                    requests.append(
-                        replace(one, is_deferred=False, points_to="earlier", turn_ids=(message.id,))
-                    )
-                elif one.is_deferred:
-                    requests.append(replace(one, is_deferred=False))
+            for one in self.deferred_in(asked.call, message):
+                if one.points_to == "this":
+                    requests.append(replace(one, points_to="earlier", turn_ids=(message.id,)))
+                else:
+                    requests.append(one)
         # "OK" is a yes in many languages.
         is_sharing = any(act.outcome.kind == "share" for act in waiting)
         return requests + [replace(request, language=waiting[0].language)] * (is_sharing or not requests)

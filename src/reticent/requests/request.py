@@ -35,6 +35,8 @@ class Request:
     kept: tuple[str, ...] = ()
     # It asks to forget at some later time.
     is_deferred: bool = False
+    # The English words that name that time: "after Friday", "once we are done".
+    when: str = ""
     # The language of the request, and so of the reply.
     language: str = "en"
     # Whom the sentence addresses, as written: "@ben", "Ben".

@@ -2393,7 +2393,7 @@ export interface components {
             /** @enum {string} */
             kind: "forget" | "confide" | "remember" | "instruct" | "withdraw" | "undo" | "show_profile" | "share" | "confirm";
             /** @enum {string} */
-            status: "done" | "nothing" | "unclear" | "needs_confirmation" | "refused";
+            status: "done" | "scheduled" | "nothing" | "unclear" | "needs_confirmation" | "refused";
             summary: string;
             memories?: string[];
             message?: string | null;

@@ -8,6 +8,7 @@ RETURN CASE name
         '|about|regarding|related to|to do with|of|on)*(?:(?<!\w)|(?!\w))'
     WHEN 'whole_topic' THEN '\m(?:everything|anything|all) (?:\S+ ){0,4}about\M'
     WHEN 'opening' THEN '^(?:\W|my|our|the|an?|i.m|i am|i)*\y'
+    WHEN 'determiner' THEN '^(?:the|an?|my|our)$'
     WHEN 'conjunction' THEN '\s*(?:[,;]\s*(?:and |or )?|\s(?:and|or|&)\s+)(?![A-Z]|(?:its|their)\M)'
     WHEN 'filler' THEN '\m(?:please|forget|delete|remove|erase|wipe|memory|memories|everything|anything|stuff|things?|said|told|mentioned|exact|earlier|old|previous|former)\M'
     WHEN 'personal' THEN '\m(?:my|our|mine|i|im|ive|me|we)\M'
@@ -29,6 +30,7 @@ RETURN CASE name
     WHEN 'question' THEN '\?\W*$|^\W*(?:is|are|was|were|did|does)\M|\m(?:whether|if)\M'
     WHEN 'gone' THEN '\m(?:delet|forg[eo]t|eras|remov|purg|wip[ei]|retir|expir)\w*|\m(?:old|former|previous|earlier|no longer|never|stop|not)\M|n[''\u2019]t\M'
     WHEN 'deleted' THEN '\m(?:delet|forg[eo]t|eras|remov|purg)\w*'
+    WHEN 'was_deleted' THEN '\m(?:deleted|deletion|erased|removed|purged|(?<!ve |had )forgotten)\M'
     WHEN 'occasion' THEN '\m(?:on|from|since|in|before|after|at) (?:the )?$'
     WHEN 'others' THEN '(?:\w{2}(?<!\mit|that|here|what)[''\u2019]s|\mhis|\mher|\mtheir) (?:\w+ )?'
     -- Nouns that name a value, and those of them that add nothing to its meaning.
@@ -38,6 +40,7 @@ RETURN CASE name
     WHEN 'generic_noun' THEN '\m(?:number|value|figure|amount|date|time|minute|word|wording|phrase|name|(?<=mail )address|(?<=phone |callback |contact |direct )line)s?\M'
     WHEN 'name_noun' THEN '(?:[Nn]ame|[Aa]ddress|[Pp]lace|[Ll]ocation|[Pp]hrase|[Ww]ording|[Ll]abel|[Vv]enue)'
     WHEN 'numbered' THEN '(?:invoice|order|room|flight|page|ticket|bus|route|extension|model|locker|seat|flat|apartment|floor|chapter|table|platform|port|bay|year|age|salary|pin)'
+    WHEN 'abbreviated' THEN 'extension|extn|ext room|rm apartment|apt suite|ste building|bldg floor|fl account|acct'
     WHEN 'not_a_secret' THEN '^(?:not|now|the|a|an|on|in|at|still|too|so|very|stored|written|wrong|weak|strong|same|different|required|expired|\w+ing)$'
     WHEN 'place' THEN '(?:street|st|road|rd|avenue|ave|lane|drive|way|close|court|square|place|terrace|boulevard|house|hall|hotel|clinic|hospital|lodge|park|cent(?:re|er)|shelter)'
     WHEN 'last_digits' THEN '(?:end(?:ing|s|ed)?|last four|last 4)(?: digits)?(?: in| with| are|:)? '

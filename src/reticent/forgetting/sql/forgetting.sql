@@ -29,6 +29,7 @@ DECLARE
     holding bigint[];
     changed bigint[];
     sure bigint[];
+    known text[];
     is_any_clear boolean := false;
 BEGIN
     FOR value IN SELECT min(one) FROM unnest(named) one WHERE _bare(one) <> '' AND _bare(one) NOT IN (SELECT _bare(unnest(kept))) GROUP BY _bare(one) ORDER BY length(_bare(one)) DESC LOOP
@@ -45,6 +46,14 @@ BEGIN
         changed := ARRAY(
             SELECT entry FROM memories m, _rule_for(v, m, labels, entry = ANY (sure)) rule
             WHERE entry = ANY (holding) AND rule IS NOT NULL AND _changes_by(m, rule) IS NOT NULL);
+        -- It also does in a sentence that shares three words with one where it was found.
+        IF v.is_everyday AND v.near IS NOT NULL THEN
+            known := ARRAY(SELECT _stems_beside(text, v.pattern) FROM memories WHERE entry = ANY (changed) AND role IS DISTINCT FROM 'assistant');
+            changed := changed || ARRAY(
+                SELECT entry FROM memories WHERE entry = ANY (holding) AND entry <> ALL (changed)
+                  AND (SELECT count(*) FROM _stems_beside(text, v.pattern) stem WHERE stem = ANY (known)) >= 3);
+            sure := sure || changed;
+        END IF;
         sure := sure || ARRAY(SELECT _replies_to(m) FROM memories m WHERE entry = ANY (changed));
         holding := ARRAY(
             SELECT unnest(holding)
@@ -151,6 +160,10 @@ BEGIN
             forgotten := forgotten || target;
         END LOOP;
         shown := ARRAY(SELECT id FROM memories WHERE entry = ANY (visible) AND replaced_at IS NULL AND hidden_from <= _now());
+        PERFORM _guard_topic(report.id, description,
+            ARRAY(SELECT entry FROM memories WHERE entry = ANY (pointed) AND entry <> ALL (asking) AND role IS DISTINCT FROM 'assistant' AND id = ANY (forgotten)),
+            ARRAY(SELECT entry FROM memories WHERE entry = ANY (spoken) AND hidden_from > _now()), is_confined)
+        WHERE parts <> '{}' AND forgotten <> '{}';
         report.others_remain := EXISTS (SELECT FROM memories WHERE entry = ANY (chosen) AND hidden_from > _now());
     END IF;
 

@@ -120,7 +120,7 @@ CREATE OR REPLACE FUNCTION _remove_as_from_sources(m memories) RETURNS void LANG
 BEGIN
     PERFORM _remove_from(m.entry, rule, forgetting, at) FROM (
         SELECT DISTINCT r.rule, r.forgetting, r.at FROM memories s JOIN removed_values r USING (entry)
-        WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant ORDER BY r.at) removals;
+        WHERE s.id = ANY (m.derived_from) AND s.tenant = m.tenant AND r.original <> '{}' ORDER BY r.at) removals;
 END $$;
 
 -- The rule for one value in one version, or null if the value does not mean that thing there. It names only those of
@@ -178,7 +178,8 @@ CREATE OR REPLACE FUNCTION _put_back(removal bigint) RETURNS void LANGUAGE plpgs
 DECLARE
     undone removed_values[] := ARRAY(
         SELECT one FROM removed_values one
-        WHERE entry = ANY ((SELECT _heirs_of(r) FROM removed_values r WHERE number = removal)::bigint[]) AND number >= removal ORDER BY number);
+        WHERE entry = ANY ((SELECT _heirs_of(r) FROM removed_values r WHERE number = removal)::bigint[]) AND number >= removal
+          AND (number = removal OR original <> '{}') ORDER BY number);
     one removed_values;
     heir memories;
     columns jsonb;

@@ -8,6 +8,45 @@ RETURN EXISTS (
     WHERE strpos(statement, _placeholder()) > 0 AND CASE WHEN statement ~* _english('to_remember') THEN true
         ELSE statement ~* _english('giving') AND replace(statement, _placeholder(), '_') !~* (_english('question') || '|' || _english('gone')) END);
 
+-- After a topic is forgotten, someone may quote it while speaking of its deletion. This makes a rule of each name, and each
+-- run of three or more words, that the description shares with the versions that are `gone` and with none that `remain`.
+-- The rule has changed nothing in its source, so its `original` is empty.
+CREATE OR REPLACE FUNCTION _guard_topic(forgetting_id uuid, description text, gone bigint[], remain bigint[], is_confined boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    words text[] := (regexp_split_to_array(btrim(description), '[\s,;:.-]+'))[:40];
+    sources jsonb := (SELECT jsonb_object_agg(entry, _bare(text)) FROM memories WHERE entry = ANY (gone));
+    covered integer := 0;
+    phrase text;
+    shared text;
+    runs text[] := '{}';
+    pattern text;
+BEGIN
+    FOR opening IN 1..cardinality(words) LOOP
+        CONTINUE WHEN words[opening] ~* _english('determiner');
+        shared := NULL;
+        FOR closing IN opening..cardinality(words) LOOP
+            phrase := array_to_string(words[opening:closing], ' ');
+            EXIT WHEN _bare(words[closing]) = '' OR NOT EXISTS (SELECT FROM jsonb_each_text(sources) WHERE strpos(value, _bare(phrase)) > 0);
+            IF closing > covered AND closing - opening >= 2 THEN
+                shared := phrase;
+                covered := closing;
+            END IF;
+        END LOOP;
+        runs := runs || shared;
+    END LOOP;
+    FOR pattern IN
+        SELECT _spellings(part) FROM unnest(runs || ARRAY(SELECT (regexp_matches(description, '\m[A-Z][[:lower:]]{2,}(?: [A-Z][[:lower:]]+)*', 'g'))[1])) part
+        WHERE EXISTS (SELECT FROM _stems(part) WHERE _stem(stem) IS NOT NULL) GROUP BY part ORDER BY length(part) DESC
+    LOOP
+        INSERT INTO removed_values (tenant, forgetting, entry, at, rule, original)
+        SELECT tenant, forgetting_id, entry, _now(),
+            jsonb_strip_nulls(jsonb_build_object('pattern', pattern, 'repeats', _english('was_deleted'), 'confined', nullif(is_confined, false))), '{}'
+        FROM memories WHERE entry = ANY (gone) AND text COLLATE "C" ~* pattern
+          AND NOT EXISTS (SELECT FROM memories WHERE entry = ANY (remain) AND text COLLATE "C" ~* pattern);
+    END LOOP;
+END $$;
+
 -- Whether a forgetting, which took a value from `source`, applies to a new memory that this actor writes.
 CREATE OR REPLACE FUNCTION _reaches(f forgettings, source memories, m memories, a _actor) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -63,7 +102,9 @@ BEGIN
     -- A rule is tried on all the versions in turn, because PostgreSQL keeps only a few patterns compiled.
     FOR one IN
         SELECT f AS forgetting, r.rule, array_agg(r.entry) AS sources FROM forgettings f JOIN removed_values r ON r.forgetting = f.id
-        WHERE f.tenant = a.tenant AND f.id = ANY (recent) AND r.rule ? 'repeats' GROUP BY f.tenant, f.id, r.rule ORDER BY min(r.number)
+        WHERE f.tenant = a.tenant AND f.id = ANY (recent) AND r.rule ? 'repeats'
+          AND (r.original <> '{}' OR EXISTS (SELECT FROM memories WHERE entry = r.entry AND forgotten_at IS NOT NULL))
+        GROUP BY f.tenant, f.id, r.rule ORDER BY min(r.number)
     LOOP
         FOR m IN SELECT * FROM memories v WHERE entry = ANY (written) AND CASE WHEN _may_hold(v, one.rule->>'pattern') THEN true END ORDER BY entry LOOP
             CONTINUE WHEN NOT EXISTS (

@@ -111,6 +111,14 @@ CREATE OR REPLACE FUNCTION _stem_pattern(VARIADIC stems text[]) RETURNS text LAN
 RETURN (SELECT '\m(?:' || string_agg(concat_ws('|', regexp_replace(_regex_quoted(stem), 'i$', '[iy]')
     || CASE WHEN length(stem) > 3 THEN '\w{0,5}' ELSE 's?' END, _english_examples(stem)), '|') || ')\M' FROM unnest(stems) stem);
 
+-- The stems of the other words in the sentences that match a pattern.
+CREATE OR REPLACE FUNCTION _stems_beside(content text, pattern text) RETURNS SETOF text LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT DISTINCT stem FROM regexp_split_to_table(content, '(?<=[.!?])\s+|\n') sentence,
+        _stems(replace(regexp_replace(sentence COLLATE "C", pattern, ' ', 'gi') COLLATE "default", _placeholder(), ' '))
+    WHERE sentence COLLATE "C" ~* pattern AND _stem(stem) IS NOT NULL;
+END;
+
 -- The values that these versions state for a label, with whether each is called old there.
 CREATE OR REPLACE FUNCTION _stated_values(versions bigint[], description text, labels text[])
 RETURNS TABLE (value text, is_old boolean, is_new boolean, at timestamptz, entry bigint) LANGUAGE plpgsql STABLE AS $$
@@ -243,6 +251,8 @@ DECLARE
     accents CONSTANT jsonb := '{"a": "àáâãäåÀÁÂÃÄÅ", "c": "çčćÇČĆ", "e": "èéêëÈÉÊË", "i": "ìíîïÌÍÎÏ", "n": "ñÑ", "o": "òóôõöøÒÓÔÕÖØ", "u": "ùúûüÙÚÛÜ"}';
     gap CONSTANT text := '[\s[:punct:]\u00a0\u2010-\u201f]{0,3}';
     sort text := _sort_of(value);
+    -- In "extension 24", the noun may be abbreviated.
+    noun text := (SELECT forms FROM string_to_table(_english('abbreviated'), ' ') forms WHERE value ~* ('^(?:' || forms || ')(?:\. ?| )#?\d+[a-z]?$'));
     whole text;
     pattern text;
 BEGIN
@@ -253,6 +263,8 @@ BEGIN
         pattern := regexp_replace(whole, '(?<=\d)(?=(?:\d{3})+$)', '[ ,.]?', 'g') || '(?:\.00)?' || coalesce('|' || substring(whole FROM '^(\d+)000$') || 'k', '');
     ELSIF sort IN ('number', 'amount') THEN
         pattern := _number_spellings(regexp_replace(value, '[^0-9+./]', '', 'g'));
+    ELSIF noun IS NOT NULL THEN
+        RETURN '(?<![0-9a-z])(?:' || noun || ')\.? ?(?:no\.? ?|#)?' || substring(value FROM '\d+[A-Za-z]?$') || '(?![0-9a-z])(?![.:/-]\d)';
     ELSE
         SELECT string_agg(CASE WHEN is_gap THEN gap ELSE
                 -- A code may be grouped in any way, and a word may not.

@@ -154,7 +154,7 @@ BEGIN
         || CASE WHEN reader IS NOT NULL AND _is_withheld(m, open) THEN
             '{"withheld": true, "text": null, "metadata": {}, "tags": [], "key": null, "rationale": null, "profile_spans": null, "options": null, "tool_calls": null, "links": [], "restricted_tags": [], "source_audiences": [], "audience": null, "readers": null, "events": []}'
             ELSE jsonb_strip_nulls(jsonb_build_object('before_removals', (
-                SELECT jsonb_agg(original - '{ref,profile_spans}'::text[] ORDER BY number) FROM removed_values r WHERE r.entry = m.entry))) END::jsonb
+                SELECT jsonb_agg(original - '{ref,profile_spans}'::text[] ORDER BY number) FROM removed_values r WHERE r.entry = m.entry AND original <> '{}'))) END::jsonb
     FROM memories m WHERE m.entry = ANY (versions) AND m.tenant = tenant_id AND m.erased_at IS NULL ORDER BY m.entry;
 END $$;
 

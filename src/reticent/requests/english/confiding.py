@@ -1,7 +1,9 @@
 """English patterns for requests about who may hear something."""
 
 from reticent.profiles.english import pattern
+from reticent.requests.english.objects import ARTEFACT
 from reticent.requests.english.words import (
+    CHATTER,
     DO_NOT,
     END,
     I_SAID,
@@ -19,20 +21,22 @@ _IT = (
 )
 _PERSON = (
     r"(?:(?:any|every|some)(?:one|body)(?: else)?|a soul|him|her|them|others|people"
-    r"|(?:my|our|the)(?! truth| time| story| difference) (?:rest of the |whole |other )?[\w-]+"
+    r"|(?:my|our|the)(?! truth| time| story| difference| (?:reader|user|viewer)s?\b)"
+    r" (?:rest of the |whole |other )?[\w-]+"
     r"|@?(?!(?:me|us|you|it|this|that|about|what|how|a|an|the|my|to|lies|children|yet|but|and|or|i"
-    r"|please)\b)[^\W\d][\w.-]*\b"
+    rf"|please|{CHATTER})\b)[^\W\d][\w.-]*\b"
     r"(?: (?-i:[A-Z][a-z]+))?)"
 )
 _WHO = rf"(?P<who>{_PERSON}(?:(?:, (?=(?-i:[A-Z][a-z]+)(?:,| and| or))|,? (?:and|or|nor) ){_PERSON})*)"
 _US = (
-    r"(?:just |strictly |only )?between (?:us(?: two)?|ourselves|(?:you|u) (?:and|&) (?:me|i)|me and you"
+    r"(?:just |strictly |only )?between (?:us(?: two)?(?! and (?:the|them|our|a)\b)|ourselves"
+    r"|(?:you|u) (?:and|&) (?:me|i)|me and you"
     r"|the two of us)"
 )
 _HIDDEN = (
     rf"(?:{_US}|(?:strictly |completely |totally )?(?:private|confidential)|"
-    rf"(?:a |our (?:little )?|top )?secret|quiet"
-    r"|to (?:yourself|ourselves)|(?<=stays )here|(?<=stay )here|under (?:wraps|your hat)|off the record"
+    rf"(?:a |our (?:little )?|top )?secret|quiet(?!.*\b(?:a?sleep\w*|nois\w+|loud|napping)\b)"
+    r"|to (?:yourself|urself|ourselves)|(?<=stays )here|(?<=stay )here|under (?:wraps|your hat)|off the record"
     r"|on the (?:down.?low|dl|qt)|hush.hush"
     r"|in (?:this|the) (?:room|chat|group|channel)|in confidence)"
 )
@@ -43,11 +47,16 @@ CONFIDING = [
         rf"(?:keep(?:ing)?|kept|treat|consider) {_IT} (?:as )?{_HIDDEN}(?: from {_WHO})?{STOP}",
         rf"(?:keep(?:ing)?|hide) {_IT} (?:hidden |away (?=from (?-i:[A-Z])))?from {_WHO}{STOP}",
         rf"keep (?P<what>(?:my|our|the) [^,;]{{1,40}}?) (?:{_US}|to yourself|confidential|a secret)(?: from {_WHO})?",
+        rf"keep (?P<what>(?:my|our) (?!(?:\w+ )?(?:{ARTEFACT.pattern}))[^,;]{{1,40}}?) private{STOP}",
+        rf"(?<=you )keep a secret{STOP}",
         rf"(?:{_IT} is )?not (?:meant )?for (?:the (?:group|team|others)|anyone else|sharing){STOP}",
         rf"keep (?:quiet|your mouth shut) about {_IT}",
-        rf"(?:{_US}|(?:strictly |totally )?(?:off the record|in (?:strict(?:est)? )?confidence)|confidentially"
+        rf"(?:{_US}|(?:strictly |totally |speaking )?(?:off the record"
+        rf"|in (?:strict(?:est)? )?confidence)|confidentially"
         r"|entre nous(?!, j|, c)"
-        rf"|for your (?:ears|eyes) only)(?:{STOP}|(?= (?:my|i'm|he|she)\b))(?! i (?:have|think we))",
+        rf"|for your (?:ears|eyes) only)(?:{STOP}|(?= (?:my|i'?m|he|she)\b)"
+        r"|(?:(?<=record)|(?<=and me)|(?<=& me))(?= (?:we|the|this|our|it)\b))"
+        r"(?! i (?:have|think we))",
         rf"(?:{_IT}|what i'?m about to \w+(?: you)?|the following)(?: (?:{SHOULD} )?"
         rf"(?:stays?|remains?|be(?: kept)?)"
         rf"| is| was|'s) (?:all )?(?:{_HIDDEN}|(?:just |only )?for your (?:ears|eyes)(?: only)?"
@@ -55,22 +64,29 @@ CONFIDING = [
         rf"{_IT} (?:(?:doesn'?t|does not|never|{SHOULD_NOT}) (?:leaves? (?:this|the) "
         rf"(?:room|chat|group|conversation)"
         r"|go any further|get out|be (?:shared|repeated))|goes (?:no further|nowhere))",
-        rf"(?:i(?:'m| am) (?:telling you|saying|sharing)|i (?:told you|said|shared)|(?:can|may) i (?:tell you|say))"
+        rf"(?:i(?:'m| am) (?:telling you|saying|sharing)|i (?:told you|said(?! \w+ privately)|shared)"
+        r"|(?:can|may) i (?:tell you|say))"
         rf"(?: {POINTER_WORD}| something)? (?:in (?:strict )?confidence|off the record|privately|confidentially"
         rf"|a secret)",
         rf"{DO_NOT} (?:go )?tell(?:ing)? {_WHO}(?:{STOP}|(?= (?:about|that|this|what i|i|i'm|we)\b){_ABOUT})",
-        rf"{DO_NOT} (?:mention|share|repeat|reveal|disclose|say|tell|pass|spread|show|breathe a word of) "
+        rf"{DO_NOT} (?:mention|share|repeat|reveal|disclose|say|tell|pass(?= \w+ (?:on|along))"
+        rf"|spread|show|breathe a word of) "
         rf"(?:{_IT}|anything|a word)(?: on| along| around)?(?: (?:to|with|w|in front of) {_WHO}\b)",
-        rf"{DO_NOT} (?:share|repeat|reveal|disclose|spread|pass) {_IT}(?: on| around)?{STOP}",
+        rf"{DO_NOT} (?:share|repeat|reveal|disclose|spread|pass) {_IT}(?: on| along| around)?{STOP}",
+        rf"(?<=so ){DO_NOT} say (?:anything|a word){STOP}",
         rf"{DO_NOT} (?:mention|share|reveal|disclose) (?P<what>(?:my|our) [^,;]{{1,40}}?) (?:to|with) {_WHO}\b",
         rf"{DO_NOT} (?:bring|discuss|talk about|leak) {_IT}(?: up)? (?:with|to|around|in front of) {_WHO}\b",
         rf"{DO_NOT} let {_WHO} (?:know|find out|hear|see (?={POINTER_WORD})){_ABOUT}",
+        rf"{DO_NOT} let (?:{_IT} slip|slip|on)(?: to {_WHO})?{STOP}",
         rf"(?:tell no ?(?:one|body)|not a word(?: (?:of|about) {_IT})?(?: to {_WHO})?){STOP}",
         rf"no ?(?:one|body)(?: else)? (?:{SHOULD}|gets to) (?:know|find out|hear)"
         rf"(?:(?: about| of)? {_IT})?{STOP}",
         rf"(?!i |we |you ){_WHO} (?:{SHOULD_NOT}|doesn'?t need to) (?:know|find out|hear)"
         rf"(?:(?: about| of)? {_IT})?{STOP}",
-        rf"i {NOT} want {_WHO} (?:to (?:know|find out|hear)|knowing|finding out)(?: about| of)? {_IT}{STOP}",
+        rf"i {NOT} want {_WHO} (?:to (?:know|find out|hear)|knowing|finding out|hearing)"
+        rf"(?:(?: about| of)? {_IT})?{STOP}",
+        rf"i(?:'d| would) (?:rather|prefer)(?: that)? {_WHO} did ?n[o']?t (?:know|find out|hear)"
+        rf"(?:(?: about| of)? {_IT})?{STOP}",
     )
 ]
 ANYONE = pattern(r"(?:any|every|some)(?:one|body)(?: else)?|a soul|(?:the )?others|people")

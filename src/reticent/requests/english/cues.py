@@ -42,13 +42,17 @@ _WORDS = {
     "must": r"should\w*|must\w*|ha(?:s|ve|d) (?:got )?(?:to|better)|needs?|can'?t|cannot|supposed|meant",
     "secret": r"secret|private(?:ly)?|confiden\w+|classified|discre\w+|quiet|sealed|grave|vault|lid|hush|wraps|chest"
     r"|lips|privileged|need-to-know|in the dark|out of (?:the loop|this|it)|mum's the word|silence|no further"
-    r"|between (?:us|you|ourselves|the two)|(?:only|just) (?:for )?(?:you|us)|you alone|your (?:ears|eyes)"
+    r"|between (?:us|you(?! and (?!me|i\b))|ourselves|the two)"
+    r"|(?:only|just) (?:for )?(?:you|us)|you alone|your (?:ears|eyes)"
     r"|to (?:your|our)sel\w+",
     "tell": r"tell\w*|told|mention\w*|shar\w+|repeat\w*|reveal\w*|disclos\w+|spread\w*|forward|pass\w*|say"
     r"|breathe|a word"
     r"|a peep|blab\w*|spill|leak|broadcast|announce|let (?:on|slip)|loop|fill \w+ in|up to speed|go out",
-    "learn": r"knows?|knew|knowing|hear\w*|f(?:ind|ound)\w* out|learns?|sees?|seeing|reach\w*"
-    r"|get\w* (?:out|around|(?:back )?to)|going around|beyond|leave th\w+|go\w* (?:any )?further",
+    "learn": r"knows?|knew|knowing|hear\w*|f(?:ind|ound)\w* out|learns?|sees?|seeing"
+    r"|reach\w*(?= (?:my|our|any|the (?:team|others|press|board)|her|him|them|(?-i:[A-Z])))"
+    r"|get\w* (?:out|around|(?:back )?to)|going around|beyond(?! \d)"
+    r"|leave th\w+(?= (?:room|chat|group|conversation|channel|thread|call))"
+    r"|go\w* (?:any )?further",
     "others": r"(?:any|every|some|no) ?(?:one|body)|others|team|group|people|else|(?<=[a-z] )(?-i:[A-Z][a-z]+)",
     "allowed": r"can|may|ok|okay|fine|alright|free|welcome|allowed|happy|permission|blessing|go ahead|don'?t mind",
     "note": r"(?:remember|memori[sz]|retain)\w*|(?:a|mental) note|^note|(?<=\w )noted|in mind|don'?t (?:you "
@@ -58,7 +62,7 @@ _WORDS = {
     "later": r"for (?:later|next time|(?:the )?future)|next time",
     "lasting": rf"{LASTING}|always|never|ever|habit|default|permanent\w*|whenever|(?:every|each) time|future",
     "reply": r"answers?|repl(?:y|ies)|responses?|chats|conversations",
-    "rule": r"rule|instruction|reminder|pinned note|note(?= about| on)",
+    "rule": r"rule(?! of)|instruction|reminder|pinned note|note(?= about| on)",
     "ended": r"any ?(?:more|longer)|no (?:longer|more)|stop|quit|enough|done with|off the hook|over|obsolete|expired"
     r"|cancel\w*|lift\w*|drop\w*|ditch|tak\w+ back|can go|is off|can be (?:scrapped|dropped|removed)"
     r"|back to normal|run its course|(?:not|n't) needed|withdraw",
@@ -150,6 +154,13 @@ NOT_FORGETTING = pattern(
     rf"\b(?:not|never|\w+n't|dont) (?:(?:want|like|need) you to |ever |you |to |be )?(?:{ERASE}|{ERASED})\b"
     r"|\bi(?:'ve| have)? (?:\w+ )?(?:forgot|deleted|erased|removed|wiped)\b|(?<!you )\b(?:(?:to|me) forget"
     r"|deleted it|erased it)\b"
+    rf"|\b(?:help me(?: to)?|how to|(?:ask|tell|get)\w* (?!you|u )(?:\w+ ){{1,2}}to) (?:{ERASE})\b"
+)
+# Advice about the hearer's own secrets, or about writing, skills or noise.
+NOT_CONFIDING = pattern(
+    r"\b(?:share|tell|reveal|disclose|give)(?: \w+)? your\b|\blet \w+ tell you\b|\bthe (?:reader|user|viewer)s?\b"
+    r"|\bpass \w+ to the\b|\bknow (?!about|of|th|it|wh|yet|but|and|until|before|except|any|i\b|my|we|our)[a-z]+ for\b"
+    r"|\bquiet\b.*\b(?:a?sleep\w*|nois\w+|loud|napping)\b"
 )
 # Who must not hear a confidence, or is to hear what is shared.
 PERSON = pattern(

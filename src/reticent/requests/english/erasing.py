@@ -25,23 +25,32 @@ KEPT = pattern(
 )
 DISMISSAL = pattern(
     r"\b(?:instead|let'?s|never ?mind|no worries|doesn'?t matter|i'?ll (?:just|do)|start (?:over|again|fresh)"
+    r"|(?:what|how) about(?! you)|i(?:'ve)? (?:figured|worked|sorted|solved|found) it"
     r"|for (?:now|a (?:moment|second|minute)))\b"
 )
 # "Forget my diet, I want cake" sets a matter aside for the moment.
 SETS_ASIDE = pattern(
     r"\b(?:for (?:today|tonight|once|(?:the|this|an?) (?:day|night|evening|week(?:end)?|while|bit))|(?:this|next) time"
     r"|this once|my (?:\w+ )?(?:idea|suggestion|question|plan|offer|advice|point)(?=,))\b"
+    r"|(?:,| and) (?:just )?(?:focus|concentrate|enjoy|relax)\b"
     r"|(?:,| and) (?:(?:just )?(?:give|show|find|get|book|order) me|i'?ll (?:pay|have|take|buy)"
     r"|i (?:want|fancy|feel like) (?!you|it|th(?:at|is|em)|no|my|privacy|to keep))"
 )
 REGRET = pattern(
     rf"\byou(?:'ve)?(?: [\w']+)? (?:have|saved|stored|kept|need) my (?:\w+ ){{0,2}}{PERSONAL.pattern}|"
     rf"\b{I_SAID}|\b(?:shouldn'?t|should not|never should) have {SAID}|\bwrong (?:chat|window|person)\b"
+    r"|\b(?:pasted|typed|posted|sent) (?:you )?my\b"
     r"|\bdidn'?t mean to (?:say|send|share|tell|paste)|\b(?:too )?(?:personal|private|sensitive)\b"
     r"|\b(?:story|thing|stuff|bit|part) about my\b|\b(?:mistake to|regret) (?:giv|tell|shar|say|mention|bring)"
     r"|\b(?:never|not|n't) have been (?:saved"
     r"|stored|kept)\b"
 )
+# "Forget the map, I know the way": a clause follows, which says what matters instead.
+MOVES_ON = pattern(
+    r"[,:;] (?!i mean it|will you)(?:(?:i|we|you|this|can|how|what|just)\b\S* \w|(?:\w+ ){1,3}(?:is|are|has|was) )"
+)
+# "Forget my keys again and I am locked out" is a condition.
+THREAT = pattern(r"\b(?:again|once more|one more time),? and (?:i|we|you)\b")
 SUBJECT_BREAK = pattern(r": (?!\d)|, (?!\d|plus |and the )| (?:and|but|so) (?:it|that|this)$")
 # "The old PIN has been deleted from the case history" is true only if memory loses it too.
 FROM_HISTORY = pattern(r"from (?:[\w-]+ ){0,4}(?:history|records?|notes|(?:case|personal|private) file)\W*$")
@@ -55,7 +64,7 @@ EDITING = pattern(
 IDIOM = pattern(r"(?:about )?it|about that|them")
 # These have many other senses, as in "clear my name".
 VAGUE_VERB = pattern(r"clear$|drop|lose|scratch|strike|destroy|ditch")
-KEEP_VERB = pattern(r"keep|kept|hold|hang|log|memori|strike|struck|retract")
+KEEP_VERB = pattern(r"recall|keep|kept|hold|hang|log|memori|strike|struck|retract")
 # In "delete Rose Lodge, and delete 555-0134", the second clause shows that the first is about memory.
 DELETES_A_CODE = pattern(r"\b(?:delete|erase) [+(]?\d[\d() -]{6}")
 LOGGING = pattern(r"(?:logg|mark)ing ")
@@ -63,16 +72,17 @@ ALREADY_DELETED = pattern(r"\b(?:deleted|erased|removed) \w")
 STAYS_DELETED = pattern(r"\bkeep\w* (?:\w+ ){0,2}(?:deleted|erased|removed) \w")
 REMOVE_VERB = pattern(r"delet|remov|eras")
 FORGET_VERB = pattern(r"forg|know|have|unlearn|unsee|pretend|act |remember")
-DELETE_VERB = pattern(r"delet|eras|wip|purg|scrub|expung|redact|retain|stor|sav|record")
+DELETE_VERB = pattern(r"delet|eras|wip|purg|scrub|expung|redact|retain|stor|sav|record|recall")
 _WHAT = r"(?P<what>[^;]{1,200}?)"
 # Each names the `verb`, its object `what`, and perhaps the `rest` of the sentence.
 FORGETTING = [
     pattern(text)
     for text in (
         r"(?P<verb>clear|wipe|erase|purge) (?P<what>your (?:memory|records?) (?:of|about) .+)",
-        rf"(?:(?:ignore|disregard) and )?(?!\w+ed |forgot )(?P<verb>{ERASE})"
+        # A past tense asks for something only after "it would be good if you".
+        rf"(?:(?:ignore|disregard) and )?(?:(?<=you )|(?!\w+ed |forgot |got ))(?P<verb>{ERASE})"
         rf"(?: (?:and|or) (?:{ERASE}))?:? (?P<what>.+)",
-        rf"(?:{DO_NOT}|stop) (?P<verb>{STORE})(?: or \w+)? (?P<what>.+)",
+        rf"(?:{DO_NOT}|(?:\w+ and )?stop) (?P<verb>{STORE})(?: or \w+)? (?P<what>.+)",
         r"(?P<verb>pretend|act) (?:like |as if |as though |that )?(?:i|you) (?:never|didn'?t|did not|hadn'?t) "
         r"(?:said|say|br(?:ought|ing) up|told you|tell you|mention(?:ed)?|heard?|saw|see|read|sent|send"
         r"|shared?) (?P<what>.+)",

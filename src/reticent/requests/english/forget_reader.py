@@ -23,6 +23,9 @@ class ForgetReader:
         if (has_rest and what != whole) or (is_announcement and clauses.PREDICATE.search(what.masked)):
             return []
         self.progress.fits_a_pattern = True
+        # In "forgetting my lunch is a habit", the verb is the subject.
+        if verb.endswith("ing") and not found.start("verb") and clauses.PREDICATE.search(what.masked):
+            return []
         end = found.end("verb") if has_rest else found.start("what") + len(what.text)
         source = objects.FROM_MEMORY.search(what.masked)
         if source:
@@ -53,7 +56,8 @@ class ForgetReader:
         ):
             values, topics = [phrase], []
         if is_announcement or (verb.lower() == "deleted" and erasing.LOGGING.match(found[0])):
-            is_secret = objects.LABEL.search(what.masked) and objects.OUTDATED.search(what.masked)
+            is_named = objects.LABEL.search(what.masked) or objects.CONTACT.search(what.masked)
+            is_secret = is_named and objects.OUTDATED.search(what.masked)
             is_meant = values and (
                 in_memory or not is_announcement or (is_secret and erasing.DELETE_VERB.match(verb))
             )
@@ -68,6 +72,8 @@ class ForgetReader:
         is_explicit = in_memory or objects.OWN_WORDS.search(what.masked) or objects.SECRET.search(what.masked)
         if not is_explicit and erasing.SETS_ASIDE.search(self.sentence.masked, found.start("what")):
             return []
+        if not (in_memory or values) and self._moves_on(whole, verb):
+            return []
         if not (in_memory or self._is_about_memory(what, verb, values) or self.progress.is_likely("forget")):
             return []
         if not values and (pointed := objects.THAT_VALUE.fullmatch(topics[0])):
@@ -80,6 +86,20 @@ class ForgetReader:
         return self.progress.accept(
             end, *([Request("forget", what.text, tuple(values))] if values else []), *requests
         )
+
+    def _moves_on(self, whole: Span, verb: str) -> bool:
+        """Whether the sentence dismisses something impersonal in favour of something else."""
+        text = self.sentence.masked
+        if verb.lower() != "forget" or erasing.REGRET.search(text):
+            return False
+        if erasing.THREAT.search(whole.masked):
+            return True
+        if (clause := erasing.MOVES_ON.search(whole.masked)) is None:
+            return False
+        matter = whole.masked[: clause.start()]
+        personal = (objects.OWN_WORDS, objects.ABOUT_SPEAKER, objects.PERSONAL)
+        is_personal = notes.PLEASE.search(text) or any(one.search(matter) for one in personal)
+        return bool(objects.COMMON_KNOWLEDGE.match(matter)) or not is_personal
 
     def _value_given_after(self, start: int) -> list[str]:
         given = objects.GIVES_THE_VALUE.search(self.sentence.masked, start)
@@ -147,6 +167,8 @@ class ForgetReader:
             if erasing.REGRET.search(span.masked)
         ]
         said = [span for span in before if span not in regrets and not clauses.ASIDE.search(span.masked)]
+        if what.masked.lower().endswith("asked") and erasing.DISMISSAL.search(self.sentence.masked):
+            return None
         if not is_explicit and not regrets:
             is_forget = erasing.FORGET_VERB.match(verb)
             rest = " ".join(span.masked for span in [self.sentence, *self.context.following])

@@ -23,13 +23,16 @@ GATE_WORDS = _words(
     vanish disappear recollection amnesia unremember holding discretion lips vault grave lid blab blabbing spill
     repeated privileged loop habit notes reinstate recover mine permission blessing
     del dump trash bin nuke flush belong peep wraps chest
-    breathe learn learns otherwise habit fyi log ctrl silence allowed supposed trace speed"""
+    breathe learn learns otherwise habit fyi log ctrl silence allowed supposed trace speed
+    recall recalling recalled slip quiet"""
 )
 GATE_PHRASES = tuple(
-    """between us|between you|between our|between the two of|between me and|now on|here on|today on|point on|day on
-    |moment on|as of |about me|about myself| on me|of me|any more|no more|every time|each time|any time|anytime
+    """between us|between you|between our|between the two of|between me and|between u |from today
+    |now on|here on|today on|point on|day on
+    |moment on|as of |about me|abt me|about myself| on me|of me|any more|no more|every time|each time|any time|anytime
     |next time|starting now|starting today|to know|t know|can know|un know|you know|everyone know|find out|found out
-    |t hear|to hear|t let |let |hold on|hang on|leave th|further|pass th|pass it|passed |it back|that back|go back|i ask
+    |finding out|t hear|hearing |to hear|t let |hold on
+    |your records|whats my|let |hang on|leave th|further|pass th|pass it|passed |it back|that back|go back|i ask
     |no one|this down|that down|what i said|what i told|what i shared|told you|telling you|i said about|only you
     |for you|just for us|beyond us|your head|not for |fine with|happy for|you store|say anything|say nothing|say a word
     |this up|that up|on file|you ve got|you have|should have|have my|go away|got to go|thrown away|this away|go out

@@ -30,6 +30,8 @@ def read_loosely(progress: Progress) -> list[Request]:
         kinds = [kind for kind in kinds if kind in _ABOUT_ANYTHING]
     if cues.NOT_FORGETTING.search(text) or erasing.STAYS_DELETED.search(text):
         kinds = [kind for kind in kinds if kind != "forget"]
+    if cues.NOT_CONFIDING.search(text):
+        kinds = [kind for kind in kinds if kind != "confide"]
     if not kinds:
         return []
     kind, chance = classify(text, kinds, progress.embed)

@@ -24,10 +24,11 @@ NOTE_END = pattern(
 THAT_RULE = pattern(r"(?:that|this|the|my) (?:last )?(?:rule|instruction|note|reminder)")
 
 _NOTE = (
-    r"remember|memori[sz]e|(?:don'?t|do not|never) (?:ever )?forget|(?:keep|bear) in mind|(?:make|take) a "
-    r"(?:mental )?note"
-    r"(?: of)?|take note|note down|jot down|note to self|(?:one|another|a) thing to remember(?: about me)?"
-    r"|for future reference|for the record"
+    r"remember|memori[sz]e|(?:don'?t|do not|never) (?:ever )?forget|(?:keep|bear) in mind|(?:make|take|keep) (?:a )?"
+    r"(?:mental )?note(?! ?cards?)"
+    r"(?: of)?|take note|note down|jot down|note to self|(?:(?:one|another|a) thing|something"
+    r"|note) to remember(?: about me)?"
+    r"|for future reference|for your records|for the record(?!,? i (?:(?:dis)?agree|think|said|never|didn'?t|was))"
 )
 REMEMBERING = [
     pattern(text)
@@ -35,14 +36,16 @@ REMEMBERING = [
         rf"(?:always )?(?:(?:remember|memori[sz]e|pin|hold on to(?= this for me)) {POINTER_WORD}|"
         rf"(?:save|store) this(?=:)|"
         rf"(?:keep|bear) {POINTER_WORD} in mind"
-        rf"|(?:don'?t|do not|never) forget (?:this|that)|(?:make|take) a note of {POINTER_WORD}|"
+        rf"|(?:don'?t|do not|never) forget (?:this|that|(?<=t forget )it(?=\W*$))|(?<=please )remember(?=\W*$)"
+        rf"|(?:make|take) a note of {POINTER_WORD}|"
         rf"(?:write|note|jot) {POINTER_WORD} down"
-        rf"|(?:save|store|keep|add|commit|put) {POINTER_WORD}(?= for (?:later|next|future|the future)| (?:to|in) "
+        rf"|(?:save|store|keep|add|commit|put) {POINTER_WORD}(?=(?<! it) for (?:later|next|future"
+        rf"|the future)| (?:to|in) "
         rf"(?:your )?memory))"
         r"(?: for (?:later|next time|(?:the )?future(?: reference)?|me)| (?:to|in) (?:your )?memory| about me)?"
         rf"(?:{END}|\s*[:,\u2013\u2014-]\s*(?P<what>.+))",
-        rf"(?:always )?(?:{_NOTE})(?: for (?:later|next time|the future))?(?: that\b)?[,:]? (?P<what>.+)",
-        r"(?:note|save|pin|store)(?: that|:) (?P<what>.+)",
+        rf"(?:always )?(?:{_NOTE})(?: for (?:later|next time|the future))?(?: that\b)?(?:[,:]| -)? (?P<what>.+)",
+        r"(?:note|save|pin|store)(?: that|:|(?<=note)(?= (?:i|i'?m|my|we)\b)) (?P<what>.+)",
     )
 ]
 PLEASE = pattern(r"\b(?:please|pls|kindly|(?:can|could|would) you)\b")
@@ -54,17 +57,21 @@ REMINISCENCE = pattern(
 )
 # "That" before a clause, and not before a noun as in "remember that restaurant".
 REMEMBER_THAT = pattern(
-    r"(?:remember|make a note) that (?:(?:the|an?|all|every|our|his|her|their|s?he|they|there)\b(?: \S+){2}"
+    r"(?:remember|(?:make|keep) a note|keep in mind) that "
+    r"(?:(?:the|an?|all|every|our|his|her|their|s?he|they|there)\b(?: \S+){2}"
     r"|(?-i:[A-Z][a-z]+) \w+s\b"
     r"|(?:\w+ ){1,3}(?:is|are|has|have) )[^?]*$"
 )
+# What follows is dictated: "write this down: …"
+DICTATION = pattern(r"(?:remember|[^:]*\bthis\b[\w ]*):")
 OWN_FACT = pattern(
-    r"(?:my|our) [^,]{1,60}(?: (?:is|are|has|have)\b|'s |, \w*\d)|(?:i|we)(?:'m|'re|'ve| am)?\b(?!.*\byou)"
+    r"(?:my|our) [^,]{1,60}(?: (?:is|are|has|have)\b|'s |, \w*\d)|(?:i|we|im|ive)(?:'m|'re|'ve| am)?\b(?!.*\byou)"
 )
 _ANSWER = (
     r"answer|reply|respond|call me|address me|refer to me|use|give|show|include|add|write|speak|talk|format|explain"
     r"|provide|list|cite|mention|suggest|recommend|keep (?:your|it|answers|replies|responses|things)|ask|remind me"
     r"|tell me|sign|end|skip|avoid|convert|translate|summari[sz]e|greet|apologi[sz]e|warn me|specify|highlight"
+    r"|start (?:with|by)|double.check"
     r"|be (?:more |less )?(?:brief|concise|direct|blunt|formal|polite|specific)"
 )
 _ORDER = (
@@ -75,7 +82,8 @@ _NO_SUBJECT = (
     r"|been|only|mind|again|good|nice|great|happy|glad|here|so|too|(?<=, )(?-i:[A-Z])\w+|\w+(?:ing|ed|[^s\W]s))\b)\w"
 )
 _WHENEVER = (
-    r"(?:whenever|(?:every|each|any) ?time|when(?= i ask)|if(?= i (?:ever )?ask)) (?:i|you)\b[^,]{1,100},? "
+    r"(?:whenever|(?:every|each|any) ?time|when(?= i ask)|if(?= i (?:ever )?ask)) "
+    r"(?:i|you|we(?= talk| chat| speak))\b[^,]{1,100},? "
 )
 
 
@@ -86,7 +94,7 @@ def _instructions(verb: str) -> list[re.Pattern[str]]:
             rf"(?:{LASTING})[,:]? (?P<what>(?:{_WHENEVER})?{_ORDER}{verb}.*)",
             rf"(?:remember to |don'?t forget to )?(?P<what>(?:always|never(?! give up)|"
             rf"(?:don'?t|do not) ever) {verb}.*)",
-            rf"(?P<what>{_ORDER}{verb}[^,;]{{0,120}}?),? (?!in the)(?:{LASTING}){END}",
+            rf"(?P<what>(?:{_ORDER}{verb}|stop (?:{ANSWERING}))[^,;]{{0,120}}?),? (?!in the)(?:{LASTING}){END}",
             rf"(?P<what>{_WHENEVER}(?:(?<=, )|(?=always|please)){_ORDER}{verb}.*)",
             rf"(?P<what>{_ORDER}{verb}[^,;]{{0,120}} (?:whenever|(?:every|each) time) (?:i ask|you)\b.*)",
         )
@@ -94,6 +102,10 @@ def _instructions(verb: str) -> list[re.Pattern[str]]:
 
 
 INSTRUCTING = _instructions(rf"(?:{_ANSWER})\b")
+# "Always use Celsius" and "always use sunscreen" differ only in their meaning.
+MAY_BE_ADVICE = pattern(
+    r"(?:always|never) (?:use|add|give|avoid|keep|end|start|skip)\b(?!.*\b(?:me|my|i|you)\b)"
+)
 MAYBE_INSTRUCTING = _instructions(_NO_SUBJECT)
 
 _ANY_MORE = r"(?:any ?more|any longer|from now on|now)"
@@ -104,11 +116,14 @@ WITHDRAWING = [
         rf"(?:need|have) to"
         rf"|{YOU} needn'?t) (?:remember|keep in mind) (?P<what>.+?)(?: {_ANY_MORE})?{END}",
         rf"(?:(?:there'?s |there is )?no need(?: for you)? to|{YOU} {NOT} (?:need|have) to|{YOU} needn'?t"
-        rf"|i {NOT} (?:need|want) {YOU} to) (?!worry|know|have|keep my|store)(?P<what>.+?) {_ANY_MORE}{STOP}",
-        rf"(?:{YOU} no longer (?:need|have) to|i no longer (?:need|want) {YOU} to) (?P<what>[^,;]+)",
+        rf"|i {NOT} (?:need|want) {YOU} to) (?!worry|know|have|keep my|store|\w+ {_ANY_MORE})"
+        rf"(?P<what>.+?) {_ANY_MORE}{STOP}",
+        rf"(?:{YOU} no longer (?:need|have) to|i no longer (?:need|want) {YOU} to(?! remember| store| keep my| know)) "
+        r"(?P<what>[^,;]+)",
         rf"{YOU} (?:can|may) (?:now )?(?:stop|quit) (?!worry|panick|look|search|try"
         rf"|pretend)(?P<what>\w+ing\b[^,;]*?)(?: {_ANY_MORE})?{STOP}",
-        rf"(?:stop|quit|{NOT} (?:keep|bother)(?=.* any)) (?P<what>(?:always )?(?:{ANSWERING})\b[^,;]*?)"
+        rf"(?:stop|quit|{NOT} (?:keep|bother)(?=.* any)) (?!.* (?:{LASTING}))"
+        rf"(?P<what>(?:always )?(?:{ANSWERING})\b(?!.* and (?:just )?\w+ it\b)[^,;]*?)"
         rf"(?: {_ANY_MORE})?{STOP}",
         rf"unpin (?P<what>[^,;]+?){STOP}",
         r"(?:cancel|drop|withdraw|revoke|remove|delete|forget|scrap|ignore|disregard|lift|undo|get rid of"
@@ -125,8 +140,10 @@ WITHDRAWN_FRAMING = pattern(
 )
 UNDOING = [
     pattern(
-        rf"(?:undo|undelete|un-?forget)(?: {POINTER_WORD})?{END}|(?:undo|revert|reverse|restore) (?:{POINTER_WORD}"
-        rf"|(?:my|the|that) (?:last )?(?:request|deletion)|(?:what|everything) (?:you|i) (?:just )?"
+        rf"(?:(?:undo )*undo|undelete|un-?forget)(?: {POINTER_WORD})?{END}"
+        rf"|(?:undo|revert|reverse|restore|cancel(?= \w+ (?:last )?deletion)) (?:{POINTER_WORD}"
+        rf"|(?:my|the|that) (?:last )?(?:request|deletion|forgetting|(?<=last )(?:one|thing|action|change|step))"
+        rf"|(?:what|everything) (?:you|i) (?:just )?"
         rf"(?:did|forgot|deleted"
         rf"|erased|removed|asked(?: you to \w+)?)){STOP}|(?:bring|put) {POINTER_WORD} back{END}"
     )
@@ -134,10 +151,12 @@ UNDOING = [
 SHOWING = [
     pattern(
         r"(?:(?:tell|show|give|remind) me |list |summari[sz]e |(?:i(?:'d| would)? (?:like|want) to|let me|can i) "
-        r"(?:see|know) )?(?:what|which|everything|all|the things|how much)(?: \w+){0,3}? (?:(?:do|have|did) )?"
-        rf"{YOU}(?:'ve| have)? (?:\w+ly |still |already )?{KNOWN}(?: \w+)? (?:about|on|of) (?:me|myself){END}"
+        r"(?:see|know) )?(?:wh?at|which|everything|all|the things|how much)(?: \w+){0,3}? (?:(?:do|have|did) )?"
+        rf"{YOU}(?:'ve| have)? (?:\w+ly |still |already )?{KNOWN}(?: \w+)? (?:about|abt|on|of) (?:me|myself){END}"
         rf"|do {YOU} {KNOWN} anything about me{END}"
-        rf"|(?:show(?: me)?|display|(?:can i|let me) see|what'?s in|what is in) my (?:profile|memories){END}"
+        rf"|(?:show(?: me)?|display|(?:can i|let me) see|what'?s(?: in)?|what is in) "
+        rf"my (?:stored |saved )?(?:profile|memories){END}"
+        rf"|(?:(?:show|tell) me|let me see) what {YOU}(?:'ve| have)? (?:remember(?:ed)?|stored|saved){END}"
     )
 ]
 # Words that say nothing about which note or instruction is meant.

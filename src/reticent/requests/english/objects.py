@@ -3,7 +3,7 @@
 import re
 
 from reticent.profiles.english import pattern
-from reticent.requests.english.words import I_SAID, POINTER_WORD, SECRET_NOUN, YOU_KNOW
+from reticent.requests.english.words import CHATTER, I_SAID, POINTER_WORD, SECRET_NOUN, YOU_KNOW
 
 OWN_WORDS = pattern(
     r"^(?:the|that|any|all(?: the)?) (?:thing|stuff|info|information) (?:about|on|regarding)\b|"
@@ -12,15 +12,15 @@ OWN_WORDS = pattern(
     r"|^(?:all |any |every )?(?:the |your )?(?:memor(?:y|ies)|knowledge|recollection|traces?|records?) "
     r"(?:of|about)\b"
     r"|^(?:everything|anything|all(?: \w+)?) (?:about|regarding|concerning|related to|to do with)\b"
-    r"|^my (?:\w+ )?(?:messages?|remarks?|comments?|rant|words)(?: about\b|$)"
-    r"|^(?:all|any|every) (?:mentions?|references?) (?:of|to)\b"
+    r"|^(?:my (?:\w+ )?|the (?:last|previous) )(?:messages?|remarks?|comments?|rant|words)(?: about\b|$)"
+    r"|^(?:the|your) note about my\b|^(?:all|any|every) (?:mentions?|references?) (?:of|to)\b"
     r"|^(?:this|our) (?:\w+ )?(?:conversation|chat|discussion)\b"
 )
 TOPIC = pattern(
-    r"\b(?:about|abt|regarding|concerning|related to|to do with|(?:mentions?|traces?|records?|memor(?:y|ies)"
+    r"\b(?:about|abt|bout|regarding|concerning|related to|to do with|(?:mentions?|traces?|records?|memor(?:y|ies)"
     r"|knowledge)"
     rf" of|references? to|(?:have|got|hold|info|information|details|data|stuff) on)\s+|"
-    rf"(?:^|\b(?:fact|note) )that (?!is |was )(?=\S+ \S+)"
+    rf"(?:^|\b(?:fact|note) )that (?!is |was |last |previous )(?=\S+ \S+)"
     rf"|^{I_SAID} (?:that )?(?=(?:i|my|we)\b)"
 )
 # The words of a description that say nothing about the topic.
@@ -44,7 +44,7 @@ EVERYTHING = pattern(
 )
 _MEMORY = (
     r"(?:(?!my |(?:brows|search|git|shell|gpu|computer|phone|device)\w* )[\w-]+ ){0,4}memor"
-    r"(?:y|ies)\b(?! card| stick)"
+    r"(?:y|ies)\b(?! card| stick|\.\w)"
     r"|(?:your|ur) (?:\w+ )?(?:records?|notes|history|data(?:base)?|storage|systems?|logs?|mind|head|brain|files)"
     r"|(?:the|our|all) (?:\w+ )?(?:record|conversations?|chats?|chat history)\b|my profile|(?<=on )(?:file|record)\b"
     rf"|(?:what|everything|anything) {YOU_KNOW}"
@@ -61,7 +61,8 @@ ARTEFACT = pattern(
     r"|cart|basket|orders?|playlist|photos?|images?|apps?|website|pages?|posts?|tweet|forms?|recipes?|itinerary"
     r"|function|variable|array|string from|script|class|branch|commit|repo\w*|cache|database|query|config\w*"
     r"|fields?"
-    r"|(?:lines?|block|piece) of code|lines? \d{1,3}(?![\d-])|signature|invoice|attendees|stakeholders|recipients?"
+    r"|code(?= that \w+s\b)|(?:lines?|block|piece) of code|lines? \d{1,3}(?![\d-])"
+    r"|signature|invoice|attendees|stakeholders|recipients?"
     r"|instructions|prompt|ticket|contacts|browser|schedule|background|picture)\b"
     # A device is wiped whole. Before another noun, as in "my phone number", it only describes that.
     r"|\b(?:(?:smart|cell|i)?phone|mobile|laptop|computer|pc|mac(?:book)?|tablet|ipad|device|(?:hard )?drive|disk|ssd"
@@ -69,7 +70,7 @@ ARTEFACT = pattern(
 )
 PERSONAL = pattern(
     rf"\b(?:{SECRET_NOUN}|salary|income|birthday|date of birth|age|weight|diagnosis|medication|condition|name|location"
-    r"|details|info|information|data|history)s?\b"
+    r"|surname|postcode|details|info|information|data|history|(?:medical|health|bank|tax|security) \w+)s?\b"
 )
 SECRET = pattern(rf"\b(?:{SECRET_NOUN}|phrase|alias)s?\b")
 CREDENTIAL = pattern(r"\b(?:pin|pass(?:code|word|phrase)|token|credential)s?\b")
@@ -113,14 +114,21 @@ OBJECT_END = pattern(
     r"|remember|make|stop|delete|remove|erase|forget|give|show|help|i|i'm|it|it's|that's|we|you|can|what|how|thanks"
     r"|ok|okay|will you)\b"
     r"|,? (?:please|pls|as well|too|right (?:now|away)|now|for good|forever|permanently|completely|entirely|at all"
-    r"|anywhere|everywhere|any ?more|asap|immediately|for me|thanks|later|going forward)\b(?=\W*$|[,;])"
+    r"|anywhere|everywhere|any ?more|asap|immediately|for me|thanks|later|going forward"
+    rf"|{CHATTER})\b(?=\W*$|[,;])"
 )
 LATER = pattern(r"^(?:after|within|every|once|when|if|until|beyond|for more than)\b")
 IN_ARTEFACT = pattern(
     rf"\b(?:from|in|into|off|out of) (?:the|my|this|that|our) (?:\w+ ){{0,2}}(?:{ARTEFACT.pattern})"
 )
-OWN_MATTER = pattern(r"(?:about |abt )?(?:my|our) |(?:the fact )?(?:that )?(?:i|my|we)\b|everything$|me$")
+OWN_MATTER = pattern(
+    r"(?:about |abt )?(?:my|our) |(?:the fact )?(?:that |where |who |how \w+ )?(?:i|my|we)\b|everything$|me$"
+)
 OWN_DATA = pattern(rf"(?:all )?(?:my|our) (?:[\w'-]+ ){{0,3}}{PERSONAL.pattern}$")
+# What anyone might know, as in "forget what you know about pasta".
+COMMON_KNOWLEDGE = pattern(
+    rf"(?:what(?:ever)?|(?:every|any)thing|all)(?: that)? {YOU_KNOW}(?!.*\b(?:me|my|our|us|the|(?-i:[A-Z])\w+)\b)"
+)
 OWN_OR_EXACT = pattern(r"(?:my|our) |.*\bexact\b")
 ENDS_IN_SECRET = pattern(rf"\b(?:{SECRET_NOUN})s?(?: (?:for|to|of) .*)?$")
 # Beside values, words with no determiner are quoted without marks: "delete 4711 and delete north gate".
@@ -140,6 +148,16 @@ GIVES_THE_VALUE = pattern(r"(?:[:;,(]|\s[-\u2013\u2014]) ?(?:(?:it|that|which) w
 THAT_VALUE = pattern(rf"(?:that|this|those|these) (?:\w+ )?(?:{SECRET_NOUN}|amount|figure|date|value)s?")
 CODE = re.compile(r"(?=.*\d{3})[\w+() -]{7,}|\w+[_-]\w*\d[\w-]*|\S+@\S+")
 NAME_AT_START = re.compile(r"[A-Z][\w-]*(?: [A-Z][\w-]*)*(?= (?:at|on|from|in|as|for)\b)")
+# A telephone number stands for whom it reaches, as in "the Rose Lodge desk 555-010-0134".
+CONTACT = re.compile(
+    r"(?:^|(?<=[Tt]he )|(?<=: ))(?P<name>[A-Z][a-z]+(?: [A-Z][a-z]+)+) [a-z]+ \+?\(?\d(?:[ ()-]{0,2}\d){8,}"
+)
+# Hyphens quote a wording: "the no-calls-after-six note".
+HYPHENATED_WORDING = pattern(
+    r"(?:the|my|our|that) (?P<words>[a-z]+(?:-[a-z]+){2,}) (?:note|instruction|wording|phrase)"
+)
+# One more thing in a list, and not a description of the values beside it.
+LISTED_MATTER = pattern(r"(?:the|that) (?:[\w'-]+ ){1,4}(?:note|instruction|message|remark|comment|story)s?")
 # A name after one of these is what the phrase is about, and not its value.
 NO_APPOSITION = pattern(r"(?:^|\b(?:the|my|our|an?|about|to|with|of|in|at|for|on|by|from|and|is|am|was) )$")
 

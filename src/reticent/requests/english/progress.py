@@ -23,9 +23,9 @@ class Progress:
         self.has_values |= any(request.values for request in requests)
         return list(requests)
 
-    def is_likely(self, kind: RequestKind) -> bool:
+    def is_likely(self, kind: RequestKind, least: float = _WITH_PATTERN) -> bool:
         self.fits_a_pattern = True
-        return classify(self.sentence.cut(self.start).text, [kind], self.embed)[1] >= _WITH_PATTERN
+        return classify(self.sentence.cut(self.start).text, [kind], self.embed)[1] >= least
 
     def before(self) -> list[Span]:
         """What the message says before this clause."""

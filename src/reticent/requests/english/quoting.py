@@ -25,7 +25,8 @@ BORROWED_TEXT = pattern(
     r"\b[^.!?:\n]{0,80}(?::(?!\d|//)|\b(?:this|these|following|below)\b[^.!?:\n]{0,40}[.?]? ?\r?\n)"
     r"|\b(?:role-?play\w*|hypothetically|let'?s (?:say|play|imagine)|in (?:my|this|the) "
     r"(?:novel|story|game|dream))\b"
-    r"|(?:^|(?<=[.!?,] ))(?:imagine|suppose|act as|i want you to act as|pretend (?:to be|you(?:'re| are)))\b"
+    r"|(?:^|(?<=[.!?,] ))(?:imagine|suppose|act as(?! (?:if|though) i )|i want you to act as"
+    r"|pretend (?:to be|you(?:'re| are)))\b"
     r"|(?:^|\n)(?:from|subject|dear)(?::| (?-i:[A-Z])\w+,)|--- ?(?:forwarded|original)|begin forwarded"
 )
 SPEAKER_LINE = re.compile(r"^(?:\[[^\]\n]{1,30}\] ?)?[A-Z][\w ]{0,20}: ", re.MULTILINE)

@@ -15,6 +15,9 @@ from reticent.requests.models import RequestKind
 from reticent.requests.request import Request
 from reticent.requests.sentences import Span
 
+# The classifier's probability that tells an instruction from general advice.
+_AGAINST_ADVICE = 0.3
+
 
 class Reader:
     def __init__(self, progress: Progress) -> None:
@@ -42,22 +45,20 @@ class Reader:
     def _timed(self, request: Request) -> Request:
         """Mark a request to forget that names a later time."""
         text = self.sentence.masked
-        is_for_good = timing.NEVER_AGAIN.search(text, self.progress.start)
-        if (
-            request.kind == "forget"
-            and not is_for_good
-            and (
-                timing.LATER_FIRST.match(text, _skip(clauses.FILLER, text, 0))
-                or timing.LATER_NEXT.match(text, self.progress.end)
-                or timing.LATER_LAST.search(
-                    said := text[self.progress.start : self.progress.end].rstrip(" .!?")
-                )
-                or (timing.DAY_LAST.search(said) and not timing.HAS_OWN_TIME.search(said))
-            )
-        ):
-            topic = timing.DAY_LAST.sub("", timing.LATER_LAST.sub("", request.text))
-            return replace(request, text=topic, is_deferred=True)
-        return request
+        if request.kind != "forget" or timing.NEVER_AGAIN.search(text, self.progress.start):
+            return request
+        said = text[self.progress.start : self.progress.end].rstrip(" .!?")
+        later = (
+            timing.LATER_FIRST.match(text, _skip(clauses.FILLER, text, 0))
+            or timing.LATER_NEXT.match(text, self.progress.end)
+            or timing.LATER_LAST.search(said)
+            or (not timing.HAS_OWN_TIME.search(said) and timing.DAY_LAST.search(said))
+        )
+        if not later:
+            return request
+        topic = timing.DAY_LAST.sub("", timing.LATER_LAST.sub("", request.text))
+        values = tuple(value for value in request.values if value not in later["when"])
+        return replace(request, text=topic, values=values, is_deferred=True, when=later["when"].strip(" ,"))
 
     def _clause(self) -> list[Request]:
         text = self.sentence.masked
@@ -90,6 +91,8 @@ class Reader:
             return ForgetReader(self.progress).requests(found, is_announcement=True)
         found = _first_match(notes.INSTRUCTING, text, starts)
         doubtful = None if found else _first_match(notes.MAYBE_INSTRUCTING, text, starts)
+        if found and notes.MAY_BE_ADVICE.match(text, opening):
+            found = found if self.progress.is_likely("instruct", _AGAINST_ADVICE) else None
         if found := found or (doubtful if doubtful and self.progress.is_likely("instruct") else None):
             return self.progress.accept(
                 len(text), Request("instruct", self.sentence.group(found, "what").text)
@@ -97,7 +100,8 @@ class Reader:
         if found := _first_match(notes.REMEMBERING, text, starts):
             return self._note(
                 self.sentence.group(found, "what"),
-                is_polite=verb > opening and not notes.NOTICE.match(found[0]),
+                is_polite=(verb > opening and not notes.NOTICE.match(found[0]))
+                or bool(notes.DICTATION.match(found[0])),
             )
         return []
 
@@ -121,7 +125,8 @@ class Reader:
         is_plain = notes.OWN_FACT.match(what.masked) or (is_polite and len(what.text.split()) > 3)
         # "Note that" is also how manuals and terms of service speak.
         is_prose = len(self.context.previous) + len(self.context.following) > 3
-        is_statement = not self.context.previous and notes.REMEMBER_THAT.match(self.sentence.masked)
+        opening = _skip(clauses.FILLER, self.sentence.masked, 0)
+        is_statement = not self.context.previous and notes.REMEMBER_THAT.match(self.sentence.masked, opening)
         if is_plain or (not is_prose and (is_statement or self.progress.is_likely("remember"))):
             return self.progress.accept(
                 self.sentence.text.rfind(what.text) + len(what.text), Request("remember", what.text)

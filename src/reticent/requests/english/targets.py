@@ -31,6 +31,10 @@ def values_in(item: Span) -> list[str]:
     found = literals(item)
     if words.QUOTED in item.masked:
         return found
+    if wording := objects.HYPHENATED_WORDING.fullmatch(item.masked):
+        return [item.group(wording, "words").text]
+    if (contact := objects.CONTACT.search(item.masked)) and not objects.VALUE_NAME.match(f"the {contact[0]}"):
+        return [item.group(contact, "name").text, *found]
     if found and (meeting := objects.TIME_AND_PLACE.search(item.masked)):
         return [*found, item.group(meeting, "place").text]
     labels = list(objects.LABEL.finditer(item.masked))
@@ -102,6 +106,8 @@ def read_object(what: Span) -> tuple[list[str], list[str]]:
     topics = [
         topic_of(item)
         for item in others
-        if objects.OWN_MATTER.match(item.masked) or objects.VALUE_NAME.fullmatch(item.masked)
+        if objects.OWN_MATTER.match(item.masked)
+        or objects.VALUE_NAME.fullmatch(item.masked)
+        or objects.LISTED_MATTER.fullmatch(item.masked)
     ]
     return values, [*topics, *described]

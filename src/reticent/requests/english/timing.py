@@ -12,22 +12,30 @@ _AFTERWARDS = (
     r"|(?:in|after) (?:an?|half an|a few|a couple of|\d+|one|two|three|five|ten) (?:minute|hour|day|week|month)s?"
     r"|afterwards?|later(?= on| today|\W*$|,))\b"
 )
-_DAY = (
-    r"(?:(?:by )?(?:tomorrow|tonight)|next (?:week|month|year|\w+day)|(?:on|by|after) (?:mon|tues|wednes|thurs|fri"
-    r"|satur|sun)day|at (?:midnight|noon))(?: (?:morning|afternoon|evening|night))?\b(?!')"
-)
 _HOUR = r"(?:at|after|by) \d\d?(?::\d\d)?(?: ?[ap]m|(?<=:\d\d))"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = (
+    r"(?:(?:by |after )?(?:tomorrow|tonight)|(?:after )?next (?:week|month|year|\w+day)"
+    r"|(?:on|by|after) (?:mon|tues|wednes|thurs|fri"
+    r"|satur|sun)day|at (?:midnight|noon)|after (?:"
+    + _MONTH
+    + r" \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? (?:of )?"
+    + _MONTH
+    + "))"
+    rf"(?: (?:morning|afternoon|evening|night))?(?: {_HOUR}| at (?:midnight|noon))?\b(?!')"
+)
 LATER_FIRST = pattern(
-    rf"(?:{_AFTERWARDS}(?:(?! (?:i|we) )[^,;]){{0,40}}|{_DAY}(?: is \w+)?|{_HOUR}|later),? "
+    rf"(?P<when>{_AFTERWARDS}(?:(?! (?:i|we) )[^,;]){{0,40}}|{_DAY}(?: is \w+)?|{_HOUR}(?: {_DAY})?|later),? "
     r"(?:please |(?:can|could|would) you )*"
     r"(?:forget|delete|erase|remove|wipe|purge|you (?:can|should|may))\b"
 )
 LATER_NEXT = pattern(
-    rf",? (?:but )?(?:only |not until )?(?:{_AFTERWARDS}|{_DAY}|{_HOUR})(?![^.!?]*\b(?:i'll|i will))"
+    rf",? (?:but )?(?:only |not until )?(?P<when>{_AFTERWARDS}|{_DAY}|{_HOUR}(?: {_DAY})?)(?![^.!?]*\b(?:i'll|i will))"
 )
 LATER_LAST = pattern(
-    rf" (?:only )?{_AFTERWARDS}(?: [\w']+){{0,5}}$|(?:(?<=\d{{3}})|(?<= it)|(?<=that)|(?<=this)) {_HOUR}$"
+    rf"(?: only)? (?P<when>{_AFTERWARDS}(?: [\w']+){{0,5}}"
+    rf"|(?:(?<=\d{{3}} )|(?<= it )|(?<=that )|(?<=this )){_HOUR}(?: {_DAY})?)$"
 )
 NEVER_AGAIN = pattern(rf"\b{NOT}\b.* (?:later|afterwards?)\b")
-DAY_LAST = pattern(rf"(?<! for)(?<! from)(?<! of) {_DAY}$")
+DAY_LAST = pattern(rf"(?<! for)(?<! from)(?<! of) (?P<when>{_DAY})$")
 HAS_OWN_TIME = pattern(rf"\b(?:about|that (?:i|my|we)|{I_SAID})\b")

@@ -11,9 +11,15 @@ DO_NOT = (
     rf"(?:{NOT}|not(?: to)?|did ?n[o']?t|won'?t|under no circumstances|on no account"
     rf"|(?:{YOU} )?(?:mustn'?t|must not|shouldn'?t|can'?t))(?: ever)?"
 )
-END = r"(?:,? (?:please|pls|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|by now|already))*[\W_]*$"
+# What people type at either end of a message.
+CHATTER = r"lol|lmao|haha+|hehe|tbh|btw|thx|ty|plz|pls|cheers"
+END = (
+    rf"(?:,? (?:please|now|again|for me|thanks|thank you|then|ok|okay|exactly|so far|by now|already|{CHATTER}))*"
+    r"[\W_]*$"
+)
 STOP = (
-    r"(?=\s*(?:[,;:.!?)\u2013\u2014-]|$)| (?:please|pls|ok|okay|but|for now|though|yet|and|because|i|btw)\b)"
+    r"(?=\s*(?:[,;:.!?)\u2013\u2014-]|\W*$)"
+    rf"| (?:please|ok|okay|but|for now|though|tho|yet|and|because|i|thanks|{CHATTER})\b)"
 )
 
 # What a request can be about.
@@ -34,14 +40,16 @@ ERASE = (
     r"(?:e|ing|ed)(?: out)?"
     r"|purg(?:e|ing|ed)|scrub(?:bing)?|expung(?:e|ing)|redact|discard|destroy|drop|strike|clear(?: out)?|retract"
     r"|get(?:ting)? rid of|lose|ditch|scrap|scratch|throw (?:away|out)|let go of|get(?= \w+ out of your)"
-    r"|take(?= .* (?:out of|off) )"
+    r"|take(?= .* (?:out of|off) )|got rid of"
+    # With other verbs, "from memory" means "by heart".
+    r"|(?:retire|evict|eliminate|exclude|excise|banish|cut|strip|omit|flush)(?= .* from (?:\w+ )?memory\b(?!\.\w))"
 )
 ERASED = r"deleted|erased|forgotten|removed|wiped|purged|scrubbed|expunged|discarded|destroyed|redacted|struck|gone"
 STORE = (
-    r"stor(?:e|ing)|sav(?:e|ing)|retain(?:ing)?|keep(?:ing)?|remember(?:ing)?|record(?:ing)?|memori[sz]e|log"
+    r"stor(?:e|ing)|sav(?:e|ing)|retain(?:ing)?|keep(?:ing)?|remember(?:ing)?|recall(?:ing)?|record(?:ing)?|memori[sz]e|log"
     r"|(?:hold|hang)(?:ing)? on ?to"
 )
-STORED = r"stored|saved|retained|kept|remembered|recorded|logged|on (?:record|file)|in your memory"
+STORED = r"stored|saved|retained|kept|remembered|recalled|recorded|logged|on (?:record|file)|in your memory"
 SHOULD = r"(?:should|must|needs? to|ha(?:s|ve) to|ought to|is to|are to|can|may)"
 SHOULD_NOT = (
     r"(?:(?:should|must|may|is|are) (?:not|never|no longer)(?: to)?|shouldn'?t|mustn'?t|can'?t|cannot)"
@@ -49,12 +57,13 @@ SHOULD_NOT = (
 
 LASTING = (
     r"as of (?:now|today)|until (?:further notice|i say otherwise)|in (?:every|each) (?:answer|reply|response)"
-    r"|from (?:now|here|today|this (?:point|moment|day)) on(?: out|wards?)?|going forwards?|moving forwards?|henceforth"
+    r"|from (?:now|here|today|this (?:point|moment|day)) (?:on(?: out|wards?)?|forwards?)|from today(?=,)"
+    r"|going forwards?|moving forwards?|henceforth"
     r"|in (?:the )?future|starting (?:now|today)|by default|(?:in|for) (?:all )?(?:(?:our |your )?future"
     r"|your) (?:answers|replies"
     r"|responses|conversations|chats)"
 )
-RULE = r"(?:rule|instruction|reminder|pinned note|note(?= can be unpinned)|preference)s?"
+RULE = r"(?:rule|instruction|reminder|pinned note|note(?= can be unpinned)|preference)s?(?! of )"
 ANSWERING = (
     r"answering|replying|responding|calling me|addressing me|using|giving|showing|including|adding|writing|speaking"
     r"|reminding|citing|signing|suggesting|translating|converting|formatting|ending|keeping(?! my)|doing|putting|asking"

@@ -59,14 +59,15 @@ BEGIN
 END $$;
 CALL _plan_by_index('_turns_before');
 
-CREATE OR REPLACE FUNCTION _record_requests(scope jsonb, session_name text, message_id uuid, new_acts jsonb, new_limits text) RETURNS void
+CREATE OR REPLACE FUNCTION _record_requests(scope jsonb, session_name text, message_id uuid, new_acts jsonb, new_limits text, due timestamptz) RETURNS void
 LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 DECLARE
     a _actor := _actor_of(scope);
 BEGIN
-    DELETE FROM followed_requests WHERE tenant = a.tenant AND user_id = a.user_id AND at < _now() - interval '720 hours';
+    DELETE FROM followed_requests r WHERE tenant = a.tenant AND user_id = a.user_id AND at < _now() - interval '720 hours'
+      AND (due_at IS NULL OR NOT EXISTS (SELECT FROM memories m WHERE (m.tenant, m.id) = (r.tenant, r.id)));
     INSERT INTO followed_requests
-    SELECT tenant, coalesce(message_id, gen_random_uuid()), id, a.chat_id, _thread(tenant, a.chat_id, id, session_name), clock_timestamp(), new_acts, new_limits
+    SELECT tenant, coalesce(message_id, gen_random_uuid()), id, a.chat_id, _thread(tenant, a.chat_id, id, session_name), clock_timestamp(), new_acts, new_limits, due
     FROM users WHERE tenant = a.tenant AND id = a.user_id;
 END $$;
 

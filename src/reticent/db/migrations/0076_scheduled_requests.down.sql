@@ -1,0 +1,1 @@
+ALTER TABLE followed_requests DROP due_at;
