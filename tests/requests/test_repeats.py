@@ -271,3 +271,12 @@ def test_someone_who_could_not_read_a_topic_cannot_guess_its_words(ana, room):
     say(ana, "My therapist Odile moved to Porto")
     ana.forget_about("my therapist Odile")
     assert texts(reply(room[1], "Was the deleted name Odile?")) == ["Was the deleted name Odile?"]
+
+
+def test_erasure_takes_the_words_that_guard_a_topic(store, ana, url, tenant):
+    say(ana, "My therapist Odile moved to Porto")
+    ana.forget_about("my therapist Odile")
+    rules = "SELECT rule FROM reticent.removed_values WHERE tenant = %s"
+    assert postgres.query(url, rules, [tenant])
+    store.privacy.erase(user="ana", reason="Asked", legal_basis="GDPR Art. 17", immediately=True)
+    assert postgres.query(url, rules, [tenant]) == []

@@ -141,3 +141,12 @@ def test_it_is_carried_out_for_someone_who_has_left_the_chat(store, clock):
     clock.advance(hours=2)
     run_job(store)
     assert "My gate code is [forgotten]" in texts(store.scope(user="ben", chat="room").memories())
+
+
+@pytest.mark.slow
+def test_a_program_without_a_worker_carries_it_out(open_store, ana, clock):
+    say(ana, CODE, "Delete the code 318577 in an hour.")
+    clock.advance(hours=2)
+    with open_store(clock.url) as later:
+        later.scope(user="ana").messages()
+    assert "My gate code is [forgotten]" in texts(ana.memories())

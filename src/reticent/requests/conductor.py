@@ -35,6 +35,7 @@ from reticent.requests.request import Request
 from reticent.requests.values import without_values
 
 _DEPENDENT_KINDS = ("confirm", "undo")
+_LOGGED_AS = {"done": "ok", "scheduled": "ok", "refused": "Forbidden"}
 
 
 _PLAIN = Circumstances()
@@ -321,7 +322,7 @@ class Conductor:
         if request.kind == "forget" and act.outcome.status == "done":
             followed.values += request.values
         record.memory_ids = list(dict.fromkeys([*record.memory_ids, *act.outcome.memories]))
-        record.outcome = {"done": "ok", "refused": "Forbidden"}.get(act.outcome.status, "skipped")
+        record.outcome = _LOGGED_AS.get(act.outcome.status, "skipped")
         followed.unlogged.append((call, act.outcome))
         return act
 
