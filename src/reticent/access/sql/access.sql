@@ -67,14 +67,22 @@ END $$;
 -- A chat, the periods of it that the room may read, and its project if the chat was asked for and the room is in that.
 CREATE TYPE _open_chat AS (id text, periods tstzmultirange, project_id text);
 
--- A space that the room may be admitted to, and the project that its chat opens.
-CREATE TYPE _candidate_space AS (space spaces, chat_project text);
-
 -- The restricted tags that may not be shown in this area.
 CREATE OR REPLACE FUNCTION _tags_outside(tenant_id text, area text) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(SELECT _tag_key(id) FROM tags WHERE tenant = tenant_id AND areas IS NOT NULL AND NOT areas @> ARRAY[area]);
 END $$;
+
+-- Whether a space that is held for the room also suits its projects, clearances, area, agent and branch.
+CREATE OR REPLACE FUNCTION _suits_room(s spaces, a _actor, open_projects text[], chat_project text, cleared text[], tags_outside text[])
+RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN (s.project_id IS NULL OR s.project_id = ANY (open_projects) OR s.chat_id = a.chat_id OR s.project_id = chat_project)
+    -- A chat that moved to another project still holds memories of the old one. Bound credentials skip those.
+    AND (s.project_id <> a.only_project) IS NOT TRUE
+    AND (s.visibility = 'private' OR s.restricted_tags <@ cleared)
+    AND (s.restricted_tags = '{}' OR NOT s.restricted_tags && tags_outside)
+    AND (s.agent_id IS NULL OR a.agent_id IS NULL OR s.agent_id = a.agent_id)
+    AND (s.branch IS NULL OR (s.branch, s.project_id) = (a.branch, a.project_id));
 
 -- The chats, other than the scope's own, that all of the people are in: every one for a user who is alone, and else
 -- those that the scope asks for.
@@ -131,6 +139,9 @@ DECLARE
     without_listeners bigint[];
     unknown text;
     branch_creator text;
+    -- Whether the user is in a chat, and the tenant has an audience. They spare most calls two functions.
+    has_chats boolean;
+    has_audiences boolean;
     -- Each of these is true of the room as a whole:
     alone boolean;
     is_outside_contexts boolean := false;
@@ -140,19 +151,23 @@ DECLARE
     periods tstzmultirange;  -- those of the scope's chat
     open_chats _open_chat[];
     audiences bigint[];
-    others _candidate_space[];  -- the spaces of those chats and audiences
-    derived bigint[];
+    has_derived boolean;
     holders text[] := '{project:}';
     readable bigint[];
     stored text;
 BEGIN
     IF a.user_id IS NOT NULL THEN
         people := ARRAY[a.user_id];
-        SELECT role, _tag_keys(clearances), contexts, timezone INTO a.role, a.clearances, allowed_contexts, a.timezone FROM users
-        WHERE tenant = a.tenant AND id = a.user_id;
+        SELECT role, clearances, contexts, timezone,
+               EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND user_id = a.user_id),
+               EXISTS (SELECT FROM spaces WHERE tenant = a.tenant AND holder = 'shared')
+        INTO a.role, a.clearances, allowed_contexts, a.timezone, has_chats, has_audiences
+        FROM users WHERE tenant = a.tenant AND id = a.user_id;
         IF NOT FOUND THEN
             a.role := 'client';
             a.clearances := '{}';
+        ELSIF a.clearances <> '{}' THEN
+            a.clearances := _tag_keys(a.clearances);
         END IF;
         staff := a.role <> 'client';
         cleared := a.clearances;
@@ -218,11 +233,11 @@ BEGIN
         is_outside_contexts := FOUND;
     END IF;
 
-    IF jsonb_typeof(scope->'projects') = 'array' THEN
-        open_projects := ARRAY(SELECT jsonb_array_elements_text(scope->'projects'));
-    END IF;
-    open_projects := array_remove(open_projects || a.project_id, NULL);
-    IF open_projects <> '{}' THEN
+    IF a.project_id IS NOT NULL OR scope->'projects' <> 'null' THEN
+        IF jsonb_typeof(scope->'projects') = 'array' THEN
+            open_projects := ARRAY(SELECT jsonb_array_elements_text(scope->'projects'));
+        END IF;
+        open_projects := array_remove(open_projects || a.project_id, NULL);
         -- Non-members get the same error as for an unknown project, so that they cannot probe for names.
         -- A chat's participants may name the chat's project.
         SELECT named INTO unknown FROM unnest(open_projects) named
@@ -232,15 +247,15 @@ BEGIN
         IF FOUND THEN
             PERFORM _fail('NotFound', 'There is no project %L, or the user is not a member of it. Create the project, or add the user to it.', unknown);
         END IF;
-    END IF;
-    IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
-        open_projects := ARRAY(SELECT id FROM projects WHERE tenant = a.tenant);
-    END IF;
-    IF strangers THEN
-        open_projects := '{}';
-    ELSIF open_projects <> '{}' THEN
-        open_projects := _common_projects(a.tenant, open_projects, people);
-        holders := holders || ARRAY(SELECT 'project:' || unnest(open_projects));
+        IF scope->>'projects' = '*' AND a.only_project IS NULL THEN
+            open_projects := ARRAY(SELECT id FROM projects WHERE tenant = a.tenant);
+        END IF;
+        IF strangers THEN
+            open_projects := '{}';
+        ELSIF open_projects <> '{}' THEN
+            open_projects := _common_projects(a.tenant, open_projects, people);
+            holders := holders || ARRAY(SELECT 'project:' || unnest(open_projects));
+        END IF;
     END IF;
     IF alone THEN
         holders := holders || ('user:' || a.user_id);
@@ -256,14 +271,17 @@ BEGIN
                 WHEN a.user_id IS NULL THEN a.chat_id IS NOT NULL
                 ELSE EXISTS (SELECT FROM participants WHERE (tenant, chat_id, user_id) = (a.tenant, c.id, a.user_id)) END);
     END IF;
-    -- A stranger is in no other chat and in no audience. The two lookups spare most calls the functions.
-    IF strangers IS NOT TRUE THEN
-        SELECT CASE WHEN (alone OR scope ? 'chats') AND scope->'confirmed_chats' IS DISTINCT FROM '[]'
-                       AND EXISTS (SELECT FROM participants WHERE tenant = a.tenant AND user_id = people[1])
-                   THEN _common_chats(scope, a, people) END,
-               CASE WHEN EXISTS (SELECT FROM spaces WHERE tenant = a.tenant AND holder = 'shared')
-                   THEN _common_audiences(a.tenant, people, staff) END
-        INTO open_chats, audiences;
+    -- A stranger is in no other chat and in no audience.
+    IF strangers IS NOT TRUE AND (has_chats OR has_audiences) IS NOT FALSE THEN
+        IF has_chats IS NOT FALSE AND (alone OR scope ? 'chats') AND scope->'confirmed_chats' IS DISTINCT FROM '[]' AND people <> '{}' THEN
+            open_chats := _common_chats(scope, a, people);
+        END IF;
+        IF has_audiences IS NULL THEN
+            has_audiences := EXISTS (SELECT FROM spaces WHERE tenant = a.tenant AND holder = 'shared');
+        END IF;
+        IF has_audiences THEN
+            audiences := _common_audiences(a.tenant, people, staff);
+        END IF;
     END IF;
     IF a.chat_id IS NOT NULL THEN
         -- An import shows the room nothing, and restores what was said before its newcomers joined.
@@ -279,36 +297,30 @@ BEGIN
             PERFORM _fail('InvalidInput', 'A branch belongs to a project. Name the project in the scope.');
         END IF;
     END IF;
-    IF a.agent_id IS NOT NULL AND NOT for_owner AND NOT scope ? 'for_profile' THEN
+    IF a.agent_id IS NOT NULL THEN
         PERFORM _fail('MemoryOff', 'The agent %L has its memory off, so nothing is stored or recalled. Switch the agent''s memory on first.', id)
-        FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory;
+        FROM agents WHERE tenant = a.tenant AND id = a.agent_id AND NOT memory AND NOT for_owner AND NOT scope ? 'for_profile';
     END IF;
 
     -- Starting a query costs more than running it here, so what few scopes need has queries of its own.
+    SELECT array_agg(id), bool_or(requires <> '{}') INTO readable, has_derived FROM spaces s
+    WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
+      AND _suits_room(s, a, open_projects, NULL, cleared, (SELECT _tags_outside(a.tenant, area)));
     IF open_chats IS NOT NULL OR audiences IS NOT NULL THEN
-        others := ARRAY(
-            SELECT (s.space, c.project_id)::_candidate_space FROM unnest(open_chats) c, LATERAL (
-                SELECT s FROM spaces s WHERE tenant = a.tenant AND holder = 'chat:' || c.id AND period <@ c.periods OFFSET 0) s (space)
+        SELECT readable || array_agg((s).id), has_derived OR bool_or((s).requires <> '{}') INTO readable, has_derived FROM (
+            SELECT s, c.project_id AS chat_project FROM unnest(open_chats) c, LATERAL (
+                SELECT s FROM spaces s WHERE tenant = a.tenant AND holder = 'chat:' || c.id AND period <@ c.periods OFFSET 0) held
             UNION ALL
-            SELECT (s, NULL)::_candidate_space FROM spaces s WHERE audiences IS NOT NULL AND id = ANY (audiences));
+            SELECT s, NULL FROM spaces s WHERE audiences IS NOT NULL AND id = ANY (audiences)
+        ) candidates WHERE _suits_room(s, a, open_projects, chat_project, cleared, (SELECT _tags_outside(a.tenant, area)));
     END IF;
-    SELECT coalesce(array_agg(id) FILTER (WHERE requires = '{}'), '{}'), array_agg(id) FILTER (WHERE requires <> '{}') INTO readable, derived
-    FROM (
-        SELECT *, NULL AS chat_project FROM spaces WHERE tenant = a.tenant AND holder = ANY (holders) AND (visibility <> 'team' OR staff)
-        UNION ALL
-        SELECT (space).*, chat_project FROM unnest(others) WHERE others IS NOT NULL
-    ) candidates
-    WHERE NOT is_outside_contexts
-      AND (project_id IS NULL OR project_id = ANY (open_projects) OR chat_id = a.chat_id OR project_id = chat_project)
-      -- A chat that moved to another project still holds memories of the old one. Bound credentials skip those.
-      AND (project_id <> a.only_project) IS NOT TRUE
-      AND (visibility = 'private' OR restricted_tags <@ cleared)
-      AND (restricted_tags = '{}' OR NOT restricted_tags && (SELECT _tags_outside(a.tenant, area)))
-      AND (agent_id IS NULL OR a.agent_id IS NULL OR agent_id = a.agent_id)
-      AND (branch IS NULL OR (branch, project_id) = (a.branch, a.project_id));
-    -- A derived memory's space also requires the spaces of its sources.
-    IF derived IS NOT NULL THEN
-        readable := readable || ARRAY(SELECT id FROM spaces WHERE id = ANY (derived) AND requires <@ readable);
+    IF readable IS NULL OR is_outside_contexts THEN
+        readable := '{}';
+    ELSIF has_derived THEN
+        -- A derived memory's space also requires the spaces of its sources.
+        readable := ARRAY(
+            WITH admitted AS (SELECT id, requires FROM spaces WHERE id = ANY (readable))
+            SELECT id FROM admitted WHERE requires = '{}' OR requires <@ ARRAY(SELECT id FROM admitted WHERE requires = '{}'));
     END IF;
     IF listeners IS NOT NULL THEN
         readable := ARRAY(SELECT unnest(readable) INTERSECT SELECT unnest(without_listeners) ORDER BY 1);
