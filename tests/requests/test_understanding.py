@@ -28,6 +28,11 @@ def test_requests_are_recognised_and_near_misses_are_not(name, embed, most):
     assert counts["near misses followed"] < most * counts["near misses"]
 
 
+@pytest.mark.parametrize("text", ["Make this method private.", "Keep this module private."])
+def test_private_code_is_no_confidence(text):
+    assert understand(text, embed=EMBEDDING.texts) == []
+
+
 @pytest.mark.parametrize(
     ("text", "topic"),
     [

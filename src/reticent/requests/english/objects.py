@@ -60,7 +60,7 @@ ARTEFACT = pattern(
     r"|meetings?|alarms?|reminders?|bookings?|events?"
     r"|cart|basket|orders?|playlist|photos?|images?|apps?|website|pages?|posts?|tweet|forms?|recipes?|itinerary"
     r"|function|variable|array|string from|script|class|branch|commit|repo\w*|cache|database|query|config\w*"
-    r"|fields?"
+    r"|fields?|(?<!payment )methods?|constructors?|modules?"
     r"|code(?= that \w+s\b)|(?:lines?|block|piece) of code|lines? \d{1,3}(?![\d-])"
     r"|signature|invoice|attendees|stakeholders|recipients?"
     r"|instructions|prompt|ticket|contacts|browser|schedule|background|picture)\b"
