@@ -181,3 +181,33 @@ def test_old_messages_row_is_kept_only_as_long_as_its_memory(
         assert telegram.exchange(update) == ""
     assert [one.text for one in store.scope(chat=CHAT).memories(sources=["telegram"])] == ["On Friday"]
     assert telegram.say(ELI, "/forget", reply_to_message=kept["message"]) == "Forgotten."
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_written_since", [False, True])
+def test_erasure_spares_a_known_sender_who_shares_its_mark(store, telegram, url, tenant, has_written_since):
+    twin = postgres.value(
+        url,
+        "SELECT n FROM generate_series(10000, 2000000) n"
+        " WHERE reticent._tombstone('user', 'telegram:' || n) = reticent._tombstone('user', %s) LIMIT 1",
+        [f"telegram:{BEN}"],
+    )
+    erased = f"telegram:{twin}"
+    store.scope(user=erased).remember("I have a parrot")
+    telegram.whisper(BEN, "I have a cat")
+    late, later = (telegram.message(BEN, text, BEN) for text in ("I have a dog", "I have a fish"))
+    erasure = store.privacy.erase(user=erased)
+    if has_written_since:
+        store.scope(user=erased).remember("I am back")
+    store.privacy.execute(erasure.id, immediately=True)
+    telegram.exchange(late)
+    assert [one.text for one in store.scope(chat=f"telegram:{BEN}").messages()] == [
+        "I have a cat",
+        "I have a dog",
+    ]
+
+    erase(store, user=f"telegram:{BEN}")
+    telegram.exchange(later)
+    assert "fish" not in everything(url, tenant)
+    kept = "SELECT count(*) FROM reticent.tombstones WHERE tenant = %s AND hashtext(%s) = ANY (spared)"
+    assert postgres.value(url, kept, [tenant, f"user:telegram:{BEN}"]) == 0

@@ -28,7 +28,7 @@ WORD, USER = "zqxquokka", "vqkperson"
 WITHOUT_PERSONAL_TEXT = {
     "compliance_log": "pseudonyms and fixed words",
     "compliance_heads": "a hash",
-    "tombstones": "a 16-bit mark",
+    "tombstones": "a 16-bit mark, and hashes of other names, which go with their own purge",
     "replay_marks": "keyed hashes, none of a name alone, which keep a replay from undoing the erasure",
     "erased": "ids, and it is emptied by the purge",
     "forgettings": "ids and pseudonyms",

@@ -3,7 +3,7 @@
 -- A purge leaves a tombstone for a chat's id. Deliveries name the chat by its addresses, so each needs a tombstone too.
 CREATE OR REPLACE FUNCTION _mark_address() RETURNS trigger LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
 BEGIN
-    INSERT INTO tombstones VALUES (OLD.tenant, _tombstone('chat', OLD.address), _now() + interval '720 hours');
+    PERFORM _add_tombstone(OLD.tenant, 'chat', OLD.address, _now());
     RETURN NULL;
 END $$;
 CREATE TRIGGER mark_address AFTER DELETE ON bot_rooms FOR EACH ROW WHEN (OLD.address <> OLD.chat_id) EXECUTE FUNCTION _mark_address();
@@ -23,8 +23,8 @@ BEGIN
     SELECT max(executed_at) FILTER (WHERE status IN ('executed', 'purging') AND subject = ANY (ids || names)),
            max(purged_at) FILTER (WHERE purged_at <= _now() - interval '720 hours')
     INTO hidden_at, anonymous_purge_at FROM erasures e WHERE tenant = tenant_id AND subject_kind = kind AND _takes_all(e);
-    SELECT max(until) - interval '720 hours' INTO tombstoned_at FROM tombstones
-    WHERE tenant = tenant_id AND mark = ANY (ARRAY(SELECT _tombstone(kind, unnest(names))));
+    SELECT max(until) - interval '720 hours' INTO tombstoned_at FROM tombstones, unnest(names) name
+    WHERE tenant = tenant_id AND mark = _tombstone(kind, name) AND hashtext(kind || ':' || name) <> ALL (spared);
 END $$;
 
 -- The ids of the unfinished events from this user, or in this chat.

@@ -112,6 +112,24 @@ BEGIN
     END IF;
 END $$;
 
+-- A mark is too short to identify anyone, so other names share it. Those in the directory are listed as spared, until
+-- their own purge. To tell the subject from a name that is not known yet, the mark would have to identify it.
+CREATE OR REPLACE FUNCTION _add_tombstone(tenant_id text, kind text, name text, purged_at timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = reticent, pg_temp AS $$
+DECLARE
+    own_mark integer := _tombstone(kind, name);
+    own_hash integer := hashtext(kind || ':' || name);
+BEGIN
+    UPDATE tombstones SET spared = array_remove(spared, own_hash) WHERE tenant = tenant_id AND mark = own_mark AND own_hash = ANY (spared);
+    INSERT INTO tombstones VALUES (tenant_id, own_mark, purged_at + interval '720 hours', array_remove(ARRAY(
+        SELECT DISTINCT hashtext(kind || ':' || other) FROM (
+            SELECT u.id FROM users u WHERE _add_tombstone.kind = 'user' AND u.tenant = tenant_id
+            UNION ALL SELECT a.alias FROM aliases a WHERE _add_tombstone.kind = 'user' AND a.tenant = tenant_id
+            UNION ALL SELECT c.id FROM chats c WHERE _add_tombstone.kind = 'chat' AND c.tenant = tenant_id
+            UNION ALL SELECT r.address FROM bot_rooms r WHERE _add_tombstone.kind = 'chat' AND r.tenant = tenant_id) known (other)
+        WHERE _tombstone(kind, other) = own_mark), own_hash));
+END $$;
+
 -- Deletes the subject's pseudonyms, so that the logs no longer identify it, and clears it from requests made before `until`.
 CREATE OR REPLACE FUNCTION _unlink_subject(e erasures, names text[], until timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -122,7 +140,7 @@ BEGIN
       AND requester IN (SELECT pseudonym FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names));
     WITH unlinked AS (DELETE FROM pseudonyms WHERE tenant = e.tenant AND kind = e.subject_kind AND id = ANY (names) RETURNING pseudonym)
     DELETE FROM rate_windows WHERE tenant = e.tenant AND split_part(bucket, ':', 2) IN (SELECT pseudonym FROM unlinked);
-    INSERT INTO tombstones SELECT e.tenant, _tombstone(e.subject_kind, name), least(until, _now()) + interval '720 hours' FROM unnest(names) name;
+    PERFORM _add_tombstone(e.tenant, e.subject_kind, name, least(until, _now())) FROM unnest(names) name;
     -- This erasure fulfils the other requests about the subject, which must not name it either.
     UPDATE erasures SET subject = NULL, reason = NULL, goal = NULL, other_names = NULL, name_pattern = NULL, legal_basis = _citation(legal_basis),
         types = CASE WHEN types IS NOT NULL THEN '{}'::text[] END,
