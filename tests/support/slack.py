@@ -23,6 +23,7 @@ _READ = {"channels:read", "groups:read", "mpim:read"}
 _SCOPES = {
     "auth.test": set(),
     "chat.postMessage": {"chat:write"},
+    "conversations.history": {"channels:history", "groups:history", "im:history", "mpim:history"},
     "conversations.info": _READ,
     "conversations.members": _READ,
     "conversations.replies": {"channels:history", "groups:history", "im:history", "mpim:history"},
@@ -53,6 +54,7 @@ class Slack(platforms.Platform):
         )
         self.users = {each["id"]: each for each in accounts}
         self.channels, self.history, self.page_size = {}, [], 2
+        self.hidden_until = 0
         self.sockets, self.acknowledged = queue.Queue(), queue.Queue()
         self.create(CHANNEL, ANA, ELI, is_private=True)
 
@@ -115,14 +117,34 @@ class Slack(platforms.Platform):
                 return {"channel": self._info(body["channel"])}
             case "conversations.members":
                 return self._page("members", sorted(self.channels[body["channel"]]["members"]), body)
+            case "conversations.history":
+                return self._page("messages", self._timeline(body), body)
             case "conversations.replies":
                 return self._page("messages", self._thread(body["ts"]), body)
         self.sent.append(body := {**body, "ts": self._ts()})
+        posted = {name: body[name] for name in ("channel", "ts", "text", "thread_ts") if name in body}
+        self.history.append({**posted, "user": BOT, "bot_id": "B0BOT"})
         return {"ts": body["ts"]}
 
     def _thread(self, ts):
         """Slack takes the `ts` of a reply too, and then gives that reply."""
-        return [each for each in self.history if ts in (each["ts"], each.get("thread_ts"))]
+        return [each for each in self._shown() if ts in (each["ts"], each.get("thread_ts"))]
+
+    def _shown(self):
+        """The free plan hides old messages."""
+        return [each for each in self.history if float(each["ts"]) > self.hidden_until]
+
+    def _timeline(self, body):
+        """A channel's messages, the newest first, without the replies in its threads."""
+        shown = sorted(self._shown(), key=lambda each: float(each["ts"]))
+        latest = {each["thread_ts"]: {"latest_reply": each["ts"]} for each in shown if each.get("thread_ts")}
+        return [
+            each | latest.get(each["ts"], {})
+            for each in reversed(shown)
+            if each["channel"] == body["channel"]
+            and each.get("thread_ts") in (None, each["ts"])
+            and float(body.get("oldest", 0)) <= float(each["ts"]) <= float(body.get("latest", "inf"))
+        ]
 
     def _page(self, field, items, body):
         """A page may be shorter than the limit that was asked for."""
@@ -163,9 +185,10 @@ class Slack(platforms.Platform):
         place = {name: original[name] for name in ("channel", "channel_type")}
         before = {name: value for name, value in original.items() if name not in (*place, "event_ts")}
         kept = [each for each in self.history if changed or each["ts"] != original["ts"]]
-        self.history = [each | changed if each["ts"] == original["ts"] else each for each in kept]
         what = {"message": before | changed} if changed else {"deleted_ts": original["ts"]}
         event = self.event("message", subtype=subtype, hidden=True, previous_message=before, **place, **what)
+        edit = changed | ({"edited": {"ts": event["event_ts"]}} if "text" in changed else {})
+        self.history = [each | edit if each["ts"] == original["ts"] else each for each in kept]
         return {**event, "ts": event["event_ts"]}
 
     def exchange(self, event):

@@ -122,9 +122,7 @@ class EventHandler:
             case NotAGroup(address):
                 state.run(rooms.remove_everyone, address)
             case AnswerDeleted(ref):
-                for id, user, chat in state.run(deliveries.answers_at, ref):
-                    with suppress(NotFound):
-                        owner_scope(self._store, user, chat).forget(id)
+                forget_message(state, ref)
             case ChatMessage() if self._may_have_been_erased(event):
                 log.warning("A message is skipped, because it predates an erasure, or its memory is gone.")
             case ChatMessage():
@@ -274,6 +272,13 @@ class EventHandler:
             log.warning("An answer was not delivered. The bot may be blocked or muted there. %s", error)
             return False
         return True
+
+
+def forget_message(state: EventState, ref: str) -> None:
+    """Forget what is stored of a message that has been deleted on its platform."""
+    for id, user, chat in state.run(deliveries.memories_at, ref):
+        with suppress(NotFound):
+            owner_scope(state.store, user, chat).forget(id)
 
 
 @contextmanager

@@ -65,6 +65,16 @@ def record_answer(tx: Transaction, chat: str, ref: str, memory_id: str) -> None:
     tx.rows("bot_record_answer", chat=chat, ref=ref, memory=memory_id)
 
 
-def answers_at(tx: Transaction, ref: str) -> list[tuple[str, str | None, str]]:
-    """Return the id, the user and the chat of the stored answer that was sent as this message, if there is one."""
-    return [(id, user, chat) for id, user, chat in tx.rows("bot_answer", ref=ref)]
+def memories_at(tx: Transaction, ref: str) -> list[tuple[str, str | None, str]]:
+    """Return the id, the user and the chat of the memory that holds this message or answer, if there is one."""
+    return [(id, user, chat) for id, user, chat in tx.rows("bot_memory_owner", ref=ref)]
+
+
+def slack_channels(tx: Transaction) -> list[tuple[str, str, str]]:
+    """Return the chat, the start of its messages' refs and Slack's id for each channel, the most active first."""
+    return [(chat, prefix, channel) for chat, prefix, channel in tx.rows("bot_slack_channels")]
+
+
+def stored_versions(tx: Transaction, chat: str, prefix: str) -> dict[str, EventTime]:
+    """Return the handled version of each message that has a memory, by the rest of its ref."""
+    return {id: tuple(handled) for id, handled in tx.rows("bot_stored_versions", chat=chat, prefix=prefix)}

@@ -140,10 +140,23 @@ SELECT memory_id::text FROM reticent.bot_messages WHERE tenant = %(tenant)s AND 
 INSERT INTO reticent.bot_messages (tenant, chat_id, ref, memory_id) VALUES (%(tenant)s, %(chat)s, %(ref)s, %(memory)s::uuid)
 ON CONFLICT DO NOTHING
 
--- bot_answer --
+-- bot_memory_owner --
 SELECT m.id::text, m.user_id, b.chat_id FROM reticent.bot_messages b
 JOIN reticent.memories m ON (m.tenant, m.id) = (b.tenant, b.memory_id) AND m.replaced_at IS NULL
 WHERE b.tenant = %(tenant)s AND b.ref = %(ref)s
+
+-- bot_slack_channels --
+-- A ref lacks the first letter of its channel's id. A direct message's chat has its user's address, and its id starts with D.
+SELECT chat_id, 'slack:' || part || ':', coalesce((
+    SELECT substr(address, 7) FROM reticent.bot_rooms r WHERE tenant = %(tenant)s AND r.chat_id = b.chat_id AND address ~ '^slack:[CG]'
+    ORDER BY address = r.chat_id LIMIT 1), 'D' || part)
+FROM reticent.bot_messages b, split_part(ref, ':', 2) part
+WHERE tenant = %(tenant)s AND starts_with(ref, 'slack:') AND memory_id IS NOT NULL GROUP BY chat_id, part ORDER BY max(heard_at) DESC
+
+-- bot_stored_versions --
+SELECT substr(ref, length(%(prefix)s::text) + 1), handled FROM reticent.bot_messages b
+WHERE tenant = %(tenant)s AND chat_id = %(chat)s AND starts_with(ref, %(prefix)s) AND EXISTS (
+    SELECT FROM reticent.memories WHERE id = b.memory_id AND tenant = b.tenant AND replaced_at IS NULL AND hidden_from > reticent._now())
 
 -- bot_unlinked_memory --
 SELECT id::text FROM reticent.memories

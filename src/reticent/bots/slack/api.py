@@ -54,6 +54,9 @@ class SlackApi:
 
     @wait_out_rate_limits
     def call(self, method: str, **arguments: object) -> dict[str, Any]:
+        return self.call_once(method, **arguments)
+
+    def call_once(self, method: str, **arguments: object) -> dict[str, Any]:
         try:
             return dict(self._client.api_call(method, params=arguments).data)  # type: ignore[arg-type]
         except SlackApiError as error:

@@ -20,6 +20,7 @@ from reticent.bots.platforms import Platforms
 from reticent.bots.slack import outlines
 from reticent.bots.slack.api import SlackApi, sdk_log, web_client
 from reticent.bots.slack.platform import Slack
+from reticent.bots.slack.reconciler import Reconciler
 from reticent.errors import DatabaseDown, InvalidInput, Unavailable
 from reticent.store import Reticent, application_of, with_caller
 
@@ -64,6 +65,7 @@ class SlackApp:
         )
         self._bolt.event(re.compile(".*"))(self._acknowledge)
         self._inbox = InboxWorker(store, receive, partial(outlines.restore, self._slack))
+        self._reconciler = Reconciler(store, self._slack, self._inbox.add)
 
     def dispatch(self, body: bytes, headers: Mapping[str, str]) -> BoltResponse:
         """Handle an HTTP request whose signature has been checked."""
@@ -86,11 +88,18 @@ class SlackApp:
         url = SlackApi(self._settings, token, "RETICENT_SLACK_APP_TOKEN").call("apps.connections.open")["url"]
         with closing(SocketModeHandler(self._bolt, token, concurrency=_SOCKET_THREADS)) as handler:
             handler.client.wss_uri = url
+            handler.client.message_listeners.append(self._note_connection)
             handler.client.connect()
             yield
 
     def close(self) -> None:
+        self._reconciler.close()
         self._inbox.close()
+
+    def _note_connection(self, client: object, message: dict[str, Any], raw: str | None) -> None:
+        """Slack greets each new connection, and may have given up on events since the last one."""
+        if message.get("type") == "hello":
+            self._reconciler.request()
 
     def _acknowledge(self, event: dict[str, Any], request: BoltRequest) -> BoltResponse:
         if event.get("type") in ("user_change", "team_join"):

@@ -23,6 +23,10 @@ _READER_CHANGES = (
 )
 
 
+class _Edit(BaseModel):
+    ts: Timestamp
+
+
 class Message(BaseModel):
     ts: Timestamp
     subtype: str | None = None
@@ -32,6 +36,8 @@ class Message(BaseModel):
     text: str = ""
     thread_ts: Timestamp | None = None
     parent_user_id: str | None = None
+    latest_reply: Timestamp | None = None
+    edited: _Edit | None = None
 
 
 class Kind(BaseModel):

@@ -43,8 +43,8 @@ class Slack(Platform):
     def __init__(self, settings: Settings) -> None:
         if settings.slack_token is None:
             raise Unavailable("Slack needs the app's bot token. Set RETICENT_SLACK_TOKEN.")
-        self._api = SlackApi(settings, settings.slack_token.get_secret_value())
-        self.workspace = Workspace(self._api, settings.slack_member_role)
+        self.api = SlackApi(settings, settings.slack_token.get_secret_value())
+        self.workspace = Workspace(self.api, settings.slack_member_role)
 
     def events(self, delivery: object) -> list[Event]:
         match read_event(delivery):
@@ -63,7 +63,7 @@ class Slack(Platform):
     def fetch_message(self, channel: str, ts: str) -> Message | None:
         """Return a message as it is now, or None if it has been deleted."""
         try:
-            found = self._api.list_all(
+            found = self.api.list_all(
                 "conversations.replies",
                 "messages",
                 channel=channel,
@@ -91,7 +91,7 @@ class Slack(Platform):
         # Escaped, a memory cannot notify the channel or disguise a link. Unfurling would make Slack fetch its URLs.
         plain = {"mrkdwn": False, "parse": "none", "unfurl_links": False, "unfurl_media": False}
         text = html.escape(text, quote=False)
-        sent = self._api.call("chat.postMessage", **reply_to.route, text=text, **plain)
+        sent = self.api.call("chat.postMessage", **reply_to.route, text=text, **plain)
         return ref_of(str(reply_to.route["channel"]), str(sent.get("ts")))
 
     def _to_event(self, event: MessageEvent, message: Message) -> ChatMessage | None:
@@ -135,7 +135,7 @@ class Slack(Platform):
         ):
             return None
         with suppress(Refused):
-            thread = self._api.list_all(
+            thread = self.api.list_all(
                 "conversations.replies", "messages", channel=channel, ts=message.thread_ts
             )
             spoken = (each for item in thread or () if (each := parse(Message, item)) and not each.bot_id)
