@@ -1,5 +1,13 @@
 """POST /v1/turns. tests/integrations/typescript runs it through the AI SDK."""
 
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from reticent.answers import proxy, turns
+from reticent.core.client import invoke
+from reticent.errors import Conflict
 from tests.support import texts
 
 
@@ -8,6 +16,11 @@ def turn(api, *contents, headers=None, **fields):
     response = api.post("/v1/turns", json={"user": "ana", "messages": messages, **fields}, headers=headers)
     assert response.status_code == 200, response.text
     return response.json()
+
+
+def turn_here(scope, text, **fields):
+    """In this process, where a test's patches apply."""
+    return invoke(scope, turns.prepare_turn, messages=[{"role": "user", "content": text}], **fields)
 
 
 def test_turn_adds_memory_and_names_the_sources_of_the_reply(api, ana):
@@ -109,3 +122,58 @@ def test_unstored_answer_to_a_request_to_forget_leaves_the_history_too(api, ana)
         *["[forgotten]"] * 4,
         *("Any plans?", "None."),
     ]
+
+
+@pytest.mark.parametrize("text", ["Hello there", "Remember that I cycle to work"])
+@pytest.mark.parametrize("ref", [None, "t1"])
+def test_late_turn_keeps_its_time_and_is_stored_once_across_midnight(ana, monkeypatch, text, ref):
+    class Tomorrow(datetime):
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) + timedelta(days=1)
+
+    at = datetime.now(UTC) - timedelta(hours=3)
+    turn_here(ana, text, at=at, ref=ref)
+    monkeypatch.setattr("reticent.answers.completions.datetime", Tomorrow)
+    turn_here(ana, text, at=at, ref=ref)
+    assert [(one.text, one.valid_from) for one in ana.messages()] == [(text, at)]
+
+
+def test_ref_tells_a_retry_from_the_same_words_said_again(api, ana):
+    said = {"a": "I take sertraline.", "b": "Forget that", "c": "Yes please", "d": "Yes please"}
+    for ref in "abcdb":
+        turn(api, said[ref], ref=ref)
+    assert texts(ana.messages()) == ["Forget that", "Yes please", "Yes please"]
+
+
+def post_at(api, at, text="I have a zqxwombat", **fields):
+    messages = [{"role": "user", "content": text}]
+    return api.post("/v1/turns", json={"user": "ana", "messages": messages, "at": at.isoformat(), **fields})
+
+
+@pytest.mark.parametrize("immediately", [False, True])
+@pytest.mark.parametrize("subject", [{"user": "ana"}, {"chat": "owners"}])
+def test_turn_from_before_an_erasure_is_refused(api, villa, subject, immediately):
+    at = datetime.now(UTC)
+    villa.privacy.erase(**subject, immediately=immediately)
+    for store in (True, False):
+        response = post_at(api, at, store=store, **subject)
+        assert (response.status_code, "was erased" in response.text) == (409, True)
+    assert post_at(api, at, user="eli").status_code == 200
+    assert post_at(api, datetime.now(UTC), "I am back").status_code == 200
+    assert texts(villa.scope(user="ana").messages()) == ["I am back"]
+
+
+@pytest.mark.parametrize("text", ["I have a zqxwombat", "Remember that I have a zqxwombat"])
+def test_purge_between_the_check_and_the_write_is_not_undone(villa, monkeypatch, text):
+    follow = proxy.follow_requests
+
+    def after_a_purge(*arguments):
+        with ThreadPoolExecutor() as other:
+            other.submit(villa.privacy.erase, user="ana", immediately=True).result()
+        return follow(*arguments)
+
+    monkeypatch.setattr(proxy, "follow_requests", after_a_purge)
+    with pytest.raises(Conflict, match="was erased"):
+        turn_here(villa.scope(user="ana"), text, at=datetime.now(UTC))
+    assert "ana" not in [user.id for user in villa.users.list()]

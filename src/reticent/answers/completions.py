@@ -3,7 +3,7 @@
 import hashlib
 import json
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
@@ -25,6 +25,13 @@ _Content = str | list[dict[str, Any]] | None
 _CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
 _PART_KINDS = ("image", "audio", "video", "file", "refusal")
 _UNSENT_TAGS = ("chained", "message", "recent_messages", "user_text")
+
+
+class Origin(NamedTuple):
+    """When a turn was said, and the client's id for it, if the client gives them."""
+
+    at: datetime | None = None
+    ref: str | None = None
 
 
 class _PassThrough(FailingFast):
@@ -132,13 +139,17 @@ class Completion(_PassThrough):
             messages.insert(0, {"role": "system", "content": system})
         return {**body, "messages": messages}
 
-    def drafts(self, session: str, principal: Principal, *, with_history: bool) -> tuple[list[Draft], str]:
+    def drafts(
+        self, session: str, principal: Principal, origin: Origin, *, with_history: bool
+    ) -> tuple[list[Draft], str]:
         """Return the messages after the last answer (or all, `with_history`), and a digest of the conversation.
 
-        Each one's ref is a hash of today's date and the messages up to it, so a repeat stores nothing twice.
+        Each one's ref is a hash of the messages up to it, and of the turn's ref or else its date. A repeat thus stores
+        nothing twice.
         """
         first_new = 0 if with_history else self.history_length
-        digest, drafts = hashlib.sha256(f"{session} {datetime.now(UTC).date()}".encode()), []
+        occasion = origin.ref or (origin.at or datetime.now(UTC)).date()
+        digest, drafts = hashlib.sha256(f"{session} {occasion}".encode()), []
         # Projects, agents and a chat's users share a session's refs, and the same words from another are no repeat.
         digest.update(
             json.dumps([*map(principal.scope_value, ("user", "agent", "project", "branch"))]).encode()
@@ -153,6 +164,7 @@ class Completion(_PassThrough):
                 fields: dict[str, Any] = {
                     "content": message.text,
                     "speaker": message.name,
+                    "at": origin.at,
                     "ref": digest.hexdigest()[:32],
                 }
                 fields |= message.model_dump(include={"role", "tool_calls", "tool_call_id"})

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel, PrivateAttr
 
-from reticent.answers.completions import ChatMessage, Completion
+from reticent.answers.completions import ChatMessage, Completion, Origin
 from reticent.answers.models import Answer
 from reticent.answers.resent import EMPTY_INPUTS
 from reticent.answers.streaming import AnswerStream, Chunk
@@ -81,8 +81,10 @@ class _Continued(Completion):
     def history_length(self) -> int:
         return self._stored_length
 
-    def drafts(self, session: str, principal: Principal, *, with_history: bool) -> tuple[list[Draft], str]:
-        return super().drafts(session, principal, with_history=False)
+    def drafts(
+        self, session: str, principal: Principal, origin: Origin, *, with_history: bool
+    ) -> tuple[list[Draft], str]:
+        return super().drafts(session, principal, origin, with_history=False)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from reticent.answers import resent
-from reticent.answers.completions import ChatMessage, Completion
+from reticent.answers.completions import ChatMessage, Completion, Origin
 from reticent.answers.continuing import Continuation, ResponseLink, when_answered
 from reticent.answers.models import (
     Answer,
@@ -62,6 +62,7 @@ class ProxyRequest(Input):
     options: ProxyOptions = ProxyOptions()
     # Only the Responses API gives one.
     link: ResponseLink | None = None
+    origin: Origin = Origin()
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,14 @@ def follow_requests(
     is_first = options.store and not (
         stored or replaced or _may_repeat_withheld(call, request, forms, stored)
     )
-    drafts, _ = completion.drafts(options.session, call.principal, with_history=is_first)
-    first_new = len(drafts) - len(completion.drafts(options.session, call.principal, with_history=False)[0])
-    # The same words after other messages are a new request, and not a retry.
+    drafts, _ = completion.drafts(options.session, call.principal, request.origin, with_history=is_first)
+    first_new = len(drafts) - len(
+        completion.drafts(options.session, call.principal, request.origin, with_history=False)[0]
+    )
+    # The same words after other messages are a new request, and not a retry. A turn's ref already says which.
+    is_ambiguous = not (completion.history_length or request.origin.ref)
     with suppress(DatabaseDown):
-        for draft in drafts[-1:] if first_new == len(drafts) - 1 and not completion.history_length else ():
+        for draft in drafts[-1:] if first_new == len(drafts) - 1 and is_ambiguous else ():
             [(before,)] = call.rows("last_other_message", session=options.session, ref=draft["ref"])
             draft["ref"] += f":{before}" if before else ""
     # Several of a client's conversations may share the session.
@@ -156,7 +160,7 @@ def build_turn(
         options.store and not built.is_offline and _may_repeat_withheld(call, request, forms, stored)
     )
     messages, digest = sent.drafts(
-        options.session, call.principal, with_history=not (stored or replaced or is_withheld)
+        options.session, call.principal, request.origin, with_history=not (stored or replaced or is_withheld)
     )
     turn = Turn(
         options.session,

@@ -73,3 +73,9 @@ WITH spent AS (
 SELECT name, kind, count(*), sum(input_tokens)::bigint, sum(output_tokens)::bigint, sum(cost), count(*) FILTER (WHERE cost IS NULL),
        CASE WHEN kind = 'model' THEN least(sum(memory_tokens)::float8 / nullif(sum(input_tokens), 0), 1) END
 FROM spent GROUP BY name, kind ORDER BY name COLLATE "C", kind
+
+-- is_erased_since --
+SELECT EXISTS (
+    SELECT FROM (VALUES ('user', %(user)s::text), ('chat', %(chat)s::text)) subjects (kind, name),
+        reticent._erasures_of(%(tenant)s, kind, ARRAY[name])
+    WHERE name IS NOT NULL AND greatest(hidden_at, tombstoned_at, anonymous_purge_at) >= %(at)s)

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from reticent.answers import proxy, resent
 from reticent.answers.answerer import is_private_reply
-from reticent.answers.completions import ChatMessage, Completion
+from reticent.answers.completions import ChatMessage, Completion, Origin
+from reticent.answers.late_turns import refusing_erased
 from reticent.answers.models import Preset, Turn
 from reticent.core.call import Call
-from reticent.core.fields import Flag, Id
+from reticent.core.fields import Flag, Id, Time
 from reticent.core.operations import operation
 from reticent.core.validation import Input
 from reticent.memories.drafts import DEFAULT_SESSION
@@ -32,6 +33,11 @@ class TurnRequest(Input):
     store: Flag = Field(True, description="Whether to store the new messages.")
     preset: Preset = Field("default", description="How many memories to take, and from which layers.")
     template: Id = Field("default", description="The template's name.")
+    at: Time | None = Field(
+        None,
+        description="When it was said; by default now. A turn from before its user's or its chat's erasure is refused.",
+    )
+    ref: Id | None = Field(None, description="Your own id for it. A turn that is sent again is stored once.")
 
 
 @dataclass(frozen=True)
@@ -75,9 +81,12 @@ def prepare_turn(
         call.credential.require("write")
     # The messages' refs keep a retry from storing them twice, and a retry needs the prompt again.
     call = replace(call, idempotency_key=None)
+    if request.at:
+        call = refusing_erased(call, request.at)
     proxied = proxy.ProxyRequest.model_construct(
         completion=Completion.model_construct(messages=request.messages),
-        options=proxy.ProxyOptions.of(request.model_dump(exclude={"messages"})),
+        options=proxy.ProxyOptions.of(request.model_dump(exclude={"messages", "at", "ref"})),
+        origin=Origin(request.at, request.ref),
     )
     followed = proxy.follow_requests(call, proxied, redaction, conductor)
     with followed.reported_on_failure():

@@ -3,6 +3,7 @@
 import itertools
 import json
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 import yaml
@@ -406,7 +407,31 @@ def test_waiting_turn_of_someone_who_was_erased_meanwhile_is_dropped(stage, maya
     network.fault = None
     stage.call("wait_until_delivered")
     assert maya.words() == []
-    assert logged(stage, "Its sender has been erased since")
+    assert logged(stage, "said before its user or its chat was erased")
+
+
+def test_waiting_first_turn_in_a_group_does_not_bring_back_a_purged_user(stage, maya, network):
+    maya.scope.remember("I cycle to work")
+    network.fault, group = "down", new_group()
+    maya.says(MEDICATION, group)
+    stage.store.privacy.erase(user=maya.id, reason="She asked", legal_basis="consent", immediately=True)
+    network.fault = None
+    stage.call("wait_until_delivered")
+    assert maya.id not in [user.id for user in stage.store.users.list()]
+    assert chat_of(group) not in [chat.id for chat in stage.store.chats.list()]
+
+
+def test_waiting_turns_of_a_new_group_keep_the_time_when_they_were_said(stage, maya, ben, network):
+    network.fault, group = "down", new_group()
+    maya.says("The offsite is in Porto", group)
+    ben.says("I will take the train", group)
+    back_at = datetime.now(UTC)
+    network.fault = None
+    stage.call("wait_until_delivered")
+    stored = stage.store.scope(chat=chat_of(group), agent="hermes-groups").memories()
+    in_order = sorted(stored, key=lambda memory: memory.valid_from)
+    assert [memory.role for memory in in_order] == ["user", "assistant"] * 2
+    assert in_order[-1].valid_from < back_at < in_order[0].recorded_at
 
 
 def test_silent_server_is_given_up_on_and_hermes_itself_waits_8_seconds(stage, maya, network):

@@ -135,6 +135,25 @@ def test_full_outbox_refuses_the_newest_and_keeps_the_rest(monkeypatch):
     assert sent == ["first", "second", "fourth"]
 
 
+def test_flush_tries_every_conversation_without_waiting_for_its_pause(monkeypatch):
+    monkeypatch.setattr(outbox, "_FIRST_PAUSE_SECONDS", 3600)
+    monkeypatch.setattr(outbox, "_LONGEST_PAUSE_SECONDS", 3600)
+    state, sent = SimpleNamespace(is_down=True), []
+
+    def send(_):
+        if state.is_down:
+            raise MemoryFailure("Down", 503)
+        sent.append(True)
+        return ""
+
+    for conversation in ("one", "one", "other"):
+        with pytest.raises(MemoryFailure):
+            outbox.deliver(conversation, outbox.Delivery(send, pytest.fail), 60)
+    assert str(outbox.flush(60)) == "Down"
+    state.is_down = False
+    assert (outbox.flush(60), len(sent)) == (None, 3)
+
+
 @pytest.mark.parametrize("platform", ["matrix", "ntfy", "a_new_platform"])
 def test_dm_that_may_have_several_people_is_a_shared_chat(platform):
     room = room_of("s", {"platform": platform, "chat_type": "dm", "chat_id": "1", "user_id": "1"}, "ana")

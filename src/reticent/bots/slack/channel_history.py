@@ -28,14 +28,14 @@ class ChannelHistory:
         self._shown_since = (int(time.time()) - _ALWAYS_SHOWN_SECONDS, 0)
 
     def current(self, wanted: Collection[str]) -> Iterator[tuple[str, Message | None]]:
-        """Yield each of these messages by its `ts`, with None if it was deleted. Skip those that Slack may be hiding."""
+        """Yield each of these messages by its `ts`, or None if it was deleted. Skip those that Slack may hide."""
         if not (missing := set(wanted)):
             return
         for message in self._listed(missing):
             if message.ts in missing and _has_text(message):
                 missing.remove(message.ts)
                 yield message.ts, message
-        # A list can shift while it is paged, and leaves out the replies in older threads. So each of the rest is asked for.
+        # The rest are asked for singly, because a list can shift while it is paged, and older threads are not in it.
         for ts in sorted(missing, key=time_of, reverse=True):
             if not self._is_shown(ts):
                 return

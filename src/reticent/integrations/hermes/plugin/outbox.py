@@ -46,6 +46,20 @@ def deliver(conversation: Hashable, delivery: Delivery, seconds: float) -> str:
         return delivery.result
 
 
+def flush(seconds: float) -> MemoryFailure | None:
+    """Try every conversation once more, including those whose session has ended. Return why any is still waiting."""
+    with _changed:
+        last = [queue.waiting[-1] for queue in _queues.values() if queue.waiting]
+        for delivery in last:
+            # Only a new failure ends the wait.
+            delivery.failure = None
+        for queue in _queues.values():
+            queue.try_now.set()
+        _changed.wait_for(lambda: all(one.is_over or one.failure for one in last), seconds)
+        no_answer = MemoryFailure(f"No answer from Reticent in {seconds:g} seconds.")
+        return next((one.failure or no_answer for one in last if not one.is_over), None)
+
+
 class _Queue:
     """Its thread ends when nothing is waiting."""
 

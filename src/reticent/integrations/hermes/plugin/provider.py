@@ -5,6 +5,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -42,7 +43,6 @@ class ReticentProvider(MemoryProvider):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self._room: rooms.Room | None = None
-        self._conversation: tuple[object, ...] = ()
         self._event: events.Event | None = None
         self._image_event: events.Event | None = None
         # The next turn may start before the last one is stored, and an interrupted one is never completed.
@@ -104,17 +104,13 @@ class ReticentProvider(MemoryProvider):  # type: ignore[misc]
             turn = self._new_turn(self._room, user_content, event, session_id)
             self._deliver(turn, turn.send, "This message was not stored.")
         if turn.said.own and assistant_content.strip():
-            self._deliver(turn, partial(turn.send_reply, assistant_content), "The answer was not stored.")
+            send = partial(turn.send_reply, assistant_content, datetime.now(UTC))
+            self._deliver(turn, send, "The answer was not stored.")
 
     def shutdown(self) -> None:
         """Try once more. Hermes calls this when a session ends, and skips exit handlers when it stops."""
-        if self._conversation:
-            try:
-                outbox.deliver(
-                    self._conversation, outbox.Delivery(lambda _: "", self._warn), self._settings.timeout
-                )
-            except MemoryFailure as failure:
-                self._warn(f"Messages are still waiting, and are lost if Hermes stops now. {failure}")
+        if self._room and (failure := outbox.flush(self._settings.timeout)):
+            self._warn(f"Messages are still waiting, and are lost if Hermes stops now. {failure}")
 
     def _new_turn(self, room: rooms.Room, message: str, event: events.Event | None, session_id: str) -> Turn:
         said = messages.read(message, room, event)
@@ -126,9 +122,7 @@ class ReticentProvider(MemoryProvider):  # type: ignore[misc]
             self._warn(
                 "Requests are not followed, since the plugin is not enabled. Run: hermes memory setup reticent"
             )
-        turn = Turn(self._settings, room, said, session_id or self._session)
-        self._conversation = turn.conversation
-        return turn
+        return Turn(self._settings, room, said, session_id or self._session)
 
     def _deliver(self, turn: Turn, send: Callable[[bool], str], on_failure: str) -> str:
         """Return the result, or what the model should know of a failure. Hermes would hide it from everyone."""

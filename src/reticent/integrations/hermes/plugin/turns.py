@@ -16,8 +16,7 @@ log = logging.getLogger("reticent")
 _DATABASE_DOWN = ("stale", "instructions")
 # The turn stops waiting sooner, and its calls then finish in the background.
 _ATTEMPT_SECONDS = 60
-_ERASED = ("executed", "purging", "purged")
-_stored_users: set[tuple[str, str | None]] = set()
+_NO_MESSAGE = {"role": "assistant", "content": "(no message)"}
 
 
 @dataclass
@@ -51,13 +50,15 @@ class Turn:
         ]
         if not said.own:
             # Reticent follows requests even if it stores nothing, but not those that have had their answer.
-            conversation.append({"role": "assistant", "content": "(no message)"})
+            conversation.append(_NO_MESSAGE)
         prepared = client.call(
             "POST",
             "turns",
             messages=conversation,
             session=self.session,
             store=bool(said.own),
+            at=self._at.isoformat(),
+            ref=self._ref,
             **self._scope(),
         )
         if prepared["degraded"] in _DATABASE_DOWN:
@@ -65,28 +66,33 @@ class Turn:
         if prepared["degraded"]:
             log.warning("Reticent: recall is degraded (%s).", prepared["degraded"])
         self._reply = prepared["reply"]
-        if self._reply or said.forwarded:
-            _stored_users.add((self.settings.url, self.room.user))
         system, user, *_ = prepared["messages"]
         return "\n\n".join([system["content"], *(part["text"] for part in user["content"][:-1])])
 
-    def send_reply(self, text: str, is_late: bool) -> str:
+    def send_reply(self, text: str, at: datetime, is_late: bool) -> str:
         if self._reply:
-            self._store(self._client(is_late), {**self._reply, "content": text}, "reply")
+            self._store(
+                self._client(is_late), {**self._reply, "content": text, "at": at.isoformat()}, "reply"
+            )
         return ""
 
     def _client(self, is_late: bool) -> Client:
         client = self.settings.client(_ATTEMPT_SECONDS)
-        if is_late and self.room.user and self._is_erased(client, self.room.user):
-            raise MemoryFailure("Its sender has been erased since.")
+        if is_late:
+            self._refuse_if_erased(client)
         return client
 
-    def _is_erased(self, client: Client, user: str) -> bool:
-        erasures = client.call("GET", "erasures", params={"user": user})["items"]
-        times = [datetime.fromisoformat(one["executed_at"]) for one in erasures if one["status"] in _ERASED]
-        # After its purge an erasure no longer names the user, who is then missing.
-        is_known = (self.settings.url, user) in _stored_users
-        return any(time >= self._at for time in times) or (is_known and not client.find("users", user))
+    def _refuse_if_erased(self, client: Client) -> None:
+        """Ask with a turn that stores nothing, since even entering a chat would bring an erased name back."""
+        scope = self._scope() | ({"user": self.room.user} if self.room.user else {})
+        try:
+            client.call(
+                "POST", "turns", messages=[_NO_MESSAGE], store=False, at=self._at.isoformat(), **scope
+            )
+        except MemoryFailure as failure:
+            # The chat may not exist yet, or the user may not be in it. The erasure is checked before that.
+            if failure.status not in (403, 404):
+                raise
 
     def _store(self, client: Client, message: dict[str, Any], part: str) -> None:
         message = {"session": self.session, **message, "ref": f"{self._ref}:{part}"}
