@@ -1885,6 +1885,10 @@ export interface components {
             preset?: "default" | "brief" | "compact" | "planning";
             /** @description The template's name. Default: "default". */
             template?: string;
+            /** @description When it was said; by default now. A turn from before its user's or its chat's erasure is refused. */
+            at?: string | null;
+            /** @description Your own id for it. A turn that is sent again is stored once. */
+            ref?: string | null;
         };
         /**
          * @description `messages` are those that were sent, in order, after a new system message if they began with none.
