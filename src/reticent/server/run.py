@@ -1,5 +1,6 @@
 """Runs the application on a socket."""
 
+import gc
 import signal
 import socket
 import ssl
@@ -71,6 +72,8 @@ def serve(
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
+            # Otherwise each full collection walks all the modules and routes again.
+            gc.freeze()
             on_ready()
 
     application_of(store).warm_up()
