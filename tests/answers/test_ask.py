@@ -202,6 +202,7 @@ def test_keys_need_write_keep_to_the_set_models_and_have_a_limit_each_hour(open_
     assert store.scope(user="ana").ask("Hi", model="dear").model == "dear"
 
 
+@pytest.mark.slow
 def test_costs_are_broken_down_and_an_unknown_price_is_not_zero(open_asking, model, cli):
     with embedders.endpoint(embedders.like_openai(embedders.Wrapped())) as (url, _):
         store = open_asking(embedder="text-embedding-3-small", embedder_url=url)

@@ -121,6 +121,7 @@ def test_presets_take_their_numbers_within_their_tokens_and_count_as_uses(villa)
     assert ana.get(context.hits[0].memory.id).uses == 3
 
 
+@pytest.mark.slow
 def test_long_memory_is_shown_by_its_best_passage_and_leaves_room_for_others(ana):
     lease = ana.remember(
         "The usual terms apply here. " * 300 + "A parrot is allowed. " + "So do these terms. " * 300
@@ -136,6 +137,7 @@ def test_long_memory_is_shown_by_its_best_passage_and_leaves_room_for_others(ana
     assert [(cut.memory_id, cut.how) for cut in context.cut] == [(lease.id, "excerpted")]
 
 
+@pytest.mark.slow
 def test_session_of_weeks_keeps_ten_messages_and_rolls_up_the_rest(store, ana):
     said = [
         {"content": f"On day {n} we planted row {n}.", "at": NOW - timedelta(hours=8 * (60 - n))}

@@ -129,6 +129,7 @@ def test_forgotten_turn_leaves_the_history_with_its_tool_use_and_is_not_stored_a
     assert "[forgotten]" not in texts(ana.messages())
 
 
+@pytest.mark.slow
 def test_value_is_removed_and_an_undo_brings_it_back(talk, model):
     talk.say("My gate code is 48213, and I like tea").say("Forget 48213").say("What do I like?")
     assert ("48213" in model.prompt, "I like tea" in history(model)[0]) == (False, True)

@@ -123,6 +123,7 @@ def test_thanks_get_few_memories(ana):
     assert len(ana.context("Great, thanks!").hits) == 3
 
 
+@pytest.mark.slow
 def test_default_fills_its_tokens_when_much_is_relevant(ana):
     ana.add_messages(
         {"content": f"I spent {n} euros on groceries at the market on trip {n}, mostly on fruit and bread."}

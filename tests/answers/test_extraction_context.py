@@ -94,6 +94,7 @@ def test_fact_is_forgotten_with_context_that_it_borrows_from_without_citing(
     assert facts(extracting, "ana") == [fact] * stays
 
 
+@pytest.mark.slow
 def test_fact_that_paraphrases_an_uncited_turn_is_erased_with_its_author(extracting, say, model):
     say("ben", "I take metformin")
     drawn = ["Ana's friend has an illness of the blood", "Ana walks every day"]

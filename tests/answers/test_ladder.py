@@ -64,6 +64,7 @@ def later(monkeypatch, module, seconds):
     monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + seconds))
 
 
+@pytest.mark.slow
 def test_second_source_is_blended_in_only_for_a_user_who_is_alone(villa, open_asking):
     other = Other()
     store = open_asking(second_source=other)

@@ -127,6 +127,7 @@ def test_answer_keeps_the_audience_of_a_purged_source(timed, open_asking, tenant
         assert said(store.scope(user="ben", chat="room")) == []
 
 
+@pytest.mark.slow
 def test_note_that_was_repeated_from_a_purged_answer_still_takes_the_repeat(timed, clock):  # noqa: F811
     ana = timed.scope(user="ana")
     note = ana.remember("The locker code is 4411")

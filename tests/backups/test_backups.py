@@ -194,6 +194,7 @@ def test_database_that_holds_data_is_refused(full):
     assert contents(full.url) == before
 
 
+@pytest.mark.slow
 def test_cut_off_or_damaged_file_is_refused(full, empty_database, tmp_path):
     whole = full.file.read_bytes()
     with zipfile.ZipFile(full.file) as zipped:

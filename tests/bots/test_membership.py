@@ -47,6 +47,7 @@ def test_unconfirmed_group_is_left_out_of_that_answer_only(store, telegram, plum
     assert "Tuesday" in telegram.whisper(ELI, "/recall plumber")
 
 
+@pytest.mark.slow
 def test_supergroup_is_asked_at_its_new_address(telegram, plumber):
     telegram.say(ANA, migrate_to_chat_id=SUPERGROUP)
     answer, asked = telegram.answer, []

@@ -52,6 +52,7 @@ def test_account_follows_the_person_to_their_new_number(store, whatsapp, enrol, 
     assert (len(store.users.list()), store.debug.drift(full=True).findings) == (2, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["field", "words", "update"])
 def test_account_follows_a_new_user_id_whose_number_is_hidden(whatsapp, enrol, way):
     enrol("GB.1")

@@ -38,6 +38,7 @@ def test_unaddressed_it_keeps_confidences_aloud_and_pins_nothing(store, telegram
     assert "leaving" not in " ".join(texts(store.scope(user="eli").memories()))
 
 
+@pytest.mark.slow
 def test_in_a_reply_that_means_the_quoted_message(store, telegram, staff):
     first = telegram.message(ELI, "I was arrested in 2019.")
     for update in (first, telegram.message(ELI, "The roof leaks.")):
@@ -57,6 +58,7 @@ def test_a_model_is_told_and_its_reply_keeps_no_forgotten_value(restart, telegra
         assert "48213" not in model.prompt + " ".join(texts(store.scope(user="ana").memories()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", ["forget that", "@reticent_bot forget that", "keep that between us"])
 @pytest.mark.parametrize("is_reply", [False, True])
 def test_request_that_overtakes_its_message_still_applies_to_it(store, telegram, staff, words, is_reply):
@@ -70,6 +72,7 @@ def test_request_that_overtakes_its_message_still_applies_to_it(store, telegram,
     assert ("2019" in telegram.whisper(ANA, "/recall arrested")) == ("keep" in words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["reply", "message between", "topic", "another sender"])
 def test_request_about_something_else_leaves_a_late_message(telegram, staff, case):
     telegram.exchange(other := telegram.message(ANA, "I take sertraline."))

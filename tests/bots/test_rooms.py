@@ -13,6 +13,7 @@ CHAT, SUPERGROUP = f"telegram:{GROUP}", -1001234567890
 ASKING = ["/recall roof margin", "@reticent_bot what is the roof margin?"]
 
 
+@pytest.mark.slow
 def test_bot_learns_in_silence_and_answers_with_speaker_and_date(store, telegram, staff):
     assert telegram.say(ELI, "The plumber comes on Tuesday") == ""
     [learnt] = store.scope(chat=CHAT).messages()
@@ -86,6 +87,7 @@ def test_slow_count_does_not_overrule_a_later_one(store, staff):
     assert store.chats.get(CHAT).strangers
 
 
+@pytest.mark.slow
 def test_with_strangers_the_bot_still_learns_and_tells_the_chats_own(telegram, staff):
     telegram.members.add(ZOE)
     telegram.say(ANA, ASKING[0])
@@ -103,6 +105,7 @@ def test_client_narrows_the_room_until_they_leave(telegram, staff):
     assert "30%" in telegram.say(ANA, ASKING[0])
 
 
+@pytest.mark.slow
 def test_late_join_or_message_does_not_undo_a_leave(store, telegram, staff):
     joined, said = telegram.status(BEN, "member"), telegram.message(BEN, "Goodbye")
     for update in (telegram.status(BEN, "kicked"), joined, said):

@@ -24,6 +24,7 @@ def test_each_direct_messages_topic_is_a_room_of_its_own(store, telegram, staff)
     assert (telegram.sent[-1]["chat_id"], telegram.sent[-1]["direct_messages_topic_id"]) == (DIRECT, BEN)
 
 
+@pytest.mark.slow
 def test_channels_admins_are_strangers_in_a_topic(store, telegram, staff):
     telegram.whisper(ANA, "/remember The roof is my private worry")
     assert telegram.direct(ANA, "/recall roof") == "I remember nothing about that."

@@ -57,6 +57,7 @@ def test_empty_result_names_the_scope(cli, ana, command):
     assert "user 'ben'" in cli.run(*command, "--user", "ben").err
 
 
+@pytest.mark.slow
 def test_one_clearance_changes_and_the_rest_stay(cli, api, villa):
     assert cli.json("users", "add-clearance", "ana", "legal")["clearances"] == ["payroll", "legal"]
     assert api.put("/v1/users/ana/clearances/a%2Fb").json()["clearances"] == ["payroll", "legal", "a/b"]

@@ -296,6 +296,7 @@ def test_the_rule_decides_what_is_read_and_found(routes_of, villa):
         routes_of(villa, **key).search("x", status, projectId="farm")
 
 
+@pytest.mark.slow
 def test_an_agent_with_its_memory_off_stores_and_finds_nothing(crew, store):
     crew.write(NOTE)
     store.agents.put("data", memory=False)

@@ -30,6 +30,7 @@ def test_group_is_made_and_a_mistyped_member_is_reported(villa, visit):
     assert "<dt>Groups</dt><dd><bdi>hr<" in visit("eli", ["read"]).get("/ui/mine").text
 
 
+@pytest.mark.slow
 def test_history_is_shared_with_one_participant_or_with_all(villa, visit):
     villa.scope(user="ana", chat="staff").remember("Our lowest price is 900")
     villa.projects.add("villa", "cat")

@@ -168,6 +168,7 @@ def test_documents_are_paged_forgotten_and_restored(ana, visit):
     assert len(ana.documents()) == 27
 
 
+@pytest.mark.slow
 def test_session_reads_in_order_with_its_corrections(ana, visit):
     said = ana.add_messages([{"content": f"Line {n}.", "at": "2024-01-01"} for n in range(103)], session="s")
     ana.add_messages([{"content": "Line 999."}], session="other")

@@ -98,6 +98,7 @@ def test_page_explains_audiences_and_other_chats(roof, visit):
     assert not re.search("not in the group|not named", page_text(visit("ana", ["read"]), chat="owners"))
 
 
+@pytest.mark.slow
 def test_without_a_project_the_page_searches_all_of_the_viewers(roof, visit):
     page = page_text(visit("ana"), **{"with": "ben"})
     assert re.search("could say.*roofers come.*Withheld.*margin staff ben is a client", page)

@@ -85,6 +85,7 @@ def test_file_for_another_version_fails_and_changes_nothing(empty_database):
     Reticent(empty_database, auto_migrate=False).close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [

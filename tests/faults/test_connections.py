@@ -60,6 +60,7 @@ def test_write_whose_vector_is_cut_succeeds_and_gets_it_later(proxy, store, ana)
     assert store.jobs.run("embed") == {"embed": {"embedded": 1}}
 
 
+@pytest.mark.slow
 def test_refused_connection_is_not_called_a_write_of_unknown_fate(proxy, ana):
     ana.remember("I like tea")
     proxy.is_refusing = True

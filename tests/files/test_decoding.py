@@ -80,6 +80,7 @@ def test_first_accent_may_come_after_megabytes(encoding):
     assert decoded(("plain words\n" * 300_000 + ending).encode(encoding)).endswith(ending)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "euc_jp"])
 def test_large_file_is_read_in_bounded_memory(encoding):
     file = io.BytesIO(("屋根の修理は来週です。明日、職人が見に来ます。\n" * 400_000).encode(encoding))

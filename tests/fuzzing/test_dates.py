@@ -3,6 +3,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
@@ -58,6 +59,7 @@ def test_wall_clock_is_read_back_also_in_the_hour_that_repeats(at, zone):
     assert to_utc(wall, ZoneInfo(zone), at - timedelta(minutes=1)) == at
 
 
+@pytest.mark.slow
 @given(MINUTES, ZONES)
 def test_timestamp_is_the_same_however_it_is_written(at, zone):
     at = at.replace(tzinfo=UTC)

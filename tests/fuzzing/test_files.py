@@ -98,6 +98,7 @@ def test_json_that_is_cut_off_is_refused(values, data):
 _CELLS = st.tuples(WORDS, st.sampled_from(["", '"', ", ", "; ", "\n", "|"]), WORDS).map("".join)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(_CELLS, _CELLS, _CELLS), min_size=1, max_size=5), st.sampled_from(",;\t|"))
 def test_table_gives_its_cells_back(rows, delimiter):
     csv.writer(file := io.StringIO(), delimiter=delimiter).writerows([("one", "two", "three"), *rows])

@@ -216,6 +216,7 @@ def test_personal_chats_and_notes_stay_out_of_a_coding_session(claude, store, sh
     assert "diabetes" in later.prompt("What do you remember about me?").context
 
 
+@pytest.mark.slow
 def test_agent_without_memory_is_told_nothing(claude, store):
     store.projects.put("acme/shop", members=["ana"])
     store.scope(user="ana").remember("I prefer small commits")
@@ -306,6 +307,7 @@ def test_odd_text_is_stored_and_a_long_paste_is_noted(claude, shop):
     ]
 
 
+@pytest.mark.slow
 def test_answer_comes_from_the_transcript_if_the_payload_has_none(claude, shop):
     lines = [
         {"type": "user", "message": {"role": "user", "content": "Fix it"}},
@@ -322,6 +324,7 @@ def test_answer_comes_from_the_transcript_if_the_payload_has_none(claude, shop):
     assert said(shop) == [("assistant", "Fixed.")]
 
 
+@pytest.mark.slow
 def test_repository_cannot_redirect_the_hooks_or_run_its_code(claude, shop):
     (claude.folder / ".env").write_text("RETICENT_EMBEDDER=./missing\n")
     (claude.folder / "json.py").write_text("raise SystemExit(3)")

@@ -60,6 +60,7 @@ def test_chat_keeps_its_history_in_a_fresh_store(origin, fresh, form):
     assert len(read(fresh, user="eva")) == 7
 
 
+@pytest.mark.slow
 def test_import_opens_nothing_to_those_who_read_all_of_the_chat_here(origin, fresh):
     fresh.chats.put("room", participants=PEOPLE[:3], strangers=True)
     fresh.chats.add("room", "eva", history=True)
@@ -69,6 +70,7 @@ def test_import_opens_nothing_to_those_who_read_all_of_the_chat_here(origin, fre
     assert read(fresh, user="eva") == read(fresh, chat="room") == ["Said here"]
 
 
+@pytest.mark.slow
 def test_import_into_the_same_store_changes_no_reader(origin):
     origin.scope(user="ana").remember("For two", audience={"users": ["ben", "cat"]})
     file = exported(origin)
@@ -82,6 +84,7 @@ def test_import_into_the_same_store_changes_no_reader(origin):
     assert before["cat"] == before["eva"] == []
 
 
+@pytest.mark.slow
 def test_memory_that_is_brought_back_stays_closed_to_newcomers(origin):
     file = exported(origin, chat="room")
     before = who_reads(origin)
@@ -91,6 +94,7 @@ def test_memory_that_is_brought_back_stays_closed_to_newcomers(origin):
     assert who_reads(origin) == before
 
 
+@pytest.mark.slow
 def test_reader_who_is_not_in_the_chat_yet_is_let_in_by_a_second_import(origin, fresh):
     fresh.chats.put("room", participants=["ana", "cat"])
     assert (
@@ -175,6 +179,7 @@ def test_answer_keeps_the_readers_of_its_purged_source(store, fresh, clock, plac
     assert [read(fresh, user=user) for user in ("eva", "cat")] == [["Noted, thanks"], []]
 
 
+@pytest.mark.slow
 def test_why_gives_the_day_on_which_a_newcomer_joined_here(origin, fresh, clock):  # noqa: F811
     restore(fresh.scope(), exported(origin, chat="room"))
     early = next(one for one in fresh.scope(user="ana").memories() if one.text == "Early")

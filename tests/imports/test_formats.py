@@ -141,6 +141,7 @@ def test_huge_record_is_refused_while_it_is_read(write, monkeypatch):
         detect_and_read(write())
 
 
+@pytest.mark.slow
 def test_small_zip_file_that_expands_hugely_is_refused():
     with pytest.raises(LimitExceeded, match="limit"):
         detect_and_read(zip_of({"_chat.txt": b"13/01/2024, 09:00 - Ana: " + b"a" * 2**26}))

@@ -270,6 +270,7 @@ def test_what_the_tenant_lacks_is_named_before_anything_is_stored(villa, lived, 
     assert (user_ids(other), list(other.scope().memories(projects="*"))) == (["eli"], [])
 
 
+@pytest.mark.slow
 def test_derived_memory_waits_for_its_sources_and_a_withheld_one_is_counted(villa, other):
     source = villa.scope(user="ana", project="villa").remember("The margin is 30%", visibility="team")
     villa.scope(user="eli", project="villa").remember("We keep 30%", derived_from=[source.id])
@@ -353,6 +354,7 @@ def test_what_an_owner_wrote_where_they_have_left_is_private_until_they_are_back
     assert not other.debug.drift().findings
 
 
+@pytest.mark.slow
 def test_later_export_carries_a_narrowed_import(villa, other):
     ana = villa.scope(user="ana")
     id = ana.import_file(io.BytesIO(b"text\nThe margin is 30%"), name="a.csv", visibility="team").id

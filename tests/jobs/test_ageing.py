@@ -23,6 +23,7 @@ def test_unused_confidence_decays_from_when_it_was_recorded_and_no_job_compounds
     assert texts(ana.recall("roof")) == [note.text]
 
 
+@pytest.mark.slow
 def test_nine_uses_halve_the_rate(ana, clock, use):
     note = use(ana.remember("The roof is slate", confidence=0.5), 9)
     assert (note.uses, note.confidence) == (9, 0.68)

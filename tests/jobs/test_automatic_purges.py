@@ -108,6 +108,7 @@ def test_long_running_program_purges_without_holding_up_its_calls(open_store, cl
     wait_for(lambda: stored() == {"Kept"})
 
 
+@pytest.mark.slow
 def test_legal_hold_stops_the_purge(store, ana, open_store, clock, stored):
     ana.forget(ana.remember("Forgotten").id)
     store.privacy.hold(user="ana", reason="Case 7")

@@ -26,6 +26,8 @@ THINGS = "bicycle piano roof passport aquarium telescope sofa boiler kayak lapto
 PLACES = ["in Lisbon", "at the market", "after the storm", "for the wedding", "near the lake", "on the ferry"]
 SIZE = 1_800
 
+pytestmark = pytest.mark.slow
+
 
 def indexes_of(store):
     return {
@@ -73,7 +75,6 @@ def exactly():
     return mock.patch.object(database_search, "WHOLE_SCOPE", 10**6)
 
 
-@pytest.mark.slow
 def test_indexed_path_finds_what_ranking_the_whole_scope_does(ana):
     chance = random.Random(4)
     queries = [
@@ -88,7 +89,6 @@ def test_indexed_path_finds_what_ranking_the_whole_scope_does(ana):
     assert statistics.fmean(len(a & b) / 10 for a, b in zip(indexed, exact, strict=True)) >= 0.9
 
 
-@pytest.mark.slow
 def test_index_suggests_the_nearest_vectors(large, url):
     (key, index), *_ = indexes_of(large).items()
     rows = postgres.query(
@@ -196,7 +196,6 @@ def test_bm25_in_sql_agrees_with_a_plain_implementation(store, url):
             assert [score for (score,) in scores] == pytest.approx(expected)
 
 
-@pytest.mark.slow
 def test_search_reads_no_rows_of_others_however_many_they_have(empty_database):
     with Reticent(empty_database, tenant="ours") as store, Reticent(empty_database, tenant="theirs") as other:
         other.scope(user="ana").remember("roof repair")

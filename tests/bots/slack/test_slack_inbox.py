@@ -90,6 +90,7 @@ def test_killed_bot_finishes_what_it_acknowledged(store, slack, stop, environmen
     assert len(slack.sent) == 1 + 4
 
 
+@pytest.mark.slow
 def test_every_kind_of_event_is_finished_after_a_restart(store, slack, acknowledge_only, resume):
     slack.exchange(gate := slack.message(ANA, "The gate is green"))
     slack.exchange(code := slack.message(ANA, "The code is 4411"))
@@ -139,6 +140,7 @@ def test_message_in_a_channel_that_the_bot_has_lost_is_skipped_aloud(slack, ackn
     assert "may no longer read it" in caplog.text
 
 
+@pytest.mark.slow
 def test_failing_event_holds_up_its_own_chat_but_no_deletion(store, slack, url, tenant):
     slack.exchange(code := slack.message(ANA, "The code is 4411"))
     slack.script["chat.postMessage"] = [(500, {})] * 10_000

@@ -26,6 +26,7 @@ def channel(slack):
     return slack.channels[CHANNEL]
 
 
+@pytest.mark.slow
 def test_private_channels_room_is_its_members_from_every_page(store, slack, channel, margin):
     assert tells_margin(slack)
     assert participants(store) == {ANA, ELI}
@@ -65,6 +66,7 @@ def test_converted_channel_is_followed_even_if_its_event_is_missed(store, slack,
     assert participants(store) == {ANA, ELI, MAX}
 
 
+@pytest.mark.slow
 def test_channels_newcomer_hears_its_history_until_they_leave(store, slack, channel):
     slack.say(ANA, PLUMBER)
     channel["members"].add(GUS)
@@ -76,6 +78,7 @@ def test_channels_newcomer_hears_its_history_until_they_leave(store, slack, chan
     assert (participants(store), hears_in_private(slack, GUS)) == ({ANA, ELI}, False)
 
 
+@pytest.mark.slow
 def test_group_dms_newcomer_does_not_hear_its_history(slack, channel, margin):
     channel["is_mpim"] = True
     slack.say(ANA, PLUMBER)
@@ -109,6 +112,7 @@ def test_guests_outsiders_and_apps_are_clients(store, slack, channel, margin):
     assert ["30%" in slack.whisper(user, "What is the roof margin?") for user in (MAX, GUS)] == [True, False]
 
 
+@pytest.mark.slow
 def test_member_who_becomes_a_guest_becomes_a_client(slack, margin):
     assert tells_margin(slack)
     for user in (ELI, MAX):
@@ -119,6 +123,7 @@ def test_member_who_becomes_a_guest_becomes_a_client(slack, margin):
     assert not tells_margin(slack)
 
 
+@pytest.mark.slow
 def test_failed_lookup_takes_no_role_away(slack, margin):
     assert tells_margin(slack)
     slack.script["users.info"] = [slack.error("accesslimited")]
@@ -126,6 +131,7 @@ def test_failed_lookup_takes_no_role_away(slack, margin):
     assert slack.script["users.info"] == []
 
 
+@pytest.mark.slow
 def test_operators_roles_are_kept(store, slack, margin, restart):
     store.users.put("eli", role="client", aliases=[f"slack:{ELI}"])
     assert not tells_margin(slack)

@@ -37,6 +37,7 @@ def test_url_opens_a_utf8_database_with_pgvector_as_superuser(url):
     ) == ["reticent", "UTF8", "b", "C.UTF-8"]
 
 
+@pytest.mark.slow
 def test_text_search_splits_at_punctuation_beyond_ascii(url):
     assert value(url, "SELECT tsvector_to_array(to_tsvector('simple', '“Été”—roof'))") == ["roof", "été"]
 
