@@ -73,7 +73,7 @@ class InboxWorker:
                 is_failing = False
             except Exception as error:  # noqa: BLE001 - this thread must outlive any outage
                 if not is_failing:
-                    _log_failure("The bot cannot read its inbox", error)
+                    log_failure("The bot cannot read its inbox", error)
                 is_failing = True
             with self._lock:
                 self._events.expire()
@@ -111,7 +111,7 @@ class InboxWorker:
             )
             self._run(inbox.release, lease, [entry.id for entry in failed], delay)
         except Exception as error:  # noqa: BLE001 - the lease expires by itself
-            _log_failure("The bot cannot update its inbox", error)
+            log_failure("The bot cannot update its inbox", error)
         finally:
             with self._lock:
                 self._leases.remove(lease)
@@ -139,14 +139,14 @@ class InboxWorker:
                 self._handle(event or self._restore(entry.outline))
                 self._run(inbox.finish, entry.id)
         except Exception as error:  # noqa: BLE001 - the event stays in the inbox
-            _log_failure("An event could not be handled", error)
+            log_failure("An event could not be handled", error)
             return False
         with self._lock:
             self._events.pop(entry.id, None)
         return True
 
 
-def _log_failure(what: str, error: Exception) -> None:
+def log_failure(what: str, error: Exception) -> None:
     if isinstance(error, Unavailable):
         log.warning("%s, and it will be tried again. %s", what, error)
     else:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from reticent.bots import deliveries
 from reticent.bots.bot import forget_message
 from reticent.bots.inbox import Entry
+from reticent.bots.inbox_worker import log_failure
 from reticent.bots.slack import outlines
 from reticent.bots.slack.channel_history import ChannelHistory, Stopped
 from reticent.bots.slack.payloads import time_of
@@ -20,6 +21,7 @@ log = logging.getLogger("reticent")
 # Over HTTP, nothing tells the bot that Slack could not reach it.
 _INTERVAL_SECONDS = 6 * 3600.0
 _RETRY_SECONDS = 300.0
+_FAILED = "The check for missed Slack deletions failed"
 
 
 class Reconciler:
@@ -49,7 +51,7 @@ class Reconciler:
             except Stopped:
                 return
             except Exception as error:  # noqa: BLE001 - this thread must outlive any outage
-                _log_failure(error)
+                log_failure(_FAILED, error)
                 is_complete = False
             is_requested = self._wake.wait(_INTERVAL_SECONDS if is_complete else _RETRY_SECONDS)
             self._wake.clear()
@@ -69,7 +71,7 @@ class Reconciler:
             except Refused as error:
                 log.warning("A Slack channel cannot be checked for deletions, so its memory stays. %s", error)
             except Unavailable as error:
-                _log_failure(error)
+                log_failure(_FAILED, error)
                 is_complete = False
                 continue
             finished.add(prefix)
@@ -99,11 +101,3 @@ class Reconciler:
             forget_message(self._state, ref)
         except (Conflict, Forbidden) as error:
             log.warning("A message that was deleted in Slack cannot be forgotten (%s).", public_name(error))
-
-
-def _log_failure(error: Exception) -> None:
-    what = "The check for missed Slack deletions failed, and will be tried again."
-    if isinstance(error, Unavailable):
-        log.warning("%s %s", what, error)
-    else:
-        log.error(what, exc_info=error)
