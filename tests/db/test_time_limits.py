@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from reticent import Unavailable
@@ -61,6 +63,20 @@ def test_no_setting_is_left_on_a_poolers_connection(url):
     with clusters.pooler(url, size=1) as pooled, closing(Pool(pooled, Path(), 1)) as pool:
         assert pool.value("ping")
         assert postgres.value(pooled, "SHOW client_connection_check_interval") == "0"
+
+
+@pytest.mark.slow
+def test_idle_client_holds_no_connection_of_a_pooler_that_answered_before_it_listened(url, monkeypatch):
+    send = psycopg.Pipeline._communicate_gen
+
+    def send_and_stall(pipeline):
+        yield from send(pipeline)
+        time.sleep(0.1)
+
+    monkeypatch.setattr(psycopg.Pipeline, "_communicate_gen", send_and_stall)
+    with clusters.pooler(url, size=1) as pooled, closing(Pool(pooled, Path(), 1)) as pool:
+        assert pool.value("ping")
+        assert postgres.value(pooled, "SELECT true")
 
 
 def test_erasure_behind_a_slow_write_holds_up_no_writer_and_takes_what_they_wrote(store, ana, url):

@@ -135,7 +135,7 @@ def pooler(url, size):
         settings.write_text(
             f"[databases]\npooled = host={folder} {upstream}\n"
             f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\nauth_type = any\n"
-            f"pool_mode = transaction\ndefault_pool_size = {size}\n"
+            f"pool_mode = transaction\ndefault_pool_size = {size}\nquery_wait_timeout = 30\n"
         )
         # It will not run as root, and only the server's own user may use that socket.
         user = folder.stat().st_uid if os.geteuid() == 0 else None

@@ -25,6 +25,13 @@ class Unanswered(DatabaseDown):
     """The server confirmed neither a statement nor its cancellation."""
 
 
+class _PoolerPipeline(psycopg.Pipeline):
+    """Ends with Sync. psycopg adds a Flush, which has no answer, so PgBouncer would reserve a connection for it."""
+
+    def _fetch_gen(self, *, flush: bool) -> Generator[Any, Any, None]:
+        return super()._fetch_gen(flush=False)
+
+
 class LimitedConnection(psycopg.Connection[Row]):
     timeout = time_limits.DEFAULT_SECONDS
     _is_maintenance = False
@@ -49,6 +56,7 @@ class LimitedConnection(psycopg.Connection[Row]):
         if not self._watches_each_statement:
             return super().execute(*arguments, **options)
         # A pipeline is one round trip and one transaction, for which the local setting lasts.
+        self._pipeline = _PoolerPipeline(self)
         with self.pipeline():
             super().execute(queries.load_query("watch_client"), {"is_local": True})
             return super().execute(*arguments, **options)
