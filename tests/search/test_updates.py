@@ -130,6 +130,12 @@ def test_order_and_marks_do_not_depend_on_the_limit_and_scores_fall(ana, ids):
         ("I'm taking 20mg of atorvastatin", "My atorvastatin was increased to 40mg", "What is my dose?"),
         ("My aunt Rosa lives in Seville", "Rosa has moved to Bilbao", "Where does Rosa live?"),
         ("I live in Derby", "I moved to Exeter", "Where do I live?"),
+        ("The door code is 4821", "Door code has been reset, use 9034", "What is the door code?"),
+        (
+            "Bookings: dentist on 3 May at 9:00 AM, and the optician on 8 May at 2:30 PM",
+            "Updated bookings: dentist on 3 May at 9:00 AM, and the optician on 8 May at 4:15 PM",
+            "When is the optician?",
+        ),
         (
             "need lunch ideas. I'm vegetarian btw",
             "confession: had a bacon roll and some prawns. Im eating meat and fish again, it was a good run",
@@ -171,6 +177,15 @@ def test_what_adds_up_is_no_change(store, gap):
             ),
             ("Sertraline 50 mg at night", "Apixaban 5 mg is now the dose"),
             ("The Atlas budget is 30,000 EUR", "The Borealis budget is 45,000 EUR"),
+            ("The Monday class starts at 6pm", "The Friday class now starts at 7pm"),
+            (
+                "Current bookings: dentist on 3 May at 9:00 AM, and the optician on 8 May at 2:30 PM",
+                "Current bookings: the optician on 8 May at 2:30 PM, and physio on 14 May at 4:15 PM",
+            ),
+            (
+                "The current deploy key for Osprey is os_live_4F7K-22QD. It differs from the deleted earlier key.",
+                "The current channel name for Osprey is war-room-12. This replaces the deleted earlier name.",
+            ),
         ]
     ):
         scope = store.scope(user=f"user-{number}")
@@ -258,3 +273,30 @@ def test_a_neighbours_news_does_not_displace_the_askers_own_value(ana):
     own = "my car is a Peugeot 208 and it needs tyres"
     say(ana, own, "how long do I boil an egg", "my neighbour has just bought a new Tesla")
     assert texts(ana.recall("What car do I have?"))[0] == own
+
+
+@pytest.mark.parametrize(
+    ("own", "relatives", "question"),
+    [
+        ("I can't have sesame, I'm allergic", "my colleague is allergic to wheat", "What am I allergic to?"),
+        ("saw my GP, Dr Hughes, about the knee", "Mum's GP is Dr Cole and she's useless", "Who's my GP?"),
+        (
+            "my landlord Mr Greaves won't fix the tap",
+            "my friend's landlord Sue is lovely",
+            "Who is my landlord?",
+        ),
+    ],
+)
+def test_askers_own_statement_comes_before_a_relatives(ana, own, relatives, question):
+    say(ana, own, "how long do I boil an egg", relatives)
+    hits = ana.recall(question)
+    assert texts(hits)[0] == own
+    assert relatives in texts(hits)
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    assert texts(ana.recall(question, limit=1)) == [own]
+
+
+@pytest.mark.parametrize("question", ["Am I vegan?", "Is my niece vegan?", "Is anyone in my family vegan?"])
+def test_unrelated_statement_does_not_pass_a_relatives(ana, question):
+    say(ana, "I bought a new sofa", "my niece went vegan", "I need to renew my passport")
+    assert texts(ana.recall(question))[0] == "my niece went vegan"

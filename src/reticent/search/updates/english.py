@@ -63,7 +63,7 @@ CUE_PHRASE = re.compile("|".join(rf"\b(?P<{name}>{pattern})\b" for name, pattern
 # Idioms in which a word of change signals none.
 IDIOMS = re.compile(
     r"\b(?:signed (?:up|off|in)|stopped (?:at|by|for)|(?:pushed|pushing|moved|moves) (?:me|you)"
-    r"|left (?=(?:it|my \w+) (?:at|on|in)\b)|for now|well done)",
+    r"|left (?=(?:it|my \w+) (?:at|on|in)\b)|for now|well done|mother tongue)",
     re.IGNORECASE,
 )
 
@@ -109,6 +109,7 @@ _RELATIONS = _words("""
 """)
 RELATIONS = {word: group.split("/")[0] for group in _RELATIONS for word in group.split("/")}
 PARTNERS_AND_MANAGERS = _words("wife husband partner girlfriend boyfriend boss")
+RELATIVES = frozenset(RELATIONS.values()) - PARTNERS_AND_MANAGERS
 # After a name, these make it the subject: "Tom has", "Tom lives".
 VERB = re.compile(
     r"is|has|was|got|left|quit|took|went|bought|just|now|and|[a-z]{2,}ed|lives|works|drives|owns"
@@ -128,11 +129,17 @@ NUMBERS = {
 MONEY = _words("usd eur gbp dollars euros pounds")
 CLOCK = _words("am pm")
 # Two values are not of the same thing for having one of these in common.
-UNITS = _words("mg mcg ml kg km usd eur gbp dollar euro pound")
+UNITS = _words("mg mcg ml kg km usd eur gbp dollar euro pound pm")
 NO_UNITS = STOP_WORDS | MONEY | CLOCK | MONTHS
+# Beside one of these, a weekday says when something is, and not which thing is meant.
+BEFORE_A_DATE = _words("is its on to for by until from next this now")
+AFTER_A_DATE = _words("morning afternoon evening night noon lunchtime mar")
+# A number after one of these only counts the entries of a list.
+ENUMERATED = _words("item step option point question")
 ORDINAL = re.compile(r"(\d{1,2})(?:st|nd|rd|th)")
+FORMER = _words("earlier old previous")
 # A value after one of these is the one that is given up: "from Monday", "instead of 8", "not 204".
-BEFORE_OLD_VALUE = _words("from not of than replaces replacing earlier old previous was off")
+BEFORE_OLD_VALUE = FORMER | _words("from not of than replaces replacing was off")
 
 # A change of diet or of habits does not end these, however alike the two sound.
 LASTING = re.compile("allerg|intoleran|anaphyla|epipen|co?eliac")
@@ -168,6 +175,7 @@ CORRECTION_TERMS = _words("""
 """)
 
 ASKS_PRESENT = _any("now|current|currently|latest|still|these days|nowadays|anymore|at the moment")
+ASKS_FOR_COMPANY = _any(r"who(?!(?: is)? my)|whom|with|family|relatives|anyone|people|kids|children|siblings")
 ASKS_PAST = _any("did|was|were|had")
 ASKS_EARLIER = _any(
     "previous|previously|formerly|former|used? to|original|originally|initial|initially|(?:my|our|his|her|the) old"

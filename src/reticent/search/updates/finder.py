@@ -9,13 +9,12 @@ from reticent.memories.models import Memory
 from reticent.search.database_search import Selection
 from reticent.search.ordering import Match
 from reticent.search.retrieval import Retrieved
-from reticent.search.updates import english
+from reticent.search.updates import bystanders, english
 from reticent.search.updates.latest import load_order, reading_features
 from reticent.search.updates.pairs import (
     Said,
     change_features,
     corrects,
-    is_about_a_bystander,
     said_by,
     sounds_like_correction,
 )
@@ -34,7 +33,6 @@ _TAKES_FIRST, _PASSES_ANY = 0.35, 0.5
 # Otherwise it passes only hits that have this probability of being the first answer.
 _MAY_ANSWER = 0.05
 _SITTING = timedelta(hours=1)
-_SMALL_TALK_WORDS = 3
 _STATEMENT_BYTES = 3_000
 
 
@@ -52,12 +50,6 @@ def tense_of(query: str) -> Tense:
     if english.ASKS_EARLIER.search(lowered):
         return Tense.EARLIER
     return Tense.PAST if english.ASKS_PAST.search(lowered) else Tense.PRESENT
-
-
-def _is_small_talk(said: Statement) -> bool:
-    """A short remark such as "Ha, good choice" is about no one, and gives no name, value or topic."""
-    has_substance = said.is_first_person or said.names or said.values or said.topics or said.cues
-    return not has_substance and len(said.words) <= _SMALL_TALK_WORDS
 
 
 def _is_statement(memory: Memory) -> bool:
@@ -103,6 +95,8 @@ class Updates:
         self._answers: dict[int, float] = {}
         self._replacements: dict[int, float] = {}
         is_present = is_question and self._tense is Tense.PRESENT and not self._past_period
+        self._question = read_statement(query, whole=True) if is_present else Statement("")
+        self._is_about_asker = bystanders.asks_about_asker(self._question)
         self._order = load_order(self._screening.family)
         rivals = self._screening.rivals(ranked) if is_present else None
         if rivals and (rivals.topics.max() > ON_TOPIC or self._order.may_change(rivals.question)):
@@ -116,7 +110,7 @@ class Updates:
         """Read these entries, and the suspects in the same query."""
         suspects = self._suspects
         filtered_out = suspects & self._screening.filtered_out
-        leaders = self._ranked[:LEADERS] if suspects else ()
+        leaders = self._ranked[:LEADERS] if suspects or self._is_about_asker else ()
         memories = selection.fetch(list({*entries, *leaders, *suspects} - filtered_out))
         self._passing = set(memories)
         # A filter chooses the hits. It does not make them current.
@@ -125,6 +119,8 @@ class Updates:
 
     def arrange(self, matches: list[Match]) -> list[Match]:
         """Put each match next to those that change it. A memory that moves up takes the score of its new place."""
+        if self._is_about_asker:
+            matches = bystanders.with_own_first(matches, self._movable_statement)
         if not self._suspects:
             return matches
         matches = self._with_later_answers(matches)
@@ -140,6 +136,11 @@ class Updates:
             group = self._group(match.entry, placed, _POSSIBLE if is_lenient else MIN_PROBABILITY)
             arranged += [self._match(entry, match) for entry in group]
         return arranged
+
+    def _movable_statement(self, match: Match) -> Statement | None:
+        memory = match.memory
+        is_users = match.entry in self._memories and _is_statement(memory) and memory.role != "assistant"
+        return self._read(match.entry).statement if is_users and memory.text != self._query else None
 
     def _with_later_answers(self, matches: list[Match]) -> list[Match]:
         """Move up likely later answers. A mistake costs one place, so this needs less certainty than a mark."""
@@ -176,15 +177,14 @@ class Updates:
         """Return the entries that may replace the first answer, likeliest first, with their probabilities."""
         if not self._replacements:
             return []
-        question = read_statement(self._query, whole=True)
         entries = [
             entry
             for entry in self._replacements
             if entry in self._passing
             and _is_statement(self._memories[entry])
             and not self._is_off_topic(entry)
-            and not _is_small_talk(self._read(entry).statement)
-            and not is_about_a_bystander(self._read(entry).statement, question)
+            and not self._read(entry).statement.is_small_talk
+            and not (self._is_about_asker and bystanders.is_about_a_bystander(self._read(entry).statement))
         ]
         if not entries:
             return []
@@ -192,7 +192,7 @@ class Updates:
             reading_features(
                 self._order.meanings,
                 self._replacements[entry],
-                question,
+                self._question,
                 self._asks,
                 self._read(entry),
                 self._memories[entry].user in (self._asker, None),

@@ -2,11 +2,12 @@
 
 import math
 import re
+from itertools import product
 from typing import Any, NamedTuple
 
 from reticent.providers.embedding import SPEAKER_NAME
 from reticent.search.updates import english
-from reticent.search.updates.statements import Statement
+from reticent.search.updates.statements import Statement, Value
 
 # A correction with no explicit "I meant" is at most this many words long, stop words aside.
 _SHORT = 6
@@ -15,12 +16,12 @@ _LONG = 8
 _FIRM_TOPIC = 0.5
 # The probability of a topic that a text states outright.
 _STATED = 0.9
-_RELATIVES = frozenset(english.RELATIONS.values()) - english.PARTNERS_AND_MANAGERS
 _SAME_TOPIC, _NEWS, _RELATED = 0.2, 0.4, 0.3
 _CHARACTERS_PER_TERM = 10
 # What links a pair: a topic such as home or work, a value that differs, or only shared words.
 ROUTES = ("topic", "value", "words")
 _WORD = re.compile(r"\w+")
+_SEPARATOR = re.compile(r"[\W_]")
 _NUMERIC = frozenset(("number", "day", "clock", "year", "percent"))
 
 
@@ -100,9 +101,13 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
         return None
     if topic > _SAME_TOPIC and (other_subject or elaborates):
         return None
+    # "The Monday class is at 6" and "the Friday class is at 7" are both true.
+    if old.naming_days and new.naming_days and not (old.naming_days & new.naming_days or replaces):
+        return None
     # A recap that repeats a value, and gives no other in its place, confirms it.
     has_other_number = replaces and not new.values.get("number", set()) <= old_values
-    if old_values & new_values and not (differs or gives_up or negates or ends or has_other_number):
+    has_ended = ends and "ends" not in old.cues
+    if old_values & new_values and not (differs or gives_up or negates or has_ended or has_other_number):
         return None
     if topic > _SAME_TOPIC and not differs and (is_news or (shared and other_names)):
         route, has_cue = "topic", has_cue or "resumes" in new.cues
@@ -162,9 +167,11 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
     is_firm = topic > _FIRM_TOPIC and states_value and tells_news
     if route == "topic":
         return Evidence(route, features, not is_firm)
-    is_doubtful = differs and not gives_up and not _replaces_a_value(old, new, differing, overlap)
-    # A topic says what both values are of, except that a person may take several medicines.
-    return Evidence(route, features, is_doubtful and (topic <= _FIRM_TOPIC or name == "medication"))
+    names_the_old = not new.given_up.isdisjoint(old_values.union(old.names, *old.subjects.values()))
+    is_doubtful = differs and not names_the_old and not _replaces_a_value(old, new, differing, overlap)
+    # A topic says what both values are of, unless they are medicines or are in lists that have another in common.
+    is_several = name == "medication" or bool(old_values & new_values)
+    return Evidence(route, features, is_doubtful and (topic <= _FIRM_TOPIC or is_several))
 
 
 def _replaces_a_value(old: Statement, new: Statement, differing: list[str], overlap: float) -> bool:
@@ -173,15 +180,40 @@ def _replaces_a_value(old: Statement, new: Statement, differing: list[str], over
         return False
     if differing == ["number"] and old.has_money != new.has_money and "replaces" not in new.cues:
         return False
+    rivals = [
+        ((kind, first), (kind, second))
+        for kind in differing
+        for first, second in product(old.values[kind] - new.values[kind], new.values[kind] - old.values[kind])
+        if kind != "code" or not _have_other_forms(first, second)
+    ]
+    if any(_is_reissue(*pair) for pair in rivals):
+        return True
     # Long texts have some word and some value in common by chance, above all a time of day.
     if min(len(old.words), len(new.words)) >= _LONG and overlap < (0.4 if "clock" in differing else 0.3):
         return False
     if "replaces" in new.cues and english.UNNAMED_SUBJECT.search(new.lowered):
         return True
-    subjects = (
-        (old.subjects[kind] - english.UNITS, new.subjects[kind] - english.UNITS) for kind in differing
-    )
-    return any(not first or not second or first & second for first, second in subjects)
+    return any(_have_one_subject(old, new, *pair) for pair in rivals)
+
+
+def _have_other_forms(first: str, second: str) -> bool:
+    """Generated identifiers with unequal numbers of parts are of different kinds. A password may have any form."""
+    fewer, more = sorted(len(_SEPARATOR.split(code)) for code in (first, second))
+    return 2 < fewer < more
+
+
+def _is_reissue(first: Value, second: Value) -> bool:
+    """A key keeps its prefix when it is rotated, as sk_live_7f3a does. Tickets such as OPS-12 share a shorter one."""
+    old_parts, new_parts = (_SEPARATOR.split(text) for _, text in (first, second))
+    return first[0] == "code" and old_parts[:2] == new_parts[:2] and "".join(old_parts[:2]).isalpha()
+
+
+def _have_one_subject(old: Statement, new: Statement, first: Value, second: Value) -> bool:
+    # A long recap has its project's name beside every value.
+    is_recap = "replaces" not in new.cues and min(len(old.words), len(new.words)) >= _LONG
+    names = old.names & new.names if is_recap else set()
+    old_subject, new_subject = old.subjects[first] - names, new.subjects[second] - names
+    return not old_subject or not new_subject or bool(old_subject & new_subject)
 
 
 def _overlap(shared: set[str], first: set[str], second: set[str]) -> float:
@@ -241,23 +273,15 @@ def is_about(question: Statement, said: Said, is_askers: bool) -> bool:
     others = (
         (statement.others - english.PARTNERS_AND_MANAGERS) if not statement.has_speaker_as_subject else set()
     )
-    if people := question.names | (question.words & _RELATIVES):
+    if people := question.names | (question.words & english.RELATIVES):
         if people & said.speaker_names:
             return not others
         # The person is often only "she" in news about a relative.
         is_unnamed = not (statement.is_first_person or others - {""}) and english.SOMEONE_ELSE.search(
             statement.lowered
         )
-        return bool(people & statement.words or (people <= _RELATIVES and is_unnamed))
+        return bool(people & statement.words or (people <= english.RELATIVES and is_unnamed))
     return question.is_first_person and is_askers and not others
-
-
-def is_about_a_bystander(statement: Statement, question: Statement) -> bool:
-    """Return whether a question about the asker meets only a relative's news: "my neighbour bought a Tesla"."""
-    if not question.is_first_person or question.words & _RELATIVES or question.names:
-        return False
-    involves_speaker = statement.has_speaker_as_subject or english.SPEAKER_AS_OBJECT.search(statement.lowered)
-    return bool(statement.others & _RELATIVES) and not involves_speaker
 
 
 def _differing_types(old: Statement, new: Statement) -> list[str]:
@@ -274,7 +298,7 @@ def _has_other_subject(earlier: Said, later: Said, is_relationship: bool) -> boo
     old, new = earlier.statement, later.statement
     if is_relationship and earlier.speaker == later.speaker:
         # A partner or a manager is then the value, and not the subject.
-        return bool((old.others ^ new.others) & _RELATIVES)
+        return bool((old.others ^ new.others) & english.RELATIVES)
     old_people = old.others & (new.words | later.speaker_names)
     if old_people or new.others & (old.words | earlier.speaker_names):
         return False

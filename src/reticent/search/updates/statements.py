@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from reticent.profiles.glosses.gloss import gloss
 from reticent.search.updates import english
@@ -9,10 +10,14 @@ from reticent.search.updates import english
 # Bounds the work for a long text. News comes at its start or its end.
 _END = 600
 _SHORT_QUESTION = 14
-_WORDS_BEFORE, _WORDS_AFTER = 4, 1
+_SMALL_TALK_WORDS = 3
+_WORDS_BEFORE, _WORDS_AFTER = 4, 2
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|\.(?=\w))+[.!?;]*")
 _CLAUSE_BREAK = re.compile(r", | (?=but |so )| - ")
 _TOKEN = re.compile(r"[$€£]?\w+(?:(?:[-.@_]|(?<=\d)[,:/](?=\d))\w+)*%?")
+# What parts the items of a list. The comma in "May 12, 2026" and in "Friday, June 5" does not.
+_ITEM_BREAK = re.compile(r"(?<!day), (?!(?:19|20)\d\d\b)| (?=and )")
+_CLOCK_RANGE = re.compile(r"(?<=:\d\d)-(?=\d\d?:\d\d)")
 _POSSESSIVE = re.compile(r"(?<=[A-Z][a-z])([a-z]*)(?<!\bIt)(?<!\bHe)(?<!\bShe)['\u2019]s\b")
 _APOSTROPHES = str.maketrans("", "", "'\u2019")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(?:[ap]m)?|\d{1,2}[ap]m")
@@ -20,6 +25,9 @@ _AMOUNT = re.compile(r"([\d.]+)([a-z]{0,3})")
 _CUE_OF = {word: cue for cue, words in english.CUE_WORDS.items() for word in words}
 _CHANGES = english.CUE_WORDS["replaces"] | {"changes"}
 _CALENDAR = english.MONTHS | english.WEEKDAYS
+
+# Its type, and its text.
+Value = tuple[str, str]
 
 
 @dataclass(slots=True)
@@ -36,8 +44,10 @@ class Statement:
     given_up: set[str] = field(default_factory=set)
     # For each type of value, the words that come just before or after one.
     labels: dict[str, set[str]] = field(default_factory=dict)
-    # For each type of value, the words near one, which say what it is the value of.
-    subjects: dict[str, set[str]] = field(default_factory=dict)
+    # For each value, the words near it in its item of a list, which say what it is the value of.
+    subjects: dict[Value, set[str]] = field(default_factory=dict)
+    # The weekdays that are part of a thing's name, as in "the Monday class".
+    naming_days: set[str] = field(default_factory=set)
     topics: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     # The people other than the speaker whom it is about.
@@ -54,6 +64,12 @@ class Statement:
     @property
     def all_values(self) -> set[str]:
         return set().union(*self.values.values())
+
+    @property
+    def is_small_talk(self) -> bool:
+        """A short remark such as "Ha, good choice" is about no one, and gives no name, value or topic."""
+        has_substance = self.is_first_person or self.names or self.values or self.topics or self.cues
+        return not has_substance and len(self.words) <= _SMALL_TALK_WORDS
 
 
 def normalise(text: str) -> str:
@@ -96,15 +112,19 @@ def _asserted_part(sentence: str) -> tuple[str, bool]:
 
 
 def _add_sentence(statement: Statement, sentence: str) -> None:
-    sentence = english.IDIOMS.sub("", sentence)
+    sentence = _CLOCK_RANGE.sub(" to ", english.IDIOMS.sub("", sentence))
     tokens = _TOKEN.findall(sentence)
     lowered = [english.ABBREVIATIONS.get(word, word) for word in map(str.lower, tokens)]
     cues = {match.lastgroup or "" for match in english.CUE_PHRASE.finditer(sentence.lower())}
     is_change = not _CHANGES.isdisjoint(lowered)
     words: list[str] = []
-    # The type of each value, and how many words came before it.
-    places: list[tuple[str, int]] = []
+    item_starts = set(accumulate(len(_TOKEN.findall(item)) for item in _ITEM_BREAK.split(sentence)))
+    # Each value, how many words came before it, and its item. `edges` has the words before each item.
+    places: list[tuple[Value, int, int]] = []
+    edges = [0]
     for position, (token, word) in enumerate(zip(tokens, lowered, strict=True)):
+        if position in item_starts:
+            edges.append(len(words))
         if word in _CUE_OF:
             cues.add(_CUE_OF[word])
             continue
@@ -116,6 +136,8 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
         )
         value = _read_value(token, word, "".join(before[-1:]), after)
         is_given_up = bool(before) and _gives_up(before, lowered[position + 1 : position + 6])
+        # "The earlier token X"
+        is_given_up |= value is not None and value[0] == "code" and not english.FORMER.isdisjoint(before)
         if value is None:
             stem = english.RELATIONS.get(word) or english.stem(word)
             words.append(stem)
@@ -135,11 +157,10 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
         else:
             statement.values.setdefault(value[0], set()).add(value[1])
             statement.labels.setdefault(value[0], set()).update(words[-2:], _unit(after))
-            places.append((value[0], len(words)))
-    for kind, place in places:
-        statement.subjects.setdefault(kind, set()).update(
-            words[max(place - _WORDS_BEFORE, 0) : place + _WORDS_AFTER]
-        )
+            places.append((value, len(words), len(edges)))
+            if value[0] == "weekday" and _is_named_by_day("".join(before[-1:]), after):
+                statement.naming_days.add(value[1])
+    _add_subjects(statement, words, places, [*edges, len(words)])
     if not english.THIRD_PERSON.isdisjoint(lowered[:2]):
         statement.others.add("")
     statement.has_money |= any(word[0] in "$€£" or word in english.MONEY for word in lowered)
@@ -157,8 +178,24 @@ def _add_sentence(statement: Statement, sentence: str) -> None:
         statement.changed_words.update(words)
 
 
+def _add_subjects(
+    statement: Statement, words: list[str], places: list[tuple[Value, int, int]], edges: list[int]
+) -> None:
+    """In a list of values, each one's subject is within its own item."""
+    is_list = len({item for _, _, item in places}) > 1
+    for value, place, item in places:
+        first, last = edges[item - 1 : item + 1] if is_list else (0, len(words))
+        near = words[max(place - _WORDS_BEFORE, first) : min(place + _WORDS_AFTER, last)]
+        statement.subjects.setdefault(value, set()).update(set(near) - english.UNITS)
+
+
 def _unit(word: str) -> list[str]:
     return [english.stem(word)] if word.isalpha() and word not in english.NO_UNITS else []
+
+
+def _is_named_by_day(before: str, after: str) -> bool:
+    is_noun = after.isalpha() and after not in english.NO_UNITS and after not in english.AFTER_A_DATE
+    return is_noun and after not in _CUE_OF and before not in english.BEFORE_A_DATE
 
 
 def _is_subject(before: list[str], after: str) -> bool:
@@ -175,8 +212,7 @@ def _gives_up(before: list[str], after: list[str]) -> bool:
     return marker in english.BEFORE_OLD_VALUE
 
 
-def _read_value(token: str, word: str, before: str, after: str) -> tuple[str, str] | None:
-    """Return the type of the value, and the value."""
+def _read_value(token: str, word: str, before: str, after: str) -> Value | None:
     word = english.NUMBERS.get(word, word)
     if word.isalpha():
         if (day := word.removesuffix("s")) not in _CALENDAR or token in ("may", "march"):
@@ -184,7 +220,7 @@ def _read_value(token: str, word: str, before: str, after: str) -> tuple[str, st
         return "month" if day in english.MONTHS else "weekday", day
     if "@" in word:
         return "address", word
-    if not any(map(str.isdigit, word)):
+    if before in english.ENUMERATED or not any(map(str.isdigit, word)):
         return None
     word = word.replace(",", "")
     if ordinal := english.ORDINAL.fullmatch(word):
