@@ -4,6 +4,7 @@ import pytest
 
 from reticent import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
 from reticent.jobs.runs import JobRun
+from reticent.providers import o200k
 from reticent.store import application_of
 from tests.support import postgres, texts
 
@@ -324,6 +325,13 @@ def test_another_process_drops_its_caches(store, ana, open_store, clock):
     other.users.list()
     assert "tea" not in repr(application_of(other)._results._cache.items())
     assert len(other.scope(user="ana").recall("tea")) == 0
+
+
+def test_token_counter_keeps_no_word_of_an_erased_user(store, ana):
+    ana.remember("My safe word is quillabrax")
+    assert "quillabrax" in ana.context("What is my safe word?").text
+    purged(store, user="ana")
+    assert "quillabrax" not in repr([o200k._word_counts, o200k._piece_counts])
 
 
 @pytest.mark.slow

@@ -26,7 +26,7 @@ from reticent.core.validation import validate
 from reticent.errors import DatabaseDown, ReticentError, Unavailable
 from reticent.memories.drafts import DEFAULT_SESSION
 from reticent.profiles.profiler import Profiler
-from reticent.providers import tokenizer
+from reticent.providers import o200k, tokenizer
 from reticent.requests import summaries
 from reticent.requests.models import RequestOutcome
 from reticent.search.hits import Degraded, Hits, record_hits, worst
@@ -127,6 +127,7 @@ class PromptBuilder:
 
     def clear_cache(self) -> None:
         self._fallback_settings.clear()
+        o200k.clear_caches()
 
     def check_template(self, text: str) -> None:
         rendering.compile_template(text)

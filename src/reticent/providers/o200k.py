@@ -66,6 +66,12 @@ _piece_counts = _Counts(_count_piece)
 _word_counts = _Counts(lambda word: _count_text(f" {word}"))
 
 
+def clear_caches() -> None:
+    """The tables' keys are words from users' texts."""
+    _piece_counts.clear()
+    _word_counts.clear()
+
+
 @cache
 def _ranks() -> dict[bytes, int]:
     with VOCABULARY.open("rb") as packed, gzip.open(packed) as lines:
