@@ -28,9 +28,23 @@ def test_requests_are_recognised_and_near_misses_are_not(name, embed, most):
     assert counts["near misses followed"] < most * counts["near misses"]
 
 
-@pytest.mark.parametrize("text", ["Make this method private.", "Keep this module private."])
-def test_private_code_is_no_confidence(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Make this method private.",
+        "Keep this module private.",
+        "Make this channel private.",
+        "Please set that Trello board to private",
+        "Can you make this group private?",
+    ],
+)
+def test_making_another_thing_private_is_no_confidence(text):
     assert understand(text, embed=EMBEDDING.texts) == []
+
+
+@pytest.mark.parametrize("text", ["Please make this private.", "Please make this last message private."])
+def test_making_ones_words_private_is_a_confidence(text):
+    assert [request.kind for request in understand(text, embed=EMBEDDING.texts)] == ["confide"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import Any
 from reticent.answers.completions import ChatMessage, Completion
 from reticent.core.call import Call
 from reticent.memories.models import Memory
-from reticent.profiles.english import STOP_WORDS
+from reticent.profiles.english.words import STOP_WORDS
 from reticent.requests.values import REMOVED
 
 _WORD = re.compile(r"\d{3,}|[^\W\d_]{4,}")

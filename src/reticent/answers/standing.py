@@ -9,7 +9,7 @@ from reticent.answers.parts import INSTRUCTIONS, PINNED, PROFILE, Part
 from reticent.core.call import Call
 from reticent.core.escaping import escape_line
 from reticent.memories.models import Memory
-from reticent.profiles import english
+from reticent.profiles.english import sentence_patterns
 from reticent.profiles.glosses.gloss import gloss
 from reticent.profiles.models import FACETS, ProfileEntry
 from reticent.profiles.profiler import Profiler
@@ -61,7 +61,7 @@ def standing_parts(
     instructions = take([one for one in entries if one[0].facet == "instruction"], _VITAL_TOKENS)
     budget = (
         _WHOLE_PROFILE_TOKENS
-        if is_whole or english.ABOUT_SELF.search(gloss(formatter.query).text)
+        if is_whole or sentence_patterns.ABOUT_SELF.search(gloss(formatter.query).text)
         else _PROFILE_TOKENS
     )
     budget -= sum(part.tokens or 0 for part in (*allergies, *instructions))

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.embeddings.families import FAMILIES, Family
-from reticent.profiles import english
+from reticent.profiles.english import facet_patterns
+from reticent.profiles.english.words import CONTRACTIONS
 from reticent.profiles.models import FACETS
 
 Floats = NDArray[np.float32]
@@ -52,9 +53,7 @@ def load_weights() -> Weights:
 
 
 def words_of(text: str) -> list[str]:
-    return [
-        part for word in _WORD.findall(text.lower()) for part in english.CONTRACTIONS.get(word, word).split()
-    ]
+    return [part for word in _WORD.findall(text.lower()) for part in CONTRACTIONS.get(word, word).split()]
 
 
 def features_of(text: str) -> set[str]:
@@ -68,7 +67,7 @@ def features_of(text: str) -> set[str]:
         *(f"{word[:5]}-" for word in words if len(word) > 4),
         *(f"{first} {second}" for first, second in pairwise(shapes)),
         *(" ".join(shapes[place : place + 3]) for place in range(len(shapes) - 2)),
-        *(f"is:{name}" for name, pattern in english.GRAMMAR.items() if pattern.search(text)),
+        *(f"is:{name}" for name, pattern in facet_patterns.GRAMMAR.items() if pattern.search(text)),
     }
 
 

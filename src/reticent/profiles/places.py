@@ -11,7 +11,7 @@ import unicodedata
 from functools import cache
 from pathlib import Path
 
-from reticent.profiles import english
+from reticent.profiles.english import home_patterns
 
 NAMES_FILE = Path(__file__).with_name("places.txt.gz")
 _MOST_WORDS = 4
@@ -20,14 +20,16 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", 
 
 
 def is_move_to_no_place(clause: str) -> bool:
-    if not (move := english.MOVE_TO.search(clause)):
+    if not (move := home_patterns.MOVE_TO.search(clause)):
         return False
     rest = clause[move.end() :]
-    if english.NO_DWELLING.match(rest):
+    if home_patterns.NO_DWELLING.match(rest):
         return True
-    if english.DWELLING.search(clause) or _starts_with_place(rest):
+    if home_patterns.DWELLING.search(clause) or _starts_with_place(rest):
         return False
-    return not any(_starts_with_place(rest[found.end() :]) for found in english.BEFORE_PLACE.finditer(rest))
+    return not any(
+        _starts_with_place(rest[found.end() :]) for found in home_patterns.BEFORE_PLACE.finditer(rest)
+    )
 
 
 def plain_name(text: str) -> str:
@@ -39,11 +41,11 @@ def plain_name(text: str) -> str:
 
 def _starts_with_place(text: str) -> bool:
     name = plain_name(text)
-    for words in (name.split(), english.PLACE_PREFIX.sub("", name).split()):
+    for words in (name.split(), home_patterns.PLACE_PREFIX.sub("", name).split()):
         for length in range(1, min(len(words), _MOST_WORDS) + 1):
             start = " ".join(words[:length])
-            is_place = english.PLACE_NAME.fullmatch(start) or f"\n{start}\n".encode() in _names()
-            if is_place and not english.NOT_A_PLACE.fullmatch(start):
+            is_place = home_patterns.PLACE_NAME.fullmatch(start) or f"\n{start}\n".encode() in _names()
+            if is_place and not home_patterns.NOT_A_PLACE.fullmatch(start):
                 return True
     return False
 

@@ -13,8 +13,8 @@ from reticent.jobs.models import Counts
 from reticent.jobs.runs import ALWAYS, JobDefinition, JobRun
 from reticent.memories.drafts import Draft
 from reticent.memories.models import Memory
-from reticent.profiles import english
 from reticent.profiles.classifier import load_weights
+from reticent.profiles.english import facet_patterns
 from reticent.profiles.models import CORRECTED, FACETS, Facet, ProfileEntry
 from reticent.profiles.statements import Spans, Utterance, find_spans, whole_text_span
 
@@ -154,7 +154,7 @@ def _hint(type: str | None, extracted_key: str | None = None, names: Sequence[st
             (
                 facet
                 for facet in FACETS
-                if facet in english.KEY_FACETS and english.KEY_FACETS[facet].search(topic)
+                if facet in facet_patterns.KEY_FACETS and facet_patterns.KEY_FACETS[facet].search(topic)
             ),
             None,
         )

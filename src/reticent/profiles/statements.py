@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypedDict
 
 from reticent.embeddings.families import Family, family_of
-from reticent.profiles import classifier, english
+from reticent.profiles import classifier
 from reticent.profiles.classifier import Floats, Weights
 from reticent.profiles.clauses import Clause, find_clauses
+from reticent.profiles.english import change_patterns, facet_patterns, sentence_patterns
 from reticent.profiles.glosses.gloss import Gloss, gloss
 from reticent.profiles.models import FACETS, Facet
 from reticent.profiles.places import is_move_to_no_place
@@ -110,14 +111,14 @@ def _in_original(spans: Spans, glossed: Gloss) -> Spans:
 
 
 def _may_state(clause: Clause) -> bool:
-    return not clause.is_question or bool(english.REQUEST.match(clause.text))
+    return not clause.is_question or bool(sentence_patterns.REQUEST.match(clause.text))
 
 
 def _spans(utterance: Utterance, clauses: list[Clause], scores: dict[str, Floats]) -> Spans:
     spans: Spans = {}
     text = utterance.text
     for before, clause in zip([None, *clauses], clauses, strict=False):
-        if english.FORGET_REQUEST.search(clause.text):
+        if sentence_patterns.FORGET_REQUEST.search(clause.text):
             ends = {f"word:{word}": 0 for word in content_words(clause.text)}
             spans.setdefault("retraction", []).append(
                 Span(start=clause.start, end=clause.end, keys=[], ends=ends)
@@ -128,13 +129,17 @@ def _spans(utterance: Utterance, clauses: list[Clause], scores: dict[str, Floats
                 facet == "allergy"
                 and before
                 and facet not in spans
-                and english.BARE_ALLERGY.search(part.text)
+                and facet_patterns.BARE_ALLERGY.search(part.text)
             ):
                 start = before.start if part.start - before.start <= _MAX_LEAD_IN else part.start
                 spans[facet] = [_span(facet, Clause(start, part.end, text[start : part.end], False))]
                 continue
             spans.setdefault(facet, []).append(_span(facet, part))
-    if utterance.owner_names is None and len(text) <= _MAX_CORRECTION and english.CORRECTION.match(text):
+    if (
+        utterance.owner_names is None
+        and len(text) <= _MAX_CORRECTION
+        and sentence_patterns.CORRECTION.match(text)
+    ):
         spans["correction"] = [Span(start=0, end=len(text), keys=[], ends={})]
     return spans
 
@@ -146,8 +151,10 @@ def _statements(utterance: Utterance, clause: Clause, score: Floats | None) -> I
     if facet == "instruction" and not _may_instruct(utterance, clause):
         facet = "preference" if not utterance.may_instruct and utterance.owner_names is not None else None
     # "My wife Anna" says who she is, whatever the clause goes on to say or ask.
-    named = list(english.NAMED_RELATION.finditer(utterance.text, clause.start, clause.end))
-    if facet == "people" and (english.BREAKUP.search(clause.text) or english.LOSS.search(clause.text)):
+    named = list(facet_patterns.NAMED_RELATION.finditer(utterance.text, clause.start, clause.end))
+    if facet == "people" and (
+        change_patterns.BREAKUP.search(clause.text) or change_patterns.LOSS.search(clause.text)
+    ):
         named = []
     for found in named:
         yield _Statement("people", Clause(found.start(), found.end(), found[0], False))
@@ -157,41 +164,41 @@ def _statements(utterance: Utterance, clause: Clause, score: Floats | None) -> I
 
 def _facet(utterance: Utterance, clause: Clause, score: Floats | None) -> Facet | None:
     text, hint = clause.text, utterance.hint
-    if allergy := english.OWN_ALLERGY.search(text):
-        if english.FIGURATIVE_ALLERGY.search(text):
+    if allergy := facet_patterns.OWN_ALLERGY.search(text):
+        if facet_patterns.FIGURATIVE_ALLERGY.search(text):
             return None
         # A question can take an allergy for granted: "Is pesto safe with my nut allergy?"
         is_asserted = allergy[0].lower().startswith("my") or not clause.is_question
-        if is_asserted and not english.GRAMMAR["modal"].search(text[: allergy.start()][-20:]):
+        if is_asserted and not facet_patterns.GRAMMAR["modal"].search(text[: allergy.start()][-20:]):
             return "allergy"
-    if score is None or english.NOT_SO_NOW.match(text):
+    if score is None or facet_patterns.NOT_SO_NOW.match(text):
         return None
     best = FACETS[int(score.argmax())]
     if (clause.is_question and best != "instruction") or (
-        english.SOMEONE_ELSE.match(text) and best != "people"
+        facet_patterns.SOMEONE_ELSE.match(text) and best != "people"
     ):
         return None
     if score.max() > _THRESHOLDS.get(best, _THRESHOLD) and _has_cue(best, text):
         # The classifier may take "I can't eat gluten, I'm coeliac" for a diet, which a later diet could replace.
-        return "allergy" if best in ("diet", "health") and english.ALLERGY.search(text) else best
+        return "allergy" if best in ("diet", "health") and facet_patterns.ALLERGY.search(text) else best
     if (
-        best in english.INDIRECT_NEWS
+        best in facet_patterns.INDIRECT_NEWS
         and score.max() > _INDIRECT_THRESHOLD
-        and english.INDIRECT_NEWS[best].search(text)
+        and facet_patterns.INDIRECT_NEWS[best].search(text)
         and _has_cue(best, text)
     ):
         return best
     for facet in FACETS:
         if (
-            facet in english.PLAIN_STATEMENTS
-            and english.PLAIN_STATEMENTS[facet].search(text)
+            facet in facet_patterns.PLAIN_STATEMENTS
+            and facet_patterns.PLAIN_STATEMENTS[facet].search(text)
             and _has_cue(facet, text)
         ):
             return facet
     if hint in ("allergy", "instruction"):
         return hint
     if hint is not None and (
-        english.FIRST_PERSON.match(text) or score[FACETS.index(hint)] > _HINTED_THRESHOLD
+        sentence_patterns.FIRST_PERSON.match(text) or score[FACETS.index(hint)] > _HINTED_THRESHOLD
     ):
         return hint
     return None
@@ -199,13 +206,13 @@ def _facet(utterance: Utterance, clause: Clause, score: Floats | None) -> Facet 
 
 def _has_cue(facet: Facet, text: str) -> bool:
     """Most of a chat is none of these facets, so a rare mistake of the classifier would be a common entry."""
-    if facet in english.LOOKALIKES and english.LOOKALIKES[facet].search(text):
+    if facet in facet_patterns.LOOKALIKES and facet_patterns.LOOKALIKES[facet].search(text):
         return False
-    if facet in ("home", "work") and english.TASK.match(text):
+    if facet in ("home", "work") and sentence_patterns.TASK.match(text):
         return False
-    if facet in english.INDIRECT_NEWS and english.INDIRECT_NEWS[facet].search(text):
+    if facet in facet_patterns.INDIRECT_NEWS and facet_patterns.INDIRECT_NEWS[facet].search(text):
         return True
-    return facet not in english.REQUIRED_CUES or bool(english.REQUIRED_CUES[facet].search(text))
+    return facet not in facet_patterns.REQUIRED_CUES or bool(facet_patterns.REQUIRED_CUES[facet].search(text))
 
 
 def _may_instruct(utterance: Utterance, clause: Clause) -> bool:

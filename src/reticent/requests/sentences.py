@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reticent.profiles.english import ABBREVIATION
+from reticent.profiles.english.sentence_patterns import ABBREVIATION
 from reticent.requests.english import quoting, words
 
 _SENTENCE_END = re.compile(r"[.!?\u2026](?=\s|$)|[\n\u3002\uff01\uff1f]")

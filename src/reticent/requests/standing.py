@@ -13,7 +13,7 @@ from reticent.memories.filters import View
 from reticent.memories.models import Memory
 from reticent.memories.writer import MemoryWriter
 from reticent.profiles.classifier import words_of
-from reticent.profiles.english import STOP_WORDS
+from reticent.profiles.english.words import STOP_WORDS
 from reticent.profiles.models import CORRECTED, ProfileEntry
 from reticent.profiles.operations import get_profile
 from reticent.profiles.profiler import Profiler

@@ -1,6 +1,6 @@
 """English patterns for where a clause starts, and what kind of clause it is."""
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.words import CHATTER, WANT, YOU
 
 # Where a clause may start, and what may stand before its verb.

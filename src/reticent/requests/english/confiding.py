@@ -1,6 +1,6 @@
 """English patterns for requests about who may hear something."""
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.objects import ARTEFACT
 from reticent.requests.english.words import (
     CHATTER,

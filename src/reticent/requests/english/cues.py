@@ -1,6 +1,6 @@
 """The concepts by which an English request is recognised when no pattern parses it."""
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.objects import OWN_WORDS, PERSONAL
 from reticent.requests.english.words import (
     DO_NOT,
@@ -156,11 +156,13 @@ NOT_FORGETTING = pattern(
     r"|deleted it|erased it)\b"
     rf"|\b(?:help me(?: to)?|how to|(?:ask|tell|get)\w* (?!you|u )(?:\w+ ){{1,2}}to) (?:{ERASE})\b"
 )
-# Advice about the hearer's own secrets, or about writing, skills or noise.
+# Advice about the hearer's own secrets, or about writing, skills or noise. Or another thing's privacy setting.
 NOT_CONFIDING = pattern(
     r"\b(?:share|tell|reveal|disclose|give)(?: \w+)? your\b|\blet \w+ tell you\b|\bthe (?:reader|user|viewer)s?\b"
     r"|\bpass \w+ to the\b|\bknow (?!about|of|th|it|wh|yet|but|and|until|before|except|any|i\b|my|we|our)[a-z]+ for\b"
     r"|\bquiet\b.*\b(?:a?sleep\w*|nois\w+|loud|napping)\b"
+    r"|\b(?:make|set|switch|turn|change) (?:this|that) (?:[\w-]+ )?(?!(?:one|part|bit|info\w*|news|message|conversation"
+    r"|chat|note|memory|to|as|is|stays?|\w+ly)\b)[\w-]+ (?:to |as )?private\b"
 )
 # Who must not hear a confidence, or is to hear what is shared.
 PERSON = pattern(

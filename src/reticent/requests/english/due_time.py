@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 
 _WEEKDAYS = ["mon", "tues", "wednes", "thurs", "fri", "satur", "sun"]
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

@@ -1,6 +1,6 @@
 """English patterns for requests to forget."""
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.objects import PERSONAL
 from reticent.requests.english.words import (
     DO_NOT,

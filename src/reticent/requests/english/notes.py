@@ -2,7 +2,7 @@
 
 import re
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.words import (
     ANSWERING,
     END,

@@ -2,7 +2,7 @@
 
 import re
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.words import CHATTER, I_SAID, POINTER_WORD, SECRET_NOUN, YOU_KNOW
 
 OWN_WORDS = pattern(

@@ -2,7 +2,7 @@
 
 import re
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 
 # Words that are not the writer's own.
 BLOCK = re.compile(

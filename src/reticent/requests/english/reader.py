@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reticent.profiles.classifier import words_of
-from reticent.profiles.english import STOP_WORDS
+from reticent.profiles.english.words import STOP_WORDS
 from reticent.requests.english import clauses, confiding, erasing, notes, objects, quoting, timing
 from reticent.requests.english.forget_reader import ForgetReader
 from reticent.requests.english.loose_reader import read_loosely

@@ -1,6 +1,6 @@
 """English patterns for a request that names a later time."""
 
-from reticent.profiles.english import pattern
+from reticent.profiles.english.words import pattern
 from reticent.requests.english.words import I_SAID, NOT
 
 # When a request is to be carried out. A day may also belong to its topic: "forget that I fly tomorrow".

@@ -1,0 +1,1 @@
+"""The English words and patterns that profiles depend on."""
