@@ -224,10 +224,10 @@ def percentiles(seconds: list[float]) -> dict[str, float]:
 
 
 @contextmanager
-def serving(url: str, name: str) -> Iterator[int]:
+def serving(url: str, name: str, *flags: str) -> Iterator[int]:
     quiet = {"RETICENT_LOG_LEVEL": "warning", "RETICENT_SERVE_JOBS": "false"}
     env = {**variables_of(name), **quiet, "RETICENT_DATABASE_URL": url}
-    command = [python_of(name), "-m", "reticent", "serve", "--port", "0"]
+    command = [python_of(name), "-m", "reticent", "serve", "--port", "0", *flags]
     with TemporaryFile("w+") as log, subprocess.Popen(command, stderr=log, env=env) as process:
         try:
             while not (found := re.search(rb"listening on \S+:(\d+)\D", os.pread(log.fileno(), 2**16, 0))):
@@ -240,7 +240,9 @@ def serving(url: str, name: str) -> Iterator[int]:
 
 
 @contextmanager
-def _bench(server: Server, cases: list[Case], name: str, part: str, is_level: bool) -> Iterator[Bench]:
+def _bench(
+    server: Server, cases: list[Case], name: str, part: str, is_level: bool, *flags: str
+) -> Iterator[Bench]:
     """Fill a database with the system's own code, so that it has that version's schema, and serve it."""
     say(f"Load: storing {_FIRST_MESSAGES} messages for each of {CLIENTS} users of {name}")
     url = server.database(database_name(name, part))
@@ -253,14 +255,14 @@ def _bench(server: Server, cases: list[Case], name: str, part: str, is_level: bo
             messages = [Entry(id=str(n), text=f"{text} owner{user}x") for n, text in enumerate(chosen)]
             system.each("load", [[f"user{user}", [message.model_dump() for message in messages]]])
     settle(url)
-    with serving(url, name) as port:
+    with serving(url, name, *flags) as port:
         yield Bench(url, port, keys, texts, questions, is_level)
 
 
 def beside_release(
     server: Server, cases: list[Case], seconds: float, *, is_level: bool = False
 ) -> dict[str, Any]:
-    """Today's server and the release's take turns under the same clients, for `seconds` each in all."""
+    """Today's server, with one process and with two, and the release's take turns, for `seconds` each in all."""
 
     async def measured(benches: dict[str, Bench]) -> dict[str, Any]:
         tallies, elapsed = {name: Tally() for name in benches}, dict.fromkeys(benches, 0.0)
@@ -270,13 +272,15 @@ def beside_release(
         for name in [*benches, *reversed(benches)] * (_TURNS // 2):
             elapsed[name] += await benches[name].run_clients(tallies[name], CLIENTS, seconds / _TURNS)
         figures = {name: tally.figures(elapsed[name]) for name, tally in tallies.items()}
-        return {**figures, "ratio": figures["reticent"]["per_second"] / figures[RELEASE]["per_second"]}
+        rates = {name: figures[name]["per_second"] for name in benches}
+        return {**figures, "ratios": {name: rate / rates[RELEASE] for name, rate in rates.items()}}
 
     with (
         _bench(server, cases, "reticent", "beside", is_level) as today,
+        _bench(server, cases, "reticent", "two", is_level, "--processes", "2") as two,
         _bench(server, cases, RELEASE, "beside", is_level) as release,
     ):
-        return asyncio.run(measured({"reticent": today, RELEASE: release}))
+        return asyncio.run(measured({"reticent": today, "two_processes": two, RELEASE: release}))
 
 
 def run(server: Server, cases: list[Case], seconds: float, *, is_level: bool = False) -> dict[str, Any]:

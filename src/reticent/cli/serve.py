@@ -2,15 +2,18 @@
 
 import json
 import shlex
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
+from socket import socket
 from typing import Annotated
 
 import typer
 
 from reticent.access import key_operations as key_ops
 from reticent.access.key_models import NewKey
-from reticent.cli import demo
+from reticent.cli import allocator, demo
 from reticent.cli.commands import Group, Invocation
 from reticent.cli.shared_flags import StoreFlags, option
 from reticent.core.client import invoke
@@ -33,17 +36,38 @@ def serve(
     tls_key: Annotated[
         Path | None, typer.Option(help="Its PEM private key, unless that is in the same file.")
     ] = None,
+    processes: Annotated[
+        int, typer.Option(min=1, help="How many processes serve. Each uses about one core.")
+    ] = 1,
 ) -> None:
     """Run the HTTP server. Each request needs a key from `reticent keys create`."""
+    from reticent.server import run
+    from reticent.server.processes import run_all
+    from reticent.telemetry import logs
+
+    tls = run.tls_context(tls_cert, tls_key)
+    with run.listen(host, port) as listener:
+        serve_store = partial(_serve_store, tls_cert, tls_key)
+        announce = partial(logs.announce, f"Reticent is listening on {run.address(listener, tls)}")
+        if processes == 1:
+            serve_store(listener, announce)
+        else:
+            logs.to_stderr("warning")
+            run_all(processes, serve_store, listener, announce)
+
+
+def _serve_store(
+    tls_cert: Path | None, tls_key: Path | None, listener: socket, on_ready: Callable[[], object]
+) -> None:
     from reticent.server import run
     from reticent.store import application_of
     from reticent.telemetry import logs
 
-    tls = run.tls_context(tls_cert, tls_key)
-    with run.listen(host, port) as listener, StoreFlags().open_store() as store:
+    # A spawned process has not run the command's `main`.
+    allocator.limit_arenas()
+    with StoreFlags().open_store() as store:
         logs.to_stderr(application_of(store).settings.log_level)
-        address = run.address(listener, tls)
-        run.serve(store, listener, lambda: logs.announce(f"Reticent is listening on {address}"), tls)
+        run.serve(store, listener, on_ready, run.tls_context(tls_cert, tls_key))
 
 
 @commands.standalone("start")

@@ -56,7 +56,7 @@ def ready(request: Request) -> dict[str, str]:
 
 @health.get("/metrics", response_class=PlainTextResponse)
 def read_metrics(request: Request) -> Response:
-    """This process's counts and times, for Prometheus."""
+    """This server's counts and times, for Prometheus."""
     return Response(request.app.state.metrics.text(), media_type=metrics.MEDIA_TYPE)
 
 

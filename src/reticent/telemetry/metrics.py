@@ -1,5 +1,6 @@
-"""Prometheus metrics of one process. No label names a tenant, a person or a project."""
+"""Prometheus metrics of one server. No label names a tenant, a person or a project."""
 
+import os
 from collections.abc import Callable
 
 from reticent.core.call_record import CallRecord
@@ -7,18 +8,29 @@ from reticent.core.extras import needs_extra
 
 with needs_extra("server", "Serving metrics"):
     import prometheus_client as prometheus
+    from prometheus_client.multiprocess import MultiProcessCollector
 
 MEDIA_TYPE = prometheus.CONTENT_TYPE_LATEST
+# If this variable names a folder when a process starts, the library keeps the process's figures in files there.
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 
 class Metrics:
     def __init__(self, cache_bytes: Callable[[], int]) -> None:
         self._registry = registry = prometheus.CollectorRegistry()
-        prometheus.ProcessCollector(registry=registry)
-        prometheus.Gauge(
-            "reticent_cache_bytes", "The size of the vector cache.", registry=registry
-        ).set_function(cache_bytes)
+        if SHARED_FOLDER in os.environ:
+            self._registry = prometheus.CollectorRegistry()
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        else:
+            prometheus.ProcessCollector(registry=registry)
+        self._cache_bytes = cache_bytes
+        self._cache = prometheus.Gauge(
+            "reticent_cache_bytes",
+            "The size of the vector cache.",
+            registry=registry,
+            multiprocess_mode="sum",
+        )
 
         def counter(name: str, help_: str, *labels: str) -> prometheus.Counter:
             return prometheus.Counter(f"reticent_{name}", help_, labels, registry=registry)
@@ -43,6 +55,7 @@ class Metrics:
             self._stage_seconds.labels(name).observe(spent / 1000)
         if call.degraded:
             self._degraded.labels(call.degraded).inc()
+        self._cache.set(self._cache_bytes())
         self._tokens.inc(call.tokens)
         self._cost.inc(call.cost or 0)
 
@@ -50,4 +63,5 @@ class Metrics:
         self._responses.labels(status).inc()
 
     def text(self) -> bytes:
+        self._cache.set(self._cache_bytes())
         return prometheus.generate_latest(self._registry)

@@ -127,7 +127,7 @@ class Updates:
         placed: set[int] = set()
         arranged: list[Match] = []
         for position, match in enumerate(matches):
-            if match.entry not in self._memories:
+            if match.entry not in self._suspects or match.entry not in self._memories:
                 arranged.append(match)
                 continue
             if match.entry in placed:
