@@ -86,7 +86,9 @@ def test_all_stop_when_one_process_dies(url):
         assert is_refused(server)
 
 
-def test_no_process_outlives_a_killed_parent(url):
+def test_no_process_outlives_a_killed_parent(url, monkeypatch, tmp_path):
+    # It cannot remove its folder of metrics.
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serving(url) as server:
         server.process.kill()
         assert interfaces.wait_for(lambda: is_refused(server))
