@@ -42,7 +42,17 @@ def test_making_another_thing_private_is_no_confidence(text):
     assert understand(text, embed=EMBEDDING.texts) == []
 
 
-@pytest.mark.parametrize("text", ["Please make this private.", "Please make this last message private."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please make this private.",
+        "Please make this last message private.",
+        "Please make this detail private.",
+        "Make that number private please",
+        "Please make this super private.",
+        "Please make that story private",
+    ],
+)
 def test_making_ones_words_private_is_a_confidence(text):
     assert [request.kind for request in understand(text, embed=EMBEDDING.texts)] == ["confide"]
 

@@ -161,8 +161,8 @@ NOT_CONFIDING = pattern(
     r"\b(?:share|tell|reveal|disclose|give)(?: \w+)? your\b|\blet \w+ tell you\b|\bthe (?:reader|user|viewer)s?\b"
     r"|\bpass \w+ to the\b|\bknow (?!about|of|th|it|wh|yet|but|and|until|before|except|any|i\b|my|we|our)[a-z]+ for\b"
     r"|\bquiet\b.*\b(?:a?sleep\w*|nois\w+|loud|napping)\b"
-    r"|\b(?:make|set|switch|turn|change) (?:this|that) (?:[\w-]+ )?(?!(?:one|part|bit|info\w*|news|message|conversation"
-    r"|chat|note|memory|to|as|is|stays?|\w+ly)\b)[\w-]+ (?:to |as )?private\b"
+    r"|\b(?:make|set|switch|turn|change) (?:this|that) (?:[\w-]+ )?(?:channel|group|board|server|workspace)"
+    r" (?:to |as )?private\b"
 )
 # Who must not hear a confidence, or is to hear what is shared.
 PERSON = pattern(
