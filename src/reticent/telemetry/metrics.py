@@ -19,7 +19,8 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10,
 class Metrics:
     def __init__(self, cache_bytes: Callable[[], int]) -> None:
         self._registry = registry = prometheus.CollectorRegistry()
-        if SHARED_FOLDER in os.environ:
+        self._is_shared = SHARED_FOLDER in os.environ
+        if self._is_shared:
             self._registry = prometheus.CollectorRegistry()
             MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
         else:
@@ -55,7 +56,9 @@ class Metrics:
             self._stage_seconds.labels(name).observe(spent / 1000)
         if call.degraded:
             self._degraded.labels(call.degraded).inc()
-        self._cache.set(self._cache_bytes())
+        if self._is_shared:
+            # Another process may answer the next scrape.
+            self._cache.set(self._cache_bytes())
         self._tokens.inc(call.tokens)
         self._cost.inc(call.cost or 0)
 

@@ -39,9 +39,7 @@ def with_own_first(matches: list[Match], read: Callable[[Match], Statement | Non
                 for other, said in head[at + 1 :]
                 if other.score >= _MIN_SHARE * match.score and _may_be_own(said)
             ]
-            rest = order[at + 1 :]
-            passing = [other for other in rest if other.entry in own]
-            order[at:] = [*passing, match, *(other for other in rest if other.entry not in own)]
+            order[at:] = sorted(order[at:], key=lambda other: other.entry not in own)
     moved = {
         place.entry: replace(match, score=place.score) for (place, _), match in zip(head, order, strict=True)
     }
