@@ -51,6 +51,9 @@ def test_making_another_thing_private_is_no_confidence(text):
         "Make that number private please",
         "Please make this super private.",
         "Please make that story private",
+        "Please make that comment private",
+        "Can you keep that last remark between us?",
+        "Mark that reply as confidential.",
     ],
 )
 def test_making_ones_words_private_is_a_confidence(text):

@@ -13,7 +13,7 @@ RETURN ARRAY(
 -- Each version's highest cosine with a vector.
 CREATE OR REPLACE FUNCTION _closeness(readable bigint[], active models, vector real[]) RETURNS TABLE (entry bigint, cosine float8) LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT entry, CASE WHEN active.related IS NULL THEN best ELSE 0.04 + (best - active.unrelated) * 0.44 / (active.related - active.unrelated) END
+    SELECT entry, _standard_cosine(best, active.unrelated, active.related)
     FROM (SELECT v.entry, max(-_distance(v.embedding, (SELECT _halfvec(vector)))) FROM vectors v
           WHERE vector IS NOT NULL AND v.space = ANY (readable || ARRAY(SELECT -unnest(readable))) AND v.model = active.id GROUP BY v.entry) each_version (entry, best);
 END;

@@ -162,9 +162,8 @@ END $$;
 -- has no vector.
 CREATE OR REPLACE FUNCTION _max_similarity(one bigint, other bigint) RETURNS float8 LANGUAGE sql STABLE
 RETURN (
-    SELECT max(CASE WHEN related IS NULL THEN cosine ELSE 0.04 + (cosine - unrelated) * 0.44 / (related - unrelated) END)
-    FROM vectors a JOIN vectors b USING (model) JOIN models ON models.id = a.model AND active,
-        LATERAL (SELECT -_distance(a.embedding, b.embedding)) pair (cosine)
+    SELECT max(_standard_cosine(-_distance(a.embedding, b.embedding), unrelated, related))
+    FROM vectors a JOIN vectors b USING (model) JOIN models ON models.id = a.model AND active
     WHERE a.entry = one AND b.entry = other);
 
 -- Whether the answer reveals the memory. `own_names` are the asker's and the assistant's names, which any answer may

@@ -40,6 +40,7 @@ _HIDDEN = (
     r"|on the (?:down.?low|dl|qt)|hush.hush"
     r"|in (?:this|the) (?:room|chat|group|channel)|in confidence)"
 )
+_UTTERANCE = r"(?:comment|remark|message|reply|answer|detail|story|confession|admission|rant)"
 _ABOUT = r"(?: (?:about |of |that )?(?P<what>[^,;:]+))?"
 CONFIDING = [
     pattern(text)
@@ -48,6 +49,8 @@ CONFIDING = [
         rf"(?:keep(?:ing)?|hide) {_IT} (?:hidden |away (?=from (?-i:[A-Z])))?from {_WHO}{STOP}",
         rf"keep (?P<what>(?:my|our|the) [^,;]{{1,40}}?) (?:{_US}|to yourself|confidential|a secret)(?: from {_WHO})?",
         rf"keep (?P<what>(?:my|our) (?!(?:\w+ )?(?:{ARTEFACT.pattern}))[^,;]{{1,40}}?) private{STOP}",
+        rf"(?:make|keep|mark|treat) (?P<what>this|that) (?:last |previous )?{_UTTERANCE} (?:as )?"
+        rf"(?:private|confidential|{_US}){STOP}",
         rf"(?<=you )keep a secret{STOP}",
         rf"(?:{_IT} is )?not (?:meant )?for (?:the (?:group|team|others)|anyone else|sharing){STOP}",
         rf"keep (?:quiet|your mouth shut) about {_IT}",

@@ -11,6 +11,10 @@ CREATE POLICY reading ON vectors FOR SELECT USING (space IN (SELECT unnest(_read
 CREATE OR REPLACE FUNCTION _distance(a halfvec, b halfvec) RETURNS double precision LANGUAGE sql IMMUTABLE
 RETURN a <#> b;
 
+-- A model's cosine on the default model's scale, given its own usual cosines: see embeddings/scale.py.
+CREATE OR REPLACE FUNCTION _standard_cosine(cosine float8, unrelated real, related real) RETURNS float8 LANGUAGE sql IMMUTABLE
+RETURN coalesce(0.04 + 0.44 * (cosine - unrelated) / (related - unrelated), cosine);
+
 CREATE OR REPLACE FUNCTION _halfvec(numbers real[]) RETURNS halfvec LANGUAGE sql IMMUTABLE RETURN numbers::halfvec;
 
 CREATE OR REPLACE FUNCTION _signs(embedding halfvec, centre halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
@@ -116,4 +120,4 @@ CALL _plan_by_index('_reindex');
 
 CALL _grant_to_scope('SELECT ON entries, postings, tallies, vectors');
 CALL _grant_to_scope('EXECUTE ON FUNCTION _distance, _halfvec, _signs, _vector_bytes, _mean, _integer_at, _unpacked, _speaker_marks,'
-    ' _reindex');
+    ' _reindex, _standard_cosine');

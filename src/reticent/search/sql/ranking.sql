@@ -118,9 +118,8 @@ BEGIN
         passing := _first_passing(candidates, f, NULL);
     END IF;
     IF vector IS NOT NULL THEN
-        -- On the default model's scale: see embeddings/scale.py.
         cosines := ARRAY(
-            SELECT coalesce(0.04 + 0.44 * (best - active.unrelated) / (active.related - active.unrelated), best)
+            SELECT _standard_cosine(best, active.unrelated, active.related)
             FROM unnest(candidates) candidate, LATERAL (
                 SELECT -min(_distance(embedding, target)) AS best FROM vectors WHERE entry = candidate AND model = active.id) parts);
     END IF;
