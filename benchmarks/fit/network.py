@@ -28,9 +28,19 @@ class _Question(NamedTuple):
 def fit_network(trials, signal_weights):
     questions = list(_questions(trials, signal_weights))
     sample = np.concatenate([q.inputs[np.isfinite(q.sums)] for q in questions[::5]])
+
+    def gradients(layers, inputs, batch):
+        return _gradients(layers, inputs, [questions[at] for at in batch])
+
+    network = train([q.inputs for q in questions], sample, gradients)
+    return network._replace(output=_TRUST * network.output)
+
+
+def train(examples, sample, gradients_of, epochs=_EPOCHS, decay=_DECAY, dropout=_DROPOUT):
+    """Each example has the same number of rows. `gradients_of` takes the layers, a batch's inputs and its indices."""
     # A rare input would get a huge range from its deviation alone.
     centre, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.2 * np.ptp(sample, axis=0)) + 0.02
-    inputs = np.stack([np.c_[(q.inputs - centre) / spread, np.ones(DEPTH, np.float32)] for q in questions])
+    inputs = np.stack([np.c_[(rows - centre) / spread, np.ones(len(rows), np.float32)] for rows in examples])
     random = np.random.default_rng(0)
     layers = [
         random.normal(0, 0.06, shape).astype(np.float32) for shape in ((len(centre) + 1, _UNITS), _UNITS)
@@ -38,20 +48,20 @@ def fit_network(trials, signal_weights):
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     batches = [
         batch
-        for _ in range(_EPOCHS)
-        for batch in np.array_split(random.permutation(len(questions)), len(questions) // _BATCH + 1)
+        for _ in range(epochs)
+        for batch in np.array_split(random.permutation(len(inputs)), len(inputs) // _BATCH + 1)
     ]
     for step, batch in enumerate(batches, 1):
-        kept = (random.random((len(batch), 1, inputs.shape[2])) > _DROPOUT) / np.float32(1 - _DROPOUT)
-        gradients = _gradients(layers, inputs[batch] * kept, [questions[at] for at in batch])
+        kept = (random.random((len(batch), 1, inputs.shape[2])) > dropout) / np.float32(1 - dropout)
+        gradients = gradients_of(layers, inputs[batch] * kept, batch)
         for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
-            gradient = gradient + _DECAY * layer
+            gradient = gradient / _BATCH + decay * layer
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             change = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
             layer -= _RATE * (1 - step / len(batches)) * change
     hidden = layers[0][:-1] / spread[:, None]
-    return Network(np.vstack((hidden, layers[0][-1] - centre @ hidden)), _TRUST * layers[1])
+    return Network(np.vstack((hidden, layers[0][-1] - centre @ hidden)), layers[1])
 
 
 def _questions(trials, signal_weights):
@@ -91,7 +101,5 @@ def _gradients(layers, inputs, questions):
     against, held = rivals.sum(axis=1) + 1e-20, holders.sum(axis=1) + 1e-20
     pull = np.array([q.weight for q in questions])[owner] * against[owner] / (against[owner] + SLACK * held)
     slopes = rivals * (np.add.reduceat(pull, starts) / against)[:, None]
-    slopes = (slopes - np.add.reduceat(holders * (pull / held)[:, None], starts)).astype(
-        np.float32
-    ).ravel() / _BATCH
+    slopes = (slopes - np.add.reduceat(holders * (pull / held)[:, None], starts)).astype(np.float32).ravel()
     return inputs.T @ ((units > 0) * slopes[:, None] * layers[1]), units.T @ slopes

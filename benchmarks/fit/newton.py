@@ -33,3 +33,19 @@ def minimised(loss, prior, stiffness, low, high):
 
 def sigmoid(logits):
     return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+
+
+def logistic(rows, labels, weights, stiffness):
+    def loss(coefficients):
+        logits = rows @ coefficients
+        chances = sigmoid(logits)
+
+        def slopes():
+            return rows.T @ (weights * (chances - labels)), (
+                rows.T * (weights * chances * (1 - chances))
+            ) @ rows
+
+        return weights @ (np.logaddexp(0, logits) - labels * logits), slopes
+
+    ones = np.ones(rows.shape[1])
+    return minimised(loss, 0 * ones, stiffness * ones, -np.inf * ones, np.inf * ones)

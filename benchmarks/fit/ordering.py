@@ -35,6 +35,7 @@ _USED = {
     "long_answers": ROW.keys(),
     "note": _OF_ANY_TEXT,
     "chunk": _OF_ANY_TEXT | {"window", "session_bm25", "session_cosine", "cosine_before", "cosine_after"},
+    "bursts": ROW.keys() - set(_OF_ROLES),
 }
 _SHAPES = {
     "chat": {"plain", "few messages", "lookup in plain"},
@@ -42,6 +43,7 @@ _SHAPES = {
     "long_answers": {"plain", "large", "assistant's, uncued", "lookup in plain"},
     "note": {"plain", "notes", "some notes", "notes in a chat", "few notes", "lookup in notes"},
     "chunk": {"chunks", "some chunks", "shuffled chunks", "lookup in chunks"},
+    "bursts": {"plain", "some notes", "some chunks", "lookup in plain"},
 }
 
 

@@ -13,6 +13,7 @@ from benchmarks.fit.vectors import EMBEDDING, MULTILINGUAL
 from benchmarks.fit.worlds import Asked, World, asked
 from reticent.evaluation.cases import Entry, read_cases
 from reticent.search.candidates import TERMS, Flag
+from reticent.search.ranking.layout import BURSTS, KINDS, Layout
 from reticent.search.ranking.signals import Signals
 
 FOLDS = 5
@@ -55,7 +56,11 @@ def read_trials(paths, multilingual_paths=()):
             entries = [entry for entry in case.entries if entry.text.strip()]
             shapes = list(_shapes(case, entries, random))
             questions = _questions(case, entries, EMBEDDING)
+            is_bursts = KINDS.index(BURSTS) in Layout(shapes[0][1].without_question()).kinds
             for offset, (shape, world) in enumerate(shapes):
+                # Its answers mean nothing without the messages around them.
+                if is_bursts and shape.endswith(("notes", "chunks")) and not shape.startswith("some"):
+                    continue
                 own = questions[(offset + number) % _RECAST_STEP :: _RECAST_STEP] if offset else questions
                 trials.append(Trial(_name(path), shape, number % FOLDS, world, own))
             for shape, world in shapes[:3]:
@@ -250,7 +255,7 @@ def _off_topic_count(trial):
     return min(max(3, len(trial.questions)), _MOST_OFF_TOPIC)
 
 
-def _blocks(name):
+def blocks_of(name):
     text = (Path(__file__).parent / name).read_text()
     blocks = [
         [line.split(" | ") for line in block.splitlines() if line[0] != "#"] for block in text.split("\n\n")
@@ -259,7 +264,7 @@ def _blocks(name):
 
 
 def _off_topic(trial, speakers, random):
-    subjects, templates = zip(*_blocks("subjects.txt")[0], strict=True)
+    subjects, templates = zip(*blocks_of("subjects.txt")[0], strict=True)
     questions = []
     for name in [None, *speakers[:2]]:
         worded = asked([t.format(who=name or "I", whose=f"{name}'s" if name else "my") for t in templates])
@@ -276,7 +281,7 @@ def _about_kim(query):
 
 def _written_notes(plain, random):
     """Small scopes of notes, and the same notes inside chats. Each block is asked about in one fold."""
-    lines = [(block, line) for block, own in enumerate(_blocks("notes.txt")) for line in own]
+    lines = [(block, line) for block, own in enumerate(blocks_of("notes.txt")) for line in own]
     blocks = np.array([block for block, _ in lines])
     nothing = [None] * len(lines)
     entries = [Entry(id="note", text=line[0], role="user") for _, line in lines]

@@ -130,6 +130,9 @@ class World:
             counts.append(len(at))
         return scores, counts
 
+    def without_question(self):
+        return Candidates(self.features, self.terms, None, None, [], [], 0, None)
+
     def candidates(self, question, mode="both"):
         """Return what the database would hand over. Each one's `entry` is its place in this world."""
         cosines = None if mode == "words" else self.cosines(question)

@@ -23,23 +23,25 @@ _NAMES = """
     Olga pedro Quinn rosa Sven tara Umar vera Will ximena Yusuf zoe alice Bob carol David emma user me demo test
 """
 NAMES = _NAMES.split()
-_UNRELATED = 8_000
+_UNRELATED, _PAIRED_CHATTER = 8_000, 200
 
 
 class Line(NamedTuple):
     text: str
     speaker: str | None
     fold: int
-    # Only lines of topics.txt have these.
+    # Only lines of topics.txt have topics. They and the lines of histories have a kind.
     topics: tuple[str, ...] = ()
     kind: str = ""
+    # The same for the lines of one history.
+    history: object = None
 
 
 class Pair(NamedTuple):
     old: Line
     new: Line
     is_change: bool
-    # "written", "adjacent" (written, and said one after the other), "topics", "unrelated", "stories" or "chats".
+    # "written", "adjacent" (written, and said one after the other), or another key of `marks._WEIGHTS`.
     source: str
 
 
@@ -113,7 +115,7 @@ def topic_pairs():
         ]
 
     lines, distinct = topic_lines()
-    lines, chatter = with_names(lines), with_names(chatter_lines())
+    lines, chatter = with_names(lines), with_names(chatter_lines()[:_PAIRED_CHATTER])
     pairs, unrelated = [], []
     for fold, is_named in product(range(FOLDS), (False, True)):
         group = [line for line in lines + chatter if line.fold == fold and bool(line.speaker) == is_named]
@@ -136,7 +138,7 @@ def read_cases(path):
 
 def lines_of(case, number):
     """Return the users' messages by id."""
-    name = NAMES[number] if number % 2 else None
+    name = NAMES[number % len(NAMES)] if number % 2 else None
     return {
         message["id"]: Line(message["text"], message.get("speaker", name), number % FOLDS)
         for message in case["messages"]

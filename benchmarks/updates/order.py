@@ -1,199 +1,48 @@
-"""Fits `search/updates/order_*.npz`, then measures recall's order on the held-out histories.
+"""Fits `search/updates/history_*.npz`, then measures recall's order and marks on the held-out histories."""
 
-python -m benchmarks.updates.order CHATS.jsonl [english | multilingual]
-
-CHATS has ordinary conversations with questions, in the format of `reticent eval`. They teach when nothing should move.
-"""
-
-import sys
 import tempfile
 from collections import defaultdict
-from dataclasses import replace
-from datetime import datetime
-from importlib.resources import files
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.fit.network import train
 from benchmarks.fit.newton import minimised
-from benchmarks.fit.vectors import embedded
-from benchmarks.fit.worlds import World, asked
 from benchmarks.profiles.training import MODELS
-from benchmarks.updates import examples, histories
-from benchmarks.updates.__main__ import logistic, vectors_of
-from benchmarks.updates.examples import FOLDS, Line
+from benchmarks.updates import histories, meanings
+from benchmarks.updates.trials import trials_of
 from reticent import Reticent
 from reticent.db import private
-from reticent.embeddings.scale import STANDARD
 from reticent.profiles.classifier import softmax
-from reticent.providers.embedding import unit
-from reticent.search.candidates import Flag
-from reticent.search.retrieval import Retrieved
-from reticent.search.updates import latest
-from reticent.search.updates.finder import Tense, tense_of
-from reticent.search.updates.pairs import said_by
-from reticent.search.updates.screening import LEADERS, Screening
-from reticent.search.updates.statements import is_short_question, read_statement
+from reticent.search.updates.history import history_features
+from reticent.search.updates.shortlist import Shortlister, answer_features, likeness_of, replacement_features
 
-# A history is in this many chats, so each of its questions weighs less than one of a story.
-_ROUNDS = 4
-_WEIGHTS = {"histories": 0.3, "stories": 2, "chats": 0.6}
-# Other languages seldom set these, so the multilingual model is fitted without them in every second chat.
-_ENGLISH_FLAGS = 1 << Flag.PERSONAL | 1 << Flag.DATED | 1 << Flag.NAME
-_MIN_USES = 4
-_MAP_RANK, _MAP_PENALTY = 96, 0.7
+_WEIGHTS = {"histories": 0.2, "stories": 1.5, "lookups": 1.2}
+_EPOCHS, _DECAY, _DROPOUT = 10, 1e-3, 0.1
 
 
-class Trial(NamedTuple):
-    case: dict
-    question: str
-    screening: Screening
-    rivals: latest.Rivals
-    # Which rivals give the first answer, and which replace it.
-    is_first: np.ndarray
-    is_replacement: np.ndarray
+class Choice(NamedTuple):
+    # A row of features for each option, and which options are right. If none is, the right choice is nothing.
+    rows: np.ndarray
+    is_right: np.ndarray
+    weight: float
+
+    def or_nothing(self):
+        return Choice(
+            np.vstack((self.rows, 0 * self.rows[0])),
+            np.append(self.is_right, not self.is_right.any()),
+            self.weight,
+        )
 
 
-def training_cases(chats):
-    cases = [
-        chat | {"source": "histories"} for fold in range(FOLDS) for chat in histories.chats(fold, _ROUNDS)
-    ]
-    stories = examples.read_cases(examples.FOLDER.parent / "stories" / "tuning.jsonl")
-    for source, given in (("stories", stories), ("chats", chats)):
-        for number, case in enumerate(given):
-            for message in case["messages"]:
-                message["at"] = datetime.fromisoformat(message["at"])
-            for question in case["questions"]:
-                question["rivals"] = [
-                    message["id"]
-                    for message in case["messages"]
-                    if any(value.lower() in message["text"].lower() for value in question.get("outdated", ()))
-                    and message["id"] not in question["evidence"]
-                ]
-            cases.append(case | {"source": source, "fold": number % FOLDS})
-    return cases
-
-
-def trials_of(cases, family):
-    model = MODELS[family]
-    messages = [message for case in cases for message in case["messages"]]
-    everything = World.of(
-        [SimpleNamespace(**message) for message in messages],
-        [message["session"] for message in messages],
-        [message.get("speaker") for message in messages],
-        model,
-    )
-    texts = sorted({question["text"] for case in cases for question in case["questions"]})
-    texts = [text for text in texts if is_short_question(text) and tense_of(text) is Tense.PRESENT]
-    parsed, start = dict(zip(texts, asked(texts, model=model), strict=True)), 0
-    for number, case in enumerate(cases):
-        world = everything.only(list(range(start, start := start + len(case["messages"]))))
-        is_foreign = family == "multilingual" and number % 2
-        if is_foreign:
-            world.features["flags"] &= ~_ENGLISH_FLAGS
-        ids = np.array([message["id"] for message in case["messages"]])
-        for question in case["questions"]:
-            if question["text"] not in parsed or not question.get("evidence"):
-                continue
-            retrieved = _retrieved(world, parsed[question["text"]], model)
-            ranked = list(retrieved.rank(LEADERS))
-            screening = Screening(retrieved, ranked, seeks_earlier=False, hits_only=False)
-            rivals = screening.rivals(ranked)
-            is_right, is_old = (
-                np.isin(ids[rivals.features["entry"]], question[name]) for name in ("evidence", "rivals")
-            )
-            labels = (is_old, is_right) if question["rivals"] else (is_right, is_old)
-            if labels[0].any():
-                yield Trial(case, question["text"], screening, rivals, *labels)
-
-
-def _retrieved(world, question, model):
-    means = unit(np.array([parts.mean(axis=0) for parts in world.each_vectors]))
-    raw = world.candidates(replace(question, scale=STANDARD))
-    candidates = replace(raw, vectors=SimpleNamespace(means=means.__getitem__))
-
-    def compare(probe):
-        return replace(candidates, cosines=means @ probe)
-
-    return Retrieved(question.query, candidates, None, model, question.scale, question.vector, compare)
-
-
-def taught_lines():
-    """Return lines of the kinds in topics.txt, and "f" for a question about a fact that never changes."""
-    lines = [line._replace(fold=-1) for line in examples.topic_lines()[0] if len(line.topics) == 1]
-    lines += [line._replace(fold=-1) for line in examples.chatter_lines()]
-    for history in histories.read_histories():
-        if history.fold == histories.HELD_OUT:
-            continue
-        kinds = "f" if history.new == "-" else "q", "s", "n", "o", "o"
-        for kind, line in zip(
-            kinds, (history.present, history.old, history.new, *history.remarks), strict=True
-        ):
-            if line != "-":
-                speaker, text = histories.spoken(line)
-                speakers = [None] if kind in "qf" else [None, speaker or "Imani"]
-                lines += [Line(text, name, history.fold, (history.old,), kind) for name in speakers]
-    return lines
-
-
-def fit_meanings(lines, trials, without_fold, family):
-    used = np.array([line.fold != without_fold for line in lines])
-    vectors, lines = vectors_of(lines, family)[used], [line for line in lines if line.fold != without_fold]
-    kinds = np.array([line.kind for line in lines])
-    is_question = np.isin(kinds, ["q", "f"])
-    mean = vectors[~is_question].mean(axis=0)
-
-    answers = defaultdict(list)
-    for line, vector in zip(lines, vectors, strict=True):
-        if line.kind in ("s", "n", "e"):
-            answers[line.topics].append(vector - mean)
-    questions = vectors[is_question]
-    typical = np.array([np.mean(answers[lines[row].topics], axis=0) for row in is_question.nonzero()[0]])
-    ridge = questions @ questions.T + _MAP_PENALTY * np.eye(len(questions))
-    left, sizes, right = np.linalg.svd(questions.T @ np.linalg.solve(ridge, typical))
-
-    def classifier(rows, labels, weights):
-        return logistic(np.c_[rows, np.ones(len(rows))], labels.astype(float), weights, 0.15)
-
-    is_news = np.isin(kinds[~is_question], ["n", "e"])
-    lookups = [
-        one.question for one in trials if one.case["source"] == "chats" and one.case["fold"] != without_fold
-    ]
-    is_changeable = kinds[is_question] == "q"
-    return latest.Meanings(
-        (left * sizes)[:, :_MAP_RANK].T,
-        right[:_MAP_RANK].T,
-        mean,
-        classifier(vectors[~is_question], is_news, np.full(len(is_news), 0.5)),
-        classifier(
-            np.r_[questions, embedded(lookups, MODELS[family])],
-            np.r_[is_changeable, np.zeros(len(lookups))],
-            np.r_[np.where(is_changeable, 1, 3), np.full(len(lookups), 0.5)],
-        ),
-        fit_wording([line for line in lines if line.kind not in ("q", "f", "s") and not line.speaker]),
-    )
-
-
-def fit_wording(lines):
-    features = [latest.wording_features(read_statement(line.text).lowered) for line in lines]
-    common = np.flatnonzero(np.bincount(np.concatenate(features)) >= _MIN_USES)
-    rows = np.array([np.isin(common, own) for own in features], float)
-    weights = np.zeros(latest.WORDING_SIZE)
-    weights[common] = logistic(
-        rows, np.array([line.kind in ("n", "e") for line in lines], float), np.ones(len(rows)), 1
-    )
-    return weights
-
-
-def fit_softmax(trials, choices):
-    """`choices` has, for each trial, a row of features for each option, and which options are right."""
-    rows = np.concatenate([options for options, _ in choices])
-    targets = np.concatenate([right / right.sum() for _, right in choices])
-    counts = [len(right) for _, right in choices]
+def fit_softmax(choices):
+    rows = np.concatenate([one.rows for one in choices])
+    targets = np.concatenate([one.is_right / one.is_right.sum() for one in choices])
+    counts = [len(one.rows) for one in choices]
     starts, owner = np.cumsum([0, *counts[:-1]]), np.repeat(np.arange(len(counts)), counts)
-    weights = np.array([_WEIGHTS[trial.case["source"]] for trial in trials])
+    weights = np.array([one.weight for one in choices])
 
     def loss(coefficients):
         sums = rows @ coefficients
@@ -211,43 +60,64 @@ def fit_softmax(trials, choices):
     return minimised(loss, 0 * ones, 1.5 * ones, -np.inf * ones, np.inf * ones)
 
 
-def _or_nothing(rows, right):
-    return np.vstack((rows, np.zeros(len(rows[0])))), np.append(right, not right.any())
-
-
-def fit(trials, family):
-    lines = taught_lines()
-    # Each trial meets classifiers that did not see its lines, as they will not have seen a user's.
-    unseen = [fit_meanings(lines, trials, fold, family) for fold in range(FOLDS)]
-    meanings = [unseen[trial.case["fold"]] for trial in trials]
-    owns = [latest.answer_features(one, trial.rivals) for one, trial in zip(meanings, trials, strict=True)]
-    answer = fit_softmax(trials, [(own, trial.is_first) for own, trial in zip(owns, trials, strict=True)])
-    choices = [
-        _or_nothing(
-            latest.replacement_features(one, trial.rivals, own, softmax(own @ answer)),
-            trial.is_replacement,
-        )
-        for one, own, trial in zip(meanings, owns, trials, strict=True)
+def fit_shortlister(trials):
+    trials = [trial for trial in trials if trial.is_first.any() and not trial.question.seeks_earlier]
+    subjects = [trial.meanings.subjects(trial.rivals.vectors) for trial in trials]
+    owns = [
+        answer_features(trial.meanings, trial.rivals, one)
+        for trial, one in zip(trials, subjects, strict=True)
     ]
-    replacement = fit_softmax(trials, choices)
-    read, choices = [], []
-    for one, trial in zip(meanings, trials, strict=True):
-        if suspects := latest.Order(one, answer, replacement, None).suspects(trial.rivals)[1]:
-            read.append(trial)
-            readings = [_reading(one, trial, *suspect) for suspect in suspects.items()]
-            choices.append(_or_nothing(readings, trial.is_replacement[list(suspects)]))
-    return latest.Order(
-        fit_meanings(lines, trials, None, family), answer, replacement, fit_softmax(read, choices)
+    answer = fit_softmax(
+        [Choice(own, trial.is_first, _WEIGHTS[trial.source]) for own, trial in zip(owns, trials, strict=True)]
     )
+    choices = []
+    for trial, own, one in zip(trials, owns, subjects, strict=True):
+        rows = replacement_features(
+            trial.meanings, trial.rivals, likeness_of(one), own, softmax(own @ answer)
+        )
+        choices.append(Choice(rows, trial.is_replacement, _WEIGHTS[trial.source]).or_nothing())
+    return Shortlister(answer, fit_softmax(choices))
 
 
-def _reading(meanings, trial, row, suspicion):
-    entry = int(trial.rivals.features["entry"][row])
-    message = trial.case["messages"][entry]
-    speaker = message.get("speaker")
-    said = said_by(read_statement(message["text"]), trial.screening.meaning(entry), speaker, speaker)
-    question = read_statement(trial.question, whole=True)
-    return latest.reading_features(meanings, suspicion, question, trial.rivals.asks, said, True)
+def choice_of(trial, shortlister):
+    shortlist = shortlister.shortlist(trial.meanings, trial.rivals)
+    said = {entry: trial.read(entry) for entry in shortlist.entries}
+    options, rows = history_features(trial.question, shortlist, said, partial(trial.pair_chance, said))
+    entries = trial.rivals.features["entry"]
+    firsts, lasts = (
+        set(entries[chosen].tolist()) & set(shortlist.entries)
+        for chosen in (trial.is_first, trial.is_replacement)
+    )
+    if firsts and lasts:
+        is_right = [first in firsts and last in lasts for first, last in options]
+    else:
+        is_right = [first == last and first in firsts | lasts for first, last in options]
+    return Choice(rows, np.array(is_right), _WEIGHTS[trial.source])
+
+
+def fit_network(choices, epochs=_EPOCHS, decay=_DECAY, dropout=_DROPOUT):
+    most = max(len(one.rows) for one in choices)
+    # The last column is the choice of nothing, whose sum is 0.
+    is_option, is_right = np.zeros((2, len(choices), most + 1), bool)
+    for at, one in enumerate(choices):
+        is_option[at, : len(one.rows)], is_right[at, : len(one.rows)] = True, one.is_right
+    is_option[:, -1], is_right[:, -1] = True, ~is_right.any(axis=1)
+    weights = np.array([one.weight for one in choices])
+
+    def gradients(layers, inputs, batch):
+        inputs = inputs.reshape(-1, inputs.shape[2]).astype(np.float32)
+        units = np.maximum(inputs @ layers[0], 0)
+        sums = np.pad((units @ layers[1]).reshape(len(batch), most), ((0, 0), (0, 1)))
+        of_all, of_right = (
+            softmax(np.where(chosen[batch], sums, -np.inf)) for chosen in (is_option, is_right)
+        )
+        slopes = ((of_all - of_right) * weights[batch, None])[:, :-1].astype(np.float32).ravel()
+        return inputs.T @ ((units > 0) * slopes[:, None] * layers[1]), units.T @ slopes
+
+    padded = [np.pad(one.rows, ((0, most - len(one.rows)), (0, 0))) for one in choices]
+    return train(
+        padded, np.concatenate([one.rows for one in choices[::5]]), gradients, epochs, decay, dropout
+    )
 
 
 def report(store, chats):
@@ -260,40 +130,33 @@ def report(store, chats):
             for message in chat["messages"]
         )
         ids = {memory.id: message["id"] for memory, message in zip(stored, chat["messages"], strict=True)}
-        for question in chat["questions"]:
-            found = [ids[hit.memory.id] for hit in scope.recall(question["text"])]
+        for question in (one for one in chat["questions"] if one["evidence"]):
+            hits = {ids[hit.memory.id]: hit for hit in scope.recall(question["text"])}
             place, rival = (
-                next((at for at, one in enumerate(found) if one in question[name]), np.inf)
+                next((at for at, one in enumerate(hits) if one in question[name]), np.inf)
                 for name in ("evidence", "rivals")
             )
-            results[question["type"]].append((place < rival, place == 0, place < 3))
-    print("| questions | count | found, and above the other statement | first | top three |")
+            marked = [
+                any(hits[id].updated_by for id in hits if id in question[name])
+                for name in ("evidence", "rivals")
+            ]
+            results[question["type"]].append((place < rival, place == 0, place < 3, *marked))
+    print(
+        "| questions | count | found, and above its rivals | first | top three | marked | a rival is marked |"
+    )
     for kind, rows in sorted(results.items()):
         print(f"| {kind} | {len(rows)} |", *(f"{share:.2f} |" for share in np.mean(rows, axis=0)))
 
 
-def fit_and_report(chats, family):
-    order = fit(list(trials_of(training_cases(chats), family)), family)
-    arrays = vars(order.meanings) | {
-        name: getattr(order, name) for name in ("answer", "replacement", "reading")
-    }
-    np.savez_compressed(
-        files("reticent.search.updates") / f"order_{family}.npz",
-        **{name: np.ascontiguousarray(array, np.float16) for name, array in arrays.items()},
-    )
+def fit_and_report(chats, family, unseen):
+    trials = list(trials_of(chats, family, unseen))
+    shortlister = fit_shortlister(trials)
+    network = fit_network([choice_of(trial, shortlister) for trial in trials])
+    meanings.save(f"history_{family}", vars(shortlister) | network._asdict())
     with tempfile.TemporaryDirectory() as home:
         try:
             url = private.ensure_running(Path(home))
             with Reticent(home=home, database_url=url, embedder=MODELS[family].name) as store:
-                report(store, histories.chats(histories.HELD_OUT, 1))
+                report(store, histories.chats(histories.HELD_OUT, 2))
         finally:
             private.stop(Path(home))
-
-
-def main():
-    for family in sys.argv[2:] or MODELS:
-        fit_and_report(examples.read_cases(Path(sys.argv[1])), family)
-
-
-if __name__ == "__main__":
-    main()

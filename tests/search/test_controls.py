@@ -123,11 +123,11 @@ class Favouring:
 
 def test_callers_reranker_is_blended_in_and_scores_keep_their_scale(ana, open_store):
     ana.remember_many([*NOTES, "The dog sleeps in the hall", "The dog sleeps in the shed"])
-    plain = ana.recall("where does the dog sleep?")
+    plain = ana.recall("dog sleeping")
     second = plain[1].memory.text
     reranker = Favouring(second[-4:])
 
-    hits = open_store(reranker=reranker).scope(user="ana").recall("where does the dog sleep?", explain=True)
+    hits = open_store(reranker=reranker).scope(user="ana").recall("dog sleeping", explain=True)
 
     assert texts(hits)[:2] == texts(plain)[1::-1]
     assert [hit.score for hit in hits] == [hit.score for hit in plain]

@@ -300,3 +300,41 @@ def test_askers_own_statement_comes_before_a_relatives(ana, own, relatives, ques
 def test_unrelated_statement_does_not_pass_a_relatives(ana, question):
     say(ana, "I bought a new sofa", "my niece went vegan", "I need to renew my passport")
     assert texts(ana.recall(question))[0] == "my niece went vegan"
+
+
+def test_change_in_other_words_is_marked_for_the_question_that_it_answers(ana):
+    old, _, new = say(
+        ana,
+        "my wages go into Santander, how long does a transfer take",
+        "how long do I boil an egg",
+        "closed that account for good, everything goes through Revolut from this month",
+    )
+    assert marks(ana.recall("Who do I bank with?")) == {old.text: [new.id]}
+    assert "(changed later, see [1]): my wages" in ana.context("Who do I bank with?", session="new").text
+
+
+@pytest.mark.parametrize(
+    ("own", "lookalike", "question"),
+    [
+        (
+            "I drive a Mazda 3, what tyre pressure",
+            "the garage lent me a Kia until Friday, how do I open the boot",
+            "What car do I drive?",
+        ),
+        (
+            "I'm a teller at Rabobank, help me word an email",
+            "ING offered me a job but I turned it down",
+            "Where do I work?",
+        ),
+        ("I was born in Tartu", "We've just moved to Graz", "Where was I born?"),
+        (
+            "I grew up in Mombasa, right by the old port",
+            "Just signed a lease in Leeds",
+            "Which city am I from?",
+        ),
+    ],
+)
+def test_later_lookalike_neither_marks_nor_displaces_a_value(ana, own, lookalike, question):
+    say(ana, own, "how long do I boil an egg", lookalike)
+    hits = ana.recall(question)
+    assert (texts(hits)[0], marks(hits)) == (own, {})

@@ -47,7 +47,7 @@ class Quota(NamedTuple):
 
 
 PRESETS = {
-    "default": [Quota(None, Allowance(70, 1_550, only_relevant=True))],
+    "default": [Quota(None, Allowance(100, 1_550, only_relevant=True))],
     "brief": [Quota(None, Allowance(5, 500))],
     "compact": [Quota(None, Allowance(3, 200))],
     "planning": [

@@ -255,14 +255,16 @@ class _Packer:
             return None
         if (other.role, other.speaker) == (memory.role, memory.speaker):
             return None
+        is_short = len(other.text.encode()) <= _BYTES_PER_TOKEN * _QUESTION_TOKENS
         if (memory.id, AFTER) in nearby:
             text = self.formatter.excerpt(other.text, share // 2)
-        elif memory.role == "assistant" and len(other.text.encode()) <= _BYTES_PER_TOKEN * _QUESTION_TOKENS:
+        elif memory.role == "assistant" and is_short:
             text = other.text
         elif (question := wording.last_question(other.text)) or memory.role == "assistant":
             text = self.formatter.excerpt(question or other.text, _QUESTION_TOKENS)
         else:
-            return None
+            # In a messenger, "a yeti cooler" answers "u win anything", which does not look like a question.
+            text = other.text if is_short and wording.is_bare_reply(memory.text) else None
         if not text:
             return None
         whole = other.text.strip()

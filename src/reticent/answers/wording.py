@@ -42,13 +42,11 @@ _FRAGMENT_WORDS, _SHORT_REPLY_WORDS, _QUESTION_WORDS = 3, 12, 25
 
 def is_only_question(text: str) -> bool:
     """Whether a message asks something and tells nothing."""
-    return _is_within(text, _QUESTION_WORDS) and all(
-        sentence.endswith(_QUESTION_MARKS) or _QUESTION_START.match(sentence) for sentence in _sentences(text)
-    )
+    return _is_within(text, _QUESTION_WORDS) and all(map(_is_question, _sentences(text)))
 
 
 def last_question(text: str) -> str | None:
-    return next((s for s in reversed(_sentences(text[-1000:])) if s.endswith(_QUESTION_MARKS)), None)
+    return next(filter(_is_question, reversed(_sentences(text[-1000:]))), None)
 
 
 def is_short_reply(text: str) -> bool:
@@ -86,6 +84,10 @@ def is_follow_up(query: str) -> bool:
     refers_back = pronoun is not None and not _NAME.search(query[: pronoun.start()])
     is_fragment = _is_within(query, _FRAGMENT_WORDS) and not _ABOUT_SELF.search(query)
     return refers_back or is_fragment or _CONTINUES.match(query) is not None
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.endswith(_QUESTION_MARKS) or _QUESTION_START.match(sentence) is not None
 
 
 def _is_within(text: str, most_words: int) -> bool:

@@ -86,7 +86,7 @@ class Searcher:
                 call, selection, retrieved, matches, search, text
             )
             matches, reranker_failure = self._rerank(matches, text)
-            matches = updates.arrange(matches)
+            matches = updates.arrange(matches, is_reranked=bool(text and self._reranker))
             matches = [match for match in matches if _meets_thresholds(match.score, search, policy)]
             if search.recency:
                 matches = ordering.favour_recent(matches, search.recency, request.now)
@@ -180,7 +180,7 @@ class Searcher:
                 for part in parts
             ]
             best = merge_parts(best, ranked_parts, retrieved.candidates.entries)
-        updates = Updates(retrieved, list(best), text, selection.scope.get("user"), now, self.statements)
+        updates = Updates(retrieved, best, text, selection.scope.get("user"), now, self.statements)
         # The reranker may still lift a match that is under the threshold.
         memories = updates.fetch(
             selection,

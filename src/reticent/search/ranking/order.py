@@ -26,6 +26,8 @@ class Ranked:
     score: float
     # How far each group of signals lifts the hit above the average candidate.
     parts: dict[str, float] | None
+    # How far its weighted sum is below the best. Unlike scores, this does not level off.
+    behind: float
 
 
 def prepare(query: Query, candidates: Candidates) -> Signals | None:
@@ -56,7 +58,9 @@ def rank_candidates(
     scores[:exact] = np.maximum(scores[:exact], _EXACT_SCORE)
     best = best[:limit]
     parts = _explain(signals, weights.signals, best, sums[:limit]) if explain else [None] * len(best)
-    return list(map(Ranked, signals.layout.order[best].tolist(), scores.tolist(), parts))
+    return list(
+        map(Ranked, signals.layout.order[best].tolist(), scores.tolist(), parts, (sums[0] - sums).tolist())
+    )
 
 
 def top_candidates(

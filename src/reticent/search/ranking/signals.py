@@ -35,6 +35,7 @@ PARTS = {
     "rare_in_session": "words",
     "introduces": "words",
     "window": "neighbours",
+    "passage": "neighbours",
     "session_bm25": "session",
     "window_if_narrow": "neighbours",
     "session_if_narrow": "session",
@@ -43,10 +44,12 @@ PARTS = {
     "cosine_if_reworded": "meaning",
     "session_cosine": "session",
     "cosine_before": "neighbours",
-    "cosine_two_before": "neighbours",
+    "cosine_lead_in": "neighbours",
     "cosine_after": "neighbours",
-    "cosine_two_after": "neighbours",
+    "cosine_follow_on": "neighbours",
     "reply": "neighbours",
+    "lead_in": "neighbours",
+    "after_pause": "session",
     "opener": "session",
     "event_if_broad": "form",
     "other_speaker": "speaker",
@@ -65,6 +68,8 @@ _FLAG_ROWS = np.array([flag for _, flag, _ in _FLAGGED.values()])
 # The weight of a word in the message two before, one before, one after and two after.
 _WINDOW = (0.65, 0.75, 0.4, 0.3)
 _WINDOW_SATURATION = 0.5
+# In a passage, the words after a message count this much beside those before it.
+_FOLLOW_ON = 0.5
 # A neighbour counts only when its cosine is within this of the best.
 _NEAR_BEST = 0.4
 # What a name in the query adds to the cosine of that person's messages, and of texts that have the name.
@@ -126,6 +131,13 @@ class Signals:
         window[:, :-1] += found[:, 1:] * (_WINDOW[2] * layout.next)
         window[:, :-2] += found[:, 2:] * (_WINDOW[3] * layout.second)
         rows[ROW["window"]] = self.window = weights @ (window / (window + _WINDOW_SATURATION))
+        # A name says whose message is wanted, and not which passage.
+        of_subject = weights * ~self.words.is_name
+        before, after = layout.lead_in(found).sum(axis=1), layout.follow_on(found).sum(axis=1)
+        passage = found + before + _FOLLOW_ON * after
+        rows[ROW["passage"]] = of_subject @ (passage / (passage + _WINDOW_SATURATION))
+        lead_in = of_subject @ (before / (before + _WINDOW_SATURATION))
+        rows[ROW["lead_in"]] = lead_in / (lead_in.max() + _FAINT)
         in_session = self.words.in_session
         rows[ROW["session_bm25"]] = (weights @ (in_session / (in_session + 1))).take(layout.session)
         rows[ROW["rare_in_session"]] = weights @ (found / (in_session + 0.5).take(layout.session, axis=1))
@@ -166,9 +178,9 @@ class Signals:
         rows[ROW["session_cosine"]] = layout.session_best(cosines)
         near = np.maximum(cosines - (cosines.max() - _NEAR_BEST), 0)
         rows[ROW["cosine_before"], 1:] = near[:-1] * layout.next
-        rows[ROW["cosine_two_before"], 2:] = near[:-2] * layout.second
+        rows[ROW["cosine_lead_in"]] = layout.lead_in(near).max(axis=0)
         rows[ROW["cosine_after"], :-1] = near[1:] * layout.next
-        rows[ROW["cosine_two_after"], :-2] = near[2:] * layout.second
+        rows[ROW["cosine_follow_on"]] = layout.follow_on(near).max(axis=0)
 
     def _add_time_signals(self, days: Days) -> None:
         first, last = days.first.toordinal() - _EPOCH, days.last.toordinal() - _EPOCH
@@ -204,6 +216,7 @@ class Signals:
         # People start a session with their news, except at their first meeting.
         rows[ROW["opener"]] = layout.opens * np.float32(1 - 1 / len(layout.starts))
         rows[ROW["event_if_broad"]] = layout.flags[Flag.EVENT] * self.breadth
+        rows[ROW["after_pause"]] = layout.pause
         rows[ROW["kind"]] = 1
         asked = [ask is None or ask in query.asks for _, _, ask in _FLAGGED.values()]
         rows[-len(asked) :] = layout.flags[_FLAG_ROWS] * np.array(asked, np.float32)[:, None]

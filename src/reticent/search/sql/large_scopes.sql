@@ -155,7 +155,7 @@ BEGIN
             SELECT candidate FROM unnest(ranked) candidate
             WHERE (SELECT period @> live_from FROM entries WHERE entry = candidate) LIMIT 2 * max_count), f, max_count / 2);
     END IF;
-    RETURN ARRAY(SELECT DISTINCT unnest(initial));
+    RETURN ARRAY(SELECT entry FROM unnest(initial) WITH ORDINALITY given (entry, place) GROUP BY entry ORDER BY min(place));
 END $$;
 
 -- One bit for each dimension of each vector in a space: whether it is above the space's mean.

@@ -36,6 +36,12 @@ BEGIN
     END IF;
 END $$;
 
+-- Adds the neighbours of the first few, so that their own neighbours follow, and ranking sees more of those passages.
+CREATE OR REPLACE FUNCTION _with_passages(initial bigint[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN initial || (_candidate_batch(initial[:8], initial, NULL)).entry_ids;
+END $$;
+
 -- Returns the candidates, and the statistics that BM25 needs. `traits` and `terms` are the entries' packed ranking
 -- features and terms, concatenated. `allowed` has the ids that pass the filter, and is null without one. `initial`
 -- has the keyword candidates without their neighbours. `unrelated` and `related` are the model's reference cosines.
@@ -103,6 +109,7 @@ BEGIN
     speaker_matches := _named_speakers(query_terms, size);
     speakers := speaker_matches.speaker_keys;
     best := _candidates_by_words(query_terms || speakers, term_counts || speaker_matches.counts, size, total_length::float8 / size, f, initial_limit);
+    best := _with_passages(best);
     batch := _candidate_batch(best, '{}', f);
     initial := _pack_ids(best);
     traits := batch.traits;
@@ -139,6 +146,7 @@ BEGIN
     PERFORM _enter(scope);
     f := _parse_filter(filters);
     best := _candidates_by_meaning(model_id, query, hints, f, period, speakers, initial_limit);
+    best := _with_passages(best);
     batch := _candidate_batch(best, known, f);
     SELECT coalesce(string_agg(int8send(entry) || float8send(-distance), ''), ''), (array_agg(entry ORDER BY distance, entry DESC))[:48]
     INTO cosines, closest
@@ -196,4 +204,4 @@ BEGIN
 END $$;
 CALL _set_scope_owner('_neighbours');
 
-CALL _grant_to_scope('EXECUTE ON FUNCTION _pack_ids, _candidate_batch');
+CALL _grant_to_scope('EXECUTE ON FUNCTION _pack_ids, _candidate_batch, _with_passages');

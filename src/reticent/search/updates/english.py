@@ -143,6 +143,11 @@ BEFORE_OLD_VALUE = FORMER | _words("from not of than replaces replacing was off"
 
 # A change of diet or of habits does not end these, however alike the two sound.
 LASTING = re.compile("allerg|intoleran|anaphyla|epipen|co?eliac")
+# Nothing that happens later changes these.
+BYGONE = _any(
+    r"born|grew up|raised in|childhood|as a (?:child|kid|teenager)|when i was|year abroad"
+    r"|(?:my|our|the) first (?:ever )?(?:car|house|home|flat|job)"
+)
 
 CORRECTS = re.compile(
     r"^\*[^*\s][^*]*$|^[^*]+\*$|\b(?:i meant|scratch that|correction|typo|my bad|my mistake|on second thoughts?"
@@ -175,7 +180,6 @@ CORRECTION_TERMS = _words("""
 """)
 
 ASKS_PRESENT = _any("now|current|currently|latest|still|these days|nowadays|anymore|at the moment")
-ASKS_FOR_COMPANY = _any(r"who(?!(?: is)? my)|whom|with|family|relatives|anyone|people|kids|children|siblings")
 ASKS_PAST = _any("did|was|were|had")
 ASKS_EARLIER = _any(
     "previous|previously|formerly|former|used? to|original|originally|initial|initially|(?:my|our|his|her|the) old"

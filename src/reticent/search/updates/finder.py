@@ -1,5 +1,6 @@
 """Decides which suspected pairs are changes, and orders the matches by them."""
 
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -8,9 +9,10 @@ from reticent.core.cache import TtlCache
 from reticent.memories.models import Memory
 from reticent.search.database_search import Selection
 from reticent.search.ordering import Match
+from reticent.search.ranking import Ranked
 from reticent.search.retrieval import Retrieved
-from reticent.search.updates import bystanders, english
-from reticent.search.updates.latest import load_order, reading_features
+from reticent.search.updates import english
+from reticent.search.updates.history import History, Question, load_history_model
 from reticent.search.updates.pairs import (
     Said,
     change_features,
@@ -19,6 +21,7 @@ from reticent.search.updates.pairs import (
     sounds_like_correction,
 )
 from reticent.search.updates.screening import LEADERS, ON_TOPIC, Screening
+from reticent.search.updates.shortlist import Shortlist
 from reticent.search.updates.statements import Statement, is_short_question, normalise, read_statement
 
 MIN_PROBABILITY = 0.6
@@ -26,12 +29,16 @@ MIN_PROBABILITY = 0.6
 _POSSIBLE, _FIRST_FEW, _SHORT_TEXT = 0.2, 3, 160
 # At most this many memories are brought along by one hit. More would crowd out the other hits.
 _BROUGHT = 2
-# The likeliest later answer and the next move up if they have these probabilities.
-_MAY_REPLACE = 0.07, 0.12
-# It takes more to gain the first place, and to pass any earlier hit.
-_TAKES_FIRST, _PASSES_ANY = 0.35, 0.5
-# Otherwise it passes only hits that have this probability of being the first answer.
-_MAY_ANSWER = 0.05
+# A statement moves up with this probability of being the answer. It takes more to pass an assistant's message.
+_MAY_ANSWER, _PASSES_ASSISTANT = 0.08, 0.5
+# An outdated answer in first place does more harm than a lookalike, so a change counts this many times.
+_CHANGE_WEIGHT = 3.5
+# The first answer is marked as changed if a history has this probability.
+_SURE_HISTORY = 0.75
+# A pair that is less sure than this loses its mark if no change is this many times as likely.
+_SURE_PAIR, _DOUBT = 0.85, 3
+# In log odds.
+_MIN_CHANGEABLE = -0.5
 _SITTING = timedelta(hours=1)
 _STATEMENT_BYTES = 3_000
 
@@ -65,7 +72,7 @@ class Updates:
     def __init__(
         self,
         retrieved: Retrieved,
-        ranked: list[int],
+        ranked: dict[int, Ranked],
         query: str,
         asker: str | None,
         now: datetime,
@@ -83,47 +90,61 @@ class Updates:
         is_question = is_short_question(query)
         # No change can move up for "What did I cook?", so those among the hits are enough.
         hits_only = is_question and self._tense is Tense.PAST and not period
-        self._screening = Screening(retrieved, ranked, self._tense is Tense.EARLIER, hits_only)
+        self._screening = Screening(retrieved, list(ranked), self._tense is Tense.EARLIER, hits_only)
         self._memories: dict[int, Memory] = {}
         # The entries that pass the search's filters. Only these can become hits.
         self._passing: set[int] = set()
         self._said: dict[int, Said] = {}
         self._chances: dict[int, dict[int, float]] = {}
+        self._pair_chances: dict[tuple[int, int], float] = {}
         self._corrected: dict[int, int | None] = {}
-        self._asks = retrieved.query.asks
-        # The probabilities of being the first answer, and of replacing it. The former are in order of time.
-        self._answers: dict[int, float] = {}
-        self._replacements: dict[int, float] = {}
-        is_present = is_question and self._tense is Tense.PRESENT and not self._past_period
-        self._question = read_statement(query, whole=True) if is_present else Statement("")
-        self._is_about_asker = bystanders.asks_about_asker(self._question)
-        self._order = load_order(self._screening.family)
-        rivals = self._screening.rivals(ranked) if is_present else None
-        if rivals and (rivals.topics.max() > ON_TOPIC or self._order.may_change(rivals.question)):
-            first, suspects = self._order.suspects(rivals)
-            entries = rivals.features["entry"].tolist()
-            self._answers = dict(zip(entries, first.tolist(), strict=True))
-            self._replacements = {entries[row]: chance for row, chance in suspects.items()}
-        self._suspects = self._screening.linked([*ranked, *self._replacements]) | self._replacements.keys()
+        self._question = Question(
+            read_statement(query, whole=True) if is_question else Statement(),
+            retrieved.query.asks,
+            self._tense is Tense.EARLIER,
+        )
+        self._shortlist = self._make_shortlist() if is_question else None
+        self._histories: dict[History, float] = {}
+        shortlisted = self._shortlist.entries if self._shortlist else []
+        self._suspects = self._screening.linked([*ranked, *shortlisted]) | set(shortlisted)
+
+    def _make_shortlist(self) -> Shortlist | None:
+        """Return None unless the question may ask for the asker's own value, or for one that changes."""
+        screening = self._screening
+        if self._tense is Tense.PAST or self._past_period or not (rivals := screening.rivals(self._ranked)):
+            return None
+        may_change = (
+            rivals.topics.max() > ON_TOPIC or screening.meanings.changeable(rivals.question) > _MIN_CHANGEABLE
+        )
+        if not (may_change or self._question.statement.is_first_person):
+            return None
+        return load_history_model(screening.family).shortlister.shortlist(screening.meanings, rivals)
 
     def fetch(self, selection: Selection, entries: list[int]) -> dict[int, Memory]:
         """Read these entries, and the suspects in the same query."""
         suspects = self._suspects
         filtered_out = suspects & self._screening.filtered_out
-        leaders = self._ranked[:LEADERS] if suspects or self._is_about_asker else ()
+        leaders = list(self._ranked)[:LEADERS] if suspects else ()
         memories = selection.fetch(list({*entries, *leaders, *suspects} - filtered_out))
         self._passing = set(memories)
         # A filter chooses the hits. It does not make them current.
         self._memories = memories | selection.unfiltered().fetch(list(filtered_out))
         return memories
 
-    def arrange(self, matches: list[Match]) -> list[Match]:
+    def arrange(self, matches: list[Match], is_reranked: bool) -> list[Match]:
         """Put each match next to those that change it. A memory that moves up takes the score of its new place."""
-        if self._is_about_asker:
-            matches = bystanders.with_own_first(matches, self._movable_statement)
         if not self._suspects:
             return matches
-        matches = self._with_later_answers(matches)
+        if self._shortlist:
+            said = {
+                entry: self._read(entry)
+                for entry in self._shortlist.entries
+                if self._may_answer(entry)
+                and not (self._read(entry).statement.topics and self._is_off_topic(entry))
+            }
+            model = load_history_model(self._screening.family)
+            self._histories = model.chances(self._question, self._shortlist, said, self._pair_chance)
+            matches = self._with_answers_first(matches, is_reranked)
         placed: set[int] = set()
         arranged: list[Match] = []
         for position, match in enumerate(matches):
@@ -132,75 +153,45 @@ class Updates:
                 continue
             if match.entry in placed:
                 continue
-            is_lenient = not self._answers and position < _FIRST_FEW and len(match.memory.text) <= _SHORT_TEXT
+            is_lenient = (
+                not self._shortlist and position < _FIRST_FEW and len(match.memory.text) <= _SHORT_TEXT
+            )
             group = self._group(match.entry, placed, _POSSIBLE if is_lenient else MIN_PROBABILITY)
             arranged += [self._match(entry, match) for entry in group]
         return arranged
 
-    def _movable_statement(self, match: Match) -> Statement | None:
-        memory = match.memory
-        is_users = match.entry in self._memories and _is_statement(memory) and memory.role != "assistant"
-        return self._read(match.entry).statement if is_users and memory.text != self._query else None
+    def _may_answer(self, entry: int) -> bool:
+        memory = self._memories.get(entry)
+        return memory is not None and _is_statement(memory) and memory.text != self._query
 
-    def _with_later_answers(self, matches: list[Match]) -> list[Match]:
-        """Move up likely later answers. A mistake costs one place, so this needs less certainty than a mark."""
-        matches, times = list(matches), {entry: time for time, entry in enumerate(self._answers)}
-        lifted: set[int] = set()
-        for entry, chance in self._later_answers():
-            for at, match in enumerate(matches[:LEADERS]):
-                if match.entry == entry:
-                    break
-                if (
-                    match.entry in lifted
-                    or match.entry not in self._memories
-                    or match.memory.text == self._query
-                ):
-                    continue
-                if match.entry not in times:
-                    passes = chance > _PASSES_ANY and match.memory.role == "assistant"
-                elif times[match.entry] > times[entry]:
-                    passes = False
-                elif at == 0:
-                    passes = chance > _TAKES_FIRST
-                else:
-                    passes = chance > _PASSES_ANY or self._answers[match.entry] > _MAY_ANSWER
-                if passes:
-                    matches[at:] = [
-                        self._match(entry, match),
-                        *(one for one in matches[at:] if one.entry != entry),
-                    ]
-                    break
-            lifted.add(entry)
+    def _with_answers_first(self, matches: list[Match], is_reranked: bool) -> list[Match]:
+        """Move up the likely answers. A mistake costs one place, so this needs less certainty than a mark."""
+        chances: dict[int, float] = defaultdict(float)
+        for history, chance in self._histories.items():
+            # A reranker judges relevance better, but knows nothing of time.
+            weight = _CHANGE_WEIGHT if history.first != history.last else not is_reranked
+            chances[history.first if self._tense is Tense.EARLIER else history.last] += weight * chance
+        matches, start = list(matches), 0
+        for entry, chance in sorted(chances.items(), key=lambda pair: -pair[1]):
+            if chance < (1 if is_reranked else _MAY_ANSWER) or entry not in self._passing:
+                continue
+            places = (
+                at for at in range(start, min(len(matches), LEADERS)) if self._passes(chance, matches[at])
+            )
+            if (at := next(places, None)) is None:
+                break
+            if matches[at].entry != entry and all(one.entry != entry for one in matches[:at]):
+                matches[at:] = [
+                    self._match(entry, matches[at]),
+                    *(one for one in matches[at:] if one.entry != entry),
+                ]
+            start = at + 1
         return matches
 
-    def _later_answers(self) -> list[tuple[int, float]]:
-        """Return the entries that may replace the first answer, likeliest first, with their probabilities."""
-        if not self._replacements:
-            return []
-        entries = [
-            entry
-            for entry in self._replacements
-            if entry in self._passing
-            and _is_statement(self._memories[entry])
-            and not self._is_off_topic(entry)
-            and not self._read(entry).statement.is_small_talk
-            and not (self._is_about_asker and bystanders.is_about_a_bystander(self._read(entry).statement))
-        ]
-        if not entries:
-            return []
-        readings = [
-            reading_features(
-                self._order.meanings,
-                self._replacements[entry],
-                self._question,
-                self._asks,
-                self._read(entry),
-                self._memories[entry].user in (self._asker, None),
-            )
-            for entry in entries
-        ]
-        best = sorted(zip(entries, self._order.chances(readings), strict=True), key=lambda pair: -pair[1])
-        return [pair for pair, least in zip(best, _MAY_REPLACE, strict=False) if pair[1] > least]
+    def _passes(self, chance: float, match: Match) -> bool:
+        if match.memory.role == "assistant":
+            return chance > _PASSES_ASSISTANT
+        return self._may_answer(match.entry)
 
     def _group(self, entry: int, placed: set[int], min_chance: float, room: int = _BROUGHT) -> list[int]:
         """Return the entry and those that it brings along, in order, and add them to `placed`."""
@@ -260,16 +251,39 @@ class Updates:
     def _updates_of(self, old: int, min_chance: float = MIN_PROBABILITY) -> dict[int, float]:
         """Return the entries that change this one, each with its probability."""
         if old not in self._chances:
-            chances = {new: self._probability(old, new) for new in self._screening.changes.get(old, ())}
+            chances = {new: self._pair_chance(old, new) for new in self._screening.changes.get(old, ())}
             if (corrected := self._corrected_by(old)) is not None:
                 # "Sorry, the 16th" is about whatever it corrects, so a later change to that changes it too.
                 said = self._memories[old].valid_from
                 for new in self._screening.changes.get(corrected, ()):
                     if new in self._memories and self._memories[new].valid_from > said:
                         chances[new] = max(chances.get(new, 0), self._probability(corrected, new))
+            chances = self._with_histories(old, chances)
             corrections = self._screening.corrections.get(old, ())
             self._chances[old] = chances | {new: 1.0 for new in corrections if self._corrected_by(new) == old}
         return {new: chance for new, chance in self._chances[old].items() if chance > min_chance}
+
+    def _with_histories(self, old: int, chances: dict[int, float]) -> dict[int, float]:
+        """The question's histories know more than a pair does, so they add marks, and take doubtful ones away."""
+        own = {last: chance for (first, last), chance in self._histories.items() if first == old}
+        unchanged = own.pop(old, 0)
+        chances = {
+            new: chance
+            for new, chance in chances.items()
+            if chance > _SURE_PAIR or own.get(new, 1) * _DOUBT > unchanged
+        }
+        return chances | {
+            new: chance
+            for new, chance in own.items()
+            if chance > _SURE_HISTORY and self._are_statements(old, new)
+        }
+
+    def _pair_chance(self, old: int, new: int) -> float:
+        if new not in self._screening.changes.get(old, ()):
+            return 0
+        if (old, new) not in self._pair_chances:
+            self._pair_chances[old, new] = self._probability(old, new)
+        return self._pair_chances[old, new]
 
     def _probability(self, old: int, new: int) -> float:
         if not self._are_statements(old, new):
@@ -312,5 +326,6 @@ class Updates:
             if (statement := self._statements.get(memory.text)) is None:
                 statement = read_statement(memory.text)
                 self._statements.put(memory.text, statement, _STATEMENT_BYTES + 8 * len(memory.text))
-            self._said[entry] = said_by(statement, self._screening.meaning(entry), speaker, memory.speaker)
+            meaning, is_askers = self._screening.meaning(entry, statement), memory.user in (self._asker, None)
+            self._said[entry] = said_by(statement, meaning, speaker, memory.speaker, is_askers)
         return self._said[entry]

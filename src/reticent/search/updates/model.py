@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.embeddings.families import Family
+from reticent.search.updates.meanings import Floats, dot_products
 from reticent.search.updates.pairs import ROUTES, Evidence, Meaning
-
-Floats = NDArray[np.float32]
 
 # The columns of `Model.classify` after the topics.
 NEWS, OWN = -2, -1
@@ -52,16 +51,10 @@ class Model:
         return probabilities
 
 
-def meaning_of(topics: list[str], classes: Floats) -> Meaning:
+def meaning_of(topics: list[str], classes: Floats, sorts: list[float], subject: Floats) -> Meaning:
     """`classes` is a row of `Model.classify`."""
     *chances, is_news, is_own = classes.tolist()
-    return Meaning(dict(zip(topics, chances, strict=True)), is_news, is_own)
-
-
-def dot_products(rows: Floats, columns: Floats) -> Floats:
-    """A matrix product would start BLAS threads, which keep spinning on the cores that PostgreSQL needs."""
-    products: Floats = np.vecdot(rows[:, None], columns)
-    return products
+    return Meaning(dict(zip(topics, chances, strict=True)), is_news, is_own, sorts, subject)
 
 
 @cache

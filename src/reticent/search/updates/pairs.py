@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from reticent.providers.embedding import SPEAKER_NAME
 from reticent.search.updates import english
+from reticent.search.updates.meanings import CHANGE, LOOKALIKE, VALUE, Floats
 from reticent.search.updates.statements import Statement, Value
 
 # A correction with no explicit "I meant" is at most this many words long, stop words aside.
@@ -32,6 +33,9 @@ class Meaning(NamedTuple):
     # How much it sounds like news of a change, and like a fact about the speaker.
     is_news: float
     is_own: float
+    # See `Meanings`. The former needs no vector.
+    sorts: list[float]
+    subject: Floats
 
 
 class Said(NamedTuple):
@@ -40,6 +44,7 @@ class Said(NamedTuple):
     # Who said it, and the stems of the name that was embedded with it.
     speaker: str | None
     speaker_names: frozenset[str]
+    is_askers: bool
 
 
 class Evidence(NamedTuple):
@@ -49,12 +54,14 @@ class Evidence(NamedTuple):
     is_weak: bool
 
 
-def said_by(statement: Statement, meaning: Meaning, speaker: str | None, name: str | None) -> Said:
+def said_by(
+    statement: Statement, meaning: Meaning, speaker: str | None, name: str | None, is_askers: bool = True
+) -> Said:
     if statement.topics:
         topics = meaning.topics | {topic: max(meaning.topics[topic], _STATED) for topic in statement.topics}
-        meaning = Meaning(topics, meaning.is_news, max(meaning.is_own, _STATED))
+        meaning = meaning._replace(topics=topics, is_own=max(meaning.is_own, _STATED))
     names = name.lower().split() if name and SPEAKER_NAME.fullmatch(name) else ()
-    return Said(statement, meaning, speaker, frozenset(map(english.stem, names)))
+    return Said(statement, meaning, speaker, frozenset(map(english.stem, names)), is_askers)
 
 
 def change_features(earlier: Said, later: Said, cosine: float, same_sitting: bool) -> Evidence | None:
@@ -69,7 +76,7 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
             strict=True,
         )
     )
-    other_subject = _has_other_subject(earlier, later, topic > _SAME_TOPIC and name in ("partner", "manager"))
+    other_subject = has_other_subject(earlier, later, topic > _SAME_TOPIC and name in ("partner", "manager"))
     # The vectors are those of the whole texts, hypotheticals included.
     topic *= max(1 - 2 * max(old.unreal, new.unreal), 0)
     if (
@@ -78,11 +85,13 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
         and not english.LASTING.search(new.lowered)
     ):
         topic = 0
+    if topic > _SAME_TOPIC and old.is_bygone:
+        return None
     if old.topics and new.topics and not old.topics & new.topics:
         topic = 0
     people = earlier.speaker_names | later.speaker_names
     shared = (old.words & new.words) - people
-    differing = _differing_types(old, new)
+    differing = differing_types(old, new)
     differs = bool(differing)
     replaces, ends, now = (cue in new.cues for cue in ("replaces", "ends", "now"))
     has_cue = replaces or ends or now
@@ -118,12 +127,18 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
     else:
         return None
 
-    overlap = _overlap(shared, old.words, new.words)
+    overlap = word_overlap(shared, old.words, new.words)
     other_words = bool(old.words - new.words and new.words - old.words)
     features = {
         "constant": 1,
         "cosine": cosine,
         "topic": topic,
+        "same_subject": 2 * float(earlier.meaning.subject @ later.meaning.subject),
+        "old_as_value": earlier.meaning.sorts[VALUE],
+        "old_as_lookalike": earlier.meaning.sorts[LOOKALIKE],
+        "new_as_value": later.meaning.sorts[VALUE],
+        "new_as_change": later.meaning.sorts[CHANGE],
+        "new_as_lookalike": later.meaning.sorts[LOOKALIKE],
         "old_is_news": earlier.meaning.is_news,
         "new_is_news": later.meaning.is_news,
         "old_is_own": earlier.meaning.is_own,
@@ -137,8 +152,8 @@ def change_features(earlier: Said, later: Said, cosine: float, same_sitting: boo
         "states_change_of_topic": bool(old.topics & new.topics) and has_cue and not negates,
         "shares_words": bool(shared),
         "overlap": overlap,
-        "overlap_without_names": _overlap(shared - old.names - new.names, old.words, new.words),
-        "changed_overlap": _overlap(shared & new.changed_words, old.words, new.changed_words),
+        "overlap_without_names": word_overlap(shared - old.names - new.names, old.words, new.words),
+        "changed_overlap": word_overlap(shared & new.changed_words, old.words, new.changed_words),
         "now_overlap": now * overlap,
         "negation_overlap": negates * overlap,
         "has_cue": has_cue,
@@ -216,7 +231,7 @@ def _have_one_subject(old: Statement, new: Statement, first: Value, second: Valu
     return not old_subject or not new_subject or bool(old_subject & new_subject)
 
 
-def _overlap(shared: set[str], first: set[str], second: set[str]) -> float:
+def word_overlap(shared: set[str], first: set[str], second: set[str]) -> float:
     return len(shared) / math.sqrt(max(len(first), 1) * max(len(second), 1))
 
 
@@ -254,7 +269,7 @@ def corrects(earlier: Said, later: Said) -> bool:
         has_numbers = "number" in (*old.values, *new.values) and all(
             _NUMERIC & one.values.keys() for one in (old, new)
         )
-        return bool(_differing_types(old, new)) or (has_numbers and not new.all_values <= old.all_values)
+        return bool(differing_types(old, new)) or (has_numbers and not new.all_values <= old.all_values)
     if earlier.speaker != later.speaker:
         return False
     old_words, new_words = (set(_WORD.findall(one.lowered)) for one in (old, new))
@@ -265,7 +280,7 @@ def corrects(earlier: Said, later: Said) -> bool:
     return False
 
 
-def is_about(question: Statement, said: Said, is_askers: bool) -> bool:
+def is_about(question: Statement, said: Said) -> bool:
     """Return whether a statement is about the question's subject: the asker, or someone whom it names."""
     statement = said.statement
     if statement.is_empty or statement.unreal > 0.5:
@@ -281,10 +296,10 @@ def is_about(question: Statement, said: Said, is_askers: bool) -> bool:
             statement.lowered
         )
         return bool(people & statement.words or (people <= english.RELATIVES and is_unnamed))
-    return question.is_first_person and is_askers and not others
+    return question.is_first_person and said.is_askers and not others
 
 
-def _differing_types(old: Statement, new: Statement) -> list[str]:
+def differing_types(old: Statement, new: Statement) -> list[str]:
     """Return the types of value of which each statement has one that the other lacks."""
     return [
         name
@@ -293,7 +308,7 @@ def _differing_types(old: Statement, new: Statement) -> list[str]:
     ]
 
 
-def _has_other_subject(earlier: Said, later: Said, is_relationship: bool) -> bool:
+def has_other_subject(earlier: Said, later: Said, is_relationship: bool) -> bool:
     """Return whether the two are about different people, as "I live in..." and "my sister moved" are."""
     old, new = earlier.statement, later.statement
     if is_relationship and earlier.speaker == later.speaker:

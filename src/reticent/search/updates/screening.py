@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,19 @@ from numpy.typing import NDArray
 from reticent.embeddings.families import Family, family_of
 from reticent.embeddings.scale import STANDARD
 from reticent.search.candidates import Candidates, Flag
+from reticent.search.ranking import Ranked
 from reticent.search.retrieval import Retrieved
-from reticent.search.updates.latest import Rivals
+from reticent.search.updates.meanings import Floats, dot_products, load_meanings
 from reticent.search.updates.model import (
     NEWS,
     OWN,
-    Floats,
     Weights,
-    dot_products,
     load_model,
     meaning_of,
 )
 from reticent.search.updates.pairs import Meaning, name_share
+from reticent.search.updates.shortlist import Rivals
+from reticent.search.updates.statements import Statement
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -91,6 +93,7 @@ class Screening:
         family = family_of(retrieved.model.name)
         self.family: Family = family or "english"
         self._model = model = load_model(self.family)
+        self.meanings = load_meanings(self.family)
         self._has_topics = family is not None and retrieved.query.has_text
         self.weights: Weights = model.with_topics if self._has_topics else model.without_topics
         self.query_topics: Floats = np.zeros(len(model.probes), np.float32)
@@ -118,19 +121,28 @@ class Screening:
     def cosine(self, old: int, new: int) -> float:
         return float(self._cosines[self._rows[old], self._rows[new]])
 
-    def meaning(self, entry: int) -> Meaning:
-        return meaning_of(self._model.topics, self._classes(entry))
+    def meaning(self, entry: int, statement: Statement) -> Meaning:
+        subject = np.zeros(len(self.meanings.projection), np.float32)
+        if self._has_topics and entry in self._rows:
+            subject = self.meanings.subjects(self._pool.vectors[self._rows[entry]])
+        sorts = self.meanings.sorts_by_wording(statement)
+        return meaning_of(self._model.topics, self._classes(entry), sorts, subject)
 
-    def rivals(self, ranked: list[int]) -> Rivals | None:
+    def rivals(self, ranked: dict[int, Ranked]) -> Rivals | None:
         """Return the statements among which a later answer is sought. It takes an embedder with classifiers."""
-        if not self._has_topics or not self._rows or self._retrieved.vector is None:
+        if not (self._has_topics and self._rows and ranked) or self._retrieved.vector is None:
             return None
         features = self._pool.features[: self._cosines.shape[1]]
         pool = self._pool[np.lexsort((features["arrived"], features["said"]))]
-        places = {entry: rank for rank, entry in enumerate(ranked[:LEADERS])}
-        ranks = np.array([places.get(entry, _UNRANKED) for entry in pool.features["entry"].tolist()])
+        leaders = {
+            entry: (rank, one.behind) for rank, (entry, one) in enumerate(islice(ranked.items(), LEADERS))
+        }
+        unranked = _UNRANKED, max(behind for _, behind in leaders.values()) + 1
+        ranks, behind = np.array(
+            [leaders.get(entry, unranked) for entry in pool.features["entry"].tolist()]
+        ).T
         question = self._retrieved.vector, self._retrieved.query.asks, self.query_topics
-        return Rivals(*question, pool.features, pool.vectors, pool.classes, ranks)
+        return Rivals(*question, pool.features, pool.vectors, pool.classes, ranks, behind)
 
     def topics(self, entry: int) -> Floats:
         return self._classes(entry)[:NEWS]

@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.embeddings.language import is_foreign
 from reticent.profiles.glosses.gloss import gloss
 from reticent.search.updates import english
 
@@ -32,9 +36,11 @@ Value = tuple[str, str]
 
 @dataclass(slots=True)
 class Statement:
-    """Questions, wishes, conditions and quoted speech are left out of all but `lowered`."""
+    """Questions, wishes, conditions and quoted speech are left out of all but `text` and `lowered`."""
 
-    lowered: str
+    text: str = ""
+    lowered: str = ""
+    is_foreign: bool = False
     words: set[str] = field(default_factory=set)
     cues: set[str] = field(default_factory=set)
     # The words of the sentences that say that something was replaced or has ended.
@@ -60,10 +66,22 @@ class Statement:
     is_empty: bool = True
     # The share of its characters that are in wishes and conditions.
     unreal: float = 0
+    # Its `wording_features`, once they have been needed.
+    wording: NDArray[np.intp] | None = None
 
     @property
     def all_values(self) -> set[str]:
         return set().union(*self.values.values())
+
+    @property
+    def is_bygone(self) -> bool:
+        """A move does not change "I grew up in Leeds"."""
+        return not self.topics and english.BYGONE.search(self.lowered) is not None
+
+    @property
+    def is_permanent(self) -> bool:
+        """Only words that say so outright can end an allergy."""
+        return self.is_bygone or (not self.topics and english.LASTING.search(self.lowered) is not None)
 
     @property
     def is_small_talk(self) -> bool:
@@ -87,8 +105,8 @@ def is_short_question(text: str) -> bool:
 
 def read_statement(text: str, whole: bool = False) -> Statement:
     """With `whole`, questions and hypotheticals are read too."""
-    text = normalise(text)
-    statement = Statement(text.lower())
+    text, was_foreign = normalise(text), is_foreign(text)
+    statement = Statement(text, text.lower(), was_foreign)
     for sentence in _SENTENCE.findall(english.QUOTED_SPEECH.sub("", text)):
         asserted, is_unreal = (sentence, False) if whole else _asserted_part(sentence.strip())
         if asserted:
