@@ -1,6 +1,5 @@
 """Decides which suspected pairs are changes, and orders the matches by them."""
 
-from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -12,7 +11,7 @@ from reticent.search.ordering import Match
 from reticent.search.ranking import Ranked
 from reticent.search.retrieval import Retrieved
 from reticent.search.updates import english
-from reticent.search.updates.history import History, Question, load_history_model
+from reticent.search.updates.history import History, Question, answer_chances, load_history_model
 from reticent.search.updates.pairs import (
     Said,
     change_features,
@@ -29,10 +28,8 @@ MIN_PROBABILITY = 0.6
 _POSSIBLE, _FIRST_FEW, _SHORT_TEXT = 0.2, 3, 160
 # At most this many memories are brought along by one hit. More would crowd out the other hits.
 _BROUGHT = 2
-# A statement moves up with this probability of being the answer. It takes more to pass an assistant's message.
-_MAY_ANSWER, _PASSES_ASSISTANT = 0.08, 0.5
-# An outdated answer in first place does more harm than a lookalike, so a change counts this many times.
-_CHANGE_WEIGHT = 3.5
+# A statement moves up with this probability of being the answer. It takes more to pass an assistant or a reranker.
+_MAY_ANSWER, _LIKELY_ANSWER = 0.06, 0.5
 # The first answer is marked as changed if a history has this probability.
 _SURE_HISTORY = 0.75
 # A pair that is less sure than this loses its mark if no change is this many times as likely.
@@ -166,14 +163,11 @@ class Updates:
 
     def _with_answers_first(self, matches: list[Match], is_reranked: bool) -> list[Match]:
         """Move up the likely answers. A mistake costs one place, so this needs less certainty than a mark."""
-        chances: dict[int, float] = defaultdict(float)
-        for history, chance in self._histories.items():
-            # A reranker judges relevance better, but knows nothing of time.
-            weight = _CHANGE_WEIGHT if history.first != history.last else not is_reranked
-            chances[history.first if self._tense is Tense.EARLIER else history.last] += weight * chance
+        # A reranker judges relevance better, but knows nothing of time.
+        chances = answer_chances(self._histories, self._tense is Tense.EARLIER, only_changes=is_reranked)
         matches, start = list(matches), 0
-        for entry, chance in sorted(chances.items(), key=lambda pair: -pair[1]):
-            if chance < (1 if is_reranked else _MAY_ANSWER) or entry not in self._passing:
+        for entry, chance in chances:
+            if chance < (_LIKELY_ANSWER if is_reranked else _MAY_ANSWER) or entry not in self._passing:
                 continue
             places = (
                 at for at in range(start, min(len(matches), LEADERS)) if self._passes(chance, matches[at])
@@ -190,7 +184,7 @@ class Updates:
 
     def _passes(self, chance: float, match: Match) -> bool:
         if match.memory.role == "assistant":
-            return chance > _PASSES_ASSISTANT
+            return chance > _LIKELY_ANSWER
         return self._may_answer(match.entry)
 
     def _group(self, entry: int, placed: set[int], min_chance: float, room: int = _BROUGHT) -> list[int]:

@@ -1,5 +1,6 @@
 """Reads a question's shortlist, and weighs each history of its answer: one statement, or one and its replacement."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,8 @@ from reticent.search.updates.statements import Statement
 _CUES = ("replaces", "ends", "now", "begins", "passing", "adds", "stays", "past")
 _RELATIONS = frozenset(english.RELATIONS.values())
 _TIMES = frozenset(("weekday", "day", "month", "clock"))
+# An outdated answer in first place does more harm than a lookalike, so a change counts this many times.
+_CHANGE_WEIGHT = 4
 _PAIR_FEATURES = 16
 
 
@@ -56,6 +59,28 @@ class HistoryModel:
         return dict(
             zip(histories, softmax(np.append(self.network.adjustments(features), 0)).tolist(), strict=False)
         )
+
+
+def answer_chances(
+    histories: dict[History, float], seeks_earlier: bool, only_changes: bool
+) -> list[tuple[int, float]]:
+    """Return the entries that may answer the question, likeliest first, each with its probability."""
+    weighted = {
+        one: chance * (_CHANGE_WEIGHT if one.first != one.last else 1) for one, chance in histories.items()
+    }
+    # The weight decides whether an answer has changed. It must not decide which is the first answer.
+    totals: dict[int, float] = defaultdict(float)
+    weighted_totals: dict[int, float] = defaultdict(float)
+    for one, chance in histories.items():
+        totals[one.first] += chance
+        weighted_totals[one.first] += weighted[one]
+    chances: dict[int, float] = defaultdict(float)
+    for one, weight in weighted.items():
+        if weight and not (only_changes and one.first == one.last):
+            chances[one.first if seeks_earlier else one.last] += (
+                weight * totals[one.first] / weighted_totals[one.first]
+            )
+    return sorted(chances.items(), key=lambda pair: -pair[1])
 
 
 def history_features(

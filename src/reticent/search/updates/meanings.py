@@ -1,12 +1,12 @@
 """Linear models that say what sort of statement a text is, and what it is about. `benchmarks.updates` fits them."""
 
+import math
 import re
 import zlib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,26 +62,25 @@ class Meanings:
 
     def sorts_by_vector(self, vectors: Floats) -> Floats:
         """Return a row of scaled log probabilities for each vector, with a column for each of SORTS."""
-        return _scaled_logs(dot_products(vectors, self.by_vector[:, :-1]) + self.by_vector[:, -1])
+        chances = softmax(dot_products(vectors, self.by_vector[:, :-1]) + self.by_vector[:, -1])
+        sorts: Floats = np.log(chances + _LEAST_CHANCE) / 2 + 1
+        return sorts
 
     def sorts_by_wording(self, statement: Statement) -> list[float]:
+        """Return the same for one text."""
         if statement.wording is None:
             statement.wording = np.array(wording_features(statement), np.intp)
-        logits = self.by_wording[statement.wording].sum(axis=0) / max(
-            len(statement.wording) / _USUAL_FEATURES, 1
-        )
-        sorts: list[float] = _scaled_logs(logits).tolist()
-        return sorts
+        scale = max(len(statement.wording) / _USUAL_FEATURES, 1)
+        # For four numbers, plain Python is several times as fast as NumPy.
+        odds = [
+            math.exp(logit / scale) for logit in self.by_wording.take(statement.wording, 0).sum(0).tolist()
+        ]
+        return [math.log(one / sum(odds) + _LEAST_CHANCE) / 2 + 1 for one in odds]
 
     def _project(self, centred: Floats) -> Floats:
         projected = np.vecdot(centred[..., None, :], self.projection)
         unit: Floats = projected / (np.sqrt(np.vecdot(projected, projected))[..., None] + 1e-9)
         return unit
-
-
-def _scaled_logs(logits: Any) -> Floats:
-    scaled: Floats = np.log(softmax(logits) + _LEAST_CHANCE) / 2 + 1
-    return scaled
 
 
 def dot_products(rows: Floats, columns: Floats) -> Floats:
