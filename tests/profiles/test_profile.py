@@ -136,6 +136,15 @@ def test_what_is_not_asserted_of_the_writer_is_no_fact(ana):
         ("I joined a book club", []),
         ("unpacked at the hotel in Oslo", []),
         ("my nephew's first day at Nokia", []),
+        ("Started working at the DVLA on Monday", ["work"]),
+        ("We moved to Porto with my family", ["home"]),
+        ("my bestie lives in Reno now", []),
+        ("Our bassist made the move to Brooklyn", []),
+        ("Footy's been moved to Parramatta", []),
+        ("momma wants me to move to Jackson", []),
+        ("Two of my colleagues left for Kuehne and Nagel", []),
+        ("my lad wants a job as a firefighter", []),
+        ("I left my umbrella at work", []),
     ],
 )
 def test_plain_statements_and_their_lookalikes(ana, text, facets):

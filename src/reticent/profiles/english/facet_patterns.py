@@ -57,7 +57,8 @@ PLAIN_STATEMENTS = {
         r"|relocated) (?:back )?(?:from [\w ]+ )?to (?-i:[A-Z])"
     ),
     "work": pattern(
-        r"^i (?:now |currently )?work (?:as an? |(?:at|for) (?-i:[A-Z]))"
+        r"^(?:i |i've |ive )?(?:just )?started (?:working |work )(?:at|for) (?:the )?(?-i:[A-Z])"
+        r"|^i (?:now |currently )?work (?:as an? |(?:at|for) (?-i:[A-Z]))"
         r"|^i (?:just )?(?:(?:quit|resigned from) (?-i:[A-Z])|(?:quit|lost) my job|(?:got|was) (?:laid off|fired))"
         r"|^my (?:new )?(?:employer|job title) is (?-i:[A-Z])"
     ),
@@ -189,6 +190,9 @@ LOOKALIKES = {
         r"|\bto (?:\w+day|january|february|march|april|may|june|july"
         r"|august|\w+ber)\b"
         r"|\bto (?:\w+ ){0,3}(?:branch|repo|monorepo|version|folder|directory|server|cluster|database|framework)\b"
+        # No list has every word for another person or thing that can move.
+        r"|^(?!.*\b(?:i|we|ive|weve|im|me|us)\b)(?:my|our|the|an?) (?!family|household|life|home|address)"
+        r"(?:[\w']+ ){1,3}(?:lives|moved|relocated|made the move)\b|\bbeen moved\b|\bwants? (?:me|us) to\b"
     ),
     # It is about one piece of work, and no word makes it last.
     "instruction": pattern(
@@ -198,7 +202,10 @@ LOOKALIKES = {
     ),
     "people": pattern(r"\b(?:thankful|grateful|blessed|ready to|of mine|support)\b"),
     "work": pattern(
-        r"\b(?:gonna|wanna|going to|looking (?:into|at)|volunteer\w*|passionate|grateful|your)\b|^(?:the|it"
+        r"^(?:an?|one|two|three|some|most) (?:of )?(?:my |our )?(?:colleague|co-?worker|friend|mate)"
+        r"|^(?:my|our) \w+ (?:wants|needs|is looking for) an? |\bdream\w* of\b|\bback in (?:19|20)\d\d\b(?!.*\bstill\b)"
+        r"|^i left my (?!job|role|position|post|company|employer|career)\w+ at\b"
+        r"|\b(?:gonna|wanna|going to|looking (?:into|at)|volunteer\w*|passionate|grateful|your)\b|^(?:the|it"
         r"|after)\b"
         r"|\b(?:join\w+|member of) .*\b(?:club|gym|choir|group|class|league|band|call|meeting|waitlist)\b"
         r"|\bquit the (?:process|app|program|editor|shell|server|terminal|session)\b"
