@@ -13,7 +13,7 @@ from reticent.embeddings.scale import MULTILINGUAL, STANDARD
 from reticent.providers.embedding import unit
 from reticent.search.candidates import FEATURES, TERMS
 from reticent.search.updates import english
-from reticent.search.updates.finder import MIN_PROBABILITY
+from reticent.search.updates.marks import MIN_PROBABILITY
 from reticent.search.updates.model import Weights, meaning_of
 from reticent.search.updates.pairs import ROUTES, change_features, corrects, said_by
 from reticent.search.updates.screening import MIN_LOG_ODDS, Pool, screening_features

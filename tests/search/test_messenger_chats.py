@@ -1,6 +1,7 @@
 """Chats in which people write in bursts of short messages."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -62,3 +63,9 @@ def test_bare_answer_is_shown_with_its_unpunctuated_question(chat):
 def test_note_is_not_buried_under_a_passage_on_its_subject(chat):
     note = chat.remember("Raffle tickets cost 2 euros each")
     assert chat.recall("How much is a raffle ticket?")[0].memory == note
+
+
+@pytest.mark.slow
+def test_most_evidence_of_the_held_out_chats_reaches_the_prompt(cli):
+    report = cli.json("eval", str(Path(__file__).parents[2] / "benchmarks/stories/messenger_held_out.jsonl"))
+    assert report["evidence_in_prompt"] > 0.8

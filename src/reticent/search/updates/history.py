@@ -41,7 +41,7 @@ class History(NamedTuple):
 
 
 # The probability that the second entry changes the first, whatever is asked.
-Marks = Callable[[int, int], float]
+PairChance = Callable[[int, int], float]
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class HistoryModel:
     network: Network
 
     def chances(
-        self, question: Question, shortlist: Shortlist, said: dict[int, Said], marks: Marks
+        self, question: Question, shortlist: Shortlist, said: dict[int, Said], pair_chance: PairChance
     ) -> dict[History, float]:
         """`said` has the entries that could be read. What the chances lack of 1 is that none of them answers."""
-        histories, features = history_features(question, shortlist, said, marks)
+        histories, features = history_features(question, shortlist, said, pair_chance)
         if not histories:
             return {}
         return dict(
@@ -84,7 +84,7 @@ def answer_chances(
 
 
 def history_features(
-    question: Question, shortlist: Shortlist, said: dict[int, Said], marks: Marks
+    question: Question, shortlist: Shortlist, said: dict[int, Said], pair_chance: PairChance
 ) -> tuple[list[History], Floats]:
     rows = [row for row, entry in enumerate(shortlist.entries) if entry in said]
     if not rows:
@@ -105,7 +105,7 @@ def history_features(
         [
             1,
             *likeness[new][old],
-            marks(entries[old], entries[new]),
+            pair_chance(entries[old], entries[new]),
             *_pair_features(question, texts[old], texts[new]),
         ]
         for old, new in pairs

@@ -144,6 +144,10 @@ class Screening:
         question = self._retrieved.vector, self._retrieved.query.asks, self.query_topics
         return Rivals(*question, pool.features, pool.vectors, pool.classes, ranks, behind)
 
+    @property
+    def main_query_topic(self) -> str:
+        return self._model.topics[self.query_topics.argmax()]
+
     def topics(self, entry: int) -> Floats:
         return self._classes(entry)[:NEWS]
 
