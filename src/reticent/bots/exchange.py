@@ -19,6 +19,8 @@ from reticent.store import Reticent, application_of
 _MAX_LISTED = 5
 _SEARCH_LIMIT = 50
 _MIN_SCORE = 0.2
+# Beside a clear answer, a faint match is only noise.
+_SHARE_OF_BEST = 1 / 3
 
 
 @dataclass
@@ -62,13 +64,14 @@ class Exchange:
             query, limit=_SEARCH_LIMIT, min_score=_MIN_SCORE, projects=self.projects
         )
         found = [
-            memory
-            for memory in (hit.memory for hit in hits)
-            if memory.id != self.claim.memory_id
-            and not memory.metadata.get("asks_the_bot")
-            and (memory.kind, memory.text) != ("message", self.message.text)
+            hit
+            for hit in hits
+            if hit.memory.id != self.claim.memory_id
+            and not hit.memory.metadata.get("asks_the_bot")
+            and (hit.memory.kind, hit.memory.text) != ("message", self.message.text)
         ]
-        return "\n\n".join(map(_format_memory, found[:_MAX_LISTED])) or "I remember nothing about that."
+        listed = [hit.memory for hit in found[:_MAX_LISTED] if hit.score >= _SHARE_OF_BEST * found[0].score]
+        return "\n\n".join(map(_format_memory, listed)) or "I remember nothing about that."
 
 
 def owner_scope(store: Reticent, user: str | None, chat: str) -> Scope:

@@ -214,9 +214,10 @@ class Signals:
         rows[ROW["long"]] = np.minimum(np.maximum(length, 0), _LONGEST)
         rows[ROW["short"]] = np.maximum(-length, 0)
         # People start a session with their news, except at their first meeting.
-        rows[ROW["opener"]] = layout.opens * np.float32(1 - 1 / len(layout.starts))
+        later_sessions = np.float32(1 - 1 / len(layout.starts))
+        rows[ROW["opener"]] = layout.opens * later_sessions
+        rows[ROW["after_pause"]] = layout.pause * later_sessions
         rows[ROW["event_if_broad"]] = layout.flags[Flag.EVENT] * self.breadth
-        rows[ROW["after_pause"]] = layout.pause
         rows[ROW["kind"]] = 1
         asked = [ask is None or ask in query.asks for _, _, ask in _FLAGGED.values()]
         rows[-len(asked) :] = layout.flags[_FLAG_ROWS] * np.array(asked, np.float32)[:, None]
